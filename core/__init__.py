@@ -1,0 +1,1 @@
+"""The method: the code graph, the causal issue graph and the reasoners."""

@@ -1,0 +1,5 @@
+"""Faults that a person can put right."""
+
+
+class UserError(Exception):
+    """Its message is shown as it is, so it names the cause and what to do."""

@@ -1,0 +1,1 @@
+"""The repository dependency fractal structure: a typed, layered graph of the code."""

@@ -1,0 +1,158 @@
+"""The RDFS of one snapshot, held in arrays so that it loads in milliseconds."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx as nx
+import numpy as np
+
+from core.rdfs.model import (
+    MODULES,
+    Edge,
+    EdgeType,
+    Problem,
+    Vertex,
+    VertexType,
+    is_test_path,
+    snippet,
+)
+from core.rdfs.postings import Flags, Ints, Postings
+
+VERTEX_TYPES = list(VertexType)
+EDGE_TYPES = list(EdgeType)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """The part of a graph that is text."""
+
+    snapshot: str
+    ids: list[str]
+    digests: dict[str, str]  # by the path of each file and folder
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class VertexTable:
+    """One row for each id. Rows name each other by position."""
+
+    types: Ints
+    containers: Ints  # the root is its own
+    files: Ints  # a file or folder is its own
+    branches: Ints
+    span_offsets: Ints
+    spans: Ints
+
+
+@dataclass(frozen=True)
+class EdgeTable:
+    """Sorted by source."""
+
+    sources: Ints
+    types: Ints
+    targets: Ints
+    certain: Flags
+    by_target: Ints  # the rows again, sorted by target
+
+
+@dataclass(frozen=True, eq=False)
+class Rdfs:
+    catalogue: Catalogue
+    vertex_table: VertexTable
+    edge_table: EdgeTable
+    postings: Postings
+    read: Callable[[str], str]  # the text that a digest names
+
+    @property
+    def snapshot(self) -> str:
+        return self.catalogue.snapshot
+
+    @property
+    def ids(self) -> list[str]:
+        return self.catalogue.ids
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {id_: position for position, id_ in enumerate(self.ids)}
+
+    @cached_property
+    def by_name(self) -> dict[str, list[int]]:
+        """Positions by the last part of the name: `total`, `Cart`, `cart.py`."""
+        found = defaultdict(list)
+        for position, id_ in enumerate(self.ids):
+            if id_ in self.catalogue.digests:
+                found[id_.rpartition("/")[2]].append(position)
+            else:
+                found[id_.rpartition("::")[2].rpartition(".")[2]].append(position)
+        return dict(found)
+
+    @cached_property
+    def in_tests(self) -> Flags:
+        flags = np.zeros(len(self), dtype=bool)
+        flags[[self.positions[path] for path in self.catalogue.digests if is_test_path(path)]] = 1
+        return flags[self.vertex_table.files]
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __contains__(self, id_: str) -> bool:
+        return id_ in self.positions
+
+    def __getitem__(self, id_: str) -> Vertex:
+        return self.vertex_at(self.positions[id_])
+
+    def of_type(self, types: Collection[VertexType]) -> Flags:
+        return np.isin(self.vertex_table.types, [VERTEX_TYPES.index(type_) for type_ in types])
+
+    def vertex_at(self, position: int) -> Vertex:
+        table = self.vertex_table
+        path = self.ids[table.files[position]]
+        spans = table.spans[table.span_offsets[position] : table.span_offsets[position + 1]]
+        modules = (
+            self.ids[at]
+            for at in (position, table.containers[position])
+            if VERTEX_TYPES[table.types[at]] in MODULES
+        )
+        return Vertex(
+            id=self.ids[position],
+            type=VERTEX_TYPES[table.types[position]],
+            path=path,
+            spans=tuple((start, end) for start, end in spans.tolist()),
+            digest=self.catalogue.digests[path],
+            module=next(modules, None),
+        )
+
+    def vertices(self) -> Iterator[Vertex]:
+        return map(self.vertex_at, range(len(self)))
+
+    def code(self, vertex: Vertex) -> str:
+        return "\n".join(line for _, line in snippet(vertex, self.read(vertex.digest)))
+
+    def edges(self, rows: Ints | slice = slice(None)) -> list[Edge]:
+        table = self.edge_table
+        columns = (table.sources, table.types, table.targets, table.certain)
+        return [
+            Edge(self.ids[source], EDGE_TYPES[type_], self.ids[target], certain)
+            for source, type_, target, certain in zip(
+                *(column[rows].tolist() for column in columns), strict=True
+            )
+        ]
+
+    def edges_at(self, id_: str) -> list[Edge]:
+        """The edges that leave or enter a vertex."""
+        table = self.edge_table
+        bounds = np.array([0, 1], dtype=np.int32) + self.positions[id_]
+        leaving = slice(*table.sources.searchsorted(bounds))
+        entering = slice(*table.targets.searchsorted(bounds, sorter=table.by_target))
+        return self.edges(leaving) + self.edges(table.by_target[entering])
+
+    def neighbourhood(self, ids: Iterable[str]) -> "nx.MultiDiGraph[str]":
+        """The vertices `ids` and all that is one hop from them. Each edge carries its `edge`."""
+        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+        for id_ in ids:
+            graph.add_node(id_)
+            for edge in self.edges_at(id_):
+                graph.add_edge(edge.source, edge.target, key=edge.type, edge=edge)
+        return graph

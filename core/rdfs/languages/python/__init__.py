@@ -1,0 +1,1 @@
+"""Python: `reader` turns a file into chains, and `edges` follows them across files."""

@@ -1,0 +1,113 @@
+"""The SearchAgent's tools. Any argument may be `*`."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import TypeVar
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from core.errors import UserError
+from core.rdfs.graph import EDGE_TYPES, Rdfs
+from core.rdfs.model import FOLDERS, Edge, EdgeType, Vertex, VertexType, snippet
+from core.rdfs.postings import Flags
+from core.rdfs.terms import text_terms
+
+ANY = "*"
+NEAREST = 5
+
+_Kind = TypeVar("_Kind", bound=StrEnum)
+
+
+def search_vertex(rdfs: Rdfs, name: str, type: str = ANY) -> list[Vertex]:
+    """The vertices of that name, qualified or not; failing that, the nearest by edit distance."""
+    return [rdfs.vertex_at(at) for at in _matches(rdfs, name, type)]
+
+
+def search_text(rdfs: Rdfs, text: str, type: str = ANY) -> list[Vertex]:
+    """The vertices whose own code holds `text`, whole words and in any case."""
+    allowed = _of_type(rdfs, type) & ~rdfs.of_type(FOLDERS)
+    terms = set(text_terms(text))
+    if not terms:
+        return []
+    holders = np.flatnonzero(allowed)
+    for term in terms:
+        holders = np.intersect1d(holders, rdfs.postings.holders(term)[0])
+    wanted = " ".join(text.lower().split())
+    vertices = [rdfs.vertex_at(position) for position in holders.tolist()]
+    texts = {digest: rdfs.read(digest) for digest in {vertex.digest for vertex in vertices}}
+
+    def holds(vertex: Vertex) -> bool:
+        lines = snippet(vertex, texts[vertex.digest])
+        return wanted in " ".join(word for _, line in lines for word in line.lower().split())
+
+    return list(filter(holds, vertices))
+
+
+def search_edge(
+    rdfs: Rdfs,
+    source: str = ANY,
+    source_type: str = ANY,
+    relation: str = ANY,
+    target: str = ANY,
+    target_type: str = ANY,
+) -> list[Edge]:
+    table = rdfs.edge_table
+    relations = [EDGE_TYPES.index(type_) for type_ in _kinds(EdgeType, relation)]
+    matching = (
+        np.isin(table.sources, _matches(rdfs, source, source_type))
+        & np.isin(table.types, relations)
+        & np.isin(table.targets, _matches(rdfs, target, target_type))
+    )
+    return rdfs.edges(np.flatnonzero(matching))
+
+
+def named(rdfs: Rdfs, name: str) -> list[int]:
+    """The positions of the vertices that `name` names exactly, in any of the usual spellings."""
+    if name in rdfs:
+        return [rdfs.positions[name]]
+    parts = _parts(name)
+    if not parts:
+        return []
+    last = (parts[-1], f"{parts[-1]}.py")
+    candidates = sorted(at for spelling in last for at in rdfs.by_name.get(spelling, ()))
+    return [at for at in candidates if _parts(rdfs.ids[at])[-len(parts) :] == parts]
+
+
+def _parts(name: str) -> list[str]:
+    """`shop/cart.py::Cart.total` and `shop.cart.Cart.total()` have the same parts."""
+    return re.findall(r"[^./\\:()]+", re.sub(r"(/__init__)?\.py(?=:|$)", "", name))
+
+
+def _matches(rdfs: Rdfs, name: str, type_: str) -> list[int]:
+    allowed = _of_type(rdfs, type_)
+    name = name.strip()
+    if name == ANY:
+        return [*np.flatnonzero(allowed).tolist()]
+    if exact := [position for position in named(rdfs, name) if allowed[position]]:
+        return exact
+    return _nearest(rdfs, name, np.flatnonzero(allowed).tolist())
+
+
+def _nearest(rdfs: Rdfs, name: str, positions: Iterable[int]) -> list[int]:
+    parts = _parts(name)
+    if not parts:
+        return []
+    # Like is compared with like: `Cart.totl` with the last two parts of each id.
+    tails = {at: ".".join(_parts(rdfs.ids[at])[-len(parts) :]).lower() for at in positions}
+    query = ".".join(parts).lower()
+    nearest = process.extract(query, tails, scorer=Levenshtein.distance, limit=NEAREST)
+    return [position for _, _, position in nearest]
+
+
+def _of_type(rdfs: Rdfs, type_: str) -> Flags:
+    return rdfs.of_type(_kinds(VertexType, type_))
+
+
+def _kinds(kinds: type[_Kind], wanted: str) -> list[_Kind]:
+    found = [kind for kind in kinds if wanted.strip().lower() in (ANY, kind.lower())]
+    if not found:
+        raise UserError(f"{wanted!r} is not a type. Use * or one of {', '.join(kinds)}.")
+    return found

@@ -1,0 +1,42 @@
+"""What a person may name as a repository, and the folder that it leads to."""
+
+import os
+import re
+from pathlib import Path
+
+from core.errors import UserError
+from core.progress import Progress, silent
+
+PYPI = "pypi:"
+_FORMS = "Give a folder, or a release such as pypi:astropy==5.0."
+
+
+def normalise(typed: str) -> str:
+    """The source in the form that is stored, which means the same from any working directory."""
+    source = typed.strip().strip("\"'“”‘’").strip()
+    if not source:
+        raise UserError(f"No repository was given. {_FORMS}")
+    if source.lower().startswith(PYPI):
+        return PYPI + "".join(source[len(PYPI) :].split())
+    if re.match(r"\w+://|git@", source):
+        raise UserError("A URL cannot be opened as a repository. Clone it, and give that folder.")
+    return os.path.realpath(os.path.expanduser(source.replace("\0", "")))
+
+
+def label(source: str) -> str:
+    """A short name for a normalised source."""
+    if source.startswith(PYPI):
+        return source.removeprefix(PYPI).replace("==", " ")
+    return Path(source).name or source
+
+
+def folder_for(source: str, downloads: Path, progress: Progress = silent) -> Path:
+    if source.startswith(PYPI):
+        from core.rdfs import pypi  # its HTTP client is slow to import
+
+        return pypi.release_folder(source.removeprefix(PYPI), downloads, progress)
+    if os.path.isfile(source):
+        raise UserError(f"{source} is a file. Give the folder that holds the code.")
+    if not os.path.isdir(source):
+        raise UserError(f"There is no folder at {source}. {_FORMS}")
+    return Path(source)

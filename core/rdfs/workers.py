@@ -1,0 +1,101 @@
+"""Reads files into facts, in worker processes when there is enough to read.
+
+The workers are plain subprocesses started in the app's own folder. multiprocessing would import
+Streamlit's main module again, and would put the working directory, which may be the repository
+under study, ahead of the standard library.
+"""
+
+import gc
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from pathlib import Path
+
+import msgspec
+
+from core.errors import UserError
+from core.progress import Progress
+from core.rdfs.facts import FileFacts
+from core.rdfs.languages import language_of
+from core.rdfs.terms import count_terms
+
+# Starting a worker costs about as much as reading this many characters.
+WORTH_A_WORKER = 400_000
+MOST_WORKERS = 8
+_SIZE_BYTES = 4
+
+
+def read_file(path: str, text: str) -> bytes:
+    language = language_of(path)
+    assert language is not None
+    reading = language.read(text)
+    terms = count_terms(text, reading)
+    return msgspec.msgpack.encode(
+        FileFacts(reading.definitions, reading.references, terms, reading.problem)
+    )
+
+
+def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]:
+    """The encoded facts of each file."""
+    facts: dict[str, bytes] = {}
+
+    def report() -> None:
+        progress(f"Parsing {len(sources):,} files", len(facts) / len(sources))
+
+    count = min(
+        os.cpu_count() or 1, MOST_WORKERS, sum(map(len, sources.values())) // WORTH_A_WORKER
+    )
+    if count < 2:
+        for path, text in sources.items():
+            facts[path] = read_file(path, text)
+            report()
+        return facts
+
+    by_size = sorted(sources.items(), key=lambda source: -len(source[1]))
+    with ThreadPoolExecutor(count) as threads, ExitStack() as workers:
+        shares = []
+        for number in range(count):
+            worker = subprocess.Popen(
+                [sys.executable, "-m", __name__],
+                cwd=Path(__file__).parents[2],
+                env={**os.environ, "PYTHONSAFEPATH": ""},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                start_new_session=True,  # Ctrl+C is the parent's to handle
+            )
+            workers.enter_context(worker)
+            workers.callback(worker.kill)
+            shares.append(threads.submit(facts.update, _ask(worker, dict(by_size[number::count]))))
+        while wait(shares, timeout=0.1).not_done:
+            report()
+        for share in shares:
+            share.result()
+    return facts
+
+
+def _ask(worker: subprocess.Popen[bytes], sources: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+    assert worker.stdin is not None
+    assert worker.stdout is not None
+    with worker.stdin:
+        worker.stdin.write(msgspec.msgpack.encode(sources))
+    for path in sources:
+        size = int.from_bytes(worker.stdout.read(_SIZE_BYTES))
+        encoded = worker.stdout.read(size)
+        if not size or len(encoded) < size:
+            raise UserError(f"The parser stopped at {path}. Try again, or move that file away.")
+        yield path, encoded
+
+
+def _work() -> None:
+    gc.set_threshold(50_000)  # nearly every object here is freed by its reference count
+    for path, text in msgspec.msgpack.decode(sys.stdin.buffer.read()).items():
+        encoded = read_file(path, text)
+        sys.stdout.buffer.write(len(encoded).to_bytes(_SIZE_BYTES) + encoded)
+    sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _work()

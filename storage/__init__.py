@@ -1,0 +1,1 @@
+"""What is kept on disk: explorations, which are precious, and the index cache, which is not."""
