@@ -1,6 +1,6 @@
 """The RDFS as `graphlocator graph` prints it."""
 
-from dataclasses import asdict
+from typing import BinaryIO
 
 import networkx as nx
 
@@ -16,17 +16,17 @@ def as_json(rdfs: Rdfs) -> dict[str, object]:
             for vertex in rdfs.vertices()
         ],
         "edges": rdfs.edges(),
-        "problems": [asdict(problem) for problem in rdfs.catalogue.problems],
+        "problems": rdfs.catalogue.problems,
     }
 
 
-def as_networkx(rdfs: Rdfs) -> "nx.MultiDiGraph[str]":
+def write_graphml(rdfs: Rdfs, file: BinaryIO) -> None:
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     graph.add_nodes_from((vertex.id, _attributes(vertex)) for vertex in rdfs.vertices())
     # GraphML takes the key as the edge's id, which must be unique in the whole file.
     for key, edge in enumerate(rdfs.edges()):
         graph.add_edge(edge.source, edge.target, key, type=edge.type.value, certain=edge.certain)
-    return graph
+    nx.write_graphml(graph, file)
 
 
 def _attributes(vertex: Vertex) -> dict[str, object]:

@@ -94,6 +94,10 @@ class Rdfs:
         flags[[self.positions[path] for path in self.catalogue.digests if is_test_path(path)]] = 1
         return flags[self.vertex_table.files]
 
+    @property
+    def file_count(self) -> int:
+        return int(self.of_type({VertexType.FILE}).sum())
+
     def __len__(self) -> int:
         return len(self.ids)
 

@@ -9,7 +9,7 @@ import gc
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from pathlib import Path
@@ -21,6 +21,7 @@ from core.progress import Progress
 from core.rdfs.facts import FileFacts
 from core.rdfs.languages import language_of
 from core.rdfs.terms import count_terms
+from core.words import counted
 
 # Starting a worker costs about as much as reading this many characters.
 WORTH_A_WORKER = 400_000
@@ -43,7 +44,7 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]
     facts: dict[str, bytes] = {}
 
     def report() -> None:
-        progress(f"Parsing {len(sources):,} files", len(facts) / len(sources))
+        progress(f"Parsing {counted(len(sources), 'file')}", len(facts) / len(sources))
 
     count = min(
         os.cpu_count() or 1, MOST_WORKERS, sum(map(len, sources.values())) // WORTH_A_WORKER
@@ -68,7 +69,7 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]
             )
             workers.enter_context(worker)
             workers.callback(worker.kill)
-            shares.append(threads.submit(facts.update, _ask(worker, dict(by_size[number::count]))))
+            shares.append(threads.submit(_ask, worker, dict(by_size[number::count]), facts))
         while wait(shares, timeout=0.1).not_done:
             report()
         for share in shares:
@@ -76,7 +77,7 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]
     return facts
 
 
-def _ask(worker: subprocess.Popen[bytes], sources: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+def _ask(worker: subprocess.Popen[bytes], sources: dict[str, str], facts: dict[str, bytes]) -> None:
     assert worker.stdin is not None
     assert worker.stdout is not None
     with worker.stdin:
@@ -86,7 +87,7 @@ def _ask(worker: subprocess.Popen[bytes], sources: dict[str, str]) -> Iterator[t
         encoded = worker.stdout.read(size)
         if not size or len(encoded) < size:
             raise UserError(f"The parser stopped at {path}. Try again, or move that file away.")
-        yield path, encoded
+        facts[path] = encoded
 
 
 def _work() -> None:

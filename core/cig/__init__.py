@@ -1,0 +1,1 @@
+"""The causal issue graph, and the steps by which it grows."""

@@ -1,0 +1,166 @@
+"""The CIG: sub-issues, joined from cause to effect and mapped to code."""
+
+import math
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+import networkx as nx
+
+from core.errors import UserError
+from core.rdfs.model import Vertex
+
+ROOT = "I"
+
+
+class Role(StrEnum):
+    CHANGE = "change"  # this code must change
+    EXPLAINS = "explains"  # it is only on the way to the cause
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    EXPANDED = "expanded"
+    PRUNED = "pruned"
+    CUT_OFF = "cut_off"
+
+
+class Verdict(StrEnum):
+    """A person's word on a vertex. No reasoner overrules it."""
+
+    CONFIRMED = "confirmed"
+    NOT_HERE = "not_here"
+
+    @property
+    def role(self) -> Role:
+        return Role.CHANGE if self is Verdict.CONFIRMED else Role.EXPLAINS
+
+
+@dataclass(frozen=True)
+class Mapping:
+    """One vertex of φ(x)."""
+
+    vertex: Vertex
+    role: Role
+    score: float
+    vanished: bool = False  # from the code that the exploration went on with
+
+
+@dataclass(frozen=True)
+class SubIssue:
+    id: str
+    text: str
+    mappings: tuple[Mapping, ...]
+    evidence: tuple[str, ...] = ()
+    expanded: bool = False
+    pruned: bool = False
+
+    @property
+    def vertices(self) -> list[str]:
+        return [mapping.vertex.id for mapping in self.mappings]
+
+
+@dataclass(frozen=True)
+class CausalEdge:
+    cause: str
+    effect: str
+    estimate: float  # the reasoner's ψ
+    correction: float | None = None  # the person's
+
+    @property
+    def psi(self) -> float:
+        return self.estimate if self.correction is None else self.correction
+
+
+@dataclass(frozen=True)
+class Lead:
+    """Code that was retrieved or observed, and may rank as a runner-up."""
+
+    vertex: Vertex
+    score: float
+    via: str = ROOT  # the sub-issue that it was observed from
+
+
+@dataclass(frozen=True)
+class Cig:
+    sub_issues: tuple[SubIssue, ...] = ()  # oldest first
+    edges: tuple[CausalEdge, ...] = ()
+    leads: tuple[Lead, ...] = ()
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # by vertex
+    hints: tuple[str, ...] = ()
+
+    def __getitem__(self, id_: str) -> SubIssue:
+        if id_ not in self.by_id:
+            known = f"Choose one of {', '.join(self.by_id)}." if self.by_id else "It has none yet."
+            raise UserError(f"This exploration has no sub-issue {id_} at this step. {known}")
+        return self.by_id[id_]
+
+    @cached_property
+    def by_id(self) -> dict[str, SubIssue]:
+        return {sub_issue.id: sub_issue for sub_issue in self.sub_issues}
+
+    @cached_property
+    def digraph(self) -> "nx.DiGraph[str]":
+        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph.add_nodes_from([ROOT, *self.by_id])
+        graph.add_edges_from((edge.cause, edge.effect, {"edge": edge}) for edge in self.edges)
+        return graph
+
+    @cached_property
+    def live(self) -> frozenset[str]:
+        """The root, and each sub-issue that is not pruned and reaches it through live ones."""
+        pruned = [sub_issue.id for sub_issue in self.sub_issues if sub_issue.pruned]
+        standing = self.digraph.copy()
+        standing.remove_nodes_from(pruned)
+        return frozenset({ROOT, *nx.ancestors(standing, ROOT)})
+
+    @property
+    def live_sub_issues(self) -> list[SubIssue]:
+        return [sub_issue for sub_issue in self.sub_issues if sub_issue.id in self.live]
+
+    def is_live(self, edge: CausalEdge) -> bool:
+        return edge.cause in self.live and edge.effect in self.live
+
+    def status(self, id_: str) -> Status:
+        if self[id_].pruned:
+            return Status.PRUNED
+        if id_ not in self.live:
+            return Status.CUT_OFF
+        return Status.EXPANDED if self[id_].expanded else Status.QUEUED
+
+    def effects(self, id_: str) -> list[CausalEdge]:
+        return [link["edge"] for link in self.digraph[id_].values()]
+
+    def influence(self, id_: str) -> float:
+        """Ψ(x) = 1 − ∏ (1 − ψ(x, y)), over x's edges to live effects."""
+        misses = (1 - edge.psi for edge in self.effects(id_) if edge.effect in self.live)
+        # Rounded so that equal weights tie, whatever order they were multiplied in.
+        return round(1.0 - math.prod(misses), 9)
+
+    @cached_property
+    def queue(self) -> list[str]:
+        """The sub-issues still to expand, by Ψ. A tie goes to the older."""
+        waiting = [id_ for id_ in self.by_id if self.status(id_) is Status.QUEUED]
+        return sorted(waiting, key=lambda id_: -self.influence(id_))
+
+    @cached_property
+    def mapped(self) -> dict[str, str]:
+        """The sub-issue that speaks for each mapped vertex: the oldest, a live one first."""
+        ordered = sorted(self.sub_issues, key=lambda sub_issue: sub_issue.id not in self.live)
+        return {id_: sub_issue.id for sub_issue in ordered[::-1] for id_ in sub_issue.vertices}
+
+    @cached_property
+    def vertices(self) -> dict[str, Vertex]:
+        """All that is mapped or may rank, by id."""
+        mapped = {m.vertex.id: m.vertex for x in self.sub_issues for m in x.mappings}
+        return {lead.vertex.id: lead.vertex for lead in self.leads} | mapped
+
+    @cached_property
+    def ruled_out(self) -> frozenset[str]:
+        """The vertices that the person said no to, by a prune or by "not here"."""
+        dead = (vertex for vertex, id_ in self.mapped.items() if id_ not in self.live)
+        fine = (vertex for vertex, verdict in self.verdicts.items() if verdict is Verdict.NOT_HERE)
+        return frozenset({*dead, *fine})
+
+    def would_cycle(self, cause: str, effect: str) -> bool:
+        return nx.has_path(self.digraph, effect, cause)

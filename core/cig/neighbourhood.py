@@ -1,0 +1,73 @@
+"""The code one hop from some vertices, ranked against the issue."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from core.rdfs.model import VARIABLES, Edge, EdgeType, Vertex
+from core.retrieval.relevance import Relevance
+
+# How readily a fault in the neighbour shows in the vertex, by the edge between them and by
+# whether the neighbour is its source. Faults mostly travel from what is used to its user.
+_CONDUCTANCE = {
+    (EdgeType.USED_BY, True): 1.0,
+    (EdgeType.USED_BY, False): 0.4,
+    (EdgeType.IMPLEMENTED_BY, True): 0.6,
+    (EdgeType.IMPLEMENTED_BY, False): 0.6,
+    (EdgeType.HAS_MEMBER, True): 0.2,
+    (EdgeType.HAS_MEMBER, False): 1.0,
+    (EdgeType.EXTENDED_BY, True): 0.6,
+    (EdgeType.EXTENDED_BY, False): 0.2,
+    (EdgeType.IMPORTED_BY, True): 0.1,
+    (EdgeType.IMPORTED_BY, False): 0.05,
+}
+GUESSED = 0.5
+OTHER_FILE = 0.5
+# The root flattens relevance, since a cause is often code that the report has no words for.
+RELEVANCE_POWER = 0.5
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    vertex: Vertex
+    edges: tuple[Edge, ...]  # to the vertices that it neighbours, the most telling first
+    pull: float  # compares neighbours; it is not a probability
+
+
+def neighbours(relevance: Relevance, ids: Sequence[str]) -> list[Neighbour]:
+    """In both directions, the most promising first."""
+    rdfs = relevance.rdfs
+    graph = rdfs.neighbourhood(ids)
+    paths = {rdfs[id_].path for id_ in ids}
+    found = []
+    for id_ in graph.nodes - set(ids):
+        vertex = rdfs[id_]
+        links = [*graph.out_edges(id_, data="edge"), *graph.in_edges(id_, data="edge")]
+        edges = sorted((edge for *_, edge in links), key=lambda edge: -_conductance(edge, id_))
+        pull = (
+            _conductance(edges[0], id_)
+            * (1 if vertex.path in paths else OTHER_FILE)
+            * math.pow(_promise(relevance, vertex), RELEVANCE_POWER)
+        )
+        found.append(Neighbour(vertex, tuple(edges), float(f"{pull:.6g}")))
+    return ranked(found)
+
+
+def ranked(found: Iterable[Neighbour]) -> list[Neighbour]:
+    return sorted(found, key=lambda neighbour: (-neighbour.pull, neighbour.vertex.id))
+
+
+def _conductance(edge: Edge, neighbour: str) -> float:
+    return _CONDUCTANCE[edge.type, edge.source == neighbour] * (1 if edge.certain else GUESSED)
+
+
+def _promise(relevance: Relevance, vertex: Vertex) -> float:
+    """A variable, such as a dispatch table, is as promising as the entries that it leads to."""
+    score = relevance.score(vertex.id)
+    if vertex.type not in VARIABLES:
+        return score
+    return score + sum(
+        relevance.score(edge.source)
+        for edge in relevance.rdfs.edges_at(vertex.id)
+        if edge.type is EdgeType.USED_BY and edge.target == vertex.id
+    )

@@ -1,0 +1,104 @@
+"""From a CIG to the answer and the ranked locations, at three levels."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import networkx as nx
+
+from core.cig.graph import ROOT, CausalEdge, Cig, Role, Verdict
+from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex
+
+RANKING_LENGTH = 20
+
+
+@dataclass(frozen=True)
+class Location:
+    id: str
+    score: float
+    in_answer: bool
+    vertex: Vertex  # the best-ranked code inside it
+    chain: tuple[str, ...]  # the sub-issues that lead from there to the issue
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """Each level holds its part of the answer, then the runners-up."""
+
+    files: tuple[Location, ...] = ()
+    modules: tuple[Location, ...] = ()
+    functions: tuple[Location, ...] = ()
+
+    @property
+    def levels(self) -> dict[str, tuple[Location, ...]]:
+        return {"files": self.files, "modules": self.modules, "functions": self.functions}
+
+
+def rank(cig: Cig) -> Ranking:
+    candidates = sorted(_candidates(cig), key=lambda found: _order(cig, found))
+    best = list({found.id: found for found in candidates[::-1]}.values())
+    best.sort(key=lambda found: _order(cig, found))
+    return Ranking(
+        files=_level(cig, best, lambda vertex: None if vertex.type in FOLDERS else vertex.path),
+        modules=_level(cig, best, lambda vertex: vertex.module),
+        functions=_level(cig, best, lambda vertex: vertex.id if vertex.type in FUNCTIONS else None),
+    )
+
+
+def strongest_chains(
+    cig: Cig, psi: Callable[[CausalEdge], float] = lambda edge: edge.psi
+) -> dict[str, tuple[float, tuple[str, ...]]]:
+    """For each live sub-issue, its chain to the issue with the largest product of ψ."""
+    chains: dict[str, tuple[float, tuple[str, ...]]] = {ROOT: (1.0, ())}
+    for id_ in reversed(list(nx.topological_sort(cig.digraph))):
+        if id_ != ROOT and id_ in cig.live:
+            chains[id_] = max(
+                (psi(edge) * chains[edge.effect][0], (id_, *chains[edge.effect][1]))
+                for edge in cig.effects(id_)
+                if cig.is_live(edge)
+            )
+    return chains
+
+
+def _candidates(cig: Cig) -> Iterator[Location]:
+    chains = strongest_chains(cig)
+    as_estimated = strongest_chains(cig, lambda edge: edge.estimate)
+
+    def located(vertex: Vertex, score: float, via: str, in_answer: bool) -> Location:
+        # A person who halves a ψ halves the score of all that hangs on it.
+        strength, chain = chains[via]
+        estimated = as_estimated[via][0]
+        score = min(score * strength / estimated, 1) if estimated else score
+        confirmed = cig.verdicts.get(vertex.id) is Verdict.CONFIRMED
+        return Location(vertex.id, 1.0 if confirmed else score, in_answer, vertex, chain)
+
+    for sub_issue in cig.live_sub_issues:
+        for mapping in sub_issue.mappings:
+            if not mapping.vanished and mapping.vertex.id not in cig.ruled_out:
+                must_change = mapping.role is Role.CHANGE
+                yield located(mapping.vertex, mapping.score, sub_issue.id, must_change)
+    for lead in cig.leads:
+        id_ = lead.vertex.id
+        if lead.via in cig.live and id_ not in cig.mapped and id_ not in cig.ruled_out:
+            yield located(lead.vertex, lead.score, lead.via, in_answer=False)
+
+
+def _order(cig: Cig, found: Location) -> tuple[bool, bool, float, str]:
+    confirmed = cig.verdicts.get(found.vertex.id) is Verdict.CONFIRMED
+    return not found.in_answer, not confirmed, -found.score, found.id
+
+
+def _level(
+    cig: Cig, ranked: list[Location], place: Callable[[Vertex], str | None]
+) -> tuple[Location, ...]:
+    """Gathers ranked vertices into the places that hold them. A place wins if any of them does."""
+    places: dict[str, Location] = {}
+    for found in ranked:
+        id_ = place(found.vertex)
+        if id_ in places:
+            score = 1 - (1 - places[id_].score) * (1 - found.score)
+            places[id_] = replace(places[id_], score=score)
+        elif id_ and (found.in_answer or id_ not in cig.ruled_out):
+            places[id_] = replace(found, id=id_)
+    ordered = sorted(places.values(), key=lambda found: _order(cig, found))
+    length = max(RANKING_LENGTH, sum(found.in_answer for found in ordered))
+    return tuple(replace(found, score=round(found.score, 6)) for found in ordered[:length])

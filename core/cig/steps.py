@@ -1,0 +1,97 @@
+"""An exploration is a tree of immutable steps."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from core.cig.graph import Cig
+from core.cig.proposal import Observation, Proposal
+from core.cig.ranking import Ranking
+
+PERSON = "person"
+
+
+class Kind(StrEnum):
+    SEARCH = "search"
+    ITERATION = "iteration"
+    PRUNE = "prune"
+    RESTORE = "restore"
+    NOT_HERE = "not_here"
+    CONFIRM = "confirm"
+    REWEIGH = "reweigh"
+    HINT = "hint"
+    NEW_SNAPSHOT = "new_snapshot"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One state of a repository, and where it was found."""
+
+    id: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A search or an iteration between its parts. It is saved, but it is not yet a step."""
+
+    reasoner: str
+    chosen: str | None  # none in a symptom search
+    observation: Observation | None = None
+    proposal: Proposal | None = None
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Change:
+    """What a step does, before it has a place in the tree."""
+
+    kind: Kind
+    summary: str
+    cig: Cig  # afterwards
+    author: str = PERSON
+    subject: str | None = None  # the sub-issue that was expanded or edited
+    queue: tuple[tuple[str, float], ...] = ()  # the Ψ values that it was chosen from
+    observation: Observation | None = None
+    added: tuple[str, ...] = ()
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Step:
+    number: int  # unique in the exploration, and higher than its parent's
+    parent: int | None
+    snapshot: Snapshot
+    iterations: int  # the reasoner's, along this branch
+    change: Change
+    ranking: Ranking
+
+    @property
+    def cig(self) -> Cig:
+        return self.change.cig
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A step as the timeline lists it."""
+
+    number: int
+    parent: int | None
+    kind: Kind
+    author: str
+    summary: str
+    subject: str | None
+    added: tuple[str, ...]
+
+
+def branch_through(markers: Iterable[Marker], number: int) -> list[Marker]:
+    """From step 0 to step `number`, then on to the newest step that descends from it."""
+    by_number = {marker.number: marker for marker in markers}
+    descendants = {number}
+    for later in sorted(by_number):
+        if by_number[later].parent in descendants:
+            descendants.add(later)
+    branch = [by_number[max(descendants)]]
+    while (parent := branch[-1].parent) is not None:
+        branch.append(by_number[parent])
+    return branch[::-1]

@@ -1,0 +1,1 @@
+"""The reasoners, each behind the `Reasoner` protocol of `core.cig.proposal`."""

@@ -1,0 +1,1 @@
+"""The reasoner that needs no model. It reports evidence, and never a diagnosis."""

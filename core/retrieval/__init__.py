@@ -1,0 +1,1 @@
+"""Ranks the vertices of an RDFS against the text of an issue."""
