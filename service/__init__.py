@@ -1,0 +1,1 @@
+"""The use cases that the screens and the command line share."""

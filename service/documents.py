@@ -1,0 +1,50 @@
+"""The JSON that the command line prints. It is public: fields may be added, never changed."""
+
+from typing import TYPE_CHECKING
+
+from core.cig.graph import ROOT
+from core.cig.ranking import Ranking
+from core.cig.steps import Snapshot
+from core.rdfs.graph import Rdfs
+
+if TYPE_CHECKING:
+    from service.explorer import Explorer
+
+
+def exploration_document(explorer: "Explorer") -> dict[str, object]:
+    cig = explorer.cig
+    levels = (explorer.step.ranking if explorer.step else Ranking()).levels.items()
+    return {
+        "exploration": explorer.exploration.id,
+        "steps": explorer.iterations,
+        "answer": {level: [at.id for at in found if at.in_answer] for level, found in levels},
+        "ranking": {level: [at.id for at in found] for level, found in levels},
+        "cig": {
+            "root": ROOT,
+            "sub_issues": [
+                {
+                    "id": sub_issue.id,
+                    "text": sub_issue.text,
+                    "vertices": sub_issue.vertices,
+                    "influence": cig.influence(sub_issue.id),
+                    "status": cig.status(sub_issue.id),
+                }
+                for sub_issue in cig.sub_issues
+            ],
+            "edges": [
+                {"cause": e.cause, "effect": e.effect, "psi": e.psi, "live": cig.is_live(e)}
+                for e in cig.edges
+            ],
+        },
+    }
+
+
+def index_document(snapshot: Snapshot, rdfs: Rdfs) -> dict[str, object]:
+    return {
+        "source": snapshot.source,
+        "snapshot": snapshot.id,
+        "files": rdfs.file_count,
+        "vertices": len(rdfs),
+        "edges": len(rdfs.edge_table.sources),
+        "problems": rdfs.catalogue.problems,
+    }

@@ -1,0 +1,72 @@
+"""Work that runs in the background, so that a click or a reload does not throw it away."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from threading import Event, Lock, Thread
+
+from core.errors import UserError
+from service.explorer import Explorer
+from service.faults import explained
+
+FINISHED_JOBS_KEPT = 200
+
+
+class _StoppedError(Exception):
+    pass
+
+
+class Job:
+    """Its work saves its own results. A job only tells how far the work has come."""
+
+    def __init__(self, typed: dict[str, str]) -> None:
+        self.typed = typed  # to offer again if the work fails
+        self.activity = "Starting"
+        self.share: float | None = None
+        self.reached: Explorer | None = None
+        self.error: UserError | None = None
+        self.stopping = Event()
+        self.finished = Event()
+
+    def progress(self, activity: str, share: float | None) -> None:
+        if self.stopping.is_set():
+            raise _StoppedError
+        self.activity, self.share = activity, share
+
+
+class Jobs:
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._jobs: dict[str, Job] = {}
+        self._lock = Lock()
+
+    def get(self, token: str) -> Job | None:
+        return self._jobs.get(token)
+
+    def submit(
+        self, token: str, work: Callable[[Job], None], typed: dict[str, str] | None = None
+    ) -> Job:
+        """Starts the work, unless this token has started it already."""
+        with self._lock:
+            if token not in self._jobs:
+                finished = [key for key, job in self._jobs.items() if job.finished.is_set()]
+                for key in finished[:-FINISHED_JOBS_KEPT]:
+                    del self._jobs[key]
+                job = self._jobs[token] = Job(typed or {})
+                # A daemon, so that Ctrl+C does not wait: unfinished work is only ever a draft.
+                Thread(target=self._run, args=(job, work), daemon=True).start()
+            return self._jobs[token]
+
+    def _run(self, job: Job, work: Callable[[Job], None]) -> None:
+        try:
+            with explained(self._home):
+                work(job)
+        except _StoppedError:
+            pass
+        except UserError as error:
+            job.error = error
+        except Exception as error:
+            logging.getLogger(__name__).exception("A job failed")
+            job.error = UserError(f"Something went wrong ({error!r}). The server's log has more.")
+        finally:
+            job.finished.set()

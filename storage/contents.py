@@ -1,0 +1,64 @@
+"""What an exploration keeps by digest: the files, neighbourhoods and lists that it showed."""
+
+import zlib
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import msgspec
+from sqlalchemy.dialects.sqlite import insert
+from sqlmodel import Session, col, select
+
+from core.cig.neighbourhood import Neighbour
+from core.rdfs.assembly import digest_of
+from storage.tables import ContentRow, NeighbourhoodRow
+
+
+class Contents:
+    """One exploration's, inside one transaction."""
+
+    def __init__(self, session: Session, exploration_id: str) -> None:
+        self._session = session
+        self._id = exploration_id
+
+    def text(self, digest: str) -> str | None:
+        row = self._session.get(ContentRow, (self._id, digest))
+        return zlib.decompress(row.compressed).decode() if row else None
+
+    def lacking(self, digests: Collection[str]) -> set[str]:
+        kept = select(ContentRow.digest).where(ContentRow.exploration_id == self._id)
+        return set(digests).difference(self._session.exec(kept))
+
+    def keep_texts(self, texts: Mapping[str, str]) -> None:
+        for digest, text in texts.items():
+            compressed = zlib.compress(text.encode(), 1)
+            self._add(ContentRow(exploration_id=self._id, digest=digest, compressed=compressed))
+
+    def document(self, digest: str) -> Any:
+        return msgspec.json.decode(self.text(digest) or "")
+
+    def keep_document(self, value: object) -> str:
+        encoded = msgspec.json.encode(value)
+        self.keep_texts({(digest := digest_of(encoded)): encoded.decode()})
+        return digest
+
+    def neighbourhood(self, snapshot: str, vertex: str) -> list[Neighbour] | None:
+        row = self._session.get(NeighbourhoodRow, (self._id, snapshot, vertex))
+        return msgspec.convert(self.document(row.digest), list[Neighbour]) if row else None
+
+    def known_neighbourhoods(self, snapshot: str) -> set[str]:
+        query = select(NeighbourhoodRow.vertex).where(
+            col(NeighbourhoodRow.exploration_id) == self._id, NeighbourhoodRow.snapshot == snapshot
+        )
+        return set(self._session.exec(query))
+
+    def keep_neighbourhood(self, snapshot: str, vertex: str, found: list[Neighbour]) -> None:
+        digest = self.keep_document(found)
+        self._add(
+            NeighbourhoodRow(
+                exploration_id=self._id, snapshot=snapshot, vertex=vertex, digest=digest
+            )
+        )
+
+    def _add(self, row: ContentRow | NeighbourhoodRow) -> None:
+        statement = insert(type(row)).on_conflict_do_nothing()
+        self._session.connection().execute(statement, row.model_dump())

@@ -1,0 +1,145 @@
+"""Saves and loads explorations. A step is written whole, in one transaction, or not at all."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+
+import msgspec
+from sqlalchemy import Integer, cast, func
+from sqlmodel import Session, col, delete, select
+
+from core.cig.exploration import Exploration
+from core.cig.ranking import Ranking
+from core.cig.steps import Draft, Marker, Snapshot, Step
+from core.errors import UserError
+from storage.contents import Contents
+from storage.database import Database
+from storage.steps import read_step, write_step
+from storage.tables import DraftRow, ExplorationRow, StepRow, SubIssueRow
+
+# Makes a step from its number, the first free sub-issue number, and where it keeps what it shows.
+StepMaker = Callable[[int, int, Contents], Step]
+
+
+@dataclass(frozen=True)
+class Overview:
+    exploration: Exploration
+    steps: int
+    updated_at: datetime
+    ranking: Ranking
+
+
+class Explorations:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def create(self, exploration: Exploration) -> None:
+        snapshot = {"snapshot": exploration.snapshot.id, "source": exploration.snapshot.source}
+        with self._database.writing() as session:
+            session.add(ExplorationRow.model_validate(vars(exploration) | snapshot))
+
+    def get(self, id_: str) -> Exploration:
+        with self._database.reading() as session:
+            row = session.get(ExplorationRow, id_)
+            if row is None:
+                raise UserError(
+                    f"There is no exploration with the id {id_!r}. "
+                    "The History page lists the saved ones."
+                )
+            return _exploration(row)
+
+    def overviews(self) -> list[Overview]:
+        """Every exploration, the one last worked on first."""
+        newest = select(func.max(StepRow.number)).where(StepRow.exploration_id == ExplorationRow.id)
+        is_head = (col(StepRow.exploration_id) == ExplorationRow.id) & (
+            col(StepRow.number) == newest.correlate(ExplorationRow).scalar_subquery()
+        )
+        with self._database.reading() as session:
+            found = [
+                Overview(
+                    _exploration(row),
+                    steps=head.number + 1 if head else 0,
+                    updated_at=(head or row).created_at.replace(tzinfo=UTC),
+                    ranking=msgspec.convert(head.ranking if head else {}, Ranking),
+                )
+                for row, head in session.exec(
+                    select(ExplorationRow, StepRow).outerjoin(StepRow, is_head)
+                )
+            ]
+        return sorted(found, key=lambda overview: overview.updated_at, reverse=True)
+
+    def markers(self, id_: str) -> list[Marker]:
+        query = select(*(getattr(StepRow, field.name) for field in fields(Marker)))
+        query = query.where(StepRow.exploration_id == id_).order_by(col(StepRow.number))
+        with self._database.reading() as session:
+            return msgspec.convert(list(session.exec(query)), list[Marker], from_attributes=True)
+
+    def step(self, id_: str, number: int) -> Step:
+        with self._database.reading() as session:
+            row = session.get(StepRow, (id_, number))
+            if row is None:
+                raise UserError(f"Exploration {id_} has no step {number}. Open its newest step.")
+            return read_step(session, row)
+
+    def head(self, id_: str) -> Step | None:
+        """The newest step; none while the symptom search is still a draft."""
+        markers = self.markers(id_)
+        return self.step(id_, markers[-1].number) if markers else None
+
+    def step_made_by(self, id_: str, token: str) -> Step | None:
+        with self._database.reading() as session:
+            return _made_by(session, id_, token)
+
+    def append(self, id_: str, token: str, make: StepMaker) -> Step:
+        """Adds a step and drops its draft. A token that made a step before gives that step."""
+        with self._database.writing() as session:
+            step = _made_by(session, id_, token)
+            if step is None:
+                step = make(*_next_numbers(session, id_), Contents(session, id_))
+                write_step(session, id_, step, token)
+            _drop_draft(session, id_, token)
+            return step
+
+    def save_draft(self, id_: str, parent: int | None, token: str, draft: Draft) -> None:
+        content = msgspec.to_builtins(draft)
+        with self._database.writing() as session:
+            session.merge(DraftRow(exploration_id=id_, token=token, parent=parent, draft=content))
+
+    def drafts(self, id_: str, parent: int | None) -> dict[str, Draft]:
+        """The unfinished work on a step, by token."""
+        query = select(DraftRow).where(DraftRow.exploration_id == id_, DraftRow.parent == parent)
+        with self._database.reading() as session:
+            return {row.token: msgspec.convert(row.draft, Draft) for row in session.exec(query)}
+
+    def drop_draft(self, id_: str, token: str) -> None:
+        with self._database.writing() as session:
+            _drop_draft(session, id_, token)
+
+    @contextmanager
+    def contents(self, id_: str, *, writing: bool = False) -> Iterator[Contents]:
+        with self._database.writing() if writing else self._database.reading() as session:
+            yield Contents(session, id_)
+
+
+def _exploration(row: ExplorationRow) -> Exploration:
+    snapshot = Snapshot(row.snapshot, row.source)
+    return Exploration(row.id, row.title, row.issue, snapshot, row.created_at.replace(tzinfo=UTC))
+
+
+def _made_by(session: Session, id_: str, token: str) -> Step | None:
+    query = select(StepRow).where(StepRow.exploration_id == id_, StepRow.token == token)
+    row = session.exec(query).first()
+    return read_step(session, row) if row else None
+
+
+def _next_numbers(session: Session, id_: str) -> tuple[int, int]:
+    steps = select(func.count()).select_from(StepRow).where(StepRow.exploration_id == id_)
+    number = cast(func.substr(SubIssueRow.id, 2), Integer)
+    sub_issues = select(func.max(number)).where(SubIssueRow.exploration_id == id_)
+    return session.exec(steps).one(), (session.exec(sub_issues).one() or 0) + 1
+
+
+def _drop_draft(session: Session, id_: str, token: str) -> None:
+    is_it = (col(DraftRow.exploration_id) == id_) & (col(DraftRow.token) == token)
+    session.exec(delete(DraftRow).where(is_it))

@@ -1,0 +1,91 @@
+"""Turns a step into rows, and back."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import insert
+from sqlmodel import Session, SQLModel, col, select
+
+from core.cig.steps import Step
+from storage.contents import Contents
+from storage.tables import CausalEdgeRow, MappingRow, StepRow, SubIssueRow
+
+_VERTEX_COLUMNS = ("type", "path", "spans", "digest", "module")
+
+
+def write_step(session: Session, exploration_id: str, step: Step, token: str) -> None:
+    change, cig = step.change, step.cig
+    contents = Contents(session, exploration_id)
+    session.add(
+        StepRow(
+            exploration_id=exploration_id,
+            number=step.number,
+            parent=step.parent,
+            token=token,
+            created_at=datetime.now(UTC),
+            source=step.snapshot.source,
+            snapshot=step.snapshot.id,
+            iterations=step.iterations,
+            kind=change.kind,
+            author=change.author,
+            summary=change.summary,
+            subject=change.subject,
+            seconds=change.seconds,
+            added=list(change.added),
+            queue=list(change.queue),
+            verdicts=dict(cig.verdicts),
+            hints=list(cig.hints),
+            ranking=msgspec.to_builtins(step.ranking),
+            leads=contents.keep_document(cig.leads),
+            observation=contents.keep_document(change.observation),
+        )
+    )
+    session.flush()
+
+    def add(table: type[SQLModel], rows: list[dict[str, Any]]) -> None:
+        key = {"exploration_id": exploration_id, "step": step.number}
+        if rows:
+            numbered = [{**row, **key, "position": at} for at, row in enumerate(rows)]
+            session.connection().execute(insert(table), numbered)
+
+    sub_issues = msgspec.to_builtins(cig.sub_issues)
+    add(
+        MappingRow,
+        [
+            {
+                **mapping,
+                **mapping["vertex"],
+                "vertex": mapping["vertex"]["id"],
+                "sub_issue": x["id"],
+            }
+            for x in sub_issues
+            for mapping in x["mappings"]
+        ],
+    )
+    add(SubIssueRow, sub_issues)
+    add(CausalEdgeRow, [{**vars(edge), "psi": edge.psi} for edge in cig.edges])
+
+
+def read_step(session: Session, row: StepRow) -> Step:
+    def rows(table: type[SubIssueRow | CausalEdgeRow | MappingRow]) -> list[dict[str, Any]]:
+        query = select(table).where(table.exploration_id == row.exploration_id)
+        query = query.where(table.step == row.number).order_by(col(table.position))
+        return [dict(found) for found in session.connection().execute(query).mappings()]
+
+    sub_issues = {found["id"]: {**found, "mappings": []} for found in rows(SubIssueRow)}
+    for found in rows(MappingRow):
+        vertex = {"id": found["vertex"], **{name: found[name] for name in _VERTEX_COLUMNS}}
+        sub_issues[found["sub_issue"]]["mappings"].append({**found, "vertex": vertex})
+    contents = Contents(session, row.exploration_id)
+    columns = {name: getattr(row, name) for name in StepRow.model_fields}
+    cig = {
+        **columns,
+        "sub_issues": list(sub_issues.values()),
+        "edges": rows(CausalEdgeRow),
+        "leads": contents.document(row.leads),
+    }
+    change = {**columns, "cig": cig, "observation": contents.document(row.observation)}
+    snapshot = {"id": row.snapshot, "source": row.source}
+    # Each value takes the columns that bear its fields' names, and ignores the rest.
+    return msgspec.convert({**columns, "snapshot": snapshot, "change": change}, Step)

@@ -1,0 +1,129 @@
+"""The tables. Each step holds its whole CIG, so one step's rows answer any query about it."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, DateTime, ForeignKeyConstraint, UniqueConstraint
+from sqlmodel import Field, SQLModel
+
+
+def _in_exploration() -> Any:
+    return Field(primary_key=True, foreign_key="exploration.id", ondelete="CASCADE")
+
+
+def _in_step() -> tuple[ForeignKeyConstraint]:
+    step = ["step.exploration_id", "step.number"]
+    return (ForeignKeyConstraint(["exploration_id", "step"], step, ondelete="CASCADE"),)
+
+
+class ExplorationRow(SQLModel, table=True):
+    __tablename__ = "exploration"
+
+    id: str = Field(primary_key=True)
+    title: str
+    issue: str
+    source: str
+    snapshot: str
+    created_at: datetime = Field(sa_type=DateTime)  # UTC
+
+
+class StepRow(SQLModel, table=True):
+    __tablename__ = "step"
+    __table_args__ = (UniqueConstraint("exploration_id", "token"),)
+
+    exploration_id: str = _in_exploration()
+    number: int = Field(primary_key=True)
+    parent: int | None
+    token: str
+    created_at: datetime = Field(sa_type=DateTime)
+    source: str
+    snapshot: str
+    iterations: int
+    kind: str
+    author: str
+    summary: str
+    subject: str | None
+    seconds: float
+    added: list[str] = Field(sa_type=JSON)
+    queue: list[tuple[str, float]] = Field(sa_type=JSON)
+    verdicts: dict[str, str] = Field(sa_type=JSON)
+    hints: list[str] = Field(sa_type=JSON)
+    ranking: dict[str, Any] = Field(sa_type=JSON)
+    # These are large and often repeat, so they are digests of rows in `content`.
+    leads: str
+    observation: str
+
+
+class SubIssueRow(SQLModel, table=True):
+    __tablename__ = "sub_issue"
+    __table_args__ = _in_step()
+
+    exploration_id: str = Field(primary_key=True)
+    step: int = Field(primary_key=True)
+    position: int = Field(primary_key=True)
+    id: str
+    text: str
+    evidence: list[str] = Field(sa_type=JSON)
+    expanded: bool
+    pruned: bool
+
+
+class CausalEdgeRow(SQLModel, table=True):
+    __tablename__ = "causal_edge"
+    __table_args__ = _in_step()
+
+    exploration_id: str = Field(primary_key=True)
+    step: int = Field(primary_key=True)
+    position: int = Field(primary_key=True)
+    cause: str
+    effect: str
+    psi: float  # the correction if there is one, else the estimate
+    estimate: float
+    correction: float | None
+
+
+class MappingRow(SQLModel, table=True):
+    __tablename__ = "mapping"
+    __table_args__ = _in_step()
+
+    exploration_id: str = Field(primary_key=True)
+    step: int = Field(primary_key=True)
+    position: int = Field(primary_key=True)
+    sub_issue: str
+    role: str
+    score: float
+    vanished: bool
+    vertex: str
+    type: str
+    path: str
+    spans: list[tuple[int, int]] = Field(sa_type=JSON)
+    digest: str
+    module: str | None
+
+
+class ContentRow(SQLModel, table=True):
+    """A file that was shown, or a JSON document, compressed with zlib."""
+
+    __tablename__ = "content"
+
+    exploration_id: str = _in_exploration()
+    digest: str = Field(primary_key=True)
+    compressed: bytes
+
+
+class NeighbourhoodRow(SQLModel, table=True):
+    __tablename__ = "neighbourhood"
+
+    exploration_id: str = _in_exploration()
+    snapshot: str = Field(primary_key=True)
+    vertex: str = Field(primary_key=True)
+    digest: str
+
+
+class DraftRow(SQLModel, table=True):
+    __tablename__ = "draft"
+
+    exploration_id: str = _in_exploration()
+    token: str = Field(primary_key=True)
+    parent: int | None
+    draft: dict[str, Any] = Field(sa_type=JSON)
