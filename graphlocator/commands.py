@@ -1,0 +1,172 @@
+"""The commands. Each imports what it needs when it runs, so that the others start quickly."""
+
+import sys
+from collections.abc import Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from core.cig import edits
+from core.cig.graph import Cig
+from core.cig.iteration import DEFAULT_ITERATIONS
+from core.cig.steps import Change
+from core.errors import UserError
+from core.rdfs import formats
+from graphlocator import output
+from service.faults import explained
+from service.repositories import SnapshotGoneError
+from service.workspace import Workspace, default_home
+
+if TYPE_CHECKING:
+    from service.explorer import Explorer
+
+app = typer.Typer(
+    help="Step from an issue's symptom to the code that must change. Without a command, it serves.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+SOURCE_HELP = "A folder, or pypi:NAME==VERSION."
+Source = Annotated[str, typer.Argument(help=SOURCE_HELP, metavar="SOURCE")]
+Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
+SubIssue = Annotated[str, typer.Argument(help="Such as S2.", metavar="SUB_ISSUE")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+
+
+class GraphFormat(StrEnum):
+    JSON = "json"
+    GRAPHML = "graphml"
+
+
+@app.command()
+def serve(
+    source: Annotated[str | None, typer.Argument(help=SOURCE_HELP, metavar="[SOURCE]")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next one free.")
+    ] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open one.")] = False,
+) -> None:
+    """Start the app, on this machine only."""
+    from graphlocator.server import serve_app
+
+    serve_app(source, port, open_browser=not no_browser)
+
+
+@app.command()
+def index(source: Source, as_json: Json = False) -> None:
+    """Build the code graph, so that later commands find it ready."""
+    with output.progress_bar() as progress:
+        snapshot, rdfs = Workspace().repositories.open(source, progress)
+    output.print_index(snapshot, rdfs, as_json)
+
+
+@app.command()
+def graph(
+    source: Source, format_: Annotated[GraphFormat, typer.Option("--format")] = GraphFormat.JSON
+) -> None:
+    """Print the code graph."""
+    with output.progress_bar() as progress:
+        _, rdfs = Workspace().repositories.open(source, progress)
+    if format_ is GraphFormat.JSON:
+        output.print_json(formats.as_json(rdfs))
+    else:
+        formats.write_graphml(rdfs, sys.stdout.buffer)
+
+
+@app.command()
+def locate(
+    source: Source,
+    issue: Annotated[str, typer.Option(metavar="FILE|-", help="A text file, or - for stdin.")],
+    steps: Annotated[int, typer.Option(min=0, help="The most iterations.")] = DEFAULT_ITERATIONS,
+    as_json: Json = False,
+) -> None:
+    """Explore an issue, save the exploration and print the locations."""
+    from service.explorer import new_token, start
+    from service.issues import decode_issue, read_issue
+
+    if issue == "-":
+        text = decode_issue(sys.stdin.buffer.read(), "Standard input")
+    else:
+        text = read_issue(Path(issue))
+    with output.progress_bar() as progress:
+        explorer = start(Workspace(), source, text, progress).search(new_token(), progress=progress)
+        *_, explorer = explorer, *explorer.run(new_token(), steps, progress=progress)
+    output.print_exploration(explorer, as_json)
+
+
+@app.command()
+def show(id_: Id, as_json: Json = False) -> None:
+    """Print an exploration at its newest step."""
+    output.print_exploration(_newest(id_), as_json)
+
+
+@app.command()
+def step(
+    id_: Id,
+    source: Annotated[
+        str | None, typer.Option(help="Go on with the code that is here now.", metavar="SOURCE")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Expand the sub-issue with the highest influence."""
+    from service.explorer import new_token
+
+    explorer = _newest(id_)
+    with output.progress_bar() as progress:
+        if source:
+            explorer = explorer.go_on_with(new_token(), source, progress)
+        try:
+            if explorer.step is None:
+                explorer = explorer.search(new_token(), progress=progress)
+            elif explorer.cig.queue:
+                explorer = explorer.iterate(new_token(), progress=progress)
+            else:
+                output.warn("The queue is empty, so there is nothing to expand.")
+        except SnapshotGoneError as error:
+            raise UserError(f"{error} Add --source with the place where it is now.") from error
+    output.print_exploration(explorer, as_json)
+
+
+@app.command()
+def prune(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
+    """Rule out a sub-issue, and whatever only it leads to."""
+    _edit(id_, edits.prune, sub_issue, as_json)
+
+
+@app.command()
+def restore(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
+    """Undo a prune."""
+    _edit(id_, edits.restore, sub_issue, as_json)
+
+
+def _newest(id_: str) -> "Explorer":
+    from service.explorer import resume
+
+    return resume(Workspace(), id_)
+
+
+def _edit(id_: str, edit: Callable[[Cig, str], Change], sub_issue: str, as_json: bool) -> None:
+    from service.explorer import new_token
+
+    edited = _newest(id_).edit(new_token(), lambda cig: edit(cig, sub_issue.strip().upper()))
+    output.print_exploration(edited, as_json)
+
+
+def run(arguments: list[str]) -> None:
+    names = {command.callback.__name__ for command in app.registered_commands if command.callback}
+    if not arguments or arguments[0] not in {*names, "-h", "--help"}:
+        arguments = ["serve", *arguments]
+    try:
+        with explained(default_home()):
+            sys.exit(app(arguments, prog_name="graphlocator", standalone_mode=False))
+    except UserError as error:
+        output.warn(str(error))
+        sys.exit(1)
+    except typer.TyperException as error:
+        output.warn(f"{error.format_message().rstrip('.')}. See graphlocator --help.")
+        sys.exit(2)
+    except typer.Abort:
+        sys.exit(130)
