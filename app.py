@@ -1,0 +1,19 @@
+"""Navigation. Start the app with `graphlocator`, or with `streamlit run app.py`."""
+
+import streamlit as st
+
+from ui.frame import framed
+
+
+def main() -> None:
+    pages = [
+        st.Page("pages/start.py", title="Start", default=True),
+        st.Page("pages/explore.py", title="Explore"),
+        st.Page("pages/history.py", title="History"),
+    ]
+    with framed():
+        st.navigation(pages, position="top").run()
+
+
+# With a plain script, a page opened straight after a restart would skip the navigation.
+app = st.App(main)

@@ -1,0 +1,29 @@
+// Shows HTML from a template, and reports the data attributes of any button clicked in it.
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = (parentElement.panel ??= parentElement.appendChild(document.createElement("div")));
+  root.onclick = (event) => {
+    const button = event.target.closest("button");
+    if (button) setTriggerValue("pick", { ...button.dataset });
+  };
+  if (root.html === data.html) return;
+
+  const scrollers = () => [...root.querySelectorAll("[data-scroll]")];
+  const offsets = new Map(scrollers().map((it) => [it.dataset.scroll, [it.scrollLeft, it.scrollTop]]));
+  const focused = root.contains(document.activeElement) && JSON.stringify(document.activeElement.dataset);
+  root.innerHTML = root.html = data.html;
+  for (const scroller of scrollers()) {
+    scroller.scrollTo(...(offsets.get(scroller.dataset.scroll) ?? [0, 0]));
+    reveal(scroller, scroller.querySelector("[aria-current]"));
+  }
+  const buttons = [...root.querySelectorAll("button")];
+  buttons.find((it) => JSON.stringify(it.dataset) === focused)?.focus({ preventScroll: true });
+}
+
+// Unlike scrollIntoView, this never scrolls the page.
+function reveal(scroller, item) {
+  if (!item) return;
+  const outer = scroller.getBoundingClientRect();
+  const inner = item.getBoundingClientRect();
+  const by = (start, end) => Math.min(0, inner[start] - outer[start]) + Math.max(0, inner[end] - outer[end]);
+  scroller.scrollBy(by("left", "right"), by("top", "bottom"));
+}

@@ -1,0 +1,1 @@
+"""The views and widgets that pages share."""

@@ -1,0 +1,39 @@
+"""Syntax colours for numbered lines of code."""
+
+from pygments.lexers import find_lexer_class_for_filename
+from pygments.lexers.special import TextLexer
+from pygments.token import Token
+
+from core.rdfs.model import Vertex
+
+# A file or a large class would otherwise weigh on every click.
+MOST_LINES = 600
+
+_KINDS = {
+    "comment": Token.Comment,
+    "string": Token.String,
+    "keyword": Token.Keyword,
+    "word": Token.Operator.Word,
+    "number": Token.Number,
+    "function": Token.Name.Function,
+    "class": Token.Name.Class,
+    "decorator": Token.Name.Decorator,
+}
+
+Line = tuple[int, list[tuple[str, str]]]
+
+
+def highlighted(vertex: Vertex, lines: list[tuple[int, str]]) -> tuple[list[Line], int]:
+    """Each line's number and its pieces by kind, and how many lines were left out."""
+    shown = lines[:MOST_LINES]
+    indent = min((len(line) - len(line.lstrip()) for _, line in shown if line.strip()), default=0)
+    lexer = (find_lexer_class_for_filename(vertex.path) or TextLexer)(stripnl=False)
+    pieces: list[list[tuple[str, str]]] = [[]]
+    for token, text in lexer.get_tokens("\n".join(line[indent:] for _, line in shown)):
+        kind = next((name for name, family in _KINDS.items() if token[: len(family)] == family), "")
+        for at, part in enumerate(text.split("\n")):
+            if at:
+                pieces.append([])
+            pieces[-1].append((kind, part))
+    numbered = zip((number for number, _ in shown), [*pieces, []], strict=False)
+    return list(numbered), len(lines) - len(shown)

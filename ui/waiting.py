@@ -1,0 +1,40 @@
+"""Follows a background job. Its token is in the URL, so a reload finds it again."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from service.jobs import Job
+from ui.frame import jobs
+from ui.panels import panel
+
+# Most offline work is done by then, and is shown without a progress bar's flicker.
+BRIEF_WAIT = 0.6
+POLL_SECONDS = 0.25
+
+
+def begin(
+    token: str,
+    work: Callable[[Job], None],
+    typed: dict[str, str] | None = None,
+    wait: float = BRIEF_WAIT,
+) -> None:
+    st.query_params["job"] = token
+    jobs().submit(token, work, typed).finished.wait(wait)
+
+
+def followed_job() -> tuple[Job | None, bool]:
+    """The job in the URL, and whether it is still running. One that has ended is given once."""
+    job = jobs().get(st.query_params.get("job", ""))
+    is_running = job is not None and not job.finished.is_set()
+    if not is_running:
+        st.query_params.pop("job", None)
+    return job, is_running
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def watch(job: Job, shown_step: int | None = None) -> None:
+    """Shows the progress, and redraws the page when there is more to show."""
+    if job.finished.is_set() or (job.reached and job.reached.number != shown_step):
+        st.rerun()
+    panel("progress", job=job)
