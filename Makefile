@@ -1,0 +1,40 @@
+# Every target sets up what it needs in .venv, from the versions in requirements*.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint pin
+
+run: .venv/run-ready
+	$(BIN)/graphlocator serve $(ARGS)
+
+test: .venv/test-ready
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/test-ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# After changing the dependencies in pyproject.toml. ARGS=--upgrade moves every pin.
+COMPILE = $(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate
+pin: $(BIN)/uv
+	$(COMPILE) pyproject.toml -o requirements.txt $(ARGS)
+	$(COMPILE) pyproject.toml --extra dev -c requirements.txt -o requirements-dev.txt $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Python 3.11 or newer is needed. Name one, as in: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv --clear .venv || { rm -rf .venv; exit 1; }
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install -q uv
+
+.venv/run-ready: requirements.txt pyproject.toml | $(BIN)/python
+	@echo "Installing into .venv. The first time, this takes a minute or two."
+	$(BIN)/python -m pip install -q -r requirements.txt -e .
+	touch $@
+
+.venv/test-ready: requirements-dev.txt .venv/run-ready
+	$(BIN)/python -m pip install -q -r requirements-dev.txt
+	touch $@

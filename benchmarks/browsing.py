@@ -1,0 +1,65 @@
+"""Serves the app and opens it in Chromium, for the scripts here and for the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Self
+
+from playwright.sync_api import Locator, Page, sync_playwright
+
+LOOPBACK = "127.0.0.1"
+
+
+class Server:
+    def __init__(self, home: Path, **environment: str) -> None:
+        self.home, self.log = home, home / "server.log"
+        self.environment = {**os.environ, "GRAPHLOCATOR_HOME": str(home), **environment}
+        with socket.create_server((LOOPBACK, 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.address = f"http://{LOOPBACK}:{self.port}"
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def start(self) -> None:
+        command = [sys.executable, "-m", "graphlocator", "--port", str(self.port), "--no-browser"]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
+        while not _answers(self.port):
+            if self.process.poll() is not None:
+                raise RuntimeError(self.log.read_text())
+            time.sleep(0.1)
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def opened(address: str) -> Iterator[Page]:
+    with sync_playwright() as playwright:
+        chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.set_default_timeout(120_000)
+        page.goto(address)
+        yield page
+
+
+def button(page: Page, name: str) -> Locator:
+    return page.locator("button:visible").filter(has=page.get_by_text(name, exact=True))
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0

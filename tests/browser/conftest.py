@@ -1,0 +1,44 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from benchmarks.browsing import Server
+from tests.browser.app import App
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        reason = "No Chromium on PATH. Install it, or set CHROMIUM to its path."
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def server(browser, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served")) as server:
+        yield server
+
+
+@pytest.fixture
+def app(browser, server):
+    """Every browser test also shows that no script fails and no outside host is asked."""
+    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
+        app = App(context.new_page(), server)
+        faults = []
+        app.page.on("pageerror", lambda error: faults.append(error))
+        context.route(
+            lambda url: not url.startswith(server.address),
+            lambda route: (faults.append(route.request.url), route.abort()),
+        )
+        yield app
+    # Mermaid's own complaint about a chart that came too early, from which causes.js recovers.
+    assert [fault for fault in faults if "already registered" not in str(fault)] == []
+    assert "Traceback" not in server.log.read_text()

@@ -1,0 +1,156 @@
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import ISSUE, write
+
+SELECTED = re.compile("gl-selected")
+
+
+def test_step_select_prune_restart_and_find_everything_as_it_was(app, shop):
+    app.start(shop)
+    for number in (1, 2, 3):
+        app.press("Step", f"Step {number} expanded")
+
+    app.select("S1")
+    expect(app.code_graph).to_contain_text("Code around S1")
+    expect(app.code).to_contain_text("def invoice_total")
+    expect(app.code.locator(".gl-code-line").first).to_have_attribute("line", "9")
+    expect(app.locations.locator("[aria-current]")).to_contain_text("invoice_total")
+
+    app.click_vertex("bookshop/shipping.py::postage")
+    expect(app.code).to_contain_text("def postage")
+    app.click_vertex("bookshop/pricing.py::goods_price")
+    expect(app.code).to_contain_text("def goods_price")
+    chosen = app.page.locator(".gl-detail-heading h2").inner_text()
+    expect(app.node(chosen)).to_have_class(SELECTED)
+
+    app.settle()
+    app.press("Prune", f"you pruned {chosen}")
+    expect(app.node(chosen)).to_have_attribute("data-tags", "pruned")
+    expect(app.locations).not_to_contain_text("goods_price")
+    before = [view.text_content() for view in (app.summary, app.queue, app.locations)]
+
+    address = app.page.url
+    app.page.goto("about:blank")
+    app.server.stop()
+    app.server.start()
+    app.page.goto(address)
+    expect(app.node(chosen)).to_have_attribute("data-tags", "pruned")
+    assert [view.text_content() for view in (app.summary, app.queue, app.locations)] == before
+
+    app.page.get_by_role("link", name="History").click()
+    app.page.locator("[data-exploration]").first.click()
+    app.reads(f"you pruned {chosen}")
+    app.press("Restore", f"you restored {chosen}")
+    expect(app.locations).to_contain_text("goods_price")
+
+
+def test_each_correction_is_a_step_and_going_back_branches(app):
+    app.open()
+    app.button("Open the example").first.click()
+    app.reads("Step 0")
+    app.press("Not here", "cleared invoice_total")
+    app.select("S2")
+    app.press("Confirm", "must change")
+    expect(app.locations).to_contain_text("confirmed")
+    app.button("Change ψ").click()
+    app.page.get_by_role("spinbutton").fill("0.25")
+    app.press("Set ψ", "to 0.25")
+    expect(app.node("S2")).to_contain_text("Ψ 0.25")
+    app.press("Expand now", "out of turn")
+    app.button("Hint").click()
+    app.field("What should the next steps know?").fill("look at `zone`")
+    app.press("Give the hint", "look at `zone`")
+
+    app.press("Back", "Step 4")
+    app.press("Back", "step 3")
+    app.press("Forward", "Step 4")
+    app.page.get_by_label("Go to step 0").click()
+    app.reads("Step 0")
+    app.button("Step").dblclick()
+    app.reads("Step 6 expanded S1")
+    app.button("Branches").click()
+    expect(app.page.locator(".gl-steps button")).to_have_count(7)
+    app.page.locator('.gl-steps [data-step="5"]').click()
+    app.reads("gave a hint")
+
+
+def test_a_run_survives_a_reload_and_can_be_stopped(app):
+    app.start()
+    app.button("Run").click()
+    app.page.wait_for_url("**job=*")
+    app.page.reload()
+    app.button("Stop").click()
+    expect(app.button("Stop")).to_be_disabled()
+    expect(app.queue.locator("button").first).to_be_visible()
+    app.settle()
+    app.button("Run").click()
+    app.reads("The queue is empty")
+    expect(app.causes).to_contain_text("share_of")
+    app.press("Search again", "searched again")
+
+
+def test_indexing_shows_progress_and_survives_a_reload(app, tmp_path):
+    body = "".join(f"def f{n}(x):\n    return f{n + 1}(x.a, x.b)\n" for n in range(1500))
+    large = write(tmp_path / "large", {f"m{n}.py": f"{body}# {n}" for n in range(40)})
+    app.open()
+    app.submit(large, "m7.f12() fails")
+    expect(app.page.locator(".gl-progress progress")).to_be_visible()
+    app.page.reload()
+    expect(app.code).to_contain_text("def f12", timeout=60_000)
+
+
+def test_bad_input_names_the_cause_and_loses_nothing(app, shop, tmp_path):
+    app.open()
+    for source, issue, message in [
+        (tmp_path / "absent", ISSUE, "There is no folder at"),
+        (write(tmp_path / "prose", {"a.txt": ""}), ISSUE, "holds no supported code"),
+        (shop, " ", "The issue is empty"),
+    ]:
+        app.submit(source, issue)
+        expect(app.notice).to_contain_text(message)
+        expect(app.field("Repository")).to_have_value(str(source))
+        expect(app.field("Issue")).to_have_value(issue)
+        app.settle()
+    app.open("/explore?id=nothing")
+    expect(app.notice).to_contain_text("no exploration with the id 'nothing'")
+
+
+def test_when_the_code_is_gone_step_offers_to_go_on_elsewhere(app, shop):
+    app.start(shop)
+    moved = write(shop.rename(shop.with_name("moved")), {"extra.py": ""})
+    shutil.rmtree(app.server.home / "cache")
+    app.button("Step").click()
+    expect(app.notice).to_contain_text("cannot be opened")
+    app.field("Where the repository is now").fill(str(moved))
+    app.press("Go on with the code there", "went on with the current code")
+    app.press("Step", "expanded S1")
+
+
+def test_text_stays_text(app):
+    title = (
+        'end "__init__" <img src=//example.invalid/x> $x$ :red[x] `a` #35; %%{ fa:fa-car 中文 🙂'
+    )
+    app.start(issue=f"{title}\n\n![x](http://example.invalid/x.png) invoice_total")
+    expect(app.node("I").locator(".nodeLabel")).to_have_text(f"Issue{title}")
+    expect(app.page.get_by_role("heading", level=1)).to_have_text(title)
+    app.node("I").click()
+    expect(app.page.get_by_role("region", name="Issue")).to_contain_text("![x](http")
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_both_graphs_fit_the_screen_with_legible_labels(app, theme):
+    app.page.emulate_media(color_scheme=theme, reduced_motion="reduce")
+    app.start()
+    for number in (1, 2, 3, 4):
+        app.press("Step", f"Step {number} expanded")
+    for view in (app.button("Step"), app.causes, app.code_graph, app.locations):
+        expect(view).to_be_in_viewport(ratio=1)
+    size = """it => parseFloat(getComputedStyle(it).fontSize)
+        * it.getBoundingClientRect().width / it.offsetWidth"""
+    assert app.node("S1").locator(".nodeLabel").evaluate(size) >= 11
+    app.causes.get_by_role("button", name="Maximise").click()
+    assert app.causes.bounding_box()["width"] > 1400

@@ -1,0 +1,131 @@
+from dataclasses import replace
+
+import pytest
+
+from core.cig import edits
+from core.cig.graph import CausalEdge, Cig, Lead, Mapping, Role, SubIssue
+from core.cig.iteration import choose, merge
+from core.cig.proposal import Observation, Proposal
+from core.cig.ranking import rank
+from core.cig.steps import Draft
+from core.errors import UserError
+from core.rdfs.model import Vertex, VertexType
+
+
+def vertex(name, type_=VertexType.METHOD):
+    module = "a.py::C" if type_ is VertexType.METHOD else None
+    return Vertex(f"a.py::{name}", type_, "a.py", ((1, 1),), "digest", module)
+
+
+def sub_issue(id_, score=0.5, role=Role.CHANGE):
+    return SubIssue(id_, f"about {id_}", (Mapping(vertex(id_), role, score),))
+
+
+# S3 has two effects, and S4 only one.
+DIAMOND = Cig(
+    (
+        sub_issue("S1", 0.6),
+        sub_issue("S2", 0.9, Role.EXPLAINS),
+        sub_issue("S3"),
+        sub_issue("S4", 0.4),
+    ),
+    (
+        CausalEdge("S1", "I", 0.75),
+        CausalEdge("S2", "I", 0.6),
+        CausalEdge("S3", "S1", 0.5),
+        CausalEdge("S3", "S2", 0.5),
+        CausalEdge("S4", "S1", 0.2),
+    ),
+    leads=(Lead(vertex("free", VertexType.FUNCTION), 0.95), Lead(vertex("near"), 0.1, "S1")),
+)
+
+
+def functions(cig):
+    return [found.vertex.name + "*" * found.in_answer for found in rank(cig).functions]
+
+
+def merged(cig, **proposal):
+    return merge(cig, Draft("test", "S1", Observation(), Proposal(**proposal)), 9).cig
+
+
+def test_the_queue_follows_influence_and_a_tie_goes_to_the_older():
+    assert DIAMOND.influence("S3") == 0.75
+    assert DIAMOND.queue == ["S1", "S3", "S2", "S4"]
+    assert edits.reweigh(DIAMOND, "S4", "S1", 0.8).cig.queue[0] == "S4"
+    assert choose(DIAMOND, "S4") == "S4"
+
+
+def test_a_prune_cuts_off_what_has_no_other_way_to_the_issue():
+    change = edits.prune(DIAMOND, "S1")
+    statuses = [change.cig.status(id_) for id_ in DIAMOND.by_id]
+    assert statuses == ["pruned", "queued", "queued", "cut_off"]
+    assert change.summary == "pruned S1, which cut off S4."
+    assert change.cig.influence("S3") == 0.5
+    assert functions(change.cig) == ["S3*", "free", "S2"]
+
+
+def test_a_restore_undoes_exactly_one_prune():
+    twice = edits.prune(edits.prune(DIAMOND, "S4").cig, "S1").cig
+    assert edits.restore(twice, "S1").cig == edits.prune(DIAMOND, "S4").cig
+
+
+def test_the_ranking_is_the_answer_and_then_the_runners_up():
+    ranking = rank(DIAMOND)
+    assert functions(DIAMOND) == ["S1*", "S3*", "S4*", "free", "S2", "near"]
+    assert [found.id for found in ranking.modules] == ["a.py::C"]
+    assert [found.id for found in ranking.files] == ["a.py"]
+    assert ranking.functions[1].chain == ("S3", "S1")
+
+
+def test_not_here_clears_the_code_and_keeps_its_causes():
+    cig = edits.not_here(DIAMOND, "a.py::S1").cig
+    assert functions(cig) == ["S3*", "S4*", "free", "S2", "near"]
+    assert cig.live == DIAMOND.live
+
+
+def test_confirmed_code_comes_first():
+    assert functions(edits.confirm(DIAMOND, "a.py::S2").cig)[0] == "S2*"
+
+
+def test_a_corrected_psi_scales_all_that_hangs_on_it():
+    cig = edits.reweigh(DIAMOND, "S1", "I", 0.375).cig
+    scores = {found.vertex.name: found.score for found in rank(cig).functions}
+    assert (scores["S1"], scores["S4"], scores["S2"]) == (0.3, 0.2, 0.9)
+
+
+def test_a_reasoner_cannot_overrule_the_person():
+    cig = edits.not_here(edits.reweigh(DIAMOND, "S4", "S1", 0.1).cig, "a.py::S3").cig
+    after = merged(cig, edges=(CausalEdge("S4", "S1", 0.9),), roles={"a.py::S3": Role.CHANGE})
+    assert after.influence("S4") == 0.1
+    assert after["S3"].mappings[0].role is Role.EXPLAINS
+
+
+def test_merge_drops_cycles_orphans_and_pruned_code():
+    cig = edits.prune(DIAMOND, "S4").cig
+    again = replace(sub_issue("S4"), id="again")
+    edges = [("good", "S1"), ("S1", "good"), ("again", "S1"), ("I", "S2"), ("orphan", "S4")]
+    after = merged(
+        cig,
+        sub_issues=(sub_issue("orphan"), sub_issue("good"), again),
+        edges=tuple(CausalEdge(*ends, 0.5) for ends in edges),
+    )
+    assert [x.id for x in after.sub_issues[4:]] == ["S9"]
+    assert after.edges == (*cig.edges, CausalEdge("S9", "S1", 0.5))
+    assert after.status("S1") == "expanded"
+
+
+@pytest.mark.parametrize(
+    ("edit", "arguments", "message"),
+    [
+        (edits.prune, ["S7"], "no sub-issue S7.*S1, S2, S3, S4"),
+        (edits.prune, ["I"], "the issue itself"),
+        (edits.restore, ["S1"], "not pruned"),
+        (edits.reweigh, ["S1", "S2", 0.5], "no edge"),
+        (edits.reweigh, ["S1", "I", float("nan")], "from 0 to 1"),
+        (edits.confirm, ["a.py::free"], "No live sub-issue"),
+        (edits.hint, [" "], "empty"),
+    ],
+)
+def test_an_edit_that_makes_no_sense_says_why(edit, arguments, message):
+    with pytest.raises(UserError, match=message):
+        edit(DIAMOND, *arguments)

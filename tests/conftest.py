@@ -1,0 +1,42 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from service.explorer import start
+from service.workspace import Workspace
+from tests.support import ISSUE, SHOP, write
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRAPHLOCATOR_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def workspace(home):
+    return Workspace()
+
+
+@pytest.fixture
+def graph_of(tmp_path, workspace):
+    def build(files):
+        return workspace.repositories.open(str(write(tmp_path / "project", files)))[1]
+
+    return build
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """A copy of the example project, which a test may change."""
+    files = {str(path.relative_to(SHOP)): path.read_bytes() for path in SHOP.rglob("*.py")}
+    return write(tmp_path / "shop", files)
+
+
+@pytest.fixture
+def searched(workspace, shop):
+    return start(workspace, str(shop), ISSUE).search("search")

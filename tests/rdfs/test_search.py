@@ -1,0 +1,53 @@
+import pytest
+
+from core.errors import UserError
+from core.rdfs.search import search_edge, search_text, search_vertex
+from tests.support import SHARE, SHOP, TOTAL
+
+
+@pytest.fixture
+def rdfs(workspace):
+    return workspace.repositories.open(str(SHOP))[1]
+
+
+def ids(vertices):
+    return [vertex.id for vertex in vertices]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["add", "Order.add", "Order.add()", "bookshop.orders.Order.add", "orders.py::Order.add"],
+)
+def test_an_exact_name_in_any_spelling(rdfs, name):
+    assert ids(search_vertex(rdfs, name)) == ["bookshop/orders.py::Order.add"]
+
+
+def test_else_the_five_nearest(rdfs):
+    found = ids(search_vertex(rdfs, "invoce_totl", "function"))
+    assert (found[0], len(found)) == (TOTAL, 5)
+
+
+def test_a_type_with_any_name(rdfs):
+    assert {vertex.name for vertex in search_vertex(rdfs, "*", "class")} == {
+        "Book",
+        "Coupon",
+        "Order",
+    }
+    assert ids(search_vertex(rdfs, "money.py", "file")) == ["bookshop/money.py"]
+
+
+def test_the_text_of_the_code(rdfs):
+    assert ids(search_text(rdfs, "Not a percentage")) == [SHARE]
+    assert search_text(rdfs, "percentage a not") == []
+
+
+def test_edges_with_any_field_open(rdfs):
+    used = search_edge(rdfs, relation="UsedBy", target="invoice_total", source_type="function")
+    assert {rdfs[edge.source].name for edge in used} == {"goods_price", "postage"}
+    assert {edge.type for edge in search_edge(rdfs, source="share_of")} == {"UsedBy", "ImportedBy"}
+    assert search_edge(rdfs) == rdfs.edges()
+
+
+def test_an_unknown_type_is_refused_with_the_choices(rdfs):
+    with pytest.raises(UserError, match="HasMember, ImportedBy"):
+        search_edge(rdfs, relation="Calls")

@@ -1,0 +1,107 @@
+import shutil
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlmodel import SQLModel
+
+from core.cig import edits
+from core.cig.steps import branch_through
+from core.errors import UserError
+from service.explorer import resume
+from service.repositories import SnapshotGoneError
+from service.shown import code_of
+from service.surroundings import surroundings
+from service.workspace import Workspace
+from storage.database import HEAD, MIGRATIONS, Database
+from tests.support import TOTAL, write
+
+
+def sql(home, statement):
+    with closing(sqlite3.connect(home / "explorations.sqlite")) as connection, connection:
+        return connection.execute(statement).fetchall()
+
+
+def test_the_migrations_build_exactly_the_tables(home):
+    with Database(home / "new.sqlite").reading() as session:
+        context = MigrationContext.configure(session.connection())
+        assert compare_metadata(context, SQLModel.metadata) == []
+    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == HEAD
+
+
+def test_a_newer_database_is_refused_untouched(searched, home):
+    sql(home, "UPDATE alembic_version SET version_num = '9999'")
+    before = (home / "explorations.sqlite").read_bytes()
+    with pytest.raises(UserError, match="newer"):
+        resume(Workspace(), searched.exploration.id)
+    assert (home / "explorations.sqlite").read_bytes() == before
+
+
+def test_the_cig_is_ordinary_rows(searched, home):
+    query = """SELECT id, vertex, role, effect, psi FROM sub_issue
+               JOIN mapping m ON m.sub_issue = id JOIN causal_edge ON cause = id WHERE id = 'S1'"""
+    assert sql(home, query) == [("S1", TOTAL, "change", "I", searched.cig.edges[0].psi)]
+
+
+def test_a_repeated_token_adds_nothing_and_a_new_one_branches(searched, workspace):
+    with ThreadPoolExecutor(4) as pool:
+        (first,) = {done.number for done in pool.map(searched.iterate, ["same"] * 4)}
+    other = searched.iterate("other")
+    markers = workspace.explorations.markers(searched.exploration.id)
+    assert [(marker.number, marker.parent) for marker in markers] == [(0, None), (1, 0), (2, 0)]
+    assert [marker.number for marker in branch_through(markers, first)] == [0, 1]
+    assert resume(workspace, searched.exploration.id).step == other.step
+
+
+def test_a_step_that_fails_half_written_leaves_only_its_draft(searched, workspace, home):
+    sql(
+        home,
+        "CREATE TRIGGER fault BEFORE INSERT ON causal_edge BEGIN SELECT RAISE(ABORT, 'x'); END",
+    )
+    with pytest.raises(Exception, match="IntegrityError"):
+        searched.iterate("first")
+    assert sql(home, "SELECT step FROM mapping UNION SELECT number FROM step") == [(0,)]
+    (draft,) = workspace.explorations.drafts(searched.exploration.id, 0).values()
+    sql(home, "DROP TRIGGER fault")
+    assert searched.iterate("second").step.change.observation == draft.observation
+    assert sql(home, "SELECT * FROM draft") == []
+
+
+def test_the_limit_counts_iterations_and_not_edits(searched):
+    hinted = searched.iterate("a").edit("b", lambda cig: edits.hint(cig, "rounding"))
+    assert [(done.number, done.iterations) for done in hinted.run("c", 3)] == [(3, 2), (4, 3)]
+
+
+def test_it_opens_and_can_be_edited_without_the_repository_or_the_cache(searched, shop, home):
+    shutil.rmtree(shop)
+    shutil.rmtree(home / "cache")
+    reopened = resume(Workspace(), searched.exploration.id)
+    around = surroundings(reopened, "S1", [])
+    used = next(n.vertex for n in around.neighbours if n.vertex.name == "postage")
+    lines = code_of(reopened.workspace, reopened.exploration.id, used)
+    assert lines[0] == (9, "def postage(order: Order, goods: int) -> int:")
+    assert reopened.edit("t", lambda cig: edits.prune(cig, "S1")).cig.status("S1") == "pruned"
+    with pytest.raises(SnapshotGoneError, match="cannot be opened"):
+        reopened.iterate("step")
+
+
+def test_a_moved_repository_is_the_same_snapshot(searched, shop, home):
+    moved = shop.rename(shop.with_name("moved"))
+    shutil.rmtree(home / "cache")
+    assert searched.go_on_with("move", str(moved)).iterate("step").number == 1
+
+
+def test_going_on_with_changed_code_flags_what_vanished(searched, shop, home):
+    write(shop, {"bookshop/invoices.py": "def renamed(): ..."})
+    assert searched.iterate("on the old snapshot").snapshot == searched.snapshot
+    shutil.rmtree(home / "cache")
+    with pytest.raises(SnapshotGoneError, match="has changed"):
+        searched.iterate("step")
+    moved = searched.go_on_with("move", str(shop))
+    assert moved.cig["S1"].mappings[0].vanished
+    assert TOTAL not in [location.id for location in moved.step.ranking.functions]
+    assert list(moved.run("run", 20))[-1].cig.queue == []
