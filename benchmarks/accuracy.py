@@ -9,30 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.dataset import Row, indexed_rows
+from benchmarks.dataset import indexed_rows, stepped
 from benchmarks.fitting import examples_in, fit
-from core.cig.graph import Cig
-from core.cig.iteration import DEFAULT_ITERATIONS, choose, merge, observe, propose
-from core.cig.proposal import Case
+from core.cig.iteration import DEFAULT_ITERATIONS
 from core.cig.ranking import Ranking, rank
-from core.cig.steps import Draft
-from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.relevance import retrieve
-
-
-def explore(row: Row, rdfs: Rdfs, weights: Mapping[str, float]) -> list[Cig]:
-    """The CIG after the search and after each iteration."""
-    reasoner = OfflineReasoner()
-    relevance = retrieve(rdfs, row.problem_statement, weights=weights)
-    cigs = [Cig()]
-    while len(cigs) == 1 or (cigs[-1].queue and len(cigs) - 2 < DEFAULT_ITERATIONS):
-        case = Case(row.problem_statement, relevance, cigs[-1])
-        chosen = choose(case.cig) if case.cig.queue else None
-        draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
-        draft = propose(case, draft, reasoner)
-        cigs.append(merge(case.cig, draft, len(case.cig.sub_issues) + 1).cig)
-    return cigs[1:]
 
 
 def metrics(ranking: Ranking, gold: Mapping[str, list[str]]) -> dict[str, float]:
@@ -57,7 +39,8 @@ def main(dataset: Path) -> None:
     scored = defaultdict(list)
     for row, rdfs in indexed_rows(dataset):
         if row.gold["functions"]:
-            cigs = explore(row, rdfs, weights[row.repo])
+            relevance = retrieve(rdfs, row.problem_statement, weights=weights[row.repo])
+            cigs = stepped(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)
             scored["Search alone"].append(metrics(rank(cigs[0]), row.gold))
             scored["Search and discovery"].append(metrics(rank(cigs[-1]), row.gold))
     for name, rows in scored.items():

@@ -1,4 +1,4 @@
-"""Issues with their true locations, one JSON object a line."""
+"""Issues with their true locations, one JSON object a line, and exploring them."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -6,7 +6,12 @@ from pathlib import Path
 
 import msgspec
 
+from core.cig.graph import Cig
+from core.cig.iteration import choose, merge, observe, propose
+from core.cig.proposal import Case, Reasoner
+from core.cig.steps import Draft
 from core.rdfs.graph import Rdfs
+from core.retrieval.relevance import Relevance
 from service.workspace import Workspace
 
 
@@ -18,9 +23,23 @@ class Row(msgspec.Struct):
     gold: dict[str, list[str]]  # files, modules and functions
 
 
-def indexed_rows(dataset: Path) -> Iterator[tuple[Row, Rdfs]]:
+def indexed_rows(dataset: Path, count: int | None = None) -> Iterator[tuple[Row, Rdfs]]:
+    """All the rows, or `count` of them at even intervals."""
     rows = msgspec.json.Decoder(Row).decode_lines(dataset.read_bytes())
+    rows = rows[:: max(len(rows) // count, 1)][:count] if count else rows
     workspace = Workspace()
     for source, group in groupby(sorted(rows, key=lambda row: row.source), lambda row: row.source):
         _, rdfs = workspace.repositories.open(source)
         yield from ((row, rdfs) for row in group)
+
+
+def stepped(row: Row, relevance: Relevance, reasoner: Reasoner, iterations: int) -> list[Cig]:
+    """The CIG after the search and after each iteration. Nothing is saved."""
+    cigs = [Cig()]
+    while len(cigs) == 1 or (cigs[-1].queue and len(cigs) - 2 < iterations):
+        case = Case(row.problem_statement, relevance, cigs[-1])
+        chosen = choose(case.cig) if case.cig.queue else None
+        draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
+        draft = propose(case, draft, reasoner)
+        cigs.append(merge(case.cig, draft, len(case.cig.sub_issues) + 1).cig)
+    return cigs[1:]

@@ -1,7 +1,8 @@
 """The commands. Each imports what it needs when it runs, so that the others start quickly."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,11 +12,14 @@ import typer
 from core.cig import edits
 from core.cig.graph import Cig
 from core.cig.iteration import DEFAULT_ITERATIONS
+from core.cig.proposal import Reasoner
 from core.cig.steps import Change
 from core.errors import UserError
 from core.rdfs import formats
+from core.reasoners.llm.settings import ModelSettings
 from graphlocator import output
 from service.faults import explained
+from service.reasoning import Choice, Limits, ReasonerKind
 from service.repositories import SnapshotGoneError
 from service.workspace import Workspace, default_home
 
@@ -34,6 +38,21 @@ Source = Annotated[str, typer.Argument(help=SOURCE_HELP, metavar="SOURCE")]
 Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
 SubIssue = Annotated[str, typer.Argument(help="Such as S2.", metavar="SUB_ISSUE")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Model = Annotated[
+    str, typer.Option(help="As litellm names it, such as anthropic/claude-sonnet-4-5.")
+]
+ApiBase = Annotated[str, typer.Option(metavar="URL", help="A local server or a proxy.")]
+Window = Annotated[int | None, typer.Option(help="The model's window, in tokens.")]
+
+
+class ReasonerName(StrEnum):
+    OFFLINE = "offline"
+    LLM = "llm"
+
+
+ReasonerOption = Annotated[
+    ReasonerName | None, typer.Option(help="By default offline, or llm with --model.")
+]
 
 
 class GraphFormat(StrEnum):
@@ -81,6 +100,12 @@ def locate(
     source: Source,
     issue: Annotated[str, typer.Option(metavar="FILE|-", help="A text file, or - for stdin.")],
     steps: Annotated[int, typer.Option(min=0, help="The most iterations.")] = DEFAULT_ITERATIONS,
+    reasoner: ReasonerOption = None,
+    model: Model = "",
+    api_base: ApiBase = "",
+    window: Window = None,
+    budget: Annotated[float, typer.Option(min=0, help="In US dollars.")] = Limits.dollars,
+    token_budget: Annotated[int, typer.Option(min=1, help="In tokens.")] = Limits.tokens,
     as_json: Json = False,
 ) -> None:
     """Explore an issue, save the exploration and print the locations."""
@@ -91,9 +116,15 @@ def locate(
         text = decode_issue(sys.stdin.buffer.read(), "Standard input")
     else:
         text = read_issue(Path(issue))
+    by = _reasoner(reasoner, ModelSettings(model, api_base, window))
     with output.progress_bar() as progress:
-        explorer = start(Workspace(), source, text, progress).search(new_token(), progress=progress)
-        *_, explorer = explorer, *explorer.run(new_token(), steps, progress=progress)
+        explorer = start(Workspace(), source, text, progress)
+        with _resumable(explorer):
+            limits = Limits(steps, budget, token_budget)
+            for reached, limit in explorer.run(new_token(), limits, by, progress):
+                explorer = reached
+                if limit and explorer.iterations < steps:
+                    output.warn(f"The run stopped at {limit}.")
     output.print_exploration(explorer, as_json)
 
 
@@ -109,20 +140,25 @@ def step(
     source: Annotated[
         str | None, typer.Option(help="Go on with the code that is here now.", metavar="SOURCE")
     ] = None,
+    reasoner: ReasonerOption = None,
+    model: Model = "",
+    api_base: ApiBase = "",
+    window: Window = None,
     as_json: Json = False,
 ) -> None:
     """Expand the sub-issue with the highest influence."""
     from service.explorer import new_token
 
     explorer = _newest(id_)
+    by = _reasoner(reasoner, ModelSettings(model, api_base, window))
     with output.progress_bar() as progress:
         if source:
             explorer = explorer.go_on_with(new_token(), source, progress)
         try:
             if explorer.step is None:
-                explorer = explorer.search(new_token(), progress=progress)
+                explorer = explorer.search(new_token(), by, progress)
             elif explorer.cig.queue:
-                explorer = explorer.iterate(new_token(), progress=progress)
+                explorer = explorer.iterate(new_token(), by, progress)
             else:
                 output.warn("The queue is empty, so there is nothing to expand.")
         except SnapshotGoneError as error:
@@ -140,6 +176,29 @@ def prune(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
 def restore(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
     """Undo a prune."""
     _edit(id_, edits.restore, sub_issue, as_json)
+
+
+def _reasoner(name: ReasonerName | None, settings: ModelSettings) -> Reasoner:
+    names_a_model = settings != ModelSettings()
+    if name is ReasonerName.OFFLINE and names_a_model:
+        raise UserError(
+            "The offline reasoner uses no model. Drop either it or the model's options."
+        )
+    if name is not ReasonerName.LLM and not names_a_model:
+        return Choice().reasoner()
+    reasoner = Choice(ReasonerKind.LLM, settings).reasoner()
+    if sys.stderr.isatty():
+        output.warn(f"The issue and excerpts of the code will be sent to {settings.destination}.")
+    return reasoner
+
+
+@contextmanager
+def _resumable(explorer: "Explorer") -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        id_ = explorer.exploration.id
+        raise UserError(f"{error} Exploration {id_} is saved; `step {id_}` goes on.") from error
 
 
 def _newest(id_: str) -> "Explorer":

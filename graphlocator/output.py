@@ -15,7 +15,7 @@ from core import progress
 from core.cig.graph import ROOT, Cig
 from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
-from core.words import counted
+from core.words import counted, dollars
 from service.documents import exploration_document, index_document
 
 if TYPE_CHECKING:
@@ -56,13 +56,18 @@ def print_index(snapshot: Snapshot, rdfs: Rdfs, as_json: bool) -> None:
 
 
 def print_exploration(explorer: "Explorer", as_json: bool) -> None:
+    if not explorer.cig.has_answer:
+        warn("The answer is empty: no live sub-issue marks any code as having to change.")
     if as_json:
         return print_json(exploration_document(explorer))
     console, step = _console(), explorer.step
     console.print(f"Exploration {explorer.exploration.id}", style="bold")
     if step is None:
         return console.print("It has not searched for symptoms yet.")
-    console.print(f"Step {step.number} {step.change.summary}\n")
+    console.print(f"Step {step.number} {step.change.summary}")
+    if (usage := explorer.spent).tokens:
+        console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
+    console.print()
     console.print(_causes(step.cig, ROOT, Tree(Text(explorer.exploration.title, "bold")), set()))
     for level, locations in step.ranking.levels.items():
         if locations:

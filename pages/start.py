@@ -7,30 +7,39 @@ import streamlit as st
 from service import explorer
 from service.demos import demos
 from service.jobs import Job
+from service.reasoning import Choice, ReasonerKind
 from ui.frame import workspace
 from ui.panels import notice, panel
+from ui.reasoner_choice import current_choice, show_choice, show_destination
 from ui.waiting import begin, followed_job, watch
 
 
-def _start(source: str, issue: str, typed: dict[str, str] | None = None) -> None:
-    home = workspace()
+def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None = None) -> None:
+    home, token = workspace(), explorer.new_token()
 
     def work(job: Job) -> None:
-        job.reached = explorer.start(home, source, issue, job.progress).search(token)
+        started = explorer.start(home, source, issue, job.progress)
+        if choice.kind is not ReasonerKind.OFFLINE:
+            job.reached = started  # a model's search is long, and is watched from Explore
+        job.reached = started.search(token, choice.reasoner(), job.progress)
 
-    if "job" not in st.query_params:
-        token = explorer.new_token()
+    if not st.session_state.get("started"):  # by the first of a double click
+        st.session_state["started"] = True
         begin(token, work, typed)
 
 
 def _start_typed() -> None:
     typed = {name: st.session_state[name] for name in ("source", "issue")}
-    _start(typed["source"], typed["issue"], typed)
+    _start(typed["source"], typed["issue"], current_choice(), typed)
 
 
+token = st.query_params.get("job", "")
 job, is_running = followed_job()
-if job and job.reached and not is_running:
-    st.switch_page("pages/explore.py", query_params={"id": job.reached.exploration.id})
+st.session_state["started"] = is_running
+if job and job.reached:
+    st.switch_page(
+        "pages/explore.py", query_params={"id": job.reached.exploration.id, "job": token}
+    )
 
 # A reload empties the session, but the job remembers what was typed.
 request = job.typed if job else {}
@@ -59,9 +68,11 @@ with st.container(key="narrow"):
             notice(str(job.error))
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Start exploring", type="primary", on_click=_start_typed, disabled=is_running)
+            show_choice(disabled=is_running)
             if job and is_running:
                 watch(job)
                 st.button("Cancel", on_click=job.stopping.set)
+        show_destination("destination")
     with examples:
         st.caption("Or try an example")
         for demo in demos():
@@ -72,6 +83,6 @@ with st.container(key="narrow"):
                     key=f"open-{demo.name}",
                     icon=":material/play_arrow:",
                     on_click=_start,
-                    args=(demo.source, demo.issue),
+                    args=(demo.source, demo.issue, Choice()),
                     disabled=is_running,
                 )

@@ -10,13 +10,16 @@ from core.rdfs.graph import Rdfs
 if TYPE_CHECKING:
     from service.explorer import Explorer
 
+_USAGE = ("input_tokens", "output_tokens", "cost")
+
 
 def exploration_document(explorer: "Explorer") -> dict[str, object]:
-    cig = explorer.cig
+    cig, spent = explorer.cig, explorer.spent
     levels = (explorer.step.ranking if explorer.step else Ranking()).levels.items()
     return {
         "exploration": explorer.exploration.id,
         "steps": explorer.iterations,
+        "usage": {name: getattr(spent, name) for name in _USAGE},
         "answer": {level: [at.id for at in found if at.in_answer] for level, found in levels},
         "ranking": {level: [at.id for at in found] for level, found in levels},
         "cig": {

@@ -12,11 +12,16 @@ from core.cig.iteration import choose, merge, observe, propose
 from core.cig.proposal import Case, Reasoner
 from core.cig.ranking import rank
 from core.cig.steps import Change, Draft, Kind, Snapshot, Step
+from core.cig.transcript import Exchange, Prompt, ReplyNeededError, Transcript, Usage
+from core.errors import UserError
 from core.progress import Progress, silent
+from core.reasoners.agents.reasoner import Agents
 from core.reasoners.offline.reasoner import OfflineReasoner
+from core.reasoners.paste import Paste, pasted
 from core.retrieval.report import title_of
 from core.words import clipped
 from service.issues import clean_issue
+from service.reasoning import Limits
 from service.shown import keep_what_is_shown
 from service.workspace import Workspace
 from storage.contents import Contents
@@ -75,6 +80,17 @@ class Explorer:
     def iterations(self) -> int:
         return self.step.iterations if self.step else 0
 
+    @property
+    def spent(self) -> Usage:
+        """On all of the exploration's steps, whichever branch they are on."""
+        markers = self.workspace.explorations.markers(self.exploration.id)
+        return sum((Usage(m.input_tokens, m.output_tokens, m.cost) for m in markers), Usage())
+
+    @property
+    def draft(self) -> Draft | None:
+        """The unfinished work on this step."""
+        return self.workspace.explorations.draft(self.exploration.id, self.number)
+
     def search(
         self, token: str, reasoner: Reasoner = OFFLINE, progress: Progress = silent
     ) -> "Explorer":
@@ -93,13 +109,42 @@ class Explorer:
         return self._finish(token, draft, reasoner, progress)
 
     def run(
-        self, token: str, limit: int, reasoner: Reasoner = OFFLINE, progress: Progress = silent
-    ) -> Iterator["Explorer"]:
-        """Iterates until the queue is empty or the branch has `limit` iterations."""
-        here = self
-        while here.cig.queue and here.iterations < limit:
-            here = here.iterate(f"{token}/{here.iterations}", reasoner, progress)
-            yield here
+        self, token: str, limits: Limits, reasoner: Reasoner = OFFLINE, progress: Progress = silent
+    ) -> Iterator[tuple["Explorer", str | None]]:
+        """Searches if need be, then iterates until the queue is empty or a limit is reached.
+
+        Each step comes with the limit that it reached, if that ends the run.
+        """
+        here, spent = self, Usage()
+        while not here.step or (here.cig.queue and not limits.reached(here.iterations, spent)):
+            act = here.iterate if here.step else here.search
+            before, here = here, act(f"{token}/{here.number}", reasoner, progress)
+            if here.step is None or here.step is before.step:  # it waits for a pasted reply
+                return
+            spent += here.step.change.usage
+            yield here, limits.reached(here.iterations, spent) if here.cig.queue else None
+
+    def retry(self, token: str, reasoner: Reasoner, progress: Progress = silent) -> "Explorer":
+        """Takes up the draft again, with this reasoner or another."""
+        if (draft := self.draft) is None:
+            raise UserError("There is no unfinished step here. Press Step.")
+        return self._finish(token, Draft(reasoner.name, draft.chosen), reasoner, progress)
+
+    def paste(
+        self, token: str, prompt: Prompt, reply: str, progress: Progress = silent
+    ) -> "Explorer":
+        """Takes a chat's reply to the draft's pending prompt."""
+        if (draft := self.draft) is None or draft.pending != prompt:
+            raise UserError(
+                "That prompt was answered or discarded in another tab. Reload the page."
+            )
+        self._save(
+            replace(draft, exchanges=(*draft.exchanges, pasted(prompt, reply)), pending=None)
+        )
+        return self.retry(token, Agents(Paste()), progress)
+
+    def discard_draft(self) -> None:
+        self.workspace.explorations.drop_draft(self.exploration.id, self.number)
 
     def edit(self, token: str, edit: Callable[[Cig], Change]) -> "Explorer":
         change = edit(self.cig)
@@ -121,19 +166,30 @@ class Explorer:
         repositories, issue = self.workspace.repositories, self.exploration.issue
         rdfs = repositories.reopen(self.snapshot, progress)
         progress(f"Expanding {draft.chosen}" if draft.chosen else "Searching for symptoms", None)
-        case = Case(issue, repositories.relevance(rdfs, issue, self.cig.hints), self.cig)
+        relevance = repositories.relevance(rdfs, issue, self.cig.hints)
 
         # Work that was cut short goes on from its draft, whichever tab or process began it.
-        for begun_by, saved in store.drafts(id_, self.number).items():
-            if (saved.reasoner, saved.chosen) == (draft.reasoner, draft.chosen):
-                draft = saved
-                store.drop_draft(id_, begun_by)
+        saved = self.draft
+        if saved and (saved.reasoner, saved.chosen) == (draft.reasoner, draft.chosen):
+            draft = replace(saved, pending=None)
         if draft.chosen and draft.observation is None:
-            draft = replace(draft, observation=observe(case, draft.chosen))
-        if draft.proposal is None:
-            store.save_draft(id_, self.number, token, draft)
-            draft = propose(case, draft, reasoner)
-        return self._append(token, lambda first: merge(self.cig, draft, first), self.snapshot)
+            observation = observe(Case(issue, relevance, self.cig), draft.chosen)
+            draft = replace(draft, observation=observation)
+        self._save(draft)
+
+        def keep(exchanges: tuple[Exchange, ...]) -> None:
+            self._save(replace(draft, exchanges=exchanges))
+
+        transcript = Transcript(list(draft.exchanges), keep, progress)
+        try:
+            proposed = propose(Case(issue, relevance, self.cig, transcript), draft, reasoner)
+        except ReplyNeededError as needed:
+            self._save(replace(draft, exchanges=tuple(transcript.exchanges), pending=needed.prompt))
+            return self
+        return self._append(token, lambda first: merge(self.cig, proposed, first), self.snapshot)
+
+    def _save(self, draft: Draft) -> None:
+        self.workspace.explorations.save_draft(self.exploration.id, self.number, draft)
 
     def _append(self, token: str, changed: Callable[[int], Change], on: Snapshot) -> "Explorer":
         def make(number: int, first_sub_issue: int, contents: Contents) -> Step:

@@ -20,11 +20,12 @@ class Job:
     """Its work saves its own results. A job only tells how far the work has come."""
 
     def __init__(self, typed: dict[str, str]) -> None:
-        self.typed = typed  # to offer again if the work fails
+        self.typed = typed  # what was asked for, to offer again if the work fails
         self.activity = "Starting"
         self.share: float | None = None
         self.reached: Explorer | None = None
         self.error: UserError | None = None
+        self.limit: str | None = None  # at which a run stopped
         self.stopping = Event()
         self.finished = Event()
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
+from service.reasoning import Preferences
 from service.repositories import Repositories
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Workspace:
     def __init__(self, home: Path | None = None) -> None:
         self.home = home or default_home()
         self.repositories = Repositories(self.home)
+        self.preferences = Preferences(self.home)
 
     @cached_property
     def explorations(self) -> "Explorations":

@@ -11,7 +11,7 @@ from sqlmodel import Session, col, delete, select
 
 from core.cig.exploration import Exploration
 from core.cig.ranking import Ranking
-from core.cig.steps import Draft, Marker, Snapshot, Step
+from core.cig.steps import PERSON, Draft, Marker, Snapshot, Step
 from core.errors import UserError
 from storage.contents import Contents
 from storage.database import Database
@@ -98,23 +98,26 @@ class Explorations:
             if step is None:
                 step = make(*_next_numbers(session, id_), Contents(session, id_))
                 write_step(session, id_, step, token)
-            _drop_draft(session, id_, token)
+            if step.change.author != PERSON:
+                _drop_draft(session, id_, step.parent)
             return step
 
-    def save_draft(self, id_: str, parent: int | None, token: str, draft: Draft) -> None:
+    def save_draft(self, id_: str, parent: int | None, draft: Draft) -> None:
+        """A step has one draft at a time, so this replaces any other."""
         content = msgspec.to_builtins(draft)
         with self._database.writing() as session:
-            session.merge(DraftRow(exploration_id=id_, token=token, parent=parent, draft=content))
+            _drop_draft(session, id_, parent)
+            session.add(DraftRow(exploration_id=id_, parent=parent, draft=content))
 
-    def drafts(self, id_: str, parent: int | None) -> dict[str, Draft]:
-        """The unfinished work on a step, by token."""
+    def draft(self, id_: str, parent: int | None) -> Draft | None:
         query = select(DraftRow).where(DraftRow.exploration_id == id_, DraftRow.parent == parent)
         with self._database.reading() as session:
-            return {row.token: msgspec.convert(row.draft, Draft) for row in session.exec(query)}
+            row = session.exec(query).first()
+            return msgspec.convert(row.draft, Draft) if row else None
 
-    def drop_draft(self, id_: str, token: str) -> None:
+    def drop_draft(self, id_: str, parent: int | None) -> None:
         with self._database.writing() as session:
-            _drop_draft(session, id_, token)
+            _drop_draft(session, id_, parent)
 
     @contextmanager
     def contents(self, id_: str, *, writing: bool = False) -> Iterator[Contents]:
@@ -140,6 +143,6 @@ def _next_numbers(session: Session, id_: str) -> tuple[int, int]:
     return session.exec(steps).one(), (session.exec(sub_issues).one() or 0) + 1
 
 
-def _drop_draft(session: Session, id_: str, token: str) -> None:
-    is_it = (col(DraftRow.exploration_id) == id_) & (col(DraftRow.token) == token)
+def _drop_draft(session: Session, id_: str, parent: int | None) -> None:
+    is_it = (col(DraftRow.exploration_id) == id_) & (col(DraftRow.parent) == parent)
     session.exec(delete(DraftRow).where(is_it))

@@ -31,7 +31,11 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             author=change.author,
             summary=change.summary,
             subject=change.subject,
+            reasoning=change.reasoning,
             seconds=change.seconds,
+            input_tokens=change.usage.input_tokens,
+            output_tokens=change.usage.output_tokens,
+            cost=change.usage.cost,
             added=list(change.added),
             queue=list(change.queue),
             verdicts=dict(cig.verdicts),
@@ -39,6 +43,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             ranking=msgspec.to_builtins(step.ranking),
             leads=contents.keep_document(cig.leads),
             observation=contents.keep_document(change.observation),
+            exchanges=contents.keep_document(change.exchanges),
         )
     )
     session.flush()
@@ -85,7 +90,8 @@ def read_step(session: Session, row: StepRow) -> Step:
         "edges": rows(CausalEdgeRow),
         "leads": contents.document(row.leads),
     }
-    change = {**columns, "cig": cig, "observation": contents.document(row.observation)}
+    documents = {name: contents.document(columns[name]) for name in ("observation", "exchanges")}
+    change = {**columns, **documents, "cig": cig}
     snapshot = {"id": row.snapshot, "source": row.source}
     # Each value takes the columns that bear its fields' names, and ignores the rest.
     return msgspec.convert({**columns, "snapshot": snapshot, "change": change}, Step)

@@ -43,15 +43,20 @@ class StepRow(SQLModel, table=True):
     author: str
     summary: str
     subject: str | None
+    reasoning: str
     seconds: float
+    input_tokens: int
+    output_tokens: int
+    cost: float | None  # in US dollars; null when it is unknown
     added: list[str] = Field(sa_type=JSON)
     queue: list[tuple[str, float]] = Field(sa_type=JSON)
     verdicts: dict[str, str] = Field(sa_type=JSON)
     hints: list[str] = Field(sa_type=JSON)
     ranking: dict[str, Any] = Field(sa_type=JSON)
-    # These are large and often repeat, so they are digests of rows in `content`.
+    # These are large, so they are digests of rows in `content`.
     leads: str
     observation: str
+    exchanges: str
 
 
 class SubIssueRow(SQLModel, table=True):
@@ -123,7 +128,7 @@ class NeighbourhoodRow(SQLModel, table=True):
 class DraftRow(SQLModel, table=True):
     __tablename__ = "draft"
 
-    exploration_id: str = _in_exploration()
-    token: str = Field(primary_key=True)
+    id: int | None = Field(default=None, primary_key=True)
+    exploration_id: str = Field(foreign_key="exploration.id", ondelete="CASCADE")
     parent: int | None
     draft: dict[str, Any] = Field(sa_type=JSON)

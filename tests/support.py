@@ -6,6 +6,9 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 from textwrap import dedent
 
+from service.explorer import OFFLINE
+from service.reasoning import Limits
+
 ROOT = Path(__file__).parents[1]
 SHOP = ROOT / "assets/demos/bookshop"
 ISSUE_FILE = ROOT / "assets/demos/bookshop.md"
@@ -13,6 +16,11 @@ ISSUE = ISSUE_FILE.read_text(encoding="utf-8")
 
 TOTAL = "bookshop/invoices.py::invoice_total"
 SHARE = "bookshop/money.py::share_of"
+
+
+def finished(explorer, reasoner=OFFLINE, limits=None):
+    reached = [here for here, _ in explorer.run("run", limits or Limits(), reasoner)]
+    return [explorer, *reached][-1]
 
 
 def write(root, files):

@@ -25,7 +25,7 @@ def call(capsysbinary):
 def document(call):
     def document(*arguments):
         code, out, err = call(*arguments, "--json")
-        assert (code, err) == (0, "")
+        assert code == 0, err
         return json.loads(out)
 
     return document

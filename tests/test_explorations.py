@@ -13,12 +13,13 @@ from core.cig import edits
 from core.cig.steps import branch_through
 from core.errors import UserError
 from service.explorer import resume
+from service.reasoning import Limits
 from service.repositories import SnapshotGoneError
 from service.shown import code_of
 from service.surroundings import surroundings
 from service.workspace import Workspace
 from storage.database import HEAD, MIGRATIONS, Database
-from tests.support import TOTAL, write
+from tests.support import TOTAL, finished, write
 
 
 def sql(home, statement):
@@ -57,7 +58,7 @@ def test_a_repeated_token_adds_nothing_and_a_new_one_branches(searched, workspac
     assert resume(workspace, searched.exploration.id).step == other.step
 
 
-def test_a_step_that_fails_half_written_leaves_only_its_draft(searched, workspace, home):
+def test_a_step_that_fails_half_written_leaves_only_its_draft(searched, home):
     sql(
         home,
         "CREATE TRIGGER fault BEFORE INSERT ON causal_edge BEGIN SELECT RAISE(ABORT, 'x'); END",
@@ -65,7 +66,7 @@ def test_a_step_that_fails_half_written_leaves_only_its_draft(searched, workspac
     with pytest.raises(Exception, match="IntegrityError"):
         searched.iterate("first")
     assert sql(home, "SELECT step FROM mapping UNION SELECT number FROM step") == [(0,)]
-    (draft,) = workspace.explorations.drafts(searched.exploration.id, 0).values()
+    draft = searched.draft
     sql(home, "DROP TRIGGER fault")
     assert searched.iterate("second").step.change.observation == draft.observation
     assert sql(home, "SELECT * FROM draft") == []
@@ -73,7 +74,10 @@ def test_a_step_that_fails_half_written_leaves_only_its_draft(searched, workspac
 
 def test_the_limit_counts_iterations_and_not_edits(searched):
     hinted = searched.iterate("a").edit("b", lambda cig: edits.hint(cig, "rounding"))
-    assert [(done.number, done.iterations) for done in hinted.run("c", 3)] == [(3, 2), (4, 3)]
+    assert [(done.number, done.iterations) for done, _ in hinted.run("c", Limits(3))] == [
+        (3, 2),
+        (4, 3),
+    ]
 
 
 def test_it_opens_and_can_be_edited_without_the_repository_or_the_cache(searched, shop, home):
@@ -104,4 +108,4 @@ def test_going_on_with_changed_code_flags_what_vanished(searched, shop, home):
     moved = searched.go_on_with("move", str(shop))
     assert moved.cig["S1"].mappings[0].vanished
     assert TOTAL not in [location.id for location in moved.step.ranking.functions]
-    assert list(moved.run("run", 20))[-1].cig.queue == []
+    assert finished(moved).cig.queue == []

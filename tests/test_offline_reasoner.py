@@ -3,11 +3,7 @@ import pytest
 from core.cig import edits
 from core.cig.iteration import MOST_OBSERVED
 from service.explorer import start
-from tests.support import SHARE, TOTAL, write
-
-
-def finished(explorer):
-    return [explorer, *explorer.run("run", 20)][-1]
+from tests.support import SHARE, TOTAL, finished, write
 
 
 def names_along(explorer, vertex):

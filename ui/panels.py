@@ -8,7 +8,7 @@ import jinja2
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
-from core.words import counted
+from core.words import counted, dollars
 from service.demos import ASSETS
 
 # Takes the `data-` attributes of what was clicked.
@@ -22,7 +22,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-_TEMPLATES.filters |= {"counted": counted, "decimals": "{:.2f}".format}
+_TEMPLATES.filters |= {"counted": counted, "dollars": dollars, "decimals": "{:.2f}".format}
 
 
 @cache

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from service.explorer import Explorer
 from service.jobs import Job
 from ui.frame import jobs
 from ui.panels import panel
@@ -24,17 +25,24 @@ def begin(
 
 
 def followed_job() -> tuple[Job | None, bool]:
-    """The job in the URL, and whether it is still running. One that has ended is given once."""
+    """The job in the URL, and whether it is still running.
+
+    One that has ended is given once, unless it failed: its message should survive a reload.
+    """
     job = jobs().get(st.query_params.get("job", ""))
     is_running = job is not None and not job.finished.is_set()
-    if not is_running:
-        st.query_params.pop("job", None)
+    if not is_running and not (job and job.error):
+        forget_job()
     return job, is_running
 
 
+def forget_job() -> None:
+    st.query_params.pop("job", None)
+
+
 @st.fragment(run_every=POLL_SECONDS)
-def watch(job: Job, shown_step: int | None = None) -> None:
+def watch(job: Job, shown: Explorer | None = None) -> None:
     """Shows the progress, and redraws the page when there is more to show."""
-    if job.finished.is_set() or (job.reached and job.reached.number != shown_step):
+    if job.finished.is_set() or (job.reached and job.reached is not shown):
         st.rerun()
     panel("progress", job=job)

@@ -118,6 +118,10 @@ class Cig:
     def live_sub_issues(self) -> list[SubIssue]:
         return [sub_issue for sub_issue in self.sub_issues if sub_issue.id in self.live]
 
+    @property
+    def has_answer(self) -> bool:
+        return any(m.role is Role.CHANGE for x in self.live_sub_issues for m in x.mappings)
+
     def is_live(self, edge: CausalEdge) -> bool:
         return edge.cause in self.live and edge.effect in self.live
 
@@ -156,11 +160,15 @@ class Cig:
         return {lead.vertex.id: lead.vertex for lead in self.leads} | mapped
 
     @cached_property
+    def pruned_code(self) -> frozenset[str]:
+        """The vertices that only dead sub-issues map."""
+        return frozenset(vertex for vertex, id_ in self.mapped.items() if id_ not in self.live)
+
+    @cached_property
     def ruled_out(self) -> frozenset[str]:
         """The vertices that the person said no to, by a prune or by "not here"."""
-        dead = (vertex for vertex, id_ in self.mapped.items() if id_ not in self.live)
         fine = (vertex for vertex, verdict in self.verdicts.items() if verdict is Verdict.NOT_HERE)
-        return frozenset({*dead, *fine})
+        return self.pruned_code.union(fine)
 
     def would_cycle(self, cause: str, effect: str) -> bool:
         return nx.has_path(self.digraph, effect, cause)

@@ -6,7 +6,7 @@ A symptom search takes the same path, with nothing chosen and nothing observed.
 from dataclasses import replace
 from time import perf_counter
 
-from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Role, Status, SubIssue
+from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Status, SubIssue
 from core.cig.neighbourhood import neighbours
 from core.cig.proposal import Case, Observation, Proposal, Reasoner
 from core.cig.steps import Change, Draft, Kind
@@ -50,7 +50,10 @@ def propose(case: Case, draft: Draft, reasoner: Reasoner) -> Draft:
         proposal = reasoner.propose(case, case.cig[draft.chosen], draft.observation)
     else:
         proposal = Proposal()
-    return replace(draft, proposal=proposal, seconds=draft.seconds + perf_counter() - started)
+    # Replies that were saved earlier came at once this time, but took their time then.
+    seconds = perf_counter() - started + sum(exchange.seconds for exchange in draft.exchanges)
+    exchanges = tuple(case.transcript.exchanges)
+    return replace(draft, proposal=proposal, exchanges=exchanges, pending=None, seconds=seconds)
 
 
 def merge(cig: Cig, draft: Draft, first_number: int) -> Change:
@@ -59,8 +62,7 @@ def merge(cig: Cig, draft: Draft, first_number: int) -> Change:
     proposal = draft.proposal
     grown = _grown(cig, proposal, first_number)
     sub_issues = tuple(
-        _with_roles(grown, sub_issue, proposal.roles, expanded=sub_issue.id == draft.chosen)
-        for sub_issue in grown.sub_issues
+        _revised(cig, sub_issue, proposal, draft.chosen) for sub_issue in grown.sub_issues
     )
     added = tuple(sub_issue.id for sub_issue in sub_issues[len(cig.sub_issues) :])
     after = replace(grown, sub_issues=sub_issues, leads=_best(cig.leads + proposal.leads))
@@ -73,17 +75,18 @@ def merge(cig: Cig, draft: Draft, first_number: int) -> Change:
         queue=tuple((id_, cig.influence(id_)) for id_ in cig.queue) if draft.chosen else (),
         observation=draft.observation,
         added=added,
+        reasoning=proposal.reasoning,
+        exchanges=draft.exchanges,
         seconds=draft.seconds,
     )
 
 
 def _grown(cig: Cig, proposal: Proposal, first_number: int) -> Cig:
     """Whatever was proposed, the graph stays acyclic and each new sub-issue reaches the issue."""
-    dead_code = {vertex for vertex, id_ in cig.mapped.items() if id_ not in cig.live}
     new = [
         replace(sub_issue, mappings=kept)
         for sub_issue in proposal.sub_issues
-        if (kept := tuple(m for m in sub_issue.mappings if m.vertex.id not in dead_code))
+        if (kept := tuple(m for m in sub_issue.mappings if m.vertex.id not in cig.pruned_code))
     ]
     trial = replace(cig, sub_issues=(*cig.sub_issues, *new))
     usable = cig.live | {sub_issue.id for sub_issue in new}
@@ -113,10 +116,17 @@ def _with_edge(edges: tuple[CausalEdge, ...], new: CausalEdge) -> tuple[CausalEd
     return tuple(by_ends.values())
 
 
-def _with_roles(cig: Cig, sub_issue: SubIssue, roles: dict[str, Role], expanded: bool) -> SubIssue:
-    roles = roles | {vertex: verdict.role for vertex, verdict in cig.verdicts.items()}
-    mappings = tuple(replace(m, role=roles.get(m.vertex.id, m.role)) for m in sub_issue.mappings)
-    return replace(sub_issue, mappings=mappings, expanded=sub_issue.expanded or expanded)
+def _revised(cig: Cig, sub_issue: SubIssue, proposal: Proposal, chosen: str | None) -> SubIssue:
+    roles = proposal.roles | {vertex: verdict.role for vertex, verdict in cig.verdicts.items()}
+    mappings = tuple(
+        replace(
+            m, role=roles.get(m.vertex.id, m.role), score=proposal.scores.get(m.vertex.id, m.score)
+        )
+        for m in sub_issue.mappings
+    )
+    if sub_issue.id == chosen:
+        sub_issue = replace(sub_issue, text=proposal.restated or sub_issue.text, expanded=True)
+    return replace(sub_issue, mappings=mappings)
 
 
 def _best(leads: tuple[Lead, ...]) -> tuple[Lead, ...]:

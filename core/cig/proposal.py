@@ -5,8 +5,11 @@ from typing import Protocol
 
 from core.cig.graph import CausalEdge, Cig, Lead, Role, SubIssue
 from core.cig.neighbourhood import Neighbour
+from core.cig.transcript import Transcript
 from core.rdfs.graph import Rdfs
 from core.retrieval.relevance import Relevance
+
+RETRIEVED = 100
 
 
 @dataclass(frozen=True)
@@ -16,10 +19,17 @@ class Case:
     issue: str
     relevance: Relevance
     cig: Cig
+    transcript: Transcript = field(default_factory=Transcript)
 
     @property
     def rdfs(self) -> Rdfs:
         return self.relevance.rdfs
+
+    def retrieved(self) -> list[Lead]:
+        """The retriever's best candidates that are neither mapped nor ruled out."""
+        settled = self.cig.mapped.keys() | self.cig.ruled_out
+        vertices = map(self.rdfs.vertex_at, self.relevance.best(RETRIEVED + len(settled)))
+        return [Lead(v, self.relevance.score(v.id)) for v in vertices if v.id not in settled]
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,9 @@ class Proposal:
     edges: tuple[CausalEdge, ...] = ()  # new ones, and existing ones with a revised ψ
     roles: dict[str, Role] = field(default_factory=dict)  # revised, by vertex
     leads: tuple[Lead, ...] = ()
+    scores: dict[str, float] = field(default_factory=dict)  # revised, by vertex
+    restated: str = ""  # a better text for the chosen sub-issue
+    reasoning: str = ""
 
 
 class Reasoner(Protocol):

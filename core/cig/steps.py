@@ -7,6 +7,7 @@ from enum import StrEnum
 from core.cig.graph import Cig
 from core.cig.proposal import Observation, Proposal
 from core.cig.ranking import Ranking
+from core.cig.transcript import Exchange, Prompt, Usage, usage_of
 
 PERSON = "person"
 
@@ -39,6 +40,8 @@ class Draft:
     chosen: str | None  # none in a symptom search
     observation: Observation | None = None
     proposal: Proposal | None = None
+    exchanges: tuple[Exchange, ...] = ()
+    pending: Prompt | None = None  # waiting for a pasted reply
     seconds: float = 0
 
 
@@ -54,7 +57,13 @@ class Change:
     queue: tuple[tuple[str, float], ...] = ()  # the Ψ values that it was chosen from
     observation: Observation | None = None
     added: tuple[str, ...] = ()
+    reasoning: str = ""
+    exchanges: tuple[Exchange, ...] = ()
     seconds: float = 0
+
+    @property
+    def usage(self) -> Usage:
+        return usage_of(self.exchanges)
 
 
 @dataclass(frozen=True)
@@ -82,6 +91,9 @@ class Marker:
     summary: str
     subject: str | None
     added: tuple[str, ...]
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
 
 
 def branch_through(markers: Iterable[Marker], number: int) -> list[Marker]:

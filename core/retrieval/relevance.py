@@ -36,11 +36,16 @@ class Relevance:
     hinted: Flags  # whether a hint names it
 
     def score(self, id_: str) -> float:
-        return float(self.scores[self.rdfs.positions[id_]])
+        return rounded(self.scores[self.rdfs.positions[id_]])
 
     def best(self, count: int) -> list[int]:
         order = np.argsort(-self.scores * self.matches, kind="stable")[:count].tolist()
         return [position for position in order if self.matches[position]]
+
+
+def rounded(score: float) -> float:
+    """To fewer digits than machines differ in, so that the same input gives the same steps."""
+    return min(float(f"{score:.4g}"), 1.0)
 
 
 @cache

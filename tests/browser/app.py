@@ -1,6 +1,5 @@
 """The things that a person does in the app."""
 
-
 from playwright.sync_api import expect
 
 from benchmarks.browsing import button

@@ -4,9 +4,12 @@ import streamlit as st
 
 from core.cig import edits
 from core.rdfs.sources import label
-from service.repositories import SnapshotGoneError
+from core.words import dollars
+from ui.explore import unfinished
 from ui.explore.desk import Desk
-from ui.panels import notice, panel
+from ui.explore.record import show_record
+from ui.panels import panel
+from ui.reasoner_choice import current_choice, show_choice, show_destination
 from ui.waiting import watch
 
 
@@ -17,15 +20,25 @@ def show(desk: Desk) -> None:
         _timeline(desk)
         _actions(desk)
     with st.container(key="status", horizontal=True, vertical_alignment="center"):
-        panel("summary", step=desk.explorer.step, cig=desk.cig, is_busy=desk.is_busy)
-        if desk.running:
-            watch(desk.running, desk.explorer.number)
+        _status(desk)
     # Always there, so that the graphs below keep their place in the page and their state.
     with st.container(key="faults"):
-        if desk.fault:
-            notice(str(desk.fault))
-        if isinstance(desk.fault, SnapshotGoneError):
-            _offer_other_code(desk)
+        unfinished.show(desk)
+
+
+def _status(desk: Desk) -> None:
+    step, limit = desk.explorer.step, desk.ended.limit if desk.ended else None
+    panel("summary", step=step, cig=desk.cig, is_busy=desk.is_busy, limit=limit)
+    if desk.running:
+        watch(desk.running, desk.explorer)
+        return
+    model = f"llm: {current_choice().settings.model}"
+    if all(marker.author != model for marker in desk.markers):
+        show_destination("destination")
+    if step and st.button(
+        "How it came about", type="tertiary", size="small", icon=":material/info:"
+    ):
+        show_record(step)
 
 
 def _timeline(desk: Desk) -> None:
@@ -57,6 +70,8 @@ def _actions(desk: Desk) -> None:
         "Hint", icon=":material/lightbulb:", disabled=not is_ready, key=desk.key("hint")
     ):
         _hint_form(desk)
+    cost = desk.explorer.spent.cost
+    show_choice(f" · {'cost ' * (cost is None)}{dollars(cost)}", disabled=desk.is_busy)
     if desk.cig.queue:
         name, act = "Step", lambda: desk.iterate()
     else:
@@ -94,14 +109,3 @@ def _hint_form(desk: Desk) -> None:
             placeholder="Name some code, or say what you suspect",
         )
         st.form_submit_button("Give the hint", type="primary", on_click=give)
-
-
-def _offer_other_code(desk: Desk) -> None:
-    key = desk.key("other-source")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Where the repository is now", desk.explorer.snapshot.source, key=key)
-        st.button(
-            "Go on with the code there",
-            type="primary",
-            on_click=lambda: desk.go_on_with(st.session_state[key]),
-        )

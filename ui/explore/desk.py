@@ -1,14 +1,15 @@
 """This tab's place in an exploration, and the actions that move it. The place is in the URL."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import streamlit as st
 
 from core.cig.graph import Cig
-from core.cig.iteration import DEFAULT_ITERATIONS
+from core.cig.proposal import Reasoner
 from core.cig.steps import Change, Marker, Step, branch_through
+from core.cig.transcript import Prompt
 from core.errors import UserError
 from service.explorer import Explorer, new_token, resume
 from service.faults import explained
@@ -17,7 +18,8 @@ from service.surroundings import Surroundings, surroundings
 from ui.explore import selection
 from ui.explore.selection import Selection
 from ui.frame import workspace
-from ui.waiting import begin, followed_job
+from ui.reasoner_choice import current_choice
+from ui.waiting import BRIEF_WAIT, begin, followed_job, forget_job
 
 # Offline steps take milliseconds. Run slows them to a pace that can be watched and stopped.
 RUN_PACE = 0.9
@@ -27,6 +29,7 @@ RUN_PACE = 0.9
 class Desk:
     explorer: Explorer
     running: Job | None
+    ended: Job | None
     fault: UserError | None
 
     @property
@@ -41,6 +44,10 @@ class Desk:
     @property
     def is_busy(self) -> bool:
         return self.running is not None
+
+    @property
+    def failed(self) -> Job | None:
+        return self.ended if self.ended and self.ended.error else None
 
     @cached_property
     def markers(self) -> list[Marker]:
@@ -80,32 +87,56 @@ class Desk:
             self.go_to(int(picked["step"]))
 
     def go_to(self, number: int) -> None:
+        forget_job()
         st.query_params["step"] = str(number)
         st.session_state["visit"] = new_token()
 
     def search(self) -> None:
-        self._work("search", lambda token, job: self.explorer.search(token, progress=job.progress))
+        self._reason("search", lambda token, by, job: self.explorer.search(token, by, job.progress))
 
     def iterate(self, out_of_turn: str | None = None) -> None:
-        def work(token: str, job: Job) -> Explorer:
-            return self.explorer.iterate(token, progress=job.progress, out_of_turn=out_of_turn)
+        def act(token: str, reasoner: Reasoner, job: Job) -> Explorer:
+            return self.explorer.iterate(token, reasoner, job.progress, out_of_turn)
 
-        self._work(f"expand {out_of_turn}", work)
+        self._reason(f"expand {out_of_turn or ''}", act)
 
     def run(self) -> None:
-        token = self._token("run")
+        limits = current_choice().limits
+        # Pressed again at the limit, Run goes on for as many more.
+        rounds = self.explorer.iterations // limits.iterations + 1
+        limits = replace(limits, iterations=rounds * limits.iterations)
 
-        def work(job: Job) -> None:
-            for reached in self.explorer.run(token, self.limit, progress=job.progress):
-                job.reached = reached
-                job.stopping.wait(RUN_PACE)
+        def act(token: str, reasoner: Reasoner, job: Job) -> Explorer:
+            for reached, limit in self.explorer.run(token, limits, reasoner, job.progress):
+                job.reached, job.limit = reached, limit
+                job.stopping.wait(RUN_PACE if reached.cig.queue and not limit else 0)
+            return job.reached or self.explorer
 
-        begin(token, work, wait=0.1)
+        self._reason("run", act)
 
-    @property
-    def limit(self) -> int:
-        """Where Run stops. Pressed again there, it goes on for as many more."""
-        return (self.explorer.iterations // DEFAULT_ITERATIONS + 1) * DEFAULT_ITERATIONS
+    def retry(self) -> None:
+        """Does again what failed, with the reasoner as it is chosen now."""
+        assert self.failed is not None
+        action, _, subject = self.failed.typed.get("action", "search").partition(" ")
+        if action == "expand":
+            self.iterate(subject or None)
+        elif action == "run":
+            self.run()
+        elif action == "paste":
+            self._reason(
+                "paste", lambda token, by, job: self.explorer.retry(token, by, job.progress)
+            )
+        else:
+            self.search()
+
+    def paste(self, prompt: Prompt, reply: str) -> None:
+        self._work(
+            "paste", lambda token, job: self.explorer.paste(token, prompt, reply, job.progress)
+        )
+
+    def discard(self) -> None:
+        forget_job()
+        self.explorer.discard_draft()
 
     def go_on_with(self, source: str) -> None:
         self._work("move", lambda token, job: self.explorer.go_on_with(token, source, job.progress))
@@ -122,13 +153,22 @@ class Desk:
             self.go_to(edited.number)
             st.session_state["selection"] = (_place(edited), self.selection)
 
+    def _reason(self, name: str, act: Callable[[str, Reasoner, Job], Explorer]) -> None:
+        choice = current_choice()
+
+        def work(token: str, job: Job) -> Explorer:
+            job.progress("Getting ready", None)
+            return act(token, choice.reasoner(), job)
+
+        self._work(name, work)
+
     def _work(self, name: str, act: Callable[[str, Job], Explorer]) -> None:
         token = self._token(name)
 
         def work(job: Job) -> None:
             job.reached = act(token, job)
 
-        begin(token, work)
+        begin(token, work, {"action": name}, wait=0.1 if name == "run" else BRIEF_WAIT)
 
     def _token(self, action: str) -> str:
         visit = st.session_state.setdefault("visit", new_token())
@@ -154,15 +194,11 @@ def open_desk() -> Desk | None:
     for name, value in {"id": id_, "step": number}.items():
         if value is not None and st.query_params.get(name) != value:
             st.query_params[name] = value
-    if job and not is_running:
+    ended = None if is_running else job
+    if ended:
         st.session_state["visit"] = new_token()  # trying again is a new action
-        st.session_state["fault"] = job.error
-    # A fault stays on show until the next action, so that its remedies can be used.
-    if job is None and st.session_state.get("fault_place") not in (None, _place(explorer)):
-        st.session_state["fault"] = None
-    fault = None if is_running else st.session_state.get("fault")
-    st.session_state["fault_place"] = _place(explorer) if fault else None
-    return Desk(explorer, job if is_running else None, fault)
+    fault = st.session_state.pop("fault", None) or (ended.error if ended else None)
+    return Desk(explorer, job if is_running else None, ended, fault)
 
 
 def _place(explorer: Explorer) -> str:

@@ -10,8 +10,8 @@ from core.cig.proposal import Case, Observation, Proposal
 from core.cig.ranking import rank
 from core.rdfs.model import FOLDERS, FUNCTIONS, VARIABLES, EdgeType
 from core.reasoners.offline import evidence
+from core.retrieval.relevance import rounded
 
-RETRIEVED = 100
 MOST_SYMPTOMS = 4
 MOST_CAUSES = 3
 # Of a sub-issue's score, the share that its neighbours divide among them.
@@ -33,16 +33,10 @@ class OfflineReasoner:
     name = "offline"
 
     def search(self, case: Case) -> Proposal:
-        cig, relevance = case.cig, case.relevance
-        settled = cig.mapped.keys() | cig.ruled_out
-        leads = [
-            Lead(vertex, _rounded(relevance.scores[position]))
-            for position in relevance.best(RETRIEVED + len(settled))
-            if (vertex := case.rdfs.vertex_at(position)).id not in settled
-        ]
+        leads = case.retrieved()
         symptoms = [_symptom(case, lead) for lead in _symptoms(case, leads)]
         edges = [CausalEdge(x.id, ROOT, _psi(x.mappings[0].score)) for x in symptoms]
-        return _proposal(cig, symptoms, edges, leads)
+        return _proposal(case.cig, symptoms, edges, leads)
 
     def propose(self, case: Case, chosen: SubIssue, observation: Observation) -> Proposal:
         around = {n.vertex.id: n for n in observation.neighbours}
@@ -93,7 +87,7 @@ def _passed_on(case: Case, chosen: SubIssue, observation: Observation) -> list[L
     leads = [
         Lead(
             vertex,
-            _rounded(_known(case, vertex.id) + suspicion * pulled / total),
+            rounded(_known(case, vertex.id) + suspicion * pulled / total),
             chosen.id,
         )
         for vertex, pulled in pulls.items()
@@ -112,7 +106,7 @@ def _hinted(case: Case, besides: list[SubIssue]) -> list[Lead]:
     taken = {*case.cig.mapped, *case.cig.ruled_out, *(x.vertices[0] for x in besides)}
     vertices = map(case.rdfs.vertex_at, case.relevance.hinted.nonzero()[0].tolist())
     leads = [
-        Lead(vertex, _rounded(case.relevance.score(vertex.id)))
+        Lead(vertex, case.relevance.score(vertex.id))
         for vertex in vertices
         if vertex.id not in taken and vertex.type not in FOLDERS
     ]
@@ -182,8 +176,3 @@ def _sub_issue(lead: Lead, sentences: list[str]) -> SubIssue:
 def _psi(score: float) -> float:
     """A score is the chance that this very code must change. ψ covers its causes too."""
     return min(max(round(math.pow(score, 0.3), 2), 0.01), 0.95)
-
-
-def _rounded(score: float) -> float:
-    """To fewer digits than machines differ in, so that the same input gives the same steps."""
-    return min(float(f"{score:.4g}"), 1.0)

@@ -28,12 +28,12 @@ def upgrade() -> None:
     )
     op.create_table(
         "draft",
+        sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("exploration_id", sa.String(), nullable=False),
-        sa.Column("token", sa.String(), nullable=False),
         sa.Column("parent", sa.Integer(), nullable=True),
         sa.Column("draft", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["exploration_id"], ["exploration.id"], ondelete="CASCADE"),
-        sa.PrimaryKeyConstraint("exploration_id", "token"),
+        sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "neighbourhood",
@@ -58,7 +58,11 @@ def upgrade() -> None:
         sa.Column("author", sa.String(), nullable=False),
         sa.Column("summary", sa.String(), nullable=False),
         sa.Column("subject", sa.String(), nullable=True),
+        sa.Column("reasoning", sa.String(), nullable=False),
         sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.Column("cost", sa.Float(), nullable=True),
         sa.Column("added", sa.JSON(), nullable=False),
         sa.Column("queue", sa.JSON(), nullable=False),
         sa.Column("verdicts", sa.JSON(), nullable=False),
@@ -66,6 +70,7 @@ def upgrade() -> None:
         sa.Column("ranking", sa.JSON(), nullable=False),
         sa.Column("leads", sa.String(), nullable=False),
         sa.Column("observation", sa.String(), nullable=False),
+        sa.Column("exchanges", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["exploration_id"], ["exploration.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("exploration_id", "number"),
         sa.UniqueConstraint("exploration_id", "token"),

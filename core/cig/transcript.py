@@ -1,0 +1,93 @@
+"""What a model was asked and what it said, exactly."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+from core.progress import Progress, silent
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """It stands alone, with no earlier turns, so that it can be pasted into any chat."""
+
+    title: str  # for people, such as "SearchAgent, turn 2"
+    instructions: str
+    issue: str  # with the instructions, the part that repeats and that providers can cache
+    question: str
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([self.instructions, self.issue, self.question])
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0  # in US dollars; none when it is unknown
+    estimated: bool = False  # the tokens, when the provider did not count them
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if self.cost is None or other.cost is None else self.cost + other.cost,
+            self.estimated or other.estimated,
+        )
+
+
+@dataclass(frozen=True)
+class Exchange:
+    prompt: Prompt
+    reply: str
+    usage: Usage
+    seconds: float = 0
+    notes: tuple[str, ...] = ()  # about the call itself, such as a retry
+    mended: tuple[str, ...] = ()
+    tool_calls: tuple[str, ...] = ()
+    refused: str | None = None  # why the reply could not be used
+    abandoned: bool = False  # with the attempt that it was part of, so it is not replayed
+
+
+def usage_of(exchanges: Iterable[Exchange]) -> Usage:
+    return sum((exchange.usage for exchange in exchanges), Usage())
+
+
+class ReplyNeededError(Exception):
+    """A person must carry this prompt to a chat before the draft can go on."""
+
+    def __init__(self, prompt: Prompt) -> None:
+        self.prompt = prompt
+
+
+@dataclass
+class Transcript:
+    """A draft's exchanges. The agents ask the same things again after any interruption, and get
+    the saved replies, so nothing is paid for or pasted twice."""
+
+    exchanges: list[Exchange] = field(default_factory=list)
+    on_change: Callable[[tuple[Exchange, ...]], None] = lambda exchanges: None
+    progress: Progress = silent
+
+    def saved(self, prompt: Prompt) -> Exchange | None:
+        usable = (x for x in self.exchanges if not x.abandoned and x.prompt.text == prompt.text)
+        return next(usable, None)
+
+    def record(self, exchange: Exchange) -> None:
+        """Adds the exchange, or replaces the one that it annotates."""
+        earlier = self.saved(exchange.prompt)
+        if earlier:
+            self.exchanges[self.exchanges.index(earlier)] = exchange
+        else:
+            self.exchanges.append(exchange)
+        if earlier != exchange:
+            self.on_change(tuple(self.exchanges))
+
+    def abandon_refused(self) -> None:
+        self.exchanges = [replace(x, abandoned=True) if x.refused else x for x in self.exchanges]
+        self.on_change(tuple(self.exchanges))

@@ -1,0 +1,1 @@
+"""The SearchAgent and the CausalAgent. They reach a model through any `Channel`."""

@@ -1,0 +1,81 @@
+"""Asks a model until its reply can be used."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, TypeVar
+
+from core.cig.transcript import Exchange, Prompt, Transcript
+from core.errors import UserError
+from core.progress import Progress
+from core.reasoners.agents.prompting import asking_again
+
+ATTEMPTS = 3
+
+Schema = dict[str, Any]
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Form:
+    """The shape of a reply, for models that can be held to one."""
+
+    schema: Schema
+    strict_schema: Schema  # also lists the ids that may be named, and bounds every length
+    tools: list[Schema] = field(default_factory=list)
+
+
+class Channel(Protocol):
+    """A way to reach a model."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def room(self) -> int:
+        """The most tokens that a prompt may have."""
+
+    def ask(self, prompt: Prompt, form: Form, progress: Progress) -> Exchange: ...
+
+
+class UnusableReplyError(Exception):
+    """Its message goes back to the model, so it says what to correct."""
+
+
+class ModelError(UserError):
+    """A step failed on the model's side. The draft is kept, so it can be tried again."""
+
+
+@dataclass
+class Remarks:
+    """What the reader of a reply adds to the record."""
+
+    mended: list[str] = field(default_factory=list)
+    tool_calls: list[str] = field(default_factory=list)
+
+
+def ask(
+    channel: Channel,
+    transcript: Transcript,
+    prompt: Prompt,
+    form: Form,
+    read: Callable[[str, Remarks], _Result],
+) -> _Result:
+    asked = prompt
+    for attempt in range(1, ATTEMPTS + 1):
+        exchange = transcript.saved(asked) or channel.ask(asked, form, transcript.progress)
+        remarks = Remarks()
+        try:
+            result = read(exchange.reply, remarks)
+        except UnusableReplyError as error:
+            fault = str(error)
+            transcript.record(replace(exchange, refused=fault))
+            asked = asking_again(prompt, exchange.reply, fault, attempt)
+        else:
+            mended, calls = tuple(remarks.mended), tuple(remarks.tool_calls)
+            transcript.record(replace(exchange, mended=mended, tool_calls=calls))
+            return result
+    transcript.abandon_refused()
+    raise ModelError(
+        f"The model's reply could not be used, {ATTEMPTS} times over. The last fault: {fault} "
+        "Retry, or choose a more capable model."
+    )

@@ -1,0 +1,1 @@
+"""The `llm` channel: any model that litellm can reach."""

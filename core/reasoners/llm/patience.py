@@ -1,0 +1,69 @@
+"""Waiting for a model, in a way that shows progress and can be cancelled."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from threading import Thread
+from time import monotonic, sleep
+from typing import TypeVar
+
+import tenacity
+
+from core.progress import Progress
+from core.reasoners.llm.faults import PassingError
+
+MOST_TRIES = 4
+TRYING_SECONDS = 60
+FIRST_PAUSE = 1.0
+_TICK = 0.1
+
+_Result = TypeVar("_Result")
+
+
+def patiently(
+    call: Callable[[], _Result], activity: str, progress: Progress, notes: list[str]
+) -> _Result:
+    """Tries again after a passing fault, for as long as the server asks or else backing off."""
+
+    def pause_after(state: tenacity.RetryCallState) -> float:
+        fault = state.outcome.exception() if state.outcome else None
+        asked = fault.retry_after if isinstance(fault, PassingError) else None
+        return FIRST_PAUSE * 2.0 ** (state.attempt_number - 1) if asked is None else asked
+
+    def note(state: tenacity.RetryCallState) -> None:
+        assert state.outcome is not None
+        notes.append(f"Try {state.attempt_number} failed. {state.outcome.exception()}")
+
+    def pause(seconds: float) -> None:
+        until = monotonic() + seconds
+        while (left := until - monotonic()) > 0:
+            progress(f"The call failed; trying again in {left:.0f} s", None)
+            sleep(min(left, _TICK))
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(PassingError),
+        stop=tenacity.stop_after_attempt(MOST_TRIES) | tenacity.stop_before_delay(TRYING_SECONDS),
+        wait=pause_after,
+        before_sleep=note,
+        sleep=pause,
+        reraise=True,
+    )
+    result: _Result = retrying(_awaited, call, activity, progress)
+    return result
+
+
+def _awaited(call: Callable[[], _Result], activity: str, progress: Progress) -> _Result:
+    """A request cannot be interrupted, so it runs on a thread that can be walked away from."""
+    future: Future[_Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+
+    progress(activity, None)
+    Thread(target=run, daemon=True).start()
+    started = monotonic()
+    while wait([future], _TICK).not_done:
+        progress(f"{activity} ({monotonic() - started:.0f} s)", None)
+    return future.result()

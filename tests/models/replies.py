@@ -1,0 +1,45 @@
+"""What a sensible model would say about the example, in parts that tests can spoil."""
+
+import json
+
+from core.cig.transcript import Exchange, Usage
+from tests.support import TOTAL
+
+GOODS = "bookshop/pricing.py::goods_price"
+
+
+def sub_issue(vertex, effect="S1", role="change", **changes):
+    code = [{"vertex": vertex, "role": role, "score": 0.7}]
+    return {
+        "id": "N1",
+        "text": "It is a cent off.",
+        "code": code,
+        "effect": effect,
+        "psi": 0.8,
+    } | changes
+
+
+def findings(*sub_issues, **more):
+    return json.dumps({"sub_issues": sub_issues, **more})
+
+
+def calls(**tools):
+    return json.dumps({"calls": [{"tool": name, "arguments": it} for name, it in tools.items()]})
+
+
+FINISH = calls(finish={"sub_issues": [sub_issue(TOTAL, "I", "explains")]})
+CAUSE = findings(sub_issue(GOODS), reasoning="The goods are priced there.")
+NOTHING = findings()
+
+
+class Scripted:
+    """A channel that gives these replies in turn, and keeps the prompts."""
+
+    name = "scripted"
+
+    def __init__(self, *replies, room=16_000):
+        self.replies, self.room, self.prompts = list(replies), room, []
+
+    def ask(self, prompt, form, progress):
+        self.prompts.append(prompt)
+        return Exchange(prompt, self.replies.pop(0), Usage(1000, 100, 0.25))

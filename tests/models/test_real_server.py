@@ -1,0 +1,23 @@
+"""Opt-in: see "Testing against a real server" in docs/models.md."""
+
+import os
+
+import pytest
+
+from core.reasoners.llm.settings import ModelSettings
+from service.explorer import start
+from service.reasoning import Choice, Limits, ReasonerKind
+from tests.support import ISSUE, SHOP, finished
+
+SERVER = os.environ.get("GRAPHLOCATOR_TEST_SERVER")
+
+pytestmark = pytest.mark.skipif(not SERVER, reason="GRAPHLOCATOR_TEST_SERVER names no server")
+
+
+def test_a_whole_exploration(workspace):
+    reasoner = Choice(ReasonerKind.LLM, ModelSettings("local", SERVER)).reasoner()
+    done = finished(start(workspace, str(SHOP), ISSUE), reasoner, Limits(iterations=5))
+    assert done.iterations >= 1
+    assert done.iterations == 5 or not done.cig.queue
+    assert done.spent.output_tokens > 0
+    assert not done.step.change.usage.estimated

@@ -1,0 +1,141 @@
+"""Chooses the reasoner, the model and the limits of a run."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from core.errors import UserError
+from core.reasoners.llm.settings import Replies
+from core.words import clipped
+from service.reasoning import Choice, ReasonerKind, connect
+from ui.frame import workspace
+from ui.panels import notice, panel
+
+_ABOUT = {
+    ReasonerKind.OFFLINE: "Weighs names, words, tracebacks and edges. Nothing leaves this machine.",
+    ReasonerKind.LLM: "Two agents reason about the code, on a hosted or local model.",
+    ReasonerKind.PASTE: "The same agents. You copy each prompt to any chat, and paste its reply.",
+}
+
+
+def current_choice() -> Choice:
+    if "choice" not in st.session_state:
+        st.secrets.load_if_toml_exists()  # puts top-level secrets in the environment
+        st.session_state["choice"] = workspace().preferences.load()
+    choice: Choice = st.session_state["choice"]
+    return replace(choice, settings=workspace().preferences.with_key(choice.settings))
+
+
+def show_choice(suffix: str = "", *, disabled: bool = False) -> None:
+    choice = current_choice()
+    with st.popover(
+        f"{choice.kind}{suffix}", icon=":material/tune:", key="reasoner", disabled=disabled
+    ), st.container(width=440, gap="xsmall"):
+        st.segmented_control(
+            "Reasoner",
+            list(ReasonerKind),
+            default=choice.kind,
+            required=True,
+            **_saving("kind", lambda choice, kind: replace(choice, kind=ReasonerKind(kind))),
+        )
+        st.caption(_ABOUT[choice.kind])
+        if choice.kind is ReasonerKind.LLM:
+            _model(choice)
+        with st.expander("Limits of a run"):
+            _limits(choice)
+
+
+def show_destination(key: str) -> None:
+    """Says where code will go, before any is sent."""
+    choice = current_choice()
+    if choice.kind is ReasonerKind.LLM and choice.settings.model:
+        panel("destination", key, destination=clipped(choice.settings.destination, 60))
+
+
+def _model(choice: Choice) -> None:
+    settings = choice.settings
+
+    def setting(name: str, clean: Callable[[Any], object] = lambda value: value) -> dict[str, Any]:
+        def changed(choice: Choice, value: Any) -> Choice:
+            changes: dict[str, Any] = {name: clean(value)}
+            return replace(choice, settings=replace(choice.settings, **changes))
+
+        return _saving(name, changed)
+
+    def remember_key() -> None:
+        workspace().preferences.remember_key(current_choice().settings, st.session_state[key_field])
+
+    placeholder = "anthropic/claude-sonnet-4-5, ollama/qwen3, …"
+    st.text_input("Model", settings.model, placeholder=placeholder, **setting("model", str.strip))
+    placeholder = "Only for a local server or a proxy"
+    st.text_input(
+        "Base URL", settings.api_base, placeholder=placeholder, **setting("api_base", str.strip)
+    )
+    # Each destination has a field of its own, so a key never follows you to another.
+    key_field = f"key-for-{settings.destination}"
+    placeholder = (
+        "Held in memory until the server stops"
+        if settings.api_key
+        else "Or leave it to the environment"
+    )
+    st.text_input(
+        "Key",
+        type="password",
+        placeholder=placeholder,
+        autocomplete="off",
+        key=key_field,
+        on_change=remember_key,
+    )
+    show_destination("destination-in-settings")
+    if st.button("Test the connection"):
+        try:
+            with st.spinner("Asking the model…"):
+                panel("success", message=connect(settings).greet())
+        except UserError as error:
+            notice(str(error), key="connection")
+    with st.expander("Window, replies and timeout"):
+        st.number_input(
+            "Window, in tokens",
+            4096,
+            value=settings.window,
+            step=1024,
+            placeholder="Automatic",
+            **setting("window"),
+        )
+        forms = list(Replies)
+        st.selectbox(
+            "Replies as", forms, forms.index(settings.replies), **setting("replies", Replies)
+        )
+        st.number_input(
+            "Seconds to wait",
+            1.0,
+            value=float(settings.timeout),
+            step=30.0,
+            format="%.0f",
+            **setting("timeout"),
+        )
+
+
+def _limits(choice: Choice) -> None:
+    def limit(name: str) -> dict[str, Any]:
+        return _saving(
+            name, lambda it, value: replace(it, limits=replace(it.limits, **{name: value}))
+        )
+
+    limits = choice.limits
+    st.number_input("Steps", 1, 500, limits.iterations, **limit("iterations"))
+    st.number_input("US dollars", 0.01, value=limits.dollars, step=0.25, **limit("dollars"))
+    st.number_input("Tokens", 1000, value=limits.tokens, step=50_000, **limit("tokens"))
+
+
+def _saving(name: str, changed: Callable[[Choice, Any], Choice]) -> dict[str, Any]:
+    """The arguments that make a widget change the choice, and save it."""
+    key = f"choice-{name}"
+
+    def save() -> None:
+        st.session_state["choice"] = choice = changed(current_choice(), st.session_state[key])
+        workspace().preferences.save(choice)
+
+    return {"key": key, "on_change": save}
