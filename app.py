@@ -9,6 +9,7 @@ def main() -> None:
     pages = [
         st.Page("pages/start.py", title="Start", default=True),
         st.Page("pages/explore.py", title="Explore"),
+        st.Page("pages/compare.py", title="Compare"),
         st.Page("pages/history.py", title="History"),
     ]
     with framed():

@@ -1,9 +1,12 @@
 """The commands. Each imports what it needs when it runs, so that the others start quickly."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from enum import StrEnum
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,7 +20,8 @@ from core.cig.steps import Change
 from core.errors import UserError
 from core.rdfs import formats
 from core.reasoners.llm.settings import ModelSettings
-from graphlocator import output
+from graphlocator import inputs, output
+from service import exports
 from service.faults import explained
 from service.reasoning import Choice, Limits, ReasonerKind
 from service.repositories import SnapshotGoneError
@@ -98,7 +102,10 @@ def graph(
 @app.command()
 def locate(
     source: Source,
-    issue: Annotated[str, typer.Option(metavar="FILE|-", help="A text file, or - for stdin.")],
+    issue: Annotated[
+        str, typer.Option(metavar="FILE|URL|-", help="A file, a GitHub issue, or - for stdin.")
+    ],
+    comments: Annotated[bool, typer.Option("--comments", help="Of a GitHub issue, too.")] = False,
     steps: Annotated[int, typer.Option(min=0, help="The most iterations.")] = DEFAULT_ITERATIONS,
     reasoner: ReasonerOption = None,
     model: Model = "",
@@ -110,12 +117,8 @@ def locate(
 ) -> None:
     """Explore an issue, save the exploration and print the locations."""
     from service.explorer import new_token, start
-    from service.issues import decode_issue, read_issue
 
-    if issue == "-":
-        text = decode_issue(sys.stdin.buffer.read(), "Standard input")
-    else:
-        text = read_issue(Path(issue))
+    text = inputs.issue_from(issue, with_comments=comments)
     by = _reasoner(reasoner, ModelSettings(model, api_base, window))
     with output.progress_bar() as progress:
         explorer = start(Workspace(), source, text, progress)
@@ -178,6 +181,30 @@ def restore(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
     _edit(id_, edits.restore, sub_issue, as_json)
 
 
+@app.command("list")
+def list_(as_json: Json = False) -> None:
+    """List the saved explorations, the latest first."""
+    output.print_list([it.exploration for it in Workspace().explorations.overviews()], as_json)
+
+
+@app.command()
+def export(
+    id_: Id,
+    format_: Annotated[exports.Format, typer.Option("--format")],
+    file: Annotated[Path | None, typer.Option("--output", help="By default, stdout.")] = None,
+) -> None:
+    """Write an exploration out, to share it or to import it elsewhere."""
+    output.write(exports.export(_newest(id_), format_), file)
+
+
+@app.command("import")
+def import_(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json = False) -> None:
+    """Save an exported JSON file as a new exploration."""
+    from service.exports.archive import import_json
+
+    output.print_exploration(import_json(Workspace(), inputs.read(file), str(file)), as_json)
+
+
 def _reasoner(name: ReasonerName | None, settings: ModelSettings) -> Reasoner:
     names_a_model = settings != ModelSettings()
     if name is ReasonerName.OFFLINE and names_a_model:
@@ -215,8 +242,18 @@ def _edit(id_: str, edit: Callable[[Cig, str], Change], sub_issue: str, as_json:
 
 
 def run(arguments: list[str]) -> None:
-    names = {command.callback.__name__ for command in app.registered_commands if command.callback}
-    if not arguments or arguments[0] not in {*names, "-h", "--help"}:
+    commands = app.registered_commands
+    names = {it.name or it.callback.__name__ for it in commands if it.callback} | {"-h", "--help"}
+    first = arguments[0] if arguments else ""
+    if first == "--version":
+        print(version("graphlocator-explorer"))
+        sys.exit(0)
+    if first not in names:
+        # A word that is nearly a command, and no folder, is a typo and not a source.
+        meant = [] if os.path.exists(first) else get_close_matches(first, names, 1, 0.75)
+        if meant:
+            output.warn(f"There is no command {first}. Did you mean {meant[0]}?")
+            sys.exit(2)
         arguments = ["serve", *arguments]
     try:
         with explained(default_home()):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -12,8 +13,10 @@ from rich.text import Text
 from rich.tree import Tree
 
 from core import progress
+from core.cig.exploration import Exploration
 from core.cig.graph import ROOT, Cig
 from core.cig.steps import Snapshot
+from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.words import counted, dollars
 from service.documents import exploration_document, index_document
@@ -42,6 +45,21 @@ def progress_bar() -> Iterator[progress.Progress]:
     with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=1)
         yield lambda activity, share: bar.update(task, description=activity, completed=share)
+
+
+def write(text: str, file: Path | None) -> None:
+    try:
+        (file.expanduser().write_bytes if file else sys.stdout.buffer.write)(text.encode())
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise UserError(f"{file} cannot be written ({error.strerror}). Check the path.") from error
+
+
+def print_list(explorations: list[Exploration], as_json: bool) -> None:
+    listed = [{"id": it.id, "title": it.title, "source": it.snapshot.source} for it in explorations]
+    if as_json:
+        return print_json({"explorations": listed})
+    lines = (f"{it['id']}  {it['title']}  ({it['source']})" for it in listed)
+    return _console().print("\n".join(lines) or "There are none yet.", soft_wrap=True)
 
 
 def print_index(snapshot: Snapshot, rdfs: Rdfs, as_json: bool) -> None:

@@ -2,27 +2,36 @@
 
 import streamlit as st
 
-from ui.explore import causes, code_graph, controls, details, lists
+from ui.explore import (
+    causes,
+    code_graph,
+    controls,
+    details,
+    explanation,
+    lists,
+    toolbar,
+    unfinished,
+)
 from ui.explore.desk import open_desk
-from ui.panels import panel
+from ui.panels import nothing_yet
 
-desk = open_desk()
-if desk is None:
-    with st.container(key="narrow"):
-        panel("nothing_yet")
-        st.page_link("pages/start.py", label="Start an exploration", icon=":material/play_arrow:")
-    st.stop()
+desk = open_desk() or nothing_yet()
 
 with st.container(key="desk", gap="xsmall"):
     controls.show(desk)
     if desk.explorer.step:
         with st.container(key="graphs"):
-            left, right = st.columns([11, 9], gap="xsmall")
+            left, right = st.columns([3, 2] if desk.is_presenting else [11, 9], gap="xsmall")
             with left:
-                causes.show(desk)
+                causes.show(desk.backdrop(until="merge"))
             with right:
-                code_graph.show(desk)
-        with st.container(key="lists"):
+                code_graph.show(desk.backdrop(until="reason"))
+    with st.container(key="lower"):
+        if desk.draft and unfinished.is_waiting(desk):
+            unfinished.show(desk, desk.draft)
+        elif desk.part:
+            explanation.show(desk)
+        elif desk.explorer.step and not desk.is_presenting:
             left, middle, right = st.columns([15, 60, 25], gap="xsmall")
             with left:
                 lists.show_queue(desk)
@@ -30,3 +39,5 @@ with st.container(key="desk", gap="xsmall"):
                 details.show(desk)
             with right:
                 lists.show_locations(desk)
+if desk.explorer.step:
+    toolbar.show(desk)

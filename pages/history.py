@@ -1,22 +1,77 @@
-"""The saved explorations."""
+"""The saved explorations: open, search, rename, delete and import."""
 
 import streamlit as st
 
+from core.cig.exploration import Exploration
+from core.errors import UserError
 from core.rdfs.sources import label
+from core.words import counted
+from service.exports.archive import import_json
 from ui.frame import workspace
-from ui.panels import panel
+from ui.panels import notice, panel
 
-if opened := st.session_state.pop("opened", None):
-    st.switch_page("pages/explore.py", query_params={"id": opened})
+store = workspace().explorations
+
+
+@st.dialog("Rename")
+def _rename(exploration: Exploration) -> None:
+    title = st.text_input("Name", exploration.title, max_chars=200)
+    if st.button("Save", type="primary"):
+        try:
+            store.rename(exploration.id, title)
+            st.rerun()
+        except UserError as error:
+            notice(str(error), key="refusal")
+
+
+@st.dialog("Delete this exploration?")
+def _delete(exploration: Exploration) -> None:
+    panel("deleting", exploration=exploration, steps=len(store.markers(exploration.id)))
+    with st.container(horizontal=True):
+        if st.button("Delete for good", type="primary"):
+            store.delete(exploration.id)
+            st.rerun()
+        if st.button("Keep it"):
+            st.rerun()
+
+
+def _import() -> None:
+    if file := st.file_uploader("An exploration that was exported as JSON"):
+        try:
+            imported = import_json(workspace(), file.getvalue(), file.name)
+            st.switch_page("pages/explore.py", query_params={"id": imported.exploration.id})
+        except UserError as error:
+            notice(str(error), key="refusal")
+
+
+picked = st.session_state.pop("picked", {})
+if "exploration" in picked:
+    st.switch_page("pages/explore.py", query_params={"id": picked["exploration"]})
 
 with st.container(key="narrow"):
-    overviews = workspace().explorations.overviews()
+    overviews = store.overviews()
+    panel(
+        "title",
+        title="History",
+        about=f"{counted(len(overviews), 'exploration')}, kept in {workspace().home}",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        placeholder = "Search names, issues and repositories"
+        query = st.text_input(
+            "Search", placeholder=placeholder, label_visibility="collapsed", live=True
+        )
+        with st.popover("Import", icon=":material/upload:"):
+            _import()
     panel(
         "history",
-        on_pick=lambda pick: st.session_state.update(opened=pick["exploration"]),
-        overviews=overviews,
+        on_pick=lambda picked: st.session_state.update(picked=picked),
+        overviews=[overview for overview in overviews if overview.exploration.matches(query)],
+        query=query,
         label=label,
-        home=workspace().home,
     )
     if not overviews:
         st.page_link("pages/start.py", label="Start an exploration", icon=":material/play_arrow:")
+
+for action, dialog in {"rename": _rename, "delete": _delete}.items():
+    if action in picked:
+        dialog(store.get(picked[action]))

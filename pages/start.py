@@ -1,24 +1,32 @@
-"""Choose a repository and an issue, or an example."""
+"""Choose a repository and an issue, or a demo."""
 
 import os
 
 import streamlit as st
 
+from core.rdfs.sources import label
 from service import explorer
-from service.demos import demos
+from service.demos import DEMO, Demo, demos
+from service.exports.archive import import_json
+from service.github import issue_or_reference
 from service.jobs import Job
 from service.reasoning import Choice, ReasonerKind
+from service.unstarted import Unstarted
+from ui import issue_input
 from ui.frame import workspace
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice, show_choice, show_destination
 from ui.waiting import begin, followed_job, watch
+
+MOST_RECENT = 4
 
 
 def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None = None) -> None:
     home, token = workspace(), explorer.new_token()
 
     def work(job: Job) -> None:
-        started = explorer.start(home, source, issue, job.progress)
+        with Unstarted(home.home).holding(token, job.typed):
+            started = explorer.start(home, source, issue_or_reference(issue), job.progress)
         if choice.kind is not ReasonerKind.OFFLINE:
             job.reached = started  # a model's search is long, and is watched from Explore
         job.reached = started.search(token, choice.reasoner(), job.progress)
@@ -33,6 +41,67 @@ def _start_typed() -> None:
     _start(typed["source"], typed["issue"], current_choice(), typed)
 
 
+def _own(job: Job | None, is_running: bool) -> None:
+    placeholder = "A folder on this machine, or a release such as pypi:django==4.2"
+    source = st.text_input(
+        "Repository", key="source", placeholder=placeholder, persist_state="session"
+    )
+    used = dict.fromkeys(
+        it.exploration.snapshot.source for it in workspace().explorations.overviews()
+    )
+    panel(
+        "recent",
+        on_pick=lambda picked: st.session_state.update(source=picked["source"]),
+        sources=[source for source in used if not source.startswith(DEMO)][:MOST_RECENT],
+        label=label,
+    )
+    placeholder = (
+        "Paste the report, title first, or a GitHub issue's URL. Names and tracebacks help."
+    )
+    st.text_area("Issue", key="issue", height=230, placeholder=placeholder, persist_state="session")
+    with st.container(horizontal=True, gap="medium"):
+        if st.button("From a file", type="tertiary", size="small", icon=":material/upload_file:"):
+            issue_input.from_file()
+        if st.button(
+            "From GitHub", type="tertiary", size="small", icon=":material/cloud_download:"
+        ):
+            issue_input.from_github(source)
+    if job and job.error:
+        notice(str(job.error))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Start exploring", type="primary", on_click=_start_typed, disabled=is_running)
+        show_choice(disabled=is_running)
+    if job and is_running:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            watch(job)
+            st.button("Cancel", on_click=job.stopping.set)
+    show_destination("destination")
+
+
+def _demo(demo: Demo, is_running: bool) -> None:
+    panel("demo", f"demo-{demo.name}", demo=demo)
+    with st.container(horizontal=True, gap="xsmall"):
+        watches = demo.is_bundled and st.button(
+            "Watch a model's run",
+            key=f"watch-{demo.name}",
+            icon=":material/play_arrow:",
+            size="medium",
+        )
+        st.button(
+            "Run it live",
+            key=f"open-{demo.name}",
+            size="medium",
+            on_click=_start,
+            args=(demo.source, demo.issue, Choice()),
+            disabled=is_running,
+        )
+    if watches:
+        recorded = import_json(workspace(), demo.recording.read_bytes(), demo.recording.name)
+        st.switch_page(
+            "pages/explore.py", query_params={"id": recorded.exploration.id, "step": "0"}
+        )
+
+
 token = st.query_params.get("job", "")
 job, is_running = followed_job()
 st.session_state["started"] = is_running
@@ -41,48 +110,26 @@ if job and job.reached:
         "pages/explore.py", query_params={"id": job.reached.exploration.id, "job": token}
     )
 
-# A reload empties the session, but the job remembers what was typed.
-request = job.typed if job else {}
-default_source = request.get("source", os.environ.get("GRAPHLOCATOR_SOURCE", ""))
-st.session_state.setdefault("source", default_source)
-st.session_state.setdefault("issue", request.get("issue", ""))
+# A reload empties the session, and a restart the jobs too. What was typed outlives both.
+interrupted = Unstarted(workspace().home).take(token) if token and not job else {}
+typed = job.typed if job else interrupted
+st.session_state.setdefault(
+    "source", typed.get("source", os.environ.get("GRAPHLOCATOR_SOURCE", ""))
+)
+st.session_state.setdefault("issue", typed.get("issue", ""))
+st.session_state.update(interrupted)
+if brought := st.session_state.pop("brought_issue", None):
+    st.session_state["issue"] = brought
 
 with st.container(key="narrow"):
     panel("welcome")
     own, examples = st.columns([3, 2], gap="large")
-    with own:
-        st.text_input(
-            "Repository",
-            key="source",
-            placeholder="A folder on this machine, or a release such as pypi:django==4.2",
-            persist_state="session",
-        )
-        st.text_area(
-            "Issue",
-            key="issue",
-            height=250,
-            placeholder="Paste the report, title first. Names, messages and tracebacks all help.",
-            persist_state="session",
-        )
-        if job and job.error:
-            notice(str(job.error))
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Start exploring", type="primary", on_click=_start_typed, disabled=is_running)
-            show_choice(disabled=is_running)
-            if job and is_running:
-                watch(job)
-                st.button("Cancel", on_click=job.stopping.set)
-        show_destination("destination")
-    with examples:
-        st.caption("Or try an example")
+    with own, st.container(gap="xsmall"):
+        if interrupted:
+            notice("The server stopped while it was indexing. Press Start exploring again.")
+        _own(job, is_running)
+    with examples, st.container(gap="xsmall"):
+        st.caption("Or try a demo. The first three need no key and no network.")
         for demo in demos():
             with st.container(border=True, gap="xsmall"):
-                panel("demo", f"demo-{demo.name}", demo=demo)
-                st.button(
-                    "Open the example",
-                    key=f"open-{demo.name}",
-                    icon=":material/play_arrow:",
-                    on_click=_start,
-                    args=(demo.source, demo.issue, Choice()),
-                    disabled=is_running,
-                )
+                _demo(demo, is_running)

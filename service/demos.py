@@ -1,11 +1,14 @@
-"""The examples that ship with the app. They need no key and no network."""
+"""The demos that ship with the app. A source such as `demo:bookshop` names one's project."""
 
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-ASSETS = Path(__file__).parents[1] / "assets"
+from service.assets import ASSETS, asset
+
+DEMO = "demo:"
+RECORDED = "recorded, model-written"  # the author of a recording's steps
 
 
 @dataclass(frozen=True)
@@ -14,19 +17,33 @@ class Demo:
     title: str
     about: str
     source: str
-    issue: str
+
+    @property
+    def issue(self) -> str:
+        return asset(f"demos/{self.name}.md")
+
+    @property
+    def folder(self) -> Path:
+        return ASSETS / "demos" / self.name
+
+    @property
+    def fix(self) -> str:
+        return asset(f"demos/{self.name}.patch")
+
+    @property
+    def recording(self) -> Path:
+        return self.folder.with_suffix(".json")
+
+    @property
+    def is_bundled(self) -> bool:
+        return self.source.startswith(DEMO)
 
 
 @cache
 def demos() -> list[Demo]:
-    listed = tomllib.loads((ASSETS / "demos" / "demos.toml").read_text(encoding="utf-8"))
-    return [
-        Demo(
-            name,
-            entry["title"],
-            entry["about"],
-            entry.get("source", str(ASSETS / "demos" / name)),
-            (ASSETS / "demos" / f"{name}.md").read_text(encoding="utf-8"),
-        )
-        for name, entry in listed.items()
-    ]
+    listed = tomllib.loads(asset("demos/demos.toml"))
+    return [Demo(name, **{"source": DEMO + name} | entry) for name, entry in listed.items()]
+
+
+def bundled_demo(source: str) -> Demo | None:
+    return next((demo for demo in demos() if demo.is_bundled and demo.source == source), None)

@@ -1,7 +1,7 @@
 """Starts an exploration and adds steps to it."""
 
 import secrets
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -11,7 +11,8 @@ from core.cig.graph import Cig
 from core.cig.iteration import choose, merge, observe, propose
 from core.cig.proposal import Case, Reasoner
 from core.cig.ranking import rank
-from core.cig.steps import Change, Draft, Kind, Snapshot, Step
+from core.cig.review import reviewed, unticked
+from core.cig.steps import PERSON, Change, Draft, Kind, Snapshot, Step
 from core.cig.transcript import Exchange, Prompt, ReplyNeededError, Transcript, Usage
 from core.errors import UserError
 from core.progress import Progress, silent
@@ -34,13 +35,17 @@ def new_token() -> str:
     return secrets.token_hex(8)
 
 
+def new_id() -> str:
+    return secrets.token_hex(4)
+
+
 def start(workspace: Workspace, source: str, issue: str, progress: Progress = silent) -> "Explorer":
     """Indexes the source and saves a new exploration, ready for its symptom search."""
     issue = clean_issue(issue)
     explorations = workspace.explorations
     snapshot, _ = workspace.repositories.open(source, progress)
     title = clipped(title_of(issue), LONGEST_TITLE)
-    exploration = Exploration(secrets.token_hex(4), title, issue, snapshot, datetime.now(UTC))
+    exploration = Exploration(new_id(), title, issue, snapshot, datetime.now(UTC))
     explorations.create(exploration)
     return Explorer(workspace, exploration, None)
 
@@ -103,10 +108,28 @@ class Explorer:
         reasoner: Reasoner = OFFLINE,
         progress: Progress = silent,
         out_of_turn: str | None = None,
+        review: bool = False,
     ) -> "Explorer":
-        """One iteration of phase 2."""
-        draft = Draft(reasoner.name, choose(self.cig, out_of_turn))
+        """One iteration of phase 2. For a review it stops before the merge, as a draft."""
+        draft = Draft(reasoner.name, choose(self.cig, out_of_turn), reviewed=review)
         return self._finish(token, draft, reasoner, progress)
+
+    def look_first(self, chosen: str, progress: Progress = silent) -> "Explorer":
+        """Chooses and observes, and stops there, so that neighbours can be unticked."""
+        chosen = choose(self.cig, chosen)
+        self._save(Draft(PERSON, chosen, observe(self._case(progress), chosen)))
+        return self
+
+    def untick(self, vertices: Collection[str]) -> None:
+        if (draft := self.draft) and draft.observation:
+            self._save(Draft(PERSON, draft.chosen, unticked(draft.observation, vertices)))
+
+    def accept(self, token: str, rejected: Collection[str], accepts_revisions: bool) -> "Explorer":
+        """Merges the proposal that was held for review."""
+        if (draft := self.draft) is None or draft.proposal is None:
+            raise UserError("That proposal was settled in another tab. Reload the page.")
+        settled = replace(draft, proposal=reviewed(draft.proposal, rejected, accepts_revisions))
+        return self._append(token, lambda first: merge(self.cig, settled, first), self.snapshot)
 
     def run(
         self, token: str, limits: Limits, reasoner: Reasoner = OFFLINE, progress: Progress = silent
@@ -128,7 +151,9 @@ class Explorer:
         """Takes up the draft again, with this reasoner or another."""
         if (draft := self.draft) is None:
             raise UserError("There is no unfinished step here. Press Step.")
-        return self._finish(token, Draft(reasoner.name, draft.chosen), reasoner, progress)
+        return self._finish(
+            token, Draft(reasoner.name, draft.chosen, reviewed=draft.reviewed), reasoner, progress
+        )
 
     def paste(
         self, token: str, prompt: Prompt, reply: str, progress: Progress = silent
@@ -150,6 +175,10 @@ class Explorer:
         change = edit(self.cig)
         return self._append(token, lambda _: change, self.snapshot)
 
+    def add(self, token: str, edit: Callable[[Cig, str], Change]) -> "Explorer":
+        """An edit that makes a sub-issue. It is given an id that no branch has used."""
+        return self._append(token, lambda first: edit(self.cig, f"S{first}"), self.snapshot)
+
     def go_on_with(self, token: str, source: str, progress: Progress = silent) -> "Explorer":
         """Takes the repository as it is now at `source`. Other code makes a step of its own."""
         snapshot, rdfs = self.workspace.repositories.open(source, progress)
@@ -163,18 +192,15 @@ class Explorer:
         store, id_ = self.workspace.explorations, self.exploration.id
         if done := store.step_made_by(id_, token):
             return replace(self, step=done)
-        repositories, issue = self.workspace.repositories, self.exploration.issue
-        rdfs = repositories.reopen(self.snapshot, progress)
+        case = self._case(progress)
         progress(f"Expanding {draft.chosen}" if draft.chosen else "Searching for symptoms", None)
-        relevance = repositories.relevance(rdfs, issue, self.cig.hints)
 
         # Work that was cut short goes on from its draft, whichever tab or process began it.
-        saved = self.draft
-        if saved and (saved.reasoner, saved.chosen) == (draft.reasoner, draft.chosen):
-            draft = replace(saved, pending=None)
+        if (saved := self.draft) and saved.chosen == draft.chosen:
+            exchanges = saved.exchanges if saved.reasoner == draft.reasoner else ()
+            draft = replace(draft, observation=saved.observation, exchanges=exchanges)
         if draft.chosen and draft.observation is None:
-            observation = observe(Case(issue, relevance, self.cig), draft.chosen)
-            draft = replace(draft, observation=observation)
+            draft = replace(draft, observation=observe(case, draft.chosen))
         self._save(draft)
 
         def keep(exchanges: tuple[Exchange, ...]) -> None:
@@ -182,11 +208,19 @@ class Explorer:
 
         transcript = Transcript(list(draft.exchanges), keep, progress)
         try:
-            proposed = propose(Case(issue, relevance, self.cig, transcript), draft, reasoner)
+            proposed = propose(replace(case, transcript=transcript), draft, reasoner)
         except ReplyNeededError as needed:
             self._save(replace(draft, exchanges=tuple(transcript.exchanges), pending=needed.prompt))
             return self
+        if draft.reviewed:
+            self._save(proposed)
+            return self
         return self._append(token, lambda first: merge(self.cig, proposed, first), self.snapshot)
+
+    def _case(self, progress: Progress) -> Case:
+        repositories, issue = self.workspace.repositories, self.exploration.issue
+        rdfs = repositories.reopen(self.snapshot, progress)
+        return Case(issue, repositories.relevance(rdfs, issue, self.cig.hints), self.cig)
 
     def _save(self, draft: Draft) -> None:
         self.workspace.explorations.save_draft(self.exploration.id, self.number, draft)

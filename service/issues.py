@@ -1,7 +1,5 @@
 """Getting an issue's text in."""
 
-from pathlib import Path
-
 from charset_normalizer import from_bytes
 
 from core.errors import UserError
@@ -21,19 +19,12 @@ def clean_issue(text: str) -> str:
     return issue
 
 
-def decode_issue(content: bytes, name: str) -> str:
+def decode_text(content: bytes, name: str) -> str:
     best = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10).best()
     if best is None or "\0" in str(best):
         raise UserError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return clean_issue(str(best))
+    return str(best)
 
 
-def read_issue(file: Path) -> str:
-    try:
-        content = file.expanduser().read_bytes()
-    except OSError as error:
-        raise UserError(
-            f"The issue file {file} cannot be read ({error.strerror}). "
-            "Give a text file, or - for standard input."
-        ) from error
-    return decode_issue(content, str(file))
+def decode_issue(content: bytes, name: str) -> str:
+    return clean_issue(decode_text(content, name))

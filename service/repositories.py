@@ -6,10 +6,12 @@ from pathlib import Path
 from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.progress import Progress, silent
+from core.rdfs.checkouts import github_tree
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
-from core.rdfs.sources import folder_for, normalise
+from core.rdfs.sources import PYPI, folder_for, normalise, release_name
 from core.retrieval.relevance import retrieve
+from service.demos import bundled_demo
 from storage.index_cache import IndexCache
 
 
@@ -25,9 +27,22 @@ class Repositories:
 
     def open(self, typed: str, progress: Progress = silent) -> tuple[Snapshot, Rdfs]:
         """Indexes a source as it is now."""
+        if demo := bundled_demo(typed.strip()):
+            rdfs = index(demo.folder, self.cache, progress)
+            return Snapshot(rdfs.snapshot, demo.source), rdfs
         source = normalise(typed)
-        rdfs = index(folder_for(source, self._releases, progress), self.cache, progress)
-        return Snapshot(rdfs.snapshot, source), rdfs
+        folder = folder_for(source, self._releases, progress)
+        rdfs = index(folder, self.cache, progress)
+        github = None if source.startswith(PYPI) else github_tree(folder)
+        return Snapshot(rdfs.snapshot, source, github), rdfs
+
+    def folder_of(self, source: str) -> Path:
+        """Where a stored source's files would be. Nothing is downloaded."""
+        if demo := bundled_demo(source):
+            return demo.folder
+        if source.startswith(PYPI):
+            return self._releases / release_name(source)
+        return Path(source)
 
     def reopen(self, snapshot: Snapshot, progress: Progress = silent) -> Rdfs:
         if cached := self.cache.graph(snapshot.id):

@@ -13,9 +13,7 @@ def keep_what_is_shown(
     workspace: Workspace, exploration: Exploration, step: Step, contents: Contents
 ) -> None:
     """Keeps, with the step, all that its screen offers without a further click."""
-    cig, observation = step.cig, step.change.observation
-    vertices = list(cig.vertices.values())
-    vertices += [neighbour.vertex for neighbour in observation.neighbours] if observation else []
+    cig, vertices = step.cig, step.vertices
     for id_ in cig.mapped.keys() - contents.known_neighbourhoods(step.snapshot.id):
         if (found := _look_around(workspace, exploration, step, id_)) is not None:
             contents.keep_neighbourhood(step.snapshot.id, id_, found)

@@ -26,7 +26,7 @@ class Surroundings:
     standings: dict[str, Standing]
 
 
-def surroundings(explorer: Explorer, centre_id: str, branch: list[Marker]) -> Surroundings:
+def surroundings(explorer: Explorer, centre_id: str, line: list[Marker]) -> Surroundings:
     """Around a sub-issue or a runner-up; for the issue itself, just its symptom vertices."""
     cig, step = explorer.cig, explorer.step
     assert step is not None
@@ -47,7 +47,7 @@ def surroundings(explorer: Explorer, centre_id: str, branch: list[Marker]) -> Su
                 )
             around[found.vertex.id] = found
 
-    observed = _observed(explorer, centre_id, branch)
+    observed = _observed(explorer, centre_id, line)
     new = {id_ for added in step.change.added for id_ in cig[added].vertices}
 
     def standing(id_: str) -> Standing:
@@ -61,11 +61,11 @@ def surroundings(explorer: Explorer, centre_id: str, branch: list[Marker]) -> Su
     return Surroundings(list(centre.values()), ranked(around.values()), standings)
 
 
-def _observed(explorer: Explorer, sub_issue: str, branch: list[Marker]) -> set[str]:
+def _observed(explorer: Explorer, sub_issue: str, line: list[Marker]) -> set[str]:
     assert explorer.number is not None
     expansions = (
         explorer.workspace.explorations.step(explorer.exploration.id, marker.number).change
-        for marker in branch
+        for marker in line
         if (marker.kind, marker.subject) == (Kind.ITERATION, sub_issue)
         and marker.number <= explorer.number
     )

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 
 import msgspec
 from sqlalchemy import Integer, cast, func
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, select, update
 
+from core.cig.archive import Archive
 from core.cig.exploration import Exploration
 from core.cig.ranking import Ranking
 from core.cig.steps import PERSON, Draft, Marker, Snapshot, Step
 from core.errors import UserError
+from storage.archives import read_archive, write_archive
 from storage.contents import Contents
 from storage.database import Database
 from storage.steps import read_step, write_step
@@ -25,7 +28,7 @@ StepMaker = Callable[[int, int, Contents], Step]
 @dataclass(frozen=True)
 class Overview:
     exploration: Exploration
-    steps: int
+    last_step: int | None
     updated_at: datetime
     ranking: Ranking
 
@@ -33,11 +36,40 @@ class Overview:
 class Explorations:
     def __init__(self, database: Database) -> None:
         self._database = database
+        # A step never changes, and the app asks for the same few on every click.
+        self.step = lru_cache(maxsize=64)(self._step)
 
     def create(self, exploration: Exploration) -> None:
-        snapshot = {"snapshot": exploration.snapshot.id, "source": exploration.snapshot.source}
         with self._database.writing() as session:
-            session.add(ExplorationRow.model_validate(vars(exploration) | snapshot))
+            session.add(_row(exploration))
+
+    def archive(self, id_: str) -> Archive:
+        exploration = self.get(id_)
+        with self._database.reading() as session:
+            return read_archive(session, exploration)
+
+    def restore(self, id_: str, archive: Archive) -> None:
+        with self._database.writing() as session:
+            session.add(_row(replace(archive.exploration, id=id_)))
+            session.flush()
+            write_archive(session, id_, archive)
+
+    def rename(self, id_: str, title: str) -> None:
+        if not title.strip():
+            raise UserError("The name is empty. Type one, or leave the old one.")
+        is_it = col(ExplorationRow.id) == id_
+        with self._database.writing() as session:
+            session.exec(update(ExplorationRow).where(is_it).values(title=title.strip()))
+
+    def annotate(self, id_: str, number: int, **texts: str) -> None:
+        """Sets a step's `note`, or the `branch_name` of the branch that it starts."""
+        is_it = (col(StepRow.exploration_id) == id_) & (col(StepRow.number) == number)
+        with self._database.writing() as session:
+            session.exec(update(StepRow).where(is_it).values(texts))
+
+    def delete(self, id_: str) -> None:
+        with self._database.writing() as session:
+            session.exec(delete(ExplorationRow).where(col(ExplorationRow.id) == id_))
 
     def get(self, id_: str) -> Exploration:
         with self._database.reading() as session:
@@ -45,7 +77,7 @@ class Explorations:
             if row is None:
                 raise UserError(
                     f"There is no exploration with the id {id_!r}. "
-                    "The History page lists the saved ones."
+                    "The History page and `graphlocator list` show the saved ones."
                 )
             return _exploration(row)
 
@@ -59,7 +91,7 @@ class Explorations:
             found = [
                 Overview(
                     _exploration(row),
-                    steps=head.number + 1 if head else 0,
+                    last_step=head.number if head else None,
                     updated_at=(head or row).created_at.replace(tzinfo=UTC),
                     ranking=msgspec.convert(head.ranking if head else {}, Ranking),
                 )
@@ -75,7 +107,7 @@ class Explorations:
         with self._database.reading() as session:
             return msgspec.convert(list(session.exec(query)), list[Marker], from_attributes=True)
 
-    def step(self, id_: str, number: int) -> Step:
+    def _step(self, id_: str, number: int) -> Step:
         with self._database.reading() as session:
             row = session.get(StepRow, (id_, number))
             if row is None:
@@ -93,6 +125,7 @@ class Explorations:
 
     def append(self, id_: str, token: str, make: StepMaker) -> Step:
         """Adds a step and drops its draft. A token that made a step before gives that step."""
+        self.get(id_)  # another tab may have deleted it
         with self._database.writing() as session:
             step = _made_by(session, id_, token)
             if step is None:
@@ -104,6 +137,7 @@ class Explorations:
 
     def save_draft(self, id_: str, parent: int | None, draft: Draft) -> None:
         """A step has one draft at a time, so this replaces any other."""
+        self.get(id_)
         content = msgspec.to_builtins(draft)
         with self._database.writing() as session:
             _drop_draft(session, id_, parent)
@@ -125,8 +159,14 @@ class Explorations:
             yield Contents(session, id_)
 
 
+def _row(exploration: Exploration) -> ExplorationRow:
+    snapshot = exploration.snapshot
+    place = {"snapshot": snapshot.id, "source": snapshot.source, "github": snapshot.github}
+    return ExplorationRow.model_validate(vars(exploration) | place)
+
+
 def _exploration(row: ExplorationRow) -> Exploration:
-    snapshot = Snapshot(row.snapshot, row.source)
+    snapshot = Snapshot(row.snapshot, row.source, row.github)
     return Exploration(row.id, row.title, row.issue, snapshot, row.created_at.replace(tzinfo=UTC))
 
 

@@ -14,11 +14,11 @@ from storage.tables import CausalEdgeRow, MappingRow, StepRow, SubIssueRow
 _VERTEX_COLUMNS = ("type", "path", "spans", "digest", "module")
 
 
-def write_step(session: Session, exploration_id: str, step: Step, token: str) -> None:
+def write_step(session: Session, exploration_id: str, step: Step, token: str) -> StepRow:
     change, cig = step.change, step.cig
     contents = Contents(session, exploration_id)
     session.add(
-        StepRow(
+        row := StepRow(
             exploration_id=exploration_id,
             number=step.number,
             parent=step.parent,
@@ -26,6 +26,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             created_at=datetime.now(UTC),
             source=step.snapshot.source,
             snapshot=step.snapshot.id,
+            github=step.snapshot.github,
             iterations=step.iterations,
             kind=change.kind,
             author=change.author,
@@ -51,7 +52,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
     def add(table: type[SQLModel], rows: list[dict[str, Any]]) -> None:
         key = {"exploration_id": exploration_id, "step": step.number}
         if rows:
-            numbered = [{**row, **key, "position": at} for at, row in enumerate(rows)]
+            numbered = [{**values, **key, "position": at} for at, values in enumerate(rows)]
             session.connection().execute(insert(table), numbered)
 
     sub_issues = msgspec.to_builtins(cig.sub_issues)
@@ -70,6 +71,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
     )
     add(SubIssueRow, sub_issues)
     add(CausalEdgeRow, [{**vars(edge), "psi": edge.psi} for edge in cig.edges])
+    return row
 
 
 def read_step(session: Session, row: StepRow) -> Step:
@@ -92,6 +94,6 @@ def read_step(session: Session, row: StepRow) -> Step:
     }
     documents = {name: contents.document(columns[name]) for name in ("observation", "exchanges")}
     change = {**columns, **documents, "cig": cig}
-    snapshot = {"id": row.snapshot, "source": row.source}
+    snapshot = {"id": row.snapshot, "source": row.source, "github": row.github}
     # Each value takes the columns that bear its fields' names, and ignores the rest.
     return msgspec.convert({**columns, "snapshot": snapshot, "change": change}, Step)

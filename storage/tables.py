@@ -24,6 +24,7 @@ class ExplorationRow(SQLModel, table=True):
     issue: str
     source: str
     snapshot: str
+    github: str | None
     created_at: datetime = Field(sa_type=DateTime)  # UTC
 
 
@@ -38,6 +39,7 @@ class StepRow(SQLModel, table=True):
     created_at: datetime = Field(sa_type=DateTime)
     source: str
     snapshot: str
+    github: str | None
     iterations: int
     kind: str
     author: str
@@ -57,6 +59,9 @@ class StepRow(SQLModel, table=True):
     leads: str
     observation: str
     exchanges: str
+    # The only columns that ever change.
+    note: str = ""
+    branch_name: str = ""
 
 
 class SubIssueRow(SQLModel, table=True):
@@ -71,6 +76,7 @@ class SubIssueRow(SQLModel, table=True):
     evidence: list[str] = Field(sa_type=JSON)
     expanded: bool
     pruned: bool
+    reworded: bool
 
 
 class CausalEdgeRow(SQLModel, table=True):

@@ -10,7 +10,7 @@ from alembic.script import ScriptDirectory
 from sqlmodel import SQLModel
 
 from core.cig import edits
-from core.cig.steps import branch_through
+from core.cig.branches import line_through
 from core.errors import UserError
 from service.explorer import resume
 from service.reasoning import Limits
@@ -54,7 +54,7 @@ def test_a_repeated_token_adds_nothing_and_a_new_one_branches(searched, workspac
     other = searched.iterate("other")
     markers = workspace.explorations.markers(searched.exploration.id)
     assert [(marker.number, marker.parent) for marker in markers] == [(0, None), (1, 0), (2, 0)]
-    assert [marker.number for marker in branch_through(markers, first)] == [0, 1]
+    assert [marker.number for marker in line_through(markers, first)] == [0, 1]
     assert resume(workspace, searched.exploration.id).step == other.step
 
 

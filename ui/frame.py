@@ -6,11 +6,11 @@ from contextlib import contextmanager
 import streamlit as st
 
 from core.errors import UserError
-from service.demos import ASSETS
+from service.assets import ASSETS, asset
 from service.faults import explained
 from service.jobs import Jobs
 from service.workspace import Workspace
-from ui.panels import asset, notice
+from ui.panels import notice
 
 APP_NAME = "GraphLocator Explorer"
 _STYLES = ("page", "panels", "graphs")

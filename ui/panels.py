@@ -1,37 +1,16 @@
-"""HTML panels. Their templates escape every value, so a user's text is only ever text."""
+"""Shows the HTML templates and the scripts of assets/ as components."""
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NoReturn
 
-import jinja2
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
-from core.words import counted, dollars
-from service.demos import ASSETS
+from service.assets import asset, render
 
 # Takes the `data-` attributes of what was clicked.
 OnPick = Callable[[dict[str, str]], None]
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(ASSETS / "templates"),
-    autoescape=True,
-    auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=jinja2.StrictUndefined,
-)
-_TEMPLATES.filters |= {"counted": counted, "dollars": dollars, "decimals": "{:.2f}".format}
-
-
-@cache
-def asset(name: str) -> str:
-    return (ASSETS / name).read_text(encoding="utf-8")
-
-
-def render(template: str, **context: object) -> str:
-    return _TEMPLATES.get_template(f"{template}.html").render(context)
 
 
 @cache
@@ -57,3 +36,12 @@ def panel(template: str, key: str = "", on_pick: OnPick | None = None, **context
 def notice(message: str, key: str = "notice") -> None:
     """In place of `st.error`, which would read the message as Markdown."""
     panel("notice", key, message=message)
+
+
+def nothing_yet() -> NoReturn:
+    with st.container(key="narrow"):
+        panel(
+            "title", title="Nothing to explore yet", about="Choose a repository and an issue first."
+        )
+        st.page_link("pages/start.py", label="Start an exploration", icon=":material/play_arrow:")
+    st.stop()

@@ -30,9 +30,12 @@ def current_choice() -> Choice:
 
 def show_choice(suffix: str = "", *, disabled: bool = False) -> None:
     choice = current_choice()
-    with st.popover(
-        f"{choice.kind}{suffix}", icon=":material/tune:", key="reasoner", disabled=disabled
-    ), st.container(width=440, gap="xsmall"):
+    with (
+        st.popover(
+            f"{choice.kind}{suffix}", icon=":material/tune:", key="reasoner", disabled=disabled
+        ),
+        st.container(width=440, gap="xsmall"),
+    ):
         st.segmented_control(
             "Reasoner",
             list(ReasonerKind),

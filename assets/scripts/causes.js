@@ -2,8 +2,10 @@
 // finishes is copied here, where it gets all three, and where the old one stays until then.
 const SMALLEST_SCALE = 0.87; // keeps 13 px labels above 11 px
 const LARGEST_SCALE = 1.15;
+const PRESENTING = 1.2; // times both
 const GLIDE = { duration: 350, easing: "ease-in-out" };
 const PATIENCE = 30; // in ticks of 50 ms
+const WORDS = { pruned: "pruned", cut_off: "cut off", cleared: "not here", new: "new", next: "next", queued: "queued" };
 const SVG = "http://www.w3.org/2000/svg";
 
 class Causes {
@@ -125,14 +127,19 @@ class Causes {
     this.settle(true);
   }
 
+  get restingScale() {
+    const times = this.data?.isLarge ? PRESENTING : 1;
+    return clamp(this.view.fittingScale, times * SMALLEST_SCALE, times * LARGEST_SCALE);
+  }
+
   settle(glides) {
     const { view, data } = this;
-    view.scale = clamp(view.fittingScale, SMALLEST_SCALE, LARGEST_SCALE);
+    view.scale = this.restingScale;
     view.reveal([{ x: 0, y: 0, ...view.size }, ...this.boxesOf(["I", ...data.focus, data.selected])], glides);
   }
 
   rest() {
-    this.view.scale = clamp(this.view.fittingScale, SMALLEST_SCALE, LARGEST_SCALE);
+    this.view.scale = this.restingScale;
     this.centre(false);
     if (this.data) this.settle(false);
   }
@@ -145,13 +152,15 @@ class Causes {
 
   decorate() {
     for (const [id, node] of this.nodes) {
-      const { title = "", tags = [] } = this.data.nodes[id] ?? {};
+      const { title = "", tags = [], folded = 0 } = this.data.nodes[id] ?? {};
       node.dataset.tags = tags.join(" ");
       node.classList.toggle("gl-selected", id === this.data.selected);
       node.querySelector("title").textContent = title;
-      const said = ["pruned", "cut_off", "new", "next", "queued"].filter((tag) => tags.includes(tag));
-      const word = said.length > 1 && said[1] === "next" ? "new, next" : (said[0] ?? "").replace("_", " ");
-      node.querySelector("b").dataset.tag = word;
+      const word = WORDS[Object.keys(WORDS).find((tag) => tags.includes(tag))];
+      node.querySelector("b").dataset.tag = folded ? `+${folded} folded` : word ?? "";
+    }
+    for (const path of this.view.stage.querySelectorAll(".edgePaths > path")) {
+      path.classList.toggle("gl-selected", path.id.split("-").slice(1, 3).includes(this.data.selected));
     }
   }
 

@@ -1,5 +1,5 @@
 // Paints the code graph's vertices as cells. Each ends at x = 0, where vis-network draws the edges.
-const COLUMNS = ["package", "file", "class", "function"];
+const COLUMNS = ["package", "file", "class", "function or variable"];
 const SHARES = [0.2, 0.22, 0.24, 0.34];
 const GLYPHS = { mapped: "●", new: "◆", neighbour: "○", "passed over": "·", "ruled out": "✕" };
 
@@ -31,8 +31,10 @@ class Cells {
     return x >= box.x && x <= end && y >= box.y - 1 && y <= box.y + box.height + 1;
   }
 
-  paint(ctx, node, isSelected) {
+  paint(ctx, node, isSelected, top) {
     const { x, y, width, height } = this.box(node);
+    // A tall cell keeps its label in view as it scrolls.
+    const line = clamp(top + 1.5 * this.rowHeight, node.y, node.y + (node.rows - 1) * this.rowHeight) + 1;
     const accent = this.colours[node.standing];
     const isFaint = !node.standing || ["passed over", "ruled out"].includes(node.standing);
     ctx.save();
@@ -51,11 +53,11 @@ class Cells {
     ctx.font = `${node.isCentre ? 600 : 400} 13px ${this.font}`;
     ctx.globalAlpha = isFaint && !isSelected ? 0.7 : 1;
     const indent = node.standing ? 20 : 7;
-    if (node.standing) ctx.fillText(GLYPHS[node.standing], x + 6, node.y + 1, 11);
+    if (node.standing) ctx.fillText(GLYPHS[node.standing], x + 6, line, 11);
     const badge = node.badge ? ctx.measureText(node.badge).width + 6 : 0;
-    if (badge) ctx.fillText(node.badge, x + width - badge, node.y + 1);
+    if (badge) ctx.fillText(node.badge, x + width - badge, line);
     ctx.fillStyle = this.colours.text;
-    ctx.fillText(this.fitted(ctx, node, width - indent - badge - 4), x + indent, node.y + 1);
+    ctx.fillText(this.fitted(ctx, node, width - indent - badge - 4), x + indent, line);
 
     if (node.ownRow && node.column < 3 && node.standing) {
       ctx.globalAlpha = 0.3;
@@ -70,7 +72,10 @@ class Cells {
     ctx.fillRect(-this.width - 2, top - 1, this.width + 2, this.rowHeight);
     Object.assign(ctx, { fillStyle: this.colours.text, globalAlpha: 0.7, textAlign: "left", textBaseline: "middle" });
     ctx.font = `600 12px ${this.font}`;
-    COLUMNS.forEach((name, column) => ctx.fillText(name, this.edges[column] + 7, top + this.rowHeight / 2));
+    COLUMNS.forEach((label, column) => {
+      const [x, next] = this.edges.slice(column);
+      ctx.fillText(this.fitted(ctx, { label, column: 1 }, next - x - 7), x + 7, top + this.rowHeight / 2);
+    });
     ctx.restore();
   }
 

@@ -39,8 +39,6 @@ class CodeGraph {
     const isNew = this.data?.picture !== data.picture;
     this.data = data;
     this.pane.querySelector("[data-title]").textContent = data.title;
-    const more = this.pane.querySelector("[data-tool=more]");
-    [more.textContent, more.hidden] = [data.more, !data.more];
     if (isNew) this.rest();
     else this.draw();
   }
@@ -48,7 +46,7 @@ class CodeGraph {
   draw() {
     if (!this.network || !this.data) return;
     const { nodes, edges, selected, rowHeight } = this.data;
-    const width = Math.min(this.canvas.clientWidth - GUTTER - 10, WIDEST);
+    const width = Math.min(this.canvas.clientWidth / this.restingScale - GUTTER - 10, WIDEST);
     const cells = (this.cells = new Cells(this.canvas, rowHeight, width, nodes));
     const rows = new Map(nodes.map((node) => [node.id, node.y]));
     this.edges.clear();
@@ -70,7 +68,7 @@ class CodeGraph {
         dashes: edge.dashes && [3, 3],
         width: edge.kept ? 1.6 : 1,
         color: { color: colour, opacity: edge.kept ? 0.95 : isSelected ? 0.55 : 0.3 },
-        arrows: { to: { enabled: true, scaleFactor: 0.45 } },
+        arrows: { middle: { enabled: true, scaleFactor: 0.4 } }, // at the ends they would pile up,
         smooth: { type: drop > 0 ? "curvedCW" : "curvedCCW", roundness: Math.min(0.6, (1.7 * GUTTER) / Math.abs(drop)) },
       };
     }));
@@ -80,7 +78,7 @@ class CodeGraph {
     const [top, bottom] = [0, this.canvas.clientHeight].map((y) => this.network.DOMtoCanvas({ x: 0, y }).y);
     for (const node of this.cells ? this.data.nodes : []) {
       const { y, height } = this.cells.box(node);
-      if (y + height > top && y < bottom) this.cells.paint(ctx, node, node.id === this.data.selected);
+      if (y + height > top && y < bottom) this.cells.paint(ctx, node, node.id === this.data.selected, top);
     }
   }
 
@@ -94,6 +92,10 @@ class CodeGraph {
     const { x, y } = this.network.canvasToDOM({ x: this.cells.box(node).x + 30, y: node.y });
     const page = this.canvas.getBoundingClientRect();
     return { x: page.x + x, y: page.y + y };
+  }
+
+  get restingScale() {
+    return this.data.isLarge ? 1.15 : 1;
   }
 
   get height() {
@@ -113,11 +115,11 @@ class CodeGraph {
     this.network.setSize("100%", "100%");
     this.draw();
     const { nodes, selected } = this.data;
-    this.show(1, (nodes.find((node) => node.id === selected) ?? nodes.find((node) => node.isCentre))?.y ?? 0);
+    this.show(this.restingScale, (nodes.find((node) => node.id === selected) ?? nodes.find((node) => node.isCentre))?.y ?? 0);
   }
 
   fit() {
-    this.show(Math.min(1, this.canvas.clientHeight / this.height), 0);
+    this.show(Math.min(this.restingScale, this.canvas.clientHeight / this.height), 0);
   }
 
   zoom(factor) {

@@ -15,7 +15,7 @@ function mountPane({ data, parentElement, setTriggerValue }, makeGraph) {
     const tools = {
       in: () => graph.zoom(ZOOM_STEP),
       out: () => graph.zoom(1 / ZOOM_STEP),
-      fit: () => graph.fit(),
+      fit: () => (pane.isFitted = true) && graph.fit(),
       more: () => graph.pick({ all: "" }),
       maximise: () => maximise(!pane.classList.contains("gl-maximised")),
     };
@@ -28,9 +28,12 @@ function mountPane({ data, parentElement, setTriggerValue }, makeGraph) {
       if (event.ctrlKey || event.metaKey) graph.zoom(event.deltaY < 0 ? 1.1 : 1 / 1.1);
       else graph.pan(-event.deltaX, -event.deltaY);
     }, { passive: false });
-    new ResizeObserver(() => canvas.clientWidth && graph.rest()).observe(canvas);
+    new ResizeObserver(() => canvas.clientWidth && (graph.rest(), pane.isFitted && graph.fit())).observe(canvas);
   }
   parentElement.graph.pick = (picked) => setTriggerValue("pick", picked);
+  const { pane } = parentElement.graph;
+  const more = pane.querySelector("[data-tool=more]");
+  [more.textContent, more.hidden, pane.isFitted] = [data.more, !data.more, false];
   parentElement.graph.update(data);
 }
 

@@ -3,7 +3,20 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const root = (parentElement.panel ??= parentElement.appendChild(document.createElement("div")));
   root.onclick = (event) => {
     const button = event.target.closest("button");
-    if (button) setTriggerValue("pick", { ...button.dataset });
+    if (!button) return;
+    if ("maximise" in button.dataset) {
+      const isOn = button.closest(".gl-source").classList.toggle("gl-maximised");
+      button.textContent = isOn ? "Close" : "Maximise";
+      return;
+    }
+    const unticked = [...root.querySelectorAll("input:not(:checked)")].map((input) => input.value);
+    setTriggerValue("pick", { ...button.dataset, unticked: JSON.stringify(unticked) });
+  };
+  // Dragging along the timeline scrubs it.
+  root.onpointermove = (event) => {
+    const step = event.buttons && event.target.closest("[data-scrub] button:not([aria-current])")?.dataset.step;
+    if (step && step !== root.scrubbed) setTriggerValue("pick", { step });
+    root.scrubbed = step;
   };
   if (root.html === data.html) return;
 
@@ -13,7 +26,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   root.innerHTML = root.html = data.html;
   for (const scroller of scrollers()) {
     scroller.scrollTo(...(offsets.get(scroller.dataset.scroll) ?? [0, 0]));
-    reveal(scroller, scroller.querySelector("[aria-current]"));
+    if (!("stays" in scroller.dataset)) reveal(scroller, scroller.querySelector("[aria-current]"));
   }
   const buttons = [...root.querySelectorAll("button")];
   buttons.find((it) => JSON.stringify(it.dataset) === focused)?.focus({ preventScroll: true });

@@ -52,8 +52,8 @@ class Viewport {
   }
 
   shows(box) {
-    const x = this.x + (box.x + box.width / 2) * this.scale;
-    const y = this.y + (box.y + box.height / 2) * this.scale;
-    return x > 0 && y > 0 && x < this.canvas.clientWidth && y < this.canvas.clientHeight;
+    const [x, y] = [this.x + box.x * this.scale, this.y + box.y * this.scale];
+    const [right, bottom] = [x + box.width * this.scale, y + box.height * this.scale];
+    return Math.min(x, y, this.canvas.clientWidth - right, this.canvas.clientHeight - bottom) > -MARGIN;
   }
 }

@@ -1,8 +1,8 @@
-"""What a person can do to a CIG. Each edit becomes a step of its own."""
+"""A person's verdicts on a CIG. Each edit becomes a step of its own."""
 
 from dataclasses import replace
 
-from core.cig.graph import ROOT, Cig, Mapping, SubIssue, Verdict
+from core.cig.graph import ROOT, Cig, Mapping, Verdict
 from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
@@ -15,8 +15,8 @@ def prune(cig: Cig, id_: str) -> Change:
         raise UserError(f"{ROOT} is the issue itself. Prune one of its sub-issues instead.")
     if cig[id_].pruned:
         raise UserError(f"{id_} is already pruned. Restore it to bring it back.")
-    after = _with(cig, replace(cig[id_], pruned=True))
-    cut_off = [other for other in cig.by_id if other in cig.live - after.live - {id_}]
+    after = cig.with_sub_issue(replace(cig[id_], pruned=True))
+    cut_off = cig.cut_off_with(id_)
     consequence = f", which cut off {listed(cut_off)}" if cut_off else ""
     return Change(Kind.PRUNE, f"pruned {id_}{consequence}.", after, subject=id_)
 
@@ -24,9 +24,9 @@ def prune(cig: Cig, id_: str) -> Change:
 def restore(cig: Cig, id_: str) -> Change:
     if not cig[id_].pruned:
         pruned = [sub_issue.id for sub_issue in cig.sub_issues if sub_issue.pruned]
-        advice = f"You can restore {listed(pruned)}." if pruned else "Nothing is."
+        advice = f"You can restore {listed(pruned)}." if pruned else "There is nothing to restore."
         raise UserError(f"{id_} is not pruned. {advice}")
-    after = _with(cig, replace(cig[id_], pruned=False))
+    after = cig.with_sub_issue(replace(cig[id_], pruned=False))
     return Change(Kind.RESTORE, f"restored {id_}.", after, subject=id_)
 
 
@@ -48,12 +48,8 @@ def confirm(cig: Cig, vertex: str) -> Change:
 
 
 def reweigh(cig: Cig, cause: str, effect: str, psi: float) -> Change:
-    old = next((edge for edge in cig.effects(cig[cause].id) if edge.effect == effect), None)
-    if old is None:
-        raise UserError(f"There is no edge from {cause} to {effect}. Choose one of its effects.")
-    if not 0 <= psi <= 1:
-        raise UserError(f"ψ cannot be {psi}. Give a number from 0 to 1.")
-    edges = tuple(replace(edge, correction=psi) if edge == old else edge for edge in cig.edges)
+    old = cig.edge(cause, effect)
+    edges = tuple(old.corrected(psi) if edge == old else edge for edge in cig.edges)
     summary = f"changed ψ({cause}, {effect}) from {old.psi:.2f} to {psi:.2f}."
     return Change(Kind.REWEIGH, summary, replace(cig, edges=edges), subject=cause)
 
@@ -79,10 +75,6 @@ def go_on_with(cig: Cig, rdfs: Rdfs) -> Change:
     vanished = sum(vertex not in rdfs for vertex in cig.mapped)
     summary = f"went on with the current code, which lacks {counted(vanished, 'mapped location')}."
     return Change(Kind.NEW_SNAPSHOT, summary, after)
-
-
-def _with(cig: Cig, changed: SubIssue) -> Cig:
-    return replace(cig, sub_issues=tuple((cig.by_id | {changed.id: changed}).values()))
 
 
 def _name(cig: Cig, vertex: str) -> str:

@@ -13,3 +13,7 @@ class Exploration:
     issue: str
     snapshot: Snapshot  # the one that it started on
     created_at: datetime
+
+    def matches(self, query: str) -> bool:
+        text = " ".join([self.id, self.title, self.issue, self.snapshot.source]).casefold()
+        return all(word in text for word in query.casefold().split())

@@ -1,7 +1,7 @@
 """The CIG: sub-issues, joined from cause to effect and mapped to code."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -54,6 +54,7 @@ class SubIssue:
     evidence: tuple[str, ...] = ()
     expanded: bool = False
     pruned: bool = False
+    reworded: bool = False  # by the person, so no reasoner restates it
 
     @property
     def vertices(self) -> list[str]:
@@ -70,6 +71,11 @@ class CausalEdge:
     @property
     def psi(self) -> float:
         return self.estimate if self.correction is None else self.correction
+
+    def corrected(self, psi: float) -> "CausalEdge":
+        if not 0 <= psi <= 1:
+            raise UserError(f"ψ cannot be {psi}. Give a number from 0 to 1.")
+        return replace(self, correction=psi)
 
 
 @dataclass(frozen=True)
@@ -134,6 +140,20 @@ class Cig:
 
     def effects(self, id_: str) -> list[CausalEdge]:
         return [link["edge"] for link in self.digraph[id_].values()]
+
+    def edge(self, cause: str, effect: str) -> CausalEdge:
+        for edge in self.effects(self[cause].id):
+            if edge.effect == effect:
+                return edge
+        raise UserError(f"There is no edge from {cause} to {effect}. Choose one of its effects.")
+
+    def with_sub_issue(self, changed: SubIssue) -> "Cig":
+        return replace(self, sub_issues=tuple((self.by_id | {changed.id: changed}).values()))
+
+    def cut_off_with(self, id_: str) -> list[str]:
+        """The other sub-issues that a prune of this one would take with it."""
+        after = self.with_sub_issue(replace(self[id_], pruned=True))
+        return [other for other in self.by_id if other in self.live - after.live - {id_}]
 
     def influence(self, id_: str) -> float:
         """Ψ(x) = 1 − ∏ (1 − ψ(x, y)), over x's edges to live effects."""

@@ -6,12 +6,14 @@ A symptom search takes the same path, with nothing chosen and nothing observed.
 from dataclasses import replace
 from time import perf_counter
 
+import networkx as nx
+
 from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Status, SubIssue
 from core.cig.neighbourhood import neighbours
 from core.cig.proposal import Case, Observation, Proposal, Reasoner
 from core.cig.steps import Change, Draft, Kind
 from core.errors import UserError
-from core.words import counted
+from core.words import counted, listed
 
 DEFAULT_ITERATIONS = 20
 # A hub with thousands of users must not flood a prompt or a picture.
@@ -95,7 +97,8 @@ def _grown(cig: Cig, proposal: Proposal, first_number: int) -> Cig:
         if is_usable and not trial.would_cycle(edge.cause, edge.effect):
             trial = replace(trial, edges=_with_edge(trial.edges, edge))
 
-    joined = [sub_issue for sub_issue in new if sub_issue.id in trial.live]
+    reaching = nx.ancestors(trial.digraph, ROOT)
+    joined = [sub_issue for sub_issue in new if sub_issue.id in reaching]
     ids = {id_: id_ for id_ in (ROOT, *cig.by_id)}
     ids |= {sub_issue.id: f"S{number}" for number, sub_issue in enumerate(joined, first_number)}
     return replace(
@@ -125,7 +128,8 @@ def _revised(cig: Cig, sub_issue: SubIssue, proposal: Proposal, chosen: str | No
         for m in sub_issue.mappings
     )
     if sub_issue.id == chosen:
-        sub_issue = replace(sub_issue, text=proposal.restated or sub_issue.text, expanded=True)
+        text = sub_issue.text if sub_issue.reworded else proposal.restated or sub_issue.text
+        sub_issue = replace(sub_issue, text=text, expanded=True)
     return replace(sub_issue, mappings=mappings)
 
 
@@ -141,10 +145,14 @@ def _summary(before: Cig, draft: Draft, added: list[SubIssue]) -> str:
     turn = "" if before.queue[:1] == [draft.chosen] else " out of turn"
     expanded = f"expanded {draft.chosen} (Ψ {before.influence(draft.chosen):.2f}){turn}"
     observed = {neighbour.vertex.id for neighbour in draft.observation.neighbours}
+    if unticked := draft.observation.unticked:
+        expanded += f" without the {len(unticked)} that you unticked"
     if not observed:
         return f"{expanded}, which has no neighbours left to look at."
     kept = observed.intersection(id_ for sub_issue in added for id_ in sub_issue.vertices)
     left_out = draft.observation.left_out
     looked = f"the best {len(observed)} of " if left_out else ""
     looked += counted(len(observed) + left_out, "neighbour")
-    return f"{expanded}, looked at {looked} and kept {len(kept) or 'none'}."
+    rejected = [sub_issue.id for sub_issue in added if sub_issue.pruned]
+    review = f" You rejected {listed(rejected)}." if rejected else ""
+    return f"{expanded}, looked at {looked} and kept {len(kept) or 'none'}.{review}"

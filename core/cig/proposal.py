@@ -38,6 +38,7 @@ class Observation:
 
     neighbours: tuple[Neighbour, ...] = ()
     left_out: int = 0
+    unticked: tuple[str, ...] = ()  # by the person, before the reasoner saw them
 
 
 @dataclass(frozen=True)

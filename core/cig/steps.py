@@ -1,6 +1,5 @@
 """An exploration is a tree of immutable steps."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -8,6 +7,7 @@ from core.cig.graph import Cig
 from core.cig.proposal import Observation, Proposal
 from core.cig.ranking import Ranking
 from core.cig.transcript import Exchange, Prompt, Usage, usage_of
+from core.rdfs.model import Vertex
 
 PERSON = "person"
 
@@ -21,6 +21,13 @@ class Kind(StrEnum):
     CONFIRM = "confirm"
     REWEIGH = "reweigh"
     HINT = "hint"
+    ADD = "add"
+    REWORD = "reword"
+    LINK = "link"
+    UNLINK = "unlink"
+    MAP = "map"
+    UNMAP = "unmap"
+    MERGE = "merge"
     NEW_SNAPSHOT = "new_snapshot"
 
 
@@ -30,6 +37,7 @@ class Snapshot:
 
     id: str
     source: str
+    github: str | None = None  # owner/name/blob/COMMIT/, where it is a checkout
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,7 @@ class Draft:
     observation: Observation | None = None
     proposal: Proposal | None = None
     exchanges: tuple[Exchange, ...] = ()
+    reviewed: bool = False  # its proposal waits for the person
     pending: Prompt | None = None  # waiting for a pasted reply
     seconds: float = 0
 
@@ -79,6 +88,12 @@ class Step:
     def cig(self) -> Cig:
         return self.change.cig
 
+    @property
+    def vertices(self) -> list[Vertex]:
+        """All the code that it names."""
+        observed = self.change.observation.neighbours if self.change.observation else ()
+        return [*self.cig.vertices.values(), *(neighbour.vertex for neighbour in observed)]
+
 
 @dataclass(frozen=True)
 class Marker:
@@ -94,16 +109,5 @@ class Marker:
     input_tokens: int
     output_tokens: int
     cost: float | None
-
-
-def branch_through(markers: Iterable[Marker], number: int) -> list[Marker]:
-    """From step 0 to step `number`, then on to the newest step that descends from it."""
-    by_number = {marker.number: marker for marker in markers}
-    descendants = {number}
-    for later in sorted(by_number):
-        if by_number[later].parent in descendants:
-            descendants.add(later)
-    branch = [by_number[max(descendants)]]
-    while (parent := branch[-1].parent) is not None:
-        branch.append(by_number[parent])
-    return branch[::-1]
+    note: str
+    branch_name: str  # of the branch that starts here, if the person named it

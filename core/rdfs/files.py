@@ -1,11 +1,11 @@
 """Finds and reads the source files under a folder."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from core.rdfs.checkouts import git
 from core.rdfs.languages import Language, language_of
 from core.rdfs.model import Problem
 
@@ -82,10 +82,5 @@ def _paths(root: Path, problems: list[Problem]) -> Iterator[str]:
 
 
 def _git_files(folder: str, *which: str) -> list[str] | None:
-    # fsmonitor is the one setting by which a repository could make ls-files run its code.
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", *which]
-    try:
-        listed = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
-        return None
-    return [os.fsdecode(name) for name in listed.split(b"\0") if name]
+    listed = git(folder, "ls-files", "-z", *which)
+    return None if listed is None else [os.fsdecode(name) for name in listed.split(b"\0") if name]

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import tarfile
 import zipfile
 from functools import partial
@@ -11,8 +10,7 @@ from tempfile import TemporaryDirectory
 
 import httpx2
 import unearth
-from packaging.utils import InvalidName, canonicalize_name
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from core.errors import UserError
 from core.progress import Progress
@@ -21,11 +19,8 @@ from core.progress import Progress
 logging.getLogger("unearth").setLevel(logging.ERROR)
 
 
-def release_folder(release: str, downloads: Path, progress: Progress) -> Path:
-    name, version = _parse(release)
-    folder = downloads / f"{name}-{version}"
-    if folder.is_dir():
-        return folder
+def download(name: str, version: Version, folder: Path, progress: Progress) -> None:
+    downloads = folder.parent
     downloads.mkdir(parents=True, exist_ok=True)
     try:
         with TemporaryDirectory(dir=downloads) as scratch:
@@ -44,18 +39,6 @@ def release_folder(release: str, downloads: Path, progress: Progress) -> Path:
     except OSError:
         if not folder.is_dir():  # otherwise another process finished the same download first
             raise
-    return folder
-
-
-def _parse(release: str) -> tuple[str, Version]:
-    name, _, version = release.partition("==")
-    try:
-        return canonicalize_name(name, validate=True), Version(version)
-    except (InvalidName, InvalidVersion):
-        example = re.split(r"[^\w.-]", release)[0] or "NAME"
-        raise UserError(
-            f"pypi:{release} does not name one release. Write it as pypi:{example}==VERSION."
-        ) from None
 
 
 def _download(name: str, version: Version, folder: Path, progress: Progress) -> None:

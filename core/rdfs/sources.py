@@ -4,6 +4,9 @@ import os
 import re
 from pathlib import Path
 
+from packaging.utils import InvalidName, canonicalize_name
+from packaging.version import InvalidVersion, Version
+
 from core.errors import UserError
 from core.progress import Progress, silent
 
@@ -17,7 +20,7 @@ def normalise(typed: str) -> str:
     if not source:
         raise UserError(f"No repository was given. {_FORMS}")
     if source.lower().startswith(PYPI):
-        return PYPI + "".join(source[len(PYPI) :].split())
+        return "{}{}=={}".format(PYPI, *_release("".join(source[len(PYPI) :].split())))
     if re.match(r"\w+://|git@", source):
         raise UserError("A URL cannot be opened as a repository. Clone it, and give that folder.")
     return os.path.realpath(os.path.expanduser(source.replace("\0", "")))
@@ -25,18 +28,36 @@ def normalise(typed: str) -> str:
 
 def label(source: str) -> str:
     """A short name for a normalised source."""
-    if source.startswith(PYPI):
-        return source.removeprefix(PYPI).replace("==", " ")
+    if named := re.fullmatch(r"[a-z]{2,}:(.+)", source):
+        return named[1].replace("==", " ")
     return Path(source).name or source
+
+
+def release_name(source: str) -> str:
+    return source.removeprefix(PYPI).replace("==", "-")
 
 
 def folder_for(source: str, downloads: Path, progress: Progress = silent) -> Path:
     if source.startswith(PYPI):
-        from core.rdfs import pypi  # its HTTP client is slow to import
+        folder = downloads / release_name(source)
+        if not folder.is_dir():
+            from core.rdfs import pypi  # its HTTP client is slow to import
 
-        return pypi.release_folder(source.removeprefix(PYPI), downloads, progress)
+            pypi.download(*_release(source.removeprefix(PYPI)), folder, progress)
+        return folder
     if os.path.isfile(source):
         raise UserError(f"{source} is a file. Give the folder that holds the code.")
     if not os.path.isdir(source):
         raise UserError(f"There is no folder at {source}. {_FORMS}")
     return Path(source)
+
+
+def _release(release: str) -> tuple[str, Version]:
+    name, _, version = release.partition("==")
+    try:
+        return canonicalize_name(name, validate=True), Version(version)
+    except (InvalidName, InvalidVersion):
+        example = re.split(r"[^\w.-]", release)[0] or "NAME"
+        raise UserError(
+            f"pypi:{release} does not name one release. Write it as pypi:{example}==VERSION."
+        ) from None

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import msgspec
@@ -99,4 +99,6 @@ def _work() -> None:
 
 
 if __name__ == "__main__":
-    _work()
+    with suppress(BrokenPipeError):  # the parent was stopped
+        _work()
+    os._exit(0)  # without flushing to a pipe that may be closed

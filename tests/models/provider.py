@@ -40,7 +40,10 @@ def _body(path, request, reply):
             for c in calls
         ]
         return {
-            "id": "m", "type": "message", "role": "assistant", "model": request["model"],
+            "id": "m",
+            "type": "message",
+            "role": "assistant",
+            "model": request["model"],
             "content": blocks or [{"type": "text", "text": text}],
             "stop_reason": "tool_use" if calls else "end_turn",
             "usage": {"input_tokens": 1000, "output_tokens": 100},
@@ -60,7 +63,10 @@ def _body(path, request, reply):
     if calls:
         message["tool_calls"] = [{"id": "t", "type": "function", "function": f} for f in functions]
     return {
-        "id": "c", "object": "chat.completion", "created": 0, "model": request["model"],
+        "id": "c",
+        "object": "chat.completion",
+        "created": 0,
+        "model": request["model"],
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
         "usage": {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100},
     }

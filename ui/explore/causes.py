@@ -6,11 +6,13 @@ from zlib import crc32
 import streamlit as st
 from streamlit_mermaid import st_mermaid
 
+from core.cig.folding import AT_REST, unfolded
 from core.cig.graph import ROOT, Cig, Role, Status
 from core.cig.mermaid import escaped, flowchart
 from core.words import clipped
+from service.assets import render
 from ui.explore.desk import Desk
-from ui.panels import mount, render
+from ui.panels import mount
 
 LONGEST_LABEL = 130
 
@@ -24,29 +26,49 @@ _SETTINGS = {
 
 def show(desk: Desk) -> None:
     cig, change = desk.cig, desk.step.change
+    selected = desk.selection.sub_issue
+    added = () if desk.about_to_expand else change.added
+    recent = [*added, *filter(None, [desk.about_to_expand or change.subject])]
+    shows_all = st.session_state.get("shows_all_causes") == desk.explorer.exploration.id
+    shown = {ROOT, *cig.by_id} if shows_all else unfolded(cig, recent, selected)
     texts = {ROOT: desk.explorer.exploration.title} | {x.id: x.text for x in cig.sub_issues}
+    doomed = cig.cut_off_with(selected) if selected and selected != ROOT else []
+
+    def pick(picked: dict[str, str]) -> None:
+        if "all" in picked:
+            st.session_state["shows_all_causes"] = not shows_all and desk.explorer.exploration.id
+        desk.pick(picked)
 
     def label(id_: str) -> str:
         heading = "Issue" if id_ == ROOT else f"{id_} · Ψ {cig.influence(id_):.2f}"
         return f"<b>{heading}</b>{escaped(clipped(texts[id_], LONGEST_LABEL))}"
 
     nodes = {
-        id_: {"title": text, "tags": _tags(cig, id_) + ["new"] * (id_ in change.added)}
-        for id_, text in texts.items()
+        id_: {
+            "title": texts[id_],
+            "tags": _tags(cig, id_) + ["new"] * (id_ in added) + ["doomed"] * (id_ in doomed),
+            "folded": len(set(cig.digraph.predecessors(id_)) - shown),
+        }
+        for id_ in sorted(shown)
     }
-    chart = flowchart(cig, label)
+    folded = len(texts) - len(shown)
+    chart = flowchart(cig, label, shown)
     signature = f"chart{crc32(chart.encode())}"
     data = {
         "signature": signature,
         "html": render("causes"),
         "nodes": nodes,
-        "selected": desk.selection.sub_issue,
+        "more": f"{folded} folded: show all"
+        if folded
+        else "Fold" * (shows_all and len(cig.by_id) > AT_REST),
+        "isLarge": desk.is_presenting,
+        "selected": selected,
         "anchor": change.subject or ROOT,
-        "focus": [*change.added, change.subject],
+        "focus": recent,
         "place": desk.key("causes"),
         "exploration": desk.explorer.exploration.id,
     }
-    mount(("pane", "viewport", "causes"), "causes", data, desk.pick)
+    mount(("pane", "viewport", "causes"), "causes", data, pick)
     # The component draws out of sight, and the script above adopts each finished picture.
     with st.container(key="mermaid"):
         code = f"%%{{init: {json.dumps(_SETTINGS)}}}%%\n{chart}\n  class {ROOT} {signature}"
@@ -59,4 +81,5 @@ def _tags(cig: Cig, id_: str) -> list[str]:
     status = cig.status(id_)
     must_change = id_ in cig.live and any(m.role is Role.CHANGE for m in cig[id_].mappings)
     is_next = status is Status.QUEUED and cig.queue[0] == id_
-    return [status.value, *["next"] * is_next, *["change"] * must_change]
+    is_cleared = id_ in cig.live and cig.ruled_out.issuperset(cig[id_].vertices)
+    return [status.value, *["cleared"] * is_cleared, *["next"] * is_next, *["change"] * must_change]

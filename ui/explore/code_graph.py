@@ -11,10 +11,11 @@ from streamlit.components.v2.types import ComponentRenderer
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour
 from core.rdfs.model import EdgeType
+from service.assets import render
 from service.surroundings import Standing
 from ui.explore.desk import Desk
 from ui.layers import lay_out
-from ui.panels import mount, render
+from ui.panels import mount
 
 NEIGHBOURS_AT_REST = 11
 ROW_HEIGHT = 22
@@ -47,6 +48,7 @@ def show(desk: Desk) -> None:
         "edges": network.edges,
         "selected": selected.vertex,
         "picture": f"{desk.explorer.exploration.id} {selected.centre} {selected.shows_all}",
+        "isLarge": desk.is_presenting,
         "rowHeight": ROW_HEIGHT,
     }
     mount(("pane", "cells", "code_graph"), "code-graph", data, pick)

@@ -1,53 +1,65 @@
 """The selection in full: its text, its evidence, its code, and what can be done to it."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
-from core.cig import edits
+from core.cig import edits, restructuring
 from core.cig.graph import ROOT, Cig, Status, SubIssue, Verdict
 from core.cig.ranking import strongest_chains
 from core.cig.steps import Change
 from core.rdfs.model import Vertex
+from service.highlighting import highlighted
+from service.links import editor_link, github_link
 from service.shown import code_of
+from ui.explore import actions, editors
 from ui.explore.desk import Desk
-from ui.highlighting import highlighted
 from ui.panels import panel
+
+_MEANINGS = {
+    "Prune": "This line of thought is wrong. Whatever only it leads to goes with it. Key: P",
+    "Restore": "Undo the prune. Key: P",
+    "Not here": "The path is right, but this code is fine. Its causes stay.",
+    "Confirm": "This code must change.",
+}
 
 
 def show(desk: Desk) -> None:
-    cig, selected, explorer = desk.cig, desk.selection, desk.explorer
-    if selected.sub_issue == ROOT:
-        panel("issue", issue=explorer.exploration.issue, hints=cig.hints)
-        return
-    sub_issue = cig.by_id.get(selected.sub_issue or "")
-    neighbours = {neighbour.vertex.id: neighbour for neighbour in desk.surroundings.neighbours}
-    known = {id_: neighbour.vertex for id_, neighbour in neighbours.items()} | cig.vertices
-    vertex = known[selected.vertex or ""]
-    lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
-
+    cig, explorer, vertex = desk.cig, desk.explorer, desk.vertex
+    sub_issue = cig.by_id.get(desk.selection.sub_issue or "")
     with st.container(key="details", gap=None):
         with st.container(
             key="verdicts", horizontal=True, vertical_alignment="center", gap="xsmall"
         ):
             panel("detail_heading", cig=cig, sub_issue=sub_issue, vertex=vertex)
-            _verdicts(desk, sub_issue, vertex)
+            if vertex:
+                _verdicts(desk, sub_issue, vertex)
+            _more(desk, sub_issue, vertex)
+        if vertex is None:
+            panel("issue", issue=explorer.exploration.issue, hints=cig.hints)
+            return
+        lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
+        id_ = sub_issue.id if sub_issue else ROOT
         panel(
             "detail",
             on_pick=desk.pick,
             cig=cig,
             sub_issue=sub_issue,
-            chain=strongest_chains(cig).get(selected.sub_issue or "", (0, ()))[1],
-            is_offline=desk.author_of(sub_issue.id) == "offline" if sub_issue else False,
+            chain=strongest_chains(cig).get(id_, (0, ()))[1],
+            cut_off=cig.cut_off_with(id_) if sub_issue else [],
+            author=next((marker.author for marker in desk.markers if id_ in marker.added), None),
             vertex=vertex,
-            neighbour=neighbours.get(vertex.id),
+            neighbour=next((n for n in desk.surroundings.neighbours if n.vertex == vertex), None),
             standing=desk.surroundings.standings.get(vertex.id),
             lines=None if lines is None else highlighted(vertex, lines),
+            editor=editor_link(explorer.workspace, explorer.snapshot, vertex),
+            github=github_link(explorer.snapshot, vertex),
         )
 
 
 def _verdicts(desk: Desk, sub_issue: SubIssue | None, vertex: Vertex) -> None:
-    cig, verdict = desk.cig, desk.cig.verdicts.get(vertex.id)
+    cig = desk.cig
 
     def button(
         name: str, icon: str, edit: Callable[[Cig, str], Change], of: str, enabled: bool = True
@@ -59,50 +71,53 @@ def _verdicts(desk: Desk, sub_issue: SubIssue | None, vertex: Vertex) -> None:
             size="medium",
             help=_MEANINGS[name],
             disabled=desk.is_busy or not enabled,
-            on_click=lambda: desk.edit(f"{name} {of}", lambda cig: edit(cig, of)),
+            on_click=lambda: actions.edit(desk, f"{name} {of}", lambda cig: edit(cig, of)),
         )
 
-    is_live = sub_issue is not None and sub_issue.id in cig.live
     if sub_issue and sub_issue.pruned:
         button("Restore", "undo", edits.restore, sub_issue.id)
     elif sub_issue:
         button("Prune", "content_cut", edits.prune, sub_issue.id)
+    elif st.button("Keep it", icon=":material/add:", size="medium", disabled=desk.is_busy):
+        editors.add(desk, vertex)
     if vertex.id in cig.vertices:
         button("Not here", "block", edits.not_here, vertex.id, vertex.id not in cig.ruled_out)
     if sub_issue:
-        can_confirm = is_live and verdict is not Verdict.CONFIRMED
-        button("Confirm", "check", edits.confirm, vertex.id, can_confirm)
-        st.button(
-            "Expand now",
-            key=desk.key("expand"),
-            size="medium",
-            help=_MEANINGS["Expand now"],
-            disabled=desk.is_busy or cig.status(sub_issue.id) is not Status.QUEUED,
-            on_click=lambda: desk.iterate(sub_issue.id),
-        )
-        with st.popover("Change ψ", size="medium", disabled=desk.is_busy, key=desk.key("weights")):
-            _weights(desk, sub_issue)
+        is_open = sub_issue.id in cig.live and cig.verdicts.get(vertex.id) is not Verdict.CONFIRMED
+        button("Confirm", "check", edits.confirm, vertex.id, is_open)
 
 
-def _weights(desk: Desk, sub_issue: SubIssue) -> None:
-    def reweigh(effect: str, key: str) -> None:
-        psi = st.session_state[key]
-        desk.edit(f"{key} {psi}", lambda cig: edits.reweigh(cig, sub_issue.id, effect, psi))
+def _more(desk: Desk, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
+    """Actions run before the page is drawn, and dialogs while it is."""
+    acts: dict[str, Callable[[], None]] = {}
+    dialogs: dict[str, Callable[[], None]] = {}
+    if sub_issue and vertex:
+        id_ = sub_issue.id
+        if desk.cig.status(id_) in (Status.QUEUED, Status.EXPANDED):
+            acts["Expand again" if sub_issue.expanded else "Expand now"] = partial(
+                actions.iterate, desk, id_
+            )
+            acts["Choose its neighbours, then expand"] = partial(actions.look_first, desk, id_)
+        if len(sub_issue.mappings) > 1:
+            unmap = partial(restructuring.unmap_vertex, id_=id_, vertex=vertex.id)
+            acts["Unmap this code"] = partial(actions.edit, desk, f"unmap {vertex.id}", unmap)
+        dialogs["Edges and ψ…"] = partial(editors.edges, desk, sub_issue)
+        dialogs["Reword…"] = partial(editors.reword, desk, sub_issue)
+        dialogs["Merge into a duplicate…"] = partial(editors.merge, desk, sub_issue)
+    dialogs["Find code to add…"] = partial(editors.add, desk)
+    last = {"Search again": partial(actions.search, desk)}
+    key = desk.key("more")
 
-    for edge in desk.cig.effects(sub_issue.id):
-        key = desk.key(f"psi-{edge.cause}-{edge.effect}")
-        effect = "the issue" if edge.effect == ROOT else edge.effect
-        with st.form(f"form-{key}", border=False, width=320):
-            question = f"How likely is it that {edge.cause} brings about {effect}?"
-            st.number_input(question, 0.0, 1.0, float(edge.psi), 0.05, key=key)
-            st.form_submit_button("Set ψ", on_click=reweigh, args=(edge.effect, key))
-    st.caption("ψ is an estimate, not a measured effect.")
+    def act() -> None:
+        (acts | last).get(st.session_state[key], lambda: None)()
 
-
-_MEANINGS = {
-    "Prune": "This line of thought is wrong. Whatever only it leads to goes with it.",
-    "Restore": "Undo the prune.",
-    "Not here": "The path is right, but this code is fine. Its causes stay.",
-    "Confirm": "This code must change.",
-    "Expand now": "Look for its causes without waiting for its turn in the queue.",
-}
+    chosen = st.menu_button(
+        "More",
+        [*acts, *dialogs, *last],
+        key=key,
+        on_click=act,
+        disabled=desk.is_busy,
+        size="medium",
+    )
+    if chosen in dialogs:
+        dialogs[chosen]()

@@ -22,6 +22,7 @@ def show_locations(desk: Desk) -> None:
         "locations",
         on_pick=pick,
         level=level,
+        step=desk.step.number,
         locations=levels[level],
         cig=desk.cig,
         selection=desk.selection,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from core.cig.graph import ROOT, Cig
-from core.cig.steps import Step
+from core.cig.steps import Kind, Step
 
 
 @dataclass(frozen=True)
@@ -12,12 +12,13 @@ class Selection:
     sub_issue: str | None = None
     vertex: str | None = None
     shows_all: bool = False  # of the centre's neighbours
+    is_picked: bool = False  # by the person, and so worth scrolling to
 
 
-def of_sub_issue(cig: Cig, id_: str) -> Selection:
+def of_sub_issue(cig: Cig, id_: str, vertex: str | None = None) -> Selection:
     if id_ not in cig.by_id:
         return Selection(ROOT, ROOT)
-    return Selection(id_, id_, cig[id_].vertices[0])
+    return Selection(id_, id_, vertex or cig[id_].vertices[0])
 
 
 def of_location(cig: Cig, vertex: str) -> Selection:
@@ -32,5 +33,8 @@ def of_neighbour(cig: Cig, vertex: str, before: Selection) -> Selection:
 def on_arrival(step: Step) -> Selection:
     """What the step added, seen from the sub-issue that it worked on."""
     cig, change = step.cig, step.change
+    best = step.ranking.functions or step.ranking.files
+    if change.kind is Kind.ITERATION and best and not cig.queue:
+        return of_location(cig, best[0].vertex.id)  # the end: what matters now is the answer
     first = next(iter([*change.added, *filter(None, [change.subject]), *cig.queue]), ROOT)
     return replace(of_sub_issue(cig, first), centre=change.subject or first)

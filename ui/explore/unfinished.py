@@ -1,58 +1,87 @@
-"""Work that waits for the person: a fault to retry, or a prompt to carry to a chat."""
+"""Work that waits for the person: a fault, a prompt to paste, neighbours or proposals to tick."""
+
+import json
+from functools import partial
 
 import streamlit as st
 
-from core.cig.steps import Draft
+from core.cig.steps import PERSON, Draft
 from core.cig.transcript import Prompt
 from service.reasoning import ReasonerKind
 from service.repositories import SnapshotGoneError
+from ui.explore import actions
 from ui.explore.desk import Desk
 from ui.explore.record import show_exchanges
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice
 
 
-def show(desk: Desk) -> None:
-    draft = None if desk.is_busy else desk.explorer.draft
-    is_pasting = current_choice().kind is ReasonerKind.PASTE
+def is_waiting(desk: Desk) -> bool:
+    draft = desk.draft
+    return bool(draft and (draft.proposal or draft.reasoner == PERSON or _pending(draft)))
+
+
+def show_fault(desk: Desk) -> None:
     if isinstance(desk.fault, SnapshotGoneError):
         notice(str(desk.fault))
         _offer_other_code(desk)
-    elif draft and draft.pending and is_pasting:
-        _paste(desk, draft, draft.pending)
     elif desk.fault:
         with st.container(key="fault", horizontal=True, vertical_alignment="center"):
             notice(str(desk.fault))
-            if desk.failed:
-                st.button("Retry", type="primary", icon=":material/refresh:", on_click=desk.retry)
-            if draft and draft.exchanges and st.button("Show the replies"):
-                show_exchanges(draft.exchanges)
+            if desk.failed and not is_waiting(desk):
+                retry = partial(actions.retry, desk)
+                st.button("Retry", type="primary", icon=":material/refresh:", on_click=retry)
+            if desk.draft and desk.draft.exchanges and st.button("Show the replies"):
+                show_exchanges(desk.draft.exchanges)
+
+
+def show(desk: Desk, draft: Draft) -> None:
+    def settle(picked: dict[str, str]) -> None:
+        unticked = json.loads(picked.get("unticked", "[]"))
+        if "discard" in picked:
+            actions.discard(desk)
+        elif draft.proposal:
+            accept = partial(
+                desk.explorer.accept,
+                rejected=unticked,
+                accepts_revisions="revisions" not in unticked,
+            )
+            actions.attempt(desk, "accept", accept)
+        else:
+            desk.explorer.untick(unticked)
+            actions.iterate(desk, draft.chosen)
+
+    if prompt := _pending(draft):
+        _paste(desk, draft, prompt)
+    else:
+        panel("review" if draft.proposal else "untick", on_pick=settle, draft=draft, cig=desk.cig)
+
+
+def _pending(draft: Draft) -> Prompt | None:
+    return draft.pending if current_choice().kind is ReasonerKind.PASTE else None
 
 
 def _paste(desk: Desk, draft: Draft, prompt: Prompt) -> None:
     key = desk.key(f"reply-{len(draft.exchanges)}")
     refused = draft.exchanges[-1].refused if draft.exchanges else None
-    with st.container(key="paste", border=True, gap="xsmall"):
-        panel("paste", prompt=prompt, refused=refused, fault=desk.fault)
+    with st.container(key="pasting", border=True, gap="xsmall"):
+        panel("paste", prompt=prompt, refused=refused)
         question, answer = st.columns(2)
         with question, st.container(key="prompt"):
-            st.code(prompt.text, language=None, wrap_lines=True, height=180)
+            st.code(prompt.text, language=None, wrap_lines=True, height=190)
         with answer:
+            placeholder = "Paste the reply here"
             st.text_area(
-                "Reply",
-                key=key,
-                height=130,
-                placeholder="Paste the reply here",
-                label_visibility="collapsed",
+                "Reply", key=key, height=136, placeholder=placeholder, label_visibility="collapsed"
             )
             with st.container(horizontal=True):
                 st.button(
                     "Use this reply",
                     key=f"use-{key}",
                     type="primary",
-                    on_click=lambda: desk.paste(prompt, st.session_state[key]),
+                    on_click=lambda: actions.paste(desk, prompt, st.session_state[key]),
                 )
-                st.button("Discard this step", on_click=desk.discard)
+                st.button("Discard this step", on_click=partial(actions.discard, desk))
 
 
 def _offer_other_code(desk: Desk) -> None:
@@ -62,5 +91,5 @@ def _offer_other_code(desk: Desk) -> None:
         st.button(
             "Go on with the code there",
             type="primary",
-            on_click=lambda: desk.go_on_with(st.session_state[key]),
+            on_click=lambda: actions.go_on_with(desk, st.session_state[key]),
         )

@@ -18,7 +18,7 @@ _DECLARATION = re.compile(r"\s*(async def|def|class) ")
 
 def excerpt(rdfs: Rdfs, vertex: Vertex, words: Mapping[Term, float], room: int) -> tuple[str, bool]:
     """The code within `room` tokens, and whether lines were cut. Docstrings keep one line."""
-    code = _DOCSTRING.sub(r"\1\2\3\2", rdfs.code(vertex))
+    code = _DOCSTRING.sub(_first_line, rdfs.code(vertex))
     lines = [line.rstrip() for line in code.split("\n") if line.strip()]
     indent = min((len(line) - len(line.lstrip()) for line in lines), default=0)
     lines = [line[indent:] for line in lines]
@@ -37,6 +37,12 @@ def excerpt(rdfs: Rdfs, vertex: Vertex, words: Mapping[Term, float], room: int) 
             room -= cost
     shown = (line if at in kept else _GAP for at, line in enumerate(lines) if {at, at - 1} & kept)
     return "\n".join(shown), False
+
+
+def _first_line(docstring: re.Match[str]) -> str:
+    indent, quotes, line = docstring.groups()
+    has_more = docstring[0].replace(quotes, "").strip(" \nru") != line.strip(" ru")
+    return f"{indent}{quotes}{line}{f' {_GAP}' * has_more}{quotes}"
 
 
 def _by_worth(vertex: Vertex, lines: list[str], words: Mapping[Term, float]) -> list[int]:

@@ -1,5 +1,6 @@
 """Writes the prompts. Each part gets a share of the room, and what it leaves out is recorded."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from core.cig.proposal import Case, Observation
 from core.cig.ranking import strongest_chains
 from core.cig.transcript import Prompt
 from core.errors import UserError
-from core.rdfs.model import EdgeType, Vertex
+from core.rdfs.model import FUNCTIONS, EdgeType, Vertex, is_test_path
 from core.rdfs.terms import Term, text_terms
 from core.reasoners.agents import budget
 from core.reasoners.agents.budget import tokens
@@ -25,12 +26,14 @@ from core.words import clipped, counted
 ISSUE = 1200
 GRAPH = 800
 STEERING = 400
-CHOSEN_CODE = 900
-NEIGHBOURS = 1400
+CHOSEN_CODE = 1500
+NEIGHBOURS = 1100
 CANDIDATES = 2000
 RESULTS = 2400
 FULL_SIZE = ISSUE + GRAPH + STEERING + CANDIDATES + RESULTS
-ONE_EXCERPT = 240
+ONE_EXCERPT = 300
+BEST_SHOWN = 3
+SHORT_LINES = 6
 # For the headings, the tools' schemas and a request to try again.
 RESERVED = 750
 SMALLEST_SCALE = 0.12
@@ -97,7 +100,10 @@ class Writer:
 
     def causal(self, chosen: SubIssue, observation: Observation) -> Prompt:
         own = [(m.vertex, "") for m in chosen.mappings if not m.vanished]
-        around = [(n.vertex, _relation(n)) for n in observation.neighbours]
+        product = [n for n in observation.neighbours if not is_test_path(n.vertex.path)]
+        around = [(n.vertex, _relation(n)) for n in product or observation.neighbours]
+        if tests := len(observation.neighbours) - len(around):
+            self._left_out.append(f"The {counted(tests, 'neighbour')} in tests")
         if observation.left_out:
             self._left_out.append(f"The {counted(observation.left_out, 'lowest-ranked neighbour')}")
         room = self.share(CHOSEN_CODE)
@@ -110,7 +116,7 @@ class Writer:
             text=budget.head(chosen.text, 100),
             code=code,
             # Short code leaves its room to the neighbours.
-            neighbours=self.listing(around, self.share(NEIGHBOURS) + (room - tokens(code)) // 2),
+            neighbours=self.listing(around, self.share(NEIGHBOURS) + (room - tokens(code)) // 3),
         )
         return self._prompt(f"CausalAgent, on {chosen.id}", question)
 
@@ -118,26 +124,31 @@ class Writer:
         return int(part * self._scale)
 
     def listing(
-        self, items: Sequence[tuple[Vertex, str]], room: int, each: int = ONE_EXCERPT
+        self, items: Sequence[tuple[Vertex, str]], room: int, each: int | None = None
     ) -> str:
         """Vertices, the best first: with their code while there is room, then by name alone."""
         headings = [f"- {v.id} ({v.type}{', ' * bool(note)}{note})" for v, note in items]
         headings = budget.leading(headings, max(room * 2 // 5, min(room, 60)))
         room -= tokens("\n".join(headings))
-        blocks: list[str] = []
-        shortened, bare = [], []
-        for heading, (vertex, _) in zip(headings, items, strict=False):
-            # A neighbouring file or class is context: its outline would crowd out the functions.
-            has_code = room > 40 and (vertex.type.layer == 4 or not blocks)
-            code = ""
-            if has_code:
-                code, is_whole = excerpt(self._case.rdfs, vertex, self._words, min(each, room) - 8)
+        # A neighbouring file or class is context: its outline would crowd out the functions.
+        listed = [vertex for vertex, _ in items[: len(headings)]]
+        wanted = [vertex for vertex in listed if vertex.type.layer == 4 or each]
+        codes: dict[Vertex, str] = {}
+        shortened = []
+        # Short code is whole and cheap, so it gets its turn before the room is spent.
+        for vertex in sorted(
+            wanted, key=lambda v: wanted.index(v) >= BEST_SHOWN and not _is_short(v)
+        ):
+            if room > 40:
+                code, is_whole = excerpt(
+                    self._case.rdfs, vertex, self._words, min(each or ONE_EXCERPT, room) - 8
+                )
+                fence = "````" if "```" in code else "```"
+                codes[vertex] = f"\n{fence}\n{code}\n{fence}" if code else ""
+                room -= tokens(codes[vertex])
                 shortened += [vertex.name] * (not is_whole)
-            else:
-                bare.append(vertex.name)
-            fence = "````" if "```" in code else "```"
-            blocks.append(f"{heading}\n{fence}\n{code}\n{fence}" if code else heading)
-            room -= tokens(blocks[-1]) - tokens(heading)
+        blocks = [heading + codes.get(v, "") for heading, v in zip(headings, listed, strict=True)]
+        bare = [vertex.name for vertex in listed if vertex not in codes]
         unlisted = [vertex.name for vertex, _ in items[len(headings) :]]
         for what, names in {
             "Some lines of": shortened,
@@ -165,6 +176,7 @@ class Writer:
         whole = _render(
             "steering",
             pruned=[sub_issue for sub_issue in cig.sub_issues if sub_issue.pruned],
+            reworded=[sub_issue for sub_issue in cig.live_sub_issues if sub_issue.reworded],
             verdicts=list(cig.verdicts.items()),
             corrected=[edge for edge in cig.edges if edge.correction is not None],
             hints=cig.hints,
@@ -178,10 +190,15 @@ class Writer:
         cig = self._case.cig
         chain = strongest_chains(cig)[chosen][1]
 
+        namesakes = Counter(cig.vertices[id_].name for id_ in cig.mapped)
+
+        def name(vertex: Vertex) -> str:
+            return vertex.name if namesakes[vertex.name] == 1 else vertex.id
+
         def label(id_: str) -> str:
             if id_ == ROOT:
                 return "the issue"
-            code = "; ".join(f"{m.vertex.name}: {m.role} {m.score:.2g}" for m in cig[id_].mappings)
+            code = "; ".join(f"{name(m.vertex)}: {m.role} {m.score:.2g}" for m in cig[id_].mappings)
             return quoted(f"{clipped(cig[id_].text, 200)} ({code})")
 
         def worth(sub_issue: SubIssue) -> tuple[bool, float]:
@@ -193,6 +210,10 @@ class Writer:
         if dropped := len(cig.live_sub_issues) - len(kept):
             self._left_out.append(f"The {counted(dropped, 'least likely sub-issue')} of the graph")
         return f"```mermaid\n{chart}\n```"
+
+
+def _is_short(vertex: Vertex) -> bool:
+    return vertex.type in FUNCTIONS and vertex.span[1] - vertex.span[0] < SHORT_LINES
 
 
 def _relation(neighbour: Neighbour) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 
 from core.cig.graph import ROOT, Lead, SubIssue
 from core.cig.proposal import Case, Observation, Proposal
+from core.rdfs.model import Vertex
 from core.reasoners.agents.asking import Channel, Remarks, UnusableReplyError, ask
 from core.reasoners.agents.forms import causal_form, search_form
 from core.reasoners.agents.prompting import RESULTS, Writer
@@ -13,7 +14,8 @@ from core.reasoners.agents.tools import Result, run_tool
 from core.reasoners.agents.validation import validated
 
 SEARCH_TURNS = 5
-CANDIDATES = 16
+CANDIDATES = 14
+FRAMES = 8
 MOST_CALLS = 4  # in one turn
 # Code that only retrieval speaks for ranks below code that the model gave a fair chance.
 UNCHOSEN = 0.2
@@ -30,7 +32,7 @@ class Agents:
     def search(self, case: Case) -> Proposal:
         """The SearchAgent."""
         leads = case.retrieved()
-        candidates = [lead.vertex for lead in leads[:CANDIDATES]]
+        candidates = _candidates(case, leads)
         results: list[Result] = []
         for turn in range(1, SEARCH_TURNS + 1):
             writer = Writer(case, "search", self.channel.room)
@@ -79,10 +81,18 @@ class Agents:
             remarks.mended.append(f"Ran only the first {MOST_CALLS} of {len(calls)} calls.")
         calls = calls[:MOST_CALLS]
         writer = Writer(case, "search", self.channel.room)
-        room = writer.share(RESULTS) // max(len(calls), 3) - 2
+        room = writer.share(RESULTS) // max(len(calls), 2) - 2
         results = [run_tool(case, call, writer, room) for call in calls]
         remarks.tool_calls += [result.summary for result in results]
         return results
+
+
+def _candidates(case: Case, leads: list[Lead]) -> list[Vertex]:
+    """The best matches, and the traceback's innermost frames however they scored."""
+    frames = case.relevance.mentions.frames
+    traced = map(case.rdfs.vertex_at, sorted(frames, key=frames.__getitem__)[:FRAMES])
+    found = dict.fromkeys([*(lead.vertex for lead in leads[:CANDIDATES]), *traced])
+    return [vertex for vertex in found if vertex.id not in case.cig.ruled_out]
 
 
 def _with_leads(proposal: Proposal, leads: list[Lead]) -> Proposal:

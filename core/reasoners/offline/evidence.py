@@ -77,7 +77,7 @@ def _facts(case: Case, vertex: Vertex) -> list[str]:
     home = case.rdfs[vertex.module or vertex.id]
     if home != vertex and case.rdfs.positions[home.id] in mentions.named:
         facts.append(f"belongs to {home.name}, which the report names")
-    if case.rdfs.positions[vertex.path] in mentions.files:
+    if vertex.id != vertex.path and case.rdfs.positions[vertex.path] in mentions.files:
         facts.append("lies in a file that the report names")
     return facts
 
@@ -108,7 +108,11 @@ def _shared_words(case: Case, vertex: Vertex) -> list[str]:
         for stem in set(stems(word)[-1:]) - own_name - found.keys():
             holders = rdfs.postings.holders(term(stem))[0]
             rare = (RARE_TITLE_WORD if word in titled else RARE_WORD) * len(rdfs) + FEW_HOLDERS
-            if len(word) > 2 and position in holders and len(holders) <= rare:
+            if (
+                len(word) > (2 if word in titled else 3)
+                and position in holders
+                and len(holders) <= rare
+            ):
                 weight = rdfs.postings.rarity(term(stem)) * (3 if word in titled else 1)
                 found[stem] = (-weight, word)
     return [word for _, word in sorted(found.values())[:MOST_WORDS]]

@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("issue", sa.String(), nullable=False),
         sa.Column("source", sa.String(), nullable=False),
         sa.Column("snapshot", sa.String(), nullable=False),
+        sa.Column("github", sa.String(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -53,6 +54,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.Column("source", sa.String(), nullable=False),
         sa.Column("snapshot", sa.String(), nullable=False),
+        sa.Column("github", sa.String(), nullable=True),
         sa.Column("iterations", sa.Integer(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("author", sa.String(), nullable=False),
@@ -71,6 +73,8 @@ def upgrade() -> None:
         sa.Column("leads", sa.String(), nullable=False),
         sa.Column("observation", sa.String(), nullable=False),
         sa.Column("exchanges", sa.String(), nullable=False),
+        sa.Column("note", sa.String(), nullable=False),
+        sa.Column("branch_name", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["exploration_id"], ["exploration.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("exploration_id", "number"),
         sa.UniqueConstraint("exploration_id", "token"),
@@ -120,6 +124,7 @@ def upgrade() -> None:
         sa.Column("evidence", sa.JSON(), nullable=False),
         sa.Column("expanded", sa.Boolean(), nullable=False),
         sa.Column("pruned", sa.Boolean(), nullable=False),
+        sa.Column("reworded", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["exploration_id", "step"], ["step.exploration_id", "step.number"], ondelete="CASCADE"
         ),

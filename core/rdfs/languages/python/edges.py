@@ -1,7 +1,8 @@
 """Turns what the chains lead to into the edges of the RDFS."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 
 from core.rdfs.facts import FileFacts, Resolution
 from core.rdfs.languages.python.inference import File, Inference, Is, Symbol
@@ -25,8 +26,11 @@ def resolve(facts: Mapping[str, FileFacts], root_package: str) -> Resolution:
     edges = [edge for class_ in classes for edge in _inheritance(class_, types, inference)]
     guesser = _Guesser(classes, inference)
     for file in inference.files.values():
-        edges += _imports(file, inference)
-        edges += _uses(file, guesser, inference)
+        imports = _imports(file, inference)
+        in_sight = {file.path, *(edge.source.partition("::")[0] for edge in imports)}
+        edges += imports + _uses(
+            file, cache(partial(guesser.candidates, file, in_sight)), inference
+        )
     packages = {package or ROOT_DIR for package in inference.modules.packages}
     return Resolution(edges, types, packages)
 
@@ -75,7 +79,7 @@ def _imports(file: File, inference: Inference) -> list[Edge]:
     ]
 
 
-def _uses(file: File, guesser: "_Guesser", inference: Inference) -> list[Edge]:
+def _uses(file: File, guess: Callable[[str], list[Symbol]], inference: Inference) -> list[Edge]:
     certain: dict[tuple[Symbol, int], bool] = {}
     for chain, users in file.references.uses:
         trail = inference.follow(chain, file)
@@ -83,7 +87,7 @@ def _uses(file: File, guesser: "_Guesser", inference: Inference) -> list[Edge]:
             for symbol in trail.used:
                 certain[symbol, user] = True
             for name in trail.guesses:
-                for symbol in guesser.candidates(name, file):
+                for symbol in guess(name):
                     certain.setdefault((symbol, user), False)
     return [
         Edge(symbol.id, EdgeType.USED_BY, file.symbols[user].id, sure)
@@ -108,6 +112,10 @@ class _Guesser:
                 else:
                     self._shared[name].append(member)
 
-    def candidates(self, name: str, file: File) -> list[Symbol]:
+    def candidates(self, file: File, in_sight: set[str], name: str) -> list[Symbol]:
+        """Those in the file or its imports, if any are. From afar only a method is guessed."""
         found = self._shared.get(name, []) + self._private.get((file, name), [])
-        return found if len(found) <= MOST_GUESSES else []
+        if len(found) > MOST_GUESSES:
+            return []
+        near = [member for member in found if member.file.path in in_sight]
+        return near or [member for member in found if member.type is VertexType.METHOD]

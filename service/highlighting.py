@@ -1,5 +1,8 @@
 """Syntax colours for numbered lines of code."""
 
+from functools import lru_cache
+
+from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.lexers.special import TextLexer
 from pygments.token import Token
@@ -23,11 +26,17 @@ _KINDS = {
 Line = tuple[int, list[tuple[str, str]]]
 
 
+@lru_cache(maxsize=256)
+def lexer_for(path: str) -> Lexer:
+    lexer: Lexer = (find_lexer_class_for_filename(path) or TextLexer)(stripnl=False)
+    return lexer
+
+
 def highlighted(vertex: Vertex, lines: list[tuple[int, str]]) -> tuple[list[Line], int]:
     """Each line's number and its pieces by kind, and how many lines were left out."""
     shown = lines[:MOST_LINES]
     indent = min((len(line) - len(line.lstrip()) for _, line in shown if line.strip()), default=0)
-    lexer = (find_lexer_class_for_filename(vertex.path) or TextLexer)(stripnl=False)
+    lexer = lexer_for(vertex.path)
     pieces: list[list[tuple[str, str]]] = [[]]
     for token, text in lexer.get_tokens("\n".join(line[indent:] for _, line in shown)):
         kind = next((name for name, family in _KINDS.items() if token[: len(family)] == family), "")

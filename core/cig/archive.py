@@ -1,0 +1,78 @@
+"""A whole exploration as one value: what is exported, and what is imported."""
+
+import re
+from dataclasses import dataclass
+
+import networkx as nx
+
+from core.cig.exploration import Exploration
+from core.cig.graph import ROOT
+from core.cig.neighbourhood import Neighbour
+from core.cig.steps import Step
+
+FORMAT = "graphlocator-exploration"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    step: Step
+    note: str = ""
+    branch_name: str = ""
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    snapshot: str
+    vertex: str
+    neighbours: list[Neighbour]
+
+
+@dataclass(frozen=True)
+class Archive:
+    format: str
+    version: int
+    exploration: Exploration
+    steps: list[Entry]  # by number
+    neighbourhoods: list[Neighbourhood]
+    files: dict[str, str]  # text by digest
+
+
+def flaw_in(archive: Archive) -> str | None:
+    """What breaks the rules that the rest of the code relies on, if anything does."""
+    added: set[str] = set()
+    for number, entry in enumerate(archive.steps):
+        step = entry.step
+        if step.number != number or not (step.parent is None or 0 <= step.parent < number):
+            return f"step {number} is out of order"
+        added.update(step.change.added)
+        if flaw := _flaw_in_step(step, added):
+            return f"step {number} {flaw}"
+    edges = (n.edges for around in archive.neighbourhoods for n in around.neighbours)
+    return None if all(edges) else "a neighbour has no edge"
+
+
+def _flaw_in_step(step: Step, added: set[str]) -> str | None:
+    cig, change = step.cig, step.change
+    ids = [sub_issue.id for sub_issue in cig.sub_issues]
+    if len(set(ids)) < len(ids) or not all(re.fullmatch(r"S[0-9]{1,9}", id_) for id_ in ids):
+        return "has a bad sub-issue id"
+    locations = [location for level in step.ranking.levels.values() for location in level]
+    named = {*change.added, *filter(None, [change.subject]), *(lead.via for lead in cig.leads)}
+    named |= {id_ for location in locations for id_ in location.chain}
+    if (
+        not {*cig.digraph, *named} <= {ROOT, *ids}
+        or not added.issuperset(ids)
+        or ROOT in change.added
+    ):
+        return "names a sub-issue that it does not have"
+    if not nx.is_directed_acyclic_graph(cig.digraph) or nx.ancestors(cig.digraph, ROOT) != set(ids):
+        return "has a cycle, or a sub-issue that does not reach the issue"
+    if not all(0 <= psi <= 1 for edge in cig.edges for psi in (edge.psi, edge.estimate)):
+        return "has a ψ outside 0 to 1"
+    has_code = all(x.mappings for x in cig.sub_issues) and all(
+        v.spans for v in cig.vertices.values()
+    )
+    if not has_code or any(location.vertex.id not in cig.vertices for location in locations):
+        return "lacks some of its code"
+    return None

@@ -1,0 +1,52 @@
+"""The branches of an exploration's tree of steps."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from core.cig.steps import Marker
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A step's first child continues its branch. Each later child starts a new one."""
+
+    name: str
+    markers: list[Marker]  # from the step that started it
+
+    @property
+    def first(self) -> Marker:
+        return self.markers[0]
+
+    @property
+    def tip(self) -> Marker:
+        return self.markers[-1]
+
+
+def branches(markers: Iterable[Marker]) -> list[Branch]:
+    found: list[Branch] = []
+    for marker in markers:
+        continued = next((branch for branch in found if branch.tip.number == marker.parent), None)
+        if continued:
+            continued.markers.append(marker)
+        else:
+            name = marker.branch_name or (f"Branch {len(found) + 1}" if found else "Main")
+            found.append(Branch(name, [marker]))
+    return found
+
+
+def line_to(markers: Sequence[Marker], number: int) -> list[Marker]:
+    """From step 0 to that step. Markers are listed by number."""
+    line = [markers[number]]
+    while (parent := line[-1].parent) is not None:
+        line.append(markers[parent])
+    return line[::-1]
+
+
+def line_through(
+    markers: Sequence[Marker], number: int, towards: int | None = None
+) -> list[Marker]:
+    """From step 0 through that step, to the tip of `towards`'s branch if that lies ahead."""
+    is_ahead = towards is not None and markers[number] in line_to(markers, towards)
+    through = markers[towards if is_ahead and towards is not None else number]
+    branch = next(branch for branch in branches(markers) if through in branch.markers)
+    return line_to(markers, branch.tip.number)

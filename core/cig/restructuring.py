@@ -1,0 +1,139 @@
+"""The edits that change a CIG's shape: its sub-issues, their edges and their code."""
+
+from dataclasses import replace
+
+import networkx as nx
+
+from core.cig.graph import ROOT, CausalEdge, Cig, Mapping, Role, SubIssue, Verdict
+from core.cig.steps import Change, Kind
+from core.errors import UserError
+from core.rdfs.model import Vertex
+
+# A person who picks out code is surer than any reasoner, without having confirmed it.
+PICKED_SCORE = {Role.CHANGE: 0.9, Role.EXPLAINS: 0.3}
+LONGEST_TEXT = 1000
+
+
+def add(
+    cig: Cig, id_: str, vertex: Vertex, text: str, effect: str, psi: float, role: Role
+) -> Change:
+    if effect not in cig.live:
+        raise UserError(
+            f"{effect} is not live, so nothing can be added to it. Choose another effect."
+        )
+    sub_issue = SubIssue(
+        id_, _sentence(text), (Mapping(vertex, role, PICKED_SCORE[role]),), reworded=True
+    )
+    after = replace(
+        _unjudged(cig, vertex, role),
+        sub_issues=(*cig.sub_issues, sub_issue),
+        edges=(*cig.edges, _edge(id_, effect, psi)),
+    )
+    summary = f"added {id_}, on {vertex.name}, as a cause of {spoken(effect)}."
+    return Change(Kind.ADD, summary, after, subject=id_, added=(id_,))
+
+
+def reword(cig: Cig, id_: str, text: str) -> Change:
+    after = cig.with_sub_issue(replace(cig[id_], text=_sentence(text), reworded=True))
+    return Change(Kind.REWORD, f"reworded {id_}.", after, subject=id_)
+
+
+def link(cig: Cig, cause: str, effect: str, psi: float) -> Change:
+    _check(cig, cause, effect)
+    if cig.digraph.has_edge(cause, effect):
+        raise UserError(f"{cause} already causes {spoken(effect)}. Change its ψ instead.")
+    if cig.would_cycle(cause, effect):
+        path = " → ".join(nx.shortest_path(cig.digraph, effect, cause))
+        raise UserError(
+            f"{cause} cannot cause {effect}: that would close the cycle {path} → {effect}. "
+            "Remove one of those edges first."
+        )
+    after = replace(cig, edges=(*cig.edges, _edge(cause, effect, psi)))
+    return Change(Kind.LINK, f"made {cause} a cause of {spoken(effect)}.", after, subject=cause)
+
+
+def unlink(cig: Cig, cause: str, effect: str) -> Change:
+    edge = cig.edge(cause, effect)
+    if len(cig.effects(cause)) == 1:
+        raise UserError(f"That is {cause}'s only way to the issue. Add another first, or prune it.")
+    after = replace(cig, edges=tuple(other for other in cig.edges if other != edge))
+    summary = f"removed the edge from {cause} to {spoken(effect)}."
+    return Change(Kind.UNLINK, summary, after, subject=cause)
+
+
+def map_vertex(cig: Cig, id_: str, vertex: Vertex, role: Role) -> Change:
+    """The sub-issue has new neighbours then, so it joins the queue again."""
+    if vertex.id in cig[id_].vertices:
+        raise UserError(f"{id_} already maps {vertex.name}.")
+    mappings = (*cig[id_].mappings, Mapping(vertex, role, PICKED_SCORE[role]))
+    after = _unjudged(cig, vertex, role).with_sub_issue(
+        replace(cig[id_], mappings=mappings, expanded=False)
+    )
+    return Change(Kind.MAP, f"mapped {id_} to {vertex.name} too.", after, subject=id_)
+
+
+def unmap_vertex(cig: Cig, id_: str, vertex: str) -> Change:
+    kept = tuple(mapping for mapping in cig[id_].mappings if mapping.vertex.id != vertex)
+    if kept == cig[id_].mappings:
+        raise UserError(f"{id_} does not map {vertex}.")
+    if not kept:
+        raise UserError(f"That is {id_}'s only code. Map other code first, or prune it.")
+    after = cig.with_sub_issue(replace(cig[id_], mappings=kept))
+    if cig.verdicts.get(vertex) is Verdict.CONFIRMED and vertex not in after.mapped:
+        after = _unjudged(after, cig.vertices[vertex], Role.EXPLAINS)
+    return Change(Kind.UNMAP, f"took {cig.vertices[vertex].name} off {id_}.", after, subject=id_)
+
+
+def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
+    """`into` keeps its text, and gains the duplicate's code and edges."""
+    gone, kept = cig[duplicate], cig[into]
+    if duplicate == into or not {duplicate, into} <= cig.live:
+        raise UserError("Only two different live sub-issues can be merged.")
+    edges: dict[tuple[str, str], CausalEdge] = {}
+    for edge in cig.edges:
+        cause, effect = (into if end == duplicate else end for end in (edge.cause, edge.effect))
+        if cause != effect and edge.psi >= edges.get((cause, effect), edge).psi:
+            edges[cause, effect] = replace(edge, cause=cause, effect=effect)
+    added = tuple(mapping for mapping in gone.mappings if mapping.vertex.id not in kept.vertices)
+    merged = replace(kept, mappings=kept.mappings + added, expanded=kept.expanded and gone.expanded)
+    after = replace(
+        cig,
+        sub_issues=tuple(merged if x is kept else x for x in cig.sub_issues if x is not gone),
+        edges=tuple(edges.values()),
+        leads=tuple(replace(x, via=into) if x.via == duplicate else x for x in cig.leads),
+    )
+    if not nx.is_directed_acyclic_graph(after.digraph):
+        between = next(end for end, _ in nx.find_cycle(after.digraph) if end != into)
+        raise UserError(
+            f"{between} lies between {duplicate} and {into}, so merging them would close a cycle. "
+            f"Merge {between} first."
+        )
+    return Change(Kind.MERGE, f"merged {duplicate} into {into}.", after, subject=into)
+
+
+def spoken(id_: str) -> str:
+    return "the issue" if id_ == ROOT else id_
+
+
+def _check(cig: Cig, cause: str, effect: str) -> None:
+    for id_ in (cause, *[effect] * (effect != ROOT)):
+        cig[id_]  # says which ids there are
+
+
+def _edge(cause: str, effect: str, psi: float) -> CausalEdge:
+    return CausalEdge(cause, effect, psi).corrected(psi)
+
+
+def _sentence(text: str) -> str:
+    sentence = " ".join(text.split())
+    if not 0 < len(sentence) <= LONGEST_TEXT:
+        raise UserError(
+            f"Say what goes wrong in one sentence, of up to {LONGEST_TEXT:,} characters."
+        )
+    return sentence
+
+
+def _unjudged(cig: Cig, vertex: Vertex, role: Role) -> Cig:
+    """The person's newest word on a vertex replaces an older one that it contradicts."""
+    verdicts = {id_: it for id_, it in cig.verdicts.items() if id_ != vertex.id or it.role is role}
+    return replace(cig, verdicts=verdicts)

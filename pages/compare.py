@@ -1,0 +1,48 @@
+"""Two branches or two explorations, side by side."""
+
+import streamlit as st
+
+from service.comparison import tips
+from service.explorer import resume
+from ui.frame import workspace
+from ui.panels import nothing_yet, panel
+
+known = {tip.key: tip for tip in tips(workspace())} or nothing_yet()
+first = known.get(st.query_params.get("left", ""), next(iter(known.values())))
+others = sorted(
+    known.values(), key=lambda tip: (tip is first, tip.exploration != first.exploration)
+)
+second = known.get(st.query_params.get("right", ""), others[0])
+
+
+def _choose(side: str) -> None:
+    st.query_params[side] = st.session_state[side]
+
+
+with st.container(key="narrow"):
+    panel(
+        "title",
+        title="Compare",
+        about="Two branches, or two explorations. ◆ marks what only one side has.",
+    )
+    explorers = [resume(workspace(), tip.exploration, tip.step) for tip in (first, second)]
+    sides = zip(("left", "right"), (first, second), explorers, explorers[::-1], strict=True)
+    for column, (side, tip, own, other) in zip(st.columns(2), sides, strict=True):
+        with column:
+            st.selectbox(
+                side.capitalize(),
+                list(known),
+                list(known).index(tip.key),
+                format_func=lambda key: known[key].name,
+                key=side,
+                on_change=_choose,
+                args=(side,),
+            )
+            panel("comparison", f"comparison-{side}", own=own.step, other=other.step)
+            place = {"id": tip.exploration, "step": str(tip.step)}
+            st.page_link(
+                "pages/explore.py",
+                label="Open it",
+                icon=":material/arrow_forward:",
+                query_params=place,
+            )

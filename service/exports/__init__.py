@@ -1,0 +1,32 @@
+"""Getting an exploration out, and in again."""
+
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from service.explorer import Explorer
+
+
+class Format(StrEnum):
+    JSON = "json"
+    MARKDOWN = "markdown"
+    MERMAID = "mermaid"
+    HTML = "html"
+
+    @property
+    def suffix(self) -> str:
+        return {Format.MARKDOWN: "md", Format.MERMAID: "mmd"}.get(self, self.value)
+
+
+def export(explorer: "Explorer", format_: Format) -> str:
+    """JSON holds the whole tree. The others hold the explorer's step, or the line up to it."""
+    # Imported late, so that the command line can list the formats without loading storage.
+    from service.exports import archive, markdown, replay
+
+    writers = {
+        Format.JSON: archive.as_json,
+        Format.MARKDOWN: markdown.as_markdown,
+        Format.MERMAID: markdown.as_mermaid,
+        Format.HTML: replay.as_html,
+    }
+    return writers[format_](explorer)

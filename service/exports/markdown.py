@@ -1,0 +1,84 @@
+"""The CIG and its locations, for an issue thread or a coding agent."""
+
+import re
+
+import networkx as nx
+
+from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue
+from core.cig.mermaid import flowchart, portable
+from core.cig.restructuring import spoken
+from core.rdfs.sources import label
+from core.words import listed
+from service.explorer import Explorer
+from service.highlighting import MOST_LINES, lexer_for
+from service.links import github_link
+from service.shown import code_of
+
+_PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
+
+
+def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
+    cig = explorer.cig
+
+    def node(id_: str) -> str:
+        if id_ == ROOT:
+            return portable(explorer.exploration.title)
+        status = "" if id_ in cig.live else f" ({cig.status(id_).replace('_', ' ')})"
+        return portable(f"{id_}{status}: {cig[id_].text}")
+
+    return flowchart(cig, node, cig.live if live_only else None) + "\n"
+
+
+def as_markdown(explorer: Explorer) -> str:
+    cig = explorer.cig
+    parts = [
+        f"# {_plain(explorer.exploration.title)}",
+        f"Explored in {_plain(label(explorer.snapshot.source))}. Edges run from cause to effect. "
+        "Their weights are estimates, not measurements.",
+        _fenced(as_mermaid(explorer, live_only=True).rstrip(), "mermaid"),
+    ]
+    ordered = [(x, m) for x in _causes_first(cig) for m in x.mappings]
+    answer = [(x, m) for x, m in ordered if m.role is Role.CHANGE]
+    leading_on = {id_ for x, _ in answer for id_ in (x.id, *nx.descendants(cig.digraph, x.id))}
+    on_the_way = [(x, m) for x, m in ordered if m.role is Role.EXPLAINS and x.id in leading_on]
+    parts.append("## Code to change" if answer else "No code is marked as having to change yet.")
+    parts += [_location(explorer, *found) for found in answer]
+    parts += ["## Code on the way to the symptom"] if on_the_way else []
+    parts += [_location(explorer, *found) for found in on_the_way]
+    if pruned := [x for x in cig.sub_issues if x.pruned]:
+        parts += ["## Ruled out", "\n".join(f"- {x.id}: {_plain(x.text)}" for x in pruned)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _causes_first(cig: Cig) -> list[SubIssue]:
+    order = nx.lexicographical_topological_sort(cig.digraph, key=[*cig.by_id, ROOT].index)
+    return [cig[id_] for id_ in order if id_ != ROOT and id_ in cig.live]
+
+
+def _location(explorer: Explorer, sub_issue: SubIssue, mapping: Mapping) -> str:
+    cig, vertex = explorer.cig, mapping.vertex
+    place = _plain("{}, lines {} to {}".format(vertex.path, *vertex.span))
+    if link := github_link(explorer.snapshot, vertex):
+        place = f"[{place}]({link})"
+    effects = [
+        f"{spoken(e.effect)} (ψ {e.psi:.2f})" for e in cig.effects(sub_issue.id) if cig.is_live(e)
+    ]
+    verdict = cig.verdicts.get(vertex.id, "").replace("_", " ")
+    parts = [
+        f"### {_plain(vertex.name)}",
+        place + (f". Marked as {verdict}." if verdict else ""),
+        f"{sub_issue.id}: {_plain(sub_issue.text)} This leads to {listed(effects)}.",
+    ]
+    if lines := code_of(explorer.workspace, explorer.exploration.id, vertex):
+        code = [line for _, line in lines[:MOST_LINES]] + ["…"] * (len(lines) > MOST_LINES)
+        parts.append(_fenced("\n".join(code), lexer_for(vertex.path).aliases[0]))
+    return "\n\n".join(parts)
+
+
+def _plain(text: str) -> str:
+    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _fenced(code: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{code}\n{fence}"

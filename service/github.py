@@ -1,0 +1,127 @@
+"""Reads issues through GitHub's REST API."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import TypeVar
+
+import httpx2
+import msgspec
+
+from core.errors import UserError
+from service.issues import clean_issue
+
+MOST_LISTED = 200
+MOST_PAGES = 10
+_PASTE = "You can paste the issue's text instead."
+
+_Item = TypeVar("_Item")
+_REFERENCE = re.compile(
+    r"(?:(?:https?://)?(?:www\.)?github\.com/)?(?P<repository>[\w-]+/(?!\.+(?:/|#|$))[\w.-]+?)(?:\.git)?"
+    r"(?:(?:#|/issues/|/pull/)(?P<number>\d{1,9})(?:[/?#]\S*)?|(?:/issues)?/?(?:\?\S*)?)",
+    re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Reference:
+    repository: str  # owner/name
+    number: int | None
+
+
+class Issue(msgspec.Struct):
+    number: int
+    title: str
+    body: str | None = None
+    pull_request: dict[str, object] | None = None
+
+
+class _Comment(msgspec.Struct):
+    body: str | None = None
+
+
+def reference_in(text: str) -> Reference | None:
+    """An issue's URL or `owner/repo#N`, or a repository's URL or `owner/repo`."""
+    found = _REFERENCE.fullmatch(text.strip().strip("<>\"'"))
+    if found is None:
+        return None
+    return Reference(found["repository"], int(found["number"]) if found["number"] else None)
+
+
+def fetch_issue(reference: Reference, *, with_comments: bool = False) -> str:
+    path = f"repos/{reference.repository}/issues/{reference.number}"
+    with _client() as client:
+        issue = _decoded(_get(client, path), Issue)
+        comments = _pages(client, f"{path}/comments", list[_Comment]) if with_comments else ()
+        remarks = [f"Comment:\n{comment.body}" for comment in comments if comment.body]
+    return clean_issue("\n\n".join([issue.title, issue.body or "", *remarks]))
+
+
+def issue_or_reference(text: str) -> str:
+    """Text that is nothing but an issue's address stands for that issue."""
+    reference = reference_in(text[:1000])
+    return fetch_issue(reference) if reference and reference.number is not None else text
+
+
+def open_issues(repository: str) -> list[Issue]:
+    """The newest first. GitHub lists pull requests as issues too, and those are left out."""
+    with _client() as client:
+        listed = _pages(client, f"repos/{repository}/issues", list[Issue])
+        return list(islice((issue for issue in listed if issue.pull_request is None), MOST_LISTED))
+
+
+def _client() -> httpx2.Client:
+    headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+    if token := os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN"):
+        headers["Authorization"] = f"Bearer {token.strip()}"
+    base_url = os.environ.get("GITHUB_API_URL", "https://api.github.com")
+    # A renamed repository or a moved issue answers with a redirect.
+    return httpx2.Client(base_url=base_url, headers=headers, timeout=20, follow_redirects=True)
+
+
+def _pages(client: httpx2.Client, path: str, shape: type[list[_Item]]) -> Iterator[_Item]:
+    url = f"{path}?per_page=100"
+    for _ in range(MOST_PAGES):
+        response = _get(client, url)
+        yield from _decoded(response, shape)
+        url = response.links.get("next", {}).get("url", "")
+        if not url.startswith(
+            str(client.base_url).rstrip("/") + "/"
+        ):  # the token goes nowhere else
+            return
+
+
+def _get(client: httpx2.Client, url: str) -> httpx2.Response:
+    try:
+        response = client.get(url)
+    except httpx2.HTTPError:
+        raise UserError(f"GitHub could not be reached. Check the network. {_PASTE}") from None
+    if not response.is_success:
+        raise UserError(f"{_refusal(response)} {_PASTE}")
+    return response
+
+
+def _refusal(response: httpx2.Response) -> str:
+    status, headers = response.status_code, response.headers
+    if status in (403, 429) and (seconds := headers.get("retry-after")):
+        return f"GitHub's rate limit was reached. Try again in {seconds} seconds."
+    if status in (403, 429) and headers.get("x-ratelimit-remaining") == "0":
+        reset = datetime.fromtimestamp(int(headers.get("x-ratelimit-reset", 0)))
+        return f"GitHub's rate limit was reached until {reset:%H:%M}. A GITHUB_TOKEN raises it."
+    return {
+        401: "GitHub refused the token in GH_TOKEN or GITHUB_TOKEN. Renew it, or unset it.",
+        403: "GitHub refused access. Wait a minute, or check that the token may read issues.",
+        404: "GitHub has no such issue or repository. For a private one, set GITHUB_TOKEN.",
+        410: "That issue was deleted, or its repository has issues turned off.",
+        429: "GitHub's rate limit was reached. Try again in a minute.",
+    }.get(status, f"GitHub answered with status {status}. Try again later.")
+
+
+def _decoded(response: httpx2.Response, shape: type[_Item]) -> _Item:
+    try:
+        return msgspec.json.decode(response.content, type=shape)
+    except msgspec.DecodeError as error:
+        raise UserError(f"GitHub's answer could not be read ({error}). {_PASTE}") from error

@@ -1,0 +1,19 @@
+"""Walks through one iteration in its four parts, with this step's own numbers."""
+
+from service.explorer import resume
+from ui.explore.desk import PARTS, Desk, show_part
+from ui.panels import panel
+
+
+def show(desk: Desk) -> None:
+    explorer = desk.explorer
+    panel(
+        "explanation",
+        on_pick=lambda picked: show_part(picked["part"]),
+        parts=PARTS,
+        part=desk.part,
+        change=desk.step.change,
+        before=resume(explorer.workspace, explorer.exploration.id, desk.step.parent).cig,
+        after=desk.cig,
+        answer=[at.vertex.name for at in desk.step.ranking.functions if at.in_answer],
+    )
