@@ -13,9 +13,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from core.rdfs.facts import INDEX_VERSION
 from core.rdfs.graph import Catalogue, EdgeTable, Rdfs, VertexTable
 from core.rdfs.postings import Postings
+from core.rdfs.version import index_version
 
 GRAPHS_IN_MEMORY = 4
 
@@ -29,12 +29,12 @@ _TABLES = {"vertex_table": VertexTable, "edge_table": EdgeTable, "postings": Pos
 
 class IndexCache:
     def __init__(self, folder: Path) -> None:
-        self._file = folder / f"index-{INDEX_VERSION}.sqlite"
+        self._file = folder / f"index-{index_version()}.sqlite"
         self._loaded: dict[str, Rdfs] = {}
         self._loading = Lock()
 
-    def facts(self, digests: Collection[str]) -> dict[str, bytes]:
-        return self._get("facts", digests)
+    def facts(self, keys: Collection[str]) -> dict[str, bytes]:
+        return self._get("facts", keys)
 
     def add_facts(self, facts: Mapping[str, bytes]) -> None:
         with self._connection() as connection:

@@ -1,13 +1,10 @@
-"""What one file says by itself. It depends on the content alone, so it is cached by digest."""
+"""What one file says by itself. Only its text and language matter, so those key the cache."""
 
 from dataclasses import dataclass, field
 
 import msgspec
 
 from core.rdfs.model import Edge, Span, VertexType
-
-# Raise this whenever reading or resolving changes, so that cached indexes are built anew.
-INDEX_VERSION = 1
 
 
 class Definition(msgspec.Struct, array_like=True, gc=False):

@@ -18,9 +18,9 @@ from core.rdfs.workers import read_all
 
 
 class IndexCache(Protocol):
-    """Facts and texts by the digest of the text, and graphs by snapshot."""
+    """Facts by `facts_key`, texts by digest, and graphs by snapshot."""
 
-    def facts(self, digests: Collection[str]) -> dict[str, bytes]: ...
+    def facts(self, keys: Collection[str]) -> dict[str, bytes]: ...
     def add_facts(self, facts: Mapping[str, bytes]) -> None: ...
     def text(self, digest: str) -> str: ...
     def graph(self, snapshot: str) -> Rdfs | None: ...
@@ -61,14 +61,20 @@ def index(root: Path, cache: IndexCache, progress: Progress = silent) -> Rdfs:
 def _facts(
     sources: Mapping[str, str], digests: Mapping[str, str], cache: IndexCache, progress: Progress
 ) -> dict[str, FileFacts]:
-    encoded = cache.facts({digests[path] for path in sources})
-    unread = {digests[path]: path for path in sources if digests[path] not in encoded}
+    keys = {path: facts_key(path, digests[path]) for path in sources}
+    encoded = cache.facts(set(keys.values()))
+    unread = {key: path for path, key in keys.items() if key not in encoded}
     read = read_all({path: sources[path] for path in unread.values()}, progress)
-    fresh = {digests[path]: facts for path, facts in read.items()}
+    fresh = {keys[path]: facts for path, facts in read.items()}
     cache.add_facts(fresh)
     encoded |= fresh
     decoder = msgspec.msgpack.Decoder(FileFacts)
-    return {path: decoder.decode(encoded[digests[path]]) for path in sources}
+    return {path: decoder.decode(encoded[key]) for path, key in keys.items()}
+
+
+def facts_key(path: str, digest: str) -> str:
+    """The suffix picks the language and its grammar, which read the same text differently."""
+    return f"{digest}.{path.rpartition('.')[2]}"
 
 
 def _resolve(files: Mapping[str, FileFacts], package: str) -> Resolution:
