@@ -21,6 +21,7 @@ from core.errors import UserError
 from core.rdfs import formats
 from core.reasoners.llm.settings import ModelSettings
 from graphlocator import inputs, output
+from graphlocator.server import serve
 from service import exports
 from service.faults import explained
 from service.reasoning import Choice, Limits, ReasonerKind
@@ -37,8 +38,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-SOURCE_HELP = "A folder, or pypi:NAME==VERSION."
-Source = Annotated[str, typer.Argument(help=SOURCE_HELP, metavar="SOURCE")]
+Source = Annotated[str, typer.Argument(help=inputs.SOURCE_HELP, metavar="SOURCE")]
 Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
 SubIssue = Annotated[str, typer.Argument(help="Such as S2.", metavar="SUB_ISSUE")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -64,18 +64,7 @@ class GraphFormat(StrEnum):
     GRAPHML = "graphml"
 
 
-@app.command()
-def serve(
-    source: Annotated[str | None, typer.Argument(help=SOURCE_HELP, metavar="[SOURCE]")] = None,
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next one free.")
-    ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open one.")] = False,
-) -> None:
-    """Start the app, on this machine only."""
-    from graphlocator.server import serve_app
-
-    serve_app(source, port, open_browser=not no_browser)
+app.command()(serve)
 
 
 @app.command()

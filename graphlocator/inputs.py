@@ -6,6 +6,8 @@ from pathlib import Path
 
 from core.errors import UserError
 
+SOURCE_HELP = "A folder, or pypi:NAME==VERSION."
+
 
 def read(file: Path) -> bytes:
     try:

@@ -45,11 +45,18 @@ def folder_for(source: str, downloads: Path, progress: Progress = silent) -> Pat
 
             pypi.download(*_release(source.removeprefix(PYPI)), folder, progress)
         return folder
+    check_exists(source)
+    return Path(source)
+
+
+def check_exists(source: str) -> None:
+    """As far as that can be told without the network."""
+    if source.startswith(PYPI):
+        return
     if os.path.isfile(source):
         raise UserError(f"{source} is a file. Give the folder that holds the code.")
     if not os.path.isdir(source):
         raise UserError(f"There is no folder at {source}. {_FORMS}")
-    return Path(source)
 
 
 def _release(release: str) -> tuple[str, Version]:
