@@ -81,7 +81,7 @@ def _own(job: Job | None, is_running: bool) -> None:
 def _demo(demo: Demo, is_running: bool) -> None:
     panel("demo", f"demo-{demo.name}", demo=demo)
     with st.container(horizontal=True, gap="xsmall"):
-        watches = demo.is_bundled and st.button(
+        watches = demo.recording.exists() and st.button(
             "Watch a model's run",
             key=f"watch-{demo.name}",
             icon=":material/play_arrow:",

@@ -1,4 +1,4 @@
-"""The demos that ship with the app. A source such as `demo:bookshop` names one's project."""
+"""The demos that ship with the app. A source such as `demo:courier` names one's project."""
 
 import tomllib
 from dataclasses import dataclass

@@ -88,9 +88,8 @@ def _pages(client: httpx2.Client, path: str, shape: type[list[_Item]]) -> Iterat
         response = _get(client, url)
         yield from _decoded(response, shape)
         url = response.links.get("next", {}).get("url", "")
-        if not url.startswith(
-            str(client.base_url).rstrip("/") + "/"
-        ):  # the token goes nowhere else
+        # The token goes nowhere else.
+        if not url.startswith(str(client.base_url).rstrip("/") + "/"):
             return
 
 

@@ -10,9 +10,13 @@ from service.explorer import OFFLINE
 from service.reasoning import Limits
 
 ROOT = Path(__file__).parents[1]
-SHOP = ROOT / "assets/demos/bookshop"
-ISSUE_FILE = ROOT / "assets/demos/bookshop.md"
+SHOP = ROOT / "tests/examples/bookshop"
+ISSUE_FILE = ROOT / "tests/examples/bookshop.md"
 ISSUE = ISSUE_FILE.read_text(encoding="utf-8")
+
+AWKWARD = (
+    'end "__init__" <img src=//example.invalid/x> $x$ :red[x] ```a``` #35; %%{ fa:fa-car 中文 🙂'
+)
 
 TOTAL = "bookshop/invoices.py::invoice_total"
 SHARE = "bookshop/money.py::share_of"

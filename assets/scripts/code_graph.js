@@ -15,6 +15,7 @@ class CodeGraph {
     this.edges = new vis.DataSet();
     this.network = new vis.Network(canvas, { nodes: this.nodes, edges: this.edges }, {
       physics: false,
+      autoResize: false, // it would move the picture after the pane has placed it
       layout: { improvedLayout: false },
       interaction: { dragNodes: false, zoomView: false, selectable: false },
     });

@@ -11,7 +11,8 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from core.cig import edits
+from core.cig import edits, restructuring
+from core.cig.archive import flaw_in
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
 from core.cig.proposal import Proposal
 from core.cig.ranking import rank
@@ -54,6 +55,7 @@ class Exploring(RuleBasedStateMachine):
             assert resume(reopened, made.exploration.id, made.number).step == made.step
         added = [id_ for made in self.made for id_ in made.step.change.added]
         assert len(added) == len(set(added))
+        assert flaw_in(reopened.explorations.archive(self.here.exploration.id)) is None
         self.folder.cleanup()
 
     def act(self, action):
@@ -93,6 +95,33 @@ class Exploring(RuleBasedStateMachine):
     def hint(self, text):
         self.edit(edits.hint, text)
 
+    @rule(data=st.data(), psi=WEIGHTS)
+    def link(self, data, psi):
+        ids = self.here.cig.digraph
+        self.edit(restructuring.link, self.some(data, ids), self.some(data, ids), psi)
+
+    @rule(
+        data=st.data(), edit=st.sampled_from([restructuring.unlink, restructuring.merge_duplicate])
+    )
+    def unlink_or_merge(self, data, edit):
+        ids = self.here.cig.digraph
+        self.edit(edit, self.some(data, ids), self.some(data, ids))
+
+    @rule(data=st.data(), role=st.sampled_from(Role), is_new=st.booleans())
+    def add_or_map(self, data, role, is_new):
+        cig = self.here.cig
+        vertex, id_ = self.some(data, cig.vertices.values()), self.some(data, cig.digraph)
+        if is_new:
+            add = partial(restructuring.add, vertex=vertex, text="x", effect=id_, psi=1, role=role)
+            self.act(partial(self.here.add, edit=add))
+        else:
+            self.edit(restructuring.map_vertex, id_, vertex, role)
+
+    @rule(data=st.data())
+    def unmap(self, data):
+        sub_issue = self.some(data, self.here.cig.sub_issues)
+        self.edit(restructuring.unmap_vertex, sub_issue.id, self.some(data, sub_issue.vertices))
+
     @rule(data=st.data())
     def go_back(self, data):
         self.here = self.made[self.some(data, range(len(self.made)))]
@@ -128,4 +157,4 @@ class Exploring(RuleBasedStateMachine):
 
 
 TestExploring = Exploring.TestCase
-TestExploring.settings = settings(max_examples=20, stateful_step_count=20)
+TestExploring.settings = settings(max_examples=20, stateful_step_count=25)

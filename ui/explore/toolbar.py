@@ -10,6 +10,7 @@ from ui.explore import timeline
 from ui.explore.desk import PARTS, Desk, show_part
 from ui.panels import panel
 
+_REVIEW = "Holds each step's proposals until you accept or reject them."
 _EXPORTS = {
     Format.MARKDOWN: "Markdown, for an issue or a coding agent",
     Format.HTML: "HTML that replays the steps offline",
@@ -31,7 +32,7 @@ def show(desk: Desk) -> None:
             args=(PARTS[0],),
         )
         if not desk.is_presenting:
-            st.toggle("Review proposals", key="reviews", persist_state="session")
+            st.toggle("Review", key="reviews", persist_state="session", help=_REVIEW)
             # A closed menu draws nothing, so it costs a click nothing.
             if (opened := menu("Branches", icon=":material/fork_right:", key="branch-menu")).open:
                 with opened:
@@ -44,7 +45,7 @@ def show(desk: Desk) -> None:
             "The real fix", type="tertiary", size="small", icon=":material/difference:"
         ):
             _show_fix(demo.fix)
-        if st.button("Terms and keys", type="tertiary", size="small", icon=":material/help:"):
+        if st.button("Help", type="tertiary", size="small", icon=":material/help:"):
             _show_terms()
         st.button(
             "Leave" if desk.is_presenting else "Present",

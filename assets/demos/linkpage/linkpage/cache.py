@@ -2,29 +2,36 @@
 
 import time
 
+from linkpage.clock import Stamp
+
 LIFETIME = 60
+MOST_PAGES = 500
 
 
 class PageCache:
     def __init__(self) -> None:
-        self.entries: dict[str, tuple[float, str]] = {}
+        self.entries: dict[str, tuple[Stamp, str]] = {}
 
-    def lookup(self, key: str) -> str | None:
+    def lookup(self, title: str) -> str | None:
         """The cached page, unless it is stale."""
-        if key not in self.entries:
-            return None
-        stored_at, html = self.entries[key]
-        if has_expired(stored_at):
-            self.forget(key)
-            return None
-        return html
+        entry = self.entries.get(cache_key(title))
+        return None if entry is None or has_expired(entry[0]) else entry[1]
 
-    def remember(self, key: str, html: str) -> None:
-        self.entries[key] = (time.monotonic(), html)
+    def remember(self, title: str, html: str) -> None:
+        if len(self.entries) >= MOST_PAGES:
+            self.drop_expired()
+        self.entries[cache_key(title)] = (Stamp(time.monotonic()), html)
 
-    def forget(self, key: str) -> None:
-        self.entries.pop(key, None)
+    def invalidate(self, title: str) -> None:
+        self.entries.pop(cache_key(title), None)
+
+    def drop_expired(self) -> None:
+        self.entries = {key: it for key, it in self.entries.items() if not has_expired(it[0])}
 
 
-def has_expired(stored_at: float) -> bool:
-    return time.monotonic() - stored_at > LIFETIME
+def cache_key(title: str) -> str:
+    return "page:" + "-".join(title.lower().split())
+
+
+def has_expired(stored: Stamp) -> bool:
+    return stored.age() > LIFETIME

@@ -1,0 +1,1 @@
+"""Sends parcels, and tells customers when to expect them."""

@@ -1,0 +1,80 @@
+from dataclasses import replace
+
+import pytest
+
+from core.cig import edits, restructuring
+from core.cig.folding import AT_REST, unfolded
+from core.cig.graph import CausalEdge, Cig, Role
+from core.cig.iteration import merge
+from core.cig.proposal import Observation, Proposal
+from core.cig.steps import Draft
+from core.errors import UserError
+from tests.cig.graphs import DIAMOND, functions, sub_issue, vertex
+
+
+def test_an_added_sub_issue_is_queued_and_joins_the_answer():
+    cig = restructuring.add(DIAMOND, "S9", vertex("new"), " It\nfails. ", "S4", 1, Role.CHANGE).cig
+    assert (cig["S9"].text, cig.queue[0]) == ("It fails.", "S9")
+    assert "new*" in functions(cig)
+
+
+def test_a_reasoner_does_not_restate_the_persons_words():
+    cig = restructuring.reword(DIAMOND, "S1", "Mine.").cig
+    draft = Draft("test", "S1", Observation(), Proposal(restated="Theirs."))
+    assert merge(cig, draft, 9).cig["S1"].text == "Mine."
+
+
+def test_influence_follows_an_edge_that_is_added_or_removed():
+    assert restructuring.link(DIAMOND, "S4", "I", 0.5).cig.influence("S4") == 0.6
+    assert restructuring.unlink(DIAMOND, "S3", "S2").cig.influence("S3") == 0.5
+
+
+def test_mapping_code_takes_back_not_here_and_unmapping_undoes_it():
+    cleared = edits.not_here(DIAMOND, "a.py::near").cig
+    mapped = restructuring.map_vertex(cleared, "S2", vertex("near"), Role.CHANGE).cig
+    assert "near*" in functions(mapped)
+    assert restructuring.unmap_vertex(mapped, "S2", "a.py::near").cig == DIAMOND
+
+
+def test_a_merged_duplicate_gives_up_its_code_and_its_stronger_edges():
+    cig = restructuring.merge_duplicate(DIAMOND, "S1", "S2").cig
+    assert cig["S2"].vertices == ["a.py::S2", "a.py::S1"]
+    assert {(e.cause, e.effect, e.psi) for e in cig.edges} == {
+        ("S2", "I", 0.75),
+        ("S3", "S2", 0.5),
+        ("S4", "S2", 0.2),
+    }
+
+
+CHAIN = replace(DIAMOND, edges=(*DIAMOND.edges[:4], CausalEdge("S4", "S3", 0.2)))
+
+
+@pytest.mark.parametrize(
+    ("edit", "arguments", "reason"),
+    [
+        (restructuring.link, ("S1", "S4", 0.5), "the cycle S4 → S3 → S1 → S4"),
+        (restructuring.link, ("S1", "S1", 0.5), "cycle"),
+        (restructuring.link, ("S3", "S1", 0.5), "already causes"),
+        (restructuring.link, ("S4", "I", 1.5), "from 0 to 1"),
+        (restructuring.link, ("S7", "I", 0.5), "no sub-issue S7"),
+        (restructuring.unlink, ("S4", "S3"), "only way to the issue"),
+        (restructuring.merge_duplicate, ("S4", "S1"), "S3 lies between"),
+        (restructuring.unmap_vertex, ("S1", "a.py::S1"), "only code"),
+        (restructuring.reword, ("S1", " "), "one sentence"),
+    ],
+)
+def test_a_refusal_gives_the_reason(edit, arguments, reason):
+    with pytest.raises(UserError, match=reason):
+        edit(CHAIN, *arguments)
+
+
+def test_a_large_graph_is_folded_around_what_just_happened():
+    numbers = range(1, 61)
+    cig = Cig(
+        tuple(sub_issue(f"S{n}", role=Role.EXPLAINS) for n in numbers),
+        tuple(CausalEdge(f"S{n}", f"S{n // 3}" if n > 2 else "I", 0.5) for n in numbers),
+    )
+    shown = unfolded(cig, ["S60"], None)
+    assert len(shown) == AT_REST + 1
+    assert shown >= {"S60", "S20", "S6", "S2", "I"}
+    assert unfolded(cig, ["S60"], "S15") == shown | {"S15", "S5", "S45", "S46", "S47"}

@@ -1,0 +1,75 @@
+import pytest
+
+from core.errors import UserError
+from service.github import Reference, fetch_issue, issue_or_reference, open_issues, reference_in
+from tests.github import github
+from tests.support import ISSUE, SHOP, command
+
+REPORT = Reference("shop/books", 129)
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    monkeypatch.delenv("GH_TOKEN", raising=False)
+    monkeypatch.delenv("GITHUB_TOKEN", raising=False)
+    with github() as hub:
+        monkeypatch.setenv("GITHUB_API_URL", hub.address)
+        yield hub
+
+
+@pytest.mark.parametrize(
+    ("typed", "reference"),
+    [
+        ("shop/books#129", REPORT),
+        (" https://github.com/shop/books/issues/129#issuecomment-7\n", REPORT),
+        ("github.com/shop/books/pull/129/files", REPORT),
+        ("https://github.com/shop/books.git", Reference("shop/books", None)),
+        ("https://github.com/shop/books/issues?q=is%3Aopen", Reference("shop/books", None)),
+        ("shop/..#1", None),
+        ("See shop/books#129 for more", None),
+    ],
+)
+def test_references(typed, reference):
+    assert reference_in(typed) == reference
+
+
+def test_an_issue_its_comments_and_a_null_body(hub):
+    assert issue_or_reference("shop/renamed#129") == ISSUE.strip()
+    assert fetch_issue(REPORT, with_comments=True).count("Me too") == 101
+    assert fetch_issue(Reference("shop/books", 5)) == "Wish 5"
+    assert "Authorization" not in hub.headers[0]
+
+
+def test_the_list_is_paged_has_no_pull_requests_and_sends_the_token(hub, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "secret\n")
+    assert [issue.number for issue in open_issues("shop/books")] == list(range(129, 0, -1))
+    assert [headers["Authorization"] for headers in hub.headers] == ["Bearer secret"] * 2
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "message"),
+    [
+        (403, {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "60"}, "rate limit .* until"),
+        (429, {"retry-after": "30"}, "in 30 seconds"),
+        (401, {}, "refused the token"),
+        (404, {}, "no such issue"),
+        (410, {}, "deleted"),
+        (200, {}, "could not be read"),
+    ],
+)
+def test_each_refusal_has_its_message(hub, status, headers, message):
+    hub.refusal = (status, headers)
+    with pytest.raises(UserError, match=f"{message}.*paste the issue"):
+        fetch_issue(REPORT)
+
+
+def test_without_a_network_it_offers_pasting(monkeypatch):
+    with github() as hub:
+        monkeypatch.setenv("GITHUB_API_URL", hub.address)
+    with pytest.raises(UserError, match=r"could not be reached.*paste"):
+        fetch_issue(REPORT)
+
+
+def test_locate_takes_an_issues_url(hub):
+    done = command("locate", SHOP, "--issue", "https://github.com/shop/books/issues/129")
+    assert ISSUE.partition("\n")[0] in done.stdout

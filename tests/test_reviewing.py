@@ -1,0 +1,42 @@
+"""What a person does to a draft, between the parts of an iteration."""
+
+from core.cig.branches import branches
+from core.cig.graph import Status
+from service.explorer import resume
+
+
+def test_a_reasoner_never_sees_an_unticked_neighbour(searched):
+    kept = searched.iterate("plain").step.change
+    (unwanted,) = kept.cig[kept.added[0]].vertices
+
+    searched.look_first("S1").untick([unwanted])
+    change = searched.iterate("unticked").step.change
+    assert change.observation.unticked == (unwanted,)
+    assert unwanted not in [neighbour.vertex.id for neighbour in change.observation.neighbours]
+    assert unwanted not in change.cig.mapped
+
+
+def test_a_review_holds_the_proposal_and_a_rejection_is_a_prune(workspace, searched):
+    assert searched.iterate("review", review=True).number == 0
+    held = resume(workspace, searched.exploration.id)
+    rejected = held.draft.proposal.sub_issues[0]
+
+    accepted = held.accept("accept", [rejected.id], accepts_revisions=True)
+    first = accepted.step.change.added[0]
+    assert accepted.cig.status(first) is Status.PRUNED
+    assert accepted.cig[first].vertices == rejected.vertices
+    assert f"You rejected {first}" in accepted.step.change.summary
+    assert held.draft is None
+
+
+def test_branches_and_notes_are_named(workspace, searched):
+    store, id_ = workspace.explorations, searched.exploration.id
+    searched.iterate("one").iterate("two")
+    searched.iterate("other")
+    store.annotate(id_, 3, branch_name="Postage", note="A hunch")
+    found = branches(store.markers(id_))
+    assert [(it.name, [m.number for m in it.markers]) for it in found] == [
+        ("Main", [0, 1, 2]),
+        ("Postage", [3]),
+    ]
+    assert found[1].first.note == "A hunch"
