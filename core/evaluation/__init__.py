@@ -1,0 +1,1 @@
+"""True locations from a fix, and how well a ranking finds them."""

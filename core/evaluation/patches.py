@@ -1,0 +1,114 @@
+"""Reads a unified diff, and applies it in memory while remembering where each line came from."""
+
+import codecs
+import re
+from dataclasses import dataclass
+from itertools import takewhile
+
+from unidiff.constants import DEV_NULL
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import Hunk, PatchedFile, PatchSet
+
+from core.errors import UserError
+from core.words import clipped
+
+# As `patch` does, up to this many lines of context at each end of a hunk may have changed.
+MOST_FUZZ = 2
+_ADVICE = "Give the output of git diff, git format-patch or diff -u."
+
+# A line's number in the snapshot (none if the fix added it), and its text.
+Line = tuple[int | None, str]
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    old: str | None  # as the patch spells it, prefix and all; none for an added file
+    new: str | None  # none for a deleted file
+    hunks: list[Hunk]
+    renamed: bool
+    copied: bool
+
+
+def read_patch(patch: str) -> list[FileDiff]:
+    # Editors and spreadsheets trim the blank context lines that end a patch.
+    text = re.sub(r"\r+\n?", "\n", patch.lstrip("\ufeff")) + "\n" * 4
+    try:
+        files = PatchSet(text)
+    except UnidiffParseError as error:
+        raise UserError(f"The patch is damaged ({clipped(str(error), 80)}). {_ADVICE}") from error
+    if not files:
+        raise UserError(f"The patch is not a unified diff. {_ADVICE}")
+    return [_file_diff(file) for file in files]
+
+
+def _file_diff(file: PatchedFile) -> FileDiff:
+    header = file.patch_info or ()
+    return FileDiff(
+        old=_path(file.source_file),
+        new=_path(file.target_file),
+        hunks=list(file),
+        renamed=any(line.startswith("rename from ") for line in header),
+        copied=any(line.startswith("copy from ") for line in header),
+    )
+
+
+def _path(spelled: str) -> str | None:
+    # Where a tab has become spaces, diff's timestamp is still attached.
+    path = re.sub(r"\s+\d{4}-\d\d-\d\d \d\d:.*", "", spelled).strip()
+    if path.startswith('"'):  # git writes unusual bytes as C escapes
+        escaped = codecs.decode(path.strip('"').encode(), "unicode_escape", "replace")
+        return escaped.encode("latin-1", "replace").decode(errors="replace")
+    return None if path == DEV_NULL else path.replace("\\", "/")
+
+
+def applied(hunks: list[Hunk], lines: list[Line], path: str) -> list[Line]:
+    """The file after the hunks, each of which is placed where its context fits."""
+    keys = [_key(text) for _, text in lines]
+    after: list[Line] = []
+    done = shift = 0
+    for hunk in hunks:
+        body = [(it.line_type, it.value.rstrip("\n")) for it in hunk if it.line_type in {*" +-"}]
+        stated = hunk.source_start - bool(hunk.source_length)
+        at, body, skipped = _placed(body, keys, done, stated + shift, path, hunk.source_start)
+        shift = at - skipped - stated
+        after += lines[done:at]
+        for mark, text in body:
+            if mark != "-":
+                after.append((None, text) if mark == "+" else lines[at])
+            at += mark != "+"
+        done = at
+    return after + lines[done:]
+
+
+def _placed(
+    body: list[tuple[str, str]], keys: list[str], first: int, near: int, path: str, line: int
+) -> tuple[int, list[tuple[str, str]], int]:
+    """Where a hunk starts, the part of it that fits, and how much context was cut from its top."""
+
+    def starts(part: list[tuple[str, str]], without: str) -> list[int]:
+        wanted = [_key(text) for mark, text in part if mark != without]
+        last = len(keys) - len(wanted)
+        return [at for at in range(first, last + 1) if keys[at : at + len(wanted)] == wanted]
+
+    if found := starts(body, "+"):
+        return min(found, key=lambda at: abs(at - near)), body, 0
+    if any(mark != "-" and text.strip() for mark, text in body) and starts(body, "-"):
+        raise UserError(
+            f"{path} already has the patch's change at line {line}. "
+            "Use the code from before the fix."
+        )
+    above, below = (len([*takewhile(lambda it: it[0] == " ", end)]) for end in (body, body[::-1]))
+    for fuzz in range(1, MOST_FUZZ + 1):
+        top, bottom = (max(min(fuzz, context - 1), 0) for context in (above, below))
+        part = body[top : len(body) - bottom]
+        if len(found := starts(part, "+")) == 1:
+            return found[0], part, top
+    raise UserError(
+        f"The patch does not fit {path}: the lines that it expects near line {line} are not there. "
+        "Use the code that the fix was made for."
+    )
+
+
+def _key(text: str) -> str:
+    """What is left of a line whichever encoding and line end it was saved with."""
+    return text.encode("ascii", "ignore").decode().rstrip()

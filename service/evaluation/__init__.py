@@ -1,0 +1,1 @@
+"""Measuring localization: one exploration against its fix, or a whole dataset."""
