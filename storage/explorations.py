@@ -1,6 +1,6 @@
 """Saves and loads explorations. A step is written whole, in one transaction, or not at all."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
@@ -34,14 +34,20 @@ class Overview:
 
 
 class Explorations:
-    def __init__(self, database: Database) -> None:
+    """All of them or, for a visitor, that visitor's own and those that others have shared."""
+
+    def __init__(self, database: Database, visitor: str = "") -> None:
         self._database = database
+        self._visitor = visitor
         # A step never changes, and the app asks for the same few on every click.
         self.step = lru_cache(maxsize=64)(self._step)
 
+    def of_visitor(self, visitor: str) -> "Explorations":
+        return Explorations(self._database, visitor)
+
     def create(self, exploration: Exploration) -> None:
         with self._database.writing() as session:
-            session.add(_row(exploration))
+            session.add(_row(exploration, self._visitor))
 
     def archive(self, id_: str) -> Archive:
         exploration = self.get(id_)
@@ -50,36 +56,60 @@ class Explorations:
 
     def restore(self, id_: str, archive: Archive) -> None:
         with self._database.writing() as session:
-            session.add(_row(replace(archive.exploration, id=id_)))
+            session.add(_row(replace(archive.exploration, id=id_), self._visitor))
             session.flush()
             write_archive(session, id_, archive)
 
     def rename(self, id_: str, title: str) -> None:
         if not title.strip():
             raise UserError("The name is empty. Type one, or leave the old one.")
-        is_it = col(ExplorationRow.id) == id_
-        with self._database.writing() as session:
-            session.exec(update(ExplorationRow).where(is_it).values(title=title.strip()))
+        self._change(id_, title=title.strip())
+
+    def attach_fix(self, id_: str, patch: str, true_locations: Mapping[str, Sequence[str]]) -> None:
+        self._change(id_, patch=patch, true_locations=true_locations)
+
+    def share(self, id_: str, shared: bool) -> None:
+        self._change(id_, shared=shared)
+
+    def sharing(self, id_: str) -> bool | None:
+        """Whether it is shared; none if that is someone else's to say."""
+        with self._database.reading() as session:
+            row = self._find(session, id_)
+            return row.shared if self._owns(row) else None
 
     def annotate(self, id_: str, number: int, **texts: str) -> None:
         """Sets a step's `note`, or the `branch_name` of the branch that it starts."""
         is_it = (col(StepRow.exploration_id) == id_) & (col(StepRow.number) == number)
         with self._database.writing() as session:
+            self._find(session, id_)
             session.exec(update(StepRow).where(is_it).values(texts))
 
     def delete(self, id_: str) -> None:
         with self._database.writing() as session:
+            self._find(session, id_, own=True)
             session.exec(delete(ExplorationRow).where(col(ExplorationRow.id) == id_))
 
     def get(self, id_: str) -> Exploration:
         with self._database.reading() as session:
-            row = session.get(ExplorationRow, id_)
-            if row is None:
-                raise UserError(
-                    f"There is no exploration with the id {id_!r}. "
-                    "The History page and `graphlocator list` show the saved ones."
-                )
-            return _exploration(row)
+            return _exploration(self._find(session, id_))
+
+    def _find(self, session: Session, id_: str, *, own: bool = False) -> ExplorationRow:
+        row = session.get(ExplorationRow, id_)
+        if row is None or not (self._owns(row) or row.shared):
+            raise UserError(
+                f"There is no exploration with the id {id_!r}. "
+                "The History page and `graphlocator list` show the saved ones."
+            )
+        if own and not self._owns(row):
+            raise UserError("This exploration was shared with you. Only its owner can do that.")
+        return row
+
+    def _owns(self, row: ExplorationRow) -> bool:
+        return self._visitor in ("", row.owner)
+
+    def _change(self, id_: str, **values: object) -> None:
+        with self._database.writing() as session:
+            self._find(session, id_, own=True).sqlmodel_update(values)
 
     def overviews(self) -> list[Overview]:
         """Every exploration, the one last worked on first."""
@@ -87,6 +117,9 @@ class Explorations:
         is_head = (col(StepRow.exploration_id) == ExplorationRow.id) & (
             col(StepRow.number) == newest.correlate(ExplorationRow).scalar_subquery()
         )
+        query = select(ExplorationRow, StepRow).outerjoin(StepRow, is_head)
+        if self._visitor:
+            query = query.where(ExplorationRow.owner == self._visitor)
         with self._database.reading() as session:
             found = [
                 Overview(
@@ -95,9 +128,7 @@ class Explorations:
                     updated_at=(head or row).created_at.replace(tzinfo=UTC),
                     ranking=msgspec.convert(head.ranking if head else {}, Ranking),
                 )
-                for row, head in session.exec(
-                    select(ExplorationRow, StepRow).outerjoin(StepRow, is_head)
-                )
+                for row, head in session.exec(query)
             ]
         return sorted(found, key=lambda overview: overview.updated_at, reverse=True)
 
@@ -159,15 +190,17 @@ class Explorations:
             yield Contents(session, id_)
 
 
-def _row(exploration: Exploration) -> ExplorationRow:
+def _row(exploration: Exploration, owner: str) -> ExplorationRow:
     snapshot = exploration.snapshot
     place = {"snapshot": snapshot.id, "source": snapshot.source, "github": snapshot.github}
-    return ExplorationRow.model_validate(vars(exploration) | place)
+    return ExplorationRow.model_validate(vars(exploration) | place | {"owner": owner})
 
 
 def _exploration(row: ExplorationRow) -> Exploration:
     snapshot = Snapshot(row.snapshot, row.source, row.github)
-    return Exploration(row.id, row.title, row.issue, snapshot, row.created_at.replace(tzinfo=UTC))
+    created_at = row.created_at.replace(tzinfo=UTC)
+    true = {level: tuple(ids) for level, ids in row.true_locations.items()}
+    return Exploration(row.id, row.title, row.issue, snapshot, created_at, row.patch, true)
 
 
 def _made_by(session: Session, id_: str, token: str) -> Step | None:

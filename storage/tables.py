@@ -26,6 +26,10 @@ class ExplorationRow(SQLModel, table=True):
     snapshot: str
     github: str | None
     created_at: datetime = Field(sa_type=DateTime)  # UTC
+    patch: str = ""
+    true_locations: dict[str, list[str]] = Field(sa_type=JSON)
+    owner: str = ""  # a visitor, in hosted mode
+    shared: bool = False
 
 
 class StepRow(SQLModel, table=True):

@@ -89,7 +89,9 @@ def test_markdown_puts_causes_before_effects_with_reason_and_code(explored):
     assert "bookshop/money.py, lines 4 to 8. Marked as confirmed." in markdown
 
 
-@pytest.mark.parametrize("text", [AWKWARD, "1. a", "12) a", "- a", "a # b #", "a &amp; b \\* ~~c~~"])
+@pytest.mark.parametrize(
+    "text", [AWKWARD, "1. a", "12) a", "- a", "a # b #", "a &amp; b \\* ~~c~~"]
+)
 def test_text_stays_text_in_markdown(workspace, shop, text):
     searched = start(workspace, str(shop), f"{text}\n\n{ISSUE}").search("search")
     reworded = searched.edit("reword", partial(restructuring.reword, id_="S1", text=text))

@@ -1,6 +1,6 @@
 """An issue, and the repository that it is explored in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from core.cig.steps import Snapshot
@@ -13,6 +13,9 @@ class Exploration:
     issue: str
     snapshot: Snapshot  # the one that it started on
     created_at: datetime
+    # The real fix, if the person attached it, and what it changes by level. No reasoner gets these.
+    patch: str = ""
+    true_locations: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def matches(self, query: str) -> bool:
         text = " ".join([self.id, self.title, self.issue, self.snapshot.source]).casefold()
