@@ -2,13 +2,16 @@
 
 import hashlib
 import posixpath
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from itertools import accumulate, chain
 
 import numpy as np
 
-from core.rdfs.facts import Definition, FileFacts, Resolution
+from core.rdfs.facts import Definition, FileFacts
 from core.rdfs.graph import EDGE_TYPES, VERTEX_TYPES, Catalogue, EdgeTable, Rdfs, VertexTable
+from core.rdfs.links import Links
 from core.rdfs.model import ROOT_DIR, EdgeType, Problem, VertexType, vertex_id
 from core.rdfs.postings import Ints, Postings
 from core.rdfs.terms import name_terms
@@ -19,7 +22,7 @@ def digest_of(content: bytes) -> str:
 
 
 def folder_of(path: str) -> str:
-    return posixpath.dirname(path) or ROOT_DIR
+    return path.rpartition("/")[0] or ROOT_DIR
 
 
 def listings(paths: Iterable[str]) -> dict[str, str]:
@@ -27,9 +30,10 @@ def listings(paths: Iterable[str]) -> dict[str, str]:
     entries = defaultdict(set)
     for path in paths:
         mark = ""
-        while path != ROOT_DIR:
-            entries[folder_of(path)].add(posixpath.basename(path) + mark)
-            path, mark = folder_of(path), "/"
+        while path:
+            path, _, name = path.rpartition("/")
+            entries[path or ROOT_DIR].add(name + mark)
+            mark = "/"
     ordered = sorted(entries, key=lambda folder: (folder != ROOT_DIR, folder))
     return {folder: "\n".join(sorted(entries[folder])) for folder in ordered}
 
@@ -40,62 +44,75 @@ def assemble(
     folders: Mapping[str, str],
     files: Mapping[str, FileFacts],
     digests: dict[str, str],
-    resolution: Resolution,
+    links: list[Links],
     problems: list[Problem],
     read: Callable[[str], str],
 ) -> Rdfs:
-    positions: dict[str, int] = {}
-    rows = []
-    spans = []
-    triples = []
-
-    def add(path: str, definitions: list[Definition]) -> int:
-        first = len(positions)
-        for definition in definitions:
-            id_ = vertex_id(path, definition.name)
-            positions[id_] = len(positions)
-            inner = definition.container >= 0
-            container = first + definition.container if inner else positions[folder_of(path)]
-            type_ = VERTEX_TYPES.index(resolution.types.get(id_, definition.type))
-            rows.append((type_, container, first, definition.branches, len(definition.spans)))
-            spans.extend(definition.spans)
-        return first
-
-    for folder, listing in folders.items():
-        type_ = VertexType.PKG if folder in resolution.packages else VertexType.DIR
-        add(folder, [Definition("", type_, -1, [(1, listing.count("\n") + 1)])])
-    for path, facts in files.items():
-        first = add(path, facts.definitions)
-        counted = np.frombuffer(facts.terms, dtype=np.uint32).reshape(-1, 3)
-        triples.append(counted + np.array([first, 0, 0], dtype=np.uint32))
-        path_terms = Counter(name_terms(posixpath.splitext(path)[0]))
-        named = [(first, term, count) for term, count in path_terms.items()]
-        triples.append(np.array(named, dtype=np.uint32).reshape(-1, 3))
-
-    types, containers, homes, branches, span_counts = np.array(rows, dtype=np.int32).T.copy()
-    span_offsets = np.append(0, np.cumsum(span_counts)).astype(np.int32)
+    packages = {package for part in links for package in part.packages}
+    outlines = {
+        folder: [
+            Definition(
+                "",
+                VertexType.PKG if folder in packages else VertexType.DIR,
+                -1,
+                [(1, listing.count("\n") + 1)],
+            )
+        ]
+        for folder, listing in folders.items()
+    } | {path: facts.definitions for path, facts in files.items()}
+    ids = [vertex_id(path, it.name) for path, outline in outlines.items() for it in outline]
+    positions = {id_: position for position, id_ in enumerate(ids)}
+    vertex_table = _vertex_table(outlines, positions, links)
     return Rdfs(
-        Catalogue(snapshot, list(positions), digests, problems),
-        VertexTable(types, containers, homes, branches, span_offsets, np.array(spans, np.int32)),
-        _edge_table(positions, containers, resolution),
-        Postings.build(np.concatenate(triples), len(positions)),
+        Catalogue(snapshot, ids, digests, problems),
+        vertex_table,
+        _edge_table(positions, vertex_table.containers, links),
+        Postings.build(_term_counts(files, positions), len(ids)),
         read,
     )
 
 
-def _edge_table(positions: dict[str, int], containers: Ints, resolution: Resolution) -> EdgeTable:
-    codes = {type_: code for code, type_ in enumerate(EDGE_TYPES)}
-    rows = [
-        (container, codes[EdgeType.HAS_MEMBER], member, True)
-        for member, container in enumerate(containers.tolist())
-        if member != container
-    ]
-    rows += [
-        (positions[edge.source], codes[edge.type], positions[edge.target], edge.certain)
-        for edge in resolution.edges
-    ]
-    table = np.array(rows, dtype=np.int32)
-    order = np.lexsort((table[:, 2], table[:, 1], table[:, 0]))
-    sources, types, targets, certain = table[order].T.copy()
-    by_target = np.argsort(targets, kind="stable")
+def _vertex_table(
+    outlines: Mapping[str, list[Definition]], positions: Mapping[str, int], links: list[Links]
+) -> VertexTable:
+    definitions = list(chain.from_iterable(outlines.values()))
+    codes = {type_: code for code, type_ in enumerate(VERTEX_TYPES)}
+    types = _ints(codes[it.type] for it in definitions)
+    for part in links:
+        for id_, type_ in part.types.items():
+            types[positions[id_]] = codes[type_]
+    firsts = _ints(positions[path] for path in outlines)
+    homes = np.repeat(firsts, _ints(map(len, outlines.values())))
+    containers = homes + _ints(it.container for it in definitions)
+    containers[firsts] = _ints(positions[folder_of(path)] for path in outlines)
+    branches = _ints(it.branches for it in definitions)
+    offsets = _ints(accumulate((len(it.spans) for it in definitions), initial=0))
+    spans = _ints(line for it in definitions for span in it.spans for line in span)
+    return VertexTable(types, containers, homes, branches, offsets, spans.reshape(-1, 2))
+
+
+def _edge_table(positions: Mapping[str, int], containers: Ints, links: list[Links]) -> EdgeTable:
+    members = np.arange(1, len(containers), dtype=np.int32)  # all but the root
+    has_member = np.full_like(members, EDGE_TYPES.index(EdgeType.HAS_MEMBER))
+    membership = np.stack([containers[1:], members, has_member, np.ones_like(members)])
+    table = np.hstack([membership, *(part.columns(positions) for part in links)])
+    sources, targets, types, certain = table[:, np.lexsort(table[[1, 2, 0]])].copy(order="C")
+    by_target = np.argsort(targets, kind="stable").astype(np.int32)
     return EdgeTable(sources, types.astype(np.uint8), targets, certain.astype(bool), by_target)
+
+
+def _term_counts(files: Mapping[str, FileFacts], positions: Mapping[str, int]) -> Ints:
+    """Rows of vertex, term and count. A file has the words of its path as well."""
+    parts = []
+    for path, facts in files.items():
+        named = Counter(name_terms(posixpath.splitext(path)[0]))
+        rows = array("I", [cell for term, count in named.items() for cell in (0, term, count)])
+        parts.append(facts.terms + rows.tobytes())
+    triples = np.frombuffer(bytearray().join(parts), np.uint32).reshape(-1, 3)
+    firsts = np.array([positions[path] for path in files], np.uint32)
+    triples[:, 0] += np.repeat(firsts, [len(part) // triples.strides[0] for part in parts])
+    return triples
+
+
+def _ints(values: Iterable[int]) -> Ints:
+    return np.fromiter(values, np.int32)

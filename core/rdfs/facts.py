@@ -33,7 +33,11 @@ class FileFacts(msgspec.Struct, array_like=True, gc=False):
 
 @dataclass
 class Resolution:
-    """What a language learns from seeing all of its files together."""
+    """What a language learns from seeing all of its files together.
+
+    It is cached, and must follow from the paths, the references, and the definitions' names,
+    types and containers alone.
+    """
 
     edges: list[Edge] = field(default_factory=list)
     types: dict[str, VertexType] = field(default_factory=dict)  # those that differ from the facts

@@ -1,7 +1,11 @@
 """From a folder to its RDFS: list the files, read the new ones, resolve, assemble."""
 
-from collections.abc import Collection, Mapping
+import gc
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Protocol
 
 import msgspec
@@ -9,22 +13,24 @@ import msgspec
 from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.assembly import assemble, digest_of, listings
-from core.rdfs.facts import FileFacts, Resolution
+from core.rdfs.facts import FileFacts
 from core.rdfs.files import read_sources
 from core.rdfs.graph import Rdfs
-from core.rdfs.languages import LANGUAGES, language_of
+from core.rdfs.languages import LANGUAGES, Language, language_of
+from core.rdfs.links import Links, resolver_input
 from core.rdfs.model import Problem
 from core.rdfs.workers import read_all
 
 
 class IndexCache(Protocol):
-    """Facts by `facts_key`, texts by digest, and graphs by snapshot."""
+    """Facts and links by their keys, texts by digest, and graphs by snapshot."""
 
     def facts(self, keys: Collection[str]) -> dict[str, bytes]: ...
     def add_facts(self, facts: Mapping[str, bytes]) -> None: ...
     def text(self, digest: str) -> str: ...
+    def builder(self, snapshot: str) -> Lock: ...
     def graph(self, snapshot: str) -> Rdfs | None: ...
-    def add_graph(self, rdfs: Rdfs, texts: Mapping[str, str]) -> None: ...
+    def add_graph(self, rdfs: Rdfs, texts: Mapping[str, str], facts: Collection[str]) -> Rdfs: ...
 
 
 def index(root: Path, cache: IndexCache, progress: Progress = silent) -> Rdfs:
@@ -41,27 +47,35 @@ def index(root: Path, cache: IndexCache, progress: Progress = silent) -> Rdfs:
     if cached := cache.graph(snapshot):
         return cached
 
-    files = _facts(sources, digests, cache, progress)
-    progress("Resolving names into edges", None)
-    problems += [Problem(path, facts.problem) for path, facts in files.items() if facts.problem]
-    rdfs = assemble(
-        snapshot=snapshot,
-        folders=folders,
-        files=files,
-        digests=digests,
-        resolution=_resolve(files, package),
-        problems=sorted(problems, key=lambda problem: problem.path),
-        read=cache.text,
-    )
-    progress("Saving the index", None)
-    cache.add_graph(rdfs, {digests[path]: text for path, text in texts.items()})
-    return rdfs
+    with _turn(cache.builder(snapshot), progress), _collector_paused():
+        if cached := cache.graph(snapshot):
+            return cached
+        keys = {path: facts_key(path, digests[path]) for path in sources}
+        files = _facts(sources, keys, cache, progress)
+        links = _links(files, package, cache, progress)
+        problems += [Problem(path, it.problem) for path, it in files.items() if it.problem]
+        rdfs = assemble(
+            snapshot=snapshot,
+            folders=folders,
+            files=files,
+            digests=digests,
+            links=list(links.values()),
+            problems=sorted(problems, key=lambda problem: problem.path),
+            read=cache.text,
+        )
+        progress("Saving the index", None)
+        by_digest = {digests[path]: text for path, text in texts.items()}
+        return cache.add_graph(rdfs, by_digest, {*keys.values(), *links})
+
+
+def facts_key(path: str, digest: str) -> str:
+    """The suffix picks the language and its grammar, which read the same text differently."""
+    return f"{digest}.{path.rpartition('.')[2]}"
 
 
 def _facts(
-    sources: Mapping[str, str], digests: Mapping[str, str], cache: IndexCache, progress: Progress
+    sources: Mapping[str, str], keys: Mapping[str, str], cache: IndexCache, progress: Progress
 ) -> dict[str, FileFacts]:
-    keys = {path: facts_key(path, digests[path]) for path in sources}
     encoded = cache.facts(set(keys.values()))
     unread = {key: path for path, key in keys.items() if key not in encoded}
     read = read_all({path: sources[path] for path in unread.values()}, progress)
@@ -72,20 +86,46 @@ def _facts(
     return {path: decoder.decode(encoded[key]) for path, key in keys.items()}
 
 
-def facts_key(path: str, digest: str) -> str:
-    """The suffix picks the language and its grammar, which read the same text differently."""
-    return f"{digest}.{path.rpartition('.')[2]}"
+def _links(
+    files: Mapping[str, FileFacts], package: str, cache: IndexCache, progress: Progress
+) -> dict[str, Links]:
+    """Each language's, by key. It is resolved again only if what it goes by has changed."""
+    by_language: defaultdict[Language | None, dict[str, FileFacts]] = defaultdict(dict)
+    for path, facts in files.items():
+        by_language[language_of(path)][path] = facts
+    links = {}
+    for language, own in by_language.items():
+        assert language is not None
+        key = f"links:{digest_of(resolver_input(own, package))}"
+        if cached := cache.facts([key]):
+            links[key] = msgspec.msgpack.decode(cached[key], type=Links)
+        else:
+            progress(f"Resolving {language.name} names into edges", None)
+            links[key] = Links.of(language.resolve(own, package))
+            cache.add_facts({key: msgspec.msgpack.encode(links[key])})
+    return links
 
 
-def _resolve(files: Mapping[str, FileFacts], package: str) -> Resolution:
-    whole = Resolution()
-    for language in LANGUAGES:
-        own = {path: facts for path, facts in files.items() if language_of(path) is language}
-        part = language.resolve(own, package)
-        whole.edges += part.edges
-        whole.types |= part.types
-        whole.packages |= part.packages
-    return whole
+@contextmanager
+def _turn(builder: Lock, progress: Progress) -> Iterator[None]:
+    while not builder.acquire(timeout=0.1):
+        progress("Waiting for the same index to be built", None)
+    try:
+        yield
+    finally:
+        builder.release()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Millions of objects are made that all stay alive, and it would walk them many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _nothing_to_index(root: Path, problems: list[Problem]) -> str:

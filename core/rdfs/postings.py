@@ -29,10 +29,13 @@ class Postings:
     @classmethod
     def build(cls, triples: Ints, size: int) -> "Postings":
         """From rows of vertex, term and count, over `size` vertices."""
-        vertices, terms, counts = triples[np.argsort(triples[:, 1], kind="stable")].T
-        distinct, starts = np.unique(terms, return_index=True)
+        # A stable sort by term. With the row in the low half, it is many times faster than argsort.
+        keys = triples[:, 1].astype(np.uint64) << 32 | np.arange(len(triples), dtype=np.uint64)
+        keys.sort()
+        vertices, terms, counts = triples.take(keys.astype(np.uint32), axis=0).T
+        starts = np.flatnonzero(np.diff(terms, prepend=~terms[:1]))
         return cls(
-            distinct,
+            terms[starts],
             np.append(starts, len(terms)).astype(np.uint32),
             vertices.copy(),
             np.minimum(counts, 255).astype(np.uint8),

@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain
@@ -29,6 +29,7 @@ _STOP_WORDS = frozenset(
     )
 )
 PHRASE_WORDS = 3
+_PUNCTUATION_TO_SPACE = re.sub(rb"[^\w\n\x80-\xff]", b" ", bytes(range(256)))
 
 
 def term(word: str) -> Term:
@@ -46,12 +47,12 @@ def stems(identifier: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=1 << 17)
-def _terms_of(identifier: str) -> tuple[Term, ...]:
-    return tuple(map(term, stems(identifier)))
+def _word_terms(word: bytes) -> tuple[Term, ...]:
+    return tuple(text_terms(word.decode()))
 
 
 def text_terms(text: str) -> Iterable[Term]:
-    return chain.from_iterable(map(_terms_of, IDENTIFIER.findall(text)))
+    return map(term, chain.from_iterable(map(stems, IDENTIFIER.findall(text))))
 
 
 def name_terms(text: str) -> list[Term]:
@@ -71,25 +72,25 @@ def phrases(text: str) -> list[str]:
 
 def count_terms(text: str, reading: Reading) -> bytes:
     """Counts each line's terms for the innermost definition that holds the line."""
-    lines = text.split("\n")
+    # Cutting at ASCII punctuation first leaves the slow pattern only the words not met before.
+    lines = text.encode().translate(_PUNCTUATION_TO_SPACE).split(b"\n")
     holders = [0] * len(lines)
     definitions = reading.definitions
     # Functions go last: a field that is assigned inside a method leaves the line to the method.
     for index in sorted(range(len(definitions)), key=lambda i: definitions[i].type in FUNCTIONS):
         for start, end in definitions[index].spans:
             holders[start - 1 : end] = [index] * (end - start + 1)
-    held: defaultdict[int, list[str]] = defaultdict(list)
+    held: list[list[bytes]] = [[] for _ in definitions]
     for holder, line in zip(holders, lines, strict=False):
         held[holder].append(line)
-
-    counts = [Counter(text_terms("\n".join(held[index]))) for index in range(len(definitions))]
-    for counted, definition in zip(counts, definitions, strict=True):
-        counted.update(name_terms(definition.name.rpartition(".")[2]))
+    found = [name_terms(definition.name.rpartition(".")[2]) for definition in definitions]
     for index, literal in reading.literals:
-        counts[index].update(map(term, phrases(literal)))
+        found[index] += map(term, phrases(literal))
 
     triples = array("I")
-    for index, counted in enumerate(counts):
-        for found, count in counted.items():
-            triples.extend((index, found, count))
+    for index, own in enumerate(held):
+        counts = Counter(chain(found[index], *map(_word_terms, b" ".join(own).split())))
+        cells = [index] * (3 * len(counts))
+        cells[1::3], cells[2::3] = counts.keys(), counts.values()
+        triples.fromlist(cells)
     return triples.tobytes()
