@@ -46,7 +46,13 @@ class EdgeType(StrEnum):
 
 
 # Deeper down, a folder called `test` or `testing` is usually a library for testing.
-_TEST_PATH = re.compile(r"^test(ing)?/|(^|/)(tests(/|\.py$)|(test_\w*|conftest|\w*_tests?)\.py$)")
+_TEST_PATH = re.compile(
+    r"""^test(ing)?/ | (^|/)(tests/ | tests\.py$ | (test_\w*|conftest|\w*_tests?)\.py$)
+    | (^|/)src/(\w*Test|test(Fixtures)?|it)/.*\.java$ | [a-z0-9]Tests?\.java$
+    | _test\.go$ | (^|/)testdata/.*\.go$
+    | (\.(test|spec) | (^|/)(test|spec|__tests__|__mocks__)/.*)\.[cm]?[jt]sx?$""",
+    re.VERBOSE,
+)
 
 
 def is_test_path(path: str) -> bool:
