@@ -39,6 +39,10 @@ app = typer.Typer(
 )
 
 Source = Annotated[str, typer.Argument(help=inputs.SOURCE_HELP, metavar="SOURCE")]
+Rev = Annotated[
+    str | None,
+    typer.Option(metavar="R", help="A git branch, tag or commit. Nothing is checked out."),
+]
 Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
 SubIssue = Annotated[str, typer.Argument(help="Such as S2.", metavar="SUB_ISSUE")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
@@ -68,20 +72,22 @@ app.command()(serve)
 
 
 @app.command()
-def index(source: Source, as_json: Json = False) -> None:
+def index(source: Source, rev: Rev = None, as_json: Json = False) -> None:
     """Build the code graph, so that later commands find it ready."""
     with output.progress_bar() as progress:
-        snapshot, rdfs = Workspace().repositories.open(source, progress)
+        snapshot, rdfs = Workspace().repositories.open(source, progress, rev)
     output.print_index(snapshot, rdfs, as_json)
 
 
 @app.command()
 def graph(
-    source: Source, format_: Annotated[GraphFormat, typer.Option("--format")] = GraphFormat.JSON
+    source: Source,
+    rev: Rev = None,
+    format_: Annotated[GraphFormat, typer.Option("--format")] = GraphFormat.JSON,
 ) -> None:
     """Print the code graph."""
     with output.progress_bar() as progress:
-        _, rdfs = Workspace().repositories.open(source, progress)
+        _, rdfs = Workspace().repositories.open(source, progress, rev)
     if format_ is GraphFormat.JSON:
         output.print_json(formats.as_json(rdfs))
     else:
@@ -94,6 +100,7 @@ def locate(
     issue: Annotated[
         str, typer.Option(metavar="FILE|URL|-", help="A file, a GitHub issue, or - for stdin.")
     ],
+    rev: Rev = None,
     comments: Annotated[bool, typer.Option("--comments", help="Of a GitHub issue, too.")] = False,
     steps: Annotated[int, typer.Option(min=0, help="The most iterations.")] = DEFAULT_ITERATIONS,
     reasoner: ReasonerOption = None,
@@ -110,7 +117,7 @@ def locate(
     text = inputs.issue_from(issue, with_comments=comments)
     by = _reasoner(reasoner, ModelSettings(model, api_base, window))
     with output.progress_bar() as progress:
-        explorer = start(Workspace(), source, text, progress)
+        explorer = start(Workspace(), source, text, progress, rev)
         with _resumable(explorer):
             limits = Limits(steps, budget, token_budget)
             for reached, limit in explorer.run(new_token(), limits, by, progress):

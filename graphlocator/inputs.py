@@ -6,7 +6,7 @@ from pathlib import Path
 
 from core.errors import UserError
 
-SOURCE_HELP = "A folder, or pypi:NAME==VERSION."
+SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
 
 
 def read(file: Path) -> bytes:

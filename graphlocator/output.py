@@ -18,6 +18,7 @@ from core.cig.graph import ROOT, Cig
 from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
+from core.rdfs.remotes import without_credentials
 from core.words import counted, dollars
 from service.documents import exploration_document, index_document
 
@@ -28,7 +29,7 @@ LOCATIONS_SHOWN = 5
 
 
 def warn(message: str) -> None:
-    print(" ".join(message.split("\n")), file=sys.stderr)
+    print(" ".join(without_credentials(message).split("\n")), file=sys.stderr)
 
 
 def print_json(document: object) -> None:
@@ -64,11 +65,10 @@ def print_list(explorations: list[Exploration], as_json: bool) -> None:
 
 def print_index(snapshot: Snapshot, rdfs: Rdfs, as_json: bool) -> None:
     if as_json:
-        return print_json(index_document(snapshot, rdfs))
+        return print_json(index_document(snapshot, rdfs) | {"rev": snapshot.rev})
     edges = counted(len(rdfs.edge_table.sources), "edge")
-    lines = [
-        f"{snapshot.source}: {counted(rdfs.file_count, 'file')}, {len(rdfs):,} vertices, {edges}."
-    ]
+    place = snapshot.source + (f" at {snapshot.rev[:12]}" if snapshot.rev else "")
+    lines = [f"{place}: {counted(rdfs.file_count, 'file')}, {len(rdfs):,} vertices, {edges}."]
     lines += [f"  {problem.path}: {problem.reason}" for problem in rdfs.catalogue.problems]
     return _console().print("\n".join(lines), soft_wrap=True)
 

@@ -39,11 +39,17 @@ def new_id() -> str:
     return secrets.token_hex(4)
 
 
-def start(workspace: Workspace, source: str, issue: str, progress: Progress = silent) -> "Explorer":
+def start(
+    workspace: Workspace,
+    source: str,
+    issue: str,
+    progress: Progress = silent,
+    rev: str | None = None,
+) -> "Explorer":
     """Indexes the source and saves a new exploration, ready for its symptom search."""
     issue = clean_issue(issue)
     explorations = workspace.explorations
-    snapshot, _ = workspace.repositories.open(source, progress)
+    snapshot, _ = workspace.repositories.open(source, progress, rev)
     title = clipped(title_of(issue), LONGEST_TITLE)
     exploration = Exploration(new_id(), title, issue, snapshot, datetime.now(UTC))
     explorations.create(exploration)

@@ -1,15 +1,19 @@
 """Opens repositories, and finds again the snapshot that a step ran on."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from typing import cast
 
 from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.checkouts import github_tree
+from core.rdfs.checkouts import github_name, github_tree
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
-from core.rdfs.sources import PYPI, folder_for, normalise, release_name
+from core.rdfs.revisions import checked_revision, is_bare, read_revision, resolve
+from core.rdfs.sources import PYPI, check_exists, normalise, release_in, release_name, remote_in
+from core.rdfs.trees import Tree
 from core.retrieval.relevance import retrieve
 from service.demos import bundled_demo
 from storage.index_cache import IndexCache
@@ -23,25 +27,54 @@ class Repositories:
     def __init__(self, home: Path) -> None:
         self.cache = IndexCache(home / "cache")
         self.relevance = lru_cache(maxsize=16)(retrieve)
-        self._releases = home / "releases"
+        self.releases = home / "releases"
+        self.clones = home / "clones"
 
-    def open(self, typed: str, progress: Progress = silent) -> tuple[Snapshot, Rdfs]:
-        """Indexes a source as it is now."""
-        if demo := bundled_demo(typed.strip()):
-            rdfs = index(demo.folder, self.cache, progress)
-            return Snapshot(rdfs.snapshot, demo.source), rdfs
-        source = normalise(typed)
-        folder = folder_for(source, self._releases, progress)
-        rdfs = index(folder, self.cache, progress)
-        github = None if source.startswith(PYPI) else github_tree(folder)
-        return Snapshot(rdfs.snapshot, source, github), rdfs
+    def open(
+        self, typed: str, progress: Progress = silent, rev: str | None = None
+    ) -> tuple[Snapshot, Rdfs]:
+        """Indexes a source as it is now, or at a git revision."""
+        root, found = self._find(typed, checked_revision(rev), progress)
+        # All that `index` asks of its root is its name and `read_sources`, which a tree gives too.
+        rdfs = index(cast(Path, root), self.cache, progress)
+        return replace(found, id=rdfs.snapshot), rdfs
+
+    def _find(
+        self, typed: str, rev: str | None, progress: Progress
+    ) -> tuple[Path | Tree, Snapshot]:
+        """The code, and its snapshot but for the id. What few sources need is imported late."""
+        if remote := remote_in(typed):
+            from core.rdfs.clones import Clone
+
+            clone = Clone(remote, self.clones, progress)
+            commit, name = clone.fetch(rev), github_name(remote.url)
+            found = Snapshot("", remote.url, name and f"{name}/blob/{commit}/", commit)
+            return read_revision(clone.folder, commit, remote.name, remote.url), found
+        demo = bundled_demo(typed.strip())
+        source = demo.source if demo else normalise(typed)
+        path = self.folder_of(source)
+        if not demo and not source.startswith(PYPI):
+            check_exists(source)
+            if path.is_dir():
+                return _in_folder(path, rev)
+        if rev:
+            raise UserError(f"{source} is not a git repository. Leave out the revision.")
+        if path.is_file():
+            from core.rdfs.archives import read_archive
+
+            return read_archive(path, progress), Snapshot("", source)
+        if not path.is_dir():
+            from core.rdfs import pypi
+
+            pypi.download(*release_in(source), path, progress)
+        return path, Snapshot("", source)
 
     def folder_of(self, source: str) -> Path:
         """Where a stored source's files would be. Nothing is downloaded."""
         if demo := bundled_demo(source):
             return demo.folder
         if source.startswith(PYPI):
-            return self._releases / release_name(source)
+            return self.releases / release_name(source)
         return Path(source)
 
     def reopen(self, snapshot: Snapshot, progress: Progress = silent) -> Rdfs:
@@ -49,9 +82,19 @@ class Repositories:
             return cached
         gone = "The code that this step ran on is no longer in the index cache, and"
         try:
-            found, rdfs = self.open(snapshot.source, progress)
+            found, rdfs = self.open(snapshot.source, progress, snapshot.rev)
         except UserError as error:
             raise SnapshotGoneError(f"{gone} {snapshot.source} cannot be opened.") from error
         if found.id != snapshot.id:
             raise SnapshotGoneError(f"{gone} {snapshot.source} has changed since.")
         return rdfs
+
+
+def _in_folder(folder: Path, rev: str | None) -> tuple[Path | Tree, Snapshot]:
+    source = str(folder)
+    if not rev and not is_bare(folder):
+        return folder, Snapshot("", source, github_tree(folder))
+    commit = resolve(folder, rev or "HEAD")
+    name = folder.name.removesuffix(".git") or folder.parent.name
+    found = Snapshot("", source, github_tree(folder, commit), commit)
+    return read_revision(folder, commit, name, source), found

@@ -192,12 +192,12 @@ class Explorations:
 
 def _row(exploration: Exploration, owner: str) -> ExplorationRow:
     snapshot = exploration.snapshot
-    place = {"snapshot": snapshot.id, "source": snapshot.source, "github": snapshot.github}
-    return ExplorationRow.model_validate(vars(exploration) | place | {"owner": owner})
+    columns = vars(snapshot) | vars(exploration) | {"snapshot": snapshot.id, "owner": owner}
+    return ExplorationRow.model_validate(columns)
 
 
 def _exploration(row: ExplorationRow) -> Exploration:
-    snapshot = Snapshot(row.snapshot, row.source, row.github)
+    snapshot = Snapshot(row.snapshot, row.source, row.github, row.rev)
     created_at = row.created_at.replace(tzinfo=UTC)
     true = {level: tuple(ids) for level, ids in row.true_locations.items()}
     return Exploration(row.id, row.title, row.issue, snapshot, created_at, row.patch, true)

@@ -27,6 +27,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             source=step.snapshot.source,
             snapshot=step.snapshot.id,
             github=step.snapshot.github,
+            rev=step.snapshot.rev,
             iterations=step.iterations,
             kind=change.kind,
             author=change.author,
@@ -94,6 +95,6 @@ def read_step(session: Session, row: StepRow) -> Step:
     }
     documents = {name: contents.document(columns[name]) for name in ("observation", "exchanges")}
     change = {**columns, **documents, "cig": cig}
-    snapshot = {"id": row.snapshot, "source": row.source, "github": row.github}
+    snapshot = {"id": row.snapshot, "source": row.source, "github": row.github, "rev": row.rev}
     # Each value takes the columns that bear its fields' names, and ignores the rest.
     return msgspec.convert({**columns, "snapshot": snapshot, "change": change}, Step)

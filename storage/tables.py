@@ -25,6 +25,7 @@ class ExplorationRow(SQLModel, table=True):
     source: str
     snapshot: str
     github: str | None
+    rev: str | None
     created_at: datetime = Field(sa_type=DateTime)  # UTC
     patch: str = ""
     true_locations: dict[str, list[str]] = Field(sa_type=JSON)
@@ -44,6 +45,7 @@ class StepRow(SQLModel, table=True):
     source: str
     snapshot: str
     github: str | None
+    rev: str | None
     iterations: int
     kind: str
     author: str

@@ -38,6 +38,7 @@ class Snapshot:
     id: str
     source: str
     github: str | None = None  # owner/name/blob/COMMIT/, where it is a checkout
+    rev: str | None = None  # the commit, where that was read and not a working tree
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,98 @@
-"""What git knows about a folder: its place on GitHub, and its commit."""
+"""Runs git, and asks it about a folder: its place on GitHub, and its commit."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
 
+from core.errors import UserError
+
 _GITHUB_REMOTE = re.compile(r"(?:^|[@/])github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
+
+# The settings by which a repository could make the commands used here run its code.
+_HARMLESS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+# Set when we are called from a hook, they would point git at that repository instead.
+_INHERITED = frozenset(
+    {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
+)
+_ENVIRONMENT = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    # A partial clone would fetch what it lacks, through a program that its own settings name.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
+}
+
+
+class GitError(Exception):
+    """Its message is git's own reason."""
+
+    def __init__(self, said: bytes) -> None:
+        lines = [line for line in said.decode(errors="replace").splitlines() if line.strip()]
+        reasons = (
+            line for line in lines if re.match(r"(fatal|error|ssh): |.*(denied|failed)", line)
+        )
+        reason = next(reasons, lines[-1] if lines else "git gave no reason")
+        super().__init__(re.sub(r"^(fatal|error): ", "", reason).strip(" ."))
+
+
+def start_git(folder: Path | str, *arguments: str, **variables: str) -> subprocess.Popen[bytes]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    try:
+        return subprocess.Popen(
+            ["git", "-C", folder, *_HARMLESS, *arguments],
+            env=inherited | _ENVIRONMENT | variables,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=True,  # with no terminal, ssh cannot prompt either
+        )
+    except FileNotFoundError:
+        raise UserError("URLs and revisions need git. Install it, or give a folder.") from None
+
+
+def run_git(folder: Path | str, *arguments: str, given: bytes = b"") -> bytes:
+    """The output of a command that reaches no other repository."""
+    with start_git(folder, *arguments) as process:
+        output, said = process.communicate(given)
+    if process.returncode:
+        raise GitError(said)
+    return output
 
 
 def git(folder: Path | str, *arguments: str) -> bytes | None:
     """A command's output; none if it fails, or if there is no git."""
-    # fsmonitor is the one setting by which a repository could make these commands run its code.
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]
     try:
-        return subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
-    except (OSError, ValueError, subprocess.CalledProcessError):
+        return run_git(folder, *arguments)
+    except (GitError, UserError, OSError, ValueError):
         return None
 
 
+def github_name(url: str) -> str | None:
+    """`owner/name`, if the URL is on GitHub."""
+    found = _GITHUB_REMOTE.search(url.strip())
+    return found[1] if found else None
+
+
 def github_repository(folder: Path | str, remotes: tuple[str, ...]) -> str | None:
-    """`owner/name`, from the first of these remotes that is on GitHub."""
+    """`owner/name`, from the first of these remotes that is on GitHub, or from a source's URL."""
+    if not os.path.isdir(folder):
+        return github_name(str(folder))
     for remote in remotes:
         url = git(folder, "config", "--get", f"remote.{remote}.url") or b""
-        if found := _GITHUB_REMOTE.search(url.decode(errors="replace").strip()):
-            return found[1]
+        if name := github_name(url.decode(errors="replace")):
+            return name
     return None
 
 
-def github_tree(folder: Path) -> str | None:
+def github_tree(folder: Path, commit: str | None = None) -> str | None:
     """`owner/name/blob/COMMIT/PREFIX`: what comes before a file's path in its address on GitHub."""
     repository = github_repository(folder, ("origin", "upstream"))
-    place = repository and git(folder, "rev-parse", "HEAD", "--show-prefix")
+    place = repository and git(folder, "rev-parse", commit or "HEAD", "--show-prefix")
     if not place:
         return None
     commit, _, prefix = place.decode(errors="replace").partition("\n")

@@ -1,86 +1,139 @@
-"""Finds and reads the source files under a folder."""
+"""Finds the source files under a folder."""
 
 import os
+import posixpath
+import stat
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path, PurePosixPath
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
 
+from core.rdfs import limits
 from core.rdfs.checkouts import git
-from core.rdfs.languages import Language, language_of
+from core.rdfs.ignores import FOREIGN_FOLDERS, Ignores
+from core.rdfs.languages import language_of
 from core.rdfs.model import Problem
+from core.rdfs.trees import LINK, SPECIAL, Entry, Tree, read_tree, skipped, too_large
 
-LARGEST_FILE = 5_000_000
-_NOT_THE_PROJECT = frozenset({".git", ".hg", ".svn", ".tox", ".nox", "__pycache__", "node_modules"})
-_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
-
-
-class _UnreadableError(Exception):
-    pass
+Found = Iterator[Entry | Problem]
 
 
-def read_sources(root: Path) -> tuple[dict[str, str], list[Problem]]:
+def read_sources(root: Path | Tree) -> tuple[dict[str, str], list[Problem]]:
     """The text of each source file by its POSIX path, and the files that had to be skipped."""
-    sources: dict[str, str] = {}
-    problems: list[Problem] = []
-    for path in sorted(set(_paths(root, problems))):
-        if language := language_of(path):
-            shown = os.fsencode(path).decode(errors="replace")
+    tree = root if isinstance(root, Tree) else read_tree(root.name, str(root), _Walk(root).found())
+    return tree.sources, list(tree.problems)
+
+
+class _Walk:
+    """Paths are strings from the root, as pathlib would take longer than the reading."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = os.path.join(root, "")
+        self._seen: set[str] = set()
+        self._by_git: set[str] = set()  # folders that git listed, which nothing hides
+        self._ignores = Ignores(self._seen.__contains__, self._gitignore)
+        self._foreign = Ignores(self._exists, lambda _: b"")
+        self._is_reached_directly = cache(self._has_no_link)
+        self._entries = 0
+        self._folders = [""]
+
+    def found(self) -> Found:
+        while self._folders:
+            folder = self._folders.pop()
+            prefix = folder and f"{folder}/"
             try:
-                sources[shown] = _read(root / path, language)
-            except FileNotFoundError:
-                continue  # tracked, but deleted from the working tree
+                with os.scandir(self._root + folder) as listing:
+                    entries = {prefix + entry.name: entry for entry in listing}
             except OSError as error:
-                problems.append(Problem(shown, f"{error.strerror}; skipped"))
-            except _UnreadableError as error:
-                problems.append(Problem(shown, f"{error}; skipped"))
-    return sources, problems
+                if not self._ignores.hides_folder(folder):
+                    yield skipped(folder or ".", error.strerror)
+                continue
+            self._count(len(entries))
+            self._seen.update(entries)
+            if folder not in self._by_git and self._ignores.hides_folder(folder):
+                continue
+            is_top = f"{prefix}.git" in entries
+            listed = self._listed_by_git(folder) if is_top or not folder else None
+            # A folder that the checkout around it ignores whole stands on its own.
+            if listed is not None and (is_top or any(map(language_of, listed))):
+                yield from self._in_checkout(listed)
+            else:
+                yield from self._in_folder(entries)
 
+    def _listed_by_git(self, folder: str) -> list[str] | None:
+        def listing(*which: str) -> list[str] | None:
+            names = git(self._root + folder, "ls-files", "-z", *which)
+            if names is None:
+                return None
+            prefix = folder and f"{folder}/"
+            return [prefix + name.rstrip("/") for name in os.fsdecode(names).split("\0") if name]
 
-def _read(file: Path, language: Language) -> str:
-    if file.is_symlink():
-        raise _UnreadableError("a link, which is not followed")
-    if file.stat().st_size > LARGEST_FILE:
-        raise _UnreadableError(f"larger than {LARGEST_FILE // 1_000_000} MB")
-    if not file.is_file():
-        raise _UnreadableError("not an ordinary file")
-    content = file.read_bytes()
-    if b"\0" in content:
-        raise _UnreadableError(f"binary or UTF-16, which is not {language.name} source")
-    try:
-        return language.decode(content)
-    except (SyntaxError, LookupError, UnicodeError) as error:
-        raise _UnreadableError(str(error)) from error
+        if (tracked := listing("--cached")) is None:
+            return None
+        excluded = (f"--exclude={name}/" for name in FOREIGN_FOLDERS)
+        others = listing("--others", "--exclude-standard", *excluded) or []
+        return [*dict.fromkeys(tracked), *(it for it in others if not self._foreign.hides(it))]
 
+    def _in_checkout(self, listed: list[str]) -> Found:
+        self._count(len(listed))
+        for path in listed:
+            if self._is_reached_directly(path.rpartition("/")[0]):
+                yield from self._at(path)
 
-def _paths(root: Path, problems: list[Problem]) -> Iterator[str]:
-    @cache
-    def is_foreign(folder: PurePosixPath) -> bool:
-        return bool(folder.name) and (
-            folder.name in _NOT_THE_PROJECT
-            or any(os.path.exists(root / folder / mark) for mark in _ENVIRONMENT_MARKS)
-            or is_foreign(folder.parent)
+    def _has_no_link(self, folder: str) -> bool:
+        """Git still lists the files of a folder that a link has replaced."""
+        above, _, name = folder.rpartition("/")
+        return not folder or (
+            name != ".."
+            and self._is_reached_directly(above)
+            and not os.path.islink(self._root + folder)
         )
 
-    def relative(path: str) -> PurePosixPath:
-        return PurePosixPath(Path(path).relative_to(root).as_posix())
+    def _in_folder(self, entries: dict[str, os.DirEntry[str]]) -> Found:
+        for path, entry in entries.items():
+            if entry.is_dir(follow_symlinks=False):
+                self._folders.append(path)
+            elif (entry.is_symlink() or language_of(path)) and not self._ignores.hides(path):
+                yield from self._at(path)
 
-    def unlisted(error: OSError) -> None:
-        problems.append(Problem(str(relative(error.filename)), f"{error.strerror}; skipped"))
+    def _at(self, path: str) -> Found:
+        file = self._root + path
+        try:
+            status = os.lstat(file)
+        except (FileNotFoundError, NotADirectoryError):
+            return  # tracked, but deleted from the working tree
+        except OSError as error:
+            yield skipped(path, error.strerror)
+            return
+        if stat.S_ISDIR(status.st_mode):  # git lists a submodule or a nested repository so too
+            self._folders.append(path)
+            self._by_git.add(path)
+        elif stat.S_ISLNK(status.st_mode):
+            is_foreign = posixpath.basename(path) in FOREIGN_FOLDERS
+            if language_of(path) or not (is_foreign or os.path.isfile(file)):
+                yield skipped(path, LINK)
+        elif language_of(path):
+            is_ordinary = stat.S_ISREG(status.st_mode)
+            read = partial(_read, file)
+            yield Entry(path, status.st_size, read) if is_ordinary else skipped(path, SPECIAL)
 
-    for current, folders, files in os.walk(root, onerror=unlisted):
-        here = relative(current)
-        tracked = _git_files(current, "--cached") if ".git" in folders + files else None
-        if tracked is None:
-            folders[:] = sorted(name for name in folders if not is_foreign(here / name))
-            yield from (str(here / name) for name in files)
-            continue
-        others = _git_files(current, "--others", "--exclude-standard") or []
-        listed = tracked + [name for name in others if not is_foreign((here / name).parent)]
-        yield from (str(here / name) for name in listed)
-        # Git lists a submodule or a nested repository as one entry, so the walk goes on there.
-        folders[:] = [name for name in listed if os.path.isdir(os.path.join(current, name))]
+    def _count(self, entries: int) -> None:
+        self._entries += entries
+        if self._entries > limits.MOST_FOLDER_ENTRIES:
+            raise too_large(self._root, f"{limits.MOST_FOLDER_ENTRIES:,} files and folders")
+
+    def _exists(self, path: str) -> bool:
+        return os.path.lexists(self._root + path)
+
+    def _gitignore(self, path: str) -> bytes:
+        if path in self._seen:
+            with suppress(OSError):
+                status = os.lstat(self._root + path)
+                if stat.S_ISREG(status.st_mode) and status.st_size <= limits.LARGEST_FILE:
+                    return _read(self._root + path)
+        return b""
 
 
-def _git_files(folder: str, *which: str) -> list[str] | None:
-    listed = git(folder, "ls-files", "-z", *which)
-    return None if listed is None else [os.fsdecode(name) for name in listed.split(b"\0") if name]
+def _read(file: str) -> bytes:
+    with open(file, "rb", buffering=0) as stream:
+        return stream.readall()

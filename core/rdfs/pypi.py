@@ -2,9 +2,6 @@
 
 import logging
 import os
-import tarfile
-import zipfile
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,34 +11,34 @@ from packaging.version import Version
 
 from core.errors import UserError
 from core.progress import Progress
+from core.rdfs.archives import unpack
+from core.rdfs.downloads import holding, made_whole
+from core.rdfs.limits import LARGEST_UNPACKED, size_in_words
+from core.rdfs.remotes import without_credentials
+from core.rdfs.trees import too_large
 
 # Its warnings would come before the one line that explains a failure.
 logging.getLogger("unearth").setLevel(logging.ERROR)
 
 
 def download(name: str, version: Version, folder: Path, progress: Progress) -> None:
-    downloads = folder.parent
-    downloads.mkdir(parents=True, exist_ok=True)
     try:
-        with TemporaryDirectory(dir=downloads) as scratch:
-            _download(name, version, Path(scratch, "release"), progress)
-            # Renamed last, so that a folder that exists is whole.
-            Path(scratch, "release").rename(folder)
-    except httpx2.HTTPError as error:
+        with holding(folder, progress):
+            if not folder.is_dir():  # otherwise another process made it while we waited
+                with made_whole(folder) as fresh, TemporaryDirectory() as scratch:
+                    unpack(_download(name, version, scratch, progress), fresh, progress)
+    except (httpx2.HTTPError, unearth.UnpackError) as error:
         raise UserError(
-            f"The package index could not be reached ({error}). "
+            f"The package index could not be reached ({without_credentials(str(error))}). "
             "Check the network, or give a folder instead."
         ) from error
-    except (unearth.UnpackError, unearth.HashMismatchError, tarfile.TarError, zipfile.BadZipFile):
+    except unearth.HashMismatchError:
         raise UserError(
             f"The archive of {name} {version} is damaged. Try again, or give a folder instead."
         ) from None
-    except OSError:
-        if not folder.is_dir():  # otherwise another process finished the same download first
-            raise
 
 
-def _download(name: str, version: Version, folder: Path, progress: Progress) -> None:
+def _download(name: str, version: Version, folder: str, progress: Progress) -> Path:
     progress(f"Looking up {name} {version}", None)
     mirror = os.environ.get("PIP_INDEX_URL")
     finder = unearth.PackageFinder(index_urls=[mirror] if mirror else [], ignore_compatibility=True)
@@ -58,12 +55,9 @@ def _download(name: str, version: Version, folder: Path, progress: Progress) -> 
         advice = f"The newest that have one: {newest}." if archives else "Give a folder instead."
         raise UserError(f"There is no source archive of {name} {version}. {advice}")
 
-    def report(activity: str, subject: object, completed: int, total: int | None) -> None:
-        progress(f"{activity} {name} {version}", min(completed / total, 1) if total else None)
+    def report(link: object, completed: int, total: int | None) -> None:
+        if max(completed, total or 0) > LARGEST_UNPACKED:
+            raise too_large(f"{name} {version}", size_in_words(LARGEST_UNPACKED))
+        progress(f"Downloading {name} {version}", min(completed / total, 1) if total else None)
 
-    finder.download_and_unpack(
-        archives[version],
-        folder,
-        download_reporter=partial(report, "Downloading"),
-        unpack_reporter=partial(report, "Unpacking"),
-    )
+    return finder.download(archives[version], folder, download_reporter=report)

@@ -1,0 +1,153 @@
+"""Fetches a commit of a git URL into a bare repository of our own, with no history if it can."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from itertools import accumulate
+from pathlib import Path
+
+from core.errors import UserError
+from core.progress import Progress
+from core.rdfs.assembly import digest_of
+from core.rdfs.checkouts import GitError, run_git, start_git
+from core.rdfs.downloads import holding, made_whole
+from core.rdfs.remotes import Remote
+from core.rdfs.revisions import checked_revision, commit_of, no_revision
+
+LONGEST_SILENCE = 120  # seconds
+
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_DEFAULT_BRANCH = "refs/heads/default-of-the-remote"
+# Each fetch stays one pack, which is there whole or not at all.
+_FETCH = ("-c", "fetch.unpackLimit=1", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch")
+_FLAGS = ("--progress", "--no-tags", "--no-recurse-submodules", "--update-head-ok")
+_HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$LOGIN_USER" "$LOGIN_PASSWORD"; }; f'
+
+
+class Clone:
+    def __init__(self, remote: Remote, clones: Path, progress: Progress) -> None:
+        name = re.sub(r"[^\w.-]", "-", remote.name)[:60]
+        self.folder = clones / f"{name}-{digest_of(remote.url.encode())[:12]}.git"
+        self._remote = remote
+        self._progress = progress
+        self._logs_in = bool(remote.password)
+
+    def fetch(self, rev: str | None) -> str:
+        """The commit that `rev` names now. One that is named in full and kept needs no network."""
+        if rev and _COMMIT.fullmatch(rev) and self.folder.is_dir() and commit_of(self.folder, rev):
+            return str(commit_of(self.folder, rev))
+        with holding(self.folder, self._progress):
+            self._prepare()
+            try:
+                return self._fetch(rev)
+            except GitError as error:
+                raise UserError(self._explain(str(error))) from None
+
+    def _prepare(self) -> None:
+        if not self.folder.is_dir():
+            with made_whole(self.folder) as fresh:
+                run_git(fresh, "init", "--bare", "--template=")
+                run_git(fresh, "symbolic-ref", "HEAD", _DEFAULT_BRANCH)
+        for left_by_a_kill in self.folder.rglob("*.lock"):
+            left_by_a_kill.unlink()
+
+    def _fetch(self, given: str | None) -> str:
+        refs = self._refs()
+        rev = given or self._rev_of_page(refs) or "HEAD"
+        ref = _ref_called(rev, refs) or (rev if _COMMIT.fullmatch(rev) else None)
+        if ref:
+            wanted = refs.get(ref, ref)
+            if not commit_of(self.folder, wanted):
+                with suppress(GitError):  # some servers give only whole histories
+                    self._ask(*_FETCH, *_FLAGS, "--depth=1", then=[f"+{ref}:refs/kept/{wanted}"])
+            if commit := commit_of(self.folder, wanted):
+                return commit
+        elif not re.fullmatch(r"[0-9a-fA-F]{4,40}|.*[~^@].*", rev):
+            raise no_revision(self._remote.url, rev)  # no history would settle it
+        history = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
+        history += [f"+HEAD:{_DEFAULT_BRANCH}"] if "HEAD" in refs else []
+        deepen = ["--unshallow"] if (self.folder / "shallow").exists() else []
+        self._ask(*_FETCH, *_FLAGS, *deepen, then=history)
+        if commit := commit_of(self.folder, refs.get(ref or "", rev)):
+            return commit
+        raise no_revision(self._remote.url, rev)
+
+    def _refs(self) -> dict[str, str]:
+        try:
+            listed = self._ask("ls-remote")
+        except GitError:
+            # A login with no password is a name for git's own helpers, or else a token.
+            if self._logs_in or not self._remote.user:
+                raise
+            self._logs_in = True
+            listed = self._ask("ls-remote")
+        rows = (line.partition("\t") for line in listed.decode(errors="replace").splitlines())
+        return {ref: id_ for id_, _, ref in rows if id_.isalnum()}
+
+    def _rev_of_page(self, refs: dict[str, str]) -> str | None:
+        """A branch may have slashes, so only the refs tell where it ends and the path begins."""
+        starts = list(accumulate(self._remote.page.split("/"), "{}/{}".format))
+        return checked_revision(next((it for it in starts if _ref_called(it, refs)), starts[0]))
+
+    def _ask(self, *command: str, then: list[str] | None = None) -> bytes:
+        remote, settings, login = self._remote, [], {}
+        if self._logs_in:
+            # Only for this host, on no command line, and with no helper left that could save it.
+            site = "/".join(remote.url.split("/")[:3])
+            settings = ["-c", "credential.helper=", "-c", f"credential.{site}.helper={_HELPER}"]
+            login = {"LOGIN_USER": remote.user, "LOGIN_PASSWORD": remote.password}
+        arguments = ["--git-dir=.", *settings, *command, "--", remote.url, *(then or [])]
+        protocols = "https:http:ssh:git:file"
+        with start_git(self.folder, *arguments, GIT_ALLOW_PROTOCOL=protocols, **login) as process:
+            return _watch(process, f"Fetching {remote.name}", self._progress)
+
+    def _explain(self, reason: str) -> str:
+        url = self._remote.url
+        if re.search(
+            r"Username|Password|Authentication|Permission denied \(|error: 40[13]", reason
+        ):
+            return (
+                f"{url} does not exist, or needs a login that was not accepted. Check the address, "
+                "or give git a credential helper or an SSH key for it."
+            )
+        return f"{url} could not be fetched ({reason}). Check the address and the network."
+
+
+def _ref_called(rev: str, refs: dict[str, str]) -> str | None:
+    names = (rev, f"refs/{rev}", f"refs/tags/{rev}", f"refs/heads/{rev}")
+    return next((name for name in names if name in refs and "^" not in name), None)
+
+
+def _watch(process: subprocess.Popen[bytes], activity: str, progress: Progress) -> bytes:
+    """Its output. It is stopped if the work is cancelled, or if the server falls silent."""
+    assert process.stdin and process.stdout and process.stderr  # noqa: PT018
+    process.stdin.close()
+    output, said = bytearray(), bytearray()
+    heard_at = time.monotonic()
+
+    def drain(pipe: int, into: bytearray) -> None:
+        nonlocal heard_at
+        while chunk := os.read(pipe, 1 << 16):
+            into += chunk
+            heard_at = time.monotonic()
+
+    with ThreadPoolExecutor(2) as threads:
+        pipes = ((process.stdout.fileno(), output), (process.stderr.fileno(), said))
+        reading = [threads.submit(drain, *pipe) for pipe in pipes]
+        try:
+            while wait(reading, timeout=0.1).not_done:
+                shares = re.findall(rb"Receiving objects: +(\d+)%", said[-500:])
+                progress(activity, int(shares[-1]) / 100 if shares else None)
+                if time.monotonic() - heard_at > LONGEST_SILENCE:
+                    raise GitError(b"the server stopped answering")
+        except BaseException:
+            with suppress(ProcessLookupError):  # the group holds git's helpers too
+                os.killpg(process.pid, signal.SIGTERM) if os.name == "posix" else process.kill()
+            raise
+    if process.wait():
+        raise GitError(bytes(said))
+    return bytes(output)

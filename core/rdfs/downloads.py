@@ -1,0 +1,51 @@
+"""Downloaded folders, which several processes may want at once and any may be killed making."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from core.progress import Progress
+
+LOCK, UNFINISHED = ".lock", ".unfinished"
+
+
+@contextmanager
+def holding(folder: Path, progress: Progress) -> Iterator[None]:
+    """Waits until no other process or thread is changing the folder."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(f"{folder}{LOCK}")
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.2)
+        except Timeout:
+            progress("Waiting for another download", None)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def made_whole(folder: Path) -> Iterator[Path]:
+    """A folder to fill, while `holding`. It is renamed last, so one that exists is whole."""
+    unfinished = Path(f"{folder}{UNFINISHED}")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    unfinished.mkdir()
+    try:
+        yield unfinished
+        unfinished.rename(folder)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)
+
+
+def remove_all(downloads: Path, progress: Progress) -> None:
+    names = {it.name.removesuffix(UNFINISHED) for it in downloads.glob("*") if it.is_dir()}
+    for name in names:
+        unfinished = downloads / f"{name}{UNFINISHED}"
+        with holding(downloads / name, progress), suppress(FileNotFoundError):
+            shutil.rmtree(unfinished, ignore_errors=True)
+            (downloads / name).rename(unfinished)  # so that a kill leaves no half that looks whole
+            shutil.rmtree(unfinished)

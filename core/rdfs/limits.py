@@ -1,0 +1,16 @@
+"""How much code is read. Each limit is checked on sizes, before the content is in memory."""
+
+LARGEST_FILE = 5_000_000
+MOST_SOURCE_FILES = 100_000
+MOST_SOURCE_BYTES = 1_000_000_000
+MOST_FOLDER_ENTRIES = 1_000_000
+
+LARGEST_UNPACKED = 2_000_000_000
+MOST_ARCHIVE_ENTRIES = 300_000
+# Code packs to about a fifth. Past this ratio, more than a little of it is taken for a bomb.
+HIGHEST_PACKING = 100
+SMALL_ARCHIVE = 50_000_000
+
+
+def size_in_words(size: int) -> str:
+    return f"{size / 1e9:.3g} GB" if size >= 999_500_000 else f"{size / 1e6:.3g} MB"

@@ -1,0 +1,115 @@
+"""Reads a commit's source files from git's objects. Nothing is checked out, so no filter runs."""
+
+import io
+import os
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+
+from core.errors import UserError
+from core.rdfs import limits
+from core.rdfs.checkouts import GitError, git, run_git
+from core.rdfs.languages import language_of
+from core.rdfs.model import Problem
+from core.rdfs.trees import LINK, OUTSIDE, Entry, Tree, may_be_code, read_tree, skipped
+
+_LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+
+
+def checked_revision(typed: str | None) -> str | None:
+    """None where nothing was typed."""
+    rev = (typed or "").strip().strip("\"'“”‘’`").strip()
+    if rev.startswith(("-", "^")) or not rev.isprintable():
+        raise UserError(f"{rev!r} is not a revision. Give a branch, a tag or a commit.")
+    return rev or None
+
+
+def is_bare(folder: Path) -> bool:
+    """It has git's own files and no working tree, so it can only be read at a revision."""
+    return all(os.path.exists(folder / name) for name in ("HEAD", "objects", "refs"))
+
+
+def commit_of(folder: Path, rev: str) -> str | None:
+    found = git(folder, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
+    return found.decode().strip() if found else None
+
+
+def resolve(folder: Path, rev: str) -> str:
+    if commit := commit_of(folder, rev):
+        return commit
+    try:
+        run_git(folder, "rev-parse", "--git-dir")
+    except GitError as error:
+        raise UserError(
+            f"Git cannot read {folder} ({error}). Leave out the revision to index its files."
+        ) from error
+    raise no_revision(str(folder), rev)
+
+
+def no_revision(place: str, rev: str) -> UserError:
+    return UserError(
+        f"{place} has no revision {rev}. Give a branch, a tag or a commit that it has."
+    )
+
+
+def read_revision(folder: Path, commit: str, name: str, source: str) -> Tree:
+    """In a folder below the top of a checkout, only that folder is read."""
+    place = f"{source} at {commit[:12]}"
+    try:
+        return read_tree(name, place, _found(folder, commit))
+    except GitError as error:
+        raise UserError(f"Git cannot read {place} ({error}). Fetch that commit whole.") from error
+
+
+def _found(folder: Path, commit: str) -> Iterator[Entry | Problem]:
+    blobs = {}
+    for line in os.fsdecode(run_git(folder, "ls-tree", "-r", "-z", commit)).split("\0")[:-1]:
+        about, _, path = line.partition("\t")
+        mode, _, blob = about.split()
+        if {"", ".", ".."} & set(path.split("/")):
+            yield skipped(path, OUTSIDE)
+        elif mode == _SUBMODULE_MODE:
+            yield skipped(path, "a submodule, which is not part of this commit")
+        elif mode == _LINK_MODE:
+            yield from [skipped(path, LINK)] if may_be_code(path) else []
+        elif language_of(path):
+            blobs[path] = blob
+    sizes = _sizes(folder, set(blobs.values()) - _lacking(folder, commit))
+
+    @cache
+    def contents() -> dict[str, bytes]:
+        return _contents(folder, [it for it, size in sizes.items() if size <= limits.LARGEST_FILE])
+
+    def read(blob: str) -> bytes:
+        return contents()[blob]
+
+    for path, blob in blobs.items():
+        if blob in sizes:
+            yield Entry(path, sizes[blob], partial(read, blob))
+        else:
+            yield skipped(path, "its content is not in this partial clone")
+
+
+def _lacking(folder: Path, commit: str) -> set[str]:
+    """Asking for a blob that a partial clone lacks would end the whole batch."""
+    listed = run_git(
+        folder, "rev-list", "--objects", "--missing=print", "--quiet", f"{commit}^{{tree}}", "--"
+    )
+    return {line.removeprefix("?") for line in listed.decode().split()}
+
+
+def _sizes(folder: Path, blobs: set[str]) -> dict[str, int]:
+    given = "".join(f"{blob}\n" for blob in blobs).encode()
+    listed = run_git(folder, "cat-file", "--batch-check", "--buffer", given=given)
+    rows = (line.split() for line in listed.decode().splitlines())
+    return {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
+
+
+def _contents(folder: Path, blobs: list[str]) -> dict[str, bytes]:
+    given = "".join(f"{blob}\n" for blob in blobs).encode()
+    batch = io.BytesIO(run_git(folder, "cat-file", "--batch", "--buffer", given=given))
+    contents = {}
+    for blob in blobs:
+        contents[blob] = batch.read(int(batch.readline().split()[2]))
+        batch.readline()
+    return contents

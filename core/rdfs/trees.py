@@ -1,0 +1,120 @@
+"""Reads the source files of a folder, a revision or an archive, all by the same rules."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from core.errors import UserError
+from core.rdfs import limits
+from core.rdfs.languages import language_of
+from core.rdfs.limits import size_in_words
+from core.rdfs.model import Problem
+
+LINK = "a link, which is not followed"
+OUTSIDE = "a path that leaves the root"
+SPECIAL = "not an ordinary file"
+
+_SCRIPTS = (".js", ".mjs", ".cjs", ".jsx")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A source file, before it is read."""
+
+    path: str  # POSIX, from the root
+    size: int
+    read: Callable[[], bytes]
+
+
+@dataclass(frozen=True)
+class Tree:
+    """One state of a repository's code."""
+
+    name: str  # of its root
+    place: str  # as messages call it
+    sources: dict[str, str]  # text by path
+    problems: list[Problem]
+
+    def __str__(self) -> str:
+        return self.place
+
+
+class _UnreadableError(Exception):
+    pass
+
+
+def skipped(path: str, reason: str | None) -> Problem:
+    return Problem(printable(path), f"{reason}; skipped")
+
+
+def printable(path: str) -> str:
+    """A file's name may hold bytes that are not UTF-8, which cannot be stored."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def may_be_code(link: str) -> bool:
+    """By its name alone, a link may stand for a source file or a folder."""
+    return language_of(link) is not None or "." not in link.rpartition("/")[2]
+
+
+def read_tree(name: str, place: str, found: Iterable[Entry | Problem]) -> Tree:
+    entries, problems = _within_limits(place, found)
+    sources = {}
+    for entry in entries:  # in the order found, as an archive is slow to read backwards
+        try:
+            sources[printable(entry.path)] = _text(entry)
+        except OSError as error:
+            problems.append(skipped(entry.path, error.strerror))
+        except _UnreadableError as error:
+            problems.append(skipped(entry.path, str(error)))
+    problems.sort(key=lambda problem: problem.path)
+    return Tree(printable(name), printable(place), dict(sorted(sources.items())), problems)
+
+
+def _within_limits(
+    place: str, found: Iterable[Entry | Problem]
+) -> tuple[list[Entry], list[Problem]]:
+    entries, problems, total = [], [], 0
+    for item in found:
+        if isinstance(item, Problem):
+            problems.append(item)
+        elif item.size > limits.LARGEST_FILE:
+            problems.append(skipped(item.path, f"larger than {size_in_words(limits.LARGEST_FILE)}"))
+        else:
+            entries.append(item)
+            total += item.size
+        if len(entries) > limits.MOST_SOURCE_FILES:
+            raise too_large(place, f"{limits.MOST_SOURCE_FILES:,} source files")
+        if total > limits.MOST_SOURCE_BYTES:
+            raise too_large(place, f"{size_in_words(limits.MOST_SOURCE_BYTES)} of source code")
+    return entries, problems
+
+
+def too_large(place: str, limit: str) -> UserError:
+    return UserError(
+        f"{place} holds more than {limit}, which is the limit. "
+        "Give the folder of the part that matters."
+    )
+
+
+def _text(entry: Entry) -> str:
+    language = language_of(entry.path)
+    assert language is not None
+    content = entry.read()
+    if b"\0" in content:
+        raise _UnreadableError(f"binary or UTF-16, which is not {language.name} source")
+    try:
+        text = language.decode(content)
+    except (SyntaxError, LookupError, UnicodeError) as error:
+        raise _UnreadableError(str(error)) from error
+    if entry.path.endswith(_SCRIPTS) and _is_minified(entry.path, text):
+        raise _UnreadableError("minified")
+    return text
+
+
+def _is_minified(path: str, text: str) -> bool:
+    """Many statements to a line. One long literal or expression does not make a file so."""
+    if path.rpartition(".")[0].endswith(".min"):
+        return True
+    lines = text.count("\n") + 1
+    statements = text.count(";") + text.count("function") + text.count("=>")
+    return len(text) > 200 * lines and statements > max(100, 3 * lines)
