@@ -1,8 +1,6 @@
-"""The true locations of a person's fix, in the snapshot that an exploration runs on.
+"""The true locations of a person's fix, in the snapshot that an exploration runs on."""
 
-Nothing here is stored with the exploration, so no reasoner can come to see it.
-"""
-
+import os
 import re
 
 from core.cig.steps import Snapshot
@@ -10,6 +8,9 @@ from core.errors import UserError
 from core.evaluation.truth import Truth, true_locations
 from core.progress import Progress, silent
 from core.rdfs.checkouts import git
+from core.rdfs.clones import Clone
+from core.rdfs.revisions import checked_revision, commit_of
+from core.rdfs.sources import remote_in
 from service.issues import decode_text
 from service.workspace import Workspace
 
@@ -24,27 +25,35 @@ def truth_of_patch(
 def truth_of_commit(
     workspace: Workspace, snapshot: Snapshot, commit: str, progress: Progress = silent
 ) -> Truth:
-    patch = patch_of_commit(workspace, snapshot, commit)
+    patch = patch_of_commit(workspace, snapshot, commit, progress)
     return true_locations(patch, workspace.repositories.reopen(snapshot, progress))
 
 
-def patch_of_commit(workspace: Workspace, snapshot: Snapshot, commit: str) -> str:
+def patch_of_commit(
+    workspace: Workspace, snapshot: Snapshot, commit: str, progress: Progress = silent
+) -> str:
     """What a commit changed since its first parent. A commit's web address will do."""
-    folder = workspace.repositories.folder_of(snapshot.source)
-    revision = re.sub(r"^https?://.*/commits?/([0-9a-fA-F]+).*", r"\1", commit.strip())
-    if not revision:
+    rev = checked_revision(re.sub(r"^\s*https?://.*/commits?/([0-9a-fA-F]+).*", r"\1", commit))
+    if rev is None:
         raise UserError("No commit was given. Type its hash, or a branch or tag.")
-    found = git(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-    if found is None:
+    remote = remote_in(snapshot.source)
+    clone = remote and Clone(remote, workspace.repositories.clones, progress)
+    folder = clone.folder if clone else workspace.repositories.folder_of(snapshot.source)
+    # A release or a demo may lie inside some other project's checkout.
+    is_local = os.path.isabs(snapshot.source)
+    id_ = clone.fetch(rev) if clone else is_local and commit_of(folder, rev)
+    if not id_:
         raise UserError(
-            f"{snapshot.source} has no commit {revision}. Fetch it, or give the fix as a patch."
+            f"{snapshot.source} has no commit {rev}. Fetch it, or give the fix as a patch."
         )
-    id_ = found.decode().strip()
+    # A shallow clone hides a commit's parents from all but the commit's own text.
+    parent = re.match(rb"tree \w+\nparent (\w+)", git(folder, "cat-file", "commit", id_) or b"")
+    if parent and clone:
+        clone.fetch(parent[1].decode())
     # diff-tree, unlike diff, is not changed by the person's git settings.
-    patch = git(folder, "diff-tree", "-p", "-M", "--relative", f"{id_}^", id_)
+    patch = parent and git(folder, "diff-tree", "-p", "-M", "--relative", parent[1].decode(), id_)
     if not patch:
         raise UserError(
-            f"Commit {revision} changes nothing here, or its parent is missing. "
-            "Give the fix as a patch."
+            f"Commit {rev} changes nothing here, or its parent is missing. Give the fix as a patch."
         )
     return patch.decode(errors="replace")

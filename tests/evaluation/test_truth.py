@@ -6,7 +6,8 @@ import pytest
 from core.errors import UserError
 from core.evaluation.truth import Truth, true_locations
 from service.evaluation.fixes import truth_of_commit, truth_of_patch
-from tests.support import git, write
+from tests.sources.support import git_server
+from tests.support import git, serving, write
 
 CART = dedent('''\
     import math
@@ -189,6 +190,15 @@ def test_a_fix_commit(project, workspace):
     address = f"https://example.invalid/a/b/commit/{git(project.root, 'rev-parse', 'fix')}"
     for commit in ("fix", " HEAD ", address):
         assert truth_of_commit(workspace, project.snapshot, commit) == TOTAL
-    for commit in ("nowhere", "--all"):
-        with pytest.raises(UserError, match=f"has no commit {commit}"):
+    for commit, message in {"nowhere": "has no commit nowhere", "--all": "not a revision"}.items():
+        with pytest.raises(UserError, match=message):
             truth_of_commit(workspace, project.snapshot, commit)
+
+
+def test_a_fix_commit_is_fetched_from_a_url(project, workspace, tmp_path):
+    with serving(git_server(tmp_path)) as address:
+        snapshot, _ = workspace.repositories.open(f"{address}/repo")
+        project.commit(CEILING)
+        project.commit({FILE: CEILING[FILE].replace("str(", "repr(")})
+        fix = git(project.root, "rev-parse", "HEAD")
+        assert truth_of_commit(workspace, snapshot, fix).functions == (f"{FILE}::label",)

@@ -1,0 +1,42 @@
+"""The options that several commands share."""
+
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from core.errors import UserError
+from core.reasoners.llm.settings import ModelSettings
+from graphlocator import output
+from service.reasoning import Choice, ReasonerKind
+
+
+class ReasonerName(StrEnum):
+    OFFLINE = "offline"
+    LLM = "llm"
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Model = Annotated[
+    str, typer.Option(help="As litellm names it, such as anthropic/claude-sonnet-4-5.")
+]
+ApiBase = Annotated[str, typer.Option(metavar="URL", help="A local server or a proxy.")]
+Window = Annotated[int | None, typer.Option(help="The model's window, in tokens.")]
+ReasonerOption = Annotated[
+    ReasonerName | None, typer.Option(help="By default offline, or llm with --model.")
+]
+
+
+def chosen(name: ReasonerName | None, settings: ModelSettings) -> Choice:
+    names_a_model = settings != ModelSettings()
+    if name is ReasonerName.OFFLINE and names_a_model:
+        raise UserError(
+            "The offline reasoner uses no model. Drop either it or the model's options."
+        )
+    if name is not ReasonerName.LLM and not names_a_model:
+        return Choice()
+    settings.check()
+    if sys.stderr.isatty():
+        output.warn(f"The issue and excerpts of the code will be sent to {settings.destination}.")
+    return Choice(ReasonerKind.LLM, settings)

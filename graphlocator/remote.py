@@ -1,0 +1,15 @@
+"""What a Dask worker imports by name. From a wheel, `service` is not importable until this runs."""
+
+import sys
+
+from graphlocator import APP_ROOT
+
+
+def attempt_encoded(trial: bytes) -> bytes:
+    if sys.path[0] != str(APP_ROOT):
+        sys.path.insert(0, str(APP_ROOT))
+    import msgspec
+
+    from service.evaluation.trials import Trial, attempt
+
+    return msgspec.json.encode(attempt(msgspec.json.decode(trial, type=Trial)))

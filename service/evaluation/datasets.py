@@ -1,0 +1,200 @@
+"""Reads issues with their fixes, in the shapes of SWE-bench and Multi-SWE-bench."""
+
+import ast
+import csv
+import io
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from core.errors import UserError
+from core.rdfs.remotes import is_url
+from core.rdfs.sources import ARCHIVES, PYPI, pasted_path
+from core.words import listed
+from service.demos import DEMO, demos
+from service.issues import clean_issue, decode_text
+
+_PATCH_FIELDS = ("patch", "fix_patch")
+_SHAPES = "Give JSON Lines, JSON, CSV or Parquet, with problem_statement, patch and source or repo."
+_LONGEST_CELL = 2**31 - 1  # the csv module's own limit is less than many a patch
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Row:
+    id: str
+    source: str = ""
+    rev: str | None = None
+    issue: str = ""
+    patch: str = ""
+    flaw: str | None = None  # why it cannot be run. It then counts as a miss.
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    rows: list[Row]
+
+
+def demo_dataset() -> Dataset:
+    bundled = [demo for demo in demos() if demo.is_bundled]
+    rows = [Row(it.name, it.source, None, clean_issue(it.issue), it.fix) for it in bundled]
+    return Dataset("The demos", rows)
+
+
+def read_dataset(content: bytes, name: str, folder: Path | None = None) -> Dataset:
+    """A relative source is looked for in `folder` first, then in the working directory."""
+    rows, seen = [], Counter[str]()
+    for number, record in enumerate(records(content, name), 1):
+        row = _row(record, f"row {number}", folder or Path())
+        seen[row.id] += 1
+        rows.append(replace(row, id=f"{row.id} ({seen[row.id]})") if seen[row.id] > 1 else row)
+    if not rows:
+        raise UserError(f"{name} holds no issues. {_SHAPES}")
+    if all(row.flaw for row in rows):
+        raise UserError(f"No row of {name} can be run. In {rows[0].id}: {rows[0].flaw}")
+    return Dataset(name, rows)
+
+
+def records(content: bytes, name: str) -> Iterator[Record | str]:
+    """Each row's fields, or what is wrong with it. The content tells the format, not the name."""
+    if content.startswith(b"PAR1"):
+        return _parquet_records(content, name)
+    text = _with_line_feeds(decode_text(content, name)).lstrip("\ufeff").strip()
+    return _json_records(text, name) if text[:1] in ("[", "{") else _csv_records(text, name)
+
+
+def _parquet_records(content: bytes, name: str) -> Iterator[Record]:
+    from pyarrow import ArrowException, parquet  # comes with Streamlit, and is slow to import
+
+    try:
+        yield from parquet.ParquetFile(io.BytesIO(content)).read().to_pylist()
+    except (ArrowException, OSError) as error:
+        raise UserError(f"{name} is not a whole Parquet file. Download it again.") from error
+
+
+def _json_records(text: str, name: str) -> Iterator[Record | str]:
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        # Not splitlines(): a JSON string may hold U+2028 as it is.
+        lines = [_json_line(it, n) for n, it in enumerate(text.split("\n"), 1) if it.strip()]
+        if text[0] == "[" or all(isinstance(line, str) for line in lines):
+            raise UserError(f"{name} is not valid JSON ({error}). Mend it there.") from error
+        yield from lines
+        return
+    if isinstance(whole, dict):
+        if all(isinstance(it, dict) for it in whole.values()):  # rows by their ids
+            whole = [{"instance_id": id_} | record for id_, record in whole.items()]
+        else:
+            whole = [whole]
+    yield from (it if isinstance(it, dict) else "It is not a JSON object." for it in whole)
+
+
+def _json_line(line: str, number: int) -> Record | str:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return f"Line {number} is not valid JSON. It may have been cut short."
+    return record if isinstance(record, dict) else f"Line {number} is not a JSON object."
+
+
+def _csv_records(text: str, name: str) -> Iterator[Record | str]:
+    csv.field_size_limit(_LONGEST_CELL)
+    # Patches are full of commas and semicolons, so only the header can tell the delimiter.
+    for delimiter in ",;\t|":
+        lines = csv.reader(io.StringIO(text), delimiter=delimiter)
+        for cells in lines:
+            header = [_field_name(cell) for cell in cells]
+            if len(header) > 1 and any(field in header for field in _PATCH_FIELDS):
+                for cells in lines:
+                    if any(cell.strip() for cell in cells[len(header) :]):
+                        yield f"Line {lines.line_num} has too many cells. Check its quotes."
+                    elif any(map(str.strip, cells)) and [*map(_field_name, cells)] != header:
+                        yield dict(zip(header, cells, strict=False))
+                return
+    if text:
+        raise UserError(f"{name} has no column called patch or fix_patch. {_SHAPES}")
+
+
+def _row(record: Record | str, unnamed: str, folder: Path) -> Row:
+    if isinstance(record, str):
+        return Row(unnamed, flaw=record)
+    fields = {_field_name(name): value for name, value in record.items()}
+
+    def text(*names: str) -> str:
+        return next(filter(None, (_text(fields.get(name)).strip() for name in names)), "")
+
+    repo = "/".join(filter(None, [text("org"), text("repo")]))
+    numbered = f"{repo.replace('/', '__')}-{text('number')}" if text("number") else unnamed
+    id_ = " ".join(text("instance_id", "id").split()) or numbered
+    base = _nested(fields.get("base"))
+    sha = _text(base.get("sha")).strip() if isinstance(base, dict) else ""
+    rev = text("rev", "base_commit", "base.sha") or sha
+    # Multi-SWE-bench's own title and body are the pull request's, which give the fix away.
+    issue = text("problem_statement") or _reports(_nested(fields.get("resolved_issues")))
+    patch = text(*_PATCH_FIELDS)
+    if source := text("source"):
+        # A release or an archive has no commits, whatever commit the row was first written for.
+        is_fixed = source.lower().startswith((PYPI, DEMO)) or source.lower().endswith(ARCHIVES)
+        rev = "" if is_fixed else rev
+    needed = {
+        "problem_statement": issue,
+        "patch": patch,
+        "source or repo": source or repo,
+        "base_commit": source or rev or not repo,
+    }
+    if lacking := [name for name, value in needed.items() if not value]:
+        return Row(id_, flaw=f"It has no {listed(lacking).replace(' and ', ' and no ')}.")
+    try:
+        return Row(id_, _place(source, repo, folder), rev or None, clean_issue(issue), patch + "\n")
+    except UserError as error:
+        return Row(id_, flaw=str(error))
+
+
+def _place(source: str, repo: str, folder: Path) -> str:
+    if not source and re.fullmatch(r"\w[\w.-]*/[\w.-]+", repo):
+        return f"https://github.com/{repo}"
+    typed = source or repo
+    if is_url(typed) or re.match(r"\w{2,}:", typed):
+        return typed
+    # Workers run in another folder.
+    path = pasted_path(typed)
+    return os.path.abspath(folder / path if os.path.exists(folder / path) else path)
+
+
+def _reports(issues: object) -> str:
+    reports = [it for it in issues if isinstance(it, dict)] if isinstance(issues, list) else []
+    return "\n\n".join(
+        f"{_text(it.get('title'))}\n{_text(it.get('body'))}" for it in reports
+    ).strip()
+
+
+def _nested(value: object) -> object:
+    """A table's cell holds a list or an object as JSON, or as pandas prints it."""
+    if isinstance(value, str):
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                return parse(value.strip())
+            except (ValueError, SyntaxError, TypeError, RecursionError):
+                continue
+    return value
+
+
+def _text(value: object) -> str:
+    text = str(value) if isinstance(value, str | int) else ""
+    return _with_line_feeds(text).encode(errors="replace").decode()  # half a surrogate pair
+
+
+def _with_line_feeds(text: str) -> str:
+    return re.sub(r"\r+\n?", "\n", text)
+
+
+def _field_name(spelled: str) -> str:
+    return re.sub(r"[\s-]+", "_", spelled.strip().lower())

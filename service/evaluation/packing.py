@@ -1,0 +1,46 @@
+"""An evaluated issue's exploration is kept packed. It joins History only when it is opened."""
+
+import lzma
+from contextlib import suppress
+
+import msgspec
+
+from core.cig.archive import FORMAT, VERSION, Archive, Entry, flaw_in
+from core.cig.exploration import Exploration
+from core.cig.steps import Step
+from core.errors import UserError
+from core.progress import Progress, silent
+from service.workspace import Workspace
+
+_LARGEST_UNPACKED = 200_000_000
+
+
+def pack(exploration: Exploration, steps: list[Step]) -> bytes:
+    """Without the code, which is far larger and which the repository has."""
+    archive = Archive(FORMAT, VERSION, exploration, [Entry(step) for step in steps], [], {})
+    # Each step repeats most of the last, from further back than zlib can see.
+    return lzma.compress(msgspec.json.encode(archive), preset=1)
+
+
+def unpack(workspace: Workspace, id_: str, packed: bytes, progress: Progress = silent) -> None:
+    """Saves it under this id, unless that was done before."""
+    from service.shown import keep_what_is_shown  # workers only pack, and need no SQLModel
+
+    store = workspace.explorations
+    with suppress(UserError):
+        store.get(id_)
+        return
+    damaged = "That issue's exploration is damaged ({}). Run the evaluation again."
+    try:
+        content = lzma.LZMADecompressor().decompress(packed, _LARGEST_UNPACKED)
+        archive = msgspec.json.decode(content, type=Archive)
+    except (lzma.LZMAError, msgspec.DecodeError) as error:
+        raise UserError(damaged.format(error)) from error
+    if flaw := flaw_in(archive):
+        raise UserError(damaged.format(flaw))
+    with suppress(UserError):  # without the repository it still opens, and says what it lacks
+        workspace.repositories.reopen(archive.exploration.snapshot, progress)
+    store.restore(id_, archive)
+    with store.contents(id_, writing=True) as contents:
+        for entry in archive.steps:
+            keep_what_is_shown(workspace, archive.exploration, entry.step, contents)

@@ -1,0 +1,99 @@
+"""Evaluations in the data folder. Each file is written whole or not at all."""
+
+import re
+import secrets
+from contextlib import suppress
+from datetime import datetime
+
+import msgspec
+
+from core.errors import UserError
+from core.progress import Progress, silent
+from core.rdfs.assembly import digest_of
+from service.evaluation.packing import unpack
+from service.evaluation.results import Outcome, Results, as_json, from_json
+from service.workspace import Workspace
+
+
+class Heading(msgspec.Struct):
+    """A run as a list shows it."""
+
+    dataset: str
+    reasoner: str
+    model: str | None
+    started_at: datetime
+    issues: int
+    rows: list[msgspec.Raw]
+
+
+class Evaluations:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._folder = workspace.home / "evaluations"
+
+    def outcome(self, key: str) -> Outcome | None:
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(self._read("rows", key), type=Outcome)
+        return None
+
+    def keep_outcome(self, key: str, outcome: Outcome, packed: bytes | None) -> None:
+        if packed:
+            self._write("explorations", digest_of(packed), packed)
+        self._write("rows", key, msgspec.json.encode(outcome))
+
+    def forget_outcome(self, key: str) -> None:
+        (self._folder / "rows" / key).unlink(missing_ok=True)
+
+    def results(self, id_: str) -> Results | None:
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(self._read("runs", id_), type=Results)
+        return None
+
+    def keep_results(self, id_: str, results: Results) -> None:
+        self._write("runs", id_, msgspec.json.encode(results))
+
+    def latest(self, count: int) -> dict[str, Heading]:
+        """By id, the newest first."""
+        files = [it for it in (self._folder / "runs").glob("*") if not it.suffix]
+        headings = {}
+        for file in sorted(files, key=lambda file: -file.stat().st_mtime)[:count]:
+            with suppress(msgspec.DecodeError):
+                headings[file.name] = msgspec.json.decode(file.read_bytes(), type=Heading)
+        return headings
+
+    def export(self, results: Results) -> bytes:
+        """With the explorations, so that they open on another machine too."""
+        digests = [row.exploration for row in results.rows if row.exploration]
+        found = {digest: self._read("explorations", digest) for digest in digests}
+        return as_json(results, {digest: packed for digest, packed in found.items() if packed})
+
+    def load(self, content: bytes, name: str) -> str:
+        """Keeps a results file as a run of its own, and gives its id."""
+        results, explorations = from_json(content, name)
+        for packed in explorations.values():
+            self._write("explorations", digest_of(packed), packed)
+        self.keep_results(id_ := digest_of(msgspec.json.encode(results))[:12], results)
+        return id_
+
+    def open_exploration(self, outcome: Outcome, progress: Progress = silent) -> str:
+        """Its id in History, which is the same however often it is opened."""
+        if not outcome.exploration or not (
+            packed := self._read("explorations", outcome.exploration)
+        ):
+            raise UserError(
+                f"These results came without the exploration of {outcome.id}. "
+                "Load the file that --output or Download wrote."
+            )
+        unpack(self._workspace, id_ := outcome.exploration[:8], packed, progress)
+        return id_
+
+    def _read(self, kind: str, name: str) -> bytes:
+        # A name may come from a URL or from someone's file.
+        file = self._folder / kind / name
+        return file.read_bytes() if re.fullmatch(r"[0-9a-f]{1,64}", name) and file.exists() else b""
+
+    def _write(self, kind: str, name: str, content: bytes) -> None:
+        partial = self._folder / kind / f"{name}.{secrets.token_hex(4)}"
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(content)
+        partial.replace(partial.with_name(name))

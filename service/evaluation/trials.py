@@ -1,0 +1,156 @@
+"""A trial is one row, explored and judged. This is all that a worker does, here or on a cluster."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from pathlib import Path
+from time import perf_counter
+
+from core.cig.exploration import Exploration
+from core.cig.graph import Cig
+from core.cig.iteration import choose, merge, observe, propose
+from core.cig.proposal import Case
+from core.cig.ranking import rank
+from core.cig.steps import Draft, Snapshot, Step
+from core.cig.transcript import Transcript, Usage
+from core.errors import UserError
+from core.evaluation.truth import true_locations
+from core.progress import Progress, silent
+from core.rdfs.assembly import digest_of
+from core.rdfs.graph import Rdfs
+from core.rdfs.remotes import without_credentials
+from core.rdfs.sources import remote_in
+from core.retrieval.relevance import retrieve
+from core.retrieval.report import title_of
+from core.words import clipped
+from service.evaluation.datasets import Row
+from service.evaluation.packing import pack
+from service.evaluation.results import Outcome
+from service.faults import explained
+from service.reasoning import Choice
+from service.workspace import Workspace
+
+LONGEST_TITLE = 200
+
+
+@dataclass(frozen=True)
+class Trial:
+    run: str  # within one run, a source is opened once
+    method: str  # the `method_digest` of the machine that asks
+    row: Row
+    choice: Choice
+    clones: str | None = None
+    earlier: Outcome | None = None  # it stands if the code is still the same
+
+
+@dataclass(frozen=True)
+class Report:
+    outcome: Outcome
+    packed: bytes | None = None
+
+
+@cache
+def method_digest() -> str:
+    """Changes with any code, prompt or weight in core/, so two versions' rows are never mixed."""
+    files = sorted((Path(__file__).parents[2] / "core").rglob("*"), key=Path.as_posix)
+    used = (file for file in files if file.suffix in (".py", ".json", ".md"))
+    return digest_of(b"".join(file.read_bytes().replace(b"\r", b"") for file in used))
+
+
+def unanswered(row: Row, error: str | None) -> Outcome:
+    title = clipped(title_of(row.issue), LONGEST_TITLE) if row.issue else ""
+    return Outcome(row.id, title, without_credentials(row.source), row.rev, error=error)
+
+
+def attempt(trial: Trial, progress: Progress = silent) -> Report:
+    """Whatever goes wrong is this row's failure, and not the run's."""
+    row, workspace = trial.row, _workspace(trial.run)
+    outcome, steps = unanswered(row, None), []
+    try:
+        if trial.method != method_digest():
+            raise UserError("A worker has another version of GraphLocator Explorer. Match them.")
+        with explained(workspace.home):
+            snapshot, rdfs = _opened(trial, progress)
+            if trial.earlier and trial.earlier.snapshot == snapshot.id:
+                return Report(trial.earlier)
+            # First, so that no model is paid for a row that cannot be judged.
+            truth = true_locations(row.patch, rdfs)
+            outcome = replace(outcome, snapshot=snapshot.id, truth=truth)
+            started = perf_counter()
+            for step in explore(row.issue, snapshot, rdfs, trial.choice, progress):
+                steps.append(step)
+        levels = steps[-1].ranking.levels.items()
+        outcome = replace(
+            outcome,
+            answer={level: [it.id for it in found if it.in_answer] for level, found in levels},
+            ranking={level: [it.id for it in found] for level, found in levels},
+            seconds=round(perf_counter() - started, 3),
+        )
+    except Exception as error:
+        said = str(error) if isinstance(error, UserError) else f"Something went wrong ({error!r})."
+        said, key = without_credentials(said), trial.choice.settings.api_key
+        outcome = replace(outcome, error=said.replace(key, "[key]") if key else said)
+    if not steps:
+        return Report(outcome)
+    explored = Exploration("", outcome.title, row.issue, snapshot, datetime.now(UTC))
+    packed = pack(replace(explored, patch=row.patch, true_locations=truth.levels), steps)
+    spent = sum((step.change.usage for step in steps), Usage())
+    outcome = replace(outcome, steps=steps[-1].iterations, usage=spent)
+    return Report(replace(outcome, exploration=digest_of(packed)), packed)
+
+
+def explore(
+    issue: str, snapshot: Snapshot, rdfs: Rdfs, choice: Choice, progress: Progress
+) -> Iterator[Step]:
+    """The steps that `locate` would take, unsaved. It is given the issue and the code, no fix."""
+    reasoner, relevance = choice.reasoner(), retrieve(rdfs, issue, ())
+    cig, spent, number = Cig(), Usage(), 0
+    while number == 0 or (cig.queue and not choice.limits.reached(number - 1, spent)):
+        chosen = choose(cig) if number else None
+        progress(f"Expanding {chosen}" if chosen else "Searching for symptoms", None)
+        case = Case(issue, relevance, cig, transcript=Transcript(progress=progress))
+        draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
+        change = merge(cig, propose(case, draft, reasoner), len(cig.sub_issues) + 1)
+        yield Step(
+            number, number - 1 if number else None, snapshot, number, change, rank(change.cig)
+        )
+        cig, spent, number = change.cig, spent + change.usage, number + 1
+
+
+@lru_cache(maxsize=1)
+def _workspace(run: str) -> Workspace:
+    return Workspace()
+
+
+# The rows of one snapshot come to a worker one after another, so it remembers only the last.
+_last_opened: dict[tuple[str, str, str | None], tuple[Snapshot, Rdfs] | UserError] = {}
+
+
+def _opened(trial: Trial, progress: Progress) -> tuple[Snapshot, Rdfs]:
+    row = trial.row
+    key = (trial.run, row.source, row.rev)
+    if (opened := _last_opened.get(key)) is None:
+        _last_opened.clear()
+        try:
+            source = _clone_of(row.source, trial.clones) if trial.clones else row.source
+            opened = _workspace(trial.run).repositories.open(source, progress, row.rev)
+        except UserError as error:
+            opened = error
+        _last_opened[key] = opened
+    if isinstance(opened, UserError):
+        raise opened
+    return opened
+
+
+def _clone_of(source: str, clones: str) -> str:
+    if (remote := remote_in(source)) is None:
+        return source
+    owner, name = re.split(r"[/:]", remote.url.removesuffix("/.git"))[-2], remote.name
+    for folder in (f"{owner}__{name}", f"{owner}/{name}", name):
+        for clone in (os.path.join(clones, folder), os.path.join(clones, f"{folder}.git")):
+            if any(os.path.exists(os.path.join(clone, mark)) for mark in (".git", "HEAD")):
+                return clone
+    raise UserError(f"{clones} has no clone of {owner}/{name}. Add it as {owner}__{name}.")
