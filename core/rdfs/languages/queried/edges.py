@@ -1,0 +1,152 @@
+"""Turns what the terms lead to into the edges of the RDFS."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from core.rdfs.facts import FileFacts, Resolution
+from core.rdfs.languages.queried import references as r
+from core.rdfs.languages.queried.inference import Inference
+from core.rdfs.languages.queried.references import Term
+from core.rdfs.languages.queried.symbols import File, Symbol, bound
+from core.rdfs.model import Edge, EdgeType
+
+# A member of an unknown receiver, or an overload, is guessed only among this few candidates.
+MOST_GUESSES = 3
+
+
+def resolve(facts: Mapping[str, FileFacts], rules: type[Inference]) -> Resolution:
+    if not facts:
+        return Resolution()
+    inference = rules(facts)
+    files = inference.files.values()
+    heirs = [
+        symbol
+        for file in files
+        for symbol in file.symbols[r.EXPORTS + 1 :]
+        if symbol.declared.bases
+    ]
+    for heir in heirs:
+        inference.lineage(heir)
+    structure = [edge for heir in heirs for edge in _inheritance(heir, inference)]
+    structure += inference.implicit_edges()
+    edges = list({(edge.source, edge.type, edge.target): edge for edge in structure}.values())
+    # Naming a base is no use of it.
+    heir_ids = {heir.id for heir in heirs if heir.declared.is_vertex}
+    inherited = {(edge.source, edge.target) for edge in edges if edge.target in heir_ids}
+    guesser = _Guesser(inference, {e.target for e in edges if e.type is EdgeType.IMPLEMENTED_BY})
+    for file in files:
+        edges += _file_edges(file, inference, guesser, inherited)
+    return Resolution(edges, packages=inference.package_folders())
+
+
+def _inheritance(heir: Symbol, inference: Inference) -> Iterator[Edge]:
+    for base in inference.bases(heir)[: len(heir.declared.bases)]:
+        above = base.what
+        if isinstance(above, str) or above is heir:
+            continue
+        is_type = above.kind in r.TYPES or above.kind == r.FUNCTION
+        if is_type and heir.declared.is_vertex and above.declared.is_vertex and above.id != heir.id:
+            implements = above.kind == r.INTERFACE != heir.kind
+            type_ = EdgeType.IMPLEMENTED_BY if implements else EdgeType.EXTENDED_BY
+            yield Edge(above.id, type_, heir.id)
+        ancestors = [base, *(bound(further, base) for further in inference.lineage(above)[1:])]
+        for name, methods in heir.members.items():
+            candidates = [
+                (candidate, ancestor)
+                for ancestor in ancestors
+                if isinstance(ancestor.what, Symbol)
+                for candidate in ancestor.what.members.get(name, ())
+                if _is_virtual(candidate) and candidate.declared.is_vertex
+            ]
+            for method in filter(_is_virtual, methods if candidates else ()):
+                for candidate, ancestor in candidates:
+                    if inference.overrides(method, candidate, ancestor):
+                        if candidate.id != method.id and method.declared.vertex:
+                            yield Edge(candidate.id, EdgeType.IMPLEMENTED_BY, method.id)
+                        break
+
+
+def _is_virtual(symbol: Symbol) -> bool:
+    return symbol.kind in (r.FUNCTION, r.GETTER, r.COMPONENT) and not symbol.declared.is_sealed
+
+
+def _file_edges(
+    file: File, inference: Inference, guesser: "_Guesser", inherited: set[tuple[str, str]]
+) -> list[Edge]:
+    certain: dict[tuple[str, int], bool] = {}
+    used: dict[Symbol, None] = {}
+    open_uses = []
+    for term, user in file.uses:
+        found = file.found[term] or inference.found(file, term)
+        if found.is_open:
+            open_uses.append((term, user))
+        elif found.symbols and (user or file.terms[term][0] != r.IMPORT):
+            if not found.certain and len(found.symbols) > MOST_GUESSES:
+                continue
+            for named in found.symbols:
+                for symbol in inference.meant(named) if named.kind == r.MODULE else (named,):
+                    if symbol.declared.is_vertex:
+                        used[symbol] = None
+                        key = symbol.file.ids[symbol.declared.vertex], user
+                        certain[key] = found.certain or certain.get(key, False)
+
+    imports = _imports(file, list(used), inference)
+    in_sight = {file, *(symbol.file for symbol in (*used, *imports))}
+    for term, user in open_uses:
+        for symbol in guesser.candidates(file.terms[term], file, in_sight):
+            certain.setdefault((symbol.id, user), False)
+    ids = file.ids
+    imported = dict.fromkeys(symbol.id for symbol in imports if symbol.file is not file)
+    return [Edge(id_, EdgeType.IMPORTED_BY, file.path) for id_ in imported] + [
+        Edge(source, EdgeType.USED_BY, ids[user], sure)
+        for (source, user), sure in certain.items()
+        if source != ids[user] and (source, ids[user]) not in inherited
+    ]
+
+
+def _imports(file: File, used: list[Symbol], inference: Inference) -> list[Symbol]:
+    """Of a package, what the file uses. Of a module, what it names, or else the module."""
+    named: dict[int, list[Symbol]] = {}
+    for position, (operation, sort, _, of, _) in enumerate(file.terms):
+        if operation == r.IMPORT:
+            named[position] = []
+        elif operation == r.MEMBER and sort == r.ANY and of in named:
+            named[of] += inference.found(file, position).symbols
+    imports = []
+    for position, members in named.items():
+        for symbol in members or inference.found(file, position).symbols:
+            if symbol.kind != r.PACKAGE:
+                imports.append(symbol)
+                continue
+            imports += [one for one in used if one in symbol.members.get(one.name, ())]
+    return imports
+
+
+class _Guesser:
+    """Knows which members have a name so rare that the name alone points to them."""
+
+    def __init__(self, inference: Inference, overriding: set[str]) -> None:
+        self._inference = inference
+        # A test's members are candidates in its own file only.
+        self._members: defaultdict[tuple[str, File | None], list[Symbol]] = defaultdict(list)
+        for file in inference.files.values():
+            for symbol in file.symbols[r.EXPORTS + 1 :]:
+                declared = symbol.declared
+                is_member = declared.owner or declared.container > r.EXPORTS
+                is_fit = is_member and declared.is_vertex and symbol.kind >= r.FUNCTION
+                if is_fit and symbol.id not in overriding:
+                    self._members[symbol.name, file if file.is_test else None].append(symbol)
+
+    def candidates(self, term: Term, file: File, in_sight: set[File]) -> list[Symbol]:
+        """Those in files that this one uses, if any are. From afar only a method is guessed."""
+        operation, sort, name, _, arguments = term
+        if name in self._inference.library_names or name == r.CONSTRUCTORS:
+            return []
+        found = self._members.get((name, None), []) + self._members.get((name, file), [])
+        found = [member for member in found if member.sort & sort]
+        if operation == r.INVOKE:
+            found = [member for member in found if self._inference.takes(member, len(arguments))]
+        if len({member.id for member in found}) > MOST_GUESSES:
+            return []
+        near = [member for member in found if member.file in in_sight]
+        return near or [member for member in found if member.kind == r.FUNCTION]

@@ -1,0 +1,236 @@
+"""Reduces expressions and types to terms, with each local replaced by what it holds."""
+
+from collections.abc import Callable
+from operator import itemgetter
+
+from tree_sitter import Node
+
+from core.rdfs.languages.queried import references as r
+from core.rdfs.languages.queried.outline import Outline
+from core.rdfs.languages.queried.references import NULL, UNKNOWN, Term
+from core.rdfs.languages.queried.scopes import Draft, Local
+from core.rdfs.languages.queried.syntax import Captures, Match, Pattern, operands, text_of
+
+# Uses are read from the inside out, so only nesting that uses nothing gets this deep.
+DEEPEST = 40
+
+_STEPS = {"call": r.CALL, "item": r.ITEM, "await": r.AWAIT}
+_HOLDERS = {"array": r.ARRAY, "callback": r.CALLBACK}
+
+
+class Expressions:
+    def __init__(self, groups: dict[str, list[Match]], outline: Outline) -> None:
+        self.terms = {term: position for position, term in enumerate(r.FIRST_TERMS)}
+        self.uses: set[tuple[int, int]] = set()  # a term, and the declaration that uses it
+        self._outline = outline
+        self._syntax = outline.syntax
+        self._scope_at = outline.scopes.at
+        self._known: dict[int, int] = {}
+        self._locals: set[int] = set()  # nodes that name a local, which is no use of its value
+        self._depth = 0
+        self._matches: dict[int, Match] = {}
+        self._readers: dict[str, Callable[[Node, Pattern, Captures], int]] = {}
+
+        using = []
+        for match in groups["use"] + groups["is"]:
+            pattern, captures = match
+            node = captures[pattern.capture][0]
+            rival = self._matches.get(node.id)
+            if rival is None or pattern.rank < rival[0].rank:
+                self._matches[node.id] = match
+            if pattern.group == "use":
+                using.append((node.end_byte, node, match))
+        for _, node, match in sorted(using, key=itemgetter(0)):
+            id_ = node.id
+            is_claimed = id_ in outline.claimed and "of" not in match[1]
+            if self._matches[id_] is match and not is_claimed:
+                term = self.term(node)
+                if term > NULL and id_ not in self._locals:
+                    self.uses.add((term, self._scope_at(node.start_byte).user.position))
+        for captures, user in outline.unpacked:
+            self.uses.add((self.held([captures]), user.position))
+
+    def term(self, node: Node) -> int:
+        id_ = node.id
+        term = self._known.get(id_)
+        if term is not None:
+            return term
+        match = self._matches.get(id_)
+        if match is None:
+            if draft := self._outline.defined.get(id_):
+                return self._declared(draft)
+            literal = self._syntax.literals.get(node.type)
+            return UNKNOWN if literal is None else self._foreign(literal)
+        if self._depth > DEEPEST:
+            return UNKNOWN
+        pattern, captures = match
+        read = self._readers.get(pattern.role)
+        if read is None:
+            read = self._readers[pattern.role] = getattr(self, f"_{pattern.role}_term")
+        self._depth += 1
+        term = self._known[id_] = read(node, pattern, captures)
+        self._depth -= 1
+        return term
+
+    def held(self, sources: list[Captures], sort: int = r.VALUE) -> int:
+        """What a declared type says; failing that, what all the values agree on."""
+        for captures in sources:
+            if "type" in captures and (term := self.term(captures["type"][0])) != UNKNOWN:
+                is_array = "dimensions" in captures
+                return self._foreign(r.ARRAY, term) if is_array else self._part(term, captures)
+        return _agreed([self._value(captures, sort) for captures in sources])
+
+    def _value(self, captures: Captures, sort: int) -> int:
+        if "value" in captures:
+            term = self.term(captures["value"][0])
+        elif "values" in captures:
+            term = self._paired(captures)
+        elif "each" in captures:
+            term = self._step(r.ITEM, self.term(captures["each"][0]))
+        elif "source" in captures:
+            term = self._import(captures)
+        elif "same" in captures:
+            node = captures["same"][0]
+            context = self._scope_at(node.start_byte).context
+            term = self._add((r.NAME, r.ANY, text_of(node), context.position, ()))
+        else:
+            return UNKNOWN if "open" in captures or "type" in captures else NULL
+        if "default" in captures:
+            return self._add((r.MEMBER, sort, "default", term, ()))
+        return self._part(term, captures, sort)
+
+    def _part(self, term: int, captures: Captures, sort: int = r.VALUE) -> int:
+        if "member" not in captures:
+            return term
+        return self._add((r.MEMBER, sort, text_of(captures["member"][0]), term, ()))
+
+    def _paired(self, captures: Captures) -> int:
+        """One name's share of `a, b := x, y`, or of `a, b := f()`."""
+        position = operands(captures["names"][0]).index(captures["name"][0])
+        values = operands(captures["values"][0])
+        if len(values) == 1:
+            return self._add((r.NTH, position, "", self.term(values[0]), ()))
+        return self.term(values[position]) if position < len(values) else UNKNOWN
+
+    def _add(self, term: Term) -> int:
+        terms = self.terms
+        return terms.setdefault(term, len(terms))
+
+    def _step(self, operation: int, of: int) -> int:
+        return UNKNOWN if of <= NULL else self._add((operation, 0, "", of, ()))
+
+    def _foreign(self, name: str, *arguments: int) -> int:
+        return self._add((r.FOREIGN, 0, name, 0, arguments))
+
+    def _declared(self, draft: Draft | None) -> int:
+        return self._add((r.DECLARED, 0, "", draft.position, ())) if draft else UNKNOWN
+
+    def _import(self, captures: Captures) -> int:
+        source = text_of(captures["source"][0]).strip("\"'`")
+        return self._add((r.IMPORT, 0, source, 0, ()))
+
+    def _arguments(self, captures: Captures) -> tuple[int, ...]:
+        if "arguments" not in captures:
+            return ()
+        nodes = captures["arguments"][0].named_children
+        return tuple([self.term(node) for node in nodes if not node.is_extra])
+
+    def _named(self, node: Node, sort: int) -> int:
+        name, offset = text_of(node), node.start_byte
+        scope = self._scope_at(offset)
+        local = scope.local(name, sort, offset)
+        if local is not None:
+            self._locals.add(node.id)
+            return self._local(local) if local.term is None else local.term
+        if sort == r.TYPE and name in self._syntax.vague_types:
+            return UNKNOWN
+        return self._add((r.NAME, sort, name, scope.context.position, ()))
+
+    def _local(self, local: Local) -> int:
+        local.term = UNKNOWN  # what a cycle finds
+        local.term = self._declared(local.draft) if local.draft else self.held(local.sources)
+        return local.term
+
+    # One reader for each role of a `use` or `is` capture.
+
+    def _name_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._named(node, r.VALUE)
+
+    def _type_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._named(node, r.TYPE)
+
+    def _member_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        sort = r.TYPE if "type" in pattern.settings else r.VALUE
+        of = self.term(captures["of"][0])
+        return self._add((r.MEMBER, sort, text_of(captures["name"][0]), of, ()))
+
+    def _label_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        of = self.term(captures["of"][0])
+        return self._add((r.LABEL, r.VALUE, text_of(node), of, (self._named(node, r.VALUE),)))
+
+    def _invoke_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        name, arguments = text_of(captures["name"][0]), self._arguments(captures)
+        if "of" in captures:
+            return self._add((r.INVOKE, r.METHOD, name, self.term(captures["of"][0]), arguments))
+        context = self._scope_at(node.start_byte).context
+        return self._add((r.NAME, r.METHOD, name, context.position, arguments))
+
+    def _reference_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        name = text_of(captures["name"][0]) if "name" in captures else r.CONSTRUCTORS
+        return self._add((r.REFERENCE, r.METHOD, name, self.term(captures["of"][0]), ()))
+
+    def _new_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._add((r.NEW, 0, "", self.term(captures["of"][0]), self._arguments(captures)))
+
+    def _import_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._import(captures)
+
+    def _exports_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._declared(self._outline.exports)
+
+    def _this_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        this = self._scope_at(node.start_byte).this
+        return self._declared(this.receiver if this else None)
+
+    def _super_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._step(r.SUPER, self._this_term(node, pattern, captures))
+
+    def _same_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self.term(captures["of"][0])
+
+    def _step_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._step(_STEPS[pattern.role], self.term(captures["of"][0]))
+
+    _call_term = _item_term = _await_term = _step_term
+
+    def _holder_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._foreign(_HOLDERS[pattern.role], self.term(captures["of"][0]))
+
+    _array_term = _callback_term = _holder_term
+
+    def _generic_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        of = self.term(captures["of"][0])
+        return self._add((r.GENERIC, 0, "", of, self._arguments(captures)))
+
+    def _tuple_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        items = [
+            self.term(item)
+            for item in operands(node)
+            for _ in item.children_by_field_name("name") or [item]
+        ]
+        return items[0] if len(items) == 1 else self._foreign(r.TUPLE, *items)
+
+    def _either_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return _agreed([self.term(option) for option in captures["of"]])
+
+    def _mixed_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._add((r.MIXED, 0, "", 0, tuple(map(self.term, captures["of"]))))
+
+    def _foreign_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        name = pattern.settings.get("name") or text_of(node)
+        return UNKNOWN if name in self._syntax.vague_types else self._foreign(name)
+
+
+def _agreed(terms: list[int]) -> int:
+    distinct = set(terms) - {NULL}
+    return distinct.pop() if len(distinct) == 1 else UNKNOWN

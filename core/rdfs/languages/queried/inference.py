@@ -1,0 +1,252 @@
+"""Follows terms across files. A language subclasses `Inference` with its own rules."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from typing import ClassVar
+
+from core.rdfs.facts import FileFacts
+from core.rdfs.languages.queried import references as r
+from core.rdfs.languages.queried.lookup import Lookup
+from core.rdfs.languages.queried.references import Term
+from core.rdfs.languages.queried.symbols import (
+    FOREIGN,
+    UNKNOWN,
+    File,
+    Found,
+    Symbol,
+    Value,
+    bound,
+    nearest,
+)
+from core.rdfs.model import Edge
+
+# A chain of re-exports or inferred results longer than this is given up, well before the stack.
+DEEPEST = 50
+
+_NOTHING = Found(UNKNOWN)
+_OPEN = Found(UNKNOWN, is_open=True)
+_HOLDERS = frozenset({r.VARIABLE, r.COMPONENT, r.GETTER, r.ALIAS})
+
+
+class Inference(Lookup):
+    # Members of the language's own library. They are never guessed to be the project's.
+    library_names: ClassVar[frozenset[str]]
+    # Methods of foreign containers that give one element, and that give the same elements.
+    element_getters: ClassVar[frozenset[str]] = frozenset()
+    element_views: ClassVar[frozenset[str]] = frozenset()
+    # Foreign generic types that have the members of their first argument.
+    transparent_types: ClassVar[frozenset[str]] = frozenset()
+
+    def __init__(self, facts: Mapping[str, FileFacts]) -> None:
+        super().__init__(facts)
+        self._depth = 0
+        self._operations: dict[int, Callable[[File, Term], Found]] = {
+            r.FOREIGN: self._foreign,
+            r.NAME: self._name,
+            r.DECLARED: self._declared,
+            r.IMPORT: self._import,
+            r.MEMBER: self._member,
+            r.INVOKE: self._member,
+            r.REFERENCE: self._member,
+            r.NEW: self._new,
+            r.CALL: self._call,
+            r.SUPER: self._super,
+            r.GENERIC: self._generic,
+            r.ITEM: self._item,
+            r.NTH: self._nth,
+            r.AWAIT: self._await,
+            r.MIXED: self._mixed,
+            r.LABEL: self._label,
+        }
+
+    # What a language decides.
+
+    @abstractmethod
+    def imported(self, source: str, file: File) -> list[Symbol]:
+        """What an import in `file` names; nothing if that is not the project's."""
+
+    def package_folders(self) -> set[str]:
+        return set()
+
+    def overload(self, receiver: Value, file: File, term: Term) -> Found:
+        """The method or constructor that a call means, in a language with overloads."""
+        raise NotImplementedError
+
+    def overrides(self, method: Symbol, above: Symbol, ancestor: Value) -> bool:
+        """Whether `method` overrides one of the same name in `ancestor`."""
+        return True
+
+    def takes(self, method: Symbol, count: int) -> bool:
+        return True
+
+    def promoted(self, operands: list[Value]) -> Value:
+        return FOREIGN
+
+    def implicit_edges(self) -> Iterable[Edge]:
+        """Those that no reference in the code stands for."""
+        return ()
+
+    # What all languages share.
+
+    def found(self, file: File, term: int) -> Found:
+        found = file.found[term]
+        if found is None:
+            if self._depth > DEEPEST:
+                return _NOTHING
+            file.found[term] = _NOTHING  # what a cycle finds
+            written = file.terms[term]
+            self._depth += 1
+            found = file.found[term] = self._operations[written[0]](file, written)
+            self._depth -= 1
+        return found
+
+    def values(self, file: File, terms: tuple[int, ...]) -> list[Value]:
+        return [self.found(file, term).value for term in terms]
+
+    def result(self, symbol: Symbol, ancestor: Value, receiver: Value) -> Value:
+        """What a member holds or returns, with the receiver's type arguments filled in."""
+        value = self.found(symbol.file, symbol.declared.value).value
+        if ancestor.arguments or receiver.arguments:
+            return bound(bound(value, ancestor), receiver)
+        return value
+
+    def outside(self, receiver: Value) -> Value:
+        """The foreign type that `receiver` is or descends from."""
+        if isinstance(receiver.what, str):
+            return receiver
+        foreign = (above for above in self.lineage(receiver.what) if isinstance(above.what, str))
+        return bound(next(foreign, FOREIGN), receiver)
+
+    def missing(self, receiver: Value, name: str) -> Found:
+        """A member that the project does not define for this receiver."""
+        what = receiver.what
+        is_unbounded = isinstance(what, Symbol) and what.kind == r.PARAMETER and not what.bases
+        outside = self.outside(receiver)
+        if outside.what == UNKNOWN.what or is_unbounded:
+            return _OPEN
+        if isinstance(what, Symbol) and what.kind == r.PACKAGE:
+            return Found(Value(name))
+        if name in self.element_getters:
+            result = outside.arguments[-1] if outside.arguments else UNKNOWN
+        elif name in self.element_views:
+            result = Value("", outside.arguments[-1:])
+        elif outside.arguments or (isinstance(what, Symbol) and outside is FOREIGN):
+            return _NOTHING
+        else:
+            return Found(FOREIGN)
+        return Found(result if self.syntax.overloads else Value(r.CALLBACK, (result,)))
+
+    def _named(self, symbols: list[Symbol], ancestor: Value, receiver: Value) -> Found:
+        # The last of several is the implementation after its overloads.
+        symbol = symbols[0] if symbols[0].kind == r.GETTER else symbols[-1]
+        if symbol.kind in _HOLDERS and not symbol.members:
+            return Found(self.result(symbol, ancestor, receiver), symbols)
+        if symbol.kind == r.FUNCTION and (ancestor.arguments or receiver.arguments):
+            return Found(Value(symbol, (ancestor, receiver)), symbols)
+        return Found(Value(symbol), symbols)
+
+    def _foreign(self, file: File, term: Term) -> Found:
+        return Found(Value(term[2], tuple(self.values(file, term[4]))))
+
+    def _declared(self, file: File, term: Term) -> Found:
+        return self._named([file.symbols[term[3]]], UNKNOWN, UNKNOWN)
+
+    def _import(self, file: File, term: Term) -> Found:
+        if symbols := self.imported(term[2], file):
+            return self._named(symbols, UNKNOWN, UNKNOWN)
+        return Found(Value(term[2].rpartition(".")[2]))
+
+    def _name(self, file: File, term: Term) -> Found:
+        _, sort, name, of, _ = term
+        context = file.symbols[of]
+        holder = self.holder(context, name, sort)
+        if sort == r.METHOD:
+            return self.overload(Value(holder), file, term) if holder else _NOTHING
+        if holder is None and sort == r.VALUE:
+            sort = r.TYPE
+            holder = self.holder(context, name, sort)
+        if holder is None:
+            return Found(Value(name))
+        symbols, ancestor = self.member(holder, name, sort)
+        return self._named(nearest(symbols, file), ancestor, UNKNOWN) if symbols else _NOTHING
+
+    def _member(self, file: File, term: Term) -> Found:
+        _, sort, name, of, _ = term
+        receiver = self.found(file, of).value
+        what = receiver.what
+        if isinstance(what, str):
+            is_type = sort == r.TYPE or (sort == r.ANY and what != UNKNOWN.what)
+            return Found(Value(name)) if is_type else self.missing(receiver, name)
+        if sort == r.METHOD:
+            return self.overload(receiver, file, term)
+        symbols, ancestor = self.member(what, name, sort)
+        if not symbols and sort == r.VALUE:
+            symbols, ancestor = self.member(what, name, r.TYPE)
+        if symbols:
+            return self._named(nearest(symbols, file), ancestor, receiver)
+        if what.kind == r.MODULE and name == "default":
+            return Found(receiver, [what])
+        return self.missing(receiver, name)
+
+    def _new(self, file: File, term: Term) -> Found:
+        made = self.unwrapped(self.found(file, term[3]).value)
+        if isinstance(made.what, str):
+            return Found(made)
+        if self.syntax.overloads:
+            chosen = self.overload(made, file, term)
+            return Found(made, chosen.symbols, chosen.certain)
+        return Found(made, self.member(made.what, r.CONSTRUCTORS, r.VALUE)[0])
+
+    def _call(self, file: File, term: Term) -> Found:
+        called = self.unwrapped(self.found(file, term[3]).value)
+        what = called.what
+        if isinstance(what, Symbol) and what.kind == r.FUNCTION:
+            ancestor, receiver = called.arguments if len(called.arguments) == 2 else (UNKNOWN,) * 2
+            return Found(self.result(what, ancestor, receiver))
+        named = self.found(file, term[3]).symbols
+        if named and named[0] is what:
+            return Found(called)  # a conversion to that type
+        outside = self.outside(called)
+        if outside.what == r.CALLBACK:
+            return Found(outside.arguments[0])
+        return Found(FOREIGN) if isinstance(what, str) and what != UNKNOWN.what else _NOTHING
+
+    def _super(self, file: File, term: Term) -> Found:
+        heir = self.found(file, term[3]).value.what
+        bases = self.bases(heir) if isinstance(heir, Symbol) else []
+        if not bases or (isinstance(bases[0].what, Symbol) and bases[0].what.kind == r.INTERFACE):
+            return Found(FOREIGN)
+        return Found(bases[0])
+
+    def _generic(self, file: File, term: Term) -> Found:
+        what = self.found(file, term[3]).value.what
+        arguments = tuple(self.values(file, term[4]))
+        if arguments and what in self.transparent_types:
+            return Found(arguments[0])
+        return Found(Value(what, arguments))
+
+    def _item(self, file: File, term: Term) -> Found:
+        value = self.found(file, term[3]).value
+        if isinstance(value.what, Symbol) and value.what.kind == r.FUNCTION:
+            return Found(value)  # `Map[int]` gives a generic function its type argument
+        outside = self.outside(value)
+        holds_one = outside.arguments and outside.what not in (r.TUPLE, r.CALLBACK)
+        return Found(outside.arguments[-1]) if holds_one else _NOTHING
+
+    def _nth(self, file: File, term: Term) -> Found:
+        position, value = term[1], self.found(file, term[3]).value
+        if value.what == r.TUPLE:
+            return Found(value.arguments[position]) if position < len(value.arguments) else _NOTHING
+        return Found(value) if not position or value is FOREIGN else _NOTHING
+
+    def _await(self, file: File, term: Term) -> Found:
+        value = self.found(file, term[3]).value
+        return Found(value.arguments[0] if value.what == "Promise" and value.arguments else value)
+
+    def _mixed(self, file: File, term: Term) -> Found:
+        return Found(self.promoted(self.values(file, term[4])))
+
+    def _label(self, file: File, term: Term) -> Found:
+        switched = self.found(file, term[3]).value.what
+        is_enum = isinstance(switched, Symbol) and switched.kind == r.ENUM
+        return self._member(file, term) if is_enum else self.found(file, term[4][0])

@@ -1,0 +1,90 @@
+"""What a file leaves for the resolver: its declarations, and its expressions as terms.
+
+The codes are plain integers, because the inner loops cannot afford an enum's lookups.
+"""
+
+import msgspec
+
+# Kinds of declaration.
+FILE = 0
+MODULE = 1  # what a file exports
+PACKAGE = 2
+CLASS = 3
+INTERFACE = 4
+ENUM = 5
+NAMESPACE = 6
+OBJECT = 7  # an anonymous class, an object literal or an inline type
+PARAMETER = 8  # of a generic type or function
+FUNCTION = 9
+CONSTRUCTOR = 10
+GETTER = 11
+VARIABLE = 12
+COMPONENT = 13  # a record's field, which is also its own accessor
+ALIAS = 14  # an import, an export or an object's property: another name for something
+
+TYPES = frozenset({CLASS, INTERFACE, ENUM, NAMESPACE})
+CALLABLES = frozenset({FUNCTION, CONSTRUCTOR, GETTER})
+
+# The name under which a class keeps its constructors.
+CONSTRUCTORS = "<new>"
+
+# Sorts of name, as bits. One name may mean a variable, a type and a method at once.
+VALUE = 1
+TYPE = 2
+METHOD = 4
+ANY = VALUE | TYPE | METHOD
+
+# Operations. `of` is another term, except where it says "declaration".
+FOREIGN = 0  # the type `name`, which is not the project's, with its type arguments
+NAME = 1  # `name` as seen from the declaration `of`
+DECLARED = 2  # the declaration `of` itself
+IMPORT = 3  # the module `name`
+MEMBER = 4
+INVOKE = 5  # a method chosen by its arguments
+REFERENCE = 6  # a method named without arguments
+NEW = 7
+CALL = 8
+SUPER = 9
+GENERIC = 10
+ITEM = 11  # what a container holds
+NTH = 12  # the result at position `sort`
+AWAIT = 13
+MIXED = 14  # arithmetic or concatenation
+LABEL = 15  # a constant of the enum `of`, or else its one argument
+
+# Foreign types that no language names.
+ARRAY = "[]"
+TUPLE = "(,)"
+CALLBACK = "()"  # its one argument is what it returns
+
+# Operation, sort, name, of, arguments.
+Term = tuple[int, int, str, int, tuple[int, ...]]
+
+# Every file's first terms and first declarations.
+UNKNOWN, NULL = 0, 1
+FIRST_TERMS: tuple[Term, ...] = ((FOREIGN, 0, "?", 0, ()), (FOREIGN, 0, "null", 0, ()))
+EXPORTS = 1
+
+
+class Declaration(msgspec.Struct, array_like=True, gc=False):
+    """Unlike a definition, it may lie inside a function, or have no name."""
+
+    name: str
+    kind: int
+    container: int
+    is_member: bool  # whether the container knows it by its name
+    vertex: int  # the definition that it is, or belongs to
+    is_vertex: bool
+    value: int  # what it holds, returns or stands for
+    bases: tuple[int, ...]  # for a file: its wildcard imports
+    signature: tuple[str, ...]  # the types of its parameters, as spelled
+    parameters: tuple[int, ...]
+    owner: str  # the type that it is a method of, where another file defines that
+    is_sealed: bool  # it neither overrides nor is overridden
+
+
+class References(msgspec.Struct, array_like=True, gc=False):
+    package: str
+    declarations: list[Declaration]
+    terms: list[Term]
+    uses: list[tuple[int, int]]  # a term, and the definition that uses it

@@ -1,0 +1,108 @@
+"""A file's declarations and scopes while it is being read."""
+
+from bisect import bisect_right
+
+import msgspec
+from tree_sitter import Node
+
+from core.rdfs.languages.queried.references import CALLABLES, FILE, TYPE, VALUE
+from core.rdfs.languages.queried.syntax import Captures
+from core.rdfs.model import Span
+
+
+class Draft(msgspec.Struct, eq=False):
+    """A declaration, not yet in its final form."""
+
+    position: int
+    name: str
+    kind: int
+    container: "Draft | None" = None
+    is_member: bool = False
+    is_shown: bool = False  # it lies in no function, so it may be a vertex
+    span: Span = (1, 1)
+    depth: int = 0
+    owner: str = ""
+    is_sealed: bool = False
+    branches: int = 0
+    sources: list[Captures] = []  # its declared type, and all that is assigned or returned
+    bases: list[Captures] = []
+    signature: list[tuple[str, Node]] = []
+    members: dict[str, "Draft"] = {}
+
+    @property
+    def receiver(self) -> "Draft | None":
+        """What `this` means directly inside it."""
+        if self.kind not in CALLABLES:
+            return self
+        if self.is_member and self.container and self.container.kind != FILE:
+            return self.container
+        # By convention, only a function with a capital is called with `new`.
+        return self if self.name[:1].isupper() and not self.owner else None
+
+
+class Local(msgspec.Struct, eq=False):
+    since: int  # the offset from which it is visible
+    sources: list[Captures]
+    sort: int = VALUE
+    draft: Draft | None = None
+    term: int | None = None
+
+
+class Scope(msgspec.Struct, eq=False):
+    parent: "Scope | None"
+    user: Draft  # the innermost declaration
+    context: Draft  # the innermost one whose members are visible by their bare names
+    this: Draft | None = None
+    function: Draft | None = None
+    is_shown: bool = True
+    container: Draft | None = None  # set where definitions become members
+    is_block: bool = False
+    names: dict[str, list[Local]] = {}
+
+    def nested(self, user: Draft) -> "Scope":
+        return Scope(self, user, self.context, self.this, self.function, self.is_shown)
+
+    @property
+    def home(self) -> "Scope":
+        """The nearest scope that is more than a block."""
+        scope = self
+        while scope.is_block and scope.parent:
+            scope = scope.parent
+        return scope
+
+    def local(self, name: str, sort: int, offset: int) -> Local | None:
+        scope = self
+        while scope.parent:
+            if name in scope.names:
+                for local in reversed(scope.names[name]):
+                    if local.since <= offset and (local.sort == TYPE or sort != TYPE):
+                        return local
+            elif scope.container is scope.context and name in scope.context.members:
+                return None  # an inner class's member hides the locals around that class
+            scope = scope.parent
+        return None
+
+
+class Scopes:
+    """Finds the scope of any offset, without walking the tree. Scopes are opened in order."""
+
+    def __init__(self, outermost: Scope, end: int) -> None:
+        self._open = [(end, outermost)]
+        self._starts = [0]
+        self._scopes = [outermost]
+
+    def reach(self, offset: int) -> Scope:
+        """Closes the scopes that end before `offset`, and gives the one that holds it."""
+        opened = self._open
+        while opened[-1][0] <= offset and len(opened) > 1:
+            self._starts.append(opened.pop()[0])
+            self._scopes.append(opened[-1][1])
+        return opened[-1][1]
+
+    def open(self, scope: Scope, start: int, end: int) -> None:
+        self._open.append((min(end, self._open[-1][0]), scope))
+        self._starts.append(start)
+        self._scopes.append(scope)
+
+    def at(self, offset: int) -> Scope:
+        return self._scopes[bisect_right(self._starts, offset) - 1]

@@ -1,0 +1,120 @@
+"""Declarations as the resolver sees them: linked to their files, containers and members."""
+
+import msgspec
+
+from core.rdfs.facts import FileFacts
+from core.rdfs.languages.queried import references as r
+from core.rdfs.languages.queried.references import Declaration, References, Term
+from core.rdfs.model import is_test_path, vertex_id
+
+_DECODER = msgspec.msgpack.Decoder(References)
+_UNWRITTEN = Declaration("", r.PACKAGE, -1, False, 0, False, r.UNKNOWN, (), (), (), "", False)
+
+
+class File(msgspec.Struct, eq=False):
+    path: str
+    package: str = ""
+    is_test: bool = False
+    ids: list[str] = []  # of its definitions
+    terms: list[Term] = []
+    uses: list[tuple[int, int]] = []
+    symbols: list["Symbol"] = []
+    found: list["Found | None"] = []  # for each term
+    surroundings: list["Symbol"] | None = None
+
+
+class Symbol(msgspec.Struct, eq=False):
+    name: str
+    kind: int
+    sort: int
+    file: File
+    declared: Declaration
+    container: "Symbol | None" = None
+    members: dict[str, list["Symbol"]] = {}
+    type_parameters: tuple["Symbol", ...] = ()
+    bases: list["Value"] | None = None
+    lineage: list["Value"] | None = None
+
+    def __repr__(self) -> str:
+        return f"<{self.name} in {self.id}>"
+
+    @property
+    def id(self) -> str:
+        """Of the vertex that it is, or belongs to."""
+        return self.file.ids[self.declared.vertex]
+
+    def add(self, member: "Symbol", name: str = "") -> None:
+        self.members.setdefault(name or member.name, []).append(member)
+
+
+class Value(msgspec.Struct, eq=False):
+    """A symbol or an instance of it; or, by its name, a type that is not the project's."""
+
+    what: Symbol | str
+    arguments: tuple["Value", ...] = ()
+
+
+class Found(msgspec.Struct, eq=False):
+    """What a term gives, and the symbols that its last step names."""
+
+    value: Value
+    symbols: list[Symbol] | tuple[()] = ()
+    certain: bool = True
+    is_open: bool = False  # the receiver is unknown, so the member may be guessed
+
+
+UNKNOWN = Value("?")
+FOREIGN = Value("")  # of some type that is not the project's
+
+
+def package(name: str) -> Symbol:
+    return Symbol(name, r.PACKAGE, r.TYPE, File(name, ids=[name]), _UNWRITTEN)
+
+
+def load(path: str, facts: FileFacts, sorts: dict[int, int]) -> File:
+    references = _DECODER.decode(facts.references)
+    ids = [vertex_id(path, definition.name) for definition in facts.definitions]
+    file = File(
+        path, references.package, is_test_path(path), ids, references.terms, references.uses
+    )
+    file.found = [None] * len(references.terms)
+    symbols = file.symbols = [
+        Symbol(declared.name, declared.kind, sorts.get(declared.kind, r.TYPE), file, declared)
+        for declared in references.declarations
+    ]
+    for symbol in symbols[1:]:
+        container = symbol.container = symbols[symbol.declared.container]
+        if symbol.declared.is_member:
+            container.add(symbol)
+        elif symbol.kind == r.PARAMETER:
+            container.type_parameters += (symbol,)
+    return file
+
+
+def nearest(symbols: list[Symbol], file: File) -> list[Symbol]:
+    """Of several definitions of one name: those in `file`, or else in the closest folder."""
+    if len(symbols) < 2:
+        return symbols
+    parts = file.path.split("/")
+
+    def closeness(symbol: Symbol) -> int:
+        theirs = symbol.file.path.split("/")
+        shared = (
+            at for at, pair in enumerate(zip(parts, theirs, strict=False)) if pair[0] != pair[1]
+        )
+        return next(shared, len(parts))
+
+    closest = max(map(closeness, symbols))
+    return [symbol for symbol in symbols if closeness(symbol) == closest]
+
+
+def bound(value: Value, by: Value, depth: int = 4) -> Value:
+    """`value` with the type parameters of `by` replaced by its type arguments."""
+    if not by.arguments or isinstance(by.what, str) or not depth:
+        return value
+    for parameter, argument in zip(by.what.type_parameters, by.arguments, strict=False):
+        if value.what is parameter:
+            return argument
+    if not value.arguments:
+        return value
+    return Value(value.what, tuple([bound(inner, by, depth - 1) for inner in value.arguments]))
