@@ -1,14 +1,17 @@
 """Navigation. Start the app with `graphlocator`, or with `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from ui.frame import framed
+from ui.gate import Gate
 
 
 def main() -> None:
     pages = [
         st.Page("pages/start.py", title="Start", default=True),
         st.Page("pages/explore.py", title="Explore"),
+        st.Page("pages/code_graph.py", title="Code graph"),
         st.Page("pages/compare.py", title="Compare"),
         st.Page("pages/history.py", title="History"),
     ]
@@ -17,4 +20,4 @@ def main() -> None:
 
 
 # With a plain script, a page opened straight after a restart would skip the navigation.
-app = st.App(main)
+app = st.App(main, middleware=[Middleware(Gate)])

@@ -17,8 +17,8 @@ LOOPBACK = "127.0.0.1"
 
 
 class Server:
-    def __init__(self, home: Path, **environment: str) -> None:
-        self.home, self.log = home, home / "server.log"
+    def __init__(self, home: Path, *options: str, **environment: str) -> None:
+        self.home, self.log, self.options = home, home / "server.log", options
         self.environment = {**os.environ, "GRAPHLOCATOR_HOME": str(home), **environment}
         with socket.create_server((LOOPBACK, 0)) as probe:
             self.port = probe.getsockname()[1]
@@ -33,6 +33,7 @@ class Server:
 
     def start(self) -> None:
         command = [sys.executable, "-m", "graphlocator", "--port", str(self.port), "--no-browser"]
+        command += self.options
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
         while not _answers(self.port):

@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from core.evaluation.metrics import measure
+from core.evaluation.truth import Truth
 from service.comparison import tips
-from service.explorer import resume
-from ui.frame import workspace
+from service.explorer import Explorer, resume
 from ui.panels import nothing_yet, panel
+from ui.resources import workspace
 
 known = {tip.key: tip for tip in tips(workspace())} or nothing_yet()
 first = known.get(st.query_params.get("left", ""), next(iter(known.values())))
@@ -17,6 +19,16 @@ second = known.get(st.query_params.get("right", ""), others[0])
 
 def _choose(side: str) -> None:
     st.query_params[side] = st.session_state[side]
+
+
+def _show(side: str, own: Explorer, other: Explorer) -> None:
+    assert own.step is not None
+    is_same_issue = own.exploration.issue == other.exploration.issue
+    borrowed = other.exploration.true_locations if is_same_issue else {}
+    truth = Truth(**own.exploration.true_locations or borrowed)
+    scores = measure(own.step.ranking, truth).get("functions")
+    context = {"own": own.step, "other": other.step, "truth": truth, "scores": scores}
+    panel("comparison", f"comparison-{side}", None, **context)
 
 
 with st.container(key="narrow"):
@@ -38,7 +50,7 @@ with st.container(key="narrow"):
                 on_change=_choose,
                 args=(side,),
             )
-            panel("comparison", f"comparison-{side}", own=own.step, other=other.step)
+            _show(side, own, other)
             place = {"id": tip.exploration, "step": str(tip.step)}
             st.page_link(
                 "pages/explore.py",

@@ -4,11 +4,11 @@ import streamlit as st
 
 from ui.explore import (
     causes,
-    code_graph,
     controls,
     details,
     explanation,
     lists,
+    neighbourhood,
     toolbar,
     unfinished,
 )
@@ -25,7 +25,7 @@ with st.container(key="desk", gap="xsmall"):
             with left:
                 causes.show(desk.backdrop(until="merge"))
             with right:
-                code_graph.show(desk.backdrop(until="reason"))
+                neighbourhood.show(desk.backdrop(until="reason"))
     with st.container(key="lower"):
         if desk.draft and unfinished.is_waiting(desk):
             unfinished.show(desk, desk.draft)

@@ -7,8 +7,8 @@ from core.errors import UserError
 from core.rdfs.sources import label
 from core.words import counted
 from service.exports.archive import import_json
-from ui.frame import workspace
 from ui.panels import notice, panel
+from ui.resources import host, workspace
 
 store = workspace().explorations
 
@@ -50,18 +50,16 @@ if "exploration" in picked:
 
 with st.container(key="narrow"):
     overviews = store.overviews()
-    panel(
-        "title",
-        title="History",
-        about=f"{counted(len(overviews), 'exploration')}, kept in {workspace().home}",
-    )
+    kept = "tied to this browser" if host() else f"kept in {workspace().home}"
+    panel("title", title="History", about=f"{counted(len(overviews), 'exploration')}, {kept}")
     with st.container(horizontal=True, vertical_alignment="center"):
         placeholder = "Search names, issues and repositories"
         query = st.text_input(
             "Search", placeholder=placeholder, label_visibility="collapsed", live=True
         )
-        with st.popover("Import", icon=":material/upload:"):
-            _import()
+        if not host():  # an import could name any path as its source
+            with st.popover("Import", icon=":material/upload:"):
+                _import()
     panel(
         "history",
         on_pick=lambda picked: st.session_state.update(picked=picked),

@@ -4,32 +4,31 @@ import os
 
 import streamlit as st
 
-from core.rdfs.sources import label
 from service import explorer
-from service.demos import DEMO, Demo, demos
+from service.demos import Demo, demos
 from service.exports.archive import import_json
 from service.github import issue_or_reference
 from service.jobs import Job
 from service.reasoning import Choice, ReasonerKind
 from service.unstarted import Unstarted
-from ui import issue_input
-from ui.frame import workspace
+from ui import issue_input, repository_input
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice, show_choice, show_destination
+from ui.resources import host, workspace
 from ui.waiting import begin, followed_job, watch
-
-MOST_RECENT = 4
 
 
 def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None = None) -> None:
     home, token = workspace(), explorer.new_token()
+    may_fetch = not host()
 
     def work(job: Job) -> None:
         with Unstarted(home.home).holding(token, job.typed):
-            started = explorer.start(home, source, issue_or_reference(issue), job.progress)
+            text = issue_or_reference(issue) if may_fetch else issue
+            started = explorer.start(home, source, text, job.progress, job.typed.get("rev"))
         if choice.kind is not ReasonerKind.OFFLINE:
             job.reached = started  # a model's search is long, and is watched from Explore
-        job.reached = started.search(token, choice.reasoner(), job.progress)
+        job.reached = started.search(token, home.preferences.reasoner(choice), job.progress)
 
     if not st.session_state.get("started"):  # by the first of a double click
         st.session_state["started"] = True
@@ -37,35 +36,23 @@ def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None
 
 
 def _start_typed() -> None:
-    typed = {name: st.session_state[name] for name in ("source", "issue")}
+    typed = repository_input.typed() | {"issue": st.session_state["issue"]}
     _start(typed["source"], typed["issue"], current_choice(), typed)
 
 
 def _own(job: Job | None, is_running: bool) -> None:
-    placeholder = "A folder on this machine, or a release such as pypi:django==4.2"
-    source = st.text_input(
-        "Repository", key="source", placeholder=placeholder, persist_state="session"
-    )
-    used = dict.fromkeys(
-        it.exploration.snapshot.source for it in workspace().explorations.overviews()
-    )
-    panel(
-        "recent",
-        on_pick=lambda picked: st.session_state.update(source=picked["source"]),
-        sources=[source for source in used if not source.startswith(DEMO)][:MOST_RECENT],
-        label=label,
-    )
-    placeholder = (
-        "Paste the report, title first, or a GitHub issue's URL. Names and tracebacks help."
-    )
+    repository_input.show()
+    repository_input.show_recent()
+    or_url = "" if host() else ", or a GitHub issue's URL"
+    placeholder = f"Paste the report, title first{or_url}. Names and tracebacks help."
     st.text_area("Issue", key="issue", height=230, placeholder=placeholder, persist_state="session")
     with st.container(horizontal=True, gap="medium"):
         if st.button("From a file", type="tertiary", size="small", icon=":material/upload_file:"):
             issue_input.from_file()
-        if st.button(
+        if not host() and st.button(
             "From GitHub", type="tertiary", size="small", icon=":material/cloud_download:"
         ):
-            issue_input.from_github(source)
+            issue_input.from_github(st.session_state["source"])
     if job and job.error:
         notice(str(job.error))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -116,7 +103,8 @@ typed = job.typed if job else interrupted
 st.session_state.setdefault(
     "source", typed.get("source", os.environ.get("GRAPHLOCATOR_SOURCE", ""))
 )
-st.session_state.setdefault("issue", typed.get("issue", ""))
+for name in ("rev", "issue"):
+    st.session_state.setdefault(name, typed.get(name, ""))
 st.session_state.update(interrupted)
 if brought := st.session_state.pop("brought_issue", None):
     st.session_state["issue"] = brought
@@ -129,7 +117,7 @@ with st.container(key="narrow"):
             notice("The server stopped while it was indexing. Press Start exploring again.")
         _own(job, is_running)
     with examples, st.container(gap="xsmall"):
-        st.caption("Or try a demo. The first three need no key and no network.")
-        for demo in demos():
+        st.caption("Or try a demo. None needs a key.")
+        for demo in (demo for demo in demos() if demo.is_bundled or not host()):
             with st.container(border=True, gap="xsmall"):
                 _demo(demo, is_running)

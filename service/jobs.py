@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from threading import Event, Lock, Thread
 
+from core.cig.steps import Snapshot
 from core.errors import UserError
 from service.explorer import Explorer
 from service.faults import explained
@@ -24,6 +25,7 @@ class Job:
         self.activity = "Starting"
         self.share: float | None = None
         self.reached: Explorer | None = None
+        self.opened: Snapshot | None = None
         self.error: UserError | None = None
         self.limit: str | None = None  # at which a run stopped
         self.stopping = Event()

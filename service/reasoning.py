@@ -71,13 +71,16 @@ class Preferences:
 
     def load(self) -> Choice:
         try:
-            choice = msgspec.json.decode(self._file.read_bytes(), type=Choice)
+            return msgspec.json.decode(self._file.read_bytes(), type=Choice)
         except (FileNotFoundError, msgspec.DecodeError):
             return Choice()
-        return replace(choice, settings=self.with_key(choice.settings))
 
-    def with_key(self, settings: ModelSettings) -> ModelSettings:
-        return replace(settings, api_key=self._keys.get(settings.destination, ""))
+    def completed(self, choice: Choice) -> Choice:
+        key = self._keys.get(choice.settings.destination, "")
+        return replace(choice, settings=replace(choice.settings, api_key=key))
+
+    def reasoner(self, choice: Choice) -> Reasoner:
+        return choice.reasoner()
 
     def remember_key(self, settings: ModelSettings, key: str) -> None:
         self._keys[settings.destination] = key.strip()

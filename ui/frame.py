@@ -1,4 +1,4 @@
-"""What surrounds every page: the styles, the shared resources and the display of faults."""
+"""What surrounds every page: the styles and the display of faults."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,22 +8,11 @@ import streamlit as st
 from core.errors import UserError
 from service.assets import ASSETS, asset
 from service.faults import explained
-from service.jobs import Jobs
-from service.workspace import Workspace
+from service.workspace import default_home
 from ui.panels import notice
 
 APP_NAME = "GraphLocator Explorer"
 _STYLES = ("page", "panels", "graphs")
-
-
-@st.cache_resource(show_spinner=False)
-def workspace() -> Workspace:
-    return Workspace()
-
-
-@st.cache_resource(show_spinner=False)
-def jobs() -> Jobs:
-    return Jobs(workspace().home)
 
 
 @contextmanager
@@ -33,7 +22,7 @@ def framed() -> Iterator[None]:
     st.logo(logo)
     st.html(f"<style>{''.join(asset(f'styles/{name}.css') for name in _STYLES)}</style>")
     try:
-        with explained(workspace().home):
+        with explained(default_home()):
             yield
     except UserError as error:
         notice(str(error), key="fault")

@@ -10,11 +10,11 @@ from core.errors import UserError
 from core.reasoners.llm.settings import Replies
 from core.words import clipped
 from service.reasoning import Choice, ReasonerKind, connect
-from ui.frame import workspace
 from ui.panels import notice, panel
+from ui.resources import host, workspace
 
 _ABOUT = {
-    ReasonerKind.OFFLINE: "Weighs names, words, tracebacks and edges. Nothing leaves this machine.",
+    ReasonerKind.OFFLINE: "Weighs names, words, tracebacks and edges. It calls no model.",
     ReasonerKind.LLM: "Two agents reason about the code, on a hosted or local model.",
     ReasonerKind.PASTE: "The same agents. You copy each prompt to any chat, and paste its reply.",
 }
@@ -24,12 +24,14 @@ def current_choice() -> Choice:
     if "choice" not in st.session_state:
         st.secrets.load_if_toml_exists()  # puts top-level secrets in the environment
         st.session_state["choice"] = workspace().preferences.load()
-    choice: Choice = st.session_state["choice"]
-    return replace(choice, settings=workspace().preferences.with_key(choice.settings))
+    return workspace().preferences.completed(st.session_state["choice"])
 
 
 def show_choice(suffix: str = "", *, disabled: bool = False) -> None:
-    choice = current_choice()
+    choice, hosting = current_choice(), host()
+    kinds = [
+        it for it in ReasonerKind if it is not ReasonerKind.LLM or not hosting or hosting.model
+    ]
     with (
         st.popover(
             f"{choice.kind}{suffix}", icon=":material/tune:", key="reasoner", disabled=disabled
@@ -38,13 +40,17 @@ def show_choice(suffix: str = "", *, disabled: bool = False) -> None:
     ):
         st.segmented_control(
             "Reasoner",
-            list(ReasonerKind),
+            kinds,
             default=choice.kind,
             required=True,
             **_saving("kind", lambda choice, kind: replace(choice, kind=ReasonerKind(kind))),
         )
         st.caption(_ABOUT[choice.kind])
-        if choice.kind is ReasonerKind.LLM:
+        if choice.kind is ReasonerKind.LLM and hosting:
+            st.caption(
+                f"The model is the host's, with {hosting.budget.left:,} tokens left for all."
+            )
+        elif choice.kind is ReasonerKind.LLM:
             _model(choice)
         with st.expander("Limits of a run"):
             _limits(choice)

@@ -6,8 +6,8 @@ import streamlit as st
 
 from service.explorer import Explorer
 from service.jobs import Job
-from ui.frame import jobs
 from ui.panels import panel
+from ui.resources import jobs
 
 # Most offline work is done by then, and is shown without a progress bar's flicker.
 BRIEF_WAIT = 0.6

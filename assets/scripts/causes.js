@@ -152,8 +152,9 @@ class Causes {
 
   decorate() {
     for (const [id, node] of this.nodes) {
-      const { title = "", tags = [], folded = 0 } = this.data.nodes[id] ?? {};
+      const { title = "", tags = [], folded = 0, isTrue = false } = this.data.nodes[id] ?? {};
       node.dataset.tags = tags.join(" ");
+      node.classList.toggle("gl-in-fix", isTrue);
       node.classList.toggle("gl-selected", id === this.data.selected);
       node.querySelector("title").textContent = title;
       const word = WORDS[Object.keys(WORDS).find((tag) => tags.includes(tag))];

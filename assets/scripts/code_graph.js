@@ -21,14 +21,14 @@ class CodeGraph {
     });
     this.network.on("click", ({ pointer }) => {
       const node = this.nodeAt(pointer.canvas);
-      if (node?.standing) this.pick({ neighbour: node.id });
+      if (node?.isClickable) this.pick({ neighbour: node.id });
     });
     this.network.on("beforeDrawing", (ctx) => this.paint(ctx));
     this.network.on("afterDrawing", (ctx) => this.cells?.paintHeadings(ctx, this.network.DOMtoCanvas({ x: 0, y: 0 }).y));
     canvas.onmousemove = (event) => {
       const node = this.nodeAt(this.network.DOMtoCanvas({ x: event.offsetX, y: event.offsetY }));
       canvas.title = node?.hint ?? "";
-      canvas.style.cursor = node?.standing ? "pointer" : "";
+      canvas.style.cursor = node?.isClickable ? "pointer" : "";
     };
     // The canvas is not styled by CSS, so a change of theme is noticed by the colour's transition.
     canvas.ontransitionend = () => this.draw();

@@ -15,6 +15,7 @@ class App:
         self.queue = page.get_by_role("region", name="Queue")
         self.locations = page.get_by_role("region", name="Locations")
         self.code_graph = page.get_by_role("region", name="Code graph")
+        self.dialog = page.get_by_role("dialog")
         self.causes = page.get_by_role("region", name="Causes")
 
     def open(self, path="/"):
@@ -35,6 +36,44 @@ class App:
         self.open()
         self.submit(source, issue)
         expect(self.node("I")).to_be_visible()
+
+    def watch(self, demo, step):
+        """Opens a recorded run, whose steps do not depend on the offline reasoner."""
+        self.open()
+        self.page.locator(f".st-key-watch-{demo} button:visible").click()
+        self.reads("Step 0")
+        self.go_to(step)
+
+    def go_to(self, step):
+        self.page.get_by_label(f"Go to step {step}", exact=True).click()
+        self.reads(f"tep {step}")
+
+    def more(self, action):
+        self.button("More").click()
+        self.page.get_by_role("menuitem", name=action).click()
+
+    def choose(self, label, option):
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option).first.click()
+        self.settle()
+
+    def switch(self, name):
+        self.page.locator(".st-key-toolbar").get_by_text(name, exact=True).click()
+        self.page.wait_for_timeout(200)
+        self.settle()
+
+    def type(self, name, text):
+        self.field(name).fill(text)
+        self.field(name).press("Enter")
+
+    def visit(self, page):
+        self.page.get_by_role("link", name=page, exact=True).click()
+
+    def download(self, words, to):
+        with self.page.expect_download() as downloaded:
+            self.page.get_by_role("button", name=words).click()
+        downloaded.value.save_as(to)
+        return to
 
     def press(self, name, says):
         self.button(name).click()

@@ -6,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.browsing import Server
 from tests.browser.app import App
+from tests.github import github
 
 expect.set_options(timeout=20_000)
 
@@ -22,8 +23,14 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("served")) as server:
+def hub():
+    with github() as hub:
+        yield hub
+
+
+@pytest.fixture(scope="session")
+def server(browser, hub, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served"), GITHUB_API_URL=hub.address) as server:
         yield server
 
 
@@ -35,7 +42,7 @@ def app(browser, server):
         faults = []
         app.page.on("pageerror", lambda error: faults.append(error))
         context.route(
-            lambda url: not url.startswith(server.address),
+            lambda url: not url.startswith((server.address, "file:")),
             lambda route: (faults.append(route.request.url), route.abort()),
         )
         yield app

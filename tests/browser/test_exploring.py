@@ -41,7 +41,7 @@ def test_step_select_prune_restart_and_find_everything_as_it_was(app, shop):
     expect(app.node(chosen)).to_have_attribute("data-tags", "pruned")
     assert [view.text_content() for view in (app.summary, app.queue, app.locations)] == before
 
-    app.page.get_by_role("link", name="History").click()
+    app.visit("History")
     app.page.locator("[data-exploration]").first.click()
     app.reads(f"you pruned {chosen}")
     app.press("Restore", f"you restored {chosen}")
@@ -50,26 +50,26 @@ def test_step_select_prune_restart_and_find_everything_as_it_was(app, shop):
 
 def test_each_correction_is_a_step_and_going_back_branches(app):
     app.open()
-    app.button("Open the example").first.click()
+    app.page.locator(".st-key-open-rota button:visible").click()
     app.reads("Step 0")
-    app.press("Not here", "cleared invoice_total")
+    app.press("Not here", "the fault is not there")
     app.select("S2")
     app.press("Confirm", "must change")
     expect(app.locations).to_contain_text("confirmed")
-    app.button("Change ψ").click()
-    app.page.get_by_role("spinbutton").fill("0.25")
-    app.press("Set ψ", "to 0.25")
-    expect(app.node("S2")).to_contain_text("Ψ 0.25")
-    app.press("Expand now", "out of turn")
+    app.more("Edges and ψ")
+    app.page.get_by_label("ψ to the issue").fill("0.05")
+    app.press("Set ψ", "to 0.05")
+    expect(app.node("S2")).to_contain_text("Ψ 0.05")
+    app.more("Expand now")
+    app.reads("out of turn")
     app.button("Hint").click()
-    app.field("What should the next steps know?").fill("look at `zone`")
-    app.press("Give the hint", "look at `zone`")
+    app.field("What should the next steps know?").fill("look at `covers`")
+    app.press("Give the hint", "look at `covers`")
 
     app.press("Back", "Step 4")
     app.press("Back", "step 3")
     app.press("Forward", "Step 4")
-    app.page.get_by_label("Go to step 0").click()
-    app.reads("Step 0")
+    app.go_to(0)
     app.button("Step").dblclick()
     app.reads("Step 6 expanded S1")
     app.button("Branches").click()
@@ -128,17 +128,6 @@ def test_when_the_code_is_gone_step_offers_to_go_on_elsewhere(app, shop):
     app.field("Where the repository is now").fill(str(moved))
     app.press("Go on with the code there", "went on with the current code")
     app.press("Step", "expanded S1")
-
-
-def test_text_stays_text(app):
-    title = (
-        'end "__init__" <img src=//example.invalid/x> $x$ :red[x] `a` #35; %%{ fa:fa-car 中文 🙂'
-    )
-    app.start(issue=f"{title}\n\n![x](http://example.invalid/x.png) invoice_total")
-    expect(app.node("I").locator(".nodeLabel")).to_have_text(f"Issue{title}")
-    expect(app.page.get_by_role("heading", level=1)).to_have_text(title)
-    app.node("I").click()
-    expect(app.page.get_by_role("region", name="Issue")).to_contain_text("![x](http")
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

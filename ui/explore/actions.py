@@ -133,7 +133,7 @@ def _reason(desk: Desk, name: str, act: Callable[[str, Reasoner, Job], Explorer]
 
     def work(token: str, job: Job) -> Explorer:
         job.progress("Getting ready", None)
-        return act(token, choice.reasoner(), job)
+        return act(token, desk.explorer.workspace.preferences.reasoner(choice), job)
 
     _work(desk, name, work)
 

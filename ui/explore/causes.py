@@ -47,6 +47,7 @@ def show(desk: Desk) -> None:
         id_: {
             "title": texts[id_],
             "tags": _tags(cig, id_) + ["new"] * (id_ in added) + ["doomed"] * (id_ in doomed),
+            "isTrue": id_ != ROOT and any(vertex in desk.truth for vertex in cig[id_].vertices),
             "folded": len(set(cig.digraph.predecessors(id_)) - shown),
         }
         for id_ in sorted(shown)

@@ -12,6 +12,7 @@ from ui.explore import actions, timeline, unfinished
 from ui.explore.desk import PARTS, Desk
 from ui.explore.record import show_record
 from ui.panels import mount, panel
+from ui.problems import show_problems
 from ui.reasoner_choice import current_choice, show_choice, show_destination
 from ui.waiting import watch
 
@@ -58,6 +59,7 @@ def _status(desk: Desk) -> None:
     if all(marker.author != model for marker in desk.markers):
         show_destination("destination")
     if step and not desk.is_presenting:
+        show_problems(desk.explorer.workspace.repositories.cache.graph(step.snapshot.id))
         timeline.show_note(desk)
         if st.button("How it came about", type="tertiary", size="small", icon=":material/info:"):
             show_record(step)

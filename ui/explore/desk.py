@@ -9,13 +9,14 @@ from core.cig.branches import line_through
 from core.cig.graph import Cig
 from core.cig.steps import Draft, Kind, Marker, Step
 from core.errors import UserError
+from core.evaluation.truth import Truth
 from core.rdfs.model import Vertex
 from service.explorer import Explorer, new_token, resume
 from service.jobs import Job
 from service.surroundings import Surroundings, surroundings
 from ui.explore import selection
 from ui.explore.selection import Selection
-from ui.frame import workspace
+from ui.resources import workspace
 from ui.waiting import followed_job, forget_job
 
 # The parts of an iteration, as Explain walks through them.
@@ -50,6 +51,11 @@ class Desk:
     @property
     def failed(self) -> Job | None:
         return self.ended if self.ended and self.ended.error else None
+
+    @cached_property
+    def truth(self) -> Truth:
+        """Empty, unless the real fix is attached."""
+        return Truth(**self.explorer.exploration.true_locations)
 
     @cached_property
     def draft(self) -> Draft | None:
@@ -158,8 +164,9 @@ def open_desk() -> Desk | None:
         last = st.session_state.get("last_place", (None, None))
         id_, number = last if last[0] in saved else (saved[0], None)
     fault = st.session_state.pop("fault", None)
-    explorer = job.reached if job else None
-    if explorer is None:
+    if job and job.reached:
+        explorer = job.reached
+    else:
         steps = {str(m.number): m.number for m in workspace().explorations.markers(id_)}
         explorer = resume(workspace(), id_, steps.get(number or ""))
         if number is not None and number not in steps:

@@ -16,6 +16,7 @@ from service.shown import code_of
 from ui.explore import actions, editors
 from ui.explore.desk import Desk
 from ui.panels import panel
+from ui.resources import host
 
 _MEANINGS = {
     "Prune": "This line of thought is wrong. Whatever only it leads to goes with it. Key: P",
@@ -53,7 +54,7 @@ def show(desk: Desk) -> None:
             neighbour=next((n for n in desk.surroundings.neighbours if n.vertex == vertex), None),
             standing=desk.surroundings.standings.get(vertex.id),
             lines=None if lines is None else highlighted(vertex, lines),
-            editor=editor_link(explorer.workspace, explorer.snapshot, vertex),
+            editor=not host() and editor_link(explorer.workspace, explorer.snapshot, vertex),
             github=github_link(explorer.snapshot, vertex),
         )
 

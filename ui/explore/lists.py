@@ -24,6 +24,7 @@ def show_locations(desk: Desk) -> None:
         level=level,
         step=desk.step.number,
         locations=levels[level],
+        truth=desk.truth,
         cig=desk.cig,
         selection=desk.selection,
     )

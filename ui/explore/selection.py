@@ -11,7 +11,7 @@ class Selection:
     centre: str  # the sub-issue, or the lone vertex, whose neighbourhood is drawn
     sub_issue: str | None = None
     vertex: str | None = None
-    shows_all: bool = False  # of the centre's neighbours
+    extra: int = 0  # how many more of the centre's neighbours were asked for
     is_picked: bool = False  # by the person, and so worth scrolling to
 
 

@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from service.demos import bundled_demo
 from service.exports import Format, export
-from ui.explore import timeline
+from ui.explore import fix, timeline
 from ui.explore.desk import PARTS, Desk, show_part
 from ui.panels import panel
+from ui.resources import host
 
 _REVIEW = "Holds each step's proposals until you accept or reject them."
 _EXPORTS = {
@@ -37,14 +37,15 @@ def show(desk: Desk) -> None:
             if (opened := menu("Branches", icon=":material/fork_right:", key="branch-menu")).open:
                 with opened:
                     timeline.show_branches(desk)
-            if (opened := menu("Export", icon=":material/ios_share:", key="export-menu")).open:
+            if (
+                opened := menu(
+                    "Share" if host() else "Export", icon=":material/ios_share:", key="export-menu"
+                )
+            ).open:
                 with opened:
                     _exports(desk)
-        demo = bundled_demo(desk.explorer.snapshot.source)
-        if demo and st.button(
-            "The real fix", type="tertiary", size="small", icon=":material/difference:"
-        ):
-            _show_fix(demo.fix)
+        if st.button("Real fix", type="tertiary", size="small", icon=":material/flag:"):
+            fix.show(desk)
         if st.button("Help", type="tertiary", size="small", icon=":material/help:"):
             _show_terms()
         st.button(
@@ -71,11 +72,14 @@ def _exports(desk: Desk) -> None:
         st.download_button(
             about, made, name, on_click="ignore", type="tertiary", icon=":material/download:"
         )
-
-
-@st.dialog("The real fix", width="medium")
-def _show_fix(patch: str) -> None:
-    st.code(patch, language="diff")
+    store, id_ = desk.explorer.workspace.explorations, desk.explorer.exploration.id
+    if host() and (is_shared := store.sharing(id_)) is not None:
+        st.toggle(
+            "Others with this page's link can open it and add steps",
+            is_shared,
+            key=f"shared-{id_}",
+            on_change=lambda: store.share(id_, st.session_state[f"shared-{id_}"]),
+        )
 
 
 @st.dialog("Terms and keys", width="medium")

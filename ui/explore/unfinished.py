@@ -14,6 +14,7 @@ from ui.explore.desk import Desk
 from ui.explore.record import show_exchanges
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice
+from ui.resources import host
 
 
 def is_waiting(desk: Desk) -> bool:
@@ -87,7 +88,8 @@ def _paste(desk: Desk, draft: Draft, prompt: Prompt) -> None:
 def _offer_other_code(desk: Desk) -> None:
     key = desk.key("other-source")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.text_input("Where the repository is now", desk.explorer.snapshot.source, key=key)
+        source = desk.explorer.snapshot.source
+        st.text_input("Where the repository is now", source, key=key, disabled=bool(host()))
         st.button(
             "Go on with the code there",
             type="primary",

@@ -29,10 +29,10 @@ class Llm:
         names = (f"{self._provider}/{self._model}", self._model)
         self._known: dict[str, Any] = next(filter(None, map(litellm.model_cost.get, names)), {})
         self._window = settings.window or self._known.get("max_input_tokens") or UNKNOWN_WINDOW
-        self._output = min(
+        self.longest_reply: int = min(
             self._window // 4, self._known.get("max_output_tokens") or 4096, LONGEST_OUTPUT
         )
-        self.room: int = self._window - self._output
+        self.room: int = self._window - self.longest_reply
         self._replies = (
             self._best_replies() if settings.replies is Replies.AUTO else settings.replies
         )
@@ -55,7 +55,7 @@ class Llm:
             response = patiently(call, activity, progress, notes)
         reply = _reply_in(response)
         if response.choices and response.choices[0].finish_reason == "length":
-            notes.append(f"The reply reached the limit of {self._output:,} tokens.")
+            notes.append(f"The reply reached the limit of {self.longest_reply:,} tokens.")
         usage = _usage(response, prompt, reply)
         return Exchange(prompt, reply, usage, perf_counter() - started, tuple(notes))
 
@@ -110,7 +110,7 @@ class Llm:
                 timeout=self.settings.timeout,
                 max_retries=0,  # the OpenAI client would add tries of its own
                 drop_params=True,
-                **{"max_tokens": self._output, **options},
+                **{"max_tokens": self.longest_reply, **options},
             )
         except Exception as error:
             # Not chained, since the original may quote the key.

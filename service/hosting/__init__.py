@@ -1,0 +1,1 @@
+"""Hosted mode: many visitors on one server, each kept to what the host offers."""

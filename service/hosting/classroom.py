@@ -1,0 +1,61 @@
+"""What the host offers, as the classroom file lists it."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from core.errors import UserError
+from core.reasoners.llm.settings import ModelSettings
+from service.issues import decode_text
+
+FILE_VARIABLE = "GRAPHLOCATOR_CLASSROOM"
+PASSPHRASE_VARIABLE = "GRAPHLOCATOR_PASSPHRASE"
+SHORTEST_PASSPHRASE = 12
+
+
+class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    token_budget: Annotated[int, msgspec.Meta(gt=0)]  # for all visitors together
+    api_base: str = ""
+    window: int | None = None
+
+    @property
+    def settings(self) -> ModelSettings:
+        return ModelSettings(self.name, self.api_base, self.window)
+
+
+class Classroom(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    repositories: tuple[str, ...] = ()
+    model: Model | None = None
+
+
+@cache
+def classroom() -> Classroom | None:
+    """None where the app is one person's tool."""
+    file = os.environ.get(FILE_VARIABLE)
+    return read_classroom(Path(file)) if file else None
+
+
+def read_classroom(file: Path) -> Classroom:
+    try:
+        room = msgspec.toml.decode(decode_text(file.read_bytes(), str(file)), type=Classroom)
+    except OSError as error:
+        raise UserError(f"{file} cannot be read ({error.strerror}). Check the path.") from error
+    except msgspec.DecodeError as error:
+        raise UserError(f"{file} is not a classroom file ({error}). Correct it.") from error
+    if room.model:
+        room.model.settings.check()
+    return room
+
+
+def passphrase() -> str:
+    chosen = os.environ.get(PASSPHRASE_VARIABLE, "").strip()
+    if len(chosen) < SHORTEST_PASSPHRASE:
+        raise UserError(
+            f"Hosted mode needs a login. Set {PASSPHRASE_VARIABLE} to a passphrase of at least "
+            f"{SHORTEST_PASSPHRASE} characters."
+        )
+    return chosen

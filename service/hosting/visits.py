@@ -1,0 +1,79 @@
+"""A visitor's view of the host's workspace."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from core.cig.proposal import Reasoner
+from core.cig.steps import Snapshot
+from core.errors import UserError
+from core.progress import Progress, silent
+from core.rdfs.graph import Rdfs
+from core.reasoners.agents.reasoner import Agents
+from core.reasoners.llm.settings import ModelSettings
+from service.demos import demos
+from service.hosting.budget import Budget, Metered
+from service.hosting.classroom import Classroom, Model
+from service.reasoning import Choice, Preferences, ReasonerKind, connect
+from service.repositories import Repositories
+from service.workspace import Workspace
+
+VISITORS_IN_MEMORY = 200
+
+
+class Listed(Repositories):
+    """Only the demos and the host's list, each indexed once, as it was when the server started."""
+
+    def __init__(self, home: Path, listed: tuple[str, ...], progress: Progress) -> None:
+        super().__init__(home)
+        self._anything = Repositories(home)
+        self._anything.cache = self.cache
+        sources = (*listed, *(demo.source for demo in demos() if demo.is_bundled))
+        snapshots = [self._anything.open(source, progress)[0] for source in sources]
+        self.offered = {snapshot.source: snapshot for snapshot in snapshots}
+
+    def open(
+        self, typed: str, progress: Progress = silent, rev: str | None = None
+    ) -> tuple[Snapshot, Rdfs]:
+        snapshot = self.offered.get(typed)
+        if snapshot is None or (rev and rev != snapshot.rev):
+            raise UserError("The host does not offer that repository. Choose one from the list.")
+        return snapshot, self._anything.reopen(snapshot, progress)
+
+
+class _VisitorsPreferences(Preferences):
+    """The model is the host's to choose, and each call to it comes out of the budget."""
+
+    def __init__(self, folder: Path, model: Model | None, budget: Budget) -> None:
+        super().__init__(folder)
+        self._settings = model.settings if model else ModelSettings()
+        self._budget = budget
+
+    def completed(self, choice: Choice) -> Choice:
+        is_offered = choice.kind is not ReasonerKind.LLM or self._settings.model
+        return replace(choice if is_offered else Choice(), settings=self._settings)
+
+    def reasoner(self, choice: Choice) -> Reasoner:
+        if choice.kind is ReasonerKind.LLM:
+            return Agents(Metered(connect(self._settings), self._budget))
+        return choice.reasoner()
+
+
+class Host:
+    def __init__(self, room: Classroom, progress: Progress = silent) -> None:
+        self._own = Workspace()
+        self.model = room.model
+        self.repositories = Listed(self._own.home, room.repositories, progress)
+        tokens = room.model.token_budget if room.model else 0
+        self.budget = Budget(self._own.home / "tokens-spent.txt", tokens)
+        self._explorations = self._own.explorations
+        self.workspace_of = lru_cache(VISITORS_IN_MEMORY)(self._workspace_of)
+
+    def _workspace_of(self, visitor: str) -> Workspace:
+        assert visitor.isalnum()
+        workspace = Workspace(self._own.home)
+        workspace.repositories = self.repositories
+        workspace.explorations = self._explorations.of_visitor(visitor)
+        folder = workspace.home / "visitors" / visitor
+        workspace.preferences = _VisitorsPreferences(folder, self.model, self.budget)
+        return workspace

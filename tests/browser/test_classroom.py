@@ -1,0 +1,69 @@
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.browsing import Server
+from tests.browser.app import App
+from tests.models.provider import providing
+from tests.models.replies import FINISH
+from tests.support import ISSUE, SHOP
+
+PASSPHRASE = "seven green lanterns"
+KEY = "sk-the-hosts-own-key"
+
+
+@pytest.fixture
+def provider():
+    with providing() as provider:
+        yield provider
+
+
+@pytest.fixture
+def server(browser, provider, tmp_path):
+    file = tmp_path / "classroom.toml"
+    model = f"name = 'openai/gpt-4o'\napi_base = '{provider.address}'\ntoken_budget = 100_000"
+    file.write_text(f"repositories = ['{SHOP}']\n[model]\n{model}")
+    secrets = {"GRAPHLOCATOR_PASSPHRASE": PASSPHRASE, "OPENAI_API_KEY": KEY}
+    with Server(tmp_path, "--classroom", str(file), **secrets) as server:
+        yield server
+
+
+def log_in(app, passphrase=PASSPHRASE):
+    app.page.get_by_label("The passphrase").fill(passphrase)
+    app.page.get_by_role("button", name="Enter").click()
+
+
+def test_visitors_log_in_use_the_hosts_model_and_share(app, browser, server, provider):
+    provider.script = [FINISH]
+    received = []
+    app.page.on("websocket", lambda socket: socket.on("framereceived", received.append))
+    app.open()
+    log_in(app, "a guess")
+    expect(app.notice).to_contain_text("not the passphrase")
+    log_in(app)
+    app.page.locator(".st-key-reasoner button:visible").click()
+    app.page.get_by_test_id("stPopoverBody").get_by_text("llm", exact=True).click()
+    expect(app.page.get_by_text("100,000 tokens left")).to_be_visible()
+    for absent in ("Base URL", "Key", "From GitHub", "Evaluate", "astropy"):
+        expect(app.page.get_by_text(absent, exact=absent == "Key")).to_have_count(0)
+    app.page.keyboard.press("Escape")
+    app.field("Issue").fill(ISSUE)
+    app.button("Start exploring").click()
+    expect(app.summary).to_contain_text("Step 0 searched", timeout=90_000)
+    assert provider.headers[0]["Authorization"] == f"Bearer {KEY}"
+    assert received
+    assert not any(KEY.encode() in frame for frame in received)
+
+    with browser.new_context() as context:
+        other = App(context.new_page(), server)
+        other.page.goto(app.page.url)
+        log_in(other)
+        expect(other.notice).to_contain_text("There is no exploration")
+        app.button("Share").click()
+        app.page.get_by_text("Others with this page's link").click()
+        app.page.wait_for_timeout(300)
+        app.settle()
+        other.page.reload()
+        other.press("Step", "Step 1 expanded S1")
+        other.visit("History")
+        expect(other.page.get_by_text("0 explorations")).to_be_visible()
+        expect(other.button("Import")).to_have_count(0)

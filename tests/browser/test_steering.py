@@ -1,0 +1,64 @@
+import re
+
+from playwright.sync_api import expect
+
+
+def test_restructuring(app):
+    app.watch("courier", 3)
+    app.select("S3")
+    expect(app.page.locator(".gl-about")).to_contain_text("A prune would also cut off S4 and S5")
+    app.more("Reword")
+    app.dialog.get_by_role("textbox").fill("The handover is a day early.")
+    app.press("Save", "reworded S3")
+    expect(app.node("S3")).to_contain_text("The handover is a day early.")
+
+    app.more("Edges and ψ")
+    app.choose("Another effect", "S5")
+    app.button("Add the edge").click()
+    expect(app.notice).to_contain_text("the cycle S5 → S4 → S3 → S5")
+    app.choose("Another effect", "The issue")
+    app.press("Add the edge", "made S3 a cause of the issue")
+    app.more("Edges and ψ")
+    app.button("Remove").last.click()
+    app.reads("removed the edge from S3 to the issue")
+
+    app.more("Find code to add")
+    app.type("Find code", "carrier_for")
+    app.press("Add the sub-issue", "added S6, on carrier_for, as a cause of S3")
+    expect(app.queue).to_contain_text("carrier_for")
+    expect(app.locations.locator("[data-location]", has_text="carrier_for")).to_contain_text("★")
+    app.more("Merge into")
+    app.choose("says the same as", "S4")
+    app.press("Merge", "merged S6 into S4")
+    app.page.locator(".gl-about button", has_text="carrier_for").click()
+    expect(app.code).to_contain_text("def carrier_for")
+    app.more("Unmap this code")
+    app.reads("took carrier_for off S4")
+
+    app.click_vertex("courier/depot.py::Depot")
+    app.button("Keep it").click()
+    app.page.get_by_role("tab", name="To an existing one").click()
+    app.press("Map it", "mapped S4 to Depot too")
+    app.button("Note").click()
+    app.type("A note on this step", "It holds the region")
+    app.reads("It holds the region")
+
+
+def test_unticking_neighbours_and_reviewing_proposals(app):
+    app.start()
+    app.more("Choose its neighbours")
+    app.page.locator('input[value$="::postage"]').uncheck()
+    app.page.get_by_role("button", name="Expand with these").click()
+    app.reads("without the 1 that you unticked")
+
+    app.go_to(0)
+    app.switch("Review")
+    app.button("Step").click()
+    proposals = app.page.get_by_role("region", name="Proposals")
+    expect(proposals).to_be_visible()
+    app.page.reload()
+    proposals.get_by_role("checkbox").first.uncheck()
+    proposals.get_by_role("button", name="Accept the ticked").click()
+    app.reads("You rejected")
+    rejected = re.search(r"You rejected (S\d+)", app.summary.inner_text())[1]
+    expect(app.node(rejected)).to_have_attribute("data-tags", re.compile("pruned"))

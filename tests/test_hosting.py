@@ -1,0 +1,134 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.responses import PlainTextResponse
+from starlette.routing import Route, WebSocketRoute
+from starlette.testclient import TestClient
+from starlette.websockets import WebSocketDisconnect
+
+from core.errors import UserError
+from core.reasoners.llm.settings import ModelSettings
+from service.explorer import resume, start
+from service.hosting.budget import Budget
+from service.hosting.classroom import Classroom, Model, classroom, read_classroom
+from service.hosting.visits import Host
+from service.reasoning import Choice, ReasonerKind
+from tests.models.provider import providing
+from tests.models.replies import FINISH
+from tests.support import ISSUE, SHOP, command, write
+from ui.gate import COOKIE, Gate, visitor_in
+
+PASSPHRASE = "seven green lanterns"
+
+
+def gated(address):
+    """The client calls the app in this process. The address is only what it is told."""
+
+    async def accept(socket):
+        await socket.accept()
+
+    routes = [Route("/{rest:path}", lambda _: PlainTextResponse("in")), WebSocketRoute("/", accept)]
+    return TestClient(Starlette(routes=routes, middleware=[Middleware(Gate)]), address)
+
+
+@pytest.fixture
+def hosted(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRAPHLOCATOR_CLASSROOM", str(write(tmp_path, {"c.toml": ""}) / "c.toml"))
+    monkeypatch.setenv("GRAPHLOCATOR_PASSPHRASE", PASSPHRASE)
+    classroom.cache_clear()
+    yield
+    classroom.cache_clear()
+
+
+def test_without_a_classroom_only_loopback_is_served():
+    assert gated("http://127.0.0.1").get("/").text == "in"
+    assert gated("http://192.0.2.1").get("/").status_code == 403
+
+
+def test_nothing_is_served_before_a_login(hosted):
+    client = gated("http://127.0.0.1")
+    client.cookies[COOKIE] = "made.up"
+    assert client.get("/media/x").status_code == 401
+    assert client.post("/", data={"passphrase": "née"}).status_code == 401
+    with pytest.raises(WebSocketDisconnect), client.websocket_connect("/"):
+        pass
+
+    client.cookies.clear()
+    entered = client.post("/explore?id=1", data={"passphrase": f" {PASSPHRASE} "})
+    assert (entered.text, str(entered.url)) == ("in", "http://127.0.0.1/explore?id=1")
+    assert visitor_in(client.cookies) not in client.cookies[COOKIE]
+
+
+def test_serve_refuses_another_address_without_a_classroom_or_a_passphrase(tmp_path):
+    assert "Add --classroom" in command("serve", "--address", "127.0.0.2").stderr
+    assert "GRAPHLOCATOR_PASSPHRASE" in command("serve", "--classroom", tmp_path / "x").stderr
+
+
+def test_a_misspelt_classroom_file_is_refused(tmp_path):
+    with pytest.raises(UserError, match="unknown field `repos`"):
+        read_classroom(write(tmp_path, {"c.toml": "repos = []"}) / "c.toml")
+
+
+def test_only_what_is_listed_opens(shop):
+    visitor = Host(Classroom((str(SHOP),))).workspace_of("ann")
+    for source in (str(SHOP), "demo:rota"):
+        assert start(visitor, source, ISSUE).snapshot.source == source
+    for source, rev in [(str(shop), None), (f"{SHOP}/..", None), (str(SHOP), "HEAD")]:
+        with pytest.raises(UserError, match="does not offer"):
+            start(visitor, source, ISSUE, rev=rev)
+
+
+def test_an_exploration_is_its_visitors_until_it_is_shared():
+    host = Host(Classroom((str(SHOP),)))
+    one, other = host.workspace_of("one"), host.workspace_of("other")
+    id_ = start(one, str(SHOP), ISSUE).search("search").exploration.id
+    store = other.explorations
+    owners_only = [
+        lambda: store.rename(id_, "Mine"),
+        lambda: store.share(id_, True),
+        lambda: store.attach_fix(id_, "", {}),
+        lambda: store.delete(id_),
+    ]
+    for act in [*owners_only, lambda: resume(other, id_), lambda: store.annotate(id_, 0, note="x")]:
+        with pytest.raises(UserError, match="There is no exploration"):
+            act()
+
+    one.explorations.share(id_, True)
+    assert resume(other, id_).iterate("step").number == 1
+    assert store.overviews() == []
+    for act in owners_only:
+        with pytest.raises(UserError, match="Only its owner"):
+            act()
+
+
+def test_the_hosts_model_is_used_whatever_is_asked_for_and_only_within_the_budget():
+    with providing() as provider:
+        provider.script = [FINISH] * 9
+        room = Classroom((str(SHOP),), Model("local", 22_000, provider.address))
+        visitor = Host(room).workspace_of("one")
+        asked = Choice(ReasonerKind.LLM, ModelSettings("other", "http://127.0.0.1:1"))
+        reasoner = visitor.preferences.reasoner(asked)
+
+        def search():
+            explorer = start(visitor, str(SHOP), ISSUE).search("search", reasoner)
+            visitor.explorations.delete(explorer.exploration.id)
+
+        with pytest.raises(UserError, match="host's budget"):
+            [search() for _ in range(20)]
+    assert provider.headers
+    assert Host(room).budget.left == 22_000 - 1100 * len(provider.headers)
+
+
+def test_calls_at_once_cannot_overdraw(tmp_path):
+    budget = Budget(tmp_path / "spent", 100)
+
+    def call(_):
+        with suppress(UserError):
+            budget.charge(30)
+            return True
+
+    with ThreadPoolExecutor(30) as threads:
+        assert list(threads.map(call, range(30))).count(True) == 3

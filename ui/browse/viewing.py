@@ -1,0 +1,64 @@
+"""One vertex: its neighbourhood, its edges and its code."""
+
+from collections import defaultdict
+
+import streamlit as st
+
+from core.cig.steps import Snapshot
+from core.rdfs.graph import Rdfs
+from core.rdfs.model import EdgeType, Vertex, snippet
+from service.browsing import around
+from service.highlighting import highlighted
+from service.links import editor_link, github_link
+from service.surroundings import Standing
+from ui.code_graph import MORE_AT_A_TIME, Picture, draw
+from ui.panels import OnPick, panel
+from ui.resources import host, workspace
+
+NEIGHBOURS_AT_REST = 60
+_LAYERS = {"Folders": 1, "Files": 2, "Classes": 3, "Members": 4}
+
+
+def show(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick) -> None:
+    with st.container(key="filters", horizontal=True, horizontal_alignment="distribute"):
+        layers = _filter("Layers", list(_LAYERS))
+        relations = _filter("Edges", [type_.value for type_ in EdgeType])
+    neighbours = around(rdfs, centre, [_LAYERS[name] for name in layers], relations)
+    of, extra = st.session_state.get("extra_neighbours", ("", 0))
+    extra = extra if of == centre.id else 0
+    shown = neighbours[: NEIGHBOURS_AT_REST + extra]
+    hidden = len(neighbours) - len(shown)
+
+    def pick(picked: dict[str, str]) -> None:
+        if "all" in picked:
+            more = extra + MORE_AT_A_TIME if hidden else 0
+            st.session_state["extra_neighbours"] = (centre.id, more)
+        else:
+            on_pick({"vertex": picked["neighbour"]})
+
+    picture = Picture(
+        key=f"{snapshot.id} {centre.id} {layers} {relations}",
+        title=f"Around {'the root' if centre.name == '.' else centre.name}",
+        centre=[centre],
+        neighbours=shown,
+        standings=defaultdict(lambda: Standing.NEIGHBOUR, {centre.id: Standing.MAPPED}),
+        selected=centre.id,
+        more=f"{hidden:,} more" if hidden else "Fewer" if extra else "",
+        is_browsing=True,
+    )
+    draw(picture, pick)
+    panel(
+        "browsed",
+        on_pick=on_pick,
+        vertex=centre,
+        edges=[edge for neighbour in shown for edge in neighbour.edges],
+        lines=highlighted(centre, snippet(centre, rdfs.read(centre.digest))),
+        editor=not host() and editor_link(workspace(), snapshot, centre),
+        github=github_link(snapshot, centre),
+    )
+
+
+def _filter(label: str, options: list[str]) -> list[str]:
+    return st.pills(
+        label, options, selection_mode="multi", default=options, label_visibility="collapsed"
+    )

@@ -1,0 +1,104 @@
+"""Draws a neighbourhood of the RDFS in its layers, with pyvis."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+
+import streamlit as st
+from pyvis.network import Network
+from streamlit.components.v2.types import ComponentRenderer
+
+from core.cig.neighbourhood import Neighbour
+from core.evaluation.truth import Truth
+from core.rdfs.model import EdgeType, Vertex
+from service.assets import render
+from service.surroundings import Standing
+from ui.layers import lay_out
+from ui.panels import OnPick, mount
+
+ROW_HEIGHT = 22
+# A hub's neighbours come this many at a time, which draws at once.
+MORE_AT_A_TIME = 200
+
+
+@dataclass(frozen=True)
+class Picture:
+    key: str  # the view keeps its zoom and place while this stays the same
+    title: str
+    centre: Sequence[Vertex]
+    neighbours: Sequence[Neighbour]
+    standings: Mapping[str, Standing]
+    selected: str | None
+    more: str  # the label of the button that shows more, or fewer
+    badges: Mapping[str, str] = field(default_factory=dict)
+    truth: Truth = field(default_factory=Truth)
+    is_large: bool = False
+    is_browsing: bool = False  # without an issue: every cell can be clicked
+
+
+def draw(picture: Picture, on_pick: OnPick) -> None:
+    network = _network(picture)
+    data = {
+        "html": render("code_graph", is_browsing=picture.is_browsing),
+        "title": picture.title,
+        "more": picture.more,
+        "nodes": network.nodes,
+        "edges": network.edges,
+        "selected": picture.selected,
+        "picture": picture.key,
+        "isLarge": picture.is_large,
+        "rowHeight": ROW_HEIGHT,
+    }
+    key = "browsed-graph" if picture.is_browsing else "code-graph"
+    mount(("pane", "cells", "code_graph"), key, data, on_pick)
+    with st.container(key="library"):
+        _vis_network()()
+
+
+def _network(picture: Picture) -> Network:
+    shown, standings = picture.neighbours, picture.standings
+    vertices = {v.id: v for v in (*picture.centre, *(neighbour.vertex for neighbour in shown))}
+    edges = dict.fromkeys(e for n in shown for e in n.edges if e.type is not EdgeType.HAS_MEMBER)
+    linked = {id_ for edge in edges for id_ in (edge.source, edge.target)}
+
+    network = Network(directed=True)
+    for cell in lay_out(vertices.values(), linked):
+        vertex = vertices.get(cell.id)
+        standing = standings[cell.id] if vertex else None
+        is_true = cell.id in picture.truth
+        about: list[str | None] = [vertex.type] if vertex else []
+        about += [] if picture.is_browsing else [standing, "the real fix changes it" * is_true]
+        network.add_node(
+            cell.id,
+            label="⚑ " * is_true + cell.label,
+            x=0,
+            y=cell.row * ROW_HEIGHT,
+            column=cell.column,
+            rows=cell.rows,
+            ownRow=cell.has_own_row,
+            standing=standing,
+            badge=picture.badges.get(cell.id, "") if vertex else "",
+            isCentre=vertex in picture.centre,
+            isClickable=bool(vertex) or picture.is_browsing,
+            hint=f"{cell.id}\n{', '.join(filter(None, about))}".strip(),
+        )
+    kept = (Standing.NEW, Standing.MAPPED)
+    for edge in edges:
+        network.add_edge(
+            edge.source,
+            edge.target,
+            relation=edge.type,
+            dashes=not edge.certain,
+            kept=all(standings[id_] in kept for id_ in (edge.source, edge.target)),
+        )
+    return network
+
+
+@cache
+def _vis_network() -> ComponentRenderer:
+    """The library that pyvis bundles. As a component that never changes, it is sent once."""
+    library = files("pyvis").joinpath("lib/vis-9.1.2/vis-network.min.js").read_text("utf-8")
+    announce = 'window.dispatchEvent(new Event("vis-ready")); export default () => {};'
+    source = f"{library.rpartition('//# sourceMappingURL')[0]}\n;{announce}"
+    return st.components.v2.component("vis_network", js=source)

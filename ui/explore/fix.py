@@ -1,0 +1,69 @@
+"""The real fix: attaching it, and how near each step came to it."""
+
+import streamlit as st
+
+from core.errors import UserError
+from core.evaluation.metrics import measure
+from service.attaching import attach_fix
+from service.demos import bundled_demo
+from service.evaluation.fixes import patch_of_commit
+from service.issues import decode_text
+from ui.explore.desk import Desk
+from ui.panels import notice, panel
+from ui.resources import host
+
+_LEVELS = {"Functions": "functions", "Classes": "modules", "Files": "files"}
+
+
+@st.dialog("The real fix", width="medium")
+def show(desk: Desk) -> None:
+    try:
+        (_attached if desk.explorer.exploration.patch else _attaching)(desk)
+    except UserError as error:
+        notice(str(error), key="refusal")
+
+
+def _attaching(desk: Desk) -> None:
+    explorer = desk.explorer
+    st.caption(
+        "If the fix is known, ⚑ marks the code that it changes, and each step is scored against "
+        "it. The reasoner never sees it."
+    )
+    patch = None
+    if demo := bundled_demo(explorer.snapshot.source):
+        patch = demo.fix if st.button("Reveal this demo's fix", type="primary") else None
+    with st.form("fix", border=False):
+        file = st.file_uploader("A patch file")
+        pasted = st.text_area("Or the patch's text", height=100)
+        commit = "" if host() else st.text_input("Or the commit that fixed it")
+        if st.form_submit_button("Attach the fix", type="secondary" if demo else "primary"):
+            if file:
+                patch = decode_text(file.getvalue(), file.name)
+            elif commit.strip():
+                patch = patch_of_commit(explorer.workspace, explorer.snapshot, commit)
+            else:
+                patch = pasted
+    if patch is not None:
+        attach_fix(explorer, patch)
+        st.rerun()
+
+
+def _attached(desk: Desk) -> None:
+    exploration, store = desk.explorer.exploration, desk.explorer.workspace.explorations
+    offered = [name for name, level in _LEVELS.items() if desk.truth.levels[level]]
+    chosen = st.segmented_control(
+        "Level", offered, default=offered[0], required=True, label_visibility="collapsed"
+    )
+    level = _LEVELS[chosen]
+    steps = [store.step(exploration.id, marker.number) for marker in desk.line]
+    panel(
+        "fix",
+        scores={step.number: measure(step.ranking, desk.truth)[level] for step in steps},
+        here=desk.step.number,
+        true=desk.truth.levels[level],
+        ranked=desk.step.ranking.levels[level],
+        patch=exploration.patch,
+    )
+    if st.button("Take the fix away"):
+        store.attach_fix(exploration.id, "", {})
+        st.rerun()

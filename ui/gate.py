@@ -1,0 +1,68 @@
+"""Who gets in. It stands before every page, file, upload and websocket."""
+
+import hashlib
+import secrets
+from collections.abc import Mapping
+from ipaddress import ip_address
+
+from itsdangerous import BadSignature, Signer
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from service.assets import render
+from service.hosting.classroom import classroom, passphrase
+
+COOKIE = "graphlocator_visitor"
+COOKIE_SECONDS = 180 * 24 * 3600
+LONGEST_FORM = 4096
+_NOT_HOSTED = "This app serves other machines only in hosted mode: graphlocator serve --classroom."
+
+
+def visitor_in(cookies: Mapping[str, str]) -> str | None:
+    """The cookie is the visitor's secret, so what is stored is its hash."""
+    try:
+        secret = Signer(passphrase()).unsign(cookies.get(COOKIE, ""))
+    except BadSignature:
+        return None
+    return hashlib.sha256(secret).hexdigest()[:32]
+
+
+class Gate:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        answer: ASGIApp
+        if scope["type"] == "lifespan" or _is_admitted(HTTPConnection(scope)):
+            answer = self._app
+        elif scope["type"] == "websocket":
+            answer = WebSocketClose()
+        elif classroom():
+            answer = await _log_in(Request(scope, receive))
+        else:
+            answer = PlainTextResponse(_NOT_HOSTED, 403)
+        await answer(scope, receive, send)
+
+
+def _is_admitted(connection: HTTPConnection) -> bool:
+    if classroom():
+        return visitor_in(connection.cookies) is not None
+    reached_at, port = connection.scope.get("server") or ("", None)
+    return port is None or ip_address(reached_at).is_loopback  # no port: a Unix socket
+
+
+async def _log_in(request: Request) -> Response:
+    size = int(request.headers.get("content-length", 0))
+    if request.method != "POST" or not 0 < size <= LONGEST_FORM:
+        return HTMLResponse(render("login", is_wrong=False), 401)
+    typed = str((await request.form()).get("passphrase", "")).strip()
+    if not secrets.compare_digest(typed.encode(), passphrase().encode()):
+        return HTMLResponse(render("login", is_wrong=True), 401)
+    # Relative, so that a shared link is kept and the way leads nowhere but back here.
+    response = RedirectResponse(f"?{request.url.query}", 303)
+    cookie = Signer(passphrase()).sign(secrets.token_hex(16)).decode()
+    is_https = request.url.scheme == "https"
+    response.set_cookie(COOKIE, cookie, COOKIE_SECONDS, secure=is_https, httponly=True)
+    return response
