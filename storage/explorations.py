@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -192,7 +192,7 @@ class Explorations:
 
 def _row(exploration: Exploration, owner: str) -> ExplorationRow:
     snapshot = exploration.snapshot
-    columns = vars(snapshot) | vars(exploration) | {"snapshot": snapshot.id, "owner": owner}
+    columns = asdict(snapshot) | asdict(exploration) | {"snapshot": snapshot.id, "owner": owner}
     return ExplorationRow.model_validate(columns)
 
 
