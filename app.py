@@ -14,6 +14,7 @@ def main() -> None:
         st.Page("pages/code_graph.py", title="Code graph"),
         st.Page("pages/compare.py", title="Compare"),
         st.Page("pages/history.py", title="History"),
+        st.Page("pages/evaluate.py", title="Evaluate"),
     ]
     with framed():
         st.navigation(pages, position="top").run()

@@ -1,0 +1,42 @@
+import json
+
+from playwright.sync_api import expect
+
+from service.evaluation.datasets import demo_dataset
+from tests.evaluation.support import jsonl, project, row
+
+
+def test_evaluating_the_demos_and_a_dataset(app, tmp_path):
+    page = app.page
+    issues = page.get_by_role("region", name="Issues")
+    app.open("/evaluate")
+    app.button("Evaluate the demos").click()
+    expect(app.button("JSON")).to_be_visible()
+    expect(issues.locator("details")).to_have_count(len(demo_dataset().rows))
+    chart = page.get_by_role("region", name="Chart of functions")
+    expect(chart.get_by_role("img")).to_have_count(9)
+
+    app.button("All evaluations").click()
+    app.button("Run the evaluation").click()
+    expect(app.notice).to_contain_text("There is no dataset yet")
+    marked_up = "<b>*x*</b> :red[y]"
+    rows = [row(marked_up, project(tmp_path / "shop")), row("lost", tmp_path / "nowhere")]
+    (dataset := tmp_path / "issues.jsonl").write_text(jsonl(rows), encoding="utf-16")
+    page.locator("input[type=file]").set_input_files(dataset)
+    expect(page.get_by_text("issues.jsonl")).to_be_visible()
+    expect(app.notice).to_have_count(0)
+    app.button("Run the evaluation").click()
+    with page.expect_download() as download:
+        app.button("JSON").click()
+    download.value.save_as(saved := tmp_path / "results.json")
+    assert json.loads(saved.read_text())["failed"] == ["lost"]
+
+    app.button("All evaluations").click()
+    app.button("Load results").click()
+    page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(saved)
+    expect(page.get_by_role("img", name="Acc@1 50.0")).to_have_count(3)
+    expect(issues.locator("summary").first).to_contain_text("There is no folder at")
+    expect(issues.locator("summary").last).to_contain_text(marked_up)
+    issues.get_by_role("button", name="Explore").click()
+    expect(app.node("I")).to_be_visible()
+    expect(app.locations).to_contain_text("Cart.total")

@@ -1,0 +1,1 @@
+"""The Evaluate page: starting a run, and reading its results."""
