@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that the others start quickly."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -15,16 +17,17 @@ import typer
 from core.cig import edits
 from core.cig.graph import Cig
 from core.cig.iteration import DEFAULT_ITERATIONS
-from core.cig.proposal import Reasoner
 from core.cig.steps import Change
 from core.errors import UserError
 from core.rdfs import formats
 from core.reasoners.llm.settings import ModelSettings
 from graphlocator import inputs, output
+from graphlocator.evaluating import evaluate
+from graphlocator.options import ApiBase, Json, Model, ReasonerOption, Window, chosen
 from graphlocator.server import serve
 from service import exports
 from service.faults import explained
-from service.reasoning import Choice, Limits, ReasonerKind
+from service.reasoning import Limits
 from service.repositories import SnapshotGoneError
 from service.workspace import Workspace, default_home
 
@@ -45,22 +48,6 @@ Rev = Annotated[
 ]
 Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
 SubIssue = Annotated[str, typer.Argument(help="Such as S2.", metavar="SUB_ISSUE")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Model = Annotated[
-    str, typer.Option(help="As litellm names it, such as anthropic/claude-sonnet-4-5.")
-]
-ApiBase = Annotated[str, typer.Option(metavar="URL", help="A local server or a proxy.")]
-Window = Annotated[int | None, typer.Option(help="The model's window, in tokens.")]
-
-
-class ReasonerName(StrEnum):
-    OFFLINE = "offline"
-    LLM = "llm"
-
-
-ReasonerOption = Annotated[
-    ReasonerName | None, typer.Option(help="By default offline, or llm with --model.")
-]
 
 
 class GraphFormat(StrEnum):
@@ -115,7 +102,7 @@ def locate(
     from service.explorer import new_token, start
 
     text = inputs.issue_from(issue, with_comments=comments)
-    by = _reasoner(reasoner, ModelSettings(model, api_base, window))
+    by = chosen(reasoner, ModelSettings(model, api_base, window)).reasoner()
     with output.progress_bar() as progress:
         explorer = start(Workspace(), source, text, progress, rev)
         with _resumable(explorer):
@@ -149,7 +136,7 @@ def step(
     from service.explorer import new_token
 
     explorer = _newest(id_)
-    by = _reasoner(reasoner, ModelSettings(model, api_base, window))
+    by = chosen(reasoner, ModelSettings(model, api_base, window)).reasoner()
     with output.progress_bar() as progress:
         if source:
             explorer = explorer.go_on_with(new_token(), source, progress)
@@ -198,21 +185,28 @@ def import_(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json
     """Save an exported JSON file as a new exploration."""
     from service.exports.archive import import_json
 
-    output.print_exploration(import_json(Workspace(), inputs.read(file), str(file)), as_json)
+    output.print_exploration(import_json(Workspace(), inputs.export_from(file), str(file)), as_json)
 
 
-def _reasoner(name: ReasonerName | None, settings: ModelSettings) -> Reasoner:
-    names_a_model = settings != ModelSettings()
-    if name is ReasonerName.OFFLINE and names_a_model:
-        raise UserError(
-            "The offline reasoner uses no model. Drop either it or the model's options."
-        )
-    if name is not ReasonerName.LLM and not names_a_model:
-        return Choice().reasoner()
-    reasoner = Choice(ReasonerKind.LLM, settings).reasoner()
-    if sys.stderr.isatty():
-        output.warn(f"The issue and excerpts of the code will be sent to {settings.destination}.")
-    return reasoner
+app.command("eval")(evaluate)
+
+
+@app.command()
+def cache(
+    clear: Annotated[bool, typer.Option("--clear", help="Explorations are kept.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Print the room that the index, releases and clones take, or clear them."""
+    from service import caches
+
+    workspace = Workspace()
+    before = after = caches.sizes(workspace.repositories)
+    if clear:
+        with output.progress_bar() as progress:
+            caches.clear(workspace.repositories, progress)
+        after = caches.sizes(workspace.repositories)
+    freed = max(0, sum(before.values()) - sum(after.values()))
+    output.print_cache(workspace.home, after, freed, as_json)
 
 
 @contextmanager
@@ -251,6 +245,10 @@ def run(arguments: list[str]) -> None:
             output.warn(f"There is no command {first}. Did you mean {meant[0]}?")
             sys.exit(2)
         arguments = ["serve", *arguments]
+    elif first != "serve":
+        # A short run frees nearly all by reference counts, and collecting is a sixth of its time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         with explained(default_home()):
             sys.exit(app(arguments, prog_name="graphlocator", standalone_mode=False))

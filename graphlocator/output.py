@@ -19,6 +19,7 @@ from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.remotes import without_credentials
+from core.rdfs.sources import pasted_path
 from core.words import counted, dollars
 from service.documents import exploration_document, index_document
 
@@ -33,7 +34,7 @@ def warn(message: str) -> None:
 
 
 def print_json(document: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(document) + b"\n")
+    _write(msgspec.json.encode(document) + b"\n", None)
 
 
 @contextmanager
@@ -49,10 +50,26 @@ def progress_bar() -> Iterator[progress.Progress]:
 
 
 def write(text: str, file: Path | None) -> None:
+    _write(text.encode(), file)
+
+
+def _write(content: bytes, file: Path | None) -> None:
     try:
-        (file.expanduser().write_bytes if file else sys.stdout.buffer.write)(text.encode())
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise UserError(f"{file} cannot be written ({error.strerror}). Check the path.") from error
+        (pasted_path(str(file)).write_bytes if file else sys.stdout.buffer.write)(content)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise UserError(
+            f"{file or 'The output'} cannot be written ({error.strerror}). Choose another place."
+        ) from error
+
+
+def print_cache(home: Path, sizes: dict[str, int], freed: int, as_json: bool) -> None:
+    if as_json:
+        return print_json({"home": str(home), "bytes": sizes, "freed": freed})
+    lines = [str(home), *(f"  {name:<9}{size / 1e6:>9,.1f} MB" for name, size in sizes.items())]
+    lines += [f"Freed {freed / 1e6:,.1f} MB."] if freed else []
+    return _console().print("\n".join(lines), soft_wrap=True)
 
 
 def print_list(explorations: list[Exploration], as_json: bool) -> None:

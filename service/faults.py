@@ -1,11 +1,15 @@
 """Turns the failures that a person can put right into sentences."""
 
+import errno
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from core.errors import UserError
+
+_DISK_FAULTS = (sqlite3.OperationalError, sqlite3.DatabaseError)
+_ELSEWHERE = "or set GRAPHLOCATOR_HOME to another folder."
 
 
 @contextmanager
@@ -18,10 +22,28 @@ def explained(home: Path) -> Iterator[None]:
         cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's error
         if not isinstance(cause, OSError) and type(cause) not in _DISK_FAULTS:
             raise
-        raise UserError(
-            f"The data folder {home} cannot be used ({cause}). Check its free space and "
-            "permissions, or set GRAPHLOCATOR_HOME to another folder."
-        ) from error
+        raise UserError(_sentence(home, cause)) from error
 
 
-_DISK_FAULTS = (sqlite3.OperationalError, sqlite3.DatabaseError)
+def _sentence(home: Path, cause: BaseException) -> str:
+    number = cause.errno if isinstance(cause, OSError) else None
+    code = getattr(cause, "sqlite_errorname", None) or errno.errorcode.get(number or 0, "")
+    # SQLite reports a quota or a limit on file size as a failed write.
+    if code in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "ENOSPC", "EDQUOT", "EFBIG"):
+        return (
+            f"There is no room to write in {home} ({cause}), and what was saved before is safe. "
+            f"Free some space, which `graphlocator cache --clear` can do, {_ELSEWHERE}"
+        )
+    if code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "EROFS", "EACCES", "EPERM")):
+        return f"The data folder {home} cannot be written ({cause}). Make it writable, {_ELSEWHERE}"
+    if code.startswith("SQLITE_BUSY"):
+        return f"Another program keeps a database in {home} locked. Close it, and try again."
+    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return (
+            f"explorations.sqlite in {home} is damaged ({cause}). Put a copy in its place, "
+            "or move it away to start afresh."
+        )
+    return (
+        f"The data folder {home} cannot be used ({cause}). Check its free space and "
+        f"permissions, {_ELSEWHERE}"
+    )

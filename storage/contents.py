@@ -5,12 +5,15 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import msgspec
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.dialects.sqlite import Insert, insert
 from sqlmodel import Session, col, select
 
 from core.cig.neighbourhood import Neighbour
 from core.rdfs.assembly import digest_of
 from storage.tables import ContentRow, NeighbourhoodRow
+
+_ADD_CONTENT = insert(ContentRow).on_conflict_do_nothing()
+_ADD_NEIGHBOURHOOD = insert(NeighbourhoodRow).on_conflict_do_nothing()
 
 
 class Contents:
@@ -30,8 +33,7 @@ class Contents:
 
     def keep_texts(self, texts: Mapping[str, str]) -> None:
         for digest, text in texts.items():
-            compressed = zlib.compress(text.encode(), 1)
-            self._add(ContentRow(exploration_id=self._id, digest=digest, compressed=compressed))
+            self._add(_ADD_CONTENT, digest=digest, compressed=zlib.compress(text.encode(), 1))
 
     def document(self, digest: str) -> Any:
         return msgspec.json.decode(self.text(digest) or "")
@@ -53,12 +55,7 @@ class Contents:
 
     def keep_neighbourhood(self, snapshot: str, vertex: str, found: list[Neighbour]) -> None:
         digest = self.keep_document(found)
-        self._add(
-            NeighbourhoodRow(
-                exploration_id=self._id, snapshot=snapshot, vertex=vertex, digest=digest
-            )
-        )
+        self._add(_ADD_NEIGHBOURHOOD, snapshot=snapshot, vertex=vertex, digest=digest)
 
-    def _add(self, row: ContentRow | NeighbourhoodRow) -> None:
-        statement = insert(type(row)).on_conflict_do_nothing()
-        self._session.connection().execute(statement, row.model_dump())
+    def _add(self, statement: Insert, **columns: object) -> None:
+        self._session.connection().execute(statement, {"exploration_id": self._id, **columns})

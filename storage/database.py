@@ -1,38 +1,41 @@
 """Opens the explorations' database, migrating it first if it is behind."""
 
 import sqlite3
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 
 import msgspec
-from sqlalchemy import URL, Connection, NullPool, event, inspect
+from sqlalchemy import URL, Connection, event
 from sqlmodel import Session, create_engine
 
 from core.errors import UserError
+from storage.schema import MIGRATIONS, back_up, create, newest_in, revision_of, upgrade
 
-# Named here so that an up-to-date database opens without importing Alembic, which is slow.
-HEAD = "0001"
-MIGRATIONS = Path(__file__).with_name("migrations")
+HEAD = newest_in(MIGRATIONS)
 
 
 class Database:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, migrations: Path = MIGRATIONS) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         self.file = file
+        self._head = newest_in(migrations)
+        # Threads queue here, as SQLite's own waiting is by sleeping and trying again.
+        self._writer = Lock()
         self._engine = create_engine(
             URL.create("sqlite", database=str(file)),
             connect_args={"timeout": 60, "isolation_level": None},
-            poolclass=NullPool,
+            max_overflow=-1,
             json_serializer=lambda value: msgspec.json.encode(value).decode(),
             json_deserializer=msgspec.json.decode,
         )
         event.listen(self._engine, "connect", _configure)
-        with self.reading() as session:
-            is_current = _revision(session.connection()) == HEAD
-        if not is_current:
-            with self.writing() as session:
-                self._migrate(session.connection())
+        weakref.finalize(self, self._engine.dispose)
+        with self._engine.connect() as connection:
+            if self._revision(connection) != self._head:
+                self._bring_up_to_date(connection, migrations)
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
@@ -43,31 +46,33 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """One transaction. It locks at once, so what it reads still holds when it writes."""
-        with Session(self._engine) as session:
+        with self._writer, Session(self._engine) as session:
             session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            self._revision(session.connection())  # a newer version may have migrated it meanwhile
             yield session
             session.commit()
 
-    def _migrate(self, connection: Connection) -> None:
-        from alembic import command
-        from alembic.config import Config
-        from alembic.script import ScriptDirectory
-
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-        if _revision(connection) not in {None, *known}:
+    def _revision(self, connection: Connection) -> str | None:
+        revision = revision_of(connection)
+        if revision and revision > self._head:
             raise UserError(
                 f"{self.file} was written by a newer GraphLocator Explorer. Upgrade to open it."
             )
-        command.upgrade(config, "head")
+        return revision
+
+    def _bring_up_to_date(self, connection: Connection, migrations: Path) -> None:
+        # SQLite alters a table by copying and dropping it, and that would cascade to every step.
+        connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        revision = self._revision(connection)  # another process may have been first
+        if revision is None:
+            create(connection, self._head)
+        elif revision != self._head:
+            back_up(self.file, revision)
+            upgrade(connection, migrations)
+        connection.commit()
+        connection.exec_driver_sql("PRAGMA foreign_keys = ON")
 
 
 def _configure(connection: sqlite3.Connection, record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
-
-
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
-        return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
 import msgspec
@@ -156,8 +156,8 @@ class Explorations:
 
     def append(self, id_: str, token: str, make: StepMaker) -> Step:
         """Adds a step and drops its draft. A token that made a step before gives that step."""
-        self.get(id_)  # another tab may have deleted it
         with self._database.writing() as session:
+            self._find(session, id_)  # another tab may have deleted it
             step = _made_by(session, id_, token)
             if step is None:
                 step = make(*_next_numbers(session, id_), Contents(session, id_))
@@ -168,9 +168,9 @@ class Explorations:
 
     def save_draft(self, id_: str, parent: int | None, draft: Draft) -> None:
         """A step has one draft at a time, so this replaces any other."""
-        self.get(id_)
         content = msgspec.to_builtins(draft)
         with self._database.writing() as session:
+            self._find(session, id_)
             _drop_draft(session, id_, parent)
             session.add(DraftRow(exploration_id=id_, parent=parent, draft=content))
 
@@ -193,7 +193,9 @@ class Explorations:
 def _row(exploration: Exploration, owner: str) -> ExplorationRow:
     snapshot = exploration.snapshot
     columns = asdict(snapshot) | asdict(exploration) | {"snapshot": snapshot.id, "owner": owner}
-    return ExplorationRow.model_validate(columns)
+    # An import may give the time in any zone, and SQLite would drop the offset.
+    in_utc = exploration.created_at - (exploration.created_at.utcoffset() or timedelta())
+    return ExplorationRow.model_validate(columns | {"created_at": in_utc.replace(tzinfo=None)})
 
 
 def _exploration(row: ExplorationRow) -> Exploration:

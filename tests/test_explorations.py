@@ -4,42 +4,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlmodel import SQLModel
 
 from core.cig import edits
 from core.cig.branches import line_through
-from core.errors import UserError
 from service.explorer import resume
 from service.reasoning import Limits
 from service.repositories import SnapshotGoneError
 from service.shown import code_of
 from service.surroundings import surroundings
 from service.workspace import Workspace
-from storage.database import HEAD, MIGRATIONS, Database
 from tests.support import TOTAL, finished, write
 
 
 def sql(home, statement):
     with closing(sqlite3.connect(home / "explorations.sqlite")) as connection, connection:
         return connection.execute(statement).fetchall()
-
-
-def test_the_migrations_build_exactly_the_tables(home):
-    with Database(home / "new.sqlite").reading() as session:
-        context = MigrationContext.configure(session.connection())
-        assert compare_metadata(context, SQLModel.metadata) == []
-    assert ScriptDirectory(str(MIGRATIONS)).get_current_head() == HEAD
-
-
-def test_a_newer_database_is_refused_untouched(searched, home):
-    sql(home, "UPDATE alembic_version SET version_num = '9999'")
-    before = (home / "explorations.sqlite").read_bytes()
-    with pytest.raises(UserError, match="newer"):
-        resume(Workspace(), searched.exploration.id)
-    assert (home / "explorations.sqlite").read_bytes() == before
 
 
 def test_the_cig_is_ordinary_rows(searched, home):

@@ -1,5 +1,6 @@
 """Fetches a commit of a git URL into a bare repository of our own, with no history if it can."""
 
+import errno
 import os
 import re
 import signal
@@ -21,6 +22,7 @@ from core.rdfs.revisions import checked_revision, commit_of, no_revision
 LONGEST_SILENCE = 120  # seconds
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
+_DISK_FAULTS = (errno.ENOSPC, errno.EROFS, errno.EFBIG)
 _DEFAULT_BRANCH = "refs/heads/default-of-the-remote"
 # Each fetch stays one pack, which is there whole or not at all.
 _FETCH = ("-c", "fetch.unpackLimit=1", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch")
@@ -41,10 +43,13 @@ class Clone:
         if rev and _COMMIT.fullmatch(rev) and self.folder.is_dir() and commit_of(self.folder, rev):
             return str(commit_of(self.folder, rev))
         with holding(self.folder, self._progress):
-            self._prepare()
             try:
+                self._prepare()
                 return self._fetch(rev)
             except GitError as error:
+                for number in _DISK_FAULTS:  # the data folder's, and not the server's
+                    if str(error).endswith(os.strerror(number)):
+                        raise OSError(number, os.strerror(number)) from None
                 raise UserError(self._explain(str(error))) from None
 
     def _prepare(self) -> None:

@@ -42,8 +42,10 @@ def made_whole(folder: Path) -> Iterator[Path]:
 
 
 def remove_all(downloads: Path, progress: Progress) -> None:
-    names = {it.name.removesuffix(UNFINISHED) for it in downloads.glob("*") if it.is_dir()}
-    for name in names:
+    """What a link leads to is not ours, and stays."""
+    folders = () if downloads.is_symlink() else downloads.glob("*")
+    ours = (it for it in folders if it.is_dir() and not it.is_symlink())
+    for name in {it.name.removesuffix(UNFINISHED) for it in ours}:
         unfinished = downloads / f"{name}{UNFINISHED}"
         with holding(downloads / name, progress), suppress(FileNotFoundError):
             shutil.rmtree(unfinished, ignore_errors=True)

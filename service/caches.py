@@ -1,0 +1,34 @@
+"""All in the data folder that can be had again: the index, releases and clones."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from core.progress import Progress, silent
+from core.rdfs.downloads import remove_all
+from service.repositories import Repositories
+
+
+def sizes(repositories: Repositories) -> dict[str, int]:
+    """In bytes."""
+    return {
+        "index": repositories.cache.size(),
+        "releases": _size(repositories.releases),
+        "clones": _size(repositories.clones),
+    }
+
+
+def clear(repositories: Repositories, progress: Progress = silent) -> None:
+    # Downloads go first: deleting needs no room, and emptying the index needs a little.
+    remove_all(repositories.releases, progress)
+    remove_all(repositories.clones, progress)
+    repositories.cache.clear()
+
+
+def _size(downloads: Path) -> int:
+    total = 0
+    for folder, _, files in () if downloads.is_symlink() else os.walk(downloads):
+        for file in files:
+            with suppress(FileNotFoundError):
+                total += os.lstat(os.path.join(folder, file)).st_size
+    return total

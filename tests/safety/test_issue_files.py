@@ -1,0 +1,39 @@
+import unicodedata
+
+import pytest
+
+from core.errors import UserError
+from graphlocator.inputs import issue_from
+from service.issues import decode_issue
+
+ISSUE = 'Zoë’s total\n\n  File "a.py", line 3, in total'
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        unicodedata.normalize("NFD", ISSUE),
+        ISSUE.replace(" ", "\xa0"),
+        ISSUE.replace("\n", " \t\r\n"),
+        ISSUE.replace("total", "\x1b[1;31mtotal\x1b[0m"),
+    ],
+)
+def test_what_is_added_unseen_changes_nothing(saved):
+    assert decode_issue(saved.encode(), "issue.md") == ISSUE
+
+
+@pytest.mark.parametrize("issue", ["°C", "→ f()", "✅ µs"])
+def test_a_short_issue_in_utf_8_is_not_taken_for_another_encoding(issue):
+    assert decode_issue(issue.encode(), "issue.md") == issue
+
+
+def test_a_nul_is_named_as_the_cause():
+    with pytest.raises(UserError, match="NUL"):
+        decode_issue(b"The total\0 is wrong.", "issue.md")
+
+
+@pytest.mark.parametrize("typed", ['"~/my issue.md"', " ~/my\\ issue.md "])
+def test_its_path_as_people_paste_it(tmp_path, monkeypatch, typed):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "my issue.md").write_text(ISSUE, encoding="utf-8")
+    assert issue_from(typed, with_comments=False) == ISSUE
