@@ -41,6 +41,12 @@ def _utf8(content: bytes) -> str:
 LANGUAGES = (
     Language("Python", (".py",), parsing.decode, reader.read, edges.resolve),
     _queried("Java", "java", ".java"),
+    _queried("Go", "go", ".go"),
+    _queried(
+        "JavaScript/TypeScript",
+        "javascript",
+        *(".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
+    ),
 )
 
 

@@ -9,7 +9,7 @@ from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.outline import Outline
 from core.rdfs.languages.queried.references import NULL, UNKNOWN, Term
 from core.rdfs.languages.queried.scopes import Draft, Local
-from core.rdfs.languages.queried.syntax import Captures, Match, Pattern, operands, text_of
+from core.rdfs.languages.queried.syntax import Captures, Groups, Match, Pattern, operands, text_of
 
 # Uses are read from the inside out, so only nesting that uses nothing gets this deep.
 DEEPEST = 40
@@ -19,7 +19,7 @@ _HOLDERS = {"array": r.ARRAY, "callback": r.CALLBACK}
 
 
 class Expressions:
-    def __init__(self, groups: dict[str, list[Match]], outline: Outline) -> None:
+    def __init__(self, groups: Groups, outline: Outline) -> None:
         self.terms = {term: position for position, term in enumerate(r.FIRST_TERMS)}
         self.uses: set[tuple[int, int]] = set()  # a term, and the declaration that uses it
         self._outline = outline

@@ -82,6 +82,10 @@ class Inference(Lookup):
     def promoted(self, operands: list[Value]) -> Value:
         return FOREIGN
 
+    def has_plain_labels(self, holder: Value) -> bool:
+        """Whether a label or key that is no member of `holder` is an ordinary expression."""
+        return True
+
     def implicit_edges(self) -> Iterable[Edge]:
         """Those that no reference in the code stands for."""
         return ()
@@ -204,7 +208,7 @@ class Inference(Lookup):
             ancestor, receiver = called.arguments if len(called.arguments) == 2 else (UNKNOWN,) * 2
             return Found(self.result(what, ancestor, receiver))
         named = self.found(file, term[3]).symbols
-        if named and named[0] is what:
+        if named and named[0] is what and named[0].kind in r.TYPES:
             return Found(called)  # a conversion to that type
         outside = self.outside(called)
         if outside.what == r.CALLBACK:
@@ -247,6 +251,7 @@ class Inference(Lookup):
         return Found(self.promoted(self.values(file, term[4])))
 
     def _label(self, file: File, term: Term) -> Found:
-        switched = self.found(file, term[3]).value.what
-        is_enum = isinstance(switched, Symbol) and switched.kind == r.ENUM
-        return self._member(file, term) if is_enum else self.found(file, term[4][0])
+        holder = self.found(file, term[3]).value
+        if isinstance(holder.what, Symbol) and (member := self._member(file, term)).symbols:
+            return member
+        return self.found(file, term[4][0]) if self.has_plain_labels(holder) else _NOTHING

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.scopes import Draft, Local, Scope, Scopes
-from core.rdfs.languages.queried.syntax import Captures, Match, Pattern, Syntax, text_of
+from core.rdfs.languages.queried.syntax import Captures, Groups, Pattern, Syntax, text_of
 from core.rdfs.model import Span
 
 # Definitions nested deeper than this are data, and belong to the one around them.
@@ -27,6 +27,7 @@ _KINDS = {
     "alias": r.ALIAS,
 }
 _HOLDERS = frozenset({r.VARIABLE, r.ALIAS})
+_LAST_PARTS = ("value", "values", "each", "name")
 _BODY = Pattern(1 << 16, "body", "scope", "body", {})
 
 # Start, end negated, rank, pattern, captures: sorted, an outer node comes first.
@@ -34,7 +35,7 @@ _Event = tuple[int, int, int, Pattern, Captures]
 
 
 class Outline:
-    def __init__(self, groups: dict[str, list[Match]], syntax: Syntax) -> None:
+    def __init__(self, groups: Groups, syntax: Syntax) -> None:
         self.syntax = syntax
         self.file = Draft(0, "", r.FILE, is_shown=True)
         self.exports = Draft(r.EXPORTS, "", r.MODULE, self.file, is_shown=True)
@@ -52,7 +53,7 @@ class Outline:
             opens = self._scope if pattern.group == "scope" else self._define
             if inner := opens(pattern, captures, scope):
                 self.scopes.open(inner, start, -end)
-                self._inner[captures[pattern.capture][0].id] = inner
+                self._inner.setdefault(captures[pattern.capture][0].id, inner)
         self.scopes.reach(1 << 62)
         self._join_owners()
         for pattern, captures in sorted(groups["mark"], key=lambda match: match[0].rank):
@@ -64,13 +65,18 @@ class Outline:
                 scope = self.scopes.at(node.start_byte)
             getattr(self, f"_mark_{pattern.role}")(node, captures, scope)
 
-    def _events(self, groups: dict[str, list[Match]]) -> list[_Event]:
+    def _events(self, groups: Groups) -> list[_Event]:
         events: list[_Event] = []
-        taken = set()
+        taken = set()  # nodes that define something
+        absorbed: set[int] = set()  # the function in `const f = () => {}` is no second one
         for pattern, captures in sorted(groups["define"], key=lambda match: match[0].rank):
             node = captures[pattern.capture][0]
             name = captures["name"][0] if "name" in captures else node
-            if name.id in self.claimed or (name is node and node.id in taken):
+            if (
+                name.id in self.claimed
+                or node.id in absorbed
+                or (name is node and node.id in taken)
+            ):
                 continue
             start, end = self.syntax.first_node(node).start_byte, node.end_byte
             if node.id in taken:  # a later name of one declaration, as in `int a = 1, b = 2`
@@ -79,13 +85,14 @@ class Outline:
             if name is not node:
                 self.claimed.add(name.id)
             events.append((start, -max(start, end), pattern.rank, pattern, captures))
+            absorbed.update(whole.id for whole in captures.get("whole", ()))
             for body in captures.get("body", ()):
-                taken.add(body.id)
+                absorbed.add(body.id)
                 if _KINDS[pattern.role] in r.TYPES:
                     events.append((body.start_byte, -body.end_byte, _BODY.rank, _BODY, captures))
         for pattern, captures in groups["scope"]:
             node = captures[pattern.capture][0]
-            if node.id not in taken:
+            if node.id not in absorbed:
                 events.append((node.start_byte, -node.end_byte, pattern.rank, pattern, captures))
         return sorted(events, key=itemgetter(0, 1, 2))
 
@@ -116,6 +123,8 @@ class Outline:
         node = captures[pattern.capture][0]
         kind = _KINDS[pattern.role]
         name = _name(captures) or pattern.settings.get("name") or ""
+        if scope.parent and self._inner.get(node.id) is scope:
+            scope = scope.parent  # a later name of one declaration lies beside the first
         home = scope.home
         if kind in _HOLDERS and "hoisted" not in pattern.settings:
             home = scope
@@ -136,6 +145,7 @@ class Outline:
         draft = self._draft(name, kind, container, scope, node)
         if "owner" in captures and scope.is_shown:
             draft.owner = text_of(captures["owner"][0])
+            self.claimed.add(captures["owner"][0].id)
         elif container and container.kind == r.OBJECT:
             draft.owner = container.owner
         if name and container is None and not is_assigned:
@@ -149,13 +159,14 @@ class Outline:
             draft.signature = container.signature  # a record's compact constructor
         if kind == r.PARAMETER:
             return None
+        if kind not in _HOLDERS:
+            defining = (node, *captures.get("body", ()), *captures.get("whole", ()))
+            self.defined.update((part.id, draft) for part in defining)
         return self._enter(draft, captures.get("body", [node])[0], scope)
 
     def _enter(self, draft: Draft, body: Node, scope: Scope) -> Scope:
         inner = scope.nested(draft)
         inner.is_shown = draft.is_shown
-        if draft.kind not in _HOLDERS:
-            self.defined[body.id] = draft
         if draft.kind == r.OBJECT:
             self._make_container(inner, draft)
         elif draft.kind in r.CALLABLES:
@@ -186,7 +197,7 @@ class Outline:
             known.append(Local(0, [captures]))
         else:
             # In `cart := cart.New()`, the right side is the outer name.
-            last = captures.get("values") or captures.get("each") or captures["name"]
+            last = next(captures[part] for part in _LAST_PARTS if part in captures)
             known.append(Local(last[0].end_byte, [captures]))
 
     def _join_owners(self) -> None:
@@ -247,7 +258,7 @@ class Outline:
             self.exports.sources.append(captures)
         elif scope.context is self.file:
             self.claimed.update(
-                captures[part][0].id for part in ("name", "member") if part in captures
+                captures[part][0].id for part in ("name", "member", "same") if part in captures
             )
             self._draft(_name(captures), r.ALIAS, self.exports, scope, node).sources = [captures]
 

@@ -6,9 +6,10 @@ from core.rdfs.facts import Definition, Reading
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.expressions import Expressions
 from core.rdfs.languages.queried.outline import Outline
+from core.rdfs.languages.queried.parsing import parse
 from core.rdfs.languages.queried.references import Declaration, References
 from core.rdfs.languages.queried.scopes import Draft
-from core.rdfs.languages.queried.syntax import Syntax, parse
+from core.rdfs.languages.queried.syntax import Syntax
 from core.rdfs.model import VARIABLES, VertexType
 
 _TYPES = {

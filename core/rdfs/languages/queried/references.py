@@ -50,7 +50,7 @@ ITEM = 11  # what a container holds
 NTH = 12  # the result at position `sort`
 AWAIT = 13
 MIXED = 14  # arithmetic or concatenation
-LABEL = 15  # a constant of the enum `of`, or else its one argument
+LABEL = 15  # a member of `of`, or else its one argument
 
 # Foreign types that no language names.
 ARRAY = "[]"

@@ -1,17 +1,12 @@
-"""What the reader must know of a language, and the way from bytes to its query's matches."""
+"""What the reader must know of a language."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
-from importlib import import_module
-from pathlib import Path
 from typing import NamedTuple
 
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Node
 
 Captures = dict[str, list[Node]]
-
-_QUERIES = Path(__file__).parents[1]
 
 
 class Grammar(NamedTuple):
@@ -31,6 +26,7 @@ class Pattern(NamedTuple):
 
 
 Match = tuple[Pattern, Captures]
+Groups = dict[str, list[Match]]
 
 
 @dataclass(frozen=True)
@@ -45,6 +41,8 @@ class Syntax:
     # From a definition's captures: each parameter's type as spelled, and its node.
     signature: Callable[[Captures], list[tuple[str, Node]]] = field(default=lambda _: [])
     first_node: Callable[[Node], Node] = field(default=lambda node: node)  # of a definition
+    # Respells valid code that the grammar rejects, and keeps it on its lines.
+    mend: Callable[[str], str] = field(default=lambda text: text)
 
 
 def words(listed: str) -> frozenset[str]:
@@ -57,50 +55,3 @@ def text_of(node: Node) -> str:
 
 def operands(node: Node) -> list[Node]:
     return [child for child in node.named_children if not child.is_extra]
-
-
-def parse(text: str, syntax: Syntax) -> tuple[dict[str, list[Match]], str | None]:
-    """The matches by group, and what is wrong with the file if anything is."""
-    source = text.encode()
-    attempts = []
-    for grammar in syntax.grammars:
-        root = Parser(language(grammar)).parse(source).root_node
-        attempts.append((_first_error(root), grammar, root))
-        if not root.has_error:
-            break
-    line, grammar, root = max(attempts, key=lambda attempt: (not attempt[0], attempt[0]))
-    query, patterns = _compiled(grammar)
-    groups: dict[str, list[Match]] = {"define": [], "scope": [], "mark": [], "use": [], "is": []}
-    for rank, captures in QueryCursor(query).matches(root):
-        pattern = patterns[rank]
-        groups[pattern.group].append((pattern, captures))
-    return groups, f"syntax error at line {line}; indexed in part" if line else None
-
-
-@cache
-def language(grammar: Grammar) -> Language:
-    return Language(getattr(import_module(grammar.module), grammar.function)())
-
-
-@cache
-def _compiled(grammar: Grammar) -> tuple[Query, list[Pattern]]:
-    source = b"".join((_QUERIES / name).read_bytes() for name in grammar.queries)
-    query = Query(language(grammar), source.decode())
-    names = [query.capture_name(index) for index in range(query.capture_count)]
-    patterns = []
-    for rank in range(query.pattern_count):
-        written = source[query.start_byte_for_pattern(rank) : query.end_byte_for_pattern(rank)]
-        words = written.decode().replace(")", " ").split()
-        (capture,) = (name for name in names if "." in name and f"@{name}" in words)
-        group, role = capture.split(".")
-        patterns.append(Pattern(rank, capture, group, role, query.pattern_settings(rank)))
-    return query, patterns
-
-
-def _first_error(node: Node) -> int:
-    """Its line, or 0."""
-    if not node.has_error:
-        return 0
-    while broken := next((child for child in node.children if child.has_error), None):
-        node = broken
-    return node.start_point[0] + 1

@@ -1,0 +1,132 @@
+from tests.rdfs.edges import outline, pairs, uses
+
+
+def test_ids_types_and_lines(graph_of):
+    rdfs = graph_of(
+        {
+            "a.ts": """
+                export interface Shape { name: string; area(): number; draw: () => void }
+                export type Point = { x: number };
+                export enum Unit { Inch, Metre = 2 }
+                export function scale(by: number): void;
+                export function scale(by: string): void;
+                export function scale(by: unknown) {}
+                @Component({})
+                export abstract class Panel<T> {
+                  @Input() title = <string>other;
+                  constructor(private shape: Shape, size: number) {}
+                  @Watch()
+                  // why
+                  @Once
+                  update() {}
+                  abstract render(): T;
+                }
+                namespace Geometry { export function turn() {} }
+            """
+        }
+    )
+    assert not rdfs.catalogue.problems
+    assert outline(rdfs) == {
+        "Shape": "interface 1-1",
+        "Shape.name": "field 1-1",
+        "Shape.area": "method 1-1",
+        "Shape.draw": "method 1-1",
+        "Point": "interface 2-2",
+        "Point.x": "field 2-2",
+        "Unit": "enum 3-3",
+        "Unit.Inch": "field 3-3",
+        "Unit.Metre": "field 3-3",
+        "scale": "function 4-4 5-5 6-6",
+        "Panel": "class 7-16",
+        "Panel.title": "field 9-9",
+        "Panel.constructor": "method 10-10",
+        "Panel.shape": "field 10-10",
+        "Panel.update": "method 11-14",
+        "Panel.render": "method 15-15",
+        "Geometry": "class 17-17",
+        "Geometry.turn": "function 17-17",
+    }
+
+
+def test_annotated_receivers(graph_of):
+    rdfs = graph_of(
+        {
+            "item.ts": "export class Item { sell() {} }\nexport class Box<T> { open(): T {} }",
+            "item.js": "export class Item { compiled() {} }",
+            "main.ts": """
+                import type { Item, Box } from './item.js';
+                type Props = { item: Item } & { other: number };
+                declare function load(): Promise<Item>;
+                function optional(item?: Item | null) { item!.sell(); }
+                function cast(thing: unknown) { (thing as Item).sell(); }
+                function generic(box: Box<Item>) { box.open().sell(); }
+                function array(items: Item[]) { items.forEach((item) => item.sell()); }
+                function map(items: Map<string, Item>) { items.get('a')?.sell(); }
+                function unpacked({ item }: Props) { item.sell(); }
+                async function awaited() { (await load()).sell(); }
+                function foreign(item: Outside) { item.sell(); }
+                class Shop { constructor(private item: Item) {} run() { this.item.sell(); } }
+            """,
+        }
+    )
+    sellers = ("optional", "cast", "array", "map", "unpacked", "awaited", "Shop.run")
+    assert uses(rdfs, of="method") == {
+        **{seller: {"Item.sell"} for seller in sellers},
+        "generic": {"Box.open", "Item.sell"},
+    }
+    assert not uses(rdfs, certain=False)
+    assert pairs(rdfs, "ImportedBy", str) == {
+        ("item.ts::Item", "main.ts"),
+        ("item.ts::Box", "main.ts"),
+    }
+
+
+def test_interfaces_decorators_and_type_names(graph_of):
+    rdfs = graph_of(
+        {
+            "log.js": "export function logged() {}",
+            "a.tsx": """
+                import { logged } from './log';
+                interface Named { name(): string }
+                interface Shape extends Named { area(): number }
+                enum Unit { Inch }
+                class Square implements Shape {
+                  @logged
+                  area() { return Unit.Inch; }
+                  name() { return <b />; }
+                }
+                const dot: Shape = { area: () => 0 };
+                function generic<Square>(square: Square, each: (dot: number) => void) { dot; }
+            """,
+        }
+    )
+    assert pairs(rdfs, "ExtendedBy") == {("Named", "Shape")}
+    assert pairs(rdfs, "ImplementedBy") == {
+        ("Shape", "Square"),
+        ("Shape.area", "Square.area"),
+        ("Named.name", "Square.name"),
+        ("Shape.area", "dot.area"),
+    }
+    assert uses(rdfs) == {
+        "Square.area": {"logged", "Unit", "Unit.Inch"},
+        "dot": {"Shape"},
+        "generic": {"dot"},
+    }
+
+
+def test_valid_code_that_the_grammar_rejects(graph_of):
+    rdfs = graph_of(
+        {
+            "a.ts": """
+                export type * from './types'
+                interface Get {
+                  <K extends string>(key: K): Value
+                  // or a list
+                  <K>(keys: K[]): Value[]
+                }
+                function after() {}
+            """
+        }
+    )
+    assert not rdfs.catalogue.problems
+    assert outline(rdfs) == {"Get": "interface 2-6", "after": "function 7-7"}
