@@ -11,8 +11,16 @@ from core.progress import Progress, silent
 from core.rdfs.checkouts import github_name, github_tree
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
-from core.rdfs.revisions import checked_revision, is_bare, read_revision, resolve
-from core.rdfs.sources import PYPI, check_exists, normalise, release_in, release_name, remote_in
+from core.rdfs.revisions import checked_revision, commit_of, is_bare, read_revision, resolve
+from core.rdfs.sources import (
+    PYPI,
+    check_exists,
+    is_file_url,
+    normalise,
+    release_in,
+    release_name,
+    remote_in,
+)
 from core.rdfs.trees import Tree
 from core.retrieval.relevance import retrieve
 from service.demos import bundled_demo
@@ -56,7 +64,9 @@ class Repositories:
         if not demo and not source.startswith(PYPI):
             check_exists(source)
             if path.is_dir():
-                return _in_folder(path, rev)
+                # To git, a file URL means what is committed there.
+                head = commit_of(path, "HEAD") if is_file_url(typed) else None
+                return _in_folder(path, rev or head)
         if rev:
             raise UserError(f"{source} is not a git repository. Leave out the revision.")
         if path.is_file():

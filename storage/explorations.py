@@ -55,10 +55,15 @@ class Explorations:
             return read_archive(session, exploration)
 
     def restore(self, id_: str, archive: Archive) -> None:
-        with self._database.writing() as session:
-            session.add(_row(replace(archive.exploration, id=id_), self._visitor))
-            session.flush()
-            write_archive(session, id_, archive)
+        try:
+            with self._database.writing() as session:
+                session.add(_row(replace(archive.exploration, id=id_), self._visitor))
+                session.flush()
+                write_archive(session, id_, archive)
+        except OverflowError as error:
+            raise UserError(
+                "The export is damaged: a number or a date is out of range. Export it again."
+            ) from error
 
     def rename(self, id_: str, title: str) -> None:
         if not title.strip():

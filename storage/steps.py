@@ -1,5 +1,6 @@
 """Turns a step into rows, and back."""
 
+from dataclasses import fields
 from datetime import UTC, datetime
 from typing import Any
 
@@ -56,23 +57,20 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             numbered = [{**values, **key, "position": at} for at, values in enumerate(rows)]
             session.connection().execute(insert(table), numbered)
 
-    sub_issues = msgspec.to_builtins(cig.sub_issues)
-    add(
-        MappingRow,
-        [
-            {
-                **mapping,
-                **mapping["vertex"],
-                "vertex": mapping["vertex"]["id"],
-                "sub_issue": x["id"],
-            }
-            for x in sub_issues
-            for mapping in x["mappings"]
-        ],
-    )
-    add(SubIssueRow, sub_issues)
-    add(CausalEdgeRow, [{**vars(edge), "psi": edge.psi} for edge in cig.edges])
+    mappings = [
+        _columns(it) | _columns(it.vertex) | {"vertex": it.vertex.id, "sub_issue": sub_issue.id}
+        for sub_issue in cig.sub_issues
+        for it in sub_issue.mappings
+    ]
+    add(MappingRow, mappings)
+    add(SubIssueRow, list(map(_columns, cig.sub_issues)))
+    add(CausalEdgeRow, [_columns(edge) | {"psi": edge.psi} for edge in cig.edges])
     return row
+
+
+def _columns(value: Any) -> dict[str, Any]:
+    """Not vars(): a default that an import left out is on the class, and not on the value."""
+    return {field.name: getattr(value, field.name) for field in fields(value)}
 
 
 def read_step(session: Session, row: StepRow) -> Step:

@@ -14,6 +14,7 @@ from core.rdfs.trees import printable
 
 PYPI = "pypi:"
 ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar", ".tar.bz2", ".tar.xz")
+_FILE_URL = re.compile(r"(?i)file://(?:[^/]*@)?(?:localhost)?(?:/(?=[a-z]:))?(.*)")
 _FORMS = "Give a folder, a git URL, a .zip or .tar.gz, or a release such as pypi:astropy==5.0."
 
 
@@ -24,17 +25,21 @@ def unquoted(typed: str) -> str:
 def pasted_path(typed: str) -> Path:
     """It may have quotes, `~`, a shell's backslashes before spaces, or be a file URL."""
     text = unquoted(typed).replace("\0", "")
-    if url := re.match(r"(?i)file://(?:localhost)?(?:/(?=[a-z]:))?(.*)", text):
+    if url := _FILE_URL.match(text):
         text = unquote(url[1])
     spellings = (typed, text, re.sub(r"\\(\W)", r"\1", text))
     paths = [os.path.expanduser(spelling) for spelling in spellings]
     return Path(next(filter(os.path.exists, paths), paths[1]))
 
 
+def is_file_url(typed: str) -> bool:
+    return _FILE_URL.match(unquoted(typed)) is not None
+
+
 def remote_in(typed: str) -> Remote | None:
     """None unless it is a git URL. A folder such as Go's github.com/owner/name comes first."""
     source = unquoted(typed)
-    is_local = source.lower().startswith("file://") or os.path.exists(source)
+    is_local = is_file_url(source) or os.path.exists(source)
     return remote_at(source) if is_url(source) and not is_local else None
 
 

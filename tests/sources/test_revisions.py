@@ -39,6 +39,11 @@ def test_a_bare_repository_is_read_at_its_head(opened, repository, tmp_path):
     assert "a.py::old" in opened((tmp_path / "a b.git").as_uri(), "v1")[1]
 
 
+def test_a_file_url_gives_what_is_committed(opened, repository):
+    write(repository, {"a.py": "def unsaved(): ..."})
+    assert "a.py::new" in opened(repository.as_uri())[1]
+
+
 def test_a_partial_clone_is_read_without_fetching(opened, repository, tmp_path):
     commit(repository, {"film.bin": b"\0" * 5000, "large.py": "x = 1\n" * 1000})
     git(repository, "config", "uploadpack.allowFilter", "true")
