@@ -19,6 +19,7 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.languages import LANGUAGES, Language, language_of
 from core.rdfs.links import Links, resolver_input
 from core.rdfs.model import Problem
+from core.rdfs.trees import Tree
 from core.rdfs.workers import read_all
 
 
@@ -33,7 +34,7 @@ class IndexCache(Protocol):
     def add_graph(self, rdfs: Rdfs, texts: Mapping[str, str], facts: Collection[str]) -> Rdfs: ...
 
 
-def index(root: Path, cache: IndexCache, progress: Progress = silent) -> Rdfs:
+def index(root: Path | Tree, cache: IndexCache, progress: Progress = silent) -> Rdfs:
     progress("Listing files", None)
     sources, problems = read_sources(root)
     if not sources:
@@ -128,7 +129,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _nothing_to_index(root: Path, problems: list[Problem]) -> str:
+def _nothing_to_index(root: Path | Tree, problems: list[Problem]) -> str:
     if problems:
         return (
             f"No code in {root} could be read ({problems[0].path}: {problems[0].reason}). "

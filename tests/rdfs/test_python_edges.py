@@ -1,5 +1,7 @@
 """Each test states the whole set of edges of one type, so a wrong edge fails it too."""
 
+import pytest
+
 
 def short(id_):
     return id_.rpartition("::")[2]
@@ -195,3 +197,108 @@ def test_inheritance_and_overrides(graph_of):
     assert named("ExtendedBy") == {"Top Left", "Top Right", "Left Both", "Right Both"}
     assert named("ImplementedBy") == {"Sized Both", "Sized.size Both.size", "Top.run Right.run"}
     assert uses(rdfs) == {"Both.size": {"Right.run"}}
+
+
+# Four classes have `run`, which is too many for a guess.
+RUNNERS = "".join(f"class {name}:\n    def run(self): ...\n" for name in "ABCD")
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("def f(x: Optional['A']): x.run()", "A"),
+        ("def f(x: Union[A, B, None]): x.run()", "AB"),
+        ("def f(x: Annotated[A, 'B']): x.run()", "A"),
+        ("def f(x: type[A]): x().run()", "A"),
+        ("def f(x: Callable[[B], A]): x().run()", "A"),
+        ("def f(x: list[A]): x[1:][0].run()", "A"),
+        ("def f(x: list[A]): x.run()", ""),
+        ("def f(*x: A): [x.run() for x in sorted(x)]", "A"),
+        ("def f(x: dict[B, A]): x.get(1).run()", "A"),
+        ("def f(x: dict[B, A]):\n  for key in x: key.run()", ""),
+        ("def f(x: Mapping[str, A]):\n  for _, y in x.items(): y.run()", "A"),
+        ("def f(x: Iterable[A]):\n  for _, y in enumerate(x): y.run()", "A"),
+        ("def g(): yield A()\ndef f():\n  for x in g(): x.run()", "A"),
+        ("def f(x): y = cast('A', x); y.run()", "A"),
+        ("def f(x): y = A() if x else x or B(); y.run()", "AB"),
+        ("def f():\n  if x := A(): x.run()", "A"),
+        ("def f(): x = A(); x.run(); x = B()", "A"),
+        ("def f(): x = A(); x = B(); x.run()", "B"),
+        ("def f(y):\n  x = A()\n  if y: x = B()\n  x.run()", "AB"),
+        ("def f(y):\n  x = A()\n  while y: x.run(); x = B()", "AB"),
+        ("def f():\n  x = A()\n  def g(): x.run()\n  x = B()", "AB"),
+        ("def f():\n  x = A()\n  def g():\n    nonlocal x; x = B()\n  x.run()", "AB"),
+        ("def f(x: B):\n  if isinstance(x, A) and x: x.run()", "A"),
+        ("def f(x):\n  if isinstance(x, A): pass\n  else: x.run()\n  x.run()", ""),
+        ("def f(x):\n  assert isinstance(x, (A, B))\n  x.run()", "AB"),
+        ("def f():\n  try: pass\n  except A as x: x.run()", "A"),
+        ("class E:\n  def __enter__(self): return A()\ndef f():\n  with E() as x: x.run()", "A"),
+        ("@contextmanager\ndef g(): yield A()\ndef f():\n  with g() as x: x.run()", "A"),
+        ("@wrapped\ndef g(): return A()\ndef f(): g().run()", ""),
+        ("class E:\n  @property\n  def a(self): return A()\ndef f(): E().a.run()", "A"),
+        ("def f():\n  class E(A): pass\n  E().run()", "A"),
+        ("def f():\n  class E(A):\n    def run(self): pass\n  E().run()", ""),
+        ("def f():\n  class E(A):\n    def run(self): super().run()", "A"),
+        ("def f():\n  class E(A):\n    def other(self): self.run()", "A"),
+    ],
+)
+def test_what_a_local_may_be_where_it_is_used(graph_of, code, expected):
+    used = uses(graph_of({"a.py": RUNNERS + code})).get("f", ())
+    assert {name for name in used if name.endswith(".run")} == {f"{it}.run" for it in expected}
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "def same(self): return self",
+        "def same(self) -> Self: ...",
+        "def same(self): return self.__class__()",
+        "def same(self): return copy.copy(self)",
+        "@classmethod\n  def same(cls): return cls()",
+    ],
+)
+def test_an_inherited_method_that_returns_its_own_kind_gives_the_subclass(graph_of, method):
+    source = f"class A:\n  {method}\n  def run(self): ...\nclass B(A):\n  def run(self): ...\n"
+    rdfs = graph_of({"a.py": source + "def f(): B().same().run()"})
+    assert uses(rdfs)["f"] == {"B", "A.same", "B.run"}
+
+
+def test_a_later_module_level_name_hides_an_earlier_one_unless_it_is_conditional(graph_of):
+    source = """
+        from b import Base, wrapped, fallback
+        class Base(Base): ...
+        wrapped = partial(wrapped)
+        if old:
+            def fallback(): ...
+        def f(): Base(); wrapped(); fallback()
+    """
+    rdfs = graph_of({"a.py": source, "b.py": "class Base: ...\nwrapped = fallback = None"})
+    assert pairs(rdfs, "ExtendedBy") == {("b.py::Base", "a.py::Base")}
+    used = ["a.py::Base", "a.py::wrapped", "a.py::fallback", "b.py::fallback"]
+    assert pairs(rdfs, "UsedBy") == {
+        ("b.py::wrapped", "a.py::wrapped"),
+        *((source, "a.py::f") for source in used),
+    }
+
+
+def test_a_dictionary_never_binds_to_the_projects_get(graph_of):
+    source = """
+        class Store:
+            def get(self): ...
+        TABLE = {}
+        def literal(): TABLE.get(1)
+        def annotated(x: dict[str, int], **options): x.get(1); options.get(1)
+        def unknown(x): x.get(1); dict(x).get(1); dict.get(x, 1)
+        def known(): Store().get()
+    """
+    rdfs = graph_of({"a.py": source})
+    assert uses(rdfs) == {"literal": {"TABLE"}, "known": {"Store", "Store.get"}}
+    assert uses(rdfs, certain=False) == {}
+
+
+def test_long_and_circular_chains_end(graph_of):
+    aliases = "".join(f"v{n} = v{n + 1}\nclass C{n}(C{n + 1}): ...\n" for n in range(400))
+    files = {f"m{n}.py": f"from m{n + 1} import x" for n in range(400)}
+    circular = "a = b.c\nb = a.c\ndef f(): return f().g\ndef g(): f().h; a.b; v0.x; C0().x"
+    rdfs = graph_of(files | {"a.py": aliases + circular})
+    assert uses(rdfs)["g"] == {"f", "a", "v0", "C0"}

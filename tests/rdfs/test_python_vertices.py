@@ -95,17 +95,123 @@ def test_a_file_gives_the_same_definitions_however_it_was_saved(graph_of, conten
     assert rdfs.catalogue.problems == []
 
 
-def test_a_dedented_continuation_line_is_no_error(graph_of):
-    source = b"class A:\n    def f(self):\n        return (1 +\n  2)\n    def g(self): ...\n"
-    rdfs = graph_of({"a.py": source})
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return (1 +\n  2)",
+        "return (self.\nname)",
+        'x = 1\n        raise TypeError(f"{x:=} must be a sequence")',
+        "x = 1\n        return *(x, x), 2",
+        "x = 1\n        type(x).name = 2",
+        'print "a", `1`, ur"b", 0777L\n        exec "c" in {}',
+        'try: raise E, "a"\n        except E, e: print >>out, e <> 1',
+    ],
+    ids=[
+        "dedent",
+        "dedent in a name",
+        "format",
+        "unpacking",
+        "type",
+        "Python 2",
+        "Python 2 errors",
+    ],
+)
+def test_valid_code_that_a_grammar_may_trip_over_is_no_error(graph_of, body):
+    source = f"class A:\n    def f(self):\n        {body}\n    def g(self): ...\n"
+    rdfs = graph_of({"a.py": source.encode()})
     assert spans(rdfs) == {"A": ((1, 5),), "A.f": ((2, 4),), "A.g": ((5, 5),)}
     assert rdfs.catalogue.problems == []
 
 
+def test_decorated_async_and_overloaded_definitions(graph_of):
+    source = """
+        @overload
+        def read(x: int) -> int: ...
+        @overload
+        def read(x: str) -> str: ...
+        def read(x):
+            return x  # a comment
+        @register(
+            "name")
+        class Client:
+            @retry
+        # a dedented comment
+            @staticmethod
+            async def fetch():
+                return "#"
+        type(Client).kind = 1
+    """
+    rdfs = graph_of({"a.py": source})
+    assert spans(rdfs) == {
+        "read": ((1, 2), (3, 4), (5, 6)),
+        "Client": ((7, 14),),
+        "Client.fetch": ((10, 14),),
+    }
+    assert rdfs.catalogue.problems == []
+
+
+def test_a_500_kb_file_is_read_to_its_end(graph_of):
+    padding = "x" * 450
+    source = "".join(f"def f{n}():\n    return f{n - 1}('{padding}')\n" for n in range(1100))
+    assert len(source) > 500_000
+    rdfs = graph_of({"a.py": source})
+    assert spans(rdfs) == {f"f{n}": ((2 * n + 1, 2 * n + 2),) for n in range(1100)}
+    assert sum(edge.type == "UsedBy" for edge in rdfs.edges()) == 1099
+
+
+SOUND = """\
+class A:
+    def f(self, a):
+        try:
+            b = call(a,
+                     [1, 2])
+        except E:
+            return "a"
+    def g(self): later()
+def later(): ...
+"""
+
+
+@pytest.mark.parametrize(
+    ("sound", "broken", "line"),
+    [
+        ("class A:", "class A", 1),
+        ("(self, a):", "(self, a:", 2),
+        ("(self, a):", "(self, a)", 2),
+        ("try:", "try", 3),
+        ("[1, 2])", "[1, 2]", 4),
+        ("[1, 2])", "[1, 2]))", 4),
+        ("except E:", "except E as:", 6),
+        ('"a"', '"a', 7),
+        ('"a"', "$", 7),
+    ],
+)
+def test_a_syntax_error_costs_only_its_own_statement(graph_of, sound, broken, line):
+    rdfs = graph_of({"a.py": SOUND.replace(sound, broken)})
+    assert spans(rdfs) == {"A": ((1, 8),), "A.f": ((2, 7),), "A.g": ((8, 8),), "later": ((9, 9),)}
+    assert ("a.py::later", "a.py::A.g") in {(edge.source, edge.target) for edge in rdfs.edges()}
+    (problem,) = rdfs.catalogue.problems
+    assert problem.reason == f"syntax error at line {line}; indexed in part"
+
+
+def test_what_nests_too_deeply_is_reported_and_the_rest_is_read(graph_of):
+    rdfs = graph_of({"a.py": "x = " + "lambda: " * 2000 + "1\ndef f(): ...\n"})
+    assert spans(rdfs) == {"x": ((1, 1),), "f": ((2, 2),)}
+    assert rdfs.catalogue.problems[0].reason == "nested too deeply at line 1; indexed in part"
+
+
 @pytest.mark.parametrize(
     "expression",
-    ["1 + " * 2000 + "f()", "(" * 2000 + "f()" + ")" * 2000, "f()" + ".a()" * 2000],
-    ids=["sum", "brackets", "fluent"],
+    [
+        "1 + " * 2000 + "f()",
+        "(" * 2000 + "f()" + ")" * 2000,
+        "f()" + ".a()" * 2000,
+        "f" + ".a" * 2000,
+        "f(" * 2000 + ")" * 2000,
+        "[" * 2000 + "f" + "]" * 2000,
+        "1 if a else " * 2000 + "f()",
+    ],
+    ids=["sum", "brackets", "fluent", "dotted", "calls", "lists", "choices"],
 )
 def test_a_very_deep_expression_is_read(graph_of, expression):
     rdfs = graph_of({"a.py": f"def f(): ...\nx = {expression}\n"})
@@ -131,5 +237,6 @@ def test_what_cannot_be_read_is_listed_with_its_reason(graph_of, tmp_path):
         "binary.py": "binary or UTF-16, which is not Python source; skipped",
         "broken.py": "syntax error at line 3; indexed in part",
         "link.py": "a link, which is not followed; skipped",
+        "loop": "a link, which is not followed; skipped",
         "odd.py": "unknown encoding: klingon; skipped",
     }

@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
+from functools import partial
 
 from core.rdfs.facts import FileFacts, Resolution
-from core.rdfs.languages.python.inference import File, Inference, Is, Symbol
-from core.rdfs.model import ROOT_DIR, Edge, EdgeType, VertexType, is_test_path
+from core.rdfs.languages.python.chains import Chain
+from core.rdfs.languages.python.inference import Inference
+from core.rdfs.languages.python.names import Names
+from core.rdfs.languages.python.values import File, Module, Symbol
+from core.rdfs.model import FUNCTIONS, ROOT_DIR, Edge, EdgeType, VertexType, is_test_path
 
 # An attribute of an unknown receiver is guessed only among this few members of that name.
 MOST_GUESSES = 3
@@ -16,56 +19,52 @@ _ENUMS = frozenset({"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "ReprEnum"}
 
 def resolve(facts: Mapping[str, FileFacts], root_package: str) -> Resolution:
     inference = Inference(facts, root_package)
-    classes = [
-        symbol
-        for file in inference.files.values()
-        for symbol in file.symbols
-        if symbol.type is VertexType.CLASS
-    ]
+    names = inference.names
+    classes = [it for file in names.files.values() for it in file.symbols if it.is_class]
     types = {class_.id: _type_of(class_, inference) for class_ in classes}
     edges = [edge for class_ in classes for edge in _inheritance(class_, types, inference)]
     guesser = _Guesser(classes, inference)
-    for file in inference.files.values():
-        imports = _imports(file, inference)
+    for file in names.files.values():
+        imports = _imports(file, names)
         in_sight = {file.path, *(edge.source.partition("::")[0] for edge in imports)}
-        edges += imports + _uses(
-            file, cache(partial(guesser.candidates, file, in_sight)), inference
-        )
-    packages = {package or ROOT_DIR for package in inference.modules.packages}
-    return Resolution(edges, types, packages)
+        edges += imports + _uses(file, partial(guesser.candidates, file, in_sight), inference)
+    names.release()
+    return Resolution(edges, types, {package or ROOT_DIR for package in names.modules.packages})
 
 
 def _type_of(class_: Symbol, inference: Inference) -> VertexType:
-    if inference.inherits(class_, _ENUMS.__contains__):
+    ancestry = inference.ancestry(class_)
+    if ancestry.foreign & _ENUMS:
         return VertexType.ENUM
-    outside = {base.name for base in inference.bases(class_) if base.kind is Is.FOREIGN}
-    methods = {m.position for m in class_.members.values() if m.type is VertexType.METHOD}
-    only_declares = methods and methods <= set(class_.file.references.abstract)
-    return VertexType.INTERFACE if "Protocol" in outside or only_declares else VertexType.CLASS
+    if "Protocol" in ancestry.own_foreign:
+        return VertexType.INTERFACE
+    methods = {it.position for it in class_.members.values() if it.type in FUNCTIONS}
+    only_declares = methods and methods.issubset(class_.file.references.abstract)
+    return VertexType.INTERFACE if only_declares else VertexType.CLASS
 
 
 def _inheritance(
     class_: Symbol, types: Mapping[str, VertexType], inference: Inference
 ) -> Iterator[Edge]:
-    bases = list(dict.fromkeys(inference.base_classes(class_)))
+    bases = inference.ancestry(class_).bases
     for base in bases:
         implements = types[base.id] is VertexType.INTERFACE is not types[class_.id]
         type_ = EdgeType.IMPLEMENTED_BY if implements else EdgeType.EXTENDED_BY
         yield Edge(base.id, type_, class_.id)
     for name, method in class_.members.items():
-        if method.type is VertexType.METHOD:
+        if method.type in FUNCTIONS and inference.member(class_, name, skip=1):
             for above in dict.fromkeys(inference.member(base, name) for base in bases):
-                if above and above.type is VertexType.METHOD and above is not method:
+                if above and above.type in FUNCTIONS and above is not method:
                     yield Edge(above.id, EdgeType.IMPLEMENTED_BY, method.id)
 
 
-def _imports(file: File, inference: Inference) -> list[Edge]:
-    def targets(chain: tuple[str, ...]) -> list[str]:
-        found = (
-            value.symbol.id if value.symbol else inference.modules.files.get(value.name)
-            for value in inference.follow(chain, file).values
-            if value.kind in (Is.DEFINITION, Is.MODULE)
-        )
+def _imports(file: File, names: Names) -> list[Edge]:
+    def targets(chain: Chain) -> list[str]:
+        found = [
+            value.id if isinstance(value, Symbol) else names.modules.files.get(value.path)
+            for value in names.bound(chain, file)
+            if isinstance(value, Symbol | Module)
+        ]
         return [id_ for id_ in found if id_]
 
     # A name that its module does not visibly define still ties the two files together.
@@ -83,16 +82,18 @@ def _uses(file: File, guess: Callable[[str], list[Symbol]], inference: Inference
     certain: dict[tuple[Symbol, int], bool] = {}
     for chain, users in file.references.uses:
         trail = inference.follow(chain, file)
-        for user in users:
-            for symbol in trail.used:
+        for symbol in trail.used:
+            for user in users:
                 certain[symbol, user] = True
-            for name in trail.guesses:
-                for symbol in guess(name):
+        for name in trail.guesses:
+            for symbol in guess(name):
+                for user in users:
                     certain.setdefault((symbol, user), False)
+    symbols, used_by = file.symbols, EdgeType.USED_BY
     return [
-        Edge(symbol.id, EdgeType.USED_BY, file.symbols[user].id, sure)
+        Edge(symbol.id, used_by, symbols[user].id, sure)
         for (symbol, user), sure in certain.items()
-        if symbol is not file.symbols[user]
+        if symbol is not symbols[user]
     ]
 
 
@@ -115,7 +116,7 @@ class _Guesser:
     def candidates(self, file: File, in_sight: set[str], name: str) -> list[Symbol]:
         """Those in the file or its imports, if any are. From afar only a method is guessed."""
         found = self._shared.get(name, []) + self._private.get((file, name), [])
-        if len(found) > MOST_GUESSES:
+        if not 0 < len(found) <= MOST_GUESSES:
             return []
         near = [member for member in found if member.file.path in in_sight]
-        return near or [member for member in found if member.type is VertexType.METHOD]
+        return near or [member for member in found if member.type in FUNCTIONS]

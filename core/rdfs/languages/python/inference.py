@@ -2,21 +2,44 @@
 
 import io
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from enum import Enum, auto
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
-import msgspec
+from msgspec import Struct
 
 from core.rdfs.facts import FileFacts
 from core.rdfs.languages.python import chains
-from core.rdfs.languages.python.chains import CALL, INSTANCE, ITEM, Chain, References
-from core.rdfs.languages.python.modules import Modules
-from core.rdfs.model import FUNCTIONS, VARIABLES, VertexType, vertex_id
-
-# A chain of re-exports or aliases longer than this is given up, well before Python's own stack.
-DEEPEST = 60
+from core.rdfs.languages.python.chains import (
+    CALL,
+    EACH,
+    ENTER,
+    HEIR,
+    IN_CALL,
+    IN_DICT,
+    IN_LIST,
+    IN_PAIR,
+    INSTANCE,
+    ITEM,
+    MOST_ALTERNATIVES,
+    SECOND,
+    Chain,
+)
+from core.rdfs.languages.python.names import DEEPEST, Names
+from core.rdfs.languages.python.values import (
+    FOREIGN,
+    UNKNOWN,
+    File,
+    Foreign,
+    Heir,
+    Inherited,
+    Instance,
+    Module,
+    Super,
+    Symbol,
+    Trail,
+    Unknown,
+    Value,
+    Wrapped,
+)
 
 _BUILTIN_ATTRIBUTES = frozenset(
     name
@@ -24,252 +47,225 @@ _BUILTIN_ATTRIBUTES = frozenset(
     for name in dir(type_)
 ) | {"match", "search", "sub", "args"}
 # These hand back what was put in, so their result may well be the project's own.
-_HANDS_BACK = frozenset({"getattr", "next", "min", "max", "copy", "deepcopy", "cast", "get", "pop"})
+_HANDS_BACK = frozenset(
+    {"getattr", "next", "min", "max", "copy", "deepcopy", "cast", "get", "pop", "TypeVar"}
+)
+_SUPPLY_NOTHING = frozenset({"object", "ABC", "Generic", "Protocol"})
+_SPECIAL_METHODS = {ITEM: "__getitem__", ENTER: "__enter__", EACH: "__iter__"}
+_WRAPPINGS = frozenset({IN_LIST, IN_DICT, IN_PAIR, IN_CALL})
+# A step from a container, and how the value inside is wrapped after it, from the inside out.
+_UNWRAPPINGS: dict[tuple[str, str], tuple[str, ...]] = {
+    **{(IN_LIST, step): () for step in (ITEM, EACH, ENTER, SECOND)},
+    **{(IN_DICT, step): (IN_CALL,) for step in ("get", "pop", "setdefault")},
+    **{(how, "copy"): (how, IN_CALL) for how in (IN_LIST, IN_DICT)},
+    (IN_LIST, "pop"): (IN_CALL,),
+    (IN_DICT, ITEM): (),
+    (IN_DICT, "values"): (IN_LIST, IN_CALL),
+    (IN_DICT, "items"): (IN_PAIR, IN_LIST, IN_CALL),
+    (IN_PAIR, SECOND): (),
+    (IN_CALL, CALL): (),
+}
 
 
-@dataclass(eq=False, slots=True)
-class File:
-    path: str
-    references: References
-    symbols: list["Symbol"] = field(default_factory=list)
-    by_name: dict[str, "Symbol"] = field(default_factory=dict)
-    trails: dict[Chain, "Trail"] = field(default_factory=dict)
-
-
-@dataclass(eq=False, slots=True)
-class Symbol:
-    id: str
-    type: VertexType
-    file: File
-    position: int
-    members: dict[str, "Symbol"] = field(default_factory=dict)
-    lineage: list["Symbol"] | None = None
-
-    @property
-    def is_property(self) -> bool:
-        return self.position in self.file.references.properties
-
-
-class Is(Enum):
-    MODULE = auto()
-    DEFINITION = auto()
-    INSTANCE = auto()
-    SUPER = auto()
-    FOREIGN = auto()
-    UNKNOWN = auto()
-
-
-class Value(NamedTuple):
-    kind: Is
-    symbol: Symbol | None = None
-    name: str = ""  # a module's path, or the last name of something foreign
-
-
-class Trail(NamedTuple):
-    """Where a chain ends, and what it met on the way."""
-
-    values: tuple[Value, ...]
-    used: tuple[Symbol, ...] = ()
-    guesses: tuple[str, ...] = ()  # attributes of receivers whose type is not known
-
-
-UNKNOWN = (Value(Is.UNKNOWN),)
-FOREIGN = (Value(Is.FOREIGN),)
-_RECEIVERS = {chains.SELF: Is.INSTANCE, chains.CLS: Is.DEFINITION, chains.SUPER: Is.SUPER}
+class Ancestry(Struct):
+    bases: list[Symbol]
+    lineage: list[Symbol]  # the class, then its ancestors in the order in which Python searches
+    own_foreign: set[str]  # the names of its bases from outside the repository
+    foreign: set[str]  # and those of its ancestors too
 
 
 class Inference:
     def __init__(self, facts: Mapping[str, FileFacts], root_package: str) -> None:
-        self.modules = Modules(facts, root_package)
-        self.files = {path: _file(path, found) for path, found in facts.items()}
+        self.names = Names(facts, root_package)
         self._depth = 0
-        self._names: dict[tuple[str, str], tuple[Value, ...]] = {}
+        self._steps: dict[tuple[Value, str], Trail] = {}
+        self._results: dict[Symbol | Inherited, tuple[Value, ...]] = {}
+        self._ancestries: dict[Symbol, Ancestry] = {}
 
-    def follow(self, chain: Chain, file: File) -> Trail:
-        if (trail := file.trails.get(chain)) is not None:
-            return trail
+    def follow(self, chain: Chain, file: File, start: Trail | None = None) -> Trail:
+        trail = start or file.roots.get(chain[0]) or self.names.root(chain[0], file)
+        values, used, guesses = trail.values, trail.used, trail.guesses
+        for step in chain[1:]:
+            if len(values) == 1:
+                trail = self._steps.get((values[0], step)) or self._step(values[0], step)
+            else:
+                trail = self._from_each(values, step)
+            values = trail.values
+            used += trail.used
+            guesses += trail.guesses
+        return Trail(values, used, guesses)
+
+    def ancestry(self, class_: Symbol) -> Ancestry:
+        if found := self._ancestries.get(class_):
+            return found
+        found = self._ancestries[class_] = Ancestry(
+            [], [class_], set(), set()
+        )  # a cycle finds this
         if self._depth > DEEPEST:
-            return Trail(UNKNOWN)
-        file.trails[chain] = Trail(UNKNOWN)  # what a cycle finds
+            return found
         self._depth += 1
-        if len(chain) == 1:
-            trail = self._root(chain[0], file)
-        else:
-            trail = self._step(self.follow(chain[:-1], file), chain[-1])
+        written = class_.file.references.bases.get(class_.position, ())
+        values = self._held(
+            it for chain in written for it in self.follow(chain, class_.file).values
+        )
+        bases = [it for it in values if isinstance(it, Symbol) and it.is_class and it is not class_]
+        above = [self.ancestry(base) for base in bases]
         self._depth -= 1
-        file.trails[chain] = trail
-        return trail
+        # Keeping each ancestor's last place puts a shared base after all of its heirs.
+        backwards = dict.fromkeys(it for base in above[::-1] for it in base.lineage[::-1])
+        found.bases = bases
+        found.lineage = [class_, *(it for it in reversed(backwards) if it is not class_)]
+        found.own_foreign = {it.name for it in values if isinstance(it, Foreign)}
+        found.foreign = found.own_foreign.union(*(base.foreign for base in above))
+        return found
 
-    def bases(self, symbol: Symbol) -> list[Value]:
-        written = symbol.file.references.bases.get(symbol.position, ())
-        return [
-            base
-            for chain in written
-            for base in self._held(self.follow(chain, symbol.file).values)
-            if base.symbol is not symbol
-        ]
-
-    def base_classes(self, symbol: Symbol) -> list[Symbol]:
-        return [
-            base.symbol
-            for base in self.bases(symbol)
-            if base.kind is Is.DEFINITION and base.symbol and base.symbol.type is VertexType.CLASS
-        ]
-
-    def lineage(self, symbol: Symbol) -> list[Symbol]:
-        """The class, then its ancestors in the order in which Python searches them."""
-        if symbol.lineage is None:
-            symbol.lineage = [symbol]  # what a cycle finds
-            self._depth += 1
-            bases = self.base_classes(symbol) if self._depth <= DEEPEST else []
-            ancestors = [above for base in bases for above in self.lineage(base)]
-            self._depth -= 1
-            # Keeping each ancestor's last place puts a shared base after all of its heirs.
-            ordered = reversed(dict.fromkeys(reversed(ancestors)))
-            symbol.lineage = [symbol, *(above for above in ordered if above is not symbol)]
-        return symbol.lineage
-
-    def member(self, symbol: Symbol, name: str, skip: int = 0) -> Symbol | None:
-        for class_ in self.lineage(symbol)[skip:]:
-            if found := class_.members.get(name):
-                return found
+    def member(self, class_: Symbol, name: str, skip: int = 0) -> Symbol | None:
+        for ancestor in self.ancestry(class_).lineage[skip:]:
+            if name in ancestor.members:
+                return ancestor.members[name]
         return None
 
-    def _root(self, root: str, file: File) -> Trail:
-        mark, name = root[0], root[1:]
-        if mark in _RECEIVERS:
-            return Trail((Value(_RECEIVERS[mark], file.by_name[name]),))
-        if mark == chains.MODULE:
-            module = self.modules.find(name, file.path)
-            return Trail(FOREIGN if module is None else (Value(Is.MODULE, name=module),))
-        if mark == chains.DEFINITION:
-            return _reached((Value(Is.DEFINITION, file.by_name[name]),))
-        if root.isidentifier():
-            return _reached(self._global(file, root) or (Value(Is.FOREIGN, name=root),))
-        return Trail(UNKNOWN if (root,) == chains.UNKNOWN else FOREIGN)
-
-    def _global(self, file: File, name: str) -> tuple[Value, ...]:
-        """What a module-level name is bound to, through any re-exports."""
-        key = (file.path, name)
-        if key not in self._names and self._depth <= DEEPEST:
-            self._names[key] = ()  # what a cycle finds
-            self._depth += 1
-            bound = file.references.names.get(name, ())
-            values = [value for chain in bound for value in self._bound(chain, file)]
-            self._names[key] = tuple(dict.fromkeys(values)) or self._starred(file, name)
-            self._depth -= 1
-        return self._names.get(key, ())
-
-    def _bound(self, chain: Chain, file: File) -> tuple[Value, ...]:
-        # An import is not followed as a trail: the trail may be the very one being worked out.
-        if len(chain) == 2 and chain[0].startswith(chains.MODULE):
-            (module,) = self._root(chain[0], file).values
-            return self._attribute(module, chain[1])
-        return self._root(chain[0], file).values
-
-    def _starred(self, file: File, name: str) -> tuple[Value, ...]:
-        for dotted in reversed(file.references.stars):
-            module = self.modules.find(dotted, file.path)
-            if module is not None and module in self.modules.files:
-                origin = self.files[self.modules.files[module]]
-                exported = origin.references.exported
-                is_exported = not name.startswith("_") if exported is None else name in exported
-                if is_exported and (values := self._global(origin, name)):
-                    return values
-        return ()
-
-    def _step(self, trail: Trail, step: str) -> Trail:
-        used, guesses = trail.used, trail.guesses
-        values: list[Value] = []
-        for value in self._held(trail.values):
-            if step == CALL:
-                results, called = self._call(value)
-                used += called
-            elif step == INSTANCE:
-                results = (_instance(value),)
-            elif step == ITEM:
-                results = UNKNOWN
-            else:
-                results = self._attribute(value, step)
-                used += _reached(results).used
-                if results is UNKNOWN and step not in _BUILTIN_ATTRIBUTES:
-                    guesses += (step,)
-            values += results
-        return Trail(tuple(dict.fromkeys(values)), used, guesses)
-
-    def _attribute(self, value: Value, name: str) -> tuple[Value, ...]:
-        if value.kind is Is.UNKNOWN:
-            return UNKNOWN
-        if value.kind is Is.MODULE:
-            path = self.modules.files.get(value.name)
-            if path and (values := self._global(self.files[path], name)):
-                return values
-            if (child := self.modules.child(value.name, name)) is not None:
-                return (Value(Is.MODULE, name=child),)
-        elif value.symbol and value.symbol.type is VertexType.CLASS:
-            if member := self.member(value.symbol, name, skip=value.kind is Is.SUPER):
-                return (Value(Is.DEFINITION, member),)
-            # With no foreign ancestor to supply it, this is a mixin that counts on its heirs.
-            if not self.inherits(value.symbol, lambda base: base not in ("object", "ABC")):
-                return UNKNOWN
-        return (Value(Is.FOREIGN, name=name),)
-
-    def inherits(self, symbol: Symbol, test: Callable[[str], bool]) -> bool:
-        """Whether the name of any ancestor from outside the repository passes `test`."""
-        return any(
-            base.kind is Is.FOREIGN and test(base.name)
-            for class_ in self.lineage(symbol)
-            for base in self.bases(class_)
+    def _from_each(self, values: Iterable[Value], step: str) -> Trail:
+        trails = [self._step(value, step) for value in values]
+        if len(trails) == 1:
+            return trails[0]
+        return Trail(
+            _few([value for trail in trails for value in trail.values]),
+            tuple({symbol: None for trail in trails for symbol in trail.used}),
+            tuple({name: None for trail in trails for name in trail.guesses}),
         )
 
-    def _call(self, value: Value) -> tuple[tuple[Value, ...], tuple[Symbol, ...]]:
-        """The result, and the methods that run without being named."""
-        symbol = value.symbol
-        if symbol is None:
-            is_foreign = value.kind is Is.FOREIGN and value.name not in _HANDS_BACK
-            return FOREIGN if is_foreign else UNKNOWN, ()
-        if symbol.type in FUNCTIONS:
-            return self._value_of(symbol), ()
-        constructs = value.kind is Is.DEFINITION
-        names = ("__new__", "__init__") if constructs else ("__call__",)
-        called = tuple(method for name in names if (method := self.member(symbol, name)))
-        return (_instance(value),) if constructs else UNKNOWN, called
+    def _step(self, value: Value, step: str) -> Trail:
+        if trail := self._steps.get((value, step)):
+            return trail
+        if self._depth > DEEPEST:
+            return UNKNOWN
+        self._steps[value, step] = UNKNOWN  # what a cycle finds
+        self._depth += 1
+        trail = self._steps[value, step] = self._take(value, step)
+        self._depth -= 1
+        return trail
 
-    def _held(self, values: tuple[Value, ...]) -> list[Value]:
-        """Looks through variables and properties, to what they hold."""
-        held: list[Value] = []
-        pending, seen = list(reversed(values)), set()
+    def _take(self, value: Value, step: str) -> Trail:
+        if isinstance(value, Symbol | Inherited):
+            definition = value if isinstance(value, Symbol) else value.member
+            if definition.is_variable:
+                return self._from_each(self._result(value), step)
+            if step == CALL and not definition.is_class:
+                return Trail(self._result(value))
+        if step in _WRAPPINGS:
+            return Trail((Wrapped(step, value),))
+        if isinstance(value, Wrapped):
+            return _unwrap(value, step)
+        if isinstance(value, Heir):
+            return self._from_heir(value, step)
+        if step.isidentifier():
+            return self._attribute(value, step)
+        if step.startswith(HEIR):
+            return Trail((Heir(value, frozenset(step[1:].split(","))),))
+        if isinstance(value, Symbol) and value.is_class:
+            return self._from_class(value, step)
+        if isinstance(value, Instance):
+            return self._from_instance(value, step)
+        stays_foreign = step in (CALL, INSTANCE, ENTER)
+        is_foreign = isinstance(value, Foreign) and stays_foreign and value.name not in _HANDS_BACK
+        return FOREIGN if is_foreign else UNKNOWN
+
+    def _attribute(self, value: Value, name: str) -> Trail:
+        if isinstance(value, Module):
+            return self.names.attribute(value, name)
+        class_ = value.class_ if isinstance(value, Instance | Super) else value
+        if isinstance(class_, Symbol) and class_.is_class:
+            if name == "__class__" and isinstance(value, Instance):
+                return Trail((class_,))
+            if member := self.member(class_, name, skip=isinstance(value, Super)):
+                return Trail((_through(class_, member, name),), (member,))
+            # With no foreign ancestor to supply it, this is a mixin that counts on its heirs.
+            if self.ancestry(class_).foreign <= _SUPPLY_NOTHING:
+                value = Unknown()
+        if not isinstance(value, Unknown):
+            return Trail((Foreign(name),))
+        return UNKNOWN if name in _BUILTIN_ATTRIBUTES else Trail(UNKNOWN.values, (), (name,))
+
+    def _from_class(self, class_: Symbol, step: str) -> Trail:
+        if step == CALL:
+            found = (self.member(class_, name) for name in ("__new__", "__init__"))
+            return Trail((Instance(class_),), tuple(filter(None, found)))
+        if step == INSTANCE:
+            return Trail((Instance(class_),))
+        return Trail((class_,)) if step == ITEM else UNKNOWN  # Box[int]
+
+    def _from_instance(self, instance: Instance, step: str) -> Trail:
+        name = "__call__" if step == CALL else _SPECIAL_METHODS.get(step, "")
+        method = self.member(instance.class_, name)
+        if method is None and step == ENTER:
+            method = self.member(instance.class_, "__aenter__")
+        if method is None:
+            return UNKNOWN
+        values = self._result(_through(instance.class_, method, name))
+        if step == EACH:
+            values = self._from_each(values, EACH).values
+        return Trail(values, (method,) if step == CALL else ())
+
+    def _from_heir(self, heir: Heir, step: str) -> Trail:
+        if step in heir.members:
+            return UNKNOWN
+        if step.startswith(HEIR):
+            return Trail((Heir(heir.base, heir.members.union(step[1:].split(","))),))
+        trail = self._step(heir.base, step)
+        if step not in (CALL, INSTANCE):
+            return trail
+        used = tuple(it for it in trail.used if it.id.rpartition(".")[2] not in heir.members)
+        return Trail(tuple(Heir(value, heir.members) for value in trail.values), used)
+
+    def _result(self, value: Symbol | Inherited) -> tuple[Value, ...]:
+        """What a variable holds, or a function returns."""
+        if found := self._results.get(value):
+            return found
+        self._results[value] = UNKNOWN.values  # what a cycle finds
+        symbol = value if isinstance(value, Symbol) else value.member
+        values: list[Value] = []
+        for chain in symbol.holds or ():
+            start = None
+            if isinstance(value, Inherited) and chain[0][0] in (chains.SELF, chains.CLS):
+                start = Trail(
+                    (Instance(value.class_) if chain[0][0] == chains.SELF else value.class_,)
+                )
+            values += self.follow(chain, symbol.file, start).values
+        found = self._results[value] = _few(values)
+        return found
+
+    def _held(self, values: Iterable[Value]) -> list[Value]:
+        """Looks through variables, to what they hold."""
+        seen: dict[Value, bool] = {}
+        pending = list(values)[::-1]
         while pending:
             value = pending.pop()
-            symbol = value.symbol
-            if not symbol or not (symbol.type in VARIABLES or symbol.is_property):
-                held.append(value)
-            elif symbol not in seen:
-                seen.add(symbol)
-                pending += reversed(self._value_of(symbol))
-        return held
-
-    def _value_of(self, symbol: Symbol) -> tuple[Value, ...]:
-        chain = symbol.file.references.values.get(symbol.position)
-        return self.follow(chain, symbol.file).values if chain else UNKNOWN
+            if value not in seen:
+                seen[value] = isinstance(value, Symbol) and value.is_variable
+                if isinstance(value, Symbol) and value.is_variable:
+                    pending += self._result(value)[::-1]
+        return [value for value, is_variable in seen.items() if not is_variable]
 
 
-def _file(path: str, facts: FileFacts) -> File:
-    file = File(path, msgspec.msgpack.decode(facts.references, type=References))
-    for position, definition in enumerate(facts.definitions):
-        symbol = Symbol(vertex_id(path, definition.name), definition.type, file, position)
-        file.symbols.append(symbol)
-        file.by_name[definition.name] = symbol
-        if definition.container >= 0:
-            file.symbols[definition.container].members[definition.name.rpartition(".")[2]] = symbol
-    return file
+def _through(class_: Symbol, member: Symbol, name: str) -> Symbol | Inherited:
+    if member.holds and class_.members.get(name) is not member:
+        for chain in member.holds:
+            if chain[0][0] in (chains.SELF, chains.CLS):
+                return Inherited(member, class_)
+    return member
 
 
-def _reached(values: tuple[Value, ...]) -> Trail:
-    return Trail(values, tuple(value.symbol for value in values if value.symbol))
+def _unwrap(wrapped: Wrapped, step: str) -> Trail:
+    wrappings = _UNWRAPPINGS.get((wrapped.how, step))
+    if wrappings is None:
+        return FOREIGN if step.isidentifier() else UNKNOWN
+    value = wrapped.value
+    for how in wrappings:
+        value = Wrapped(how, value)
+    return Trail((value,))
 
 
-def _instance(value: Value) -> Value:
-    if value.kind is Is.DEFINITION and value.symbol and value.symbol.type is VertexType.CLASS:
-        return Value(Is.INSTANCE, value.symbol)
-    return FOREIGN[0] if value.kind is Is.FOREIGN else UNKNOWN[0]
+def _few(values: list[Value]) -> tuple[Value, ...]:
+    distinct = tuple(values if len(values) == 1 else dict.fromkeys(values))
+    return distinct if 0 < len(distinct) <= MOST_ALTERNATIVES else UNKNOWN.values

@@ -1,27 +1,29 @@
 """What the reader has gathered from a file so far, and its final form."""
 
+import sys
 from collections import defaultdict
 
 import msgspec
 
 from core.rdfs.facts import Definition, Reading
 from core.rdfs.languages.python.chains import FOREIGN, NONE, UNKNOWN, Chain, References
-from core.rdfs.languages.python.scopes import Expression, Kind, Scope, agreed, settle
+from core.rdfs.languages.python.scopes import Expression, Kind, Scope, bound, possible, settle
 from core.rdfs.model import VARIABLES, Span, VertexType
 
 FILE = 0
+END = sys.maxsize  # an offset
 
 
 class Outline:
     def __init__(self, lines: int) -> None:
         self.definitions = [Definition("", VertexType.FILE, -1, [(1, lines)])]
-        self.module = Scope(Kind.MODULE, None, container=FILE)
+        self.module = Scope(Kind.MODULE, None, container=FILE, until=END)
         self.references = References()
         self.literals: list[tuple[int, str]] = []
-        self.uses: list[tuple[Expression, int]] = []
+        self.uses: list[tuple[Chain, Scope, int, int]] = []  # with the offset, then the user
         self.bases: defaultdict[int, list[Expression]] = defaultdict(list)
-        self.values: dict[int, list[Expression]] = {}
-        self.attributes: list[tuple[int, str, Span, Expression]] = []  # each `self.name = …`
+        self.values: defaultdict[int, list[Expression]] = defaultdict(list)
+        self.attributes: list[tuple[int, str, Span, list[Expression]]] = []  # each `self.name = …`
         self._positions: dict[str, int] = {}
 
     def define(self, container: int, name: str, type_: VertexType, span: Span) -> int:
@@ -29,42 +31,50 @@ class Outline:
         qualified = self._qualified(container, name)
         position = self._positions.setdefault(qualified, len(self.definitions))
         if position == len(self.definitions):
-            self.definitions.append(Definition(qualified, type_, container, []))
+            self.definitions.append(Definition(qualified, type_, container, [span]))
+            return position
         definition = self.definitions[position]
         if definition.type in VARIABLES:
             definition.type = type_  # `parse = None`, and later `def parse`
-        if span not in definition.spans:
+        if span != definition.spans[-1]:
             definition.spans.append(span)
         return position
 
     def reading(self, problem: str | None) -> Reading:
         self._define_attributes()
         references = self.references
-        references.names = {
-            name: list(dict.fromkeys(value.chain for value in values))
-            for name, values in self.module.bindings.items()
+        references.names = {name: bound(name, self.module, END) for name in self.module.bindings}
+        references.bases = {
+            position: [chain for base in bases for chain in possible([base])]
+            for position, bases in self.bases.items()
         }
-        references.bases = {at: list(map(settle, bases)) for at, bases in self.bases.items()}
-        held = {position: agreed(values) for position, values in self.values.items()}
-        references.values = {at: chain for at, chain in held.items() if chain != UNKNOWN}
+        references.values = {
+            position: held
+            for position, values in self.values.items()
+            if values and (held := possible(values)) and held != [UNKNOWN]
+        }
+        references.uses = self._settled_uses()
+        return Reading(self.definitions, self.literals, msgspec.msgpack.encode(references), problem)
+
+    def _settled_uses(self) -> list[tuple[Chain, list[int]]]:
         users: defaultdict[Chain, set[int]] = defaultdict(set)
-        for expression, user in self.uses:
-            users[settle(expression)].add(user)
-        references.uses = [
+        for written, scope, offset, user in self.uses:
+            for chain in settle(written, scope, offset):
+                users[chain].add(user)
+        return [
             (chain, sorted(found))
             for chain, found in users.items()
-            if chain not in (UNKNOWN, FOREIGN, NONE)
+            if chain != UNKNOWN and chain != NONE and chain != FOREIGN
         ]
-        return Reading(self.definitions, self.literals, msgspec.msgpack.encode(references), problem)
 
     def _define_attributes(self) -> None:
         """An attribute that the class body does not declare is a field where it is first set."""
-        for home, name, span, value in self.attributes:
+        for home, name, span, values in self.attributes:
             position = self._positions.get(self._qualified(home, name))
             if position is None:
                 position = self.define(home, name, VertexType.FIELD, span)
             if self.definitions[position].type is VertexType.FIELD:
-                self.values.setdefault(position, []).append(value)
+                self.values[position] += values
 
     def _qualified(self, container: int, name: str) -> str:
         return f"{self.definitions[container].name}.{name}" if container != FILE else name

@@ -1,20 +1,16 @@
 """From the bytes of a Python file to its syntax tree."""
 
 import io
-import re
 import tokenize
+from dataclasses import dataclass, replace
 
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
+from core.rdfs.languages.python.mending import mend_broken, mend_valid
+from core.rdfs.model import Span
+
 _GRAMMAR = Language(tree_sitter_python.language())
-_BRACKETS_AND_BREAKS = re.compile(
-    rb"""\#[^\n]*
-    | \"\"\"(?:\\.|.)*?\"\"\" | '''(?:\\.|.)*?''' | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*'
-    | [][(){}\n]""",
-    re.DOTALL | re.VERBOSE,
-)
-_DEEP_INDENT = b" " * 120
 
 
 def decode(content: bytes) -> str:
@@ -24,44 +20,45 @@ def decode(content: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace").read()
 
 
-def parse(text: str) -> tuple[Node, str | None]:
-    """The tree, and what is wrong with the file if anything is."""
-    source = text.encode()
-    root = Parser(_GRAMMAR).parse(source).root_node
-    if not root.has_error:
-        return root, None
-    mended = Parser(_GRAMMAR).parse(_indent_continuations(source)).root_node
-    if not mended.has_error:
-        return mended, None
-    return root, f"syntax error at line {_first_error(root).start_point[0] + 1}; indexed in part"
+@dataclass(frozen=True, slots=True)
+class Source:
+    content: bytes  # what was parsed: the file's lines, perhaps mended for the grammar
+    root: Node
+    problem: str | None = None
+
+    def text(self, node: Node | None) -> str:
+        return self.content[node.start_byte : node.end_byte].decode() if node else ""
+
+    def span(self, node: Node) -> Span:
+        """Comments after a body's last statement are in the node, but not in the definition."""
+        first = node.start_point[0] + 1
+        row, column = node.end_point
+        if column and self.content.find(b"#", node.end_byte - column, node.end_byte) < 0:
+            return first, row + 1
+        while node.type != "string" and (
+            code := [it for it in node.children if it.type != "comment"]
+        ):
+            node = code[-1]
+        row, column = node.end_point
+        return first, max(first, row + 1 if column else row)
 
 
-def text_of(node: Node | None) -> str:
-    return node.text.decode() if node is not None and node.text else ""
+def parse(text: str) -> Source:
+    source = _parsed(text.encode())
+    if not source.root.has_error:
+        return source
+    mended = _parsed(mend_valid(source.content))
+    if not mended.root.has_error:
+        return mended
+    content, line = mend_broken(source.content, lambda part: not _parsed(part).root.has_error)
+    line = line or _first_error(source.root).start_point[0] + 1
+    return replace(
+        _parsed(mend_valid(content)), problem=f"syntax error at line {line}; indexed in part"
+    )
 
 
-def last_line(node: Node) -> int:
-    """Comments after a body's last statement are in the node, but not in the definition."""
-    while node.child_count and node.type != "string":
-        code = [child for child in node.children if child.type != "comment"]
-        if not code:
-            break
-        node = code[-1]
-    row, column = node.end_point
-    return row + 1 if column or node.start_point[0] == row else row
-
-
-def _indent_continuations(source: bytes) -> bytes:
-    """The grammar takes a dedented line inside brackets for the end of the block."""
-    depth = 0
-
-    def indent(match: re.Match[bytes]) -> bytes:
-        nonlocal depth
-        token = match[0]
-        depth += (token in b"([{") - (token in b")]}")
-        return token + _DEEP_INDENT if token == b"\n" and depth > 0 else token
-
-    return _BRACKETS_AND_BREAKS.sub(indent, source)
+def _parsed(content: bytes) -> Source:
+    return Source(content, Parser(_GRAMMAR).parse(content).root_node)
 
 
 def _first_error(node: Node) -> Node:

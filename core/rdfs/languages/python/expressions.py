@@ -1,0 +1,166 @@
+"""Reads expressions: what they use, and what they may evaluate to."""
+
+import re
+from collections.abc import Callable
+
+from tree_sitter import Node
+
+from core.rdfs.languages.python.annotations import OWN_CLASS, read_annotation
+from core.rdfs.languages.python.chains import (
+    CALL,
+    EACH,
+    FOREIGN,
+    IN_LIST,
+    IN_PAIR,
+    ITEM,
+    LONGEST_CHAIN,
+    NONE,
+    UNKNOWN,
+    Chain,
+)
+from core.rdfs.languages.python.outline import Outline
+from core.rdfs.languages.python.parsing import Source
+from core.rdfs.languages.python.scopes import Expression, Scope
+
+# Takes a node, its scope, and the definition that uses what the node names.
+Handler = Callable[[Node, Scope, int], object]
+
+_LINKS = frozenset({"identifier", "attribute", "call", "subscript"})
+_LEAVES = frozenset({"integer", "float", "true", "false", "none", "comment", "pass_statement"})
+_CHOICES = frozenset({"conditional_expression", "boolean_operator"})
+_LITERALS = frozenset(
+    {
+        *("string", "concatenated_string", "integer", "float", "true", "false", "lambda"),
+        *("list", "tuple", "set", "dictionary", "generator_expression", "comparison_operator"),
+        *("list_comprehension", "set_comprehension", "dictionary_comprehension"),
+    }
+)
+# What these functions give, as steps from their first argument.
+_OF_THE_ARGUMENT: dict[Chain, Chain] = {
+    **dict.fromkeys([("copy", "copy"), ("copy", "deepcopy"), ("deepcopy",)], ()),
+    **dict.fromkeys([("list",), ("sorted",), ("reversed",), ("tuple",)], (EACH, IN_LIST)),
+    ("enumerate",): (EACH, IN_PAIR, IN_LIST),
+    ("type",): ("__class__",),
+}
+_CASTS = frozenset({("cast",), ("typing", "cast"), ("t", "cast")})
+_NOT_PLAIN_CALLS = _CASTS | _OF_THE_ARGUMENT.keys()
+_DOTTED = re.compile(rb"[A-Za-z_][\w.]*")
+_SHORTEST_MESSAGE = 12
+
+
+class Expressions:
+    def __init__(self, source: Source, outline: Outline) -> None:
+        self.source = source
+        self.outline = outline
+        self.handlers: dict[str, Handler] = {}  # for the nodes that are more than their children
+        self._dotted: dict[bytes, Chain] = {}
+
+    def walk(self, pending: list[Node], scope: Scope, user: int) -> None:
+        """In no order, and on a stack of its own, as generated code nests very deep."""
+        uses, handlers = self.outline.uses, self.handlers
+        while pending:
+            node = pending.pop()
+            kind = node.type
+            if kind in _LINKS:
+                uses.append((self.chain(node, kind, pending), scope, node.start_byte, user))
+            elif kind == "string":
+                self._string(node, pending, user)
+            elif kind == "keyword_argument":
+                pending.append(node.named_children[-1])
+            elif kind in handlers:
+                handlers[kind](node, scope, user)
+            elif kind not in _LEAVES:
+                if kind in _CHOICES:
+                    self.outline.definitions[user].branches += 1
+                pending += node.named_children
+
+    def chain(self, node: Node, kind: str, rest: list[Node]) -> Chain:
+        """The chain that `node` spells. The expressions that it leaves out are added to `rest`."""
+        steps: Chain = ()
+        while True:
+            if kind == "identifier" or kind == "attribute":
+                # Most are plain dotted names, which are quicker to split than to walk.
+                text = self.source.content[node.start_byte : node.end_byte]
+                if chain := self._dotted.get(text):
+                    return chain + steps
+                if kind == "identifier" or _DOTTED.fullmatch(text):
+                    names = text.decode().split(".")
+                    chain = self._dotted[text] = tuple(names) if all(names) else UNKNOWN
+                    return chain + steps
+            elif kind not in ("call", "subscript", "await", "parenthesized_expression"):
+                rest.append(node)
+                return (
+                    NONE if kind == "none" else FOREIGN if kind in _LITERALS else UNKNOWN
+                ) + steps
+            children = node.named_children
+            if len(steps) > LONGEST_CHAIN or (kind not in _LINKS and len(children) != 1):
+                rest += [node] if kind in _LINKS else children
+                return UNKNOWN + steps
+            if kind == "call":
+                steps = (CALL, *steps)
+                rest.append(children[-1])
+            elif kind == "attribute":
+                steps = (self.source.text(children[-1]) or UNKNOWN[0], *steps)
+            elif kind == "subscript":
+                steps = steps if children[-1].type == "slice" else (ITEM, *steps)
+                rest += children[1:]
+            node = children[0]
+            kind = node.type
+
+    def values(self, node: Node, scope: Scope, user: int) -> list[Expression]:
+        """Notes what `node` uses, and gives the alternatives that it may evaluate to."""
+        found: list[Expression] = []
+        rest: list[Node] = []
+        pending = [node]
+        while pending:
+            node = pending.pop()
+            kind = node.type
+            if kind in _CHOICES:
+                self.outline.definitions[user].branches += 1
+                first, *between, last = node.named_children
+                pending += (last, first)
+                rest += between
+                continue
+            chain = self.chain(node, kind, rest)
+            if len(chain) > 1 or chain[0].isidentifier():
+                self.outline.uses.append((chain, scope, node.start_byte, user))
+            if kind == "call" and chain[:-1] in _NOT_PLAIN_CALLS:
+                found += self._by_argument(node, chain[:-1], scope)
+            else:
+                found.append(Expression(chain, scope, node.start_byte))
+        self.walk(rest, scope, user)
+        return found
+
+    def annotation(self, node: Node | None, scope: Scope, user: int) -> list[Expression]:
+        """Notes what an annotation names, and gives what a variable so annotated may hold."""
+        if node is None:
+            return []
+        names, holds = read_annotation(self.source.text(node))
+        self.outline.uses += [(chain, scope, node.start_byte, user) for chain in names]
+        found = []
+        for chain in holds:
+            held = Expression(chain, scope, node.start_byte)
+            if chain[:2] == OWN_CLASS and scope.home:
+                held = scope.home.instance.then(*chain[2:])
+            held.declared = True
+            found.append(held)
+        return found
+
+    def _by_argument(self, call: Node, name: Chain, scope: Scope) -> list[Expression]:
+        arguments = call.named_children[-1].named_children
+        if name in _CASTS and len(arguments) == 2:
+            holds = read_annotation(self.source.text(arguments[0])).holds
+            if holds:
+                return [Expression(chain, scope, call.start_byte) for chain in holds]
+        elif name not in _CASTS and arguments and arguments[0].type in _LINKS:
+            chain = self.chain(arguments[0], arguments[0].type, []) + _OF_THE_ARGUMENT[name]
+            if name != ("type",) or len(arguments) == 1:
+                return [Expression(chain, scope, call.start_byte)]
+        return [Expression((*name, CALL), scope, call.start_byte)]
+
+    def _string(self, node: Node, pending: list[Node], user: int) -> None:
+        text = self.source.content[node.start_byte : node.end_byte]
+        if len(text) > _SHORTEST_MESSAGE:
+            self.outline.literals.append((user, text.decode().lstrip("rbfuRBFU")))
+        if text[:1] not in b"\"'":
+            pending += [child for child in node.named_children if child.type == "interpolation"]
