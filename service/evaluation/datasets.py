@@ -66,8 +66,11 @@ def records(content: bytes, name: str) -> Iterator[Record | str]:
     """Each row's fields, or what is wrong with it. The content tells the format, not the name."""
     if content.startswith(b"PAR1"):
         return _parquet_records(content, name)
-    text = _with_line_feeds(decode_text(content, name)).lstrip("\ufeff").strip()
-    return _json_records(text, name) if text[:1] in ("[", "{") else _csv_records(text, name)
+    text = _with_line_feeds(decode_text(content, name)).lstrip("\ufeff").rstrip()
+    # A Markdown fence or comments may stand around it. Their lines stay, for the line numbers.
+    text = re.sub(r"\A(\s*(```|//|# ).*)+|\n```\Z", lambda it: "\n" * it[0].count("\n"), text)
+    read = _json_records if text.lstrip()[:1] in ("[", "{") else _csv_records
+    return read(text, name)
 
 
 def _parquet_records(content: bytes, name: str) -> Iterator[Record]:
@@ -85,7 +88,7 @@ def _json_records(text: str, name: str) -> Iterator[Record | str]:
     except (ValueError, RecursionError) as error:
         # Not splitlines(): a JSON string may hold U+2028 as it is.
         lines = [_json_line(it, n) for n, it in enumerate(text.split("\n"), 1) if it.strip()]
-        if text[0] == "[" or all(isinstance(line, str) for line in lines):
+        if text.lstrip()[0] == "[" or all(isinstance(line, str) for line in lines):
             raise UserError(f"{name} is not valid JSON ({error}). Mend it there.") from error
         yield from lines
         return
@@ -108,14 +111,14 @@ def _json_line(line: str, number: int) -> Record | str:
 def _csv_records(text: str, name: str) -> Iterator[Record | str]:
     csv.field_size_limit(_LONGEST_CELL)
     # Patches are full of commas and semicolons, so only the header can tell the delimiter.
-    for delimiter in ",;\t|":
-        lines = csv.reader(io.StringIO(text), delimiter=delimiter)
-        for cells in lines:
-            header = [_field_name(cell) for cell in cells]
+    stream = io.StringIO(text)
+    for first in stream:
+        for delimiter in ",;\t|":
+            header = [*map(_field_name, next(csv.reader([first], delimiter=delimiter)))]
             if len(header) > 1 and any(field in header for field in _PATCH_FIELDS):
-                for cells in lines:
+                for cells in csv.reader(stream, delimiter=delimiter):
                     if any(cell.strip() for cell in cells[len(header) :]):
-                        yield f"Line {lines.line_num} has too many cells. Check its quotes."
+                        yield "It has more cells than the header. Check its quotes."
                     elif any(map(str.strip, cells)) and [*map(_field_name, cells)] != header:
                         yield dict(zip(header, cells, strict=False))
                 return

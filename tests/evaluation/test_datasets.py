@@ -8,7 +8,7 @@ from core.errors import UserError
 from service.evaluation.datasets import Row, read_dataset
 from tests.evaluation.support import TOTAL_FIX, jsonl, row
 
-REPORT = 'The café’s "total"; is, wrong\n\n' + "x" * 140_000
+REPORT = 'The café’s "total"; is wrong\nFind, patch, test\n' + "x" * 140_000
 RECORDS = [
     row("one", "pypi:shop==1", REPORT),
     {"instance_id": "two", "repo": "acme/shop", "base_commit": "abc1234"}
@@ -33,6 +33,7 @@ def table(records, delimiter=",", above=""):
 SHAPES = {
     "lines": "\n" + jsonl(RECORDS).replace("\n", "\n \n"),
     "array": json.dumps(RECORDS, indent=2, ensure_ascii=False),
+    "fenced": f"```json\n// Ours\n{json.dumps(RECORDS)}\n```\n",
     "by id": json.dumps({it["instance_id"]: it for it in RECORDS}),
     "commas": table(RECORDS),
     "semicolons": table(RECORDS, ";", "sep=;\n"),
