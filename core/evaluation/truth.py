@@ -130,7 +130,7 @@ def _carried_over(defined: list[Vertex], after: list[Line], path: str) -> list[_
 
 
 def _holding(lines: Iterable[int], placed: list[_Placed]) -> Iterator[Vertex]:
-    """For each line, its outermost function, or else its innermost module."""
+    """For each line, its innermost module and its outermost function."""
     for line in lines:
         around = [
             (end - start, -order, vertex)  # on a tie, the member is inside its container
@@ -139,4 +139,5 @@ def _holding(lines: Iterable[int], placed: list[_Placed]) -> Iterator[Vertex]:
             if start <= line <= end
         ]
         outward = [vertex for *_, vertex in sorted(around, key=lambda it: it[:2])]
-        yield from [it for it in outward if it.type in FUNCTIONS][-1:] or outward[:1]
+        yield from [it for it in outward if it.type in FUNCTIONS][-1:]
+        yield from [it for it in outward if it.type in MODULES][:1]

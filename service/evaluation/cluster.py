@@ -1,5 +1,6 @@
 """Workers on a Dask cluster. Trials and reports travel as JSON, and no folder is shared."""
 
+import logging
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import replace
@@ -28,6 +29,8 @@ class Cluster:
             raise UserError(
                 "--scheduler needs Dask. Install the extra: graphlocator-explorer[dask]."
             ) from error
+        # It logs a lost connection as a traceback, which is told here in a sentence.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
             connect: Any = Client  # which has no annotations
             self._client = connect(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -17,6 +17,7 @@ from core.rdfs.remotes import is_url
 from core.rdfs.sources import ARCHIVES, PYPI, pasted_path
 from core.words import listed
 from service.demos import DEMO, demos
+from service.evaluation.results import FORMAT
 from service.issues import clean_issue, decode_text
 
 _PATCH_FIELDS = ("patch", "fix_patch")
@@ -93,6 +94,8 @@ def _json_records(text: str, name: str) -> Iterator[Record | str]:
         yield from lines
         return
     if isinstance(whole, dict):
+        if whole.get("format") == FORMAT:
+            raise UserError(f"{name} holds results, not issues. The Evaluate page can load it.")
         if all(isinstance(it, dict) for it in whole.values()):  # rows by their ids
             whole = [{"instance_id": id_} | record for id_, record in whole.items()]
         else:
@@ -153,8 +156,8 @@ def _row(record: Record | str, unnamed: str, folder: Path) -> Row:
         "source or repo": source or repo,
         "base_commit": source or rev or not repo,
     }
-    if lacking := [name for name, value in needed.items() if not value]:
-        return Row(id_, flaw=f"It has no {listed(lacking).replace(' and ', ' and no ')}.")
+    if lacking := [f"no {name}" for name, value in needed.items() if not value]:
+        return Row(id_, flaw=f"It has {listed(lacking)}.")
     try:
         return Row(id_, _place(source, repo, folder), rev or None, clean_issue(issue), patch + "\n")
     except UserError as error:

@@ -89,6 +89,7 @@ def test_a_relative_source_is_beside_the_dataset(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ('{"format": "graphlocator-evaluation"}', "holds results"),
         ("[]", "holds no issues"),
         ('[{"patch": ', "not valid JSON"),
         ("id,title\n1,Slow", "no column called patch"),

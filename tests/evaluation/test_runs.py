@@ -24,9 +24,7 @@ from service.shown import code_of
 from service.workspace import Workspace
 from tests.evaluation.support import RATE, RATE_FIX, TOTAL, TOTAL_FIX, jsonl, project, row
 from tests.models.replies import NOTHING, Scripted, calls, sub_issue
-from tests.support import ROOT, finished, git
-
-EVAL = [sys.executable, "-c", "import typer, graphlocator.evaluating as it; typer.run(it.evaluate)"]
+from tests.support import ROOT, command, finished, git
 
 
 class Here:
@@ -74,8 +72,7 @@ def test_the_command_scores_rows_and_names_the_failures(tmp_path, workspace):
     ]
     (dataset := tmp_path / "issues.jsonl").write_text(jsonl(rows))
     outputs = ["--output", tmp_path / "out.json", "--output", tmp_path / "out.csv"]
-    line = [*EVAL, dataset, "--clones", clone.parent, "--json", *outputs]
-    done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
+    done = command("eval", dataset, "--clones", clone.parent, "--json", *outputs)
 
     printed = json.loads(done.stdout)
     assert "4/4" in done.stderr
@@ -104,7 +101,7 @@ def test_the_command_scores_rows_and_names_the_failures(tmp_path, workspace):
 def test_a_killed_run_goes_on_from_its_finished_rows(tmp_path, home, workspace):
     rows = [row(f"issue-{n}", project(tmp_path / "shop")) for n in range(12)]
     (dataset := tmp_path / "issues.jsonl").write_text(jsonl(rows))
-    line = [*EVAL, dataset, "--workers", "1"]
+    line = [sys.executable, "-m", "graphlocator", "eval", dataset, "--workers", "1"]
     with subprocess.Popen(line, cwd=ROOT, stderr=subprocess.PIPE) as process:
         assert process.stderr.readline() == b"1/12 issue-0\n"
         workers = psutil.Process(process.pid).children()
