@@ -3,7 +3,8 @@
     python -m benchmarks.kills [--kills 200] [--seed 0]
 
 Each round copies a data folder that holds a finished exploration, forks a process to work in it and
-sends that SIGKILL. A process that finished first does not count. It needs a POSIX system.
+sends that SIGKILL. Writes are brief, so half of the kills go on to wait for one to begin. A process
+that finished first does not count. It needs a POSIX system.
 """
 
 import argparse
@@ -156,7 +157,11 @@ def _sql(file: Path, query: str) -> list[tuple[object, ...]]:
         return connection.execute(query).fetchall()
 
 
-def _run(work: Work, home: Path, kill_after: float | None) -> tuple[bool, int]:
+def _is_writing(home: Path) -> bool:
+    return any(home.rglob("*-journal"))
+
+
+def _run(work: Work, home: Path, kill_after: float | None, patience: float) -> tuple[bool, int]:
     """Whether it was killed at work, and how many things it had finished."""
     heard, told = os.pipe()
     if (child := os.fork()) == 0:
@@ -171,6 +176,9 @@ def _run(work: Work, home: Path, kill_after: float | None) -> tuple[bool, int]:
     os.close(told)
     if kill_after is not None:
         time.sleep(kill_after)
+        deadline = time.monotonic() + patience
+        while time.monotonic() < deadline and not _is_writing(home):
+            time.sleep(0.0002)
         os.kill(child, signal.SIGKILL)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != 1, "the work itself failed"
     with open(heard, "rb") as pipe:
@@ -189,11 +197,12 @@ def stress(kills: int, seed: int, scratch: Path) -> dict[str, Counter[str]]:
             shutil.copytree(trials.base, home)
             # The first run is left to finish, to learn how long the work takes.
             delay = chance.uniform(0, seconds[activity]) if activity in seconds else None
+            patience = chance.choice([0, seconds[activity] - delay]) if delay else 0
             began = time.monotonic()
-            is_killed, finished = _run(work, home, delay)
+            is_killed, finished = _run(work, home, delay, patience)
             seconds.setdefault(activity, time.monotonic() - began)
         tally = tallies[activity]
-        tally.update(kills=1, in_a_transaction=any(home.rglob("*-journal")))
+        tally.update(kills=1, in_a_transaction=_is_writing(home))
         try:
             assert _sql(home / DATABASE, "PRAGMA integrity_check") == [("ok",)]
             assert _sql(home / DATABASE, "PRAGMA foreign_key_check") == []

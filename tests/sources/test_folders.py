@@ -4,7 +4,6 @@ import random
 import pytest
 
 from core.rdfs.files import read_sources
-from core.rdfs.trees import _is_minified
 from tests.sources.support import commit, files_of, problems_of
 from tests.support import git, write
 
@@ -79,11 +78,16 @@ def test_odd_files_are_read_or_listed(opened, tmp_path):
     }
 
 
-def test_one_long_line_does_not_make_a_script_minified():
-    assert _is_minified("bundle.js", "function a(b){return b+1};" * 200)
-    assert _is_minified("small.min.js", "a()")
-    assert not _is_minified("deep.js", f"const a = {'(' * 2000}1{')' * 2000};")
-    assert not _is_minified("image.js", f"const a = '{'A' * 90_000}';\n" + "f(a);\n" * 150)
+def test_a_minified_script_is_listed_and_one_long_line_does_not_make_it_so(tmp_path):
+    files = {
+        "bundle.js": "function a(b){return b+1};" * 200,
+        "small.min.js": "a()",
+        "deep.js": f"const a = {'(' * 2000}1{')' * 2000};",
+        "image.js": f"const a = '{'A' * 90_000}';\n" + "f(a);\n" * 150,
+    }
+    sources, problems = read_sources(write(tmp_path / "p", files))
+    assert set(sources) == {"deep.js", "image.js"}
+    assert [problem.reason for problem in problems] == ["minified; skipped"] * 2
 
 
 @pytest.mark.parametrize(
