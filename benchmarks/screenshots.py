@@ -1,46 +1,85 @@
-"""Remakes the manual's pictures: `python -m benchmarks.screenshots`. It downloads astropy."""
+"""Remakes the manual's pictures: `python -m benchmarks.screenshots`. It downloads two releases."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Page
+from playwright.sync_api import Locator, Page
 
 from benchmarks.browsing import Server, button, opened
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-SETTLE_MS = 1200
+SETTLE_MS = 1500
 
 
-def press(page: Page, name: str) -> None:
-    button(page, name).click()
-    page.wait_for_timeout(SETTLE_MS)
-
-
-def select(page: Page, code: str) -> None:
-    page.get_by_role("region", name="Queue").get_by_text(code, exact=True).click()
-    page.wait_for_timeout(SETTLE_MS)
+def click(target: Locator) -> None:
+    target.click()
+    target.page.wait_for_timeout(SETTLE_MS)
 
 
 def shoot(page: Page, name: str) -> None:
-    page.mouse.move(700, 10)
+    page.mouse.move(520, 4)
     page.wait_for_timeout(SETTLE_MS)
     page.screenshot(path=IMAGES / f"{name}.png")
 
 
+def open_demo(page: Page, address: str, key: str) -> None:
+    page.goto(address)
+    page.locator(f".st-key-{key} button:visible").click()
+    page.locator("g.node").first.wait_for()
+    page.wait_for_timeout(SETTLE_MS)
+
+
+def exploring(page: Page, address: str) -> None:
+    open_demo(page, address, "open-astropy")
+    for _ in range(4):
+        click(button(page, "Step"))
+    click(page.get_by_role("region", name="Locations").get_by_text("_cstack", exact=True))
+    shoot(page, "explore")
+    click(page.get_by_text("Review", exact=True))
+    click(page.get_by_label("Go to step 1"))
+    click(button(page, "Step"))
+    shoot(page, "review")
+
+
+def pruning(page: Page, address: str) -> None:
+    page.emulate_media(color_scheme="dark")
+    open_demo(page, address, "watch-linkpage")
+    click(page.get_by_label("Go to step 3"))
+    click(page.locator('g.node[data-sub-issue="S4"]'))
+    click(button(page, "Prune"))
+    click(page.locator('g.node[data-sub-issue="S5"]'))
+    shoot(page, "explore-dark")
+    page.emulate_media(color_scheme="light")
+    page.goto(f"{address}/compare")
+    page.locator(".gl-comparison").first.wait_for()
+    shoot(page, "compare")
+
+
+def browsing(page: Page, address: str) -> None:
+    page.goto(f"{address}/code_graph")
+    page.get_by_label("Repository").fill("pypi:django==4.2")
+    click(button(page, "Open"))
+    page.get_by_label("Name").fill("get_aggregation")
+    page.keyboard.press("Enter")
+    click(page.get_by_role("region", name="Results").get_by_role("button").first)
+    shoot(page, "code-graph")
+
+
+def teaching(page: Page, address: str) -> None:
+    page.set_viewport_size({"width": 1280, "height": 720})
+    open_demo(page, address, "watch-courier")
+    click(page.get_by_label("Go to step 2"))
+    click(page.get_by_text("Explain", exact=True))
+    click(button(page, "Present"))
+    shoot(page, "explain")
+
+
 def main() -> None:
     with TemporaryDirectory() as home, Server(Path(home)) as app, opened(app.address) as page:
-        page.locator(".st-key-open-astropy button:visible").click()
-        page.locator("g.node").first.wait_for()
-        for _ in range(4):
-            press(page, "Step")
-        select(page, "_cstack")
-        shoot(page, "explore")
-        select(page, "is_separable")
-        press(page, "Prune")
-        page.emulate_media(color_scheme="dark")
-        page.reload()
-        page.locator("g.node").first.wait_for()
-        shoot(page, "explore-dark")
+        button(page, "Run it live").first.wait_for()
+        shoot(page, "start")
+        for scene in (exploring, pruning, browsing, teaching):
+            scene(page, app.address)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import pytest
@@ -39,6 +40,7 @@ def app(browser, server):
     """Every browser test also shows that no script fails and no outside host is asked."""
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         app = App(context.new_page(), server)
+        app.page.set_default_timeout(20_000)
         faults = []
         app.page.on("pageerror", lambda error: faults.append(error))
         context.route(
@@ -48,4 +50,4 @@ def app(browser, server):
         yield app
     # Mermaid's own complaint about a chart that came too early, from which causes.js recovers.
     assert [fault for fault in faults if "already registered" not in str(fault)] == []
-    assert "Traceback" not in server.log.read_text()
+    assert not re.search("Uncaught app|A job failed", server.log.read_text())

@@ -1,0 +1,126 @@
+"""Click to paint in Chromium, beside a one-button Streamlit page: `python -m benchmarks.clicks`."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import Locator, Page
+
+from benchmarks.browsing import Server, button, opened
+from service.explorer import Explorer, new_token, start
+from service.workspace import Workspace
+
+DJANGO = "pypi:django==4.2"
+ISSUE = """Counting an annotated queryset gives the wrong number
+
+`QuerySet.count()` differs from `len()` after `annotate()` with a subquery and `distinct()`. The SQL
+has a GROUP BY on the wrong columns, and `aggregate()` on the same queryset drops the filter."""
+ONE_BUTTON = """import streamlit as st
+st.session_state.clicks = st.session_state.get("clicks", 0) + st.button("Click")
+st.html(f"<p id=count>{st.session_state.clicks}</p>")"""
+ROUNDS = 15
+HUB_USERS = 3000
+REST_MS = 700
+
+# From the release of the mouse to the frame after the one in which `isDone` first holds.
+_STOPWATCH = """(isDone) => {
+  const $ = (selector) => document.querySelector(selector);
+  const [causes, code] = [$(".gl-causes")?.graph, $(".gl-code-graph")?.graph];
+  const isDrawn = () => causes.nodes.get("I").classList.contains(causes.data.signature);
+  const done = eval(`() => ${isDone}`);
+  window.lap = new Promise((resolve) => addEventListener("pointerup", ({ timeStamp }) => {
+    const painted = () => resolve(performance.now() - timeStamp);
+    const look = () => (done() ? setTimeout(painted) : requestAnimationFrame(look));
+    requestAnimationFrame(look);
+  }, { once: true, capture: true }));
+}"""
+
+
+def timed(page: Page, target: Locator, is_done: str) -> float:
+    page.wait_for_timeout(REST_MS)
+    page.evaluate(_STOPWATCH, is_done)
+    target.click()
+    return float(page.evaluate("window.lap"))
+
+
+def one_button(page: Page) -> float:
+    count = int(page.locator("#count").inner_text())
+    return timed(page, button(page, "Click"), f"$('#count').textContent == {count + 1}")
+
+
+def select(page: Page) -> float:
+    row = page.get_by_role("region", name="Queue").locator("button:not([aria-current])").first
+    id_ = row.get_attribute("data-sub-issue")
+    is_shown = f"$('.gl-detail-heading h2').textContent == '{id_}' && code.data.title.endsWith('{id_}')"
+    return timed(page, row, f"{is_shown} && causes.data.selected == '{id_}' && isDrawn()")
+
+
+def act(page: Page, name: str) -> float:
+    """Takes the step, and goes back, so that each round starts from the same graph."""
+    place = page.evaluate("document.querySelector('.gl-causes').graph.data.place")
+    said = "$('.gl-summary').textContent"
+    verb = {"Step": "expanded", "Prune": "pruned"}[name]
+    is_done = f"causes.data.place != '{place}' && isDrawn() && {said}.includes('{verb}')"
+    taken = timed(page, button(page, name), is_done)
+    timed(page, button(page, "Back"), f"causes.data.place == '{place}' && isDrawn()")
+    return taken
+
+
+def more(page: Page) -> float:
+    before = page.evaluate("document.querySelector('.gl-code-graph').graph.data.nodes.length")
+    target = page.locator(".gl-code-graph [data-tool=more]")
+    return timed(page, target, f"code.data.nodes.length != {before}")
+
+
+def grown(explorer: Explorer, size: int) -> Explorer:
+    """To at least that size, with two sub-issues still in the queue to select."""
+    while len(explorer.cig.sub_issues) < size or len(explorer.cig.queue) < 2:
+        explorer = (explorer.iterate if explorer.cig.queue else explorer.search)(new_token())
+    return explorer
+
+
+def hub(workspace: Workspace) -> Explorer:
+    folder = workspace.home / "hub"
+    folder.mkdir()
+    (folder / "log.py").write_text("def record(entry): ...\ndef record_all(entries): ...\n")
+    for file in range(HUB_USERS // 10):
+        users = "".join(f"def job_{file}_{n}(): record({n})\n" for n in range(10))
+        (folder / f"jobs_{file}.py").write_text(f"from log import record\n{users}")
+    return grown(start(workspace, str(folder), "`record` and `record_all` lose entries"), 2)
+
+
+def main(home: Path) -> None:
+    workspace = Workspace(home)
+    small = grown(start(workspace, DJANGO, ISSUE), 15)
+    (home / "one_button.py").write_text(ONE_BUTTON)
+    usual: dict[str, Callable[[Page], float]] = {
+        "select": select,
+        "step": partial(act, name="Step"),
+        "prune": partial(act, name="Prune"),
+    }
+    cases = [
+        ("Django", small, usual),
+        ("Django", grown(small, 60), usual),
+        (f"A vertex with {HUB_USERS:,} users", hub(workspace), {"200 more": more, **usual}),
+    ]
+    with (
+        Server(home) as app,
+        Server(home, script=home / "one_button.py") as plain,
+        opened(plain.address) as baseline,
+    ):
+        page = baseline.context.new_page()
+        for title, explorer, actions in cases:
+            print(f"{title}, {len(explorer.cig.sub_issues)} sub-issues")
+            page.goto(f"{app.address}/explore?id={explorer.exploration.id}&step={explorer.number}")
+            page.locator("g.node").first.wait_for()
+            for name, action in actions.items():
+                laps = [(action(page), one_button(baseline)) for _ in range(ROUNDS)]
+                ours, theirs = (median(column) for column in zip(*laps, strict=True))
+                print(f"  {name}: {ours:.0f} ms beside {theirs:.0f} ms, {ours / theirs:.1f} times")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as temporary:
+        main(Path(temporary))
