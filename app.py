@@ -3,6 +3,7 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from service.hosting.classroom import classroom
 from ui.frame import framed
 from ui.gate import Gate
 
@@ -14,8 +15,9 @@ def main() -> None:
         st.Page("pages/code_graph.py", title="Code graph"),
         st.Page("pages/compare.py", title="Compare"),
         st.Page("pages/history.py", title="History"),
-        st.Page("pages/evaluate.py", title="Evaluate"),
     ]
+    if not classroom():  # a dataset can name any path or address
+        pages.append(st.Page("pages/evaluate.py", title="Evaluate"))
     with framed():
         st.navigation(pages, position="top").run()
 

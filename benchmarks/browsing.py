@@ -31,9 +31,11 @@ class Server:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
+    def arguments(self) -> list[str]:
+        return ["graphlocator", "--port", str(self.port), "--no-browser", *self.options]
+
     def start(self) -> None:
-        command = [sys.executable, "-m", "graphlocator", "--port", str(self.port), "--no-browser"]
-        command += self.options
+        command = [sys.executable, "-m", *self.arguments()]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
         while not _answers(self.port):
@@ -51,14 +53,15 @@ def opened(address: str) -> Iterator[Page]:
     with sync_playwright() as playwright:
         chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
         page.set_default_timeout(120_000)
         page.goto(address)
         yield page
 
 
 def button(page: Page, name: str) -> Locator:
-    return page.locator("button:visible").filter(has=page.get_by_text(name, exact=True))
+    ours = page.locator("button:visible:not([kind=header])")  # Streamlit has a Stop of its own
+    return ours.filter(has=page.get_by_text(name, exact=True))
 
 
 def _answers(port: int) -> bool:

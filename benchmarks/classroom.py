@@ -82,7 +82,9 @@ class Visitor:
         return kind == "script_finished" and not is_cut_short
 
 
-async def attend(server: Server, cookie: str, id_: str, pause: float, errors: list[str]) -> list[float]:
+async def attend(
+    server: Server, cookie: str, id_: str, pause: float, errors: list[str]
+) -> list[float]:
     address = f"{server.address.replace('http', 'ws')}/_stcore/stream"
     headers, chance = {"Cookie": f"{COOKIE}={cookie}"}, random.Random(id_)
     async with connect(address, additional_headers=headers, max_size=None, proxy=None) as socket:
@@ -120,7 +122,9 @@ async def main(home: Path, pause: float) -> None:
         grown = process.memory_info().rss - memory
     typical, slow = np.percentile(laps, [50, 95])
     print(f"One visitor: median step {np.median(alone):.2f} s; server {memory / 1e6:.0f} MB")
-    print(f"{VISITORS} visitors, {np.size(laps)} steps: median {typical:.2f} s, 95th percentile {slow:.2f} s")
+    print(
+        f"{VISITORS} visitors, {np.size(laps)} steps: median {typical:.2f} s, 95th percentile {slow:.2f} s"
+    )
     print(f"Memory for each further visitor: {grown / VISITORS / 1e6:.1f} MB")
     print(f"Errors: {len(errors)}", *errors[:5], sep="\n")
 

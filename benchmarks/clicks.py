@@ -38,6 +38,14 @@ _STOPWATCH = """(isDone) => {
 }"""
 
 
+class OneButton(Server):
+    def arguments(self) -> list[str]:
+        script = self.home / "one_button.py"
+        script.write_text(ONE_BUTTON)
+        settings = [f"--server.port={self.port}", "--server.headless=true"]
+        return ["streamlit", "run", str(script), *settings]
+
+
 def timed(page: Page, target: Locator, is_done: str) -> float:
     page.wait_for_timeout(REST_MS)
     page.evaluate(_STOPWATCH, is_done)
@@ -53,7 +61,9 @@ def one_button(page: Page) -> float:
 def select(page: Page) -> float:
     row = page.get_by_role("region", name="Queue").locator("button:not([aria-current])").first
     id_ = row.get_attribute("data-sub-issue")
-    is_shown = f"$('.gl-detail-heading h2').textContent == '{id_}' && code.data.title.endsWith('{id_}')"
+    is_shown = (
+        f"$('.gl-detail-heading h2').textContent == '{id_}' && code.data.title.endsWith('{id_}')"
+    )
     return timed(page, row, f"{is_shown} && causes.data.selected == '{id_}' && isDrawn()")
 
 
@@ -94,7 +104,6 @@ def hub(workspace: Workspace) -> Explorer:
 def main(home: Path) -> None:
     workspace = Workspace(home)
     small = grown(start(workspace, DJANGO, ISSUE), 15)
-    (home / "one_button.py").write_text(ONE_BUTTON)
     usual: dict[str, Callable[[Page], float]] = {
         "select": select,
         "step": partial(act, name="Step"),
@@ -107,7 +116,7 @@ def main(home: Path) -> None:
     ]
     with (
         Server(home) as app,
-        Server(home, script=home / "one_button.py") as plain,
+        OneButton(home) as plain,
         opened(plain.address) as baseline,
     ):
         page = baseline.context.new_page()

@@ -49,9 +49,7 @@ def test_step_select_prune_restart_and_find_everything_as_it_was(app, shop):
 
 
 def test_each_correction_is_a_step_and_going_back_branches(app):
-    app.open()
-    app.page.locator(".st-key-open-rota button:visible").click()
-    app.reads("Step 0")
+    app.watch("rota", 0)
     app.press("Not here", "the fault is not there")
     app.select("S2")
     app.press("Confirm", "must change")
@@ -66,15 +64,14 @@ def test_each_correction_is_a_step_and_going_back_branches(app):
     app.field("What should the next steps know?").fill("look at `covers`")
     app.press("Give the hint", "look at `covers`")
 
-    app.press("Back", "Step 4")
-    app.press("Back", "step 3")
-    app.press("Forward", "Step 4")
-    app.go_to(0)
+    app.press("Back", "Step 11")
+    app.press("Back", "step 10")
+    app.press("Forward", "Step 11")
     app.button("Step").dblclick()
-    app.reads("Step 6 expanded S1")
+    app.reads("Step 13 expanded")
     app.button("Branches").click()
-    expect(app.page.locator(".gl-steps button")).to_have_count(7)
-    app.page.locator('.gl-steps [data-step="5"]').click()
+    expect(app.page.locator(".gl-steps button")).to_have_count(14)
+    app.page.locator('.gl-steps [data-step="12"]').click()
     app.reads("gave a hint")
 
 
@@ -133,8 +130,10 @@ def test_when_the_code_is_gone_step_offers_to_go_on_elsewhere(app, shop):
 @pytest.mark.parametrize("theme", ["light", "dark"])
 def test_both_graphs_fit_the_screen_with_legible_labels(app, theme):
     app.page.emulate_media(color_scheme=theme, reduced_motion="reduce")
-    app.start()
-    for number in (1, 2, 3, 4):
+    app.open()
+    app.page.locator(".st-key-open-courier button:visible").click()
+    app.reads("Step 0")
+    for number in (1, 2):
         app.press("Step", f"Step {number} expanded")
     for view in (app.button("Step"), app.causes, app.code_graph, app.locations):
         expect(view).to_be_in_viewport(ratio=1)

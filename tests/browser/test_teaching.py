@@ -22,7 +22,7 @@ def test_explaining_and_presenting_by_the_keys(app):
         app.settle()
         app.page.keyboard.press("ArrowRight")
         expect(explanation).to_contain_text(words)
-        expect(app.node("S3")).to_have_count(has_merged)
+        expect(app.node("S3")).to_have_count(int(has_merged))
     for view in (app.causes, app.code_graph, explanation):
         expect(view).to_be_in_viewport(ratio=1)
 

@@ -60,7 +60,7 @@ def _attached(desk: Desk) -> None:
         "fix",
         scores={step.number: measure(step.ranking, desk.truth)[level] for step in steps},
         here=desk.step.number,
-        true=desk.truth.levels[level],
+        true_ids=desk.truth.levels[level],
         ranked=desk.step.ranking.levels[level],
         patch=exploration.patch,
     )
