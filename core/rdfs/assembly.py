@@ -97,7 +97,7 @@ def _edge_table(positions: Mapping[str, int], containers: Ints, links: list[Link
     membership = np.stack([containers[1:], members, has_member, np.ones_like(members)])
     table = np.hstack([membership, *(part.columns(positions) for part in links)])
     sources, targets, types, certain = table[:, np.lexsort(table[[1, 2, 0]])].copy(order="C")
-    by_target = np.argsort(targets, kind="stable").astype(np.int32)
+    by_target = np.argsort(targets, kind="stable")
     return EdgeTable(sources, types.astype(np.uint8), targets, certain.astype(bool), by_target)
 
 

@@ -2,8 +2,6 @@
 
 from typing import BinaryIO
 
-import networkx as nx
-
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Vertex
 
@@ -21,6 +19,8 @@ def as_json(rdfs: Rdfs) -> dict[str, object]:
 
 
 def write_graphml(rdfs: Rdfs, file: BinaryIO) -> None:
+    import networkx as nx  # late, as every command imports this module
+
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     graph.add_nodes_from((vertex.id, _attributes(vertex)) for vertex in rdfs.vertices())
     # GraphML takes the key as the edge's id, which must be unique in the whole file.

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 
 from core.rdfs.model import (
@@ -19,6 +19,9 @@ from core.rdfs.model import (
     snippet,
 )
 from core.rdfs.postings import Flags, Ints, Postings
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 VERTEX_TYPES = list(VertexType)
 EDGE_TYPES = list(EdgeType)
@@ -154,6 +157,8 @@ class Rdfs:
 
     def neighbourhood(self, ids: Iterable[str]) -> "nx.MultiDiGraph[str]":
         """The vertices `ids` and all that is one hop from them. Each edge carries its `edge`."""
+        import networkx as nx  # late, as indexing alone should not wait for it
+
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
         for id_ in ids:
             graph.add_node(id_)

@@ -2,12 +2,12 @@
 
 import re
 from array import array
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, groupby
 from zlib import crc32
 
+import numpy as np
 import Stemmer
 
 from core.rdfs.facts import Reading
@@ -29,6 +29,7 @@ _STOP_WORDS = frozenset(
     )
 )
 PHRASE_WORDS = 3
+_WORDS_REMEMBERED = 1 << 17
 _PUNCTUATION_TO_SPACE = re.sub(rb"[^\w\n\x80-\xff]", b" ", bytes(range(256)))
 
 
@@ -36,19 +37,18 @@ def term(word: str) -> Term:
     return crc32(word.encode())
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=_WORDS_REMEMBERED)
 def stems(identifier: str) -> tuple[str, ...]:
     """`parseHTTPDates` gives pars, http and date, and also itself: a whole name is rarer."""
     parts = [part.lower() for part in _PART.findall(identifier)]
-    kept = [part for part in parts if len(part) > 1 and part not in _STOP_WORDS]
-    # A stemmer must not be shared between threads, and making one is cheap.
-    words: list[str] = Stemmer.Stemmer("english", 0).stemWords(kept)
+    words = [_stem(part) for part in parts if len(part) > 1 and part not in _STOP_WORDS]
     return (*words, "_".join(parts)) if len(parts) > 1 else tuple(words)
 
 
-@lru_cache(maxsize=1 << 17)
-def _word_terms(word: bytes) -> tuple[Term, ...]:
-    return tuple(text_terms(word.decode()))
+@lru_cache(maxsize=_WORDS_REMEMBERED)
+def _stem(word: str) -> str:
+    # A stemmer must not be shared between threads, and making one is cheap.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
 
 
 def text_terms(text: str) -> Iterable[Term]:
@@ -62,12 +62,29 @@ def name_terms(text: str) -> list[Term]:
 
 def phrases(text: str) -> list[str]:
     """Runs of words that survive when a message's placeholders are filled in."""
-    pieces = (IDENTIFIER.findall(piece.lower()) for piece in _PLACEHOLDER.split(text))
-    return [
-        " ".join(words[start : start + PHRASE_WORDS])
-        for words in pieces
-        for start in range(len(words) - PHRASE_WORDS + 1)
-    ]
+    found: list[str] = []
+    for piece in _PLACEHOLDER.split(text):
+        words = IDENTIFIER.findall(piece.lower())
+        if len(words) >= PHRASE_WORDS:
+            runs = zip(*[words[start:] for start in range(PHRASE_WORDS)], strict=False)
+            found += map(" ".join, runs)
+    return found
+
+
+class _Packed(dict[bytes, bytes]):
+    """Each word's terms, as uint32. It is asked millions of times, and is faster than lru_cache."""
+
+    def __init__(self, terms_of: Callable[[str], Iterable[Term]]) -> None:
+        self._terms_of = terms_of
+
+    def __missing__(self, word: bytes) -> bytes:
+        if len(self) > _WORDS_REMEMBERED:
+            self.clear()
+        packed = self[word] = array("I", self._terms_of(word.decode())).tobytes()
+        return packed
+
+
+_IN_TEXT, _IN_NAME = _Packed(text_terms), _Packed(name_terms)
 
 
 def count_terms(text: str, reading: Reading) -> bytes:
@@ -80,17 +97,17 @@ def count_terms(text: str, reading: Reading) -> bytes:
     for index in sorted(range(len(definitions)), key=lambda i: definitions[i].type in FUNCTIONS):
         for start, end in definitions[index].spans:
             holders[start - 1 : end] = [index] * (end - start + 1)
-    held: list[list[bytes]] = [[] for _ in definitions]
-    for holder, line in zip(holders, lines, strict=False):
-        held[holder].append(line)
-    found = [name_terms(definition.name.rpartition(".")[2]) for definition in definitions]
-    for index, literal in reading.literals:
-        found[index] += map(term, phrases(literal))
 
-    triples = array("I")
-    for index, own in enumerate(held):
-        counts = Counter(chain(found[index], *map(_word_terms, b" ".join(own).split())))
-        cells = [index] * (3 * len(counts))
-        cells[1::3], cells[2::3] = counts.keys(), counts.values()
-        triples.fromlist(cells)
-    return triples.tobytes()
+    found = [bytearray(_IN_NAME[it.name.rpartition(".")[2].encode()]) for it in definitions]
+    end = 0
+    for holder, run in groupby(holders):
+        start, end = end, end + len(list(run))
+        found[holder] += b"".join(map(_IN_TEXT.__getitem__, b" ".join(lines[start:end]).split()))
+    for holder, literal in reading.literals:
+        if runs := phrases(literal):
+            found[holder] += array("I", map(term, runs))
+
+    owners = np.arange(len(found), dtype=np.uint64).repeat([len(own) // 4 for own in found])
+    terms = np.frombuffer(b"".join(found), np.uint32)
+    pairs, counts = np.unique(owners << 32 | terms, return_counts=True)
+    return np.array([pairs >> 32, pairs, counts.astype(np.uint64)]).T.astype(np.uint32).tobytes()

@@ -62,7 +62,7 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]
             worker = subprocess.Popen(
                 [sys.executable, "-m", __name__],
                 cwd=Path(__file__).parents[2],
-                env={**os.environ, "PYTHONSAFEPATH": ""},
+                env={**os.environ, "PYTHONSAFEPATH": "", "OPENBLAS_NUM_THREADS": "1"},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 start_new_session=True,  # Ctrl+C is the parent's to handle
@@ -91,9 +91,10 @@ def _ask(worker: subprocess.Popen[bytes], sources: dict[str, str], facts: dict[s
 
 
 def _work() -> None:
-    gc.set_threshold(50_000)  # nearly every object here is freed by its reference count
+    gc.disable()
     for path, text in msgspec.msgpack.decode(sys.stdin.buffer.read()).items():
         encoded = read_file(path, text)
+        gc.collect(0)  # between files, when it has the least to walk
         sys.stdout.buffer.write(len(encoded).to_bytes(_SIZE_BYTES) + encoded)
     sys.stdout.buffer.flush()
 

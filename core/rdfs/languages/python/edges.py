@@ -63,7 +63,7 @@ def _imports(file: File, names: Names) -> list[Edge]:
         found = [
             value.id if isinstance(value, Symbol) else names.modules.files.get(value.path)
             for value in names.bound(chain, file)
-            if isinstance(value, Symbol | Module)
+            if isinstance(value, (Symbol, Module))
         ]
         return [id_ for id_ in found if id_]
 
@@ -115,8 +115,9 @@ class _Guesser:
 
     def candidates(self, file: File, in_sight: set[str], name: str) -> list[Symbol]:
         """Those in the file or its imports, if any are. From afar only a method is guessed."""
-        found = self._shared.get(name, []) + self._private.get((file, name), [])
-        if not 0 < len(found) <= MOST_GUESSES:
+        shared, private = self._shared.get(name, ()), self._private.get((file, name), ())
+        if not 0 < len(shared) + len(private) <= MOST_GUESSES:
             return []
+        found = [*shared, *private]
         near = [member for member in found if member.file.path in in_sight]
         return near or [member for member in found if member.type in FUNCTIONS]

@@ -120,7 +120,8 @@ class Inference:
         return found
 
     def member(self, class_: Symbol, name: str, skip: int = 0) -> Symbol | None:
-        for ancestor in self.ancestry(class_).lineage[skip:]:
+        lineage = (self._ancestries.get(class_) or self.ancestry(class_)).lineage
+        for ancestor in lineage[skip:] if skip else lineage:
             if name in ancestor.members:
                 return ancestor.members[name]
         return None
@@ -147,7 +148,7 @@ class Inference:
         return trail
 
     def _take(self, value: Value, step: str) -> Trail:
-        if isinstance(value, Symbol | Inherited):
+        if isinstance(value, (Symbol, Inherited)):
             definition = value if isinstance(value, Symbol) else value.member
             if definition.is_variable:
                 return self._from_each(self._result(value), step)
@@ -174,7 +175,7 @@ class Inference:
     def _attribute(self, value: Value, name: str) -> Trail:
         if isinstance(value, Module):
             return self.names.attribute(value, name)
-        class_ = value.class_ if isinstance(value, Instance | Super) else value
+        class_ = value.class_ if isinstance(value, (Instance, Super)) else value
         if isinstance(class_, Symbol) and class_.is_class:
             if name == "__class__" and isinstance(value, Instance):
                 return Trail((class_,))
