@@ -1,0 +1,8 @@
+package parking.tariff;
+
+import parking.time.Stay;
+
+public interface Tariff {
+    /** In cents. */
+    int price(Stay stay);
+}
