@@ -32,6 +32,17 @@ _UNBOXED = {box: name for name, box in _BOXES.items()}
 _FINAL = frozenset({"String", "Class", r.ARRAY, *_UNBOXED})
 _ABOVE_FINAL = words("CharSequence Comparable Serializable Number Type Cloneable")
 _OBJECT_METHODS = words("equals hashCode toString getClass clone wait notify notifyAll")
+# What the library's commonest methods return, which is often what picks an overload.
+_RESULTS = {
+    **dict.fromkeys(
+        words("toString substring trim getSimpleName getMessage toLowerCase"), "String"
+    ),
+    **dict.fromkeys(words("size length hashCode indexOf ordinal compareTo"), "int"),
+    **dict.fromkeys(words("equals isEmpty contains containsKey startsWith endsWith"), "boolean"),
+    **{f"{name}Value": name for name in _BOXES},
+    "charAt": "char",
+    "getClass": "Class",
+}
 
 # How far an argument is from a parameter. Java tries each phase only if the one before fails.
 _TO_OBJECT, _BOXED, _SPREAD = 500, 1000, 10_000
@@ -138,6 +149,9 @@ class Rules(Inference):
                 return []
             place = nearest(found, file)[0]
         return nearest(self.member(place, last, r.ANY)[0], file)
+
+    def missing(self, receiver: Value, name: str) -> Found:
+        return Found(Value(_RESULTS[name])) if name in _RESULTS else super().missing(receiver, name)
 
     def promoted(self, operands: list[Value]) -> Value:
         names = [_name(operand) for operand in operands]

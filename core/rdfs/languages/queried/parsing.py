@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,11 +14,8 @@ from core.rdfs.languages.queried.syntax import Captures, Grammar, Groups, Patter
 # A query slows with the cube of a tree's depth, so a tree deeper than this is read in bands.
 TOO_DEEP = 200
 BAND = 40
-# Each line that is blanked costs a few more parses.
-MOST_BLANKED = 3
 
 _QUERIES = Path(__file__).parents[1]
-_LOST = attrgetter("lost")
 _ALL_BUT_BRACES = re.compile(rb"[^{}]")
 
 
@@ -27,48 +23,24 @@ class _Attempt(NamedTuple):
     grammar: Grammar
     source: bytes
     root: Node
-    lost: int  # bytes that the parser could not place
-    row: int  # of the first error
 
 
 def parse(text: str, syntax: Syntax) -> tuple[Groups, str | None]:
     """The matches by group, and what is wrong with the file if anything is."""
-    attempts = []
+    failed = []
     for source in _spellings(text, syntax):
         for grammar in syntax.grammars:
-            attempts.append(_attempt(grammar, source))
-            if not attempts[-1].root.has_error:
-                return _grouped(attempts[-1]), None
-    best = min(attempts, key=_LOST)
-    readings = map(_grouped, (best, *_without_broken_lines(best)))
-    richest = max(readings, key=lambda groups: sum("name" in it for _, it in groups["define"]))
-    return richest, f"syntax error at line {best.row + 1}; indexed in part"
-
-
-def _grouped(attempt: _Attempt) -> Groups:
-    query, patterns = _compiled(attempt.grammar)
-    groups: Groups = {"define": [], "scope": [], "mark": [], "use": [], "is": []}
-    for rank, captures in _matches(query, attempt.root):
-        pattern = patterns[rank]
-        groups[pattern.group].append((pattern, captures))
-    return groups
-
-
-def _without_broken_lines(best: _Attempt) -> Iterator[_Attempt]:
-    """An error can swallow the definitions around it. Without its line they may come back."""
-    for _ in range(MOST_BLANKED):
-        lines = best.source.split(b"\n")
-        before, broken, after = lines[: best.row], lines[best.row], lines[best.row + 1 :]
-        if best.lost <= len(broken):
-            break
-        braces = _ALL_BUT_BRACES.sub(b"", broken)
-        stand_ins = dict.fromkeys((braces, braces + b"{", b""))
-        sources = (b"\n".join([*before, stand_in, *after]) for stand_in in stand_ins)
-        rival = min((_attempt(best.grammar, source) for source in sources), key=_LOST)
-        if rival.lost + len(broken) >= best.lost:
-            break
-        best = rival
-        yield best
+            attempt = _attempt(grammar, source)
+            if not attempt.root.has_error:
+                return _grouped(attempt), None
+            failed.append((_errors(attempt.root), attempt))
+    errors, attempt = min(failed, key=lambda it: sum(e.end_byte - e.start_byte for e in it[0]))
+    row = min(error.start_point[0] for error in errors if not _broken_children(error))
+    # An error that spreads swallows the definitions around it. Without its line they come back.
+    if any(error.start_point[0] != row or error.end_point[0] != row for error in errors):
+        clean = (it for it in _without_line(attempt, row) if not it.root.has_error)
+        attempt = next(clean, attempt)
+    return _grouped(attempt), f"syntax error at line {row + 1}; indexed in part"
 
 
 def _spellings(text: str, syntax: Syntax) -> Iterator[bytes]:
@@ -78,20 +50,41 @@ def _spellings(text: str, syntax: Syntax) -> Iterator[bytes]:
 
 
 def _attempt(grammar: Grammar, source: bytes) -> _Attempt:
-    root = Parser(language(grammar)).parse(source).root_node
-    lost, rows = 0, []
-    broken = [(root, False)] if root.has_error else []
-    while broken:
-        node, is_counted = broken.pop()
-        if node.is_error and not is_counted:
-            lost += node.end_byte - node.start_byte
-        elif node.is_missing and node.type == "}":
-            lost += len(source)  # all that follows its block may have been drawn into it
-        inner = [child for child in node.children if child.has_error]
-        broken += [(child, is_counted or node.is_error) for child in inner]
-        if not inner:
-            rows.append(node.start_point[0])
-    return _Attempt(grammar, source, root, lost, min(rows, default=0))
+    return _Attempt(grammar, source, Parser(language(grammar)).parse(source).root_node)
+
+
+def _errors(root: Node) -> list[Node]:
+    errors = []
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        inner = _broken_children(node)
+        pending += inner
+        if node.is_error or not inner:
+            errors.append(node)
+    return errors
+
+
+def _broken_children(node: Node) -> list[Node]:
+    return [child for child in node.children if child.has_error]
+
+
+def _without_line(attempt: _Attempt, row: int) -> Iterator[_Attempt]:
+    """The parser often notices a line late, and the line may have opened a block."""
+    lines = attempt.source.split(b"\n")
+    for at in dict.fromkeys((row, max(row - 1, 0))):
+        braces = _ALL_BUT_BRACES.sub(b"", lines[at])
+        for stand_in in dict.fromkeys((braces, braces + b"{", b"")):
+            yield _attempt(attempt.grammar, b"\n".join([*lines[:at], stand_in, *lines[at + 1 :]]))
+
+
+def _grouped(attempt: _Attempt) -> Groups:
+    query, patterns = _compiled(attempt.grammar)
+    groups: Groups = {"define": [], "scope": [], "mark": [], "use": [], "is": []}
+    for rank, captures in _matches(query, attempt.root):
+        pattern = patterns[rank]
+        groups[pattern.group].append((pattern, captures))
+    return groups
 
 
 def _matches(query: Query, root: Node) -> list[tuple[int, Captures]]:
