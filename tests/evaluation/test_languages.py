@@ -40,6 +40,63 @@ CASES = {
         ["Cart", "Cart.State", "Orders"],
         ["Cart.add(Item)", "Cart.size()", "Orders.BY_PRICE.compare()"],
     ),
+    "cart.js": (
+        """
+        +import { log } from "./log.js";
+         export const total = (items) =>
+           items.reduce((sum, item) => {
+        +    log(item);
+             return sum + item.price;
+           }, 0);
+        +export function clear() {}
+         class Cart {
+           size() {
+        -    return 0;
+           }
+           empty() {}
+         }
+        """,
+        ["Cart"],
+        ["Cart.size", "total"],
+    ),
+    "cart.ts": (
+        """
+         interface Item {
+           price: number;
+        +  count: number;
+         }
+         export class Cart {
+        +  @cached()
+           total(): number {
+             return 0;
+           }
+           clear(): void {}
+         }
+        """,
+        ["Cart", "Item"],
+        ["Cart.total"],
+    ),
+    "cart.go": (
+        """
+         package shop
+         type Item struct {
+             price int
+        +    count int
+         }
+         type Cart struct{}
+         func (c *Cart) Total() int {
+        +    defer func() { log() }()
+             return 0
+         }
+        +func (c *Cart) Clear() {}
+         func label() string {
+        -    return ""
+        +    return "cart"
+         }
+        """,
+        ["Cart", "Item"],
+        ["Cart.Total", "label"],
+    ),
 }
 
 
