@@ -122,9 +122,7 @@ async def main(home: Path, pause: float) -> None:
         grown = process.memory_info().rss - memory
     typical, slow = np.percentile(laps, [50, 95])
     print(f"One visitor: median step {np.median(alone):.2f} s; server {memory / 1e6:.0f} MB")
-    print(
-        f"{VISITORS} visitors, {np.size(laps)} steps: median {typical:.2f} s, 95th percentile {slow:.2f} s"
-    )
+    print(f"{VISITORS} visitors: median step {typical:.2f} s, 95th percentile {slow:.2f} s")
     print(f"Memory for each further visitor: {grown / VISITORS / 1e6:.1f} MB")
     print(f"Errors: {len(errors)}", *errors[:5], sep="\n")
 

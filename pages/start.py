@@ -28,6 +28,7 @@ def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None
             started = explorer.start(home, source, text, job.progress, job.typed.get("rev"))
         if choice.kind is not ReasonerKind.OFFLINE:
             job.reached = started  # a model's search is long, and is watched from Explore
+        job.progress("Getting ready", None)
         job.reached = started.search(token, home.preferences.reasoner(choice), job.progress)
 
     if not st.session_state.get("started"):  # by the first of a double click
