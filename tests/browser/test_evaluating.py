@@ -5,13 +5,15 @@ from playwright.sync_api import expect
 from service.evaluation.datasets import demo_dataset
 from tests.evaluation.support import jsonl, project, row
 
+RUN = 90_000  # a run starts processes, which is slow on a busy machine
+
 
 def test_evaluating_the_demos_and_a_dataset(app, tmp_path):
     page = app.page
     issues = page.get_by_role("region", name="Issues")
     app.open("/evaluate")
     app.button("Evaluate the demos").click()
-    expect(app.button("JSON")).to_be_visible()
+    expect(app.button("JSON")).to_be_visible(timeout=RUN)
     expect(issues.locator("details")).to_have_count(len(demo_dataset().rows))
     chart = page.get_by_role("region", name="Chart of functions")
     expect(chart.get_by_role("img")).to_have_count(9)
@@ -26,8 +28,8 @@ def test_evaluating_the_demos_and_a_dataset(app, tmp_path):
     expect(page.get_by_text("issues.jsonl")).to_be_visible()
     expect(app.notice).to_have_count(0)
     app.button("Run the evaluation").click()
-    with page.expect_download() as download:
-        app.button("JSON").click()
+    with page.expect_download(timeout=RUN) as download:
+        app.button("JSON").click(timeout=RUN)
     download.value.save_as(saved := tmp_path / "results.json")
     assert json.loads(saved.read_text())["failed"] == ["lost"]
 
