@@ -1,4 +1,10 @@
+import inspect
+import random
+import re
+
 import pytest
+
+from core.rdfs.languages.python import statements
 
 
 def spans(rdfs):
@@ -192,6 +198,38 @@ def test_a_syntax_error_costs_only_its_own_statement(graph_of, sound, broken, li
     assert ("a.py::later", "a.py::A.g") in {(edge.source, edge.target) for edge in rdfs.edges()}
     (problem,) = rdfs.catalogue.problems
     assert problem.reason == f"syntax error at line {line}; indexed in part"
+
+
+def test_both_sides_of_a_merge_conflict_stay_in_their_class(graph_of):
+    source = """
+        class A:
+            def f(self):
+        <<<<<<< HEAD
+                return 1
+        =======
+                return 2
+            def g(self): ...
+        >>>>>>> other
+            def h(self): ...
+    """
+    rdfs = graph_of({"a.py": source})
+    assert spans(rdfs) == {"A": ((1, 9),), "A.f": ((2, 6),), "A.g": ((7, 7),), "A.h": ((9, 9),)}
+
+
+def test_mangled_code_never_stops_the_index(graph_of):
+    chance = random.Random(0)
+    pieces = re.findall(r"\w+|\s+|.", inspect.getsource(statements))
+    files = {}
+    for number in range(60):
+        start = chance.randrange(len(pieces))
+        kept = [
+            chance.choice(pieces) if chance.random() < 0.1 else it for it in pieces[start:][:400]
+        ]
+        files[f"m{number}.py"] = "".join(kept).encode()
+    rdfs = graph_of(files)
+    assert files.keys() <= set(rdfs.ids)
+    for vertex in rdfs.vertices():
+        assert 1 <= vertex.span[0] <= vertex.span[1] <= rdfs[vertex.path].span[1]
 
 
 def test_what_nests_too_deeply_is_reported_and_the_rest_is_read(graph_of):

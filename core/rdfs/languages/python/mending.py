@@ -106,14 +106,13 @@ def _by_indentation(rows: list[_Row], start: int) -> int:
     """Where the statement at `start` seems to end, if its brackets cannot be trusted."""
     first = rows[start]
     last = start
-    is_header = first.code.startswith((b"def ", b"async ", b"class ", b"if ", b"for ", b"with "))
     depth = first.opens
     for at in range(start + 1, len(rows)):
         row, before = rows[at], rows[last].code
         if not row.code:
             continue
         is_inside = row.indent > first.indent or row.code.startswith((b")", b"]", b"}"))
-        is_complete = is_header and depth <= 0 and not before.endswith(b",")
+        is_complete = depth <= 0 and not before.endswith(b",")
         if before.endswith(b":") or is_complete or not is_inside or _DEFINITION.match(row.code):
             break
         last, depth = at, depth + row.opens
@@ -144,8 +143,10 @@ def _stand_in(statement: list[_Row], has_body: bool) -> bytes:
         code = word + filler + colon
     elif word == b"@":
         code = word + filler
-    elif has_body:
+    elif has_body and (word in (b"for", b"while", b"with") or statement[-1].code.endswith(b":")):
         code = b"if" + filler + colon
+    elif has_body:  # a merge's conflict marker, say, which must not end the class around it
+        code = breaks
     else:
         assigned = _ASSIGNED.match(first.code)
         code = assigned[0] + filler if assigned else filler
