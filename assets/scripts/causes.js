@@ -59,7 +59,8 @@ class Causes {
     const svg = document.importNode(drawn, true);
     svg.querySelector("style")?.remove();
     const { x: left, y: top, width, height } = drawn.viewBox.baseVal;
-    svg.setAttribute("style", `width: ${width}px; height: ${height}px`);
+    const label = this.data.labelSize;
+    svg.setAttribute("style", `width: ${width}px; height: ${height}px; --width: ${label.width}px; --lines: ${label.lines}`);
 
     const isSame = this.exploration === this.data.exploration;
     const before = isSame ? this.boxes : new Map();

@@ -3,6 +3,7 @@
 import json
 from zlib import crc32
 
+import networkx as nx
 import streamlit as st
 from streamlit_mermaid import st_mermaid
 
@@ -17,11 +18,10 @@ from ui.panels import mount
 LONGEST_LABEL = 130
 
 # Every label has one size, whatever its text and font, so that a step moves as little as it can.
-_SETTINGS = {
-    "flowchart": {"nodeSpacing": 12, "rankSpacing": 30, "padding": 12, "curve": "basis"},
-    "themeCSS": ".nodeLabel{display:block;width:166px;height:66px;overflow:hidden}"
-    ".edgeLabel{font-size:13px}",
-}
+# A long, thin chain gets narrow labels, so that more of it is in view.
+_WIDE = {"width": 166, "lines": 4}
+_NARROW = {"width": 122, "lines": 6}
+_SPACING = {"nodeSpacing": 12, "rankSpacing": 26, "padding": 12, "curve": "basis"}
 
 
 def show(desk: Desk) -> None:
@@ -55,6 +55,8 @@ def show(desk: Desk) -> None:
     folded = len(texts) - len(shown)
     chart = flowchart(cig, label, shown)
     signature = f"chart{crc32(chart.encode())}"
+    columns = list(nx.topological_generations(cig.digraph.subgraph(shown).reverse()))
+    size = _NARROW if len(columns) > 3 and max(map(len, columns)) <= 3 else _WIDE
     data = {
         "signature": signature,
         "html": render("causes"),
@@ -62,6 +64,7 @@ def show(desk: Desk) -> None:
         "more": f"{folded} folded: show all"
         if folded
         else "Fold" * (shows_all and len(cig.by_id) > AT_REST),
+        "labelSize": size,
         "isLarge": desk.is_presenting,
         "selected": selected,
         "anchor": change.subject or ROOT,
@@ -72,8 +75,13 @@ def show(desk: Desk) -> None:
     mount(("pane", "viewport", "causes"), "causes", data, pick)
     # The component draws out of sight, and the script above adopts each finished picture.
     with st.container(key="mermaid"):
-        code = f"%%{{init: {json.dumps(_SETTINGS)}}}%%\n{chart}\n  class {ROOT} {signature}"
+        code = f"%%{{init: {json.dumps(_settings(**size))}}}%%\n{chart}\n  class {ROOT} {signature}"
         st_mermaid(code, height="auto", key="mermaid-frame")
+
+
+def _settings(width: int, lines: int) -> dict[str, object]:
+    label = f"display:block;width:{width}px;height:{16 * lines + 2}px;overflow:hidden"
+    return {"flowchart": _SPACING, "themeCSS": f".nodeLabel{{{label}}}.edgeLabel{{font-size:13px}}"}
 
 
 def _tags(cig: Cig, id_: str) -> list[str]:
