@@ -94,11 +94,12 @@ def grown(explorer: Explorer, size: int) -> Explorer:
 def hub(workspace: Workspace) -> Explorer:
     folder = workspace.home / "hub"
     folder.mkdir()
-    (folder / "log.py").write_text("def record(entry): ...\ndef record_all(entries): ...\n")
+    (folder / "log.py").write_text("def record(entry): ...\ndef flush(): ...\n")
     for file in range(HUB_USERS // 10):
-        users = "".join(f"def job_{file}_{n}(): record({n})\n" for n in range(10))
-        (folder / f"jobs_{file}.py").write_text(f"from log import record\n{users}")
-    return grown(start(workspace, str(folder), "`record` and `record_all` lose entries"), 2)
+        users = "".join(f"def job_{file}_{n}(): record(flush())\n" for n in range(10))
+        (folder / f"jobs_{file}.py").write_text(f"from log import flush, record\n{users}")
+    issue = "`log.record` and `log.flush` lose entries"
+    return start(workspace, str(folder), issue).search(new_token())
 
 
 def main(home: Path) -> None:

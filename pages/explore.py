@@ -21,7 +21,7 @@ with st.container(key="desk", gap="xsmall"):
     controls.show(desk)
     if desk.explorer.step:
         with st.container(key="graphs"):
-            left, right = st.columns([3, 2] if desk.is_presenting else [11, 9], gap="xsmall")
+            left, right = st.columns([13, 7] if desk.is_presenting else [7, 5], gap="xsmall")
             with left:
                 causes.show(desk.backdrop(until="merge"))
             with right:
