@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -78,7 +79,8 @@ def graph(
     if format_ is GraphFormat.JSON:
         output.print_json(formats.as_json(rdfs))
     else:
-        formats.write_graphml(rdfs, sys.stdout.buffer)
+        formats.write_graphml(rdfs, written := io.BytesIO())
+        output.write(written.getvalue().decode(), None)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """All in the data folder that can be had again: the index, releases and clones."""
 
 import os
+import sqlite3
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,10 +20,13 @@ def sizes(repositories: Repositories) -> dict[str, int]:
 
 
 def clear(repositories: Repositories, progress: Progress = silent) -> None:
-    # Downloads go first: deleting needs no room, and emptying the index needs a little.
     remove_all(repositories.releases, progress)
     remove_all(repositories.clones, progress)
-    repositories.cache.clear()
+    try:
+        repositories.cache.clear()
+    except sqlite3.OperationalError:  # emptying a database needs room, and deleting it needs none
+        for file in repositories.indexes.glob("index-*"):
+            file.unlink(missing_ok=True)
 
 
 def _size(downloads: Path) -> int:

@@ -33,7 +33,8 @@ class SnapshotGoneError(UserError):
 
 class Repositories:
     def __init__(self, home: Path) -> None:
-        self.cache = IndexCache(home / "cache")
+        self.indexes = home / "cache"
+        self.cache = IndexCache(self.indexes)
         self.relevance = lru_cache(maxsize=16)(retrieve)
         self.releases = home / "releases"
         self.clones = home / "clones"

@@ -70,6 +70,8 @@ def test_a_full_disk_is_explained_and_loses_nothing(searched, home, tmp_path):
     assert "There is no room to write in" in refusal(command("import", export, preexec_fn=full))
     assert len(Workspace().explorations.overviews()) == 1
     assert Workspace().explorations.archive(id_) == before
+    cleared = command("cache", "--clear", "--json", preexec_fn=capped(FSIZE=0))  # as it advises
+    assert json.loads(cleared.stdout)["bytes"]["index"] == 0
     assert searched.iterate("with room again").number == 1
 
 
