@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import cast
 
 from core.cig.steps import Snapshot
 from core.errors import UserError
@@ -44,8 +43,7 @@ class Repositories:
     ) -> tuple[Snapshot, Rdfs]:
         """Indexes a source as it is now, or at a git revision."""
         root, found = self._find(typed, checked_revision(rev), progress)
-        # All that `index` asks of its root is its name and `read_sources`, which a tree gives too.
-        rdfs = index(cast(Path, root), self.cache, progress)
+        rdfs = index(root, self.cache, progress)
         return replace(found, id=rdfs.snapshot), rdfs
 
     def _find(
