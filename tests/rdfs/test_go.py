@@ -122,6 +122,7 @@ def test_shadowing_and_keys(graph_of):
                 package a
                 type user struct{ Name string }
                 const Name = "n"
+                var first, second user
                 func load() int {}
                 func parameter(load int, user user) { print(load) }
                 func later() { load := load() }
@@ -134,6 +135,8 @@ def test_shadowing_and_keys(graph_of):
     )
     assert uses(rdfs) == {
         "parameter": {"user"},
+        "first": {"user"},
+        "second": {"user"},
         "later": {"load"},
         "field": {"user", "user.Name"},
         "key": {"Name"},

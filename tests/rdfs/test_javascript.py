@@ -29,6 +29,10 @@ def test_every_way_to_write_a_function(graph_of):
                 const { first } = api;
                 export default function () {}
                 for (const item of []) { let inner; }
+                $.fn.plugin = function () {};
+                let late;
+                late = function () {};
+                var Main = module.exports = function () {};
             """
         }
     )
@@ -51,6 +55,9 @@ def test_every_way_to_write_a_function(graph_of):
         "parse": "function 21-21",
         "first": "global_var 22-22",
         "default": "function 23-23",
+        "$.fn.plugin": "method 25-25",
+        "late": "function 26-26 27-27",
+        "Main": "function 28-28",
     }
 
 

@@ -53,6 +53,9 @@
   (#eq? @left "module.exports")) @mark.export
 (variable_declarator name: (identifier) @same value: (assignment_expression) @exports
   (#match? @exports "^(exports\\s*=\\s*)?module\\.exports\\s*=")) @mark.base
+(variable_declarator name: (identifier) @name
+  value: (assignment_expression left: (_) @left right: (function_expression) @body)
+  (#eq? @left "module.exports")) @define.function
 (assignment_expression left: (member_expression) @left
   right: [(function_expression name: (_)? @name) (arrow_function)] @define.function
   (#eq? @left "module.exports") (#set! name "default"))
@@ -81,16 +84,16 @@
   (#eq? @p "prototype"))
 (assignment_expression
   left: (member_expression
-    object: (member_expression object: (identifier) @owner property: (_) @p) property: (_) @name)
+    object: (member_expression object: (_) @owner property: (_) @p) property: (_) @name)
   right: [(function_expression) (arrow_function) (generator_function)] @body
-  (#eq? @p "prototype")) @define.function
+  (#eq? @p "prototype") (#match? @owner "^[\\w$.]+$")) @define.function
 (assignment_expression
   left: (member_expression
     object: (member_expression object: (identifier) @owner property: (_) @p) property: (_) @name)
   right: (_) @value (#eq? @p "prototype") (#not-eq? @name "constructor")) @define.alias
-(assignment_expression left: (member_expression object: (identifier) @owner property: (_) @name)
+(assignment_expression left: (member_expression object: (_) @owner property: (_) @name)
   right: [(function_expression) (arrow_function) (generator_function)] @body
-  (#not-eq? @owner "module")) @define.function
+  (#match? @owner "^(?!(module|this)\\b)[\\w$.]+$")) @define.function
 (assignment_expression left: (member_expression object: (identifier) @owner property: (_) @name)
   right: [(identifier) (object)] @value
   (#not-eq? @owner "module") (#not-eq? @name "prototype")) @define.alias
@@ -144,6 +147,12 @@
   value: (call_expression function: (_) @f
     arguments: (arguments . [(function_expression) (arrow_function)] @body))
   (#match? @f "^(React\\.)?(memo|forwardRef)$")) @define.function
+(variable_declarator name: (identifier) @name value: [
+  (as_expression . (parenthesized_expression [(function_expression) (arrow_function)] @body))
+  (satisfies_expression . (parenthesized_expression [(function_expression) (arrow_function)] @body))
+]) @define.function
+(program (expression_statement (assignment_expression left: (identifier) @name
+  right: [(function_expression) (arrow_function)] @body) @define.function))
 (public_field_definition name: (_) @name
   value: [(function_expression) (arrow_function) (generator_function)] @body) @define.function
 (pair key: [(property_identifier) (string)] @name

@@ -47,7 +47,7 @@ class Expressions:
                 term = self.term(node)
                 if term > NULL and id_ not in self._locals:
                     self.uses.add((term, self._scope_at(node.start_byte).user.position))
-        for captures, user in outline.unpacked:
+        for captures, user in outline.implied:
             self.uses.add((self.held([captures]), user.position))
 
     def term(self, node: Node) -> int:

@@ -44,7 +44,8 @@ class Outline:
         self.literals: list[tuple[Draft, str]] = []
         self.claimed: set[int] = set()  # nodes that give a name rather than use one
         self.defined: dict[int, Draft] = {}  # by the node that defines each, and by its body
-        self.unpacked: list[tuple[Captures, Draft]] = []  # members read by `{name} = value`
+        # Uses with no node of their own: the member in `{name} = value`, and b's type in `T a, b`.
+        self.implied: list[tuple[Captures, Draft]] = []
         self.scopes = Scopes(Scope(None, self.file, self.file, container=self.file), 1 << 62)
         self._inner: dict[int, Scope] = {}
 
@@ -123,8 +124,9 @@ class Outline:
         node = captures[pattern.capture][0]
         kind = _KINDS[pattern.role]
         name = _name(captures) or pattern.settings.get("name") or ""
-        if scope.parent and self._inner.get(node.id) is scope:
-            scope = scope.parent  # a later name of one declaration lies beside the first
+        is_later_name = self._inner.get(node.id) is scope
+        if is_later_name and scope.parent:
+            scope = scope.parent  # it lies beside the declaration's first name, not inside it
         home = scope.home
         if kind in _HOLDERS and "hoisted" not in pattern.settings:
             home = scope
@@ -133,7 +135,7 @@ class Outline:
         if "member" in captures:
             self.claimed.add(captures["member"][0].id)
             if kind != r.ALIAS or container is None:
-                self.unpacked.append((captures, scope.user))
+                self.implied.append((captures, scope.user))
         if kind in _HOLDERS and container is None and not is_assigned:
             self._bind(name, captures, home)
             return None
@@ -153,6 +155,8 @@ class Outline:
             since = 0 if self.syntax.hoists or kind == r.PARAMETER else node.start_byte
             home.names.setdefault(name, []).append(Local(since, [], sort, draft))
         draft.sources.append(captures)
+        if is_later_name and "type" in captures:
+            self.implied.append(({"type": captures["type"]}, draft))
         if "parameters" in captures:
             draft.signature = self.syntax.signature(captures)
         elif kind == r.CONSTRUCTOR and container:
@@ -219,7 +223,7 @@ class Outline:
             self.claimed.add(name.id)
             self._bind(text_of(name), captures, scope)
             if "member" in captures:
-                self.unpacked.append((captures, scope.user))
+                self.implied.append((captures, scope.user))
 
     def _mark_assignment(self, node: Node, captures: Captures, scope: Scope) -> None:
         name = _name(captures)
