@@ -128,6 +128,7 @@ def test_shadowing_and_keys(graph_of):
                 func later() { load := load() }
                 func block() { if load := 1; load > 0 { print(load) } }
                 func field() { _ = []user{{Name: ""}} }
+                func both(Name string) { _ = user{Name: Name} }
                 func key() { _ = map[string]int{Name: 1} }
                 func foreign() { _ = other.T{Name: 1} }
             """
@@ -139,6 +140,7 @@ def test_shadowing_and_keys(graph_of):
         "second": {"user"},
         "later": {"load"},
         "field": {"user", "user.Name"},
+        "both": {"user", "user.Name"},
         "key": {"Name"},
     }
 

@@ -29,21 +29,19 @@ class Expressions:
         self._locals: set[int] = set()  # nodes that name a local, which is no use of its value
         self._depth = 0
         self._matches: dict[int, Match] = {}
-        self._readers: dict[str, Callable[[Node, Pattern, Captures], int]] = {}
 
         using = []
         for match in groups["use"] + groups["is"]:
             pattern, captures = match
             node = captures[pattern.capture][0]
-            rival = self._matches.get(node.id)
-            if rival is None or pattern.rank < rival[0].rank:
-                self._matches[node.id] = match
-            if pattern.group == "use":
-                using.append((node.end_byte, node, match))
-        for _, node, match in sorted(using, key=itemgetter(0)):
             id_ = node.id
-            is_claimed = id_ in outline.claimed and "of" not in match[1]
-            if self._matches[id_] is match and not is_claimed:
+            if pattern.rank < self._matches.setdefault(id_, match)[0].rank:
+                self._matches[id_] = match
+            # A node that gives a name uses nothing, unless its pattern has a subject as well.
+            if pattern.group == "use" and (id_ not in outline.claimed or "of" in captures):
+                using.append((node.end_byte, id_, node, match))
+        for _, id_, node, match in sorted(using, key=itemgetter(0)):
+            if self._matches[id_] is match:
                 term = self.term(node)
                 if term > NULL and id_ not in self._locals:
                     self.uses.add((term, self._scope_at(node.start_byte).user.position))
@@ -64,11 +62,8 @@ class Expressions:
         if self._depth > DEEPEST:
             return UNKNOWN
         pattern, captures = match
-        read = self._readers.get(pattern.role)
-        if read is None:
-            read = self._readers[pattern.role] = getattr(self, f"_{pattern.role}_term")
         self._depth += 1
-        term = self._known[id_] = read(node, pattern, captures)
+        term = self._known[id_] = _READERS[pattern.role](self, node, pattern, captures)
         self._depth -= 1
         return term
 
@@ -135,7 +130,15 @@ class Expressions:
         nodes = captures["arguments"][0].named_children
         return tuple([self.term(node) for node in nodes if not node.is_extra])
 
-    def _named(self, node: Node, sort: int) -> int:
+    def _local(self, local: Local) -> int:
+        local.term = UNKNOWN  # what a cycle finds
+        local.term = self._declared(local.draft) if local.draft else self.held(local.sources)
+        return local.term
+
+    # One reader for each role of a `use` or `is` capture.
+
+    def _name_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        sort = r.TYPE if pattern.role == "type" else r.VALUE
         name, offset = text_of(node), node.start_byte
         scope = self._scope_at(offset)
         local = scope.local(name, sort, offset)
@@ -146,18 +149,7 @@ class Expressions:
             return UNKNOWN
         return self._add((r.NAME, sort, name, scope.context.position, ()))
 
-    def _local(self, local: Local) -> int:
-        local.term = UNKNOWN  # what a cycle finds
-        local.term = self._declared(local.draft) if local.draft else self.held(local.sources)
-        return local.term
-
-    # One reader for each role of a `use` or `is` capture.
-
-    def _name_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        return self._named(node, r.VALUE)
-
-    def _type_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        return self._named(node, r.TYPE)
+    _type_term = _name_term
 
     def _member_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         sort = r.TYPE if "type" in pattern.settings else r.VALUE
@@ -166,7 +158,9 @@ class Expressions:
 
     def _label_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         of = self.term(captures["of"][0])
-        return self._add((r.LABEL, r.VALUE, text_of(node), of, (self._named(node, r.VALUE),)))
+        plain = self._name_term(node, pattern, captures)
+        self._locals.discard(node.id)  # in `T{name: name}` the key is no local
+        return self._add((r.LABEL, r.VALUE, text_of(node), of, (plain,)))
 
     def _invoke_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         name, arguments = text_of(captures["name"][0]), self._arguments(captures)
@@ -229,6 +223,13 @@ class Expressions:
     def _foreign_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         name = pattern.settings.get("name") or text_of(node)
         return UNKNOWN if name in self._syntax.vague_types else self._foreign(name)
+
+
+_READERS: dict[str, Callable[[Expressions, Node, Pattern, Captures], int]] = {
+    name[1 : -len("_term")]: read
+    for name, read in vars(Expressions).items()
+    if name.endswith("_term")
+}
 
 
 def _agreed(terms: list[int]) -> int:

@@ -254,4 +254,5 @@ class Inference(Lookup):
         holder = self.found(file, term[3]).value
         if isinstance(holder.what, Symbol) and (member := self._member(file, term)).symbols:
             return member
-        return self.found(file, term[4][0]) if self.has_plain_labels(holder) else _NOTHING
+        is_plain = file.terms[term[4][0]][2] == term[2] and self.has_plain_labels(holder)
+        return self.found(file, term[4][0]) if is_plain else _NOTHING

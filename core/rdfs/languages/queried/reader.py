@@ -30,6 +30,8 @@ def read(text: str, syntax: Syntax) -> Reading:
     uses = sorted({(term, holders[user]) for term, user in expressions.uses})
     references = References(outline.package, declarations, list(expressions.terms), uses)
     literals = [(holders[user.position], literal) for user, literal in outline.literals]
+    for draft in outline.drafts:
+        draft.members.clear()  # without cycles, the tree is freed at once and not by the collector
     return Reading(vertices.definitions, literals, msgspec.msgpack.encode(references), problem)
 
 
