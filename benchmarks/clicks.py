@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Locator, Page
 
 from benchmarks.browsing import Server, button, opened
+from core.words import counted
 from service.explorer import Explorer, new_token, start
 from service.workspace import Workspace
 
@@ -47,6 +48,7 @@ class OneButton(Server):
 
 
 def timed(page: Page, target: Locator, is_done: str) -> float:
+    page.bring_to_front()  # a tab in the background paints once a second
     page.wait_for_timeout(REST_MS)
     page.evaluate(_STOPWATCH, is_done)
     target.click()
@@ -94,11 +96,11 @@ def grown(explorer: Explorer, size: int) -> Explorer:
 def hub(workspace: Workspace) -> Explorer:
     folder = workspace.home / "hub"
     folder.mkdir()
-    (folder / "log.py").write_text("def record(entry): ...\ndef flush(): ...\n")
+    (folder / "log.py").write_text("def record(entry): ...\n")
     for file in range(HUB_USERS // 10):
-        users = "".join(f"def job_{file}_{n}(): record(flush())\n" for n in range(10))
-        (folder / f"jobs_{file}.py").write_text(f"from log import flush, record\n{users}")
-    issue = "`log.record` and `log.flush` lose entries"
+        users = "".join(f"def job_{file}_{n}(): record(0)\n" for n in range(10))
+        (folder / f"jobs_{file}.py").write_text(f"from log import record\n{users}")
+    issue = "`log.record` loses entries"
     return start(workspace, str(folder), issue).search(new_token())
 
 
@@ -113,7 +115,11 @@ def main(home: Path) -> None:
     cases = [
         ("Django", small, usual),
         ("Django", grown(small, 60), usual),
-        (f"A vertex with {HUB_USERS:,} users", hub(workspace), {"200 more": more, **usual}),
+        (
+            f"A vertex with {HUB_USERS:,} users",
+            hub(workspace),
+            {"step": usual["step"], "200 more": more},
+        ),
     ]
     with (
         Server(home) as app,
@@ -122,7 +128,7 @@ def main(home: Path) -> None:
     ):
         page = baseline.context.new_page()
         for title, explorer, actions in cases:
-            print(f"{title}, {len(explorer.cig.sub_issues)} sub-issues")
+            print(f"{title}, {counted(len(explorer.cig.sub_issues), 'sub-issue')}")
             page.goto(f"{app.address}/explore?id={explorer.exploration.id}&step={explorer.number}")
             page.locator("g.node").first.wait_for()
             for name, action in actions.items():

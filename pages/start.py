@@ -4,6 +4,7 @@ import os
 
 import streamlit as st
 
+from core.rdfs.remotes import without_credentials
 from service import explorer
 from service.demos import Demo, demos
 from service.exports.archive import import_json
@@ -23,7 +24,8 @@ def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None
     may_fetch = not host()
 
     def work(job: Job) -> None:
-        with Unstarted(home.home).holding(token, job.typed):
+        kept = job.typed | {"source": without_credentials(source)}
+        with Unstarted(home.home).holding(token, kept):
             text = issue_or_reference(issue) if may_fetch else issue
             started = explorer.start(home, source, text, job.progress, job.typed.get("rev"))
         if choice.kind is not ReasonerKind.OFFLINE:

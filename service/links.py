@@ -21,9 +21,9 @@ _EDITORS = {
 
 
 def editor_link(workspace: Workspace, snapshot: Snapshot, vertex: Vertex) -> str | None:
-    """None where the file is not on this machine."""
+    """None where the file is not on this machine, or was read from a commit."""
     folder = workspace.repositories.folder_of(snapshot.source)
-    if not os.path.isfile(folder / vertex.path):
+    if snapshot.rev or not os.path.isfile(folder / vertex.path):
         return None
     chosen = os.environ.get("GRAPHLOCATOR_EDITOR", "vscode")
     path = quote("/" + (folder / vertex.path).as_posix().lstrip("/"), safe="/:")
@@ -33,7 +33,9 @@ def editor_link(workspace: Workspace, snapshot: Snapshot, vertex: Vertex) -> str
 
 def github_link(snapshot: Snapshot, vertex: Vertex) -> str | None:
     """None where the commit's file is known to differ from the one that was indexed."""
-    if not snapshot.github or _is_uncommitted(snapshot, vertex.path, vertex.digest):
+    if not snapshot.github:
+        return None
+    if not snapshot.rev and _is_uncommitted(snapshot, vertex.path, vertex.digest):
         return None
     lines = "#L{}-L{}".format(*vertex.span) if vertex.type.layer > 2 else ""
     return f"https://github.com/{quote(snapshot.github + vertex.path)}{lines}"

@@ -88,7 +88,7 @@ class Rdfs:
             if id_ in self.catalogue.digests:
                 found[id_.rpartition("/")[2]].append(position)
             else:
-                found[id_.rpartition("::")[2].rpartition(".")[2]].append(position)
+                found[id_.rpartition("::")[2].partition("(")[0].rpartition(".")[2]].append(position)
         return dict(found)
 
     @cached_property
@@ -117,9 +117,10 @@ class Rdfs:
         table = self.vertex_table
         path = self.ids[table.files[position]]
         spans = table.spans[table.span_offsets[position] : table.span_offsets[position + 1]]
+        container = table.containers[position]
         modules = (
             self.ids[at]
-            for at in (position, table.containers[position])
+            for at in (position, container, table.containers[container])  # a field may hold methods
             if VERTEX_TYPES[table.types[at]] in MODULES
         )
         return Vertex(

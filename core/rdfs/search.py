@@ -11,12 +11,18 @@ from rapidfuzz.distance import Levenshtein
 
 from core.errors import UserError
 from core.rdfs.graph import EDGE_TYPES, Rdfs
+from core.rdfs.languages import LANGUAGES
 from core.rdfs.model import FOLDERS, Edge, EdgeType, Vertex, VertexType, snippet
 from core.rdfs.postings import Flags
 from core.rdfs.terms import text_terms
 
 ANY = "*"
 NEAREST = 5
+
+_SUFFIXES = [suffix for language in LANGUAGES for suffix in language.suffixes]
+_NO_PART = re.compile(
+    rf"(/__init__)?({'|'.join(map(re.escape, _SUFFIXES))})(?=:|$)|\([^/()]*\)$",
+)
 
 _Kind = TypeVar("_Kind", bound=StrEnum)
 
@@ -71,14 +77,25 @@ def named(rdfs: Rdfs, name: str) -> list[int]:
     parts = _parts(name)
     if not parts:
         return []
-    last = (parts[-1], f"{parts[-1]}.py")
+    last = (parts[-1], *(parts[-1] + suffix for suffix in _SUFFIXES))
     candidates = sorted(at for spelling in last for at in rdfs.by_name.get(spelling, ()))
-    return [at for at in candidates if _parts(rdfs.ids[at])[-len(parts) :] == parts]
+    found = [at for at in candidates if _ends_with(rdfs.ids[at], parts)]
+    # Parameter types choose among overloads. Anything else in brackets was a call's arguments.
+    parameters = "".join(name.partition("(")[2].split())
+    return [at for at in found if rdfs.ids[at].endswith(f"({parameters}")] or found
+
+
+def _ends_with(id_: str, parts: list[str]) -> bool:
+    """In Java and Go, a definition's qualified name goes by its folder, without its file."""
+    path, _, name = id_.partition("::")
+    by_folder = _parts(f"{path.rpartition('/')[0]}::{name}")
+    is_packaged = bool(name) and path.endswith((".java", ".go"))
+    return parts in (_parts(id_)[-len(parts) :], is_packaged and by_folder[-len(parts) :])
 
 
 def _parts(name: str) -> list[str]:
     """`shop/cart.py::Cart.total` and `shop.cart.Cart.total()` have the same parts."""
-    return re.findall(r"[^./\\:()]+", re.sub(r"(/__init__)?\.py(?=:|$)", "", name))
+    return re.findall(r"[^./\\:]+", _NO_PART.sub("", name))
 
 
 def _matches(rdfs: Rdfs, name: str, type_: str) -> list[int]:

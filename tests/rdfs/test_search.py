@@ -51,3 +51,29 @@ def test_edges_with_any_field_open(rdfs):
 def test_an_unknown_type_is_refused_with_the_choices(rdfs):
     with pytest.raises(UserError, match="HasMember, ImportedBy"):
         search_edge(rdfs, relation="Calls")
+
+
+CART = "src/shop/Cart.java::Cart"
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("add", [f"{CART}.add(int)", f"{CART}.add(String,int)"]),
+        ("shop.Cart.add(String, int)", [f"{CART}.add(String,int)"]),
+        ("Cart.add(3)", [f"{CART}.add(int)", f"{CART}.add(String,int)"]),
+        ("Cart.java", ["src/shop/Cart.java", CART, f"{CART}.Cart()"]),
+        ("till.Open", ["till/drawer.go::Open"]),
+        ("view.render", ["view.tsx::render"]),
+    ],
+)
+def test_names_in_other_languages(graph_of, name, ids):
+    rdfs = graph_of(
+        {
+            "src/shop/Cart.java": "class Cart { Cart() {} void add(int n) {}\n"
+            "void add(String s, int n) {} }",
+            "till/drawer.go": "package till\nfunc Open() {}",
+            "view.tsx": "export function render() {}",
+        }
+    )
+    assert {vertex.id for vertex in search_vertex(rdfs, name)} == set(ids)
