@@ -47,6 +47,7 @@ _RESULTS = {
 # How far an argument is from a parameter. Java tries each phase only if the one before fails.
 _TO_OBJECT, _BOXED, _SPREAD = 500, 1000, 10_000
 _MAYBE, _NEVER = -1, -2
+_RIVALS = 4
 
 
 def _signature(captures: Captures) -> list[tuple[str, Node]]:
@@ -114,6 +115,7 @@ class Rules(Inference):
     def __init__(self, facts: Mapping[str, FileFacts]) -> None:
         super().__init__(facts)
         self._methods: dict[tuple[Symbol, str], list[tuple[Symbol, Value]]] = {}
+        self._parameter_types: dict[Symbol, list[Value]] = {}
         # A qualified name walks `_tree`. A bare name sees a package's types, not its subpackages.
         self._tree = package("")
         self._packages: dict[str, Symbol] = {}
@@ -240,10 +242,12 @@ class Rules(Inference):
             if _NEVER not in costs:
                 phase = penalty + _BOXED * any(cost >= _BOXED for cost in costs)
                 fits.append(((method, ancestor), phase, list(zip(costs, wanted, strict=True))))
+        # A visitor has a hundred overloads, so each is compared with the likeliest few only.
+        rivals = sorted(fits, key=lambda it: it[1] + sum(_rank(cost) for cost, _ in it[2]))[:_RIVALS]
         return [
             candidate
             for candidate, phase, fit in fits
-            if not any(self._beats(*rival[1:], phase, fit) for rival in fits if rival[2] is not fit)
+            if not any(self._beats(*it[1:], phase, fit) for it in rivals if it[2] is not fit)
         ]
 
     def _beats(
@@ -302,13 +306,16 @@ class Rules(Inference):
         return _MAYBE if (is_open and is_foreign) or is_inferred else _NEVER
 
     def _parameters(self, method: Symbol) -> list[Value]:
+        if method in self._parameter_types:
+            return self._parameter_types[method]
         values = self.values(method.file, method.declared.parameters)
-        return [
+        types = self._parameter_types[method] = [
             Value(r.ARRAY, (value,))
             if spelled.endswith("...") or (spelled.endswith("]") and value.what != r.ARRAY)
             else value
             for spelled, value in zip(method.declared.signature, values, strict=True)
         ]
+        return types
 
     def _erased(self, value: Value) -> str:
         suffix = ""
@@ -321,6 +328,10 @@ class Rules(Inference):
 
 def _name(value: Value) -> str:
     return value.what if isinstance(value.what, str) else value.what.name
+
+
+def _rank(cost: int) -> int:
+    return _SPREAD if cost == _MAYBE else cost
 
 
 def _is_variadic(method: Symbol) -> bool:
