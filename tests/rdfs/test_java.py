@@ -272,6 +272,8 @@ def test_a_visitor_with_many_overloads(graph_of):
     nodes = [f"class N{n} extends N{n - 1} {{}}" for n in range(1, 12)]
     visits = [f"void visit(N{n} node) {{}}" for n in range(10)]
     callers = "void known(N11 node) { visit(node); } void unknown() { visit(Outside.node()); }"
-    rdfs = graph_of({"V.java": " ".join(["class N0 {}", *nodes, "class V {", *visits, callers, "}"])})
+    rdfs = graph_of(
+        {"V.java": " ".join(["class N0 {}", *nodes, "class V {", *visits, callers, "}"])}
+    )
     assert uses(rdfs, of="method") == {"V.known(N11)": {"V.visit(N9)"}}
     assert not uses(rdfs, certain=False)

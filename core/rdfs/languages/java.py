@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Mapping
+from functools import cache
 
 from tree_sitter import Node
 
@@ -115,7 +116,8 @@ class Rules(Inference):
     def __init__(self, facts: Mapping[str, FileFacts]) -> None:
         super().__init__(facts)
         self._methods: dict[tuple[Symbol, str], list[tuple[Symbol, Value]]] = {}
-        self._parameter_types: dict[Symbol, list[Value]] = {}
+        self._parameters = cache(self._find_parameters)
+        self._erased_signature = cache(self._erase_signature)
         # A qualified name walks `_tree`. A bare name sees a package's types, not its subpackages.
         self._tree = package("")
         self._packages: dict[str, Symbol] = {}
@@ -171,10 +173,8 @@ class Rules(Inference):
         mine, theirs = method.declared.signature, above.declared.signature
         if mine == theirs or len(mine) != len(theirs):
             return mine == theirs
-        pairs = zip(self._parameters(method), self._parameters(above), strict=True)
-        return all(
-            self._erased(own) == self._erased(bound(other, ancestor)) for own, other in pairs
-        )
+        erased = self._erased_signature
+        return erased(method, UNKNOWN) == erased(above, ancestor)
 
     def overload(self, receiver: Value, file: File, term: Term) -> Found:
         operation, _, name, of, arguments = term
@@ -243,7 +243,9 @@ class Rules(Inference):
                 phase = penalty + _BOXED * any(cost >= _BOXED for cost in costs)
                 fits.append(((method, ancestor), phase, list(zip(costs, wanted, strict=True))))
         # A visitor has a hundred overloads, so each is compared with the likeliest few only.
-        rivals = sorted(fits, key=lambda it: it[1] + sum(_rank(cost) for cost, _ in it[2]))[:_RIVALS]
+        rivals = sorted(fits, key=lambda it: it[1] + sum(_rank(cost) for cost, _ in it[2]))[
+            :_RIVALS
+        ]
         return [
             candidate
             for candidate, phase, fit in fits
@@ -296,7 +298,7 @@ class Rules(Inference):
             is_closed = wanted in _FINAL or given == "Object"
             return _NEVER if is_closed or isinstance(target, Symbol) else _MAYBE
         for distance, above in enumerate(self.lineage(what)):
-            if _name(above) == wanted and (above.what is target or isinstance(above.what, str)):
+            if above.what is target or above.what == wanted:
                 return distance
         is_open = what.kind in (r.PARAMETER, r.ENUM) or self.outside(argument) is not FOREIGN
         is_foreign = isinstance(target, str) and wanted not in _FINAL
@@ -305,17 +307,17 @@ class Rules(Inference):
         )
         return _MAYBE if (is_open and is_foreign) or is_inferred else _NEVER
 
-    def _parameters(self, method: Symbol) -> list[Value]:
-        if method in self._parameter_types:
-            return self._parameter_types[method]
+    def _find_parameters(self, method: Symbol) -> list[Value]:
         values = self.values(method.file, method.declared.parameters)
-        types = self._parameter_types[method] = [
+        return [
             Value(r.ARRAY, (value,))
             if spelled.endswith("...") or (spelled.endswith("]") and value.what != r.ARRAY)
             else value
             for spelled, value in zip(method.declared.signature, values, strict=True)
         ]
-        return types
+
+    def _erase_signature(self, method: Symbol, ancestor: Value) -> list[str]:
+        return [self._erased(bound(one, ancestor)) for one in self._parameters(method)]
 
     def _erased(self, value: Value) -> str:
         suffix = ""
