@@ -1,6 +1,6 @@
 """Issues with their true locations, one JSON object a line, and exploring them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -33,13 +33,22 @@ def indexed_rows(dataset: Path, count: int | None = None) -> Iterator[tuple[Row,
         yield from ((row, rdfs) for row in group)
 
 
-def stepped(row: Row, relevance: Relevance, reasoner: Reasoner, iterations: int) -> list[Cig]:
-    """The CIG after the search and after each iteration. Nothing is saved."""
-    cigs = [Cig()]
-    while len(cigs) == 1 or (cigs[-1].queue and len(cigs) - 2 < iterations):
+def step(case: Case, reasoner: Reasoner, chosen: str | None) -> Cig:
+    """An iteration on `chosen`, or a search. Nothing is saved."""
+    draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
+    return merge(case.cig, propose(case, draft, reasoner), len(case.cig.sub_issues) + 1).cig
+
+
+def stepped(
+    row: Row,
+    relevance: Relevance,
+    reasoner: Reasoner,
+    iterations: int,
+    order: Callable[[Cig], str] = choose,
+) -> list[Cig]:
+    """The CIG after the search and after each iteration."""
+    cigs = [step(Case(row.problem_statement, relevance, Cig()), reasoner, None)]
+    while cigs[-1].queue and len(cigs) <= iterations:
         case = Case(row.problem_statement, relevance, cigs[-1])
-        chosen = choose(case.cig) if case.cig.queue else None
-        draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
-        draft = propose(case, draft, reasoner)
-        cigs.append(merge(case.cig, draft, len(case.cig.sub_issues) + 1).cig)
-    return cigs[1:]
+        cigs.append(step(case, reasoner, order(case.cig)))
+    return cigs

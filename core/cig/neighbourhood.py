@@ -1,10 +1,11 @@
 """The code one hop from some vertices, ranked against the issue."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from core.rdfs.model import VARIABLES, Edge, EdgeType, Vertex
+from core.rdfs.model import Edge, EdgeType, Vertex
 from core.retrieval.relevance import Relevance
 
 # How readily a fault in the neighbour shows in the vertex, by the edge between them and by
@@ -39,17 +40,19 @@ def neighbours(relevance: Relevance, ids: Sequence[str]) -> list[Neighbour]:
     rdfs = relevance.rdfs
     graph = rdfs.neighbourhood(ids)
     paths = {rdfs[id_].path for id_ in ids}
+    links: defaultdict[str, list[Edge]] = defaultdict(list)
+    for source, target, edge in graph.edges(data="edge"):
+        links[target if source in ids else source].append(edge)
     found = []
-    for id_ in graph.nodes - set(ids):
+    for id_ in links.keys() - set(ids):
         vertex = rdfs[id_]
-        links = [*graph.out_edges(id_, data="edge"), *graph.in_edges(id_, data="edge")]
-        edges = sorted((edge for *_, edge in links), key=lambda edge: -_conductance(edge, id_))
+        edges = sorted(links[id_], key=lambda edge: (-_conductance(edge, id_), edge.source != id_))
         pull = (
             _conductance(edges[0], id_)
             * (1 if vertex.path in paths else OTHER_FILE)
-            * math.pow(_promise(relevance, vertex), RELEVANCE_POWER)
+            * math.pow(relevance.promises[rdfs.positions[id_]], RELEVANCE_POWER)
         )
-        found.append(Neighbour(vertex, tuple(edges), float(f"{pull:.6g}")))
+        found.append(Neighbour(vertex, tuple(edges), float(f"{pull:.4g}")))
     return ranked(found)
 
 
@@ -59,15 +62,3 @@ def ranked(found: Iterable[Neighbour]) -> list[Neighbour]:
 
 def _conductance(edge: Edge, neighbour: str) -> float:
     return _CONDUCTANCE[edge.type, edge.source == neighbour] * (1 if edge.certain else GUESSED)
-
-
-def _promise(relevance: Relevance, vertex: Vertex) -> float:
-    """A variable, such as a dispatch table, is as promising as the entries that it leads to."""
-    score = relevance.score(vertex.id)
-    if vertex.type not in VARIABLES:
-        return score
-    return score + sum(
-        relevance.score(edge.source)
-        for edge in relevance.rdfs.edges_at(vertex.id)
-        if edge.type is EdgeType.USED_BY and edge.target == vertex.id
-    )

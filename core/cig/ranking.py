@@ -59,17 +59,27 @@ def strongest_chains(
     return chains
 
 
-def _candidates(cig: Cig) -> Iterator[Location]:
-    chains = strongest_chains(cig)
+def corrections(cig: Cig) -> dict[str, float]:
+    """For each live sub-issue, the factor by which the person's ψ values change its scores.
+
+    A person who halves a ψ halves the score of all that hangs on it.
+    """
+    if all(edge.correction is None for edge in cig.edges):
+        return dict.fromkeys(cig.live, 1.0)
     as_estimated = strongest_chains(cig, lambda edge: edge.estimate)
+    return {
+        id_: strength / as_estimated[id_][0] if as_estimated[id_][0] else 1.0
+        for id_, (strength, _) in strongest_chains(cig).items()
+    }
+
+
+def _candidates(cig: Cig) -> Iterator[Location]:
+    chains, factors = strongest_chains(cig), corrections(cig)
 
     def located(vertex: Vertex, score: float, via: str, in_answer: bool) -> Location:
-        # A person who halves a ψ halves the score of all that hangs on it.
-        strength, chain = chains[via]
-        estimated = as_estimated[via][0]
-        score = min(score * strength / estimated, 1) if estimated else score
         confirmed = cig.verdicts.get(vertex.id) is Verdict.CONFIRMED
-        return Location(vertex.id, 1.0 if confirmed else score, in_answer, vertex, chain)
+        score = 1.0 if confirmed else min(score * factors[via], 1)
+        return Location(vertex.id, score, in_answer, vertex, chains[via][1])
 
     for sub_issue in cig.live_sub_issues:
         for mapping in sub_issue.mappings:

@@ -1,14 +1,36 @@
 """Finds the vertices that a report points at outright."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import pairwise
+from pathlib import PurePosixPath
 
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, VertexType
-from core.rdfs.search import named
 from core.rdfs.terms import IDENTIFIER
-from core.retrieval.report import Frame, Report
+from core.retrieval.report import Report
+from core.retrieval.structure import bare_name, file_name, structure_of
+from core.retrieval.traces import Frame
+
+MOST_FRAMES = 200
+MOST_PATHS = 200
+
+# Python calls these for an operator or a built-in, so a report seldom spells them out.
+_SPECIAL_METHODS = {
+    r"[=!]=|\b(in)?equal(s|ity)?\b|\bcompar": ("__eq__", "__ne__"),
+    r"\b(un)?hash": ("__hash__",),
+    r"\b(un)?pickl": ("__getstate__", "__setstate__", "__reduce__"),
+    r"copy\b|\bcopied": ("__copy__", "__deepcopy__"),
+    r"\brepr(esentation)?\b": ("__repr__",),
+    r"\bstr\(": ("__str__",),
+    r"\blen\b": ("__len__",),
+    r"\biter(\b|at|ab)": ("__iter__",),
+    r"\bindexing|\bslic(e|ing)|\bsubscript": ("__getitem__", "__setitem__"),
+    r"\bmultipl(y|ied|ication)": ("__mul__", "__rmul__"),
+    r"\bconstruct|\binstantiat|\binitiali[sz]": ("__init__", "__new__", "constructor"),
+}
 
 
 @dataclass(frozen=True)
@@ -16,37 +38,85 @@ class Mentions:
     """By position. A name that several vertices share counts for less with each."""
 
     named: dict[int, float]
+    named_in_prose: dict[int, float]
     named_in_title: dict[int, float]
+    spelled: dict[int, float]  # its name is any word of the report, even a plain one
+    implied: frozenset[int]  # the special method behind an operator or a word
     qualified: dict[int, float]  # as in `Cart.total`
     files: dict[int, float]
-    frames: dict[int, int]  # the depth of each function in a traceback; 0 is where it raised
+    frames: dict[int, int]  # the depth of each function in a trace; 0 is where it raised
+    referenced: frozenset[int]  # it holds a line that the report refers to
 
 
 def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
-    def shared(groups: list[list[int]]) -> dict[int, float]:
+    def shared(groups: Iterable[list[int]]) -> dict[int, float]:
         found: dict[int, float] = {}
         for group in groups:
             for position in (kept := [at for at in group if not rdfs.in_tests[at]]):
                 found[position] = max(found.get(position, 0), len(kept) ** -0.5)
         return found
 
-    def by_name(names: list[str]) -> dict[int, float]:
-        return shared([rdfs.by_name.get(name, []) for name in dict.fromkeys(names)])
+    def by_name(names: Iterable[str]) -> dict[int, float]:
+        parts = dict.fromkeys(part for name in names for part in name.split("."))
+        return shared(_called(rdfs, part) for part in parts)
 
-    dotted = [name.split(".") for name in report.names]
-    pairs = {f"{a}.{b}" for parts in dotted for a, b in pairwise(parts)}
-    qualified = shared([named(rdfs, pair) for pair in sorted(pairs)])
+    pairs = {pair for name in report.names for pair in pairwise(name.split("."))}
+    qualified = shared(_members(rdfs, *pair) for pair in sorted(pairs))
     is_file = rdfs.of_type({VertexType.FILE})
-    files = shared([_files_at(rdfs, path) for path in report.paths])
+    traced = [frame.path for trace in report.traces for frame in trace]
+    paths = list(dict.fromkeys([*report.paths, *traced]))[:MOST_PATHS]
+    files = shared(_files_at(rdfs, path) for path in paths)
     files |= {position: weight for position, weight in qualified.items() if is_file[position]}
-    functions = [at for frame in report.frames for at in _functions_at(rdfs, frame)]
+    implied = (
+        names for sign, names in _SPECIAL_METHODS.items() if re.search(sign, report.prose.lower())
+    )
+    references = report.line_references[:MOST_FRAMES]
     return Mentions(
-        named=by_name([part for parts in dotted for part in parts]),
+        named=by_name(report.names),
+        named_in_prose=by_name(report.prose_names),
         named_in_title=by_name(IDENTIFIER.findall(report.title)),
+        spelled=by_name(IDENTIFIER.findall(report.gist)),
+        implied=frozenset(by_name(name for names in implied for name in names)),
         qualified=qualified,
         files=files,
-        frames={at: len(functions) - 1 - order for order, at in enumerate(functions)},
+        frames=_depths(rdfs, report),
+        referenced=frozenset(at for frame in references for at in _functions_at(rdfs, frame)),
     )
+
+
+def _called(rdfs: Rdfs, name: str) -> list[int]:
+    found = {*rdfs.by_name.get(name, ()), *structure_of(rdfs).overloads.get(name, ())}
+    return sorted(found)
+
+
+def _members(rdfs: Rdfs, holder: str, name: str) -> list[int]:
+    """What `holder.name` means. The holder is a class, a module or a package."""
+    containers, ids = rdfs.vertex_table.containers, rdfs.ids
+
+    def holder_of(position: int) -> str:
+        id_ = ids[containers[position]]
+        if "::" in id_:
+            return bare_name(id_)
+        # Go names a function by its package, which is the folder.
+        return PurePosixPath(id_).parent.name if id_.endswith(".go") else file_name(id_)
+
+    candidates = (*_called(rdfs, name), *rdfs.by_name.get(f"{name}.py", ()))
+    return [at for at in candidates if holder_of(at) == holder]
+
+
+def _depths(rdfs: Rdfs, report: Report) -> dict[int, int]:
+    """Only the repository's own frames count, so that a library's do not push them down."""
+    functions_at = cache(partial(_functions_at, rdfs))
+    depths: dict[int, int] = {}
+    for trace in report.traces:
+        room = MOST_FRAMES - functions_at.cache_info().currsize
+        frames = list(dict.fromkeys(trace))[:room]
+        own = (
+            found for found in map(functions_at, frames) if found and not rdfs.in_tests[found[0]]
+        )
+        for depth, found in enumerate(own):
+            depths |= {at: min(depth, depths.get(at, depth)) for at in found}
+    return depths
 
 
 def _files_at(rdfs: Rdfs, path: str) -> list[int]:
@@ -67,16 +137,17 @@ def _files_at(rdfs: Rdfs, path: str) -> list[int]:
 
 def _functions_at(rdfs: Rdfs, frame: Frame) -> list[int]:
     found = []
+    line = frame.line or 0
+    table = rdfs.vertex_table
+
+    def distance(position: int) -> int:
+        spans = table.spans[table.span_offsets[position] : table.span_offsets[position + 1]]
+        return min(max(start - line, line - end, 0) for start, end in map(tuple, spans.tolist()))
+
     for file in _files_at(rdfs, frame.path):
-        inside = (rdfs.vertex_table.files == file).nonzero()[0].tolist()
-        functions = {at: v for at in inside if (v := rdfs.vertex_at(at)).type in FUNCTIONS}
-        line = frame.line or 0
-        distances = {
-            at: min(max(start - line, line - end, 0) for start, end in vertex.spans)
-            for at, vertex in functions.items()
-        }
+        inside = (table.files == file).nonzero()[0].tolist()
         # The name outranks the line, because the reporter's version is seldom this one.
-        namesakes = [at for at, v in functions.items() if v.name.split(".")[-1] == frame.function]
-        around = [at for at, distance in distances.items() if not distance]
-        found += sorted(namesakes or around, key=distances.__getitem__)[:1]
+        namesakes = [at for at in inside if bare_name(rdfs.ids[at]) == frame.function]
+        nearest = sorted(namesakes, key=distance) or (at for at in inside if not distance(at))
+        found += [at for at in nearest if rdfs.vertex_at(at).type in FUNCTIONS][:1]
     return found

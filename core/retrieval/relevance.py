@@ -1,26 +1,25 @@
-"""Weighs the signals into one score for each vertex."""
+"""Weighs the signals into one score for each vertex: a search of all, then a reading of the best."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, VertexType
-from core.rdfs.postings import Flags, Floats
-from core.rdfs.terms import IDENTIFIER, text_terms
+from core.rdfs.postings import Flags, Floats, Ints
+from core.rdfs.terms import IDENTIFIER
 from core.retrieval.mentions import Mentions, find_mentions
+from core.retrieval.reading import SHORTLIST, read_closely
 from core.retrieval.report import Report, read_report
-from core.retrieval.signals import Signals, measure, query
+from core.retrieval.signals import measure
+from core.retrieval.structure import Signals, structure_of
+from core.retrieval.weights import Weights, fitted_weights, shares, weigh
+from core.retrieval.words import Words
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-
-# These are set rather than fitted, in the same unit as the weights: the natural log of the odds.
-TEST_PENALTY = 7.0  # the fixes that the weights are fitted on leave tests out
-FILE_PENALTY = 4.0  # a definition says more than the file around it
+# These are set rather than fitted, in the same unit as the weights.
+TEST_PENALTY = 4.0  # the fixes that the weights are fitted on leave tests out
+FILE_PENALTY = 3.0  # a definition says more than the file around it
 HINT_WORDS = 3.0
 HINT_NAMES = 5.0
 
@@ -30,17 +29,26 @@ class Relevance:
     rdfs: Rdfs
     report: Report
     mentions: Mentions
+    weights: Weights
     scores: Floats  # by position; they add up to 1
     matches: Flags  # whether anything in the report or a hint points at the vertex
     quoted: Flags  # whether the report repeats one of its messages
+    copied: Flags  # whether the report repeats some of its code
     hinted: Flags  # whether a hint names it
+
+    @cached_property
+    def promises(self) -> Floats:
+        """A variable, such as a dispatch table, is as promising as the entries that it leads to."""
+        structure = structure_of(self.rdfs)
+        used, users = structure.used_by.sources, structure.used_by.targets
+        behind = np.bincount(users, self.scores[used], len(self.rdfs))
+        return self.scores + behind * structure.is_variable
 
     def score(self, id_: str) -> float:
         return rounded(self.scores[self.rdfs.positions[id_]])
 
     def best(self, count: int) -> list[int]:
-        order = np.argsort(-self.scores * self.matches, kind="stable")[:count].tolist()
-        return [position for position in order if self.matches[position]]
+        return [*highest(self.scores * self.matches, count).tolist()]
 
 
 def rounded(score: float) -> float:
@@ -48,51 +56,69 @@ def rounded(score: float) -> float:
     return min(float(f"{score:.4g}"), 1.0)
 
 
-@cache
-def fitted_weights() -> dict[str, float]:
-    return dict(json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
+def highest(scores: Floats, count: int) -> Ints:
+    """The positions of the best scores above zero, best first. A tie goes to the earlier."""
+    kept = np.flatnonzero(scores > 0)
+    if count < len(kept):
+        kept = kept[scores[kept] >= -np.partition(-scores[kept], count)[count]]
+    return kept[np.argsort(-scores[kept].astype(np.float32), kind="stable")[:count]]
 
 
 def retrieve(
-    rdfs: Rdfs, issue: str, hints: tuple[str, ...] = (), weights: Mapping[str, float] | None = None
+    rdfs: Rdfs, issue: str, hints: tuple[str, ...] = (), weights: Weights | None = None
 ) -> Relevance:
+    found = searched(rdfs, issue, weights or fitted_weights())
+    found = after_reading(found, *shortlisted(found))
+    return _with_hints(found, "\n".join(hints))
+
+
+def searched(rdfs: Rdfs, issue: str, weights: Weights) -> Relevance:
     report = read_report(issue)
     mentions = find_mentions(rdfs, report)
     signals = measure(rdfs, report, mentions)
-    hint_words, hint_names = _hints(rdfs, "\n".join(hints))
-    odds = (
-        _weigh(signals, weights or fitted_weights())
-        + HINT_WORDS * hint_words
-        + HINT_NAMES * hint_names
-        - TEST_PENALTY * rdfs.in_tests
-        - FILE_PENALTY * rdfs.of_type({VertexType.FILE})
-    )
+    odds = weigh(signals, weights["search"]) - TEST_PENALTY * rdfs.in_tests
+    odds -= FILE_PENALTY * rdfs.of_type({VertexType.FILE})
     odds[rdfs.of_type(FOLDERS)] = -np.inf
-    scores = np.exp(odds - odds.max())
-    pointers = ("words_report", "named", "in_traceback")
-    matches = sum((signals[name] for name in pointers), hint_words + hint_names) > 0
+    pointers = ("words_report", "named", "file_named", "near_raise", "line_referenced")
+    nothing = np.zeros(len(rdfs), dtype=bool)
     return Relevance(
         rdfs,
         report,
         mentions,
-        scores=scores / scores.sum(),
-        matches=matches & (scores > 0),
+        weights,
+        scores=shares(odds),
+        matches=np.any([signals[name] > 0 for name in pointers], axis=0),
         quoted=signals["message_quoted"] > 1,
-        hinted=hint_names > 0.5,
+        copied=nothing,
+        hinted=nothing,
     )
 
 
-def _weigh(signals: Signals, weights: Mapping[str, float]) -> Floats:
-    return sum((weights[name] * values for name, values in signals.items()), np.zeros(1))
+def shortlisted(found: Relevance) -> tuple[Ints, Signals]:
+    shortlist = highest(found.scores, SHORTLIST)
+    return shortlist, read_closely(found.rdfs, found.report, shortlist, found.scores[shortlist])
 
 
-def _hints(rdfs: Rdfs, text: str) -> tuple[Floats, Floats]:
-    names = np.zeros(len(rdfs))
+def after_reading(found: Relevance, shortlist: Ints, read: Signals) -> Relevance:
+    """The shortlist's share of the score is divided among it anew."""
+    scores, copied = found.scores.copy(), found.copied.copy()
+    scores[shortlist] = scores[shortlist].sum() * shares(weigh(read, found.weights["reading"]))
+    copied[shortlist] = read["code_quoted"] > 0.75
+    return replace(found, scores=scores, copied=copied)
+
+
+def _with_hints(found: Relevance, text: str) -> Relevance:
     if not IDENTIFIER.search(text):
-        return names, names
-    mentions = find_mentions(rdfs, read_report(text))
-    for found in (mentions.named, mentions.qualified):
-        names[list(found)] = list(found.values())
-    words = rdfs.postings.bm25(query(text_terms(text)))
-    words /= max(float(words.max()), 1e-9)
-    return words + np.isin(rdfs.vertex_table.files, list(mentions.files)), names
+        return found
+    rdfs, report = found.rdfs, read_report(text)
+    mentions = find_mentions(rdfs, report)
+    names = np.zeros(len(rdfs))
+    pointed = dict.fromkeys([*mentions.frames, *mentions.referenced], 1.0)
+    for named in (mentions.named, mentions.qualified, pointed):
+        names[list(named)] = list(named.values())
+    words = Words(rdfs, report.gist)
+    [matched] = words.bm25(words.in_code, words.lengths, [words.query(report.gist)])
+    matched += np.isin(rdfs.vertex_table.files, list(mentions.files))
+    scores = found.scores * np.exp(HINT_WORDS * matched + HINT_NAMES * names)
+    matches = found.matches | (matched + names > 0)
+    return replace(found, scores=scores / scores.sum(), matches=matches, hinted=names > 0.5)

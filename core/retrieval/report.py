@@ -1,40 +1,51 @@
-"""Takes the text of an issue apart: title, prose, code, names, paths and traceback frames."""
+"""Takes the text of an issue apart: title, prose, code, names, paths and stack traces."""
 
 import re
 from dataclasses import dataclass
 
-_COMMENT = re.compile(r"<!--.{0,5000}?-->", re.DOTALL)  # an issue template's instructions
+from core.retrieval.traces import SUFFIX, Frame, Trace, read_line_references, read_traces
+
+# Of a longer report, the start and the end are read. What lies between is a log.
+LONGEST_REPORT = 60_000
+OPENING = 400
+
+_COMMENT = re.compile(r"<!--(?:(?!<!--).){0,5000}?-->", re.DOTALL)  # a template's instructions
 _CODE = re.compile(
     r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^(?:\t|    |>>> |\.\.\. |In \[\d+\]:)[^\n]*",
     re.DOTALL | re.MULTILINE,
 )
-_QUOTED = re.compile(r"`([^`\n]+)`")
-_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)*")
-_LOOKS_LIKE_CODE = re.compile(r"[_.]|.[A-Z]")
-_PATH = re.compile(r"(?<![\w./\\-])[\w./\\-]+\.py\b", re.ASCII)
-_FRAMES = (
-    r'File "(?P<path>[^"\n]+)", line (?P<line>\d+)(?:, in (?P<name>\w+))?',  # Python
-    r"^\s*(?:File )?(?P<path>\S+\.py):(?P<line>\d+)(?::? in (?P<name>[\w.]+)|: \w*$)",  # pytest
-    r"^\s*(?P<path>\S+\.py)c? in (?P<name>\w+)\((?P<line>)",  # older IPython
+# A template's headings, lists of installed versions and addresses say nothing about the fault.
+_BOILERPLATE = re.compile(
+    r"^[\w \t.()/*-]{1,34}(?::|==| ) {0,30}(?:v?\d+\.\d.{0,80}|None) ?$"
+    r"|^#+ .{0,60}$|^\*\*.{0,80}\*\*:? ?$|https?://[!-~]+",
+    re.MULTILINE,
 )
-
-
-@dataclass(frozen=True)
-class Frame:
-    path: str
-    line: int | None
-    function: str | None
+_QUOTED = re.compile(r"`([^`\n]+)`")
+_NAME = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|#|::)[A-Za-z_$][\w$]*)*", re.ASCII)
+_LOOKS_LIKE_CODE = re.compile(r"[_.#:]|.[A-Z]")
+_UNSPACED_SCRIPT = re.compile(r"[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]")
+_PATH = re.compile(rf"(?<![\w./\\-])[\w./\\-]+{SUFFIX}\b", re.ASCII)
+# No name or path is this long. It is encoded data.
+_BLOB = re.compile(r"[\w./\\$#:+=-]{300,}", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Report:
     text: str
     title: str
-    prose: str
+    gist: str  # the text without its boilerplate
+    prose: str  # the gist without its code
     code: str
+    quoted: str  # what the prose puts between backticks
     names: tuple[str, ...]  # written as code, or looking like it
+    prose_names: tuple[str, ...]
     paths: tuple[str, ...]
-    frames: tuple[Frame, ...]  # outermost first
+    traces: tuple[Trace, ...]
+    line_references: tuple[Frame, ...]
+
+    @property
+    def opening(self) -> str:
+        return self.prose[:OPENING]
 
 
 def title_of(issue: str) -> str:
@@ -45,26 +56,42 @@ def title_of(issue: str) -> str:
 
 def read_report(issue: str) -> Report:
     text = _COMMENT.sub("", issue).strip() or issue
-    code = "\n".join(match[0] for match in _CODE.finditer(text))
-    prose = _CODE.sub("", text)
-    names = _NAME.findall("\n".join([*_QUOTED.findall(prose), code]))
-    names += [
-        match[0]
-        for match in _NAME.finditer(prose)
-        if _LOOKS_LIKE_CODE.search(match[0]) or prose.startswith("(", match.end())
-    ]
-    frames = [found for form in _FRAMES for found in re.finditer(form, text, re.MULTILINE)]
+    read = re.sub(r"\r\n?", "\n", text)
+    if len(read) > LONGEST_REPORT:
+        read = f"{read[: LONGEST_REPORT // 2]}\n{read[-LONGEST_REPORT // 2 :]}"
+    read = _BLOB.sub(" ", read)
+    title, body = title_of(read)[:OPENING], read.partition("\n")[2]
+    first_line = read.partition("\n")[0]
+    code = "\n".join(match[0] for match in _CODE.finditer(read))
+    prose = _CODE.sub("", read)
+    quoted = "\n".join(_QUOTED.findall(prose))
+    prose_names = _names(quoted) + _names_in_prose(prose)
     return Report(
         text=text,
-        title=title_of(issue),
-        prose=prose,
+        title=title,
+        gist=f"{first_line}\n{_BOILERPLATE.sub('', body)}",
+        prose=f"{first_line}\n{_BOILERPLATE.sub('', _CODE.sub('', body))}",
         code=code,
-        names=tuple(dict.fromkeys(names)),
-        paths=tuple(dict.fromkeys(_PATH.findall(text))),
-        frames=tuple(map(_frame, sorted(frames, key=re.Match.start))),
+        quoted=quoted,
+        names=tuple(dict.fromkeys(prose_names + _names(code))),
+        prose_names=tuple(dict.fromkeys(prose_names)),
+        paths=tuple(dict.fromkeys(_PATH.findall(read))),
+        traces=read_traces(read),
+        line_references=read_line_references(read),
     )
 
 
-def _frame(match: re.Match[str]) -> Frame:
-    line = int(match["line"][:9]) if match["line"] else None
-    return Frame(match["path"], line, (match["name"] or "").rpartition(".")[2] or None)
+def _names(code: str) -> list[str]:
+    return [re.sub("#|::", ".", name) for name in _NAME.findall(code)]
+
+
+def _names_in_prose(prose: str) -> list[str]:
+    """A Latin word amid Chinese, Japanese or Korean is a name, however plain it looks."""
+    names = (
+        match[0]
+        for match in _NAME.finditer(prose)
+        if _LOOKS_LIKE_CODE.search(match[0])
+        or prose.startswith("(", match.end())
+        or _UNSPACED_SCRIPT.search(prose, max(match.start() - 2, 0), match.end() + 2)
+    )
+    return _names(" ".join(names))

@@ -1,9 +1,14 @@
 """Says in plain sentences why a vertex was kept. The first sentence becomes the sub-issue."""
 
+from functools import lru_cache
+from itertools import islice
+
+from core.cig.graph import SubIssue
 from core.cig.neighbourhood import Neighbour
 from core.cig.proposal import Case
 from core.rdfs.model import FUNCTIONS, VARIABLES, EdgeType, Vertex
 from core.rdfs.terms import IDENTIFIER, PHRASE_WORDS, phrases, stems, term
+from core.retrieval.relevance import Relevance
 from core.words import clipped, listed
 
 MOST_WORDS = 3
@@ -25,6 +30,20 @@ _RELATIONS = {
     (EdgeType.IMPORTED_BY, True): "is imported by",
     (EdgeType.IMPORTED_BY, False): "imports",
 }
+_OPENINGS = (
+    *_RELATIONS.values(),
+    *("is reached through", "is overridden by", "overrides", "may be used by", "may use"),
+    *("is named in", "has a name that", "is where the traceback", "is in the traceback"),
+    *("holds a", "shares “", "belongs to", "lies in a file", "is among the closest"),
+)
+
+
+def is_own(sub_issue: SubIssue) -> bool:
+    """Whether this reasoner wrote it. A model's or a person's scores are not its to revise."""
+    if len(sub_issue.mappings) != 1:
+        return False
+    name = sub_issue.mappings[0].vertex.name
+    return sub_issue.text.startswith(tuple(f"{name} {opening}" for opening in _OPENINGS))
 
 
 def for_symptom(case: Case, vertex: Vertex) -> list[str]:
@@ -65,6 +84,10 @@ def _facts(case: Case, vertex: Vertex) -> list[str]:
         facts.append("is named in your hint")
     if relevance.quoted[position]:
         facts.append(f"holds a message that the report quotes (“{_quotation(case, position)}”)")
+    if position in mentions.referenced:
+        facts.append("holds a line that the report points to")
+    if relevance.copied[position]:
+        facts.append("holds code that the report repeats")
     if position in mentions.frames:
         is_last = mentions.frames[position] == 0
         facts.append("is where the traceback ends" if is_last else "is in the traceback")
@@ -89,7 +112,7 @@ def _holds(case: Case, position: int, word: str) -> bool:
 def _quotation(case: Case, position: int) -> str:
     """The longest run of the report's words that the vertex's strings hold too."""
     runs: list[list[str]] = [[]]
-    for phrase in phrases(case.relevance.report.text):
+    for phrase in phrases(case.relevance.report.gist):
         if _holds(case, position, phrase):
             runs[-1] += phrase.split()[PHRASE_WORDS - 1 if runs[-1] else 0 :]
         elif runs[-1]:
@@ -99,20 +122,27 @@ def _quotation(case: Case, position: int) -> str:
 
 
 def _shared_words(case: Case, vertex: Vertex) -> list[str]:
-    rdfs, report = case.rdfs, case.relevance.report
-    position = rdfs.positions[vertex.id]
+    position = case.rdfs.positions[vertex.id]
     own_name = {stem for word in IDENTIFIER.findall(vertex.name) for stem in stems(word)[-1:]}
+    telling = _telling_words(case.relevance, case.cig.hints)
+    shared = (
+        word for word, stem, holders in telling if position in holders and stem not in own_name
+    )
+    return list(islice(shared, MOST_WORDS))
+
+
+@lru_cache(maxsize=1)
+def _telling_words(relevance: Relevance, hints: tuple[str, ...]) -> list[tuple[str, str, set[int]]]:
+    """The report's rare words, the rarest first, each with its stem and the vertices that hold it."""
+    rdfs, report = relevance.rdfs, relevance.report
     titled = set(IDENTIFIER.findall(report.title))
-    found: dict[str, tuple[float, str]] = {}
-    for word in dict.fromkeys(IDENTIFIER.findall(f"{report.text} {' '.join(case.cig.hints)}")):
-        for stem in set(stems(word)[-1:]) - own_name - found.keys():
+    found: dict[str, tuple[float, str, set[int]]] = {}
+    for word in dict.fromkeys(IDENTIFIER.findall(" ".join([report.gist, *hints]))):
+        for stem in set(stems(word)[-1:]) - found.keys():
             holders = rdfs.postings.holders(term(stem))[0]
             rare = (RARE_TITLE_WORD if word in titled else RARE_WORD) * len(rdfs) + FEW_HOLDERS
-            if (
-                len(word) > (2 if word in titled else 3)
-                and position in holders
-                and len(holders) <= rare
-            ):
+            if len(word) > (2 if word in titled else 3) and 0 < len(holders) <= rare:
                 weight = rdfs.postings.rarity(term(stem)) * (3 if word in titled else 1)
-                found[stem] = (-weight, word)
-    return [word for _, word in sorted(found.values())[:MOST_WORDS]]
+                found[stem] = (-weight, word, set(holders.tolist()))
+    ordered = sorted(found.items(), key=lambda item: item[1][:2])
+    return [(word, stem, holders) for stem, (_, word, holders) in ordered]

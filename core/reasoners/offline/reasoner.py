@@ -1,192 +1,216 @@
-"""Searches by retrieval, then passes each sub-issue's suspicion on to its neighbours."""
+"""Searches by retrieval, then follows the suspicion of each sub-issue to its neighbours."""
 
-import math
 from collections.abc import Iterable
-from dataclasses import replace
+from itertools import accumulate
+
+import numpy as np
 
 from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Mapping, Role, SubIssue
 from core.cig.neighbourhood import Neighbour
-from core.cig.proposal import Case, Observation, Proposal
-from core.cig.ranking import rank
+from core.cig.proposal import RETRIEVED, Case, Observation, Proposal
+from core.cig.ranking import corrections
+from core.rdfs.graph import EDGE_TYPES
 from core.rdfs.model import FUNCTIONS, VARIABLES, EdgeType, Vertex
+from core.rdfs.postings import Ints
 from core.reasoners.offline import evidence
-from core.retrieval.relevance import rounded
+from core.reasoners.offline.suspicion import Suspicion, suspect
+from core.retrieval.relevance import highest, rounded
 
 MOST_SYMPTOMS = 4
 MOST_CAUSES = 3
-# Of a sub-issue's score, the share that its neighbours divide among them.
-# A variable, such as a dispatch table, does nothing itself and passes on all.
-PASSED_ON = 0.3
 HINTED = 0.5  # the least score of code that a hint names
-# The pull that neighbours need between them to take half of that. Unrelated code takes little.
-RESISTANCE = 0.01
-# A helper's other users are not on the way from it to the symptom.
-TURNING_BACK = 0.1
-# A symptom, a cause or a part of the answer needs this share of the best score beside it.
-SYMPTOM_SHARE = 0.08
+# A symptom or a cause needs this share of the best one beside it.
+SYMPTOM_SHARE = 0.06
 CAUSE_SHARE = 0.15
-ANSWER_SHARE = 0.45
-LARGEST_ANSWER = 3
 # Below this share of the best score anywhere, a trail has gone cold.
 COLD_SHARE = 0.01
+# A helper's other users are not on the way from it to the symptom.
+TURNING_BACK = 0.2
+SECOND_EFFECT = 0.3  # of a cause's ψ, the part that an edge to a further effect gets
+# The answer maximises the expected F-measure, in which a miss weighs this many false alarms.
+MISS_WEIGHT = 1.5
+USUAL_FIX = 1.5  # functions
+LARGEST_ANSWER = 5
 
 
 class OfflineReasoner:
     name = "offline"
 
     def search(self, case: Case) -> Proposal:
-        leads = case.retrieved()
-        symptoms = [_symptom(case, lead) for lead in _symptoms(case, leads)]
-        edges = [CausalEdge(x.id, ROOT, _psi(x.mappings[0].score)) for x in symptoms]
-        return _proposal(case.cig, symptoms, edges, leads, {})
+        suspicion = suspect(case)
+        growth = _Growth(case, suspicion)
+        growth.add_symptoms([lead.vertex for lead in case.retrieved()], MOST_SYMPTOMS)
+        return growth.proposal([])
 
     def propose(self, case: Case, chosen: SubIssue, observation: Observation) -> Proposal:
-        around = {n.vertex.id: n for n in observation.neighbours}
-        leads = _passed_on(case, chosen, observation)
-        hinted = _hinted(case)
-        causes = [
-            _sub_issue(
-                hinted.pop(lead.vertex.id, lead), evidence.for_cause(case, around[lead.vertex.id])
-            )
-            for lead in _causes(case, leads)
-        ]
-        edges = [CausalEdge(x.id, chosen.id, _psi(x.mappings[0].score)) for x in causes]
-
-        # Code that a hint names is taken up at once, wherever it lies.
-        scores = {}
-        for id_, lead in hinted.items():
-            if id_ in case.cig.mapped:
-                scores[id_] = lead.score
-                edges.append(CausalEdge(case.cig.mapped[id_], ROOT, _psi(lead.score)))
-            else:
-                causes.append(_symptom(case, lead))
-                edges.append(CausalEdge(causes[-1].id, ROOT, _psi(lead.score)))
-        return _proposal(case.cig, causes, edges + _shared_causes(case, chosen), leads, scores)
+        suspicion = suspect(case, chosen.id)
+        growth = _Growth(case, suspicion)
+        observed = [n for n in observation.neighbours if n.vertex.type.layer > 2]
+        for neighbour in _causes(case, suspicion, chosen, observed):
+            growth.add(neighbour.vertex, chosen.id, evidence.for_cause(case, neighbour))
+        growth.add_hinted()
+        # A strong match that no chain leads to is a symptom of its own.
+        best = map(case.rdfs.vertex_at, highest(suspicion.shares, LARGEST_ANSWER).tolist())
+        waiting = (case.cig[id_] for id_ in case.cig.queue if id_ != chosen.id)
+        growth.add_symptoms([v for v in best if v.id not in observation.unticked], 1, waiting)
+        growth.add_effects(chosen)
+        return growth.proposal([(n.vertex, chosen.id) for n in observed])
 
 
-def _symptoms(case: Case, leads: list[Lead]) -> list[Lead]:
-    """The strongest matches. What one of them uses is left to be found as its cause."""
-    symptoms: list[Lead] = []
-    behind: set[str] = set()
-    for lead in leads:
-        if len(symptoms) == MOST_SYMPTOMS or lead.score < SYMPTOM_SHARE * leads[0].score:
-            break
-        if lead.vertex.id not in behind:
-            symptoms.append(lead)
-            behind.update(_used_by(case, lead.vertex.id))
-    return symptoms
+class _Growth:
+    """What one step adds to the CIG."""
+
+    def __init__(self, case: Case, suspicion: Suspicion) -> None:
+        self._case, self._suspicion = case, suspicion
+        self._hinted = _hinted(case)
+        self._new: dict[str, SubIssue] = {}  # by vertex
+        self._edges: list[CausalEdge] = []
+
+    def add(self, vertex: Vertex, effect: str, sentences: list[str]) -> None:
+        mapping = Mapping(vertex, Role.EXPLAINS, self._scores([vertex.id])[vertex.id])
+        new = SubIssue(f"new {vertex.id}", sentences[0], (mapping,), tuple(sentences[1:]))
+        self._new[vertex.id] = new
+        self._edges.append(CausalEdge(new.id, effect, self._psi(vertex.id)))
+
+    def add_symptoms(self, best: list[Vertex], most: int, waiting: Iterable[SubIssue] = ()) -> None:
+        """What a sub-issue in the queue uses is left to be found as its cause."""
+        case = self._case
+        users = [*self._new, *(id_ for sub_issue in waiting for id_ in sub_issue.vertices)]
+        behind = {id_ for user in users for id_ in _used_by(case, user)}
+        shares = self._suspicion.shares[_positions(case, (vertex.id for vertex in best))]
+        for vertex, share in zip(best, shares, strict=True):
+            is_free = not any(vertex.id in ids for ids in (behind, self._new, case.cig.mapped))
+            matches = case.relevance.matches[case.rdfs.positions[vertex.id]]
+            if most and is_free and matches and share >= SYMPTOM_SHARE * shares[0]:
+                self.add(vertex, ROOT, evidence.for_symptom(case, vertex))
+                behind.update(_used_by(case, vertex.id))
+                most -= 1
+
+    def add_hinted(self) -> None:
+        """Code that a hint names is taken up at once, wherever it lies."""
+        for id_, vertex in self._hinted.items():
+            if mapped := self._case.cig.mapped.get(id_):
+                self._edges.append(CausalEdge(mapped, ROOT, self._psi(id_)))
+            elif id_ not in self._new:
+                self.add(vertex, ROOT, evidence.for_symptom(self._case, vertex))
+
+    def add_effects(self, chosen: SubIssue) -> None:
+        """Mapped code that `chosen` also uses has a second effect."""
+        cig = self._case.cig
+        used = {id_ for vertex in chosen.vertices for id_ in _used_by(self._case, vertex)}
+        for other in cig.live_sub_issues:
+            shared = [m.vertex for m in other.mappings if m.vertex.id in used]
+            is_new = not cig.digraph.has_edge(other.id, chosen.id)
+            if is_new and shared and shared[0].type in FUNCTIONS:
+                psi = SECOND_EFFECT * min(self._psi(shared[0].id), cig.influence(chosen.id))
+                self._edges.append(CausalEdge(other.id, chosen.id, max(round(psi, 2), 0.01)))
+
+    def proposal(self, observed: list[tuple[Vertex, str]]) -> Proposal:
+        cig = self._case.cig
+        own = (x.vertices[0] for x in cig.live_sub_issues if evidence.is_own(x))
+        scores = self._scores([id_ for id_ in own if id_ not in cig.ruled_out])
+        for id_ in self._hinted.keys() & cig.mapped.keys():
+            scores[id_] = self._scores([id_])[id_]
+        roles = _roles(cig, list(self._new.values()), scores)
+        leads = self._leads(observed)
+        return Proposal(tuple(self._new.values()), tuple(self._edges), roles, leads, scores)
+
+    def _leads(self, observed: list[tuple[Vertex, str]]) -> tuple[Lead, ...]:
+        """Every lead is scored anew. What it owes to a sub-issue goes if that is pruned."""
+        case, cig = self._case, self._case.cig
+        best = highest(self._suspicion.shares * case.relevance.matches, RETRIEVED).tolist()
+        retrieved = (cig.vertices.get(case.rdfs.ids[at]) or case.rdfs.vertex_at(at) for at in best)
+        earlier = [(x.vertex, x.via) for x in cig.leads if x.via in cig.live]
+        found = {
+            (vertex.id, via): vertex
+            for vertex, via in [*earlier, *observed, *((vertex, ROOT) for vertex in retrieved)]
+            if vertex.id in case.rdfs and vertex.id not in cig.ruled_out
+        }
+        scores = self._scores([id_ for id_, _ in found])
+        alone = self._scores([id_ for id_, via in found if via != ROOT], with_flow=False)
+        return tuple(
+            Lead(vertex, min(scores[id_], alone.get(id_, 1) if via == ROOT else 1), via)
+            for (id_, via), vertex in found.items()
+        )
+
+    def _scores(self, ids: list[str], *, with_flow: bool = True) -> dict[str, float]:
+        ids = [id_ for id_ in ids if id_ in self._case.rdfs]
+        scores = self._suspicion.scores(_positions(self._case, ids), with_flow=with_flow)
+        return {
+            id_: max(rounded(score), HINTED if id_ in self._hinted else 0)
+            for id_, score in zip(ids, scores.tolist(), strict=True)
+        }
+
+    def _psi(self, id_: str) -> float:
+        psi = round(float(self._suspicion.psi(_positions(self._case, [id_]))[0]), 2)
+        return 0.95 if id_ in self._hinted else min(max(psi, 0.01), 0.95)
 
 
-def _passed_on(case: Case, chosen: SubIssue, observation: Observation) -> list[Lead]:
-    """Divides a share of the sub-issue's score among its neighbours, by their pull."""
+def _causes(
+    case: Case, suspicion: Suspicion, chosen: SubIssue, observed: list[Neighbour]
+) -> list[Neighbour]:
     cig = case.cig
     effects = (cig[edge.effect] for edge in cig.effects(chosen.id) if edge.effect != ROOT)
     users = (user for effect in effects for user in effect.vertices)
     is_helper = any(id_ in chosen.vertices for user in users for id_ in _used_by(case, user))
-    is_variable = all(mapping.vertex.type in VARIABLES for mapping in chosen.mappings)
 
-    def pull(neighbour: Neighbour) -> float:
-        edge = neighbour.edges[0]
-        is_user = edge.type is EdgeType.USED_BY and edge.target == neighbour.vertex.id
-        return neighbour.pull * (TURNING_BACK if is_user and is_helper else 1)
+    def promise(neighbour: Neighbour) -> float:
+        vertex, edge = neighbour.vertex, neighbour.edges[0]
+        found = float(suspicion.promise(_positions(case, [vertex.id]))[0])
+        if vertex.type not in FUNCTIONS:
+            found = _promise_behind(case, suspicion, vertex, found)
+        is_user = edge.type is EdgeType.USED_BY and edge.target == vertex.id
+        return rounded(found * (TURNING_BACK if is_user and is_helper else 1))
 
-    pulls = {n.vertex: pull(n) for n in observation.neighbours if n.vertex.type.layer > 2}
-    share = (1 if is_variable else PASSED_ON) / (sum(pulls.values()) + RESISTANCE)
-    suspicion = max(mapping.score for mapping in chosen.mappings)
-    leads = [
-        Lead(vertex, rounded(_known(case, vertex.id) + suspicion * share * pulled), chosen.id)
-        for vertex, pulled in pulls.items()
-    ]
-    return sorted(leads, key=lambda lead: -lead.score)
-
-
-def _causes(case: Case, leads: list[Lead]) -> list[Lead]:
-    def leads_on(vertex: Vertex) -> bool:
-        return vertex.type not in VARIABLES or bool(_used_by(case, vertex.id))
-
-    leads = [lead for lead in leads if leads_on(lead.vertex)]
-    best = max((mapping.score for mapping in _suspects(case.cig, [], {})), default=0)
-    least = max(COLD_SHARE * best, CAUSE_SHARE * max((lead.score for lead in leads), default=0))
-    return [lead for lead in leads if lead.score >= least][:MOST_CAUSES]
+    promises = {neighbour: promise(neighbour) for neighbour in observed}
+    best = max(promises.values(), default=0)
+    least = max(COLD_SHARE * float(suspicion.shares.max()), CAUSE_SHARE * best)
+    ordered = sorted(promises, key=lambda neighbour: -promises[neighbour])
+    return [neighbour for neighbour in ordered if promises[neighbour] >= least][:MOST_CAUSES]
 
 
-def _hinted(case: Case) -> dict[str, Lead]:
-    """What the hints name, with a score that puts it in the answer."""
+def _promise_behind(case: Case, suspicion: Suspicion, vertex: Vertex, own: float) -> float:
+    """A variable leads on only if it holds functions. Reaching a class says little of its methods."""
+    if vertex.type not in VARIABLES:
+        return float(suspicion.shares[case.rdfs.positions[vertex.id]])
+    entries = [id_ for id_ in _used_by(case, vertex.id) if case.rdfs[id_].type in FUNCTIONS]
+    return own + float(suspicion.shares[_positions(case, entries)].sum()) if entries else 0
+
+
+def _roles(cig: Cig, new: list[SubIssue], revised: dict[str, float]) -> dict[str, Role]:
+    """The answer is one location when its score stands out, and several when none does."""
+    factors = corrections(cig)
+    scores: dict[str, float] = {}
+    for sub_issue in (*cig.live_sub_issues, *new):
+        for mapping in sub_issue.mappings:
+            if (id_ := mapping.vertex.id) not in cig.ruled_out and not mapping.vanished:
+                score = revised.get(id_, mapping.score) * factors.get(sub_issue.id, 1)
+                scores[id_] = max(min(score, 1), scores.get(id_, 0))
+    ordered = sorted(scores, key=lambda id_: -scores[id_])
+    hits = accumulate(scores[id_] for id_ in ordered[:LARGEST_ANSWER])
+    expected = [hit / (size + MISS_WEIGHT * USUAL_FIX) for size, hit in enumerate(hits, 1)]
+    size = expected.index(max(expected)) + 1 if expected else 0
+    return {id_: Role.CHANGE if at < size else Role.EXPLAINS for at, id_ in enumerate(ordered)}
+
+
+def _hinted(case: Case) -> dict[str, Vertex]:
     positions = case.relevance.hinted.nonzero()[0].tolist()
     vertices = [vertex for vertex in map(case.rdfs.vertex_at, positions) if vertex.type.layer > 2]
     # `Cart.total` names the method. The class is only its address.
     addresses = {vertex.module for vertex in vertices if vertex.module != vertex.id}
-    return {
-        vertex.id: Lead(vertex, max(case.relevance.score(vertex.id), HINTED))
-        for vertex in vertices
-        if vertex.id not in addresses and vertex.id not in case.cig.ruled_out
-    }
+    return {v.id: v for v in vertices if v.id not in addresses and v.id not in case.cig.ruled_out}
 
 
-def _shared_causes(case: Case, chosen: SubIssue) -> list[CausalEdge]:
-    """Mapped code that `chosen` also uses has a second effect."""
-    cig = case.cig
-    used = {id_ for vertex in chosen.vertices for id_ in _used_by(case, vertex)}
-    return [
-        CausalEdge(other.id, chosen.id, _psi(mapping.score * chosen.mappings[0].score))
-        for other in cig.live_sub_issues
-        for mapping in other.mappings
-        if mapping.vertex.id in used
-        and mapping.vertex.type in FUNCTIONS
-        and not cig.digraph.has_edge(other.id, chosen.id)
-    ]
+def _positions(case: Case, ids: Iterable[str]) -> Ints:
+    return np.array([case.rdfs.positions[id_] for id_ in ids], dtype=np.intp)
 
 
 def _used_by(case: Case, user: str) -> list[str]:
-    edges = case.rdfs.edges_at(user) if user in case.rdfs else []
-    return [
-        e.source for e in edges if e.type is EdgeType.USED_BY and e.target == user and e.certain
-    ]
-
-
-def _known(case: Case, id_: str) -> float:
-    """A vertex keeps the suspicion that earlier iterations passed to it."""
-    cig = case.cig
-    earlier = (lead.score for lead in cig.leads if lead.vertex.id == id_ and lead.via in cig.live)
-    return max([case.relevance.score(id_), *earlier])
-
-
-def _proposal(
-    cig: Cig,
-    new: list[SubIssue],
-    edges: list[CausalEdge],
-    leads: Iterable[Lead],
-    scores: dict[str, float],
-) -> Proposal:
-    """The answer is the best code that is mapped, and whatever comes close to it."""
-    suspects = _suspects(cig, new, scores)
-    answer = [m for m in suspects[:LARGEST_ANSWER] if m.score >= ANSWER_SHARE * suspects[0].score]
-    roles = {m.vertex.id: Role.CHANGE if m in answer else Role.EXPLAINS for m in suspects}
-    return Proposal(tuple(new), tuple(edges), roles, tuple(leads), scores)
-
-
-def _suspects(cig: Cig, new: list[SubIssue], revised: dict[str, float]) -> list[Mapping]:
-    """The mappings still in question, best first, scored as the person's corrections have it."""
-    scores = {location.id: location.score for location in rank(cig).functions} | revised
-    mappings = [
-        replace(mapping, score=scores.get(mapping.vertex.id, mapping.score))
-        for sub_issue in cig.live_sub_issues
-        for mapping in sub_issue.mappings
-        if mapping.vertex.id not in cig.ruled_out and not mapping.vanished
-    ]
-    mappings += [mapping for sub_issue in new for mapping in sub_issue.mappings]
-    return sorted(mappings, key=lambda mapping: -mapping.score)
-
-
-def _symptom(case: Case, lead: Lead) -> SubIssue:
-    return _sub_issue(lead, evidence.for_symptom(case, lead.vertex))
-
-
-def _sub_issue(lead: Lead, sentences: list[str]) -> SubIssue:
-    mapping = Mapping(lead.vertex, Role.EXPLAINS, lead.score)
-    return SubIssue(f"new {lead.vertex.id}", sentences[0], (mapping,), tuple(sentences[1:]))
-
-
-def _psi(score: float) -> float:
-    """A score is the chance that this very code must change. ψ covers its causes too."""
-    return min(max(round(math.pow(score, 0.3), 2), 0.01), 0.95)
+    """The code that `user` is certain to use."""
+    if user not in case.rdfs:
+        return []
+    table, position = case.rdfs.edge_table, case.rdfs.positions[user]
+    bounds = np.array([position, position + 1], dtype=table.targets.dtype)
+    rows = table.by_target[slice(*table.targets.searchsorted(bounds, sorter=table.by_target))]
+    rows = rows[(table.types[rows] == EDGE_TYPES.index(EdgeType.USED_BY)) & table.certain[rows]]
+    return [case.rdfs.ids[at] for at in table.sources[rows].tolist()]

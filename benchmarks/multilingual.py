@@ -1,0 +1,69 @@
+"""Scores the shipped weights by language: `python -m benchmarks.multilingual DATASET CLONES`.
+
+CLONES holds a clone of each repository, as `OWNER/NAME`. Nothing is fitted on this dataset.
+"""
+
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+
+from benchmarks.baseline import plain_bm25
+from benchmarks.dataset import Row, stepped
+from benchmarks.tables import Measured, percent, print_table, values
+from core.cig.iteration import DEFAULT_ITERATIONS
+from core.cig.ranking import rank
+from core.errors import UserError
+from core.evaluation.metrics import measure, score
+from core.evaluation.truth import true_locations
+from core.reasoners.offline.reasoner import OfflineReasoner
+from core.retrieval.relevance import retrieve
+from service.workspace import Workspace
+
+SHOWN = ("File@1", "File@5", "Function@1", "Function@5", "Function@10")
+METHODS = ("Plain BM25", "Offline reasoner")
+MISS = dict.fromkeys(("files", "functions"), score([], [], ["anything"]))
+
+
+class Instance(msgspec.Struct):
+    instance_id: str
+    language: str
+    repo: str
+    base_commit: str
+    problem_statement: str
+    patch: str
+
+
+def measured(workspace: Workspace, clones: Path, it: Instance) -> tuple[Measured, Measured]:
+    _, rdfs = workspace.repositories.open(str(clones / it.repo), rev=it.base_commit)
+    truth, issue = true_locations(it.patch, rdfs), it.problem_statement
+    row = Row(it.instance_id, it.repo, it.repo, issue, {})
+    cig = stepped(row, retrieve(rdfs, issue), OfflineReasoner(), DEFAULT_ITERATIONS)[-1]
+    return measure(plain_bm25(rdfs, issue), truth), measure(rank(cig), truth)
+
+
+def main(dataset: Path, clones: Path) -> None:
+    workspace = Workspace()
+    runs = defaultdict(list)
+    for it in msgspec.json.Decoder(Instance).decode_lines(dataset.read_bytes()):
+        try:
+            results = measured(workspace, clones, it)
+        except UserError as error:
+            print(f"{it.instance_id} counts as a miss: {error}")
+            results = MISS, MISS
+        for method, result in zip(METHODS, results, strict=True):
+            runs[it.language, method].append(result)
+    rows = (
+        [
+            *key,
+            f"{len(values(issues, 'File@1'))}, {len(values(issues, 'Function@1'))}",
+            *(percent(values(issues, it), interval=it.startswith("File")) for it in SHOWN),
+        ]
+        for key, issues in sorted(runs.items(), key=lambda run: run[0][0])
+    )
+    print_table("By language", ["Language", "", "Issues with a true file, function", *SHOWN], rows)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

@@ -1,0 +1,41 @@
+"""A simulated reviewer, who knows the fix and steers until a true function is on top."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import networkx as nx
+
+from benchmarks.dataset import step
+from core.cig import edits
+from core.cig.proposal import Case
+from core.cig.ranking import RANKING_LENGTH, rank
+from core.reasoners.offline.reasoner import OfflineReasoner
+
+PATIENCE = RANKING_LENGTH
+
+
+def reading_down(case: Case, true: Collection[str]) -> int:
+    """How many locations are inspected, the first true one included. One more than PATIENCE
+    stands for giving up."""
+    ids = [location.id for location in rank(case.cig).functions[:PATIENCE]]
+    return next((count for count, id_ in enumerate(ids, 1) if id_ in true), PATIENCE + 1)
+
+
+def steering(case: Case, true: Collection[str], *, prunes: bool) -> int:
+    """The same count, with "not here" and a step after each wrong location.
+
+    The reviewer may also prune that location's branch, if nothing in it is true.
+    """
+    cig = case.cig
+    for count in range(1, PATIENCE + 1):
+        if not (ranked := rank(cig).functions):
+            break
+        if (top := ranked[0].id) in true:
+            return count
+        cig = edits.not_here(cig, top).cig
+        if prunes and (id_ := cig.mapped.get(top)):
+            branch = (cig[x] for x in (id_, *nx.ancestors(cig.digraph, id_)))
+            if not any(vertex in true for x in branch for vertex in x.vertices):
+                cig = edits.prune(cig, id_).cig
+        cig = step(replace(case, cig=cig), OfflineReasoner(), next(iter(cig.queue), None))
+    return PATIENCE + 1

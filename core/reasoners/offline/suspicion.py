@@ -1,0 +1,148 @@
+"""Scores code by the issue and by the CIG so far: suspicion flows from expanded sub-issues."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx as nx
+import numpy as np
+
+from core.cig.graph import ROOT, Verdict
+from core.cig.proposal import Case
+from core.cig.ranking import corrections
+from core.rdfs.postings import Floats, Ints
+from core.reasoners.offline.evidence import is_own
+from core.retrieval.relevance import Relevance, highest
+from core.retrieval.structure import Signals, structure_of
+from core.retrieval.weights import chances, shares, weigh
+
+CANDIDATES = 400
+# Of what a function carries, the part that goes on to what it uses.
+# A variable, such as a dispatch table, does nothing itself and passes on all.
+PASSED_ON = 0.7
+CONFIRMED = 0.5  # what code that the person confirmed carries
+SLIGHT = 0.003  # a flow that begins to matter
+NEGLIGIBLE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Suspicion:
+    relevance: Relevance
+    own: Floats  # by position: the relevance, less what the person ruled out
+    inflow: Floats  # by position: what its expanded users pass on to it
+    candidates: Ints
+    signals: Signals  # in the order of the candidates
+
+    @cached_property
+    def shares(self) -> Floats:
+        """By position. They add up to 1 at most."""
+        found = self.own.copy()
+        if len(self.candidates):
+            odds = np.log(found[self.candidates]) + weigh(
+                self.signals, self.relevance.weights["discovery"]
+            )
+            found[self.candidates] = found[self.candidates].sum() * shares(odds)
+        return found
+
+    def scores(self, positions: Ints, *, with_flow: bool = True) -> Floats:
+        """The chance that the fix changes each vertex."""
+        found = (self.shares if with_flow else self.own)[positions]
+        return chances(score_signals(found), self.relevance.weights["score"])
+
+    def psi(self, positions: Ints) -> Floats:
+        """The chance that the fix changes each vertex, or code that it leads to."""
+        return chances(self.psi_signals(positions), self.relevance.weights["psi"])
+
+    def psi_signals(self, positions: Ints) -> Signals:
+        uses = structure_of(self.relevance.rdfs).uses[positions]
+        return {"promise": np.log(self.promise(positions) + NEGLIGIBLE), "uses": np.log1p(uses)}
+
+    def promise(self, positions: Ints) -> Floats:
+        """Code that matches nothing is still worth expanding if a suspect relies on it."""
+        return self.shares[positions] + self.inflow[positions] / 2
+
+
+def score_signals(found: Floats) -> Signals:
+    found = np.clip(found, NEGLIGIBLE, 0.99)
+    return {"share": np.log(found / (1 - found))}
+
+
+def suspect(case: Case, expanding: str | None = None) -> Suspicion:
+    rdfs, relevance = case.rdfs, case.relevance
+    structure, files = structure_of(rdfs), rdfs.vertex_table.files
+    carried = _carried(case, expanding)
+    own = relevance.scores.copy()
+    own[[rdfs.positions[id_] for id_ in case.cig.ruled_out if id_ in rdfs]] = 0
+    own /= max(float(own.sum()), NEGLIGIBLE)
+
+    def gathered(positions: Ints, flows: Floats) -> Floats:
+        return np.bincount(positions, flows, len(rdfs)).astype(float)
+
+    def leaving(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+        rows = np.flatnonzero(carries[starts])
+        return starts[rows], ends[rows]
+
+    carries = carried > 0
+    users, used = leaving(structure.used_by.targets, structure.used_by.sources)
+    flows = carried[users] * _passed_on(case, users, used)
+    inflow = gathered(used, flows)
+    crossing = files[users] != files[used]
+    into_file = gathered(files[used[crossing]], flows[crossing])
+    helpers, callers = leaving(structure.used_by.sources, structure.used_by.targets)
+    beside = (files[helpers] == files[callers]) & structure.is_function[helpers]
+    outflow = gathered(callers, beside * carried[helpers] / np.sqrt(structure.users[helpers]))
+
+    kept = (inflow > 0) & (own > 0)
+    kept[highest(own, CANDIDATES)] = True
+    candidates = np.flatnonzero(kept)
+
+    def felt(flow: Floats) -> Floats:
+        return np.log1p(flow / SLIGHT) / 4 * structure.is_function[candidates]
+
+    signals = {
+        # Faults travel from what is used to its user.
+        "used_by_suspect": felt(inflow[candidates]),
+        # A cause is often code that the report has no words for.
+        "only_reached": np.log1p(inflow[candidates] / own[candidates] / 10)
+        / 2
+        * structure.is_function[candidates],
+        # The report describes one layer, and the fault lies in the layer that it calls.
+        "file_used_by_suspect": felt(into_file[files[candidates]]),
+        # It matches because it hands the work to a suspect beside it.
+        "delegates_to_suspect": felt(outflow[candidates]),
+    }
+    return Suspicion(relevance, own, inflow, candidates, signals)
+
+
+def _carried(case: Case, expanding: str | None) -> Floats:
+    """For expanded code, its own relevance and what reached it along its chain in the CIG."""
+    cig, rdfs = case.cig, case.rdfs
+    used_by, factors = structure_of(rdfs).used_by, corrections(cig)
+    held: defaultdict[str, dict[int, float]] = defaultdict(dict)
+    carried = np.zeros(len(rdfs))
+    for id_ in reversed(list(nx.topological_sort(cig.digraph))):
+        if id_ == ROOT or id_ not in cig.live or not (cig[id_].expanded or id_ == expanding):
+            continue
+        above = {at: c for edge in cig.effects(id_) for at, c in held[edge.effect].items()}
+        for mapping in cig[id_].mappings:
+            if (position := rdfs.positions.get(mapping.vertex.id)) is None:
+                continue
+            amount = case.relevance.scores[position] if is_own(cig[id_]) else mapping.score
+            if cig.verdicts.get(mapping.vertex.id) is Verdict.CONFIRMED:
+                amount = max(amount, CONFIRMED)
+            bounds = np.array([position, position + 1], dtype=used_by.sources.dtype)
+            for user in (
+                above.keys()
+                & used_by.targets[slice(*used_by.sources.searchsorted(bounds))].tolist()
+            ):
+                amount += above[user] * _passed_on(case, np.array([user]), np.array([position]))[0]
+            held[id_][position] = float(amount)
+            carried[position] = max(carried[position], min(amount * factors[id_], 1))
+    return carried
+
+
+def _passed_on(case: Case, users: Ints, used: Ints) -> Floats:
+    """Less for each when a user uses many things, and less to what everyone uses."""
+    structure = structure_of(case.rdfs)
+    part = np.where(structure.is_variable[users], 1, PASSED_ON)
+    return part / structure.uses[users] ** 0.6 / structure.users[used] ** 0.35

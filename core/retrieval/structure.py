@@ -1,0 +1,118 @@
+"""What retrieval needs to know of a graph, whatever the report says."""
+
+import re
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from core.rdfs.graph import EDGE_TYPES, Rdfs
+from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType
+from core.rdfs.postings import Flags, Floats, Ints
+
+Signals = dict[str, Floats]
+
+_ASIDE = re.compile(
+    r"(^|/)(examples?|demos?|docs?|tutorials?|benchmarks?|scripts|_?vendor|externals?|third_party)/"
+)
+
+
+@dataclass(frozen=True)
+class Links:
+    """The edges of one type, outside the tests."""
+
+    sources: Ints
+    targets: Ints
+
+
+@dataclass(frozen=True)
+class Structure:
+    """Its arrays are by vertex."""
+
+    is_function: Flags
+    is_member: Flags
+    is_variable: Flags
+    classes: Ints  # a member's class; anything else is its own
+    used_by: Links
+    implemented_by: Links
+    users: Ints
+    uses: Ints
+    priors: Signals
+    overloads: dict[str, list[int]]  # by bare name, the methods whose ids hold parameter types
+
+    def of_class(self, values: Floats) -> Floats:
+        return values[self.classes] * self.is_member
+
+
+_known: WeakKeyDictionary[Rdfs, Structure] = WeakKeyDictionary()
+
+
+def structure_of(rdfs: Rdfs) -> Structure:
+    if rdfs not in _known:
+        _known[rdfs] = _survey(rdfs)
+    return _known[rdfs]
+
+
+def bare_name(id_: str) -> str:
+    """`add`, for `Cart.java::Cart.add(Item,int)`."""
+    return id_.rpartition("::")[2].partition("(")[0].rpartition(".")[2]
+
+
+def file_name(path: str) -> str:
+    """`cart`, for `shop/cart.py` and for `shop/cart/index.js`."""
+    return re.sub(r"(/(__init__|index))?\.\w+$", "", path).rpartition("/")[2]
+
+
+def best_within(groups: Ints, values: Floats) -> Floats:
+    """For each vertex, the highest value in its group."""
+    best = np.zeros(len(values))
+    np.maximum.at(best, groups, values)
+    return best[groups]
+
+
+def _survey(rdfs: Rdfs) -> Structure:
+    table, edges, size = rdfs.vertex_table, rdfs.edge_table, len(rdfs)
+    outside_tests = ~rdfs.in_tests[edges.sources] & ~rdfs.in_tests[edges.targets]
+
+    def links(type_: EdgeType) -> Links:
+        rows = outside_tests & (edges.types == EDGE_TYPES.index(type_))
+        return Links(edges.sources[rows], edges.targets[rows])
+
+    def count(positions: Ints) -> Ints:
+        return np.bincount(positions, minlength=size)
+
+    is_function = rdfs.of_type(FUNCTIONS)
+    is_member = rdfs.of_type({VertexType.METHOD, VertexType.FIELD})
+    is_variable = rdfs.of_type(VARIABLES)
+    is_file = rdfs.of_type({VertexType.FILE})
+    aside = [at for at in np.flatnonzero(is_file).tolist() if _ASIDE.search(rdfs.ids[at])]
+    used_by, implemented_by = links(EdgeType.USED_BY), links(EdgeType.IMPLEMENTED_BY)
+    priors = {
+        # More logic has more room for faults.
+        "branches": np.log1p(table.branches) / 2 * is_function,
+        # An override handles a special case, and special cases get forgotten.
+        "overrides": (count(implemented_by.targets) > 0) & is_function,
+        # A file that imports much matches many reports by chance.
+        "file_imports": np.log1p(count(links(EdgeType.IMPORTED_BY).targets))[table.files] / 3,
+        # Examples and borrowed code repeat the product's words, but are not the product.
+        "is_aside": np.isin(table.files, aside),
+        "is_method": is_function & is_member,
+        "is_class": rdfs.of_type(MODULES),
+        "is_variable": is_variable,
+    }
+    overloads: dict[str, list[int]] = {}
+    for position, id_ in enumerate(rdfs.ids):
+        if id_[-1] == ")":
+            overloads.setdefault(bare_name(id_), []).append(position)
+    return Structure(
+        overloads=overloads,
+        is_function=is_function,
+        is_member=is_member,
+        is_variable=is_variable,
+        classes=np.where(is_member, table.containers, np.arange(size)),
+        used_by=used_by,
+        implemented_by=implemented_by,
+        users=count(used_by.sources),
+        uses=count(used_by.targets),
+        priors={name: np.asarray(values, dtype=float) for name, values in priors.items()},
+    )

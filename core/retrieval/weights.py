@@ -1,0 +1,36 @@
+"""The fitted weights, in one unit: the natural log of the odds."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from core.rdfs.postings import Floats
+from core.retrieval.structure import Signals
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+# By stage, then by signal.
+Weights = Mapping[str, Mapping[str, float]]
+
+
+@cache
+def fitted_weights() -> Weights:
+    return dict(json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
+
+
+def weigh(signals: Signals, weights: Mapping[str, float]) -> Floats:
+    return sum((weights[name] * values for name, values in signals.items()), np.zeros(1))
+
+
+def shares(odds: Floats) -> Floats:
+    """A softmax."""
+    raised = np.exp(odds - odds.max())
+    return raised / float(raised.sum())
+
+
+def chances(signals: Signals, weights: Mapping[str, float]) -> Floats:
+    """A logistic regression."""
+    return 1 / (1 + np.exp(-weights["base"] - weigh(signals, weights)))
