@@ -1,4 +1,4 @@
-"""Weighs the signals into one score for each vertex: a search of all, then a reading of the best."""
+"""Gives each vertex one score: by a search of all, then by a reading of the best."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

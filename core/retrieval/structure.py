@@ -19,10 +19,11 @@ _ASIDE = re.compile(
 
 @dataclass(frozen=True)
 class Links:
-    """The edges of one type, outside the tests."""
+    """The edges of one type, outside the tests, sorted by source."""
 
     sources: Ints
     targets: Ints
+    certain: Flags
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def _survey(rdfs: Rdfs) -> Structure:
 
     def links(type_: EdgeType) -> Links:
         rows = outside_tests & (edges.types == EDGE_TYPES.index(type_))
-        return Links(edges.sources[rows], edges.targets[rows])
+        return Links(edges.sources[rows], edges.targets[rows], edges.certain[rows])
 
     def count(positions: Ints) -> Ints:
         return np.bincount(positions, minlength=size)

@@ -27,7 +27,8 @@ _FORMS = [
     (re.compile(form), form in _INNERMOST_FIRST) for form in _OUTERMOST_FIRST + _INNERMOST_FIRST
 ]
 _JAVA = re.compile(
-    r"(?<![\w$.])(?P<class>[\w$.]+)\.(?P<name>[\w$<>]+) ?\((?P<file>[\w$]+\.java)(?::(?P<line>\d+))?\)"
+    r"(?<![\w$.])(?P<class>[\w$.]+)\.(?P<name>[\w$<>]+) ?"
+    r"\((?P<file>[\w$]+\.java)(?::(?P<line>\d+))?\)"
 )
 # Go gives the function one line, and its place the next.
 _GO_PLACE = re.compile(r"^(?P<path>[^:]*:?[^:]+\.go):(?P<line>\d+)(?: \+0x\w+.*| \(0x\w+\))?$")

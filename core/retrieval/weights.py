@@ -28,9 +28,9 @@ def weigh(signals: Signals, weights: Mapping[str, float]) -> Floats:
 def shares(odds: Floats) -> Floats:
     """A softmax."""
     raised = np.exp(odds - odds.max())
-    return raised / float(raised.sum())
+    return np.asarray(raised / raised.sum())
 
 
 def chances(signals: Signals, weights: Mapping[str, float]) -> Floats:
     """A logistic regression."""
-    return 1 / (1 + np.exp(-weights["base"] - weigh(signals, weights)))
+    return np.asarray(1 / (1 + np.exp(-weights["base"] - weigh(signals, weights))))

@@ -111,7 +111,7 @@ class Words:
     def _rarity(self, hits: Hits, lengths: Floats) -> Floats:
         holders = self._holders(hits)
         others = np.maximum(np.count_nonzero(lengths) - holders, 0)
-        return np.log(1 + (others + 0.5) / (holders + 0.5)).astype(float)
+        return np.asarray(np.log(1 + (others + 0.5) / (holders + 0.5)))
 
     def _summed(self, hits: Hits, gains: Floats) -> Floats:
         return scaled(np.bincount(hits.holders, gains, len(self._rdfs)).astype(float))

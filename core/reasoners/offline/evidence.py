@@ -133,7 +133,7 @@ def _shared_words(case: Case, vertex: Vertex) -> list[str]:
 
 @lru_cache(maxsize=1)
 def _telling_words(relevance: Relevance, hints: tuple[str, ...]) -> list[tuple[str, str, set[int]]]:
-    """The report's rare words, the rarest first, each with its stem and the vertices that hold it."""
+    """The report's rare words, the rarest first, each with its stem and its holders."""
     rdfs, report = relevance.rdfs, relevance.report
     titled = set(IDENTIFIER.findall(report.title))
     found: dict[str, tuple[float, str, set[int]]] = {}

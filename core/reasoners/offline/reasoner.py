@@ -13,19 +13,22 @@ from core.rdfs.graph import EDGE_TYPES
 from core.rdfs.model import FUNCTIONS, VARIABLES, EdgeType, Vertex
 from core.rdfs.postings import Ints
 from core.reasoners.offline import evidence
-from core.reasoners.offline.suspicion import Suspicion, suspect
+from core.reasoners.offline.suspicion import GUESSED, Suspicion, suspect
 from core.retrieval.relevance import highest, rounded
 
 MOST_SYMPTOMS = 4
 MOST_CAUSES = 3
 HINTED = 0.5  # the least score of code that a hint names
 # A symptom or a cause needs this share of the best one beside it.
-SYMPTOM_SHARE = 0.06
+SYMPTOM_SHARE = 0.05
 CAUSE_SHARE = 0.15
-# Below this share of the best score anywhere, a trail has gone cold.
+# Below this share of the best score anywhere, a trail has gone cold. The likeliest code that a
+# sub-issue uses is followed further, since a chain may run through code that matches nothing.
 COLD_SHARE = 0.01
+COLD_CHAIN = 0.001
 # A helper's other users are not on the way from it to the symptom.
 TURNING_BACK = 0.2
+CLASS_PART = 0.3  # a class explains less than a function that scores the same
 SECOND_EFFECT = 0.3  # of a cause's ψ, the part that an edge to a further effect gets
 # The answer maximises the expected F-measure, in which a miss weighs this many false alarms.
 MISS_WEIGHT = 1.5
@@ -77,11 +80,11 @@ class _Growth:
         case = self._case
         users = [*self._new, *(id_ for sub_issue in waiting for id_ in sub_issue.vertices)]
         behind = {id_ for user in users for id_ in _used_by(case, user)}
-        shares = self._suspicion.shares[_positions(case, (vertex.id for vertex in best))]
-        for vertex, share in zip(best, shares, strict=True):
+        scores = self._suspicion.scores(_positions(case, (vertex.id for vertex in best)))
+        for vertex, score in zip(best, scores, strict=True):
             is_free = not any(vertex.id in ids for ids in (behind, self._new, case.cig.mapped))
             matches = case.relevance.matches[case.rdfs.positions[vertex.id]]
-            if most and is_free and matches and share >= SYMPTOM_SHARE * shares[0]:
+            if most and is_free and matches and score >= SYMPTOM_SHARE * scores[0]:
                 self.add(vertex, ROOT, evidence.for_symptom(case, vertex))
                 behind.update(_used_by(case, vertex.id))
                 most -= 1
@@ -152,7 +155,9 @@ def _causes(
     cig = case.cig
     effects = (cig[edge.effect] for edge in cig.effects(chosen.id) if edge.effect != ROOT)
     users = (user for effect in effects for user in effect.vertices)
-    is_helper = any(id_ in chosen.vertices for user in users for id_ in _used_by(case, user))
+    is_helper = any(
+        id_ in chosen.vertices for user in users for id_ in _used_by(case, user, guesses=True)
+    )
 
     def promise(neighbour: Neighbour) -> float:
         vertex, edge = neighbour.vertex, neighbour.edges[0]
@@ -160,19 +165,24 @@ def _causes(
         if vertex.type not in FUNCTIONS:
             found = _promise_behind(case, suspicion, vertex, found)
         is_user = edge.type is EdgeType.USED_BY and edge.target == vertex.id
+        found *= 1 if edge.certain else GUESSED
         return rounded(found * (TURNING_BACK if is_user and is_helper else 1))
 
     promises = {neighbour: promise(neighbour) for neighbour in observed}
     best = max(promises.values(), default=0)
-    least = max(COLD_SHARE * float(suspicion.shares.max()), CAUSE_SHARE * best)
+    overall = float(suspicion.shares.max())
     ordered = sorted(promises, key=lambda neighbour: -promises[neighbour])
-    return [neighbour for neighbour in ordered if promises[neighbour] >= least][:MOST_CAUSES]
+    least = max(COLD_SHARE * overall, CAUSE_SHARE * best)
+    warm = [neighbour for neighbour in ordered if promises[neighbour] >= least]
+    used = {id_ for vertex in chosen.vertices for id_ in _used_by(case, vertex)}
+    onward = [n for n in ordered if n.vertex.id in used and promises[n] >= COLD_CHAIN * overall]
+    return warm[:MOST_CAUSES] or onward[:1]
 
 
 def _promise_behind(case: Case, suspicion: Suspicion, vertex: Vertex, own: float) -> float:
-    """A variable leads on only if it holds functions. Reaching a class says little of its methods."""
+    """A variable leads on only if it holds functions. A class must be a match itself."""
     if vertex.type not in VARIABLES:
-        return float(suspicion.shares[case.rdfs.positions[vertex.id]])
+        return CLASS_PART * float(suspicion.shares[case.rdfs.positions[vertex.id]])
     entries = [id_ for id_ in _used_by(case, vertex.id) if case.rdfs[id_].type in FUNCTIONS]
     return own + float(suspicion.shares[_positions(case, entries)].sum()) if entries else 0
 
@@ -205,12 +215,13 @@ def _positions(case: Case, ids: Iterable[str]) -> Ints:
     return np.array([case.rdfs.positions[id_] for id_ in ids], dtype=np.intp)
 
 
-def _used_by(case: Case, user: str) -> list[str]:
-    """The code that `user` is certain to use."""
+def _used_by(case: Case, user: str, *, guesses: bool = False) -> list[str]:
     if user not in case.rdfs:
         return []
     table, position = case.rdfs.edge_table, case.rdfs.positions[user]
     bounds = np.array([position, position + 1], dtype=table.targets.dtype)
     rows = table.by_target[slice(*table.targets.searchsorted(bounds, sorter=table.by_target))]
-    rows = rows[(table.types[rows] == EDGE_TYPES.index(EdgeType.USED_BY)) & table.certain[rows]]
+    rows = rows[
+        (table.types[rows] == EDGE_TYPES.index(EdgeType.USED_BY)) & (table.certain[rows] | guesses)
+    ]
     return [case.rdfs.ids[at] for at in table.sources[rows].tolist()]

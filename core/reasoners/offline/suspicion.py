@@ -20,6 +20,7 @@ CANDIDATES = 400
 # Of what a function carries, the part that goes on to what it uses.
 # A variable, such as a dispatch table, does nothing itself and passes on all.
 PASSED_ON = 0.7
+GUESSED = 0.5  # what an edge conducts that is a guess from a name
 CONFIRMED = 0.5  # what code that the person confirmed carries
 SLIGHT = 0.003  # a flow that begins to matter
 NEGLIGIBLE = 1e-12
@@ -51,11 +52,21 @@ class Suspicion:
 
     def psi(self, positions: Ints) -> Floats:
         """The chance that the fix changes each vertex, or code that it leads to."""
-        return chances(self.psi_signals(positions), self.relevance.weights["psi"])
+        chance = chances(self.psi_signals(positions), self.relevance.weights["psi"])
+        return np.maximum(chance, self.scores(positions))
 
     def psi_signals(self, positions: Ints) -> Signals:
-        uses = structure_of(self.relevance.rdfs).uses[positions]
-        return {"promise": np.log(self.promise(positions) + NEGLIGIBLE), "uses": np.log1p(uses)}
+        return {"promise": _log_odds(self.promise(positions) + self._behind[positions])}
+
+    @cached_property
+    def _behind(self) -> Floats:
+        """By position: the shares of the code that it uses."""
+        structure = structure_of(self.relevance.rdfs)
+        used_by = structure.used_by
+        rows = np.flatnonzero(used_by.certain & (self.shares > SLIGHT / 10)[used_by.sources])
+        used, users = used_by.sources[rows], used_by.targets[rows]
+        parts = self.shares[used] / structure.users[used]
+        return np.bincount(users, parts, len(self.shares)).astype(float)
 
     def promise(self, positions: Ints) -> Floats:
         """Code that matches nothing is still worth expanding if a suspect relies on it."""
@@ -63,8 +74,12 @@ class Suspicion:
 
 
 def score_signals(found: Floats) -> Signals:
+    return {"share": _log_odds(found)}
+
+
+def _log_odds(found: Floats) -> Floats:
     found = np.clip(found, NEGLIGIBLE, 0.99)
-    return {"share": np.log(found / (1 - found))}
+    return np.log(found / (1 - found))
 
 
 def suspect(case: Case, expanding: str | None = None) -> Suspicion:
@@ -78,17 +93,15 @@ def suspect(case: Case, expanding: str | None = None) -> Suspicion:
     def gathered(positions: Ints, flows: Floats) -> Floats:
         return np.bincount(positions, flows, len(rdfs)).astype(float)
 
-    def leaving(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-        rows = np.flatnonzero(carries[starts])
-        return starts[rows], ends[rows]
-
-    carries = carried > 0
-    users, used = leaving(structure.used_by.targets, structure.used_by.sources)
-    flows = carried[users] * _passed_on(case, users, used)
+    used_by, carries = structure.used_by, carried > 0
+    rows = np.flatnonzero(carries[used_by.targets])
+    users, used = used_by.targets[rows], used_by.sources[rows]
+    flows = carried[users] * _passed_on(case, rows)
     inflow = gathered(used, flows)
     crossing = files[users] != files[used]
     into_file = gathered(files[used[crossing]], flows[crossing])
-    helpers, callers = leaving(structure.used_by.sources, structure.used_by.targets)
+    rows = np.flatnonzero(carries[used_by.sources])
+    helpers, callers = used_by.sources[rows], used_by.targets[rows]
     beside = (files[helpers] == files[callers]) & structure.is_function[helpers]
     outflow = gathered(callers, beside * carried[helpers] / np.sqrt(structure.users[helpers]))
 
@@ -131,18 +144,20 @@ def _carried(case: Case, expanding: str | None) -> Floats:
             if cig.verdicts.get(mapping.vertex.id) is Verdict.CONFIRMED:
                 amount = max(amount, CONFIRMED)
             bounds = np.array([position, position + 1], dtype=used_by.sources.dtype)
-            for user in (
-                above.keys()
-                & used_by.targets[slice(*used_by.sources.searchsorted(bounds))].tolist()
-            ):
-                amount += above[user] * _passed_on(case, np.array([user]), np.array([position]))[0]
+            rows = np.arange(*used_by.sources.searchsorted(bounds))
+            rows = rows[np.isin(used_by.targets[rows], list(above))]
+            users = used_by.targets[rows].tolist()
+            amount += np.dot([above[user] for user in users], _passed_on(case, rows))
             held[id_][position] = float(amount)
             carried[position] = max(carried[position], min(amount * factors[id_], 1))
     return carried
 
 
-def _passed_on(case: Case, users: Ints, used: Ints) -> Floats:
-    """Less for each when a user uses many things, and less to what everyone uses."""
+def _passed_on(case: Case, rows: Ints) -> Floats:
+    """Along these UsedBy edges. Less when a user uses many things, and less to what all use."""
     structure = structure_of(case.rdfs)
+    used_by = structure.used_by
+    users, used = used_by.targets[rows], used_by.sources[rows]
     part = np.where(structure.is_variable[users], 1, PASSED_ON)
+    part *= np.where(used_by.certain[rows], 1, GUESSED)
     return part / structure.uses[users] ** 0.6 / structure.users[used] ** 0.35
