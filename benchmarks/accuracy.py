@@ -71,7 +71,7 @@ def report_stages(trials: Sequence[Trial]) -> None:
     full = [it.measured(DEFAULT_ITERATIONS) for it in trials]
     rows = ([c, percent(values(full, c)), gain(full, alone, c)] for c in COLUMNS)
     print_table(f"{len(trials)} issues", ["", "Result", "Gain over search alone"], rows)
-    stages = {
+    stages: dict[str, Sequence[Measured]] = {
         "Plain BM25": [measure(plain(it), it.truth) for it in trials],
         "Search, without the reading": [measure(unread(it), it.truth) for it in trials],
         "Search alone": alone,

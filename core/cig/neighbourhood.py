@@ -41,8 +41,8 @@ def neighbours(relevance: Relevance, ids: Sequence[str]) -> list[Neighbour]:
     graph = rdfs.neighbourhood(ids)
     paths = {rdfs[id_].path for id_ in ids}
     links: defaultdict[str, list[Edge]] = defaultdict(list)
-    for source, target, edge in graph.edges(data="edge"):
-        links[target if source in ids else source].append(edge)
+    for source, target, link in graph.edges(data=True):
+        links[target if source in ids else source].append(link["edge"])
     found = []
     for id_ in links.keys() - set(ids):
         vertex = rdfs[id_]

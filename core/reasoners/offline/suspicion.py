@@ -102,8 +102,9 @@ def suspect(case: Case, expanding: str | None = None) -> Suspicion:
     into_file = gathered(files[used[crossing]], flows[crossing])
     rows = np.flatnonzero(carries[used_by.sources])
     helpers, callers = used_by.sources[rows], used_by.targets[rows]
-    beside = (files[helpers] == files[callers]) & structure.is_function[helpers]
-    outflow = gathered(callers, beside * carried[helpers] / np.sqrt(structure.users[helpers]))
+    upward = carried[helpers] * structure.is_function[helpers] / structure.users[helpers] ** 0.7
+    bases, overrides = structure.implemented_by.sources, structure.implemented_by.targets
+    downward = carried[bases] / np.sqrt(np.bincount(bases)[bases])
 
     kept = (inflow > 0) & (own > 0)
     kept[highest(own, CANDIDATES)] = True
@@ -121,8 +122,10 @@ def suspect(case: Case, expanding: str | None = None) -> Suspicion:
         * structure.is_function[candidates],
         # The report describes one layer, and the fault lies in the layer that it calls.
         "file_used_by_suspect": felt(into_file[files[candidates]]),
-        # It matches because it hands the work to a suspect beside it.
-        "delegates_to_suspect": felt(outflow[candidates]),
+        # A caller may pass the wrong thing, or have to change with what it calls.
+        "uses_suspect": felt(gathered(callers, upward)[candidates]),
+        # The report names the general method, and the fault is in one of its variants.
+        "overrides_suspect": felt(gathered(overrides, downward)[candidates]),
     }
     return Suspicion(relevance, own, inflow, candidates, signals)
 
@@ -160,4 +163,4 @@ def _passed_on(case: Case, rows: Ints) -> Floats:
     users, used = used_by.targets[rows], used_by.sources[rows]
     part = np.where(structure.is_variable[users], 1, PASSED_ON)
     part *= np.where(used_by.certain[rows], 1, GUESSED)
-    return part / structure.uses[users] ** 0.6 / structure.users[used] ** 0.35
+    return np.asarray(part / structure.uses[users] ** 0.6 / structure.users[used] ** 0.35)
