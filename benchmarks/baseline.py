@@ -1,4 +1,4 @@
-"""Plain BM25 over functions, with tests left out. A file ranks by its best function."""
+"""Plain BM25 over functions, each with its path and its class's name. Tests are left out."""
 
 import numpy as np
 
@@ -6,13 +6,15 @@ from core.cig.ranking import RANKING_LENGTH, Location, Ranking
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS
 from core.retrieval.relevance import highest
-from core.retrieval.words import Words
+from core.retrieval.structure import structure_of
+from core.retrieval.words import Hits, Words
 
 
 def plain_bm25(rdfs: Rdfs, issue: str) -> Ranking:
+    """A file ranks by its best function."""
     words = Words(rdfs, issue)
     is_function = rdfs.of_type(FUNCTIONS)
-    hits = words.in_code.where(np.flatnonzero(is_function[words.in_code.holders]))
+    hits = _with_addresses(rdfs, words)
     [scores] = words.bm25(hits, words.lengths * is_function, [words.query(issue)])
     best = [rdfs.vertex_at(at) for at in highest(scores, 500).tolist()]
 
@@ -21,3 +23,18 @@ def plain_bm25(rdfs: Rdfs, issue: str) -> Ranking:
         return tuple(Location(id_, 0, False, best[ids.index(id_)], ()) for id_ in distinct)
 
     return Ranking(files=level([v.path for v in best]), functions=level([v.id for v in best]))
+
+
+def _with_addresses(rdfs: Rdfs, words: Words) -> Hits:
+    structure = structure_of(rdfs)
+    functions = np.flatnonzero(structure.is_function & ~rdfs.in_tests)
+    files, classes = rdfs.vertex_table.files[functions], structure.classes[functions]
+    runs = [(functions[:0], functions[:0], np.zeros(0))]
+    for stem in range(len(words.rarity)):
+        own, named = np.zeros((2, len(rdfs)))
+        own[words.in_code.of(stem).holders] = words.in_code.of(stem).counts
+        named[words.in_names.of(stem).holders] = 1
+        counts = own[functions] + named[files] + named[classes] * (classes != functions)
+        rows = np.flatnonzero(counts)
+        runs.append((np.full(len(rows), stem), functions[rows], counts[rows]))
+    return Hits(*(np.concatenate(column) for column in zip(*runs, strict=True)))

@@ -15,6 +15,7 @@ from core.rdfs.postings import Ints
 from core.reasoners.offline import evidence
 from core.reasoners.offline.suspicion import GUESSED, Suspicion, suspect
 from core.retrieval.relevance import highest, rounded
+from core.retrieval.structure import structure_of
 
 MOST_SYMPTOMS = 4
 MOST_CAUSES = 3
@@ -22,6 +23,9 @@ HINTED = 0.5  # the least score of code that a hint names
 # A symptom or a cause needs this share of the best one beside it.
 SYMPTOM_SHARE = 0.05
 CAUSE_SHARE = 0.15
+# A weaker match than this waits for a chain to reach it, if one can in so many uses.
+STRONG_SHARE = 0.25
+FURTHEST_CAUSE = 3
 # Below this share of the best score anywhere, a trail has gone cold. The likeliest code that a
 # sub-issue uses is followed further, since a chain may run through code that matches nothing.
 COLD_SHARE = 0.01
@@ -79,14 +83,16 @@ class _Growth:
         """What a sub-issue in the queue uses is left to be found as its cause."""
         case = self._case
         users = [*self._new, *(id_ for sub_issue in waiting for id_ in sub_issue.vertices)]
-        behind = {id_ for user in users for id_ in _used_by(case, user)}
         scores = self._suspicion.scores(_positions(case, (vertex.id for vertex in best)))
         for vertex, score in zip(best, scores, strict=True):
-            is_free = not any(vertex.id in ids for ids in (behind, self._new, case.cig.mapped))
+            if not most or score < SYMPTOM_SHARE * scores[0]:
+                break
+            is_free = vertex.id not in self._new and vertex.id not in case.cig.mapped
             matches = case.relevance.matches[case.rdfs.positions[vertex.id]]
-            if most and is_free and matches and score >= SYMPTOM_SHARE * scores[0]:
+            hops = 1 if score >= STRONG_SHARE * scores[0] else FURTHEST_CAUSE
+            if is_free and matches and not _lies_behind(case, vertex.id, users, hops):
                 self.add(vertex, ROOT, evidence.for_symptom(case, vertex))
-                behind.update(_used_by(case, vertex.id))
+                users.append(vertex.id)
                 most -= 1
 
     def add_hinted(self) -> None:
@@ -209,6 +215,15 @@ def _hinted(case: Case) -> dict[str, Vertex]:
     # `Cart.total` names the method. The class is only its address.
     addresses = {vertex.module for vertex in vertices if vertex.module != vertex.id}
     return {v.id: v for v in vertices if v.id not in addresses and v.id not in case.cig.ruled_out}
+
+
+def _lies_behind(case: Case, id_: str, users: list[str], hops: int) -> bool:
+    used_by = structure_of(case.rdfs).used_by
+    reached = np.zeros(len(case.rdfs), dtype=bool)
+    reached[case.rdfs.positions[id_]] = True
+    for _ in range(hops):
+        reached[used_by.targets[reached[used_by.sources] & used_by.certain]] = True
+    return bool(reached[_positions(case, (user for user in users if user in case.rdfs))].any())
 
 
 def _positions(case: Case, ids: Iterable[str]) -> Ints:
