@@ -23,6 +23,7 @@ PASSED_ON = 0.7
 GUESSED = 0.5  # what an edge conducts that is a guess from a name
 CONFIRMED = 0.5  # what code that the person confirmed carries
 SLIGHT = 0.003  # a flow that begins to matter
+EVIDENT = 0.2  # a share that gets code mapped with no chain to it
 NEGLIGIBLE = 1e-12
 
 
@@ -60,10 +61,11 @@ class Suspicion:
 
     @cached_property
     def _behind(self) -> Floats:
-        """By position: the shares of the code that it uses."""
+        """By position: the shares of the code that it uses, unless that is a suspect already."""
         structure = structure_of(self.relevance.rdfs)
         used_by = structure.used_by
-        rows = np.flatnonzero(used_by.certain & (self.shares > SLIGHT / 10)[used_by.sources])
+        unnoticed = (self.shares > SLIGHT / 10) & (self.shares < EVIDENT)
+        rows = np.flatnonzero(used_by.certain & unnoticed[used_by.sources])
         used, users = used_by.sources[rows], used_by.targets[rows]
         parts = self.shares[used] / structure.users[used]
         return np.bincount(users, parts, len(self.shares)).astype(float)
