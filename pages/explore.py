@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from service.assets import asset
 from ui.explore import (
     causes,
     controls,
@@ -12,13 +13,13 @@ from ui.explore import (
     toolbar,
     unfinished,
 )
-from ui.explore.desk import open_desk
+from ui.explore.desk import Desk, open_desk
 from ui.panels import nothing_yet
 
-desk = open_desk() or nothing_yet()
 
-with st.container(key="desk", gap="xsmall"):
-    controls.show(desk)
+@st.fragment
+def _views(desk: Desk) -> None:
+    """All that follows the selection, so that selecting redraws nothing else."""
     if desk.explorer.step:
         with st.container(key="graphs"):
             left, right = st.columns([13, 7] if desk.is_presenting else [7, 5], gap="xsmall")
@@ -39,5 +40,18 @@ with st.container(key="desk", gap="xsmall"):
                 details.show(desk)
             with right:
                 lists.show_locations(desk)
+
+
+desk = open_desk() or nothing_yet()
+with st.container(key="desk", gap="xsmall"):
+    controls.show(desk)
+    with st.container(key="views", gap="xsmall"):
+        _views(desk)
 if desk.explorer.step:
     toolbar.show(desk)
+if desk.is_presenting:
+    # The graphs take whatever room an explanation leaves.
+    lower = 210 if desk.part or unfinished.is_waiting(desk) else 0
+    st.html(
+        f"<style>{asset('styles/presenting.css')} html:root {{ --gl-lists: {lower}px }}</style>"
+    )

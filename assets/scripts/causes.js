@@ -23,6 +23,9 @@ class Causes {
     };
     canvas.onclick = (event) => this.view.dragged || choose(event);
     canvas.onkeydown = (event) => event.key === "Enter" && choose(event);
+    document.onpointerover = document.onkeyup = ({ target }) => {
+      pane.classList.toggle("gl-pruning", Boolean(target.closest?.('[class*="st-key-Prune-"]')));
+    };
     const timer = setInterval(() => (pane.isConnected ? this.watchFrame() : clearInterval(timer)), 50);
   }
 
@@ -31,7 +34,7 @@ class Causes {
     this.data = data;
     this.decorate();
     if (before?.selected !== data.selected || before?.place !== data.place) {
-      this.view.reveal(this.boxesOf([data.selected]), true);
+      requestAnimationFrame(() => this.view.reveal(this.boxesOf([this.data.selected]), true));
     }
   }
 
@@ -153,16 +156,19 @@ class Causes {
 
   decorate() {
     for (const [id, node] of this.nodes) {
-      const { title = "", tags = [], folded = 0, isTrue = false } = this.data.nodes[id] ?? {};
+      const { heading = id, title = "", tags = [], folded = 0, isTrue = false } = this.data.nodes[id] ?? {};
       node.dataset.tags = tags.join(" ");
       node.classList.toggle("gl-in-fix", isTrue);
       node.classList.toggle("gl-selected", id === this.data.selected);
       node.querySelector("title").textContent = title;
       const word = WORDS[Object.keys(WORDS).find((tag) => tags.includes(tag))];
+      node.querySelector("b").textContent = heading;
       node.querySelector("b").dataset.tag = folded ? `+${folded} folded` : word ?? "";
     }
     for (const path of this.view.stage.querySelectorAll(".edgePaths > path")) {
-      path.classList.toggle("gl-selected", path.id.split("-").slice(1, 3).includes(this.data.selected));
+      const ends = path.id.split("-").slice(1, 3);
+      path.classList.toggle("gl-selected", ends.includes(this.data.selected));
+      path.classList.toggle("gl-dead-edge", ends.some((id) => /pruned|cut_off/.test(this.nodes.get(id).dataset.tags)));
     }
   }
 

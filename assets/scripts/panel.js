@@ -21,12 +21,17 @@ export default function ({ data, parentElement, setTriggerValue }) {
   if (root.html === data.html) return;
 
   const scrollers = () => [...root.querySelectorAll("[data-scroll]")];
-  const offsets = new Map(scrollers().map((it) => [it.dataset.scroll, [it.scrollLeft, it.scrollTop]]));
+  const offsets = new Map(scrollers().map((it) => [it.dataset.scroll, it.offsets]));
   const focused = root.contains(document.activeElement) && JSON.stringify(document.activeElement.dataset);
   root.innerHTML = root.html = data.html;
   for (const scroller of scrollers()) {
-    scroller.scrollTo(...(offsets.get(scroller.dataset.scroll) ?? [0, 0]));
-    if (!("stays" in scroller.dataset)) reveal(scroller, scroller.querySelector("[aria-current]"));
+    scroller.offsets = offsets.get(scroller.dataset.scroll) ?? [0, 0];
+    scroller.onscroll = () => (scroller.offsets = [scroller.scrollLeft, scroller.scrollTop]);
+    // Measuring forces a layout, so it waits for the one that the frame needs anyway.
+    requestAnimationFrame(() => {
+      scroller.scrollTo(...scroller.offsets);
+      if (!("stays" in scroller.dataset)) reveal(scroller, scroller.querySelector("[aria-current]"));
+    });
   }
   const buttons = [...root.querySelectorAll("button")];
   buttons.find((it) => JSON.stringify(it.dataset) === focused)?.focus({ preventScroll: true });

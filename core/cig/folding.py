@@ -7,12 +7,14 @@ from core.cig.graph import ROOT, Cig, Role
 AT_REST = 14
 
 
-def unfolded(cig: Cig, recent: Sequence[str], selected: str | None) -> set[str]:
+def unfolded(
+    cig: Cig, recent: Sequence[str], selected: str | None, kept: set[str] | None = None
+) -> set[str]:
     """What just happened, the answer and the head of the queue, each with its way to the issue.
 
     The selection adds itself and its causes, and takes nothing away, so the picture stays still.
     """
-    shown = {ROOT}
+    shown = {ROOT, *(kept or ())}
 
     def way_from(id_: str) -> list[str]:
         way = [id_]

@@ -6,13 +6,18 @@ from collections.abc import Callable, Collection
 from core.cig.graph import ROOT, Cig
 
 
-def flowchart(cig: Cig, label: Callable[[str], str], only: Collection[str] | None = None) -> str:
-    """Edges run from cause to effect and carry ψ. Dead ones are dotted."""
+def flowchart(
+    cig: Cig,
+    label: Callable[[str], str],
+    only: Collection[str] | None = None,
+    dots_dead_edges: bool = True,
+) -> str:
+    """Edges run from cause to effect and carry ψ."""
     ids = [id_ for id_ in (ROOT, *cig.by_id) if only is None or id_ in only]
     lines = ["flowchart LR", *(f'{id_}["{label(id_)}"]' for id_ in ids)]
     for edge in cig.edges:
         if edge.cause in ids and edge.effect in ids:
-            arrow = "-->" if cig.is_live(edge) else "-.->"
+            arrow = "-.->" if dots_dead_edges and not cig.is_live(edge) else "-->"
             lines.append(f"{edge.cause} {arrow}|{edge.psi:.2f}| {edge.effect}")
     return "\n".join(lines)
 

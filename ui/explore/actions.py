@@ -1,4 +1,4 @@
-"""What the buttons and keys do."""
+"""What the buttons and keys do. An action may come from a fragment, so it reruns the page."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -122,6 +122,7 @@ def paste(desk: Desk, prompt: Prompt, reply: str) -> None:
 def discard(desk: Desk) -> None:
     forget_job()
     desk.explorer.discard_draft()
+    st.rerun()
 
 
 def go_on_with(desk: Desk, source: str) -> None:
@@ -146,6 +147,7 @@ def _work(desk: Desk, name: str, act: Callable[[str, Job], Explorer]) -> None:
 
     st.session_state["playing"] = False
     begin(token, work, {"action": name}, wait=0.1 if name == "run" else BRIEF_WAIT)
+    st.rerun()
 
 
 # Editing, which needs neither the repository nor a reasoner, and so is done on the spot
@@ -166,6 +168,7 @@ def apply(desk: Desk, name: str, act: Act) -> UserError | None:
 
 def attempt(desk: Desk, name: str, act: Act) -> None:
     st.session_state["fault"] = apply(desk, name, act)
+    st.rerun()
 
 
 def edit(desk: Desk, name: str, change: Callable[[Cig], Change]) -> None:

@@ -30,21 +30,22 @@ def show(desk: Desk) -> None:
     added = () if desk.about_to_expand else change.added
     recent = [*added, *filter(None, [desk.about_to_expand or change.subject])]
     shows_all = st.session_state.get("shows_all_causes") == desk.explorer.exploration.id
-    shown = {ROOT, *cig.by_id} if shows_all else unfolded(cig, recent, selected)
+    shown = {ROOT, *cig.by_id} if shows_all else _unfolded(desk, recent)
     texts = {ROOT: desk.explorer.exploration.title} | {x.id: x.text for x in cig.sub_issues}
     doomed = cig.cut_off_with(selected) if selected and selected != ROOT else []
 
     def pick(picked: dict[str, str]) -> None:
         if "all" in picked:
+            st.session_state.pop("unfolded", None)
             st.session_state["shows_all_causes"] = not shows_all and desk.explorer.exploration.id
         desk.pick(picked)
 
     def label(id_: str) -> str:
-        heading = "Issue" if id_ == ROOT else f"{id_} · Ψ {cig.influence(id_):.2f}"
-        return f"<b>{heading}</b>{escaped(clipped(texts[id_], LONGEST_LABEL))}"
+        return f"<b>{id_}</b>{escaped(clipped(texts[id_], LONGEST_LABEL))}"
 
     nodes = {
         id_: {
+            "heading": "Issue" if id_ == ROOT else f"{id_} · Ψ {cig.influence(id_):.2f}",
             "title": texts[id_],
             "tags": _tags(cig, id_) + ["new"] * (id_ in added) + ["doomed"] * (id_ in doomed),
             "isTrue": id_ != ROOT and any(vertex in desk.truth for vertex in cig[id_].vertices),
@@ -53,7 +54,8 @@ def show(desk: Desk) -> None:
         for id_ in sorted(shown)
     }
     folded = len(texts) - len(shown)
-    chart = flowchart(cig, label, shown)
+    # Drawing is slow. What a verdict changes is left out of the chart, and added by the script.
+    chart = flowchart(cig, label, shown, dots_dead_edges=False)
     signature = f"chart{crc32(chart.encode())}"
     columns = list(nx.topological_generations(cig.digraph.subgraph(shown).reverse()))
     size = _NARROW if len(columns) > 3 and max(map(len, columns)) <= 3 else _WIDE
@@ -77,6 +79,16 @@ def show(desk: Desk) -> None:
     with st.container(key="mermaid"):
         code = f"%%{{init: {json.dumps(_settings(**size))}}}%%\n{chart}\n  class {ROOT} {signature}"
         st_mermaid(code, height="auto", key="mermaid-frame")
+
+
+def _unfolded(desk: Desk, recent: list[str]) -> set[str]:
+    """While the graph keeps its shape, what was in view stays in view."""
+    cig = desk.cig
+    shape = (desk.explorer.exploration.id, set(cig.digraph.edges))
+    last_shape, last = st.session_state.get("unfolded", (None, None))
+    shown = unfolded(cig, recent, desk.selection.sub_issue, last if shape == last_shape else None)
+    st.session_state["unfolded"] = (shape, shown)
+    return shown
 
 
 def _settings(width: int, lines: int) -> dict[str, object]:

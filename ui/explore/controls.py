@@ -26,7 +26,6 @@ def show(desk: Desk) -> None:
             source=source,
             label=label(source),
             is_recorded=bool(desk.explorer.step and desk.step.change.author == RECORDED),
-            is_presenting=desk.is_presenting,
         )
         timeline.show(desk)
         if not desk.is_presenting:

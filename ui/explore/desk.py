@@ -1,7 +1,8 @@
 """This tab's place in an exploration. The place is in the URL."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import streamlit as st
 
@@ -96,16 +97,20 @@ class Desk:
         before = resume(self.explorer.workspace, self.explorer.exploration.id, self.step.parent)
         return replace(self, explorer=before, about_to_expand=self.step.change.subject)
 
-    @cached_property
+    @property
     def selection(self) -> Selection:
         if self.about_to_expand:
             return selection.of_sub_issue(self.cig, self.about_to_expand)
         place, selected = st.session_state.get("selection", (None, None))
         return selected if place == self.place else selection.on_arrival(self.step)
 
-    @cached_property
+    @property
     def surroundings(self) -> Surroundings:
-        return surroundings(self.explorer, self.selection.centre, self.line)
+        return self._surroundings_of(self.selection.centre)
+
+    @cached_property
+    def _surroundings_of(self) -> Callable[[str], Surroundings]:
+        return cache(partial(surroundings, self.explorer, line=self.line))
 
     @property
     def vertex(self) -> Vertex | None:

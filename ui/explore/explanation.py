@@ -1,15 +1,21 @@
 """Walks through one iteration in its four parts, with this step's own numbers."""
 
+import streamlit as st
+
 from service.explorer import resume
 from ui.explore.desk import PARTS, Desk, show_part
 from ui.panels import panel
 
 
 def show(desk: Desk) -> None:
+    def pick(picked: dict[str, str]) -> None:
+        show_part(picked["part"])
+        st.rerun()
+
     explorer = desk.explorer
     panel(
         "explanation",
-        on_pick=lambda picked: show_part(picked["part"]),
+        on_pick=pick,
         parts=PARTS,
         part=desk.part,
         change=desk.step.change,
