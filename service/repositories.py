@@ -34,7 +34,7 @@ class Repositories:
     def __init__(self, home: Path) -> None:
         self.indexes = home / "cache"
         self.cache = IndexCache(self.indexes)
-        self.relevance = lru_cache(maxsize=16)(retrieve)
+        self.relevance = lru_cache(maxsize=48)(retrieve)  # enough for a classroom
         self.releases = home / "releases"
         self.clones = home / "clones"
 

@@ -1,32 +1,25 @@
-"""The true locations of a person's fix, in the snapshot that an exploration runs on."""
+"""Attaches the real fix to an exploration, for the person to see and no reasoner."""
 
 import os
 import re
 
 from core.cig.steps import Snapshot
 from core.errors import UserError
-from core.evaluation.truth import Truth, true_locations
+from core.evaluation.truth import true_locations
 from core.progress import Progress, silent
 from core.rdfs.checkouts import git
 from core.rdfs.clones import Clone
 from core.rdfs.revisions import checked_revision, commit_of
 from core.rdfs.sources import remote_in
-from service.issues import decode_text
+from service.explorer import Explorer
 from service.workspace import Workspace
 
 
-def truth_of_patch(
-    workspace: Workspace, snapshot: Snapshot, content: bytes, name: str, progress: Progress = silent
-) -> Truth:
-    patch = decode_text(content, name)
-    return true_locations(patch, workspace.repositories.reopen(snapshot, progress))
-
-
-def truth_of_commit(
-    workspace: Workspace, snapshot: Snapshot, commit: str, progress: Progress = silent
-) -> Truth:
-    patch = patch_of_commit(workspace, snapshot, commit, progress)
-    return true_locations(patch, workspace.repositories.reopen(snapshot, progress))
+def attach_fix(explorer: Explorer, patch: str) -> None:
+    truth = true_locations(patch, explorer.workspace.repositories.reopen(explorer.snapshot))
+    if not truth.files:
+        raise UserError("That patch changes none of the indexed code. Attach the fix itself.")
+    explorer.workspace.explorations.attach_fix(explorer.exploration.id, patch, truth.levels)
 
 
 def patch_of_commit(

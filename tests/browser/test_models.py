@@ -2,9 +2,10 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browsing import Server
+from tests.browser.app import App
 from tests.models.provider import HANG, Fault, providing
 from tests.models.replies import CAUSE, FINISH, NOTHING
-from tests.support import ISSUE, SHOP
+from tests.support import ISSUE, SHOP, write
 
 KEY = "sk-typed-in-the-browser"
 
@@ -61,6 +62,19 @@ def test_a_model_from_connecting_through_a_fault_to_the_record(app):
     app.press("Step", "Step 2 expanded S2")
     kept = [file.read_bytes() for file in app.server.home.rglob("*") if file.is_file()]
     assert not any(KEY.encode() in content for content in kept)
+
+
+def test_a_key_comes_from_streamlits_secrets(browser, tmp_path):
+    write(tmp_path, {".streamlit/secrets.toml": f"OPENAI_API_KEY = '{KEY}'"})
+    with providing() as provider, Server(tmp_path, HOME=str(tmp_path)) as server:
+        provider.script = ["OK"]
+        app = App(browser.new_page(), server)
+        app.open()
+        choose(app, "llm", Model="openai/gpt-4o", Base_URL=provider.address)
+        app.button("Test the connection").click()
+        expect(app.page.locator(".gl-success")).to_be_visible(timeout=90_000)
+        app.page.close()
+    assert provider.headers[0]["Authorization"] == f"Bearer {KEY}"
 
 
 def test_a_pasted_reply(app):

@@ -5,7 +5,8 @@ import pytest
 
 from core.errors import UserError
 from core.evaluation.truth import Truth, true_locations
-from service.evaluation.fixes import truth_of_commit, truth_of_patch
+from service.evaluation.fixes import patch_of_commit
+from service.issues import decode_text
 from tests.sources.support import git_server
 from tests.support import git, serving, write
 
@@ -145,9 +146,9 @@ def test_awkward_paths(tmp_path, workspace, path, options):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
-def test_a_patch_as_people_save_it(project, workspace, encoding, line_end):
+def test_a_patch_as_people_save_it(project, encoding, line_end):
     patch = project.patch(CEILING, "-U9").replace("\n \n", "\n\n").replace("\n", line_end)
-    assert truth_of_patch(workspace, project.snapshot, patch.encode(encoding), "fix.diff") == TOTAL
+    assert true_locations(decode_text(patch.encode(encoding), "fix.diff"), project.rdfs) == TOTAL
 
 
 def test_code_with_crlf(tmp_path, workspace):
@@ -180,6 +181,11 @@ def test_what_is_no_patch_is_refused(project):
         true_locations("Use ceil.", project.rdfs)
     with pytest.raises(UserError, match="damaged"):
         true_locations(project.patch(CEILING).partition("\n+   ")[0], project.rdfs)
+
+
+def truth_of_commit(workspace, snapshot, commit):
+    patch = patch_of_commit(workspace, snapshot, commit)
+    return true_locations(patch, workspace.repositories.reopen(snapshot))
 
 
 def test_a_fix_commit(project, workspace):

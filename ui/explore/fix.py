@@ -4,9 +4,8 @@ import streamlit as st
 
 from core.errors import UserError
 from core.evaluation.metrics import measure
-from service.attaching import attach_fix
 from service.demos import bundled_demo
-from service.evaluation.fixes import patch_of_commit
+from service.evaluation.fixes import attach_fix, patch_of_commit
 from service.issues import decode_text
 from ui.explore.desk import Desk
 from ui.panels import notice, panel

@@ -1,0 +1,62 @@
+"""What any release stored opens whole. The files in formats/ are never changed."""
+
+import json
+import shutil
+from functools import partial
+
+import pytest
+
+from core.cig import edits
+from service.evaluation.packing import unpack
+from service.evaluation.results import as_json, from_json
+from service.explorer import resume
+from service.exports import Format, export
+from service.exports.archive import import_json
+from service.workspace import Workspace
+from tests.support import ROOT
+
+pytestmark = pytest.mark.parametrize(
+    "version", sorted((ROOT / "tests/formats").iterdir()), ids=lambda folder: folder.name
+)
+
+
+def as_far_as(old, new):
+    """`new`, less the fields that were added since `old`."""
+    if isinstance(old, dict):
+        return {key: as_far_as(value, new[key]) for key, value in old.items() if key != "version"}
+    if isinstance(old, list):
+        return [as_far_as(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+def check_whole(explorer, version):
+    stored = json.loads((version / "export.json").read_bytes())
+    stored["exploration"]["id"] = explorer.exploration.id
+    found = json.loads(export(explorer, Format.JSON))
+    assert as_far_as(stored, found) == as_far_as(stored, stored)
+    assert all(export(explorer, format_) for format_ in Format)
+    assert explorer.edit("new", partial(edits.hint, text="x")).number == len(stored["steps"])
+
+
+def test_a_database(version, home):
+    shutil.copytree(version, home)
+    workspace = Workspace(home)
+    (overview,) = workspace.explorations.overviews()
+    id_ = overview.exploration.id
+    check_whole(resume(workspace, id_), version)
+    held_for_review = resume(workspace, id_, 1)
+    assert held_for_review.accept("accept", [], accepts_revisions=True).iterations == 2
+
+
+def test_an_export(version, workspace):
+    check_whole(import_json(workspace, (version / "export.json").read_bytes(), "x"), version)
+
+
+def test_an_evaluations_results(version, workspace):
+    content = (version / "results.json").read_bytes()
+    results, packed = from_json(content, "x")
+    stored = json.loads(content)
+    assert as_far_as(stored, json.loads(as_json(results, packed))) == as_far_as(stored, stored)
+    (row,) = results.rows
+    unpack(workspace, "unpacked", packed[row.exploration])
+    assert resume(workspace, "unpacked").iterations == row.steps
