@@ -56,8 +56,9 @@ def _ancestry(vertex: Vertex) -> list[tuple[str, str, int]]:
     cells = [(folder, "(root)" if folder == ROOT_DIR else folder, 0)]
     if layer > 1:
         cells.append((vertex.path, posixpath.basename(vertex.path), 1))
-    if vertex.module:
+    if vertex.module and vertex.module.startswith(f"{vertex.path}::"):  # in Go it may not be
         cells.append((vertex.module, vertex.module.removeprefix(f"{vertex.path}::"), 2))
     if layer == 4:
-        cells.append((vertex.id, vertex.name.rpartition(".")[2], 3))
+        inside = f"{cells[-1][0]}." if len(cells) == 3 else f"{vertex.path}::"
+        cells.append((vertex.id, vertex.id.removeprefix(inside), 3))
     return cells

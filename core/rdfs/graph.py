@@ -16,6 +16,7 @@ from core.rdfs.model import (
     Vertex,
     VertexType,
     is_test_path,
+    last_name,
     snippet,
 )
 from core.rdfs.postings import Flags, Ints, Postings
@@ -88,7 +89,7 @@ class Rdfs:
             if id_ in self.catalogue.digests:
                 found[id_.rpartition("/")[2]].append(position)
             else:
-                found[id_.rpartition("::")[2].partition("(")[0].rpartition(".")[2]].append(position)
+                found[last_name(id_.rpartition("::")[2])].append(position)
         return dict(found)
 
     @cached_property
@@ -117,19 +118,29 @@ class Rdfs:
         table = self.vertex_table
         path = self.ids[table.files[position]]
         spans = table.spans[table.span_offsets[position] : table.span_offsets[position + 1]]
-        container = table.containers[position]
-        modules = (
-            self.ids[at]
-            for at in (position, container, table.containers[container])  # a field may hold methods
-            if VERTEX_TYPES[table.types[at]] in MODULES
-        )
         return Vertex(
             id=self.ids[position],
             type=VERTEX_TYPES[table.types[position]],
             path=path,
             spans=tuple((start, end) for start, end in spans.tolist()),
             digest=self.catalogue.digests[path],
-            module=next(modules, None),
+            module=self._module_of(position),
+        )
+
+    def _module_of(self, position: int) -> str | None:
+        types, containers = self.vertex_table.types, self.vertex_table.containers
+        # A field may hold methods, as a Java enum's constant does.
+        for at in (position, containers[position], containers[containers[position]]):
+            if VERTEX_TYPES[types[at]] in MODULES:
+                return self.ids[at]
+        if VERTEX_TYPES[types[position]] is not VertexType.METHOD:
+            return None
+        # A Go method's type may be in another file.
+        holders = (
+            e.source for e in self.edges_at(self.ids[position]) if e.type is EdgeType.HAS_MEMBER
+        )
+        return next(
+            (it for it in holders if VERTEX_TYPES[types[self.positions[it]]] in MODULES), None
         )
 
     def vertices(self) -> Iterator[Vertex]:

@@ -59,6 +59,11 @@ def is_test_path(path: str) -> bool:
     return _TEST_PATH.search(path) is not None
 
 
+def last_name(qualified_name: str) -> str:
+    """`add`, for `Cart.add(Item...)`."""
+    return qualified_name.partition("(")[0].rpartition(".")[2]
+
+
 def vertex_id(path: str, qualified_name: str) -> str:
     return f"{path}::{qualified_name}" if qualified_name else path
 

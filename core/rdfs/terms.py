@@ -11,7 +11,7 @@ import numpy as np
 import Stemmer
 
 from core.rdfs.facts import Reading
-from core.rdfs.model import FUNCTIONS
+from core.rdfs.model import FUNCTIONS, last_name
 
 # A term is a word's checksum, so that the index needs no vocabulary.
 Term = int
@@ -98,7 +98,7 @@ def count_terms(text: str, reading: Reading) -> bytes:
         for start, end in definitions[index].spans:
             holders[start - 1 : end] = [index] * (end - start + 1)
 
-    found = [bytearray(_IN_NAME[it.name.rpartition(".")[2].encode()]) for it in definitions]
+    found = [bytearray(_IN_NAME[last_name(it.name).encode()]) for it in definitions]
     end = 0
     for holder, run in groupby(holders):
         start, end = end, end + len(list(run))

@@ -45,6 +45,7 @@ def test_ids_types_and_lines(graph_of):
     }
     assert rdfs["shop"].type == "pkg"
     assert rdfs["shop/cart.go::Cart.Total"].module == "shop/cart.go::Cart"
+    assert rdfs["shop/print.go::Cart.Print"].module == "shop/cart.go::Cart"
     assert ("shop/cart.go::Cart", "shop/print.go::Cart.Print") in pairs(rdfs, "HasMember", str)
 
 
