@@ -8,7 +8,7 @@ run: .venv/run-ready
 	$(BIN)/graphlocator serve $(ARGS)
 
 test: .venv/test-ready
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .
