@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import UserError
-from core.retrieval.report import read_report
+from core.retrieval.traces import read_traces
 from service import exports
 from service.exports.archive import import_json
 from service.issues import clean_issue
@@ -35,13 +35,13 @@ def test_a_traceback_gives_its_frames_however_it_is_pasted(frames, margin, line_
     lines = ["It fails", "Traceback (most recent call last):"]
     for path, line, name in frames:
         lines += [f'{margin}  File "{path}", line {line}, in {name}', f"{margin}    call()"]
-    read = read_report(clean_issue(line_end.join(lines))).frames
-    assert [(frame.path, frame.line, frame.function) for frame in read] == frames
+    (read,) = read_traces(clean_issue(line_end.join(lines)))
+    assert [(frame.path, frame.line, frame.function) for frame in read] == frames[::-1]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_a_mangled_traceback_invents_no_file(text):
-    assert all(frame.path in text for frame in read_report(f"It fails\n{text}").frames)
+    assert all(frame.path in text for trace in read_traces(text) for frame in trace)
 
 
 @pytest.fixture
