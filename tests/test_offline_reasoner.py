@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from core.cig import edits
+from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
 from core.cig.iteration import MOST_OBSERVED
+from core.cig.steps import Change, Kind
+from core.retrieval.relevance import retrieve
 from service.explorer import start
 from tests.support import SHARE, TOTAL, finished, write
 
@@ -90,3 +95,109 @@ def test_a_hub_is_capped(explore):
     )
     assert len(observation.neighbours) == MOST_OBSERVED
     assert observation.left_out > 270
+
+
+JAVA = "package app; class {0} {{ int load(int x) {{ return x; }} }}"
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "trace", "expected"),
+    [
+        ("src/app/{0}.java", JAVA, "at app.B.load(B.java:9)", "src/app/B.java::B.load(int)"),
+        (
+            "app/{0}.js",
+            "export function load(x) {{ return x }}",
+            r"at load (C:\work\node_modules\app\B.js:9:1)",
+            "app/B.js::load",
+        ),
+        (
+            "app/{0}.ts",
+            "export function load(x: number) {{ return x }}",
+            "load@http://localhost:3000/app/B.ts?t=1:9:1",
+            "app/B.ts::load",
+        ),
+        (
+            "app/{0}.go",
+            "package app\ntype {0} struct{{}}\nfunc (it *{0}) Load() {{}}",
+            "example.org/app.(*B).Load(...)\n\t/go/pkg/mod/example.org/app@v1.2.0/app/B.go:9 +0x1",
+            "app/B.go::B.Load",
+        ),
+    ],
+)
+def test_the_traces_of_other_languages(explore, path, source, trace, expected):
+    files = {path.format(name): source.format(name) for name in "ABC"}
+    first = explore(files, f"It crashes\n\n{trace}").cig["S1"]
+    assert first.vertices == [expected]
+    assert first.text.endswith("is where the traceback ends.")
+
+
+def test_a_frame_finds_a_file_at_the_root_of_a_versioned_go_module(explore):
+    files = {f"{n}.go": f"package app\nfunc (it *{n}) Load() {{}}\ntype {n} int" for n in "ab"}
+    trace = "example.org/app.(*b).Load(...)\n\t/go/pkg/mod/example.org/app@v1.2.0/b.go:9 +0x1"
+    assert explore(files, f"It crashes\n\n{trace}").cig["S1"].vertices == ["b.go::b.Load"]
+
+
+def test_a_report_in_chinese_names_code(explore):
+    source = "def total(x): return x\ndef postage(x): return x\ndef weight(x): return x"
+    first = explore({"a.py": source}, "金额不对\n\n调用postage的时候，结果多了一分钱。").cig["S1"]
+    assert first.text == "postage is named in the report."
+
+
+def test_a_link_to_a_line_is_evidence(explore):
+    issue = "Wrong here: https://example.org/shop/blob/main/a.py#L2"
+    first = explore({"a.py": "def f(): ...\ndef g(): ..."}, issue).cig["S1"]
+    assert first.text == "g holds a line that the report points to."
+
+
+def test_code_pasted_into_the_report_is_evidence(explore):
+    line = "return (width + 2 * margin) // columns - gutter[0] * (columns - 1)"
+    source = f"def f(): {line}\ndef g(): return width, margin, columns, gutter"
+    first = explore({"a.py": source}, f"Off by one\n\n    {line}").cig["S1"]
+    assert first.text == "f holds code that the report repeats."
+
+
+@pytest.mark.parametrize("filler", ["a", "a.", "a/b.py:1 ", " ", "<!--", "`", "at a (", "\n", "汉"])
+def test_a_megabyte_of_noise_hides_nothing(graph_of, filler):
+    rdfs = graph_of({"a.py": "def total(): ...\ndef postage(): ..."})
+    issue = f"It fails\n{filler * (1_000_000 // len(filler))}\n\nLook at postage()"
+    assert rdfs.ids[retrieve(rdfs, issue).best(1)[0]] == "a.py::postage"
+
+
+def test_the_answer_is_as_large_as_the_doubt(explore):
+    files = dict.fromkeys(["a.py", "b.py", "c.py"], "def load(x):\n    return x")
+
+    def answer(issue):
+        return [it.id for it in explore(files, issue).step.ranking.functions if it.in_answer]
+
+    assert answer("`load` fails") == ["a.py::load", "b.py::load", "c.py::load"]
+    assert answer("`b.load` fails, at b.py:2") == ["b.py::load"]
+
+
+def score_of(explorer, vertex):
+    return next(it.score for it in explorer.step.ranking.functions if it.id == vertex)
+
+
+def test_a_suspect_raises_what_it_uses_until_it_is_pruned(explore):
+    source = "def top(): return used()\ndef used(): 'wobble'\ndef idle(): 'wobble'"
+    done = finished(explore({"a.py": source}, "`top` has a wobble"))
+    assert score_of(done, "a.py::used") > score_of(done, "a.py::idle")
+    pruned = done.edit("prune", lambda cig: edits.prune(cig, "S1"))
+    assert [it.id for it in pruned.step.ranking.functions] == ["a.py::idle"]
+
+
+def test_not_here_passes_the_suspicion_on(searched):
+    plain = searched.iterate("plain")
+    cleared = searched.edit("no", lambda cig: edits.not_here(cig, TOTAL)).iterate("on")
+    (cause,) = plain.cig[plain.step.change.added[0]].vertices
+    assert score_of(cleared, cause) > 2 * score_of(plain, cause)
+
+
+def test_a_score_that_the_person_gave_is_not_revised(searched):
+    vertex = searched.cig.vertices[SHARE]
+    picked = SubIssue("S9", "It rounds down.", (Mapping(vertex, Role.CHANGE, 0.9),))
+
+    def add(cig):
+        grown = replace(cig, sub_issues=(*cig.sub_issues, picked))
+        return Change(Kind.ADD, "", replace(grown, edges=(*cig.edges, CausalEdge("S9", ROOT, 0.1))))
+
+    assert score_of(searched.edit("add", add).iterate("step"), SHARE) == 0.9
