@@ -14,7 +14,7 @@ from benchmarks import reviewer
 from benchmarks.baseline import plain_bm25
 from benchmarks.dataset import Row, indexed_rows, step, stepped
 from benchmarks.fitting import Fitted, fit
-from benchmarks.reliability import Outcomes, calibration_error, plot
+from benchmarks.reliability import Outcomes, calibration_error, error_by_chance, plot
 from benchmarks.tables import COLUMNS, Measured, gain, percent, print_means, print_table, values
 from core.cig.graph import Cig
 from core.cig.iteration import DEFAULT_ITERATIONS
@@ -128,11 +128,11 @@ def report_calibration(trials: Sequence[Trial]) -> None:
             for location in ranking.levels[level][:depth]
         ]
 
-    rows = (
-        [level.title(), *(f"{calibration_error(outcomes(level, k)):.3f}" for k in (1, 5, 20))]
-        for level in LEVELS
-    )
-    print_table("Expected calibration error", ["", "Top 1", "Top 5", "Top 20"], rows)
+    def error(found: Outcomes) -> str:
+        return f"{calibration_error(found):.3f} ({error_by_chance(found):.3f})"
+
+    rows = ([level.title(), *(error(outcomes(level, k)) for k in (1, 5, 20))] for level in LEVELS)
+    print_table("Calibration error (by chance)", ["", "Top 1", "Top 5", "Top 20"], rows)
     PLOT.write_text(plot({it.title(): outcomes(it, 5) for it in LEVELS}), encoding="utf-8")
 
 

@@ -31,6 +31,13 @@ def calibration_error(outcomes: Outcomes) -> float:
     return sum(it.count * abs(it.score - it.true) for it in binned(outcomes)) / len(outcomes)
 
 
+def error_by_chance(outcomes: Outcomes) -> float:
+    """What perfectly calibrated scores would measure on a sample of this size."""
+    scores = [score for score, _ in outcomes]
+    draws = np.random.default_rng(0).random((200, len(scores))) < scores
+    return float(np.mean([calibration_error(list(zip(scores, it, strict=True))) for it in draws]))
+
+
 def plot(panels: Mapping[str, Outcomes]) -> str:
     """An SVG with a reliability diagram for each panel."""
     pitch = _SIDE + _MARGIN + 16
