@@ -1,0 +1,40 @@
+"""Times the offline reasoner on one release: `python -m benchmarks.stepping DATASET SOURCE`."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+from time import process_time
+
+import msgspec
+
+from benchmarks.dataset import Row, stepped
+from benchmarks.tables import print_table
+from core.cig.iteration import DEFAULT_ITERATIONS
+from core.reasoners.offline.reasoner import OfflineReasoner
+from core.retrieval.relevance import retrieve
+from service.workspace import Workspace
+
+
+def main(dataset: Path, source: str) -> None:
+    _, rdfs = Workspace().repositories.open(source)
+    rows = msgspec.json.Decoder(Row).decode_lines(dataset.read_bytes())
+    times = []
+    for row in (row for row in rows if row.source == source):
+        started = process_time()
+        # A copy has none of the lookup tables that the last issue built.
+        relevance = retrieve(replace(rdfs), row.problem_statement)
+        retrieved = process_time()
+        steps = len(stepped(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS))
+        done = process_time()
+        times.append((retrieved - started, (done - retrieved) / steps, done - started))
+    columns = list(zip(*times, strict=True))
+    print_table(
+        f"CPU seconds over {len(times)} issues and {len(rdfs)} vertices",
+        ["", "Retrieval", "One step", "Retrieval and all steps"],
+        ([of.__name__, *(f"{of(column):.3f}" for column in columns)] for of in (median, max)),
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2])
