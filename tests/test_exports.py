@@ -86,6 +86,10 @@ def test_markdown_puts_causes_before_effects_with_reason_and_code(explored):
     parts = ["```mermaid", "## Code to change", "def share_of", "on the way", "def invoice_total"]
     places = [markdown.index(part) for part in parts]
     assert places == sorted(places)
+    assert ISSUE.strip() in markdown
+    assert "not a diagnosis" in markdown
+    assert "## Ruled out\n\n- The fault is not in bookshop/invoices.py" in markdown
+    assert markdown.split("### ")[1].startswith("share")
     assert "bookshop/money.py, lines 4 to 8. Marked as confirmed." in markdown
 
 

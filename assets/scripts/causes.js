@@ -1,6 +1,6 @@
 // streamlit-mermaid draws in a frame that has no clicks, zoom or theme. Each picture that it
 // finishes is copied here, where it gets all three, and where the old one stays until then.
-const SMALLEST_SCALE = 0.87; // keeps 13 px labels above 11 px
+const SMALLEST_SCALE = 0.85; // keeps 13 px labels above 11 px
 const LARGEST_SCALE = 1.15;
 const PRESENTING = 1.2; // times both
 const GLIDE = { duration: 350, easing: "ease-in-out" };
@@ -133,7 +133,8 @@ class Causes {
 
   get restingScale() {
     const times = this.data?.isLarge ? PRESENTING : 1;
-    return clamp(this.view.fittingScale, times * SMALLEST_SCALE, times * LARGEST_SCALE);
+    const fitting = this.view.fittingScale;
+    return fitting < SMALLEST_SCALE ? times * SMALLEST_SCALE : Math.min(fitting, times * LARGEST_SCALE);
   }
 
   settle(glides) {

@@ -1,6 +1,8 @@
 // Paints the code graph's vertices as cells. Each ends at x = 0, where vis-network draws the edges.
 const COLUMNS = ["package", "file", "class", "function or variable"];
 const SHARES = [0.2, 0.22, 0.24, 0.34];
+const NARROW = 400;
+const NARROW_SHARES = [0.04, 0.28, 0.22, 0.46]; // the folder is left to the tooltip
 const GLYPHS = { mapped: "●", new: "◆", neighbour: "○", "passed over": "·", "ruled out": "✕" };
 
 class Cells {
@@ -15,7 +17,7 @@ class Cells {
       new: themed("green-color"),
     };
     // A layer with nothing in it gives its room to the others.
-    const shares = SHARES.map((share, column) => (nodes.some((node) => node.column === column) ? share : 0.08));
+    const shares = (width < NARROW ? NARROW_SHARES : SHARES).map((share, column) => (nodes.some((node) => node.column === column) ? share : Math.min(share, 0.1)));
     const sum = (parts) => parts.reduce((a, b) => a + b, 0);
     this.edges = [0, 1, 2, 3, 4].map((column) => (sum(shares.slice(0, column)) / sum(shares) - 1) * width);
   }
@@ -81,6 +83,7 @@ class Cells {
 
   // A path loses its start, and a name its end.
   fitted(ctx, { label, column }, room) {
+    if (room < 14) return "";
     const cut = (length) => (column ? `${label.slice(0, length)}…` : `…${label.slice(-length)}`);
     let [text, length] = [label, Math.min(label.length, 80)];
     while (length > 1 && ctx.measureText(text).width > room) text = cut(--length);

@@ -96,7 +96,7 @@ class CodeGraph {
   }
 
   get restingScale() {
-    return this.data.isLarge ? 1.15 : 1;
+    return this.data.isLarge && this.canvas.clientWidth > 600 ? 1.15 : 1;
   }
 
   get height() {

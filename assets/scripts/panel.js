@@ -9,6 +9,10 @@ export default function ({ data, parentElement, setTriggerValue }) {
       button.textContent = isOn ? "Close" : "Maximise";
       return;
     }
+    if ("tickAll" in button.dataset) {
+      const isAny = Boolean(root.querySelector("input:checked"));
+      return root.querySelectorAll("input").forEach((input) => (input.checked = !isAny));
+    }
     const unticked = [...root.querySelectorAll("input:not(:checked)")].map((input) => input.value);
     setTriggerValue("pick", { ...button.dataset, unticked: JSON.stringify(unticked) });
   };

@@ -23,4 +23,4 @@ onclick = (event) => {
   const ids = event.target.closest("[data-show]")?.dataset.show.split(" ");
   for (const card of ids ? document.querySelectorAll(".shown") : []) card.hidden = !ids.includes(card.id);
 };
-showStep(0);
+showStep(steps.length - 1); // the answer first

@@ -155,4 +155,6 @@ def _summary(before: Cig, draft: Draft, added: list[SubIssue]) -> str:
     looked += counted(len(observed) + left_out, "neighbour")
     rejected = [sub_issue.id for sub_issue in added if sub_issue.pruned]
     review = f" You rejected {listed(rejected)}." if rejected else ""
-    return f"{expanded}, looked at {looked} and kept {len(kept) or 'none'}.{review}"
+    others = [sub_issue.id for sub_issue in added if observed.isdisjoint(sub_issue.vertices)]
+    also = f" It added {listed(others)} from further away." if others else ""
+    return f"{expanded}, looked at {looked} and kept {len(kept) or 'none'}.{also}{review}"

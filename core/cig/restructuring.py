@@ -94,8 +94,12 @@ def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
         cause, effect = (into if end == duplicate else end for end in (edge.cause, edge.effect))
         if cause != effect and edge.psi >= edges.get((cause, effect), edge).psi:
             edges[cause, effect] = replace(edge, cause=cause, effect=effect)
-    added = tuple(mapping for mapping in gone.mappings if mapping.vertex.id not in kept.vertices)
-    merged = replace(kept, mappings=kept.mappings + added, expanded=kept.expanded and gone.expanded)
+    both = (*kept.mappings, *gone.mappings)
+    strongest = {
+        m.vertex.id: m for m in sorted(both, key=lambda m: (m.role is Role.CHANGE, m.score))
+    }
+    mappings = tuple(strongest[id_] for id_ in dict.fromkeys(m.vertex.id for m in both))
+    merged = replace(kept, mappings=mappings, expanded=kept.expanded and gone.expanded)
     after = replace(
         cig,
         sub_issues=tuple(merged if x is kept else x for x in cig.sub_issues if x is not gone),

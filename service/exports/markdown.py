@@ -4,12 +4,14 @@ import re
 
 import networkx as nx
 
-from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue
+from core.cig.branches import line_to
+from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict
 from core.cig.mermaid import flowchart, portable
 from core.cig.restructuring import spoken
+from core.cig.steps import PERSON
 from core.rdfs.sources import label
 from core.words import listed
-from service.explorer import Explorer
+from service.explorer import OFFLINE, Explorer
 from service.highlighting import MOST_LINES, lexer_for
 from service.links import github_link
 from service.shown import code_of
@@ -30,11 +32,17 @@ def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
 
 
 def as_markdown(explorer: Explorer) -> str:
-    cig = explorer.cig
+    cig, exploration = explorer.cig, explorer.exploration
+    markers = explorer.workspace.explorations.markers(exploration.id)
+    line = [] if explorer.number is None else line_to(markers, explorer.number)
+    reasoners = dict.fromkeys(marker.author for marker in line if marker.author != PERSON)
     parts = [
-        f"# {_plain(explorer.exploration.title)}",
-        f"Explored in {_plain(label(explorer.snapshot.source))}. Edges run from cause to effect. "
-        "Their weights are estimates, not measurements.",
+        f"# {_plain(exploration.title)}",
+        _fenced(exploration.issue, "text"),
+        f"## Causes\n\nExplored in {_plain(label(explorer.snapshot.source))}. "
+        + "".join(f"Reasoner: {_plain(name)}. " for name in reasoners)
+        + "What it found is evidence, not a diagnosis. " * (OFFLINE.name in reasoners)
+        + "Edges run from cause to effect. Their weights are estimates, not measurements.",
         _fenced(as_mermaid(explorer, live_only=True).rstrip(), "mermaid"),
     ]
     ordered = [(x, m) for x in _causes_first(cig) for m in x.mappings]
@@ -45,14 +53,31 @@ def as_markdown(explorer: Explorer) -> str:
     parts += [_location(explorer, *found) for found in answer]
     parts += ["## Code on the way to the symptom"] if on_the_way else []
     parts += [_location(explorer, *found) for found in on_the_way]
-    if pruned := [x for x in cig.sub_issues if x.pruned]:
-        parts += ["## Ruled out", "\n".join(f"- {x.id}: {_plain(x.text)}" for x in pruned)]
+    cleared = [id_ for id_, verdict in cig.verdicts.items() if verdict is Verdict.NOT_HERE]
+    lists = {
+        "Ruled out": [f"{x.id}: {x.text}" for x in cig.sub_issues if x.pruned]
+        + [f"The fault is not in {id_}." for id_ in cleared],
+        "Notes": [f"Hint: {hint}" for hint in cig.hints]
+        + [f"Step {marker.number}: {marker.note}" for marker in line if marker.note],
+    }
+    for heading, items in lists.items():
+        parts += [f"## {heading}", "\n".join(f"- {_plain(it)}" for it in items)] if items else []
     return "\n\n".join(parts) + "\n"
 
 
 def _causes_first(cig: Cig) -> list[SubIssue]:
-    order = nx.lexicographical_topological_sort(cig.digraph, key=[*cig.by_id, ROOT].index)
-    return [cig[id_] for id_ in order if id_ != ROOT and id_ in cig.live]
+    """Where neither causes the other, the confirmed comes first, and then the likelier."""
+
+    def doubt(sub_issue: SubIssue) -> tuple[bool, float]:
+        verdicts = map(cig.verdicts.get, sub_issue.vertices)
+        return Verdict.CONFIRMED not in verdicts, -max(m.score for m in sub_issue.mappings)
+
+    order: dict[str, None] = {}
+    causes_first = list(nx.topological_sort(cig.digraph))
+    for sub_issue in sorted(cig.live_sub_issues, key=doubt):
+        causes = nx.ancestors(cig.digraph, sub_issue.id) & cig.live
+        order |= dict.fromkeys([*sorted(causes, key=causes_first.index), sub_issue.id])
+    return [cig[id_] for id_ in order]
 
 
 def _location(explorer: Explorer, sub_issue: SubIssue, mapping: Mapping) -> str:

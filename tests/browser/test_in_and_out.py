@@ -44,7 +44,8 @@ def test_exports_import_again_and_replay_offline(app, tmp_path):
     app.reads("Step 1 expanded S1")
 
     app.page.goto(replay.as_uri())
-    app.page.get_by_role("button", name="Forward").click()
     expect(app.page.locator(".step:visible")).to_contain_text("expanded S1")
+    app.page.get_by_role("button", name="Back").click()
+    expect(app.page.locator(".step:visible")).to_contain_text("searched for the symptoms")
     app.page.locator(".node:visible", has_text="S1 ·").click()
     expect(app.page.locator(".shown:visible")).to_contain_text("def invoice_total")

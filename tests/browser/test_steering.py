@@ -57,7 +57,12 @@ def test_unticking_neighbours_and_reviewing_proposals(app):
     proposals = app.page.get_by_role("region", name="Proposals")
     expect(proposals).to_be_visible()
     app.page.reload()
+    expect(app.page.get_by_label("Review", exact=True)).to_be_checked()
+    read = proposals.locator("[data-neighbour]").last
     proposals.get_by_role("checkbox").first.uncheck()
+    read.click()
+    expect(app.code).to_contain_text(re.split("[:.]", read.get_attribute("title"))[-1])
+    app.settle()
     proposals.get_by_role("button", name="Accept the ticked").click()
     app.reads("You rejected")
     rejected = re.search(r"You rejected (S\d+)", app.summary.inner_text())[1]

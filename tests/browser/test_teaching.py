@@ -19,6 +19,9 @@ def test_explaining_and_presenting_by_the_keys(app):
         ("The model said", False),
         ("S1 is now expanded", True),
     ]:
+        if words == "The model said":
+            app.page.keyboard.press("p")  # what it would prune is not drawn yet
+            app.page.wait_for_timeout(500)
         app.settle()
         app.page.keyboard.press("ArrowRight")
         expect(explanation).to_contain_text(words)
@@ -29,8 +32,10 @@ def test_explaining_and_presenting_by_the_keys(app):
     for key, says in [("p", "you pruned S3"), ("z", "Step 1"), ("s", "Step 7"), ("z", "Step 1")]:
         app.page.keyboard.press(key)
         app.reads(says)
-    app.page.keyboard.press("ArrowLeft")
-    expect(explanation).to_contain_text("The model said")
+    app.page.keyboard.press("ArrowRight")
+    app.reads("Step 2")
+    app.page.reload()
+    expect(explanation).to_contain_text("◂ chosen")
 
 
 def test_the_real_fix_is_marked_and_each_step_is_scored(app):

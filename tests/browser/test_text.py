@@ -39,5 +39,4 @@ def test_text_stays_text(app, tmp_path):
         app.open(page)
         expect(app.page.locator(".gl-card").get_by_text(AWKWARD).first).to_be_visible()
     app.page.goto(replay.as_uri())
-    app.page.get_by_role("button", name="Forward").click()
     expect(app.page.locator(".node:visible", has_text="S1 ·")).to_contain_text(AWKWARD)

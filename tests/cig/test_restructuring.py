@@ -46,6 +46,12 @@ def test_a_merged_duplicate_gives_up_its_code_and_its_stronger_edges():
     }
 
 
+def test_merging_keeps_the_stronger_word_on_code_that_both_map():
+    cig = restructuring.add(DIAMOND, "S9", vertex("S4"), "Mine.", "I", 1, Role.CHANGE).cig
+    (mapping,) = restructuring.merge_duplicate(cig, "S9", "S4").cig["S4"].mappings
+    assert mapping.score == 0.9
+
+
 CHAIN = replace(DIAMOND, edges=(*DIAMOND.edges[:4], CausalEdge("S4", "S3", 0.2)))
 
 

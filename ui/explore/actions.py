@@ -14,7 +14,7 @@ from core.errors import UserError
 from service.explorer import Explorer
 from service.faults import explained
 from service.jobs import Job
-from ui.explore.desk import PARTS, Desk, go_to, show_part
+from ui.explore.desk import PARTS, Desk, go_to, is_on, show_part
 from ui.reasoner_choice import current_choice
 from ui.waiting import BRIEF_WAIT, begin, forget_job
 
@@ -38,12 +38,14 @@ def forward(desk: Desk) -> None:
 def back(desk: Desk) -> None:
     if desk.part and desk.part != PARTS[0]:
         show_part(PARTS[PARTS.index(desk.part) - 1])
-    else:
-        undo(desk)
+    elif desk.explorer.step and desk.step.parent is not None:
+        go_to(desk.step.parent)
 
 
 def undo(desk: Desk) -> None:
-    if desk.explorer.step and desk.step.parent is not None:
+    """Unlike Back, it leaves the branch: Forward then goes on where the story was."""
+    if desk.step.parent is not None:
+        st.session_state.pop("towards", None)
         go_to(desk.step.parent)
 
 
@@ -51,7 +53,7 @@ def press(desk: Desk, key: str) -> None:
     if desk.is_busy or desk.explorer.step is None:
         return
     selected = desk.cig.by_id.get(desk.selection.sub_issue or "")
-    if key == "ArrowRight" and (desk.ahead or desk.part not in (None, PARTS[-1])):
+    if key == "ArrowRight" and (desk.ahead or desk.is_mid_explanation):
         forward(desk)
     elif key in ("ArrowRight", "s") and desk.cig.queue:
         iterate(desk)
@@ -59,7 +61,7 @@ def press(desk: Desk, key: str) -> None:
         back(desk)
     elif key == "z":
         undo(desk)
-    elif key == "p" and selected:
+    elif key == "p" and selected and not desk.is_mid_explanation:
         verdict = edits.restore if selected.pruned else edits.prune
         edit(desk, f"prune {selected.id}", lambda cig: verdict(cig, selected.id))
 
@@ -72,7 +74,7 @@ def search(desk: Desk) -> None:
 
 
 def iterate(desk: Desk, out_of_turn: str | None = None) -> None:
-    review = bool(st.session_state.get("reviews"))
+    review = is_on("review")
 
     def act(token: str, reasoner: Reasoner, job: Job) -> Explorer:
         return desk.explorer.iterate(token, reasoner, job.progress, out_of_turn, review)
@@ -146,6 +148,7 @@ def _work(desk: Desk, name: str, act: Callable[[str, Job], Explorer]) -> None:
         job.reached = act(token, job)
 
     st.session_state["playing"] = False
+    st.session_state.pop("selection", None)
     begin(token, work, {"action": name}, wait=0.1 if name == "run" else BRIEF_WAIT)
     st.rerun()
 

@@ -9,7 +9,7 @@ from core.rdfs.sources import label
 from core.words import dollars
 from service.demos import RECORDED
 from ui.explore import actions, timeline, unfinished
-from ui.explore.desk import PARTS, Desk
+from ui.explore.desk import Desk, is_on
 from ui.explore.record import show_record
 from ui.panels import mount, panel
 from ui.problems import show_problems
@@ -47,7 +47,8 @@ def _status(desk: Desk) -> None:
         step=step,
         cig=desk.cig,
         note=desk.markers[step.number].note if step else "",
-        is_explaining=desk.part not in (None, PARTS[-1]),
+        is_explaining=desk.is_mid_explanation,
+        will_explain=is_on("explain") and not desk.part,
         is_busy=desk.is_busy or bool(desk.draft),
         limit=desk.ended.limit if desk.ended else None,
     )
@@ -55,7 +56,8 @@ def _status(desk: Desk) -> None:
         watch(desk.running, desk.explorer)
         return
     model = f"llm: {current_choice().settings.model}"
-    if all(marker.author != model for marker in desk.markers):
+    is_replaying = desk.ahead and desk.ahead.author == RECORDED
+    if not is_replaying and all(marker.author != model for marker in desk.markers):
         show_destination("destination")
     if step and not desk.is_presenting:
         show_problems(desk.explorer.workspace.repositories.cache.graph(step.snapshot.id))
@@ -86,7 +88,7 @@ def _steering(desk: Desk) -> None:
 
 def _stepping(desk: Desk) -> None:
     icon = "arrow_forward"
-    if desk.part not in (None, PARTS[-1]) or (desk.ahead and desk.ahead.author == RECORDED):
+    if desk.is_mid_explanation or (desk.ahead and desk.ahead.author == RECORDED):
         name, act = "Next", partial(actions.forward, desk)
     elif desk.cig.queue:
         name, act = "Step", partial(actions.iterate, desk)
@@ -102,7 +104,7 @@ def _stepping(desk: Desk) -> None:
         disabled=desk.is_busy or unfinished.is_waiting(desk),
         on_click=act,
     )
-    may_run = bool(desk.cig.queue) and name == "Step" and not st.session_state.get("reviews")
+    may_run = bool(desk.cig.queue) and name == "Step" and not is_on("review")
     st.button(
         "Run",
         key=desk.key("run"),

@@ -47,7 +47,7 @@ class Desk:
 
     @property
     def is_presenting(self) -> bool:
-        return st.query_params.get("view") == "present"
+        return is_on("present")
 
     @property
     def failed(self) -> Job | None:
@@ -85,10 +85,14 @@ class Desk:
     def part(self) -> str | None:
         """The part of this step that is being explained, if it is."""
         step = self.explorer.step
-        if not (step and step.change.kind is Kind.ITERATION and st.session_state.get("explains")):
+        if not (step and step.change.kind is Kind.ITERATION and is_on("explain")):
             return None
         part = st.query_params.get("part")
         return part if part in PARTS else PARTS[-1]
+
+    @property
+    def is_mid_explanation(self) -> bool:
+        return self.part not in (None, PARTS[-1])
 
     def backdrop(self, until: str) -> "Desk":
         """The desk as it was before this step, while the explanation has not reached `until`."""
@@ -102,7 +106,11 @@ class Desk:
         if self.about_to_expand:
             return selection.of_sub_issue(self.cig, self.about_to_expand)
         place, selected = st.session_state.get("selection", (None, None))
-        return selected if place == self.place else selection.on_arrival(self.step)
+        if place == self.place:
+            return selected
+        if self.draft and self.draft.chosen and self.draft.observation:
+            return selection.on_draft(self.cig, self.draft)
+        return selection.on_arrival(self.step)
 
     @property
     def surroundings(self) -> Surroundings:
@@ -116,6 +124,8 @@ class Desk:
     def vertex(self) -> Vertex | None:
         """The selected one."""
         around = {n.vertex.id: n.vertex for n in self.surroundings.neighbours}
+        proposed = self.draft.proposal.sub_issues if self.draft and self.draft.proposal else ()
+        around |= {m.vertex.id: m.vertex for x in proposed for m in x.mappings}
         return (around | self.cig.vertices).get(self.selection.vertex or "")
 
     @property
@@ -144,6 +154,18 @@ class Desk:
             go_to(int(picked["step"]))
 
 
+def is_on(mode: str) -> bool:
+    """`explain`, `review` or `present`. They are in the URL, so a reload keeps them."""
+    return mode in st.query_params
+
+
+def switch(mode: str) -> None:
+    if st.query_params.pop(mode, None) is None:
+        st.query_params[mode] = "on"
+    if mode == "explain":
+        show_part(PARTS[0])
+
+
 def go_to(number: int, part: str | None = None) -> None:
     forget_job()
     st.query_params["step"] = str(number)
@@ -152,7 +174,7 @@ def go_to(number: int, part: str | None = None) -> None:
 
 
 def show_part(part: str | None) -> None:
-    if part and st.session_state.get("explains"):
+    if part and is_on("explain"):
         st.query_params["part"] = part
     elif "part" in st.query_params:
         del st.query_params["part"]

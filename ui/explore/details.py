@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -40,7 +41,6 @@ def show(desk: Desk) -> None:
         if vertex is None:
             panel("issue", issue=explorer.exploration.issue, hints=cig.hints)
             return
-        lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
         id_ = sub_issue.id if sub_issue else ROOT
         panel(
             "detail",
@@ -50,13 +50,22 @@ def show(desk: Desk) -> None:
             chain=strongest_chains(cig).get(id_, (0, ()))[1],
             cut_off=cig.cut_off_with(id_) if sub_issue else [],
             author=next((marker.author for marker in desk.markers if id_ in marker.added), None),
-            vertex=vertex,
             neighbour=next((n for n in desk.surroundings.neighbours if n.vertex == vertex), None),
             standing=desk.surroundings.standings.get(vertex.id),
-            lines=None if lines is None else highlighted(vertex, lines),
-            editor=not host() and editor_link(explorer.workspace, explorer.snapshot, vertex),
-            github=github_link(explorer.snapshot, vertex),
+            **code_context(desk, vertex),
         )
+
+
+def code_context(desk: Desk, vertex: Vertex) -> dict[str, Any]:
+    """What code.html shows."""
+    explorer = desk.explorer
+    lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
+    return {
+        "vertex": vertex,
+        "lines": None if lines is None else highlighted(vertex, lines),
+        "editor": not host() and editor_link(explorer.workspace, explorer.snapshot, vertex),
+        "github": github_link(explorer.snapshot, vertex),
+    }
 
 
 def _verdicts(desk: Desk, sub_issue: SubIssue | None, vertex: Vertex) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from core.cig.graph import ROOT, Cig
-from core.cig.steps import Kind, Step
+from core.cig.steps import Draft, Kind, Step
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,13 @@ def of_location(cig: Cig, vertex: str) -> Selection:
 def of_neighbour(cig: Cig, vertex: str, before: Selection) -> Selection:
     """The picture stays where it is, so that one neighbour after another can be read."""
     return replace(before, sub_issue=cig.mapped.get(vertex), vertex=vertex)
+
+
+def on_draft(cig: Cig, draft: Draft) -> Selection:
+    """The first code that waits for the person's word."""
+    chosen = of_sub_issue(cig, draft.chosen or ROOT)
+    proposed = draft.proposal.sub_issues if draft.proposal else ()
+    return of_neighbour(cig, proposed[0].vertices[0], chosen) if proposed else chosen
 
 
 def on_arrival(step: Step) -> Selection:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.cig.branches import branches
 from ui.explore import actions
-from ui.explore.desk import PARTS, Desk, go_to
+from ui.explore.desk import Desk, go_to
 from ui.panels import panel
 
 PLAY_SECONDS = 1.6
@@ -15,7 +15,7 @@ PLAY_SECONDS = 1.6
 
 def show(desk: Desk) -> None:
     step = desk.explorer.step
-    has_more = bool(desk.ahead) or desk.part not in (None, PARTS[-1])
+    has_more = bool(desk.ahead) or desk.is_mid_explanation
     is_playing = st.session_state["playing"] = has_more and st.session_state.get("playing", False)
     button = partial(st.button, type="tertiary")
     button(

@@ -6,11 +6,10 @@ import streamlit as st
 
 from service.exports import Format, export
 from ui.explore import fix, timeline
-from ui.explore.desk import PARTS, Desk, show_part
+from ui.explore.desk import Desk, is_on, switch
 from ui.panels import panel
 from ui.resources import host
 
-_REVIEW = "Holds each step's proposals until you accept or reject them."
 _EXPORTS = {
     Format.MARKDOWN: "Markdown, for an issue or a coding agent",
     Format.HTML: "HTML that replays the steps offline",
@@ -24,15 +23,9 @@ def show(desk: Desk) -> None:
     with st.container(
         key="toolbar", horizontal=True, vertical_alignment="center", gap="medium", width="content"
     ):
-        st.toggle(
-            "Explain",
-            key="explains",
-            persist_state="session",
-            on_change=show_part,
-            args=(PARTS[0],),
-        )
+        _toggle("Explain")
         if not desk.is_presenting:
-            st.toggle("Review", key="reviews", persist_state="session", help=_REVIEW)
+            _toggle("Review", help="Holds each step's proposals until you accept or reject them.")
             # A closed menu draws nothing, so it costs a click nothing.
             if (opened := menu("Branches", icon=":material/fork_right:", key="branch-menu")).open:
                 with opened:
@@ -44,25 +37,25 @@ def show(desk: Desk) -> None:
             ).open:
                 with opened:
                     _exports(desk)
-        if st.button("Real fix", type="tertiary", size="small", icon=":material/flag:"):
+        # A running job redraws the page, which would close a dialog.
+        button = partial(st.button, type="tertiary", size="small", disabled=desk.is_busy)
+        if button("Real fix", icon=":material/flag:"):
             fix.show(desk)
-        if st.button("Help", type="tertiary", size="small", icon=":material/help:"):
+        if button("Help", icon=":material/help:"):
             _show_terms()
-        st.button(
+        button(
             "Leave" if desk.is_presenting else "Present",
             key="present",
-            type="tertiary",
-            size="small",
             icon=":material/co_present:",
-            on_click=partial(_present, not desk.is_presenting),
+            disabled=False,
+            on_click=partial(switch, "present"),
         )
 
 
-def _present(on: bool) -> None:
-    if on:
-        st.query_params["view"] = "present"
-    else:
-        del st.query_params["view"]
+def _toggle(label: str, help: str | None = None) -> None:
+    mode = label.lower()
+    st.session_state[mode] = is_on(mode)
+    st.toggle(label, key=mode, help=help, on_change=partial(switch, mode))
 
 
 def _exports(desk: Desk) -> None:

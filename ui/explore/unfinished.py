@@ -11,6 +11,7 @@ from service.reasoning import ReasonerKind
 from service.repositories import SnapshotGoneError
 from ui.explore import actions
 from ui.explore.desk import Desk
+from ui.explore.details import code_context
 from ui.explore.record import show_exchanges
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice
@@ -39,7 +40,9 @@ def show_fault(desk: Desk) -> None:
 def show(desk: Desk, draft: Draft) -> None:
     def settle(picked: dict[str, str]) -> None:
         unticked = json.loads(picked.get("unticked", "[]"))
-        if "discard" in picked:
+        if "neighbour" in picked:
+            desk.pick(picked)
+        elif "discard" in picked:
             actions.discard(desk)
         elif draft.proposal:
             accept = partial(
@@ -54,8 +57,13 @@ def show(desk: Desk, draft: Draft) -> None:
 
     if prompt := _pending(draft):
         _paste(desk, draft, prompt)
-    else:
+        return
+    ticks, code = st.columns([11, 9], gap="xsmall")
+    with ticks:
         panel("review" if draft.proposal else "untick", on_pick=settle, draft=draft, cig=desk.cig)
+    if desk.vertex:
+        with code:
+            panel("code_card", **code_context(desk, desk.vertex))
 
 
 def _pending(draft: Draft) -> Prompt | None:

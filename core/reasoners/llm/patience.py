@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from math import ceil
 from threading import Thread
 from time import monotonic, sleep
 from typing import TypeVar
@@ -36,7 +37,7 @@ def patiently(
     def pause(seconds: float) -> None:
         until = monotonic() + seconds
         while (left := until - monotonic()) > 0:
-            progress(f"The call failed; trying again in {left:.0f} s", None)
+            progress(f"{'. '.join(notes[-1].split('. ')[:2])}. Again in {ceil(left)} s", None)
             sleep(min(left, _TICK))
 
     retrying = tenacity.Retrying(
