@@ -1,5 +1,7 @@
 """Browse the RDFS without an issue. The snapshot and the vertex are in the URL."""
 
+import os
+
 import streamlit as st
 
 from core.cig.steps import Snapshot
@@ -11,15 +13,13 @@ from ui import repository_input
 from ui.browse import searching, viewing
 from ui.panels import notice, panel
 from ui.problems import show_problems
-from ui.resources import workspace
+from ui.resources import host, workspace
 from ui.waiting import begin, followed_job, watch
 
 repositories = workspace().repositories
 
 
-def _open() -> None:
-    typed = repository_input.typed()
-
+def _open(typed: dict[str, str]) -> None:
     def work(job: Job) -> None:
         job.opened, _ = repositories.open(typed["source"], job.progress, typed["rev"] or None)
 
@@ -34,8 +34,15 @@ def _choose(job: Job | None, is_running: bool) -> None:
         repository_input.show_recent(with_demos=True)
         if job and job.error:
             notice(str(job.error))
+        elif not job and "snapshot" in st.query_params:
+            notice("That graph is no longer in the index cache. Open its repository again.")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Open", type="primary", on_click=_open, disabled=is_running)
+            st.button(
+                "Open",
+                type="primary",
+                on_click=lambda: _open(repository_input.typed()),
+                disabled=is_running,
+            )
             if job and is_running:
                 watch(job)
                 st.button("Cancel", on_click=job.stopping.set)
@@ -52,15 +59,17 @@ def _back() -> None:
 
 job, is_running = followed_job()
 if job and job.opened:
-    st.query_params.from_dict({"snapshot": job.opened.id, "source": job.opened.source})
+    opened = job.opened
+    st.query_params.update(snapshot=opened.id, source=opened.source, rev=opened.rev or "")
     st.session_state.update(browsed=job.opened, trail=[])
 # A link only ever shows a graph that is there. It never starts a download.
-snapshot = Snapshot(st.query_params.get("snapshot", ""), st.query_params.get("source", ""))
+named = {name: st.query_params.get(name, "") for name in ("source", "rev")}
+snapshot = Snapshot(st.query_params.get("snapshot", ""), named["source"], rev=named["rev"] or None)
 if (browsed := st.session_state.get("browsed")) and browsed.id == snapshot.id:
     snapshot = browsed
 rdfs = repositories.cache.graph(snapshot.id) if snapshot.id.isalnum() else None
-if rdfs is None:
-    for name, value in (job.typed if job else {"source": snapshot.source}).items():
+if rdfs is None or (job and not job.opened):
+    for name, value in (job.typed if job else named).items():
         st.session_state.setdefault(name, value)
     _choose(job, is_running)
     st.stop()
@@ -69,10 +78,15 @@ vertex = st.query_params.get("vertex", ROOT_DIR)
 centre = rdfs[vertex if vertex in rdfs else ROOT_DIR]
 with st.container(key="browser", gap="xsmall"):
     with st.container(key="controls", horizontal=True, vertical_alignment="center"):
-        panel("indexed", "heading", source=snapshot.source, label=label(snapshot.source), rdfs=rdfs)
+        panel("indexed", "heading", snapshot=snapshot, label=label(snapshot.source), rdfs=rdfs)
         show_problems(rdfs)
         has_trail = bool(st.session_state.get("trail"))
         st.button("Back", icon=":material/chevron_left:", on_click=_back, disabled=not has_trail)
+        if os.path.isabs(snapshot.source) and not snapshot.rev and not host():
+            about = "This is the code as it was when you opened it."
+            st.button(
+                "Index again", icon=":material/refresh:", help=about, on_click=_open, args=(named,)
+            )
         st.button("Another repository", on_click=st.query_params.clear)
     left, right = st.columns([27, 73], gap="xsmall")
     with left, st.container(key="tools", gap="xsmall"):

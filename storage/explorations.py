@@ -101,10 +101,10 @@ class Explorations:
     def _find(self, session: Session, id_: str, *, own: bool = False) -> ExplorationRow:
         row = session.get(ExplorationRow, id_)
         if row is None or not (self._owns(row) or row.shared):
-            raise UserError(
-                f"There is no exploration with the id {id_!r}. "
-                "The History page and `graphlocator list` show the saved ones."
-            )
+            advice = "The History page and `graphlocator list` show the saved ones."
+            if self._visitor:
+                advice = "If it is someone else's, ask them to share it."
+            raise UserError(f"There is no exploration with the id {id_!r}. {advice}")
         if own and not self._owns(row):
             raise UserError("This exploration was shared with you. Only its owner can do that.")
         return row

@@ -16,7 +16,7 @@ from service.hosting.budget import Budget
 from service.hosting.classroom import Classroom, Model, classroom, read_classroom
 from service.hosting.visits import Host
 from service.reasoning import Choice, ReasonerKind
-from tests.models.provider import providing
+from tests.models.provider import Fault, providing
 from tests.models.replies import FINISH
 from tests.support import ISSUE, SHOP, command, write
 from ui.gate import COOKIE, Gate, visitor_in
@@ -120,6 +120,27 @@ def test_the_hosts_model_is_used_whatever_is_asked_for_and_only_within_the_budge
             [search() for _ in range(20)]
     assert provider.headers
     assert Host(room).budget.left == 22_000 - 1100 * len(provider.headers)
+
+
+def test_a_refusal_costs_nothing_and_only_the_host_learns_the_details(caplog):
+    with providing() as provider:
+        provider.script = [Fault(400, "Account 4711 is suspended")]
+        host = Host(Classroom((str(SHOP),), Model("local", 50_000, provider.address)))
+        visitor = host.workspace_of("one")
+        reasoner = visitor.preferences.reasoner(Choice(ReasonerKind.LLM))
+        with pytest.raises(UserError) as refused:
+            start(visitor, str(SHOP), ISSUE).search("search", reasoner)
+    assert str(refused.value) == "The request was refused by the host's provider. Tell the host."
+    assert "Account 4711" in caplog.text
+    assert host.budget.left == 50_000
+
+
+def test_a_repository_that_is_taken_off_the_list_is_closed():
+    searched = start(Host(Classroom((str(SHOP),))).workspace_of("one"), str(SHOP), ISSUE).search(
+        "s"
+    )
+    with pytest.raises(UserError, match="no longer offers"):
+        resume(Host(Classroom()).workspace_of("one"), searched.exploration.id).iterate("step")
 
 
 def test_calls_at_once_cannot_overdraw(tmp_path):

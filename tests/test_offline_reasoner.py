@@ -74,6 +74,12 @@ def test_a_hint_is_taken_up_by_the_next_step(searched):
     assert "named in your hint" in cig[cig.mapped["bookshop/shipping.py::started_kilos"]].text
 
 
+def test_a_qualified_hint_names_no_namesake(graph_of):
+    rdfs = graph_of({"a.py": "class Cart:\n  def total(s): ...\nclass Bill:\n  def total(s): ..."})
+    hinted = retrieve(rdfs, "It fails", ("Look at Cart.total",)).hinted
+    assert [rdfs.ids[at] for at in hinted.nonzero()[0]] == ["a.py::Cart.total"]
+
+
 def test_pruned_code_is_not_proposed_again(searched):
     done = finished(searched.edit("prune", lambda cig: edits.prune(cig, "S1")))
     again = done.search("again")

@@ -1,5 +1,7 @@
 """The RDFS as `graphlocator graph` prints it."""
 
+import re
+from io import BytesIO
 from typing import BinaryIO
 
 from core.rdfs.graph import Rdfs
@@ -26,7 +28,9 @@ def write_graphml(rdfs: Rdfs, file: BinaryIO) -> None:
     # GraphML takes the key as the edge's id, which must be unique in the whole file.
     for key, edge in enumerate(rdfs.edges()):
         graph.add_edge(edge.source, edge.target, key, type=edge.type.value, certain=edge.certain)
-    nx.write_graphml(graph, file)
+    # XML cannot hold a control character at all, and a file's name can.
+    nx.write_graphml(graph, written := BytesIO())
+    file.write(re.sub(rb"[\0-\x08\x0b\x0c\x0e-\x1f]", "\ufffd".encode(), written.getvalue()))
 
 
 def _attributes(vertex: Vertex) -> dict[str, object]:

@@ -11,7 +11,7 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, VertexType
 from core.rdfs.terms import IDENTIFIER
 from core.retrieval.report import Report
-from core.retrieval.structure import bare_name, file_name, structure_of
+from core.retrieval.structure import bare_name, file_name
 from core.retrieval.traces import Frame
 
 MOST_FRAMES = 200
@@ -85,8 +85,7 @@ def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
 
 
 def _called(rdfs: Rdfs, name: str) -> list[int]:
-    found = {*rdfs.by_name.get(name, ()), *structure_of(rdfs).overloads.get(name, ())}
-    return sorted(found)
+    return rdfs.by_name.get(name, [])
 
 
 def _members(rdfs: Rdfs, holder: str, name: str) -> list[int]:

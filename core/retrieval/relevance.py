@@ -13,7 +13,7 @@ from core.retrieval.mentions import Mentions, find_mentions
 from core.retrieval.reading import SHORTLIST, read_closely
 from core.retrieval.report import Report, read_report
 from core.retrieval.signals import measure
-from core.retrieval.structure import Signals, structure_of
+from core.retrieval.structure import Signals, bare_name, structure_of
 from core.retrieval.weights import Weights, fitted_weights, shares, weigh
 from core.retrieval.words import Words
 
@@ -114,7 +114,11 @@ def _with_hints(found: Relevance, text: str) -> Relevance:
     mentions = find_mentions(rdfs, report)
     names = np.zeros(len(rdfs))
     pointed = dict.fromkeys([*mentions.frames, *mentions.referenced], 1.0)
-    for named in (mentions.named, mentions.qualified, pointed):
+    containers = rdfs.vertex_table.containers
+    # `Cart.total` names that method: neither the whole class nor any other `total`.
+    settled = {bare_name(rdfs.ids[at]) for it in mentions.qualified for at in (it, containers[it])}
+    alone = {at: it for at, it in mentions.named.items() if bare_name(rdfs.ids[at]) not in settled}
+    for named in (alone, mentions.qualified, pointed):
         names[list(named)] = list(named.values())
     words = Words(rdfs, report.gist)
     [matched] = words.bm25(words.in_code, words.lengths, [words.query(report.gist)])

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from core.rdfs.graph import EDGE_TYPES, Rdfs
-from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType
+from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType, last_name
 from core.rdfs.postings import Flags, Floats, Ints
 
 Signals = dict[str, Floats]
@@ -39,7 +39,6 @@ class Structure:
     users: Ints
     uses: Ints
     priors: Signals
-    overloads: dict[str, list[int]]  # by bare name, the methods whose ids hold parameter types
 
     def of_class(self, values: Floats) -> Floats:
         return values[self.classes] * self.is_member
@@ -56,7 +55,7 @@ def structure_of(rdfs: Rdfs) -> Structure:
 
 def bare_name(id_: str) -> str:
     """`add`, for `Cart.java::Cart.add(Item,int)`."""
-    return id_.rpartition("::")[2].partition("(")[0].rpartition(".")[2]
+    return last_name(id_.rpartition("::")[2])
 
 
 def file_name(path: str) -> str:
@@ -101,12 +100,7 @@ def _survey(rdfs: Rdfs) -> Structure:
         "is_class": rdfs.of_type(MODULES),
         "is_variable": is_variable,
     }
-    overloads: dict[str, list[int]] = {}
-    for position, id_ in enumerate(rdfs.ids):
-        if id_[-1] == ")":
-            overloads.setdefault(bare_name(id_), []).append(position)
     return Structure(
-        overloads=overloads,
         is_function=is_function,
         is_member=is_member,
         is_variable=is_variable,

@@ -13,7 +13,7 @@ SUFFIX = rf"(?:\.py|\.java|\.go|{_SCRIPT})"
 _PLACE = rf"(?P<path>(?:[^()]|\(x86\))+?{_SCRIPT})(?:\?[^:\s]*)?:(?P<line>\d+)(?::\d+)?"
 
 _OUTERMOST_FIRST = (
-    r'File "(?P<path>[^"]+)", line (?P<line>\d+)(?:, in (?P<name>[\w.]+))?',  # Python
+    r'File ["“](?P<path>[^"”]+)["”], line (?P<line>\d+)(?:, in (?P<name>[\w.]+))?',  # Python
     r"^(?P<path>[^:]*:?[^:]+\.py):(?P<line>\d+)(?::? in (?P<name>[\w.]+)|: ?\w*$)",  # pytest
     r"^(?P<path>[^:]*:?[^:]+\.py):(?P<line>\d+), in (?P<name>[\w.]+)",  # IPython
     r"^(?P<path>[^:]*:?[^:]+\.py)c? in (?P<name>[\w.]+)\((?P<line>)",  # older IPython

@@ -55,11 +55,15 @@ class Metered:
         return self.llm.room
 
     def ask(self, prompt: Prompt, form: Form, progress: Progress) -> Exchange:
-        # No token is shorter than a byte. A call that fails or is cancelled may have been billed.
+        # No token is shorter than a byte. A call that times out or is cancelled may be billed.
         sent = prompt.text + json.dumps([form.tools, form.strict_schema])
         most = len(sent.encode()) + _FRAMING + self.llm.longest_reply
         self.budget.charge(most)
-        exchange = self.llm.ask(prompt, form, progress)
+        try:
+            exchange = self.llm.ask(prompt, form, progress)
+        except ModelError as error:
+            self.budget.charge(-most if error.is_refusal else 0)
+            raise
         if not exchange.usage.estimated:
             self.budget.charge(min(exchange.usage.tokens - most, 0))
         return exchange

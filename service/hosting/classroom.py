@@ -24,7 +24,7 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def settings(self) -> ModelSettings:
-        return ModelSettings(self.name, self.api_base, self.window)
+        return ModelSettings(self.name, self.api_base, self.window, is_hosts=True)
 
 
 class Classroom(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -40,6 +40,11 @@ class Listed(Repositories):
             raise UserError("The host does not offer that repository. Choose one from the list.")
         return snapshot, self._anything.reopen(snapshot, progress)
 
+    def reopen(self, snapshot: Snapshot, progress: Progress = silent) -> Rdfs:
+        if snapshot.source not in self.offered:
+            raise UserError("The host no longer offers this repository, so it cannot be searched.")
+        return super().reopen(snapshot, progress)
+
 
 class _VisitorsPreferences(Preferences):
     """The model is the host's to choose, and each call to it comes out of the budget."""

@@ -40,3 +40,12 @@ def test_browsing_a_revision_without_an_issue(app, shop):
     expect(app.code).to_contain_text("def discount_for")
     app.button("Back").click()
     expect(app.code).to_contain_text("def share_of")
+
+    app.button("Another repository").click()
+    app.field("Repository").fill(str(shop))
+    app.field("Revision").fill("")
+    app.button("Open").click()
+    expect(app.code).to_contain_text("broken.py")
+    (shop / "broken.py").rename(shop / "renamed.py")
+    app.button("Index again").click()
+    expect(app.code).to_contain_text("renamed.py")

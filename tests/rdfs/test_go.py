@@ -195,3 +195,20 @@ def test_build_tag_twins_and_an_external_test_package(graph_of):
         ("p/open_windows.go::open", "p/run.go::Run"),
         ("p/run.go::Run", "p/run_test.go::TestRun"),
     }
+
+
+def test_a_generic_call_that_looks_like_a_conversion(graph_of):
+    rdfs = graph_of(
+        {
+            "a/a.go": """
+                package a
+                type Box struct{}
+                func (Box) Open() {}
+                type List[T any] []T
+                func One[T any](x T) Box { return Box{} }
+                func near() { One[int](1).Open(); _ = List[int](nil) }
+            """,
+            "b/b.go": 'package b\nimport "m/a"\nfunc far() { a.One[int](1) }',
+        }
+    )
+    assert (uses(rdfs)["near"], uses(rdfs)["far"]) == ({"One", "Box.Open", "List"}, {"One"})

@@ -277,3 +277,17 @@ def test_a_visitor_with_many_overloads(graph_of):
     )
     assert uses(rdfs, of="method") == {"V.known(N11)": {"V.visit(N9)"}}
     assert not uses(rdfs, certain=False)
+
+
+def test_private_members_are_not_inherited(graph_of):
+    source = """
+        class P { private int n; private void push(int i) {} }
+        class Outer {
+            int n;
+            class C extends P { void push(Object o) {} int run() { push(1); return n; } }
+        }
+    """
+    assert uses(graph_of({"P.java": source}))["Outer.C.run()"] == {
+        "Outer.C.push(Object)",
+        "Outer.n",
+    }

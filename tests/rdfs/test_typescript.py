@@ -130,3 +130,8 @@ def test_valid_code_that_the_grammar_rejects(graph_of):
     )
     assert not rdfs.catalogue.problems
     assert outline(rdfs) == {"Get": "interface 2-6", "after": "function 7-7"}
+
+
+def test_using_declares_a_local(graph_of):
+    source = "class R { z() {} }\nfunction f() { using r = new R(); r.z(); }"
+    assert uses(graph_of({"a.ts": source}))["f"] == {"R", "R.z"}

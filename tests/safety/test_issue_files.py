@@ -37,3 +37,13 @@ def test_its_path_as_people_paste_it(tmp_path, monkeypatch, typed):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "my issue.md").write_text(ISSUE, encoding="utf-8")
     assert issue_from(typed, with_comments=False) == ISSUE
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("调用 f 时崩溃", "gbk"), ("Ошибка в f", "cp1251")])
+def test_another_code_page_is_refused_and_not_garbled(text, encoding):
+    with pytest.raises(UserError, match="Save it as UTF-8"):
+        decode_issue(text.encode(encoding), "issue.txt")
+
+
+def test_no_terminal_code_is_kept():
+    assert decode_issue(b"\x1b]0;title\x07f \x1b[2Jfails\x08", "issue.txt") == "f fails"

@@ -19,12 +19,12 @@ from ui.waiting import watch
 
 def show(desk: Desk) -> None:
     with st.container(key="controls", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        source = desk.explorer.snapshot.source
+        source, rev = desk.explorer.snapshot.source, desk.explorer.snapshot.rev
         panel(
             "heading",
             exploration=desk.explorer.exploration,
             source=source,
-            label=label(source),
+            label=label(source) + (f" at {rev[:8]}" if rev else ""),
             is_recorded=bool(desk.explorer.step and desk.step.change.author == RECORDED),
         )
         timeline.show(desk)

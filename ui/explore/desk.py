@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from typing import cast
 
 import streamlit as st
 
@@ -107,7 +108,7 @@ class Desk:
             return selection.of_sub_issue(self.cig, self.about_to_expand)
         place, selected = st.session_state.get("selection", (None, None))
         if place == self.place:
-            return selected
+            return cast(Selection, selected)
         if self.draft and self.draft.chosen and self.draft.observation:
             return selection.on_draft(self.cig, self.draft)
         return selection.on_arrival(self.step)

@@ -28,6 +28,9 @@ def _attaching(desk: Desk) -> None:
         "If the fix is known, ⚑ marks the code that it changes, and each step is scored against "
         "it. The reasoner never sees it."
     )
+    if not _is_own(desk):
+        st.write("Only this exploration's owner can attach it.")
+        return
     patch = None
     if demo := bundled_demo(explorer.snapshot.source):
         patch = demo.fix if st.button("Reveal this demo's fix", type="primary") else None
@@ -63,6 +66,10 @@ def _attached(desk: Desk) -> None:
         ranked=desk.step.ranking.levels[level],
         patch=exploration.patch,
     )
-    if st.button("Take the fix away"):
+    if _is_own(desk) and st.button("Take the fix away"):
         store.attach_fix(exploration.id, "", {})
         st.rerun()
+
+
+def _is_own(desk: Desk) -> bool:
+    return desk.explorer.workspace.explorations.sharing(desk.explorer.exploration.id) is not None

@@ -59,6 +59,10 @@
 
 ; Expressions and types
 
+; The grammar takes `One[int](x)` for a conversion, though `One` may be a function.
+(type_conversion_expression type: (generic_type type: (type_identifier) @use.name))
+(type_conversion_expression
+  type: (generic_type type: (qualified_type package: (_) @of name: (_) @name) @use.member))
 ; A key is a field's name in a struct, and an expression in a map or an array.
 (composite_literal type: [(type_identifier) (qualified_type) (generic_type)] @of
   body: (_ (keyed_element key: (_ (identifier) @use.label))))
@@ -79,6 +83,7 @@
 (call_expression function: (identifier) @f arguments: (_ . (_) @of)
   (#any-of? @f "new" "make" "append")) @is.same
 (call_expression function: (_) @of) @is.call
+(type_conversion_expression type: (generic_type type: (_) @of)) @is.call
 (index_expression operand: (_) @of) @is.item
 (unary_expression operator: "<-" operand: (_) @of) @is.item
 (generic_type type: (_) @of type_arguments: (_) @arguments) @is.generic

@@ -215,6 +215,7 @@ class Rules(Inference):
                     (method, ancestor)
                     for method in methods
                     if method.kind != r.ALIAS
+                    and (ancestor.what is holder or not method.declared.is_private)
                     and not any(
                         own is not method and self.overrides(own, method, ancestor)
                         for own in nearer

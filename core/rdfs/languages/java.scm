@@ -35,7 +35,9 @@
 (extends_interfaces (type_list (_) @value @mark.base))
 (object_creation_expression type: (_) @value (class_body) @within) @mark.base
 (enum_constant name: (_) @value body: (_) @within) @mark.base
-(method_declaration (modifiers ["static" "private"] @mark.sealed))
+(method_declaration (modifiers "static" @mark.sealed))
+(method_declaration (modifiers "private" @mark.private))
+(field_declaration (modifiers "private") declarator: (_ name: (_) @mark.private))
 
 ; Locals
 

@@ -216,6 +216,7 @@
 (for_in_statement kind: _ left: (identifier) @name @mark.local operator: "of" right: (_) @each)
 (for_in_statement kind: _ left: (identifier) @name @open @mark.local)
 (function_expression name: (_) @name @mark.local)
+(assignment_expression "using" left: (identifier) @name @mark.local right: (_) @value)
 (assignment_expression left: (identifier) @name right: (_) @value) @mark.assignment
 (index_signature name: (_) @mark.ignored)
 

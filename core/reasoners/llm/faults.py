@@ -1,5 +1,6 @@
 """Tells what kind of fault a call met, in a sentence that says what to do."""
 
+import logging
 import os
 import re
 from datetime import UTC, datetime
@@ -34,6 +35,17 @@ class FormRefusedError(ModelError):
 
 
 def fault_of(error: Exception, settings: ModelSettings) -> ModelError:
+    fault = _told(error, settings)
+    status = getattr(error, "status_code", None) or 0
+    fault.is_refusal = 400 <= status < 500 and status != 408
+    if settings.is_hosts:
+        logging.getLogger(__name__).warning("%s", fault)
+        advice = "Retry later." if isinstance(fault, PassingError) else "Tell the host."
+        fault.args = (f"{str(fault).partition('. ')[0]}. {advice}",)
+    return fault
+
+
+def _told(error: Exception, settings: ModelSettings) -> ModelError:
     kind, text = type(error).__name__, _redacted(str(error), settings)
     status = getattr(error, "status_code", None)
     who, model = settings.destination, settings.model

@@ -21,6 +21,7 @@ class ModelSettings:
     window: int | None = None  # in tokens; by default what litellm knows of the model
     replies: Replies = Replies.AUTO
     timeout: float = 180
+    is_hosts: bool = False  # then its address and what it says of a fault are not the user's to see
     api_key: str = field(default="", repr=False)
 
     def check(self) -> None:
@@ -47,5 +48,7 @@ class ModelSettings:
     @property
     def destination(self) -> str:
         """Where prompts go, as far as that can be said without loading litellm."""
+        if self.is_hosts:
+            return "the host's provider"
         provider, slash, _ = self.model.partition("/")
         return self.host or (provider if slash else f"the provider of {self.model}")

@@ -57,7 +57,7 @@ class Lookup(ABC):
             above = ancestor.what
             if isinstance(above, str) or name not in above.members:
                 continue
-            if found := self.own(above, name, sort):
+            if found := [it for it in self.own(above, name, sort) if not it.declared.is_private]:
                 return found, ancestor
         return [], UNKNOWN
 

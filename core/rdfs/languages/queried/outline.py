@@ -273,6 +273,9 @@ class Outline:
     def _mark_sealed(self, node: Node, captures: Captures, scope: Scope) -> None:
         scope.user.is_sealed = True
 
+    def _mark_private(self, node: Node, captures: Captures, scope: Scope) -> None:
+        scope.user.is_sealed = scope.user.is_private = True
+
     def _mark_package(self, node: Node, captures: Captures, scope: Scope) -> None:
         self.package = "".join(text_of(node).split())
 

@@ -105,4 +105,5 @@ def _declaration(draft: Draft, vertices: _Vertices, expressions: Expressions) ->
         tuple([expressions.term(node) for _, node in draft.signature]),
         draft.owner,
         draft.is_sealed,
+        draft.is_private,
     )

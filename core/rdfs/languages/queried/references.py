@@ -81,6 +81,7 @@ class Declaration(msgspec.Struct, array_like=True, gc=False):
     parameters: tuple[int, ...]
     owner: str  # the type that it is a method of, where another file defines that
     is_sealed: bool  # it neither overrides nor is overridden
+    is_private: bool  # it is not inherited
 
 
 class References(msgspec.Struct, array_like=True, gc=False):

@@ -23,6 +23,7 @@ class Draft(msgspec.Struct, eq=False):
     depth: int = 0
     owner: str = ""
     is_sealed: bool = False
+    is_private: bool = False
     branches: int = 0
     sources: list[Captures] = []  # its declared type, and all that is assigned or returned
     bases: list[Captures] = []

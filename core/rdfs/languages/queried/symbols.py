@@ -8,7 +8,9 @@ from core.rdfs.languages.queried.references import Declaration, References, Term
 from core.rdfs.model import is_test_path, vertex_id
 
 _DECODER = msgspec.msgpack.Decoder(References)
-_UNWRITTEN = Declaration("", r.PACKAGE, -1, False, 0, False, r.UNKNOWN, (), (), (), "", False)
+_UNWRITTEN = Declaration(
+    "", r.PACKAGE, -1, False, 0, False, r.UNKNOWN, (), (), (), "", False, False
+)
 
 
 class File(msgspec.Struct, eq=False):
