@@ -68,9 +68,7 @@ class Visitor:
         element, kind = message.delta.new_element, message.WhichOneof("type")
         if message.metadata.cacheable:
             self.cached.add(message.hash)
-        if kind == "new_session" and not message.new_session.fragment_ids_this_run:
-            self.poll = None
-        elif kind == "auto_rerun":
+        if kind == "auto_rerun":
             self.poll = (message.auto_rerun.interval, message.auto_rerun.fragment_id)
         elif kind == "page_info_changed":
             self.query = message.page_info_changed.query_string
@@ -79,6 +77,8 @@ class Visitor:
         elif element.HasField("exception") or "gl-notice" in element.bidi_component.json:
             self.errors.append(str(element)[:300])
         is_cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
+        if is_cut_short:  # the whole page runs next, and says again if it needs polling
+            self.poll = None
         return kind == "script_finished" and not is_cut_short
 
 

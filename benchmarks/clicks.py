@@ -21,9 +21,9 @@ has a GROUP BY on the wrong columns, and `aggregate()` on the same queryset drop
 ONE_BUTTON = """import streamlit as st
 st.session_state.clicks = st.session_state.get("clicks", 0) + st.button("Click")
 st.html(f"<p id=count>{st.session_state.clicks}</p>")"""
-ROUNDS = 15
+ROUNDS = 9
 HUB_USERS = 3000
-REST_MS = 700
+REST_MS = 600
 
 # From the release of the mouse to the frame after the one in which `isDone` first holds.
 _STOPWATCH = """(isDone) => {
@@ -43,7 +43,7 @@ class OneButton(Server):
     def arguments(self) -> list[str]:
         script = self.home / "one_button.py"
         script.write_text(ONE_BUTTON)
-        settings = [f"--server.port={self.port}", "--server.headless=true"]
+        settings = [f"--server.port={self.port}", "--server.headless=true", *self.options]
         return ["streamlit", "run", str(script), *settings]
 
 
@@ -123,18 +123,22 @@ def main(home: Path) -> None:
     ]
     with (
         Server(home) as app,
-        OneButton(home) as plain,
-        opened(plain.address) as baseline,
+        OneButton(home, "--runner.postScriptGC=true") as stock,  # Streamlit's default
+        OneButton(home, "--runner.postScriptGC=false") as tuned,  # the app's
+        opened(app.address) as page,
     ):
-        page = baseline.context.new_page()
+        baselines = [page.context.new_page() for _ in range(2)]
+        for baseline, server in zip(baselines, (stock, tuned), strict=True):
+            baseline.goto(server.address)
         for title, explorer, actions in cases:
             print(f"{title}, {counted(len(explorer.cig.sub_issues), 'sub-issue')}")
             page.goto(f"{app.address}/explore?id={explorer.exploration.id}&step={explorer.number}")
             page.locator("g.node").first.wait_for()
             for name, action in actions.items():
-                laps = [(action(page), one_button(baseline)) for _ in range(ROUNDS)]
-                ours, theirs = (median(column) for column in zip(*laps, strict=True))
-                print(f"  {name}: {ours:.0f} ms beside {theirs:.0f} ms, {ours / theirs:.1f} times")
+                laps = [(action(page), *map(one_button, baselines)) for _ in range(ROUNDS)]
+                ours, *theirs = (median(column) for column in zip(*laps, strict=True))
+                ratios = (f"{ours / it:.1f} times {it:.0f} ms" for it in theirs)
+                print("  {}: {:.0f} ms; stock {}, tuned {}".format(name, ours, *ratios))
 
 
 if __name__ == "__main__":

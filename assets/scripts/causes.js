@@ -3,6 +3,7 @@
 const SMALLEST_SCALE = 0.85; // keeps 13 px labels above 11 px
 const LARGEST_SCALE = 1.15;
 const PRESENTING = 1.2; // times both
+const LONGEST_LABEL = 300; // more than fits
 const GLIDE = { duration: 350, easing: "ease-in-out" };
 const PATIENCE = 30; // in ticks of 50 ms
 const WORDS = { pruned: "pruned", cut_off: "cut off", cleared: "not here", new: "new", next: "next", queued: "queued" };
@@ -32,6 +33,8 @@ class Causes {
   update(data) {
     const before = this.data;
     this.data = data;
+    // Another exploration may have the same shape, and then Mermaid draws nothing new.
+    if (this.nodes.get("I")?.classList.contains(data.signature)) this.exploration = data.exploration;
     this.decorate();
     if (before?.selected !== data.selected || before?.place !== data.place) {
       requestAnimationFrame(() => this.view.reveal(this.boxesOf([this.data.selected]), true));
@@ -157,11 +160,11 @@ class Causes {
 
   decorate() {
     for (const [id, node] of this.nodes) {
-      const { heading = id, title = "", tags = [], folded = 0, isTrue = false } = this.data.nodes[id] ?? {};
+      const { heading = id, text = "", tags = [], folded = 0, isTrue = false } = this.data.nodes[id] ?? {};
       node.dataset.tags = tags.join(" ");
       node.classList.toggle("gl-in-fix", isTrue);
       node.classList.toggle("gl-selected", id === this.data.selected);
-      node.querySelector("title").textContent = title;
+      if (node.querySelector("title").textContent !== text) this.write(node, text);
       const word = WORDS[Object.keys(WORDS).find((tag) => tags.includes(tag))];
       node.querySelector("b").textContent = heading;
       node.querySelector("b").dataset.tag = folded ? `+${folded} folded` : word ?? "";
@@ -171,6 +174,14 @@ class Causes {
       path.classList.toggle("gl-selected", ends.includes(this.data.selected));
       path.classList.toggle("gl-dead-edge", ends.some((id) => /pruned|cut_off/.test(this.nodes.get(id).dataset.tags)));
     }
+  }
+
+  // A name may wrap after a dot or an underscore.
+  write(node, text) {
+    const pieces = text.slice(0, LONGEST_LABEL).split(/(?<=\w[._])/);
+    const words = pieces.flatMap((piece) => [piece, document.createElement("wbr")]);
+    node.querySelector(".nodeLabel").replaceChildren(node.querySelector("b"), ...words);
+    node.querySelector("title").textContent = text;
   }
 
   count() {

@@ -31,12 +31,3 @@ def portable(text: str) -> str:
     """For other tools to draw, and for people to read: only what they would misread is coded."""
     line = " ".join(text.split())
     return re.sub(r"""["#&<>`*$%\\~]|\b_|_\b|:(?=\S)""", lambda it: f"#{ord(it[0])};", line)
-
-
-def escaped(text: str) -> str:
-    """Any ASCII punctuation may mean something to Mermaid, Markdown or HTML."""
-    line = " ".join(text.split())
-    coded = re.sub(r"[!-/:-@\[-`{-~¶ﬂ]", lambda match: f"#{ord(match[0])};", line)
-    # Names may wrap after a dot or underscore. The break after a colon keeps `fa:fa-x` from
-    # becoming an icon.
-    return re.sub(r"#58;|(?<=\w)#(?:46|95);", r"\g<0><wbr>", coded)

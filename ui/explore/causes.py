@@ -9,13 +9,10 @@ from streamlit_mermaid import st_mermaid
 
 from core.cig.folding import AT_REST, unfolded
 from core.cig.graph import ROOT, Cig, Role, Status
-from core.cig.mermaid import escaped, flowchart
-from core.words import clipped
+from core.cig.mermaid import flowchart
 from service.assets import render
 from ui.explore.desk import Desk
 from ui.panels import mount
-
-LONGEST_LABEL = 130
 
 # Every label has one size, whatever its text and font, so that a step moves as little as it can.
 # A long, thin chain gets narrow labels, so that more of it is in view.
@@ -40,13 +37,10 @@ def show(desk: Desk) -> None:
             st.session_state["shows_all_causes"] = not shows_all and desk.explorer.exploration.id
         desk.pick(picked)
 
-    def label(id_: str) -> str:
-        return f"<b>{id_}</b>{escaped(clipped(texts[id_], LONGEST_LABEL))}"
-
     nodes = {
         id_: {
             "heading": "Issue" if id_ == ROOT else f"{id_} · Ψ {cig.influence(id_):.2f}",
-            "title": texts[id_],
+            "text": texts[id_],
             "tags": _tags(cig, id_) + ["new"] * (id_ in added) + ["doomed"] * (id_ in doomed),
             "isTrue": id_ != ROOT and any(vertex in desk.truth for vertex in cig[id_].vertices),
             "folded": len(set(cig.digraph.predecessors(id_)) - shown),
@@ -54,8 +48,8 @@ def show(desk: Desk) -> None:
         for id_ in sorted(shown)
     }
     folded = len(texts) - len(shown)
-    # Drawing is slow. What a verdict changes is left out of the chart, and added by the script.
-    chart = flowchart(cig, label, shown, dots_dead_edges=False)
+    # Drawing is slow, so the chart holds only the shape. The script adds the words and verdicts.
+    chart = flowchart(cig, lambda _: "<b></b>", shown, dots_dead_edges=False)
     signature = f"chart{crc32(chart.encode())}"
     columns = list(nx.topological_generations(cig.digraph.subgraph(shown).reverse()))
     size = _NARROW if len(columns) > 3 and max(map(len, columns)) <= 3 else _WIDE
