@@ -87,7 +87,7 @@ def run(home: Path, p: float, *arguments: str) -> Run:
 
     def watch() -> None:
         nonlocal peak
-        while not ended.wait(0.1):
+        while not ended.wait(0.25):
             with suppress(psutil.Error):
                 family = [command, *command.children(recursive=True)]
                 peak = max(peak, sum(process.memory_info().rss for process in family))

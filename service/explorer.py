@@ -16,13 +16,11 @@ from core.cig.steps import PERSON, Change, Draft, Kind, Snapshot, Step
 from core.cig.transcript import Exchange, Prompt, ReplyNeededError, Transcript, Usage
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.reasoners.agents.reasoner import Agents
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.reasoners.paste import Paste, pasted
 from core.retrieval.report import title_of
 from core.words import clipped
 from service.issues import clean_issue
-from service.reasoning import Limits
+from service.reasoning import Choice, Limits, ReasonerKind
 from service.shown import keep_what_is_shown
 from service.workspace import Workspace
 from storage.contents import Contents
@@ -165,6 +163,8 @@ class Explorer:
         self, token: str, prompt: Prompt, reply: str, progress: Progress = silent
     ) -> "Explorer":
         """Takes a chat's reply to the draft's pending prompt."""
+        from core.reasoners.paste import pasted
+
         if (draft := self.draft) is None or draft.pending != prompt:
             raise UserError(
                 "That prompt was answered or discarded in another tab. Reload the page."
@@ -172,7 +172,7 @@ class Explorer:
         self._save(
             replace(draft, exchanges=(*draft.exchanges, pasted(prompt, reply)), pending=None)
         )
-        return self.retry(token, Agents(Paste()), progress)
+        return self.retry(token, Choice(ReasonerKind.PASTE).reasoner(), progress)
 
     def discard_draft(self) -> None:
         self.workspace.explorations.drop_draft(self.exploration.id, self.number)
@@ -207,7 +207,8 @@ class Explorer:
             draft = replace(draft, observation=saved.observation, exchanges=exchanges)
         if draft.chosen and draft.observation is None:
             draft = replace(draft, observation=observe(case, draft.chosen))
-        self._save(draft)
+        if reasoner.name != OFFLINE.name:  # which answers sooner than the draft would be saved
+            self._save(draft)
 
         def keep(exchanges: tuple[Exchange, ...]) -> None:
             self._save(replace(draft, exchanges=exchanges))

@@ -10,10 +10,8 @@ import msgspec
 from core.cig.iteration import DEFAULT_ITERATIONS
 from core.cig.proposal import Reasoner
 from core.cig.transcript import Usage
-from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.reasoners.paste import Paste
 
 if TYPE_CHECKING:
     from core.reasoners.llm.channel import Llm
@@ -50,9 +48,11 @@ class Choice:
     def reasoner(self) -> Reasoner:
         if self.kind is ReasonerKind.OFFLINE:
             return OfflineReasoner()
-        if self.kind is ReasonerKind.PASTE:
-            return Agents(Paste())
-        return Agents(connect(self.settings))
+        # Imported late, so that an offline command starts sooner.
+        from core.reasoners.agents.reasoner import Agents
+        from core.reasoners.paste import Paste
+
+        return Agents(Paste() if self.kind is ReasonerKind.PASTE else connect(self.settings))
 
 
 def connect(settings: ModelSettings) -> "Llm":

@@ -7,6 +7,7 @@ import pytest
 
 from core.cig import edits
 from core.cig.branches import line_through
+from core.reasoners.offline.reasoner import OfflineReasoner
 from service.explorer import resume
 from service.reasoning import Limits
 from service.repositories import SnapshotGoneError
@@ -37,17 +38,21 @@ def test_a_repeated_token_adds_nothing_and_a_new_one_branches(searched, workspac
     assert resume(workspace, searched.exploration.id).step == other.step
 
 
+class Slow(OfflineReasoner):
+    name = "slow"
+
+
 def test_a_step_that_fails_half_written_leaves_only_its_draft(searched, home):
     sql(
         home,
         "CREATE TRIGGER fault BEFORE INSERT ON causal_edge BEGIN SELECT RAISE(ABORT, 'x'); END",
     )
     with pytest.raises(Exception, match="IntegrityError"):
-        searched.iterate("first")
+        searched.iterate("first", Slow())
     assert sql(home, "SELECT step FROM mapping UNION SELECT number FROM step") == [(0,)]
     draft = searched.draft
     sql(home, "DROP TRIGGER fault")
-    assert searched.iterate("second").step.change.observation == draft.observation
+    assert searched.iterate("second", Slow()).step.change.observation == draft.observation
     assert sql(home, "SELECT * FROM draft") == []
 
 

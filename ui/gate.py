@@ -11,8 +11,8 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from service.assets import render
 from service.hosting.classroom import classroom, passphrase
+from service.templates import render
 
 COOKIE = "graphlocator_visitor"
 COOKIE_SECONDS = 180 * 24 * 3600

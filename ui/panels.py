@@ -7,7 +7,8 @@ from typing import Any, NoReturn
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
-from service.assets import asset, render
+from service.assets import asset
+from service.templates import render
 
 # Takes the `data-` attributes of what was clicked.
 OnPick = Callable[[dict[str, str]], None]

@@ -55,10 +55,15 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]
             report()
         return facts
 
-    by_size = sorted(sources.items(), key=lambda source: -len(source[1]))
+    portions: list[dict[str, str]] = [{} for _ in range(count)]
+    loads = [0] * count
+    for path in sorted(sources, key=lambda path: -len(sources[path])):
+        lightest = loads.index(min(loads))
+        portions[lightest][path] = sources[path]
+        loads[lightest] += len(sources[path])
     with ThreadPoolExecutor(count) as threads, ExitStack() as workers:
         shares = []
-        for number in range(count):
+        for portion in portions:
             worker = subprocess.Popen(
                 [sys.executable, "-m", __name__],
                 cwd=Path(__file__).parents[2],
@@ -69,7 +74,7 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]
             )
             workers.enter_context(worker)
             workers.callback(worker.kill)
-            shares.append(threads.submit(_ask, worker, dict(by_size[number::count]), facts))
+            shares.append(threads.submit(_ask, worker, portion, facts))
         while wait(shares, timeout=0.1).not_done:
             report()
         for share in shares:

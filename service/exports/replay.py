@@ -8,11 +8,12 @@ from core.cig.branches import line_to
 from core.cig.graph import ROOT
 from core.cig.steps import Step
 from core.rdfs.sources import label
-from service.assets import asset, render
+from service.assets import asset
 from service.explorer import Explorer
 from service.highlighting import highlighted
 from service.links import github_link
 from service.shown import code_of
+from service.templates import render
 
 LOCATIONS_SHOWN = 8
 

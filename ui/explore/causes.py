@@ -10,7 +10,7 @@ from streamlit_mermaid import st_mermaid
 from core.cig.folding import AT_REST, unfolded
 from core.cig.graph import ROOT, Cig, Role, Status
 from core.cig.mermaid import flowchart
-from service.assets import render
+from service.templates import render
 from ui.explore.desk import Desk
 from ui.panels import mount
 

@@ -1,0 +1,25 @@
+"""Renders assets/templates. Every value is escaped, so a user's text is only ever text."""
+
+import jinja2
+
+from core.words import counted, dollars, listed
+from service.assets import ASSETS
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(ASSETS / "templates"),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+_TEMPLATES.filters |= {
+    "counted": counted,
+    "decimals": "{:.2f}".format,
+    "dollars": dollars,
+    "listed": listed,
+}
+
+
+def render(template: str, **context: object) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(context)
