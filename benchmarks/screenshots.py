@@ -31,9 +31,9 @@ def open_demo(page: Page, address: str, key: str) -> None:
 
 def exploring(page: Page, address: str) -> None:
     open_demo(page, address, "open-astropy")
-    for _ in range(4):
+    for _ in range(5):
         click(button(page, "Step"))
-    click(page.get_by_role("region", name="Locations").get_by_text("_cstack", exact=True))
+    click(page.get_by_role("region", name="Queue").get_by_text("_cstack", exact=True))
     shoot(page, "explore")
     click(page.get_by_text("Review", exact=True))
     click(page.get_by_label("Go to step 1"))

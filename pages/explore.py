@@ -20,14 +20,15 @@ from ui.panels import nothing_yet
 @st.fragment
 def _views(desk: Desk) -> None:
     """All that follows the selection, so that selecting redraws nothing else."""
+    views = st.container(gap="xsmall")
     if desk.explorer.step:
-        with st.container(key="graphs"):
+        with views.container(key="graphs"):
             left, right = st.columns([13, 7] if desk.is_presenting else [7, 5], gap="xsmall")
             with left:
                 causes.show(desk.backdrop(until="merge"))
             with right:
                 neighbourhood.show(desk.backdrop(until="reason"))
-    with st.container(key="lower"):
+    with views.container(key="lower"):
         if desk.draft and unfinished.is_waiting(desk):
             unfinished.show(desk, desk.draft)
         elif desk.part:
@@ -45,8 +46,7 @@ def _views(desk: Desk) -> None:
 desk = open_desk() or nothing_yet()
 with st.container(key="desk", gap="xsmall"):
     controls.show(desk)
-    with st.container(key="views", gap="xsmall"):
-        _views(desk)
+    _views(desk)
 if desk.explorer.step:
     toolbar.show(desk)
 if desk.is_presenting:

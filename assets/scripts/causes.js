@@ -178,7 +178,7 @@ class Causes {
 
   // A name may wrap after a dot or an underscore.
   write(node, text) {
-    const pieces = text.slice(0, LONGEST_LABEL).split(/(?<=\w[._])/);
+    const pieces = text.slice(0, LONGEST_LABEL).split(/(?<=[^\W_][._])(?=[^\W_]|_)/);
     const words = pieces.flatMap((piece) => [piece, document.createElement("wbr")]);
     node.querySelector(".nodeLabel").replaceChildren(node.querySelector("b"), ...words);
     node.querySelector("title").textContent = text;

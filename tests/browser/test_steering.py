@@ -57,7 +57,7 @@ def test_unticking_neighbours_and_reviewing_proposals(app):
     proposals = app.page.get_by_role("region", name="Proposals")
     expect(proposals).to_be_visible()
     app.page.reload()
-    expect(app.page.locator(".st-key-review input").first).to_be_checked()
+    expect(app.page.locator(".st-key-mode-review input").first).to_be_checked()
     read = proposals.locator("[data-neighbour]").last
     proposals.get_by_role("checkbox").first.uncheck()
     read.click()

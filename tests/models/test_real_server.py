@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(not SERVER, reason="GRAPHLOCATOR_TEST_SERVER nam
 
 
 def test_a_whole_exploration(workspace):
-    reasoner = Choice(ReasonerKind.LLM, ModelSettings("local", SERVER)).reasoner()
+    reasoner = Choice(ReasonerKind.LLM, ModelSettings("local", SERVER, timeout=600)).reasoner()
     done = finished(start(workspace, str(SHOP), ISSUE), reasoner, Limits(iterations=5))
     assert done.iterations >= 1
     assert done.iterations == 5 or not done.cig.queue

@@ -25,7 +25,7 @@ def show(desk: Desk) -> None:
             exploration=desk.explorer.exploration,
             source=source,
             label=label(source) + (f" at {rev[:8]}" if rev else ""),
-            is_recorded=bool(desk.explorer.step and desk.step.change.author == RECORDED),
+            is_recorded=any(marker.author == RECORDED for marker in desk.line),
         )
         timeline.show(desk)
         if not desk.is_presenting:

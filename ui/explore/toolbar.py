@@ -54,8 +54,8 @@ def show(desk: Desk) -> None:
 
 def _toggle(label: str, help: str | None = None) -> None:
     mode = label.lower()
-    st.session_state[mode] = is_on(mode)
-    st.toggle(label, key=mode, help=help, on_change=partial(switch, mode))
+    st.session_state[f"mode-{mode}"] = is_on(mode)
+    st.toggle(label, key=f"mode-{mode}", help=help, on_change=partial(switch, mode))
 
 
 def _exports(desk: Desk) -> None:
