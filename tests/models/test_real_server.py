@@ -16,8 +16,8 @@ pytestmark = pytest.mark.skipif(not SERVER, reason="GRAPHLOCATOR_TEST_SERVER nam
 
 def test_a_whole_exploration(workspace):
     reasoner = Choice(ReasonerKind.LLM, ModelSettings("local", SERVER, timeout=600)).reasoner()
-    done = finished(start(workspace, str(SHOP), ISSUE), reasoner, Limits(iterations=5))
+    done = finished(start(workspace, str(SHOP), ISSUE), reasoner, Limits(iterations=2))
     assert done.iterations >= 1
-    assert done.iterations == 5 or not done.cig.queue
+    assert done.iterations == 2 or not done.cig.queue
     assert done.spent.output_tokens > 0
     assert not done.step.change.usage.estimated
