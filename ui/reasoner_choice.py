@@ -32,13 +32,12 @@ def show_choice(suffix: str = "", *, disabled: bool = False) -> None:
     kinds = [
         it for it in ReasonerKind if it is not ReasonerKind.LLM or not hosting or hosting.model
     ]
-    label = f"{choice.kind}{suffix}"
-    menu = st.popover(
-        label, icon=":material/tune:", key="reasoner", disabled=disabled, on_change="rerun"
-    )
-    if not menu.open:
-        return
-    with menu, st.container(width=440, gap="xsmall"):
+    with (
+        st.popover(
+            f"{choice.kind}{suffix}", icon=":material/tune:", key="reasoner", disabled=disabled
+        ),
+        st.container(width=440, gap="xsmall"),
+    ):
         st.segmented_control(
             "Reasoner",
             kinds,

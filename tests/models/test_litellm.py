@@ -124,7 +124,7 @@ def test_retry_after_is_honoured(searched, using, model):
     said = []
     reasoner = using(model, Fault(429, "Slow down", {"Retry-After": "1"}), NOTHING)
     step = searched.iterate("t", reasoner, lambda activity, _: said.append(activity)).step
-    assert "The call failed; trying again in 1 s" in said
+    assert any("Try 1 failed. The rate limit" in it and "Again in 1 s" in it for it in said)
     assert "Try 1 failed" in step.change.exchanges[0].notes[0]
 
 
