@@ -20,7 +20,7 @@ import jedi
 import msgspec
 from jedi.inference.gradual import typeshed
 
-from core.rdfs.assembly import digest_of
+from core.digests import digest_of
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex
 from service.workspace import Workspace

@@ -22,7 +22,7 @@ from typing import NamedTuple
 import psutil
 from tree_sitter import Language, Parser
 
-from core.rdfs.files import read_sources
+from core.rdfs.sources.folders import read_sources
 from service.workspace import Workspace
 
 ISSUE = """Ordering by a field of a related model raises an error

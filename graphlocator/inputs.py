@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from core.errors import UserError
-from core.rdfs.limits import size_in_words
-from core.rdfs.sources import pasted_path
+from core.rdfs.sources.limits import size_in_words
+from core.rdfs.sources.naming import pasted_path
 
 SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
 LARGEST_IMPORT = 200_000_000  # within what the app takes as an upload

@@ -18,8 +18,8 @@ from core.cig.graph import ROOT, Cig
 from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
-from core.rdfs.remotes import without_credentials
-from core.rdfs.sources import pasted_path
+from core.rdfs.sources.naming import pasted_path
+from core.rdfs.sources.remotes import without_credentials
 from core.words import counted, dollars
 from service.documents import exploration_document, index_document
 

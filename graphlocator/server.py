@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from core.errors import UserError
-from core.rdfs.sources import check_exists, normalise
+from core.rdfs.sources.naming import check_exists, normalise
 from graphlocator import APP_ROOT
 from graphlocator.inputs import SOURCE_HELP
 from graphlocator.output import progress_bar

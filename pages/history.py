@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.cig.exploration import Exploration
 from core.errors import UserError
-from core.rdfs.sources import label
+from core.rdfs.sources.naming import label
 from core.words import counted
 from service.exports.archive import import_json
 from ui.panels import notice, panel

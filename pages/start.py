@@ -4,7 +4,7 @@ import os
 
 import streamlit as st
 
-from core.rdfs.remotes import without_credentials
+from core.rdfs.sources.remotes import without_credentials
 from service import explorer
 from service.demos import Demo, demos
 from service.exports.archive import import_json

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from core.progress import Progress, silent
-from core.rdfs.downloads import remove_all
+from core.rdfs.sources.downloads import remove_all
 from service.repositories import Repositories
 
 

@@ -12,6 +12,7 @@ import httpx2
 import msgspec
 
 from core.errors import UserError
+from core.rdfs.sources.naming import unquoted
 from service.issues import clean_issue
 
 MOST_LISTED = 200
@@ -45,7 +46,7 @@ class _Comment(msgspec.Struct):
 
 def reference_in(text: str) -> Reference | None:
     """An issue's URL or `owner/repo#N`, or a repository's URL or `owner/repo`."""
-    found = _REFERENCE.fullmatch(text.strip().strip("<>\"'"))
+    found = _REFERENCE.fullmatch(unquoted(text))
     if found is None:
         return None
     return Reference(found["repository"], int(found["number"]) if found["number"] else None)

@@ -6,10 +6,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from core.cig.steps import Snapshot
-from core.rdfs.assembly import digest_of
-from core.rdfs.checkouts import git
+from core.digests import digest_of
 from core.rdfs.languages import language_of
 from core.rdfs.model import Vertex
+from core.rdfs.sources.git import git
 from service.workspace import Workspace
 
 _EDITORS = {

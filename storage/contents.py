@@ -9,7 +9,7 @@ from sqlalchemy.dialects.sqlite import Insert, insert
 from sqlmodel import Session, col, select
 
 from core.cig.neighbourhood import Neighbour
-from core.rdfs.assembly import digest_of
+from core.digests import digest_of
 from storage.tables import ContentRow, NeighbourhoodRow
 
 _ADD_CONTENT = insert(ContentRow).on_conflict_do_nothing()

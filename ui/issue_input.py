@@ -3,8 +3,8 @@
 import streamlit as st
 
 from core.errors import UserError
-from core.rdfs.checkouts import github_repository
-from core.rdfs.sources import normalise
+from core.rdfs.sources.github import github_repository
+from core.rdfs.sources.naming import normalise
 from service.github import Reference, fetch_issue, open_issues, reference_in
 from service.issues import decode_issue
 from ui.panels import notice, panel

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.rdfs.sources import label
+from core.rdfs.sources.naming import label
 from service.demos import DEMO, demos
 from ui.panels import panel
 from ui.resources import host, workspace

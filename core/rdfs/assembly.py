@@ -1,6 +1,5 @@
 """Joins the files' facts into one graph."""
 
-import hashlib
 import posixpath
 from array import array
 from collections import Counter, defaultdict
@@ -15,10 +14,6 @@ from core.rdfs.links import Links
 from core.rdfs.model import ROOT_DIR, EdgeType, Problem, VertexType, vertex_id
 from core.rdfs.postings import Ints, Postings
 from core.rdfs.terms import name_terms
-
-
-def digest_of(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
 
 
 def folder_of(path: str) -> str:

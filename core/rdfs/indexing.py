@@ -10,16 +10,17 @@ from typing import Protocol
 
 import msgspec
 
+from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.assembly import assemble, digest_of, listings
+from core.rdfs.assembly import assemble, listings
 from core.rdfs.facts import FileFacts
-from core.rdfs.files import read_sources
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import LANGUAGES, Language, language_of
 from core.rdfs.links import Links, resolver_input
 from core.rdfs.model import Problem
-from core.rdfs.trees import Tree
+from core.rdfs.sources.folders import read_sources
+from core.rdfs.sources.trees import Tree
 from core.rdfs.workers import read_all
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from core.errors import UserError
-from core.rdfs.remotes import is_url
-from core.rdfs.sources import ARCHIVES, PYPI, pasted_path
+from core.rdfs.sources.naming import ARCHIVES, PYPI, pasted_path
+from core.rdfs.sources.remotes import is_url
 from core.words import listed
 from service.demos import DEMO, demos
 from service.evaluation.results import FORMAT

@@ -10,10 +10,10 @@ from time import monotonic
 
 import msgspec
 
+from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.assembly import digest_of
-from core.rdfs.sources import PYPI, pasted_path
+from core.rdfs.sources.naming import PYPI, pasted_path
 from service.evaluation.datasets import Dataset, Row
 from service.evaluation.dispatch import Pool, dispatch
 from service.evaluation.results import Outcome, Results

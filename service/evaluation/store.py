@@ -7,9 +7,9 @@ from datetime import datetime
 
 import msgspec
 
+from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.assembly import digest_of
 from service.evaluation.packing import unpack
 from service.evaluation.results import Outcome, Results, as_json, from_json
 from service.workspace import Workspace

@@ -16,13 +16,13 @@ from core.cig.proposal import Case
 from core.cig.ranking import rank
 from core.cig.steps import Draft, Snapshot, Step
 from core.cig.transcript import Transcript, Usage
+from core.digests import digest_of
 from core.errors import UserError
 from core.evaluation.truth import true_locations
 from core.progress import Progress, silent
-from core.rdfs.assembly import digest_of
 from core.rdfs.graph import Rdfs
-from core.rdfs.remotes import without_credentials
-from core.rdfs.sources import remote_in
+from core.rdfs.sources.naming import remote_in
+from core.rdfs.sources.remotes import without_credentials
 from core.retrieval.relevance import retrieve
 from core.retrieval.report import title_of
 from core.words import clipped

@@ -9,7 +9,7 @@ from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict
 from core.cig.mermaid import flowchart, portable
 from core.cig.restructuring import spoken
 from core.cig.steps import PERSON
-from core.rdfs.sources import label
+from core.rdfs.sources.naming import label
 from core.words import listed
 from service.explorer import OFFLINE, Explorer
 from service.highlighting import MOST_LINES, lexer_for

@@ -7,7 +7,7 @@ import networkx as nx
 from core.cig.branches import line_to
 from core.cig.graph import ROOT
 from core.cig.steps import Step
-from core.rdfs.sources import label
+from core.rdfs.sources.naming import label
 from service.assets import asset
 from service.explorer import Explorer
 from service.highlighting import highlighted

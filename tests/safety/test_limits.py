@@ -8,8 +8,8 @@ import zipfile
 import pytest
 
 from core.errors import UserError
-from core.rdfs import limits
-from core.rdfs.limits import size_in_words
+from core.rdfs.sources import limits
+from core.rdfs.sources.limits import size_in_words
 from graphlocator.inputs import LARGEST_IMPORT
 from service.issues import LONGEST_ISSUE, decode_issue
 from tests.safety.support import capped

@@ -8,9 +8,9 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 
 from core.errors import UserError
-from core.rdfs import clones
-from core.rdfs.remotes import without_credentials
-from core.rdfs.sources import label, normalise
+from core.rdfs.sources import clones
+from core.rdfs.sources.naming import label, normalise
+from core.rdfs.sources.remotes import without_credentials
 from service.explorer import resume, start
 from service.workspace import Workspace
 from tests.sources.support import commit, everything_in, git_server

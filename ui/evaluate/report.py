@@ -6,7 +6,7 @@ import streamlit as st
 
 from core.errors import UserError
 from core.evaluation.metrics import METRICS
-from core.rdfs.sources import label
+from core.rdfs.sources.naming import label
 from service.evaluation.results import Outcome, Results, as_csv
 from service.evaluation.store import Evaluations
 from ui.evaluate.running import begun, is_running

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from core.cig import edits
-from core.rdfs.sources import label
+from core.rdfs.sources.naming import label
 from core.words import dollars
 from service.demos import RECORDED
 from ui.explore import actions, timeline, unfinished

@@ -18,12 +18,21 @@ from typing import IO, Any, cast
 
 from core.errors import UserError
 from core.progress import Progress
-from core.rdfs import limits
-from core.rdfs.ignores import GITIGNORE, Ignores
 from core.rdfs.languages import language_of
-from core.rdfs.limits import size_in_words
 from core.rdfs.model import Problem
-from core.rdfs.trees import LINK, OUTSIDE, SPECIAL, Entry, Tree, may_be_code, read_tree, skipped
+from core.rdfs.sources import limits
+from core.rdfs.sources.ignores import GITIGNORE, Ignores
+from core.rdfs.sources.limits import size_in_words
+from core.rdfs.sources.trees import (
+    LINK,
+    OUTSIDE,
+    SPECIAL,
+    Entry,
+    Tree,
+    may_be_code,
+    read_tree,
+    skipped,
+)
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),

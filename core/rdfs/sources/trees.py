@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from core.errors import UserError
-from core.rdfs import limits
 from core.rdfs.languages import language_of
-from core.rdfs.limits import size_in_words
 from core.rdfs.model import Problem
+from core.rdfs.sources import limits
+from core.rdfs.sources.limits import size_in_words
 
 LINK = "a link, which is not followed"
 OUTSIDE = "a path that leaves the root"

@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
-from core.rdfs import limits
-from core.rdfs.checkouts import git
-from core.rdfs.ignores import FOREIGN_FOLDERS, Ignores
 from core.rdfs.languages import language_of
 from core.rdfs.model import Problem
-from core.rdfs.trees import LINK, SPECIAL, Entry, Tree, read_tree, skipped, too_large
+from core.rdfs.sources import limits
+from core.rdfs.sources.git import git
+from core.rdfs.sources.ignores import FOREIGN_FOLDERS, Ignores
+from core.rdfs.sources.trees import LINK, SPECIAL, Entry, Tree, read_tree, skipped, too_large
 
 Found = Iterator[Entry | Problem]
 

@@ -11,13 +11,13 @@ from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 
+from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress
-from core.rdfs.assembly import digest_of
-from core.rdfs.checkouts import GitError, run_git, start_git
-from core.rdfs.downloads import holding, made_whole
-from core.rdfs.remotes import Remote
-from core.rdfs.revisions import checked_revision, commit_of, no_revision
+from core.rdfs.sources.downloads import holding, made_whole
+from core.rdfs.sources.git import GitError, run_git, start_git
+from core.rdfs.sources.remotes import Remote
+from core.rdfs.sources.revisions import checked_revision, commit_of, no_revision
 
 LONGEST_SILENCE = 120  # seconds
 

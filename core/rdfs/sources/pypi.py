@@ -11,11 +11,11 @@ from packaging.version import Version
 
 from core.errors import UserError
 from core.progress import Progress
-from core.rdfs.archives import unpack
-from core.rdfs.downloads import holding, made_whole
-from core.rdfs.limits import LARGEST_UNPACKED, size_in_words
-from core.rdfs.remotes import without_credentials
-from core.rdfs.trees import too_large
+from core.rdfs.sources.archives import unpack
+from core.rdfs.sources.downloads import holding, made_whole
+from core.rdfs.sources.limits import LARGEST_UNPACKED, size_in_words
+from core.rdfs.sources.remotes import without_credentials
+from core.rdfs.sources.trees import too_large
 
 # Its warnings would come before the one line that explains a failure.
 logging.getLogger("unearth").setLevel(logging.ERROR)

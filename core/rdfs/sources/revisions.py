@@ -7,18 +7,19 @@ from functools import cache, partial
 from pathlib import Path
 
 from core.errors import UserError
-from core.rdfs import limits
-from core.rdfs.checkouts import GitError, git, run_git
 from core.rdfs.languages import language_of
 from core.rdfs.model import Problem
-from core.rdfs.trees import LINK, OUTSIDE, Entry, Tree, may_be_code, read_tree, skipped
+from core.rdfs.sources import limits
+from core.rdfs.sources.git import GitError, git, run_git
+from core.rdfs.sources.naming import unquoted
+from core.rdfs.sources.trees import LINK, OUTSIDE, Entry, Tree, may_be_code, read_tree, skipped
 
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 
 
 def checked_revision(typed: str | None) -> str | None:
     """None where nothing was typed."""
-    rev = (typed or "").strip().strip("\"'“”‘’`").strip()
+    rev = unquoted(typed or "")
     if rev.startswith(("-", "^")) or not rev.isprintable():
         raise UserError(f"{rev!r} is not a revision. Give a branch, a tag or a commit.")
     return rev or None

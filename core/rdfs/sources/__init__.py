@@ -1,0 +1,1 @@
+"""Where code comes from: folders, git revisions and URLs, archives and releases."""
