@@ -12,10 +12,10 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
+from core.digests import CORE, version_of
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.packing import pack, unpack
-from core.rdfs.version import index_version
 from storage.cache_file import CacheFile, DamageError, get, keep_only, lacking, put, remove
 
 LARGEST_CACHE = 2_000_000_000
@@ -30,7 +30,7 @@ class IndexCache:
     """Graphs, texts and facts are entries under keys that cannot collide."""
 
     def __init__(self, folder: Path, limit: int = LARGEST_CACHE) -> None:
-        self._file = CacheFile(folder / f"index-{index_version()}.sqlite")
+        self._file = CacheFile(folder / f"index-{version_of(CORE / 'rdfs')}.sqlite")
         self._limit = limit
         self._in_memory: WeakValueDictionary[str, Rdfs] = WeakValueDictionary()
         self._latest: deque[Rdfs] = deque(maxlen=GRAPHS_IN_MEMORY)  # keeps them in memory

@@ -10,7 +10,7 @@ from time import monotonic
 
 import msgspec
 
-from core.digests import digest_of
+from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.sources.naming import PYPI, pasted_path
@@ -18,7 +18,7 @@ from service.evaluation.datasets import Dataset, Row
 from service.evaluation.dispatch import Pool, dispatch
 from service.evaluation.results import Outcome, Results
 from service.evaluation.store import Evaluations
-from service.evaluation.trials import Trial, method_digest, unanswered
+from service.evaluation.trials import Trial, unanswered
 from service.reasoning import Choice, ReasonerKind
 from service.workspace import Workspace
 
@@ -35,7 +35,7 @@ class Run:
         self._store, self._dataset = Evaluations(workspace), dataset
         self._choice = choice if uses_model else Choice(limits=choice.limits)
         settings = replace(self._choice.settings, api_key="", timeout=0)
-        setup = [method_digest(), replace(self._choice, settings=settings)]
+        setup = [version_of(CORE), replace(self._choice, settings=settings)]
         self._keys = {row.id: digest_of(msgspec.json.encode([setup, row])) for row in dataset.rows}
         self.id = digest_of(msgspec.json.encode(self._keys))[:12]
 
@@ -61,7 +61,7 @@ class Run:
         done |= {row.id: unanswered(row, row.flaw) for row in rows if row.flaw}
         token = secrets.token_hex(8)
         trials = [
-            Trial(token, method_digest(), row, self._choice, clones, earlier.get(row.id))
+            Trial(token, version_of(CORE), row, self._choice, clones, earlier.get(row.id))
             for row in rows
             if row.id not in done
         ]

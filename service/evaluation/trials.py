@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cache, lru_cache
-from pathlib import Path
+from functools import lru_cache
 from time import perf_counter
 
 from core.cig.exploration import Exploration
@@ -16,7 +15,7 @@ from core.cig.proposal import Case
 from core.cig.ranking import rank
 from core.cig.steps import Draft, Snapshot, Step
 from core.cig.transcript import Transcript, Usage
-from core.digests import digest_of
+from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.evaluation.truth import true_locations
 from core.progress import Progress, silent
@@ -39,7 +38,7 @@ LONGEST_TITLE = 200
 @dataclass(frozen=True)
 class Trial:
     run: str  # within one run, a source is opened once
-    method: str  # the `method_digest` of the machine that asks
+    method: str  # the version of core/ on the machine that asks
     row: Row
     choice: Choice
     clones: str | None = None
@@ -52,14 +51,6 @@ class Report:
     packed: bytes | None = None
 
 
-@cache
-def method_digest() -> str:
-    """Changes with any code, prompt or weight in core/, so two versions' rows are never mixed."""
-    files = sorted((Path(__file__).parents[2] / "core").rglob("*"), key=Path.as_posix)
-    used = (file for file in files if file.suffix in (".py", ".json", ".md"))
-    return digest_of(b"".join(file.read_bytes().replace(b"\r", b"") for file in used))
-
-
 def unanswered(row: Row, error: str | None) -> Outcome:
     title = clipped(title_of(row.issue), LONGEST_TITLE) if row.issue else ""
     return Outcome(row.id, title, without_credentials(row.source), row.rev, error=error)
@@ -70,7 +61,7 @@ def attempt(trial: Trial, progress: Progress = silent) -> Report:
     row, workspace = trial.row, _workspace(trial.run)
     outcome, steps = unanswered(row, None), []
     try:
-        if trial.method != method_digest():
+        if trial.method != version_of(CORE):
             raise UserError("A worker has another version of GraphLocator Explorer. Match them.")
         with explained(workspace.home):
             snapshot, rdfs = _opened(trial, progress)

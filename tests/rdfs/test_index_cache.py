@@ -10,11 +10,11 @@ from contextlib import closing
 
 import pytest
 
+from core.digests import version_of
 from core.errors import UserError
 from core.rdfs import indexing
 from core.rdfs.formats import as_json
 from core.rdfs.indexing import index
-from core.rdfs.version import index_version
 from storage import index_cache
 from storage.index_cache import IndexCache
 from tests.support import ROOT, write
@@ -47,7 +47,7 @@ def test_facts_are_kept_apart_by_suffix():
 
 def test_a_change_to_a_reader_or_a_query_makes_another_version(tmp_path):
     states = [{"r.py": "1"}, {"r.py": "2"}, {"r.py": "1", "go/q.scm": "(a)"}, {"r.py": "1"}]
-    versions = [index_version(write(tmp_path / str(n), files)) for n, files in enumerate(states)]
+    versions = [version_of(write(tmp_path / str(n), files)) for n, files in enumerate(states)]
     assert len(set(versions)) == 3
     assert versions[0] == versions[-1]
 
