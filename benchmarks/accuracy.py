@@ -12,20 +12,20 @@ from statistics import fmean
 
 from benchmarks import reviewer
 from benchmarks.baseline import plain_bm25
-from benchmarks.dataset import Row, indexed_rows, step, stepped
+from benchmarks.dataset import Row, indexed_rows, stepped
 from benchmarks.fitting import Fitted, fit
 from benchmarks.reliability import Outcomes, calibration_error, error_by_chance, plot
 from benchmarks.tables import COLUMNS, Measured, gain, percent, print_means, print_table, values
 from core.cig.graph import Cig
-from core.cig.iteration import DEFAULT_ITERATIONS
+from core.cig.iteration import DEFAULT_ITERATIONS, advance
 from core.cig.proposal import Case
 from core.cig.ranking import Ranking, rank
 from core.evaluation.metrics import estimate, measure
 from core.evaluation.truth import LEVELS, Truth
+from core.rdfs.model import bare_name
 from core.rdfs.terms import IDENTIFIER
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.relevance import Relevance
-from core.retrieval.structure import bare_name
 
 PLOT = Path(__file__).parents[1] / "docs/images/reliability.svg"
 BUDGETS = (2, 5, 10, DEFAULT_ITERATIONS)
@@ -62,7 +62,8 @@ def run(rows: Sequence[Row], fitted: Fitted) -> list[Trial]:
 
 def report_stages(trials: Sequence[Trial]) -> None:
     def unread(it: Trial) -> Ranking:
-        return rank(step(replace(it.case(Cig()), relevance=it.before_reading), REASONER, None))
+        case = replace(it.case(Cig()), relevance=it.before_reading)
+        return rank(advance(case, REASONER, None).cig)
 
     def plain(it: Trial) -> Ranking:
         return plain_bm25(it.relevance.rdfs, it.row.problem_statement)

@@ -22,7 +22,7 @@ from jedi.inference.gradual import typeshed
 
 from core.digests import digest_of
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex
+from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex, bare_name
 from service.workspace import Workspace
 
 ELSEWHERE = ""  # a definition that is no vertex: a local, a builtin or a dependency's
@@ -82,7 +82,7 @@ class Project:
             for vertex in self.definitions.get(answer.path, ())
             if any(start <= answer.line <= end for start, end in vertex.spans)
         ]
-        if named := [vertex.id for vertex in around if _last_name(vertex.id) == answer.name]:
+        if named := [vertex.id for vertex in around if bare_name(vertex.id) == answer.name]:
             return named[-1]
         # A field's span is only the first of its assignments.
         for class_ in (vertex for vertex in reversed(around) if vertex.type in MODULES):
@@ -107,10 +107,6 @@ def _sites(path: str, text: str) -> Iterator[Site]:
             before = lines[node.end_lineno - 1].encode()[: node.end_col_offset]
             column = len(before.decode(errors="ignore"))
             yield Site(path, node.end_lineno, column, name, node in called)
-
-
-def _last_name(id_: str) -> str:
-    return id_.partition("::")[2].rpartition(".")[2]
 
 
 def ask_jedi(project: Project, sites: list[Site], folder: Path) -> dict[Site, set[str]]:
@@ -166,7 +162,7 @@ def verdicts(
     reached = set().union(*answers.values())
     constructs = any(id_ and rdfs[id_].type not in FUNCTIONS | VARIABLES for id_ in reached)
     for source in (source for source, certain in used.items() if certain):
-        sites = [site for site in answers if site.name == _last_name(source)]
+        sites = [site for site in answers if site.name == bare_name(source)]
         if not sites:
             continue
         if source in reached:

@@ -7,9 +7,8 @@ from pathlib import Path
 import msgspec
 
 from core.cig.graph import Cig
-from core.cig.iteration import choose, merge, observe, propose
+from core.cig.iteration import advance, choose
 from core.cig.proposal import Case, Reasoner
-from core.cig.steps import Draft
 from core.rdfs.graph import Rdfs
 from core.retrieval.relevance import Relevance
 from service.workspace import Workspace
@@ -33,12 +32,6 @@ def indexed_rows(dataset: Path, count: int | None = None) -> Iterator[tuple[Row,
         yield from ((row, rdfs) for row in group)
 
 
-def step(case: Case, reasoner: Reasoner, chosen: str | None) -> Cig:
-    """An iteration on `chosen`, or a search. Nothing is saved."""
-    draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
-    return merge(case.cig, propose(case, draft, reasoner), len(case.cig.sub_issues) + 1).cig
-
-
 def stepped(
     row: Row,
     relevance: Relevance,
@@ -47,8 +40,8 @@ def stepped(
     order: Callable[[Cig], str] = choose,
 ) -> list[Cig]:
     """The CIG after the search and after each iteration."""
-    cigs = [step(Case(row.problem_statement, relevance, Cig()), reasoner, None)]
+    cigs = [advance(Case(row.problem_statement, relevance, Cig()), reasoner, None).cig]
     while cigs[-1].queue and len(cigs) <= iterations:
         case = Case(row.problem_statement, relevance, cigs[-1])
-        cigs.append(step(case, reasoner, order(case.cig)))
+        cigs.append(advance(case, reasoner, order(case.cig)).cig)
     return cigs

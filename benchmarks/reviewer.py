@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import networkx as nx
 
-from benchmarks.dataset import step
 from core.cig import edits
+from core.cig.iteration import advance
 from core.cig.proposal import Case
 from core.cig.ranking import RANKING_LENGTH, rank
 from core.reasoners.offline.reasoner import OfflineReasoner
@@ -37,5 +37,5 @@ def steering(case: Case, true: Collection[str], *, prunes: bool) -> int:
             branch = (cig[x] for x in (id_, *nx.ancestors(cig.digraph, id_)))
             if not any(vertex in true for x in branch for vertex in x.vertices):
                 cig = edits.prune(cig, id_).cig
-        cig = step(replace(case, cig=cig), OfflineReasoner(), next(iter(cig.queue), None))
+        cig = advance(replace(case, cig=cig), OfflineReasoner(), next(iter(cig.queue), None)).cig
     return PATIENCE + 1

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from core.cig.iteration import DEFAULT_ITERATIONS
+from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
 from core.words import counted, dollars
@@ -114,7 +115,7 @@ def _print(results: "Results") -> None:
         return f"{it.mean * 100:5.1f} ({it.low * 100:.1f}-{it.high * 100:.1f})" if it else "    -"
 
     levels = results.levels
-    table = [["", *(f"{level.capitalize()} ({it.issues:,})" for level, it in levels.items())]]
+    table = [["", *(f"{LEVEL_NAMES[level]} ({it.issues:,})" for level, it in levels.items())]]
     table += [
         [name, *(cell(it.metrics.get(key)) for it in levels.values())]
         for key, name in METRICS.items()

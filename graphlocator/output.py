@@ -15,6 +15,7 @@ from rich.tree import Tree
 from core import progress
 from core.cig.exploration import Exploration
 from core.cig.graph import ROOT, Cig
+from core.cig.ranking import LEVEL_NAMES
 from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
@@ -82,7 +83,7 @@ def print_list(explorations: list[Exploration], as_json: bool) -> None:
 
 def print_index(snapshot: Snapshot, rdfs: Rdfs, as_json: bool) -> None:
     if as_json:
-        return print_json(index_document(snapshot, rdfs) | {"rev": snapshot.rev})
+        return print_json(index_document(snapshot, rdfs))
     edges = counted(len(rdfs.edge_table.sources), "edge")
     place = snapshot.source + (f" at {snapshot.rev[:12]}" if snapshot.rev else "")
     lines = [f"{place}: {counted(rdfs.file_count, 'file')}, {len(rdfs):,} vertices, {edges}."]
@@ -106,7 +107,7 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
     console.print(_causes(step.cig, ROOT, Tree(Text(explorer.exploration.title, "bold")), set()))
     for level, locations in step.ranking.levels.items():
         if locations:
-            console.print(f"\n{level.capitalize()} (* marks the answer)", style="bold")
+            console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
         for at, location in enumerate(locations):
             if location.in_answer or at < LOCATIONS_SHOWN:
                 mark = "*" if location.in_answer else " "

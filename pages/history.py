@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.cig.exploration import Exploration
+from core.cig.exploration import LONGEST_TITLE, Exploration
 from core.errors import UserError
 from core.rdfs.sources.naming import label
 from core.words import counted
@@ -15,7 +15,7 @@ store = workspace().explorations
 
 @st.dialog("Rename")
 def _rename(exploration: Exploration) -> None:
-    title = st.text_input("Name", exploration.title, max_chars=200)
+    title = st.text_input("Name", exploration.title, max_chars=LONGEST_TITLE)
     if st.button("Save", type="primary"):
         try:
             store.rename(exploration.id, title)

@@ -15,13 +15,13 @@ _USAGE = ("input_tokens", "output_tokens", "cost")
 
 def exploration_document(explorer: "Explorer") -> dict[str, object]:
     cig, spent = explorer.cig, explorer.spent
-    levels = (explorer.step.ranking if explorer.step else Ranking()).levels.items()
+    ranking = explorer.step.ranking if explorer.step else Ranking()
     return {
         "exploration": explorer.exploration.id,
         "steps": explorer.iterations,
         "usage": {name: getattr(spent, name) for name in _USAGE},
-        "answer": {level: [at.id for at in found if at.in_answer] for level, found in levels},
-        "ranking": {level: [at.id for at in found] for level, found in levels},
+        "answer": ranking.answer,
+        "ranking": ranking.ids,
         "cig": {
             "root": ROOT,
             "sub_issues": [
@@ -45,6 +45,7 @@ def exploration_document(explorer: "Explorer") -> dict[str, object]:
 def index_document(snapshot: Snapshot, rdfs: Rdfs) -> dict[str, object]:
     return {
         "source": snapshot.source,
+        "rev": snapshot.rev,
         "snapshot": snapshot.id,
         "files": rdfs.file_count,
         "vertices": len(rdfs),

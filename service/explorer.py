@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from core.cig import edits
-from core.cig.exploration import Exploration
+from core.cig.exploration import Exploration, title_for
 from core.cig.graph import Cig
 from core.cig.iteration import choose, merge, observe, propose
 from core.cig.proposal import Case, Reasoner
@@ -17,8 +17,6 @@ from core.cig.transcript import Exchange, Prompt, ReplyNeededError, Transcript, 
 from core.errors import UserError
 from core.progress import Progress, silent
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.report import title_of
-from core.words import clipped
 from service.issues import clean_issue
 from service.reasoning import Choice, Limits, ReasonerKind
 from service.shown import keep_what_is_shown
@@ -26,7 +24,6 @@ from service.workspace import Workspace
 from storage.contents import Contents
 
 OFFLINE = OfflineReasoner()
-LONGEST_TITLE = 200
 
 
 def new_token() -> str:
@@ -48,8 +45,7 @@ def start(
     issue = clean_issue(issue)
     explorations = workspace.explorations
     snapshot, _ = workspace.repositories.open(source, progress, rev)
-    title = clipped(title_of(issue), LONGEST_TITLE)
-    exploration = Exploration(new_id(), title, issue, snapshot, datetime.now(UTC))
+    exploration = Exploration(new_id(), title_for(issue), issue, snapshot, datetime.now(UTC))
     explorations.create(exploration)
     return Explorer(workspace, exploration, None)
 

@@ -4,6 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from core.cig.steps import Snapshot
+from core.retrieval.report import title_of
+from core.words import clipped
+
+LONGEST_TITLE = 200
 
 
 @dataclass(frozen=True)
@@ -20,3 +24,7 @@ class Exploration:
     def matches(self, query: str) -> bool:
         text = " ".join([self.id, self.title, self.issue, self.snapshot.source]).casefold()
         return all(word in text for word in query.casefold().split())
+
+
+def title_for(issue: str) -> str:
+    return clipped(title_of(issue), LONGEST_TITLE)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.cig.graph import ROOT, Cig, Role
+from core.cig.graph import ROOT, Cig
 
 AT_REST = 14
 
@@ -23,7 +23,7 @@ def unfolded(
             way.append(strongest.effect)
         return way
 
-    answer = [x.id for x in cig.live_sub_issues if any(m.role is Role.CHANGE for m in x.mappings)]
+    answer = [x.id for x in cig.live_sub_issues if x.must_change]
     for id_ in recent:
         shown.update(way_from(id_))
     for id_ in (*answer, *cig.queue[:3], *cig.by_id):

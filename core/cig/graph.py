@@ -60,6 +60,10 @@ class SubIssue:
     def vertices(self) -> list[str]:
         return [mapping.vertex.id for mapping in self.mappings]
 
+    @property
+    def must_change(self) -> bool:
+        return any(mapping.role is Role.CHANGE for mapping in self.mappings)
+
 
 @dataclass(frozen=True)
 class CausalEdge:
@@ -126,7 +130,7 @@ class Cig:
 
     @property
     def has_answer(self) -> bool:
-        return any(m.role is Role.CHANGE for x in self.live_sub_issues for m in x.mappings)
+        return any(sub_issue.must_change for sub_issue in self.live_sub_issues)
 
     def is_live(self, edge: CausalEdge) -> bool:
         return edge.cause in self.live and edge.effect in self.live
@@ -192,3 +196,7 @@ class Cig:
 
     def would_cycle(self, cause: str, effect: str) -> bool:
         return nx.has_path(self.digraph, effect, cause)
+
+
+def spoken(id_: str) -> str:
+    return "the issue" if id_ == ROOT else id_

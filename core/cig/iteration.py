@@ -12,13 +12,19 @@ from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Status, SubIssue
 from core.cig.neighbourhood import neighbours
 from core.cig.proposal import Case, Observation, Proposal, Reasoner
 from core.cig.steps import Change, Draft, Kind
+from core.cig.summaries import summary_of
 from core.errors import UserError
-from core.words import counted, listed
 
 DEFAULT_ITERATIONS = 20
 # A hub with thousands of users must not flood a prompt or a picture.
 MOST_OBSERVED = 24
 MOST_LEADS = 150
+
+
+def advance(case: Case, reasoner: Reasoner, chosen: str | None) -> Change:
+    """The last three parts with no pause between them, where there is only one branch."""
+    draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
+    return merge(case.cig, propose(case, draft, reasoner), len(case.cig.sub_issues) + 1)
 
 
 def choose(cig: Cig, out_of_turn: str | None = None) -> str:
@@ -70,7 +76,7 @@ def merge(cig: Cig, draft: Draft, first_number: int) -> Change:
     after = replace(grown, sub_issues=sub_issues, leads=_best(cig.leads + proposal.leads))
     return Change(
         kind=Kind.SEARCH if draft.chosen is None else Kind.ITERATION,
-        summary=_summary(cig, draft, [after[id_] for id_ in added]),
+        summary=summary_of(cig, draft, [after[id_] for id_ in added]),
         cig=after,
         author=draft.reasoner,
         subject=draft.chosen,
@@ -136,25 +142,3 @@ def _revised(cig: Cig, sub_issue: SubIssue, proposal: Proposal, chosen: str | No
 def _best(leads: tuple[Lead, ...]) -> tuple[Lead, ...]:
     newest = {(lead.vertex.id, lead.via): lead for lead in leads}
     return tuple(sorted(newest.values(), key=lambda lead: -lead.score)[:MOST_LEADS])
-
-
-def _summary(before: Cig, draft: Draft, added: list[SubIssue]) -> str:
-    if draft.chosen is None or draft.observation is None:
-        again = " again" if before.sub_issues else ""
-        return f"searched{again} for the symptoms and found {len(added) or 'none'}."
-    turn = "" if before.queue[:1] == [draft.chosen] else " out of turn"
-    expanded = f"expanded {draft.chosen} (Ψ {before.influence(draft.chosen):.2f}){turn}"
-    observed = {neighbour.vertex.id for neighbour in draft.observation.neighbours}
-    if unticked := draft.observation.unticked:
-        expanded += f" without the {len(unticked)} that you unticked"
-    if not observed:
-        return f"{expanded}, which has no neighbours left to look at."
-    kept = observed.intersection(id_ for sub_issue in added for id_ in sub_issue.vertices)
-    left_out = draft.observation.left_out
-    looked = f"the best {len(observed)} of " if left_out else ""
-    looked += counted(len(observed) + left_out, "neighbour")
-    rejected = [sub_issue.id for sub_issue in added if sub_issue.pruned]
-    review = f" You rejected {listed(rejected)}." if rejected else ""
-    others = [sub_issue.id for sub_issue in added if observed.isdisjoint(sub_issue.vertices)]
-    also = f" It added {listed(others)} from further away." if others else ""
-    return f"{expanded}, looked at {looked} and kept {len(kept) or 'none'}.{also}{review}"

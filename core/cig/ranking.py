@@ -9,6 +9,7 @@ from core.cig.graph import ROOT, CausalEdge, Cig, Role, Verdict
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex
 
 RANKING_LENGTH = 20
+LEVEL_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}  # for people
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,21 @@ class Ranking:
     def levels(self) -> dict[str, tuple[Location, ...]]:
         return {"files": self.files, "modules": self.modules, "functions": self.functions}
 
+    @property
+    def ids(self) -> dict[str, list[str]]:
+        return {level: [it.id for it in found] for level, found in self.levels.items()}
+
+    @property
+    def answer(self) -> dict[str, list[str]]:
+        levels = self.levels.items()
+        return {level: [it.id for it in found if it.in_answer] for level, found in levels}
+
 
 def rank(cig: Cig) -> Ranking:
-    candidates = sorted(_candidates(cig), key=lambda found: _order(cig, found))
-    best = list({found.id: found for found in candidates[::-1]}.values())
-    best.sort(key=lambda found: _order(cig, found))
+    by_vertex: dict[str, Location] = {}
+    for found in sorted(_candidates(cig), key=lambda found: _order(cig, found)):
+        by_vertex.setdefault(found.id, found)
+    best = list(by_vertex.values())
     return Ranking(
         files=_level(cig, best, lambda vertex: None if vertex.type in FOLDERS else vertex.path),
         modules=_level(cig, best, lambda vertex: vertex.module),

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import networkx as nx
 
-from core.cig.graph import ROOT, CausalEdge, Cig, Mapping, Role, SubIssue, Verdict
+from core.cig.graph import ROOT, CausalEdge, Cig, Mapping, Role, SubIssue, Verdict, spoken
 from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.rdfs.model import Vertex
@@ -39,7 +39,8 @@ def reword(cig: Cig, id_: str, text: str) -> Change:
 
 
 def link(cig: Cig, cause: str, effect: str, psi: float) -> Change:
-    _check(cig, cause, effect)
+    for id_ in (cause, *{effect} - {ROOT}):
+        cig[id_]  # says which ids there are
     if cig.digraph.has_edge(cause, effect):
         raise UserError(f"{cause} already causes {spoken(effect)}. Change its ψ instead.")
     if cig.would_cycle(cause, effect):
@@ -113,15 +114,6 @@ def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
             f"Merge {between} first."
         )
     return Change(Kind.MERGE, f"merged {duplicate} into {into}.", after, subject=into)
-
-
-def spoken(id_: str) -> str:
-    return "the issue" if id_ == ROOT else id_
-
-
-def _check(cig: Cig, cause: str, effect: str) -> None:
-    for id_ in (cause, *[effect] * (effect != ROOT)):
-        cig[id_]  # says which ids there are
 
 
 def _edge(cause: str, effect: str, psi: float) -> CausalEdge:

@@ -55,11 +55,17 @@ def score(answer: Collection[str], ranked: Sequence[str], true: Collection[str])
 
 
 def measure(ranking: Ranking, truth: Truth) -> dict[str, Scores]:
-    """By level. A level with no true location is left out."""
+    return by_level(ranking.answer, ranking.ids, truth)
+
+
+def by_level(
+    answer: Mapping[str, list[str]], ranked: Mapping[str, list[str]], truth: Truth
+) -> dict[str, Scores]:
+    """A level with no true location is left out."""
     return {
-        level: score([it.id for it in found if it.in_answer], [it.id for it in found], true)
-        for level, found in ranking.levels.items()
-        if (true := truth.levels[level])
+        level: score(answer.get(level, []), ranked.get(level, []), true)
+        for level, true in truth.levels.items()
+        if true
     }
 
 

@@ -15,8 +15,8 @@ from core.rdfs.model import (
     Problem,
     Vertex,
     VertexType,
+    bare_name,
     is_test_path,
-    last_name,
     snippet,
 )
 from core.rdfs.postings import Flags, Ints, Postings
@@ -89,7 +89,7 @@ class Rdfs:
             if id_ in self.catalogue.digests:
                 found[id_.rpartition("/")[2]].append(position)
             else:
-                found[last_name(id_.rpartition("::")[2])].append(position)
+                found[bare_name(id_)].append(position)
         return dict(found)
 
     @cached_property

@@ -64,6 +64,11 @@ def last_name(qualified_name: str) -> str:
     return qualified_name.partition("(")[0].rpartition(".")[2]
 
 
+def bare_name(id_: str) -> str:
+    """`add`, for `Cart.java::Cart.add(Item,int)`."""
+    return last_name(id_.rpartition("::")[2])
+
+
 def vertex_id(path: str, qualified_name: str) -> str:
     return f"{path}::{qualified_name}" if qualified_name else path
 

@@ -1,7 +1,6 @@
-"""The inverted index over the vertices' text, and BM25 on it."""
+"""The inverted index over the vertices' text."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,10 +11,6 @@ from core.rdfs.terms import Term
 Ints = NDArray[np.integer]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
-
-# BM25's customary constants.
-SATURATION = 1.2
-LENGTH_PENALTY = 0.75
 
 
 @dataclass(frozen=True)
@@ -50,26 +45,5 @@ class Postings:
         return self.vertices[run], self.counts[run]
 
     def rarity(self, term: Term) -> float:
-        return _idf(len(self.holders(term)[0]), len(self.lengths))
-
-    def bm25(self, query: Mapping[Term, float], groups: Ints | None = None) -> Floats:
-        """A score for each vertex; with `groups`, the score of its whole group's text."""
-        size = len(self.lengths)
-        lengths = self.lengths if groups is None else np.bincount(groups, self.lengths, size)
-        documents = max(int(np.count_nonzero(lengths)), 1)
-        mean = max(float(lengths.sum()) / documents, 1)
-        damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * lengths / mean)
-        scores = np.zeros(size)
-        for term, weight in query.items():
-            holders, held = self.holders(term)
-            counts: Floats = held.astype(float)
-            if groups is not None:
-                holders, group = np.unique(groups[holders], return_inverse=True)
-                counts = np.bincount(group, counts).astype(float)
-            gain = weight * _idf(len(holders), documents) * (SATURATION + 1)
-            scores[holders] += gain * counts / (counts + damping[holders])
-        return scores if groups is None else scores[groups]
-
-
-def _idf(holders: int, documents: int) -> float:
-    return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
+        holders = len(self.holders(term)[0])
+        return math.log(1 + (len(self.lengths) - holders + 0.5) / (holders + 0.5))

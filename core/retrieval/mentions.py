@@ -8,10 +8,10 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import FUNCTIONS, VertexType
+from core.rdfs.model import FUNCTIONS, VertexType, bare_name
 from core.rdfs.terms import IDENTIFIER
 from core.retrieval.report import Report
-from core.retrieval.structure import bare_name, file_name
+from core.retrieval.structure import file_name
 from core.retrieval.traces import Frame
 
 MOST_FRAMES = 200
@@ -58,7 +58,7 @@ def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
 
     def by_name(names: Iterable[str]) -> dict[int, float]:
         parts = dict.fromkeys(part for name in names for part in name.split("."))
-        return shared(_called(rdfs, part) for part in parts)
+        return shared(rdfs.by_name.get(part, []) for part in parts)
 
     pairs = {pair for name in report.names for pair in pairwise(name.split("."))}
     qualified = shared(_members(rdfs, *pair) for pair in sorted(pairs))
@@ -84,10 +84,6 @@ def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
     )
 
 
-def _called(rdfs: Rdfs, name: str) -> list[int]:
-    return rdfs.by_name.get(name, [])
-
-
 def _members(rdfs: Rdfs, holder: str, name: str) -> list[int]:
     """What `holder.name` means. The holder is a class, a module or a package."""
     containers, ids = rdfs.vertex_table.containers, rdfs.ids
@@ -99,7 +95,7 @@ def _members(rdfs: Rdfs, holder: str, name: str) -> list[int]:
         # Go names a function by its package, which is the folder.
         return PurePosixPath(id_).parent.name if id_.endswith(".go") else file_name(id_)
 
-    candidates = (*_called(rdfs, name), *rdfs.by_name.get(f"{name}.py", ()))
+    candidates = (*rdfs.by_name.get(name, ()), *rdfs.by_name.get(f"{name}.py", ()))
     return [at for at in candidates if holder_of(at) == holder]
 
 

@@ -7,11 +7,11 @@ from functools import cache
 import numpy as np
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import FUNCTIONS
+from core.rdfs.model import FUNCTIONS, bare_name
 from core.rdfs.postings import Floats, Ints
 from core.rdfs.terms import IDENTIFIER, stems, term
 from core.retrieval.report import Report
-from core.retrieval.structure import Signals, bare_name, file_name, structure_of
+from core.retrieval.structure import Signals, file_name, structure_of
 from core.retrieval.words import scaled, stems_in
 
 SHORTLIST = 100

@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import FOLDERS, VertexType
+from core.rdfs.model import FOLDERS, VertexType, bare_name
 from core.rdfs.postings import Flags, Floats, Ints
 from core.rdfs.terms import IDENTIFIER
 from core.retrieval.mentions import Mentions, find_mentions
 from core.retrieval.reading import SHORTLIST, read_closely
 from core.retrieval.report import Report, read_report
 from core.retrieval.signals import measure
-from core.retrieval.structure import Signals, bare_name, structure_of
+from core.retrieval.structure import Signals, structure_of
 from core.retrieval.weights import Weights, fitted_weights, shares, weigh
 from core.retrieval.words import Words
 

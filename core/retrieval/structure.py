@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from core.rdfs.graph import EDGE_TYPES, Rdfs
-from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType, last_name
+from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType
 from core.rdfs.postings import Flags, Floats, Ints
 
 Signals = dict[str, Floats]
@@ -51,11 +51,6 @@ def structure_of(rdfs: Rdfs) -> Structure:
     if rdfs not in _known:
         _known[rdfs] = _survey(rdfs)
     return _known[rdfs]
-
-
-def bare_name(id_: str) -> str:
-    """`add`, for `Cart.java::Cart.add(Item,int)`."""
-    return last_name(id_.rpartition("::")[2])
 
 
 def file_name(path: str) -> str:

@@ -8,11 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.postings import LENGTH_PENALTY, SATURATION, Floats, Ints
+from core.rdfs.postings import Floats, Ints
 from core.rdfs.terms import IDENTIFIER, stems, term
 
 MOST_STEMS = 600
 MOST_TOPICS = 20
+# BM25's customary constants.
+SATURATION = 1.2
+LENGTH_PENALTY = 0.75
 
 
 def stems_in(text: str) -> Counter[str]:

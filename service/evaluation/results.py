@@ -11,7 +11,7 @@ import msgspec
 
 from core.cig.transcript import Usage
 from core.errors import UserError
-from core.evaluation.metrics import METRICS, Scores, Summary, score, summarise
+from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
 from core.evaluation.truth import LEVELS, Truth
 from service.issues import decode_text
 
@@ -42,11 +42,7 @@ class Outcome:
         """By level. A failed row is a miss wherever it has, or may have, a true location."""
         if self.truth is None:
             return {level: dict.fromkeys(METRICS, 0.0) for level in LEVELS}
-        return {
-            level: score(self.answer.get(level, []), self.ranking.get(level, []), true)
-            for level, true in self.truth.levels.items()
-            if true
-        }
+        return by_level(self.answer, self.ranking, self.truth)
 
 
 @dataclass(frozen=True)

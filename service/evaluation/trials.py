@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from time import perf_counter
 
-from core.cig.exploration import Exploration
+from core.cig.exploration import Exploration, title_for
 from core.cig.graph import Cig
-from core.cig.iteration import choose, merge, observe, propose
+from core.cig.iteration import advance, choose
 from core.cig.proposal import Case
 from core.cig.ranking import rank
-from core.cig.steps import Draft, Snapshot, Step
+from core.cig.steps import Snapshot, Step
 from core.cig.transcript import Transcript, Usage
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
@@ -23,16 +23,12 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.sources.naming import remote_in
 from core.rdfs.sources.remotes import without_credentials
 from core.retrieval.relevance import retrieve
-from core.retrieval.report import title_of
-from core.words import clipped
 from service.evaluation.datasets import Row
 from service.evaluation.packing import pack
 from service.evaluation.results import Outcome
 from service.faults import explained
 from service.reasoning import Choice
 from service.workspace import Workspace
-
-LONGEST_TITLE = 200
 
 
 @dataclass(frozen=True)
@@ -52,7 +48,7 @@ class Report:
 
 
 def unanswered(row: Row, error: str | None) -> Outcome:
-    title = clipped(title_of(row.issue), LONGEST_TITLE) if row.issue else ""
+    title = title_for(row.issue)
     return Outcome(row.id, title, without_credentials(row.source), row.rev, error=error)
 
 
@@ -73,13 +69,8 @@ def attempt(trial: Trial, progress: Progress = silent) -> Report:
             started = perf_counter()
             for step in explore(row.issue, snapshot, rdfs, trial.choice, progress):
                 steps.append(step)
-        levels = steps[-1].ranking.levels.items()
-        outcome = replace(
-            outcome,
-            answer={level: [it.id for it in found if it.in_answer] for level, found in levels},
-            ranking={level: [it.id for it in found] for level, found in levels},
-            seconds=round(perf_counter() - started, 3),
-        )
+        ranking, seconds = steps[-1].ranking, round(perf_counter() - started, 3)
+        outcome = replace(outcome, answer=ranking.answer, ranking=ranking.ids, seconds=seconds)
     except Exception as error:
         said = str(error) if isinstance(error, UserError) else f"Something went wrong ({error!r})."
         said, key = without_credentials(said), trial.choice.settings.api_key
@@ -103,8 +94,7 @@ def explore(
         chosen = choose(cig) if number else None
         progress(f"Expanding {chosen}" if chosen else "Searching for symptoms", None)
         case = Case(issue, relevance, cig, transcript=Transcript(progress=progress))
-        draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
-        change = merge(cig, propose(case, draft, reasoner), len(cig.sub_issues) + 1)
+        change = advance(case, reasoner, chosen)
         yield Step(
             number, number - 1 if number else None, snapshot, number, change, rank(change.cig)
         )

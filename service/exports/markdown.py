@@ -5,9 +5,8 @@ import re
 import networkx as nx
 
 from core.cig.branches import line_to
-from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict
+from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, spoken
 from core.cig.mermaid import flowchart, portable
-from core.cig.restructuring import spoken
 from core.cig.steps import PERSON
 from core.rdfs.sources.naming import label
 from core.words import listed

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.evaluation.metrics import METRICS
 from core.rdfs.sources.naming import label
@@ -16,7 +17,6 @@ from ui.waiting import watch
 
 MOST_ROWS_SHOWN = 100
 REFRESH_SECONDS = 2
-_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}
 
 
 def _is_missed(row: Outcome) -> bool:
@@ -82,7 +82,7 @@ def _results(id_: str, store: Evaluations) -> None:
         "evaluate_summary",
         results=results,
         metrics=METRICS,
-        names=_NAMES,
+        names=LEVEL_NAMES,
         is_running=is_running(id_),
     )
     if not results.rows:
@@ -110,7 +110,7 @@ def _results(id_: str, store: Evaluations) -> None:
         rows=rows[:MOST_ROWS_SHOWN],
         more=len(rows[MOST_ROWS_SHOWN:]),
         label=label,
-        names=_NAMES,
+        names=LEVEL_NAMES,
     )
 
 

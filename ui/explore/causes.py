@@ -8,7 +8,7 @@ import streamlit as st
 from streamlit_mermaid import st_mermaid
 
 from core.cig.folding import AT_REST, unfolded
-from core.cig.graph import ROOT, Cig, Role, Status
+from core.cig.graph import ROOT, Cig, Status
 from core.cig.mermaid import flowchart
 from service.templates import render
 from ui.explore.desk import Desk
@@ -94,7 +94,7 @@ def _tags(cig: Cig, id_: str) -> list[str]:
     if id_ == ROOT:
         return ["issue"]
     status = cig.status(id_)
-    must_change = id_ in cig.live and any(m.role is Role.CHANGE for m in cig[id_].mappings)
+    must_change = id_ in cig.live and cig[id_].must_change
     is_next = status is Status.QUEUED and cig.queue[0] == id_
     is_cleared = id_ in cig.live and cig.ruled_out.issuperset(cig[id_].vertices)
     return [status.value, *["cleared"] * is_cleared, *["next"] * is_next, *["change"] * must_change]

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from core.cig import edits, restructuring
-from core.cig.graph import ROOT, Cig, Role, SubIssue
+from core.cig.graph import ROOT, Cig, Role, SubIssue, spoken
 from core.cig.steps import Change
 from core.errors import UserError
 from core.rdfs.model import Vertex
@@ -33,7 +33,7 @@ def edges(desk: Desk, sub_issue: SubIssue) -> None:
     for edge in cig.effects(cause):
         effect = edge.effect
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            psi = _psi(f"ψ to {restructuring.spoken(effect)}", edge.psi)
+            psi = _psi(f"ψ to {spoken(effect)}", edge.psi)
             reweigh = partial(edits.reweigh, cause=cause, effect=effect, psi=psi)
             unlink = partial(restructuring.unlink, cause=cause, effect=effect)
             _offer(desk, "Set ψ", reweigh, of=effect)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.evaluation.metrics import measure
 from service.demos import bundled_demo
@@ -10,8 +11,6 @@ from service.issues import decode_text
 from ui.explore.desk import Desk
 from ui.panels import notice, panel
 from ui.resources import host
-
-_LEVELS = {"Functions": "functions", "Classes": "modules", "Files": "files"}
 
 
 @st.dialog("The real fix", width="medium")
@@ -52,11 +51,15 @@ def _attaching(desk: Desk) -> None:
 
 def _attached(desk: Desk) -> None:
     exploration, store = desk.explorer.exploration, desk.explorer.workspace.explorations
-    offered = [name for name, level in _LEVELS.items() if desk.truth.levels[level]]
-    chosen = st.segmented_control(
-        "Level", offered, default=offered[0], required=True, label_visibility="collapsed"
+    offered = [level for level, ids in desk.truth.levels.items() if ids][::-1]
+    level = st.segmented_control(
+        "Level",
+        offered,
+        format_func=LEVEL_NAMES.__getitem__,
+        default=offered[0],
+        required=True,
+        label_visibility="collapsed",
     )
-    level = _LEVELS[chosen]
     steps = [store.step(exploration.id, marker.number) for marker in desk.line]
     panel(
         "fix",

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from core.cig.ranking import LEVEL_NAMES
 from ui.explore.desk import Desk
 from ui.panels import panel
 
@@ -22,6 +23,7 @@ def show_locations(desk: Desk) -> None:
         "locations",
         on_pick=pick,
         level=level,
+        names=LEVEL_NAMES,
         step=desk.step.number,
         locations=levels[level],
         truth=desk.truth,
