@@ -1,11 +1,9 @@
-from dataclasses import replace
-
 import pytest
 
 from core.cig import edits
-from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
+from core.cig.graph import ROOT, Role
 from core.cig.iteration import MOST_OBSERVED
-from core.cig.steps import Change, Kind
+from core.cig.restructuring import add, map_vertex, reword, unmap_vertex
 from core.retrieval.relevance import retrieve
 from service.explorer import start
 from tests.support import SHARE, TOTAL, finished, write
@@ -198,12 +196,21 @@ def test_not_here_passes_the_suspicion_on(searched):
     assert score_of(cleared, cause) > 2 * score_of(plain, cause)
 
 
-def test_a_score_that_the_person_gave_is_not_revised(searched):
+@pytest.mark.parametrize("text", ["It rounds down.", "share_of uses the wrong rounding."])
+def test_a_score_that_the_person_gave_is_not_revised(searched, text):
     vertex = searched.cig.vertices[SHARE]
-    picked = SubIssue("S9", "It rounds down.", (Mapping(vertex, Role.CHANGE, 0.9),))
+    added = searched.add(
+        "add", lambda cig, id_: add(cig, id_, vertex, text, ROOT, 0.1, Role.CHANGE)
+    )
+    assert score_of(added.iterate("step"), SHARE) == 0.9
 
-    def add(cig):
-        grown = replace(cig, sub_issues=(*cig.sub_issues, picked))
-        return Change(Kind.ADD, "", replace(grown, edges=(*cig.edges, CausalEdge("S9", ROOT, 0.1))))
 
-    assert score_of(searched.edit("add", add).iterate("step"), SHARE) == 0.9
+def test_other_words_change_no_score(searched):
+    reworded = searched.edit("reword", lambda cig: reword(cig, "S1", "The total is off."))
+    assert finished(reworded).step.ranking == finished(searched).step.ranking
+
+
+def test_evidence_goes_with_the_code_that_it_is_about(searched):
+    cig = map_vertex(searched.cig, "S1", searched.cig.vertices[SHARE], Role.CHANGE).cig
+    assert unmap_vertex(cig, "S1", SHARE).cig["S1"].evidence == cig["S1"].evidence != ()
+    assert unmap_vertex(cig, "S1", TOTAL).cig["S1"].evidence == ()

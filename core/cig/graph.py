@@ -51,7 +51,7 @@ class SubIssue:
     id: str
     text: str
     mappings: tuple[Mapping, ...]
-    evidence: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()  # for the first mapping. Only the offline reasoner gives any.
     expanded: bool = False
     pruned: bool = False
     reworded: bool = False  # by the person, so no reasoner restates it

@@ -79,7 +79,8 @@ def unmap_vertex(cig: Cig, id_: str, vertex: str) -> Change:
         raise UserError(f"{id_} does not map {vertex}.")
     if not kept:
         raise UserError(f"That is {id_}'s only code. Map other code first, or prune it.")
-    after = cig.with_sub_issue(replace(cig[id_], mappings=kept))
+    evidence = cig[id_].evidence if kept[0] == cig[id_].mappings[0] else ()
+    after = cig.with_sub_issue(replace(cig[id_], mappings=kept, evidence=evidence))
     if cig.verdicts.get(vertex) is Verdict.CONFIRMED and vertex not in after.mapped:
         after = _unjudged(after, cig.vertices[vertex], Role.EXPLAINS)
     return Change(Kind.UNMAP, f"took {cig.vertices[vertex].name} off {id_}.", after, subject=id_)

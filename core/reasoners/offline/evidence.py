@@ -30,20 +30,11 @@ _RELATIONS = {
     (EdgeType.IMPORTED_BY, True): "is imported by",
     (EdgeType.IMPORTED_BY, False): "imports",
 }
-_OPENINGS = (
-    *_RELATIONS.values(),
-    *("is reached through", "is overridden by", "overrides", "may be used by", "may use"),
-    *("is named in", "has a name that", "is where the traceback", "is in the traceback"),
-    *("holds a", "shares “", "belongs to", "lies in a file", "is among the closest"),
-)
 
 
 def is_own(sub_issue: SubIssue) -> bool:
     """Whether this reasoner wrote it. A model's or a person's scores are not its to revise."""
-    if len(sub_issue.mappings) != 1:
-        return False
-    name = sub_issue.mappings[0].vertex.name
-    return sub_issue.text.startswith(tuple(f"{name} {opening}" for opening in _OPENINGS))
+    return bool(sub_issue.evidence) and len(sub_issue.mappings) == 1
 
 
 def for_symptom(case: Case, vertex: Vertex) -> list[str]:

@@ -75,7 +75,7 @@ class _Growth:
 
     def add(self, vertex: Vertex, effect: str, sentences: list[str]) -> None:
         mapping = Mapping(vertex, Role.EXPLAINS, self._scores([vertex.id])[vertex.id])
-        new = SubIssue(f"new {vertex.id}", sentences[0], (mapping,), tuple(sentences[1:]))
+        new = SubIssue(f"new {vertex.id}", sentences[0], (mapping,), tuple(sentences))
         self._new[vertex.id] = new
         self._edges.append(CausalEdge(new.id, effect, self._psi(vertex.id)))
 
