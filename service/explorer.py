@@ -203,7 +203,7 @@ class Explorer:
             draft = replace(draft, observation=saved.observation, exchanges=exchanges)
         if draft.chosen and draft.observation is None:
             draft = replace(draft, observation=observe(case, draft.chosen))
-        if reasoner.name != OFFLINE.name:  # which answers sooner than the draft would be saved
+        if not isinstance(reasoner, OfflineReasoner):  # which answers sooner than a draft is saved
             self._save(draft)
 
         def keep(exchanges: tuple[Exchange, ...]) -> None:

@@ -22,7 +22,7 @@ _CONDUCTANCE = {
     (EdgeType.IMPORTED_BY, True): 0.1,
     (EdgeType.IMPORTED_BY, False): 0.05,
 }
-GUESSED = 0.5
+GUESSED = 0.5  # what an edge conducts that is a guess from a name
 OTHER_FILE = 0.5
 # The root flattens relevance, since a cause is often code that the report has no words for.
 RELEVANCE_POWER = 0.5

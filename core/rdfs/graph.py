@@ -60,6 +60,18 @@ class EdgeTable:
     certain: Flags
     by_target: Ints  # the rows again, sorted by target
 
+    def leaving(self, position: int) -> slice:
+        return slice(*self.sources.searchsorted(_bounds(position)))
+
+    def entering(self, position: int) -> Ints:
+        run = slice(*self.targets.searchsorted(_bounds(position), sorter=self.by_target))
+        return self.by_target[run]
+
+
+def _bounds(position: int) -> Ints:
+    """In the columns' own type, or each search would convert a whole column."""
+    return np.array([position, position + 1], dtype=np.int32)
+
 
 @dataclass(frozen=True, eq=False)
 class Rdfs:
@@ -161,11 +173,8 @@ class Rdfs:
 
     def edges_at(self, id_: str) -> list[Edge]:
         """The edges that leave or enter a vertex."""
-        table = self.edge_table
-        bounds = np.array([0, 1], dtype=np.int32) + self.positions[id_]
-        leaving = slice(*table.sources.searchsorted(bounds))
-        entering = slice(*table.targets.searchsorted(bounds, sorter=table.by_target))
-        return self.edges(leaving) + self.edges(table.by_target[entering])
+        table, position = self.edge_table, self.positions[id_]
+        return self.edges(table.leaving(position)) + self.edges(table.entering(position))
 
     def neighbourhood(self, ids: Iterable[str]) -> "nx.MultiDiGraph[str]":
         """The vertices `ids` and all that is one hop from them. Each edge carries its `edge`."""

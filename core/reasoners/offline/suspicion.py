@@ -8,6 +8,7 @@ import networkx as nx
 import numpy as np
 
 from core.cig.graph import ROOT, Verdict
+from core.cig.neighbourhood import GUESSED
 from core.cig.proposal import Case
 from core.cig.ranking import corrections
 from core.rdfs.postings import Floats, Ints
@@ -20,7 +21,6 @@ CANDIDATES = 400
 # Of what a function carries, the part that goes on to what it uses.
 # A variable, such as a dispatch table, does nothing itself and passes on all.
 PASSED_ON = 0.7
-GUESSED = 0.5  # what an edge conducts that is a guess from a name
 CONFIRMED = 0.5  # what code that the person confirmed carries
 SLIGHT = 0.003  # a flow that begins to matter
 EVIDENT = 0.2  # a share that gets code mapped with no chain to it

@@ -1,0 +1,117 @@
+"""Gathers what one step adds to the CIG into a proposal."""
+
+from collections.abc import Iterable
+
+from core.cig.graph import ROOT, CausalEdge, Lead, Mapping, Role, SubIssue
+from core.cig.proposal import RETRIEVED, Case, Proposal
+from core.rdfs.model import FUNCTIONS, Vertex
+from core.reasoners.offline import evidence
+from core.reasoners.offline.answer import roles_in
+from core.reasoners.offline.suspicion import Suspicion
+from core.reasoners.offline.uses import lies_behind, positions_of, used_by
+from core.retrieval.relevance import highest, rounded
+
+HINTED = 0.5  # the least score of code that a hint names
+# A symptom needs this share of the best one beside it.
+SYMPTOM_SHARE = 0.05
+# A weaker match than this waits for a chain to reach it, if one can in so many uses.
+STRONG_SHARE = 0.25
+FURTHEST_CAUSE = 3
+SECOND_EFFECT = 0.3  # of a cause's ψ, the part that an edge to a further effect gets
+
+
+class Growth:
+    def __init__(self, case: Case, suspicion: Suspicion) -> None:
+        self._case, self._suspicion = case, suspicion
+        self._hinted = _hinted(case)
+        self._new: dict[str, SubIssue] = {}  # by vertex
+        self._edges: list[CausalEdge] = []
+
+    def add(self, vertex: Vertex, effect: str, sentences: list[str]) -> None:
+        mapping = Mapping(vertex, Role.EXPLAINS, self._scores([vertex.id])[vertex.id])
+        new = SubIssue(f"new {vertex.id}", sentences[0], (mapping,), tuple(sentences))
+        self._new[vertex.id] = new
+        self._edges.append(CausalEdge(new.id, effect, self._psi(vertex.id)))
+
+    def add_symptoms(self, best: list[Vertex], most: int, waiting: Iterable[SubIssue] = ()) -> None:
+        """What a sub-issue in the queue uses is left to be found as its cause."""
+        case = self._case
+        users = [*self._new, *(id_ for sub_issue in waiting for id_ in sub_issue.vertices)]
+        scores = self._suspicion.scores(positions_of(case, (vertex.id for vertex in best)))
+        for vertex, score in zip(best, scores, strict=True):
+            if not most or score < SYMPTOM_SHARE * scores[0]:
+                break
+            is_free = vertex.id not in self._new and vertex.id not in case.cig.mapped
+            matches = case.relevance.matches[case.rdfs.positions[vertex.id]]
+            hops = 1 if score >= STRONG_SHARE * scores[0] else FURTHEST_CAUSE
+            if is_free and matches and not lies_behind(case, vertex.id, users, hops):
+                self.add(vertex, ROOT, evidence.for_symptom(case, vertex))
+                users.append(vertex.id)
+                most -= 1
+
+    def add_hinted(self) -> None:
+        """Code that a hint names is taken up at once, wherever it lies."""
+        for id_, vertex in self._hinted.items():
+            if mapped := self._case.cig.mapped.get(id_):
+                self._edges.append(CausalEdge(mapped, ROOT, self._psi(id_)))
+            elif id_ not in self._new:
+                self.add(vertex, ROOT, evidence.for_symptom(self._case, vertex))
+
+    def add_effects(self, chosen: SubIssue) -> None:
+        """Mapped code that `chosen` also uses has a second effect."""
+        cig = self._case.cig
+        used = {id_ for vertex in chosen.vertices for id_ in used_by(self._case, vertex)}
+        for other in cig.live_sub_issues:
+            shared = [m.vertex for m in other.mappings if m.vertex.id in used]
+            is_new = not cig.digraph.has_edge(other.id, chosen.id)
+            if is_new and shared and shared[0].type in FUNCTIONS:
+                psi = SECOND_EFFECT * min(self._psi(shared[0].id), cig.influence(chosen.id))
+                self._edges.append(CausalEdge(other.id, chosen.id, max(round(psi, 2), 0.01)))
+
+    def proposal(self, observed: list[tuple[Vertex, str]]) -> Proposal:
+        cig = self._case.cig
+        own = (x.vertices[0] for x in cig.live_sub_issues if evidence.is_own(x))
+        scores = self._scores([id_ for id_ in own if id_ not in cig.ruled_out])
+        for id_ in self._hinted.keys() & cig.mapped.keys():
+            scores[id_] = self._scores([id_])[id_]
+        roles = roles_in(cig, list(self._new.values()), scores)
+        leads = self._leads(observed)
+        return Proposal(tuple(self._new.values()), tuple(self._edges), roles, leads, scores)
+
+    def _leads(self, observed: list[tuple[Vertex, str]]) -> tuple[Lead, ...]:
+        """Every lead is scored anew. What it owes to a sub-issue goes if that is pruned."""
+        case, cig = self._case, self._case.cig
+        best = highest(self._suspicion.shares * case.relevance.matches, RETRIEVED).tolist()
+        retrieved = (cig.vertices.get(case.rdfs.ids[at]) or case.rdfs.vertex_at(at) for at in best)
+        earlier = [(x.vertex, x.via) for x in cig.leads if x.via in cig.live]
+        found = {
+            (vertex.id, via): vertex
+            for vertex, via in [*earlier, *observed, *((vertex, ROOT) for vertex in retrieved)]
+            if vertex.id in case.rdfs and vertex.id not in cig.ruled_out
+        }
+        scores = self._scores([id_ for id_, _ in found])
+        alone = self._scores([id_ for id_, via in found if via != ROOT], with_flow=False)
+        return tuple(
+            Lead(vertex, min(scores[id_], alone.get(id_, 1) if via == ROOT else 1), via)
+            for (id_, via), vertex in found.items()
+        )
+
+    def _scores(self, ids: list[str], *, with_flow: bool = True) -> dict[str, float]:
+        ids = [id_ for id_ in ids if id_ in self._case.rdfs]
+        scores = self._suspicion.scores(positions_of(self._case, ids), with_flow=with_flow)
+        return {
+            id_: max(rounded(score), HINTED if id_ in self._hinted else 0)
+            for id_, score in zip(ids, scores.tolist(), strict=True)
+        }
+
+    def _psi(self, id_: str) -> float:
+        psi = round(float(self._suspicion.psi(positions_of(self._case, [id_]))[0]), 2)
+        return 0.95 if id_ in self._hinted else min(max(psi, 0.01), 0.95)
+
+
+def _hinted(case: Case) -> dict[str, Vertex]:
+    positions = case.relevance.hinted.nonzero()[0].tolist()
+    vertices = [vertex for vertex in map(case.rdfs.vertex_at, positions) if vertex.type.layer > 2]
+    # `Cart.total` names the method. The class is only its address.
+    addresses = {vertex.module for vertex in vertices if vertex.module != vertex.id}
+    return {v.id: v for v in vertices if v.id not in addresses and v.id not in case.cig.ruled_out}
