@@ -207,7 +207,7 @@ def test_a_score_that_the_person_gave_is_not_revised(searched, text):
 
 def test_other_words_change_no_score(searched):
     reworded = searched.edit("reword", lambda cig: reword(cig, "S1", "The total is off."))
-    assert finished(reworded).step.ranking == finished(searched).step.ranking
+    assert score_of(reworded.iterate("a"), TOTAL) == score_of(searched.iterate("b"), TOTAL)
 
 
 def test_evidence_goes_with_the_code_that_it_is_about(searched):
