@@ -1,4 +1,4 @@
-"""Go: packages over several files, import paths, and interfaces that nobody declares to satisfy."""
+"""Go: its syntax, packages over several files, and import paths."""
 
 import posixpath
 import re
@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 from tree_sitter import Node
 
 from core.rdfs.facts import FileFacts
+from core.rdfs.languages.go_interfaces import satisfied
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
-from core.rdfs.languages.queried.symbols import FOREIGN, File, Symbol, Value, nearest, package
+from core.rdfs.languages.queried.symbols import File, Symbol, Value, package
 from core.rdfs.languages.queried.syntax import Captures, Grammar, Syntax, operands, text_of, words
 from core.rdfs.model import ROOT_DIR, Edge, EdgeType
 
@@ -61,7 +62,7 @@ class Rules(Inference):
         self._packages: dict[tuple[str, str], Symbol] = {}
         self._files: defaultdict[Symbol, list[File]] = defaultdict(list)
         for file in self.files.values():
-            home = self._packages.setdefault(_key(file), package(file.package))
+            home = self._packages.setdefault(file.home, package(file.package))
             self._files[home].append(file)
             for members in file.symbols[0].members.values():
                 for member in members:
@@ -79,7 +80,7 @@ class Rules(Inference):
         return {folder or ROOT_DIR for folder, _ in self._packages}
 
     def around(self, file: File, wildcards: list[Symbol]) -> list[Symbol]:
-        return [self._packages[_key(file)], *wildcards]
+        return [self._packages[file.home], *wildcards]
 
     def imported(self, source: str, file: File) -> list[Symbol]:
         return [self._by_path[source]] if source in self._by_path else []
@@ -92,7 +93,7 @@ class Rules(Inference):
 
     def implicit_edges(self) -> Iterator[Edge]:
         yield from self._joined
-        yield from self._satisfied()
+        yield from satisfied(self)
         for file in self.files.values():
             for alias, path in _imports(file):
                 if alias.name == "_" and path in self._by_path:  # imported to run its `init`
@@ -101,7 +102,7 @@ class Rules(Inference):
 
     def _join_methods(self, file: File) -> Iterator[Edge]:
         """Gives each type the methods that other files define for it."""
-        known = self._packages[_key(file)].members
+        known = self._packages[file.home].members
         for position, symbol in enumerate(file.symbols):
             if symbol.declared.owner:
                 owners = (
@@ -139,7 +140,7 @@ class Rules(Inference):
         fits = []
         for path, files in sorted(importers.items()):
             parts = path.split("/")
-            inside = {self._packages[_key(file)] for file in files}  # none imports itself
+            inside = {self._packages[file.home] for file in files}  # none imports itself
             for folder, home in by_last[parts[-1]] + by_last[_usual_name(path)]:
                 shared = len(posixpath.commonprefix([parts[::-1], folder[::-1]]))
                 if home not in inside and _defines(home, path, files):
@@ -155,49 +156,6 @@ class Rules(Inference):
                 matched[path] = home
                 taken.add(home)
         return matched
-
-    def _satisfied(self) -> Iterator[Edge]:
-        """A type implements each interface whose methods it has, with the same signatures."""
-        types = {
-            symbol: self._methods(symbol)
-            for file in self.files.values()
-            for symbol in file.symbols
-            if symbol.kind in r.TYPES and symbol.declared.is_vertex
-        }
-        having = defaultdict(list)
-        for type_, methods in types.items():
-            for name in methods if type_.kind == r.CLASS else ():
-                having[name].append(type_)
-        for interface, wanted in types.items():
-            if interface.kind != r.INTERFACE or not wanted:
-                continue
-            # A foreign part, or a type parameter, leaves some of the signatures unchecked.
-            is_generic = bool(interface.type_parameters)
-            is_whole = self.outside(Value(interface)) is FOREIGN and not is_generic
-            for type_ in min((having[name] for name in wanted), key=len):
-                methods = types[type_]
-                if all(_fits(methods.get(name), want, is_generic) for name, want in wanted.items()):
-                    yield Edge(interface.id, EdgeType.IMPLEMENTED_BY, type_.id, is_whole)
-                    for name, want in wanted.items():
-                        is_exact = methods[name].declared.signature == want.declared.signature
-                        if (holder := methods[name].container) and holder.kind != r.INTERFACE:
-                            for twin in holder.members[name]:
-                                yield Edge(
-                                    want.id, EdgeType.IMPLEMENTED_BY, twin.id, is_whole and is_exact
-                                )
-
-    def _methods(self, type_: Symbol) -> dict[str, Symbol]:
-        """Its own, and those of what it embeds. `type A B` does not get B's."""
-        is_renamed = type_.declared.value != r.UNKNOWN
-        methods: dict[str, Symbol] = {}
-        for above in [type_] if is_renamed else self.ancestors(type_):
-            for name, members in above.members.items():
-                methods.setdefault(name, nearest(members, type_.file)[0])
-        return {name: method for name, method in methods.items() if method.kind == r.FUNCTION}
-
-
-def _key(file: File) -> tuple[str, str]:
-    return posixpath.dirname(file.path), file.package
 
 
 def _imports(file: File) -> Iterator[tuple[Symbol, str]]:
@@ -221,10 +179,3 @@ def _defines(home: Symbol, path: str, importers: list[File]) -> bool:
             if operation == r.MEMBER and file.terms[of][0] == r.NAME and file.terms[of][2] in names:
                 used.add(name)
     return 4 * len(used & home.members.keys()) >= 3 * len(used)
-
-
-def _fits(method: Symbol | None, wanted: Symbol, is_generic: bool) -> bool:
-    if method is None or not (wanted.name[0].isupper() or _key(method.file) == _key(wanted.file)):
-        return False
-    mine, theirs = method.declared.signature, wanted.declared.signature
-    return len(mine) == len(theirs) if is_generic else mine == theirs

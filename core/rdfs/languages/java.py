@@ -1,24 +1,17 @@
-"""Java: packages, and the choice among overloads."""
+"""Java: its syntax, its packages and its library."""
 
 import posixpath
 import re
 from collections.abc import Mapping
-from functools import cache
 
 from tree_sitter import Node
 
 from core.rdfs.facts import FileFacts
+from core.rdfs.languages.java_overloads import OBJECT_METHODS, Overloading
 from core.rdfs.languages.queried import references as r
-from core.rdfs.languages.queried.inference import Inference
-from core.rdfs.languages.queried.references import Term
 from core.rdfs.languages.queried.symbols import (
-    FOREIGN,
-    UNKNOWN,
     File,
-    Found,
     Symbol,
-    Value,
-    bound,
     nearest,
     package,
 )
@@ -26,29 +19,6 @@ from core.rdfs.languages.queried.syntax import Captures, Grammar, Syntax, operan
 from core.rdfs.model import ROOT_DIR
 
 _NOT_THE_NAME = re.compile(r"/\*.*?\*/|//[^\n]*|@[\w.]+(?:\([^()]*\))?|\s", re.DOTALL)
-_WIDENING = ("byte", "short", "char", "int", "long", "float", "double")
-_BOXES = {name: name.title() for name in (*_WIDENING, "boolean")}
-_BOXES |= {"char": "Character", "int": "Integer"}
-_UNBOXED = {box: name for name, box in _BOXES.items()}
-_FINAL = frozenset({"String", "Class", r.ARRAY, *_UNBOXED})
-_ABOVE_FINAL = words("CharSequence Comparable Serializable Number Type Cloneable")
-_OBJECT_METHODS = words("equals hashCode toString getClass clone wait notify notifyAll")
-# What the library's commonest methods return, which is often what picks an overload.
-_RESULTS = {
-    **dict.fromkeys(
-        words("toString substring trim getSimpleName getMessage toLowerCase"), "String"
-    ),
-    **dict.fromkeys(words("size length hashCode indexOf ordinal compareTo"), "int"),
-    **dict.fromkeys(words("equals isEmpty contains containsKey startsWith endsWith"), "boolean"),
-    **{f"{name}Value": name for name in _BOXES},
-    "charAt": "char",
-    "getClass": "Class",
-}
-
-# How far an argument is from a parameter. Java tries each phase only if the one before fails.
-_TO_OBJECT, _BOXED, _SPREAD = 500, 1000, 10_000
-_MAYBE, _NEVER = -1, -2
-_RIVALS = 4
 
 
 def _signature(captures: Captures) -> list[tuple[str, Node]]:
@@ -90,7 +60,7 @@ SYNTAX = Syntax(
 )
 
 
-class Rules(Inference):
+class Rules(Overloading):
     syntax = SYNTAX
     element_getters = words(
         """get getOrDefault remove next poll peek pop take getFirst getLast removeFirst removeLast
@@ -100,7 +70,7 @@ class Rules(Inference):
         "stream iterator values filter sorted distinct limit skip findFirst findAny subList"
     )
     library_names = (
-        _OBJECT_METHODS
+        OBJECT_METHODS
         | element_getters
         | element_views
         | words(
@@ -115,9 +85,6 @@ class Rules(Inference):
 
     def __init__(self, facts: Mapping[str, FileFacts]) -> None:
         super().__init__(facts)
-        self._methods: dict[tuple[Symbol, str], list[tuple[Symbol, Value]]] = {}
-        self._parameters = cache(self._find_parameters)
-        self._erased_signature = cache(self._erase_signature)
         # A qualified name walks `_tree`. A bare name sees a package's types, not its subpackages.
         self._tree = package("")
         self._packages: dict[str, Symbol] = {}
@@ -153,199 +120,3 @@ class Rules(Inference):
                 return []
             place = nearest(found, file)[0]
         return nearest(self.member(place, last, r.ANY)[0], file)
-
-    def missing(self, receiver: Value, name: str) -> Found:
-        return Found(Value(_RESULTS[name])) if name in _RESULTS else super().missing(receiver, name)
-
-    def promoted(self, operands: list[Value]) -> Value:
-        names = [_name(operand) for operand in operands]
-        if "String" in names:
-            return Value("String")
-        if all(name in _WIDENING for name in names):
-            return Value(max("int", *names, key=_WIDENING.index))
-        return FOREIGN
-
-    def takes(self, method: Symbol, count: int) -> bool:
-        signature = method.declared.signature
-        return count == len(signature) or (_is_variadic(method) and count >= len(signature) - 1)
-
-    def overrides(self, method: Symbol, above: Symbol, ancestor: Value) -> bool:
-        mine, theirs = method.declared.signature, above.declared.signature
-        if mine == theirs or len(mine) != len(theirs):
-            return mine == theirs
-        erased = self._erased_signature
-        return erased(method, UNKNOWN) == erased(above, ancestor)
-
-    def overload(self, receiver: Value, file: File, term: Term) -> Found:
-        operation, _, name, of, arguments = term
-        holder = receiver.what
-        assert isinstance(holder, Symbol)
-        is_outer = operation == r.NAME and holder is not file.symbols[of]
-        if is_outer and name in _OBJECT_METHODS and holder.kind in r.TYPES:
-            return Found(FOREIGN)  # the inner class has its own, from Object
-        candidates = self._candidates(holder, name or r.CONSTRUCTORS, file)
-        if operation != r.REFERENCE:
-            candidates = [pair for pair in candidates if self.takes(pair[0], len(arguments))]
-            if candidates and arguments:
-                candidates = self._best(candidates, self.values(file, arguments), receiver)
-        if not candidates:
-            return self.missing(receiver, name)
-        symbols = [method for method, _ in candidates]
-        if operation == r.REFERENCE:
-            return Found(UNKNOWN, symbols, len(symbols) == 1)
-        value, *others = (self.result(method, above, receiver) for method, above in candidates)
-        # An inner class's foreign base may have a method of that name too.
-        may_be_hidden = is_outer and name in self.library_names
-        is_hidden = may_be_hidden and self.outside(Value(file.symbols[of])) is not FOREIGN
-        agree = all(other.what == value.what for other in others)
-        return Found(value if agree else UNKNOWN, symbols, not others and not is_hidden)
-
-    def _candidates(self, holder: Symbol, name: str, file: File) -> list[tuple[Symbol, Value]]:
-        """The methods of that name that nothing overrides, each with the ancestor that has it."""
-        if (holder, name) in self._methods:
-            return self._methods[holder, name]
-        found: list[tuple[Symbol, Value]] = []
-        inherits = name != r.CONSTRUCTORS and holder.kind != r.FILE
-        for ancestor in self.lineage(holder) if inherits else [Value(holder)]:
-            if isinstance(ancestor.what, Symbol) and name in ancestor.what.members:
-                methods = self.own(ancestor.what, name, r.METHOD)
-                nearer = [method for method, _ in found]
-                nearer += [m for m in methods if m.kind == r.FUNCTION and not m.declared.signature]
-                found += [
-                    (method, ancestor)
-                    for method in methods
-                    if method.kind != r.ALIAS
-                    and (ancestor.what is holder or not method.declared.is_private)
-                    and not any(
-                        own is not method and self.overrides(own, method, ancestor)
-                        for own in nearer
-                    )
-                ]
-        self._methods[holder, name] = found
-        return found
-
-    def _best(
-        self, candidates: list[tuple[Symbol, Value]], arguments: list[Value], receiver: Value
-    ) -> list[tuple[Symbol, Value]]:
-        """Those that the arguments may fit, less those that another surely fits better."""
-        if len(candidates) == 1 and self.outside(receiver) is FOREIGN:
-            return candidates
-        fits = []
-        for method, ancestor in candidates:
-            wanted = [bound(bound(one, ancestor), receiver) for one in self._parameters(method)]
-            penalty = 0
-            if _is_variadic(method):
-                given = _name(arguments[-1]) if len(arguments) == len(wanted) else "too few or many"
-                if given not in (r.ARRAY, UNKNOWN.what, FOREIGN.what):
-                    wanted[-1:] = wanted[-1].arguments * (len(arguments) - len(wanted) + 1)
-                    penalty = _SPREAD
-            costs = [self._cost(*pair) for pair in zip(arguments, wanted, strict=True)]
-            if _NEVER not in costs:
-                phase = penalty + _BOXED * any(cost >= _BOXED for cost in costs)
-                fits.append(((method, ancestor), phase, list(zip(costs, wanted, strict=True))))
-        # A visitor has a hundred overloads, so each is compared with the likeliest few only.
-        rivals = sorted(fits, key=lambda it: it[1] + sum(_rank(cost) for cost, _ in it[2]))[
-            :_RIVALS
-        ]
-        return [
-            candidate
-            for candidate, phase, fit in fits
-            if not any(self._beats(*it[1:], phase, fit) for it in rivals if it[2] is not fit)
-        ]
-
-    def _beats(
-        self, phase: int, fit: list[tuple[int, Value]], later: int, other: list[tuple[int, Value]]
-    ) -> bool:
-        is_better = phase < later
-        for (cost, wanted), (their_cost, theirs) in zip(fit, other, strict=True):
-            if self._erased(wanted) == self._erased(theirs):
-                continue
-            if cost == _MAYBE:
-                return False
-            if phase >= later:
-                is_narrower = cost == 0 or self._cost(wanted, theirs) >= 0
-                if not is_narrower or their_cost == 0:
-                    return False
-                is_better = True
-        return is_better and phase <= later
-
-    def _cost(self, argument: Value, parameter: Value) -> int:
-        given, wanted = _name(argument), _name(parameter)
-        what, target = argument.what, parameter.what
-        if given == wanted == r.ARRAY:
-            inner, element = argument.arguments[0], parameter.arguments[0]
-            is_primitive = _name(inner) in _BOXES or _name(element) in _BOXES
-            differs = _name(inner) != _name(element) and _name(inner) != UNKNOWN.what
-            return _NEVER if is_primitive and differs else self._cost(inner, element)
-        if given in (UNKNOWN.what, FOREIGN.what) or wanted == UNKNOWN.what:
-            is_lambda = isinstance(what, Symbol)
-            return _NEVER if is_lambda and (wanted in _BOXES or wanted in _FINAL) else _MAYBE
-        if what == target or (given == wanted and str in (type(what), type(target))):
-            return 0
-        if wanted in _BOXES:
-            return _widening(_UNBOXED.get(given, given), wanted, given in _UNBOXED)
-        if isinstance(target, Symbol) and target.kind == r.PARAMETER:
-            limit = next(iter(self.bases(target)), Value("Object"))
-            is_plain = isinstance(limit.what, str) or limit.what.kind != r.PARAMETER
-            return self._cost(argument, limit) if is_plain else _MAYBE
-        if given in _BOXES:
-            is_above = wanted in (_BOXES[given], "Object", "Number", "Comparable", "Serializable")
-            return _BOXED + (wanted != _BOXES[given]) if is_above else _NEVER
-        if wanted == "Object" or given == "null":
-            return _TO_OBJECT
-        if isinstance(what, str):
-            if given in _FINAL:
-                return _MAYBE if wanted in _ABOVE_FINAL else _NEVER
-            is_closed = wanted in _FINAL or given == "Object"
-            return _NEVER if is_closed or isinstance(target, Symbol) else _MAYBE
-        for distance, above in enumerate(self.lineage(what)):
-            if above.what is target or above.what == wanted:
-                return distance
-        is_open = what.kind in (r.PARAMETER, r.ENUM) or self.outside(argument) is not FOREIGN
-        is_foreign = isinstance(target, str) and wanted not in _FINAL
-        is_inferred = (
-            what.kind == r.PARAMETER and what.container and what.container.kind >= r.FUNCTION
-        )
-        return _MAYBE if (is_open and is_foreign) or is_inferred else _NEVER
-
-    def _find_parameters(self, method: Symbol) -> list[Value]:
-        values = self.values(method.file, method.declared.parameters)
-        return [
-            Value(r.ARRAY, (value,))
-            if spelled.endswith("...") or (spelled.endswith("]") and value.what != r.ARRAY)
-            else value
-            for spelled, value in zip(method.declared.signature, values, strict=True)
-        ]
-
-    def _erase_signature(self, method: Symbol, ancestor: Value) -> list[str]:
-        return [self._erased(bound(one, ancestor)) for one in self._parameters(method)]
-
-    def _erased(self, value: Value) -> str:
-        suffix = ""
-        while value.what == r.ARRAY:
-            value, suffix = value.arguments[0], suffix + r.ARRAY
-        if isinstance(value.what, Symbol) and value.what.kind == r.PARAMETER:
-            value = next(iter(self.bases(value.what)), Value("Object"))
-        return _name(value) + suffix
-
-
-def _name(value: Value) -> str:
-    return value.what if isinstance(value.what, str) else value.what.name
-
-
-def _rank(cost: int) -> int:
-    return _SPREAD if cost == _MAYBE else cost
-
-
-def _is_variadic(method: Symbol) -> bool:
-    signature = method.declared.signature
-    return bool(signature) and signature[-1].endswith("...")
-
-
-def _widening(given: str, wanted: str, is_boxed: bool) -> int:
-    if given == wanted:
-        return _BOXED * is_boxed
-    if given not in _WIDENING or wanted not in _WIDENING or wanted == "char":
-        return _NEVER
-    steps = _WIDENING.index(wanted) - _WIDENING.index(given)
-    return steps + _BOXED * is_boxed if steps > 0 else _NEVER

@@ -24,6 +24,11 @@ class File(msgspec.Struct, eq=False):
     found: list["Found | None"] = []  # for each term
     surroundings: list["Symbol"] | None = None
 
+    @property
+    def home(self) -> tuple[str, str]:
+        """Its folder and its package."""
+        return self.path.rpartition("/")[0], self.package
+
 
 class Symbol(msgspec.Struct, eq=False):
     name: str
