@@ -18,7 +18,8 @@ from core.rdfs.sources.remotes import is_url
 from core.words import listed
 from service.demos import DEMO, demos
 from service.evaluation.results import FORMAT
-from service.issues import clean_issue, decode_text
+from service.issues import clean_issue
+from service.texts import decode_text
 
 _PATCH_FIELDS = ("patch", "fix_patch")
 _SHAPES = "Give JSON Lines, JSON, CSV or Parquet, with problem_statement, patch and source or repo."

@@ -13,7 +13,7 @@ from core.cig.transcript import Usage
 from core.errors import UserError
 from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
 from core.evaluation.truth import LEVELS, Truth
-from service.issues import decode_text
+from service.texts import decode_text
 
 FORMAT = "graphlocator-evaluation"
 VERSION = 1

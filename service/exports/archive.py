@@ -5,7 +5,7 @@ import msgspec
 from core.cig.archive import FORMAT, VERSION, Archive, flaw_in
 from core.errors import UserError
 from service.explorer import Explorer, new_id, resume
-from service.issues import decode_text
+from service.texts import decode_text
 from service.workspace import Workspace
 
 

@@ -7,7 +7,7 @@ from core.errors import UserError
 from core.evaluation.metrics import measure
 from service.demos import bundled_demo
 from service.evaluation.fixes import attach_fix, patch_of_commit
-from service.issues import decode_text
+from service.texts import decode_text
 from ui.explore.desk import Desk
 from ui.panels import notice, panel
 from ui.resources import host
