@@ -16,7 +16,7 @@ def main() -> None:
         st.Page("pages/compare.py", title="Compare"),
         st.Page("pages/history.py", title="History"),
     ]
-    if not classroom():  # a dataset can name any path or address
+    if not classroom():  # a dataset can name any address, and spend past the host's budget
         pages.append(st.Page("pages/evaluate.py", title="Evaluate"))
     with framed():
         st.navigation(pages, position="top").run()

@@ -17,7 +17,7 @@ from pathlib import Path
 from core.errors import UserError
 from core.evaluation.patches import Line, applied, read_patch
 from core.rdfs.languages.python.parsing import decode
-from service.evaluation.datasets import Record, records
+from service.evaluation.records import Record, records
 from service.workspace import Workspace
 
 INSTANCES = Path(__file__).with_name("instances.csv")

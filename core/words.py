@@ -1,5 +1,6 @@
-"""Small help with the sentences that people read."""
+"""Small help with the text that people read and write."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -21,3 +22,7 @@ def clipped(text: str, length: int) -> str:
     """On one line, and no longer than `length`."""
     line = " ".join(text.split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def with_line_feeds(text: str) -> str:
+    return re.sub(r"\r+\n?", "\n", text)

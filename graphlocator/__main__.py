@@ -8,7 +8,7 @@ from graphlocator import APP_ROOT
 def main() -> None:
     # First on the path, because the repository under study may have a `core` of its own.
     sys.path.insert(0, str(APP_ROOT))
-    from graphlocator.commands import run
+    from graphlocator.running import run
 
     run(sys.argv[1:])
 

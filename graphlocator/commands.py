@@ -1,15 +1,9 @@
 """The commands. Each imports what it needs when it runs, so that the others start quickly."""
 
-import atexit
-import gc
 import io
-import os
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 from enum import StrEnum
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,20 +11,28 @@ import typer
 
 from core.cig import edits
 from core.cig.graph import Cig
-from core.cig.iteration import DEFAULT_ITERATIONS
 from core.cig.steps import Change
 from core.errors import UserError
 from core.rdfs import formats
 from core.reasoners.llm.settings import ModelSettings
-from graphlocator import inputs, output
+from graphlocator import inputs, output, printing
 from graphlocator.evaluating import evaluate
-from graphlocator.options import ApiBase, Json, Model, ReasonerOption, Window, chosen
+from graphlocator.options import (
+    ApiBase,
+    Budget,
+    Json,
+    Model,
+    ReasonerOption,
+    Steps,
+    TokenBudget,
+    Window,
+    chosen,
+)
 from graphlocator.server import serve
 from service import exports
-from service.faults import explained
 from service.reasoning import Limits
 from service.repositories import SnapshotGoneError
-from service.workspace import Workspace, default_home
+from service.workspace import Workspace
 
 if TYPE_CHECKING:
     from service.explorer import Explorer
@@ -64,7 +66,7 @@ def index(source: Source, rev: Rev = None, as_json: Json = False) -> None:
     """Build the code graph, so that later commands find it ready."""
     with output.progress_bar() as progress:
         snapshot, rdfs = Workspace().repositories.open(source, progress, rev)
-    output.print_index(snapshot, rdfs, as_json)
+    printing.print_index(snapshot, rdfs, as_json)
 
 
 @app.command()
@@ -91,13 +93,13 @@ def locate(
     ],
     rev: Rev = None,
     comments: Annotated[bool, typer.Option("--comments", help="Of a GitHub issue, too.")] = False,
-    steps: Annotated[int, typer.Option(min=0, help="The most iterations.")] = DEFAULT_ITERATIONS,
+    steps: Steps = Limits.iterations,
     reasoner: ReasonerOption = None,
     model: Model = "",
     api_base: ApiBase = "",
     window: Window = None,
-    budget: Annotated[float, typer.Option(min=0, help="In US dollars.")] = Limits.dollars,
-    token_budget: Annotated[int, typer.Option(min=1, help="In tokens.")] = Limits.tokens,
+    budget: Budget = Limits.dollars,
+    token_budget: TokenBudget = Limits.tokens,
     as_json: Json = False,
 ) -> None:
     """Explore an issue, save the exploration and print the locations."""
@@ -113,13 +115,13 @@ def locate(
                 explorer = reached
                 if limit and explorer.iterations < steps:
                     output.warn(f"The run stopped at {limit}.")
-    output.print_exploration(explorer, as_json)
+    printing.print_exploration(explorer, as_json)
 
 
 @app.command()
 def show(id_: Id, as_json: Json = False) -> None:
     """Print an exploration at its newest step."""
-    output.print_exploration(_newest(id_), as_json)
+    printing.print_exploration(_newest(id_), as_json)
 
 
 @app.command()
@@ -151,7 +153,7 @@ def step(
                 output.warn("The queue is empty, so there is nothing to expand.")
         except SnapshotGoneError as error:
             raise UserError(f"{error} Add --source with the place where it is now.") from error
-    output.print_exploration(explorer, as_json)
+    printing.print_exploration(explorer, as_json)
 
 
 @app.command()
@@ -169,7 +171,7 @@ def restore(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """List the saved explorations, the latest first."""
-    output.print_list([it.exploration for it in Workspace().explorations.overviews()], as_json)
+    printing.print_list([it.exploration for it in Workspace().explorations.overviews()], as_json)
 
 
 @app.command()
@@ -187,7 +189,9 @@ def import_(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json
     """Save an exported JSON file as a new exploration."""
     from service.exports.archive import import_json
 
-    output.print_exploration(import_json(Workspace(), inputs.export_from(file), str(file)), as_json)
+    printing.print_exploration(
+        import_json(Workspace(), inputs.export_from(file), str(file)), as_json
+    )
 
 
 app.command("eval")(evaluate)
@@ -208,7 +212,7 @@ def cache(
             caches.clear(workspace.repositories, progress)
         after = caches.sizes(workspace.repositories)
     freed = max(0, sum(before.values()) - sum(after.values()))
-    output.print_cache(workspace.home, after, freed, as_json)
+    printing.print_cache(workspace.home, after, freed, as_json)
 
 
 @contextmanager
@@ -230,35 +234,4 @@ def _edit(id_: str, edit: Callable[[Cig, str], Change], sub_issue: str, as_json:
     from service.explorer import new_token
 
     edited = _newest(id_).edit(new_token(), lambda cig: edit(cig, sub_issue.strip().upper()))
-    output.print_exploration(edited, as_json)
-
-
-def run(arguments: list[str]) -> None:
-    commands = app.registered_commands
-    names = {it.name or it.callback.__name__ for it in commands if it.callback} | {"-h", "--help"}
-    first = arguments[0] if arguments else ""
-    if first == "--version":
-        print(version("graphlocator-explorer"))
-        sys.exit(0)
-    if first not in names:
-        # A word that is nearly a command, and no folder, is a typo and not a source.
-        meant = [] if os.path.exists(first) else get_close_matches(first, names, 1, 0.75)
-        if meant:
-            output.warn(f"There is no command {first}. Did you mean {meant[0]}?")
-            sys.exit(2)
-        arguments = ["serve", *arguments]
-    elif first != "serve":
-        # A short run frees nearly all by reference counts, and collecting is a sixth of its time.
-        gc.set_threshold(200_000)
-        atexit.register(gc.freeze)
-    try:
-        with explained(default_home()):
-            sys.exit(app(arguments, prog_name="graphlocator", standalone_mode=False))
-    except UserError as error:
-        output.warn(str(error))
-        sys.exit(1)
-    except typer.TyperException as error:
-        output.warn(f"{error.format_message().rstrip('.')}. See graphlocator --help.")
-        sys.exit(2)
-    except typer.Abort:
-        sys.exit(130)
+    printing.print_exploration(edited, as_json)

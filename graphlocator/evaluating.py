@@ -7,19 +7,27 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.cig.iteration import DEFAULT_ITERATIONS
-from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
-from core.words import counted, dollars
 from graphlocator import inputs, output
-from graphlocator.options import ApiBase, Json, Model, ReasonerOption, Window, chosen
+from graphlocator.options import (
+    ApiBase,
+    Budget,
+    Json,
+    Model,
+    ReasonerOption,
+    Steps,
+    TokenBudget,
+    Window,
+    chosen,
+)
+from graphlocator.printing import print_results
 from service.reasoning import Limits
 from service.workspace import Workspace
 
 if TYPE_CHECKING:
     from service.evaluation.dispatch import Pool
-    from service.evaluation.results import Outcome, Results
+    from service.evaluation.results import Outcome
 
 
 def evaluate(
@@ -38,19 +46,21 @@ def evaluate(
     ] = None,
     scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")] = "",
     fresh: Annotated[bool, typer.Option("--fresh", help="Run finished rows again.")] = False,
-    steps: Annotated[int, typer.Option(min=0, help="The most iterations.")] = DEFAULT_ITERATIONS,
+    steps: Steps = Limits.iterations,
     reasoner: ReasonerOption = None,
     model: Model = "",
     api_base: ApiBase = "",
     window: Window = None,
-    budget: Annotated[float, typer.Option(min=0, help="In US dollars an issue.")] = Limits.dollars,
-    token_budget: Annotated[int, typer.Option(min=1, help="In tokens an issue.")] = Limits.tokens,
+    budget: Budget = Limits.dollars,
+    token_budget: TokenBudget = Limits.tokens,
     as_json: Json = False,
 ) -> None:
     """Measure localization on issues whose fixes are known."""
     from service.evaluation import results as written
+    from service.evaluation.clones import clones_folder
     from service.evaluation.datasets import read_dataset
-    from service.evaluation.runs import Run, clones_folder
+    from service.evaluation.runs import Run
+    from service.evaluation.spreadsheet import as_csv
     from service.evaluation.store import Evaluations
 
     for file in files or []:
@@ -80,10 +90,10 @@ def evaluate(
     if as_json:
         sys.stdout.buffer.write(written.as_json(results))
     else:
-        _print(results)
+        print_results(results)
     for file in files or []:
         is_csv = file.suffix.lower() == ".csv"
-        content = written.as_csv(results) if is_csv else Evaluations(workspace).export(results)
+        content = as_csv(results) if is_csv else Evaluations(workspace).export(results)
         output.write(content.decode(), file)
     if len(results.failed) == results.issues:
         raise UserError(f"Every row failed. In {results.rows[0].id}: {results.rows[0].error}")
@@ -106,26 +116,3 @@ def _pool(workspace: Workspace, workers: int | None, scheduler: str) -> "Pool":
     from service.evaluation.processes import Processes
 
     return Cluster(scheduler, attempt_encoded) if scheduler else Processes(workspace.home, workers)
-
-
-def _print(results: "Results") -> None:
-    from core.evaluation.metrics import CONFIDENCE, METRICS, Estimate
-
-    def cell(it: Estimate | None) -> str:
-        return f"{it.mean * 100:5.1f} ({it.low * 100:.1f}-{it.high * 100:.1f})" if it else "    -"
-
-    levels = results.levels
-    table = [["", *(f"{LEVEL_NAMES[level]} ({it.issues:,})" for level, it in levels.items())]]
-    table += [
-        [name, *(cell(it.metrics.get(key)) for it in levels.values())]
-        for key, name in METRICS.items()
-    ]
-    lines = [f"{results.dataset}: {counted(results.issues, 'issue')}, {results.author}.", ""]
-    lines += [f"{name:11}{''.join(f'{it:22}' for it in cells)}".rstrip() for name, *cells in table]
-    lines += ["", f"In percent, with {CONFIDENCE:.0%} bootstrap intervals."]
-    if (usage := results.usage).tokens:
-        lines.append(f"{usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
-    if failed := results.failed:
-        lines += ["", f"{counted(len(failed), 'row')} failed, each counted as a miss:"]
-        lines += [f"  {row.id}: {row.error}" for row in failed]
-    output.write("\n".join(lines) + "\n", None)

@@ -23,6 +23,9 @@ Model = Annotated[
 ]
 ApiBase = Annotated[str, typer.Option(metavar="URL", help="A local server or a proxy.")]
 Window = Annotated[int | None, typer.Option(help="The model's window, in tokens.")]
+Steps = Annotated[int, typer.Option(min=0, help="The most iterations for an issue.")]
+Budget = Annotated[float, typer.Option(min=0, help="For an issue, in US dollars.")]
+TokenBudget = Annotated[int, typer.Option(min=1, help="For an issue, in tokens.")]
 ReasonerOption = Annotated[
     ReasonerName | None, typer.Option(help="By default offline, or llm with --model.")
 ]

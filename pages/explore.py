@@ -13,7 +13,8 @@ from ui.explore import (
     toolbar,
     unfinished,
 )
-from ui.explore.desk import Desk, open_desk
+from ui.explore.desk import Desk
+from ui.explore.opening import open_desk
 from ui.panels import nothing_yet
 
 

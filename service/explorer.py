@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from core.cig import edits
+from core.cig.branches import line_to
 from core.cig.exploration import Exploration, title_for
 from core.cig.graph import Cig
 from core.cig.iteration import choose, merge, observe, propose
 from core.cig.proposal import Case, Reasoner
 from core.cig.ranking import rank
 from core.cig.review import reviewed, unticked
-from core.cig.steps import PERSON, Change, Draft, Kind, Snapshot, Step
+from core.cig.steps import PERSON, Change, Draft, Kind, Marker, Snapshot, Step, spent_on
 from core.cig.transcript import Exchange, Prompt, ReplyNeededError, Transcript, Usage
 from core.errors import UserError
 from core.progress import Progress, silent
@@ -86,10 +87,18 @@ class Explorer:
         return self.step.iterations if self.step else 0
 
     @property
+    def markers(self) -> list[Marker]:
+        """Of all the exploration's steps, whichever branch they are on."""
+        return self.workspace.explorations.markers(self.exploration.id)
+
+    @property
+    def line(self) -> list[Marker]:
+        """From step 0 to this one."""
+        return line_to(self.markers, self.step.number) if self.step else []
+
+    @property
     def spent(self) -> Usage:
-        """On all of the exploration's steps, whichever branch they are on."""
-        markers = self.workspace.explorations.markers(self.exploration.id)
-        return sum((Usage(m.input_tokens, m.output_tokens, m.cost) for m in markers), Usage())
+        return spent_on(self.markers)
 
     @property
     def draft(self) -> Draft | None:
@@ -203,7 +212,7 @@ class Explorer:
             draft = replace(draft, observation=saved.observation, exchanges=exchanges)
         if draft.chosen and draft.observation is None:
             draft = replace(draft, observation=observe(case, draft.chosen))
-        if not isinstance(reasoner, OfflineReasoner):  # which answers sooner than a draft is saved
+        if reasoner.name != OFFLINE.name:  # which answers sooner than a draft is saved
             self._save(draft)
 
         def keep(exchanges: tuple[Exchange, ...]) -> None:

@@ -1,6 +1,7 @@
 """Syntax colours for numbered lines of code."""
 
 from functools import lru_cache
+from textwrap import dedent
 
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
@@ -35,10 +36,9 @@ def lexer_for(path: str) -> Lexer:
 def highlighted(vertex: Vertex, lines: list[tuple[int, str]]) -> tuple[list[Line], int]:
     """Each line's number and its pieces by kind, and how many lines were left out."""
     shown = lines[:MOST_LINES]
-    indent = min((len(line) - len(line.lstrip()) for _, line in shown if line.strip()), default=0)
     lexer = lexer_for(vertex.path)
     pieces: list[list[tuple[str, str]]] = [[]]
-    for token, text in lexer.get_tokens("\n".join(line[indent:] for _, line in shown)):
+    for token, text in lexer.get_tokens(dedent("\n".join(line for _, line in shown))):
         kind = next((name for name, family in _KINDS.items() if token[: len(family)] == family), "")
         for at, part in enumerate(text.split("\n")):
             if at:

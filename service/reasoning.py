@@ -1,11 +1,8 @@
 """Which reasoner takes the next step, and how far Run may go."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING
-
-import msgspec
 
 from core.cig.iteration import DEFAULT_ITERATIONS
 from core.cig.proposal import Reasoner
@@ -60,34 +57,3 @@ def connect(settings: ModelSettings) -> "Llm":
     from core.reasoners.llm.channel import Llm  # imports litellm, which nothing else needs
 
     return Llm(settings)
-
-
-class Preferences:
-    """The app's last choice. A key is remembered in memory only, for the place that it is for."""
-
-    def __init__(self, home: Path) -> None:
-        self._file = home / "preferences.json"
-        self._keys: dict[str, str] = {}
-
-    def load(self) -> Choice:
-        try:
-            return msgspec.json.decode(self._file.read_bytes(), type=Choice)
-        except (FileNotFoundError, msgspec.DecodeError):
-            return Choice()
-
-    def completed(self, choice: Choice) -> Choice:
-        key = self._keys.get(choice.settings.destination, "")
-        return replace(choice, settings=replace(choice.settings, api_key=key))
-
-    def reasoner(self, choice: Choice) -> Reasoner:
-        return choice.reasoner()
-
-    def remember_key(self, settings: ModelSettings, key: str) -> None:
-        self._keys[settings.destination] = key.strip()
-
-    def save(self, choice: Choice) -> None:
-        # A malformed URL is not kept, as what makes it so may be a password.
-        api_base = choice.settings.api_base if choice.settings.host else ""
-        public = replace(choice, settings=replace(choice.settings, api_key="", api_base=api_base))
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        self._file.write_bytes(msgspec.json.encode(public))

@@ -42,6 +42,9 @@ class Repositories:
         self, typed: str, progress: Progress = silent, rev: str | None = None
     ) -> tuple[Snapshot, Rdfs]:
         """Indexes a source as it is now, or at a git revision."""
+        return self._index(typed, progress, rev)
+
+    def _index(self, typed: str, progress: Progress, rev: str | None) -> tuple[Snapshot, Rdfs]:
         root, found = self._find(typed, checked_revision(rev), progress)
         rdfs = index(root, self.cache, progress)
         return replace(found, id=rdfs.snapshot), rdfs
@@ -91,7 +94,7 @@ class Repositories:
             return cached
         gone = "The code that this step ran on is no longer in the index cache, and"
         try:
-            found, rdfs = self.open(snapshot.source, progress, snapshot.rev)
+            found, rdfs = self._index(snapshot.source, progress, snapshot.rev)
         except UserError as error:
             raise SnapshotGoneError(f"{gone} {snapshot.source} cannot be opened.") from error
         if found.id != snapshot.id:

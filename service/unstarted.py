@@ -6,6 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from storage.files import write_whole
+
 
 class Unstarted:
     def __init__(self, home: Path) -> None:
@@ -13,8 +15,7 @@ class Unstarted:
 
     @contextmanager
     def holding(self, token: str, typed: dict[str, str]) -> Iterator[None]:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        (self._folder / token).write_bytes(msgspec.json.encode(typed))
+        write_whole(self._folder / token, msgspec.json.encode(typed))
         try:
             yield
         finally:

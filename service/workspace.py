@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
-from service.reasoning import Preferences
+from service.preferences import Preferences
 from service.repositories import Repositories
 
 if TYPE_CHECKING:

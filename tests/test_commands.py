@@ -6,7 +6,7 @@ import socket
 import networkx as nx
 import pytest
 
-from graphlocator.commands import run
+from graphlocator.running import run
 from tests.support import ISSUE, ISSUE_FILE, SHOP, TOTAL, command, write
 
 

@@ -46,7 +46,7 @@ def test_json_imports_whole_without_the_repository(explored, shop, tmp_path):
     ("spoil", "message"),
     [
         (lambda text: text[:-500], "not a whole JSON export"),
-        (lambda text: '{"exploration": "1"}', "not an exported exploration"),
+        (lambda text: '{"exploration": "1"}', "not a JSON export"),
         (lambda text: text.replace('"version":1', '"version":2', 1), "newer"),
         (lambda text: text.replace('"effect":"I"', '"effect":"S1"'), "has a cycle"),
         (lambda text: text.replace('"parent":0', '"parent":9'), "out of order"),

@@ -112,3 +112,7 @@ class Marker:
     cost: float | None
     note: str
     branch_name: str  # of the branch that starts here, if the person named it
+
+
+def spent_on(markers: list[Marker]) -> Usage:
+    return sum((Usage(it.input_tokens, it.output_tokens, it.cost) for it in markers), Usage())

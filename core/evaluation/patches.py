@@ -10,7 +10,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from core.errors import UserError
-from core.words import clipped
+from core.words import clipped, with_line_feeds
 
 # As `patch` does, up to this many lines of context at each end of a hunk may have changed.
 MOST_FUZZ = 2
@@ -31,7 +31,7 @@ class FileDiff:
 
 def read_patch(patch: str) -> list[FileDiff]:
     # Editors and spreadsheets trim the blank context lines that end a patch.
-    text = re.sub(r"\r+\n?", "\n", patch.lstrip("\ufeff")) + "\n" * 4
+    text = with_line_feeds(patch.lstrip("\ufeff")) + "\n" * 4
     try:
         files = PatchSet(text)
     except UnidiffParseError as error:

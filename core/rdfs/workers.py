@@ -1,9 +1,4 @@
-"""Reads files into facts, in worker processes when there is enough to read.
-
-The workers are plain subprocesses started in the app's own folder. multiprocessing would import
-Streamlit's main module again, and would put the working directory, which may be the repository
-under study, ahead of the standard library.
-"""
+"""Reads files into facts, in worker processes when there is enough to read."""
 
 import gc
 import os
@@ -12,7 +7,6 @@ import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 import msgspec
 
@@ -21,6 +15,7 @@ from core.progress import Progress
 from core.rdfs.facts import FileFacts
 from core.rdfs.languages import language_of
 from core.rdfs.terms import count_terms
+from core.subprocesses import start_worker
 from core.words import counted
 
 # Starting a worker costs about as much as reading this many characters.
@@ -64,14 +59,7 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]
     with ThreadPoolExecutor(count) as threads, ExitStack() as workers:
         shares = []
         for portion in portions:
-            worker = subprocess.Popen(
-                [sys.executable, "-m", __name__],
-                cwd=Path(__file__).parents[2],
-                env={**os.environ, "PYTHONSAFEPATH": "", "OPENBLAS_NUM_THREADS": "1"},
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                start_new_session=True,  # Ctrl+C is the parent's to handle
-            )
+            worker = start_worker(__name__, OPENBLAS_NUM_THREADS="1")
             workers.enter_context(worker)
             workers.callback(worker.kill)
             shares.append(threads.submit(_ask, worker, portion, facts))

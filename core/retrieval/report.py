@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from core.retrieval.traces import SUFFIX, Frame, Trace, read_line_references, read_traces
+from core.words import with_line_feeds
 
 # Of a longer report, the start and the end are read. What lies between is a log.
 LONGEST_REPORT = 60_000
@@ -56,7 +57,7 @@ def title_of(issue: str) -> str:
 
 def read_report(issue: str) -> Report:
     text = _COMMENT.sub("", issue).strip() or issue
-    read = re.sub(r"\r\n?", "\n", text)
+    read = with_line_feeds(text)
     if len(read) > LONGEST_REPORT:
         read = f"{read[: LONGEST_REPORT // 2]}\n{read[-LONGEST_REPORT // 2 :]}"
     read = _BLOB.sub(" ", read)

@@ -1,31 +1,20 @@
 """Reads issues with their fixes, in the shapes of SWE-bench and Multi-SWE-bench."""
 
 import ast
-import csv
-import io
 import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from core.errors import UserError
 from core.rdfs.sources.naming import ARCHIVES, PYPI, pasted_path
 from core.rdfs.sources.remotes import is_url
-from core.words import listed
+from core.words import listed, with_line_feeds
 from service.demos import DEMO, demos
-from service.evaluation.results import FORMAT
+from service.evaluation.records import PATCH_FIELDS, SHAPES, Record, field_name, records
 from service.issues import clean_issue
-from service.texts import decode_text
-
-_PATCH_FIELDS = ("patch", "fix_patch")
-_SHAPES = "Give JSON Lines, JSON, CSV or Parquet, with problem_statement, patch and source or repo."
-_LONGEST_CELL = 2**31 - 1  # the csv module's own limit is less than many a patch
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -58,82 +47,16 @@ def read_dataset(content: bytes, name: str, folder: Path | None = None) -> Datas
         seen[row.id] += 1
         rows.append(replace(row, id=f"{row.id} ({seen[row.id]})") if seen[row.id] > 1 else row)
     if not rows:
-        raise UserError(f"{name} holds no issues. {_SHAPES}")
+        raise UserError(f"{name} holds no issues. {SHAPES}")
     if all(row.flaw for row in rows):
         raise UserError(f"No row of {name} can be run. In {rows[0].id}: {rows[0].flaw}")
     return Dataset(name, rows)
 
 
-def records(content: bytes, name: str) -> Iterator[Record | str]:
-    """Each row's fields, or what is wrong with it. The content tells the format, not the name."""
-    if content.startswith(b"PAR1"):
-        return _parquet_records(content, name)
-    text = _with_line_feeds(decode_text(content, name)).lstrip("\ufeff").rstrip()
-    # A Markdown fence or comments may stand around it. Their lines stay, for the line numbers.
-    text = re.sub(r"\A(\s*(```|//|# ).*)+|\n```\Z", lambda it: "\n" * it[0].count("\n"), text)
-    read = _json_records if text.lstrip()[:1] in ("[", "{") else _csv_records
-    return read(text, name)
-
-
-def _parquet_records(content: bytes, name: str) -> Iterator[Record]:
-    from pyarrow import ArrowException, parquet  # comes with Streamlit, and is slow to import
-
-    try:
-        yield from parquet.ParquetFile(io.BytesIO(content)).read().to_pylist()
-    except (ArrowException, OSError) as error:
-        raise UserError(f"{name} is not a whole Parquet file. Download it again.") from error
-
-
-def _json_records(text: str, name: str) -> Iterator[Record | str]:
-    try:
-        whole = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        # Not splitlines(): a JSON string may hold U+2028 as it is.
-        lines = [_json_line(it, n) for n, it in enumerate(text.split("\n"), 1) if it.strip()]
-        if text.lstrip()[0] == "[" or all(isinstance(line, str) for line in lines):
-            raise UserError(f"{name} is not valid JSON ({error}). Mend it there.") from error
-        yield from lines
-        return
-    if isinstance(whole, dict):
-        if whole.get("format") == FORMAT:
-            raise UserError(f"{name} holds results, not issues. The Evaluate page can load it.")
-        if all(isinstance(it, dict) for it in whole.values()):  # rows by their ids
-            whole = [{"instance_id": id_} | record for id_, record in whole.items()]
-        else:
-            whole = [whole]
-    yield from (it if isinstance(it, dict) else "It is not a JSON object." for it in whole)
-
-
-def _json_line(line: str, number: int) -> Record | str:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return f"Line {number} is not valid JSON. It may have been cut short."
-    return record if isinstance(record, dict) else f"Line {number} is not a JSON object."
-
-
-def _csv_records(text: str, name: str) -> Iterator[Record | str]:
-    csv.field_size_limit(_LONGEST_CELL)
-    # Patches are full of commas and semicolons, so only the header can tell the delimiter.
-    stream = io.StringIO(text)
-    for first in stream:
-        for delimiter in ",;\t|":
-            header = [*map(_field_name, next(csv.reader([first], delimiter=delimiter)))]
-            if len(header) > 1 and any(field in header for field in _PATCH_FIELDS):
-                for cells in csv.reader(stream, delimiter=delimiter):
-                    if any(cell.strip() for cell in cells[len(header) :]):
-                        yield "It has more cells than the header. Check its quotes."
-                    elif any(map(str.strip, cells)) and [*map(_field_name, cells)] != header:
-                        yield dict(zip(header, cells, strict=False))
-                return
-    if text:
-        raise UserError(f"{name} has no column called patch or fix_patch. {_SHAPES}")
-
-
 def _row(record: Record | str, unnamed: str, folder: Path) -> Row:
     if isinstance(record, str):
         return Row(unnamed, flaw=record)
-    fields = {_field_name(name): value for name, value in record.items()}
+    fields = {field_name(name): value for name, value in record.items()}
 
     def text(*names: str) -> str:
         return next(filter(None, (_text(fields.get(name)).strip() for name in names)), "")
@@ -146,7 +69,7 @@ def _row(record: Record | str, unnamed: str, folder: Path) -> Row:
     rev = text("rev", "base_commit", "base.sha") or sha
     # Multi-SWE-bench's own title and body are the pull request's, which give the fix away.
     issue = text("problem_statement") or _reports(_nested(fields.get("resolved_issues")))
-    patch = text(*_PATCH_FIELDS)
+    patch = text(*PATCH_FIELDS)
     if source := text("source"):
         # A release or an archive has no commits, whatever commit the row was first written for.
         is_fixed = source.lower().startswith((PYPI, DEMO)) or source.lower().endswith(ARCHIVES)
@@ -196,12 +119,4 @@ def _nested(value: object) -> object:
 
 def _text(value: object) -> str:
     text = str(value) if isinstance(value, str | int) else ""
-    return _with_line_feeds(text).encode(errors="replace").decode()  # half a surrogate pair
-
-
-def _with_line_feeds(text: str) -> str:
-    return re.sub(r"\r+\n?", "\n", text)
-
-
-def _field_name(spelled: str) -> str:
-    return re.sub(r"[\s-]+", "_", spelled.strip().lower())
+    return with_line_feeds(text).encode(errors="replace").decode()  # half a surrogate pair

@@ -1,8 +1,7 @@
-"""Workers on this machine: plain subprocesses, for the reasons given in core/rdfs/workers.py."""
+"""Workers on this machine."""
 
 import os
 import subprocess
-import sys
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from threading import Thread
 
 import msgspec
 
+from core.subprocesses import start_worker
 from service.evaluation.trials import Report, Trial, attempt
 
 MOST_BY_DEFAULT = 4  # each holds a code graph, and parses in processes of its own
@@ -35,14 +35,7 @@ class Processes:
 
     def start(self, worker: str, trial: Trial) -> None:
         if worker not in self._processes:
-            self._processes[worker] = subprocess.Popen(
-                [sys.executable, "-m", __name__],
-                cwd=Path(__file__).parents[2],
-                env={**os.environ, "PYTHONSAFEPATH": "", "GRAPHLOCATOR_HOME": str(self._home)},
-                stdin=subprocess.PIPE,  # which, unlike arguments, no other user can read a key from
-                stdout=subprocess.PIPE,
-                start_new_session=True,  # Ctrl+C is the parent's to handle
-            )
+            self._processes[worker] = start_worker(__name__, GRAPHLOCATOR_HOME=str(self._home))
         report = self._reports[worker] = Future()
         Thread(target=self._ask, args=(self._processes[worker], trial, report), daemon=True).start()
 

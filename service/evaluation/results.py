@@ -1,19 +1,15 @@
-"""An evaluation's results, and their JSON and CSV. The JSON is public: fields are only added."""
+"""An evaluation's results and their JSON, which is public: fields are only added."""
 
-import csv
-import io
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cached_property
 
 import msgspec
 
 from core.cig.transcript import Usage
-from core.errors import UserError
 from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
 from core.evaluation.truth import LEVELS, Truth
-from service.texts import decode_text
+from service.versioned import read_versioned
 
 FORMAT = "graphlocator-evaluation"
 VERSION = 1
@@ -72,10 +68,9 @@ class Results:
         return sum((row.usage for row in self.rows), Usage())
 
 
-class _Envelope(msgspec.Struct):
-    format: str = ""
-    version: int = 0
-    explorations: dict[str, bytes] = {}
+@dataclass(frozen=True)
+class _Saved(Results):
+    explorations: dict[str, bytes] = field(default_factory=dict)
 
 
 def as_json(results: Results, explorations: dict[str, bytes] | None = None) -> bytes:
@@ -94,36 +89,5 @@ def as_json(results: Results, explorations: dict[str, bytes] | None = None) -> b
 def from_json(content: bytes, name: str) -> tuple[Results, dict[str, bytes]]:
     """The results, and the packed explorations that came with them. Scores are worked out anew."""
     advice = "Give the JSON file that graphlocator eval or the Evaluate page wrote."
-    text = decode_text(content, name)
-    try:
-        envelope = msgspec.json.decode(text, type=_Envelope)
-        if envelope.format != FORMAT:
-            raise UserError(f"{name} does not hold an evaluation's results. {advice}")
-        if envelope.version > VERSION:
-            raise UserError(f"{name} is from a newer GraphLocator Explorer. Upgrade to load it.")
-        return msgspec.json.decode(text, type=Results), envelope.explorations
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise UserError(f"{name} is not a whole results file ({error}). {advice}") from error
-
-
-def as_csv(results: Results) -> bytes:
-    """A line for each row, with a byte order mark so that spreadsheets read it as UTF-8."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    about = ["id", "title", "source", "rev", "error", "steps", "seconds"]
-    spent = ["input_tokens", "output_tokens", "cost"]
-    measured = [f"{level}_{name}" for level in LEVELS for name in (*METRICS, "true", "answer")]
-    writer.writerow([*about, *spent, *measured])
-    for row in results.rows:
-        cells = [getattr(row, name) for name in about] + [getattr(row.usage, it) for it in spent]
-        scores = row.scores
-        for level, true in (row.truth or Truth()).levels.items():
-            cells += [round(scores[level][it], 4) if level in scores else None for it in METRICS]
-            cells += [" | ".join(true), " | ".join(row.answer.get(level, []))]
-        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
-    return buffer.getvalue().encode("utf-8-sig")
-
-
-def _as_text(cell: str) -> str:
-    """Never a formula, not even where a spreadsheet splits cells at semicolons."""
-    return re.sub(r'(^|;)(?=[ "]*[=+\-@])', r"\1'", " ".join(cell.split()))
+    saved = read_versioned(content, name, _Saved, (FORMAT, VERSION), "results file", advice)
+    return Results(*(getattr(saved, it.name) for it in fields(Results))), saved.explorations

@@ -1,6 +1,5 @@
 """Runs a dataset. A row's outcome is kept under what it depends on, so a run can be resumed."""
 
-import os
 import re
 import secrets
 from collections.abc import Callable
@@ -13,7 +12,7 @@ import msgspec
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.sources.naming import PYPI, pasted_path
+from core.rdfs.sources.naming import PYPI
 from service.evaluation.datasets import Dataset, Row
 from service.evaluation.dispatch import Pool, dispatch
 from service.evaluation.results import Outcome, Results
@@ -94,15 +93,6 @@ class Run:
             pool.close()
             results = saved()
         return results
-
-
-def clones_folder(typed: str) -> str | None:
-    """A folder of clones on this machine, as a worker in another folder can find it."""
-    if not typed.strip():
-        return None
-    if not os.path.isdir(folder := os.path.abspath(pasted_path(typed))):
-        raise UserError(f"There is no folder of clones at {folder}. Check the path.")
-    return folder
 
 
 def _is_pinned(row: Row) -> bool:

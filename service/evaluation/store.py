@@ -1,7 +1,6 @@
 """Evaluations in the data folder. Each file is written whole or not at all."""
 
 import re
-import secrets
 from contextlib import suppress
 from datetime import datetime
 
@@ -13,6 +12,7 @@ from core.progress import Progress, silent
 from service.evaluation.packing import unpack
 from service.evaluation.results import Outcome, Results, as_json, from_json
 from service.workspace import Workspace
+from storage.files import write_whole
 
 
 class Heading(msgspec.Struct):
@@ -93,7 +93,4 @@ class Evaluations:
         return file.read_bytes() if re.fullmatch(r"[0-9a-f]{1,64}", name) and file.exists() else b""
 
     def _write(self, kind: str, name: str, content: bytes) -> None:
-        partial = self._folder / kind / f"{name}.{secrets.token_hex(4)}"
-        partial.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        partial.replace(partial.with_name(name))
+        write_whole(self._folder / kind / name, content)

@@ -1,7 +1,5 @@
 """A trial is one row, explored and judged. This is all that a worker does, here or on a cluster."""
 
-import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -20,9 +18,9 @@ from core.errors import UserError
 from core.evaluation.truth import true_locations
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
-from core.rdfs.sources.naming import remote_in
 from core.rdfs.sources.remotes import without_credentials
 from core.retrieval.relevance import retrieve
+from service.evaluation.clones import clone_of
 from service.evaluation.datasets import Row
 from service.evaluation.packing import pack
 from service.evaluation.results import Outcome
@@ -116,7 +114,7 @@ def _opened(trial: Trial, progress: Progress) -> tuple[Snapshot, Rdfs]:
     if (opened := _last_opened.get(key)) is None:
         _last_opened.clear()
         try:
-            source = _clone_of(row.source, trial.clones) if trial.clones else row.source
+            source = clone_of(row.source, trial.clones) if trial.clones else row.source
             opened = _workspace(trial.run).repositories.open(source, progress, row.rev)
         except UserError as error:
             opened = error
@@ -124,14 +122,3 @@ def _opened(trial: Trial, progress: Progress) -> tuple[Snapshot, Rdfs]:
     if isinstance(opened, UserError):
         raise opened
     return opened
-
-
-def _clone_of(source: str, clones: str) -> str:
-    if (remote := remote_in(source)) is None:
-        return source
-    owner, name = re.split(r"[/:]", remote.url.removesuffix("/.git"))[-2], remote.name
-    for folder in (f"{owner}__{name}", f"{owner}/{name}", name):
-        for clone in (os.path.join(clones, folder), os.path.join(clones, f"{folder}.git")):
-            if any(os.path.exists(os.path.join(clone, mark)) for mark in (".git", "HEAD")):
-                return clone
-    raise UserError(f"{clones} has no clone of {owner}/{name}. Add it as {owner}__{name}.")

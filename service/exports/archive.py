@@ -5,13 +5,8 @@ import msgspec
 from core.cig.archive import FORMAT, VERSION, Archive, flaw_in
 from core.errors import UserError
 from service.explorer import Explorer, new_id, resume
-from service.texts import decode_text
+from service.versioned import read_versioned
 from service.workspace import Workspace
-
-
-class _Heading(msgspec.Struct):
-    format: str = ""
-    version: int = 0
 
 
 def as_json(explorer: Explorer) -> str:
@@ -22,16 +17,7 @@ def as_json(explorer: Explorer) -> str:
 def import_json(workspace: Workspace, content: bytes, name: str) -> Explorer:
     """Saves it as a new exploration, so that importing never overwrites anything."""
     advice = "Export it again with --format json."
-    text = decode_text(content, name)
-    try:
-        heading = msgspec.json.decode(text, type=_Heading)
-        if heading.format != FORMAT:
-            raise UserError(f"{name} is not an exported exploration. {advice}")
-        if heading.version > VERSION:
-            raise UserError(f"{name} is from a newer GraphLocator Explorer. Upgrade to import it.")
-        archive = msgspec.json.decode(text, type=Archive)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise UserError(f"{name} is not a whole JSON export ({error}). {advice}") from error
+    archive = read_versioned(content, name, Archive, (FORMAT, VERSION), "JSON export", advice)
     if flaw := flaw_in(archive):
         raise UserError(f"{name} is damaged: {flaw}. {advice}")
     id_ = new_id()

@@ -4,7 +4,6 @@ import re
 
 import networkx as nx
 
-from core.cig.branches import line_to
 from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, spoken
 from core.cig.mermaid import flowchart, portable
 from core.cig.steps import PERSON
@@ -31,9 +30,7 @@ def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
 
 
 def as_markdown(explorer: Explorer) -> str:
-    cig, exploration = explorer.cig, explorer.exploration
-    markers = explorer.workspace.explorations.markers(exploration.id)
-    line = [] if explorer.number is None else line_to(markers, explorer.number)
+    cig, exploration, line = explorer.cig, explorer.exploration, explorer.line
     reasoners = dict.fromkeys(marker.author for marker in line if marker.author != PERSON)
     parts = [
         f"# {_plain(exploration.title)}",

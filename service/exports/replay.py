@@ -4,7 +4,6 @@ from collections import Counter
 
 import networkx as nx
 
-from core.cig.branches import line_to
 from core.cig.graph import ROOT
 from core.cig.steps import Step
 from core.rdfs.sources.naming import label
@@ -19,9 +18,7 @@ LOCATIONS_SHOWN = 8
 
 
 def as_html(explorer: Explorer) -> str:
-    workspace, exploration = explorer.workspace, explorer.exploration
-    markers = workspace.explorations.markers(exploration.id)
-    line = [] if explorer.number is None else line_to(markers, explorer.number)
+    workspace, exploration, line = explorer.workspace, explorer.exploration, explorer.line
     steps = [workspace.explorations.step(exploration.id, marker.number) for marker in line]
     vertices = [m.vertex for step in steps for x in step.cig.sub_issues for m in x.mappings]
     vertices += [at.vertex for step in steps for at in step.ranking.functions[:LOCATIONS_SHOWN]]

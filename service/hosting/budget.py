@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from core.cig.transcript import Exchange, Prompt
 from core.progress import Progress
 from core.reasoners.agents.asking import Form, ModelError
+from storage.files import write_whole
 
 if TYPE_CHECKING:
     from core.reasoners.llm.channel import Llm
@@ -36,9 +37,7 @@ class Budget:
                     "Too little of the host's budget is left for this step. "
                     "Switch to the offline or the paste reasoner."
                 )
-            written = self._file.with_suffix(".new")
-            written.write_text(str(self._tokens - self.left + tokens))
-            written.replace(self._file)
+            write_whole(self._file, str(self._tokens - self.left + tokens).encode())
 
 
 @dataclass(frozen=True)

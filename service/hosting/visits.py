@@ -5,45 +5,17 @@ from functools import lru_cache
 from pathlib import Path
 
 from core.cig.proposal import Reasoner
-from core.cig.steps import Snapshot
-from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.graph import Rdfs
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
-from service.demos import demos
 from service.hosting.budget import Budget, Metered
 from service.hosting.classroom import Classroom, Model
-from service.reasoning import Choice, Preferences, ReasonerKind, connect
-from service.repositories import Repositories
+from service.hosting.listed import Listed
+from service.preferences import Preferences
+from service.reasoning import Choice, ReasonerKind, connect
 from service.workspace import Workspace
 
 VISITORS_IN_MEMORY = 200
-
-
-class Listed(Repositories):
-    """Only the demos and the host's list, each indexed once, as it was when the server started."""
-
-    def __init__(self, home: Path, listed: tuple[str, ...], progress: Progress) -> None:
-        super().__init__(home)
-        self._anything = Repositories(home)
-        self._anything.cache = self.cache
-        sources = (*listed, *(demo.source for demo in demos() if demo.is_bundled))
-        snapshots = [self._anything.open(source, progress)[0] for source in sources]
-        self.offered = {snapshot.source: snapshot for snapshot in snapshots}
-
-    def open(
-        self, typed: str, progress: Progress = silent, rev: str | None = None
-    ) -> tuple[Snapshot, Rdfs]:
-        snapshot = self.offered.get(typed)
-        if snapshot is None or (rev and rev != snapshot.rev):
-            raise UserError("The host does not offer that repository. Choose one from the list.")
-        return snapshot, self._anything.reopen(snapshot, progress)
-
-    def reopen(self, snapshot: Snapshot, progress: Progress = silent) -> Rdfs:
-        if snapshot.source not in self.offered:
-            raise UserError("The host no longer offers this repository, so it cannot be searched.")
-        return super().reopen(snapshot, progress)
 
 
 class _VisitorsPreferences(Preferences):

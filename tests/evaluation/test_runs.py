@@ -15,8 +15,9 @@ from service.demos import demos
 from service.evaluation import trials
 from service.evaluation.datasets import demo_dataset, read_dataset
 from service.evaluation.processes import Processes, WorkerLostError
-from service.evaluation.results import Outcome, Results, as_csv, as_json, from_json
+from service.evaluation.results import Outcome, Results, as_json, from_json
 from service.evaluation.runs import Run
+from service.evaluation.spreadsheet import as_csv
 from service.evaluation.store import Evaluations
 from service.explorer import resume, start
 from service.reasoning import Choice, ReasonerKind
@@ -214,7 +215,7 @@ def test_only_results_of_a_known_version_load(workspace):
     spoiled = {
         "from a newer": content.replace(b'"version":1', b'"version":2'),
         "not a whole": content[:-9],
-        "does not hold": b"{}",
+        "not a results file": b"{}",
     }
     for message, bad in spoiled.items():
         with pytest.raises(UserError, match=message):

@@ -19,7 +19,7 @@ from tests.support import ROOT, SHOP
 # One process runs all the command lines, so that it is started once.
 EACH_COMMAND = """
 import sys
-from graphlocator.commands import run
+from graphlocator.running import run
 for line in sys.argv[1:]:
     try:
         run(line.split("|"))

@@ -11,7 +11,7 @@ import pytest
 
 from core.cig import edits
 from core.errors import UserError
-from graphlocator.commands import run
+from graphlocator.running import run
 from service import exports
 from service.explorer import resume, start
 from service.faults import explained

@@ -8,12 +8,10 @@ from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import EdgeType, Vertex, snippet
 from service.browsing import around
-from service.highlighting import highlighted
-from service.links import editor_link, github_link
 from service.surroundings import Standing
+from ui.code import code_context
 from ui.code_graph import MORE_AT_A_TIME, Picture, draw
 from ui.panels import OnPick, panel
-from ui.resources import host, workspace
 
 NEIGHBOURS_AT_REST = 60
 _LAYERS = {"Folders": 1, "Files": 2, "Classes": 3, "Members": 4}
@@ -50,11 +48,8 @@ def show(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick) -> Non
     panel(
         "browsed",
         on_pick=on_pick,
-        vertex=centre,
         edges=[edge for neighbour in shown for edge in neighbour.edges],
-        lines=highlighted(centre, snippet(centre, rdfs.read(centre.digest))),
-        editor=not host() and editor_link(workspace(), snapshot, centre),
-        github=github_link(snapshot, centre),
+        **code_context(snapshot, centre, snippet(centre, rdfs.read(centre.digest))),
     )
 
 

@@ -8,7 +8,8 @@ from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.evaluation.metrics import METRICS
 from core.rdfs.sources.naming import label
-from service.evaluation.results import Outcome, Results, as_csv
+from service.evaluation.results import Outcome, Results
+from service.evaluation.spreadsheet import as_csv
 from service.evaluation.store import Evaluations
 from ui.evaluate.running import begun, is_running
 from ui.panels import notice, panel

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from core.errors import UserError
+from service.evaluation.clones import clones_folder
 from service.evaluation.datasets import demo_dataset, read_dataset
-from service.evaluation.runs import clones_folder
 from service.evaluation.store import Evaluations
 from service.reasoning import Choice
 from ui.evaluate.running import begin, is_running

@@ -14,7 +14,8 @@ from core.errors import UserError
 from service.explorer import Explorer
 from service.faults import explained
 from service.jobs import Job
-from ui.explore.desk import PARTS, Desk, go_to, is_on, show_part
+from ui.explore.address import PARTS, go_to, is_on, show_part
+from ui.explore.desk import Desk
 from ui.reasoner_choice import current_choice
 from ui.waiting import BRIEF_WAIT, begin, forget_job
 

@@ -5,11 +5,13 @@ from functools import partial
 import streamlit as st
 
 from core.cig import edits
+from core.cig.steps import spent_on
 from core.rdfs.sources.naming import label
 from core.words import dollars
 from service.demos import RECORDED
 from ui.explore import actions, timeline, unfinished
-from ui.explore.desk import Desk, is_on
+from ui.explore.address import is_on
+from ui.explore.desk import Desk
 from ui.explore.record import show_record
 from ui.panels import mount, panel
 from ui.problems import show_problems
@@ -82,7 +84,7 @@ def _steering(desk: Desk) -> None:
         placeholder = "Name some code, or say what you suspect"
         st.text_input("What should the next steps know?", key=key, placeholder=placeholder)
         st.form_submit_button("Give the hint", type="primary", on_click=give)
-    cost = desk.explorer.spent.cost
+    cost = spent_on(desk.markers).cost
     show_choice(f" · {'cost ' * (cost is None)}{dollars(cost)}", disabled=desk.is_busy)
 
 

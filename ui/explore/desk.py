@@ -1,4 +1,4 @@
-"""This tab's place in an exploration. The place is in the URL."""
+"""What the parts of the page share: this tab's step, its job and its selection."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,12 +17,8 @@ from service.explorer import Explorer, new_token, resume
 from service.jobs import Job
 from service.surroundings import Surroundings, surroundings
 from ui.explore import selection
+from ui.explore.address import PARTS, go_to, is_on
 from ui.explore.selection import Selection
-from ui.resources import workspace
-from ui.waiting import followed_job, forget_job
-
-# The parts of an iteration, as Explain walks through them.
-PARTS = ("choose", "observe", "reason", "merge")
 
 
 @dataclass(frozen=True)
@@ -65,7 +61,7 @@ class Desk:
 
     @cached_property
     def markers(self) -> list[Marker]:
-        return self.explorer.workspace.explorations.markers(self.explorer.exploration.id)
+        return self.explorer.markers
 
     @cached_property
     def line(self) -> list[Marker]:
@@ -153,60 +149,3 @@ class Desk:
             self.select(selection.of_neighbour(self.cig, picked["neighbour"], self.selection))
         elif "step" in picked and not self.is_busy:
             go_to(int(picked["step"]))
-
-
-def is_on(mode: str) -> bool:
-    """`explain`, `review` or `present`. They are in the URL, so a reload keeps them."""
-    return mode in st.query_params
-
-
-def switch(mode: str) -> None:
-    if st.query_params.pop(mode, None) is None:
-        st.query_params[mode] = "on"
-    if mode == "explain":
-        show_part(PARTS[0])
-
-
-def go_to(number: int, part: str | None = None) -> None:
-    forget_job()
-    st.query_params["step"] = str(number)
-    show_part(part)
-    st.session_state["visit"] = new_token()
-
-
-def show_part(part: str | None) -> None:
-    if part and is_on("explain"):
-        st.query_params["part"] = part
-    elif "part" in st.query_params:
-        del st.query_params["part"]
-
-
-def open_desk() -> Desk | None:
-    """The exploration in the URL; failing that, where this tab was, or the latest one."""
-    job, is_running = followed_job()
-    id_, number = st.query_params.get("id"), st.query_params.get("step")
-    if id_ is None:
-        saved = [overview.exploration.id for overview in workspace().explorations.overviews()]
-        if not saved:
-            return None
-        last = st.session_state.get("last_place", (None, None))
-        id_, number = last if last[0] in saved else (saved[0], None)
-    fault = st.session_state.pop("fault", None)
-    if job and job.reached:
-        explorer = job.reached
-    else:
-        steps = {str(m.number): m.number for m in workspace().explorations.markers(id_)}
-        explorer = resume(workspace(), id_, steps.get(number or ""))
-        if number is not None and number not in steps:
-            fault = UserError(f"This exploration has no step {number}, so here is its newest.")
-
-    number = None if explorer.number is None else str(explorer.number)
-    st.session_state["last_place"] = (id_, number)
-    for name, value in {"id": id_, "step": number}.items():
-        if value is not None and st.query_params.get(name) != value:
-            st.query_params[name] = value
-    ended = None if is_running else job
-    if ended:
-        st.session_state["visit"] = new_token()  # trying again is a new action
-        fault = fault or ended.error
-    return Desk(explorer, job if is_running else None, ended, fault)

@@ -11,13 +11,11 @@ from core.cig.graph import ROOT, Cig, Status, SubIssue, Verdict
 from core.cig.ranking import strongest_chains
 from core.cig.steps import Change
 from core.rdfs.model import Vertex
-from service.highlighting import highlighted
-from service.links import editor_link, github_link
 from service.shown import code_of
+from ui.code import code_context
 from ui.explore import actions, editors
 from ui.explore.desk import Desk
 from ui.panels import panel
-from ui.resources import host
 
 _MEANINGS = {
     "Prune": "This line of thought is wrong. Whatever only it leads to goes with it. Key: P",
@@ -52,20 +50,14 @@ def show(desk: Desk) -> None:
             author=next((marker.author for marker in desk.markers if id_ in marker.added), None),
             neighbour=next((n for n in desk.surroundings.neighbours if n.vertex == vertex), None),
             standing=desk.surroundings.standings.get(vertex.id),
-            **code_context(desk, vertex),
+            **shown_code(desk, vertex),
         )
 
 
-def code_context(desk: Desk, vertex: Vertex) -> dict[str, Any]:
-    """What code.html shows."""
+def shown_code(desk: Desk, vertex: Vertex) -> dict[str, Any]:
     explorer = desk.explorer
     lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
-    return {
-        "vertex": vertex,
-        "lines": None if lines is None else highlighted(vertex, lines),
-        "editor": not host() and editor_link(explorer.workspace, explorer.snapshot, vertex),
-        "github": github_link(explorer.snapshot, vertex),
-    }
+    return code_context(explorer.snapshot, vertex, lines)
 
 
 def _verdicts(desk: Desk, sub_issue: SubIssue | None, vertex: Vertex) -> None:

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from service.explorer import resume
-from ui.explore.desk import PARTS, Desk, show_part
+from ui.explore.address import PARTS, show_part
+from ui.explore.desk import Desk
 from ui.panels import panel
 
 

@@ -7,7 +7,8 @@ import streamlit as st
 
 from core.cig.branches import branches
 from ui.explore import actions
-from ui.explore.desk import Desk, go_to
+from ui.explore.address import go_to
+from ui.explore.desk import Desk
 from ui.panels import panel
 
 PLAY_SECONDS = 1.6

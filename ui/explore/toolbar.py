@@ -6,7 +6,8 @@ import streamlit as st
 
 from service.exports import Format, export
 from ui.explore import fix, timeline
-from ui.explore.desk import Desk, is_on, switch
+from ui.explore.address import is_on, switch
+from ui.explore.desk import Desk
 from ui.panels import panel
 from ui.resources import host
 

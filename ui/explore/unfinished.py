@@ -11,7 +11,7 @@ from service.reasoning import ReasonerKind
 from service.repositories import SnapshotGoneError
 from ui.explore import actions
 from ui.explore.desk import Desk
-from ui.explore.details import code_context
+from ui.explore.details import shown_code
 from ui.explore.record import show_exchanges
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice
@@ -63,7 +63,7 @@ def show(desk: Desk, draft: Draft) -> None:
         panel("review" if draft.proposal else "untick", on_pick=settle, draft=draft, cig=desk.cig)
     if desk.vertex:
         with code:
-            panel("code_card", **code_context(desk, desk.vertex))
+            panel("code_card", **shown_code(desk, desk.vertex))
 
 
 def _pending(draft: Draft) -> Prompt | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from textwrap import dedent
 
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, Vertex
@@ -19,9 +20,7 @@ _DECLARATION = re.compile(r"\s*(async def|def|class) ")
 def excerpt(rdfs: Rdfs, vertex: Vertex, words: Mapping[Term, float], room: int) -> tuple[str, bool]:
     """The code within `room` tokens, and whether lines were cut. Docstrings keep one line."""
     code = _DOCSTRING.sub(_first_line, rdfs.code(vertex))
-    lines = [line.rstrip() for line in code.split("\n") if line.strip()]
-    indent = min((len(line) - len(line.lstrip()) for line in lines), default=0)
-    lines = [line[indent:] for line in lines]
+    lines = [line.rstrip() for line in dedent(code).split("\n") if line.strip()]
     is_whole = all(len(line) <= LONGEST_LINE for line in lines)
     lines = [line[:LONGEST_LINE] + _GAP * (len(line) > LONGEST_LINE) for line in lines]
     costs = [tokens(line.strip()) + 1 + len(line) // 64 for line in lines]

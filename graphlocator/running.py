@@ -1,0 +1,51 @@
+"""Finds the command that was meant, runs it, and tells a mistake in one line."""
+
+import atexit
+import gc
+import os
+import sys
+from difflib import get_close_matches
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import typer
+
+from core.errors import UserError
+from graphlocator import output
+from graphlocator.commands import app
+from service.faults import explained
+from service.workspace import default_home
+
+if TYPE_CHECKING:
+    pass
+
+
+def run(arguments: list[str]) -> None:
+    commands = app.registered_commands
+    names = {it.name or it.callback.__name__ for it in commands if it.callback} | {"-h", "--help"}
+    first = arguments[0] if arguments else ""
+    if first == "--version":
+        print(version("graphlocator-explorer"))
+        sys.exit(0)
+    if first not in names:
+        # A word that is nearly a command, and no folder, is a typo and not a source.
+        meant = [] if os.path.exists(first) else get_close_matches(first, names, 1, 0.75)
+        if meant:
+            output.warn(f"There is no command {first}. Did you mean {meant[0]}?")
+            sys.exit(2)
+        arguments = ["serve", *arguments]
+    elif first != "serve":
+        # A short run frees nearly all by reference counts, and collecting is a sixth of its time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+    try:
+        with explained(default_home()):
+            sys.exit(app(arguments, prog_name="graphlocator", standalone_mode=False))
+    except UserError as error:
+        output.warn(str(error))
+        sys.exit(1)
+    except typer.TyperException as error:
+        output.warn(f"{error.format_message().rstrip('.')}. See graphlocator --help.")
+        sys.exit(2)
+    except typer.Abort:
+        sys.exit(130)

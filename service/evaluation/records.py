@@ -1,0 +1,89 @@
+"""Reads a dataset's file into records, whichever format it is in."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from core.errors import UserError
+from core.words import with_line_feeds
+from service.evaluation.results import FORMAT
+from service.texts import decode_text
+
+PATCH_FIELDS = ("patch", "fix_patch")
+SHAPES = "Give JSON Lines, JSON, CSV or Parquet, with problem_statement, patch and source or repo."
+_LONGEST_CELL = 2**31 - 1  # the csv module's own limit is less than many a patch
+
+Record = dict[str, Any]
+
+
+def records(content: bytes, name: str) -> Iterator[Record | str]:
+    """Each row's fields, or what is wrong with it. The content tells the format, not the name."""
+    if content.startswith(b"PAR1"):
+        return _parquet_records(content, name)
+    text = with_line_feeds(decode_text(content, name)).rstrip()
+    # A Markdown fence or comments may stand around it. Their lines stay, for the line numbers.
+    text = re.sub(r"\A(\s*(```|//|# ).*)+|\n```\Z", lambda it: "\n" * it[0].count("\n"), text)
+    read = _json_records if text.lstrip()[:1] in ("[", "{") else _csv_records
+    return read(text, name)
+
+
+def _parquet_records(content: bytes, name: str) -> Iterator[Record]:
+    from pyarrow import ArrowException, parquet  # comes with Streamlit, and is slow to import
+
+    try:
+        yield from parquet.ParquetFile(io.BytesIO(content)).read().to_pylist()
+    except (ArrowException, OSError) as error:
+        raise UserError(f"{name} is not a whole Parquet file. Download it again.") from error
+
+
+def _json_records(text: str, name: str) -> Iterator[Record | str]:
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        # Not splitlines(): a JSON string may hold U+2028 as it is.
+        lines = [_json_line(it, n) for n, it in enumerate(text.split("\n"), 1) if it.strip()]
+        if text.lstrip()[0] == "[" or all(isinstance(line, str) for line in lines):
+            raise UserError(f"{name} is not valid JSON ({error}). Mend it there.") from error
+        yield from lines
+        return
+    if isinstance(whole, dict):
+        if whole.get("format") == FORMAT:
+            raise UserError(f"{name} holds results, not issues. The Evaluate page can load it.")
+        if all(isinstance(it, dict) for it in whole.values()):  # rows by their ids
+            whole = [{"instance_id": id_} | record for id_, record in whole.items()]
+        else:
+            whole = [whole]
+    yield from (it if isinstance(it, dict) else "It is not a JSON object." for it in whole)
+
+
+def _json_line(line: str, number: int) -> Record | str:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return f"Line {number} is not valid JSON. It may have been cut short."
+    return record if isinstance(record, dict) else f"Line {number} is not a JSON object."
+
+
+def _csv_records(text: str, name: str) -> Iterator[Record | str]:
+    csv.field_size_limit(_LONGEST_CELL)
+    # Patches are full of commas and semicolons, so only the header can tell the delimiter.
+    stream = io.StringIO(text)
+    for first in stream:
+        for delimiter in ",;\t|":
+            header = [*map(field_name, next(csv.reader([first], delimiter=delimiter)))]
+            if len(header) > 1 and any(field in header for field in PATCH_FIELDS):
+                for cells in csv.reader(stream, delimiter=delimiter):
+                    if any(cell.strip() for cell in cells[len(header) :]):
+                        yield "It has more cells than the header. Check its quotes."
+                    elif any(map(str.strip, cells)) and [*map(field_name, cells)] != header:
+                        yield dict(zip(header, cells, strict=False))
+                return
+    if text:
+        raise UserError(f"{name} has no column called patch or fix_patch. {SHAPES}")
+
+
+def field_name(spelled: str) -> str:
+    return re.sub(r"[\s-]+", "_", spelled.strip().lower())

@@ -1,0 +1,33 @@
+"""The repositories that visitors may open."""
+
+from pathlib import Path
+
+from core.cig.steps import Snapshot
+from core.errors import UserError
+from core.progress import Progress, silent
+from core.rdfs.graph import Rdfs
+from service.demos import demos
+from service.repositories import Repositories
+
+
+class Listed(Repositories):
+    """Only the demos and the host's list, each indexed once, as it was when the server started."""
+
+    def __init__(self, home: Path, listed: tuple[str, ...], progress: Progress) -> None:
+        super().__init__(home)
+        sources = (*listed, *(demo.source for demo in demos() if demo.is_bundled))
+        snapshots = [self._index(source, progress, None)[0] for source in sources]
+        self.offered = {snapshot.source: snapshot for snapshot in snapshots}
+
+    def open(
+        self, typed: str, progress: Progress = silent, rev: str | None = None
+    ) -> tuple[Snapshot, Rdfs]:
+        snapshot = self.offered.get(typed)
+        if snapshot is None or (rev and rev != snapshot.rev):
+            raise UserError("The host does not offer that repository. Choose one from the list.")
+        return snapshot, self.reopen(snapshot, progress)
+
+    def reopen(self, snapshot: Snapshot, progress: Progress = silent) -> Rdfs:
+        if snapshot.source not in self.offered:
+            raise UserError("The host no longer offers this repository, so it cannot be searched.")
+        return super().reopen(snapshot, progress)

@@ -1,0 +1,40 @@
+"""Finds the exploration and the step that this tab is to show."""
+
+import streamlit as st
+
+from core.errors import UserError
+from service.explorer import new_token, resume
+from ui.explore.desk import Desk
+from ui.resources import workspace
+from ui.waiting import followed_job
+
+
+def open_desk() -> Desk | None:
+    """The exploration in the URL; failing that, where this tab was, or the latest one."""
+    job, is_running = followed_job()
+    id_, number = st.query_params.get("id"), st.query_params.get("step")
+    if id_ is None:
+        saved = [overview.exploration.id for overview in workspace().explorations.overviews()]
+        if not saved:
+            return None
+        last = st.session_state.get("last_place", (None, None))
+        id_, number = last if last[0] in saved else (saved[0], None)
+    fault = st.session_state.pop("fault", None)
+    if job and job.reached:
+        explorer = job.reached
+    else:
+        try:
+            explorer = resume(workspace(), id_, None if number is None else int(number))
+        except (ValueError, OverflowError, UserError):
+            explorer = resume(workspace(), id_)
+            fault = UserError(f"This exploration has no step {number}, so here is its newest.")
+    number = None if explorer.number is None else str(explorer.number)
+    st.session_state["last_place"] = (id_, number)
+    for name, value in {"id": id_, "step": number}.items():
+        if value is not None and st.query_params.get(name) != value:
+            st.query_params[name] = value
+    ended = None if is_running else job
+    if ended:
+        st.session_state["visit"] = new_token()  # trying again is a new action
+        fault = fault or ended.error
+    return Desk(explorer, job if is_running else None, ended, fault)
