@@ -19,7 +19,8 @@ from service.reasoning import Choice, ReasonerKind
 from tests.models.provider import Fault, providing
 from tests.models.replies import FINISH
 from tests.support import ISSUE, SHOP, command, write
-from ui.gate import COOKIE, Gate, visitor_in
+from ui import gate
+from ui.gate import COOKIE, GUESSES_A_MINUTE, Gate, visitor_in
 
 PASSPHRASE = "seven green lanterns"
 
@@ -60,6 +61,24 @@ def test_nothing_is_served_before_a_login(hosted):
     entered = client.post("/explore?id=1", data={"passphrase": f" {PASSPHRASE} "})
     assert (entered.text, str(entered.url)) == ("in", "http://127.0.0.1/explore?id=1")
     assert visitor_in(client.cookies) not in client.cookies[COOKIE]
+
+
+def test_guessing_closes_the_login_for_a_minute_but_lets_no_one_out(hosted, monkeypatch):
+    client = gated("http://127.0.0.1")
+
+    def log_in(typed):
+        client.cookies.clear()
+        return client.post("/", data={"passphrase": typed}).status_code
+
+    log_in(PASSPHRASE)
+    cookie = client.cookies[COOKIE]
+    monkeypatch.setattr(gate, "monotonic", lambda: 0)
+    assert {log_in("wrong") for _ in range(GUESSES_A_MINUTE)} == {401}
+    assert log_in(PASSPHRASE) == 429
+    client.cookies[COOKIE] = cookie
+    assert client.get("/").text == "in"
+    monkeypatch.setattr(gate, "monotonic", lambda: 61)
+    assert log_in(PASSPHRASE) == 200
 
 
 def test_serve_refuses_another_address_without_a_classroom_or_a_passphrase(tmp_path):

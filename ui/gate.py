@@ -2,8 +2,10 @@
 
 import hashlib
 import secrets
+from collections import deque
 from collections.abc import Mapping
 from ipaddress import ip_address
+from time import monotonic
 
 from itsdangerous import BadSignature, Signer
 from starlette.requests import HTTPConnection, Request
@@ -17,6 +19,9 @@ from service.templates import render
 COOKIE = "graphlocator_visitor"
 COOKIE_SECONDS = 180 * 24 * 3600
 LONGEST_FORM = 4096
+GUESSES_A_MINUTE = 60
+_WRONG = "That is not the passphrase. Check its capitals and spaces."
+_TOO_MANY = "There have been too many wrong passphrases. Try again in a minute."
 _NOT_HOSTED = "This app serves other machines only in hosted mode: graphlocator serve --classroom."
 
 
@@ -32,6 +37,7 @@ def visitor_in(cookies: Mapping[str, str]) -> str | None:
 class Gate:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._wrong: deque[float] = deque(maxlen=GUESSES_A_MINUTE)  # when each was made
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer: ASGIApp
@@ -40,7 +46,7 @@ class Gate:
         elif scope["type"] == "websocket":
             answer = WebSocketClose()
         elif classroom():
-            answer = await _log_in(Request(scope, receive))
+            answer = await _log_in(Request(scope, receive), self._wrong)
         else:
             answer = PlainTextResponse(_NOT_HOSTED, 403)
         await answer(scope, receive, send)
@@ -53,13 +59,17 @@ def _is_admitted(connection: HTTPConnection) -> bool:
     return port is None or ip_address(reached_at).is_loopback  # no port: a Unix socket
 
 
-async def _log_in(request: Request) -> Response:
+async def _log_in(request: Request, wrong: deque[float]) -> Response:
     size = int(request.headers.get("content-length", 0))
     if request.method != "POST" or not 0 < size <= LONGEST_FORM:
-        return HTMLResponse(render("login", is_wrong=False), 401)
+        return HTMLResponse(render("login", refusal=""), 401)
     typed = str((await request.form()).get("passphrase", "")).strip()
+    # Counted for all together, since a class behind one router or proxy has one address.
+    if len(wrong) == wrong.maxlen and monotonic() - wrong[0] < 60:
+        return HTMLResponse(render("login", refusal=_TOO_MANY), 429)
     if not secrets.compare_digest(typed.encode(), passphrase().encode()):
-        return HTMLResponse(render("login", is_wrong=True), 401)
+        wrong.append(monotonic())
+        return HTMLResponse(render("login", refusal=_WRONG), 401)
     # Relative, so that a shared link is kept and the way leads nowhere but back here.
     response = RedirectResponse(f"?{request.url.query}", 303)
     cookie = Signer(passphrase()).sign(secrets.token_hex(16)).decode()
