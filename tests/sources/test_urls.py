@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 
 from core.errors import UserError
-from core.rdfs.sources import clones
+from core.rdfs.sources import limits, watching
 from core.rdfs.sources.naming import label, normalise
 from core.rdfs.sources.remotes import without_credentials
 from service.explorer import resume, start
@@ -156,9 +156,15 @@ def test_git_never_prompts(opened, repository, tmp_path, monkeypatch):
 def test_a_server_that_lacks_it_or_never_answers(opened, server, monkeypatch):
     with pytest.raises(UserError, match="not found"):
         opened(f"{server}/owner/absent")
-    monkeypatch.setattr(clones, "LONGEST_SILENCE", 0.2)
+    monkeypatch.setattr(watching, "LONGEST_SILENCE", 0.2)
     with (
         socket.create_server(("127.0.0.1", 0)) as mute,
         pytest.raises(UserError, match="stopped answering"),
     ):
         opened(f"http://127.0.0.1:{mute.getsockname()[1]}/tiny")
+
+
+def test_a_fetch_past_the_limit_is_refused(opened, server, monkeypatch):
+    monkeypatch.setattr(limits, "LARGEST_FETCH", 100)
+    with pytest.raises(UserError, match="which is the limit for a fetch"):
+        opened(f"{server}/owner/tiny")

@@ -3,10 +3,6 @@
 import errno
 import os
 import re
-import signal
-import subprocess
-import time
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
@@ -14,12 +10,12 @@ from pathlib import Path
 from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress
+from core.rdfs.sources import limits
 from core.rdfs.sources.downloads import holding, made_whole
 from core.rdfs.sources.git import GitError, run_git, start_git
 from core.rdfs.sources.remotes import Remote
 from core.rdfs.sources.revisions import checked_revision, commit_of, no_revision
-
-LONGEST_SILENCE = 120  # seconds
+from core.rdfs.sources.watching import watch
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _DISK_FAULTS = (errno.ENOSPC, errno.EROFS, errno.EFBIG)
@@ -107,8 +103,30 @@ class Clone:
             login = {"LOGIN_USER": remote.user, "LOGIN_PASSWORD": remote.password}
         arguments = ["--git-dir=.", *settings, *command, "--", remote.url, *(then or [])]
         protocols = "https:http:ssh:git:file"
-        with start_git(self.folder, *arguments, GIT_ALLOW_PROTOCOL=protocols, **login) as process:
-            return _watch(process, f"Fetching {remote.name}", self._progress)
+        before = self._packed()
+
+        def report(activity: str, share: float | None) -> None:
+            self._progress(activity, share)
+            if self._packed() - before > limits.LARGEST_FETCH:
+                raise UserError(
+                    f"{remote.url} sends more than {limits.size_in_words(limits.LARGEST_FETCH)}, "
+                    "which is the limit for a fetch. Clone it yourself, and give the folder."
+                )
+
+        try:
+            with start_git(self.folder, *arguments, GIT_ALLOW_PROTOCOL=protocols, **login) as git:
+                return watch(git, f"Fetching {remote.name}", report)
+        finally:
+            for unfinished in self.folder.glob("objects/pack/tmp_*"):
+                unfinished.unlink(missing_ok=True)
+
+    def _packed(self) -> int:
+        """In bytes, with the pack that is arriving."""
+        size = 0
+        for pack in self.folder.glob("objects/pack/*"):
+            with suppress(FileNotFoundError):  # git renames it when it is whole
+                size += pack.stat().st_size
+        return size
 
     def _explain(self, reason: str) -> str:
         url = self._remote.url
@@ -125,34 +143,3 @@ class Clone:
 def _ref_called(rev: str, refs: dict[str, str]) -> str | None:
     names = (rev, f"refs/{rev}", f"refs/tags/{rev}", f"refs/heads/{rev}")
     return next((name for name in names if name in refs and "^" not in name), None)
-
-
-def _watch(process: subprocess.Popen[bytes], activity: str, progress: Progress) -> bytes:
-    """Its output. It is stopped if the work is cancelled, or if the server falls silent."""
-    assert process.stdin and process.stdout and process.stderr  # noqa: PT018
-    process.stdin.close()
-    output, said = bytearray(), bytearray()
-    heard_at = time.monotonic()
-
-    def drain(pipe: int, into: bytearray) -> None:
-        nonlocal heard_at
-        while chunk := os.read(pipe, 1 << 16):
-            into += chunk
-            heard_at = time.monotonic()
-
-    with ThreadPoolExecutor(2) as threads:
-        pipes = ((process.stdout.fileno(), output), (process.stderr.fileno(), said))
-        reading = [threads.submit(drain, *pipe) for pipe in pipes]
-        try:
-            while wait(reading, timeout=0.1).not_done:
-                shares = re.findall(rb"Receiving objects: +(\d+)%", said[-500:])
-                progress(activity, int(shares[-1]) / 100 if shares else None)
-                if time.monotonic() - heard_at > LONGEST_SILENCE:
-                    raise GitError(b"the server stopped answering")
-        except BaseException:
-            with suppress(ProcessLookupError):  # the group holds git's helpers too
-                os.killpg(process.pid, signal.SIGTERM) if os.name == "posix" else process.kill()
-            raise
-    if process.wait():
-        raise GitError(bytes(said))
-    return bytes(output)

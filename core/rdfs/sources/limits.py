@@ -5,6 +5,7 @@ MOST_SOURCE_FILES = 100_000
 MOST_SOURCE_BYTES = 1_000_000_000
 MOST_FOLDER_ENTRIES = 1_000_000
 
+LARGEST_FETCH = 2_000_000_000
 LARGEST_UNPACKED = 2_000_000_000
 MOST_ARCHIVE_ENTRIES = 300_000
 # Code packs to about a fifth. Past this ratio, more than a little of it is taken for a bomb.
