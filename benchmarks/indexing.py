@@ -22,6 +22,7 @@ from typing import NamedTuple
 import psutil
 from tree_sitter import Language, Parser
 
+from benchmarks.tables import print_table
 from core.rdfs.sources.folders import read_sources
 from service.workspace import Workspace
 
@@ -31,14 +32,13 @@ After `filter(name="a").order_by("author__name")`, reading the result fails with
 keyword into field", although the same lookup works in the filter. It should return sorted rows.
 """
 # By suffix: the grammar's package and function, and a definition that calls something.
-_JAVASCRIPT = ("javascript", "language", "function added() { other(); }")
+_JAVASCRIPT = ("typescript", "language_tsx", "function added() { other(); }")
 _TYPESCRIPT = ("typescript", "language_typescript", _JAVASCRIPT[2])
 _LANGUAGES = {
     ".py": ("python", "language", "def added(): other()"),
     ".java": ("java", "language", "class Added { void added() { other(); } }"),
     ".go": ("go", "language", "func added() { other() }"),
-    ".tsx": ("typescript", "language_tsx", _JAVASCRIPT[2]),
-    **dict.fromkeys([".js", ".jsx", ".mjs", ".cjs"], _JAVASCRIPT),
+    **dict.fromkeys([".js", ".jsx", ".mjs", ".cjs", ".tsx"], _JAVASCRIPT),
     **dict.fromkeys([".ts", ".mts", ".cts"], _TYPESCRIPT),
 }
 
@@ -141,12 +141,13 @@ def report(source: str, copies: int, rounds: int) -> None:
                     runs.setdefault(work, []).append(measured)
     lines = sum(text.count("\n") for text in sources.values())
     p = median(it.p for own in runs.values() for it in own)
-    print(f"\n{source} × {copies}: {len(sources):,} files, {lines:,} lines, P = {p:.2f} s\n")
-    print("| Work | Seconds | P | CPU seconds | Peak MB |\n|---|--:|--:|--:|--:|")
+    rows = []
     for work, own in runs.items():
         seconds, cpu, megabytes, _ = map(median, zip(*own, strict=True))
         ratio = median(it.seconds / it.p for it in own)
-        print(f"| {work} | {seconds:.2f} | {ratio:.2f} | {cpu:.2f} | {megabytes:.0f} |", flush=True)
+        rows.append([work, f"{seconds:.2f}", f"{ratio:.2f}", f"{cpu:.2f}", f"{megabytes:.0f}"])
+    title = f"{source} × {copies}: {len(sources):,} files, {lines:,} lines, P = {p:.2f} s"
+    print_table(title, ["Work", "Seconds", "P", "CPU seconds", "Peak MB"], rows)
 
 
 def main() -> None:

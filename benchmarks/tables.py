@@ -1,4 +1,4 @@
-"""Prints metrics as the Markdown tables of docs/accuracy.md."""
+"""Prints metrics as the manual's Markdown tables."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
