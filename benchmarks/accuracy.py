@@ -3,12 +3,13 @@
 Each project is scored with weights fitted on the other projects.
 """
 
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
+
+import typer
 
 from benchmarks import reviewer
 from benchmarks.baseline import plain_bm25
@@ -162,4 +163,4 @@ def main(dataset: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    typer.run(main)

@@ -1,13 +1,12 @@
-"""Thirty visitors step through Django at once: `python -m benchmarks.classroom [PAUSE]`.
+"""Thirty visitors step through Django at once: `python -m benchmarks.classroom`.
 
 Each logs in, has an issue of its own, and speaks Streamlit's websocket protocol as a browser would.
-Between steps it reads for PAUSE seconds on average.
+Between steps it reads for --pause seconds on average.
 """
 
 import asyncio
 import os
 import random
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +16,7 @@ from urllib.parse import parse_qs
 import httpx2
 import numpy as np
 import psutil
+import typer
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
@@ -109,7 +109,7 @@ def enrol(server: Server, host: Host, seed: int) -> tuple[str, str]:
     return cookie, start(workspace, snapshot.source, issue).search(new_token()).exploration.id
 
 
-async def main(home: Path, pause: float) -> None:
+async def measure(home: Path, pause: float) -> None:
     os.environ.update({"GRAPHLOCATOR_HOME": str(home), PASSPHRASE_VARIABLE: new_token()})
     (home / "classroom.toml").write_text(f"repositories = ['{DJANGO}']")
     errors: list[str] = []
@@ -127,6 +127,10 @@ async def main(home: Path, pause: float) -> None:
     print(f"Errors: {len(errors)}", *errors[:5], sep="\n")
 
 
-if __name__ == "__main__":
+def main(pause: float = 5) -> None:
     with TemporaryDirectory() as temporary:
-        asyncio.run(main(Path(temporary), float(sys.argv[1]) if len(sys.argv) > 1 else 5))
+        asyncio.run(measure(Path(temporary), pause))
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -20,6 +20,7 @@ class Row(msgspec.Struct):
     source: str
     problem_statement: str
     gold: dict[str, list[str]]  # files, modules and functions
+    patch: str = ""
 
 
 def indexed_rows(dataset: Path, count: int | None = None) -> Iterator[tuple[Row, Rdfs]]:

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import typer
 
 from benchmarks.dataset import Row, indexed_rows, stepped
 from benchmarks.regression import Example, fit_logistic, fit_softmax
@@ -131,9 +132,10 @@ def _psi_example(case: Case, is_true: Flags) -> Example:
     return Example(suspect(case).psi_signals(mapped), leads_there[mapped])
 
 
-def save(fitted: Fitted) -> None:
+def main(dataset: Path) -> None:
+    fitted = fit(list(indexed_rows(dataset)))
     WEIGHTS_FILE.write_text(json.dumps(fitted.weights[ALL], indent=2) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
-    save(fit(list(indexed_rows(Path(sys.argv[1])))))
+    typer.run(main)

@@ -3,11 +3,11 @@
 CLONES holds a clone of each repository, as `OWNER/NAME`. Nothing is fitted on this dataset.
 """
 
-import sys
 from collections import defaultdict
 from pathlib import Path
 
 import msgspec
+import typer
 
 from benchmarks.baseline import plain_bm25
 from benchmarks.dataset import Row, stepped
@@ -66,4 +66,4 @@ def main(dataset: Path, clones: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]))
+    typer.run(main)

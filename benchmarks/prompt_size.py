@@ -1,12 +1,13 @@
-"""Input tokens for each issue: `python -m benchmarks.prompt_size DATASET [ROWS]`.
+"""Input tokens for each issue: `python -m benchmarks.prompt_size DATASET`.
 
 A scripted model searches twice, finishes, and then keeps two neighbours in each of 10 iterations.
 """
 
 import json
-import sys
 from pathlib import Path
 from statistics import fmean
+
+import typer
 
 from benchmarks.dataset import indexed_rows, stepped
 from core.cig.transcript import Exchange, Prompt, Usage
@@ -68,7 +69,7 @@ class ScriptedModel:
         }
 
 
-def main(dataset: Path, rows: int) -> None:
+def main(dataset: Path, rows: int = 40) -> None:
     models, iterations = [], []
     for row, rdfs in indexed_rows(dataset, rows):
         models.append(model := ScriptedModel())
@@ -83,4 +84,4 @@ def main(dataset: Path, rows: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 40)
+    typer.run(main)

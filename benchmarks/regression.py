@@ -1,14 +1,14 @@
-"""The two regressions behind the weights, by Newton's method with an L2 penalty."""
+"""The two regressions behind the weights, each with an L2 penalty."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from core.rdfs.postings import Flags, Floats
 from core.retrieval.structure import Signals
-
-MOST_STEPS = 50
 
 
 @dataclass(frozen=True)
@@ -29,27 +29,12 @@ def fit_softmax(examples: Sequence[Example], shrinkage: float) -> dict[str, floa
     offsets = np.concatenate([one.offsets + np.zeros(len(one.is_true)) for one in examples])
     wanted = np.concatenate([one.is_true / one.is_true.sum() for one in examples])
 
-    def assess(weights: Floats) -> tuple[float, Floats]:
-        odds = matrix @ weights + offsets
-        odds -= np.maximum.reduceat(odds, starts)[issues]
-        odds -= np.log(np.add.reduceat(np.exp(odds), starts))[issues]
-        return shrinkage * weights @ weights / 2 - wanted @ odds, np.exp(odds)
+    def loss(odds: Floats) -> tuple[float, Floats]:
+        odds = odds + offsets
+        odds -= np.logaddexp.reduceat(odds, starts)[issues]
+        return float(-wanted @ odds), np.exp(odds) - wanted
 
-    weights = np.zeros(len(names))
-    loss, shares = assess(weights)
-    for _ in range(MOST_STEPS):
-        weighted = matrix * shares[:, None]
-        expected = np.add.reduceat(weighted, starts)
-        hessian = weighted.T @ matrix - expected.T @ expected + shrinkage * np.eye(len(names))
-        step = np.linalg.solve(hessian, (shares - wanted) @ matrix + shrinkage * weights)
-        # Full steps overshoot while the weights are still far off.
-        while (tried := assess(weights - step))[0] > loss + 1e-9:
-            step /= 2
-        weights -= step
-        gain, (loss, shares) = loss - tried[0], tried
-        if gain < 0.01:
-            break
-    return _named(names, weights)
+    return _minimised(loss, names, matrix, shrinkage)
 
 
 def fit_logistic(examples: Sequence[Example], shrinkage: float) -> dict[str, float]:
@@ -57,12 +42,11 @@ def fit_logistic(examples: Sequence[Example], shrinkage: float) -> dict[str, flo
     names, matrix = _stacked(examples)
     matrix = np.column_stack([np.ones(len(matrix)), matrix])
     wanted = np.concatenate([one.is_true for one in examples])
-    weights = np.zeros(len(names) + 1)
-    for _ in range(MOST_STEPS):
-        chances = 1 / (1 + np.exp(-matrix @ weights))
-        hessian = (matrix.T * chances * (1 - chances)) @ matrix + shrinkage * np.eye(len(weights))
-        weights -= np.linalg.solve(hessian, (chances - wanted) @ matrix + shrinkage * weights)
-    return _named(["base", *names], weights)
+
+    def loss(odds: Floats) -> tuple[float, Floats]:
+        return float(np.logaddexp(0, odds).sum() - wanted @ odds), expit(odds) - wanted
+
+    return _minimised(loss, ["base", *names], matrix, shrinkage)
 
 
 def _stacked(examples: Sequence[Example]) -> tuple[list[str], Floats]:
@@ -71,5 +55,18 @@ def _stacked(examples: Sequence[Example]) -> tuple[list[str], Floats]:
     return names, np.column_stack(columns)
 
 
-def _named(names: list[str], weights: Floats) -> dict[str, float]:
-    return {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True)}
+def _minimised(
+    loss: Callable[[Floats], tuple[float, Floats]],
+    names: list[str],
+    matrix: Floats,
+    shrinkage: float,
+) -> dict[str, float]:
+    """`loss` takes each candidate's log odds, and gives its value and its slope in each."""
+
+    def penalised(weights: Floats) -> tuple[float, Floats]:
+        value, slopes = loss(matrix @ weights)
+        penalty = shrinkage * float(weights @ weights) / 2
+        return value + penalty, slopes @ matrix + shrinkage * weights
+
+    best = minimize(penalised, np.zeros(len(names)), jac=True).x
+    return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}

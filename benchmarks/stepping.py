@@ -1,12 +1,12 @@
 """Times the offline reasoner on one release: `python -m benchmarks.stepping DATASET SOURCE`."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from time import process_time
 
 import msgspec
+import typer
 
 from benchmarks.dataset import Row, stepped
 from benchmarks.tables import print_table
@@ -37,4 +37,4 @@ def main(dataset: Path, source: str) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    typer.run(main)

@@ -3,23 +3,14 @@
 python -m benchmarks.truth DATASET
 """
 
-import sys
-from itertools import groupby
 from pathlib import Path
 
-import msgspec
+import typer
 
+from benchmarks.dataset import Row, indexed_rows
 from core.errors import UserError
 from core.evaluation.truth import true_locations
 from core.rdfs.graph import Rdfs
-from service.workspace import Workspace
-
-
-class Row(msgspec.Struct):
-    instance_id: str
-    source: str
-    patch: str
-    gold: dict[str, list[str]]
 
 
 def differences(row: Row, rdfs: Rdfs) -> list[str]:
@@ -35,17 +26,14 @@ def differences(row: Row, rdfs: Rdfs) -> list[str]:
 
 
 def main(dataset: Path) -> None:
-    rows = msgspec.json.Decoder(Row).decode_lines(dataset.read_bytes())
-    repositories, agreeing = Workspace().repositories, 0
-    for source, group in groupby(sorted(rows, key=lambda row: row.source), lambda row: row.source):
-        _, rdfs = repositories.open(source)
-        for row in group:
-            found = differences(row, rdfs)
-            agreeing += not found
-            for difference in found:
-                print(f"{row.instance_id}  {difference}", flush=True)
-    print(f"{agreeing} of {len(rows)} rows agree at all three levels ({agreeing / len(rows):.1%}).")
+    agree = []
+    for row, rdfs in indexed_rows(dataset):
+        found = differences(row, rdfs)
+        agree.append(not found)
+        for difference in found:
+            print(f"{row.instance_id}  {difference}", flush=True)
+    print(f"{sum(agree)} of {len(agree)} rows agree at all three levels.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    typer.run(main)

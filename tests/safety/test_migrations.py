@@ -8,7 +8,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
 from sqlmodel import SQLModel
 
-from benchmarks.kills import with_trial_migration
+from benchmarks.interruptible import with_trial_migration
 from core.errors import UserError
 from service.explorer import resume
 from service.workspace import Workspace

@@ -1,0 +1,140 @@
+"""The kinds of work that `kills` interrupts, each with a check of what must be left."""
+
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from core.cig.archive import Archive
+from core.cig.steps import Step
+from core.rdfs.formats import as_json
+from service import exports
+from service.demos import demos
+from service.explorer import Explorer, resume, start
+from service.exports.archive import import_json
+from service.reasoning import Limits
+from service.workspace import Workspace
+from storage.database import HEAD, Database
+from storage.explorations import Explorations
+from storage.schema import MIGRATIONS, backup_of
+
+DATABASE = "explorations.sqlite"
+LIMITS = Limits(iterations=5)
+
+# It rebuilds the tables that all the others hang from, which is the worst that a migration does.
+_TRIAL_MIGRATION = f"""
+import sqlalchemy as sa
+from alembic import op
+
+revision = "9000"
+down_revision = "{HEAD}"
+
+def upgrade():
+    for table in ("exploration", "step"):
+        with op.batch_alter_table(table, recreate="always") as batch:
+            batch.add_column(sa.Column("trial", sa.String()))
+"""
+
+# Works in a data folder, and yields once for each thing that it has finished.
+Work = Callable[[Path], Iterator[object]]
+# Is given the data folder, and how many things had been finished.
+Check = Callable[[Path, int], None]
+
+
+def with_trial_migration(folder: Path) -> Path:
+    """A copy of the migrations, with one more."""
+    shutil.copytree(MIGRATIONS, folder)
+    (folder / "versions/9000_trial.py").write_text(_TRIAL_MIGRATION)
+    return folder
+
+
+class Trials:
+    def __init__(self, scratch: Path) -> None:
+        demo = demos()[0]
+        self.base, self._issue = scratch / "base", demo.issue
+        self._source = demo.source
+        self._edited = str(shutil.copytree(demo.folder, scratch / "edited"))
+        for file in Path(self._edited).rglob("*.py"):
+            file.write_bytes(file.read_bytes() + b"\ndef added(): ...\n")
+        self._graph = as_json(Workspace(scratch / "fresh").repositories.open(self._edited)[1])
+        self._migrations = with_trial_migration(scratch / "migrations")
+        *_, explorer = self.step(self.base)
+        self._id = explorer.exploration.id
+        self._archive = explorer.workspace.explorations.archive(self._id)
+        self._export = exports.export(explorer, exports.Format.JSON).encode()
+        # Alembic is imported here, so that no round is spent on that.
+        list(self.migrate(shutil.copytree(self.base, scratch / "migrated")))
+
+    def all(self) -> dict[str, tuple[Work, Check]]:
+        return {
+            "indexing": (self.index, self.check_index),
+            "stepping": (self.step, self.check_steps),
+            "importing": (self.import_, self.check_imports),
+            "migrating": (self.migrate, self.check_migration),
+        }
+
+    def index(self, home: Path) -> Iterator[object]:
+        yield Workspace(home).repositories.open(self._edited)
+
+    def check_index(self, home: Path, finished: int) -> None:
+        rdfs = Workspace(home).repositories.open(self._edited)[1]
+        assert as_json(rdfs) == self._graph, "the index differs from a fresh one"
+        digests = set(rdfs.catalogue.digests.values())
+        assert Workspace(home).repositories.cache.texts(digests).keys() == digests
+        assert self._new_in(home) == []
+
+    def step(self, home: Path) -> Iterator[Explorer]:
+        yield (explorer := start(Workspace(home), self._source, self._issue))
+        yield from (reached for reached, _ in explorer.run("run", LIMITS))
+
+    def check_steps(self, home: Path, finished: int) -> None:
+        whole = _steps(self._archive)
+        archives = self._new_in(home)
+        assert sum(1 + len(it.steps) for it in archives) >= finished, "a finished step is gone"
+        for archive in archives:
+            assert _steps(archive) == whole[: len(archive.steps)], "a step is not whole"
+            shown = {vertex.digest for step in _steps(archive) for vertex in step.vertices}
+            assert shown <= archive.files.keys(), "a step lacks its code"
+            list(resume(Workspace(home), archive.exploration.id).run("again", LIMITS))
+        assert all(_steps(it) == whole for it in self._new_in(home)), "it goes on differently"
+
+    def import_(self, home: Path) -> Iterator[object]:
+        return (import_json(Workspace(home), self._export, "export") for _ in range(2))
+
+    def check_imports(self, home: Path, finished: int) -> None:
+        archives = self._new_in(home)
+        assert len(archives) >= finished, "a finished import is gone"
+        for it in archives:
+            renamed = replace(it, exploration=replace(it.exploration, id=self._id))
+            assert renamed == self._archive, "an import is not whole"
+
+    def migrate(self, home: Path) -> Iterator[object]:
+        yield Database(home / DATABASE, self._migrations)
+
+    def check_migration(self, home: Path, finished: int) -> None:
+        file, backup = home / DATABASE, backup_of(home / DATABASE, HEAD)
+        is_done = sql(file, "SELECT version_num FROM alembic_version") != [(HEAD,)]
+        changed = sql(file, "SELECT name FROM sqlite_master WHERE sql LIKE '%trial%'")
+        assert len(changed) == (2 if is_done else 0), "it is half migrated"
+        assert is_done or not finished, "a finished migration is undone"
+        if is_done or backup.exists():
+            assert Explorations(Database(backup)).archive(self._id) == self._archive
+        assert Explorations(Database(file, self._migrations)).archive(self._id) == self._archive
+
+    def _new_in(self, home: Path) -> list[Archive]:
+        store = Workspace(home).explorations
+        archives = {it.exploration.id: store.archive(it.exploration.id) for it in store.overviews()}
+        assert archives.pop(self._id) == self._archive, "the older exploration has changed"
+        return list(archives.values())
+
+
+def _steps(archive: Archive) -> list[Step]:
+    steps = (entry.step for entry in archive.steps)
+    return [replace(step, change=replace(step.change, seconds=0)) for step in steps]
+
+
+def sql(file: Path, query: str) -> list[tuple[object, ...]]:
+    with closing(sqlite3.connect(file)) as connection:
+        return connection.execute(query).fetchall()
