@@ -27,7 +27,7 @@ class Cluster:
             from distributed import Client
         except ImportError as error:
             raise UserError(
-                "--scheduler needs Dask. Install the extra: graphlocator-explorer[dask]."
+                "--scheduler needs Dask. In the clone, run pip install '.[dask]'."
             ) from error
         # It logs a lost connection as a traceback, which is told here in a sentence.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)

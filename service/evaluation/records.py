@@ -31,7 +31,7 @@ def records(content: bytes, name: str) -> Iterator[Record | str]:
 
 
 def _parquet_records(content: bytes, name: str) -> Iterator[Record]:
-    from pyarrow import ArrowException, parquet  # comes with Streamlit, and is slow to import
+    from pyarrow import ArrowException, parquet  # slow to import
 
     try:
         yield from parquet.ParquetFile(io.BytesIO(content)).read().to_pylist()
