@@ -4,11 +4,13 @@ import json
 import shutil
 from functools import partial
 
+import msgspec
 import pytest
 
 from core.cig import edits
 from service.evaluation.packing import unpack
 from service.evaluation.results import as_json, from_json
+from service.evaluation.store import Evaluations
 from service.explorer import resume
 from service.exports import Format, export
 from service.exports.archive import import_json
@@ -60,3 +62,20 @@ def test_an_evaluations_results(version, workspace):
     (row,) = results.rows
     unpack(workspace, "unpacked", packed[row.exploration])
     assert resume(workspace, "unpacked").iterations == row.steps
+
+
+def test_the_runs_in_a_data_folder(version, home, workspace):
+    shutil.copytree(version, home)
+    store = Evaluations(workspace)
+    (id_,) = store.latest(10)
+    results = store.results(id_)
+    stored = json.loads((version / "evaluations/runs" / id_).read_bytes())
+    assert as_far_as(stored, msgspec.to_builtins(results)) == stored
+    (row,) = results.rows
+    assert resume(workspace, store.open_exploration(row)).step.ranking.ids == row.ranking
+
+
+def test_the_choice_of_reasoner(version, home, workspace):
+    shutil.copytree(version, home)
+    stored = json.loads((version / "preferences.json").read_bytes())
+    assert as_far_as(stored, msgspec.to_builtins(workspace.preferences.load())) == stored
