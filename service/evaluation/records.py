@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from json import JSONDecodeError
 from typing import Any
 
 from core.errors import UserError
@@ -62,8 +63,11 @@ def _json_records(text: str, name: str) -> Iterator[Record | str]:
 def _json_line(line: str, number: int) -> Record | str:
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError):
-        return f"Line {number} is not valid JSON. It may have been cut short."
+    except (ValueError, RecursionError) as error:
+        cause = (
+            f"{error.msg}, column {error.colno}" if isinstance(error, JSONDecodeError) else error
+        )
+        return f"Line {number} is not valid JSON ({cause})."
     return record if isinstance(record, dict) else f"Line {number} is not a JSON object."
 
 
