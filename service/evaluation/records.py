@@ -5,7 +5,6 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from json import JSONDecodeError
 from typing import Any
 
 from core.errors import UserError
@@ -64,9 +63,7 @@ def _json_line(line: str, number: int) -> Record | str:
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:
-        cause = (
-            f"{error.msg}, column {error.colno}" if isinstance(error, JSONDecodeError) else error
-        )
+        cause = str(error).replace("line 1 ", "").partition(" (char")[0]
         return f"Line {number} is not valid JSON ({cause})."
     return record if isinstance(record, dict) else f"Line {number} is not a JSON object."
 

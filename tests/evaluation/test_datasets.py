@@ -76,7 +76,7 @@ def test_a_bad_row_is_named_and_the_others_are_kept():
     assert [(it.id, it.flaw) for it in rows] == [
         ("two", None),
         ("two (2)", "It has no patch and no base_commit."),
-        ("row 3", "Line 3 is not valid JSON. It may have been cut short."),
+        ("row 3", "Line 3 is not valid JSON (Unterminated string starting at: column 17)."),
     ]
 
 
