@@ -2,6 +2,7 @@
 
 import os
 import socket
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +12,11 @@ from core.errors import UserError
 from core.rdfs.sources.naming import check_exists, normalise
 from graphlocator import APP_ROOT
 from graphlocator.inputs import SOURCE_HELP
-from graphlocator.output import progress_bar
-from service.demos import bundled_demo
+from graphlocator.output import progress_bar, warn
+from service.demos import bundled_demo, check_demo
 
 LOOPBACK = "127.0.0.1"
+USUAL_PORTS = range(8501, 8601)
 # Any name may lead here, since a page that borrows one does not get the visitor's cookie.
 _HOSTED = {
     "server.allowedHosts": "*",
@@ -25,32 +27,44 @@ _HOSTED = {
 
 
 def serve(
-    source: Annotated[str | None, typer.Argument(help=SOURCE_HELP, metavar="[SOURCE]")] = None,
+    source: Annotated[str | None, typer.Argument(help=SOURCE_HELP, metavar="SOURCE")] = None,
     port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="By default 8501, or the next one free.")
+        int | None,
+        typer.Option(metavar="N", min=1, max=65535, help="By default 8501, or the next one free."),
     ] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open one.")] = False,
     classroom: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Host many visitors, as this file says.")
     ] = None,
-    address: Annotated[str, typer.Option(help="Where to listen, with --classroom.")] = LOOPBACK,
+    address: Annotated[
+        str, typer.Option(metavar="HOST", help="Where to listen, with --classroom.")
+    ] = LOOPBACK,
 ) -> None:
     """Start the app, on this machine only unless it hosts a classroom."""
     if source is not None and not bundled_demo(source):
+        check_demo(source)
         source = normalise(source)
         check_exists(source)  # a mistake is better told here than in the browser
     os.environ["GRAPHLOCATOR_SOURCE"] = source or ""
-    options = {"server.address": address, "server.headless": no_browser}
     if classroom is None and address != LOOPBACK:
         raise UserError(
             "Serving on another address is hosted mode, which needs a login. Add --classroom FILE."
         )
-    if port is not None:
-        _check_free(address, port)
-        options["server.port"] = port
+    port = _free_port(address, USUAL_PORTS if port is None else [port])
+    options = {
+        "server.address": address,
+        "server.port": port,
+        "server.headless": no_browser,
+        # To write its own, Streamlit would ask an outside host for this machine's address.
+        "logger.hideWelcomeMessage": True,
+    }
     if classroom is not None:
         _open_classroom(classroom.expanduser().absolute())
         options |= _HOSTED
+
+    host = socket.gethostname() if address in ("0.0.0.0", "::") else address
+    shown = f"[{host}]" if ":" in host else host
+    warn(f"GraphLocator Explorer is starting at http://{shown}:{port} (Ctrl+C stops it)")
 
     from streamlit.web import cli
 
@@ -67,12 +81,14 @@ def _open_classroom(file: Path) -> None:
     os.environ[classroom.FILE_VARIABLE] = str(file)
 
 
-def _check_free(address: str, port: int) -> None:
-    try:
-        family = socket.AF_INET6 if ":" in address else socket.AF_INET
-        socket.create_server((address, port), family=family).close()
-    except OSError as error:
-        reason = error.strerror.partition(" (")[0] if error.strerror else error
-        raise UserError(
-            f"Port {port} cannot be used at {address} ({reason}). Choose another --port."
-        ) from error
+def _free_port(address: str, ports: Sequence[int]) -> int:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    for port in ports:
+        try:
+            socket.create_server((address, port), family=family).close()
+            return port
+        except OSError as error:
+            reason = str(error.strerror or error).partition(" (")[0]
+    raise UserError(
+        f"Port {ports[0]} cannot be used at {address} ({reason}). Choose another --port."
+    )
