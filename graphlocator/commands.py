@@ -1,6 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that the others start quickly."""
 
 import io
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -11,7 +12,7 @@ import typer
 
 from core.cig import edits
 from core.cig.graph import Cig
-from core.cig.steps import Change
+from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.rdfs import formats
 from core.reasoners.llm.settings import ModelSettings
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 app = typer.Typer(
     help="Step from an issue's symptom to the code that must change. Without a command, it serves.",
     add_completion=False,
+    epilog="--version prints the version, and COMMAND --help the flags of a command.",
+    rich_markup_mode=None,  # the boxed help shows a switch as if it took a value
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -106,10 +109,11 @@ def locate(
     from service.explorer import new_token, start
 
     text = inputs.issue_from(issue, with_comments=comments)
-    by = chosen(reasoner, ModelSettings(model, api_base, window)).reasoner()
+    settings = ModelSettings(model, api_base, window)
+    by = chosen(reasoner, settings).reasoner()
     with output.progress_bar() as progress:
         explorer = start(Workspace(), source, text, progress, rev)
-        with _resumable(explorer):
+        with _resumable(explorer, settings):
             limits = Limits(steps, budget, token_budget)
             for reached, limit in explorer.run(new_token(), limits, by, progress):
                 explorer = reached
@@ -145,7 +149,7 @@ def step(
         if source:
             explorer = explorer.go_on_with(new_token(), source, progress)
         try:
-            if explorer.step is None:
+            if all(marker.kind is not Kind.SEARCH for marker in explorer.line):
                 explorer = explorer.search(new_token(), by, progress)
             elif explorer.cig.queue:
                 explorer = explorer.iterate(new_token(), by, progress)
@@ -171,14 +175,20 @@ def restore(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """List the saved explorations, the latest first."""
-    printing.print_list([it.exploration for it in Workspace().explorations.overviews()], as_json)
+    listed = [
+        {"id": it.exploration.id, "title": it.exploration.title, "source": it.source}
+        for it in Workspace().explorations.overviews()
+    ]
+    printing.print_list(listed, as_json)
 
 
 @app.command()
 def export(
     id_: Id,
     format_: Annotated[exports.Format, typer.Option("--format")],
-    file: Annotated[Path | None, typer.Option("--output", help="By default, stdout.")] = None,
+    file: Annotated[
+        Path | None, typer.Option("--output", metavar="FILE", help="By default, stdout.")
+    ] = None,
 ) -> None:
     """Write an exploration out, to share it or to import it elsewhere."""
     output.write(exports.export(_newest(id_), format_), file)
@@ -202,7 +212,7 @@ def cache(
     clear: Annotated[bool, typer.Option("--clear", help="Explorations are kept.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Print the room that the index, releases and clones take, or clear them."""
+    """Print the room that the caches take, or clear them."""
     from service import caches
 
     workspace = Workspace()
@@ -216,12 +226,19 @@ def cache(
 
 
 @contextmanager
-def _resumable(explorer: "Explorer") -> Iterator[None]:
+def _resumable(explorer: "Explorer", settings: ModelSettings) -> Iterator[None]:
     try:
         yield
     except UserError as error:
         id_ = explorer.exploration.id
-        raise UserError(f"{error} Exploration {id_} is saved; `step {id_}` goes on.") from error
+        flags = {
+            "--model": settings.model,
+            "--api-base": settings.api_base,
+            "--window": settings.window,
+        }
+        given = (word for flag, value in flags.items() if value for word in (flag, str(value)))
+        command = shlex.join(["graphlocator", "step", id_, *given])
+        raise UserError(f"{error} Exploration {id_} is saved; `{command}` goes on.") from error
 
 
 def _newest(id_: str) -> "Explorer":

@@ -36,13 +36,16 @@ def evaluate(
     ],
     files: Annotated[
         list[Path] | None,
-        typer.Option("--output", help="Save the results as .json or .csv. May be repeated."),
+        typer.Option(
+            "--output", metavar="FILE", help="Save the results as .json or .csv. May be repeated."
+        ),
     ] = None,
     clones: Annotated[
         str, typer.Option(metavar="FOLDER", help="Clones to use in place of the network.")
     ] = "",
     workers: Annotated[
-        int | None, typer.Option(min=1, help="Local processes. By default one a core, up to 4.")
+        int | None,
+        typer.Option(metavar="N", min=1, help="Local processes. By default one a core, up to 4."),
     ] = None,
     scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")] = "",
     fresh: Annotated[bool, typer.Option("--fresh", help="Run finished rows again.")] = False,

@@ -19,13 +19,15 @@ class ReasonerName(StrEnum):
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Model = Annotated[
-    str, typer.Option(help="As litellm names it, such as anthropic/claude-sonnet-4-5.")
+    str, typer.Option(metavar="M", help="As litellm names it, such as anthropic/claude-sonnet-4-5.")
 ]
 ApiBase = Annotated[str, typer.Option(metavar="URL", help="A local server or a proxy.")]
-Window = Annotated[int | None, typer.Option(help="The model's window, in tokens.")]
-Steps = Annotated[int, typer.Option(min=0, help="The most iterations for an issue.")]
-Budget = Annotated[float, typer.Option(min=0, help="For an issue, in US dollars.")]
-TokenBudget = Annotated[int, typer.Option(min=1, help="For an issue, in tokens.")]
+Window = Annotated[int | None, typer.Option(metavar="N", help="The model's window, in tokens.")]
+Steps = Annotated[int, typer.Option(metavar="N", min=0, help="The most iterations for an issue.")]
+Budget = Annotated[
+    float, typer.Option(metavar="DOLLARS", min=0, help="The most to spend on an issue.")
+]
+TokenBudget = Annotated[int, typer.Option(metavar="N", min=1, help="The most tokens for an issue.")]
 ReasonerOption = Annotated[
     ReasonerName | None, typer.Option(help="By default offline, or llm with --model.")
 ]

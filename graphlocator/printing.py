@@ -8,7 +8,6 @@ from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
-from core.cig.exploration import Exploration
 from core.cig.graph import ROOT, Cig
 from core.cig.ranking import LEVEL_NAMES
 from core.cig.steps import Snapshot
@@ -33,8 +32,7 @@ def print_cache(home: Path, sizes: dict[str, int], freed: int, as_json: bool) ->
     return _console().print("\n".join(lines), soft_wrap=True)
 
 
-def print_list(explorations: list[Exploration], as_json: bool) -> None:
-    listed = [{"id": it.id, "title": it.title, "source": it.snapshot.source} for it in explorations]
+def print_list(listed: list[dict[str, str]], as_json: bool) -> None:
     if as_json:
         return print_json({"explorations": listed})
     lines = (f"{it['id']}  {it['title']}  ({it['source']})" for it in listed)

@@ -45,7 +45,8 @@ def run(arguments: list[str]) -> None:
         output.warn(str(error))
         sys.exit(1)
     except typer.TyperException as error:
-        output.warn(f"{error.format_message().rstrip('.')}. See graphlocator --help.")
+        said = " ".join(error.format_message().replace("Value error, ", "").split()).rstrip(".")
+        output.warn(f"{said}. See graphlocator {arguments[0]} --help.")
         sys.exit(2)
     except typer.Abort:
         sys.exit(130)

@@ -1,10 +1,13 @@
 """The demos that ship with the app. A source such as `demo:courier` names one's project."""
 
+import os
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from core.errors import UserError
+from core.words import listed
 from service.assets import ASSETS, asset
 
 DEMO = "demo:"
@@ -41,8 +44,14 @@ class Demo:
 
 @cache
 def demos() -> list[Demo]:
-    listed = tomllib.loads(asset("demos/demos.toml"))
-    return [Demo(name, **{"source": DEMO + name} | entry) for name, entry in listed.items()]
+    entries = tomllib.loads(asset("demos/demos.toml"))
+    return [Demo(name, **{"source": DEMO + name} | entry) for name, entry in entries.items()]
+
+
+def check_demo(source: str) -> None:
+    if source.startswith(DEMO) and not bundled_demo(source) and not os.path.exists(source):
+        bundled = [demo.source for demo in demos() if demo.is_bundled]
+        raise UserError(f"There is no {source}. The bundled demos are {listed(bundled)}.")
 
 
 def bundled_demo(source: str) -> Demo | None:

@@ -191,9 +191,9 @@ class Explorer:
         return self._append(token, lambda first: edit(self.cig, f"S{first}"), self.snapshot)
 
     def go_on_with(self, token: str, source: str, progress: Progress = silent) -> "Explorer":
-        """Takes the repository as it is now at `source`. Other code makes a step of its own."""
+        """Takes the repository as it is now at `source`. A move or other code makes a step."""
         snapshot, rdfs = self.workspace.repositories.open(source, progress)
-        if snapshot.id == self.snapshot.id:
+        if (snapshot.id, snapshot.source) == (self.snapshot.id, self.snapshot.source):
             return self
         return self._append(token, lambda _: edits.go_on_with(self.cig, rdfs), snapshot)
 

@@ -22,7 +22,7 @@ from core.rdfs.sources.naming import (
 from core.rdfs.sources.revisions import checked_revision, commit_of, is_bare, read_revision, resolve
 from core.rdfs.sources.trees import Tree
 from core.retrieval.relevance import retrieve
-from service.demos import bundled_demo
+from service.demos import bundled_demo, check_demo
 from storage.index_cache import IndexCache
 
 
@@ -60,6 +60,7 @@ class Repositories:
             commit, name = clone.fetch(rev), github_name(remote.url)
             found = Snapshot("", remote.url, name and f"{name}/blob/{commit}/", commit)
             return read_revision(clone.folder, commit, remote.name, remote.url), found
+        check_demo(typed.strip())
         demo = bundled_demo(typed.strip())
         source = demo.source if demo else normalise(typed)
         path = self.folder_of(source)

@@ -28,6 +28,7 @@ StepMaker = Callable[[int, int, Contents], Step]
 @dataclass(frozen=True)
 class Overview:
     exploration: Exploration
+    source: str  # where its newest step found the code
     last_step: int | None
     updated_at: datetime
     ranking: Ranking
@@ -129,6 +130,7 @@ class Explorations:
             found = [
                 Overview(
                     _exploration(row),
+                    source=(head or row).source,
                     last_step=head.number if head else None,
                     updated_at=(head or row).created_at.replace(tzinfo=UTC),
                     ranking=msgspec.convert(head.ranking if head else {}, Ranking),

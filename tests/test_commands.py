@@ -107,7 +107,9 @@ def test_index_and_graph(document, call, tmp_path):
         ("locate {shop} --issue {tmp}/prose/image.png", "is not text"),
         ("locate {shop}", "--issue"),
         ("show nothing", "no exploration with the id 'nothing'"),
-        ("graph {shop} --format svg", "graphml"),
+        ("graph {shop} --format svg", "'--format': 'svg' is not one of"),
+        ("export 1", "json, markdown, mermaid, html. See graphlocator export --help"),
+        ("index demo:absent", "The bundled demos are demo:courier"),
     ],
 )
 def test_a_mistake_is_one_line_on_standard_error(call, tmp_path, arguments, message):
@@ -116,6 +118,13 @@ def test_a_mistake_is_one_line_on_standard_error(call, tmp_path, arguments, mess
     code, out, err = call(*words)
     assert (bool(code), out, err.count("\n")) == (True, "", 1)
     assert message in err
+
+
+def test_the_advice_after_a_models_fault_keeps_the_model(call, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    said = call("locate", SHOP, "--issue", ISSUE_FILE, "--model", "anthropic/any")[2]
+    assert "There is no key" in said
+    assert " --model anthropic/any` goes on" in said
 
 
 def test_a_port_in_use(call):

@@ -80,7 +80,10 @@ def test_it_opens_and_can_be_edited_without_the_repository_or_the_cache(searched
 def test_a_moved_repository_is_the_same_snapshot(searched, shop, home):
     moved = shop.rename(shop.with_name("moved"))
     shutil.rmtree(home / "cache")
-    assert searched.go_on_with("move", str(moved)).iterate("step").number == 1
+    followed = searched.go_on_with("move", str(moved)).iterate("step")
+    assert followed.iterations == 1
+    assert [it.source for it in searched.workspace.explorations.overviews()] == [str(moved)]
+    assert followed.go_on_with("stay", str(moved)) is followed
 
 
 def test_going_on_with_changed_code_flags_what_vanished(searched, shop, home):

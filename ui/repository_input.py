@@ -30,7 +30,7 @@ def show() -> None:
 def show_recent(*, with_demos: bool = False) -> None:
     if host():
         return
-    used = (it.exploration.snapshot.source for it in workspace().explorations.overviews())
+    used = (it.source for it in workspace().explorations.overviews())
     sources = [source for source in dict.fromkeys(used) if not source.startswith(DEMO)]
     examples = [demo.source for demo in demos() if demo.is_bundled and with_demos]
     panel(

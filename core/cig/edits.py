@@ -73,7 +73,8 @@ def go_on_with(cig: Cig, rdfs: Rdfs) -> Change:
     leads = (replace(x, vertex=rdfs[x.vertex.id]) for x in cig.leads if x.vertex.id in rdfs)
     after = replace(cig, sub_issues=tuple(sub_issues), leads=tuple(leads))
     vanished = sum(vertex not in rdfs for vertex in cig.mapped)
-    summary = f"went on with the current code, which lacks {counted(vanished, 'mapped location')}."
+    lacks = f", which lacks {counted(vanished, 'mapped location')}" if vanished else ""
+    summary = f"went on with the current code{lacks}."
     return Change(Kind.NEW_SNAPSHOT, summary, after)
 
 
