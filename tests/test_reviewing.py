@@ -1,8 +1,12 @@
 """What a person does to a draft, between the parts of an iteration."""
 
+from core.cig import edits
 from core.cig.branches import branches
-from core.cig.graph import Status
+from core.cig.graph import ROOT, CausalEdge, Role, Status
+from core.cig.proposal import Proposal
+from core.cig.review import revisions
 from service.explorer import resume
+from tests.support import TOTAL
 
 
 def test_a_reasoner_never_sees_an_unticked_neighbour(searched):
@@ -27,6 +31,17 @@ def test_a_review_holds_the_proposal_and_a_rejection_is_a_prune(workspace, searc
     assert accepted.cig[first].vertices == rejected.vertices
     assert f"You rejected {first}" in accepted.step.change.summary
     assert held.draft is None
+
+
+def test_a_review_lists_no_revision_that_an_edit_overrules(searched):
+    proposal = Proposal(edges=(CausalEdge("S1", ROOT, 0.03),), roles={TOTAL: Role.EXPLAINS})
+    psi = searched.cig.edge("S1", ROOT).psi
+    assert revisions(searched.cig, "S1", proposal) == [
+        f"ψ(S1, I) goes from {psi:.2f} to 0.03.",
+        "invoice_total leaves the answer.",
+    ]
+    edited = edits.reweigh(edits.confirm(searched.cig, TOTAL).cig, "S1", ROOT, 0.5).cig
+    assert revisions(edited, "S1", proposal) == []
 
 
 def test_branches_and_notes_are_named(workspace, searched):

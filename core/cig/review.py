@@ -3,7 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from core.cig.graph import Cig, Role, spoken
 from core.cig.proposal import Observation, Proposal
+
+NOTABLE = 0.02  # the least change in a score that is worth a line
 
 
 def unticked(observation: Observation, vertices: Collection[str]) -> Observation:
@@ -30,3 +33,29 @@ def reviewed(proposal: Proposal, rejected: Collection[str], accepts_revisions: b
         scores={},
         restated="",
     )
+
+
+def revisions(cig: Cig, chosen: str, proposal: Proposal) -> list[str]:
+    """What accepting would visibly change in the graph so far. No edit is overruled."""
+    told = []
+    for edge in proposal.edges:
+        if edge.cause in cig.by_id:
+            effect = edge.effect if edge.effect in cig.digraph else "a new one"
+            if not cig.digraph.has_edge(edge.cause, edge.effect):
+                told.append(f"{edge.cause} also causes {spoken(effect)}, with ψ {edge.psi:.2f}.")
+            elif (old := cig.edge(edge.cause, effect)).correction is None and old.psi != edge.psi:
+                told.append(f"ψ({edge.cause}, {effect}) goes from {old.psi:.2f} to {edge.psi:.2f}.")
+    for mapping in (m for x in cig.live_sub_issues for m in x.mappings):
+        id_, name = mapping.vertex.id, mapping.vertex.name
+        score = proposal.scores.get(id_, mapping.score)
+        if id_ in cig.verdicts:
+            continue
+        if proposal.roles.get(id_, mapping.role) is not mapping.role:
+            told.append(
+                f"{name} {'leaves' if mapping.role is Role.CHANGE else 'joins'} the answer."
+            )
+        elif abs(score - mapping.score) >= NOTABLE:
+            told.append(f"The score of {name} goes from {mapping.score:.2f} to {score:.2f}.")
+    if proposal.restated and not cig[chosen].reworded:
+        told.append(f"{chosen} reads “{proposal.restated}”")
+    return list(dict.fromkeys(told))

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from core.cig.review import revisions
 from core.cig.steps import PERSON, Draft
 from core.cig.transcript import Prompt
 from service.reasoning import ReasonerKind
@@ -60,7 +61,11 @@ def show(desk: Desk, draft: Draft) -> None:
         return
     ticks, code = st.columns([11, 9], gap="xsmall")
     with ticks:
-        panel("review" if draft.proposal else "untick", on_pick=settle, draft=draft, cig=desk.cig)
+        if draft.proposal and draft.chosen:
+            revised = revisions(desk.cig, draft.chosen, draft.proposal)
+            panel("review", on_pick=settle, draft=draft, revisions=revised)
+        else:
+            panel("untick", on_pick=settle, draft=draft)
     if desk.vertex:
         with code:
             panel("code_card", **shown_code(desk, desk.vertex))
