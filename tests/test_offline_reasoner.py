@@ -33,6 +33,20 @@ def test_it_reaches_a_cause_that_the_search_did_not(searched):
     )
 
 
+def test_a_trail_goes_through_an_interface(explore):
+    files = {
+        "Till.java": "class Till { int amountDue(Rule rule) { return rule.apply(); } }",
+        "Rule.java": "interface Rule { int apply(); }",
+        "Flat.java": "class Flat implements Rule { public int apply() { return 1; } }",
+    }
+    done = finished(explore(files, "`amountDue` is too low"))
+    assert names_along(done, "Flat.java::Flat.apply()") == [
+        "Flat.apply()",
+        "Rule.apply()",
+        "Till.amountDue(Rule)",
+    ]
+
+
 def test_it_follows_a_dispatch_table(explore):
     source = """
         def glue(left, right): return left + right

@@ -3,7 +3,7 @@
 from core.cig.graph import ROOT, SubIssue
 from core.cig.neighbourhood import GUESSED, Neighbour
 from core.cig.proposal import Case
-from core.rdfs.model import FUNCTIONS, VARIABLES, EdgeType, Vertex
+from core.rdfs.model import FUNCTIONS, VARIABLES, EdgeType, Vertex, VertexType
 from core.reasoners.offline.suspicion import Suspicion
 from core.reasoners.offline.uses import positions_of, used_by
 from core.retrieval.relevance import rounded
@@ -46,7 +46,19 @@ def causes_of(
     warm = [neighbour for neighbour in ordered if promises[neighbour] >= least]
     used = {id_ for vertex in chosen.vertices for id_ in used_by(case, vertex)}
     onward = [n for n in ordered if n.vertex.id in used and promises[n] >= COLD_CHAIN * overall]
-    return warm[:MOST_CAUSES] or onward[:1]
+    # An interface's method does nothing itself, so its trail goes on in what implements it.
+    declared = {m.vertex.id for m in chosen.mappings if _is_in_interface(case, m.vertex)}
+    implementing = [
+        neighbour
+        for neighbour in ordered
+        if any(e.type is EdgeType.IMPLEMENTED_BY and e.source in declared for e in neighbour.edges)
+    ]
+    return list(dict.fromkeys([*implementing, *warm]))[:MOST_CAUSES] or onward[:1]
+
+
+def _is_in_interface(case: Case, vertex: Vertex) -> bool:
+    is_method = vertex.type in FUNCTIONS and vertex.module in case.rdfs.positions
+    return is_method and case.rdfs[vertex.module or ""].type is VertexType.INTERFACE
 
 
 def _promise_behind(case: Case, suspicion: Suspicion, vertex: Vertex, own: float) -> float:
