@@ -120,7 +120,10 @@ with st.container(key="narrow"):
             notice("The server stopped while it was indexing. Press Start exploring again.")
         _own(job, is_running)
     with examples, st.container(gap="xsmall"):
-        st.caption("Or try a demo. None needs a key.")
+        st.caption(
+            "Or try a demo. None needs a key. Most hide their cause from a word search: run live, "
+            "the offline reasoner lays the trail, and you say where the fault is."
+        )
         for demo in (demo for demo in demos() if demo.is_bundled or not host()):
             with st.container(border=True, gap="xsmall"):
                 _demo(demo, is_running)

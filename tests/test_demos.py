@@ -6,7 +6,9 @@ import pytest
 
 from core.evaluation.truth import true_locations
 from service.demos import RECORDED, bundled_demo, demos
+from service.explorer import start
 from service.exports.archive import import_json
+from tests.support import finished
 
 # What each issue reports, as a script that fails until the fix is made.
 REPORTS = {
@@ -61,3 +63,12 @@ def test_a_recording_is_of_todays_demo_and_finds_its_fix(demo, workspace):
     assert recorded.step.change.author == RECORDED
     truth = true_locations(demo.fix, workspace.repositories.reopen(recorded.snapshot))
     assert set(truth.functions) <= {at.id for at in recorded.step.ranking.functions if at.in_answer}
+
+
+@pytest.mark.parametrize("demo", [it for it in demos() if it.is_bundled], ids=lambda it: it.name)
+def test_run_live_the_trail_reaches_the_fix(demo, workspace):
+    done = finished(start(workspace, demo.source, demo.issue))
+    true = set(true_locations(demo.fix, workspace.repositories.reopen(done.snapshot)).functions)
+    assert true <= done.cig.mapped.keys()
+    if demo.name == "parking":  # as its card says
+        assert true <= set(done.step.ranking.answer["functions"])

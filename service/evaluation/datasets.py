@@ -36,7 +36,7 @@ class Dataset:
 def demo_dataset() -> Dataset:
     bundled = [demo for demo in demos() if demo.is_bundled]
     rows = [Row(it.name, it.source, None, clean_issue(it.issue), it.fix) for it in bundled]
-    return Dataset("The demos", rows)
+    return Dataset("The demos, built to be hard", rows)
 
 
 def read_dataset(content: bytes, name: str, folder: Path | None = None) -> Dataset:
