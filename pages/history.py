@@ -15,8 +15,10 @@ store = workspace().explorations
 
 @st.dialog("Rename")
 def _rename(exploration: Exploration) -> None:
-    title = st.text_input("Name", exploration.title, max_chars=LONGEST_TITLE)
-    if st.button("Save", type="primary"):
+    with st.form("rename", border=False):
+        title = st.text_input("Name", exploration.title, max_chars=LONGEST_TITLE)
+        is_saved = st.form_submit_button("Save", type="primary")
+    if is_saved:
         try:
             store.rename(exploration.id, title)
             st.rerun()

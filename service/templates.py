@@ -2,8 +2,17 @@
 
 import jinja2
 
+from core.cig.graph import Cig, Verdict
+from core.cig.ranking import Location
 from core.words import counted, dollars, listed
 from service.assets import ASSETS
+
+
+def _score(location: Location, cig: Cig) -> str:
+    if cig.verdicts.get(location.vertex.id) is Verdict.CONFIRMED:
+        return "confirmed"
+    return "< 0.01" if location.score < 0.005 else f"{location.score:.2f}"
+
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(ASSETS / "templates"),
@@ -18,6 +27,7 @@ _TEMPLATES.filters |= {
     "decimals": "{:.2f}".format,
     "dollars": dollars,
     "listed": listed,
+    "score": _score,
 }
 
 

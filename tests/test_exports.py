@@ -83,7 +83,8 @@ def test_whatever_is_spoilt_an_import_is_refused_or_can_be_used(searched, worksp
 def test_markdown_puts_causes_before_effects_with_reason_and_code(explored):
     cleared = explored.edit("clear", partial(edits.not_here, vertex=TOTAL))
     markdown = export(cleared, Format.MARKDOWN)
-    parts = ["```mermaid", "## Code to change", "def share_of", "on the way", "def invoice_total"]
+    parts = ["```mermaid", "## Code to change", "def share_of", "on the way", "### invoice"]
+    assert "def invoice_total" not in markdown  # it was cleared
     places = [markdown.index(part) for part in parts]
     assert places == sorted(places)
     assert ISSUE.strip() in markdown

@@ -1,5 +1,4 @@
 // Runs vis-network on the nodes and edges that pyvis built. Positions are given, so physics is off.
-const GUTTER = 64; // for the arcs
 const WIDEST = 1100;
 
 class CodeGraph {
@@ -47,7 +46,7 @@ class CodeGraph {
   draw() {
     if (!this.network || !this.data) return;
     const { nodes, edges, selected, rowHeight } = this.data;
-    const width = Math.min(this.canvas.clientWidth / this.restingScale - GUTTER - 10, WIDEST);
+    const width = Math.min(this.canvas.clientWidth / this.restingScale - this.gutter - 10, WIDEST);
     const cells = (this.cells = new Cells(this.canvas, rowHeight, width, nodes));
     const rows = new Map(nodes.map((node) => [node.id, node.y]));
     this.edges.clear();
@@ -69,8 +68,8 @@ class CodeGraph {
         dashes: edge.dashes && [3, 3],
         width: edge.kept ? 1.6 : 1,
         color: { color: colour, opacity: edge.kept ? 0.95 : isSelected ? 0.55 : 0.3 },
-        arrows: { middle: { enabled: true, scaleFactor: 0.4 } }, // at the ends they would pile up,
-        smooth: { type: drop > 0 ? "curvedCW" : "curvedCCW", roundness: Math.min(0.6, (1.7 * GUTTER) / Math.abs(drop)) },
+        arrows: { middle: { enabled: true, scaleFactor: 0.4 } }, // at the ends they would pile up
+        smooth: { type: drop > 0 ? "curvedCW" : "curvedCCW", roundness: Math.min(0.6, (1.7 * this.gutter) / Math.abs(drop)) },
       };
     }));
   }
@@ -95,6 +94,11 @@ class CodeGraph {
     return { x: page.x + x, y: page.y + y };
   }
 
+  // The room for the arcs.
+  get gutter() {
+    return clamp((this.canvas.clientWidth - 460) / 3, 64, 200);
+  }
+
   get restingScale() {
     return this.data.isLarge && this.canvas.clientWidth > 600 ? 1.15 : 1;
   }
@@ -107,7 +111,7 @@ class CodeGraph {
   show(scale, y) {
     const room = this.canvas.clientHeight / scale;
     const highest = room / 2 - 1.5 * this.data.rowHeight;
-    const position = { x: (GUTTER - this.cells.width - 8) / 2, y: clamp(y, highest, highest + Math.max(0, this.height - room)) };
+    const position = { x: (this.gutter - this.cells.width - 8) / 2, y: clamp(y, highest, highest + Math.max(0, this.height - room)) };
     this.network.moveTo({ position, scale });
   }
 

@@ -1,4 +1,5 @@
 const slider = document.getElementById("slider");
+const fit = document.getElementById("fit");
 const steps = [...document.querySelectorAll(".step")];
 
 function showStep(number) {
@@ -7,12 +8,17 @@ function showStep(number) {
   slider.value = number;
   steps.forEach((step, at) => (step.hidden = at !== slider.valueAsNumber));
   const causes = steps[slider.valueAsNumber]?.querySelector(".causes");
-  causes?.scrollTo(...offset);
-  causes?.querySelector(".new")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (!causes) return;
+  const { style } = causes.firstElementChild;
+  const room = Math.min(causes.clientWidth / parseFloat(style.width), causes.clientHeight / parseFloat(style.height));
+  style.zoom = fit.ariaPressed === "true" ? Math.min(1, 0.98 * room) : 1;
+  causes.scrollTo(...offset);
+  causes.querySelector(".new")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 const move = (by) => showStep(slider.valueAsNumber + by);
-slider.oninput = () => move(0);
+slider.oninput = onresize = () => move(0);
+fit.onclick = () => ((fit.ariaPressed = fit.ariaPressed !== "true"), move(0));
 document.getElementById("back").onclick = () => move(-1);
 document.getElementById("forward").onclick = () => move(1);
 onkeydown = (event) => {

@@ -26,7 +26,7 @@ def unfolded(
     answer = [x.id for x in cig.live_sub_issues if x.must_change]
     for id_ in recent:
         shown.update(way_from(id_))
-    for id_ in (*answer, *cig.queue[:3], *cig.by_id):
+    for id_ in (*answer, *cig.queue[:3], *sorted(cig.by_id, key=lambda it: it not in cig.live)):
         if len(shown.union(way := way_from(id_))) <= AT_REST + 1:
             shown.update(way)
     if selected is not None:

@@ -1,5 +1,6 @@
 """The edits that change a CIG's shape: its sub-issues, their edges and their code."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import networkx as nx
@@ -115,6 +116,16 @@ def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
             f"Merge {between} first."
         )
     return Change(Kind.MERGE, f"merged {duplicate} into {into}.", after, subject=into)
+
+
+def mergeable(cig: Cig, duplicate: str) -> list[str]:
+    """The sub-issues that `duplicate` can be merged into."""
+    found = []
+    for into in cig.by_id:
+        with suppress(UserError):
+            merge_duplicate(cig, duplicate, into)
+            found.append(into)
+    return found
 
 
 def _edge(cause: str, effect: str, psi: float) -> CausalEdge:

@@ -90,7 +90,8 @@ def _location(explorer: Explorer, sub_issue: SubIssue, mapping: Mapping) -> str:
         place + (f". Marked as {verdict}." if verdict else ""),
         f"{sub_issue.id}: {_plain(sub_issue.text)} This leads to {listed(effects)}.",
     ]
-    if lines := code_of(explorer.workspace, explorer.exploration.id, vertex):
+    lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
+    if lines and vertex.id not in cig.ruled_out:
         code = [line for _, line in lines[:MOST_LINES]] + ["…"] * (len(lines) > MOST_LINES)
         parts.append(_fenced("\n".join(code), lexer_for(vertex.path).aliases[0]))
     return "\n\n".join(parts)

@@ -92,7 +92,7 @@ def run(desk: Desk) -> None:
 
     def act(token: str, reasoner: Reasoner, job: Job) -> Explorer:
         for reached, limit in desk.explorer.run(token, limits, reasoner, job.progress):
-            job.reached, job.limit = reached, limit
+            job.reached, job.limit, job.activity = reached, limit, "Running"
             job.stopping.wait(RUN_PACE if reached.cig.queue and not limit else 0)
         return job.reached or desk.explorer
 

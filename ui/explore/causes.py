@@ -18,6 +18,7 @@ from ui.panels import mount
 # A long, thin chain gets narrow labels, so that more of it is in view.
 _WIDE = {"width": 166, "lines": 4}
 _NARROW = {"width": 122, "lines": 6}
+_SLIM = {"width": 90, "lines": 8}
 _SPACING = {"nodeSpacing": 12, "rankSpacing": 26, "padding": 12, "curve": "basis"}
 
 
@@ -52,7 +53,7 @@ def show(desk: Desk) -> None:
     chart = flowchart(cig, lambda _: "<b></b>", shown, dots_dead_edges=False)
     signature = f"chart{crc32(chart.encode())}"
     columns = list(nx.topological_generations(cig.digraph.subgraph(shown).reverse()))
-    size = _NARROW if len(columns) > 3 and max(map(len, columns)) <= 3 else _WIDE
+    size = _label_size(len(columns), max(map(len, columns)))
     data = {
         "signature": signature,
         "html": render("causes"),
@@ -83,6 +84,12 @@ def _unfolded(desk: Desk, recent: list[str]) -> set[str]:
     shown = unfolded(cig, recent, desk.selection.sub_issue, last if shape == last_shape else None)
     st.session_state["unfolded"] = (shape, shown)
     return shown
+
+
+def _label_size(columns: int, rows: int) -> dict[str, int]:
+    if columns > 5 and rows <= 2:
+        return _SLIM
+    return _NARROW if columns > 3 and rows <= 3 else _WIDE
 
 
 def _settings(width: int, lines: int) -> dict[str, object]:

@@ -49,8 +49,11 @@ def edges(desk: Desk, sub_issue: SubIssue) -> None:
 
 @st.dialog("Merge a duplicate")
 def merge(desk: Desk, sub_issue: SubIssue) -> None:
-    others = [id_ for id_ in _nodes(desk) if id_ not in (ROOT, sub_issue.id)]
-    into = _node(desk, f"{sub_issue.id} says the same as", others) if others else sub_issue.id
+    others = restructuring.mergeable(desk.cig, sub_issue.id)
+    if not others:
+        st.write("No other live sub-issue can take this one without closing a cycle.")
+        return
+    into = _node(desk, f"{sub_issue.id} says the same as", others)
     st.caption(f"That one keeps its text, and gains the code and edges of {sub_issue.id}.")
     _offer(desk, "Merge", lambda cig: restructuring.merge_duplicate(cig, sub_issue.id, into))
 

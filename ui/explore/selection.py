@@ -43,5 +43,6 @@ def on_arrival(step: Step) -> Selection:
     best = step.ranking.functions or step.ranking.files
     if change.kind is Kind.ITERATION and best and not cig.queue:
         return of_location(cig, best[0].vertex.id)  # the end: what matters now is the answer
-    first = next(iter([*change.added, *filter(None, [change.subject]), *cig.queue]), ROOT)
+    added = sorted(change.added, key=lambda id_: (id_ not in cig.live, -cig.influence(id_)))
+    first = next(iter([*added, *filter(None, [change.subject]), *cig.queue]), ROOT)
     return replace(of_sub_issue(cig, first), centre=change.subject or first)

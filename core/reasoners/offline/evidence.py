@@ -17,6 +17,13 @@ RARE_WORD = 0.02
 RARE_TITLE_WORD = 0.1
 FEW_HOLDERS = 8  # rare in a repository of any size
 
+# Rare in code, and so common in prose that a reader would not call them evidence.
+_FILLER = IDENTIFIER.findall(
+    """about after again also another anything because before being both each even every first
+    here just like many more most much never nothing only other same seems since some something
+    still such them those though thanks through very well were where without"""
+)
+
 # By the edge, and by whether the neighbour is its source.
 _RELATIONS = {
     (EdgeType.USED_BY, True): "is used by",
@@ -129,6 +136,8 @@ def _telling_words(relevance: Relevance, hints: tuple[str, ...]) -> list[tuple[s
     titled = set(IDENTIFIER.findall(report.title))
     found: dict[str, tuple[float, str, set[int]]] = {}
     for word in dict.fromkeys(IDENTIFIER.findall(" ".join([report.gist, *hints]))):
+        if word.lower() in _FILLER:
+            continue
         for stem in set(stems(word)[-1:]) - found.keys():
             holders = rdfs.postings.holders(term(stem))[0]
             rare = (RARE_TITLE_WORD if word in titled else RARE_WORD) * len(rdfs) + FEW_HOLDERS
