@@ -30,3 +30,5 @@ onclick = (event) => {
   for (const card of ids ? document.querySelectorAll(".shown") : []) card.hidden = !ids.includes(card.id);
 };
 showStep(steps.length - 1); // the answer first
+steps.at(-1)?.querySelector(".best")?.scrollIntoView({ block: "center", inline: "center" });
+scrollTo(0, 0);

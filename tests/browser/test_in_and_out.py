@@ -49,3 +49,7 @@ def test_exports_import_again_and_replay_offline(app, tmp_path):
     expect(app.page.locator(".step:visible")).to_contain_text("searched for the symptoms")
     app.page.locator(".node:visible", has_text="S1 ·").click()
     expect(app.page.locator(".shown:visible")).to_contain_text("def invoice_total")
+    app.page.set_viewport_size({"width": 800, "height": 400})
+    app.page.get_by_role("button", name="Fit").click()
+    for node in app.page.locator(".node:visible").all():
+        expect(node).to_be_in_viewport(ratio=0.99)
