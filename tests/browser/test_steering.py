@@ -19,6 +19,7 @@ def test_restructuring(app):
     app.choose("Another effect", "The issue")
     app.press("Add the edge", "made S3 a cause of the issue")
     app.more("Edges and ψ")
+    expect(app.button("Remove")).to_have_count(2)
     app.button("Remove").last.click()
     app.reads("removed the edge from S3 to the issue")
 
