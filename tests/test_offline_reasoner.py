@@ -228,3 +228,12 @@ def test_evidence_goes_with_the_code_that_it_is_about(searched):
     cig = map_vertex(searched.cig, "S1", searched.cig.vertices[SHARE], Role.CHANGE).cig
     assert unmap_vertex(cig, "S1", SHARE).cig["S1"].evidence == cig["S1"].evidence != ()
     assert unmap_vertex(cig, "S1", TOTAL).cig["S1"].evidence == ()
+
+
+@pytest.mark.parametrize(
+    ("issue", "is_named"), [("Rebate.apply is wrong", False), ("new Rebate(5) is wrong", True)]
+)
+def test_a_class_name_means_its_constructor_only_in_a_call(graph_of, issue, is_named):
+    rdfs = graph_of({"R.java": "class Rebate { Rebate(int a) { } int apply() { return 1; } }"})
+    named = retrieve(rdfs, issue).mentions.named
+    assert (rdfs.positions["R.java::Rebate.Rebate(int)"] in named) == is_named

@@ -56,9 +56,14 @@ def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
                 found[position] = max(found.get(position, 0), len(kept) ** -0.5)
         return found
 
+    def is_meant(position: int, name: str) -> bool:
+        """A Java constructor has its class's name, which means the class unless it is called."""
+        qualified_name = f".{rdfs.ids[position].rpartition('::')[2]}"
+        return f".{name}.{name}(" not in qualified_name or f"{name}(" in report.text
+
     def by_name(names: Iterable[str]) -> dict[int, float]:
         parts = dict.fromkeys(part for name in names for part in name.split("."))
-        return shared(rdfs.by_name.get(part, []) for part in parts)
+        return shared([at for at in rdfs.by_name.get(it, ()) if is_meant(at, it)] for it in parts)
 
     pairs = {pair for name in report.names for pair in pairwise(name.split("."))}
     qualified = shared(_members(rdfs, *pair) for pair in sorted(pairs))
