@@ -1,8 +1,10 @@
-"""The SearchAgent's tools. Any argument may be `*`."""
+"""The SearchAgent's tools. Any argument may be `*`, and a name may hold one."""
 
 import re
 from collections.abc import Iterable
 from enum import StrEnum
+from fnmatch import translate
+from posixpath import basename
 from typing import TypeVar
 
 import numpy as np
@@ -12,7 +14,7 @@ from rapidfuzz.distance import Levenshtein
 from core.errors import UserError
 from core.rdfs.graph import EDGE_TYPES, Rdfs
 from core.rdfs.languages import LANGUAGES
-from core.rdfs.model import FOLDERS, Edge, EdgeType, Vertex, VertexType, snippet
+from core.rdfs.model import FOLDERS, Edge, EdgeType, Vertex, VertexType, last_name, snippet
 from core.rdfs.postings import Flags
 from core.rdfs.terms import text_terms
 
@@ -103,9 +105,29 @@ def _matches(rdfs: Rdfs, name: str, type_: str) -> list[int]:
     name = name.strip()
     if name == ANY:
         return [*np.flatnonzero(allowed).tolist()]
+    if ANY in name:
+        return [at for at in _like(rdfs, name) if allowed[at]]
     if exact := [position for position in named(rdfs, name) if allowed[position]]:
         return exact
     return _nearest(rdfs, name, np.flatnonzero(allowed).tolist())
+
+
+def _like(rdfs: Rdfs, pattern: str) -> list[int]:
+    """`*` is any run of characters. A definition's path counts only if the pattern has one."""
+    fits = re.compile(translate(pattern.replace("[", "[[]"))).match
+
+    def spellings(id_: str) -> tuple[str, ...]:
+        name = id_.partition("::")[2]
+        if not name:
+            return id_, basename(id_)
+        return name.partition("(")[0], last_name(name), id_ if "::" in pattern else ""
+
+    return [at for at, id_ in enumerate(rdfs.ids) if any(map(fits, filter(None, spellings(id_))))]
+
+
+def is_misspelt(rdfs: Rdfs, name: str) -> bool:
+    """Whether a search for it gives the nearest names in its place."""
+    return bool(name) and ANY not in name and not named(rdfs, name)
 
 
 def _nearest(rdfs: Rdfs, name: str, positions: Iterable[int]) -> list[int]:

@@ -77,3 +77,20 @@ def test_names_in_other_languages(graph_of, name, ids):
         }
     )
     assert {vertex.id for vertex in search_vertex(rdfs, name)} == set(ids)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("*.apply", ["a.py::Flat.apply", "a.py::FlatRate.apply"]),
+        ("Flat*e", ["a.py::FlatRate"]),
+        ("*.py", ["a.py"]),
+        ("a.py::*Rate", ["a.py::FlatRate"]),
+        ("[*", []),
+    ],
+)
+def test_a_star_inside_a_name_stands_for_any_run(graph_of, pattern, expected):
+    rdfs = graph_of(
+        {"a.py": "class Flat:\n  def apply(s): ...\nclass FlatRate:\n  def apply(s): ..."}
+    )
+    assert [vertex.id for vertex in search_vertex(rdfs, pattern)] == expected

@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import EdgeType, VertexType
-from core.rdfs.search import ANY, search_edge, search_text, search_vertex
+from core.rdfs.search import ANY, is_misspelt, search_edge, search_text, search_vertex
 from ui.panels import OnPick, panel
 
 MOST_RESULTS = 200
@@ -24,11 +24,13 @@ def show(rdfs: Rdfs, centre: str, on_pick: OnPick) -> None:
         relation = st.selectbox("Relation", [ANY, *EdgeType])
         target, target_type = _end("Target")
         query = (source or ANY, source_type, relation, target or ANY, target_type)
+        names = [source, target]
         is_asked = set(query) != {ANY}
         found: list[object] = [*search_edge(rdfs, *query)] if is_asked else []
     else:
         name, type_ = _end("Name")
         search = search_text if st.checkbox("Look in the code's text") else search_vertex
+        names = [name] * (search is search_vertex)
         is_asked = bool(name) or type_ != ANY
         found = [*search(rdfs, name or ANY, type_)] if is_asked else []
     panel(
@@ -37,6 +39,7 @@ def show(rdfs: Rdfs, centre: str, on_pick: OnPick) -> None:
         found=found[:MOST_RESULTS],
         count=len(found),
         is_asked=is_asked,
+        unknown=[name for name in names if is_misspelt(rdfs, name)],
         centre=centre,
     )
 
