@@ -39,10 +39,18 @@ def test_its_path_as_people_paste_it(tmp_path, monkeypatch, typed):
     assert issue_from(typed, with_comments=False) == ISSUE
 
 
-@pytest.mark.parametrize(("text", "encoding"), [("调用 f 时崩溃", "gbk"), ("Ошибка в f", "cp1251")])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("调用 f 时崩溃", "gbk"), ("Ошибка в f", "cp1251"), ("クーポンを使っても", "cp932")],
+)
 def test_another_code_page_is_refused_and_not_garbled(text, encoding):
     with pytest.raises(UserError, match="Save it as UTF-8"):
         decode_issue(text.encode(encoding), "issue.txt")
+
+
+def test_two_encodings_in_one_file_are_refused():
+    with pytest.raises(UserError, match="Save it as UTF-8"):
+        decode_issue("Café doesn’t open in Orl".encode() + b"\xe9ans", "issue.txt")
 
 
 def test_no_terminal_code_is_kept():
