@@ -147,7 +147,9 @@ def step(
     by = chosen(reasoner, ModelSettings(model, api_base, window)).reasoner()
     with output.progress_bar() as progress:
         if source:
-            explorer = explorer.go_on_with(new_token(), source, progress)
+            before, explorer = explorer, explorer.go_on_with(new_token(), source, progress)
+            if explorer.step and explorer is not before:
+                output.warn(f"Step {explorer.number} {explorer.step.change.summary}")
         try:
             if all(marker.kind is not Kind.SEARCH for marker in explorer.line):
                 explorer = explorer.search(new_token(), by, progress)

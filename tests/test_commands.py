@@ -109,6 +109,7 @@ def test_index_and_graph(document, call, tmp_path):
         ("show nothing", "no exploration with the id 'nothing'"),
         ("graph {shop} --format svg", "'--format': 'svg' is not one of"),
         ("export 1", "json, markdown, mermaid, html. See graphlocator export --help"),
+        ("index file:///absent.git", "There is no folder at /absent.git"),
         ("index demo:absent", "The bundled demos are demo:courier"),
     ],
 )
@@ -135,3 +136,9 @@ def test_a_port_in_use(call):
 def test_a_data_folder_that_cannot_be_used(call, home):
     home.write_text("a file")
     assert "set GRAPHLOCATOR_HOME" in call("locate", SHOP, "--issue", ISSUE_FILE)[2]
+
+
+def test_going_on_elsewhere_tells_what_vanished(call, document, tmp_path):
+    id_ = document("locate", SHOP, "--issue", ISSUE_FILE, "--steps", 0)["exploration"]
+    other = write(tmp_path / "other", {"a.py": "def f(): ..."})
+    assert "went on with the current code, which lacks" in call("step", id_, "--source", other)[2]

@@ -78,7 +78,10 @@ def _causes_first(cig: Cig) -> list[SubIssue]:
 
 def _location(explorer: Explorer, sub_issue: SubIssue, mapping: Mapping) -> str:
     cig, vertex = explorer.cig, mapping.vertex
-    place = _plain("{}, lines {} to {}".format(vertex.path, *vertex.span))
+    first, last = vertex.span
+    place = _plain(vertex.path) + (
+        f", lines {first} to {last}" if last > first else f", line {first}"
+    )
     if link := github_link(explorer.snapshot, vertex):
         place = f"[{place}]({link})"
     effects = [
@@ -91,7 +94,8 @@ def _location(explorer: Explorer, sub_issue: SubIssue, mapping: Mapping) -> str:
         f"{sub_issue.id}: {_plain(sub_issue.text)} This leads to {listed(effects)}.",
     ]
     lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
-    if lines and vertex.id not in cig.ruled_out:
+    # Code that several sub-issues map is given once.
+    if lines and vertex.id not in cig.ruled_out and cig.mapped[vertex.id] == sub_issue.id:
         code = [line for _, line in lines[:MOST_LINES]] + ["…"] * (len(lines) > MOST_LINES)
         parts.append(_fenced("\n".join(code), lexer_for(vertex.path).aliases[0]))
     return "\n\n".join(parts)

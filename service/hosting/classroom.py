@@ -45,7 +45,10 @@ def read_classroom(file: Path) -> Classroom:
     except OSError as error:
         raise UserError(f"{file} cannot be read ({error.strerror}). Check the path.") from error
     except msgspec.DecodeError as error:
-        raise UserError(f"{file} is not a classroom file ({error}). Correct it.") from error
+        raise UserError(
+            f"{file} is not a classroom file ({error}). Correct it; "
+            "a path with backslashes needs single quotes."
+        ) from error
     if room.model:
         room.model.settings.check()
     return room

@@ -38,6 +38,8 @@ def _attaching(desk: Desk) -> None:
         pasted = st.text_area("Or the patch's text", height=100)
         commit = "" if host() else st.text_input("Or the commit that fixed it")
         if st.form_submit_button("Attach the fix", type="secondary" if demo else "primary"):
+            if sum(map(bool, (file, pasted.strip(), commit.strip()))) > 1:
+                raise UserError("The fix is given in more than one way. Remove all but one.")
             if file:
                 patch = decode_text(file.getvalue(), file.name)
             elif commit.strip():

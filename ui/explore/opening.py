@@ -12,7 +12,7 @@ from ui.waiting import followed_job
 def open_desk() -> Desk | None:
     """The exploration in the URL; failing that, where this tab was, or the latest one."""
     job, is_running = followed_job()
-    id_, number = st.query_params.get("id"), st.query_params.get("step")
+    id_, number = st.query_params.get("id"), st.query_params.get("step") or None
     if id_ is None:
         saved = [overview.exploration.id for overview in workspace().explorations.overviews()]
         if not saved:

@@ -25,7 +25,8 @@ def is_waiting(desk: Desk) -> bool:
 
 
 def show_fault(desk: Desk) -> None:
-    if isinstance(desk.fault, SnapshotGoneError):
+    is_mistyped = desk.failed and desk.failed.typed.get("action") == "move"
+    if isinstance(desk.fault, SnapshotGoneError) or is_mistyped:
         notice(str(desk.fault))
         _offer_other_code(desk)
     elif desk.fault:

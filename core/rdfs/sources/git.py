@@ -35,7 +35,7 @@ class GitError(Exception):
             line for line in lines if re.match(r"(fatal|error|ssh): |.*(denied|failed)", line)
         )
         reason = next(reasons, lines[-1] if lines else "git gave no reason")
-        super().__init__(re.sub(r"^(fatal|error): ", "", reason).strip(" ."))
+        super().__init__(re.sub(r"^(fatal|error): ", "", reason).strip(" .:"))
 
 
 def start_git(folder: Path | str, *arguments: str, **variables: str) -> subprocess.Popen[bytes]:

@@ -55,7 +55,7 @@ def normalise(typed: str) -> str:
     path = os.path.realpath(pasted_path(typed))
     if printable(path) != path:
         raise UserError(f"The name {printable(path)} is not UTF-8. Rename that folder.")
-    if not os.path.exists(path) and re.search(r"://|:.*@|@.*/", source):
+    if not (os.path.exists(path) or is_file_url(source)) and re.search(r"://|:.*@|@.*/", source):
         # A mistyped URL is not repeated with its password.
         path = os.path.realpath(source.rpartition("@")[2].replace("\0", ""))
     return path
