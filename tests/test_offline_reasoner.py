@@ -237,3 +237,11 @@ def test_a_class_name_means_its_constructor_only_in_a_call(graph_of, issue, is_n
     rdfs = graph_of({"R.java": "class Rebate { Rebate(int a) { } int apply() { return 1; } }"})
     named = retrieve(rdfs, issue).mentions.named
     assert (rdfs.positions["R.java::Rebate.Rebate(int)"] in named) == is_named
+
+
+def test_a_named_method_outranks_the_constructor_of_its_class(explore):
+    members = "int a; PercentRebate(int a) { this.a = a; } int apply(int b) { return b * a; }"
+    searched = explore(
+        {"R.java": f"class PercentRebate {{\n{members} }}"}, "PercentRebate.apply errs"
+    )
+    assert searched.step.ranking.ids["functions"][0] == "R.java::PercentRebate.apply(int)"

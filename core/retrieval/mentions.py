@@ -11,7 +11,7 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, VertexType, bare_name
 from core.rdfs.terms import IDENTIFIER
 from core.retrieval.report import Report
-from core.retrieval.structure import file_name
+from core.retrieval.structure import file_name, structure_of
 from core.retrieval.traces import Frame
 
 MOST_FRAMES = 200
@@ -49,6 +49,8 @@ class Mentions:
 
 
 def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
+    structure = structure_of(rdfs)
+
     def shared(groups: Iterable[list[int]]) -> dict[int, float]:
         found: dict[int, float] = {}
         for group in groups:
@@ -58,8 +60,8 @@ def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
 
     def is_meant(position: int, name: str) -> bool:
         """A Java constructor has its class's name, which means the class unless it is called."""
-        qualified_name = f".{rdfs.ids[position].rpartition('::')[2]}"
-        return f".{name}.{name}(" not in qualified_name or f"{name}(" in report.text
+        is_constructor = structure.is_function[position] and not structure.has_own_name[position]
+        return not is_constructor or f"{name}(" in report.text
 
     def by_name(names: Iterable[str]) -> dict[int, float]:
         parts = dict.fromkeys(part for name in names for part in name.split("."))

@@ -60,7 +60,8 @@ def read_closely(rdfs: Rdfs, report: Report, shortlist: Ints, scores: Floats) ->
 
         return np.array(list(map(cache(share), names)))
 
-    names = [bare_name(v.id) if v.type in FUNCTIONS else "" for v in vertices]
+    has_own_name = structure_of(rdfs).has_own_name
+    names = [bare_name(rdfs.ids[at]) if has_own_name[at] else "" for at in shortlist.tolist()]
     classes = [bare_name(v.module or "") for v in vertices]
     files = [file_name(v.path) for v in vertices]
     return {

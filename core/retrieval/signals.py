@@ -66,8 +66,8 @@ def _shared_words(rdfs: Rdfs, report: Report, words: Words) -> Signals:
         "file_words_opening": file[2],
         "file_words_topics": file[3],
         "folder_words": folder,
-        "name_words_title": name_in_title * structure.is_function,
-        "name_words_report": name_in_report * structure.is_function,
+        "name_words_title": name_in_title * structure.has_own_name,
+        "name_words_report": name_in_report * structure.has_own_name,
         "class_name_words_title": structure.of_class(name_in_title),
         "path_words_title": name_in_title[table.files],
         "path_words_report": name_in_report[table.files],
@@ -122,7 +122,7 @@ def _through_tests(rdfs: Rdfs, report: Report, words: Words) -> Signals:
     names = " ".join(rdfs.ids[at] for at in closest if scores[at] > 0)
     match = _name_match(rdfs, names)
     return {
-        "name_like_tests": match * structure_of(rdfs).is_function,
+        "name_like_tests": match * structure_of(rdfs).has_own_name,
         "path_like_tests": match[rdfs.vertex_table.files],
     }
 

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from core.rdfs.graph import EDGE_TYPES, Rdfs
-from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType
+from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType, bare_name
 from core.rdfs.postings import Flags, Floats, Ints
 
 Signals = dict[str, Floats]
@@ -31,6 +31,7 @@ class Structure:
     """Its arrays are by vertex."""
 
     is_function: Flags
+    has_own_name: Flags  # a function, but not a Java constructor, which has its class's name
     is_member: Flags
     is_variable: Flags
     classes: Ints  # a member's class; anything else is its own
@@ -97,6 +98,7 @@ def _survey(rdfs: Rdfs) -> Structure:
     }
     return Structure(
         is_function=is_function,
+        has_own_name=is_function & ~_constructors(rdfs, is_function),
         is_member=is_member,
         is_variable=is_variable,
         classes=np.where(is_member, table.containers, np.arange(size)),
@@ -106,3 +108,12 @@ def _survey(rdfs: Rdfs) -> Structure:
         uses=count(used_by.targets),
         priors={name: np.asarray(values, dtype=float) for name, values in priors.items()},
     )
+
+
+def _constructors(rdfs: Rdfs, is_function: Flags) -> Flags:
+    ids, table = rdfs.ids, rdfs.vertex_table
+    java = [rdfs.positions[path] for path in rdfs.catalogue.digests if path.endswith(".java")]
+    found = np.zeros(len(rdfs), dtype=bool)
+    for at in np.flatnonzero(is_function & np.isin(table.files, java)).tolist():
+        found[at] = bare_name(ids[at]) == bare_name(ids[table.containers[at]])
+    return found
