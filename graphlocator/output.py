@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 from rich.console import Console
@@ -14,9 +13,6 @@ from core import progress
 from core.errors import UserError
 from core.rdfs.sources.naming import pasted_path
 from core.rdfs.sources.remotes import without_credentials
-
-if TYPE_CHECKING:
-    pass
 
 
 def warn(message: str) -> None:

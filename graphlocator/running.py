@@ -6,7 +6,6 @@ import os
 import sys
 from difflib import get_close_matches
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 import typer
 
@@ -15,9 +14,6 @@ from graphlocator import output
 from graphlocator.commands import app
 from service.faults import explained
 from service.workspace import default_home
-
-if TYPE_CHECKING:
-    pass
 
 
 def run(arguments: list[str]) -> None:

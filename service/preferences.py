@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -10,9 +9,6 @@ from core.cig.proposal import Reasoner
 from core.reasoners.llm.settings import ModelSettings
 from service.reasoning import Choice
 from storage.files import write_whole
-
-if TYPE_CHECKING:
-    pass
 
 
 class Preferences:
