@@ -2,6 +2,7 @@ import json
 import shutil
 from dataclasses import replace
 from functools import partial
+from itertools import permutations
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from core.cig import edits, restructuring
+from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
+from core.cig.steps import Change, Kind
 from core.errors import UserError
 from service.explorer import resume, start
 from service.exports import Format, export
@@ -92,6 +95,23 @@ def test_markdown_puts_causes_before_effects_with_reason_and_code(explored):
     assert "## Ruled out\n\n- The fault is not in bookshop/invoices.py" in markdown
     assert markdown.split("### ")[1].startswith("share")
     assert "bookshop/money.py, lines 4 to 8. Marked as confirmed." in markdown
+
+
+@pytest.mark.parametrize("roles", list(permutations(Role, 2)))
+def test_markdown_gives_shared_code_once_where_it_is_first_listed(searched, roles):
+    vertex = searched.cig.vertices[SHARE]
+    both = tuple(
+        SubIssue(id_, "It rounds down.", (Mapping(vertex, role, 0.9),))
+        for id_, role in zip(("S8", "S9"), roles, strict=True)
+    )
+
+    def add(cig):
+        edges = (*cig.edges, *(CausalEdge(it.id, ROOT, 0.5) for it in both))
+        return Change(Kind.ADD, "", replace(cig, sub_issues=(*cig.sub_issues, *both), edges=edges))
+
+    markdown = export(searched.edit("add", add), Format.MARKDOWN)
+    assert markdown.count("def share_of") == 1
+    assert "def share_of" in markdown.split("### share")[1]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import networkx as nx
 from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, spoken
 from core.cig.mermaid import flowchart, portable
 from core.cig.steps import PERSON
+from core.rdfs.model import Vertex
 from core.rdfs.sources.naming import label
 from core.words import listed
 from service.explorer import OFFLINE, Explorer
@@ -45,10 +46,16 @@ def as_markdown(explorer: Explorer) -> str:
     answer = [(x, m) for x, m in ordered if m.role is Role.CHANGE]
     leading_on = {id_ for x, _ in answer for id_ in (x.id, *nx.descendants(cig.digraph, x.id))}
     on_the_way = [(x, m) for x, m in ordered if m.role is Role.EXPLAINS and x.id in leading_on]
+    # Code that several sub-issues map is given once, where it is first listed.
+    gives_code = {m.vertex.id: x.id for x, m in reversed(answer + on_the_way)}
+
+    def location(x: SubIssue, m: Mapping) -> str:
+        return _location(explorer, x, m.vertex, with_code=gives_code[m.vertex.id] == x.id)
+
     parts.append("## Code to change" if answer else "No code is marked as having to change yet.")
-    parts += [_location(explorer, *found) for found in answer]
+    parts += [location(*found) for found in answer]
     parts += ["## Code on the way to the symptom"] if on_the_way else []
-    parts += [_location(explorer, *found) for found in on_the_way]
+    parts += [location(*found) for found in on_the_way]
     cleared = [id_ for id_, verdict in cig.verdicts.items() if verdict is Verdict.NOT_HERE]
     lists = {
         "Ruled out": [f"{x.id}: {x.text}" for x in cig.sub_issues if x.pruned]
@@ -76,8 +83,8 @@ def _causes_first(cig: Cig) -> list[SubIssue]:
     return [cig[id_] for id_ in order]
 
 
-def _location(explorer: Explorer, sub_issue: SubIssue, mapping: Mapping) -> str:
-    cig, vertex = explorer.cig, mapping.vertex
+def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code: bool) -> str:
+    cig = explorer.cig
     first, last = vertex.span
     place = _plain(vertex.path) + (
         f", lines {first} to {last}" if last > first else f", line {first}"
@@ -93,9 +100,8 @@ def _location(explorer: Explorer, sub_issue: SubIssue, mapping: Mapping) -> str:
         place + (f". Marked as {verdict}." if verdict else ""),
         f"{sub_issue.id}: {_plain(sub_issue.text)} This leads to {listed(effects)}.",
     ]
-    lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
-    # Code that several sub-issues map is given once.
-    if lines and vertex.id not in cig.ruled_out and cig.mapped[vertex.id] == sub_issue.id:
+    is_wanted = with_code and vertex.id not in cig.ruled_out
+    if is_wanted and (lines := code_of(explorer.workspace, explorer.exploration.id, vertex)):
         code = [line for _, line in lines[:MOST_LINES]] + ["…"] * (len(lines) > MOST_LINES)
         parts.append(_fenced("\n".join(code), lexer_for(vertex.path).aliases[0]))
     return "\n\n".join(parts)
