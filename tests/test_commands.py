@@ -107,7 +107,7 @@ def test_index_and_graph(document, call, tmp_path):
         ("locate {shop} --issue {tmp}/prose/image.png", "is not text"),
         ("locate {shop}", "--issue"),
         ("show nothing", "no exploration with the id 'nothing'"),
-        ("graph {shop} --format svg", "'--format': 'svg' is not one of"),
+        ("graph {shop} --format svg", "'--format': 'svg' is not one of 'json', 'graphml'"),
         ("export 1", "json, markdown, mermaid, html. See graphlocator export --help"),
         ("index file:///absent.git", "There is no folder at /absent.git"),
         ("index demo:absent", "The bundled demos are demo:courier"),

@@ -67,3 +67,6 @@ def test_visitors_log_in_use_the_hosts_model_and_share(app, browser, server, pro
         other.visit("History")
         expect(other.page.get_by_text("0 explorations")).to_be_visible()
         expect(other.button("Import")).to_have_count(0)
+        other.open("/evaluate")
+        expect(other.page.get_by_text("Page not found")).to_be_visible()
+        expect(other.field("Issue")).to_be_visible()
