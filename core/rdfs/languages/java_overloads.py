@@ -79,7 +79,7 @@ class Overloading(Inference):
         is_outer = operation == r.NAME and holder is not file.symbols[of]
         if is_outer and name in OBJECT_METHODS and holder.kind in r.TYPES:
             return Found(FOREIGN)  # the inner class has its own, from Object
-        candidates = self._candidates(holder, name or r.CONSTRUCTORS, file)
+        candidates = self._candidates(holder, name or r.CONSTRUCTORS)
         if operation != r.REFERENCE:
             candidates = [pair for pair in candidates if self.takes(pair[0], len(arguments))]
             if candidates and arguments:
@@ -96,7 +96,7 @@ class Overloading(Inference):
         agree = all(other.what == value.what for other in others)
         return Found(value if agree else UNKNOWN, symbols, not others and not is_hidden)
 
-    def _candidates(self, holder: Symbol, name: str, file: File) -> list[tuple[Symbol, Value]]:
+    def _candidates(self, holder: Symbol, name: str) -> list[tuple[Symbol, Value]]:
         """The methods of that name that nothing overrides, each with the ancestor that has it."""
         if (holder, name) in self._methods:
             return self._methods[holder, name]
