@@ -24,7 +24,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from benchmarks.browsing import Server
 from benchmarks.clicks import DJANGO
 from core.rdfs.model import FUNCTIONS
-from service.explorer import new_token, start
+from service.exploring.explorer import new_token, start
 from service.hosting.classroom import PASSPHRASE_VARIABLE, Classroom
 from service.hosting.visits import Host
 from ui.gate import COOKIE, visitor_in

@@ -10,7 +10,7 @@ from playwright.sync_api import Locator, Page
 
 from benchmarks.browsing import Server, button, opened
 from core.words import counted
-from service.explorer import Explorer, new_token, start
+from service.exploring.explorer import Explorer, new_token, start
 from service.workspace import Workspace
 
 DJANGO = "pypi:django==4.2"

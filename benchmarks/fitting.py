@@ -77,7 +77,7 @@ def fit(rows: Sequence[tuple[Row, Rdfs]]) -> Fitted:
     for weights in fitted.weights.values():
         weights["discovery"] = defaultdict(float)
         weights["score"] = {"base": 0, "share": 1}
-        weights["psi"] = {"base": 0, "promise": 0.7}
+        weights["psi"] = {"base": 0, "share_nearby": 0.7}
     cases = [
         Case(row.problem_statement, it, stepped(row, it, OfflineReasoner(), DEFAULT_ITERATIONS)[-1])
         for (row, _), it in zip(rows, fitted.relevances, strict=True)

@@ -23,7 +23,7 @@ import psutil
 from tree_sitter import Language, Parser
 
 from benchmarks.tables import print_table
-from core.rdfs.sources.folders import read_sources
+from core.sources.folders import read_sources
 from service.workspace import Workspace
 
 ISSUE = """Ordering by a field of a related model raises an error

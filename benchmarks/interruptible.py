@@ -11,10 +11,10 @@ from core.cig.archive import Archive
 from core.cig.steps import Step
 from core.rdfs.formats import as_json
 from service import exports
-from service.demos import demos
-from service.explorer import Explorer, resume, start
+from service.exploring.explorer import Explorer, resume, start
+from service.exploring.reasoning import Limits
 from service.exports.archive import import_json
-from service.reasoning import Limits
+from service.repositories.demos import demos
 from service.workspace import Workspace
 from storage.database import HEAD, Database
 from storage.explorations import Explorations

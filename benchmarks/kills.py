@@ -29,7 +29,7 @@ def _is_writing(home: Path) -> bool:
     return any(home.rglob("*-journal"))
 
 
-def _run(work: Work, home: Path, kill_after: float | None, patience: float) -> tuple[bool, int]:
+def _run(work: Work, home: Path, kill_after: float | None, longest_wait: float) -> tuple[bool, int]:
     """Whether it was killed at work, and how many things it had finished."""
     heard, told = os.pipe()
     if (child := os.fork()) == 0:
@@ -44,7 +44,7 @@ def _run(work: Work, home: Path, kill_after: float | None, patience: float) -> t
     os.close(told)
     if kill_after is not None:
         time.sleep(kill_after)
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + longest_wait
         while time.monotonic() < deadline and not _is_writing(home):
             time.sleep(0.0002)
         os.kill(child, signal.SIGKILL)
@@ -65,9 +65,9 @@ def stress(kills: int, seed: int, scratch: Path) -> dict[str, Counter[str]]:
             shutil.copytree(trials.base, home)
             # The first run is left to finish, to learn how long the work takes.
             delay = chance.uniform(0, seconds[activity]) if activity in seconds else None
-            patience = chance.choice([0, seconds[activity] - delay]) if delay else 0
+            longest_wait = chance.choice([0, seconds[activity] - delay]) if delay else 0
             began = time.monotonic()
-            is_killed, finished = _run(work, home, delay, patience)
+            is_killed, finished = _run(work, home, delay, longest_wait)
             seconds.setdefault(activity, time.monotonic() - began)
         tally = tallies[activity]
         tally.update(kills=1, in_a_transaction=_is_writing(home))

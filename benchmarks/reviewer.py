@@ -11,14 +11,14 @@ from core.cig.proposal import Case
 from core.cig.ranking import RANKING_LENGTH, rank
 from core.reasoners.offline.reasoner import OfflineReasoner
 
-PATIENCE = RANKING_LENGTH
+MOST_INSPECTED = RANKING_LENGTH
 
 
 def reading_down(case: Case, true: Collection[str]) -> int:
-    """How many locations are inspected, the first true one included. One more than PATIENCE
+    """How many locations are inspected, the first true one included. One more than MOST_INSPECTED
     stands for giving up."""
-    ids = [location.id for location in rank(case.cig).functions[:PATIENCE]]
-    return next((count for count, id_ in enumerate(ids, 1) if id_ in true), PATIENCE + 1)
+    ids = [location.id for location in rank(case.cig).functions[:MOST_INSPECTED]]
+    return next((count for count, id_ in enumerate(ids, 1) if id_ in true), MOST_INSPECTED + 1)
 
 
 def steering(case: Case, true: Collection[str], *, prunes: bool) -> int:
@@ -27,7 +27,7 @@ def steering(case: Case, true: Collection[str], *, prunes: bool) -> int:
     The reviewer may also prune that location's branch, if nothing in it is true.
     """
     cig = case.cig
-    for count in range(1, PATIENCE + 1):
+    for count in range(1, MOST_INSPECTED + 1):
         if not (ranked := rank(cig).functions):
             break
         if (top := ranked[0].id) in true:
@@ -38,4 +38,4 @@ def steering(case: Case, true: Collection[str], *, prunes: bool) -> int:
             if not any(vertex in true for x in branch for vertex in x.vertices):
                 cig = edits.prune(cig, id_).cig
         cig = advance(replace(case, cig=cig), OfflineReasoner(), next(iter(cig.queue), None)).cig
-    return PATIENCE + 1
+    return MOST_INSPECTED + 1

@@ -31,12 +31,12 @@ from graphlocator.options import (
 )
 from graphlocator.server import serve
 from service import exports
-from service.reasoning import Limits
-from service.repositories import SnapshotGoneError
+from service.exploring.reasoning import Limits
+from service.repositories.opening import SnapshotGoneError
 from service.workspace import Workspace
 
 if TYPE_CHECKING:
-    from service.explorer import Explorer
+    from service.exploring.explorer import Explorer
 
 app = typer.Typer(
     help="Step from an issue's symptom to the code that must change. Without a command, it serves.",
@@ -106,7 +106,7 @@ def locate(
     as_json: Json = False,
 ) -> None:
     """Explore an issue, save the exploration and print the locations."""
-    from service.explorer import new_token, start
+    from service.exploring.explorer import new_token, start
 
     text = inputs.issue_from(issue, with_comments=comments)
     settings = ModelSettings(model, api_base, window)
@@ -141,7 +141,7 @@ def step(
     as_json: Json = False,
 ) -> None:
     """Expand the sub-issue with the highest influence."""
-    from service.explorer import new_token
+    from service.exploring.explorer import new_token
 
     explorer = _newest(id_)
     by = chosen(reasoner, ModelSettings(model, api_base, window)).reasoner()
@@ -215,7 +215,7 @@ def cache(
     as_json: Json = False,
 ) -> None:
     """Print the room that the caches take, or clear them."""
-    from service import caches
+    from service.repositories import caches
 
     workspace = Workspace()
     before = after = caches.sizes(workspace.repositories)
@@ -244,13 +244,13 @@ def _resumable(explorer: "Explorer", settings: ModelSettings) -> Iterator[None]:
 
 
 def _newest(id_: str) -> "Explorer":
-    from service.explorer import resume
+    from service.exploring.explorer import resume
 
     return resume(Workspace(), id_)
 
 
 def _edit(id_: str, edit: Callable[[Cig, str], Change], sub_issue: str, as_json: bool) -> None:
-    from service.explorer import new_token
+    from service.exploring.explorer import new_token
 
     edited = _newest(id_).edit(new_token(), lambda cig: edit(cig, sub_issue.strip().upper()))
     printing.print_exploration(edited, as_json)

@@ -22,7 +22,7 @@ from graphlocator.options import (
     chosen,
 )
 from graphlocator.printing import print_results
-from service.reasoning import Limits
+from service.exploring.reasoning import Limits
 from service.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from core.errors import UserError
-from core.rdfs.sources.limits import size_in_words
-from core.rdfs.sources.naming import pasted_path
+from core.sources.limits import size_in_words
+from core.sources.naming import pasted_path
 
 SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
 LARGEST_IMPORT = 200_000_000  # within what the app takes as an upload
@@ -34,12 +34,15 @@ def export_from(file: Path) -> bytes:
 
 
 def issue_from(given: str, *, with_comments: bool) -> str:
-    from service.issues import LARGEST_ISSUE_FILE, decode_issue
+    from service.inputs.issues import LARGEST_ISSUE_FILE, decode_issue
 
     if given == "-":
         return decode_issue(sys.stdin.buffer.read(LARGEST_ISSUE_FILE + 1), "Standard input")
     if not os.path.exists(pasted_path(given)):
-        from service.github import fetch_issue, reference_in  # its HTTP client is slow to import
+        from service.inputs.github import (  # its HTTP client is slow to import
+            fetch_issue,
+            reference_in,
+        )
 
         if (reference := reference_in(given)) and reference.number is not None:
             return fetch_issue(reference, with_comments=with_comments)

@@ -9,7 +9,7 @@ import typer
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
 from graphlocator import output
-from service.reasoning import Choice, ReasonerKind
+from service.exploring.reasoning import Choice, ReasonerKind
 
 
 class ReasonerName(StrEnum):

@@ -11,8 +11,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from core import progress
 from core.errors import UserError
-from core.rdfs.sources.naming import pasted_path
-from core.rdfs.sources.remotes import without_credentials
+from core.sources.naming import pasted_path
+from core.sources.remotes import without_credentials
 
 
 def warn(message: str) -> None:

@@ -14,11 +14,11 @@ from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.words import counted, dollars
 from graphlocator.output import print_json, warn, write
-from service.documents import exploration_document, index_document
+from service.exploring.documents import exploration_document, index_document
 
 if TYPE_CHECKING:
     from service.evaluation.results import Results
-    from service.explorer import Explorer
+    from service.exploring.explorer import Explorer
 
 
 LOCATIONS_SHOWN = 5

@@ -9,11 +9,11 @@ from typing import Annotated
 import typer
 
 from core.errors import UserError
-from core.rdfs.sources.naming import check_exists, normalise
+from core.sources.naming import check_exists, normalise
 from graphlocator import APP_ROOT
 from graphlocator.inputs import SOURCE_HELP
 from graphlocator.output import progress_bar, warn
-from service.demos import bundled_demo, check_demo
+from service.repositories.demos import bundled_demo, check_demo
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)

@@ -6,8 +6,8 @@ import streamlit as st
 
 from core.cig.steps import Snapshot
 from core.rdfs.model import ROOT_DIR
-from core.rdfs.sources.naming import label
-from service.explorer import new_token
+from core.sources.naming import label
+from service.exploring.explorer import new_token
 from service.jobs import Job
 from ui import repository_input
 from ui.browse import searching, viewing

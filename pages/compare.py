@@ -4,8 +4,8 @@ import streamlit as st
 
 from core.evaluation.metrics import measure
 from core.evaluation.truth import Truth
-from service.comparison import tips
-from service.explorer import Explorer, resume
+from service.exploring.comparison import tips
+from service.exploring.explorer import Explorer, resume
 from ui.panels import nothing_yet, panel
 from ui.resources import workspace
 

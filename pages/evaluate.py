@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from service.assets import asset
+from service.rendering.assets import asset
 from ui.evaluate import report, setup
 
 st.html(f"<style>{asset('styles/evaluate.css')}</style>")

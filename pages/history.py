@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.cig.exploration import LONGEST_TITLE, Exploration
 from core.errors import UserError
-from core.rdfs.sources.naming import label
+from core.sources.naming import label
 from core.words import counted
 from service.exports.archive import import_json
 from ui.panels import notice, panel

@@ -4,14 +4,14 @@ import os
 
 import streamlit as st
 
-from core.rdfs.sources.remotes import without_credentials
-from service import explorer
-from service.demos import Demo, demos
+from core.sources.remotes import without_credentials
+from service.exploring import explorer
+from service.exploring.pending_starts import PendingStarts
+from service.exploring.reasoning import Choice, ReasonerKind
 from service.exports.archive import import_json
-from service.github import issue_or_reference
+from service.inputs.github import issue_or_reference
 from service.jobs import Job
-from service.reasoning import Choice, ReasonerKind
-from service.unstarted import Unstarted
+from service.repositories.demos import Demo, demos
 from ui import issue_input, repository_input
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice, show_choice, show_destination
@@ -25,7 +25,7 @@ def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None
 
     def work(job: Job) -> None:
         kept = job.typed | {"source": without_credentials(source)}
-        with Unstarted(home.home).holding(token, kept):
+        with PendingStarts(home.home).holding(token, kept):
             text = issue_or_reference(issue) if may_fetch else issue
             started = explorer.start(home, source, text, job.progress, job.typed.get("rev"))
         if choice.kind is not ReasonerKind.OFFLINE:
@@ -101,7 +101,7 @@ if job and job.reached:
     )
 
 # A reload empties the session, and a restart the jobs too. What was typed outlives both.
-interrupted = Unstarted(workspace().home).take(token) if token and not job else {}
+interrupted = PendingStarts(workspace().home).take(token) if token and not job else {}
 typed = job.typed if job else interrupted
 st.session_state.setdefault(
     "source", typed.get("source", os.environ.get("GRAPHLOCATOR_SOURCE", ""))

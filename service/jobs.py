@@ -7,7 +7,7 @@ from threading import Event, Lock, Thread
 
 from core.cig.steps import Snapshot
 from core.errors import UserError
-from service.explorer import Explorer
+from service.exploring.explorer import Explorer
 from service.faults import explained
 
 FINISHED_JOBS_KEPT = 200

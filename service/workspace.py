@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
-from service.preferences import Preferences
-from service.repositories import Repositories
+from service.exploring.preferences import Preferences
+from service.repositories.opening import Repositories
 
 if TYPE_CHECKING:
     from storage.explorations import Explorations

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from service.explorer import start
+from service.exploring.explorer import start
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP, write
 

@@ -6,8 +6,8 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 from textwrap import dedent
 
-from service.explorer import OFFLINE
-from service.reasoning import Limits
+from service.exploring.explorer import OFFLINE
+from service.exploring.reasoning import Limits
 
 ROOT = Path(__file__).parents[1]
 SHOP = ROOT / "tests/examples/bookshop"

@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from core.evaluation.truth import true_locations
-from service.demos import RECORDED, bundled_demo, demos
-from service.explorer import start
+from service.exploring.explorer import start
 from service.exports.archive import import_json
+from service.repositories.demos import RECORDED, bundled_demo, demos
 from tests.support import finished
 
 # What each issue reports, as a script that fails until the fix is made.

@@ -8,11 +8,11 @@ import pytest
 from core.cig import edits
 from core.cig.branches import line_through
 from core.reasoners.offline.reasoner import OfflineReasoner
-from service.explorer import resume
-from service.reasoning import Limits
-from service.repositories import SnapshotGoneError
-from service.shown import code_of
-from service.surroundings import surroundings
+from service.exploring.explorer import resume
+from service.exploring.kept_code import code_of
+from service.exploring.reasoning import Limits
+from service.exploring.surroundings import surroundings
+from service.repositories.opening import SnapshotGoneError
 from service.workspace import Workspace
 from tests.support import TOTAL, finished, write
 

@@ -13,11 +13,11 @@ from core.cig import edits, restructuring
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
 from core.cig.steps import Change, Kind
 from core.errors import UserError
-from service.explorer import resume, start
+from service.exploring.explorer import resume, start
+from service.exploring.kept_code import code_of
 from service.exports import Format, export
 from service.exports.archive import import_json
-from service.links import editor_link, github_link
-from service.shown import code_of
+from service.repositories.links import editor_link, github_link
 from service.workspace import Workspace
 from tests.support import AWKWARD, ISSUE, SHARE, TOTAL, finished, git
 

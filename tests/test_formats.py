@@ -11,7 +11,7 @@ from core.cig import edits
 from service.evaluation.packing import unpack
 from service.evaluation.results import as_json, from_json
 from service.evaluation.store import Evaluations
-from service.explorer import resume
+from service.exploring.explorer import resume
 from service.exports import Format, export
 from service.exports.archive import import_json
 from service.workspace import Workspace

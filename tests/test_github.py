@@ -1,7 +1,13 @@
 import pytest
 
 from core.errors import UserError
-from service.github import Reference, fetch_issue, issue_or_reference, open_issues, reference_in
+from service.inputs.github import (
+    Reference,
+    fetch_issue,
+    issue_or_reference,
+    open_issues,
+    reference_in,
+)
 from tests.github import github
 from tests.support import ISSUE, SHOP, command
 

@@ -11,11 +11,11 @@ from starlette.websockets import WebSocketDisconnect
 
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
-from service.explorer import resume, start
+from service.exploring.explorer import resume, start
+from service.exploring.reasoning import Choice, ReasonerKind
 from service.hosting.budget import Budget
 from service.hosting.classroom import Classroom, Model, classroom, read_classroom
 from service.hosting.visits import Host
-from service.reasoning import Choice, ReasonerKind
 from tests.models.provider import Fault, providing
 from tests.models.replies import FINISH
 from tests.support import ISSUE, SHOP, command, write

@@ -5,7 +5,7 @@ from core.cig.graph import ROOT, Role
 from core.cig.iteration import MOST_OBSERVED
 from core.cig.restructuring import add, map_vertex, reword, unmap_vertex
 from core.retrieval.relevance import retrieve
-from service.explorer import start
+from service.exploring.explorer import start
 from tests.support import SHARE, TOTAL, finished, write
 
 

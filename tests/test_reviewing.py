@@ -5,7 +5,7 @@ from core.cig.branches import branches
 from core.cig.graph import ROOT, CausalEdge, Role, Status
 from core.cig.proposal import Proposal
 from core.cig.review import revisions
-from service.explorer import resume
+from service.exploring.explorer import resume
 from tests.support import TOTAL
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from core.cig.steps import Snapshot
 from core.rdfs.model import Vertex
-from service.highlighting import highlighted
-from service.links import editor_link, github_link
+from service.rendering.highlighting import highlighted
+from service.repositories.links import editor_link, github_link
 from ui.resources import host, workspace
 
 

@@ -12,8 +12,8 @@ from streamlit.components.v2.types import ComponentRenderer
 from core.cig.neighbourhood import Neighbour
 from core.evaluation.truth import Truth
 from core.rdfs.model import EdgeType, Vertex
-from service.surroundings import Standing
-from service.templates import render
+from service.exploring.surroundings import Standing
+from service.rendering.templates import render
 from ui.layers import lay_out
 from ui.panels import OnPick, mount
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import streamlit as st
 
 from core.errors import UserError
-from service.assets import ASSETS, asset
 from service.faults import explained
+from service.rendering.assets import ASSETS, asset
 from service.workspace import default_home
 from ui.panels import notice
 

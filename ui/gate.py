@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from service.hosting.classroom import classroom, passphrase
-from service.templates import render
+from service.rendering.templates import render
 
 COOKIE = "graphlocator_visitor"
 COOKIE_SECONDS = 180 * 24 * 3600

@@ -3,10 +3,10 @@
 import streamlit as st
 
 from core.errors import UserError
-from core.rdfs.sources.github import github_repository
-from core.rdfs.sources.naming import normalise
-from service.github import Reference, fetch_issue, open_issues, reference_in
-from service.issues import decode_issue
+from core.sources.github import github_repository
+from core.sources.naming import normalise
+from service.inputs.github import Reference, fetch_issue, open_issues, reference_in
+from service.inputs.issues import decode_issue
 from ui.panels import notice, panel
 
 

@@ -7,8 +7,8 @@ from typing import Any, NoReturn
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
-from service.assets import asset
-from service.templates import render
+from service.rendering.assets import asset
+from service.rendering.templates import render
 
 # Takes the `data-` attributes of what was clicked.
 OnPick = Callable[[dict[str, str]], None]

@@ -9,7 +9,7 @@ import streamlit as st
 from core.errors import UserError
 from core.reasoners.llm.settings import Replies
 from core.words import clipped
-from service.reasoning import Choice, ReasonerKind, connect
+from service.exploring.reasoning import Choice, ReasonerKind, connect
 from ui.panels import notice, panel
 from ui.resources import host, workspace
 

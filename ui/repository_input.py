@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.rdfs.sources.naming import label
-from service.demos import DEMO, demos
+from core.sources.naming import label
+from service.repositories.demos import DEMO, demos
 from ui.panels import panel
 from ui.resources import host, workspace
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from service.explorer import Explorer
+from service.exploring.explorer import Explorer
 from service.jobs import Job
 from ui.panels import panel
 from ui.resources import jobs

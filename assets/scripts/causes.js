@@ -5,7 +5,7 @@ const LARGEST_SCALE = 1.15;
 const PRESENTING = 1.2; // times both
 const LONGEST_LABEL = 300; // more than fits
 const GLIDE = { duration: 350, easing: "ease-in-out" };
-const PATIENCE = 30; // in ticks of 50 ms
+const FIRST_WAIT = 30; // in ticks of 50 ms
 const WORDS = { pruned: "pruned", cut_off: "cut off", cleared: "not here", new: "new", next: "next", queued: "queued" };
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -13,7 +13,7 @@ class Causes {
   boxes = new Map();
   nodes = new Map();
   ticksBehind = 0;
-  patience = PATIENCE;
+  longestWait = FIRST_WAIT;
 
   constructor(pane, canvas) {
     this.pane = pane;
@@ -46,10 +46,10 @@ class Causes {
     const drawing = frame?.contentDocument?.querySelector("#root > div");
     // Mermaid drops a chart that arrives while it is still loading. A fresh frame asks again.
     const isCurrent = this.nodes.get("I")?.classList.contains(this.data.signature);
-    if (isCurrent) this.patience = PATIENCE;
+    if (isCurrent) this.longestWait = FIRST_WAIT;
     this.ticksBehind = isCurrent || !drawing ? 0 : this.ticksBehind + 1;
-    if (this.ticksBehind > this.patience) {
-      [this.ticksBehind, this.patience] = [0, 2 * this.patience];
+    if (this.ticksBehind > this.longestWait) {
+      [this.ticksBehind, this.longestWait] = [0, 2 * this.longestWait];
       frame.contentWindow.location.reload();
     }
     if (!drawing || drawing === this.drawing) return;

@@ -19,9 +19,9 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.languages import LANGUAGES, Language, language_of
 from core.rdfs.links import Links, resolver_input
 from core.rdfs.model import Problem
-from core.rdfs.sources.folders import read_sources
-from core.rdfs.sources.trees import Tree
 from core.rdfs.workers import read_all
+from core.sources.folders import read_sources
+from core.sources.trees import Tree
 
 
 class IndexCache(Protocol):

@@ -37,7 +37,7 @@ class Relevance:
     hinted: Flags  # whether a hint names it
 
     @cached_property
-    def promises(self) -> Floats:
+    def scores_through_tables(self) -> Floats:
         """A variable, such as a dispatch table, is as promising as the entries that it leads to."""
         structure = structure_of(self.rdfs)
         used, users = structure.used_by.sources, structure.used_by.targets

@@ -4,7 +4,7 @@ import os
 import re
 
 from core.errors import UserError
-from core.rdfs.sources.naming import pasted_path, remote_in
+from core.sources.naming import pasted_path, remote_in
 
 
 def clone_of(source: str, clones: str) -> str:

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.errors import UserError
-from core.rdfs.sources.naming import ARCHIVES, PYPI, pasted_path
-from core.rdfs.sources.remotes import is_url
+from core.sources.naming import ARCHIVES, PYPI, pasted_path
+from core.sources.remotes import is_url
 from core.words import listed, with_line_feeds
-from service.demos import DEMO, demos
 from service.evaluation.records import PATCH_FIELDS, SHAPES, Record, field_name, records
-from service.issues import clean_issue
+from service.inputs.issues import clean_issue
+from service.repositories.demos import DEMO, demos
 
 
 @dataclass(frozen=True)

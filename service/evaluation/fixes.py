@@ -7,11 +7,11 @@ from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.evaluation.truth import true_locations
 from core.progress import Progress, silent
-from core.rdfs.sources.clones import Clone
-from core.rdfs.sources.git import git
-from core.rdfs.sources.naming import remote_in
-from core.rdfs.sources.revisions import checked_revision, commit_of
-from service.explorer import Explorer
+from core.sources.clones import Clone
+from core.sources.git import git
+from core.sources.naming import remote_in
+from core.sources.revisions import checked_revision, commit_of
+from service.exploring.explorer import Explorer
 from service.workspace import Workspace
 
 

@@ -24,7 +24,7 @@ def pack(exploration: Exploration, steps: list[Step]) -> bytes:
 
 def unpack(workspace: Workspace, id_: str, packed: bytes, progress: Progress = silent) -> None:
     """Saves it under this id, unless that was done before."""
-    from service.shown import keep_what_is_shown  # workers only pack, and need no SQLModel
+    from service.exploring.kept_code import keep_code  # workers only pack, and need no SQLModel
 
     store = workspace.explorations
     with suppress(UserError):
@@ -43,4 +43,4 @@ def unpack(workspace: Workspace, id_: str, packed: bytes, progress: Progress = s
     store.restore(id_, archive)
     with store.contents(id_, writing=True) as contents:
         for entry in archive.steps:
-            keep_what_is_shown(workspace, archive.exploration, entry.step, contents)
+            keep_code(workspace, archive.exploration, entry.step, contents)

@@ -10,7 +10,7 @@ from typing import Any
 from core.errors import UserError
 from core.words import with_line_feeds
 from service.evaluation.results import FORMAT
-from service.texts import decode_text
+from service.inputs.texts import decode_text
 
 PATCH_FIELDS = ("patch", "fix_patch")
 SHAPES = "Give JSON Lines, JSON, CSV or Parquet, with problem_statement, patch and source or repo."

@@ -9,7 +9,7 @@ import msgspec
 from core.cig.transcript import Usage
 from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
 from core.evaluation.truth import LEVELS, Truth
-from service.versioned import read_versioned
+from service.inputs.versioned import read_versioned
 
 FORMAT = "graphlocator-evaluation"
 VERSION = 1

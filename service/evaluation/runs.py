@@ -12,13 +12,13 @@ import msgspec
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.sources.naming import PYPI
+from core.sources.naming import PYPI
 from service.evaluation.datasets import Dataset, Row
 from service.evaluation.dispatch import Pool, dispatch
 from service.evaluation.results import Outcome, Results
 from service.evaluation.store import Evaluations
 from service.evaluation.trials import Trial, unanswered
-from service.reasoning import Choice, ReasonerKind
+from service.exploring.reasoning import Choice, ReasonerKind
 from service.workspace import Workspace
 
 # Rows are saved at once. The run's own file, which holds them all, is written at most this often.

@@ -18,14 +18,14 @@ from core.errors import UserError
 from core.evaluation.truth import true_locations
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
-from core.rdfs.sources.remotes import without_credentials
 from core.retrieval.relevance import retrieve
+from core.sources.remotes import without_credentials
 from service.evaluation.clones import clone_of
 from service.evaluation.datasets import Row
 from service.evaluation.packing import pack
 from service.evaluation.results import Outcome
+from service.exploring.reasoning import Choice
 from service.faults import explained
-from service.reasoning import Choice
 from service.workspace import Workspace
 
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from service.explorer import Explorer
+    from service.exploring.explorer import Explorer
 
 
 class Format(StrEnum):

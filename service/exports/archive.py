@@ -4,8 +4,8 @@ import msgspec
 
 from core.cig.archive import FORMAT, VERSION, Archive, flaw_in
 from core.errors import UserError
-from service.explorer import Explorer, new_id, resume
-from service.versioned import read_versioned
+from service.exploring.explorer import Explorer, new_id, resume
+from service.inputs.versioned import read_versioned
 from service.workspace import Workspace
 
 

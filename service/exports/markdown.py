@@ -8,12 +8,12 @@ from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, spoken
 from core.cig.mermaid import flowchart, portable
 from core.cig.steps import PERSON
 from core.rdfs.model import Vertex
-from core.rdfs.sources.naming import label
+from core.sources.naming import label
 from core.words import listed
-from service.explorer import OFFLINE, Explorer
-from service.highlighting import MOST_LINES, lexer_for
-from service.links import github_link
-from service.shown import code_of
+from service.exploring.explorer import OFFLINE, Explorer
+from service.exploring.kept_code import code_of
+from service.rendering.highlighting import MOST_LINES, lexer_for
+from service.repositories.links import github_link
 
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
 

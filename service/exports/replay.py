@@ -6,13 +6,13 @@ import networkx as nx
 
 from core.cig.graph import ROOT
 from core.cig.steps import Step
-from core.rdfs.sources.naming import label
-from service.assets import asset
-from service.explorer import Explorer
-from service.highlighting import highlighted
-from service.links import github_link
-from service.shown import code_of
-from service.templates import render
+from core.sources.naming import label
+from service.exploring.explorer import Explorer
+from service.exploring.kept_code import code_of
+from service.rendering.assets import asset
+from service.rendering.highlighting import highlighted
+from service.rendering.templates import render
+from service.repositories.links import github_link
 
 LOCATIONS_SHOWN = 8
 

@@ -6,8 +6,8 @@ from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
-from service.demos import demos
-from service.repositories import Repositories
+from service.repositories.demos import demos
+from service.repositories.opening import Repositories
 
 
 class Listed(Repositories):

@@ -8,11 +8,11 @@ from core.cig.proposal import Reasoner
 from core.progress import Progress, silent
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
+from service.exploring.preferences import Preferences
+from service.exploring.reasoning import Choice, ReasonerKind, connect
 from service.hosting.budget import Budget, Metered
 from service.hosting.classroom import Classroom, Model
 from service.hosting.listed import Listed
-from service.preferences import Preferences
-from service.reasoning import Choice, ReasonerKind, connect
 from service.workspace import Workspace
 
 VISITORS_IN_MEMORY = 200

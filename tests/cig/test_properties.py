@@ -17,7 +17,7 @@ from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
 from core.cig.proposal import Proposal
 from core.cig.ranking import rank
 from core.errors import UserError
-from service.explorer import new_token, resume, start
+from service.exploring.explorer import new_token, resume, start
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP
 

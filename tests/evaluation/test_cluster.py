@@ -10,8 +10,8 @@ from service.evaluation.cluster import Cluster
 from service.evaluation.datasets import read_dataset
 from service.evaluation.runs import Run
 from service.evaluation.store import Evaluations
-from service.explorer import resume
-from service.reasoning import Choice
+from service.exploring.explorer import resume
+from service.exploring.reasoning import Choice
 from service.workspace import Workspace
 from tests.evaluation.support import TOTAL, jsonl, project, row
 from tests.support import ROOT

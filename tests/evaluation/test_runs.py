@@ -11,7 +11,6 @@ import pytest
 from core.errors import UserError
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
-from service.demos import demos
 from service.evaluation import trials
 from service.evaluation.datasets import demo_dataset, read_dataset
 from service.evaluation.processes import Processes, WorkerLostError
@@ -19,9 +18,10 @@ from service.evaluation.results import Outcome, Results, as_json, from_json
 from service.evaluation.runs import Run
 from service.evaluation.spreadsheet import as_csv
 from service.evaluation.store import Evaluations
-from service.explorer import resume, start
-from service.reasoning import Choice, ReasonerKind
-from service.shown import code_of
+from service.exploring.explorer import resume, start
+from service.exploring.kept_code import code_of
+from service.exploring.reasoning import Choice, ReasonerKind
+from service.repositories.demos import demos
 from service.workspace import Workspace
 from tests.evaluation.support import RATE, RATE_FIX, TOTAL, TOTAL_FIX, jsonl, project, row
 from tests.models.replies import NOTHING, Scripted, calls, sub_issue

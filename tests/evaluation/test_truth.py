@@ -6,7 +6,7 @@ import pytest
 from core.errors import UserError
 from core.evaluation.truth import Truth, true_locations
 from service.evaluation.fixes import patch_of_commit
-from service.texts import decode_text
+from service.inputs.texts import decode_text
 from tests.sources.support import git_server
 from tests.support import git, serving, write
 

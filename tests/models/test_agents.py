@@ -15,8 +15,8 @@ from core.reasoners.agents.replies import read_calls, read_findings
 from core.reasoners.agents.validation import validated
 from core.reasoners.paste import Paste
 from core.retrieval.relevance import retrieve
-from service.explorer import resume, start
-from service.reasoning import Limits
+from service.exploring.explorer import resume, start
+from service.exploring.reasoning import Limits
 from service.workspace import Workspace
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, Scripted, calls, findings, sub_issue
 from tests.support import ISSUE, SHARE, TOTAL, finished, write

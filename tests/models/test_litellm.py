@@ -8,11 +8,11 @@ import sys
 import pytest
 
 from core.errors import UserError
-from core.reasoners.llm import patience
+from core.reasoners.llm import retries
 from core.reasoners.llm.settings import ModelSettings, Replies
-from service.explorer import resume, start
+from service.exploring.explorer import resume, start
+from service.exploring.reasoning import Choice, ReasonerKind, connect
 from service.jobs import Jobs
-from service.reasoning import Choice, ReasonerKind, connect
 from tests.models.provider import HANG, Fault, providing
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, calls
 from tests.support import ISSUE, ISSUE_FILE, ROOT, SHOP, command, finished
@@ -24,7 +24,7 @@ GEMINI, OLLAMA = "gemini/gemini-2.5-flash", "ollama/tiny"
 
 @pytest.fixture
 def provider(monkeypatch):
-    monkeypatch.setattr(patience, "FIRST_PAUSE", 0.01)
+    monkeypatch.setattr(retries, "FIRST_PAUSE", 0.01)
     with providing() as provider:
         monkeypatch.setenv("OLLAMA_API_BASE", provider.address)
         yield provider

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from core.reasoners.llm.settings import ModelSettings
-from service.explorer import start
-from service.reasoning import Choice, Limits, ReasonerKind
+from service.exploring.explorer import start
+from service.exploring.reasoning import Choice, Limits, ReasonerKind
 from tests.support import ISSUE, SHOP, finished
 
 SERVER = os.environ.get("GRAPHLOCATOR_TEST_SERVER")

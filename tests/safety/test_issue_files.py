@@ -4,7 +4,7 @@ import pytest
 
 from core.errors import UserError
 from graphlocator.inputs import issue_from
-from service.issues import decode_issue
+from service.inputs.issues import decode_issue
 
 ISSUE = 'Zoë’s total\n\n  File "a.py", line 3, in total'
 

@@ -8,10 +8,10 @@ import zipfile
 import pytest
 
 from core.errors import UserError
-from core.rdfs.sources import limits
-from core.rdfs.sources.limits import size_in_words
+from core.sources import limits
+from core.sources.limits import size_in_words
 from graphlocator.inputs import LARGEST_IMPORT
-from service.issues import LONGEST_ISSUE, decode_issue
+from service.inputs.issues import LONGEST_ISSUE, decode_issue
 from tests.safety.support import capped
 from tests.sources.support import commit
 from tests.support import ROOT, SHOP

@@ -10,7 +10,7 @@ from sqlmodel import SQLModel
 
 from benchmarks.interruptible import with_trial_migration
 from core.errors import UserError
-from service.explorer import resume
+from service.exploring.explorer import resume
 from service.workspace import Workspace
 from storage.database import HEAD, Database
 from storage.explorations import Explorations

@@ -13,7 +13,7 @@ from core.cig import edits
 from core.errors import UserError
 from graphlocator.running import run
 from service import exports
-from service.explorer import resume, start
+from service.exploring.explorer import resume, start
 from service.faults import explained
 from service.workspace import Workspace
 from storage.database import Database

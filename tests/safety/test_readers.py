@@ -8,7 +8,7 @@ from core.errors import UserError
 from core.retrieval.traces import read_traces
 from service import exports
 from service.exports.archive import import_json
-from service.issues import clean_issue
+from service.inputs.issues import clean_issue
 
 NAMES = st.from_regex(r"[a-z_][a-z0-9_]{0,8}", fullmatch=True)
 PATHS = st.builds("{}{}.py".format, st.sampled_from(["", "/usr/my lib/", "../é/"]), NAMES)

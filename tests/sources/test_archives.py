@@ -8,8 +8,8 @@ import pytest
 
 from core.errors import UserError
 from core.progress import silent
-from core.rdfs.sources.archives import unpack
-from service.explorer import resume, start
+from core.sources.archives import unpack
+from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.sources.support import everything_in, files_of, problems_of
 from tests.support import ISSUE, write

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from core.rdfs.sources.folders import read_sources
+from core.sources.folders import read_sources
 from tests.sources.support import commit, files_of, problems_of
 from tests.support import git, write
 

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from core.errors import UserError
-from service.explorer import resume, start
-from service.links import github_link
+from service.exploring.explorer import resume, start
+from service.repositories.links import github_link
 from service.workspace import Workspace
 from tests.sources.support import commit, everything_in, files_of, problems_of
 from tests.support import command, git, write

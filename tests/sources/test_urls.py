@@ -8,10 +8,10 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 
 from core.errors import UserError
-from core.rdfs.sources import limits, watching
-from core.rdfs.sources.naming import label, normalise
-from core.rdfs.sources.remotes import without_credentials
-from service.explorer import resume, start
+from core.sources import limits, watching
+from core.sources.naming import label, normalise
+from core.sources.remotes import without_credentials
+from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.sources.support import commit, everything_in, git_server
 from tests.support import git, serving, write

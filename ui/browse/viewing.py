@@ -7,8 +7,8 @@ import streamlit as st
 from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import EdgeType, Vertex, snippet
-from service.browsing import around
-from service.surroundings import Standing
+from service.exploring.surroundings import Standing
+from service.repositories.browsing import around
 from ui.code import code_context
 from ui.code_graph import MORE_AT_A_TIME, Picture, draw
 from ui.panels import OnPick, panel

@@ -7,7 +7,7 @@ import streamlit as st
 from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.evaluation.metrics import METRICS
-from core.rdfs.sources.naming import label
+from core.sources.naming import label
 from service.evaluation.results import Outcome, Results
 from service.evaluation.spreadsheet import as_csv
 from service.evaluation.store import Evaluations

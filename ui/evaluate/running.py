@@ -8,9 +8,9 @@ import streamlit as st
 from service.evaluation.datasets import Dataset
 from service.evaluation.processes import Processes
 from service.evaluation.runs import Run
-from service.explorer import new_token
+from service.exploring.explorer import new_token
+from service.exploring.reasoning import Choice
 from service.jobs import Job
-from service.reasoning import Choice
 from ui.resources import jobs, workspace
 
 

@@ -6,7 +6,7 @@ from core.errors import UserError
 from service.evaluation.clones import clones_folder
 from service.evaluation.datasets import demo_dataset, read_dataset
 from service.evaluation.store import Evaluations
-from service.reasoning import Choice
+from service.exploring.reasoning import Choice
 from ui.evaluate.running import begin, is_running
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice, show_choice, show_destination

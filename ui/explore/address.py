@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from service.explorer import new_token
+from service.exploring.explorer import new_token
 from ui.waiting import forget_job
 
 # The parts of an iteration, as Explain walks through them.

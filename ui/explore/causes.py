@@ -10,8 +10,8 @@ from streamlit_mermaid import st_mermaid
 from core.cig.folding import AT_REST, unfolded
 from core.cig.graph import ROOT, Cig, Status
 from core.cig.mermaid import flowchart
-from service.templates import render
-from ui.explore.desk import Desk
+from service.rendering.templates import render
+from ui.explore.tab import Tab
 from ui.panels import mount
 
 # Every label has one size, whatever its text and font, so that a step moves as little as it can.
@@ -22,28 +22,28 @@ _SLIM = {"width": 90, "lines": 8}
 _SPACING = {"nodeSpacing": 12, "rankSpacing": 26, "padding": 12, "curve": "basis"}
 
 
-def show(desk: Desk) -> None:
-    cig, change = desk.cig, desk.step.change
-    selected = desk.selection.sub_issue
-    added = () if desk.about_to_expand else change.added
-    recent = [*added, *filter(None, [desk.about_to_expand or change.subject])]
-    shows_all = st.session_state.get("shows_all_causes") == desk.explorer.exploration.id
-    shown = {ROOT, *cig.by_id} if shows_all else _unfolded(desk, recent)
-    texts = {ROOT: desk.explorer.exploration.title} | {x.id: x.text for x in cig.sub_issues}
+def show(tab: Tab) -> None:
+    cig, change = tab.cig, tab.step.change
+    selected = tab.selection.sub_issue
+    added = () if tab.about_to_expand else change.added
+    recent = [*added, *filter(None, [tab.about_to_expand or change.subject])]
+    shows_all = st.session_state.get("shows_all_causes") == tab.explorer.exploration.id
+    shown = {ROOT, *cig.by_id} if shows_all else _unfolded(tab, recent)
+    texts = {ROOT: tab.explorer.exploration.title} | {x.id: x.text for x in cig.sub_issues}
     doomed = cig.cut_off_with(selected) if selected and selected != ROOT else []
 
     def pick(picked: dict[str, str]) -> None:
         if "all" in picked:
             st.session_state.pop("unfolded", None)
-            st.session_state["shows_all_causes"] = not shows_all and desk.explorer.exploration.id
-        desk.pick(picked)
+            st.session_state["shows_all_causes"] = not shows_all and tab.explorer.exploration.id
+        tab.pick(picked)
 
     nodes = {
         id_: {
             "heading": "Issue" if id_ == ROOT else f"{id_} · Ψ {cig.influence(id_):.2f}",
             "text": texts[id_],
             "tags": _tags(cig, id_) + ["new"] * (id_ in added) + ["doomed"] * (id_ in doomed),
-            "isTrue": id_ != ROOT and any(vertex in desk.truth for vertex in cig[id_].vertices),
+            "isTrue": id_ != ROOT and any(vertex in tab.truth for vertex in cig[id_].vertices),
             "folded": len(set(cig.digraph.predecessors(id_)) - shown),
         }
         for id_ in sorted(shown)
@@ -62,12 +62,12 @@ def show(desk: Desk) -> None:
         if folded
         else "Fold" * (shows_all and len(cig.by_id) > AT_REST),
         "labelSize": size,
-        "isLarge": desk.is_presenting,
+        "isLarge": tab.is_presenting,
         "selected": selected,
         "anchor": change.subject or ROOT,
         "focus": recent,
-        "place": desk.key("causes"),
-        "exploration": desk.explorer.exploration.id,
+        "place": tab.key("causes"),
+        "exploration": tab.explorer.exploration.id,
     }
     mount(("pane", "viewport", "causes"), "causes", data, pick)
     # The component draws out of sight, and the script above adopts each finished picture.
@@ -76,12 +76,12 @@ def show(desk: Desk) -> None:
         st_mermaid(code, height="auto", key="mermaid-frame")
 
 
-def _unfolded(desk: Desk, recent: list[str]) -> set[str]:
+def _unfolded(tab: Tab, recent: list[str]) -> set[str]:
     """While the graph keeps its shape, what was in view stays in view."""
-    cig = desk.cig
-    shape = (desk.explorer.exploration.id, set(cig.digraph.edges))
+    cig = tab.cig
+    shape = (tab.explorer.exploration.id, set(cig.digraph.edges))
     last_shape, last = st.session_state.get("unfolded", (None, None))
-    shown = unfolded(cig, recent, desk.selection.sub_issue, last if shape == last_shape else None)
+    shown = unfolded(cig, recent, tab.selection.sub_issue, last if shape == last_shape else None)
     st.session_state["unfolded"] = (shape, shown)
     return shown
 

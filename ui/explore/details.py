@@ -11,10 +11,10 @@ from core.cig.graph import ROOT, Cig, Status, SubIssue, Verdict
 from core.cig.ranking import strongest_chains
 from core.cig.steps import Change
 from core.rdfs.model import Vertex
-from service.shown import code_of
+from service.exploring.kept_code import code_of
 from ui.code import code_context
 from ui.explore import actions, editors
-from ui.explore.desk import Desk
+from ui.explore.tab import Tab
 from ui.panels import panel
 
 _MEANINGS = {
@@ -25,63 +25,63 @@ _MEANINGS = {
 }
 
 
-def show(desk: Desk) -> None:
-    cig, explorer, vertex = desk.cig, desk.explorer, desk.vertex
-    sub_issue = cig.by_id.get(desk.selection.sub_issue or "")
+def show(tab: Tab) -> None:
+    cig, explorer, vertex = tab.cig, tab.explorer, tab.vertex
+    sub_issue = cig.by_id.get(tab.selection.sub_issue or "")
     with st.container(key="details", gap=None):
         with st.container(
             key="verdicts", horizontal=True, vertical_alignment="center", gap="xsmall"
         ):
             panel("detail_heading", cig=cig, sub_issue=sub_issue, vertex=vertex)
             if vertex:
-                _verdicts(desk, sub_issue, vertex)
-            _more(desk, sub_issue, vertex)
+                _verdicts(tab, sub_issue, vertex)
+            _more(tab, sub_issue, vertex)
         if vertex is None:
             panel("issue", issue=explorer.exploration.issue, hints=cig.hints)
             return
         id_ = sub_issue.id if sub_issue else ROOT
         panel(
             "detail",
-            on_pick=desk.pick,
+            on_pick=tab.pick,
             cig=cig,
             sub_issue=sub_issue,
             chain=strongest_chains(cig).get(id_, (0, ()))[1],
             cut_off=cig.cut_off_with(id_) if sub_issue else [],
-            author=next((marker.author for marker in desk.markers if id_ in marker.added), None),
-            neighbour=next((n for n in desk.surroundings.neighbours if n.vertex == vertex), None),
-            standing=desk.surroundings.standings.get(vertex.id),
-            **shown_code(desk, vertex),
+            author=next((marker.author for marker in tab.markers if id_ in marker.added), None),
+            neighbour=next((n for n in tab.surroundings.neighbours if n.vertex == vertex), None),
+            standing=tab.surroundings.standings.get(vertex.id),
+            **shown_code(tab, vertex),
         )
 
 
-def shown_code(desk: Desk, vertex: Vertex) -> dict[str, Any]:
-    explorer = desk.explorer
+def shown_code(tab: Tab, vertex: Vertex) -> dict[str, Any]:
+    explorer = tab.explorer
     lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
     return code_context(explorer.snapshot, vertex, lines)
 
 
-def _verdicts(desk: Desk, sub_issue: SubIssue | None, vertex: Vertex) -> None:
-    cig = desk.cig
+def _verdicts(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> None:
+    cig = tab.cig
 
     def button(
         name: str, icon: str, edit: Callable[[Cig, str], Change], of: str, enabled: bool = True
     ) -> None:
         st.button(
             name,
-            key=desk.key(name.replace(" ", "-")),
+            key=tab.key(name.replace(" ", "-")),
             icon=f":material/{icon}:",
             size="medium",
             help=_MEANINGS[name],
-            disabled=desk.is_busy or not enabled,
-            on_click=lambda: actions.edit(desk, f"{name} {of}", lambda cig: edit(cig, of)),
+            disabled=tab.is_busy or not enabled,
+            on_click=lambda: actions.edit(tab, f"{name} {of}", lambda cig: edit(cig, of)),
         )
 
     if sub_issue and sub_issue.pruned:
         button("Restore", "undo", edits.restore, sub_issue.id)
     elif sub_issue:
         button("Prune", "content_cut", edits.prune, sub_issue.id)
-    elif st.button("Keep it", icon=":material/add:", size="medium", disabled=desk.is_busy):
-        editors.add(desk, vertex)
+    elif st.button("Keep it", icon=":material/add:", size="medium", disabled=tab.is_busy):
+        editors.add(tab, vertex)
     if vertex.id in cig.vertices:
         button("Not here", "block", edits.not_here, vertex.id, vertex.id not in cig.ruled_out)
     if sub_issue:
@@ -89,26 +89,26 @@ def _verdicts(desk: Desk, sub_issue: SubIssue | None, vertex: Vertex) -> None:
         button("Confirm", "check", edits.confirm, vertex.id, is_open)
 
 
-def _more(desk: Desk, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
+def _more(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
     """Actions run before the page is drawn, and dialogs while it is."""
     acts: dict[str, Callable[[], None]] = {}
     dialogs: dict[str, Callable[[], None]] = {}
     if sub_issue and vertex:
         id_ = sub_issue.id
-        if desk.cig.status(id_) in (Status.QUEUED, Status.EXPANDED):
+        if tab.cig.status(id_) in (Status.QUEUED, Status.EXPANDED):
             acts["Expand again" if sub_issue.expanded else "Expand now"] = partial(
-                actions.iterate, desk, id_
+                actions.iterate, tab, id_
             )
-            acts["Choose its neighbours, then expand"] = partial(actions.look_first, desk, id_)
+            acts["Choose its neighbours, then expand"] = partial(actions.look_first, tab, id_)
         if len(sub_issue.mappings) > 1:
             unmap = partial(restructuring.unmap_vertex, id_=id_, vertex=vertex.id)
-            acts["Unmap this code"] = partial(actions.edit, desk, f"unmap {vertex.id}", unmap)
-        dialogs["Edges and ψ…"] = partial(editors.edges, desk, sub_issue)
-        dialogs["Reword…"] = partial(editors.reword, desk, sub_issue)
-        dialogs["Merge into a duplicate…"] = partial(editors.merge, desk, sub_issue)
-    dialogs["Find code to add…"] = partial(editors.add, desk)
-    last = {"Search again": partial(actions.search, desk)}
-    key = desk.key("more")
+            acts["Unmap this code"] = partial(actions.edit, tab, f"unmap {vertex.id}", unmap)
+        dialogs["Edges and ψ…"] = partial(editors.edges, tab, sub_issue)
+        dialogs["Reword…"] = partial(editors.reword, tab, sub_issue)
+        dialogs["Merge into a duplicate…"] = partial(editors.merge, tab, sub_issue)
+    dialogs["Find code to add…"] = partial(editors.add, tab)
+    last = {"Search again": partial(actions.search, tab)}
+    key = tab.key("more")
 
     def act() -> None:
         (acts | last).get(st.session_state[key], lambda: None)()
@@ -118,7 +118,7 @@ def _more(desk: Desk, sub_issue: SubIssue | None, vertex: Vertex | None) -> None
         [*acts, *dialogs, *last],
         key=key,
         on_click=act,
-        disabled=desk.is_busy,
+        disabled=tab.is_busy,
         size="medium",
     )
     if chosen in dialogs:

@@ -2,25 +2,25 @@
 
 import streamlit as st
 
-from service.explorer import resume
+from service.exploring.explorer import resume
 from ui.explore.address import PARTS, show_part
-from ui.explore.desk import Desk
+from ui.explore.tab import Tab
 from ui.panels import panel
 
 
-def show(desk: Desk) -> None:
+def show(tab: Tab) -> None:
     def pick(picked: dict[str, str]) -> None:
         show_part(picked["part"])
         st.rerun()
 
-    explorer = desk.explorer
+    explorer = tab.explorer
     panel(
         "explanation",
         on_pick=pick,
         parts=PARTS,
-        part=desk.part,
-        change=desk.step.change,
-        before=resume(explorer.workspace, explorer.exploration.id, desk.step.parent).cig,
-        after=desk.cig,
-        answer=[at.vertex.name for at in desk.step.ranking.functions if at.in_answer],
+        part=tab.part,
+        change=tab.step.change,
+        before=resume(explorer.workspace, explorer.exploration.id, tab.step.parent).cig,
+        after=tab.cig,
+        answer=[at.vertex.name for at in tab.step.ranking.functions if at.in_answer],
     )

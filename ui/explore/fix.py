@@ -5,29 +5,29 @@ import streamlit as st
 from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.evaluation.metrics import measure
-from service.demos import bundled_demo
 from service.evaluation.fixes import attach_fix, patch_of_commit
-from service.texts import decode_text
-from ui.explore.desk import Desk
+from service.inputs.texts import decode_text
+from service.repositories.demos import bundled_demo
+from ui.explore.tab import Tab
 from ui.panels import notice, panel
 from ui.resources import host
 
 
 @st.dialog("The real fix", width="medium")
-def show(desk: Desk) -> None:
+def show(tab: Tab) -> None:
     try:
-        (_attached if desk.explorer.exploration.patch else _attaching)(desk)
+        (_attached if tab.explorer.exploration.patch else _attaching)(tab)
     except UserError as error:
         notice(str(error), key="refusal")
 
 
-def _attaching(desk: Desk) -> None:
-    explorer = desk.explorer
+def _attaching(tab: Tab) -> None:
+    explorer = tab.explorer
     st.caption(
         "If the fix is known, ⚑ marks the code that it changes, and each step is scored against "
         "it. The reasoner never sees it."
     )
-    if not _is_own(desk):
+    if not _is_own(tab):
         st.write("Only this exploration's owner can attach it.")
         return
     patch = None
@@ -51,9 +51,9 @@ def _attaching(desk: Desk) -> None:
         st.rerun()
 
 
-def _attached(desk: Desk) -> None:
-    exploration, store = desk.explorer.exploration, desk.explorer.workspace.explorations
-    offered = [level for level, ids in desk.truth.levels.items() if ids][::-1]
+def _attached(tab: Tab) -> None:
+    exploration, store = tab.explorer.exploration, tab.explorer.workspace.explorations
+    offered = [level for level, ids in tab.truth.levels.items() if ids][::-1]
     level = st.segmented_control(
         "Level",
         offered,
@@ -62,19 +62,19 @@ def _attached(desk: Desk) -> None:
         required=True,
         label_visibility="collapsed",
     )
-    steps = [store.step(exploration.id, marker.number) for marker in desk.line]
+    steps = [store.step(exploration.id, marker.number) for marker in tab.line]
     panel(
         "fix",
-        scores={step.number: measure(step.ranking, desk.truth)[level] for step in steps},
-        here=desk.step.number,
-        true_ids=desk.truth.levels[level],
-        ranked=desk.step.ranking.levels[level],
+        scores={step.number: measure(step.ranking, tab.truth)[level] for step in steps},
+        here=tab.step.number,
+        true_ids=tab.truth.levels[level],
+        ranked=tab.step.ranking.levels[level],
         patch=exploration.patch,
     )
-    if _is_own(desk) and st.button("Take the fix away"):
+    if _is_own(tab) and st.button("Take the fix away"):
         store.attach_fix(exploration.id, "", {})
         st.rerun()
 
 
-def _is_own(desk: Desk) -> bool:
-    return desk.explorer.workspace.explorations.sharing(desk.explorer.exploration.id) is not None
+def _is_own(tab: Tab) -> bool:
+    return tab.explorer.workspace.explorations.sharing(tab.explorer.exploration.id) is not None

@@ -3,30 +3,30 @@
 import streamlit as st
 
 from core.cig.ranking import LEVEL_NAMES
-from ui.explore.desk import Desk
+from ui.explore.tab import Tab
 from ui.panels import panel
 
 
-def show_queue(desk: Desk) -> None:
-    panel("queue", on_pick=desk.pick, cig=desk.cig, selection=desk.selection)
+def show_queue(tab: Tab) -> None:
+    panel("queue", on_pick=tab.pick, cig=tab.cig, selection=tab.selection)
 
 
-def show_locations(desk: Desk) -> None:
+def show_locations(tab: Tab) -> None:
     def pick(picked: dict[str, str]) -> None:
         if "level" in picked:
             st.session_state["level"] = picked["level"]
-        desk.pick(picked)
+        tab.pick(picked)
 
-    levels = desk.step.ranking.levels
+    levels = tab.step.ranking.levels
     level = st.session_state.get("level", "functions" if levels["functions"] else "files")
     panel(
         "locations",
         on_pick=pick,
         level=level,
         names=LEVEL_NAMES,
-        step=desk.step.number,
+        step=tab.step.number,
         locations=levels[level],
-        truth=desk.truth,
-        cig=desk.cig,
-        selection=desk.selection,
+        truth=tab.truth,
+        cig=tab.cig,
+        selection=tab.selection,
     )

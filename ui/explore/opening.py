@@ -3,13 +3,13 @@
 import streamlit as st
 
 from core.errors import UserError
-from service.explorer import new_token, resume
-from ui.explore.desk import Desk
+from service.exploring.explorer import new_token, resume
+from ui.explore.tab import Tab
 from ui.resources import workspace
 from ui.waiting import followed_job
 
 
-def open_desk() -> Desk | None:
+def open_tab() -> Tab | None:
     """The exploration in the URL; failing that, where this tab was, or the latest one."""
     job, is_running = followed_job()
     id_, number = st.query_params.get("id"), st.query_params.get("step") or None
@@ -37,4 +37,4 @@ def open_desk() -> Desk | None:
     if ended:
         st.session_state["visit"] = new_token()  # trying again is a new action
         fault = fault or ended.error
-    return Desk(explorer, job if is_running else None, ended, fault)
+    return Tab(explorer, job if is_running else None, ended, fault)

@@ -7,7 +7,7 @@ import streamlit as st
 from service.exports import Format, export
 from ui.explore import fix, timeline
 from ui.explore.address import is_on, switch
-from ui.explore.desk import Desk
+from ui.explore.tab import Tab
 from ui.panels import panel
 from ui.resources import host
 
@@ -19,33 +19,33 @@ _EXPORTS = {
 }
 
 
-def show(desk: Desk) -> None:
+def show(tab: Tab) -> None:
     menu = partial(st.popover, type="tertiary", size="small", on_change="rerun")
     with st.container(
         key="toolbar", horizontal=True, vertical_alignment="center", gap="medium", width="content"
     ):
         _toggle("Explain")
-        if not desk.is_presenting:
+        if not tab.is_presenting:
             _toggle("Review", help="Holds each step's proposals until you accept or reject them.")
             # A closed menu draws nothing, so it costs a click nothing.
             if (opened := menu("Branches", icon=":material/fork_right:", key="branch-menu")).open:
                 with opened:
-                    timeline.show_branches(desk)
+                    timeline.show_branches(tab)
             if (
                 opened := menu(
                     "Share" if host() else "Export", icon=":material/ios_share:", key="export-menu"
                 )
             ).open:
                 with opened:
-                    _exports(desk)
+                    _exports(tab)
         # A running job redraws the page, which would close a dialog.
-        button = partial(st.button, type="tertiary", size="small", disabled=desk.is_busy)
+        button = partial(st.button, type="tertiary", size="small", disabled=tab.is_busy)
         if button("Real fix", icon=":material/flag:"):
-            fix.show(desk)
+            fix.show(tab)
         if button("Help", icon=":material/help:"):
             _show_terms()
         button(
-            "Leave" if desk.is_presenting else "Present",
+            "Leave" if tab.is_presenting else "Present",
             key="present",
             icon=":material/co_present:",
             disabled=False,
@@ -59,14 +59,14 @@ def _toggle(label: str, help: str | None = None) -> None:
     st.toggle(label, key=f"mode-{mode}", help=help, on_change=partial(switch, mode))
 
 
-def _exports(desk: Desk) -> None:
+def _exports(tab: Tab) -> None:
     for format_, about in _EXPORTS.items():
-        name = f"exploration-{desk.explorer.exploration.id}.{format_.suffix}"
-        made = partial(export, desk.explorer, format_)
+        name = f"exploration-{tab.explorer.exploration.id}.{format_.suffix}"
+        made = partial(export, tab.explorer, format_)
         st.download_button(
             about, made, name, on_click="ignore", type="tertiary", icon=":material/download:"
         )
-    store, id_ = desk.explorer.workspace.explorations, desk.explorer.exploration.id
+    store, id_ = tab.explorer.workspace.explorations, tab.explorer.exploration.id
     if host() and (is_shared := store.sharing(id_)) is not None:
         st.toggle(
             "Others with this page's link can open it and add steps",

@@ -8,76 +8,76 @@ import streamlit as st
 from core.cig.review import revisions
 from core.cig.steps import PERSON, Draft
 from core.cig.transcript import Prompt
-from service.reasoning import ReasonerKind
-from service.repositories import SnapshotGoneError
+from service.exploring.reasoning import ReasonerKind
+from service.repositories.opening import SnapshotGoneError
 from ui.explore import actions
-from ui.explore.desk import Desk
 from ui.explore.details import shown_code
 from ui.explore.record import show_exchanges
+from ui.explore.tab import Tab
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice
 from ui.resources import host
 
 
-def is_waiting(desk: Desk) -> bool:
-    draft = desk.draft
+def is_waiting(tab: Tab) -> bool:
+    draft = tab.draft
     return bool(draft and (draft.proposal or draft.reasoner == PERSON or _pending(draft)))
 
 
-def show_fault(desk: Desk) -> None:
-    is_mistyped = desk.failed and desk.failed.typed.get("action") == "move"
-    if isinstance(desk.fault, SnapshotGoneError) or is_mistyped:
-        notice(str(desk.fault))
-        _offer_other_code(desk)
-    elif desk.fault:
+def show_fault(tab: Tab) -> None:
+    is_mistyped = tab.failed and tab.failed.typed.get("action") == "move"
+    if isinstance(tab.fault, SnapshotGoneError) or is_mistyped:
+        notice(str(tab.fault))
+        _offer_other_code(tab)
+    elif tab.fault:
         with st.container(key="fault", horizontal=True, vertical_alignment="center"):
-            notice(str(desk.fault))
-            if desk.failed and not is_waiting(desk):
-                retry = partial(actions.retry, desk)
+            notice(str(tab.fault))
+            if tab.failed and not is_waiting(tab):
+                retry = partial(actions.retry, tab)
                 st.button("Retry", type="primary", icon=":material/refresh:", on_click=retry)
-            if desk.draft and desk.draft.exchanges and st.button("Show the replies"):
-                show_exchanges(desk.draft.exchanges)
+            if tab.draft and tab.draft.exchanges and st.button("Show the replies"):
+                show_exchanges(tab.draft.exchanges)
 
 
-def show(desk: Desk, draft: Draft) -> None:
+def show(tab: Tab, draft: Draft) -> None:
     def settle(picked: dict[str, str]) -> None:
         unticked = json.loads(picked.get("unticked", "[]"))
         if "neighbour" in picked:
-            desk.pick(picked)
+            tab.pick(picked)
         elif "discard" in picked:
-            actions.discard(desk)
+            actions.discard(tab)
         elif draft.proposal:
             accept = partial(
-                desk.explorer.accept,
+                tab.explorer.accept,
                 rejected=unticked,
                 accepts_revisions="revisions" not in unticked,
             )
-            actions.attempt(desk, "accept", accept)
+            actions.attempt(tab, "accept", accept)
         else:
-            desk.explorer.untick(unticked)
-            actions.iterate(desk, draft.chosen)
+            tab.explorer.untick(unticked)
+            actions.iterate(tab, draft.chosen)
 
     if prompt := _pending(draft):
-        _paste(desk, draft, prompt)
+        _paste(tab, draft, prompt)
         return
     ticks, code = st.columns([11, 9], gap="xsmall")
     with ticks:
         if draft.proposal and draft.chosen:
-            revised = revisions(desk.cig, draft.chosen, draft.proposal)
+            revised = revisions(tab.cig, draft.chosen, draft.proposal)
             panel("review", on_pick=settle, draft=draft, revisions=revised)
         else:
             panel("untick", on_pick=settle, draft=draft)
-    if desk.vertex:
+    if tab.vertex:
         with code:
-            panel("code_card", **shown_code(desk, desk.vertex))
+            panel("code_card", **shown_code(tab, tab.vertex))
 
 
 def _pending(draft: Draft) -> Prompt | None:
     return draft.pending if current_choice().kind is ReasonerKind.PASTE else None
 
 
-def _paste(desk: Desk, draft: Draft, prompt: Prompt) -> None:
-    key = desk.key(f"reply-{len(draft.exchanges)}")
+def _paste(tab: Tab, draft: Draft, prompt: Prompt) -> None:
+    key = tab.key(f"reply-{len(draft.exchanges)}")
     refused = draft.exchanges[-1].refused if draft.exchanges else None
     with st.container(key="pasting", border=True, gap="xsmall"):
         panel("paste", prompt=prompt, refused=refused)
@@ -94,18 +94,18 @@ def _paste(desk: Desk, draft: Draft, prompt: Prompt) -> None:
                     "Use this reply",
                     key=f"use-{key}",
                     type="primary",
-                    on_click=lambda: actions.paste(desk, prompt, st.session_state[key]),
+                    on_click=lambda: actions.paste(tab, prompt, st.session_state[key]),
                 )
-                st.button("Discard this step", on_click=partial(actions.discard, desk))
+                st.button("Discard this step", on_click=partial(actions.discard, tab))
 
 
-def _offer_other_code(desk: Desk) -> None:
-    key = desk.key("other-source")
+def _offer_other_code(tab: Tab) -> None:
+    key = tab.key("other-source")
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        source = desk.explorer.snapshot.source
+        source = tab.explorer.snapshot.source
         st.text_input("Where the repository is now", source, key=key, disabled=bool(host()))
         st.button(
             "Go on with the code there",
             type="primary",
-            on_click=lambda: actions.go_on_with(desk, st.session_state[key]),
+            on_click=lambda: actions.go_on_with(tab, st.session_state[key]),
         )

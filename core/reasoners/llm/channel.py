@@ -12,7 +12,7 @@ from core.reasoners.agents.asking import Form, ModelError
 from core.reasoners.agents.budget import tokens
 from core.reasoners.llm.faults import FormRefusedError, fault_of
 from core.reasoners.llm.library import litellm
-from core.reasoners.llm.patience import patiently
+from core.reasoners.llm.retries import with_retries
 from core.reasoners.llm.settings import ModelSettings, Replies
 
 UNKNOWN_WINDOW = 8192
@@ -46,13 +46,13 @@ class Llm:
 
         activity = f"{prompt.title}: waiting for the model"
         try:
-            response = patiently(call, activity, progress, notes)
+            response = with_retries(call, activity, progress, notes)
         except FormRefusedError:
             if self.settings.replies is not Replies.AUTO or self._replies is Replies.TEXT:
                 raise
             notes.append(f"The server refused {self._replies} replies, so text was asked for.")
             self._replies = Replies.TEXT
-            response = patiently(call, activity, progress, notes)
+            response = with_retries(call, activity, progress, notes)
         reply = _reply_in(response)
         if response.choices and response.choices[0].finish_reason == "length":
             notes.append(f"The reply reached the limit of {self.longest_reply:,} tokens.")

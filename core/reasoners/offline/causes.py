@@ -29,23 +29,23 @@ def causes_of(
         id_ in chosen.vertices for user in users for id_ in used_by(case, user, guesses=True)
     )
 
-    def promise(neighbour: Neighbour) -> float:
+    def priority(neighbour: Neighbour) -> float:
         vertex, edge = neighbour.vertex, neighbour.edges[0]
-        found = float(suspicion.promise(positions_of(case, [vertex.id]))[0])
+        found = float(suspicion.share_with_inflow(positions_of(case, [vertex.id]))[0])
         if vertex.type not in FUNCTIONS:
-            found = _promise_behind(case, suspicion, vertex, found)
+            found = _share_behind(case, suspicion, vertex, found)
         is_user = edge.type is EdgeType.USED_BY and edge.target == vertex.id
         found *= 1 if edge.certain else GUESSED
         return rounded(found * (TURNING_BACK if is_user and is_helper else 1))
 
-    promises = {neighbour: promise(neighbour) for neighbour in observed}
-    best = max(promises.values(), default=0)
+    priorities = {neighbour: priority(neighbour) for neighbour in observed}
+    best = max(priorities.values(), default=0)
     overall = float(suspicion.shares.max())
-    ordered = sorted(promises, key=lambda neighbour: -promises[neighbour])
+    ordered = sorted(priorities, key=lambda neighbour: -priorities[neighbour])
     least = max(COLD_SHARE * overall, CAUSE_SHARE * best)
-    warm = [neighbour for neighbour in ordered if promises[neighbour] >= least]
+    warm = [neighbour for neighbour in ordered if priorities[neighbour] >= least]
     used = {id_ for vertex in chosen.vertices for id_ in used_by(case, vertex)}
-    onward = [n for n in ordered if n.vertex.id in used and promises[n] >= COLD_CHAIN * overall]
+    onward = [n for n in ordered if n.vertex.id in used and priorities[n] >= COLD_CHAIN * overall]
     # An interface's method does nothing itself, so its trail goes on in what implements it.
     declared = {m.vertex.id for m in chosen.mappings if _is_in_interface(case, m.vertex)}
     implementing = [
@@ -61,7 +61,7 @@ def _is_in_interface(case: Case, vertex: Vertex) -> bool:
     return is_method and case.rdfs[vertex.module or ""].type is VertexType.INTERFACE
 
 
-def _promise_behind(case: Case, suspicion: Suspicion, vertex: Vertex, own: float) -> float:
+def _share_behind(case: Case, suspicion: Suspicion, vertex: Vertex, own: float) -> float:
     """A variable leads on only if it holds functions. A class must be a match itself."""
     if vertex.type not in VARIABLES:
         return CLASS_PART * float(suspicion.shares[case.rdfs.positions[vertex.id]])

@@ -57,7 +57,9 @@ class Suspicion:
         return np.maximum(chance, self.scores(positions))
 
     def psi_signals(self, positions: Ints) -> Signals:
-        return {"promise": _log_odds(self.promise(positions) + self._behind[positions])}
+        return {
+            "share_nearby": _log_odds(self.share_with_inflow(positions) + self._behind[positions])
+        }
 
     @cached_property
     def _behind(self) -> Floats:
@@ -70,7 +72,7 @@ class Suspicion:
         parts = self.shares[used] / structure.users[used]
         return np.bincount(users, parts, len(self.shares)).astype(float)
 
-    def promise(self, positions: Ints) -> Floats:
+    def share_with_inflow(self, positions: Ints) -> Floats:
         """Code that matches nothing is still worth expanding if a suspect relies on it."""
         return self.shares[positions] + self.inflow[positions] / 2
 
@@ -112,22 +114,22 @@ def suspect(case: Case, expanding: str | None = None) -> Suspicion:
     kept[highest(own, CANDIDATES)] = True
     candidates = np.flatnonzero(kept)
 
-    def felt(flow: Floats) -> Floats:
+    def flow_signal(flow: Floats) -> Floats:
         return np.log1p(flow / SLIGHT) / 4 * structure.is_function[candidates]
 
     signals = {
         # Faults travel from what is used to its user.
-        "used_by_suspect": felt(inflow[candidates]),
+        "used_by_suspect": flow_signal(inflow[candidates]),
         # A cause is often code that the report has no words for.
         "only_reached": np.log1p(inflow[candidates] / own[candidates] / 10)
         / 2
         * structure.is_function[candidates],
         # The report describes one layer, and the fault lies in the layer that it calls.
-        "file_used_by_suspect": felt(into_file[files[candidates]]),
+        "file_used_by_suspect": flow_signal(into_file[files[candidates]]),
         # A caller may pass the wrong thing, or have to change with what it calls.
-        "uses_suspect": felt(gathered(callers, upward)[candidates]),
+        "uses_suspect": flow_signal(gathered(callers, upward)[candidates]),
         # The report names the general method, and the fault is in one of its variants.
-        "overrides_suspect": felt(gathered(overrides, downward)[candidates]),
+        "overrides_suspect": flow_signal(gathered(overrides, downward)[candidates]),
     }
     return Suspicion(relevance, own, inflow, candidates, signals)
 

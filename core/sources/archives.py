@@ -20,10 +20,10 @@ from core.errors import UserError
 from core.progress import Progress
 from core.rdfs.languages import language_of
 from core.rdfs.model import Problem
-from core.rdfs.sources import limits
-from core.rdfs.sources.ignores import GITIGNORE, Ignores
-from core.rdfs.sources.limits import size_in_words
-from core.rdfs.sources.trees import (
+from core.sources import limits
+from core.sources.ignores import GITIGNORE, Ignores
+from core.sources.limits import size_in_words
+from core.sources.trees import (
     LINK,
     OUTSIDE,
     SPECIAL,

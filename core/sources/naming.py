@@ -9,8 +9,8 @@ from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from core.errors import UserError
-from core.rdfs.sources.remotes import Remote, is_url, remote_at
-from core.rdfs.sources.trees import printable
+from core.sources.remotes import Remote, is_url, remote_at
+from core.sources.trees import printable
 
 PYPI = "pypi:"
 ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar", ".tar.bz2", ".tar.xz")

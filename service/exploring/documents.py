@@ -8,7 +8,7 @@ from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
 
 if TYPE_CHECKING:
-    from service.explorer import Explorer
+    from service.exploring.explorer import Explorer
 
 _USAGE = ("input_tokens", "output_tokens", "cost")
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 import msgspec
 
 from core.errors import UserError
-from service.texts import decode_text
+from service.inputs.texts import decode_text
 
 _Shape = TypeVar("_Shape")
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from core.rdfs.languages import language_of
 from core.rdfs.model import Problem
-from core.rdfs.sources import limits
-from core.rdfs.sources.git import git
-from core.rdfs.sources.ignores import FOREIGN_FOLDERS, Ignores
-from core.rdfs.sources.trees import LINK, SPECIAL, Entry, Tree, read_tree, skipped, too_large
+from core.sources import limits
+from core.sources.git import git
+from core.sources.ignores import FOREIGN_FOLDERS, Ignores
+from core.sources.trees import LINK, SPECIAL, Entry, Tree, read_tree, skipped, too_large
 
 Found = Iterator[Entry | Problem]
 

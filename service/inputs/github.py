@@ -12,8 +12,8 @@ import httpx2
 import msgspec
 
 from core.errors import UserError
-from core.rdfs.sources.naming import unquoted
-from service.issues import clean_issue
+from core.sources.naming import unquoted
+from service.inputs.issues import clean_issue
 
 MOST_LISTED = 200
 MOST_PAGES = 10

@@ -7,8 +7,8 @@ from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour, ranked
 from core.cig.steps import Kind, Marker
 from core.rdfs.model import Vertex
-from service.explorer import Explorer
-from service.shown import neighbours_of
+from service.exploring.explorer import Explorer
+from service.exploring.kept_code import neighbours_of
 
 
 class Standing(StrEnum):

@@ -9,7 +9,7 @@ from service.workspace import Workspace
 from storage.contents import Contents
 
 
-def keep_what_is_shown(
+def keep_code(
     workspace: Workspace, exploration: Exploration, step: Step, contents: Contents
 ) -> None:
     """Keeps, with the step, all that its screen offers without a further click."""

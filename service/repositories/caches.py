@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from core.progress import Progress, silent
-from core.rdfs.sources.downloads import remove_all
-from service.repositories import Repositories
+from core.sources.downloads import remove_all
+from service.repositories.opening import Repositories
 
 
 def sizes(repositories: Repositories) -> dict[str, int]:

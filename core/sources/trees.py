@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from core.errors import UserError
 from core.rdfs.languages import language_of
 from core.rdfs.model import Problem
-from core.rdfs.sources import limits
-from core.rdfs.sources.limits import size_in_words
+from core.sources import limits
+from core.sources.limits import size_in_words
 
 LINK = "a link, which is not followed"
 OUTSIDE = "a path that leaves the root"

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from core.progress import Progress
-from core.rdfs.sources.git import GitError
+from core.sources.git import GitError
 
 LONGEST_SILENCE = 120  # seconds
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress
-from core.rdfs.sources import limits
-from core.rdfs.sources.downloads import holding, made_whole
-from core.rdfs.sources.git import GitError, run_git, start_git
-from core.rdfs.sources.remotes import Remote
-from core.rdfs.sources.revisions import checked_revision, commit_of, no_revision
-from core.rdfs.sources.watching import watch
+from core.sources import limits
+from core.sources.downloads import holding, made_whole
+from core.sources.git import GitError, run_git, start_git
+from core.sources.remotes import Remote
+from core.sources.revisions import checked_revision, commit_of, no_revision
+from core.sources.watching import watch
 
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _DISK_FAULTS = (errno.ENOSPC, errno.EROFS, errno.EFBIG)

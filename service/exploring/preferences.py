@@ -7,7 +7,7 @@ import msgspec
 
 from core.cig.proposal import Reasoner
 from core.reasoners.llm.settings import ModelSettings
-from service.reasoning import Choice
+from service.exploring.reasoning import Choice
 from storage.files import write_whole
 
 

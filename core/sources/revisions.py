@@ -9,10 +9,10 @@ from pathlib import Path
 from core.errors import UserError
 from core.rdfs.languages import language_of
 from core.rdfs.model import Problem
-from core.rdfs.sources import limits
-from core.rdfs.sources.git import GitError, git, run_git
-from core.rdfs.sources.naming import unquoted
-from core.rdfs.sources.trees import LINK, OUTSIDE, Entry, Tree, may_be_code, read_tree, skipped
+from core.sources import limits
+from core.sources.git import GitError, git, run_git
+from core.sources.naming import unquoted
+from core.sources.trees import LINK, OUTSIDE, Entry, Tree, may_be_code, read_tree, skipped
 
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 

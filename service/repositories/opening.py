@@ -9,8 +9,9 @@ from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
-from core.rdfs.sources.github import github_name, github_tree
-from core.rdfs.sources.naming import (
+from core.retrieval.relevance import retrieve
+from core.sources.github import github_name, github_tree
+from core.sources.naming import (
     PYPI,
     check_exists,
     is_file_url,
@@ -19,10 +20,9 @@ from core.rdfs.sources.naming import (
     release_name,
     remote_in,
 )
-from core.rdfs.sources.revisions import checked_revision, commit_of, is_bare, read_revision, resolve
-from core.rdfs.sources.trees import Tree
-from core.retrieval.relevance import retrieve
-from service.demos import bundled_demo, check_demo
+from core.sources.revisions import checked_revision, commit_of, is_bare, read_revision, resolve
+from core.sources.trees import Tree
+from service.repositories.demos import bundled_demo, check_demo
 from storage.index_cache import IndexCache
 
 
@@ -54,7 +54,7 @@ class Repositories:
     ) -> tuple[Path | Tree, Snapshot]:
         """The code, and its snapshot but for the id. What few sources need is imported late."""
         if remote := remote_in(typed):
-            from core.rdfs.sources.clones import Clone
+            from core.sources.clones import Clone
 
             clone = Clone(remote, self.clones, progress)
             commit, name = clone.fetch(rev), github_name(remote.url)
@@ -73,11 +73,11 @@ class Repositories:
         if rev:
             raise UserError(f"{source} is not a git repository. Leave out the revision.")
         if path.is_file():
-            from core.rdfs.sources.archives import read_archive
+            from core.sources.archives import read_archive
 
             return read_archive(path, progress), Snapshot("", source)
         if not path.is_dir():
-            from core.rdfs.sources import pypi
+            from core.sources import pypi
 
             pypi.download(*release_in(source), path, progress)
         return path, Snapshot("", source)

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from core.rdfs.sources.git import git
+from core.sources.git import git
 
 _GITHUB_REMOTE = re.compile(r"(?:^|[@/])github\.com[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
 

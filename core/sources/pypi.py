@@ -11,11 +11,11 @@ from packaging.version import Version
 
 from core.errors import UserError
 from core.progress import Progress
-from core.rdfs.sources.archives import unpack
-from core.rdfs.sources.downloads import holding, made_whole
-from core.rdfs.sources.limits import LARGEST_UNPACKED, size_in_words
-from core.rdfs.sources.remotes import without_credentials
-from core.rdfs.sources.trees import too_large
+from core.sources.archives import unpack
+from core.sources.downloads import holding, made_whole
+from core.sources.limits import LARGEST_UNPACKED, size_in_words
+from core.sources.remotes import without_credentials
+from core.sources.trees import too_large
 
 # Its warnings would come before the one line that explains a failure.
 logging.getLogger("unearth").setLevel(logging.ERROR)

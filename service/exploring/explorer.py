@@ -18,9 +18,9 @@ from core.cig.transcript import Exchange, Prompt, ReplyNeededError, Transcript, 
 from core.errors import UserError
 from core.progress import Progress, silent
 from core.reasoners.offline.reasoner import OfflineReasoner
-from service.issues import clean_issue
-from service.reasoning import Choice, Limits, ReasonerKind
-from service.shown import keep_what_is_shown
+from service.exploring.kept_code import keep_code
+from service.exploring.reasoning import Choice, Limits, ReasonerKind
+from service.inputs.issues import clean_issue
 from service.workspace import Workspace
 from storage.contents import Contents
 
@@ -242,7 +242,7 @@ class Explorer:
             change = changed(first_sub_issue)
             iterations = self.iterations + (change.kind is Kind.ITERATION)
             step = Step(number, self.number, on, iterations, change, rank(change.cig))
-            keep_what_is_shown(self.workspace, self.exploration, step, contents)
+            keep_code(self.workspace, self.exploration, step, contents)
             return step
 
         step = self.workspace.explorations.append(self.exploration.id, token, make)

@@ -9,7 +9,7 @@ from core.cig.steps import Snapshot
 from core.digests import digest_of
 from core.rdfs.languages import language_of
 from core.rdfs.model import Vertex
-from core.rdfs.sources.git import git
+from core.sources.git import git
 from service.workspace import Workspace
 
 _EDITORS = {

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from core.errors import UserError
-from service.texts import decode_text
+from service.inputs.texts import decode_text
 
 LONGEST_ISSUE = 1_000_000
 LARGEST_ISSUE_FILE = 4 * LONGEST_ISSUE + 4  # in bytes: the widest characters, and a BOM

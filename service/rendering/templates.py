@@ -5,7 +5,7 @@ import jinja2
 from core.cig.graph import Cig, Verdict
 from core.cig.ranking import Location
 from core.words import counted, dollars, listed
-from service.assets import ASSETS
+from service.rendering.assets import ASSETS
 
 
 def _score(location: Location, cig: Cig) -> str:

@@ -20,7 +20,7 @@ _TICK = 0.1
 _Result = TypeVar("_Result")
 
 
-def patiently(
+def with_retries(
     call: Callable[[], _Result], activity: str, progress: Progress, notes: list[str]
 ) -> _Result:
     """Tries again after a passing fault, for as long as the server asks or else backing off."""

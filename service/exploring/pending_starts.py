@@ -9,7 +9,7 @@ import msgspec
 from storage.files import write_whole
 
 
-class Unstarted:
+class PendingStarts:
     def __init__(self, home: Path) -> None:
         self._folder = home / "unstarted"
 

@@ -13,16 +13,16 @@ from core.cig.steps import Draft, Kind, Marker, Step
 from core.errors import UserError
 from core.evaluation.truth import Truth
 from core.rdfs.model import Vertex
-from service.explorer import Explorer, new_token, resume
+from service.exploring.explorer import Explorer, new_token, resume
+from service.exploring.surroundings import Surroundings, surroundings
 from service.jobs import Job
-from service.surroundings import Surroundings, surroundings
 from ui.explore import selection
 from ui.explore.address import PARTS, go_to, is_on
 from ui.explore.selection import Selection
 
 
 @dataclass(frozen=True)
-class Desk:
+class Tab:
     explorer: Explorer
     running: Job | None = None
     ended: Job | None = None
@@ -91,8 +91,8 @@ class Desk:
     def is_mid_explanation(self) -> bool:
         return self.part not in (None, PARTS[-1])
 
-    def backdrop(self, until: str) -> "Desk":
-        """The desk as it was before this step, while the explanation has not reached `until`."""
+    def backdrop(self, until: str) -> "Tab":
+        """The tab as it was before this step, while the explanation has not reached `until`."""
         if self.part is None or PARTS.index(self.part) >= PARTS.index(until):
             return self
         before = resume(self.explorer.workspace, self.explorer.exploration.id, self.step.parent)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from core.errors import UserError
 from core.words import listed
-from service.assets import ASSETS, asset
+from service.rendering.assets import ASSETS, asset
 
 DEMO = "demo:"
 RECORDED = "recorded, model-written"  # the author of a recording's steps

@@ -1,0 +1,1 @@
+"""Reading what people bring: files and GitHub issues."""

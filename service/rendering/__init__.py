@@ -1,0 +1,1 @@
+"""Templates and highlighting, which the app and the exports share."""

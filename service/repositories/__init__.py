@@ -1,0 +1,1 @@
+"""Opening repositories, browsing their graphs, and the room that they take."""
