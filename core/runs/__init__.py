@@ -1,0 +1,1 @@
+"""What really ran: recordings and coverage files, matched to vertices."""
