@@ -18,9 +18,10 @@ from benchmarks.fitting import Fitted, fit
 from benchmarks.reliability import Outcomes, calibration_error, error_by_chance, plot
 from benchmarks.tables import COLUMNS, Measured, gain, percent, print_means, print_table, values
 from core.cig.graph import Cig
-from core.cig.iteration import DEFAULT_ITERATIONS, advance
+from core.cig.iteration import advance
 from core.cig.proposal import Case
 from core.cig.ranking import Ranking, rank
+from core.cig.running import DEFAULT_ITERATIONS
 from core.evaluation.metrics import estimate, measure
 from core.evaluation.truth import LEVELS, Truth
 from core.rdfs.model import bare_name

@@ -23,6 +23,7 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from benchmarks.browsing import Server
 from benchmarks.clicks import DJANGO
+from core.cig import commands
 from core.rdfs.model import FUNCTIONS
 from service.exploring.explorer import new_token, start
 from service.hosting.classroom import PASSPHRASE_VARIABLE, Classroom
@@ -106,7 +107,7 @@ def enrol(server: Server, host: Host, seed: int) -> tuple[str, str]:
     vertex = rdfs.vertex_at(random.Random(seed).choice(functions))
     issue = f"`{vertex.name}` gives the wrong result\n\n{rdfs.code(vertex)[:1500]}"
     workspace = host.workspace_of(visitor_in({COOKIE: cookie}) or "")
-    return cookie, start(workspace, snapshot.source, issue).search(new_token()).exploration.id
+    return cookie, start(workspace, snapshot.source, issue).apply(commands.Search()).exploration.id
 
 
 async def measure(home: Path, pause: float) -> None:

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Locator, Page
 
 from benchmarks.browsing import Server, button, opened
+from core.cig import commands
 from core.words import counted
 from service.exploring.explorer import Explorer, new_token, start
 from service.workspace import Workspace
@@ -101,7 +102,7 @@ def hub(workspace: Workspace) -> Explorer:
         users = "".join(f"def job_{file}_{n}(): record(0)\n" for n in range(10))
         (folder / f"jobs_{file}.py").write_text(f"from log import record\n{users}")
     issue = "`log.record` loses entries"
-    return start(workspace, str(folder), issue).search(new_token())
+    return start(workspace, str(folder), issue).apply(commands.Search())
 
 
 def main(home: Path) -> None:

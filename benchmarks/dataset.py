@@ -7,8 +7,10 @@ from pathlib import Path
 import msgspec
 
 from core.cig.graph import Cig
-from core.cig.iteration import advance, choose
+from core.cig.iteration import choose
 from core.cig.proposal import Case, Reasoner
+from core.cig.running import Limits, run_unsaved
+from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.retrieval.relevance import Relevance
 from service.workspace import Workspace
@@ -41,8 +43,6 @@ def stepped(
     order: Callable[[Cig], str] = choose,
 ) -> list[Cig]:
     """The CIG after the search and after each iteration."""
-    cigs = [advance(Case(row.problem_statement, relevance, Cig()), reasoner, None).cig]
-    while cigs[-1].queue and len(cigs) <= iterations:
-        case = Case(row.problem_statement, relevance, cigs[-1])
-        cigs.append(advance(case, reasoner, order(case.cig)).cig)
-    return cigs
+    case = Case(row.problem_statement, relevance, Cig())
+    snapshot = Snapshot(relevance.rdfs.snapshot, row.source)
+    return [step.cig for step in run_unsaved(case, snapshot, reasoner, Limits(iterations), order)]

@@ -16,8 +16,8 @@ import typer
 
 from benchmarks.dataset import Row, indexed_rows, stepped
 from benchmarks.regression import Example, fit_logistic, fit_softmax
-from core.cig.iteration import DEFAULT_ITERATIONS
 from core.cig.proposal import Case
+from core.cig.running import DEFAULT_ITERATIONS
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, VertexType
 from core.rdfs.postings import Flags

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from core.cig.archive import Archive
+from core.cig.running import Limits
 from core.cig.steps import Step
 from core.rdfs.formats import as_json
 from service import exports
 from service.exploring.explorer import Explorer, resume, start
-from service.exploring.reasoning import Limits
 from service.exports.archive import import_json
 from service.repositories.demos import demos
 from service.workspace import Workspace
@@ -87,7 +87,7 @@ class Trials:
 
     def step(self, home: Path) -> Iterator[Explorer]:
         yield (explorer := start(Workspace(home), self._source, self._issue))
-        yield from (reached for reached, _ in explorer.run("run", LIMITS))
+        yield from (reached for reached, _ in explorer.run(LIMITS))
 
     def check_steps(self, home: Path, finished: int) -> None:
         whole = _steps(self._archive)
@@ -97,7 +97,7 @@ class Trials:
             assert _steps(archive) == whole[: len(archive.steps)], "a step is not whole"
             shown = {vertex.digest for step in _steps(archive) for vertex in step.vertices}
             assert shown <= archive.files.keys(), "a step lacks its code"
-            list(resume(Workspace(home), archive.exploration.id).run("again", LIMITS))
+            list(resume(Workspace(home), archive.exploration.id).run(LIMITS))
         assert all(_steps(it) == whole for it in self._new_in(home)), "it goes on differently"
 
     def import_(self, home: Path) -> Iterator[object]:

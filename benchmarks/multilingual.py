@@ -12,8 +12,8 @@ import typer
 from benchmarks.baseline import plain_bm25
 from benchmarks.dataset import Row, stepped
 from benchmarks.tables import Measured, percent, print_table, values
-from core.cig.iteration import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
+from core.cig.running import DEFAULT_ITERATIONS
 from core.errors import UserError
 from core.evaluation.metrics import measure, score
 from core.evaluation.truth import true_locations

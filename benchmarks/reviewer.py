@@ -32,7 +32,7 @@ def steering(case: Case, true: Collection[str], *, prunes: bool) -> int:
             break
         if (top := ranked[0].id) in true:
             return count
-        cig = edits.not_here(cig, top).cig
+        cig = edits.not_here(cig, ranked[0].vertex).cig
         if prunes and (id_ := cig.mapped.get(top)):
             branch = (cig[x] for x in (id_, *nx.ancestors(cig.digraph, id_)))
             if not any(vertex in true for x in branch for vertex in x.vertices):

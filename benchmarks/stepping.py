@@ -10,7 +10,7 @@ import typer
 
 from benchmarks.dataset import Row, stepped
 from benchmarks.tables import print_table
-from core.cig.iteration import DEFAULT_ITERATIONS
+from core.cig.running import DEFAULT_ITERATIONS
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.relevance import retrieve
 from service.workspace import Workspace

@@ -2,7 +2,7 @@
 
 import io
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.cig import edits
-from core.cig.graph import Cig
-from core.cig.steps import Change, Kind
+from core.cig import commands
+from core.cig.running import Limits
 from core.errors import UserError
 from core.rdfs import formats
 from core.reasoners.llm.settings import ModelSettings
-from graphlocator import inputs, output, printing
+from graphlocator import inputs, output, printing, steering
 from graphlocator.evaluating import evaluate
 from graphlocator.options import (
     ApiBase,
     Budget,
+    Id,
     Json,
     Model,
     ReasonerOption,
@@ -28,10 +28,12 @@ from graphlocator.options import (
     TokenBudget,
     Window,
     chosen,
+    normal_id,
 )
 from graphlocator.server import serve
 from service import exports
-from service.exploring.reasoning import Limits
+from service.documents import ListedDocument
+from service.exploring import history
 from service.repositories.opening import SnapshotGoneError
 from service.workspace import Workspace
 
@@ -52,8 +54,6 @@ Rev = Annotated[
     str | None,
     typer.Option(metavar="R", help="A git branch, tag or commit. Nothing is checked out."),
 ]
-Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
-SubIssue = Annotated[str, typer.Argument(help="Such as S2.", metavar="SUB_ISSUE")]
 
 
 class GraphFormat(StrEnum):
@@ -106,7 +106,7 @@ def locate(
     as_json: Json = False,
 ) -> None:
     """Explore an issue, save the exploration and print the locations."""
-    from service.exploring.explorer import new_token, start
+    from service.exploring.explorer import start
 
     text = inputs.issue_from(issue, with_comments=comments)
     settings = ModelSettings(model, api_base, window)
@@ -115,7 +115,7 @@ def locate(
         explorer = start(Workspace(), source, text, progress, rev)
         with _resumable(explorer, settings):
             limits = Limits(steps, budget, token_budget)
-            for reached, limit in explorer.run(new_token(), limits, by, progress):
+            for reached, limit in explorer.run(limits, by, progress):
                 explorer = reached
                 if limit and explorer.iterations < steps:
                     output.warn(f"The run stopped at {limit}.")
@@ -125,7 +125,7 @@ def locate(
 @app.command()
 def show(id_: Id, as_json: Json = False) -> None:
     """Print an exploration at its newest step."""
-    printing.print_exploration(_newest(id_), as_json)
+    printing.print_exploration(steering.newest(id_), as_json)
 
 
 @app.command()
@@ -134,6 +134,11 @@ def step(
     source: Annotated[
         str | None, typer.Option(help="Go on with the code that is here now.", metavar="SOURCE")
     ] = None,
+    expand: Annotated[
+        str | None,
+        typer.Option(metavar="SUB_ISSUE", help="This one, out of turn.", callback=normal_id),
+    ] = None,
+    search: Annotated[bool, typer.Option("--search", help="Search for symptoms again.")] = False,
     reasoner: ReasonerOption = None,
     model: Model = "",
     api_base: ApiBase = "",
@@ -141,45 +146,37 @@ def step(
     as_json: Json = False,
 ) -> None:
     """Expand the sub-issue with the highest influence."""
-    from service.exploring.explorer import new_token
-
-    explorer = _newest(id_)
+    if search and expand:
+        raise UserError("A step either searches or expands. Drop --search or --expand.")
+    first = explorer = steering.newest(id_)
     by = chosen(reasoner, ModelSettings(model, api_base, window)).reasoner()
     with output.progress_bar() as progress:
         if source:
-            before, explorer = explorer, explorer.go_on_with(new_token(), source, progress)
-            if explorer.step and explorer is not before:
+            explorer = first.apply(commands.GoOnWith(source), progress=progress)
+            if explorer.step and explorer is not first:
                 output.warn(f"Step {explorer.number} {explorer.step.change.summary}")
+        asked = commands.Search() if search else commands.Expand(expand) if expand else None
         try:
-            if all(marker.kind is not Kind.SEARCH for marker in explorer.line):
-                explorer = explorer.search(new_token(), by, progress)
-            elif explorer.cig.queue:
-                explorer = explorer.iterate(new_token(), by, progress)
+            if command := asked or explorer.next_command:
+                explorer = explorer.apply(command, by, progress)
             else:
                 output.warn("The queue is empty, so there is nothing to expand.")
         except SnapshotGoneError as error:
             raise UserError(f"{error} Add --source with the place where it is now.") from error
+    steering.tell_of_forks(first, explorer)
     printing.print_exploration(explorer, as_json)
 
 
-@app.command()
-def prune(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
-    """Rule out a sub-issue, and whatever only it leads to."""
-    _edit(id_, edits.prune, sub_issue, as_json)
-
-
-@app.command()
-def restore(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
-    """Undo a prune."""
-    _edit(id_, edits.restore, sub_issue, as_json)
+for name, command in steering.COMMANDS.items():
+    app.command(name)(command)
 
 
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """List the saved explorations, the latest first."""
     listed = [
-        {"id": it.exploration.id, "title": it.exploration.title, "source": it.source}
-        for it in Workspace().explorations.overviews()
+        ListedDocument(it.exploration.id, it.exploration.title, it.source)
+        for it in history.overviews(Workspace())
     ]
     printing.print_list(listed, as_json)
 
@@ -193,7 +190,7 @@ def export(
     ] = None,
 ) -> None:
     """Write an exploration out, to share it or to import it elsewhere."""
-    output.write(exports.export(_newest(id_), format_), file)
+    output.write(exports.export(steering.newest(id_), format_), file)
 
 
 @app.command("import")
@@ -241,16 +238,3 @@ def _resumable(explorer: "Explorer", settings: ModelSettings) -> Iterator[None]:
         given = (word for flag, value in flags.items() if value for word in (flag, str(value)))
         command = shlex.join(["graphlocator", "step", id_, *given])
         raise UserError(f"{error} Exploration {id_} is saved; `{command}` goes on.") from error
-
-
-def _newest(id_: str) -> "Explorer":
-    from service.exploring.explorer import resume
-
-    return resume(Workspace(), id_)
-
-
-def _edit(id_: str, edit: Callable[[Cig, str], Change], sub_issue: str, as_json: bool) -> None:
-    from service.exploring.explorer import new_token
-
-    edited = _newest(id_).edit(new_token(), lambda cig: edit(cig, sub_issue.strip().upper()))
-    printing.print_exploration(edited, as_json)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from core.cig.running import Limits
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
 from graphlocator import inputs, output
@@ -22,7 +23,6 @@ from graphlocator.options import (
     chosen,
 )
 from graphlocator.printing import print_results
-from service.exploring.reasoning import Limits
 from service.workspace import Workspace
 
 if TYPE_CHECKING:

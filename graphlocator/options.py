@@ -17,6 +17,7 @@ class ReasonerName(StrEnum):
     LLM = "llm"
 
 
+Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Model = Annotated[
     str, typer.Option(metavar="M", help="As litellm names it, such as anthropic/claude-sonnet-4-5.")
@@ -31,6 +32,11 @@ TokenBudget = Annotated[int, typer.Option(metavar="N", min=1, help="The most tok
 ReasonerOption = Annotated[
     ReasonerName | None, typer.Option(help="By default offline, or llm with --model.")
 ]
+
+
+def normal_id(typed: str | None) -> str | None:
+    """`s2` is S2."""
+    return typed and typed.strip().upper()
 
 
 def chosen(name: ReasonerName | None, settings: ModelSettings) -> Choice:

@@ -11,10 +11,17 @@ from rich.tree import Tree
 from core.cig.graph import ROOT, Cig
 from core.cig.ranking import LEVEL_NAMES
 from core.cig.steps import Snapshot
+from core.cig.weighing import reading_of
 from core.rdfs.graph import Rdfs
 from core.words import counted, dollars
 from graphlocator.output import print_json, warn, write
-from service.exploring.documents import exploration_document, index_document
+from service.documents import (
+    CacheDocument,
+    ListDocument,
+    ListedDocument,
+    SizesDocument,
+    index_document,
+)
 
 if TYPE_CHECKING:
     from service.evaluation.results import Results
@@ -26,16 +33,16 @@ LOCATIONS_SHOWN = 5
 
 def print_cache(home: Path, sizes: dict[str, int], freed: int, as_json: bool) -> None:
     if as_json:
-        return print_json({"home": str(home), "bytes": sizes, "freed": freed})
+        return print_json(CacheDocument(str(home), SizesDocument(**sizes), freed))
     lines = [str(home), *(f"  {name:<9}{size / 1e6:>9,.1f} MB" for name, size in sizes.items())]
     lines += [f"Freed {freed / 1e6:,.1f} MB."] if freed else []
     return _console().print("\n".join(lines), soft_wrap=True)
 
 
-def print_list(listed: list[dict[str, str]], as_json: bool) -> None:
+def print_list(listed: list[ListedDocument], as_json: bool) -> None:
     if as_json:
-        return print_json({"explorations": listed})
-    lines = (f"{it['id']}  {it['title']}  ({it['source']})" for it in listed)
+        return print_json(ListDocument(listed))
+    lines = (f"{it.id}  {it.title}  ({it.source})" for it in listed)
     return _console().print("\n".join(lines) or "There are none yet.", soft_wrap=True)
 
 
@@ -53,6 +60,8 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
     if not explorer.cig.has_answer:
         warn("The answer is empty: no live sub-issue marks any code as having to change.")
     if as_json:
+        from service.exploring.documents import exploration_document
+
         return print_json(exploration_document(explorer))
     console, step = _console(), explorer.step
     console.print(f"Exploration {explorer.exploration.id}", style="bold")
@@ -61,6 +70,8 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
     console.print(f"Step {step.number} {step.change.summary}")
     if (usage := explorer.spent).tokens:
         console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
+    for hint in step.cig.evidence.hints:
+        console.print(f"Hint {hint.id}: “{hint.text}” {reading_of(hint)}")
     console.print()
     console.print(_causes(step.cig, ROOT, Tree(Text(explorer.exploration.title, "bold")), set()))
     for level, locations in step.ranking.levels.items():

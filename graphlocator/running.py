@@ -15,6 +15,10 @@ from graphlocator.commands import app
 from service.faults import explained
 from service.workspace import default_home
 
+_FIRST_COMMANDS = {"serve", "index", "graph", "locate", "list", "show", "step", "prune", "restore"}
+_FIRST_COMMANDS |= {"export", "import", "eval", "cache"}
+_SERVING = ("--port", "--no-browser", "--classroom", "--address")
+
 
 def run(arguments: list[str]) -> None:
     commands = app.registered_commands
@@ -23,7 +27,9 @@ def run(arguments: list[str]) -> None:
     if first == "--version":
         print(version("graphlocator-explorer"))
         sys.exit(0)
-    if first not in names:
+    # `graphlocator map` serves a folder of that name, as it did before that was a command.
+    is_folder = first not in _FIRST_COMMANDS and os.path.isdir(first)
+    if first not in names or (is_folder and all(it.startswith(_SERVING) for it in arguments[1:2])):
         # A word that is nearly a command, and no folder, is a typo and not a source.
         meant = [] if os.path.exists(first) else get_close_matches(first, names, 1, 0.75)
         if meant:

@@ -67,7 +67,7 @@ named = {name: st.query_params.get(name, "") for name in ("source", "rev")}
 snapshot = Snapshot(st.query_params.get("snapshot", ""), named["source"], rev=named["rev"] or None)
 if (browsed := st.session_state.get("browsed")) and browsed.id == snapshot.id:
     snapshot = browsed
-rdfs = repositories.cache.graph(snapshot.id) if snapshot.id.isalnum() else None
+rdfs = repositories.indexed(snapshot.id)
 if rdfs is None or (job and not job.opened):
     for name, value in (job.typed if job else named).items():
         st.session_state.setdefault(name, value)

@@ -8,6 +8,7 @@ from ui.explore import (
     controls,
     details,
     explanation,
+    following,
     lists,
     neighbourhood,
     toolbar,
@@ -50,6 +51,7 @@ with st.container(key="explore", gap="xsmall"):
     _views(tab)
 if tab.explorer.step:
     toolbar.show(tab)
+following.watch(tab)
 if tab.is_presenting:
     # The graphs take whatever room an explanation leaves.
     lower = 210 if tab.part or unfinished.is_waiting(tab) else 0

@@ -2,15 +2,16 @@
 
 import streamlit as st
 
+from core.cig.commands import Rename
 from core.cig.exploration import LONGEST_TITLE, Exploration
 from core.errors import UserError
 from core.sources.naming import label
 from core.words import counted
+from service.exploring import history
+from service.exploring.explorer import resume
 from service.exports.archive import import_json
 from ui.panels import notice, panel
 from ui.resources import host, workspace
-
-store = workspace().explorations
 
 
 @st.dialog("Rename")
@@ -20,7 +21,7 @@ def _rename(exploration: Exploration) -> None:
         is_saved = st.form_submit_button("Save", type="primary")
     if is_saved:
         try:
-            store.rename(exploration.id, title)
+            resume(workspace(), exploration.id).apply(Rename(title))
             st.rerun()
         except UserError as error:
             notice(str(error), key="refusal")
@@ -28,10 +29,12 @@ def _rename(exploration: Exploration) -> None:
 
 @st.dialog("Delete this exploration?")
 def _delete(exploration: Exploration) -> None:
-    panel("deleting", exploration=exploration, steps=len(store.markers(exploration.id)))
+    panel(
+        "deleting", exploration=exploration, steps=len(resume(workspace(), exploration.id).markers)
+    )
     with st.container(horizontal=True):
         if st.button("Delete for good", type="primary"):
-            store.delete(exploration.id)
+            history.delete(workspace(), exploration.id)
             st.rerun()
         if st.button("Keep it"):
             st.rerun()
@@ -51,7 +54,7 @@ if "exploration" in picked:
     st.switch_page("pages/explore.py", query_params={"id": picked["exploration"]})
 
 with st.container(key="narrow"):
-    overviews = store.overviews()
+    overviews = history.overviews(workspace())
     kept = "tied to this browser" if host() else f"kept in {workspace().home}"
     panel("title", title="History", about=f"{counted(len(overviews), 'exploration')}, {kept}")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -74,4 +77,4 @@ with st.container(key="narrow"):
 
 for action, dialog in {"rename": _rename, "delete": _delete}.items():
     if action in picked:
-        dialog(store.get(picked[action]))
+        dialog(resume(workspace(), picked[action]).exploration)

@@ -4,6 +4,7 @@ import os
 
 import streamlit as st
 
+from core.cig.commands import Search
 from core.sources.remotes import without_credentials
 from service.exploring import explorer
 from service.exploring.pending_starts import PendingStarts
@@ -31,7 +32,9 @@ def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None
         if choice.kind is not ReasonerKind.OFFLINE:
             job.reached = started  # a model's search is long, and is watched from Explore
         job.progress("Getting ready", None)
-        job.reached = started.search(token, home.preferences.reasoner(choice), job.progress)
+        job.reached = started.apply(
+            Search(), home.preferences.reasoner(choice), job.progress, token
+        )
 
     if not st.session_state.get("started"):  # by the first of a double click
         st.session_state["started"] = True

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from threading import Event, Lock, Thread
 
+from core.cig.commands import Command
 from core.cig.steps import Snapshot
 from core.errors import UserError
 from service.exploring.explorer import Explorer
@@ -20,7 +21,9 @@ class _StoppedError(Exception):
 class Job:
     """Its work saves its own results. A job only tells how far the work has come."""
 
-    def __init__(self, typed: dict[str, str]) -> None:
+    def __init__(self, typed: dict[str, str], on: Explorer | None, command: Command | None) -> None:
+        self.on = on  # the step that it started from
+        self.command = command  # none for a whole run
         self.typed = typed  # what was asked for, to offer again if the work fails
         self.activity = "Starting"
         self.share: float | None = None
@@ -46,8 +49,21 @@ class Jobs:
     def get(self, token: str) -> Job | None:
         return self._jobs.get(token)
 
+    def running_on(self, exploration: str) -> str | None:
+        """The token of a job that is at work on it, whichever tab started that."""
+        for token, job in list(self._jobs.items()):
+            where = job.on or job.reached
+            if where and where.exploration.id == exploration and not job.finished.is_set():
+                return token
+        return None
+
     def submit(
-        self, token: str, work: Callable[[Job], None], typed: dict[str, str] | None = None
+        self,
+        token: str,
+        work: Callable[[Job], None],
+        typed: dict[str, str] | None = None,
+        on: Explorer | None = None,
+        command: Command | None = None,
     ) -> Job:
         """Starts the work, unless this token has started it already."""
         with self._lock:
@@ -55,7 +71,7 @@ class Jobs:
                 finished = [key for key, job in self._jobs.items() if job.finished.is_set()]
                 for key in finished[:-FINISHED_JOBS_KEPT]:
                     del self._jobs[key]
-                job = self._jobs[token] = Job(typed or {})
+                job = self._jobs[token] = Job(typed or {}, on, command)
                 # A daemon, so that Ctrl+C does not wait: unfinished work is only ever a draft.
                 Thread(target=self._run, args=(job, work), daemon=True).start()
             return self._jobs[token]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
+from service.exploring.activity import Activity
 from service.exploring.preferences import Preferences
 from service.repositories.opening import Repositories
 
@@ -26,6 +27,7 @@ class Workspace:
         self.home = home or default_home()
         self.repositories = Repositories(self.home)
         self.preferences = Preferences(self.home)
+        self.activity = Activity(self.home)
 
     @cached_property
     def explorations(self) -> "Explorations":

@@ -11,9 +11,10 @@ from sqlalchemy import Integer, cast, func
 from sqlmodel import Session, col, delete, select, update
 
 from core.cig.archive import Archive
+from core.cig.authors import PERSON
 from core.cig.exploration import Exploration
 from core.cig.ranking import Ranking
-from core.cig.steps import PERSON, Draft, Marker, Snapshot, Step
+from core.cig.steps import Draft, Marker, Snapshot, Step
 from core.errors import UserError
 from storage.archives import read_archive, write_archive
 from storage.contents import Contents
@@ -102,7 +103,7 @@ class Explorations:
     def _find(self, session: Session, id_: str, *, own: bool = False) -> ExplorationRow:
         row = session.get(ExplorationRow, id_)
         if row is None or not (self._owns(row) or row.shared):
-            advice = "The History page and `graphlocator list` show the saved ones."
+            advice = "`graphlocator list` shows the saved ones."
             if self._visitor:
                 advice = "If it is someone else's, ask them to share it."
             raise UserError(f"There is no exploration with the id {id_!r}. {advice}")
@@ -154,8 +155,17 @@ class Explorations:
 
     def head(self, id_: str) -> Step | None:
         """The newest step; none while the symptom search is still a draft."""
-        markers = self.markers(id_)
-        return self.step(id_, markers[-1].number) if markers else None
+        newest = self.newest(id_)
+        return None if newest is None else self.step(id_, newest)
+
+    def newest(self, id_: str) -> int | None:
+        query = select(func.max(StepRow.number)).where(StepRow.exploration_id == id_)
+        with self._database.reading() as session:
+            return session.exec(query).one()
+
+    def next_sub_issue(self, id_: str) -> int:
+        with self._database.reading() as session:
+            return _next_numbers(session, id_)[1]
 
     def step_made_by(self, id_: str, token: str) -> Step | None:
         with self._database.reading() as session:

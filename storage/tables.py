@@ -59,7 +59,9 @@ class StepRow(SQLModel, table=True):
     added: list[str] = Field(sa_type=JSON)
     queue: list[tuple[str, float]] = Field(sa_type=JSON)
     verdicts: dict[str, str] = Field(sa_type=JSON)
-    hints: list[str] = Field(sa_type=JSON)
+    removed_edges: list[tuple[str, str]] = Field(sa_type=JSON)
+    evidence: dict[str, Any] = Field(sa_type=JSON)
+    command: dict[str, Any] | None = Field(sa_type=JSON)
     ranking: dict[str, Any] = Field(sa_type=JSON)
     # These are large, so they are digests of rows in `content`.
     leads: str
@@ -82,7 +84,7 @@ class SubIssueRow(SQLModel, table=True):
     evidence: list[str] = Field(sa_type=JSON)
     expanded: bool
     pruned: bool
-    reworded: bool
+    text_by: str
 
 
 class CausalEdgeRow(SQLModel, table=True):
@@ -97,6 +99,8 @@ class CausalEdgeRow(SQLModel, table=True):
     psi: float  # the correction if there is one, else the estimate
     estimate: float
     correction: float | None
+    added_by: str
+    estimate_by: str
 
 
 class MappingRow(SQLModel, table=True):
@@ -110,6 +114,9 @@ class MappingRow(SQLModel, table=True):
     role: str
     score: float
     vanished: bool
+    role_by: str
+    score_by: str
+    reasoned_role: str | None
     vertex: str
     type: str
     path: str

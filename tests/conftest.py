@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from core.cig import commands
 from service.exploring.explorer import start
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP, write
@@ -39,4 +40,4 @@ def shop(tmp_path):
 
 @pytest.fixture
 def searched(workspace, shop):
-    return start(workspace, str(shop), ISSUE).search("search")
+    return start(workspace, str(shop), ISSUE).apply(commands.Search())

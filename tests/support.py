@@ -6,8 +6,8 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 from textwrap import dedent
 
-from service.exploring.explorer import OFFLINE
-from service.exploring.reasoning import Limits
+from core.cig.running import Limits
+from service.exploring.explorer import OFFLINE_REASONER
 
 ROOT = Path(__file__).parents[1]
 SHOP = ROOT / "tests/examples/bookshop"
@@ -22,8 +22,8 @@ TOTAL = "bookshop/invoices.py::invoice_total"
 SHARE = "bookshop/money.py::share_of"
 
 
-def finished(explorer, reasoner=OFFLINE, limits=None):
-    reached = [here for here, _ in explorer.run("run", limits or Limits(), reasoner)]
+def finished(explorer, reasoner=OFFLINE_REASONER, limits=None):
+    reached = [here for here, _ in explorer.run(limits or Limits(), reasoner)]
     return [explorer, *reached][-1]
 
 

@@ -5,12 +5,12 @@ from contextlib import closing
 
 import pytest
 
-from core.cig import edits
+from core.cig import commands
 from core.cig.branches import line_through
+from core.cig.running import Limits
 from core.reasoners.offline.reasoner import OfflineReasoner
 from service.exploring.explorer import resume
 from service.exploring.kept_code import code_of
-from service.exploring.reasoning import Limits
 from service.exploring.surroundings import surroundings
 from service.repositories.opening import SnapshotGoneError
 from service.workspace import Workspace
@@ -31,7 +31,7 @@ def test_the_cig_is_ordinary_rows(searched, home):
 def test_a_repeated_token_adds_nothing_and_a_new_one_branches(searched, workspace):
     with ThreadPoolExecutor(4) as pool:
         (first,) = {done.number for done in pool.map(searched.iterate, ["same"] * 4)}
-    other = searched.iterate("other")
+    other = searched.apply(commands.Expand())
     markers = workspace.explorations.markers(searched.exploration.id)
     assert [(marker.number, marker.parent) for marker in markers] == [(0, None), (1, 0), (2, 0)]
     assert [marker.number for marker in line_through(markers, first)] == [0, 1]
@@ -48,17 +48,17 @@ def test_a_step_that_fails_half_written_leaves_only_its_draft(searched, home):
         "CREATE TRIGGER fault BEFORE INSERT ON causal_edge BEGIN SELECT RAISE(ABORT, 'x'); END",
     )
     with pytest.raises(Exception, match="IntegrityError"):
-        searched.iterate("first", Slow())
+        searched.apply(commands.Expand(), Slow())
     assert sql(home, "SELECT step FROM mapping UNION SELECT number FROM step") == [(0,)]
     draft = searched.draft
     sql(home, "DROP TRIGGER fault")
-    assert searched.iterate("second", Slow()).step.change.observation == draft.observation
+    assert searched.apply(commands.Expand(), Slow()).step.change.observation == draft.observation
     assert sql(home, "SELECT * FROM draft") == []
 
 
 def test_the_limit_counts_iterations_and_not_edits(searched):
-    hinted = searched.iterate("a").edit("b", lambda cig: edits.hint(cig, "rounding"))
-    assert [(done.number, done.iterations) for done, _ in hinted.run("c", Limits(3))] == [
+    hinted = searched.apply(commands.Expand()).apply(commands.GiveHint("rounding"))
+    assert [(done.number, done.iterations) for done, _ in hinted.run(Limits(3))] == [
         (3, 2),
         (4, 3),
     ]
@@ -70,29 +70,29 @@ def test_it_opens_and_can_be_edited_without_the_repository_or_the_cache(searched
     reopened = resume(Workspace(), searched.exploration.id)
     around = surroundings(reopened, "S1", [])
     used = next(n.vertex for n in around.neighbours if n.vertex.name == "postage")
-    lines = code_of(reopened.workspace, reopened.exploration.id, used)
+    lines = code_of(reopened, used)
     assert lines[0] == (9, "def postage(order: Order, goods: int) -> int:")
-    assert reopened.edit("t", lambda cig: edits.prune(cig, "S1")).cig.status("S1") == "pruned"
+    assert reopened.apply(commands.Prune("S1")).cig.status("S1") == "pruned"
     with pytest.raises(SnapshotGoneError, match="cannot be opened"):
-        reopened.iterate("step")
+        reopened.apply(commands.Expand())
 
 
 def test_a_moved_repository_is_the_same_snapshot(searched, shop, home):
     moved = shop.rename(shop.with_name("moved"))
     shutil.rmtree(home / "cache")
-    followed = searched.go_on_with("move", str(moved)).iterate("step")
+    followed = searched.apply(commands.GoOnWith(str(moved))).apply(commands.Expand())
     assert followed.iterations == 1
     assert [it.source for it in searched.workspace.explorations.overviews()] == [str(moved)]
-    assert followed.go_on_with("stay", str(moved)) is followed
+    assert followed.apply(commands.GoOnWith(str(moved))) is followed
 
 
 def test_going_on_with_changed_code_flags_what_vanished(searched, shop, home):
     write(shop, {"bookshop/invoices.py": "def renamed(): ..."})
-    assert searched.iterate("on the old snapshot").snapshot == searched.snapshot
+    assert searched.apply(commands.Expand()).snapshot == searched.snapshot
     shutil.rmtree(home / "cache")
     with pytest.raises(SnapshotGoneError, match="has changed"):
-        searched.iterate("step")
-    moved = searched.go_on_with("move", str(shop))
+        searched.apply(commands.Expand())
+    moved = searched.apply(commands.GoOnWith(str(shop)))
     assert moved.cig["S1"].mappings[0].vanished
     assert TOTAL not in [location.id for location in moved.step.ranking.functions]
     assert finished(moved).cig.queue == []

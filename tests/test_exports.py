@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from core.cig import edits, restructuring
+from core.cig import commands, edits, restructuring
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
 from core.cig.steps import Change, Kind
 from core.errors import UserError
@@ -62,7 +62,7 @@ def test_a_bad_import_says_why_and_saves_nothing(explored, workspace, spoil, mes
 
 
 def test_whatever_is_spoilt_an_import_is_refused_or_can_be_used(searched, workspace):
-    exported = export(searched.iterate("step"), Format.JSON)
+    exported = export(searched.apply(commands.Expand()), Format.JSON)
     values = st.sampled_from([None, -1, 0, 7, 10**30, 1e300, "", "I", "S9", "\ud800", [], {}, True])
 
     @settings(max_examples=150)
@@ -118,7 +118,7 @@ def test_markdown_gives_shared_code_once_where_it_is_first_listed(searched, role
     "text", [AWKWARD, "1. a", "12) a", "- a", "a # b #", "a &amp; b \\* ~~c~~"]
 )
 def test_text_stays_text_in_markdown(workspace, shop, text):
-    searched = start(workspace, str(shop), f"{text}\n\n{ISSUE}").search("search")
+    searched = start(workspace, str(shop), f"{text}\n\n{ISSUE}").apply(commands.Search())
     reworded = searched.edit("reword", partial(restructuring.reword, id_="S1", text=text))
     confirmed = reworded.edit("confirm", partial(edits.confirm, vertex=TOTAL))
     tokens = MarkdownIt("js-default").parse(export(confirmed, Format.MARKDOWN))

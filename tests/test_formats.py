@@ -7,7 +7,7 @@ from functools import partial
 import msgspec
 import pytest
 
-from core.cig import edits
+from core.cig import commands, edits
 from service.evaluation.packing import unpack
 from service.evaluation.results import as_json, from_json
 from service.evaluation.store import Evaluations
@@ -47,7 +47,7 @@ def test_a_database(version, home):
     id_ = overview.exploration.id
     check_whole(resume(workspace, id_), version)
     held_for_review = resume(workspace, id_, 1)
-    assert held_for_review.accept("accept", [], accepts_revisions=True).iterations == 2
+    assert held_for_review.apply(commands.Accept()).iterations == 2
 
 
 def test_an_export(version, workspace):

@@ -9,6 +9,7 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
+from core.cig import commands
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
 from service.exploring.explorer import resume, start
@@ -103,7 +104,7 @@ def test_only_what_is_listed_opens(shop):
 def test_an_exploration_is_its_visitors_until_it_is_shared():
     host = Host(Classroom((str(SHOP),)))
     one, other = host.workspace_of("one"), host.workspace_of("other")
-    id_ = start(one, str(SHOP), ISSUE).search("search").exploration.id
+    id_ = start(one, str(SHOP), ISSUE).apply(commands.Search()).exploration.id
     store = other.explorations
     owners_only = [
         lambda: store.rename(id_, "Mine"),
@@ -116,7 +117,7 @@ def test_an_exploration_is_its_visitors_until_it_is_shared():
             act()
 
     one.explorations.share(id_, True)
-    assert resume(other, id_).iterate("step").number == 1
+    assert resume(other, id_).apply(commands.Expand()).number == 1
     assert store.overviews() == []
     for act in owners_only:
         with pytest.raises(UserError, match="Only its owner"):
@@ -132,7 +133,7 @@ def test_the_hosts_model_is_used_whatever_is_asked_for_and_only_within_the_budge
         reasoner = visitor.preferences.reasoner(asked)
 
         def search():
-            explorer = start(visitor, str(SHOP), ISSUE).search("search", reasoner)
+            explorer = start(visitor, str(SHOP), ISSUE).apply(commands.Search(), reasoner)
             visitor.explorations.delete(explorer.exploration.id)
 
         with pytest.raises(UserError, match="host's budget"):
@@ -148,18 +149,20 @@ def test_a_refusal_costs_nothing_and_only_the_host_learns_the_details(caplog):
         visitor = host.workspace_of("one")
         reasoner = visitor.preferences.reasoner(Choice(ReasonerKind.LLM))
         with pytest.raises(UserError) as refused:
-            start(visitor, str(SHOP), ISSUE).search("search", reasoner)
+            start(visitor, str(SHOP), ISSUE).apply(commands.Search(), reasoner)
     assert str(refused.value) == "The request was refused by the host's provider. Tell the host."
     assert "Account 4711" in caplog.text
     assert host.budget.left == 50_000
 
 
 def test_a_repository_that_is_taken_off_the_list_is_closed():
-    searched = start(Host(Classroom((str(SHOP),))).workspace_of("one"), str(SHOP), ISSUE).search(
-        "s"
+    searched = start(Host(Classroom((str(SHOP),))).workspace_of("one"), str(SHOP), ISSUE).apply(
+        commands.Search()
     )
     with pytest.raises(UserError, match="no longer offers"):
-        resume(Host(Classroom()).workspace_of("one"), searched.exploration.id).iterate("step")
+        resume(Host(Classroom()).workspace_of("one"), searched.exploration.id).apply(
+            commands.Expand()
+        )
 
 
 def test_calls_at_once_cannot_overdraw(tmp_path):

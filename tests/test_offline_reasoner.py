@@ -1,9 +1,9 @@
 import pytest
 
-from core.cig import edits
+from core.cig import commands
 from core.cig.graph import ROOT, Role
 from core.cig.iteration import MOST_OBSERVED
-from core.cig.restructuring import add, map_vertex, reword, unmap_vertex
+from core.cig.restructuring import add, map_vertex, unmap_vertex
 from core.retrieval.relevance import retrieve
 from service.exploring.explorer import start
 from tests.support import SHARE, TOTAL, finished, write
@@ -17,7 +17,9 @@ def names_along(explorer, vertex):
 @pytest.fixture
 def explore(workspace, tmp_path):
     def explore(files, issue):
-        return start(workspace, str(write(tmp_path / "project", files)), issue).search("search")
+        return start(workspace, str(write(tmp_path / "project", files)), issue).apply(
+            commands.Search()
+        )
 
     return explore
 
@@ -81,8 +83,8 @@ def test_a_quoted_message_is_evidence(explore):
 
 
 def test_a_hint_is_taken_up_by_the_next_step(searched):
-    hinted = searched.edit("hint", lambda cig: edits.hint(cig, "Look at started_kilos"))
-    cig = hinted.iterate("step").cig
+    hinted = searched.apply(commands.GiveHint("Look at started_kilos"))
+    cig = hinted.apply(commands.Expand()).cig
     assert "named in your hint" in cig[cig.mapped["bookshop/shipping.py::started_kilos"]].text
 
 
@@ -93,8 +95,8 @@ def test_a_qualified_hint_names_no_namesake(graph_of):
 
 
 def test_pruned_code_is_not_proposed_again(searched):
-    done = finished(searched.edit("prune", lambda cig: edits.prune(cig, "S1")))
-    again = done.search("again")
+    done = finished(searched.apply(commands.Prune("S1")))
+    again = done.apply(commands.Search())
     assert again.step.change.added
     assert [x.id for x in again.cig.sub_issues if TOTAL in x.vertices] == ["S1"]
 
@@ -108,7 +110,7 @@ def test_a_hub_is_capped(explore):
     source = "def hub(): ...\n" + "".join(f"def f{n}(): return hub()\n" for n in range(300))
     observation = (
         explore({"a.py": source}, "`hub` fails")
-        .iterate("t", out_of_turn="S1")
+        .apply(commands.Expand("S1"))
         .step.change.observation
     )
     assert len(observation.neighbours) == MOST_OBSERVED
@@ -199,13 +201,13 @@ def test_a_suspect_raises_what_it_uses_until_it_is_pruned(explore):
     source = "def top(): return used()\ndef used(): 'wobble'\ndef idle(): 'wobble'"
     done = finished(explore({"a.py": source}, "`top` has a wobble"))
     assert score_of(done, "a.py::used") > score_of(done, "a.py::idle")
-    pruned = done.edit("prune", lambda cig: edits.prune(cig, "S1"))
+    pruned = done.apply(commands.Prune("S1"))
     assert [it.id for it in pruned.step.ranking.functions] == ["a.py::idle"]
 
 
 def test_not_here_passes_the_suspicion_on(searched):
-    plain = searched.iterate("plain")
-    cleared = searched.edit("no", lambda cig: edits.not_here(cig, TOTAL)).iterate("on")
+    plain = searched.apply(commands.Expand())
+    cleared = searched.apply(commands.NotHere(TOTAL)).apply(commands.Expand())
     (cause,) = plain.cig[plain.step.change.added[0]].vertices
     assert score_of(cleared, cause) > 2 * score_of(plain, cause)
 
@@ -216,12 +218,14 @@ def test_a_score_that_the_person_gave_is_not_revised(searched, text):
     added = searched.add(
         "add", lambda cig, id_: add(cig, id_, vertex, text, ROOT, 0.1, Role.CHANGE)
     )
-    assert score_of(added.iterate("step"), SHARE) == 0.9
+    assert score_of(added.apply(commands.Expand()), SHARE) == 0.9
 
 
 def test_other_words_change_no_score(searched):
-    reworded = searched.edit("reword", lambda cig: reword(cig, "S1", "The total is off."))
-    assert score_of(reworded.iterate("a"), TOTAL) == score_of(searched.iterate("b"), TOTAL)
+    reworded = searched.apply(commands.Reword("S1", "The total is off."))
+    assert score_of(reworded.apply(commands.Expand()), TOTAL) == score_of(
+        searched.apply(commands.Expand()), TOTAL
+    )
 
 
 def test_evidence_goes_with_the_code_that_it_is_about(searched):

@@ -1,6 +1,6 @@
 """What a person does to a draft, between the parts of an iteration."""
 
-from core.cig import edits
+from core.cig import commands, edits
 from core.cig.branches import branches
 from core.cig.graph import ROOT, CausalEdge, Role, Status
 from core.cig.proposal import Proposal
@@ -10,22 +10,22 @@ from tests.support import TOTAL
 
 
 def test_a_reasoner_never_sees_an_unticked_neighbour(searched):
-    kept = searched.iterate("plain").step.change
+    kept = searched.apply(commands.Expand()).step.change
     (unwanted,) = kept.cig[kept.added[0]].vertices
 
     searched.look_first("S1").untick([unwanted])
-    change = searched.iterate("unticked").step.change
+    change = searched.apply(commands.Expand()).step.change
     assert change.observation.unticked == (unwanted,)
     assert unwanted not in [neighbour.vertex.id for neighbour in change.observation.neighbours]
     assert unwanted not in change.cig.mapped
 
 
 def test_a_review_holds_the_proposal_and_a_rejection_is_a_prune(workspace, searched):
-    assert searched.iterate("review", review=True).number == 0
+    assert searched.apply(commands.Expand(review=True)).number == 0
     held = resume(workspace, searched.exploration.id)
     rejected = held.draft.proposal.sub_issues[0]
 
-    accepted = held.accept("accept", [rejected.id], accepts_revisions=True)
+    accepted = held.apply(commands.Accept(tuple([rejected.id])))
     first = accepted.step.change.added[0]
     assert accepted.cig.status(first) is Status.PRUNED
     assert accepted.cig[first].vertices == rejected.vertices
@@ -46,8 +46,8 @@ def test_a_review_lists_no_revision_that_an_edit_overrules(searched):
 
 def test_branches_and_notes_are_named(workspace, searched):
     store, id_ = workspace.explorations, searched.exploration.id
-    searched.iterate("one").iterate("two")
-    searched.iterate("other")
+    searched.apply(commands.Expand()).apply(commands.Expand())
+    searched.apply(commands.Expand())
     store.annotate(id_, 3, branch_name="Postage", note="A hunch")
     found = branches(store.markers(id_))
     assert [(it.name, [m.number for m in it.markers]) for it in found] == [

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.sources.naming import label
+from service.exploring.history import recent_sources
 from service.repositories.demos import DEMO, demos
 from ui.panels import panel
 from ui.resources import host, workspace
@@ -30,8 +31,7 @@ def show() -> None:
 def show_recent(*, with_demos: bool = False) -> None:
     if host():
         return
-    used = (it.source for it in workspace().explorations.overviews())
-    sources = [source for source in dict.fromkeys(used) if not source.startswith(DEMO)]
+    sources = [source for source in recent_sources(workspace()) if not source.startswith(DEMO)]
     examples = [demo.source for demo in demos() if demo.is_bundled and with_demos]
     panel(
         "recent",

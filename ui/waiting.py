@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from core.cig.commands import Command
 from service.exploring.explorer import Explorer
 from service.jobs import Job
 from ui.panels import panel
@@ -19,9 +20,11 @@ def begin(
     work: Callable[[Job], None],
     typed: dict[str, str] | None = None,
     wait: float = BRIEF_WAIT,
+    on: Explorer | None = None,
+    command: Command | None = None,
 ) -> None:
     st.query_params["job"] = token
-    jobs().submit(token, work, typed).finished.wait(wait)
+    jobs().submit(token, work, typed, on, command).finished.wait(wait)
 
 
 def followed_job() -> tuple[Job | None, bool]:

@@ -11,7 +11,7 @@ from core.cig.neighbourhood import Neighbour
 from core.cig.steps import Step
 
 FORMAT = "graphlocator-exploration"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ def _flaw_in_step(step: Step, added: set[str]) -> str | None:
         return "has a cycle, or a sub-issue that does not reach the issue"
     if not all(0 <= psi <= 1 for edge in cig.edges for psi in (edge.psi, edge.estimate)):
         return "has a ψ outside 0 to 1"
+    if not all(re.fullmatch(r"H[0-9]{1,9}", hint.id) for hint in cig.evidence.hints):
+        return "has a bad hint id"
     has_code = all(x.mappings for x in cig.sub_issues) and all(
         v.spans for v in cig.vertices.values()
     )

@@ -47,6 +47,16 @@ def line_through(
 ) -> list[Marker]:
     """From step 0 through that step, to the tip of `towards`'s branch if that lies ahead."""
     is_ahead = towards is not None and markers[number] in line_to(markers, towards)
-    through = markers[towards if is_ahead and towards is not None else number]
-    branch = next(branch for branch in branches(markers) if through in branch.markers)
-    return line_to(markers, branch.tip.number)
+    through = towards if is_ahead and towards is not None else number
+    return line_to(markers, branch_of(markers, through).tip.number)
+
+
+def branch_of(markers: Sequence[Marker], number: int) -> Branch:
+    return next(branch for branch in branches(markers) if markers[number] in branch.markers)
+
+
+def forks_since(markers: Sequence[Marker], start: int | None, end: int | None) -> list[Branch]:
+    """The branches that were started on the way from one step to a later one."""
+    line = [] if end is None else line_to(markers, end)
+    made = [marker for marker in line if start is None or marker.number > start]
+    return [branch for branch in branches(markers)[1:] if branch.first in made]

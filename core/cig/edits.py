@@ -2,11 +2,15 @@
 
 from dataclasses import replace
 
-from core.cig.graph import ROOT, Cig, Mapping, Verdict
+from core.cig.answer import with_stars
+from core.cig.authors import PERSON
+from core.cig.graph import ROOT, Cig, Mapping, Role, Verdict
+from core.cig.restructuring import add
 from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
-from core.words import clipped, counted, listed
+from core.rdfs.model import Vertex
+from core.words import counted, listed
 
 
 def prune(cig: Cig, id_: str) -> Change:
@@ -30,21 +34,28 @@ def restore(cig: Cig, id_: str) -> Change:
     return Change(Kind.RESTORE, f"restored {id_}.", after, subject=id_)
 
 
-def not_here(cig: Cig, vertex: str) -> Change:
+def not_here(cig: Cig, vertex: Vertex) -> Change:
     """The path is right, but this code is fine. Its causes stay."""
-    summary = f"cleared {_name(cig, vertex)}: the fault is not there."
-    after = _judged(cig, vertex, Verdict.NOT_HERE)
-    return Change(Kind.NOT_HERE, summary, after, subject=cig.mapped.get(vertex))
+    if cig.verdicts.get(vertex.id) is Verdict.NOT_HERE:
+        raise UserError(f"{vertex.name} is cleared already.")
+    summary = f"cleared {vertex.name}: the fault is not there."
+    after = _judged(cig, vertex.id, Verdict.NOT_HERE)
+    return Change(Kind.NOT_HERE, summary, after, subject=cig.mapped.get(vertex.id))
 
 
-def confirm(cig: Cig, vertex: str) -> Change:
-    """This code must change."""
-    name = _name(cig, vertex)
-    if cig.mapped.get(vertex) not in cig.live:
-        raise UserError(f"No live sub-issue maps {name}, so it cannot be confirmed.")
-    after = _judged(cig, vertex, Verdict.CONFIRMED)
-    summary = f"confirmed that {name} must change."
-    return Change(Kind.CONFIRM, summary, after, subject=cig.mapped[vertex])
+def confirm(cig: Cig, vertex: Vertex, new_id: str) -> Change:
+    """This code must change. If no live sub-issue maps it, one is made."""
+    added: tuple[str, ...] = ()
+    if cig.mapped.get(vertex.id) not in cig.live:
+        near = (lead.via for lead in cig.leads if lead.vertex.id == vertex.id)
+        effect = next((id_ for id_ in near if id_ in cig.live), ROOT)
+        text = f"{vertex.name} must change."
+        cig, added = add(cig, new_id, vertex, text, effect, 1, Role.CHANGE).cig, (new_id,)
+    elif cig.verdicts.get(vertex.id) is Verdict.CONFIRMED:
+        raise UserError(f"{vertex.name} is confirmed already.")
+    after = _judged(cig, vertex.id, Verdict.CONFIRMED)
+    summary = f"confirmed that {vertex.name} must change."
+    return Change(Kind.CONFIRM, summary, after, subject=cig.mapped[vertex.id], added=added)
 
 
 def reweigh(cig: Cig, cause: str, effect: str, psi: float) -> Change:
@@ -52,13 +63,6 @@ def reweigh(cig: Cig, cause: str, effect: str, psi: float) -> Change:
     edges = tuple(old.corrected(psi) if edge == old else edge for edge in cig.edges)
     summary = f"changed ψ({cause}, {effect}) from {old.psi:.2f} to {psi:.2f}."
     return Change(Kind.REWEIGH, summary, replace(cig, edges=edges), subject=cause)
-
-
-def hint(cig: Cig, text: str) -> Change:
-    if not text.strip():
-        raise UserError("The hint is empty. Name some code, or say what you suspect.")
-    after = replace(cig, hints=(*cig.hints, text.strip()))
-    return Change(Kind.HINT, f"gave a hint: “{clipped(text, 120)}”", after)
 
 
 def go_on_with(cig: Cig, rdfs: Rdfs) -> Change:
@@ -75,18 +79,9 @@ def go_on_with(cig: Cig, rdfs: Rdfs) -> Change:
     vanished = sum(vertex not in rdfs for vertex in cig.mapped)
     lacks = f", which lacks {counted(vanished, 'mapped location')}" if vanished else ""
     summary = f"went on with the current code{lacks}."
-    return Change(Kind.NEW_SNAPSHOT, summary, after)
-
-
-def _name(cig: Cig, vertex: str) -> str:
-    if vertex not in cig.vertices:
-        raise UserError(f"{vertex} is neither mapped nor ranked. Choose one of the locations.")
-    return cig.vertices[vertex].name
+    return Change(Kind.NEW_SNAPSHOT, summary, with_stars(after))
 
 
 def _judged(cig: Cig, vertex: str, verdict: Verdict) -> Cig:
-    def judged(mapping: Mapping) -> Mapping:
-        return replace(mapping, role=verdict.role) if mapping.vertex.id == vertex else mapping
-
-    sub_issues = (replace(x, mappings=tuple(map(judged, x.mappings))) for x in cig.sub_issues)
-    return replace(cig, sub_issues=tuple(sub_issues), verdicts=cig.verdicts | {vertex: verdict})
+    after = cig.with_mappings(vertex, lambda mapping: mapping.with_role(verdict.role, PERSON))
+    return replace(after, verdicts=cig.verdicts | {vertex: verdict})

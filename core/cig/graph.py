@@ -1,14 +1,17 @@
 """The CIG: sub-issues, joined from cause to effect and mapped to code."""
 
 import math
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
 import networkx as nx
 
+from core.cig.authors import PERSON
 from core.errors import UserError
 from core.rdfs.model import Vertex
+from core.retrieval.evidence import Evidence
 
 ROOT = "I"
 
@@ -44,6 +47,12 @@ class Mapping:
     role: Role
     score: float
     vanished: bool = False  # from the code that the exploration went on with
+    role_by: str = ""
+    score_by: str = ""
+    reasoned_role: Role | None = None  # a model's, while a hint or a lowered ψ sets it aside
+
+    def with_role(self, role: Role, author: str) -> "Mapping":
+        return replace(self, role=role, role_by=author, reasoned_role=None)
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,7 @@ class SubIssue:
     evidence: tuple[str, ...] = ()  # for the first mapping. Only the offline reasoner gives any.
     expanded: bool = False
     pruned: bool = False
-    reworded: bool = False  # by the person, so no reasoner restates it
+    text_by: str = ""
 
     @property
     def vertices(self) -> list[str]:
@@ -71,6 +80,8 @@ class CausalEdge:
     effect: str
     estimate: float  # the reasoner's ψ
     correction: float | None = None  # the person's
+    added_by: str = ""
+    estimate_by: str = ""
 
     @property
     def psi(self) -> float:
@@ -97,7 +108,8 @@ class Cig:
     edges: tuple[CausalEdge, ...] = ()
     leads: tuple[Lead, ...] = ()
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by vertex
-    hints: tuple[str, ...] = ()
+    removed_edges: tuple[tuple[str, str], ...] = ()  # by the person: cause and effect
+    evidence: Evidence = field(default_factory=Evidence)
 
     def __getitem__(self, id_: str) -> SubIssue:
         if id_ not in self.by_id:
@@ -154,6 +166,24 @@ class Cig:
     def with_sub_issue(self, changed: SubIssue) -> "Cig":
         return replace(self, sub_issues=tuple((self.by_id | {changed.id: changed}).values()))
 
+    def with_mappings(self, vertex: str, change: Callable[[Mapping], Mapping]) -> "Cig":
+        """Changes each mapping of that vertex."""
+        sub_issues = (
+            replace(
+                x, mappings=tuple(change(m) if m.vertex.id == vertex else m for m in x.mappings)
+            )
+            for x in self.sub_issues
+        )
+        return replace(self, sub_issues=tuple(sub_issues))
+
+    def without(self, ids: Collection[str]) -> "Cig":
+        return replace(
+            self,
+            sub_issues=tuple(x for x in self.sub_issues if x.id not in ids),
+            edges=tuple(e for e in self.edges if e.cause not in ids and e.effect not in ids),
+            leads=tuple(lead for lead in self.leads if lead.via not in ids),
+        )
+
     def cut_off_with(self, id_: str) -> list[str]:
         """The other sub-issues that a prune of this one would take with it."""
         after = self.with_sub_issue(replace(self[id_], pruned=True))
@@ -182,6 +212,18 @@ class Cig:
         """All that is mapped or may rank, by id."""
         mapped = {m.vertex.id: m.vertex for x in self.sub_issues for m in x.mappings}
         return {lead.vertex.id: lead.vertex for lead in self.leads} | mapped
+
+    @cached_property
+    def persons_roles(self) -> dict[str, Role]:
+        """By vertex: the roles that the person gave, in a mapping or by a verdict."""
+        mappings = (m for x in self.sub_issues for m in x.mappings if m.role_by == PERSON)
+        picked = {mapping.vertex.id: mapping.role for mapping in mappings}
+        return picked | {vertex: verdict.role for vertex, verdict in self.verdicts.items()}
+
+    @cached_property
+    def persons_scores(self) -> dict[str, float]:
+        mappings = (m for x in self.sub_issues for m in x.mappings if m.score_by == PERSON)
+        return {mapping.vertex.id: mapping.score for mapping in mappings}
 
     @cached_property
     def pruned_code(self) -> frozenset[str]:

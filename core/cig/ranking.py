@@ -9,6 +9,8 @@ from core.cig.graph import ROOT, CausalEdge, Cig, Role, Verdict
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex
 
 RANKING_LENGTH = 20
+HINTED = 0.5  # the least score of code that a hint points at
+HINTED_AGAINST = 0.1  # what is left of the score of code that a hint speaks against
 LEVEL_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}  # for people
 
 
@@ -43,11 +45,15 @@ class Ranking:
         return {level: [it.id for it in found if it.in_answer] for level, found in levels}
 
 
-def rank(cig: Cig) -> Ranking:
+def ranked_vertices(cig: Cig) -> list[Location]:
     by_vertex: dict[str, Location] = {}
     for found in sorted(_candidates(cig), key=lambda found: _order(cig, found)):
         by_vertex.setdefault(found.id, found)
-    best = list(by_vertex.values())
+    return list(by_vertex.values())
+
+
+def rank(cig: Cig) -> Ranking:
+    best = ranked_vertices(cig)
     return Ranking(
         files=_level(cig, best, lambda vertex: None if vertex.type in FOLDERS else vertex.path),
         modules=_level(cig, best, lambda vertex: vertex.module),
@@ -84,12 +90,24 @@ def corrections(cig: Cig) -> dict[str, float]:
     }
 
 
+def steered_score(cig: Cig, vertex: Vertex, score: float, correction: float) -> float:
+    """A reasoner's score, after what the person has said of that code and of its chain."""
+    if cig.verdicts.get(vertex.id) is Verdict.CONFIRMED:
+        return 1.0
+    if vertex.id in cig.persons_scores:
+        return cig.persons_scores[vertex.id]
+    if cig.evidence.points_at(vertex):
+        score = max(score, HINTED)
+    elif cig.evidence.speaks_against(vertex):
+        score *= HINTED_AGAINST
+    return min(score * correction, 1)
+
+
 def _candidates(cig: Cig) -> Iterator[Location]:
     chains, factors = strongest_chains(cig), corrections(cig)
 
     def located(vertex: Vertex, score: float, via: str, in_answer: bool) -> Location:
-        confirmed = cig.verdicts.get(vertex.id) is Verdict.CONFIRMED
-        score = 1.0 if confirmed else min(score * factors[via], 1)
+        score = steered_score(cig, vertex, score, factors[via])
         return Location(vertex.id, score, in_answer, vertex, chains[via][1])
 
     for sub_issue in cig.live_sub_issues:
@@ -103,9 +121,19 @@ def _candidates(cig: Cig) -> Iterator[Location]:
             yield located(lead.vertex, lead.score, lead.via, in_answer=False)
 
 
-def _order(cig: Cig, found: Location) -> tuple[bool, bool, float, str]:
-    confirmed = cig.verdicts.get(found.vertex.id) is Verdict.CONFIRMED
-    return not found.in_answer, not confirmed, -found.score, found.id
+def _order(cig: Cig, found: Location) -> tuple[bool, int, float, str]:
+    return not found.in_answer, _precedence(cig, found.vertex), -found.score, found.id
+
+
+def _precedence(cig: Cig, vertex: Vertex) -> int:
+    """What the person confirmed, picked or hinted at comes before any score."""
+    if cig.verdicts.get(vertex.id) is Verdict.CONFIRMED:
+        return 0
+    if cig.persons_roles.get(vertex.id) is Role.CHANGE:
+        return 1
+    if cig.evidence.points_at(vertex):
+        return 2
+    return 4 if cig.evidence.speaks_against(vertex) else 3
 
 
 def _level(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import networkx as nx
 
+from core.cig.authors import PERSON
 from core.cig.graph import ROOT, CausalEdge, Cig, Mapping, Role, SubIssue, Verdict, spoken
 from core.cig.steps import Change, Kind
 from core.errors import UserError
@@ -18,15 +19,16 @@ LONGEST_TEXT = 1000
 def add(
     cig: Cig, id_: str, vertex: Vertex, text: str, effect: str, psi: float, role: Role
 ) -> Change:
-    if effect not in cig.live:
+    if effect != ROOT and cig[effect].id not in cig.live:
         raise UserError(
             f"{effect} is not live, so nothing can be added to it. Choose another effect."
         )
+    cig, mapping = _picked(cig, vertex, role)
     sub_issue = SubIssue(
-        id_, _sentence(text), (Mapping(vertex, role, PICKED_SCORE[role]),), reworded=True
+        id_, _sentence(text or f"{vertex.name} is involved."), (mapping,), text_by=PERSON
     )
     after = replace(
-        _unjudged(cig, vertex, role),
+        cig,
         sub_issues=(*cig.sub_issues, sub_issue),
         edges=(*cig.edges, _edge(id_, effect, psi)),
     )
@@ -35,7 +37,7 @@ def add(
 
 
 def reword(cig: Cig, id_: str, text: str) -> Change:
-    after = cig.with_sub_issue(replace(cig[id_], text=_sentence(text), reworded=True))
+    after = cig.with_sub_issue(replace(cig[id_], text=_sentence(text), text_by=PERSON))
     return Change(Kind.REWORD, f"reworded {id_}.", after, subject=id_)
 
 
@@ -50,7 +52,8 @@ def link(cig: Cig, cause: str, effect: str, psi: float) -> Change:
             f"{cause} cannot cause {effect}: that would close the cycle {path} → {effect}. "
             "Remove one of those edges first."
         )
-    after = replace(cig, edges=(*cig.edges, _edge(cause, effect, psi)))
+    removed = tuple(ends for ends in cig.removed_edges if ends != (cause, effect))
+    after = replace(cig, edges=(*cig.edges, _edge(cause, effect, psi)), removed_edges=removed)
     return Change(Kind.LINK, f"made {cause} a cause of {spoken(effect)}.", after, subject=cause)
 
 
@@ -58,7 +61,8 @@ def unlink(cig: Cig, cause: str, effect: str) -> Change:
     edge = cig.edge(cause, effect)
     if len(cig.effects(cause)) == 1:
         raise UserError(f"That is {cause}'s only way to the issue. Add another first, or prune it.")
-    after = replace(cig, edges=tuple(other for other in cig.edges if other != edge))
+    edges = tuple(other for other in cig.edges if other != edge)
+    after = replace(cig, edges=edges, removed_edges=(*cig.removed_edges, (cause, effect)))
     summary = f"removed the edge from {cause} to {spoken(effect)}."
     return Change(Kind.UNLINK, summary, after, subject=cause)
 
@@ -67,10 +71,9 @@ def map_vertex(cig: Cig, id_: str, vertex: Vertex, role: Role) -> Change:
     """The sub-issue has new neighbours then, so it joins the queue again."""
     if vertex.id in cig[id_].vertices:
         raise UserError(f"{id_} already maps {vertex.name}.")
-    mappings = (*cig[id_].mappings, Mapping(vertex, role, PICKED_SCORE[role]))
-    after = _unjudged(cig, vertex, role).with_sub_issue(
-        replace(cig[id_], mappings=mappings, expanded=False)
-    )
+    cig, mapping = _picked(cig, vertex, role)
+    mappings = (*cig[id_].mappings, mapping)
+    after = cig.with_sub_issue(replace(cig[id_], mappings=mappings, expanded=False))
     return Change(Kind.MAP, f"mapped {id_} to {vertex.name} too.", after, subject=id_)
 
 
@@ -95,8 +98,12 @@ def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
     edges: dict[tuple[str, str], CausalEdge] = {}
     for edge in cig.edges:
         cause, effect = (into if end == duplicate else end for end in (edge.cause, edge.effect))
-        if cause != effect and edge.psi >= edges.get((cause, effect), edge).psi:
-            edges[cause, effect] = replace(edge, cause=cause, effect=effect)
+        if cause != effect:
+            rivals = (replace(edge, cause=cause, effect=effect), edges.get((cause, effect)))
+            edges[cause, effect] = max(
+                filter(None, rivals), key=lambda it: (it.correction is not None, it.psi)
+            )
+    removed = (tuple(into if end == duplicate else end for end in it) for it in cig.removed_edges)
     both = (*kept.mappings, *gone.mappings)
     strongest = {
         m.vertex.id: m for m in sorted(both, key=lambda m: (m.role is Role.CHANGE, m.score))
@@ -107,6 +114,7 @@ def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
         cig,
         sub_issues=tuple(merged if x is kept else x for x in cig.sub_issues if x is not gone),
         edges=tuple(edges.values()),
+        removed_edges=tuple(dict.fromkeys((a, b) for a, b in removed if (a, b) not in edges)),
         leads=tuple(replace(x, via=into) if x.via == duplicate else x for x in cig.leads),
     )
     if not nx.is_directed_acyclic_graph(after.digraph):
@@ -129,7 +137,14 @@ def mergeable(cig: Cig, duplicate: str) -> list[str]:
 
 
 def _edge(cause: str, effect: str, psi: float) -> CausalEdge:
-    return CausalEdge(cause, effect, psi).corrected(psi)
+    return CausalEdge(cause, effect, psi, added_by=PERSON, estimate_by=PERSON).corrected(psi)
+
+
+def _picked(cig: Cig, vertex: Vertex, role: Role) -> tuple[Cig, Mapping]:
+    """The word is about the code, so it holds wherever that is mapped already."""
+    picked = Mapping(vertex, role, PICKED_SCORE[role], role_by=PERSON, score_by=PERSON)
+    after = cig.with_mappings(vertex.id, lambda it: replace(picked, vanished=it.vanished))
+    return _unjudged(after, vertex, role), picked
 
 
 def _sentence(text: str) -> str:

@@ -4,7 +4,9 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from core.cig.graph import Cig, Role, spoken
+from core.cig.merging import merged
 from core.cig.proposal import Observation, Proposal
+from core.cig.steps import Draft
 
 NOTABLE = 0.02  # the least change in a score that is worth a line
 
@@ -35,27 +37,27 @@ def reviewed(proposal: Proposal, rejected: Collection[str], accepts_revisions: b
     )
 
 
-def revisions(cig: Cig, chosen: str, proposal: Proposal) -> list[str]:
-    """What accepting would visibly change in the graph so far. No edit is overruled."""
+def revisions(cig: Cig, draft: Draft) -> list[str]:
+    """What accepting would visibly change in the graph so far."""
+    assert draft.proposal is not None
+    unused = max((int(id_[1:]) for id_ in cig.by_id), default=0) + 1
+    after = merged(cig, draft.proposal, draft.reasoner, unused, draft.chosen)
     told = []
-    for edge in proposal.edges:
-        if edge.cause in cig.by_id:
-            effect = edge.effect if edge.effect in cig.digraph else "a new one"
-            if not cig.digraph.has_edge(edge.cause, edge.effect):
-                told.append(f"{edge.cause} also causes {spoken(effect)}, with ψ {edge.psi:.2f}.")
-            elif (old := cig.edge(edge.cause, effect)).correction is None and old.psi != edge.psi:
-                told.append(f"ψ({edge.cause}, {effect}) goes from {old.psi:.2f} to {edge.psi:.2f}.")
-    for mapping in (m for x in cig.live_sub_issues for m in x.mappings):
-        id_, name = mapping.vertex.id, mapping.vertex.name
-        score = proposal.scores.get(id_, mapping.score)
-        if id_ in cig.verdicts:
-            continue
-        if proposal.roles.get(id_, mapping.role) is not mapping.role:
-            told.append(
-                f"{name} {'leaves' if mapping.role is Role.CHANGE else 'joins'} the answer."
-            )
-        elif abs(score - mapping.score) >= NOTABLE:
-            told.append(f"The score of {name} goes from {mapping.score:.2f} to {score:.2f}.")
-    if proposal.restated and not cig[chosen].reworded:
-        told.append(f"{chosen} reads “{proposal.restated}”")
+    for edge in (edge for edge in after.edges if edge.cause in cig.by_id):
+        effect = edge.effect if edge.effect in cig.digraph else "a new one"
+        if not cig.digraph.has_edge(edge.cause, edge.effect):
+            told.append(f"{edge.cause} also causes {spoken(effect)}, with ψ {edge.psi:.2f}.")
+        elif (psi := cig.edge(edge.cause, effect).psi) != edge.psi:
+            told.append(f"ψ({edge.cause}, {effect}) goes from {psi:.2f} to {edge.psi:.2f}.")
+    for x in cig.live_sub_issues:
+        for old, new in zip(x.mappings, after[x.id].mappings, strict=True):
+            name = old.vertex.name
+            if new.role is not old.role:
+                told.append(
+                    f"{name} {'leaves' if old.role is Role.CHANGE else 'joins'} the answer."
+                )
+            elif abs(new.score - old.score) >= NOTABLE and old.vertex.id not in cig.verdicts:
+                told.append(f"The score of {name} goes from {old.score:.2f} to {new.score:.2f}.")
+        if after[x.id].text != x.text:
+            told.append(f"{x.id} reads “{after[x.id].text}”")
     return list(dict.fromkeys(told))

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from core.cig.authors import PERSON
+from core.cig.commands import Command, Expand, Reasoning, Search
 from core.cig.graph import Cig
 from core.cig.proposal import Observation, Proposal
-from core.cig.ranking import Ranking
+from core.cig.ranking import Ranking, rank
 from core.cig.transcript import Exchange, Prompt, Usage, usage_of
 from core.rdfs.model import Vertex
-
-PERSON = "person"
 
 
 class Kind(StrEnum):
@@ -21,6 +21,7 @@ class Kind(StrEnum):
     CONFIRM = "confirm"
     REWEIGH = "reweigh"
     HINT = "hint"
+    WITHDRAW = "withdraw"
     ADD = "add"
     REWORD = "reword"
     LINK = "link"
@@ -54,6 +55,11 @@ class Draft:
     pending: Prompt | None = None  # waiting for a pasted reply
     seconds: float = 0
 
+    @property
+    def command(self) -> Reasoning:
+        """The one that takes it up again."""
+        return Expand(self.chosen, review=self.reviewed) if self.chosen else Search()
+
 
 @dataclass(frozen=True)
 class Change:
@@ -70,6 +76,7 @@ class Change:
     reasoning: str = ""
     exchanges: tuple[Exchange, ...] = ()
     seconds: float = 0
+    command: Command | None = None  # format 1 kept none
 
     @property
     def usage(self) -> Usage:
@@ -94,6 +101,12 @@ class Step:
         """All the code that it names."""
         observed = self.change.observation.neighbours if self.change.observation else ()
         return [*self.cig.vertices.values(), *(neighbour.vertex for neighbour in observed)]
+
+
+def following(parent: Step | None, number: int, snapshot: Snapshot, change: Change) -> Step:
+    iterations = (parent.iterations if parent else 0) + (change.kind is Kind.ITERATION)
+    above = parent.number if parent else None
+    return Step(number, above, snapshot, iterations, change, rank(change.cig))
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,36 @@ import re
 from io import BytesIO
 from typing import BinaryIO
 
+import msgspec
+
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import Vertex
+from core.rdfs.model import Edge, Problem, Span, Vertex, VertexType
 
 
-def as_json(rdfs: Rdfs) -> dict[str, object]:
-    return {
-        "vertices": [
-            {"id": vertex.id, **_attributes(vertex)}
-            | ({"spans": vertex.spans} if len(vertex.spans) > 1 else {})
-            for vertex in rdfs.vertices()
-        ],
-        "edges": rdfs.edges(),
-        "problems": rdfs.catalogue.problems,
-    }
+class VertexDocument(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    id: str
+    type: VertexType
+    layer: int
+    path: str
+    start_line: int
+    end_line: int
+    spans: tuple[Span, ...] | None = None  # only where there are several
+
+
+class GraphDocument(msgspec.Struct, forbid_unknown_fields=True):
+    vertices: list[VertexDocument]
+    edges: list[Edge]
+    problems: list[Problem]
+
+
+def as_json(rdfs: Rdfs) -> GraphDocument:
+    vertices = [
+        VertexDocument(
+            v.id, v.type, v.type.layer, v.path, *v.span, v.spans if v.spans[1:] else None
+        )
+        for v in rdfs.vertices()
+    ]
+    return GraphDocument(vertices, rdfs.edges(), rdfs.catalogue.problems)
 
 
 def write_graphml(rdfs: Rdfs, file: BinaryIO) -> None:

@@ -87,6 +87,10 @@ def named(rdfs: Rdfs, name: str) -> list[int]:
     return [at for at in found if rdfs.ids[at].endswith(f"({parameters}")] or found
 
 
+def ends_with(id_: str, name: str) -> bool:
+    return bool(parts := _parts(name)) and _ends_with(id_, parts)
+
+
 def _ends_with(id_: str, parts: list[str]) -> bool:
     """In Java and Go, a definition's qualified name goes by its folder, without its file."""
     path, _, name = id_.partition("::")

@@ -6,22 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import FOLDERS, VertexType, bare_name
+from core.rdfs.model import FOLDERS, VertexType
 from core.rdfs.postings import Flags, Floats, Ints
-from core.rdfs.terms import IDENTIFIER
 from core.retrieval.mentions import Mentions, find_mentions
 from core.retrieval.reading import SHORTLIST, read_closely
 from core.retrieval.report import Report, read_report
 from core.retrieval.signals import measure
 from core.retrieval.structure import Signals, structure_of
 from core.retrieval.weights import Weights, fitted_weights, shares, weigh
-from core.retrieval.words import Words
 
 # These are set rather than fitted, in the same unit as the weights.
 TEST_PENALTY = 4.0  # the fixes that the weights are fitted on leave tests out
 FILE_PENALTY = 3.0  # a definition says more than the file around it
-HINT_WORDS = 3.0
-HINT_NAMES = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +30,6 @@ class Relevance:
     matches: Flags  # whether anything in the report or a hint points at the vertex
     quoted: Flags  # whether the report repeats one of its messages
     copied: Flags  # whether the report repeats some of its code
-    hinted: Flags  # whether a hint names it
 
     @cached_property
     def scores_through_tables(self) -> Floats:
@@ -64,12 +59,9 @@ def highest(scores: Floats, count: int) -> Ints:
     return kept[np.argsort(-scores[kept].astype(np.float32), kind="stable")[:count]]
 
 
-def retrieve(
-    rdfs: Rdfs, issue: str, hints: tuple[str, ...] = (), weights: Weights | None = None
-) -> Relevance:
+def retrieve(rdfs: Rdfs, issue: str, weights: Weights | None = None) -> Relevance:
     found = searched(rdfs, issue, weights or fitted_weights())
-    found = after_reading(found, *shortlisted(found))
-    return _with_hints(found, "\n".join(hints))
+    return after_reading(found, *shortlisted(found))
 
 
 def searched(rdfs: Rdfs, issue: str, weights: Weights) -> Relevance:
@@ -80,7 +72,6 @@ def searched(rdfs: Rdfs, issue: str, weights: Weights) -> Relevance:
     odds -= FILE_PENALTY * rdfs.of_type({VertexType.FILE})
     odds[rdfs.of_type(FOLDERS)] = -np.inf
     pointers = ("words_report", "named", "file_named", "near_raise", "line_referenced")
-    nothing = np.zeros(len(rdfs), dtype=bool)
     return Relevance(
         rdfs,
         report,
@@ -89,8 +80,7 @@ def searched(rdfs: Rdfs, issue: str, weights: Weights) -> Relevance:
         scores=shares(odds),
         matches=np.any([signals[name] > 0 for name in pointers], axis=0),
         quoted=signals["message_quoted"] > 1,
-        copied=nothing,
-        hinted=nothing,
+        copied=np.zeros(len(rdfs), dtype=bool),
     )
 
 
@@ -105,24 +95,3 @@ def after_reading(found: Relevance, shortlist: Ints, read: Signals) -> Relevance
     scores[shortlist] = scores[shortlist].sum() * shares(weigh(read, found.weights["reading"]))
     copied[shortlist] = read["code_quoted"] > 0.75
     return replace(found, scores=scores, copied=copied)
-
-
-def _with_hints(found: Relevance, text: str) -> Relevance:
-    if not IDENTIFIER.search(text):
-        return found
-    rdfs, report = found.rdfs, read_report(text)
-    mentions = find_mentions(rdfs, report)
-    names = np.zeros(len(rdfs))
-    pointed = dict.fromkeys([*mentions.frames, *mentions.referenced], 1.0)
-    containers = rdfs.vertex_table.containers
-    # `Cart.total` names that method: neither the whole class nor any other `total`.
-    settled = {bare_name(rdfs.ids[at]) for it in mentions.qualified for at in (it, containers[it])}
-    alone = {at: it for at, it in mentions.named.items() if bare_name(rdfs.ids[at]) not in settled}
-    for named in (alone, mentions.qualified, pointed):
-        names[list(named)] = list(named.values())
-    words = Words(rdfs, report.gist)
-    [matched] = words.bm25(words.in_code, words.lengths, [words.query(report.gist)])
-    matched += np.isin(rdfs.vertex_table.files, list(mentions.files))
-    scores = found.scores * np.exp(HINT_WORDS * matched + HINT_NAMES * names)
-    matches = found.matches | (matched + names > 0)
-    return replace(found, scores=scores / scores.sum(), matches=matches, hinted=names > 0.5)

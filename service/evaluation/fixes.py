@@ -1,31 +1,20 @@
-"""Attaches the real fix to an exploration, for the person to see and no reasoner."""
+"""Reads a real fix from the commit that made it."""
 
 import os
 import re
 
-from core.cig.steps import Snapshot
 from core.errors import UserError
-from core.evaluation.truth import true_locations
 from core.progress import Progress, silent
 from core.sources.clones import Clone
 from core.sources.git import git
 from core.sources.naming import remote_in
 from core.sources.revisions import checked_revision, commit_of
 from service.exploring.explorer import Explorer
-from service.workspace import Workspace
 
 
-def attach_fix(explorer: Explorer, patch: str) -> None:
-    truth = true_locations(patch, explorer.workspace.repositories.reopen(explorer.snapshot))
-    if not truth.files:
-        raise UserError("That patch changes none of the indexed code. Attach the fix itself.")
-    explorer.workspace.explorations.attach_fix(explorer.exploration.id, patch, truth.levels)
-
-
-def patch_of_commit(
-    workspace: Workspace, snapshot: Snapshot, commit: str, progress: Progress = silent
-) -> str:
+def patch_of_commit(explorer: Explorer, commit: str, progress: Progress = silent) -> str:
     """What a commit changed since its first parent. A commit's web address will do."""
+    workspace, snapshot = explorer.workspace, explorer.snapshot
     rev = checked_revision(re.sub(r"^\s*https?://.*/commits?/([0-9a-fA-F]+).*", r"\1", commit))
     if rev is None:
         raise UserError("No commit was given. Type its hash, or a branch or tag.")

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import msgspec
 
-from core.cig.archive import FORMAT, VERSION, Archive, Entry, flaw_in
+from core.cig.archive import FORMAT, VERSION, Archive, Entry
 from core.cig.exploration import Exploration
 from core.cig.steps import Step
 from core.errors import UserError
@@ -25,19 +25,18 @@ def pack(exploration: Exploration, steps: list[Step]) -> bytes:
 def unpack(workspace: Workspace, id_: str, packed: bytes, progress: Progress = silent) -> None:
     """Saves it under this id, unless that was done before."""
     from service.exploring.kept_code import keep_code  # workers only pack, and need no SQLModel
+    from service.exports.archive import read_archive
 
     store = workspace.explorations
     with suppress(UserError):
         store.get(id_)
         return
-    damaged = "That issue's exploration is damaged ({}). Run the evaluation again."
+    name, advice = "That issue's exploration", "Run the evaluation again."
     try:
         content = lzma.LZMADecompressor().decompress(packed, _LARGEST_UNPACKED)
-        archive = msgspec.json.decode(content, type=Archive)
-    except (lzma.LZMAError, msgspec.DecodeError) as error:
-        raise UserError(damaged.format(error)) from error
-    if flaw := flaw_in(archive):
-        raise UserError(damaged.format(flaw))
+    except lzma.LZMAError as error:
+        raise UserError(f"{name} is damaged ({error}). {advice}") from error
+    archive = read_archive(content, name, advice)
     with suppress(UserError):  # without the repository it still opens, and says what it lacks
         workspace.repositories.reopen(archive.exploration.snapshot, progress)
     store.restore(id_, archive)

@@ -51,7 +51,7 @@ def _json_records(text: str, name: str) -> Iterator[Record | str]:
         return
     if isinstance(whole, dict):
         if whole.get("format") == FORMAT:
-            raise UserError(f"{name} holds results, not issues. The Evaluate page can load it.")
+            raise UserError(f"{name} holds results, not issues. Give the dataset itself.")
         if all(isinstance(it, dict) for it in whole.values()):  # rows by their ids
             whole = [{"instance_id": id_} | record for id_, record in whole.items()]
         else:

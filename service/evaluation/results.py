@@ -73,21 +73,45 @@ class _Saved(Results):
     explorations: dict[str, bytes] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, slots=True)
+class ScoredOutcome(Outcome):
+    scores: dict[str, Scores] = field(default_factory=dict)
+
+
+class ResultsDocument(msgspec.Struct, forbid_unknown_fields=True):
+    format: str
+    version: int
+    dataset: str
+    reasoner: str
+    model: str | None
+    step_limit: int
+    started_at: datetime
+    issues: int
+    failed: list[str]
+    levels: dict[str, Summary]
+    rows: list[ScoredOutcome]
+    explorations: dict[str, bytes] | msgspec.UnsetType = msgspec.UNSET
+
+
 def as_json(results: Results, explorations: dict[str, bytes] | None = None) -> bytes:
-    document = {"format": FORMAT, "version": VERSION} | msgspec.to_builtins(results)
-    del document["rows"]
-    document |= {
-        "failed": [row.id for row in results.failed],
-        "levels": results.levels,
-        "rows": [msgspec.to_builtins(row) | {"scores": row.scores} for row in results.rows],
-    }
-    if explorations is not None:
-        document["explorations"] = explorations
+    rows = [
+        ScoredOutcome(**{it.name: getattr(row, it.name) for it in fields(row)}, scores=row.scores)
+        for row in results.rows
+    ]
+    document = ResultsDocument(
+        FORMAT,
+        VERSION,
+        **{it.name: getattr(results, it.name) for it in fields(Results) if it.name != "rows"},
+        rows=rows,
+        failed=[row.id for row in results.failed],
+        levels=results.levels,
+        explorations=msgspec.UNSET if explorations is None else explorations,
+    )
     return msgspec.json.encode(document) + b"\n"
 
 
 def from_json(content: bytes, name: str) -> tuple[Results, dict[str, bytes]]:
     """The results, and the packed explorations that came with them. Scores are worked out anew."""
-    advice = "Give the JSON file that graphlocator eval or the Evaluate page wrote."
+    advice = "Give the JSON file in which an evaluation saved its results."
     saved = read_versioned(content, name, _Saved, (FORMAT, VERSION), "results file", advice)
     return Results(*(getattr(saved, it.name) for it in fields(Results))), saved.explorations

@@ -82,7 +82,7 @@ class Evaluations:
         ):
             raise UserError(
                 f"These results came without the exploration of {outcome.id}. "
-                "Load the file that --output or Download wrote."
+                "Load the JSON file in which the evaluation was saved."
             )
         unpack(self._workspace, id_ := outcome.exploration[:8], packed, progress)
         return id_

@@ -8,9 +8,8 @@ from time import perf_counter
 
 from core.cig.exploration import Exploration, title_for
 from core.cig.graph import Cig
-from core.cig.iteration import advance, choose
 from core.cig.proposal import Case
-from core.cig.ranking import rank
+from core.cig.running import run_unsaved
 from core.cig.steps import Snapshot, Step
 from core.cig.transcript import Transcript, Usage
 from core.digests import CORE, digest_of, version_of
@@ -86,17 +85,8 @@ def explore(
     issue: str, snapshot: Snapshot, rdfs: Rdfs, choice: Choice, progress: Progress
 ) -> Iterator[Step]:
     """The steps that `locate` would take, unsaved. It is given the issue and the code, no fix."""
-    reasoner, relevance = choice.reasoner(), retrieve(rdfs, issue, ())
-    cig, spent, number = Cig(), Usage(), 0
-    while number == 0 or (cig.queue and not choice.limits.reached(number - 1, spent)):
-        chosen = choose(cig) if number else None
-        progress(f"Expanding {chosen}" if chosen else "Searching for symptoms", None)
-        case = Case(issue, relevance, cig, transcript=Transcript(progress=progress))
-        change = advance(case, reasoner, chosen)
-        yield Step(
-            number, number - 1 if number else None, snapshot, number, change, rank(change.cig)
-        )
-        cig, spent, number = change.cig, spent + change.usage, number + 1
+    case = Case(issue, retrieve(rdfs, issue), Cig(), Transcript(progress=progress))
+    return run_unsaved(case, snapshot, choice.reasoner(), choice.limits)
 
 
 @lru_cache(maxsize=1)

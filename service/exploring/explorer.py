@@ -1,30 +1,28 @@
-"""Starts an exploration and adds steps to it."""
+"""Starts an exploration, and applies commands to it."""
 
 import secrets
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from core.cig import edits
-from core.cig.branches import line_to
+from core.cig import commands, running
+from core.cig.authors import PERSON
+from core.cig.branches import line_through, line_to
+from core.cig.commands import Command, Reasoning
 from core.cig.exploration import Exploration, title_for
 from core.cig.graph import Cig
-from core.cig.iteration import choose, merge, observe, propose
 from core.cig.proposal import Case, Reasoner
-from core.cig.ranking import rank
-from core.cig.review import reviewed, unticked
-from core.cig.steps import PERSON, Change, Draft, Kind, Marker, Snapshot, Step, spent_on
-from core.cig.transcript import Exchange, Prompt, ReplyNeededError, Transcript, Usage
-from core.errors import UserError
+from core.cig.running import Limits
+from core.cig.steps import Draft, Kind, Marker, Snapshot, Step, spent_on
+from core.cig.transcript import Transcript, Usage
 from core.progress import Progress, silent
+from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
-from service.exploring.kept_code import keep_code
-from service.exploring.reasoning import Choice, Limits, ReasonerKind
+from service.exploring import drafting, editing, labelling
 from service.inputs.issues import clean_issue
 from service.workspace import Workspace
-from storage.contents import Contents
 
-OFFLINE = OfflineReasoner()
+OFFLINE_REASONER = OfflineReasoner()
 
 
 def new_token() -> str:
@@ -61,14 +59,11 @@ def resume(workspace: Workspace, id_: str, number: int | None = None) -> "Explor
 
 @dataclass(frozen=True)
 class Explorer:
-    """A pointer to one step. Acting there adds a step and returns a pointer to that one.
-
-    Every action takes a token. Repeating an action with the same token adds nothing.
-    """
+    """A pointer to one step. A command there adds a step, and gives a pointer to that one."""
 
     workspace: Workspace
     exploration: Exploration
-    step: Step | None  # none until the symptom search is done
+    step: Step | None  # none until the first is made
 
     @property
     def cig(self) -> Cig:
@@ -105,145 +100,86 @@ class Explorer:
         """The unfinished work on this step."""
         return self.workspace.explorations.draft(self.exploration.id, self.number)
 
-    def search(
-        self, token: str, reasoner: Reasoner = OFFLINE, progress: Progress = silent
-    ) -> "Explorer":
-        """Phase 1. On a later step it searches again, among what is left unexplored."""
-        return self._finish(token, Draft(reasoner.name, None), reasoner, progress)
+    @property
+    def next_command(self) -> Reasoning | None:
+        """None when the queue is empty."""
+        has_searched = any(marker.kind is Kind.SEARCH for marker in self.line)
+        return running.next_command(self.step if has_searched else None)
 
-    def iterate(
+    @property
+    def newest(self) -> int | None:
+        """The number of the step that was added last, by anyone."""
+        return self.workspace.explorations.newest(self.exploration.id)
+
+    @property
+    def is_running(self) -> bool:
+        """Whether a reasoner is at work on the exploration, in this process or another."""
+        return self.workspace.activity.is_running(self.exploration.id)
+
+    @property
+    def sharing(self) -> bool | None:
+        """Whether it is shared; none if that is someone else's to say."""
+        return self.workspace.explorations.sharing(self.exploration.id)
+
+    def at(self, number: int | None) -> "Explorer":
+        store = self.workspace.explorations
+        return replace(
+            self, step=None if number is None else store.step(self.exploration.id, number)
+        )
+
+    def at_tip(self) -> "Explorer":
+        """At the end of this branch."""
+        markers = self.markers
+        tip = line_through(markers, self.number or 0)[-1].number if markers else None
+        return self if tip == self.number else self.at(tip)
+
+    def after_edits(self, since: int | None) -> "Explorer":
+        """Past the edits that have been made from here, of those newer than step `since`."""
+        reached = self.number
+        for marker in [] if since is None else self.markers[since + 1 :]:
+            is_edit = marker.author == PERSON and marker.kind is not Kind.NEW_SNAPSHOT
+            if marker.parent == reached and is_edit:
+                reached = marker.number
+        return self if reached == self.number else self.at(reached)
+
+    def rdfs(self, progress: Progress = silent) -> Rdfs:
+        return self.workspace.repositories.reopen(self.snapshot, progress)
+
+    def case(self, cig: Cig, progress: Progress = silent) -> Case:
+        """What a reasoner is given, had this step that CIG."""
+        repositories, issue = self.workspace.repositories, self.exploration.issue
+        relevance, evidence = repositories.relevance(self.rdfs(progress), issue, cig.evidence)
+        return Case(
+            issue, relevance, replace(cig, evidence=evidence), Transcript(progress=progress)
+        )
+
+    def apply(
         self,
-        token: str,
-        reasoner: Reasoner = OFFLINE,
+        command: Command,
+        reasoner: Reasoner = OFFLINE_REASONER,
         progress: Progress = silent,
-        out_of_turn: str | None = None,
-        review: bool = False,
+        token: str | None = None,
     ) -> "Explorer":
-        """One iteration of phase 2. For a review it stops before the merge, as a draft."""
-        draft = Draft(reasoner.name, choose(self.cig, out_of_turn), reviewed=review)
-        return self._finish(token, draft, reasoner, progress)
-
-    def look_first(self, chosen: str, progress: Progress = silent) -> "Explorer":
-        """Chooses and observes, and stops there, so that neighbours can be unticked."""
-        chosen = choose(self.cig, chosen)
-        self._save(Draft(PERSON, chosen, observe(self._case(progress), chosen)))
-        return self
-
-    def untick(self, vertices: Collection[str]) -> None:
-        if (draft := self.draft) and draft.observation:
-            self._save(Draft(PERSON, draft.chosen, unticked(draft.observation, vertices)))
-
-    def accept(self, token: str, rejected: Collection[str], accepts_revisions: bool) -> "Explorer":
-        """Merges the proposal that was held for review."""
-        if (draft := self.draft) is None or draft.proposal is None:
-            raise UserError("That proposal was settled in another tab. Reload the page.")
-        settled = replace(draft, proposal=reviewed(draft.proposal, rejected, accepts_revisions))
-        return self._append(token, lambda first: merge(self.cig, settled, first), self.snapshot)
+        """The one way to change an exploration. Repeated with the same token, it adds nothing."""
+        if token and (done := self.workspace.explorations.step_made_by(self.exploration.id, token)):
+            return replace(self, step=done)
+        if isinstance(command, commands.Label):
+            return labelling.labelled(self, command)
+        if isinstance(command, commands.GoOnWith):
+            landing = editing.moved(self, command, progress)
+        elif isinstance(command, commands.Edit):
+            landing = editing.edited(self, command, progress)
+        else:
+            landing = drafting.drafted(self, command, reasoner, progress)
+        return replace(self, step=landing.save(token or new_token())) if landing else self
 
     def run(
-        self, token: str, limits: Limits, reasoner: Reasoner = OFFLINE, progress: Progress = silent
+        self, limits: Limits, reasoner: Reasoner = OFFLINE_REASONER, progress: Progress = silent
     ) -> Iterator[tuple["Explorer", str | None]]:
-        """Searches if need be, then iterates until the queue is empty or a limit is reached.
+        """Each step of a run, with the limit that ends the run there, if one does."""
 
-        Each step comes with the limit that it reached, if that ends the run.
-        """
-        here, spent = self, Usage()
-        while not here.step or (here.cig.queue and not limits.reached(here.iterations, spent)):
-            act = here.iterate if here.step else here.search
-            before, here = here, act(f"{token}/{here.number}", reasoner, progress)
-            if here.step is None or here.step is before.step:  # it waits for a pasted reply
-                return
-            spent += here.step.change.usage
-            yield here, limits.reached(here.iterations, spent) if here.cig.queue else None
+        def take(here: Explorer, command: Reasoning) -> Explorer:
+            return here.apply(command, reasoner, progress)
 
-    def retry(self, token: str, reasoner: Reasoner, progress: Progress = silent) -> "Explorer":
-        """Takes up the draft again, with this reasoner or another."""
-        if (draft := self.draft) is None:
-            raise UserError("There is no unfinished step here. Press Step.")
-        return self._finish(
-            token, Draft(reasoner.name, draft.chosen, reviewed=draft.reviewed), reasoner, progress
-        )
-
-    def paste(
-        self, token: str, prompt: Prompt, reply: str, progress: Progress = silent
-    ) -> "Explorer":
-        """Takes a chat's reply to the draft's pending prompt."""
-        from core.reasoners.paste import pasted
-
-        if (draft := self.draft) is None or draft.pending != prompt:
-            raise UserError(
-                "That prompt was answered or discarded in another tab. Reload the page."
-            )
-        self._save(
-            replace(draft, exchanges=(*draft.exchanges, pasted(prompt, reply)), pending=None)
-        )
-        return self.retry(token, Choice(ReasonerKind.PASTE).reasoner(), progress)
-
-    def discard_draft(self) -> None:
-        self.workspace.explorations.drop_draft(self.exploration.id, self.number)
-
-    def edit(self, token: str, edit: Callable[[Cig], Change]) -> "Explorer":
-        change = edit(self.cig)
-        return self._append(token, lambda _: change, self.snapshot)
-
-    def add(self, token: str, edit: Callable[[Cig, str], Change]) -> "Explorer":
-        """An edit that makes a sub-issue. It is given an id that no branch has used."""
-        return self._append(token, lambda first: edit(self.cig, f"S{first}"), self.snapshot)
-
-    def go_on_with(self, token: str, source: str, progress: Progress = silent) -> "Explorer":
-        """Takes the repository as it is now at `source`. A move or other code makes a step."""
-        snapshot, rdfs = self.workspace.repositories.open(source, progress)
-        if (snapshot.id, snapshot.source) == (self.snapshot.id, self.snapshot.source):
-            return self
-        return self._append(token, lambda _: edits.go_on_with(self.cig, rdfs), snapshot)
-
-    def _finish(
-        self, token: str, draft: Draft, reasoner: Reasoner, progress: Progress
-    ) -> "Explorer":
-        store, id_ = self.workspace.explorations, self.exploration.id
-        if done := store.step_made_by(id_, token):
-            return replace(self, step=done)
-        case = self._case(progress)
-        progress(f"Expanding {draft.chosen}" if draft.chosen else "Searching for symptoms", None)
-
-        # Work that was cut short goes on from its draft, whichever tab or process began it.
-        if (saved := self.draft) and saved.chosen == draft.chosen:
-            exchanges = saved.exchanges if saved.reasoner == draft.reasoner else ()
-            draft = replace(draft, observation=saved.observation, exchanges=exchanges)
-        if draft.chosen and draft.observation is None:
-            draft = replace(draft, observation=observe(case, draft.chosen))
-        if reasoner.name != OFFLINE.name:  # which answers sooner than a draft is saved
-            self._save(draft)
-
-        def keep(exchanges: tuple[Exchange, ...]) -> None:
-            self._save(replace(draft, exchanges=exchanges))
-
-        transcript = Transcript(list(draft.exchanges), keep, progress)
-        try:
-            proposed = propose(replace(case, transcript=transcript), draft, reasoner)
-        except ReplyNeededError as needed:
-            self._save(replace(draft, exchanges=tuple(transcript.exchanges), pending=needed.prompt))
-            return self
-        if draft.reviewed:
-            self._save(proposed)
-            return self
-        return self._append(token, lambda first: merge(self.cig, proposed, first), self.snapshot)
-
-    def _case(self, progress: Progress) -> Case:
-        repositories, issue = self.workspace.repositories, self.exploration.issue
-        rdfs = repositories.reopen(self.snapshot, progress)
-        return Case(issue, repositories.relevance(rdfs, issue, self.cig.hints), self.cig)
-
-    def _save(self, draft: Draft) -> None:
-        self.workspace.explorations.save_draft(self.exploration.id, self.number, draft)
-
-    def _append(self, token: str, changed: Callable[[int], Change], on: Snapshot) -> "Explorer":
-        def make(number: int, first_sub_issue: int, contents: Contents) -> Step:
-            change = changed(first_sub_issue)
-            iterations = self.iterations + (change.kind is Kind.ITERATION)
-            step = Step(number, self.number, on, iterations, change, rank(change.cig))
-            keep_code(self.workspace, self.exploration, step, contents)
-            return step
-
-        step = self.workspace.explorations.append(self.exploration.id, token, make)
-        return replace(self, step=step)
+        with self.workspace.activity.running(self.exploration.id):
+            yield from running.run(self, limits, take, Explorer.at_tip)

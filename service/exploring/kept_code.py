@@ -1,5 +1,7 @@
 """The code that an exploration shows. It keeps a copy, so it outlives the repository."""
 
+from typing import TYPE_CHECKING
+
 from core.cig.exploration import Exploration
 from core.cig.iteration import MOST_OBSERVED
 from core.cig.neighbourhood import Neighbour, neighbours
@@ -7,6 +9,9 @@ from core.cig.steps import Step
 from core.rdfs.model import Vertex, snippet
 from service.workspace import Workspace
 from storage.contents import Contents
+
+if TYPE_CHECKING:
+    from service.exploring.explorer import Explorer
 
 
 def keep_code(
@@ -22,8 +27,9 @@ def keep_code(
         contents.keep_texts(workspace.repositories.cache.texts(lacking))
 
 
-def code_of(workspace: Workspace, id_: str, vertex: Vertex) -> list[tuple[int, str]] | None:
+def code_of(explorer: "Explorer", vertex: Vertex) -> list[tuple[int, str]] | None:
     """The vertex's numbered lines; none if they were never shown and the index is gone."""
+    workspace, id_ = explorer.workspace, explorer.exploration.id
     with workspace.explorations.contents(id_) as contents:
         text = contents.text(vertex.digest)
     if text is None and (found := workspace.repositories.cache.texts([vertex.digest])):
@@ -33,9 +39,9 @@ def code_of(workspace: Workspace, id_: str, vertex: Vertex) -> list[tuple[int, s
     return None if text is None else snippet(vertex, text)
 
 
-def neighbours_of(
-    workspace: Workspace, exploration: Exploration, step: Step, vertex: str
-) -> list[Neighbour]:
+def neighbours_of(explorer: "Explorer", vertex: str) -> list[Neighbour]:
+    workspace, exploration, step = explorer.workspace, explorer.exploration, explorer.step
+    assert step is not None
     store = workspace.explorations
     with store.contents(exploration.id) as contents:
         found = contents.neighbourhood(step.snapshot.id, vertex)
@@ -45,11 +51,18 @@ def neighbours_of(
     return found or []
 
 
+def kept_neighbour(explorer: "Explorer", id_: str) -> Vertex | None:
+    around = (
+        it.vertex for centre in explorer.cig.vertices for it in neighbours_of(explorer, centre)
+    )
+    return next((vertex for vertex in around if vertex.id == id_), None)
+
+
 def _look_around(
     workspace: Workspace, exploration: Exploration, step: Step, vertex: str
 ) -> list[Neighbour] | None:
-    rdfs = workspace.repositories.cache.graph(step.snapshot.id)
+    rdfs = workspace.repositories.indexed(step.snapshot.id)
     if rdfs is None or vertex not in rdfs:
         return None
-    relevance = workspace.repositories.relevance(rdfs, exploration.issue, step.cig.hints)
+    relevance, _ = workspace.repositories.relevance(rdfs, exploration.issue, step.cig.evidence)
     return neighbours(relevance, [vertex])

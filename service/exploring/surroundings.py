@@ -40,7 +40,7 @@ def surroundings(explorer: Explorer, centre_id: str, line: list[Marker]) -> Surr
 
     around: dict[str, Neighbour] = {}
     for id_ in centre if centre_id != ROOT else ():
-        for found in neighbours_of(explorer.workspace, explorer.exploration, step, id_):
+        for found in neighbours_of(explorer, id_):
             if known := around.get(found.vertex.id):
                 found = Neighbour(
                     found.vertex, known.edges + found.edges, max(known.pull, found.pull)

@@ -4,13 +4,13 @@ import re
 
 import networkx as nx
 
+from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, spoken
 from core.cig.mermaid import flowchart, portable
-from core.cig.steps import PERSON
 from core.rdfs.model import Vertex
 from core.sources.naming import label
 from core.words import listed
-from service.exploring.explorer import OFFLINE, Explorer
+from service.exploring.explorer import Explorer
 from service.exploring.kept_code import code_of
 from service.rendering.highlighting import MOST_LINES, lexer_for
 from service.repositories.links import github_link
@@ -38,7 +38,7 @@ def as_markdown(explorer: Explorer) -> str:
         _fenced(exploration.issue, "text"),
         f"## Causes\n\nExplored in {_plain(label(explorer.snapshot.source))}. "
         + "".join(f"Reasoner: {_plain(name)}. " for name in reasoners)
-        + "What it found is evidence, not a diagnosis. " * (OFFLINE.name in reasoners)
+        + "What it found is evidence, not a diagnosis. " * (OFFLINE in reasoners)
         + "Edges run from cause to effect. Their weights are estimates, not measurements.",
         _fenced(as_mermaid(explorer, live_only=True).rstrip(), "mermaid"),
     ]
@@ -60,7 +60,7 @@ def as_markdown(explorer: Explorer) -> str:
     lists = {
         "Ruled out": [f"{x.id}: {x.text}" for x in cig.sub_issues if x.pruned]
         + [f"The fault is not in {id_}." for id_ in cleared],
-        "Notes": [f"Hint: {hint}" for hint in cig.hints]
+        "Notes": [f"Hint: {hint.text}" for hint in cig.evidence.hints]
         + [f"Step {marker.number}: {marker.note}" for marker in line if marker.note],
     }
     for heading, items in lists.items():
@@ -101,7 +101,7 @@ def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code
         f"{sub_issue.id}: {_plain(sub_issue.text)} This leads to {listed(effects)}.",
     ]
     is_wanted = with_code and vertex.id not in cig.ruled_out
-    if is_wanted and (lines := code_of(explorer.workspace, explorer.exploration.id, vertex)):
+    if is_wanted and (lines := code_of(explorer, vertex)):
         code = [line for _, line in lines[:MOST_LINES]] + ["…"] * (len(lines) > MOST_LINES)
         parts.append(_fenced("\n".join(code), lexer_for(vertex.path).aliases[0]))
     return "\n\n".join(parts)

@@ -22,9 +22,7 @@ def as_html(explorer: Explorer) -> str:
     steps = [workspace.explorations.step(exploration.id, marker.number) for marker in line]
     vertices = [m.vertex for step in steps for x in step.cig.sub_issues for m in x.mappings]
     vertices += [at.vertex for step in steps for at in step.ranking.functions[:LOCATIONS_SHOWN]]
-    codes = {
-        vertex: code_of(workspace, exploration.id, vertex) for vertex in dict.fromkeys(vertices)
-    }
+    codes = {vertex: code_of(explorer, vertex) for vertex in dict.fromkeys(vertices)}
     rows = _rows(steps)
     return render(
         "replay",

@@ -7,7 +7,7 @@ from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from service.repositories.demos import demos
-from service.repositories.opening import Repositories
+from service.repositories.opening import Repositories, SnapshotGoneError
 
 
 class Listed(Repositories):
@@ -29,5 +29,5 @@ class Listed(Repositories):
 
     def reopen(self, snapshot: Snapshot, progress: Progress = silent) -> Rdfs:
         if snapshot.source not in self.offered:
-            raise UserError("The host no longer offers this repository, so it cannot be searched.")
+            raise SnapshotGoneError("The host no longer offers this repository.")
         return super().reopen(snapshot, progress)

@@ -1,6 +1,7 @@
 """Reads the JSON files that this program writes. Each names its format and its version."""
 
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,9 +17,18 @@ class _Heading(msgspec.Struct):
 
 
 def read_versioned(
-    content: bytes, name: str, shape: type[_Shape], newest: tuple[str, int], what: str, advice: str
+    content: bytes,
+    name: str,
+    shape: type[_Shape],
+    newest: tuple[str, int],
+    what: str,
+    advice: str,
+    upgrades: Mapping[int, Callable[[Any], None]] | None = None,
 ) -> _Shape:
-    """`newest` is the format and its latest version. Messages call such a file `what`."""
+    """`newest` is the format and its latest version. Messages call such a file `what`.
+
+    `upgrades` brings an older version's plain JSON up to date.
+    """
     text, (format_, version) = decode_text(content, name), newest
     try:
         heading = msgspec.json.decode(text, type=_Heading)
@@ -26,6 +36,10 @@ def read_versioned(
             raise UserError(f"{name} is not a {what}. {advice}")
         if heading.version > version:
             raise UserError(f"{name} is from a newer GraphLocator Explorer. Upgrade to open it.")
-        return msgspec.json.decode(text, type=shape)
-    except (msgspec.DecodeError, RecursionError) as error:
+        read = msgspec.json.decode(text, type=shape)  # first, so that an upgrade can trust it
+        if upgrade := (upgrades or {}).get(heading.version):
+            upgrade(plain := msgspec.json.decode(text))
+            read = msgspec.convert(plain, shape)
+        return read
+    except (msgspec.DecodeError, RecursionError, TypeError) as error:
         raise UserError(f"{name} is not a whole {what} ({error}). {advice}") from error

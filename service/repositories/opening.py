@@ -9,7 +9,8 @@ from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
-from core.retrieval.relevance import retrieve
+from core.retrieval.evidence import Evidence, weighed
+from core.retrieval.relevance import Relevance, retrieve
 from core.sources.github import github_name, github_tree
 from core.sources.naming import (
     PYPI,
@@ -34,7 +35,8 @@ class Repositories:
     def __init__(self, home: Path) -> None:
         self.indexes = home / "cache"
         self.cache = IndexCache(self.indexes)
-        self.relevance = lru_cache(maxsize=48)(retrieve)  # enough for a classroom
+        self._retrieve = lru_cache(maxsize=48)(retrieve)  # enough for a classroom
+        self.relevance = lru_cache(maxsize=48)(self._relevance)
         self.releases = home / "releases"
         self.clones = home / "clones"
 
@@ -81,6 +83,13 @@ class Repositories:
 
             pypi.download(*release_in(source), path, progress)
         return path, Snapshot("", source)
+
+    def _relevance(self, rdfs: Rdfs, issue: str, evidence: Evidence) -> tuple[Relevance, Evidence]:
+        return weighed(self._retrieve(rdfs, issue), evidence)
+
+    def indexed(self, snapshot: str) -> Rdfs | None:
+        """Its graph, if that is at hand. Nothing is downloaded or indexed."""
+        return self.cache.graph(snapshot) if snapshot.isalnum() else None
 
     def folder_of(self, source: str) -> Path:
         """Where a stored source's files would be. Nothing is downloaded."""

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.cig import edits
+from core.cig import commands, edits
 from core.cig.proposal import Case
+from core.cig.running import Limits
 from core.errors import UserError
 from core.reasoners.agents.asking import ModelError, Remarks, UnusableReplyError
 from core.reasoners.agents.budget import tokens
@@ -16,7 +17,6 @@ from core.reasoners.agents.validation import validated
 from core.reasoners.paste import Paste
 from core.retrieval.relevance import retrieve
 from service.exploring.explorer import resume, start
-from service.exploring.reasoning import Limits
 from service.workspace import Workspace
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, Scripted, calls, findings, sub_issue
 from tests.support import ISSUE, SHARE, TOTAL, finished, write
@@ -31,7 +31,7 @@ def started(workspace, shop):
 
 @pytest.fixture
 def found(started):
-    return started.search("search", Agents(Scripted(FINISH)))
+    return started.apply(commands.Search(), Agents(Scripted(FINISH)))
 
 
 def test_the_search_agent_starts_from_candidates_and_sees_its_results(started):
@@ -40,7 +40,7 @@ def test_the_search_agent_starts_from_candidates_and_sees_its_results(started):
         search_edge={"relation": "UsedBy"},
     )
     model = Scripted(searches, FINISH)
-    step = started.search("t", Agents(model)).step
+    step = started.apply(commands.Search(), Agents(model)).step
     first, second = model.prompts
     assert f"# Candidates\n- {TOTAL} (function)" in first.question
     assert f"gave 1 result\n- {SHARE}" in second.question
@@ -53,13 +53,13 @@ def test_the_search_agent_starts_from_candidates_and_sees_its_results(started):
 def test_a_search_that_never_finishes_fails(started):
     model = Scripted(*[calls(search_vertex={"name": "zone"})] * 7)
     with pytest.raises(ModelError, match="must call finish"):
-        started.search("t", Agents(model))
+        started.apply(commands.Search(), Agents(model))
     assert model.replies == []
 
 
 def test_an_empty_first_search_is_no_success(started, workspace):
     with pytest.raises(ModelError, match="no sub-issue"):
-        started.search("t", Agents(Scripted(*[calls(finish={"sub_issues": []})] * 3)))
+        started.apply(commands.Search(), Agents(Scripted(*[calls(finish={"sub_issues": []})] * 3)))
     assert resume(workspace, started.exploration.id).step is None
 
 
@@ -74,7 +74,7 @@ def test_the_causal_agent_adds_revises_and_restates(found):
         revised=[{"vertex": "invoice_total", "role": "explains", "score": 0.05}],
         restated="The total is only passed on.",
     )
-    step = found.iterate("t", Agents(Scripted(reply))).step
+    step = found.apply(commands.Expand(), Agents(Scripted(reply))).step
     edges = {(edge.cause, edge.effect): edge.psi for edge in step.cig.edges}
     assert edges == {("S1", "I"): 0.5, ("S2", "S1"): 0.8, ("S3", "S2"): 0.8, ("S3", "I"): 0.1}
     assert [at.id for at in step.ranking.functions if at.in_answer] == [SHARE]
@@ -86,8 +86,8 @@ def test_the_causal_agent_adds_revises_and_restates(found):
 
 
 def test_the_prompt_holds_the_graph_and_what_the_person_decided(found):
-    here = found.iterate(
-        "t", Agents(Scripted(findings(sub_issue(GOODS), sub_issue(POSTAGE, id="N2"))))
+    here = found.apply(
+        commands.Expand(), Agents(Scripted(findings(sub_issue(GOODS), sub_issue(POSTAGE, id="N2"))))
     )
     for at, edit in enumerate(
         [
@@ -99,7 +99,7 @@ def test_the_prompt_holds_the_graph_and_what_the_person_decided(found):
     ):
         here = here.edit(f"edit {at}", edit)
     model = Scripted(findings(sub_issue(POSTAGE, "S2")))
-    step = here.iterate("again", Agents(model)).step
+    step = here.apply(commands.Expand(), Agents(model)).step
     for expected in (
         "```mermaid\nflowchart LR",
         "S2 -->|0.80| S1",
@@ -129,7 +129,7 @@ def test_the_prompt_holds_the_graph_and_what_the_person_decided(found):
     ],
 )
 def test_what_has_one_meaning_is_mended_and_recorded(found, reply, mend):
-    step = found.iterate("t", Agents(Scripted(reply))).step
+    step = found.apply(commands.Expand(), Agents(Scripted(reply))).step
     assert [(x.id, x.vertices) for x in step.cig.sub_issues] == [("S1", [TOTAL]), ("S2", [GOODS])]
     assert [(e.cause, e.effect, e.psi) for e in step.cig.edges[1:]] == [("S2", "S1", 0.8)]
     assert mend in " ".join(step.change.exchanges[0].mended)
@@ -154,7 +154,7 @@ def test_what_has_one_meaning_is_mended_and_recorded(found, reply, mend):
 )
 def test_anything_else_is_asked_for_again(found, reply, fault):
     model = Scripted(reply, CAUSE)
-    step = found.iterate("t", Agents(model)).step
+    step = found.apply(commands.Expand(), Agents(model)).step
     assert fault in step.change.exchanges[0].refused
     assert fault in model.prompts[1].question
     assert step.cig["S2"].vertices == [GOODS]
@@ -162,7 +162,7 @@ def test_anything_else_is_asked_for_again(found, reply, fault):
 
 def test_after_three_bad_replies_the_step_fails_and_a_retry_asks_afresh(found, workspace):
     with pytest.raises(ModelError, match="3 times"):
-        found.iterate("t", Agents(Scripted("no", "no", "no")))
+        found.apply(commands.Expand(), Agents(Scripted("no", "no", "no")))
     assert resume(workspace, found.exploration.id).step == found.step
     change = found.retry("retry", Agents(Scripted(CAUSE))).step.change
     assert (change.added, change.usage.cost) == (("S2",), 1.0)
@@ -187,8 +187,8 @@ def test_every_prompt_fits_the_window_and_says_what_it_left_out(workspace, tmp_p
     symptoms = [sub_issue(f"a.py::user{n}", "I", id=f"N{n}", text="long " * 99) for n in range(7)]
     finish = calls(finish={"sub_issues": [sub_issue("a.py::hub", "I", id="N9", psi=1), *symptoms]})
     model = Scripted(*[search] * 4, "x" * 9000, finish, "?", NOTHING, room=room)
-    here = here.search("s", Agents(model)).edit("h", lambda cig: edits.hint(cig, "word " * 5000))
-    here.iterate("i", Agents(model))
+    here = here.apply(commands.Search(), Agents(model)).apply(commands.GiveHint("word " * 5000))
+    here.apply(commands.Expand(), Agents(model))
     assert max(tokens(prompt.text) for prompt in model.prompts) <= min(room, 8000)
     left_out = " ".join(model.prompts[-1].left_out)
     assert all(
@@ -200,7 +200,7 @@ def test_every_prompt_fits_the_window_and_says_what_it_left_out(workspace, tmp_p
     ("limits", "says"), [(Limits(dollars=0.5), "$0.50"), (Limits(tokens=2000), "2,000 tokens")]
 )
 def test_a_run_stops_at_its_budget(started, limits, says):
-    reached = [limit for _, limit in started.run("t", limits, Agents(Scripted(FINISH, CAUSE)))]
+    reached = [limit for _, limit in started.run(limits, Agents(Scripted(FINISH, CAUSE)))]
     assert reached == [None, f"the budget of {says}"]
 
 
@@ -208,17 +208,17 @@ def test_a_pasted_conversation_survives_restarts_and_is_validated(started):
     def reopened():
         return resume(Workspace(), started.exploration.id)
 
-    assert started.search("t", Agents(Paste())).step is None
+    assert started.apply(commands.Search(), Agents(Paste())).step is None
     first = reopened().draft.pending
     for slip, message in [(" ", "is empty"), (first.text, "the prompt itself")]:
         with pytest.raises(UserError, match=message):
-            reopened().paste("t", first, slip)
-    reopened().paste("t", first, "Sorry, what?")
+            reopened().apply(commands.Reply(first.text, slip))
+    reopened().apply(commands.Reply(first.text, "Sorry, what?"))
     second = reopened().draft.pending
     assert "calls no tool" in second.question
     with pytest.raises(UserError, match="another tab"):
-        reopened().paste("t", first, FINISH)
-    step = reopened().paste("t", second, FINISH).step
+        reopened().apply(commands.Reply(first.text, FINISH))
+    step = reopened().apply(commands.Reply(second.text, FINISH)).step
     assert (step.change.author, step.change.usage.cost, reopened().draft) == ("paste", None, None)
     assert reopened().step == step
 

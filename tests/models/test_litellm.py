@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from core.cig import commands
 from core.errors import UserError
 from core.reasoners.llm import retries
 from core.reasoners.llm.settings import ModelSettings, Replies
@@ -66,23 +67,23 @@ def test_a_whole_exploration_in_each_wire_format(
 
 
 def test_anthropic_is_asked_to_cache_the_start(searched, provider, using):
-    searched.iterate("t", using(ANTHROPIC, NOTHING))
+    searched.apply(commands.Expand(), using(ANTHROPIC, NOTHING))
     issue, question = provider.requests[0]["messages"][0]["content"]
     assert ("cache_control" in issue, "cache_control" in question) == (True, False)
 
 
 def test_ollama_is_told_the_window(searched, provider, using):
-    searched.iterate("t", using(OLLAMA, NOTHING, window=12_000))
+    searched.apply(commands.Expand(), using(OLLAMA, NOTHING, window=12000))
     assert provider.requests[0]["options"]["num_ctx"] == 12_000
 
 
 def test_a_server_without_schemas_gets_text_and_the_record_says_so(searched, provider, using):
     refusal = Fault(400, "response_format json_schema is not supported")
-    step = searched.iterate("t", using("local", refusal, NOTHING)).step
+    step = searched.apply(commands.Expand(), using("local", refusal, NOTHING)).step
     assert ["response_format" in request for request in provider.requests] == [True, False]
     assert "text was asked for" in step.change.exchanges[0].notes[0]
     with pytest.raises(UserError, match="Choose text replies"):
-        searched.iterate("u", using("local", refusal, replies=Replies.SCHEMA))
+        searched.apply(commands.Expand(), using("local", refusal, replies=Replies.SCHEMA))
 
 
 @pytest.mark.parametrize("model", [OPENAI, ANTHROPIC, GEMINI, OLLAMA])
@@ -105,7 +106,7 @@ def test_each_fault_has_its_own_message(
     searched, workspace, provider, using, capfd, model, fault, message, tries
 ):
     with pytest.raises(UserError, match=message) as raised:
-        searched.iterate("t", using(model, fault, timeout=0.3 if fault is HANG else 30))
+        searched.apply(commands.Expand(), using(model, fault, timeout=0.3 if fault is HANG else 30))
     assert len(provider.requests) == tries
     assert KEY not in str(raised.value) + "".join(capfd.readouterr())
     assert resume(workspace, searched.exploration.id).step == searched.step
@@ -123,7 +124,9 @@ def test_a_server_that_is_not_there(searched):
 def test_retry_after_is_honoured(searched, using, model):
     said = []
     reasoner = using(model, Fault(429, "Slow down", {"Retry-After": "1"}), NOTHING)
-    step = searched.iterate("t", reasoner, lambda activity, _: said.append(activity)).step
+    step = searched.apply(
+        commands.Expand(), reasoner, lambda activity, _: said.append(activity)
+    ).step
     assert any("Try 1 failed. The rate limit" in it and "Again in 1 s" in it for it in said)
     assert "Try 1 failed" in step.change.exchanges[0].notes[0]
 
@@ -131,7 +134,9 @@ def test_retry_after_is_honoured(searched, using, model):
 def test_a_cancelled_search_keeps_the_turns_that_were_paid_for(workspace, provider, using, home):
     started = start(workspace, str(SHOP), ISSUE)
     reasoner = using(OPENAI, calls(search_vertex={"name": "zone"}), HANG, FINISH)
-    job = Jobs(home).submit("t", lambda job: started.search("t", reasoner, job.progress))
+    job = Jobs(home).submit(
+        "t", lambda job: started.apply(commands.Search(), reasoner, job.progress)
+    )
     while len(provider.requests) < 2:
         assert not job.finished.wait(0.05)
     job.stopping.set()

@@ -4,9 +4,10 @@ import os
 
 import pytest
 
+from core.cig.running import Limits
 from core.reasoners.llm.settings import ModelSettings
 from service.exploring.explorer import start
-from service.exploring.reasoning import Choice, Limits, ReasonerKind
+from service.exploring.reasoning import Choice, ReasonerKind
 from tests.support import ISSUE, SHOP, finished
 
 SERVER = os.environ.get("GRAPHLOCATOR_TEST_SERVER")

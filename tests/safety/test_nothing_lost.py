@@ -9,7 +9,7 @@ from threading import Barrier
 
 import pytest
 
-from core.cig import edits
+from core.cig import commands
 from core.errors import UserError
 from graphlocator.running import run
 from service import exports
@@ -53,12 +53,14 @@ def test_two_pointers_make_two_branches_and_a_repeated_token_one_step(searched):
     # Each has a workspace of its own, as two processes would.
     pointers = [resume(Workspace(), searched.exploration.id) for _ in range(4)]
     acts = zip(pointers, ["left", "left", "right", "right"], strict=True)
-    steps = at_once(*(lambda it=it, token=token: it.iterate(token).step for it, token in acts))
+    steps = at_once(
+        *(lambda it=it, token=token: it.apply(commands.Expand()).step for it, token in acts)
+    )
     assert steps[0] == steps[1] != steps[2] == steps[3]
     assert {(step.number, step.parent) for step in steps} == {(1, 0), (2, 0)}
     assert steps[0].change.added
     assert not set(steps[0].change.added) & set(steps[2].change.added)
-    at_once(*(lambda it=it: it.edit("click", lambda g: edits.prune(g, "S1")) for it in pointers))
+    at_once(*(lambda it=it: it.apply(commands.Prune("S1")) for it in pointers))
     assert len(searched.workspace.explorations.markers(searched.exploration.id)) == 4
 
 
@@ -72,7 +74,7 @@ def test_a_full_disk_is_explained_and_loses_nothing(searched, home, tmp_path):
     assert Workspace().explorations.archive(id_) == before
     cleared = command("cache", "--clear", "--json", preexec_fn=capped(FSIZE=0))  # as it advises
     assert json.loads(cleared.stdout)["bytes"]["index"] == 0
-    assert searched.iterate("with room again").number == 1
+    assert searched.apply(commands.Expand()).number == 1
 
 
 def test_a_read_only_data_folder_is_explained_and_can_be_read(searched, home):
@@ -107,8 +109,10 @@ def test_clearing_the_cache_harms_no_exploration(workspace, shop, home, capsysbi
     commit(shop, {})
     write(home, {"releases/tiny-1.0/a.py": "x = 1", "releases/cut-1.0.unfinished/a.py": "x = 1"})
     with serving(git_server(shop.parent)) as address:
-        searched = start(workspace, f"{address}/shop", ISSUE).search("search")
-        uncleared = start(workspace, str(shop), ISSUE).search("search").iterate("step")
+        searched = start(workspace, f"{address}/shop", ISSUE).apply(commands.Search())
+        uncleared = (
+            start(workspace, str(shop), ISSUE).apply(commands.Search()).apply(commands.Expand())
+        )
         before, full = exported(searched), cache()["bytes"]
         cleared = cache("--clear")
         assert full["releases"] == 10
@@ -116,10 +120,10 @@ def test_clearing_the_cache_harms_no_exploration(workspace, shop, home, capsysbi
         assert cleared["freed"] == sum(full.values()) - cleared["bytes"]["index"]
         assert Workspace().repositories.cache.graph(searched.snapshot.id) is None
         assert exported(searched) == before
-        assert searched.iterate("step").cig == uncleared.cig  # in an app that stayed open
+        assert searched.apply(commands.Expand()).cig == uncleared.cig  # in an app that stayed open
     cache("--clear")
     shutil.rmtree(shop)
-    assert searched.edit("edit", lambda cig: edits.prune(cig, "S1")).number == 2
+    assert searched.apply(commands.Prune("S1")).number == 2
 
 
 def test_clearing_follows_no_link(home, tmp_path):

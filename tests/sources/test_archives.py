@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from core.cig import commands
 from core.errors import UserError
 from core.progress import silent
 from core.sources.archives import unpack
@@ -27,9 +28,9 @@ def test_an_archive_is_the_same_snapshot_as_its_folder(opened, shop, tmp_path, k
 
 def test_a_step_finds_its_archive_again(workspace, shop, tmp_path, home):
     archive = shutil.make_archive(str(tmp_path / "packed"), "zip", shop)
-    id_ = start(workspace, archive, ISSUE).search("search").exploration.id
+    id_ = start(workspace, archive, ISSUE).apply(commands.Search()).exploration.id
     shutil.rmtree(home / "cache")
-    assert resume(Workspace(), id_).iterate("step").iterations == 1
+    assert resume(Workspace(), id_).apply(commands.Expand()).iterations == 1
 
 
 def test_zips_from_macos_and_windows(opened, tmp_path):

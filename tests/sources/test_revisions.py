@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from core.cig import commands
 from core.errors import UserError
 from service.exploring.explorer import resume, start
 from service.repositories.links import github_link
@@ -88,10 +89,12 @@ def test_a_step_finds_its_commit_after_the_branch_moved_and_the_cache_went(
 ):
     git(repository, "remote", "add", "origin", "https://me:secret@github.com/owner/tiny.git")
     old = git(repository, "rev-parse", "fix/old")
-    searched = start(workspace, str(repository), "old() fails", rev="fix/old").search("search")
+    searched = start(workspace, str(repository), "old() fails", rev="fix/old").apply(
+        commands.Search()
+    )
     git(repository, "branch", "--force", "fix/old", "main")
     shutil.rmtree(home / "cache")
-    stepped = resume(Workspace(), searched.exploration.id).iterate("step")
+    stepped = resume(Workspace(), searched.exploration.id).apply(commands.Expand())
     assert stepped.snapshot == stepped.exploration.snapshot == searched.snapshot
     link = github_link(stepped.snapshot, stepped.cig.vertices["a.py::old"])
     assert link == f"https://github.com/owner/tiny/blob/{old}/a.py#L1-L1"

@@ -7,6 +7,7 @@ from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
+from core.cig import commands
 from core.errors import UserError
 from core.sources import limits, watching
 from core.sources.naming import label, normalise
@@ -105,11 +106,15 @@ def test_a_server_of_plain_files(opened, repository):
 
 
 def test_a_step_finds_its_commit_again(workspace, server, repository, home):
-    id_ = start(workspace, f"{server}/owner/tiny", "new() fails").search("search").exploration.id
+    id_ = (
+        start(workspace, f"{server}/owner/tiny", "new() fails")
+        .apply(commands.Search())
+        .exploration.id
+    )
     commit(repository, {"a.py": "def newest(): ..."})
     shutil.rmtree(home / "cache")
     shutil.rmtree(home / "clones")
-    snapshot = resume(Workspace(), id_).iterate("step").snapshot
+    snapshot = resume(Workspace(), id_).apply(commands.Expand()).snapshot
     shutil.rmtree(home / "cache")
     shutil.rmtree(repository)
     assert "a.py::new" in Workspace().repositories.reopen(snapshot)
@@ -133,7 +138,9 @@ def test_credentials_are_used_and_kept_nowhere(
     git_settings("credential.helper", f"store --file {tmp_path / 'saved'}")
     with serving(git_server(repository.parents[1], login)) as address:
         url = f"{address}/owner/tiny"
-        started = start(workspace, url.replace("//", f"//{typed}@"), "new() fails").search("t")
+        started = start(workspace, url.replace("//", f"//{typed}@"), "new() fails").apply(
+            commands.Search()
+        )
         assert started.snapshot.source == url
         with pytest.raises(UserError, match="needs a login") as refusal:
             workspace.repositories.open(url.replace("//", f"//{typed}-wrong@"))

@@ -1,182 +1,110 @@
-"""What the buttons and keys do. An action may come from a fragment, so it reruns the page."""
+"""Sends commands, and moves the tab to their result. One may come from a fragment, so it reruns."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import streamlit as st
 
-from core.cig import edits
-from core.cig.graph import Cig
-from core.cig.proposal import Reasoner
-from core.cig.steps import Change, Kind
-from core.cig.transcript import Prompt
+from core.cig import commands
+from core.cig.commands import Command
 from core.errors import UserError
 from service.exploring.explorer import Explorer
 from service.faults import explained
 from service.jobs import Job
 from ui.explore.address import PARTS, go_to, is_on, show_part
+from ui.explore.forks import note_forks
 from ui.explore.tab import Tab
 from ui.reasoner_choice import current_choice
+from ui.resources import workspace
 from ui.waiting import BRIEF_WAIT, begin, forget_job
 
-# Offline steps take milliseconds. Run slows them to a pace that can be watched and stopped.
+# Offline iterations take milliseconds. Run slows them to a pace that can be watched and stopped.
 RUN_PACE = 0.9
 
-# Takes a token, and gives the place that it reached.
-Act = Callable[[str], Explorer]
+_KEEP_THE_SELECTION = (commands.Prune, commands.Restore, commands.NotHere, commands.Confirm)
 
 
-# Moving
+def send(tab: Tab, command: Command) -> None:
+    """Whatever needs the repository or a reasoner goes to the background."""
+    is_slow = isinstance(
+        command, commands.Reasoning | commands.Observe | commands.Reply | commands.GoOnWith
+    )
+    if is_slow or isinstance(command, commands.Weighing):
+        _in_background(tab, command)
+    else:
+        st.session_state["fault"] = attempt(tab, command)
+    st.rerun()
 
 
-def forward(tab: Tab) -> None:
-    if tab.part and tab.part != PARTS[-1]:
-        show_part(PARTS[PARTS.index(tab.part) + 1])
-    elif tab.ahead:
-        go_to(tab.ahead.number, PARTS[0])
+def attempt(tab: Tab, command: Command) -> UserError | None:
+    """Applies it on the spot, or else gives the reason why it was refused."""
+    try:
+        with explained(workspace().home):
+            reached = Tab(tab.explorer.apply(command, token=tab.token(command)))
+    except UserError as error:
+        return error
+    if isinstance(command, commands.Discard):
+        forget_job()
+    elif reached.explorer.number != tab.explorer.number:
+        note_forks(tab.explorer, reached.explorer)
+        go_to(reached.step.number, PARTS[0])
+        if isinstance(command, _KEEP_THE_SELECTION):
+            reached.select(tab.selection)
+    return None
 
 
-def back(tab: Tab) -> None:
-    if tab.part and tab.part != PARTS[0]:
-        show_part(PARTS[PARTS.index(tab.part) - 1])
-    elif tab.explorer.step and tab.step.parent is not None:
-        go_to(tab.step.parent)
-
-
-def undo(tab: Tab) -> None:
-    """Unlike Back, it leaves the branch: Forward then goes on where the story was."""
-    if tab.step.parent is not None:
-        st.session_state.pop("towards", None)
-        go_to(tab.step.parent)
-
-
-def press(tab: Tab, key: str) -> None:
-    if tab.is_busy or tab.explorer.step is None:
-        return
-    selected = tab.cig.by_id.get(tab.selection.sub_issue or "")
-    if key == "ArrowRight" and (tab.ahead or tab.is_mid_explanation):
-        forward(tab)
-    elif key in ("ArrowRight", "s") and tab.cig.queue:
-        iterate(tab)
-    elif key == "ArrowLeft":
-        back(tab)
-    elif key == "z":
-        undo(tab)
-    elif key == "p" and selected and not tab.is_mid_explanation:
-        verdict = edits.restore if selected.pruned else edits.prune
-        edit(tab, f"prune {selected.id}", lambda cig: verdict(cig, selected.id))
-
-
-# Reasoning, in the background
-
-
-def search(tab: Tab) -> None:
-    _reason(tab, "search", lambda token, by, job: tab.explorer.search(token, by, job.progress))
-
-
-def iterate(tab: Tab, out_of_turn: str | None = None) -> None:
+def iterate(tab: Tab, out_of_turn: str | None = None, without: tuple[str, ...] = ()) -> None:
     review = is_on("review")
-
-    def act(token: str, reasoner: Reasoner, job: Job) -> Explorer:
-        return tab.explorer.iterate(token, reasoner, job.progress, out_of_turn, review)
-
     show_part(None if review else PARTS[0])
-    _reason(tab, f"expand {out_of_turn or ''}", act)
+    send(tab, commands.Expand(out_of_turn, without, review))
 
 
 def run(tab: Tab) -> None:
-    limits = current_choice().limits
-    # Pressed again at the limit, Run goes on for as many more.
-    rounds = tab.explorer.iterations // limits.iterations + 1
-    limits = replace(limits, iterations=rounds * limits.iterations)
+    choice, home = current_choice(), workspace()
+    limits = choice.limits.beyond(tab.explorer.iterations)
 
-    def act(token: str, reasoner: Reasoner, job: Job) -> Explorer:
-        for reached, limit in tab.explorer.run(token, limits, reasoner, job.progress):
+    def work(job: Job) -> Explorer:
+        job.progress("Getting ready", None)
+        reasoner = home.preferences.reasoner(choice)
+        for reached, limit in tab.explorer.run(limits, reasoner, job.progress):
             job.reached, job.limit, job.activity = reached, limit, "Running"
             job.stopping.wait(RUN_PACE if reached.cig.queue and not limit else 0)
         return job.reached or tab.explorer
 
     show_part(None)
-    _reason(tab, "run", act)
+    _begin(tab, None, work, wait=0.1)
+    st.rerun()
 
 
 def retry(tab: Tab) -> None:
     """Does again what failed, with the reasoner as it is chosen now."""
     assert tab.failed is not None
-    action, _, subject = tab.failed.typed.get("action", "search").partition(" ")
-    if action == "run":
+    command = tab.failed.command
+    if tab.failed.on and command is None:
         run(tab)
-    elif action in ("expand", "look"):
-        iterate(tab, subject or None)
     elif tab.draft:
-        _reason(tab, "retry", lambda token, by, job: tab.explorer.retry(token, by, job.progress))
+        send(tab, tab.draft.command)
     else:
-        search(tab)
+        send(tab, command or commands.Search())
 
 
-def look_first(tab: Tab, chosen: str) -> None:
-    _work(tab, f"look {chosen}", lambda _, job: tab.explorer.look_first(chosen, job.progress))
+def _in_background(tab: Tab, command: Command) -> None:
+    choice, home, token = current_choice(), workspace(), tab.token(command)
 
-
-def paste(tab: Tab, prompt: Prompt, reply: str) -> None:
-    _work(tab, "paste", lambda token, job: tab.explorer.paste(token, prompt, reply, job.progress))
-
-
-def discard(tab: Tab) -> None:
-    forget_job()
-    tab.explorer.discard_draft()
-    st.rerun()
-
-
-def go_on_with(tab: Tab, source: str) -> None:
-    _work(tab, "move", lambda token, job: tab.explorer.go_on_with(token, source, job.progress))
-
-
-def _reason(tab: Tab, name: str, act: Callable[[str, Reasoner, Job], Explorer]) -> None:
-    choice = current_choice()
-
-    def work(token: str, job: Job) -> Explorer:
+    def work(job: Job) -> Explorer:
         job.progress("Getting ready", None)
-        return act(token, tab.explorer.workspace.preferences.reasoner(choice), job)
+        if isinstance(command, commands.Reasoning):
+            return tab.explorer.apply(
+                command, home.preferences.reasoner(choice), job.progress, token
+            )
+        return tab.explorer.apply(command, progress=job.progress, token=token)
 
-    _work(tab, name, work)
+    _begin(tab, command, work, BRIEF_WAIT)
 
 
-def _work(tab: Tab, name: str, act: Callable[[str, Job], Explorer]) -> None:
-    token = tab.token(name)
-
+def _begin(tab: Tab, command: Command | None, act: Callable[[Job], Explorer], wait: float) -> None:
     def work(job: Job) -> None:
-        job.reached = act(token, job)
+        job.reached = act(job)
 
     st.session_state["playing"] = False
     st.session_state.pop("selection", None)
-    begin(token, work, {"action": name}, wait=0.1 if name == "run" else BRIEF_WAIT)
-    st.rerun()
-
-
-# Editing, which needs neither the repository nor a reasoner, and so is done on the spot
-
-
-def apply(tab: Tab, name: str, act: Act) -> UserError | None:
-    """Moves to the step that `act` makes, or else gives the reason why it made none."""
-    try:
-        with explained(tab.explorer.workspace.home):
-            reached = Tab(act(tab.token(name)))
-    except UserError as error:
-        return error
-    go_to(reached.step.number, PARTS[0])
-    if reached.step.change.kind in _KEEP_THE_SELECTION:
-        reached.select(tab.selection)
-    return None
-
-
-def attempt(tab: Tab, name: str, act: Act) -> None:
-    st.session_state["fault"] = apply(tab, name, act)
-    st.rerun()
-
-
-def edit(tab: Tab, name: str, change: Callable[[Cig], Change]) -> None:
-    attempt(tab, name, lambda token: tab.explorer.edit(token, change))
-
-
-_KEEP_THE_SELECTION = {Kind.PRUNE, Kind.RESTORE, Kind.NOT_HERE, Kind.CONFIRM, Kind.HINT}
+    begin(tab.token(command), work, wait=wait, on=tab.explorer, command=command)

@@ -4,18 +4,20 @@ from functools import partial
 
 import streamlit as st
 
-from core.cig import edits
+from core.cig import commands
 from core.cig.steps import spent_on
 from core.sources.naming import label
 from core.words import dollars
 from service.repositories.demos import RECORDED
-from ui.explore import actions, timeline, unfinished
+from ui.explore import actions, evidence, following, moving, timeline, unfinished
 from ui.explore.address import is_on
+from ui.explore.forks import fork_at
 from ui.explore.record import show_record
 from ui.explore.tab import Tab
 from ui.panels import mount, panel
 from ui.problems import show_problems
 from ui.reasoner_choice import current_choice, show_choice, show_destination
+from ui.resources import workspace
 from ui.waiting import watch
 
 
@@ -36,10 +38,14 @@ def show(tab: Tab) -> None:
     with st.container(key="status", horizontal=True, vertical_alignment="center"):
         _status(tab)
     # Always there, so that the graphs below keep their place in the page and their state.
+    with st.container(key="evidence"):
+        evidence.show_chips(tab)
     with st.container(key="faults"):
         unfinished.show_fault(tab)
     with st.container(key="keyboard"):
-        mount(("keys",), "keys", {}, lambda picked: actions.press(tab, picked["key"]))
+        mount(
+            ("double_clicks", "keys"), "keys", {}, lambda picked: moving.press(tab, picked["key"])
+        )
 
 
 def _status(tab: Tab) -> None:
@@ -51,57 +57,50 @@ def _status(tab: Tab) -> None:
         note=tab.markers[step.number].note if step else "",
         is_explaining=tab.is_mid_explanation,
         will_explain=is_on("explain") and not tab.part,
-        is_busy=tab.is_busy or bool(tab.draft),
+        is_busy=tab.is_busy or tab.is_run_elsewhere or bool(tab.draft),
+        fork=fork_at(tab.explorer),
         limit=tab.ended.limit if tab.ended else None,
     )
     if tab.running:
         watch(tab.running, tab.explorer)
         return
+    if tab.is_run_elsewhere:
+        panel("elsewhere")
+    following.offer_newest(tab)
     model = f"llm: {current_choice().settings.model}"
     is_replaying = tab.ahead and tab.ahead.author == RECORDED
     if not is_replaying and all(marker.author != model for marker in tab.markers):
         show_destination("destination")
     if step and not tab.is_presenting:
-        show_problems(tab.explorer.workspace.repositories.cache.graph(step.snapshot.id))
+        show_problems(workspace().repositories.indexed(step.snapshot.id))
         timeline.show_note(tab)
         if st.button("How it came about", type="tertiary", size="small", icon=":material/info:"):
             show_record(step)
 
 
 def _steering(tab: Tab) -> None:
-    key = f"hint-text-{tab.explorer.exploration.id}"
-
-    def give() -> None:
-        actions.edit(tab, "hint", lambda cig: edits.hint(cig, st.session_state[key]))
-
-    is_ready = tab.explorer.step is not None and not tab.is_busy
-    with (
-        st.popover("Hint", icon=":material/lightbulb:", disabled=not is_ready, key=tab.key("hint")),
-        st.form("hint-form", border=False, clear_on_submit=True, width=380),
-    ):
-        placeholder = "Name some code, or say what you suspect"
-        st.text_input("What should the next steps know?", key=key, placeholder=placeholder)
-        st.form_submit_button("Give the hint", type="primary", on_click=give)
+    evidence.offer_hint(tab)
     cost = spent_on(tab.markers).cost
     show_choice(f" · {'cost ' * (cost is None)}{dollars(cost)}", disabled=tab.is_busy)
 
 
 def _stepping(tab: Tab) -> None:
     icon = "arrow_forward"
+    is_held = tab.is_busy or tab.is_run_elsewhere or unfinished.is_waiting(tab)
     if tab.is_mid_explanation or (tab.ahead and tab.ahead.author == RECORDED):
-        name, act = "Next", partial(actions.forward, tab)
+        name, act = "Next", partial(moving.forward, tab)
     elif tab.cig.queue:
         name, act = "Step", partial(actions.iterate, tab)
     else:
         name = "Search again" if tab.explorer.step else "Search"
-        icon, act = "search", partial(actions.search, tab)
+        icon, act = "search", partial(actions.send, tab, commands.Search())
     st.button(
         name,
         key=tab.key(f"step-{tab.part}"),
         type="primary",
         icon=f":material/{icon}:",
         icon_position="right",
-        disabled=tab.is_busy or unfinished.is_waiting(tab),
+        disabled=is_held,
         on_click=act,
     )
     may_run = bool(tab.cig.queue) and name == "Step" and not is_on("review")
@@ -109,7 +108,7 @@ def _stepping(tab: Tab) -> None:
         "Run",
         key=tab.key("run"),
         icon=":material/fast_forward:",
-        disabled=tab.is_busy or unfinished.is_waiting(tab) or not may_run,
+        disabled=is_held or not may_run,
         on_click=partial(actions.run, tab),
     )
     stop = tab.running.stopping.set if tab.running else None

@@ -6,10 +6,10 @@ from typing import Any
 
 import streamlit as st
 
-from core.cig import edits, restructuring
-from core.cig.graph import ROOT, Cig, Status, SubIssue, Verdict
+from core.cig import commands
+from core.cig.commands import Command
+from core.cig.graph import ROOT, Status, SubIssue, Verdict
 from core.cig.ranking import strongest_chains
-from core.cig.steps import Change
 from core.rdfs.model import Vertex
 from service.exploring.kept_code import code_of
 from ui.code import code_context
@@ -37,7 +37,7 @@ def show(tab: Tab) -> None:
                 _verdicts(tab, sub_issue, vertex)
             _more(tab, sub_issue, vertex)
         if vertex is None:
-            panel("issue", issue=explorer.exploration.issue, hints=cig.hints)
+            panel("issue", issue=explorer.exploration.issue)
             return
         id_ = sub_issue.id if sub_issue else ROOT
         panel(
@@ -47,7 +47,6 @@ def show(tab: Tab) -> None:
             sub_issue=sub_issue,
             chain=strongest_chains(cig).get(id_, (0, ()))[1],
             cut_off=cig.cut_off_with(id_) if sub_issue else [],
-            author=next((marker.author for marker in tab.markers if id_ in marker.added), None),
             neighbour=next((n for n in tab.surroundings.neighbours if n.vertex == vertex), None),
             standing=tab.surroundings.standings.get(vertex.id),
             **shown_code(tab, vertex),
@@ -56,16 +55,14 @@ def show(tab: Tab) -> None:
 
 def shown_code(tab: Tab, vertex: Vertex) -> dict[str, Any]:
     explorer = tab.explorer
-    lines = code_of(explorer.workspace, explorer.exploration.id, vertex)
+    lines = code_of(explorer, vertex)
     return code_context(explorer.snapshot, vertex, lines)
 
 
 def _verdicts(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> None:
     cig = tab.cig
 
-    def button(
-        name: str, icon: str, edit: Callable[[Cig, str], Change], of: str, enabled: bool = True
-    ) -> None:
+    def button(name: str, icon: str, command: Command, enabled: bool = True) -> None:
         st.button(
             name,
             key=tab.key(name.replace(" ", "-")),
@@ -73,20 +70,20 @@ def _verdicts(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> None:
             size="medium",
             help=_MEANINGS[name],
             disabled=tab.is_busy or not enabled,
-            on_click=lambda: actions.edit(tab, f"{name} {of}", lambda cig: edit(cig, of)),
+            on_click=partial(actions.send, tab, command),
         )
 
     if sub_issue and sub_issue.pruned:
-        button("Restore", "undo", edits.restore, sub_issue.id)
+        button("Restore", "undo", commands.Restore(sub_issue.id))
     elif sub_issue:
-        button("Prune", "content_cut", edits.prune, sub_issue.id)
+        button("Prune", "content_cut", commands.Prune(sub_issue.id))
     elif st.button("Keep it", icon=":material/add:", size="medium", disabled=tab.is_busy):
         editors.add(tab, vertex)
-    if vertex.id in cig.vertices:
-        button("Not here", "block", edits.not_here, vertex.id, vertex.id not in cig.ruled_out)
-    if sub_issue:
-        is_open = sub_issue.id in cig.live and cig.verdicts.get(vertex.id) is not Verdict.CONFIRMED
-        button("Confirm", "check", edits.confirm, vertex.id, is_open)
+    button("Not here", "block", commands.NotHere(vertex.id), vertex.id not in cig.ruled_out)
+    is_open = (
+        vertex.id not in cig.pruned_code and cig.verdicts.get(vertex.id) is not Verdict.CONFIRMED
+    )
+    button("Confirm", "check", commands.Confirm(vertex.id), is_open)
 
 
 def _more(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
@@ -99,15 +96,16 @@ def _more(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
             acts["Expand again" if sub_issue.expanded else "Expand now"] = partial(
                 actions.iterate, tab, id_
             )
-            acts["Choose its neighbours, then expand"] = partial(actions.look_first, tab, id_)
+            acts["Choose its neighbours, then expand"] = partial(
+                actions.send, tab, commands.Observe(id_)
+            )
         if len(sub_issue.mappings) > 1:
-            unmap = partial(restructuring.unmap_vertex, id_=id_, vertex=vertex.id)
-            acts["Unmap this code"] = partial(actions.edit, tab, f"unmap {vertex.id}", unmap)
+            acts["Unmap this code"] = partial(actions.send, tab, commands.Unmap(id_, vertex.id))
         dialogs["Edges and ψ…"] = partial(editors.edges, tab, sub_issue)
         dialogs["Reword…"] = partial(editors.reword, tab, sub_issue)
         dialogs["Merge into a duplicate…"] = partial(editors.merge, tab, sub_issue)
     dialogs["Find code to add…"] = partial(editors.add, tab)
-    last = {"Search again": partial(actions.search, tab)}
+    last = {"Search again": partial(actions.send, tab, commands.Search())}
     key = tab.key("more")
 
     def act() -> None:

@@ -1,17 +1,15 @@
 """The rarer edits, each in a dialog. A refusal is shown there, with all that was typed."""
 
-from collections.abc import Callable
-from functools import partial
-
 import streamlit as st
 
-from core.cig import edits, restructuring
-from core.cig.graph import ROOT, Cig, Role, SubIssue, spoken
-from core.cig.steps import Change
+from core.cig import commands, restructuring
+from core.cig.commands import USUAL_PSI, Command
+from core.cig.graph import ROOT, Role, SubIssue, spoken
 from core.errors import UserError
 from core.rdfs.model import Vertex
 from core.rdfs.search import search_text, search_vertex
 from core.words import clipped
+from ui.dialogs import dialog
 from ui.explore import actions
 from ui.explore.tab import Tab
 from ui.panels import notice
@@ -20,13 +18,13 @@ MOST_RESULTS = 50
 _ROLES = {"It must change": Role.CHANGE, "It is only on the way to the cause": Role.EXPLAINS}
 
 
-@st.dialog("Reword")
+@dialog("Reword")
 def reword(tab: Tab, sub_issue: SubIssue) -> None:
     text = st.text_area("What goes wrong there, in one sentence", sub_issue.text)
-    _offer(tab, "Save", lambda cig: restructuring.reword(cig, sub_issue.id, text))
+    offer(tab, "Save", commands.Reword(sub_issue.id, text))
 
 
-@st.dialog("Edges and ψ", width="medium")
+@dialog("Edges and ψ", width="medium")
 def edges(tab: Tab, sub_issue: SubIssue) -> None:
     cig, cause = tab.cig, sub_issue.id
     st.caption(f"ψ is how likely it is that {cause} brings an effect about. It is an estimate.")
@@ -34,20 +32,18 @@ def edges(tab: Tab, sub_issue: SubIssue) -> None:
         effect = edge.effect
         with st.container(horizontal=True, vertical_alignment="bottom"):
             psi = _psi(f"ψ to {spoken(effect)}", edge.psi)
-            reweigh = partial(edits.reweigh, cause=cause, effect=effect, psi=psi)
-            unlink = partial(restructuring.unlink, cause=cause, effect=effect)
-            _offer(tab, "Set ψ", reweigh, of=effect)
-            _offer(tab, "Remove", unlink, of=effect)
+            offer(tab, "Set ψ", commands.Reweigh(cause, effect, psi), of=effect)
+            offer(tab, "Remove", commands.Unlink(cause, effect), of=effect)
     others = [id_ for id_ in _nodes(tab) if id_ != cause and not cig.digraph.has_edge(cause, id_)]
     if others:
         st.divider()
         with st.container(horizontal=True, vertical_alignment="bottom"):
             effect = _node(tab, "Another effect", others)
             psi = _psi("Its ψ", 0.5)
-            _offer(tab, "Add the edge", lambda cig: restructuring.link(cig, cause, effect, psi))
+            offer(tab, "Add the edge", commands.Link(cause, effect, psi))
 
 
-@st.dialog("Merge a duplicate")
+@dialog("Merge a duplicate")
 def merge(tab: Tab, sub_issue: SubIssue) -> None:
     others = restructuring.mergeable(tab.cig, sub_issue.id)
     if not others:
@@ -55,10 +51,10 @@ def merge(tab: Tab, sub_issue: SubIssue) -> None:
         return
     into = _node(tab, f"{sub_issue.id} says the same as", others)
     st.caption(f"That one keeps its text, and gains the code and edges of {sub_issue.id}.")
-    _offer(tab, "Merge", lambda cig: restructuring.merge_duplicate(cig, sub_issue.id, into))
+    offer(tab, "Merge", commands.Merge(sub_issue.id, into))
 
 
-@st.dialog("Add code to the causes", width="medium")
+@dialog("Add code to the causes", width="medium")
 def add(tab: Tab, vertex: Vertex | None = None) -> None:
     """From the given vertex, or else from a search."""
     vertex = vertex or _found(tab)
@@ -72,16 +68,12 @@ def add(tab: Tab, vertex: Vertex | None = None) -> None:
         text = st.text_input("What goes wrong there", f"{vertex.name} is involved.")
         with st.container(horizontal=True):
             effect = _node(tab, "It causes", nodes, near)
-            psi = _psi("With ψ", 0.8)
-        adding = partial(
-            restructuring.add, vertex=vertex, text=text, effect=effect, psi=psi, role=role
-        )
-        if st.button("Add the sub-issue", type="primary"):
-            _finish(tab, "add", lambda token: tab.explorer.add(token, adding))
+            psi = _psi("With ψ", USUAL_PSI)
+        offer(tab, "Add the sub-issue", commands.Add(vertex.id, text, effect, role, psi))
     with to_existing:
         if sub_issues := [id_ for id_ in nodes if id_ != ROOT]:
             id_ = _node(tab, "Sub-issue", sub_issues, near)
-            _offer(tab, "Map it", lambda cig: restructuring.map_vertex(cig, id_, vertex, role))
+            offer(tab, "Map it", commands.Map(id_, vertex.id, role))
 
 
 def _found(tab: Tab) -> Vertex | None:
@@ -91,7 +83,7 @@ def _found(tab: Tab) -> Vertex | None:
     if not query.strip():
         return None
     try:
-        rdfs = tab.explorer.workspace.repositories.reopen(tab.explorer.snapshot)
+        rdfs = tab.explorer.rdfs()
     except UserError as error:
         notice(f"{error} Press Step to say where it is now.", key="refusal")
         return None
@@ -118,13 +110,9 @@ def _psi(label: str, value: float) -> float:
     return st.number_input(label, 0.0, 1.0, float(value), 0.05, width=150)
 
 
-def _offer(tab: Tab, name: str, change: Callable[[Cig], Change], of: str = "") -> None:
+def offer(tab: Tab, name: str, command: Command, of: str = "") -> None:
     if st.button(name, key=f"offer-{name}-{of}", type="secondary" if of else "primary"):
-        _finish(tab, f"{name} {of}", lambda token: tab.explorer.edit(token, change))
-
-
-def _finish(tab: Tab, name: str, act: actions.Act) -> None:
-    if refusal := actions.apply(tab, name, act):
-        notice(str(refusal), key="refusal")
-    else:
-        st.rerun()
+        if refusal := actions.attempt(tab, command):
+            notice(str(refusal), key="refusal")
+        else:
+            st.rerun()

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from service.exploring.explorer import resume
 from ui.explore.address import PARTS, show_part
 from ui.explore.tab import Tab
 from ui.panels import panel
@@ -13,14 +12,13 @@ def show(tab: Tab) -> None:
         show_part(picked["part"])
         st.rerun()
 
-    explorer = tab.explorer
     panel(
         "explanation",
         on_pick=pick,
         parts=PARTS,
         part=tab.part,
         change=tab.step.change,
-        before=resume(explorer.workspace, explorer.exploration.id, tab.step.parent).cig,
+        before=tab.explorer.at(tab.step.parent).cig,
         after=tab.cig,
         answer=[at.vertex.name for at in tab.step.ranking.functions if at.in_answer],
     )

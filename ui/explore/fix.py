@@ -2,18 +2,20 @@
 
 import streamlit as st
 
+from core.cig.commands import AttachFix
 from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.evaluation.metrics import measure
-from service.evaluation.fixes import attach_fix, patch_of_commit
+from service.evaluation.fixes import patch_of_commit
 from service.inputs.texts import decode_text
 from service.repositories.demos import bundled_demo
+from ui.dialogs import dialog
 from ui.explore.tab import Tab
 from ui.panels import notice, panel
 from ui.resources import host
 
 
-@st.dialog("The real fix", width="medium")
+@dialog("The real fix", width="medium")
 def show(tab: Tab) -> None:
     try:
         (_attached if tab.explorer.exploration.patch else _attaching)(tab)
@@ -43,16 +45,16 @@ def _attaching(tab: Tab) -> None:
             if file:
                 patch = decode_text(file.getvalue(), file.name)
             elif commit.strip():
-                patch = patch_of_commit(explorer.workspace, explorer.snapshot, commit)
+                patch = patch_of_commit(explorer, commit)
             else:
                 patch = pasted
     if patch is not None:
-        attach_fix(explorer, patch)
+        explorer.apply(AttachFix(patch))
         st.rerun()
 
 
 def _attached(tab: Tab) -> None:
-    exploration, store = tab.explorer.exploration, tab.explorer.workspace.explorations
+    exploration = tab.explorer.exploration
     offered = [level for level, ids in tab.truth.levels.items() if ids][::-1]
     level = st.segmented_control(
         "Level",
@@ -62,7 +64,7 @@ def _attached(tab: Tab) -> None:
         required=True,
         label_visibility="collapsed",
     )
-    steps = [store.step(exploration.id, marker.number) for marker in tab.line]
+    steps = [step for marker in tab.line if (step := tab.explorer.at(marker.number).step)]
     panel(
         "fix",
         scores={step.number: measure(step.ranking, tab.truth)[level] for step in steps},
@@ -72,9 +74,9 @@ def _attached(tab: Tab) -> None:
         patch=exploration.patch,
     )
     if _is_own(tab) and st.button("Take the fix away"):
-        store.attach_fix(exploration.id, "", {})
+        tab.explorer.apply(AttachFix(None))
         st.rerun()
 
 
 def _is_own(tab: Tab) -> bool:
-    return tab.explorer.workspace.explorations.sharing(tab.explorer.exploration.id) is not None
+    return tab.explorer.sharing is not None

@@ -3,25 +3,34 @@
 import streamlit as st
 
 from core.errors import UserError
+from service.exploring import history
 from service.exploring.explorer import new_token, resume
+from ui.dialogs import forget_dialog
+from ui.explore.forks import note_forks
 from ui.explore.tab import Tab
-from ui.resources import workspace
+from ui.resources import jobs, workspace
 from ui.waiting import followed_job
 
 
 def open_tab() -> Tab | None:
     """The exploration in the URL; failing that, where this tab was, or the latest one."""
-    job, is_running = followed_job()
+    forget_dialog()
     id_, number = st.query_params.get("id"), st.query_params.get("step") or None
     if id_ is None:
-        saved = [overview.exploration.id for overview in workspace().explorations.overviews()]
+        saved = [overview.exploration.id for overview in history.overviews(workspace())]
         if not saved:
             return None
         last = st.session_state.get("last_place", (None, None))
         id_, number = last if last[0] in saved else (saved[0], None)
+    if token := jobs().running_on(id_):
+        st.query_params["job"] = token
+    job, is_running = followed_job()
     fault = st.session_state.pop("fault", None)
     if job and job.reached:
         explorer = job.reached
+        note_forks(job.on or explorer, explorer)
+    elif job and job.on:
+        explorer = job.on
     else:
         try:
             explorer = resume(workspace(), id_, None if number is None else int(number))

@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import cast
 
+import msgspec
 import streamlit as st
 
 from core.cig.branches import line_through
+from core.cig.commands import Command
 from core.cig.graph import Cig
 from core.cig.steps import Draft, Kind, Marker, Step
+from core.digests import digest_of
 from core.errors import UserError
 from core.evaluation.truth import Truth
 from core.rdfs.model import Vertex
-from service.exploring.explorer import Explorer, new_token, resume
+from service.exploring.explorer import Explorer, new_token
 from service.exploring.surroundings import Surroundings, surroundings
 from service.jobs import Job
 from ui.explore import selection
@@ -42,6 +45,11 @@ class Tab:
     def is_busy(self) -> bool:
         return self.running is not None
 
+    @cached_property
+    def is_run_elsewhere(self) -> bool:
+        """By the command line, or by another visitor."""
+        return not self.running and self.explorer.is_running
+
     @property
     def is_presenting(self) -> bool:
         return is_on("present")
@@ -57,7 +65,7 @@ class Tab:
 
     @cached_property
     def draft(self) -> Draft | None:
-        return None if self.is_busy else self.explorer.draft
+        return None if self.is_busy or self.is_run_elsewhere else self.explorer.draft
 
     @cached_property
     def markers(self) -> list[Marker]:
@@ -95,7 +103,7 @@ class Tab:
         """The tab as it was before this step, while the explanation has not reached `until`."""
         if self.part is None or PARTS.index(self.part) >= PARTS.index(until):
             return self
-        before = resume(self.explorer.workspace, self.explorer.exploration.id, self.step.parent)
+        before = self.explorer.at(self.step.parent)
         return replace(self, explorer=before, about_to_expand=self.step.change.subject)
 
     @property
@@ -133,9 +141,10 @@ class Tab:
         """A widget so keyed belongs to this step, so a late second click on it does nothing."""
         return f"{name}-{self.place}"
 
-    def token(self, action: str) -> str:
+    def token(self, command: Command | None) -> str:
+        """The same for a command that is repeated here, so that it makes one step."""
         visit = st.session_state.setdefault("visit", new_token())
-        return f"{visit}-{self.explorer.number}-{action.replace(' ', '-')}"
+        return f"{visit}-{self.explorer.number}-{digest_of(msgspec.json.encode(command))[:12]}"
 
     def select(self, selected: Selection) -> None:
         st.session_state["selection"] = (self.place, replace(selected, is_picked=True))

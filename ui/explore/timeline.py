@@ -5,8 +5,9 @@ from time import monotonic
 
 import streamlit as st
 
-from core.cig.branches import branches
-from ui.explore import actions
+from core.cig.branches import branch_of, branches
+from core.cig.commands import NameBranch, Note
+from ui.explore import actions, moving
 from ui.explore.address import go_to
 from ui.explore.tab import Tab
 from ui.panels import panel
@@ -24,7 +25,7 @@ def show(tab: Tab) -> None:
         key="back",
         icon=":material/chevron_left:",
         disabled=tab.is_busy or not step or step.parent is None,
-        on_click=partial(actions.back, tab),
+        on_click=partial(moving.back, tab),
     )
     panel("timeline", on_pick=tab.pick, line=tab.line, here=tab.explorer.number)
     button(
@@ -32,7 +33,7 @@ def show(tab: Tab) -> None:
         key="forward",
         icon=":material/chevron_right:",
         disabled=tab.is_busy or not has_more,
-        on_click=partial(actions.forward, tab),
+        on_click=partial(moving.forward, tab),
     )
 
     def play_or_pause() -> None:
@@ -56,15 +57,15 @@ def show(tab: Tab) -> None:
 def _play(tab: Tab, since: float) -> None:
     # A fragment also runs once with the page, and that is not yet time.
     if monotonic() - since > PLAY_SECONDS / 2:
-        actions.forward(tab)
+        moving.forward(tab)
         st.rerun()
 
 
 def show_branches(tab: Tab) -> None:
     found = branches(tab.markers)
-    current = next(branch for branch in found if tab.markers[tab.step.number] in branch.markers)
+    current = branch_of(tab.markers, tab.step.number)
     panel("branches", on_pick=tab.pick, branches=found, here=tab.step.number)
-    _annotation(tab, "This branch's name", current.first.number, "branch_name", current.name)
+    _label(tab, "This branch's name", NameBranch, current.name)
     ours = f"{tab.explorer.exploration.id}-{current.tip.number}"
     st.page_link(
         "pages/compare.py",
@@ -79,15 +80,13 @@ def show_note(tab: Tab) -> None:
     with st.popover(
         "Note", icon=":material/edit_note:", type="tertiary", size="small", key=tab.key("note")
     ):
-        _annotation(tab, "A note on this step", tab.step.number, "note", note)
+        _label(tab, "A note on this step", Note, note)
 
 
-def _annotation(tab: Tab, label: str, number: int, column: str, text: str) -> None:
-    id_ = tab.explorer.exploration.id
-    key = f"{column}-text-{id_}-{number}"
+def _label(tab: Tab, label: str, command: type[NameBranch | Note], text: str) -> None:
+    key = tab.key(f"{command.__name__}-text")
 
     def save() -> None:
-        texts = {column: st.session_state[key].strip()}
-        tab.explorer.workspace.explorations.annotate(id_, number, **texts)
+        st.session_state["fault"] = actions.attempt(tab, command(st.session_state[key]))
 
     st.text_input(label, text, key=key, on_change=save, width=380)

@@ -4,8 +4,10 @@ from functools import partial
 
 import streamlit as st
 
+from core.cig.commands import Share
 from service.exports import Format, export
-from ui.explore import fix, timeline
+from ui.dialogs import dialog
+from ui.explore import actions, fix, timeline
 from ui.explore.address import is_on, switch
 from ui.explore.tab import Tab
 from ui.panels import panel
@@ -66,16 +68,16 @@ def _exports(tab: Tab) -> None:
         st.download_button(
             about, made, name, on_click="ignore", type="tertiary", icon=":material/download:"
         )
-    store, id_ = tab.explorer.workspace.explorations, tab.explorer.exploration.id
-    if host() and (is_shared := store.sharing(id_)) is not None:
+    id_ = tab.explorer.exploration.id
+    if host() and (is_shared := tab.explorer.sharing) is not None:
         st.toggle(
             "Others with this page's link can open it and add steps",
             is_shared,
             key=f"shared-{id_}",
-            on_change=lambda: store.share(id_, st.session_state[f"shared-{id_}"]),
+            on_change=lambda: actions.send(tab, Share(st.session_state[f"shared-{id_}"])),
         )
 
 
-@st.dialog("Terms and keys", width="medium")
+@dialog("Terms and keys", width="medium")
 def _show_terms() -> None:
     panel("terms")

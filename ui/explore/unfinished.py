@@ -5,8 +5,10 @@ from functools import partial
 
 import streamlit as st
 
+from core.cig import commands
+from core.cig.authors import PERSON
 from core.cig.review import revisions
-from core.cig.steps import PERSON, Draft
+from core.cig.steps import Draft
 from core.cig.transcript import Prompt
 from service.exploring.reasoning import ReasonerKind
 from service.repositories.opening import SnapshotGoneError
@@ -25,14 +27,15 @@ def is_waiting(tab: Tab) -> bool:
 
 
 def show_fault(tab: Tab) -> None:
-    is_mistyped = tab.failed and tab.failed.typed.get("action") == "move"
+    is_mistyped = tab.failed and isinstance(tab.failed.command, commands.GoOnWith)
     if isinstance(tab.fault, SnapshotGoneError) or is_mistyped:
         notice(str(tab.fault))
         _offer_other_code(tab)
     elif tab.fault:
         with st.container(key="fault", horizontal=True, vertical_alignment="center"):
             notice(str(tab.fault))
-            if tab.failed and not is_waiting(tab):
+            is_refused = tab.failed and isinstance(tab.failed.command, commands.Edit)
+            if tab.failed and not is_waiting(tab) and not is_refused:
                 retry = partial(actions.retry, tab)
                 st.button("Retry", type="primary", icon=":material/refresh:", on_click=retry)
             if tab.draft and tab.draft.exchanges and st.button("Show the replies"):
@@ -41,21 +44,15 @@ def show_fault(tab: Tab) -> None:
 
 def show(tab: Tab, draft: Draft) -> None:
     def settle(picked: dict[str, str]) -> None:
-        unticked = json.loads(picked.get("unticked", "[]"))
+        unticked = tuple(json.loads(picked.get("unticked", "[]")))
         if "neighbour" in picked:
             tab.pick(picked)
         elif "discard" in picked:
-            actions.discard(tab)
+            actions.send(tab, commands.Discard())
         elif draft.proposal:
-            accept = partial(
-                tab.explorer.accept,
-                rejected=unticked,
-                accepts_revisions="revisions" not in unticked,
-            )
-            actions.attempt(tab, "accept", accept)
+            actions.send(tab, commands.Accept(unticked, "revisions" not in unticked))
         else:
-            tab.explorer.untick(unticked)
-            actions.iterate(tab, draft.chosen)
+            actions.iterate(tab, draft.chosen, without=unticked)
 
     if prompt := _pending(draft):
         _paste(tab, draft, prompt)
@@ -63,7 +60,7 @@ def show(tab: Tab, draft: Draft) -> None:
     ticks, code = st.columns([11, 9], gap="xsmall")
     with ticks:
         if draft.proposal and draft.chosen:
-            revised = revisions(tab.cig, draft.chosen, draft.proposal)
+            revised = revisions(tab.cig, draft)
             panel("review", on_pick=settle, draft=draft, revisions=revised)
         else:
             panel("untick", on_pick=settle, draft=draft)
@@ -94,9 +91,13 @@ def _paste(tab: Tab, draft: Draft, prompt: Prompt) -> None:
                     "Use this reply",
                     key=f"use-{key}",
                     type="primary",
-                    on_click=lambda: actions.paste(tab, prompt, st.session_state[key]),
+                    on_click=lambda: actions.send(
+                        tab, commands.Reply(prompt.text, st.session_state[key])
+                    ),
                 )
-                st.button("Discard this step", on_click=partial(actions.discard, tab))
+                st.button(
+                    "Discard this step", on_click=partial(actions.send, tab, commands.Discard())
+                )
 
 
 def _offer_other_code(tab: Tab) -> None:
@@ -107,5 +108,5 @@ def _offer_other_code(tab: Tab) -> None:
         st.button(
             "Go on with the code there",
             type="primary",
-            on_click=lambda: actions.go_on_with(tab, st.session_state[key]),
+            on_click=lambda: actions.send(tab, commands.GoOnWith(st.session_state[key])),
         )

@@ -79,5 +79,5 @@ def ask(
     transcript.abandon_refused()
     raise ModelError(
         f"The model's reply could not be used, {ATTEMPTS} times over. The last fault: {fault} "
-        "Retry, or choose a more capable model."
+        "Try again, or choose a more capable model."
     )

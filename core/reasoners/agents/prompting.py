@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from core.cig.authors import PERSON
 from core.cig.graph import ROOT, SubIssue
 from core.cig.mermaid import flowchart, quoted
 from core.cig.neighbourhood import Neighbour
@@ -161,7 +162,7 @@ class Writer:
     @cached_property
     def _words(self) -> dict[Term, float]:
         case = self._case
-        text = "\n".join([case.relevance.report.text[:20_000], *case.cig.hints])
+        text = "\n".join([case.relevance.report.text[:20_000], *case.cig.evidence.favoured_words])
         return {term: case.rdfs.postings.rarity(term) for term in set(text_terms(text))}
 
     def _prompt(self, title: str, question: str) -> Prompt:
@@ -176,10 +177,12 @@ class Writer:
         whole = _render(
             "steering",
             pruned=[sub_issue for sub_issue in cig.sub_issues if sub_issue.pruned],
-            reworded=[sub_issue for sub_issue in cig.live_sub_issues if sub_issue.reworded],
+            reworded=[x for x in cig.live_sub_issues if x.text_by == PERSON],
+            picked=[it for it in cig.persons_roles.items() if it[0] not in cig.verdicts],
+            removed=cig.removed_edges,
             verdicts=list(cig.verdicts.items()),
             corrected=[edge for edge in cig.edges if edge.correction is not None],
-            hints=cig.hints,
+            hints=cig.evidence.hints,
         )
         shown = budget.both_ends(whole, self.share(STEERING))
         self._left_out += ["Some of the person's edits"] * (shown != whole)

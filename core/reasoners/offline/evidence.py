@@ -3,7 +3,6 @@
 from functools import lru_cache
 from itertools import islice
 
-from core.cig.graph import SubIssue
 from core.cig.neighbourhood import Neighbour
 from core.cig.proposal import Case
 from core.rdfs.model import FUNCTIONS, VARIABLES, EdgeType, Vertex
@@ -37,11 +36,6 @@ _RELATIONS = {
     (EdgeType.IMPORTED_BY, True): "is imported by",
     (EdgeType.IMPORTED_BY, False): "imports",
 }
-
-
-def is_own(sub_issue: SubIssue) -> bool:
-    """Whether this reasoner wrote it. A model's or a person's scores are not its to revise."""
-    return bool(sub_issue.evidence) and len(sub_issue.mappings) == 1
 
 
 def for_symptom(case: Case, vertex: Vertex) -> list[str]:
@@ -78,8 +72,8 @@ def _facts(case: Case, vertex: Vertex) -> list[str]:
     relevance, mentions = case.relevance, case.relevance.mentions
     position = case.rdfs.positions[vertex.id]
     facts = []
-    if relevance.hinted[position]:
-        facts.append("is named in your hint")
+    if case.cig.evidence.points_at(vertex):
+        facts.append("is what your hint points at")
     if relevance.quoted[position]:
         facts.append(f"holds a message that the report quotes (“{_quotation(case, position)}”)")
     if position in mentions.referenced:
@@ -122,7 +116,7 @@ def _quotation(case: Case, position: int) -> str:
 def _shared_words(case: Case, vertex: Vertex) -> list[str]:
     position = case.rdfs.positions[vertex.id]
     own_name = {stem for word in IDENTIFIER.findall(vertex.name) for stem in stems(word)[-1:]}
-    telling = _telling_words(case.relevance, case.cig.hints)
+    telling = _telling_words(case.relevance, case.cig.evidence.favoured_words)
     shared = (
         word for word, stem, holders in telling if position in holders and stem not in own_name
     )

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 
+from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, CausalEdge, Lead, Mapping, Role, SubIssue
 from core.cig.proposal import RETRIEVED, Case, Proposal
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.reasoners.offline import evidence
-from core.reasoners.offline.answer import roles_in
 from core.reasoners.offline.suspicion import Suspicion
 from core.reasoners.offline.uses import lies_behind, positions_of, used_by
 from core.retrieval.relevance import highest, rounded
 
-HINTED = 0.5  # the least score of code that a hint names
+HIGHEST_PSI = 0.95
 # A symptom needs this share of the best one beside it.
 SYMPTOM_SHARE = 0.05
 # A weaker match than this waits for a chain to reach it, if one can in so many uses.
@@ -23,7 +23,6 @@ SECOND_EFFECT = 0.3  # of a cause's ψ, the part that an edge to a further effec
 class Growth:
     def __init__(self, case: Case, suspicion: Suspicion) -> None:
         self._case, self._suspicion = case, suspicion
-        self._hinted = _hinted(case)
         self._new: dict[str, SubIssue] = {}  # by vertex
         self._edges: list[CausalEdge] = []
 
@@ -50,12 +49,21 @@ class Growth:
                 most -= 1
 
     def add_hinted(self) -> None:
-        """Code that a hint names is taken up at once, wherever it lies."""
-        for id_, vertex in self._hinted.items():
-            if mapped := self._case.cig.mapped.get(id_):
-                self._edges.append(CausalEdge(mapped, ROOT, self._psi(id_)))
-            elif id_ not in self._new:
-                self.add(vertex, ROOT, evidence.for_symptom(self._case, vertex))
+        """Code that a hint points at is taken up at once, wherever it lies."""
+        case, cig = self._case, self._case.cig
+        best = (id_ for hint in cig.evidence.hints for it in hint.clauses for id_ in it.best)
+        for id_ in best:
+            is_free = id_ not in self._new and id_ not in cig.mapped and id_ not in cig.ruled_out
+            if is_free and id_ in case.rdfs and cig.evidence.points_at(vertex := case.rdfs[id_]):
+                self.add(vertex, ROOT, evidence.for_symptom(case, vertex))
+
+    def revise_psi(self) -> None:
+        """Of the edge that each of this reasoner's sub-issues came with."""
+        cig = self._case.cig
+        for sub_issue in cig.live_sub_issues:
+            edge, id_ = cig.effects(sub_issue.id)[0], sub_issue.vertices[0]
+            if edge.estimate_by == OFFLINE and id_ in self._case.rdfs and id_ not in cig.ruled_out:
+                self._edges.append(CausalEdge(edge.cause, edge.effect, self._psi(id_)))
 
     def add_effects(self, chosen: SubIssue) -> None:
         """Mapped code that `chosen` also uses has a second effect."""
@@ -70,13 +78,14 @@ class Growth:
 
     def proposal(self, observed: list[tuple[Vertex, str]]) -> Proposal:
         cig = self._case.cig
-        own = (x.vertices[0] for x in cig.live_sub_issues if evidence.is_own(x))
-        scores = self._scores([id_ for id_ in own if id_ not in cig.ruled_out])
-        for id_ in self._hinted.keys() & cig.mapped.keys():
-            scores[id_] = self._scores([id_])[id_]
-        roles = roles_in(cig, list(self._new.values()), scores)
-        leads = self._leads(observed)
-        return Proposal(tuple(self._new.values()), tuple(self._edges), roles, leads, scores)
+        # A model's scores are not this reasoner's to revise.
+        own = (
+            m.vertex.id for x in cig.live_sub_issues for m in x.mappings if m.score_by == OFFLINE
+        )
+        theirs = {m.vertex.id for x in cig.sub_issues for m in x.mappings if m.score_by != OFFLINE}
+        scores = self._scores([id_ for id_ in own if id_ not in cig.ruled_out | theirs])
+        new, leads = tuple(self._new.values()), self._leads(observed)
+        return Proposal(new, tuple(self._edges), leads=leads, scores=scores)
 
     def _leads(self, observed: list[tuple[Vertex, str]]) -> tuple[Lead, ...]:
         """Every lead is scored anew. What it owes to a sub-issue goes if that is pruned."""
@@ -99,19 +108,10 @@ class Growth:
     def _scores(self, ids: list[str], *, with_flow: bool = True) -> dict[str, float]:
         ids = [id_ for id_ in ids if id_ in self._case.rdfs]
         scores = self._suspicion.scores(positions_of(self._case, ids), with_flow=with_flow)
-        return {
-            id_: max(rounded(score), HINTED if id_ in self._hinted else 0)
-            for id_, score in zip(ids, scores.tolist(), strict=True)
-        }
+        return dict(zip(ids, map(rounded, scores.tolist()), strict=True))
 
     def _psi(self, id_: str) -> float:
+        if self._case.cig.evidence.points_at(self._case.rdfs[id_]):
+            return HIGHEST_PSI
         psi = round(float(self._suspicion.psi(positions_of(self._case, [id_]))[0]), 2)
-        return 0.95 if id_ in self._hinted else min(max(psi, 0.01), 0.95)
-
-
-def _hinted(case: Case) -> dict[str, Vertex]:
-    positions = case.relevance.hinted.nonzero()[0].tolist()
-    vertices = [vertex for vertex in map(case.rdfs.vertex_at, positions) if vertex.type.layer > 2]
-    # `Cart.total` names the method. The class is only its address.
-    addresses = {vertex.module for vertex in vertices if vertex.module != vertex.id}
-    return {v.id: v for v in vertices if v.id not in addresses and v.id not in case.cig.ruled_out}
+        return min(max(psi, 0.01), HIGHEST_PSI)

@@ -1,9 +1,10 @@
 """Searches by retrieval, then follows the suspicion of each sub-issue to its neighbours."""
 
+from core.cig.answer import LARGEST_ANSWER
+from core.cig.authors import OFFLINE
 from core.cig.graph import SubIssue
 from core.cig.proposal import Case, Observation, Proposal
 from core.reasoners.offline import evidence
-from core.reasoners.offline.answer import LARGEST_ANSWER
 from core.reasoners.offline.causes import causes_of
 from core.reasoners.offline.growth import Growth
 from core.reasoners.offline.suspicion import suspect
@@ -13,11 +14,12 @@ MOST_SYMPTOMS = 4
 
 
 class OfflineReasoner:
-    name = "offline"
+    name = OFFLINE
 
     def search(self, case: Case) -> Proposal:
         suspicion = suspect(case)
         growth = Growth(case, suspicion)
+        growth.add_hinted()
         growth.add_symptoms([lead.vertex for lead in case.retrieved()], MOST_SYMPTOMS)
         return growth.proposal([])
 
@@ -34,3 +36,10 @@ class OfflineReasoner:
         growth.add_symptoms([v for v in best if v.id not in observation.unticked], 1, waiting)
         growth.add_effects(chosen)
         return growth.proposal([(n.vertex, chosen.id) for n in observed])
+
+    def rescore(self, case: Case) -> Proposal:
+        """After a change of evidence, whichever reasoner grew the graph."""
+        growth = Growth(case, suspect(case))
+        growth.add_hinted()
+        growth.revise_psi()
+        return growth.proposal([])

@@ -7,12 +7,12 @@ from functools import cached_property
 import networkx as nx
 import numpy as np
 
+from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, Verdict
 from core.cig.neighbourhood import GUESSED
 from core.cig.proposal import Case
 from core.cig.ranking import corrections
 from core.rdfs.postings import Floats, Ints
-from core.reasoners.offline.evidence import is_own
 from core.retrieval.relevance import Relevance, highest
 from core.retrieval.structure import Signals, structure_of
 from core.retrieval.weights import chances, shares, weigh
@@ -147,7 +147,8 @@ def _carried(case: Case, expanding: str | None) -> Floats:
         for mapping in cig[id_].mappings:
             if (position := rdfs.positions.get(mapping.vertex.id)) is None:
                 continue
-            amount = case.relevance.scores[position] if is_own(cig[id_]) else mapping.score
+            is_own = mapping.score_by == OFFLINE
+            amount = case.relevance.scores[position] if is_own else mapping.score
             if cig.verdicts.get(mapping.vertex.id) is Verdict.CONFIRMED:
                 amount = max(amount, CONFIRMED)
             bounds = np.array([position, position + 1], dtype=used_by.sources.dtype)

@@ -1,0 +1,82 @@
+"""Turns an edit into the change that it makes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import assert_never
+
+import msgspec
+
+from core.cig import commands, edits, restructuring, weighing
+from core.cig.answer import with_stars
+from core.cig.authors import PERSON
+from core.cig.commands import Edit
+from core.cig.graph import Cig
+from core.cig.steps import Change
+from core.errors import UserError
+from core.rdfs.model import Vertex
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What an edit may need beyond the CIG."""
+
+    first_number: int  # for a new sub-issue: no branch has used it
+    vertex_named: Callable[[str], Vertex]
+    rescore: weighing.Rescore
+
+
+def apply_edit(edit: Edit, cig: Cig, setting: Setting) -> Change:
+    if edit.author != PERSON:
+        raise UserError(f"Only the person edits an exploration. {edit.author} may propose.")
+    if isinstance(edit, commands.OnVertex):
+        vertex = cig.vertices.get(edit.vertex) or setting.vertex_named(edit.vertex)
+        edit = msgspec.structs.replace(edit, vertex=vertex.id)
+        change = _on_vertex(edit, cig, vertex, f"S{setting.first_number}")
+    else:
+        change = _changed(edit, cig)
+    if isinstance(edit, commands.Weighing):
+        change = weighing.rescored(change, setting.rescore, setting.first_number)
+    return replace(change, cig=with_stars(change.cig), command=edit)
+
+
+def _changed(edit: Edit, cig: Cig) -> Change:
+    assert not isinstance(edit, commands.OnVertex)
+    match edit:
+        case commands.Prune(id_):
+            return edits.prune(cig, id_)
+        case commands.Restore(id_):
+            return edits.restore(cig, id_)
+        case commands.Reweigh(cause, effect, psi):
+            return edits.reweigh(cig, cause, effect, psi)
+        case commands.Reword(id_, text):
+            return restructuring.reword(cig, id_, text)
+        case commands.Link(cause, effect, psi):
+            return restructuring.link(cig, cause, effect, psi)
+        case commands.Unlink(cause, effect):
+            return restructuring.unlink(cig, cause, effect)
+        case commands.Merge(duplicate, into):
+            return restructuring.merge_duplicate(cig, duplicate, into)
+        case commands.GiveHint(text, replacing):
+            return weighing.give_hint(cig, text, replacing)
+        case commands.TurnHint(id_, clause):
+            return weighing.turn_hint(cig, id_, clause)
+        case commands.Withdraw(id_):
+            return weighing.withdraw(cig, id_)
+        case _:
+            assert_never(edit)
+
+
+def _on_vertex(edit: commands.OnVertex, cig: Cig, vertex: Vertex, new_id: str) -> Change:
+    match edit:
+        case commands.NotHere():
+            return edits.not_here(cig, vertex)
+        case commands.Confirm():
+            return edits.confirm(cig, vertex, new_id)
+        case commands.Add(_, text, effect, role, psi):
+            return restructuring.add(cig, new_id, vertex, text, effect, psi, role)
+        case commands.Map(id_, _, role):
+            return restructuring.map_vertex(cig, id_, vertex, role)
+        case commands.Unmap(id_):
+            return restructuring.unmap_vertex(cig, id_, vertex.id)
+        case _:
+            assert_never(edit)

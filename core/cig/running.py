@@ -1,0 +1,96 @@
+"""The one loop: search if need be, then iterate until the queue is empty or a limit is reached."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
+
+from core.cig.commands import Expand, Reasoning, Search
+from core.cig.graph import Cig
+from core.cig.iteration import advance, choose
+from core.cig.proposal import Case, Reasoner
+from core.cig.steps import Snapshot, Step, following
+from core.cig.transcript import Transcript, Usage
+from core.words import counted
+
+DEFAULT_ITERATIONS = 20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A run stops once it has reached one, so its last iteration may pass a budget."""
+
+    iterations: int = DEFAULT_ITERATIONS  # along the branch
+    dollars: float = 1.0
+    tokens: int = 200_000  # the only budget that holds when the price is unknown
+
+    def reached(self, iterations: int, spent: Usage) -> str | None:
+        if spent.cost and spent.cost >= self.dollars:
+            return f"the budget of ${self.dollars:.2f}"
+        if spent.tokens >= self.tokens:
+            return f"the budget of {self.tokens:,} tokens"
+        if iterations >= self.iterations:
+            return f"the limit of {counted(self.iterations, 'iteration')}"
+        return None
+
+    def beyond(self, iterations: int) -> "Limits":
+        """A run that starts at the limit goes on for as many more."""
+        return replace(self, iterations=(iterations // self.iterations + 1) * self.iterations)
+
+
+class Place(Protocol):
+    @property
+    def step(self) -> Step | None: ...
+
+
+_Place = TypeVar("_Place", bound=Place)
+
+
+def next_command(step: Step | None) -> Reasoning | None:
+    if step is None:
+        return Search()
+    return Expand() if step.cig.queue else None
+
+
+def run(
+    here: _Place,
+    limits: Limits,
+    take: Callable[[_Place, Reasoning], _Place],
+    catch_up: Callable[[_Place], _Place] = lambda here: here,
+) -> Iterator[tuple[_Place, str | None]]:
+    """Each place that it reaches, with the limit that ends the run there, if one does.
+
+    `catch_up` goes past the steps that others have added meanwhile.
+    """
+    spent, limit = Usage(), here.step and limits.reached(here.step.iterations, Usage())
+    while not limit and (command := next_command(here.step)):
+        before, here = here, take(here, command)
+        if here.step is None or here.step is before.step:  # it waits for the person
+            return
+        spent += here.step.change.usage
+        limit = limits.reached(here.step.iterations, spent) if next_command(here.step) else None
+        yield here, limit
+        here = catch_up(here)
+
+
+@dataclass(frozen=True)
+class _Unsaved:
+    step: Step | None = None
+
+
+def run_unsaved(
+    case: Case,
+    snapshot: Snapshot,
+    reasoner: Reasoner,
+    limits: Limits,
+    order: Callable[[Cig], str] = choose,
+) -> Iterator[Step]:
+    """The same steps, kept nowhere, for an evaluation."""
+
+    def take(here: _Unsaved, command: Reasoning) -> _Unsaved:
+        cig = here.step.cig if here.step else case.cig
+        now = replace(case, cig=cig, transcript=Transcript(progress=case.transcript.progress))
+        change = advance(now, reasoner, order(cig) if isinstance(command, Expand) else None)
+        number = here.step.number + 1 if here.step else 0
+        return _Unsaved(following(here.step, number, snapshot, replace(change, command=command)))
+
+    return (here.step for here, _ in run(_Unsaved(), limits, take) if here.step)

@@ -1,0 +1,32 @@
+"""The one vertex that a person means by an id or a name."""
+
+from collections.abc import Iterable
+
+from core.errors import UserError
+from core.rdfs.graph import Rdfs
+from core.rdfs.model import Vertex, is_test_path
+from core.rdfs.search import ends_with, named, search_vertex
+from core.words import clipped
+
+MOST_LISTED = 12
+
+
+def vertex_named(rdfs: Rdfs, name: str) -> Vertex:
+    name = name.strip().strip("`")
+    if found := _only([rdfs.vertex_at(position) for position in named(rdfs, name)], name):
+        return found
+    nearest = ", ".join(vertex.id for vertex in search_vertex(rdfs, name[-200:])[:3])
+    advice = f"The nearest: {nearest}" if nearest else "Give an id or a name."
+    raise UserError(f"There is no code called “{clipped(name, 150)}”. {advice}")
+
+
+def vertex_among(vertices: Iterable[Vertex], name: str) -> Vertex | None:
+    return _only([vertex for vertex in vertices if ends_with(vertex.id, name)], name)
+
+
+def _only(found: list[Vertex], name: str) -> Vertex | None:
+    if len(found) < 2:
+        return next(iter(found), None)
+    ids = [vertex.id for vertex in sorted(found, key=lambda vertex: is_test_path(vertex.path))]
+    more = f" and {len(ids) - MOST_LISTED:,} more" * (len(ids) > MOST_LISTED)
+    raise UserError(f"{name} is ambiguous. Give one of: {', '.join(ids[:MOST_LISTED])}{more}")

@@ -1,0 +1,46 @@
+"""Which explorations a reasoner is at work on, in any process that shares the data folder."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from time import time
+
+# An unlocked file that is younger may be just about to be locked.
+STALE_SECONDS = 60
+
+
+class Activity:
+    """Work holds the lock of a file of its own. The system lets go of it if the process dies."""
+
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "running"
+
+    @contextmanager
+    def running(self, exploration: str) -> Iterator[None]:
+        from filelock import FileLock  # late, as most commands run nothing
+
+        self._folder.mkdir(exist_ok=True)
+        file = self._folder / f"{exploration}.{secrets.token_hex(4)}"
+        try:
+            with FileLock(file, thread_local=False):
+                yield
+        finally:
+            with suppress(OSError):
+                file.unlink()
+
+    def is_running(self, exploration: str) -> bool:
+        from filelock import FileLock, Timeout
+
+        for file in self._folder.glob(f"{exploration}.*"):
+            try:
+                is_stale = time() - file.stat().st_mtime > STALE_SECONDS
+                with FileLock(file, timeout=0):
+                    pass
+                if is_stale:
+                    file.unlink()
+            except Timeout:
+                return True
+            except OSError:  # it has just ended, or the folder is read-only
+                continue
+        return False

@@ -1,0 +1,108 @@
+"""Carries a search or an iteration through its parts. Between them it is saved as a draft."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import TYPE_CHECKING, assert_never
+
+from core.cig import commands
+from core.cig.authors import OFFLINE, PERSON
+from core.cig.commands import Command, Drafting, Reasoning
+from core.cig.graph import Cig
+from core.cig.iteration import choose, merge, observe, propose
+from core.cig.proposal import Reasoner
+from core.cig.review import reviewed, unticked
+from core.cig.steps import Draft
+from core.cig.transcript import Exchange, ReplyNeededError, Transcript
+from core.errors import UserError
+from core.progress import Progress
+from service.exploring.landing import Landing
+from service.exploring.reasoning import Choice, ReasonerKind
+
+if TYPE_CHECKING:
+    from service.exploring.explorer import Explorer
+
+
+def drafted(
+    here: "Explorer", command: Reasoning | Drafting, reasoner: Reasoner, progress: Progress
+) -> Landing | None:
+    """None where it stops as a draft."""
+    match command:
+        case commands.Search() | commands.Expand():
+            return _reasoned(here, command, reasoner, progress)
+        case commands.Observe(sub_issue):
+            chosen = choose(here.cig, sub_issue)
+            _save(here, Draft(PERSON, chosen, observe(here.case(here.cig, progress), chosen)))
+        case commands.Reply():
+            return _replied(here, command, progress)
+        case commands.Accept(rejected, with_revisions):
+            if (draft := here.draft) is None or draft.proposal is None:
+                raise UserError("That proposal has been accepted or discarded already.")
+            settled = replace(draft, proposal=reviewed(draft.proposal, rejected, with_revisions))
+            return _merging(here, here.cig, settled, command)
+        case commands.Discard():
+            here.workspace.explorations.drop_draft(here.exploration.id, here.number)
+        case _:
+            assert_never(command)
+    return None
+
+
+def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> Landing | None:
+    from core.reasoners.paste import pasted
+
+    draft = here.draft
+    if draft is None or draft.pending is None or draft.pending.text != command.prompt:
+        raise UserError("That prompt has been answered or discarded already.")
+    exchanges = (*draft.exchanges, pasted(draft.pending, command.reply))
+    _save(here, replace(draft, exchanges=exchanges, pending=None))
+    return _reasoned(here, draft.command, Choice(ReasonerKind.PASTE).reasoner(), progress)
+
+
+def _reasoned(
+    here: "Explorer", command: Reasoning, reasoner: Reasoner, progress: Progress
+) -> Landing | None:
+    draft, without = Draft(reasoner.name, None), tuple[str, ...]()
+    if isinstance(command, commands.Expand):
+        chosen, without = choose(here.cig, command.sub_issue), command.without
+        draft = replace(draft, chosen=chosen, reviewed=command.review)
+    newest, case = here.newest, here.case(here.cig, progress)
+
+    # Work that was cut short goes on from its draft, whichever tab or process began it.
+    if (saved := here.draft) and saved.chosen == draft.chosen:
+        exchanges = saved.exchanges if saved.reasoner == draft.reasoner else ()
+        draft = replace(draft, observation=saved.observation, exchanges=exchanges)
+    if draft.chosen:
+        observation = draft.observation or observe(case, draft.chosen)
+        draft = replace(draft, observation=unticked(observation, without))
+    is_slow = reasoner.name != OFFLINE  # which answers sooner than a draft is saved
+    if is_slow:
+        _save(here, draft)
+
+    def keep(exchanges: tuple[Exchange, ...]) -> None:
+        _save(here, replace(draft, exchanges=exchanges))
+
+    transcript = Transcript(list(draft.exchanges), keep, progress)
+    try:
+        with here.workspace.activity.running(here.exploration.id) if is_slow else nullcontext():
+            proposed = propose(replace(case, transcript=transcript), draft, reasoner)
+    except ReplyNeededError as needed:
+        _save(here, replace(draft, exchanges=tuple(transcript.exchanges), pending=needed.prompt))
+        return None
+    if draft.reviewed:
+        _save(here, proposed)
+        return None
+    # What the person did while the reasoner was thinking must not be left on a side branch.
+    edited = here.after_edits(newest)
+    if edited is not here and (draft.chosen is None or draft.chosen in edited.cig.by_id):
+        here.workspace.explorations.drop_draft(here.exploration.id, here.number)
+        return _merging(edited, edited.cig, proposed, command)
+    return _merging(here, case.cig, proposed, command)
+
+
+def _merging(on: "Explorer", cig: Cig, draft: Draft, command: Command) -> Landing:
+    return Landing(
+        on, on.snapshot, lambda first: replace(merge(cig, draft, first), command=command)
+    )
+
+
+def _save(here: "Explorer", draft: Draft) -> None:
+    here.workspace.explorations.save_draft(here.exploration.id, here.number, draft)

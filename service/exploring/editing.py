@@ -1,0 +1,64 @@
+"""Gives an edit what it needs of the repository. Most need nothing, and so outlive it."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from core.cig import commands, edits
+from core.cig.applying import Setting, apply_edit
+from core.cig.graph import Cig
+from core.cig.proposal import Proposal
+from core.errors import UserError
+from core.progress import Progress
+from core.rdfs.model import Vertex
+from core.rdfs.naming import vertex_among, vertex_named
+from core.reasoners.offline.reasoner import OfflineReasoner
+from service.exploring.kept_code import kept_neighbour
+from service.exploring.landing import Landing
+from service.repositories.opening import SnapshotGoneError
+
+if TYPE_CHECKING:
+    from service.exploring.explorer import Explorer
+
+
+def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing:
+    if here.step is None:
+        raise UserError("This exploration has not searched for symptoms yet. Let it do so first.")
+
+    def rescore(cig: Cig) -> tuple[Cig, Proposal] | None:
+        try:
+            case = here.case(cig, progress)
+        except SnapshotGoneError:
+            return None
+        return case.cig, OfflineReasoner().rescore(case)
+
+    named = cache(partial(_vertex_named, here, edit, progress))
+    return Landing(
+        here,
+        here.snapshot,
+        lambda first: apply_edit(edit, here.cig, Setting(first, named, rescore)),
+    )
+
+
+def moved(here: "Explorer", command: commands.GoOnWith, progress: Progress) -> Landing | None:
+    snapshot, rdfs = here.workspace.repositories.open(command.source, progress)
+    if (snapshot.id, snapshot.source) == (here.snapshot.id, here.snapshot.source):
+        return None
+    # What was typed may hold a password.
+    stored = commands.GoOnWith(snapshot.source, author=command.author)
+    return Landing(
+        here, snapshot, lambda _: replace(edits.go_on_with(here.cig, rdfs), command=stored)
+    )
+
+
+def _vertex_named(here: "Explorer", edit: commands.Edit, progress: Progress, name: str) -> Vertex:
+    if isinstance(edit, commands.Unmap):
+        own = [mapping.vertex for mapping in here.cig[edit.sub_issue].mappings]
+        if found := vertex_among(own, name):
+            return found
+    try:
+        return vertex_named(here.rdfs(progress), name)
+    except SnapshotGoneError:
+        if found := kept_neighbour(here, name) or vertex_among(here.cig.vertices.values(), name):
+            return found
+        raise

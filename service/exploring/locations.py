@@ -1,0 +1,74 @@
+"""The ranked code, each with why it is there and the lines that the evidence points at."""
+
+from functools import lru_cache
+
+import msgspec
+
+from core.cig.graph import ROOT, Cig, Role, Verdict
+from core.cig.ranking import RANKING_LENGTH, Location, ranked_vertices
+from core.rdfs.model import FUNCTIONS, Vertex, bare_name
+from core.retrieval.lines import pointed_lines
+from core.retrieval.report import read_report
+from service.exploring.explorer import Explorer
+from service.exploring.kept_code import code_of
+
+_report = lru_cache(maxsize=8)(read_report)
+
+
+class ExplainedLocation(msgspec.Struct, forbid_unknown_fields=True):
+    id: str
+    path: str
+    start_line: int
+    end_line: int
+    score: float
+    in_answer: bool
+    reason: str
+    lines: list[int]
+
+
+def explained_locations(explorer: Explorer) -> list[ExplainedLocation]:
+    """The ranked functions, and whatever else is in the answer."""
+    cig = explorer.cig
+    ranked = [it for it in ranked_vertices(cig) if it.in_answer or it.vertex.type in FUNCTIONS]
+    return [
+        ExplainedLocation(
+            it.id,
+            it.vertex.path,
+            *it.vertex.span,
+            round(it.score, 6),
+            it.in_answer,
+            reason_for(cig, it),
+            evidence_lines(explorer, it.vertex),
+        )
+        for it in ranked[: max(RANKING_LENGTH, sum(it.in_answer for it in ranked))]
+    ]
+
+
+def reason_for(cig: Cig, location: Location) -> str:
+    id_, via = location.vertex.id, next(iter(location.chain), ROOT)
+    said = []
+    if cig.verdicts.get(id_) is Verdict.CONFIRMED:
+        said.append("You confirmed it.")
+    elif role := cig.persons_roles.get(id_):
+        said.append(
+            f"You said that it {'must change' if role is Role.CHANGE else 'is on the way'}."
+        )
+    elif clause := cig.evidence.clause_on(location.vertex):
+        said.append(
+            f"Your hint “{clause.text}” speaks {'against' if clause.is_against else 'for'} it."
+        )
+    if id_ in cig.mapped:
+        is_first = cig[via].vertices[0] == id_
+        said += dict.fromkeys([cig[via].text, *(cig[via].evidence[1:] if is_first else ())])
+    elif via != ROOT:
+        said.append(f"It is a neighbour of {cig[via].mappings[0].vertex.name} ({via}).")
+    else:
+        said.append("It is among the closest matches to the report.")
+    return " ".join(said)
+
+
+def evidence_lines(explorer: Explorer, vertex: Vertex) -> list[int]:
+    cig, code = explorer.cig, code_of(explorer, vertex)
+    causes = cig.digraph.predecessors(cig.mapped[vertex.id]) if vertex.id in cig.mapped else ()
+    callees = [bare_name(it) for id_ in causes if id_ in cig.live for it in cig[id_].vertices]
+    return pointed_lines(_report(explorer.exploration.issue), vertex, code or [], callees)

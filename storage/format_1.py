@@ -1,0 +1,54 @@
+"""Format 1 did not say who set a value. That is whoever made the step at which it last changed.
+
+This works on plain JSON values, so that the migration and the import share it and neither
+depends on today's classes.
+"""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+_PERSON = "person"
+_EMPTY: Json = {"sub_issues": [], "edges": [], "removed_edges": []}
+
+
+def add_authors(cig: Json, before: Json | None, author: str, kind: str) -> None:
+    """`before` is the parent step's CIG, which has its authors already."""
+    before = before or _EMPTY
+    earlier = {it["id"]: it for it in before["sub_issues"]}
+    anywhere = {m["vertex"]["id"]: m for it in earlier.values() for m in it["mappings"]}
+
+    def sign(value: Json, old: Json | None, field: str) -> None:
+        value[f"{field}_by"] = old[f"{field}_by"] if old and old[field] == value[field] else author
+
+    for sub_issue in cig["sub_issues"]:
+        old = earlier.get(sub_issue["id"])
+        sign(sub_issue, old, "text")
+        if sub_issue.get("reworded"):
+            sub_issue["text_by"] = _PERSON
+        own = {m["vertex"]["id"]: m for m in old["mappings"]} if old else {}
+        for mapping in sub_issue["mappings"]:
+            was = ((anywhere if kind == "merge" else {}) | own).get(mapping["vertex"]["id"])
+            sign(mapping, was, "role")
+            sign(mapping, was, "score")
+
+    edges = {(it["cause"], it["effect"]): it for it in before["edges"]}
+    for edge in cig["edges"]:
+        old = edges.get((edge["cause"], edge["effect"]))
+        edge["added_by"] = old["added_by"] if old else author
+        sign(edge, old, "estimate")
+    present = {(it["cause"], it["effect"]) for it in cig["edges"]}
+    removed = [*before["removed_edges"], *(edges if kind == "unlink" else ())]
+    cig["removed_edges"] = [ends for ends in removed if ends not in present]
+    hints = enumerate(cig.get("hints", []), 1)
+    cig["evidence"] = {"hints": [{"id": f"H{number}", "text": text} for number, text in hints]}
+
+
+def upgrade_archive(archive: Json) -> None:
+    cigs: dict[int | None, Json] = {}
+    for step in (entry["step"] for entry in archive["steps"]):
+        change = step["change"]
+        cig = cigs[step["number"]] = change["cig"]
+        cig |= {name: cig.get(name, []) for name in ("sub_issues", "edges")}
+        before = cigs.get(step["parent"]) if step["parent"] != step["number"] else None
+        add_authors(cig, before, change.get("author", _PERSON), change["kind"])

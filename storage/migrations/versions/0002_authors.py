@@ -1,0 +1,71 @@
+"""Each step keeps its command and its evidence, and each value who set it."""
+
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+from storage.format_1 import Json, add_authors
+
+revision = "0002"
+down_revision = "0001"
+
+_AUTHORS = {
+    "sub_issue": ("text_by",),
+    "mapping": ("role_by", "score_by"),
+    "causal_edge": ("added_by", "estimate_by"),
+}
+
+
+def upgrade() -> None:
+    for table, columns in _AUTHORS.items():
+        for name in columns:
+            op.add_column(table, sa.Column(name, sa.String(), nullable=False, server_default=""))
+    op.add_column("mapping", sa.Column("reasoned_role", sa.String(), nullable=True))
+    op.add_column("step", sa.Column("command", sa.JSON(), nullable=True))
+    for name in ("removed_edges", "evidence"):
+        op.add_column("step", sa.Column(name, sa.JSON(), nullable=False, server_default=""))
+    for exploration in _rows("SELECT id FROM exploration"):
+        _sign(exploration["id"])
+    for table, name in (("step", "hints"), ("sub_issue", "reworded")):
+        with op.batch_alter_table(table) as batch:
+            batch.drop_column(name)
+
+
+def _sign(exploration: str) -> None:
+    cigs: dict[int | None, Json] = {}
+    query = "SELECT number, parent, author, kind, hints FROM step WHERE exploration_id = ?"
+    for step in _rows(f"{query} ORDER BY number", exploration):
+        key = (exploration, step["number"])
+        rows = {
+            table: _rows(f"SELECT * FROM {table} WHERE exploration_id = ? AND step = ?", *key)
+            for table in _AUTHORS
+        }
+        sub_issues = {row["id"]: row for row in rows["sub_issue"]}
+        for row in rows["sub_issue"]:
+            row["mappings"] = []
+        for row in rows["mapping"]:
+            row["vertex"] = {"id": row["vertex"]}
+            sub_issues[row["sub_issue"]]["mappings"].append(row)
+        cig: Json = {"sub_issues": rows["sub_issue"], "edges": rows["causal_edge"]}
+        cig["hints"], cigs[step["number"]] = json.loads(step["hints"]), cig
+        add_authors(cig, cigs.get(step["parent"]), step["author"], step["kind"])
+        for table, columns in _AUTHORS.items():
+            assignments = ", ".join(f"{name} = ?" for name in columns)
+            values = [(*map(row.get, columns), *key, row["position"]) for row in rows[table]]
+            if values:
+                op.get_bind().exec_driver_sql(
+                    f"UPDATE {table} SET {assignments} "
+                    "WHERE exploration_id = ? AND step = ? AND position = ?",
+                    values,
+                )
+        op.get_bind().exec_driver_sql(
+            "UPDATE step SET removed_edges = ?, evidence = ? "
+            "WHERE exploration_id = ? AND number = ?",
+            (json.dumps(cig["removed_edges"]), json.dumps(cig["evidence"]), *key),
+        )
+
+
+def _rows(query: str, *values: object) -> list[dict[str, Any]]:
+    return [dict(row) for row in op.get_bind().exec_driver_sql(query, values).mappings()]
