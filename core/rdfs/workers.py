@@ -2,11 +2,9 @@
 
 import gc
 import os
-import subprocess
-import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing
 
 import msgspec
 
@@ -15,13 +13,12 @@ from core.progress import Progress
 from core.rdfs.facts import FileFacts
 from core.rdfs.languages import language_of
 from core.rdfs.terms import count_terms
-from core.subprocesses import start_worker
 from core.words import counted
+from core.workers import Reply, Worker, WorkerLostError
 
 # Starting a worker costs about as much as reading this many characters.
 WORTH_A_WORKER = 400_000
 MOST_WORKERS = 8
-_SIZE_BYTES = 4
 
 
 def read_file(path: str, text: str) -> bytes:
@@ -59,9 +56,7 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]
     with ThreadPoolExecutor(count) as threads, ExitStack() as workers:
         shares = []
         for portion in portions:
-            worker = start_worker(__name__, OPENBLAS_NUM_THREADS="1")
-            workers.enter_context(worker)
-            workers.callback(worker.kill)
+            worker = workers.enter_context(closing(Worker(_answer, OPENBLAS_NUM_THREADS="1")))
             shares.append(threads.submit(_ask, worker, portion, facts))
         while wait(shares, timeout=0.1).not_done:
             report()
@@ -70,29 +65,20 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> dict[str, bytes]
     return facts
 
 
-def _ask(worker: subprocess.Popen[bytes], sources: dict[str, str], facts: dict[str, bytes]) -> None:
-    assert worker.stdin is not None
-    assert worker.stdout is not None
-    with worker.stdin:
-        worker.stdin.write(msgspec.msgpack.encode(sources))
-    for path in sources:
-        size = int.from_bytes(worker.stdout.read(_SIZE_BYTES))
-        encoded = worker.stdout.read(size)
-        if not size or len(encoded) < size:
-            raise UserError(f"The parser stopped at {path}. Try again, or move that file away.")
-        facts[path] = encoded
+def _ask(worker: Worker, sources: dict[str, str], facts: dict[str, bytes]) -> None:
+    try:
+        worker.send(msgspec.msgpack.encode(sources))
+        for path in sources:
+            facts[path] = worker.receive()
+    except WorkerLostError as error:
+        path = next(path for path in sources if path not in facts)
+        raise UserError(
+            f"The parser stopped at {path}. Try again, or move that file away."
+        ) from error
 
 
-def _work() -> None:
+def _answer(request: bytes, reply: Reply) -> None:
     gc.disable()
-    for path, text in msgspec.msgpack.decode(sys.stdin.buffer.read()).items():
-        encoded = read_file(path, text)
+    for path, text in msgspec.msgpack.decode(request).items():
+        reply(read_file(path, text))
         gc.collect(0)  # between files, when it has the least to walk
-        sys.stdout.buffer.write(len(encoded).to_bytes(_SIZE_BYTES) + encoded)
-    sys.stdout.buffer.flush()
-
-
-if __name__ == "__main__":
-    with suppress(BrokenPipeError):  # the parent was stopped
-        _work()
-    os._exit(0)  # without flushing to a pipe that may be closed

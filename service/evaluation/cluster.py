@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from core.errors import UserError
-from service.evaluation.processes import WorkerLostError
+from core.workers import WorkerLostError
 from service.evaluation.trials import Report, Trial
 
 CONNECT_SECONDS = 10

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from time import sleep
 from typing import Protocol
 
-from service.evaluation.processes import WorkerLostError
+from core.workers import WorkerLostError
 from service.evaluation.trials import Report, Trial, unanswered
 
 # A row may be what kills its worker, by running it out of memory, so it gets only so many.

@@ -11,9 +11,10 @@ import pytest
 from core.errors import UserError
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
+from core.workers import WorkerLostError
 from service.evaluation import trials
 from service.evaluation.datasets import demo_dataset, read_dataset
-from service.evaluation.processes import Processes, WorkerLostError
+from service.evaluation.processes import Processes
 from service.evaluation.results import Outcome, Results, as_json, from_json
 from service.evaluation.runs import Run
 from service.evaluation.spreadsheet import as_csv
@@ -123,7 +124,7 @@ def test_a_local_worker_that_dies_is_replaced(tmp_path, workspace):
 
     def kill_the_first(activity, share):
         if not killed:
-            killed.append(pool._processes["0"].kill())
+            killed.append(pool._processes["0"]._process.kill())
 
     run = run_of(workspace, [row("one", project(tmp_path / "shop"))])
     assert run.finish(pool, progress=kill_the_first).rows[0].ranking["functions"][0] == TOTAL

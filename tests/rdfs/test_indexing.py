@@ -40,6 +40,14 @@ def test_workers_read_the_same_from_inside_a_project_that_shadows_modules(shop, 
     assert workers.read_all(sources, lambda *_: None) == expected
 
 
+def test_the_file_that_stops_a_worker_is_named(monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_A_WORKER", 1)
+    monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
+    sources = {"a.py": "a = 1000", "b.py": "b = 10", "no.language": "c"}
+    with pytest.raises(UserError, match=r"The parser stopped at no\.language"):
+        workers.read_all(sources, lambda *_: None)
+
+
 def test_environments_and_ignored_files_are_left_out_unless_tracked(graph_of, tmp_path):
     files = dict.fromkeys(["a.py", "env/lib/x.py", "node_modules/y.py", "out/z.py"], "")
     assert files_of(graph_of(files | {"env/pyvenv.cfg": ""})) == {"a.py", "out/z.py"}
