@@ -23,6 +23,7 @@ import psutil
 from tree_sitter import Language, Parser
 
 from benchmarks.tables import print_table
+from core.rdfs.languages import language_of
 from core.sources.folders import read_sources
 from service.workspace import Workspace
 
@@ -56,7 +57,7 @@ def comment(path: str, text: str) -> str:
 
 def copy(folder: Path, tree: Path, copies: int) -> dict[str, str]:
     """Several copies lie side by side and differ in content, so that none is found in the cache."""
-    sources, _ = read_sources(folder)
+    sources, _ = read_sources(folder, language_of)
     if copies > 1:
         sources = {
             f"copy{number}/{path}": text + comment(path, f"copy {number}")

@@ -15,9 +15,10 @@ def digest_of(content: bytes) -> str:
 
 
 @cache
-def version_of(folder: Path) -> str:
-    """Changes with the code in `folder` or with a grammar, so nothing cached outlives either."""
-    files = sorted((it for it in folder.rglob("*") if it.suffix in _CODE), key=Path.as_posix)
+def version_of(*folders: Path) -> str:
+    """Changes with the code in `folders` or with a grammar, so nothing cached outlives either."""
+    found = (it for folder in folders for it in folder.rglob("*") if it.suffix in _CODE)
+    files = sorted(found, key=Path.as_posix)
     code = b"".join(file.read_bytes() for file in files).replace(b"\r", b"")
     # The names hold the versions, and importlib.metadata is ten times slower to read them.
     grammars = Path(tree_sitter.__file__).parents[1].glob("tree_sitter*.dist-info")

@@ -30,7 +30,9 @@ class IndexCache:
     """Graphs, texts and facts are entries under keys that cannot collide."""
 
     def __init__(self, folder: Path, limit: int = LARGEST_CACHE) -> None:
-        self._file = CacheFile(folder / f"index-{version_of(CORE / 'rdfs')}.sqlite")
+        # A stored graph also holds the texts and the problems that core.sources gave it.
+        version = version_of(CORE / "rdfs", CORE / "sources")
+        self._file = CacheFile(folder / f"index-{version}.sqlite")
         self._limit = limit
         self._in_memory: WeakValueDictionary[str, Rdfs] = WeakValueDictionary()
         self._latest: deque[Rdfs] = deque(maxlen=GRAPHS_IN_MEMORY)  # keeps them in memory

@@ -11,9 +11,10 @@ import numpy as np
 from core.rdfs.facts import Definition, FileFacts
 from core.rdfs.graph import EDGE_TYPES, VERTEX_TYPES, Catalogue, EdgeTable, Rdfs, VertexTable
 from core.rdfs.links import Links
-from core.rdfs.model import ROOT_DIR, EdgeType, Problem, VertexType, vertex_id
+from core.rdfs.model import ROOT_DIR, EdgeType, VertexType, vertex_id
 from core.rdfs.postings import Ints, Postings
 from core.rdfs.terms import name_terms
+from core.sources.trees import Problem
 
 
 def folder_of(path: str) -> str:

@@ -12,7 +12,6 @@ from core.rdfs.model import (
     MODULES,
     Edge,
     EdgeType,
-    Problem,
     Vertex,
     VertexType,
     bare_name,
@@ -20,6 +19,7 @@ from core.rdfs.model import (
     snippet,
 )
 from core.rdfs.postings import Flags, Ints, Postings
+from core.sources.trees import Problem
 
 if TYPE_CHECKING:
     import networkx as nx

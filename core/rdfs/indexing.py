@@ -18,10 +18,9 @@ from core.rdfs.facts import FileFacts
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import LANGUAGES, Language, language_of
 from core.rdfs.links import Links, resolver_input
-from core.rdfs.model import Problem
 from core.rdfs.workers import read_all
 from core.sources.folders import read_sources
-from core.sources.trees import Tree
+from core.sources.trees import Problem, Tree
 
 
 class IndexCache(Protocol):
@@ -37,7 +36,7 @@ class IndexCache(Protocol):
 
 def index(root: Path | Tree, cache: IndexCache, progress: Progress = silent) -> Rdfs:
     progress("Listing files", None)
-    sources, problems = read_sources(root)
+    sources, problems = read_sources(root, language_of)
     if not sources:
         raise UserError(_nothing_to_index(root, problems))
     folders = listings(sources)

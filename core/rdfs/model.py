@@ -103,14 +103,6 @@ class Edge:
     certain: bool = True
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
-    """A file that was skipped or read in part."""
-
-    path: str
-    reason: str
-
-
 def snippet(vertex: Vertex, text: str) -> list[tuple[int, str]]:
     """The numbered lines of `vertex`, given the text that its digest names."""
     # Not splitlines(): a form feed does not end a line of code.

@@ -18,8 +18,6 @@ from typing import IO, Any, cast
 
 from core.errors import UserError
 from core.progress import Progress
-from core.rdfs.languages import language_of
-from core.rdfs.model import Problem
 from core.sources import limits
 from core.sources.ignores import GITIGNORE, Ignores
 from core.sources.limits import size_in_words
@@ -28,6 +26,8 @@ from core.sources.trees import (
     OUTSIDE,
     SPECIAL,
     Entry,
+    LanguageOf,
+    Problem,
     Tree,
     may_be_code,
     read_tree,
@@ -54,7 +54,7 @@ class _Member:
     flaw: str | None = None
 
 
-def read_archive(file: Path, progress: Progress) -> Tree:
+def read_archive(file: Path, language_of: LanguageOf, progress: Progress) -> Tree:
     """As the folder that it would unpack to."""
     with _opened(file, str(file), progress) as (top, members):
         folders = {posixpath.dirname(path) for path in members}
@@ -67,15 +67,16 @@ def read_archive(file: Path, progress: Progress) -> Tree:
 
         def found() -> Iterator[Entry | Problem]:
             for path, member in members.items():
-                is_code = may_be_code(path) if member.flaw == LINK else language_of(path)
+                is_link = member.flaw == LINK
+                is_code = may_be_code(path, language_of) if is_link else language_of(path)
                 if member.flaw == OUTSIDE or (is_code and not ignores.hides(path)):
                     flaw = member.flaw
                     yield skipped(path, flaw) if flaw else Entry(path, member.size, member.read)
 
-        return read_tree(top or file.name.partition(".")[0], str(file), found())
+        return read_tree(top or file.name.partition(".")[0], str(file), found(), language_of)
 
 
-def unpack(file: Path, folder: Path, progress: Progress) -> None:
+def unpack(file: Path, folder: Path, language_of: LanguageOf, progress: Progress) -> None:
     """Writes only ordinary files, so no later entry can pass through a link."""
     with _opened(file, file.name, progress) as (_, members):
         for done, (path, member) in enumerate(members.items()):

@@ -8,27 +8,39 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
-from core.rdfs.languages import language_of
-from core.rdfs.model import Problem
 from core.sources import limits
 from core.sources.git import git
 from core.sources.ignores import FOREIGN_FOLDERS, Ignores
-from core.sources.trees import LINK, SPECIAL, Entry, Tree, read_tree, skipped, too_large
+from core.sources.trees import (
+    LINK,
+    SPECIAL,
+    Entry,
+    LanguageOf,
+    Problem,
+    Tree,
+    read_tree,
+    skipped,
+    too_large,
+)
 
 Found = Iterator[Entry | Problem]
 
 
-def read_sources(root: Path | Tree) -> tuple[dict[str, str], list[Problem]]:
+def read_sources(
+    root: Path | Tree, language_of: LanguageOf
+) -> tuple[dict[str, str], list[Problem]]:
     """The text of each source file by its POSIX path, and the files that had to be skipped."""
-    tree = root if isinstance(root, Tree) else read_tree(root.name, str(root), _Walk(root).found())
-    return tree.sources, list(tree.problems)
+    if not isinstance(root, Tree):
+        root = read_tree(root.name, str(root), _Walk(root, language_of).found(), language_of)
+    return root.sources, list(root.problems)
 
 
 class _Walk:
     """Paths are strings from the root, as pathlib would take longer than the reading."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, language_of: LanguageOf) -> None:
         self._root = os.path.join(root, "")
+        self._language_of = language_of
         self._seen: set[str] = set()
         self._by_git: set[str] = set()  # folders that git listed, which nothing hides
         self._ignores = Ignores(self._seen.__contains__, self._gitignore)
@@ -55,7 +67,7 @@ class _Walk:
             is_top = f"{prefix}.git" in entries
             listed = self._listed_by_git(folder) if is_top or not folder else None
             # A folder that the checkout around it ignores whole stands on its own.
-            if listed is not None and (is_top or any(map(language_of, listed))):
+            if listed is not None and (is_top or any(map(self._language_of, listed))):
                 yield from self._in_checkout(listed)
             else:
                 yield from self._in_folder(entries)
@@ -93,7 +105,7 @@ class _Walk:
         for path, entry in entries.items():
             if entry.is_dir(follow_symlinks=False):
                 self._folders.append(path)
-            elif (entry.is_symlink() or language_of(path)) and not self._ignores.hides(path):
+            elif (entry.is_symlink() or self._language_of(path)) and not self._ignores.hides(path):
                 yield from self._at(path)
 
     def _at(self, path: str) -> Found:
@@ -110,9 +122,9 @@ class _Walk:
             self._by_git.add(path)
         elif stat.S_ISLNK(status.st_mode):
             is_foreign = posixpath.basename(path) in FOREIGN_FOLDERS
-            if language_of(path) or not (is_foreign or os.path.isfile(file)):
+            if self._language_of(path) or not (is_foreign or os.path.isfile(file)):
                 yield skipped(path, LINK)
-        elif language_of(path):
+        elif self._language_of(path):
             is_ordinary = stat.S_ISREG(status.st_mode)
             read = partial(_read, file)
             yield Entry(path, status.st_size, read) if is_ordinary else skipped(path, SPECIAL)

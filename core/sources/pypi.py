@@ -15,18 +15,21 @@ from core.sources.archives import unpack
 from core.sources.downloads import holding, made_whole
 from core.sources.limits import LARGEST_UNPACKED, size_in_words
 from core.sources.remotes import without_credentials
-from core.sources.trees import too_large
+from core.sources.trees import LanguageOf, too_large
 
 # Its warnings would come before the one line that explains a failure.
 logging.getLogger("unearth").setLevel(logging.ERROR)
 
 
-def download(name: str, version: Version, folder: Path, progress: Progress) -> None:
+def download(
+    name: str, version: Version, folder: Path, language_of: LanguageOf, progress: Progress
+) -> None:
     try:
         with holding(folder, progress):
             if not folder.is_dir():  # otherwise another process made it while we waited
                 with made_whole(folder) as fresh, TemporaryDirectory() as scratch:
-                    unpack(_download(name, version, scratch, progress), fresh, progress)
+                    archive = _download(name, version, scratch, progress)
+                    unpack(archive, fresh, language_of, progress)
     except (httpx2.HTTPError, unearth.UnpackError) as error:
         raise UserError(
             f"The package index could not be reached ({without_credentials(str(error))}). "

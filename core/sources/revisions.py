@@ -7,12 +7,20 @@ from functools import cache, partial
 from pathlib import Path
 
 from core.errors import UserError
-from core.rdfs.languages import language_of
-from core.rdfs.model import Problem
 from core.sources import limits
 from core.sources.git import GitError, git, run_git
 from core.sources.naming import unquoted
-from core.sources.trees import LINK, OUTSIDE, Entry, Tree, may_be_code, read_tree, skipped
+from core.sources.trees import (
+    LINK,
+    OUTSIDE,
+    Entry,
+    LanguageOf,
+    Problem,
+    Tree,
+    may_be_code,
+    read_tree,
+    skipped,
+)
 
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 
@@ -53,16 +61,18 @@ def no_revision(place: str, rev: str) -> UserError:
     )
 
 
-def read_revision(folder: Path, commit: str, name: str, source: str) -> Tree:
+def read_revision(
+    folder: Path, commit: str, name: str, source: str, language_of: LanguageOf
+) -> Tree:
     """In a folder below the top of a checkout, only that folder is read."""
     place = f"{source} at {commit[:12]}"
     try:
-        return read_tree(name, place, _found(folder, commit))
+        return read_tree(name, place, _found(folder, commit, language_of), language_of)
     except GitError as error:
         raise UserError(f"Git cannot read {place} ({error}). Fetch that commit whole.") from error
 
 
-def _found(folder: Path, commit: str) -> Iterator[Entry | Problem]:
+def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[Entry | Problem]:
     blobs = {}
     for line in os.fsdecode(run_git(folder, "ls-tree", "-r", "-z", commit)).split("\0")[:-1]:
         about, _, path = line.partition("\t")
@@ -72,7 +82,7 @@ def _found(folder: Path, commit: str) -> Iterator[Entry | Problem]:
         elif mode == _SUBMODULE_MODE:
             yield skipped(path, "a submodule, which is not part of this commit")
         elif mode == _LINK_MODE:
-            yield from [skipped(path, LINK)] if may_be_code(path) else []
+            yield from [skipped(path, LINK)] if may_be_code(path, language_of) else []
         elif language_of(path):
             blobs[path] = blob
     sizes = _sizes(folder, set(blobs.values()) - _lacking(folder, commit))

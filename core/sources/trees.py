@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
 from core.errors import UserError
-from core.rdfs.languages import language_of
-from core.rdfs.model import Problem
 from core.sources import limits
 from core.sources.limits import size_in_words
 
@@ -14,6 +13,27 @@ OUTSIDE = "a path that leaves the root"
 SPECIAL = "not an ordinary file"
 
 _SCRIPTS = (".js", ".mjs", ".cjs", ".jsx")
+
+
+class SourceLanguage(Protocol):
+    """As much of a language as it takes to get a file's text."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def decode(self) -> Callable[[bytes], str]: ...
+
+
+# Given a path. None for a file that is not source code.
+LanguageOf = Callable[[str], SourceLanguage | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A file that was skipped or read in part."""
+
+    path: str
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,17 +71,19 @@ def printable(path: str) -> str:
     return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
-def may_be_code(link: str) -> bool:
+def may_be_code(link: str, language_of: LanguageOf) -> bool:
     """By its name alone, a link may stand for a source file or a folder."""
     return language_of(link) is not None or "." not in link.rpartition("/")[2]
 
 
-def read_tree(name: str, place: str, found: Iterable[Entry | Problem]) -> Tree:
+def read_tree(
+    name: str, place: str, found: Iterable[Entry | Problem], language_of: LanguageOf
+) -> Tree:
     entries, problems = _within_limits(place, found)
     sources = {}
     for entry in entries:  # in the order found, as an archive is slow to read backwards
         try:
-            sources[printable(entry.path)] = _text(entry)
+            sources[printable(entry.path)] = _text(entry, language_of)
         except OSError as error:
             problems.append(skipped(entry.path, error.strerror))
         except _UnreadableError as error:
@@ -96,7 +118,7 @@ def too_large(place: str, limit: str) -> UserError:
     )
 
 
-def _text(entry: Entry) -> str:
+def _text(entry: Entry, language_of: LanguageOf) -> str:
     language = language_of(entry.path)
     assert language is not None
     content = entry.read()

@@ -9,6 +9,7 @@ from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
+from core.rdfs.languages import language_of
 from core.retrieval.relevance import retrieve
 from core.sources.github import github_name, github_tree
 from core.sources.naming import (
@@ -59,7 +60,7 @@ class Repositories:
             clone = Clone(remote, self.clones, progress)
             commit, name = clone.fetch(rev), github_name(remote.url)
             found = Snapshot("", remote.url, name and f"{name}/blob/{commit}/", commit)
-            return read_revision(clone.folder, commit, remote.name, remote.url), found
+            return read_revision(clone.folder, commit, remote.name, remote.url, language_of), found
         check_demo(typed.strip())
         demo = bundled_demo(typed.strip())
         source = demo.source if demo else normalise(typed)
@@ -75,11 +76,11 @@ class Repositories:
         if path.is_file():
             from core.sources.archives import read_archive
 
-            return read_archive(path, progress), Snapshot("", source)
+            return read_archive(path, language_of, progress), Snapshot("", source)
         if not path.is_dir():
             from core.sources import pypi
 
-            pypi.download(*release_in(source), path, progress)
+            pypi.download(*release_in(source), path, language_of, progress)
         return path, Snapshot("", source)
 
     def folder_of(self, source: str) -> Path:
@@ -110,4 +111,4 @@ def _in_folder(folder: Path, rev: str | None) -> tuple[Path | Tree, Snapshot]:
     commit = resolve(folder, rev or "HEAD")
     name = folder.name.removesuffix(".git") or folder.parent.name
     found = Snapshot("", source, github_tree(folder, commit), commit)
-    return read_revision(folder, commit, name, source), found
+    return read_revision(folder, commit, name, source, language_of), found

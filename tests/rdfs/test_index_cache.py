@@ -50,6 +50,7 @@ def test_a_change_to_a_reader_or_a_query_makes_another_version(tmp_path):
     versions = [version_of(write(tmp_path / str(n), files)) for n, files in enumerate(states)]
     assert len(set(versions)) == 3
     assert versions[0] == versions[-1]
+    assert version_of(tmp_path / "0", tmp_path / "1") != version_of(tmp_path / "0", tmp_path / "2")
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 
 from core.errors import UserError
 from core.progress import silent
+from core.rdfs.languages import language_of
 from core.sources.archives import unpack
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
@@ -64,7 +65,7 @@ def test_no_entry_leaves_the_root(opened, tmp_path):
     assert len(problems_of(rdfs)) == 5
     assert problems_of(rdfs)[f"{outside}/absolute.py"] == "a path that leaves the root; skipped"
     before = everything_in(tmp_path)
-    unpack(tmp_path / "a.tar.gz", tmp_path / "deep/release", silent)
+    unpack(tmp_path / "a.tar.gz", tmp_path / "deep/release", language_of, silent)
     assert everything_in(tmp_path) == before | {tmp_path / "deep/release/door/planted.py": b""}
 
 

@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from core.rdfs.languages import language_of
 from core.sources.folders import read_sources
 from tests.sources.support import commit, files_of, problems_of
 from tests.support import git, write
@@ -45,9 +46,9 @@ def test_without_git_the_ignore_files_mean_what_they_do_to_git(tmp_path, seed):
         lines = [choose.choice(["", "", "!"]) + it for it in choose.sample(patterns, 3)]
         files[f"{folder}.gitignore"] = "\r\n".join(lines).encode("utf-8-sig") + b"\r\n"
     root = write(tmp_path / "p", files)
-    without_git = read_sources(root)
+    without_git = read_sources(root, language_of)
     git(root, "init")
-    assert without_git == read_sources(root)
+    assert without_git == read_sources(root, language_of)
 
 
 @pytest.mark.parametrize("has_git", [False, True])
@@ -85,7 +86,7 @@ def test_a_minified_script_is_listed_and_one_long_line_does_not_make_it_so(tmp_p
         "deep.js": f"const a = {'(' * 2000}1{')' * 2000};",
         "image.js": f"const a = '{'A' * 90_000}';\n" + "f(a);\n" * 150,
     }
-    sources, problems = read_sources(write(tmp_path / "p", files))
+    sources, problems = read_sources(write(tmp_path / "p", files), language_of)
     assert set(sources) == {"deep.js", "image.js"}
     assert [problem.reason for problem in problems] == ["minified; skipped"] * 2
 
