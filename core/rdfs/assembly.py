@@ -10,7 +10,7 @@ import numpy as np
 
 from core.rdfs.facts import Definition, FileFacts
 from core.rdfs.graph import EDGE_TYPES, VERTEX_TYPES, Catalogue, EdgeTable, Rdfs, VertexTable
-from core.rdfs.links import Links
+from core.rdfs.links import PackedLinks
 from core.rdfs.model import ROOT_DIR, EdgeType, VertexType, vertex_id
 from core.rdfs.postings import Ints, Postings
 from core.rdfs.terms import name_terms
@@ -40,7 +40,7 @@ def assemble(
     folders: Mapping[str, str],
     files: Mapping[str, FileFacts],
     digests: dict[str, str],
-    links: list[Links],
+    links: list[PackedLinks],
     problems: list[Problem],
     read: Callable[[str], str],
 ) -> Rdfs:
@@ -69,7 +69,7 @@ def assemble(
 
 
 def _vertex_table(
-    outlines: Mapping[str, list[Definition]], positions: Mapping[str, int], links: list[Links]
+    outlines: Mapping[str, list[Definition]], positions: Mapping[str, int], links: list[PackedLinks]
 ) -> VertexTable:
     definitions = list(chain.from_iterable(outlines.values()))
     codes = {type_: code for code, type_ in enumerate(VERTEX_TYPES)}
@@ -87,7 +87,9 @@ def _vertex_table(
     return VertexTable(types, containers, homes, branches, offsets, spans.reshape(-1, 2))
 
 
-def _edge_table(positions: Mapping[str, int], containers: Ints, links: list[Links]) -> EdgeTable:
+def _edge_table(
+    positions: Mapping[str, int], containers: Ints, links: list[PackedLinks]
+) -> EdgeTable:
     members = np.arange(1, len(containers), dtype=np.int32)  # all but the root
     has_member = np.full_like(members, EDGE_TYPES.index(EdgeType.HAS_MEMBER))
     membership = np.stack([containers[1:], members, has_member, np.ones_like(members)])

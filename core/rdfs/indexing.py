@@ -17,13 +17,13 @@ from core.rdfs.assembly import assemble, listings
 from core.rdfs.facts import FileFacts
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import LANGUAGES, Language, language_of
-from core.rdfs.links import Links, resolver_input
+from core.rdfs.links import PackedLinks, resolver_input
 from core.rdfs.workers import read_all
 from core.sources.folders import read_sources
 from core.sources.trees import Problem, Tree
 
 
-class IndexCache(Protocol):
+class IndexStore(Protocol):
     """Facts and links by their keys, texts by digest, and graphs by snapshot."""
 
     def facts(self, keys: Collection[str]) -> dict[str, bytes]: ...
@@ -34,7 +34,7 @@ class IndexCache(Protocol):
     def add_graph(self, rdfs: Rdfs, texts: Mapping[str, str], facts: Collection[str]) -> Rdfs: ...
 
 
-def index(root: Path | Tree, cache: IndexCache, progress: Progress = silent) -> Rdfs:
+def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> Rdfs:
     progress("Listing files", None)
     sources, problems = read_sources(root, language_of)
     if not sources:
@@ -75,7 +75,7 @@ def facts_key(path: str, digest: str) -> str:
 
 
 def _facts(
-    sources: Mapping[str, str], keys: Mapping[str, str], cache: IndexCache, progress: Progress
+    sources: Mapping[str, str], keys: Mapping[str, str], cache: IndexStore, progress: Progress
 ) -> dict[str, FileFacts]:
     encoded = cache.facts(set(keys.values()))
     unread = {key: path for path, key in keys.items() if key not in encoded}
@@ -88,8 +88,8 @@ def _facts(
 
 
 def _links(
-    files: Mapping[str, FileFacts], package: str, cache: IndexCache, progress: Progress
-) -> dict[str, Links]:
+    files: Mapping[str, FileFacts], package: str, cache: IndexStore, progress: Progress
+) -> dict[str, PackedLinks]:
     """Each language's, by key. It is resolved again only if what it goes by has changed."""
     by_language: defaultdict[Language | None, dict[str, FileFacts]] = defaultdict(dict)
     for path, facts in files.items():
@@ -99,10 +99,10 @@ def _links(
         assert language is not None
         key = f"links:{digest_of(resolver_input(own, package))}"
         if cached := cache.facts([key]):
-            links[key] = msgspec.msgpack.decode(cached[key], type=Links)
+            links[key] = msgspec.msgpack.decode(cached[key], type=PackedLinks)
         else:
             progress(f"Resolving {language.name} names into edges", None)
-            links[key] = Links.of(language.resolve(own, package))
+            links[key] = PackedLinks.of(language.resolve(own, package))
             cache.add_facts({key: msgspec.msgpack.encode(links[key])})
     return links
 

@@ -13,14 +13,14 @@ from core.rdfs.model import VertexType
 from core.rdfs.postings import Ints
 
 
-class Links(msgspec.Struct):
+class PackedLinks(msgspec.Struct):
     ids: list[str]
     edges: bytes  # four int32 columns: source and target among `ids`, type, certain
     types: dict[str, VertexType]
     packages: set[str]
 
     @classmethod
-    def of(cls, resolution: Resolution) -> "Links":
+    def of(cls, resolution: Resolution) -> "PackedLinks":
         places: defaultdict[str, int] = defaultdict(count().__next__)
         codes = {type_: code for code, type_ in enumerate(EDGE_TYPES)}
         edges = resolution.edges

@@ -25,9 +25,9 @@ from core.sources.trees import (
     LINK,
     OUTSIDE,
     SPECIAL,
-    Entry,
     LanguageOf,
     Problem,
+    SourceFile,
     Tree,
     may_be_code,
     read_tree,
@@ -65,13 +65,15 @@ def read_archive(file: Path, language_of: LanguageOf, progress: Progress) -> Tre
 
         ignores = Ignores(lambda path: path in members or path in folders, gitignore)
 
-        def found() -> Iterator[Entry | Problem]:
+        def found() -> Iterator[SourceFile | Problem]:
             for path, member in members.items():
                 is_link = member.flaw == LINK
                 is_code = may_be_code(path, language_of) if is_link else language_of(path)
                 if member.flaw == OUTSIDE or (is_code and not ignores.hides(path)):
                     flaw = member.flaw
-                    yield skipped(path, flaw) if flaw else Entry(path, member.size, member.read)
+                    yield (
+                        skipped(path, flaw) if flaw else SourceFile(path, member.size, member.read)
+                    )
 
         return read_tree(top or file.name.partition(".")[0], str(file), found(), language_of)
 

@@ -14,16 +14,16 @@ from core.sources.ignores import FOREIGN_FOLDERS, Ignores
 from core.sources.trees import (
     LINK,
     SPECIAL,
-    Entry,
     LanguageOf,
     Problem,
+    SourceFile,
     Tree,
     read_tree,
     skipped,
     too_large,
 )
 
-Found = Iterator[Entry | Problem]
+Found = Iterator[SourceFile | Problem]
 
 
 def read_sources(
@@ -127,7 +127,7 @@ class _Walk:
         elif self._language_of(path):
             is_ordinary = stat.S_ISREG(status.st_mode)
             read = partial(_read, file)
-            yield Entry(path, status.st_size, read) if is_ordinary else skipped(path, SPECIAL)
+            yield SourceFile(path, status.st_size, read) if is_ordinary else skipped(path, SPECIAL)
 
     def _count(self, entries: int) -> None:
         self._entries += entries

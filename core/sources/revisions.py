@@ -13,9 +13,9 @@ from core.sources.naming import unquoted
 from core.sources.trees import (
     LINK,
     OUTSIDE,
-    Entry,
     LanguageOf,
     Problem,
+    SourceFile,
     Tree,
     may_be_code,
     read_tree,
@@ -72,7 +72,7 @@ def read_revision(
         raise UserError(f"Git cannot read {place} ({error}). Fetch that commit whole.") from error
 
 
-def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[Entry | Problem]:
+def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[SourceFile | Problem]:
     blobs = {}
     for line in os.fsdecode(run_git(folder, "ls-tree", "-r", "-z", commit)).split("\0")[:-1]:
         about, _, path = line.partition("\t")
@@ -96,7 +96,7 @@ def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[Entry
 
     for path, blob in blobs.items():
         if blob in sizes:
-            yield Entry(path, sizes[blob], partial(read, blob))
+            yield SourceFile(path, sizes[blob], partial(read, blob))
         else:
             yield skipped(path, "its content is not in this partial clone")
 

@@ -37,7 +37,7 @@ class Problem:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class SourceFile:
     """A source file, before it is read."""
 
     path: str  # POSIX, from the root
@@ -77,38 +77,38 @@ def may_be_code(link: str, language_of: LanguageOf) -> bool:
 
 
 def read_tree(
-    name: str, place: str, found: Iterable[Entry | Problem], language_of: LanguageOf
+    name: str, place: str, found: Iterable[SourceFile | Problem], language_of: LanguageOf
 ) -> Tree:
-    entries, problems = _within_limits(place, found)
+    files, problems = _within_limits(place, found)
     sources = {}
-    for entry in entries:  # in the order found, as an archive is slow to read backwards
+    for file in files:  # in the order found, as an archive is slow to read backwards
         try:
-            sources[printable(entry.path)] = _text(entry, language_of)
+            sources[printable(file.path)] = _text(file, language_of)
         except OSError as error:
-            problems.append(skipped(entry.path, error.strerror))
+            problems.append(skipped(file.path, error.strerror))
         except _UnreadableError as error:
-            problems.append(skipped(entry.path, str(error)))
+            problems.append(skipped(file.path, str(error)))
     problems.sort(key=lambda problem: problem.path)
     return Tree(printable(name), printable(place), dict(sorted(sources.items())), problems)
 
 
 def _within_limits(
-    place: str, found: Iterable[Entry | Problem]
-) -> tuple[list[Entry], list[Problem]]:
-    entries, problems, total = [], [], 0
+    place: str, found: Iterable[SourceFile | Problem]
+) -> tuple[list[SourceFile], list[Problem]]:
+    files, problems, total = [], [], 0
     for item in found:
         if isinstance(item, Problem):
             problems.append(item)
         elif item.size > limits.LARGEST_FILE:
             problems.append(skipped(item.path, f"larger than {size_in_words(limits.LARGEST_FILE)}"))
         else:
-            entries.append(item)
+            files.append(item)
             total += item.size
-        if len(entries) > limits.MOST_SOURCE_FILES:
+        if len(files) > limits.MOST_SOURCE_FILES:
             raise too_large(place, f"{limits.MOST_SOURCE_FILES:,} source files")
         if total > limits.MOST_SOURCE_BYTES:
             raise too_large(place, f"{size_in_words(limits.MOST_SOURCE_BYTES)} of source code")
-    return entries, problems
+    return files, problems
 
 
 def too_large(place: str, limit: str) -> UserError:
@@ -118,17 +118,17 @@ def too_large(place: str, limit: str) -> UserError:
     )
 
 
-def _text(entry: Entry, language_of: LanguageOf) -> str:
-    language = language_of(entry.path)
+def _text(file: SourceFile, language_of: LanguageOf) -> str:
+    language = language_of(file.path)
     assert language is not None
-    content = entry.read()
+    content = file.read()
     if b"\0" in content:
         raise _UnreadableError(f"binary or UTF-16, which is not {language.name} source")
     try:
         text = language.decode(content)
     except (SyntaxError, LookupError, UnicodeError) as error:
         raise _UnreadableError(str(error)) from error
-    if entry.path.endswith(_SCRIPTS) and _is_minified(entry.path, text):
+    if file.path.endswith(_SCRIPTS) and _is_minified(file.path, text):
         raise _UnreadableError("minified")
     return text
 

@@ -11,7 +11,7 @@ import msgspec
 
 from core.errors import UserError
 from core.workers import WorkerLostError
-from service.evaluation.trials import Report, Trial
+from service.evaluation.trials import Trial, TrialReport
 
 CONNECT_SECONDS = 10
 # How long the list of workers is trusted.
@@ -72,7 +72,7 @@ class Cluster:
             self._entry, encoded, workers=[worker], pure=False
         )
 
-    def report(self, worker: str) -> Report | None:
+    def report(self, worker: str) -> TrialReport | None:
         from distributed import KilledWorker
 
         future = self._futures[worker]
@@ -82,7 +82,7 @@ class Cluster:
             future.cancel()
             raise WorkerLostError
         try:
-            return msgspec.json.decode(future.result(timeout=CONNECT_SECONDS * 3), type=Report)
+            return msgspec.json.decode(future.result(timeout=CONNECT_SECONDS * 3), type=TrialReport)
         except (KilledWorker, CancelledError, OSError) as error:
             raise WorkerLostError from error
         except Exception as error:

@@ -6,7 +6,7 @@ from time import sleep
 from typing import Protocol
 
 from core.workers import WorkerLostError
-from service.evaluation.trials import Report, Trial, unanswered
+from service.evaluation.trials import Trial, TrialReport, unanswered
 
 # A row may be what kills its worker, by running it out of memory, so it gets only so many.
 MOST_WORKERS_LOST = 2
@@ -22,13 +22,13 @@ class Pool(Protocol):
     def activity(self) -> str: ...
     def workers(self) -> list[str]: ...
     def start(self, worker: str, trial: Trial) -> None: ...
-    def report(self, worker: str) -> Report | None:
+    def report(self, worker: str) -> TrialReport | None:
         """None while it works. Raises WorkerLostError."""
 
     def close(self) -> None: ...
 
 
-def dispatch(trials: list[Trial], pool: Pool) -> Iterator[Report | None]:
+def dispatch(trials: list[Trial], pool: Pool) -> Iterator[TrialReport | None]:
     """Each trial's report as it comes, and none at each moment when there is no news."""
     waiting: dict[_Place, deque[Trial]] = {}
     for trial in trials:
@@ -71,7 +71,7 @@ def dispatch(trials: list[Trial], pool: Pool) -> Iterator[Report | None]:
                     waiting.setdefault(_place(trial), deque()).appendleft(trial)
                 else:
                     died = "Two workers died on this issue. It may need more memory than they have."
-                    yield Report(unanswered(trial.row, died))
+                    yield TrialReport(unanswered(trial.row, died))
             del busy[worker]
 
 

@@ -8,7 +8,7 @@ from threading import Thread
 import msgspec
 
 from core.workers import Reply, Worker, WorkerLostError
-from service.evaluation.trials import Report, Trial, attempt
+from service.evaluation.trials import Trial, TrialReport, attempt
 
 MOST_BY_DEFAULT = 4  # each holds a code graph, and parses in processes of its own
 
@@ -20,7 +20,7 @@ class Processes:
         self._home = home
         self._count = count or min(os.cpu_count() or 1, MOST_BY_DEFAULT)
         self._processes: dict[str, Worker] = {}
-        self._reports: dict[str, Future[Report]] = {}
+        self._reports: dict[str, Future[TrialReport]] = {}
         self.activity = ""
 
     def workers(self) -> list[str]:
@@ -32,7 +32,7 @@ class Processes:
         report = self._reports[worker] = Future()
         Thread(target=self._ask, args=(self._processes[worker], trial, report), daemon=True).start()
 
-    def report(self, worker: str) -> Report | None:
+    def report(self, worker: str) -> TrialReport | None:
         if not self._reports[worker].done():
             return None
         if self._reports[worker].exception():
@@ -43,8 +43,8 @@ class Processes:
         for worker in list(self._processes):
             self._processes.pop(worker).close()
 
-    def _ask(self, process: Worker, trial: Trial, report: Future[Report]) -> None:
-        decode = msgspec.json.Decoder(Report | str).decode
+    def _ask(self, process: Worker, trial: Trial, report: Future[TrialReport]) -> None:
+        decode = msgspec.json.Decoder(TrialReport | str).decode
         try:
             process.send(msgspec.json.encode(trial))
             while isinstance(said := decode(process.receive()), str):

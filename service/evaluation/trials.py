@@ -40,7 +40,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Report:
+class TrialReport:
     outcome: Outcome
     packed: bytes | None = None
 
@@ -50,7 +50,7 @@ def unanswered(row: Row, error: str | None) -> Outcome:
     return Outcome(row.id, title, without_credentials(row.source), row.rev, error=error)
 
 
-def attempt(trial: Trial, progress: Progress = silent) -> Report:
+def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
     """Whatever goes wrong is this row's failure, and not the run's."""
     row, workspace = trial.row, _workspace(trial.run)
     outcome, steps = unanswered(row, None), []
@@ -60,7 +60,7 @@ def attempt(trial: Trial, progress: Progress = silent) -> Report:
         with explained(workspace.home):
             snapshot, rdfs = _opened(trial, progress)
             if trial.earlier and trial.earlier.snapshot == snapshot.id:
-                return Report(trial.earlier)
+                return TrialReport(trial.earlier)
             # First, so that no model is paid for a row that cannot be judged.
             truth = true_locations(row.patch, rdfs)
             outcome = replace(outcome, snapshot=snapshot.id, truth=truth)
@@ -74,12 +74,12 @@ def attempt(trial: Trial, progress: Progress = silent) -> Report:
         said, key = without_credentials(said), trial.choice.settings.api_key
         outcome = replace(outcome, error=said.replace(key, "[key]") if key else said)
     if not steps:
-        return Report(outcome)
+        return TrialReport(outcome)
     explored = Exploration("", outcome.title, row.issue, snapshot, datetime.now(UTC))
     packed = pack(replace(explored, patch=row.patch, true_locations=truth.levels), steps)
     spent = sum((step.change.usage for step in steps), Usage())
     outcome = replace(outcome, steps=steps[-1].iterations, usage=spent)
-    return Report(replace(outcome, exploration=digest_of(packed)), packed)
+    return TrialReport(replace(outcome, exploration=digest_of(packed)), packed)
 
 
 def explore(

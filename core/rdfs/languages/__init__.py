@@ -29,7 +29,7 @@ def _queried(name: str, module: str, *suffixes: str) -> Language:
     def resolve(facts: Mapping[str, FileFacts], root_package: str) -> Resolution:
         from core.rdfs.languages.queried.edges import resolve
 
-        return resolve(facts, import_module(f"{__name__}.{module}").Rules)
+        return resolve(facts, import_module(f"{__name__}.{module}").RULES)
 
     return Language(name, suffixes, _utf8, read, resolve)
 

@@ -49,7 +49,7 @@ SYNTAX = Syntax(
 )
 
 
-class Rules(Inference):
+class GoRules(Inference):
     syntax = SYNTAX
     library_names = words(
         """String Error Unwrap Read Write WriteString Close Flush Len Bytes Reset Get Set Add Del
@@ -179,3 +179,6 @@ def _defines(home: Symbol, path: str, importers: list[File]) -> bool:
             if operation == r.MEMBER and file.terms[of][0] == r.NAME and file.terms[of][2] in names:
                 used.add(name)
     return 4 * len(used & home.members.keys()) >= 3 * len(used)
+
+
+RULES = GoRules

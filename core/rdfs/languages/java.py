@@ -60,7 +60,7 @@ SYNTAX = Syntax(
 )
 
 
-class Rules(Overloading):
+class JavaRules(Overloading):
     syntax = SYNTAX
     element_getters = words(
         """get getOrDefault remove next poll peek pop take getFirst getLast removeFirst removeLast
@@ -120,3 +120,6 @@ class Rules(Overloading):
                 return []
             place = nearest(found, file)[0]
         return nearest(self.member(place, last, r.ANY)[0], file)
+
+
+RULES = JavaRules

@@ -62,7 +62,7 @@ SYNTAX = Syntax(
 )
 
 
-class Rules(Inference):
+class JavaScriptRules(Inference):
     syntax = SYNTAX
     transparent_types = words("Partial Required Readonly NonNullable Omit Pick InstanceType")
     element_getters = words("get find findLast pop shift at")
@@ -108,3 +108,6 @@ def _places(source: str, importer: str) -> Iterator[str]:
         ancestors = ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
         yield from (posixpath.join(above, "src", aliased[1]) for above in ancestors)
         yield from (posixpath.join(above, aliased[1]) for above in reversed(ancestors))
+
+
+RULES = JavaScriptRules

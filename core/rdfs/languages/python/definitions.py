@@ -15,7 +15,7 @@ from core.rdfs.languages.python.chains import (
     SUPER,
     UNKNOWN,
 )
-from core.rdfs.languages.python.scopes import Expression, Home, Kind, Scope
+from core.rdfs.languages.python.scopes import Expression, Home, Scope, ScopeKind
 from core.rdfs.languages.python.statements import Statements, names_in
 from core.rdfs.model import VertexType
 
@@ -35,7 +35,7 @@ class Definitions(Statements):
             self.in_order(whole, scope, user)
             return
         is_class = node.type == "class_definition"
-        function = VertexType.METHOD if scope.kind is Kind.CLASS else VertexType.FUNCTION
+        function = VertexType.METHOD if scope.kind is ScopeKind.CLASS else VertexType.FUNCTION
         position = self._define(name, VertexType.CLASS if is_class else function, whole, scope)
         user = user if position is None else position
         decorators = []
@@ -51,7 +51,7 @@ class Definitions(Statements):
             self._function(node, self.source.text(name), names, scope, user, position)
 
     def lambda_(self, node: Node, scope: Scope, user: int) -> None:
-        inner = scope.nested(Kind.FUNCTION)
+        inner = scope.nested(ScopeKind.FUNCTION)
         self._parameters(node, scope, inner, user, None)
         self.walk(node.named_children[-1:], inner, user)
 
@@ -92,7 +92,7 @@ class Definitions(Statements):
                 self.store(target, values, node.end_byte, scope, user)
 
     def _variables(self, node: Node, targets: list[Node], scope: Scope) -> dict[Node, int]:
-        if scope.kind is Kind.MODULE and self.source.text(targets[0]) == "__all__":
+        if scope.kind is ScopeKind.MODULE and self.source.text(targets[0]) == "__all__":
             self._exports(node)
         return {
             name: position
@@ -134,13 +134,13 @@ class Definitions(Statements):
             self.outline.bases[position] += bases
             qualified = self.outline.definitions[position].name
             own = (Expression((mark + qualified,), scope, 0) for mark in (SELF, CLS, SUPER))
-            self._body(node, Scope(Kind.CLASS, scope, position, Home(position, *own)), user)
+            self._body(node, Scope(ScopeKind.CLASS, scope, position, Home(position, *own)), user)
             return
         # A class inside a function is no vertex, but what it inherits may be.
         base = bases[0] if bases else Expression(FOREIGN, scope, 0)
         class_ = Expression((name,), scope, node.end_byte)
         home = Home(None, class_.then(INSTANCE), class_, base.then(INSTANCE))
-        inner = Scope(Kind.CLASS, scope, None, home)
+        inner = Scope(ScopeKind.CLASS, scope, None, home)
         self._body(node, inner, user)
         for binding in scope.bindings.get(name, [])[-1:]:
             binding.values = [base.then(HEIR + ",".join(inner.bindings))]
@@ -170,9 +170,9 @@ class Definitions(Statements):
         user: int,
         position: int | None,
     ) -> None:
-        inner = scope.nested(Kind.FUNCTION)
+        inner = scope.nested(ScopeKind.FUNCTION)
         receiver = None
-        if scope.kind is Kind.CLASS and scope.home and "@staticmethod" not in decorators:
+        if scope.kind is ScopeKind.CLASS and scope.home and "@staticmethod" not in decorators:
             of_class = "@classmethod" in decorators or name in _CLASS_METHODS
             receiver = scope.home.class_ if of_class else scope.home.instance
         self._parameters(node, scope, inner, user, receiver)
@@ -215,4 +215,4 @@ class Definitions(Statements):
 
 
 def _variable_type(scope: Scope) -> VertexType:
-    return VertexType.FIELD if scope.kind is Kind.CLASS else VertexType.GLOBAL_VAR
+    return VertexType.FIELD if scope.kind is ScopeKind.CLASS else VertexType.GLOBAL_VAR

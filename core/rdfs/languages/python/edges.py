@@ -8,7 +8,7 @@ from core.rdfs.facts import FileFacts, Resolution
 from core.rdfs.languages.python.chains import Chain
 from core.rdfs.languages.python.inference import Inference
 from core.rdfs.languages.python.names import Names
-from core.rdfs.languages.python.values import File, Module, Symbol
+from core.rdfs.languages.python.values import Module, PythonFile, Symbol
 from core.rdfs.model import FUNCTIONS, ROOT_DIR, Edge, EdgeType, VertexType, is_test_path
 
 # An attribute of an unknown receiver is guessed only among this few members of that name.
@@ -58,7 +58,7 @@ def _inheritance(
                     yield Edge(above.id, EdgeType.IMPLEMENTED_BY, method.id)
 
 
-def _imports(file: File, names: Names) -> list[Edge]:
+def _imports(file: PythonFile, names: Names) -> list[Edge]:
     def targets(chain: Chain) -> list[str]:
         found = [
             value.id if isinstance(value, Symbol) else names.modules.files.get(value.path)
@@ -78,7 +78,9 @@ def _imports(file: File, names: Names) -> list[Edge]:
     ]
 
 
-def _uses(file: File, guess: Callable[[str], list[Symbol]], inference: Inference) -> list[Edge]:
+def _uses(
+    file: PythonFile, guess: Callable[[str], list[Symbol]], inference: Inference
+) -> list[Edge]:
     certain: dict[tuple[Symbol, int], bool] = {}
     for chain, users in file.references.uses:
         trail = inference.follow(chain, file)
@@ -113,7 +115,7 @@ class _Guesser:
                 else:
                     self._shared[name].append(member)
 
-    def candidates(self, file: File, in_sight: set[str], name: str) -> list[Symbol]:
+    def candidates(self, file: PythonFile, in_sight: set[str], name: str) -> list[Symbol]:
         """Those in the file or its imports, if any are. From afar only a method is guessed."""
         shared, private = self._shared.get(name, ()), self._private.get((file, name), ())
         if not 0 < len(shared) + len(private) <= MOST_GUESSES:

@@ -27,12 +27,12 @@ from core.rdfs.languages.python.names import DEEPEST, Names
 from core.rdfs.languages.python.values import (
     FOREIGN,
     UNKNOWN,
-    File,
     Foreign,
     Heir,
     Inherited,
     Instance,
     Module,
+    PythonFile,
     Super,
     Symbol,
     Trail,
@@ -82,7 +82,7 @@ class Inference:
         self._results: dict[Symbol | Inherited, tuple[Value, ...]] = {}
         self._ancestries: dict[Symbol, Ancestry] = {}
 
-    def follow(self, chain: Chain, file: File, start: Trail | None = None) -> Trail:
+    def follow(self, chain: Chain, file: PythonFile, start: Trail | None = None) -> Trail:
         trail = start or file.roots.get(chain[0]) or self.names.root(chain[0], file)
         values, used, guesses = trail.values, trail.used, trail.guesses
         for step in chain[1:]:

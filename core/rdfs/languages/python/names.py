@@ -9,10 +9,10 @@ from core.rdfs.languages.python.modules import Modules
 from core.rdfs.languages.python.values import (
     FOREIGN,
     UNKNOWN,
-    File,
     Foreign,
     Instance,
     Module,
+    PythonFile,
     Super,
     Symbol,
     Trail,
@@ -29,9 +29,9 @@ class Names:
         self.modules = Modules(facts, root_package)
         self.files = files_of(facts)
         self._depth = 0
-        self._globals: dict[tuple[File, str], tuple[Value, ...]] = {}
+        self._globals: dict[tuple[PythonFile, str], tuple[Value, ...]] = {}
 
-    def root(self, root: str, file: File) -> Trail:
+    def root(self, root: str, file: PythonFile) -> Trail:
         trail = file.roots.get(root)
         if trail is None:
             trail = file.roots[root] = self._root(root, file)
@@ -44,7 +44,7 @@ class Names:
         child = self.modules.child(module.path, name)
         return Trail((Foreign(name) if child is None else Module(child),))
 
-    def bound(self, chain: Chain, file: File) -> tuple[Value, ...]:
+    def bound(self, chain: Chain, file: PythonFile) -> tuple[Value, ...]:
         """What an import or a definition binds."""
         values = self.root(chain[0], file).values
         if len(chain) == 1:
@@ -59,7 +59,7 @@ class Names:
         for file in self.files.values():
             file.symbols, file.by_name, file.roots = [], {}, {}
 
-    def _root(self, root: str, file: File) -> Trail:
+    def _root(self, root: str, file: PythonFile) -> Trail:
         mark, name = root[0], root[1:]
         match mark:
             case chains.MODULE:
@@ -77,7 +77,7 @@ class Names:
             return _reached(self._global(file, root) or (Foreign(root),))
         return FOREIGN if (root,) == chains.FOREIGN else UNKNOWN
 
-    def _global(self, file: File, name: str) -> tuple[Value, ...]:
+    def _global(self, file: PythonFile, name: str) -> tuple[Value, ...]:
         key = (file, name)
         if key not in self._globals and self._depth <= DEEPEST:
             self._globals[key] = ()  # what a cycle finds
@@ -88,7 +88,7 @@ class Names:
             self._depth -= 1
         return self._globals.get(key, ())
 
-    def _starred(self, file: File, name: str) -> tuple[Value, ...]:
+    def _starred(self, file: PythonFile, name: str) -> tuple[Value, ...]:
         for dotted in reversed(file.references.stars):
             (module,) = self.root(chains.MODULE + dotted, file).values
             if isinstance(module, Module) and module.path in self.modules.files:

@@ -7,7 +7,7 @@ import msgspec
 
 from core.rdfs.facts import Definition, Reading
 from core.rdfs.languages.python.chains import FOREIGN, NONE, UNKNOWN, Chain, References
-from core.rdfs.languages.python.scopes import Expression, Kind, Scope, bound, possible, settle
+from core.rdfs.languages.python.scopes import Expression, Scope, ScopeKind, bound, possible, settle
 from core.rdfs.model import VARIABLES, Span, VertexType
 
 FILE = 0
@@ -17,7 +17,7 @@ END = sys.maxsize  # an offset
 class Outline:
     def __init__(self, lines: int) -> None:
         self.definitions = [Definition("", VertexType.FILE, -1, [(1, lines)])]
-        self.module = Scope(Kind.MODULE, None, container=FILE, until=END)
+        self.module = Scope(ScopeKind.MODULE, None, container=FILE, until=END)
         self.references = References()
         self.literals: list[tuple[int, str]] = []
         self.uses: list[tuple[Chain, Scope, int, int]] = []  # with the offset, then the user

@@ -22,7 +22,7 @@ DEEPEST_ALIAS = 12
 _OFFSET = attrgetter("offset")
 
 
-class Kind(Enum):
+class ScopeKind(Enum):
     MODULE = auto()
     CLASS = auto()
     FUNCTION = auto()
@@ -59,7 +59,7 @@ class Home(Struct):
 
 
 class Scope(Struct, eq=False):
-    kind: Kind
+    kind: ScopeKind
     parent: "Scope | None"
     container: int | None = None  # the definition whose members are defined here, if any are
     home: Home | None = None
@@ -72,7 +72,7 @@ class Scope(Struct, eq=False):
     nonlocals: frozenset[str] = frozenset()
     shared: frozenset[str] = frozenset()  # assigned by inner functions, so at any time
 
-    def nested(self, kind: Kind) -> "Scope":
+    def nested(self, kind: ScopeKind) -> "Scope":
         return Scope(kind, self, home=self.home)
 
     def bind(self, name: str, values: list[Expression], offset: int, narrows: bool = False) -> None:
@@ -124,7 +124,7 @@ def settle(chain: Chain, scope: Scope, offset: int, depth: int = 0) -> list[Chai
 
 
 # Reading a member off an Enum is slow, and `settle` runs for every name in the repository.
-_CLASS, _FUNCTION, _COMPREHENSION = Kind.CLASS, Kind.FUNCTION, Kind.COMPREHENSION
+_CLASS, _FUNCTION, _COMPREHENSION = ScopeKind.CLASS, ScopeKind.FUNCTION, ScopeKind.COMPREHENSION
 
 
 def bound(name: str, module: Scope, offset: int) -> list[Chain]:

@@ -12,7 +12,7 @@ from core.rdfs.languages.python.chains import (
     dotted,
 )
 from core.rdfs.languages.python.expressions import Expressions
-from core.rdfs.languages.python.scopes import Expression, Kind, Scope
+from core.rdfs.languages.python.scopes import Expression, Scope, ScopeKind
 
 _UNPACKING = frozenset(
     {
@@ -72,7 +72,7 @@ class Statements(Expressions):
         self.walk(rest[::-1], scope, user)
 
     def comprehension(self, node: Node, scope: Scope, user: int) -> None:
-        inner = scope.nested(Kind.COMPREHENSION)
+        inner = scope.nested(ScopeKind.COMPREHENSION)
         rest = []
         for child in node.named_children:
             if child.type != "for_in_clause":
@@ -108,7 +108,7 @@ class Statements(Expressions):
     def walrus(self, node: Node, scope: Scope, user: int) -> None:
         name, *_, right = node.named_children
         values = self.values(right, scope, user)
-        while scope.kind is Kind.COMPREHENSION and scope.parent:
+        while scope.kind is ScopeKind.COMPREHENSION and scope.parent:
             scope = scope.parent
         self.store(name, values, node.end_byte, scope, user)
 
@@ -187,7 +187,7 @@ class Statements(Expressions):
         while condition.type == "boolean_operator" and condition.children[1].type == "and":
             condition = condition.children[0]
         arguments = condition.named_children[-1].named_children if condition.type == "call" else []
-        if len(arguments) != 2 or scope.kind is not Kind.FUNCTION:
+        if len(arguments) != 2 or scope.kind is not ScopeKind.FUNCTION:
             return
         name, classes = self.source.text(arguments[0]), arguments[1]
         values = [

@@ -10,7 +10,7 @@ from core.rdfs.languages.python.chains import Chain, References
 from core.rdfs.model import VARIABLES, VertexType, vertex_id
 
 
-class File(Struct, eq=False):
+class PythonFile(Struct, eq=False):
     path: str
     references: References
     symbols: list["Symbol"] = []
@@ -23,7 +23,7 @@ class Symbol(Struct, eq=False):
 
     id: str
     type: VertexType
-    file: File
+    file: PythonFile
     position: int
     is_class: bool
     is_variable: bool  # or a property: reading it gives what it holds
@@ -89,9 +89,11 @@ UNKNOWN = Trail((Unknown(),))
 FOREIGN = Trail((Foreign(),))
 
 
-def files_of(facts: Mapping[str, FileFacts]) -> dict[str, File]:
+def files_of(facts: Mapping[str, FileFacts]) -> dict[str, PythonFile]:
     decoder = msgspec.msgpack.Decoder(References)
-    files = {path: File(path, decoder.decode(found.references)) for path, found in facts.items()}
+    files = {
+        path: PythonFile(path, decoder.decode(found.references)) for path, found in facts.items()
+    }
     class_ = VertexType.CLASS
     for path, file in files.items():
         properties, values = set(file.references.properties), file.references.values

@@ -5,7 +5,7 @@ from operator import itemgetter
 from tree_sitter import Node
 
 from core.rdfs.languages.queried import references as r
-from core.rdfs.languages.queried.scopes import Draft, Local, Scope, Scopes
+from core.rdfs.languages.queried.scopes import DeclarationDraft, Local, Scope, Scopes
 from core.rdfs.languages.queried.syntax import Captures, Groups, Pattern, Syntax, text_of
 from core.rdfs.model import Span
 
@@ -37,15 +37,17 @@ _Event = tuple[int, int, int, Pattern, Captures]
 class Definitions:
     def __init__(self, groups: Groups, syntax: Syntax) -> None:
         self.syntax = syntax
-        self.file = Draft(0, "", r.FILE, is_shown=True)
-        self.exports = Draft(r.EXPORTS, "", r.MODULE, self.file, is_shown=True)
+        self.file = DeclarationDraft(0, "", r.FILE, is_shown=True)
+        self.exports = DeclarationDraft(r.EXPORTS, "", r.MODULE, self.file, is_shown=True)
         self.drafts = [self.file, self.exports]
         self.package = ""
-        self.literals: list[tuple[Draft, str]] = []
+        self.literals: list[tuple[DeclarationDraft, str]] = []
         self.claimed: set[int] = set()  # nodes that give a name rather than use one
-        self.defined: dict[int, Draft] = {}  # by the node that defines each, and by its body
+        self.defined: dict[
+            int, DeclarationDraft
+        ] = {}  # by the node that defines each, and by its body
         # Uses with no node of their own: the member in `{name} = value`, and b's type in `T a, b`.
-        self.implied: list[tuple[Captures, Draft]] = []
+        self.implied: list[tuple[Captures, DeclarationDraft]] = []
         self.scopes = Scopes(Scope(None, self.file, self.file, container=self.file), 1 << 62)
         self._inner: dict[int, Scope] = {}
 
@@ -105,7 +107,7 @@ class Definitions:
         outer = scope.parent.this if scope.parent else None
         return outer is not None and outer.kind in r.TYPES
 
-    def _make_container(self, scope: Scope, draft: Draft) -> None:
+    def _make_container(self, scope: Scope, draft: DeclarationDraft) -> None:
         scope.container = draft
         if self.syntax.implicit_this or draft.kind in (r.NAMESPACE, r.ENUM):
             scope.context = draft
@@ -160,7 +162,7 @@ class Definitions:
             self.defined.update((part.id, draft) for part in defining)
         return self._enter(draft, captures.get("body", [node])[0], scope)
 
-    def _enter(self, draft: Draft, body: Node, scope: Scope) -> Scope:
+    def _enter(self, draft: DeclarationDraft, body: Node, scope: Scope) -> Scope:
         inner = scope.nested(draft)
         inner.is_shown = draft.is_shown
         if draft.kind == r.OBJECT:
@@ -172,10 +174,10 @@ class Definitions:
         return inner
 
     def _draft(
-        self, name: str, kind: int, container: Draft | None, scope: Scope, node: Node
-    ) -> Draft:
+        self, name: str, kind: int, container: DeclarationDraft | None, scope: Scope, node: Node
+    ) -> DeclarationDraft:
         above = container or scope.user
-        draft = Draft(len(self.drafts), name, kind, above, container is not None)
+        draft = DeclarationDraft(len(self.drafts), name, kind, above, container is not None)
         draft.depth = above.depth + 1
         draft.is_shown = scope.is_shown and draft.depth <= DEEPEST_VERTEX
         if draft.is_shown:

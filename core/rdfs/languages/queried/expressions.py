@@ -8,7 +8,7 @@ from tree_sitter import Node
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.outline import Outline
 from core.rdfs.languages.queried.references import NULL, UNKNOWN, Term
-from core.rdfs.languages.queried.scopes import Draft, Local
+from core.rdfs.languages.queried.scopes import DeclarationDraft, Local
 from core.rdfs.languages.queried.syntax import Captures, Groups, Match, Pattern, operands, text_of
 
 # Uses are read from the inside out, so only nesting that uses nothing gets this deep.
@@ -117,7 +117,7 @@ class Expressions:
     def _foreign(self, name: str, *arguments: int) -> int:
         return self._add((r.FOREIGN, 0, name, 0, arguments))
 
-    def _declared(self, draft: Draft | None) -> int:
+    def _declared(self, draft: DeclarationDraft | None) -> int:
         return self._add((r.DECLARED, 0, "", draft.position, ())) if draft else UNKNOWN
 
     def _import(self, captures: Captures) -> int:

@@ -8,7 +8,7 @@ from core.rdfs.languages.queried.expressions import Expressions
 from core.rdfs.languages.queried.outline import Outline
 from core.rdfs.languages.queried.parsing import parse
 from core.rdfs.languages.queried.references import Declaration, References
-from core.rdfs.languages.queried.scopes import Draft
+from core.rdfs.languages.queried.scopes import DeclarationDraft
 from core.rdfs.languages.queried.syntax import Syntax
 from core.rdfs.model import VARIABLES, VertexType
 
@@ -56,7 +56,7 @@ class _Vertices:
             self.holders.append(holder)
             self.definitions[holder].branches += draft.branches
 
-    def _define(self, draft: Draft) -> int:
+    def _define(self, draft: DeclarationDraft) -> int:
         """A container is defined first, even a property that would not be a vertex by itself."""
         if draft in self.own:
             return self.own[draft]
@@ -80,17 +80,19 @@ class _Vertices:
         return position
 
 
-def _is_named(draft: Draft) -> bool:
+def _is_named(draft: DeclarationDraft) -> bool:
     return draft.name not in ("", "_")
 
 
-def _type(draft: Draft, is_free: bool) -> VertexType:
+def _type(draft: DeclarationDraft, is_free: bool) -> VertexType:
     if draft.kind in r.CALLABLES:
         return VertexType.FUNCTION if is_free else VertexType.METHOD
     return _TYPES.get(draft.kind, VertexType.GLOBAL_VAR if is_free else VertexType.FIELD)
 
 
-def _declaration(draft: Draft, vertices: _Vertices, expressions: Expressions) -> Declaration:
+def _declaration(
+    draft: DeclarationDraft, vertices: _Vertices, expressions: Expressions
+) -> Declaration:
     sort = r.ANY if draft.kind == r.ALIAS else r.VALUE
     return Declaration(
         r.CONSTRUCTORS if draft.kind == r.CONSTRUCTOR else draft.name,

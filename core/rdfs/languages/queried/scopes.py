@@ -10,13 +10,13 @@ from core.rdfs.languages.queried.syntax import Captures
 from core.rdfs.model import Span
 
 
-class Draft(msgspec.Struct, eq=False):
+class DeclarationDraft(msgspec.Struct, eq=False):
     """A declaration, not yet in its final form."""
 
     position: int
     name: str
     kind: int
-    container: "Draft | None" = None
+    container: "DeclarationDraft | None" = None
     is_member: bool = False
     is_shown: bool = False  # it lies in no function, so it may be a vertex
     span: Span = (1, 1)
@@ -28,10 +28,10 @@ class Draft(msgspec.Struct, eq=False):
     sources: list[Captures] = []  # its declared type, and all that is assigned or returned
     bases: list[Captures] = []
     signature: list[tuple[str, Node]] = []
-    members: dict[str, "Draft"] = {}
+    members: dict[str, "DeclarationDraft"] = {}
 
     @property
-    def receiver(self) -> "Draft | None":
+    def receiver(self) -> "DeclarationDraft | None":
         """What `this` means directly inside it."""
         if self.kind not in CALLABLES:
             return self
@@ -45,22 +45,22 @@ class Local(msgspec.Struct, eq=False):
     since: int  # the offset from which it is visible
     sources: list[Captures]
     sort: int = VALUE
-    draft: Draft | None = None
+    draft: DeclarationDraft | None = None
     term: int | None = None
 
 
 class Scope(msgspec.Struct, eq=False):
     parent: "Scope | None"
-    user: Draft  # the innermost declaration
-    context: Draft  # the innermost one whose members are visible by their bare names
-    this: Draft | None = None
-    function: Draft | None = None
+    user: DeclarationDraft  # the innermost declaration
+    context: DeclarationDraft  # the innermost one whose members are visible by their bare names
+    this: DeclarationDraft | None = None
+    function: DeclarationDraft | None = None
     is_shown: bool = True
-    container: Draft | None = None  # set where definitions become members
+    container: DeclarationDraft | None = None  # set where definitions become members
     is_block: bool = False
     names: dict[str, list[Local]] = {}
 
-    def nested(self, user: Draft) -> "Scope":
+    def nested(self, user: DeclarationDraft) -> "Scope":
         return Scope(self, user, self.context, self.this, self.function, self.is_shown)
 
     @property
