@@ -133,7 +133,7 @@ class GoRules(Inference):
                     by_last[last].append((place.split("/"), home))
         importers: defaultdict[str, list[File]] = defaultdict(list)
         for file in self.files.values():
-            for path in {name for operation, _, name, _, _ in file.terms if operation == r.IMPORT}:
+            for path in {it.name for it in file.formulas if it.operation == r.IMPORT}:
                 if path.partition("/")[0] not in _STANDARD:
                     importers[path].append(file)
 
@@ -161,7 +161,7 @@ class GoRules(Inference):
 def _imports(file: File) -> Iterator[tuple[Symbol, str]]:
     for symbol in file.symbols:
         if symbol.kind == r.ALIAS and symbol.declared.container == 0:
-            yield symbol, file.terms[symbol.declared.value][2]
+            yield symbol, file.formulas[symbol.declared.value].name
 
 
 def _usual_name(path: str) -> str:
@@ -175,9 +175,11 @@ def _defines(home: Symbol, path: str, importers: list[File]) -> bool:
     used = set()
     for file in importers:
         names = {alias.name or home.name for alias, its in _imports(file) if its == path}
-        for operation, _, name, of, _ in file.terms:
-            if operation == r.MEMBER and file.terms[of][0] == r.NAME and file.terms[of][2] in names:
-                used.add(name)
+        for formula in file.formulas:
+            if formula.operation == r.MEMBER:
+                subject = file.formulas[formula.of]
+                if subject.operation == r.NAME and subject.name in names:
+                    used.add(formula.name)
     return 4 * len(used & home.members.keys()) >= 3 * len(used)
 
 

@@ -6,7 +6,7 @@ from functools import cache
 from core.rdfs.facts import FileFacts
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
-from core.rdfs.languages.queried.references import Term
+from core.rdfs.languages.queried.references import Formula
 from core.rdfs.languages.queried.symbols import (
     FOREIGN,
     UNKNOWN,
@@ -72,11 +72,11 @@ class Overloading(Inference):
         erased = self._erased_signature
         return erased(method, UNKNOWN) == erased(above, ancestor)
 
-    def overload(self, receiver: Value, file: File, term: Term) -> Found:
-        operation, _, name, of, arguments = term
+    def overload(self, receiver: Value, file: File, formula: Formula) -> Found:
+        operation, name, arguments = formula.operation, formula.name, formula.arguments
         holder = receiver.what
         assert isinstance(holder, Symbol)
-        is_outer = operation == r.NAME and holder is not file.symbols[of]
+        is_outer = operation == r.NAME and holder is not file.symbols[formula.of]
         if is_outer and name in OBJECT_METHODS and holder.kind in r.TYPES:
             return Found(FOREIGN)  # the inner class has its own, from Object
         candidates = self._candidates(holder, name or r.CONSTRUCTORS)
@@ -92,7 +92,7 @@ class Overloading(Inference):
         value, *others = (self.result(method, above, receiver) for method, above in candidates)
         # An inner class's foreign base may have a method of that name too.
         may_be_hidden = is_outer and name in self.library_names
-        is_hidden = may_be_hidden and self.outside(Value(file.symbols[of])) is not FOREIGN
+        is_hidden = may_be_hidden and self.outside(Value(file.symbols[formula.of])) is not FOREIGN
         agree = all(other.what == value.what for other in others)
         return Found(value if agree else UNKNOWN, symbols, not others and not is_hidden)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from core.rdfs.facts import FileFacts, Resolution
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
-from core.rdfs.languages.queried.references import Term
+from core.rdfs.languages.queried.references import Formula
 from core.rdfs.languages.queried.symbols import File, Symbol, bound
 from core.rdfs.model import Edge, EdgeType
 
@@ -80,7 +80,7 @@ def _file_edges(
         found = file.found[term] or inference.found(file, term)
         if found.is_open:
             open_uses.append((term, user))
-        elif found.symbols and (user or file.terms[term][0] != r.IMPORT):
+        elif found.symbols and (user or file.formulas[term].operation != r.IMPORT):
             if not found.certain and len(found.symbols) > MOST_GUESSES:
                 continue
             for named in found.symbols:
@@ -93,7 +93,7 @@ def _file_edges(
     imports = _imports(file, list(used), inference)
     in_sight = {file, *(symbol.file for symbol in (*used, *imports))}
     for term, user in open_uses:
-        for symbol in guesser.candidates(file.terms[term], file, in_sight):
+        for symbol in guesser.candidates(file.formulas[term], file, in_sight):
             certain.setdefault((symbol.id, user), False)
     ids = file.ids
     imported = dict.fromkeys(symbol.id for symbol in imports if symbol.file is not file)
@@ -107,11 +107,11 @@ def _file_edges(
 def _imports(file: File, used: list[Symbol], inference: Inference) -> list[Symbol]:
     """Of a package, what the file uses. Of a module, what it names, or else the module."""
     named: dict[int, list[Symbol]] = {}
-    for position, (operation, sort, _, of, _) in enumerate(file.terms):
-        if operation == r.IMPORT:
+    for position, formula in enumerate(file.formulas):
+        if formula.operation == r.IMPORT:
             named[position] = []
-        elif operation == r.MEMBER and sort == r.ANY and of in named:
-            named[of] += inference.found(file, position).symbols
+        elif formula.operation == r.MEMBER and formula.sort == r.ANY and formula.of in named:
+            named[formula.of] += inference.found(file, position).symbols
     imports = []
     for position, members in named.items():
         for symbol in members or inference.found(file, position).symbols:
@@ -137,14 +137,14 @@ class _Guesser:
                 if is_fit and symbol.id not in overriding:
                     self._members[symbol.name, file if file.is_test else None].append(symbol)
 
-    def candidates(self, term: Term, file: File, in_sight: set[File]) -> list[Symbol]:
+    def candidates(self, formula: Formula, file: File, in_sight: set[File]) -> list[Symbol]:
         """Those in files that this one uses, if any are. From afar only a method is guessed."""
-        operation, sort, name, _, arguments = term
+        name, arguments = formula.name, formula.arguments
         if name in self._inference.library_names or name == r.CONSTRUCTORS:
             return []
         found = self._members.get((name, None), []) + self._members.get((name, file), [])
-        found = [member for member in found if member.sort & sort]
-        if operation == r.INVOKE:
+        found = [member for member in found if member.sort & formula.sort]
+        if formula.operation == r.INVOKE:
             found = [member for member in found if self._inference.takes(member, len(arguments))]
         if len({member.id for member in found}) > MOST_GUESSES:
             return []

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.outline import Outline
-from core.rdfs.languages.queried.references import NULL, UNKNOWN, Term
+from core.rdfs.languages.queried.references import NULL, UNKNOWN, Formula
 from core.rdfs.languages.queried.scopes import DeclarationDraft, Local
 from core.rdfs.languages.queried.syntax import Captures, Groups, Match, Pattern, operands, text_of
 
@@ -20,7 +20,7 @@ _HOLDERS = {"array": r.ARRAY, "callback": r.CALLBACK}
 
 class Expressions:
     def __init__(self, groups: Groups, outline: Outline) -> None:
-        self.terms = {term: position for position, term in enumerate(r.FIRST_TERMS)}
+        self.terms = {formula: term for term, formula in enumerate(r.FIRST_FORMULAS)}
         self.uses: set[tuple[int, int]] = set()  # a term, and the declaration that uses it
         self._outline = outline
         self._syntax = outline.syntax
@@ -87,42 +87,42 @@ class Expressions:
         elif "same" in captures:
             node = captures["same"][0]
             context = self._scope_at(node.start_byte).context
-            term = self._add((r.NAME, r.ANY, text_of(node), context.position, ()))
+            term = self._add(Formula(r.NAME, r.ANY, text_of(node), context.position))
         else:
             return UNKNOWN if "open" in captures or "type" in captures else NULL
         if "default" in captures:
-            return self._add((r.MEMBER, sort, "default", term, ()))
+            return self._add(Formula(r.MEMBER, sort, "default", term))
         return self._part(term, captures, sort)
 
     def _part(self, term: int, captures: Captures, sort: int = r.VALUE) -> int:
         if "member" not in captures:
             return term
-        return self._add((r.MEMBER, sort, text_of(captures["member"][0]), term, ()))
+        return self._add(Formula(r.MEMBER, sort, text_of(captures["member"][0]), term))
 
     def _paired(self, captures: Captures) -> int:
         """One name's share of `a, b := x, y`, or of `a, b := f()`."""
         position = operands(captures["names"][0]).index(captures["name"][0])
         values = operands(captures["values"][0])
         if len(values) == 1:
-            return self._add((r.NTH, position, "", self.term(values[0]), ()))
+            return self._add(Formula(r.NTH, position, of=self.term(values[0])))
         return self.term(values[position]) if position < len(values) else UNKNOWN
 
-    def _add(self, term: Term) -> int:
+    def _add(self, formula: Formula) -> int:
         terms = self.terms
-        return terms.setdefault(term, len(terms))
+        return terms.setdefault(formula, len(terms))
 
     def _step(self, operation: int, of: int) -> int:
-        return UNKNOWN if of <= NULL else self._add((operation, 0, "", of, ()))
+        return UNKNOWN if of <= NULL else self._add(Formula(operation, of=of))
 
     def _foreign(self, name: str, *arguments: int) -> int:
-        return self._add((r.FOREIGN, 0, name, 0, arguments))
+        return self._add(Formula(r.FOREIGN, name=name, arguments=arguments))
 
     def _declared(self, draft: DeclarationDraft | None) -> int:
-        return self._add((r.DECLARED, 0, "", draft.position, ())) if draft else UNKNOWN
+        return self._add(Formula(r.DECLARED, of=draft.position)) if draft else UNKNOWN
 
     def _import(self, captures: Captures) -> int:
         source = text_of(captures["source"][0]).strip("\"'`")
-        return self._add((r.IMPORT, 0, source, 0, ()))
+        return self._add(Formula(r.IMPORT, name=source))
 
     def _arguments(self, captures: Captures) -> tuple[int, ...]:
         if "arguments" not in captures:
@@ -147,34 +147,37 @@ class Expressions:
             return self._local(local) if local.term is None else local.term
         if sort == r.TYPE and name in self._syntax.vague_types:
             return UNKNOWN
-        return self._add((r.NAME, sort, name, scope.context.position, ()))
+        return self._add(Formula(r.NAME, sort, name, scope.context.position))
 
     _type_term = _name_term
 
     def _member_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         sort = r.TYPE if "type" in pattern.settings else r.VALUE
         of = self.term(captures["of"][0])
-        return self._add((r.MEMBER, sort, text_of(captures["name"][0]), of, ()))
+        return self._add(Formula(r.MEMBER, sort, text_of(captures["name"][0]), of))
 
     def _label_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         of = self.term(captures["of"][0])
         plain = self._name_term(node, pattern, captures)
         self._locals.discard(node.id)  # in `T{name: name}` the key is no local
-        return self._add((r.LABEL, r.VALUE, text_of(node), of, (plain,)))
+        return self._add(Formula(r.LABEL, r.VALUE, text_of(node), of, (plain,)))
 
     def _invoke_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         name, arguments = text_of(captures["name"][0]), self._arguments(captures)
         if "of" in captures:
-            return self._add((r.INVOKE, r.METHOD, name, self.term(captures["of"][0]), arguments))
+            return self._add(
+                Formula(r.INVOKE, r.METHOD, name, self.term(captures["of"][0]), arguments)
+            )
         context = self._scope_at(node.start_byte).context
-        return self._add((r.NAME, r.METHOD, name, context.position, arguments))
+        return self._add(Formula(r.NAME, r.METHOD, name, context.position, arguments))
 
     def _reference_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         name = text_of(captures["name"][0]) if "name" in captures else r.CONSTRUCTORS
-        return self._add((r.REFERENCE, r.METHOD, name, self.term(captures["of"][0]), ()))
+        return self._add(Formula(r.REFERENCE, r.METHOD, name, self.term(captures["of"][0])))
 
     def _new_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        return self._add((r.NEW, 0, "", self.term(captures["of"][0]), self._arguments(captures)))
+        of = self.term(captures["of"][0])
+        return self._add(Formula(r.NEW, of=of, arguments=self._arguments(captures)))
 
     def _import_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         return self._import(captures)
@@ -204,7 +207,7 @@ class Expressions:
 
     def _generic_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         of = self.term(captures["of"][0])
-        return self._add((r.GENERIC, 0, "", of, self._arguments(captures)))
+        return self._add(Formula(r.GENERIC, of=of, arguments=self._arguments(captures)))
 
     def _tuple_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         items = [
@@ -218,7 +221,7 @@ class Expressions:
         return _agreed([self.term(option) for option in captures["of"]])
 
     def _mixed_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        return self._add((r.MIXED, 0, "", 0, tuple(map(self.term, captures["of"]))))
+        return self._add(Formula(r.MIXED, arguments=tuple(map(self.term, captures["of"]))))
 
     def _foreign_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         name = pattern.settings.get("name") or text_of(node)

@@ -7,7 +7,7 @@ from typing import ClassVar
 from core.rdfs.facts import FileFacts
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.lookup import Lookup
-from core.rdfs.languages.queried.references import Term
+from core.rdfs.languages.queried.references import Formula
 from core.rdfs.languages.queried.symbols import (
     FOREIGN,
     UNKNOWN,
@@ -40,7 +40,7 @@ class Inference(Lookup):
     def __init__(self, facts: Mapping[str, FileFacts]) -> None:
         super().__init__(facts)
         self._depth = 0
-        self._operations: dict[int, Callable[[File, Term], Found]] = {
+        self._operations: dict[int, Callable[[File, Formula], Found]] = {
             r.FOREIGN: self._foreign,
             r.NAME: self._name,
             r.DECLARED: self._declared,
@@ -68,7 +68,7 @@ class Inference(Lookup):
     def package_folders(self) -> set[str]:
         return set()
 
-    def overload(self, receiver: Value, file: File, term: Term) -> Found:
+    def overload(self, receiver: Value, file: File, formula: Formula) -> Found:
         """The method or constructor that a call means, in a language with overloads."""
         raise NotImplementedError
 
@@ -98,9 +98,9 @@ class Inference(Lookup):
             if self._depth > DEEPEST:
                 return _NOTHING
             file.found[term] = _NOTHING  # what a cycle finds
-            written = file.terms[term]
+            formula = file.formulas[term]
             self._depth += 1
-            found = file.found[term] = self._operations[written[0]](file, written)
+            found = file.found[term] = self._operations[formula.operation](file, formula)
             self._depth -= 1
         return found
 
@@ -149,23 +149,23 @@ class Inference(Lookup):
             return Found(Value(symbol, (ancestor, receiver)), symbols)
         return Found(Value(symbol), symbols)
 
-    def _foreign(self, file: File, term: Term) -> Found:
-        return Found(Value(term[2], tuple(self.values(file, term[4]))))
+    def _foreign(self, file: File, formula: Formula) -> Found:
+        return Found(Value(formula.name, tuple(self.values(file, formula.arguments))))
 
-    def _declared(self, file: File, term: Term) -> Found:
-        return self._named([file.symbols[term[3]]], UNKNOWN, UNKNOWN)
+    def _declared(self, file: File, formula: Formula) -> Found:
+        return self._named([file.symbols[formula.of]], UNKNOWN, UNKNOWN)
 
-    def _import(self, file: File, term: Term) -> Found:
-        if symbols := self.imported(term[2], file):
+    def _import(self, file: File, formula: Formula) -> Found:
+        if symbols := self.imported(formula.name, file):
             return self._named(symbols, UNKNOWN, UNKNOWN)
-        return Found(Value(term[2].rpartition(".")[2]))
+        return Found(Value(formula.name.rpartition(".")[2]))
 
-    def _name(self, file: File, term: Term) -> Found:
-        _, sort, name, of, _ = term
-        context = file.symbols[of]
+    def _name(self, file: File, formula: Formula) -> Found:
+        sort, name = formula.sort, formula.name
+        context = file.symbols[formula.of]
         holder = self.holder(context, name, sort)
         if sort == r.METHOD:
-            return self.overload(Value(holder), file, term) if holder else _NOTHING
+            return self.overload(Value(holder), file, formula) if holder else _NOTHING
         if holder is None and sort == r.VALUE:
             sort = r.TYPE
             holder = self.holder(context, name, sort)
@@ -174,15 +174,15 @@ class Inference(Lookup):
         symbols, ancestor = self.member(holder, name, sort)
         return self._named(nearest(symbols, file), ancestor, UNKNOWN) if symbols else _NOTHING
 
-    def _member(self, file: File, term: Term) -> Found:
-        _, sort, name, of, _ = term
-        receiver = self.found(file, of).value
+    def _member(self, file: File, formula: Formula) -> Found:
+        sort, name = formula.sort, formula.name
+        receiver = self.found(file, formula.of).value
         what = receiver.what
         if isinstance(what, str):
             is_type = sort == r.TYPE or (sort == r.ANY and what != UNKNOWN.what)
             return Found(Value(name)) if is_type else self.missing(receiver, name)
         if sort == r.METHOD:
-            return self.overload(receiver, file, term)
+            return self.overload(receiver, file, formula)
         symbols, ancestor = self.member(what, name, sort)
         if not symbols and sort == r.VALUE:
             symbols, ancestor = self.member(what, name, r.TYPE)
@@ -192,22 +192,22 @@ class Inference(Lookup):
             return Found(receiver, [what])
         return self.missing(receiver, name)
 
-    def _new(self, file: File, term: Term) -> Found:
-        made = self.unwrapped(self.found(file, term[3]).value)
+    def _new(self, file: File, formula: Formula) -> Found:
+        made = self.unwrapped(self.found(file, formula.of).value)
         if isinstance(made.what, str):
             return Found(made)
         if self.syntax.overloads:
-            chosen = self.overload(made, file, term)
+            chosen = self.overload(made, file, formula)
             return Found(made, chosen.symbols, chosen.certain)
         return Found(made, self.member(made.what, r.CONSTRUCTORS, r.VALUE)[0])
 
-    def _call(self, file: File, term: Term) -> Found:
-        called = self.unwrapped(self.found(file, term[3]).value)
+    def _call(self, file: File, formula: Formula) -> Found:
+        called = self.unwrapped(self.found(file, formula.of).value)
         what = called.what
         if isinstance(what, Symbol) and what.kind == r.FUNCTION:
             ancestor, receiver = called.arguments if len(called.arguments) == 2 else (UNKNOWN,) * 2
             return Found(self.result(what, ancestor, receiver))
-        named = self.found(file, term[3]).symbols
+        named = self.found(file, formula.of).symbols
         if named and named[0] is what and named[0].kind in r.TYPES:
             return Found(called)  # a conversion to that type
         outside = self.outside(called)
@@ -215,44 +215,45 @@ class Inference(Lookup):
             return Found(outside.arguments[0])
         return Found(FOREIGN) if isinstance(what, str) and what != UNKNOWN.what else _NOTHING
 
-    def _super(self, file: File, term: Term) -> Found:
-        heir = self.found(file, term[3]).value.what
+    def _super(self, file: File, formula: Formula) -> Found:
+        heir = self.found(file, formula.of).value.what
         bases = self.bases(heir) if isinstance(heir, Symbol) else []
         if not bases or (isinstance(bases[0].what, Symbol) and bases[0].what.kind == r.INTERFACE):
             return Found(FOREIGN)
         return Found(bases[0])
 
-    def _generic(self, file: File, term: Term) -> Found:
-        what = self.found(file, term[3]).value.what
-        arguments = tuple(self.values(file, term[4]))
+    def _generic(self, file: File, formula: Formula) -> Found:
+        what = self.found(file, formula.of).value.what
+        arguments = tuple(self.values(file, formula.arguments))
         if arguments and what in self.transparent_types:
             return Found(arguments[0])
         return Found(Value(what, arguments))
 
-    def _item(self, file: File, term: Term) -> Found:
-        value = self.found(file, term[3]).value
+    def _item(self, file: File, formula: Formula) -> Found:
+        value = self.found(file, formula.of).value
         if isinstance(value.what, Symbol) and value.what.kind == r.FUNCTION:
             return Found(value)  # `Map[int]` gives a generic function its type argument
         outside = self.outside(value)
         holds_one = outside.arguments and outside.what not in (r.TUPLE, r.CALLBACK)
         return Found(outside.arguments[-1]) if holds_one else _NOTHING
 
-    def _nth(self, file: File, term: Term) -> Found:
-        position, value = term[1], self.found(file, term[3]).value
+    def _nth(self, file: File, formula: Formula) -> Found:
+        position, value = formula.sort, self.found(file, formula.of).value
         if value.what == r.TUPLE:
             return Found(value.arguments[position]) if position < len(value.arguments) else _NOTHING
         return Found(value) if not position or value is FOREIGN else _NOTHING
 
-    def _await(self, file: File, term: Term) -> Found:
-        value = self.found(file, term[3]).value
+    def _await(self, file: File, formula: Formula) -> Found:
+        value = self.found(file, formula.of).value
         return Found(value.arguments[0] if value.what == "Promise" and value.arguments else value)
 
-    def _mixed(self, file: File, term: Term) -> Found:
-        return Found(self.promoted(self.values(file, term[4])))
+    def _mixed(self, file: File, formula: Formula) -> Found:
+        return Found(self.promoted(self.values(file, formula.arguments)))
 
-    def _label(self, file: File, term: Term) -> Found:
-        holder = self.found(file, term[3]).value
-        if isinstance(holder.what, Symbol) and (member := self._member(file, term)).symbols:
+    def _label(self, file: File, formula: Formula) -> Found:
+        holder = self.found(file, formula.of).value
+        if isinstance(holder.what, Symbol) and (member := self._member(file, formula)).symbols:
             return member
-        is_plain = file.terms[term[4][0]][2] == term[2] and self.has_plain_labels(holder)
-        return self.found(file, term[4][0]) if is_plain else _NOTHING
+        (plain,) = formula.arguments
+        is_plain = file.formulas[plain].name == formula.name and self.has_plain_labels(holder)
+        return self.found(file, plain) if is_plain else _NOTHING

@@ -43,7 +43,7 @@ class Lookup(ABC):
     def meant(self, alias: Symbol) -> list[Symbol]:
         """What an alias or a module stands for; itself, if that has no name in the project."""
         term = alias.declared.value
-        if alias.file.terms[term][0] in _NAMING:
+        if alias.file.formulas[term].operation in _NAMING:
             found = self.found(alias.file, term)
             if found.symbols:
                 return found.symbols

@@ -57,12 +57,20 @@ ARRAY = "[]"
 TUPLE = "(,)"
 CALLBACK = "()"  # its one argument is what it returns
 
-# Operation, sort, name, of, arguments.
-Term = tuple[int, int, str, int, tuple[int, ...]]
+
+class Formula(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    """How a term is worked out. The term itself is this formula's position in its file."""
+
+    operation: int
+    sort: int = 0
+    name: str = ""
+    of: int = 0
+    arguments: tuple[int, ...] = ()
+
 
 # Every file's first terms and first declarations.
 UNKNOWN, NULL = 0, 1
-FIRST_TERMS: tuple[Term, ...] = ((FOREIGN, 0, "?", 0, ()), (FOREIGN, 0, "null", 0, ()))
+FIRST_FORMULAS = (Formula(FOREIGN, name="?"), Formula(FOREIGN, name="null"))
 EXPORTS = 1
 
 
@@ -87,5 +95,5 @@ class Declaration(msgspec.Struct, array_like=True, gc=False):
 class References(msgspec.Struct, array_like=True, gc=False):
     package: str
     declarations: list[Declaration]
-    terms: list[Term]
+    formulas: list[Formula]
     uses: list[tuple[int, int]]  # a term, and the definition that uses it

@@ -4,7 +4,7 @@ import msgspec
 
 from core.rdfs.facts import FileFacts
 from core.rdfs.languages.queried import references as r
-from core.rdfs.languages.queried.references import Declaration, References, Term
+from core.rdfs.languages.queried.references import Declaration, Formula, References
 from core.rdfs.model import is_test_path, vertex_id
 
 _DECODER = msgspec.msgpack.Decoder(References)
@@ -18,7 +18,7 @@ class File(msgspec.Struct, eq=False):
     package: str = ""
     is_test: bool = False
     ids: list[str] = []  # of its definitions
-    terms: list[Term] = []
+    formulas: list[Formula] = []  # for each term
     uses: list[tuple[int, int]] = []
     symbols: list["Symbol"] = []
     found: list["Found | None"] = []  # for each term
@@ -82,9 +82,9 @@ def load(path: str, facts: FileFacts, sorts: dict[int, int]) -> File:
     references = _DECODER.decode(facts.references)
     ids = [vertex_id(path, definition.name) for definition in facts.definitions]
     file = File(
-        path, references.package, is_test_path(path), ids, references.terms, references.uses
+        path, references.package, is_test_path(path), ids, references.formulas, references.uses
     )
-    file.found = [None] * len(references.terms)
+    file.found = [None] * len(references.formulas)
     symbols = file.symbols = [
         Symbol(declared.name, declared.kind, sorts.get(declared.kind, r.TYPE), file, declared)
         for declared in references.declarations
