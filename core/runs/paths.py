@@ -1,0 +1,224 @@
+"""Matches paths as another machine had them to the repository's files.
+
+One path says little: many projects have a `models.py`. So each path only proposes *mounts*, such
+as "/app there is backend/ here", and the mounts on which the most paths agree are believed.
+"""
+
+import posixpath
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from core.rdfs.graph import Rdfs
+from core.rdfs.languages import language_of
+from core.rdfs.model import is_test_path
+
+# An end that more files share, such as `__init__.py`, proposes nothing. It can still follow.
+MOST_NAMESAKES = 20
+# Of the paths beneath a mount, the share that must fit the repository.
+LEAST_FIT = 1 / 3
+# The same, where only names agree and no folder does.
+LEAST_FIT_OF_NAMES = 2 / 3
+
+Parts = tuple[str, ...]
+
+_USUAL_ROOTS: tuple[Parts, ...] = ((), ("src",), ("lib",))
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
+_DOWNLOADED = re.compile(r".*(?:^|/)(?:node_modules|\.yarn|pkg/mod|__pypackages__)(?=/)")
+_PYTHON_HOME = re.compile(r"(.*/(?:lib(?:64)?/(?:python|pypy)[\d.]+t?|Lib))/(\w+)")
+_NOT_A_FILE = re.compile(r"<|node:|evalmachine\.|$")
+
+
+class _Path(NamedTuple):
+    parts: Parts
+    library: int  # how many parts name the folder of libraries that it lies in, if it does
+    is_installed: bool  # in site-packages, where the project itself may be
+
+
+class _Mount(NamedTuple):
+    there: Parts
+    here: Parts
+
+
+_Matches = dict[_Path, Parts]
+
+
+def match_paths(paths: Iterable[str], rdfs: Rdfs) -> dict[str, str]:
+    """The repository's file for each path that has one."""
+    parsed = {path: _parse(path) for path in paths if not _NOT_A_FILE.match(path)}
+    code = {path for path in parsed.values() if language_of(path.parts[-1])}
+    matches = _Matcher(code, source_files(rdfs)).settle()
+    return {given: "/".join(matches[path]) for given, path in parsed.items() if path in matches}
+
+
+def source_files(rdfs: Rdfs) -> list[str]:
+    digests = rdfs.catalogue.digests
+    folders = {path.rpartition("/")[0] for path in digests}
+    return [path for path in digests if path not in folders and language_of(path)]
+
+
+def may_be_own(path: str) -> bool:
+    """Whether it is worth a word that the repository lacks this path."""
+    parsed = _parse(path)
+    return not (_NOT_A_FILE.match(path) or parsed.library) and bool(language_of(parsed.parts[-1]))
+
+
+def plain_path(path: str) -> str:
+    """With forward slashes, and with no scheme, query or `..`."""
+    if url := re.match(r"[a-z][a-z-]+://[^/]*([^?#]*)", path):
+        path = unquote(url[1])
+    path = path.replace("\\", "/").removeprefix("//?/")
+    path = re.sub(r"^/?([A-Za-z]):/", lambda drive: f"/{drive[1].upper()}:/", path)
+    return posixpath.normpath(path)
+
+
+def _parse(given: str) -> _Path:
+    path = plain_path(given)
+    parts = tuple(path.split("/"))  # an absolute path starts with ""
+    if installed := [at for at, part in enumerate(parts[:-1], 1) if part in _INSTALLED]:
+        at = installed[-1]
+        return _Path(parts, at + parts[at].endswith(".egg"), True)
+    if downloaded := _DOWNLOADED.match(path):
+        return _Path(parts, downloaded[0].count("/") + 1, False)
+    if (home := _PYTHON_HOME.match(path)) and home[2] in sys.stdlib_module_names:
+        return _Path(parts, home[1].count("/") + 1, False)
+    return _Path(parts, 0, False)
+
+
+class _Matcher:
+    def __init__(self, paths: set[_Path], files: list[str]) -> None:
+        self.files = {tuple(file.split("/")) for file in files}
+        self.folders = {file[:-1] for file in self.files}
+        self.paths = paths
+        names = {path.parts[-1] for path in paths}
+        self.by_end: defaultdict[Parts, list[Parts]] = defaultdict(list)
+        for file in self.files:
+            for cut in range(len(file)) if file[-1] in names else ():
+                self.by_end[file[cut:]].append(file)
+        self.beneath: defaultdict[Parts, list[_Path]] = defaultdict(list)
+        for path in paths:
+            # Only a relative path can have nothing before the part that matches.
+            for cut in range(path.parts[0] == "", len(path.parts)):
+                self.beneath[path.parts[:cut]].append(path)
+        self.matches: _Matches = {}
+        self.checkouts: set[_Mount] = set()  # the mounts believed so far, but for installed copies
+
+    def settle(self) -> _Matches:
+        mounts = {mount for path in self.paths for mount in self._proposals(path)}
+        found = {mount: matches for mount in mounts if (matches := self._follow(mount))}
+        weights = {mount: _weight(mount, matches) for mount, matches in found.items()}
+        undecided: set[_Path] = set()
+        ranked = sorted(found, key=weights.__getitem__, reverse=True)
+        for _, equals in groupby(ranked, key=weights.__getitem__):
+            claims = defaultdict(set)
+            believed = []
+            for mount in equals:
+                fresh = {
+                    path: file
+                    for path, file in found[mount].items()
+                    if path not in self.matches and path not in undecided
+                }
+                if fresh and self._is_credible(mount, fresh):
+                    believed += [mount] if not any(it.is_installed for it in fresh) else []
+                    for path, file in fresh.items():
+                        claims[path].add(file)
+            self.checkouts.update(believed)
+            undecided.update(path for path, files in claims.items() if len(files) > 1)
+            self.matches |= {path: min(files) for path, files in claims.items() if len(files) == 1}
+        return self.matches
+
+    def _proposals(self, path: _Path) -> Iterator[_Mount]:
+        """From the files that share its longest end, and from any whose whole path is its end."""
+        parts = path.parts
+        longest: list[Parts] = []
+        for cut in reversed(range(len(parts))):
+            if parts[cut:] not in self.by_end:
+                break
+            longest, shared = self.by_end[parts[cut:]], cut
+            if parts[cut:] in self.files:
+                yield _Mount(parts[:cut], ())
+        for file in longest if len(longest) <= MOST_NAMESAKES else ():
+            mount = _Mount(parts[:shared], file[: shared - len(parts)])
+            if not self._renames_package(mount, path):
+                yield mount
+
+    def _renames_package(self, mount: _Mount, path: _Path) -> bool:
+        """A package's name is part of its code: `requests/models.py` is not `shop/models.py`."""
+        there, here = mount
+        if path.parts[-1].endswith(".java"):
+            return bool(there and here and there[0])
+        if not path.parts[-1].endswith(".py") or not there or here in _USUAL_ROOTS:
+            return False
+        return any((*here[:cut], "__init__.py") in self.files for cut in range(1, len(here) + 1))
+
+    def _follow(self, mount: _Mount) -> _Matches:
+        cut = len(mount.there)
+        return {
+            path: file
+            for path in self.beneath[mount.there]
+            if (file := mount.here + path.parts[cut:]) in self.files
+            and (not path.library or self._may_be_installed(mount, path, file))
+        }
+
+    def _may_be_installed(self, mount: _Mount, path: _Path, file: Parts) -> bool:
+        """A path among libraries is the project's only under the same name for importing."""
+        dropped = len(mount.there) - path.library
+        if dropped < 0:  # the repository holds that very folder of libraries
+            return True
+        if not path.is_installed:
+            return False
+        if dropped:  # the repository's root may itself be the package
+            return dropped == 1 and not mount.here and ("__init__.py",) in self.files
+        is_package = len(path.parts) > path.library + 1
+        return mount.here in _USUAL_ROOTS or (is_package and not is_test_path("/".join(file)))
+
+    def _is_credible(self, mount: _Mount, fresh: _Matches) -> bool:
+        cut = len(mount.there)
+        telling = [path for path in fresh if path.parts[-1] != "__init__.py"]
+        has_folder = any(len(path.parts) > cut + 1 for path in fresh)
+        is_taken = any(mount.here == other.here for other in self.checkouts)
+        if not mount.there and (has_folder or not mount.here):
+            # Relative paths that match whole. Beside a Go module's, they are the standard library.
+            return not (is_taken and all(path.parts[-1].endswith(".go") for path in fresh))
+        if any(path.is_installed and path.library == cut for path in fresh):
+            return self._fit(mount, fresh) >= LEAST_FIT
+        if any(path.is_installed and path.library < cut for path in fresh):
+            is_first = not self.matches and len(telling) > 1
+            return is_first and self._fit(mount, fresh) >= LEAST_FIT_OF_NAMES
+        if has_folder:
+            return (len(fresh) > 1 or not self.checkouts) and self._fit(mount, fresh) >= LEAST_FIT
+        if len(telling) > 1:
+            enough = len(telling) > 2 or not is_taken
+            return enough and self._fit(mount, fresh) >= LEAST_FIT_OF_NAMES
+        # One name and nothing else: believed only of a project that is as small.
+        is_alone = not self.matches and bool(telling) and self._fit(mount, fresh) >= LEAST_FIT
+        return is_alone and (mount.here in _USUAL_ROOTS or not telling[0].parts[-1].endswith(".py"))
+
+    def _fit(self, mount: _Mount, fresh: _Matches) -> float:
+        """The share of the open paths beneath a mount that have their file or folder here."""
+        cut = len(mount.there)
+        packages = {path.parts[cut] for path in fresh}
+        libraries = {path.library for path in fresh}
+        fits = [
+            path in fresh
+            or (len(path.parts) > cut + 1 and mount.here + path.parts[cut:-1] in self.folders)
+            for path in self.beneath[mount.there]
+            if path not in self.matches
+            and path.library in libraries
+            and (path.library != cut or not cut or path.parts[cut] in packages)
+        ]
+        return sum(fits) / len(fits)
+
+
+def _weight(mount: _Mount, matches: _Matches) -> tuple[int, int, bool, bool]:
+    """More files, then longer ends, then a usual place for code."""
+    return (
+        sum(path.parts[-1] != "__init__.py" for path in matches),
+        sum(len(path.parts) - len(mount.there) for path in matches),
+        mount.here in _USUAL_ROOTS,
+        not is_test_path("/".join(min(matches.values()))),
+    )

@@ -1,0 +1,5 @@
+from shop.cart import Cart, double
+
+cart = Cart()
+cart.size = 0
+print(double(cart.total()))
