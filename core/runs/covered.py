@@ -77,7 +77,10 @@ def _match(file: CoveredFile, outline: Outline) -> _Match:
 def _match_by_name(hits: list[FunctionHit], outline: Outline, lines: set[int]) -> _Match:
     named = list(_named(hits, outline))
     anchors = [Anchor(hit.line, it, _entry(it, outline) - hit.line) for hit, it in named]
-    lines = Alignment(outline, anchors).moved(lines)
+    if anchors:
+        lines = Alignment(outline, anchors).moved(lines)
+    else:  # nothing tells how far they moved
+        lines = {line for line in lines if line <= len(outline.lines)}
     never = {piece for _, piece in named}
     called = {piece for hit, piece in named if hit.ran}
     return _Match(lines, called | (outline.entered(lines) - never), True)

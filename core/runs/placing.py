@@ -11,6 +11,7 @@ from core.runs.outlines import Outline, Piece
 from core.runs.recording import RecordedFunction
 
 _MODULE = "<module>"
+_DEFINITION = re.compile(r"\s+(?:async\s+def|def|class)\s+(\w+)")
 
 
 class Place(NamedTuple):
@@ -52,105 +53,86 @@ class PlacedFile:
         return _place(piece, shift) if piece else Place(self.outline.path, shift)
 
     def _by_name(self, functions: Mapping[int, RecordedFunction]) -> None:
-        found = self._definitions(functions)
-        anchors = [
-            Anchor(functions[at].line, piece, piece.first - functions[at].line)
-            for at, piece in found.items()
-        ]
-        self.places = {at: _place(it, it.first - functions[at].line) for at, it in found.items()}
-        # A class's shift says nothing of its methods'.
-        anchors = [it for it in anchors if it.piece and it.piece.is_function]
+        sites = _Sites(self.outline)
+        found = sites.pair(functions)
+        self.places = {
+            at: _place(it.piece, it.first - functions[at].line) for at, it in found.items()
+        }
+        anchors = [site.anchor(functions[at]) for at, site in found.items()]
         known = Alignment(self.outline, anchors)
         for at, function in functions.items():
-            if at not in found:
-                self.places[at] = self._inner(function, known.before(function.line))
-                if self.places[at].vertex is None:
-                    anchors.append(Anchor(function.line, None, 0))
+            if at in found:
+                continue
+            shift = known.shift_near(function.line)
+            outer, is_nested, _ = function.name.partition(".<locals>.")
+            if is_nested and (holders := sites.named(outer)):
+                nearest = min(holders, key=lambda it: abs(it.first - function.line - shift))
+                self.places[at] = _place(nearest.piece, shift)
+            elif function.name.endswith(">"):  # a lambda, a comprehension, or the module
+                self.places[at] = self._by_line(function, shift)
+            else:
+                self.places[at] = Place(None)
+                anchors.append(Anchor(function.line, None, 0))
         self._alignment = Alignment(self.outline, anchors)
 
-    def _definitions(self, functions: Mapping[int, RecordedFunction]) -> dict[int, Piece]:
-        """The functions that are vertices themselves."""
-        candidates = {at: self._candidates(function.name) for at, function in functions.items()}
-        found = {at: pieces[0] for at, pieces in candidates.items() if len(pieces) == 1}
-        sure = Alignment(
-            self.outline,
-            (
-                Anchor(functions[at].line, it, it.first - functions[at].line)
-                for at, it in found.items()
-            ),
-        )
-        # Namesakes, such as each `__init__` before Python 3.11, moved as their neighbours did.
-        alike = defaultdict(list)
-        for at in sorted(candidates, key=lambda at: functions[at].line):
-            if candidates[at]:
-                alike[functions[at].name].append(at)
-        for same in alike.values():
-            pieces = sorted(candidates[same[0]], key=lambda piece: piece.first)
-            if len(pieces) == len(same):
-                found.update(zip(same, pieces, strict=True))
-                continue
-            lines = {at: functions[at].line for at in same}
-            if len(pieces) > 1:
-                lines = {at: line + _shift_near(sure, line) for at, line in lines.items()}
-            pairs = sorted((it.distance(lines[at]), at, it) for at in same for it in pieces)
-            chosen: dict[int, Piece] = {}
-            for _, at, piece in pairs:
-                found.pop(at, None)
-                if at not in chosen and piece not in chosen.values():
-                    chosen[at] = piece
-            found |= chosen
-        return found
 
-    def _candidates(self, name: str) -> list[Piece]:
-        namesakes = self.outline.by_name.get(last_name(name), [])
-        if "." not in name:
-            return namesakes
-        return [piece for piece in namesakes if piece.id == vertex_id(self.outline.path, name)]
+class _Site(NamedTuple):
+    """Where a `def` or `class` is written."""
 
-    def _inner(self, function: RecordedFunction, before: Anchor | None) -> Place:
-        """The place of what is no vertex: a lambda, a nested function, or one that is gone."""
-        name, shift = last_name(function.name), before.shift if before else 0
-        line = function.line + shift
-        outer, is_nested, _ = function.name.partition(".<locals>.")
-        if is_nested and not outer.endswith(">"):
-            holders = self._candidates(outer)
-        elif name.startswith("<"):
-            return self._by_line(function, shift)
-        elif "." in function.name:
-            return Place(None)
-        else:
-            holders = [piece for piece in self.outline.pieces if piece.is_function]
-        written = [
-            (abs(start - line), start, piece)
-            for piece in holders
-            for start in self._written_in(piece, name)
-        ]
-        if is_nested and before and before.piece in holders and before.piece.holds(line):
-            written = written or [(0, line, before.piece)]
-        if written:
-            _, start, piece = min(written)
-            return _place(piece, start - function.line)
-        if is_nested and holders:
-            return _place(min(holders, key=lambda piece: piece.distance(line)), shift)
-        return Place(None)
+    first: int
+    piece: Piece  # itself, or the function that it lies in
 
-    def _written_in(self, piece: Piece, name: str) -> Iterable[int]:
-        """The first line of each `def` or `class` of that name inside a function."""
-        lines = self.outline.lines
-        for number in range(piece.first + 1, min(piece.last, len(lines)) + 1):
-            if name in lines[number - 1] and re.match(
-                rf"\s*(async\s+def|def|class)\s+{re.escape(name)}\b", lines[number - 1]
-            ):
+    def anchor(self, function: RecordedFunction) -> Anchor:
+        return Anchor(function.line, self.piece, self.first - function.line)
+
+
+class _Sites:
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        self._nested = defaultdict(list)
+        lines = outline.lines
+        for number, line in enumerate(lines, 1):
+            written = _DEFINITION.match(line)
+            if written and (piece := outline.function_at(number)):
                 first = number
-                while lines[first - 2].lstrip().startswith("@") and first - 1 > piece.first:
+                while first > piece.first and lines[first - 2].lstrip().startswith("@"):
                     first -= 1
-                yield first
+                if number > outline.header_end(piece):
+                    self._nested[written[1]].append(_Site(first, piece))
+
+    def named(self, name: str) -> list[_Site]:
+        """Before Python 3.11 a name is bare, and may mean any function's or method's."""
+        bare = last_name(name)
+        outer, is_nested, _ = name.partition(".<locals>.")
+        own = [_Site(piece.first, piece) for piece in self._outline.by_name.get(bare, ())]
+        nested = self._nested.get(bare, [])
+        if name == bare:
+            return sorted(own + nested)
+        id_ = vertex_id(self._outline.path, outer)
+        return [site for site in (nested if is_nested else own) if site.piece.id == id_]
+
+    def pair(self, functions: Mapping[int, RecordedFunction]) -> dict[int, _Site]:
+        alike = defaultdict(list)
+        for at, function in functions.items():
+            alike[function.name].append(at)
+        sites = {name: self.named(name) for name in alike}
+        found = {
+            same[0]: sites[name][0]
+            for name, same in alike.items()
+            if len(same) == len(sites[name]) == 1
+        }
+        # Namesakes are taken to have moved as their neighbours did.
+        sure = Alignment(self._outline, (it.anchor(functions[at]) for at, it in found.items()))
+        for name, same in alike.items():
+            lines = {at: functions[at].line + sure.shift_near(functions[at].line) for at in same}
+            pairs = [(abs(it.first - lines[at]), at, it) for at in same for it in sites[name]]
+            taken = set()
+            for _, at, site in sorted(pairs):
+                if at not in found and site not in taken:
+                    found[at] = site
+                    taken.add(site)
+        return found
 
 
 def _place(piece: Piece, shift: int) -> Place:
     return Place(piece.id, shift, piece.is_function)
-
-
-def _shift_near(alignment: Alignment, line: int) -> int:
-    anchor = alignment.before(line) or alignment.first
-    return anchor.shift if anchor else 0

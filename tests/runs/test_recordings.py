@@ -205,3 +205,25 @@ def test_a_script_is_not_its_namesake_and_libraries_are_not_missed(graph_of):
 def test_another_project_s_recording_shows_a_path_from_each_side(graph_of):
     with pytest.raises(UserError, match=rf"{PATH}, and the repository has bank/loan\.py"):
         match_recording(recorded(), graph_of({"bank/loan.py": "x = 1"}))
+
+
+def test_a_nested_function_is_not_the_method_of_its_name(graph_of):
+    text = "def make():\n    def run():\n        pass\n    run()\nclass Job:\n    def run(self):\n        pass\n"
+    recording = recorded(text=text, bare=True, outside="make()")
+    matched = match_recording(recording, graph_of({"shop/cart.py": "#\n" * 9 + text}))
+    assert places(recording, matched)["run", 2] == ("shop/cart.py::make", 9)
+    assert names(matched.failing.functions) == {"make"}
+
+
+def test_def_lines_that_now_lie_in_a_body_do_not_count(graph_of):
+    matched = match_recording(
+        recorded(),
+        graph_of(
+            {
+                "shop/cart.py": CART.replace("def refund", "\ndef refund").replace(
+                    "        self.cart =", "        self.paid = False\n        self.cart ="
+                )
+            }
+        ),
+    )
+    assert names(matched.failing.functions) == {"same"}
