@@ -139,7 +139,7 @@ BOMB = '<!DOCTYPE coverage [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><coverage>&b
         ('{"name": "shop"}', "JSON that holds no coverage"),
         ("Name  Stmts  Miss  Cover\n", "not a coverage file"),
         ("{}", "no code that ran"),
-        ("mode: set\n", "no code that ran"),
+        ("mode: set\n", "no code that ran.*panics"),
         ("SF:a.js\nDA:1,0\nend_of_record\n", "no code that ran"),
         ("SF:a.js\nDA:x,1\nend_of_record\n", "damaged: line 2 reads “DA:x,1”"),
         ("SF:a.js\nDA:1,1\nSF:b.js\nend_of_record\n", "before line 3 has no end"),

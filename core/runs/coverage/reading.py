@@ -50,6 +50,11 @@ def read_coverage(content: bytes, name: str, decode: Callable[[bytes, str], str]
         raise UserError(f"{name} is damaged: {error}. Have the tool write it again.") from None
     except OtherKindError as error:
         raise UserError(f"{name} is {error}. {_FORMATS}") from None
+    if format_ == "Go" and not files:
+        raise UserError(
+            f"{name} shows no code that ran. Go leaves the profile empty when a test panics: "
+            "recover in the test, call t.Fail, and run it again."
+        )
     if not any(file.ran for file in files):
         raise UserError(
             f"{name} shows no code that ran. Check that the tool measures the project's own "
