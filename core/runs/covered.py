@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import NamedTuple
 
 from core.rdfs.graph import Rdfs
@@ -45,11 +44,15 @@ def match_coverage(coverage: Coverage, rdfs: Rdfs) -> Executed:
 def _without_other_modules(missing: list[str], paths: dict[str, str]) -> list[str]:
     """Go names a file by its import path, so only the start tells a library's from our own."""
     modules = tuple(
-        theirs[: len(theirs) - len(commonprefix([theirs[::-1], ours[::-1]]))]
-        for theirs, ours in paths.items()
-        if theirs.endswith(".go")
+        {_before_shared_end(*pair) for pair in paths.items() if pair[0].endswith(".go")}
     )
     return [path for path in missing if not path.endswith(".go") or path.startswith(modules)]
+
+
+def _before_shared_end(theirs: str, ours: str) -> str:
+    while not f"/{theirs}".endswith(f"/{ours}") and "/" in ours:
+        ours = ours.partition("/")[2]
+    return theirs.removesuffix(ours)
 
 
 def _match(file: CoveredFile, outline: Outline) -> _Match:

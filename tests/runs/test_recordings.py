@@ -208,7 +208,8 @@ def test_another_project_s_recording_shows_a_path_from_each_side(graph_of):
 
 
 def test_a_nested_function_is_not_the_method_of_its_name(graph_of):
-    text = "def make():\n    def run():\n        pass\n    run()\nclass Job:\n    def run(self):\n        pass\n"
+    text = "def make():\n    def run():\n        pass\n    run()\n"
+    text += "class Job:\n    def run(self):\n        pass\n"
     recording = recorded(text=text, bare=True, outside="make()")
     matched = match_recording(recording, graph_of({"shop/cart.py": "#\n" * 9 + text}))
     assert places(recording, matched)["run", 2] == ("shop/cart.py::make", 9)
