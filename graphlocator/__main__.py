@@ -8,6 +8,10 @@ from graphlocator import APP_ROOT
 def main() -> None:
     # First on the path, because the repository under study may have a `core` of its own.
     sys.path.insert(0, str(APP_ROOT))
+    if sys.argv[1:2] == ["trace"]:
+        from graphlocator.launching import record_if_plain
+
+        record_if_plain(sys.argv[2:])
     from graphlocator.running import run
 
     run(sys.argv[1:])

@@ -30,6 +30,7 @@ from graphlocator.options import (
     chosen,
 )
 from graphlocator.server import serve
+from graphlocator.tracing import trace
 from service import exports
 from service.exploring.reasoning import Limits
 from service.repositories.opening import SnapshotGoneError
@@ -207,6 +208,7 @@ def import_(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json
 
 
 app.command("eval")(evaluate)
+app.command()(trace)
 
 
 @app.command()

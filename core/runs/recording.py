@@ -40,6 +40,9 @@ class RecordedCall(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     repeats: int = 1  # how many calls that read the same it stands for
     left_out: list[int] = []  # the functions of the calls beneath it that were not kept
     test: int | None = None
+    # It was kept only once it was under way. Its arguments are as they read then, less those that
+    # it assigns to; `lines` and `changed` start there; and `left_out` may name too many.
+    late: bool = False
 
 
 class RecordedTest(msgspec.Struct, frozen=True, omit_defaults=True):

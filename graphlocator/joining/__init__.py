@@ -1,0 +1,1 @@
+"""Makes one recording of the parts that a command's processes left."""

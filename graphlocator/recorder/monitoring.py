@@ -1,0 +1,130 @@
+"""Listens through sys.monitoring, on Python 3.12 and newer, where events can be switched off."""
+
+from __future__ import annotations
+
+import sys
+
+from . import endings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import CodeType, FrameType
+    from typing import Any
+
+    from .calls import Function
+    from .tree import Tree
+    from .watches import Watches
+
+_FREE_TOOLS = (4, 3)  # the others are meant for debuggers, coverage, profilers and optimizers
+_TURNS = 300  # lines of one function, after which a loop's repeated lines are no longer heard
+
+
+def listen(tree: Tree, watches: Watches) -> None:
+    monitoring: Any = vars(sys)["monitoring"]
+    events, disable = monitoring.events, monitoring.DISABLE
+    tool = next((it for it in _FREE_TOOLS if monitoring.get_tool(it) is None), None)
+    if tool is None:
+        tree.limits.add("displaced")
+        return
+    own_events = events.LINE | events.PY_RETURN | events.PY_YIELD | events.PY_RESUME
+    functions, running, thread, clock = tree.functions, tree.running, tree.thread, tree.clock
+    get_frame = sys._getframe
+
+    def unmute(function: Function) -> None:
+        function.muted, function.turns = False, 0
+        monitoring.set_local_events(tool, function.code, 0)
+        monitoring.set_local_events(tool, function.code, own_events)
+
+    def entering(fresh: bool, can_disable: bool) -> Callable[..., object]:
+        def enter(code: CodeType, offset: int, error: object = None) -> object:
+            try:
+                function = functions.get(id(code))
+                if function is not None:
+                    now = clock()
+                    if now < function.due:
+                        left_out = thread.call.left_out
+                        if function in left_out and not (
+                            function.suspended and id(get_frame(1)) in function.suspended
+                        ):
+                            left_out[function] = now
+                            return None
+                elif not can_disable:
+                    return None
+                frame = get_frame(1)
+                function = function or tree.function_of(frame)
+                if function is not None:
+                    tree.enter(function, frame, fresh)
+                    return None
+                watch = watches.of_file(code.co_filename).get(code.co_name)
+                if watch is None:
+                    return disable
+                watch(frame)
+            except Exception as fault:
+                if not tree.survives(fault):
+                    raise
+            return None
+
+        return enter
+
+    def line(code: CodeType, number: int) -> object:
+        try:
+            function, frame = functions[id(code)], get_frame(1)
+            call = running.get(frame)
+            if call is not None:
+                if number not in call.lines:
+                    tree.first_turn(call, function, number)
+                call.lines[number] = clock()
+            elif number not in function.covered:
+                tree.new_line(function, frame, number)
+            if function.running:
+                function.turns += 1
+                if function.turns < _TURNS or number not in function.running[-1].lines:
+                    return None
+            function.muted = True
+        except Exception as fault:
+            if not tree.survives(fault):
+                raise
+            return None
+        return disable
+
+    def leaving(end: Callable[..., None], can_disable: bool) -> Callable[..., object]:
+        def leave(code: CodeType, offset: int, value: object) -> object:
+            try:
+                function = functions.get(id(code))
+                if function is None:
+                    return None
+                if function.running:
+                    frame: FrameType = get_frame(1)
+                    if frame in running:
+                        end(tree, running[frame], frame, value)
+                elif can_disable:
+                    function.muted = True
+                    return disable
+            except Exception as fault:
+                if not tree.survives(fault):
+                    raise
+            return None
+
+        return leave
+
+    tree.unmute = unmute
+    monitoring.use_tool_id(tool, "graphlocator")
+    for event, callback in (
+        (events.PY_START, entering(fresh=True, can_disable=True)),
+        (events.PY_RESUME, entering(fresh=False, can_disable=False)),
+        (events.PY_THROW, entering(fresh=False, can_disable=False)),
+        (events.LINE, line),
+        (events.PY_RETURN, leaving(endings.returned, can_disable=True)),
+        (events.PY_YIELD, leaving(endings.suspended, can_disable=True)),
+        (events.PY_UNWIND, leaving(endings.raised, can_disable=False)),
+    ):
+        monitoring.register_callback(tool, event, callback)
+    monitoring.set_events(tool, events.PY_START | events.PY_THROW | events.PY_UNWIND)
+
+    def stop() -> None:
+        monitoring.set_events(tool, 0)
+        for event in (events.LINE, events.PY_RETURN, events.PY_YIELD, events.PY_RESUME):
+            monitoring.register_callback(tool, event, None)
+
+    tree.stop = stop

@@ -1,0 +1,77 @@
+"""Starts recording, and saves the process's part on each way out that Python can see."""
+
+from __future__ import annotations
+
+import atexit
+import marshal
+import os
+import sys
+
+from .parts import Part
+from .scope import Scope
+from .tree import Tree
+from .watches import Watches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+SETTINGS = "settings"
+
+
+def start(folder: str) -> None:
+    try:
+        with open(os.path.join(folder, SETTINGS), "rb") as file:
+            settings = marshal.load(file)
+    except OSError:  # this process has outlived the command
+        return
+    scope = Scope(settings["folders"], settings["packages"])
+    tree = Tree(scope, settings["values"], settings["calls"])
+    part = Part(tree, folder)
+    tree.checkpoint = part.checkpoint
+    watches = Watches(tree)
+    atexit.register(part.finish)  # the first registered is the last to run
+    for name in ("_exit", "abort", "execv", "execve"):
+        _save_before(name, part)
+    _save_on_termination(part)
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=part.forked)
+    if hasattr(sys, "monitoring"):
+        from .monitoring import listen
+    else:
+        from .settrace import listen
+    listen(tree, watches)
+
+
+def _save_before(name: str, part: Part) -> None:
+    leave = getattr(os, name)
+
+    def saving(*arguments: Any, **options: Any) -> Any:
+        part.save(complete=True)
+        return leave(*arguments, **options)
+
+    # Under the original's name it can still be pickled.
+    saving.__name__ = saving.__qualname__ = name
+    saving.__module__ = "os"
+    setattr(os, name, saving)
+    if leave in os.supports_fd:
+        os.supports_fd.add(saving)
+
+
+def _save_on_termination(part: Part) -> None:
+    """`timeout` ends a program this way, and a multiprocessing pool its workers."""
+    signal = __import__("_signal")
+
+    def terminate(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_IGN)
+        try:
+            part.save(complete=True)
+        finally:
+            signal.signal(number, signal.SIG_DFL)
+            os.kill(os.getpid(), number)
+
+    if os.name == "posix" and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        try:
+            signal.signal(signal.SIGTERM, terminate)
+        except ValueError:  # a subinterpreter has no signals
+            return
