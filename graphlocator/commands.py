@@ -31,6 +31,7 @@ from graphlocator.options import (
     normal_id,
 )
 from graphlocator.server import serve
+from graphlocator.tracing import trace
 from service import exports
 from service.documents import ListedDocument
 from service.exploring import history
@@ -204,6 +205,7 @@ def import_(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json
 
 
 app.command("eval")(evaluate)
+app.command()(trace)
 
 
 @app.command()
