@@ -10,8 +10,9 @@ from playwright.sync_api import Locator, Page
 
 from benchmarks.browsing import Server, button, opened
 from core.cig import commands
+from core.cig.commands import Search
 from core.words import counted
-from service.exploring.explorer import Explorer, new_token, start
+from service.exploring.explorer import Explorer, start
 from service.workspace import Workspace
 
 DJANGO = "pypi:django==4.2"
@@ -90,7 +91,7 @@ def more(page: Page) -> float:
 def grown(explorer: Explorer, size: int) -> Explorer:
     """To at least that size, with two sub-issues still in the queue to select."""
     while len(explorer.cig.sub_issues) < size or len(explorer.cig.queue) < 2:
-        explorer = (explorer.iterate if explorer.cig.queue else explorer.search)(new_token())
+        explorer = explorer.apply(explorer.next_command or Search())
     return explorer
 
 

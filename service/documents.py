@@ -4,7 +4,7 @@ import msgspec
 
 from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import Problem
+from core.sources.trees import Problem
 
 
 class Document(msgspec.Struct, forbid_unknown_fields=True):

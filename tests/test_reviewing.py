@@ -25,7 +25,7 @@ def test_a_review_holds_the_proposal_and_a_rejection_is_a_prune(workspace, searc
     held = resume(workspace, searched.exploration.id)
     rejected = held.draft.proposal.sub_issues[0]
 
-    accepted = held.apply(commands.Accept(tuple([rejected.id])))
+    accepted = held.apply(commands.Accept((rejected.id,)))
     first = accepted.step.change.added[0]
     assert accepted.cig.status(first) is Status.PRUNED
     assert accepted.cig[first].vertices == rejected.vertices

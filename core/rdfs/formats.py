@@ -7,7 +7,8 @@ from typing import BinaryIO
 import msgspec
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import Edge, Problem, Span, Vertex, VertexType
+from core.rdfs.model import Edge, Span, Vertex, VertexType
+from core.sources.trees import Problem
 
 
 class VertexDocument(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
