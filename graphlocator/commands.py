@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from core.cig import commands
+from core.cig.authors import OFFLINE
+from core.cig.proposal import Reasoner
 from core.cig.running import Limits
 from core.errors import UserError
 from core.rdfs import formats
 from core.reasoners.llm.settings import ModelSettings
-from graphlocator import inputs, output, printing, steering
+from graphlocator import inputs, output, printing, questioning, steering
 from graphlocator.evaluating import evaluate
 from graphlocator.options import (
     ApiBase,
@@ -97,6 +99,13 @@ def locate(
     ],
     rev: Rev = None,
     comments: Annotated[bool, typer.Option("--comments", help="Of a GitHub issue, too.")] = False,
+    run: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A recording or a coverage file of a failing run."),
+    ] = None,
+    passing: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="The same, of a run that works.")
+    ] = None,
     steps: Steps = Limits.iterations,
     reasoner: ReasonerOption = None,
     model: Model = "",
@@ -110,10 +119,13 @@ def locate(
     from service.exploring.explorer import start
 
     text = inputs.issue_from(issue, with_comments=comments)
+    runs = [inputs.run_from(file, passing=False) for file in run or ()]
+    runs += [inputs.run_from(file, passing=True) for file in passing or ()]
     settings = ModelSettings(model, api_base, window)
     by = chosen(reasoner, settings).reasoner()
     with output.progress_bar() as progress:
-        explorer = start(Workspace(), source, text, progress, rev)
+        explorer = start(Workspace(), source, text, progress, rev, runs)
+        _tell_of_data(explorer, by, settings)
         with _resumable(explorer, settings):
             limits = Limits(steps, budget, token_budget)
             for reached, limit in explorer.run(limits, by, progress):
@@ -151,6 +163,7 @@ def step(
         raise UserError("A step either searches or expands. Drop --search or --expand.")
     first = explorer = steering.newest(id_)
     by = chosen(reasoner, ModelSettings(model, api_base, window)).reasoner()
+    _tell_of_data(explorer, by, ModelSettings(model, api_base, window))
     with output.progress_bar() as progress:
         if source:
             explorer = first.apply(commands.GoOnWith(source), progress=progress)
@@ -168,7 +181,7 @@ def step(
     printing.print_exploration(explorer, as_json)
 
 
-for name, command in steering.COMMANDS.items():
+for name, command in (steering.COMMANDS | questioning.COMMANDS).items():
     app.command(name)(command)
 
 
@@ -191,7 +204,10 @@ def export(
     ] = None,
 ) -> None:
     """Write an exploration out, to share it or to import it elsewhere."""
-    output.write(exports.export(steering.newest(id_), format_), file)
+    explorer = steering.newest(id_)
+    if notice := exports.notice(explorer, format_):
+        output.warn(notice)
+    output.write(exports.export(explorer, format_), file)
 
 
 @app.command("import")
@@ -224,6 +240,13 @@ def cache(
         after = caches.sizes(workspace.repositories)
     freed = max(0, sum(before.values()) - sum(after.values()))
     printing.print_cache(workspace.home, after, freed, as_json)
+
+
+def _tell_of_data(explorer: "Explorer", by: Reasoner, settings: ModelSettings) -> None:
+    from service.exploring.runs import data_notice
+
+    if by.name != OFFLINE and (notice := data_notice(explorer, f"to {settings.destination}")):
+        output.warn(notice)
 
 
 @contextmanager

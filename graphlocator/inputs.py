@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 
+from core.cig.commands import AddRun
 from core.errors import UserError
 from core.sources.limits import size_in_words
 from core.sources.naming import pasted_path
@@ -49,3 +50,9 @@ def issue_from(given: str, *, with_comments: bool) -> str:
         if "://" in given:
             raise UserError("That URL is not a GitHub issue's. Save the text, and give that file.")
     return decode_issue(read(given, LARGEST_ISSUE_FILE + 1), given)
+
+
+def run_from(file: Path, *, passing: bool) -> AddRun:
+    from service.exploring.runs import LARGEST_RUN
+
+    return AddRun(pasted_path(str(file)).name, read(file, LARGEST_RUN + 1), passing)

@@ -1,5 +1,6 @@
 """What each command prints, for people or as JSON."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from core.cig.ranking import LEVEL_NAMES
 from core.cig.steps import Snapshot
 from core.cig.weighing import reading_of
 from core.rdfs.graph import Rdfs
+from core.runs.wording import labelled_values, name_of, sentence
 from core.words import counted, dollars
 from graphlocator.output import print_json, warn, write
 from service.documents import (
@@ -24,6 +26,7 @@ from service.documents import (
 )
 
 if TYPE_CHECKING:
+    from core.cig.questions import Inquiry
     from service.evaluation.results import Results
     from service.exploring.explorer import Explorer
 
@@ -57,7 +60,7 @@ def print_index(snapshot: Snapshot, rdfs: Rdfs, as_json: bool) -> None:
 
 
 def print_exploration(explorer: "Explorer", as_json: bool) -> None:
-    if not explorer.cig.has_answer:
+    if not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
         warn("The answer is empty: no live sub-issue marks any code as having to change.")
     if as_json:
         from service.exploring.documents import exploration_document
@@ -72,6 +75,13 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
         console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
     for hint in step.cig.evidence.hints:
         console.print(f"Hint {hint.id}: “{hint.text}” {reading_of(hint)}")
+    for run in step.cig.evidence.runs:
+        kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
+        console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
+    for answer in step.cig.evidence.answers:
+        console.print(
+            f"{answer.id} {answer.verdict.words}: {answer.text}", no_wrap=True, overflow="ellipsis"
+        )
     console.print()
     console.print(_causes(step.cig, ROOT, Tree(Text(explorer.exploration.title, "bold")), set()))
     for level, locations in step.ranking.levels.items():
@@ -81,7 +91,54 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
             if location.in_answer or at < LOCATIONS_SHOWN:
                 mark = "*" if location.in_answer else " "
                 console.print(f"{mark} {location.score:.2f}  {location.id}", soft_wrap=True)
+    if inquiry := explorer.inquiry:
+        print_question(console, explorer, with_code=False)
+        id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]
+        if inquiry.question is not None:
+            console.print(f"graphlocator answer {id_} right|wrong|unsure", style="dim")
+        elif faulty and faulty[0].vertex.id not in step.cig.verdicts:
+            confirm = shlex.join(["graphlocator", "confirm", id_, faulty[0].vertex.id])
+            console.print(confirm, style="dim", soft_wrap=True)
     return None
+
+
+def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -> None:
+    from core.cig.answering import contradiction, standing
+    from service.exploring.kept_code import code_of
+
+    inquiry = explorer.inquiry
+    assert inquiry is not None
+    console.print()
+    for pair in inquiry.contradictions():
+        console.print(contradiction(*pair))
+    console.print(standing(inquiry), style="bold")
+    run, at = inquiry.tree.run, inquiry.question
+    if at is None or (vertex := run.vertex_of(at)) is None:
+        return
+    call = run.calls[at]
+    console.print(f"Call {at}: {name_of(run, at)}, at {vertex.path}:{vertex.span[0]}")
+    for number, line in (code_of(explorer, vertex) or []) if with_code else ():
+        ran = number in call.lines
+        console.print(
+            f"{number:>6} {'|' if ran else ' '} {line}",
+            style=None if ran else "dim",
+            soft_wrap=True,
+        )
+    for label, text in labelled_values(call):
+        console.print(Text.assemble((f"  {label} ", "bold"), text), soft_wrap=True)
+    console.print("Is that right, for those arguments?", style="bold")
+
+
+def print_calls(inquiry: "Inquiry", path: list[int], callees: list[int]) -> None:
+    console, tree = _console(), inquiry.tree
+    for depth, at in [*enumerate(path), *((len(path), at) for at in callees)]:
+        inside = int(tree.ends[at]) - at - 1
+        notes = [inquiry.status(at), f"{inside:,} beneath" * bool(inside and at in callees)]
+        said = ", ".join(filter(None, notes))
+        line = f"{at:>6} {' ' * min(depth, 12)}{f'[{said}] ' * bool(said)}"
+        console.print(
+            line + sentence(tree.run, at, max(console.width - len(line), 60)), soft_wrap=True
+        )
 
 
 def _console() -> Console:

@@ -1,5 +1,6 @@
 """The commands that edit an exploration, each at its newest step."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -72,9 +73,11 @@ def turn(
 
 
 def withdraw(
-    id_: Id, evidence: Annotated[str, _id("EVIDENCE", "Such as H1.")], as_json: Json = False
+    id_: Id,
+    evidence: Annotated[str, _id("EVIDENCE", "Such as H1, R1 or A3.")],
+    as_json: Json = False,
 ) -> None:
-    """Take back a hint."""
+    """Take back a hint, a run or an answer."""
     send(id_, commands.Withdraw(evidence), as_json)
 
 
@@ -154,7 +157,7 @@ def note(id_: Id, text: Text, as_json: Json = False) -> None:
     send(id_, commands.Note(text), as_json)
 
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     command.__name__.strip("_").replace("_", "-"): command
     for group in (
         (prune, restore, confirm, not_here, hint, turn, withdraw),

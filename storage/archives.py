@@ -21,13 +21,18 @@ def read_archive(session: Session, exploration: Exploration) -> Archive:
     ]
     vertices = [vertex for entry in entries for vertex in entry.step.vertices]
     vertices += [neighbour.vertex for around in neighbourhoods for neighbour in around.neighbours]
+    given = (run for entry in entries for run in entry.step.cig.evidence.runs)
+    runs = {digest: contents.run(digest) for digest in dict.fromkeys(it.digest for it in given)}
+    vertices += [vertex for run in runs.values() for vertex in run.vertices.values()]
     texts = {digest: contents.text(digest) for digest in sorted({v.digest for v in vertices})}
     files = {digest: text for digest, text in texts.items() if text is not None}
-    return Archive(FORMAT, VERSION, exploration, entries, neighbourhoods, files)
+    return Archive(FORMAT, VERSION, exploration, entries, neighbourhoods, files, runs)
 
 
 def write_archive(session: Session, id_: str, archive: Archive) -> None:
     contents = Contents(session, id_)
+    for digest, run in archive.runs.items():
+        contents.keep_run(digest, run)
     contents.keep_texts(archive.files)
     for around in archive.neighbourhoods:
         contents.keep_neighbourhood(around.snapshot, around.vertex, around.neighbours)

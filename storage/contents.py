@@ -1,4 +1,4 @@
-"""What an exploration keeps by digest: the files, neighbourhoods and lists that it showed."""
+"""What an exploration keeps by digest: the files, runs and lists that it showed."""
 
 import zlib
 from collections.abc import Collection, Mapping
@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select
 
 from core.cig.neighbourhood import Neighbour
 from core.digests import digest_of
+from core.runs.run import Run
 from storage.tables import ContentRow, NeighbourhoodRow
 
 _ADD_CONTENT = insert(ContentRow).on_conflict_do_nothing()
@@ -42,6 +43,12 @@ class Contents:
         encoded = msgspec.json.encode(value)
         self.keep_texts({(digest := digest_of(encoded)): encoded.decode()})
         return digest
+
+    def run(self, digest: str) -> Run:
+        return msgspec.json.decode(self.text(digest) or "", type=Run)
+
+    def keep_run(self, digest: str, run: Run) -> None:
+        self.keep_texts({digest: msgspec.json.encode(run).decode()})
 
     def neighbourhood(self, snapshot: str, vertex: str) -> list[Neighbour] | None:
         row = self._session.get(NeighbourhoodRow, (self._id, snapshot, vertex))

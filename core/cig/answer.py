@@ -13,12 +13,13 @@ USUAL_FIX = 1.5  # functions
 LARGEST_ANSWER = 5
 # A model's star goes when the person's ψ values leave less than this of its score.
 DOUBTED = 0.5
+LEADING = 0.5  # the chance that stars a suspect while the questions go on
 
 
 def with_stars(cig: Cig) -> Cig:
     """The person's roles stand, and the offline reasoner's follow the scores.
 
-    A model's give way to a hint or a lowered ψ, and return when that is undone.
+    A model's give way to a hint, an answer or a lowered ψ, and return when that is undone.
     """
     factors = corrections(cig)
     likeliest = _likeliest(cig, factors)
@@ -27,11 +28,13 @@ def with_stars(cig: Cig) -> Cig:
         if mapping.role_by == PERSON:
             return mapping
         reasoned = mapping.reasoned_role or mapping.role
-        if cig.evidence.speaks_against(mapping.vertex):
+        if cig.evidence.is_at_fault(mapping.vertex.id):
+            must_change = True
+        elif cig.evidence.speaks_against(mapping.vertex):
             must_change = False
         elif cig.evidence.points_at(mapping.vertex):
             must_change = True
-        elif mapping.role_by == OFFLINE:
+        elif mapping.role_by == OFFLINE or cig.evidence.suspects:
             must_change = mapping.vertex.id in likeliest
         else:
             must_change = reasoned is Role.CHANGE and factor >= DOUBTED
@@ -50,6 +53,8 @@ def with_stars(cig: Cig) -> Cig:
 
 def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
     """One location when its score stands out, and several when none does."""
+    if cig.evidence.suspects:
+        return _leading_suspect(cig)
     scores: dict[str, float] = {}
     for sub_issue in cig.live_sub_issues:
         for m in sub_issue.mappings:
@@ -61,3 +66,8 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
     hits = accumulate(scores[id_] for id_ in ordered[:LARGEST_ANSWER])
     expected = [hit / (size + MISS_WEIGHT * USUAL_FIX) for size, hit in enumerate(hits, 1)]
     return set(ordered[: expected.index(max(expected)) + 1 if expected else 0])
+
+
+def _leading_suspect(cig: Cig) -> set[str]:
+    best = cig.evidence.suspects[0]
+    return {best.vertex.id} if best.chance >= LEADING else set()

@@ -6,14 +6,15 @@ from typing import assert_never
 
 import msgspec
 
-from core.cig import commands, edits, restructuring, weighing
+from core.cig import answering, commands, edits, restructuring, weighing
 from core.cig.answer import with_stars
 from core.cig.authors import PERSON
 from core.cig.commands import Edit
 from core.cig.graph import Cig
-from core.cig.steps import Change
+from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.rdfs.model import Vertex
+from core.retrieval.evidence import GivenRun, RunOf
 
 
 @dataclass(frozen=True)
@@ -23,24 +24,38 @@ class Setting:
     first_number: int  # for a new sub-issue: no branch has used it
     vertex_named: Callable[[str], Vertex]
     rescore: weighing.Rescore
+    run_of: RunOf
+    read_run: Callable[[commands.AddRun], GivenRun]
 
 
 def apply_edit(edit: Edit, cig: Cig, setting: Setting) -> Change:
     if edit.author != PERSON:
         raise UserError(f"Only the person edits an exploration. {edit.author} may propose.")
+    new_id = f"S{setting.first_number}"
+    # The step keeps the command with all that it left open settled.
     if isinstance(edit, commands.OnVertex):
         vertex = cig.vertices.get(edit.vertex) or setting.vertex_named(edit.vertex)
         edit = msgspec.structs.replace(edit, vertex=vertex.id)
-        change = _on_vertex(edit, cig, vertex, f"S{setting.first_number}")
+        change = _on_vertex(edit, cig, vertex, new_id)
+    elif isinstance(edit, commands.Judge):
+        call = answering.call_meant(answering.asked(cig, setting.run_of), edit.call)
+        edit = msgspec.structs.replace(edit, call=call)
+        change = answering.answer(cig, setting.run_of, call, edit.verdict, new_id)
+    elif isinstance(edit, commands.AddRun):
+        change = weighing.add_run(cig, setting.read_run(edit))
+        edit = msgspec.structs.replace(edit, content=b"")
     else:
-        change = _changed(edit, cig)
+        change = _changed(edit, cig, setting.run_of)
+    change = replace(change, cig=answering.with_suspects(change.cig, setting.run_of))
     if isinstance(edit, commands.Weighing):
         change = weighing.rescored(change, setting.rescore, setting.first_number)
+    if change.kind is Kind.HINT:  # which has only now been read
+        change = replace(change, cig=answering.with_suspects(change.cig, setting.run_of))
     return replace(change, cig=with_stars(change.cig), command=edit)
 
 
-def _changed(edit: Edit, cig: Cig) -> Change:
-    assert not isinstance(edit, commands.OnVertex)
+def _changed(edit: Edit, cig: Cig, run_of: RunOf) -> Change:
+    assert not isinstance(edit, commands.OnVertex | commands.Judge | commands.AddRun)
     match edit:
         case commands.Prune(id_):
             return edits.prune(cig, id_)
@@ -61,7 +76,7 @@ def _changed(edit: Edit, cig: Cig) -> Change:
         case commands.TurnHint(id_, clause):
             return weighing.turn_hint(cig, id_, clause)
         case commands.Withdraw(id_):
-            return weighing.withdraw(cig, id_)
+            return weighing.withdraw(cig, id_, run_of)
         case _:
             assert_never(edit)
 

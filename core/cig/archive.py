@@ -1,7 +1,7 @@
 """A whole exploration as one value: what is exported, and what is imported."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import networkx as nx
 
@@ -9,6 +9,8 @@ from core.cig.exploration import Exploration
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour
 from core.cig.steps import Step
+from core.retrieval.evidence import Evidence, Judgement
+from core.runs.run import Run, flaw_in_run
 
 FORMAT = "graphlocator-exploration"
 VERSION = 2
@@ -36,17 +38,21 @@ class Archive:
     steps: list[Entry]  # by number
     neighbourhoods: list[Neighbourhood]
     files: dict[str, str]  # text by digest
+    runs: dict[str, Run] = field(default_factory=dict)  # by digest
 
 
 def flaw_in(archive: Archive) -> str | None:
     """What breaks the rules that the rest of the code relies on, if anything does."""
+    for run in archive.runs.values():
+        if flaw := flaw_in_run(run):
+            return f"a run {flaw}"
     added: set[str] = set()
     for number, entry in enumerate(archive.steps):
         step = entry.step
         if step.number != number or not (step.parent is None or 0 <= step.parent < number):
             return f"step {number} is out of order"
         added.update(step.change.added)
-        if flaw := _flaw_in_step(step, added):
+        if flaw := _flaw_in_step(step, added) or _flaw_in_evidence(step.cig.evidence, archive.runs):
             return f"step {number} {flaw}"
     edges = (n.edges for around in archive.neighbourhoods for n in around.neighbours)
     return None if all(edges) else "a neighbour has no edge"
@@ -70,11 +76,25 @@ def _flaw_in_step(step: Step, added: set[str]) -> str | None:
         return "has a cycle, or a sub-issue that does not reach the issue"
     if not all(0 <= psi <= 1 for edge in cig.edges for psi in (edge.psi, edge.estimate)):
         return "has a ψ outside 0 to 1"
-    if not all(re.fullmatch(r"H[0-9]{1,9}", hint.id) for hint in cig.evidence.hints):
-        return "has a bad hint id"
     has_code = all(x.mappings for x in cig.sub_issues) and all(
         v.spans for v in cig.vertices.values()
     )
     if not has_code or any(location.vertex.id not in cig.vertices for location in locations):
         return "lacks some of its code"
     return None
+
+
+def _flaw_in_evidence(evidence: Evidence, runs: dict[str, Run]) -> str | None:
+    if not all(re.fullmatch(r"[HRA][0-9]{1,9}", id_) for id_ in evidence.by_id):
+        return "has evidence with a bad id"
+    given = {it.id: runs.get(it.digest) for it in evidence.runs}
+    if not all(given.values()):
+        return "names a run that it does not have"
+    for answer in evidence.answers:
+        run = given.get(answer.run)
+        is_there = run is not None and 0 <= answer.call < len(run.calls)
+        if not (run and is_there and run.product[run.calls[answer.call].function]):
+            return "has an answer about a call that is not there"
+        if answer.verdict is Judgement.WRONG and not answer.sub_issue:
+            return "has a wrong call without its sub-issue"
+    return None if all(0 <= it.chance <= 1 for it in evidence.suspects) else "has a bad chance"

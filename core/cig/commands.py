@@ -7,6 +7,7 @@ import msgspec
 
 from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Role
+from core.retrieval.evidence import Judgement
 
 USUAL_PSI = 0.8
 
@@ -143,6 +144,19 @@ class TurnHint(_Command, frozen=True, tag="turn_hint"):
     clause: int | None = None  # counted from 1; all of them by default
 
 
+class AddRun(_Command, frozen=True, tag="run"):
+    """A recording or a coverage file. The step keeps the run, and not the content."""
+
+    name: str
+    content: bytes = b""
+    passing: bool = False
+
+
+class Judge(_Command, frozen=True, tag="answer"):
+    verdict: Judgement
+    call: int | None = None  # by default, that of the open question
+
+
 class Withdraw(_Command, frozen=True, tag="withdraw"):
     evidence: str
 
@@ -173,7 +187,7 @@ class Share(_Command, frozen=True, tag="share"):
 Reasoning = Search | Expand
 Drafting = Observe | Reply | Accept | Discard
 OnVertex = NotHere | Confirm | Add | Map | Unmap
-Weighing = GiveHint | TurnHint | Withdraw
+Weighing = GiveHint | TurnHint | AddRun | Judge | Withdraw
 Edit = Prune | Restore | Reweigh | Reword | Link | Unlink | Merge | OnVertex | Weighing
 Label = Note | NameBranch | Rename | AttachFix | Share
 Command = Reasoning | Drafting | Edit | GoOnWith | Label

@@ -184,6 +184,19 @@ class Cig:
             leads=tuple(lead for lead in self.leads if lead.via not in ids),
         )
 
+    def is_untouched(self, id_: str) -> bool:
+        """Whether the sub-issue can go without taking anything of the person's with it."""
+        sub_issue = self[id_]
+        return not (
+            sub_issue.pruned
+            or sub_issue.text_by == PERSON
+            or len(sub_issue.mappings) > 1
+            or sub_issue.vertices[0] in self.persons_roles
+            or self.digraph.in_degree(id_)
+            or any(edge.correction is not None for edge in self.effects(id_))
+            or any(id_ in ends for ends in self.removed_edges)
+        )
+
     def cut_off_with(self, id_: str) -> list[str]:
         """The other sub-issues that a prune of this one would take with it."""
         after = self.with_sub_issue(replace(self[id_], pruned=True))
@@ -211,7 +224,8 @@ class Cig:
     def vertices(self) -> dict[str, Vertex]:
         """All that is mapped or may rank, by id."""
         mapped = {m.vertex.id: m.vertex for x in self.sub_issues for m in x.mappings}
-        return {lead.vertex.id: lead.vertex for lead in self.leads} | mapped
+        suspects = {it.vertex.id: it.vertex for it in self.evidence.suspects}
+        return suspects | {lead.vertex.id: lead.vertex for lead in self.leads} | mapped
 
     @cached_property
     def persons_roles(self) -> dict[str, Role]:

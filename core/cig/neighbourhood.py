@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 from core.rdfs.model import Edge, EdgeType, Vertex
 from core.retrieval.relevance import Relevance
+from core.runs.run import Run
 
 # How readily a fault in the neighbour shows in the vertex, by the edge between them and by
 # whether the neighbour is its source. Faults mostly travel from what is used to its user.
@@ -33,6 +34,7 @@ class Neighbour:
     vertex: Vertex
     edges: tuple[Edge, ...]  # to the vertices that it neighbours, the most telling first
     pull: float  # compares neighbours; it is not a probability
+    calls: tuple[Edge, ...] = ()  # those of its edges that a run saw as a call
 
 
 def neighbours(relevance: Relevance, ids: Sequence[str]) -> list[Neighbour]:
@@ -54,6 +56,33 @@ def neighbours(relevance: Relevance, ids: Sequence[str]) -> list[Neighbour]:
         )
         found.append(Neighbour(vertex, tuple(edges), float(f"{pull:.4g}")))
     return ranked(found)
+
+
+def with_calls(
+    found: Iterable[Neighbour],
+    ids: Collection[str],
+    runs: Iterable[Run],
+    score: Callable[[str], float],
+) -> list[Neighbour]:
+    """Adds the calls that the runs saw, which the code graph may lack or only guess at."""
+    around = {neighbour.vertex.id: neighbour for neighbour in found}
+    for run in runs:
+        for caller, callee in run.observed_calls:
+            if (caller in ids) != (callee in ids):
+                id_, call = (
+                    callee if caller in ids else caller,
+                    Edge(callee, EdgeType.USED_BY, caller),
+                )
+                known = around.get(id_) or Neighbour(run.vertices[id_], (), 0)
+                others = (edge for edge in known.edges if replace(edge, certain=True) != call)
+                pull = _conductance(call, id_) * math.pow(score(id_), RELEVANCE_POWER)
+                around[id_] = Neighbour(
+                    known.vertex,
+                    (call, *others),
+                    max(known.pull, float(f"{pull:.4g}")),
+                    tuple(dict.fromkeys((*known.calls, call))),
+                )
+    return ranked(around.values())
 
 
 def ranked(found: Iterable[Neighbour]) -> list[Neighbour]:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import networkx as nx
 
-from core.cig.graph import ROOT, CausalEdge, Cig, Role, Verdict
+from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Role, Verdict
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex
 
 RANKING_LENGTH = 20
 HINTED = 0.5  # the least score of code that a hint points at
 HINTED_AGAINST = 0.1  # what is left of the score of code that a hint speaks against
+AT_FAULT = 0.99  # only a confirmation gives more
+NO_SUSPECT = 0.01  # what is left of the score of code that the answers do not leave open
 LEVEL_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}  # for people
 
 
@@ -96,6 +98,11 @@ def steered_score(cig: Cig, vertex: Vertex, score: float, correction: float) -> 
         return 1.0
     if vertex.id in cig.persons_scores:
         return cig.persons_scores[vertex.id]
+    if suspects := cig.evidence.by_suspect:
+        # The answers outweigh any reasoner, and their chances have taken in the hints.
+        if vertex.id in suspects:
+            return min(suspects[vertex.id].chance * correction, AT_FAULT)
+        score *= min(NO_SUSPECT, cig.evidence.suspects[-1].chance)
     if cig.evidence.points_at(vertex):
         score = max(score, HINTED)
     elif cig.evidence.speaks_against(vertex):
@@ -115,7 +122,11 @@ def _candidates(cig: Cig) -> Iterator[Location]:
             if not mapping.vanished and mapping.vertex.id not in cig.ruled_out:
                 must_change = mapping.role is Role.CHANGE
                 yield located(mapping.vertex, mapping.score, sub_issue.id, must_change)
-    for lead in cig.leads:
+    suspects = (
+        Lead(it.vertex, it.chance, it.via if it.via in cig.by_id else ROOT)
+        for it in cig.evidence.suspects
+    )
+    for lead in (*suspects, *cig.leads):
         id_ = lead.vertex.id
         if lead.via in cig.live and id_ not in cig.mapped and id_ not in cig.ruled_out:
             yield located(lead.vertex, lead.score, lead.via, in_answer=False)
@@ -126,14 +137,16 @@ def _order(cig: Cig, found: Location) -> tuple[bool, int, float, str]:
 
 
 def _precedence(cig: Cig, vertex: Vertex) -> int:
-    """What the person confirmed, picked or hinted at comes before any score."""
+    """What the person confirmed, found at fault, picked or hinted at comes before any score."""
     if cig.verdicts.get(vertex.id) is Verdict.CONFIRMED:
         return 0
-    if cig.persons_roles.get(vertex.id) is Role.CHANGE:
+    if cig.evidence.is_at_fault(vertex.id):
         return 1
-    if cig.evidence.points_at(vertex):
+    if cig.persons_roles.get(vertex.id) is Role.CHANGE:
         return 2
-    return 4 if cig.evidence.speaks_against(vertex) else 3
+    if cig.evidence.points_at(vertex):
+        return 3
+    return 5 if cig.evidence.speaks_against(vertex) else 4
 
 
 def _level(

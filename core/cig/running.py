@@ -41,6 +41,9 @@ class Place(Protocol):
     @property
     def step(self) -> Step | None: ...
 
+    @property
+    def next_command(self) -> Reasoning | None: ...
+
 
 _Place = TypeVar("_Place", bound=Place)
 
@@ -61,13 +64,15 @@ def run(
 
     `catch_up` goes past the steps that others have added meanwhile.
     """
-    spent, limit = Usage(), here.step and limits.reached(here.step.iterations, Usage())
-    while not limit and (command := next_command(here.step)):
+    spent, limit = Usage(), None
+    if here.step and isinstance(here.next_command, Expand):
+        limit = limits.reached(here.step.iterations, spent)
+    while not limit and (command := here.next_command):
         before, here = here, take(here, command)
         if here.step is None or here.step is before.step:  # it waits for the person
             return
         spent += here.step.change.usage
-        limit = limits.reached(here.step.iterations, spent) if next_command(here.step) else None
+        limit = limits.reached(here.step.iterations, spent) if here.next_command else None
         yield here, limit
         here = catch_up(here)
 
@@ -75,6 +80,10 @@ def run(
 @dataclass(frozen=True)
 class _Unsaved:
     step: Step | None = None
+
+    @property
+    def next_command(self) -> Reasoning | None:
+        return next_command(self.step)
 
 
 def run_unsaved(

@@ -21,6 +21,8 @@ class Kind(StrEnum):
     CONFIRM = "confirm"
     REWEIGH = "reweigh"
     HINT = "hint"
+    RUN = "run"
+    ANSWER = "answer"
     WITHDRAW = "withdraw"
     ADD = "add"
     REWORD = "reword"

@@ -3,19 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from core.cig.authors import OFFLINE, PERSON
+from core.cig.answering import without_answer
+from core.cig.authors import OFFLINE
 from core.cig.graph import Cig
 from core.cig.merging import merged
 from core.cig.proposal import Proposal
 from core.cig.steps import Change, Kind
 from core.errors import UserError
+from core.retrieval.evidence import Answer, GivenRun, RunOf
 from core.retrieval.hints import Hint
 from core.words import clipped, counted, listed
 
 LONGEST_HINT = 5000
 
-# Reads a CIG's hints and scores it anew. None where the repository cannot be opened.
-Rescore = Callable[[Cig], tuple[Cig, Proposal] | None]
+# Reads a CIG's hints and scores it anew, with new symptoms or without.
+# None where the repository cannot be opened.
+Rescore = Callable[[Cig, bool], tuple[Cig, Proposal] | None]
 
 
 def give_hint(cig: Cig, text: str, replacing: str | None) -> Change:
@@ -45,19 +48,49 @@ def turn_hint(cig: Cig, id_: str, clause: int | None) -> Change:
     return Change(Kind.HINT, f"turned the hint “{clipped(hint.text, 80)}” round.", after)
 
 
-def withdraw(cig: Cig, id_: str) -> Change:
-    hint = _hint(cig, id_)
-    summary = f"withdrew the hint “{clipped(hint.text, 120)}”"
-    return Change(Kind.WITHDRAW, summary, _without(cig, hint))
+def add_run(cig: Cig, new: GivenRun) -> Change:
+    runs = cig.evidence.runs
+    same = (it for it in runs if (it.digest, it.is_passing) == (new.digest, new.is_passing))
+    if twin := next(same, None):
+        raise UserError(f"{new.name} has been added already, as {twin.id}.")
+    new = replace(new, id=f"R{max((int(run.id[1:]) for run in runs), default=0) + 1}")
+    kind = "passing" if new.is_passing else "failing"
+    summary = f"added the {kind} run {new.name}, in which {counted(new.functions, 'function')} ran."
+    return Change(Kind.RUN, " ".join([summary, *new.remarks]), _with_runs(cig, (*runs, new)))
+
+
+def withdraw(cig: Cig, id_: str, run_of: RunOf) -> Change:
+    evidence, given = cig.evidence, cig.evidence.by_id
+    match given.get(id_):
+        case Hint() as hint:
+            what, cig = f"the hint “{clipped(hint.text, 120)}”", _without(cig, hint)
+        case Answer() as answer:
+            what = f"the answer “{answer.verdict.words}” of {clipped(answer.text, 80)}"
+            cig = without_answer(cig, answer, run_of)
+        case GivenRun() as run:
+            answers = [answer for answer in evidence.answers if answer.run == id_]
+            for answer in reversed(answers):
+                cig = without_answer(cig, answer, run_of)
+            runs = tuple(it for it in evidence.runs if it is not run)
+            cig = _with_runs(_without_added(cig, run.added), runs)
+            what = (
+                f"the run {run.name}"
+                + f" and {counted(len(answers), 'answer')}" * bool(answers)
+                + "."
+            )
+        case _:
+            known = f"Choose one of {', '.join(given)}." if given else "It has none."
+            raise UserError(f"This exploration has no evidence {id_} at this step. {known}")
+    return Change(Kind.WITHDRAW, f"withdrew {what}", cig)
 
 
 def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
     """The change of evidence, with the scores that follow and the code that it brings in."""
-    if (found := rescore(change.cig)) is None:
+    if (found := rescore(change.cig, change.kind is Kind.RUN)) is None:
         unread = " The repository cannot be opened, so the scores follow at the next iteration."
-        return replace(change, summary=change.summary + unread)
+        return replace(change, summary=change.summary + unread * (change.kind is not Kind.ANSWER))
     read, proposal = found
-    cig = merged(read, proposal, OFFLINE, first_number)
+    cig = merged(read, proposal, OFFLINE, first_number + len(change.added))
     added = tuple(id_ for id_ in cig.by_id if id_ not in read.by_id)
     summary = change.summary
     if change.kind is Kind.HINT:
@@ -65,7 +98,10 @@ def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
         best = {id_ for clause in hint.clauses for id_ in clause.best}
         cig = _with(cig, replace(hint, added=tuple(x for x in added if cig[x].vertices[0] in best)))
         summary += f" {reading_of(hint)}{_still_ruled_out(cig, hint)}"
-    return replace(change, cig=cig, added=added, summary=summary)
+    elif change.kind is Kind.RUN:
+        *earlier, run = cig.evidence.runs
+        cig = _with_runs(cig, (*earlier, replace(run, added=added)))
+    return replace(change, cig=cig, added=change.added + added, summary=summary)
 
 
 def names_in(ids: tuple[str, ...], most: int = 3) -> str:
@@ -102,20 +138,14 @@ def _with(cig: Cig, hint: Hint) -> Cig:
 
 
 def _without(cig: Cig, hint: Hint) -> Cig:
-    """A sub-issue that was made for it goes too, unless anything has been built on that."""
-    gone = {id_ for id_ in hint.added if id_ in cig.by_id and _is_untouched(cig, id_)}
     hints = tuple(it for it in cig.evidence.hints if it is not hint)
-    return replace(cig.without(gone), evidence=replace(cig.evidence, hints=hints))
+    return replace(_without_added(cig, hint.added), evidence=replace(cig.evidence, hints=hints))
 
 
-def _is_untouched(cig: Cig, id_: str) -> bool:
-    sub_issue = cig[id_]
-    return not (
-        sub_issue.pruned
-        or sub_issue.text_by == PERSON
-        or len(sub_issue.mappings) > 1
-        or sub_issue.vertices[0] in cig.persons_roles
-        or cig.digraph.in_degree(id_)
-        or any(edge.correction is not None for edge in cig.effects(id_))
-        or any(id_ in ends for ends in cig.removed_edges)
-    )
+def _with_runs(cig: Cig, runs: tuple[GivenRun, ...]) -> Cig:
+    return replace(cig, evidence=replace(cig.evidence, runs=runs))
+
+
+def _without_added(cig: Cig, added: tuple[str, ...]) -> Cig:
+    """A sub-issue that was made for some evidence goes with it, unless it has been built on."""
+    return cig.without({id_ for id_ in added if id_ in cig.by_id and cig.is_untouched(id_)})

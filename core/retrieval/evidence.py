@@ -1,15 +1,78 @@
 """What a person adds to the report. It belongs to a branch."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
 
 from core.rdfs.model import Vertex
 from core.retrieval.hints import Clause, Hint, read_hint, with_hints
 from core.retrieval.relevance import Relevance
+from core.retrieval.runs import with_runs
+from core.runs.run import Run
+
+# Once there are answers, this share of the scores goes to the suspects that they leave.
+SUSPECTS_SHARE = 0.95
+
+RunOf = Callable[[str], Run]  # by digest
+
+
+@dataclass(frozen=True)
+class GivenRun:
+    id: str
+    name: str  # of its file
+    digest: str  # of the run as it is kept
+    is_passing: bool = False
+    functions: int = 0  # how many ran
+    has_values: bool = False
+    remarks: tuple[str, ...] = ()  # what could not be matched, and the limits that it reached
+    added: tuple[str, ...] = ()  # the sub-issues that were made for it
+
+
+class Judgement(StrEnum):
+    RIGHT = "right"
+    WRONG = "wrong"
+    UNSURE = "unsure"
+
+    @property
+    def words(self) -> str:
+        return "not sure" if self is Judgement.UNSURE else self.value
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The person's verdict on one call."""
+
+    id: str
+    run: str
+    call: int
+    verdict: Judgement
+    text: str  # the call and its outcome
+    sub_issue: str | None = None  # that a wrong call became
+    was: str | None = None  # that sub-issue's text, if it was there before
+
+
+@dataclass(frozen=True)
+class Suspect:
+    vertex: Vertex
+    chance: float
+    via: str | None = None  # the sub-issue of the wrong call that it ran in
+    is_at_fault: bool = False  # a call of it is wrong, though all that it called was right
 
 
 @dataclass(frozen=True)
 class Evidence:
-    hints: tuple[Hint, ...] = ()  # oldest first
+    hints: tuple[Hint, ...] = ()  # oldest first, as are the next two
+    runs: tuple[GivenRun, ...] = ()
+    answers: tuple[Answer, ...] = ()
+    suspects: tuple[Suspect, ...] = ()  # the likeliest of those that the answers leave
+
+    @property
+    def by_id(self) -> dict[str, Hint | GivenRun | Answer]:
+        given: list[Hint | GivenRun | Answer] = [*self.hints, *self.runs, *self.answers]
+        return {it.id: it for it in given}
 
     def clause_on(self, vertex: Vertex) -> Clause | None:
         """What the hints say of it: the newest that names it, in its most particular clause."""
@@ -31,8 +94,44 @@ class Evidence:
     def favoured_words(self) -> tuple[str, ...]:
         return tuple(it.text for hint in self.hints for it in hint.clauses if not it.is_against)
 
+    @property
+    def asked_run(self) -> GivenRun | None:
+        """The questions are about the newest failing run that has values."""
+        return next((run for run in reversed(self.runs) if run.has_values), None)
 
-def weighed(found: Relevance, evidence: Evidence) -> tuple[Relevance, Evidence]:
+    @cached_property
+    def by_suspect(self) -> dict[str, Suspect]:
+        return {suspect.vertex.id: suspect for suspect in self.suspects}
+
+    def is_at_fault(self, vertex: str) -> bool:
+        return vertex in self.by_suspect and self.by_suspect[vertex].is_at_fault
+
+    def opened_runs(self, run_of: RunOf) -> tuple[Run, ...]:
+        return tuple(run_of(run.digest) for run in self.runs)
+
+    def by_outcome(self, opened: Sequence[Run]) -> tuple[list[Run], list[Run]]:
+        """The failing ones, and the passing ones."""
+        both = list(zip(self.runs, opened, strict=True))
+        failing = [run for given, run in both if not given.is_passing]
+        return failing, [run for given, run in both if given.is_passing]
+
+
+def weighed(
+    found: Relevance, evidence: Evidence, runs: Sequence[Run] = ()
+) -> tuple[Relevance, Evidence]:
     """The scores with the evidence, and the evidence with every hint read."""
+    found = with_runs(found, *evidence.by_outcome(runs))
     hints = tuple(read_hint(found, hint) for hint in evidence.hints)
-    return with_hints(found, hints), replace(evidence, hints=hints)
+    found = _with_suspects(with_hints(found, hints), evidence.suspects)
+    return found, replace(evidence, hints=hints)
+
+
+def _with_suspects(found: Relevance, suspects: Sequence[Suspect]) -> Relevance:
+    chances = np.zeros(len(found.rdfs))
+    for suspect in suspects:
+        if suspect.vertex.id in found.rdfs:
+            chances[found.rdfs.positions[suspect.vertex.id]] = suspect.chance
+    if not chances.any():
+        return found
+    scores = (1 - SUSPECTS_SHARE) * found.scores + SUSPECTS_SHARE * chances / chances.sum()
+    return replace(found, scores=scores)

@@ -14,6 +14,7 @@ from core.retrieval.report import Report, read_report
 from core.retrieval.signals import measure
 from core.retrieval.structure import Signals, structure_of
 from core.retrieval.weights import Weights, fitted_weights, shares, weigh
+from core.runs.run import Run
 
 # These are set rather than fitted, in the same unit as the weights.
 TEST_PENALTY = 4.0  # the fixes that the weights are fitted on leave tests out
@@ -30,6 +31,7 @@ class Relevance:
     matches: Flags  # whether anything in the report or a hint points at the vertex
     quoted: Flags  # whether the report repeats one of its messages
     copied: Flags  # whether the report repeats some of its code
+    runs: tuple[Run, ...] = ()  # the failing ones that the scores take in
 
     @cached_property
     def scores_through_tables(self) -> Floats:
@@ -40,7 +42,7 @@ class Relevance:
         return self.scores + behind * structure.is_variable
 
     def score(self, id_: str) -> float:
-        return rounded(self.scores[self.rdfs.positions[id_]])
+        return rounded(self.scores[self.rdfs.positions[id_]]) if id_ in self.rdfs else 0
 
     def best(self, count: int) -> list[int]:
         return [*highest(self.scores * self.matches, count).tolist()]

@@ -2,6 +2,9 @@
 
 from core.cig.graph import ROOT, Status
 from core.cig.ranking import Ranking
+from core.retrieval.evidence import Judgement
+from core.runs.call_tree import CallTree
+from core.runs.wording import name_of
 from service.documents import Document
 from service.exploring.explorer import Explorer
 from service.exploring.locations import ExplainedLocation, explained_locations
@@ -52,6 +55,40 @@ class HintDocument(Document):
     clauses: list[ClauseDocument]
 
 
+class RunDocument(Document):
+    id: str
+    name: str
+    passing: bool
+    functions: int
+    remarks: list[str]
+
+
+class CallDocument(Document):
+    call: int
+    vertex: str | None
+    name: str
+    arguments: dict[str, str]
+    returned: str | None
+    yielded: list[str]
+    raised: str | None
+    changed: dict[str, str]
+    lines: list[int]
+    beneath: list[str]
+
+
+class CallsDocument(Document):
+    calls: list[CallDocument]
+
+
+class AnswerDocument(Document):
+    id: str
+    run: str
+    call: int
+    verdict: Judgement
+    text: str
+    contradicts: list[str]
+
+
 class ExplorationDocument(Document):
     exploration: str
     steps: int
@@ -60,12 +97,37 @@ class ExplorationDocument(Document):
     ranking: LevelsDocument
     locations: list[ExplainedLocation]
     hints: list[HintDocument]
+    runs: list[RunDocument]
+    question: CallDocument | None
+    answers: list[AnswerDocument]
+    suspects: int | None
     cig: CigDocument
+
+
+def call_document(tree: CallTree, at: int) -> CallDocument:
+    call, vertex = tree.run.calls[at], tree.run.vertex_of(at)
+    return CallDocument(
+        at,
+        vertex.id if vertex else None,
+        name_of(tree.run, at),
+        call.arguments,
+        call.returned,
+        call.yielded,
+        call.raised,
+        call.changed,
+        sorted(call.lines),
+        tree.beneath(at),
+    )
 
 
 def exploration_document(explorer: Explorer) -> ExplorationDocument:
     cig, spent = explorer.cig, explorer.spent
     ranking = explorer.step.ranking if explorer.step else Ranking()
+    inquiry = explorer.inquiry
+    clashes = [(a.id, b.id) for a, b in inquiry.contradictions()] if inquiry else []
+    question = None
+    if inquiry and inquiry.question is not None:
+        question = call_document(inquiry.tree, inquiry.question)
     return ExplorationDocument(
         exploration=explorer.exploration.id,
         steps=explorer.iterations,
@@ -81,6 +143,23 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
             )
             for hint in cig.evidence.hints
         ],
+        runs=[
+            RunDocument(it.id, it.name, it.is_passing, it.functions, list(it.remarks))
+            for it in cig.evidence.runs
+        ],
+        question=question,
+        answers=[
+            AnswerDocument(
+                it.id,
+                it.run,
+                it.call,
+                it.verdict,
+                it.text,
+                [id_ for pair in clashes if it.id in pair for id_ in pair if id_ != it.id],
+            )
+            for it in cig.evidence.answers
+        ],
+        suspects=inquiry.suspects_left if inquiry else None,
         cig=CigDocument(
             ROOT,
             [

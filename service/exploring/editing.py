@@ -13,8 +13,11 @@ from core.progress import Progress
 from core.rdfs.model import Vertex
 from core.rdfs.naming import vertex_among, vertex_named
 from core.reasoners.offline.reasoner import OfflineReasoner
+from core.retrieval.evidence import GivenRun
+from core.runs.run import Run
 from service.exploring.kept_code import kept_neighbour
 from service.exploring.landing import Landing
+from service.exploring.runs import read_given_run
 from service.repositories.opening import SnapshotGoneError
 
 if TYPE_CHECKING:
@@ -22,21 +25,34 @@ if TYPE_CHECKING:
 
 
 def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing:
-    if here.step is None:
+    if here.step is None and not isinstance(edit, commands.AddRun):
         raise UserError("This exploration has not searched for symptoms yet. Let it do so first.")
+    new_runs: dict[str, Run] = {}
 
-    def rescore(cig: Cig) -> tuple[Cig, Proposal] | None:
+    def run_of(digest: str) -> Run:
+        return new_runs.get(digest) or here.run_of(digest)
+
+    @cache
+    def read(command: commands.AddRun) -> GivenRun:
+        given, run = read_given_run(here, command, progress)
+        new_runs[given.digest] = run
+        return given
+
+    def rescore(cig: Cig, with_symptoms: bool) -> tuple[Cig, Proposal] | None:
         try:
-            case = here.case(cig, progress)
+            case = here.case(cig, progress, run_of)
         except SnapshotGoneError:
             return None
-        return case.cig, OfflineReasoner().rescore(case)
+        # The first symptoms are for the search to find.
+        with_symptoms &= bool(cig.sub_issues)
+        return case.cig, OfflineReasoner().rescore(case, with_symptoms=with_symptoms)
 
     named = cache(partial(_vertex_named, here, edit, progress))
     return Landing(
         here,
         here.snapshot,
-        lambda first: apply_edit(edit, here.cig, Setting(first, named, rescore)),
+        lambda first: apply_edit(edit, here.cig, Setting(first, named, rescore, run_of, read)),
+        new_runs,
     )
 
 

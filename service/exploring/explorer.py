@@ -1,9 +1,10 @@
 """Starts an exploration, and applies commands to it."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 
 from core.cig import commands, running
 from core.cig.authors import PERSON
@@ -12,12 +13,15 @@ from core.cig.commands import Command, Reasoning
 from core.cig.exploration import Exploration, title_for
 from core.cig.graph import Cig
 from core.cig.proposal import Case, Reasoner
+from core.cig.questions import Inquiry, inquiry_of
 from core.cig.running import Limits
 from core.cig.steps import Draft, Kind, Marker, Snapshot, Step, spent_on
 from core.cig.transcript import Transcript, Usage
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
+from core.retrieval.evidence import RunOf
+from core.runs.run import Run
 from service.exploring import drafting, editing, labelling
 from service.inputs.issues import clean_issue
 from service.workspace import Workspace
@@ -39,6 +43,7 @@ def start(
     issue: str,
     progress: Progress = silent,
     rev: str | None = None,
+    evidence: Sequence[commands.AddRun] = (),
 ) -> "Explorer":
     """Indexes the source and saves a new exploration, ready for its symptom search."""
     issue = clean_issue(issue)
@@ -46,7 +51,14 @@ def start(
     snapshot, _ = workspace.repositories.open(source, progress, rev)
     exploration = Exploration(new_id(), title_for(issue), issue, snapshot, datetime.now(UTC))
     explorations.create(exploration)
-    return Explorer(workspace, exploration, None)
+    explorer = Explorer(workspace, exploration, None)
+    try:
+        for command in evidence:
+            explorer = explorer.apply(command, progress=progress)
+    except BaseException:
+        explorations.delete(exploration.id)
+        raise
+    return explorer
 
 
 def resume(workspace: Workspace, id_: str, number: int | None = None) -> "Explorer":
@@ -145,10 +157,23 @@ class Explorer:
     def rdfs(self, progress: Progress = silent) -> Rdfs:
         return self.workspace.repositories.reopen(self.snapshot, progress)
 
-    def case(self, cig: Cig, progress: Progress = silent) -> Case:
+    def run_of(self, digest: str) -> Run:
+        return self.workspace.explorations.run(self.exploration.id, digest)
+
+    @property
+    def failing_runs(self) -> list[Run]:
+        return [self.run_of(it.digest) for it in self.cig.evidence.runs if not it.is_passing]
+
+    @cached_property
+    def inquiry(self) -> Inquiry | None:
+        """The questions about its recording, if it has one."""
+        return inquiry_of(self.cig, self.run_of)
+
+    def case(self, cig: Cig, progress: Progress = silent, run_of: RunOf | None = None) -> Case:
         """What a reasoner is given, had this step that CIG."""
         repositories, issue = self.workspace.repositories, self.exploration.issue
-        relevance, evidence = repositories.relevance(self.rdfs(progress), issue, cig.evidence)
+        runs = cig.evidence.opened_runs(run_of or self.run_of)
+        relevance, evidence = repositories.relevance(self.rdfs(progress), issue, cig.evidence, runs)
         return Case(
             issue, relevance, replace(cig, evidence=evidence), Transcript(progress=progress)
         )

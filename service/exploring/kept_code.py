@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 from core.cig.exploration import Exploration
 from core.cig.iteration import MOST_OBSERVED
-from core.cig.neighbourhood import Neighbour, neighbours
+from core.cig.neighbourhood import Neighbour, neighbours, with_calls
 from core.cig.steps import Step
 from core.rdfs.model import Vertex, snippet
+from core.retrieval.evidence import Evidence
+from core.runs.run import Run
 from service.workspace import Workspace
 from storage.contents import Contents
 
@@ -25,6 +27,13 @@ def keep_code(
             vertices += [neighbour.vertex for neighbour in found[:MOST_OBSERVED]]
     if lacking := contents.lacking({vertex.digest for vertex in vertices}):
         contents.keep_texts(workspace.repositories.cache.texts(lacking))
+
+
+def keep_run(workspace: Workspace, digest: str, run: Run, contents: Contents) -> None:
+    """With the code of its calls, as any of them may be asked about."""
+    contents.keep_run(digest, run)
+    lacking = contents.lacking({vertex.digest for vertex in run.vertices.values()})
+    contents.keep_texts(workspace.repositories.cache.texts(lacking))
 
 
 def code_of(explorer: "Explorer", vertex: Vertex) -> list[tuple[int, str]] | None:
@@ -48,7 +57,8 @@ def neighbours_of(explorer: "Explorer", vertex: str) -> list[Neighbour]:
     if found is None and (found := _look_around(workspace, exploration, step, vertex)) is not None:
         with store.contents(exploration.id, writing=True) as contents:
             contents.keep_neighbourhood(step.snapshot.id, vertex, found)
-    return found or []
+    scores = {id_: score for run in explorer.failing_runs for id_, score in run.scores.items()}
+    return with_calls(found or [], [vertex], explorer.failing_runs, lambda id_: scores.get(id_, 0))
 
 
 def kept_neighbour(explorer: "Explorer", id_: str) -> Vertex | None:
@@ -64,5 +74,6 @@ def _look_around(
     rdfs = workspace.repositories.indexed(step.snapshot.id)
     if rdfs is None or vertex not in rdfs:
         return None
-    relevance, _ = workspace.repositories.relevance(rdfs, exploration.issue, step.cig.evidence)
+    # All branches share a neighbourhood, so it rests on the report alone.
+    relevance, _ = workspace.repositories.relevance(rdfs, exploration.issue, Evidence(), ())
     return neighbours(relevance, [vertex])

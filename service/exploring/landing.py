@@ -1,12 +1,13 @@
 """Saves what a command has changed, as a step."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
 from core.cig.steps import Change, Snapshot, Step, following
-from service.exploring.kept_code import keep_code
+from core.runs.run import Run
+from service.exploring.kept_code import keep_code, keep_run
 from storage.contents import Contents
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class Landing:
     snapshot: Snapshot
     # Takes the first free sub-issue number, which only the transaction is sure of.
     change: Callable[[int], Change]
+    runs: Mapping[str, Run] = field(default_factory=dict)  # new ones, by digest
 
     def save(self, token: str) -> Step:
         workspace, exploration = self.parent.workspace, self.parent.exploration
@@ -27,6 +29,8 @@ class Landing:
 
         def make(number: int, first_sub_issue: int, contents: Contents) -> Step:
             step = following(self.parent.step, number, self.snapshot, change(first_sub_issue))
+            for digest, run in self.runs.items():
+                keep_run(workspace, digest, run, contents)
             keep_code(workspace, exploration, step, contents)
             return step
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import msgspec
 
-from core.cig.graph import ROOT, Cig, Role, Verdict
+from core.cig.graph import ROOT, Role, Verdict
 from core.cig.ranking import RANKING_LENGTH, Location, ranked_vertices
 from core.rdfs.model import FUNCTIONS, Vertex, bare_name
 from core.retrieval.lines import pointed_lines
@@ -37,18 +37,21 @@ def explained_locations(explorer: Explorer) -> list[ExplainedLocation]:
             *it.vertex.span,
             round(it.score, 6),
             it.in_answer,
-            reason_for(cig, it),
+            reason_for(explorer, it),
             evidence_lines(explorer, it.vertex),
         )
         for it in ranked[: max(RANKING_LENGTH, sum(it.in_answer for it in ranked))]
     ]
 
 
-def reason_for(cig: Cig, location: Location) -> str:
+def reason_for(explorer: Explorer, location: Location) -> str:
+    cig, runs = explorer.cig, explorer.failing_runs
     id_, via = location.vertex.id, next(iter(location.chain), ROOT)
     said = []
     if cig.verdicts.get(id_) is Verdict.CONFIRMED:
         said.append("You confirmed it.")
+    elif cig.evidence.is_at_fault(id_):
+        said.append("By your answers its own code is at fault.")
     elif role := cig.persons_roles.get(id_):
         said.append(
             f"You said that it {'must change' if role is Role.CHANGE else 'is on the way'}."
@@ -60,10 +63,18 @@ def reason_for(cig: Cig, location: Location) -> str:
     if id_ in cig.mapped:
         is_first = cig[via].vertices[0] == id_
         said += dict.fromkeys([cig[via].text, *(cig[via].evidence[1:] if is_first else ())])
+    elif id_ in cig.evidence.by_suspect:
+        within = f" in the wrong call of {cig[via].mappings[0].vertex.name}" if via != ROOT else ""
+        said.append(f"It ran{within}, and no answer has cleared it.")
     elif via != ROOT:
         said.append(f"It is a neighbour of {cig[via].mappings[0].vertex.name} ({via}).")
     else:
         said.append("It is among the closest matches to the report.")
+    if id_ not in cig.evidence.by_suspect and location.vertex.type in FUNCTIONS and runs:
+        if not any(id_ in run.ran for run in runs):
+            said.append("It did not run in the failing run.")
+        elif "failing run" not in " ".join(said):
+            said.append("It ran in the failing run.")
     return " ".join(said)
 
 

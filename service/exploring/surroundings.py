@@ -43,7 +43,10 @@ def surroundings(explorer: Explorer, centre_id: str, line: list[Marker]) -> Surr
         for found in neighbours_of(explorer, id_):
             if known := around.get(found.vertex.id):
                 found = Neighbour(
-                    found.vertex, known.edges + found.edges, max(known.pull, found.pull)
+                    found.vertex,
+                    known.edges + found.edges,
+                    max(known.pull, found.pull),
+                    known.calls + found.calls,
                 )
             around[found.vertex.id] = found
 

@@ -30,3 +30,12 @@ def export(explorer: "Explorer", format_: Format) -> str:
         Format.HTML: replay.as_html,
     }
     return writers[format_](explorer)
+
+
+def notice(explorer: "Explorer", format_: Format = Format.JSON) -> str | None:
+    """JSON holds a recording whole, and the others quote the calls that were answered."""
+    from service.exploring.runs import data_notice
+
+    if format_ is not Format.JSON and not explorer.cig.evidence.answers:
+        return None
+    return data_notice(explorer, "into the export", any_branch=format_ is Format.JSON)

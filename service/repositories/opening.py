@@ -12,6 +12,7 @@ from core.rdfs.indexing import index
 from core.rdfs.languages import language_of
 from core.retrieval.evidence import Evidence, weighed
 from core.retrieval.relevance import Relevance, retrieve
+from core.runs.run import Run
 from core.sources.github import github_name, github_tree
 from core.sources.naming import (
     PYPI,
@@ -85,8 +86,10 @@ class Repositories:
             pypi.download(*release_in(source), path, language_of, progress)
         return path, Snapshot("", source)
 
-    def _relevance(self, rdfs: Rdfs, issue: str, evidence: Evidence) -> tuple[Relevance, Evidence]:
-        return weighed(self._retrieve(rdfs, issue), evidence)
+    def _relevance(
+        self, rdfs: Rdfs, issue: str, evidence: Evidence, runs: tuple[Run, ...]
+    ) -> tuple[Relevance, Evidence]:
+        return weighed(self._retrieve(rdfs, issue), evidence, runs)
 
     def indexed(self, snapshot: str) -> Rdfs | None:
         """Its graph, if that is at hand. Nothing is downloaded or indexed."""

@@ -8,6 +8,7 @@ from core.cig.proposal import Case
 from core.rdfs.model import FUNCTIONS, VARIABLES, EdgeType, Vertex
 from core.rdfs.terms import IDENTIFIER, PHRASE_WORDS, phrases, stems, term
 from core.retrieval.relevance import Relevance
+from core.retrieval.runs import raised_through
 from core.words import clipped, listed
 
 MOST_WORDS = 3
@@ -55,6 +56,9 @@ def for_cause(case: Case, neighbour: Neighbour) -> list[str]:
     # Within a class, its name need not be said twice.
     same_class = other.module == vertex.module != other.id
     name = other.name.rpartition(".")[2] if same_class and other.module else other.name
+    if edge in neighbour.calls:
+        relation = f"was called by {name}" if is_source else f"called {name}"
+        return _sentences(vertex, [f"{relation} in the failing run", *_facts(case, vertex)], lead=1)
     if edge.certain:
         return _sentences(vertex, [f"{relation} {name}", *_facts(case, vertex)], lead=2)
     guessed = "may be used by" if is_source else "may use"
@@ -74,6 +78,8 @@ def _facts(case: Case, vertex: Vertex) -> list[str]:
     facts = []
     if case.cig.evidence.points_at(vertex):
         facts.append("is what your hint points at")
+    if any(raised_through(run).get(vertex.id) == 1 for run in relevance.runs):
+        facts.append("is where the failing run raised")
     if relevance.quoted[position]:
         facts.append(f"holds a message that the report quotes (“{_quotation(case, position)}”)")
     if position in mentions.referenced:
@@ -87,6 +93,8 @@ def _facts(case: Case, vertex: Vertex) -> list[str]:
         is_alone = position in mentions.qualified or mentions.named[position] == 1
         where = "the title" if position in mentions.named_in_title else "the report"
         facts.append(f"is named in {where}" if is_alone else f"has a name that {where} uses")
+    if any(vertex.id in run.ran for run in relevance.runs):
+        facts.append("ran in the failing run")
     if words := _shared_words(case, vertex):
         facts.append(f"shares {listed([f'“{word}”' for word in words])} with the report")
     home = case.rdfs[vertex.module or vertex.id]

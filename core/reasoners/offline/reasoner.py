@@ -37,9 +37,12 @@ class OfflineReasoner:
         growth.add_effects(chosen)
         return growth.proposal([(n.vertex, chosen.id) for n in observed])
 
-    def rescore(self, case: Case) -> Proposal:
+    def rescore(self, case: Case, *, with_symptoms: bool = False) -> Proposal:
         """After a change of evidence, whichever reasoner grew the graph."""
-        growth = Growth(case, suspect(case))
+        growth = Growth(case, suspicion := suspect(case))
         growth.add_hinted()
+        if with_symptoms:
+            best = map(case.rdfs.vertex_at, highest(suspicion.shares, MOST_SYMPTOMS).tolist())
+            growth.add_symptoms(list(best), MOST_SYMPTOMS)
         growth.revise_psi()
         return growth.proposal([])

@@ -1,0 +1,81 @@
+"""Counts the answers until a true function ranks first, on planted faults.
+
+    python -m benchmarks.questions planted.jsonl FOLDER
+
+The simulated person says "wrong" when a true function ran in the call, and otherwise "right".
+"""
+
+import argparse
+import random
+import statistics
+from collections.abc import Collection
+from pathlib import Path
+
+from benchmarks.planted import Case, planted
+from benchmarks.tables import print_table
+from core.cig.commands import AddRun, Judge
+from core.cig.running import Limits
+from core.retrieval.evidence import Judgement
+from service.exploring.explorer import Explorer, start
+from service.workspace import Workspace
+
+MOST_ANSWERS = 40
+UNSURE = 0.25
+SEEDS = 5
+
+
+def located(case: Case, workspace: Workspace, *, with_run: bool = True) -> Explorer:
+    """As `locate --run` leaves it."""
+    runs = [AddRun(case.recording.name, case.recording.read_bytes())] if with_run else []
+    explorer = start(workspace, str(case.repo), case.row["problem_statement"], evidence=runs)
+    return [explorer, *(reached for reached, _ in explorer.run(Limits()))][-1]
+
+
+def answers_needed(
+    explorer: Explorer, true: Collection[str], unsure: float = 0, seed: int = 0
+) -> tuple[int, int]:
+    """Until a true function is first, and until the questions end. More than the most is a miss."""
+    chance, first = random.Random(seed), MOST_ANSWERS + 1
+    for count in range(MOST_ANSWERS + 1):
+        step, inquiry = explorer.step, explorer.inquiry
+        assert step is not None
+        assert inquiry is not None
+        if any(it.id in true for it in step.ranking.functions[:1]):
+            first = min(first, count)
+        elif inquiry.question is None:
+            break
+        if inquiry.question is None:
+            return first, count
+        is_wrong = any(id_ in true for id_ in inquiry.tree.beneath(inquiry.question))
+        verdict = Judgement.WRONG if is_wrong else Judgement.RIGHT
+        explorer = explorer.apply(Judge(Judgement.UNSURE if chance.random() < unsure else verdict))
+    return first, MOST_ANSWERS + 1
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", type=Path)
+    parser.add_argument("work", type=Path)
+    given = parser.parse_args()
+    workspace, rows = Workspace(given.work / ".home"), []
+    sure: list[int] = []
+    unsure: list[list[int]] = []
+    for case in planted(given.rows, given.work):
+        if not case.recording.exists():
+            case.record()
+        explorer, true = located(case, workspace), case.row["gold"]["functions"]
+        assert explorer.inquiry
+        first, last = answers_needed(explorer, true)
+        sure.append(first)
+        unsure.append([answers_needed(explorer, true, UNSURE, seed)[0] for seed in range(SEEDS)])
+        tree = explorer.inquiry.tree
+        rows.append([case.row["instance_id"], len(tree), len(tree.code), first, last, unsure[-1]])
+    heads = ["Case", "Calls", "Suspects", "First after", "Ended after", "First, if not always sure"]
+    print_table("Answers needed", heads, rows)
+    print(f"\nMedian {statistics.median(sure)}; {sum(it <= 10 for it in sure)} within 10.")
+    within = [sum(it <= 15 for it in by_case) for by_case in zip(*unsure, strict=True)]
+    print(f"With one answer in four not sure, by seed: {within} within 15.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,202 @@
+"""Algorithmic debugging: what the answers leave open, and which call to ask about next.
+
+A function may be faulty in all its calls or in just one. A wrong call has the fault beneath it.
+A right call clears what is beneath it, and so leaves only the second kind to the functions there.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from core.cig.graph import Cig
+from core.rdfs.postings import Flags, Floats
+from core.retrieval.evidence import Answer, GivenRun, Judgement, RunOf, Suspect
+from core.retrieval.relevance import highest, rounded
+from core.retrieval.runs import RAN_WHEN_PASSING, in_passing, raised_through
+from core.runs.call_tree import CallTree, tree_of
+from core.runs.legibility import legibility_of
+
+IN_EVERY_CALL = 0.8  # the chance that a faulty function is faulty in all its calls
+# The ranking is trusted with this share of the suspicion. The rest follows it only faintly,
+# because the fault that needs questions is the one that the report has no words for.
+TRUST = 0.25
+FAINTLY = 0.15
+HINTED = 10.0
+RULED_OUT = 1e-4
+UNSURE = 0.5  # what is left of the worth of asking about a function, after each "not sure"
+MOST_SUSPECTS = 30  # that a step keeps
+NEGLIGIBLE = 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiry:
+    """The questions about one run, at one step."""
+
+    given: GivenRun
+    tree: CallTree
+    answers: dict[int, Answer]  # by call, oldest first
+    prior: Floats  # by the tree's code
+
+    def calls_judged(self, verdict: Judgement) -> list[int]:
+        return [call for call, answer in self.answers.items() if answer.verdict is verdict]
+
+    def wrong_call_above(self, call: int) -> int | None:
+        wrong = self.calls_judged(Judgement.WRONG)
+        return next((above for above in self.tree.above(call) if above in wrong), None)
+
+    @cached_property
+    def lowest_wrong(self) -> list[int]:
+        """The wrong calls that have no wrong call beneath them, the newest first."""
+        wrong = self.calls_judged(Judgement.WRONG)
+        explained = {self.wrong_call_above(call) for call in wrong}
+        return [call for call in reversed(wrong) if call not in explained]
+
+    @cached_property
+    def at_fault(self) -> list[int]:
+        """The wrong calls whose callees are all right, so that their own code is the answer."""
+        tree = self.tree
+        return [
+            call
+            for call in self.lowest_wrong
+            if {*tree.ran_code[self._open_within(call)].tolist()} <= {tree.code_of[call]}
+        ]
+
+    @cached_property
+    def scope(self) -> int | None:
+        """The wrong call that the search has narrowed to."""
+        unexplained = (call for call in self.lowest_wrong if call not in self.at_fault)
+        return next(unexplained, next(iter(self.lowest_wrong), None))
+
+    @property
+    def opened(self) -> int | None:
+        """Where browsing starts: at the scope, or else inside the one script or test."""
+        outermost = list(islice(self.tree.callees(None), 2))
+        return 0 if self.scope is None and outermost == [0] else self.scope
+
+    def status(self, call: int) -> str:
+        """For a list of calls."""
+        if call in self.answers:
+            return self.answers[call].verdict.words
+        return "cleared" if self.cleared[call] else "asked" * (call == self.question)
+
+    @cached_property
+    def cleared(self) -> Flags:
+        """By call: those that are right, or read the same as one, and all beneath them."""
+        tree, wrong = self.tree, self.calls_judged(Judgement.WRONG)
+        right = self.calls_judged(Judgement.RIGHT)
+        cleared = np.zeros(len(tree), dtype=bool)
+        for call in np.flatnonzero(np.isin(tree.likeness, tree.likeness[right])).tolist():
+            if not any(tree.holds(call, other) for other in wrong):
+                cleared[call : tree.ends[call]] = True
+        return cleared
+
+    @cached_property
+    def chances(self) -> Floats:
+        """By code: that the fault is there. All are zero if the answers clear everything."""
+        everywhere, once = self._suspicion
+        return everywhere + np.bincount(self.tree.ran_code, once, len(self.prior))
+
+    @property
+    def suspects_left(self) -> int:
+        return int(np.count_nonzero(self.chances))
+
+    @cached_property
+    def question(self) -> int | None:
+        """The call that best halves the suspicion, among those that a person can read."""
+        tree, (everywhere, once) = self.tree, self._suspicion
+        if self.scope in self.at_fault or not len(tree):
+            return None
+        in_calls = tree.sum_of_calls(np.bincount(tree.ran_at, once, len(tree)).astype(float))
+        wrong = np.clip(tree.sum_of_code(everywhere) + in_calls, 0, 1)
+        is_open = (tree.code_of >= 0) & ~self.cleared & (wrong > NEGLIGIBLE)
+        is_open &= ~np.isin(tree.likeness, tree.likeness[list(self.answers)])
+        unsure = Counter(tree.code_of[self.calls_judged(Judgement.UNSURE)].tolist())
+        worth = np.sqrt(wrong * (1 - wrong) + NEGLIGIBLE) * legibility_of(tree.run)
+        for code, count in unsure.items():
+            worth[tree.code_of == code] *= UNSURE**count
+        # When nothing is left to ask inside the wrong call, its suspects' other calls still tell.
+        elsewhere = np.isin(tree.code_of, np.flatnonzero(everywhere)) & (wrong < 1 - NEGLIGIBLE)
+        for among in (self._within(self.scope), elsewhere):
+            if len(best := highest(worth * (is_open & among), 1)):
+                return int(best[0])
+        return None
+
+    @cached_property
+    def suspects(self) -> tuple[Suspect, ...]:
+        """None until a call has been called right or wrong."""
+        if len(self.calls_judged(Judgement.UNSURE)) == len(self.answers):
+            return ()
+        tree, chances = self.tree, self.chances.copy()
+        faulty = {int(tree.code_of[call]): call for call in self.at_fault}
+        chances[list(faulty)] = 1
+        found = []
+        for code in highest(chances, MOST_SUSPECTS).tolist():
+            call = faulty.get(code, self.scope)
+            via = None if call is None else self.answers[call].sub_issue
+            vertex = tree.run.vertices[tree.code[code]]
+            found.append(Suspect(vertex, rounded(chances[code]), via, code in faulty))
+        return tuple(found)
+
+    def contradictions(self) -> Iterator[tuple[Answer, Answer]]:
+        """Each right call that holds a wrong one or reads the same, with that one."""
+        tree = self.tree
+        for right in self.calls_judged(Judgement.RIGHT):
+            for wrong in self.calls_judged(Judgement.WRONG):
+                if tree.holds(right, wrong) or tree.likeness[right] == tree.likeness[wrong]:
+                    yield self.answers[right], self.answers[wrong]
+
+    @cached_property
+    def _suspicion(self) -> tuple[Floats, Floats]:
+        """By code, of a fault in all its calls; and for each time that it ran, of one there."""
+        tree, size = self.tree, len(self.prior)
+        is_open = self._open_within(self.scope)
+        times = np.bincount(tree.ran_code, minlength=size)
+        once = is_open * ((1 - IN_EVERY_CALL) * self.prior / np.maximum(times, 1))[tree.ran_code]
+        everywhere = IN_EVERY_CALL * self.prior
+        everywhere[np.bincount(tree.ran_code[is_open], minlength=size) == 0] = 0
+        everywhere[tree.ran_code[self.cleared[tree.ran_at]]] = 0
+        total = float(everywhere.sum() + once.sum()) or 1
+        return everywhere / total, once / total
+
+    def _within(self, call: int | None) -> Flags:
+        inside = np.zeros(len(self.tree), dtype=bool)
+        inside[slice(None) if call is None else slice(call, self.tree.ends[call])] = True
+        return inside
+
+    def _open_within(self, call: int | None) -> Flags:
+        """For each time that some code ran."""
+        return (self._within(call) & ~self.cleared)[self.tree.ran_at]
+
+
+def inquiry_of(cig: Cig, run_of: RunOf, given: GivenRun | None = None) -> Inquiry | None:
+    evidence = cig.evidence
+    if (given := given or evidence.asked_run) is None:
+        return None
+    tree = tree_of(run_of(given.digest))
+    answers = {answer.call: answer for answer in evidence.answers if answer.run == given.id}
+    return Inquiry(given, tree, answers, _prior(cig, tree, run_of))
+
+
+def _prior(cig: Cig, tree: CallTree, run_of: RunOf) -> Floats:
+    run, evidence = tree.run, cig.evidence
+    failing, passing = evidence.by_outcome(evidence.opened_runs(run_of))
+    passed, raised = in_passing(failing, passing), raised_through(run)
+
+    def factor(id_: str) -> float:
+        clause = evidence.clause_on(run.vertices[id_])
+        hinted = HINTED ** (-1 if clause.is_against else 1) if clause else 1
+        # Code that other failing runs did without is not what they have in common.
+        shared = (1 + sum(id_ in it.ran for it in failing)) / (1 + len(failing))
+        lowered = np.exp(raised.get(id_, 0) - RAN_WHEN_PASSING * passed.get(id_, 0))
+        return float(hinted * shared * lowered * (RULED_OUT if id_ in cig.ruled_out else 1))
+
+    if not tree.code:
+        return np.zeros(0)
+    scores = np.array([run.scores.get(id_, 0) for id_ in tree.code]) + NEGLIGIBLE**2
+    faint = scores**FAINTLY
+    mixed = TRUST * scores / scores.sum() + (1 - TRUST) * faint / faint.sum()
+    return np.asarray(mixed * [factor(id_) for id_ in tree.code])

@@ -1,0 +1,104 @@
+"""Reads a recording or a coverage file into the run that an exploration keeps."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+
+from core.errors import UserError
+from core.rdfs.graph import Rdfs
+from core.runs.coverage import read_coverage
+from core.runs.executed import Executed
+from core.runs.matching import MatchedRecording, match_coverage, match_recording
+from core.runs.reading import is_recording, read_recording
+from core.runs.recording import Recording
+from core.runs.run import Call, Function, Run
+
+LONGEST_SCRIPT = 20_000
+
+
+def read_run(
+    content: bytes,
+    name: str,
+    rdfs: Rdfs,
+    decode: Callable[[bytes, str], str],
+    score: Callable[[str], float],
+    *,
+    is_passing: bool,
+) -> Run:
+    """Of a passing run it keeps only what ran."""
+    if not is_recording(content):
+        return _covered(match_coverage(read_coverage(content, name, decode), rdfs), name, rdfs)
+    recording = read_recording(content, name)
+    matched = match_recording(recording, rdfs)
+    if is_passing:
+        if failed := next((it for it in recording.tests if it.outcome == "failed"), None):
+            raise UserError(f"{name} is no passing run: {failed.id} failed. Give it as the run.")
+        return _covered(matched.whole, name, rdfs)
+    executed = _covered(matched.failing, name, rdfs)
+    calls = list(_calls(recording, matched))
+    used = {function for call in calls for function in (call.function, *call.left_out)}
+    functions = [
+        Function(function.name, vertex if at in used else None)
+        for at, (function, vertex) in enumerate(
+            zip(recording.functions, matched.vertices, strict=True)
+        )
+    ]
+    vertices = {it.vertex: rdfs[it.vertex] for it in functions if it.vertex}
+    passed = Counter(id_ for test in matched.passing for id_ in test)
+    return Run(
+        executed.executed,
+        executed.digests,
+        in_passed_tests={
+            id_: round(passed[id_] / len(matched.passing), 4)
+            for id_ in matched.failing.functions
+            if id_ in passed
+        },
+        functions=functions,
+        calls=calls,
+        vertices=vertices,
+        scores={id_: score(id_) for id_ in vertices},
+        has_values=recording.has_values,
+        script=next((it.text for it in recording.files if it.text), "")[:LONGEST_SCRIPT],
+        limits=recording.limits,
+    )
+
+
+def _covered(executed: Executed, name: str, rdfs: Rdfs) -> Run:
+    if not executed.lines and not executed.functions:
+        raise UserError(
+            f"In {name}, nothing of this repository ran, other than while it was imported. "
+            "Record a command that shows the fault."
+        )
+    return Run(executed, {path: rdfs.catalogue.digests[path] for path in executed.lines})
+
+
+def _calls(recording: Recording, matched: MatchedRecording) -> Iterator[Call]:
+    """Those of the failed tests, if there are any. Threads and generators had them interleaved."""
+    recorded = recording.calls
+    failed = {at for at, test in enumerate(recording.tests) if test.outcome == "failed"}
+    kept = {at for at, call in enumerate(recorded) if not failed or call.test in failed}
+    callees: defaultdict[int | None, list[int]] = defaultdict(list)
+    for at in sorted(kept, reverse=True):
+        callees[recorded[at].parent if recorded[at].parent in kept else None].append(at)
+    places: dict[int | None, int] = {}
+    waiting = callees[None]
+    while waiting:
+        call = recorded[at := waiting.pop()]
+        places[at] = len(places)
+        waiting += callees[at]
+        parent, line = places.get(call.parent), None
+        if parent is not None and call.parent is not None and call.line is not None:
+            line = call.line + matched.shifts[recorded[call.parent].function]
+        yield Call(
+            call.function,
+            parent,
+            line,
+            call.arguments,
+            call.returned,
+            call.yielded,
+            call.raised,
+            call.changed,
+            [it + matched.shifts[call.function] for it in call.lines],
+            call.repeats,
+            call.left_out,
+            call.late,
+        )

@@ -1,0 +1,98 @@
+"""The commands about a run: adding one, browsing its calls, and answering its questions."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+
+from core.cig import commands
+from core.errors import UserError
+from core.retrieval.evidence import Judgement
+from graphlocator import inputs, output, printing, steering
+from graphlocator.options import Id, Json
+
+if TYPE_CHECKING:
+    from service.exploring.explorer import Explorer
+
+CALLS_LISTED = 40
+_KEYS = {"r": Judgement.RIGHT, "w": Judgement.WRONG, "n": Judgement.UNSURE}
+
+
+def add_run(
+    id_: Id,
+    file: Annotated[Path, typer.Argument(help="A recording or a coverage file.", metavar="FILE")],
+    passing: Annotated[bool, typer.Option("--passing", help="It is of a run that works.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Add a run as evidence."""
+    steering.send(id_, inputs.run_from(file, passing=passing), as_json)
+
+
+def answer(
+    id_: Id,
+    verdict: Annotated[
+        Judgement | None,
+        typer.Argument(help="Without it, a terminal asks in turn.", case_sensitive=False),
+    ] = None,
+    call: Annotated[
+        int | None, typer.Option(metavar="N", help="Of this call, out of turn. See calls.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Say whether the call in the open question did the right thing, for its arguments."""
+    if verdict:
+        steering.send(id_, commands.Judge(verdict, call), as_json)
+    elif call is None and sys.stdin.isatty():
+        printing.print_exploration(_ask_in_turn(steering.newest(id_)), as_json)
+    else:
+        raise UserError("Give the answer: right, wrong or unsure.")
+
+
+def calls(
+    id_: Id,
+    beneath: Annotated[
+        int | None, typer.Option(metavar="N", help="By default, the lowest wrong call.")
+    ] = None,
+    skip: Annotated[int, typer.Option(metavar="N", min=0, help="Leave out the first N.")] = 0,
+    as_json: Json = False,
+) -> None:
+    """List a recorded call with the calls above it and the calls that it made."""
+    from core.cig.answering import asked, checked_call
+    from service.exploring.documents import CallsDocument, call_document
+
+    explorer = steering.newest(id_)
+    inquiry = asked(explorer.cig, explorer.run_of)
+    tree = inquiry.tree
+    opened = inquiry.opened if beneath is None else checked_call(inquiry, beneath)
+    path = [] if opened is None else [opened, *tree.above(opened)][::-1]
+    callees = list(tree.callees(opened))[skip:]
+    if as_json:
+        return output.print_json(CallsDocument([call_document(tree, at) for at in callees]))
+    printing.print_calls(inquiry, path, callees[:CALLS_LISTED])
+    if more := len(callees[CALLS_LISTED:]):
+        output.warn(f"There are {more:,} more. Add --skip {skip + CALLS_LISTED}.")
+    return None
+
+
+def _ask_in_turn(explorer: "Explorer") -> "Explorer":
+    from core.cig.answering import asked
+
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+    while (call := asked(explorer.cig, explorer.run_of).question) is not None:
+        printing.print_question(console, explorer, with_code=True)
+        console.print("[r]ight, [w]rong, [n]ot sure, [u]ndo or [q]uit? ", end="")
+        key = (sys.stdin.readline() or "q").strip().lower()[:1]
+        answers = explorer.cig.evidence.answers
+        if key == "q":
+            break
+        if key in _KEYS:
+            explorer = explorer.at_tip().apply(commands.Judge(_KEYS[key], call))
+        elif key == "u" and answers:
+            explorer = explorer.at_tip().apply(commands.Withdraw(answers[-1].id))
+    return explorer
+
+
+COMMANDS: dict[str, Callable[..., None]] = {"add-run": add_run, "answer": answer, "calls": calls}

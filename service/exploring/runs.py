@@ -1,0 +1,69 @@
+"""The runs that a person gives to an exploration."""
+
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from core.cig import commands
+from core.cig.graph import Cig
+from core.cig.steps import Kind
+from core.digests import digest_of
+from core.errors import UserError
+from core.progress import Progress
+from core.rdfs.model import Vertex
+from core.retrieval.evidence import GivenRun
+from core.runs.run import Run
+from core.sources.limits import size_in_words
+from core.words import clipped, listed
+from service.inputs.texts import decode_text
+
+if TYPE_CHECKING:
+    from service.exploring.explorer import Explorer
+
+LARGEST_RUN = 200_000_000  # within what the app takes as an upload
+TRACE_COMMAND = "graphlocator trace --output run.glrun -- python repro.py"
+
+
+def read_given_run(
+    here: "Explorer", command: commands.AddRun, progress: Progress
+) -> tuple[GivenRun, Run]:
+    from core.runs.keeping import read_run  # late, as no other command reads such a file
+
+    name = clipped(command.name, 100)
+    if len(command.content) > LARGEST_RUN:
+        raise UserError(
+            f"{name} is larger than {size_in_words(LARGEST_RUN)}. Record a smaller run, such as "
+            "one test."
+        )
+    report = here.case(Cig(), progress).relevance
+    progress(f"Reading {name}", None)
+    run = read_run(
+        command.content, name, report.rdfs, decode_text, report.score, is_passing=command.passing
+    )
+    given = GivenRun(
+        id="",
+        name=name,
+        digest=digest_of(msgspec.json.encode(run)),
+        is_passing=command.passing,
+        functions=len(run.ran),
+        has_values=run.has_values and any(run.product),
+        remarks=(*run.executed.unmatched, *run.limits),
+    )
+    return given, run
+
+
+def lines_that_ran(explorer: "Explorer", vertex: Vertex) -> list[int]:
+    return sorted({line for run in explorer.failing_runs for line in run.lines_in(vertex)})
+
+
+def data_notice(explorer: "Explorer", where: str, *, any_branch: bool = False) -> str | None:
+    """To be said before a recording goes to a model or into an export."""
+    added = [it.number for it in explorer.markers if it.kind is Kind.RUN] if any_branch else []
+    cigs = (explorer.cig, *(explorer.at(number).cig for number in added))
+    names = [*dict.fromkeys(run.name for it in cigs for run in it.evidence.runs if run.has_values)]
+    if not names:
+        return None
+    return (
+        f"{listed(names)} {'holds' if len(names) == 1 else 'hold'} data from the program: "
+        f"arguments, results and messages. That goes {where}. `trace --no-values` records none."
+    )
