@@ -20,14 +20,16 @@ from core.retrieval.runs import RAN_WHEN_PASSING, in_passing, raised_through
 from core.runs.call_tree import CallTree, tree_of
 from core.runs.legibility import legibility_of
 
-IN_EVERY_CALL = 0.8  # the chance that a faulty function is faulty in all its calls
+IN_EVERY_CALL = 0.85  # the chance that a faulty function is faulty in all its calls
 # The ranking is trusted with this share of the suspicion. The rest follows it only faintly,
 # because the fault that needs questions is the one that the report has no words for.
-TRUST = 0.25
-FAINTLY = 0.15
+TRUST = 0.15
+FAINTLY = 0.1
+SIZE = 0.5  # each line that ran may be the faulty one
 HINTED = 10.0
 RULED_OUT = 1e-4
 UNSURE = 0.5  # what is left of the worth of asking about a function, after each "not sure"
+ELSEWHERE = 0.5  # and of a question outside the wrong call
 MOST_SUSPECTS = 30  # that a step keeps
 NEGLIGIBLE = 1e-9
 
@@ -68,8 +70,11 @@ class Inquiry:
     @cached_property
     def scope(self) -> int | None:
         """The wrong call that the search has narrowed to."""
-        unexplained = (call for call in self.lowest_wrong if call not in self.at_fault)
-        return next(unexplained, next(iter(self.lowest_wrong), None))
+        tree, faulty = self.tree, self.tree.code_of[self.at_fault]
+        unexplained = (
+            call for call in self.lowest_wrong if not np.isin(faulty, tree.code_beneath(call)).any()
+        )
+        return next(unexplained, next(iter(self.at_fault), None))
 
     @property
     def opened(self) -> int | None:
@@ -118,12 +123,12 @@ class Inquiry:
         worth = np.sqrt(wrong * (1 - wrong) + NEGLIGIBLE) * legibility_of(tree.run)
         for code, count in unsure.items():
             worth[tree.code_of == code] *= UNSURE**count
-        # When nothing is left to ask inside the wrong call, its suspects' other calls still tell.
-        elsewhere = np.isin(tree.code_of, np.flatnonzero(everywhere)) & (wrong < 1 - NEGLIGIBLE)
-        for among in (self._within(self.scope), elsewhere):
-            if len(best := highest(worth * (is_open & among), 1)):
-                return int(best[0])
-        return None
+        # A suspect that cannot be judged inside the wrong call may be by one of its other calls.
+        inside = self._within(self.scope)
+        left_out = tree.ran_code[inside[tree.ran_at] & (tree.ran_code != tree.code_of[tree.ran_at])]
+        unjudged = [it for it in {*unsure, *left_out.tolist()} if everywhere[it]]
+        worth *= np.where(inside, 1, ELSEWHERE * np.isin(tree.code_of, unjudged))
+        return next(iter(highest(worth * is_open, 1).tolist()), None)
 
     @cached_property
     def suspects(self) -> tuple[Suspect, ...]:
@@ -197,6 +202,6 @@ def _prior(cig: Cig, tree: CallTree, run_of: RunOf) -> Floats:
     if not tree.code:
         return np.zeros(0)
     scores = np.array([run.scores.get(id_, 0) for id_ in tree.code]) + NEGLIGIBLE**2
-    faint = scores**FAINTLY
+    faint = scores**FAINTLY * tree.sizes**SIZE
     mixed = TRUST * scores / scores.sum() + (1 - TRUST) * faint / faint.sum()
     return np.asarray(mixed * [factor(id_) for id_ in tree.code])

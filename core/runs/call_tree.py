@@ -79,6 +79,11 @@ class CallTree:
         )
 
     @cached_property
+    def sizes(self) -> Ints:
+        """By code: how many of its lines ran, and at least one."""
+        return np.array([len(self.run.lines_in(self.run.vertices[it])) or 1 for it in self.code])
+
+    @cached_property
     def likeness(self) -> Ints:
         """Calls that read the same have the same number: the place of the first of them."""
         first: dict[object, int] = {}

@@ -43,6 +43,7 @@ def read_run(
         )
     ]
     vertices = {it.vertex: rdfs[it.vertex] for it in functions if it.vertex}
+    script = next((it.text for it in recording.files if it.text), "")
     passed = Counter(id_ for test in matched.passing for id_ in test)
     return Run(
         executed.executed,
@@ -57,7 +58,7 @@ def read_run(
         vertices=vertices,
         scores={id_: score(id_) for id_ in vertices},
         has_values=recording.has_values,
-        script=next((it.text for it in recording.files if it.text), "")[:LONGEST_SCRIPT],
+        script=script[:LONGEST_SCRIPT] if recording.has_values else "",
         limits=recording.limits,
     )
 

@@ -10,7 +10,7 @@ from core.runs.run import Call, Run
 
 COMFORTABLE = 400  # characters of values
 # What each hindrance leaves of a question's worth.
-NO_OUTCOME = 0.25  # it returned nothing, and changed nothing that shows
+NO_OUTCOME = 0.5  # it returned nothing, and changed nothing that shows
 OPAQUE_OUTCOME = 0.4
 CUT_OUTCOME = 0.75
 OPAQUE_ARGUMENT = 0.85

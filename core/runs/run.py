@@ -1,5 +1,6 @@
 """A run in the repository's own terms: what an exploration keeps of a recording or coverage."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -52,8 +53,9 @@ class Run:
     def lines_in(self, vertex: Vertex) -> list[int]:
         """Those that ran; none if the code has changed since."""
         is_same = self.digests.get(vertex.path) == vertex.digest
-        ran = self.executed.lines.get(vertex.path, ()) if is_same else ()
-        return [line for line in ran if any(a <= line <= b for a, b in vertex.spans)]
+        ran = self.executed.lines.get(vertex.path, []) if is_same else []
+        spans = (ran[bisect_left(ran, a) : bisect_right(ran, b)] for a, b in vertex.spans)
+        return [line for lines in spans for line in lines]
 
     @cached_property
     def ran(self) -> frozenset[str]:

@@ -6,6 +6,7 @@ from core.runs.run import Call, Run
 from core.words import clipped, listed
 
 WHOLE = 100_000
+_OWNERS = ("self", "cls")
 
 
 def name_of(run: Run, at: int) -> str:
@@ -24,7 +25,9 @@ def call_text(run: Run, at: int, each: int = WHOLE) -> str:
     call = run.calls[at]
     if run.functions[call.function].name == "<module>":
         return name_of(run, at)
-    arguments = (f"{name}={_short(text, each)}" for name, text in call.arguments.items())
+    # The name says whose method it is, so a long `self` is the first to go.
+    shown = (it for it in call.arguments.items() if it[0] not in _OWNERS or len(it[1]) <= each // 2)
+    arguments = (f"{name}={_short(text, each)}" for name, text in shown)
     return f"{name_of(run, at)}({', '.join(arguments)})"
 
 

@@ -21,6 +21,8 @@ from core.rdfs.terms import Term, text_terms
 from core.reasoners.agents import budget
 from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.excerpts import excerpt
+from core.retrieval.evidence import Judgement
+from core.runs import excerpts
 from core.words import clipped, counted
 
 # The tokens that each part gets when the window allows. More costs more and helps little.
@@ -31,6 +33,7 @@ CHOSEN_CODE = 1500
 NEIGHBOURS = 1100
 CANDIDATES = 2000
 RESULTS = 2400
+RUN = 900  # only with a run, which then takes its room from the rest
 FULL_SIZE = ISSUE + GRAPH + STEERING + CANDIDATES + RESULTS
 ONE_EXCERPT = 300
 BEST_SHOWN = 3
@@ -75,8 +78,9 @@ class Writer:
         self._case = case
         self._instructions = _render(agent)
         self._left_out: list[str] = []
-        self._scale = min(1, (room - tokens(_render("search")) - RESERVED) / FULL_SIZE)
-        if self._scale < SMALLEST_SCALE:
+        full_size = FULL_SIZE + RUN * bool(case.relevance.runs)
+        self._scale = min(1, (room - tokens(_render("search")) - RESERVED) / full_size)
+        if self._scale * full_size < SMALLEST_SCALE * FULL_SIZE:
             raise UserError(
                 "The model's window is too small for the prompts. "
                 "Use a window of at least 4,096 tokens."
@@ -92,7 +96,10 @@ class Writer:
             "search_question",
             graph=self._graph(ROOT) if self._case.cig.sub_issues else "",
             steering=self._steering(),
-            candidates=self.listing([(v, "") for v in candidates], self.share(CANDIDATES)),
+            run=self._run(),
+            candidates=self.listing(
+                [(v, self._ran(v)) for v in candidates], self.share(CANDIDATES)
+            ),
             results="\n\n".join(recent),
             turn=turn,
             turns=turns,
@@ -102,7 +109,10 @@ class Writer:
     def causal(self, chosen: SubIssue, observation: Observation) -> Prompt:
         own = [(m.vertex, "") for m in chosen.mappings if not m.vanished]
         product = [n for n in observation.neighbours if not is_test_path(n.vertex.path)]
-        around = [(n.vertex, _relation(n)) for n in product or observation.neighbours]
+        around = [
+            (n.vertex, ", ".join(filter(None, [_relation(n), self._ran(n.vertex)])))
+            for n in product or observation.neighbours
+        ]
         if tests := len(observation.neighbours) - len(around):
             self._left_out.append(f"The {counted(tests, 'neighbour')} in tests")
         if observation.left_out:
@@ -113,6 +123,7 @@ class Writer:
             "causal_question",
             graph=self._graph(chosen.id),
             steering=self._steering(),
+            run=self._run(chosen),
             chosen=chosen,
             text=budget.head(chosen.text, 100),
             code=code,
@@ -172,17 +183,42 @@ class Writer:
         issue = f"# The issue\n<issue>\n{issue}\n</issue>"
         return Prompt(title, self._instructions, issue, question, tuple(left_out))
 
+    def _ran(self, vertex: Vertex) -> str:
+        if not (runs := self._case.relevance.runs) or vertex.type not in FUNCTIONS:
+            return ""
+        return "ran" if any(vertex.id in run.ran for run in runs) else "did not run"
+
+    def _run(self, chosen: SubIssue | None = None) -> str:
+        """The path of calls with their values: to the chosen code, or else to the failure."""
+        run = next((it for it in reversed(self._case.relevance.runs) if it.calls), None)
+        if run is None:
+            return ""
+        judged = [it.call for it in self._case.cig.evidence.answers if it.sub_issue]
+        lines = excerpts.around(run, chosen.vertices, judged) if chosen else []
+        script = "" if chosen else budget.both_ends(run.script, self.share(RUN) // 3)
+        whole = _render("run", script=script, calls="\n".join(lines or excerpts.overview(run)))
+        shown = budget.both_ends(whole, self.share(RUN))
+        self._left_out += ["Some of the run's calls"] * (shown != whole)
+        return shown
+
     def _steering(self) -> str:
         cig = self._case.cig
+        wrong = {answer.sub_issue for answer in cig.evidence.answers}
         whole = _render(
             "steering",
             pruned=[sub_issue for sub_issue in cig.sub_issues if sub_issue.pruned],
-            reworded=[x for x in cig.live_sub_issues if x.text_by == PERSON],
+            reworded=[x for x in cig.live_sub_issues if x.text_by == PERSON and x.id not in wrong],
             picked=[it for it in cig.persons_roles.items() if it[0] not in cig.verdicts],
             removed=cig.removed_edges,
             verdicts=list(cig.verdicts.items()),
-            corrected=[edge for edge in cig.edges if edge.correction is not None],
+            corrected=[
+                edge
+                for edge in cig.edges
+                if edge.correction is not None and edge.cause not in wrong
+            ],
             hints=cig.evidence.hints,
+            answers=[it for it in cig.evidence.answers if it.verdict is not Judgement.UNSURE],
+            suspects=cig.evidence.suspects[:5],
         )
         shown = budget.both_ends(whole, self.share(STEERING))
         self._left_out += ["Some of the person's edits"] * (shown != whole)
