@@ -24,7 +24,7 @@ def with_stars(cig: Cig) -> Cig:
     likeliest = _likeliest(cig, factors)
 
     def starred(mapping: Mapping, factor: float) -> Mapping:
-        if mapping.role_by == PERSON:
+        if mapping.role_by == PERSON or mapping.vertex.id in cig.verdicts:
             return mapping
         reasoned = mapping.reasoned_role or mapping.role
         if cig.evidence.speaks_against(mapping.vertex):
@@ -51,10 +51,11 @@ def with_stars(cig: Cig) -> Cig:
 def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
     """One location when its score stands out, and several when none does."""
     scores: dict[str, float] = {}
+    speaks_against = cig.evidence.speaks_against
     for sub_issue in cig.live_sub_issues:
         for m in sub_issue.mappings:
             is_out = m.vanished or (m.role_by, m.role) == (PERSON, Role.EXPLAINS)
-            if not (is_out or m.vertex.id in cig.ruled_out):
+            if not (is_out or m.vertex.id in cig.ruled_out or speaks_against(m.vertex)):
                 score = steered_score(cig, m.vertex, m.score, factors[sub_issue.id])
                 scores[m.vertex.id] = max(score, scores.get(m.vertex.id, 0))
     ordered = sorted(scores, key=lambda id_: -scores[id_])

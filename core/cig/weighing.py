@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from core.cig.authors import OFFLINE, PERSON
-from core.cig.graph import Cig
+from core.cig.graph import ROOT, Cig
 from core.cig.merging import merged
 from core.cig.proposal import Proposal
 from core.cig.steps import Change, Kind
@@ -53,7 +53,9 @@ def withdraw(cig: Cig, id_: str) -> Change:
 
 def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
     """The change of evidence, with the scores that follow and the code that it brings in."""
-    if (found := rescore(change.cig)) is None:
+    # Leads are retrieved anew, so that none stays for the sake of evidence that has gone.
+    kept = (x for x in change.cig.leads if x.via != ROOT or x.vertex.id in change.cig.ruled_out)
+    if (found := rescore(replace(change.cig, leads=tuple(kept)))) is None:
         unread = " The repository cannot be opened, so the scores follow at the next iteration."
         return replace(change, summary=change.summary + unread)
     read, proposal = found
@@ -61,9 +63,10 @@ def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
     added = tuple(id_ for id_ in cig.by_id if id_ not in read.by_id)
     summary = change.summary
     if change.kind is Kind.HINT:
-        hint = cig.evidence.hints[-1]
-        best = {id_ for clause in hint.clauses for id_ in clause.best}
-        cig = _with(cig, replace(hint, added=tuple(x for x in added if cig[x].vertices[0] in best)))
+        *older, hint = cig.evidence.hints
+        theirs = {id_ for it in older for x in it.clauses if not x.is_against for id_ in x.best}
+        own = tuple(id_ for id_ in added if cig[id_].vertices[0] not in theirs)
+        cig = _with(cig, replace(hint, added=own))
         summary += f" {reading_of(hint)}{_still_ruled_out(cig, hint)}"
     return replace(change, cig=cig, added=added, summary=summary)
 

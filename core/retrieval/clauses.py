@@ -15,21 +15,30 @@ _ELSEWHERE = re.compile(
 )
 _HEDGE = r"(?:(?:\w+ly|maybe|sure|also|just)\s+)*"
 _FAULT = r"(?:problem|cause|culprit|bug|issue|fault|reason|error)"
+_END = r"(?:\ here|\ to\ me|\ though)?\W*$"
+_NO_APOSTROPHE = re.compile(r"\b((?:is|are|was|do|does|ca)n(?=t\b)|it(?=s not\b))", re.IGNORECASE)
 _DOUBTED = re.compile(
     r"(?:not|n't) (?:think|believe|suspect)\b|\bi doubt\b|\bunlikely\b", re.IGNORECASE
 )
+# "It is not rounded" and "it is not rounding the total" tell of the fault, and clear nothing.
+_BEHAVIOUR = (
+    r"(?!caused|related)\w+ed\b|\w+ing\ (?:the|an?|any|its)\b|working\b|only\b"
+    r"|.*\b(?:correctly|properly|right)\b"
+)
 _CLEARED = re.compile(
-    rf"""^(?:i\ think\ )?{_HEDGE}(?:(?:it|this|that|the\ {_FAULT})
-            (?:'s|\ is|\ was|\ lies|\ does|\ can|\ ca)\s*{_HEDGE})?
-        (?:not|n't|neither|nor)\ (?!(?!caused|related)\w+ed\b)(?!.*\b(?:correctly|properly|right)\b)
+    rf"""^(?:i(?:'m|\ am)?\ (?:pretty\ |quite\ )?(?:think|know|guess|sure)\ (?:that\ )?)?
+        {_HEDGE}(?:(?:it|this|that|the\ {_FAULT})(?:'s|\ is|\ was|\ lies|\ can|\ ca)\s*{_HEDGE})?
+        (?:not|n't|neither|nor)\ (?!{_BEHAVIOUR})
+    | ^(?:it|this|that|the\ {_FAULT})\ does\ ?(?:not|n't)\ (?:seem\ to\ be|come\ from|lie)\b
     | (?:not|n't)\ (?:be\ )?(?:(?:the|a|an|our)\ )?
-        (?:{_FAULT}|at\ fault|to\ blame|involved|related|relevant|broken|wrong|it)\W*$
-    | \bnothing\ (?:to\ do|(?:is\ )?wrong)\b | \bno\ {_FAULT}\b
+        (?:{_FAULT}|at\ fault|to\ blame|involved|related|relevant|broken|wrong|matter|it){_END}
+    | \bnothing\ (?:to\ do|(?:is\ )?wrong)\b | \bno\ {_FAULT}(?:\ (?:in|with|there)\b|{_END})
+    | ^leave\ .*\b(?:out|alone){_END}
     | \b(?:unrelated|irrelevant|innocent|red\ herring|ruled?\ out)\b
     | ^(?:please\ |you\ can\ )?(?:ignore|skip|forget|exclude|avoid|instead\ of|rather\ than)\s
     | \b(?:do\ not|don't|no\ need\ to|never|stop)\ (?:look|search|bother|touch|blam)
-    | \b(?:is|are|looks?|seems?|works?|behaves?)\ {_HEDGE}
-        (?:fine|ok|okay|correct|correctly|right|good|as\ expected)\W*$""",
+    | (?<!n't\ )(?<!not\ )\b(?:is|it's|are|looks?|seems?|works?|behaves?)\ {_HEDGE}
+        (?:fine|ok|okay|correct|correctly|right|good|as\ expected){_END}""",
     re.IGNORECASE | re.VERBOSE,
 )
 # Words about the search itself, which say nothing about the code.
@@ -46,9 +55,15 @@ _TALK = re.compile(
 
 
 def clauses_in(hint: str) -> list[str]:
-    pieces = (piece.strip(" ,;.") for piece in _BREAK.split(hint.replace("’", "'")))
-    found = [clause for piece in pieces for clause in _halves(piece)]
-    return [clause for clause in found if re.search(r"\w{3}", subject_of(clause))] or [hint]
+    spelt = _NO_APOSTROPHE.sub(r"\1'", hint.replace("’", "'"))
+    pieces = (piece.strip(" ,;.") for piece in _BREAK.split(spelt))
+    found: list[str] = []
+    for clause in (clause for piece in pieces for clause in _halves(piece)):
+        if re.search(r"\w{3}", subject_of(clause)):
+            found.append(clause)
+        elif found and is_against(clause) and not is_against(found[-1]):
+            found[-1] += f", {clause}"  # "I checked the parser, it is fine"
+    return found or [hint]
 
 
 def is_against(clause: str) -> bool:

@@ -1,4 +1,4 @@
-"""Gathers what one step adds to the CIG into a proposal."""
+"""Gathers what a search or an iteration adds to the CIG into a proposal."""
 
 from collections.abc import Iterable
 
@@ -56,6 +56,14 @@ class Growth:
             is_free = id_ not in self._new and id_ not in cig.mapped and id_ not in cig.ruled_out
             if is_free and id_ in case.rdfs and cig.evidence.points_at(vertex := case.rdfs[id_]):
                 self.add(vertex, ROOT, evidence.for_symptom(case, vertex))
+
+    def add_stand_in(self) -> None:
+        """The best of the rest takes the place of code that a hint has put out of the answer."""
+        case, speaks_against = self._case, self._case.cig.evidence.speaks_against
+        own = (m for x in case.cig.live_sub_issues for m in x.mappings if m.role_by == OFFLINE)
+        if any(speaks_against(mapping.vertex) for mapping in own):
+            best = map(case.rdfs.vertex_at, highest(self._suspicion.shares, 1).tolist())
+            self.add_symptoms([vertex for vertex in best if not speaks_against(vertex)], 1)
 
     def revise_psi(self) -> None:
         """Of the edge that each of this reasoner's sub-issues came with."""

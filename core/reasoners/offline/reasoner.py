@@ -41,5 +41,6 @@ class OfflineReasoner:
         """After a change of evidence, whichever reasoner grew the graph."""
         growth = Growth(case, suspect(case))
         growth.add_hinted()
+        growth.add_stand_in()
         growth.revise_psi()
         return growth.proposal([])
