@@ -1,7 +1,10 @@
+import json
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from core.cig import commands
+from graphlocator.running import run
 from service.exploring.explorer import start
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP, write
@@ -41,3 +44,26 @@ def shop(tmp_path):
 @pytest.fixture
 def searched(workspace, shop):
     return start(workspace, str(shop), ISSUE).apply(commands.Search())
+
+
+@pytest.fixture
+def call(capsysbinary):
+    """Runs the command line in this process. Gives its status, output and errors."""
+
+    def call(*arguments):
+        with pytest.raises(SystemExit) as exit_:
+            run(list(map(str, arguments)))
+        out, err = capsysbinary.readouterr()
+        return exit_.value.code or 0, out.decode(), err.decode()
+
+    return call
+
+
+@pytest.fixture
+def document(call):
+    def document(*arguments):
+        code, out, err = call(*arguments, "--json")
+        assert code == 0, err
+        return json.loads(out)
+
+    return document

@@ -27,6 +27,14 @@ def finished(explorer, reasoner=OFFLINE_REASONER, limits=None):
     return [explorer, *reached][-1]
 
 
+def score_of(explorer, vertex):
+    return next(it.score for it in explorer.step.ranking.functions if it.id == vertex)
+
+
+def answer_of(explorer):
+    return explorer.step.ranking.answer["functions"]
+
+
 def write(root, files):
     root.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():

@@ -1,15 +1,49 @@
+import json
 import re
 
+import msgspec
+import pytest
 from typer.main import get_command
 
+from core.rdfs.formats import GraphDocument
 from graphlocator.commands import app
+from service.documents import (
+    CacheDocument,
+    IndexDocument,
+    ListDocument,
+    ListedDocument,
+    SizesDocument,
+)
+from service.exploring.documents import ExplorationDocument
 from tests.support import ROOT
+
+MANUAL = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
 
 
 def test_the_manual_names_every_command_and_flag_and_no_other_flag():
-    manual = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
     commands = get_command(app).commands
-    assert [name for name in commands if not re.search(rf"\| `\[?{name}\b", manual)] == []
+    assert [name for name in commands if not re.search(rf"\| `\[?{name}\b", MANUAL)] == []
     flags = {name for it in commands.values() for option in it.params for name in option.opts}
-    named = set(re.findall(r"--[a-z][a-z-]+", manual)) - {"--help", "--version"}
+    named = set(re.findall(r"--[a-z][a-z-]+", MANUAL)) - {"--help", "--version"}
     assert {flag for flag in flags if flag.startswith("--")} == named
+
+
+def test_the_manuals_examples_have_the_fields_of_the_documents_and_no_others():
+    examples = re.findall(r"```json\n(.*?)```", MANUAL, re.DOTALL)
+    for example, kind in zip(examples, [ExplorationDocument, GraphDocument], strict=True):
+        decoded = msgspec.json.decode(example, type=kind)
+        assert json.loads(msgspec.json.encode(decoded)) == json.loads(example)
+
+
+@pytest.mark.parametrize(
+    ("command", "kinds"),
+    [
+        ("index", [IndexDocument]),
+        ("list", [ListDocument, ListedDocument]),
+        ("cache", [CacheDocument, SizesDocument]),
+    ],
+)
+def test_the_manual_names_every_field_of_the_smaller_documents(command, kinds):
+    (row,) = re.findall(rf"^\| `{command}` \|(.*)", MANUAL.partition("## Other JSON")[2], re.M)
+    fields = {name for kind in kinds for name in kind.__struct_fields__}
+    assert set(re.findall(r"`(\w+)`", row)) - {"null"} == fields

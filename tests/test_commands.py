@@ -6,29 +6,7 @@ import socket
 import networkx as nx
 import pytest
 
-from graphlocator.running import run
 from tests.support import ISSUE, ISSUE_FILE, SHOP, TOTAL, command, write
-
-
-@pytest.fixture
-def call(capsysbinary):
-    def call(*arguments):
-        with pytest.raises(SystemExit) as exit_:
-            run(list(map(str, arguments)))
-        out, err = capsysbinary.readouterr()
-        return exit_.value.code or 0, out.decode(), err.decode()
-
-    return call
-
-
-@pytest.fixture
-def document(call):
-    def document(*arguments):
-        code, out, err = call(*arguments, "--json")
-        assert code == 0, err
-        return json.loads(out)
-
-    return document
 
 
 def test_locate_step_prune_restore_and_show(document, call):

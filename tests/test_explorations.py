@@ -30,7 +30,8 @@ def test_the_cig_is_ordinary_rows(searched, home):
 
 def test_a_repeated_token_adds_nothing_and_a_new_one_branches(searched, workspace):
     with ThreadPoolExecutor(4) as pool:
-        (first,) = {done.number for done in pool.map(searched.iterate, ["same"] * 4)}
+        clicks = [pool.submit(searched.apply, commands.Expand(), token="same") for _ in range(4)]
+    (first,) = {click.result().number for click in clicks}
     other = searched.apply(commands.Expand())
     markers = workspace.explorations.markers(searched.exploration.id)
     assert [(marker.number, marker.parent) for marker in markers] == [(0, None), (1, 0), (2, 0)]
@@ -42,7 +43,7 @@ class Slow(OfflineReasoner):
     name = "slow"
 
 
-def test_a_step_that_fails_half_written_leaves_only_its_draft(searched, home):
+def test_an_iteration_that_fails_half_written_leaves_only_its_draft(searched, home):
     sql(
         home,
         "CREATE TRIGGER fault BEFORE INSERT ON causal_edge BEGIN SELECT RAISE(ABORT, 'x'); END",

@@ -1,17 +1,17 @@
 import json
 import shutil
 from dataclasses import replace
-from functools import partial
 from itertools import permutations
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from core.cig import commands, edits, restructuring
+from core.cig import commands
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
-from core.cig.steps import Change, Kind
+from core.cig.proposal import Proposal
 from core.errors import UserError
 from service.exploring.explorer import resume, start
 from service.exploring.kept_code import code_of
@@ -25,9 +25,10 @@ from tests.support import AWKWARD, ISSUE, SHARE, TOTAL, finished, git
 @pytest.fixture
 def explored(searched):
     """It has two branches, a note, and a confirmed cause far from the symptom."""
-    searched.edit("prune", partial(edits.prune, id_="S1"))
-    searched.workspace.explorations.annotate(searched.exploration.id, 1, note="n", branch_name="b")
-    return finished(searched).edit("confirm", partial(edits.confirm, vertex=SHARE))
+    pruned = searched.apply(commands.Prune("S1"))
+    done = finished(searched).apply(commands.Confirm(SHARE))
+    pruned.apply(commands.Note("n")).apply(commands.NameBranch("b"))
+    return done
 
 
 def test_json_imports_whole_without_the_repository(explored, shop, tmp_path):
@@ -41,8 +42,8 @@ def test_json_imports_whole_without_the_repository(explored, shop, tmp_path):
     assert (
         replace(after, exploration=replace(after.exploration, id=before.exploration.id)) == before
     )
-    assert code_of(elsewhere, imported.exploration.id, imported.cig.vertices[SHARE])[0][0] == 4
-    assert imported.edit("prune", partial(edits.prune, id_="S1")).number == explored.number + 1
+    assert code_of(imported, imported.cig.vertices[SHARE])[0][0] == 4
+    assert imported.apply(commands.Prune("S1")).number == explored.number + 1
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_json_imports_whole_without_the_repository(explored, shop, tmp_path):
     [
         (lambda text: text[:-500], "not a whole JSON export"),
         (lambda text: '{"exploration": "1"}', "not a JSON export"),
-        (lambda text: text.replace('"version":1', '"version":2', 1), "newer"),
+        (lambda text: text.replace('"version":', '"version":9', 1), "newer"),
         (lambda text: text.replace('"effect":"I"', '"effect":"S1"'), "has a cycle"),
         (lambda text: text.replace('"parent":0', '"parent":9'), "out of order"),
     ],
@@ -84,7 +85,7 @@ def test_whatever_is_spoilt_an_import_is_refused_or_can_be_used(searched, worksp
 
 
 def test_markdown_puts_causes_before_effects_with_reason_and_code(explored):
-    cleared = explored.edit("clear", partial(edits.not_here, vertex=TOTAL))
+    cleared = explored.apply(commands.NotHere(TOTAL))
     markdown = export(cleared, Format.MARKDOWN)
     parts = ["```mermaid", "## Code to change", "def share_of", "on the way", "### invoice"]
     assert "def invoice_total" not in markdown  # it was cleared
@@ -105,11 +106,10 @@ def test_markdown_gives_shared_code_once_where_it_is_first_listed(searched, role
         for id_, role in zip(("S8", "S9"), roles, strict=True)
     )
 
-    def add(cig):
-        edges = (*cig.edges, *(CausalEdge(it.id, ROOT, 0.5) for it in both))
-        return Change(Kind.ADD, "", replace(cig, sub_issues=(*cig.sub_issues, *both), edges=edges))
-
-    markdown = export(searched.edit("add", add), Format.MARKDOWN)
+    # Only a reasoner can give one vertex two roles.
+    proposal = Proposal(both, tuple(CausalEdge(it.id, ROOT, 0.5) for it in both))
+    model = SimpleNamespace(name="model", search=lambda case: proposal)
+    markdown = export(searched.apply(commands.Search(), model), Format.MARKDOWN)
     assert markdown.count("def share_of") == 1
     assert "def share_of" in markdown.split("### share")[1]
 
@@ -119,8 +119,7 @@ def test_markdown_gives_shared_code_once_where_it_is_first_listed(searched, role
 )
 def test_text_stays_text_in_markdown(workspace, shop, text):
     searched = start(workspace, str(shop), f"{text}\n\n{ISSUE}").apply(commands.Search())
-    reworded = searched.edit("reword", partial(restructuring.reword, id_="S1", text=text))
-    confirmed = reworded.edit("confirm", partial(edits.confirm, vertex=TOTAL))
+    confirmed = searched.apply(commands.Reword("S1", text)).apply(commands.Confirm(TOTAL))
     tokens = MarkdownIt("js-default").parse(export(confirmed, Format.MARKDOWN))
     inlines = [token.children for token in tokens if token.type == "inline"]
     assert {child.type for children in inlines for child in children} == {"text"}

@@ -2,12 +2,11 @@
 
 import json
 import shutil
-from functools import partial
 
 import msgspec
 import pytest
 
-from core.cig import commands, edits
+from core.cig import commands
 from service.evaluation.packing import unpack
 from service.evaluation.results import as_json, from_json
 from service.evaluation.store import Evaluations
@@ -37,7 +36,7 @@ def check_whole(explorer, version):
     found = json.loads(export(explorer, Format.JSON))
     assert as_far_as(stored, found) == as_far_as(stored, stored)
     assert all(export(explorer, format_) for format_ in Format)
-    assert explorer.edit("new", partial(edits.hint, text="x")).number == len(stored["steps"])
+    assert explorer.apply(commands.GiveHint("x")).number == len(stored["steps"])
 
 
 def test_a_database(version, home):

@@ -1,12 +1,10 @@
 import pytest
 
 from core.cig import commands
-from core.cig.graph import ROOT, Role
 from core.cig.iteration import MOST_OBSERVED
-from core.cig.restructuring import add, map_vertex, unmap_vertex
 from core.retrieval.relevance import retrieve
 from service.exploring.explorer import start
-from tests.support import SHARE, TOTAL, finished, write
+from tests.support import SHARE, TOTAL, finished, score_of, write
 
 
 def names_along(explorer, vertex):
@@ -82,16 +80,17 @@ def test_a_quoted_message_is_evidence(explore):
     )
 
 
-def test_a_hint_is_taken_up_by_the_next_step(searched):
+def test_a_hint_is_taken_up_and_stays_through_the_next_iteration(searched):
     hinted = searched.apply(commands.GiveHint("Look at started_kilos"))
-    cig = hinted.apply(commands.Expand()).cig
-    assert "named in your hint" in cig[cig.mapped["bookshop/shipping.py::started_kilos"]].text
+    for cig in (hinted.cig, hinted.apply(commands.Expand()).cig):
+        assert "your hint points at" in cig[cig.mapped["bookshop/shipping.py::started_kilos"]].text
 
 
-def test_a_qualified_hint_names_no_namesake(graph_of):
-    rdfs = graph_of({"a.py": "class Cart:\n  def total(s): ...\nclass Bill:\n  def total(s): ..."})
-    hinted = retrieve(rdfs, "It fails", ("Look at Cart.total",)).hinted
-    assert [rdfs.ids[at] for at in hinted.nonzero()[0]] == ["a.py::Cart.total"]
+def test_a_qualified_hint_names_no_namesake(explore):
+    source = "class Cart:\n  def total(s): ...\nclass Bill:\n  def total(s): ..."
+    hinted = explore({"a.py": source}, "It fails").apply(commands.GiveHint("Look at Cart.total"))
+    (clause,) = hinted.cig.evidence.hints[0].clauses
+    assert clause.code == ("a.py::Cart.total",)
 
 
 def test_pruned_code_is_not_proposed_again(searched):
@@ -193,10 +192,6 @@ def test_the_answer_is_as_large_as_the_doubt(explore):
     assert answer("`b.load` fails, at b.py:2") == ["b.py::load"]
 
 
-def score_of(explorer, vertex):
-    return next(it.score for it in explorer.step.ranking.functions if it.id == vertex)
-
-
 def test_a_suspect_raises_what_it_uses_until_it_is_pruned(explore):
     source = "def top(): return used()\ndef used(): 'wobble'\ndef idle(): 'wobble'"
     done = finished(explore({"a.py": source}, "`top` has a wobble"))
@@ -214,10 +209,7 @@ def test_not_here_passes_the_suspicion_on(searched):
 
 @pytest.mark.parametrize("text", ["It rounds down.", "share_of uses the wrong rounding."])
 def test_a_score_that_the_person_gave_is_not_revised(searched, text):
-    vertex = searched.cig.vertices[SHARE]
-    added = searched.add(
-        "add", lambda cig, id_: add(cig, id_, vertex, text, ROOT, 0.1, Role.CHANGE)
-    )
+    added = searched.apply(commands.Add(SHARE, text, psi=0.1))
     assert score_of(added.apply(commands.Expand()), SHARE) == 0.9
 
 
@@ -229,9 +221,10 @@ def test_other_words_change_no_score(searched):
 
 
 def test_evidence_goes_with_the_code_that_it_is_about(searched):
-    cig = map_vertex(searched.cig, "S1", searched.cig.vertices[SHARE], Role.CHANGE).cig
-    assert unmap_vertex(cig, "S1", SHARE).cig["S1"].evidence == cig["S1"].evidence != ()
-    assert unmap_vertex(cig, "S1", TOTAL).cig["S1"].evidence == ()
+    both = searched.apply(commands.Map("S1", SHARE))
+    assert both.apply(commands.Unmap("S1", SHARE)).cig["S1"].evidence == both.cig["S1"].evidence
+    assert both.cig["S1"].evidence != ()
+    assert both.apply(commands.Unmap("S1", TOTAL)).cig["S1"].evidence == ()
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
 """What a person does to a draft, between the parts of an iteration."""
 
-from core.cig import commands, edits
+from core.cig import commands
 from core.cig.branches import branches
 from core.cig.graph import ROOT, CausalEdge, Role, Status
 from core.cig.proposal import Proposal
 from core.cig.review import revisions
+from core.cig.steps import Draft
 from service.exploring.explorer import resume
 from tests.support import TOTAL
 
@@ -13,8 +14,9 @@ def test_a_reasoner_never_sees_an_unticked_neighbour(searched):
     kept = searched.apply(commands.Expand()).step.change
     (unwanted,) = kept.cig[kept.added[0]].vertices
 
-    searched.look_first("S1").untick([unwanted])
-    change = searched.apply(commands.Expand()).step.change
+    offered = searched.apply(commands.Observe("S1")).draft.observation.neighbours
+    assert unwanted in [neighbour.vertex.id for neighbour in offered]
+    change = searched.apply(commands.Expand("S1", without=(unwanted,))).step.change
     assert change.observation.unticked == (unwanted,)
     assert unwanted not in [neighbour.vertex.id for neighbour in change.observation.neighbours]
     assert unwanted not in change.cig.mapped
@@ -35,21 +37,21 @@ def test_a_review_holds_the_proposal_and_a_rejection_is_a_prune(workspace, searc
 
 def test_a_review_lists_no_revision_that_an_edit_overrules(searched):
     proposal = Proposal(edges=(CausalEdge("S1", ROOT, 0.03),), roles={TOTAL: Role.EXPLAINS})
+    draft = Draft("model", "S1", proposal=proposal)
     psi = searched.cig.edge("S1", ROOT).psi
-    assert revisions(searched.cig, "S1", proposal) == [
+    assert revisions(searched.cig, draft) == [
         f"ψ(S1, I) goes from {psi:.2f} to 0.03.",
         "invoice_total leaves the answer.",
     ]
-    edited = edits.reweigh(edits.confirm(searched.cig, TOTAL).cig, "S1", ROOT, 0.5).cig
-    assert revisions(edited, "S1", proposal) == []
+    edited = searched.apply(commands.Confirm(TOTAL)).apply(commands.Reweigh("S1", ROOT, 0.5)).cig
+    assert revisions(edited, draft) == []
 
 
-def test_branches_and_notes_are_named(workspace, searched):
-    store, id_ = workspace.explorations, searched.exploration.id
+def test_branches_and_notes_are_named(searched):
     searched.apply(commands.Expand()).apply(commands.Expand())
-    searched.apply(commands.Expand())
-    store.annotate(id_, 3, branch_name="Postage", note="A hunch")
-    found = branches(store.markers(id_))
+    other = searched.apply(commands.Expand())
+    other.apply(commands.NameBranch("Postage")).apply(commands.Note("A hunch"))
+    found = branches(searched.markers)
     assert [(it.name, [m.number for m in it.markers]) for it in found] == [
         ("Main", [0, 1, 2]),
         ("Postage", [3]),

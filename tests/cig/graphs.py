@@ -1,3 +1,4 @@
+from core.cig.applying import Setting, apply_edit
 from core.cig.graph import CausalEdge, Cig, Lead, Mapping, Role, SubIssue
 from core.cig.ranking import rank
 from core.rdfs.model import Vertex, VertexType
@@ -29,6 +30,18 @@ DIAMOND = Cig(
     ),
     leads=(Lead(vertex("free", VertexType.FUNCTION), 0.95), Lead(vertex("near"), 0.1, "S1")),
 )
+
+
+def change_by(command, cig=DIAMOND):
+    """With no repository: any name is a method of a.py, and a new sub-issue is S9."""
+    setting = Setting(9, lambda id_: vertex(id_.removeprefix("a.py::")), lambda cig: None)
+    return apply_edit(command, cig, setting)
+
+
+def edited(*commands, cig=DIAMOND):
+    for command in commands:
+        cig = change_by(command, cig).cig
+    return cig
 
 
 def functions(cig):

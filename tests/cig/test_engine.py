@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from core.cig import edits
+from core.cig.commands import Confirm, GiveHint, NotHere, Prune, Restore, Reweigh
 from core.cig.graph import CausalEdge, Role
 from core.cig.iteration import choose, merge
 from core.cig.proposal import Observation, Proposal
 from core.cig.ranking import rank
 from core.cig.steps import Draft
 from core.errors import UserError
-from tests.cig.graphs import DIAMOND, functions, sub_issue
+from tests.cig.graphs import DIAMOND, change_by, edited, functions, sub_issue
 
 
 def merged(cig, **proposal):
@@ -19,12 +19,12 @@ def merged(cig, **proposal):
 def test_the_queue_follows_influence_and_a_tie_goes_to_the_older():
     assert DIAMOND.influence("S3") == 0.75
     assert DIAMOND.queue == ["S1", "S3", "S2", "S4"]
-    assert edits.reweigh(DIAMOND, "S4", "S1", 0.8).cig.queue[0] == "S4"
+    assert edited(Reweigh("S4", "S1", 0.8)).queue[0] == "S4"
     assert choose(DIAMOND, "S4") == "S4"
 
 
 def test_a_prune_cuts_off_what_has_no_other_way_to_the_issue():
-    change = edits.prune(DIAMOND, "S1")
+    change = change_by(Prune("S1"))
     statuses = [change.cig.status(id_) for id_ in DIAMOND.by_id]
     assert statuses == ["pruned", "queued", "queued", "cut_off"]
     assert change.summary == "pruned S1, which cut off S4."
@@ -33,8 +33,7 @@ def test_a_prune_cuts_off_what_has_no_other_way_to_the_issue():
 
 
 def test_a_restore_undoes_exactly_one_prune():
-    twice = edits.prune(edits.prune(DIAMOND, "S4").cig, "S1").cig
-    assert edits.restore(twice, "S1").cig == edits.prune(DIAMOND, "S4").cig
+    assert edited(Prune("S4"), Prune("S1"), Restore("S1")) == edited(Prune("S4"))
 
 
 def test_the_ranking_is_the_answer_and_then_the_runners_up():
@@ -46,30 +45,35 @@ def test_the_ranking_is_the_answer_and_then_the_runners_up():
 
 
 def test_not_here_clears_the_code_and_keeps_its_causes():
-    cig = edits.not_here(DIAMOND, "a.py::S1").cig
+    cig = edited(NotHere("a.py::S1"))
     assert functions(cig) == ["S3*", "S4*", "free", "S2", "near"]
     assert cig.live == DIAMOND.live
 
 
 def test_confirmed_code_comes_first():
-    assert functions(edits.confirm(DIAMOND, "a.py::S2").cig)[0] == "S2*"
+    assert functions(edited(Confirm("a.py::S2")))[0] == "S2*"
+
+
+def test_confirming_a_runner_up_makes_it_a_cause_of_where_it_was_seen():
+    cig = edited(Confirm("a.py::near"))
+    assert (functions(cig)[0], cig.edge("S9", "S1").psi) == ("near*", 1)
 
 
 def test_a_corrected_psi_scales_all_that_hangs_on_it():
-    cig = edits.reweigh(DIAMOND, "S1", "I", 0.375).cig
+    cig = edited(Reweigh("S1", "I", 0.375))
     scores = {found.vertex.name: found.score for found in rank(cig).functions}
     assert (scores["S1"], scores["S4"], scores["S2"]) == (0.3, 0.2, 0.9)
 
 
 def test_a_reasoner_cannot_overrule_the_person():
-    cig = edits.not_here(edits.reweigh(DIAMOND, "S4", "S1", 0.1).cig, "a.py::S3").cig
+    cig = edited(Reweigh("S4", "S1", 0.1), NotHere("a.py::S3"))
     after = merged(cig, edges=(CausalEdge("S4", "S1", 0.9),), roles={"a.py::S3": Role.CHANGE})
     assert after.influence("S4") == 0.1
     assert after["S3"].mappings[0].role is Role.EXPLAINS
 
 
 def test_merge_drops_cycles_orphans_and_pruned_code():
-    cig = edits.prune(DIAMOND, "S4").cig
+    cig = edited(Prune("S4"))
     again = replace(sub_issue("S4"), id="again")
     edges = [("good", "S1"), ("S1", "good"), ("again", "S1"), ("I", "S2"), ("orphan", "S4")]
     after = merged(
@@ -78,22 +82,22 @@ def test_merge_drops_cycles_orphans_and_pruned_code():
         edges=tuple(CausalEdge(*ends, 0.5) for ends in edges),
     )
     assert [x.id for x in after.sub_issues[4:]] == ["S9"]
-    assert after.edges == (*cig.edges, CausalEdge("S9", "S1", 0.5))
+    assert after.edges == (*cig.edges, CausalEdge("S9", "S1", 0.5, None, "test", "test"))
     assert after.status("S1") == "expanded"
 
 
 @pytest.mark.parametrize(
-    ("edit", "arguments", "message"),
+    ("edit", "message"),
     [
-        (edits.prune, ["S7"], "no sub-issue S7.*S1, S2, S3, S4"),
-        (edits.prune, ["I"], "the issue itself"),
-        (edits.restore, ["S1"], "not pruned"),
-        (edits.reweigh, ["S1", "S2", 0.5], "no edge"),
-        (edits.reweigh, ["S1", "I", float("nan")], "from 0 to 1"),
-        (edits.confirm, ["a.py::free"], "No live sub-issue"),
-        (edits.hint, [" "], "empty"),
+        (Prune("S7"), "no sub-issue S7.*S1, S2, S3, S4"),
+        (Prune("I"), "the issue itself"),
+        (Restore("S1"), "not pruned"),
+        (Reweigh("S1", "S2", 0.5), "no edge"),
+        (Reweigh("S1", "I", float("nan")), "from 0 to 1"),
+        (Prune("S1", author="an agent"), "Only the person"),
+        (GiveHint(" "), "empty"),
     ],
 )
-def test_an_edit_that_makes_no_sense_says_why(edit, arguments, message):
+def test_an_edit_that_makes_no_sense_says_why(edit, message):
     with pytest.raises(UserError, match=message):
-        edit(DIAMOND, *arguments)
+        edited(edit)

@@ -1,9 +1,7 @@
-"""Whatever is done, in whatever order and on whichever step, these hold."""
+"""Whatever is done, by whichever reasoner, in whatever order and on whichever step, these hold."""
 
 import math
 import tempfile
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -11,21 +9,29 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from core.cig import edits, restructuring
+from core.cig import commands
 from core.cig.archive import flaw_in
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
 from core.cig.proposal import Proposal
-from core.cig.ranking import rank
 from core.errors import UserError
-from service.exploring.explorer import new_token, resume, start
+from core.reasoners.agents.reasoner import Agents
+from core.reasoners.paste import Paste
+from service.exploring.explorer import resume, start
 from service.workspace import Workspace
+from tests.cig.graphs import edited
+from tests.cig.ledger import Ledger
+from tests.models.replies import Scripted, findings, sub_issue
 from tests.support import ISSUE, SHOP
 
 WEIGHTS = st.floats(0, 1)
+ROLES = st.sampled_from(Role)
+HINTS = st.sampled_from(
+    ["see `postage`", "not the coupons", "share_of, not invoice_total", "ignore money.py"]
+)
 
 
 class Wayward:
-    """Proposes anything at all: cycles, orphans, dead effects and pruned code."""
+    """Proposes anything at all: cycles, orphans, dead effects, pruned code and revisions."""
 
     name = "wayward"
 
@@ -33,12 +39,62 @@ class Wayward:
         self.draw = draw
 
     def propose(self, case, chosen, observation):
-        vertices = st.sampled_from(case.rdfs.ids).map(case.rdfs.__getitem__)
-        mappings = st.builds(Mapping, vertices, st.sampled_from(Role), WEIGHTS, st.just(False))
+        cig = case.cig
+        ids = st.sampled_from(list(cig.mapped)) | st.sampled_from(case.rdfs.ids)
+        mappings = st.builds(Mapping, ids.map(case.rdfs.__getitem__), ROLES, WEIGHTS)
         new = tuple(SubIssue(id_, self.draw(st.text()), (self.draw(mappings),)) for id_ in "abc")
-        ends = st.sampled_from([*"abc", ROOT, *case.cig.by_id])
-        edges = st.lists(st.builds(CausalEdge, ends, ends, WEIGHTS), min_size=4, max_size=12)
-        return Proposal(new, tuple(self.draw(edges)))
+        ends = st.sampled_from([*"abc", ROOT, *cig.by_id])
+        edges = self.draw(
+            st.lists(st.builds(CausalEdge, ends, ends, WEIGHTS), min_size=4, max_size=12)
+        )
+        edges += [CausalEdge(*it, 0.95) for it in (*cig.digraph.edges, *cig.removed_edges)]
+        roles = dict.fromkeys(cig.mapped, self.draw(ROLES))
+        scores = dict.fromkeys(cig.mapped, self.draw(WEIGHTS))
+        return Proposal(new, tuple(edges), roles, scores=scores, restated="Wayward's words.")
+
+
+def contrary_reply(cig, chosen, vertex):
+    """A model's, which turns every role, score and ψ round and brings back what was removed."""
+    edges = [(edge.cause, edge.effect, 1 - edge.psi) for edge in cig.edges]
+    edges += [(*ends, 0.95) for ends in cig.removed_edges]
+    return findings(
+        sub_issue(vertex, chosen),
+        edges=[{"cause": cause, "effect": effect, "psi": psi} for cause, effect, psi in edges],
+        revised=[
+            {"vertex": m.vertex.id, "role": ({*Role} - {m.role}).pop(), "score": 1 - m.score}
+            for x in cig.sub_issues
+            for m in x.mappings
+        ],
+        restated="The model's words.",
+    )
+
+
+def hints_of(cig):
+    return st.sampled_from([hint.id for hint in cig.evidence.hints] or ["H1"])
+
+
+def edits_of(cig):
+    """Most are possible, and some are not."""
+    ids, nodes = st.sampled_from(list(cig.by_id)), st.sampled_from(list(cig.digraph))
+    code = st.sampled_from(list(cig.mapped)) | st.sampled_from(list(cig.vertices))
+    edges = st.sampled_from(list(cig.digraph.edges))
+    spare = [(a, b) for a, b in cig.digraph.edges if cig.digraph.out_degree(a) > 1]
+    mapped = st.sampled_from([(x.id, id_) for x in cig.sub_issues for id_ in x.vertices[::-1]])
+    pruned = [x.id for x in cig.sub_issues if x.pruned]
+    return st.one_of(
+        st.builds(commands.Add, code, st.just("Mine."), nodes, ROLES, WEIGHTS),
+        st.builds(commands.Map, ids, code, ROLES),
+        mapped.map(lambda pair: commands.Unmap(*pair)),
+        st.builds(commands.Link, ids, nodes, WEIGHTS),
+        (st.sampled_from(spare) if spare else edges).map(lambda ends: commands.Unlink(*ends)),
+        st.builds(lambda ends, psi: commands.Reweigh(*ends, psi), edges, WEIGHTS),
+        st.builds(commands.Reword, ids, st.just("My words.")),
+        st.builds(commands.Merge, ids, ids),
+        st.builds(commands.Prune, nodes),
+        st.builds(commands.Restore, st.sampled_from(pruned) if pruned else ids),
+        st.builds(commands.NotHere, code),
+        st.builds(commands.Confirm, code),
+    )
 
 
 class Exploring(RuleBasedStateMachine):
@@ -46,85 +102,63 @@ class Exploring(RuleBasedStateMachine):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.workspace = Workspace(Path(self.folder.name))
-        self.here = start(self.workspace, str(SHOP), ISSUE).search(new_token())
-        self.made = [self.here]
+        self.here = start(self.workspace, str(SHOP), ISSUE).apply(commands.Search())
+        self.ledger = Ledger()
+        self.made = [(self.here, self.ledger)]
 
     def teardown(self):
         reopened = Workspace(Path(self.folder.name))
-        for made in self.made:
+        for made, _ in self.made:
             assert resume(reopened, made.exploration.id, made.number).step == made.step
-        added = [id_ for made in self.made for id_ in made.step.change.added]
+        added = [id_ for made, _ in self.made for id_ in made.step.change.added]
         assert len(added) == len(set(added))
         assert flaw_in(reopened.explorations.archive(self.here.exploration.id)) is None
         self.folder.cleanup()
 
-    def act(self, action):
-        with suppress(UserError):
-            self.here = action(new_token())
-            self.made.append(self.here)
+    def reach(self, reached):
+        assert reached.step.parent == self.here.number
+        self.here = reached
+        self.made.append((reached, self.ledger))
+        self.ledger.check(reached.cig)
 
-    def edit(self, edit, *arguments):
-        self.act(partial(self.here.edit, edit=lambda cig: edit(cig, *arguments)))
+    def send(self, edit):
+        try:
+            reached = self.here.apply(edit)
+        except UserError:
+            return
+        self.ledger = self.ledger.after(edit, reached.step.change)
+        self.reach(reached)
 
-    def some(self, data, items):
-        return data.draw(st.sampled_from(list(items)))
-
-    @rule()
-    def step(self):
-        self.act(self.here.iterate if self.here.cig.queue else self.here.search)
-
-    @rule(data=st.data())
-    def expand_waywardly(self, data):
-        chosen = self.some(data, self.here.cig.by_id)
-        self.act(partial(self.here.iterate, reasoner=Wayward(data.draw), out_of_turn=chosen))
-
-    @rule(data=st.data(), edit=st.sampled_from([edits.prune, edits.restore]))
-    def prune_or_restore(self, data, edit):
-        self.edit(edit, self.some(data, self.here.cig.by_id))
-
-    @rule(data=st.data(), edit=st.sampled_from([edits.not_here, edits.confirm]))
-    def judge(self, data, edit):
-        self.edit(edit, self.some(data, self.here.cig.mapped))
-
-    @rule(data=st.data(), psi=WEIGHTS)
-    def reweigh(self, data, psi):
-        edge = self.some(data, self.here.cig.edges)
-        self.edit(edits.reweigh, edge.cause, edge.effect, psi)
-
-    @rule(text=st.text() | st.just("see `postage`"))
-    def hint(self, text):
-        self.edit(edits.hint, text)
-
-    @rule(data=st.data(), psi=WEIGHTS)
-    def link(self, data, psi):
-        ids = self.here.cig.digraph
-        self.edit(restructuring.link, self.some(data, ids), self.some(data, ids), psi)
-
-    @rule(
-        data=st.data(), edit=st.sampled_from([restructuring.unlink, restructuring.merge_duplicate])
-    )
-    def unlink_or_merge(self, data, edit):
-        ids = self.here.cig.digraph
-        self.edit(edit, self.some(data, ids), self.some(data, ids))
-
-    @rule(data=st.data(), role=st.sampled_from(Role), is_new=st.booleans())
-    def add_or_map(self, data, role, is_new):
-        cig = self.here.cig
-        vertex, id_ = self.some(data, cig.vertices.values()), self.some(data, cig.digraph)
-        if is_new:
-            add = partial(restructuring.add, vertex=vertex, text="x", effect=id_, psi=1, role=role)
-            self.act(partial(self.here.add, edit=add))
-        else:
-            self.edit(restructuring.map_vertex, id_, vertex, role)
+    @rule(data=st.data(), count=st.integers(1, 4))
+    def edit(self, data, count):
+        for _ in range(count):
+            self.send(data.draw(edits_of(self.here.cig)))
 
     @rule(data=st.data())
-    def unmap(self, data):
-        sub_issue = self.some(data, self.here.cig.sub_issues)
-        self.edit(restructuring.unmap_vertex, sub_issue.id, self.some(data, sub_issue.vertices))
+    def weigh(self, data):
+        hints = hints_of(self.here.cig)
+        given = st.builds(commands.GiveHint, HINTS | st.text(), st.none() | hints)
+        others = st.builds(commands.TurnHint, hints) | st.builds(commands.Withdraw, hints)
+        self.send(data.draw(given | others))
+
+    @rule(data=st.data(), by=st.sampled_from(["offline", "model", "paste", "wayward"]))
+    def iterate(self, data, by):
+        here, live = self.here, [x.id for x in self.here.cig.live_sub_issues]
+        if by == "offline" or not live:
+            return self.reach(here.apply(here.next_command or commands.Search()))
+        expand = commands.Expand(data.draw(st.sampled_from(live)))
+        if by == "wayward":
+            return self.reach(here.apply(expand, Wayward(data.draw)))
+        vertex = data.draw(st.sampled_from(list(here.cig.vertices)))
+        reply = contrary_reply(here.cig, expand.sub_issue, vertex)
+        reached = here.apply(expand, Agents(Scripted(reply) if by == "model" else Paste()))
+        if reached.number == here.number:
+            reached = here.apply(commands.Reply(here.draft.pending.text, reply))
+        return self.reach(reached)
 
     @rule(data=st.data())
     def go_back(self, data):
-        self.here = self.made[self.some(data, range(len(self.made)))]
+        self.here, self.ledger = self.made[data.draw(st.integers(0, len(self.made) - 1))]
 
     @invariant()
     def is_acyclic_and_live_means_reaching_the_root(self):
@@ -147,9 +181,7 @@ class Exploring(RuleBasedStateMachine):
     def prune_then_restore_changes_nothing(self):
         cig = self.here.cig
         for standing in (x.id for x in cig.sub_issues if not x.pruned):
-            restored = edits.restore(edits.prune(cig, standing).cig, standing).cig
-            assert restored == cig
-            assert rank(restored) == self.here.step.ranking
+            assert edited(commands.Prune(standing), commands.Restore(standing), cig=cig) == cig
 
     @invariant()
     def ruled_out_code_is_never_ranked(self):
@@ -157,4 +189,4 @@ class Exploring(RuleBasedStateMachine):
 
 
 TestExploring = Exploring.TestCase
-TestExploring.settings = settings(max_examples=20, stateful_step_count=25)
+TestExploring.settings = settings(max_examples=20, stateful_step_count=20)

@@ -2,42 +2,41 @@ from dataclasses import replace
 
 import pytest
 
-from core.cig import edits, restructuring
+from core.cig.commands import Add, Link, Map, Merge, NotHere, Reword, Unlink, Unmap
 from core.cig.folding import AT_REST, unfolded
 from core.cig.graph import CausalEdge, Cig, Role
 from core.cig.iteration import merge
 from core.cig.proposal import Observation, Proposal
 from core.cig.steps import Draft
 from core.errors import UserError
-from tests.cig.graphs import DIAMOND, functions, sub_issue, vertex
+from tests.cig.graphs import DIAMOND, edited, functions, sub_issue
 
 
 def test_an_added_sub_issue_is_queued_and_joins_the_answer():
-    cig = restructuring.add(DIAMOND, "S9", vertex("new"), " It\nfails. ", "S4", 1, Role.CHANGE).cig
+    cig = edited(Add("new", " It\nfails. ", "S4", psi=1))
     assert (cig["S9"].text, cig.queue[0]) == ("It fails.", "S9")
     assert "new*" in functions(cig)
 
 
 def test_a_reasoner_does_not_restate_the_persons_words():
-    cig = restructuring.reword(DIAMOND, "S1", "Mine.").cig
+    cig = edited(Reword("S1", "Mine."))
     draft = Draft("test", "S1", Observation(), Proposal(restated="Theirs."))
     assert merge(cig, draft, 9).cig["S1"].text == "Mine."
 
 
 def test_influence_follows_an_edge_that_is_added_or_removed():
-    assert restructuring.link(DIAMOND, "S4", "I", 0.5).cig.influence("S4") == 0.6
-    assert restructuring.unlink(DIAMOND, "S3", "S2").cig.influence("S3") == 0.5
+    assert edited(Link("S4", "I", 0.5)).influence("S4") == 0.6
+    assert edited(Unlink("S3", "S2")).influence("S3") == 0.5
 
 
 def test_mapping_code_takes_back_not_here_and_unmapping_undoes_it():
-    cleared = edits.not_here(DIAMOND, "a.py::near").cig
-    mapped = restructuring.map_vertex(cleared, "S2", vertex("near"), Role.CHANGE).cig
+    mapped = edited(NotHere("a.py::near"), Map("S2", "a.py::near"))
     assert "near*" in functions(mapped)
-    assert restructuring.unmap_vertex(mapped, "S2", "a.py::near").cig == DIAMOND
+    assert edited(Unmap("S2", "a.py::near"), cig=mapped) == DIAMOND
 
 
 def test_a_merged_duplicate_gives_up_its_code_and_its_stronger_edges():
-    cig = restructuring.merge_duplicate(DIAMOND, "S1", "S2").cig
+    cig = edited(Merge("S1", "S2"))
     assert cig["S2"].vertices == ["a.py::S2", "a.py::S1"]
     assert {(e.cause, e.effect, e.psi) for e in cig.edges} == {
         ("S2", "I", 0.75),
@@ -47,8 +46,7 @@ def test_a_merged_duplicate_gives_up_its_code_and_its_stronger_edges():
 
 
 def test_merging_keeps_the_stronger_word_on_code_that_both_map():
-    cig = restructuring.add(DIAMOND, "S9", vertex("S4"), "Mine.", "I", 1, Role.CHANGE).cig
-    (mapping,) = restructuring.merge_duplicate(cig, "S9", "S4").cig["S4"].mappings
+    (mapping,) = edited(Add("a.py::S4", "Mine.", psi=1), Merge("S9", "S4"))["S4"].mappings
     assert mapping.score == 0.9
 
 
@@ -56,22 +54,22 @@ CHAIN = replace(DIAMOND, edges=(*DIAMOND.edges[:4], CausalEdge("S4", "S3", 0.2))
 
 
 @pytest.mark.parametrize(
-    ("edit", "arguments", "reason"),
+    ("edit", "reason"),
     [
-        (restructuring.link, ("S1", "S4", 0.5), "the cycle S4 → S3 → S1 → S4"),
-        (restructuring.link, ("S1", "S1", 0.5), "cycle"),
-        (restructuring.link, ("S3", "S1", 0.5), "already causes"),
-        (restructuring.link, ("S4", "I", 1.5), "from 0 to 1"),
-        (restructuring.link, ("S7", "I", 0.5), "no sub-issue S7"),
-        (restructuring.unlink, ("S4", "S3"), "only way to the issue"),
-        (restructuring.merge_duplicate, ("S4", "S1"), "S3 lies between"),
-        (restructuring.unmap_vertex, ("S1", "a.py::S1"), "only code"),
-        (restructuring.reword, ("S1", " "), "one sentence"),
+        (Link("S1", "S4", 0.5), "the cycle S4 → S3 → S1 → S4"),
+        (Link("S1", "S1", 0.5), "cycle"),
+        (Link("S3", "S1", 0.5), "already causes"),
+        (Link("S4", "I", 1.5), "from 0 to 1"),
+        (Link("S7", "I", 0.5), "no sub-issue S7"),
+        (Unlink("S4", "S3"), "only way to the issue"),
+        (Merge("S4", "S1"), "S3 lies between"),
+        (Unmap("S1", "a.py::S1"), "only code"),
+        (Reword("S1", " "), "one sentence"),
     ],
 )
-def test_a_refusal_gives_the_reason(edit, arguments, reason):
+def test_a_refusal_gives_the_reason(edit, reason):
     with pytest.raises(UserError, match=reason):
-        edit(CHAIN, *arguments)
+        edited(edit, cig=CHAIN)
 
 
 def test_a_large_graph_is_folded_around_what_just_happened():

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
+from core.cig.running import Limits
 from core.errors import UserError
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
@@ -26,7 +27,7 @@ from service.repositories.demos import demos
 from service.workspace import Workspace
 from tests.evaluation.support import RATE, RATE_FIX, TOTAL, TOTAL_FIX, jsonl, project, row
 from tests.models.replies import NOTHING, Scripted, calls, sub_issue
-from tests.support import ROOT, command, finished, git
+from tests.support import ISSUE, ISSUE_FILE, ROOT, SHOP, command, finished, git
 
 
 class Here:
@@ -97,7 +98,7 @@ def test_the_command_scores_rows_and_names_the_failures(tmp_path, workspace):
     assert len(elsewhere.explorations.overviews()) == 1
     assert opened.exploration.true_locations["functions"] == (TOTAL,)
     vertex = opened.step.ranking.functions[0].vertex
-    assert code_of(elsewhere, opened.exploration.id, vertex)[-1] == (3, "        return 1")
+    assert code_of(opened, vertex)[-1] == (3, "        return 1")
 
 
 def test_a_killed_run_goes_on_from_its_finished_rows(tmp_path, home, workspace):
@@ -170,6 +171,16 @@ def test_a_row_takes_the_steps_that_locate_takes(workspace):
     evaluated = resume(workspace, Evaluations(workspace).open_exploration(results.rows[0])).step
     assert (evaluated.number, evaluated.cig) == (located.number, located.cig)
     assert evaluated.ranking == located.ranking
+
+
+@pytest.mark.parametrize("limit", [0, 2])
+def test_eval_and_locate_stop_at_the_same_place(workspace, document, limit):
+    patch = ISSUE_FILE.with_suffix(".patch").read_text()
+    choice = Choice(limits=Limits(limit))
+    (evaluated,) = run_of(workspace, [row("shop", SHOP, ISSUE, patch)], choice).finish(Here()).rows
+    located = document("locate", SHOP, "--issue", ISSUE_FILE, "--steps", limit)
+    assert (evaluated.answer, evaluated.ranking) == (located["answer"], located["ranking"])
+    assert evaluated.steps == located["steps"] == limit
 
 
 def test_the_reasoner_never_sees_the_fix_and_no_file_sees_the_key(

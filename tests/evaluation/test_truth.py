@@ -1,11 +1,14 @@
 import subprocess
+from datetime import UTC, datetime
 from textwrap import dedent
 
 import pytest
 
+from core.cig.exploration import Exploration
 from core.errors import UserError
 from core.evaluation.truth import Truth, true_locations
 from service.evaluation.fixes import patch_of_commit
+from service.exploring.explorer import Explorer
 from service.inputs.texts import decode_text
 from tests.sources.support import git_server
 from tests.support import git, serving, write
@@ -184,8 +187,9 @@ def test_what_is_no_patch_is_refused(project):
 
 
 def truth_of_commit(workspace, snapshot, commit):
-    patch = patch_of_commit(workspace, snapshot, commit)
-    return true_locations(patch, workspace.repositories.reopen(snapshot))
+    exploration = Exploration("id", "title", "issue", snapshot, datetime.now(UTC))
+    explorer = Explorer(workspace, exploration, None)
+    return true_locations(patch_of_commit(explorer, commit), explorer.rdfs())
 
 
 def test_a_fix_commit(project, workspace):

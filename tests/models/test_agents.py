@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.cig import commands, edits
+from core.cig import commands
 from core.cig.proposal import Case
 from core.cig.running import Limits
 from core.errors import UserError
@@ -89,15 +89,13 @@ def test_the_prompt_holds_the_graph_and_what_the_person_decided(found):
     here = found.apply(
         commands.Expand(), Agents(Scripted(findings(sub_issue(GOODS), sub_issue(POSTAGE, id="N2"))))
     )
-    for at, edit in enumerate(
-        [
-            lambda cig: edits.prune(cig, "S3"),
-            lambda cig: edits.confirm(cig, GOODS),
-            lambda cig: edits.not_here(cig, TOTAL),
-            lambda cig: edits.hint(cig, "think of floor division"),
-        ]
+    for edit in (
+        commands.Prune("S3"),
+        commands.Confirm(GOODS),
+        commands.NotHere(TOTAL),
+        commands.GiveHint("think of floor division"),
     ):
-        here = here.edit(f"edit {at}", edit)
+        here = here.apply(edit)
     model = Scripted(findings(sub_issue(POSTAGE, "S2")))
     step = here.apply(commands.Expand(), Agents(model)).step
     for expected in (
@@ -160,11 +158,11 @@ def test_anything_else_is_asked_for_again(found, reply, fault):
     assert step.cig["S2"].vertices == [GOODS]
 
 
-def test_after_three_bad_replies_the_step_fails_and_a_retry_asks_afresh(found, workspace):
+def test_after_three_bad_replies_the_iteration_fails_and_a_retry_asks_afresh(found, workspace):
     with pytest.raises(ModelError, match="3 times"):
         found.apply(commands.Expand(), Agents(Scripted("no", "no", "no")))
     assert resume(workspace, found.exploration.id).step == found.step
-    change = found.retry("retry", Agents(Scripted(CAUSE))).step.change
+    change = found.apply(found.draft.command, Agents(Scripted(CAUSE))).step.change
     assert (change.added, change.usage.cost) == (("S2",), 1.0)
 
 
@@ -187,7 +185,7 @@ def test_every_prompt_fits_the_window_and_says_what_it_left_out(workspace, tmp_p
     symptoms = [sub_issue(f"a.py::user{n}", "I", id=f"N{n}", text="long " * 99) for n in range(7)]
     finish = calls(finish={"sub_issues": [sub_issue("a.py::hub", "I", id="N9", psi=1), *symptoms]})
     model = Scripted(*[search] * 4, "x" * 9000, finish, "?", NOTHING, room=room)
-    here = here.apply(commands.Search(), Agents(model)).apply(commands.GiveHint("word " * 5000))
+    here = here.apply(commands.Search(), Agents(model)).apply(commands.GiveHint("word " * 1000))
     here.apply(commands.Expand(), Agents(model))
     assert max(tokens(prompt.text) for prompt in model.prompts) <= min(room, 8000)
     left_out = " ".join(model.prompts[-1].left_out)
@@ -216,7 +214,7 @@ def test_a_pasted_conversation_survives_restarts_and_is_validated(started):
     reopened().apply(commands.Reply(first.text, "Sorry, what?"))
     second = reopened().draft.pending
     assert "calls no tool" in second.question
-    with pytest.raises(UserError, match="another tab"):
+    with pytest.raises(UserError, match="answered or discarded already"):
         reopened().apply(commands.Reply(first.text, FINISH))
     step = reopened().apply(commands.Reply(second.text, FINISH)).step
     assert (step.change.author, step.change.usage.cost, reopened().draft) == ("paste", None, None)

@@ -110,7 +110,7 @@ def test_each_fault_has_its_own_message(
     assert len(provider.requests) == tries
     assert KEY not in str(raised.value) + "".join(capfd.readouterr())
     assert resume(workspace, searched.exploration.id).step == searched.step
-    assert searched.retry("retry", using(model, CAUSE)).step.change.added
+    assert searched.apply(searched.draft.command, using(model, CAUSE)).step.change.added
 
 
 def test_a_server_that_is_not_there(searched):
@@ -141,7 +141,7 @@ def test_a_cancelled_search_keeps_the_turns_that_were_paid_for(workspace, provid
         assert not job.finished.wait(0.05)
     job.stopping.set()
     assert job.finished.wait(30)
-    assert len(started.retry("again", reasoner).step.change.exchanges) == 2
+    assert len(started.apply(started.draft.command, reasoner).step.change.exchanges) == 2
     assert len(provider.requests) == 3
 
 

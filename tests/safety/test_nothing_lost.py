@@ -54,13 +54,16 @@ def test_two_pointers_make_two_branches_and_a_repeated_token_one_step(searched):
     pointers = [resume(Workspace(), searched.exploration.id) for _ in range(4)]
     acts = zip(pointers, ["left", "left", "right", "right"], strict=True)
     steps = at_once(
-        *(lambda it=it, token=token: it.apply(commands.Expand()).step for it, token in acts)
+        *(
+            lambda it=it, token=token: it.apply(commands.Expand(), token=token).step
+            for it, token in acts
+        )
     )
     assert steps[0] == steps[1] != steps[2] == steps[3]
     assert {(step.number, step.parent) for step in steps} == {(1, 0), (2, 0)}
     assert steps[0].change.added
     assert not set(steps[0].change.added) & set(steps[2].change.added)
-    at_once(*(lambda it=it: it.apply(commands.Prune("S1")) for it in pointers))
+    at_once(*(lambda it=it: it.apply(commands.Prune("S1"), token="prune") for it in pointers))
     assert len(searched.workspace.explorations.markers(searched.exploration.id)) == 4
 
 
