@@ -1,4 +1,4 @@
-"""Scores the offline reasoner's real steps: `python -m benchmarks.accuracy DATASET`.
+"""Scores the offline reasoner's real runs: `python -m benchmarks.accuracy DATASET`.
 
 Each project is scored with weights fitted on the other projects.
 """

@@ -22,7 +22,7 @@ def reading_down(case: Case, true: Collection[str]) -> int:
 
 
 def steering(case: Case, true: Collection[str], *, prunes: bool) -> int:
-    """The same count, with "not here" and a step after each wrong location.
+    """The same count, with "not here" and an iteration after each wrong location.
 
     The reviewer may also prune that location's branch, if nothing in it is true.
     """

@@ -109,7 +109,7 @@ class IndexCache:
         self._forget()
 
     def _load(self, connection: Connection, snapshot: str) -> Rdfs:
-        """Checks the texts too, as only now can damage be mended without failing a step."""
+        """Checks the texts too, as only now can damage be mended without failing a command."""
         for packed in get(connection, [f"graph:{snapshot}"]).values():
             rdfs = unpack(packed, self.text)
             digests = set(rdfs.catalogue.digests.values())

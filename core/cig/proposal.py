@@ -14,7 +14,7 @@ RETRIEVED = 100
 
 @dataclass(frozen=True)
 class Case:
-    """All that is known before a step."""
+    """All that is known before a search or an iteration."""
 
     issue: str
     relevance: Relevance

@@ -28,7 +28,7 @@ SAVE_SECONDS = 1
 class Run:
     def __init__(self, workspace: Workspace, dataset: Dataset, choice: Choice) -> None:
         if choice.kind is ReasonerKind.PASTE:
-            raise UserError("Pasting needs a person at every step. Choose offline or llm.")
+            raise UserError("Pasting needs a person at every iteration. Choose offline or llm.")
         if uses_model := choice.kind is ReasonerKind.LLM:
             choice.settings.check()
         self._store, self._dataset = Evaluations(workspace), dataset

@@ -42,7 +42,7 @@ class UnusableReplyError(Exception):
 
 
 class ModelError(UserError):
-    """A step failed on the model's side. The draft is kept, so it can be tried again."""
+    """The model's side failed. The draft is kept, so the work can be tried again."""
 
     is_refusal = False  # the provider turned the call away, and so did not bill it
 
