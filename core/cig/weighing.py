@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from core.cig.answering import without_answer
 from core.cig.authors import OFFLINE
-from core.cig.graph import Cig
+from core.cig.graph import ROOT, Cig
 from core.cig.merging import merged
 from core.cig.proposal import Proposal
 from core.cig.steps import Change, Kind
@@ -86,7 +86,9 @@ def withdraw(cig: Cig, id_: str, run_of: RunOf) -> Change:
 
 def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
     """The change of evidence, with the scores that follow and the code that it brings in."""
-    if (found := rescore(change.cig, change.kind is Kind.RUN)) is None:
+    # Leads are retrieved anew, so that none stays for the sake of evidence that has gone.
+    kept = (x for x in change.cig.leads if x.via != ROOT or x.vertex.id in change.cig.ruled_out)
+    if (found := rescore(replace(change.cig, leads=tuple(kept)), change.kind is Kind.RUN)) is None:
         unread = " The repository cannot be opened, so the scores follow at the next iteration."
         return replace(change, summary=change.summary + unread * (change.kind is not Kind.ANSWER))
     read, proposal = found
@@ -94,9 +96,10 @@ def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
     added = tuple(id_ for id_ in cig.by_id if id_ not in read.by_id)
     summary = change.summary
     if change.kind is Kind.HINT:
-        hint = cig.evidence.hints[-1]
-        best = {id_ for clause in hint.clauses for id_ in clause.best}
-        cig = _with(cig, replace(hint, added=tuple(x for x in added if cig[x].vertices[0] in best)))
+        *older, hint = cig.evidence.hints
+        theirs = {id_ for it in older for x in it.clauses if not x.is_against for id_ in x.best}
+        own = tuple(id_ for id_ in added if cig[id_].vertices[0] not in theirs)
+        cig = _with(cig, replace(hint, added=own))
         summary += f" {reading_of(hint)}{_still_ruled_out(cig, hint)}"
     elif change.kind is Kind.RUN:
         *earlier, run = cig.evidence.runs

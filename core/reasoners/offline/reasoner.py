@@ -44,5 +44,6 @@ class OfflineReasoner:
         if with_symptoms:
             best = map(case.rdfs.vertex_at, highest(suspicion.shares, MOST_SYMPTOMS).tolist())
             growth.add_symptoms(list(best), MOST_SYMPTOMS)
+        growth.add_stand_in()
         growth.revise_psi()
         return growth.proposal([])
