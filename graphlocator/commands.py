@@ -17,7 +17,7 @@ from core.cig.running import Limits
 from core.errors import UserError
 from core.rdfs import formats
 from core.reasoners.llm.settings import ModelSettings
-from graphlocator import inputs, output, printing, questioning, steering
+from graphlocator import comparing, inputs, output, printing, questioning, steering
 from graphlocator.evaluating import evaluate
 from graphlocator.options import (
     ApiBase,
@@ -106,6 +106,7 @@ def locate(
     passing: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="The same, of a run that works.")
     ] = None,
+    good: Annotated[str | None, typer.Option(metavar="REV", help=comparing.GOOD_HELP)] = None,
     steps: Steps = Limits.iterations,
     reasoner: ReasonerOption = None,
     model: Model = "",
@@ -116,15 +117,17 @@ def locate(
     as_json: Json = False,
 ) -> None:
     """Explore an issue, save the exploration and print the locations."""
+    from service.exploring.changes import version_to_offer
     from service.exploring.explorer import start
 
     text = inputs.issue_from(issue, with_comments=comments)
-    runs = [inputs.run_from(file, passing=False) for file in run or ()]
-    runs += [inputs.run_from(file, passing=True) for file in passing or ()]
+    evidence: list[commands.Bringing] = [inputs.run_from(it, passing=False) for it in run or ()]
+    evidence += [inputs.run_from(file, passing=True) for file in passing or ()]
+    evidence += [] if good is None else [commands.GiveGood(good)]
     settings = ModelSettings(model, api_base, window)
     by = chosen(reasoner, settings).reasoner()
     with output.progress_bar() as progress:
-        explorer = start(Workspace(), source, text, progress, rev, runs)
+        explorer = start(Workspace(), source, text, progress, rev, evidence)
         _tell_of_data(explorer, by, settings)
         with _resumable(explorer, settings):
             limits = Limits(steps, budget, token_budget)
@@ -132,6 +135,11 @@ def locate(
                 explorer = reached
                 if limit and explorer.iterations < steps:
                     output.warn(f"The run stopped at {limit}.")
+    if version := version_to_offer(explorer):
+        output.warn(
+            f"The report says that {version} worked. "
+            f"`graphlocator good {explorer.exploration.id} {version}` raises what changed since."
+        )
     printing.print_exploration(explorer, as_json)
 
 
@@ -181,7 +189,7 @@ def step(
     printing.print_exploration(explorer, as_json)
 
 
-for name, command in (steering.COMMANDS | questioning.COMMANDS).items():
+for name, command in (steering.COMMANDS | questioning.COMMANDS | comparing.COMMANDS).items():
     app.command(name)(command)
 
 

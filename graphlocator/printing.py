@@ -28,6 +28,7 @@ from service.documents import (
 if TYPE_CHECKING:
     from core.cig.questions import Inquiry
     from service.evaluation.results import Results
+    from service.exploring.documents import ChangesDocument
     from service.exploring.explorer import Explorer
 
 
@@ -78,6 +79,9 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
     for run in step.cig.evidence.runs:
         kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
         console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
+    if good := step.cig.evidence.good:
+        changed = counted(good.functions, "changed function")
+        console.print(f"Good version {good.id}: {good.name}, with {changed} since.")
     for answer in step.cig.evidence.answers:
         console.print(
             f"{answer.id} {answer.verdict.words}: {answer.text}", no_wrap=True, overflow="ellipsis"
@@ -127,6 +131,22 @@ def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -
     for label, text in labelled_values(call):
         console.print(Text.assemble((f"  {label} ", "bold"), text), soft_wrap=True)
     console.print("Is that right, for those arguments?", style="bold")
+
+
+def print_changes(changes: "ChangesDocument", as_json: bool) -> None:
+    if as_json:
+        return print_json(changes)
+    console = _console()
+    console.print(changes.vertex, style="bold", soft_wrap=True)
+    for it in changes.commits:
+        console.print(f"{it.id[:8]} {it.date} {it.subject}" if it.id else "Not committed yet.")
+    if not changes.commits:
+        console.print("No commit of it is known. That takes a git history on this machine.")
+    for line in changes.diff:
+        console.print(
+            line, style={"+": "green", "-": "red", "@": "dim"}.get(line[:1]), soft_wrap=True
+        )
+    return None
 
 
 def print_calls(inquiry: "Inquiry", path: list[int], callees: list[int]) -> None:

@@ -64,7 +64,7 @@ def calls(
     from service.exploring.documents import CallsDocument, call_document
 
     explorer = steering.newest(id_)
-    inquiry = asked(explorer.cig, explorer.run_of)
+    inquiry = asked(explorer.cig, explorer.kept)
     tree = inquiry.tree
     opened = inquiry.opened if beneath is None else checked_call(inquiry, beneath)
     path = [] if opened is None else [opened, *tree.above(opened)][::-1]
@@ -81,7 +81,7 @@ def _ask_in_turn(explorer: "Explorer") -> "Explorer":
     from core.cig.answering import asked
 
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
-    while (call := asked(explorer.cig, explorer.run_of).question) is not None:
+    while (call := asked(explorer.cig, explorer.kept).question) is not None:
         printing.print_question(console, explorer, with_code=True)
         console.print("[r]ight, [w]rong, [n]ot sure, [u]ndo or [q]uit? ", end="")
         key = (sys.stdin.readline() or "q").strip().lower()[:1]

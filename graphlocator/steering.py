@@ -74,10 +74,10 @@ def turn(
 
 def withdraw(
     id_: Id,
-    evidence: Annotated[str, _id("EVIDENCE", "Such as H1, R1 or A3.")],
+    evidence: Annotated[str, _id("EVIDENCE", "Such as H1, R1, G1 or A3.")],
     as_json: Json = False,
 ) -> None:
-    """Take back a hint, a run or an answer."""
+    """Take back a hint, a run, the good version or an answer."""
     send(id_, commands.Withdraw(evidence), as_json)
 
 

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from sqlalchemy.dialects.sqlite import Insert, insert
@@ -10,9 +10,9 @@ from sqlmodel import Session, col, select
 
 from core.cig.neighbourhood import Neighbour
 from core.digests import digest_of
-from core.runs.run import Run
 from storage.tables import ContentRow, NeighbourhoodRow
 
+_Evidence = TypeVar("_Evidence")
 _ADD_CONTENT = insert(ContentRow).on_conflict_do_nothing()
 _ADD_NEIGHBOURHOOD = insert(NeighbourhoodRow).on_conflict_do_nothing()
 
@@ -44,11 +44,8 @@ class Contents:
         self.keep_texts({(digest := digest_of(encoded)): encoded.decode()})
         return digest
 
-    def run(self, digest: str) -> Run:
-        return msgspec.json.decode(self.text(digest) or "", type=Run)
-
-    def keep_run(self, digest: str, run: Run) -> None:
-        self.keep_texts({digest: msgspec.json.encode(run).decode()})
+    def evidence(self, digest: str, kind: type[_Evidence]) -> _Evidence:
+        return msgspec.json.decode(self.text(digest) or "", type=kind)
 
     def neighbourhood(self, snapshot: str, vertex: str) -> list[Neighbour] | None:
         row = self._session.get(NeighbourhoodRow, (self._id, snapshot, vertex))

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from typing import Any
 
 import msgspec
 from sqlalchemy import Integer, cast, func
@@ -16,7 +17,6 @@ from core.cig.exploration import Exploration
 from core.cig.ranking import Ranking
 from core.cig.steps import Draft, Marker, Snapshot, Step
 from core.errors import UserError
-from core.runs.run import Run
 from storage.archives import read_archive, write_archive
 from storage.contents import Contents
 from storage.database import Database
@@ -44,7 +44,7 @@ class Explorations:
         self._visitor = visitor
         # A step never changes, and the app asks for the same few on every click.
         self.step = lru_cache(maxsize=64)(self._step)
-        self.run = lru_cache(maxsize=8)(self._run)
+        self.evidence: Callable[..., Any] = lru_cache(maxsize=8)(self._evidence)
 
     def of_visitor(self, visitor: str) -> "Explorations":
         return Explorations(self._database, visitor)
@@ -155,9 +155,9 @@ class Explorations:
                 raise UserError(f"Exploration {id_} has no step {number}. Open its newest step.")
             return read_step(session, row)
 
-    def _run(self, id_: str, digest: str) -> Run:
+    def _evidence(self, id_: str, digest: str, kind: type) -> Any:
         with self.contents(id_) as contents:
-            return contents.run(digest)
+            return contents.evidence(digest, kind)
 
     def head(self, id_: str) -> Step | None:
         """The newest step; none while the symptom search is still a draft."""

@@ -7,7 +7,7 @@ from core.cig.graph import ROOT, CausalEdge, Cig, Mapping, Role, SubIssue
 from core.cig.questions import Inquiry, inquiry_of
 from core.cig.steps import Change, Kind
 from core.errors import UserError
-from core.retrieval.evidence import Answer, GivenRun, Judgement, RunOf
+from core.retrieval.evidence import Answer, GivenRun, Judgement, Kept
 from core.runs.wording import name_of, sentence
 from core.words import counted
 
@@ -15,8 +15,8 @@ ANSWERED_PSI = 0.95
 LONGEST_CALL = 240  # characters, in a sub-issue
 
 
-def asked(cig: Cig, run_of: RunOf) -> Inquiry:
-    if inquiry := inquiry_of(cig, run_of):
+def asked(cig: Cig, kept: Kept) -> Inquiry:
+    if inquiry := inquiry_of(cig, kept):
         return inquiry
     if any(not run.is_passing for run in cig.evidence.runs):
         raise UserError(
@@ -46,22 +46,22 @@ def call_meant(inquiry: Inquiry, call: int | None) -> int:
     return call
 
 
-def answer(cig: Cig, run_of: RunOf, call: int, verdict: Judgement, new_id: str) -> Change:
+def answer(cig: Cig, kept: Kept, call: int, verdict: Judgement, new_id: str) -> Change:
     """A newer answer about a call replaces the older."""
-    inquiry = asked(cig, run_of)
+    inquiry = asked(cig, kept)
     number = max((int(it.id[1:]) for it in cig.evidence.answers), default=0) + 1
     if earlier := inquiry.answers.get(call):
         if earlier.verdict is verdict:
             raise UserError(f"Call {call} has been answered “{verdict.words}” already.")
-        cig = without_answer(cig, earlier, run_of)
+        cig = without_answer(cig, earlier, kept)
     run = inquiry.tree.run
     given = Answer(f"A{number}", inquiry.given.id, call, verdict, sentence(run, call, LONGEST_CALL))
     if verdict is Judgement.WRONG:
         cig, given = _with_sub_issue(cig, inquiry, given, new_id)
     after = _with_answers(cig, (*cig.evidence.answers, given))
-    now = asked(after, run_of)
+    now = asked(after, kept)
     if verdict is Judgement.WRONG:
-        after = _hung(after, inquiry_of(cig, run_of), now)
+        after = _hung(after, inquiry_of(cig, kept), now)
     clashes = (pair for pair in now.contradictions() if given in pair)
     said = [
         f"answered “{verdict.words}” of {name_of(run, call)}.",
@@ -72,13 +72,13 @@ def answer(cig: Cig, run_of: RunOf, call: int, verdict: Judgement, new_id: str) 
     return Change(Kind.ANSWER, " ".join(said), after, subject=given.sub_issue, added=added)
 
 
-def without_answer(cig: Cig, gone: Answer, run_of: RunOf) -> Cig:
+def without_answer(cig: Cig, gone: Answer, kept: Kept) -> Cig:
     """Its sub-issue goes too, or reads as it did before, unless the person has built on it."""
     given = next(run for run in cig.evidence.runs if run.id == gone.run)
     after = _with_answers(cig, tuple(it for it in cig.evidence.answers if it != gone))
     if gone.sub_issue not in cig.by_id:
         return after
-    after = _hung(after, *(_about(given, it, run_of) for it in (cig, after)))
+    after = _hung(after, *(_about(given, it, kept) for it in (cig, after)))
     old = after[gone.sub_issue]
     if old.text != _text(gone):
         return after
@@ -93,8 +93,8 @@ def without_answer(cig: Cig, gone: Answer, run_of: RunOf) -> Cig:
     return after.without({old.id}) if gone.was is None and after.is_untouched(old.id) else after
 
 
-def with_suspects(cig: Cig, run_of: RunOf) -> Cig:
-    inquiry = inquiry_of(cig, run_of) if cig.evidence.answers else None
+def with_suspects(cig: Cig, kept: Kept) -> Cig:
+    inquiry = inquiry_of(cig, kept) if cig.evidence.answers else None
     return replace(
         cig, evidence=replace(cig.evidence, suspects=inquiry.suspects if inquiry else ())
     )
@@ -129,8 +129,8 @@ def contradiction(right: Answer, wrong: Answer) -> str:
     )
 
 
-def _about(given: GivenRun, cig: Cig, run_of: RunOf) -> Inquiry:
-    inquiry = inquiry_of(cig, run_of, given)
+def _about(given: GivenRun, cig: Cig, kept: Kept) -> Inquiry:
+    inquiry = inquiry_of(cig, kept, given)
     assert inquiry is not None
     return inquiry
 
@@ -186,7 +186,7 @@ def _hung(cig: Cig, before: Inquiry | None, after: Inquiry) -> Cig:
         if cause not in cig.by_id or old == new or (cause, new) in cig.removed_edges:
             continue
         if not cig.would_cycle(cause, new):
-            kept = [edge for edge in cig.edges if edge != _edge(cause, old)]
+            others = [edge for edge in cig.edges if edge != _edge(cause, old)]
             added = [] if cig.digraph.has_edge(cause, new) else [_edge(cause, new)]
-            cig = replace(cig, edges=(*kept, *added))
+            cig = replace(cig, edges=(*others, *added))
     return cig

@@ -14,7 +14,7 @@ from core.cig.graph import Cig
 from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.rdfs.model import Vertex
-from core.retrieval.evidence import GivenRun, RunOf
+from core.retrieval.evidence import GivenRun, GoodVersion, Kept
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,9 @@ class Setting:
     first_number: int  # for a new sub-issue: no branch has used it
     vertex_named: Callable[[str], Vertex]
     rescore: weighing.Rescore
-    run_of: RunOf
+    kept: Kept
     read_run: Callable[[commands.AddRun], GivenRun]
+    compare_with: Callable[[str], GoodVersion]
 
 
 def apply_edit(edit: Edit, cig: Cig, setting: Setting) -> Change:
@@ -38,24 +39,26 @@ def apply_edit(edit: Edit, cig: Cig, setting: Setting) -> Change:
         edit = msgspec.structs.replace(edit, vertex=vertex.id)
         change = _on_vertex(edit, cig, vertex, new_id)
     elif isinstance(edit, commands.Judge):
-        call = answering.call_meant(answering.asked(cig, setting.run_of), edit.call)
+        call = answering.call_meant(answering.asked(cig, setting.kept), edit.call)
         edit = msgspec.structs.replace(edit, call=call)
-        change = answering.answer(cig, setting.run_of, call, edit.verdict, new_id)
+        change = answering.answer(cig, setting.kept, call, edit.verdict, new_id)
     elif isinstance(edit, commands.AddRun):
         change = weighing.add_run(cig, setting.read_run(edit))
         edit = msgspec.structs.replace(edit, content=b"")
+    elif isinstance(edit, commands.GiveGood):
+        change = weighing.give_good(cig, setting.compare_with(edit.rev))
     else:
-        change = _changed(edit, cig, setting.run_of)
-    change = replace(change, cig=answering.with_suspects(change.cig, setting.run_of))
+        change = _changed(edit, cig, setting.kept)
+    change = replace(change, cig=answering.with_suspects(change.cig, setting.kept))
     if isinstance(edit, commands.Weighing):
         change = weighing.rescored(change, setting.rescore, setting.first_number)
     if change.kind is Kind.HINT:  # which has only now been read
-        change = replace(change, cig=answering.with_suspects(change.cig, setting.run_of))
+        change = replace(change, cig=answering.with_suspects(change.cig, setting.kept))
     return replace(change, cig=with_stars(change.cig), command=edit)
 
 
-def _changed(edit: Edit, cig: Cig, run_of: RunOf) -> Change:
-    assert not isinstance(edit, commands.OnVertex | commands.Judge | commands.AddRun)
+def _changed(edit: Edit, cig: Cig, kept: Kept) -> Change:
+    assert not isinstance(edit, commands.OnVertex | commands.Judge | commands.Bringing)
     match edit:
         case commands.Prune(id_):
             return edits.prune(cig, id_)
@@ -76,7 +79,7 @@ def _changed(edit: Edit, cig: Cig, run_of: RunOf) -> Change:
         case commands.TurnHint(id_, clause):
             return weighing.turn_hint(cig, id_, clause)
         case commands.Withdraw(id_):
-            return weighing.withdraw(cig, id_, run_of)
+            return weighing.withdraw(cig, id_, kept)
         case _:
             assert_never(edit)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import networkx as nx
 
+from core.changes.model import Changes
 from core.cig.exploration import Exploration
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour
@@ -39,10 +40,16 @@ class Archive:
     neighbourhoods: list[Neighbourhood]
     files: dict[str, str]  # text by digest
     runs: dict[str, Run] = field(default_factory=dict)  # by digest
+    changes: dict[str, Changes] = field(default_factory=dict)  # since each good version, by digest
 
 
 def flaw_in(archive: Archive) -> str | None:
     """What breaks the rules that the rest of the code relies on, if anything does."""
+    if (
+        archive.files.keys() & {*archive.runs, *archive.changes}
+        or archive.runs.keys() & archive.changes
+    ):
+        return "two of its parts have one name"
     for run in archive.runs.values():
         if flaw := flaw_in_run(run):
             return f"a run {flaw}"
@@ -52,7 +59,7 @@ def flaw_in(archive: Archive) -> str | None:
         if step.number != number or not (step.parent is None or 0 <= step.parent < number):
             return f"step {number} is out of order"
         added.update(step.change.added)
-        if flaw := _flaw_in_step(step, added) or _flaw_in_evidence(step.cig.evidence, archive.runs):
+        if flaw := _flaw_in_step(step, added) or _flaw_in_evidence(step.cig.evidence, archive):
             return f"step {number} {flaw}"
     edges = (n.edges for around in archive.neighbourhoods for n in around.neighbours)
     return None if all(edges) else "a neighbour has no edge"
@@ -84,12 +91,14 @@ def _flaw_in_step(step: Step, added: set[str]) -> str | None:
     return None
 
 
-def _flaw_in_evidence(evidence: Evidence, runs: dict[str, Run]) -> str | None:
-    if not all(re.fullmatch(r"[HRA][0-9]{1,9}", id_) for id_ in evidence.by_id):
+def _flaw_in_evidence(evidence: Evidence, archive: Archive) -> str | None:
+    if not all(re.fullmatch(r"[HRGA][0-9]{1,9}", id_) for id_ in evidence.by_id):
         return "has evidence with a bad id"
-    given = {it.id: runs.get(it.digest) for it in evidence.runs}
+    given = {it.id: archive.runs.get(it.digest) for it in evidence.runs}
     if not all(given.values()):
         return "names a run that it does not have"
+    if evidence.good and evidence.good.digest not in archive.changes:
+        return "names a good version that it does not have"
     for answer in evidence.answers:
         run = given.get(answer.run)
         is_there = run is not None and 0 <= answer.call < len(run.calls)

@@ -152,6 +152,12 @@ class AddRun(_Command, frozen=True, tag="run"):
     passing: bool = False
 
 
+class GiveGood(_Command, frozen=True, tag="good"):
+    """The last version that worked: a commit, a tag or a release. It replaces any other."""
+
+    rev: str
+
+
 class Judge(_Command, frozen=True, tag="answer"):
     verdict: Judgement
     call: int | None = None  # by default, that of the open question
@@ -187,7 +193,8 @@ class Share(_Command, frozen=True, tag="share"):
 Reasoning = Search | Expand
 Drafting = Observe | Reply | Accept | Discard
 OnVertex = NotHere | Confirm | Add | Map | Unmap
-Weighing = GiveHint | TurnHint | AddRun | Judge | Withdraw
+Bringing = AddRun | GiveGood  # which may come before the search
+Weighing = GiveHint | TurnHint | Bringing | Judge | Withdraw
 Edit = Prune | Restore | Reweigh | Reword | Link | Unlink | Merge | OnVertex | Weighing
 Label = Note | NameBranch | Rename | AttachFix | Share
 Command = Reasoning | Drafting | Edit | GoOnWith | Label

@@ -14,11 +14,12 @@ import numpy as np
 
 from core.cig.graph import Cig
 from core.rdfs.postings import Flags, Floats
-from core.retrieval.evidence import Answer, GivenRun, Judgement, RunOf, Suspect
+from core.retrieval.evidence import Answer, GivenRun, Judgement, Kept, Suspect
 from core.retrieval.relevance import highest, rounded
 from core.retrieval.runs import RAN_WHEN_PASSING, in_passing, raised_through
 from core.runs.call_tree import CallTree, tree_of
 from core.runs.legibility import legibility_of
+from core.runs.run import Run
 
 IN_EVERY_CALL = 0.85  # the chance that a faulty function is faulty in all its calls
 # The ranking is trusted with this share of the suspicion. The rest follows it only faintly,
@@ -27,6 +28,7 @@ TRUST = 0.15
 FAINTLY = 0.1
 SIZE = 0.5  # each line that ran may be the faulty one
 HINTED = 10.0
+CHANGED = 10.0  # since the last good version
 RULED_OUT = 1e-4
 UNSURE = 0.5  # what is left of the worth of asking about a function, after each "not sure"
 ELSEWHERE = 0.5  # and of a question outside the wrong call
@@ -177,19 +179,20 @@ class Inquiry:
         return (self._within(call) & ~self.cleared)[self.tree.ran_at]
 
 
-def inquiry_of(cig: Cig, run_of: RunOf, given: GivenRun | None = None) -> Inquiry | None:
+def inquiry_of(cig: Cig, kept: Kept, given: GivenRun | None = None) -> Inquiry | None:
     evidence = cig.evidence
     if (given := given or evidence.asked_run) is None:
         return None
-    tree = tree_of(run_of(given.digest))
+    tree = tree_of(kept(given.digest, Run))
     answers = {answer.call: answer for answer in evidence.answers if answer.run == given.id}
-    return Inquiry(given, tree, answers, _prior(cig, tree, run_of))
+    return Inquiry(given, tree, answers, _prior(cig, tree, kept))
 
 
-def _prior(cig: Cig, tree: CallTree, run_of: RunOf) -> Floats:
+def _prior(cig: Cig, tree: CallTree, kept: Kept) -> Floats:
     run, evidence = tree.run, cig.evidence
-    failing, passing = evidence.by_outcome(evidence.opened_runs(run_of))
-    passed, raised = in_passing(failing, passing), raised_through(run)
+    opened = evidence.opened(kept)
+    failing, changed = opened.failing, opened.changes.by_vertex if opened.changes else {}
+    passed, raised = in_passing(failing, opened.passing), raised_through(run)
 
     def factor(id_: str) -> float:
         clause = evidence.clause_on(run.vertices[id_])
@@ -197,7 +200,8 @@ def _prior(cig: Cig, tree: CallTree, run_of: RunOf) -> Floats:
         # Code that other failing runs did without is not what they have in common.
         shared = (1 + sum(id_ in it.ran for it in failing)) / (1 + len(failing))
         lowered = np.exp(raised.get(id_, 0) - RAN_WHEN_PASSING * passed.get(id_, 0))
-        return float(hinted * shared * lowered * (RULED_OUT if id_ in cig.ruled_out else 1))
+        ruled_out = RULED_OUT if id_ in cig.ruled_out else 1
+        return float(hinted * shared * lowered * ruled_out * (CHANGED if id_ in changed else 1))
 
     if not tree.code:
         return np.zeros(0)

@@ -22,6 +22,7 @@ class Kind(StrEnum):
     REWEIGH = "reweigh"
     HINT = "hint"
     RUN = "run"
+    GOOD = "good"
     ANSWER = "answer"
     WITHDRAW = "withdraw"
     ADD = "add"

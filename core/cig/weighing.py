@@ -10,11 +10,12 @@ from core.cig.merging import merged
 from core.cig.proposal import Proposal
 from core.cig.steps import Change, Kind
 from core.errors import UserError
-from core.retrieval.evidence import Answer, GivenRun, RunOf
+from core.retrieval.evidence import Answer, GivenRun, GoodVersion, Kept
 from core.retrieval.hints import Hint
 from core.words import clipped, counted, listed
 
 LONGEST_HINT = 5000
+_BROUGHT = (Kind.RUN, Kind.GOOD)  # these may bring symptoms of their own
 
 # Reads a CIG's hints and scores it anew, with new symptoms or without.
 # None where the repository cannot be opened.
@@ -59,18 +60,26 @@ def add_run(cig: Cig, new: GivenRun) -> Change:
     return Change(Kind.RUN, " ".join([summary, *new.remarks]), _with_runs(cig, (*runs, new)))
 
 
-def withdraw(cig: Cig, id_: str, run_of: RunOf) -> Change:
+def give_good(cig: Cig, good: GoodVersion) -> Change:
+    changed = f"{counted(good.functions, 'function')} {'has' if good.functions == 1 else 'have'}"
+    summary = f"said that {good.name} worked. {changed} changed since."
+    return Change(Kind.GOOD, summary, _with_good(_without_good(cig), good))
+
+
+def withdraw(cig: Cig, id_: str, kept: Kept) -> Change:
     evidence, given = cig.evidence, cig.evidence.by_id
     match given.get(id_):
         case Hint() as hint:
             what, cig = f"the hint “{clipped(hint.text, 120)}”", _without(cig, hint)
+        case GoodVersion() as good:
+            what, cig = f"{good.name} as the last good version.", _without_good(cig)
         case Answer() as answer:
             what = f"the answer “{answer.verdict.words}” of {clipped(answer.text, 80)}"
-            cig = without_answer(cig, answer, run_of)
+            cig = without_answer(cig, answer, kept)
         case GivenRun() as run:
             answers = [answer for answer in evidence.answers if answer.run == id_]
             for answer in reversed(answers):
-                cig = without_answer(cig, answer, run_of)
+                cig = without_answer(cig, answer, kept)
             runs = tuple(it for it in evidence.runs if it is not run)
             cig = _with_runs(_without_added(cig, run.added), runs)
             what = (
@@ -87,8 +96,8 @@ def withdraw(cig: Cig, id_: str, run_of: RunOf) -> Change:
 def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
     """The change of evidence, with the scores that follow and the code that it brings in."""
     # Leads are retrieved anew, so that none stays for the sake of evidence that has gone.
-    kept = (x for x in change.cig.leads if x.via != ROOT or x.vertex.id in change.cig.ruled_out)
-    if (found := rescore(replace(change.cig, leads=tuple(kept)), change.kind is Kind.RUN)) is None:
+    leads = (x for x in change.cig.leads if x.via != ROOT or x.vertex.id in change.cig.ruled_out)
+    if (found := rescore(replace(change.cig, leads=tuple(leads)), change.kind in _BROUGHT)) is None:
         unread = " The repository cannot be opened, so the scores follow at the next iteration."
         return replace(change, summary=change.summary + unread * (change.kind is not Kind.ANSWER))
     read, proposal = found
@@ -104,6 +113,8 @@ def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
     elif change.kind is Kind.RUN:
         *earlier, run = cig.evidence.runs
         cig = _with_runs(cig, (*earlier, replace(run, added=added)))
+    elif change.kind is Kind.GOOD and cig.evidence.good:
+        cig = _with_good(cig, replace(cig.evidence.good, added=added))
     return replace(change, cig=cig, added=change.added + added, summary=summary)
 
 
@@ -147,6 +158,14 @@ def _without(cig: Cig, hint: Hint) -> Cig:
 
 def _with_runs(cig: Cig, runs: tuple[GivenRun, ...]) -> Cig:
     return replace(cig, evidence=replace(cig.evidence, runs=runs))
+
+
+def _with_good(cig: Cig, good: GoodVersion | None) -> Cig:
+    return replace(cig, evidence=replace(cig.evidence, good=good))
+
+
+def _without_good(cig: Cig) -> Cig:
+    return _with_good(_without_added(cig, good.added if (good := cig.evidence.good) else ()), None)
 
 
 def _without_added(cig: Cig, added: tuple[str, ...]) -> Cig:

@@ -1,13 +1,16 @@
 """What a person adds to the report. It belongs to a branch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from typing import Protocol, TypeVar
 
 import numpy as np
 
+from core.changes.model import Changes
 from core.rdfs.model import Vertex
+from core.retrieval.changes import with_changes
 from core.retrieval.hints import Clause, Hint, read_hint, with_hints
 from core.retrieval.relevance import Relevance
 from core.retrieval.runs import with_runs
@@ -16,7 +19,20 @@ from core.runs.run import Run
 # Once there are answers, this share of the scores goes to the suspects that they leave.
 SUSPECTS_SHARE = 0.95
 
-RunOf = Callable[[str], Run]  # by digest
+_Document = TypeVar("_Document", Run, Changes)
+
+
+class Kept(Protocol):
+    """Opens what is too large to be stored with every step."""
+
+    def __call__(self, digest: str, kind: type[_Document]) -> _Document: ...
+
+
+@dataclass(frozen=True)
+class Opened:
+    failing: tuple[Run, ...] = ()
+    passing: tuple[Run, ...] = ()
+    changes: Changes | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,15 @@ class GivenRun:
     has_values: bool = False
     remarks: tuple[str, ...] = ()  # what could not be matched, and the limits that it reached
     added: tuple[str, ...] = ()  # the sub-issues that were made for it
+
+
+@dataclass(frozen=True)
+class GoodVersion:
+    name: str  # as the person gave it
+    digest: str  # of the changes since
+    functions: int = 0  # how many have changed
+    added: tuple[str, ...] = ()
+    id: str = "G1"  # a branch has one at a time
 
 
 class Judgement(StrEnum):
@@ -62,17 +87,21 @@ class Suspect:
     is_at_fault: bool = False  # a call of it is wrong, though all that it called was right
 
 
+Given = Hint | GivenRun | GoodVersion | Answer
+
+
 @dataclass(frozen=True)
 class Evidence:
     hints: tuple[Hint, ...] = ()  # oldest first, as are the next two
     runs: tuple[GivenRun, ...] = ()
     answers: tuple[Answer, ...] = ()
     suspects: tuple[Suspect, ...] = ()  # the likeliest of those that the answers leave
+    good: GoodVersion | None = None
 
     @property
-    def by_id(self) -> dict[str, Hint | GivenRun | Answer]:
-        given: list[Hint | GivenRun | Answer] = [*self.hints, *self.runs, *self.answers]
-        return {it.id: it for it in given}
+    def by_id(self) -> dict[str, Given]:
+        given: list[Given | None] = [*self.hints, *self.runs, self.good, *self.answers]
+        return {it.id: it for it in given if it}
 
     def clause_on(self, vertex: Vertex) -> Clause | None:
         """What the hints say of it: the newest that names it, in its most particular clause."""
@@ -106,21 +135,17 @@ class Evidence:
     def is_at_fault(self, vertex: str) -> bool:
         return vertex in self.by_suspect and self.by_suspect[vertex].is_at_fault
 
-    def opened_runs(self, run_of: RunOf) -> tuple[Run, ...]:
-        return tuple(run_of(run.digest) for run in self.runs)
-
-    def by_outcome(self, opened: Sequence[Run]) -> tuple[list[Run], list[Run]]:
-        """The failing ones, and the passing ones."""
-        both = list(zip(self.runs, opened, strict=True))
-        failing = [run for given, run in both if not given.is_passing]
-        return failing, [run for given, run in both if given.is_passing]
+    def opened(self, kept: Kept) -> Opened:
+        return Opened(
+            tuple(kept(it.digest, Run) for it in self.runs if not it.is_passing),
+            tuple(kept(it.digest, Run) for it in self.runs if it.is_passing),
+            kept(self.good.digest, Changes) if self.good else None,
+        )
 
 
-def weighed(
-    found: Relevance, evidence: Evidence, runs: Sequence[Run] = ()
-) -> tuple[Relevance, Evidence]:
+def weighed(found: Relevance, evidence: Evidence, opened: Opened) -> tuple[Relevance, Evidence]:
     """The scores with the evidence, and the evidence with every hint read."""
-    found = with_runs(found, *evidence.by_outcome(runs))
+    found = with_changes(with_runs(found, opened.failing, opened.passing), opened.changes)
     hints = tuple(read_hint(found, hint) for hint in evidence.hints)
     found = _with_suspects(with_hints(found, hints), evidence.suspects)
     return found, replace(evidence, hints=hints)

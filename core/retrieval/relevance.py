@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from core.changes.model import Changes
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, VertexType
 from core.rdfs.postings import Flags, Floats, Ints
@@ -32,6 +33,7 @@ class Relevance:
     quoted: Flags  # whether the report repeats one of its messages
     copied: Flags  # whether the report repeats some of its code
     runs: tuple[Run, ...] = ()  # the failing ones that the scores take in
+    changes: Changes | None = None  # since the last good version
 
     @cached_property
     def scores_through_tables(self) -> Floats:

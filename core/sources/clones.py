@@ -3,7 +3,8 @@
 import errno
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
 
@@ -38,10 +39,25 @@ class Clone:
         """The commit that `rev` names now. One that is named in full and kept needs no network."""
         if rev and _COMMIT.fullmatch(rev) and self.folder.is_dir() and commit_of(self.folder, rev):
             return str(commit_of(self.folder, rev))
+        with self._connected():
+            return self._fetch(rev)
+
+    def tags(self) -> list[str]:
+        with self._connected():
+            tags = (ref for ref in self._refs() if ref.startswith("refs/tags/") and "^" not in ref)
+            return [ref.removeprefix("refs/tags/") for ref in tags]
+
+    def fetch_history(self) -> None:
+        if (self.folder / "shallow").exists():
+            with self._connected():
+                self._fetch_history(self._refs())
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
         with holding(self.folder, self._progress):
             try:
                 self._prepare()
-                return self._fetch(rev)
+                yield
             except GitError as error:
                 for number in _DISK_FAULTS:  # the data folder's, and not the server's
                     if str(error).endswith(os.strerror(number)):
@@ -69,13 +85,16 @@ class Clone:
                 return commit
         elif not re.fullmatch(r"[0-9a-fA-F]{4,40}|.*[~^@].*", rev):
             raise no_revision(self._remote.url, rev)  # no history would settle it
+        self._fetch_history(refs)
+        if commit := commit_of(self.folder, refs.get(ref or "", rev)):
+            return commit
+        raise no_revision(self._remote.url, rev)
+
+    def _fetch_history(self, refs: dict[str, str]) -> None:
         history = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
         history += [f"+HEAD:{_DEFAULT_BRANCH}"] if "HEAD" in refs else []
         deepen = ["--unshallow"] if (self.folder / "shallow").exists() else []
         self._ask(*_FETCH, *_FLAGS, *deepen, then=history)
-        if commit := commit_of(self.folder, refs.get(ref or "", rev)):
-            return commit
-        raise no_revision(self._remote.url, rev)
 
     def _refs(self) -> dict[str, str]:
         try:

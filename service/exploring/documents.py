@@ -63,6 +63,24 @@ class RunDocument(Document):
     remarks: list[str]
 
 
+class GoodDocument(Document):
+    id: str
+    name: str
+    functions: int
+
+
+class CommitDocument(Document):
+    id: str | None
+    date: str | None
+    subject: str | None
+
+
+class ChangesDocument(Document):
+    vertex: str
+    commits: list[CommitDocument]
+    diff: list[str]
+
+
 class CallDocument(Document):
     call: int
     vertex: str | None
@@ -98,6 +116,7 @@ class ExplorationDocument(Document):
     locations: list[ExplainedLocation]
     hints: list[HintDocument]
     runs: list[RunDocument]
+    good: GoodDocument | None
     question: CallDocument | None
     answers: list[AnswerDocument]
     suspects: int | None
@@ -123,7 +142,7 @@ def call_document(tree: CallTree, at: int) -> CallDocument:
 def exploration_document(explorer: Explorer) -> ExplorationDocument:
     cig, spent = explorer.cig, explorer.spent
     ranking = explorer.step.ranking if explorer.step else Ranking()
-    inquiry = explorer.inquiry
+    inquiry, good = explorer.inquiry, cig.evidence.good
     clashes = [(a.id, b.id) for a, b in inquiry.contradictions()] if inquiry else []
     question = None
     if inquiry and inquiry.question is not None:
@@ -147,6 +166,7 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
             RunDocument(it.id, it.name, it.is_passing, it.functions, list(it.remarks))
             for it in cig.evidence.runs
         ],
+        good=GoodDocument(good.id, good.name, good.functions) if good else None,
         question=question,
         answers=[
             AnswerDocument(

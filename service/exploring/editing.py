@@ -2,19 +2,19 @@
 
 from dataclasses import replace
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from core.cig import commands, edits
 from core.cig.applying import Setting, apply_edit
 from core.cig.graph import Cig
 from core.cig.proposal import Proposal
+from core.cig.steps import Change
 from core.errors import UserError
 from core.progress import Progress
 from core.rdfs.model import Vertex
 from core.rdfs.naming import vertex_among, vertex_named
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.evidence import GivenRun
-from core.runs.run import Run
+from core.retrieval.evidence import GivenRun, GoodVersion
 from service.exploring.kept_code import kept_neighbour
 from service.exploring.landing import Landing
 from service.exploring.runs import read_given_run
@@ -23,24 +23,34 @@ from service.repositories.opening import SnapshotGoneError
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
 
+_Kept = TypeVar("_Kept")
+
 
 def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing:
-    if here.step is None and not isinstance(edit, commands.AddRun):
+    if here.step is None and not isinstance(edit, commands.Bringing):
         raise UserError("This exploration has not searched for symptoms yet. Let it do so first.")
-    new_runs: dict[str, Run] = {}
+    brought: dict[str, Any] = {}
 
-    def run_of(digest: str) -> Run:
-        return new_runs.get(digest) or here.run_of(digest)
+    def kept(digest: str, kind: type[_Kept]) -> _Kept:
+        return cast(_Kept, brought.get(digest)) or here.kept(digest, kind)
 
     @cache
     def read(command: commands.AddRun) -> GivenRun:
         given, run = read_given_run(here, command, progress)
-        new_runs[given.digest] = run
+        brought[given.digest] = run
         return given
+
+    @cache
+    def compare(rev: str) -> GoodVersion:
+        from service.exploring.changes import compare_with  # late, as few edits need git
+
+        good, changes = compare_with(here, rev, progress)
+        brought[good.digest] = changes
+        return good
 
     def rescore(cig: Cig, with_symptoms: bool) -> tuple[Cig, Proposal] | None:
         try:
-            case = here.case(cig, progress, run_of)
+            case = here.case(cig, progress, kept)
         except SnapshotGoneError:
             return None
         # The first symptoms are for the search to find.
@@ -48,12 +58,12 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
         return case.cig, OfflineReasoner().rescore(case, with_symptoms=with_symptoms)
 
     named = cache(partial(_vertex_named, here, edit, progress))
-    return Landing(
-        here,
-        here.snapshot,
-        lambda first: apply_edit(edit, here.cig, Setting(first, named, rescore, run_of, read)),
-        new_runs,
-    )
+
+    def change(first_number: int) -> Change:
+        setting = Setting(first_number, named, rescore, kept, read, compare)
+        return apply_edit(edit, here.cig, setting)
+
+    return Landing(here, here.snapshot, change, brought)
 
 
 def moved(here: "Explorer", command: commands.GoOnWith, progress: Progress) -> Landing | None:

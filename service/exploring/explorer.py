@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import TypeVar
 
 from core.cig import commands, running
 from core.cig.authors import PERSON
@@ -20,13 +21,13 @@ from core.cig.transcript import Transcript, Usage
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.evidence import RunOf
-from core.runs.run import Run
+from core.retrieval.evidence import Kept, Opened
 from service.exploring import drafting, editing, labelling
 from service.inputs.issues import clean_issue
 from service.workspace import Workspace
 
 OFFLINE_REASONER = OfflineReasoner()
+_Kept = TypeVar("_Kept")
 
 
 def new_token() -> str:
@@ -43,7 +44,7 @@ def start(
     issue: str,
     progress: Progress = silent,
     rev: str | None = None,
-    evidence: Sequence[commands.AddRun] = (),
+    evidence: Sequence[commands.Bringing] = (),
 ) -> "Explorer":
     """Indexes the source and saves a new exploration, ready for its symptom search."""
     issue = clean_issue(issue)
@@ -157,23 +158,27 @@ class Explorer:
     def rdfs(self, progress: Progress = silent) -> Rdfs:
         return self.workspace.repositories.reopen(self.snapshot, progress)
 
-    def run_of(self, digest: str) -> Run:
-        return self.workspace.explorations.run(self.exploration.id, digest)
+    def kept(self, digest: str, kind: type[_Kept]) -> _Kept:
+        found: _Kept = self.workspace.explorations.evidence(self.exploration.id, digest, kind)
+        return found
 
-    @property
-    def failing_runs(self) -> list[Run]:
-        return [self.run_of(it.digest) for it in self.cig.evidence.runs if not it.is_passing]
+    @cached_property
+    def opened(self) -> Opened:
+        """Its runs, and the changes since its good version."""
+        return self.cig.evidence.opened(self.kept)
 
     @cached_property
     def inquiry(self) -> Inquiry | None:
         """The questions about its recording, if it has one."""
-        return inquiry_of(self.cig, self.run_of)
+        return inquiry_of(self.cig, self.kept)
 
-    def case(self, cig: Cig, progress: Progress = silent, run_of: RunOf | None = None) -> Case:
+    def case(self, cig: Cig, progress: Progress = silent, kept: Kept | None = None) -> Case:
         """What a reasoner is given, had this step that CIG."""
         repositories, issue = self.workspace.repositories, self.exploration.issue
-        runs = cig.evidence.opened_runs(run_of or self.run_of)
-        relevance, evidence = repositories.relevance(self.rdfs(progress), issue, cig.evidence, runs)
+        opened = cig.evidence.opened(kept or self.kept)
+        relevance, evidence = repositories.relevance(
+            self.rdfs(progress), issue, cig.evidence, opened
+        )
         return Case(
             issue, relevance, replace(cig, evidence=evidence), Transcript(progress=progress)
         )

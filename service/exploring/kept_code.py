@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from core.changes.model import Changes
 from core.cig.exploration import Exploration
 from core.cig.iteration import MOST_OBSERVED
 from core.cig.neighbourhood import Neighbour, neighbours, with_calls
 from core.cig.steps import Step
 from core.rdfs.model import Vertex, snippet
-from core.retrieval.evidence import Evidence
+from core.retrieval.evidence import Evidence, Opened
 from core.runs.run import Run
 from service.workspace import Workspace
 from storage.contents import Contents
@@ -29,15 +30,22 @@ def keep_code(
         contents.keep_texts(workspace.repositories.cache.texts(lacking))
 
 
-def keep_run(workspace: Workspace, digest: str, run: Run, contents: Contents) -> None:
-    """With the code of its calls, as any of them may be asked about."""
-    contents.keep_run(digest, run)
-    lacking = contents.lacking({vertex.digest for vertex in run.vertices.values()})
-    contents.keep_texts(workspace.repositories.cache.texts(lacking))
+def keep_evidence(workspace: Workspace, evidence: Run | Changes, contents: Contents) -> None:
+    """A run comes with the code of its calls, as any of them may be asked about."""
+    contents.keep_document(evidence)
+    if isinstance(evidence, Run):
+        lacking = contents.lacking({vertex.digest for vertex in evidence.vertices.values()})
+        contents.keep_texts(workspace.repositories.cache.texts(lacking))
 
 
 def code_of(explorer: "Explorer", vertex: Vertex) -> list[tuple[int, str]] | None:
     """The vertex's numbered lines; none if they were never shown and the index is gone."""
+    text = text_of(explorer, vertex)
+    return None if text is None else snippet(vertex, text)
+
+
+def text_of(explorer: "Explorer", vertex: Vertex) -> str | None:
+    """Of its whole file."""
     workspace, id_ = explorer.workspace, explorer.exploration.id
     with workspace.explorations.contents(id_) as contents:
         text = contents.text(vertex.digest)
@@ -45,7 +53,7 @@ def code_of(explorer: "Explorer", vertex: Vertex) -> list[tuple[int, str]] | Non
         text = found[vertex.digest]
         with workspace.explorations.contents(id_, writing=True) as contents:
             contents.keep_texts(found)
-    return None if text is None else snippet(vertex, text)
+    return text
 
 
 def neighbours_of(explorer: "Explorer", vertex: str) -> list[Neighbour]:
@@ -57,8 +65,10 @@ def neighbours_of(explorer: "Explorer", vertex: str) -> list[Neighbour]:
     if found is None and (found := _look_around(workspace, exploration, step, vertex)) is not None:
         with store.contents(exploration.id, writing=True) as contents:
             contents.keep_neighbourhood(step.snapshot.id, vertex, found)
-    scores = {id_: score for run in explorer.failing_runs for id_, score in run.scores.items()}
-    return with_calls(found or [], [vertex], explorer.failing_runs, lambda id_: scores.get(id_, 0))
+    scores = {id_: score for run in explorer.opened.failing for id_, score in run.scores.items()}
+    return with_calls(
+        found or [], [vertex], explorer.opened.failing, lambda id_: scores.get(id_, 0)
+    )
 
 
 def kept_neighbour(explorer: "Explorer", id_: str) -> Vertex | None:
@@ -75,5 +85,5 @@ def _look_around(
     if rdfs is None or vertex not in rdfs:
         return None
     # All branches share a neighbourhood, so it rests on the report alone.
-    relevance, _ = workspace.repositories.relevance(rdfs, exploration.issue, Evidence(), ())
+    relevance, _ = workspace.repositories.relevance(rdfs, exploration.issue, Evidence(), Opened())
     return neighbours(relevance, [vertex])

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
+from core.changes.model import Changes
 from core.cig.steps import Change, Snapshot, Step, following
 from core.runs.run import Run
-from service.exploring.kept_code import keep_code, keep_run
+from service.exploring.kept_code import keep_code, keep_evidence
 from storage.contents import Contents
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ class Landing:
     snapshot: Snapshot
     # Takes the first free sub-issue number, which only the transaction is sure of.
     change: Callable[[int], Change]
-    runs: Mapping[str, Run] = field(default_factory=dict)  # new ones, by digest
+    evidence: Mapping[str, Run | Changes] = field(default_factory=dict)  # what is new, by digest
 
     def save(self, token: str) -> Step:
         workspace, exploration = self.parent.workspace, self.parent.exploration
@@ -29,8 +30,8 @@ class Landing:
 
         def make(number: int, first_sub_issue: int, contents: Contents) -> Step:
             step = following(self.parent.step, number, self.snapshot, change(first_sub_issue))
-            for digest, run in self.runs.items():
-                keep_run(workspace, digest, run, contents)
+            for evidence in self.evidence.values():
+                keep_evidence(workspace, evidence, contents)
             keep_code(workspace, exploration, step, contents)
             return step
 

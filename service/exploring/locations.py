@@ -45,7 +45,7 @@ def explained_locations(explorer: Explorer) -> list[ExplainedLocation]:
 
 
 def reason_for(explorer: Explorer, location: Location) -> str:
-    cig, runs = explorer.cig, explorer.failing_runs
+    cig, runs = explorer.cig, explorer.opened.failing
     id_, via = location.vertex.id, next(iter(location.chain), ROOT)
     said = []
     if cig.verdicts.get(id_) is Verdict.CONFIRMED:
@@ -75,10 +75,16 @@ def reason_for(explorer: Explorer, location: Location) -> str:
             said.append("It did not run in the failing run.")
         elif "failing run" not in " ".join(said):
             said.append("It ran in the failing run.")
+    changes = explorer.opened.changes
+    if changes and f"since {changes.good}" not in " ".join(said):
+        said.append(f"It {changes.fact_about(id_) or f'has not changed since {changes.good}'}.")
     return " ".join(said)
 
 
 def evidence_lines(explorer: Explorer, vertex: Vertex) -> list[int]:
+    change = explorer.opened.changes and explorer.opened.changes.by_vertex.get(vertex.id)
+    if change and not change.is_new and change.digest == vertex.digest and change.lines:
+        return change.lines
     cig, code = explorer.cig, code_of(explorer, vertex)
     causes = cig.digraph.predecessors(cig.mapped[vertex.id]) if vertex.id in cig.mapped else ()
     callees = [bare_name(it) for id_ in causes if id_ in cig.live for it in cig[id_].vertices]

@@ -53,7 +53,7 @@ def read_given_run(
 
 
 def lines_that_ran(explorer: "Explorer", vertex: Vertex) -> list[int]:
-    return sorted({line for run in explorer.failing_runs for line in run.lines_in(vertex)})
+    return sorted({line for run in explorer.opened.failing for line in run.lines_in(vertex)})
 
 
 def data_notice(explorer: "Explorer", where: str, *, any_branch: bool = False) -> str | None:

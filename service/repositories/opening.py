@@ -10,9 +10,8 @@ from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
 from core.rdfs.languages import language_of
-from core.retrieval.evidence import Evidence, weighed
+from core.retrieval.evidence import Evidence, Opened, weighed
 from core.retrieval.relevance import Relevance, retrieve
-from core.runs.run import Run
 from core.sources.github import github_name, github_tree
 from core.sources.naming import (
     PYPI,
@@ -49,13 +48,11 @@ class Repositories:
         return self._index(typed, progress, rev)
 
     def _index(self, typed: str, progress: Progress, rev: str | None) -> tuple[Snapshot, Rdfs]:
-        root, found = self._find(typed, checked_revision(rev), progress)
+        root, found = self.find(typed, checked_revision(rev), progress)
         rdfs = index(root, self.cache, progress)
         return replace(found, id=rdfs.snapshot), rdfs
 
-    def _find(
-        self, typed: str, rev: str | None, progress: Progress
-    ) -> tuple[Path | Tree, Snapshot]:
+    def find(self, typed: str, rev: str | None, progress: Progress) -> tuple[Path | Tree, Snapshot]:
         """The code, and its snapshot but for the id. What few sources need is imported late."""
         if remote := remote_in(typed):
             from core.sources.clones import Clone
@@ -87,9 +84,9 @@ class Repositories:
         return path, Snapshot("", source)
 
     def _relevance(
-        self, rdfs: Rdfs, issue: str, evidence: Evidence, runs: tuple[Run, ...]
+        self, rdfs: Rdfs, issue: str, evidence: Evidence, opened: Opened
     ) -> tuple[Relevance, Evidence]:
-        return weighed(self._retrieve(rdfs, issue), evidence, runs)
+        return weighed(self._retrieve(rdfs, issue), evidence, opened)
 
     def indexed(self, snapshot: str) -> Rdfs | None:
         """Its graph, if that is at hand. Nothing is downloaded or indexed."""

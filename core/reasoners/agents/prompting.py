@@ -98,7 +98,7 @@ class Writer:
             steering=self._steering(),
             run=self._run(),
             candidates=self.listing(
-                [(v, self._ran(v)) for v in candidates], self.share(CANDIDATES)
+                [(v, self._known(v)) for v in candidates], self.share(CANDIDATES)
             ),
             results="\n\n".join(recent),
             turn=turn,
@@ -107,10 +107,10 @@ class Writer:
         return self._prompt(f"SearchAgent, turn {turn}", question)
 
     def causal(self, chosen: SubIssue, observation: Observation) -> Prompt:
-        own = [(m.vertex, "") for m in chosen.mappings if not m.vanished]
+        own = [(m.vertex, self._known(m.vertex)) for m in chosen.mappings if not m.vanished]
         product = [n for n in observation.neighbours if not is_test_path(n.vertex.path)]
         around = [
-            (n.vertex, ", ".join(filter(None, [_relation(n), self._ran(n.vertex)])))
+            (n.vertex, ", ".join(filter(None, [_relation(n), self._known(n.vertex)])))
             for n in product or observation.neighbours
         ]
         if tests := len(observation.neighbours) - len(around):
@@ -183,10 +183,13 @@ class Writer:
         issue = f"# The issue\n<issue>\n{issue}\n</issue>"
         return Prompt(title, self._instructions, issue, question, tuple(left_out))
 
-    def _ran(self, vertex: Vertex) -> str:
-        if not (runs := self._case.relevance.runs) or vertex.type not in FUNCTIONS:
-            return ""
-        return "ran" if any(vertex.id in run.ran for run in runs) else "did not run"
+    def _known(self, vertex: Vertex) -> str:
+        """What the runs and the good version say of it."""
+        runs, changes = self._case.relevance.runs, self._case.relevance.changes
+        facts = [changes.fact_about(vertex.id) if changes else None]
+        if runs and vertex.type in FUNCTIONS:
+            facts.append("ran" if any(vertex.id in run.ran for run in runs) else "did not run")
+        return ", ".join(filter(None, facts))
 
     def _run(self, chosen: SubIssue | None = None) -> str:
         """The path of calls with their values: to the chosen code, or else to the failure."""

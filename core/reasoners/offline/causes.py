@@ -46,6 +46,12 @@ def causes_of(
     warm = [neighbour for neighbour in ordered if priorities[neighbour] >= least]
     used = {id_ for vertex in chosen.vertices for id_ in used_by(case, vertex)}
     onward = [n for n in ordered if n.vertex.id in used and priorities[n] >= COLD_CHAIN * overall]
+    # What only a run shows to be called, such as a plug-in, no flow of suspicion reaches.
+    onward += [
+        n
+        for n in ordered
+        if n.vertex.id not in used and any(e.source == n.vertex.id for e in n.calls)
+    ]
     # An interface's method does nothing itself, so its trail goes on in what implements it.
     declared = {m.vertex.id for m in chosen.mappings if _is_in_interface(case, m.vertex)}
     implementing = [

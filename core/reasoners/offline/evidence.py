@@ -78,6 +78,8 @@ def _facts(case: Case, vertex: Vertex) -> list[str]:
     facts = []
     if case.cig.evidence.points_at(vertex):
         facts.append("is what your hint points at")
+    if relevance.changes and (changed := relevance.changes.fact_about(vertex.id)):
+        facts.append(changed)
     if any(raised_through(run).get(vertex.id) == 1 for run in relevance.runs):
         facts.append("is where the failing run raised")
     if relevance.quoted[position]:

@@ -1,0 +1,1 @@
+"""What has changed since a version that worked, function by function, and in which commits."""

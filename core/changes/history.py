@@ -1,0 +1,94 @@
+"""Asks git which commits changed a definition, and what else they changed."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from core.changes.comparing import bodies_in, changes_between
+from core.changes.model import Commit
+from core.changes.shapes import shape_of
+from core.rdfs.languages import language_of
+from core.rdfs.model import Vertex, snippet
+from core.sources.git import git, start_git
+
+LONGEST_WAIT = 4  # seconds: a long history is searched only so far
+FORMAT_ONLY = 6  # how many such commits may be passed over
+WIDEST_COMMIT = 8  # source files. A wider one is a sweep, and ties nothing together.
+# A repository's settings could name programs for all of these.
+_LOG = ("log", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-notes", "--no-color")
+
+
+def commits_of(
+    folder: Path, head: str, vertex: Vertex, text: str, most: int, since: str | None = None
+) -> list[Commit]:
+    """The newest first, less changes of format alone. `text` is of its file, perhaps edited."""
+    committed = _text_at(folder, head, vertex.path)
+    body = bodies_in(vertex.path, committed).get(vertex.id) if committed else None
+    if committed is None or body is None:
+        return [Commit("")] if git(folder, "rev-parse", "--verify", head) else []
+    lines = committed.split("\n")
+    was = "\n".join(line for first, last in body.spans for line in lines[first - 1 : last])
+    now = "\n".join(line for _, line in snippet(vertex, text))
+    is_edited = was != now and shape_of(was, vertex.path) != shape_of(now, vertex.path)
+    ranges = (f"-L{first},{last}:{vertex.path}" for first, last in body.spans)
+    revisions = [head, *([f"^{since}"] if since else [])]
+    listed = _log(folder, f"-n{most + FORMAT_ONLY}", *ranges, *revisions)
+    return [*[Commit("")] * is_edited, *_real_commits(listed, vertex.path, _cut_off(folder))][:most]
+
+
+def changed_in(folder: Path, commit: str) -> list[str]:
+    """The definitions that a commit changed, by the ids that they had then."""
+    names = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--relative", commit)
+    paths = [it for it in os.fsdecode(git(folder, *names) or b"").split("\0") if language_of(it)]
+    if len(paths) > WIDEST_COMMIT:
+        return []
+    old, new = (
+        {path: text for path in paths if (text := _text_at(folder, rev, path)) is not None}
+        for rev in (f"{commit}^", commit)
+    )
+    return list(changes_between(old, new))
+
+
+def _text_at(folder: Path, rev: str, path: str) -> str | None:
+    language = language_of(path)
+    content = git(folder, "cat-file", "blob", f"{rev}:{_prefix(folder)}{path}")
+    try:
+        return None if content is None or language is None else language.decode(content)
+    except (SyntaxError, LookupError, UnicodeError):
+        return None
+
+
+def _prefix(folder: Path) -> str:
+    """A bare repository takes no relative path, and has no need of one."""
+    return "" if (folder / "objects").is_dir() and (folder / "HEAD").is_file() else "./"
+
+
+def _cut_off(folder: Path) -> set[str]:
+    """Where a shallow clone ends, a commit seems to have written everything."""
+    file = folder / os.fsdecode(git(folder, "rev-parse", "--git-path", "shallow") or b"").strip()
+    return set(file.read_text().split()) if file.is_file() else set()
+
+
+def _log(folder: Path, *arguments: str) -> str:
+    shown = ("--format=%x00%H %as %s", "--no-merges", "--encoding=UTF-8")
+    with start_git(folder, *_LOG, *shown, *arguments, GIT_FLUSH="1") as process:
+        try:
+            listed, _ = process.communicate(timeout=LONGEST_WAIT)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            listed, _ = process.communicate()
+    return listed.decode(errors="replace").replace("\r\n", "\n")
+
+
+def _real_commits(listed: str, path: str, cut_off: set[str]) -> Iterator[Commit]:
+    """With -L, a commit's patch has the whole definition, before and after."""
+    for entry in listed.split("\0")[1:]:
+        heading, _, patch = entry.partition("\n")
+        id_, date, subject = [*heading.split(" ", 2), "", ""][:3]
+        lines = patch.partition("\n@@")[2].split("\n")[1:]
+        before, after = (
+            "\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+"
+        )
+        if id_ not in cut_off and shape_of(before, path) != shape_of(after, path):
+            yield Commit(id_, date, subject)

@@ -1,0 +1,46 @@
+"""The changes since a last good version, as an exploration keeps them."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+
+from core.words import clipped
+
+
+class Commit(msgspec.Struct, frozen=True):
+    id: str  # empty for what is not committed yet
+    date: str = ""
+    subject: str = ""
+
+    @property
+    def words(self) -> str:
+        return (
+            f"{self.id[:8]} (“{clipped(self.subject, 60)}”)" if self.id else "an uncommitted edit"
+        )
+
+
+class CodeChange(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Of one definition. A class's or a file's leaves out the definitions in it."""
+
+    digest: str  # of the file, as it is now
+    diff: list[str]  # unified, with that file's line numbers
+    lines: list[int]  # those that are new, or that follow removed ones
+    is_new: bool = False
+    was: str | None = None  # its id, if it was moved or renamed too
+    commits: list[Commit] = []  # the newest first. They are looked up for the likeliest code only.
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    good: str
+    commit: str | None = None  # the good version's, where there is history
+    by_vertex: dict[str, CodeChange] = field(default_factory=dict)
+
+    def fact_about(self, vertex: str) -> str | None:
+        """Such as "changed since 4.1, in 0a1b2c3d (“Round once”)"."""
+        if (change := self.by_vertex.get(vertex)) is None:
+            return None
+        did = f"{'is new' if change.is_new else 'changed'} since {self.good}"
+        if not change.commits:
+            return did
+        return f"{did}, {'last ' * (len(change.commits) > 1)}in {change.commits[0].words}"

@@ -1,0 +1,50 @@
+"""A piece of code without its format: no spacing, comments, docstrings or choice of quotes."""
+
+import ast
+import re
+import warnings
+from functools import cache
+
+from pygments.lexer import Lexer
+from pygments.lexers import find_lexer_class_for_filename
+from pygments.lexers.special import TextLexer
+from pygments.token import Token, is_token_subtype
+
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+# Formatters add and drop these: a last comma, semicolons, and brackets around one parameter.
+_OPTIONAL = re.compile(r",(?= [])}])|;|\((?= \w+ \) =>)|(?<=\w )\)(?= =>)")
+
+
+def shape_of(code: str, path: str) -> str:
+    if path.endswith(".py"):
+        try:
+            return _python_shape(code)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            pass  # a class without its methods, say, or syntax newer than this Python's
+    pieces, strings = [], []
+    for kind, text in _lexer(path.rpartition(".")[2]).get_tokens(code):
+        if is_token_subtype(kind, Token.String):
+            strings.append(text.replace("'", '"'))
+        elif not is_token_subtype(kind, Token.Comment):
+            pieces += re.findall(r"=>|\w+|\S", text)
+    return " ".join(_OPTIONAL.sub("", " ".join(pieces)).split()) + "".join(strings)
+
+
+def _python_shape(code: str) -> str:
+    with warnings.catch_warnings(action="ignore"):  # of the user's escapes
+        # Not dedented, as that would change a string of several lines.
+        is_indented = code.lstrip("\n")[:1].isspace()
+        tree = ast.parse(f"if 1:\n{code}" if is_indented else code)
+    for node in ast.walk(tree):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
+            del node.body[0]
+        elif isinstance(node, ast.Constant):
+            node.kind = None  # the u of u"text"
+    outermost = tree.body[0].body if is_indented and isinstance(tree.body[0], ast.If) else tree.body
+    return "".join(map(ast.dump, outermost))
+
+
+@cache
+def _lexer(suffix: str) -> Lexer:
+    lexer: Lexer = (find_lexer_class_for_filename(f"a.{suffix}") or TextLexer)()
+    return lexer

@@ -1,0 +1,32 @@
+"""Raises the code that has changed since the last good version. The rest is only lowered."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from core.changes.model import Changes
+from core.retrieval.relevance import Relevance
+
+# These are set rather than fitted.
+IN_CHANGED_CODE = 0.75  # how often a regression is mended where something had changed
+LEAST, MOST = 0.5, 7.0  # in the same unit as the weights
+
+
+def with_changes(found: Relevance, changes: Changes | None) -> Relevance:
+    """The less has changed, the more it says that some code has."""
+    if changes is None:
+        return found
+    rdfs = found.rdfs
+    changed = np.zeros(len(rdfs), dtype=bool)
+    changed[[rdfs.positions[id_] for id_ in changes.by_vertex if id_ in rdfs]] = True
+    changed &= ~rdfs.in_tests
+    # Code that reports speak of changes more often than the rest, whether it is at fault or not.
+    by_chance = np.sqrt(
+        changed.sum() / max((~rdfs.in_tests).sum(), 1) * found.scores[changed].sum()
+    )
+    by_chance = np.clip(by_chance, 1e-6, 0.99)
+    odds = np.log(IN_CHANGED_CODE / (1 - IN_CHANGED_CODE) * (1 - by_chance) / by_chance)
+    scores = found.scores * np.exp(np.clip(odds, LEAST, MOST) * changed)
+    return replace(
+        found, scores=scores / scores.sum(), matches=found.matches | changed, changes=changes
+    )
