@@ -95,6 +95,10 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
             if location.in_answer or at < LOCATIONS_SHOWN:
                 mark = "*" if location.in_answer else " "
                 console.print(f"{mark} {location.score:.2f}  {location.id}", soft_wrap=True)
+    if step.cig.companions:
+        console.print("\nWhat else may have to change", style="bold")
+    for id_, companion in step.cig.companions.items():
+        console.print(f"  {id_} {companion.reason}.", soft_wrap=True)
     if inquiry := explorer.inquiry:
         print_question(console, explorer, with_code=False)
         id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]

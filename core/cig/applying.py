@@ -14,6 +14,7 @@ from core.cig.graph import Cig
 from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.rdfs.model import Vertex
+from core.retrieval.companions import Companion
 from core.retrieval.evidence import GivenRun, GoodVersion, Kept
 
 
@@ -26,6 +27,7 @@ class Setting:
     rescore: weighing.Rescore
     kept: Kept
     read_run: Callable[[commands.AddRun], GivenRun]
+    companions_of: Callable[[Cig, Vertex], list[Companion]]
     compare_with: Callable[[str], GoodVersion]
 
 
@@ -38,6 +40,10 @@ def apply_edit(edit: Edit, cig: Cig, setting: Setting) -> Change:
         vertex = cig.vertices.get(edit.vertex) or setting.vertex_named(edit.vertex)
         edit = msgspec.structs.replace(edit, vertex=vertex.id)
         change = _on_vertex(edit, cig, vertex, new_id)
+        if isinstance(edit, commands.Confirm):
+            change = edits.with_companions(
+                change, vertex, setting.companions_of(change.cig, vertex)
+            )
     elif isinstance(edit, commands.Judge):
         call = answering.call_meant(answering.asked(cig, setting.kept), edit.call)
         edit = msgspec.structs.replace(edit, call=call)

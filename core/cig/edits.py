@@ -10,6 +10,7 @@ from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Vertex
+from core.retrieval.companions import Companion
 from core.words import counted, listed
 
 
@@ -56,6 +57,13 @@ def confirm(cig: Cig, vertex: Vertex, new_id: str) -> Change:
     after = _judged(cig, vertex.id, Verdict.CONFIRMED)
     summary = f"confirmed that {vertex.name} must change."
     return Change(Kind.CONFIRM, summary, after, subject=cig.mapped[vertex.id], added=added)
+
+
+def with_companions(change: Change, confirmed: Vertex, offered: list[Companion]) -> Change:
+    evidence = change.cig.evidence
+    earlier = (it for it in evidence.companions if it.of != confirmed.id)
+    after = replace(change.cig, evidence=replace(evidence, companions=(*earlier, *offered)))
+    return replace(change, cig=after)
 
 
 def reweigh(cig: Cig, cause: str, effect: str, psi: float) -> Change:

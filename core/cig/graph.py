@@ -11,6 +11,7 @@ import networkx as nx
 from core.cig.authors import PERSON
 from core.errors import UserError
 from core.rdfs.model import Vertex
+from core.retrieval.companions import Companion
 from core.retrieval.evidence import Evidence
 
 ROOT = "I"
@@ -225,7 +226,20 @@ class Cig:
         """All that is mapped or may rank, by id."""
         mapped = {m.vertex.id: m.vertex for x in self.sub_issues for m in x.mappings}
         suspects = {it.vertex.id: it.vertex for it in self.evidence.suspects}
-        return suspects | {lead.vertex.id: lead.vertex for lead in self.leads} | mapped
+        companions = {it.vertex.id: it.vertex for it in self.evidence.companions}
+        return suspects | companions | {it.vertex.id: it.vertex for it in self.leads} | mapped
+
+    @cached_property
+    def companions(self) -> dict[str, Companion]:
+        """By vertex, the likeliest first: those of code that is still confirmed, yet to judge."""
+        offered = (
+            it
+            for it in sorted(self.evidence.companions, key=lambda it: it.chance)
+            if self.verdicts.get(it.of) is Verdict.CONFIRMED and it.of not in self.ruled_out
+            if it.vertex.id not in self.verdicts and it.vertex.id not in self.ruled_out
+        )
+        best = {it.vertex.id: it for it in offered}.values()
+        return {it.vertex.id: it for it in sorted(best, key=lambda it: -it.chance)}
 
     @cached_property
     def persons_roles(self) -> dict[str, Role]:

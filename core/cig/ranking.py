@@ -98,6 +98,8 @@ def steered_score(cig: Cig, vertex: Vertex, score: float, correction: float) -> 
         return 1.0
     if vertex.id in cig.persons_scores:
         return cig.persons_scores[vertex.id]
+    if vertex.id in cig.companions:
+        return cig.companions[vertex.id].chance
     if suspects := cig.evidence.by_suspect:
         # The answers outweigh any reasoner, and their chances have taken in the hints.
         if vertex.id in suspects:
@@ -126,7 +128,8 @@ def _candidates(cig: Cig) -> Iterator[Location]:
         Lead(it.vertex, it.chance, it.via if it.via in cig.by_id else ROOT)
         for it in cig.evidence.suspects
     )
-    for lead in (*suspects, *cig.leads):
+    companions = (Lead(it.vertex, 0, cig.mapped.get(it.of, ROOT)) for it in cig.companions.values())
+    for lead in (*suspects, *companions, *cig.leads):
         id_ = lead.vertex.id
         if lead.via in cig.live and id_ not in cig.mapped and id_ not in cig.ruled_out:
             yield located(lead.vertex, lead.score, lead.via, in_answer=False)
@@ -146,7 +149,9 @@ def _precedence(cig: Cig, vertex: Vertex) -> int:
         return 2
     if cig.evidence.points_at(vertex):
         return 3
-    return 5 if cig.evidence.speaks_against(vertex) else 4
+    if cig.evidence.speaks_against(vertex):
+        return 6
+    return 4 if vertex.id in cig.companions else 5
 
 
 def _level(

@@ -11,6 +11,7 @@ import numpy as np
 from core.changes.model import Changes
 from core.rdfs.model import Vertex
 from core.retrieval.changes import with_changes
+from core.retrieval.companions import Companion
 from core.retrieval.hints import Clause, Hint, read_hint, with_hints
 from core.retrieval.relevance import Relevance
 from core.retrieval.runs import with_runs
@@ -97,6 +98,7 @@ class Evidence:
     answers: tuple[Answer, ...] = ()
     suspects: tuple[Suspect, ...] = ()  # the likeliest of those that the answers leave
     good: GoodVersion | None = None
+    companions: tuple[Companion, ...] = ()  # what may have to change with the confirmed code
 
     @property
     def by_id(self) -> dict[str, Given]:

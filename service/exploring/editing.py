@@ -14,6 +14,7 @@ from core.progress import Progress
 from core.rdfs.model import Vertex
 from core.rdfs.naming import vertex_among, vertex_named
 from core.reasoners.offline.reasoner import OfflineReasoner
+from core.retrieval.companions import Companion, companions_of
 from core.retrieval.evidence import GivenRun, GoodVersion
 from service.exploring.kept_code import kept_neighbour
 from service.exploring.landing import Landing
@@ -57,10 +58,22 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
         with_symptoms &= bool(cig.sub_issues)
         return case.cig, OfflineReasoner().rescore(case, with_symptoms=with_symptoms)
 
+    def companions(cig: Cig, confirmed: Vertex) -> list[Companion]:
+        from service.exploring.changes import changed_together
+
+        try:
+            relevance = here.case(cig, progress, kept).relevance
+        except SnapshotGoneError:
+            return []
+        if confirmed.id not in relevance.rdfs:
+            return []
+        settled = cig.verdicts.keys() | cig.ruled_out
+        return companions_of(relevance, confirmed, changed_together(here, confirmed), settled)
+
     named = cache(partial(_vertex_named, here, edit, progress))
 
     def change(first_number: int) -> Change:
-        setting = Setting(first_number, named, rescore, kept, read, compare)
+        setting = Setting(first_number, named, rescore, kept, read, companions, compare)
         return apply_edit(edit, here.cig, setting)
 
     return Landing(here, here.snapshot, change, brought)

@@ -60,7 +60,9 @@ def reason_for(explorer: Explorer, location: Location) -> str:
         said.append(
             f"Your hint “{clause.text}” speaks {'against' if clause.is_against else 'for'} it."
         )
-    if id_ in cig.mapped:
+    if id_ in cig.companions:
+        said.append(f"It may have to change too: it {cig.companions[id_].reason}.")
+    elif id_ in cig.mapped:
         is_first = cig[via].vertices[0] == id_
         said += dict.fromkeys([cig[via].text, *(cig[via].evidence[1:] if is_first else ())])
     elif id_ in cig.evidence.by_suspect:

@@ -1,0 +1,116 @@
+"""Measures "what else must change?": `python -m benchmarks.companions DATASET`.
+
+On each issue with several true functions, each of them is confirmed in turn, and the others are
+counted among the next 5. Each project is scored with weights fitted on the other projects.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from benchmarks.dataset import Row, indexed_rows, stepped
+from benchmarks.regression import Example, fit_softmax
+from benchmarks.tables import percent, print_table
+from core.changes.history import changed_with
+from core.changes.versions import tags_of_version
+from core.cig.ranking import rank
+from core.cig.running import DEFAULT_ITERATIONS
+from core.rdfs.graph import Rdfs
+from core.reasoners.offline.reasoner import OfflineReasoner
+from core.retrieval.companions import OFFERED, candidates, ties_to
+from core.retrieval.relevance import highest, retrieve
+from core.retrieval.weights import weigh
+from core.sources.git import git
+
+SHRINKAGE = 1.0
+MOST_CONFIRMED = 3  # of one issue's functions
+SHORTLIST = 600
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    row: Row
+    example: Example
+    others: int  # the true functions that are left
+    reading_on: float  # the share of them that the ranking's next 5 hold
+
+    def found_with(self, weights: Mapping[str, float]) -> float:
+        odds = weigh({name: self.example.signals[name] for name in weights}, weights)
+        return int(self.example.is_true[np.argsort(-odds)[:OFFERED]].sum()) / self.others
+
+
+def confirmations(row: Row, rdfs: Rdfs, clone: Path | None) -> Iterator[Confirmation]:
+    true = [id_ for id_ in row.gold["functions"] if id_ in rdfs]
+    relevance = retrieve(rdfs, row.problem_statement)
+    ranked = rank(stepped(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1]).functions
+    tags = (git(clone, "tag") or b"").decode().split() if clone else []
+    release = tags_of_version(row.source.rpartition("==")[2], tags)
+    for vertex in (rdfs[id_] for id_ in true[:MOST_CONFIRMED]):
+        text = rdfs.read(vertex.digest)
+        together = changed_with(clone, release[0], vertex, text) if clone and release else {}
+        signals = ties_to(relevance, vertex, together)
+        # Any tie at all, or else a good match, which keeps the fitting small.
+        tied = sum(values for name, values in signals.items() if name != "report")
+        kept = highest(
+            np.exp(signals["report"] / 4 + tied) * candidates(rdfs, [vertex.id]), SHORTLIST
+        )
+        example = Example(
+            {name: values[kept] for name, values in signals.items()},
+            np.array([rdfs.ids[at] in true for at in kept]),
+        )
+        following = [it.id for it in ranked if it.id != vertex.id][:OFFERED]
+        others = len(true) - 1
+        yield Confirmation(row, example, others, sum(it in true for it in following) / others)
+
+
+def fitted(cases: list[Confirmation], without: Collection[str] = ()) -> dict[str, float]:
+    examples = [
+        Example(
+            {k: v for k, v in it.example.signals.items() if k not in without}, it.example.is_true
+        )
+        for it in cases
+    ]
+    return fit_softmax(examples, SHRINKAGE)
+
+
+def by_issue(cases: list[Confirmation], without: Collection[str] | None) -> list[float]:
+    """With no signals to leave out, it reads on down the ranking."""
+    found: dict[str, list[float]] = {}
+    for project in sorted({it.row.repo for it in cases}):
+        others = [it for it in cases if it.row.repo != project]
+        weights = None if without is None else fitted(others, without)
+        for it in (it for it in cases if it.row.repo == project):
+            share = it.found_with(weights) if weights else it.reading_on
+            found.setdefault(it.row.instance_id, []).append(share)
+    return [fmean(shares) for shares in found.values()]
+
+
+def report(cases: list[Confirmation]) -> None:
+    plain, whole = by_issue(cases, None), by_issue(cases, ())
+    results = {"Reading on down the ranking": plain, "What Confirm offers": whole}
+    results |= {f"Without `{it}`": by_issue(cases, [it]) for it in cases[0].example.signals}
+    rows = (
+        [name, percent(found), percent([a - b for a, b in zip(found, plain, strict=True)])]
+        for name, found in results.items()
+    )
+    print_table(f"{len(plain)} issues", ["", "Others found among the next 5", "Gain"], rows)
+    print("\nWeights fitted on all:", fitted(cases))
+
+
+def main(
+    dataset: Path,
+    clone: Annotated[list[str] | None, typer.Option(metavar="OWNER/NAME=FOLDER")] = None,
+) -> None:
+    """A project's clone gives the commits before each release."""
+    clones = {it.partition("=")[0]: Path(it.partition("=")[2]) for it in clone or ()}
+    several = ((row, rdfs) for row, rdfs in indexed_rows(dataset) if len(row.gold["functions"]) > 1)
+    report([it for row, rdfs in several for it in confirmations(row, rdfs, clones.get(row.repo))])
+
+
+if __name__ == "__main__":
+    typer.run(main)
