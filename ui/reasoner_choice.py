@@ -134,7 +134,7 @@ def _limits(choice: Choice) -> None:
         )
 
     limits = choice.limits
-    st.number_input("Steps", 1, 500, limits.iterations, **limit("iterations"))
+    st.number_input("Iterations", 1, 500, limits.iterations, **limit("iterations"))
     st.number_input("US dollars", 0.01, value=limits.dollars, step=0.25, **limit("dollars"))
     st.number_input("Tokens", 1000, value=limits.tokens, step=50_000, **limit("tokens"))
 

@@ -1,8 +1,12 @@
 """The things that a person does in the app."""
 
+from urllib.parse import parse_qs, urlsplit
+
 from playwright.sync_api import expect
 
 from benchmarks.browsing import button
+from service.exploring.explorer import resume
+from service.workspace import Workspace
 from tests.support import ISSUE, SHOP
 
 
@@ -20,6 +24,21 @@ class App:
 
     def open(self, path="/"):
         self.page.goto(self.server.address + path)
+
+    def other_tab(self):
+        other = App(self.page.context.new_page(), self.server)
+        other.page.goto(self.page.url)
+        return other
+
+    def explorer(self):
+        """The page's exploration at its newest step, as another process sees it."""
+        id_ = parse_qs(urlsplit(self.page.url).query)["id"][0]
+        return resume(Workspace(self.server.home), id_)
+
+    def hint(self, text):
+        self.button("Hint").click()
+        self.field("Where to look, or where not to").fill(text)
+        self.press("Give the hint", "gave a hint")
 
     def button(self, name):
         return button(self.page, name)

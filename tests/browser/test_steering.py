@@ -68,3 +68,41 @@ def test_unticking_neighbours_and_reviewing_proposals(app):
     app.reads("You rejected")
     rejected = re.search(r"You rejected (S\d+)", app.summary.inner_text())[1]
     expect(app.node(rejected)).to_have_attribute("data-tags", re.compile("pruned"))
+
+
+def test_a_hint_is_a_chip_that_moves_the_ranking_at_once(app):
+    app.start()
+    chips = app.page.get_by_role("group", name="Evidence")
+    reading, best = chips.locator("[data-turn]"), app.locations.locator("[data-location]").first
+    app.hint("Look at started_kilos")
+    expect(reading).to_have_text("↑ for started_kilos")
+    expect(best).to_contain_text("started_kilos")
+
+    reading.click()
+    expect(reading).to_have_text("↓ against started_kilos")
+    expect(best).not_to_contain_text("started_kilos")
+    app.settle()
+
+    chips.get_by_role("button", name="Edit the hint").click()
+    app.dialog.get_by_role("textbox").fill("It is not invoice_total. Look at as_text.")
+    app.press("Save", "changed the hint")
+    expect(reading).to_have_text(["↓ against invoice_total", "↑ for as_text"])
+    expect(best).to_contain_text("as_text")
+
+    chips.get_by_role("button", name="Withdraw the hint").click()
+    app.reads("withdrew the hint")
+    expect(chips).to_have_count(0)
+    expect(best).not_to_contain_text("as_text")
+
+
+def test_a_double_click_on_prune_makes_one_step(app):
+    app.start()
+    app.settle()
+    app.button("Prune").hover()
+    # The second click comes once Restore has taken the button's place.
+    for count in (1, 2):
+        app.page.mouse.down(click_count=count)
+        app.page.mouse.up(click_count=count)
+        app.reads("In step 1 you pruned S1")
+    app.hint("Look at postage")
+    app.reads("In step 2 you gave a hint")

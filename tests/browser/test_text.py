@@ -22,6 +22,8 @@ def test_text_stays_text(app, tmp_path):
     app.press("Save", "reworded S1")
     expect(app.node("S1").locator(".nodeLabel")).to_contain_text(AWKWARD)
     expect(app.node("S1").locator("title")).to_have_text(AWKWARD)
+    app.hint(AWKWARD)
+    expect(app.page.locator(".gl-said")).to_have_text(f"“{AWKWARD}”")
     app.more("Find code to add")
     app.type("Find code", "__crash__")
     app.dialog.get_by_role("combobox", name="It causes").click()

@@ -37,13 +37,3 @@ def test_history_searches_renames_and_deletes(app):
     app.page.get_by_role("button", name="Delete").click()
     app.button("Delete for good").click()
     expect(rows).to_have_count(0)
-
-
-def test_two_tabs_make_two_branches(app):
-    app.start()
-    other = type(app)(app.page.context.new_page(), app.server)
-    other.page.goto(app.page.url)
-    app.press("Step", "Step 1 expanded S1")
-    other.press("Prune", "In step 2 you pruned S1")
-    other.button("Branches").click()
-    expect(other.page.locator(".gl-steps h3")).to_have_text(["Main", "Branch 2, from step 0"])

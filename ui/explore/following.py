@@ -3,13 +3,42 @@
 import streamlit as st
 
 from core.words import counted
+from service.exploring.explorer import Explorer
 from service.repositories.demos import RECORDED
 from ui.dialogs import has_dialog
 from ui.explore.address import go_to
 from ui.explore.tab import Tab
 from ui.resources import jobs
+from ui.waiting import forget_job
 
 POLL_SECONDS = 0.8
+
+
+def note_place(tab: Tab) -> None:
+    """A tab follows from the head of a branch, until it is moved."""
+    if not tab.ahead and not tab.is_mid_explanation:
+        st.session_state["head"] = _place(tab.explorer)
+    elif not _follows(tab.explorer):
+        st.session_state.pop("head", None)
+
+
+def caught_up(explorer: Explorer) -> Explorer:
+    """Past all that was added since this tab was at the head, even while it showed another page."""
+    if not _follows(explorer):
+        return explorer
+    tip = explorer.at_tip()
+    if tip.number is not None and tip is not explorer:
+        go_to(tip.number)
+        st.session_state["head"] = _place(tip)  # though yet another step may have come by now
+    return tip
+
+
+def job_at(explorer: Explorer) -> str | None:
+    """The token of a job at work on this very step. Any other must not take the tab away."""
+    token = jobs().running_on(explorer.exploration.id)
+    job = jobs().get(token or "")
+    where = job and (job.reached or job.on)
+    return token if where and where.number == explorer.number else None
 
 
 def watch(tab: Tab) -> None:
@@ -23,13 +52,20 @@ def _poll(tab: Tab) -> None:
     explorer = tab.explorer
     if has_dialog():
         return
-    if explorer.newest != (tab.markers[-1].number if tab.markers else None):
-        tip = explorer.at_tip()
-        if not tab.ahead and tip.number is not None and tip is not explorer:
-            go_to(tip.number)
+    has_news = explorer.newest != (tab.markers[-1].number if tab.markers else None)
+    is_behind = tab.ahead and _follows(explorer)
+    if has_news or is_behind or explorer.is_running != tab.is_run_elsewhere or job_at(explorer):
+        if tab.failed and (has_news or is_behind):
+            forget_job()  # which would hold the tab at the step where it failed
         st.rerun()
-    if explorer.is_running != tab.is_run_elsewhere or jobs().running_on(explorer.exploration.id):
-        st.rerun()
+
+
+def _place(explorer: Explorer) -> tuple[str, int | None]:
+    return explorer.exploration.id, explorer.number
+
+
+def _follows(explorer: Explorer) -> bool:
+    return bool(st.session_state.get("head") == _place(explorer))
 
 
 def offer_newest(tab: Tab) -> None:

@@ -4,11 +4,12 @@ import streamlit as st
 
 from core.errors import UserError
 from service.exploring import history
-from service.exploring.explorer import new_token, resume
+from service.exploring.explorer import Explorer, new_token, resume
 from ui.dialogs import forget_dialog
+from ui.explore import following
 from ui.explore.forks import note_forks
 from ui.explore.tab import Tab
-from ui.resources import jobs, workspace
+from ui.resources import workspace
 from ui.waiting import followed_job
 
 
@@ -22,21 +23,16 @@ def open_tab() -> Tab | None:
             return None
         last = st.session_state.get("last_place", (None, None))
         id_, number = last if last[0] in saved else (saved[0], None)
-    if token := jobs().running_on(id_):
-        st.query_params["job"] = token
-    job, is_running = followed_job()
     fault = st.session_state.pop("fault", None)
-    if job and job.reached:
-        explorer = job.reached
+    job, is_running = followed_job()
+    if job and (explorer := job.reached or job.on):
         note_forks(job.on or explorer, explorer)
-    elif job and job.on:
-        explorer = job.on
     else:
-        try:
-            explorer = resume(workspace(), id_, None if number is None else int(number))
-        except (ValueError, OverflowError, UserError):
-            explorer = resume(workspace(), id_)
-            fault = UserError(f"This exploration has no step {number}, so here is its newest.")
+        explorer, missing = _resumed(id_, number)
+        explorer, fault = following.caught_up(explorer), missing or fault
+    if not is_running and (token := following.job_at(explorer)):
+        st.query_params["job"] = token
+        job, is_running = followed_job()
     number = None if explorer.number is None else str(explorer.number)
     st.session_state["last_place"] = (id_, number)
     for name, value in {"id": id_, "step": number}.items():
@@ -46,4 +42,14 @@ def open_tab() -> Tab | None:
     if ended:
         st.session_state["visit"] = new_token()  # trying again is a new action
         fault = fault or ended.error
-    return Tab(explorer, job if is_running else None, ended, fault)
+    tab = Tab(explorer, job if is_running else None, ended, fault)
+    following.note_place(tab)
+    return tab
+
+
+def _resumed(id_: str, number: str | None) -> tuple[Explorer, UserError | None]:
+    try:
+        return resume(workspace(), id_, None if number is None else int(number)), None
+    except (ValueError, OverflowError, UserError):
+        missing = UserError(f"This exploration has no step {number}, so here is its newest.")
+        return resume(workspace(), id_), missing

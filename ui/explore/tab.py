@@ -47,7 +47,7 @@ class Tab:
 
     @cached_property
     def is_run_elsewhere(self) -> bool:
-        """By the command line, or by another visitor."""
+        """By the command line, another visitor, or another tab at another step."""
         return not self.running and self.explorer.is_running
 
     @property

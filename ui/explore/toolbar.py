@@ -28,7 +28,9 @@ def show(tab: Tab) -> None:
     ):
         _toggle("Explain")
         if not tab.is_presenting:
-            _toggle("Review", help="Holds each step's proposals until you accept or reject them.")
+            _toggle(
+                "Review", help="Holds an iteration's proposals until you accept or reject them."
+            )
             # A closed menu draws nothing, so it costs a click nothing.
             if (opened := menu("Branches", icon=":material/fork_right:", key="branch-menu")).open:
                 with opened:

@@ -95,9 +95,7 @@ def _paste(tab: Tab, draft: Draft, prompt: Prompt) -> None:
                         tab, commands.Reply(prompt.text, st.session_state[key])
                     ),
                 )
-                st.button(
-                    "Discard this step", on_click=partial(actions.send, tab, commands.Discard())
-                )
+                st.button("Discard", on_click=partial(actions.send, tab, commands.Discard()))
 
 
 def _offer_other_code(tab: Tab) -> None:

@@ -1,0 +1,57 @@
+"""One exploration, several hands."""
+
+from playwright.sync_api import expect
+
+from core.cig import commands
+from core.cig.branches import branches
+from core.cig.running import Limits
+
+
+def test_a_page_at_the_head_follows_and_one_behind_says_so(app):
+    app.start()
+    app.reads("Step 0")
+    other = app.other_tab()
+    other.press("Step", "Step 1 expanded S1")
+    app.reads("Step 1 expanded S1")
+
+    app.press("Back", "Step 0")
+    app.explorer().apply(commands.Confirm("share_of"))
+    other.reads("In step 2 you")
+    expect(app.button("2 newer steps")).to_be_visible()
+    app.reads("Step 0")
+
+    app.press("Prune", "Started Branch 2, from step 0 In step 3 you pruned S1")
+    other.press("1 newer step", "In step 3 you pruned S1")
+
+
+def test_a_run_of_another_process_is_shown_and_followed(app):
+    app.start()
+    app.reads("Step 0")
+    run = app.explorer().run(Limits(iterations=3))
+    next(run)
+    app.reads("Step 1 expanded")
+    expect(app.page.locator(".gl-progress")).to_contain_text("Running in a terminal")
+    expect(app.button("Step")).to_be_disabled()
+    assert len(list(run)) == 2
+    app.reads("Step 3 expanded")
+    expect(app.page.locator(".gl-progress")).to_have_count(0)
+    expect(app.button("Step")).to_be_enabled()
+
+
+def test_what_was_added_while_on_another_page_is_not_done_again(app):
+    app.start()
+    app.reads("Step 0")
+    explorer = app.explorer()
+    app.visit("History")
+    expect(app.field("Search")).to_be_visible()
+    explorer.apply(commands.Expand())
+    app.visit("Explore")
+    app.reads("Step 1 expanded")
+
+    app.button("Run").click()
+    expect(app.button("Stop")).to_be_enabled()
+    app.visit("History")
+    expect(app.field("Search")).to_be_visible()
+    app.visit("Explore")
+    app.reads("The queue is empty")
+    assert [branch.name for branch in branches(explorer.markers)] == ["Main"]
