@@ -21,11 +21,12 @@ def show_chips(tab: Tab) -> None:
             actions.send(tab, commands.Withdraw(picked["withdraw"]))
         st.session_state["edited_hint"] = picked.get("edit")
 
-    evidence = tab.cig.evidence
-    if evidence.hints:
-        panel("chips", on_pick=pick, evidence=evidence, names_in=names_in)
+    if hints := tab.cig.evidence.hints:
+        # A hint that is changed becomes the newest, but its chip must stay under the pointer.
+        by_id = sorted(hints, key=lambda hint: (len(hint.id), hint.id))
+        panel("chips", on_pick=pick, hints=by_id, newest=hints[-1].id, names_in=names_in)
     edited = st.session_state.pop("edited_hint", None)
-    if hint := next((hint for hint in evidence.hints if hint.id == edited), None):
+    if hint := next((hint for hint in hints if hint.id == edited), None):
         _edit(tab, hint)
 
 
@@ -33,14 +34,14 @@ def offer_hint(tab: Tab) -> None:
     key = f"hint-text-{tab.explorer.exploration.id}"
     is_ready = tab.explorer.step is not None and not tab.is_busy
     # Not keyed by the step, so that it stays open while the page follows another hand.
-    shown = st.session_state.setdefault("hints_given", 0)
+    given = st.session_state.setdefault("hints_given", 0)
 
     def give() -> None:
         st.session_state["hints_given"] += 1
         actions.send(tab, commands.GiveHint(st.session_state[key]))
 
     with (
-        st.popover("Hint", icon=":material/lightbulb:", disabled=not is_ready, key=f"hint-{shown}"),
+        st.popover("Hint", icon=":material/lightbulb:", disabled=not is_ready, key=f"hint-{given}"),
         st.form("hint-form", border=False, clear_on_submit=True, width=380),
     ):
         placeholder = "Look at Cart.total. It is not the cache."
