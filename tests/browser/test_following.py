@@ -49,7 +49,7 @@ def test_what_was_added_while_on_another_page_is_not_done_again(app):
     app.reads("Step 1 expanded")
 
     app.button("Run").click()
-    expect(app.button("Stop")).to_be_enabled()
+    expect(app.summary).not_to_contain_text("Step 1 expanded")
     app.visit("History")
     expect(app.field("Search")).to_be_visible()
     app.visit("Explore")
