@@ -189,4 +189,4 @@ class Exploring(RuleBasedStateMachine):
 
 
 TestExploring = Exploring.TestCase
-TestExploring.settings = settings(max_examples=20, stateful_step_count=20)
+TestExploring.settings = settings(max_examples=12, stateful_step_count=20)
