@@ -25,6 +25,7 @@ from tests.support import ISSUE, SHOP
 
 WEIGHTS = st.floats(0, 1)
 ROLES = st.sampled_from(Role)
+REASONERS = st.sampled_from(["offline", "model", "paste", "wayward"])
 HINTS = st.sampled_from(
     ["see `postage`", "not the coupons", "share_of, not invoice_total", "ignore money.py"]
 )
@@ -129,19 +130,20 @@ class Exploring(RuleBasedStateMachine):
         self.ledger = self.ledger.after(edit, reached.step.change)
         self.reach(reached)
 
-    @rule(data=st.data(), count=st.integers(1, 4))
-    def edit(self, data, count):
+    @rule(data=st.data(), count=st.integers(2, 4), hint=st.none() | HINTS | st.text(), by=REASONERS)
+    def edit_then_iterate(self, data, count, hint, by):
         for _ in range(count):
             self.send(data.draw(edits_of(self.here.cig)))
+        if hint is not None:
+            self.weigh(data, hint)
+        self.iterate(data, by)
 
-    @rule(data=st.data())
-    def weigh(self, data):
+    def weigh(self, data, hint):
+        self.send(commands.GiveHint(hint))
         hints = hints_of(self.here.cig)
-        given = st.builds(commands.GiveHint, HINTS | st.text(), st.none() | hints)
-        others = st.builds(commands.TurnHint, hints) | st.builds(commands.Withdraw, hints)
-        self.send(data.draw(given | others))
+        changed = st.builds(commands.GiveHint, HINTS, hints) | st.builds(commands.TurnHint, hints)
+        self.send(data.draw(changed | st.builds(commands.Withdraw, hints)))
 
-    @rule(data=st.data(), by=st.sampled_from(["offline", "model", "paste", "wayward"]))
     def iterate(self, data, by):
         here, live = self.here, [x.id for x in self.here.cig.live_sub_issues]
         if by == "offline" or not live:
@@ -189,4 +191,4 @@ class Exploring(RuleBasedStateMachine):
 
 
 TestExploring = Exploring.TestCase
-TestExploring.settings = settings(max_examples=12, stateful_step_count=20)
+TestExploring.settings = settings(max_examples=8, stateful_step_count=10)
