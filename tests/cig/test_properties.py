@@ -191,4 +191,4 @@ class Exploring(RuleBasedStateMachine):
 
 
 TestExploring = Exploring.TestCase
-TestExploring.settings = settings(max_examples=8, stateful_step_count=10)
+TestExploring.settings = settings(max_examples=14, stateful_step_count=10)
