@@ -10,8 +10,9 @@ from rich.text import Text
 from rich.tree import Tree
 
 from core.cig.graph import ROOT, Cig
-from core.cig.ranking import LEVEL_NAMES
-from core.cig.steps import Snapshot
+from core.cig.ranking import LEVEL_NAMES, ranked_vertices
+from core.retrieval.evidence import Evidence
+from core.cig.steps import Snapshot, Step
 from core.cig.weighing import reading_of
 from core.rdfs.graph import Rdfs
 from core.runs.wording import labelled_values, name_of, sentence
@@ -74,31 +75,10 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
     console.print(f"Step {step.number} {step.change.summary}")
     if (usage := explorer.spent).tokens:
         console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
-    for hint in step.cig.evidence.hints:
-        console.print(f"Hint {hint.id}: “{hint.text}” {reading_of(hint)}")
-    for run in step.cig.evidence.runs:
-        kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
-        console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
-    if good := step.cig.evidence.good:
-        changed = counted(good.functions, "changed function")
-        console.print(f"Good version {good.id}: {good.name}, with {changed} since.")
-    for answer in step.cig.evidence.answers:
-        console.print(
-            f"{answer.id} {answer.verdict.words}: {answer.text}", no_wrap=True, overflow="ellipsis"
-        )
-    console.print()
-    console.print(_causes(step.cig, ROOT, Tree(Text(explorer.exploration.title, "bold")), set()))
-    for level, locations in step.ranking.levels.items():
-        if locations:
-            console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
-        for at, location in enumerate(locations):
-            if location.in_answer or at < LOCATIONS_SHOWN:
-                mark = "*" if location.in_answer else " "
-                console.print(f"{mark} {location.score:.2f}  {location.id}", soft_wrap=True)
-    if step.cig.companions:
-        console.print("\nWhat else may have to change", style="bold")
-    for id_, companion in step.cig.companions.items():
-        console.print(f"  {id_} {companion.reason}.", soft_wrap=True)
+    _print_answer(console, step)
+    _print_evidence(console, step.cig.evidence)
+    console.print(f"\nAll the causes of: {explorer.exploration.title}", style="bold")
+    _print_causes(console, step.cig)
     if inquiry := explorer.inquiry:
         print_question(console, explorer, with_code=False)
         id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]
@@ -172,16 +152,56 @@ def _console() -> Console:
     return Console(markup=False, emoji=False, highlight=False)
 
 
-def _causes(cig: Cig, effect: str, tree: Tree, seen: set[str]) -> Tree:
-    for edge in (edge for edge in cig.edges if edge.effect == effect):
+def _print_answer(console: Console, step: Step) -> None:
+    cig = step.cig
+    first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
+    for level, locations in reversed(step.ranking.levels.items()):
+        if locations:
+            console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
+        for at, location in enumerate(locations):
+            if location.in_answer or at < LOCATIONS_SHOWN:
+                mark = "*" if location.in_answer else " "
+                console.print(f"{mark} {location.score:.2f}  {location.id}", soft_wrap=True)
+        if level == "functions" and first and first.chain:
+            console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
+            for id_ in first.chain:
+                console.print(f"  {id_}: {cig[id_].text}", soft_wrap=True)
+    if cig.companions:
+        console.print("\nWhat else may have to change", style="bold")
+    for id_, companion in cig.companions.items():
+        console.print(f"  {id_} {companion.reason}.", soft_wrap=True)
+
+
+def _print_evidence(console: Console, evidence: Evidence) -> None:
+    if evidence.by_id:
+        console.print("\nEvidence", style="bold")
+    for hint in evidence.hints:
+        console.print(f"Hint {hint.id}: “{hint.text}” {reading_of(hint)}")
+    for run in evidence.runs:
+        kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
+        console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
+    if good := evidence.good:
+        changed = counted(good.functions, "changed function")
+        console.print(f"Good version {good.id}: {good.name}, with {changed} since.")
+    for it in evidence.answers:
+        said = f"Answer {it.id}, {it.verdict.words}: {it.text}"
+        console.print(said, no_wrap=True, overflow="ellipsis")
+
+
+def _print_causes(console: Console, cig: Cig) -> None:
+    """Each beneath its effect. The indentation stops growing, so that a deep one has room."""
+    waiting = [(edge, 0) for edge in reversed(cig.edges) if edge.effect == ROOT]
+    seen = set()
+    while waiting:
+        edge, depth = waiting.pop()
         status = cig.status(edge.cause).replace("_", " ")
+        about = f" → {edge.effect}, ψ {edge.psi:.2f}, {status}: "
         text = "(see above)" if edge.cause in seen else cig[edge.cause].text
-        label = Text.assemble((edge.cause, "bold"), (f" ψ {edge.psi:.2f}, {status}: ", "dim"), text)
-        branch = tree.add(label)
+        label = Text.assemble("  " * min(depth, 10), (edge.cause, "bold"), (about, "dim"), text)
+        console.print(label, soft_wrap=True)
         if edge.cause not in seen:
             seen.add(edge.cause)
-            _causes(cig, edge.cause, branch, seen)
-    return tree
+            waiting += [(it, depth + 1) for it in reversed(cig.edges) if it.effect == edge.cause]
 
 
 def print_results(results: "Results") -> None:

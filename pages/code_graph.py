@@ -26,11 +26,11 @@ def _open(typed: dict[str, str]) -> None:
     begin(new_token(), work, typed)
 
 
-def _choose(job: Job | None, is_running: bool) -> None:
+def _choose(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
     with st.container(key="narrow", gap="xsmall"):
         about = "Browse a repository's folders, files, classes and members, and what links them."
         panel("title", title="Code graph", about=about)
-        repository_input.show()
+        repository_input.show(typed)
         repository_input.show_recent(with_demos=True)
         if job and job.error:
             notice(str(job.error))
@@ -69,9 +69,7 @@ if (browsed := st.session_state.get("browsed")) and browsed.id == snapshot.id:
     snapshot = browsed
 rdfs = repositories.indexed(snapshot.id)
 if rdfs is None or (job and not job.opened):
-    for name, value in (job.typed if job else named).items():
-        st.session_state.setdefault(name, value)
-    _choose(job, is_running)
+    _choose(job, is_running, job.typed if job else named)
     st.stop()
 
 vertex = st.query_params.get("vertex", ROOT_DIR)

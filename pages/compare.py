@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.evaluation.metrics import measure
 from core.evaluation.truth import Truth
-from service.exploring.comparison import tips
+from service.exploring.comparison import deeds, parting, tips
 from service.exploring.explorer import Explorer, resume
 from ui.panels import nothing_yet, panel
 from ui.resources import workspace
@@ -28,16 +28,15 @@ def _show(side: str, own: Explorer, other: Explorer) -> None:
     truth = Truth(**own.exploration.true_locations or borrowed)
     scores = measure(own.step.ranking, truth).get("functions")
     context = {"own": own.step, "other": other.step, "truth": truth, "scores": scores}
-    panel("comparison", f"comparison-{side}", None, **context)
+    panel("comparison", f"comparison-{side}", None, deeds=deeds(own, other), **context)
 
 
 with st.container(key="narrow"):
-    panel(
-        "title",
-        title="Compare",
-        about="Two branches, or two explorations. ◆ marks what only one side has.",
-    )
     explorers = [resume(workspace(), tip.exploration, tip.step) for tip in (first, second)]
+    about = "Two branches, or two explorations."
+    if first is not second and (last := parting(*explorers)):
+        about = f"These branches part after step {last.number}, which {last.summary}"
+    panel("title", title="Compare", about=f"{about} ◆ marks what only one side has.")
     sides = zip(("left", "right"), (first, second), explorers, explorers[::-1], strict=True)
     for column, (side, tip, own, other) in zip(st.columns(2), sides, strict=True):
         with column:

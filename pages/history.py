@@ -16,8 +16,9 @@ from ui.resources import host, workspace
 
 @st.dialog("Rename")
 def _rename(exploration: Exploration) -> None:
-    with st.form("rename", border=False):
-        title = st.text_input("Name", exploration.title, max_chars=LONGEST_TITLE)
+    with st.form(f"rename-{exploration.id}", border=False):
+        key = f"name-{exploration.id}"
+        title = st.text_input("Name", exploration.title, max_chars=LONGEST_TITLE, key=key)
         is_saved = st.form_submit_button("Save", type="primary")
     if is_saved:
         try:
@@ -58,7 +59,7 @@ with st.container(key="narrow"):
     kept = "tied to this browser" if host() else f"kept in {workspace().home}"
     panel("title", title="History", about=f"{counted(len(overviews), 'exploration')}, {kept}")
     with st.container(horizontal=True, vertical_alignment="center"):
-        placeholder = "Search names, issues and repositories"
+        placeholder = "Search names, issues, repositories and the code that was found"
         query = st.text_input(
             "Search", placeholder=placeholder, label_visibility="collapsed", live=True
         )
@@ -68,7 +69,7 @@ with st.container(key="narrow"):
     panel(
         "history",
         on_pick=lambda picked: st.session_state.update(picked=picked),
-        overviews=[overview for overview in overviews if overview.exploration.matches(query)],
+        overviews=history.matching(overviews, query),
         query=query,
         label=label,
     )

@@ -1,26 +1,33 @@
 """Choose a repository and an issue, or a demo."""
 
 import os
+from collections.abc import Sequence
 
 import streamlit as st
 
-from core.cig.commands import Search
+from core.cig.commands import AddRun, Bringing, Search
 from core.sources.remotes import without_credentials
 from service.exploring import explorer
+from service.exploring.history import replay_of
 from service.exploring.pending_starts import PendingStarts
 from service.exploring.reasoning import Choice, ReasonerKind
-from service.exports.archive import import_json
 from service.inputs.github import issue_or_reference
 from service.jobs import Job
 from service.repositories.demos import Demo, demos
-from ui import issue_input, repository_input
+from ui import evidence_input, issue_input, repository_input
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice, show_choice, show_destination
 from ui.resources import host, workspace
 from ui.waiting import begin, followed_job, watch
 
 
-def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None = None) -> None:
+def _start(
+    source: str,
+    issue: str,
+    choice: Choice,
+    evidence: Sequence[Bringing] = (),
+    typed: dict[str, str] | None = None,
+) -> None:
     home, token = workspace(), explorer.new_token()
     may_fetch = not host()
 
@@ -28,7 +35,9 @@ def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None
         kept = job.typed | {"source": without_credentials(source)}
         with PendingStarts(home.home).holding(token, kept):
             text = issue_or_reference(issue) if may_fetch else issue
-            started = explorer.start(home, source, text, job.progress, job.typed.get("rev"))
+            started = explorer.start(
+                home, source, text, job.progress, job.typed.get("rev"), evidence
+            )
         if choice.kind is not ReasonerKind.OFFLINE:
             job.reached = started  # a model's search is long, and is watched from Explore
         job.progress("Getting ready", None)
@@ -42,16 +51,28 @@ def _start(source: str, issue: str, choice: Choice, typed: dict[str, str] | None
 
 
 def _start_typed() -> None:
-    typed = repository_input.typed() | {"issue": st.session_state["issue"]}
-    _start(typed["source"], typed["issue"], current_choice(), typed)
+    typed = repository_input.typed() | {name: st.session_state[name] for name in ("issue", "good")}
+    _start(typed["source"], typed["issue"], current_choice(), evidence_input.commands(), typed)
 
 
-def _own(job: Job | None, is_running: bool) -> None:
-    repository_input.show()
+def _ask_about(demo: Demo) -> None:
+    _start(
+        demo.source, demo.issue, Choice(), [AddRun("repro.glrun", demo.failing_run.read_bytes())]
+    )
+
+
+def _own(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
+    repository_input.show(typed)
     repository_input.show_recent()
     or_url = "" if host() else ", or a GitHub issue's URL"
-    placeholder = f"Paste the report, title first{or_url}. Names and tracebacks help."
-    st.text_area("Issue", key="issue", height=230, placeholder=placeholder, persist_state="session")
+    st.text_area(
+        "Issue",
+        typed.get("issue", ""),
+        key="issue",
+        height=190,
+        placeholder=f"Paste the report, title first{or_url}. Names and tracebacks help.",
+        persist_state="session",
+    )
     with st.container(horizontal=True, gap="medium"):
         if st.button("From a file", type="tertiary", size="small", icon=":material/upload_file:"):
             issue_input.from_file()
@@ -59,6 +80,7 @@ def _own(job: Job | None, is_running: bool) -> None:
             "From GitHub", type="tertiary", size="small", icon=":material/cloud_download:"
         ):
             issue_input.from_github(st.session_state["source"])
+    evidence_input.show(typed)
     if job and job.error:
         notice(str(job.error))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -73,26 +95,34 @@ def _own(job: Job | None, is_running: bool) -> None:
 
 def _demo(demo: Demo, is_running: bool) -> None:
     panel("demo", f"demo-{demo.name}", demo=demo)
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, gap="small", vertical_alignment="center"):
+        if demo.script:
+            st.button(
+                "Find the fault",
+                key=f"ask-{demo.name}",
+                type="primary" if demo == demos()[0] else "secondary",
+                icon=":material/troubleshoot:",
+                size="medium",
+                help="Answer a few questions about a recorded run of it.",
+                on_click=_ask_about,
+                args=(demo,),
+                disabled=is_running,
+            )
         watches = demo.recording.exists() and st.button(
-            "Watch a model's run",
-            key=f"watch-{demo.name}",
-            icon=":material/play_arrow:",
-            size="medium",
+            "Watch a model's run", key=f"watch-{demo.name}", type="tertiary", size="medium"
         )
         st.button(
-            "Run it live",
+            "From the report alone",
             key=f"open-{demo.name}",
+            type="tertiary" if demo.script else "secondary",
             size="medium",
             on_click=_start,
             args=(demo.source, demo.issue, Choice()),
             disabled=is_running,
         )
     if watches:
-        recorded = import_json(workspace(), demo.recording.read_bytes(), demo.recording.name)
-        st.switch_page(
-            "pages/explore.py", query_params={"id": recorded.exploration.id, "step": "0"}
-        )
+        id_ = replay_of(workspace(), demo)
+        st.switch_page("pages/explore.py", query_params={"id": id_, "step": "0"})
 
 
 token = st.query_params.get("job", "")
@@ -105,12 +135,8 @@ if job and job.reached:
 
 # A reload empties the session, and a restart the jobs too. What was typed outlives both.
 interrupted = PendingStarts(workspace().home).take(token) if token and not job else {}
-typed = job.typed if job else interrupted
-st.session_state.setdefault(
-    "source", typed.get("source", os.environ.get("GRAPHLOCATOR_SOURCE", ""))
-)
-for name in ("rev", "issue"):
-    st.session_state.setdefault(name, typed.get(name, ""))
+# They are defaults, and not state: that would wipe what a browser brings back when it reconnects.
+typed = {"source": os.environ.get("GRAPHLOCATOR_SOURCE", "")} | (job.typed if job else interrupted)
 st.session_state.update(interrupted)
 if brought := st.session_state.pop("brought_issue", None):
     st.session_state["issue"] = brought
@@ -121,11 +147,11 @@ with st.container(key="narrow"):
     with own, st.container(gap="xsmall"):
         if interrupted:
             notice("The server stopped while it was indexing. Press Start exploring again.")
-        _own(job, is_running)
+        _own(job, is_running, typed)
     with examples, st.container(gap="xsmall"):
         st.caption(
-            "Or try a demo. None needs a key. Most hide their cause from a word search: run live, "
-            "the offline reasoner lays the trail, and you say where the fault is."
+            "Or try a demo. None needs a key. Each Python one comes with a recording of its "
+            "failure: say which calls were right and which were wrong, and the causes follow."
         )
         for demo in (demo for demo in demos() if demo.is_bundled or not host()):
             with st.container(border=True, gap="xsmall"):

@@ -44,7 +44,8 @@ def words(line, explorer):
 
 
 def test_each_edit_is_one_step_and_prints_what_show_prints(searched, workspace, document):
-    assert set(map(type, EDITS.values())) == set(get_args(commands.Edit))
+    tested_with_their_evidence = {commands.AddRun, commands.Judge, commands.GiveGood}
+    assert {*map(type, EDITS.values())} == {*get_args(commands.Edit)} - tested_with_their_evidence
     id_ = searched.exploration.id
     for number, (line, command) in enumerate(EDITS.items(), 1):
         assert document(*words(line, searched)) == document("show", id_)

@@ -4,49 +4,24 @@ import sys
 
 import pytest
 
+from core.cig.commands import AddRun, Judge, Search
 from core.evaluation.truth import true_locations
+from core.retrieval.evidence import Judgement
 from service.exploring.explorer import start
 from service.exports.archive import import_json
-from service.repositories.demos import RECORDED, bundled_demo, demos
+from service.repositories.demos import RECORDED, demos
 from tests.support import finished
 
-# What each issue reports, as a script that fails until the fix is made.
-REPORTS = {
-    "courier": """
-from datetime import datetime
-from courier.messages import confirmation_for
-from courier.orders import Address, Order
-order = Order(1, Address("A", "LS1 4AP"), datetime(2026, 3, 6, 17, 30))
-assert "Tuesday 10 March" in confirmation_for(order)
-""",
-    "rota": """
-from rota.board import who_is_on
-from rota.clashes import overlap
-from rota.payroll import weekly_pay
-from rota.planning import Rota
-rota = Rota()
-assert overlap(rota.book("a", 0, "22:00", "06:00"), Rota().book("a", 0, "23:00", "23:30"))
-assert (weekly_pay(rota, "a", 1), who_is_on(rota, 0, "23:00")) == (8, ["a"])
-""",
-    "linkpage": """
-from pathlib import Path
-from tempfile import mkdtemp
-from linkpage.site import PageCache, Wiki, save_edit, serve_page
-wiki, cache = Wiki(Path(mkdtemp(dir="."))), PageCache()
-for edit in range(12):
-    save_edit(wiki, cache, "Opening Hours", f"Until {edit}")
-    assert f"Until {edit}" in serve_page(wiki, cache, "Opening Hours")
-""",
-}
+SCRIPTED = [it for it in demos() if it.script and it.is_bundled]
 
 
-@pytest.mark.parametrize("name", REPORTS)
-def test_the_fault_is_real_and_so_is_the_fix(name, tmp_path):
-    demo = bundled_demo(f"demo:{name}")
-    copy = shutil.copytree(demo.folder, tmp_path / name)
+@pytest.mark.parametrize("demo", SCRIPTED, ids=lambda it: it.name)
+def test_the_fault_is_real_and_so_is_the_fix(demo, tmp_path):
+    copy = shutil.copytree(demo.folder, tmp_path / demo.name)
 
     def report():
-        script = [sys.executable, "-B", "-c", REPORTS[name]]
+        script = [sys.executable, "-B", "-c", demo.script]
+        shutil.rmtree(copy / "pages", ignore_errors=True)
         return subprocess.run(script, cwd=copy, capture_output=True, text=True).stderr
 
     assert "AssertionError" in report()
@@ -72,3 +47,17 @@ def test_run_live_the_trail_reaches_the_fix(demo, workspace):
     assert true <= done.cig.mapped.keys()
     if demo.name == "parking":  # as its card says
         assert true <= set(done.step.ranking.answer["functions"])
+
+
+@pytest.mark.parametrize("demo", SCRIPTED, ids=lambda it: it.name)
+def test_the_failing_run_is_of_todays_demo_and_its_questions_reach_the_fix(demo, workspace):
+    run = AddRun(demo.failing_run.name, demo.failing_run.read_bytes())
+    explorer = start(workspace, demo.source, demo.issue, evidence=[run]).apply(Search())
+    assert explorer.cig.evidence.runs[0].remarks == ()
+    assert explorer.opened.failing[0].script == demo.script
+    true = set(true_locations(demo.fix, explorer.rdfs()).functions)
+    while (call := explorer.inquiry.question) is not None:
+        is_wrong = true.intersection(explorer.inquiry.tree.beneath(call))
+        explorer = explorer.apply(Judge(Judgement.WRONG if is_wrong else Judgement.RIGHT))
+    assert explorer.step.ranking.functions[0].id in true
+    assert len(explorer.cig.evidence.answers) <= 7

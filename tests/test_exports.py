@@ -87,15 +87,15 @@ def test_whatever_is_spoilt_an_import_is_refused_or_can_be_used(searched, worksp
 def test_markdown_puts_causes_before_effects_with_reason_and_code(explored):
     cleared = explored.apply(commands.NotHere(TOTAL))
     markdown = export(cleared, Format.MARKDOWN)
-    parts = ["```mermaid", "## Code to change", "def share_of", "on the way", "### invoice"]
+    parts = ["```mermaid", "## Code to change", "def share_of", "on the way", "### `invoice"]
     assert "def invoice_total" not in markdown  # it was cleared
     places = [markdown.index(part) for part in parts]
     assert places == sorted(places)
     assert ISSUE.strip() in markdown
     assert "not a diagnosis" in markdown
-    assert "## Ruled out\n\n- The fault is not in bookshop/invoices.py" in markdown
-    assert markdown.split("### ")[1].startswith("share")
-    assert "bookshop/money.py, lines 4 to 8. Marked as confirmed." in markdown
+    assert "## Ruled out\n\n- The fault is not in `bookshop/invoices.py" in markdown
+    assert markdown.split("### ")[1].startswith("`share_of`")
+    assert "`bookshop/money.py`, lines 4 to 8. Marked as confirmed." in markdown
 
 
 @pytest.mark.parametrize("roles", list(permutations(Role, 2)))
@@ -111,21 +111,22 @@ def test_markdown_gives_shared_code_once_where_it_is_first_listed(searched, role
     model = SimpleNamespace(name="model", search=lambda case: proposal)
     markdown = export(searched.apply(commands.Search(), model), Format.MARKDOWN)
     assert markdown.count("def share_of") == 1
-    assert "def share_of" in markdown.split("### share")[1]
+    assert "def share_of" in markdown.split("### `share")[1]
 
 
 @pytest.mark.parametrize(
     "text", [AWKWARD, "1. a", "12) a", "- a", "a # b #", "a &amp; b \\* ~~c~~"]
 )
-def test_text_stays_text_in_markdown(workspace, shop, text):
+@pytest.mark.parametrize("format_", [Format.MARKDOWN, Format.NOTE])
+def test_text_stays_text_in_markdown(workspace, shop, text, format_):
     searched = start(workspace, str(shop), f"{text}\n\n{ISSUE}").apply(commands.Search())
     confirmed = searched.apply(commands.Reword("S1", text)).apply(commands.Confirm(TOTAL))
-    tokens = MarkdownIt("js-default").parse(export(confirmed, Format.MARKDOWN))
-    inlines = [token.children for token in tokens if token.type == "inline"]
-    assert {child.type for children in inlines for child in children} == {"text"}
+    tokens = MarkdownIt("js-default").parse(export(confirmed, format_))
+    inlines = [it.children for it in tokens if it.type == "inline" and it.content[:2] != "**"]
+    assert {child.type for children in inlines for child in children} == {"text", "code_inline"}
     texts = ["".join(child.content for child in children) for children in inlines]
     assert texts[0] == text
-    assert any(it.startswith(f"S1: {text} This leads") for it in texts)
+    assert any(it == text or it.startswith(f"S1: {text} This leads") for it in texts[1:])
 
 
 def test_an_exploration_that_has_not_searched_exports_too(workspace, shop):

@@ -1,5 +1,7 @@
 """The fields that name a repository. Their values are `source` and `rev` in the session."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from core.sources.naming import label
@@ -11,7 +13,7 @@ from ui.resources import host, workspace
 MOST_RECENT = 4
 
 
-def show() -> None:
+def show(defaults: Mapping[str, str]) -> None:
     if hosting := host():
         offered = list(hosting.repositories.offered)
         if st.session_state.get("source") not in offered:
@@ -22,9 +24,20 @@ def show() -> None:
         return
     with st.container(horizontal=True, gap="xsmall"):
         placeholder = "A folder, a git URL, an archive, or pypi:django==4.2"
-        st.text_input("Repository", key="source", placeholder=placeholder, persist_state="session")
         st.text_input(
-            "Revision", key="rev", placeholder="As it is now", persist_state="session", width=130
+            "Repository",
+            defaults.get("source", ""),
+            key="source",
+            placeholder=placeholder,
+            persist_state="session",
+        )
+        st.text_input(
+            "Revision",
+            defaults.get("rev", ""),
+            key="rev",
+            placeholder="As it is now",
+            persist_state="session",
+            width=130,
         )
 
 

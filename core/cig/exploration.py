@@ -1,7 +1,9 @@
 """An issue, and the repository that it is explored in."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from textwrap import dedent
 
 from core.cig.steps import Snapshot
 from core.retrieval.report import title_of
@@ -21,10 +23,13 @@ class Exploration:
     patch: str = ""
     true_locations: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
-    def matches(self, query: str) -> bool:
-        text = " ".join([self.id, self.title, self.issue, self.snapshot.source]).casefold()
-        return all(word in text for word in query.casefold().split())
-
 
 def title_for(issue: str) -> str:
-    return clipped(title_of(issue), LONGEST_TITLE)
+    """A report that opens with a Python traceback goes by its error."""
+    title = title_of(re.sub(r"\A\s*(```|~~~)\w*\n", "", issue))
+    if title.startswith("Traceback (most recent call last)"):
+        errors = re.findall(
+            r"^Traceback .*\n(?:[ \t].*\n|\n)+([A-Za-z_].*)", dedent(issue), re.MULTILINE
+        )
+        title = errors[-1] if errors else title
+    return clipped(title, LONGEST_TITLE)

@@ -217,9 +217,17 @@ class Cig:
 
     @cached_property
     def mapped(self) -> dict[str, str]:
-        """The sub-issue that speaks for each mapped vertex: the oldest, a live one first."""
-        ordered = sorted(self.sub_issues, key=lambda sub_issue: sub_issue.id not in self.live)
-        return {id_: sub_issue.id for sub_issue in ordered[::-1] for id_ in sub_issue.vertices}
+        """The sub-issue that speaks for each mapped vertex."""
+        return {id_: x.id for x in reversed(self.by_authority) for id_ in x.vertices}
+
+    @cached_property
+    def by_authority(self) -> list[SubIssue]:
+        """The live first: the lowest wrong calls, those in the person's words, and the oldest."""
+        lowest = {suspect.via for suspect in self.evidence.suspects}
+        return sorted(
+            self.sub_issues,
+            key=lambda x: (x.id not in self.live, x.id not in lowest, x.text_by != PERSON),
+        )
 
     @cached_property
     def vertices(self) -> dict[str, Vertex]:

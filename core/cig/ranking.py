@@ -119,7 +119,7 @@ def _candidates(cig: Cig) -> Iterator[Location]:
         score = steered_score(cig, vertex, score, factors[via])
         return Location(vertex.id, score, in_answer, vertex, chains[via][1])
 
-    for sub_issue in cig.live_sub_issues:
+    for sub_issue in (x for x in cig.by_authority if x.id in cig.live):
         for mapping in sub_issue.mappings:
             if not mapping.vanished and mapping.vertex.id not in cig.ruled_out:
                 must_change = mapping.role is Role.CHANGE

@@ -32,7 +32,7 @@ def give_hint(cig: Cig, text: str, replacing: str | None) -> Change:
     number = max((int(hint.id[1:]) for hint in cig.evidence.hints), default=0) + 1
     after = _with(cig, Hint(replacing or f"H{number}", text.strip()))
     did = f"changed the hint {replacing} to" if replacing else "gave a hint:"
-    return Change(Kind.HINT, f"{did} “{clipped(text, 120)}”", after)
+    return Change(Kind.HINT, f"{did} “{clipped(text, 120).rstrip('.')}”.", after)
 
 
 def turn_hint(cig: Cig, id_: str, clause: int | None) -> Change:
@@ -45,7 +45,10 @@ def turn_hint(cig: Cig, id_: str, clause: int | None) -> Change:
         replace(it, is_against=it.is_against != (clause in (None, number)))
         for number, it in enumerate(hint.clauses, 1)
     )
-    after = _with(_without(cig, hint), replace(hint, clauses=clauses, added=()))
+    still = {id_ for it in clauses if not it.is_against for id_ in it.best}
+    stay = tuple(id_ for id_ in hint.added if id_ in cig.by_id and cig[id_].vertices[0] in still)
+    cig = _without_added(cig, tuple(id_ for id_ in hint.added if id_ not in stay))
+    after = _with(cig, replace(hint, clauses=clauses, added=stay))
     return Change(Kind.HINT, f"turned the hint “{clipped(hint.text, 80)}” round.", after)
 
 
@@ -70,7 +73,7 @@ def withdraw(cig: Cig, id_: str, kept: Kept) -> Change:
     evidence, given = cig.evidence, cig.evidence.by_id
     match given.get(id_):
         case Hint() as hint:
-            what, cig = f"the hint “{clipped(hint.text, 120)}”", _without(cig, hint)
+            what, cig = f"the hint “{clipped(hint.text, 120).rstrip('.')}”.", _without(cig, hint)
         case GoodVersion() as good:
             what, cig = f"{good.name} as the last good version.", _without_good(cig)
         case Answer() as answer:
@@ -108,7 +111,7 @@ def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
         *older, hint = cig.evidence.hints
         theirs = {id_ for it in older for x in it.clauses if not x.is_against for id_ in x.best}
         own = tuple(id_ for id_ in added if cig[id_].vertices[0] not in theirs)
-        cig = _with(cig, replace(hint, added=own))
+        cig = _with(cig, replace(hint, added=hint.added + own))
         summary += f" {reading_of(hint)}{_still_ruled_out(cig, hint)}"
     elif change.kind is Kind.RUN:
         *earlier, run = cig.evidence.runs

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from core.cig.authors import PERSON
 from core.cig.branches import branches
+from core.cig.steps import Marker
+from service.exploring.explorer import Explorer
 from service.workspace import Workspace
 
 
@@ -28,3 +31,27 @@ def tips(workspace: Workspace) -> list[Tip]:
         for it in (overview.exploration for overview in store.overviews())
         for branch in branches(store.markers(it.id))
     ]
+
+
+@dataclass(frozen=True)
+class Deed:
+    """A step that the person made, or wrote a note on."""
+
+    marker: Marker
+    is_shared: bool  # the other side has it too
+
+
+def parting(one: Explorer, other: Explorer) -> Marker | None:
+    """The last step that two branches of one exploration share."""
+    if one.exploration.id != other.exploration.id:
+        return None
+    shared = [ours for ours, theirs in zip(one.line, other.line, strict=False) if ours == theirs]
+    return shared[-1] if shared else None
+
+
+def deeds(own: Explorer, other: Explorer) -> list[Deed]:
+    """Those that only this side has come first."""
+    theirs = {(marker.summary, marker.note) for marker in other.line}
+    made = (marker for marker in own.line if marker.author == PERSON or marker.note)
+    found = [Deed(marker, (marker.summary, marker.note) in theirs) for marker in made]
+    return sorted(found, key=lambda deed: deed.is_shared)

@@ -10,22 +10,26 @@ if TYPE_CHECKING:
 class Format(StrEnum):
     JSON = "json"
     MARKDOWN = "markdown"
+    NOTE = "note"
     MERMAID = "mermaid"
     HTML = "html"
 
     @property
     def suffix(self) -> str:
-        return {Format.MARKDOWN: "md", Format.MERMAID: "mmd"}.get(self, self.value)
+        return {Format.MARKDOWN: "md", Format.NOTE: "md", Format.MERMAID: "mmd"}.get(
+            self, self.value
+        )
 
 
 def export(explorer: "Explorer", format_: Format) -> str:
     """JSON holds the whole tree. The others hold the explorer's step, or the line up to it."""
     # Imported late, so that the command line can list the formats without loading storage.
-    from service.exports import archive, markdown, replay
+    from service.exports import archive, markdown, note, replay
 
     writers = {
         Format.JSON: archive.as_json,
         Format.MARKDOWN: markdown.as_markdown,
+        Format.NOTE: note.as_note,
         Format.MERMAID: markdown.as_mermaid,
         Format.HTML: replay.as_html,
     }

@@ -1,7 +1,5 @@
 """The CIG and its locations, for an issue thread or a coding agent."""
 
-import re
-
 import networkx as nx
 
 from core.cig.authors import OFFLINE, PERSON
@@ -12,10 +10,9 @@ from core.sources.naming import label
 from core.words import listed
 from service.exploring.explorer import Explorer
 from service.exploring.kept_code import code_of
+from service.exports.markup import fenced, place_of, plain, prose, sentence_of, span
+from service.exports.note import evidence_of
 from service.rendering.highlighting import MOST_LINES, lexer_for
-from service.repositories.links import github_link
-
-_PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
 
 
 def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
@@ -34,16 +31,17 @@ def as_markdown(explorer: Explorer) -> str:
     cig, exploration, line = explorer.cig, explorer.exploration, explorer.line
     reasoners = dict.fromkeys(marker.author for marker in line if marker.author != PERSON)
     parts = [
-        f"# {_plain(exploration.title)}",
-        _fenced(exploration.issue, "text"),
-        f"## Causes\n\nExplored in {_plain(label(explorer.snapshot.source))}. "
-        + "".join(f"Reasoner: {_plain(name)}. " for name in reasoners)
+        f"# {prose(exploration.title)}",
+        fenced(exploration.issue, "text"),
+        f"## Causes\n\nExplored in {plain(label(explorer.snapshot.source))}. "
+        + "".join(f"Reasoner: {plain(name)}. " for name in reasoners)
         + "What it found is evidence, not a diagnosis. " * (OFFLINE in reasoners)
         + "Edges run from cause to effect. Their weights are estimates, not measurements.",
-        _fenced(as_mermaid(explorer, live_only=True).rstrip(), "mermaid"),
+        fenced(as_mermaid(explorer, live_only=True).rstrip(), "mermaid"),
     ]
     ordered = [(x, m) for x in _causes_first(cig) for m in x.mappings]
     answer = [(x, m) for x, m in ordered if m.role is Role.CHANGE]
+    answer.sort(key=lambda found: cig.verdicts.get(found[1].vertex.id) is not Verdict.CONFIRMED)
     leading_on = {id_ for x, _ in answer for id_ in (x.id, *nx.descendants(cig.digraph, x.id))}
     on_the_way = [(x, m) for x, m in ordered if m.role is Role.EXPLAINS and x.id in leading_on]
     # Code that several sub-issues map is given once, where it is first listed.
@@ -58,13 +56,13 @@ def as_markdown(explorer: Explorer) -> str:
     parts += [location(*found) for found in on_the_way]
     cleared = [id_ for id_, verdict in cig.verdicts.items() if verdict is Verdict.NOT_HERE]
     lists = {
-        "Ruled out": [f"{x.id}: {x.text}" for x in cig.sub_issues if x.pruned]
-        + [f"The fault is not in {id_}." for id_ in cleared],
-        "Notes": [f"Hint: {hint.text}" for hint in cig.evidence.hints]
-        + [f"Step {marker.number}: {marker.note}" for marker in line if marker.note],
+        "Ruled out": [f"{x.id}: {sentence_of(cig, x)}" for x in cig.sub_issues if x.pruned]
+        + [f"The fault is not in {span(id_)}." for id_ in cleared],
+        "Evidence": evidence_of(explorer),
+        "Notes": [f"Step {marker.number}: {prose(marker.note)}" for marker in line if marker.note],
     }
     for heading, items in lists.items():
-        parts += [f"## {heading}", "\n".join(f"- {_plain(it)}" for it in items)] if items else []
+        parts += [f"## {heading}", "\n".join(f"- {it}" for it in items)] if items else []
     return "\n\n".join(parts) + "\n"
 
 
@@ -85,32 +83,17 @@ def _causes_first(cig: Cig) -> list[SubIssue]:
 
 def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code: bool) -> str:
     cig = explorer.cig
-    first, last = vertex.span
-    place = _plain(vertex.path) + (
-        f", lines {first} to {last}" if last > first else f", line {first}"
-    )
-    if link := github_link(explorer.snapshot, vertex):
-        place = f"[{place}]({link})"
     effects = [
         f"{spoken(e.effect)} (ψ {e.psi:.2f})" for e in cig.effects(sub_issue.id) if cig.is_live(e)
     ]
     verdict = cig.verdicts.get(vertex.id, "").replace("_", " ")
     parts = [
-        f"### {_plain(vertex.name)}",
-        place + (f". Marked as {verdict}." if verdict else ""),
-        f"{sub_issue.id}: {_plain(sub_issue.text)} This leads to {listed(effects)}.",
+        f"### {span(vertex.name)}",
+        place_of(explorer, vertex) + (f". Marked as {verdict}." if verdict else ""),
+        f"{sub_issue.id}: {sentence_of(cig, sub_issue)} This leads to {listed(effects)}.",
     ]
     is_wanted = with_code and vertex.id not in cig.ruled_out
     if is_wanted and (lines := code_of(explorer, vertex)):
         code = [line for _, line in lines[:MOST_LINES]] + ["…"] * (len(lines) > MOST_LINES)
-        parts.append(_fenced("\n".join(code), lexer_for(vertex.path).aliases[0]))
+        parts.append(fenced("\n".join(code), lexer_for(vertex.path).aliases[0]))
     return "\n\n".join(parts)
-
-
-def _plain(text: str) -> str:
-    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split()))
-
-
-def _fenced(code: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}{language}\n{code}\n{fence}"

@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 from core.cig.neighbourhood import Neighbour
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import Edge, Vertex, is_test_path
+from core.rdfs.model import FUNCTIONS, Edge, EdgeType, Vertex, is_test_path
+from core.rdfs.search import ANY
 
 
 def around(
@@ -20,4 +21,36 @@ def around(
     return sorted(
         (neighbour for neighbour in found if neighbour.vertex.type.layer in layers),
         key=lambda it: (it.vertex.path != centre.path, is_test_path(it.vertex.path), it.vertex.id),
+    )
+
+
+def calls_itself(rdfs: Rdfs, centre: Vertex) -> bool:
+    return any(edge.source == edge.target for edge in rdfs.edges_at(centre.id))
+
+
+def users_through_bases(rdfs: Rdfs, centre: Vertex) -> dict[str, list[str]]:
+    """For each method that it overrides, however far up, the users that may reach it that way."""
+    found: dict[str, list[str]] = {}
+    waiting = [centre.id] if centre.type in FUNCTIONS else []
+    while waiting:
+        for edge in rdfs.edges_at(id_ := waiting.pop()):
+            if (edge.type, edge.target) == (
+                EdgeType.IMPLEMENTED_BY,
+                id_,
+            ) and edge.source not in found:
+                uses = (it for it in rdfs.edges_at(edge.source) if it.type is EdgeType.USED_BY)
+                users = {it.target for it in uses} - {edge.source, centre.id}
+                found[edge.source] = sorted(users, key=lambda it: (is_test_path(rdfs[it].path), it))
+                waiting.append(edge.source)
+    return {base: users for base, users in found.items() if users}
+
+
+def holding(rdfs: Rdfs, part: str, type_: str) -> list[Vertex]:
+    """The vertices whose name has that part, in any case: the shortest first, and tests last."""
+    wanted = part.casefold()
+    names = ((id_.partition("::")[2] or id_.rpartition("/")[2]).casefold() for id_ in rdfs.ids)
+    found = [rdfs.vertex_at(at) for at, name in enumerate(names) if wanted in name]
+    return sorted(
+        (vertex for vertex in found if type_ in (ANY, vertex.type)),
+        key=lambda it: (is_test_path(it.path), len(it.name)),
     )

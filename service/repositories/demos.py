@@ -20,6 +20,7 @@ class Demo:
     title: str
     about: str
     source: str
+    script: str = ""  # that shows the fault
 
     @property
     def issue(self) -> str:
@@ -36,6 +37,10 @@ class Demo:
     @property
     def recording(self) -> Path:
         return self.folder.with_suffix(".json")
+
+    @property
+    def failing_run(self) -> Path:
+        return self.folder.with_suffix(".glrun")
 
     @property
     def is_bundled(self) -> bool:

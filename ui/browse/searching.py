@@ -5,6 +5,7 @@ import streamlit as st
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import EdgeType, VertexType
 from core.rdfs.search import ANY, is_misspelt, search_edge, search_text, search_vertex
+from service.repositories.browsing import holding
 from ui.panels import OnPick, panel
 
 MOST_RESULTS = 200
@@ -32,7 +33,11 @@ def show(rdfs: Rdfs, centre: str, on_pick: OnPick) -> None:
         search = search_text if st.checkbox("Look in the code's text") else search_vertex
         names = [name] * (search is search_vertex)
         is_asked = bool(name) or type_ != ANY
-        found = [*search(rdfs, name or ANY, type_)] if is_asked else []
+        is_part = bool(names) and is_misspelt(rdfs, name)
+        if found := [*holding(rdfs, name, type_)] if is_part else []:
+            names = []
+        elif is_asked:
+            found = [*search(rdfs, name or ANY, type_)]
     panel(
         "results",
         on_pick=on_pick,

@@ -8,7 +8,7 @@ from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import EdgeType, Vertex, snippet
 from service.exploring.surroundings import Standing
-from service.repositories.browsing import around
+from service.repositories.browsing import around, calls_itself, users_through_bases
 from ui.code import code_context
 from ui.code_graph import MORE_AT_A_TIME, Picture, draw
 from ui.panels import OnPick, panel
@@ -28,8 +28,10 @@ def show(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick) -> Non
     hidden = len(neighbours) - len(shown)
 
     def pick(picked: dict[str, str]) -> None:
-        if "all" in picked:
-            more = extra + MORE_AT_A_TIME if hidden else 0
+        if "vertex" in picked:
+            on_pick(picked)
+        elif "all" in picked or "more" in picked:
+            more = extra + MORE_AT_A_TIME if hidden or "more" in picked else 0
             st.session_state["extra_neighbours"] = (centre.id, more)
         else:
             on_pick({"vertex": picked["neighbour"]})
@@ -47,8 +49,11 @@ def show(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick) -> Non
     draw(picture, pick)
     panel(
         "browsed",
-        on_pick=on_pick,
-        edges=[edge for neighbour in shown for edge in neighbour.edges],
+        on_pick=pick,
+        edges=[edge for neighbour in neighbours for edge in neighbour.edges],
+        most=NEIGHBOURS_AT_REST + extra,
+        is_recursive=calls_itself(rdfs, centre),
+        through_bases=users_through_bases(rdfs, centre),
         **code_context(snapshot, centre, snippet(centre, rdfs.read(centre.digest))),
     )
 

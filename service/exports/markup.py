@@ -1,0 +1,62 @@
+"""Text as Markdown that stays text."""
+
+import re
+from collections.abc import Collection
+
+from core.cig.graph import Cig, SubIssue
+from core.rdfs.model import Vertex
+from service.exploring.explorer import Explorer
+from service.repositories.links import github_link
+
+_PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
+# What is written as code already, or a word that may be a name.
+_CODE = re.compile(r"`([^`]+)`(?!`)|((?<![\w./:@#\\-])[^\W\d]\w*(?:\.[^\W\d]\w*)*)")
+_LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]")
+
+
+def plain(text: str) -> str:
+    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def span(code: str) -> str:
+    line, fence = " ".join(code.splitlines()), _fence(code, 1)
+    padding = " " * (line[:1] in "` " or line[-1:] in "` ")
+    return f"{fence}{padding}{line}{padding}{fence}"
+
+
+def prose(text: str, names: Collection[str] = ()) -> str:
+    """With code spans for `names`, and for the words that look like code."""
+    line, end = " ".join(text.split()), 0
+    parts: list[str] = []
+    for found in _CODE.finditer(line):
+        if found[1] or found[2] in names or _LOOKS_LIKE_CODE.search(found[2]):
+            # Two spans that touch would read as one longer fence.
+            between = _PUNCTUATION.sub(r"\\\g<0>", line[end : found.start()]) or " " * bool(parts)
+            parts += [between, span(found[1] or found[2])]
+            end = found.end()
+    return "".join(parts) + _PUNCTUATION.sub(r"\\\g<0>", line[end:])
+
+
+def fenced(code: str, language: str) -> str:
+    return f"{_fence(code, 3)}{language}\n{code}\n{_fence(code, 3)}"
+
+
+def sentence_of(cig: Cig, sub_issue: SubIssue) -> str:
+    for answer in cig.evidence.answers:
+        if answer.sub_issue == sub_issue.id and sub_issue.text.startswith(answer.text):
+            return span(answer.text) + plain(sub_issue.text.removeprefix(answer.text))
+    return prose(sub_issue.text, [mapping.vertex.name for mapping in sub_issue.mappings])
+
+
+def place_of(explorer: Explorer, vertex: Vertex) -> str:
+    """A permalink, where the code is on GitHub."""
+    first, last = vertex.span
+    place = span(vertex.path) + (
+        f", lines {first} to {last}" if last > first else f", line {first}"
+    )
+    link = github_link(explorer.snapshot, vertex)
+    return f"[{place}]({link})" if link else place
+
+
+def _fence(code: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])

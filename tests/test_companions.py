@@ -1,0 +1,32 @@
+from core.cig import commands
+from service.exploring.explorer import start
+from service.exploring.locations import explained_locations
+from tests.support import git, write
+
+WRITERS = {
+    "base.py": "class Writer:\n    def quote(self, cell): ...\n",
+    **{
+        f"{kind}.py": f"""
+            from base import Writer
+
+            class {kind.title()}Writer(Writer):
+                def quote(self, cell):
+                    return cell.replace("'", "") + {kind!r}
+        """
+        for kind in ("csv", "tsv")
+    },
+    "pages.py": "".join(f"def export_page_{n}(table):\n    return table\n\n" for n in range(12)),
+    "reading.py": "def unescape(text):\n    return text\n",
+}
+CSV, TSV = "csv.py::CsvWriter.quote", "tsv.py::TsvWriter.quote"
+
+
+def test_confirm_offers_what_tends_to_change_with_it(workspace, tmp_path):
+    project = write(tmp_path / "writers", WRITERS)
+    searched = start(workspace, str(project), "An exported table loses a character")
+    explorer = searched.apply(commands.Search()).apply(commands.Confirm(CSV))
+    first, second = explained_locations(explorer)[:2]
+    assert (first.id, second.id, second.in_answer) == (CSV, TSV, False)
+    assert "may have to change too: it overrides the same method" in second.reason
+    assert TSV not in explorer.apply(commands.NotHere(TSV)).cig.companions
+    assert explorer.apply(commands.NotHere(CSV)).cig.companions == {}

@@ -1,0 +1,75 @@
+import pytest
+
+from core.cig import commands
+from core.cig.exploration import title_for
+from core.cig.graph import Role
+from core.retrieval.evidence import Judgement
+from service.exploring.explorer import start
+from service.exports import Format, export
+from tests.runs.shop import run_of
+from tests.support import ISSUE, SHARE, TOTAL, git, write
+
+
+def test_before_anything_is_confirmed_it_says_so(searched):
+    note = export(searched, Format.NOTE)
+    assert "**Nothing is confirmed yet**" in note
+    assert "- **`invoice_total`** in `bookshop/invoices.py`" in note
+
+
+def test_it_has_the_cause_its_chain_the_evidence_and_no_guess(workspace, shop):
+    git(shop, "init")
+    git(shop, "remote", "add", "origin", "https://github.com/shop/books")
+    git(shop, "add", ".")
+    git(shop, "commit", "-m", "Begin")
+    explorer = start(workspace, str(shop), ISSUE, evidence=[run_of()]).apply(commands.Search())
+    while (call := explorer.inquiry.question) is not None:
+        is_wrong = SHARE in explorer.inquiry.tree.beneath(call)
+        explorer = explorer.apply(commands.Judge(Judgement.WRONG if is_wrong else Judgement.RIGHT))
+    for command in (
+        commands.Add(TOTAL, "The total is a cent high.", role=Role.EXPLAINS),
+        commands.NotHere("postage"),
+        commands.Add("render_invoice", "A guess."),
+        commands.Confirm(SHARE),
+        commands.Note("It needs round()."),
+    ):
+        explorer = explorer.apply(command)
+    note = export(explorer, Format.NOTE)
+    parts = [
+        f"https://github.com/shop/books/blob/{git(shop, 'rev-parse', 'HEAD')}/bookshop/money.py#L4-L8",
+        "    return cents * percentage // 100",
+        "1. `share_of(cents=5997, percentage=15) returned 899`, which is wrong.",
+        "- A failing run, `run.glrun`, and",
+        "- The fault is not in `postage`.",
+        "- It needs round().",
+    ]
+    assert sorted(parts, key=note.index) == parts
+    assert "render_invoice" not in note
+
+
+def test_a_long_exploration_fits_in_sixty_lines_and_the_terminal_drops_no_cause(
+    workspace, tmp_path, call
+):
+    body = "".join(f"    x{n} = {n}\n" for n in range(40))
+    code = "".join(f"def step_{n}():\n{body}    return step_{n + 1}()\n\n" for n in range(32))
+    explorer = start(workspace, str(write(tmp_path / "deep", {"a.py": code})), "`step_0` fails")
+    explorer, effect = explorer.apply(commands.Search()), "I"
+    for n in range(1, 25):
+        explorer = explorer.apply(commands.Add(f"step_{n}", f"Cause {n}.", effect))
+        explorer = explorer.apply(commands.Note(f"Note {n}"))
+        effect = explorer.step.change.subject
+    for n in range(24, 18, -1):
+        explorer = explorer.apply(commands.Confirm(f"step_{n}"))
+        explorer = explorer.apply(commands.NotHere(f"step_{n + 7}"))
+    note = export(explorer, Format.NOTE)
+    assert len(note.splitlines()) <= 60
+    assert all(part in note for part in ("```python", "more causes", ". Cause 1.", "### Ruled out"))
+    answer, _, causes = call("show", explorer.exploration.id)[1].partition("All the causes")
+    assert answer.index("* 1.00") < answer.index("to the symptom")
+    assert all(f": Cause {n}." in causes for n in range(1, 25))
+
+
+@pytest.mark.parametrize("fence", ["", "```python\n"])
+def test_a_bare_traceback_is_named_by_its_error(fence):
+    trace = 'Traceback (most recent call last):\n  File "a.py", line 2, in f\n    g()\n'
+    chained = f"{trace}KeyError: 1\n\nDuring handling…\n\n{trace}ValueError: no rows\n"
+    assert title_for(fence + chained) == "ValueError: no rows"
