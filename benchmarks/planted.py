@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from core.progress import silent
+from core.rdfs.languages import language_of
 from core.sources import pypi
 from core.sources.naming import release_in, release_name
 
@@ -60,7 +61,7 @@ def planted(rows: Path, work: Path) -> Iterator[Case]:
         release = work / ".releases" / release_name(row["source"])
         if not release.exists():
             release.parent.mkdir(parents=True, exist_ok=True)
-            pypi.download(*release_in(row["source"]), release, silent)
+            pypi.download(*release_in(row["source"]), release, language_of, silent)
         folder = work / row["instance_id"]
         case = Case(row, folder / "repo", folder / "repro.py", folder / "run.glrun")
         if not case.script.exists():  # it is written last
