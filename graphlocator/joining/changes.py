@@ -1,10 +1,11 @@
 """Writes an argument as it was after a call, showing the part that changed."""
 
-from graphlocator.joining.masking import Secrecy, secrecy_of
+from graphlocator.joining.masking import Secrecy, within
 from graphlocator.joining.texts import RESULT, Snapshot, Texts, secrecy_of_key
 from graphlocator.recorder.snapshots import CLOSED, EXCEPTION, ITEMS, OBJECT, PAIRS
 
 _MOST_SHOWN = 8
+_AT_A_GLANCE = 80  # characters, in which a change needs no pointing out
 _GONE = "<deleted>"
 
 
@@ -15,14 +16,14 @@ def differs(before: Snapshot, after: Snapshot) -> bool:
     if type(before) is not tuple or type(after) is not tuple:
         return True
     if CLOSED in (before[0], after[0]):
-        return before[0] == after[0]
+        return bool(before[0] == after[0])
     if before[0] != after[0] or len(before) != 4 or before[0] not in (ITEMS, PAIRS, OBJECT):
         return True
     if before[0] == OBJECT and before[1] == after[1] and ("",) in (before[2], after[2]):
         return differs(before[3][:1] and before[3][0], after[3][:1] and after[3][0])
-    if before[1:3] != after[1:3] or len(before[3]) != len(after[3]):
+    if before[1:3] != after[1:3]:
         return True
-    return any(map(differs, before[3], after[3]))
+    return len(before[3]) == len(after[3]) and any(map(differs, before[3], after[3]))
 
 
 def changed_text(
@@ -31,13 +32,14 @@ def changed_text(
     alike = type(before) is tuple and type(after) is tuple and before[0] == after[0]
     if not alike or after[0] not in (ITEMS, PAIRS, OBJECT, EXCEPTION):
         return texts.of(after, room, secrecy)
+    whole = texts.of(after, room, secrecy)
+    if "…" not in whole and len(whole) <= _AT_A_GLANCE:
+        return whole
     if after[0] in (OBJECT, EXCEPTION):
         if before[1] != after[1] or after[2].count("") > 1:
-            return texts.of(after, room, secrecy)
-        if secrecy_of(after[1]) is Secrecy.CERTAIN:
-            secrecy = Secrecy.CERTAIN
+            return whole
+        secrecy = within(after[1], secrecy)
         return f"{after[1]}({_entries(texts, before, after, secrecy, room - len(after[1]))})"
-    whole = texts.of(after, room, secrecy)
     if "…" not in whole:
         return whole
     if after[0] == PAIRS:

@@ -23,7 +23,10 @@ _CERTAIN = re.compile(
 _LIKELY = re.compile(r"\b(tokens?|keys?|auth|jwt|bearer|salt|signature)\b")
 # A name that ends so tells about the secret, and does not hold it.
 _ABOUT = re.compile(r"\b(len|length|count|size|type|kind|name|field|path|file|url|policy)$")
-_RANDOM = re.compile(r"(?=[\w+/=.~-]*\d)(?=[\w+/=.~-]*[A-Za-z])[\w+/=.~-]{8,}|[\w+/=.~-]{24,}")
+_ONE_PIECE = re.compile(r"[\w+/=.:~-]{6,}")
+_PLAIN_NAME = re.compile(
+    r"(?:[a-z]{1,16}(?![a-z])|[A-Z][a-z]{2,15}(?![a-z])|[A-Z]{1,16}(?![A-Za-z])|[_./-])++"
+)
 _LOGIN = re.compile(r"(?<=://)[^\s/@'\"]+(?:@[^\s/@'\"]+)*(?=@)")
 _KNOWN = re.compile(
     r"\b(?:sk-|gh[pousr]_|github_pat_|glpat-|xox[abp]-|AKIA|eyJ)[\w.-]{16,}"
@@ -52,9 +55,16 @@ def secrecy_of(name: str) -> Secrecy:
     return Secrecy.NONE
 
 
+def within(class_name: str, secrecy: Secrecy) -> Secrecy:
+    """For the fields of an object or a dict. A `token` that has fields is a lexer's."""
+    is_certain = Secrecy.CERTAIN in (secrecy, secrecy_of(class_name))
+    return Secrecy.CERTAIN if is_certain else Secrecy.NONE
+
+
 def is_secret(text: str, secrecy: Secrecy) -> bool:
     if secrecy is Secrecy.LIKELY:
-        return bool(_RANDOM.fullmatch(text))
+        is_name = _PLAIN_NAME.fullmatch(text) and not _CERTAIN.search(text.lower())
+        return bool(_ONE_PIECE.fullmatch(text)) and not is_name
     return secrecy is Secrecy.CERTAIN and bool(text)
 
 

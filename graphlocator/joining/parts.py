@@ -139,16 +139,12 @@ class Joined:
         # In `put("password", value)`, one argument names the other.
         named = [secrecy_of(it) for it in before.values() if type(it) is str and it.isidentifier()]
         beside = Secrecy.CERTAIN if Secrecy.CERTAIN in named else Secrecy.NONE
+        result = max(secrecy, beside)
 
         def secrecy_for(parameter: str) -> Secrecy:
             is_value = parameter in ("value", "val", "default")
-            return max(
-                secrecy_of(parameter),
-                secrecy if is_value else Secrecy.NONE,
-                beside if is_value else Secrecy.NONE,
-            )
+            return max(secrecy_of(parameter), result if is_value else Secrecy.NONE)
 
-        result = max(secrecy, beside)
         parent = self._nodes.get(above)
         call = RecordedCall(
             function=function,

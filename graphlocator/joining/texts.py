@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graphlocator.joining.masking import MASK, Secrecy, is_secret, masked_text, secrecy_of
+from graphlocator.joining.masking import MASK, Secrecy, is_secret, masked_text, secrecy_of, within
 from graphlocator.recorder.snapshots import CLOSED, EXCEPTION, ITEMS, LONG, OBJECT, PAIRS, WORD
 
 Snapshot = Any
@@ -23,7 +23,7 @@ class Texts:
         if kind is int:
             # Four digits and more may be a PIN.
             return MASK if secrecy is Secrecy.CERTAIN and value > 999 else str(value)
-        if kind is tuple and value[0] in (WORD, CLOSED):
+        if isinstance(value, tuple) and value[0] in (WORD, CLOSED):
             return str(value[1])
         key = (value, room, secrecy)
         text = self._known.get(key)
@@ -55,7 +55,7 @@ class Texts:
         if value[0] == PAIRS:
             _, length, keys, values = value
             parts = [
-                (f"{self.of(key, 50)}: ", it, max(secrecy, secrecy_of_key(key)))
+                (f"{self.of(key, 50)}: ", it, max(within("", secrecy), secrecy_of_key(key)))
                 for key, it in zip(keys, values, strict=True)
             ]
             return f"{{{self._row(parts, length, room - 2)}}}"
@@ -63,9 +63,7 @@ class Texts:
         named = list(zip(fields, values, strict=True))
         if value[0] == EXCEPTION and values and values[0][0] == ITEMS:
             named[:1] = [("", it) for it in values[0][3]]
-        if secrecy_of(name) is Secrecy.CERTAIN:
-            secrecy = Secrecy.CERTAIN
-        return f"{name}({self._fields(named, room - len(name) - 2, secrecy)})"
+        return f"{name}({self._fields(named, room - len(name) - 2, within(name, secrecy))})"
 
     def _fields(self, named: list[tuple[str, Snapshot]], room: int, secrecy: Secrecy) -> str:
         shown = [it for it in named if it[0] != "…"]
@@ -73,12 +71,15 @@ class Texts:
             (f"{name}=" if name else "", it, max(secrecy, secrecy_of(name))) for name, it in shown
         ]
         more = len(shown) < len(named)
+        # A container needs room for a few of its items to say anything.
         least = [
-            len(label) + min(len(self.of(it, _LEAST, how)), 40) + 2 for label, it, how in parts
+            len(label) + 2 + min(len(self.of(it, room // 3 if _holds(it) else _LEAST, how)), 70)
+            for label, it, how in parts
         ]
         if sum(least) - 2 > room:
-            chosen, left = [], room - 1
-            for place in sorted(range(len(parts)), key=lambda it: _dullness(*shown[it])):
+            chosen: list[int] = []
+            left = room - 1
+            for place in sorted(range(len(parts)), key=lambda it: _dullness(shown, it)):
                 if least[place] <= left or (not chosen and (room > 8 or not shown[place][0])):
                     chosen.append(place)
                     left -= least[place]
@@ -132,16 +133,22 @@ def shorten(text: str, room: int) -> str:
     return text if len(text) <= room else f"{text[: room * 2 // 3]}…{text[-(room // 3) :]}"
 
 
-def _dullness(name: str, value: Snapshot) -> tuple[bool, bool, int]:
-    """Contents come first, then public fields, and among them those that say most in least room."""
+def _holds(value: Snapshot) -> bool:
+    return type(value) is tuple and value[0] in (ITEMS, PAIRS)
+
+
+def _dullness(fields: list[tuple[str, Snapshot]], place: int) -> tuple[bool, bool, int]:
+    """Contents come first, then public fields: scalars, containers, objects and what is unset."""
+    name, value = fields[place]
     if type(value) is not tuple:
-        rank = 2 if value is None else 0
+        is_repeat = type(value) is str and any(value == it for _, it in fields[:place])
+        rank = 3 if value is None or value == "" or is_repeat else 0
     elif value[0] == WORD:
-        rank = 4 if value[1].startswith("<") else 2 if value[1] == "False" else 0
-    elif value[0] in (ITEMS, PAIRS):
-        rank = 1 if value[3] else 2
+        rank = 4 if value[1].startswith("<") else 3 if value[1] == "False" else 0
+    elif _holds(value):
+        rank = 1 if value[3] else 3
     else:
-        rank = {LONG: 0, OBJECT: 3}.get(value[0], 4)
+        rank = 4 if name == "parent" else {LONG: 0, OBJECT: 2}.get(value[0], 4)
     return bool(name), name.startswith("_") or rank == 4, rank
 
 

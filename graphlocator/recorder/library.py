@@ -8,7 +8,8 @@ from __future__ import annotations
 import gc
 import sys
 
-from .snapshots import CLOSED, DEEPEST, ITEMS, MOST_ITEMS, OBJECT, WORD, name_of
+from .arrays import array_reader, scalar_reader
+from .snapshots import CLOSED, DEEPEST, MOST_ITEMS, OBJECT, WORD, name_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,9 +19,6 @@ if TYPE_CHECKING:
     from .snapshots import Reader, Shot, Snapshot
 
     Fields = Callable[[object], dict[str, Any]]
-
-_WHOLE_ARRAY = 64  # elements
-_ROW = 6
 
 
 def _get(base: Any, name: str, value: object) -> Any:
@@ -79,7 +77,7 @@ def _moment(base: Any, value: Any, fields_of: Fields) -> str:
 
 def _path(base: Any, value: Any, fields_of: Fields) -> dict[str, Any]:
     fields = fields_of(value)
-    parts = [it for it in fields.get("_raw_paths", fields.get("_parts", ())) if type(it) is str]
+    parts = [it for it in fields.get("_raw_paths") or fields.get("_parts", ()) if type(it) is str]
     joined = ""
     for part in parts:
         is_new = part.startswith("/") or not joined
@@ -97,7 +95,8 @@ def _match(base: Any, value: Any, fields_of: Fields) -> dict[str, Any]:
         if issubclass(type(value.string), str):
             return {"0": str.__getitem__(value.string, slice(*value.span())), "span": value.span()}
         return {"span": value.span()}
-    groups = value.groupdict() or value.groups()
+    groups = {name: it for name, it in value.groupdict().items() if it is not None}
+    groups = groups or (() if value.re.groupindex else value.groups())
     return {"0": value.group(), "span": value.span(), **({"groups": groups} if groups else {})}
 
 
@@ -137,42 +136,6 @@ def _file(base: Any, value: Any, fields_of: Fields) -> dict[str, Any]:
     raws = [it for one in (value, *inner) for it in gc.get_referents(one)]
     files = [it for it in raws if type(it) is sys.modules["_io"].FileIO]
     return {"0": files[0].name} if files else {}
-
-
-def _numpy_scalar(base: Any, fields_of: Fields) -> Reader:
-    def read(shot: Shot, value: Any, depth: int) -> Snapshot:
-        return (OBJECT, name_of(type(value)), ("",), (shot.of(base.item(value), DEEPEST),))
-
-    return read
-
-
-def _array(base: Any, fields_of: Fields) -> Reader:
-    def rows(shot: Shot, array: Any, most: int) -> Snapshot:
-        if not array.ndim:
-            return shot.of(base.item(array), DEEPEST)
-        length = len(array)
-        places = [*range(length)] if length <= most else [*range(most - most // 3)]
-        places += range(length - most // 3, length) if length > most else ()
-        inner = most if array.size <= _WHOLE_ARRAY or array.ndim < 3 else 3
-        return (ITEMS, "[]", length, tuple(rows(shot, array[it, ...], inner) for it in places))
-
-    def read(shot: Shot, value: Any, depth: int) -> Snapshot:
-        array = base.view(value, base)  # a plain view, past a subclass's hooks
-        name = "array" if type(value) is base else name_of(type(value))
-        small = array.size <= _WHOLE_ARRAY and array.ndim <= 5
-        if depth > DEEPEST or array.ndim > 5 or (not small and depth > 1):
-            return (CLOSED, f"{name}(shape={array.shape})")
-        parts = {"": rows(shot, array, _WHOLE_ARRAY if small else _ROW)}
-        if not small or not array.size:
-            parts["shape"] = (WORD, str(array.shape))
-        if array.dtype.char not in "dl?U":
-            parts["dtype"] = (WORD, array.dtype.str.lstrip("<|="))
-        if type(value) is not base and depth < 2:
-            fields = fields_of(value)
-            parts.update(zip(fields, shot.each(fields.values(), depth + 1)))
-        return (OBJECT, name, tuple(parts), tuple(parts.values()))
-
-    return read
 
 
 def _view(base: Any) -> Reader:
@@ -245,8 +208,8 @@ WHOLE: dict[str, Callable[[Any, Fields], Reader]] = {
     "_io.BufferedReader": _call(_file),
     "_io.BufferedWriter": _call(_file),
     "xml.etree.ElementTree.Element": _element_reader,
-    "numpy.ndarray": _array,
-    "numpy.generic": _numpy_scalar,
+    "numpy.ndarray": array_reader,
+    "numpy.generic": scalar_reader,
     # The environment is where secrets live, under any name.
     "os._Environ": _word(lambda base, it, _: "<os.environ>"),
 }

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 WORD, LONG, ITEMS, PAIRS, OBJECT, EXCEPTION, CLOSED = range(7)
 DEEPEST = 3
-MOST_ITEMS = (40, 16, 6, 4)  # by depth
+MOST_ITEMS = (40, 16, 6, 4, 4, 4)  # by depth
 MOST_FIELDS = (60, 24, 10, 6)
 _DEEP_OBJECTS = 14  # looked into below the second level, in one value
 _LONGEST = 600
@@ -114,12 +114,17 @@ class Shot:
         self.room -= 1
         return depth < DEEPEST and self.room >= 0 and id(value) not in self.path
 
+    def _affords(self, depth: int) -> bool:
+        """Plain data, such as JSON, is followed further down than objects are."""
+        self.room -= 1
+        return self.room >= 0 and depth < len(MOST_ITEMS)
+
     def items(self, brackets: str, kind: Any, value: Any, depth: int) -> Snapshot:
         """`kind` is the built-in class, whose methods a subclass cannot have replaced."""
         length = kind.__len__(value)
         if not length:
             return (ITEMS, brackets, 0, ())
-        if depth > DEEPEST:
+        if depth > DEEPEST and not self._affords(depth):
             return (CLOSED, brackets[0] + "…" + brackets[1])
         most = MOST_ITEMS[depth]
         if length <= most:
@@ -135,7 +140,7 @@ class Shot:
         length = len(view)
         if not length:
             return (PAIRS, 0, (), ())
-        if depth >= DEEPEST:
+        if depth >= DEEPEST and not self._affords(depth):
             return (CLOSED, "{…}")
         most = MOST_ITEMS[depth]
         keys, values = zip(*(view if length <= most else ends(iter(view), reversed(view), most)))

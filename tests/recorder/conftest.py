@@ -1,0 +1,91 @@
+"""Runs real programs under `trace`. GRAPHLOCATOR_TEST_PYTHONS names other Pythons to run them in."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+
+import pytest
+
+from core.runs.reading import read_recording
+from core.runs.recording import Recording
+from tests.support import ROOT, write
+
+MAIN = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import graphlocator.__main__ as m; m.main()"
+PYTHONS = os.environ.get("GRAPHLOCATOR_TEST_PYTHONS", sys.executable).split(os.pathsep)
+
+
+@cache
+def can_run(python, code):
+    return subprocess.run([python, "-c", code], capture_output=True).returncode == 0
+
+
+@dataclass
+class Run:
+    done: subprocess.CompletedProcess
+    recording: Recording
+
+    def name(self, function):
+        return self.recording.functions[function].name.rpartition(".")[2]
+
+    def calls(self, name):
+        return [it for it in self.recording.calls if self.name(it.function) == name]
+
+    def call(self, name):
+        (only,) = self.calls(name)
+        return only
+
+    def path(self, call):
+        above = [] if call.parent is None else self.path(self.recording.calls[call.parent])
+        return [*above, self.name(call.function)]
+
+    def lines(self, covered, file):
+        files = self.recording.files
+        return [n for it, lines in covered.items() if files[it].path.endswith(file) for n in lines]
+
+
+@dataclass
+class Project:
+    folder: object
+    python: str
+
+    def needs(self, code):
+        if not can_run(self.python, code):
+            pytest.skip(f"needs {code}")
+
+    def command(self, *arguments, flags=()):
+        trace = ["trace", "--output", str(self.folder.parent / "run.glrun"), *flags]
+        return [sys.executable, "-P", "-c", MAIN, *trace, "--", self.python, *arguments]
+
+    def start(self, command, within=".", **variables):
+        return subprocess.run(
+            command,
+            cwd=self.folder / within,
+            env=os.environ | variables,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=60,
+        )
+
+    def read(self):
+        return read_recording((self.folder.parent / "run.glrun").read_bytes(), "run.glrun")
+
+    def trace(self, files, *arguments, flags=(), **options):
+        write(self.folder, {"main.py": files} if isinstance(files, str) else files)
+        done = self.start(self.command(*arguments or ["main.py"], flags=flags), **options)
+        assert "The recorder failed" not in done.stderr
+        assert "Recorded" in done.stderr, done.stderr
+        return Run(done, self.read())
+
+    def trace_and_compare(self, files, *arguments, **options):
+        run = self.trace(files, *arguments, **options)
+        plain = self.start([self.python, *(arguments or ["main.py"])], **options)
+        assert (run.done.stdout, run.done.returncode) == (plain.stdout, plain.returncode)
+        assert run.done.stderr.partition("Recorded ")[0] == plain.stderr
+        return run
+
+
+@pytest.fixture(params=PYTHONS, ids=range(len(PYTHONS)))
+def project(request, tmp_path):
+    return Project(write(tmp_path / "project", {}), request.param)

@@ -1,0 +1,69 @@
+import gzip
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from core.errors import UserError
+from core.runs import reading
+from core.runs.reading import is_recording, read_recording
+from core.runs.recording import (
+    FORMAT,
+    VERSION,
+    RecordedCall,
+    RecordedFile,
+    RecordedFunction,
+    Recording,
+)
+from graphlocator.joining.thinning import Node, drop_excess
+
+FILES, FUNCTIONS, CALLS = [RecordedFile("a.py")], [RecordedFunction(0, "f", 1)], [RecordedCall(0)]
+GOOD = Recording(FORMAT, VERSION, [], 1, "3", "/", True, FILES, FUNCTIONS, CALLS, [], {}, {}, [])
+
+
+def packed(**changes):
+    return gzip.compress(msgspec.json.encode(replace(GOOD, **changes)), mtime=0)
+
+
+def test_a_recording_is_read_packed_or_not():
+    for content in (packed(), gzip.decompress(packed())):
+        assert is_recording(content)
+        assert read_recording(content, "run") == GOOD
+    assert is_recording(packed()[:-20])
+    assert not any(map(is_recording, [b"", b"{}", b"\x1f\x8bxx", gzip.compress(b"TN:")]))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "not a recording"),
+        (b"[" * 100_000, "not a recording"),
+        (packed(format="other"), "not a recording"),
+        (packed()[:-20], "cut off"),
+        (gzip.decompress(packed())[:-20], "cut off"),
+        (packed()[:-8] + bytes(8), "cannot be unpacked"),
+        (packed(version=VERSION + 1, calls=3), "newer"),
+        (packed(calls=3), "damaged"),
+        (packed(calls=[RecordedCall(1)]), "names a function"),
+        (packed(calls=[RecordedCall(0, left_out=[-1])]), "names a function"),
+        (packed(calls=[RecordedCall(0, parent=0)]), "parent"),
+        (packed(calls=[RecordedCall(0, test=0)]), "names a test"),
+        (packed(lines={1: [1]}), "name a file"),
+        (packed(files=[]), "names a file"),
+        (gzip.compress(bytes(2_000_000), mtime=0), "too large"),
+    ],
+    ids=lambda it: it if isinstance(it, str) else "",
+)
+def test_a_bad_file_gets_a_clear_error(content, message, monkeypatch):
+    monkeypatch.setattr(reading, "LARGEST", 1_000_000)
+    with pytest.raises(UserError, match=f"^run.glrun .*{message}"):
+        read_recording(content, "run.glrun")
+
+
+def test_dropping_the_excess_keeps_the_failing_stack_and_names_the_rest():
+    root = Node(RecordedCall(0, raised="E"), None, set())
+    failing = Node(RecordedCall(1, raised="E"), root, set())
+    other = Node(RecordedCall(2), root, set())
+    beneath = Node(RecordedCall(3), other, {4})
+    assert drop_excess([root, failing, other, beneath], 2) == [root, failing]
+    assert root.left_out == {2, 3, 4}
