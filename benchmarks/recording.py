@@ -3,13 +3,14 @@
     python -m benchmarks.recording planted.jsonl FOLDER --python python3.11 python3.12
 
 The test file is sqlparse's `tests/test_format.py`, so each Python needs pytest. "Program" is the
-recorded process alone. "Command" adds starting `trace` and writing the file.
+recorded process alone. "Command" adds starting `trace` and writing the file. Times are CPU time,
+with the bytecode cached. "Load" is reading the recording and matching it to the code graph.
 """
 
 import argparse
-import marshal
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Mapping
@@ -17,10 +18,16 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.planted import GRAPHLOCATOR, ROOT, Case, planted
+from benchmarks.indexing import bare_parse
+from benchmarks.planted import GRAPHLOCATOR, Case, planted
 from benchmarks.tables import print_table
+from core.rdfs.languages import language_of
+from core.runs.matching import match_recording
 from core.runs.reading import read_recording
 from core.runs.recording import Recording
+from core.sources.folders import read_sources
+from graphlocator.launching import Request, prepare
+from service.workspace import Workspace
 
 MILLION = """
 class Account:
@@ -41,7 +48,23 @@ def run(count):
 
 run(500_000)
 """
-HEADS = ["Run", "Plain, s", "Program", "Command", "Calls", "File, MB", "Peak, MB", "Read, ms"]
+METER = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, it, os.devnull, os.O_WRONLY, 0) for it in (1, 2)]
+usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)[2]
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
+COLUMNS = {
+    "Plain, s": "{:.3f}",
+    "Program": "{:.1f}×",
+    "Command": "{:.1f}×",
+    "Added, s": "{:.2f}",
+    "Calls": "{:,.0f}",
+    "File, MB": "{:.2f}",
+    "Peak, MB": "{:.0f}",
+    "Load, ms": "{:.0f}",
+    "Load, P": "{:.2f}",
+}
 
 
 class Cost(NamedTuple):
@@ -50,35 +73,42 @@ class Cost(NamedTuple):
 
 
 def cost(command: list[str], folder: Path, variables: Mapping[str, str]) -> Cost:
-    began = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen(command, cwd=folder, env=variables, stdout=quiet, stderr=quiet)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024)
+    """Through a small process, since a child starts with its parent's peak of memory."""
+    cached = {name: it for name, it in variables.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    metered = [sys.executable, "-I", "-S", "-c", METER, *command]
+    return Cost(*map(float, subprocess.check_output(metered, cwd=folder, env=cached).split()))
+
+
+def load(content: bytes, folder: Path, work: Path, rounds: int) -> tuple[float, float]:
+    """The seconds that reading and matching take, and P."""
+    sources, _ = read_sources(folder, language_of)
+    seconds = []
+    for _ in range(rounds):
+        _, rdfs = Workspace(work / ".home").repositories.open(str(folder))
+        began = time.process_time()
+        match_recording(read_recording(content, "run.glrun"), rdfs)
+        seconds.append((time.process_time() - began, bare_parse(sources)))
+    return min(it for it, _ in seconds), min(p for _, p in seconds)
 
 
 def measure(
-    command: list[str], folder: Path, variables: Mapping[str, str], rounds: int
+    command: list[str], folder: Path, variables: Mapping[str, str], work: Path, rounds: int
 ) -> tuple[list[float], Recording]:
     """The quickest of the rounds counts, since a shared machine only ever adds time."""
+    variables = {**variables, "PYTHONPYCACHEPREFIX": str(work / ".bytecode")}
     with tempfile.TemporaryDirectory() as scratch:
-        settings = {"values": True, "calls": 0, "folders": [str(folder)], "packages": []}
-        Path(scratch, "settings").write_bytes(marshal.dumps(settings))
-        path = [str(ROOT / "graphlocator/recorder/boot"), variables.get("PYTHONPATH", "")]
-        inside = {**variables, "GRAPHLOCATOR_TRACE": scratch}
-        inside["PYTHONPATH"] = os.pathsep.join(filter(None, path))
         file = Path(scratch, "run.glrun")
+        inside = prepare(Request(command, str(file), True, [], 0), folder, scratch, variables)
         whole = [*GRAPHLOCATOR, "trace", "--output", str(file), "--", *command]
         runs = ((command, variables), (command, inside), (whole, variables))
         costs = [[cost(it, folder, given) for it, given in runs] for _ in range(rounds)]
         content = file.read_bytes()
     plain, program, traced = (min(column) for column in zip(*costs, strict=True))
-    began = time.perf_counter()
     recording = read_recording(content, file.name)
-    reading = time.perf_counter() - began
-    ratios = [program.seconds / plain.seconds, traced.seconds / plain.seconds]
+    loading, p = load(content, folder, work, rounds)
+    times = [plain.seconds, program.seconds / plain.seconds, traced.seconds / plain.seconds]
     sizes = [len(recording.calls), len(content) / 1e6, traced.megabytes]
-    return [plain.seconds, *ratios, *sizes, reading * 1000], recording
+    return [*times, traced.seconds - plain.seconds, *sizes, loading * 1000, loading / p], recording
 
 
 def has_true_call(case: Case, recording: Recording) -> bool:
@@ -94,21 +124,20 @@ def has_true_call(case: Case, recording: Recording) -> bool:
 def report(python: str, cases: list[Case], work: Path, rounds: int) -> None:
     rows, found = {}, 0
     for case in cases:
-        row, recording = measure([python, str(case.script)], case.repo, case.variables, rounds)
+        row, recording = measure([python, str(case.script)], case.repo, case.variables, work, rounds)
         rows[case.row["instance_id"]] = row
         found += has_true_call(case, recording)
     rows["Median of these"] = [median(it) for it in zip(*rows.values(), strict=True)]
     tested = next(it for it in cases if (it.repo / "tests/test_format.py").exists())
     pytest = [python, "-m", "pytest", "-p", "no:cacheprovider", "tests/test_format.py"]
-    rows["A test file"], _ = measure(pytest, tested.repo, tested.variables, rounds)
+    rows["A test file"], _ = measure(pytest, tested.repo, tested.variables, work, rounds)
     (folder := work / ".million").mkdir(exist_ok=True)
     (folder / "books.py").write_text(MILLION, encoding="utf-8")
-    rows["A million calls"], recording = measure([python, "books.py"], folder, os.environ, rounds)
-    forms = ("{:.2f}", "{:.1f}×", "{:.1f}×", "{:,.0f}", "{:.2f}", "{:.0f}", "{:.0f}")
+    rows["A million calls"], recording = measure([python, "books.py"], folder, os.environ, work, rounds)
     print_table(
         f"Python {recording.python}: a true function has a kept call in {found} of {len(cases)}",
-        HEADS,
-        ([name, *map(str.format, forms, row)] for name, row in rows.items()),
+        ["Run", *COLUMNS],
+        ([name, *map(str.format, COLUMNS.values(), row)] for name, row in rows.items()),
     )
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,10 +55,8 @@ def record(request: Request) -> int:
     """Gives the command's exit status. If a signal ended the command, it ends this process too."""
     output, root = Path(request.output).expanduser().absolute(), Path.cwd()
     _check_writable(output, request.output)
-    settings = {"values": request.values, "calls": request.calls, **_scope(root, request.include)}
     with tempfile.TemporaryDirectory(prefix="graphlocator-", ignore_cleanup_errors=True) as folder:
-        Path(folder, "settings").write_bytes(marshal.dumps(settings, 4))
-        status = _run(request.command, folder)
+        status = _run(request.command, prepare(request, root, folder, os.environ))
         from graphlocator.joining.writing import write_recording
 
         said = write_recording(
@@ -70,6 +69,16 @@ def record(request: Request) -> int:
         _forgo_core_dump()
         os.kill(os.getpid(), -status)
     return status if status >= 0 else 128 - status
+
+
+def prepare(
+    request: Request, root: Path, folder: str, variables: Mapping[str, str]
+) -> dict[str, str]:
+    """Gives the environment in which each Python records itself into `folder`."""
+    settings = {"values": request.values, "calls": request.calls, **_scope(root, request.include)}
+    Path(folder, "settings").write_bytes(marshal.dumps(settings, 4))
+    path = os.pathsep.join(filter(None, [str(_BOOT), variables.get("PYTHONPATH")]))
+    return {**variables, "PYTHONPATH": path, "GRAPHLOCATOR_TRACE": folder}
 
 
 def _check_writable(output: Path, typed: str) -> None:
@@ -94,9 +103,7 @@ def _scope(root: Path, include: list[str]) -> dict[str, list[str]]:
     return {"folders": folders, "packages": packages}
 
 
-def _run(command: list[str], folder: str) -> int:
-    path = os.pathsep.join(filter(None, [str(_BOOT), os.environ.get("PYTHONPATH")]))
-    variables = os.environ | {"PYTHONPATH": path, "GRAPHLOCATOR_TRACE": folder}
+def _run(command: list[str], variables: dict[str, str]) -> int:
     try:
         process = subprocess.Popen(command, env=variables, close_fds=False)
     except OSError as error:
