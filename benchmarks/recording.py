@@ -124,7 +124,9 @@ def has_true_call(case: Case, recording: Recording) -> bool:
 def report(python: str, cases: list[Case], work: Path, rounds: int) -> None:
     rows, found = {}, 0
     for case in cases:
-        row, recording = measure([python, str(case.script)], case.repo, case.variables, work, rounds)
+        row, recording = measure(
+            [python, str(case.script)], case.repo, case.variables, work, rounds
+        )
         rows[case.row["instance_id"]] = row
         found += has_true_call(case, recording)
     rows["Median of these"] = [median(it) for it in zip(*rows.values(), strict=True)]
@@ -133,7 +135,9 @@ def report(python: str, cases: list[Case], work: Path, rounds: int) -> None:
     rows["A test file"], _ = measure(pytest, tested.repo, tested.variables, work, rounds)
     (folder := work / ".million").mkdir(exist_ok=True)
     (folder / "books.py").write_text(MILLION, encoding="utf-8")
-    rows["A million calls"], recording = measure([python, "books.py"], folder, os.environ, work, rounds)
+    rows["A million calls"], recording = measure(
+        [python, "books.py"], folder, os.environ, work, rounds
+    )
     print_table(
         f"Python {recording.python}: a true function has a kept call in {found} of {len(cases)}",
         ["Run", *COLUMNS],

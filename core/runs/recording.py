@@ -33,7 +33,7 @@ class RecordedCall(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     line: int | None = None  # of the parent, from which it was called
     arguments: dict[str, str] = {}  # as they came in
     returned: str | None = None  # none if it raised, never ended, or values were left out
-    yielded: list[str] = []  # the first few
+    yielded: list[str] = []  # the first few, and then `… 12 more` if there were
     raised: str | None = None  # as `ValueError: message`
     changed: dict[str, str] = {}  # the arguments that read differently afterwards
     lines: list[int] = []  # its own that ran, in the order of their last turn
@@ -61,7 +61,7 @@ class Recording(msgspec.Struct, frozen=True):
     root: str  # the working directory
     has_values: bool
     files: list[RecordedFile]
-    functions: list[RecordedFunction]
+    functions: list[RecordedFunction]  # all that ran, in imports and passing tests too
     calls: list[RecordedCall]
     tests: list[RecordedTest]
     lines: Lines  # that ran outside both tests and imports

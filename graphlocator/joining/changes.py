@@ -1,8 +1,8 @@
 """Writes an argument as it was after a call, showing the part that changed."""
 
 from graphlocator.joining.masking import Secrecy, within
-from graphlocator.joining.texts import RESULT, Snapshot, Texts, secrecy_of_key
-from graphlocator.recorder.snapshots import CLOSED, EXCEPTION, ITEMS, OBJECT, PAIRS
+from graphlocator.joining.texts import RESULT, Snapshot, Texts, label_of, secrecy_of_key
+from graphlocator.recorder.snapshots import CLOSED, EXCEPTION, ITEMS, MORE, OBJECT, PAIRS
 
 _MOST_SHOWN = 8
 _AT_A_GLANCE = 80  # characters, in which a change needs no pointing out
@@ -19,11 +19,22 @@ def differs(before: Snapshot, after: Snapshot) -> bool:
         return bool(before[0] == after[0])
     if before[0] != after[0] or len(before) != 4 or before[0] not in (ITEMS, PAIRS, OBJECT):
         return True
-    if before[0] == OBJECT and before[1] == after[1] and ("",) in (before[2], after[2]):
-        return differs(before[3][:1] and before[3][0], after[3][:1] and after[3][0])
-    if before[1:3] != after[1:3]:
+    if before[0] == OBJECT and before[1] == after[1] and (_glanced(before) or _glanced(after)):
+        old = dict(zip(before[2], before[3], strict=True))
+        return any(differs(old.get(key, it), it) for key, it in zip(*after[2:], strict=True))
+    if before[1:3] != after[1:3] and not _same_keys(before, after):
         return True
     return len(before[3]) == len(after[3]) and any(map(differs, before[3], after[3]))
+
+
+def _same_keys(before: Snapshot, after: Snapshot) -> bool:
+    """Of two dicts, whose keys may be objects that were looked into only once."""
+    is_alike = before[0] == PAIRS and before[1] == after[1] and len(before[2]) == len(after[2])
+    return is_alike and not any(map(differs, before[2], after[2]))
+
+
+def _glanced(value: Snapshot) -> bool:
+    return bool(value[2][1:] == (MORE,))
 
 
 def changed_text(
@@ -36,31 +47,35 @@ def changed_text(
     if "…" not in whole and len(whole) <= _AT_A_GLANCE:
         return whole
     if after[0] in (OBJECT, EXCEPTION):
-        if before[1] != after[1] or after[2].count("") > 1:
+        if before[1] != after[1] or after[2].count("") > 1 or _glanced(before) or _glanced(after):
             return whole
         secrecy = within(after[1], secrecy)
         return f"{after[1]}({_entries(texts, before, after, secrecy, room - len(after[1]))})"
     if "…" not in whole:
         return whole
     if after[0] == PAIRS:
-        return f"{{{_entries(texts, before, after, secrecy, room) or '…'}}}"
+        entries = _entries(texts, before, after, secrecy, room)
+        return f"{{{entries}}}" if entries.strip("…") else whole
     return _items(texts, before, after, secrecy, room) or whole
 
 
 def _entries(texts: Texts, before: Snapshot, after: Snapshot, secrecy: Secrecy, room: int) -> str:
     """An object's fields or a dict's entries: those that changed, and `…` for the others."""
-    old, new = (dict(zip(it[2], it[3], strict=True)) for it in (before, after))
+    old = dict(zip(after[2] if _same_keys(before, after) else before[2], before[3], strict=True))
+    new = dict(zip(after[2], after[3], strict=True))
     is_dict = after[0] == PAIRS
     changed = [key for key, it in new.items() if key not in old or differs(old[key], it)]
-    is_whole = after[1] == len(new) if is_dict else "…" not in new
-    gone = [key for key in old if key not in new and key != "…"] if is_whole else []
-    shown = [it for it in changed + gone if it != "…"]
+    is_whole = after[1] == len(new) if is_dict else MORE not in new
+    gone = [key for key in old if key not in new and key != MORE] if is_whole else []
+    shown = [it for it in changed + gone if it != MORE]
+    if not is_dict and type(new.get("")) is str and "" not in shown:
+        shown.insert(0, "")  # an element's tag
     if len(shown) > _MOST_SHOWN and not is_dict:
         shown.sort(key=lambda it: it.startswith("_"))
     shown = shown[: _MOST_SHOWN * 2]
 
     def write(key: Snapshot, share: int) -> str:
-        label = f"{texts.of(key, 50)}: " if is_dict else f"{key}=" if key else ""
+        label = f"{texts.of(key, 50)}: " if is_dict else label_of(key)
         if key not in new:
             return label + _GONE
         how = max(secrecy, secrecy_of_key(key))

@@ -1,6 +1,8 @@
-"""Hides secrets by the names they go under, and by their place in a text."""
+"""Hides secrets by the names they go under, by their place in a text, and wherever they recur."""
 
+import os
 import re
+from collections.abc import Mapping
 from enum import IntEnum
 from functools import cache
 
@@ -9,8 +11,9 @@ MASK = "<masked>"
 
 class Secrecy(IntEnum):
     NONE = 0
-    LIKELY = 1  # a bare `token` or `key`, which is as often a lexer's or a dict's
-    CERTAIN = 2
+    POSSIBLE = 1  # a bare `key`, which is mostly a dict's
+    LIKELY = 2  # a bare `token`, which is as often a lexer's
+    CERTAIN = 3
 
 
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -23,7 +26,14 @@ _CERTAIN = re.compile(
 _LIKELY = re.compile(r"\b(tokens?|keys?|auth|jwt|bearer|salt|signature)\b")
 # A name that ends so tells about the secret, and does not hold it.
 _ABOUT = re.compile(r"\b(len|length|count|size|type|kind|name|field|path|file|url|policy)$")
-_ONE_PIECE = re.compile(r"[\w+/=.:~-]{6,}")
+_ONE_PIECE = re.compile(r"(?=.*\w)[\w+/=.:~!@#$%^&*-]{6,}")
+_TELLTALE = re.compile(r"(?i)(?<![a-z])(tok|token|key|pass|sk)(?![a-z])")
+_NUMBERING = re.compile(r"^\d{4}-\d\d-\d\d$|[_.:/-]\d{1,4}(?![^_.:/-])|:")  # as in `user:42`
+_WORD_OR_NUMBER = re.compile(r"[A-Za-z_.]+|[\d_.]+")
+_COMMON = {"password", "secret", "default", "disabled", "enabled", "required"}
+_LONG_TOKEN = 12
+_SHORTEST_REMEMBERED = 6
+_MOST_REMEMBERED = 200
 _PLAIN_NAME = re.compile(
     r"(?:[a-z]{1,16}(?![a-z])|[A-Z][a-z]{2,15}(?![a-z])|[A-Z]{1,16}(?![A-Za-z])|[_./-])++"
 )
@@ -51,7 +61,9 @@ def secrecy_of(name: str) -> Secrecy:
         return Secrecy.CERTAIN
     if _LIKELY.search(words):
         # As `STRIPE_KEY`: a setting or a variable of the environment.
-        return Secrecy.CERTAIN if name.isupper() and "_" in name else Secrecy.LIKELY
+        if name.isupper() and "_" in name:
+            return Secrecy.CERTAIN
+        return Secrecy.LIKELY if _LIKELY.search(words.replace("key", "")) else Secrecy.POSSIBLE
     return Secrecy.NONE
 
 
@@ -61,40 +73,84 @@ def within(class_name: str, secrecy: Secrecy) -> Secrecy:
     return Secrecy.CERTAIN if is_certain else Secrecy.NONE
 
 
-def is_secret(text: str, secrecy: Secrecy) -> bool:
-    if secrecy is Secrecy.LIKELY:
-        is_name = _PLAIN_NAME.fullmatch(text) and not _CERTAIN.search(text.lower())
-        return bool(_ONE_PIECE.fullmatch(text)) and not is_name
-    return secrecy is Secrecy.CERTAIN and bool(text)
+def _is_secret(text: str, secrecy: Secrecy) -> bool:
+    if secrecy in (Secrecy.NONE, Secrecy.CERTAIN):
+        return bool(secrecy and text)
+    if not _ONE_PIECE.fullmatch(text):
+        return False
+    if _CERTAIN.search(text.lower()) or (len(text) >= 8 and _TELLTALE.search(text)):
+        return True
+    if secrecy is Secrecy.POSSIBLE:
+        return not _PLAIN_NAME.fullmatch(_NUMBERING.sub("", text) or "_")
+    return len(text) >= _LONG_TOKEN or not _PLAIN_NAME.fullmatch(text)
 
 
-def masked_text(text: str, *, is_code: bool = False) -> str:
-    """Less the logins in URLs, keys of well-known shapes, and what follows `password=`."""
-    if "://" in text:
-        text = _LOGIN.sub(MASK, text)
-    if len(text) > 14:
-        text = _KNOWN.sub(lambda it: MASK + "\n" * it[0].count("\n") * is_code, text)
-    if _HINT.search(text):
-        text = (_ASSIGNED_IN_CODE if is_code else _ASSIGNED).sub(_masked_assignment, text)
-    return text
+class Masker:
+    """Remembers the secrets that it meets, to hide them under harmless names as well."""
 
+    def __init__(self) -> None:
+        self._met: set[str] = set()
+        self._hidden: list[str] = []
 
-def _masked_assignment(found: re.Match[str]) -> str:
-    value = found["quoted"] or found["bare"]
-    start = found[0][: -len(value)]
-    if is_secret(value, secrecy_of(found["name"])):
-        return start + MASK
-    return start + masked_text(value)  # as in url=…?token=…
+    def learn(self) -> bool:
+        """From now on it hides what it has met. Says whether that is more than before."""
+        before, self._hidden = self._hidden, sorted(self._met, key=lambda it: (-len(it), it))
+        del self._hidden[_MOST_REMEMBERED:]
+        return self._hidden != before
 
+    def meet_environment(self, variables: Mapping[str, str]) -> None:
+        for name, value in variables.items():
+            if secrecy_of(name) is Secrecy.CERTAIN and not os.path.isabs(value):  # as PWD
+                self.hides(value, Secrecy.CERTAIN)
 
-def masked_command(command: list[str]) -> list[str]:
-    words = []
-    for before, word in zip(["", *command], command, strict=False):
-        flag, equals, _ = word.partition("=")
-        if equals and re.fullmatch(r"[\w-]+", flag) and secrecy_of(flag):
-            words.append(f"{flag}={MASK}")
-        elif re.fullmatch(r"--?[\w-]+", before) and secrecy_of(before) and word[:1] != "-":
-            words.append(MASK)
+    def hides(self, text: str, secrecy: Secrecy) -> bool:
+        if not secrecy or not _is_secret(text, secrecy):
+            return False
+        # Hiding a mere word or a dict's key everywhere would garble ordinary values.
+        if secrecy is Secrecy.CERTAIN:
+            is_telling = text.lower() not in _COMMON
         else:
-            words.append(masked_text(word, is_code=before == "-c"))
-    return words
+            is_telling = secrecy is Secrecy.LIKELY and not _WORD_OR_NUMBER.fullmatch(text)
+        if is_telling and len(text) >= _SHORTEST_REMEMBERED:
+            self._met.add(text)
+        return True
+
+    def text(self, text: str, *, is_code: bool = False) -> str:
+        """Less known secrets, logins in URLs, keys of known shapes and what follows `password=`."""
+
+        def mask(secret: str) -> str:
+            return MASK + "\n" * secret.count("\n") * is_code  # code keeps its line numbers
+
+        if "://" in text:
+            text = _LOGIN.sub(MASK, text)
+        if len(text) > 14:
+            text = _KNOWN.sub(lambda it: mask(it[0]), text)
+        if _HINT.search(text):
+            text = (_ASSIGNED_IN_CODE if is_code else _ASSIGNED).sub(self._assignment, text)
+        for secret in self._hidden:
+            if secret in text:
+                text = text.replace(secret, mask(secret))
+        return text
+
+    def command(self, command: list[str]) -> list[str]:
+        words = []
+        for before, word in zip(["", *command], command, strict=False):
+            flag, equals, value = word.partition("=")
+            if equals and re.fullmatch(r"[\w-]+", flag) and secrecy_of(flag):
+                self.hides(value, secrecy_of(flag))
+                words.append(f"{flag}={MASK}")
+            elif re.fullmatch(r"--?[\w-]+", before) and secrecy_of(before) and word[:1] != "-":
+                self.hides(word, secrecy_of(before))
+                words.append(MASK)
+            else:
+                words.append(self.text(word, is_code=before == "-c"))
+        return words
+
+    def _assignment(self, found: re.Match[str]) -> str:
+        value = found["quoted"] or found["bare"]
+        start = found[0][: -len(value)]
+        secrecy = secrecy_of(found["name"])
+        # A bare word may be prose, as in "password: missing", so it is not remembered.
+        if self.hides(value, secrecy) if found["quoted"] else _is_secret(value, secrecy):
+            return start + MASK
+        return start + self.text(value)  # as in url=…?token=…

@@ -1,18 +1,19 @@
 """Reads the processes' parts, and lists their calls, tests and lines as one recording."""
 
 import marshal
+import os
 from collections import defaultdict
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from core.runs.recording import FORMAT, VERSION, Lines, RecordedCall, RecordedTest, Recording
 from graphlocator.joining import thinning
 from graphlocator.joining.changes import changed_text, differs
-from graphlocator.joining.masking import Secrecy, masked_command, masked_text, secrecy_of
+from graphlocator.joining.masking import Masker, Secrecy, secrecy_of
 from graphlocator.joining.sources import Sources, printable
-from graphlocator.joining.texts import ARGUMENT, RESULT, Texts
+from graphlocator.joining.texts import ARGUMENT, RECEIVER, RESULT, Names, Texts
 from graphlocator.joining.thinning import Node
 
 _Covered = defaultdict[int, set[int]]
@@ -29,21 +30,42 @@ LIMITS = {
 }
 
 
+class _Function(NamedTuple):
+    file: int
+    name: str
+    place: int | None  # in the recording, which lists no lambdas, comprehensions or class bodies
+    names: Names  # of the attributes and globals in its code
+
+
+def join(folder: Path, command: list[str]) -> "Joined":
+    # Their names put them in the order of their start, and a fork after its parent.
+    files = sorted(folder.glob("*.part"), key=lambda it: it.stem)
+    masker = Masker()
+    masker.meet_environment(os.environ)
+    masker.command(command)
+    masker.learn()
+    joined = Joined(files, command, masker)
+    if masker.learn():  # a secret may have been written before its name was seen
+        del joined
+        joined = Joined(files, command, masker)
+    return joined
+
+
 class Joined:
-    def __init__(self, folder: Path, command: list[str]) -> None:
-        self.sources = Sources()
+    def __init__(self, parts: list[Path], command: list[str], masker: Masker) -> None:
+        self.sources = Sources(masker)
         self.python = ""
         self.candidates: set[str] = set()  # for --include
         self._command = command
-        self._texts = Texts()
+        self._masker = masker
+        self._texts = Texts(masker)
         self._limits: set[str] = set()
         self._nodes: dict[tuple[int, int], Node] = {}
         self._tests: dict[str, int] = {}
         self._outcomes: dict[int, tuple[_Outcome, str]] = {}
         self._lines: defaultdict[int | None, _Covered] = defaultdict(lambda: defaultdict(set))
         self._imports: _Covered = defaultdict(set)
-        # Their names put them in the order of their start, and a fork after its parent.
-        for file in sorted(folder.glob("*.part"), key=lambda it: it.stem):
+        for file in parts:
             self._add(marshal.loads(file.read_bytes()))
 
     def recording(self, status: int, root: Path, has_values: bool) -> Recording:
@@ -60,7 +82,7 @@ class Joined:
         return Recording(
             format=FORMAT,
             version=VERSION,
-            command=[printable(it) for it in masked_command(self._command)],
+            command=[printable(it) for it in self._masker.command(self._command)],
             exit_status=status,
             python=self.python,
             root=printable(root.as_posix()),
@@ -78,7 +100,7 @@ class Joined:
             ],
             tests=[
                 RecordedTest(
-                    printable(masked_text(id_)), *self._outcomes[at], _sorted(self._lines[at])
+                    printable(self._masker.text(id_)), *self._outcomes[at], _sorted(self._lines[at])
                 )
                 for id_, at in self._tests.items()
             ],
@@ -94,14 +116,15 @@ class Joined:
         text = part["script_text"]
         if text is None and part["script"] == "<string>" and "-c" in self._command[:-1]:
             text = self._command[self._command.index("-c") + 1]
-        described = [
-            (self.sources.file(path, path == part["script"], text), name, line, inline)
-            for path, name, line, inline in part["functions"]
-        ]
+        described = []
+        for path, name, line, inline, names in part["functions"]:
+            file = self.sources.file(path, path == part["script"], text)
+            place = None if inline else self.sources.function(file, name, line)
+            described.append(_Function(file, name, place, names))
 
         def cover(covered: _Covered, lines: dict[int, list[int]]) -> None:
             for function, numbers in lines.items():
-                covered[described[function][0]].update(it for it in numbers if it)
+                covered[described[function].file].update(it for it in numbers if it)
 
         cover(self._imports, part["imports"])
         for id_, outcome, message, thinned, lines, calls in part["tests"]:
@@ -120,17 +143,15 @@ class Joined:
             self._outcomes[place] = (outcome, said)
         return place
 
-    def _add_call(
-        self, row: tuple[Any, ...], described: list[tuple[int, str, int, bool]], test: int | None
-    ) -> None:
-        key, above, own, line, before, after, returned, yielded, raised, lines, dropped, late = row
+    def _add_call(self, row: tuple[Any, ...], described: list[_Function], test: int | None) -> None:
+        key, above, own, line, before, after, returned, yields, raised, lines, dropped, late = row
         sources, texts = self.sources, self._texts
-        left_out = {sources.function(*described[it][:3]) for it in dropped if not described[it][3]}
+        left_out = {place for it in dropped if (place := described[it].place) is not None}
         if key in self._nodes:  # it was under way when its process forked
             self._nodes[key].left_out |= left_out
             return
-        file, name, first, _ = described[own]
-        function = sources.function(file, name, first)
+        _, name, function, used = described[own]
+        assert function is not None
         if late:
             before = {it: before[it] for it in before if not sources.may_assign(function, it)}
         secrecy = secrecy_of(name.rpartition(".")[2])
@@ -145,13 +166,21 @@ class Joined:
             is_value = parameter in ("value", "val", "default")
             return max(secrecy_of(parameter), result if is_value else Secrecy.NONE)
 
+        yielded = [texts.of(it, ARGUMENT, result) for it in yields[0]]
+        if more := yields[1] - len(yielded):
+            yielded.append(f"… {more:,} more")
         parent = self._nodes.get(above)
         call = RecordedCall(
             function=function,
             line=line if parent else None,
-            arguments={it: texts.of(before[it], ARGUMENT, secrecy_for(it)) for it in before},
-            returned=texts.of(returned[0], RESULT, result) if returned else None,
-            yielded=[texts.of(it, ARGUMENT, result) for it in yielded],
+            arguments={
+                it: texts.of(
+                    before[it], RECEIVER if it == "self" else ARGUMENT, secrecy_for(it), used
+                )
+                for it in before
+            },
+            returned=texts.of(returned[0], RESULT, result, used) if returned else None,
+            yielded=yielded,
             raised=printable(texts.of_error(raised)) if raised else None,
             changed={
                 it: changed_text(texts, before[it], after[it], secrecy_for(it))

@@ -7,13 +7,14 @@ import tokenize
 from pathlib import Path
 
 from core.runs.recording import RecordedFile, RecordedFunction
-from graphlocator.joining.masking import masked_text
+from graphlocator.joining.masking import Masker
 
 _LONGEST_SCRIPT = 200_000
 
 
 class Sources:
-    def __init__(self) -> None:
+    def __init__(self, masker: Masker) -> None:
+        self._masker = masker
         self.files: list[RecordedFile] = []
         self.functions: list[RecordedFunction] = []
         self.scripts: set[int] = set()
@@ -37,7 +38,7 @@ class Sources:
         if is_script and place not in self.scripts:
             self.scripts.add(place)
             if 0 < len(text := self._texts[place]) <= _LONGEST_SCRIPT:
-                file, shown = self.files[place], printable(masked_text(text, is_code=True))
+                file, shown = self.files[place], printable(self._masker.text(text, is_code=True))
                 self.files[place] = RecordedFile(file.path, file.digest, shown)
         return place
 

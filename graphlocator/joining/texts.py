@@ -1,105 +1,165 @@
 """Writes a snapshot as a short text, giving up detail evenly until it fits."""
 
+import re
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-from graphlocator.joining.masking import MASK, Secrecy, is_secret, masked_text, secrecy_of, within
-from graphlocator.recorder.snapshots import CLOSED, EXCEPTION, ITEMS, LONG, OBJECT, PAIRS, WORD
+from graphlocator.joining.masking import MASK, Masker, Secrecy, secrecy_of, within
+from graphlocator.recorder.snapshots import (
+    CLOSED,
+    EXCEPTION,
+    ITEMS,
+    LONG,
+    MORE,
+    OBJECT,
+    PAIRS,
+    WORD,
+)
 
 Snapshot = Any
+Names = frozenset[str]
+_Part = tuple[str, Snapshot, Secrecy]  # with its label
 
-ARGUMENT = 200  # characters
-RESULT = 400
-_LEAST = 22  # for a part, below which it says nothing
+RECEIVER, ARGUMENT, RESULT = 200, 300, 400  # characters
+_TOO_LONG = " " * (RESULT + 1)
+_LEAST = 24  # for a part, below which it says nothing
+_NONE: Names = frozenset()
+_CONTENTS, _NAMED, _TELLING, _DULL = range(4)
+_SCALAR, _CONTAINER, _OBJECT, _UNSET, _REMOTE = range(5)
+_MANGLED = re.compile(r"^_[A-Z]\w*?(?=__\w)")
 
 
 class Texts:
-    def __init__(self) -> None:
-        self._known: dict[tuple[Snapshot, int, Secrecy], str] = {}
+    """A value is measured whole first, so that only the parts that are shown have to be cut."""
 
-    def of(self, value: Snapshot, room: int, secrecy: Secrecy = Secrecy.NONE) -> str:
-        kind = type(value)
-        if value is None:
-            return "None"
-        if kind is int:
-            # Four digits and more may be a PIN.
-            return MASK if secrecy is Secrecy.CERTAIN and value > 999 else str(value)
-        if isinstance(value, tuple) and value[0] in (WORD, CLOSED):
-            return str(value[1])
-        key = (value, room, secrecy)
-        text = self._known.get(key)
+    def __init__(self, masker: Masker) -> None:
+        self._masker = masker
+        self._wholes: dict[tuple[Snapshot, Secrecy], str] = {}
+        self._cuts: dict[tuple[Snapshot, int, Secrecy, Names], str] = {}
+
+    def of(
+        self, value: Snapshot, room: int, secrecy: Secrecy = Secrecy.NONE, used: Names = _NONE
+    ) -> str:
+        """Of an object's fields, those in `used` are the last to be given up."""
+        whole = self._whole(value, secrecy)
+        if len(whole) <= room or type(value) is int or value is None:
+            return whole
+        key = (value, room, secrecy, used)
+        text = self._cuts.get(key)
         if text is None:
-            text = self._known[key] = self._write(value, room, secrecy)
+            text = self._cuts[key] = self._cut(value, room, secrecy, used)
         return text
 
     def of_error(self, error: Snapshot) -> str:
         """As `ValueError: message`. Its `__str__` is the program's code, so fields stand in."""
         if type(error) is str:
-            return shorten(masked_text(error), RESULT)
+            return shorten(self._masker.text(error), RESULT)
         if error[0] != EXCEPTION:
             return self.of(error, RESULT)
         _, name, fields, values = error
-        arguments = values[0][3] if values and values[0][0] == ITEMS else ()
-        if len(arguments) == 1 and name != "KeyError" and (said := _plain(arguments[0])):
+        arguments: Snapshot = values[0][3] if values and values[0][0] == ITEMS else ()
+        said = _plain(arguments[0], self._masker) if len(arguments) == 1 else ""
+        if said and name != "KeyError":
             return f"{name}: {shorten(said, RESULT)}"
         parts = [("", it) for it in arguments]
         parts += [it for it in zip(fields[1:], values[1:], strict=True) if it[1] not in arguments]
-        return f"{name}: {self._fields(parts, RESULT, Secrecy.NONE)}" if parts else str(name)
+        if not parts:
+            return str(name)
+        shown = self.of((OBJECT, "", *zip(*parts, strict=True)), RESULT)
+        return f"{name}: {shown[1:-1]}"
 
-    def _write(self, value: Snapshot, room: int, secrecy: Secrecy) -> str:
+    def _whole(self, value: Snapshot, secrecy: Secrecy) -> str:
+        """Its text with nothing given up, or `_TOO_LONG`."""
+        if type(value) is tuple:
+            if value[0] == WORD or value[0] == CLOSED:
+                return str(value[1])
+        elif value is None:
+            return "None"
+        elif type(value) is int:
+            # Four digits and more may be a PIN.
+            return MASK if secrecy is Secrecy.CERTAIN and value > 999 else str(value)
+        key = (value, secrecy)
+        text = self._wholes.get(key)
+        if text is None:
+            text = self._wholes[key] = self._write_whole(value, secrecy)
+        return text
+
+    def _write_whole(self, value: Snapshot, secrecy: Secrecy) -> str:
         if type(value) is not tuple or value[0] == LONG:
-            return _string(value, room, secrecy)
+            text = _string(value, RESULT * 2, secrecy, self._masker)
+            return text if len(text) <= RESULT else _TOO_LONG
+        opening, parts, closing = self._layout(value, secrecy)
+        texts, size = [], 0
+        for label, it, how in parts:
+            texts.append(text := label + self._whole(it, how))
+            if (size := size + len(text)) > RESULT:
+                return _TOO_LONG
+        if value[0] in (ITEMS, PAIRS):
+            if between := _length(value) - len(parts):
+                texts.insert(len(parts) - len(parts) // 3, f"… {between} more")
+        elif value[2][-1:] == (MORE,):
+            texts.append(MORE)
+        return f"{opening}{', '.join(texts)}{closing}"
+
+    def _layout(self, value: Snapshot, secrecy: Secrecy) -> tuple[str, list[_Part], str]:
         if value[0] == ITEMS:
             _, (opening, closing), length, items = value
-            inner = self._row([("", it, secrecy) for it in items], length, room - 2)
-            return f"{opening}{inner}{',' * (length == 1 and opening == '(')}{closing}"
+            comma = "," * (length == 1 and opening == "(")
+            return opening, [("", it, secrecy) for it in items], comma + closing
         if value[0] == PAIRS:
-            _, length, keys, values = value
+            inner = within("", secrecy)
             parts = [
-                (f"{self.of(key, 50)}: ", it, max(within("", secrecy), secrecy_of_key(key)))
-                for key, it in zip(keys, values, strict=True)
+                (f"{self.of(key, 50)}: ", it, max(inner, secrecy_of_key(key)))
+                for key, it in zip(value[2], value[3], strict=True)
             ]
-            return f"{{{self._row(parts, length, room - 2)}}}"
-        _, name, fields, values = value
-        named = list(zip(fields, values, strict=True))
-        if value[0] == EXCEPTION and values and values[0][0] == ITEMS:
-            named[:1] = [("", it) for it in values[0][3]]
-        return f"{name}({self._fields(named, room - len(name) - 2, within(name, secrecy))})"
+            return "{", parts, "}"
+        name, fields, values = value[1], *_fields_of(value)
+        return f"{name}(", _parts(fields, values, within(name, secrecy)), ")"
 
-    def _fields(self, named: list[tuple[str, Snapshot]], room: int, secrecy: Secrecy) -> str:
-        shown = [it for it in named if it[0] != "…"]
-        parts = [
-            (f"{name}=" if name else "", it, max(secrecy, secrecy_of(name))) for name, it in shown
-        ]
-        more = len(shown) < len(named)
-        # A container needs room for a few of its items to say anything.
-        least = [
-            len(label) + 2 + min(len(self.of(it, room // 3 if _holds(it) else _LEAST, how)), 70)
-            for label, it, how in parts
-        ]
-        if sum(least) - 2 > room:
-            chosen: list[int] = []
-            left = room - 1
-            for place in sorted(range(len(parts)), key=lambda it: _dullness(shown, it)):
-                if least[place] <= left or (not chosen and (room > 8 or not shown[place][0])):
-                    chosen.append(place)
-                    left -= least[place]
-            more = more or len(chosen) < len(parts)
-            parts = [parts[it] for it in sorted(chosen)]
-        parts.sort(key=lambda it: it[0].startswith("_"))
-        return ", ".join(self._shared(parts, room - 3 * more) + ["…"] * more)
+    def _cut(self, value: Snapshot, room: int, secrecy: Secrecy, used: Names) -> str:
+        if type(value) is not tuple or value[0] == LONG:
+            return _string(value, room, secrecy, self._masker)
+        if value[0] in (WORD, CLOSED):
+            return str(value[1])
+        opening, parts, closing = self._layout(value, secrecy)
+        room -= len(opening) + len(closing)
+        if value[0] in (ITEMS, PAIRS):
+            return opening + self._row(parts, _length(value), room) + closing
+        return opening + self._fields(_fields_of(value)[0], parts, room, used) + closing
 
-    def _row(self, parts: list[tuple[str, Snapshot, Secrecy]], length: int, room: int) -> str:
+    def _fields(self, names: Sequence[str], parts: list[_Part], room: int, used: Names) -> str:
+        """`names` ends in `MORE` if there are fields beyond `parts`."""
+        ranks = _ranks(names, parts, used)
+        chosen: list[int] = []
+        left = spare = room - 1
+        for place in sorted(range(len(parts)), key=ranks.__getitem__):
+            # A dull field gets only the room that the others have no use for.
+            free = spare if ranks[place][0] >= _DULL else left
+            if chosen and free < 8:
+                break
+            label, it, how = parts[place]
+            whole = len(self._whole(it, how))
+            least = len(label) + 2 + min(whole, _least(it, room))
+            if least <= free or (not chosen and (room > 8 or not label or type(it) is not tuple)):
+                chosen.append(place)
+                left, spare = left - least, spare - len(label) - 2 - whole
+        more = len(chosen) < len(names)
+        shown = [parts[it] for it in sorted(chosen)]
+        return ", ".join(self._shared(shown, room - 3 * more) + [MORE] * more)
+
+    def _row(self, parts: list[_Part], length: int, room: int) -> str:
         """The first items and the last, with a count of those between."""
         is_cut = len(parts) < length
         last = len(parts) // 3 if is_cut else len(parts)
         front, back, left = 0, 0, room - 10 * is_cut
-        enough = max(_LEAST * 2, room // 4)  # a few items that can be read beat many that cannot
+        enough = max(_LEAST, room // 8)  # a few items that can be read beat many that cannot
         while front + back < len(parts):
             from_back = front > 2 * back and back < last
             if not from_back and is_cut and front >= len(parts) - last:
                 from_back = True
             label, it, how = parts[-1 - back if from_back else front]
-            left -= len(label) + len(self.of(it, enough, how)) + 2
+            left -= len(label) + min(len(self._whole(it, how)), max(enough, _least(it, room))) + 2
             if left < -2 and front:
                 break
             front, back = front + (not from_back), back + from_back
@@ -109,18 +169,55 @@ class Texts:
             texts.insert(front, f"… {between} more")
         return ", ".join(texts)
 
-    def _shared(self, parts: list[tuple[str, Snapshot, Secrecy]], room: int) -> list[str]:
+    def _shared(self, parts: list[_Part], room: int) -> list[str]:
         """Short parts are written whole, and long ones share the room that is left."""
-        room -= sum(len(label) + 2 for label, _, _ in parts) - 2
-        texts = [self.of(it, RESULT, how) for _, it, how in parts]
-        if sum(map(len, texts)) > room:
-            waiting = len(parts)
-            for place in sorted(range(len(parts)), key=lambda it: len(texts[it])):
-                share = max(_LEAST, room // waiting)
-                if len(texts[place]) > share:
-                    texts[place] = self.of(parts[place][1], share - share % 4, parts[place][2])
-                room, waiting = room - len(texts[place]), waiting - 1
+        room -= sum([len(label) + 2 for label, _, _ in parts]) - 2
+        texts = [self._whole(it, how) for _, it, how in parts]
+        waiting = len(parts)
+        for size, place in sorted(zip(map(len, texts), range(waiting), strict=True)):
+            share = max(_LEAST, room // waiting)
+            if size > share:
+                _, it, how = parts[place]
+                texts[place] = self.of(it, share - share % 8, how)  # fewer rooms, to cache
+            room, waiting = room - len(texts[place]), waiting - 1
         return [label + text for (label, _, _), text in zip(parts, texts, strict=True)]
+
+
+def _length(value: Snapshot) -> int:
+    return int(value[2] if value[0] == ITEMS else value[1])
+
+
+def _least(value: Snapshot, room: int) -> int:
+    """The room that it needs to say anything: a few of its items, or its class and one field."""
+    if type(value) is not tuple or value[0] == LONG:
+        return _LEAST + 8
+    if value[0] in (ITEMS, PAIRS):
+        return max(_LEAST, min(room // 3, 70))
+    return len(value[1]) + _LEAST * (value[0] in (OBJECT, EXCEPTION))
+
+
+def _fields_of(value: Snapshot) -> tuple[tuple[str, ...], tuple[Snapshot, ...]]:
+    kind, _, fields, values = value
+    if kind == EXCEPTION and values and values[0][0] == ITEMS:
+        arguments = values[0][3]
+        return ("",) * len(arguments) + fields[1:], arguments + values[1:]
+    return fields, values
+
+
+def _parts(fields: tuple[str, ...], values: Sequence[Snapshot], secrecy: Secrecy) -> list[_Part]:
+    labels, secrecies = _headings(fields, secrecy)
+    return list(zip(labels, values, secrecies, strict=False))  # which leaves out `MORE`
+
+
+@cache
+def _headings(fields: tuple[str, ...], secrecy: Secrecy) -> tuple[list[str], list[Secrecy]]:
+    named = [it for it in fields if it != MORE]
+    return [label_of(it) for it in named], [max(secrecy, secrecy_of(it)) for it in named]
+
+
+@cache
+def label_of(field: str) -> str:
+    return f"{_MANGLED.sub('', field)}=" if field else ""
 
 
 def secrecy_of_key(key: Snapshot) -> Secrecy:
@@ -133,41 +230,54 @@ def shorten(text: str, room: int) -> str:
     return text if len(text) <= room else f"{text[: room * 2 // 3]}…{text[-(room // 3) :]}"
 
 
-def _holds(value: Snapshot) -> bool:
-    return type(value) is tuple and value[0] in (ITEMS, PAIRS)
+def _ranks(names: Sequence[str], parts: list[_Part], used: Names) -> list[tuple[int, int]]:
+    """Contents come first, then the fields that the function names, then those that say most."""
+    ranks, seen = [], set()
+    for name, (_, value, _) in zip(names, parts, strict=False):
+        kind = _kind(name, value)
+        if type(value) is str:
+            kind = _UNSET if value in seen and len(value) > 1 else kind
+            seen.add(value)
+        if not name or name in used:
+            tier = _NAMED if name else _CONTENTS
+        elif name.startswith("_") or kind == _REMOTE:
+            tier = _DULL + 1
+        else:
+            tier = _DULL if kind == _UNSET else _TELLING
+        ranks.append((tier, kind))
+    if all(tier >= _DULL for tier, _ in ranks):  # as in a class that keeps everything private
+        return [(_TELLING if kind < _UNSET else tier, kind) for tier, kind in ranks]
+    return ranks
 
 
-def _dullness(fields: list[tuple[str, Snapshot]], place: int) -> tuple[bool, bool, int]:
-    """Contents come first, then public fields: scalars, containers, objects and what is unset."""
-    name, value = fields[place]
+def _kind(name: str, value: Snapshot) -> int:
     if type(value) is not tuple:
-        is_repeat = type(value) is str and any(value == it for _, it in fields[:place])
-        rank = 3 if value is None or value == "" or is_repeat else 0
-    elif value[0] == WORD:
-        rank = 4 if value[1].startswith("<") else 3 if value[1] == "False" else 0
-    elif _holds(value):
-        rank = 1 if value[3] else 3
-    else:
-        rank = 4 if name == "parent" else {LONG: 0, OBJECT: 2}.get(value[0], 4)
-    return bool(name), name.startswith("_") or rank == 4, rank
+        return _UNSET if value is None or value == "" else _SCALAR
+    if value[0] == WORD:
+        return _REMOTE if value[1].startswith("<") else _UNSET if value[1] == "False" else _SCALAR
+    if value[0] in (ITEMS, PAIRS):
+        return _CONTAINER if value[3] else _UNSET
+    if value[0] == LONG:
+        return _SCALAR
+    return _OBJECT if value[0] == OBJECT and name != "parent" else _REMOTE
 
 
-def _plain(value: Snapshot) -> str:
+def _plain(value: Snapshot, masker: Masker) -> str:
     if type(value) is tuple and value[0] == LONG and type(value[1]) is str:
-        return f"{masked_text(value[1])}…{masked_text(value[2])}"
-    return masked_text(value) if type(value) is str else ""
+        return f"{masker.text(value[1])}…{masker.text(value[2])}"
+    return masker.text(value) if type(value) is str else ""
 
 
-def _string(value: Snapshot, room: int, secrecy: Secrecy) -> str:
+def _string(value: Snapshot, room: int, secrecy: Secrecy, masker: Masker) -> str:
     is_long = type(value) is tuple
     head, tail, length = value[1:] if is_long else (value, value, len(value))
     is_bytes = type(head) is bytes
     if is_bytes:
         head, tail = head.decode("latin-1"), tail.decode("latin-1")
-    if is_secret(head, secrecy) or (is_bytes and secrecy and length >= 16):
+    if masker.hides(head, secrecy) or (is_bytes and secrecy and length >= 16):
         return MASK
-    head = masked_text(head)
-    tail = masked_text(tail) if is_long else head
+    head = masker.text(head)
+    tail = masker.text(tail) if is_long else head
 
     def quoted(text: str) -> str:
         return repr(text.encode("latin-1") if is_bytes else text)

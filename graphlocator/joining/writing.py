@@ -8,7 +8,7 @@ import msgspec
 
 from core.errors import UserError
 from core.runs.recording import Recording
-from graphlocator.joining.parts import Joined
+from graphlocator.joining.parts import Joined, join
 
 
 def write_recording(
@@ -17,7 +17,7 @@ def write_recording(
     """Gives the lines to tell the person."""
     gc.disable()  # nothing here is garbage, and looking for it would double the time
     try:
-        joined = Joined(parts, command)
+        joined = join(parts, command)
         recording = joined.recording(status, root, has_values)
     finally:
         gc.enable()

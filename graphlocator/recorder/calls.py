@@ -26,6 +26,7 @@ class Function:
         )
         self.resumable = bool(code.co_flags & (GENERATOR | COROUTINE | ASYNC_GENERATOR))
         self.parameters = _parameters(code)
+        self.names = frozenset(code.co_names)  # of the attributes and globals that it uses
         self.recursive = False
         self.running: list[Call] = []
         self.suspended: dict[int, Call] = {}  # by the id of the frame, which must be free to die
@@ -72,7 +73,7 @@ class Call:
     __slots__ = (
         "arguments", "changed", "drives", "error", "frame", "frame_id", "function", "held",
         "importing", "late", "left_out", "line", "lines", "outer", "parent", "process", "raised",
-        "returned", "test", "throwing", "tick", "unwound", "yielded",
+        "returned", "test", "throwing", "tick", "unwound", "yielded", "yields",
     )  # fmt: skip
 
     def __init__(self, function: Function | None, parent: Call | None, test: Test, tick: int):
@@ -92,6 +93,7 @@ class Call:
         self.changed: dict[str, Snapshot] | None = None
         self.returned: tuple[Snapshot] | None = None
         self.yielded: tuple[Snapshot, ...] = ()
+        self.yields = 0
         self.raised: Snapshot = None
 
         self.frame: FrameType | None = None  # only while it runs

@@ -1,4 +1,4 @@
-"""Reads the values of the standard library and of numpy, none of which it imports.
+"""Reads the values of the standard library, none of which it imports.
 
 Each reader is made from the library's own class, so that a subclass's overrides never run.
 """
@@ -95,8 +95,8 @@ def _match(base: Any, value: Any, fields_of: Fields) -> dict[str, Any]:
         if issubclass(type(value.string), str):
             return {"0": str.__getitem__(value.string, slice(*value.span())), "span": value.span()}
         return {"span": value.span()}
-    groups = {name: it for name, it in value.groupdict().items() if it is not None}
-    groups = groups or (() if value.re.groupindex else value.groups())
+    named = {name: it for name, it in value.groupdict().items() if it is not None}
+    groups = named if value.re.groupindex else value.groups()
     return {"0": value.group(), "span": value.span(), **({"groups": groups} if groups else {})}
 
 

@@ -102,7 +102,7 @@ class Part:
                 call.arguments,
                 call.changed,
                 call.returned,
-                call.yielded,
+                (call.yielded, call.yields),
                 call.raised,
                 call.lines,
                 [place(it) for it in list(call.left_out)],
@@ -133,10 +133,10 @@ class Part:
         return content
 
 
-def _describe(function: Function) -> tuple[str, str, int, bool]:
+def _describe(function: Function) -> tuple[str, str, int, bool, frozenset[str]]:
     code = function.code
     name = getattr(code, "co_qualname", code.co_name)
-    return (function.path, name, code.co_firstlineno, function.inline)
+    return (function.path, name, code.co_firstlineno, function.inline, function.names)
 
 
 def _is_installed(name: str) -> bool:

@@ -8,6 +8,7 @@ from .snapshots import (
     DEEPEST,
     EXCEPTION,
     ITEMS,
+    MORE,
     MOST_FIELDS,
     MOST_ITEMS,
     OBJECT,
@@ -19,6 +20,7 @@ from .snapshots import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from .snapshots import Reader, Shot, Snapshot
@@ -29,7 +31,9 @@ _qualified = vars(type)["__qualname__"].__get__
 _GETSET = type(vars(type)["__name__"])
 _SLOT = type(vars(slice)["start"])
 _HEAP_TYPE = 1 << 9
+_ONLY_STR = {str}
 _MOST_SORTED = 500
+_LABEL_TRIES = 8  # the first instances of a class may be half built
 
 
 def _set(kind: Any) -> Reader:
@@ -151,34 +155,77 @@ class _Fields:
             except AttributeError:  # not set yet
                 continue
         if self.dictionary is not None:
-            for name, it in list(dict.items(self.dictionary(value))):
-                if type(name) is str:
-                    fields[name] = it
+            own = self.dictionary(value)
+            if type(own) is not dict or not _ONLY_STR.issuperset(map(type, own)):
+                own = {name: it for name, it in list(dict.items(own)) if type(name) is str}
+            fields.update(own)
         return fields
+
+    def one(self, name: str) -> Callable[[object], object]:
+        slot, dictionary = dict(self.slots).get(name), self.dictionary
+        return slot or (lambda value: dict.get(dictionary(value), name))
+
+
+def _glance(name: str, fields_of: _Fields) -> Callable[[object], Snapshot]:
+    """Tells an object that is not looked into from its neighbours, by its first text or number."""
+    closed = (CLOSED, f"{name}(…)")
+    label: Callable[[object], object] | None = None
+    names, tries = ("", MORE), _LABEL_TRIES
+
+    def read(value: object) -> Snapshot:
+        nonlocal label, names, tries
+        if label is None and tries:
+            tries -= 1
+            public = [it for it in fields_of(value).items() if not it[0].startswith("_")]
+            found = [field for field, it in public if type(it) is str and it]
+            found += [field for field, it in public if type(it) is int]
+            if found:
+                label, names = fields_of.one(found[0]), (found[0], MORE)
+        if label is None:
+            return closed
+        it: Any = label(value)
+        if type(it) is int:
+            return (OBJECT, name, names, (integer(it), None))
+        if issubclass(type(it), str):
+            return (OBJECT, name, names, (text(str.__str__(it)), None))
+        return closed
+
+    return read
 
 
 def _instance(kind: type, contents: Reader | None) -> Reader:
     name, fields_of = name_of(kind), _Fields(_bases_of(kind))
     is_error = issubclass(kind, BaseException)
-    closed = (CLOSED, f"{name}(…)")
+    glance = _glance(name, fields_of)
     if contents is None and fields_of.dictionary is None and not fields_of.slots:
         opaque = (WORD, f"<{name}>")
         return lambda shot, value, depth: opaque
 
     def read(shot: Shot, value: Any, depth: int) -> Snapshot:
+        if depth == 1 and shot.aside and contents is None:
+            depth = 2
         if not shot.opens(value, depth):
             if contents is None or depth > DEEPEST:
-                return closed
-            return (OBJECT, name, ("",), (contents(shot, value, DEEPEST),))
+                return glance(value)
+            held = contents(shot, value, DEEPEST)
+            if fields_of(value):
+                return (OBJECT, name, ("", MORE), (held, None))
+            return (OBJECT, name, ("",), (held,))
         fields = fields_of(value)
         if len(fields) > MOST_FIELDS[depth]:
-            first = sorted(fields, key=lambda it: it.startswith("_"))[: MOST_FIELDS[depth]]
-            fields = {**{it: fields[it] for it in first}, "…": None}
-        shot.path.append(id(value))
-        names, values = tuple(fields), shot.each(fields.values(), depth + 1)
+            first = [it for it in fields if it[:1] != "_" or it in shot.used]
+            if len(first) < MOST_FIELDS[depth]:
+                first += [it for it in fields if it[:1] == "_" and it not in shot.used]
+            fields = {it: fields[it] for it in first[: MOST_FIELDS[depth]]}
+            fields[MORE] = None
+        # A node's parent leads to the whole tree, and says little about the node.
+        is_aside = depth or "parent" not in shot.used
+        shot.path += (id(value), id(fields.get("parent")) if is_aside else 0)
+        names = tuple(fields)
+        values = shot.each(fields.values(), depth + 1) if depth else shot.fields(fields)
         if contents is not None:
             names, values = ("", *names), (contents(shot, value, depth), *values)
-        shot.path.pop()
+        del shot.path[-2:]
         return (EXCEPTION if is_error else OBJECT, name, names, values)
 
     return read

@@ -9,7 +9,7 @@ from . import endings
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from types import FrameType
+    from types import FrameType, TracebackType
     from typing import Any
 
     from .calls import Call, Function
@@ -90,6 +90,8 @@ def listen(tree: Tree, watches: Watches) -> None:
                 call.throwing = not issubclass(argument[0], (StopIteration, StopAsyncIteration))
                 if argument[2] is not None:  # before 3.11 only a handler would attach it
                     BaseException.with_traceback(argument[1], argument[2])
+                if call.unwound and not call.unwound[-1].throwing:
+                    _correct(tree, call, argument[1], argument[2])
             elif event == "return":
                 _leave(tree, call, frame, argument)
         except Exception as fault:
@@ -113,6 +115,20 @@ def listen(tree: Tree, watches: Watches) -> None:
     watches.thread_listener = enter
     if sys.gettrace() is None:
         sys.settrace(enter)
+
+
+def _correct(tree: Tree, call: Call, error: BaseException, entry: TracebackType | None) -> None:
+    """What a `finally` raises again is only guessed, until the caller hears it."""
+    child = call.unwound[-1]
+    child.throwing = True
+    assert child.function is not None
+    if child.tick < call.left_out.get(child.function, 0):
+        return  # a later call may have had the same frame
+    while entry is not None:
+        if id(entry.tb_frame) == child.frame_id and entry.tb_frame.f_code is child.function.code:
+            tree.values.fail(child, error)
+            return
+        entry = entry.tb_next
 
 
 def _is_fresh(frame: FrameType) -> bool:

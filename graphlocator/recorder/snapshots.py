@@ -26,10 +26,12 @@ if TYPE_CHECKING:
     Reader = Callable[["Shot", Any, int], Snapshot]
 
 WORD, LONG, ITEMS, PAIRS, OBJECT, EXCEPTION, CLOSED = range(7)
+MORE = "…"  # as the last field of an object, which has others
 DEEPEST = 3
 MOST_ITEMS = (40, 16, 6, 4, 4, 4)  # by depth
 MOST_FIELDS = (60, 24, 10, 6)
-_DEEP_OBJECTS = 14  # looked into below the second level, in one value
+# How many of each are looked into, deep down in one value.
+_DEEP_OBJECTS, _DEEP_CONTAINERS = 4, 14
 _LONGEST = 600
 _BIG = 1 << 200
 _TRUE, _FALSE = (WORD, "True"), (WORD, "False")
@@ -62,10 +64,14 @@ class Camera:
         self._classes: dict[int, object] = {}
         self.shared: dict[Snapshot, Snapshot] = {}
 
-    def take(self, value: object) -> Snapshot:
-        if value is None or (type(value) is str and len(value) <= _LONGEST):
+    def take(self, value: Any, used: frozenset[str] = frozenset()) -> Snapshot:
+        """Of an object's fields, those in `used` are looked into first, and furthest."""
+        kind = type(value)
+        if value is None or (kind is str and len(value) <= _LONGEST):
             return value
-        snapshot = Shot(self).of(value, 0)
+        if kind is int:
+            return integer(value)
+        snapshot = Shot(self, used).each((value,), 0)[0]
         return self.shared.setdefault(snapshot, snapshot) if type(snapshot) is tuple else snapshot
 
     def learn(self, kind: type) -> Reader:
@@ -78,11 +84,12 @@ class Camera:
 class Shot:
     """The taking of one snapshot."""
 
-    __slots__ = ("camera", "path", "readers", "room")
+    __slots__ = ("aside", "camera", "objects", "path", "readers", "room", "used")
 
-    def __init__(self, camera: Camera) -> None:
-        self.camera, self.readers = camera, camera.readers
-        self.room = _DEEP_OBJECTS
+    def __init__(self, camera: Camera, used: frozenset[str]) -> None:
+        self.camera, self.readers, self.used = camera, camera.readers, used
+        self.objects, self.room = _DEEP_OBJECTS, _DEEP_CONTAINERS
+        self.aside = False  # in a field that the function does not name
         self.path: list[int] = []
 
     def of(self, value: object, depth: int) -> Snapshot:
@@ -109,10 +116,25 @@ class Shot:
         return tuple(taken)
 
     def opens(self, value: object, depth: int) -> bool:
+        if depth >= DEEPEST or id(value) in self.path:
+            return False
         if depth < 2:
-            return not depth or id(value) not in self.path
-        self.room -= 1
-        return depth < DEEPEST and self.room >= 0 and id(value) not in self.path
+            return True
+        self.objects -= 1
+        return self.objects >= 0
+
+    def fields(self, fields: dict[str, Any]) -> tuple[Snapshot, ...]:
+        """Those of the value itself."""
+        if self.used.isdisjoint(fields):
+            return self.each(fields.values(), 1)
+        named = [it for it in fields if it in self.used]
+        first = self.each([fields[it] for it in named], 1)
+        fields.update(dict.fromkeys(named))
+        self.aside = True
+        taken = dict(zip(fields, self.each(fields.values(), 1)))
+        self.aside = False
+        taken.update(zip(named, first))
+        return tuple(taken.values())
 
     def _affords(self, depth: int) -> bool:
         """Plain data, such as JSON, is followed further down than objects are."""
@@ -124,7 +146,7 @@ class Shot:
         length = kind.__len__(value)
         if not length:
             return (ITEMS, brackets, 0, ())
-        if depth > DEEPEST and not self._affords(depth):
+        if depth >= DEEPEST and not self._affords(depth):
             return (CLOSED, brackets[0] + "…" + brackets[1])
         most = MOST_ITEMS[depth]
         if length <= most:

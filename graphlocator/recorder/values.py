@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from .calls import Call, Function
 
-_YIELDS = 5
+_YIELDS = 8
 
 
 class NoValues:
@@ -49,7 +49,7 @@ class Values(NoValues):
         for name in function.parameters:
             if name in variables:
                 value = variables[name]
-                call.arguments[name] = snapshot = take(value)
+                call.arguments[name] = snapshot = take(value, function.names)
                 if type(snapshot) is tuple and snapshot[0] != WORD:
                     call.held[name] = value
 
@@ -59,12 +59,13 @@ class Values(NoValues):
 
     def suspend(self, call: Call, function: Function, value: object) -> None:
         call.held = {name: id(it) for name, it in call.held.items()}
-        if len(call.yielded) >= _YIELDS:
+        if function.code.co_flags & ASYNC_GENERATOR and _is_wrapped(value):
+            value = gc.get_referents(value)[0]
+        elif not function.code.co_flags & GENERATOR:
             return
-        if function.code.co_flags & GENERATOR:
+        call.yields += 1
+        if call.yields <= _YIELDS:
             call.yielded += (self.camera.take(value),)
-        elif function.code.co_flags & ASYNC_GENERATOR and _is_wrapped(value):
-            call.yielded += (self.camera.take(gc.get_referents(value)[0]),)
 
     def resume(self, call: Call, frame: FrameType) -> None:
         if call.held:
@@ -86,8 +87,9 @@ class Values(NoValues):
 
     def _compare(self, call: Call) -> None:
         held, call.held = call.held, {}
+        assert call.function is not None
         for name, value in held.items():
-            after = self.camera.take(value)
+            after = self.camera.take(value, call.function.names)
             if after != call.arguments[name]:
                 call.changed = {**(call.changed or {}), name: after}
 

@@ -1,6 +1,10 @@
-"""Runs real programs under `trace`. GRAPHLOCATOR_TEST_PYTHONS names other Pythons to run them in."""
+"""Runs real programs under `trace`.
+
+GRAPHLOCATOR_TEST_PYTHONS, a list like PATH, names the Pythons for that. Absent ones are skipped.
+"""
 
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -87,5 +91,8 @@ class Project:
 
 
 @pytest.fixture(params=PYTHONS, ids=range(len(PYTHONS)))
-def project(request, tmp_path):
+def project(request, tmp_path, monkeypatch):
+    if not shutil.which(request.param):
+        pytest.skip(f"needs {request.param}")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # compiling would double the time
     return Project(write(tmp_path / "project", {}), request.param)

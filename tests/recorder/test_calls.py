@@ -41,6 +41,7 @@ def test_a_failing_script_gives_its_calls_values_and_lines(project):
     for file in run.recording.files:
         assert file.digest == digest_of((project.folder / file.path).read_bytes())
         assert (file.text is not None) == file.path.endswith("main.py")
+    assert "never" not in [it.name for it in run.recording.functions]
     assert (run.recording.exit_status, run.recording.limits) == (1, [])
     assert project.trace(SHOP).recording == run.recording
 
@@ -85,7 +86,7 @@ def test_generators_and_coroutines_are_one_call_each(project):
         asyncio.run(both())
         """)
     count = run.call("count")
-    assert (count.yielded, count.returned) == (["0", "1", "2", "3", "4"], "'done'")
+    assert (count.yielded, count.returned) == ([*"01234567", "… 1 more"], "'done'")
     assert count.changed == {"seen": "[0, 1, 2, 3, 4, 5, 6, 7, 8]"}
     assert run.call("relay").returned == "'done'"
     assert run.call("broken").raised == "ValueError: thrown"
@@ -197,6 +198,39 @@ def test_a_long_run_keeps_the_rare_the_last_and_the_failing_calls(project):
 def test_more_calls_can_be_asked_for(project):
     script = "def f(n): pass\ndef g():\n    for n in range(3000): f(n)\ng()"
     assert len(project.trace(script, flags=["--calls", "5000"]).calls("f")) == 3000
+
+
+def test_left_out_names_all_that_ran_beneath_a_call(project):
+    library = """
+        def even(n): pass
+        def odd(n): pass
+        def numbers(n):
+            yield (odd if n % 2 else even)(n)
+        def step(n):
+            return list(map(lambda it: it, numbers(n)))
+        def evens():
+            for n in range(0, 4000, 2): step(n)
+        def odds():
+            for n in range(1, 4000, 2): step(n)
+        def run():
+            evens(), odds(), evens()
+        def while_importing(): pass
+        while_importing()
+        """
+    run = project.trace({"library.py": library, "main.py": "import library\nlibrary.run()"})
+    calls = run.recording.calls
+    beneath = [{run.name(it) for it in call.left_out} for call in calls]
+    for call, names in reversed(list(zip(calls, beneath, strict=True))):
+        if call.parent is not None:
+            beneath[call.parent] |= names | {run.name(call.function)}
+    assert run.recording.limits
+    for call, names in zip(calls, beneath, strict=True):
+        name = run.name(call.function)
+        if name == "step":
+            name = "odds" if int(call.arguments["n"]) % 2 else "evens"
+        if name in ("evens", "odds") and not call.late:
+            assert names - {"step"} == {"numbers", name[:-1]}
+    assert "while_importing" in [it.name for it in run.recording.functions]
 
 
 def test_a_failure_while_importing_keeps_its_stack(project):

@@ -1,4 +1,6 @@
 import gzip
+import random
+import re
 
 import msgspec
 import pytest
@@ -6,6 +8,7 @@ from msgspec.structs import replace
 
 from core.errors import UserError
 from core.runs import reading
+from core.runs.matching import match_recording
 from core.runs.reading import is_recording, read_recording
 from core.runs.recording import (
     FORMAT,
@@ -58,6 +61,31 @@ def test_a_bad_file_gets_a_clear_error(content, message, monkeypatch):
     monkeypatch.setattr(reading, "LARGEST", 1_000_000)
     with pytest.raises(UserError, match=f"^run.glrun .*{message}"):
         read_recording(content, "run.glrun")
+
+
+def test_any_damage_gets_a_clear_error_or_does_no_harm(project, workspace):
+    project.trace({"main.py": "import shop\nshop.f([1])", "shop.py": "def f(x):\n    x.pop(3)"})
+    _, rdfs = workspace.repositories.open(str(project.folder))
+    content = (project.folder.parent / "run.glrun").read_bytes()
+    text, chance = gzip.decompress(content), random.Random(0)
+    pieces = [b"", b"-1", b"0", b"7", b"9" * 18, b"9" * 30, b"null", b"[]", b"{}", b'""', b"\xff"]
+    words = [it.span() for it in re.finditer(rb'\d+|"[^"]*"|\[[\d,]*\]|.', text)]
+
+    def damaged():
+        for end in range(0, len(content), 7):
+            yield content[:end]
+            yield content[:end] + chance.randbytes(1) + content[end + 1 :]
+        for start, end in chance.choices(words, k=3000):
+            yield text[:start] + chance.choice([*pieces, b"[" * 5000]) + text[end:]
+
+    errors = []
+    for it in damaged():
+        try:
+            match_recording(read_recording(it, "run.glrun"), rdfs)
+        except UserError as error:
+            errors.append(str(error))
+    assert len(errors) > 2000
+    assert all(it.startswith(("run.glrun ", "The recording")) for it in errors)
 
 
 def test_dropping_the_excess_keeps_the_failing_stack_and_names_the_rest():

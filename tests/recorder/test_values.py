@@ -1,6 +1,10 @@
+import re
 from textwrap import dedent
 
 import msgspec
+import pytest
+
+from graphlocator.joining.masking import Masker, secrecy_of
 
 SETUP = """
 import collections, dataclasses, datetime, decimal, enum, fractions, io, pathlib, re
@@ -68,7 +72,7 @@ def test_long_values_keep_both_ends(project):
     assert text.endswith("xx>' (10,000 characters)")
     assert numbers.startswith("[0, 1, 2")
     assert numbers.endswith("998, 999]")
-    assert max(map(len, [text, numbers, nested])) <= 220
+    assert max(map(len, [text, numbers, nested])) <= 320
 
 
 def test_numpy(project):
@@ -87,8 +91,8 @@ def test_none_of_the_programs_code_runs(project):
         def loud(*_):
             print("ran")
             return 0
-        HOOKS = "repr str getattr getattribute iter len eq hash bool getitem reversed format".split()
-        hooks = {f"__{it}__": loud for it in HOOKS}
+        HOOKS = "repr str getattr getattribute iter len eq hash bool getitem reversed format"
+        hooks = {f"__{it}__": loud for it in HOOKS.split()}
         Meta = type("Meta", (type,), {**hooks, "__name__": property(loud)})
         def make(base, *arguments):
             more = {"__class__": property(loud), "__dict__": property(loud), "items": loud}
@@ -128,6 +132,62 @@ def test_changed_shows_the_part_that_changed(project):
         "self": "Wide(field_29='new', log=[… 500 more, 7], …)",
         "table": "{'a': 1, 'b': 2}",
     }
+
+
+def test_a_wide_object_shows_the_fields_that_the_function_names(project):
+    run = project.trace("""
+        import xml.etree.ElementTree as xml
+        class Leaf:
+            def __init__(self, name):
+                self.owner, self.name, self.line = None, name, 1
+        class Wide:
+            def __init__(self):
+                vars(self).update({f"field_{it}": "x" * 30 for it in range(30)})
+                self.__limit = 0
+            def is_full(self):
+                return self.__limit
+        def fill(element, rows):
+            element.text = "new"
+        Wide().is_full()
+        fill(xml.Element("p"), [[[Leaf("a"), Leaf("b")]]])
+        """)
+    assert run.call("is_full").arguments["self"].endswith(", __limit=0, …)")
+    assert run.call("fill").changed == {"element": "Element('p', text='new')"}
+    assert run.call("fill").arguments["rows"] == "[[[Leaf(name='a', …), Leaf(name='b', …)]]]"
+
+
+def test_a_secret_is_masked_under_harmless_names_too(project):
+    script = """
+        import os
+        def digest(text):
+            return "<" + text + ">"
+        def log_in(user, password):
+            return digest(password)
+        digest("swordfish")
+        digest(os.environ["SHOP_API_KEY"])
+        log_in("ann", "swordfish")
+        """
+    run = project.trace(script, SHOP_API_KEY="marzipan")
+    assert not re.search(b"swordfish|marzipan", msgspec.json.encode(run.recording))
+    assert {it.returned for it in run.calls("digest")} == {"'<<masked>>'"}
+    assert run.call("log_in").arguments == {"user": "'ann'", "password": "<masked>"}
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "masked"),
+    [
+        (
+            "key",
+            ["customer_id", "user:42", "2024-02-03", "a"],
+            ["k3y9x7q2", "key-123", "my-secret"],
+        ),
+        ("token", ["SELECT", "(", "a b"], ["tok-123", "p@ss!w0rd", "correcthorse"]),
+        ("apiKey", [""], ["a", "two words"]),
+        ("password_file", ["k3y9x7q2"], []),
+    ],
+)
+def test_how_much_a_name_hides(name, shown, masked):
+    assert [it for it in shown + masked if Masker().hides(it, secrecy_of(name))] == masked
 
 
 SECRETS = """
