@@ -78,7 +78,7 @@ def _is_secret(text: str, secrecy: Secrecy) -> bool:
         return bool(secrecy and text)
     if not _ONE_PIECE.fullmatch(text):
         return False
-    if _CERTAIN.search(text.lower()) or (len(text) >= 8 and _TELLTALE.search(text)):
+    if _CERTAIN.search(text.lower()) or _TELLTALE.search(text):
         return True
     if secrecy is Secrecy.POSSIBLE:
         return not _PLAIN_NAME.fullmatch(_NUMBERING.sub("", text) or "_")

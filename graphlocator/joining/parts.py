@@ -74,6 +74,7 @@ class Joined:
             it
             for it in self._nodes.values()
             if it.call.test is None or self._outcomes[it.call.test][0] == "failed"
+            if not self._only_starts_a_worker(it)
         ]
         distinct = thinning.fold(nodes)
         kept = thinning.drop_excess(distinct)
@@ -108,6 +109,13 @@ class Joined:
             import_lines=_sorted(self._imports),
             limits=[sentence for name, sentence in LIMITS.items() if name in limits],
         )
+
+    def _only_starts_a_worker(self, node: Node) -> bool:
+        """As the `python -c` of pytest-xdist does."""
+        if node.parent or node.children or node.left_out or node.call.test is not None:
+            return False
+        file = self.sources.files[self.sources.functions[node.call.function].file]
+        return file.path == "<string>" and not node.call.raised and "-c" not in self._command
 
     def _add(self, part: dict[str, Any]) -> None:
         self.python = self.python or part["python"]
