@@ -99,8 +99,10 @@ def measure(
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "run.glrun")
         inside = prepare(Request(command, str(file), True, [], 0), folder, scratch, variables)
-        whole = [*GRAPHLOCATOR, "trace", "--output", str(file), "--", *command]
-        runs = ((command, variables), (command, inside), (whole, variables))
+        trace = [*GRAPHLOCATOR, "trace", "--output", str(file), "--"]
+        runs = ((command, variables), (command, inside), ([*trace, *command], variables))
+        cost(command, folder, variables)  # these two fill the cache of bytecode
+        cost([*trace, command[0], "-c", ""], folder, variables)
         costs = [[cost(it, folder, given) for it, given in runs] for _ in range(rounds)]
         content = file.read_bytes()
     plain, program, traced = (min(column) for column in zip(*costs, strict=True))
@@ -150,7 +152,7 @@ def main() -> None:
     parser.add_argument("rows", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--python", nargs="+", required=True)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     given = parser.parse_args()
     cases = list(planted(given.rows, given.work))
     for python in given.python:

@@ -110,7 +110,8 @@ class Masker:
         if secrecy is Secrecy.CERTAIN:
             is_telling = text.lower() not in _COMMON
         else:
-            is_telling = secrecy is Secrecy.LIKELY and not _WORD_OR_NUMBER.fullmatch(text)
+            is_long = secrecy is Secrecy.LIKELY and len(text) >= _LONG_TOKEN
+            is_telling = is_long and not _WORD_OR_NUMBER.fullmatch(text)
         if is_telling and len(text) >= _SHORTEST_REMEMBERED:
             self._met.add(text)
         return True
