@@ -16,6 +16,7 @@ from __future__ import annotations
 
 import _weakref
 import itertools
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ _DEEP_OBJECTS, _DEEP_CONTAINERS = 4, 14
 _LONGEST = 600
 _BIG = 1 << 200
 _TRUE, _FALSE = (WORD, "True"), (WORD, "False")
+# Before 3.10 the interpreter aborts if the stack goes on growing after a RecursionError.
+_OVERFLOW_IS_FATAL = sys.version_info[:2] < (3, 10)
 _OWN_FOLDER = __file__[: -len("snapshots.py")]
 
 name_of: Callable[[type], str] = vars(type)["__name__"].__get__  # passes a metaclass by
@@ -45,12 +48,14 @@ def error_field(error: BaseException, name: str) -> Any:
 
 
 def is_the_programs(error: BaseException) -> bool:
-    """Whether a signal's handler raised it, while the recorder happened to be running."""
+    """Whether it must reach the program, as what a signal's handler raises inside the recorder."""
+    if type(error) is RecursionError:
+        return _OVERFLOW_IS_FATAL
     entry = error_field(error, "__traceback__")
     while entry is not None:
         name = entry.tb_frame.f_code.co_filename
         if not name.startswith((_OWN_FOLDER, "<frozen")) and not name.endswith("path.py"):
-            return type(error) is not RecursionError
+            return True
         entry = entry.tb_next
     return False
 

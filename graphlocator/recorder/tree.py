@@ -60,11 +60,10 @@ class Tree:
 
     def survives(self, fault: Exception) -> bool:
         """The recorder's own faults must not reach the program."""
-        if type(fault) is RecursionError:
-            return True
         if is_the_programs(fault):
             return False
-        self.limits.add("fault")
+        if type(fault) is not RecursionError:
+            self.limits.add("fault")
         return True
 
     def function_of(self, frame: FrameType) -> Function | None:

@@ -89,10 +89,12 @@ def test_what_a_signal_handler_raises_reaches_the_program(project):
         def f(it):
             return it
         signal.signal(signal.SIGALRM, ring)
-        signal.setitimer(signal.ITIMER_REAL, 0.02)
-        try:
+        def spin():
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
             while True:
                 f([[[1.5] * 6] * 16] * 40)
+        try:
+            spin()
         except TimeoutError:
             print("rang")
         """)
@@ -100,7 +102,9 @@ def test_what_a_signal_handler_raises_reaches_the_program(project):
 
 
 def test_endless_recursion_is_recorded(project):
-    run = project.trace("def down(n):\n    return down(n + 1)\ndown(0)")
+    run = project.trace(
+        "import sys\nsys.setrecursionlimit(250)\ndef down(n):\n    return down(n + 1)\ndown(0)"
+    )
     assert run.done.returncode == 1
     assert "RecursionError: maximum recursion depth" in run.done.stderr
     assert run.calls("down")[0].raised.startswith("RecursionError")

@@ -73,7 +73,7 @@ def test_unittest_tells_its_tests_too(project):
 
 
 def test_coverage_still_measures(project):
-    project.needs("import pytest_cov")
+    project.needs("import pytest, pytest_cov")
     run = project.trace({"money.py": MONEY, "test_money.py": PYTEST}, "-m", "pytest", "--cov=money")
     assert "100%" in run.done.stdout.partition("TOTAL")[2]
     assert bool(run.calls("cents")) != ("--no-cov" in run.done.stderr)
