@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
-from rich.tree import Tree
 
 from core.cig.graph import ROOT, Cig
 from core.cig.ranking import LEVEL_NAMES, ranked_vertices
-from core.retrieval.evidence import Evidence
 from core.cig.steps import Snapshot, Step
 from core.cig.weighing import reading_of
 from core.rdfs.graph import Rdfs
+from core.retrieval.evidence import Evidence
 from core.runs.wording import labelled_values, name_of, sentence
 from core.words import counted, dollars
 from graphlocator.output import print_json, warn, write

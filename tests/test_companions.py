@@ -1,7 +1,7 @@
 from core.cig import commands
 from service.exploring.explorer import start
 from service.exploring.locations import explained_locations
-from tests.support import git, write
+from tests.support import write
 
 WRITERS = {
     "base.py": "class Writer:\n    def quote(self, cell): ...\n",

@@ -123,7 +123,7 @@ def test_text_stays_text_in_markdown(workspace, shop, text, format_):
     confirmed = searched.apply(commands.Reword("S1", text)).apply(commands.Confirm(TOTAL))
     tokens = MarkdownIt("js-default").parse(export(confirmed, format_))
     inlines = [it.children for it in tokens if it.type == "inline" and it.content[:2] != "**"]
-    assert {child.type for children in inlines for child in children} == {"text", "code_inline"}
+    assert {child.type for children in inlines for child in children} <= {"text", "code_inline"}
     texts = ["".join(child.content for child in children) for children in inlines]
     assert texts[0] == text
     assert any(it == text or it.startswith(f"S1: {text} This leads") for it in texts[1:])

@@ -166,7 +166,7 @@ def test_a_hint_given_without_the_repository_is_read_once_that_is_back(searched,
 @pytest.mark.parametrize(
     ("command", "reason"),
     [
-        (commands.Withdraw("H2"), "no hint H2 at this step. Choose one of H1"),
+        (commands.Withdraw("H2"), "no evidence H2 at this step. Choose one of H1"),
         (commands.GiveHint("zone", "H2"), "no hint H2"),
         (commands.TurnHint("H1", 2), "H1 has 1 clause,"),
         (commands.GiveHint("a" * 5001), "longer than 5,000"),

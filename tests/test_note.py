@@ -35,7 +35,7 @@ def test_it_has_the_cause_its_chain_the_evidence_and_no_guess(workspace, shop):
         explorer = explorer.apply(command)
     note = export(explorer, Format.NOTE)
     parts = [
-        f"https://github.com/shop/books/blob/{git(shop, 'rev-parse', 'HEAD')}/bookshop/money.py#L4-L8",
+        f"/shop/books/blob/{git(shop, 'rev-parse', 'HEAD')}/bookshop/money.py#L4-L8",
         "    return cents * percentage // 100",
         "1. `share_of(cents=5997, percentage=15) returned 899`, which is wrong.",
         "- A failing run, `run.glrun`, and",

@@ -1,11 +1,12 @@
 """Moving through the RDFS without an issue."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 
 from core.cig.neighbourhood import Neighbour
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import FUNCTIONS, Edge, EdgeType, Vertex, is_test_path
+from core.rdfs.model import FUNCTIONS, Edge, EdgeType, Vertex, VertexType, bare_name, is_test_path
 from core.rdfs.search import ANY
 
 
@@ -25,7 +26,12 @@ def around(
 
 
 def calls_itself(rdfs: Rdfs, centre: Vertex) -> bool:
-    return any(edge.source == edge.target for edge in rdfs.edges_at(centre.id))
+    """The graph has no edge from a vertex to itself, so this goes by the text."""
+    is_python_method = centre.type is VertexType.METHOD and centre.path.endswith(".py")
+    receiver = r"(?:self|cls)\." if is_python_method else r"(?:this\.)?"
+    call = rf"(?<![\w.])(?<!def ){receiver}{re.escape(bare_name(centre.id))}\("
+    body = rdfs.code(centre).partition("(")[2]  # past its own name
+    return centre.type in FUNCTIONS and re.search(call, body) is not None
 
 
 def users_through_bases(rdfs: Rdfs, centre: Vertex) -> dict[str, list[str]]:
