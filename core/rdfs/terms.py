@@ -16,8 +16,17 @@ from core.rdfs.model import FUNCTIONS, last_name
 # A term is a word's checksum, so that the index needs no vocabulary.
 Term = int
 
-# Latin letters only, so that a name is found inside text written without spaces.
-IDENTIFIER = re.compile(r"[A-Za-z_À-ÖØ-öø-ɏ][A-Za-z0-9_À-ÖØ-öø-ɏ]*|[^\W\x00-ɏ]+")
+# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han put no spaces between words, and Korean joins
+# its particles to them.
+_UNSPACED = (
+    r"\u0e01-\u0eff\u0f40-\u0fbc\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u30fa\u30fc"
+    r"\u3400-\u9fff\uac00-\ud7a3\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003134f"
+)
+UNSPACED = re.compile(f"[{_UNSPACED}]+")
+# A word ends where its script does, so that a name is found inside text written without spaces.
+IDENTIFIER = re.compile(
+    rf"[A-Za-z_À-ÖØ-öø-ɏ][A-Za-z0-9_À-ÖØ-öø-ɏ]*|[{_UNSPACED}]+|[^\W\x00-ɏ{_UNSPACED}]+"
+)
 _PART = re.compile(r"[A-Z]+(?![a-zß-ɏ])|[^\W\d_][^\W\d_A-Z]*")
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-#0-9.]*[a-z]|\{[^{}]*\}|\\[nt]")
 _STOP_WORDS = frozenset(
@@ -40,9 +49,23 @@ def term(word: str) -> Term:
 @lru_cache(maxsize=_WORDS_REMEMBERED)
 def stems(identifier: str) -> tuple[str, ...]:
     """`parseHTTPDates` gives pars, http and date, and also itself: a whole name is rarer."""
+    if UNSPACED.fullmatch(identifier):
+        return _pairs(identifier)
     parts = [part.lower() for part in _PART.findall(identifier)]
     words = [_stem(part) for part in parts if len(part) > 1 and part not in _STOP_WORDS]
     return (*words, "_".join(parts)) if len(parts) > 1 else tuple(words)
+
+
+def _pairs(run: str) -> tuple[str, ...]:
+    """With no dictionary to find the words, each two neighbouring characters stand for one."""
+    return tuple(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
+
+
+def words_in(text: str) -> list[str]:
+    words = IDENTIFIER.findall(text)
+    if text.isascii():
+        return words
+    return [it for word in words for it in (_pairs(word) if UNSPACED.match(word) else [word])]
 
 
 @lru_cache(maxsize=_WORDS_REMEMBERED)
@@ -64,7 +87,7 @@ def phrases(text: str) -> list[str]:
     """Runs of words that survive when a message's placeholders are filled in."""
     found: list[str] = []
     for piece in _PLACEHOLDER.split(text):
-        words = IDENTIFIER.findall(piece.lower())
+        words = words_in(piece.lower())
         if len(words) >= PHRASE_WORDS:
             runs = zip(*[words[start:] for start in range(PHRASE_WORDS)], strict=False)
             found += map(" ".join, runs)
