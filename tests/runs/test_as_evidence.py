@@ -42,7 +42,7 @@ def test_what_ran_rises_at_once_and_the_rest_is_lowered_but_stays(searched):
     assert 0 < after[RENDER] < before[RENDER] / 5
     assert after[SHARE] > before[SHARE]
     assert added.step.change.command == commands.AddRun("run.glrun")
-    assert before.items() <= scores(added.apply(commands.Withdraw("R1"))).items()
+    assert scores(added.apply(commands.Withdraw("R1"))) == before
 
 
 def test_a_passing_run_lowers_what_it_ran_too(searched):
