@@ -15,10 +15,10 @@ from core.rdfs.model import (
     Vertex,
     VertexType,
     bare_name,
-    is_test_path,
     snippet,
 )
 from core.rdfs.postings import Flags, Ints, Postings
+from core.rdfs.suites import in_tests
 from core.sources.trees import Problem
 
 if TYPE_CHECKING:
@@ -106,9 +106,7 @@ class Rdfs:
 
     @cached_property
     def in_tests(self) -> Flags:
-        flags = np.zeros(len(self), dtype=bool)
-        flags[[self.positions[path] for path in self.catalogue.digests if is_test_path(path)]] = 1
-        return flags[self.vertex_table.files]
+        return in_tests(self)
 
     @property
     def file_count(self) -> int:

@@ -9,13 +9,13 @@ import numpy as np
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, Vertex, bare_name
 from core.rdfs.postings import Flags, Floats
-from core.rdfs.terms import IDENTIFIER, stems, term
+from core.rdfs.terms import term
 from core.retrieval.clauses import clauses_in, is_against, subject_of
 from core.retrieval.mentions import find_mentions
 from core.retrieval.relevance import Relevance, highest
 from core.retrieval.report import read_report
 from core.retrieval.structure import file_name, structure_of
-from core.retrieval.words import Words
+from core.retrieval.words import Words, parts_in
 
 # These are set rather than fitted, in the same unit as the weights.
 HINT_WORDS = 3.0
@@ -109,7 +109,7 @@ def _named(rdfs: Rdfs, text: str) -> list[int]:
 
 def _covering(rdfs: Rdfs, phrase: str) -> list[int]:
     """The code whose name, with its class's and its file's, has the phrase's words."""
-    wanted = _parts(phrase)
+    wanted = set(parts_in(phrase))
     holders = {it: rdfs.postings.holders(term(f"name:{it}"))[0] for it in sorted(wanted)}
     own, covered, total = np.zeros(len(rdfs), dtype=bool), np.zeros(len(rdfs)), 0.0
     for stem, positions in holders.items():
@@ -117,17 +117,12 @@ def _covering(rdfs: Rdfs, phrase: str) -> list[int]:
             weight = rdfs.postings.rarity(term(f"name:{stem}"))
             # A file's terms are those of its whole path, but a folder's name says too little.
             ids = [rdfs.ids[at] for at in positions.tolist()]
-            ids = [id_ for id_ in ids if "::" in id_ or stem in _parts(file_name(id_))]
+            ids = [id_ for id_ in ids if "::" in id_ or stem in parts_in(file_name(id_))]
             own[[rdfs.positions[id_] for id_ in ids]] = True
             covered += weight * _within(rdfs, ids)
             total += weight
     least = max(COVERED * total, float(covered.max()) - 1e-6)
     return [*np.flatnonzero(own & (covered >= least) & ~rdfs.of_type(FOLDERS)).tolist()]
-
-
-def _parts(text: str) -> set[str]:
-    words = (stems(word) for word in IDENTIFIER.findall(text))
-    return {stem for found in words for stem in found[:-1] or found}
 
 
 def _shared_words(rdfs: Rdfs, text: str) -> Floats:

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import PurePosixPath
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import FUNCTIONS, VertexType, bare_name
-from core.rdfs.terms import IDENTIFIER
+from core.rdfs.model import VertexType, bare_name
+from core.rdfs.terms import IDENTIFIER, UNSPACED
+from core.retrieval.places import files_at, functions_at
 from core.retrieval.report import Report
 from core.retrieval.structure import file_name, structure_of
 from core.retrieval.traces import Frame
@@ -70,25 +71,47 @@ def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
     pairs = {pair for name in report.names for pair in pairwise(name.split("."))}
     qualified = shared(_members(rdfs, *pair) for pair in sorted(pairs))
     is_file = rdfs.of_type({VertexType.FILE})
-    traced = [frame.path for trace in report.traces for frame in trace]
-    paths = list(dict.fromkeys([*report.paths, *traced]))[:MOST_PATHS]
-    files = shared(_files_at(rdfs, path) for path in paths)
+    traced = [replace(frame, line=None) for trace in report.traces for frame in trace]
+    written = [Frame(path, None, None) for path in report.paths]
+    places = list(dict.fromkeys([*written, *traced]))[:MOST_PATHS]
+    foreign = _foreign_names(rdfs, report.gist)
+    files = shared([*(files_at(rdfs, place) for place in places), *_files_among(rdfs, foreign)])
     files |= {position: weight for position, weight in qualified.items() if is_file[position]}
     implied = (
         names for sign, names in _SPECIAL_METHODS.items() if re.search(sign, report.prose.lower())
     )
     references = report.line_references[:MOST_FRAMES]
     return Mentions(
-        named=by_name(report.names),
-        named_in_prose=by_name(report.prose_names),
-        named_in_title=by_name(IDENTIFIER.findall(report.title)),
-        spelled=by_name(IDENTIFIER.findall(report.gist)),
+        named=by_name([*report.names, *foreign]),
+        named_in_prose=by_name([*report.prose_names, *_foreign_names(rdfs, report.prose)]),
+        named_in_title=by_name(
+            [*IDENTIFIER.findall(report.title), *_foreign_names(rdfs, report.title)]
+        ),
+        spelled=by_name([*IDENTIFIER.findall(report.gist), *foreign]),
         implied=frozenset(by_name(name for names in implied for name in names)),
         qualified=qualified,
         files=files,
         frames=_depths(rdfs, report),
-        referenced=frozenset(at for frame in references for at in _functions_at(rdfs, frame)),
+        referenced=frozenset(at for frame in references for at in functions_at(rdfs, frame)),
     )
+
+
+def _foreign_names(rdfs: Rdfs, text: str) -> list[str]:
+    """The repository's names beyond ASCII that the text holds. No space need set them off."""
+    if text.isascii():
+        return []
+    found = []
+    # The longest go first, so that 计算运费 does not name 运费 as well.
+    for name in sorted(structure_of(rdfs).foreign_names, key=len, reverse=True):
+        if len(name) > 1 and name in text:
+            edge = "[A-Za-z0-9_]" if UNSPACED.search(name) else r"\w"
+            text, count = re.subn(rf"(?<!{edge}){re.escape(name)}(?!{edge})", " ", text)
+            found += [name] * bool(count)
+    return found
+
+
+def _files_among(rdfs: Rdfs, names: list[str]) -> list[list[int]]:
+    return [rdfs.by_name[name] for name in names if "." in name]
 
 
 def _members(rdfs: Rdfs, holder: str, name: str) -> list[int]:
@@ -108,48 +131,14 @@ def _members(rdfs: Rdfs, holder: str, name: str) -> list[int]:
 
 def _depths(rdfs: Rdfs, report: Report) -> dict[int, int]:
     """Only the repository's own frames count, so that a library's do not push them down."""
-    functions_at = cache(partial(_functions_at, rdfs))
+    own_functions = cache(partial(functions_at, rdfs))
     depths: dict[int, int] = {}
     for trace in report.traces:
-        room = MOST_FRAMES - functions_at.cache_info().currsize
+        room = MOST_FRAMES - own_functions.cache_info().currsize
         frames = list(dict.fromkeys(trace))[:room]
         own = (
-            found for found in map(functions_at, frames) if found and not rdfs.in_tests[found[0]]
+            found for found in map(own_functions, frames) if found and not rdfs.in_tests[found[0]]
         )
         for depth, found in enumerate(own):
             depths |= {at: min(depth, depths.get(at, depth)) for at in found}
     return depths
-
-
-def _files_at(rdfs: Rdfs, path: str) -> list[int]:
-    """The files whose paths end most like `path`, which may come from another machine."""
-    parts = [part for part in re.split(r"[\\/]", path) if part not in ("", ".")][::-1]
-
-    def agreement(position: int) -> int:
-        own = rdfs.ids[position].split("/")[::-1]
-        pairs = enumerate(zip(own, parts, strict=False))
-        differs = next((at for at, (ours, theirs) in pairs if ours != theirs), None)
-        # A name alone, in folders that differ, is another project's file.
-        return min(len(own), len(parts)) if differs is None else differs if differs > 1 else 0
-
-    agreements = {at: agreement(at) for at in rdfs.by_name.get(parts[0] if parts else "", ())}
-    best = max(agreements.values(), default=0)
-    return [position for position, length in agreements.items() if length == best > 0]
-
-
-def _functions_at(rdfs: Rdfs, frame: Frame) -> list[int]:
-    found = []
-    line = frame.line or 0
-    table = rdfs.vertex_table
-
-    def distance(position: int) -> int:
-        spans = table.spans[table.span_offsets[position] : table.span_offsets[position + 1]]
-        return min(max(start - line, line - end, 0) for start, end in map(tuple, spans.tolist()))
-
-    for file in _files_at(rdfs, frame.path):
-        inside = (table.files == file).nonzero()[0].tolist()
-        # The name outranks the line, because the reporter's version is seldom this one.
-        namesakes = [at for at in inside if bare_name(rdfs.ids[at]) == frame.function]
-        nearest = sorted(namesakes, key=distance) or (at for at in inside if not distance(at))
-        found += [at for at in nearest if rdfs.vertex_at(at).type in FUNCTIONS][:1]
-    return found

@@ -9,10 +9,10 @@ import numpy as np
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, bare_name
 from core.rdfs.postings import Floats, Ints
-from core.rdfs.terms import IDENTIFIER, stems, term
+from core.rdfs.terms import stems, term
 from core.retrieval.report import Report
 from core.retrieval.structure import Signals, file_name, structure_of
-from core.retrieval.words import scaled, stems_in
+from core.retrieval.words import parts_in, scaled, stems_in
 
 SHORTLIST = 100
 LONGEST_READ = 20_000  # characters of one function
@@ -51,8 +51,7 @@ def read_closely(rdfs: Rdfs, report: Report, shortlist: Ints, scores: Floats) ->
         said = stems_in(text)
 
         def share(name: str) -> float:
-            words = (stems(word) for word in IDENTIFIER.findall(name))
-            parts = [stem for found in words for stem in found[:-1] or found]
+            parts = parts_in(name)
             weights = [rarity(f"name:{stem}") for stem in parts]
             return sum(w for w, s in zip(weights, parts, strict=True) if s in said) / (
                 2 + sum(weights)

@@ -3,7 +3,16 @@
 import re
 from dataclasses import dataclass
 
-from core.retrieval.traces import SUFFIX, Frame, Trace, read_line_references, read_traces
+from core.rdfs.terms import UNSPACED
+from core.retrieval.boilerplate import without_boilerplate
+from core.retrieval.traces import (
+    PATH,
+    Frame,
+    Trace,
+    read_line_references,
+    read_traces,
+    without_frames,
+)
 from core.words import with_line_feeds
 
 # Of a longer report, the start and the end are read. What lies between is a log.
@@ -15,17 +24,10 @@ _CODE = re.compile(
     r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^(?:\t|    |>>> |\.\.\. |In \[\d+\]:)[^\n]*",
     re.DOTALL | re.MULTILINE,
 )
-# A template's headings, lists of installed versions and addresses say nothing about the fault.
-_BOILERPLATE = re.compile(
-    r"^[\w \t.()/*-]{1,34}(?::|==| ) {0,30}(?:v?\d+\.\d.{0,80}|None) ?$"
-    r"|^#+ .{0,60}$|^\*\*.{0,80}\*\*:? ?$|https?://[!-~]+",
-    re.MULTILINE,
-)
 _QUOTED = re.compile(r"`([^`\n]+)`")
 _NAME = re.compile(r"[A-Za-z_$][\w$]*(?:(?:\.|#|::)[A-Za-z_$][\w$]*)*", re.ASCII)
 _LOOKS_LIKE_CODE = re.compile(r"[_.#:]|.[A-Z]")
-_UNSPACED_SCRIPT = re.compile(r"[\u3000-\u9fff\uac00-\ud7af\uff00-\uffef]")
-_PATH = re.compile(rf"(?<![\w./\\-])[\w./\\-]+{SUFFIX}\b", re.ASCII)
+_PATH = re.compile(rf"{PATH}\b", re.ASCII)
 # No name or path is this long. It is encoded data.
 _BLOB = re.compile(r"[\w./\\$#:+=-]{300,}", re.ASCII)
 
@@ -40,7 +42,7 @@ class Report:
     quoted: str  # what the prose puts between backticks
     names: tuple[str, ...]  # written as code, or looking like it
     prose_names: tuple[str, ...]
-    paths: tuple[str, ...]
+    paths: tuple[str, ...]  # outside the traces
     traces: tuple[Trace, ...]
     line_references: tuple[Frame, ...]
 
@@ -70,13 +72,13 @@ def read_report(issue: str) -> Report:
     return Report(
         text=text,
         title=title,
-        gist=f"{first_line}\n{_BOILERPLATE.sub('', body)}",
-        prose=f"{first_line}\n{_BOILERPLATE.sub('', _CODE.sub('', body))}",
+        gist=f"{first_line}\n{without_boilerplate(body)}",
+        prose=f"{first_line}\n{without_boilerplate(_CODE.sub('', body))}",
         code=code,
         quoted=quoted,
         names=tuple(dict.fromkeys(prose_names + _names(code))),
         prose_names=tuple(dict.fromkeys(prose_names)),
-        paths=tuple(dict.fromkeys(_PATH.findall(read))),
+        paths=tuple(dict.fromkeys(_PATH.findall(without_frames(read)))),
         traces=read_traces(read),
         line_references=read_line_references(read),
     )
@@ -87,12 +89,12 @@ def _names(code: str) -> list[str]:
 
 
 def _names_in_prose(prose: str) -> list[str]:
-    """A Latin word amid Chinese, Japanese or Korean is a name, however plain it looks."""
+    """A Latin word amid a script without spaces is a name, however plain it looks."""
     names = (
         match[0]
         for match in _NAME.finditer(prose)
         if _LOOKS_LIKE_CODE.search(match[0])
         or prose.startswith("(", match.end())
-        or _UNSPACED_SCRIPT.search(prose, max(match.start() - 2, 0), match.end() + 2)
+        or UNSPACED.search(prose, max(match.start() - 2, 0), match.end() + 2)
     )
     return _names(" ".join(names))

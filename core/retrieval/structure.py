@@ -40,6 +40,7 @@ class Structure:
     users: Ints
     uses: Ints
     priors: Signals
+    foreign_names: tuple[str, ...]  # not by vertex: those beyond ASCII
 
     def of_class(self, values: Floats) -> Floats:
         return values[self.classes] * self.is_member
@@ -107,6 +108,7 @@ def _survey(rdfs: Rdfs) -> Structure:
         users=count(used_by.sources),
         uses=count(used_by.targets),
         priors={name: np.asarray(values, dtype=float) for name, values in priors.items()},
+        foreign_names=tuple(name for name in rdfs.by_name if not name.isascii()),
     )
 
 

@@ -8,9 +8,14 @@ from itertools import pairwise
 # No frame is longer. The limit keeps the patterns' work in proportion to the text.
 LONGEST_LINE = 500
 
-_SCRIPT = r"\.[cm]?[jt]sx?"
-SUFFIX = rf"(?:\.py|\.java|\.go|{_SCRIPT})"
-_PLACE = rf"(?P<path>(?:[^()]|\(x86\))+?{_SCRIPT})(?:\?[^:\s]*)?:(?P<line>\d+)(?::\d+)?"
+SCRIPT = r"\.[cm]?[jt]sx?"
+SUFFIX = rf"(?:\.py|\.java|\.go|{SCRIPT})"
+# A folder or a file may be in brackets, as in `app/(admin)/[id]/page.tsx`.
+PATH = (
+    r"(?<![\w./\\%@-])(?:[\w./\\%@-]|(?<=[/\\])[(\[]{1,2}[\w.-]{1,40}[)\]]{1,2}(?=[/\\.])){1,300}"
+    + SUFFIX
+)
+_PLACE = rf"(?P<path>(?:[^()]|\([^()]*\))+?{SCRIPT})(?:\?[^:\s]*)?:(?P<line>\d+)(?::\d+)?"
 
 _OUTERMOST_FIRST = (
     r'File ["“](?P<path>[^"”]+)["”], line (?P<line>\d+)(?:, in (?P<name>[\w.]+))?',  # Python
@@ -33,9 +38,7 @@ _JAVA = re.compile(
 # Go gives the function one line, and its place the next.
 _GO_PLACE = re.compile(r"^(?P<path>[^:]*:?[^:]+\.go):(?P<line>\d+)(?: \+0x\w+.*| \(0x\w+\))?$")
 _GO_CALL = re.compile(r"\.(?P<name>\w+)(?:\[\.\.\.\])?(?:-fm)?\([^()]*\)$")
-_LINE_REFERENCE = re.compile(
-    rf"(?<![\w./\\-])(?P<path>[\w./\\-]+{SUFFIX})(?:#L|:|`?,? \(?[Ll]ine )(?P<line>\d+)", re.ASCII
-)
+_LINE_REFERENCE = re.compile(rf"(?P<path>{PATH})(?:#L|:|`?,? \(?[Ll]ine )(?P<line>\d+)", re.ASCII)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _ARROW = re.compile(r"-+> ?(\d+)")  # older IPython marks the line in an excerpt
 _NEW_TRACE = re.compile(r"Traceback \(most|Caused by: |goroutine \d|[\w.]*(Error|Exception)\b")
@@ -71,19 +74,20 @@ def read_traces(text: str) -> tuple[Trace, ...]:
 
 def read_line_references(text: str) -> tuple[Frame, ...]:
     """Such as `cart.py:12`, or a link that ends in `cart.py#L12`. Frames are not among them."""
-    found = (
-        _frame(match["path"], match["line"], None)
-        for line in _lines(text)
-        if not _frame_in(line, "")
-        for match in _LINE_REFERENCE.finditer(line)
+    matches = _LINE_REFERENCE.finditer(without_frames(text))
+    return tuple(dict.fromkeys(_frame(match["path"], match["line"], None) for match in matches))
+
+
+def without_frames(text: str) -> str:
+    return "\n".join(
+        line for line in _lines(text, longest=None) if not _frame_in(line[:LONGEST_LINE], "")
     )
-    return tuple(dict.fromkeys(found))
 
 
-def _lines(text: str) -> Iterator[str]:
+def _lines(text: str, longest: int | None = LONGEST_LINE) -> Iterator[str]:
     # A trace that was pasted from a JSON log has its line ends escaped.
     text = re.sub(r"\\n(?=\\t| {2})(?:\\t)?", "\n", _COLOUR.sub("", text))
-    return (line.lstrip("> \t\xa0")[:LONGEST_LINE].rstrip() for line in text.splitlines())
+    return (line.lstrip("> \t\xa0")[:longest].rstrip() for line in text.splitlines())
 
 
 def _frame_in(line: str, before: str) -> tuple[Frame, bool] | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.rdfs.graph import Rdfs
 from core.rdfs.postings import Floats, Ints
-from core.rdfs.terms import IDENTIFIER, stems, term
+from core.rdfs.terms import IDENTIFIER, UNSPACED, stems, term
 
 MOST_STEMS = 600
 MOST_TOPICS = 20
@@ -20,6 +20,12 @@ LENGTH_PENALTY = 0.75
 
 def stems_in(text: str) -> Counter[str]:
     return Counter(stem for word in IDENTIFIER.findall(text) for stem in stems(word))
+
+
+def parts_in(text: str) -> list[str]:
+    """Its stems, without those that stand for a whole name of several parts."""
+    words = ((word, stems(word)) for word in IDENTIFIER.findall(text))
+    return [it for word, own in words for it in (own if UNSPACED.match(word) else own[:-1] or own)]
 
 
 def scaled(scores: Floats) -> Floats:
