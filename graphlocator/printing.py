@@ -14,7 +14,7 @@ from core.cig.steps import Snapshot, Step
 from core.cig.weighing import reading_of
 from core.rdfs.graph import Rdfs
 from core.retrieval.evidence import Evidence
-from core.runs.wording import labelled_values, name_of, sentence
+from core.runs.wording import BAD_INPUT, QUESTION, labelled_values, name_of, sentence
 from core.words import counted, dollars
 from graphlocator.output import print_json, warn, write
 from service.documents import (
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 
 LOCATIONS_SHOWN = 5
+WHOLE_FUNCTION = 30  # lines
 
 
 def print_cache(home: Path, sizes: dict[str, int], freed: int, as_json: bool) -> None:
@@ -100,20 +101,35 @@ def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -
         console.print(contradiction(*pair))
     console.print(standing(inquiry), style="bold")
     run, at = inquiry.tree.run, inquiry.question
+    for faulty in inquiry.at_fault:
+        console.print(f"{_place(inquiry, faulty)}: {sentence(run, faulty, 300)}", soft_wrap=True)
+    if inquiry.at_fault and at is None:
+        console.print("For another symptom, judge a call of it out of turn. `calls` lists them.")
     if at is None or (vertex := run.vertex_of(at)) is None:
         return
     call = run.calls[at]
-    console.print(f"Call {at}: {name_of(run, at)}, at {vertex.path}:{vertex.span[0]}")
-    for number, line in (code_of(explorer, vertex) or []) if with_code else ():
-        ran = number in call.lines
-        console.print(
-            f"{number:>6} {'|' if ran else ' '} {line}",
-            style=None if ran else "dim",
-            soft_wrap=True,
-        )
+    console.print(f"Call {at}: {name_of(run, at)}, at {_place(inquiry, at)}")
+    if with_code:
+        _print_code(console, code_of(explorer, vertex) or [], call.lines)
     for label, text in labelled_values(call):
         console.print(Text.assemble((f"  {label} ", "bold"), text), soft_wrap=True)
-    console.print("Is that right, for those arguments?", style="bold")
+    console.print(Text.assemble((QUESTION, "bold"), (f" {BAD_INPUT}", "dim")))
+
+
+def _place(inquiry: "Inquiry", call: int) -> str:
+    vertex = inquiry.tree.run.vertex_of(call)
+    return f"{vertex.path}:{vertex.span[0]}" if vertex else ""
+
+
+def _print_code(console: Console, code: list[tuple[int, str]], ran: list[int]) -> None:
+    """Of a long function, only what lies beside a line that ran."""
+    near = {number + offset for number in ran for offset in (-1, 0, 1)}
+    for at, (number, line) in enumerate(code):
+        if len(code) <= WHOLE_FUNCTION or number in near or not at:
+            mark, style = ("|", None) if number in ran else (" ", "dim")
+            console.print(f"{number:>6} {mark} {line}", style=style, soft_wrap=True)
+        elif number - 1 in near or at == 1:
+            console.print("     …", style="dim")
 
 
 def print_changes(changes: "ChangesDocument", as_json: bool) -> None:

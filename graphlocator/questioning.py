@@ -81,15 +81,20 @@ def _ask_in_turn(explorer: "Explorer") -> "Explorer":
     from core.cig.answering import asked
 
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
-    while (call := asked(explorer.cig, explorer.kept).question) is not None:
+    while (call := (inquiry := asked(explorer.cig, explorer.kept)).question) is not None:
         printing.print_question(console, explorer, with_code=True)
-        console.print("[r]ight, [w]rong, [n]ot sure, [u]ndo or [q]uit? ", end="")
+        console.print(
+            "[r]ight, [w]rong, [n]ot sure, [f]ault is in this code, [u]ndo, [q]uit? ", end=""
+        )
         key = (sys.stdin.readline() or "q").strip().lower()[:1]
         answers = explorer.cig.evidence.answers
         if key == "q":
             break
         if key in _KEYS:
             explorer = explorer.at_tip().apply(commands.Judge(_KEYS[key], call))
+        elif key == "f" and (vertex := inquiry.tree.run.vertex_of(call)):
+            explorer = explorer.at_tip().apply(commands.Judge(Judgement.WRONG, call))
+            explorer = explorer.apply(commands.Confirm(vertex.id))
         elif key == "u" and answers:
             explorer = explorer.at_tip().apply(commands.Withdraw(answers[-1].id))
     return explorer

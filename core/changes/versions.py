@@ -17,7 +17,8 @@ _WORKED = [
     rf"\b(?:upgrad|updat|migrat|mov|switch|regress)\w+\b{_FILLER}\bfrom\b{_FILLER}{_VERSION}",
     rf"\b(?:regression|changed?|broke\w*) between\b{_FILLER}{_VERSION}",
     rf"\b(?:did ?n[o']t|does ?n[o']t) (?:happen|occur|fail|crash)\b{_FILLER}{_VERSION}",
-    rf"(?<!python ){_VERSION},? (?:\w+ ){{0,3}}?(?<!not )(?:worked|works|(?:is|was) {_WELL})\b",
+    rf"(?<!python ){_VERSION},? (?:\w+ ){{0,3}}?(?<!not )"
+    rf"(?:worked|works|unaffected|(?:is|was) {_WELL})\b",
 ]
 
 

@@ -9,9 +9,10 @@ from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.retrieval.evidence import Answer, GivenRun, Judgement, Kept
 from core.runs.wording import name_of, sentence
-from core.words import counted
+from core.words import counted, listed
 
 ANSWERED_PSI = 0.95
+WORTH_NAMING = 0.15  # a suspect's chance
 LONGEST_CALL = 240  # characters, in a sub-issue
 
 
@@ -107,12 +108,16 @@ def standing(inquiry: Inquiry) -> str:
         name, call = name_of(run, inquiry.scope), inquiry.scope
         why = "all that it called was right" if inquiry.tree.ends[call] > call + 1 else None
         return f"The fault is in {name}’s own code: {why or 'it calls nothing of the project’s'}."
+    if inquiry.is_settled:
+        return "The code that you confirmed explains the wrong calls."
     if not left:
         return (
             "No suspect is left. The fault is in code that was not recorded or did not run, "
             "or an answer is mistaken."
         )
     told = f"{counted(left, 'suspect')} {'is' if left == 1 else 'are'} left."
+    if likeliest := [it.vertex.name for it in inquiry.suspects[:3] if it.chance >= WORTH_NAMING]:
+        told = f"{told[:-1]}, the likeliest {listed(likeliest)}."
     if inquiry.question is not None:
         return told
     first, last = inquiry.scope or 0, inquiry.tree.ends[inquiry.scope] if inquiry.scope else None

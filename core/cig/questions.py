@@ -4,15 +4,14 @@ A function may be faulty in all its calls or in just one. A wrong call has the f
 A right call clears what is beneath it, and so leaves only the second kind to the functions there.
 """
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
-from core.cig.graph import Cig
+from core.cig.graph import Cig, Verdict
 from core.rdfs.postings import Flags, Floats
 from core.retrieval.evidence import Answer, GivenRun, Judgement, Kept, Suspect
 from core.retrieval.relevance import highest, rounded
@@ -21,7 +20,7 @@ from core.runs.call_tree import CallTree, tree_of
 from core.runs.legibility import legibility_of
 from core.runs.run import Run
 
-IN_EVERY_CALL = 0.85  # the chance that a faulty function is faulty in all its calls
+IN_EVERY_CALL = 0.8  # the chance that a faulty function is faulty in all its calls
 # The ranking is trusted with this share of the suspicion. The rest follows it only faintly,
 # because the fault that needs questions is the one that the report has no words for.
 TRUST = 0.15
@@ -30,8 +29,11 @@ SIZE = 0.5  # each line that ran may be the faulty one
 HINTED = 10.0
 CHANGED = 10.0  # since the last good version
 RULED_OUT = 1e-4
-UNSURE = 0.5  # what is left of the worth of asking about a function, after each "not sure"
-ELSEWHERE = 0.5  # and of a question outside the wrong call
+LATELY = 0.5  # of a fault in just one call, the share that goes to the last ones before the failure
+# What is left of a question's worth:
+ASKED_BEFORE = 0.7  # for each call of the same function that was right, or could not be judged
+SAME_OUTCOME = 0.15  # where it only passes on a result that could not be judged
+ELSEWHERE = 0.5  # outside the wrong call
 MOST_SUSPECTS = 30  # that a step keeps
 NEGLIGIBLE = 1e-9
 
@@ -44,6 +46,7 @@ class Inquiry:
     tree: CallTree
     answers: dict[int, Answer]  # by call, oldest first
     prior: Floats  # by the tree's code
+    confirmed: tuple[int, ...] = ()  # code
 
     def calls_judged(self, verdict: Judgement) -> list[int]:
         return [call for call, answer in self.answers.items() if answer.verdict is verdict]
@@ -72,11 +75,19 @@ class Inquiry:
     @cached_property
     def scope(self) -> int | None:
         """The wrong call that the search has narrowed to."""
-        tree, faulty = self.tree, self.tree.code_of[self.at_fault]
+        tree, faulty = self.tree, [*self.tree.code_of[self.at_fault], *self.confirmed]
         unexplained = (
             call for call in self.lowest_wrong if not np.isin(faulty, tree.code_beneath(call)).any()
         )
-        return next(unexplained, next(iter(self.at_fault), None))
+        return next(unexplained, next(iter(self.at_fault or self.lowest_wrong), None))
+
+    @property
+    def is_settled(self) -> bool:
+        """By the answers, or by a confirmation of code that ran in the wrong call."""
+        if self.scope is None:
+            return False
+        is_confirmed = np.isin(self.confirmed, self.tree.code_beneath(self.scope)).any()
+        return self.scope in self.at_fault or bool(is_confirmed)
 
     @property
     def opened(self) -> int | None:
@@ -115,20 +126,23 @@ class Inquiry:
     def question(self) -> int | None:
         """The call that best halves the suspicion, among those that a person can read."""
         tree, (everywhere, once) = self.tree, self._suspicion
-        if self.scope in self.at_fault or not len(tree):
+        if self.is_settled or not len(tree):
             return None
         in_calls = tree.sum_of_calls(np.bincount(tree.ran_at, once, len(tree)).astype(float))
         wrong = np.clip(tree.sum_of_code(everywhere) + in_calls, 0, 1)
         is_open = (tree.code_of >= 0) & ~self.cleared & (wrong > NEGLIGIBLE)
         is_open &= ~np.isin(tree.likeness, tree.likeness[list(self.answers)])
-        unsure = Counter(tree.code_of[self.calls_judged(Judgement.UNSURE)].tolist())
+        unsure, right = self.calls_judged(Judgement.UNSURE), self.calls_judged(Judgement.RIGHT)
         worth = np.sqrt(wrong * (1 - wrong) + NEGLIGIBLE) * legibility_of(tree.run)
-        for code, count in unsure.items():
-            worth[tree.code_of == code] *= UNSURE**count
+        for call in (*unsure, *right):
+            worth[tree.code_of == tree.code_of[call]] *= ASKED_BEFORE
+        worth[np.isin(tree.outcomes, tree.outcomes[unsure])] *= SAME_OUTCOME
         # A suspect that cannot be judged inside the wrong call may be by one of its other calls.
         inside = self._within(self.scope)
         left_out = tree.ran_code[inside[tree.ran_at] & (tree.ran_code != tree.code_of[tree.ran_at])]
-        unjudged = [it for it in {*unsure, *left_out.tolist()} if everywhere[it]]
+        unjudged = [
+            it for it in {*tree.code_of[unsure].tolist(), *left_out.tolist()} if everywhere[it]
+        ]
         worth *= np.where(inside, 1, ELSEWHERE * np.isin(tree.code_of, unjudged))
         return next(iter(highest(worth * is_open, 1).tolist()), None)
 
@@ -161,8 +175,10 @@ class Inquiry:
         """By code, of a fault in all its calls; and for each time that it ran, of one there."""
         tree, size = self.tree, len(self.prior)
         is_open = self._open_within(self.scope)
-        times = np.bincount(tree.ran_code, minlength=size)
-        once = is_open * ((1 - IN_EVERY_CALL) * self.prior / np.maximum(times, 1))[tree.ran_code]
+        lately = 1 / (1 + tree.times_after) ** 2.0
+        share = LATELY * lately / np.bincount(tree.ran_code, lately, size)[tree.ran_code]
+        share += (1 - LATELY) / np.bincount(tree.ran_code, minlength=size)[tree.ran_code]
+        once = is_open * (1 - IN_EVERY_CALL) * self.prior[tree.ran_code] * share
         everywhere = IN_EVERY_CALL * self.prior
         everywhere[np.bincount(tree.ran_code[is_open], minlength=size) == 0] = 0
         everywhere[tree.ran_code[self.cleared[tree.ran_at]]] = 0
@@ -185,7 +201,9 @@ def inquiry_of(cig: Cig, kept: Kept, given: GivenRun | None = None) -> Inquiry |
         return None
     tree = tree_of(kept(given.digest, Run))
     answers = {answer.call: answer for answer in evidence.answers if answer.run == given.id}
-    return Inquiry(given, tree, answers, _prior(cig, tree, kept))
+    is_confirmed = (cig.verdicts.get(id_) is Verdict.CONFIRMED for id_ in tree.code)
+    confirmed = tuple(compress(range(len(tree.code)), is_confirmed))
+    return Inquiry(given, tree, answers, _prior(cig, tree, kept), confirmed)
 
 
 def _prior(cig: Cig, tree: CallTree, kept: Kept) -> Floats:

@@ -9,6 +9,8 @@ import numpy as np
 from core.rdfs.postings import Floats, Ints
 from core.runs.run import Run
 
+TELLING = 30  # characters: a shorter result may be the same by chance
+
 
 class CallTree:
     """A call's subtree is the calls from it up to its end. Code is known by its place in `code`."""
@@ -82,6 +84,21 @@ class CallTree:
     def sizes(self) -> Ints:
         """By code: how many of its lines ran, and at least one."""
         return np.array([len(self.run.lines_in(self.run.vertices[it])) or 1 for it in self.code])
+
+    @cached_property
+    def times_after(self) -> Ints:
+        """For each time that some code ran, how often it ran again."""
+        order = np.argsort(self.ran_code, kind="stable")
+        ends = np.cumsum(np.bincount(self.ran_code, minlength=len(self.code)))
+        return np.asarray(ends[self.ran_code] - np.argsort(order) - 1)
+
+    @cached_property
+    def outcomes(self) -> Ints:
+        """Calls with the same long result have the same number, as a wrapper and its callee do."""
+        first: dict[object, int] = {}
+        results = (it.raised or it.returned or "" for it in self.run.calls)
+        keys = (text if len(text) > TELLING else at for at, text in enumerate(results))
+        return np.array([first.setdefault(it, at) for at, it in enumerate(keys)], dtype=np.intp)
 
     @cached_property
     def likeness(self) -> Ints:

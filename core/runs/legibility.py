@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from core.rdfs.model import bare_name
 from core.rdfs.postings import Floats
-from core.runs.run import Call, Run
+from core.runs.run import Call, Function, Run
 
 COMFORTABLE = 400  # characters of values
 # What each hindrance leaves of a question's worth.
@@ -14,7 +15,7 @@ NO_OUTCOME = 0.5  # it returned nothing, and changed nothing that shows
 OPAQUE_OUTCOME = 0.4
 CUT_OUTCOME = 0.75
 OPAQUE_ARGUMENT = 0.85
-NAMELESS = 0.5  # a lambda or a comprehension, whose inputs are its function's variables
+INNER = 0.7  # a function inside another, whose variables it uses unseen
 LATE = 0.6
 
 _OPAQUE = re.compile(r"<[\w. ]+>|[\w.]+\(…\)")
@@ -23,11 +24,15 @@ _OPAQUE = re.compile(r"<[\w. ]+>|[\w.]+\(…\)")
 @lru_cache(maxsize=16)
 def legibility_of(run: Run) -> Floats:
     """By call, from 0 to 1."""
-    names = [it.name.rpartition(".")[2] for it in run.functions]
-    return np.array([_legibility(call, names[call.function]) for call in run.calls])
+    is_inner = [_is_inner(it) for it in run.functions]
+    return np.array([_legibility(call, is_inner[call.function]) for call in run.calls])
 
 
-def _legibility(call: Call, name: str) -> float:
+def _is_inner(function: Function) -> bool:
+    return function.name.rpartition(".")[2] != bare_name(function.vertex or "")
+
+
+def _legibility(call: Call, is_inner: bool) -> float:
     results = [call.raised, call.returned, *call.yielded, *call.changed.values()]
     outcome = [text for text in results if text not in (None, "None") and text]
     length = sum(map(len, (*outcome, *call.arguments.values())))
@@ -40,4 +45,4 @@ def _legibility(call: Call, name: str) -> float:
         worth *= CUT_OUTCOME
     if any(_OPAQUE.fullmatch(text) for it, text in call.arguments.items() if it != "self"):
         worth *= OPAQUE_ARGUMENT
-    return float(worth * (NAMELESS if name.startswith("<") else 1) * (LATE if call.late else 1))
+    return float(worth * (INNER if is_inner else 1) * (LATE if call.late else 1))

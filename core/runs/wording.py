@@ -5,6 +5,8 @@ import re
 from core.runs.run import Call, Run
 from core.words import clipped, listed
 
+QUESTION = "Is that right, for those arguments?"
+BAD_INPUT = "A call that only suffers from a bad argument is right: the fault came earlier."
 WHOLE = 100_000
 _OWNERS = ("self", "cls")
 
@@ -53,6 +55,8 @@ def labelled_values(call: Call) -> list[tuple[str, str]]:
         rows.append(("returned", call.returned))
     elif not call.yielded:
         rows.append(("did not end", "before the run did"))
+    if call.returned == "None" and call.arguments and not (call.changed or call.yielded):
+        rows.append(("changed", "nothing that the recording shows"))
     return rows + [(f"left {name} as", text) for name, text in call.changed.items()]
 
 

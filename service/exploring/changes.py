@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import msgspec
+from packaging.version import Version
 
 from core.changes.comparing import changes_between
 from core.changes.history import changed_with, commits_of
@@ -17,7 +18,7 @@ from core.progress import Progress
 from core.rdfs.languages import language_of
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType, is_test_path
 from core.retrieval.evidence import GoodVersion
-from core.sources.naming import PYPI
+from core.sources.naming import PYPI, release_in
 from core.words import clipped
 from service.exploring.kept_code import text_of
 from service.repositories.versions import History, earlier_version, history_of
@@ -87,7 +88,7 @@ def version_to_offer(explorer: "Explorer") -> str | None:
         return None
     snapshot = explorer.snapshot
     if snapshot.source.startswith(PYPI):
-        return None if snapshot.source.endswith(f"=={named}") else named
+        return named if Version(named) < release_in(snapshot.source)[1] else None
     return named if history_of(explorer.workspace.repositories, snapshot) else None
 
 

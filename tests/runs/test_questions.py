@@ -1,3 +1,4 @@
+import io
 import json
 import shutil
 
@@ -222,3 +223,19 @@ def test_a_sum_beneath_a_call_counts_each_function_once(shape):
     for at, total in enumerate(tree.sum_of_code(2.0 ** np.arange(5))):
         inside = [it for place, it in enumerate(recorded) if at in (place, *tree.above(place))]
         assert total == sum(2**it for it in {f for c in inside for f in (c.function, *c.left_out)})
+
+
+def test_confirming_code_inside_the_wrong_call_ends_the_questions(asking):
+    inside = judged(asking, goods_price=WRONG)
+    assert inside.apply(commands.Confirm("postage")).inquiry.question is not None
+    assert inside.apply(commands.Confirm(SHARE)).inquiry.question is None
+
+
+def test_a_terminal_asks_in_turn(asking, call, monkeypatch):
+    typed = io.StringIO("n\nu\nwhat?\nf\n")
+    typed.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", typed)
+    status, _, asked = call("answer", asking.exploration.id)
+    assert (status, asked.count("Is that right"), " | " in asked) == (0, 4, True)
+    kinds = [marker.kind for marker in asking.markers[2:]]
+    assert kinds == ["answer", "withdraw", "answer", "confirm"]
