@@ -29,7 +29,7 @@ _ABOUT = re.compile(r"\b(len|length|count|size|type|kind|name|field|path|file|ur
 _ONE_PIECE = re.compile(r"(?=.*\w)[\w+/=.:~!@#$%^&*-]{6,}")
 _TELLTALE = re.compile(r"(?i)(?<![a-z])(tok|token|key|pass|sk)(?![a-z])")
 _NUMBERING = re.compile(r"^\d{4}-\d\d-\d\d$|[_.:/-]\d{1,4}(?![^_.:/-])|:")  # as in `user:42`
-_WORD_OR_NUMBER = re.compile(r"[A-Za-z_.]+|[\d_.]+")
+_MIXED = re.compile(r"(?=.*\d)(?=.*[A-Za-z])")
 _COMMON = {"password", "secret", "default", "disabled", "enabled", "required"}
 _LONG_TOKEN = 12
 _SHORTEST_REMEMBERED = 6
@@ -76,7 +76,7 @@ def within(class_name: str, secrecy: Secrecy) -> Secrecy:
 def _is_secret(text: str, secrecy: Secrecy) -> bool:
     if secrecy in (Secrecy.NONE, Secrecy.CERTAIN):
         return bool(secrecy and text)
-    if not _ONE_PIECE.fullmatch(text):
+    if not _ONE_PIECE.fullmatch(text) or "://" in text:  # a URL's secret parts are masked in it
         return False
     if _CERTAIN.search(text.lower()) or _TELLTALE.search(text):
         return True
@@ -111,7 +111,7 @@ class Masker:
             is_telling = text.lower() not in _COMMON
         else:
             is_long = secrecy is Secrecy.LIKELY and len(text) >= _LONG_TOKEN
-            is_telling = is_long and not _WORD_OR_NUMBER.fullmatch(text)
+            is_telling = is_long and bool(_MIXED.match(text))
         if is_telling and len(text) >= _SHORTEST_REMEMBERED:
             self._met.add(text)
         return True

@@ -181,7 +181,11 @@ def test_a_secret_is_masked_under_harmless_names_too(project):
             ["customer_id", "user:42", "2024-02-03", "a"],
             ["k3y9x7q2", "key-123", "my-secret"],
         ),
-        ("token", ["SELECT", "(", "a b"], ["tok-123", "p@ss!w0rd", "correcthorse"]),
+        (
+            "token",
+            ["SELECT", "(", "a b", "https://example.com"],
+            ["tok-123", "p@ss!w0rd", "correcthorse"],
+        ),
         ("apiKey", [""], ["a", "two words"]),
         ("password_file", ["k3y9x7q2"], []),
     ],
