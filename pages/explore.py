@@ -22,27 +22,28 @@ from ui.panels import nothing_yet
 @st.fragment
 def _views(tab: Tab) -> None:
     """All that follows the selection, so that selecting redraws nothing else."""
-    views = st.container(gap="xsmall")
-    if tab.explorer.step:
-        with views.container(key="graphs"):
-            left, right = st.columns([13, 7] if tab.is_presenting else [7, 5], gap="xsmall")
-            with left:
-                causes.show(tab.backdrop(until="merge"))
-            with right:
-                neighbourhood.show(tab.backdrop(until="reason"))
-    with views.container(key="lower"):
-        if tab.draft and unfinished.is_waiting(tab):
-            unfinished.show(tab, tab.draft)
-        elif tab.part:
+    if tab.explorer.step is None:
+        unfinished.show_prompt(tab)
+        unfinished.show_ticks(tab)
+        return
+    with st.container(key="views"):
+        left, right = st.columns([52, 48], gap="xsmall")
+    with left, st.container(gap="xsmall"):
+        causes.show(tab.backdrop(until="merge"))
+        with st.container(key="lower"):
+            if not unfinished.show_ticks(tab):
+                around, listed = st.columns([61, 39], gap="xsmall")
+                with around:
+                    neighbourhood.show(tab.backdrop(until="reason"))
+                with listed:
+                    lists.show(tab.backdrop(until="merge"))
+    with right:
+        if unfinished.show_prompt(tab):
+            pass
+        elif tab.part and not unfinished.is_waiting(tab):
             explanation.show(tab)
-        elif tab.explorer.step and not tab.is_presenting:
-            left, middle, right = st.columns([15, 60, 25], gap="xsmall")
-            with left:
-                lists.show_queue(tab)
-            with middle:
-                details.show(tab)
-            with right:
-                lists.show_locations(tab)
+        else:
+            details.show(tab)
 
 
 tab = open_tab() or nothing_yet()
@@ -53,8 +54,4 @@ if tab.explorer.step:
     toolbar.show(tab)
 following.watch(tab)
 if tab.is_presenting:
-    # The graphs take whatever room an explanation leaves.
-    lower = 210 if tab.part or unfinished.is_waiting(tab) else 0
-    st.html(
-        f"<style>{asset('styles/presenting.css')} html:root {{ --gl-lists: {lower}px }}</style>"
-    )
+    st.html(f"<style>{asset('styles/presenting.css')}</style>")

@@ -1,5 +1,6 @@
-"""A vertex's code, with its links."""
+"""A vertex's code, with its links and its marks."""
 
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from core.cig.steps import Snapshot
@@ -10,12 +11,20 @@ from ui.resources import host, workspace
 
 
 def code_context(
-    snapshot: Snapshot, vertex: Vertex, lines: list[tuple[int, str]] | None
+    snapshot: Snapshot,
+    vertex: Vertex,
+    lines: list[tuple[int, str]] | None,
+    pointed: Sequence[int] = (),
+    ran: Collection[int] = (),
+    names: Mapping[str, Vertex] | None = None,
 ) -> dict[str, Any]:
-    """What code.html shows."""
+    """What code.html shows. The evidence points at the lines in `pointed`."""
     return {
         "vertex": vertex,
-        "lines": None if lines is None else highlighted(vertex, lines),
+        "listing": None if lines is None else highlighted(vertex, lines, pointed),
+        "pointed": pointed,
+        "ran": set(ran),
+        "names": names or {},
         "editor": not host() and editor_link(workspace(), snapshot, vertex),
         "github": github_link(snapshot, vertex),
     }

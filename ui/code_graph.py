@@ -33,6 +33,7 @@ class Picture:
     more: str  # the label of the button that shows more, or fewer
     badges: Mapping[str, str] = field(default_factory=dict)
     truth: Truth = field(default_factory=Truth)
+    has_calls: bool = False  # a recording's, which can be shown in its place
     is_large: bool = False
     is_browsing: bool = False  # without an issue: every cell can be clicked
 
@@ -43,6 +44,7 @@ def draw(picture: Picture, on_pick: OnPick) -> None:
         "html": render("code_graph", is_browsing=picture.is_browsing),
         "title": picture.title,
         "more": picture.more,
+        "hasCalls": picture.has_calls,
         "nodes": network.nodes,
         "edges": network.edges,
         "selected": picture.selected,
@@ -90,6 +92,7 @@ def _network(picture: Picture) -> Network:
             edge.target,
             relation=edge.type,
             dashes=not edge.certain,
+            isCall=any(edge in neighbour.calls for neighbour in shown),
             kept=all(standings[id_] in kept for id_ in (edge.source, edge.target)),
         )
     return network

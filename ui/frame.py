@@ -12,7 +12,7 @@ from service.workspace import default_home
 from ui.panels import notice
 
 APP_NAME = "GraphLocator Explorer"
-_STYLES = ("page", "panels", "graphs")
+_STYLES = ("page", "panels", "graphs", "code", "question")
 
 
 @contextmanager

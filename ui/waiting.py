@@ -5,9 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from core.cig.commands import Command
-from service.exploring.explorer import Explorer
+from service.exploring.explorer import Explorer, new_token
 from service.jobs import Job
-from ui.panels import panel
+from service.rendering.templates import render
+from ui.panels import mount
 from ui.resources import jobs
 
 # Most offline work is done by then, and is shown without a progress bar's flicker.
@@ -43,9 +44,14 @@ def forget_job() -> None:
     st.query_params.pop("job", None)
 
 
-@st.fragment(run_every=POLL_SECONDS)
+@st.fragment
 def watch(job: Job, shown: Explorer | None = None) -> None:
-    """Shows the progress, and redraws the page when there is more to show."""
+    """Shows the progress, and redraws the page when there is more to show.
+
+    The browser asks again only once it has had an answer. With `run_every`, a request could cross
+    `st.switch_page` and take its place, and the next page was never drawn.
+    """
     if job.finished.is_set() or (job.reached and job.reached is not shown):
         st.rerun()
-    panel("progress", job=job)
+    data = {"html": render("progress", job=job), "turn": new_token(), "seconds": POLL_SECONDS}
+    mount(("progress",), "progress", data, None)

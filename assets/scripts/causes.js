@@ -6,7 +6,11 @@ const PRESENTING = 1.2; // times both
 const LONGEST_LABEL = 300; // more than fits
 const GLIDE = { duration: 350, easing: "ease-in-out" };
 const FIRST_WAIT = 30; // in ticks of 50 ms
-const WORDS = { pruned: "pruned", cut_off: "cut off", cleared: "not here", new: "new", next: "next", queued: "queued" };
+// A node shows the first of these that holds, and else its Ψ.
+const WORDS = { question: "is it right?", pending: "pending", pruned: "pruned", cut_off: "cut off", cleared: "not here", confirmed: "✓ confirmed", at_fault: "at fault", wrong: "✗ wrong" };
+const ASIDES = { new: "new", next: "next" };
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ROOMY = 240; // a label this wide has room for two words, and a single line for the sentence
 const SVG = "http://www.w3.org/2000/svg";
 
 class Causes {
@@ -23,7 +27,14 @@ class Causes {
       if (id) this.pick({ subIssue: id });
     };
     canvas.onclick = (event) => this.view.dragged || choose(event);
-    canvas.onkeydown = (event) => event.key === "Enter" && choose(event);
+    // A click leaves the arrow keys to the timeline. They move among the nodes only after Tab.
+    canvas.onmousedown = (event) => (event.preventDefault(), pane.focus({ preventScroll: true }));
+    canvas.onkeydown = (event) => {
+      if (event.key in ARROWS) this.moveFocus(event.target.dataset.subIssue, ARROWS[event.key]);
+      else if (event.key === "Enter" || event.key === " ") choose(event);
+      else return;
+      event.preventDefault();
+    };
     document.onpointerover = document.onkeyup = ({ target }) => {
       pane.classList.toggle("gl-pruning", Boolean(target.closest?.('[class*="st-key-Prune-"]')));
     };
@@ -37,7 +48,7 @@ class Causes {
     if (this.nodes.get("I")?.classList.contains(data.signature)) this.exploration = data.exploration;
     this.decorate();
     if (before?.selected !== data.selected || before?.place !== data.place) {
-      requestAnimationFrame(() => this.view.reveal(this.boxesOf([this.data.selected]), true));
+      requestAnimationFrame(() => this.view.reveal(this.boxesOf(["I", ...this.data.way.toReversed()]), true));
     }
   }
 
@@ -65,9 +76,13 @@ class Causes {
     const svg = document.importNode(drawn, true);
     svg.querySelector("style")?.remove();
     const { x: left, y: top, width, height } = drawn.viewBox.baseVal;
-    const label = this.data.labelSize;
+    const label = this.data.shape;
     svg.setAttribute("style", `width: ${width}px; height: ${height}px; --width: ${label.width}px; --lines: ${label.lines}`);
+    svg.classList.toggle("gl-upright", label.isUpright);
+    svg.classList.toggle("gl-one-line", label.lines === 1);
+    svg.classList.toggle("gl-roomy", label.width >= ROOMY);
 
+    const focused = this.view.stage.contains(document.activeElement) && document.activeElement.dataset.subIssue;
     const isSame = this.exploration === this.data.exploration;
     const before = isSame ? this.boxes : new Map();
     this.exploration = this.data.exploration;
@@ -80,7 +95,6 @@ class Causes {
       this.boxes.set(id, { x: e - left - width / 2, y: f - top - height / 2, width, height });
       this.nodes.set(id, node);
       node.dataset.subIssue = id;
-      node.setAttribute("tabindex", "0");
       node.setAttribute("role", "button");
       node.prepend(document.createElementNS(SVG, "title"));
     }
@@ -88,25 +102,49 @@ class Causes {
     this.view.size = { width, height };
     this.view.stage.replaceChildren(svg);
     this.decorate();
+    if (focused) (this.nodes.get(focused) ?? this.nodes.get("I")).focus({ preventScroll: true });
     if (before.size) this.glideFrom(before);
     else this.rest();
   }
 
   // Mermaid aims an edge at its effect's centre, which often takes it under another node.
-  // Between neighbouring columns there is always room to enter from the side.
+  // Between neighbouring ranks there is always room to enter from the side that faces the cause.
   straighten(svg, left, top) {
     const labels = svg.querySelectorAll(".edgeLabels > g");
+    const { isUpright } = this.data.shape;
+    // Along the edge, and across it.
+    const frame = ({ x, y, width, height }) => isUpright
+      ? { front: top + y, back: top + y + height, middle: left + x + width / 2, reach: width / 2 - 14, length: height }
+      : { front: left + x + width, back: left + x, middle: top + y + height / 2, reach: height / 2 - 7, length: width };
+    const at = (along, across) => (isUpright ? `${across},${along}` : `${along},${across}`);
     svg.querySelectorAll(".edgePaths > path").forEach((path, index) => {
-      const [cause, effect] = this.boxesOf(path.id.split("-").slice(1, 3));
-      const side = (box, share) => [left + box.x + share * box.width, top + box.y + box.height / 2];
-      const [[x0, y0], [x1, y1]] = [side(cause, 1), side(effect, 0)];
-      if (x1 - x0 > cause.width) return;
-      const y = labels[index].transform.baseVal[0].matrix.f;
-      const [middle, end] = [(x0 + x1) / 2, y1 + clamp(y - y1, -24, 24)];
-      const start = y0 + clamp(y - y0, -24, 24);
-      path.setAttribute("d", `M${x0},${start} Q${x0 + 8},${y} ${middle - 10},${y} H${middle}
-        C${middle + 16},${y} ${x1 - 24},${end} ${x1 - 7},${end} H${x1 - 1}`);
+      const ends = path.id.split("-").slice(1, 3);
+      const [cause, effect] = this.boxesOf(ends).map(frame);
+      [path.weight, labels[index].dataset.cause] = [labels[index], ends[0]];
+      const gap = effect.back - cause.front;
+      if (Math.abs(gap) > cause.length + 24) return;
+      const within = (node, across) => clamp(across, node.middle - node.reach, node.middle + node.reach);
+      const end = within(effect, cause.middle);
+      const start = within(cause, end);
+      const bend = cause.front + (isUpright ? 0.4 : 0.7) * gap;
+      const straight = isUpright ? cause.front : cause.front + 0.45 * gap;
+      path.setAttribute("d", `M${at(cause.front, start)} L${at(straight, start)} C${at(bend, start)} ${at(bend, end)} ${at(cause.front + 0.85 * gap, end)} L${at(effect.back - Math.sign(gap), end)}`);
+      labels[index].setAttribute("transform", `translate(${at(cause.front + (isUpright ? 0.36 : 0.38) * gap, start)})`);
     });
+  }
+
+  // To the nearest node in that direction.
+  moveFocus(from, [dx, dy]) {
+    const centre = ({ x, y, width, height }) => [x + width / 2, y + height / 2];
+    const [x0, y0] = centre(this.boxes.get(from));
+    const distance = (id) => {
+      const [x, y] = centre(this.boxes.get(id));
+      const [ahead, aside] = [(x - x0) * dx + (y - y0) * dy, Math.abs((x - x0) * dy + (y - y0) * dx)];
+      return ahead > 1 ? ahead + aside * (dx ? 4 : 0.25) : Infinity;
+    };
+    const next = [...this.boxes.keys()].reduce((best, id) => (distance(id) < distance(best) ? id : best), from);
+    this.nodes.get(next).focus({ preventScroll: true });
+    this.view.reveal(this.boxesOf([next]), true);
   }
 
   // The sub-issue that was worked on stays where it is, and the others glide to their new places.
@@ -143,7 +181,7 @@ class Causes {
   settle(glides) {
     const { view, data } = this;
     view.scale = this.restingScale;
-    view.reveal([{ x: 0, y: 0, ...view.size }, ...this.boxesOf(["I", ...data.focus, data.selected])], glides);
+    view.reveal([{ x: 0, y: 0, ...view.size }, ...this.boxesOf(["I", ...data.focus, ...data.way.toReversed()])], glides);
   }
 
   rest() {
@@ -159,35 +197,57 @@ class Causes {
   }
 
   decorate() {
+    const { nodes, selected, way } = this.data;
+    const stop = this.nodes.has(selected) ? selected : "I";
     for (const [id, node] of this.nodes) {
-      const { heading = id, text = "", tags = [], folded = 0, isTrue = false } = this.data.nodes[id] ?? {};
-      node.dataset.tags = tags.join(" ");
-      node.classList.toggle("gl-in-fix", isTrue);
-      node.classList.toggle("gl-selected", id === this.data.selected);
-      if (node.querySelector("title").textContent !== text) this.write(node, text);
-      const word = WORDS[Object.keys(WORDS).find((tag) => tags.includes(tag))];
-      node.querySelector("b").textContent = heading;
-      node.querySelector("b").dataset.tag = folded ? `+${folded} folded` : word ?? "";
+      if (!nodes[id]) continue; // its picture is about to be replaced
+      node.dataset.tags = nodes[id].tags.join(" ");
+      node.classList.toggle("gl-selected", id === selected);
+      node.classList.toggle("gl-in-fix", Boolean(nodes[id].isTrue));
+      node.setAttribute("tabindex", id === stop ? 0 : -1);
+      const content = JSON.stringify(nodes[id]);
+      if (node.content !== content) this.write(node, nodes[id]);
+      node.content = content;
     }
     for (const path of this.view.stage.querySelectorAll(".edgePaths > path")) {
       const ends = path.id.split("-").slice(1, 3);
-      path.classList.toggle("gl-selected", ends.includes(this.data.selected));
-      path.classList.toggle("gl-dead-edge", ends.some((id) => /pruned|cut_off/.test(this.nodes.get(id).dataset.tags)));
+      const tags = ends.map((id) => nodes[id]?.tags ?? []);
+      path.classList.toggle("gl-selected", way.includes(ends[0]) && way[way.indexOf(ends[0]) + 1] === ends[1]);
+      path.classList.toggle("gl-dead-edge", tags.flat().some((tag) => tag === "pruned" || tag === "cut_off"));
+      path.classList.toggle("gl-open-edge", tags[0].includes("question") || tags[0].includes("pending"));
+      // A chain of wrong calls is known and not estimated, so it reads as a sentence.
+      const isKnown = this.data.shape.isUpright && tags[0].includes("wrong") && tags[1].some((tag) => tag === "wrong" || tag === "issue");
+      const label = path.weight.querySelector("span.edgeLabel");
+      label.psi ??= label.textContent;
+      label.textContent = isKnown ? "because" : ends[0] === "Q" ? "because?" : label.psi;
     }
   }
 
-  // A name may wrap after a dot or an underscore.
-  write(node, text) {
+  write(node, { id = "", name, score = "", text, tags, folded, isTrue }) {
+    const element = (tag, className, ...children) => {
+      const made = Object.assign(document.createElement(tag), { className });
+      made.append(...children);
+      return made;
+    };
+    const first = (words) => words[Object.keys(words).find((tag) => tags.includes(tag))];
+    const word = first(WORDS);
+    const asides = [isTrue && "⚑ fix", folded ? `+${folded}` : !word && first(ASIDES)].filter(Boolean);
+    // A name may wrap after a dot or an underscore.
     const pieces = text.slice(0, LONGEST_LABEL).split(/(?<=[^\W_][._])(?=[^\W_]|_)/);
-    const words = pieces.flatMap((piece) => [piece, document.createElement("wbr")]);
-    node.querySelector(".nodeLabel").replaceChildren(node.querySelector("b"), ...words);
+    node.querySelector(".nodeLabel").replaceChildren(
+      element("span", "gl-node-id", id),
+      element("b", "", element("bdi", "", name)),
+      element("span", "gl-node-aside", asides.join(" ")),
+      element("span", word ? "gl-node-word" : "gl-node-score", word ?? score),
+      element("span", "gl-node-text", ...pieces.flatMap((piece) => [piece, document.createElement("wbr")])),
+    );
     node.querySelector("title").textContent = text;
   }
 
   count() {
     const shown = [...this.boxes.values()].filter((box) => this.view.shows(box)).length;
     const hidden = this.boxes.size - shown;
-    this.pane.querySelector("[data-count]").textContent = hidden ? `${hidden} out of view: drag, or Fit` : "";
+    this.pane.querySelector("[data-count]").textContent = hidden ? `${hidden} out of view: drag, or Fit` : "cause → effect, with ψ as an estimate";
   }
 
   boxesOf(ids) {

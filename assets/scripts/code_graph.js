@@ -39,6 +39,7 @@ class CodeGraph {
     const isNew = this.data?.picture !== data.picture;
     this.data = data;
     this.pane.querySelector("[data-title]").textContent = data.title;
+    this.pane.querySelectorAll("[data-with-calls]").forEach((it) => (it.hidden = !data.hasCalls));
     if (isNew) this.rest();
     else this.draw();
   }
@@ -62,12 +63,12 @@ class CodeGraph {
     this.edges.add(edges.map((edge) => {
       const drop = rows.get(edge.to) - rows.get(edge.from);
       const isSelected = [edge.from, edge.to].includes(selected);
-      const colour = edge.kept ? cells.colours.mapped : cells.colours.text;
+      const colour = edge.isCall ? cells.colours.new : edge.kept ? cells.colours.mapped : cells.colours.text;
       return {
         ...edge,
         dashes: edge.dashes && [3, 3],
-        width: edge.kept ? 1.6 : 1,
-        color: { color: colour, opacity: edge.kept ? 0.95 : isSelected ? 0.55 : 0.3 },
+        width: edge.isCall ? 3 : edge.kept ? 1.6 : 1,
+        color: { color: colour, opacity: edge.kept || edge.isCall ? 0.95 : isSelected ? 0.55 : 0.3 },
         arrows: { middle: { enabled: true, scaleFactor: 0.4 } }, // at the ends they would pile up
         smooth: { type: drop > 0 ? "curvedCW" : "curvedCCW", roundness: Math.min(0.6, (1.7 * this.gutter) / Math.abs(drop)) },
       };

@@ -1,14 +1,18 @@
 // Reports the page's keys, unless they are meant for a field, a menu or a dialog.
 const KEYS = ["ArrowLeft", "ArrowRight", "s", "p", "z"];
-const BUSY = "textarea, input:not([type=checkbox]), pre, [role=menu], [role=dialog]";
+const BUSY = "textarea, input:not([type=checkbox]), [role=menu], [role=dialog]";
 
 export default function ({ setTriggerValue }) {
   const onKey = (event) => {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const isModified = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
-    if (!KEYS.includes(key) || isModified || event.repeat || event.target.closest?.(BUSY)) return;
+    if (isModified || event.repeat || event.defaultPrevented || event.target.closest?.(BUSY)) return;
+    // A key that belongs to a button presses it, and so acts on what is on the screen.
+    const owner = [...document.querySelectorAll(".gl [aria-keyshortcuts]")].find((it) => it.ariaKeyShortcuts.toLowerCase() === key.toLowerCase());
+    if (!owner && !KEYS.includes(key)) return;
     event.preventDefault();
-    setTriggerValue("pick", { key });
+    if (owner) owner.click();
+    else setTriggerValue("pick", { key });
   };
   document.onkeydown = onKey;
   return () => document.onkeydown === onKey && (document.onkeydown = null);

@@ -17,11 +17,12 @@ function mountPane({ data, parentElement, setTriggerValue }, makeGraph) {
       out: () => graph.zoom(1 / ZOOM_STEP),
       fit: () => (pane.isFitted = true) && graph.fit(),
       more: () => graph.pick({ all: "" }),
+      swap: () => graph.pick({ swap: "" }),
       maximise: () => maximise(!pane.classList.contains("gl-maximised")),
     };
     pane.querySelector("header").onclick = (event) => tools[event.target.dataset.tool]?.();
     pane.tabIndex = -1;
-    pane.onkeydown = (event) => event.key === "Escape" && maximise(false);
+    pane.addEventListener("keydown", (event) => event.key === "Escape" && maximise(false));
     const canvas = pane.querySelector(".gl-canvas");
     canvas.addEventListener("wheel", (event) => {
       event.preventDefault();

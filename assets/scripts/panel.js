@@ -13,6 +13,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
       const isAny = Boolean(root.querySelector("input:checked"));
       return root.querySelectorAll("input").forEach((input) => (input.checked = !isAny));
     }
+    if ("slow" in button.dataset) button.ariaBusy = true;
     const unticked = [...root.querySelectorAll("input:not(:checked)")].map((input) => input.value);
     setTriggerValue("pick", { ...button.dataset, unticked: JSON.stringify(unticked) });
   };
@@ -22,23 +23,33 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (step && step !== root.scrubbed) setTriggerValue("pick", { step });
     root.scrubbed = step;
   };
+  root.querySelector("[aria-busy]")?.removeAttribute("aria-busy");
   if (root.html === data.html) return;
 
   const scrollers = () => [...root.querySelectorAll("[data-scroll]")];
-  const offsets = new Map(scrollers().map((it) => [it.dataset.scroll, it.offsets]));
+  root.offsets ??= new Map(); // so that coming back finds the code where it was left
   const focused = root.contains(document.activeElement) && JSON.stringify(document.activeElement.dataset);
+  const wasMaximised = root.querySelector(".gl-maximised");
   root.innerHTML = root.html = data.html;
+  if (wasMaximised) root.querySelector("[data-maximise]")?.click();
   for (const scroller of scrollers()) {
-    scroller.offsets = offsets.get(scroller.dataset.scroll) ?? [0, 0];
-    scroller.onscroll = () => (scroller.offsets = [scroller.scrollLeft, scroller.scrollTop]);
+    const kept = root.offsets.get(scroller.dataset.scroll);
+    scroller.onscroll = () => root.offsets.set(scroller.dataset.scroll, [scroller.scrollLeft, scroller.scrollTop]);
     // Measuring forces a layout, so it waits for the one that the frame needs anyway.
     requestAnimationFrame(() => {
-      scroller.scrollTo(...scroller.offsets);
+      if (kept) scroller.scrollTo(...kept);
+      else openAt(scroller, scroller.querySelector("[data-opens]"));
       if (!("stays" in scroller.dataset)) reveal(scroller, scroller.querySelector("[aria-current]"));
     });
   }
   const buttons = [...root.querySelectorAll("button")];
   buttons.find((it) => JSON.stringify(it.dataset) === focused)?.focus({ preventScroll: true });
+}
+
+// The top stays in view if that line is too, since it holds the function's name.
+function openAt(scroller, line) {
+  const below = line ? line.getBoundingClientRect().top - scroller.getBoundingClientRect().top : 0;
+  if (below > 0.8 * scroller.clientHeight) scroller.scrollTop = below - 0.3 * scroller.clientHeight;
 }
 
 // Unlike scrollIntoView, this never scrolls the page.

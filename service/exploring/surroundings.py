@@ -26,8 +26,10 @@ class Surroundings:
     standings: dict[str, Standing]
 
 
-def surroundings(explorer: Explorer, centre_id: str, line: list[Marker]) -> Surroundings:
-    """Around a sub-issue or a runner-up; for the issue itself, just its symptom vertices."""
+def surroundings(
+    explorer: Explorer, centre_id: str, lone: Vertex | None, line: list[Marker]
+) -> Surroundings:
+    """Around a sub-issue or a lone vertex; for the issue itself, just its symptom vertices."""
     cig, step = explorer.cig, explorer.step
     assert step is not None
     if centre_id == ROOT:
@@ -36,7 +38,8 @@ def surroundings(explorer: Explorer, centre_id: str, line: list[Marker]) -> Surr
     elif centre_id in cig.by_id:
         centre = {mapping.vertex.id: mapping.vertex for mapping in cig[centre_id].mappings}
     else:
-        centre = {id_: v for id_, v in cig.vertices.items() if id_ == centre_id}
+        vertex = cig.vertices.get(centre_id, lone)
+        centre = {centre_id: vertex} if vertex else {}
 
     around: dict[str, Neighbour] = {}
     for id_ in centre if centre_id != ROOT else ():

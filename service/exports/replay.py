@@ -36,7 +36,7 @@ def as_html(explorer: Explorer) -> str:
         numbers={vertex: number for number, vertex in enumerate(codes)},
         codes={v: None if lines is None else highlighted(v, lines) for v, lines in codes.items()},
         locations_shown=LOCATIONS_SHOWN,
-        style=asset("styles/panels.css") + asset("styles/replay.css"),
+        style="".join(asset(f"styles/{name}.css") for name in ("panels", "code", "replay")),
         script=asset("scripts/replay.js"),
     )
 

@@ -1,6 +1,9 @@
-"""Syntax colours for numbered lines of code."""
+"""Numbered lines of code, with their syntax colours and their long comments folded."""
 
-from functools import lru_cache
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import groupby
 from textwrap import dedent
 
 from pygments.lexer import Lexer
@@ -12,9 +15,11 @@ from core.rdfs.model import Vertex
 
 # A file or a large class would otherwise weigh on every click.
 MOST_LINES = 600
+SHORTEST_FOLD = 4
 
 _KINDS = {
     "comment": Token.Comment,
+    "doc": Token.String.Doc,
     "string": Token.String,
     "keyword": Token.Keyword,
     "word": Token.Operator.Word,
@@ -22,9 +27,47 @@ _KINDS = {
     "function": Token.Name.Function,
     "class": Token.Name.Class,
     "decorator": Token.Name.Decorator,
+    "name": Token.Name,
 }
 
-Line = tuple[int, list[tuple[str, str]]]
+Pieces = list[tuple[str, str]]  # each with its kind
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    pieces: Pieces
+    follows_gap: bool
+
+    @property
+    def text(self) -> str:
+        return "".join(text for _, text in self.pieces)
+
+    @property
+    def indent(self) -> int:
+        text = self.text.expandtabs(4)
+        return len(text) - len(text.lstrip())
+
+
+@dataclass(frozen=True)
+class Block:
+    lines: list[Line]
+    is_folded: bool
+
+    @property
+    def gist(self) -> str:
+        return next(filter(None, (line.text.strip("\"'/*# \t") for line in self.lines)), "")
+
+
+@dataclass(frozen=True)
+class Listing:
+    blocks: list[Block]
+    before: int  # lines left out
+    after: int
+
+    @property
+    def rows(self) -> int:
+        return sum(1 if block.is_folded else len(block.lines) for block in self.blocks)
 
 
 @lru_cache(maxsize=256)
@@ -33,16 +76,47 @@ def lexer_for(path: str) -> Lexer:
     return lexer
 
 
-def highlighted(vertex: Vertex, lines: list[tuple[int, str]]) -> tuple[list[Line], int]:
-    """Each line's number and its pieces by kind, and how many lines were left out."""
-    shown = lines[:MOST_LINES]
-    lexer = lexer_for(vertex.path)
-    pieces: list[list[tuple[str, str]]] = [[]]
-    for token, text in lexer.get_tokens(dedent("\n".join(line for _, line in shown))):
-        kind = next((name for name, family in _KINDS.items() if token[: len(family)] == family), "")
+def highlighted(
+    vertex: Vertex, lines: list[tuple[int, str]], marked: Collection[int] = ()
+) -> Listing:
+    """The first marked line is never left out, and none is folded."""
+    first = next((at for at, (number, _) in enumerate(lines) if number in marked), 0)
+    start = first - MOST_LINES // 4 if first > MOST_LINES * 0.9 else 0
+    # Lexed from the top all the same, since the first line shown may lie inside a string.
+    pieces = _lexed(vertex.path, "\n".join(text for _, text in lines[: start + MOST_LINES]))
+    shown = [
+        Line(number, own, at > start and number != lines[at - 1][0] + 1)
+        for at, ((number, _), own) in enumerate(zip(lines, pieces, strict=False))
+    ][start : start + MOST_LINES]
+    blocks = []
+    for is_prose, group in groupby(shown, _is_prose):
+        run = list(group)
+        is_long = is_prose and len(run) >= SHORTEST_FOLD
+        blocks.append(Block(run, is_long and not any(line.number in marked for line in run)))
+    return Listing(blocks, start, max(0, len(lines) - start - MOST_LINES))
+
+
+def _is_prose(line: Line) -> bool:
+    """A comment of `#` or `//` is about the lines below it, and stays open."""
+    kinds = {kind for kind, text in line.pieces if text.strip() or kind in ("doc", "comment")}
+    is_remark = line.text.lstrip().startswith(("#", "//"))
+    return kinds == {"doc"} or (kinds == {"comment"} and not is_remark)
+
+
+@lru_cache(maxsize=128)
+def _lexed(path: str, code: str) -> list[Pieces]:
+    lines: list[Pieces] = [[]]
+    for token, text in lexer_for(path).get_tokens(dedent(code)):
+        kind = _kind_of(token)
         for at, part in enumerate(text.split("\n")):
             if at:
-                pieces.append([])
-            pieces[-1].append((kind, part))
-    numbered = zip((number for number, _ in shown), [*pieces, []], strict=False)
-    return list(numbered), len(lines) - len(shown)
+                lines.append([])
+            if lines[-1] and lines[-1][-1][0] == kind != "name":
+                part = lines[-1].pop()[1] + part
+            lines[-1].append((kind, part))
+    return lines
+
+
+@cache
+def _kind_of(token: tuple[str, ...]) -> str:
+    return next((name for name, family in _KINDS.items() if token[: len(family)] == family), "")

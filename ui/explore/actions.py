@@ -10,6 +10,7 @@ from core.errors import UserError
 from service.exploring.explorer import Explorer
 from service.faults import explained
 from service.jobs import Job
+from ui.explore import selection
 from ui.explore.address import PARTS, go_to, is_on, show_part
 from ui.explore.forks import note_forks
 from ui.explore.tab import Tab
@@ -20,7 +21,7 @@ from ui.waiting import BRIEF_WAIT, begin, forget_job
 # Offline iterations take milliseconds. Run slows them to a pace that can be watched and stopped.
 RUN_PACE = 0.9
 
-_KEEP_THE_SELECTION = (commands.Prune, commands.Restore, commands.NotHere, commands.Confirm)
+_KEEP_THE_SELECTION = (commands.Prune, commands.Restore, commands.NotHere)
 
 
 def send(tab: Tab, command: Command) -> None:
@@ -49,6 +50,10 @@ def attempt(tab: Tab, command: Command) -> UserError | None:
         go_to(reached.step.number, PARTS[0])
         if isinstance(command, _KEEP_THE_SELECTION):
             reached.select(tab.selection)
+        elif isinstance(command, commands.Confirm):
+            is_shown = tab.selection.sub_issue and tab.selection.vertex == command.vertex
+            confirmed = selection.of_location(reached.cig, command.vertex)
+            reached.select(tab.selection if is_shown else confirmed)
     return None
 
 

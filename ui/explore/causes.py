@@ -1,107 +1,161 @@
 """The CIG, drawn by Mermaid."""
 
 import json
+from typing import Any
 from zlib import crc32
 
 import networkx as nx
 import streamlit as st
 from streamlit_mermaid import st_mermaid
 
-from core.cig.folding import AT_REST, unfolded
-from core.cig.graph import ROOT, Cig, Status
+from core.cig.folding import known, unfolded, way_to_issue
+from core.cig.graph import ROOT, Cig, Status, Verdict
 from core.cig.mermaid import flowchart
+from core.runs.wording import name_of, sentence
+from core.words import counted
+from service.rendering import shapes
+from service.rendering.shapes import Shape, shape_for, smallest_shape
 from service.rendering.templates import render
 from ui.explore.tab import Tab
 from ui.panels import mount
 
-# Every label has one size, whatever its text and font, so that a step moves as little as it can.
-# A long, thin chain gets narrow labels, so that more of it is in view.
-_WIDE = {"width": 166, "lines": 4}
-_NARROW = {"width": 122, "lines": 6}
-_SLIM = {"width": 90, "lines": 8}
-_SPACING = {"nodeSpacing": 12, "rankSpacing": 26, "padding": 12, "curve": "basis"}
+QUESTION = "Q"  # the open one is drawn where a "wrong" would put it
 
 
 def show(tab: Tab) -> None:
-    cig, change = tab.cig, tab.step.change
+    cig, change, id_ = tab.cig, tab.step.change, tab.explorer.exploration.id
     selected = tab.selection.sub_issue
     added = () if tab.about_to_expand else change.added
     recent = [*added, *filter(None, [tab.about_to_expand or change.subject])]
-    shows_all = st.session_state.get("shows_all_causes") == tab.explorer.exploration.id
-    shown = {ROOT, *cig.by_id} if shows_all else _unfolded(tab, recent)
-    texts = {ROOT: tab.explorer.exploration.title} | {x.id: x.text for x in cig.sub_issues}
+    shows_all = st.session_state.get("shows_all_causes") == id_
+    folded_to = _unfolded(tab, recent)
+    shown = {ROOT, *cig.by_id} if shows_all else folded_to
     doomed = cig.cut_off_with(selected) if selected and selected != ROOT else []
 
     def pick(picked: dict[str, str]) -> None:
         if "all" in picked:
-            st.session_state.pop("unfolded", None)
-            st.session_state["shows_all_causes"] = not shows_all and tab.explorer.exploration.id
-        tab.pick(picked)
+            st.session_state["shows_all_causes"] = not shows_all and id_
+        tab.pick({"question": ""} if picked.get("subIssue") == QUESTION else picked)
 
-    nodes = {
-        id_: {
-            "heading": "Issue" if id_ == ROOT else f"{id_} · Ψ {cig.influence(id_):.2f}",
-            "text": texts[id_],
-            "tags": _tags(cig, id_) + ["new"] * (id_ in added) + ["doomed"] * (id_ in doomed),
-            "isTrue": id_ != ROOT and any(vertex in tab.truth for vertex in cig[id_].vertices),
-            "folded": len(set(cig.digraph.predecessors(id_)) - shown),
-        }
-        for id_ in sorted(shown)
-    }
-    folded = len(texts) - len(shown)
+    nodes = {it: _node(tab, it, shown) for it in sorted(shown)}
+    for it, node in nodes.items():
+        node["tags"] += ["new"] * (it in added) + ["doomed"] * (it in doomed)
+    graph = _graph(tab, shown)
+    shape = shape_for(graph) or smallest_shape(graph)
     # Drawing is slow, so the chart holds only the shape. The script adds the words and verdicts.
-    chart = flowchart(cig, lambda _: "<b></b>", shown, dots_dead_edges=False)
-    signature = f"chart{crc32(chart.encode())}"
-    columns = list(nx.topological_generations(cig.digraph.subgraph(shown).reverse()))
-    size = _label_size(len(columns), max(map(len, columns)))
+    direction = "BT" if shape.is_upright else "LR"
+    chart = flowchart(cig, lambda _: "<b></b>", shown, dots_dead_edges=False, direction=direction)
+    way = way_to_issue(cig, selected) if selected else []
+    if (inquiry := tab.explorer.inquiry) and QUESTION in graph and inquiry.question is not None:
+        run, (effect,) = inquiry.tree.run, graph[QUESTION]
+        chart += f'\n{QUESTION}["<b></b>"]\n{QUESTION} -->|?| {effect}'
+        nodes[QUESTION] = {
+            "name": name_of(run, inquiry.question),
+            "text": sentence(run, inquiry.question, 200),
+            "tags": ["question"],
+        }
+        if tab.selection.call == inquiry.question:
+            selected, way = QUESTION, [QUESTION, *way_to_issue(cig, effect)]
+    code = f"%%{{init: {json.dumps(_settings(shape))}}}%%\n{chart}"
+    signature = f"chart{crc32(code.encode())}"
+    folded = len(cig.by_id) + 1 - len(folded_to)
+    what = f"{folded} {'guess' if folded == 1 else 'guesses'}" if tab.is_questioning else folded
     data = {
         "signature": signature,
         "html": render("causes"),
         "nodes": nodes,
-        "more": f"{folded} folded: show all"
-        if folded
-        else "Fold" * (shows_all and len(cig.by_id) > AT_REST),
-        "labelSize": size,
+        "more": "" if not folded else "Fold" if shows_all else f"{what} folded: show all",
+        "shape": {"isUpright": shape.is_upright, "width": shape.width, "lines": shape.lines},
         "isLarge": tab.is_presenting,
         "selected": selected,
+        "way": way,
         "anchor": change.subject or ROOT,
         "focus": recent,
         "place": tab.key("causes"),
-        "exploration": tab.explorer.exploration.id,
+        "exploration": id_,
     }
     mount(("pane", "viewport", "causes"), "causes", data, pick)
     # The component draws out of sight, and the script above adopts each finished picture.
     with st.container(key="mermaid"):
-        code = f"%%{{init: {json.dumps(_settings(**size))}}}%%\n{chart}\n  class {ROOT} {signature}"
-        st_mermaid(code, height="auto", key="mermaid-frame")
+        st_mermaid(f"{code}\n  class {ROOT} {signature}", height="auto", key="mermaid-frame")
 
 
 def _unfolded(tab: Tab, recent: list[str]) -> set[str]:
     """While the graph keeps its shape, what was in view stays in view."""
-    cig = tab.cig
+    cig, selected = tab.cig, tab.selection.sub_issue
+    if tab.is_questioning:
+        return known(cig, selected)
     shape = (tab.explorer.exploration.id, set(cig.digraph.edges))
     last_shape, last = st.session_state.get("unfolded", (None, None))
-    shown = unfolded(cig, recent, tab.selection.sub_issue, last if shape == last_shape else None)
+    kept = last if shape == last_shape else None
+    shown = unfolded(cig, recent, selected, kept, lambda ids: bool(shape_for(_graph(tab, ids))))
     st.session_state["unfolded"] = (shape, shown)
     return shown
 
 
-def _label_size(columns: int, rows: int) -> dict[str, int]:
-    if columns > 5 and rows <= 2:
-        return _SLIM
-    return _NARROW if columns > 3 and rows <= 3 else _WIDE
+def _graph(tab: Tab, shown: set[str]) -> "nx.DiGraph[str]":
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_node(ROOT)
+    graph.add_edges_from(ends for ends in tab.cig.digraph.edges if shown.issuperset(ends))
+    inquiry = tab.explorer.inquiry
+    # While an answer is being explained, the next question is not given away.
+    if inquiry and tab.is_questioning and inquiry.question is not None:
+        if tab.call_explained is None or tab.selection.call != tab.call_explained:
+            above = inquiry.wrong_call_above(inquiry.question)
+            effect = ROOT if above is None else inquiry.answers[above].sub_issue
+            graph.add_edge(QUESTION, effect if effect and effect in shown else ROOT)
+    return graph
 
 
-def _settings(width: int, lines: int) -> dict[str, object]:
-    label = f"display:block;width:{width}px;height:{16 * lines + 2}px;overflow:hidden"
-    return {"flowchart": _SPACING, "themeCSS": f".nodeLabel{{{label}}}.edgeLabel{{font-size:13px}}"}
+def _node(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
+    cig = tab.cig
+    folded = 0 if tab.is_questioning else len(set(cig.digraph.predecessors(id_)) - shown)
+    if id_ == ROOT:
+        title = tab.explorer.exploration.title
+        return {"name": "Issue", "text": title, "tags": ["issue"], "folded": folded}
+    sub_issue = cig[id_]
+    others = len(sub_issue.mappings) - 1
+    return {
+        "id": id_,
+        "name": sub_issue.mappings[0].vertex.name
+        + f" and {counted(others, 'other')}" * bool(others),
+        "score": f"Ψ {cig.influence(id_):.2f}",
+        "text": sub_issue.text,
+        "tags": _tags(cig, id_),
+        "isTrue": any(vertex in tab.truth for vertex in sub_issue.vertices),
+        "folded": folded,
+    }
+
+
+def _settings(shape: Shape) -> dict[str, object]:
+    """Every label has one size, whatever its text and font, so that a step moves little."""
+    label = f"display:block;width:{shape.width}px;height:{shapes.LINE * shape.lines}px"
+    spacing = {
+        "nodeSpacing": shapes.BETWEEN_SIBLINGS,
+        "rankSpacing": (shapes.BETWEEN_ROWS if shape.is_upright else shapes.BETWEEN_COLUMNS) - 2,
+        "padding": shapes.PADDING,
+        "curve": "basis",
+    }
+    weight = "display:block;width:2px;height:2px;overflow:hidden"
+    return {"flowchart": spacing, "themeCSS": f".nodeLabel{{{label}}}span.edgeLabel{{{weight}}}"}
 
 
 def _tags(cig: Cig, id_: str) -> list[str]:
-    if id_ == ROOT:
-        return ["issue"]
-    status = cig.status(id_)
-    must_change = id_ in cig.live and cig[id_].must_change
-    is_next = status is Status.QUEUED and cig.queue[0] == id_
-    is_cleared = id_ in cig.live and cig.ruled_out.issuperset(cig[id_].vertices)
-    return [status.value, *["cleared"] * is_cleared, *["next"] * is_next, *["change"] * must_change]
+    status, vertices, is_live = cig.status(id_), cig[id_].vertices, id_ in cig.live
+    is_wrong = any(answer.sub_issue == id_ for answer in cig.evidence.answers)
+    holds = {
+        "cleared": is_live and cig.ruled_out.issuperset(vertices),
+        "next": status is Status.QUEUED and cig.queue[0] == id_,
+        "change": is_live and cig[id_].must_change,
+        "wrong": is_wrong,
+        "at_fault": is_wrong
+        and cig.evidence.is_at_fault(vertices[0])
+        and not _has_wrong_cause(cig, id_),
+        "confirmed": is_live and Verdict.CONFIRMED in map(cig.verdicts.get, vertices),
+    }
+    return [status.value, *(tag for tag, is_so in holds.items() if is_so)]
+
+
+def _has_wrong_cause(cig: Cig, id_: str) -> bool:
+    causes = set(cig.digraph.predecessors(id_))
+    return any(answer.sub_issue in causes for answer in cig.evidence.answers)

@@ -42,6 +42,7 @@ def show(tab: Tab) -> None:
         evidence.show_chips(tab)
     with st.container(key="faults"):
         unfinished.show_fault(tab)
+        evidence.show_data_notice(tab)
     with st.container(key="keyboard"):
         mount(
             ("double_clicks", "keys"), "keys", {}, lambda picked: moving.press(tab, picked["key"])
@@ -59,6 +60,7 @@ def _status(tab: Tab) -> None:
         will_explain=is_on("explain") and not tab.part,
         is_busy=tab.is_busy or tab.is_run_elsewhere or bool(tab.draft),
         fork=fork_at(tab.explorer),
+        is_questioning=bool(step) and tab.is_questioning,
         limit=tab.ended.limit if tab.ended else None,
     )
     if tab.running:
@@ -79,7 +81,7 @@ def _status(tab: Tab) -> None:
 
 
 def _steering(tab: Tab) -> None:
-    evidence.offer_hint(tab)
+    evidence.offer_more(tab)
     cost = spent_on(tab.markers).cost
     show_choice(f" · {'cost ' * (cost is None)}{dollars(cost)}", disabled=tab.is_busy)
 

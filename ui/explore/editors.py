@@ -61,7 +61,7 @@ def add(tab: Tab, vertex: Vertex | None = None) -> None:
     if vertex is None:
         return
     nodes = _nodes(tab)
-    near = tab.selection.centre if tab.selection.centre in nodes else ROOT
+    near = tab.selection.nearest_sub_issue
     role = _ROLES[st.radio("This code", list(_ROLES), horizontal=True)]
     as_new, to_existing = st.tabs(["As a new sub-issue", "To an existing one"])
     with as_new:
@@ -107,12 +107,18 @@ def _node(tab: Tab, label: str, ids: list[str], default: str | None = None) -> s
 
 
 def _psi(label: str, value: float) -> float:
-    return st.number_input(label, 0.0, 1.0, float(value), 0.05, width=150)
+    # With bounds, the field would keep its old value, and the command could not refuse the new.
+    return st.number_input(label, value=float(value), step=0.05, width=150)
 
 
 def offer(tab: Tab, name: str, command: Command, of: str = "") -> None:
     if st.button(name, key=f"offer-{name}-{of}", type="secondary" if of else "primary"):
-        if refusal := actions.attempt(tab, command):
-            notice(str(refusal), key="refusal")
-        else:
-            st.rerun()
+        settle(tab, command)
+
+
+def settle(tab: Tab, command: Command) -> None:
+    """Closes the dialog, unless the command is refused."""
+    if refusal := actions.attempt(tab, command):
+        notice(str(refusal), key="refusal")
+    else:
+        st.rerun()

@@ -3,12 +3,19 @@
 import streamlit as st
 
 from core.cig import commands
+from core.cig.authors import OFFLINE, PERSON
+from core.cig.steps import Kind
 from core.cig.weighing import names_in
+from core.retrieval.evidence import GivenRun
 from core.retrieval.hints import Hint
+from service.exploring.changes import version_to_offer
+from service.exploring.reasoning import ReasonerKind
+from service.exploring.runs import TRACE_COMMAND, data_notice
 from ui.dialogs import dialog
 from ui.explore import actions, editors
 from ui.explore.tab import Tab
 from ui.panels import panel
+from ui.reasoner_choice import current_choice
 
 
 def show_chips(tab: Tab) -> None:
@@ -19,20 +26,53 @@ def show_chips(tab: Tab) -> None:
             actions.send(tab, commands.TurnHint(picked["turn"], int(picked["clause"])))
         elif "withdraw" in picked:
             actions.send(tab, commands.Withdraw(picked["withdraw"]))
-        st.session_state["edited_hint"] = picked.get("edit")
+        elif "good" in picked:
+            actions.send(tab, commands.GiveGood(picked["good"]))
+        st.session_state["opened_chip"] = picked.get("edit")
 
-    if hints := tab.cig.evidence.hints:
-        # A hint that is changed becomes the newest, but its chip must stay under the pointer.
-        by_id = sorted(hints, key=lambda hint: (len(hint.id), hint.id))
-        panel("chips", on_pick=pick, hints=by_id, newest=hints[-1].id, names_in=names_in)
-    edited = st.session_state.pop("edited_hint", None)
-    if hint := next((hint for hint in hints if hint.id == edited), None):
-        _edit(tab, hint)
+    evidence, offered = tab.cig.evidence, _version_offered(tab)
+    if evidence.hints or evidence.runs or evidence.good or offered:
+        panel(
+            "chips",
+            on_pick=pick,
+            evidence=evidence,
+            # A hint that is changed becomes the newest, but its chip must stay under the pointer.
+            hints=sorted(evidence.hints, key=lambda hint: (len(hint.id), hint.id)),
+            offered=offered,
+            names_in=names_in,
+        )
+    match evidence.by_id.get(st.session_state.pop("opened_chip", None)):
+        case Hint() as hint:
+            _edit(tab, hint)
+        case GivenRun() as run:
+            _show_run(run)
 
 
-def offer_hint(tab: Tab) -> None:
-    key = f"hint-text-{tab.explorer.exploration.id}"
+def show_data_notice(tab: Tab) -> None:
+    """Until the model has been given every run on this branch."""
+    choice = current_choice()
+    if choice.kind is ReasonerKind.OFFLINE or not tab.cig.evidence.runs:
+        return
+    is_pasted = choice.kind is ReasonerKind.PASTE
+    model = choice.kind.value if is_pasted else f"llm: {choice.settings.model}"
+    marks = [
+        it for it in tab.explorer.line if it.kind is Kind.RUN or it.author not in (PERSON, OFFLINE)
+    ]
+    where = "into the prompts that you paste" if is_pasted else f"to {choice.settings.destination}"
+    if (not marks or marks[-1].author != model) and (said := data_notice(tab.explorer, where)):
+        panel("caution", "data-notice", message=said)
+
+
+def offer_more(tab: Tab) -> None:
     is_ready = tab.explorer.step is not None and not tab.is_busy
+    _offer_hint(tab, is_ready)
+    about = "Add a recording, a coverage file or the last good version."
+    if st.button("Evidence", icon=":material/add:", help=about, disabled=not is_ready):
+        _add(tab)
+
+
+def _offer_hint(tab: Tab, is_ready: bool) -> None:
+    key = f"hint-text-{tab.explorer.exploration.id}"
     # Not keyed by the step, so that it stays open while the page follows another hand.
     given = st.session_state.setdefault("hints_given", 0)
 
@@ -47,6 +87,41 @@ def offer_hint(tab: Tab) -> None:
         placeholder = "Look at Cart.total. It is not the cache."
         st.text_input("Where to look, or where not to", key=key, placeholder=placeholder)
         st.form_submit_button("Give the hint", type="primary", on_click=give)
+
+
+def _version_offered(tab: Tab) -> str | None:
+    """Remembered, since it asks git."""
+    if tab.cig.evidence.good or tab.explorer.step is None:
+        return None
+    key = f"version-{tab.explorer.exploration.id}-{tab.explorer.snapshot.id}"
+    if key not in st.session_state:
+        st.session_state[key] = version_to_offer(tab.explorer)
+    offered: str | None = st.session_state[key]
+    return offered
+
+
+@dialog("Add evidence", width="medium")
+def _add(tab: Tab) -> None:
+    of_run, of_version = st.tabs(["A run", "The last good version"])
+    with of_run:
+        st.caption("Record the script or the test that fails, in your own environment:")
+        with st.container(key="trace-command"):
+            st.code(TRACE_COMMAND, language=None)
+        file = st.file_uploader("The recording, or a coverage file in any language")
+        kind = st.radio("This run", ["Fails", "Passes"], horizontal=True)
+        if st.button("Add the run", type="primary", disabled=file is None) and file:
+            actions.send(tab, commands.AddRun(file.name, file.getvalue(), kind == "Passes"))
+    with of_version, st.form("good-version", border=False):
+        st.caption("If it worked before, the code that has changed since then rises.")
+        rev = st.text_input("A commit, a tag or a release", _version_offered(tab) or "")
+        if st.form_submit_button("Compare with it", type="primary"):
+            with st.spinner("Comparing the two versions…"):
+                editors.settle(tab, commands.GiveGood(rev))
+
+
+@dialog("The run")
+def _show_run(run: GivenRun) -> None:
+    panel("run", run=run)
 
 
 @dialog("Edit the hint")

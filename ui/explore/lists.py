@@ -1,32 +1,37 @@
-"""The queue and the ranked locations."""
+"""The ranked locations, the queue and the answers, one at a time."""
 
 import streamlit as st
 
 from core.cig.ranking import LEVEL_NAMES
+from ui.explore import question
 from ui.explore.tab import Tab
 from ui.panels import panel
 
 
-def show_queue(tab: Tab) -> None:
-    panel("queue", on_pick=tab.pick, cig=tab.cig, selection=tab.selection)
-
-
-def show_locations(tab: Tab) -> None:
+def show(tab: Tab) -> None:
     def pick(picked: dict[str, str]) -> None:
-        if "level" in picked:
-            st.session_state["level"] = picked["level"]
+        for name in ("level", "list"):
+            if name in picked:
+                st.session_state[name] = picked[name]
+        question.answer(tab, picked)
         tab.pick(picked)
 
-    levels = tab.step.ranking.levels
+    cig, levels = tab.cig, tab.step.ranking.levels
+    counts: dict[str, int | None] = {"Locations": None, "Queue": len(cig.queue)}
+    if cig.evidence.answers:
+        counts["Answers"] = len(cig.evidence.answers)
+    chosen = st.session_state.get("list")
     level = st.session_state.get("level", "functions" if levels["functions"] else "files")
     panel(
-        "locations",
+        "lists",
         on_pick=pick,
+        counts=counts,
+        chosen=chosen if chosen in counts else "Locations",
         level=level,
         names=LEVEL_NAMES,
         step=tab.step.number,
         locations=levels[level],
         truth=tab.truth,
-        cig=tab.cig,
+        cig=cig,
         selection=tab.selection,
     )

@@ -2,14 +2,25 @@
 
 from dataclasses import replace
 
+import streamlit as st
+
 from core.cig.graph import ROOT
 from ui.code_graph import MORE_AT_A_TIME, Picture, draw
+from ui.explore import calls
 from ui.explore.tab import Tab
 
 NEIGHBOURS_AT_REST = 11
 
 
 def show(tab: Tab) -> None:
+    def switch(picked: dict[str, str]) -> None:
+        if "swap" in picked:
+            st.session_state["shows_calls"] = not st.session_state.get("shows_calls")
+
+    inquiry = tab.explorer.inquiry
+    if inquiry and st.session_state.get("shows_calls"):
+        calls.show(tab, inquiry, switch)
+        return
     selected, around = tab.selection, tab.surroundings
     # The most promising neighbours, and any that the CIG or the selection is about.
     shown = [
@@ -27,6 +38,7 @@ def show(tab: Tab) -> None:
         title = f"Code around {name}"
 
     def pick(picked: dict[str, str]) -> None:
+        switch(picked)
         if "all" in picked:
             tab.select(replace(selected, extra=selected.extra + MORE_AT_A_TIME if hidden else 0))
         else:
@@ -42,6 +54,7 @@ def show(tab: Tab) -> None:
         more=f"{hidden:,} more" if hidden else "Fewer" if selected.extra else "",
         badges=tab.cig.mapped,
         truth=tab.truth,
+        has_calls=inquiry is not None,
         is_large=tab.is_presenting,
     )
     draw(picture, pick)

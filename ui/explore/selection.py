@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 
 from core.cig.graph import ROOT, Cig
+from core.cig.questions import Inquiry
 from core.cig.steps import Draft, Kind, Step
+from core.rdfs.model import Vertex
 
 
 @dataclass(frozen=True)
@@ -11,23 +13,60 @@ class Selection:
     centre: str  # the sub-issue, or the lone vertex, whose neighbourhood is drawn
     sub_issue: str | None = None
     vertex: str | None = None
+    call: int | None = None  # of the recording that the questions are about
+    found: Vertex | None = None  # the lone vertex, which the CIG may not know
+    came_from: "Selection | None" = None  # by a name in the code
+    view: str = "code"  # or its "diff", or its "commits"
     extra: int = 0  # how many more of the centre's neighbours were asked for
     is_picked: bool = False  # by the person, and so worth scrolling to
+
+    @property
+    def nearest_sub_issue(self) -> str | None:
+        """The selected one, or else the one that the selected code was reached from."""
+        if self.sub_issue:
+            return self.sub_issue
+        if self.centre != self.vertex:
+            return self.centre
+        return self.came_from.nearest_sub_issue if self.came_from else None
 
 
 def of_sub_issue(cig: Cig, id_: str, vertex: str | None = None) -> Selection:
     if id_ not in cig.by_id:
         return Selection(ROOT, ROOT)
-    return Selection(id_, id_, vertex or cig[id_].vertices[0])
+    vertex, asked = vertex or cig[id_].vertices[0], cig.evidence.asked_run
+    answers = (it for it in cig.evidence.answers if asked and it.run == asked.id)
+    call = next((it.call for it in answers if it.sub_issue == id_), None)
+    return Selection(id_, id_, vertex, call if vertex == cig[id_].vertices[0] else None)
 
 
 def of_location(cig: Cig, vertex: str) -> Selection:
-    return Selection(cig.mapped.get(vertex, vertex), cig.mapped.get(vertex), vertex)
+    if vertex in cig.mapped:
+        return of_sub_issue(cig, cig.mapped[vertex], vertex)
+    return Selection(vertex, None, vertex)
 
 
 def of_neighbour(cig: Cig, vertex: str, before: Selection) -> Selection:
     """The picture stays where it is, so that one neighbour after another can be read."""
-    return replace(before, sub_issue=cig.mapped.get(vertex), vertex=vertex)
+    return replace(before, sub_issue=cig.mapped.get(vertex), vertex=vertex, call=None, view="code")
+
+
+def of_name(cig: Cig, vertex: Vertex, before: Selection) -> Selection:
+    return replace(of_location(cig, vertex.id), found=vertex, came_from=before)
+
+
+def of_call(cig: Cig, inquiry: Inquiry, call: int) -> Selection:
+    answer, vertex = inquiry.answers.get(call), inquiry.tree.run.vertex_of(call)
+    if answer and answer.sub_issue in cig.by_id:
+        return of_sub_issue(cig, answer.sub_issue)
+    if vertex is None:  # a script's, which the repository lacks
+        return Selection(ROOT, call=call)
+    return Selection(vertex.id, None, vertex.id, call, vertex)
+
+
+def on_question(cig: Cig, inquiry: Inquiry) -> Selection | None:
+    """The open question, or else the call that the questions ended at."""
+    call = inquiry.scope if inquiry.question is None else inquiry.question
+    return None if call is None else of_call(cig, inquiry, call)
 
 
 def on_draft(cig: Cig, draft: Draft) -> Selection:

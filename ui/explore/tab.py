@@ -9,7 +9,7 @@ import msgspec
 import streamlit as st
 
 from core.cig.branches import line_through
-from core.cig.commands import Command
+from core.cig.commands import Command, Judge
 from core.cig.graph import Cig
 from core.cig.steps import Draft, Kind, Marker, Step
 from core.digests import digest_of
@@ -22,6 +22,8 @@ from service.jobs import Job
 from ui.explore import selection
 from ui.explore.address import PARTS, go_to, is_on
 from ui.explore.selection import Selection
+
+_BEFORE_A_QUESTION = (Kind.SEARCH, Kind.ITERATION, Kind.RUN, Kind.GOOD, Kind.ANSWER, Kind.WITHDRAW)
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,24 @@ class Tab:
         before = self.explorer.at(self.step.parent)
         return replace(self, explorer=before, about_to_expand=self.step.change.subject)
 
+    @cached_property
+    def is_questioning(self) -> bool:
+        """Whether the questions lead, as they do unless the person is stepping through guesses."""
+        if self.explorer.inquiry is None:
+            return False
+        kinds = (Kind.ITERATION, Kind.SEARCH, Kind.RUN, Kind.ANSWER)
+        turns = [it for it in self.line if it.kind in kinds and it.number <= self.step.number]
+        if turns[-1].kind is not Kind.ITERATION:
+            return True
+        has_run_out = turns[-1].number == self.step.number and not self.cig.queue
+        return has_run_out and not is_on("explain") and not self.about_to_expand
+
+    @property
+    def call_explained(self) -> int | None:
+        """In Explain, an answer is followed by what it led to, and only then by a question."""
+        command = self.step.change.command
+        return command.call if isinstance(command, Judge) and is_on("explain") else None
+
     @property
     def selection(self) -> Selection:
         if self.about_to_expand:
@@ -115,20 +135,26 @@ class Tab:
             return cast(Selection, selected)
         if self.draft and self.draft.chosen and self.draft.observation:
             return selection.on_draft(self.cig, self.draft)
-        return selection.on_arrival(self.step)
+        inquiry, kind = self.explorer.inquiry, self.step.change.kind
+        if inquiry and self.call_explained is not None:
+            return selection.of_call(self.cig, inquiry, self.call_explained)
+        is_asked = self.is_questioning and kind in _BEFORE_A_QUESTION
+        asked = selection.on_question(self.cig, inquiry) if inquiry and is_asked else None
+        return asked or selection.on_arrival(self.step)
 
     @property
     def surroundings(self) -> Surroundings:
-        return self._surroundings_of(self.selection.centre)
+        return self._surroundings_of(self.selection.centre, self.selection.found)
 
     @cached_property
-    def _surroundings_of(self) -> Callable[[str], Surroundings]:
+    def _surroundings_of(self) -> Callable[[str, Vertex | None], Surroundings]:
         return cache(partial(surroundings, self.explorer, line=self.line))
 
     @property
     def vertex(self) -> Vertex | None:
         """The selected one."""
         around = {n.vertex.id: n.vertex for n in self.surroundings.neighbours}
+        around |= {vertex.id: vertex for vertex in self.surroundings.centre}
         proposed = self.draft.proposal.sub_issues if self.draft and self.draft.proposal else ()
         around |= {m.vertex.id: m.vertex for x in proposed for m in x.mappings}
         return (around | self.cig.vertices).get(self.selection.vertex or "")
@@ -150,11 +176,20 @@ class Tab:
         st.session_state["selection"] = (self.place, replace(selected, is_picked=True))
 
     def pick(self, picked: dict[str, str]) -> None:
+        inquiry = self.explorer.inquiry
         if "subIssue" in picked:
             self.select(selection.of_sub_issue(self.cig, picked["subIssue"], picked.get("vertex")))
         elif "location" in picked:
             self.select(selection.of_location(self.cig, picked["location"]))
         elif "neighbour" in picked:
             self.select(selection.of_neighbour(self.cig, picked["neighbour"], self.selection))
+        elif "call" in picked and inquiry:
+            self.select(selection.of_call(self.cig, inquiry, int(picked["call"])))
+        elif "question" in picked and inquiry:
+            self.select(selection.on_question(self.cig, inquiry) or self.selection)
+        elif "view" in picked:
+            self.select(replace(self.selection, view=picked["view"]))
+        elif "back" in picked:
+            self.select(self.selection.came_from or self.selection)
         elif "step" in picked and not self.is_busy:
             go_to(int(picked["step"]))

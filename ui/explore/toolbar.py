@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from core.cig.commands import Share
-from service.exports import Format, export
+from service.exports import Format, export, notice
 from ui.dialogs import dialog
 from ui.explore import actions, fix, timeline
 from ui.explore.address import is_on, switch
@@ -64,6 +64,8 @@ def _toggle(label: str, help: str | None = None) -> None:
 
 
 def _exports(tab: Tab) -> None:
+    if said := notice(tab.explorer):
+        panel("caution", "export-notice", message=said)
     for format_, about in _EXPORTS.items():
         name = f"exploration-{tab.explorer.exploration.id}.{format_.suffix}"
         made = partial(export, tab.explorer, format_)

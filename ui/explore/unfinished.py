@@ -13,7 +13,6 @@ from core.cig.transcript import Prompt
 from service.exploring.reasoning import ReasonerKind
 from service.repositories.opening import SnapshotGoneError
 from ui.explore import actions
-from ui.explore.details import shown_code
 from ui.explore.record import show_exchanges
 from ui.explore.tab import Tab
 from ui.panels import notice, panel
@@ -42,7 +41,12 @@ def show_fault(tab: Tab) -> None:
                 show_exchanges(tab.draft.exchanges)
 
 
-def show(tab: Tab, draft: Draft) -> None:
+def show_ticks(tab: Tab) -> bool:
+    """The neighbours or the proposals that wait, if any do."""
+    draft = tab.draft
+    if draft is None or not is_waiting(tab) or _pending(draft):
+        return False
+
     def settle(picked: dict[str, str]) -> None:
         unticked = tuple(json.loads(picked.get("unticked", "[]")))
         if "neighbour" in picked:
@@ -54,19 +58,19 @@ def show(tab: Tab, draft: Draft) -> None:
         else:
             actions.iterate(tab, draft.chosen, without=unticked)
 
-    if prompt := _pending(draft):
-        _paste(tab, draft, prompt)
-        return
-    ticks, code = st.columns([11, 9], gap="xsmall")
-    with ticks:
-        if draft.proposal and draft.chosen:
-            revised = revisions(tab.cig, draft)
-            panel("review", on_pick=settle, draft=draft, revisions=revised)
-        else:
-            panel("untick", on_pick=settle, draft=draft)
-    if tab.vertex:
-        with code:
-            panel("code_card", **shown_code(tab, tab.vertex))
+    if draft.proposal and draft.chosen:
+        panel("review", on_pick=settle, draft=draft, revisions=revisions(tab.cig, draft))
+    else:
+        panel("untick", on_pick=settle, draft=draft)
+    return True
+
+
+def show_prompt(tab: Tab) -> bool:
+    """The prompt that waits for a pasted reply, if one does."""
+    if tab.draft and (prompt := _pending(tab.draft)):
+        _paste(tab, tab.draft, prompt)
+        return True
+    return False
 
 
 def _pending(draft: Draft) -> Prompt | None:
@@ -78,24 +82,22 @@ def _paste(tab: Tab, draft: Draft, prompt: Prompt) -> None:
     refused = draft.exchanges[-1].refused if draft.exchanges else None
     with st.container(key="pasting", border=True, gap="xsmall"):
         panel("paste", prompt=prompt, refused=refused)
-        question, answer = st.columns(2)
-        with question, st.container(key="prompt"):
-            st.code(prompt.text, language=None, wrap_lines=True, height=190)
-        with answer:
-            placeholder = "Paste the reply here"
-            st.text_area(
-                "Reply", key=key, height=136, placeholder=placeholder, label_visibility="collapsed"
+        with st.container(key="prompt"):
+            st.code(prompt.text, language=None, wrap_lines=True, height=380)
+        placeholder = "Paste the reply here"
+        st.text_area(
+            "Reply", key=key, height=150, placeholder=placeholder, label_visibility="collapsed"
+        )
+        with st.container(horizontal=True):
+            st.button(
+                "Use this reply",
+                key=f"use-{key}",
+                type="primary",
+                on_click=lambda: actions.send(
+                    tab, commands.Reply(prompt.text, st.session_state[key])
+                ),
             )
-            with st.container(horizontal=True):
-                st.button(
-                    "Use this reply",
-                    key=f"use-{key}",
-                    type="primary",
-                    on_click=lambda: actions.send(
-                        tab, commands.Reply(prompt.text, st.session_state[key])
-                    ),
-                )
-                st.button("Discard", on_click=partial(actions.send, tab, commands.Discard()))
+            st.button("Discard", on_click=partial(actions.send, tab, commands.Discard()))
 
 
 def _offer_other_code(tab: Tab) -> None:

@@ -1,0 +1,15 @@
+// Shows a job's progress, and asks for the next. A request that got lost is repeated much later.
+const PATIENCE = 8000;
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = (parentElement.panel ??= parentElement.appendChild(document.createElement("div")));
+  if (root.html !== data.html) root.innerHTML = root.html = data.html;
+  if (root.turn === data.turn) return;
+  root.turn = data.turn;
+  const ask = () => {
+    if (!root.isConnected || root.turn !== data.turn) return;
+    setTriggerValue("pick", { turn: data.turn });
+    setTimeout(ask, PATIENCE);
+  };
+  setTimeout(ask, 1000 * data.seconds);
+}

@@ -1,0 +1,60 @@
+"""The tree of a recording's calls. It is far too large to send, so one level is listed at a time."""
+
+from itertools import islice
+
+import streamlit as st
+
+from core.cig.questions import Inquiry
+from core.runs.wording import call_text, outcome_text
+from ui.explore.tab import Tab
+from ui.panels import OnPick, panel
+
+AT_A_TIME = 50
+CALLERS_SHOWN = 6
+LONGEST_VALUE = 40
+
+
+def show(tab: Tab, inquiry: Inquiry, switch: OnPick) -> None:
+    tree, selected = inquiry.tree, tab.selection.call
+    place = (tab.place, selected)
+    was_at, opened, start = st.session_state.get("opened_call", (None, None, 0))
+    if was_at != place:
+        opened = inquiry.opened if selected is None else tree.run.calls[selected].parent
+        at = next((at for at, call in enumerate(tree.callees(opened)) if call == selected), 0)
+        start = at - at % AT_A_TIME
+
+    def pick(picked: dict[str, str]) -> None:
+        switch(picked)
+        tab.pick(picked)
+        now = (tab.place, tab.selection.call)
+        if "open" in picked:
+            inside = int(picked["open"]) if picked["open"] else None
+            st.session_state["opened_call"] = (now, inside, int(picked.get("start", 0)))
+        else:
+            st.session_state["opened_call"] = (now, opened, start)
+
+    def row(call: int) -> dict[str, object]:
+        return {
+            "at": call,
+            "text": call_text(tree.run, call, LONGEST_VALUE),
+            "outcome": outcome_text(tree.run.calls[call], 2 * LONGEST_VALUE),
+            "status": inquiry.status(call),
+            "beneath": int(tree.ends[call]) - call - 1,
+            "repeats": tree.run.calls[call].repeats,
+        }
+
+    path = [] if opened is None else [opened, *islice(tree.above(opened), CALLERS_SHOWN - 1)]
+    callees = list(tree.callees(opened))
+    panel(
+        "calls",
+        on_pick=pick,
+        total=len(tree),
+        opened=opened,
+        has_more_above=bool(path) and tree.run.calls[path[-1]].parent is not None,
+        path=[row(call) for call in reversed(path)],
+        callees=[row(call) for call in callees[start : start + AT_A_TIME]],
+        start=start,
+        count=len(callees),
+        at_a_time=AT_A_TIME,
+        selected=selected,
+    )
