@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated
 
 import numpy as np
 import typer
@@ -16,8 +15,6 @@ import typer
 from benchmarks.dataset import Row, indexed_rows, stepped
 from benchmarks.regression import Example, fit_softmax
 from benchmarks.tables import percent, print_table
-from core.changes.history import changed_with
-from core.changes.versions import tags_of_version
 from core.cig.ranking import rank
 from core.cig.running import DEFAULT_ITERATIONS
 from core.rdfs.graph import Rdfs
@@ -25,7 +22,6 @@ from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.companions import OFFERED, candidates, ties_to
 from core.retrieval.relevance import highest, retrieve
 from core.retrieval.weights import weigh
-from core.sources.git import git
 
 SHRINKAGE = 1.0
 MOST_CONFIRMED = 3  # of one issue's functions
@@ -44,16 +40,12 @@ class Confirmation:
         return int(self.example.is_true[np.argsort(-odds)[:OFFERED]].sum()) / self.others
 
 
-def confirmations(row: Row, rdfs: Rdfs, clone: Path | None) -> Iterator[Confirmation]:
+def confirmations(row: Row, rdfs: Rdfs) -> Iterator[Confirmation]:
     true = [id_ for id_ in row.gold["functions"] if id_ in rdfs]
     relevance = retrieve(rdfs, row.problem_statement)
     ranked = rank(stepped(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1]).functions
-    tags = (git(clone, "tag") or b"").decode().split() if clone else []
-    release = tags_of_version(row.source.rpartition("==")[2], tags)
     for vertex in (rdfs[id_] for id_ in true[:MOST_CONFIRMED]):
-        text = rdfs.read(vertex.digest)
-        together = changed_with(clone, release[0], vertex, text) if clone and release else {}
-        signals = ties_to(relevance, vertex, together)
+        signals = ties_to(relevance, vertex)
         # Any tie at all, or else a good match, which keeps the fitting small.
         tied = sum(values for name, values in signals.items() if name != "report")
         kept = highest(
@@ -102,14 +94,9 @@ def report(cases: list[Confirmation]) -> None:
     print("\nWeights fitted on all:", fitted(cases))
 
 
-def main(
-    dataset: Path,
-    clone: Annotated[list[str] | None, typer.Option(metavar="OWNER/NAME=FOLDER")] = None,
-) -> None:
-    """A project's clone gives the commits before each release."""
-    clones = {it.partition("=")[0]: Path(it.partition("=")[2]) for it in clone or ()}
+def main(dataset: Path) -> None:
     several = ((row, rdfs) for row, rdfs in indexed_rows(dataset) if len(row.gold["functions"]) > 1)
-    report([it for row, rdfs in several for it in confirmations(row, rdfs, clones.get(row.repo))])
+    report([it for row, rdfs in several for it in confirmations(row, rdfs)])
 
 
 if __name__ == "__main__":

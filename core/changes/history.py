@@ -1,22 +1,19 @@
-"""Asks git which commits changed a definition, and what else they changed."""
+"""Asks git which commits changed a definition."""
 
 import os
 import subprocess
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from core.changes.comparing import bodies_in, changes_between
+from core.changes.comparing import bodies_in
 from core.changes.model import Commit
 from core.changes.shapes import shape_of
 from core.rdfs.languages import language_of
-from core.rdfs.model import Vertex, is_test_path, snippet
+from core.rdfs.model import Vertex, snippet
 from core.sources.git import git, start_git
 
 LONGEST_WAIT = 4  # seconds: a long history is searched only so far
-COMMITS_TOGETHER = 6
 FORMAT_ONLY = 6  # how many such commits may be passed over
-WIDEST_COMMIT = 8  # source files. A wider one is a sweep, and ties nothing together.
 # A repository's settings could name programs for all of these.
 _LOG = ("log", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-notes", "--no-color")
 
@@ -37,27 +34,6 @@ def commits_of(
     revisions = [head, *([f"^{since}"] if since else [])]
     listed = _log(folder, f"-n{most + FORMAT_ONLY}", *ranges, *revisions)
     return [*[Commit("")] * is_edited, *_real_commits(listed, vertex.path, _cut_off(folder))][:most]
-
-
-def changed_with(folder: Path, head: str, vertex: Vertex, text: str) -> dict[str, float]:
-    """For other definitions, the share of this one's last commits that changed them too."""
-    commits = [it.id for it in commits_of(folder, head, vertex, text, COMMITS_TOGETHER) if it.id]
-    counts = Counter(id_ for commit in commits for id_ in _changed_in(folder, commit))
-    return {id_: count / len(commits) for id_, count in counts.items()}
-
-
-def _changed_in(folder: Path, commit: str) -> list[str]:
-    """The definitions that a commit changed, by the ids that they had then."""
-    names = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id", "--relative", commit)
-    listed = os.fsdecode(git(folder, *names) or b"").split("\0")
-    paths = [path for path in listed if language_of(path) and not is_test_path(path)]
-    if len(paths) > WIDEST_COMMIT:
-        return []
-    old, new = (
-        {path: text for path in paths if (text := _text_at(folder, rev, path)) is not None}
-        for rev in (f"{commit}^", commit)
-    )
-    return list(changes_between(old, new))
 
 
 def _text_at(folder: Path, rev: str, path: str) -> str | None:

@@ -1,12 +1,12 @@
 """What else must change? Scores code by how it is tied to some that is known to."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import MODULES, Vertex, bare_name
+from core.rdfs.model import MODULES, Vertex
 from core.rdfs.postings import Flags, Floats
 from core.rdfs.terms import text_terms
 from core.retrieval.relevance import Relevance, highest, rounded
@@ -20,29 +20,23 @@ MORE_THAN_ONE = 0.4
 
 # From `python -m benchmarks.companions`, in natural log odds.
 WEIGHTS = {
-    "report": 0.5,
-    "same_file": 1.0,
-    "same_class": 1.0,
-    "overrides": 1.0,
-    "same_name": 1.0,
-    "alike": 1.0,
-    "uses_it": 1.0,
-    "used_by_it": 1.0,
-    "same_data": 1.0,
-    "adjacent": 1.0,
-    "same_commits": 1.0,
+    "report": 0.62,
+    "same_file": 1.33,
+    "adjacent": 0.58,
+    "overrides": 0.94,
+    "alike": 4.33,
+    "uses_it": 0.77,
+    "used_by_it": 1.55,
+    "same_data": 1.12,
 }
 # The most telling first.
 _REASONS = {
     "overrides": "overrides the same method as {}, or is its base or its override",
-    "same_commits": "changed in the same commits as {}",
-    "same_name": "has the same name as {}",
     "uses_it": "uses {}",
     "used_by_it": "is used by {}",
     "alike": "has much the same code as {}",
     "same_data": "works on the same fields or types as {}",
     "adjacent": "stands beside {}",
-    "same_class": "is in the same class as {}",
     "same_file": "is in the same file as {}",
 }
 
@@ -55,22 +49,15 @@ class Companion:
     reason: str
 
 
-def companions_of(
-    found: Relevance, confirmed: Vertex, together: Mapping[str, float], settled: Collection[str]
-) -> list[Companion]:
-    """`together` has, by vertex, the share of its commits in which that changed too."""
-    rdfs, signals = found.rdfs, ties_to(found, confirmed, together)
+def companions_of(found: Relevance, confirmed: Vertex, settled: Collection[str]) -> list[Companion]:
+    rdfs, signals = found.rdfs, ties_to(found, confirmed)
     is_open = candidates(rdfs, [confirmed.id, *settled])
     if not is_open.any():
         return []
     chances = MORE_THAN_ONE * shares(np.where(is_open, weigh(signals, WEIGHTS), -np.inf))
 
     def reason(at: int) -> str:
-        ties = (
-            words
-            for name, words in _REASONS.items()
-            if name in WEIGHTS and signals[name][at] >= 0.5
-        )
+        ties = (words for name, words in _REASONS.items() if signals[name][at] >= 0.5)
         return next(ties, "matches the report").format(confirmed.name)
 
     return [
@@ -83,7 +70,7 @@ def candidates(rdfs: Rdfs, settled: Collection[str]) -> Flags:
     return structure_of(rdfs).is_function & ~rdfs.in_tests & ~_flags(rdfs, settled)
 
 
-def ties_to(found: Relevance, confirmed: Vertex, together: Mapping[str, float]) -> Signals:
+def ties_to(found: Relevance, confirmed: Vertex) -> Signals:
     rdfs, structure = found.rdfs, structure_of(found.rdfs)
     at, files = rdfs.positions[confirmed.id], rdfs.vertex_table.files
     used, users = structure.used_by.sources, structure.used_by.targets
@@ -92,7 +79,6 @@ def ties_to(found: Relevance, confirmed: Vertex, together: Mapping[str, float]) 
     for _ in range(3):
         family[bases[family[overrides]]] = True
     family[overrides[family[bases]]] = True
-    namesakes = rdfs.by_name.get(bare_name(confirmed.id), [])
     # The fields, globals and types that it works on. One that everything uses ties nothing.
     data = (structure.is_variable | rdfs.of_type(MODULES)) & (
         np.bincount(used[users == at], minlength=len(rdfs)) > 0
@@ -105,22 +91,16 @@ def ties_to(found: Relevance, confirmed: Vertex, together: Mapping[str, float]) 
         values[list(positions)] = 1 / (1 + np.log(max(len(positions), 1)) / 4)
         return values
 
-    same_commits = np.zeros(len(rdfs))
-    for id_ in together.keys() & rdfs.positions.keys():
-        same_commits[rdfs.positions[id_]] = together[id_] ** 0.25
     is_beside = (np.abs(np.arange(len(rdfs)) - at) <= 2) & (files == files[at])
     return {
         "report": np.log(found.scores + 1e-12),
         "same_file": (files == files[at]).astype(float),
-        "same_class": ((structure.classes == structure.classes[at]) & structure.is_member) * 1.0,
         "adjacent": is_beside.astype(float),
         "overrides": few_of(np.flatnonzero(family).tolist()),
-        "same_name": few_of(namesakes),
         "alike": _likeness(rdfs, confirmed),
         "uses_it": few_of(users[used == at].tolist()),
         "used_by_it": few_of(used[users == at].tolist()),
         "same_data": np.minimum(sharing, 1).astype(float),
-        "same_commits": same_commits,
     }
 
 

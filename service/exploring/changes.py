@@ -9,7 +9,7 @@ import msgspec
 from packaging.version import Version
 
 from core.changes.comparing import changes_between
-from core.changes.history import changed_with, commits_of
+from core.changes.history import commits_of
 from core.changes.model import Changes, Commit
 from core.changes.versions import version_that_worked
 from core.digests import digest_of
@@ -73,13 +73,6 @@ def last_commits(explorer: "Explorer", vertex: Vertex) -> list[Commit]:
     if history is None or vertex.type in FOLDERS or (text := text_of(explorer, vertex)) is None:
         return []
     return _commits(history, vertex, text, changes.commit if changes and change else None)
-
-
-def changed_together(explorer: "Explorer", vertex: Vertex) -> dict[str, float]:
-    history = history_of(explorer.workspace.repositories, explorer.snapshot)
-    if history is None or vertex.type in FOLDERS or (text := text_of(explorer, vertex)) is None:
-        return {}
-    return changed_with(history.folder, history.head, vertex, text)
 
 
 def version_to_offer(explorer: "Explorer") -> str | None:

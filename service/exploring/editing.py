@@ -59,8 +59,6 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
         return case.cig, OfflineReasoner().rescore(case, with_symptoms=with_symptoms)
 
     def companions(cig: Cig, confirmed: Vertex) -> list[Companion]:
-        from service.exploring.changes import changed_together
-
         try:
             relevance = here.case(cig, progress, kept).relevance
         except SnapshotGoneError:
@@ -68,7 +66,7 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
         if confirmed.id not in relevance.rdfs:
             return []
         settled = cig.verdicts.keys() | cig.ruled_out
-        return companions_of(relevance, confirmed, changed_together(here, confirmed), settled)
+        return companions_of(relevance, confirmed, settled)
 
     named = cache(partial(_vertex_named, here, edit, progress))
 
