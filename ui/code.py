@@ -22,7 +22,6 @@ def code_context(
     return {
         "vertex": vertex,
         "listing": None if lines is None else highlighted(vertex, lines, pointed),
-        "pointed": pointed,
         "ran": set(ran),
         "names": names or {},
         "editor": not host() and editor_link(workspace(), snapshot, vertex),

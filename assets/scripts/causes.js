@@ -10,7 +10,9 @@ const FIRST_WAIT = 30; // in ticks of 50 ms
 const WORDS = { question: "is it right?", pending: "pending", pruned: "pruned", cut_off: "cut off", cleared: "not here", confirmed: "✓ confirmed", at_fault: "at fault", wrong: "✗ wrong" };
 const ASIDES = { new: "new", next: "next" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const ROOMY = 240; // a label this wide has room for two words, and a single line for the sentence
+const WIDEST = 640;
+const INSET = 7;
+const ROOMY = 210; // a label this wide has room for two words, and a single line for the sentence
 const SVG = "http://www.w3.org/2000/svg";
 
 class Causes {
@@ -75,12 +77,13 @@ class Causes {
     if (!drawn) return;
     const svg = document.importNode(drawn, true);
     svg.querySelector("style")?.remove();
-    const { x: left, y: top, width, height } = drawn.viewBox.baseVal;
     const label = this.data.shape;
-    svg.setAttribute("style", `width: ${width}px; height: ${height}px; --width: ${label.width}px; --lines: ${label.lines}`);
+    const labelWidth = this.widen(svg, drawn.viewBox.baseVal);
+    const { x: left, y: top, width, height } = svg.viewBox.baseVal;
+    svg.setAttribute("style", `width: ${width}px; height: ${height}px; --width: ${labelWidth}px; --lines: ${label.lines}`);
     svg.classList.toggle("gl-upright", label.isUpright);
     svg.classList.toggle("gl-one-line", label.lines === 1);
-    svg.classList.toggle("gl-roomy", label.width >= ROOMY);
+    svg.classList.toggle("gl-roomy", labelWidth >= ROOMY);
 
     const focused = this.view.stage.contains(document.activeElement) && document.activeElement.dataset.subIssue;
     const isSame = this.exploration === this.data.exploration;
@@ -107,6 +110,33 @@ class Causes {
     else this.rest();
   }
 
+  // Only now is it known how much room the layout leaves. The labels get it, for more of their words.
+  widen(svg, { x, y, width, height }) {
+    const { clientWidth, clientHeight } = this.view.canvas;
+    const scale = clamp((clientHeight - 2 * MARGIN) / height, SMALLEST_SCALE, this.data.isLarge ? PRESENTING : 1);
+    const times = clamp((clientWidth - 2 * MARGIN) / scale / width, 1, Math.max(1, WIDEST / this.data.shape.width));
+    this.widenedFor = clientWidth;
+    svg.setAttribute("viewBox", `${x * times} ${y} ${width * times} ${height}`);
+    for (const part of svg.querySelectorAll("g.node, .edgeLabels > g")) {
+      const { e, f } = part.transform.baseVal[0].matrix;
+      part.setAttribute("transform", `translate(${e * times},${f})`);
+    }
+    for (const path of svg.querySelectorAll(".edgePaths > path")) {
+      path.setAttribute("d", path.getAttribute("d").replace(/(-?[\d.]+),(-?[\d.]+)/g, (_, x, y) => `${x * times},${y}`));
+    }
+    let labelWidth;
+    for (const node of svg.querySelectorAll("g.node")) {
+      const [rect, holder] = [node.querySelector("rect"), node.querySelector("foreignObject")];
+      const outer = rect.getAttribute("width") * times;
+      labelWidth = outer - 2 * INSET;
+      rect.setAttribute("width", outer);
+      rect.setAttribute("x", -outer / 2);
+      holder.setAttribute("width", labelWidth);
+      holder.parentNode.setAttribute("transform", `translate(${-labelWidth / 2},${-holder.getAttribute("height") / 2})`);
+    }
+    return labelWidth;
+  }
+
   // Mermaid aims an edge at its effect's centre, which often takes it under another node.
   // Between neighbouring ranks there is always room to enter from the side that faces the cause.
   straighten(svg, left, top) {
@@ -120,7 +150,8 @@ class Causes {
     svg.querySelectorAll(".edgePaths > path").forEach((path, index) => {
       const ends = path.id.split("-").slice(1, 3);
       const [cause, effect] = this.boxesOf(ends).map(frame);
-      [path.weight, labels[index].dataset.cause] = [labels[index], ends[0]];
+      [path.psi, path.weight] = [labels[index].textContent, document.createElementNS(SVG, "text")];
+      labels[index].replaceChildren(path.weight);
       const gap = effect.back - cause.front;
       if (Math.abs(gap) > cause.length + 24) return;
       const within = (node, across) => clamp(across, node.middle - node.reach, node.middle + node.reach);
@@ -129,7 +160,7 @@ class Causes {
       const bend = cause.front + (isUpright ? 0.4 : 0.7) * gap;
       const straight = isUpright ? cause.front : cause.front + 0.45 * gap;
       path.setAttribute("d", `M${at(cause.front, start)} L${at(straight, start)} C${at(bend, start)} ${at(bend, end)} ${at(cause.front + 0.85 * gap, end)} L${at(effect.back - Math.sign(gap), end)}`);
-      labels[index].setAttribute("transform", `translate(${at(cause.front + (isUpright ? 0.36 : 0.38) * gap, start)})`);
+      labels[index].setAttribute("transform", `translate(${at(cause.front + 0.38 * gap, start)})`);
     });
   }
 
@@ -181,10 +212,12 @@ class Causes {
   settle(glides) {
     const { view, data } = this;
     view.scale = this.restingScale;
+    if (view.scale <= view.fittingScale) return this.centre(glides);
     view.reveal([{ x: 0, y: 0, ...view.size }, ...this.boxesOf(["I", ...data.focus, ...data.way.toReversed()])], glides);
   }
 
   rest() {
+    if (this.nodes.size && this.widenedFor !== this.view.canvas.clientWidth) return this.adopt();
     this.view.scale = this.restingScale;
     this.centre(false);
     if (this.data) this.settle(false);
@@ -217,9 +250,7 @@ class Causes {
       path.classList.toggle("gl-open-edge", tags[0].includes("question") || tags[0].includes("pending"));
       // A chain of wrong calls is known and not estimated, so it reads as a sentence.
       const isKnown = this.data.shape.isUpright && tags[0].includes("wrong") && tags[1].some((tag) => tag === "wrong" || tag === "issue");
-      const label = path.weight.querySelector("span.edgeLabel");
-      label.psi ??= label.textContent;
-      label.textContent = isKnown ? "because" : ends[0] === "Q" ? "because?" : label.psi;
+      path.weight.textContent = isKnown ? "because" : ends[0] === "Q" ? "because?" : path.psi;
     }
   }
 
@@ -233,7 +264,7 @@ class Causes {
     const word = first(WORDS);
     const asides = [isTrue && "⚑ fix", folded ? `+${folded}` : !word && first(ASIDES)].filter(Boolean);
     // A name may wrap after a dot or an underscore.
-    const pieces = text.slice(0, LONGEST_LABEL).split(/(?<=[^\W_][._])(?=[^\W_]|_)/);
+    const pieces = text.slice(0, LONGEST_LABEL).split(/(?<=[^\W_][._])(?=[^\W\d])/);
     node.querySelector(".nodeLabel").replaceChildren(
       element("span", "gl-node-id", id),
       element("b", "", element("bdi", "", name)),

@@ -62,6 +62,7 @@ class Block:
 @dataclass(frozen=True)
 class Listing:
     blocks: list[Block]
+    pointed: list[int]  # the lines that the evidence points at
     before: int  # lines left out
     after: int
 
@@ -77,10 +78,10 @@ def lexer_for(path: str) -> Lexer:
 
 
 def highlighted(
-    vertex: Vertex, lines: list[tuple[int, str]], marked: Collection[int] = ()
+    vertex: Vertex, lines: list[tuple[int, str]], pointed: Collection[int] = ()
 ) -> Listing:
-    """The first marked line is never left out, and none is folded."""
-    first = next((at for at, (number, _) in enumerate(lines) if number in marked), 0)
+    """A word of the report in a docstring is no evidence, so the docstring folds all the same."""
+    first = next((at for at, (number, _) in enumerate(lines) if number in pointed), 0)
     start = first - MOST_LINES // 4 if first > MOST_LINES * 0.9 else 0
     # Lexed from the top all the same, since the first line shown may lie inside a string.
     pieces = _lexed(vertex.path, "\n".join(text for _, text in lines[: start + MOST_LINES]))
@@ -88,12 +89,10 @@ def highlighted(
         Line(number, own, at > start and number != lines[at - 1][0] + 1)
         for at, ((number, _), own) in enumerate(zip(lines, pieces, strict=False))
     ][start : start + MOST_LINES]
-    blocks = []
-    for is_prose, group in groupby(shown, _is_prose):
-        run = list(group)
-        is_long = is_prose and len(run) >= SHORTEST_FOLD
-        blocks.append(Block(run, is_long and not any(line.number in marked for line in run)))
-    return Listing(blocks, start, max(0, len(lines) - start - MOST_LINES))
+    runs = ((is_prose, list(run)) for is_prose, run in groupby(shown, _is_prose))
+    blocks = [Block(run, is_prose and len(run) >= SHORTEST_FOLD) for is_prose, run in runs]
+    in_code = [line.number for line in shown if line.number in pointed and not _is_prose(line)]
+    return Listing(blocks, in_code, start, max(0, len(lines) - start - MOST_LINES))
 
 
 def _is_prose(line: Line) -> bool:

@@ -16,10 +16,12 @@ class App:
         self.summary = page.locator(".gl-summary")
         self.notice = page.get_by_role("alert")
         self.code = page.get_by_label("Code", exact=True)
-        self.queue = page.get_by_role("region", name="Queue")
         self.locations = page.get_by_role("region", name="Locations")
         self.code_graph = page.get_by_role("region", name="Code graph")
         self.dialog = page.get_by_role("dialog")
+        self.question = page.get_by_role("region", name="Question")
+        self.heading = page.locator(".gl-detail-heading")
+        self.chips = page.get_by_role("group", name="Evidence")
         self.causes = page.get_by_role("region", name="Causes")
 
     def open(self, path="/"):
@@ -33,7 +35,7 @@ class App:
     def explorer(self):
         """The page's exploration at its newest step, as another process sees it."""
         id_ = parse_qs(urlsplit(self.page.url).query)["id"][0]
-        return resume(Workspace(self.server.home), id_)
+        return resume(self.workspace(), id_)
 
     def hint(self, text):
         self.button("Hint").click()
@@ -62,6 +64,21 @@ class App:
         self.page.locator(f".st-key-watch-{demo} button:visible").click()
         self.reads("Step 0")
         self.go_to(step)
+
+    def show(self, explorer):
+        self.open(f"/explore?id={explorer.exploration.id}&step={explorer.number}")
+        expect(self.node("I")).to_be_visible()
+        self.settle()
+
+    def workspace(self):
+        return Workspace(self.server.home)
+
+    def list(self, name):
+        self.page.locator(f"[data-list={name}]").click()
+        listed = self.page.get_by_role("region", name=name)
+        expect(listed).to_be_visible()
+        self.settle()
+        return listed
 
     def go_to(self, step):
         self.page.get_by_label(f"Go to step {step}", exact=True).click()

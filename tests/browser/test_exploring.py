@@ -31,7 +31,7 @@ def test_step_select_prune_restart_and_find_everything_as_it_was(app, shop):
     app.press("Prune", f"you pruned {chosen}")
     expect(app.node(chosen)).to_have_attribute("data-tags", "pruned")
     expect(app.locations).not_to_contain_text("goods_price")
-    before = [view.text_content() for view in (app.summary, app.queue, app.locations)]
+    before = [view.text_content() for view in (app.summary, app.locations)]
 
     address = app.page.url
     app.page.goto("about:blank")
@@ -39,7 +39,7 @@ def test_step_select_prune_restart_and_find_everything_as_it_was(app, shop):
     app.server.start()
     app.page.goto(address)
     expect(app.node(chosen)).to_have_attribute("data-tags", "pruned")
-    assert [view.text_content() for view in (app.summary, app.queue, app.locations)] == before
+    assert [view.text_content() for view in (app.summary, app.locations)] == before
 
     app.visit("History")
     app.page.locator("[data-exploration]").first.click()
@@ -73,19 +73,13 @@ def test_each_correction_is_a_step_and_going_back_branches(app):
     app.reads("gave a hint")
 
 
-def test_a_run_survives_a_reload_and_can_be_stopped(app):
+def test_a_run_survives_a_reload(app):
     app.start()
     app.button("Run").click()
     app.page.wait_for_url("**job=*")
     app.page.reload()
-    app.button("Stop").click()
-    expect(app.button("Stop")).to_be_disabled()
-    expect(app.queue.locator("button").first).to_be_visible()
-    app.settle()
-    app.button("Run").click()
-    app.reads("The queue is empty")
-    expect(app.causes).to_contain_text("share_of")
     app.press("Search again", "searched again")
+    assert app.explorer().iterations > 0
 
 
 def test_indexing_shows_progress_and_survives_a_reload(app, tmp_path):

@@ -5,6 +5,7 @@ from benchmarks.browsing import Server
 from tests.browser.app import App
 from tests.models.provider import HANG, Fault, providing
 from tests.models.replies import CAUSE, FINISH, NOTHING
+from tests.runs.shop import run_of
 from tests.support import ISSUE, SHOP, write
 
 KEY = "sk-typed-in-the-browser"
@@ -45,7 +46,7 @@ def test_a_model_from_connecting_through_a_fault_to_the_record(app):
         app.page.reload()
         app.press("Retry", "Step 0 searched")
 
-        app.button("Step").click()
+        app.button("Run").click()
         expect(app.page.locator(".gl-progress")).to_contain_text("waiting for the model")
         app.page.reload()
         app.button("Stop").click()
@@ -101,3 +102,6 @@ def test_a_pasted_reply(app):
     reply(NOTHING)
     app.reads("Step 1 expanded S1")
     expect(app.page.locator(".st-key-reasoner")).to_contain_text("paste · cost unknown")
+
+    app.explorer().apply(run_of())
+    expect(app.page.get_by_role("note")).to_contain_text("goes into the prompts that you paste")

@@ -26,8 +26,8 @@ def test_restructuring(app):
     app.more("Find code to add")
     app.type("Find code", "carrier_for")
     app.press("Add the sub-issue", "added S6, on carrier_for, as a cause of S3")
-    expect(app.queue).to_contain_text("carrier_for")
     expect(app.locations.locator("[data-location]", has_text="carrier_for")).to_contain_text("★")
+    expect(app.list("Queue")).to_contain_text("carrier_for")
     app.more("Merge into")
     app.choose("says the same as", "S4")
     app.press("Merge", "merged S6 into S4")
@@ -37,7 +37,7 @@ def test_restructuring(app):
     app.reads("took carrier_for off S4")
 
     app.click_vertex("courier/depot.py::Depot")
-    app.button("Keep it").click()
+    app.button("Add as a cause").click()
     app.page.get_by_role("tab", name="To an existing one").click()
     app.press("Map it", "mapped S4 to Depot too")
     app.button("Note").click()

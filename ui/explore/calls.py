@@ -1,4 +1,4 @@
-"""The tree of a recording's calls. It is far too large to send, so one level is listed at a time."""
+"""The tree of a recording's calls. It is too large to send, so one level is listed at a time."""
 
 from itertools import islice
 
@@ -34,10 +34,11 @@ def show(tab: Tab, inquiry: Inquiry, switch: OnPick) -> None:
             st.session_state["opened_call"] = (now, opened, start)
 
     def row(call: int) -> dict[str, object]:
+        says_more = tree.code_of[call] >= 0 or tree.run.calls[call].raised
         return {
             "at": call,
             "text": call_text(tree.run, call, LONGEST_VALUE),
-            "outcome": outcome_text(tree.run.calls[call], 2 * LONGEST_VALUE),
+            "outcome": outcome_text(tree.run.calls[call], 2 * LONGEST_VALUE) * bool(says_more),
             "status": inquiry.status(call),
             "beneath": int(tree.ends[call]) - call - 1,
             "repeats": tree.run.calls[call].repeats,

@@ -99,11 +99,11 @@ def _graph(tab: Tab, shown: set[str]) -> "nx.DiGraph[str]":
     graph.add_edges_from(ends for ends in tab.cig.digraph.edges if shown.issuperset(ends))
     inquiry = tab.explorer.inquiry
     # While an answer is being explained, the next question is not given away.
-    if inquiry and tab.is_questioning and inquiry.question is not None:
-        if tab.call_explained is None or tab.selection.call != tab.call_explained:
-            above = inquiry.wrong_call_above(inquiry.question)
-            effect = ROOT if above is None else inquiry.answers[above].sub_issue
-            graph.add_edge(QUESTION, effect if effect and effect in shown else ROOT)
+    is_withheld = tab.call_explained is not None and tab.selection.call == tab.call_explained
+    if inquiry and tab.is_questioning and inquiry.question is not None and not is_withheld:
+        above = inquiry.wrong_call_above(inquiry.question)
+        effect = ROOT if above is None else inquiry.answers[above].sub_issue
+        graph.add_edge(QUESTION, effect if effect and effect in shown else ROOT)
     return graph
 
 
@@ -112,7 +112,7 @@ def _node(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
     folded = 0 if tab.is_questioning else len(set(cig.digraph.predecessors(id_)) - shown)
     if id_ == ROOT:
         title = tab.explorer.exploration.title
-        return {"name": "Issue", "text": title, "tags": ["issue"], "folded": folded}
+        return {"id": "Issue", "name": "", "text": title, "tags": ["issue"], "folded": folded}
     sub_issue = cig[id_]
     others = len(sub_issue.mappings) - 1
     return {

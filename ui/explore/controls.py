@@ -99,7 +99,9 @@ def _stepping(tab: Tab) -> None:
     st.button(
         name,
         key=tab.key(f"step-{tab.part}"),
-        type="primary",
+        type="secondary"
+        if name != "Next" and tab.explorer.step and tab.is_questioning
+        else "primary",
         icon=f":material/{icon}:",
         icon_position="right",
         disabled=is_held,

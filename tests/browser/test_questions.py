@@ -1,0 +1,116 @@
+"""A run, its questions, and the last good version."""
+
+import re
+
+from playwright.sync_api import expect
+
+from core.cig import commands
+from core.retrieval.evidence import Judgement
+from service.exploring.explorer import start
+from tests.runs.shop import FAILING, recording_of, run_of
+from tests.support import AWKWARD, ISSUE, SHARE, SHOP, git, write
+
+WRONG = {"invoice_total", "goods_price", "discount_for", "share_of"}
+
+
+def recorded(app):
+    return start(app.workspace(), str(SHOP), ISSUE, evidence=[run_of()]).apply(commands.Search())
+
+
+def call_of(explorer, name):
+    run = explorer.inquiry.tree.run
+    return next(at for at, it in enumerate(run.calls) if run.functions[it.function].name == name)
+
+
+def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
+    app.start()
+    app.button("Evidence").click()
+    expect(app.dialog).to_contain_text("graphlocator trace --output")
+    file = {"name": "run.glrun", "mimeType": "application/gzip", "buffer": recording_of(FAILING)}
+    app.dialog.locator("input[type=file]").set_input_files(file)
+    app.press("Add the run", "added the failing run run.glrun")
+    expect(app.chips).to_contain_text("failing run run.glrun")
+    expect(app.heading).to_contain_text(re.compile(r"\d+ suspects left"))
+    expect(app.node("Q")).to_contain_text("is it right?")
+    expect(app.code.locator(".gl-ran").first).to_be_visible()
+    assert app.code_graph.evaluate("it => it.graph.data.edges.some(edge => edge.isCall)")
+
+    app.page.keyboard.press("u")
+    app.reads("answered “not sure”")
+    app.press("Undo", "withdrew the answer")
+    while not app.button("Confirm it").count():
+        name = app.heading.locator("h2").inner_text()
+        app.page.keyboard.press("w" if name in WRONG else "y")
+        app.reads(f"answered “{'wrong' if name in WRONG else 'right'}” of {name}.")
+    expect(app.causes.locator('[data-tags~="at_fault"]')).to_contain_text("share_of")
+    expect(app.causes).to_contain_text("because")
+    app.press("Confirm it", "confirmed that share_of must change")
+    expect(app.page.get_by_role("region", name="What else must change")).to_be_visible()
+
+    app.button("Export").click()
+    expect(app.page.get_by_role("note")).to_contain_text("run.glrun holds data from the program")
+
+
+def test_a_call_is_judged_out_of_turn_and_a_contradiction_is_pointed_out(app):
+    explorer = recorded(app)
+    outer, inner = (call_of(explorer, name) for name in ("discount_for", "share_of"))
+    app.show(explorer.apply(commands.Judge(Judgement.WRONG, inner)))
+    app.code_graph.get_by_role("button", name="Calls").click()
+    calls = app.page.get_by_role("region", name="Calls")
+    expect(calls.locator(f'[data-call="{inner}"]')).to_contain_text("wrong")
+    calls.locator(f'[data-call="{outer}"]').click()
+    expect(app.code).to_contain_text("def discount_for")
+    app.press("Right", "answered “right” of discount_for")
+    expect(app.notice).to_contain_text("A2 and A1 contradict each other")
+
+    app.list("Answers").get_by_label("Withdraw the answer A2").click()
+    app.reads("withdrew the answer “right”")
+    expect(app.notice).to_have_count(0)
+    calls.get_by_role("button", name="Top").click()
+    expect(calls.locator("[data-call]")).to_have_count(1)
+
+
+def test_a_student_answers_first_and_then_sees_what_follows(app):
+    app.show(recorded(app))
+    app.switch("Explain")
+    app.press("Wrong", "answered “wrong”")
+    expect(app.question).to_contain_text(
+        re.compile(r"a cause of the issue.*Suspects: \d+ → \d+", re.S)
+    )
+    expect(app.node("Q")).to_have_count(0)
+    app.page.keyboard.press("ArrowRight")
+    expect(app.question).to_contain_text("Is that right")
+
+
+def test_a_recorded_value_stays_text(app, tmp_path):
+    project = write(tmp_path / "echo", {"echo.py": "def echo(text):\n    return text\n"})
+    shown = AWKWARD[:48]
+    run = run_of(f"from echo import echo\nassert not echo({shown!r})", project=project)
+    explorer = start(app.workspace(), str(project), "`echo` is wrong", evidence=[run])
+    app.show(explorer.apply(commands.Search()))
+    expect(app.question.locator(".gl-outcome")).to_contain_text(shown)
+    expect(app.node("Q")).to_contain_text(shown)
+
+
+def test_the_version_that_the_report_names_is_offered_and_its_diff_shown(app, shop):
+    money = shop / "bookshop/money.py"
+    now = money.read_text()
+    money.write_text(re.sub(r"(def share_of.*\n)", r"\1    assert 'as it was'\n", now))
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"], ["tag", "v4.1"]):
+        git(shop, *arguments)
+    money.write_text(now)
+    git(shop, "commit", "-am", "Drop the <b>check</b>")
+    explorer = start(app.workspace(), str(shop), f"{ISSUE}\n\nIt worked in 4.1.")
+    app.show(explorer.apply(commands.Search()))
+
+    app.chips.get_by_role("button", name="It worked in 4.1?").click()
+    app.reads("1 function has changed since")
+    app.locations.locator(f'[data-location="{SHARE}"]').click()
+    app.button("Since 4.1").click()
+    expect(app.page.locator(".gl-removed")).to_contain_text("assert 'as it was'")
+    app.chips.get_by_label("Withdraw the good version").click()
+    app.reads("withdrew")
+    app.locations.locator(f'[data-location="{SHARE}"]').click()
+    expect(app.code).to_contain_text("def share_of")
+    app.button("Commits").click()
+    expect(app.page.get_by_role("group", name="Commits")).to_contain_text("Drop the <b>check</b>")
