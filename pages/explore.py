@@ -11,6 +11,7 @@ from ui.explore import (
     following,
     lists,
     neighbourhood,
+    reviewing,
     toolbar,
     unfinished,
 )
@@ -24,26 +25,25 @@ def _views(tab: Tab) -> None:
     """All that follows the selection, so that selecting redraws nothing else."""
     if tab.explorer.step is None:
         unfinished.show_prompt(tab)
-        unfinished.show_ticks(tab)
         return
-    with st.container(key="views"):
-        left, right = st.columns([52, 48], gap="xsmall")
+    shown = reviewing.preview(tab)
+    left, right = st.columns([52, 48], gap="xsmall")
     with left, st.container(gap="xsmall"):
-        causes.show(tab.backdrop(until="merge"))
+        causes.show(shown.backdrop(until="merge"))
         with st.container(key="lower"):
-            if not unfinished.show_ticks(tab):
-                around, listed = st.columns([61, 39], gap="xsmall")
+            if shown.is_preview:
+                reviewing.show(tab, shown)
+            elif not unfinished.show_neighbours(tab):
+                around, listed = st.columns([1, 1] if tab.is_presenting else [63, 37], gap="xsmall")
                 with around:
                     neighbourhood.show(tab.backdrop(until="reason"))
                 with listed:
                     lists.show(tab.backdrop(until="merge"))
     with right:
-        if unfinished.show_prompt(tab):
-            pass
-        elif tab.part and not unfinished.is_waiting(tab):
+        if tab.part and not unfinished.is_waiting(tab):
             explanation.show(tab)
-        else:
-            details.show(tab)
+        elif not unfinished.show_prompt(tab):
+            details.show(shown)
 
 
 tab = open_tab() or nothing_yet()

@@ -14,12 +14,19 @@ from core.evaluation.truth import Truth
 from core.rdfs.model import EdgeType, Vertex
 from service.exploring.surroundings import Standing
 from service.rendering.templates import render
-from ui.layers import lay_out
+from ui.layers import Band, band_of, lay_out
 from ui.panels import OnPick, mount
 
-ROW_HEIGHT = 22
 # A hub's neighbours come this many at a time, which draws at once.
 MORE_AT_A_TIME = 200
+# What a neighbour is to the centre, where that is more than a plain use.
+_ROLES = {
+    (EdgeType.EXTENDED_BY, Band.USED): "base",
+    (EdgeType.EXTENDED_BY, Band.USERS): "extends",
+    (EdgeType.IMPLEMENTED_BY, Band.USED): "base",
+    (EdgeType.IMPLEMENTED_BY, Band.USERS): "implements",
+    (EdgeType.IMPORTED_BY, Band.USERS): "imports",
+}
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,6 @@ def draw(picture: Picture, on_pick: OnPick) -> None:
         "selected": picture.selected,
         "picture": picture.key,
         "isLarge": picture.is_large,
-        "rowHeight": ROW_HEIGHT,
     }
     key = "browsed-graph" if picture.is_browsing else "code-graph"
     mount(("pane", "cells", "code_graph"), key, data, on_pick)
@@ -60,39 +66,43 @@ def draw(picture: Picture, on_pick: OnPick) -> None:
 
 def _network(picture: Picture) -> Network:
     shown, standings = picture.neighbours, picture.standings
-    vertices = {v.id: v for v in (*picture.centre, *(neighbour.vertex for neighbour in shown))}
-    edges = dict.fromkeys(e for n in shown for e in n.edges if e.type is not EdgeType.HAS_MEMBER)
-    linked = {id_ for edge in edges for id_ in (edge.source, edge.target)}
-
     network = Network(directed=True)
-    for cell in lay_out(vertices.values(), linked):
-        vertex = vertices.get(cell.id)
+    links = {
+        edge: (neighbour, band)
+        for neighbour in shown
+        for edge in neighbour.edges
+        if (band := band_of(neighbour, edge)) is not Band.CENTRE
+    }
+    roles = {(n.vertex.id, band): _ROLES.get((e.type, band), "") for e, (n, band) in links.items()}
+    for cell in lay_out(picture.centre, shown):
+        vertex, role = cell.vertex, roles.get((cell.id, cell.band), "")
         standing = standings[cell.id] if vertex else None
         is_true = cell.id in picture.truth
-        about: list[str | None] = [vertex.type] if vertex else []
+        about: list[str | None] = [vertex.type, role] if vertex else []
         about += [] if picture.is_browsing else [standing, "the real fix changes it" * is_true]
         network.add_node(
-            cell.id,
+            f"{cell.band} {cell.id}",
             label="⚑ " * is_true + cell.label,
-            x=0,
-            y=cell.row * ROW_HEIGHT,
+            vertex=cell.id,
+            band=cell.band,
             column=cell.column,
+            row=cell.row,
             rows=cell.rows,
             ownRow=cell.has_own_row,
             standing=standing,
-            badge=picture.badges.get(cell.id, "") if vertex else "",
-            isCentre=vertex in picture.centre,
+            badge=picture.badges.get(cell.id, role) if vertex else "",
+            isCentre=cell.band is Band.CENTRE and vertex in picture.centre,
             isClickable=bool(vertex) or picture.is_browsing,
             hint=f"{cell.id}\n{', '.join(filter(None, about))}".strip(),
         )
     kept = (Standing.NEW, Standing.MAPPED)
-    for edge in edges:
+    for edge, (neighbour, band) in links.items():
+        is_used = band is Band.USED
         network.add_edge(
-            edge.source,
-            edge.target,
-            relation=edge.type,
+            f"{band if is_used else Band.CENTRE} {edge.source}",
+            f"{Band.CENTRE if is_used else band} {edge.target}",
             dashes=not edge.certain,
-            isCall=any(edge in neighbour.calls for neighbour in shown),
+            isCall=edge in neighbour.calls,
             kept=all(standings[id_] in kept for id_ in (edge.source, edge.target)),
         )
     return network

@@ -24,7 +24,8 @@ def mount(scripts: tuple[str, ...], key: str, data: dict[str, Any], on_pick: OnP
     """Runs the scripts as one module. The last holds the component, and reports picks."""
 
     def picked() -> None:
-        if on_pick and (pick := st.session_state[key].get("pick")):
+        # A late second click may come from a component that has left the page.
+        if on_pick and (pick := st.session_state.get(key, {}).get("pick")):
             on_pick(pick)
 
     _component(scripts)(key=key, data=data, on_pick_change=picked)

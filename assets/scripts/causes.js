@@ -2,12 +2,12 @@
 // finishes is copied here, where it gets all three, and where the old one stays until then.
 const SMALLEST_SCALE = 0.85; // keeps 13 px labels above 11 px
 const LARGEST_SCALE = 1.15;
-const PRESENTING = 1.2; // times both
+const PRESENTING = { smallest: 1, largest: 1.5 };
 const LONGEST_LABEL = 300; // more than fits
 const GLIDE = { duration: 350, easing: "ease-in-out" };
 const FIRST_WAIT = 30; // in ticks of 50 ms
 // A node shows the first of these that holds, and else its Ψ.
-const WORDS = { question: "is it right?", pending: "pending", pruned: "pruned", cut_off: "cut off", cleared: "not here", confirmed: "✓ confirmed", at_fault: "at fault", wrong: "✗ wrong" };
+const WORDS = { question: "is it right?", pruned: "pruned", cut_off: "cut off", pending: "pending", cleared: "not here", confirmed: "✓ confirmed", at_fault: "at fault", wrong: "✗ wrong" };
 const ASIDES = { new: "new", next: "next" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const WIDEST = 640;
@@ -113,7 +113,7 @@ class Causes {
   // Only now is it known how much room the layout leaves. The labels get it, for more of their words.
   widen(svg, { x, y, width, height }) {
     const { clientWidth, clientHeight } = this.view.canvas;
-    const scale = clamp((clientHeight - 2 * MARGIN) / height, SMALLEST_SCALE, this.data.isLarge ? PRESENTING : 1);
+    const scale = clamp((clientHeight - 2 * MARGIN) / height, SMALLEST_SCALE, this.data.isLarge ? PRESENTING.largest : 1);
     const times = clamp((clientWidth - 2 * MARGIN) / scale / width, 1, Math.max(1, WIDEST / this.data.shape.width));
     this.widenedFor = clientWidth;
     svg.setAttribute("viewBox", `${x * times} ${y} ${width * times} ${height}`);
@@ -204,15 +204,14 @@ class Causes {
   }
 
   get restingScale() {
-    const times = this.data?.isLarge ? PRESENTING : 1;
-    const fitting = this.view.fittingScale;
-    return fitting < SMALLEST_SCALE ? times * SMALLEST_SCALE : Math.min(fitting, times * LARGEST_SCALE);
+    const { smallest, largest } = this.data?.isLarge ? PRESENTING : { smallest: SMALLEST_SCALE, largest: LARGEST_SCALE };
+    return clamp(this.view.fittingScale, smallest, largest);
   }
 
   settle(glides) {
     const { view, data } = this;
     view.scale = this.restingScale;
-    if (view.scale <= view.fittingScale) return this.centre(glides);
+    if (view.scale <= view.fittingScale + 0.01) return this.centre(glides);
     view.reveal([{ x: 0, y: 0, ...view.size }, ...this.boxesOf(["I", ...data.focus, ...data.way.toReversed()])], glides);
   }
 

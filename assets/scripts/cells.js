@@ -1,30 +1,45 @@
 // Paints the code graph's vertices as cells. Each ends at x = 0, where vis-network draws the edges.
-const COLUMNS = ["package", "file", "class", "function or variable"];
+const COLUMNS = ["package", "file", "class", "member"];
 const SHARES = [0.2, 0.22, 0.24, 0.34];
-const NARROW = 400;
-const NARROW_SHARES = [0.04, 0.28, 0.22, 0.46]; // the folder is left to the tooltip
+const NARROW = 480;
+const NARROW_SHARES = [0, 0.27, 0.28, 0.45]; // the folder is left to the tooltip
 const GLYPHS = { mapped: "●", new: "◆", neighbour: "○", "passed over": "·", "ruled out": "✕" };
+const BANDS = ["used by", "centre", "uses"];
+const HEADINGS = 18;
+const BETWEEN_BANDS = 9;
+const ROW = { least: 20, most: 38 };
 
 class Cells {
-  constructor(canvas, rowHeight, width, nodes) {
+  constructor(canvas, width, height, nodes) {
     const style = getComputedStyle(canvas);
     const themed = (name) => style.getPropertyValue(`--st-${name}`).trim();
-    Object.assign(this, { rowHeight, width, font: themed("font") });
+    Object.assign(this, { width, nodes, font: themed("font") });
     this.colours = {
       text: themed("text-color"),
       paper: themed("background-color"),
       mapped: themed("violet-color"),
       new: themed("green-color"),
     };
-    // A layer with nothing in it gives its room to the others.
-    const shares = (width < NARROW ? NARROW_SHARES : SHARES).map((share, column) => (nodes.some((node) => node.column === column) ? share : Math.min(share, 0.1)));
+    // A layer with nothing in it gives its room to the others, and the rows share the height.
+    const shares = (width < NARROW && nodes.every((node) => node.column || !node.ownRow) ? NARROW_SHARES : SHARES)
+      .map((share, column) => (nodes.some((node) => node.column === column) ? share : 0));
     const sum = (parts) => parts.reduce((a, b) => a + b, 0);
-    this.edges = [0, 1, 2, 3, 4].map((column) => (sum(shares.slice(0, column)) / sum(shares) - 1) * width);
+    this.edges = [0, 1, 2, 3, 4].map((column) => (sum(shares.slice(0, column)) / (sum(shares) || 1) - 1) * width);
+    this.bands = BANDS.filter((band) => nodes.some((node) => node.band === band));
+    const rows = nodes.reduce((most, node) => Math.max(most, node.row + node.rows), 1);
+    const gaps = HEADINGS + this.bands.length * BETWEEN_BANDS;
+    this.rowHeight = clamp(Math.floor((height - gaps) / rows), ROW.least, ROW.most);
+    this.height = gaps + rows * this.rowHeight;
   }
 
-  box({ column, y, rows }) {
-    const [x, next] = this.edges.slice(column);
-    return { x, y: y - this.rowHeight / 2 + 1, width: next - x - 4, height: rows * this.rowHeight - 2 };
+  // The middle of its first row.
+  y({ band, row }) {
+    return HEADINGS + this.bands.indexOf(band) * BETWEEN_BANDS + (row + 0.5) * this.rowHeight;
+  }
+
+  box(node) {
+    const [x, next] = this.edges.slice(node.column);
+    return { x, y: this.y(node) - this.rowHeight / 2 + 1, width: next - x - 3, height: node.rows * this.rowHeight - 2 };
   }
 
   holds(node, { x, y }) {
@@ -33,51 +48,63 @@ class Cells {
     return x >= box.x && x <= end && y >= box.y - 1 && y <= box.y + box.height + 1;
   }
 
-  paint(ctx, node, isSelected, top) {
+  paint(ctx, node, { isSelected, hasCursor, top }) {
     const { x, y, width, height } = this.box(node);
+    if (width <= 0) return;
     // A tall cell keeps its label in view as it scrolls.
-    const line = clamp(top + 1.5 * this.rowHeight, node.y, node.y + (node.rows - 1) * this.rowHeight) + 1;
+    const first = this.y(node);
+    const line = clamp(top + HEADINGS + this.rowHeight / 2, first, first + (node.rows - 1) * this.rowHeight) + 1;
     const accent = this.colours[node.standing];
     const isFaint = !node.standing || ["passed over", "ruled out"].includes(node.standing);
     ctx.save();
     ctx.beginPath();
     ctx.roundRect(x, y, width, height, 5);
     ctx.fillStyle = accent ?? this.colours.text;
-    ctx.globalAlpha = accent ? 0.15 : 0.05;
+    ctx.globalAlpha = accent ? 0.15 : node.band === "centre" ? 0.1 : 0.05;
     ctx.fill();
     ctx.globalAlpha = 1;
-    ctx.strokeStyle = isSelected ? this.colours.text : accent ?? this.colours.text;
-    ctx.lineWidth = isSelected ? 2 : 1;
-    if (isSelected || node.isCentre) ctx.stroke();
+    ctx.strokeStyle = hasCursor ? this.colours.mapped : isSelected ? this.colours.text : accent ?? this.colours.text;
+    ctx.lineWidth = isSelected || hasCursor ? 2 : 1;
+    ctx.setLineDash(hasCursor ? [4, 2] : []);
+    if (isSelected || hasCursor || node.isCentre) ctx.stroke();
 
     ctx.textBaseline = "middle";
     ctx.textAlign = "left";
     ctx.font = `${node.isCentre ? 600 : 400} 13px ${this.font}`;
     ctx.globalAlpha = isFaint && !isSelected ? 0.7 : 1;
-    const indent = node.standing ? 20 : 7;
-    if (node.standing) ctx.fillText(GLYPHS[node.standing], x + 6, line, 11);
-    const badge = node.badge ? ctx.measureText(node.badge).width + 6 : 0;
+    const hasGlyph = node.standing && (node.ownRow || node.standing !== "neighbour");
+    const indent = hasGlyph ? 19 : 6;
+    if (hasGlyph) ctx.fillText(GLYPHS[node.standing], x + 5, line, 11);
+    const badge = node.badge ? ctx.measureText(node.badge).width + 5 : 0;
     if (badge) ctx.fillText(node.badge, x + width - badge, line);
     ctx.fillStyle = this.colours.text;
-    ctx.fillText(this.fitted(ctx, node, width - indent - badge - 4), x + indent, line);
+    ctx.fillText(this.fitted(ctx, node, width - indent - badge - 3), x + indent, line);
 
     if (node.ownRow && node.column < 3 && node.standing) {
-      ctx.globalAlpha = 0.3;
-      for (let dot = x + width + 3; dot < -3; dot += 4) ctx.fillRect(dot, node.y, 1, 1);
+      ctx.globalAlpha = 0.4;
+      for (let dot = x + width + 3; dot < -3; dot += 4) ctx.fillRect(dot, first, 1, 1);
     }
     ctx.restore();
   }
 
-  paintHeadings(ctx, top) {
+  // The names of the layers and of the bands stay in view.
+  paintHeadings(ctx, top, bottom, gutter) {
     ctx.save();
     ctx.fillStyle = this.colours.paper;
-    ctx.fillRect(-this.width - 2, top - 1, this.width + 2, this.rowHeight);
+    ctx.fillRect(-this.width - 2, top - 1, this.width + gutter + 2, HEADINGS);
     Object.assign(ctx, { fillStyle: this.colours.text, globalAlpha: 0.7, textAlign: "left", textBaseline: "middle" });
     ctx.font = `600 12px ${this.font}`;
     COLUMNS.forEach((label, column) => {
       const [x, next] = this.edges.slice(column);
-      ctx.fillText(this.fitted(ctx, { label, column: 1 }, next - x - 7), x + 7, top + this.rowHeight / 2);
+      ctx.fillText(this.fitted(ctx, { label, column: 1 }, next - x - 6), x + 6, top + HEADINGS / 2 - 1);
     });
+    Object.assign(ctx, { globalAlpha: 1, textAlign: "right" });
+    for (const band of this.bands.filter((band) => band !== "centre")) {
+      const own = this.nodes.filter((node) => node.band === band && node.standing);
+      const [first, last] = [own[0], own.at(-1)].map((node) => this.y(node));
+      const middle = (Math.max(first, top + HEADINGS) + Math.min(last, bottom)) / 2;
+      ctx.fillText(`${band} ${own.length}`, gutter - 4, clamp(middle, top + HEADINGS + 8, bottom - 8));
+    }
     ctx.restore();
   }
 

@@ -1,5 +1,7 @@
 // Runs vis-network on the nodes and edges that pyvis built. Positions are given, so physics is off.
 const WIDEST = 1100;
+const GUTTER = 92; // for the edges, and the names of the bands
+const PLAIN = "#8a8d9a"; // an edge's colour, in either theme
 
 class CodeGraph {
   constructor(pane, canvas) {
@@ -17,69 +19,94 @@ class CodeGraph {
       autoResize: false, // it would move the picture after the pane has placed it
       layout: { improvedLayout: false },
       interaction: { dragNodes: false, zoomView: false, selectable: false },
+      // A node is only a point where edges meet. The cells are painted beneath the edges.
+      nodes: { shape: "custom", ctxRenderer: () => ({ drawNode() {}, nodeDimensions: { width: 1, height: 1 } }) },
+      edges: { smooth: false },
     });
-    this.network.on("click", ({ pointer }) => {
-      const node = this.nodeAt(pointer.canvas);
-      if (node?.isClickable) this.pick({ neighbour: node.id });
-    });
+    this.network.on("click", ({ pointer }) => this.choose(this.nodeAt(pointer.canvas)));
     this.network.on("beforeDrawing", (ctx) => this.paint(ctx));
-    this.network.on("afterDrawing", (ctx) => this.cells?.paintHeadings(ctx, this.network.DOMtoCanvas({ x: 0, y: 0 }).y));
+    this.network.on("afterDrawing", (ctx) => this.cells?.paintHeadings(ctx, ...this.inView, GUTTER));
     canvas.onmousemove = (event) => {
       const node = this.nodeAt(this.network.DOMtoCanvas({ x: event.offsetX, y: event.offsetY }));
       canvas.title = node?.hint ?? "";
       canvas.style.cursor = node?.isClickable ? "pointer" : "";
     };
+    canvas.addEventListener("keydown", (event) => this.press(event));
+    canvas.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && this.moveCursor(0));
+    canvas.addEventListener("focusout", () => ((this.cursor = null), this.network.redraw()));
     // The canvas is not styled by CSS, so a change of theme is noticed by the colour's transition.
     canvas.ontransitionend = () => this.draw();
     document.fonts.ready.then(() => this.network.redraw());
-    if (this.data) this.rest();
+    this.rest();
   }
 
   update(data) {
-    const isNew = this.data?.picture !== data.picture;
+    const before = this.data;
+    if (JSON.stringify(before) === JSON.stringify(data)) return;
     this.data = data;
     this.pane.querySelector("[data-title]").textContent = data.title;
     this.pane.querySelectorAll("[data-with-calls]").forEach((it) => (it.hidden = !data.hasCalls));
-    if (isNew) this.rest();
-    else this.draw();
+    this.draw();
+    if (before?.picture !== data.picture) this.showCentre();
+  }
+
+  choose(node) {
+    if (node?.isClickable) this.pick({ neighbour: node.vertex });
+  }
+
+  press(event) {
+    const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (by) this.moveCursor(by);
+    else if (event.key === "Enter" || event.key === " ") this.choose(this.data.nodes.find((node) => node.id === this.cursor));
+    else return;
+    event.preventDefault();
+  }
+
+  moveCursor(by) {
+    const stops = this.data.nodes.filter((node) => node.isClickable);
+    const from = stops.find((node) => node.id === this.cursor) ?? this.chosen;
+    const node = stops[clamp(stops.indexOf(from) + by, 0, stops.length - 1)];
+    if (!node) return;
+    this.cursor = node.id;
+    this.pane.querySelector("[aria-live]").textContent = node.hint;
+    this.show(this.network.getScale(), this.cells.y(node));
   }
 
   draw() {
     if (!this.network || !this.data) return;
-    const { nodes, edges, selected, rowHeight } = this.data;
-    const width = Math.min(this.canvas.clientWidth / this.restingScale - this.gutter - 10, WIDEST);
-    const cells = (this.cells = new Cells(this.canvas, rowHeight, width, nodes));
-    const rows = new Map(nodes.map((node) => [node.id, node.y]));
+    const { nodes, edges } = this.data;
+    const [across, down] = this.size.map((length) => length / this.restingScale);
+    const cells = (this.cells = new Cells(this.canvas, Math.min(across - GUTTER - 10, WIDEST), down, nodes));
+    const byId = new Map(nodes.map((node) => [node.id, node]));
+    const centres = nodes.filter((node) => node.isCentre);
+    const [points, lines] = [new Map(), new Map()];
+    const point = (x, y) => (points.set(`${x} ${y}`, { id: `${x} ${y}`, x, y }), `${x} ${y}`);
+    const line = (from, to, style) => lines.set(`${from} ${to}`, { from, to, ...style });
+    // The edges of a band share a trunk. The calls that a run made have one of their own.
+    for (const edge of edges.toSorted((a, b) => a.isCall - b.isCall || a.kept - b.kept)) {
+      const [used, user] = [byId.get(edge.from), byId.get(edge.to)];
+      const x = 15 + 8 * edge.isCall + 4 * (centres.indexOf(used.isCentre ? used : user) % 4);
+      const [y0, y1] = [cells.y(used) - 4 * used.isCentre, cells.y(user) + 4 * user.isCentre];
+      const colour = edge.isCall ? cells.colours.new : edge.kept ? cells.colours.mapped : PLAIN;
+      const style = { color: colour, width: edge.isCall ? 2.5 : 1.2 };
+      const dashes = edge.dashes && [2, 3];
+      line(point(-2, y0), point(x, y0), { ...style, dashes: !used.isCentre && dashes });
+      line(point(x, y0), point(x, y1), style);
+      line(point(x, y1), point(-3, y1), { ...style, dashes: !user.isCentre && dashes, arrows: { to: { enabled: true, scaleFactor: 0.35 } } });
+    }
     this.edges.clear();
     this.nodes.clear();
-    this.nodes.add(nodes.map((node) => ({
-      id: node.id,
-      x: node.x,
-      y: node.y,
-      shape: "custom",
-      // The node itself is only where its edges meet. Its cell is painted beneath the edges.
-      ctxRenderer: () => ({ drawNode() {}, nodeDimensions: { width: 2, height: 2 } }),
-    })));
-    this.edges.add(edges.map((edge) => {
-      const drop = rows.get(edge.to) - rows.get(edge.from);
-      const isSelected = [edge.from, edge.to].includes(selected);
-      const colour = edge.isCall ? cells.colours.new : edge.kept ? cells.colours.mapped : cells.colours.text;
-      return {
-        ...edge,
-        dashes: edge.dashes && [3, 3],
-        width: edge.isCall ? 3 : edge.kept ? 1.6 : 1,
-        color: { color: colour, opacity: edge.kept || edge.isCall ? 0.95 : isSelected ? 0.55 : 0.3 },
-        arrows: { middle: { enabled: true, scaleFactor: 0.4 } }, // at the ends they would pile up
-        smooth: { type: drop > 0 ? "curvedCW" : "curvedCCW", roundness: Math.min(0.6, (1.7 * this.gutter) / Math.abs(drop)) },
-      };
-    }));
+    this.nodes.add([...points.values()]);
+    this.edges.add([...lines.values()]);
+    this.network.redraw();
   }
 
   paint(ctx) {
-    const [top, bottom] = [0, this.canvas.clientHeight].map((y) => this.network.DOMtoCanvas({ x: 0, y }).y);
-    for (const node of this.cells ? this.data.nodes : []) {
+    const [top, bottom] = this.inView;
+    for (const node of this.cells?.nodes ?? []) {
       const { y, height } = this.cells.box(node);
-      if (y + height > top && y < bottom) this.cells.paint(ctx, node, node.id === this.data.selected, top);
+      const isSelected = node.standing && node.vertex === this.data.selected;
+      if (y + height > top && y < bottom) this.cells.paint(ctx, node, { isSelected, hasCursor: node.id === this.cursor, top });
     }
   }
 
@@ -87,45 +114,48 @@ class CodeGraph {
     return this.data?.nodes.findLast((node) => this.cells.holds(node, point));
   }
 
-  // Where a vertex is on the page.
+  // Where a vertex is on the page, once it is in view.
   locate(id) {
-    const node = this.data.nodes.find((node) => node.id === id);
-    const { x, y } = this.network.canvasToDOM({ x: this.cells.box(node).x + 30, y: node.y });
+    const node = this.data.nodes.find((node) => node.vertex === id && node.isClickable);
+    this.show(this.restingScale, this.cells.y(node));
+    const { x, y } = this.network.canvasToDOM({ x: this.cells.box(node).x + 30, y: this.cells.y(node) });
     const page = this.canvas.getBoundingClientRect();
     return { x: page.x + x, y: page.y + y };
   }
 
-  // The room for the arcs.
-  get gutter() {
-    return clamp((this.canvas.clientWidth - 460) / 3, 64, 200);
+  get chosen() {
+    const { nodes, selected } = this.data;
+    return nodes.find((node) => node.standing && node.vertex === selected) ?? nodes.find((node) => node.isCentre);
+  }
+
+  get inView() {
+    return [0, this.size[1]].map((y) => this.network.DOMtoCanvas({ x: 0, y }).y);
   }
 
   get restingScale() {
-    return this.data.isLarge && this.canvas.clientWidth > 600 ? 1.15 : 1;
-  }
-
-  get height() {
-    const { nodes, rowHeight } = this.data;
-    return nodes.reduce((most, node) => Math.max(most, node.y + (node.rows + 1.5) * rowHeight), 0);
+    return this.data.isLarge ? 1.15 : 1;
   }
 
   show(scale, y) {
-    const room = this.canvas.clientHeight / scale;
-    const highest = room / 2 - 1.5 * this.data.rowHeight;
-    const position = { x: (this.gutter - this.cells.width - 8) / 2, y: clamp(y, highest, highest + Math.max(0, this.height - room)) };
+    const room = this.size[1] / scale;
+    const position = { x: (GUTTER - this.cells.width - 6) / 2, y: clamp(y, room / 2, Math.max(room / 2, this.cells.height - room / 2)) };
     this.network.moveTo({ position, scale });
   }
 
+  showCentre() {
+    if (this.cells) this.show(this.restingScale, this.chosen ? this.cells.y(this.chosen) : 0);
+  }
+
   rest() {
-    if (!this.network || !this.data) return;
+    if (!this.network) return;
+    this.size = [this.canvas.clientWidth, this.canvas.clientHeight]; // kept, since asking forces a layout
     this.network.setSize("100%", "100%");
     this.draw();
-    const { nodes, selected } = this.data;
-    this.show(this.restingScale, (nodes.find((node) => node.id === selected) ?? nodes.find((node) => node.isCentre))?.y ?? 0);
+    this.showCentre();
   }
 
   fit() {
-    this.show(Math.min(this.restingScale, this.canvas.clientHeight / this.height), 0);
+    this.show(Math.min(this.restingScale, this.size[1] / this.cells.height), 0);
   }
 
   zoom(factor) {

@@ -2,6 +2,14 @@
 const KEYS = ["ArrowLeft", "ArrowRight", "s", "p", "z"];
 const BUSY = "textarea, input:not([type=checkbox]), [role=menu], [role=dialog]";
 
+// A field gives its text up when it loses the focus, but Escape closes its menu before that.
+function keepTyped({ key, target }) {
+  if (key === "Escape" && target.matches?.('[data-testid="stPopoverBody"] input')) {
+    target.blur();
+    target.focus();
+  }
+}
+
 export default function ({ setTriggerValue }) {
   const onKey = (event) => {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
@@ -15,5 +23,6 @@ export default function ({ setTriggerValue }) {
     else setTriggerValue("pick", { key });
   };
   document.onkeydown = onKey;
+  addEventListener("keydown", keepTyped, true);
   return () => document.onkeydown === onKey && (document.onkeydown = null);
 }

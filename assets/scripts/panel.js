@@ -9,14 +9,19 @@ export default function ({ data, parentElement, setTriggerValue }) {
       button.textContent = isOn ? "Close" : "Maximise";
       return;
     }
+    if ("copy" in button.dataset) return copy(root.querySelector("[data-copied]"), button);
     if ("tickAll" in button.dataset) {
       const isAny = Boolean(root.querySelector("input:checked"));
       return root.querySelectorAll("input").forEach((input) => (input.checked = !isAny));
     }
     if ("slow" in button.dataset) button.ariaBusy = true;
-    const unticked = [...root.querySelectorAll("input:not(:checked)")].map((input) => input.value);
-    setTriggerValue("pick", { ...button.dataset, unticked: JSON.stringify(unticked) });
+    report(button.dataset);
   };
+  const report = (picked) => {
+    const unticked = [...root.querySelectorAll("input:not(:checked)")].map((input) => input.value);
+    setTriggerValue("pick", { ...picked, unticked: JSON.stringify(unticked) });
+  };
+  root.onchange = (event) => event.target.closest("[data-reports-ticks]") && report({});
   // Dragging along the timeline scrubs it.
   root.onpointermove = (event) => {
     const step = event.buttons && event.target.closest("[data-scrub] button:not([aria-current])")?.dataset.step;
@@ -28,7 +33,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
   const scrollers = () => [...root.querySelectorAll("[data-scroll]")];
   root.offsets ??= new Map(); // so that coming back finds the code where it was left
-  const focused = root.contains(document.activeElement) && JSON.stringify(document.activeElement.dataset);
+  const focused = root.contains(document.activeElement) && identity(document.activeElement);
   const wasMaximised = root.querySelector(".gl-maximised");
   root.innerHTML = root.html = data.html;
   if (wasMaximised) root.querySelector("[data-maximise]")?.click();
@@ -42,8 +47,20 @@ export default function ({ data, parentElement, setTriggerValue }) {
       if (!("stays" in scroller.dataset)) reveal(scroller, scroller.querySelector("[aria-current]"));
     });
   }
-  const buttons = [...root.querySelectorAll("button")];
-  buttons.find((it) => JSON.stringify(it.dataset) === focused)?.focus({ preventScroll: true });
+  if (!focused) return;
+  // If what had the focus is gone, Tab goes on from this panel and not from the top of the page.
+  const same = [...root.querySelectorAll("button, input")].find((it) => identity(it) === focused);
+  Object.assign(root, { tabIndex: -1 }).style.outline = "none";
+  (same ?? root).focus({ preventScroll: true });
+}
+
+const identity = (element) => JSON.stringify([element.dataset, element.value]);
+
+// A classroom on plain HTTP has no clipboard object, but can still copy a selection.
+async function copy(element, button) {
+  getSelection().selectAllChildren(element);
+  const isCopied = await navigator.clipboard?.writeText(element.textContent).then(() => true, () => false);
+  button.textContent = isCopied || document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
 }
 
 // The top stays in view if that line is too, since it holds the function's name.

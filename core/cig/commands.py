@@ -22,6 +22,8 @@ class _Command(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
 class Search(_Command, frozen=True, tag="search"):
     """Phase 1. On a later step it searches again, among what is left unexplored."""
 
+    review: bool = False
+
 
 class Expand(_Command, frozen=True, tag="expand"):
     """One iteration, on the head of the queue unless a sub-issue is named."""

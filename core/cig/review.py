@@ -6,7 +6,7 @@ from dataclasses import replace
 from core.cig.graph import Cig, Role, spoken
 from core.cig.merging import merged
 from core.cig.proposal import Observation, Proposal
-from core.cig.steps import Draft
+from core.cig.steps import Change, Draft
 
 NOTABLE = 0.02  # the least change in a score that is worth a line
 
@@ -35,6 +35,15 @@ def reviewed(proposal: Proposal, rejected: Collection[str], accepts_revisions: b
         scores={},
         restated="",
     )
+
+
+def pending_ids(proposal: Proposal, change: Change) -> dict[str, str]:
+    """For each proposed sub-issue that the merge keeps, the id that it gets there."""
+    ids, added = {}, [change.cig[id_] for id_ in change.added]
+    for x in proposal.sub_issues:  # which the merge keeps in their order
+        if added and added[0].text == x.text and set(added[0].vertices) <= set(x.vertices):
+            ids[x.id] = added.pop(0).id
+    return ids
 
 
 def revisions(cig: Cig, draft: Draft) -> list[str]:

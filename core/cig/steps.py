@@ -61,7 +61,7 @@ class Draft:
     @property
     def command(self) -> Reasoning:
         """The one that takes it up again."""
-        return Expand(self.chosen, review=self.reviewed) if self.chosen else Search()
+        return Expand(self.chosen, review=self.reviewed) if self.chosen else Search(self.reviewed)
 
 
 @dataclass(frozen=True)

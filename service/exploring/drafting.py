@@ -10,6 +10,7 @@ from core.cig.commands import Command, Drafting, Reasoning
 from core.cig.graph import Cig
 from core.cig.iteration import choose, merge, observe, propose
 from core.cig.proposal import Reasoner
+from core.cig.ranking import rank
 from core.cig.review import reviewed, unticked
 from core.cig.steps import Draft
 from core.cig.transcript import Exchange, ReplyNeededError, Transcript
@@ -34,16 +35,29 @@ def drafted(
             _save(here, Draft(PERSON, chosen, observe(here.case(here.cig, progress), chosen)))
         case commands.Reply():
             return _replied(here, command, progress)
-        case commands.Accept(rejected, with_revisions):
+        case commands.Accept():
             if (draft := here.draft) is None or draft.proposal is None:
                 raise UserError("That proposal has been accepted or discarded already.")
-            settled = replace(draft, proposal=reviewed(draft.proposal, rejected, with_revisions))
-            return _merging(here, here.cig, settled, command)
+            return _merging(here, here.cig, _settled(draft, command), command)
         case commands.Discard():
             here.workspace.explorations.drop_draft(here.exploration.id, here.number)
         case _:
             assert_never(command)
     return None
+
+
+def previewed(here: "Explorer", draft: Draft, acceptance: commands.Accept) -> "Explorer":
+    """Only to be looked at: this step, as it would read with the proposal merged."""
+    assert here.step is not None
+    first = here.workspace.explorations.next_sub_issue(here.exploration.id)
+    change = merge(here.cig, _settled(draft, acceptance), first)
+    return replace(here, step=replace(here.step, change=change, ranking=rank(change.cig)))
+
+
+def _settled(draft: Draft, acceptance: commands.Accept) -> Draft:
+    assert draft.proposal is not None
+    proposal = reviewed(draft.proposal, acceptance.rejected, acceptance.with_revisions)
+    return replace(draft, proposal=proposal)
 
 
 def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> Landing | None:
@@ -60,10 +74,10 @@ def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> L
 def _reasoned(
     here: "Explorer", command: Reasoning, reasoner: Reasoner, progress: Progress
 ) -> Landing | None:
-    draft, without = Draft(reasoner.name, None), tuple[str, ...]()
+    draft, without = Draft(reasoner.name, None, reviewed=command.review), tuple[str, ...]()
     if isinstance(command, commands.Expand):
         chosen, without = choose(here.cig, command.sub_issue), command.without
-        draft = replace(draft, chosen=chosen, reviewed=command.review)
+        draft = replace(draft, chosen=chosen)
     newest, case = here.newest, here.case(here.cig, progress)
 
     # Work that was cut short goes on from its draft, whichever tab or process began it.

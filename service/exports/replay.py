@@ -1,16 +1,14 @@
 """One HTML file that replays the steps. It needs no server, network or library."""
 
-from collections import Counter
-
-import networkx as nx
-
-from core.cig.graph import ROOT
+from core.cig.folding import known, unfolded
 from core.cig.steps import Step
 from core.sources.naming import label
 from service.exploring.explorer import Explorer
 from service.exploring.kept_code import code_of
 from service.rendering.assets import asset
 from service.rendering.highlighting import highlighted
+from service.rendering.placing import Placed, placed
+from service.rendering.shapes import IN_A_REPLAY, Shape, shape_for, smallest_shape
 from service.rendering.templates import render
 from service.repositories.links import github_link
 
@@ -23,15 +21,13 @@ def as_html(explorer: Explorer) -> str:
     vertices = [m.vertex for step in steps for x in step.cig.sub_issues for m in x.mappings]
     vertices += [at.vertex for step in steps for at in step.ranking.functions[:LOCATIONS_SHOWN]]
     codes = {vertex: code_of(explorer, vertex) for vertex in dict.fromkeys(vertices)}
-    rows = _rows(steps)
     return render(
         "replay",
         exploration=exploration,
         source=label(explorer.snapshot.source),
         steps=list(zip(steps, line, strict=True)),
-        rows=rows,
-        columns=_columns,
-        last_column=max(column for _, column in rows),
+        picture_of=_picture_of,
+        best_of=_best_of,
         links={vertex: github_link(explorer.snapshot, vertex) for vertex in codes},
         numbers={vertex: number for number, vertex in enumerate(codes)},
         codes={v: None if lines is None else highlighted(v, lines) for v, lines in codes.items()},
@@ -41,20 +37,22 @@ def as_html(explorer: Explorer) -> str:
     )
 
 
-def _columns(step: Step) -> dict[str, int]:
-    """Each node's distance from the issue, by its longest path."""
-    generations = nx.topological_generations(step.cig.digraph.reverse())
-    return {id_: column for column, ids in enumerate(generations) for id_ in ids}
+def _best_of(step: Step) -> str | None:
+    """The sub-issue of the first location."""
+    best = step.ranking.functions or step.ranking.files
+    return best[0].chain[0] if best and best[0].chain else None
 
 
-def _rows(steps: list[Step]) -> dict[tuple[str, int], int]:
-    """A row for each node in each column that it is ever in, so that nothing jumps."""
-    rows, taken = {(ROOT, 0): 0}, Counter[int]()
-    for step in steps:
-        for id_, column in _columns(step).items():
-            if (id_, column) not in rows:
-                effects = (edge.effect for edge in step.cig.effects(id_))
-                beside = min(rows.get((effect, column - 1), 0) for effect in effects)
-                rows[id_, column] = max(taken[column], beside)
-                taken[column] = rows[id_, column] + 1
-    return rows
+def _picture_of(step: Step) -> Placed:
+    cig, best = step.cig, _best_of(step)
+
+    def shape_of(ids: set[str]) -> Shape | None:
+        return shape_for(cig.digraph.subgraph(ids), IN_A_REPLAY)
+
+    if any(answer.sub_issue for answer in cig.evidence.answers):
+        shown = known(cig, best)
+    else:
+        shown = unfolded(cig, step.change.added, best, fits=lambda ids: bool(shape_of(ids)))
+    graph = cig.digraph.copy()  # a view would list its nodes in no fixed order
+    graph.remove_nodes_from(cig.by_id.keys() - shown)
+    return placed(graph, shape_of(shown) or smallest_shape(graph))

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 
 import networkx as nx
 
+Rooms = tuple[tuple[int, int], ...]
+
 # The pane of a 1440 by 900 window, and what it holds at the smallest legible scale.
-ROOMS = ((700, 366), (815, 425))
+IN_THE_APP = ((700, 360), (815, 420))
+PROJECTED = ((520, 260), (620, 300))
+IN_A_REPLAY = ((790, 500), (920, 580))
 PADDING = 12
 LINE = 16
 BETWEEN_SIBLINGS = 10
@@ -23,16 +27,24 @@ class Shape:
     lines: int
 
 
-def shape_for(graph: "nx.DiGraph[str]") -> Shape | None:
+def levels_of(graph: "nx.DiGraph[str]") -> dict[str, int]:
+    """Each node's distance from the issue, by its longest path."""
+    generations = nx.topological_generations(graph.reverse())
+    return {id_: level for level, ids in enumerate(generations) for id_ in ids}
+
+
+def hung_on(graph: "nx.DiGraph[str]") -> dict[str, str]:
+    """For each cause, the effect that it is drawn next to."""
+    levels = levels_of(graph)
+    return {id_: max(graph[id_], key=levels.__getitem__) for id_ in graph if graph[id_]}
+
+
+def shape_for(graph: "nx.DiGraph[str]", rooms: Rooms) -> Shape | None:
     """None if it cannot be read whole. Edges run from cause to effect."""
-    generations = list(nx.topological_generations(graph.reverse()))
-    depth = len(generations)
-    level = {id_: at for at, ids in enumerate(generations) for id_ in ids}
-    # Each cause is drawn beside its nearest effect, so every node that has none takes a lane.
-    hung_on = {max(graph[id_], key=level.__getitem__) for id_ in graph if graph[id_]}
-    breadth = len(graph) - len(hung_on)
+    depth = max(levels_of(graph).values()) + 1
+    breadth = len(graph) - len(set(hung_on(graph).values()))  # a lane for each that has no cause
     for is_upright in (True, False) if breadth <= FEW_ABREAST else (False, True):
-        for across, down in ROOMS:
+        for across, down in rooms:
             if is_upright:
                 width = _share(across, breadth, BETWEEN_SIBLINGS)
                 height = _share(down, depth, BETWEEN_ROWS)

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+import msgspec
 import streamlit as st
 
 from core.cig import commands
 from core.cig.commands import Command
 from core.errors import UserError
-from service.exploring.explorer import Explorer
+from service.exploring.explorer import Explorer, new_token
 from service.faults import explained
 from service.jobs import Job
 from ui.explore import selection
@@ -26,6 +27,9 @@ _KEEP_THE_SELECTION = (commands.Prune, commands.Restore, commands.NotHere)
 
 def send(tab: Tab, command: Command) -> None:
     """Whatever needs the repository or a reasoner goes to the background."""
+    # Here, so that no way of asking a reasoner skips the review. The first search has no graph.
+    if isinstance(command, commands.Reasoning) and tab.explorer.step:
+        command = msgspec.structs.replace(command, review=is_on("review"))
     is_slow = isinstance(
         command, commands.Reasoning | commands.Observe | commands.Reply | commands.GoOnWith
     )
@@ -45,6 +49,7 @@ def attempt(tab: Tab, command: Command) -> UserError | None:
         return error
     if isinstance(command, commands.Discard):
         forget_job()
+        st.session_state["visit"] = new_token()  # asking again is a new action
     elif reached.explorer.number != tab.explorer.number:
         note_forks(tab.explorer, reached.explorer)
         go_to(reached.step.number, PARTS[0])
@@ -58,9 +63,8 @@ def attempt(tab: Tab, command: Command) -> UserError | None:
 
 
 def iterate(tab: Tab, out_of_turn: str | None = None, without: tuple[str, ...] = ()) -> None:
-    review = is_on("review")
-    show_part(None if review else PARTS[0])
-    send(tab, commands.Expand(out_of_turn, without, review))
+    show_part(None if is_on("review") else PARTS[0])
+    send(tab, commands.Expand(out_of_turn, without))
 
 
 def run(tab: Tab) -> None:
@@ -85,7 +89,7 @@ def retry(tab: Tab) -> None:
     assert tab.failed is not None
     command = tab.failed.command
     if tab.failed.on and command is None:
-        run(tab)
+        (iterate if is_on("review") else run)(tab)
     elif tab.draft:
         send(tab, tab.draft.command)
     else:

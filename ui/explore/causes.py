@@ -39,9 +39,11 @@ def show(tab: Tab) -> None:
 
     nodes = {it: _node(tab, it, shown) for it in sorted(shown)}
     for it, node in nodes.items():
-        node["tags"] += ["new"] * (it in added) + ["doomed"] * (it in doomed)
+        node["tags"] += ["pending" if tab.is_preview else "new"] * (it in added) + ["doomed"] * (
+            it in doomed
+        )
     graph = _graph(tab, shown)
-    shape = shape_for(graph) or smallest_shape(graph)
+    shape = shape_for(graph, _rooms(tab)) or smallest_shape(graph)
     # Drawing is slow, so the chart holds only the shape. The script adds the words and verdicts.
     direction = "BT" if shape.is_upright else "LR"
     chart = flowchart(cig, lambda _: "<b></b>", shown, dots_dead_edges=False, direction=direction)
@@ -88,9 +90,15 @@ def _unfolded(tab: Tab, recent: list[str]) -> set[str]:
     shape = (tab.explorer.exploration.id, set(cig.digraph.edges))
     last_shape, last = st.session_state.get("unfolded", (None, None))
     kept = last if shape == last_shape else None
-    shown = unfolded(cig, recent, selected, kept, lambda ids: bool(shape_for(_graph(tab, ids))))
+    shown = unfolded(
+        cig, recent, selected, kept, lambda ids: bool(shape_for(_graph(tab, ids), _rooms(tab)))
+    )
     st.session_state["unfolded"] = (shape, shown)
     return shown
+
+
+def _rooms(tab: Tab) -> shapes.Rooms:
+    return shapes.PROJECTED if tab.is_presenting else shapes.IN_THE_APP
 
 
 def _graph(tab: Tab, shown: set[str]) -> "nx.DiGraph[str]":

@@ -17,7 +17,7 @@ from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.names import names_in_code
 from service.exploring.runs import lines_that_ran
 from ui.code import code_context
-from ui.explore import actions, editors, question, selection
+from ui.explore import actions, editors, note, question, selection
 from ui.explore.tab import Tab
 from ui.panels import panel
 
@@ -40,6 +40,7 @@ def show(tab: Tab) -> None:
             tab.select(selection.of_name(cig, names[picked["name"]], selected))
         elif "confirm" in picked and not tab.is_busy:
             actions.send(tab, commands.Confirm(picked["confirm"]))
+        st.session_state["opens_note"] = "note" in picked
         question.answer(tab, picked)
         tab.pick(picked)
 
@@ -57,9 +58,12 @@ def show(tab: Tab) -> None:
                 inquiry=explorer.inquiry,
                 came_from=selected.came_from,
             )
-            if vertex and (sub_issue or not asked):
-                _verdicts(tab, sub_issue, vertex)
-            _more(tab, sub_issue, vertex)
+            if not tab.is_preview:
+                if vertex and (sub_issue or not asked):
+                    _verdicts(tab, sub_issue, vertex)
+                _more(tab, sub_issue, vertex)
+        if st.session_state.pop("opens_note", False):
+            note.show(tab)
         if vertex is None and not asked:
             panel("issue", issue=explorer.exploration.issue)
             return

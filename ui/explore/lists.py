@@ -1,4 +1,4 @@
-"""The ranked locations, the queue and the answers, one at a time."""
+"""The ranked locations, the queue and the answers. A presenter has the report and the fix too."""
 
 import streamlit as st
 
@@ -20,13 +20,17 @@ def show(tab: Tab) -> None:
     counts: dict[str, int | None] = {"Locations": None, "Queue": len(cig.queue)}
     if cig.evidence.answers:
         counts["Answers"] = len(cig.evidence.answers)
+    exploration = tab.explorer.exploration
+    if tab.is_presenting:
+        counts = {"Report": None, **({"Fix": None} if exploration.patch else {}), **counts}
     chosen = st.session_state.get("list")
     level = st.session_state.get("level", "functions" if levels["functions"] else "files")
     panel(
         "lists",
         on_pick=pick,
         counts=counts,
-        chosen=chosen if chosen in counts else "Locations",
+        chosen=chosen if chosen in counts else next(iter(counts)),
+        exploration=exploration,
         level=level,
         names=LEVEL_NAMES,
         step=tab.step.number,

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from core.cig import commands
-from ui.explore import actions
+from ui.explore import actions, unfinished
 from ui.explore.address import PARTS, go_to, show_part
 from ui.explore.tab import Tab
 
@@ -33,6 +33,8 @@ def press(tab: Tab, key: str) -> None:
     if tab.is_busy or tab.explorer.step is None:
         return
     selected = tab.cig.by_id.get(tab.selection.sub_issue or "")
+    if unfinished.is_waiting(tab) and key in ("ArrowRight", "s", "p"):
+        return
     if key == "ArrowRight" and (tab.ahead or tab.is_mid_explanation):
         forward(tab)
     elif key in ("ArrowRight", "s") and tab.cig.queue and not tab.is_run_elsewhere:

@@ -9,7 +9,7 @@ from ui.code_graph import MORE_AT_A_TIME, Picture, draw
 from ui.explore import calls
 from ui.explore.tab import Tab
 
-NEIGHBOURS_AT_REST = 11
+NEIGHBOURS_AT_REST = 8
 
 
 def show(tab: Tab) -> None:
@@ -34,7 +34,8 @@ def show(tab: Tab) -> None:
     if selected.centre == ROOT:
         title = "Code of the symptoms"
     else:
-        name = selected.centre if selected.centre in tab.cig.by_id else around.centre[0].name
+        is_lone = around.centre and selected.centre not in tab.cig.by_id
+        name = around.centre[0].name if is_lone else selected.centre
         title = f"Code around {name}"
 
     def pick(picked: dict[str, str]) -> None:

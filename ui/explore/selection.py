@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from core.cig.graph import ROOT, Cig
 from core.cig.questions import Inquiry
-from core.cig.steps import Draft, Kind, Step
+from core.cig.steps import Kind, Step
 from core.rdfs.model import Vertex
 
 
@@ -19,6 +19,10 @@ class Selection:
     view: str = "code"  # or its "diff", or its "commits"
     extra: int = 0  # how many more of the centre's neighbours were asked for
     is_picked: bool = False  # by the person, and so worth scrolling to
+
+    def is_in(self, cig: Cig) -> bool:
+        """It is not, once the proposal that it was part of has been discarded."""
+        return self.sub_issue is None or self.sub_issue in cig.digraph
 
     @property
     def nearest_sub_issue(self) -> str | None:
@@ -67,13 +71,6 @@ def on_question(cig: Cig, inquiry: Inquiry) -> Selection | None:
     """The open question, or else the call that the questions ended at."""
     call = inquiry.scope if inquiry.question is None else inquiry.question
     return None if call is None else of_call(cig, inquiry, call)
-
-
-def on_draft(cig: Cig, draft: Draft) -> Selection:
-    """The first code that waits for the person's word."""
-    chosen = of_sub_issue(cig, draft.chosen or ROOT)
-    proposed = draft.proposal.sub_issues if draft.proposal else ()
-    return of_neighbour(cig, proposed[0].vertices[0], chosen) if proposed else chosen
 
 
 def on_arrival(step: Step) -> Selection:

@@ -33,6 +33,7 @@ class Tab:
     ended: Job | None = None
     fault: UserError | None = None
     about_to_expand: str | None = None  # set on the backdrop of an explanation
+    is_preview: bool = False  # of a proposal under review, on which nothing can be done
 
     @property
     def step(self) -> Step:
@@ -45,7 +46,7 @@ class Tab:
 
     @property
     def is_busy(self) -> bool:
-        return self.running is not None
+        return self.running is not None or self.is_preview
 
     @cached_property
     def is_run_elsewhere(self) -> bool:
@@ -92,7 +93,8 @@ class Tab:
     def part(self) -> str | None:
         """The part of this step that is being explained, if it is."""
         step = self.explorer.step
-        if not (step and step.change.kind is Kind.ITERATION and is_on("explain")):
+        is_iteration = step and step.change.kind is Kind.ITERATION and not self.is_preview
+        if not (is_iteration and is_on("explain")):
             return None
         part = st.query_params.get("part")
         return part if part in PARTS else PARTS[-1]
@@ -111,7 +113,7 @@ class Tab:
     @cached_property
     def is_questioning(self) -> bool:
         """Whether the questions lead, as they do unless the person is stepping through guesses."""
-        if self.explorer.inquiry is None:
+        if self.explorer.inquiry is None or self.is_preview:
             return False
         kinds = (Kind.ITERATION, Kind.SEARCH, Kind.RUN, Kind.ANSWER)
         turns = [it for it in self.line if it.kind in kinds and it.number <= self.step.number]
@@ -131,10 +133,10 @@ class Tab:
         if self.about_to_expand:
             return selection.of_sub_issue(self.cig, self.about_to_expand)
         place, selected = st.session_state.get("selection", (None, None))
-        if place == self.place:
+        if place == self.place and selected.is_in(self.cig):
             return cast(Selection, selected)
         if self.draft and self.draft.chosen and self.draft.observation:
-            return selection.on_draft(self.cig, self.draft)
+            return selection.of_sub_issue(self.cig, self.draft.chosen)
         inquiry, kind = self.explorer.inquiry, self.step.change.kind
         if inquiry and self.call_explained is not None:
             return selection.of_call(self.cig, inquiry, self.call_explained)
@@ -155,8 +157,6 @@ class Tab:
         """The selected one."""
         around = {n.vertex.id: n.vertex for n in self.surroundings.neighbours}
         around |= {vertex.id: vertex for vertex in self.surroundings.centre}
-        proposed = self.draft.proposal.sub_issues if self.draft and self.draft.proposal else ()
-        around |= {m.vertex.id: m.vertex for x in proposed for m in x.mappings}
         return (around | self.cig.vertices).get(self.selection.vertex or "")
 
     @property

@@ -7,14 +7,15 @@ import streamlit as st
 from core.cig.commands import Share
 from service.exports import Format, export, notice
 from ui.dialogs import dialog
-from ui.explore import actions, fix, timeline
+from ui.explore import actions, fix, note, timeline
 from ui.explore.address import is_on, switch
 from ui.explore.tab import Tab
 from ui.panels import panel
 from ui.resources import host
 
 _EXPORTS = {
-    Format.MARKDOWN: "Markdown, for an issue or a coding agent",
+    Format.NOTE: "The root-cause note, in Markdown",
+    Format.MARKDOWN: "The whole exploration, in Markdown",
     Format.HTML: "HTML that replays the steps offline",
     Format.MERMAID: "Mermaid text",
     Format.JSON: "JSON with every branch, to import",
@@ -29,7 +30,9 @@ def show(tab: Tab) -> None:
         _toggle("Explain")
         if not tab.is_presenting:
             _toggle(
-                "Review", help="Holds an iteration's proposals until you accept or reject them."
+                "Review",
+                help="Holds a reasoner's proposals until you accept or reject them.",
+                disabled=tab.is_busy,
             )
             # A closed menu draws nothing, so it costs a click nothing.
             if (opened := menu("Branches", icon=":material/fork_right:", key="branch-menu")).open:
@@ -57,15 +60,19 @@ def show(tab: Tab) -> None:
         )
 
 
-def _toggle(label: str, help: str | None = None) -> None:
+def _toggle(label: str, help: str | None = None, disabled: bool = False) -> None:
     mode = label.lower()
     st.session_state[f"mode-{mode}"] = is_on(mode)
-    st.toggle(label, key=f"mode-{mode}", help=help, on_change=partial(switch, mode))
+    st.toggle(
+        label, key=f"mode-{mode}", help=help, disabled=disabled, on_change=partial(switch, mode)
+    )
 
 
 def _exports(tab: Tab) -> None:
     if said := notice(tab.explorer):
         panel("caution", "export-notice", message=said)
+    if st.button("Read and copy the note", type="tertiary", icon=":material/content_copy:"):
+        note.show(tab)
     for format_, about in _EXPORTS.items():
         name = f"exploration-{tab.explorer.exploration.id}.{format_.suffix}"
         made = partial(export, tab.explorer, format_)

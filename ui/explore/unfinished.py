@@ -1,4 +1,4 @@
-"""Work that waits for the person: a fault, a prompt to paste, neighbours or proposals to tick."""
+"""Work that waits for the person: a fault, a prompt to paste, neighbours to tick."""
 
 import json
 from functools import partial
@@ -7,7 +7,6 @@ import streamlit as st
 
 from core.cig import commands
 from core.cig.authors import PERSON
-from core.cig.review import revisions
 from core.cig.steps import Draft
 from core.cig.transcript import Prompt
 from service.exploring.reasoning import ReasonerKind
@@ -41,27 +40,21 @@ def show_fault(tab: Tab) -> None:
                 show_exchanges(tab.draft.exchanges)
 
 
-def show_ticks(tab: Tab) -> bool:
-    """The neighbours or the proposals that wait, if any do."""
+def show_neighbours(tab: Tab) -> bool:
+    """Those that wait to be ticked, if any do."""
     draft = tab.draft
-    if draft is None or not is_waiting(tab) or _pending(draft):
+    if draft is None or draft.reasoner != PERSON:
         return False
 
     def settle(picked: dict[str, str]) -> None:
-        unticked = tuple(json.loads(picked.get("unticked", "[]")))
         if "neighbour" in picked:
             tab.pick(picked)
         elif "discard" in picked:
             actions.send(tab, commands.Discard())
-        elif draft.proposal:
-            actions.send(tab, commands.Accept(unticked, "revisions" not in unticked))
         else:
-            actions.iterate(tab, draft.chosen, without=unticked)
+            actions.iterate(tab, draft.chosen, without=tuple(json.loads(picked["unticked"])))
 
-    if draft.proposal and draft.chosen:
-        panel("review", on_pick=settle, draft=draft, revisions=revisions(tab.cig, draft))
-    else:
-        panel("untick", on_pick=settle, draft=draft)
+    panel("untick", on_pick=settle, draft=draft)
     return True
 
 
