@@ -11,6 +11,7 @@ from playwright.sync_api import Locator, Page
 from benchmarks.browsing import Server, button, opened
 from core.cig import commands
 from core.cig.commands import Search
+from core.cig.graph import Role
 from core.words import counted
 from service.exploring.explorer import Explorer, start
 from service.workspace import Workspace
@@ -63,12 +64,13 @@ def one_button(page: Page) -> float:
 
 
 def select(page: Page) -> float:
-    row = page.get_by_role("region", name="Queue").locator("button:not([aria-current])").first
-    id_ = row.get_attribute("data-sub-issue")
+    """The first two sub-issues in turn."""
+    node = page.locator('g.node:not(.gl-selected, [data-sub-issue="I"])').first
+    id_ = node.get_attribute("data-sub-issue")
     is_shown = (
         f"$('.gl-detail-heading h2').textContent == '{id_}' && code.data.title.endsWith('{id_}')"
     )
-    return timed(page, row, f"{is_shown} && causes.data.selected == '{id_}' && isDrawn()")
+    return timed(page, node, f"{is_shown} && causes.data.selected == '{id_}' && isDrawn()")
 
 
 def act(page: Page, name: str) -> float:
@@ -89,9 +91,14 @@ def more(page: Page) -> float:
 
 
 def grown(explorer: Explorer, size: int) -> Explorer:
-    """To at least that size, with two sub-issues still in the queue to select."""
-    while len(explorer.cig.sub_issues) < size or len(explorer.cig.queue) < 2:
-        explorer = explorer.apply(explorer.next_command or Search())
+    """To at least that size, with a sub-issue still in the queue. Runners-up fill what is short."""
+    while len(explorer.cig.sub_issues) < size or not explorer.cig.queue:
+        cig, command = explorer.cig, explorer.next_command
+        lead = next((it for it in cig.leads if it.vertex.id not in cig.mapped), None)
+        if command is None and lead:
+            explorer = explorer.apply(commands.Add(lead.vertex.id, "", lead.via, Role.EXPLAINS))
+        else:
+            explorer = explorer.apply(command or Search())
     return explorer
 
 
@@ -108,7 +115,7 @@ def hub(workspace: Workspace) -> Explorer:
 
 def main(home: Path) -> None:
     workspace = Workspace(home)
-    small = grown(start(workspace, DJANGO, ISSUE), 15)
+    small = grown(start(workspace, DJANGO, ISSUE), 10)
     usual: dict[str, Callable[[Page], float]] = {
         "select": select,
         "step": partial(act, name="Step"),

@@ -2,7 +2,7 @@
 const COLUMNS = ["package", "file", "class", "member"];
 const SHARES = [0.2, 0.22, 0.24, 0.34];
 const NARROW = 480;
-const NARROW_SHARES = [0, 0.27, 0.28, 0.45]; // the folder is left to the tooltip
+const NARROW_SHARES = [0, 0.26, 0.24, 0.5]; // the folder is left to the tooltip
 const GLYPHS = { mapped: "●", new: "◆", neighbour: "○", "passed over": "·", "ruled out": "✕" };
 const BANDS = ["used by", "centre", "uses"];
 const HEADINGS = 18;

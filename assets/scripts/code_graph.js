@@ -133,7 +133,7 @@ class CodeGraph {
   }
 
   get restingScale() {
-    return this.data.isLarge ? 1.15 : 1;
+    return this.data.isLarge && this.size[0] > 450 ? 1.15 : 1;
   }
 
   show(scale, y) {

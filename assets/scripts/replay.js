@@ -18,6 +18,9 @@ function choose(button) {
   for (const card of document.querySelectorAll(".shown")) card.hidden = !ids.includes(card.id);
   document.querySelector("[aria-current]")?.removeAttribute("aria-current");
   button.setAttribute("aria-current", "true");
+  for (const path of button.closest(".step").querySelectorAll("path")) {
+    if (path.classList.toggle("chosen", path.dataset.cause === button.dataset.id)) path.parentNode.append(path);
+  }
   document.getElementById("said").textContent = button.title;
 }
 

@@ -18,6 +18,7 @@ class Placed:
     node_size: Point
     lines: int  # of text in a node
     corners: dict[str, Point]
+    hung_on: dict[str, str]  # the effect that each cause is drawn next to
     routes: dict[tuple[str, str], list[Point]]  # from cause to effect
 
 
@@ -56,6 +57,7 @@ def placed(graph: "nx.DiGraph[str]", shape: Shape) -> Placed:
             it: point(front(it) + length * (not shape.is_upright), lanes[it] * beside)
             for it in graph
         },
+        hung_on(graph),
         {(cause, effect): route(cause, effect) for cause, effect in graph.edges},
     )
 

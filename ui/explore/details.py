@@ -73,6 +73,7 @@ def show(tab: Tab) -> None:
             cig=cig,
             sub_issue=sub_issue,
             asked=asked,
+            report=explorer.exploration.issue,
             **question.remarks(tab),
             **(
                 _about(tab, sub_issue, vertex) | _code(tab, vertex, names)
