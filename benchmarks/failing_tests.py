@@ -1,4 +1,4 @@
-"""Measures what a recorded test adds to the report, on real issues, with no questions.
+"""Measures what a recorded test adds to the report, on real issues.
 
     python -m benchmarks.failing_tests ROWS ISSUES CLONE FOLDER --python PYTHON
 
@@ -13,9 +13,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.planted import Case
-from benchmarks.questions import located
+from benchmarks.questions import answers_needed, located
 from benchmarks.tables import COLUMNS, Measured, gain, print_means, print_table
 from core.evaluation.metrics import score
+from service.exploring.explorer import Explorer
 from service.workspace import Workspace
 
 
@@ -42,8 +43,8 @@ def _rows(file: Path) -> list[dict[str, str]]:
     return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
 
 
-def measured(case: Case, workspace: Workspace, *, with_run: bool) -> Measured:
-    step = located(case, workspace, with_run=with_run).step
+def measured(case: Case, explorer: Explorer) -> Measured:
+    step = explorer.step
     assert step is not None
     answer, ranked = step.ranking.answer, step.ranking.ids
     return {
@@ -57,14 +58,19 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--python", default=sys.executable)
     given = parser.parse_args()
-    workspace, alone, with_run = Workspace(given.work / ".home"), [], []
+    workspace, alone, with_run, needed = Workspace(given.work / ".home"), [], [], []
     for case in failing_tests(given.rows, given.issues, given.clone, given.work):
         if not case.recording.exists():
             case.record(given.python)
-        alone.append(measured(case, workspace, with_run=False))
-        with_run.append(measured(case, workspace, with_run=True))
+        alone.append(measured(case, located(case, workspace, with_run=False)))
+        with_run.append(measured(case, explorer := located(case, workspace)))
+        needed.append(
+            answers_needed(explorer, case.row["gold"]["functions"], stops_at_first=True)[0]
+        )
     print_means(f"{len(alone)} issues", {"The report alone": alone, "With the run": with_run})
     print_table("Gain", list(COLUMNS), [[gain(with_run, alone, column) for column in COLUMNS]])
+    within = {most: sum(count <= most for count in needed) for most in (0, 5, 10, 15)}
+    print(f"\nIssues with a true function first, by the most simulated answers: {within}")
 
 
 if __name__ == "__main__":

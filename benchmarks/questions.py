@@ -32,7 +32,12 @@ def located(case: Case, workspace: Workspace, *, with_run: bool = True) -> Explo
 
 
 def answers_needed(
-    explorer: Explorer, true: Collection[str], unsure: float = 0, seed: int = 0
+    explorer: Explorer,
+    true: Collection[str],
+    unsure: float = 0,
+    seed: int = 0,
+    *,
+    stops_at_first: bool = False,
 ) -> tuple[int, int]:
     """Until a true function is first, and until the questions end. More than the most is a miss."""
     chance, first = random.Random(seed), MOST_ANSWERS + 1
@@ -44,7 +49,7 @@ def answers_needed(
             first = min(first, count)
         elif inquiry.question is None:
             break
-        if inquiry.question is None:
+        if inquiry.question is None or (stops_at_first and first == count):
             return first, count
         is_wrong = any(id_ in true for id_ in inquiry.tree.beneath(inquiry.question))
         verdict = Judgement.WRONG if is_wrong else Judgement.RIGHT
@@ -67,7 +72,12 @@ def main() -> None:
         assert explorer.inquiry
         first, last = answers_needed(explorer, true)
         sure.append(first)
-        unsure.append([answers_needed(explorer, true, UNSURE, seed)[0] for seed in range(SEEDS)])
+        unsure.append(
+            [
+                answers_needed(explorer, true, UNSURE, seed, stops_at_first=True)[0]
+                for seed in range(SEEDS)
+            ]
+        )
         tree = explorer.inquiry.tree
         rows.append([case.row["instance_id"], len(tree), len(tree.code), first, last, unsure[-1]])
     heads = ["Case", "Calls", "Suspects", "First after", "Ended after", "First, if not always sure"]

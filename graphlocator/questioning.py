@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
 
 CALLS_LISTED = 40
-_KEYS = {"r": Judgement.RIGHT, "w": Judgement.WRONG, "n": Judgement.UNSURE}
+_KEYS = {key: it for it in Judgement for key in (it.value, it.words, it.words[0])}
 
 
 def add_run(
@@ -86,16 +86,16 @@ def _ask_in_turn(explorer: "Explorer") -> "Explorer":
         console.print(
             "[r]ight, [w]rong, [n]ot sure, [f]ault is in this code, [u]ndo, [q]uit? ", end=""
         )
-        key = (sys.stdin.readline() or "q").strip().lower()[:1]
+        key = (sys.stdin.readline() or "q").strip().lower()
         answers = explorer.cig.evidence.answers
-        if key == "q":
+        if key in ("q", "quit"):
             break
         if key in _KEYS:
             explorer = explorer.at_tip().apply(commands.Judge(_KEYS[key], call))
-        elif key == "f" and (vertex := inquiry.tree.run.vertex_of(call)):
+        elif key in ("f", "fault") and (vertex := inquiry.tree.run.vertex_of(call)):
             explorer = explorer.at_tip().apply(commands.Judge(Judgement.WRONG, call))
             explorer = explorer.apply(commands.Confirm(vertex.id))
-        elif key == "u" and answers:
+        elif key in ("u", "undo") and answers:
             explorer = explorer.at_tip().apply(commands.Withdraw(answers[-1].id))
     return explorer
 

@@ -23,7 +23,9 @@ CSV, TSV = "csv.py::CsvWriter.quote", "tsv.py::TsvWriter.quote"
 
 def test_confirm_offers_what_tends_to_change_with_it(workspace, tmp_path):
     project = write(tmp_path / "writers", WRITERS)
-    searched = start(workspace, str(project), "An exported table loses a character")
+    searched = start(
+        workspace, str(project), "A quoted cell of an exported table loses a character"
+    )
     explorer = searched.apply(commands.Search()).apply(commands.Confirm(CSV))
     first, second = explained_locations(explorer)[:2]
     assert (first.id, second.id, second.in_answer) == (CSV, TSV, False)

@@ -57,6 +57,8 @@ def labelled_values(call: Call) -> list[tuple[str, str]]:
         rows.append(("did not end", "before the run did"))
     if call.returned == "None" and call.arguments and not (call.changed or call.yielded):
         rows.append(("changed", "nothing that the recording shows"))
+    if call.late:
+        rows.append(("kept late", "so its first lines and its earlier changes do not show"))
     return rows + [(f"left {name} as", text) for name, text in call.changed.items()]
 
 
