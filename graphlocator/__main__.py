@@ -12,6 +12,10 @@ def main() -> None:
         from graphlocator.launching import record_if_plain
 
         record_if_plain(sys.argv[2:])
+    elif sys.argv[1:2] == ["mcp"]:
+        from graphlocator.mcp.starting import serve_if_plain
+
+        serve_if_plain(sys.argv[2:])
     from graphlocator.running import run
 
     run(sys.argv[1:])

@@ -233,6 +233,18 @@ app.command()(trace)
 
 
 @app.command()
+def mcp(
+    folder: Annotated[
+        str, typer.Argument(help="The repository. By default, this folder.", metavar="FOLDER")
+    ] = ".",
+) -> None:
+    """Serve a repository to a coding agent, over standard input and output."""
+    from graphlocator.mcp.starting import serve_folder
+
+    serve_folder(folder)
+
+
+@app.command()
 def cache(
     clear: Annotated[bool, typer.Option("--clear", help="Explorations are kept.")] = False,
     as_json: Json = False,

@@ -3,6 +3,7 @@
 import os
 import socket
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,9 @@ from core.sources.naming import check_exists, normalise
 from graphlocator import APP_ROOT
 from graphlocator.inputs import SOURCE_HELP
 from graphlocator.output import progress_bar, warn
+from service.exploring.activity import Activity
 from service.repositories.demos import bundled_demo, check_demo
+from service.workspace import default_home
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
@@ -50,7 +53,7 @@ def serve(
         raise UserError(
             "Serving on another address is hosted mode, which needs a login. Add --classroom FILE."
         )
-    port = _free_port(address, USUAL_PORTS if port is None else [port])
+    port = free_port(address, USUAL_PORTS if port is None else [port])
     options = {
         "server.address": address,
         "server.port": port,
@@ -69,7 +72,11 @@ def serve(
     from streamlit.web import cli
 
     flags = [f"--{name}={value}" for name, value in options.items()]
-    cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit")
+    with ExitStack() as held:
+        if classroom is None:  # so that the MCP server's links lead here
+            with suppress(OSError):  # the page tells of a data folder that cannot be written
+                held.enter_context(Activity(default_home()).serving(port))
+        cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit")
 
 
 def _open_classroom(file: Path) -> None:
@@ -81,7 +88,7 @@ def _open_classroom(file: Path) -> None:
     os.environ[classroom.FILE_VARIABLE] = str(file)
 
 
-def _free_port(address: str, ports: Sequence[int]) -> int:
+def free_port(address: str, ports: Sequence[int]) -> int:
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     for port in ports:
         try:

@@ -80,6 +80,11 @@ class Explorations:
     def share(self, id_: str, shared: bool) -> None:
         self._change(id_, shared=shared)
 
+    def set_review(self, id_: str, on: bool) -> None:
+        """Whoever may add steps may say so."""
+        with self._database.writing() as session:
+            self._find(session, id_).review = on
+
     def sharing(self, id_: str) -> bool | None:
         """Whether it is shared; none if that is someone else's to say."""
         with self._database.reading() as session:
@@ -185,7 +190,9 @@ class Explorations:
             if step is None:
                 step = make(*_next_numbers(session, id_), Contents(session, id_))
                 write_step(session, id_, step, token)
-            if step.change.author != PERSON:
+            # An outside agent's step leaves alone what the person has begun there.
+            sender = step.change.command.author if step.change.command else PERSON
+            if step.change.author != PERSON and sender == PERSON:
                 _drop_draft(session, id_, step.parent)
             return step
 
@@ -225,7 +232,9 @@ def _exploration(row: ExplorationRow) -> Exploration:
     snapshot = Snapshot(row.snapshot, row.source, row.github, row.rev)
     created_at = row.created_at.replace(tzinfo=UTC)
     true = {level: tuple(ids) for level, ids in row.true_locations.items()}
-    return Exploration(row.id, row.title, row.issue, snapshot, created_at, row.patch, true)
+    return Exploration(
+        row.id, row.title, row.issue, snapshot, created_at, row.patch, true, row.review
+    )
 
 
 def _made_by(session: Session, id_: str, token: str) -> Step | None:

@@ -44,6 +44,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             verdicts=dict(cig.verdicts),
             removed_edges=list(cig.removed_edges),
             evidence=msgspec.to_builtins(cig.evidence),
+            opinions=msgspec.to_builtins(cig.opinions),
             command=msgspec.to_builtins(change.command),
             ranking=msgspec.to_builtins(step.ranking),
             leads=contents.keep_document(cig.leads),

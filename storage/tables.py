@@ -29,6 +29,7 @@ class ExplorationRow(SQLModel, table=True):
     created_at: datetime = Field(sa_type=DateTime)  # UTC
     patch: str = ""
     true_locations: dict[str, list[str]] = Field(sa_type=JSON)
+    review: bool = False
     owner: str = ""  # a visitor, in hosted mode
     shared: bool = False
 
@@ -61,6 +62,7 @@ class StepRow(SQLModel, table=True):
     verdicts: dict[str, str] = Field(sa_type=JSON)
     removed_edges: list[tuple[str, str]] = Field(sa_type=JSON)
     evidence: dict[str, Any] = Field(sa_type=JSON)
+    opinions: list[dict[str, Any]] = Field(sa_type=JSON)
     command: dict[str, Any] | None = Field(sa_type=JSON)
     ranking: dict[str, Any] = Field(sa_type=JSON)
     # These are large, so they are digests of rows in `content`.

@@ -6,7 +6,7 @@ from typing import assert_never
 
 import msgspec
 
-from core.cig import answering, commands, edits, restructuring, weighing
+from core.cig import answering, commands, edits, opinions, restructuring, weighing
 from core.cig.answer import with_stars
 from core.cig.authors import PERSON
 from core.cig.commands import Edit
@@ -31,9 +31,17 @@ class Setting:
     compare_with: Callable[[str], GoodVersion]
 
 
+def check_author(command: commands.Command) -> None:
+    if command.author != PERSON and not isinstance(command, commands.ForAgents):
+        raise UserError(f"Only the person edits an exploration. {command.author} may propose.")
+
+
 def apply_edit(edit: Edit, cig: Cig, setting: Setting) -> Change:
-    if edit.author != PERSON:
-        raise UserError(f"Only the person edits an exploration. {edit.author} may propose.")
+    check_author(edit)
+    if isinstance(edit, commands.Judge) and edit.author != PERSON:
+        change = opinions.opine(cig, setting.kept, edit.author, edit.call, edit.verdict)
+        settled = msgspec.structs.replace(edit, call=change.cig.opinions[-1].call)
+        return replace(change, command=settled)
     new_id = f"S{setting.first_number}"
     # The step keeps the command with all that it left open settled.
     if isinstance(edit, commands.OnVertex):
@@ -49,7 +57,12 @@ def apply_edit(edit: Edit, cig: Cig, setting: Setting) -> Change:
         edit = msgspec.structs.replace(edit, call=call)
         change = answering.answer(cig, setting.kept, call, edit.verdict, new_id)
     elif isinstance(edit, commands.AddRun):
-        change = weighing.add_run(cig, setting.read_run(edit))
+        if edit.author != PERSON and cig.evidence.answers:
+            raise UserError(
+                "The person is answering questions about a run, and another would set their "
+                "answers aside. Use that run, or ask them to add this one."
+            )
+        change = replace(weighing.add_run(cig, setting.read_run(edit)), author=edit.author)
         edit = msgspec.structs.replace(edit, content=b"")
     elif isinstance(edit, commands.GiveGood):
         change = weighing.give_good(cig, setting.compare_with(edit.rev))

@@ -2,3 +2,8 @@
 
 PERSON = "person"
 OFFLINE = "offline"
+
+
+def outside_agent(client: str) -> str:
+    """The prefix keeps a client from passing for the person, or for a reasoner."""
+    return f"agent: {' '.join(client.split())[:40] or 'unnamed'}"

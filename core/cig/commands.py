@@ -47,6 +47,13 @@ class Reply(_Command, frozen=True, tag="reply"):
     reply: str
 
 
+class Propose(_Command, frozen=True, tag="propose"):
+    """An outside agent's search or iteration, with its findings as the JSON of a model's reply."""
+
+    findings: str
+    sub_issue: str = ROOT  # the one that they explain
+
+
 class Accept(_Command, frozen=True, tag="accept"):
     """Merges the proposal that was held for review."""
 
@@ -186,15 +193,22 @@ class AttachFix(_Command, frozen=True, tag="attach_fix"):
     patch: str | None  # none takes it away
 
 
+class SetReview(_Command, frozen=True, tag="set_review"):
+    """While it is on, an outside agent's proposals are held for the person."""
+
+    on: bool
+
+
 class Share(_Command, frozen=True, tag="share"):
     shared: bool
 
 
 Reasoning = Search | Expand
-Drafting = Observe | Reply | Accept | Discard
+Drafting = Observe | Reply | Propose | Accept | Discard
 OnVertex = NotHere | Confirm | Add | Map | Unmap
 Bringing = AddRun | GiveGood  # which may come before the search
 Weighing = GiveHint | TurnHint | Bringing | Judge | Withdraw
 Edit = Prune | Restore | Reweigh | Reword | Link | Unlink | Merge | OnVertex | Weighing
-Label = Note | NameBranch | Rename | AttachFix | Share
+Label = Note | NameBranch | Rename | AttachFix | SetReview | Share
 Command = Reasoning | Drafting | Edit | GoOnWith | Label
+ForAgents = Propose | AddRun | Judge | GoOnWith  # all that an outside agent may send

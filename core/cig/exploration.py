@@ -22,6 +22,7 @@ class Exploration:
     # The real fix, if the person attached it, and what it changes by level. No reasoner gets these.
     patch: str = ""
     true_locations: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    review: bool = False  # proposals wait for the person
 
 
 def title_for(issue: str) -> str:

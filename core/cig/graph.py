@@ -12,7 +12,7 @@ from core.cig.authors import PERSON
 from core.errors import UserError
 from core.rdfs.model import Vertex
 from core.retrieval.companions import Companion
-from core.retrieval.evidence import Evidence
+from core.retrieval.evidence import Evidence, Judgement
 
 ROOT = "I"
 
@@ -104,6 +104,16 @@ class Lead:
 
 
 @dataclass(frozen=True)
+class Opinion:
+    """An outside agent's answer about a call. Unlike the person's, it is not evidence."""
+
+    author: str
+    run: str  # by digest
+    call: int
+    verdict: Judgement
+
+
+@dataclass(frozen=True)
 class Cig:
     sub_issues: tuple[SubIssue, ...] = ()  # oldest first
     edges: tuple[CausalEdge, ...] = ()
@@ -111,6 +121,7 @@ class Cig:
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by vertex
     removed_edges: tuple[tuple[str, str], ...] = ()  # by the person: cause and effect
     evidence: Evidence = field(default_factory=Evidence)
+    opinions: tuple[Opinion, ...] = ()  # oldest first
 
     def __getitem__(self, id_: str) -> SubIssue:
         if id_ not in self.by_id:

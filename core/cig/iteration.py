@@ -8,7 +8,7 @@ from time import perf_counter
 
 from core.cig.graph import Cig, Status
 from core.cig.merging import merged
-from core.cig.neighbourhood import neighbours, with_calls
+from core.cig.neighbourhood import Neighbour, neighbours, with_calls
 from core.cig.proposal import Case, Observation, Proposal, Reasoner
 from core.cig.steps import Change, Draft, Kind
 from core.cig.summaries import summary_of
@@ -36,17 +36,21 @@ def choose(cig: Cig, out_of_turn: str | None = None) -> str:
 
 
 def observe(case: Case, chosen: str) -> Observation:
+    fresh = fresh_neighbours(case, chosen)
+    return Observation(tuple(fresh[:MOST_OBSERVED]), len(fresh[MOST_OBSERVED:]))
+
+
+def fresh_neighbours(case: Case, chosen: str) -> list[Neighbour]:
     """The one-hop neighbours of φ(chosen), less the vertices already mapped or ruled out."""
     cig = case.cig
     present = [id_ for id_ in cig[chosen].vertices if id_ in case.rdfs]
     relevance, settled = case.relevance, cig.mapped.keys() | cig.ruled_out
     around = with_calls(neighbours(relevance, present), present, relevance.runs, relevance.score)
-    fresh = [
+    return [
         replace(neighbour, vertex=case.rdfs[id_])  # a run may be of the code as it was
         for neighbour in around
         if (id_ := neighbour.vertex.id) not in settled and id_ in case.rdfs
     ]
-    return Observation(tuple(fresh[:MOST_OBSERVED]), len(fresh[MOST_OBSERVED:]))
 
 
 def propose(case: Case, draft: Draft, reasoner: Reasoner) -> Draft:

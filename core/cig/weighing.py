@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from core.cig.answering import without_answer
-from core.cig.authors import OFFLINE
+from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import ROOT, Cig
 from core.cig.merging import merged
 from core.cig.proposal import Proposal
@@ -100,7 +100,9 @@ def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
     """The change of evidence, with the scores that follow and the code that it brings in."""
     # Leads are retrieved anew, so that none stays for the sake of evidence that has gone.
     leads = (x for x in change.cig.leads if x.via != ROOT or x.vertex.id in change.cig.ruled_out)
-    if (found := rescore(replace(change.cig, leads=tuple(leads)), change.kind in _BROUGHT)) is None:
+    # An outside agent's sub-issues come only as proposals, which Review can hold.
+    with_symptoms = change.kind in _BROUGHT and change.author == PERSON
+    if (found := rescore(replace(change.cig, leads=tuple(leads)), with_symptoms)) is None:
         unread = " The repository cannot be opened, so the scores follow at the next iteration."
         return replace(change, summary=change.summary + unread * (change.kind is not Kind.ANSWER))
     read, proposal = found

@@ -1,13 +1,14 @@
-"""Which explorations a reasoner is at work on, in any process that shares the data folder."""
+"""What the processes that share the data folder are doing: reasoning, or serving the app."""
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from time import time
 
 # An unlocked file that is younger may be just about to be locked.
 STALE_SECONDS = 60
+_APP = "app-"
 
 
 class Activity:
@@ -20,7 +21,7 @@ class Activity:
     def running(self, exploration: str) -> Iterator[None]:
         from filelock import FileLock  # late, as most commands run nothing
 
-        self._folder.mkdir(exist_ok=True)
+        self._folder.mkdir(parents=True, exist_ok=True)
         file = self._folder / f"{exploration}.{secrets.token_hex(4)}"
         try:
             with FileLock(file, thread_local=False):
@@ -28,6 +29,15 @@ class Activity:
         finally:
             with suppress(OSError):
                 file.unlink()
+
+    def serving(self, port: int) -> AbstractContextManager[None]:
+        return self.running(f"{_APP}{port}")
+
+    def port_served(self) -> int | None:
+        """The lowest port at which the app shows this data folder."""
+        names = {file.stem for file in self._folder.glob(f"{_APP}*")}
+        ports = (name.removeprefix(_APP) for name in names if self.is_running(name))
+        return min((int(port) for port in ports if port.isdecimal()), default=None)
 
     def is_running(self, exploration: str) -> bool:
         from filelock import FileLock, Timeout

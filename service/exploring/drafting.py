@@ -4,10 +4,12 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING, assert_never
 
+import msgspec
+
 from core.cig import commands
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.commands import Command, Drafting, Reasoning
-from core.cig.graph import Cig
+from core.cig.graph import ROOT, Cig
 from core.cig.iteration import choose, merge, observe, propose
 from core.cig.proposal import Reasoner
 from core.cig.review import reviewed, unticked
@@ -34,6 +36,8 @@ def drafted(
             _save(here, Draft(PERSON, chosen, observe(here.case(here.cig, progress), chosen)))
         case commands.Reply():
             return _replied(here, command, progress)
+        case commands.Propose():
+            return _proposed(here, command, progress)
         case commands.Accept(rejected, with_revisions):
             if (draft := here.draft) is None or draft.proposal is None:
                 raise UserError("That proposal has been accepted or discarded already.")
@@ -55,6 +59,24 @@ def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> L
     exchanges = (*draft.exchanges, pasted(draft.pending, command.reply))
     _save(here, replace(draft, exchanges=exchanges, pending=None))
     return _reasoned(here, draft.command, Choice(ReasonerKind.PASTE).reasoner(), progress)
+
+
+def _proposed(here: "Explorer", command: commands.Propose, progress: Progress) -> Landing | None:
+    from core.reasoners.agents.outside import with_findings
+
+    newest, case, is_held = here.newest, here.case(here.cig, progress), here.exploration.review
+    if is_held and (begun := here.draft) and (begun.proposal or begun.exchanges or begun.pending):
+        raise UserError("Other work waits for the person at this step. Propose once it is settled.")
+    chosen = None if command.sub_issue == ROOT else choose(here.cig, command.sub_issue)
+    begun = Draft(command.author, chosen, observe(case, chosen) if chosen else None)
+    draft = with_findings(case, replace(begun, reviewed=is_held), command.findings)
+    if is_held:
+        _save(here, draft)
+        return None
+    edited = here.after_edits(newest)
+    on = edited if chosen is None or chosen in edited.cig.by_id else here
+    made = msgspec.structs.replace(draft.command, author=command.author)
+    return _merging(on, case.cig if on is here else on.cig, draft, made)
 
 
 def _reasoned(

@@ -85,9 +85,8 @@ def moved(here: "Explorer", command: commands.GoOnWith, progress: Progress) -> L
         return None
     # What was typed may hold a password.
     stored = commands.GoOnWith(snapshot.source, author=command.author)
-    return Landing(
-        here, snapshot, lambda _: replace(edits.go_on_with(here.cig, rdfs), command=stored)
-    )
+    change = replace(edits.go_on_with(here.cig, rdfs), author=command.author, command=stored)
+    return Landing(here, snapshot, lambda _: change)
 
 
 def _vertex_named(here: "Explorer", edit: commands.Edit, progress: Progress, name: str) -> Vertex:

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from core.cig import commands, running
+from core.cig.applying import check_author
 from core.cig.authors import PERSON
 from core.cig.branches import line_through, line_to
 from core.cig.commands import Command, Reasoning
@@ -191,6 +192,7 @@ class Explorer:
         token: str | None = None,
     ) -> "Explorer":
         """The one way to change an exploration. Repeated with the same token, it adds nothing."""
+        check_author(command)
         if token and (done := self.workspace.explorations.step_made_by(self.exploration.id, token)):
             return replace(self, step=done)
         if isinstance(command, commands.Label):

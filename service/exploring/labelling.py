@@ -23,6 +23,8 @@ def labelled(here: "Explorer", command: commands.Label) -> "Explorer":
             store.rename(id_, title)
         case commands.AttachFix(patch):
             store.attach_fix(id_, patch or "", {} if patch is None else _changed_by(here, patch))
+        case commands.SetReview(on):
+            store.set_review(id_, on)
         case commands.Share(shared):
             store.share(id_, shared)
         case _:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from core.cig import commands
+from core.cig.authors import PERSON
 from core.cig.graph import Cig
 from core.cig.steps import Kind
 from core.digests import digest_of
@@ -49,7 +50,16 @@ def read_given_run(
         has_values=run.has_values and any(run.product),
         remarks=(*run.executed.unmatched, *run.limits),
     )
+    if command.author != PERSON and given.digest in _withdrawn(here):
+        raise UserError(f"The person withdrew the run {name}. Only they can add it again.")
     return given, run
+
+
+def _withdrawn(here: "Explorer") -> set[str]:
+    """The digests of the runs that this branch once had."""
+    earlier = (here.at(it.parent).cig for it in here.line if it.kind is Kind.WITHDRAW)
+    present = {run.digest for run in here.cig.evidence.runs}
+    return {run.digest for cig in earlier for run in cig.evidence.runs} - present
 
 
 def lines_that_ran(explorer: "Explorer", vertex: Vertex) -> list[int]:

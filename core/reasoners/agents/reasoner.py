@@ -1,24 +1,21 @@
 """The two agents, as one reasoner."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
-from core.cig.graph import ROOT, Lead, SubIssue
+from core.cig.graph import ROOT, SubIssue
 from core.cig.proposal import Case, Observation, Proposal
-from core.rdfs.model import Vertex
 from core.reasoners.agents.asking import Channel, Remarks, UnusableReplyError, ask
 from core.reasoners.agents.forms import causal_form, search_form
+from core.reasoners.agents.leads import head_start, with_observed, with_retrieved
+from core.reasoners.agents.listing import Lister
 from core.reasoners.agents.prompting import RESULTS, Writer
 from core.reasoners.agents.replies import Findings, read_calls, read_findings, shaped
 from core.reasoners.agents.tools import Result, run_tool
 from core.reasoners.agents.validation import validated
 
 SEARCH_TURNS = 5
-CANDIDATES = 14
-FRAMES = 8
 MOST_CALLS = 4  # in one turn
-# Code that only retrieval speaks for ranks below code that the model gave a fair chance.
-UNCHOSEN = 0.2
 
 
 @dataclass(frozen=True)
@@ -31,8 +28,7 @@ class Agents:
 
     def search(self, case: Case) -> Proposal:
         """The SearchAgent."""
-        leads = case.retrieved()
-        candidates = _candidates(case, leads)
+        candidates = head_start(case)
         results: list[Result] = []
         for turn in range(1, SEARCH_TURNS + 1):
             writer = Writer(case, "search", self.channel.room)
@@ -42,7 +38,7 @@ class Agents:
             read = partial(self._take_turn, case, shown, turn)
             outcome = ask(self.channel, case.transcript, prompt, form, read)
             if isinstance(outcome, Proposal):
-                return _with_leads(outcome, leads)
+                return with_retrieved(outcome, case)
             results += outcome
         raise AssertionError("the last turn either finishes or fails")
 
@@ -56,10 +52,9 @@ class Agents:
 
         prompt = Writer(case, "causal", self.channel.room).causal(chosen, observation)
         form = causal_form(shown, sorted(case.cig.live))
-        leads = [
-            Lead(v, case.relevance.score(v.id), chosen.id) for v in observed if v.type.layer > 2
-        ]
-        return _with_leads(ask(self.channel, case.transcript, prompt, form, read), leads)
+        return with_observed(
+            ask(self.channel, case.transcript, prompt, form, read), case, chosen.id, observation
+        )
 
     def _take_turn(
         self, case: Case, shown: list[str], turn: int, reply: str, remarks: Remarks
@@ -82,19 +77,6 @@ class Agents:
         calls = calls[:MOST_CALLS]
         writer = Writer(case, "search", self.channel.room)
         room = writer.share(RESULTS) // max(len(calls), 2) - 2
-        results = [run_tool(case, call, writer, room) for call in calls]
+        results = [run_tool(Lister(case), call, room) for call in calls]
         remarks.tool_calls += [result.summary for result in results]
         return results
-
-
-def _candidates(case: Case, leads: list[Lead]) -> list[Vertex]:
-    """The best matches, and the traceback's innermost frames however they scored."""
-    frames = case.relevance.mentions.frames
-    traced = map(case.rdfs.vertex_at, sorted(frames, key=frames.__getitem__)[:FRAMES])
-    found = dict.fromkeys([*(lead.vertex for lead in leads[:CANDIDATES]), *traced])
-    return [vertex for vertex in found if vertex.id not in case.cig.ruled_out]
-
-
-def _with_leads(proposal: Proposal, leads: list[Lead]) -> Proposal:
-    scaled = (replace(lead, score=round(lead.score * UNCHOSEN, 8)) for lead in leads)
-    return replace(proposal, leads=tuple(scaled))

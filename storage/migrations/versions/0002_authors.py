@@ -26,6 +26,10 @@ def upgrade() -> None:
     op.add_column("step", sa.Column("command", sa.JSON(), nullable=True))
     for name in ("removed_edges", "evidence"):
         op.add_column("step", sa.Column(name, sa.JSON(), nullable=False, server_default=""))
+    op.add_column("step", sa.Column("opinions", sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column(
+        "exploration", sa.Column("review", sa.Boolean(), nullable=False, server_default="0")
+    )
     for exploration in _rows("SELECT id FROM exploration"):
         _sign(exploration["id"])
     for table, name in (("step", "hints"), ("sub_issue", "reworded")):

@@ -1,0 +1,58 @@
+"""Takes an outside agent's findings through the checks that the two agents' replies pass."""
+
+from dataclasses import replace
+
+from core.cig.graph import ROOT, Cig, spoken
+from core.cig.merging import merged
+from core.cig.proposal import Case, Proposal
+from core.cig.steps import Draft
+from core.cig.transcript import Exchange, Prompt, Usage
+from core.errors import UserError
+from core.reasoners.agents.asking import Remarks, UnusableReplyError
+from core.reasoners.agents.leads import head_start, with_observed, with_retrieved
+from core.reasoners.agents.replies import read_findings
+from core.reasoners.agents.validation import validated
+
+
+def with_findings(case: Case, draft: Draft, findings: str) -> Draft:
+    """The draft with its proposal. The findings are kept as they came, like a model's reply."""
+    chosen, observation, remarks = draft.chosen or ROOT, draft.observation, Remarks()
+    shown = [it.vertex for it in observation.neighbours] if observation else head_start(case)
+    try:
+        found = read_findings(findings, remarks)
+        proposal = validated(case, found, chosen, [v.id for v in shown], remarks.mended)
+    except UnusableReplyError as error:
+        raise UserError(f"The proposal was not taken. {error}") from error
+    if observation:
+        proposal = with_observed(proposal, case, chosen, observation)
+    elif proposal.sub_issues or case.cig.sub_issues:
+        proposal = with_retrieved(proposal, case)
+    else:
+        raise UserError("The first proposal needs a sub-issue. Give the likeliest symptom.")
+    prompt = Prompt(f"{draft.reasoner}, on {chosen}", "", "", f"What causes {spoken(chosen)}?")
+    mended = (*remarks.mended, *_overruled(case.cig, proposal, draft))
+    exchange = Exchange(prompt, findings, Usage(), mended=mended)
+    return replace(draft, proposal=proposal, exchanges=(exchange,))
+
+
+def _overruled(cig: Cig, proposal: Proposal, draft: Draft) -> list[str]:
+    """The parts that will give way to the person's word, which merging does without a sound."""
+    chosen, unused = draft.chosen, max((int(id_[1:]) for id_ in cig.by_id), default=0) + 1
+    after = merged(cig, proposal, draft.reasoner, unused, chosen)
+    new = {it.vertex.id: it.role for x in proposal.sub_issues for it in x.mappings}
+    told = [
+        f"{it.vertex.id} is “{it.role}”"
+        for x in after.live_sub_issues
+        for it in x.mappings
+        if proposal.roles.get(it.vertex.id, it.role if x.id in cig.by_id else new[it.vertex.id])
+        is not it.role
+    ]
+    for edge in (it for it in proposal.edges if it.cause in after.by_id):
+        ends = (edge.cause, edge.effect)
+        if ends in after.removed_edges:
+            told.append(f"{edge.cause} does not cause {spoken(edge.effect)}")
+        elif after.digraph.has_edge(*ends) and (psi := after.edge(*ends).psi) != edge.psi:
+            told.append(f"psi({edge.cause}, {edge.effect}) stays {psi:.2g}")
+    if chosen and proposal.restated and after[chosen].text != proposal.restated:
+        told.append(f"{chosen} keeps its text")
+    return [f"By the person's word, {it}." for it in dict.fromkeys(told)]

@@ -1,0 +1,1 @@
+"""`graphlocator mcp`: the server that a coding agent talks to."""

@@ -1,0 +1,205 @@
+"""The tools as an agent is told of them. Each is a method of `OutsideAgent`, by the same name.
+
+Their descriptions are in every prompt of that agent, so they are short. This imports nothing of
+the app's, so that the server can list them at once.
+"""
+
+from inspect import cleandoc
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+Chance = Annotated[float, Meta(ge=0, le=1)]
+Skip = Annotated[int, Meta(ge=0, description="Results to pass over, for the next page")]
+VertexId = Annotated[str, Meta(description="An id, or a name that only one vertex has")]
+Runs = Annotated[
+    list[str],
+    Meta(description="Recordings or coverage files of failing runs, as paths in the repository"),
+]
+Passing = Annotated[list[str], Meta(description="The same, of runs that work")]
+Type = Annotated[
+    str,
+    Meta(
+        description="*, dir, pkg, file, class, interface, enum, method, function, field, global_var"
+    ),
+]
+
+
+class Arguments(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class _InExploration(Arguments):
+    exploration: str
+
+
+class StartExploration(Arguments):
+    """Start to trace a bug or an issue to the code that must change, as a graph of causes that the
+    person watches and steers in their browser. Gives the exploration's id, its link, and the code
+    that best matches the report. If you can reproduce the bug in Python, first record it with
+    `graphlocator trace --output run.glrun -- python repro.py`, and give that file in `runs`."""
+
+    issue: Annotated[str, Meta(description="The whole report, with any traceback, word for word")]
+    runs: Runs = []
+    passing: Passing = []
+
+
+class OpenExploration(Arguments):
+    """Show a saved exploration: its graph, what the person has decided, and the issue. It can also
+    add runs to it. Without an id, list this repository's explorations."""
+
+    exploration: str = ""
+    runs: Runs = []
+    passing: Passing = []
+    page: Annotated[int, Meta(ge=1)] = 1
+
+
+class SearchVertex(_InExploration):
+    """Find code by name, plain or qualified, where * is any run of characters. With in_text, find
+    the code that contains those words. A vertex id looks like `src/shop/cart.py::Cart.total`."""
+
+    name: str
+    type: Type = "*"
+    in_text: bool = False
+    skip: Skip = 0
+
+
+class SearchEdge(_InExploration):
+    """Find edges of the code graph. Each reads "source RELATION target", and any part may be *.
+    What f uses is relation UsedBy with target f; what uses f is relation UsedBy with source f."""
+
+    source: str = "*"
+    source_type: Type = "*"
+    relation: Literal["*", "HasMember", "ImportedBy", "UsedBy", "ExtendedBy", "ImplementedBy"] = "*"
+    target: str = "*"
+    target_type: str = "*"
+    skip: Skip = 0
+
+
+class ReadCode(_InExploration):
+    """Read a function, class, file or folder as it is now, with numbered lines, a page at a time.
+    With a run, it says which lines ran."""
+
+    vertex: VertexId
+    line: Annotated[int, Meta(ge=0, description="The line of the file to start at")] = 0
+
+
+class NextSubIssue(_InExploration):
+    """Take the likeliest sub-issue that is not yet explained, with its code and the neighbours of
+    that code, among which its cause may be. While a proposal is under review, it waits for the
+    person's decision."""
+
+    sub_issue: Annotated[str, Meta(description="Such as S2, to take it out of turn")] = ""
+    skip: Skip = 0
+
+
+class Code(Arguments):
+    vertex: VertexId
+    role: Annotated[
+        Literal["change", "explains"],
+        Meta(description="change only if the fix must edit this very code"),
+    ]
+    score: Annotated[Chance, Meta(description="The chance that the fix edits it")]
+
+
+class SubIssue(Arguments):
+    id: Annotated[str, Meta(description="N1, N2, … It becomes S1, S2, … in the graph")]
+    text: Annotated[str, Meta(description="One sentence of up to 25 words: what goes wrong there")]
+    code: Annotated[
+        list[Code],
+        Meta(
+            description="Usually one function. For code to be added, the class or file that gets it"
+        ),
+    ]
+    effect: Annotated[
+        str,
+        Meta(
+            description="What it brings about: I, a sub-issue such as S1, or a new one such as N1"
+        ),
+    ]
+    psi: Annotated[Chance, Meta(description="How likely it is to play a part in that effect")]
+
+
+class Edge(Arguments):
+    cause: str
+    effect: str
+    psi: Chance
+
+
+class Propose(_InExploration):
+    """Add up to 8 sub-issues to the graph. Edges run from cause to effect and end at I, the issue.
+    Propose as soon as you know something: first the symptoms, then their causes, so that the person
+    can steer. One call may hold a whole chain. What the person pruned or set is never changed."""
+
+    sub_issues: Annotated[list[SubIssue], Meta(description="Empty if it has no deeper cause")]
+    explains: Annotated[
+        str, Meta(description="I for symptoms, or the sub-issue whose causes these are")
+    ] = "I"
+    reasoning: Annotated[str, Meta(description="Two or three sentences, for the person")] = ""
+    edges: Annotated[list[Edge], Meta(description="Further edges, or a new psi for one")] = []
+    revised: Annotated[
+        list[Code], Meta(description="A new role and score for code that is in the graph")
+    ] = []
+    restated: Annotated[str, Meta(description="A better text for the sub-issue explained")] = ""
+
+
+class ReadCalls(_InExploration):
+    """Browse the recorded run: a call's arguments and result, and the calls that it made. With
+    neither call nor vertex, it starts at the top, or at the lowest wrong call, and gives the open
+    question."""
+
+    call: Annotated[int, Meta(ge=0, description="The number of the call to open")] | None = None
+    vertex: Annotated[str, Meta(description="Or a function, to list its calls")] = ""
+    skip: Skip = 0
+
+
+class JudgeCall(_InExploration):
+    """Say whether a recorded call did the right thing for the arguments that it was given: one that
+    handles bad input properly is right. Gives the next question, which about halves the suspects,
+    until one function is left. The person's answers stand over yours."""
+
+    call: Annotated[int, Meta(ge=0)]
+    verdict: Literal["right", "wrong", "unsure"]
+
+
+class Finish(_InExploration):
+    """Get the root-cause note to give to the person. Call it once the chain from the cause to the
+    symptom is complete, and you have looked for what else must change."""
+
+
+TOOLS: dict[str, type[Arguments]] = {
+    "start_exploration": StartExploration,
+    "open_exploration": OpenExploration,
+    "search_vertex": SearchVertex,
+    "search_edge": SearchEdge,
+    "read_code": ReadCode,
+    "next_sub_issue": NextSubIssue,
+    "propose": Propose,
+    "read_calls": ReadCalls,
+    "judge_call": JudgeCall,
+    "finish": Finish,
+}
+READ_ONLY = (SearchVertex, SearchEdge, ReadCode, NextSubIssue, ReadCalls, Finish)
+
+
+def description_of(tool: type[Arguments]) -> str:
+    return " ".join(cleandoc(tool.__doc__ or "").split())
+
+
+def schema_of(tool: type[Arguments]) -> dict[str, Any]:
+    """Without references or unions, which some clients cannot pass on to their model."""
+    (reference,), shapes = msgspec.json.schema_components([tool], ref_template="{name}")
+
+    def plain(schema: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in schema:
+            shape = shapes[schema["$ref"]]
+            fields = {name: plain(it) for name, it in shape["properties"].items()}
+            return {"type": "object", "properties": fields, "required": shape["required"]}
+        if "anyOf" in schema:
+            return plain(schema["anyOf"][0])
+        schema = {name: it for name, it in schema.items() if name != "default" or it}
+        items = {"items": plain(schema["items"])} if "items" in schema else {}
+        return {"type": "string"} | schema | items
+
+    return plain(reference)

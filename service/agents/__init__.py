@@ -1,0 +1,1 @@
+"""What a person's own coding agent can do with an exploration, and what it is told."""

@@ -1,0 +1,218 @@
+"""An outside agent's tools, one method each. Whatever changes anything is sent as a command."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from core.cig import commands
+from core.cig.graph import ROOT
+from core.cig.iteration import choose
+from core.cig.opinions import asked_of
+from core.cig.proposal import Case
+from core.cig.steps import Kind
+from core.errors import UserError
+from core.progress import Progress, silent
+from core.rdfs.naming import vertex_named
+from core.reasoners.agents.asking import UnusableReplyError
+from core.reasoners.agents.listing import Lister
+from core.reasoners.agents.replies import Call
+from core.reasoners.agents.tools import run_tool
+from core.retrieval.evidence import Judgement
+from core.words import clipped
+from service import exports
+from service.agents import calls, views
+from service.agents.news import News
+from service.agents.repository import Repository
+from service.exploring import history
+from service.exploring.explorer import Explorer, start
+
+RESULT = 2200  # tokens
+REVIEW_WAIT = 25  # seconds: some clients give up on a call after 60
+POLL_SECONDS = 0.3
+
+_HELD = (
+    "A proposal waits for the person's review in the app. next_sub_issue waits for their decision."
+)
+
+
+@dataclass
+class OutsideAgent:
+    repository: Repository
+    author: str
+    link_to: Callable[[str], str]  # says where the person can see an exploration
+    progress: Progress = silent
+    _news: dict[str, News] = field(default_factory=dict)
+
+    def news(self, exploration: str) -> str:
+        """To go before any reply about that exploration, even a refusal."""
+        try:
+            here = self.repository.place_for(self.author, exploration)
+        except UserError:  # the reply itself says so
+            return ""
+        return self._news_of(here).since_last(here)
+
+    def start_exploration(
+        self, issue: str, runs: Sequence[str] = (), passing: Sequence[str] = ()
+    ) -> str:
+        workspace, root = self.repository.workspace, str(self.repository.root)
+        here = start(workspace, root, issue, self.progress, evidence=self._runs(runs, passing))
+        self._news_of(here).told = here.line
+        return _joined(self._heading(here), *self._first_look(here))
+
+    def open_exploration(
+        self,
+        exploration: str = "",
+        runs: Sequence[str] = (),
+        passing: Sequence[str] = (),
+        page: int = 1,
+    ) -> str:
+        if not exploration:
+            return self._listed(page)
+        here = self._here(exploration)
+        for command in self._runs(runs, passing):
+            here = self._send(here, command)
+        if (news := self._news_of(here)).told is None:
+            news.told = here.line  # whose outcome it is about to see
+        shown = views.paged(views.whole(here), page)
+        return shown if page > 1 else _joined(self._heading(here), shown, *self._first_look(here))
+
+    def search_vertex(self, exploration: str, **arguments: Any) -> str:
+        return self._read(exploration, Call("search_vertex", arguments))
+
+    def search_edge(self, exploration: str, **arguments: Any) -> str:
+        return self._read(exploration, Call("search_edge", arguments))
+
+    def read_code(self, exploration: str, **arguments: Any) -> str:
+        return self._read(exploration, Call("read_code", arguments))
+
+    def next_sub_issue(self, exploration: str, sub_issue: str = "", skip: int = 0) -> str:
+        deadline = time.monotonic() + REVIEW_WAIT
+        while _is_held(self.repository.place_for(self.author, exploration)):
+            if time.monotonic() > deadline:
+                return f"{_HELD} It has not come yet: call this again, or ask them."
+            self.progress("Waiting for the person's review", None)
+            time.sleep(POLL_SECONDS)
+        here = self._here(exploration)
+        if not sub_issue and not here.cig.queue:
+            return (
+                f"{views.standing(here.cig)} Name a sub_issue to look at it again, propose further "
+                "symptoms as causes of I, or finish."
+            )
+        chosen = choose(here.cig, sub_issue.strip().upper() or None)
+        advice = f'propose with explains="{chosen}" gives its causes, or says that it has none.'
+        return _joined(views.observed(self._case(here), chosen, skip), advice)
+
+    def propose(self, exploration: str, explains: str = ROOT, **findings: Any) -> str:
+        before, chosen = self._here(exploration), explains.strip().upper()
+        written = msgspec.json.encode(findings).decode()
+        here = self._send(before, commands.Propose(written, chosen, author=self.author))
+        if here.step is None or here.number == before.number:
+            return f"Review is on, so nothing has been added yet. {_HELD}"
+        change, cig = here.step.change, here.cig
+        lines = [
+            f"Step {here.number} is on the person's page.",
+            *(views.sub_issue_line(cig, id_) for id_ in change.added),
+            *change.exchanges[0].mended,
+            views.standing(cig),
+        ]
+        return "\n".join(lines)
+
+    def read_calls(
+        self, exploration: str, call: int | None = None, vertex: str = "", skip: int = 0
+    ) -> str:
+        here = self._here(exploration)
+        inquiry = asked_of(self.author, here.cig, here.kept)
+        if vertex and call is not None:
+            raise UserError("Give either a call or a vertex, not both.")
+        if vertex:
+            return calls.calls_of(inquiry, vertex_named(here.rdfs(self.progress), vertex), skip)
+        question = calls.question(inquiry) if call is None and not skip else ""
+        return _joined(calls.opened(inquiry, call, skip), question)
+
+    def judge_call(self, exploration: str, call: int, verdict: str) -> str:
+        judged = commands.Judge(Judgement(verdict), call, author=self.author)
+        here = self._send(self._here(exploration), judged)
+        return calls.question(asked_of(self.author, here.cig, here.kept))
+
+    def finish(self, exploration: str) -> str:
+        here = self._here(exploration)
+        if _is_held(here):
+            raise UserError(_HELD)
+        if not here.cig.sub_issues:
+            raise UserError("The graph is empty, so there is no note yet. Propose the symptoms.")
+        advice = (
+            "Give the person this note and the link. Only they can confirm the cause."
+            if here.cig.has_answer
+            else "No code has the role “change”. If you know which must, propose it first."
+        )
+        note = exports.export(here, exports.Format.NOTE).strip()
+        return _joined(note, self.link_to(here.exploration.id), advice)
+
+    def _here(self, exploration: str) -> Explorer:
+        saved = self.repository.place_for(self.author, exploration)
+        return self.repository.up_to_date(saved, self.author, self.progress)
+
+    def _send(self, here: Explorer, command: commands.ForAgents) -> Explorer:
+        if _is_held(here):
+            raise UserError(_HELD)
+        reached = here.apply(command, progress=self.progress)
+        if reached.number is not None and reached.number != here.number:
+            self._news_of(here).made.add(reached.number)
+        return reached
+
+    def _news_of(self, here: Explorer) -> News:
+        return self._news.setdefault(here.exploration.id, News(self.author))
+
+    def _case(self, here: Explorer) -> Case:
+        return here.case(here.cig, self.progress)
+
+    def _read(self, exploration: str, call: Call) -> str:
+        try:
+            return run_tool(Lister(self._case(self._here(exploration))), call, RESULT).text
+        except UnusableReplyError as error:
+            raise UserError(str(error)) from error
+
+    def _runs(self, failing: Sequence[str], passing: Sequence[str]) -> list[commands.AddRun]:
+        files = [(file, False) for file in failing] + [(file, True) for file in passing]
+        return [self.repository.run_in(file, self.author, passing=it) for file, it in files]
+
+    def _heading(self, here: Explorer) -> str:
+        id_, rev = here.exploration.id, here.snapshot.rev
+        lines = [
+            f"Exploration {id_}: {here.exploration.title}",
+            f"Give the person this now, so that they can watch and steer. {self.link_to(id_)}",
+            f"It is of commit {rev[:12]}, so code is shown as it was there." if rev else "",
+            "Review is on: your proposals wait for the person." * here.exploration.review,
+            *(
+                " ".join([f"Run {it.id}, {it.name}: {it.functions:,} functions ran.", *it.remarks])
+                for it in here.cig.evidence.runs
+            ),
+        ]
+        return "\n".join(filter(None, lines))
+
+    def _first_look(self, here: Explorer) -> list[str]:
+        has_calls = here.cig.evidence.asked_run is not None
+        run = "read_calls shows the run's calls with their values, and asks about them." * has_calls
+        if any(marker.kind is Kind.SEARCH for marker in here.line):
+            return [run, "next_sub_issue goes on from here."]
+        advice = "Find where the reported behaviour shows itself, and propose that as a cause of I."
+        return [views.candidates(self._case(here)), run, advice]
+
+    def _listed(self, page: int) -> str:
+        saved = history.overviews(self.repository.workspace)
+        own = [it.exploration for it in saved if self.repository.is_source(it.source)]
+        if not own:
+            return "This repository has no exploration yet. start_exploration makes one."
+        lines = [f"{it.id} {clipped(it.title, 100)}" for it in own]
+        return views.paged("\n".join(["The one last worked on comes first.", *lines]), page)
+
+
+def _is_held(here: Explorer) -> bool:
+    return bool((draft := here.draft) and draft.proposal)
+
+
+def _joined(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))

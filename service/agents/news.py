@@ -1,0 +1,90 @@
+"""Tells an outside agent what the person has done since its last reply."""
+
+from dataclasses import dataclass, field
+
+from core.cig.authors import PERSON
+from core.cig.commands import Accept
+from core.cig.graph import Cig
+from core.cig.steps import Kind, Marker
+from core.words import clipped, counted, listed
+from service.agents.views import sub_issue_line
+from service.exploring.explorer import Explorer
+
+MOST_STEPS = 10
+LONGEST_HINT = 600
+_WITHOUT_DETAIL = (Kind.REWEIGH, Kind.LINK, Kind.UNLINK)
+
+
+@dataclass
+class News:
+    """Of one exploration, for one agent."""
+
+    author: str
+    told: list[Marker] | None = None  # the line of steps that it knows of
+    made: set[int] = field(default_factory=set)  # the steps that its own calls have answered for
+    is_waiting: bool = False  # for the review of its proposal
+
+    def since_last(self, here: Explorer) -> str:
+        line = here.line
+        if self.told is None:  # the server has been started anew
+            own = (
+                it for it in line[::-1] if it.author == self.author and not was_accepted(here, it)
+            )
+            last = next((marker.number for marker in own), -1)
+            self.told = [marker for marker in line if marker.number <= last]
+        notes = {marker.number: marker.note for marker in self.told}
+        new = [it for it in line if it.number not in notes and it.number not in self.made]
+        said = _of_branch(here.cig, self.told, line)
+        if earlier := len(new[:-MOST_STEPS]):
+            said.append(f"{counted(earlier, 'earlier step')}: open_exploration shows the outcome.")
+        said += [self._of_step(here, marker) for marker in new[-MOST_STEPS:]]
+        said += [
+            f"The person noted on step {it.number}: {clipped(it.note, LONGEST_HINT)}"
+            for it in line
+            if it.note and it.note != notes.get(it.number)
+        ]
+        is_held = bool((draft := here.draft) and draft.proposal and draft.reasoner == self.author)
+        if self.is_waiting and not is_held and not any(was_accepted(here, it) for it in new):
+            said.append("The person did not accept the proposal that was held. None of it is in.")
+        self.told, self.is_waiting = line, is_held
+        items = "\n".join(f"- {item}" for item in said)
+        return f"# Meanwhile\nFollow the person's word over your own view.\n{items}" if said else ""
+
+    def _of_step(self, here: Explorer, marker: Marker) -> str:
+        cig, shown = here.cig, list(marker.added)
+        if marker.kind is Kind.NEW_SNAPSHOT and marker.author == self.author:
+            return f"Files have been edited, so step {marker.number} {marker.summary}"
+        if marker.author == self.author and was_accepted(here, marker):
+            then = here.at(marker.number).cig
+            rejected = [id_ for id_ in marker.added if then[id_].pruned]
+            but = f", but pruned {listed(rejected)}" * bool(rejected)
+            did = f"The person accepted your proposal{but}."
+        else:
+            did = f"{'The person' if marker.author == PERSON else marker.author} {marker.summary}"
+        if marker.author == PERSON and marker.subject and marker.kind not in _WITHOUT_DETAIL:
+            shown.insert(0, marker.subject)
+        if marker.kind is Kind.PRUNE:
+            did += " Leave that line of thought, and do not propose its code again."
+        elif marker.kind is Kind.HINT:
+            hint = clipped(here.at(marker.number).cig.evidence.hints[-1].text, LONGEST_HINT)
+            did += f" In full: {hint}" * (hint.rstrip(".") not in did)
+        lines = (sub_issue_line(cig, id_) for id_ in dict.fromkeys(shown) if id_ in cig.by_id)
+        return "\n  ".join([did, *lines])
+
+
+def was_accepted(here: Explorer, marker: Marker) -> bool:
+    """Such a step bears the name of whoever proposed it, though it was the person who made it."""
+    step = here.at(marker.number).step
+    return step is not None and isinstance(step.change.command, Accept)
+
+
+def _of_branch(cig: Cig, told: list[Marker], line: list[Marker]) -> list[str]:
+    numbers = {marker.number for marker in line}
+    left = [marker for marker in told if marker.number not in numbers]
+    if not left:
+        return []
+    gone = [id_ for marker in left for id_ in marker.added if id_ not in cig.by_id]
+    lacks = f", which lacks {listed(gone)}" * bool(gone)
+    return [
+        f"The person went on from an earlier step, on another branch{lacks}. You are on it too."
+    ]
