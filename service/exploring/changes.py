@@ -6,9 +6,10 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import msgspec
+from packaging.version import Version
 
 from core.changes.comparing import changes_between
-from core.changes.history import changed_with, commits_of
+from core.changes.history import commits_of
 from core.changes.model import Changes, Commit
 from core.changes.versions import version_that_worked
 from core.digests import digest_of
@@ -17,7 +18,7 @@ from core.progress import Progress
 from core.rdfs.languages import language_of
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType, is_test_path
 from core.retrieval.evidence import GoodVersion
-from core.sources.naming import PYPI
+from core.sources.naming import PYPI, release_in
 from core.words import clipped
 from service.exploring.kept_code import text_of
 from service.repositories.versions import History, earlier_version, history_of
@@ -74,20 +75,13 @@ def last_commits(explorer: "Explorer", vertex: Vertex) -> list[Commit]:
     return _commits(history, vertex, text, changes.commit if changes and change else None)
 
 
-def changed_together(explorer: "Explorer", vertex: Vertex) -> dict[str, float]:
-    history = history_of(explorer.workspace.repositories, explorer.snapshot)
-    if history is None or vertex.type in FOLDERS or (text := text_of(explorer, vertex)) is None:
-        return {}
-    return changed_with(history.folder, history.head, vertex, text)
-
-
 def version_to_offer(explorer: "Explorer") -> str | None:
     """One that the report says worked, if the source can be compared with it."""
     if explorer.cig.evidence.good or not (named := version_that_worked(explorer.exploration.issue)):
         return None
     snapshot = explorer.snapshot
     if snapshot.source.startswith(PYPI):
-        return None if snapshot.source.endswith(f"=={named}") else named
+        return named if Version(named) < release_in(snapshot.source)[1] else None
     return named if history_of(explorer.workspace.repositories, snapshot) else None
 
 
