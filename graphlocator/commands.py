@@ -25,6 +25,7 @@ from graphlocator.options import (
     Id,
     Json,
     Model,
+    Paper,
     ReasonerOption,
     Steps,
     TokenBudget,
@@ -112,6 +113,7 @@ def locate(
     model: Model = "",
     api_base: ApiBase = "",
     window: Window = None,
+    paper: Paper = False,
     budget: Budget = Limits.dollars,
     token_budget: TokenBudget = Limits.tokens,
     as_json: Json = False,
@@ -125,11 +127,11 @@ def locate(
     evidence += [inputs.run_from(file, passing=True) for file in passing or ()]
     evidence += [] if good is None else [commands.GiveGood(good)]
     settings = ModelSettings(model, api_base, window)
-    by = chosen(reasoner, settings).reasoner()
+    by = chosen(reasoner, settings, paper).reasoner()
     with output.progress_bar() as progress:
         explorer = start(Workspace(), source, text, progress, rev, evidence)
         _tell_of_data(explorer, by, settings)
-        with _resumable(explorer, settings):
+        with _resumable(explorer, settings, paper):
             limits = Limits(steps, budget, token_budget)
             for reached, limit in explorer.run(limits, by, progress):
                 explorer = reached
@@ -164,13 +166,14 @@ def step(
     model: Model = "",
     api_base: ApiBase = "",
     window: Window = None,
+    paper: Paper = False,
     as_json: Json = False,
 ) -> None:
     """Expand the sub-issue with the highest influence."""
     if search and expand:
         raise UserError("A step either searches or expands. Drop --search or --expand.")
     first = explorer = steering.newest(id_)
-    by = chosen(reasoner, ModelSettings(model, api_base, window)).reasoner()
+    by = chosen(reasoner, ModelSettings(model, api_base, window), paper).reasoner()
     _tell_of_data(explorer, by, ModelSettings(model, api_base, window))
     with output.progress_bar() as progress:
         if source:
@@ -270,7 +273,7 @@ def _tell_of_data(explorer: "Explorer", by: Reasoner, settings: ModelSettings) -
 
 
 @contextmanager
-def _resumable(explorer: "Explorer", settings: ModelSettings) -> Iterator[None]:
+def _resumable(explorer: "Explorer", settings: ModelSettings, paper: bool) -> Iterator[None]:
     try:
         yield
     except UserError as error:
@@ -281,5 +284,5 @@ def _resumable(explorer: "Explorer", settings: ModelSettings) -> Iterator[None]:
             "--window": settings.window,
         }
         given = (word for flag, value in flags.items() if value for word in (flag, str(value)))
-        command = shlex.join(["graphlocator", "step", id_, *given])
+        command = shlex.join(["graphlocator", "step", id_, *given, *["--paper"] * paper])
         raise UserError(f"{error} Exploration {id_} is saved; `{command}` goes on.") from error

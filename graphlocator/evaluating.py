@@ -16,6 +16,7 @@ from graphlocator.options import (
     Budget,
     Json,
     Model,
+    Paper,
     ReasonerOption,
     Steps,
     TokenBudget,
@@ -54,6 +55,7 @@ def evaluate(
     model: Model = "",
     api_base: ApiBase = "",
     window: Window = None,
+    paper: Paper = False,
     budget: Budget = Limits.dollars,
     token_budget: TokenBudget = Limits.tokens,
     as_json: Json = False,
@@ -71,7 +73,7 @@ def evaluate(
     if scheduler and workers:
         raise UserError("A cluster has workers of its own. Drop --workers or --scheduler.")
     read = read_dataset(inputs.read(dataset), dataset.name, dataset.expanduser().parent)
-    choice = chosen(reasoner, ModelSettings(model, api_base, window))
+    choice = chosen(reasoner, ModelSettings(model, api_base, window), paper)
     workspace = Workspace()
     run = Run(workspace, read, replace(choice, limits=Limits(steps, budget, token_budget)))
     # On a cluster the folder is the workers', and need not be here.

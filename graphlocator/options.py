@@ -29,6 +29,9 @@ Budget = Annotated[
     float, typer.Option(metavar="DOLLARS", min=0, help="The most to spend on an issue.")
 ]
 TokenBudget = Annotated[int, typer.Option(metavar="N", min=1, help="The most tokens for an issue.")]
+Paper = Annotated[
+    bool, typer.Option("--paper", help="With a model: the paper's method, to the letter.")
+]
 ReasonerOption = Annotated[
     ReasonerName | None, typer.Option(help="By default offline, or llm with --model.")
 ]
@@ -39,15 +42,17 @@ def normal_id(typed: str | None) -> str | None:
     return typed and typed.strip().upper()
 
 
-def chosen(name: ReasonerName | None, settings: ModelSettings) -> Choice:
+def chosen(name: ReasonerName | None, settings: ModelSettings, as_paper: bool) -> Choice:
     names_a_model = settings != ModelSettings()
     if name is ReasonerName.OFFLINE and names_a_model:
         raise UserError(
             "The offline reasoner uses no model. Drop either it or the model's options."
         )
     if name is not ReasonerName.LLM and not names_a_model:
+        if as_paper:
+            raise UserError("The paper's method needs a model. Add --model, or drop --paper.")
         return Choice()
     settings.check()
     if sys.stderr.isatty():
         output.warn(f"The issue and excerpts of the code will be sent to {settings.destination}.")
-    return Choice(ReasonerKind.LLM, settings)
+    return Choice(ReasonerKind.LLM, settings, as_paper=as_paper)

@@ -2,6 +2,7 @@
 
 PERSON = "person"
 OFFLINE = "offline"
+AS_PAPER = ", as in the paper"  # follows the name of a model that keeps to the paper's method
 
 
 def outside_agent(client: str) -> str:

@@ -52,6 +52,7 @@ class Proposal:
     scores: dict[str, float] = field(default_factory=dict)  # revised, by vertex
     restated: str = ""  # a better text for the chosen sub-issue
     reasoning: str = ""
+    is_settled: bool = False  # further iterations would not change the answer
 
 
 class Reasoner(Protocol):

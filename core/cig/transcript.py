@@ -78,6 +78,12 @@ class Transcript:
         usable = (x for x in self.exchanges if not x.abandoned and x.prompt.text == prompt.text)
         return next(usable, None)
 
+    def saved_by_older_release(self, prompt: Prompt, besides: list[Prompt]) -> Exchange | None:
+        """The reply to the same turn, from when the prompts were worded otherwise."""
+        usable = (x for x in self.exchanges if not x.abandoned and x.prompt not in besides)
+        older = (x for x in usable if x.prompt.instructions != prompt.instructions)
+        return next((x for x in older if x.prompt.title == prompt.title), None)
+
     def record(self, exchange: Exchange) -> None:
         """Adds the exchange, or replaces the one that it annotates."""
         earlier = self.saved(exchange.prompt)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import msgspec
 
+from core.cig.authors import AS_PAPER
 from core.cig.transcript import Usage
 from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
 from core.evaluation.truth import LEVELS, Truth
@@ -50,6 +51,7 @@ class Results:
     started_at: datetime
     issues: int  # in the dataset, so more than the rows until the run is over
     rows: list[Outcome]
+    as_paper: bool = False
 
     @cached_property
     def levels(self) -> dict[str, Summary]:
@@ -57,7 +59,7 @@ class Results:
 
     @property
     def author(self) -> str:
-        return self.model or self.reasoner
+        return (self.model or self.reasoner) + AS_PAPER * self.as_paper
 
     @property
     def failed(self) -> list[Outcome]:
@@ -78,7 +80,7 @@ class ScoredOutcome(Outcome):
     scores: dict[str, Scores] = field(default_factory=dict)
 
 
-class ResultsDocument(msgspec.Struct, forbid_unknown_fields=True):
+class ResultsDocument(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     format: str
     version: int
     dataset: str
@@ -90,6 +92,7 @@ class ResultsDocument(msgspec.Struct, forbid_unknown_fields=True):
     failed: list[str]
     levels: dict[str, Summary]
     rows: list[ScoredOutcome]
+    as_paper: bool = False
     explorations: dict[str, bytes] | msgspec.UnsetType = msgspec.UNSET
 
 

@@ -71,6 +71,7 @@ class Run:
                 reasoner=self._choice.kind.value,
                 model=self._choice.settings.model or None,
                 step_limit=self._choice.limits.iterations,
+                as_paper=self._choice.as_paper,
                 started_at=started_at,
                 issues=len(rows),
                 rows=[done[row.id] for row in rows if row.id in done],

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, assert_never
 import msgspec
 
 from core.cig import commands
-from core.cig.authors import OFFLINE, PERSON
+from core.cig.authors import AS_PAPER, OFFLINE, PERSON
 from core.cig.commands import Command, Drafting, Reasoning
 from core.cig.graph import ROOT, Cig
 from core.cig.iteration import choose, merge, observe, propose
@@ -58,7 +58,8 @@ def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> L
         raise UserError("That prompt has been answered or discarded already.")
     exchanges = (*draft.exchanges, pasted(draft.pending, command.reply))
     _save(here, replace(draft, exchanges=exchanges, pending=None))
-    return _reasoned(here, draft.command, Choice(ReasonerKind.PASTE).reasoner(), progress)
+    choice = Choice(ReasonerKind.PASTE, as_paper=draft.reasoner.endswith(AS_PAPER))
+    return _reasoned(here, draft.command, choice.reasoner(), progress)
 
 
 def _proposed(here: "Explorer", command: commands.Propose, progress: Progress) -> Landing | None:

@@ -24,6 +24,7 @@ class Choice:
     kind: ReasonerKind = ReasonerKind.OFFLINE
     settings: ModelSettings = field(default_factory=ModelSettings)
     limits: Limits = field(default_factory=Limits)
+    as_paper: bool = False  # the two agents follow the paper's method to the letter
 
     def reasoner(self) -> Reasoner:
         if self.kind is ReasonerKind.OFFLINE:
@@ -32,7 +33,8 @@ class Choice:
         from core.reasoners.agents.reasoner import Agents
         from core.reasoners.paste import Paste
 
-        return Agents(Paste() if self.kind is ReasonerKind.PASTE else connect(self.settings))
+        channel = Paste() if self.kind is ReasonerKind.PASTE else connect(self.settings)
+        return Agents(channel, self.as_paper)
 
 
 def connect(settings: ModelSettings) -> "Llm":

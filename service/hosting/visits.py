@@ -32,7 +32,7 @@ class _VisitorsPreferences(Preferences):
 
     def reasoner(self, choice: Choice) -> Reasoner:
         if choice.kind is ReasonerKind.LLM:
-            return Agents(Metered(connect(self._settings), self._budget))
+            return Agents(Metered(connect(self._settings), self._budget), choice.as_paper)
         return choice.reasoner()
 
 

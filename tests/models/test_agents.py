@@ -12,7 +12,8 @@ from core.errors import UserError
 from core.reasoners.agents.asking import ModelError, Remarks, UnusableReplyError
 from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.reasoner import Agents
-from core.reasoners.agents.replies import read_calls, read_findings
+from core.reasoners.agents.replies import read_calls, read_findings, read_turn
+from core.reasoners.agents.sizes import LARGEST_PROMPT
 from core.reasoners.agents.validation import validated
 from core.reasoners.paste import Paste
 from core.retrieval.relevance import retrieve
@@ -182,16 +183,18 @@ def test_every_prompt_fits_the_window_and_says_what_it_left_out(workspace, tmp_p
         workspace, str(write(tmp_path / "p", {"a.py": source})), "hub fails\n" + "1 数 " * 9000
     )
     search = calls(search_vertex={"name": "*"}, search_edge={})
+    read = json.dumps({"calls": [{"tool": "read_code", "arguments": {"vertex": "hub"}}] * 6})
     symptoms = [sub_issue(f"a.py::user{n}", "I", id=f"N{n}", text="long " * 99) for n in range(7)]
     finish = calls(finish={"sub_issues": [sub_issue("a.py::hub", "I", id="N9", psi=1), *symptoms]})
-    model = Scripted(*[search] * 4, "x" * 9000, finish, "?", NOTHING, room=room)
+    model = Scripted(*[search] * 4, "x" * 9000, finish, *[read] * 3, "?", NOTHING, room=room)
     here = here.apply(commands.Search(), Agents(model)).apply(commands.GiveHint("word " * 1000))
     here.apply(commands.Expand(), Agents(model))
-    assert max(tokens(prompt.text) for prompt in model.prompts) <= min(room, 8000)
+    assert max(tokens(prompt.text) for prompt in model.prompts) <= min(room, LARGEST_PROMPT)
     left_out = " ".join(model.prompts[-1].left_out)
     assert all(
         part in left_out for part in ("middle of the issue", "lowest-ranked", "lines of hub")
     )
+    assert "no longer fit, so call again" in model.prompts[-1].question
 
 
 @pytest.mark.parametrize(
@@ -245,6 +248,7 @@ def test_no_reply_crashes_the_reader(found, workspace):
         reply = reply if at is None else reply[:at] + noise + reply[at + 1 :]
         with suppress(UnusableReplyError):
             read_calls(reply, Remarks())
+            read_turn(reply, Remarks(), may_call=True)
             proposal = validated(case, read_findings(reply, Remarks()), "S1", [], [])
             assert all(0 <= edge.psi <= 1 for edge in proposal.edges)
             assert {x.id for x in proposal.sub_issues} <= {edge.cause for edge in proposal.edges}

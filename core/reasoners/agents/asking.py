@@ -7,7 +7,8 @@ from typing import Any, Protocol, TypeVar
 from core.cig.transcript import Exchange, Prompt, Transcript
 from core.errors import UserError
 from core.progress import Progress
-from core.reasoners.agents.prompting import asking_again
+from core.reasoners.agents.budget import head
+from core.reasoners.agents.templates import render
 
 ATTEMPTS = 3
 
@@ -62,16 +63,18 @@ def ask(
     form: Form,
     read: Callable[[str, Remarks], _Result],
 ) -> _Result:
-    asked = prompt
+    asked, refused = prompt, list[Prompt]()
     for attempt in range(1, ATTEMPTS + 1):
-        exchange = transcript.saved(asked) or channel.ask(asked, form, transcript.progress)
+        saved = transcript.saved(asked) or transcript.saved_by_older_release(asked, refused)
+        exchange = saved or channel.ask(asked, form, transcript.progress)
         remarks = Remarks()
         try:
             result = read(exchange.reply, remarks)
         except UnusableReplyError as error:
             fault = str(error)
+            refused.append(exchange.prompt)
             transcript.record(replace(exchange, refused=fault))
-            asked = asking_again(prompt, exchange.reply, fault, attempt)
+            asked = _asking_again(prompt, exchange.reply, fault, attempt)
         else:
             mended, calls = tuple(remarks.mended), tuple(remarks.tool_calls)
             transcript.record(replace(exchange, mended=mended, tool_calls=calls))
@@ -81,3 +84,9 @@ def ask(
         f"The model's reply could not be used, {ATTEMPTS} times over. The last fault: {fault} "
         "Try again, or choose a more capable model."
     )
+
+
+def _asking_again(prompt: Prompt, reply: str, fault: str, attempt: int) -> Prompt:
+    again = render("again", attempt=attempt, reply=head(reply, 80), fault=head(fault, 140))
+    question = f"{prompt.question}\n\n{again}"
+    return replace(prompt, title=f"{prompt.title}, asked again", question=question)

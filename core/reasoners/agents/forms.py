@@ -8,52 +8,45 @@ from core.rdfs.model import EdgeType, VertexType
 from core.rdfs.search import ANY
 from core.reasoners.agents.asking import Form, Schema
 
+LONGEST_LIST = 4  # in a strict shape
+
 _PURPOSES = {
     "search_vertex": "Find vertices by name, or by words in their code.",
     "search_edge": "Find edges. Any argument may be *.",
+    "read_code": "Read a vertex's code, from a line or from its start.",
     "finish": "End the search with the sub-issues that describe the symptoms.",
 }
 
 
-def search_form(vertices: Collection[str], may_search: bool) -> Form:
-    def tools(shapes: _Shapes) -> dict[str, Schema]:
-        type_ = _one_of([ANY, *VertexType])
-        searches = {
-            "search_vertex": _object(name=shapes.text, type=type_, in_text={"type": "boolean"}),
-            "search_edge": _object(
-                source=shapes.text,
-                source_type=type_,
-                relation=_one_of([ANY, *EdgeType]),
-                target=shapes.text,
-                target_type=type_,
-            ),
-        }
-        finish = {"finish": _object(sub_issues=shapes.list(shapes.sub_issue, least=1))}
-        return searches | finish if may_search else finish
+def search_form(vertices: Collection[str], tools: Collection[str]) -> Form:
+    offered = [*tools, "finish"]
 
-    def calls(shapes: _Shapes) -> Schema:
-        each = [_object(tool=_one_of([name]), arguments=it) for name, it in tools(shapes).items()]
-        return _object(calls=shapes.list({"anyOf": each}, least=1))
+    def reply(shapes: _Shapes) -> Schema:
+        return _object(calls=shapes.calls(offered, least=1))
 
     functions = [
-        {"name": name, "description": _PURPOSES[name], "parameters": parameters}
-        for name, parameters in tools(_Shapes()).items()
+        {"name": name, "description": _PURPOSES[name], "parameters": _Shapes().arguments[name]}
+        for name in offered
     ]
     return Form(
-        calls(_Shapes()),
-        calls(_Shapes(vertices, [ROOT])),
+        reply(_Shapes()),
+        reply(_Shapes(vertices, [ROOT])),
         [{"type": "function", "function": function} for function in functions],
     )
 
 
-def causal_form(vertices: Collection[str], effects: Collection[str]) -> Form:
+def causal_form(
+    vertices: Collection[str], effects: Collection[str], tools: Collection[str], *, may_stop: bool
+) -> Form:
     def reply(shapes: _Shapes) -> Schema:
         return _object(
             reasoning=shapes.text,
+            **({"calls": shapes.calls(tools)} if tools else {}),
             sub_issues=shapes.list(shapes.sub_issue),
             edges=shapes.list(_object(cause=shapes.text, effect=shapes.effect, psi=shapes.chance)),
             revised=shapes.list(shapes.code),
             restated=shapes.text,
+            **({"done": {"type": "boolean"}} if may_stop else {}),
         )
 
     return Form(reply(_Shapes()), reply(_Shapes(vertices, effects)))
@@ -86,15 +79,39 @@ class _Shapes:
     @property
     def sub_issue(self) -> Schema:
         return _object(
-            id=_one_of(["N1", "N2", "N3"]) if self.effects else self.text,
+            id=_one_of([f"N{n + 1}" for n in range(LONGEST_LIST)]) if self.effects else self.text,
             text=self.text | ({"minLength": 10} if self.effects else {}),
             code=self.list(self.code, least=1),
             effect=self.effect,
             psi=self.chance,
         )
 
+    @property
+    def arguments(self) -> dict[str, Schema]:
+        """By tool."""
+        type_, number = _one_of([ANY, *VertexType]), {"type": "integer"}
+        return {
+            "search_vertex": _object(
+                name=self.text, type=type_, in_text={"type": "boolean"}, skip=number
+            ),
+            "search_edge": _object(
+                source=self.text,
+                source_type=type_,
+                relation=_one_of([ANY, *EdgeType]),
+                target=self.text,
+                target_type=type_,
+                skip=number,
+            ),
+            "read_code": _object(vertex=self.text, line=number),
+            "finish": _object(sub_issues=self.list(self.sub_issue, least=1)),
+        }
+
+    def calls(self, tools: Collection[str], least: int = 0) -> Schema:
+        each = [_object(tool=_one_of([name]), arguments=self.arguments[name]) for name in tools]
+        return self.list({"anyOf": each}, least)
+
     def list(self, items: Schema, least: int = 0) -> Schema:
-        bounds = {"minItems": least, "maxItems": 3} if self.effects else {}
+        bounds = {"minItems": least, "maxItems": LONGEST_LIST} if self.effects else {}
         return {"type": "array", "items": items, **bounds}
 
 

@@ -14,6 +14,7 @@ _Shape = TypeVar("_Shape")
 _THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"(\w+)"')
 _STRING_OR_TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*+")|,(?=\s*[]}])')
+_FINDINGS = ("sub_issues", "edges", "revised")
 _OUTER_KEYS = ("calls", "tool", "reasoning", "sub_issues")
 
 Chance = float | str
@@ -47,6 +48,7 @@ class Findings(msgspec.Struct):
     edges: list[Link] | None = None
     revised: list[Code] | None = None
     restated: str | None = None
+    done: bool | None = None
 
 
 class Call(msgspec.Struct):
@@ -55,7 +57,44 @@ class Call(msgspec.Struct):
 
 
 def read_findings(reply: str, remarks: Remarks) -> Findings:
-    found = [one for one in _objects(reply, remarks) if "sub_issues" in one]
+    return _findings(_objects(reply, remarks))
+
+
+def read_calls(reply: str, remarks: Remarks) -> list[Call]:
+    """The SearchAgent's turn."""
+    calls: list[Call] = []
+    for found in _objects(reply, remarks):
+        if made := _calls(found):
+            calls += made
+        elif "sub_issues" in found:
+            remarks.mended.append("Took bare sub-issues as a call to finish.")
+            calls.append(Call("finish", found))
+    if not calls:
+        raise UnusableReplyError("It calls no tool.")
+    return calls
+
+
+def read_turn(reply: str, remarks: Remarks, *, may_call: bool) -> Findings | list[Call]:
+    """The CausalAgent's. A schema makes it write empty findings beside its calls."""
+    objects = _objects(reply, remarks)
+    calls = [call for found in objects for call in _calls(found)]
+    if finish := next((call for call in calls if call.tool == "finish"), None):
+        remarks.mended.append("Took a call to finish as the answer.")
+        return shaped(finish.arguments, Findings)
+    has_findings = any(found.get(name) for found in objects for name in _FINDINGS)
+    if calls and not has_findings:
+        if not may_call:
+            raise UnusableReplyError('It may make no more calls. Answer, with "sub_issues".')
+        return calls
+    if not calls:
+        return _findings(objects)
+    # What it wanted to see is a reason to go on, so this cannot be the end.
+    remarks.mended.append("Took the findings, and ignored the calls that came with them.")
+    return msgspec.structs.replace(_findings(objects), done=False)
+
+
+def _findings(objects: list[dict[str, Any]]) -> Findings:
+    found = [one for one in objects if "sub_issues" in one]
     if not found:
         raise UnusableReplyError('It holds no JSON object with "sub_issues".')
     if any(other != found[0] for other in found):
@@ -63,21 +102,14 @@ def read_findings(reply: str, remarks: Remarks) -> Findings:
     return shaped(found[0], Findings)
 
 
-def read_calls(reply: str, remarks: Remarks) -> list[Call]:
-    calls: list[Call] = []
-    for found in _objects(reply, remarks):
-        if "calls" in found:
-            calls += shaped(found["calls"], list[Call])
-        elif "tool" in found:
-            calls.append(shaped(found, Call))
-        elif "name" in found and "arguments" in found:  # as many models were trained to write it
-            calls.append(shaped({**found, "tool": found["name"]}, Call))
-        elif "sub_issues" in found:
-            remarks.mended.append("Took bare sub-issues as a call to finish.")
-            calls.append(Call("finish", found))
-    if not calls:
-        raise UnusableReplyError("It calls no tool.")
-    return calls
+def _calls(found: dict[str, Any]) -> list[Call]:
+    if "calls" in found:
+        return shaped(found["calls"] or [], list[Call])
+    if "tool" in found:
+        return [shaped(found, Call)]
+    if "name" in found and "arguments" in found:  # as many models were trained to write it
+        return [shaped({**found, "tool": found["name"]}, Call)]
+    return []
 
 
 def shaped(value: object, shape: type[_Shape]) -> _Shape:

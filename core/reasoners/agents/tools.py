@@ -72,10 +72,6 @@ _Found = tuple[str, list[str], list[str]]  # the outcome, the parts of the body,
 
 def run_tool(lister: Lister, call: Call, room: int) -> Result:
     """In about `room` tokens."""
-    if call.tool not in _TOOLS:
-        raise UnusableReplyError(
-            f"There is no tool {clipped(call.tool, 40)}. Use one that the instructions name."
-        )
     shape, run = _TOOLS[call.tool]
     arguments, as_written = shaped(call.arguments, shape), written(call)
     try:

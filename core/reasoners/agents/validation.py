@@ -34,7 +34,10 @@ class _Validation:
 
     def proposal(self, findings: Findings) -> Proposal:
         if len(findings.sub_issues) > MOST_SUB_ISSUES:
-            raise UnusableReplyError("It has too many sub-issues. Keep the 3 likeliest.")
+            raise UnusableReplyError(
+                f"It has over {MOST_SUB_ISSUES} sub-issues. Keep the likeliest. "
+                "One may hold the code of several edits of the same kind."
+            )
         causes = [self.add(found, findings) for found in findings.sub_issues]
         links = [
             (cause, self.effect_of(found), self.chance(found.psi, "psi"))
@@ -59,7 +62,20 @@ class _Validation:
             scores={id_: mapping.score for id_, mapping in self.revised.items()},
             restated=restated if self.chosen != ROOT else "",
             reasoning=(findings.reasoning or "").strip(),
+            is_settled=bool(findings.done) and self.chosen != ROOT and self.has_answer(),
         )
+
+    def has_answer(self) -> bool:
+        """Without code that must change, the cause is not known, whatever the model says."""
+        mappings = (it for x in (*self.cig.live_sub_issues, *self.new) for it in x.mappings)
+        found = any(
+            self.revised.get(it.vertex.id, it).role is Role.CHANGE
+            and it.vertex.id not in self.cig.ruled_out
+            for it in mappings
+        )
+        if not found:
+            self.mended.append("Went on, as it said done with no code that must change.")
+        return found
 
     def add(self, found: NewSubIssue, findings: Findings) -> str | None:
         """Returns the sub-issue's id here: a new one, or that of the one which it repeats."""
