@@ -1,9 +1,10 @@
 """Input tokens for each issue: `python -m benchmarks.prompt_size DATASET`.
 
-A scripted model searches twice, finishes, and then keeps two neighbours in each of 10 iterations.
+Scripted models take the agents through a short, a longer and an endless exploration.
 """
 
 import json
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 
@@ -19,8 +20,14 @@ from core.reasoners.llm.library import litellm
 from core.retrieval.relevance import retrieve
 
 ITERATIONS = 10
-SEARCHING_TURNS = 2
 SENTENCE = "passes the value on without the check that the report expects, so the result is wrong."
+# The SearchAgent's turns of calls, the CausalAgent's in each iteration, and whether it says done.
+SCRIPTS = {
+    "Finishes at once, and is done": (0, 0, True),
+    "Finishes at once, reads once, and is done": (0, 1, True),
+    "Searches once, reads once, and is done": (1, 1, True),
+    f"Searches twice, and goes on for {ITERATIONS} iterations": (2, 0, False),
+}
 
 
 def _counted(text: str) -> int:
@@ -28,13 +35,15 @@ def _counted(text: str) -> int:
     return len(litellm.encode(model="gpt-4", text=text))
 
 
+@dataclass
 class ScriptedModel:
-    name = "scripted"
-    room = 100_000
-
-    def __init__(self) -> None:
-        self.sizes: list[int] = []
-        self.estimate_ratios: list[float] = []
+    searches: int
+    readings: int
+    stops: bool
+    room: int
+    name: str = "scripted"
+    sizes: list[int] = field(default_factory=list)
+    estimate_ratios: list[float] = field(default_factory=list)
 
     def ask(self, prompt: Prompt, form: Form, progress: Progress) -> Exchange:
         size = _counted(prompt.text)
@@ -45,9 +54,15 @@ class ScriptedModel:
         listed = [
             line[2:].partition(" (")[0] for line in lines if line.startswith("- ") and ".py" in line
         ]
-        return Exchange(prompt, json.dumps(self._reply(listed, bool(form.tools))), Usage())
+        turn = int(prompt.title.partition("turn ")[2] or 1)
+        return Exchange(prompt, json.dumps(self._reply(listed, bool(form.tools), turn)), Usage())
 
-    def _reply(self, listed: list[str], is_search: bool) -> object:
+    def _reply(self, listed: list[str], is_search: bool, turn: int) -> object:
+        if is_search and turn <= self.searches:
+            name = listed[turn].rpartition(".")[2]
+            return _calls(search_vertex={"name": name}, search_edge={"target": listed[turn]})
+        if not is_search and turn <= self.readings and listed:
+            return _calls(read_code={"vertex": listed[0]})
         sub_issues = [
             {
                 "text": f"This code {SENTENCE}",
@@ -56,30 +71,31 @@ class ScriptedModel:
             }
             for id_ in listed[: 3 if is_search else 2]
         ]
-        if not is_search:
-            return {"sub_issues": sub_issues}
-        if len(self.sizes) > SEARCHING_TURNS:
-            return {"calls": [{"tool": "finish", "arguments": {"sub_issues": sub_issues}}]}
-        vertex = listed[len(self.sizes)]
-        return {
-            "calls": [
-                {"tool": "search_vertex", "arguments": {"name": vertex.rpartition(".")[2]}},
-                {"tool": "search_edge", "arguments": {"target": vertex}},
-            ]
-        }
+        if is_search:
+            return _calls(finish={"sub_issues": sub_issues})
+        return {"sub_issues": sub_issues, "done": self.stops}
 
 
-def main(dataset: Path, rows: int = 40) -> None:
-    models, iterations = [], []
+def _calls(**tools: object) -> object:
+    return {"calls": [{"tool": name, "arguments": it} for name, it in tools.items()]}
+
+
+def main(dataset: Path, rows: int = 40, room: int = 100_000) -> None:
+    models: dict[str, list[ScriptedModel]] = {script: [] for script in SCRIPTS}
     for row, rdfs in indexed_rows(dataset, rows):
-        models.append(model := ScriptedModel())
         relevance = retrieve(rdfs, row.problem_statement)
-        iterations.append(len(stepped(row, relevance, Agents(model), ITERATIONS)) - 1)
-    totals = [sum(model.sizes) for model in models]
-    ratios = [ratio for model in models for ratio in model.estimate_ratios]
-    print(f"{len(totals)} issues, {fmean(iterations):.1f} iterations each")
-    print(f"Input tokens an issue: mean {fmean(totals):,.0f}, most {max(totals):,}")
-    print(f"Largest prompt: {max(max(model.sizes) for model in models):,}")
+        for script, plan in SCRIPTS.items():
+            models[script].append(model := ScriptedModel(*plan, room))
+            stepped(row, relevance, Agents(model), ITERATIONS)
+    print("| The model | Prompts | Input tokens an issue | At most | Largest prompt |")
+    print("|---|--:|--:|--:|--:|")
+    for script, own in models.items():
+        totals, prompts = [sum(it.sizes) for it in own], fmean(len(it.sizes) for it in own)
+        largest = max(size for it in own for size in it.sizes)
+        print(
+            f"| {script} | {prompts:.0f} | {fmean(totals):,.0f} | {max(totals):,} | {largest:,} |"
+        )
+    ratios = [ratio for own in models.values() for it in own for ratio in it.estimate_ratios]
     print(f"Counted tokens over estimated: mean {fmean(ratios):.2f}, most {max(ratios):.2f}")
 
 
