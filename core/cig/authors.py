@@ -2,3 +2,9 @@
 
 PERSON = "person"
 OFFLINE = "offline"
+AS_PAPER = ", as in the paper"  # follows the name of a model that keeps to the paper's method
+
+
+def outside_agent(client: str) -> str:
+    """The prefix keeps a client from passing for the person, or for a reasoner."""
+    return f"agent: {' '.join(client.split())[:40] or 'unnamed'}"
