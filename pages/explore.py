@@ -34,7 +34,9 @@ def _views(tab: Tab) -> None:
             if shown.is_preview:
                 reviewing.show(tab, shown)
             elif not unfinished.show_neighbours(tab):
-                around, listed = st.columns([58, 42] if tab.is_presenting else [63, 37], gap="xsmall")
+                around, listed = st.columns(
+                    [58, 42] if tab.is_presenting else [63, 37], gap="xsmall"
+                )
                 with around:
                     neighbourhood.show(tab.backdrop(until="reason"))
                 with listed:

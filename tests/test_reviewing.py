@@ -4,8 +4,9 @@ from core.cig import commands
 from core.cig.branches import branches
 from core.cig.graph import ROOT, CausalEdge, Role, Status
 from core.cig.proposal import Proposal
-from core.cig.review import revisions
+from core.cig.review import pending_ids, revisions
 from core.cig.steps import Draft
+from service.exploring.drafting import previewed
 from service.exploring.explorer import resume
 from tests.support import TOTAL
 
@@ -33,6 +34,22 @@ def test_a_review_holds_the_proposal_and_a_rejection_is_a_prune(workspace, searc
     assert accepted.cig[first].vertices == rejected.vertices
     assert f"You rejected {first}" in accepted.step.change.summary
     assert held.draft is None
+
+
+def test_a_preview_is_what_accepting_makes(searched):
+    searched.apply(commands.Expand())  # on another branch, which uses up some ids
+    draft = searched.apply(commands.Expand(review=True)).draft
+    acceptance = commands.Accept((draft.proposal.sub_issues[0].id,))
+    preview = previewed(searched, draft, acceptance).step
+    accepted = searched.apply(acceptance).step
+    assert (preview.cig, preview.ranking) == (accepted.cig, accepted.ranking)
+    assert tuple(pending_ids(draft.proposal, preview.change).values()) == accepted.change.added
+
+
+def test_a_search_can_be_held_for_review(searched):
+    assert searched.apply(commands.Search(review=True)).newest == 0
+    assert searched.draft.command == commands.Search(review=True)
+    assert "searched again" in searched.apply(commands.Accept()).step.change.summary
 
 
 def test_a_review_lists_no_revision_that_an_edit_overrules(searched):

@@ -73,7 +73,9 @@ def _network(picture: Picture) -> Network:
         for edge in neighbour.edges
         if (band := band_of(neighbour, edge)) is not Band.CENTRE
     }
-    roles: dict[tuple[str, Band], str] = {(n.vertex.id, band): _ROLES.get((e.type, band), "") for e, (n, band) in links.items()}
+    roles: dict[tuple[str, Band], str] = {
+        (n.vertex.id, band): _ROLES.get((e.type, band), "") for e, (n, band) in links.items()
+    }
     for cell in lay_out(picture.centre, shown):
         vertex, role = cell.vertex, roles.get((cell.id, cell.band), "")
         standing = standings[cell.id] if vertex else None

@@ -38,7 +38,7 @@ class Causes {
       event.preventDefault();
     };
     document.onpointerover = document.onkeyup = ({ target }) => {
-      pane.classList.toggle("gl-pruning", Boolean(target.closest?.('[class*="st-key-Prune-"]')));
+      pane.classList.toggle("gl-pruning", Boolean(target.closest?.('[data-act="Prune"]')));
     };
     const timer = setInterval(() => (pane.isConnected ? this.watchFrame() : clearInterval(timer)), 50);
   }

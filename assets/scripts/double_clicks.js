@@ -1,6 +1,6 @@
 // A step redraws the page, so the second click of a double click would land on what is there then,
 // such as Restore in the place of Prune.
-const ACTS_ONCE = '[data-once] button, [data-go], .st-key-verdicts [data-testid="stButton"], [class*="st-key-offer-"]';
+const ACTS_ONCE = '[data-once] button, [data-go], [class*="st-key-offer-"]';
 const DOUBLE_CLICK = { milliseconds: 450, pixels: 5 };
 
 function dropSecondClick(event) {

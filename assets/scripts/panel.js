@@ -15,7 +15,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
       return root.querySelectorAll("input").forEach((input) => (input.checked = !isAny));
     }
     if ("slow" in button.dataset) button.ariaBusy = true;
-    report(button.dataset);
+    report({ ...button.closest("[data-place]")?.dataset, ...button.dataset });
   };
   const report = (picked) => {
     const unticked = [...root.querySelectorAll("input:not(:checked)")].map((input) => input.value);
@@ -51,7 +51,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   // If what had the focus is gone, Tab goes on from this panel and not from the top of the page.
   const same = [...root.querySelectorAll("button, input")].find((it) => identity(it) === focused);
   Object.assign(root, { tabIndex: -1 }).style.outline = "none";
-  (same ?? root).focus({ preventScroll: true });
+  (same && !same.disabled ? same : root).focus({ preventScroll: true });
 }
 
 const identity = (element) => JSON.stringify([element.dataset, element.value]);

@@ -1,6 +1,7 @@
 """Sizes the nodes of a CIG to its room. They lose words before their letters shrink."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import networkx as nx
 
@@ -29,8 +30,12 @@ class Shape:
 
 def levels_of(graph: "nx.DiGraph[str]") -> dict[str, int]:
     """Each node's distance from the issue, by its longest path."""
-    generations = nx.topological_generations(graph.reverse())
-    return {id_: level for level, ids in enumerate(generations) for id_ in ids}
+
+    @cache
+    def level(id_: str) -> int:
+        return 1 + max(map(level, graph[id_]), default=-1)
+
+    return {id_: level(id_) for id_ in graph}
 
 
 def hung_on(graph: "nx.DiGraph[str]") -> dict[str, str]:

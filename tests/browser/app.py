@@ -127,6 +127,11 @@ class App:
     def node(self, id_):
         return self.causes.locator(f'g.node[data-sub-issue="{id_}"]')
 
+    def label_size(self, id_):
+        size = """it => parseFloat(getComputedStyle(it).fontSize)
+            * it.getBoundingClientRect().width / it.offsetWidth"""
+        return self.node(id_).locator(".nodeLabel").evaluate(size)
+
     def select(self, id_):
         self.node(id_).click()
         expect(self.page.locator(".gl-detail-heading h2")).to_have_text(id_)

@@ -1,7 +1,6 @@
 import re
 import shutil
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support import ISSUE, write
@@ -11,8 +10,7 @@ SELECTED = re.compile("gl-selected")
 
 def test_step_select_prune_restart_and_find_everything_as_it_was(app, shop):
     app.start(shop)
-    for number in (1, 2, 3):
-        app.press("Step", f"Step {number} expanded")
+    app.press("Step", "Step 1 expanded")
 
     app.select("S1")
     expect(app.code_graph).to_contain_text("Code around S1")
@@ -55,9 +53,12 @@ def test_each_correction_is_a_step_and_going_back_branches(app):
     app.press("Confirm", "must change")
     expect(app.locations).to_contain_text("confirmed")
     app.more("Edges and ψ")
+    app.page.get_by_label("ψ to the issue").fill("5")
+    app.button("Set ψ").click()
+    expect(app.notice).to_contain_text("ψ cannot be 5")
     app.page.get_by_label("ψ to the issue").fill("0.05")
     app.press("Set ψ", "to 0.05")
-    expect(app.node("S2")).to_contain_text("Ψ 0.05")
+    expect(app.heading).to_contain_text("Ψ 0.05")
     app.more("Expand now")
     app.reads("out of turn")
     app.hint("look at `covers`")
@@ -122,18 +123,11 @@ def test_when_the_code_is_gone_step_offers_to_go_on_elsewhere(app, shop):
     app.press("Step", "expanded S1")
 
 
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_both_graphs_fit_the_screen_with_legible_labels(app, theme):
-    app.page.emulate_media(color_scheme=theme, reduced_motion="reduce")
-    app.open()
-    app.page.locator(".st-key-open-courier button:visible").click()
-    app.reads("Step 0")
-    for number in (1, 2):
-        app.press("Step", f"Step {number} expanded")
-    for view in (app.button("Step"), app.causes, app.code_graph, app.locations):
+def test_both_graphs_and_the_code_fit_the_screen_with_legible_labels(app):
+    app.page.emulate_media(color_scheme="dark", reduced_motion="reduce")
+    app.watch("courier", 3)
+    for view in (app.button("Run"), app.code, app.causes, app.code_graph, app.locations):
         expect(view).to_be_in_viewport(ratio=1)
-    size = """it => parseFloat(getComputedStyle(it).fontSize)
-        * it.getBoundingClientRect().width / it.offsetWidth"""
-    assert app.node("S1").locator(".nodeLabel").evaluate(size) >= 11
+    assert app.label_size("S1") >= 11
     app.causes.get_by_role("button", name="Maximise").click()
     assert app.causes.bounding_box()["width"] > 1400

@@ -33,7 +33,9 @@ def test_exports_import_again_and_replay_offline(app, tmp_path):
     link = app.page.get_by_role("link", name="Open in editor")
     expect(link).to_have_attribute("href", re.compile(r"vscode://file/.*/bookshop/\w+\.py:\d+"))
     app.button("Export").click()
-    assert "## Code to change" in app.download("Markdown", tmp_path / "x.md").read_text()
+    assert (
+        "## Code to change" in app.download("The whole exploration", tmp_path / "x.md").read_text()
+    )
     assert app.download("Mermaid", tmp_path / "x.mmd").read_text().startswith("flowchart")
     exported = app.download("JSON", tmp_path / "x.json")
     replay = app.download("HTML", tmp_path / "x.html")
@@ -49,7 +51,6 @@ def test_exports_import_again_and_replay_offline(app, tmp_path):
     expect(app.page.locator(".step:visible")).to_contain_text("searched for the symptoms")
     app.page.locator(".node:visible", has_text="S1 ·").click()
     expect(app.page.locator(".shown:visible")).to_contain_text("def invoice_total")
-    app.page.set_viewport_size({"width": 800, "height": 400})
-    app.page.get_by_role("button", name="Fit").click()
+    app.page.get_by_role("button", name="Forward").click()
     for node in app.page.locator(".node:visible").all():
         expect(node).to_be_in_viewport(ratio=0.99)

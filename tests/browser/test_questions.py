@@ -47,6 +47,13 @@ def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
     app.press("Confirm it", "confirmed that share_of must change")
     expect(app.page.get_by_role("region", name="What else must change")).to_be_visible()
 
+    app.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    app.button("Write the note").click()
+    app.dialog.get_by_role("button", name="Copy").click()
+    expect(app.dialog).to_contain_text("Copied")
+    assert "`share_of`" in app.page.evaluate("navigator.clipboard.readText()")
+    app.page.keyboard.press("Escape")
+    expect(app.dialog).to_have_count(0)
     app.button("Export").click()
     expect(app.page.get_by_role("note")).to_contain_text("run.glrun holds data from the program")
 

@@ -23,9 +23,10 @@ def test_restructuring(app):
     app.button("Remove").last.click()
     app.reads("removed the edge from S3 to the issue")
 
+    app.go_to(3)  # which selects S5, beside the code around S4 that it expanded
     app.more("Find code to add")
     app.type("Find code", "carrier_for")
-    app.press("Add the sub-issue", "added S6, on carrier_for, as a cause of S3")
+    app.press("Add the sub-issue", "added S6, on carrier_for, as a cause of S5")
     expect(app.locations.locator("[data-location]", has_text="carrier_for")).to_contain_text("★")
     expect(app.list("Queue")).to_contain_text("carrier_for")
     app.more("Merge into")
@@ -41,33 +42,40 @@ def test_restructuring(app):
     app.page.get_by_role("tab", name="To an existing one").click()
     app.press("Map it", "mapped S4 to Depot too")
     app.button("Note").click()
-    app.type("A note on this step", "It holds the region")
+    app.field("A note on this step").fill("It holds the region")
+    app.page.keyboard.press("Escape")
     app.reads("It holds the region")
 
 
-def test_unticking_neighbours_and_reviewing_proposals(app):
+def test_unticking_neighbours(app):
     app.start()
     app.more("Choose its neighbours")
     app.page.locator('input[value$="::postage"]').uncheck()
     app.page.get_by_role("button", name="Expand with these").click()
     app.reads("without the 1 that you unticked")
 
-    app.go_to(0)
+
+def test_nothing_skips_the_review_and_a_double_click_accepts_once(app):
+    app.start()
     app.switch("Review")
-    app.button("Step").click()
+    app.page.keyboard.press("s")
     proposals = app.page.get_by_role("region", name="Proposals")
-    expect(proposals).to_be_visible()
+    expect(proposals).to_contain_text("causes S1")
     app.page.reload()
-    expect(app.page.locator(".st-key-mode-review input").first).to_be_checked()
-    read = proposals.locator("[data-neighbour]").last
+    first = proposals.locator("[data-sub-issue]").first.inner_text()
+    expect(app.node(first)).to_have_attribute("data-tags", re.compile("pending"))
+    app.page.keyboard.press("s")
     proposals.get_by_role("checkbox").first.uncheck()
-    read.click()
-    expect(app.code).to_contain_text(re.split("[:.]", read.get_attribute("title"))[-1])
+    expect(app.node(first)).to_have_attribute("data-tags", re.compile("pruned"))
     app.settle()
-    proposals.get_by_role("button", name="Accept the ticked").click()
-    app.reads("You rejected")
-    rejected = re.search(r"You rejected (S\d+)", app.summary.inner_text())[1]
-    expect(app.node(rejected)).to_have_attribute("data-tags", re.compile("pruned"))
+    proposals.get_by_role("button", name="Accept the ticked").dblclick()
+    app.reads(f"You rejected {first}")
+
+    app.more("Search again")
+    expect(proposals).to_contain_text("Proposed symptoms")
+    assert app.explorer().number == 1
+    proposals.get_by_role("button", name="Discard all").click()
+    expect(app.locations).to_be_visible()
 
 
 def test_a_hint_is_a_chip_that_moves_the_ranking_at_once(app):

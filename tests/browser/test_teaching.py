@@ -11,11 +11,11 @@ def test_explaining_and_presenting_by_the_keys(app):
     expect(app.page.locator(".gl-recorded")).to_have_text("recorded, model-written")
     app.switch("Explain")
     app.button("Present").click()
-    expect(app.locations).to_have_count(0)
+    expect(app.page.get_by_role("region", name="Report")).to_contain_text("Tuesday")
     explanation = app.page.get_by_role("region", name="Explanation")
     for words, has_merged in [
         ("Ψ(S1) = 1 − (1 − 0.95) = 0.95 ◂ chosen", False),
-        ("went to the reasoner", False),
+        ("1. packagecourier", False),
         ("The model said", False),
         ("S1 is now expanded", True),
     ]:
@@ -55,5 +55,7 @@ def test_the_real_fix_is_marked_and_each_step_is_scored(app):
     expect(app.locations.locator("button", has_text="⚑ fix")).to_contain_text("is_staffed")
     labels = app.code_graph.evaluate("it => it.graph.data.nodes.map(node => node.label)")
     assert {label for label in labels if "⚑" in label} == {"⚑ staffing.py", "⚑ is_staffed"}
+    app.button("Present").click()
+    expect(app.list("Fix").locator(".gl-added").last).to_be_visible()
     app.button("Real fix").click()
     expect(app.dialog).to_contain_text("At step 3Recall 1.00")

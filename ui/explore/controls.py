@@ -87,7 +87,6 @@ def _steering(tab: Tab) -> None:
 
 
 def _stepping(tab: Tab) -> None:
-    icon = "arrow_forward"
     is_held = tab.is_busy or tab.is_run_elsewhere or unfinished.is_waiting(tab)
     if tab.is_mid_explanation or (tab.ahead and tab.ahead.author == RECORDED):
         name, act = "Next", partial(moving.forward, tab)
@@ -95,25 +94,26 @@ def _stepping(tab: Tab) -> None:
         name, act = "Step", partial(actions.iterate, tab)
     else:
         name = "Search again" if tab.explorer.step else "Search"
-        icon, act = "search", partial(actions.send, tab, commands.Search())
-    st.button(
-        name,
-        key=tab.key(f"step-{tab.part}"),
-        type="secondary"
-        if name != "Next" and tab.explorer.step and tab.is_questioning
-        else "primary",
-        icon=f":material/{icon}:",
-        icon_position="right",
-        disabled=is_held,
-        on_click=act,
+        act = partial(actions.send, tab, commands.Search())
+    may_run = name == "Step" and not is_on("review")
+
+    def pick(picked: dict[str, str]) -> None:
+        if picked["act"] == "Stop" and tab.running:
+            tab.running.stopping.set()
+        elif is_held or picked["place"] != tab.place:  # a late click was meant for another step
+            return
+        elif picked["act"] == name:
+            act()
+        elif picked["act"] == "Run" and may_run:
+            actions.run(tab)
+
+    panel(
+        "stepping",
+        on_pick=pick,
+        place=tab.place,
+        name=name,
+        is_main=name == "Next" or not (tab.explorer.step and tab.is_questioning),
+        is_held=is_held,
+        is_busy=tab.is_busy,
+        may_run=may_run,
     )
-    may_run = bool(tab.cig.queue) and name == "Step" and not is_on("review")
-    st.button(
-        "Run",
-        key=tab.key("run"),
-        icon=":material/fast_forward:",
-        disabled=is_held or not may_run,
-        on_click=partial(actions.run, tab),
-    )
-    stop = tab.running.stopping.set if tab.running else None
-    st.button("Stop", icon=":material/stop:", disabled=not tab.is_busy, on_click=stop)

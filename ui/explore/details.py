@@ -21,13 +21,6 @@ from ui.explore import actions, editors, note, question, selection
 from ui.explore.tab import Tab
 from ui.panels import panel
 
-_MEANINGS = {
-    "Prune": "This line of thought is wrong. Whatever only it leads to goes with it. Key: P",
-    "Restore": "Undo the prune. Key: P",
-    "Not here": "The path is right, but this code is fine. Its causes stay.",
-    "Confirm": "This code must change.",
-}
-
 
 def show(tab: Tab) -> None:
     cig, explorer, vertex, selected = tab.cig, tab.explorer, tab.vertex, tab.selection
@@ -35,15 +28,22 @@ def show(tab: Tab) -> None:
     names = names_in_code(explorer, vertex) if vertex else {}
     asked = question.context(tab)
 
+    can_be_edited = (sub_issue or not asked) and not tab.is_preview
+    verdicts = _verdicts(tab, sub_issue, vertex) if vertex and can_be_edited else {}
+    place = f"{tab.place} {selected.sub_issue} {selected.vertex}"
+
     def pick(picked: dict[str, str]) -> None:
-        if "name" in picked and picked["name"] in names:
+        # A late click was meant for another step, or for other code.
+        act = picked.get("act", "") if picked.get("place") == place and not tab.is_busy else ""
+        if command := verdicts.get(act):
+            actions.send(tab, command)
+        elif picked.get("name") in names:
             tab.select(selection.of_name(cig, names[picked["name"]], selected))
-        elif "confirm" in picked and not tab.is_busy:
-            actions.send(tab, commands.Confirm(picked["confirm"]))
-        st.session_state["opens_note"] = "note" in picked
+        st.session_state["opened_dialog"] = act
         question.answer(tab, picked)
         tab.pick(picked)
 
+    shared: dict[str, Any] = {"cig": cig, "sub_issue": sub_issue, "asked": asked, "place": place}
     with st.container(key="details", gap=None):
         with st.container(
             key="verdicts", horizontal=True, vertical_alignment="center", gap="xsmall"
@@ -51,28 +51,27 @@ def show(tab: Tab) -> None:
             panel(
                 "detail_heading",
                 on_pick=pick,
-                cig=cig,
-                sub_issue=sub_issue,
+                **shared,
                 vertex=vertex,
-                asked=asked,
                 inquiry=explorer.inquiry,
                 came_from=selected.came_from,
+                verdicts=verdicts,
+                is_busy=tab.is_busy,
             )
             if not tab.is_preview:
-                if vertex and (sub_issue or not asked):
-                    _verdicts(tab, sub_issue, vertex)
                 _more(tab, sub_issue, vertex)
-        if st.session_state.pop("opens_note", False):
-            note.show(tab)
+        match st.session_state.pop("opened_dialog", None):
+            case "Add as a cause":
+                editors.add(tab, vertex)
+            case "Write the note":
+                note.show(tab)
         if vertex is None and not asked:
             panel("issue", issue=explorer.exploration.issue)
             return
         panel(
             "detail",
             on_pick=pick,
-            cig=cig,
-            sub_issue=sub_issue,
-            asked=asked,
+            **shared,
             report=explorer.exploration.issue,
             **question.remarks(tab),
             **(
@@ -117,31 +116,18 @@ def _script(tab: Tab) -> dict[str, Any]:
     return {"vertex": None, "script": tab.explorer.inquiry.tree.run.script}
 
 
-def _verdicts(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> None:
-    cig = tab.cig
-
-    def button(name: str, icon: str, command: Command, enabled: bool = True) -> None:
-        st.button(
-            name,
-            key=tab.key(name.replace(" ", "-")),
-            icon=f":material/{icon}:",
-            size="medium",
-            help=_MEANINGS[name],
-            disabled=tab.is_busy or not enabled,
-            on_click=partial(actions.send, tab, command),
-        )
-
+def _verdicts(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> dict[str, Command | None]:
+    """By the name of its button. None where it has been given, or cannot be."""
+    cig, id_ = tab.cig, vertex.id
+    is_open = id_ not in cig.pruned_code and cig.verdicts.get(id_) is not Verdict.CONFIRMED
+    found: dict[str, Command | None] = {}
     if sub_issue and sub_issue.pruned:
-        button("Restore", "undo", commands.Restore(sub_issue.id))
+        found["Restore"] = commands.Restore(sub_issue.id)
     elif sub_issue:
-        button("Prune", "content_cut", commands.Prune(sub_issue.id))
-    elif st.button("Add as a cause", icon=":material/add:", size="medium", disabled=tab.is_busy):
-        editors.add(tab, vertex)
-    button("Not here", "block", commands.NotHere(vertex.id), vertex.id not in cig.ruled_out)
-    is_open = (
-        vertex.id not in cig.pruned_code and cig.verdicts.get(vertex.id) is not Verdict.CONFIRMED
-    )
-    button("Confirm", "check", commands.Confirm(vertex.id), is_open)
+        found["Prune"] = commands.Prune(sub_issue.id)
+    found["Not here"] = None if id_ in cig.ruled_out else commands.NotHere(id_)
+    found["Confirm"] = commands.Confirm(id_) if is_open else None
+    return found
 
 
 def _more(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
@@ -164,7 +150,7 @@ def _more(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
         dialogs["Merge into a duplicate…"] = partial(editors.merge, tab, sub_issue)
     dialogs["Find code to add…"] = partial(editors.add, tab)
     last = {"Search again": partial(actions.send, tab, commands.Search())}
-    key = tab.key("more")
+    key = "more"
 
     def act() -> None:
         (acts | last).get(st.session_state[key], lambda: None)()

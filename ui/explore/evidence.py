@@ -66,8 +66,7 @@ def show_data_notice(tab: Tab) -> None:
 def offer_more(tab: Tab) -> None:
     is_ready = tab.explorer.step is not None and not tab.is_busy
     _offer_hint(tab, is_ready)
-    about = "Add a recording, a coverage file or the last good version."
-    if st.button("Evidence", icon=":material/add:", help=about, disabled=not is_ready):
+    if st.button("Evidence", icon=":material/add:", disabled=not is_ready):
         _add(tab)
 
 

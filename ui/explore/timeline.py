@@ -1,6 +1,5 @@
 """Moving through time: back, forward, play, branches and notes."""
 
-from functools import partial
 from time import monotonic
 
 import streamlit as st
@@ -19,34 +18,28 @@ def show(tab: Tab) -> None:
     step = tab.explorer.step
     has_more = bool(tab.ahead) or tab.is_mid_explanation
     is_playing = st.session_state["playing"] = has_more and st.session_state.get("playing", False)
-    button = partial(st.button, type="tertiary")
-    button(
-        "Back",
-        key="back",
-        icon=":material/chevron_left:",
-        disabled=tab.is_busy or not step or step.parent is None,
-        on_click=partial(moving.back, tab),
-    )
-    panel("timeline", on_pick=tab.pick, line=tab.line, here=tab.explorer.number)
-    button(
-        "Forward",
-        key="forward",
-        icon=":material/chevron_right:",
-        disabled=tab.is_busy or not has_more,
-        on_click=partial(moving.forward, tab),
-    )
 
-    def play_or_pause() -> None:
-        st.session_state["playing"] = not is_playing
-        if not has_more:
-            go_to(0)
+    def pick(picked: dict[str, str]) -> None:
+        match None if tab.is_busy else picked.get("act"):
+            case "Back":
+                moving.back(tab)
+            case "Forward":
+                moving.forward(tab)
+            case "Play" | "Pause":
+                st.session_state["playing"] = not is_playing
+                if not has_more:
+                    go_to(0)
+        tab.pick(picked)
 
-    button(
-        "Pause" if is_playing else "Play",
-        key="play",
-        icon=":material/pause:" if is_playing else ":material/play_arrow:",
-        disabled=tab.is_busy or len(tab.line) < 2,
-        on_click=play_or_pause,
+    panel(
+        "timeline",
+        on_pick=pick,
+        line=tab.line,
+        here=tab.explorer.number,
+        can_go_back=not tab.is_busy and step is not None and step.parent is not None,
+        can_go_on=not tab.is_busy and has_more,
+        can_play=not tab.is_busy and len(tab.line) > 1,
+        is_playing=is_playing,
     )
     with st.container(key="player"):
         if is_playing:
