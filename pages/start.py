@@ -112,7 +112,7 @@ def _demo(demo: Demo, is_running: bool) -> None:
             "Watch a model's run", key=f"watch-{demo.name}", type="tertiary", size="medium"
         )
         st.button(
-            "From the report alone",
+            "Report only",
             key=f"open-{demo.name}",
             type="tertiary" if demo.script else "secondary",
             size="medium",

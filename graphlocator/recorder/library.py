@@ -61,7 +61,9 @@ def _moment(base: Any, value: Any, fields_of: Fields) -> str:
 
     shown = []
     if hasattr(base, "year"):
-        shown.append("{:04}-{:02}-{:02}".format(*parts("year", "month", "day")))
+        # Few people can judge a date without its day of the week.
+        day = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")[base.weekday(value)]
+        shown.append("{} {:04}-{:02}-{:02}".format(day, *parts("year", "month", "day")))
     if hasattr(base, "hour"):
         clock = "{:02}:{:02}:{:02}.{:06}".format(*parts("hour", "minute", "second", "microsecond"))
         shown.append(clock.replace(".000000", ""))

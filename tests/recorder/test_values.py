@@ -34,9 +34,9 @@ SHOWN = {
     "Colour.RED": "Colour.RED",
     "Word('hi')": "Word('hi')",
     "datetime.datetime(2024, 2, 3, 4, 5, tzinfo=datetime.timezone.utc)": (
-        "datetime(2024-02-03 04:05:00 UTC)"
+        "datetime(Sat 2024-02-03 04:05:00 UTC)"
     ),
-    "datetime.date(2024, 2, 3)": "date(2024-02-03)",
+    "datetime.date(2024, 2, 3)": "date(Sat 2024-02-03)",
     "datetime.timedelta(hours=1)": "timedelta(1:00:00)",
     "decimal.Decimal('0.29')": "Decimal('0.29')",
     "fractions.Fraction(1, 3)": "Fraction(1, 3)",
