@@ -14,6 +14,13 @@ def dollars(cost: float | None) -> str:
     return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:.2f}"
 
 
+def score_in_words(score: float) -> str:
+    """To one decimal. On projects that it was not fitted on, a score is good to no more."""
+    if score < 0.05:
+        return "<0.1"
+    return ">0.9" if score >= 0.95 else f"{score + 1e-9:.1f}"
+
+
 def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 

@@ -13,7 +13,7 @@ import typer
 from core.cig import commands
 from core.cig.authors import OFFLINE
 from core.cig.proposal import Reasoner
-from core.cig.running import Limits
+from core.cig.running import Limits, stop_at
 from core.errors import UserError
 from core.rdfs import formats
 from core.reasoners.llm.settings import ModelSettings
@@ -131,10 +131,12 @@ def locate(
         _tell_of_data(explorer, by, settings)
         with _resumable(explorer, settings):
             limits = Limits(steps, budget, token_budget)
-            for reached, limit in explorer.run(limits, by, progress):
+            for reached, reason in explorer.run(limits, by, progress):
                 explorer = reached
-                if limit and explorer.iterations < steps:
-                    output.warn(f"The run stopped at {limit}.")
+                # What is printed tells of any other stop, and a program knows its own --steps.
+                is_limit = reason and reached.step and not stop_at(reached.step)
+                if is_limit and (explorer.iterations < steps or not as_json):
+                    output.warn(f"The run stopped at {reason}.")
     if version := version_to_offer(explorer):
         output.warn(
             f"The report says that {version} worked. "

@@ -10,12 +10,14 @@ from rich.text import Text
 from rich.tree import Tree
 
 from core.cig.graph import ROOT, Cig
+from core.cig.lead import LeadStrength, lead_of
 from core.cig.ranking import LEVEL_NAMES
+from core.cig.running import stop_at
 from core.cig.steps import Snapshot
 from core.cig.weighing import reading_of
 from core.rdfs.graph import Rdfs
 from core.runs.wording import labelled_values, name_of, sentence
-from core.words import counted, dollars
+from core.words import counted, dollars, score_in_words
 from graphlocator.output import print_json, warn, write
 from service.documents import (
     CacheDocument,
@@ -61,7 +63,10 @@ def print_index(snapshot: Snapshot, rdfs: Rdfs, as_json: bool) -> None:
 
 
 def print_exploration(explorer: "Explorer", as_json: bool) -> None:
-    if not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
+    lead = lead_of(explorer.cig)
+    if explorer.step and lead is LeadStrength.NONE:
+        warn(f"The answer is empty. {lead.words}")
+    elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
         warn("The answer is empty: no live sub-issue marks any code as having to change.")
     if as_json:
         from service.exploring.documents import exploration_document
@@ -72,6 +77,9 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
     if step is None:
         return console.print("It has not searched for symptoms yet.")
     console.print(f"Step {step.number} {step.change.summary}")
+    if stop := stop_at(step):
+        goes_on = f" To go on: graphlocator step {explorer.exploration.id}" * bool(step.cig.queue)
+        console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
     if (usage := explorer.spent).tokens:
         console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
     for hint in step.cig.evidence.hints:
@@ -88,13 +96,16 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
         )
     console.print()
     console.print(_causes(step.cig, ROOT, Tree(Text(explorer.exploration.title, "bold")), set()))
+    if explorer.cig.has_answer:
+        console.print(f"\n{lead.words}", style="bold")
     for level, locations in step.ranking.levels.items():
         if locations:
             console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
         for at, location in enumerate(locations):
             if location.in_answer or at < LOCATIONS_SHOWN:
                 mark = "*" if location.in_answer else " "
-                console.print(f"{mark} {location.score:.2f}  {location.id}", soft_wrap=True)
+                score = score_in_words(location.score)
+                console.print(f"{mark} {score:>4}  {location.id}", soft_wrap=True)
     if inquiry := explorer.inquiry:
         print_question(console, explorer, with_code=False)
         id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]

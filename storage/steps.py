@@ -46,6 +46,8 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             evidence=msgspec.to_builtins(cig.evidence),
             command=msgspec.to_builtins(change.command),
             ranking=msgspec.to_builtins(step.ranking),
+            is_unrelated=cig.is_unrelated,
+            is_settled=change.is_settled,
             leads=contents.keep_document(cig.leads),
             observation=contents.keep_document(change.observation),
             exchanges=contents.keep_document(change.exchanges),

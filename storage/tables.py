@@ -63,6 +63,8 @@ class StepRow(SQLModel, table=True):
     evidence: dict[str, Any] = Field(sa_type=JSON)
     command: dict[str, Any] | None = Field(sa_type=JSON)
     ranking: dict[str, Any] = Field(sa_type=JSON)
+    is_unrelated: bool
+    is_settled: bool
     # These are large, so they are digests of rows in `content`.
     leads: str
     observation: str

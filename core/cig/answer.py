@@ -55,6 +55,8 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
     """One location when its score stands out, and several when none does."""
     if cig.evidence.suspects:
         return _leading_suspect(cig)
+    if cig.has_no_lead:
+        return set()
     scores: dict[str, float] = {}
     speaks_against = cig.evidence.speaks_against
     for sub_issue in cig.live_sub_issues:
@@ -64,9 +66,14 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
                 score = steered_score(cig, m.vertex, m.score, factors[sub_issue.id])
                 scores[m.vertex.id] = max(score, scores.get(m.vertex.id, 0))
     ordered = sorted(scores, key=lambda id_: -scores[id_])
-    hits = accumulate(scores[id_] for id_ in ordered[:LARGEST_ANSWER])
+    return set(ordered[: answer_size([scores[id_] for id_ in ordered])])
+
+
+def answer_size(scores: list[float]) -> int:
+    """How many of these, the best first, give the highest expected F-measure."""
+    hits = accumulate(scores[:LARGEST_ANSWER])
     expected = [hit / (size + MISS_WEIGHT * USUAL_FIX) for size, hit in enumerate(hits, 1)]
-    return set(ordered[: expected.index(max(expected)) + 1 if expected else 0])
+    return expected.index(max(expected)) + 1 if expected else 0
 
 
 def _leading_suspect(cig: Cig) -> set[str]:

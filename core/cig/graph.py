@@ -8,7 +8,7 @@ from functools import cached_property
 
 import networkx as nx
 
-from core.cig.authors import PERSON
+from core.cig.authors import OFFLINE, PERSON
 from core.errors import UserError
 from core.rdfs.model import Vertex
 from core.retrieval.evidence import Evidence
@@ -110,6 +110,7 @@ class Cig:
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by vertex
     removed_edges: tuple[tuple[str, str], ...] = ()  # by the person: cause and effect
     evidence: Evidence = field(default_factory=Evidence)
+    is_unrelated: bool = False  # the last search found the report not to be about this code
 
     def __getitem__(self, id_: str) -> SubIssue:
         if id_ not in self.by_id:
@@ -143,6 +144,25 @@ class Cig:
     @property
     def has_answer(self) -> bool:
         return any(sub_issue.must_change for sub_issue in self.live_sub_issues)
+
+    @cached_property
+    def has_no_lead(self) -> bool:
+        """Nothing speaks for any code but a report that does not fit it."""
+        evidence = self.evidence
+        clauses = (clause for hint in evidence.hints for clause in hint.clauses)
+        mappings = [mapping for x in self.live_sub_issues for mapping in x.mappings]
+        return (self.is_unrelated or not mappings) and not (
+            any(clause.best and not clause.is_against for clause in clauses)
+            or any(not run.is_passing for run in evidence.runs)
+            or evidence.good
+            or any(it.score_by != OFFLINE or it.role_by not in (OFFLINE, PERSON) for it in mappings)
+            or any(self.persons_roles.get(it.vertex.id) is Role.CHANGE for it in mappings)
+        )
+
+    @property
+    def unused_number(self) -> int:
+        """For a new sub-issue, where other branches do not matter."""
+        return max((int(id_[1:]) for id_ in self.by_id), default=0) + 1
 
     def is_live(self, edge: CausalEdge) -> bool:
         return edge.cause in self.live and edge.effect in self.live

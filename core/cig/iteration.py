@@ -82,4 +82,5 @@ def merge(cig: Cig, draft: Draft, first_number: int) -> Change:
         reasoning=proposal.reasoning,
         exchanges=draft.exchanges,
         seconds=draft.seconds,
+        is_settled=proposal.is_settled,
     )

@@ -30,9 +30,10 @@ def merged(
         return replace(x, mappings=tuple(_revised(cig, m, proposal, author) for m in x.mappings))
 
     sub_issues = tuple(map(revised, grown.sub_issues))
-    return with_stars(
-        replace(grown, sub_issues=sub_issues, leads=_best(cig.leads + proposal.leads))
-    )
+    if proposal.is_unrelated is not None:
+        grown = replace(grown, is_unrelated=proposal.is_unrelated)
+    leads = _best(cig.leads + proposal.leads)
+    return with_stars(replace(grown, sub_issues=sub_issues, leads=leads))
 
 
 def _grown(cig: Cig, proposal: Proposal, author: str, first_number: int) -> Cig:

@@ -48,9 +48,9 @@ def neighbours(relevance: Relevance, ids: Sequence[str]) -> list[Neighbour]:
     found = []
     for id_ in links.keys() - set(ids):
         vertex = rdfs[id_]
-        edges = sorted(links[id_], key=lambda edge: (-_conductance(edge, id_), edge.source != id_))
+        edges = sorted(links[id_], key=lambda edge: (-conductance(edge, id_), edge.source != id_))
         pull = (
-            _conductance(edges[0], id_)
+            conductance(edges[0], id_)
             * (1 if vertex.path in paths else OTHER_FILE)
             * math.pow(relevance.scores_through_tables[rdfs.positions[id_]], RELEVANCE_POWER)
         )
@@ -75,7 +75,7 @@ def with_calls(
                 )
                 known = around.get(id_) or Neighbour(run.vertices[id_], (), 0)
                 others = (edge for edge in known.edges if replace(edge, certain=True) != call)
-                pull = _conductance(call, id_) * math.pow(score(id_), RELEVANCE_POWER)
+                pull = conductance(call, id_) * math.pow(score(id_), RELEVANCE_POWER)
                 around[id_] = Neighbour(
                     known.vertex,
                     (call, *others),
@@ -89,5 +89,5 @@ def ranked(found: Iterable[Neighbour]) -> list[Neighbour]:
     return sorted(found, key=lambda neighbour: (-neighbour.pull, neighbour.vertex.id))
 
 
-def _conductance(edge: Edge, neighbour: str) -> float:
+def conductance(edge: Edge, neighbour: str) -> float:
     return _CONDUCTANCE[edge.type, edge.source == neighbour] * (1 if edge.certain else GUESSED)

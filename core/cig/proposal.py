@@ -52,6 +52,8 @@ class Proposal:
     scores: dict[str, float] = field(default_factory=dict)  # revised, by vertex
     restated: str = ""  # a better text for the chosen sub-issue
     reasoning: str = ""
+    is_unrelated: bool | None = None  # a search's finding: the report is not about this code
+    is_settled: bool = False  # further iterations would not change the answer
 
 
 class Reasoner(Protocol):

@@ -24,7 +24,9 @@ def reviewed(proposal: Proposal, rejected: Collection[str], accepts_revisions: b
     """A rejected sub-issue arrives pruned: the reasoner is told, and it can be restored."""
     sub_issues = tuple(replace(x, pruned=x.id in rejected) for x in proposal.sub_issues)
     if accepts_revisions:
-        return replace(proposal, sub_issues=sub_issues)
+        return replace(
+            proposal, sub_issues=sub_issues, is_settled=proposal.is_settled and not rejected
+        )
     new = {x.id for x in sub_issues}
     new_code = {vertex for x in sub_issues for vertex in x.vertices}
     return replace(
@@ -34,14 +36,14 @@ def reviewed(proposal: Proposal, rejected: Collection[str], accepts_revisions: b
         roles={id_: role for id_, role in proposal.roles.items() if id_ in new_code},
         scores={},
         restated="",
+        is_settled=False,
     )
 
 
 def revisions(cig: Cig, draft: Draft) -> list[str]:
     """What accepting would visibly change in the graph so far."""
     assert draft.proposal is not None
-    unused = max((int(id_[1:]) for id_ in cig.by_id), default=0) + 1
-    after = merged(cig, draft.proposal, draft.reasoner, unused, draft.chosen)
+    after = merged(cig, draft.proposal, draft.reasoner, cig.unused_number, draft.chosen)
     told = []
     for edge in (edge for edge in after.edges if edge.cause in cig.by_id):
         effect = edge.effect if edge.effect in cig.digraph else "a new one"

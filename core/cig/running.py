@@ -1,14 +1,15 @@
-"""The one loop: search if need be, then iterate until the queue is empty or a limit is reached."""
+"""The one loop: search if need be, then iterate until it has a reason to stop."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Protocol, TypeVar
 
 from core.cig.commands import Expand, Reasoning, Search
 from core.cig.graph import Cig
 from core.cig.iteration import advance, choose
 from core.cig.proposal import Case, Reasoner
-from core.cig.steps import Snapshot, Step, following
+from core.cig.steps import Kind, Snapshot, Step, following
 from core.cig.transcript import Transcript, Usage
 from core.words import counted
 
@@ -37,6 +38,31 @@ class Limits:
         return replace(self, iterations=(iterations // self.iterations + 1) * self.iterations)
 
 
+class Stop(StrEnum):
+    """Why there is no need to go on from a step. The person still may."""
+
+    NO_LEAD = "no_lead"
+    SETTLED = "settled"
+    QUEUE_EMPTY = "queue_empty"
+
+    @property
+    def words(self) -> str:
+        """Like a limit's, they follow "The run stopped at"."""
+        return {
+            Stop.NO_LEAD: "a search that found no good lead",
+            Stop.SETTLED: "an answer that further steps would not change",
+            Stop.QUEUE_EMPTY: "the end of the queue, with nothing left to expand",
+        }[self]
+
+
+def stop_at(step: Step) -> Stop | None:
+    if step.change.kind is Kind.SEARCH and step.cig.has_no_lead:
+        return Stop.NO_LEAD
+    if step.change.is_settled:
+        return Stop.SETTLED
+    return Stop.QUEUE_EMPTY if step.cig.sub_issues and not step.cig.queue else None
+
+
 class Place(Protocol):
     @property
     def step(self) -> Step | None: ...
@@ -60,20 +86,23 @@ def run(
     take: Callable[[_Place, Reasoning], _Place],
     catch_up: Callable[[_Place], _Place] = lambda here: here,
 ) -> Iterator[tuple[_Place, str | None]]:
-    """Each place that it reaches, with the limit that ends the run there, if one does.
+    """Each place that it reaches, with the reason why the run ends there, if it does.
+
+    A run that starts where an earlier one stopped of its own accord takes at least one step.
 
     `catch_up` goes past the steps that others have added meanwhile.
     """
-    spent, limit = Usage(), None
+    spent, reason = Usage(), None
     if here.step and isinstance(here.next_command, Expand):
-        limit = limits.reached(here.step.iterations, spent)
-    while not limit and (command := here.next_command):
+        reason = limits.reached(here.step.iterations, spent)
+    while not reason and (command := here.next_command):
         before, here = here, take(here, command)
         if here.step is None or here.step is before.step:  # it waits for the person
             return
         spent += here.step.change.usage
-        limit = limits.reached(here.step.iterations, spent) if here.next_command else None
-        yield here, limit
+        stop = stop_at(here.step)
+        reason = stop.words if stop else limits.reached(here.step.iterations, spent)
+        yield here, reason
         here = catch_up(here)
 
 

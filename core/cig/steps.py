@@ -80,6 +80,7 @@ class Change:
     exchanges: tuple[Exchange, ...] = ()
     seconds: float = 0
     command: Command | None = None  # format 1 kept none
+    is_settled: bool = False  # the reasoner saw that going on would not change the answer
 
     @property
     def usage(self) -> Usage:

@@ -6,19 +6,47 @@ from collections.abc import Collection
 from core.rdfs.model import Vertex, bare_name
 from core.rdfs.terms import IDENTIFIER, phrases
 from core.retrieval.report import Report
+from core.retrieval.words import parts_in
 
 MOST_LINES = 6
 SHORTEST_QUOTED = 16  # characters of a line of code
 FEW_USES = 3  # a name on more of a vertex's lines points at none of them
+FEWEST_WORDS = 2  # that a line must share with the report; one is chance
+
+Code = list[tuple[int, str]]
+
+# So common in prose or in code that sharing them says nothing.
+_FILLER = frozenset(
+    parts_in(
+        """about after again all also another any anything because before being both class each
+        else even every false first get here how import just like many more most much never new no
+        none not nothing one only other out return same seems set since some something still such
+        them those though thanks through true up use value very well were where without"""
+    )
+)
 
 
 def pointed_lines(
-    report: Report, vertex: Vertex, code: list[tuple[int, str]], callees: Collection[str] = ()
+    report: Report, vertex: Vertex, code: Code, sites: Collection[int] = ()
 ) -> list[int]:
-    """Those that it quotes or refers to. Failing that, those that use `callees` or its names."""
+    """Those that it quotes or refers to, and the `sites` of the calls in its chain.
+
+    Failing those, the lines that use its names, or the one that is most like it.
+    """
+    # The text outranks the number, because the reporter's version is seldom this one.
+    found = [*(quoted_lines(report, code) or referred_lines(report, vertex, code)), *sites]
+    if not found:
+        names = {it.rpartition(".")[2] for it in report.names} - {bare_name(vertex.id)}
+        closest = closest_line(report, vertex, code)
+        found = [closest[0]] if closest else []
+        found += _using(code[1:], names)
+    return sorted(list(dict.fromkeys([*sites, *found]))[:MOST_LINES])
+
+
+def quoted_lines(report: Report, code: Code) -> list[int]:
     said = {" ".join(line.split()) for line in report.text.split("\n")}
     spoken = set(phrases(report.gist))
-    quoted = [
+    return [
         number
         for number, line in code
         if (len(text := " ".join(line.split())) >= SHORTEST_QUOTED and text in said)
@@ -27,22 +55,35 @@ def pointed_lines(
             for it in line.replace("'", '"').split('"')[1::2]
         )
     ]
+
+
+def referred_lines(report: Report, vertex: Vertex, code: Code) -> list[int]:
     frames = [*report.line_references, *(frame for trace in report.traces for frame in trace)]
     file, name, numbers = vertex.path.rpartition("/")[2], bare_name(vertex.id), dict(code)
-    referred = [
+    return [
         frame.line
         for frame in frames
         if frame.path.rpartition("/")[2] == file
         and frame.function in (None, name)
         and frame.line in numbers
     ]
-    # The text outranks the number, because the reporter's version is seldom this one.
-    found = quoted or referred or _using(code[1:], set(callees))
-    names = {part for it in report.names for part in it.split(".")[-1:]} - {name}
-    return sorted({*(found or _using(code[1:], names))})[:MOST_LINES]
 
 
-def _using(code: list[tuple[int, str]], names: set[str]) -> list[int]:
+def closest_line(report: Report, vertex: Vertex, code: Code) -> tuple[int, str] | None:
+    """The line with most of the report's words. The title's count double."""
+    title = set(parts_in(report.title))
+    said = (title | set(parts_in(report.prose))) - _FILLER
+    name = bare_name(vertex.id)
+    held = {
+        numbered: shared
+        for numbered in code
+        if len(shared := said.intersection(parts_in(numbered[1].replace(name, " "))))
+        >= FEWEST_WORDS
+    }
+    return max(held, key=lambda it: len(held[it]) + len(held[it] & title), default=None)
+
+
+def _using(code: Code, names: set[str]) -> list[int]:
     held = {number: names.intersection(IDENTIFIER.findall(line)) for number, line in code}
     uses = Counter(name for found in held.values() for name in found)
     return [number for number, found in held.items() if any(uses[it] <= FEW_USES for it in found)]

@@ -20,6 +20,8 @@ from core.runs.run import Run
 # These are set rather than fitted, in the same unit as the weights.
 TEST_PENALTY = 4.0  # the fixes that the weights are fitted on leave tests out
 FILE_PENALTY = 3.0  # a definition says more than the file around it
+# Below this chance of being about the repository, a report gives no lead.
+LEAST_BELONGING = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,19 @@ class Relevance:
     matches: Flags  # whether anything in the report or a hint points at the vertex
     quoted: Flags  # whether the report repeats one of its messages
     copied: Flags  # whether the report repeats some of its code
+    belonging: float = 1  # the chance that the report is about this repository
     runs: tuple[Run, ...] = ()  # the failing ones that the scores take in
     changes: Changes | None = None  # since the last good version
+
+    @property
+    def is_unrelated(self) -> bool:
+        """By the report alone."""
+        return self.belonging < LEAST_BELONGING
+
+    @property
+    def trust(self) -> float:
+        """What is left of each chance. A run or a good version is of this code, whatever is said."""
+        return self.belonging if self.is_unrelated and not (self.runs or self.changes) else 1
 
     @cached_property
     def scores_through_tables(self) -> Floats:

@@ -34,6 +34,7 @@ class Structure:
     has_own_name: Flags  # a function, but not a Java constructor, which has its class's name
     is_member: Flags
     is_variable: Flags
+    is_declaration: Flags  # a method of an interface
     classes: Ints  # a member's class; anything else is its own
     used_by: Links
     implemented_by: Links
@@ -102,6 +103,7 @@ def _survey(rdfs: Rdfs) -> Structure:
         has_own_name=is_function & ~_constructors(rdfs, is_function),
         is_member=is_member,
         is_variable=is_variable,
+        is_declaration=is_function & rdfs.of_type({VertexType.INTERFACE})[table.containers],
         classes=np.where(is_member, table.containers, np.arange(size)),
         used_by=used_by,
         implemented_by=implemented_by,

@@ -1,7 +1,9 @@
 """An exploration as the command line's JSON. It is public: fields may be added, never changed."""
 
 from core.cig.graph import ROOT, Status
+from core.cig.lead import LeadStrength, lead_of
 from core.cig.ranking import Ranking
+from core.cig.running import Stop, stop_at
 from core.retrieval.evidence import Judgement
 from core.runs.call_tree import CallTree
 from core.runs.wording import name_of
@@ -111,6 +113,8 @@ class ExplorationDocument(Document):
     exploration: str
     steps: int
     usage: UsageDocument
+    lead: LeadStrength
+    stopped: Stop | None
     answer: LevelsDocument
     ranking: LevelsDocument
     locations: list[ExplainedLocation]
@@ -151,6 +155,8 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
         exploration=explorer.exploration.id,
         steps=explorer.iterations,
         usage=UsageDocument(spent.input_tokens, spent.output_tokens, spent.cost),
+        lead=lead_of(cig),
+        stopped=stop_at(explorer.step) if explorer.step else None,
         answer=LevelsDocument(**ranking.answer),
         ranking=LevelsDocument(**ranking.ids),
         locations=explained_locations(explorer),

@@ -206,7 +206,7 @@ class Explorer:
     def run(
         self, limits: Limits, reasoner: Reasoner = OFFLINE_REASONER, progress: Progress = silent
     ) -> Iterator[tuple["Explorer", str | None]]:
-        """Each step of a run, with the limit that ends the run there, if one does."""
+        """Each step of a run, with the reason why the run ends there, if it does."""
 
         def take(here: Explorer, command: Reasoning) -> Explorer:
             return here.apply(command, reasoner, progress)

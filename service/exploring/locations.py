@@ -4,11 +4,12 @@ from functools import lru_cache
 
 import msgspec
 
-from core.cig.graph import ROOT, Role, Verdict
+from core.cig.graph import ROOT, Cig, Role, Verdict
 from core.cig.ranking import RANKING_LENGTH, Location, ranked_vertices
-from core.rdfs.model import FUNCTIONS, Vertex, bare_name
+from core.rdfs.model import FUNCTIONS, Vertex
 from core.retrieval.lines import pointed_lines
 from core.retrieval.report import read_report
+from core.retrieval.sites import site_of
 from service.exploring.explorer import Explorer
 from service.exploring.kept_code import code_of
 
@@ -86,6 +87,16 @@ def evidence_lines(explorer: Explorer, vertex: Vertex) -> list[int]:
     if change and not change.is_new and change.digest == vertex.digest and change.lines:
         return change.lines
     cig, code = explorer.cig, code_of(explorer, vertex)
-    causes = cig.digraph.predecessors(cig.mapped[vertex.id]) if vertex.id in cig.mapped else ()
-    callees = [bare_name(it) for id_ in causes if id_ in cig.live for it in cig[id_].vertices]
-    return pointed_lines(_report(explorer.exploration.issue), vertex, code or [], callees)
+    if not code:
+        return []
+    sites = (site_of(it, vertex, code) for it in _joined_to(cig, vertex))
+    lines = [site.line for site in sites if site]
+    return pointed_lines(_report(explorer.exploration.issue), vertex, code, lines)
+
+
+def _joined_to(cig: Cig, vertex: Vertex) -> list[Vertex]:
+    """The code of its sub-issue's live causes and effects."""
+    if (id_ := cig.mapped.get(vertex.id)) is None:
+        return []
+    others = (*cig.digraph.predecessors(id_), *cig.digraph.successors(id_))
+    return [m.vertex for it in others if it != ROOT and it in cig.live for m in cig[it].mappings]

@@ -1,75 +1,105 @@
-"""Picks the observed neighbours that may be a sub-issue's causes."""
+"""Picks the observed neighbours that there is a reason to keep as a sub-issue's causes."""
 
-from core.cig.graph import ROOT, SubIssue
-from core.cig.neighbourhood import GUESSED, Neighbour
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.cig.graph import SubIssue
+from core.cig.neighbourhood import Neighbour
 from core.cig.proposal import Case
-from core.rdfs.model import FUNCTIONS, VARIABLES, EdgeType, Vertex, VertexType
+from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex
 from core.reasoners.offline.suspicion import Suspicion
-from core.reasoners.offline.uses import positions_of, used_by
-from core.retrieval.relevance import rounded
+from core.reasoners.offline.uses import FURTHEST_CAUSE, positions_of, used_by, uses_away
+from core.retrieval.relevance import highest, rounded
+from core.retrieval.structure import structure_of
 
 MOST_CAUSES = 3
-CAUSE_SHARE = 0.15  # a cause needs this share of the best one beside it
-# Below this share of the best score anywhere, a trail has gone cold. The likeliest code that a
-# sub-issue uses is followed further, since a chain may run through code that matches nothing.
-COLD_SHARE = 0.01
-COLD_CHAIN = 0.001
-# A helper's other users are not on the way from it to the symptom.
-TURNING_BACK = 0.2
-CLASS_PART = 0.3  # a class explains less than a function that scores the same
+# A candidate is one of so many best, with at least this share of the very best.
+MOST_CANDIDATES = 7
+CANDIDATE_SHARE = 0.02
+CLASS_SHARE = 0.3  # a class explains less than a function that scores the same
+# Code that matches nothing is kept when this share of the best score flows into it.
+RELIED_ON = 0.25
+
+
+@dataclass(frozen=True)
+class Cause:
+    neighbour: Neighbour
+    leads_to: Vertex | None = None  # the candidate that it is only the way to
+
+
+def candidates(case: Case, suspicion: Suspicion) -> list[Vertex]:
+    """The code that is worth a sub-issue of its own and has none, best first."""
+    shares = suspicion.shares
+
+    def is_worth_it(vertex: Vertex) -> bool:
+        least = CLASS_SHARE if vertex.type in MODULES else CANDIDATE_SHARE
+        return bool(shares[case.rdfs.positions[vertex.id]] >= least * shares.max())
+
+    best = map(case.rdfs.vertex_at, highest(shares, MOST_CANDIDATES).tolist())
+    return [it for it in best if it.id not in case.cig.mapped and is_worth_it(it)]
 
 
 def causes_of(
     case: Case, suspicion: Suspicion, chosen: SubIssue, observed: list[Neighbour]
-) -> list[Neighbour]:
-    cig = case.cig
-    effects = (cig[edge.effect] for edge in cig.effects(chosen.id) if edge.effect != ROOT)
-    users = (user for effect in effects for user in effect.vertices)
-    is_helper = any(
-        id_ in chosen.vertices for user in users for id_ in used_by(case, user, guesses=True)
-    )
+) -> list[Cause]:
+    """A candidate, the way to one, or the code that `chosen` leaves its work to."""
 
-    def priority(neighbour: Neighbour) -> float:
-        vertex, edge = neighbour.vertex, neighbour.edges[0]
-        found = float(suspicion.share_with_inflow(positions_of(case, [vertex.id]))[0])
-        if vertex.type not in FUNCTIONS:
-            found = _share_behind(case, suspicion, vertex, found)
-        is_user = edge.type is EdgeType.USED_BY and edge.target == vertex.id
-        found *= 1 if edge.certain else GUESSED
-        return rounded(found * (TURNING_BACK if is_user and is_helper else 1))
+    def promise(neighbour: Neighbour) -> float:
+        return rounded(suspicion.promise[case.rdfs.positions[neighbour.vertex.id]])
 
-    priorities = {neighbour: priority(neighbour) for neighbour in observed}
-    best = max(priorities.values(), default=0)
-    overall = float(suspicion.shares.max())
-    ordered = sorted(priorities, key=lambda neighbour: -priorities[neighbour])
-    least = max(COLD_SHARE * overall, CAUSE_SHARE * best)
-    warm = [neighbour for neighbour in ordered if priorities[neighbour] >= least]
-    used = {id_ for vertex in chosen.vertices for id_ in used_by(case, vertex)}
-    onward = [n for n in ordered if n.vertex.id in used and priorities[n] >= COLD_CHAIN * overall]
+    around = {it.vertex.id: it for it in sorted(observed, key=promise, reverse=True)}
+    wanted = candidates(case, suspicion)
+    found = [Cause(around[it.id]) for it in wanted if it.id in around]
+    onward = [it for it in around.values() if _is_onward(it)]
+    waiting = (case.cig[id_] for id_ in case.cig.queue if id_ != chosen.id)
+    reached = [*(it.neighbour.vertex.id for it in found), *(v for x in waiting for v in x.vertices)]
+    for vertex in (it for it in wanted if it.id not in around):
+        if way := _way_to(case, vertex, onward, reached):
+            found.append(Cause(way, vertex))
+            reached.append(way.vertex.id)
+    found += map(Cause, _relied_on(case, suspicion, chosen, onward))
+    distinct = {it.neighbour.vertex.id: it for it in reversed(found)}
+    kept = [it for it in found if distinct[it.neighbour.vertex.id] is it][:MOST_CAUSES]
     # What only a run shows to be called, such as a plug-in, no flow of suspicion reaches.
-    onward += [
-        n
-        for n in ordered
-        if n.vertex.id not in used and any(e.source == n.vertex.id for e in n.calls)
-    ]
+    known = {id_ for vertex in chosen.vertices for id_ in used_by(case, vertex)}
+    return kept or [Cause(it) for it in onward if it.calls and it.vertex.id not in known][:1]
+
+
+def _is_onward(neighbour: Neighbour) -> bool:
+    """Faults travel from what is used, or what implements, to the user."""
+    edge = neighbour.edges[0]
+    if edge.type is EdgeType.USED_BY:
+        return edge.source == neighbour.vertex.id
+    return edge.type is EdgeType.IMPLEMENTED_BY and edge.target == neighbour.vertex.id
+
+
+def _way_to(
+    case: Case, vertex: Vertex, onward: list[Neighbour], reached: Iterable[str]
+) -> Neighbour | None:
+    """The neighbour nearest to it, unless a sub-issue still to be expanded is as near."""
+    away = uses_away(case, case.rdfs.positions[vertex.id])
+    ways = [it for it in onward if it.edges[0].certain and it.vertex.type not in MODULES]
+    distances = away[positions_of(case, (it.vertex.id for it in ways))]
+    nearest = away[positions_of(case, reached)].min(initial=FURTHEST_CAUSE)
+    return ways[int(distances.argmin())] if len(ways) and distances.min() < nearest else None
+
+
+def _relied_on(
+    case: Case, suspicion: Suspicion, chosen: SubIssue, onward: list[Neighbour]
+) -> list[Neighbour]:
+    rdfs, least = case.rdfs, RELIED_ON * suspicion.shares.max()
     # An interface's method does nothing itself, so its trail goes on in what implements it.
-    declared = {m.vertex.id for m in chosen.mappings if _is_in_interface(case, m.vertex)}
-    implementing = [
-        neighbour
-        for neighbour in ordered
-        if any(e.type is EdgeType.IMPLEMENTED_BY and e.source in declared for e in neighbour.edges)
-    ]
-    return list(dict.fromkeys([*implementing, *warm]))[:MOST_CAUSES] or onward[:1]
+    declares = np.any(structure_of(rdfs).is_declaration[positions_of(case, chosen.vertices)])
 
+    def is_relied_on(neighbour: Neighbour) -> bool:
+        vertex = neighbour.vertex
+        if neighbour.edges[0].type is EdgeType.IMPLEMENTED_BY:
+            return bool(declares)
+        # A variable leads on only if it holds functions, as a dispatch table does.
+        entries = used_by(case, vertex.id) if vertex.type in VARIABLES else [vertex.id]
+        acts = any(rdfs[id_].type in FUNCTIONS for id_ in entries)
+        return acts and bool(suspicion.inflow[rdfs.positions[vertex.id]] >= least)
 
-def _is_in_interface(case: Case, vertex: Vertex) -> bool:
-    is_method = vertex.type in FUNCTIONS and vertex.module in case.rdfs.positions
-    return is_method and case.rdfs[vertex.module or ""].type is VertexType.INTERFACE
-
-
-def _share_behind(case: Case, suspicion: Suspicion, vertex: Vertex, own: float) -> float:
-    """A variable leads on only if it holds functions. A class must be a match itself."""
-    if vertex.type not in VARIABLES:
-        return CLASS_PART * float(suspicion.shares[case.rdfs.positions[vertex.id]])
-    entries = [id_ for id_ in used_by(case, vertex.id) if case.rdfs[id_].type in FUNCTIONS]
-    return own + float(suspicion.shares[positions_of(case, entries)].sum()) if entries else 0
+    return list(filter(is_relied_on, onward))

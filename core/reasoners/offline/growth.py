@@ -7,17 +7,15 @@ from core.cig.graph import ROOT, CausalEdge, Lead, Mapping, Role, SubIssue
 from core.cig.proposal import RETRIEVED, Case, Proposal
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.reasoners.offline import evidence
+from core.reasoners.offline.blame import psi
 from core.reasoners.offline.suspicion import Suspicion
-from core.reasoners.offline.uses import lies_behind, positions_of, used_by
+from core.reasoners.offline.uses import FURTHEST_CAUSE, positions_of, used_by, uses_away
 from core.retrieval.relevance import highest, rounded
 
-HIGHEST_PSI = 0.95
 # A symptom needs this share of the best one beside it.
-SYMPTOM_SHARE = 0.05
-# A weaker match than this waits for a chain to reach it, if one can in so many uses.
+SYMPTOM_SHARE = 0.1
+# A weaker match than this waits for a chain to reach it, if one can.
 STRONG_SHARE = 0.25
-FURTHEST_CAUSE = 3
-SECOND_EFFECT = 0.3  # of a cause's ψ, the part that an edge to a further effect gets
 
 
 class Growth:
@@ -30,7 +28,7 @@ class Growth:
         mapping = Mapping(vertex, Role.EXPLAINS, self._scores([vertex.id])[vertex.id])
         new = SubIssue(f"new {vertex.id}", sentences[0], (mapping,), tuple(sentences))
         self._new[vertex.id] = new
-        self._edges.append(CausalEdge(new.id, effect, self._psi(vertex.id)))
+        self._edges.append(CausalEdge(new.id, effect, self._psi(vertex.id, effect)))
 
     def add_symptoms(self, best: list[Vertex], most: int, waiting: Iterable[SubIssue] = ()) -> None:
         """What a sub-issue in the queue uses is left to be found as its cause."""
@@ -41,9 +39,11 @@ class Growth:
             if not most or score < SYMPTOM_SHARE * scores[0]:
                 break
             is_free = vertex.id not in self._new and vertex.id not in case.cig.mapped
-            matches = case.relevance.matches[case.rdfs.positions[vertex.id]]
+            position = case.rdfs.positions[vertex.id]
+            if not (is_free and case.relevance.matches[position]):
+                continue
             hops = 1 if score >= STRONG_SHARE * scores[0] else FURTHEST_CAUSE
-            if is_free and matches and not lies_behind(case, vertex.id, users, hops):
+            if (uses_away(case, position)[positions_of(case, users)] > hops).all():
                 self.add(vertex, ROOT, evidence.for_symptom(case, vertex))
                 users.append(vertex.id)
                 most -= 1
@@ -66,12 +66,12 @@ class Growth:
             self.add_symptoms([vertex for vertex in best if not speaks_against(vertex)], 1)
 
     def revise_psi(self) -> None:
-        """Of the edge that each of this reasoner's sub-issues came with."""
+        """Of the edges that this reasoner weighed."""
         cig = self._case.cig
-        for sub_issue in cig.live_sub_issues:
-            edge, id_ = cig.effects(sub_issue.id)[0], sub_issue.vertices[0]
+        for edge in filter(cig.is_live, cig.edges):
+            id_ = cig[edge.cause].vertices[0]
             if edge.estimate_by == OFFLINE and id_ in self._case.rdfs and id_ not in cig.ruled_out:
-                self._edges.append(CausalEdge(edge.cause, edge.effect, self._psi(id_)))
+                self._edges.append(CausalEdge(edge.cause, edge.effect, self._psi(id_, edge.effect)))
 
     def add_effects(self, chosen: SubIssue) -> None:
         """Mapped code that `chosen` also uses has a second effect."""
@@ -81,8 +81,8 @@ class Growth:
             shared = [m.vertex for m in other.mappings if m.vertex.id in used]
             is_new = not cig.digraph.has_edge(other.id, chosen.id)
             if is_new and shared and shared[0].type in FUNCTIONS:
-                psi = SECOND_EFFECT * min(self._psi(shared[0].id), cig.influence(chosen.id))
-                self._edges.append(CausalEdge(other.id, chosen.id, max(round(psi, 2), 0.01)))
+                estimate = self._psi(shared[0].id, chosen.id)
+                self._edges.append(CausalEdge(other.id, chosen.id, estimate))
 
     def proposal(self, observed: list[tuple[Vertex, str]]) -> Proposal:
         cig = self._case.cig
@@ -118,8 +118,5 @@ class Growth:
         scores = self._suspicion.scores(positions_of(self._case, ids), with_flow=with_flow)
         return dict(zip(ids, map(rounded, scores.tolist()), strict=True))
 
-    def _psi(self, id_: str) -> float:
-        if self._case.cig.evidence.points_at(self._case.rdfs[id_]):
-            return HIGHEST_PSI
-        psi = round(float(self._suspicion.psi(positions_of(self._case, [id_]))[0]), 2)
-        return min(max(psi, 0.01), HIGHEST_PSI)
+    def _psi(self, cause: str, effect: str) -> float:
+        return psi(self._case, self._suspicion, cause, effect)

@@ -1,6 +1,7 @@
 """Scores code by the issue and by the CIG so far: suspicion flows from expanded sub-issues."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,44 +50,34 @@ class Suspicion:
     def scores(self, positions: Ints, *, with_flow: bool = True) -> Floats:
         """The chance that the fix changes each vertex."""
         found = (self.shares if with_flow else self.own)[positions]
-        return chances(score_signals(found), self.relevance.weights["score"])
-
-    def psi(self, positions: Ints) -> Floats:
-        """The chance that the fix changes each vertex, or code that it leads to."""
-        chance = chances(self.psi_signals(positions), self.relevance.weights["psi"])
-        return np.maximum(chance, self.scores(positions))
-
-    def psi_signals(self, positions: Ints) -> Signals:
-        return {
-            "share_nearby": _log_odds(self.share_with_inflow(positions) + self._behind[positions])
-        }
+        return chances(score_signals(found), self.relevance.weights["score"]) * self.relevance.trust
 
     @cached_property
-    def _behind(self) -> Floats:
-        """By position: the shares of the code that it uses, unless that is a suspect already."""
+    def promise(self) -> Floats:
+        """By position: its own share, with some of what it uses and of what relies on it.
+
+        Code that matches nothing is still worth expanding if it lies between two suspects.
+        """
         structure = structure_of(self.relevance.rdfs)
         used_by = structure.used_by
         unnoticed = (self.shares > SLIGHT / 10) & (self.shares < EVIDENT)
         rows = np.flatnonzero(used_by.certain & unnoticed[used_by.sources])
         used, users = used_by.sources[rows], used_by.targets[rows]
-        parts = self.shares[used] / structure.users[used]
-        return np.bincount(users, parts, len(self.shares)).astype(float)
-
-    def share_with_inflow(self, positions: Ints) -> Floats:
-        """Code that matches nothing is still worth expanding if a suspect relies on it."""
-        return self.shares[positions] + self.inflow[positions] / 2
+        behind = np.bincount(users, self.shares[used] / structure.users[used], len(self.shares))
+        return self.shares + behind + self.inflow / 2
 
 
 def score_signals(found: Floats) -> Signals:
-    return {"share": _log_odds(found)}
+    return {"share": log_odds(found)}
 
 
-def _log_odds(found: Floats) -> Floats:
+def log_odds(found: Floats) -> Floats:
     found = np.clip(found, NEGLIGIBLE, 0.99)
     return np.log(found / (1 - found))
 
 
-def suspect(case: Case, expanding: str | None = None) -> Suspicion:
+def suspect(case: Case, expanding: Collection[str] = ()) -> Suspicion:
+    """As if the sub-issues `expanding` had been expanded too."""
     rdfs, relevance = case.rdfs, case.relevance
     structure, files = structure_of(rdfs), rdfs.vertex_table.files
     carried = _carried(case, expanding)
@@ -134,14 +125,14 @@ def suspect(case: Case, expanding: str | None = None) -> Suspicion:
     return Suspicion(relevance, own, inflow, candidates, signals)
 
 
-def _carried(case: Case, expanding: str | None) -> Floats:
+def _carried(case: Case, expanding: Collection[str]) -> Floats:
     """For expanded code, its own relevance and what reached it along its chain in the CIG."""
     cig, rdfs = case.cig, case.rdfs
     used_by, factors = structure_of(rdfs).used_by, corrections(cig)
     held: defaultdict[str, dict[int, float]] = defaultdict(dict)
     carried = np.zeros(len(rdfs))
     for id_ in reversed(list(nx.topological_sort(cig.digraph))):
-        if id_ == ROOT or id_ not in cig.live or not (cig[id_].expanded or id_ == expanding):
+        if id_ == ROOT or id_ not in cig.live or not (cig[id_].expanded or id_ in expanding):
             continue
         above = {at: c for edge in cig.effects(id_) for at, c in held[edge.effect].items()}
         for mapping in cig[id_].mappings:

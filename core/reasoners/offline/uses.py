@@ -10,26 +10,35 @@ from core.rdfs.model import EdgeType
 from core.rdfs.postings import Ints
 from core.retrieval.structure import structure_of
 
+FURTHEST_CAUSE = 3  # uses
 
-def lies_behind(case: Case, id_: str, users: list[str], hops: int) -> bool:
-    links = structure_of(case.rdfs).used_by
-    reached = np.zeros(len(case.rdfs), dtype=bool)
-    reached[case.rdfs.positions[id_]] = True
-    for _ in range(hops):
-        reached[links.targets[reached[links.sources] & links.certain]] = True
-    return bool(reached[positions_of(case, (user for user in users if user in case.rdfs))].any())
+
+def uses_away(case: Case, position: int) -> Ints:
+    """By position: through how many uses it reaches that vertex, or FURTHEST_CAUSE + 1."""
+    structure = structure_of(case.rdfs)
+    used_by, implemented_by = structure.used_by, structure.implemented_by
+    away = np.full(len(case.rdfs), FURTHEST_CAUSE + 1)
+    away[position] = 0
+    for hops in range(1, FURTHEST_CAUSE + 1):
+        reached = away < hops
+        users = used_by.targets[reached[used_by.sources] & used_by.certain]
+        # A call of an interface's method is a call of what implements it.
+        bases = implemented_by.sources[reached[implemented_by.targets]]
+        found = np.append(users, bases[structure.is_declaration[bases]])
+        away[found] = np.minimum(away[found], hops)
+    return away
 
 
 def positions_of(case: Case, ids: Iterable[str]) -> Ints:
-    return np.array([case.rdfs.positions[id_] for id_ in ids], dtype=np.intp)
+    """Of those that the code still has."""
+    positions = case.rdfs.positions
+    return np.array([positions[id_] for id_ in ids if id_ in positions], dtype=np.intp)
 
 
-def used_by(case: Case, user: str, *, guesses: bool = False) -> list[str]:
+def used_by(case: Case, user: str) -> list[str]:
     if user not in case.rdfs:
         return []
     table = case.rdfs.edge_table
     rows = table.entering(case.rdfs.positions[user])
-    rows = rows[
-        (table.types[rows] == EDGE_TYPES.index(EdgeType.USED_BY)) & (table.certain[rows] | guesses)
-    ]
+    rows = rows[(table.types[rows] == EDGE_TYPES.index(EdgeType.USED_BY)) & table.certain[rows]]
     return [case.rdfs.ids[at] for at in table.sources[rows].tolist()]

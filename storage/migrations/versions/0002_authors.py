@@ -26,6 +26,8 @@ def upgrade() -> None:
     op.add_column("step", sa.Column("command", sa.JSON(), nullable=True))
     for name in ("removed_edges", "evidence"):
         op.add_column("step", sa.Column(name, sa.JSON(), nullable=False, server_default=""))
+    for name in ("is_unrelated", "is_settled"):
+        op.add_column("step", sa.Column(name, sa.Boolean(), nullable=False, server_default="0"))
     for exploration in _rows("SELECT id FROM exploration"):
         _sign(exploration["id"])
     for table, name in (("step", "hints"), ("sub_issue", "reworded")):
