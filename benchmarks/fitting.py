@@ -1,91 +1,137 @@
-"""Fits the weights: `python -m benchmarks.fitting DATASET` rewrites weights.json.
+"""Fits the weights: `python -m benchmarks.fitting DATASET... --clones FOLDER` writes weights.json.
 
 The stages are fitted in turn. Each learns from the earlier stages' scores for projects that those
-had not seen, which is what it will get in use.
+had not seen, which is what it will get in use. The same rows and code give the same file.
 """
 
 import json
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 import typer
 
-from benchmarks.dataset import Row, indexed_rows, stepped
+from benchmarks.dataset import Row, indexed_rows, misplaced, stepped
 from benchmarks.regression import Example, fit_logistic, fit_softmax
+from core.cig.graph import ROOT
 from core.cig.proposal import Case
 from core.cig.running import DEFAULT_ITERATIONS
+from core.digests import CORE, digest_of
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, VertexType
 from core.rdfs.postings import Flags
+from core.reasoners.offline.blame import psi_signals
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.offline.suspicion import score_signals, suspect
+from core.reasoners.offline.uses import positions_of, used_by
+from core.retrieval.belonging import belonging_signals
 from core.retrieval.mentions import find_mentions
 from core.retrieval.relevance import Relevance, after_reading, highest, searched, shortlisted
 from core.retrieval.report import read_report
 from core.retrieval.signals import measure
-from core.retrieval.structure import structure_of
-from core.retrieval.weights import WEIGHTS_FILE
+from core.retrieval.structure import Signals, structure_of
+from core.retrieval.weights import ORIGIN, WEIGHTS_FILE
 
-CLOSEST = 600
+FOLDS = 5
+CLOSEST = 400
 SAMPLED = 200
 CALIBRATED = 10  # of each issue's best
 CHAIN = 2  # ψ counts a true location that is this many uses away
-SHRINKAGE = {"search": 1.5, "reading": 2.0, "discovery": 1.0, "score": 0.1, "psi": 0.1}
-ALL = ""  # the fold that leaves no project out
+BRIEF = 120  # characters of prose that the brief form of a report keeps
+SHRINKAGE = {
+    "belonging": 1.0,
+    "search": 1.5,
+    "reading": 2.0,
+    "discovery": 3.0,
+    "score": 0.1,
+    "psi": 0.1,
+}
+ALL = -1  # the fold that leaves no project out
+# The graphs that the last stages learn from are grown with these.
+FIRST_GUESS = {
+    "discovery": defaultdict(float, used_by_suspect=1),
+    "score": defaultdict(float, share=0.8),
+    "psi": defaultdict(float, blame=0.7),
+}
+CODE = (CORE / "retrieval", CORE / "reasoners/offline", CORE / "rdfs")
+
+Indexed = tuple[Row, Rdfs]
 
 
 @dataclass
 class Fitted:
-    # By the project that is left out, then by stage.
-    weights: defaultdict[str, dict[str, dict[str, float]]] = field(
+    folds: dict[str, int]  # by project
+    # By the fold that is left out, then by stage.
+    weights: defaultdict[int, dict[str, dict[str, float]]] = field(
         default_factory=lambda: defaultdict(dict)
     )
-    # For each row, with the weights that leave its project out.
-    before_reading: list[Relevance] = field(default_factory=list)
-    relevances: list[Relevance] = field(default_factory=list)
 
-
-def fit(rows: Sequence[tuple[Row, Rdfs]]) -> Fitted:
-    fitted = Fitted()
-    repos = [row.repo for row, _ in rows]
-    truths = [_truth(row, rdfs) for row, rdfs in rows]
-
-    def fit_stage(
+    def add(
+        self,
         stage: str,
         regression: Callable[[Sequence[Example], float], dict[str, float]],
+        repos: Sequence[str],
         examples: Iterable[Example],
     ) -> None:
         print(f"Fitting the {stage} weights", file=sys.stderr)
-        by_repo = list(zip(repos, examples, strict=True))
-        for left_out in (ALL, *sorted(set(repos))):
-            kept = [example for repo, example in by_repo if repo != left_out]
-            fitted.weights[left_out][stage] = regression(kept, SHRINKAGE[stage])
+        # One project has a third of the issues, and the weights are for any project.
+        sizes = Counter(repos)
+        mean = sum(size**0.5 for size in sizes.values()) / len(repos)
+        weighed = [
+            (self.folds[repo], replace(example, weight=sizes[repo] ** -0.5 / mean))
+            for repo, example in zip(repos, examples, strict=True)
+        ]
+        for left_out in (ALL, *sorted(set(self.folds.values()))):
+            kept = [example for fold, example in weighed if fold != left_out]
+            self.weights[left_out][stage] = regression(kept, SHRINKAGE[stage])
 
-    fit_stage("search", fit_softmax, map(_search_example, rows, truths))
-    found = [searched(rdfs, row.problem_statement, fitted.weights[row.repo]) for row, rdfs in rows]
+
+def fit(rows: Sequence[Indexed]) -> Fitted:
+    fitted = Fitted(_folds([row.repo for row, _ in rows]))
+    fit_discovery(fitted, rows, fit_retrieval(fitted, rows))
+    return fitted
+
+
+def fit_retrieval(fitted: Fitted, rows: Sequence[Indexed]) -> list[Relevance]:
+    """Also gives each row's scores, by weights that leave its project out."""
+    repos, truths = [row.repo for row, _ in rows], [_truth(*it) for it in rows]
+    others = misplaced([row for row, _ in rows])
+    fitted.add("belonging", fit_logistic, repos, map(_belonging_example, rows, others))
+    fitted.add("search", fit_softmax, repos, map(_search_example, rows, truths))
+    found = [
+        searched(rdfs, row.problem_statement, fitted.weights[fitted.folds[row.repo]])
+        for row, rdfs in rows
+    ]
     readings = list(map(shortlisted, found))
     examples = (Example(read, true[at]) for (at, read), true in zip(readings, truths, strict=True))
-    fit_stage("reading", fit_softmax, examples)
-    fitted.before_reading = found
-    fitted.relevances = [after_reading(it, *read) for it, read in zip(found, readings, strict=True)]
+    fitted.add("reading", fit_softmax, repos, examples)
+    return [after_reading(it, *read) for it, read in zip(found, readings, strict=True)]
 
-    # The graphs to learn from are grown with weights that favour nothing.
+
+def fit_discovery(fitted: Fitted, rows: Sequence[Indexed], found: Sequence[Relevance]) -> None:
+    repos, truths = [row.repo for row, _ in rows], [_truth(*it) for it in rows]
     for weights in fitted.weights.values():
-        weights["discovery"] = defaultdict(float)
-        weights["score"] = {"base": 0, "share": 1}
-        weights["psi"] = {"base": 0, "share_nearby": 0.7}
+        weights.update(FIRST_GUESS)
     cases = [
         Case(row.problem_statement, it, stepped(row, it, OfflineReasoner(), DEFAULT_ITERATIONS)[-1])
-        for (row, _), it in zip(rows, fitted.relevances, strict=True)
+        for (row, _), it in zip(rows, found, strict=True)
     ]
-    fit_stage("discovery", fit_softmax, map(_discovery_example, cases, truths))
-    fit_stage("score", fit_logistic, map(_score_example, cases, truths))
-    fit_stage("psi", fit_logistic, map(_psi_example, cases, truths))
-    return fitted
+    fitted.add("discovery", fit_softmax, repos, map(_discovery_example, cases, truths))
+    fitted.add("score", fit_logistic, repos, map(_score_example, cases, truths))
+    fitted.add("psi", fit_logistic, repos, map(_psi_example, cases, truths))
+
+
+def _folds(repos: list[str]) -> dict[str, int]:
+    """Whole projects, in folds of about one size."""
+    folds, sizes = {}, [0] * FOLDS
+    for repo, size in Counter(sorted(repos)).most_common():
+        folds[repo] = sizes.index(min(sizes))
+        sizes[folds[repo]] += size
+    return folds
 
 
 def _truth(row: Row, rdfs: Rdfs) -> Flags:
@@ -96,7 +142,20 @@ def _truth(row: Row, rdfs: Rdfs) -> Flags:
     return is_true
 
 
-def _search_example(indexed: tuple[Row, Rdfs], is_true: Flags) -> Example:
+def _joined(parts: Sequence[Signals]) -> Signals:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _belonging_example(indexed: Indexed, other: Row) -> Example:
+    """Its own report and another project's. Each is cut short too, as people also write briefly."""
+    row, rdfs = indexed
+    whole = [read_report(it.problem_statement) for it in (row, other)]
+    brief = [read_report(it.prose[: len(it.title) + BRIEF]) for it in whole]
+    signals = [belonging_signals(rdfs, it, find_mentions(rdfs, it)) for it in whole + brief]
+    return Example(_joined(signals), np.array([True, False] * 2))
+
+
+def _search_example(indexed: Indexed, is_true: Flags) -> Example:
     """The closest candidates and the true ones, with a sample that stands for the rest."""
     row, rdfs = indexed
     report = read_report(row.problem_statement)
@@ -124,17 +183,42 @@ def _score_example(case: Case, is_true: Flags) -> Example:
 
 
 def _psi_example(case: Case, is_true: Flags) -> Example:
-    used_by = structure_of(case.rdfs).used_by
+    """The edges whose effect is on the way to the fix, and whether their cause is too."""
+    cig, links, suspicion = case.cig, structure_of(case.rdfs).used_by, suspect(case)
     leads_there = is_true.copy()
     for _ in range(CHAIN):
-        leads_there[used_by.targets[leads_there[used_by.sources]]] = True
-    mapped = np.array([case.rdfs.positions[id_] for id_ in case.cig.mapped], dtype=np.intp)
-    return Example(suspect(case).psi_signals(mapped), leads_there[mapped])
+        leads_there[links.targets[leads_there[links.sources]]] = True
+    signals, outcomes = [], []
+    for edge in cig.edges:
+        cause = cig[edge.cause].vertices[0]
+        effects = [] if edge.effect == ROOT else cig[edge.effect].vertices
+        if not effects or leads_there[positions_of(case, effects)].any():
+            # A caller leads back to its effect, so only its own code counts.
+            is_caller = not set(effects).isdisjoint(used_by(case, cause))
+            outcomes.append((is_true if is_caller else leads_there)[case.rdfs.positions[cause]])
+            signals.append(psi_signals(case, suspicion, cause, edge.effect))
+    return Example(_joined(signals) if signals else {}, np.array(outcomes, dtype=bool))
 
 
-def main(dataset: Path) -> None:
-    fitted = fit(list(indexed_rows(dataset)))
-    WEIGHTS_FILE.write_text(json.dumps(fitted.weights[ALL], indent=2) + "\n", encoding="utf-8")
+def origin(rows: Sequence[Row]) -> dict[str, object]:
+    """Digests of what the weights came from. Neither depends on where the files lie."""
+    data = sorted([it.instance_id, it.source, it.base_commit, it.problem_statement] for it in rows)
+    golds = {it.instance_id: it.gold for it in rows}
+    files = [it for folder in CODE for it in sorted(folder.rglob("*.py"), key=Path.as_posix)]
+    files += [Path(__file__).with_name(f"{it}.py") for it in ("dataset", "fitting", "regression")]
+    return {
+        "issues": len(rows),
+        "projects": len({row.repo for row in rows}),
+        "data": digest_of(msgspec.json.encode([data, golds], order="sorted")),
+        "code": digest_of(b"".join(it.read_bytes() for it in files).replace(b"\r", b"")),
+    }
+
+
+def main(datasets: list[Path], clones: Path | None = None, output: Path = WEIGHTS_FILE) -> None:
+    rows = [it for dataset in datasets for it in indexed_rows(dataset, clones=clones)]
+    rows.sort(key=lambda it: it[0].instance_id)
+    document = {ORIGIN: origin([row for row, _ in rows]), **fit(rows).weights[ALL]}
+    output.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8", newline="\n")
 
 
 if __name__ == "__main__":

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
-from rich.tree import Tree
 
 from core.cig.graph import ROOT, Cig
 from core.cig.lead import LeadStrength, lead_of
-from core.cig.ranking import LEVEL_NAMES
+from core.cig.ranking import LEVEL_NAMES, ranked_vertices
 from core.cig.running import stop_at
-from core.cig.steps import Snapshot
+from core.cig.steps import Snapshot, Step
 from core.cig.weighing import reading_of
 from core.rdfs.graph import Rdfs
-from core.runs.wording import labelled_values, name_of, sentence
+from core.retrieval.evidence import Evidence
+from core.runs.wording import BAD_INPUT, QUESTION, labelled_values, name_of, sentence
 from core.words import counted, dollars, score_in_words
 from graphlocator.output import print_json, warn, write
 from service.documents import (
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 
 LOCATIONS_SHOWN = 5
+WHOLE_FUNCTION = 30  # lines
 
 
 def print_cache(home: Path, sizes: dict[str, int], freed: int, as_json: bool) -> None:
@@ -82,30 +83,10 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
         console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
     if (usage := explorer.spent).tokens:
         console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
-    for hint in step.cig.evidence.hints:
-        console.print(f"Hint {hint.id}: “{hint.text}” {reading_of(hint)}")
-    for run in step.cig.evidence.runs:
-        kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
-        console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
-    if good := step.cig.evidence.good:
-        changed = counted(good.functions, "changed function")
-        console.print(f"Good version {good.id}: {good.name}, with {changed} since.")
-    for answer in step.cig.evidence.answers:
-        console.print(
-            f"{answer.id} {answer.verdict.words}: {answer.text}", no_wrap=True, overflow="ellipsis"
-        )
-    console.print()
-    console.print(_causes(step.cig, ROOT, Tree(Text(explorer.exploration.title, "bold")), set()))
-    if explorer.cig.has_answer:
-        console.print(f"\n{lead.words}", style="bold")
-    for level, locations in step.ranking.levels.items():
-        if locations:
-            console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
-        for at, location in enumerate(locations):
-            if location.in_answer or at < LOCATIONS_SHOWN:
-                mark = "*" if location.in_answer else " "
-                score = score_in_words(location.score)
-                console.print(f"{mark} {score:>4}  {location.id}", soft_wrap=True)
+    _print_answer(console, step)
+    _print_evidence(console, step.cig.evidence)
+    console.print(f"\nAll the causes of: {explorer.exploration.title}", style="bold")
+    _print_causes(console, step.cig)
     if inquiry := explorer.inquiry:
         print_question(console, explorer, with_code=False)
         id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]
@@ -128,20 +109,35 @@ def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -
         console.print(contradiction(*pair))
     console.print(standing(inquiry), style="bold")
     run, at = inquiry.tree.run, inquiry.question
+    for faulty in inquiry.at_fault:
+        console.print(f"{_place(inquiry, faulty)}: {sentence(run, faulty, 300)}", soft_wrap=True)
+    if inquiry.at_fault and at is None:
+        console.print("For another symptom, judge a call of it out of turn. `calls` lists them.")
     if at is None or (vertex := run.vertex_of(at)) is None:
         return
     call = run.calls[at]
-    console.print(f"Call {at}: {name_of(run, at)}, at {vertex.path}:{vertex.span[0]}")
-    for number, line in (code_of(explorer, vertex) or []) if with_code else ():
-        ran = number in call.lines
-        console.print(
-            f"{number:>6} {'|' if ran else ' '} {line}",
-            style=None if ran else "dim",
-            soft_wrap=True,
-        )
+    console.print(f"Call {at}: {name_of(run, at)}, at {_place(inquiry, at)}")
+    if with_code:
+        _print_code(console, code_of(explorer, vertex) or [], call.lines)
     for label, text in labelled_values(call):
         console.print(Text.assemble((f"  {label} ", "bold"), text), soft_wrap=True)
-    console.print("Is that right, for those arguments?", style="bold")
+    console.print(Text.assemble((QUESTION, "bold"), (f" {BAD_INPUT}", "dim")))
+
+
+def _place(inquiry: "Inquiry", call: int) -> str:
+    vertex = inquiry.tree.run.vertex_of(call)
+    return f"{vertex.path}:{vertex.span[0]}" if vertex else ""
+
+
+def _print_code(console: Console, code: list[tuple[int, str]], ran: list[int]) -> None:
+    """Of a long function, only what lies beside a line that ran."""
+    near = {number + offset for number in ran for offset in (-1, 0, 1)}
+    for at, (number, line) in enumerate(code):
+        if len(code) <= WHOLE_FUNCTION or number in near or not at:
+            mark, style = ("|", None) if number in ran else (" ", "dim")
+            console.print(f"{number:>6} {mark} {line}", style=style, soft_wrap=True)
+        elif number - 1 in near or at == 1:
+            console.print("     …", style="dim")
 
 
 def print_changes(changes: "ChangesDocument", as_json: bool) -> None:
@@ -179,16 +175,59 @@ def _console() -> Console:
     return Console(markup=False, emoji=False, highlight=False)
 
 
-def _causes(cig: Cig, effect: str, tree: Tree, seen: set[str]) -> Tree:
-    for edge in (edge for edge in cig.edges if edge.effect == effect):
+def _print_answer(console: Console, step: Step) -> None:
+    cig = step.cig
+    first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
+    if first:
+        console.print(lead_of(cig).words)
+    for level, locations in reversed(step.ranking.levels.items()):
+        if locations:
+            console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
+        for at, location in enumerate(locations):
+            if location.in_answer or at < LOCATIONS_SHOWN:
+                mark = "*" if location.in_answer else " "
+                score = score_in_words(location.score)
+                console.print(f"{mark} {score:>4}  {location.id}", soft_wrap=True)
+        if level == "functions" and first and first.chain:
+            console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
+            for id_ in first.chain:
+                console.print(f"  {id_}: {cig[id_].text}", soft_wrap=True)
+    if cig.companions:
+        console.print("\nWhat else may have to change", style="bold")
+    for id_, companion in cig.companions.items():
+        console.print(f"  {id_} {companion.reason}.", soft_wrap=True)
+
+
+def _print_evidence(console: Console, evidence: Evidence) -> None:
+    if evidence.by_id:
+        console.print("\nEvidence", style="bold")
+    for hint in evidence.hints:
+        console.print(f"Hint {hint.id}: “{hint.text}” {reading_of(hint)}")
+    for run in evidence.runs:
+        kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
+        console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
+    if good := evidence.good:
+        changed = counted(good.functions, "changed function")
+        console.print(f"Good version {good.id}: {good.name}, with {changed} since.")
+    for it in evidence.answers:
+        said = f"Answer {it.id}, {it.verdict.words}: {it.text}"
+        console.print(said, no_wrap=True, overflow="ellipsis")
+
+
+def _print_causes(console: Console, cig: Cig) -> None:
+    """Each beneath its effect. The indentation stops growing, so that a deep one has room."""
+    waiting = [(edge, 0) for edge in reversed(cig.edges) if edge.effect == ROOT]
+    seen = set()
+    while waiting:
+        edge, depth = waiting.pop()
         status = cig.status(edge.cause).replace("_", " ")
+        about = f" → {edge.effect}, ψ {edge.psi:.2f}, {status}: "
         text = "(see above)" if edge.cause in seen else cig[edge.cause].text
-        label = Text.assemble((edge.cause, "bold"), (f" ψ {edge.psi:.2f}, {status}: ", "dim"), text)
-        branch = tree.add(label)
+        label = Text.assemble("  " * min(depth, 10), (edge.cause, "bold"), (about, "dim"), text)
+        console.print(label, soft_wrap=True)
         if edge.cause not in seen:
             seen.add(edge.cause)
-            _causes(cig, edge.cause, branch, seen)
-    return tree
+            waiting += [(it, depth + 1) for it in reversed(cig.edges) if it.effect == edge.cause]
 
 
 def print_results(results: "Results") -> None:

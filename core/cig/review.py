@@ -7,6 +7,7 @@ from core.cig.graph import Cig, Role, spoken
 from core.cig.merging import merged
 from core.cig.proposal import Observation, Proposal
 from core.cig.steps import Draft
+from core.words import score_in_words
 
 NOTABLE = 0.02  # the least change in a score that is worth a line
 
@@ -59,7 +60,8 @@ def revisions(cig: Cig, draft: Draft) -> list[str]:
                     f"{name} {'leaves' if old.role is Role.CHANGE else 'joins'} the answer."
                 )
             elif abs(new.score - old.score) >= NOTABLE and old.vertex.id not in cig.verdicts:
-                told.append(f"The score of {name} goes from {old.score:.2f} to {new.score:.2f}.")
+                was, now = score_in_words(old.score), score_in_words(new.score)
+                told += [f"The score of {name} goes from {was} to {now}."] * (was != now)
         if after[x.id].text != x.text:
             told.append(f"{x.id} reads “{after[x.id].text}”")
     return list(dict.fromkeys(told))

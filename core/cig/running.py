@@ -6,7 +6,6 @@ from enum import StrEnum
 from typing import Protocol, TypeVar
 
 from core.cig.commands import Expand, Reasoning, Search
-from core.cig.graph import Cig
 from core.cig.iteration import advance, choose
 from core.cig.proposal import Case, Reasoner
 from core.cig.steps import Kind, Snapshot, Step, following
@@ -116,18 +115,14 @@ class _Unsaved:
 
 
 def run_unsaved(
-    case: Case,
-    snapshot: Snapshot,
-    reasoner: Reasoner,
-    limits: Limits,
-    order: Callable[[Cig], str] = choose,
+    case: Case, snapshot: Snapshot, reasoner: Reasoner, limits: Limits
 ) -> Iterator[Step]:
     """The same steps, kept nowhere, for an evaluation."""
 
     def take(here: _Unsaved, command: Reasoning) -> _Unsaved:
         cig = here.step.cig if here.step else case.cig
         now = replace(case, cig=cig, transcript=Transcript(progress=case.transcript.progress))
-        change = advance(now, reasoner, order(cig) if isinstance(command, Expand) else None)
+        change = advance(now, reasoner, choose(cig) if isinstance(command, Expand) else None)
         number = here.step.number + 1 if here.step else 0
         return _Unsaved(following(here.step, number, snapshot, replace(change, command=command)))
 

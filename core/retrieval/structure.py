@@ -1,6 +1,7 @@
 """What retrieval needs to know of a graph, whatever the report says."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -15,6 +16,7 @@ Signals = dict[str, Floats]
 _ASIDE = re.compile(
     r"(^|/)(examples?|demos?|docs?|tutorials?|benchmarks?|scripts|_?vendor|externals?|third_party)/"
 )
+_USUAL = re.compile(r"src|libs?|packages|pkg|internal|app|core|sdk|main|python|java|org|com|io")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class Structure:
     users: Ints
     uses: Ints
     priors: Signals
-    foreign_names: tuple[str, ...]  # not by vertex: those beyond ASCII
+    foreign_names: tuple[str, ...]  # those beyond ASCII
+    packages: list[set[str]]  # the words of each name that the project may go by
 
     def of_class(self, values: Floats) -> Floats:
         return values[self.classes] * self.is_member
@@ -111,7 +114,16 @@ def _survey(rdfs: Rdfs) -> Structure:
         uses=count(used_by.targets),
         priors={name: np.asarray(values, dtype=float) for name, values in priors.items()},
         foreign_names=tuple(name for name in rdfs.by_name if not name.isascii()),
+        packages=_packages([rdfs.ids[at] for at in np.flatnonzero(is_file & ~rdfs.in_tests)]),
     )
+
+
+def _packages(paths: list[str]) -> list[set[str]]:
+    """The folders near the root that hold much of the code."""
+    sizes = Counter(folder for path in paths for folder in set(path.lower().split("/")[:-1][:5]))
+    least = max(sizes.values(), default=0) / 2
+    large = (name for name, size in sizes.items() if size >= least and not _USUAL.fullmatch(name))
+    return list(filter(None, (set(re.findall(r"[a-z0-9]+", name)) for name in sorted(large))))
 
 
 def _constructors(rdfs: Rdfs, is_function: Flags) -> Flags:
