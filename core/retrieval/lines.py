@@ -1,5 +1,6 @@
 """The lines of a vertex that a report points at. It needs only the code, not the repository."""
 
+import re
 from collections import Counter
 from collections.abc import Collection
 
@@ -15,6 +16,7 @@ FEWEST_WORDS = 2  # that a line must share with the report; one is chance
 
 Code = list[tuple[int, str]]
 
+_CALLED = re.compile(r"(?<!\w)(\w+)\(")
 # So common in prose or in code that sharing them says nothing.
 _FILLER = frozenset(
     parts_in(
@@ -73,13 +75,13 @@ def closest_line(report: Report, vertex: Vertex, code: Code) -> tuple[int, str] 
     """The line with most of the report's words. The title's count double."""
     title = set(parts_in(report.title))
     said = (title | set(parts_in(report.prose))) - _FILLER
-    name = bare_name(vertex.id)
-    held = {
-        numbered: shared
-        for numbered in code
-        if len(shared := said.intersection(parts_in(numbered[1].replace(name, " "))))
-        >= FEWEST_WORDS
-    }
+    # Its own name, and a call of what the report names, are told apart from this.
+    names = {bare_name(vertex.id), *(it.rpartition(".")[2] for it in report.names)}
+    held = {}
+    for number, line in code:
+        shared = said.intersection(parts_in(line))
+        if len(shared) >= FEWEST_WORDS and names.isdisjoint(_CALLED.findall(line)):
+            held[number, line] = shared
     return max(held, key=lambda it: len(held[it]) + len(held[it] & title), default=None)
 
 

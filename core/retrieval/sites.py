@@ -62,7 +62,13 @@ def site_of(used: Vertex, user: Vertex, code: list[tuple[int, str]]) -> Site | N
 
 
 def _blanked(match: re.Match[str]) -> str:
-    return re.sub(r"[^\n]", " " if match[0].startswith(("#", "/")) else '"', match[0])
+    """A comment or a string, at the same length, with only the code that it interpolates."""
+    text, before = match[0], match.string[max(match.start() - 2, 0) : match.start()]
+    if text.startswith(("#", "/")):
+        return re.sub(r".", " ", text)
+    interpolates = text[0] == "`" or re.search(r"[fF][rR]?$", before)
+    kept = r"(\{[^{}\n]*\})|." if interpolates else r"()."
+    return re.sub(kept, lambda it: it[1] or '"', text)
 
 
 def _without_comments(code: str, is_python: bool) -> str:

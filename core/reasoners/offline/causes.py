@@ -9,15 +9,17 @@ from core.cig.graph import SubIssue
 from core.cig.neighbourhood import Neighbour
 from core.cig.proposal import Case
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex
+from core.reasoners.offline.evidence import facts_about
 from core.reasoners.offline.suspicion import Suspicion
 from core.reasoners.offline.uses import FURTHEST_CAUSE, positions_of, used_by, uses_away
 from core.retrieval.relevance import highest, rounded
 from core.retrieval.structure import structure_of
 
 MOST_CAUSES = 3
-# A candidate is one of so many best, with at least this share of the very best.
-MOST_CANDIDATES = 7
-CANDIDATE_SHARE = 0.02
+# A candidate is one of so many best. By its share of the very best, it needs no other reason to
+# be kept, or it needs one that can be told.
+MOST_CANDIDATES = 8
+EVIDENT_SHARE, TELLING_SHARE = 0.15, 0.02
 CLASS_SHARE = 0.3  # a class explains less than a function that scores the same
 # Code that matches nothing is kept when this share of the best score flows into it.
 RELIED_ON = 0.25
@@ -34,8 +36,12 @@ def candidates(case: Case, suspicion: Suspicion) -> list[Vertex]:
     shares = suspicion.shares
 
     def is_worth_it(vertex: Vertex) -> bool:
-        least = CLASS_SHARE if vertex.type in MODULES else CANDIDATE_SHARE
-        return bool(shares[case.rdfs.positions[vertex.id]] >= least * shares.max())
+        share = shares[case.rdfs.positions[vertex.id]] / shares.max()
+        if vertex.type in MODULES:
+            return bool(share >= CLASS_SHARE)
+        return bool(
+            share >= EVIDENT_SHARE or (share >= TELLING_SHARE and facts_about(case, vertex))
+        )
 
     best = map(case.rdfs.vertex_at, highest(shares, MOST_CANDIDATES).tolist())
     return [it for it in best if it.id not in case.cig.mapped and is_worth_it(it)]

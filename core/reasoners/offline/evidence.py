@@ -5,8 +5,10 @@ from core.cig.proposal import Case
 from core.rdfs.model import FUNCTIONS, Vertex, snippet
 from core.rdfs.terms import PHRASE_WORDS, UNSPACED, phrases, term
 from core.reasoners.offline.calls import link_sentence
-from core.retrieval.lines import closest_line, quoted_lines, referred_lines
+from core.reasoners.offline.uses import used_by
+from core.retrieval.lines import Code, closest_line, quoted_lines, referred_lines
 from core.retrieval.runs import raised_through
+from core.retrieval.sites import site_of
 from core.words import clipped
 
 LONGEST_QUOTATION = 70
@@ -14,12 +16,12 @@ LONGEST_QUOTATION = 70
 
 def for_symptom(case: Case, vertex: Vertex) -> list[str]:
     return _sentences(
-        vertex, _facts(case, vertex) or ["is among the closest matches to the report"]
+        vertex, facts_about(case, vertex) or ["is among the closest matches to the report"]
     )
 
 
 def for_cause(case: Case, neighbour: Neighbour, leads_to: Vertex | None) -> list[str]:
-    facts = _facts(case, neighbour.vertex)
+    facts = facts_about(case, neighbour.vertex)
     facts += [f"leads on to `{leads_to.name}`, which matches the report"] if leads_to else []
     doubts = [] if neighbour.edges[0].certain else ["The link is a guess from the name alone."]
     return [link_sentence(case.rdfs, neighbour), *_sentences(neighbour.vertex, facts), *doubts]
@@ -29,7 +31,7 @@ def _sentences(vertex: Vertex, facts: list[str]) -> list[str]:
     return [f"{'It' if at else f'`{vertex.name}`'} {fact}." for at, fact in enumerate(facts)]
 
 
-def _facts(case: Case, vertex: Vertex) -> list[str]:
+def facts_about(case: Case, vertex: Vertex) -> list[str]:
     """What ties the vertex to the evidence, the most telling first."""
     relevance, mentions, report = case.relevance, case.relevance.mentions, case.relevance.report
     position = case.rdfs.positions[vertex.id]
@@ -60,6 +62,8 @@ def _facts(case: Case, vertex: Vertex) -> list[str]:
         is_alone = position in mentions.qualified or mentions.named[position] == 1
         where = "the title" if position in mentions.named_in_title else "the report"
         facts.append(f"is named in {where}" if is_alone else f"has a name that {where} uses")
+    if not facts and (named := _named_callee(case, vertex, code)):
+        facts.append(named)
     if not facts and (closest := closest_line(report, vertex, code)):
         line = clipped(closest[1].strip().strip("\"'#/* "), LONGEST_QUOTATION)
         facts.append(f"reads most like the report at line {closest[0]}: “{line}”")
@@ -71,6 +75,15 @@ def _facts(case: Case, vertex: Vertex) -> list[str]:
     if vertex.id != vertex.path and case.rdfs.positions[vertex.path] in mentions.files:
         facts.append("lies in a file that the report names")
     return facts
+
+
+def _named_callee(case: Case, vertex: Vertex, code: Code) -> str | None:
+    named = case.relevance.mentions.named_in_prose | case.relevance.mentions.qualified
+    for id_ in used_by(case, vertex.id):
+        is_named = case.rdfs.positions[id_] in named and case.rdfs[id_].type in FUNCTIONS
+        if is_named and (site := site_of(case.rdfs[id_], vertex, code)):
+            return f"uses `{case.rdfs[id_].name}`, which the report names (line {site.line})"
+    return None
 
 
 def _quotation(case: Case, position: int) -> str:

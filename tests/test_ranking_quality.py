@@ -1,0 +1,52 @@
+"""Fails when the ranking gets clearly worse. docs/accuracy.md has the measurements on real issues."""
+
+import tomllib
+from statistics import fmean
+
+import pytest
+
+from benchmarks.dataset import Row, stepped
+from core.cig.ranking import rank
+from core.cig.running import DEFAULT_ITERATIONS
+from core.reasoners.offline.reasoner import OfflineReasoner
+from core.retrieval.relevance import retrieve
+from core.retrieval.weights import fitted_weights
+from tests.support import ROOT, SHOP
+
+CASES = tomllib.loads((ROOT / "tests/examples/ranking.toml").read_text(encoding="utf-8"))
+PROJECTS = [SHOP, *(ROOT / "assets/demos" / name for name in ("courier", "linkpage", "rota"))]
+# Each leaves room for about two of the reports to be missed.
+FLOORS = {"reciprocal rank": 0.85, "F1": 0.7}
+
+
+@pytest.fixture
+def measure(graph_of):
+    files = {
+        path.relative_to(project).as_posix(): path.read_bytes()
+        for project in PROJECTS
+        for path in project.rglob("*.py")
+    }
+    rdfs = graph_of(files | CASES["files"])
+
+    def measure(weights):
+        found = {name: [] for name in FLOORS}
+        for true, issue in CASES["reports"].items():
+            row, relevance = Row("", "", "", issue, {}), retrieve(rdfs, issue, weights)
+            ranking = rank(stepped(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1])
+            ids, answer = ranking.ids["functions"], ranking.answer["functions"]
+            found["reciprocal rank"].append(1 / (ids.index(true) + 1) if true in ids else 0)
+            found["F1"].append(2 * (true in answer) / (1 + len(answer)))
+        print({name: fmean(it) for name, it in found.items()})
+        return {name: fmean(it) for name, it in found.items() if fmean(it) < FLOORS[name]}
+
+    return measure
+
+
+def test_the_shipped_weights_reach_the_floors(measure):
+    assert measure(fitted_weights()) == {}
+
+
+@pytest.mark.parametrize("weight", [1, -1])
+def test_weights_that_were_never_fitted_do_not(measure, weight):
+    flat = {stage: dict.fromkeys(names, weight) for stage, names in fitted_weights().items()}
+    assert measure(flat) != {}
