@@ -1,18 +1,20 @@
 """Issues with their true locations, one JSON object a line, and exploring them."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from random import Random
 
 import msgspec
 
 from core.cig.graph import Cig
-from core.cig.iteration import choose
 from core.cig.proposal import Case, Reasoner
 from core.cig.running import Limits, run_unsaved
 from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.retrieval.relevance import Relevance
+from service.evaluation.clones import clone_of
 from service.workspace import Workspace
 
 
@@ -23,26 +25,38 @@ class Row(msgspec.Struct):
     problem_statement: str
     gold: dict[str, list[str]]  # files, modules and functions
     patch: str = ""
+    base_commit: str | None = None  # where the source is a git repository
 
 
-def indexed_rows(dataset: Path, count: int | None = None) -> Iterator[tuple[Row, Rdfs]]:
-    """All the rows, or `count` of them at even intervals."""
+def indexed_rows(
+    dataset: Path, count: int | None = None, clones: Path | None = None
+) -> Iterator[tuple[Row, Rdfs]]:
+    """All the rows, or `count` of them at even intervals. `clones` stands in for the network."""
     rows = msgspec.json.Decoder(Row).decode_lines(dataset.read_bytes())
     rows = rows[:: max(len(rows) // count, 1)][:count] if count else rows
     workspace = Workspace()
-    for source, group in groupby(sorted(rows, key=lambda row: row.source), lambda row: row.source):
-        _, rdfs = workspace.repositories.open(source)
+    rows.sort(key=lambda row: row.source)
+    for (source, rev), group in groupby(rows, lambda row: (row.source, row.base_commit)):
+        source = clone_of(source, str(clones)) if clones else source
+        _, rdfs = workspace.repositories.open(source, rev=rev)
         yield from ((row, rdfs) for row in group)
 
 
-def stepped(
-    row: Row,
-    relevance: Relevance,
-    reasoner: Reasoner,
-    iterations: int,
-    order: Callable[[Cig], str] = choose,
-) -> list[Cig]:
+def misplaced(rows: Sequence[Row]) -> list[Row]:
+    """For each row, one of another project. Each project is as likely to be drawn as any other."""
+    projects = defaultdict(list)
+    for row in sorted(rows, key=lambda row: row.instance_id):
+        projects[row.repo].append(row)
+
+    def drawn(row: Row) -> Row:
+        dice = Random(row.instance_id)
+        return dice.choice(projects[dice.choice(sorted(projects.keys() - {row.repo}))])
+
+    return list(map(drawn, rows))
+
+
+def stepped(row: Row, relevance: Relevance, reasoner: Reasoner, iterations: int) -> list[Cig]:
     """The CIG after the search and after each iteration."""
     case = Case(row.problem_statement, relevance, Cig())
     snapshot = Snapshot(relevance.rdfs.snapshot, row.source)
-    return [step.cig for step in run_unsaved(case, snapshot, reasoner, Limits(iterations), order)]
+    return [step.cig for step in run_unsaved(case, snapshot, reasoner, Limits(iterations))]

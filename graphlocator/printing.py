@@ -9,13 +9,15 @@ from rich.console import Console
 from rich.text import Text
 
 from core.cig.graph import ROOT, Cig
+from core.cig.lead import LeadStrength, lead_of
 from core.cig.ranking import LEVEL_NAMES, ranked_vertices
+from core.cig.running import stop_at
 from core.cig.steps import Snapshot, Step
 from core.cig.weighing import reading_of
 from core.rdfs.graph import Rdfs
 from core.retrieval.evidence import Evidence
 from core.runs.wording import BAD_INPUT, QUESTION, labelled_values, name_of, sentence
-from core.words import counted, dollars
+from core.words import counted, dollars, score_in_words
 from graphlocator.output import print_json, warn, write
 from service.documents import (
     CacheDocument,
@@ -62,7 +64,10 @@ def print_index(snapshot: Snapshot, rdfs: Rdfs, as_json: bool) -> None:
 
 
 def print_exploration(explorer: "Explorer", as_json: bool) -> None:
-    if not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
+    lead = lead_of(explorer.cig)
+    if explorer.step and lead is LeadStrength.NONE:
+        warn(f"The answer is empty. {lead.words}")
+    elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
         warn("The answer is empty: no live sub-issue marks any code as having to change.")
     if as_json:
         from service.exploring.documents import exploration_document
@@ -73,6 +78,9 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
     if step is None:
         return console.print("It has not searched for symptoms yet.")
     console.print(f"Step {step.number} {step.change.summary}")
+    if stop := stop_at(step):
+        goes_on = f" To go on: graphlocator step {explorer.exploration.id}" * bool(step.cig.queue)
+        console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
     if (usage := explorer.spent).tokens:
         console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
     _print_answer(console, step)
@@ -170,13 +178,16 @@ def _console() -> Console:
 def _print_answer(console: Console, step: Step) -> None:
     cig = step.cig
     first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
+    if first:
+        console.print(lead_of(cig).words)
     for level, locations in reversed(step.ranking.levels.items()):
         if locations:
             console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
         for at, location in enumerate(locations):
             if location.in_answer or at < LOCATIONS_SHOWN:
                 mark = "*" if location.in_answer else " "
-                console.print(f"{mark} {location.score:.2f}  {location.id}", soft_wrap=True)
+                score = score_in_words(location.score)
+                console.print(f"{mark} {score:>4}  {location.id}", soft_wrap=True)
         if level == "functions" and first and first.chain:
             console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
             for id_ in first.chain:
