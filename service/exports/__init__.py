@@ -40,6 +40,6 @@ def notice(explorer: "Explorer", format_: Format = Format.JSON) -> str | None:
     """JSON holds a recording whole, and the others quote the calls that were answered."""
     from service.exploring.runs import data_notice
 
-    if format_ is not Format.JSON and not explorer.cig.evidence.answers:
+    if format_ is not Format.JSON and not (explorer.cig.evidence.answers or explorer.cig.opinions):
         return None
     return data_notice(explorer, "into the export", any_branch=format_ is Format.JSON)

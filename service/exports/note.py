@@ -52,10 +52,10 @@ def _note(explorer: Explorer, room: int) -> str:
         others = [_named(explorer, it.vertex) for it in confirmed[len(with_code) :]]
         parts.append(_list("Confirmed too", others, room))
     else:
-        guesses = [it for it in ranked if it.in_answer] or ranked
+        guesses = [it for it in ranked if it.in_answer][: max(room, GUESSES)] or ranked[:GUESSES]
         said = "The likeliest so far, as guesses:" if guesses else "No code is suspected."
         parts.append(f"**Nothing is confirmed yet**, in {where}. {said}")
-        parts.append("\n".join(f"- {_named(explorer, it.vertex)}" for it in guesses[:GUESSES]))
+        parts.append("\n".join(f"- {_named(explorer, it.vertex)}" for it in guesses))
     notes = [prose(marker.note) for marker in explorer.line if marker.note]
     parts += [
         _chain(cig, confirmed or ranked, room),

@@ -20,10 +20,10 @@ class Part(Enum):
     ISSUE = (1200, 3000)
     GRAPH = (800, 1500)
     STEERING = (400, 800)
-    RUN = (900, 1200)
-    CANDIDATES = (2000, 2600)
+    RUN = (900, 1400)
+    CANDIDATES = (2000, 2200)
     CHOSEN_CODE = (1500, 3000)
-    NEIGHBOURS = (1100, 1500)
+    NEIGHBOURS = (1100, 1300)
     RESULTS = (2400, 5000)
 
 
