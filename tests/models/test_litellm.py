@@ -16,7 +16,7 @@ from service.exploring.reasoning import Choice, ReasonerKind, connect
 from service.jobs import Jobs
 from tests.models.provider import HANG, Fault, providing
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, calls
-from tests.support import ISSUE, ISSUE_FILE, ROOT, SHOP, command, finished
+from tests.support import ISSUE, ISSUE_FILE, ROOT, SHOP, TOTAL, command, finished
 
 KEY = "sk-the-secret-key"
 OPENAI, ANTHROPIC = "openai/gpt-4o", "anthropic/claude-sonnet-4-5"
@@ -187,3 +187,12 @@ def test_an_offline_run_never_imports_litellm():
     imported = subprocess.run(line, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     assert "core.reasoners.offline" in imported
     assert "litellm" not in imported
+
+
+def test_the_command_line_keeps_to_the_papers_method_when_asked(provider, document):
+    provider.script = [FINISH, CAUSE]
+    options = ["--model", "local", "--api-base", provider.address, "--paper"]
+    found = document("locate", SHOP, "--issue", ISSUE_FILE, "--steps", 0, *options)
+    stepped = document("step", found["exploration"], *options)
+    assert set(stepped["answer"]["functions"]) == {TOTAL, GOODS}
+    assert not any("read_code" in json.dumps(request) for request in provider.requests)
