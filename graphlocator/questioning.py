@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
 
 from core.cig import commands
 from core.errors import UserError
@@ -80,7 +79,7 @@ def calls(
 def _ask_in_turn(explorer: "Explorer") -> "Explorer":
     from core.cig.answering import asked
 
-    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+    console = output.terminal(stderr=True)
     while (call := (inquiry := asked(explorer.cig, explorer.kept)).question) is not None:
         printing.print_question(console, explorer, with_code=True)
         console.print(

@@ -120,3 +120,12 @@ def test_a_recording_is_said_to_hold_data_before_it_is_exported(document, call, 
 
     assert exported() == (True, True)
     assert exported("--no-values") == (False, False)
+
+
+def test_no_terminal_code_in_a_recording_or_a_name_reaches_the_terminal(searched, call):
+    script = "from bookshop.money import share_of\n"
+    script += "share_of(1, type('P', (int,), {'__format__': lambda *_: '\\x1b[2J'})(101))"
+    run = commands.AddRun("\x1b]0;x\x07.glrun", recording_of(script))
+    _, out, err = call("show", searched.apply(run).exploration.id)
+    assert "raised ValueError: not a percentage: \\x1b[2J" in out
+    assert "\x1b" not in out + err

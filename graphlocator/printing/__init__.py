@@ -1,0 +1,22 @@
+"""What each command prints, for people or as JSON."""
+
+from graphlocator.printing.calls import print_calls, print_question
+from graphlocator.printing.exploration import print_exploration
+from graphlocator.printing.others import (
+    print_cache,
+    print_changes,
+    print_index,
+    print_list,
+    print_results,
+)
+
+__all__ = [
+    "print_cache",
+    "print_calls",
+    "print_changes",
+    "print_exploration",
+    "print_index",
+    "print_list",
+    "print_question",
+    "print_results",
+]

@@ -1,0 +1,70 @@
+"""A recording's calls, and the question about one."""
+
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+from core.runs.wording import BAD_INPUT, QUESTION, labelled_values, name_of, sentence
+from graphlocator.output import terminal
+
+if TYPE_CHECKING:
+    from core.cig.questions import Inquiry
+    from service.exploring.explorer import Explorer
+
+
+WHOLE_FUNCTION = 30  # lines
+
+
+def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -> None:
+    from core.cig.answering import contradiction, standing
+    from service.exploring.kept_code import code_of
+
+    inquiry = explorer.inquiry
+    assert inquiry is not None
+    console.print()
+    for pair in inquiry.contradictions():
+        console.print(contradiction(*pair))
+    console.print(standing(inquiry), style="bold")
+    run, at = inquiry.tree.run, inquiry.question
+    for faulty in inquiry.at_fault:
+        console.print(f"{_place(inquiry, faulty)}: {sentence(run, faulty, 300)}", soft_wrap=True)
+    if inquiry.at_fault and at is None:
+        console.print("For another symptom, judge a call of it out of turn. `calls` lists them.")
+    if at is None or (vertex := run.vertex_of(at)) is None:
+        return
+    call = run.calls[at]
+    console.print(f"Call {at}: {name_of(run, at)}, at {_place(inquiry, at)}")
+    if with_code:
+        _print_code(console, code_of(explorer, vertex) or [], call.lines)
+    for label, text in labelled_values(call):
+        console.print(Text.assemble((f"  {label} ", "bold"), text), soft_wrap=True)
+    console.print(Text.assemble((QUESTION, "bold"), (f" {BAD_INPUT}", "dim")))
+
+
+def print_calls(inquiry: "Inquiry", path: list[int], callees: list[int]) -> None:
+    console, tree = terminal(), inquiry.tree
+    for depth, at in [*enumerate(path), *((len(path), at) for at in callees)]:
+        inside = int(tree.ends[at]) - at - 1
+        notes = [inquiry.status(at), f"{inside:,} beneath" * bool(inside and at in callees)]
+        said = ", ".join(filter(None, notes))
+        line = f"{at:>6} {' ' * min(depth, 12)}{f'[{said}] ' * bool(said)}"
+        console.print(
+            line + sentence(tree.run, at, max(console.width - len(line), 60)), soft_wrap=True
+        )
+
+
+def _place(inquiry: "Inquiry", call: int) -> str:
+    vertex = inquiry.tree.run.vertex_of(call)
+    return f"{vertex.path}:{vertex.span[0]}" if vertex else ""
+
+
+def _print_code(console: Console, code: list[tuple[int, str]], ran: list[int]) -> None:
+    """Of a long function, only what lies beside a line that ran."""
+    near = {number + offset for number in ran for offset in (-1, 0, 1)}
+    for at, (number, line) in enumerate(code):
+        if len(code) <= WHOLE_FUNCTION or number in near or not at:
+            mark, style = ("|", None) if number in ran else (" ", "dim")
+            console.print(f"{number:>6} {mark} {line}", style=style, soft_wrap=True)
+        elif number - 1 in near or at == 1:
+            console.print("     …", style="dim")

@@ -1,0 +1,114 @@
+"""An exploration: its answer first, then the chain, the evidence and all the causes."""
+
+import shlex
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+from core.cig.graph import ROOT, Cig
+from core.cig.lead import LeadStrength, lead_of
+from core.cig.ranking import LEVEL_NAMES, ranked_vertices
+from core.cig.running import stop_at
+from core.cig.steps import Step
+from core.cig.weighing import reading_of
+from core.retrieval.evidence import Evidence
+from core.words import counted, dollars, score_in_words
+from graphlocator.output import print_json, terminal, warn
+from graphlocator.printing.calls import print_question
+
+if TYPE_CHECKING:
+    from service.exploring.explorer import Explorer
+
+
+LOCATIONS_SHOWN = 5
+
+
+def print_exploration(explorer: "Explorer", as_json: bool) -> None:
+    lead = lead_of(explorer.cig)
+    if explorer.step and lead is LeadStrength.NONE:
+        warn(f"The answer is empty. {lead.words}")
+    elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
+        warn("The answer is empty: no live sub-issue marks any code as having to change.")
+    if as_json:
+        from service.exploring.documents import exploration_document
+
+        return print_json(exploration_document(explorer))
+    console, step = terminal(), explorer.step
+    console.print(f"Exploration {explorer.exploration.id}", style="bold")
+    if step is None:
+        return console.print("It has not searched for symptoms yet.")
+    console.print(f"Step {step.number} {step.change.summary}")
+    if stop := stop_at(step):
+        goes_on = f" To go on: graphlocator step {explorer.exploration.id}" * bool(step.cig.queue)
+        console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
+    if (usage := explorer.spent).tokens:
+        console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
+    _print_answer(console, step)
+    _print_evidence(console, step.cig.evidence)
+    console.print(f"\nAll the causes of: {explorer.exploration.title}", style="bold")
+    _print_causes(console, step.cig)
+    if inquiry := explorer.inquiry:
+        print_question(console, explorer, with_code=False)
+        id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]
+        if inquiry.question is not None:
+            console.print(f"graphlocator answer {id_} right|wrong|unsure", style="dim")
+        elif faulty and faulty[0].vertex.id not in step.cig.verdicts:
+            confirm = shlex.join(["graphlocator", "confirm", id_, faulty[0].vertex.id])
+            console.print(confirm, style="dim", soft_wrap=True)
+    return None
+
+
+def _print_answer(console: Console, step: Step) -> None:
+    cig = step.cig
+    first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
+    if first:
+        console.print(lead_of(cig).words)
+    for level, locations in reversed(step.ranking.levels.items()):
+        if locations:
+            console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
+        for at, location in enumerate(locations):
+            if location.in_answer or at < LOCATIONS_SHOWN:
+                mark = "*" if location.in_answer else " "
+                score = score_in_words(location.score)
+                console.print(f"{mark} {score:>4}  {location.id}", soft_wrap=True)
+        if level == "functions" and first and first.chain:
+            console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
+            for id_ in first.chain:
+                console.print(f"  {id_}: {cig[id_].text}", soft_wrap=True)
+    if cig.companions:
+        console.print("\nWhat else may have to change", style="bold")
+    for id_, companion in cig.companions.items():
+        console.print(f"  {id_} {companion.reason}.", soft_wrap=True)
+
+
+def _print_evidence(console: Console, evidence: Evidence) -> None:
+    if evidence.by_id:
+        console.print("\nEvidence", style="bold")
+    for hint in evidence.hints:
+        console.print(f"Hint {hint.id}: “{hint.text}” {reading_of(hint)}")
+    for run in evidence.runs:
+        kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
+        console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
+    if good := evidence.good:
+        changed = counted(good.functions, "changed function")
+        console.print(f"Good version {good.id}: {good.name}, with {changed} since.")
+    for it in evidence.answers:
+        said = f"Answer {it.id}, {it.verdict.words}: {it.text}"
+        console.print(said, no_wrap=True, overflow="ellipsis")
+
+
+def _print_causes(console: Console, cig: Cig) -> None:
+    """Each beneath its effect. The indentation stops growing, so that a deep one has room."""
+    waiting = [(edge, 0) for edge in reversed(cig.edges) if edge.effect == ROOT]
+    seen = set()
+    while waiting:
+        edge, depth = waiting.pop()
+        status = cig.status(edge.cause).replace("_", " ")
+        about = f" → {edge.effect}, ψ {edge.psi:.2f}, {status}: "
+        text = "(see above)" if edge.cause in seen else cig[edge.cause].text
+        label = Text.assemble("  " * min(depth, 10), (edge.cause, "bold"), (about, "dim"), text)
+        console.print(label, soft_wrap=True)
+        if edge.cause not in seen:
+            seen.add(edge.cause)
+            waiting += [(it, depth + 1) for it in reversed(cig.edges) if it.effect == edge.cause]
