@@ -1,146 +1,136 @@
-"""Scores the offline reasoner's real runs: `python -m benchmarks.accuracy DATASET`.
+"""Scores the offline reasoner's real steps, with the shipped weights.
 
-Each project is scored with weights fitted on the other projects.
+python -m benchmarks.accuracy DATASET... [--clones FOLDER] [--plot FILE]
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 
 import typer
 
-from benchmarks import reviewer
+from benchmarks import reliability, reviewer
 from benchmarks.baseline import plain_bm25
-from benchmarks.dataset import Row, indexed_rows, stepped
-from benchmarks.fitting import Fitted, fit
-from benchmarks.reliability import Outcomes, calibration_error, error_by_chance, plot
+from benchmarks.dataset import Row, indexed_rows, misplaced, stepped
+from benchmarks.reliability import Outcomes, calibration_error, error_by_chance
 from benchmarks.tables import COLUMNS, Measured, gain, percent, print_means, print_table, values
 from core.cig.graph import Cig
-from core.cig.iteration import advance
+from core.cig.lead import LeadStrength, lead_of
 from core.cig.proposal import Case
 from core.cig.ranking import Ranking, rank
 from core.cig.running import DEFAULT_ITERATIONS
 from core.evaluation.metrics import estimate, measure
 from core.evaluation.truth import LEVELS, Truth
+from core.rdfs.graph import Rdfs
 from core.rdfs.model import bare_name
 from core.rdfs.terms import IDENTIFIER
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.relevance import Relevance
+from core.retrieval.relevance import retrieve
 
-PLOT = Path(__file__).parents[1] / "docs/images/reliability.svg"
-BUDGETS = (2, 5, 10, DEFAULT_ITERATIONS)
-REASONER = OfflineReasoner()
+BUDGETS = (0, 1, 2, 3, 5, DEFAULT_ITERATIONS)
+BANDS = ((0, 0.15), (0.15, 0.3), (0.3, 0.5), (0.5, 0.7), (0.7, 1.01))
+FEWEST_IN_A_PROJECT = 3  # the smaller ones share a row
 
 
 @dataclass(frozen=True)
 class Trial:
     row: Row
-    before_reading: Relevance
-    relevance: Relevance
-    cigs: list[Cig]  # after the search and after each iteration
+    case: Case  # at the end of the run
+    rankings: list[Ranking]  # after the search and after each iteration
 
     @property
     def truth(self) -> Truth:
         return Truth(*(tuple(self.row.gold[level]) for level in LEVELS))
 
-    def case(self, cig: Cig) -> Case:
-        return Case(self.row.problem_statement, self.relevance, cig)
-
-    def measured(self, iterations: int) -> Measured:
-        return measure(rank(self.cigs[: iterations + 1][-1]), self.truth)
+    def measured(self, iterations: int = DEFAULT_ITERATIONS) -> Measured:
+        return measure(self.rankings[: iterations + 1][-1], self.truth)
 
 
-def run(rows: Sequence[Row], fitted: Fitted) -> list[Trial]:
-    return [
-        Trial(row, before, relevance, stepped(row, relevance, REASONER, DEFAULT_ITERATIONS))
-        for row, before, relevance in zip(
-            rows, fitted.before_reading, fitted.relevances, strict=True
-        )
-        if row.gold["functions"]
-    ]
+def explored(row: Row, rdfs: Rdfs, iterations: int = DEFAULT_ITERATIONS) -> Trial:
+    relevance = retrieve(rdfs, row.problem_statement)
+    cigs: list[Cig] = stepped(row, relevance, OfflineReasoner(), iterations)
+    return Trial(row, Case(row.problem_statement, relevance, cigs[-1]), list(map(rank, cigs)))
 
 
-def report_stages(trials: Sequence[Trial]) -> None:
-    def unread(it: Trial) -> Ranking:
-        case = replace(it.case(Cig()), relevance=it.before_reading)
-        return rank(advance(case, REASONER, None).cig)
-
-    def plain(it: Trial) -> Ranking:
-        return plain_bm25(it.relevance.rdfs, it.row.problem_statement)
-
-    alone = [it.measured(0) for it in trials]
-    full = [it.measured(DEFAULT_ITERATIONS) for it in trials]
+def report_results(trials: Sequence[Trial]) -> None:
+    alone, full = [it.measured(0) for it in trials], [it.measured() for it in trials]
     rows = ([c, percent(values(full, c)), gain(full, alone, c)] for c in COLUMNS)
     print_table(f"{len(trials)} issues", ["", "Result", "Gain over search alone"], rows)
+    plain = [plain_bm25(it.case.rdfs, it.row.problem_statement) for it in trials]
     stages: dict[str, Sequence[Measured]] = {
-        "Plain BM25": [measure(plain(it), it.truth) for it in trials],
-        "Search, without the reading": [measure(unread(it), it.truth) for it in trials],
-        "Search alone": alone,
-        "Search and discovery": full,
+        "Plain BM25": [measure(found, it.truth) for found, it in zip(plain, trials, strict=True)],
+        **{f"At most {n} iterations": [it.measured(n) for it in trials] for n in BUDGETS},
     }
     print_means("Stages", stages)
+    sizes = {
+        "Sub-issues": [len(it.case.cig.sub_issues) for it in trials],
+        "Iterations": [len(it.rankings) - 1 for it in trials],
+        "Functions in the answer": [len(it.rankings[-1].answer["functions"]) for it in trials],
+    }
+    counts = ([name, median(it), f"{fmean(it):.1f}", max(it)] for name, it in sizes.items())
+    print_table("A finished run", ["", "Median", "Mean", "Most"], counts)
 
+
+def report_groups(trials: Sequence[Trial]) -> None:
     def names_none(it: Trial) -> bool:
         words = set(IDENTIFIER.findall(it.row.problem_statement))
         return words.isdisjoint(map(bare_name, it.truth.functions))
 
-    for kind, holds in {
-        "The issue names no true function": list(map(names_none, trials)),
-        "The fix needs several functions": [len(it.truth.functions) > 1 for it in trials],
-    }.items():
-        kept = {
-            name: [issue for issue, is_kept in zip(issues, holds, strict=True) if is_kept]
-            for name, issues in stages.items()
-        }
-        print_means(f"{kind}: {sum(holds)} issues", kept)
-    sizes = Counter(sum(x.in_answer for x in rank(it.cigs[-1]).functions) for it in trials)
-    print(f"\nAnswers by their number of functions: {dict(sorted(sizes.items()))}")
+    kinds = {
+        "It names no true function": list(filter(names_none, trials)),
+        "The fix changes several functions": [it for it in trials if len(it.truth.functions) > 1],
+    }
+    for lead in LeadStrength:
+        kinds[f"The lead is {lead}"] = [it for it in trials if lead_of(it.case.cig) is lead]
+    sizes = Counter(it.row.repo for it in trials)
+    projects = defaultdict(list)
+    for it in sorted(trials, key=lambda it: (-sizes[it.row.repo], it.row.repo)):
+        is_small = sizes[it.row.repo] < FEWEST_IN_A_PROJECT
+        projects["The others" if is_small else it.row.repo].append(it)
+    for title, groups in (("By kind", kinds), ("By project", projects)):
+        runs = {f"{name} ({len(it)})": [x.measured() for x in it] for name, it in groups.items()}
+        print_means(title, runs)
 
 
-def report_order(trials: Sequence[Trial]) -> None:
-    def oldest(cig: Cig) -> str:
-        return next(id_ for id_ in cig.by_id if id_ in cig.queue)
-
-    def mapped(it: Trial, budget: int) -> float:
-        found = it.cigs[: budget + 1][-1].mapped
-        return fmean(id_ in found for id_ in it.truth.functions)
-
-    in_turn = [
-        replace(it, cigs=stepped(it.row, it.relevance, REASONER, DEFAULT_ITERATIONS, oldest))
-        for it in trials
-    ]
-    columns = ("File@5", "Function@5", "Function@10", "Answer F1")
-    rows = []
-    for budget in BUDGETS:
-        for name, runs in (("Ψ", trials), ("First in, first out", in_turn)):
-            issues = [it.measured(budget) for it in runs]
-            found = [[mapped(it, budget) for it in runs], *(values(issues, c) for c in columns)]
-            rows.append([budget, name, *(percent(it, interval=False) for it in found)])
-    print_table("Order", ["Iterations", "Order", "True functions mapped", *columns], rows)
+def report_misplaced(trials: Sequence[Trial]) -> None:
+    others = misplaced([it.row for it in trials])
+    wrong = [explored(row, it.case.rdfs, 0) for row, it in zip(others, trials, strict=True)]
+    rows = (
+        [name, percent([it.case.cig.has_no_lead for it in found])]
+        for name, found in (("Its own", trials), ("Another project's", wrong))
+    )
+    print_table("No good lead", ["The report is given to a repository that is", "None"], rows)
 
 
-def report_calibration(trials: Sequence[Trial]) -> None:
-    rankings = [(rank(it.cigs[-1]), it.truth) for it in trials]
-
+def report_calibration(trials: Sequence[Trial], plot: Path | None) -> None:
     def outcomes(level: str, depth: int) -> Outcomes:
         return [
-            (location.score, location.id in truth.levels[level])
-            for ranking, truth in rankings
-            for location in ranking.levels[level][:depth]
+            (location.score, location.id in it.truth.levels[level])
+            for it in trials
+            for location in it.rankings[-1].levels[level][:depth]
         ]
 
     def error(found: Outcomes) -> str:
         return f"{calibration_error(found):.3f} ({error_by_chance(found):.3f})"
 
+    def band(depth: int, low: float, high: float) -> str:
+        found = [it for it in outcomes("functions", depth) if low <= it[0] < high]
+        means = (percent(it, interval=False) for it in zip(*found, strict=True))
+        return "{}: scored {}, true {}".format(len(found), *means) if found else "–"
+
     rows = ([level.title(), *(error(outcomes(level, k)) for k in (1, 5, 20))] for level in LEVELS)
     print_table("Calibration error (by chance)", ["", "Top 1", "Top 5", "Top 20"], rows)
-    PLOT.write_text(plot({it.title(): outcomes(it, 5) for it in LEVELS}), encoding="utf-8")
+    bands = ([f"{it[0]} to {min(it[1], 1)}", band(1, *it), band(5, *it)] for it in BANDS)
+    print_table("Functions by score", ["Score", "Top 1", "Top 5"], bands)
+    if plot:
+        panels = {level.title(): outcomes(level, 5) for level in LEVELS}
+        plot.write_text(reliability.plot(panels), encoding="utf-8")
 
 
 def report_steering(trials: Sequence[Trial]) -> None:
-    cases = [(it.case(it.cigs[-1]), it.truth.functions) for it in trials]
+    cases = [(it.case, it.truth.functions) for it in trials]
     fixed = [reviewer.reading_down(*case) for case in cases]
     rows = []
     for name, counts in {
@@ -156,11 +146,14 @@ def report_steering(trials: Sequence[Trial]) -> None:
     print_table("The simulated reviewer", heads, rows)
 
 
-def main(dataset: Path) -> None:
-    indexed = list(indexed_rows(dataset))
-    trials = run([row for row, _ in indexed], fit(indexed))
-    for report in (report_stages, report_calibration, report_order, report_steering):
-        report(trials)
+def main(datasets: list[Path], clones: Path | None = None, plot: Path | None = None) -> None:
+    rows = (it for dataset in datasets for it in indexed_rows(dataset, clones=clones))
+    trials = [explored(row, rdfs) for row, rdfs in rows if row.gold["functions"]]
+    report_results(trials)
+    report_groups(trials)
+    report_misplaced(trials)
+    report_calibration(trials, plot)
+    report_steering(trials)
 
 
 if __name__ == "__main__":

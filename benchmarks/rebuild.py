@@ -2,7 +2,8 @@
 
 python -m benchmarks.rebuild OUTPUT_FOLDER DATASET...
 
-Writes python.jsonl, whose fixes are rebased onto published releases, and multilingual.jsonl.
+Writes python.jsonl, whose fixes are rebased onto published releases, multilingual.jsonl, and
+Loc-Bench's rows in two parts: tuning.jsonl, and set-aside.jsonl, on which nothing is ever tuned.
 """
 
 import ast
@@ -11,6 +12,7 @@ import difflib
 import json
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -88,6 +90,14 @@ def _definitions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, bool, r
             yield from _definitions(child, prefix)
 
 
+def labelled(functions: list[str]) -> dict[str, list[str]]:
+    """From Loc-Bench's own labels, such as `shop/cart.py:Cart.total`."""
+    ids = sorted({it.replace(":", "::", 1) for it in functions})
+    classes = {id_.rpartition(".")[0] for id_ in ids if "." in id_.partition("::")[2]}
+    files = {id_.partition("::")[0] for id_ in ids}
+    return {"files": sorted(files), "modules": sorted(classes), "functions": ids}
+
+
 def row_of(instance: dict[str, str], public: Record) -> Record:
     row = {name: instance[name] for name in ("instance_id", "dataset")}
     report = {"problem_statement": anonymous(public["problem_statement"])}
@@ -98,6 +108,11 @@ def row_of(instance: dict[str, str], public: Record) -> Record:
         fix = rebased(public["patch"], folder)
         return row | {"repo": public["repo"], "source": release} | report | fix
     kept = {name: public[name] for name in ("repo", "base_commit", "patch")}
+    if instance["file"] != "multilingual":
+        if not public.get("edit_functions"):
+            raise UserError("Its row has no edit_functions.")
+        source, gold = f"https://github.com/{public['repo']}", labelled(public["edit_functions"])
+        return row | {"source": source} | kept | report | {"gold": gold}
     return row | {"language": instance["language"]} | kept | report
 
 
@@ -109,16 +124,14 @@ def main(output: Path, datasets: list[Path], instances: Path = INSTANCES) -> int
         for record in records(dataset.read_bytes(), dataset.name)
         if isinstance(record, dict)
     }
-    lines: dict[str, list[str]] = {"python": [], "multilingual": []}
+    lines: dict[str, list[str]] = defaultdict(list)
     lacking = 0
     for instance in csv.DictReader(instances.read_text(encoding="utf-8").splitlines()):
         try:
             if instance["instance_id"] not in public:
                 raise UserError(f"It is in none of the files. It comes from {instance['dataset']}.")
             row = row_of(instance, public[instance["instance_id"]])
-            lines["python" if instance["release"] else "multilingual"].append(
-                json.dumps(row) + "\n"
-            )
+            lines[instance["file"]].append(json.dumps(row) + "\n")
         except (UserError, SyntaxError) as error:
             print(f"{instance['instance_id']}: {error}", file=sys.stderr)
             lacking += 1

@@ -18,6 +18,7 @@ class Example:
     signals: Signals
     is_true: Flags
     offsets: Floats | float = 0.0  # log odds that are not fitted
+    weight: float = 1.0  # how much the issue counts
 
 
 def fit_softmax(examples: Sequence[Example], shrinkage: float) -> dict[str, float]:
@@ -28,25 +29,33 @@ def fit_softmax(examples: Sequence[Example], shrinkage: float) -> dict[str, floa
     starts, issues = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
     offsets = np.concatenate([one.offsets + np.zeros(len(one.is_true)) for one in examples])
     wanted = np.concatenate([one.is_true / one.is_true.sum() for one in examples])
+    counts = _counts(examples)
 
     def loss(odds: Floats) -> tuple[float, Floats]:
         odds = odds + offsets
         odds -= np.logaddexp.reduceat(odds, starts)[issues]
-        return float(-wanted @ odds), np.exp(odds) - wanted
+        return float(-(counts * wanted) @ odds), counts * (np.exp(odds) - wanted)
 
     return _minimised(loss, names, matrix, shrinkage)
 
 
 def fit_logistic(examples: Sequence[Example], shrinkage: float) -> dict[str, float]:
     """Makes each candidate's chance match how often such candidates are true."""
+    examples = [one for one in examples if len(one.is_true)]
+    counts = _counts(examples)
     names, matrix = _stacked(examples)
     matrix = np.column_stack([np.ones(len(matrix)), matrix])
     wanted = np.concatenate([one.is_true for one in examples])
 
     def loss(odds: Floats) -> tuple[float, Floats]:
-        return float(np.logaddexp(0, odds).sum() - wanted @ odds), expit(odds) - wanted
+        misses = np.logaddexp(0, odds) - wanted * odds
+        return float(counts @ misses), counts * (expit(odds) - wanted)
 
     return _minimised(loss, ["base", *names], matrix, shrinkage)
+
+
+def _counts(examples: Sequence[Example]) -> Floats:
+    return np.repeat([one.weight for one in examples], [len(one.is_true) for one in examples])
 
 
 def _stacked(examples: Sequence[Example]) -> tuple[list[str], Floats]:
@@ -69,4 +78,5 @@ def _minimised(
         return value + penalty, slopes @ matrix + shrinkage * weights
 
     best = minimize(penalised, np.zeros(len(names)), jac=True).x
-    return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
+    # Adding 0 turns -0.0 into 0.0, which the last digits must not decide.
+    return {name: round(float(weight), 2) + 0 for name, weight in zip(names, best, strict=True)}

@@ -7,6 +7,7 @@ from core.cig.graph import Cig, Role, spoken
 from core.cig.merging import merged
 from core.cig.proposal import Observation, Proposal
 from core.cig.steps import Change, Draft
+from core.words import score_in_words
 
 NOTABLE = 0.02  # the least change in a score that is worth a line
 
@@ -24,7 +25,9 @@ def reviewed(proposal: Proposal, rejected: Collection[str], accepts_revisions: b
     """A rejected sub-issue arrives pruned: the reasoner is told, and it can be restored."""
     sub_issues = tuple(replace(x, pruned=x.id in rejected) for x in proposal.sub_issues)
     if accepts_revisions:
-        return replace(proposal, sub_issues=sub_issues)
+        return replace(
+            proposal, sub_issues=sub_issues, is_settled=proposal.is_settled and not rejected
+        )
     new = {x.id for x in sub_issues}
     new_code = {vertex for x in sub_issues for vertex in x.vertices}
     return replace(
@@ -34,6 +37,7 @@ def reviewed(proposal: Proposal, rejected: Collection[str], accepts_revisions: b
         roles={id_: role for id_, role in proposal.roles.items() if id_ in new_code},
         scores={},
         restated="",
+        is_settled=False,
     )
 
 
@@ -49,8 +53,7 @@ def pending_ids(proposal: Proposal, change: Change) -> dict[str, str]:
 def revisions(cig: Cig, draft: Draft) -> list[str]:
     """What accepting would visibly change in the graph so far."""
     assert draft.proposal is not None
-    unused = max((int(id_[1:]) for id_ in cig.by_id), default=0) + 1
-    after = merged(cig, draft.proposal, draft.reasoner, unused, draft.chosen)
+    after = merged(cig, draft.proposal, draft.reasoner, cig.unused_number, draft.chosen)
     told = []
     for edge in (edge for edge in after.edges if edge.cause in cig.by_id):
         effect = edge.effect if edge.effect in cig.digraph else "a new one"
@@ -66,7 +69,8 @@ def revisions(cig: Cig, draft: Draft) -> list[str]:
                     f"{name} {'leaves' if old.role is Role.CHANGE else 'joins'} the answer."
                 )
             elif abs(new.score - old.score) >= NOTABLE and old.vertex.id not in cig.verdicts:
-                told.append(f"The score of {name} goes from {old.score:.2f} to {new.score:.2f}.")
+                was, now = score_in_words(old.score), score_in_words(new.score)
+                told += [f"The score of {name} goes from {was} to {now}."] * (was != now)
         if after[x.id].text != x.text:
             told.append(f"{x.id} reads “{after[x.id].text}”")
     return list(dict.fromkeys(told))

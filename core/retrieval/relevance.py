@@ -9,17 +9,20 @@ from core.changes.model import Changes
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, VertexType
 from core.rdfs.postings import Flags, Floats, Ints
+from core.retrieval.belonging import belonging_signals
 from core.retrieval.mentions import Mentions, find_mentions
 from core.retrieval.reading import SHORTLIST, read_closely
 from core.retrieval.report import Report, read_report
 from core.retrieval.signals import measure
 from core.retrieval.structure import Signals, structure_of
-from core.retrieval.weights import Weights, fitted_weights, shares, weigh
+from core.retrieval.weights import Weights, chances, fitted_weights, shares, weigh
 from core.runs.run import Run
 
 # These are set rather than fitted, in the same unit as the weights.
 TEST_PENALTY = 4.0  # the fixes that the weights are fitted on leave tests out
 FILE_PENALTY = 3.0  # a definition says more than the file around it
+# Below this chance of being about the repository, a report gives no lead.
+LEAST_BELONGING = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +35,19 @@ class Relevance:
     matches: Flags  # whether anything in the report or a hint points at the vertex
     quoted: Flags  # whether the report repeats one of its messages
     copied: Flags  # whether the report repeats some of its code
+    belonging: float = 1  # the chance that the report is about this repository
     runs: tuple[Run, ...] = ()  # the failing ones that the scores take in
     changes: Changes | None = None  # since the last good version
+
+    @property
+    def is_unrelated(self) -> bool:
+        """By the report alone."""
+        return self.belonging < LEAST_BELONGING
+
+    @property
+    def trust(self) -> float:
+        """What is left of each chance. A run or a good version is always about this code."""
+        return self.belonging if self.is_unrelated and not (self.runs or self.changes) else 1
 
     @cached_property
     def scores_through_tables(self) -> Floats:
@@ -75,6 +89,7 @@ def searched(rdfs: Rdfs, issue: str, weights: Weights) -> Relevance:
     odds = weigh(signals, weights["search"]) - TEST_PENALTY * rdfs.in_tests
     odds -= FILE_PENALTY * rdfs.of_type({VertexType.FILE})
     odds[rdfs.of_type(FOLDERS)] = -np.inf
+    belonging = belonging_signals(rdfs, report, mentions)
     pointers = ("words_report", "named", "file_named", "near_raise", "line_referenced")
     return Relevance(
         rdfs,
@@ -85,6 +100,7 @@ def searched(rdfs: Rdfs, issue: str, weights: Weights) -> Relevance:
         matches=np.any([signals[name] > 0 for name in pointers], axis=0),
         quoted=signals["message_quoted"] > 1,
         copied=np.zeros(len(rdfs), dtype=bool),
+        belonging=rounded(chances(belonging, weights["belonging"])[0]),
     )
 
 

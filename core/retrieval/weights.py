@@ -11,6 +11,7 @@ from core.rdfs.postings import Floats
 from core.retrieval.structure import Signals
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+ORIGIN = "fitted_on"  # the part of that file that names the data and the code behind the rest
 
 # By stage, then by signal.
 Weights = Mapping[str, Mapping[str, float]]
@@ -18,7 +19,8 @@ Weights = Mapping[str, Mapping[str, float]]
 
 @cache
 def fitted_weights() -> Weights:
-    return dict(json.loads(WEIGHTS_FILE.read_text(encoding="utf-8")))
+    document = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
+    return {stage: weights for stage, weights in document.items() if stage != ORIGIN}
 
 
 def weigh(signals: Signals, weights: Mapping[str, float]) -> Floats:

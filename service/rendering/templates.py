@@ -4,14 +4,14 @@ import jinja2
 
 from core.cig.graph import Cig, Verdict
 from core.cig.ranking import Location
-from core.words import counted, dollars, listed
+from core.words import counted, dollars, listed, score_in_words
 from service.rendering.assets import ASSETS
 
 
 def _score(location: Location, cig: Cig) -> str:
     if cig.verdicts.get(location.vertex.id) is Verdict.CONFIRMED:
         return "confirmed"
-    return "< 0.01" if location.score < 0.005 else f"{location.score:.2f}"
+    return score_in_words(location.score)
 
 
 _TEMPLATES = jinja2.Environment(

@@ -30,6 +30,8 @@ def upgrade() -> None:
     op.add_column(
         "exploration", sa.Column("review", sa.Boolean(), nullable=False, server_default="0")
     )
+    for name in ("is_unrelated", "is_settled"):
+        op.add_column("step", sa.Column(name, sa.Boolean(), nullable=False, server_default="0"))
     for exploration in _rows("SELECT id FROM exploration"):
         _sign(exploration["id"])
     for table, name in (("step", "hints"), ("sub_issue", "reworded")):
