@@ -37,6 +37,8 @@ from core.retrieval.structure import Signals, structure_of
 from core.retrieval.weights import ORIGIN, WEIGHTS_FILE
 
 FOLDS = 5
+# An issue counts for less in a project that has many, since the weights are for any project.
+LEVELLING = 0.3
 CLOSEST = 400
 SAMPLED = 200
 CALIBRATED = 10  # of each issue's best
@@ -78,11 +80,10 @@ class Fitted:
         examples: Iterable[Example],
     ) -> None:
         print(f"Fitting the {stage} weights", file=sys.stderr)
-        # One project has a third of the issues, and the weights are for any project.
         sizes = Counter(repos)
-        mean = sum(size**0.5 for size in sizes.values()) / len(repos)
+        mean = sum(size ** (1 - LEVELLING) for size in sizes.values()) / len(repos)
         weighed = [
-            (self.folds[repo], replace(example, weight=sizes[repo] ** -0.5 / mean))
+            (self.folds[repo], replace(example, weight=sizes[repo] ** -LEVELLING / mean))
             for repo, example in zip(repos, examples, strict=True)
         ]
         for left_out in (ALL, *sorted(set(self.folds.values()))):

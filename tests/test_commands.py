@@ -21,7 +21,7 @@ def test_locate_step_prune_restore_and_show(document, call):
     first, edge = located["cig"]["sub_issues"][0], located["cig"]["edges"][0]
     assert first == {
         "id": "S1",
-        "text": "invoice_total is named in the report.",
+        "text": "`invoice_total` is named in the report.",
         "vertices": [TOTAL],
         "influence": edge["psi"],
         "status": "expanded",

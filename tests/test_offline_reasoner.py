@@ -28,8 +28,8 @@ def test_it_reaches_a_cause_that_the_search_did_not(searched):
     done = finished(searched)
     assert names_along(done, SHARE)[:2] == ["share_of", "discount_for"]
     assert done.cig[done.cig.mapped[SHARE]].text == (
-        "share_of is used by discount_for "
-        "and shares “percentage”, “cent” and “rounded” with the report."
+        "`discount_for` passes `subtotal` and `coupon.size` to `share_of` (line 30) "
+        "and returns the result."
     )
 
 
@@ -69,14 +69,14 @@ def test_it_follows_a_dispatch_table(explore):
 def test_a_traceback_tells_namesakes_apart(explore, frame):
     files = dict.fromkeys(["app/a.py", "app/b.py", "app/c.py"], "def load(x):\n    return x")
     first = explore(files, f"It crashes\n\n{frame}").cig["S1"]
-    assert (first.vertices, first.text) == (["app/b.py::load"], "load is where the traceback ends.")
+    assert (first.vertices, first.text) == (["app/b.py::load"], "`load` is where the traceback ends.")
 
 
 def test_a_quoted_message_is_evidence(explore):
     source = "def a(n): raise ValueError(f'{n} widgets will not fit the crate')\ndef b(): 'crate'"
     first = explore({"a.py": source}, "Odd error: 12 widgets will not fit the crate").cig["S1"]
     assert (
-        first.text == "a holds a message that the report quotes (“widgets will not fit the crate”)."
+        first.text == "`a` holds a message that the report quotes (“widgets will not fit the crate”)."
     )
 
 
@@ -159,20 +159,20 @@ def test_a_frame_finds_a_file_at_the_root_of_a_versioned_go_module(explore):
 def test_a_report_in_chinese_names_code(explore):
     source = "def total(x): return x\ndef postage(x): return x\ndef weight(x): return x"
     first = explore({"a.py": source}, "金额不对\n\n调用postage的时候，结果多了一分钱。").cig["S1"]
-    assert first.text == "postage is named in the report."
+    assert first.text == "`postage` is named in the report."
 
 
 def test_a_link_to_a_line_is_evidence(explore):
     issue = "Wrong here: https://example.org/shop/blob/main/a.py#L2"
     first = explore({"a.py": "def f(): ...\ndef g(): ..."}, issue).cig["S1"]
-    assert first.text == "g holds a line that the report points to."
+    assert first.text == "`g` holds a line that the report points to (line 2)."
 
 
 def test_code_pasted_into_the_report_is_evidence(explore):
     line = "return (width + 2 * margin) // columns - gutter[0] * (columns - 1)"
     source = f"def f(): {line}\ndef g(): return width, margin, columns, gutter"
     first = explore({"a.py": source}, f"Off by one\n\n    {line}").cig["S1"]
-    assert first.text == "f holds code that the report repeats."
+    assert first.text == "`f` holds code that the report repeats (line 1)."
 
 
 @pytest.mark.parametrize("filler", ["a", "a.", "a/b.py:1 ", " ", "<!--", "`", "at a (", "\n", "汉"])

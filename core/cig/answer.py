@@ -7,8 +7,6 @@ from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import Cig, Mapping, Role
 from core.cig.ranking import corrections, steered_score
 
-# The answer maximises the expected F-measure, in which a miss weighs this many false alarms.
-MISS_WEIGHT = 1.5
 USUAL_FIX = 1.5  # functions
 LARGEST_ANSWER = 5
 # A model's star goes when the person's ψ values leave less than this of its score.
@@ -70,9 +68,9 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
 
 
 def answer_size(scores: list[float]) -> int:
-    """How many of these, the best first, give the highest expected F-measure."""
+    """How many of these, the best first, give the highest expected F1."""
     hits = accumulate(scores[:LARGEST_ANSWER])
-    expected = [hit / (size + MISS_WEIGHT * USUAL_FIX) for size, hit in enumerate(hits, 1)]
+    expected = [hit / (size + USUAL_FIX) for size, hit in enumerate(hits, 1)]
     return expected.index(max(expected)) + 1 if expected else 0
 
 

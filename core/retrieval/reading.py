@@ -41,6 +41,9 @@ def read_closely(rdfs: Rdfs, report: Report, shortlist: Ints, scores: Floats) ->
         sum(rarity(stems(name)[-1]) ** 2 for name in sorted(spelled.intersection(own)))
         for own in tokens
     ]
+    spoken = {part for name in report.prose_names for part in name.split(".")}
+    held = [sorted(spoken.intersection(own)) for own in tokens]
+    sharers = Counter(name for own in held for name in own)
     runs = _runs(_TOKEN.findall(report.gist))
     quotations = [_runs(own) & runs for own in tokens]
     holders = Counter(run for own in quotations for run in own)
@@ -68,6 +71,8 @@ def read_closely(rdfs: Rdfs, report: Report, shortlist: Ints, scores: Floats) ->
         "is_function": structure_of(rdfs).is_function[shortlist].astype(float),
         # The report's very identifiers are in its code, and not merely their stems in its prose.
         "exact_names": scaled(np.sqrt(exact)),
+        # Those that the reporter speaks of say more than those that an example happens to use.
+        "prose_names": np.log1p([sum(sharers[it] ** -0.5 for it in own) for own in held]),
         "code_quoted": np.log1p(quoted) / 3,
         # A function that is mostly documentation matches well and does little.
         "documentation": np.array(

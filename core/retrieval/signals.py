@@ -17,6 +17,7 @@ RARE_PHRASE = 5
 # A whole file repeats its words far more often than a function does.
 GROUP_SATURATION = 3.0
 CLOSEST_TESTS = 8
+NEAR = 2  # frames above the one that raised
 # What a word counts for when it is only in the code that uses a vertex, or that the vertex uses.
 NEARBY = 0.7
 
@@ -147,9 +148,16 @@ def _pointers(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
     used, users = structure.used_by.sources[rows], structure.used_by.targets[rows]
     uses_named = np.zeros(len(rdfs))
     np.maximum.at(uses_named, users, named[used] / structure.users[used] ** 0.3)
+    named_in_prose, referenced = spread(mentions.named_in_prose), spread(mentions.referenced)
+    spoken_of = np.maximum(named_in_prose, named_in_title) * structure.is_function
+    rows = np.flatnonzero(spoken_of[structure.used_by.targets])
+    used, users = structure.used_by.sources[rows], structure.used_by.targets[rows]
+    used_by_named = np.zeros(len(rdfs))
+    crowd = structure.uses[users] * structure.users[used]
+    np.maximum.at(used_by_named, used, spoken_of[users] / crowd**0.3)
     return {
         "named": named,
-        "named_in_prose": spread(mentions.named_in_prose),
+        "named_in_prose": named_in_prose,
         "named_qualified": spread(mentions.qualified),
         "named_with_class": spread(mentions.spelled.keys()) * in_named_class,
         "implied": spread(mentions.implied),
@@ -157,8 +165,12 @@ def _pointers(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
         "file_named": spread(mentions.files)[files],
         "file_holds_named": best_within(files, named),
         "uses_named": uses_named,
+        "used_by_named": used_by_named,
         "near_raise": spread({at: 1 / (1 + depth) for at, depth in mentions.frames.items()}),
-        "line_referenced": spread(mentions.referenced),
+        # A trace repeats the names and the code of callers that had no part in the fault.
+        "far_from_raise": spread([at for at, depth in mentions.frames.items() if depth > NEAR]),
+        "line_referenced": referenced,
+        "file_referenced": best_within(files, referenced),
         "message_quoted": np.log1p(_quoted(rdfs, report)),
     }
 

@@ -14,8 +14,12 @@ from core.rdfs.postings import Flags, Floats, Ints
 Signals = dict[str, Floats]
 
 _ASIDE = re.compile(
-    r"(^|/)(examples?|demos?|docs?|tutorials?|benchmarks?|scripts|_?vendor|externals?|third_party)/"
+    r"""(^|/)(examples? | demos? | samples? | docs?(_src)? | tutorials? | cookbooks? | notebooks?
+        | benchmarks? | scripts | _?vendor | externals? | third_party | e2e | \w+_tests | \.\w+)/
+    | ^(tools|ci|dev)/ | ^(setup|versioneer|noxfile)\.py$""",
+    re.VERBOSE,
 )
+_SPECIAL = ("__", ".constructor")
 _USUAL = re.compile(r"src|libs?|packages|pkg|internal|app|core|sdk|main|python|java|org|com|io")
 
 
@@ -88,9 +92,15 @@ def _survey(rdfs: Rdfs) -> Structure:
     is_file = rdfs.of_type({VertexType.FILE})
     aside = [at for at in np.flatnonzero(is_file).tolist() if _ASIDE.search(rdfs.ids[at])]
     used_by, implemented_by = links(EdgeType.USED_BY), links(EdgeType.IMPLEMENTED_BY)
+    owners = np.repeat(np.arange(size), np.diff(table.span_offsets))
+    lengths = table.spans[:, 1] - table.spans[:, 0] + 1
     priors = {
         # More logic has more room for faults.
         "branches": np.log1p(table.branches) / 2 * is_function,
+        # But length that is not logic, such as a table or a manual, only matches more by chance.
+        "lines": np.log1p(np.bincount(owners, lengths, size)) / 3 * is_function,
+        # A constructor or an operator is at work in code that never spells its name.
+        "is_special": is_function & np.array([id_.endswith(_SPECIAL) for id_ in rdfs.ids]),
         # An override handles a special case, and special cases get forgotten.
         "overrides": (count(implemented_by.targets) > 0) & is_function,
         # A file that imports much matches many reports by chance.

@@ -71,7 +71,7 @@ def test_an_observed_call_is_a_neighbour_though_the_code_graph_lacks_it(workspac
     assert [it.vertex.id for it in around if it.calls] == ["writers.py::as_csv"]
     (edge,) = explorer.cig.effects(cause := explorer.cig.mapped["writers.py::as_csv"])
     assert edge.effect == "S1"
-    assert explorer.cig[cause].text == "as_csv was called by export in the failing run."
+    assert explorer.cig[cause].text == "`export` called `as_csv` in the failing run."
 
 
 def test_coverage_is_evidence_without_questions(searched):

@@ -18,8 +18,8 @@ from core.retrieval.structure import structure_of
 MOST_CAUSES = 3
 # A candidate is one of so many best. By its share of the very best, it needs no other reason to
 # be kept, or it needs one that can be told.
-MOST_CANDIDATES = 8
-EVIDENT_SHARE, TELLING_SHARE = 0.15, 0.02
+MOST_CANDIDATES = 10
+EVIDENT_SHARE, TELLING_SHARE = 0.15, 0.005
 CLASS_SHARE = 0.3  # a class explains less than a function that scores the same
 # Code that matches nothing is kept when this share of the best score flows into it.
 RELIED_ON = 0.25
@@ -51,11 +51,7 @@ def causes_of(
     case: Case, suspicion: Suspicion, chosen: SubIssue, observed: list[Neighbour]
 ) -> list[Cause]:
     """A candidate, the way to one, or the code that `chosen` leaves its work to."""
-
-    def promise(neighbour: Neighbour) -> float:
-        return rounded(suspicion.promise[case.rdfs.positions[neighbour.vertex.id]])
-
-    around = {it.vertex.id: it for it in sorted(observed, key=promise, reverse=True)}
+    around = {it.vertex.id: it for it in _by_promise(case, suspicion, observed)}
     wanted = candidates(case, suspicion)
     found = [Cause(around[it.id]) for it in wanted if it.id in around]
     onward = [it for it in around.values() if _is_onward(it)]
@@ -71,6 +67,26 @@ def causes_of(
     # What only a run shows to be called, such as a plug-in, no flow of suspicion reaches.
     known = {id_ for vertex in chosen.vertices for id_ in used_by(case, vertex)}
     return kept or [Cause(it) for it in onward if it.calls and it.vertex.id not in known][:1]
+
+
+def likeliest_used(
+    case: Case, suspicion: Suspicion, observed: list[Neighbour], kept: list[Cause]
+) -> list[Cause]:
+    """With no reason but that they are used, for a person who wants to follow a trail further."""
+    rest = (it for it in observed if all(cause.neighbour != it for cause in kept))
+    used = (it for it in rest if _is_onward(it) and _acts(case, it.vertex))
+    return [Cause(it) for it in _by_promise(case, suspicion, used)[: MOST_CAUSES - len(kept)]]
+
+
+def _by_promise(case: Case, suspicion: Suspicion, found: Iterable[Neighbour]) -> list[Neighbour]:
+    positions = case.rdfs.positions
+    return sorted(found, key=lambda it: -rounded(suspicion.promise[positions[it.vertex.id]]))
+
+
+def _acts(case: Case, vertex: Vertex) -> bool:
+    """A variable leads on only if it holds functions, as a dispatch table does."""
+    entries = used_by(case, vertex.id) if vertex.type in VARIABLES else [vertex.id]
+    return any(case.rdfs[id_].type in FUNCTIONS for id_ in entries)
 
 
 def _is_onward(neighbour: Neighbour) -> bool:
@@ -103,9 +119,6 @@ def _relied_on(
         vertex = neighbour.vertex
         if neighbour.edges[0].type is EdgeType.IMPLEMENTED_BY:
             return bool(declares)
-        # A variable leads on only if it holds functions, as a dispatch table does.
-        entries = used_by(case, vertex.id) if vertex.type in VARIABLES else [vertex.id]
-        acts = any(rdfs[id_].type in FUNCTIONS for id_ in entries)
-        return acts and bool(suspicion.inflow[rdfs.positions[vertex.id]] >= least)
+        return _acts(case, vertex) and bool(suspicion.inflow[rdfs.positions[vertex.id]] >= least)
 
     return list(filter(is_relied_on, onward))

@@ -8,7 +8,7 @@ from core.cig.graph import SubIssue
 from core.cig.merging import merged
 from core.cig.proposal import Case, Observation, Proposal
 from core.reasoners.offline import evidence
-from core.reasoners.offline.causes import causes_of
+from core.reasoners.offline.causes import MOST_CAUSES, causes_of, likeliest_used
 from core.reasoners.offline.growth import Growth
 from core.reasoners.offline.settling import is_settled
 from core.reasoners.offline.suspicion import suspect
@@ -30,7 +30,10 @@ class OfflineReasoner:
         suspicion = suspect(case, [chosen.id])
         growth = Growth(case, suspicion)
         observed = [n for n in observation.neighbours if n.vertex.type.layer > 2]
-        for cause in causes_of(case, suspicion, chosen, observed):
+        causes = causes_of(case, suspicion, chosen, observed)
+        if len(causes) < MOST_CAUSES and _is_asked_for(case, chosen):
+            causes += likeliest_used(case, suspicion, observed, causes)
+        for cause in causes:
             sentences = evidence.for_cause(case, cause.neighbour, cause.leads_to)
             growth.add(cause.neighbour.vertex, chosen.id, sentences)
         growth.add_hinted()
@@ -53,3 +56,8 @@ class OfflineReasoner:
         growth.add_stand_in()
         growth.revise_psi()
         return growth.proposal([])
+
+
+def _is_asked_for(case: Case, chosen: SubIssue) -> bool:
+    """Whether a run would not have come here by itself, so that the person wants to see more."""
+    return case.cig.queue[:1] != [chosen.id] or case.cig.has_no_lead or is_settled(case)

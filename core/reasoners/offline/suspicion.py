@@ -109,6 +109,8 @@ def suspect(case: Case, expanding: Collection[str] = ()) -> Suspicion:
         return np.log1p(flow / SLIGHT) / 4 * structure.is_function[candidates]
 
     signals = {
+        # The best match is right more often than its share says, and should not give way lightly.
+        "best_match": np.isin(candidates, highest(own, 1)).astype(float),
         # Faults travel from what is used to its user.
         "used_by_suspect": flow_signal(inflow[candidates]),
         # A cause is often code that the report has no words for.
