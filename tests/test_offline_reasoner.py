@@ -69,14 +69,18 @@ def test_it_follows_a_dispatch_table(explore):
 def test_a_traceback_tells_namesakes_apart(explore, frame):
     files = dict.fromkeys(["app/a.py", "app/b.py", "app/c.py"], "def load(x):\n    return x")
     first = explore(files, f"It crashes\n\n{frame}").cig["S1"]
-    assert (first.vertices, first.text) == (["app/b.py::load"], "`load` is where the traceback ends.")
+    assert (first.vertices, first.text) == (
+        ["app/b.py::load"],
+        "`load` is where the traceback ends.",
+    )
 
 
 def test_a_quoted_message_is_evidence(explore):
     source = "def a(n): raise ValueError(f'{n} widgets will not fit the crate')\ndef b(): 'crate'"
     first = explore({"a.py": source}, "Odd error: 12 widgets will not fit the crate").cig["S1"]
     assert (
-        first.text == "`a` holds a message that the report quotes (“widgets will not fit the crate”)."
+        first.text
+        == "`a` holds a message that the report quotes (“widgets will not fit the crate”)."
     )
 
 

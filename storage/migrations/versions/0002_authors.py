@@ -26,6 +26,10 @@ def upgrade() -> None:
     op.add_column("step", sa.Column("command", sa.JSON(), nullable=True))
     for name in ("removed_edges", "evidence"):
         op.add_column("step", sa.Column(name, sa.JSON(), nullable=False, server_default=""))
+    op.add_column("step", sa.Column("opinions", sa.JSON(), nullable=False, server_default="[]"))
+    op.add_column(
+        "exploration", sa.Column("review", sa.Boolean(), nullable=False, server_default="0")
+    )
     for name in ("is_unrelated", "is_settled"):
         op.add_column("step", sa.Column(name, sa.Boolean(), nullable=False, server_default="0"))
     for exploration in _rows("SELECT id FROM exploration"):
