@@ -25,6 +25,7 @@ PASSED_ON = 0.7
 CONFIRMED = 0.5  # what code that the person confirmed carries
 SLIGHT = 0.003  # a flow that begins to matter
 EVIDENT = 0.2  # a share that gets code mapped with no chain to it
+DECISIVE = 2.0  # how many times the best match's share a cause needs to take its place
 NEGLIGIBLE = 1e-12
 
 
@@ -45,6 +46,11 @@ class Suspicion:
                 self.signals, self.relevance.weights["discovery"]
             )
             found[self.candidates] = found[self.candidates].sum() * shares(odds)
+            # A near rival that the flow lifts past the best match is right no more often than it.
+            best = int(self.own.argmax())
+            if found.max() < DECISIVE * found[best]:
+                ahead = highest(found, int((found >= found[best]).sum()))
+                found[[best, *ahead[ahead != best]]] = found[ahead]
         return found
 
     def scores(self, positions: Ints, *, with_flow: bool = True) -> Floats:
