@@ -178,7 +178,8 @@ def send(id_: str, command: Command, as_json: bool) -> None:
         here = newest(id_)
         reached = here.apply(command, progress=progress)
     tell_of_forks(here, reached)
-    printing.print_exploration(reached, as_json)
+    asks_on = isinstance(command, commands.Judge) and reached.inquiry and reached.inquiry.question
+    printing.print_exploration(reached, as_json, is_brief=bool(asks_on))
 
 
 def tell_of_forks(before: "Explorer", after: "Explorer") -> None:

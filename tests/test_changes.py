@@ -12,6 +12,7 @@ from service.exploring.explorer import start
 from service.exploring.locations import explained_locations
 from service.exports.archive import as_json, import_json
 from service.workspace import Workspace
+from tests.runs.shop import run_of
 from tests.support import ISSUE, ISSUE_FILE, SHARE, TOTAL, finished, git
 
 CART = """
@@ -41,6 +42,7 @@ def changed(old, new, path="cart.py", moved_to=None):
         CART.replace("(kind):", '(kind):\n        """The fee."""\n'),
         CART.replace("fee", "charge"),
         CART.replace("Cart", "Basket"),
+        CART.replace("prices", "amounts").replace("table", "fees"),
     ],
 )
 def test_format_and_renames_are_no_change(new):
@@ -141,6 +143,17 @@ def test_what_changed_rises_and_names_its_commit(workspace, regressed, tmp_path)
     assert [it.subject for it in last_commits(imported, imported.cig.vertices[SHARE])] == [
         "Avoid floats"
     ]
+
+
+def test_a_change_that_the_failing_run_did_without_ranks_below_one_that_it_ran(
+    workspace, regressed
+):
+    run = run_of(project=regressed)
+    invoices = regressed / "bookshop/invoices.py"
+    invoices.write_text(invoices.read_text().replace("Due:", "To pay:"))
+    explorer = start(workspace, str(regressed), ISSUE, evidence=[run, commands.GiveGood("v1.0")])
+    ranked = explorer.apply(commands.Search()).step.ranking.ids["functions"]
+    assert ranked.index(SHARE) < ranked.index("bookshop/invoices.py::render_invoice")
 
 
 def test_from_the_command_line(document, call, regressed, tmp_path):

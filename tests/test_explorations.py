@@ -69,7 +69,7 @@ def test_it_opens_and_can_be_edited_without_the_repository_or_the_cache(searched
     shutil.rmtree(shop)
     shutil.rmtree(home / "cache")
     reopened = resume(Workspace(), searched.exploration.id)
-    around = surroundings(reopened, "S1", [])
+    around = surroundings(reopened, "S1", None, [])
     used = next(n.vertex for n in around.neighbours if n.vertex.name == "postage")
     lines = code_of(reopened, used)
     assert lines[0] == (9, "def postage(order: Order, goods: int) -> int:")

@@ -38,6 +38,7 @@ def test_it_has_the_cause_its_chain_the_evidence_and_no_guess(workspace, shop):
         f"/shop/books/blob/{git(shop, 'rev-parse', 'HEAD')}/bookshop/money.py#L4-L8",
         "    return cents * percentage // 100",
         "1. `share_of(cents=5997, percentage=15) returned 899`, which is wrong.",
+        "the symptom: Invoice total is a cent too high",
         "- A failing run, `run.glrun`, and",
         "- The fault is not in `postage`.",
         "- It needs round().",
@@ -64,7 +65,7 @@ def test_a_long_exploration_fits_in_sixty_lines_and_the_terminal_drops_no_cause(
     assert len(note.splitlines()) <= 60
     assert all(part in note for part in ("```python", "more causes", ". Cause 1.", "### Ruled out"))
     answer, _, causes = call("show", explorer.exploration.id)[1].partition("All the causes")
-    assert answer.index("* 1.00") < answer.index("to the symptom")
+    assert answer.index("a.py::step_") < answer.index("to the symptom")
     assert all(f": Cause {n}." in causes for n in range(1, 25))
 
 
@@ -73,3 +74,22 @@ def test_a_bare_traceback_is_named_by_its_error(fence):
     trace = 'Traceback (most recent call last):\n  File "a.py", line 2, in f\n    g()\n'
     chained = f"{trace}KeyError: 1\n\nDuring handling…\n\n{trace}ValueError: no rows\n"
     assert title_for(fence + chained) == "ValueError: no rows"
+
+
+def test_it_shows_code_and_not_a_docstring_and_rules_out_no_contradicted_call(workspace, tmp_path):
+    prose = "\n".join(f"    Line {n} about parse." for n in range(20))
+    code = f'def load(x):\n    return parse(x)\n\ndef parse(x):\n    """\n{prose}\n    """\n    return +x\n'
+    project = write(tmp_path / "parser", {"parsing.py": code})
+    run = run_of("import parsing\nassert parsing.load(1) == 2", project=project)
+    explorer = start(workspace, str(project), "`parse` is off", evidence=[run])
+    for command in (
+        commands.Search(),
+        commands.Judge(Judgement.RIGHT, 1),
+        commands.Judge(Judgement.WRONG, 2),
+        commands.Confirm("parse"),
+    ):
+        explorer = explorer.apply(command)
+    note = export(explorer, Format.NOTE)
+    assert "```python\ndef parse(x):\n    return +x\n```" in note
+    assert "2. Through `load` to the symptom: `parse` is off" in note
+    assert "Ruled out" not in note

@@ -52,6 +52,13 @@ def show_choice(suffix: str = "", *, disabled: bool = False) -> None:
             )
         elif choice.kind is ReasonerKind.LLM:
             _model(choice)
+        if choice.kind is not ReasonerKind.OFFLINE:
+            st.toggle(
+                "The paper's method",
+                choice.as_paper,
+                help="No head start, no early stop, and all mapped code as the answer.",
+                **_saving("as_paper", lambda it, on: replace(it, as_paper=on)),
+            )
         with st.expander("Limits of a run"):
             _limits(choice)
 

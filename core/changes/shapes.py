@@ -10,7 +10,8 @@ from pygments.lexers import find_lexer_class_for_filename
 from pygments.lexers.special import TextLexer
 from pygments.token import Token, is_token_subtype
 
-_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_DOCUMENTED = (ast.Module, ast.ClassDef, *_FUNCTIONS)
 # Formatters add and drop these: a last comma, semicolons, and brackets around one parameter.
 _OPTIONAL = re.compile(r",(?= [])}])|;|\((?= \w+ \) =>)|(?<=\w )\)(?= =>)")
 
@@ -40,8 +41,26 @@ def _python_shape(code: str) -> str:
             del node.body[0]
         elif isinstance(node, ast.Constant):
             node.kind = None  # the u of u"text"
+    _number_locals(tree)
     outermost = tree.body[0].body if is_indented and isinstance(tree.body[0], ast.If) else tree.body
     return "".join(map(ast.dump, outermost))
+
+
+def _number_locals(tree: ast.AST) -> None:
+    """What a function calls its own variables and inner functions is no part of what it does."""
+    nodes = list(ast.walk(tree))
+    functions = [it for it in nodes if isinstance(it, _FUNCTIONS)]
+    inside = [it for function in functions[:1] for it in ast.walk(function)][1:]
+    outer = {it.arg for it in inside if isinstance(it, ast.arg)}
+    outer |= {name for it in inside if isinstance(it, ast.Global) for name in it.names}
+    bound = [it.id for it in inside if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)]
+    bound += [it.name for it in inside if isinstance(it, _FUNCTIONS)]
+    numbers = {it: f"#{at}" for at, it in enumerate(dict.fromkeys(bound)) if it not in outer}
+    for node in inside:
+        if isinstance(node, ast.Name):
+            node.id = numbers.get(node.id, node.id)
+        elif isinstance(node, _FUNCTIONS):
+            node.name = numbers.get(node.name, node.name)
 
 
 @cache

@@ -105,9 +105,7 @@ def standing(inquiry: Inquiry) -> str:
     """Where the questions have got to."""
     run, left = inquiry.tree.run, inquiry.suspects_left
     if inquiry.scope is not None and inquiry.scope in inquiry.at_fault:
-        name, call = name_of(run, inquiry.scope), inquiry.scope
-        why = "all that it called was right" if inquiry.tree.ends[call] > call + 1 else None
-        return f"The fault is in {name}’s own code: {why or 'it calls nothing of the project’s'}."
+        return _found(inquiry, inquiry.scope)
     if inquiry.is_settled:
         return "The code that you confirmed explains the wrong calls."
     if not left:
@@ -124,6 +122,19 @@ def standing(inquiry: Inquiry) -> str:
     if any(call.left_out for call in run.calls[first:last]):
         return f"{told} Some of their calls were not kept: record a smaller run, or with --calls."
     return f"{told} Only calls that you were not sure of can tell them apart."
+
+
+def _found(inquiry: Inquiry, at: int) -> str:
+    run, name = inquiry.tree.run, name_of(inquiry.tree.run, at)
+    is_leaf = inquiry.tree.ends[at] == at + 1
+    why = "it calls nothing of the project’s" if is_leaf else "all that it called was right"
+    said = f"The fault is in {name}’s own code: {why}."
+    if any("…" in text for text in run.calls[at].arguments.values()):
+        said += " If what it was given was bad already, answer “right”: the fault came earlier."
+    others = [
+        *dict.fromkeys(name_of(run, it) for it in inquiry.at_fault if name_of(run, it) != name)
+    ]
+    return said + f" Your answers also put a fault in {listed(others)}." * bool(others)
 
 
 def contradiction(right: Answer, wrong: Answer) -> str:

@@ -12,6 +12,7 @@ from itertools import compress, islice
 import numpy as np
 
 from core.cig.graph import Cig, Verdict
+from core.cig.ranking import AT_FAULT
 from core.rdfs.postings import Flags, Floats
 from core.retrieval.evidence import Answer, GivenRun, Judgement, Kept, Suspect
 from core.retrieval.relevance import highest, rounded
@@ -152,8 +153,11 @@ class Inquiry:
         if len(self.calls_judged(Judgement.UNSURE)) == len(self.answers):
             return ()
         tree, chances = self.tree, self.chances.copy()
-        faulty = {int(tree.code_of[call]): call for call in self.at_fault}
-        chances[list(faulty)] = 1
+        faulty: dict[int, int] = {}
+        for call in self.at_fault:  # the newest leads
+            faulty.setdefault(int(tree.code_of[call]), call)
+        chances = np.minimum(chances, 0.5) if faulty else chances
+        chances[list(faulty)] = np.maximum(AT_FAULT - np.arange(len(faulty)) / 100, 0.6)
         found = []
         for code in highest(chances, MOST_SUSPECTS).tolist():
             call = faulty.get(code, self.scope)

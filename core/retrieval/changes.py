@@ -6,10 +6,12 @@ import numpy as np
 
 from core.changes.model import Changes
 from core.retrieval.relevance import Relevance
+from core.retrieval.structure import structure_of
 
 # These are set rather than fitted.
 IN_CHANGED_CODE = 0.75  # how often a regression is mended where something had changed
 LEAST, MOST = 0.5, 7.0  # in the same unit as the weights
+NOT_RUN = 0.3  # what is left of the rise where a failing run did without the changed function
 
 
 def with_changes(found: Relevance, changes: Changes | None) -> Relevance:
@@ -26,7 +28,12 @@ def with_changes(found: Relevance, changes: Changes | None) -> Relevance:
     )
     by_chance = np.clip(by_chance, 1e-6, 0.99)
     odds = np.log(IN_CHANGED_CODE / (1 - IN_CHANGED_CODE) * (1 - by_chance) / by_chance)
-    scores = found.scores * np.exp(np.clip(odds, LEAST, MOST) * changed)
+    rise = np.clip(odds, LEAST, MOST) * changed
+    if found.runs:
+        idle = structure_of(rdfs).is_function.copy()
+        idle[[rdfs.positions[id_] for run in found.runs for id_ in run.ran if id_ in rdfs]] = False
+        rise[idle] *= NOT_RUN
+    scores = found.scores * np.exp(rise)
     return replace(
         found, scores=scores / scores.sum(), matches=found.matches | changed, changes=changes
     )

@@ -25,6 +25,8 @@ def read_run(
     is_passing: bool,
 ) -> Run:
     """Of a passing run it keeps only what ran."""
+    if not content.strip():
+        raise UserError(f"{name} is empty. Record the run again, or give a coverage file.")
     if not is_recording(content):
         return _covered(match_coverage(read_coverage(content, name, decode), rdfs), name, rdfs)
     recording = read_recording(content, name)
@@ -67,7 +69,7 @@ def _covered(executed: Executed, name: str, rdfs: Rdfs) -> Run:
     if not executed.lines and not executed.functions:
         raise UserError(
             f"In {name}, nothing of this repository ran, other than while it was imported. "
-            "Record a command that shows the fault."
+            "Check that it is of this project, and of a command that shows the fault."
         )
     return Run(executed, {path: rdfs.catalogue.digests[path] for path in executed.lines})
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
+from core.runs.run import Call
 from core.runs.wording import BAD_INPUT, QUESTION, labelled_values, name_of, sentence
 from graphlocator.output import terminal
 
@@ -37,8 +38,7 @@ def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -
     console.print(f"Call {at}: {name_of(run, at)}, at {_place(inquiry, at)}")
     if with_code:
         _print_code(console, code_of(explorer, vertex) or [], call.lines)
-    for label, text in labelled_values(call):
-        console.print(Text.assemble((f"  {label} ", "bold"), text), soft_wrap=True)
+    _print_values(console, call)
     console.print(Text.assemble((QUESTION, "bold"), (f" {BAD_INPUT}", "dim")))
 
 
@@ -50,8 +50,12 @@ def print_calls(inquiry: "Inquiry", path: list[int], callees: list[int]) -> None
         said = ", ".join(filter(None, notes))
         line = f"{at:>6} {' ' * min(depth, 12)}{f'[{said}] ' * bool(said)}"
         console.print(
-            line + sentence(tree.run, at, max(console.width - len(line), 60)), soft_wrap=True
+            line + sentence(tree.run, at, max(console.width - len(line), 160)), soft_wrap=True
         )
+    if path:
+        console.print(f"\nCall {path[-1]}: {name_of(tree.run, path[-1])}", style="bold")
+        _print_values(console, tree.run.calls[path[-1]])
+    console.print("--beneath N opens a call, and `answer --call N` judges it.", style="dim")
 
 
 def _place(inquiry: "Inquiry", call: int) -> str:
@@ -68,3 +72,8 @@ def _print_code(console: Console, code: list[tuple[int, str]], ran: list[int]) -
             console.print(f"{number:>6} {mark} {line}", style=style, soft_wrap=True)
         elif number - 1 in near or at == 1:
             console.print("     …", style="dim")
+
+
+def _print_values(console: Console, call: Call) -> None:
+    for label, text in labelled_values(call):
+        console.print(Text.assemble((f"  {label} ", "bold"), text), soft_wrap=True)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 LOCATIONS_SHOWN = 5
 
 
-def print_exploration(explorer: "Explorer", as_json: bool) -> None:
+def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = False) -> None:
     lead = lead_of(explorer.cig)
     if explorer.step and lead is LeadStrength.NONE:
         warn(f"The answer is empty. {lead.words}")
@@ -44,10 +44,12 @@ def print_exploration(explorer: "Explorer", as_json: bool) -> None:
         console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
     if (usage := explorer.spent).tokens:
         console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
-    _print_answer(console, step)
-    _print_evidence(console, step.cig.evidence)
-    console.print(f"\nAll the causes of: {explorer.exploration.title}", style="bold")
-    _print_causes(console, step.cig)
+    # Between two questions, the rest would scroll the next one out of sight.
+    if not is_brief:
+        _print_answer(console, step)
+        _print_evidence(console, step.cig.evidence)
+        console.print(f"\nAll the causes of: {explorer.exploration.title}", style="bold")
+        _print_causes(console, step.cig)
     if inquiry := explorer.inquiry:
         print_question(console, explorer, with_code=False)
         id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]

@@ -54,7 +54,9 @@ def print_changes(changes: "ChangesDocument", as_json: bool) -> None:
     for it in changes.commits:
         console.print(f"{it.id[:8]} {it.date} {it.subject}" if it.id else "Not committed yet.")
     if not changes.commits:
-        console.print("No commit of it is known. That takes a git history on this machine.")
+        console.print(
+            "No commit of it is known. That takes git's history: in a shallow clone, run `git fetch --unshallow`."
+        )
     for line in changes.diff:
         console.print(
             line, style={"+": "green", "-": "red", "@": "dim"}.get(line[:1]), soft_wrap=True

@@ -5,6 +5,7 @@ import msgspec
 from core.cig.archive import FORMAT, VERSION, Archive, flaw_in
 from core.cig.authors import PERSON
 from core.errors import UserError
+from core.runs.reading import is_recording
 from service.exploring.explorer import Explorer, new_id, resume
 from service.inputs.versioned import read_versioned
 from service.workspace import Workspace
@@ -33,5 +34,7 @@ def read_archive(content: bytes, name: str, advice: str = _ADVICE) -> Archive:
 
 def import_json(workspace: Workspace, content: bytes, name: str) -> Explorer:
     """Saves it as a new exploration, so that importing never overwrites anything."""
+    if is_recording(content):
+        raise UserError(f"{name} is a recording, not an export. Add it to an exploration as a run.")
     workspace.explorations.restore(id_ := new_id(), read_archive(content, name))
     return resume(workspace, id_)

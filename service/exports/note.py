@@ -2,12 +2,15 @@
 
 from textwrap import dedent
 
-from core.cig.graph import Cig, Verdict
+from pygments.token import Token, is_token_subtype
+
+from core.cig.graph import Verdict
 from core.cig.ranking import Location, ranked_vertices
 from core.rdfs.model import Vertex
 from core.retrieval.evidence import Judgement
+from core.runs.wording import name_of
 from core.sources.naming import label
-from core.words import clipped, counted
+from core.words import counted, listed
 from service.exploring.explorer import Explorer
 from service.exploring.kept_code import code_of
 from service.exploring.locations import evidence_lines
@@ -18,6 +21,7 @@ MOST_LINES = 60
 MOST_CODE = 14
 GUESSES = 3
 LONGEST_LINE = 200  # of code
+_PROSE = (Token.Comment, Token.String.Doc)
 
 
 def as_note(explorer: Explorer) -> str:
@@ -51,6 +55,9 @@ def _note(explorer: Explorer, room: int) -> str:
         parts += [_cause(explorer, it.vertex, max(room // len(with_code), 3)) for it in with_code]
         others = [_named(explorer, it.vertex) for it in confirmed[len(with_code) :]]
         parts.append(_list("Confirmed too", others, room))
+        unsettled = [it for it in ranked if cig.evidence.is_at_fault(it.id) and it not in confirmed]
+        faulty = [_named(explorer, it.vertex) for it in unsettled]
+        parts.append(_list("Also at fault by the answers, and not confirmed", faulty, room // 4))
     else:
         guesses = [it for it in ranked if it.in_answer][: max(room, GUESSES)] or ranked[:GUESSES]
         said = "The likeliest so far, as guesses:" if guesses else "No code is suspected."
@@ -58,9 +65,9 @@ def _note(explorer: Explorer, room: int) -> str:
         parts.append("\n".join(f"- {_named(explorer, it.vertex)}" for it in guesses))
     notes = [prose(marker.note) for marker in explorer.line if marker.note]
     parts += [
-        _chain(cig, confirmed or ranked, room),
+        _chain(explorer, confirmed or ranked, room),
         _list("Evidence", evidence_of(explorer), room // 2),
-        _list("Ruled out", _ruled_out(cig), room // 2),
+        _list("Ruled out", _ruled_out(explorer), room // 2),
         _list("Notes", notes, room // 2),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -76,7 +83,9 @@ def _named(explorer: Explorer, vertex: Vertex) -> str:
 def _cause(explorer: Explorer, vertex: Vertex, room: int) -> str:
     code = code_of(explorer, vertex) or []
     if len(code) > room:
-        # Around the evidence, or else the end, since the start is a signature and a docstring.
+        code = _without_prose(vertex, code) or code
+    if len(code) > room:
+        # Around the evidence, or else the end, since the start is mostly the signature.
         numbers = [number for number, _ in code]
         pointed = [it for it in evidence_lines(explorer, vertex) if it in numbers] or numbers[-1:]
         first = max(0, min(numbers.index(pointed[0]) - room // 3, len(code) - room))
@@ -86,21 +95,53 @@ def _cause(explorer: Explorer, vertex: Vertex, room: int) -> str:
     return f"{_named(explorer, vertex)}\n{block}".rstrip()
 
 
-def _chain(cig: Cig, locations: list[Location], room: int) -> str:
+def _without_prose(vertex: Vertex, code: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Less docstrings, comments and blank lines."""
+    kept, number = set(), 0
+    for kind, text in lexer_for(vertex.path).get_tokens("\n".join(line for _, line in code)):
+        lines = text.count("\n")
+        if text.strip() and not any(is_token_subtype(kind, it) for it in _PROSE):
+            kept.update(range(number, number + lines + 1))
+        number += lines
+    return [line for at, line in enumerate(code) if at in kept]
+
+
+def _chain(explorer: Explorer, locations: list[Location], room: int) -> str:
+    cig = explorer.cig
     steps = [sentence_of(cig, cig[id_]) for it in locations[:1] for id_ in it.chain]
     if len(steps) > room:
         steps[room - 1 : -1] = [f"… {counted(len(steps) - room, 'more cause')} …"]
+    if steps:
+        way = _way_to(explorer, locations[0].chain[-1:])
+        steps.append(f"{way}{prose(explorer.exploration.title)}")
     lines = (f"{number}. {step}" for number, step in enumerate(steps, 1))
     return "\n".join(["### From there to the symptom", *lines]) if steps else ""
 
 
-def _ruled_out(cig: Cig) -> list[str]:
+def _way_to(explorer: Explorer, topmost: tuple[str, ...]) -> str:
+    """The calls between the highest wrong one and the symptom, which were not judged."""
+    inquiry = explorer.inquiry
+    calls = [at for at, it in inquiry.answers.items() if it.sub_issue in topmost] if inquiry else []
+    if not (inquiry and calls):
+        return "The symptom: "
+    tree = inquiry.tree
+    above = (span(name_of(tree.run, at)) for at in tree.above(calls[0]) if tree.code_of[at] >= 0)
+    names = list(dict.fromkeys(above))
+    names[3:-3] = ["…"] * (len(names) > 6)
+    return f"Through {', '.join(names)} to the symptom: " if names else "The symptom: "
+
+
+def _ruled_out(explorer: Explorer) -> list[str]:
+    cig, inquiry = explorer.cig, explorer.inquiry
     fine = (id_ for id_, verdict in cig.verdicts.items() if verdict is Verdict.NOT_HERE)
     found = [f"The fault is not in {span(id_.rpartition('::')[2])}." for id_ in fine]
     for sub_issue in (x for x in cig.sub_issues if x.pruned):
         found.append(f"{', '.join(span(m.vertex.name) for m in sub_issue.mappings)}: pruned.")
-    right = (it for it in cig.evidence.answers if it.verdict is Judgement.RIGHT)
-    return found + [f"{span(clipped(answer.text, 160))} is right." for answer in right]
+    if inquiry:
+        right = (at for at in inquiry.calls_judged(Judgement.RIGHT) if inquiry.cleared[at])
+        names = list(dict.fromkeys(span(name_of(inquiry.tree.run, at)) for at in right))
+        found += [f"Calls that were right: {listed(names)}."] if names else []
+    return found
 
 
 def _list(heading: str, items: list[str], room: int) -> str:

@@ -63,11 +63,11 @@ def test_an_observed_call_is_a_neighbour_though_the_code_graph_lacks_it(workspac
         "import exports\nassert exports.export('csv', ['a', 'b']) == 'a,b'", project=project
     )
     plain = start(workspace, str(project), "`export` joins wrongly").apply(commands.Search())
-    around = surroundings(plain, "S1", plain.line).neighbours
+    around = surroundings(plain, "S1", None, plain.line).neighbours
     assert "writers.py::as_csv" not in [it.vertex.id for it in around]
 
     explorer = finished(start(workspace, str(project), "`export` joins wrongly", evidence=[run]))
-    around = surroundings(explorer, "S1", explorer.line).neighbours
+    around = surroundings(explorer, "S1", None, explorer.line).neighbours
     assert [it.vertex.id for it in around if it.calls] == ["writers.py::as_csv"]
     (edge,) = explorer.cig.effects(cause := explorer.cig.mapped["writers.py::as_csv"])
     assert edge.effect == "S1"

@@ -239,3 +239,9 @@ def test_a_terminal_asks_in_turn(asking, call, monkeypatch):
     assert (status, asked.count("Is that right"), " | " in asked) == (0, 4, True)
     kinds = [marker.kind for marker in asking.markers[2:]]
     assert kinds == ["answer", "withdraw", "answer", "confirm"]
+
+
+def test_of_two_faults_the_newest_leads_and_both_are_named(asking):
+    explorer = judged(asking, share_of=WRONG, postage=WRONG)
+    assert [it.vertex.name for it in explorer.step.ranking.functions[:2]] == ["postage", "share_of"]
+    assert "also put a fault in share_of" in explorer.step.change.summary

@@ -12,7 +12,7 @@ from service.exploring.explorer import Explorer, new_token
 from service.faults import explained
 from service.jobs import Job
 from ui.explore import selection
-from ui.explore.address import PARTS, go_to, is_on, show_part
+from ui.explore.address import PARTS, go_to, show_part
 from ui.explore.forks import note_forks
 from ui.explore.tab import Tab
 from ui.reasoner_choice import current_choice
@@ -29,7 +29,7 @@ def send(tab: Tab, command: Command) -> None:
     """Whatever needs the repository or a reasoner goes to the background."""
     # Here, so that no way of asking a reasoner skips the review. The first search has no graph.
     if isinstance(command, commands.Reasoning) and tab.explorer.step:
-        command = msgspec.structs.replace(command, review=is_on("review"))
+        command = msgspec.structs.replace(command, review=tab.is_reviewing)
     is_slow = isinstance(
         command, commands.Reasoning | commands.Observe | commands.Reply | commands.GoOnWith
     )
@@ -63,7 +63,7 @@ def attempt(tab: Tab, command: Command) -> UserError | None:
 
 
 def iterate(tab: Tab, out_of_turn: str | None = None, without: tuple[str, ...] = ()) -> None:
-    show_part(None if is_on("review") else PARTS[0])
+    show_part(None if tab.is_reviewing else PARTS[0])
     send(tab, commands.Expand(out_of_turn, without))
 
 
@@ -89,7 +89,7 @@ def retry(tab: Tab) -> None:
     assert tab.failed is not None
     command = tab.failed.command
     if tab.failed.on and command is None:
-        (iterate if is_on("review") else run)(tab)
+        (iterate if tab.is_reviewing else run)(tab)
     elif tab.draft:
         send(tab, tab.draft.command)
     else:

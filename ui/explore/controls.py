@@ -5,6 +5,8 @@ from functools import partial
 import streamlit as st
 
 from core.cig import commands
+from core.cig.lead import LeadStrength, lead_of
+from core.cig.running import stop_at
 from core.cig.steps import spent_on
 from core.sources.naming import label
 from core.words import dollars
@@ -43,6 +45,12 @@ def show(tab: Tab) -> None:
     with st.container(key="faults"):
         unfinished.show_fault(tab)
         evidence.show_data_notice(tab)
+        if (
+            tab.explorer.step
+            and not tab.is_busy
+            and (lead := lead_of(tab.cig)) is LeadStrength.NONE
+        ):
+            panel("caution", "no-lead", message=lead.words)
     with st.container(key="keyboard"):
         mount(
             ("double_clicks", "keys"), "keys", {}, lambda picked: moving.press(tab, picked["key"])
@@ -51,6 +59,7 @@ def show(tab: Tab) -> None:
 
 def _status(tab: Tab) -> None:
     step = tab.explorer.step
+    stop = step and step.change.is_settled and stop_at(step)
     panel(
         "summary",
         step=step,
@@ -61,7 +70,8 @@ def _status(tab: Tab) -> None:
         is_busy=tab.is_busy or tab.is_run_elsewhere or bool(tab.draft),
         fork=fork_at(tab.explorer),
         is_questioning=bool(step) and tab.is_questioning,
-        limit=tab.ended.limit if tab.ended else None,
+        limit=(tab.ended and tab.ended.limit) or (stop and stop.words),
+        lead=lead_of(tab.cig),
     )
     if tab.running:
         watch(tab.running, tab.explorer)
@@ -95,7 +105,7 @@ def _stepping(tab: Tab) -> None:
     else:
         name = "Search again" if tab.explorer.step else "Search"
         act = partial(actions.send, tab, commands.Search())
-    may_run = name == "Step" and not is_on("review")
+    may_run = name == "Step" and not tab.is_reviewing
 
     def pick(picked: dict[str, str]) -> None:
         if picked["act"] == "Stop" and tab.running:

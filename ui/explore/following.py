@@ -53,6 +53,10 @@ def _poll(tab: Tab) -> None:
     if has_dialog():
         return
     has_news = explorer.newest != (tab.markers[-1].number if tab.markers else None)
+    # An agent's proposal that is held for review adds no step.
+    has_news |= (
+        tab.is_reviewing and not tab.draft and not tab.is_run_elsewhere and bool(explorer.draft)
+    )
     is_behind = tab.ahead and _follows(explorer)
     if has_news or is_behind or explorer.is_running != tab.is_run_elsewhere or job_at(explorer):
         if tab.failed and (has_news or is_behind):

@@ -54,6 +54,10 @@ class Tab:
         return not self.running and self.explorer.is_running
 
     @property
+    def is_reviewing(self) -> bool:
+        return is_on("review") or self.explorer.exploration.review
+
+    @property
     def is_presenting(self) -> bool:
         return is_on("present")
 

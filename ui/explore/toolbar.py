@@ -1,10 +1,11 @@
 """The switches and menus beside the navigation."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from core.cig.commands import Share
+from core.cig.commands import SetReview, Share
 from service.exports import Format, export, notice
 from ui.dialogs import dialog
 from ui.explore import actions, fix, note, timeline
@@ -27,11 +28,13 @@ def show(tab: Tab) -> None:
     with st.container(
         key="toolbar", horizontal=True, vertical_alignment="center", gap="medium", width="content"
     ):
-        _toggle("Explain")
+        _toggle("Explain", is_on("explain"), partial(switch, "explain"))
         if not tab.is_presenting:
             _toggle(
                 "Review",
-                help="Holds a reasoner's proposals until you accept or reject them.",
+                tab.is_reviewing,
+                partial(_switch_review, tab),
+                help="Holds a reasoner's or an agent's proposals until you accept or reject them.",
                 disabled=tab.is_busy,
             )
             # A closed menu draws nothing, so it costs a click nothing.
@@ -60,12 +63,25 @@ def show(tab: Tab) -> None:
         )
 
 
-def _toggle(label: str, help: str | None = None, disabled: bool = False) -> None:
-    mode = label.lower()
-    st.session_state[f"mode-{mode}"] = is_on(mode)
-    st.toggle(
-        label, key=f"mode-{mode}", help=help, disabled=disabled, on_change=partial(switch, mode)
-    )
+def _toggle(
+    label: str,
+    is_set: bool,
+    change: Callable[[], None],
+    help: str | None = None,
+    disabled: bool = False,
+) -> None:
+    st.session_state[key := f"mode-{label.lower()}"] = is_set
+    st.toggle(label, key=key, help=help, disabled=disabled, on_change=change)
+
+
+def _switch_review(tab: Tab) -> None:
+    """An outside agent goes by what is stored. A visitor to another's exploration has the URL."""
+    wanted = st.session_state["mode-review"]
+    is_own = tab.explorer.sharing is not None
+    if is_on("review") != (wanted and not is_own):
+        switch("review")
+    if is_own:
+        actions.send(tab, SetReview(wanted))
 
 
 def _exports(tab: Tab) -> None:

@@ -51,6 +51,11 @@ def causes_of(
     case: Case, suspicion: Suspicion, chosen: SubIssue, observed: list[Neighbour]
 ) -> list[Cause]:
     """A candidate, the way to one, or the code that `chosen` leaves its work to."""
+    ran = [run.ran for run in case.relevance.runs]
+    is_function = all(mapping.vertex.type in FUNCTIONS for mapping in chosen.mappings)
+    if ran and is_function and all(it.isdisjoint(chosen.vertices) for it in ran):
+        # What did run was called from somewhere else, and belongs on that chain.
+        observed = [n for n in observed if not any(n.vertex.id in it for it in ran)]
     around = {it.vertex.id: it for it in _by_promise(case, suspicion, observed)}
     wanted = candidates(case, suspicion)
     found = [Cause(around[it.id]) for it in wanted if it.id in around]
