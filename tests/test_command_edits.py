@@ -120,7 +120,7 @@ def test_a_refused_edit_is_one_line_that_names_no_button(searched, workspace, sh
         "unmap S1 zone": "does not map",
         "merge S1 S1": "two different",
         "hint ''": "empty",
-        "turn H1": "no evidence H1",
+        "turn H1": "no hint H1",
         "withdraw H1": "no evidence H1",
         "step --search --expand S1": "either",
     }

@@ -78,7 +78,8 @@ def test_a_bare_traceback_is_named_by_its_error(fence):
 
 def test_it_shows_code_and_not_a_docstring_and_rules_out_no_contradicted_call(workspace, tmp_path):
     prose = "\n".join(f"    Line {n} about parse." for n in range(20))
-    code = f'def load(x):\n    return parse(x)\n\ndef parse(x):\n    """\n{prose}\n    """\n    return +x\n'
+    code = "def load(x):\n    return parse(x)\n\n"
+    code += f'def parse(x):\n    """\n{prose}\n    """\n    return +x\n'
     project = write(tmp_path / "parser", {"parsing.py": code})
     run = run_of("import parsing\nassert parsing.load(1) == 2", project=project)
     explorer = start(workspace, str(project), "`parse` is off", evidence=[run])

@@ -160,8 +160,8 @@ class Inquiry:
         chances[list(faulty)] = np.maximum(AT_FAULT - np.arange(len(faulty)) / 100, 0.6)
         found = []
         for code in highest(chances, MOST_SUSPECTS).tolist():
-            call = faulty.get(code, self.scope)
-            via = None if call is None else self.answers[call].sub_issue
+            wrong = faulty.get(code, self.scope)
+            via = None if wrong is None else self.answers[wrong].sub_issue
             vertex = tree.run.vertices[tree.code[code]]
             found.append(Suspect(vertex, rounded(chances[code]), via, code in faulty))
         return tuple(found)

@@ -48,7 +48,9 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
     if not is_brief:
         _print_answer(console, step)
         _print_evidence(console, step.cig.evidence)
-        console.print(f"\nAll the causes of: {explorer.exploration.title}", style="bold")
+        console.print(
+            f"\nAll the causes of: {explorer.exploration.title}", style="bold", soft_wrap=True
+        )
         _print_causes(console, step.cig)
     if inquiry := explorer.inquiry:
         print_question(console, explorer, with_code=False)

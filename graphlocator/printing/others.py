@@ -55,7 +55,8 @@ def print_changes(changes: "ChangesDocument", as_json: bool) -> None:
         console.print(f"{it.id[:8]} {it.date} {it.subject}" if it.id else "Not committed yet.")
     if not changes.commits:
         console.print(
-            "No commit of it is known. That takes git's history: in a shallow clone, run `git fetch --unshallow`."
+            "No commit of it is known. That takes git's history. "
+            "In a shallow clone, run `git fetch --unshallow`."
         )
     for line in changes.diff:
         console.print(

@@ -8,14 +8,14 @@ from core.rdfs.model import Vertex
 from service.exploring.explorer import Explorer
 from service.repositories.links import github_link
 
-_PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]|(?<=^\d)[.)]")
+_PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]")
 # What is written as code already, or a word that may be a name.
 _CODE = re.compile(r"`([^`]+)`(?!`)|((?<![\w./:@#\\-])[^\W\d]\w*(?:\.[^\W\d]\w*)*)")
 _LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]")
 
 
 def plain(text: str) -> str:
-    return _PUNCTUATION.sub(r"\\\g<0>", " ".join(text.split()))
+    return _escaped(" ".join(text.split()))
 
 
 def span(code: str) -> str:
@@ -31,10 +31,10 @@ def prose(text: str, names: Collection[str] = ()) -> str:
     for found in _CODE.finditer(line):
         if found[1] or found[2] in names or _LOOKS_LIKE_CODE.search(found[2]):
             # Two spans that touch would read as one longer fence.
-            between = _PUNCTUATION.sub(r"\\\g<0>", line[end : found.start()]) or " " * bool(parts)
+            between = _escaped(line[end : found.start()]) or " " * bool(parts)
             parts += [between, span(found[1] or found[2])]
             end = found.end()
-    return "".join(parts) + _PUNCTUATION.sub(r"\\\g<0>", line[end:])
+    return "".join(parts) + _escaped(line[end:])
 
 
 def fenced(code: str, language: str) -> str:
@@ -56,6 +56,11 @@ def place_of(explorer: Explorer, vertex: Vertex) -> str:
     )
     link = github_link(explorer.snapshot, vertex)
     return f"[{place}]({link})" if link else place
+
+
+def _escaped(text: str) -> str:
+    # A number at the start would begin a list.
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", _PUNCTUATION.sub(r"\\\g<0>", text))
 
 
 def _fence(code: str, least: int) -> str:

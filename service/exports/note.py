@@ -47,13 +47,15 @@ def _note(explorer: Explorer, room: int) -> str:
     cig, snapshot = explorer.cig, explorer.snapshot
     ranked = ranked_vertices(cig)
     confirmed = [it for it in ranked if cig.verdicts.get(it.id) is Verdict.CONFIRMED]
-    where = plain(label(snapshot.source)) + (f" at {snapshot.rev[:12]}" if snapshot.rev else "")
+    where = span(label(snapshot.source)) + (f" at {snapshot.rev[:12]}" if snapshot.rev else "")
     parts = [f"## {prose(explorer.exploration.title)}"]
     if confirmed:
         with_code = confirmed[: max(room // 4, 1)]
         parts.append(f"Confirmed as the cause, in {where}:")
-        parts += [_cause(explorer, it.vertex, max(room // len(with_code), 3)) for it in with_code]
-        others = [_named(explorer, it.vertex) for it in confirmed[len(with_code) :]]
+        parts += [
+            _cause(explorer, it, confirmed[0], max(room // len(with_code), 3)) for it in with_code
+        ]
+        others = [_with_reason(explorer, it, confirmed[0]) for it in confirmed[len(with_code) :]]
         parts.append(_list("Confirmed too", others, room))
         unsettled = [it for it in ranked if cig.evidence.is_at_fault(it.id) and it not in confirmed]
         faulty = [_named(explorer, it.vertex) for it in unsettled]
@@ -62,7 +64,7 @@ def _note(explorer: Explorer, room: int) -> str:
         guesses = [it for it in ranked if it.in_answer][: max(room, GUESSES)] or ranked[:GUESSES]
         said = "The likeliest so far, as guesses:" if guesses else "No code is suspected."
         parts.append(f"**Nothing is confirmed yet**, in {where}. {said}")
-        parts.append("\n".join(f"- {_named(explorer, it.vertex)}" for it in guesses))
+        parts.append("\n".join(f"- {_with_reason(explorer, it, guesses[0])}" for it in guesses))
     notes = [prose(marker.note) for marker in explorer.line if marker.note]
     parts += [
         _chain(explorer, confirmed or ranked, room),
@@ -80,7 +82,16 @@ def _named(explorer: Explorer, vertex: Vertex) -> str:
     return f"**{span(vertex.name)}** in {place_of(explorer, vertex)}{past}"
 
 
-def _cause(explorer: Explorer, vertex: Vertex, room: int) -> str:
+def _with_reason(explorer: Explorer, location: Location, first: Location) -> str:
+    """Only the first has its chain told."""
+    named, cig = _named(explorer, location.vertex), explorer.cig
+    if location.id not in cig.mapped or cig.mapped[location.id] in first.chain:
+        return named
+    return f"{named.removesuffix('.')}. {sentence_of(cig, cig[cig.mapped[location.id]])}"
+
+
+def _cause(explorer: Explorer, location: Location, first: Location, room: int) -> str:
+    vertex = location.vertex
     code = code_of(explorer, vertex) or []
     if len(code) > room:
         code = _without_prose(vertex, code) or code
@@ -88,16 +99,17 @@ def _cause(explorer: Explorer, vertex: Vertex, room: int) -> str:
         # Around the evidence, or else the end, since the start is mostly the signature.
         numbers = [number for number, _ in code]
         pointed = [it for it in evidence_lines(explorer, vertex) if it in numbers] or numbers[-1:]
-        first = max(0, min(numbers.index(pointed[0]) - room // 3, len(code) - room))
-        code = code[first : first + room]
+        start = max(0, min(numbers.index(pointed[0]) - room // 3, len(code) - room))
+        code = code[start : start + room]
     text = dedent("\n".join(line[:LONGEST_LINE] for _, line in code))
     block = fenced(text, lexer_for(vertex.path).aliases[0]) if code else ""
-    return f"{_named(explorer, vertex)}\n{block}".rstrip()
+    return f"{_with_reason(explorer, location, first)}\n{block}".rstrip()
 
 
 def _without_prose(vertex: Vertex, code: list[tuple[int, str]]) -> list[tuple[int, str]]:
     """Less docstrings, comments and blank lines."""
-    kept, number = set(), 0
+    kept: set[int] = set()
+    number = 0
     for kind, text in lexer_for(vertex.path).get_tokens("\n".join(line for _, line in code)):
         lines = text.count("\n")
         if text.strip() and not any(is_token_subtype(kind, it) for it in _PROSE):

@@ -34,7 +34,13 @@ DIAMOND = Cig(
 
 def change_by(command, cig=DIAMOND):
     """With no repository: any name is a method of a.py, and a new sub-issue is S9."""
-    setting = Setting(9, lambda id_: vertex(id_.removeprefix("a.py::")), lambda cig: None)
+    setting = Setting(
+        9,
+        vertex_named=lambda id_: vertex(id_.removeprefix("a.py::")),
+        rescore=lambda cig, with_symptoms: None,
+        companions_of=lambda cig, confirmed: [],
+        **dict.fromkeys(["kept", "read_run", "compare_with"]),
+    )
     return apply_edit(command, cig, setting)
 
 

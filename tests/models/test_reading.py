@@ -9,10 +9,11 @@ import pytest
 from core.cig import commands
 from core.cig.graph import Cig
 from core.cig.running import Limits
+from core.reasoners.agents.asking import Remarks
 from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.listing import Lister
 from core.reasoners.agents.reasoner import Agents
-from core.reasoners.agents.replies import Call
+from core.reasoners.agents.replies import Call, read_turn
 from core.reasoners.agents.shortening import shortened
 from core.reasoners.agents.sizes import LARGEST_PROMPT, Part, sizes_in
 from core.reasoners.agents.tools import run_tool
@@ -166,3 +167,8 @@ def test_a_pasted_reply_keeps_to_the_papers_method(started):
 def test_the_papers_method_needs_a_model(call, shop):
     code, _, said = call("locate", shop, "--issue", ISSUE_FILE, "--paper")
     assert (code, "needs a model" in said) == (1, True)
+
+
+def test_a_reply_that_only_says_it_is_done_is_an_answer():
+    findings = read_turn('{"reasoning": "It is there.", "done": true}', Remarks(), may_call=True)
+    assert (findings.sub_issues, findings.done) == ([], True)

@@ -94,7 +94,12 @@ def read_turn(reply: str, remarks: Remarks, *, may_call: bool) -> Findings | lis
 
 
 def _findings(objects: list[dict[str, Any]]) -> Findings:
-    found = [one for one in objects if "sub_issues" in one]
+    # One that says it is done has answered, though it has nothing to add.
+    found = [
+        {"sub_issues": []} | one
+        for one in objects
+        if "sub_issues" in one or one.get("done") is True
+    ]
     if not found:
         raise UnusableReplyError('It holds no JSON object with "sub_issues".')
     if any(other != found[0] for other in found):
