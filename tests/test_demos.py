@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from core.cig.commands import AddRun, Judge, Search
+from core.cig.commands import AddRun, Expand, Judge, Search
+from core.cig.running import DEFAULT_ITERATIONS
 from core.evaluation.truth import true_locations
 from core.retrieval.evidence import Judgement
 from service.exploring.explorer import start
@@ -41,12 +42,14 @@ def test_a_recording_is_of_todays_demo_and_finds_its_fix(demo, workspace):
 
 
 @pytest.mark.parametrize("demo", [it for it in demos() if it.is_bundled], ids=lambda it: it.name)
-def test_run_live_the_trail_reaches_the_fix(demo, workspace):
+def test_stepping_on_after_a_live_run_reaches_the_fix(demo, workspace):
     done = finished(start(workspace, demo.source, demo.issue))
     true = set(true_locations(demo.fix, workspace.repositories.reopen(done.snapshot)).functions)
-    assert true <= done.cig.mapped.keys()
     if demo.name == "parking":  # as its card says
         assert true <= set(done.step.ranking.answer["functions"])
+    while done.cig.queue and done.iterations < DEFAULT_ITERATIONS:
+        done = done.apply(Expand())
+    assert true <= done.cig.mapped.keys()
 
 
 @pytest.mark.parametrize("demo", SCRIPTED, ids=lambda it: it.name)

@@ -1,13 +1,15 @@
+import json
 import math
 
+import msgspec
 import numpy as np
 import pytest
 
+from benchmarks import fitting
 from benchmarks.dataset import Row
-from benchmarks.fitting import ALL, fit
 from benchmarks.regression import Example, fit_logistic, fit_softmax
 from benchmarks.reliability import calibration_error
-from core.retrieval.weights import fitted_weights
+from core.retrieval.weights import ORIGIN, WEIGHTS_FILE
 from tests.support import ISSUE, SHARE, SHOP, TOTAL
 
 # The candidate with the signal is true three times in four.
@@ -27,16 +29,33 @@ def test_calibration_error_weighs_each_bin_by_its_size():
     assert calibration_error(outcomes) == pytest.approx(0.1)
 
 
-def test_a_fit_has_the_shipped_signals_and_a_fold_ignores_its_project(workspace):
+def test_a_refit_repeats_itself_names_its_origin_and_has_the_shipped_signals(home, tmp_path):
+    def refit(true):
+        rows = [
+            Row(repo, repo, str(SHOP), issue, {"functions": [id_]})
+            for repo, issue, id_ in (("a", ISSUE, true), ("b", "A percentage is rounded", SHARE))
+        ]
+        (tmp_path / "rows.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(rows))
+        fitting.main([tmp_path / "rows.jsonl"], output=tmp_path / "weights.json")
+        return (tmp_path / "weights.json").read_bytes()
+
+    assert refit(SHARE) == (written := refit(SHARE))
+    one, other = json.loads(written), json.loads(refit(TOTAL))
+    assert one[ORIGIN]["data"] != other[ORIGIN]["data"]
+    assert one[ORIGIN]["code"] == other[ORIGIN]["code"]
+    assert {stage: list(names) for stage, names in one.items()} == {
+        stage: list(names) for stage, names in json.loads(WEIGHTS_FILE.read_bytes()).items()
+    }
+
+
+def test_a_fold_ignores_its_project(workspace):
     _, rdfs = workspace.repositories.open(str(SHOP))
 
-    def fitted(true):
+    def search_weights(true):
         rows = [Row(repo, repo, "", ISSUE, {"functions": [id_]}) for repo, id_ in true.items()]
-        return fit([(row, rdfs) for row in rows]).weights
+        fitted = fitting.fit([(row, rdfs) for row in rows])
+        return {repo: fitted.weights[fold]["search"] for repo, fold in fitted.folds.items()}
 
-    one, other = fitted({"a": SHARE, "b": SHARE}), fitted({"a": TOTAL, "b": SHARE})
-    assert one["a"]["search"] == other["a"]["search"]
-    assert one["b"]["search"] != other["b"]["search"]
-    assert {stage: list(names) for stage, names in one[ALL].items()} == {
-        stage: list(names) for stage, names in fitted_weights().items()
-    }
+    one, other = search_weights({"a": SHARE, "b": SHARE}), search_weights({"a": TOTAL, "b": SHARE})
+    assert one["a"] == other["a"]
+    assert one["b"] != other["b"]

@@ -176,7 +176,7 @@ def test_code_pasted_into_the_report_is_evidence(explore):
     line = "return (width + 2 * margin) // columns - gutter[0] * (columns - 1)"
     source = f"def f(): {line}\ndef g(): return width, margin, columns, gutter"
     first = explore({"a.py": source}, f"Off by one\n\n    {line}").cig["S1"]
-    assert first.text == "`f` holds code that the report repeats (line 1)."
+    assert first.text == "`f` holds code that the report repeats."
 
 
 @pytest.mark.parametrize("filler", ["a", "a.", "a/b.py:1 ", " ", "<!--", "`", "at a (", "\n", "汉"])

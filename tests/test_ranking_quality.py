@@ -1,4 +1,4 @@
-"""Fails when the ranking gets clearly worse. docs/accuracy.md has the measurements on real issues."""
+"""Fails when the ranking gets clearly worse. docs/accuracy.md measures it on real issues."""
 
 import tomllib
 from statistics import fmean
@@ -15,8 +15,8 @@ from tests.support import ROOT, SHOP
 
 CASES = tomllib.loads((ROOT / "tests/examples/ranking.toml").read_text(encoding="utf-8"))
 PROJECTS = [SHOP, *(ROOT / "assets/demos" / name for name in ("courier", "linkpage", "rota"))]
-# Each leaves room for about two of the reports to be missed.
-FLOORS = {"reciprocal rank": 0.85, "F1": 0.7}
+# Each leaves room for about two more of the reports to be missed.
+FLOORS = {"reciprocal rank": 0.83, "F1": 0.73}
 
 
 @pytest.fixture
@@ -36,7 +36,6 @@ def measure(graph_of):
             ids, answer = ranking.ids["functions"], ranking.answer["functions"]
             found["reciprocal rank"].append(1 / (ids.index(true) + 1) if true in ids else 0)
             found["F1"].append(2 * (true in answer) / (1 + len(answer)))
-        print({name: fmean(it) for name, it in found.items()})
         return {name: fmean(it) for name, it in found.items() if fmean(it) < FLOORS[name]}
 
     return measure

@@ -1,6 +1,7 @@
 """The offline reasoner keeps little, says why it stopped, and owns up to having no lead."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -10,6 +11,7 @@ from core.cig.lead import LeadStrength, lead_of
 from core.cig.running import Limits, Stop, stop_at
 from core.reasoners.offline.blame import psi
 from core.reasoners.offline.suspicion import suspect
+from core.retrieval.evidence import Evidence, GivenRun, GoodVersion
 from core.words import score_in_words
 from service.exploring.documents import exploration_document
 from service.exploring.explorer import resume, start
@@ -142,12 +144,12 @@ def test_a_sentence_tells_the_call_site_and_its_line_is_kept(explore, body, said
     [
         (
             "a.go",
-            "package a\nfunc cut(p int) int { return p }\nfunc total(p int) {\n\tx := cut(p)\n}",
+            "package a\nfunc cut(p int) {}\nfunc total(p int) {\n\tx := cut(p)\n}",
             "keeps the result in `x`",
         ),
         (
             "a.ts",
-            "function cut(p) { return p }\n\nasync function total(p) {\n  const x = await cut(p);\n}",
+            "function cut(p) {}\n\nasync function total(p) {\n  const x = await cut(p);\n}",
             "keeps the result in `x`",
         ),
         (
@@ -164,22 +166,31 @@ def test_the_call_sites_of_other_languages(explore, path, source, said):
 
 def test_psi_is_about_the_pair(explore):
     source = """
-        def levy(): 'tax'
-        def fee(): 'tax'
-        def toll(): 'tax'
+        def levy(): ...
+        def fee(): ...
         def net(): return levy()
-        def gross(): return levy() + fee() + toll()
+        def gross(): return levy() + fee()
     """
-    searched = explore({"a.py": source}, "`net` and `gross` have the wrong tax")
-    searched = searched.apply(commands.Search())
-    case = searched.case(searched.cig)
+    explorer = explore({"a.py": source}, "The `fee` is wrong").apply(commands.Search())
+    for name in ("net", "gross"):
+        explorer = explorer.apply(commands.Add(f"a.py::{name}", "Too low.", ROOT, Role.EXPLAINS))
+    case = explorer.case(explorer.cig)
     of_net, of_gross = (
-        psi(case, suspect(case), "a.py::levy", case.cig.mapped[f"a.py::{name}"])
-        for name in ("net", "gross")
+        psi(case, suspect(case), "a.py::levy", it) for it in list(case.cig.by_id)[-2:]
     )
-    assert of_net > of_gross  # where it has rivals
+    assert of_net > 2 * of_gross  # where a likelier cause takes the blame
 
 
 def test_a_score_is_shown_to_one_decimal():
     shown = map(score_in_words, (0, 0.049, 0.05, 0.25, 0.649, 0.94, 0.99))
     assert list(shown) == ["<0.1", "<0.1", "0.1", "0.3", "0.6", "0.9", ">0.9"]
+
+
+def test_a_run_or_a_good_version_is_a_lead_and_a_passing_run_is_not(explore):
+    cig = finished(explore(LEDGER, WISH)).cig
+    for evidence, lead in (
+        (Evidence(runs=(GivenRun("R1", "a.glrun", ""),)), "weak"),
+        (Evidence(good=GoodVersion("v1", "")), "weak"),
+        (Evidence(runs=(GivenRun("R1", "a.glrun", "", is_passing=True),)), "none"),
+    ):
+        assert lead_of(replace(cig, evidence=evidence)) == lead

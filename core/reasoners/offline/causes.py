@@ -22,7 +22,7 @@ MOST_CANDIDATES = 10
 EVIDENT_SHARE, TELLING_SHARE = 0.15, 0.005
 CLASS_SHARE = 0.3  # a class explains less than a function that scores the same
 # Code that matches nothing is kept when this share of the best score flows into it.
-RELIED_ON = 0.25
+RELIED_ON = 0.12
 
 
 @dataclass(frozen=True)

@@ -46,12 +46,19 @@ class Suspicion:
                 self.signals, self.relevance.weights["discovery"]
             )
             found[self.candidates] = found[self.candidates].sum() * shares(odds)
-            # A near rival that the flow lifts past the best match is right no more often than it.
-            best = int(self.own.argmax())
-            if found.max() < DECISIVE * found[best]:
-                ahead = highest(found, int((found >= found[best]).sum()))
-                found[[best, *ahead[ahead != best]]] = found[ahead]
+            self._keep_first_place(found)
         return found
+
+    def _keep_first_place(self, found: Floats) -> None:
+        """A near rival that the flow lifts past the best match is right no more often than it.
+
+        One that a traceback ends in has more than the flow to speak for it.
+        """
+        best, rival = int(self.own.argmax()), int(found.argmax())
+        if found[rival] < DECISIVE * found[best] and self.relevance.mentions.frames.get(rival) != 0:
+            ahead = np.flatnonzero(found > found[best])
+            ahead = ahead[np.argsort(-found[ahead], kind="stable")]
+            found[[best, *ahead]] = found[[*ahead, best]]
 
     def scores(self, positions: Ints, *, with_flow: bool = True) -> Floats:
         """The chance that the fix changes each vertex."""
