@@ -54,8 +54,8 @@ SHRINKAGE = {
 }
 ALL = -1  # the fold that leaves no project out
 # The graphs that the last stages learn from are grown with these.
-FIRST_GUESS = {
-    "discovery": defaultdict(float, used_by_suspect=1),
+FIRST_GUESS: dict[str, dict[str, float]] = {
+    "discovery": defaultdict(float, used_by_suspect=1.0),
     "score": defaultdict(float, share=0.8),
     "psi": defaultdict(float, blame=0.7),
 }

@@ -39,7 +39,8 @@ def test_a_refit_repeats_itself_names_its_origin_and_has_the_shipped_signals(hom
         fitting.main([tmp_path / "rows.jsonl"], output=tmp_path / "weights.json")
         return (tmp_path / "weights.json").read_bytes()
 
-    assert refit(SHARE) == (written := refit(SHARE))
+    written = refit(SHARE)
+    assert refit(SHARE) == written
     one, other = json.loads(written), json.loads(refit(TOTAL))
     assert one[ORIGIN]["data"] != other[ORIGIN]["data"]
     assert one[ORIGIN]["code"] == other[ORIGIN]["code"]

@@ -154,7 +154,7 @@ def test_a_sentence_tells_the_call_site_and_its_line_is_kept(explore, body, said
         ),
         (
             "A.java",
-            "class A {\nint cut(int p) { return p; }\n\nint total(int p) { return this.cut(p); }\n}",
+            "class A {\nint cut(int p) {}\n\nint total(int p) { return this.cut(p); }\n}",
             "returns the result",
         ),
     ],

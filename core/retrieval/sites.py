@@ -80,7 +80,7 @@ def _without_comments(code: str, is_python: bool) -> str:
 
 def _commas(bare: str, start: int) -> list[int]:
     """Where each argument ends. Empty if the call does not."""
-    cuts, depth = [], 0
+    cuts, depth = list[int](), 0
     for at, character in enumerate(bare[start : start + LONGEST_STATEMENT], start):
         depth += (character in "([{") - (character in ")]}")
         if depth < 0:
