@@ -63,11 +63,11 @@ def test_an_observed_call_is_a_neighbour_though_the_code_graph_lacks_it(workspac
         "import exports\nassert exports.export('csv', ['a', 'b']) == 'a,b'", project=project
     )
     plain = start(workspace, str(project), "`export` joins wrongly").apply(commands.Search())
-    around = surroundings(plain, "S1", plain.line).neighbours
+    around = surroundings(plain, "S1", None, plain.line).neighbours
     assert "writers.py::as_csv" not in [it.vertex.id for it in around]
 
     explorer = finished(start(workspace, str(project), "`export` joins wrongly", evidence=[run]))
-    around = surroundings(explorer, "S1", explorer.line).neighbours
+    around = surroundings(explorer, "S1", None, explorer.line).neighbours
     assert [it.vertex.id for it in around if it.calls] == ["writers.py::as_csv"]
     (edge,) = explorer.cig.effects(cause := explorer.cig.mapped["writers.py::as_csv"])
     assert edge.effect == "S1"
@@ -120,3 +120,12 @@ def test_a_recording_is_said_to_hold_data_before_it_is_exported(document, call, 
 
     assert exported() == (True, True)
     assert exported("--no-values") == (False, False)
+
+
+def test_no_terminal_code_in_a_recording_or_a_name_reaches_the_terminal(searched, call):
+    script = "from bookshop.money import share_of\n"
+    script += "share_of(1, type('P', (int,), {'__format__': lambda *_: '\\x1b[2J'})(101))"
+    run = commands.AddRun("\x1b]0;x\x07.glrun", recording_of(script))
+    _, out, err = call("show", searched.apply(run).exploration.id)
+    assert "raised ValueError: not a percentage: \\x1b[2J" in out
+    assert "\x1b" not in out + err
