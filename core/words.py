@@ -15,10 +15,12 @@ def dollars(cost: float | None) -> str:
 
 
 def score_in_words(score: float) -> str:
-    """To one decimal. On projects that it was not fitted on, a score is good to no more."""
-    if score < 0.05:
-        return "<0.1"
-    return ">0.9" if score >= 0.95 else f"{score + 1e-9:.1f}"
+    """No finer than it holds on other projects than those that it was fitted on."""
+    if score >= 0.99:  # which only a person's answers give
+        return ">0.9"
+    if score >= 0.7:
+        return "0.7+"
+    return "<0.1" if score < 0.05 else f"{score + 1e-9:.1f}"
 
 
 def listed(items: Sequence[str]) -> str:

@@ -181,9 +181,9 @@ def test_psi_is_about_the_pair(explore):
     assert of_net > 2 * of_gross  # where a likelier cause takes the blame
 
 
-def test_a_score_is_shown_to_one_decimal():
+def test_a_score_is_shown_coarsely():
     shown = map(score_in_words, (0, 0.049, 0.05, 0.25, 0.649, 0.94, 0.99))
-    assert list(shown) == ["<0.1", "<0.1", "0.1", "0.3", "0.6", "0.9", ">0.9"]
+    assert list(shown) == ["<0.1", "<0.1", "0.1", "0.3", "0.6", "0.7+", ">0.9"]
 
 
 def test_a_run_or_a_good_version_is_a_lead_and_a_passing_run_is_not(explore):
