@@ -3,7 +3,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Locator, Page, expect
 
 from benchmarks.browsing import Server, button, opened
 
@@ -18,6 +18,7 @@ def click(target: Locator) -> None:
 
 def shoot(page: Page, name: str) -> None:
     page.mouse.move(520, 4)
+    page.locator("[data-test-script-state=notRunning]").wait_for()
     page.wait_for_timeout(SETTLE_MS)
     page.screenshot(path=IMAGES / f"{name}.png")
 
@@ -29,15 +30,21 @@ def open_demo(page: Page, address: str, key: str) -> None:
     page.wait_for_timeout(SETTLE_MS)
 
 
-def exploring(page: Page, address: str) -> None:
-    open_demo(page, address, "open-astropy")
-    for _ in range(5):
-        click(button(page, "Step"))
-    click(page.get_by_role("region", name="Queue").get_by_text("_cstack", exact=True))
+def asking(page: Page, address: str) -> None:
+    """The paper's example, answered as its reporter would, up to the question about the fault."""
+    open_demo(page, address, "ask-astropy")
+    while (name := page.locator(".gl-detail-heading h2").inner_text()) != "_cstack":
+        outcome = page.locator(".gl-outcome").first.inner_text()
+        is_wrong = "separab" in name and outcome.count("\n") >= 4  # the nested model's 4 by 4
+        said = page.locator(".gl-summary").inner_text()
+        button(page, "Wrong" if is_wrong else "Right").click()
+        expect(page.locator(".gl-summary")).not_to_have_text(said, timeout=120_000)
+        page.wait_for_timeout(SETTLE_MS)
     shoot(page, "explore")
     click(page.get_by_text("Review", exact=True))
     click(page.get_by_label("Go to step 1"))
     click(button(page, "Step"))
+    page.get_by_role("region", name="Proposals").wait_for()
     shoot(page, "review")
 
 
@@ -71,14 +78,15 @@ def teaching(page: Page, address: str) -> None:
     click(page.get_by_label("Go to step 2"))
     click(page.get_by_text("Explain", exact=True))
     click(button(page, "Present"))
+    click(page.get_by_role("button", name="Observe"))
     shoot(page, "explain")
 
 
 def main() -> None:
     with TemporaryDirectory() as home, Server(Path(home)) as app, opened(app.address) as page:
-        button(page, "Run it live").first.wait_for()
+        button(page, "From the report alone").first.wait_for()
         shoot(page, "start")
-        for scene in (exploring, pruning, browsing, teaching):
+        for scene in (asking, pruning, browsing, teaching):
             scene(page, app.address)
 
 

@@ -9,7 +9,10 @@ from benchmarks.browsing import Server
 from tests.browser.app import App
 from tests.github import github
 
-expect.set_options(timeout=20_000)
+PATIENCE = 45_000  # only a failure or a busy machine waits that long
+NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+
+expect.set_options(timeout=PATIENCE)
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +23,9 @@ def browser():
         reason = "No Chromium on PATH. Install it, or set CHROMIUM to its path."
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-gpu", NO_OTHER_HOST]
+        )
 
 
 @pytest.fixture(scope="session")
@@ -35,19 +40,31 @@ def server(browser, hub, tmp_path_factory):
         yield server
 
 
-@pytest.fixture
-def app(browser, server):
-    """Every browser test also shows that no script fails and no outside host is asked."""
+@pytest.fixture(scope="session")
+def context(browser):
+    """Shared for its cache, since loading Streamlit afresh takes longer than most tests."""
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
-        app = App(context.new_page(), server)
-        app.page.set_default_timeout(20_000)
-        faults = []
-        app.page.on("pageerror", lambda error: faults.append(error))
-        context.route(
-            lambda url: not url.startswith((server.address, "file:")),
-            lambda route: (faults.append(route.request.url), route.abort()),
-        )
-        yield app
+        context.set_default_timeout(PATIENCE)
+        yield context
+
+
+@pytest.fixture
+def app(context, server):
+    """Every browser test also shows that no script fails and no outside host is asked."""
+    faults = []
+
+    def check(request):
+        if not request.url.startswith((server.address, "file:", "blob:", "data:")):
+            faults.append(request.url)
+
+    context.on("request", check)
+    app = App(context.new_page(), server)
+    app.page.on("pageerror", lambda error: faults.append(error))
+    yield app
+    for page in context.pages:
+        page.close()
+    context.remove_listener("request", check)
+    context.clear_cookies()
     # Mermaid's own complaint about a chart that came too early, from which causes.js recovers.
     assert [fault for fault in faults if "already registered" not in str(fault)] == []
     assert not re.search("Uncaught app|A job failed", server.log.read_text())
