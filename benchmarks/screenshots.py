@@ -51,8 +51,8 @@ def asking(page: Page, address: str) -> None:
 def pruning(page: Page, address: str) -> None:
     page.emulate_media(color_scheme="dark")
     open_demo(page, address, "watch-linkpage")
-    click(page.get_by_label("Go to step 3"))
-    click(page.locator('g.node[data-sub-issue="S4"]'))
+    click(page.get_by_label("Go to step 2"))
+    click(page.locator('g.node[data-sub-issue="S3"]'))
     click(button(page, "Prune"))
     click(page.locator('g.node[data-sub-issue="S5"]'))
     shoot(page, "explore-dark")
@@ -84,7 +84,7 @@ def teaching(page: Page, address: str) -> None:
 
 def main() -> None:
     with TemporaryDirectory() as home, Server(Path(home)) as app, opened(app.address) as page:
-        button(page, "From the report alone").first.wait_for()
+        button(page, "Report only").first.wait_for()
         shoot(page, "start")
         for scene in (asking, pruning, browsing, teaching):
             scene(page, app.address)

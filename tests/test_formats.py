@@ -10,7 +10,7 @@ from core.cig import commands
 from service.evaluation.packing import unpack
 from service.evaluation.results import as_json, from_json
 from service.evaluation.store import Evaluations
-from service.exploring.explorer import resume
+from service.exploring.explorer import resume, start
 from service.exports import Format, export
 from service.exports.archive import import_json
 from service.workspace import Workspace
@@ -78,3 +78,11 @@ def test_the_choice_of_reasoner(version, home, workspace):
     shutil.copytree(version, home)
     stored = json.loads((version / "preferences.json").read_bytes())
     assert as_far_as(stored, msgspec.to_builtins(workspace.preferences.load())) == stored
+
+
+def test_a_recording(version, workspace):
+    if not (file := version / "run.glrun").exists():
+        pytest.skip("there were none yet")
+    run = commands.AddRun(file.name, file.read_bytes())
+    explorer = start(workspace, "demo:courier", "The date is too early", evidence=[run])
+    assert explorer.inquiry.suspects_left == 10

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browsing import button
 from service.exploring.explorer import resume
+from service.exports.archive import import_json
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP
 
@@ -59,11 +60,11 @@ class App:
         expect(self.node("I")).to_be_visible()
 
     def watch(self, demo, step):
-        """Opens a recorded run, whose steps do not depend on the offline reasoner."""
-        self.open()
-        self.page.locator(f".st-key-watch-{demo} button:visible").click()
-        self.reads("Step 0")
-        self.go_to(step)
+        """Opens a model's long run, whose steps do not depend on today's reasoners."""
+        exported = (SHOP.parent / f"{demo}-steps.json").read_bytes()
+        id_ = import_json(self.workspace(), exported, demo).exploration.id
+        self.open(f"/explore?id={id_}&step={step}")
+        self.reads(f"tep {step}")
 
     def show(self, explorer):
         self.open(f"/explore?id={explorer.exploration.id}&step={explorer.number}")

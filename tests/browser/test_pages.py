@@ -52,8 +52,10 @@ def test_what_was_typed_on_start_outlives_a_lost_connection(app):
 
 
 def test_each_rename_starts_from_that_exploration_s_name(app):
-    app.watch("courier", 0)
-    app.watch("rota", 0)
+    for demo in ("courier", "rota"):
+        app.open()
+        app.page.locator(f".st-key-watch-{demo} button:visible").click()
+        app.reads("Step 0")
     app.visit("History")
     for title in ("Night shifts", "The confirmation"):
         card = app.page.locator(".gl-history .gl-card", has_text=title).first

@@ -95,7 +95,7 @@ def read_turn(reply: str, remarks: Remarks, *, may_call: bool) -> Findings | lis
 
 def _findings(objects: list[dict[str, Any]]) -> Findings:
     # One that says it is done has answered, though it has nothing to add.
-    found = [
+    found: list[dict[str, Any]] = [
         {"sub_issues": []} | one
         for one in objects
         if "sub_issues" in one or one.get("done") is True
