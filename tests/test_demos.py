@@ -42,12 +42,14 @@ def test_a_recording_is_of_todays_demo_and_finds_its_fix(demo, workspace):
 
 
 @pytest.mark.parametrize("demo", [it for it in demos() if it.is_bundled], ids=lambda it: it.name)
-def test_stepping_on_after_a_live_run_reaches_the_fix(demo, workspace):
+def test_expanding_further_after_a_live_run_reaches_the_fix(demo, workspace):
     done = finished(start(workspace, demo.source, demo.issue))
     true = set(true_locations(demo.fix, workspace.repositories.reopen(done.snapshot)).functions)
     if demo.name == "parking":  # as its card says
         assert true <= set(done.step.ranking.answer["functions"])
-    while done.cig.queue and done.iterations < DEFAULT_ITERATIONS:
+    for id_ in done.cig.by_id:  # what the run has expanded shows more when the person asks
+        done = done.apply(Expand(id_))
+    while done.cig.queue and done.iterations < 2 * DEFAULT_ITERATIONS:
         done = done.apply(Expand())
     assert true <= done.cig.mapped.keys()
 

@@ -21,8 +21,10 @@ MOST_CAUSES = 3
 MOST_CANDIDATES = 10
 EVIDENT_SHARE, TELLING_SHARE = 0.15, 0.005
 CLASS_SHARE = 0.3  # a class explains less than a function that scores the same
-# Code that matches nothing is kept when this share of the best score flows into it.
+# Code that matches nothing is kept when this share of the best score flows into it, from
+# code that calls no more than so many functions. With more, it is only one helper among many.
 RELIED_ON = 0.12
+FEW_CALLEES = 3
 
 
 @dataclass(frozen=True)
@@ -119,11 +121,14 @@ def _relied_on(
     rdfs, least = case.rdfs, RELIED_ON * suspicion.shares.max()
     # An interface's method does nothing itself, so its trail goes on in what implements it.
     declares = np.any(structure_of(rdfs).is_declaration[positions_of(case, chosen.vertices)])
+    used = {id_ for vertex in chosen.vertices for id_ in used_by(case, vertex)}
+    delegates = sum(rdfs[id_].type in FUNCTIONS for id_ in used) <= FEW_CALLEES
 
     def is_relied_on(neighbour: Neighbour) -> bool:
         vertex = neighbour.vertex
         if neighbour.edges[0].type is EdgeType.IMPLEMENTED_BY:
             return bool(declares)
-        return _acts(case, vertex) and bool(suspicion.inflow[rdfs.positions[vertex.id]] >= least)
+        is_fed = bool(suspicion.inflow[rdfs.positions[vertex.id]] >= least)
+        return delegates and is_fed and _acts(case, vertex)
 
     return list(filter(is_relied_on, onward))
