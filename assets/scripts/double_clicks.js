@@ -17,4 +17,5 @@ function dropSecondClick(event) {
 if (!("firstClick" in document)) {
   document.firstClick = null;
   document.addEventListener("click", dropSecondClick, true);
+  document.addEventListener("input", () => (document.firstClick = null), true);
 }

@@ -1,7 +1,11 @@
 """Renders assets/templates. Every value is escaped, so a user's text is only ever text."""
 
-import jinja2
+import re
 
+import jinja2
+from markupsafe import Markup, escape
+
+from core.cig.authors import OFFLINE
 from core.cig.graph import Cig, Verdict
 from core.cig.ranking import Location
 from core.words import counted, dollars, listed, score_in_words
@@ -12,6 +16,13 @@ def _score(location: Location, cig: Cig) -> str:
     if cig.verdicts.get(location.vertex.id) is Verdict.CONFIRMED:
         return "confirmed"
     return score_in_words(location.score)
+
+
+def _with_names(text: str, author: str = OFFLINE) -> Markup:
+    """The offline reasoner puts names in backticks. Anyone else's text stays as it is."""
+    if author != OFFLINE:
+        return escape(text)
+    return Markup(re.sub(r"`([^`]+)`", r'<span class="gl-name">\1</span>', str(escape(text))))
 
 
 _TEMPLATES = jinja2.Environment(
@@ -27,6 +38,7 @@ _TEMPLATES.filters |= {
     "decimals": "{:.2f}".format,
     "dollars": dollars,
     "listed": listed,
+    "with_names": _with_names,
     "score": _score,
 }
 

@@ -1,13 +1,17 @@
 """The things that a person does in the app."""
 
+import re
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
 from benchmarks.browsing import button
 from service.exploring.explorer import resume
+from service.exports.archive import import_json
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP
+
+RUN_HAS_ENDED = re.compile("The run stopped|The queue is empty")
 
 
 class App:
@@ -59,11 +63,11 @@ class App:
         expect(self.node("I")).to_be_visible()
 
     def watch(self, demo, step):
-        """Opens a recorded run, whose steps do not depend on the offline reasoner."""
-        self.open()
-        self.page.locator(f".st-key-watch-{demo} button:visible").click()
-        self.reads("Step 0")
-        self.go_to(step)
+        """Opens a model's long run, whose steps do not depend on today's reasoners."""
+        exported = (SHOP.parent / f"{demo}-steps.json").read_bytes()
+        id_ = import_json(self.workspace(), exported, demo).exploration.id
+        self.open(f"/explore?id={id_}&step={step}")
+        self.reads(f"tep {step}")
 
     def show(self, explorer):
         self.open(f"/explore?id={explorer.exploration.id}&step={explorer.number}")
@@ -112,6 +116,8 @@ class App:
         return to
 
     def press(self, name, says):
+        # A test can press twice sooner than a person, which would count as a double click.
+        self.page.evaluate("document.firstClick &&= null")
         self.button(name).click()
         self.reads(says)
 

@@ -23,7 +23,10 @@ def test_restructuring(app):
     app.button("Remove").last.click()
     app.reads("removed the edge from S3 to the issue")
 
-    app.go_to(3)  # which selects S5, beside the code around S4 that it expanded
+    app.select("S4")
+    app.click_vertex("courier/staffing.py::is_staffed")
+    expect(app.heading.locator("h2")).to_have_text("S5")
+    app.settle()
     app.more("Find code to add")
     app.type("Find code", "carrier_for")
     app.press("Add the sub-issue", "added S6, on carrier_for, as a cause of S5")

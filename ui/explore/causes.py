@@ -8,6 +8,7 @@ import networkx as nx
 import streamlit as st
 from streamlit_mermaid import st_mermaid
 
+from core.cig.authors import OFFLINE
 from core.cig.folding import known, unfolded, way_to_issue
 from core.cig.graph import ROOT, Cig, Status, Verdict
 from core.cig.mermaid import flowchart
@@ -128,7 +129,7 @@ def _node(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
         "name": sub_issue.mappings[0].vertex.name
         + f" and {counted(others, 'other')}" * bool(others),
         "score": f"Ψ {cig.influence(id_):.2f}",
-        "text": sub_issue.text,
+        "text": sub_issue.text.replace("`", "") if sub_issue.text_by == OFFLINE else sub_issue.text,
         "tags": _tags(cig, id_),
         "isTrue": any(vertex in tab.truth for vertex in sub_issue.vertices),
         "folded": folded,
