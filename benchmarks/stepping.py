@@ -31,7 +31,7 @@ def main(dataset: Path, source: str) -> None:
     columns = list(zip(*times, strict=True))
     print_table(
         f"CPU seconds over {len(times)} issues and {len(rdfs)} vertices",
-        ["", "Retrieval", "One step", "Retrieval and all steps"],
+        ["", "Retrieval", "One iteration", "Retrieval and all iterations"],
         ([of.__name__, *(f"{of(column):.3f}" for column in columns)] for of in (median, max)),
     )
 

@@ -12,6 +12,7 @@ from starlette.websockets import WebSocketDisconnect
 from core.cig import commands
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
+from service.exploring.changes import last_commits
 from service.exploring.explorer import resume, start
 from service.exploring.reasoning import Choice, ReasonerKind
 from service.hosting.budget import Budget
@@ -19,7 +20,8 @@ from service.hosting.classroom import Classroom, Model, classroom, read_classroo
 from service.hosting.visits import Host
 from tests.models.provider import Fault, providing
 from tests.models.replies import FINISH
-from tests.support import ISSUE, SHOP, command, write
+from tests.runs.shop import run_of
+from tests.support import ISSUE, SHARE, SHOP, command, git, write
 from ui import gate
 from ui.gate import COOKIE, GUESSES_A_MINUTE, Gate, visitor_in
 
@@ -175,3 +177,14 @@ def test_calls_at_once_cannot_overdraw(tmp_path):
 
     with ThreadPoolExecutor(30) as threads:
         assert list(threads.map(call, range(30))).count(True) == 3
+
+
+def test_a_visitor_may_bring_a_run_but_reads_no_other_version(shop):
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
+        git(shop, *arguments)
+    workspace = Host(Classroom(repositories=(str(shop),))).workspace_of("visitor")
+    explorer = start(workspace, str(shop), ISSUE, evidence=[run_of()])
+    assert explorer.inquiry.question is not None
+    assert last_commits(explorer, explorer.rdfs()[SHARE]) == []
+    with pytest.raises(UserError, match="in one version"):
+        explorer.apply(commands.GiveGood("HEAD"))

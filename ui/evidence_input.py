@@ -9,6 +9,7 @@ from core.cig.commands import AddRun, Bringing, GiveGood
 from service.exploring.reasoning import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND
 from ui.reasoner_choice import current_choice
+from ui.resources import host
 
 
 def show(defaults: Mapping[str, str]) -> None:
@@ -28,9 +29,10 @@ def show(defaults: Mapping[str, str]) -> None:
         placeholder="A tag or a commit",
         help="Code that has changed since then rises. For a pypi: source, an earlier version.",
         persist_state="session",
+        disabled=bool(host()),
     )
     worked = version_that_worked(st.session_state["issue"])
-    if worked and not st.session_state["good"]:
+    if worked and not st.session_state["good"] and not host():
         good.button(
             f"The report says {worked} worked",
             type="tertiary",

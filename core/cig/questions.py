@@ -26,6 +26,7 @@ IN_EVERY_CALL = 0.8  # the chance that a faulty function is faulty in all its ca
 # because the fault that needs questions is the one that the report has no words for.
 TRUST = 0.15
 FAINTLY = 0.1
+MOST_TRUSTED = 0.3  # of that share, for one function: the best match is often only the symptom
 SIZE = 0.5  # each line that ran may be the faulty one
 HINTED = 10.0
 CHANGED = 10.0  # since the last good version
@@ -229,5 +230,7 @@ def _prior(cig: Cig, tree: CallTree, kept: Kept) -> Floats:
         return np.zeros(0)
     scores = np.array([run.scores.get(id_, 0) for id_ in tree.code]) + NEGLIGIBLE**2
     faint = scores**FAINTLY * tree.sizes**SIZE
-    mixed = TRUST * scores / scores.sum() + (1 - TRUST) * faint / faint.sum()
+    mixed = (
+        TRUST * np.minimum(scores / scores.sum(), MOST_TRUSTED) + (1 - TRUST) * faint / faint.sum()
+    )
     return np.asarray(mixed * [factor(id_) for id_ in tree.code])

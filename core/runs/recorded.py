@@ -95,12 +95,15 @@ class _Run:
         self._called: defaultdict[int | None, set[int]] = defaultdict(set)  # by test
         for call in recording.calls:
             self._called[call.test].update((call.function, *call.left_out))
+        # Such as a version file that a build generates.
+        only_imported = recording.import_lines.keys() - recording.lines.keys() - functions.keys()
+        only_imported -= {at for test in recording.tests for at in test.lines}
         self.unmatched = remarks(
             # No repository need have the script that was run.
             missing=(
                 file.path
-                for file, path in zip(recording.files, paths, strict=True)
-                if path is None and file.text is None
+                for at, (file, path) in enumerate(zip(recording.files, paths, strict=True))
+                if path is None and file.text is None and at not in only_imported
             ),
             changed=(file.outline.path for file in self._files.values() if file.differs),
             gone=(recording.functions[at].name for at, it in places.items() if not it.vertex),

@@ -80,7 +80,7 @@ def version_to_offer(explorer: "Explorer") -> str | None:
     if explorer.cig.evidence.good or not (named := version_that_worked(explorer.exploration.issue)):
         return None
     snapshot = explorer.snapshot
-    if snapshot.source.startswith(PYPI):
+    if snapshot.source.startswith(PYPI) and explorer.workspace.repositories.has_past:
         return named if Version(named) < release_in(snapshot.source)[1] else None
     return named if history_of(explorer.workspace.repositories, snapshot) else None
 

@@ -13,6 +13,8 @@ from service.repositories.opening import Repositories, SnapshotGoneError
 class Listed(Repositories):
     """Only the demos and the host's list, each indexed once, as it was when the server started."""
 
+    has_past = False
+
     def __init__(self, home: Path, listed: tuple[str, ...], progress: Progress) -> None:
         super().__init__(home)
         sources = (*listed, *(demo.source for demo in demos() if demo.is_bundled))

@@ -33,6 +33,8 @@ class SnapshotGoneError(UserError):
 
 
 class Repositories:
+    has_past = True  # whether other versions and commits may be read
+
     def __init__(self, home: Path) -> None:
         self.indexes = home / "cache"
         self.cache = IndexCache(self.indexes)

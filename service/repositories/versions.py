@@ -37,6 +37,8 @@ class Earlier:
 
 def history_of(repositories: Repositories, snapshot: Snapshot) -> History | None:
     """As far as it is on this machine. Nothing is fetched."""
+    if not repositories.has_past:
+        return None
     if remote := remote_in(snapshot.source):
         from core.sources.clones import Clone
 
@@ -51,6 +53,8 @@ def history_of(repositories: Repositories, snapshot: Snapshot) -> History | None
 def earlier_version(
     repositories: Repositories, snapshot: Snapshot, typed: str, progress: Progress
 ) -> Earlier:
+    if not repositories.has_past:
+        raise UserError("The host offers each repository in one version, so none can be compared.")
     if (name := checked_revision(typed)) is None:
         raise UserError("No good version was given. Name a commit, a tag or a release.")
     source, rev = snapshot.source, None
