@@ -25,7 +25,6 @@ _ROLES = {
     (EdgeType.EXTENDED_BY, Band.USERS): "extends",
     (EdgeType.IMPLEMENTED_BY, Band.USED): "base",
     (EdgeType.IMPLEMENTED_BY, Band.USERS): "implements",
-    (EdgeType.IMPORTED_BY, Band.USERS): "imports",
 }
 
 

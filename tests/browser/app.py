@@ -1,5 +1,6 @@
 """The things that a person does in the app."""
 
+import re
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
@@ -9,6 +10,8 @@ from service.exploring.explorer import resume
 from service.exports.archive import import_json
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP
+
+RUN_HAS_ENDED = re.compile("The run stopped|The queue is empty")
 
 
 class App:
@@ -113,6 +116,8 @@ class App:
         return to
 
     def press(self, name, says):
+        # A test can press twice sooner than a person, which would count as a double click.
+        self.page.evaluate("document.firstClick &&= null")
         self.button(name).click()
         self.reads(says)
 

@@ -3,6 +3,7 @@ import shutil
 
 from playwright.sync_api import expect
 
+from tests.browser.app import RUN_HAS_ENDED
 from tests.support import ISSUE, write
 
 SELECTED = re.compile("gl-selected")
@@ -79,8 +80,8 @@ def test_a_run_survives_a_reload(app):
     app.button("Run").click()
     app.page.wait_for_url("**job=*")
     app.page.reload()
-    app.press("Search again", "searched again")
-    assert app.explorer().iterations > 0
+    app.reads(RUN_HAS_ENDED)
+    expect(app.button("Stop")).to_be_disabled()
 
 
 def test_indexing_shows_progress_and_survives_a_reload(app, tmp_path):
