@@ -64,7 +64,7 @@ def one_button(page: Page) -> float:
 
 
 def select(page: Page) -> float:
-    """The first two sub-issues in turn."""
+    """Two sub-issues in turn."""
     node = page.locator('g.node:not(.gl-selected, [data-sub-issue="I"])').first
     id_ = node.get_attribute("data-sub-issue")
     is_shown = (

@@ -84,11 +84,7 @@ def teaching(page: Page, address: str) -> None:
 
 def main() -> None:
     with TemporaryDirectory() as home, Server(Path(home)) as app, opened(app.address) as page:
-<<<<<<< HEAD
         button(page, "Find the fault").first.wait_for()
-=======
-        button(page, "Report only").first.wait_for()
->>>>>>> main
         shoot(page, "start")
         for scene in (asking, pruning, browsing, teaching):
             scene(page, app.address)
