@@ -39,7 +39,9 @@ def read_run(
     calls = list(_calls(recording, matched))
     used = {function for call in calls for function in (call.function, *call.left_out)}
     functions = [
-        Function(function.name, vertex if at in used else None)
+        Function(function.name, vertex, bool(rdfs.in_tests[rdfs.positions[vertex]]))
+        if vertex and at in used
+        else Function(function.name, None)
         for at, (function, vertex) in enumerate(
             zip(recording.functions, matched.vertices, strict=True)
         )

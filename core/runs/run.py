@@ -6,13 +6,14 @@ from functools import cached_property
 
 import msgspec
 
-from core.rdfs.model import FUNCTIONS, Vertex, is_test_path
+from core.rdfs.model import FUNCTIONS, Vertex
 from core.runs.executed import Executed
 
 
 class Function(msgspec.Struct, frozen=True):
     name: str  # as the interpreter has it
     vertex: str | None  # that it is or lies in; none in a script from outside the repository
+    in_tests: bool = False
 
 
 class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -64,9 +65,9 @@ class Run:
     @cached_property
     def product(self) -> list[str | None]:
         """For each function, its vertex, unless it is a script's, a test's or a module's body."""
-        vertices = (self.vertices.get(function.vertex or "") for function in self.functions)
+        members = {id_ for id_, vertex in self.vertices.items() if vertex.type.layer == 4}
         return [
-            v.id if v and v.type.layer == 4 and not is_test_path(v.path) else None for v in vertices
+            it.vertex if it.vertex in members and not it.in_tests else None for it in self.functions
         ]
 
     @cached_property
