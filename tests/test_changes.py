@@ -169,6 +169,8 @@ def test_from_the_command_line(document, call, regressed, tmp_path):
     assert shown["good"] == {"id": "G1", "name": "v1.0", "functions": 1}
     assert shown["ranking"]["functions"][0] == SHARE
     assert "-    return round(cents * percentage / 100)" in call("changes", id_, "share_of")[1]
+    document("confirm", id_, "share_of")
+    assert "```diff\n@@" in call("export", id_, "--format", "note")[1]
 
 
 def test_an_uncommitted_edit_in_a_folder_below_the_top(workspace, regressed):

@@ -37,11 +37,11 @@ def test_it_has_the_cause_its_chain_the_evidence_and_no_guess(workspace, shop):
     parts = [
         f"/shop/books/blob/{git(shop, 'rev-parse', 'HEAD')}/bookshop/money.py#L4-L8",
         "    return cents * percentage // 100",
+        "- It needs round().",
         "1. `share_of(cents=5997, percentage=15) returned 899`, which is wrong.",
         "the symptom: Invoice total is a cent too high",
         "- A failing run, `run.glrun`, and",
         "- The fault is not in `postage`.",
-        "- It needs round().",
     ]
     assert sorted(parts, key=note.index) == parts
     assert "render_invoice" not in note
@@ -91,6 +91,6 @@ def test_it_shows_code_and_not_a_docstring_and_rules_out_no_contradicted_call(wo
     ):
         explorer = explorer.apply(command)
     note = export(explorer, Format.NOTE)
-    assert "```python\ndef parse(x):\n    return +x\n```" in note
+    assert "```python\n 4  def parse(x):\n27      return +x\n```" in note
     assert "2. Through `load` to the symptom: `parse` is off" in note
     assert "Ruled out" not in note

@@ -7,7 +7,7 @@ const LONGEST_LABEL = 300; // more than fits
 const GLIDE = { duration: 350, easing: "ease-in-out" };
 const FIRST_WAIT = 30; // in ticks of 50 ms
 // A node shows the first of these that holds, and else its Ψ.
-const WORDS = { question: "is it right?", pruned: "pruned", cut_off: "cut off", pending: "pending", cleared: "not here", confirmed: "✓ confirmed", at_fault: "at fault", wrong: "✗ wrong" };
+const WORDS = { question: "is it right?", pruned: "pruned", cut_off: "cut off", pending: "pending", cleared: "not here", confirmed: "✓ cause", at_fault: "at fault", wrong: "✗ wrong" };
 const ASIDES = { new: "new", next: "next" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const WIDEST = 640;

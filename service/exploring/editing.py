@@ -15,7 +15,7 @@ from core.rdfs.model import Vertex
 from core.rdfs.naming import vertex_among, vertex_named
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.companions import Companion, companions_of
-from core.retrieval.evidence import GivenRun, GoodVersion
+from core.retrieval.evidence import GivenRun, GoodVersion, Judgement
 from service.exploring.kept_code import kept_neighbour
 from service.exploring.landing import Landing
 from service.exploring.runs import read_given_run
@@ -66,6 +66,9 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
         if confirmed.id not in relevance.rdfs:
             return []
         settled = cig.verdicts.keys() | cig.ruled_out
+        if inquiry := here.inquiry:
+            right = inquiry.calls_judged(Judgement.RIGHT)
+            settled |= {inquiry.tree.code[inquiry.tree.code_of[at]] for at in right}
         return companions_of(relevance, confirmed, settled)
 
     named = cache(partial(_vertex_named, here, edit, progress))

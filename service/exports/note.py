@@ -4,6 +4,7 @@ from textwrap import dedent
 
 from pygments.token import Token, is_token_subtype
 
+from core.cig.authors import OFFLINE
 from core.cig.graph import Verdict
 from core.cig.ranking import Location, ranked_vertices
 from core.rdfs.model import Vertex
@@ -46,7 +47,9 @@ def evidence_of(explorer: Explorer) -> list[str]:
 def _note(explorer: Explorer, room: int) -> str:
     cig, snapshot = explorer.cig, explorer.snapshot
     ranked = ranked_vertices(cig)
-    confirmed = [it for it in ranked if cig.verdicts.get(it.id) is Verdict.CONFIRMED]
+    by_id = {it.id: it for it in ranked}
+    # In the order in which the person confirmed them.
+    confirmed = [by_id[it] for it in cig.verdicts if it in by_id]
     where = span(label(snapshot.source)) + (f" at {snapshot.rev[:12]}" if snapshot.rev else "")
     parts = [f"## {prose(explorer.exploration.title)}"]
     if confirmed:
@@ -67,10 +70,10 @@ def _note(explorer: Explorer, room: int) -> str:
         parts.append("\n".join(f"- {_with_reason(explorer, it, guesses[0])}" for it in guesses))
     notes = [prose(marker.note) for marker in explorer.line if marker.note]
     parts += [
+        _list("Notes", notes, room // 2),
         _chain(explorer, confirmed or ranked, room),
         _list("Evidence", evidence_of(explorer), room // 2),
         _list("Ruled out", _ruled_out(explorer), room // 2),
-        _list("Notes", notes, room // 2),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -87,11 +90,19 @@ def _with_reason(explorer: Explorer, location: Location, first: Location) -> str
     named, cig = _named(explorer, location.vertex), explorer.cig
     if location.id not in cig.mapped or cig.mapped[location.id] in first.chain:
         return named
-    return f"{named.removesuffix('.')}. {sentence_of(cig, cig[cig.mapped[location.id]])}"
+    sub_issue = cig[cig.mapped[location.id]]
+    is_said = sub_issue.text_by == OFFLINE and " since " in named
+    return named if is_said else f"{named.removesuffix('.')}. {sentence_of(cig, sub_issue)}"
 
 
 def _cause(explorer: Explorer, location: Location, first: Location, room: int) -> str:
-    vertex = location.vertex
+    vertex, changes = location.vertex, explorer.opened.changes
+    heading = _with_reason(explorer, location, first)
+    change = changes.by_vertex.get(vertex.id) if changes else None
+    # A short change shows the fault better than the code does.
+    if change and not change.is_new and 0 < len(change.diff) <= room:
+        diff = "\n".join(line[:LONGEST_LINE] for line in change.diff)
+        return f"{heading}\n{fenced(diff, 'diff')}"
     code = code_of(explorer, vertex) or []
     if len(code) > room:
         code = _without_prose(vertex, code) or code
@@ -101,9 +112,14 @@ def _cause(explorer: Explorer, location: Location, first: Location, room: int) -
         pointed = [it for it in evidence_lines(explorer, vertex) if it in numbers] or numbers[-1:]
         start = max(0, min(numbers.index(pointed[0]) - room // 3, len(code) - room))
         code = code[start : start + room]
-    text = dedent("\n".join(line[:LONGEST_LINE] for _, line in code))
+    lines = dedent("\n".join(line[:LONGEST_LINE] for _, line in code)).split("\n")
+    width = len(str(code[-1][0])) if code else 0
+    # Numbered, since lines may have been left out.
+    text = "\n".join(
+        f"{n:>{width}}  {it}".rstrip() for (n, _), it in zip(code, lines, strict=False)
+    )
     block = fenced(text, lexer_for(vertex.path).aliases[0]) if code else ""
-    return f"{_with_reason(explorer, location, first)}\n{block}".rstrip()
+    return f"{heading}\n{block}".rstrip()
 
 
 def _without_prose(vertex: Vertex, code: list[tuple[int, str]]) -> list[tuple[int, str]]:
@@ -150,7 +166,11 @@ def _ruled_out(explorer: Explorer) -> list[str]:
     for sub_issue in (x for x in cig.sub_issues if x.pruned):
         found.append(f"{', '.join(span(m.vertex.name) for m in sub_issue.mappings)}: pruned.")
     if inquiry:
-        right = (at for at in inquiry.calls_judged(Judgement.RIGHT) if inquiry.cleared[at])
+        tree, wrong = inquiry.tree, inquiry.calls_judged(Judgement.WRONG)
+        # Another call of the same function may lie on the way to the fault.
+        on_the_way = {tree.code_of[it] for at in wrong for it in (at, *tree.above(at))}
+        right = inquiry.calls_judged(Judgement.RIGHT)
+        right = [at for at in right if inquiry.cleared[at] and tree.code_of[at] not in on_the_way]
         names = list(dict.fromkeys(span(name_of(inquiry.tree.run, at)) for at in right))
         found += [f"Calls that were right: {listed(names)}."] if names else []
     return found

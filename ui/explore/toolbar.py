@@ -48,6 +48,8 @@ def show(tab: Tab) -> None:
             ).open:
                 with opened:
                     _exports(tab)
+        if st.session_state.pop("wants_note", False):
+            note.show(tab)
         # A running job redraws the page, which would close a dialog.
         button = partial(st.button, type="tertiary", size="small", disabled=tab.is_busy)
         if button("Real fix", icon=":material/flag:"):
@@ -87,8 +89,14 @@ def _switch_review(tab: Tab) -> None:
 def _exports(tab: Tab) -> None:
     if said := notice(tab.explorer):
         panel("caution", "export-notice", message=said)
-    if st.button("Read and copy the note", type="tertiary", icon=":material/content_copy:"):
-        note.show(tab)
+    # The menu closes first, or it would lie on top of the dialog.
+    st.button(
+        "Read and copy the note",
+        type="tertiary",
+        icon=":material/content_copy:",
+        on_click=st.session_state.update,
+        args=({"export-menu": False, "wants_note": True},),
+    )
     for format_, about in _EXPORTS.items():
         name = f"exploration-{tab.explorer.exploration.id}.{format_.suffix}"
         made = partial(export, tab.explorer, format_)
