@@ -75,5 +75,6 @@ def data_notice(explorer: "Explorer", where: str, *, any_branch: bool = False) -
         return None
     return (
         f"{listed(names)} {'holds' if len(names) == 1 else 'hold'} data from the program: "
-        f"arguments, results and messages. That goes {where}. Recording with --no-values leaves it out."
+        f"arguments, results and messages. That goes {where}. "
+        "Recording with --no-values leaves it out."
     )
