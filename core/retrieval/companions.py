@@ -20,14 +20,14 @@ MORE_THAN_ONE = 0.4
 
 # From `python -m benchmarks.companions`, in natural log odds.
 WEIGHTS = {
-    "report": 0.62,
-    "same_file": 1.33,
-    "adjacent": 0.58,
-    "overrides": 0.94,
-    "alike": 4.33,
-    "uses_it": 0.77,
-    "used_by_it": 1.55,
-    "same_data": 1.12,
+    "report": 0.64,
+    "same_file": 1.19,
+    "adjacent": 0.52,
+    "overrides": 0.83,
+    "alike": 4.68,
+    "uses_it": 0.82,
+    "used_by_it": 1.56,
+    "same_data": 1.08,
 }
 # The most telling first.
 _REASONS = {
