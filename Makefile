@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint pin
+.PHONY: run test test-slow lint pin
 
 run: .venv/run-ready
 	$(BIN)/graphlocator serve $(ARGS)
 
 test: .venv/test-ready
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not slow" $(ARGS)
+
+test-slow: .venv/test-ready
+	$(BIN)/pytest -m slow $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .

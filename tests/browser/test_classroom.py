@@ -32,6 +32,7 @@ def log_in(app, passphrase=PASSPHRASE):
     app.page.get_by_role("button", name="Enter").click()
 
 
+@pytest.mark.slow
 def test_visitors_log_in_use_the_hosts_model_and_share(app, browser, server, provider):
     provider.script = [FINISH]
     received = []

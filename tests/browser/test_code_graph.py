@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import SHARE, git
 
 
+@pytest.mark.slow
 def test_browsing_a_revision_without_an_issue(app, shop):
     (shop / "broken.py").write_text("def (")
     git(shop, "init")

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from service.evaluation.datasets import demo_dataset
@@ -8,6 +9,7 @@ from tests.evaluation.support import jsonl, project, row
 RUN = 90_000  # a run starts processes, which is slow on a busy machine
 
 
+@pytest.mark.slow
 def test_evaluating_the_demos_and_a_dataset(app, tmp_path):
     page = app.page
     issues = page.get_by_role("region", name="Issues")

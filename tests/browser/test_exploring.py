@@ -1,6 +1,7 @@
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.app import RUN_HAS_ENDED
@@ -9,6 +10,7 @@ from tests.support import ISSUE, write
 SELECTED = re.compile("gl-selected")
 
 
+@pytest.mark.slow
 def test_step_select_prune_restart_and_find_everything_as_it_was(app, shop):
     app.start(shop)
     app.press("Step", "Step 1 expanded")
@@ -110,6 +112,7 @@ def test_bad_input_names_the_cause_and_loses_nothing(app, shop, tmp_path):
     expect(app.notice).to_contain_text("no exploration with the id 'nothing'")
 
 
+@pytest.mark.slow
 def test_when_the_code_is_gone_step_offers_to_go_on_elsewhere(app, shop):
     app.start(shop)
     moved = write(shop.rename(shop.with_name("moved")), {"extra.py": ""})

@@ -1,5 +1,6 @@
 """One exploration, several hands."""
 
+import pytest
 from playwright.sync_api import expect
 
 from core.cig import commands
@@ -8,6 +9,7 @@ from core.cig.running import Limits
 from tests.browser.app import RUN_HAS_ENDED
 
 
+@pytest.mark.slow
 def test_a_page_at_the_head_follows_and_one_behind_says_so(app):
     app.start()
     app.reads("Step 0")

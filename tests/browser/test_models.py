@@ -29,6 +29,7 @@ def choose(app, kind, **fields):
         app.settle()
 
 
+@pytest.mark.slow
 def test_a_model_from_connecting_through_a_fault_to_the_record(app):
     with providing() as provider:
         provider.script = ["OK", Fault(401, f"Incorrect key {KEY}"), FINISH, HANG, CAUSE]

@@ -19,6 +19,7 @@ from tests.support import ROOT
 distributed = pytest.importorskip("distributed")
 
 
+@pytest.mark.slow
 def test_a_run_outlives_one_of_two_workers(tmp_path, workspace):
     shops = [project(tmp_path / name, name) for name in ("x", "y")]
     rows = [row(f"{shop.name}{n}", shop) for shop in shops for n in range(4)]

@@ -159,6 +159,7 @@ def test_settings_that_cannot_work(settings, message):
         connect(settings)
 
 
+@pytest.mark.slow
 def test_the_command_line_takes_the_key_from_the_environment(provider):
     provider.script = [FINISH, Fault(401, f"bad {KEY}"), CAUSE]
     options = ["--model", "local", "--api-base", provider.address, "--json"]

@@ -28,6 +28,7 @@ def at_once(*actions):
         return list(pool.map(lambda action: (together.wait(), action())[1], actions))
 
 
+@pytest.mark.slow
 def test_a_few_kills_at_random_moments():
     line = [sys.executable, "-m", "benchmarks.kills", "--kills", "8"]
     done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
@@ -35,6 +36,7 @@ def test_a_few_kills_at_random_moments():
     assert done.stdout.count("ing | 2 |") == 4
 
 
+@pytest.mark.slow
 def test_eight_commands_at_once_on_a_new_data_folder(workspace):
     locate = ["locate", SHOP, "--issue", ISSUE_FILE, "--steps", 1, "--json"]
     lines = [locate] * 4 + [["index", SHOP]] * 2 + [["list"], ["cache"]]
