@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.retrieval.traces import Frame, read_line_references, read_traces
+from core.rdfs.languages.frames import Frame
+from core.retrieval.traces import read_line_references, read_traces
 
 # By language: the suffix, how a frame is written, and whether the innermost is printed first.
 FORMS = {

@@ -3,12 +3,10 @@
 import ast
 import re
 import warnings
-from functools import cache
 
-from pygments.lexer import Lexer
-from pygments.lexers import find_lexer_class_for_filename
-from pygments.lexers.special import TextLexer
 from pygments.token import Token, is_token_subtype
+
+from core.rdfs.languages.lexers import lexer_for
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DOCUMENTED = (ast.Module, ast.ClassDef, *_FUNCTIONS)
@@ -23,7 +21,7 @@ def shape_of(code: str, path: str) -> str:
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             pass  # a class without its methods, say, or syntax newer than this Python's
     pieces, strings = [], []
-    for kind, text in _lexer(path.rpartition(".")[2]).get_tokens(code):
+    for kind, text in lexer_for(path).get_tokens(code):
         if is_token_subtype(kind, Token.String):
             strings.append(text.replace("'", '"'))
         elif not is_token_subtype(kind, Token.Comment):
@@ -61,9 +59,3 @@ def _number_locals(tree: ast.AST) -> None:
             node.id = numbers.get(node.id, node.id)
         elif isinstance(node, _FUNCTIONS):
             node.name = numbers.get(node.name, node.name)
-
-
-@cache
-def _lexer(suffix: str) -> Lexer:
-    lexer: Lexer = (find_lexer_class_for_filename(f"a.{suffix}") or TextLexer)()
-    return lexer

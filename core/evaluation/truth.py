@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from core.errors import UserError
 from core.evaluation.patches import FileDiff, Line, applied, read_patch
 from core.rdfs.graph import Rdfs
-from core.rdfs.languages import language_of
-from core.rdfs.model import FUNCTIONS, MODULES, Span, Vertex, is_test_path, vertex_id
+from core.rdfs.languages import is_test_path, language_of
+from core.rdfs.model import FUNCTIONS, MODULES, Span, Vertex, vertex_id
 
 LEVELS = ("files", "modules", "functions")
 

@@ -31,12 +31,19 @@ class FileFacts(msgspec.Struct, array_like=True, gc=False):
     problem: str | None
 
 
+class Project(msgspec.Struct, frozen=True):
+    """What a resolver is told besides the files."""
+
+    package: str  # the root's name, if the root is itself a package
+    settings: dict[str, str]  # its language's, decoded, by path
+
+
 @dataclass
 class Resolution:
     """What a language learns from seeing all of its files together.
 
-    It is cached, and must follow from the paths, the references, and the definitions' names,
-    types and containers alone.
+    It is cached, and must follow from the project, the paths, the references, and the definitions'
+    names, types and containers alone.
     """
 
     edges: list[Edge] = field(default_factory=list)

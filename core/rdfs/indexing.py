@@ -14,9 +14,9 @@ from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.assembly import assemble, listings
-from core.rdfs.facts import FileFacts
+from core.rdfs.facts import FileFacts, Project
 from core.rdfs.graph import Rdfs
-from core.rdfs.languages import LANGUAGES, Language, language_of
+from core.rdfs.languages import LANGUAGES, format_of, language_of, settings_at
 from core.rdfs.links import PackedLinks, resolver_input
 from core.rdfs.workers import read_all
 from core.sources.folders import read_sources
@@ -36,7 +36,9 @@ class IndexStore(Protocol):
 
 def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> Rdfs:
     progress("Listing files", None)
-    sources, problems = read_sources(root, language_of)
+    found, problems = read_sources(root, format_of)
+    sources = {path: text for path, text in found.items() if language_of(path)}
+    settings = {path: text for path, text in found.items() if path not in sources}
     if not sources:
         raise UserError(_nothing_to_index(root, problems))
     folders = listings(sources)
@@ -44,7 +46,7 @@ def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> 
     digests = {path: digest_of(text.encode()) for path, text in texts.items()}
     # A root that is itself a package is imported by its name, so the name is part of the state.
     package = root.name if "__init__.py" in sources else ""
-    snapshot = digest_of(msgspec.json.encode([package, digests, problems]))
+    snapshot = digest_of(msgspec.json.encode([package, digests, problems, *settings.items()]))
     if cached := cache.graph(snapshot):
         return cached
 
@@ -53,7 +55,7 @@ def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> 
             return cached
         keys = {path: facts_key(path, digests[path]) for path in sources}
         files = _facts(sources, keys, cache, progress)
-        links = _links(files, package, cache, progress)
+        links = _links(files, package, settings, cache, progress)
         problems += [Problem(path, it.problem) for path, it in files.items() if it.problem]
         rdfs = assemble(
             snapshot=snapshot,
@@ -88,21 +90,29 @@ def _facts(
 
 
 def _links(
-    files: Mapping[str, FileFacts], package: str, cache: IndexStore, progress: Progress
+    files: Mapping[str, FileFacts],
+    package: str,
+    settings: Mapping[str, str],
+    cache: IndexStore,
+    progress: Progress,
 ) -> dict[str, PackedLinks]:
     """Each language's, by key. It is resolved again only if what it goes by has changed."""
-    by_language: defaultdict[Language | None, dict[str, FileFacts]] = defaultdict(dict)
+    by_name: defaultdict[str, dict[str, FileFacts]] = defaultdict(dict)
     for path, facts in files.items():
-        by_language[language_of(path)][path] = facts
-    links = {}
-    for language, own in by_language.items():
+        language = language_of(path)
         assert language is not None
-        key = f"links:{digest_of(resolver_input(own, package))}"
+        by_name[language.name][path] = facts
+    links = {}
+    for name, own in by_name.items():
+        language = next(it for it in LANGUAGES if it.name == name)
+        told = {path: it for path, it in settings.items() if settings_at(path) in language.settings}
+        project = Project(package, told)
+        key = f"links:{digest_of(resolver_input(own, project))}"
         if cached := cache.facts([key]):
             links[key] = msgspec.msgpack.decode(cached[key], type=PackedLinks)
         else:
             progress(f"Resolving {language.name} names into edges", None)
-            links[key] = PackedLinks.of(language.resolve(own, package))
+            links[key] = PackedLinks.of(language.resolve(own, project))
             cache.add_facts({key: msgspec.msgpack.encode(links[key])})
     return links
 
@@ -135,5 +145,5 @@ def _nothing_to_index(root: Path | Tree, problems: list[Problem]) -> str:
             f"No code in {root} could be read ({problems[0].path}: {problems[0].reason}). "
             "Mend that file or choose another folder."
         )
-    names = ", ".join(language.name for language in LANGUAGES)
+    names = ", ".join(dict.fromkeys(language.name for language in LANGUAGES))
     return f"{root} holds no supported code ({names}). Choose the folder that has the source files."

@@ -7,7 +7,7 @@ from itertools import count
 import msgspec
 import numpy as np
 
-from core.rdfs.facts import FileFacts, Resolution
+from core.rdfs.facts import FileFacts, Project, Resolution
 from core.rdfs.graph import EDGE_TYPES
 from core.rdfs.model import VertexType
 from core.rdfs.postings import Ints
@@ -40,10 +40,10 @@ class PackedLinks(msgspec.Struct):
         return columns
 
 
-def resolver_input(files: Mapping[str, FileFacts], package: str) -> bytes:
+def resolver_input(files: Mapping[str, FileFacts], project: Project) -> bytes:
     """All that a resolver goes by. Lines, comments and most literals are no part of it."""
     outlines = [
         (path, [(it.name, it.type, it.container) for it in facts.definitions], facts.references)
         for path, facts in files.items()
     ]
-    return msgspec.msgpack.encode([package, outlines])
+    return msgspec.msgpack.encode([project, outlines])

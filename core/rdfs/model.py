@@ -1,6 +1,5 @@
 """Vertices and edges, as values that make sense without the graph."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -43,20 +42,6 @@ class EdgeType(StrEnum):
     USED_BY = "UsedBy"
     EXTENDED_BY = "ExtendedBy"
     IMPLEMENTED_BY = "ImplementedBy"
-
-
-# Deeper down, a folder called `test` or `testing` is usually a library for testing.
-_TEST_PATH = re.compile(
-    r"""^test(ing)?/ | (^|/)(tests/ | tests\.py$ | (test_\w*|conftest|\w*_tests?)\.py$)
-    | (^|/)src/(\w*Test|test(Fixtures)?|it)/.*\.java$ | [a-z0-9]Tests?\.java$
-    | _test\.go$ | (^|/)testdata/.*\.go$
-    | (\.(test|spec) | (^|/)(test|spec|__tests__|__mocks__)/.*)\.[cm]?[jt]sx?$""",
-    re.VERBOSE,
-)
-
-
-def is_test_path(path: str) -> bool:
-    return _TEST_PATH.search(path) is not None
 
 
 def last_name(qualified_name: str) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import Vertex, is_test_path
+from core.rdfs.languages import is_test_path
+from core.rdfs.model import Vertex
 from core.rdfs.search import ends_with, named, search_vertex
 from core.words import clipped
 

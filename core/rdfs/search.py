@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from enum import StrEnum
 from fnmatch import translate
-from posixpath import basename
+from posixpath import basename, dirname
 from typing import TypeVar
 
 import numpy as np
@@ -13,18 +13,24 @@ from rapidfuzz.distance import Levenshtein
 
 from core.errors import UserError
 from core.rdfs.graph import EDGE_TYPES, Rdfs
-from core.rdfs.languages import LANGUAGES
-from core.rdfs.model import FOLDERS, Edge, EdgeType, Vertex, VertexType, last_name, snippet
+from core.rdfs.languages import ANY_SUFFIX, SUFFIXES, language_of, module_path
+from core.rdfs.model import (
+    FOLDERS,
+    Edge,
+    EdgeType,
+    Vertex,
+    VertexType,
+    last_name,
+    snippet,
+    vertex_id,
+)
 from core.rdfs.postings import Flags
 from core.rdfs.terms import text_terms
 
 ANY = "*"
 NEAREST = 5
 
-_SUFFIXES = [suffix for language in LANGUAGES for suffix in language.suffixes]
-_NO_PART = re.compile(
-    rf"(/__init__)?({'|'.join(map(re.escape, _SUFFIXES))})(?=:|$)|\([^/()]*\)$",
-)
+_NO_PART = re.compile(rf"{ANY_SUFFIX}(?=:|$)|\([^/()]*\)$")
 
 _Kind = TypeVar("_Kind", bound=StrEnum)
 
@@ -79,7 +85,7 @@ def named(rdfs: Rdfs, name: str) -> list[int]:
     parts = _parts(name)
     if not parts:
         return []
-    last = (parts[-1], *(parts[-1] + suffix for suffix in _SUFFIXES))
+    last = (parts[-1], *(parts[-1] + suffix for suffix in SUFFIXES))
     candidates = sorted(at for spelling in last for at in rdfs.by_name.get(spelling, ()))
     found = [at for at in candidates if _ends_with(rdfs.ids[at], parts)]
     # Parameter types choose among overloads. Anything else in brackets was a call's arguments.
@@ -92,11 +98,11 @@ def ends_with(id_: str, name: str) -> bool:
 
 
 def _ends_with(id_: str, parts: list[str]) -> bool:
-    """In Java and Go, a definition's qualified name goes by its folder, without its file."""
     path, _, name = id_.partition("::")
-    by_folder = _parts(f"{path.rpartition('/')[0]}::{name}")
-    is_packaged = bool(name) and path.endswith((".java", ".go"))
-    return parts in (_parts(id_)[-len(parts) :], is_packaged and by_folder[-len(parts) :])
+    holders = [path, module_path(path)]
+    if name and (language := language_of(path)) and language.is_named_by_folder:
+        holders.append(dirname(path))
+    return any(_parts(vertex_id(holder, name))[-len(parts) :] == parts for holder in holders)
 
 
 def _parts(name: str) -> list[str]:

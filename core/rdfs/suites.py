@@ -5,15 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from core.rdfs.model import bare_name, is_test_path
+from core.rdfs.languages import is_test_path, language_of
+from core.rdfs.model import bare_name
 from core.rdfs.postings import Flags
 
 if TYPE_CHECKING:
     from core.rdfs.graph import Rdfs
 
-# The tools that run these go by the path alone.
-_ALWAYS = re.compile(r"(^|/)conftest\.py$|_test\.go$|\.(test|spec)\.\w+$|(^|/)__(tests|mocks)__/")
-_NEVER = re.compile(r"(^|/)src/main/")
 _TEST = re.compile(r"test|set_?up$", re.IGNORECASE)
 
 
@@ -32,13 +30,14 @@ def in_tests(rdfs: "Rdfs") -> Flags:
 
     for file, path in paths.items():
         folder, _, name = path.rpartition("/")
-        if _ALWAYS.search(path):
+        language = language_of(path)
+        if language is None or re.search(language.certain_tests, path):
             continue
         if is_test_path(f"{folder}/any.{name.rpartition('.')[2]}"):
             # A package for testing that the product itself relies on.
             flags[file] = file not in used or is_test_path(name) or holds_tests(file)
-        elif file in used or _NEVER.search(path):
+        elif file in used or re.search(language.never_tests, path):
             flags[file] = False
-        elif path.endswith(".py"):
+        elif language.tests_are_named:
             flags[file] = holds_tests(file)
     return flags[files]

@@ -8,30 +8,23 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from core.rdfs.graph import Rdfs
+from core.rdfs.languages import CONSTRUCTORS, LANGUAGES, language_of
+from core.rdfs.languages.frames import Frame
 from core.rdfs.model import VertexType, bare_name
 from core.rdfs.terms import IDENTIFIER, UNSPACED
 from core.retrieval.places import files_at, functions_at
 from core.retrieval.report import Report
 from core.retrieval.structure import file_name, structure_of
-from core.retrieval.traces import Frame
 
 MOST_FRAMES = 200
 MOST_PATHS = 200
 
-# Python calls these for an operator or a built-in, so a report seldom spells them out.
-_SPECIAL_METHODS = {
-    r"[=!]=|\b(in)?equal(s|ity)?\b|\bcompar": ("__eq__", "__ne__"),
-    r"\b(un)?hash": ("__hash__",),
-    r"\b(un)?pickl": ("__getstate__", "__setstate__", "__reduce__"),
-    r"copy\b|\bcopied": ("__copy__", "__deepcopy__"),
-    r"\brepr(esentation)?\b": ("__repr__",),
-    r"\bstr\(": ("__str__",),
-    r"\blen\b": ("__len__",),
-    r"\biter(\b|at|ab)": ("__iter__",),
-    r"\bindexing|\bslic(e|ing)|\bsubscript": ("__getitem__", "__setitem__"),
-    r"\bmultipl(y|ied|ication)": ("__mul__", "__rmul__"),
-    r"\bconstruct|\binstantiat|\binitiali[sz]": ("__init__", "__new__", "constructor"),
-}
+# They are called for an operator or a built-in, so a report seldom spells them out.
+_IMPLIED_METHODS = [
+    (r"\bconstruct|\binstantiat|\binitiali[sz]", CONSTRUCTORS),
+    *(pair for language in LANGUAGES for pair in language.implied_methods.items()),
+]
+_MODULE_SUFFIXES = [s for it in LANGUAGES if not it.is_named_by_folder for s in it.suffixes]
 
 
 @dataclass(frozen=True)
@@ -77,9 +70,7 @@ def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
     foreign = _foreign_names(rdfs, report.gist)
     files = shared([*(files_at(rdfs, place) for place in places), *_files_among(rdfs, foreign)])
     files |= {position: weight for position, weight in qualified.items() if is_file[position]}
-    implied = (
-        names for sign, names in _SPECIAL_METHODS.items() if re.search(sign, report.prose.lower())
-    )
+    implied = (names for sign, names in _IMPLIED_METHODS if re.search(sign, report.prose.lower()))
     references = report.line_references[:MOST_FRAMES]
     return Mentions(
         named=by_name([*report.names, *foreign]),
@@ -122,10 +113,12 @@ def _members(rdfs: Rdfs, holder: str, name: str) -> list[int]:
         id_ = ids[containers[position]]
         if "::" in id_:
             return bare_name(id_)
-        # Go names a function by its package, which is the folder.
-        return PurePosixPath(id_).parent.name if id_.endswith(".go") else file_name(id_)
+        language = language_of(id_)
+        is_by_folder = language and language.is_named_by_folder
+        return PurePosixPath(id_).parent.name if is_by_folder else file_name(id_)
 
-    candidates = (*rdfs.by_name.get(name, ()), *rdfs.by_name.get(f"{name}.py", ()))
+    spellings = (name, *(name + suffix for suffix in _MODULE_SUFFIXES))
+    candidates = (at for spelling in spellings for at in rdfs.by_name.get(spelling, ()))
     return [at for at in candidates if holder_of(at) == holder]
 
 

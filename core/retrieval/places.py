@@ -4,10 +4,10 @@ import re
 from urllib.parse import unquote
 
 from core.rdfs.graph import Rdfs
+from core.rdfs.languages import language_of
+from core.rdfs.languages.frames import Frame
 from core.rdfs.model import FUNCTIONS, bare_name
-from core.retrieval.traces import SCRIPT, Frame
 
-_SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 _BUILT = frozenset({"dist", "build", "out", "esm", "cjs", "es", "umd", ".next"})
 _SOURCES = frozenset({"src", "source", "lib"})
 # What a bundler puts before the path, as in `webpack-internal:///(rsc)/./app/page.tsx`.
@@ -53,9 +53,17 @@ def functions_at(rdfs: Rdfs, frame: Frame) -> list[int]:
 
 def _namesakes(rdfs: Rdfs, path: str) -> list[int]:
     name = path.rpartition("/")[2]
-    stem = re.sub(rf"{SCRIPT}$", "", name)
-    names = [name] if stem == name else [stem + suffix for suffix in _SCRIPT_SUFFIXES]
+    stem, suffixes = _transpiled(name)
+    names = [stem + suffix for suffix in suffixes] or [name]
     return [at for it in names for at in rdfs.by_name.get(it, ()) if "::" not in rdfs.ids[at]]
+
+
+def _transpiled(path: str) -> tuple[str, tuple[str, ...]]:
+    """Its stem and the suffixes that its source may have, if it may be built from another file."""
+    language = language_of(path)
+    if language and language.is_transpiled:
+        return path.rpartition(".")[0], language.suffixes
+    return path, ()
 
 
 def _agreement(rdfs: Rdfs, file: int, path: str, function: str | None) -> int:
@@ -90,7 +98,7 @@ def _agreement(rdfs: Rdfs, file: int, path: str, function: str | None) -> int:
 
 def _parts(path: str) -> list[str]:
     """Of a script, without the suffix and the folders that a build changes."""
-    stem = re.sub(rf"{SCRIPT}$", "", path)
+    stem, _ = _transpiled(path)
     *folders, name = stem.split("/")
     ignored = {"", ".", *(() if stem == path else _BUILT | _SOURCES)}
     return [*(folder for folder in folders if folder not in ignored), name or folders[-1]]

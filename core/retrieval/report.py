@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass
 
+from core.rdfs.languages.frames import Frame
 from core.rdfs.terms import UNSPACED
 from core.retrieval.boilerplate import without_boilerplate
 from core.retrieval.traces import (
     PATH,
-    Frame,
     Trace,
     read_line_references,
     read_traces,

@@ -6,6 +6,7 @@ It goes by brackets and keywords, which the languages share, and so needs no par
 import re
 from dataclasses import dataclass
 
+from core.rdfs.languages import CONSTRUCTORS
 from core.rdfs.model import Vertex, bare_name
 
 LONGEST_STATEMENT = 2000
@@ -13,7 +14,6 @@ LONGEST_STATEMENT = 2000
 _STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 _PYTHON_TEXT = re.compile(rf'''(?s:""".*?"""|\'\'\'.*?\'\'\')|{_STRING}|#.*''')
 _OTHER_TEXT = re.compile(rf"(?s:/\*.*?\*/|`[^`]*`)|{_STRING}|//.*")
-_CONSTRUCTORS = ("__init__", "__new__", "constructor")
 _RECEIVER = r"(?:(?:await|new)\s+)?(?:[\w$]+(?:\([^()]*\)|\[[^\[\]]*\])?\??\.)*$"
 _KEYWORDS = frozenset({"if", "elif", "while", "for", "return", "switch", "and", "or", "not", "in"})
 # By how the statement starts: for a result that is the whole of it, and for one that is a part.
@@ -45,7 +45,7 @@ def site_of(used: Vertex, user: Vertex, code: list[tuple[int, str]]) -> Site | N
     is_python = user.path.endswith(".py")
     bare = (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blanked, text)
     names = [bare_name(used.id)]
-    names += [bare_name(used.module)] if used.module and names[0] in _CONSTRUCTORS else []
+    names += [bare_name(used.module)] if used.module and names[0] in CONSTRUCTORS else []
     pattern = rf"(?<![\w$])(?:{'|'.join(map(re.escape, names))})(?![\w$])( ?\()?"
     found = list(re.finditer(pattern, bare))
     if found and found[0][0].rstrip(" (") == bare_name(user.id):

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from core.rdfs.graph import EDGE_TYPES, Rdfs
+from core.rdfs.languages import LANGUAGES, language_of, module_path
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType, bare_name
 from core.rdfs.postings import Flags, Floats, Ints
 
@@ -16,10 +17,10 @@ Signals = dict[str, Floats]
 _ASIDE = re.compile(
     r"""(^|/)(examples? | demos? | samples? | docs?(_src)? | tutorials? | cookbooks? | notebooks?
         | benchmarks? | scripts | _?vendor | externals? | third_party | e2e | \w+_tests | \.\w+)/
-    | ^(tools|ci|dev)/ | ^(setup|versioneer|noxfile)\.py$""",
+    | ^(tools|ci|dev)/""",
     re.VERBOSE,
 )
-_SPECIAL = ("__", ".constructor")
+_SPECIAL = tuple(filter(None, (language.special_ending for language in LANGUAGES)))
 _USUAL = re.compile(r"src|libs?|packages|pkg|internal|app|core|sdk|main|python|java|org|com|io")
 
 
@@ -65,7 +66,7 @@ def structure_of(rdfs: Rdfs) -> Structure:
 
 def file_name(path: str) -> str:
     """`cart`, for `shop/cart.py` and for `shop/cart/index.js`."""
-    return re.sub(r"(/(__init__|index))?\.\w+$", "", path).rpartition("/")[2]
+    return module_path(path).rpartition("/")[2]
 
 
 def best_within(groups: Ints, values: Floats) -> Floats:
@@ -90,7 +91,7 @@ def _survey(rdfs: Rdfs) -> Structure:
     is_member = rdfs.of_type({VertexType.METHOD, VertexType.FIELD})
     is_variable = rdfs.of_type(VARIABLES)
     is_file = rdfs.of_type({VertexType.FILE})
-    aside = [at for at in np.flatnonzero(is_file).tolist() if _ASIDE.search(rdfs.ids[at])]
+    aside = [at for at in np.flatnonzero(is_file).tolist() if _is_aside(rdfs.ids[at])]
     used_by, implemented_by = links(EdgeType.USED_BY), links(EdgeType.IMPLEMENTED_BY)
     owners = np.repeat(np.arange(size), np.diff(table.span_offsets))
     lengths = table.spans[:, 1] - table.spans[:, 0] + 1
@@ -128,6 +129,11 @@ def _survey(rdfs: Rdfs) -> Structure:
     )
 
 
+def _is_aside(path: str) -> bool:
+    language = language_of(path)
+    return bool(_ASIDE.search(path) or (language and re.search(language.asides, path)))
+
+
 def _packages(paths: list[str]) -> list[set[str]]:
     """The folders near the root that hold much of the code."""
     sizes = Counter(folder for path in paths for folder in set(path.lower().split("/")[:-1][:5]))
@@ -138,8 +144,9 @@ def _packages(paths: list[str]) -> list[set[str]]:
 
 def _constructors(rdfs: Rdfs, is_function: Flags) -> Flags:
     ids, table = rdfs.ids, rdfs.vertex_table
-    java = [rdfs.positions[path] for path in rdfs.catalogue.digests if path.endswith(".java")]
+    languages = {rdfs.positions[path]: language_of(path) for path in rdfs.catalogue.digests}
+    files = [at for at, language in languages.items() if language and not language.constructors]
     found = np.zeros(len(rdfs), dtype=bool)
-    for at in np.flatnonzero(is_function & np.isin(table.files, java)).tolist():
+    for at in np.flatnonzero(is_function & np.isin(table.files, files)).tolist():
         found[at] = bare_name(ids[at]) == bare_name(ids[table.containers[at]])
     return found

@@ -14,8 +14,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.languages import language_of
-from core.rdfs.model import is_test_path
+from core.rdfs.languages import is_test_path, language_of
 
 # An end that more files share, such as `__init__.py`, proposes nothing. It can still follow.
 MOST_NAMESAKES = 20

@@ -12,8 +12,6 @@ LINK = "a link, which is not followed"
 OUTSIDE = "a path that leaves the root"
 SPECIAL = "not an ordinary file"
 
-_SCRIPTS = (".js", ".mjs", ".cjs", ".jsx")
-
 
 class SourceLanguage(Protocol):
     """As much of a language as it takes to get a file's text."""
@@ -22,6 +20,8 @@ class SourceLanguage(Protocol):
     def name(self) -> str: ...
     @property
     def decode(self) -> Callable[[bytes], str]: ...
+    @property
+    def flaw(self) -> Callable[[str, str], str | None]: ...
 
 
 # Given a path. None for a file that is not source code.
@@ -128,15 +128,6 @@ def _text(file: SourceFile, language_of: LanguageOf) -> str:
         text = language.decode(content)
     except (SyntaxError, LookupError, UnicodeError) as error:
         raise _UnreadableError(str(error)) from error
-    if file.path.endswith(_SCRIPTS) and _is_minified(file.path, text):
-        raise _UnreadableError("minified")
+    if flaw := language.flaw(file.path, text):
+        raise _UnreadableError(flaw)
     return text
-
-
-def _is_minified(path: str, text: str) -> bool:
-    """Many statements to a line. One long literal or expression does not make a file so."""
-    if path.rpartition(".")[0].endswith(".min"):
-        return True
-    lines = text.count("\n") + 1
-    statements = text.count(";") + text.count("function") + text.count("=>")
-    return len(text) > 200 * lines and statements > max(100, 3 * lines)

@@ -15,8 +15,8 @@ from core.changes.versions import version_that_worked
 from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress
-from core.rdfs.languages import language_of
-from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType, is_test_path
+from core.rdfs.languages import is_test_path, language_of
+from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType
 from core.retrieval.evidence import GoodVersion
 from core.sources.naming import PYPI, release_in
 from core.words import clipped

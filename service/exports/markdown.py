@@ -5,6 +5,7 @@ import networkx as nx
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, spoken
 from core.cig.mermaid import flowchart, portable
+from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 from core.sources.naming import label
 from core.words import listed
@@ -12,7 +13,7 @@ from service.exploring.explorer import Explorer
 from service.exploring.kept_code import code_of
 from service.exports.markup import fenced, place_of, plain, prose, sentence_of, span
 from service.exports.note import evidence_of
-from service.rendering.highlighting import MOST_LINES, lexer_for
+from service.rendering.highlighting import MOST_LINES
 
 
 def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:

@@ -7,6 +7,7 @@ from pygments.token import Token, is_token_subtype
 from core.cig.authors import OFFLINE
 from core.cig.graph import Verdict
 from core.cig.ranking import Location, ranked_vertices
+from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 from core.retrieval.evidence import Judgement
 from core.runs.wording import name_of
@@ -16,7 +17,6 @@ from service.exploring.explorer import Explorer
 from service.exploring.kept_code import code_of
 from service.exploring.locations import evidence_lines
 from service.exports.markup import fenced, place_of, plain, prose, sentence_of, span
-from service.rendering.highlighting import lexer_for
 
 MOST_LINES = 60
 MOST_CODE = 14

@@ -6,11 +6,9 @@ from functools import cache, lru_cache
 from itertools import groupby
 from textwrap import dedent
 
-from pygments.lexer import Lexer
-from pygments.lexers import find_lexer_class_for_filename
-from pygments.lexers.special import TextLexer
 from pygments.token import Token
 
+from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 
 # A file or a large class would otherwise weigh on every click.
@@ -69,12 +67,6 @@ class Listing:
     @property
     def rows(self) -> int:
         return sum(1 if block.is_folded else len(block.lines) for block in self.blocks)
-
-
-@lru_cache(maxsize=256)
-def lexer_for(path: str) -> Lexer:
-    lexer: Lexer = (find_lexer_class_for_filename(path) or TextLexer)(stripnl=False)
-    return lexer
 
 
 def highlighted(

@@ -6,7 +6,8 @@ from collections.abc import Collection
 
 from core.cig.neighbourhood import Neighbour
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import FUNCTIONS, Edge, EdgeType, Vertex, VertexType, bare_name, is_test_path
+from core.rdfs.languages import is_test_path
+from core.rdfs.model import FUNCTIONS, Edge, EdgeType, Vertex, VertexType, bare_name
 from core.rdfs.search import ANY
 
 

@@ -9,7 +9,7 @@ from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
-from core.rdfs.languages import language_of
+from core.rdfs.languages import format_of
 from core.retrieval.evidence import Evidence, Opened, weighed
 from core.retrieval.relevance import Relevance, retrieve
 from core.sources.github import github_name, github_tree
@@ -62,7 +62,7 @@ class Repositories:
             clone = Clone(remote, self.clones, progress)
             commit, name = clone.fetch(rev), github_name(remote.url)
             found = Snapshot("", remote.url, name and f"{name}/blob/{commit}/", commit)
-            return read_revision(clone.folder, commit, remote.name, remote.url, language_of), found
+            return read_revision(clone.folder, commit, remote.name, remote.url, format_of), found
         check_demo(typed.strip())
         demo = bundled_demo(typed.strip())
         source = demo.source if demo else normalise(typed)
@@ -78,11 +78,11 @@ class Repositories:
         if path.is_file():
             from core.sources.archives import read_archive
 
-            return read_archive(path, language_of, progress), Snapshot("", source)
+            return read_archive(path, format_of, progress), Snapshot("", source)
         if not path.is_dir():
             from core.sources import pypi
 
-            pypi.download(*release_in(source), path, language_of, progress)
+            pypi.download(*release_in(source), path, format_of, progress)
         return path, Snapshot("", source)
 
     def _relevance(
@@ -122,4 +122,4 @@ def _in_folder(folder: Path, rev: str | None) -> tuple[Path | Tree, Snapshot]:
     commit = resolve(folder, rev or "HEAD")
     name = folder.name.removesuffix(".git") or folder.parent.name
     found = Snapshot("", source, github_tree(folder, commit), commit)
-    return read_revision(folder, commit, name, source, language_of), found
+    return read_revision(folder, commit, name, source, format_of), found

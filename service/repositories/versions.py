@@ -75,7 +75,8 @@ def earlier_version(
             "Explore a git checkout or a release such as pypi:NAME==VERSION instead."
         )
     root, _ = repositories.find(source, rev, progress)
-    return Earlier(name, dict(read_sources(root, language_of)[0]), rev)
+    texts, _ = read_sources(root, language_of)
+    return Earlier(name, {path: text for path, text in texts.items() if language_of(path)}, rev)
 
 
 def _earlier_release(source: str, typed: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from core.rdfs.model import is_test_path
+from core.rdfs.languages import is_test_path
 from tests.rdfs.edges import outline, uses
 from tests.support import ROOT
 
@@ -92,7 +92,7 @@ def test_languages_share_a_repository_but_no_names(graph_of):
 def test_no_grammar_is_loaded_before_it_is_needed():
     code = "import sys, core.rdfs.indexing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
-    assert not [name for name in loaded if name.endswith(("queried", "_java", "_go", "script"))]
+    assert not [name for name in loaded if name.startswith("tree_sitter_") or "queried" in name]
 
 
 def test_test_paths():

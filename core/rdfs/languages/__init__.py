@@ -1,54 +1,46 @@
-"""The languages that can be indexed."""
+"""The languages that can be indexed, and what their rules say of a path."""
 
-import io
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from importlib import import_module
+import re
+from posixpath import splitext
 
-from core.rdfs.facts import FileFacts, Reading, Resolution
-from core.rdfs.languages.python import edges, parsing, reader
+from core.rdfs.languages import go, java, javascript, python
+from core.rdfs.languages.language import Language, Settings
 
+LANGUAGES = (*python.LANGUAGES, *java.LANGUAGES, *go.LANGUAGES, *javascript.LANGUAGES)
 
-@dataclass(frozen=True)
-class Language:
-    name: str
-    suffixes: tuple[str, ...]
-    decode: Callable[[bytes], str]  # to text whose lines end in \n
-    read: Callable[[str], Reading]
-    resolve: Callable[[Mapping[str, FileFacts], str], Resolution]  # given the root's package name
+_BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
+SUFFIXES = tuple(_BY_SUFFIX)
+ANY_SUFFIX = f"(?:{'|'.join(map(re.escape, sorted(SUFFIXES, key=len, reverse=True)))})"
+CONSTRUCTORS = tuple(dict.fromkeys(name for it in LANGUAGES for name in it.constructors))
 
-
-def _queried(name: str, module: str, *suffixes: str) -> Language:
-    """A language that is a module and its queries. None of it is loaded before it is needed."""
-
-    def read(text: str) -> Reading:
-        from core.rdfs.languages.queried.reader import read
-
-        return read(text, import_module(f"{__name__}.{module}").SYNTAX)
-
-    def resolve(facts: Mapping[str, FileFacts], root_package: str) -> Resolution:
-        from core.rdfs.languages.queried.edges import resolve
-
-        return resolve(facts, import_module(f"{__name__}.{module}").RULES)
-
-    return Language(name, suffixes, _utf8, read, resolve)
-
-
-def _utf8(content: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace").read()
-
-
-LANGUAGES = (
-    Language("Python", (".py",), parsing.decode, reader.read, edges.resolve),
-    _queried("Java", "java", ".java"),
-    _queried("Go", "go", ".go"),
-    _queried(
-        "JavaScript/TypeScript",
-        "javascript",
-        *(".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
-    ),
-)
+_SETTINGS = {re.compile(it.path): it for language in LANGUAGES for it in language.settings}
+# Deeper down, a folder called `test` or `testing` is usually a library for testing.
+_TEST_FOLDER = re.compile(r"^test(ing)?/|(^|/)tests/")
+_TESTS = {it: re.compile(f"{it.certain_tests}|{it.likely_tests}") for it in LANGUAGES}
 
 
 def language_of(path: str) -> Language | None:
-    return next((language for language in LANGUAGES if path.endswith(language.suffixes)), None)
+    return _BY_SUFFIX.get(path[path.rfind(".") :])
+
+
+def settings_at(path: str) -> Settings | None:
+    return next((it for pattern, it in _SETTINGS.items() if pattern.search(path)), None)
+
+
+def format_of(path: str) -> Language | Settings | None:
+    """Of any file that an index is made from."""
+    return language_of(path) or settings_at(path)
+
+
+def is_test_path(path: str) -> bool:
+    language = language_of(path)
+    return bool(_TEST_FOLDER.search(path) or (language and _TESTS[language].search(path)))
+
+
+def module_path(path: str) -> str:
+    """`shop/cart`, for `shop/cart.py` and for `shop/cart/index.js`."""
+    language = language_of(path)
+    if language is None:
+        return path
+    stem = splitext(path)[0]
+    return stem.removesuffix(f"/{language.folder_file}") if language.folder_file else stem

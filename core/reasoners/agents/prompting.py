@@ -10,7 +10,8 @@ from core.cig.mermaid import flowchart, quoted
 from core.cig.proposal import Case, Observation
 from core.cig.ranking import strongest_chains
 from core.cig.transcript import Prompt
-from core.rdfs.model import Vertex, is_test_path
+from core.rdfs.languages import is_test_path
+from core.rdfs.model import Vertex
 from core.reasoners.agents import budget
 from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.listing import Lister, Listing

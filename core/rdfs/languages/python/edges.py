@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from core.rdfs.facts import FileFacts, Resolution
+from core.rdfs.languages import is_test_path
 from core.rdfs.languages.python.chains import Chain
 from core.rdfs.languages.python.inference import Inference
 from core.rdfs.languages.python.names import Names
 from core.rdfs.languages.python.values import Module, PythonFile, Symbol
-from core.rdfs.model import FUNCTIONS, ROOT_DIR, Edge, EdgeType, VertexType, is_test_path
+from core.rdfs.model import FUNCTIONS, ROOT_DIR, Edge, EdgeType, VertexType
 
 # An attribute of an unknown receiver is guessed only among this few members of that name.
 MOST_GUESSES = 3

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from core.rdfs.facts import FileFacts, Resolution
+from core.rdfs.facts import FileFacts, Project, Resolution
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.references import Formula
@@ -14,10 +14,10 @@ from core.rdfs.model import Edge, EdgeType
 MOST_GUESSES = 3
 
 
-def resolve(facts: Mapping[str, FileFacts], rules: type[Inference]) -> Resolution:
+def resolve(facts: Mapping[str, FileFacts], project: Project, rules: type[Inference]) -> Resolution:
     if not facts:
         return Resolution()
-    inference = rules(facts)
+    inference = rules(facts, project)
     files = inference.files.values()
     heirs = [
         symbol

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import ClassVar
 
-from core.rdfs.facts import FileFacts
+from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.lookup import Lookup
 from core.rdfs.languages.queried.references import Formula
@@ -37,8 +37,8 @@ class Inference(Lookup):
     # Foreign generic types that have the members of their first argument.
     transparent_types: ClassVar[frozenset[str]] = frozenset()
 
-    def __init__(self, facts: Mapping[str, FileFacts]) -> None:
-        super().__init__(facts)
+    def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
+        super().__init__(facts, project)
         self._depth = 0
         self._operations: dict[int, Callable[[File, Formula], Found]] = {
             r.FOREIGN: self._foreign,

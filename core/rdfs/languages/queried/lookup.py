@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
-from core.rdfs.facts import FileFacts
+from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.symbols import UNKNOWN, File, Found, Symbol, Value, bound, load
 from core.rdfs.languages.queried.syntax import Syntax
@@ -17,7 +17,8 @@ _NAMING = frozenset({r.NAME, r.MEMBER, r.IMPORT, r.DECLARED})
 class Lookup(ABC):
     syntax: ClassVar[Syntax]
 
-    def __init__(self, facts: Mapping[str, FileFacts]) -> None:
+    def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
+        self.project = project
         self.callable_sort = r.METHOD if self.syntax.overloads else r.VALUE
         sorts = dict.fromkeys(r.CALLABLES, self.callable_sort)
         sorts |= {r.VARIABLE: r.VALUE, r.COMPONENT: r.VALUE | r.METHOD, r.ALIAS: r.ANY}

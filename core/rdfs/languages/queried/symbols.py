@@ -3,9 +3,10 @@
 import msgspec
 
 from core.rdfs.facts import FileFacts
+from core.rdfs.languages import is_test_path
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.references import Declaration, Formula, References
-from core.rdfs.model import is_test_path, vertex_id
+from core.rdfs.model import vertex_id
 
 _DECODER = msgspec.msgpack.Decoder(References)
 _UNWRITTEN = Declaration(

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from tree_sitter import Node
 
-from core.rdfs.facts import FileFacts
-from core.rdfs.languages.java_overloads import OBJECT_METHODS, Overloading
+from core.rdfs.facts import FileFacts, Project
+from core.rdfs.languages.java.overloads import OBJECT_METHODS, Overloading
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.symbols import (
     File,
@@ -42,7 +42,7 @@ def _simple(spelled: str) -> str:
 
 
 SYNTAX = Syntax(
-    grammars=(Grammar("tree_sitter_java", "language", ("java.scm",)),),
+    grammars=(Grammar("tree_sitter_java", "language", ("java/java.scm",)),),
     literals={
         **dict.fromkeys(("true", "false", "boolean_type", "instanceof_expression"), "boolean"),
         **dict.fromkeys(("decimal_integer_literal", "hex_integer_literal"), "int"),
@@ -83,8 +83,8 @@ class JavaRules(Overloading):
         )
     )
 
-    def __init__(self, facts: Mapping[str, FileFacts]) -> None:
-        super().__init__(facts)
+    def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
+        super().__init__(facts, project)
         # A qualified name walks `_tree`. A bare name sees a package's types, not its subpackages.
         self._tree = package("")
         self._packages: dict[str, Symbol] = {}

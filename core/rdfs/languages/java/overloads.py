@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
-from core.rdfs.facts import FileFacts
+from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.references import Formula
@@ -44,8 +44,8 @@ _RIVALS = 4
 
 
 class Overloading(Inference):
-    def __init__(self, facts: Mapping[str, FileFacts]) -> None:
-        super().__init__(facts)
+    def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
+        super().__init__(facts, project)
         self._methods: dict[tuple[Symbol, str], list[tuple[Symbol, Value]]] = {}
         self._parameters = cache(self._find_parameters)
         self._erased_signature = cache(self._erase_signature)

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, which import each other: how a specifier finds its file."""
+"""How JavaScript and TypeScript are parsed, and how a specifier finds its file."""
 
 import posixpath
 import re
@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from core.rdfs.languages.javascript import SCRIPTS, TYPED
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.symbols import File, Symbol
 from core.rdfs.languages.queried.syntax import Grammar, Syntax, words
 
-_SCRIPTS = (".js", ".jsx", ".mjs", ".cjs")
-_TYPED = (".ts", ".tsx", ".mts", ".cts")
 _RELATIVE = re.compile(r"\.\.?(/|$)")
 # The usual aliases of a project's own root. What they really mean is in a bundler's settings.
 _FROM_ROOT = re.compile(r"(?:[@~]/|(?=src/))(.*)")
@@ -43,8 +42,12 @@ def _mend(text: str) -> str:
 SYNTAX = Syntax(
     # TSX reads all but the old `<Type>value` casts and `<T>(x) => x`.
     grammars=(
-        Grammar("tree_sitter_typescript", "language_tsx", ("javascript.scm", "jsx.scm")),
-        Grammar("tree_sitter_typescript", "language_typescript", ("javascript.scm",)),
+        Grammar(
+            "tree_sitter_typescript",
+            "language_tsx",
+            ("javascript/javascript.scm", "javascript/jsx.scm"),
+        ),
+        Grammar("tree_sitter_typescript", "language_typescript", ("javascript/javascript.scm",)),
     ),
     literals={
         **dict.fromkeys(("null", "undefined"), "null"),
@@ -83,16 +86,16 @@ class JavaScriptRules(Inference):
     )
 
     def imported(self, source: str, file: File) -> list[Symbol]:
-        own, other = (_TYPED, _SCRIPTS) if file.path.endswith(_TYPED) else (_SCRIPTS, _TYPED)
+        own, other = (TYPED, SCRIPTS) if file.path.endswith(TYPED) else (SCRIPTS, TYPED)
         suffixes = (*own, *other, ".d.ts")
         for path in _places(source, file.path):
             # TypeScript imports `cart.ts` by the name that it will have, `cart.js`.
-            stem = posixpath.splitext(path)[0] if path.endswith(_SCRIPTS) else path
+            stem = posixpath.splitext(path)[0] if path.endswith(SCRIPTS) else path
             index = posixpath.normpath(f"{path}/index")
             is_folder = source.endswith(("/", "."))
             stems = (index,) if is_folder else (stem, index)
             names = [name + suffix for name in stems for suffix in suffixes]
-            is_compiled = own is _TYPED and f"{stem}.ts" in self.files
+            is_compiled = own is TYPED and f"{stem}.ts" in self.files
             for name in names if is_compiled else [path, *names]:
                 if name in self.files:
                     return [self.files[name].symbols[r.EXPORTS]]

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
 
-from core.rdfs.facts import FileFacts
-from core.rdfs.languages.go_interfaces import satisfied
+from core.rdfs.facts import FileFacts, Project
+from core.rdfs.languages.go.interfaces import satisfied
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.symbols import File, Symbol, Value, package
@@ -42,7 +42,7 @@ def _signature(captures: Captures) -> list[tuple[str, Node]]:
 
 
 SYNTAX = Syntax(
-    grammars=(Grammar("tree_sitter_go", "language", ("go.scm",)),),
+    grammars=(Grammar("tree_sitter_go", "language", ("go/go.scm",)),),
     literals=dict.fromkeys(("interpreted_string_literal", "raw_string_literal"), "string"),
     vague_types=words("any"),
     signature=_signature,
@@ -57,8 +57,8 @@ class GoRules(Inference):
         Body Context Path Host URL Method Status Equal Do Open Printf Errorf"""
     )
 
-    def __init__(self, facts: Mapping[str, FileFacts]) -> None:
-        super().__init__(facts)
+    def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
+        super().__init__(facts, project)
         self._packages: dict[tuple[str, str], Symbol] = {}
         self._files: defaultdict[Symbol, list[File]] = defaultdict(list)
         for file in self.files.values():

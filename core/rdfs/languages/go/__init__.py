@@ -1,0 +1,31 @@
+"""Go: its files and its stack traces."""
+
+import re
+
+from core.rdfs.languages.frames import Frame, frame_of
+from core.rdfs.languages.language import Language, queried_reader, queried_resolver
+
+_PLACE = re.compile(r"^(?P<path>[^:]*:?[^:]+\.go):(?P<line>\d+)(?: \+0x\w+.*| \(0x\w+\))?$")
+_CALL = re.compile(r"\.(?P<name>\w+)(?:\[\.\.\.\])?(?:-fm)?\([^()]*\)$")
+
+
+def _frame_in(line: str, before: str) -> Frame | None:
+    """Go gives the function one line, and its place the next."""
+    if not (match := _PLACE.match(line)):
+        return None
+    call = _CALL.search(re.sub(r"(\.func\d+|\.\d+)+\(", "(", before))
+    return frame_of(match["path"], match["line"], call["name"] if call else None)
+
+
+GO = Language(
+    "Go",
+    (".go",),
+    queried_reader(__name__),
+    queried_resolver(__name__),
+    certain_tests=r"_test\.go$",
+    likely_tests=r"(^|/)testdata/",
+    is_named_by_folder=True,
+    frame_in=_frame_in,
+    trace_start=r"goroutine \d",
+)
+LANGUAGES = (GO,)
