@@ -50,8 +50,10 @@ def _views(tab: Tab) -> None:
 
 tab = open_tab() or nothing_yet()
 with st.container(key="explore", gap="xsmall"):
-    controls.show(tab)
-    _views(tab)
+    top = st.container(key="top", gap="xsmall")
+    _views(tab)  # first, so that Mermaid lays the graph out while the rest is made
+    with top:
+        controls.show(tab)
 if tab.explorer.step:
     toolbar.show(tab)
 following.watch(tab)

@@ -1,5 +1,6 @@
 """How code, values and graphs are laid out for the screen."""
 
+import re
 from itertools import combinations, pairwise
 
 import networkx as nx
@@ -11,6 +12,7 @@ from service.exploring.names import names_in_code
 from service.rendering.highlighting import MOST_LINES, highlighted
 from service.rendering.placing import placed
 from service.rendering.shapes import IN_THE_APP, Shape, shape_for
+from service.rendering.templates import render
 from service.rendering.values import laid_out
 from tests.support import TOTAL
 from ui.layers import Band, lay_out
@@ -80,3 +82,14 @@ def test_the_names_in_code_are_what_it_uses(searched):
     names = names_in_code(searched, searched.rdfs()["bookshop/pricing.py::goods_price"])
     assert names["discount_for"].name == "discount_for"
     assert TOTAL not in {vertex.id for vertex in names.values()}
+
+
+def test_a_reports_code_is_set_apart_and_all_of_it_stays_text():
+    report = "Wrong `total`\n```python\nf(<b>)\n```\n![x](y)\n``` one line\nend"
+    html = render("issue", issue=report)
+    assert re.findall(r"<(p|pre)>(.*?)</\1>", html, re.DOTALL) == [
+        ("p", 'Wrong <span class="gl-name">total</span>'),
+        ("pre", "f(&lt;b&gt;)"),
+        ("p", "![x](y)"),
+        ("pre", " one line\nend"),
+    ]

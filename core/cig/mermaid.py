@@ -8,14 +8,14 @@ from core.cig.graph import ROOT, Cig
 
 def flowchart(
     cig: Cig,
-    label: Callable[[str], str],
+    label: Callable[[str], str] | None,
     only: Collection[str] | None = None,
     dots_dead_edges: bool = True,
     direction: str = "LR",
 ) -> str:
     """Edges run from cause to effect and carry ψ."""
     ids = [id_ for id_ in (ROOT, *cig.by_id) if only is None or id_ in only]
-    lines = [f"flowchart {direction}", *(f'{id_}["{label(id_)}"]' for id_ in ids)]
+    lines = [f"flowchart {direction}", *(f'{id_}["{label(id_)}"]' if label else id_ for id_ in ids)]
     for edge in cig.edges:
         if edge.cause in ids and edge.effect in ids:
             arrow = "-.->" if dots_dead_edges and not cig.is_live(edge) else "-->"

@@ -1,5 +1,7 @@
 """One exploration, several hands."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -7,6 +9,9 @@ from core.cig import commands
 from core.cig.branches import branches
 from core.cig.running import Limits
 from tests.browser.app import RUN_HAS_ENDED
+from tests.mcp_server.conftest import serving
+from tests.models.replies import GOODS, sub_issue
+from tests.support import SHARE, TOTAL
 
 
 @pytest.mark.slow
@@ -58,3 +63,24 @@ def test_what_was_added_while_on_another_page_is_not_done_again(app):
     app.visit("Explore")
     app.reads(RUN_HAS_ENDED)
     assert [branch.name for branch in branches(explorer.markers)] == ["Main"]
+
+
+def test_an_agents_proposals_land_on_the_page_and_review_holds_them(app, tmp_path):
+    with serving(tmp_path.resolve(), app.server.home) as served:
+        agent = served.start()
+        app.page.goto(re.search(r"http://\S+\w", agent.opening)[0])
+        app.settle()
+        agent("propose", sub_issues=[sub_issue(TOTAL, "I", "explains")])
+        expect(app.node("S1")).to_contain_text("invoice_total")
+        app.switch("Review")
+        expect(app.button("Run")).to_be_disabled()
+
+        causes = [sub_issue(GOODS, "S1"), sub_issue(SHARE, "S1", id="N2")]
+        agent("propose", explains="S1", sub_issues=causes)
+        expect(app.node("S3")).to_contain_text("pending")
+        assert list(agent.newest.cig.by_id) == ["S1"]
+        app.page.get_by_role("region", name="Proposals").get_by_role("checkbox").first.uncheck()
+        app.press("Accept the ticked", "expanded S1")
+        told = agent("next_sub_issue")
+        assert SHARE in told
+        assert agent.newest.cig.live == {"I", "S1", "S3"}

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,9 +65,8 @@ class Exploring:
             self.newest.apply(command)
 
 
-@pytest.fixture(scope="package")
-def served(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("served").resolve()
+@contextmanager
+def serving(folder, home):
     root = shutil.copytree(SHOP, folder / "shop")
     (root / "run.glrun").write_bytes(recording_of(FAILING))
     (root / "mcp").mkdir()  # a folder of that name must not turn the command into `serve mcp`
@@ -74,11 +74,18 @@ def served(tmp_path_factory):
         command=sys.executable,
         args=["-P", "-m", "graphlocator", "mcp"],
         cwd=root,
-        env=os.environ | {"PYTHONPATH": str(ROOT), "GRAPHLOCATOR_HOME": str(folder / "home")},
+        env=os.environ | {"PYTHONPATH": str(ROOT), "GRAPHLOCATOR_HOME": str(home)},
     )
     client = Client(server, client_info=Implementation(name="person", version="1"))
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
-        yield Served(root, Workspace(folder / "home"), portal, client)
+        yield Served(root, Workspace(home), portal, client)
+
+
+@pytest.fixture(scope="package")
+def served(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served").resolve()
+    with serving(folder, folder / "home") as served:
+        yield served
 
 
 @pytest.fixture

@@ -26,6 +26,11 @@ _KEEP_THE_SELECTION = (commands.Prune, commands.Restore, commands.NotHere)
 
 
 def send(tab: Tab, command: Command) -> None:
+    _dispatch(tab, command)
+    st.rerun()
+
+
+def _dispatch(tab: Tab, command: Command) -> None:
     """Whatever needs the repository or a reasoner goes to the background."""
     # Here, so that no way of asking a reasoner skips the review. The first search has no graph.
     if isinstance(command, commands.Reasoning) and tab.explorer.step:
@@ -37,7 +42,6 @@ def send(tab: Tab, command: Command) -> None:
         _in_background(tab, command)
     else:
         st.session_state["fault"] = attempt(tab, command)
-    st.rerun()
 
 
 def attempt(tab: Tab, command: Command) -> UserError | None:
@@ -63,8 +67,14 @@ def attempt(tab: Tab, command: Command) -> UserError | None:
 
 
 def iterate(tab: Tab, out_of_turn: str | None = None, without: tuple[str, ...] = ()) -> None:
+    step(tab, out_of_turn, without)
+    st.rerun()
+
+
+def step(tab: Tab, out_of_turn: str | None = None, without: tuple[str, ...] = ()) -> None:
+    """For a callback outside any fragment, after which the whole page is drawn anyway."""
     show_part(None if tab.is_reviewing else PARTS[0])
-    send(tab, commands.Expand(out_of_turn, without))
+    _dispatch(tab, commands.Expand(out_of_turn, without))
 
 
 def run(tab: Tab) -> None:

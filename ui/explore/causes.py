@@ -47,11 +47,11 @@ def show(tab: Tab) -> None:
     shape = shape_for(graph, _rooms(tab)) or smallest_shape(graph)
     # Drawing is slow, so the chart holds only the shape. The script adds the words and verdicts.
     direction = "BT" if shape.is_upright else "LR"
-    chart = flowchart(cig, lambda _: "<b></b>", shown, dots_dead_edges=False, direction=direction)
+    chart = flowchart(cig, None, shown, dots_dead_edges=False, direction=direction)
     way = way_to_issue(cig, selected) if selected else []
     if (inquiry := tab.explorer.inquiry) and QUESTION in graph and inquiry.question is not None:
         run, (effect,) = inquiry.tree.run, graph[QUESTION]
-        chart += f'\n{QUESTION}["<b></b>"]\n{QUESTION} -->|?| {effect}'
+        chart += f"\n{QUESTION} -->|?| {effect}"
         nodes[QUESTION] = {
             "name": name_of(run, inquiry.question),
             "text": sentence(run, inquiry.question, 200),

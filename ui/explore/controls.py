@@ -101,7 +101,7 @@ def _stepping(tab: Tab) -> None:
     if tab.is_mid_explanation or (tab.ahead and tab.ahead.author == RECORDED):
         name, act = "Next", partial(moving.forward, tab)
     elif tab.cig.queue:
-        name, act = "Step", partial(actions.iterate, tab)
+        name, act = "Step", partial(actions.step, tab)
     else:
         name = "Search again" if tab.explorer.step else "Search"
         act = partial(actions.send, tab, commands.Search())

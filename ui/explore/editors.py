@@ -116,9 +116,10 @@ def offer(tab: Tab, name: str, command: Command, of: str = "") -> None:
         settle(tab, command)
 
 
-def settle(tab: Tab, command: Command) -> None:
-    """Closes the dialog, unless the command is refused."""
+def settle(tab: Tab, command: Command, **state: object) -> None:
+    """Closes the dialog and sets that state, unless the command is refused."""
     if refusal := actions.attempt(tab, command):
         notice(str(refusal), key="refusal")
     else:
+        st.session_state.update(state)
         st.rerun()

@@ -1,5 +1,7 @@
 """Keeps the tab up with the steps and the work that come from elsewhere."""
 
+from time import monotonic
+
 import streamlit as st
 
 from core.words import counted
@@ -44,13 +46,14 @@ def job_at(explorer: Explorer) -> str | None:
 def watch(tab: Tab) -> None:
     with st.container(key="follower"):
         if not tab.running:  # a job of this process is watched more closely
-            _poll(tab)
+            _poll(tab, monotonic())
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _poll(tab: Tab) -> None:
+def _poll(tab: Tab, since: float) -> None:
     explorer = tab.explorer
-    if has_dialog():
+    # A fragment also runs once with the page, when nothing can be new.
+    if has_dialog() or monotonic() - since < POLL_SECONDS / 2:
         return
     has_news = explorer.newest != (tab.markers[-1].number if tab.markers else None)
     # An agent's proposal that is held for review adds no step.

@@ -38,7 +38,7 @@ def press(tab: Tab, key: str) -> None:
     if key == "ArrowRight" and (tab.ahead or tab.is_mid_explanation):
         forward(tab)
     elif key in ("ArrowRight", "s") and tab.cig.queue and not tab.is_run_elsewhere:
-        actions.iterate(tab)
+        actions.step(tab)
     elif key == "ArrowLeft":
         back(tab)
     elif key == "z":
