@@ -50,13 +50,13 @@ def call_meant(inquiry: Inquiry, call: int | None) -> int:
 def answer(cig: Cig, kept: Kept, call: int, verdict: Judgement, new_id: str) -> Change:
     """A newer answer about a call replaces the older."""
     inquiry = asked(cig, kept)
-    number = max((int(it.id[1:]) for it in cig.evidence.answers), default=0) + 1
+    id_ = cig.evidence.next_id("A")
     if earlier := inquiry.answers.get(call):
         if earlier.verdict is verdict:
             raise UserError(f"Call {call} has been answered “{verdict.words}” already.")
         cig = without_answer(cig, earlier, kept)
     run = inquiry.tree.run
-    given = Answer(f"A{number}", inquiry.given.id, call, verdict, sentence(run, call, LONGEST_CALL))
+    given = Answer(id_, inquiry.given.id, call, verdict, sentence(run, call, LONGEST_CALL))
     if verdict is Judgement.WRONG:
         cig, given = _with_sub_issue(cig, inquiry, given, new_id)
     after = _with_answers(cig, (*cig.evidence.answers, given))

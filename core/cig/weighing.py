@@ -29,8 +29,7 @@ def give_hint(cig: Cig, text: str, replacing: str | None) -> Change:
         raise UserError(f"The hint is longer than {LONGEST_HINT:,} characters. Keep its point.")
     if replacing:
         cig = _without(cig, _hint(cig, replacing))
-    number = max((int(hint.id[1:]) for hint in cig.evidence.hints), default=0) + 1
-    after = _with(cig, Hint(replacing or f"H{number}", text.strip()))
+    after = _with(cig, Hint(replacing or cig.evidence.next_id("H"), text.strip()))
     did = f"changed the hint {replacing} to" if replacing else "gave a hint:"
     return Change(Kind.HINT, f"{did} “{clipped(text, 120).rstrip('.')}”.", after)
 
@@ -57,7 +56,7 @@ def add_run(cig: Cig, new: GivenRun) -> Change:
     same = (it for it in runs if (it.digest, it.is_passing) == (new.digest, new.is_passing))
     if twin := next(same, None):
         raise UserError(f"{new.name} has been added already, as {twin.id}.")
-    new = replace(new, id=f"R{max((int(run.id[1:]) for run in runs), default=0) + 1}")
+    new = replace(new, id=cig.evidence.next_id("R"))
     kind = "passing" if new.is_passing else "failing"
     summary = f"added the {kind} run {new.name}, in which {counted(new.functions, 'function')} ran."
     return Change(Kind.RUN, " ".join([summary, *new.remarks]), _with_runs(cig, (*runs, new)))

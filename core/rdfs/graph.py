@@ -1,7 +1,7 @@
 """The RDFS of one snapshot, held in arrays so that it loads in milliseconds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -17,7 +17,7 @@ from core.rdfs.model import (
     bare_name,
     snippet,
 )
-from core.rdfs.postings import Flags, Ints, Postings
+from core.rdfs.postings import Flags, Floats, Ints, Postings
 from core.rdfs.suites import in_tests
 from core.sources.trees import Problem
 
@@ -120,6 +120,18 @@ class Rdfs:
 
     def __getitem__(self, id_: str) -> Vertex:
         return self.vertex_at(self.positions[id_])
+
+    def among(self, ids: Iterable[str]) -> Flags:
+        """By vertex. An id that this graph lacks is passed over."""
+        flags = np.zeros(len(self), dtype=bool)
+        flags[[self.positions[id_] for id_ in ids if id_ in self]] = True
+        return flags
+
+    def by_position(self, values: Mapping[str, float]) -> Floats:
+        found = np.zeros(len(self))
+        for id_ in filter(self.__contains__, values):
+            found[self.positions[id_]] = values[id_]
+        return found
 
     def of_type(self, types: Collection[VertexType]) -> Flags:
         return np.isin(self.vertex_table.types, [VERTEX_TYPES.index(type_) for type_ in types])

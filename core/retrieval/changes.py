@@ -19,9 +19,7 @@ def with_changes(found: Relevance, changes: Changes | None) -> Relevance:
     if changes is None:
         return found
     rdfs = found.rdfs
-    changed = np.zeros(len(rdfs), dtype=bool)
-    changed[[rdfs.positions[id_] for id_ in changes.by_vertex if id_ in rdfs]] = True
-    changed &= ~rdfs.in_tests
+    changed = rdfs.among(changes.by_vertex) & ~rdfs.in_tests
     # Code that reports speak of changes more often than the rest, whether it is at fault or not.
     by_chance = np.sqrt(
         changed.sum() / max((~rdfs.in_tests).sum(), 1) * found.scores[changed].sum()
@@ -30,9 +28,8 @@ def with_changes(found: Relevance, changes: Changes | None) -> Relevance:
     odds = np.log(IN_CHANGED_CODE / (1 - IN_CHANGED_CODE) * (1 - by_chance) / by_chance)
     rise = np.clip(odds, LEAST, MOST) * changed
     if found.runs:
-        idle = structure_of(rdfs).is_function.copy()
-        idle[[rdfs.positions[id_] for run in found.runs for id_ in run.ran if id_ in rdfs]] = False
-        rise[idle] *= NOT_RUN
+        ran = rdfs.among(id_ for run in found.runs for id_ in run.ran)
+        rise[structure_of(rdfs).is_function & ~ran] *= NOT_RUN
     scores = found.scores * np.exp(rise)
     return replace(
         found, scores=scores / scores.sum(), matches=found.matches | changed, changes=changes

@@ -67,7 +67,7 @@ def companions_of(found: Relevance, confirmed: Vertex, settled: Collection[str])
 
 
 def candidates(rdfs: Rdfs, settled: Collection[str]) -> Flags:
-    return structure_of(rdfs).is_function & ~rdfs.in_tests & ~_flags(rdfs, settled)
+    return structure_of(rdfs).is_function & ~rdfs.in_tests & ~rdfs.among(settled)
 
 
 def ties_to(found: Relevance, confirmed: Vertex) -> Signals:
@@ -113,9 +113,3 @@ def _likeness(rdfs: Rdfs, vertex: Vertex) -> Floats:
             total += postings.rarity(term)
     longer = np.maximum(postings.lengths / max(postings.lengths[rdfs.positions[vertex.id]], 1), 1)
     return np.asarray(shared / total / longer**0.25)
-
-
-def _flags(rdfs: Rdfs, ids: Collection[str]) -> Flags:
-    flags = np.zeros(len(rdfs), dtype=bool)
-    flags[[rdfs.positions[id_] for id_ in ids if id_ in rdfs]] = True
-    return flags

@@ -6,8 +6,6 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Protocol, TypeVar
 
-import numpy as np
-
 from core.changes.model import Changes
 from core.rdfs.model import Vertex
 from core.retrieval.changes import with_changes
@@ -105,6 +103,11 @@ class Evidence:
         given: list[Given | None] = [*self.hints, *self.runs, self.good, *self.answers]
         return {it.id: it for it in given if it}
 
+    def next_id(self, letter: str) -> str:
+        """H for a hint, R for a run and A for an answer."""
+        numbers = (int(id_[1:]) for id_ in self.by_id if id_.startswith(letter))
+        return f"{letter}{max(numbers, default=0) + 1}"
+
     def clause_on(self, vertex: Vertex) -> Clause | None:
         """What the hints say of it: the newest that names it, in its most particular clause."""
         for hint in reversed(self.hints):
@@ -154,10 +157,7 @@ def weighed(found: Relevance, evidence: Evidence, opened: Opened) -> tuple[Relev
 
 
 def _with_suspects(found: Relevance, suspects: Sequence[Suspect]) -> Relevance:
-    chances = np.zeros(len(found.rdfs))
-    for suspect in suspects:
-        if suspect.vertex.id in found.rdfs:
-            chances[found.rdfs.positions[suspect.vertex.id]] = suspect.chance
+    chances = found.rdfs.by_position({it.vertex.id: it.chance for it in suspects})
     if not chances.any():
         return found
     scores = (1 - SUSPECTS_SHARE) * found.scores + SUSPECTS_SHARE * chances / chances.sum()

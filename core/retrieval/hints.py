@@ -133,6 +133,5 @@ def _shared_words(rdfs: Rdfs, text: str) -> Floats:
 
 def _within(rdfs: Rdfs, ids: Iterable[str]) -> Flags:
     """Those vertices, and all that such a file or class holds."""
-    flags = np.zeros(len(rdfs), dtype=bool)
-    flags[[rdfs.positions[id_] for id_ in ids if id_ in rdfs]] = True
+    flags = rdfs.among(ids)
     return flags | flags[structure_of(rdfs).classes] | flags[rdfs.vertex_table.files]

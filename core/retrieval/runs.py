@@ -1,13 +1,11 @@
 """Moves the scores by what ran. Code that did not run is lowered, and never removed."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from core.rdfs.graph import Rdfs
-from core.rdfs.postings import Floats
 from core.retrieval.relevance import Relevance
 from core.retrieval.structure import best_within, structure_of
 from core.runs.run import Run
@@ -26,14 +24,14 @@ def with_runs(found: Relevance, failing: Sequence[Run], passing: Sequence[Run]) 
         return found
     rdfs, structure = found.rdfs, structure_of(found.rdfs)
     counts = Counter(id_ for run in failing for id_ in run.ran)
-    ran = _by_position(rdfs, ((id_, count / len(failing)) for id_, count in counts.items()))
+    ran = rdfs.by_position(counts) / len(failing)
     nearby = np.maximum(
         best_within(structure.classes, ran), 0.8 * best_within(rdfs.vertex_table.files, ran)
     )
     odds = RAN * np.where(structure.is_function, ran, AROUND * nearby)
-    odds -= RAN_WHEN_PASSING * _by_position(rdfs, in_passing(failing, passing).items())
+    odds -= RAN_WHEN_PASSING * rdfs.by_position(in_passing(failing, passing))
     for run in failing:
-        odds += RAISED / len(failing) * _by_position(rdfs, raised_through(run).items())
+        odds += RAISED / len(failing) * rdfs.by_position(raised_through(run))
     scores = found.scores * np.exp(odds - odds.max())
     matches = found.matches | ((ran > 0) & ~rdfs.in_tests)
     return replace(found, scores=scores / scores.sum(), matches=matches, runs=tuple(failing))
@@ -52,11 +50,3 @@ def raised_through(run: Run) -> dict[str, float]:
     """The functions that the failure came up through, with 1 for the one that raised it."""
     ids = (run.product[run.calls[at].function] for at in reversed(run.failure))
     return {id_: FADING**depth for depth, id_ in enumerate(dict.fromkeys(filter(None, ids)))}
-
-
-def _by_position(rdfs: Rdfs, values: Iterable[tuple[str, float]]) -> Floats:
-    found = np.zeros(len(rdfs))
-    for id_, value in values:
-        if id_ in rdfs:
-            found[rdfs.positions[id_]] = value
-    return found

@@ -10,7 +10,7 @@ from core.runs.alignment import Alignment, Anchor
 from core.runs.outlines import Outline, Piece
 from core.runs.recording import RecordedFunction
 
-_MODULE = "<module>"
+MODULE = "<module>"
 _DEFINITION = re.compile(r"\s+(?:async\s+def|def|class)\s+(\w+)")
 
 
@@ -45,7 +45,7 @@ class PlacedFile:
         return {line for line in lines if line > 0}
 
     def _by_line(self, function: RecordedFunction, shift: int) -> Place:
-        if function.name == _MODULE:
+        if function.name == MODULE:
             return Place(self.outline.path)
         line = function.line + shift
         namesakes = self.outline.by_name.get(last_name(function.name), ())

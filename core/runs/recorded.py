@@ -10,7 +10,7 @@ from core.rdfs.graph import Rdfs
 from core.runs.executed import Executed, executed, nothing_matched, remarks
 from core.runs.outlines import Outline
 from core.runs.paths import match_paths, may_be_own, plain_path
-from core.runs.placing import Place, PlacedFile
+from core.runs.placing import MODULE, Place, PlacedFile
 from core.runs.recording import Lines, RecordedFunction, Recording
 
 # Of a script's lines, the share that a file of the same name must have to be a version of it.
@@ -96,7 +96,8 @@ class _Run:
         for call in recording.calls:
             self._called[call.test].update((call.function, *call.left_out))
         # Such as a version file that a build generates.
-        only_imported = recording.import_lines.keys() - recording.lines.keys() - functions.keys()
+        only_imported = recording.import_lines.keys() - recording.lines.keys()
+        only_imported -= {it.file for it in recording.functions if it.name != MODULE}
         only_imported -= {at for test in recording.tests for at in test.lines}
         self.unmatched = remarks(
             # No repository need have the script that was run.
