@@ -43,7 +43,9 @@ def server(browser, hub, tmp_path_factory):
 @pytest.fixture(scope="session")
 def context(browser):
     """Shared for its cache, since loading Streamlit afresh takes longer than most tests."""
-    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
+    window = {"width": 1440, "height": 900}
+    # Without a GPU, gliding takes more time than all else that a step does.
+    with browser.new_context(viewport=window, reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE)
         yield context
 
