@@ -6,7 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 from playwright.sync_api import expect
 
 from benchmarks.browsing import button
-from service.exploring.explorer import resume
+from core.cig.commands import Search
+from service.exploring.explorer import resume, start
 from service.exports.archive import import_json
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP
@@ -58,9 +59,8 @@ class App:
         self.button("Start exploring").click()
 
     def start(self, source=SHOP, issue=ISSUE):
-        self.open()
-        self.submit(source, issue)
-        expect(self.node("I")).to_be_visible()
+        """Without the Start page, which takes as long again to load."""
+        self.show(start(self.workspace(), str(source), issue).apply(Search()))
 
     def watch(self, demo, step):
         """Opens a model's long run, whose steps do not depend on today's reasoners."""

@@ -10,6 +10,7 @@ from tests.browser.app import App
 from tests.github import github
 
 PATIENCE = 45_000  # only a failure or a busy machine waits that long
+WHOLE_BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 expect.set_options(timeout=PATIENCE)
@@ -17,7 +18,8 @@ expect.set_options(timeout=PATIENCE)
 
 @pytest.fixture(scope="session")
 def browser():
-    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    # The headless shell has no interface of its own to load, and so is the quickest.
+    names = (os.environ.get("CHROMIUM", "chromium-headless-shell"), *WHOLE_BROWSERS)
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         reason = "No Chromium on PATH. Install it, or set CHROMIUM to its path."

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from core.cig import commands
 from core.cig.graph import Role
 from service.exploring.explorer import start
-from tests.support import write
+from tests.support import ISSUE, SHOP, write
 
 FOCUS_IS_IN = "it => it.contains(document.activeElement)"
 LONG = "    return helper(" + " + ".join(["total"] * 40) + ")"
@@ -87,7 +87,9 @@ def test_the_keys_move_through_both_graphs_and_leave_them(app):
 
 
 def test_one_press_of_the_browsers_back_leads_to_start(app):
-    app.start()
+    app.open()
+    app.submit(SHOP, ISSUE)
+    app.reads("Step 0")
     app.press("Step", "Step 1 expanded")
     app.page.go_back()
     expect(app.button("Start exploring")).to_be_visible()

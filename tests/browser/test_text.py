@@ -10,7 +10,8 @@ CODE = f"def __crash__():\n    return '''{AWKWARD}'''\n"
 
 def test_text_stays_text(app, tmp_path):
     project = write(tmp_path / "__shop__ *x*", {FILE: CODE, "<i>__bad__.py": "def ("})
-    app.start(project, f"{AWKWARD}\n\n![x](http://example.invalid/x.png) `__crash__()` fails")
+    app.open()
+    app.submit(project, f"{AWKWARD}\n\n![x](http://example.invalid/x.png) `__crash__()` fails")
     expect(app.node("I").locator(".nodeLabel")).to_have_text(f"Issue{AWKWARD}")
     expect(app.page.get_by_role("heading", level=1)).to_have_text(AWKWARD)
     expect(app.code).to_contain_text(AWKWARD)
