@@ -5,7 +5,7 @@ from starlette.middleware import Middleware
 
 from service.hosting.classroom import classroom
 from ui.frame import framed
-from ui.gate import Gate
+from ui.gate import LOG_OUT, Gate
 
 
 def main() -> None:
@@ -16,7 +16,9 @@ def main() -> None:
         st.Page("pages/compare.py", title="Compare"),
         st.Page("pages/history.py", title="History"),
     ]
-    if not classroom():  # a dataset can name any address, and spend past the host's budget
+    if classroom():
+        pages.append(st.Page("pages/log_out.py", title="Log out", url_path=LOG_OUT))
+    else:  # a dataset can name any address, and spend past the host's budget
         pages.append(st.Page("pages/evaluate.py", title="Evaluate"))
     with framed():
         st.navigation(pages, position="top").run()

@@ -80,7 +80,7 @@ def evaluate(
     folder = (clones or None) if scheduler else clones_folder(clones)
     pool = _pool(workspace, workers, scheduler)
     if fresh:
-        run.forget()
+        run.start_over()
     elif earlier := run.earlier():
         output.warn(
             f"Resuming, with {len(earlier):,} of {len(read.rows):,} done. --fresh starts over."

@@ -1,13 +1,15 @@
 """The options that several commands share."""
 
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from core.errors import UserError
-from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.llm.providers import EXAMPLE
+from core.reasoners.llm.settings import Lending, ModelSettings
 from graphlocator import output
 from service.exploring.reasoning import Choice, ReasonerKind
 
@@ -19,9 +21,7 @@ class ReasonerName(StrEnum):
 
 Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Model = Annotated[
-    str, typer.Option(metavar="M", help="As litellm names it, such as anthropic/claude-sonnet-4-5.")
-]
+Model = Annotated[str, typer.Option(metavar="M", help=f"As litellm names it, such as {EXAMPLE}.")]
 ApiBase = Annotated[str, typer.Option(metavar="URL", help="A local server or a proxy.")]
 Window = Annotated[int | None, typer.Option(metavar="N", help="The model's window, in tokens.")]
 Steps = Annotated[int, typer.Option(metavar="N", min=0, help="The most iterations for an issue.")]
@@ -54,5 +54,8 @@ def chosen(name: ReasonerName | None, settings: ModelSettings, as_paper: bool) -
         return Choice()
     settings.check()
     if sys.stderr.isatty():
-        output.warn(f"The issue and excerpts of the code will be sent to {settings.destination}.")
-    return Choice(ReasonerKind.LLM, settings, as_paper=as_paper)
+        where = settings.destination
+        where += f", as {variable} says" if (variable := settings.address_variable) else ""
+        output.warn(f"The issue and excerpts of the code will be sent to {where}.")
+    # Scripts rely on OPENAI_API_KEY reaching a server that wants a key, and cannot be asked.
+    return Choice(ReasonerKind.LLM, replace(settings, lending=Lending.ON_DEMAND), as_paper=as_paper)

@@ -9,12 +9,16 @@ from core.rdfs.model import ROOT_DIR
 from core.sources.naming import label
 from service.exploring.explorer import new_token
 from service.jobs import Job
+from service.repositories.browsing import linked
 from ui import repository_input
 from ui.browse import searching, viewing
 from ui.panels import notice, panel
 from ui.problems import show_problems
 from ui.resources import host, workspace
 from ui.waiting import begin, followed_job, watch
+
+_NOT_OFFERED = "The host does not offer that graph. Choose a repository from the list."
+_NOT_CACHED = "That graph is no longer in the index cache. Open its repository again."
 
 repositories = workspace().repositories
 
@@ -35,7 +39,7 @@ def _choose(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
         if job and job.error:
             notice(str(job.error))
         elif not job and "snapshot" in st.query_params:
-            notice("That graph is no longer in the index cache. Open its repository again.")
+            notice(_NOT_OFFERED if host() else _NOT_CACHED)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(
                 "Open",
@@ -62,16 +66,16 @@ if job and job.opened:
     opened = job.opened
     st.query_params.update(snapshot=opened.id, source=opened.source, rev=opened.rev or "")
     st.session_state.update(browsed=job.opened, trail=[])
-# A link only ever shows a graph that is there. It never starts a download.
 named = {name: st.query_params.get(name, "") for name in ("source", "rev")}
 snapshot = Snapshot(st.query_params.get("snapshot", ""), named["source"], rev=named["rev"] or None)
 if (browsed := st.session_state.get("browsed")) and browsed.id == snapshot.id:
     snapshot = browsed
-rdfs = repositories.indexed(snapshot.id)
-if rdfs is None or (job and not job.opened):
+found = linked(repositories, snapshot)
+if found is None or (job and not job.opened):
     _choose(job, is_running, job.typed if job else named)
     st.stop()
 
+snapshot, rdfs = found
 vertex = st.query_params.get("vertex", ROOT_DIR)
 centre = rdfs[vertex if vertex in rdfs else ROOT_DIR]
 with st.container(key="browser", gap="xsmall"):

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 
 import platformdirs
 
+from core.errors import UserError
 from service.exploring.activity import Activity
 from service.exploring.preferences import Preferences
 from service.repositories.opening import Repositories
 
 if TYPE_CHECKING:
+    from storage.database import Database
     from storage.explorations import Explorations
+    from storage.ledger import Ledger
 
 
 def default_home() -> Path:
@@ -22,17 +25,40 @@ def default_home() -> Path:
     return platformdirs.user_data_path("graphlocator", appauthor=False)
 
 
+def visitors_folder(home: Path, visitor: str) -> Path:
+    assert visitor.isalnum()
+    return home / "visitors" / visitor
+
+
 class Workspace:
-    def __init__(self, home: Path | None = None) -> None:
+    def __init__(self, home: Path | None = None, visitor: str = "") -> None:
         self.home = home or default_home()
+        self.visitor = visitor  # in a classroom
+        self.own_folder = visitors_folder(self.home, visitor) if visitor else self.home
         self.repositories = Repositories(self.home)
         self.preferences = Preferences(self.home)
         self.activity = Activity(self.home)
 
+    # These are imported late, as indexing alone should not wait for SQLModel.
+
     @cached_property
     def explorations(self) -> "Explorations":
-        # Imported late, as indexing alone should not wait for SQLModel.
-        from storage.database import Database
         from storage.explorations import Explorations
 
-        return Explorations(Database(self.home / "explorations.sqlite"))
+        return Explorations(self._database)
+
+    @cached_property
+    def ledger(self) -> "Ledger":
+        from storage.ledger import Ledger
+
+        return Ledger(self._database)
+
+    @cached_property
+    def _database(self) -> "Database":
+        from storage.database import Database
+
+        return Database(self.home / "explorations.sqlite")
+
+    def refuse_visitor(self, what: str) -> None:
+        if self.visitor:
+            raise UserError(f"In a classroom, only the host can {what}.")

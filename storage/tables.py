@@ -155,3 +155,20 @@ class DraftRow(SQLModel, table=True):
     exploration_id: str = Field(foreign_key="exploration.id", ondelete="CASCADE")
     parent: int | None
     draft: dict[str, Any] = Field(sa_type=JSON)
+
+
+class ModelCallRow(SQLModel, table=True):
+    """The ledger."""
+
+    __tablename__ = "model_call"
+
+    exploration_id: str = _in_exploration()
+    id: str = Field(primary_key=True)
+    made_at: datetime = Field(sa_type=DateTime)
+    reasoner: str
+    title: str
+    ending: str
+    input_tokens: int
+    output_tokens: int
+    cost: float | None  # in US dollars; null when it is unknown
+    estimated: bool

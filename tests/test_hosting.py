@@ -10,15 +10,20 @@ from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
 from core.cig import commands
+from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
+from service.evaluation.store import Evaluations
+from service.exploring import history
 from service.exploring.changes import last_commits
+from service.exploring.comparison import tips
 from service.exploring.explorer import resume, start
 from service.exploring.reasoning import Choice, ReasonerKind
 from service.hosting.budget import Budget
 from service.hosting.classroom import Classroom, Model, classroom, read_classroom
 from service.hosting.visits import Host
-from tests.models.provider import Fault, providing
+from service.repositories.browsing import linked
+from tests.models.provider import HANG_UP, Fault, providing
 from tests.models.replies import FINISH
 from tests.runs.shop import run_of
 from tests.support import ISSUE, SHARE, SHOP, command, git, write
@@ -188,3 +193,77 @@ def test_a_visitor_may_bring_a_run_but_reads_no_other_version(shop):
     assert last_commits(explorer, explorer.rdfs()[SHARE]) == []
     with pytest.raises(UserError, match="in one version"):
         explorer.apply(commands.GiveGood("HEAD"))
+
+
+def test_logging_out_ends_the_login_for_every_tab_that_has_its_cookie(hosted):
+    client = gated("http://127.0.0.1")
+    entered = client.post("/", data={"passphrase": PASSPHRASE, "shared": "on"})
+    assert "Max-Age" not in entered.history[0].headers["Set-Cookie"]
+    cookie, first = client.cookies[COOKIE], visitor_in(client.cookies)
+    assert client.get("/log_out").text == "in"  # a link alone logs no one out
+    assert client.post("/log_out").status_code == 401
+    assert (COOKIE in client.cookies, visitor_in({COOKIE: cookie})) == (False, None)
+    client.post("/", data={"passphrase": PASSPHRASE})
+    assert visitor_in(client.cookies) not in (None, first)
+
+
+def test_a_code_graph_link_opens_only_what_is_listed(workspace, graph_of):
+    private = graph_of({"grades.py": "def of_ann(): ..."}).snapshot
+    host = Host(Classroom((str(SHOP),)))
+    repositories, listed = host.workspace_of("one").repositories, host.repositories.offered
+    assert linked(workspace.repositories, Snapshot(private, ""))
+    assert linked(repositories, Snapshot(private, str(SHOP))) is None
+    assert repositories.indexed(private) is None
+    shop = listed[str(SHOP)]
+    assert linked(repositories, Snapshot(shop.id, "/elsewhere", rev="HEAD"))[0] == shop
+
+
+@pytest.mark.parametrize("owner", ["", "one"], ids=["the host's", "a visitor's"])
+def test_explore_compare_and_history_links_open_nothing_of_anothers(workspace, owner):
+    host = Host(Classroom((str(SHOP),)))
+    theirs = host.workspace_of(owner) if owner else workspace
+    id_ = start(theirs, str(SHOP), ISSUE).apply(commands.Search()).exploration.id
+    other = host.workspace_of("other")
+    assert tips(other) == history.overviews(other) == history.recent_sources(other) == []
+    for step in (None, 0):
+        with pytest.raises(UserError, match="There is no exploration"):
+            resume(other, id_, step)
+
+
+def test_a_tab_that_is_open_loses_what_is_no_longer_shared():
+    host = Host(Classroom((str(SHOP),)))
+    own = start(host.workspace_of("one"), str(SHOP), ISSUE).apply(commands.Search())
+    own.apply(commands.Share(True))
+    held = resume(host.workspace_of("other"), own.exploration.id)
+    own.apply(commands.Share(False))
+    own.apply(commands.Expand(review=True))
+    for refused in (commands.Discard(), commands.Accept(), commands.Prune("S1")):
+        with pytest.raises(UserError, match="There is no exploration"):
+            held.apply(refused)
+    with pytest.raises(UserError, match="There is no exploration"):
+        held.check_access()
+    assert own.draft.proposal
+
+
+def test_an_evaluation_link_is_closed_to_visitors():
+    with pytest.raises(UserError, match="only the host"):
+        Evaluations(Host(Classroom()).workspace_of("one"))
+
+
+def test_an_outage_costs_the_class_nothing_and_a_call_that_broke_off_stays_charged(monkeypatch):
+    monkeypatch.setattr("core.reasoners.llm.retries.FIRST_PAUSE", 0.01)
+    with providing() as provider:
+        host = Host(Classroom((str(SHOP),), Model("local", 100_000, provider.address)))
+        visitor = host.workspace_of("one")
+        reasoner = visitor.preferences.reasoner(Choice(ReasonerKind.LLM))
+        started = start(visitor, str(SHOP), ISSUE)
+        provider.begin(*(Fault(status, "Down") for status in (503, 502, 500, 529)))
+        with pytest.raises(UserError, match="Retry later"):
+            started.apply(commands.Search(), reasoner)
+        assert host.budget.left == 100_000
+        provider.begin(Fault(503, "Down"), FINISH)
+        started.apply(commands.Search(), reasoner)
+        assert 100_000 - host.budget.left == started.spent.tokens == 1100
+        provider.begin(HANG_UP, FINISH)
+        started.apply(commands.Search(), reasoner)
+    assert 100_000 - host.budget.left > 2200 + 16_000

@@ -14,10 +14,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from service.hosting.classroom import classroom, passphrase
+from service.hosting.logins import has_logged_out, log_out
 from service.rendering.templates import render
 
 COOKIE = "graphlocator_visitor"
 COOKIE_SECONDS = 180 * 24 * 3600
+LOG_OUT = "log_out"  # the page, and where its form is sent
 LONGEST_FORM = 4096
 GUESSES_A_MINUTE = 60
 _WRONG = "That is not the passphrase. Check its capitals and spaces."
@@ -31,7 +33,8 @@ def visitor_in(cookies: Mapping[str, str]) -> str | None:
         secret = Signer(passphrase()).unsign(cookies.get(COOKIE, ""))
     except BadSignature:
         return None
-    return hashlib.sha256(secret).hexdigest()[:32]
+    visitor = hashlib.sha256(secret).hexdigest()[:32]
+    return None if has_logged_out(visitor) else visitor
 
 
 class Gate:
@@ -41,7 +44,9 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer: ASGIApp
-        if scope["type"] == "lifespan" or _is_admitted(HTTPConnection(scope)):
+        if visitor := _leaving(scope):
+            answer = _log_out(visitor)
+        elif scope["type"] == "lifespan" or _is_admitted(HTTPConnection(scope)):
             answer = self._app
         elif scope["type"] == "websocket":
             answer = WebSocketClose()
@@ -59,11 +64,25 @@ def _is_admitted(connection: HTTPConnection) -> bool:
     return port is None or ip_address(reached_at).is_loopback  # no port: a Unix socket
 
 
+def _leaving(scope: Scope) -> str | None:
+    """Only by a form, which no link or other site can send with the cookie."""
+    is_asked = scope.get("method") == "POST" and scope["path"].endswith(f"/{LOG_OUT}")
+    return visitor_in(HTTPConnection(scope).cookies) if is_asked and classroom() else None
+
+
+def _log_out(visitor: str) -> Response:
+    log_out(visitor)
+    response = RedirectResponse("./", 303)
+    response.delete_cookie(COOKIE)
+    return response
+
+
 async def _log_in(request: Request, wrong: deque[float]) -> Response:
     size = int(request.headers.get("content-length", 0))
     if request.method != "POST" or not 0 < size <= LONGEST_FORM:
         return HTMLResponse(render("login", refusal=""), 401)
-    typed = str((await request.form()).get("passphrase", "")).strip()
+    form = await request.form()
+    typed = str(form.get("passphrase", "")).strip()
     # Counted for all together, since a class behind one router or proxy has one address.
     if len(wrong) == wrong.maxlen and monotonic() - wrong[0] < 60:
         return HTMLResponse(render("login", refusal=_TOO_MANY), 429)
@@ -74,5 +93,6 @@ async def _log_in(request: Request, wrong: deque[float]) -> Response:
     response = RedirectResponse(f"?{request.url.query}", 303)
     cookie = Signer(passphrase()).sign(secrets.token_hex(16)).decode()
     is_https = request.url.scheme == "https"
-    response.set_cookie(COOKIE, cookie, COOKIE_SECONDS, secure=is_https, httponly=True)
+    seconds = None if "shared" in form else COOKIE_SECONDS
+    response.set_cookie(COOKIE, cookie, seconds, secure=is_https, httponly=True)
     return response

@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from core.errors import UserError
-from core.reasoners.llm.settings import Replies
+from core.reasoners.llm.providers import EXAMPLE, EXAMPLES
+from core.reasoners.llm.settings import ModelSettings, Replies
 from core.words import clipped
 from service.exploring.reasoning import Choice, ReasonerKind, connect
 from ui.panels import notice, panel
@@ -66,8 +67,8 @@ def show_choice(suffix: str = "", *, disabled: bool = False) -> None:
 def show_destination(key: str) -> None:
     """Says where code will go, before any is sent."""
     choice = current_choice()
-    if choice.kind is ReasonerKind.LLM and choice.settings.model:
-        panel("destination", key, destination=clipped(choice.settings.destination, 60))
+    if choice.kind is ReasonerKind.LLM and (settings := choice.settings).model:
+        panel("destination", key, destination=clipped(settings.destination, 60), settings=settings)
 
 
 def _model(choice: Choice) -> None:
@@ -80,30 +81,19 @@ def _model(choice: Choice) -> None:
 
         return _saving(name, changed)
 
-    def remember_key() -> None:
-        workspace().preferences.remember_key(current_choice().settings, st.session_state[key_field])
-
-    placeholder = "anthropic/claude-sonnet-4-5, ollama/qwen3, …"
-    st.text_input("Model", settings.model, placeholder=placeholder, **setting("model", str.strip))
+    placeholder = f"{EXAMPLE}, {EXAMPLES['ollama']}, …"
+    about = (
+        "The first part, such as `openai/`, names the provider and is not sent. If your server's "
+        "own name for the model starts like that, put `hosted_vllm/` before it."
+    )
+    st.text_input(
+        "Model", settings.model, placeholder=placeholder, help=about, **setting("model", str.strip)
+    )
     placeholder = "Only for a local server or a proxy"
     st.text_input(
         "Base URL", settings.api_base, placeholder=placeholder, **setting("api_base", str.strip)
     )
-    # Each destination has a field of its own, so a key never follows you to another.
-    key_field = f"key-for-{settings.destination}"
-    placeholder = (
-        "Held in memory until the server stops"
-        if settings.api_key
-        else "Or leave it to the environment"
-    )
-    st.text_input(
-        "Key",
-        type="password",
-        placeholder=placeholder,
-        autocomplete="off",
-        key=key_field,
-        on_change=remember_key,
-    )
+    _key(settings)
     show_destination("destination-in-settings")
     if st.button("Test the connection"):
         try:
@@ -131,6 +121,41 @@ def _model(choice: Choice) -> None:
             step=30.0,
             format="%.0f",
             **setting("timeout"),
+        )
+
+
+def _key(settings: ModelSettings) -> None:
+    preferences = workspace().preferences
+    # Each place has a field of its own, so a key never follows you to another unasked.
+    field = f"key-for-{settings.place}"
+    placeholder = "Or leave it to the environment"
+    if settings.api_key:
+        placeholder = "Held in memory until the server stops"
+    elif settings.host:
+        placeholder = "If the server wants one"
+    st.text_input(
+        "Key",
+        type="password",
+        placeholder=placeholder,
+        autocomplete="off",
+        key=field,
+        on_change=lambda: preferences.remember_key(
+            current_choice().settings, st.session_state[field]
+        ),
+    )
+    if other := preferences.place_of_other_key(settings):
+        said = f"The key that you typed is for {other}, so it is not sent to {settings.place}."
+        panel("caution", "other-key", message=said)
+        st.button(
+            "Use it for this server too", on_click=preferences.copy_key, args=(other, settings)
+        )
+    if variable := settings.lendable_key:
+        st.session_state[box := f"lend-{variable}-to-{settings.place}"] = settings.is_key_lent
+        st.checkbox(
+            f"Send this server my `{variable}`",
+            key=box,
+            help="That key is in the environment. Whoever runs the server could spend with it.",
+            on_change=lambda: preferences.lend_key(settings, st.session_state[box]),
         )
 
 

@@ -7,6 +7,7 @@ from service.hosting.visits import Host
 from service.jobs import Jobs
 from service.workspace import Workspace, default_home
 from ui.gate import visitor_in
+from ui.panels import panel
 
 
 @st.cache_resource(show_spinner=False)
@@ -37,5 +38,7 @@ def _jobs_of(visitor: str) -> Jobs:
 
 def _visitor() -> str:
     visitor = visitor_in(st.context.cookies)
-    assert visitor is not None, "the gate lets no one else in"
+    if visitor is None:  # since this tab came through the gate
+        panel("logged_out")
+        st.stop()
     return visitor

@@ -1,6 +1,6 @@
 """The one loop: search if need be, then iterate until it has a reason to stop."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Protocol, TypeVar
@@ -8,8 +8,9 @@ from typing import Protocol, TypeVar
 from core.cig.commands import Expand, Reasoning, Search
 from core.cig.iteration import advance, choose
 from core.cig.proposal import Case, Reasoner
+from core.cig.spending import ModelCall, Usage, total_of
 from core.cig.steps import Kind, Snapshot, Step, following
-from core.cig.transcript import Transcript, Usage
+from core.cig.transcript import Transcript
 from core.words import counted
 
 DEFAULT_ITERATIONS = 20
@@ -83,22 +84,24 @@ def run(
     here: _Place,
     limits: Limits,
     take: Callable[[_Place, Reasoning], _Place],
+    ledger: Callable[[], Iterable[ModelCall]],
     catch_up: Callable[[_Place], _Place] = lambda here: here,
 ) -> Iterator[tuple[_Place, str | None]]:
     """Each place that it reaches, with the reason why the run ends there, if it does.
 
     A run that starts where an earlier one stopped of its own accord takes at least one step.
 
-    `catch_up` goes past the steps that others have added meanwhile.
+    The budgets are for the calls that `ledger` gains from now on. `catch_up` goes past the steps
+    that others have added meanwhile.
     """
-    spent, reason = Usage(), None
+    earlier, reason = {call.id for call in ledger()}, None
     if here.step and isinstance(here.next_command, Expand):
-        reason = limits.reached(here.step.iterations, spent)
+        reason = limits.reached(here.step.iterations, Usage())
     while not reason and (command := here.next_command):
         before, here = here, take(here, command)
         if here.step is None or here.step is before.step:  # it waits for the person
             return
-        spent += here.step.change.usage
+        spent = total_of(call for call in ledger() if call.id not in earlier)
         stop = stop_at(here.step)
         reason = stop.words if stop else limits.reached(here.step.iterations, spent)
         yield here, reason
@@ -118,12 +121,18 @@ def run_unsaved(
     case: Case, snapshot: Snapshot, reasoner: Reasoner, limits: Limits
 ) -> Iterator[Step]:
     """The same steps, kept nowhere, for an evaluation."""
+    calls: dict[str, ModelCall] = {}
+
+    def enter(call: ModelCall) -> None:
+        calls[call.id] = call
+        case.transcript.enter_call(call)
 
     def take(here: _Unsaved, command: Reasoning) -> _Unsaved:
         cig = here.step.cig if here.step else case.cig
-        now = replace(case, cig=cig, transcript=Transcript(progress=case.transcript.progress))
+        transcript = Transcript(progress=case.transcript.progress, enter_call=enter)
+        now = replace(case, cig=cig, transcript=transcript)
         change = advance(now, reasoner, choose(cig) if isinstance(command, Expand) else None)
         number = here.step.number + 1 if here.step else 0
         return _Unsaved(following(here.step, number, snapshot, replace(change, command=command)))
 
-    return (here.step for here, _ in run(_Unsaved(), limits, take) if here.step)
+    return (here.step for here, _ in run(_Unsaved(), limits, take, calls.values) if here.step)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
+from core.cig.spending import EnterCall, Usage, unentered
 from core.progress import Progress, silent
 
 
@@ -22,26 +23,6 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Usage:
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = 0  # in US dollars; none when it is unknown
-    estimated: bool = False  # the tokens, when the provider did not count them
-
-    @property
-    def tokens(self) -> int:
-        return self.input_tokens + self.output_tokens
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
-            self.input_tokens + other.input_tokens,
-            self.output_tokens + other.output_tokens,
-            None if self.cost is None or other.cost is None else self.cost + other.cost,
-            self.estimated or other.estimated,
-        )
-
-
-@dataclass(frozen=True)
 class Exchange:
     prompt: Prompt
     reply: str
@@ -52,6 +33,7 @@ class Exchange:
     tool_calls: tuple[str, ...] = ()
     refused: str | None = None  # why the reply could not be used
     abandoned: bool = False  # with the attempt that it was part of, so it is not replayed
+    is_cut_off: bool = False  # by the limit on a reply's tokens
 
 
 def usage_of(exchanges: Iterable[Exchange]) -> Usage:
@@ -73,6 +55,7 @@ class Transcript:
     exchanges: list[Exchange] = field(default_factory=list)
     on_change: Callable[[tuple[Exchange, ...]], None] = lambda exchanges: None
     progress: Progress = silent
+    enter_call: EnterCall = unentered  # in the ledger, which outlives the draft
 
     def saved(self, prompt: Prompt) -> Exchange | None:
         usable = (x for x in self.exchanges if not x.abandoned and x.prompt.text == prompt.text)

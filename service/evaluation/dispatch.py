@@ -29,7 +29,7 @@ class Pool(Protocol):
 
 
 def dispatch(trials: list[Trial], pool: Pool) -> Iterator[TrialReport | None]:
-    """Each trial's report as it comes, and none at each moment when there is no news."""
+    """Each trial's report as it comes, and none whenever all that have come are given."""
     waiting: dict[_Place, deque[Trial]] = {}
     for trial in trials:
         waiting.setdefault(_place(trial), deque()).append(trial)
@@ -58,7 +58,6 @@ def dispatch(trials: list[Trial], pool: Pool) -> Iterator[TrialReport | None]:
                     del waiting[place]
                 pool.start(worker, busy[worker])
         sleep(POLL_SECONDS)
-        yield None
         for worker, trial in list(busy.items()):
             try:
                 if (report := pool.report(worker)) is None:
@@ -73,6 +72,7 @@ def dispatch(trials: list[Trial], pool: Pool) -> Iterator[TrialReport | None]:
                     died = "Two workers died on this issue. It may need more memory than they have."
                     yield TrialReport(unanswered(trial.row, died))
             del busy[worker]
+        yield None
 
 
 def _place(trial: Trial) -> _Place:

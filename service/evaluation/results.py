@@ -7,7 +7,7 @@ from functools import cached_property
 import msgspec
 
 from core.cig.authors import AS_PAPER
-from core.cig.transcript import Usage
+from core.cig.spending import Usage
 from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
 from core.evaluation.truth import LEVELS, Truth
 from service.inputs.versioned import read_versioned
@@ -52,6 +52,7 @@ class Results:
     issues: int  # in the dataset, so more than the rows until the run is over
     rows: list[Outcome]
     as_paper: bool = False
+    unfinished_usage: Usage = field(default_factory=Usage)  # on rows that were stopped
 
     @cached_property
     def levels(self) -> dict[str, Summary]:
@@ -67,7 +68,7 @@ class Results:
 
     @property
     def usage(self) -> Usage:
-        return sum((row.usage for row in self.rows), Usage())
+        return sum((row.usage for row in self.rows), self.unfinished_usage)
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,7 @@ class ResultsDocument(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=
     levels: dict[str, Summary]
     rows: list[ScoredOutcome]
     as_paper: bool = False
+    unfinished_usage: Usage = msgspec.field(default_factory=Usage)
     explorations: dict[str, bytes] | msgspec.UnsetType = msgspec.UNSET
 
 

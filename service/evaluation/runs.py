@@ -9,15 +9,17 @@ from time import monotonic
 
 import msgspec
 
+from core.cig.spending import Usage
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.progress import Progress, silent
+from core.reasoners.llm.settings import Lending
 from core.sources.naming import PYPI
 from service.evaluation.datasets import Dataset, Row
 from service.evaluation.dispatch import Pool, dispatch
 from service.evaluation.results import Outcome, Results
 from service.evaluation.store import Evaluations
-from service.evaluation.trials import Trial, unanswered
+from service.evaluation.trials import Trial, TrialReport, unanswered
 from service.exploring.reasoning import Choice, ReasonerKind
 from service.workspace import Workspace
 
@@ -33,19 +35,21 @@ class Run:
             choice.settings.check()
         self._store, self._dataset = Evaluations(workspace), dataset
         self._choice = choice if uses_model else Choice(limits=choice.limits)
-        settings = replace(self._choice.settings, api_key="", timeout=0)
+        settings = replace(self._choice.settings, api_key="", timeout=0, lending=Lending.IF_NAMED)
         setup = [version_of(CORE), replace(self._choice, settings=settings)]
         self._keys = {row.id: digest_of(msgspec.json.encode([setup, row])) for row in dataset.rows}
         self.id = digest_of(msgspec.json.encode(self._keys))[:12]
+        self._ledger = self._store.ledger(self.id)
 
-    def forget(self) -> None:
-        for key in self._keys.values():
-            self._store.forget_outcome(key)
+    def start_over(self) -> None:
+        """What it had finished stays, as a run of its own."""
+        if (before := self._store.results(self.id)) and (before.rows or before.usage.tokens):
+            self._store.keep_copy(before)
+        self._store.forget(self.id, self._keys.values())
 
     def earlier(self) -> dict[str, Outcome]:
         """The rows that need not run again. A failure may have passed, so it is not among them."""
-        kept = (self._store.outcome(key) for key in self._keys.values())
-        return {outcome.id: outcome for outcome in kept if outcome and not outcome.error}
+        return {id_: outcome for id_, outcome in self._known().items() if not outcome.error}
 
     def finish(
         self,
@@ -54,46 +58,87 @@ class Run:
         progress: Progress = silent,
         on_outcome: Callable[[int, Outcome], None] = lambda done, outcome: None,
     ) -> Results:
-        """Runs the rows that are left, and closes the pool."""
+        """Runs the rows that are left, and closes the pool.
+
+        A row keeps the outcome that it has until there is a new one, so stopping loses nothing.
+        """
         rows, earlier, started_at = self._dataset.rows, self.earlier(), datetime.now(UTC)
-        done = {row.id: earlier[row.id] for row in rows if row.id in earlier and _is_pinned(row)}
-        done |= {row.id: unanswered(row, row.flaw) for row in rows if row.flaw}
-        token = secrets.token_hex(8)
+        outcomes = self._known() | {row.id: unanswered(row, row.flaw) for row in rows if row.flaw}
+        done = {row.id for row in rows if row.flaw or (row.id in earlier and _is_pinned(row))}
+        token, version = secrets.token_hex(8), version_of(CORE)
+        ledger = str(self._ledger.folder.absolute()) if pool.shares_cache else None
         trials = [
-            Trial(token, version_of(CORE), row, self._choice, clones, earlier.get(row.id))
+            Trial(token, version, row, self._choice, clones, earlier.get(row.id), ledger)
             for row in rows
             if row.id not in done
         ]
-
-        def saved() -> Results:
-            results = Results(
-                dataset=self._dataset.name,
-                reasoner=self._choice.kind.value,
-                model=self._choice.settings.model or None,
-                step_limit=self._choice.limits.iterations,
-                as_paper=self._choice.as_paper,
-                started_at=started_at,
-                issues=len(rows),
-                rows=[done[row.id] for row in rows if row.id in done],
-            )
-            self._store.keep_results(self.id, results)
-            return results
-
+        is_copied = False
         saved_at, saved_count = float("-inf"), -1
-        try:
-            for report in dispatch(trials, pool):
-                if report:
-                    outcome = done[report.outcome.id] = report.outcome
-                    self._store.keep_outcome(self._keys[outcome.id], outcome, report.packed)
-                    on_outcome(len(done), outcome)
-                if len(done) > saved_count and monotonic() - saved_at > SAVE_SECONDS:
-                    saved_at, saved_count = monotonic(), len(saved().rows)
-                count = f"{len(done):,} of {len(rows):,} done"
-                progress(" · ".join(filter(None, [count, pool.activity])), len(done) / len(rows))
-        finally:
-            pool.close()
-            results = saved()
+        with self._store.running(self.id):
+            try:
+                for report in dispatch(trials, pool):
+                    if report:
+                        before = earlier.get(id_ := report.outcome.id)
+                        outcome = self._settled(report, before)
+                        if before and outcome is not before and not is_copied:
+                            self._store.keep_copy(self._results(outcomes, started_at))
+                            is_copied = True
+                        self._store.keep_outcome(self._keys[id_], outcome, report.packed)
+                        outcomes[id_] = outcome
+                        done.add(id_)
+                        on_outcome(len(done), outcome)
+                        continue  # Stop is heard only once every report that has come is kept
+                    if len(done) > saved_count and monotonic() - saved_at > SAVE_SECONDS:
+                        saved_at, saved_count = monotonic(), len(done)
+                        self._store.keep_results(self.id, self._results(outcomes, started_at))
+                    said = filter(None, [f"{len(done):,} of {len(rows):,} done", pool.activity])
+                    progress(" · ".join(said), len(done) / len(rows))
+            finally:
+                try:
+                    pool.close()
+                finally:
+                    results = self._results(outcomes, started_at)
+                    self._store.keep_results(self.id, results)
         return results
+
+    def _known(self) -> dict[str, Outcome]:
+        """The run's own file may lack the last rows, and another run may have started them over."""
+        saved = self._store.results(self.id)
+        own = {outcome.id: outcome for outcome in saved.rows} if saved else {}
+        for outcome in filter(None, map(self._store.outcome, self._keys.values())):
+            if not outcome.error or outcome.id not in own:
+                own[outcome.id] = outcome
+        return own
+
+    def _settled(self, report: TrialReport, before: Outcome | None) -> Outcome:
+        """A finished row stands, unless its code was opened and has changed."""
+        outcome = report.outcome
+        for call in report.calls:
+            self._ledger.enter(outcome.id, call)
+        if before and outcome.snapshot in (None, before.snapshot):
+            return before
+        return replace(outcome, usage=self._ledger.spent_on(outcome.id))
+
+    def _results(self, outcomes: dict[str, Outcome], started_at: datetime) -> Results:
+        rows, unfinished = [], Usage()
+        for id_ in self._keys:
+            if (outcome := outcomes.get(id_)) is None:
+                unfinished += self._ledger.spent_on(id_)
+            elif outcome.error:  # a new attempt may be under way, or have been stopped
+                rows.append(replace(outcome, usage=self._ledger.spent_on(id_)))
+            else:
+                rows.append(outcome)
+        return Results(
+            dataset=self._dataset.name,
+            reasoner=self._choice.kind.value,
+            model=self._choice.settings.model or None,
+            step_limit=self._choice.limits.iterations,
+            as_paper=self._choice.as_paper,
+            started_at=started_at,
+            issues=len(self._dataset.rows),
+            rows=rows,
+            unfinished_usage=unfinished,
+        )
 
 
 def _is_pinned(row: Row) -> bool:

@@ -1,7 +1,9 @@
 """Evaluations in the data folder. Each file is written whole or not at all."""
 
 import re
-from contextlib import suppress
+import shutil
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 
 import msgspec
@@ -9,6 +11,7 @@ import msgspec
 from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress, silent
+from service.evaluation.ledger import RunLedger
 from service.evaluation.packing import unpack
 from service.evaluation.results import Outcome, Results, as_json, from_json
 from service.workspace import Workspace
@@ -28,6 +31,7 @@ class Heading(msgspec.Struct):
 
 class Evaluations:
     def __init__(self, workspace: Workspace) -> None:
+        workspace.refuse_visitor("see or run evaluations")
         self._workspace = workspace
         self._folder = workspace.home / "evaluations"
 
@@ -41,8 +45,39 @@ class Evaluations:
             self._write("explorations", digest_of(packed), packed)
         self._write("rows", key, msgspec.json.encode(outcome))
 
-    def forget_outcome(self, key: str) -> None:
-        (self._folder / "rows" / key).unlink(missing_ok=True)
+    def ledger(self, id_: str) -> RunLedger:
+        return RunLedger(self._folder / "calls" / id_)
+
+    def running(self, id_: str) -> AbstractContextManager[None]:
+        return self._workspace.activity.running(f"evaluation-{id_}")
+
+    def is_running(self, id_: str) -> bool:
+        """In this process or another."""
+        return id_.isalnum() and self._workspace.activity.is_running(f"evaluation-{id_}")
+
+    def forget(self, id_: str, row_keys: Iterable[str]) -> None:
+        for key in row_keys:
+            (self._folder / "rows" / key).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.ledger(id_).folder)
+        (self._folder / "runs" / id_).unlink(missing_ok=True)
+
+    def delete(self, id_: str) -> None:
+        """With its rows and explorations, but for those that another run has too."""
+        if self.is_running(id_):
+            raise UserError("This evaluation is running. Stop it, then delete it.")
+        if (results := self.results(id_)) is None:
+            return
+        others = filter(None, (self.results(it) for it in self._names("runs") if it != id_))
+        shared = {(row.id, row.exploration) for other in others for row in other.rows}
+        own = {(row.id, row.exploration) for row in results.rows} - shared
+        outcomes = {key: self.outcome(key) for key in self._names("rows")}
+        self.forget(
+            id_, [key for key, it in outcomes.items() if it and (it.id, it.exploration) in own]
+        )
+        unshared = {digest for _, digest in own} - {digest for _, digest in shared}
+        for name in unshared.intersection(self._names("explorations")):
+            (self._folder / "explorations" / str(name)).unlink(missing_ok=True)
 
     def results(self, id_: str) -> Results | None:
         with suppress(msgspec.DecodeError):
@@ -52,9 +87,17 @@ class Evaluations:
     def keep_results(self, id_: str, results: Results) -> None:
         self._write("runs", id_, msgspec.json.encode(results))
 
+    def keep_copy(self, results: Results) -> str:
+        """As a run of its own, which nothing resumes. Gives its id."""
+        self.keep_results(id_ := digest_of(msgspec.json.encode(results))[:12], results)
+        return id_
+
+    def count(self) -> int:
+        return len(self._names("runs"))
+
     def latest(self, count: int) -> dict[str, Heading]:
         """By id, the newest first."""
-        files = [it for it in (self._folder / "runs").glob("*") if not it.suffix]
+        files = [self._folder / "runs" / name for name in self._names("runs")]
         headings = {}
         for file in sorted(files, key=lambda file: -file.stat().st_mtime)[:count]:
             with suppress(msgspec.DecodeError):
@@ -72,8 +115,7 @@ class Evaluations:
         results, explorations = from_json(content, name)
         for packed in explorations.values():
             self._write("explorations", digest_of(packed), packed)
-        self.keep_results(id_ := digest_of(msgspec.json.encode(results))[:12], results)
-        return id_
+        return self.keep_copy(results)
 
     def open_exploration(self, outcome: Outcome, progress: Progress = silent) -> str:
         """Its id in History, which is the same however often it is opened."""
@@ -86,6 +128,9 @@ class Evaluations:
             )
         unpack(self._workspace, id_ := outcome.exploration[:8], packed, progress)
         return id_
+
+    def _names(self, kind: str) -> list[str]:
+        return [it.name for it in (self._folder / kind).glob("*") if not it.suffix]
 
     def _read(self, kind: str, name: str) -> bytes:
         # A name may come from a URL or from someone's file.

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
+from pathlib import Path
 from time import perf_counter
 
 from core.cig.exploration import Exploration, title_for
 from core.cig.graph import Cig
 from core.cig.proposal import Case
 from core.cig.running import run_unsaved
+from core.cig.spending import ModelCall, total_of
 from core.cig.steps import Snapshot, Step
-from core.cig.transcript import Transcript, Usage
+from core.cig.transcript import Transcript
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.evaluation.truth import true_locations
@@ -21,6 +23,7 @@ from core.retrieval.relevance import retrieve
 from core.sources.remotes import without_credentials
 from service.evaluation.clones import clone_of
 from service.evaluation.datasets import Row
+from service.evaluation.ledger import RunLedger
 from service.evaluation.packing import pack
 from service.evaluation.results import Outcome
 from service.exploring.reasoning import Choice
@@ -36,12 +39,14 @@ class Trial:
     choice: Choice
     clones: str | None = None
     earlier: Outcome | None = None  # it stands if the code is still the same
+    ledger: str | None = None  # its folder, for a worker on the machine that asks
 
 
 @dataclass(frozen=True)
 class TrialReport:
     outcome: Outcome
     packed: bytes | None = None
+    calls: tuple[ModelCall, ...] = ()
 
 
 def unanswered(row: Row, error: str | None) -> Outcome:
@@ -53,6 +58,13 @@ def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
     """Whatever goes wrong is this row's failure, and not the run's."""
     row, workspace = trial.row, _workspace(trial.run)
     outcome, steps = unanswered(row, None), []
+    calls: dict[str, ModelCall] = {}
+
+    def enter(call: ModelCall) -> None:
+        calls[call.id] = call
+        if trial.ledger:
+            RunLedger(Path(trial.ledger)).enter(row.id, call)
+
     try:
         if trial.method != version_of(CORE):
             raise UserError("A worker has another version of GraphLocator Explorer. Match them.")
@@ -60,11 +72,13 @@ def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
             snapshot, rdfs = _opened(trial, progress)
             if trial.earlier and trial.earlier.snapshot == snapshot.id:
                 return TrialReport(trial.earlier)
+            outcome = replace(outcome, snapshot=snapshot.id)
             # First, so that no model is paid for a row that cannot be judged.
             truth = true_locations(row.patch, rdfs)
-            outcome = replace(outcome, snapshot=snapshot.id, truth=truth)
+            outcome = replace(outcome, truth=truth)
             started = perf_counter()
-            for step in explore(row.issue, snapshot, rdfs, trial.choice, progress):
+            transcript = Transcript(progress=progress, enter_call=enter)
+            for step in explore(row.issue, snapshot, rdfs, trial.choice, transcript):
                 steps.append(step)
         ranking, seconds = steps[-1].ranking, round(perf_counter() - started, 3)
         outcome = replace(outcome, answer=ranking.answer, ranking=ranking.ids, seconds=seconds)
@@ -72,20 +86,21 @@ def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
         said = str(error) if isinstance(error, UserError) else f"Something went wrong ({error!r})."
         said, key = without_credentials(said), trial.choice.settings.api_key
         outcome = replace(outcome, error=said.replace(key, "[key]") if key else said)
+    made = tuple(calls.values())
+    outcome = replace(outcome, usage=total_of(made))
     if not steps:
-        return TrialReport(outcome)
+        return TrialReport(outcome, calls=made)
     explored = Exploration("", outcome.title, row.issue, snapshot, datetime.now(UTC))
     packed = pack(replace(explored, patch=row.patch, true_locations=truth.levels), steps)
-    spent = sum((step.change.usage for step in steps), Usage())
-    outcome = replace(outcome, steps=steps[-1].iterations, usage=spent)
-    return TrialReport(replace(outcome, exploration=digest_of(packed)), packed)
+    outcome = replace(outcome, steps=steps[-1].iterations, exploration=digest_of(packed))
+    return TrialReport(outcome, packed, made)
 
 
 def explore(
-    issue: str, snapshot: Snapshot, rdfs: Rdfs, choice: Choice, progress: Progress
+    issue: str, snapshot: Snapshot, rdfs: Rdfs, choice: Choice, transcript: Transcript
 ) -> Iterator[Step]:
     """The steps that `locate` would take, unsaved. It is given the issue and the code, no fix."""
-    case = Case(issue, retrieve(rdfs, issue), Cig(), Transcript(progress=progress))
+    case = Case(issue, retrieve(rdfs, issue), Cig(), transcript)
     return run_unsaved(case, snapshot, choice.reasoner(), choice.limits)
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, assert_never
 
 import msgspec
@@ -14,6 +15,7 @@ from core.cig.iteration import choose, merge, observe, propose
 from core.cig.proposal import Reasoner
 from core.cig.ranking import rank
 from core.cig.review import reviewed, unticked
+from core.cig.spending import ModelCall
 from core.cig.steps import Draft
 from core.cig.transcript import Exchange, ReplyNeededError, Transcript
 from core.errors import UserError
@@ -44,6 +46,7 @@ def drafted(
                 raise UserError("That proposal has been accepted or discarded already.")
             return _merging(here, here.cig, _settled(draft, command), command)
         case commands.Discard():
+            here.check_access()
             here.workspace.explorations.drop_draft(here.exploration.id, here.number)
         case _:
             assert_never(command)
@@ -65,15 +68,28 @@ def _settled(draft: Draft, acceptance: commands.Accept) -> Draft:
 
 
 def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> Landing | None:
+    from core.reasoners.agents.asking import NoUsableReplyError
     from core.reasoners.paste import pasted
 
     draft = here.draft
     if draft is None or draft.pending is None or draft.pending.text != command.prompt:
         raise UserError("That prompt has been answered or discarded already.")
-    exchanges = (*draft.exchanges, pasted(draft.pending, command.reply))
-    _save(here, replace(draft, exchanges=exchanges, pending=None))
-    choice = Choice(ReasonerKind.PASTE, as_paper=draft.reasoner.endswith(AS_PAPER))
-    return _reasoned(here, draft.command, choice.reasoner(), progress)
+    exchange = pasted(draft.pending, command.reply, _last_exchange(here, draft))
+    _save(here, replace(draft, exchanges=(*draft.exchanges, exchange), pending=None))
+    call = ModelCall(draft.reasoner, exchange.prompt.title, exchange.usage)
+    here.workspace.ledger.enter(here.exploration.id, call)
+    reasoner = Choice(ReasonerKind.PASTE, as_paper=draft.reasoner.endswith(AS_PAPER)).reasoner()
+    try:
+        return _reasoned(here, draft.command, reasoner, progress)
+    except NoUsableReplyError:  # only the person gives up, so the first prompt waits again
+        return _reasoned(here, draft.command, reasoner, progress)
+
+
+def _last_exchange(here: "Explorer", draft: Draft) -> Exchange | None:
+    if draft.exchanges:
+        return draft.exchanges[-1]
+    made = (here.at(it.number).step for it in reversed(here.line) if it.author == draft.reasoner)
+    return next((it.change.exchanges[-1] for it in made if it and it.change.exchanges), None)
 
 
 def _proposed(here: "Explorer", command: commands.Propose, progress: Progress) -> Landing | None:
@@ -117,7 +133,8 @@ def _reasoned(
     def keep(exchanges: tuple[Exchange, ...]) -> None:
         _save(here, replace(draft, exchanges=exchanges))
 
-    transcript = Transcript(list(draft.exchanges), keep, progress)
+    enter_call = partial(here.workspace.ledger.enter, here.exploration.id)
+    transcript = Transcript(list(draft.exchanges), keep, progress, enter_call)
     try:
         with here.workspace.activity.running(here.exploration.id) if is_slow else nullcontext():
             proposed = propose(replace(case, transcript=transcript), draft, reasoner)

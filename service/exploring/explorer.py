@@ -17,8 +17,9 @@ from core.cig.graph import Cig
 from core.cig.proposal import Case, Reasoner
 from core.cig.questions import Inquiry, inquiry_of
 from core.cig.running import Limits
-from core.cig.steps import Draft, Kind, Marker, Snapshot, Step, spent_on
-from core.cig.transcript import Transcript, Usage
+from core.cig.spending import ModelCall, Usage, total_of
+from core.cig.steps import Draft, Kind, Marker, Snapshot, Step
+from core.cig.transcript import Transcript
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
@@ -106,8 +107,13 @@ class Explorer:
         return line_to(self.markers, self.step.number) if self.step else []
 
     @property
+    def model_calls(self) -> list[ModelCall]:
+        """All that were made for the exploration, whether or not a step came of them."""
+        return self.workspace.ledger.calls(self.exploration.id)
+
+    @property
     def spent(self) -> Usage:
-        return spent_on(self.markers)
+        return total_of(self.model_calls)
 
     @property
     def draft(self) -> Draft | None:
@@ -134,6 +140,10 @@ class Explorer:
     def sharing(self) -> bool | None:
         """Whether it is shared; none if that is someone else's to say."""
         return self.workspace.explorations.sharing(self.exploration.id)
+
+    def check_access(self) -> None:
+        """A pointer outlives its exploration, and the owner's leave to see that."""
+        self.workspace.explorations.get(self.exploration.id)
 
     def at(self, number: int | None) -> "Explorer":
         store = self.workspace.explorations
@@ -214,4 +224,4 @@ class Explorer:
             return here.apply(command, reasoner, progress)
 
         with self.workspace.activity.running(self.exploration.id):
-            yield from running.run(self, limits, take, Explorer.at_tip)
+            yield from running.run(self, limits, take, lambda: self.model_calls, Explorer.at_tip)

@@ -6,17 +6,18 @@ from pathlib import Path
 import msgspec
 
 from core.cig.proposal import Reasoner
-from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.llm.settings import Lending, ModelSettings
 from service.exploring.reasoning import Choice
 from storage.files import write_whole
 
 
 class Preferences:
-    """A key is remembered in memory only, for the place that it is for."""
+    """Keys, and the leave to send one, are held in memory only, for the place that they are for."""
 
     def __init__(self, home: Path) -> None:
         self._file = home / "preferences.json"
-        self._keys: dict[str, str] = {}
+        self._keys: dict[str | None, str] = {}  # by place, the last one typed last
+        self._lending: dict[tuple[str | None, str | None], Lending] = {}  # by place and variable
 
     def load(self) -> Choice:
         try:
@@ -25,17 +26,36 @@ class Preferences:
             return Choice()
 
     def completed(self, choice: Choice) -> Choice:
-        key = self._keys.get(choice.settings.destination, "")
-        return replace(choice, settings=replace(choice.settings, api_key=key))
+        settings = replace(choice.settings, api_key=self._keys.get(choice.settings.place, ""))
+        lending = self._lending.get((settings.place, settings.lendable_key), Lending.IF_NAMED)
+        return replace(choice, settings=replace(settings, lending=lending))
 
     def reasoner(self, choice: Choice) -> Reasoner:
         return choice.reasoner()
 
     def remember_key(self, settings: ModelSettings, key: str) -> None:
-        self._keys[settings.destination] = key.strip()
+        self._keys.pop(settings.place, None)
+        if key.strip():
+            self._keys[settings.place] = key.strip()
+
+    def place_of_other_key(self, settings: ModelSettings) -> str | None:
+        """Where the last typed key is for, if it may have been meant for this server."""
+        is_keyless = settings.host and settings.place not in self._keys
+        return next(reversed(self._keys), None) if is_keyless else None
+
+    def copy_key(self, place: str, settings: ModelSettings) -> None:
+        self.remember_key(settings, self._keys.get(place, ""))
+
+    def lend_key(self, settings: ModelSettings, is_lent: bool) -> None:
+        agreed = Lending.IF_NAMED if settings.named_provider else Lending.ALWAYS
+        self._lending[settings.place, settings.lendable_key] = agreed if is_lent else Lending.NEVER
 
     def save(self, choice: Choice) -> None:
+        settings = choice.settings
+        # A key that was typed before there was a place is for the first one that is named.
+        if settings.place and (early := self._keys.pop(None, "")):
+            self.remember_key(settings, early)
         # A malformed URL is not kept, as what makes it so may be a password.
-        api_base = choice.settings.api_base if choice.settings.host else ""
-        public = replace(choice, settings=replace(choice.settings, api_key="", api_base=api_base))
-        write_whole(self._file, msgspec.json.encode(public))
+        api_base = settings.api_base if settings.host else ""
+        public = replace(settings, api_key="", api_base=api_base, lending=Lending.IF_NAMED)
+        write_whole(self._file, msgspec.json.encode(replace(choice, settings=public)))

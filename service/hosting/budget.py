@@ -1,13 +1,13 @@
-"""The host's budget. A call is charged the most that it could cost before it is made."""
+"""The host's budget. Each request is charged the most that it could use, and settled as it ends."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from core.cig.transcript import Exchange, Prompt
-from core.progress import Progress
+from core.cig.spending import Ending, ModelCall
+from core.cig.transcript import Exchange, Prompt, Transcript
 from core.reasoners.agents.asking import Form, ModelError
 from storage.files import write_whole
 
@@ -30,14 +30,21 @@ class Budget:
         return self._tokens - (int(self._file.read_text()) if self._file.exists() else 0)
 
     def charge(self, tokens: int) -> None:
-        """A negative charge is a refund."""
         with self._lock:
-            if tokens > max(self.left, 0):
+            if tokens > self.left:
                 raise ModelError(
                     "Too little of the host's budget is left for this step. "
                     "Switch to the offline or the paste reasoner."
                 )
-            write_whole(self._file, str(self._tokens - self.left + tokens).encode())
+            self._add(tokens)
+
+    def settle(self, charged: int, used: int) -> None:
+        with self._lock:
+            self._add(used - charged)
+
+    def _add(self, tokens: int) -> None:
+        spent = max(self._tokens - self.left + tokens, 0)  # the host may have deleted the file
+        write_whole(self._file, str(spent).encode())
 
 
 @dataclass(frozen=True)
@@ -53,16 +60,23 @@ class Metered:
     def room(self) -> int:
         return self.llm.room
 
-    def ask(self, prompt: Prompt, form: Form, progress: Progress) -> Exchange:
-        # No token is shorter than a byte. A call that times out or is cancelled may be billed.
-        sent = prompt.text + json.dumps([form.tools, form.strict_schema])
-        most = len(sent.encode()) + _FRAMING + self.llm.longest_reply
-        self.budget.charge(most)
-        try:
-            exchange = self.llm.ask(prompt, form, progress)
-        except ModelError as error:
-            self.budget.charge(-most if error.is_refusal else 0)
-            raise
-        if not exchange.usage.estimated:
-            self.budget.charge(min(exchange.usage.tokens - most, 0))
-        return exchange
+    def ask(self, prompt: Prompt, form: Form, transcript: Transcript) -> Exchange:
+        # No token is shorter than a byte.
+        sent = len((prompt.text + json.dumps([form.tools, form.strict_schema])).encode()) + _FRAMING
+        if sent + self.llm.longest_reply > self.budget.left:
+            self.llm.shorten_replies()
+        charged: dict[str, int] = {}
+
+        def enter(call: ModelCall) -> None:
+            if call.ending is Ending.UNANSWERED:
+                self.budget.charge(most := sent + self.llm.longest_reply)
+                charged[call.id] = most
+            elif call.usage.estimated:  # its thoughts are not in the reply
+                self.budget.settle(
+                    charged[call.id], call.usage.input_tokens + self.llm.longest_reply
+                )
+            else:
+                self.budget.settle(charged[call.id], call.usage.tokens)
+            transcript.enter_call(call)
+
+        return self.llm.ask(prompt, form, replace(transcript, enter_call=enter))

@@ -20,6 +20,11 @@ class Listed(Repositories):
         sources = (*listed, *(demo.source for demo in demos() if demo.is_bundled))
         snapshots = [self._index(source, progress, None)[0] for source in sources]
         self.offered = {snapshot.source: snapshot for snapshot in snapshots}
+        # The cache also holds whatever else the host has opened.
+        self._admitted = {snapshot.id for snapshot in snapshots}
+
+    def indexed(self, snapshot: str) -> Rdfs | None:
+        return super().indexed(snapshot) if snapshot in self._admitted else None
 
     def open(
         self, typed: str, progress: Progress = silent, rev: str | None = None
@@ -32,4 +37,5 @@ class Listed(Repositories):
     def reopen(self, snapshot: Snapshot, progress: Progress = silent) -> Rdfs:
         if snapshot.source not in self.offered:
             raise SnapshotGoneError("The host no longer offers this repository.")
+        self._admitted.add(snapshot.id)  # a step may be from before the server's last start
         return super().reopen(snapshot, progress)

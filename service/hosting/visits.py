@@ -47,10 +47,9 @@ class Host:
         self.workspace_of = lru_cache(VISITORS_IN_MEMORY)(self._workspace_of)
 
     def _workspace_of(self, visitor: str) -> Workspace:
-        assert visitor.isalnum()
-        workspace = Workspace(self._own.home)
+        workspace = Workspace(self._own.home, visitor)
         workspace.repositories = self.repositories
         workspace.explorations = self._explorations.of_visitor(visitor)
-        folder = workspace.home / "visitors" / visitor
-        workspace.preferences = _VisitorsPreferences(folder, self.model, self.budget)
+        workspace.ledger = self._own.ledger
+        workspace.preferences = _VisitorsPreferences(workspace.own_folder, self.model, self.budget)
         return workspace

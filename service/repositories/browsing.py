@@ -5,9 +5,21 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from core.cig.neighbourhood import Neighbour
+from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, Edge, EdgeType, Vertex, VertexType, bare_name, is_test_path
 from core.rdfs.search import ANY
+from service.hosting.listed import Listed
+from service.repositories.opening import Repositories
+
+
+def linked(repositories: Repositories, named: Snapshot) -> tuple[Snapshot, Rdfs] | None:
+    """The graph that a link names, if it is there. A link never starts a download."""
+    snapshot: Snapshot | None = named
+    if isinstance(repositories, Listed):  # a visitor's word on the source counts for nothing
+        snapshot = next((it for it in repositories.offered.values() if it.id == named.id), None)
+    rdfs = snapshot and repositories.indexed(snapshot.id)
+    return None if snapshot is None or rdfs is None else (snapshot, rdfs)
 
 
 def around(

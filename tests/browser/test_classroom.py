@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browsing import Server
 from tests.browser.app import App
-from tests.models.provider import providing
+from tests.models.provider import OPENAI, providing
 from tests.models.replies import FINISH
 from tests.support import ISSUE, SHOP
 
@@ -20,7 +20,7 @@ def provider():
 @pytest.fixture
 def server(browser, provider, tmp_path):
     file = tmp_path / "classroom.toml"
-    model = f"name = 'openai/gpt-4o'\napi_base = '{provider.address}'\ntoken_budget = 100_000"
+    model = f"name = '{OPENAI}'\napi_base = '{provider.address}'\ntoken_budget = 100_000"
     file.write_text(f"repositories = ['{SHOP}']\n[model]\n{model}")
     secrets = {"GRAPHLOCATOR_PASSPHRASE": PASSPHRASE, "OPENAI_API_KEY": KEY}
     with Server(tmp_path, "--classroom", str(file), **secrets) as server:
@@ -71,3 +71,27 @@ def test_visitors_log_in_use_the_hosts_model_and_share(app, browser, server, pro
         other.open("/evaluate")
         expect(other.page.get_by_text("Page not found")).to_be_visible()
         expect(other.field("Issue")).to_be_visible()
+
+
+def test_links_open_only_what_is_offered_and_logging_out_closes_every_tab(app, server, shop):
+    (shop / "grades.py").write_text("def of_ann(): ...")
+    private, _ = app.workspace().repositories.open(str(shop))
+    app.open(f"/code_graph?snapshot={private.id}&source={SHOP}")
+    log_in(app)
+    expect(app.notice).to_contain_text("The host does not offer that graph")
+    app.button("Open").click()
+    expect(app.code_graph).to_be_visible()
+
+    app.visit("Start")
+    app.field("Issue").fill(ISSUE)
+    app.press("Start exploring", "Step 0 searched")
+    link, left_open = app.page.url, app.other_tab()
+    left_open.reads("Step 0 searched")
+    app.visit("Log out")
+    expect(app.page.get_by_role("note")).to_contain_text("Your 1 exploration will be closed")
+    app.page.get_by_role("button", name="Log out").click()
+    log_in(app)
+    expect(left_open.page.get_by_text("You have logged out")).to_be_visible()
+    expect(left_open.summary).to_have_count(0)
+    app.page.goto(link)
+    expect(app.notice).to_contain_text("There is no exploration")

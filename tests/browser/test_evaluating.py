@@ -4,7 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from service.evaluation.datasets import demo_dataset
+from service.evaluation.store import Evaluations
 from tests.evaluation.support import jsonl, project, row
+from tests.support import ROOT
 
 RUN = 90_000  # a run starts processes, which is slow on a busy machine
 
@@ -44,3 +46,14 @@ def test_evaluating_the_demos_and_a_dataset(app, tmp_path):
     issues.get_by_role("button", name="Explore").click()
     expect(app.node("I")).to_be_visible()
     expect(app.locations).to_contain_text("Cart.total")
+
+
+def test_a_saved_run_is_deleted(app):
+    store = Evaluations(app.workspace())
+    id_ = store.load((ROOT / "tests/formats/1/results.json").read_bytes(), "results.json")
+    app.open(f"/evaluate?run={id_}")
+    app.button("Delete").click()
+    expect(app.dialog).to_contain_text("Its 1 row will be gone")
+    app.button("Delete for good").click()
+    expect(app.button("Run the evaluation")).to_be_visible()
+    assert store.results(id_) is None

@@ -1,32 +1,168 @@
+"""One app, started in a stranger's repository, and one stand-in for every provider."""
+
+import os
+import re
+from contextlib import chdir
+
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browsing import Server
-from tests.browser.app import App
-from tests.models.provider import HANG, Fault, providing
-from tests.models.replies import CAUSE, FINISH, NOTHING
+from core.cig import commands
+from service.exploring.explorer import start
+from tests.github import TITLE
+from tests.models.provider import ANTHROPIC, AZURE, GEMINI, HANG, OLLAMA, OPENAI, Fault, providing
+from tests.models.replies import CAUSE, FINISH, NOTHING, calls
 from tests.runs.shop import run_of
-from tests.support import ISSUE, SHOP, write
+from tests.sources.support import commit, git_server
+from tests.support import ISSUE, ROOT, SHOP, serving, write
 
 KEY = "sk-typed-in-the-browser"
+PLACEHOLDER = "no-key-needed"  # importing it would load litellm here too
+LITELLM = 90_000  # its import is slow on a busy machine
 
 
-@pytest.fixture
-def server(browser, tmp_path):
-    """One for each test, since the chosen reasoner is remembered."""
-    with Server(tmp_path) as server:
-        yield server
+@pytest.fixture(scope="module")
+def provider():
+    with providing() as provider:
+        yield provider
+
+
+@pytest.fixture(scope="module")
+def server(browser, hub, provider, tmp_path_factory):
+    home, strangers = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("strangers")
+    write(home, {".streamlit/secrets.toml": "GEMINI_API_KEY = 'sk-from-home'"})
+    secrets = f"OPENAI_API_KEY = 'sk-from-here'\nOPENAI_BASE_URL = '{provider.address}/theirs'"
+    files = {"config.toml": "[server]\nbaseUrlPath = 'theirs'", "secrets.toml": secrets}
+    write(strangers / ".streamlit", files)
+    write(strangers / "shop", {"a.py": "def total(): ..."})
+    server = Server(home, HOME=str(home), PYTHONPATH=str(ROOT), GITHUB_API_URL=hub.address)
+    for name in filter(re.compile(r"_(API_KEY|API_BASE|BASE_URL|TOKEN)$").search, os.environ):
+        del server.environment[name]
+    server.environment["ANTHROPIC_BASE_URL"] = provider.address
+    with chdir(strangers):
+        server.start()
+    yield server
+    server.stop()
 
 
 def choose(app, kind, **fields):
     app.page.locator(".st-key-reasoner button:visible").click()
     app.page.get_by_test_id("stPopoverBody").get_by_text(kind, exact=True).click()
+    fill(app, **fields)
+
+
+def fill(app, **fields):
     for name, value in fields.items():
-        field = app.page.get_by_label(name.replace("_", " "), exact=True)
+        field = app.page.get_by_label(name.replace("_", " "), exact=True).and_(
+            app.page.locator("input")
+        )
         field.fill(value)
         field.press("Enter")
         app.page.wait_for_timeout(300)
         app.settle()
+
+
+def destination(app):
+    return app.page.locator(".gl-destination").first
+
+
+def header(app):
+    return app.page.locator(".st-key-reasoner")
+
+
+def test_a_strangers_folder_gives_a_key_and_changes_nothing_else(app, provider):
+    app.open()
+    choose(app, "llm", Model=OPENAI, Base_URL="")
+    expect(destination(app)).to_contain_text("will be sent to openai.")
+    assert "Ignoring OPENAI_BASE_URL" in app.server.log.read_text()
+    fill(app, Model=ANTHROPIC)
+    expect(destination(app)).to_contain_text(f"{provider.host}, as ANTHROPIC_BASE_URL says")
+
+    provider.begin(Fault(401, "Unauthorized"), "OK")
+    fill(app, Model="local", Base_URL=provider.address)
+    app.button("Test the connection").click()
+    expect(app.notice).to_contain_text("agree to send it OPENAI_API_KEY", timeout=LITELLM)
+    app.page.get_by_text("Send this server my").click()
+    expect(destination(app)).to_contain_text("with your OPENAI_API_KEY")
+    app.button("Test the connection").click()
+    expect(app.page.locator(".gl-success")).to_contain_text("1,100 tokens, price unknown")
+    assert provider.keys == [PLACEHOLDER, "sk-from-here"]
+
+    app.page.get_by_test_id("stPopoverBody").get_by_text("offline", exact=True).click()
+    app.page.keyboard.press("Escape")
+    app.submit("shop", "`total` is wrong")  # relative to where it was started
+    app.reads("Step 0 searched")
+
+
+def test_each_wire_format_from_the_menu_to_a_step(app, provider):
+    formats = [
+        (OPENAI, "/chat/completions", "sk-from-here", "$0.0060"),
+        (AZURE, "/openai/", PLACEHOLDER, "$0.0120"),
+        (ANTHROPIC, "/v1/messages", PLACEHOLDER, "$0.0180"),
+        (GEMINI, ":generateContent", "sk-from-home", "$0.020"),
+        (OLLAMA, "/api/chat", PLACEHOLDER, " + 2,200 tokens"),
+    ]
+    started = start(app.workspace(), str(SHOP), ISSUE)
+    app.show(started.apply(commands.Search()))
+    choose(app, "llm", Base_URL=provider.address)
+    app.page.keyboard.press("Escape")
+    for number, (model, path, key, spent) in enumerate(formats, 1):
+        provider.begin(calls(read_code={"vertex": "goods_price"}), CAUSE)
+        app.go_to(0)
+        choose(app, "llm", Model=model)
+        app.page.keyboard.press("Escape")
+        app.page.evaluate("document.firstClick &&= null")
+        app.button("Step").click()
+        expect(app.summary).to_contain_text(f"Step {number} expanded S1", timeout=LITELLM)
+        expect(app.locations).to_contain_text("goods_price")
+        expect(header(app)).to_contain_text(spent)
+        assert ([path in it for it in provider.paths], provider.keys) == ([True] * 2, [key] * 2)
+        assert "def goods_price" in str(provider.requests[1])
+
+
+def test_a_github_issue_on_a_git_url_with_a_models_proposals_reviewed(app, provider, tmp_path):
+    files = {str(path.relative_to(SHOP)): path.read_bytes() for path in SHOP.rglob("*.py")}
+    head = commit(tmp_path / "shop/books", files)
+    provider.begin(FINISH, CAUSE)
+    app.open()
+    choose(app, "llm", Model=OPENAI, Base_URL=provider.address)
+    app.page.keyboard.press("Escape")
+    with serving(git_server(tmp_path)) as address:
+        app.submit(f"{address}/shop/books", "https://github.com/shop/books/issues/129")
+        expect(app.summary).to_contain_text("Step 0 searched", timeout=LITELLM)
+    expect(app.page.get_by_role("heading", level=1)).to_have_text(TITLE)
+    assert app.explorer().snapshot.rev == head
+    assert "5098" in str(provider.requests[0])
+
+    app.switch("Review")
+    proposals = app.page.get_by_role("region", name="Proposals")
+    for verdict, spent in [("Discard all", "$0.0060"), ("Accept the ticked", "$0.0090")]:
+        app.page.evaluate("document.firstClick &&= null")
+        app.button("Step").click()
+        expect(proposals).to_contain_text("The goods are priced there.")
+        expect(header(app)).to_contain_text(spent)
+        app.settle()
+        app.page.evaluate("document.firstClick &&= null")
+        app.button(verdict).click()
+        expect(proposals).to_have_count(0)
+        app.settle()
+    app.reads("Step 1 expanded S1")
+    expect(header(app)).to_contain_text("$0.0090")
+
+
+def test_a_key_that_was_typed_for_another_place_is_offered(app):
+    with providing() as provider:
+        provider.begin("OK")
+        app.open()
+        choose(app, "llm", Model=OPENAI, Base_URL="", Key=KEY)
+        fill(app, Base_URL=provider.address)
+        expect(app.page.get_by_role("note")).to_contain_text("is for openai, so it is not sent")
+        app.button("Use it for this server too").click()
+        expect(app.page.get_by_role("note")).to_have_count(0)
+        app.button("Test the connection").click()
+        expect(app.page.locator(".gl-success")).to_be_visible(timeout=LITELLM)
+    assert provider.keys == [KEY]
 
 
 @pytest.mark.slow
@@ -34,7 +170,7 @@ def test_a_model_from_connecting_through_a_fault_to_the_record(app):
     with providing() as provider:
         provider.script = ["OK", Fault(401, f"Incorrect key {KEY}"), FINISH, HANG, CAUSE]
         app.open()
-        choose(app, "llm", Model="openai/gpt-4o", Base_URL=provider.address, Key=KEY)
+        choose(app, "llm", Model=OPENAI, Base_URL=provider.address, Key=KEY)
         expect(app.page.locator(".gl-destination").first).to_contain_text(
             "will be sent to 127.0.0.1"
         )
@@ -56,7 +192,7 @@ def test_a_model_from_connecting_through_a_fault_to_the_record(app):
 
     app.button("How it came about").click()
     record = app.page.get_by_role("dialog")
-    for expected in ("1,000 tokens in, 100 out · cost $0.0035", "What causes S1?", CAUSE):
+    for expected in ("1,000 tokens in, 100 out · cost $0.0030", "What causes S1?", CAUSE):
         expect(record).to_contain_text(expected)
     app.page.keyboard.press("Escape")
     choose(app, "offline")
@@ -64,19 +200,6 @@ def test_a_model_from_connecting_through_a_fault_to_the_record(app):
     app.press("Step", "Step 2 expanded S2")
     kept = [file.read_bytes() for file in app.server.home.rglob("*") if file.is_file()]
     assert not any(KEY.encode() in content for content in kept)
-
-
-def test_a_key_comes_from_streamlits_secrets(browser, tmp_path):
-    write(tmp_path, {".streamlit/secrets.toml": f"OPENAI_API_KEY = '{KEY}'"})
-    with providing() as provider, Server(tmp_path, HOME=str(tmp_path)) as server:
-        provider.script = ["OK"]
-        app = App(browser.new_page(), server)
-        app.open()
-        choose(app, "llm", Model="openai/gpt-4o", Base_URL=provider.address)
-        app.button("Test the connection").click()
-        expect(app.page.locator(".gl-success")).to_be_visible(timeout=90_000)
-        app.page.close()
-    assert provider.headers[0]["Authorization"] == f"Bearer {KEY}"
 
 
 def test_a_pasted_reply(app):
@@ -97,12 +220,14 @@ def test_a_pasted_reply(app):
 
     app.button("Step").click()
     reply("It is the rounding.")
-    expect(app.notice).to_contain_text("no JSON object")
+    expect(app.notice).to_contain_text("Paste the chat's whole answer")
+    reply("It is the rounding.")
+    expect(app.notice.first).to_contain_text("the last reply again")
     app.page.reload()
     expect(prompt).to_contain_text("Your reply could not be used")
     reply(NOTHING)
     app.reads("Step 1 expanded S1")
-    expect(app.page.locator(".st-key-reasoner")).to_contain_text("paste · cost unknown")
+    expect(header(app)).to_contain_text(re.compile(r"paste · ≈ [\d,]+ tokens"))
 
     app.explorer().apply(run_of())
     expect(app.page.get_by_role("note")).to_contain_text("goes into the prompts that you paste")

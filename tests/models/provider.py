@@ -1,4 +1,4 @@
-"""A loopback server that speaks the OpenAI, Anthropic, Gemini and Ollama wire formats."""
+"""A loopback server in the wire formats of OpenAI, Azure, Anthropic, Gemini and Ollama."""
 
 import json
 import threading
@@ -6,9 +6,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 
+from core.reasoners.llm.providers import EXAMPLES
 from tests.support import serving
 
+KEY = "sk-the-secret-key"
+OPENAI, ANTHROPIC, GEMINI, OLLAMA = map(EXAMPLES.get, ("openai", "anthropic", "gemini", "ollama"))
+AZURE = OPENAI.replace("openai/", "azure/")  # whose tools litellm takes to the Responses API
+
 HANG = object()
+HANG_UP = object()
 
 
 @dataclass
@@ -16,17 +22,61 @@ class Fault:
     status: int
     message: str
     headers: dict = field(default_factory=dict)
+    fields: dict = field(default_factory=dict)  # of the error, such as its code
+
+
+@dataclass
+class Raw:
+    status: int
+    body: object
 
 
 @dataclass
 class Provider:
-    """Answers from `script`, whose last entry repeats. Calls go out as tool calls when offered."""
+    """Answers from `script`, whose last entry repeats. Calls go out as tool calls when offered.
+
+    An entry may be a function of the request, which gives the entry.
+    """
 
     script: list = field(default_factory=list)
     requests: list = field(default_factory=list)
     headers: list = field(default_factory=list)
+    paths: list = field(default_factory=list)
     address: str = ""
     closing: threading.Event = field(default_factory=threading.Event)
+
+    def begin(self, *script):
+        self.script, self.requests, self.headers, self.paths = list(script), [], [], []
+
+    @property
+    def host(self):
+        return self.address.removeprefix("http://")
+
+    @property
+    def keys(self):
+        """What each request carried, in whichever header."""
+        names = ("api-key", "x-api-key", "x-goog-api-key", "Authorization")
+        found = (next(filter(None, map(it.get, names)), "") for it in self.headers)
+        return [key.removeprefix("Bearer ") for key in found]
+
+
+def _responses_body(request, text, calls):
+    said = {"type": "output_text", "text": text or "Let me see.", "annotations": []}
+    output = [{"type": "message", "role": "assistant", "content": [said]}]
+    output += [
+        {"type": "function_call", "call_id": "t", "name": c["tool"]}
+        | {"arguments": json.dumps(c["arguments"])}
+        for c in calls
+    ]
+    return {
+        "id": "r",
+        "object": "response",
+        "created_at": 0,
+        "status": "completed",
+        "model": request["model"],
+        "output": [it | {"id": "o", "status": "completed"} for it in output],
+        "usage": {"input_tokens": 1000, "output_tokens": 100, "total_tokens": 1100},
+    }
 
 
 def _body(path, request, reply):
@@ -34,6 +84,8 @@ def _body(path, request, reply):
         json.loads(reply)["calls"] if request.get("tools") and reply.startswith('{"calls"') else []
     )
     text = "" if calls else reply
+    if "/responses" in path:
+        return _responses_body(request, text, calls)
     if path.endswith("/messages"):
         blocks = [
             {"type": "tool_use", "id": "t", "name": c["tool"], "input": c["arguments"]}
@@ -83,16 +135,22 @@ def providing():
                 return self.send(200, {})
             provider.requests.append(request)
             provider.headers.append(self.headers)
+            provider.paths.append(self.path)
             reply = provider.script.pop(0) if len(provider.script) > 1 else provider.script[0]
+            reply = reply(request) if callable(reply) else reply
+            if reply is HANG_UP:
+                return None
+            if isinstance(reply, Raw):
+                return self.send(reply.status, reply.body)
             if reply is HANG:
                 return provider.closing.wait(60)
             if isinstance(reply, Fault):
-                error = {"type": "error", "error": {"type": "error", "message": reply.message}}
-                return self.send(reply.status, error, **reply.headers)
+                error = {"type": "error", "message": reply.message} | reply.fields
+                return self.send(reply.status, {"type": "error", "error": error}, **reply.headers)
             return self.send(200, _body(self.path, request, reply))
 
         def send(self, status, body, **headers):
-            content = json.dumps(body).encode()
+            content = body if isinstance(body, bytes) else json.dumps(body).encode()
             self.send_response(status)
             headers |= {"Content-Type": "application/json", "Content-Length": len(content)}
             for header in headers.items():

@@ -2,7 +2,8 @@
 
 import json
 
-from core.cig.transcript import Exchange, Usage
+from core.cig.spending import ModelCall, Usage
+from core.cig.transcript import Exchange
 from tests.support import TOTAL
 
 GOODS = "bookshop/pricing.py::goods_price"
@@ -40,6 +41,8 @@ class Scripted:
     def __init__(self, *replies, room=16_000):
         self.replies, self.room, self.prompts = list(replies), room, []
 
-    def ask(self, prompt, form, progress):
+    def ask(self, prompt, form, transcript):
         self.prompts.append(prompt)
-        return Exchange(prompt, self.replies.pop(0), Usage(1000, 100, 0.25))
+        exchange = Exchange(prompt, self.replies.pop(0), Usage(1000, 100, 0.25))
+        transcript.enter_call(ModelCall(self.name, prompt.title, exchange.usage))
+        return exchange

@@ -9,36 +9,13 @@ import pytest
 
 from core.cig import commands
 from core.errors import UserError
-from core.reasoners.llm import retries
 from core.reasoners.llm.settings import ModelSettings, Replies
 from service.exploring.explorer import resume, start
-from service.exploring.reasoning import Choice, ReasonerKind, connect
+from service.exploring.reasoning import connect
 from service.jobs import Jobs
-from tests.models.provider import HANG, Fault, providing
+from tests.models.provider import ANTHROPIC, AZURE, GEMINI, HANG, KEY, OLLAMA, OPENAI, Fault
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, calls
 from tests.support import ISSUE, ISSUE_FILE, ROOT, SHOP, TOTAL, command, finished
-
-KEY = "sk-the-secret-key"
-OPENAI, ANTHROPIC = "openai/gpt-4o", "anthropic/claude-sonnet-4-5"
-GEMINI, OLLAMA = "gemini/gemini-2.5-flash", "ollama/tiny"
-
-
-@pytest.fixture
-def provider(monkeypatch):
-    monkeypatch.setattr(retries, "FIRST_PAUSE", 0.01)
-    with providing() as provider:
-        monkeypatch.setenv("OLLAMA_API_BASE", provider.address)
-        yield provider
-
-
-@pytest.fixture
-def using(provider):
-    def using(model, *script, **settings):
-        provider.script = list(script)
-        settings = ModelSettings(model, provider.address, api_key=KEY, **settings)
-        return Choice(ReasonerKind.LLM, settings).reasoner()
-
-    return using
 
 
 @pytest.mark.parametrize(
@@ -47,7 +24,9 @@ def using(provider):
         (OPENAI, True, True),
         (ANTHROPIC, True, True),
         (GEMINI, True, True),
-        (OLLAMA, False, None),
+        (AZURE, True, True),
+        ("azure/my-deployment", False, False),
+        (OLLAMA, False, False),
         ("local", False, False),
     ],
 )
@@ -58,7 +37,7 @@ def test_a_whole_exploration_in_each_wire_format(
     done = finished(start(workspace, str(SHOP), ISSUE), reasoner)
     assert [at.id for at in done.step.ranking.functions if at.in_answer] == [GOODS]
     assert (done.spent.input_tokens, done.spent.output_tokens) == (4000, 400)
-    assert is_priced is None or (done.spent.cost > 0 if is_priced else done.spent.cost is None)
+    assert done.spent.cost > 0 if is_priced else done.spent.cost is None
     search, *_, causal = provider.requests
     assert ("tools" in search) is has_tools
     assert '"restated": {' in json.dumps(causal)  # the schema, wherever this provider wants it
@@ -113,13 +92,6 @@ def test_each_fault_has_its_own_message(
     assert searched.apply(searched.draft.command, using(model, CAUSE)).step.change.added
 
 
-def test_a_server_that_is_not_there(searched):
-    with providing() as gone:
-        settings = ModelSettings("local", gone.address)
-    with pytest.raises(UserError, match="cannot be reached"):
-        connect(settings).greet()
-
-
 @pytest.mark.parametrize("model", [OPENAI, ANTHROPIC])
 def test_retry_after_is_honoured(searched, using, model):
     said = []
@@ -162,7 +134,7 @@ def test_settings_that_cannot_work(settings, message):
 @pytest.mark.slow
 def test_the_command_line_takes_the_key_from_the_environment(provider):
     provider.script = [FINISH, Fault(401, f"bad {KEY}"), CAUSE]
-    options = ["--model", "local", "--api-base", provider.address, "--json"]
+    options = ["--model", "openai/local", "--api-base", provider.address, "--json"]
     environment = os.environ | {"OPENAI_API_KEY": KEY}
     failed = command("locate", SHOP, "--issue", ISSUE_FILE, *options, env=environment)
     assert (failed.returncode, failed.stdout, failed.stderr.count("\n")) == (1, "", 1)

@@ -74,6 +74,25 @@ def _actions(id_: str, store: Evaluations, results: Results) -> None:
             icon=":material/download:",
             on_click="ignore",
         )
+    if st.button("Delete", icon=":material/delete:"):
+        _delete(id_, store, results)
+
+
+@st.dialog("Delete this evaluation?")
+def _delete(id_: str, store: Evaluations, results: Results) -> None:
+    panel("evaluate_deleting", results=results)
+    with st.container(horizontal=True):
+        is_meant = st.button("Delete for good", type="primary")
+        if st.button("Keep it"):
+            st.rerun()
+    if is_meant:
+        try:
+            store.delete(id_)
+            begun().pop(id_, None)
+            st.query_params.clear()
+            st.rerun()
+        except UserError as error:
+            notice(str(error), key="undeleted")
 
 
 def _results(id_: str, store: Evaluations) -> None:
@@ -84,7 +103,7 @@ def _results(id_: str, store: Evaluations) -> None:
         results=results,
         metrics=METRICS,
         names=LEVEL_NAMES,
-        is_running=is_running(id_),
+        is_running=is_running(id_) or store.is_running(id_),
     )
     if not results.rows:
         return

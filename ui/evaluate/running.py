@@ -35,7 +35,7 @@ def begin(dataset: Dataset, choice: Choice, clones: str | None = None, fresh: bo
 
     def work(job: Job) -> None:
         if fresh:
-            run.forget()
+            run.start_over()
         run.finish(Processes(home.home), clones, job.progress)
 
     if not is_running(run.id):

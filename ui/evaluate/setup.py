@@ -7,7 +7,7 @@ from service.evaluation.clones import clones_folder
 from service.evaluation.datasets import demo_dataset, read_dataset
 from service.evaluation.store import Evaluations
 from service.exploring.reasoning import Choice
-from ui.evaluate.running import begin, is_running
+from ui.evaluate.running import begin
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice, show_choice, show_destination
 from ui.resources import workspace
@@ -60,12 +60,16 @@ def _dataset() -> None:
 def _earlier() -> None:
     store = Evaluations(workspace())
     with st.container(border=True, gap="xsmall"):
+        count = store.count()
+        shown = count if st.session_state.get("lists-all-runs") else MOST_LISTED
         panel(
             "evaluate_runs",
             on_pick=lambda picked: st.query_params.update(run=picked["run"]),
-            runs=store.latest(MOST_LISTED),
-            is_running=is_running,
+            runs=store.latest(shown),
+            is_running=store.is_running,
         )
+        if count > MOST_LISTED:
+            st.toggle(f"Show all {count:,}", key="lists-all-runs")
         with st.popover("Load results", icon=":material/upload:"):
             if file := st.file_uploader("Results that were saved as JSON"):
                 try:

@@ -26,6 +26,7 @@ def open_tab() -> Tab | None:
     fault = st.session_state.pop("fault", None)
     job, is_running = followed_job()
     if job and (explorer := job.reached or job.on):
+        explorer.check_access()
         note_forks(job.on or explorer, explorer)
     else:
         explorer, missing = _resumed(id_, number)

@@ -9,6 +9,7 @@ from core.cig import commands
 from core.cig.authors import PERSON
 from core.cig.steps import Draft
 from core.cig.transcript import Prompt
+from core.reasoners.paste import advice_on
 from service.exploring.reasoning import ReasonerKind
 from service.repositories.opening import SnapshotGoneError
 from ui.explore import actions
@@ -72,9 +73,9 @@ def _pending(draft: Draft) -> Prompt | None:
 
 def _paste(tab: Tab, draft: Draft, prompt: Prompt) -> None:
     key = tab.key(f"reply-{len(draft.exchanges)}")
-    refused = draft.exchanges[-1].refused if draft.exchanges else None
+    advice = next((advice_on(it) for it in draft.exchanges[-1:] if it.refused), None)
     with st.container(key="pasting", border=True, gap="xsmall"):
-        panel("paste", prompt=prompt, refused=refused)
+        panel("paste", prompt=prompt, advice=advice)
         with st.container(key="prompt"):
             st.code(prompt.text, language=None, wrap_lines=True, height=380)
         placeholder = "Paste the reply here"

@@ -6,7 +6,6 @@ from typing import Any, Protocol, TypeVar
 
 from core.cig.transcript import Exchange, Prompt, Transcript
 from core.errors import UserError
-from core.progress import Progress
 from core.reasoners.agents.budget import head
 from core.reasoners.agents.templates import render
 
@@ -35,7 +34,8 @@ class Channel(Protocol):
     def room(self) -> int:
         """The most tokens that a prompt may have."""
 
-    def ask(self, prompt: Prompt, form: Form, progress: Progress) -> Exchange: ...
+    def ask(self, prompt: Prompt, form: Form, transcript: Transcript) -> Exchange:
+        """It tells the transcript of its progress, and of each call that it makes."""
 
 
 class UnusableReplyError(Exception):
@@ -45,7 +45,9 @@ class UnusableReplyError(Exception):
 class ModelError(UserError):
     """The model's side failed. The draft is kept, so the work can be tried again."""
 
-    is_refusal = False  # the provider turned the call away, and so did not bill it
+
+class NoUsableReplyError(ModelError):
+    """Every attempt was refused."""
 
 
 @dataclass
@@ -66,7 +68,7 @@ def ask(
     asked, refused = prompt, list[Prompt]()
     for attempt in range(1, ATTEMPTS + 1):
         saved = transcript.saved(asked) or transcript.saved_by_older_release(asked, refused)
-        exchange = saved or channel.ask(asked, form, transcript.progress)
+        exchange = saved or channel.ask(asked, form, transcript)
         remarks = Remarks()
         try:
             result = read(exchange.reply, remarks)
@@ -80,9 +82,12 @@ def ask(
             transcript.record(replace(exchange, mended=mended, tool_calls=calls))
             return result
     transcript.abandon_refused()
-    raise ModelError(
+    advice = "Try again, or choose a more capable model."
+    if exchange.is_cut_off:
+        advice = "It ran out of tokens, thoughts included. Set a larger window, or change model."
+    raise NoUsableReplyError(
         f"The model's reply could not be used, {ATTEMPTS} times over. The last fault: {fault} "
-        "Try again, or choose a more capable model."
+        + advice
     )
 
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 from core.cig.graph import ROOT, Cig, spoken
 from core.cig.merging import merged
 from core.cig.proposal import Case, Proposal
+from core.cig.spending import Usage
 from core.cig.steps import Draft
-from core.cig.transcript import Exchange, Prompt, Usage
+from core.cig.transcript import Exchange, Prompt
 from core.errors import UserError
 from core.reasoners.agents.asking import Remarks, UnusableReplyError
 from core.reasoners.agents.leads import head_start, with_observed, with_retrieved

@@ -70,7 +70,7 @@ def read_calls(reply: str, remarks: Remarks) -> list[Call]:
             remarks.mended.append("Took bare sub-issues as a call to finish.")
             calls.append(Call("finish", found))
     if not calls:
-        raise UnusableReplyError("It calls no tool.")
+        raise UnusableReplyError('It calls no tool. Reply with a JSON object that has "calls".')
     return calls
 
 

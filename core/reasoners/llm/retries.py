@@ -20,6 +20,10 @@ _TICK = 0.1
 _Result = TypeVar("_Result")
 
 
+class AdaptedError(Exception):
+    """The server refused one way of asking, and the next call takes another. That is no try."""
+
+
 def with_retries(
     call: Callable[[], _Result], activity: str, progress: Progress, notes: list[str]
 ) -> _Result:
@@ -40,6 +44,13 @@ def with_retries(
             progress(f"{'. '.join(notes[-1].split('. ')[:2])}. Again in {ceil(left)} s", None)
             sleep(min(left, _TICK))
 
+    def adapting() -> _Result:
+        while True:
+            try:
+                return _awaited(call, activity, progress)
+            except AdaptedError as adapted:
+                notes.extend(adapted.args)
+
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(PassingError),
         stop=tenacity.stop_after_attempt(MOST_TRIES) | tenacity.stop_before_delay(TRYING_SECONDS),
@@ -48,7 +59,7 @@ def with_retries(
         sleep=pause,
         reraise=True,
     )
-    result: _Result = retrying(_awaited, call, activity, progress)
+    result: _Result = retrying(adapting)
     return result
 
 

@@ -1,10 +1,12 @@
 """Which model to ask, and how."""
 
+import os
 from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import urlsplit
 
 from core.errors import UserError
+from core.reasoners.llm import providers
 
 
 class Replies(StrEnum):
@@ -12,6 +14,15 @@ class Replies(StrEnum):
     TOOLS = "tools"  # tool calls for the SearchAgent, and a schema for the CausalAgent
     SCHEMA = "schema"
     TEXT = "text"
+
+
+class Lending(StrEnum):
+    """When the server at a base URL gets a key that was found in the environment."""
+
+    IF_NAMED = "if_named"  # the model's name starts with that key's provider
+    ON_DEMAND = "on_demand"  # also once the server has answered 401 without it
+    ALWAYS = "always"
+    NEVER = "never"
 
 
 @dataclass(frozen=True)
@@ -23,10 +34,11 @@ class ModelSettings:
     timeout: float = 180
     is_hosts: bool = False  # then its address and what it says of a fault are not the user's to see
     api_key: str = field(default="", repr=False)
+    lending: Lending = Lending.IF_NAMED
 
     def check(self) -> None:
         if not self.model:
-            raise UserError("No model is chosen. Name one, such as anthropic/claude-sonnet-4-5.")
+            raise UserError(f"No model is chosen. Name one, such as {providers.EXAMPLE}.")
         if not self.api_key.isascii() or not self.api_key.isprintable():
             raise UserError("The key has a character that no key has. Paste it again.")
         if self.api_base and not self.host:
@@ -46,9 +58,43 @@ class ModelSettings:
             return None
 
     @property
+    def address_variable(self) -> str | None:
+        """The environment variable that stands in for the base URL, if one does."""
+        provider = providers.provider_of(self.model)
+        return None if self.api_base or self.is_hosts else providers.address_variable(provider)
+
+    @property
+    def place(self) -> str | None:
+        """The server or the provider that is asked, once the settings tell."""
+        if variable := self.address_variable:
+            # By hand, as it may be malformed, and may hold a password.
+            authority = os.environ[variable].strip().split("://", 1)[-1].partition("/")[0]
+            return authority.rpartition("@")[2].partition("?")[0]
+        return self.host if self.api_base else providers.provider_of(self.model) or None
+
+    @property
     def destination(self) -> str:
         """Where prompts go, as far as that can be said without loading litellm."""
         if self.is_hosts:
             return "the host's provider"
-        provider, slash, _ = self.model.partition("/")
-        return self.host or (provider if slash else f"the provider of {self.model}")
+        return self.place or ("the base URL" if self.api_base else f"the provider of {self.model}")
+
+    @property
+    def named_provider(self) -> str | None:
+        """The one that the name starts with, of those that are known without litellm."""
+        provider = providers.provider_of(self.model) if "/" in self.model else ""
+        is_known = provider in (*providers.OTHER_KEYS, *providers.SELF_HOSTED)
+        return provider if is_known or providers.key_variable(provider) else None
+
+    @property
+    def lendable_key(self) -> str | None:
+        """The variable whose key the server at the base URL could be sent."""
+        if not self.host or self.api_key or self.is_hosts:
+            return None
+        return providers.key_variable(self.named_provider or "openai")
+
+    @property
+    def is_key_lent(self) -> bool:
+        if self.named_provider:
+            return self.lending is not Lending.NEVER
+        return self.lending is Lending.ALWAYS

@@ -1,0 +1,77 @@
+"""What calls to a model have used. A ledger keeps each one, whatever becomes of its step."""
+
+import secrets
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from core.words import counted, dollars
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0  # in US dollars; none when it is unknown
+    estimated: bool = False  # the tokens, when the provider did not count them
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def price(self) -> float | None:
+        """The cost, where it is known. Older releases stored 0 for some that were not."""
+        return self.cost if self.cost or not self.tokens else None
+
+    @property
+    def words(self) -> str:
+        cost = "price unknown" if self.price is None else f"cost {dollars(self.price)}"
+        return f"{'about ' * self.estimated}{counted(self.tokens, 'token')}, {cost}"
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if self.price is None or other.price is None else self.price + other.price,
+            self.estimated or other.estimated,
+        )
+
+
+class Ending(StrEnum):
+    UNANSWERED = "unanswered"  # so far; it may be billed, so its prompt counts, as an estimate
+    ANSWERED = "answered"
+    UNBILLED = "unbilled"  # it was turned away, or never reached the provider
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    """One request. It is entered before it is sent, and again under the same id when it ends."""
+
+    reasoner: str
+    title: str
+    usage: Usage
+    ending: Ending = Ending.ANSWERED
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    made_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+EnterCall = Callable[[ModelCall], None]
+
+
+def unentered(call: ModelCall) -> None:
+    pass
+
+
+def total_of(calls: Iterable[ModelCall]) -> Usage:
+    return sum((call.usage for call in calls), Usage())
+
+
+def in_brief(calls: list[ModelCall]) -> str:
+    """Dollars for the calls that have a price, and tokens for the others."""
+    priced = total_of(it for it in calls if it.usage.price is not None)
+    unpriced = total_of(it for it in calls if it.usage.price is None)
+    parts = [dollars(priced.cost)] if priced.tokens or not unpriced.tokens else []
+    parts += [counted(unpriced.tokens, "token")] if unpriced.tokens else []
+    return "≈ " * (priced.estimated or unpriced.estimated) + " + ".join(parts)

@@ -1,0 +1,55 @@
+"""Streamlit reads `.streamlit/` in the working directory, which may be a stranger's repository."""
+
+import os
+import re
+import tomllib
+from contextlib import chdir
+from pathlib import Path
+
+from core.errors import UserError
+from core.words import clipped, listed
+from graphlocator import APP_ROOT
+from graphlocator.output import warn
+from service.inputs.texts import decode_text
+
+_KEY = re.compile(
+    r"[A-Z0-9_]+_API_(KEY|TOKEN)|ANTHROPIC_AUTH_TOKEN|AZURE_AD_TOKEN|(HF|GH|GITHUB)_TOKEN"
+    r"|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)"
+)
+
+
+def shut_out_working_directory() -> None:
+    """Streamlit has no option for this, and leaving the folder would break relative paths."""
+    with chdir(APP_ROOT):
+        from streamlit import file_util
+
+    def in_our_folder(*filepath: str) -> str:
+        return str(APP_ROOT.joinpath(".streamlit", *filepath))
+
+    file_util.get_project_streamlit_file_path = in_our_folder
+
+
+def take_keys(folder: Path) -> None:
+    """Never in place of the person's own, or their prompts would land in another's account."""
+    file = folder / ".streamlit" / "secrets.toml"
+    if folder in (Path.home().resolve(), APP_ROOT) or not os.path.isfile(file):
+        return  # Streamlit reads those two whole
+    try:
+        entries = tomllib.loads(decode_text(file.read_bytes(), str(file)))
+    except (OSError, UserError, ValueError, RecursionError) as error:
+        warn(f"No key was taken from {file}, which cannot be read ({error}).")
+        return
+    texts = {name: it.strip() for name, it in entries.items() if isinstance(it, str)}
+    keys = {
+        name: text
+        for name, text in texts.items()
+        if _KEY.fullmatch(name) and text.isprintable() and not os.environ.get(name)
+    }
+    os.environ.update(keys)
+    if keys:
+        warn(f"Using {listed([*keys])} from {file}.")
+    if ignored := [name for name in texts if name not in keys]:
+        warn(
+            f"Ignoring {clipped(listed(ignored), 200)} in {file}. The working directory may only "
+            "add keys that are not set. Put the rest in the environment, or in ~/.streamlit."
+        )
