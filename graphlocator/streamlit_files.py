@@ -13,7 +13,8 @@ from graphlocator.output import warn
 from service.inputs.texts import decode_text
 
 _KEY = re.compile(
-    r"[A-Z0-9_]+_API_(KEY|TOKEN)|ANTHROPIC_AUTH_TOKEN|AZURE_AD_TOKEN|(HF|GH|GITHUB)_TOKEN"
+    r"[A-Z0-9_]+_API_(KEY|TOKEN)|ANTHROPIC_AUTH_TOKEN|(HF|GH|GITHUB)_TOKEN"
+    r"|AZURE_(OPENAI_)?AD_TOKEN"
     r"|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)"
 )
 

@@ -9,7 +9,8 @@ from core.errors import UserError
 from service.faults import explained
 from service.rendering.assets import ASSETS, asset
 from service.workspace import default_home
-from ui.panels import mount, notice
+from ui.panels import mount, notice, panel
+from ui.resources import is_logged_out
 
 APP_NAME = "GraphLocator Explorer"
 _STYLES = ("page", "panels", "graphs", "code", "question")
@@ -21,6 +22,9 @@ def framed() -> Iterator[None]:
     st.set_page_config(page_title=APP_NAME, page_icon=logo, layout="wide")
     st.logo(logo)
     st.html(f"<style>{''.join(asset(f'styles/{name}.css') for name in _STYLES)}</style>")
+    if is_logged_out():
+        panel("logged_out")
+        st.stop()
     with st.container(key="navigation"):
         mount(("history",), "browser-history", {}, None)
     try:

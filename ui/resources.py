@@ -7,7 +7,6 @@ from service.hosting.visits import Host
 from service.jobs import Jobs
 from service.workspace import Workspace, default_home
 from ui.gate import visitor_in
-from ui.panels import panel
 
 
 @st.cache_resource(show_spinner=False)
@@ -20,6 +19,10 @@ def host() -> Host | None:
 def workspace() -> Workspace:
     hosting = host()
     return hosting.workspace_of(_visitor()) if hosting else _own_workspace()
+
+
+def is_logged_out() -> bool:
+    return classroom() is not None and visitor_in(st.context.cookies) is None
 
 
 def jobs() -> Jobs:
@@ -39,6 +42,5 @@ def _jobs_of(visitor: str) -> Jobs:
 def _visitor() -> str:
     visitor = visitor_in(st.context.cookies)
     if visitor is None:  # since this tab came through the gate
-        panel("logged_out")
-        st.stop()
+        st.rerun()  # the whole page, whose frame then says so
     return visitor

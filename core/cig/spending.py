@@ -72,6 +72,8 @@ def in_brief(calls: list[ModelCall]) -> str:
     """Dollars for the calls that have a price, and tokens for the others."""
     priced = total_of(it for it in calls if it.usage.price is not None)
     unpriced = total_of(it for it in calls if it.usage.price is None)
-    parts = [dollars(priced.cost)] if priced.tokens or not unpriced.tokens else []
-    parts += [counted(unpriced.tokens, "token")] if unpriced.tokens else []
-    return "≈ " * (priced.estimated or unpriced.estimated) + " + ".join(parts)
+    money = "≈ " * priced.estimated + dollars(priced.cost)
+    if not unpriced.tokens:
+        return money
+    tokens = "≈ " * unpriced.estimated + counted(unpriced.tokens, "token")
+    return f"{money} + {tokens}" if priced.tokens else tokens

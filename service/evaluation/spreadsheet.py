@@ -18,7 +18,8 @@ def as_csv(results: Results) -> bytes:
     measured = [f"{level}_{name}" for level in LEVELS for name in (*METRICS, "true", "answer")]
     writer.writerow([*about, *spent, *measured])
     for row in results.rows:
-        cells = [getattr(row, name) for name in about] + [getattr(row.usage, it) for it in spent]
+        cells = [getattr(row, name) for name in about]
+        cells += [row.usage.input_tokens, row.usage.output_tokens, row.usage.price]
         scores = row.scores
         for level, true in (row.truth or Truth()).levels.items():
             cells += [round(scores[level][it], 4) if level in scores else None for it in METRICS]

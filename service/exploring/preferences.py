@@ -16,8 +16,8 @@ class Preferences:
 
     def __init__(self, home: Path) -> None:
         self._file = home / "preferences.json"
-        self._keys: dict[str | None, str] = {}  # by place, the last one typed last
-        self._lending: dict[tuple[str | None, str | None], Lending] = {}  # by place and variable
+        self._keys: dict[str, str] = {}  # by place, the last one typed last
+        self._lending: dict[tuple[str, str | None], Lending] = {}  # by place and variable
 
     def load(self) -> Choice:
         try:
@@ -52,9 +52,11 @@ class Preferences:
 
     def save(self, choice: Choice) -> None:
         settings = choice.settings
-        # A key that was typed before there was a place is for the first one that is named.
-        if settings.place and (early := self._keys.pop(None, "")):
-            self.remember_key(settings, early)
+        # A key follows until it has a provider or a server: the first that is named is meant.
+        waiting = ["", f"the provider of {settings.model}"] if settings.host else [""]
+        for place in waiting:
+            if early := self._keys.pop(place, ""):
+                self.remember_key(settings, early)
         # A malformed URL is not kept, as what makes it so may be a password.
         api_base = settings.api_base if settings.host else ""
         public = replace(settings, api_key="", api_base=api_base, lending=Lending.IF_NAMED)

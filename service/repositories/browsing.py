@@ -18,7 +18,7 @@ def linked(repositories: Repositories, named: Snapshot) -> tuple[Snapshot, Rdfs]
     snapshot: Snapshot | None = named
     if isinstance(repositories, Listed):  # a visitor's word on the source counts for nothing
         snapshot = next((it for it in repositories.offered.values() if it.id == named.id), None)
-    rdfs = snapshot and repositories.indexed(snapshot.id)
+    rdfs = repositories.indexed(snapshot.id) if snapshot else None
     return None if snapshot is None or rdfs is None else (snapshot, rdfs)
 
 

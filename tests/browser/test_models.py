@@ -71,7 +71,7 @@ def header(app):
     return app.page.locator(".st-key-reasoner")
 
 
-def test_a_strangers_folder_gives_a_key_and_changes_nothing_else(app, provider):
+def test_keys_go_where_the_person_says_and_a_strangers_folder_has_no_say(app, provider):
     app.open()
     choose(app, "llm", Model=OPENAI, Base_URL="")
     expect(destination(app)).to_contain_text("will be sent to openai.")
@@ -89,6 +89,17 @@ def test_a_strangers_folder_gives_a_key_and_changes_nothing_else(app, provider):
     expect(app.page.locator(".gl-success")).to_contain_text("1,100 tokens, price unknown")
     assert provider.keys == [PLACEHOLDER, "sk-from-here"]
 
+    with providing() as other:
+        other.begin("OK")
+        fill(app, Model=OPENAI, Base_URL="", Key=KEY)
+        fill(app, Base_URL=other.address)
+        expect(app.page.get_by_role("note")).to_contain_text("is for openai, so it is not sent")
+        app.button("Use it for this server too").click()
+        expect(app.page.get_by_role("note")).to_have_count(0)
+        app.button("Test the connection").click()
+        expect(app.page.locator(".gl-success")).to_contain_text(f"{OPENAI} answered")
+    assert other.keys == [KEY]
+
     app.page.get_by_test_id("stPopoverBody").get_by_text("offline", exact=True).click()
     app.page.keyboard.press("Escape")
     app.submit("shop", "`total` is wrong")  # relative to where it was started
@@ -101,16 +112,15 @@ def test_each_wire_format_from_the_menu_to_a_step(app, provider):
         (AZURE, "/openai/", PLACEHOLDER, "$0.0120"),
         (ANTHROPIC, "/v1/messages", PLACEHOLDER, "$0.0180"),
         (GEMINI, ":generateContent", "sk-from-home", "$0.020"),
-        (OLLAMA, "/api/chat", PLACEHOLDER, " + 2,200 tokens"),
+        (OLLAMA, "/api/chat", "", " + 2,200 tokens"),
     ]
     started = start(app.workspace(), str(SHOP), ISSUE)
     app.show(started.apply(commands.Search()))
-    choose(app, "llm", Base_URL=provider.address)
-    app.page.keyboard.press("Escape")
+    address = {"Base_URL": provider.address}
     for number, (model, path, key, spent) in enumerate(formats, 1):
         provider.begin(calls(read_code={"vertex": "goods_price"}), CAUSE)
         app.go_to(0)
-        choose(app, "llm", Model=model)
+        choose(app, "llm", Model=model, **address if number == 1 else {})
         app.page.keyboard.press("Escape")
         app.page.evaluate("document.firstClick &&= null")
         app.button("Step").click()
@@ -149,20 +159,6 @@ def test_a_github_issue_on_a_git_url_with_a_models_proposals_reviewed(app, provi
         app.settle()
     app.reads("Step 1 expanded S1")
     expect(header(app)).to_contain_text("$0.0090")
-
-
-def test_a_key_that_was_typed_for_another_place_is_offered(app):
-    with providing() as provider:
-        provider.begin("OK")
-        app.open()
-        choose(app, "llm", Model=OPENAI, Base_URL="", Key=KEY)
-        fill(app, Base_URL=provider.address)
-        expect(app.page.get_by_role("note")).to_contain_text("is for openai, so it is not sent")
-        app.button("Use it for this server too").click()
-        expect(app.page.get_by_role("note")).to_have_count(0)
-        app.button("Test the connection").click()
-        expect(app.page.locator(".gl-success")).to_be_visible(timeout=LITELLM)
-    assert provider.keys == [KEY]
 
 
 @pytest.mark.slow

@@ -139,6 +139,7 @@ def test_a_typed_key_waits_for_its_place_and_goes_to_no_other_unasked(provider, 
 
     preferences.remember_key(ModelSettings(), f" {KEY} ")
     assert key_after("local") == key_after("local", "half a URL") == KEY
+    assert key_after(OPENAI) == ""
     assert key_after("local", provider.address) == KEY
     assert key_after(OPENAI) == key_after("local", "http://127.0.0.1:1") == ""
     other = ModelSettings("local", "http://127.0.0.1:1")

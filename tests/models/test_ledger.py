@@ -87,7 +87,7 @@ def test_the_calls_of_format_1_count_from_steps_and_drafts(home, workspace):
     sql(file, f"UPDATE draft SET draft = json_set(draft, '$.exchanges', json('{exchanges}'))")
     explorer = resume(workspace, id_)
     assert explorer.spent.input_tokens == tokens + 14 > 14
-    assert in_brief(explorer.model_calls).startswith("≈ $1.00 + ")
+    assert in_brief(explorer.model_calls).startswith("$1.00 + ≈ ")
     workspace.explorations.delete(id_)
     workspace.ledger.enter(id_, ModelCall("m", "A late reply", Usage()))
     assert sql(file, "SELECT * FROM model_call") == []

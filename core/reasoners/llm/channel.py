@@ -1,6 +1,7 @@
 """Sends a prompt through litellm."""
 
 import json
+import os
 import re
 from dataclasses import replace
 from time import perf_counter
@@ -86,9 +87,11 @@ class Llm:
         """One request. It is entered first, so that it counts even if nobody waits for its end."""
         options = self._shape(form) if form else {}
         sent = tokens(prompt.text) + (tokens(json.dumps(options)) if options else 0)
-        options[self._limit_names[0]] = self.longest_reply if form else 256
+        options[self._limit_names[0]] = min(self.longest_reply, LONGEST_OUTPUT if form else 2048)
         if self._is_ollama:  # which would silently cut what is longer
             options["num_ctx"] = max(self._window, self.room + self.longest_reply)
+        if self._route.provider == "azure" and self._key is None:  # for chat, litellm overlooks it
+            options["azure_ad_token"] = os.environ.get("AZURE_AD_TOKEN")
         call = ModelCall(self.name, prompt.title, self._route.estimate(sent), Ending.UNANSWERED)
         enter(call)
         try:

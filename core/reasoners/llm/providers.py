@@ -36,7 +36,7 @@ _ADDRESSES = {
 OTHER_KEYS = {
     "openai": (),
     "anthropic": ("ANTHROPIC_AUTH_TOKEN",),
-    "azure": ("AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN"),
+    "azure": ("AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN"),
     "gemini": ("GOOGLE_API_KEY", "PALM_API_KEY"),
 }
 

@@ -64,20 +64,19 @@ class ModelSettings:
         return None if self.api_base or self.is_hosts else providers.address_variable(provider)
 
     @property
-    def place(self) -> str | None:
-        """The server or the provider that is asked, once the settings tell."""
+    def place(self) -> str:
+        """The server or the provider that is asked. Empty until there is a model or a base URL."""
         if variable := self.address_variable:
             # By hand, as it may be malformed, and may hold a password.
             authority = os.environ[variable].strip().split("://", 1)[-1].partition("/")[0]
             return authority.rpartition("@")[2].partition("?")[0]
-        return self.host if self.api_base else providers.provider_of(self.model) or None
+        named = self.host or providers.provider_of(self.model)
+        return named or (self.model and f"the provider of {self.model}")
 
     @property
     def destination(self) -> str:
         """Where prompts go, as far as that can be said without loading litellm."""
-        if self.is_hosts:
-            return "the host's provider"
-        return self.place or ("the base URL" if self.api_base else f"the provider of {self.model}")
+        return "the host's provider" if self.is_hosts else self.place
 
     @property
     def named_provider(self) -> str | None:
