@@ -1,18 +1,21 @@
 """Each exploration's calls to a model, kept apart from its steps and drafts."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
+import msgspec
 from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
-from core.cig.spending import Ending, ModelCall, Usage
+from core.cig.spending import ModelCall
 from core.cig.steps import Step
 from storage.database import Database
 from storage.tables import ExplorationRow, ModelCallRow
 
 _ENTER = insert(ModelCallRow).prefix_with("OR REPLACE")
+_READ = "SELECT * FROM model_call WHERE exploration_id = ? ORDER BY made_at, id"
 
 
 class Ledger:
@@ -21,15 +24,20 @@ class Ledger:
 
     def enter(self, exploration_id: str, call: ModelCall) -> None:
         with self._database.writing() as session:
-            if session.get(ExplorationRow, exploration_id):  # a reply may outlast it
+            query = select(ExplorationRow.id).where(ExplorationRow.id == exploration_id)
+            if session.exec(query).first():  # a reply may outlast it
                 write_calls(session, exploration_id, [call])
 
     def calls(self, exploration_id: str) -> list[ModelCall]:
-        """The oldest first."""
-        query = select(ModelCallRow).where(ModelCallRow.exploration_id == exploration_id)
-        query = query.order_by(col(ModelCallRow.made_at), col(ModelCallRow.id))
+        """The oldest first. A damaged row is left out, so that the exploration still opens."""
         with self._database.reading() as session:
-            return [_call(row) for row in session.exec(query)]
+            rows = session.connection().exec_driver_sql(_READ, (exploration_id,)).mappings().all()
+        calls = []
+        for row in rows:
+            with suppress(msgspec.ValidationError):
+                values = {**row, "usage": dict(row), "made_at": f"{row['made_at']}Z"}
+                calls.append(msgspec.convert(values, ModelCall, strict=False))
+        return calls
 
 
 def calls_in(steps: Iterable[Step], made_at: datetime) -> list[ModelCall]:
@@ -47,9 +55,3 @@ def write_calls(session: Session, exploration_id: str, calls: Iterable[ModelCall
         in_utc = (call.made_at - (call.made_at.utcoffset() or timedelta())).replace(tzinfo=None)
         columns = asdict(call) | asdict(call.usage) | {"made_at": in_utc}
         session.connection().execute(_ENTER, columns | {"exploration_id": exploration_id})
-
-
-def _call(row: ModelCallRow) -> ModelCall:
-    usage = Usage(row.input_tokens, row.output_tokens, row.cost, row.estimated)
-    made_at = row.made_at.replace(tzinfo=UTC)
-    return ModelCall(row.reasoner, row.title, usage, Ending(row.ending), row.id, made_at)

@@ -88,6 +88,8 @@ def test_the_calls_of_format_1_count_from_steps_and_drafts(home, workspace):
     explorer = resume(workspace, id_)
     assert explorer.spent.input_tokens == tokens + 14 > 14
     assert in_brief(explorer.model_calls).startswith("$1.00 + ≈ ")
+    sql(file, "UPDATE model_call SET cost = 'spoiled' WHERE id LIKE 'draft %.0'")
+    assert explorer.spent.input_tokens == tokens + 7
     workspace.explorations.delete(id_)
     workspace.ledger.enter(id_, ModelCall("m", "A late reply", Usage()))
     assert sql(file, "SELECT * FROM model_call") == []
