@@ -21,6 +21,10 @@ def workspace() -> Workspace:
     return hosting.workspace_of(_visitor()) if hosting else _own_workspace()
 
 
+def is_logged_out() -> bool:
+    return classroom() is not None and visitor_in(st.context.cookies) is None
+
+
 def jobs() -> Jobs:
     return _jobs_of(_visitor() if host() else "")
 
@@ -37,5 +41,6 @@ def _jobs_of(visitor: str) -> Jobs:
 
 def _visitor() -> str:
     visitor = visitor_in(st.context.cookies)
-    assert visitor is not None, "the gate lets no one else in"
+    if visitor is None:  # since this tab came through the gate
+        st.rerun()  # the whole page, whose frame then says so
     return visitor
