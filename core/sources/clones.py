@@ -12,13 +12,13 @@ from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress
 from core.sources import limits
-from core.sources.downloads import holding, made_whole
+from core.sources.downloads import holding, made_whole, remove
 from core.sources.git import GitError, run_git, start_git
 from core.sources.remotes import Remote
 from core.sources.revisions import checked_revision, commit_of, no_revision
 from core.sources.watching import watch
 
-_COMMIT = re.compile(r"[0-9a-f]{40}")
+_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _DISK_FAULTS = (errno.ENOSPC, errno.EROFS, errno.EFBIG)
 _DEFAULT_BRANCH = "refs/heads/default-of-the-remote"
 # Each fetch stays one pack, which is there whole or not at all.
@@ -66,11 +66,20 @@ class Clone:
 
     def _prepare(self) -> None:
         if not self.folder.is_dir():
-            with made_whole(self.folder) as fresh:
-                run_git(fresh, "init", "--bare", "--template=")
-                run_git(fresh, "symbolic-ref", "HEAD", _DEFAULT_BRANCH)
+            self._create("sha1")
         for left_by_a_kill in self.folder.rglob("*.lock"):
             left_by_a_kill.unlink()
+
+    def _create(self, hash_: str) -> None:
+        with made_whole(self.folder) as fresh:
+            run_git(fresh, "init", "--bare", "--template=", GIT_DEFAULT_HASH=hash_)
+            run_git(fresh, "symbolic-ref", "HEAD", _DEFAULT_BRANCH)
+
+    def _match_hash(self, id_: str) -> None:
+        """Git fetches only between repositories with the same hash, whatever its own default is."""
+        if len(run_git(self.folder, "hash-object", "--stdin").strip()) != len(id_):
+            remove(self.folder)
+            self._create("sha1" if len(id_) == 40 else "sha256")
 
     def _fetch(self, given: str | None) -> str:
         refs = self._refs()
@@ -83,7 +92,7 @@ class Clone:
                     self._ask(*_FETCH, *_FLAGS, "--depth=1", then=[f"+{ref}:refs/kept/{wanted}"])
             if commit := commit_of(self.folder, wanted):
                 return commit
-        elif not re.fullmatch(r"[0-9a-fA-F]{4,40}|.*[~^@].*", rev):
+        elif not re.fullmatch(r"[0-9a-fA-F]{4,64}|.*[~^@].*", rev):
             raise no_revision(self._remote.url, rev)  # no history would settle it
         self._fetch_history(refs)
         if commit := commit_of(self.folder, refs.get(ref or "", rev)):
@@ -106,7 +115,10 @@ class Clone:
             self._logs_in = True
             listed = self._ask("ls-remote")
         rows = (line.partition("\t") for line in listed.decode(errors="replace").splitlines())
-        return {ref: id_ for id_, _, ref in rows if id_.isalnum()}
+        refs = {ref: id_ for id_, _, ref in rows if id_.isalnum()}
+        if refs:
+            self._match_hash(next(iter(refs.values())))
+        return refs
 
     def _rev_of_page(self, refs: dict[str, str]) -> str | None:
         """A branch may have slashes, so only the refs tell where it ends and the path begins."""

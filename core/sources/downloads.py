@@ -46,8 +46,14 @@ def remove_all(downloads: Path, progress: Progress) -> None:
     folders = () if downloads.is_symlink() else downloads.glob("*")
     ours = (it for it in folders if it.is_dir() and not it.is_symlink())
     for name in {it.name.removesuffix(UNFINISHED) for it in ours}:
-        unfinished = downloads / f"{name}{UNFINISHED}"
-        with holding(downloads / name, progress), suppress(FileNotFoundError):
-            shutil.rmtree(unfinished, ignore_errors=True)
-            (downloads / name).rename(unfinished)  # so that a kill leaves no half that looks whole
-            shutil.rmtree(unfinished)
+        with holding(downloads / name, progress):
+            remove(downloads / name)
+
+
+def remove(folder: Path) -> None:
+    """While `holding`."""
+    unfinished = Path(f"{folder}{UNFINISHED}")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    with suppress(FileNotFoundError):
+        folder.rename(unfinished)  # so that a kill leaves no half that looks whole
+        shutil.rmtree(unfinished)

@@ -38,11 +38,19 @@ class GitError(Exception):
         super().__init__(re.sub(r"^(fatal|error): ", "", reason).strip(" .:"))
 
 
+def is_bare(folder: Path | str) -> bool:
+    """It has git's own files and no working tree, so it can only be read at a revision."""
+    return all(os.path.exists(Path(folder, name)) for name in ("HEAD", "objects", "refs"))
+
+
 def start_git(folder: Path | str, *arguments: str, **variables: str) -> subprocess.Popen[bytes]:
     inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    # The setting keeps git out of one that it comes upon. This one was named, and unlike with
+    # --git-dir, its owner is still checked.
+    named = ("-c", "safe.bareRepository=all") if is_bare(folder) else ()
     try:
         return subprocess.Popen(
-            ["git", "-C", folder, *_HARMLESS, *arguments],
+            ["git", "-C", folder, *_HARMLESS, *named, *arguments],
             env=inherited | _ENVIRONMENT | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -53,9 +61,9 @@ def start_git(folder: Path | str, *arguments: str, **variables: str) -> subproce
         raise UserError("URLs and revisions need git. Install it, or give a folder.") from None
 
 
-def run_git(folder: Path | str, *arguments: str, given: bytes = b"") -> bytes:
+def run_git(folder: Path | str, *arguments: str, given: bytes = b"", **variables: str) -> bytes:
     """The output of a command that reaches no other repository."""
-    with start_git(folder, *arguments) as process:
+    with start_git(folder, *arguments, **variables) as process:
         output, said = process.communicate(given)
     if process.returncode:
         raise GitError(said)
