@@ -4,10 +4,12 @@ import logging
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import httpx2
 import unearth
 from packaging.version import Version
+from unearth.collector import SUPPORTED_CONTENT_TYPES
 
 from core.errors import UserError
 from core.progress import Progress
@@ -19,6 +21,9 @@ from core.sources.trees import LanguageOf, too_large
 
 # Its warnings would come before the one line that explains a failure.
 logging.getLogger("unearth").setLevel(logging.ERROR)
+
+_CHECK = "Check PIP_INDEX_URL and the network, or give a folder instead."
+_NO_LIST = f"The package index's answer is not a list of files. {_CHECK}"
 
 
 def download(
@@ -45,9 +50,15 @@ def _download(name: str, version: Version, folder: str, progress: Progress) -> P
     progress(f"Looking up {name} {version}", None)
     mirror = os.environ.get("PIP_INDEX_URL")
     finder = unearth.PackageFinder(index_urls=[mirror] if mirror else [], ignore_compatibility=True)
-    packages = list(finder.find_all_packages(name, allow_yanked=True))
+    answers: list[httpx2.Response] = []
+    # These come before unearth sees an answer. It would prompt at a 401, and pass over a 503.
+    cast(httpx2.Client, finder.session).event_hooks = {"response": [_check, answers.append]}
+    try:
+        packages = list(finder.find_all_packages(name, allow_yanked=True))
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise UserError(_NO_LIST) from error
     if not packages:
-        raise UserError(f"The package index lists nothing called {name}. Check the spelling.")
+        raise _nothing_found(name, answers)
     archives = {
         Version(package.version): package.link
         for package in packages
@@ -64,3 +75,28 @@ def _download(name: str, version: Version, folder: str, progress: Progress) -> P
         progress(f"Downloading {name} {version}", min(completed / total, 1) if total else None)
 
     return finder.download(archives[version], folder, download_reporter=report)
+
+
+def _check(response: httpx2.Response) -> None:
+    status = response.status_code
+    if status in (401, 403):
+        raise UserError(
+            f"The package index needs a login, or did not accept it (status {status}). "
+            "Put one in PIP_INDEX_URL or in .netrc, or give a folder instead."
+        )
+    if status >= 400 and status != 404:
+        raise UserError(
+            f"The package index answered with status {status}. "
+            "Try again later, or give a folder instead."
+        )
+
+
+def _nothing_found(name: str, answers: list[httpx2.Response]) -> UserError:
+    if not answers:
+        return UserError(f"The package index was not asked, as its address is not HTTPS. {_CHECK}")
+    is_list = (
+        answers[-1].headers.get("content-type", "").lower().startswith(SUPPORTED_CONTENT_TYPES)
+    )
+    if answers[-1].is_success and not is_list:
+        return UserError(_NO_LIST)
+    return UserError(f"The package index lists nothing called {name}. Check the spelling.")
