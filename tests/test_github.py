@@ -1,6 +1,7 @@
 import pytest
 
 from core.errors import UserError
+from core.sources.github import github_name, github_repository
 from service.inputs.github import (
     Reference,
     fetch_issue,
@@ -79,3 +80,23 @@ def test_without_a_network_it_offers_pasting(monkeypatch):
 def test_locate_takes_an_issues_url(hub):
     done = command("locate", SHOP, "--issue", "https://github.com/shop/books/issues/129")
     assert ISSUE.partition("\n")[0] in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("api", "site"),
+    [("https://git.corp.test/api/v3/", "git.corp.test"), ("https://api.acme.test", "acme.test")],
+)
+def test_the_addresses_of_another_server(monkeypatch, api, site):
+    url = f"https://{site}/shop/books/issues/129"
+    monkeypatch.delenv("GITHUB_API_URL", raising=False)
+    assert reference_in(url) is None
+    monkeypatch.setenv("GITHUB_API_URL", api)
+    assert reference_in(url) == reference_in(f"{api.rstrip('/')}/repos/shop/books/issues/129")
+    assert reference_in(url) == REPORT
+    assert reference_in(url.replace(site, f"{site}.example")) is None
+    assert github_repository(f"git@{site}:shop/books.git", ()) == "shop/books"
+    assert github_name(f"git@{site}:shop/books.git") is None  # links lead to github.com
+
+
+def test_an_issue_is_fetched_by_its_servers_own_url(hub):
+    assert issue_or_reference(f"{hub.address}/shop/books/issues/129") == ISSUE.strip()

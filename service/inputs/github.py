@@ -12,6 +12,7 @@ import httpx2
 import msgspec
 
 from core.errors import UserError
+from core.sources.github import api_url, issue_hosts
 from core.sources.naming import unquoted
 from service.inputs.issues import clean_issue
 
@@ -20,10 +21,9 @@ MOST_PAGES = 10
 _PASTE = "You can paste the issue's text instead."
 
 _Item = TypeVar("_Item")
-_REFERENCE = re.compile(
-    r"(?:(?:https?://)?(?:www\.)?github\.com/)?(?P<repository>[\w-]+/(?!\.+(?:/|#|$))[\w.-]+?)(?:\.git)?"
-    r"(?:(?:#|/issues/|/pull/)(?P<number>\d{1,9})(?:[/?#]\S*)?|(?:/issues)?/?(?:\?\S*)?)",
-    re.ASCII,
+_PLACE = (
+    r"(?P<repository>[\w-]+/(?!\.+(?:/|#|$))[\w.-]+?)(?:\.git)?"
+    r"(?:(?:#|/issues/|/pull/)(?P<number>\d{1,9})(?:[/?#]\S*)?|(?:/issues)?/?(?:\?\S*)?)"
 )
 
 
@@ -46,7 +46,8 @@ class _Comment(msgspec.Struct):
 
 def reference_in(text: str) -> Reference | None:
     """An issue's URL or `owner/repo#N`, or a repository's URL or `owner/repo`."""
-    found = _REFERENCE.fullmatch(unquoted(text))
+    site = rf"(?:https?://)?(?:www\.)?{issue_hosts()}/|{re.escape(api_url())}/repos/"
+    found = re.fullmatch(f"(?:{site})?{_PLACE}", unquoted(text), re.ASCII)
     if found is None:
         return None
     return Reference(found["repository"], int(found["number"]) if found["number"] else None)
@@ -78,9 +79,8 @@ def _client() -> httpx2.Client:
     headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
     if token := os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN"):
         headers["Authorization"] = f"Bearer {token.strip()}"
-    base_url = os.environ.get("GITHUB_API_URL", "https://api.github.com")
     # A renamed repository or a moved issue answers with a redirect.
-    return httpx2.Client(base_url=base_url, headers=headers, timeout=20, follow_redirects=True)
+    return httpx2.Client(base_url=api_url(), headers=headers, timeout=20, follow_redirects=True)
 
 
 def _pages(client: httpx2.Client, path: str, shape: type[list[_Item]]) -> Iterator[_Item]:
