@@ -15,6 +15,12 @@ from core.words import clipped, with_line_feeds
 # As `patch` does, up to this many lines of context at each end of a hunk may have changed.
 MOST_FUZZ = 2
 _ADVICE = "Give the output of git diff, git format-patch or diff -u."
+_GIT_HEADER = re.compile(
+    r"^diff --git (?P<names>[^ \n]+ [^ \n]+ .+)\n"  # only where a name has a space
+    r"(?P<about>(?:(?:old|new|deleted|(?:dis)?similarity|rename|copy|index) .*\n)*)"
+    r"(?:--- (?P<old>[^\t\n]+).*\n\+\+\+ (?P<new>[^\t\n]+).*\n)?",
+    re.MULTILINE,
+)
 
 # A line's number in the snapshot (none if the fix added it), and its text.
 Line = tuple[int | None, str]
@@ -29,9 +35,14 @@ class FileDiff:
     copied: bool
 
 
+def patch_lines(text: str) -> str:
+    """With line feeds. To git a lone CR is part of a line, so it stays unless it ends all."""
+    return re.sub(r"\r+(\n|\Z)", "\n", text) if "\n" in text.strip() else with_line_feeds(text)
+
+
 def read_patch(patch: str) -> list[FileDiff]:
     # Editors and spreadsheets trim the blank context lines that end a patch.
-    text = with_line_feeds(patch.lstrip("\ufeff")) + "\n" * 4
+    text = _GIT_HEADER.sub(_without_spaces, patch_lines(patch.lstrip("\ufeff")) + "\n" * 4)
     try:
         files = PatchSet(text)
     except UnidiffParseError as error:
@@ -39,6 +50,34 @@ def read_patch(patch: str) -> list[FileDiff]:
     if not files:
         raise UserError(f"The patch is not a unified diff. {_ADVICE}")
     return [_file_diff(file) for file in files]
+
+
+def _without_spaces(header: re.Match[str]) -> str:
+    """Git does not quote a name for a space, and unidiff then parts the two names wrongly."""
+    names = (header["old"], header["new"]) if header["old"] else _parted(header)
+    old, new = (_quoted(name.strip()) for name in names)
+    return f"diff --git {old} {new}\n{header['about']}"
+
+
+def _parted(header: re.Match[str]) -> tuple[str, str]:
+    """The names are the same but for their prefixes, unless the file was renamed or copied."""
+    names = header["names"].strip()
+    moved = re.search(r'^(?:rename|copy) from "?(.*)\n\w+ to "?(.*)', header["about"], re.MULTILINE)
+    old, new = moved.groups() if moved else ("", "")
+    ways = [(names[: it.start()], names[it.end() :]) for it in re.finditer(" ", names)]
+    return min(
+        ways,
+        key=lambda it: (
+            not it[0].endswith(old),
+            abs(len(it[0]) - len(old) - len(it[1]) + len(new)),
+        ),
+    )
+
+
+def _quoted(name: str) -> str:
+    if " " in name and not name.startswith('"'):
+        name = '"{}"'.format(name.replace("\\", "/"))
+    return name.replace(" ", "\\040")
 
 
 def _file_diff(file: PatchedFile) -> FileDiff:
@@ -67,7 +106,12 @@ def applied(hunks: list[Hunk], lines: list[Line], path: str) -> list[Line]:
     after: list[Line] = []
     done = shift = 0
     for hunk in hunks:
-        body = [(it.line_type, it.value.rstrip("\n")) for it in hunk if it.line_type in {*" +-"}]
+        body = [
+            (it.line_type, text)
+            for it in hunk
+            if it.line_type in {*" +-"}
+            for text in it.value.rstrip("\n").split("\r")  # in the code graph, a CR ends a line
+        ]
         stated = hunk.source_start - bool(hunk.source_length)
         at, body, skipped = _placed(body, keys, done, stated + shift, path, hunk.source_start)
         shift = at - skipped - stated

@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.errors import UserError
+from core.evaluation.patches import patch_lines
 from core.sources.naming import ARCHIVES, PYPI, pasted_path
 from core.sources.remotes import is_url
-from core.words import listed, with_line_feeds
+from core.words import listed
 from service.evaluation.records import PATCH_FIELDS, SHAPES, Record, field_name, records
 from service.inputs.issues import clean_issue
 from service.repositories.demos import DEMO, demos
@@ -119,4 +120,4 @@ def _nested(value: object) -> object:
 
 def _text(value: object) -> str:
     text = str(value) if isinstance(value, str | int) else ""
-    return with_line_feeds(text).encode(errors="replace").decode()  # half a surrogate pair
+    return patch_lines(text).encode(errors="replace").decode()  # half a surrogate pair

@@ -1,4 +1,5 @@
 import subprocess
+from dataclasses import replace
 from datetime import UTC, datetime
 from textwrap import dedent
 
@@ -212,3 +213,29 @@ def test_a_fix_commit_is_fetched_from_a_url(project, workspace, tmp_path):
         project.commit({FILE: CEILING[FILE].replace("str(", "repr(")})
         fix = git(project.root, "rev-parse", "HEAD")
         assert truth_of_commit(workspace, snapshot, fix).functions == (f"{FILE}::label",)
+
+
+def test_names_with_spaces_as_git_writes_them(tmp_path, workspace):
+    names = ["a b/x.py", "my file.py", "é b/y z.py", "gone b/now.py", "old b/a name.py"]
+    files = {name: f"def f():\n    return {name!r}\n" for name in names}
+    project = Project(tmp_path / "repo", workspace, files | {"a b/logo b.png": b"\0"})
+    (project.root / names[3]).unlink()
+    (project.root / names[4]).rename(project.root / "a b/é longer name.py")
+    changed = {name: files[name].replace("return", "yield") for name in names[:3]}
+    project.commit(changed | {"a b/logo b.png": b"\0\0", "new b/one.py": "x = 1\n"})
+    expected = Truth(
+        tuple(sorted(names)),
+        functions=tuple(sorted(f"{name}::f" for name in names[:4])),
+        left_out=("a b/logo b.png", "new b/one.py"),
+    )
+    for options in (["diff"], ["diff", "--no-prefix"], ["diff", "--binary", "--src-prefix=old/"]):
+        patch = git(project.root, *options, "HEAD^", "HEAD")
+        assert true_locations(patch, project.rdfs) == expected, options
+
+
+def test_a_lone_cr_is_part_of_a_line_of_the_patch(tmp_path, workspace):
+    cart = CART.replace("(value):\n", "(value):\r")
+    project = Project(tmp_path / "repo", workspace, {FILE: cart.encode(), "log.txt": b"1%\r9%\n"})
+    patch = project.patch({FILE: cart.replace("floor", "ceil").encode(), "log.txt": b"2%\r9%\n"})
+    for saved in (patch, patch.replace("\n", "\r\n")):
+        assert true_locations(saved, project.rdfs) == replace(TOTAL, left_out=("log.txt",))
