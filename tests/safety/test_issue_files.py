@@ -55,3 +55,30 @@ def test_two_encodings_in_one_file_are_refused():
 
 def test_no_terminal_code_is_kept():
     assert decode_issue(b"\x1b]0;title\x07f \x1b[2Jfails\x08", "issue.txt") == "f fails"
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["\x1b[38:5:196m", "\x1b(B", "\x1b[?25l", "\x1b=", "\x1b[2 q", "\x1b]8;;x\x1b\\", "\x9c"],
+)
+def test_nothing_remains_of_a_terminal_code(code):
+    assert decode_issue(f"f {code}fails".encode(), "issue.txt") == "f fails"
+
+
+def test_a_code_that_was_cut_short_takes_no_other_line_with_it():
+    assert decode_issue(b"f \x1b]0;ti\nfails\x07", "issue.txt").endswith("\nfails")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", ["Zoë’s total 🙂", "合计错了"])
+def test_a_character_that_was_cut_in_two_is_left_out(text, encoding):
+    content = text.encode(encoding)
+    for cut in range(1, len(content) - len(text[:-1].encode(encoding))):
+        assert decode_issue(content[:-cut], "log") == text[:-1].strip()
+
+
+def test_cuts_that_are_told_from_windows_1252():
+    assert decode_issue("合计错了".encode()[1:], "log") == "计错了"
+    assert decode_issue("f gives →".encode()[:-1], "log") == "f gives"
+    for text in ("It fails at the café", "“f” fails", "£5 is wrong"):
+        assert decode_issue(text.encode("cp1252"), "log") == text
