@@ -8,9 +8,9 @@ from core.cig.commands import AddRun
 from core.errors import UserError
 from core.sources.limits import size_in_words
 from core.sources.naming import pasted_path
+from service.exports import LARGEST_IMPORT
 
 SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
-LARGEST_IMPORT = 200_000_000  # within what the app takes as an upload
 
 
 def read(file: Path | str, most: int = -1) -> bytes:

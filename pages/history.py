@@ -55,9 +55,9 @@ if "exploration" in picked:
     st.switch_page("pages/explore.py", query_params={"id": picked["exploration"]})
 
 with st.container(key="narrow"):
-    overviews = history.overviews(workspace())
+    saved = history.count(workspace())
     kept = "tied to this browser" if host() else f"kept in {workspace().home}"
-    panel("title", title="History", about=f"{counted(len(overviews), 'exploration')}, {kept}")
+    panel("title", title="History", about=f"{counted(saved, 'exploration')}, {kept}")
     with st.container(horizontal=True, vertical_alignment="center"):
         placeholder = "Search names, issues, repositories and the code that was found"
         query = st.text_input(
@@ -66,14 +66,20 @@ with st.container(key="narrow"):
         if not host():  # an import could name any path as its source
             with st.popover("Import", icon=":material/upload:"):
                 _import()
+    pager = f"page of {query}"  # so that another search starts at its first
+    page = history.page(workspace(), query, st.session_state.get(pager, 1))
     panel(
         "history",
         on_pick=lambda picked: st.session_state.update(picked=picked),
-        overviews=history.matching(overviews, query),
+        page=page,
         query=query,
         label=label,
     )
-    if not overviews:
+    if page.pages > 1:
+        st.session_state[pager] = page.number
+        with st.container(horizontal_alignment="center"):
+            st.pagination(page.pages, key=pager)
+    if not saved:
         st.page_link("pages/start.py", label="Start an exploration", icon=":material/play_arrow:")
 
 for action, dialog in {"rename": _rename, "delete": _delete}.items():

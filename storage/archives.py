@@ -1,43 +1,57 @@
 """Reads an exploration out whole, and writes one in whole."""
 
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from typing import TypeVar
+
 import msgspec
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from core.changes.model import Changes
 from core.cig.archive import FORMAT, VERSION, Archive, Entry, Neighbourhood
 from core.cig.exploration import Exploration
 from core.runs.run import Run
 from storage.contents import Contents
-from storage.steps import read_step, write_step
-from storage.tables import StepRow
+from storage.steps import write_step
+
+_Written = TypeVar("_Written")
 
 
-def read_archive(session: Session, exploration: Exploration) -> Archive:
-    contents = Contents(session, exploration.id)
-    query = select(StepRow).where(StepRow.exploration_id == exploration.id)
-    rows = session.exec(query.order_by(col(StepRow.number))).all()
-    entries = [Entry(read_step(session, row), row.note, row.branch_name) for row in rows]
-    neighbourhoods = [
-        Neighbourhood(snapshot, vertex, contents.neighbourhood(snapshot, vertex) or [])
-        for snapshot in dict.fromkeys(row.snapshot for row in rows)
-        for vertex in sorted(contents.known_neighbourhoods(snapshot))
-    ]
-    vertices = [vertex for entry in entries for vertex in entry.step.vertices]
-    vertices += [neighbour.vertex for around in neighbourhoods for neighbour in around.neighbours]
-    given = (run for entry in entries for run in entry.step.cig.evidence.runs)
-    runs = {
-        digest: contents.evidence(digest, Run)
-        for digest in dict.fromkeys(it.digest for it in given)
-    }
-    good = filter(None, (entry.step.cig.evidence.good for entry in entries))
-    changes = {it: contents.evidence(it, Changes) for it in dict.fromkeys(it.digest for it in good)}
-    vertices += [vertex for run in runs.values() for vertex in run.vertices.values()]
-    texts = {digest: contents.text(digest) for digest in sorted({v.digest for v in vertices})}
+def read_archive(
+    opening: Callable[[], AbstractContextManager[Contents]],
+    exploration: Exploration,
+    entries: Iterable[Entry],
+    write: Callable[[Entry], _Written],
+) -> Archive[_Written]:
+    """Of each entry, only what `write` makes of it is held."""
+    written, snapshots = [], []
+    shown: set[str] = set()
+    given: list[str] = []
+    good: list[str] = []
+    for entry in entries:
+        written.append(write(entry))
+        step, evidence = entry.step, entry.step.cig.evidence
+        snapshots.append(step.snapshot.id)
+        shown.update(vertex.digest for vertex in step.vertices)
+        given += [it.digest for it in evidence.runs]
+        good += [evidence.good.digest] if evidence.good else []
+    with opening() as contents:
+        runs = {it: contents.evidence(it, Run) for it in dict.fromkeys(given)}
+        changes = {it: contents.evidence(it, Changes) for it in dict.fromkeys(good)}
+        neighbourhoods = [
+            Neighbourhood(snapshot, vertex, found)
+            for snapshot in dict.fromkeys(snapshots)
+            for vertex in sorted(contents.known_neighbourhoods(snapshot))
+            if (found := contents.neighbourhood(snapshot, vertex)) is not None
+        ]
+        shown.update(it.vertex.digest for around in neighbourhoods for it in around.neighbours)
+        shown.update(vertex.digest for run in runs.values() for vertex in run.vertices.values())
+        texts = {digest: contents.text(digest) for digest in sorted(shown)}
     files = {digest: text for digest, text in texts.items() if text is not None}
-    return Archive(FORMAT, VERSION, exploration, entries, neighbourhoods, files, runs, changes)
+    return Archive(FORMAT, VERSION, exploration, written, neighbourhoods, files, runs, changes)
 
 
-def write_archive(session: Session, id_: str, archive: Archive) -> None:
+def write_archive(session: Session, id_: str, archive: Archive[Entry]) -> None:
     contents = Contents(session, id_)
     for kept in (archive.runs, archive.changes):
         contents.keep_texts({digest: msgspec.json.encode(kept[digest]).decode() for digest in kept})

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -10,11 +11,21 @@ from sqlmodel import Session, col, select
 
 from core.cig.neighbourhood import Neighbour
 from core.digests import digest_of
+from storage.damage import DamagedError, as_text, decoding
 from storage.tables import ContentRow, NeighbourhoodRow
 
 _Evidence = TypeVar("_Evidence")
-_ADD_CONTENT = insert(ContentRow).on_conflict_do_nothing()
-_ADD_NEIGHBOURHOOD = insert(NeighbourhoodRow).on_conflict_do_nothing()
+
+
+def _adding(table: type[ContentRow | NeighbourhoodRow], name: str) -> Insert:
+    """A row that is there already is left alone, unless it differs and so may be damaged."""
+    statement = insert(table)
+    new = statement.excluded[name]
+    return statement.on_conflict_do_update(set_={name: new}, where=getattr(table, name) != new)
+
+
+_ADD_CONTENT = _adding(ContentRow, "compressed")
+_ADD_NEIGHBOURHOOD = _adding(NeighbourhoodRow, "digest")
 
 
 class Contents:
@@ -25,11 +36,14 @@ class Contents:
         self._id = exploration_id
 
     def text(self, digest: str) -> str | None:
-        row = self._session.get(ContentRow, (self._id, digest))
-        return zlib.decompress(row.compressed).decode() if row else None
+        """None if it was never kept, or is damaged."""
+        with suppress(DamagedError), decoding():
+            row = self._session.get(ContentRow, (self._id, digest))
+            return zlib.decompress(row.compressed).decode() if row else None
+        return None
 
     def lacking(self, digests: Collection[str]) -> set[str]:
-        kept = select(ContentRow.digest).where(ContentRow.exploration_id == self._id)
+        kept = select(as_text(ContentRow.digest)).where(ContentRow.exploration_id == self._id)
         return set(digests).difference(self._session.exec(kept))
 
     def keep_texts(self, texts: Mapping[str, str]) -> None:
@@ -45,14 +59,18 @@ class Contents:
         return digest
 
     def evidence(self, digest: str, kind: type[_Evidence]) -> _Evidence:
-        return msgspec.json.decode(self.text(digest) or "", type=kind)
+        with decoding():
+            return msgspec.json.decode(self.text(digest) or "", type=kind)
 
     def neighbourhood(self, snapshot: str, vertex: str) -> list[Neighbour] | None:
-        row = self._session.get(NeighbourhoodRow, (self._id, snapshot, vertex))
-        return msgspec.convert(self.document(row.digest), list[Neighbour]) if row else None
+        """None if it was never kept, or is damaged."""
+        with suppress(DamagedError), decoding():
+            row = self._session.get(NeighbourhoodRow, (self._id, snapshot, vertex))
+            return msgspec.convert(self.document(row.digest), list[Neighbour]) if row else None
+        return None
 
     def known_neighbourhoods(self, snapshot: str) -> set[str]:
-        query = select(NeighbourhoodRow.vertex).where(
+        query = select(as_text(NeighbourhoodRow.vertex)).where(
             col(NeighbourhoodRow.exploration_id) == self._id, NeighbourhoodRow.snapshot == snapshot
         )
         return set(self._session.exec(query))

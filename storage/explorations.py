@@ -1,39 +1,35 @@
 """Saves and loads explorations. A step is written whole, in one transaction, or not at all."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields, replace
-from datetime import UTC, datetime, timedelta
-from functools import lru_cache
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+from datetime import timedelta
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 import msgspec
 from sqlalchemy import Integer, cast, func
 from sqlmodel import Session, col, delete, select, update
 
-from core.cig.archive import Archive
+from core.changes.model import Changes
+from core.cig.archive import Archive, Entry
 from core.cig.authors import PERSON
+from core.cig.branches import line_to
 from core.cig.exploration import Exploration
-from core.cig.ranking import Ranking
-from core.cig.steps import Draft, Marker, Snapshot, Step
+from core.cig.steps import Draft, Marker, Step, stand_in
 from core.errors import UserError
+from core.runs.run import Run
 from storage.archives import read_archive, write_archive
 from storage.contents import Contents
+from storage.damage import DamagedError, as_text, damaged_among, decoding
 from storage.database import Database
-from storage.steps import read_step, write_step
+from storage.overviews import Overview, read_exploration, read_overviews, read_sources
+from storage.steps import drop_remains, newest_number, read_markers, read_step, write_step
 from storage.tables import DraftRow, ExplorationRow, StepRow, SubIssueRow
 
+_Written = TypeVar("_Written")
 # Makes a step from its number, the first free sub-issue number, and where it keeps what it shows.
 StepMaker = Callable[[int, int, Contents], Step]
-
-
-@dataclass(frozen=True)
-class Overview:
-    exploration: Exploration
-    source: str  # where its newest step found the code
-    last_step: int | None
-    updated_at: datetime
-    ranking: Ranking
 
 
 class Explorations:
@@ -43,8 +39,9 @@ class Explorations:
         self._database = database
         self._visitor = visitor
         # A step never changes, and the app asks for the same few on every click.
-        self.step = lru_cache(maxsize=64)(self._step)
+        self._recent_step = lru_cache(maxsize=64)(self._sound_step)
         self.evidence: Callable[..., Any] = lru_cache(maxsize=8)(self._evidence)
+        self._check_evidence = lru_cache(maxsize=1024)(self._open_evidence)
 
     def of_visitor(self, visitor: str) -> "Explorations":
         return Explorations(self._database, visitor)
@@ -53,12 +50,23 @@ class Explorations:
         with self._database.writing() as session:
             session.add(_row(exploration, self._visitor))
 
-    def archive(self, id_: str) -> Archive:
-        exploration = self.get(id_)
-        with self._database.reading() as session:
-            return read_archive(session, exploration)
+    def archive(self, id_: str) -> Archive[Entry]:
+        return self.archive_as(id_, lambda parents: lambda entry: entry)
 
-    def restore(self, id_: str, archive: Archive) -> None:
+    def archive_as(
+        self, id_: str, writer: Callable[[list[int | None]], Callable[[Entry], _Written]]
+    ) -> Archive[_Written]:
+        """`writer` is told each step's parent, and gives what then takes the entries in turn."""
+        exploration, markers = self.get(id_), self.markers(id_)
+        # Steps never change, so each is read by itself and no writer waits for the whole.
+        steps = self.steps(id_, markers)
+        entries = (
+            Entry(step, it.note, it.branch_name) for it, step in zip(markers, steps, strict=True)
+        )
+        contents = partial(self.contents, id_)
+        return read_archive(contents, exploration, entries, writer([it.parent for it in markers]))
+
+    def restore(self, id_: str, archive: Archive[Entry]) -> None:
         try:
             with self._database.writing() as session:
                 session.add(_row(replace(archive.exploration, id=id_), self._visitor))
@@ -83,13 +91,14 @@ class Explorations:
     def set_review(self, id_: str, on: bool) -> None:
         """Whoever may add steps may say so."""
         with self._database.writing() as session:
-            self._find(session, id_).review = on
+            self._find(session, id_)
+            _update(session, id_, review=on)
 
     def sharing(self, id_: str) -> bool | None:
         """Whether it is shared; none if that is someone else's to say."""
         with self._database.reading() as session:
-            row = self._find(session, id_)
-            return row.shared if self._owns(row) else None
+            is_own, is_shared = self._find(session, id_)
+            return is_shared if is_own else None
 
     def annotate(self, id_: str, number: int, **texts: str) -> None:
         """Sets a step's `note`, or the `branch_name` of the branch that it starts."""
@@ -105,60 +114,87 @@ class Explorations:
 
     def get(self, id_: str) -> Exploration:
         with self._database.reading() as session:
-            return _exploration(self._find(session, id_))
+            self._find(session, id_)
+            return read_exploration(session, id_)
 
-    def _find(self, session: Session, id_: str, *, own: bool = False) -> ExplorationRow:
-        row = session.get(ExplorationRow, id_)
-        if row is None or not (self._owns(row) or row.shared):
+    def _find(self, session: Session, id_: str, *, own: bool = False) -> tuple[bool, bool]:
+        """Whether it is one's own, and whether it is shared."""
+        query = select(as_text(ExplorationRow.owner), col(ExplorationRow.shared) == 1)
+        row = session.exec(query.where(ExplorationRow.id == id_)).first()
+        is_own, is_shared = (self._visitor in ("", row[0]), row[1]) if row else (False, False)
+        if not (is_own or is_shared):
             advice = "`graphlocator list` shows the saved ones."
             if self._visitor:
                 advice = "If it is someone else's, ask them to share it."
             raise UserError(f"There is no exploration with the id {id_!r}. {advice}")
-        if own and not self._owns(row):
+        if own and not is_own:
             raise UserError("This exploration was shared with you. Only its owner can do that.")
-        return row
-
-    def _owns(self, row: ExplorationRow) -> bool:
-        return self._visitor in ("", row.owner)
+        return is_own, is_shared
 
     def _change(self, id_: str, **values: object) -> None:
         with self._database.writing() as session:
-            self._find(session, id_, own=True).sqlmodel_update(values)
+            self._find(session, id_, own=True)
+            _update(session, id_, **values)
 
-    def overviews(self) -> list[Overview]:
-        """Every exploration, the one last worked on first."""
-        newest = select(func.max(StepRow.number)).where(StepRow.exploration_id == ExplorationRow.id)
-        is_head = (col(StepRow.exploration_id) == ExplorationRow.id) & (
-            col(StepRow.number) == newest.correlate(ExplorationRow).scalar_subquery()
-        )
-        query = select(ExplorationRow, StepRow).outerjoin(StepRow, is_head)
+    def count(self) -> int:
+        query = select(func.count()).select_from(ExplorationRow)
         if self._visitor:
             query = query.where(ExplorationRow.owner == self._visitor)
         with self._database.reading() as session:
-            found = [
-                Overview(
-                    _exploration(row),
-                    source=(head or row).source,
-                    last_step=head.number if head else None,
-                    updated_at=(head or row).created_at.replace(tzinfo=UTC),
-                    ranking=msgspec.convert(head.ranking if head else {}, Ranking),
-                )
-                for row, head in session.exec(query)
-            ]
-        return sorted(found, key=lambda overview: overview.updated_at, reverse=True)
+            return session.exec(query).one()
+
+    def overviews(self, most: int | None = None, skip: int = 0) -> list[Overview]:
+        """The one last worked on comes first."""
+        with self._database.reading() as session:
+            return read_overviews(session, self._visitor, most, skip)
+
+    def sources(self) -> list[str]:
+        with self._database.reading() as session:
+            return read_sources(session, self._visitor)
+
+    def damaged(self, ids: Iterable[str]) -> set[str]:
+        with self._database.reading() as session:
+            return damaged_among(session, ids)
 
     def markers(self, id_: str) -> list[Marker]:
-        query = select(*(getattr(StepRow, field.name) for field in fields(Marker)))
-        query = query.where(StepRow.exploration_id == id_).order_by(col(StepRow.number))
         with self._database.reading() as session:
-            return msgspec.convert(list(session.exec(query)), list[Marker], from_attributes=True)
+            return read_markers(session, id_)
 
-    def _step(self, id_: str, number: int) -> Step:
+    def step(self, id_: str, number: int) -> Step:
+        """One that is damaged has a stand-in, so that all the others can still be used."""
+        with suppress(DamagedError):
+            return self._recent_step(id_, number)
+        markers = self.markers(id_)
+        if not 0 <= number < len(markers):
+            raise UserError(f"Exploration {id_} has no step {number}. Open its newest step.")
+        sound = None
+        for earlier in reversed(line_to(markers, number)[:-1]):
+            with suppress(DamagedError):
+                sound = self._recent_step(id_, earlier.number)
+                break
+        return stand_in(markers[number], sound, self.get(id_).snapshot)
+
+    def steps(self, id_: str, markers: Iterable[Marker]) -> Iterator[Step]:
+        """For one pass over many, which are not held."""
+        for marker in markers:
+            try:
+                step = self._sound_step(id_, marker.number)
+            except DamagedError:
+                step = self.step(id_, marker.number)
+            yield step
+
+    def _sound_step(self, id_: str, number: int) -> Step:
         with self._database.reading() as session:
-            row = session.get(StepRow, (id_, number))
-            if row is None:
-                raise UserError(f"Exploration {id_} has no step {number}. Open its newest step.")
-            return read_step(session, row)
+            step = read_step(session, id_, number)
+        evidence = step.cig.evidence
+        for run in evidence.runs:
+            self._check_evidence(id_, run.digest, Run)
+        if evidence.good:
+            self._check_evidence(id_, evidence.good.digest, Changes)
+        return step
+
+    def _open_evidence(self, id_: str, digest: str, kind: type) -> None:
+        self.evidence(id_, digest, kind)
 
     def _evidence(self, id_: str, digest: str, kind: type) -> Any:
         with self.contents(id_) as contents:
@@ -170,9 +206,9 @@ class Explorations:
         return None if newest is None else self.step(id_, newest)
 
     def newest(self, id_: str) -> int | None:
-        query = select(func.max(StepRow.number)).where(StepRow.exploration_id == id_)
         with self._database.reading() as session:
-            return session.exec(query).one()
+            number: int | None = session.scalar(newest_number(id_))
+            return number
 
     def next_sub_issue(self, id_: str) -> int:
         with self._database.reading() as session:
@@ -180,15 +216,18 @@ class Explorations:
 
     def step_made_by(self, id_: str, token: str) -> Step | None:
         with self._database.reading() as session:
-            return _made_by(session, id_, token)
+            number = _made_by(session, id_, token)
+        return None if number is None else self.step(id_, number)
 
     def append(self, id_: str, token: str, make: StepMaker) -> Step:
         """Adds a step and drops its draft. A token that made a step before gives that step."""
         with self._database.writing() as session:
             self._find(session, id_)  # another tab may have deleted it
-            step = _made_by(session, id_, token)
-            if step is None:
+            if (made := _made_by(session, id_, token)) is not None:
+                step = self.step(id_, made)
+            else:
                 step = make(*_next_numbers(session, id_), Contents(session, id_))
+                drop_remains(session, id_, step.number)
                 write_step(session, id_, step, token)
             # An outside agent's step leaves alone what the person has begun there.
             sender = step.change.command.author if step.change.command else PERSON
@@ -205,10 +244,12 @@ class Explorations:
             session.add(DraftRow(exploration_id=id_, parent=parent, draft=content))
 
     def draft(self, id_: str, parent: int | None) -> Draft | None:
+        """One that is damaged counts as none, and the next takes its place."""
         query = select(DraftRow).where(DraftRow.exploration_id == id_, DraftRow.parent == parent)
-        with self._database.reading() as session:
+        with self._database.reading() as session, suppress(DamagedError), decoding():
             row = session.exec(query).first()
             return msgspec.convert(row.draft, Draft) if row else None
+        return None
 
     def drop_draft(self, id_: str, parent: int | None) -> None:
         with self._database.writing() as session:
@@ -228,26 +269,20 @@ def _row(exploration: Exploration, owner: str) -> ExplorationRow:
     return ExplorationRow.model_validate(columns | {"created_at": in_utc.replace(tzinfo=None)})
 
 
-def _exploration(row: ExplorationRow) -> Exploration:
-    snapshot = Snapshot(row.snapshot, row.source, row.github, row.rev)
-    created_at = row.created_at.replace(tzinfo=UTC)
-    true = {level: tuple(ids) for level, ids in row.true_locations.items()}
-    return Exploration(
-        row.id, row.title, row.issue, snapshot, created_at, row.patch, true, row.review
-    )
+def _update(session: Session, id_: str, **values: object) -> None:
+    session.exec(update(ExplorationRow).where(col(ExplorationRow.id) == id_).values(values))
 
 
-def _made_by(session: Session, id_: str, token: str) -> Step | None:
-    query = select(StepRow).where(StepRow.exploration_id == id_, StepRow.token == token)
-    row = session.exec(query).first()
-    return read_step(session, row) if row else None
+def _made_by(session: Session, id_: str, token: str) -> int | None:
+    query = select(StepRow.number).where(StepRow.exploration_id == id_, StepRow.token == token)
+    return session.exec(query).first()
 
 
 def _next_numbers(session: Session, id_: str) -> tuple[int, int]:
-    steps = select(func.count()).select_from(StepRow).where(StepRow.exploration_id == id_)
+    newest = session.scalar(newest_number(id_))
     number = cast(func.substr(SubIssueRow.id, 2), Integer)
     sub_issues = select(func.max(number)).where(SubIssueRow.exploration_id == id_)
-    return session.exec(steps).one(), (session.exec(sub_issues).one() or 0) + 1
+    return 0 if newest is None else newest + 1, (session.exec(sub_issues).one() or 0) + 1
 
 
 def _drop_draft(session: Session, id_: str, parent: int | None) -> None:

@@ -42,13 +42,3 @@ def add_authors(cig: Json, before: Json | None, author: str, kind: str) -> None:
     cig["removed_edges"] = [ends for ends in removed if ends not in present]
     hints = enumerate(cig.get("hints", []), 1)
     cig["evidence"] = {"hints": [{"id": f"H{number}", "text": text} for number, text in hints]}
-
-
-def upgrade_archive(archive: Json) -> None:
-    cigs: dict[int | None, Json] = {}
-    for step in (entry["step"] for entry in archive["steps"]):
-        change = step["change"]
-        cig = cigs[step["number"]] = change["cig"]
-        cig |= {name: cig.get(name, []) for name in ("sub_issues", "edges")}
-        before = cigs.get(step["parent"]) if step["parent"] != step["number"] else None
-        add_authors(cig, before, change.get("author", _PERSON), change["kind"])

@@ -1,18 +1,24 @@
 """Turns a step into rows, and back."""
 
+from contextlib import suppress
 from dataclasses import fields
 from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import insert
+from sqlalchemy import Integer, Select, cast, delete, func, insert
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, SQLModel, col, select
 
-from core.cig.steps import Step
+from core.cig.archive import flaw_in_step
+from core.cig.steps import Marker, Step, damaged_marker
 from storage.contents import Contents
+from storage.damage import DamagedError, decoding
 from storage.tables import CausalEdgeRow, MappingRow, StepRow, SubIssueRow
 
 _VERTEX_COLUMNS = ("type", "path", "spans", "digest", "module")
+_MOST_STEPS = 100_000  # a number past this is a damaged one
+_PARTS = (SubIssueRow, CausalEdgeRow, MappingRow)
 
 
 def write_step(session: Session, exploration_id: str, step: Step, token: str) -> StepRow:
@@ -73,16 +79,75 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
     return row
 
 
+def drop_remains(session: Session, exploration_id: str, number: int) -> None:
+    """The rows of a step whose own row is lost, which would be in the way of a new one."""
+    for table in _PARTS:
+        is_its = (col(table.exploration_id) == exploration_id) & (col(table.step) == number)
+        session.exec(delete(table).where(is_its))
+
+
 def _columns(value: Any) -> dict[str, Any]:
     """Not vars(): a default that an import left out is on the class, and not on the value."""
-    return {field.name: getattr(value, field.name) for field in fields(value)}
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 
-def read_step(session: Session, row: StepRow) -> Step:
+def _is_number(step: type[StepRow]) -> Any:
+    return col(step.number).between(0, _MOST_STEPS) & (func.typeof(step.number) == "integer")
+
+
+_LAST = aliased(StepRow)
+_NEWEST = select(_LAST.number).where(_is_number(_LAST)).order_by(col(_LAST.number).desc()).limit(1)
+_MARKERS = select(*(getattr(StepRow, it.name) for it in fields(Marker))).where(_is_number(StepRow))
+
+
+def newest_number(exploration_id: Any) -> Select[Any]:
+    return _NEWEST.where(_LAST.exploration_id == exploration_id)
+
+
+def read_markers(session: Session, exploration_id: str) -> list[Marker]:
+    """One for every number up to the newest, whatever has become of its row."""
+    query = _MARKERS.where(StepRow.exploration_id == exploration_id)
+
+    def read(numbers: range, rows: Any) -> list[Marker]:
+        with decoding():
+            found = msgspec.convert(list(session.exec(rows)), list[Marker], from_attributes=True)
+        in_order = [it.number for it in found if it.parent is None or 0 <= it.parent < it.number]
+        if in_order != list(numbers):
+            raise DamagedError
+        return found
+
+    def read_one(number: int) -> Marker:
+        with suppress(DamagedError):
+            return read(range(number, number + 1), query.where(StepRow.number == number))[0]
+        is_earlier = col(StepRow.parent).between(0, number - 1)
+        parent = query.with_only_columns(cast(StepRow.parent, Integer)).where(is_earlier)
+        found = session.scalar(parent.where(StepRow.number == number))
+        return damaged_marker(number, number - 1 if found is None and number else found)
+
+    newest = session.scalar(newest_number(exploration_id))
+    numbers = range(0 if newest is None else newest + 1)
+    with suppress(DamagedError):
+        return read(numbers, query.order_by(col(StepRow.number)))
+    return list(map(read_one, numbers))
+
+
+def read_step(session: Session, exploration_id: str, number: int) -> Step:
+    """Raises DamagedError unless it is there and holds together."""
+    with decoding():
+        row = session.get(StepRow, (exploration_id, number))
+        step = _step(session, row) if row else None
+    if not step or flaw_in_step(step) or not (step.parent is None or 0 <= step.parent < number):
+        raise DamagedError
+    return step
+
+
+def _step(session: Session, row: StepRow) -> Step:
     def rows(table: type[SubIssueRow | CausalEdgeRow | MappingRow]) -> list[dict[str, Any]]:
         query = select(table).where(table.exploration_id == row.exploration_id)
         query = query.where(table.step == row.number).order_by(col(table.position))
-        return [dict(found) for found in session.connection().execute(query).mappings()]
+        found = session.connection().execute(query)
+        names = tuple(found.keys())
+        return [dict(zip(names, values, strict=True)) for values in found.all()]
 
     sub_issues = {found["id"]: {**found, "mappings": []} for found in rows(SubIssueRow)}
     for found in rows(MappingRow):

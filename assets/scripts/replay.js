@@ -1,11 +1,16 @@
 const slider = document.getElementById("slider");
-const steps = [...document.querySelectorAll(".step")];
+const step = document.querySelector(".step");
+// Each step is lines of HTML: runs of those of the step before, and new ones.
+const steps = [];
+for (const pieces of JSON.parse(document.getElementById("steps").textContent)) {
+  steps.push(pieces.flatMap((piece) => piece.new ?? steps.at(-1).slice(...piece)));
+}
 const SMALLEST_SCALE = 0.85; // keeps 13 px labels above 11 px
 
 function showStep(number) {
   slider.value = number;
-  steps.forEach((step, at) => (step.hidden = at !== slider.valueAsNumber));
-  const causes = steps[slider.valueAsNumber]?.querySelector(".causes");
+  step.innerHTML = steps[slider.valueAsNumber]?.join("\n") ?? "";
+  const causes = step.querySelector(".causes");
   if (!causes) return;
   const { style } = causes.firstElementChild;
   const room = Math.min((causes.clientWidth - 16) / parseFloat(style.width), (causes.clientHeight - 16) / parseFloat(style.height));
@@ -18,7 +23,7 @@ function choose(button) {
   for (const card of document.querySelectorAll(".shown")) card.hidden = !ids.includes(card.id);
   document.querySelector("[aria-current]")?.removeAttribute("aria-current");
   button.setAttribute("aria-current", "true");
-  for (const path of button.closest(".step").querySelectorAll("path")) {
+  for (const path of step.querySelectorAll("path")) {
     if (path.classList.toggle("chosen", path.dataset.cause === button.dataset.id)) path.parentNode.append(path);
   }
   document.getElementById("said").textContent = button.title;

@@ -1,7 +1,9 @@
 """A whole exploration as one value: what is exported, and what is imported."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 import networkx as nx
 
@@ -9,12 +11,14 @@ from core.changes.model import Changes
 from core.cig.exploration import Exploration
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour
-from core.cig.steps import Step
+from core.cig.steps import Kind, Step
 from core.retrieval.evidence import Evidence, Judgement
 from core.runs.run import Run, flaw_in_run
 
 FORMAT = "graphlocator-exploration"
 VERSION = 2
+
+_Entry = TypeVar("_Entry")
 
 
 @dataclass(frozen=True)
@@ -32,18 +36,18 @@ class Neighbourhood:
 
 
 @dataclass(frozen=True)
-class Archive:
+class Archive(Generic[_Entry]):
     format: str
     version: int
     exploration: Exploration
-    steps: list[Entry]  # by number
+    steps: Collection[_Entry]  # by number
     neighbourhoods: list[Neighbourhood]
     files: dict[str, str]  # text by digest
     runs: dict[str, Run] = field(default_factory=dict)  # by digest
     changes: dict[str, Changes] = field(default_factory=dict)  # since each good version, by digest
 
 
-def flaw_in(archive: Archive) -> str | None:
+def flaw_in(archive: Archive[Entry]) -> str | None:
     """What breaks the rules that the rest of the code relies on, if anything does."""
     if (
         archive.files.keys() & {*archive.runs, *archive.changes}
@@ -54,18 +58,22 @@ def flaw_in(archive: Archive) -> str | None:
         if flaw := flaw_in_run(run):
             return f"a run {flaw}"
     added: set[str] = set()
+    is_whole = True  # what a damaged step added is not known
     for number, entry in enumerate(archive.steps):
         step = entry.step
         if step.number != number or not (step.parent is None or 0 <= step.parent < number):
             return f"step {number} is out of order"
         added.update(step.change.added)
-        if flaw := _flaw_in_step(step, added) or _flaw_in_evidence(step.cig.evidence, archive):
+        is_whole &= step.change.kind is not Kind.DAMAGED
+        if is_whole and not added.issuperset(step.cig.by_id):
+            return f"step {number} names a sub-issue that it does not have"
+        if flaw := flaw_in_step(step) or _flaw_in_evidence(step.cig.evidence, archive):
             return f"step {number} {flaw}"
     edges = (n.edges for around in archive.neighbourhoods for n in around.neighbours)
     return None if all(edges) else "a neighbour has no edge"
 
 
-def _flaw_in_step(step: Step, added: set[str]) -> str | None:
+def flaw_in_step(step: Step) -> str | None:
     cig, change = step.cig, step.change
     ids = [sub_issue.id for sub_issue in cig.sub_issues]
     if len(set(ids)) < len(ids) or not all(re.fullmatch(r"S[0-9]{1,9}", id_) for id_ in ids):
@@ -73,11 +81,7 @@ def _flaw_in_step(step: Step, added: set[str]) -> str | None:
     locations = [location for level in step.ranking.levels.values() for location in level]
     named = {*change.added, *filter(None, [change.subject]), *(lead.via for lead in cig.leads)}
     named |= {id_ for location in locations for id_ in location.chain}
-    if (
-        not {*cig.digraph, *named} <= {ROOT, *ids}
-        or not added.issuperset(ids)
-        or ROOT in change.added
-    ):
+    if not {*cig.digraph, *named} <= {ROOT, *ids} or ROOT in change.added:
         return "names a sub-issue that it does not have"
     if not nx.is_directed_acyclic_graph(cig.digraph) or nx.ancestors(cig.digraph, ROOT) != set(ids):
         return "has a cycle, or a sub-issue that does not reach the issue"
@@ -91,7 +95,7 @@ def _flaw_in_step(step: Step, added: set[str]) -> str | None:
     return None
 
 
-def _flaw_in_evidence(evidence: Evidence, archive: Archive) -> str | None:
+def _flaw_in_evidence(evidence: Evidence, archive: Archive[Entry]) -> str | None:
     if not all(re.fullmatch(r"[HRGA][0-9]{1,9}", id_) for id_ in evidence.by_id):
         return "has evidence with a bad id"
     given = {it.id: archive.runs.get(it.digest) for it in evidence.runs}

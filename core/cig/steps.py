@@ -1,9 +1,9 @@
 """An exploration is a tree of immutable steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from core.cig.authors import PERSON
+from core.cig.authors import OFFLINE, PERSON
 from core.cig.commands import Command, Expand, Reasoning, Search
 from core.cig.graph import Cig
 from core.cig.proposal import Observation, Proposal
@@ -33,6 +33,7 @@ class Kind(StrEnum):
     UNMAP = "unmap"
     MERGE = "merge"
     NEW_SNAPSHOT = "new_snapshot"
+    DAMAGED = "damaged"  # it stands in for a step that cannot be read
 
 
 @dataclass(frozen=True)
@@ -129,6 +130,21 @@ class Marker:
     cost: float | None
     note: str
     branch_name: str  # of the branch that starts here, if the person named it
+
+
+def damaged_marker(number: int, parent: int | None) -> Marker:
+    return Marker(number, parent, Kind.DAMAGED, OFFLINE, "is damaged.", None, (), 0, 0, 0, "", "")
+
+
+def stand_in(marker: Marker, sound: Step | None, snapshot: Snapshot) -> Step:
+    """For a step that cannot be read: the state of the last one before it that can."""
+    if sound is None:
+        summary = "is damaged, and no step before it can be read. Search again to go on."
+    else:
+        summary = f"is damaged and cannot be read, so this is how step {sound.number} left things."
+    change = Change(Kind.DAMAGED, summary, sound.cig if sound else Cig(), OFFLINE)
+    step = following(sound, marker.number, sound.snapshot if sound else snapshot, change)
+    return replace(step, parent=marker.parent)
 
 
 def spent_on(markers: list[Marker]) -> Usage:

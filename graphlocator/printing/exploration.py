@@ -10,7 +10,7 @@ from core.cig.graph import ROOT, Cig
 from core.cig.lead import LeadStrength, lead_of
 from core.cig.ranking import LEVEL_NAMES, ranked_vertices
 from core.cig.running import stop_at
-from core.cig.steps import Step
+from core.cig.steps import Kind, Step
 from core.cig.weighing import reading_of
 from core.retrieval.evidence import Evidence
 from core.words import counted, dollars, score_in_words
@@ -26,6 +26,8 @@ LOCATIONS_SHOWN = 5
 
 def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = False) -> None:
     lead = lead_of(explorer.cig)
+    if as_json and explorer.step and explorer.step.change.kind is Kind.DAMAGED:
+        warn(f"Step {explorer.number} {explorer.step.change.summary}")
     if explorer.step and lead is LeadStrength.NONE:
         warn(f"The answer is empty. {lead.words}")
     elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:

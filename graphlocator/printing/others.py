@@ -7,7 +7,7 @@ from core.cig.ranking import LEVEL_NAMES
 from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.words import counted, dollars
-from graphlocator.output import print_json, terminal, write
+from graphlocator.output import print_json, terminal, warn, write
 from service.documents import (
     CacheDocument,
     ListDocument,
@@ -29,10 +29,14 @@ def print_cache(home: Path, sizes: dict[str, int], freed: int, as_json: bool) ->
     return terminal().print("\n".join(lines), soft_wrap=True)
 
 
-def print_list(listed: list[ListedDocument], as_json: bool) -> None:
+def print_list(listed: list[ListedDocument], damaged: set[str], as_json: bool) -> None:
+    for id_ in sorted(damaged):
+        warn(f"Exploration {id_} is damaged. What can still be read opens, and History deletes it.")
     if as_json:
         return print_json(ListDocument(listed))
-    lines = (f"{it.id}  {it.title}  ({it.source})" for it in listed)
+    lines = (
+        f"{it.id}  {'[damaged] ' * (it.id in damaged)}{it.title}  ({it.source})" for it in listed
+    )
     return terminal().print("\n".join(lines) or "There are none yet.", soft_wrap=True)
 
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
 
+LARGEST_IMPORT = 200_000_000  # within what the app takes as an upload
+
 
 class Format(StrEnum):
     JSON = "json"

@@ -1,33 +1,44 @@
 """The JSON export, which imports whole on a machine without the repository."""
 
+from dataclasses import replace
+from typing import Any, cast
+
 import msgspec
 
-from core.cig.archive import FORMAT, VERSION, Archive, flaw_in
-from core.cig.authors import PERSON
+from core.cig.archive import FORMAT, VERSION, Archive, Entry, flaw_in
 from core.errors import UserError
 from core.runs.reading import is_recording
+from core.sources.limits import size_in_words
 from service.exploring.explorer import Explorer, new_id, resume
+from service.exports import LARGEST_IMPORT
+from service.exports.entries import EntryReader, EntryWriter
 from service.inputs.versioned import read_versioned
 from service.workspace import Workspace
-from storage.format_1 import upgrade_archive
 
 _ADVICE = "Export it again with --format json."
 
 
 def as_json(explorer: Explorer) -> str:
-    archive = msgspec.to_builtins(explorer.workspace.explorations.archive(explorer.exploration.id))
-    # Programs that were written for format 1 read these two.
-    for cig in (entry["step"]["change"]["cig"] for entry in archive["steps"]):
-        cig["hints"] = [hint["text"] for hint in cig["evidence"]["hints"]]
-        for sub_issue in cig["sub_issues"]:
-            sub_issue["reworded"] = sub_issue["text_by"] == PERSON
-    return msgspec.json.encode(archive).decode() + "\n"
+    store, id_ = explorer.workspace.explorations, explorer.exploration.id
+    content = msgspec.json.encode(store.archive_as(id_, EntryWriter))
+    if len(content) >= LARGEST_IMPORT:
+        raise UserError(
+            f"As JSON this exploration is larger than {size_in_words(LARGEST_IMPORT)}, so it could "
+            "not be imported. Choose another format, or copy the data folder."
+        )
+    return content.decode() + "\n"
 
 
-def read_archive(content: bytes, name: str, advice: str = _ADVICE) -> Archive:
-    newest, upgrades = (FORMAT, VERSION), {1: upgrade_archive}
-    archive = read_versioned(content, name, Archive, newest, "JSON export", advice, upgrades)
-    if flaw := flaw_in(archive):
+def read_archive(content: bytes, name: str, advice: str = _ADVICE) -> Archive[Entry]:
+    shape, what = Archive[msgspec.Raw], "JSON export"
+    written = read_versioned(content, name, shape, (FORMAT, VERSION), what, advice)
+    try:
+        entries = EntryReader(list(written.steps), written.version)
+        archive: Archive[Entry] = replace(cast(Any, written), steps=entries)
+        flaw = flaw_in(archive)
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise UserError(f"{name} is not a whole {what} ({error}). {advice}") from error
+    if flaw:
         raise UserError(f"{name} is damaged: {flaw}. {advice}")
     return archive
 

@@ -2,6 +2,8 @@
 
 from core.cig.folding import known, unfolded
 from core.cig.steps import Step
+from core.differences import pieces
+from core.rdfs.model import Vertex
 from core.sources.naming import label
 from service.exploring.explorer import Explorer
 from service.exploring.kept_code import code_of
@@ -16,22 +18,32 @@ LOCATIONS_SHOWN = 8
 
 
 def as_html(explorer: Explorer) -> str:
-    workspace, exploration, line = explorer.workspace, explorer.exploration, explorer.line
-    steps = [workspace.explorations.step(exploration.id, marker.number) for marker in line]
-    vertices = [m.vertex for step in steps for x in step.cig.sub_issues for m in x.mappings]
-    vertices += [at.vertex for step in steps for at in step.ranking.functions[:LOCATIONS_SHOWN]]
-    codes = {vertex: code_of(explorer, vertex) for vertex in dict.fromkeys(vertices)}
+    exploration, line = explorer.exploration, explorer.line
+    numbers: dict[Vertex, int] = {}  # of the code that the steps lead to
+    steps: list[object] = []  # the lines of each one's HTML, as they differ from the last one's
+    before: list[str] = []
+    read = explorer.workspace.explorations.steps(exploration.id, line)
+    for step, marker in zip(read, line, strict=True):
+        lines = render(
+            "replay_step",
+            exploration=exploration,
+            step=step,
+            marker=marker,
+            picture=_picture_of(step),
+            best=_best_of(step),
+            number_of=lambda vertex: numbers.setdefault(vertex, len(numbers)),
+            locations_shown=LOCATIONS_SHOWN,
+        ).split("\n")
+        steps.append(pieces(before, lines))
+        before = lines
+    codes = {vertex: code_of(explorer, vertex) for vertex in numbers}
     return render(
         "replay",
         exploration=exploration,
         source=label(explorer.snapshot.source),
-        steps=list(zip(steps, line, strict=True)),
-        picture_of=_picture_of,
-        best_of=_best_of,
+        steps=steps,
         links={vertex: github_link(explorer.snapshot, vertex) for vertex in codes},
-        numbers={vertex: number for number, vertex in enumerate(codes)},
         codes={v: None if lines is None else highlighted(v, lines) for v, lines in codes.items()},
-        locations_shown=LOCATIONS_SHOWN,
         style="".join(asset(f"styles/{name}.css") for name in ("panels", "code", "replay")),
         script=asset("scripts/replay.js"),
     )

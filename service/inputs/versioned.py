@@ -1,7 +1,6 @@
 """Reads the JSON files that this program writes. Each names its format and its version."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -23,12 +22,8 @@ def read_versioned(
     newest: tuple[str, int],
     what: str,
     advice: str,
-    upgrades: Mapping[int, Callable[[Any], None]] | None = None,
 ) -> _Shape:
-    """`newest` is the format and its latest version. Messages call such a file `what`.
-
-    `upgrades` brings an older version's plain JSON up to date.
-    """
+    """`newest` is the format and its latest version. Messages call such a file `what`."""
     text, (format_, version) = decode_text(content, name), newest
     try:
         heading = msgspec.json.decode(text, type=_Heading)
@@ -36,10 +31,6 @@ def read_versioned(
             raise UserError(f"{name} is not a {what}. {advice}")
         if heading.version > version:
             raise UserError(f"{name} is from a newer GraphLocator Explorer. Upgrade to open it.")
-        read = msgspec.json.decode(text, type=shape)  # first, so that an upgrade can trust it
-        if upgrade := (upgrades or {}).get(heading.version):
-            upgrade(plain := msgspec.json.decode(text))
-            read = msgspec.convert(plain, shape)
-        return read
+        return msgspec.json.decode(text, type=shape)
     except (msgspec.DecodeError, RecursionError, TypeError) as error:
         raise UserError(f"{name} is not a whole {what} ({error}). {advice}") from error

@@ -1,0 +1,103 @@
+"""The steps of a JSON export. They pass one at a time, so that memory holds only a few.
+
+A step's graph repeats most of its parent's. Past the first steps it is therefore written as a
+difference, except in the newest step, where programs look for the answer.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from core.cig.archive import Entry
+from core.cig.authors import PERSON
+from core.differences import changed, difference
+from storage.format_1 import add_authors
+
+WHOLE_STEPS = 25  # more than a run has by default
+
+Json = dict[str, Any]
+
+
+class _Place(msgspec.Struct):
+    number: int
+    parent: int | None
+
+
+class _Placed(msgspec.Struct):
+    step: _Place
+
+
+class _Parents:
+    """Holds each step's state until its last child has had it."""
+
+    def __init__(self, parents: Sequence[int | None]) -> None:
+        self._parents = parents
+        self._last_children = {parent: number for number, parent in enumerate(parents)}
+        self._states: dict[int | None, Json] = {}
+
+    def state_before(self, number: int) -> Json | None:
+        parent = self._parents[number]
+        is_last = self._last_children[parent] == number
+        return self._states.pop(parent, None) if is_last else self._states.get(parent)
+
+    def keep(self, number: int, state: Json) -> None:
+        if number in self._last_children:
+            self._states[number] = state
+
+
+class EntryWriter:
+    def __init__(self, parents: Sequence[int | None]) -> None:
+        self._parents, self._newest = _Parents(parents), len(parents) - 1
+
+    def __call__(self, entry: Entry) -> msgspec.Raw:
+        plain = msgspec.json.decode(msgspec.json.encode(entry))
+        step, number = plain["step"], entry.step.number
+        # Programs that were written for format 1 read these two.
+        cig = step["change"]["cig"]
+        cig["hints"] = [hint["text"] for hint in cig["evidence"]["hints"]]
+        for sub_issue in cig["sub_issues"]:
+            sub_issue["reworded"] = sub_issue["text_by"] == PERSON
+        before, state = self._parents.state_before(number), _state_of(step)
+        self._parents.keep(number, state)
+        if before and WHOLE_STEPS <= number < self._newest:
+            del step["change"]["cig"], step["change"]["queue"], step["ranking"]
+            step["difference"] = difference(before, state)
+        return msgspec.Raw(msgspec.json.encode(plain))
+
+
+class EntryReader:
+    """Decodes them anew at each pass. Raises ValueError or TypeError at one that is damaged."""
+
+    def __init__(self, written: Sequence[msgspec.Raw], version: int) -> None:
+        self._written, self._version = written, version
+        self._places = [msgspec.json.decode(it, type=_Placed).step for it in written]
+
+    def __len__(self) -> int:
+        return len(self._written)
+
+    def __contains__(self, entry: object) -> bool:
+        return any(it == entry for it in self)
+
+    def __iter__(self) -> Iterator[Entry]:
+        parents = _Parents([place.parent for place in self._places])
+        for number, written in enumerate(self._written):
+            plain, before = msgspec.json.decode(written), parents.state_before(number)
+            step = plain["step"]
+            if "difference" in step:
+                state = changed(before, step["difference"])
+                step["ranking"] = state["ranking"]
+                step["change"] |= {"cig": state["cig"], "queue": state["queue"]}
+            entry = msgspec.convert(plain, Entry)  # first, so that an upgrade can trust it
+            if self._version == 1:
+                cig, change = step["change"]["cig"], entry.step.change
+                cig |= {name: cig.get(name, []) for name in ("sub_issues", "edges")}
+                add_authors(cig, before and before["cig"], change.author, change.kind)
+                entry = msgspec.convert(plain, Entry)
+            parents.keep(number, _state_of(step))
+            yield entry
+
+
+def _state_of(step: Json) -> Json:
+    change = step["change"]
+    return {"cig": change["cig"], "queue": change.get("queue", []), "ranking": step["ranking"]}

@@ -1,0 +1,87 @@
+"""Rows that a bad disk or another program has changed. SQLite lets any column hold anything."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from sqlalchemy import JSON, Column, DateTime, LargeBinary, TypeDecorator, cast, type_coerce
+from sqlalchemy.exc import OperationalError
+from sqlmodel import Session, SQLModel
+
+from core.cig.graph import Role
+from core.cig.steps import Kind
+from core.errors import UserError
+from core.rdfs.model import VertexType
+
+_STORED_AS = {int: "'integer'", bool: "'integer'", float: "'real'", bytes: "'blob'"}
+_WORDS = {"step.kind": Kind, "mapping.role": Role, "mapping.type": VertexType}
+_DIGESTS = ("step.leads", "step.observation", "step.exchanges")
+
+
+class DamagedError(UserError):
+    def __init__(self) -> None:
+        super().__init__("A saved part of this exploration is damaged. Open an earlier step.")
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Around the making of values from rows."""
+    try:
+        yield
+    except (ValueError, TypeError, KeyError, RecursionError, zlib.error) as error:
+        raise DamagedError from error
+    except OperationalError as error:
+        # Text that is not UTF-8 is the driver's fault to tell, and has no code of SQLite's.
+        if isinstance(error.orig, sqlite3.Error) and hasattr(error.orig, "sqlite_errorcode"):
+            raise
+        raise DamagedError from error
+
+
+class _AnyText(TypeDecorator[str]):
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_result_value(self, value: bytes | None, dialect: object) -> str | None:
+        return None if value is None else value.decode(errors="replace")
+
+
+def as_text(column: Any) -> Any:
+    """The column, read as text whatever it holds."""
+    return type_coerce(cast(column, LargeBinary), _AnyText())
+
+
+def damaged_among(session: Session, ids: Iterable[str]) -> set[str]:
+    """As far as SQL can tell. To decode every step would make a list take minutes."""
+    ask = session.connection().exec_driver_sql
+    return {id_ for id_ in ids if ask(_looking_for_damage(), {"id": id_}).first()}
+
+
+@cache
+def _looking_for_damage() -> str:
+    def in_table(name: str) -> str:
+        key = "id" if name == "exploration" else "exploration_id"
+        sound = " AND ".join(map(_is_sound, SQLModel.metadata.tables[name].columns))
+        return f"SELECT 1 FROM {name} WHERE {key} = :id AND ({sound}) IS NOT 1"
+
+    names = ("exploration", "step", "sub_issue", "causal_edge", "mapping", "content", "draft")
+    has_gap = "SELECT 1 WHERE (SELECT max(number) >= count(*) FROM step WHERE exploration_id = :id)"
+    return " UNION ALL ".join([*map(in_table, names), has_gap]) + " LIMIT 1"
+
+
+def _is_sound(column: Column[Any]) -> str:
+    name = f'"{column.name}"'
+    if isinstance(column.type, JSON):  # a bare number is stored as one
+        sound = f"typeof({name}) = 'text' AND json_valid({name})"
+    elif isinstance(column.type, DateTime):
+        sound = f"typeof({name}) = 'text' AND datetime({name}) IS NOT NULL"
+    elif words := _WORDS.get(str(column)):
+        sound = f"{name} IN {tuple(map(str, words))}"
+    elif str(column) in _DIGESTS:
+        sound = f"EXISTS (SELECT 1 FROM content WHERE exploration_id = :id AND digest = {name})"
+    else:
+        stored = getattr(column.type, "impl", column.type).python_type
+        sound = f"typeof({name}) = {_STORED_AS.get(stored, repr('text'))}"
+    return f"({name} IS NULL OR {sound})" if column.nullable else sound

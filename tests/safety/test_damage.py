@@ -1,0 +1,149 @@
+"""Whatever one column holds, the exploration lists, opens, exports, goes on and can be deleted."""
+
+import shutil
+from contextlib import closing
+from sqlite3 import connect
+
+import pytest
+from sqlmodel import SQLModel
+
+import storage.tables  # noqa: F401
+from core.cig import commands
+from core.cig.steps import Kind
+from core.errors import UserError
+from core.retrieval.evidence import Judgement
+from service.exploring import history
+from service.exploring.explorer import resume, start
+from service.exports import Format, export
+from service.exports.archive import import_json
+from service.rendering.templates import render
+from service.workspace import Workspace
+from tests.runs.shop import run_of
+from tests.safety.support import sql
+from tests.support import ISSUE, SHOP
+
+DATABASE = "explorations.sqlite"
+COLUMNS = [str(it) for table in SQLModel.metadata.tables.values() for it in table.columns]
+GARBAGE = ["'not json'", "CAST(x'ff80' AS TEXT)", "x'00ff'", "'[{}]'", "-7", "NULL"]
+AT_STEP = {"step": "number", "sub_issue": "step", "causal_edge": "step", "mapping": "step"}
+
+
+@pytest.fixture(scope="module")
+def sound(tmp_path_factory):
+    """A folder, and in it a search, a hint, a run, an answer and a proposal under review."""
+    home = tmp_path_factory.mktemp("sound")
+    here = start(Workspace(home), str(SHOP), ISSUE)
+    for command in (
+        commands.Search(),
+        commands.GiveHint("not postage"),
+        run_of(),
+        commands.Judge(Judgement.WRONG),
+        commands.Search(review=True),
+    ):
+        here = here.apply(command)
+    return home, here.exploration.id
+
+
+@pytest.fixture
+def spoilt(sound, home):
+    """Gives the id, and a workspace whose copy of the database has had that statement."""
+    shutil.copytree(sound[0], home)
+
+    store = Workspace().explorations  # one engine, as compiling its queries takes longest
+
+    def spoil(statement):
+        with closing(connect(sound[0] / DATABASE)) as old, closing(connect(home / DATABASE)) as new:
+            old.backup(new)
+        sql(home / DATABASE, statement)
+        workspace = Workspace()
+        workspace.explorations = store.of_visitor("")
+        return sound[1], workspace
+
+    return spoil
+
+
+def spoiling(column, value, step):
+    table, name = column.split(".")
+    rows = f"{AT_STEP[table]} = {step}" if table in AT_STEP else "true"
+    return f'UPDATE OR IGNORE {table} SET "{name}" = {value} WHERE {rows}'
+
+
+def opened(workspace):
+    """Every step of the one exploration."""
+    page = history.page(workspace, "", 1)
+    assert "Delete" in render("history", page=page, query="", label=str)
+    assert len(history.recent_sources(workspace)) == 1
+    assert history.page(workspace, "no-such-word", 1).found == 0
+    newest = resume(workspace, page.overviews[0].exploration.id)
+    return newest, [newest.at(it.number) for it in newest.markers]
+
+
+def test_any_column_may_be_damaged(spoilt):
+    for at, column in enumerate(it for it in COLUMNS if it != "draft.id"):
+        _, workspace = spoilt(spoiling(column, GARBAGE[at % 2 * (column != "exploration.id")], 1))
+        newest, steps = opened(workspace)
+        assert len(steps) == (0 if column == "exploration.id" else 4), column
+        assert newest.draft is None or newest.draft.proposal, column
+        history.delete(workspace, newest.exploration.id)
+        assert history.count(workspace) == 0, column
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("value", "step"), list(zip(GARBAGE, [0, 3] * 3, strict=True)))
+def test_any_damage_can_be_exported_and_gone_on_from(spoilt, value, step):
+    for column in (it for it in COLUMNS if it not in ("draft.id", "exploration.id")):
+        print(column)
+        _, workspace = spoilt(spoiling(column, value, step))
+        newest, steps = opened(workspace)
+        assert all(export(newest, format_) for format_ in Format)
+        copy = import_json(workspace, export(newest, Format.JSON).encode(), "x.json")
+        assert [copy.at(it.number).step for it in steps] == [it.step for it in steps]
+        hinted = newest.apply(commands.GiveHint("round"))
+        assert resume(Workspace(), newest.exploration.id).step == hinted.step
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE step SET ranking = 'not json' WHERE number = 3",
+        "UPDATE step SET kind = 'what' WHERE number = 3",
+        "UPDATE mapping SET score = 'high' WHERE step = 3",
+        "UPDATE step SET leads = 'gone' WHERE number = 3",
+    ],
+)
+def test_a_damaged_step_is_marked_and_shows_the_one_before(spoilt, call, statement):
+    id_, workspace = spoilt(statement)
+    assert f"{id_}  [damaged] Invoice total" in call("list")[1]
+    assert "Damaged." in render("history", page=history.page(workspace, "", 1), query="", label=str)
+    status, out, _ = call("show", id_)
+    assert (status, "Step 3 is damaged" in out, "how step 2 left things" in out) == (0, True, True)
+    newest = resume(workspace, id_)
+    assert newest.step.ranking == newest.at(2).step.ranking
+    assert newest.apply(commands.Judge(Judgement.WRONG)).cig.evidence.answers[0].id == "A1"
+
+
+def test_a_sound_exploration_is_not_marked(spoilt):
+    _, workspace = spoilt("SELECT 1")
+    assert history.page(workspace, "", 1).damaged == set()
+
+
+def test_the_steps_past_a_lost_one_are_kept_and_export(spoilt):
+    id_, workspace = spoilt("DELETE FROM step WHERE number = 2")
+    assert history.page(workspace, "", 1).damaged == {id_}
+    copy = import_json(workspace, export(resume(workspace, id_), Format.JSON).encode(), "x.json")
+    assert [it.kind for it in copy.line] == [Kind.SEARCH, Kind.HINT, Kind.DAMAGED, Kind.ANSWER]
+
+
+def test_a_damaged_run_is_mended_by_giving_it_again(spoilt):
+    digest = "SELECT json_extract(evidence, '$.runs[0].digest') FROM step WHERE number = 2"
+    id_, workspace = spoilt(f"UPDATE content SET compressed = x'00' WHERE digest = ({digest})")
+    newest = resume(workspace, id_)
+    assert "how step 1 left things" in newest.step.change.summary
+    newest.apply(run_of())
+    assert newest.at(3).step.change.kind is Kind.ANSWER
+
+
+def test_a_damaged_flag_shares_nothing(spoilt):
+    id_, workspace = spoilt("UPDATE exploration SET shared = 'not json', owner = 'one'")
+    with pytest.raises(UserError, match="There is no exploration"):
+        workspace.explorations.of_visitor("other").get(id_)
