@@ -3,6 +3,7 @@
 import sys
 
 from graphlocator import APP_ROOT
+from graphlocator.escaping import escape_logs
 
 
 def main() -> None:
@@ -12,7 +13,8 @@ def main() -> None:
         from graphlocator.launching import record_if_plain
 
         record_if_plain(sys.argv[2:])
-    elif sys.argv[1:2] == ["mcp"]:
+    escape_logs()
+    if sys.argv[1:2] == ["mcp"]:
         from graphlocator.mcp.starting import serve_if_plain
 
         serve_if_plain(sys.argv[2:])

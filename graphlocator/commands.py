@@ -201,11 +201,9 @@ for name, command in (steering.COMMANDS | questioning.COMMANDS | comparing.COMMA
 @app.command("list")
 def list_(as_json: Json = False) -> None:
     """List the saved explorations, the latest first."""
-    listed = [
-        ListedDocument(it.exploration.id, it.exploration.title, it.source)
-        for it in history.overviews(Workspace())
-    ]
-    printing.print_list(listed, as_json)
+    found = history.overviews(workspace := Workspace())
+    listed = [ListedDocument(it.exploration.id, it.exploration.title, it.source) for it in found]
+    printing.print_list(listed, history.damaged(workspace, found), as_json)
 
 
 @app.command()
@@ -220,7 +218,7 @@ def export(
     explorer = steering.newest(id_)
     if notice := exports.notice(explorer, format_):
         output.warn(notice)
-    output.write(exports.export(explorer, format_), file)
+    output.write(exports.export(explorer, format_), file, is_json=format_ is exports.Format.JSON)
 
 
 @app.command("import")

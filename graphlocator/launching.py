@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.errors import UserError
+from graphlocator.escaping import say
 
 _BOOT = Path(__file__).resolve().parent / "recorder" / "boot"
 
@@ -45,7 +46,7 @@ def record_if_plain(arguments: list[str]) -> None:
     try:
         sys.exit(record(Request(command, output, values, given["--include"], int(calls))))
     except UserError as error:
-        print(error, file=sys.stderr)
+        say(error)
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
@@ -62,7 +63,7 @@ def record(request: Request) -> int:
         said = write_recording(
             Path(folder), output, request.command, status, root, has_values=request.values
         )
-    print(*said, sep="\n", file=sys.stderr, flush=True)
+    say(*said)
     if status < 0:
         if -status != signal.SIGKILL:
             signal.signal(-status, signal.SIG_DFL)

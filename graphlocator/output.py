@@ -13,13 +13,10 @@ from rich.segment import Segment
 
 from core import progress
 from core.errors import UserError
+from core.files import replace_file
 from core.sources.naming import pasted_path
 from core.sources.remotes import without_credentials
-
-# A file's name, a report, a recorded value or a model's text must not drive the terminal.
-_CONTROLS = {
-    code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code not in (9, 10)
-}
+from graphlocator.escaping import escaped, escaped_json, say
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class _Harmless:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for text, style, control in console.render(self.inner, options):
-            yield Segment(text if control else text.translate(_CONTROLS), style, control)
+            yield Segment(text if control else escaped(text), style, control)
 
 
 class _Guard(RenderHook):
@@ -46,11 +43,11 @@ def terminal(*, stderr: bool = False) -> Console:
 
 
 def warn(message: str) -> None:
-    print(" ".join(without_credentials(message).split("\n")).translate(_CONTROLS), file=sys.stderr)
+    say(" ".join(without_credentials(message).split("\n")))
 
 
 def print_json(document: object) -> None:
-    _write(msgspec.json.encode(document) + b"\n", None)
+    write(msgspec.json.encode(document).decode() + "\n", None, is_json=True)
 
 
 @contextmanager
@@ -63,18 +60,17 @@ def progress_bar() -> Iterator[progress.Progress]:
     with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=1)
         yield lambda activity, share: bar.update(
-            task, description=activity.translate(_CONTROLS), completed=share
+            task, description=escaped(activity), completed=share
         )
 
 
-def write(text: str, file: Path | None) -> None:
-    is_shown = file is None and sys.stdout.isatty()
-    _write((text.translate(_CONTROLS) if is_shown else text).encode(), file)
-
-
-def _write(content: bytes, file: Path | None) -> None:
+def write(text: str, file: Path | None, *, is_json: bool = False) -> None:
+    """What goes into a pipe is escaped too, as `head` and `tee` pass it on to the terminal."""
     try:
-        (pasted_path(str(file)).write_bytes if file else sys.stdout.buffer.write)(content)
+        if file:
+            replace_file(pasted_path(str(file)), text.encode())
+        else:
+            sys.stdout.buffer.write((escaped_json if is_json else escaped)(text).encode())
     except BrokenPipeError:
         raise
     except OSError as error:
