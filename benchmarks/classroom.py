@@ -1,13 +1,19 @@
-"""Thirty visitors step through Django at once: `python -m benchmarks.classroom`.
+"""Thirty visitors at once, and a coding agent beside them: `python -m benchmarks.classroom`.
 
-Each logs in, has an issue of its own, and speaks Streamlit's websocket protocol as a browser would.
-Between steps it reads for --pause seconds on average.
+Each logs in and speaks Streamlit's websocket protocol as a browser would. Half step through an
+issue of their own on Django, and half answer questions about a recording of astropy. Between steps
+each reads for --pause seconds on average. Meanwhile an MCP client proposes a cause every second,
+through a server of its own on the same database.
 """
 
 import asyncio
+import json
 import os
 import random
+import re
+import sys
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -17,21 +23,28 @@ import httpx2
 import numpy as np
 import psutil
 import typer
+from mcp import Client, StdioServerParameters
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
+from benchmarks.agent import proposal_about
 from benchmarks.browsing import Server
-from benchmarks.clicks import DJANGO
+from benchmarks.clicks import DJANGO, ISSUE
+from benchmarks.tables import print_table
 from core.cig import commands
 from core.rdfs.model import FUNCTIONS
-from service.exploring.explorer import new_token, start
+from service.exploring.explorer import new_token, resume, start
+from service.exploring.history import overviews
 from service.hosting.classroom import PASSPHRASE_VARIABLE, Classroom
 from service.hosting.visits import Host
+from service.repositories.demos import demos
+from service.workspace import Workspace
 from ui.gate import COOKIE, visitor_in
 
 VISITORS = 30
 STEPS = 10
+ASTROPY = next(demo for demo in demos() if demo.name == "astropy")
 
 
 @dataclass
@@ -40,12 +53,14 @@ class Visitor:
     query: str
     errors: list[str]
     step_button: str = ""
+    question: tuple[str, str] | None = None  # the component that asks it, and the call
     poll: tuple[float, str] | None = None  # a fragment that asks to be run again
     cached: set[str] = field(default_factory=set)
 
-    async def step(self) -> float:
+    async def step(self, verdict: str = "") -> float:
+        """An iteration, or else that answer to the open question."""
         started, before = perf_counter(), parse_qs(self.query)["step"]
-        await self.rerun(click=self.step_button)
+        await (self.rerun(verdict=verdict) if verdict else self.rerun(click=self.step_button))
         while self.poll:
             await asyncio.sleep(self.poll[0])
             await self.rerun(fragment=self.poll[1])
@@ -53,13 +68,20 @@ class Visitor:
             self.errors.append(f"No step was made at {self.query}")
         return perf_counter() - started
 
-    async def rerun(self, click: str = "", fragment: str = "") -> None:
+    async def rerun(self, click: str = "", fragment: str = "", verdict: str = "") -> None:
         message = BackMsg()
         state = message.rerun_script
         state.query_string, state.page_name, state.fragment_id = self.query, "explore", fragment
         state.cached_message_hashes.extend(self.cached)
         if click:
             state.widget_states.widgets.add(id=click, trigger_value=True)
+        if verdict and self.question:
+            (component, call), self.question = self.question, None
+            picked = [{"event": "pick", "value": {"verdict": verdict, "judged": call}}]
+            state.widget_states.widgets.add(
+                id=f"$$STREAMLIT_INTERNAL_KEY_{component}__events",
+                json_trigger_value=json.dumps(picked),
+            )
         await self.socket.send(message.SerializeToString())
         while not self._take(ForwardMsg.FromString(await self.socket.recv(decode=False))):
             pass
@@ -75,6 +97,8 @@ class Visitor:
             self.query = message.page_info_changed.query_string
         elif element.button.label in ("Step", "Search again"):
             self.step_button = element.button.id
+        elif asked := re.search(r"data-judged=\W+(\d+)", element.bidi_component.json):
+            self.question = (element.bidi_component.id, asked[1])
         elif element.HasField("exception") or "gl-notice" in element.bidi_component.json:
             self.errors.append(str(element)[:300])
         is_cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
@@ -84,7 +108,7 @@ class Visitor:
 
 
 async def attend(
-    server: Server, cookie: str, id_: str, pause: float, errors: list[str]
+    server: Server, cookie: str, id_: str, answers: bool, pause: float, errors: list[str]
 ) -> list[float]:
     address = f"{server.address.replace('http', 'ws')}/_stcore/stream"
     headers, chance = {"Cookie": f"{COOKIE}={cookie}"}, random.Random(id_)
@@ -92,38 +116,85 @@ async def attend(
         visitor = Visitor(socket, f"id={id_}", errors)
         await visitor.rerun()
         laps = []
-        for _ in range(STEPS):
+        for verdict in ["unsure", "right"] * (STEPS // 2) if answers else [""] * STEPS:
+            if laps and verdict and not visitor.question:  # the questions have run out
+                break
             await asyncio.sleep(chance.uniform(0, 2 * pause))
-            laps.append(await visitor.step())
+            laps.append(await visitor.step(verdict))
         return laps
 
 
-def enrol(server: Server, host: Host, seed: int) -> tuple[str, str]:
-    """A cookie, and an exploration of an issue that quotes one of Django's functions."""
+def enrol(server: Server, host: Host, seed: int) -> tuple[str, str, bool]:
+    """A cookie, an exploration, and whether that has a recording."""
     form = {"passphrase": os.environ[PASSPHRASE_VARIABLE]}
     cookie = httpx2.post(server.address, data=form, trust_env=False).cookies[COOKIE]
+    workspace = host.workspace_of(visitor_in({COOKIE: cookie}) or "")
+    if seed % 2:
+        run = commands.AddRun("repro.glrun", ASTROPY.failing_run.read_bytes())
+        begun = start(workspace, ASTROPY.source, ASTROPY.issue, evidence=[run])
+        return cookie, begun.apply(commands.Search()).exploration.id, True
     snapshot, rdfs = host.repositories.open(DJANGO)
     functions = np.flatnonzero(rdfs.of_type(FUNCTIONS) & ~rdfs.in_tests).tolist()
     vertex = rdfs.vertex_at(random.Random(seed).choice(functions))
     issue = f"`{vertex.name}` gives the wrong result\n\n{rdfs.code(vertex)[:1500]}"
-    workspace = host.workspace_of(visitor_in({COOKIE: cookie}) or "")
-    return cookie, start(workspace, snapshot.source, issue).apply(commands.Search()).exploration.id
+    begun = start(workspace, snapshot.source, issue)
+    return cookie, begun.apply(commands.Search()).exploration.id, False
+
+
+async def assist(ready: asyncio.Event, over: asyncio.Event, errors: list[str]) -> list[float]:
+    workspace = Workspace()
+    rdfs, folder = workspace.repositories.open(DJANGO)[1], workspace.repositories.folder_of(DJANGO)
+    functions = np.flatnonzero(rdfs.of_type(FUNCTIONS) & ~rdfs.in_tests).tolist()
+    command = ["-m", "graphlocator", "mcp", str(folder)]
+    server = StdioServerParameters(command=sys.executable, args=command, env=dict(os.environ))
+    laps: list[float] = []
+    async with Client(server) as client:
+        await client.call_tool("start_exploration", {"issue": ISSUE})
+        id_ = overviews(workspace, 1)[0].exploration.id
+        ready.set()
+        while not over.is_set():
+            started, proposal = perf_counter(), proposal_about(rdfs.ids[functions[len(laps)]])
+            reply = await client.call_tool("propose", {"exploration": id_, **proposal})
+            laps.append(perf_counter() - started)
+            errors += [str(reply.content)[:300]] * reply.is_error
+            await asyncio.sleep(1)
+    if len(resume(workspace, id_).line) != len(laps):
+        errors.append("A proposal made no step")
+    return laps
 
 
 async def measure(home: Path, pause: float) -> None:
     os.environ.update({"GRAPHLOCATOR_HOME": str(home), PASSPHRASE_VARIABLE: new_token()})
-    (home / "classroom.toml").write_text(f"repositories = ['{DJANGO}']")
+    (home / "classroom.toml").write_text(f"repositories = {[DJANGO, ASTROPY.source]}")
     errors: list[str] = []
     with Server(home, "--classroom", str(home / "classroom.toml")) as server:
-        host, process = Host(Classroom((DJANGO,))), psutil.Process(server.process.pid)
-        first, *others = (enrol(server, host, seed) for seed in range(VISITORS + 1))
-        alone = await attend(server, *first, 0, errors)
+        host, process = (
+            Host(Classroom((DJANGO, ASTROPY.source))),
+            psutil.Process(server.process.pid),
+        )
+        visitors = [enrol(server, host, seed) for seed in range(VISITORS + 2)]
+        alone = [await attend(server, *it, 0, errors) for it in visitors[:2]]
         memory = process.memory_info().rss
-        laps = await asyncio.gather(*(attend(server, *it, pause, errors) for it in others))
+        ready, over = asyncio.Event(), asyncio.Event()
+        agent = asyncio.create_task(assist(ready, over, errors))
+        await asyncio.wait(
+            [agent, asyncio.create_task(ready.wait())], return_when="FIRST_COMPLETED"
+        )
+        laps = await asyncio.gather(*(attend(server, *it, pause, errors) for it in visitors[2:]))
         grown = process.memory_info().rss - memory
-    typical, slow = np.percentile(laps, [50, 95])
-    print(f"One visitor: median step {np.median(alone):.2f} s; server {memory / 1e6:.0f} MB")
-    print(f"{VISITORS} visitors: median step {typical:.2f} s, 95th percentile {slow:.2f} s")
+        over.set()
+        proposals = await agent
+    kinds = {
+        "Step": (f"{np.median(alone[0]):.2f}", [*chain(*laps[::2])]),
+        "Answer": (f"{np.median(alone[1]):.2f}", [*chain(*laps[1::2])]),
+        "An agent's proposal": ("", proposals),
+    }
+    rows = (
+        [name, len(found), by_itself, *(f"{it:.2f}" for it in np.percentile(found, [50, 95]))]
+        for name, (by_itself, found) in kinds.items()
+    )
+    print_table("Seconds", ["", "Count", "Alone", "Median", "95th percentile"], rows)
+    print(f"\nThe server after one visitor of each kind: {memory / 1e6:.0f} MB")
     print(f"Memory for each further visitor: {grown / VISITORS / 1e6:.1f} MB")
     print(f"Errors: {len(errors)}", *errors[:5], sep="\n")
 

@@ -4,13 +4,17 @@ import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from core.cig.archive import Archive
+from benchmarks.agent import agent_in, proposal_about
+from core.cig import commands
+from core.cig.archive import Archive, Entry
 from core.cig.running import Limits
 from core.cig.steps import Step
 from core.rdfs.formats import as_json
+from core.retrieval.evidence import Judgement
+from graphlocator import output
 from service import exports
 from service.exploring.explorer import Explorer, resume, start
 from service.exports.archive import import_json
@@ -22,6 +26,7 @@ from storage.schema import MIGRATIONS, backup_of
 
 DATABASE = "explorations.sqlite"
 LIMITS = Limits(iterations=5)
+PROPOSALS = 4
 
 # It rebuilds the tables that all the others hang from, which is the worst that a migration does.
 _TRIAL_MIGRATION = f"""
@@ -43,6 +48,13 @@ Work = Callable[[Path], Iterator[object]]
 Check = Callable[[Path, int], None]
 
 
+@dataclass(frozen=True)
+class Trial:
+    work: Work
+    check: Check
+    beside: Work | None = None  # in another process, which is left to finish
+
+
 def with_trial_migration(folder: Path) -> Path:
     """A copy of the migrations, with one more."""
     shutil.copytree(MIGRATIONS, folder)
@@ -54,7 +66,8 @@ class Trials:
     def __init__(self, scratch: Path) -> None:
         demo = demos()[0]
         self.base, self._issue = scratch / "base", demo.issue
-        self._source = demo.source
+        self._source, self._folder = demo.source, demo.folder
+        self._run = commands.AddRun("run.glrun", demo.failing_run.read_bytes())
         self._edited = str(shutil.copytree(demo.folder, scratch / "edited"))
         for file in Path(self._edited).rglob("*.py"):
             file.write_bytes(file.read_bytes() + b"\ndef added(): ...\n")
@@ -64,15 +77,24 @@ class Trials:
         self._id = explorer.exploration.id
         self._archive = explorer.workspace.explorations.archive(self._id)
         self._export = exports.export(explorer, exports.Format.JSON).encode()
+        *_, answered = self.answer(scratch / "answered")
+        self._answered = _steps(answered.workspace.explorations.archive(answered.exploration.id))
+        self._suspects = [it.id for it in explorer.step.ranking.functions] if explorer.step else []
+        list(self.propose(proposed := scratch / "proposed"))
+        store = Workspace(proposed).explorations
+        self._proposed = _steps(store.archive(store.overviews()[0].exploration.id))
         # Alembic is imported here, so that no round is spent on that.
         list(self.migrate(shutil.copytree(self.base, scratch / "migrated")))
 
-    def all(self) -> dict[str, tuple[Work, Check]]:
+    def all(self) -> dict[str, Trial]:
         return {
-            "indexing": (self.index, self.check_index),
-            "stepping": (self.step, self.check_steps),
-            "importing": (self.import_, self.check_imports),
-            "migrating": (self.migrate, self.check_migration),
+            "indexing": Trial(self.index, self.check_index),
+            "stepping": Trial(self.step, self.check_steps),
+            "answering, beside an agent": Trial(self.answer, self.check_answers, self.propose),
+            "an agent, beside answers": Trial(self.propose, self.check_proposals, self.answer),
+            "exporting over a file": Trial(self.export, self.check_export),
+            "importing": Trial(self.import_, self.check_imports),
+            "migrating": Trial(self.migrate, self.check_migration),
         }
 
     def index(self, home: Path) -> Iterator[object]:
@@ -100,6 +122,59 @@ class Trials:
             list(resume(Workspace(home), archive.exploration.id).run(LIMITS))
         assert all(_steps(it) == whole for it in self._new_in(home)), "it goes on differently"
 
+    def answer(self, home: Path) -> Iterator[Explorer]:
+        yield (explorer := start(Workspace(home), self._source, self._issue))
+        yield from self._answering(explorer)
+
+    def _answering(self, here: Explorer) -> Iterator[Explorer]:
+        """From wherever it has got to: the recording, the search, and then every question."""
+        for command in (self._run, commands.Search())[len(here.markers) :]:
+            yield (here := here.apply(command))
+        while here.inquiry and here.inquiry.question is not None:
+            verdicts = (Judgement.UNSURE, Judgement.WRONG, Judgement.RIGHT)
+            yield (here := here.apply(commands.Judge(verdicts[len(here.cig.evidence.answers) % 3])))
+
+    def check_answers(self, home: Path, finished: int) -> None:
+        answered, proposed = self._persons_and_agents(home)
+        assert [*map(_steps, proposed)] == [self._proposed], "the agent was disturbed"
+        assert sum(1 + len(it.steps) for it in answered) >= finished, "a finished step is gone"
+        for archive in answered:
+            assert _steps(archive) == self._answered[: len(archive.steps)], "a step is not whole"
+            list(self._answering(resume(Workspace(home), archive.exploration.id)))
+        answered = self._persons_and_agents(home)[0]
+        assert all(_steps(it) == self._answered for it in answered), "it goes on differently"
+
+    def propose(self, home: Path) -> Iterator[object]:
+        ask = agent_in(self._folder, home)
+        yield (id_ := ask("start_exploration", issue=self._issue).split()[1].strip(".,:"))
+        for vertex in self._suspects[:PROPOSALS]:
+            yield ask("propose", exploration=id_, **proposal_about(vertex))
+
+    def check_proposals(self, home: Path, finished: int) -> None:
+        answered, proposed = self._persons_and_agents(home)
+        assert [*map(_steps, answered)] == [self._answered], "the person was disturbed"
+        assert sum(1 + len(it.steps) for it in proposed) >= finished, "a finished step is gone"
+        for archive in proposed:
+            assert _steps(archive) == self._proposed[: len(archive.steps)], "a step is not whole"
+            id_, last = archive.exploration.id, self._suspects[PROPOSALS]
+            agent_in(self._folder, home)("propose", exploration=id_, **proposal_about(last))
+            assert last in resume(Workspace(home), id_).cig.mapped, "it cannot go on"
+
+    def _persons_and_agents(self, home: Path) -> tuple[list[Archive[Entry]], list[Archive[Entry]]]:
+        archives = self._new_in(home)
+        persons = [it for it in archives if it.exploration.snapshot.source == self._source]
+        return persons, [it for it in archives if it not in persons]
+
+    def export(self, home: Path) -> Iterator[object]:
+        for _ in range(5):
+            exported = exports.export(resume(Workspace(home), self._id), exports.Format.JSON)
+            output.write(exported, home / "export.json")
+            yield exported
+
+    def check_export(self, home: Path, finished: int) -> None:
+        if finished or (home / "export.json").exists():
+            assert (home / "export.json").read_bytes() == self._export, "the file is not whole"
+
     def import_(self, home: Path) -> Iterator[object]:
         return (import_json(Workspace(home), self._export, "export") for _ in range(2))
 
@@ -123,14 +198,14 @@ class Trials:
             assert Explorations(Database(backup)).archive(self._id) == self._archive
         assert Explorations(Database(file, self._migrations)).archive(self._id) == self._archive
 
-    def _new_in(self, home: Path) -> list[Archive]:
+    def _new_in(self, home: Path) -> list[Archive[Entry]]:
         store = Workspace(home).explorations
         archives = {it.exploration.id: store.archive(it.exploration.id) for it in store.overviews()}
         assert archives.pop(self._id) == self._archive, "the older exploration has changed"
         return list(archives.values())
 
 
-def _steps(archive: Archive) -> list[Step]:
+def _steps(archive: Archive[Entry]) -> list[Step]:
     steps = (entry.step for entry in archive.steps)
     return [replace(step, change=replace(step.change, seconds=0)) for step in steps]
 

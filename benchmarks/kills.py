@@ -1,10 +1,11 @@
 """Kills a process at random moments of its work, and checks what it leaves.
 
-    python -m benchmarks.kills [--kills 200] [--seed 0]
+    python -m benchmarks.kills [--kills 210] [--seed 0]
 
 Each round copies a data folder that holds a finished exploration, forks a process to work in it and
 sends that SIGKILL. Writes are brief, so half of the kills go on to wait for one to begin. A process
-that finished first does not count. It needs a POSIX system.
+that finished first does not count. In some rounds a second process writes to the same database all
+the while, and must finish undisturbed. It needs a POSIX system.
 """
 
 import os
@@ -15,22 +16,23 @@ import sys
 import time
 import traceback
 from collections import Counter
+from collections.abc import Callable
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import typer
 
-from benchmarks.interruptible import DATABASE, Trials, Work, sql
+from benchmarks.interruptible import DATABASE, Trial, Trials, Work, sql
 from benchmarks.tables import print_table
 
 
 def _is_writing(home: Path) -> bool:
-    return any(home.rglob("*-journal"))
+    return any(home.rglob("*-journal")) or any(home.glob("????????.unfinished"))
 
 
-def _run(work: Work, home: Path, kill_after: float | None, longest_wait: float) -> tuple[bool, int]:
-    """Whether it was killed at work, and how many things it had finished."""
+def _fork(work: Work, home: Path) -> Callable[[bool], bytes]:
+    """Gives what ends it, by a kill or by waiting: a dot for each thing done, and then a `!`."""
     heard, told = os.pipe()
     if (child := os.fork()) == 0:
         try:
@@ -42,23 +44,37 @@ def _run(work: Work, home: Path, kill_after: float | None, longest_wait: float) 
             os._exit(1)
         os._exit(0)
     os.close(told)
-    if kill_after is not None:
-        time.sleep(kill_after)
+
+    def end(by_kill: bool) -> bytes:
+        if by_kill:
+            os.kill(child, signal.SIGKILL)
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != 1, "the work itself failed"
+        with open(heard, "rb") as pipe:
+            return pipe.read()
+
+    return end
+
+
+def _run(trial: Trial, home: Path, delay: float | None, longest_wait: float) -> tuple[bytes, bool]:
+    """What the work said, and whether a write was under way when it ended."""
+    end_other = _fork(trial.beside, home) if trial.beside else None
+    end = _fork(trial.work, home)
+    if delay is not None:
+        time.sleep(delay)
         deadline = time.monotonic() + longest_wait
         while time.monotonic() < deadline and not _is_writing(home):
             time.sleep(0.0002)
-        os.kill(child, signal.SIGKILL)
-    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != 1, "the work itself failed"
-    with open(heard, "rb") as pipe:
-        said = pipe.read()
-    return b"!" not in said, said.count(b".")
+    said, was_writing = end(delay is not None), _is_writing(home)
+    if end_other:
+        end_other(False)
+    return said, was_writing
 
 
 def stress(kills: int, seed: int, scratch: Path) -> dict[str, Counter[str]]:
     trials, chance = Trials(scratch), random.Random(seed)
     tallies = {activity: Counter[str]() for activity in trials.all()}
     seconds: dict[str, float] = {}
-    for number, (activity, (work, check)) in zip(range(kills), cycle(trials.all().items())):
+    for number, (activity, trial) in zip(range(kills), cycle(trials.all().items())):
         is_killed = False
         while not is_killed:
             home = scratch / f"{number}-{chance.getrandbits(32)}"
@@ -67,14 +83,15 @@ def stress(kills: int, seed: int, scratch: Path) -> dict[str, Counter[str]]:
             delay = chance.uniform(0, seconds[activity]) if activity in seconds else None
             longest_wait = chance.choice([0, seconds[activity] - delay]) if delay else 0
             began = time.monotonic()
-            is_killed, finished = _run(work, home, delay, longest_wait)
+            said, was_writing = _run(trial, home, delay, longest_wait)
+            is_killed = b"!" not in said
             seconds.setdefault(activity, time.monotonic() - began)
         tally = tallies[activity]
-        tally.update(kills=1, in_a_transaction=_is_writing(home))
+        tally.update(kills=1, in_a_transaction=was_writing)
         try:
             assert sql(home / DATABASE, "PRAGMA integrity_check") == [("ok",)]
             assert sql(home / DATABASE, "PRAGMA foreign_key_check") == []
-            check(home, finished)
+            trial.check(home, said.count(b"."))
         except Exception as error:
             tally.update(faults=1)
             print(f"Kill {number}, {activity}: {error!r}", file=sys.stderr)
@@ -82,7 +99,7 @@ def stress(kills: int, seed: int, scratch: Path) -> dict[str, Counter[str]]:
     return tallies
 
 
-def main(kills: int = 200, seed: int = 0) -> None:
+def main(kills: int = 210, seed: int = 0) -> None:
     with TemporaryDirectory() as scratch:
         tallies = stress(kills, seed, Path(scratch))
     rows = (
