@@ -51,6 +51,15 @@ class Report:
         return self.prose[:OPENING]
 
 
+def without_terminal_codes(text: str) -> str:
+    if "\x1b" not in text:
+        return text
+    from wcwidth import strip_sequences  # late, as its tables are slow to load
+
+    # Line by line, so that a code that was cut short cannot swallow what follows.
+    return "\n".join(map(strip_sequences, text.split("\n")))
+
+
 def title_of(issue: str) -> str:
     """The first line that says anything."""
     lines = (line.strip() for line in _COMMENT.sub("", issue).split("\n"))
@@ -59,7 +68,7 @@ def title_of(issue: str) -> str:
 
 def read_report(issue: str) -> Report:
     text = _COMMENT.sub("", issue).strip() or issue
-    read = with_line_feeds(text)
+    read = without_terminal_codes(with_line_feeds(text))
     if len(read) > LONGEST_REPORT:
         read = f"{read[: LONGEST_REPORT // 2]}\n{read[-LONGEST_REPORT // 2 :]}"
     read = _BLOB.sub(" ", read)

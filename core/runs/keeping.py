@@ -1,5 +1,6 @@
 """Reads a recording or a coverage file into the run that an exploration keeps."""
 
+import codecs
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
@@ -27,6 +28,8 @@ def read_run(
     """Of a passing run it keeps only what ran."""
     if not content.strip():
         raise UserError(f"{name} is empty. Record the run again, or give a coverage file.")
+    if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = decode(content, name).encode()  # as Windows saves what was edited
     if not is_recording(content):
         return _covered(match_coverage(read_coverage(content, name, decode), rdfs), name, rdfs)
     recording = read_recording(content, name)

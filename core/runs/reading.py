@@ -1,5 +1,6 @@
 """Reads a recording, which may come from anywhere, and checks that it holds together."""
 
+import re
 import zlib
 from collections.abc import Iterable
 
@@ -12,6 +13,8 @@ LARGEST = 256 * 2**20  # bytes, unpacked
 MOST_CALLS = 500_000  # ten times what `trace` writes
 _GZIP = b"\x1f\x8b"
 _HEAD = 4096
+# Someone who takes a secret out of one may save it with its keys in another order.
+_REORDERED = re.compile(rb'\s*\{\s*"(calls|command|exit_status|has_values|import_lines|limits)"')
 
 
 class _Header(msgspec.Struct):
@@ -27,7 +30,8 @@ def is_recording(content: bytes) -> bool:
             head = zlib.decompressobj(wbits=31).decompress(head, _HEAD)
         except zlib.error:
             return False
-    return head.lstrip().startswith(b"{") and f'"{FORMAT}"'.encode() in head
+    is_named = head.lstrip().startswith(b"{") and f'"{FORMAT}"'.encode() in head
+    return is_named or _REORDERED.match(head) is not None
 
 
 def read_recording(content: bytes, name: str) -> Recording:

@@ -3,6 +3,7 @@
 import unicodedata
 
 from core.errors import UserError
+from core.retrieval.report import without_terminal_codes
 from service.inputs.texts import decode_text
 
 LONGEST_ISSUE = 1_000_000
@@ -15,12 +16,8 @@ def clean_issue(text: str) -> str:
     if len(text) > LONGEST_ISSUE:
         raise UserError(f"The issue is {_TOO_LONG}")
     # What terminals, web pages and macOS add unseen would hide the names that it touches.
-    if "\x1b" in text:
-        from wcwidth import strip_sequences  # late, as its tables are slow to load
-
-        # Line by line, so that a code that was cut short cannot swallow what follows.
-        text = "\n".join(map(strip_sequences, text.split("\n")))
-    plain = unicodedata.normalize("NFC", text.translate(_UNSEEN)).replace("\xa0", " ")
+    seen = without_terminal_codes(text).translate(_UNSEEN)
+    plain = unicodedata.normalize("NFC", seen).replace("\xa0", " ")
     issue = "\n".join(line.rstrip() for line in plain.lstrip("\ufeff").splitlines()).strip()
     if not issue:
         raise UserError("The issue is empty. Describe the problem, or paste the report.")

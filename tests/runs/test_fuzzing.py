@@ -1,11 +1,27 @@
+import gzip
+import json
 from collections import Counter
 
 import pytest
 
 from benchmarks.fuzzing import SAMPLES, fuzz
+from core.runs.keeping import read_run
+from service.inputs.texts import decode_text
 
 
 @pytest.mark.parametrize("project", SAMPLES)
 def test_a_spoilt_run_is_refused_in_a_sentence_or_can_be_used(project, workspace):
     outcomes = Counter(it for _, it in fuzz(workspace, project, rounds=25, seed=0))
     assert outcomes.keys() == {"read", "refused"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_recording_that_was_edited_and_saved_again(workspace, encoding):
+    folder, (file,) = SAMPLES["courier"]
+    rdfs = workspace.repositories.open(str(folder))[1]
+    edited = json.dumps(json.loads(gzip.decompress(file.read_bytes())), indent=2, sort_keys=True)
+    given, saved = (
+        read_run(it, "run", rdfs, decode_text, lambda _: 0.5, is_passing=False)
+        for it in (file.read_bytes(), edited.encode(encoding))
+    )
+    assert (saved.calls, saved.ran) == (given.calls, given.ran)

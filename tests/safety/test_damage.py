@@ -92,7 +92,7 @@ def test_any_column_may_be_damaged(spoilt):
 @pytest.mark.parametrize(("value", "step"), list(zip(GARBAGE, [0, 3] * 3, strict=True)))
 def test_any_damage_can_be_exported_and_gone_on_from(spoilt, value, step):
     for column in (it for it in COLUMNS if it not in ("draft.id", "exploration.id")):
-        print(column)
+        print(column)  # shown if it fails
         _, workspace = spoilt(spoiling(column, value, step))
         newest, steps = opened(workspace)
         assert all(export(newest, format_) for format_ in Format)
