@@ -68,6 +68,10 @@ with st.container(key="narrow"):
                 _import()
     pager = f"page of {query}"  # so that another search starts at its first
     page = history.page(workspace(), query, st.session_state.get(pager, 1))
+    if page.pages > 1:
+        st.session_state[pager] = page.number
+        with st.container(horizontal_alignment="center"):
+            st.pagination(page.pages, key=pager)
     panel(
         "history",
         on_pick=lambda picked: st.session_state.update(picked=picked),
@@ -75,10 +79,6 @@ with st.container(key="narrow"):
         query=query,
         label=label,
     )
-    if page.pages > 1:
-        st.session_state[pager] = page.number
-        with st.container(horizontal_alignment="center"):
-            st.pagination(page.pages, key=pager)
     if not saved:
         st.page_link("pages/start.py", label="Start an exploration", icon=":material/play_arrow:")
 

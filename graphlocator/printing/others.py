@@ -31,7 +31,7 @@ def print_cache(home: Path, sizes: dict[str, int], freed: int, as_json: bool) ->
 
 def print_list(listed: list[ListedDocument], damaged: set[str], as_json: bool) -> None:
     for id_ in sorted(damaged):
-        warn(f"Exploration {id_} is damaged. What can still be read opens, and History deletes it.")
+        warn(f"Exploration {id_} is damaged. It opens as far as it can be read.")
     if as_json:
         return print_json(ListDocument(listed))
     lines = (

@@ -40,8 +40,14 @@ def export(explorer: "Explorer", format_: Format) -> str:
 
 def notice(explorer: "Explorer", format_: Format = Format.JSON) -> str | None:
     """JSON holds a recording whole, and the others quote the calls that were answered."""
+    from core.cig.steps import Kind
     from service.exploring.runs import data_notice
 
-    if format_ is not Format.JSON and not (explorer.cig.evidence.answers or explorer.cig.opinions):
-        return None
-    return data_notice(explorer, "into the export", any_branch=format_ is Format.JSON)
+    said = []
+    is_stand_in = explorer.step and explorer.step.change.kind is Kind.DAMAGED
+    if is_stand_in or explorer.workspace.explorations.damaged([explorer.exploration.id]):
+        said.append("This exploration is damaged. The export holds what can still be read.")
+    if format_ is Format.JSON or explorer.cig.evidence.answers or explorer.cig.opinions:
+        data = data_notice(explorer, "into the export", any_branch=format_ is Format.JSON)
+        said += [data] if data else []
+    return " ".join(said) or None

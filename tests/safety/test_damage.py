@@ -117,6 +117,7 @@ def test_a_damaged_step_is_marked_and_shows_the_one_before(spoilt, call, stateme
     assert "Damaged." in render("history", page=history.page(workspace, "", 1), query="", label=str)
     status, out, _ = call("show", id_)
     assert (status, "Step 3 is damaged" in out, "how step 2 left things" in out) == (0, True, True)
+    assert "is damaged" in call("export", id_, "--format", "note")[2]
     newest = resume(workspace, id_)
     assert newest.step.ranking == newest.at(2).step.ranking
     assert newest.apply(commands.Judge(Judgement.WRONG)).cig.evidence.answers[0].id == "A1"
