@@ -46,21 +46,35 @@ VISITORS = 30
 STEPS = 10
 ASTROPY = next(demo for demo in demos() if demo.name == "astropy")
 
+Click = tuple[str, dict[str, str]]
+
 
 @dataclass
 class Visitor:
     socket: ClientConnection
     query: str
     errors: list[str]
-    step_button: str = ""
-    question: tuple[str, str] | None = None  # the component that asks it, and the call
-    poll: tuple[float, str] | None = None  # a fragment that asks to be run again
+    # What a click on Step or on an answer would send: the component, and the button's data.
+    stepping: Click | None = None
+    question: Click | None = None
+    poll: tuple[float, str] | None = None  # the fragment that shows a job's progress
+    follower: tuple[float, str] | None = None  # the one that looks for others' steps
     cached: set[str] = field(default_factory=set)
+
+    async def read(self, seconds: float) -> None:
+        while self.follower and seconds > self.follower[0]:
+            await asyncio.sleep(self.follower[0])
+            seconds -= self.follower[0]
+            await self.rerun(fragment=self.follower[1])
+        await asyncio.sleep(seconds)
 
     async def step(self, verdict: str = "") -> float:
         """An iteration, or else that answer to the open question."""
         started, before = perf_counter(), parse_qs(self.query)["step"]
-        await (self.rerun(verdict=verdict) if verdict else self.rerun(click=self.step_button))
+        click = self.stepping
+        if verdict and self.question:
+            click, self.question = (self.question[0], self.question[1] | {"verdict": verdict}), None
+        await self.rerun(click)
         while self.poll:
             await asyncio.sleep(self.poll[0])
             await self.rerun(fragment=self.poll[1])
@@ -68,20 +82,18 @@ class Visitor:
             self.errors.append(f"No step was made at {self.query}")
         return perf_counter() - started
 
-    async def rerun(self, click: str = "", fragment: str = "", verdict: str = "") -> None:
+    async def rerun(self, click: Click | None = None, fragment: str = "") -> None:
         message = BackMsg()
         state = message.rerun_script
         state.query_string, state.page_name, state.fragment_id = self.query, "explore", fragment
         state.cached_message_hashes.extend(self.cached)
         if click:
-            state.widget_states.widgets.add(id=click, trigger_value=True)
-        if verdict and self.question:
-            (component, call), self.question = self.question, None
-            picked = [{"event": "pick", "value": {"verdict": verdict, "judged": call}}]
             state.widget_states.widgets.add(
-                id=f"$$STREAMLIT_INTERNAL_KEY_{component}__events",
-                json_trigger_value=json.dumps(picked),
+                id=f"$$STREAMLIT_INTERNAL_KEY_{click[0]}__events",
+                json_trigger_value=json.dumps([{"event": "pick", "value": click[1]}]),
             )
+        if not fragment:
+            self.poll = self.follower = None
         await self.socket.send(message.SerializeToString())
         while not self._take(ForwardMsg.FromString(await self.socket.recv(decode=False))):
             pass
@@ -89,21 +101,28 @@ class Visitor:
     def _take(self, message: ForwardMsg) -> bool:
         """Whether the run is over."""
         element, kind = message.delta.new_element, message.WhichOneof("type")
+        component = element.bidi_component
+        html = json.loads(component.json or "{}").get("html", "")
         if message.metadata.cacheable:
             self.cached.add(message.hash)
         if kind == "auto_rerun":
-            self.poll = (message.auto_rerun.interval, message.auto_rerun.fragment_id)
+            self.follower = (message.auto_rerun.interval, message.auto_rerun.fragment_id)
+        elif component.component_name == "progress":
+            self.poll = (
+                json.loads(component.json)["seconds"],
+                message.delta.fragment_id,
+            )
         elif kind == "page_info_changed":
             self.query = message.page_info_changed.query_string
-        elif element.button.label in ("Step", "Search again"):
-            self.step_button = element.button.id
-        elif asked := re.search(r"data-judged=\W+(\d+)", element.bidi_component.json):
-            self.question = (element.bidi_component.id, asked[1])
-        elif element.HasField("exception") or "gl-notice" in element.bidi_component.json:
+        elif step := re.search(r'gl-stepping" data-place="(.*?)".*?data-act="(.*?)"', html, re.S):
+            self.stepping = (component.id, {"place": step[1], "act": step[2]})
+        elif asked := re.search(r'data-judged="(\d+)"', html):
+            self.question = (component.id, {"judged": asked[1]})
+        elif element.HasField("exception") or "gl-notice" in html:
             self.errors.append(str(element)[:300])
         is_cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
         if is_cut_short:  # the whole page runs next, and says again if it needs polling
-            self.poll = None
+            self.poll = self.follower = None
         return kind == "script_finished" and not is_cut_short
 
 
@@ -117,9 +136,9 @@ async def attend(
         await visitor.rerun()
         laps = []
         for verdict in ["unsure", "right"] * (STEPS // 2) if answers else [""] * STEPS:
-            if laps and verdict and not visitor.question:  # the questions have run out
+            if verdict and not visitor.question:  # the questions have run out
                 break
-            await asyncio.sleep(chance.uniform(0, 2 * pause))
+            await visitor.read(chance.uniform(0, 2 * pause))
             laps.append(await visitor.step(verdict))
         return laps
 
