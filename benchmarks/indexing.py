@@ -37,6 +37,7 @@ _JAVASCRIPT = ("typescript", "language_tsx", "function added() { other(); }")
 _TYPESCRIPT = ("typescript", "language_typescript", _JAVASCRIPT[2])
 _LANGUAGES = {
     ".py": ("python", "language", "def added(): other()"),
+    ".ipynb": ("python", "language", "def added(): other()"),
     ".java": ("java", "language", "class Added { void added() { other(); } }"),
     ".go": ("go", "language", "func added() { other() }"),
     **dict.fromkeys([".js", ".jsx", ".mjs", ".cjs", ".tsx"], _JAVASCRIPT),

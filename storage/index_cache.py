@@ -56,6 +56,14 @@ class IndexCache:
             raise UserError("The index cache was cleared or damaged meanwhile. Try again.")
         return text
 
+    def successor(self, snapshot: str) -> str | None:
+        """The id that this release gives a state which an earlier one named."""
+        found = self.facts([f"successor:{snapshot}"])
+        return next((it.decode() for it in found.values()), None)
+
+    def add_successor(self, snapshot: str, successor: str) -> None:
+        self.add_facts({f"successor:{snapshot}": successor.encode()})
+
     def builder(self, snapshot: str) -> Lock:
         """Held by the one thread that builds this graph."""
         with self._loading:

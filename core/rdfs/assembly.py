@@ -14,7 +14,7 @@ from core.rdfs.links import PackedLinks
 from core.rdfs.model import ROOT_DIR, EdgeType, VertexType, vertex_id
 from core.rdfs.postings import Ints, Postings
 from core.rdfs.terms import name_terms
-from core.sources.trees import Problem
+from core.sources.trees import UNREAD, Problem
 
 
 def folder_of(path: str) -> str:
@@ -59,8 +59,10 @@ def assemble(
     ids = [vertex_id(path, it.name) for path, outline in outlines.items() for it in outline]
     positions = {id_: position for position, id_ in enumerate(ids)}
     vertex_table = _vertex_table(outlines, positions, links)
+    flawed = [it for it in problems if it.reason != UNREAD]
+    unread = [it.path for it in problems if it.reason == UNREAD]
     return Rdfs(
-        Catalogue(snapshot, ids, digests, problems),
+        Catalogue(snapshot, ids, digests, flawed, unread),
         vertex_table,
         _edge_table(positions, vertex_table.containers, links),
         Postings.build(_term_counts(files, positions), len(ids)),

@@ -1,13 +1,15 @@
 """The RDFS as `graphlocator graph` prints it."""
 
 import re
+from collections.abc import Iterator
 from io import BytesIO
+from itertools import groupby
 from typing import BinaryIO
 
 import msgspec
 
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import Edge, Span, Vertex, VertexType
+from core.rdfs.model import Edge, Span, VertexType
 from core.sources.trees import Problem
 
 
@@ -19,6 +21,8 @@ class VertexDocument(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=T
     start_line: int
     end_line: int
     spans: tuple[Span, ...] | None = None  # only where there are several
+    cell: int | None = None  # of a notebook. The lines then count from its top.
+    cells: tuple[int | None, ...] | None = None  # of each of the spans
 
 
 class GraphDocument(msgspec.Struct, forbid_unknown_fields=True):
@@ -28,20 +32,28 @@ class GraphDocument(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def as_json(rdfs: Rdfs) -> GraphDocument:
-    vertices = [
-        VertexDocument(
-            v.id, v.type, v.type.layer, v.path, *v.span, v.spans if v.spans[1:] else None
-        )
-        for v in rdfs.vertices()
-    ]
-    return GraphDocument(vertices, rdfs.edges(), rdfs.catalogue.problems)
+    return GraphDocument([*_documents(rdfs)], rdfs.edges(), rdfs.catalogue.problems)
+
+
+def _documents(rdfs: Rdfs) -> Iterator[VertexDocument]:
+    for path, vertices in groupby(rdfs.vertices(), lambda vertex: vertex.path):
+        whole, *inside = vertices
+        yield VertexDocument(whole.id, whole.type, whole.type.layer, path, *whole.span)
+        cells = rdfs.cells(whole)
+        for it in inside:
+            document = VertexDocument(it.id, it.type, it.type.layer, path, *cells.span(it.span))
+            document.cell = cells.cell(it.span[0])
+            if it.spans[1:]:
+                document.spans = tuple(map(cells.span, it.spans))
+                document.cells = tuple(cells.cell(at) for at, _ in it.spans) if cells else None
+            yield document
 
 
 def write_graphml(rdfs: Rdfs, file: BinaryIO) -> None:
     import networkx as nx  # late, as every command imports this module
 
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
-    graph.add_nodes_from((vertex.id, _attributes(vertex)) for vertex in rdfs.vertices())
+    graph.add_nodes_from((vertex.id, _attributes(vertex)) for vertex in _documents(rdfs))
     # GraphML takes the key as the edge's id, which must be unique in the whole file.
     for key, edge in enumerate(rdfs.edges()):
         graph.add_edge(edge.source, edge.target, key, type=edge.type.value, certain=edge.certain)
@@ -50,11 +62,12 @@ def write_graphml(rdfs: Rdfs, file: BinaryIO) -> None:
     file.write(re.sub(rb"[\0-\x08\x0b\x0c\x0e-\x1f]", "\ufffd".encode(), written.getvalue()))
 
 
-def _attributes(vertex: Vertex) -> dict[str, object]:
+def _attributes(vertex: VertexDocument) -> dict[str, object]:
     return {
         "type": vertex.type.value,
-        "layer": vertex.type.layer,
+        "layer": vertex.layer,
         "path": vertex.path,
-        "start_line": vertex.span[0],
-        "end_line": vertex.span[1],
+        "start_line": vertex.start_line,
+        "end_line": vertex.end_line,
+        **({"cell": vertex.cell} if vertex.cell else {}),
     }

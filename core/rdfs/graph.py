@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from core.rdfs.cells import NO_CELLS, Cells, cells_in, is_in_notebook
 from core.rdfs.model import (
     MODULES,
     Edge,
@@ -19,6 +20,7 @@ from core.rdfs.model import (
 )
 from core.rdfs.postings import Flags, Ints, Postings
 from core.rdfs.suites import in_tests
+from core.rdfs.unread import by_kind
 from core.sources.trees import Problem
 
 if TYPE_CHECKING:
@@ -35,7 +37,16 @@ class Catalogue:
     snapshot: str
     ids: list[str]
     digests: dict[str, str]  # by the path of each file and folder
-    problems: list[Problem]
+    flawed: list[Problem]  # each file that was skipped or read in part
+    unread: list[str]  # the files in languages that are not read
+
+    @property
+    def unread_kinds(self) -> list[Problem]:
+        return by_kind(self.unread)
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self.flawed + self.unread_kinds
 
 
 @dataclass(frozen=True)
@@ -158,6 +169,9 @@ class Rdfs:
 
     def code(self, vertex: Vertex) -> str:
         return "\n".join(line for _, line in snippet(vertex, self.read(vertex.digest)))
+
+    def cells(self, vertex: Vertex) -> Cells:
+        return cells_in(self.read(vertex.digest)) if is_in_notebook(vertex) else NO_CELLS
 
     def edges(self, rows: Ints | slice = slice(None)) -> list[Edge]:
         table = self.edge_table

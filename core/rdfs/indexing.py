@@ -18,9 +18,12 @@ from core.rdfs.facts import FileFacts, Project
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import LANGUAGES, format_of, language_of, settings_at
 from core.rdfs.links import PackedLinks, resolver_input
+from core.rdfs.snapshots import snapshot_id
+from core.rdfs.unread import by_kind
 from core.rdfs.workers import read_all
 from core.sources.folders import read_sources
-from core.sources.trees import Problem, Tree
+from core.sources.trees import UNREAD, Problem, Tree
+from core.words import listed
 
 
 class IndexStore(Protocol):
@@ -41,18 +44,18 @@ def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> 
     settings = {path: text for path, text in found.items() if path not in sources}
     if not sources:
         raise UserError(_nothing_to_index(root, problems))
-    folders = listings(sources)
-    texts = {**folders, **sources}
-    digests = {path: digest_of(text.encode()) for path, text in texts.items()}
+    digests = {path: digest_of(text.encode()) for path, text in sources.items()}
     # A root that is itself a package is imported by its name, so the name is part of the state.
     package = root.name if "__init__.py" in sources else ""
-    snapshot = digest_of(msgspec.json.encode([package, digests, problems, *settings.items()]))
+    snapshot = snapshot_id(package, digests, problems, settings)
     if cached := cache.graph(snapshot):
         return cached
 
     with _turn(cache.builder(snapshot), progress), _collector_paused():
         if cached := cache.graph(snapshot):
             return cached
+        folders = listings(sources)
+        digests = {path: digest_of(text.encode()) for path, text in folders.items()} | digests
         keys = {path: facts_key(path, digests[path]) for path in sources}
         files = _facts(sources, keys, cache, progress)
         links = _links(files, package, settings, cache, progress)
@@ -67,7 +70,7 @@ def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> 
             read=cache.text,
         )
         progress("Saving the index", None)
-        by_digest = {digests[path]: text for path, text in texts.items()}
+        by_digest = {digests[path]: text for path, text in (folders | sources).items()}
         return cache.add_graph(rdfs, by_digest, {*keys.values(), *links})
 
 
@@ -104,8 +107,9 @@ def _links(
         by_name[language.name][path] = facts
     links = {}
     for name, own in by_name.items():
-        language = next(it for it in LANGUAGES if it.name == name)
-        told = {path: it for path, it in settings.items() if settings_at(path) in language.settings}
+        language, *dialects = (it for it in LANGUAGES if it.name == name)
+        kinds = [kind for it in (language, *dialects) for kind in it.settings]
+        told = {path: text for path, text in settings.items() if settings_at(path) in kinds}
         project = Project(package, told)
         key = f"links:{digest_of(resolver_input(own, project))}"
         if cached := cache.facts([key]):
@@ -140,10 +144,12 @@ def _collector_paused() -> Iterator[None]:
 
 
 def _nothing_to_index(root: Path | Tree, problems: list[Problem]) -> str:
-    if problems:
+    if failed := next((it for it in problems if it.reason != UNREAD), None):
         return (
-            f"No code in {root} could be read ({problems[0].path}: {problems[0].reason}). "
+            f"No code in {root} could be read ({failed.path}: {failed.reason}). "
             "Mend that file or choose another folder."
         )
     names = ", ".join(dict.fromkeys(language.name for language in LANGUAGES))
-    return f"{root} holds no supported code ({names}). Choose the folder that has the source files."
+    kinds = listed([it.reason for it in by_kind(it.path for it in problems)[:3]])
+    advice = f"{kinds}." if kinds else "Choose the folder that has the source files."
+    return f"{root} holds no supported code ({names}). {advice}"

@@ -20,6 +20,7 @@ from core.errors import UserError
 from core.progress import Progress
 from core.sources import limits
 from core.sources.ignores import GITIGNORE, Ignores
+from core.sources.kinds import is_code
 from core.sources.limits import size_in_words
 from core.sources.trees import (
     LINK,
@@ -31,7 +32,9 @@ from core.sources.trees import (
     Tree,
     may_be_code,
     read_tree,
+    size_limit,
     skipped,
+    unread,
 )
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -52,11 +55,12 @@ class _Member:
     size: int
     read: Callable[[], bytes]
     flaw: str | None = None
+    largest: int = limits.LARGEST_FILE
 
 
 def read_archive(file: Path, language_of: LanguageOf, progress: Progress) -> Tree:
     """As the folder that it would unpack to."""
-    with _opened(file, str(file), progress) as (top, members):
+    with _opened(file, str(file), language_of, progress) as (top, members):
         folders = {posixpath.dirname(path) for path in members}
 
         def gitignore(path: str) -> bytes:
@@ -68,19 +72,21 @@ def read_archive(file: Path, language_of: LanguageOf, progress: Progress) -> Tre
         def found() -> Iterator[SourceFile | Problem]:
             for path, member in members.items():
                 is_link = member.flaw == LINK
-                is_code = may_be_code(path, language_of) if is_link else language_of(path)
-                if member.flaw == OUTSIDE or (is_code and not ignores.hides(path)):
+                is_source = may_be_code(path, language_of) if is_link else language_of(path)
+                if member.flaw == OUTSIDE or (is_source and not ignores.hides(path)):
                     flaw = member.flaw
                     yield (
                         skipped(path, flaw) if flaw else SourceFile(path, member.size, member.read)
                     )
+                elif not member.flaw and is_code(path) and not ignores.hides(path):
+                    yield from unread(path)
 
         return read_tree(top or file.name.partition(".")[0], str(file), found(), language_of)
 
 
 def unpack(file: Path, folder: Path, language_of: LanguageOf, progress: Progress) -> None:
     """Writes only ordinary files, so no later entry can pass through a link."""
-    with _opened(file, file.name, progress) as (_, members):
+    with _opened(file, file.name, language_of, progress) as (_, members):
         for done, (path, member) in enumerate(members.items()):
             if member.flaw or ".git" in path.lower().split("/"):
                 continue
@@ -88,17 +94,19 @@ def unpack(file: Path, folder: Path, language_of: LanguageOf, progress: Progress
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             if _is_readable(member):
                 (folder / path).write_bytes(member.read())
-            elif language_of(path):  # its size alone is kept, so that it is listed as too large
+            elif language_of(path) or is_code(path):  # its size alone is kept, so that it is listed
                 with (folder / path).open("wb") as oversized:
-                    oversized.truncate(limits.LARGEST_FILE + 1)
+                    oversized.truncate(member.largest + 1)
 
 
 def _is_readable(member: _Member) -> bool:
-    return not member.flaw and member.size <= limits.LARGEST_FILE
+    return not member.flaw and member.size <= member.largest
 
 
 @contextmanager
-def _opened(file: Path, name: str, progress: Progress) -> Iterator[tuple[str, dict[str, _Member]]]:
+def _opened(
+    file: Path, name: str, language_of: LanguageOf, progress: Progress
+) -> Iterator[tuple[str, dict[str, _Member]]]:
     """The one folder that holds everything, if there is one, and the members by path below it."""
 
     @contextmanager
@@ -121,7 +129,8 @@ def _opened(file: Path, name: str, progress: Progress) -> Iterator[tuple[str, di
             start = stream.peek(2)[:2]
             unpacked = _UNPACKERS[start](stream) if start in _UNPACKERS else stream
             listing = _in_zip(stream) if start == b"PK" else _in_tar(unpacked)
-            members = list(_within_limits(listing, name, file.stat().st_size, progress))
+            sized = (it and replace(it, largest=size_limit(it.path, language_of)) for it in listing)
+            members = list(_within_limits(sized, name, file.stat().st_size, progress))
         paths = [it.path for it in members if it.flaw != OUTSIDE]
         tops = {path[: path.find("/") + 1] for path in paths}
         top = tops.pop() if len(tops) == 1 else ""

@@ -11,6 +11,7 @@ from pathlib import Path
 from core.sources import limits
 from core.sources.git import git
 from core.sources.ignores import FOREIGN_FOLDERS, Ignores
+from core.sources.kinds import is_code
 from core.sources.trees import (
     LINK,
     SPECIAL,
@@ -21,6 +22,7 @@ from core.sources.trees import (
     read_tree,
     skipped,
     too_large,
+    unread,
 )
 
 Found = Iterator[SourceFile | Problem]
@@ -105,8 +107,8 @@ class _Walk:
         for path, entry in entries.items():
             if entry.is_dir(follow_symlinks=False):
                 self._folders.append(path)
-            elif (entry.is_symlink() or self._language_of(path)) and not self._ignores.hides(path):
-                yield from self._at(path)
+            elif entry.is_symlink() or self._language_of(path) or is_code(path):
+                yield from () if self._ignores.hides(path) else self._at(path)
 
     def _at(self, path: str) -> Found:
         file = self._root + path
@@ -128,6 +130,8 @@ class _Walk:
             is_ordinary = stat.S_ISREG(status.st_mode)
             read = partial(_read, file)
             yield SourceFile(path, status.st_size, read) if is_ordinary else skipped(path, SPECIAL)
+        else:
+            yield from unread(path)
 
     def _count(self, entries: int) -> None:
         self._entries += entries

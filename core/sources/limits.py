@@ -1,6 +1,7 @@
 """How much code is read. Each limit is checked on sizes, before the content is in memory."""
 
 LARGEST_FILE = 5_000_000
+LARGEST_NOTEBOOK = 100_000_000  # with its outputs. Its code is held to the limit above.
 MOST_SOURCE_FILES = 100_000
 MOST_SOURCE_BYTES = 1_000_000_000
 MOST_FOLDER_ENTRIES = 1_000_000

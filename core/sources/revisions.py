@@ -2,27 +2,31 @@
 
 import io
 import os
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from core.errors import UserError
-from core.sources import limits
 from core.sources.git import GitError, git, run_git
 from core.sources.naming import unquoted
 from core.sources.trees import (
     LINK,
     OUTSIDE,
+    SUBMODULE,
     LanguageOf,
     Problem,
     SourceFile,
     Tree,
     may_be_code,
     read_tree,
+    size_limit,
     skipped,
+    unread,
 )
 
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
+_BATCH = 50_000_000  # bytes that are in memory at once, since notebooks may add up to far more
 
 
 def checked_revision(typed: str | None) -> str | None:
@@ -80,23 +84,30 @@ def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[Sourc
         if {"", ".", ".."} & set(path.split("/")):
             yield skipped(path, OUTSIDE)
         elif mode == _SUBMODULE_MODE:
-            yield skipped(path, "a submodule, which is not part of this commit")
+            yield skipped(path, SUBMODULE)
         elif mode == _LINK_MODE:
             yield from [skipped(path, LINK)] if may_be_code(path, language_of) else []
         elif language_of(path):
             blobs[path] = blob
+        else:
+            yield from unread(path)
     sizes = _sizes(folder, set(blobs.values()) - _lacking(folder, commit))
+    batches: defaultdict[int, list[str]] = defaultdict(list)
+    total = 0
 
-    @cache
-    def contents() -> dict[str, bytes]:
-        return _contents(folder, [it for it, size in sizes.items() if size <= limits.LARGEST_FILE])
+    @lru_cache(maxsize=1)  # the files are read in this order
+    def contents(batch: int) -> dict[str, bytes]:
+        return _contents(folder, batches[batch])
 
-    def read(blob: str) -> bytes:
-        return contents()[blob]
+    def read(batch: int, blob: str) -> bytes:
+        return contents(batch)[blob]
 
     for path, blob in blobs.items():
         if blob in sizes:
-            yield SourceFile(path, sizes[blob], partial(read, blob))
+            if sizes[blob] <= size_limit(path, language_of):
+                total += sizes[blob]
+                batches[total // _BATCH].append(blob)
+            yield SourceFile(path, sizes[blob], partial(read, total // _BATCH, blob))
         else:
             yield skipped(path, "its content is not in this partial clone")
 

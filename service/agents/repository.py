@@ -50,7 +50,7 @@ class Repository:
         if here.snapshot.rev:
             return here
         now, _ = self.workspace.repositories.open(here.snapshot.source, progress)
-        if now.id == here.snapshot.id:
+        if self.workspace.repositories.is_unchanged(here.snapshot, now):
             return here
         if not ((draft := here.draft) and draft.proposal):
             return here.apply(commands.GoOnWith(now.source, author=author), progress=progress)

@@ -10,6 +10,7 @@ from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
 from core.rdfs.languages import format_of
+from core.rdfs.snapshots import may_succeed
 from core.retrieval.evidence import Evidence, Opened, weighed
 from core.retrieval.relevance import Relevance, retrieve
 from core.sources.github import github_name, github_tree
@@ -92,7 +93,12 @@ class Repositories:
 
     def indexed(self, snapshot: str) -> Rdfs | None:
         """Its graph, if that is at hand. Nothing is downloaded or indexed."""
-        return self.cache.graph(snapshot) if snapshot.isalnum() else None
+        if not snapshot.isalnum():
+            return None
+        if cached := self.cache.graph(snapshot):
+            return cached
+        successor = self.cache.successor(snapshot)
+        return self.cache.graph(successor) if successor else None
 
     def folder_of(self, source: str) -> Path:
         """Where a stored source's files would be. Nothing is downloaded."""
@@ -103,16 +109,27 @@ class Repositories:
         return Path(source)
 
     def reopen(self, snapshot: Snapshot, progress: Progress = silent) -> Rdfs:
-        if cached := self.cache.graph(snapshot.id):
+        if cached := self.indexed(snapshot.id):
             return cached
         gone = "The code that this step ran on is no longer in the index cache, and"
         try:
             found, rdfs = self._index(snapshot.source, progress, snapshot.rev)
         except UserError as error:
             raise SnapshotGoneError(f"{gone} {snapshot.source} cannot be opened.") from error
-        if found.id != snapshot.id:
+        if not self.is_unchanged(snapshot, found):
             raise SnapshotGoneError(f"{gone} {snapshot.source} has changed since.")
         return rdfs
+
+    def is_unchanged(self, stored: Snapshot, now: Snapshot) -> bool:
+        """Even if `stored` is from a release that read fewer kinds of file."""
+        if stored.id == now.id:
+            return True
+        if not may_succeed(stored.id, now.id):
+            return False
+        if known := self.indexed(stored.id):
+            return known.snapshot == now.id
+        self.cache.add_successor(stored.id, now.id)
+        return True
 
 
 def _in_folder(folder: Path, rev: str | None) -> tuple[Path | Tree, Snapshot]:

@@ -11,7 +11,7 @@ from core.changes.versions import tags_of_version
 from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.languages import language_of
+from core.rdfs.languages import format_of, language_of
 from core.sources.folders import read_sources
 from core.sources.git import git
 from core.sources.naming import PYPI, label, release_in, remote_in
@@ -75,7 +75,7 @@ def earlier_version(
             "Explore a git checkout or a release such as pypi:NAME==VERSION instead."
         )
     root, _ = repositories.find(source, rev, progress)
-    texts, _ = read_sources(root, language_of)
+    texts, _ = read_sources(root, format_of)
     return Earlier(name, {path: text for path, text in texts.items() if language_of(path)}, rev)
 
 

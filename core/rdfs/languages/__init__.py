@@ -29,7 +29,9 @@ def settings_at(path: str) -> Settings | None:
 
 def format_of(path: str) -> Language | Settings | None:
     """Of any file that an index is made from."""
-    return language_of(path) or settings_at(path)
+    if language := language_of(path):
+        return None if re.search(language.copies, path) else language
+    return settings_at(path)
 
 
 def is_test_path(path: str) -> bool:

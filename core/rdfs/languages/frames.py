@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+# The path of a frame in a notebook that the trace does not name.
+ANY_CELL = "<cell>"
+
 
 @dataclass(frozen=True)
 class Frame:

@@ -28,6 +28,7 @@ class Settings:
     # To only what the resolver goes by, so that no other edit changes the index.
     decode: Callable[[bytes], str]
     flaw: Callable[[str, str], str | None] = _no_flaw
+    largest: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,7 @@ class Language:
     resolve: Callable[[Mapping[str, FileFacts], Project], Resolution]
     decode: Callable[[bytes], str] = utf8  # to text whose lines end in \n
     flaw: Callable[[str, str], str | None] = _no_flaw  # why a path with that text is skipped
+    largest: int | None = None  # in bytes, if `decode` leaves out most of a file
     settings: tuple[Settings, ...] = ()
     lexer: str | None = None  # in Pygments, if the suffix does not tell it
 
@@ -48,6 +50,7 @@ class Language:
     likely_tests: str = NOTHING  # unless the product uses the file
     never_tests: str = NOTHING
     asides: str = NOTHING  # neither the product nor its tests
+    copies: str = NOTHING  # that an editor keeps, which are not read
     tests_are_named: bool = False  # a file is no test unless it defines something called so
 
     # How people and programs name its code.
@@ -61,6 +64,7 @@ class Language:
 
     # Stack traces.
     frame_in: FrameReader | None = None
+    frame_marks: tuple[str, ...] = ()  # a frame's line holds one of these, or a suffix
     is_innermost_first: bool = True
     trace_start: str = NOTHING  # a pattern of the line before the frames
 

@@ -1,10 +1,14 @@
 """Python: `reader` turns a file into chains, and `edges` follows them across files."""
 
+import re
 from collections.abc import Mapping
 
+from core.rdfs.cells import NOTEBOOK
 from core.rdfs.facts import FileFacts, Project, Reading, Resolution
-from core.rdfs.languages.frames import frames_like
-from core.rdfs.languages.language import Language
+from core.rdfs.languages.frames import ANY_CELL, Frame, frame_of, frames_like
+from core.rdfs.languages.language import Language, Settings
+from core.rdfs.languages.python import notebooks, projects
+from core.sources.limits import LARGEST_NOTEBOOK
 
 
 def _decode(content: bytes) -> str:
@@ -19,13 +23,32 @@ def _read(text: str) -> Reading:
     return read(text)
 
 
+def _read_notebook(text: str) -> Reading:
+    from core.rdfs.languages.python.reader import read_notebook
+
+    return read_notebook(text)
+
+
 def _resolve(facts: Mapping[str, FileFacts], project: Project) -> Resolution:
     from core.rdfs.languages.python.edges import resolve
 
-    return resolve(facts, project.package)
+    return resolve(facts, project)
 
 
 _PATH = r"^(?:File )?(?P<path>[^:]*:?[^:]+\.py)"
+# The names that IPython, ipykernel, Colab and VS Code have given a cell.
+_CELL = re.compile(
+    r"(?:^(?:Cell|Input) In ?\[\d+\]|<ipython-input-[\w-]+>"
+    r"|(?:ipykernel_\d+[/\\]|ipython-input-)[\d-]+\.py|(?P<path>^[^:]*:?[^:]+\.ipynb) Cell \d+)"
+    r'"?(?:(?:,? line |:)\d+)?(?:,? in (?P<name>[\w.]+))?'
+)
+
+
+def _cell_in(line: str, before: str) -> Frame | None:
+    """Its line counts from the top of a cell that it does not name, and so is left out."""
+    match = _CELL.search(line)
+    return match and frame_of(match["path"] or ANY_CELL, None, match["name"])
+
 
 PYTHON = Language(
     "Python",
@@ -33,9 +56,13 @@ PYTHON = Language(
     _read,
     _resolve,
     _decode,
+    settings=(
+        Settings("TOML", r"(^|/)pyproject\.toml$", projects.roots_in_toml),
+        Settings("INI", r"(^|/)(setup\.cfg|pytest\.ini)$", projects.roots_in_ini),
+    ),
     certain_tests=r"(^|/)conftest\.py$",
     likely_tests=r"(^|/)(tests|test_\w*|\w*_tests?)\.py$",
-    asides=r"^(setup|versioneer|noxfile)\.py$",
+    asides=r"^(setup|versioneer|noxfile)\.py$|(^|/)\.ipynb_checkpoints/",
     tests_are_named=True,
     folder_file="__init__",
     constructors=("__init__", "__new__"),
@@ -61,4 +88,18 @@ PYTHON = Language(
     is_innermost_first=False,
     trace_start=r"Traceback \(most",
 )
-LANGUAGES = (PYTHON,)
+JUPYTER = Language(
+    PYTHON.name,
+    (NOTEBOOK,),
+    _read_notebook,
+    _resolve,
+    notebooks.decode,
+    largest=LARGEST_NOTEBOOK,
+    copies=r"(^|/)\.ipynb_checkpoints/",
+    lexer="python",
+    frame_in=_cell_in,
+    frame_marks=("In[", "In [", "ipython-input-", "ipykernel_"),
+    is_innermost_first=False,
+)
+# A cell's frame may look like a file's, so it is tried first.
+LANGUAGES = (JUPYTER, PYTHON)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
-from core.rdfs.facts import FileFacts, Resolution
+from core.rdfs.cells import NOTEBOOK
+from core.rdfs.facts import FileFacts, Project, Resolution
 from core.rdfs.languages import is_test_path
 from core.rdfs.languages.python.chains import Chain
 from core.rdfs.languages.python.inference import Inference
@@ -18,8 +19,8 @@ MOST_GUESSES = 3
 _ENUMS = frozenset({"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "ReprEnum"})
 
 
-def resolve(facts: Mapping[str, FileFacts], root_package: str) -> Resolution:
-    inference = Inference(facts, root_package)
+def resolve(facts: Mapping[str, FileFacts], project: Project) -> Resolution:
+    inference = Inference(facts, project)
     names = inference.names
     classes = [it for file in names.files.values() for it in file.symbols if it.is_class]
     types = {class_.id: _type_of(class_, inference) for class_ in classes}
@@ -105,13 +106,14 @@ class _Guesser:
 
     def __init__(self, classes: list[Symbol], inference: Inference) -> None:
         self._shared = defaultdict(list)
-        self._private = defaultdict(list)  # a test's classes are candidates in its own file only
+        # The classes of a test or a notebook are candidates in its own file only.
+        self._private = defaultdict(list)
         for class_ in classes:
-            in_test = is_test_path(class_.file.path)
+            is_private = is_test_path(class_.file.path) or class_.file.path.endswith(NOTEBOOK)
             for name, member in class_.members.items():
                 if inference.member(class_, name, skip=1):
                     continue  # an override is reached through what it overrides
-                if in_test:
+                if is_private:
                     self._private[class_.file, name].append(member)
                 else:
                     self._shared[name].append(member)

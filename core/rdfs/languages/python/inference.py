@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
-from core.rdfs.facts import FileFacts
+from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.python import chains
 from core.rdfs.languages.python.chains import (
     CALL,
@@ -75,8 +75,8 @@ class Ancestry(Struct):
 
 
 class Inference:
-    def __init__(self, facts: Mapping[str, FileFacts], root_package: str) -> None:
-        self.names = Names(facts, root_package)
+    def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
+        self.names = Names(facts, project)
         self._depth = 0
         self._steps: dict[tuple[Value, str], Trail] = {}
         self._results: dict[Symbol | Inherited, tuple[Value, ...]] = {}

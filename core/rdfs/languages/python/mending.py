@@ -61,7 +61,7 @@ def mend_broken(content: bytes, parses: Callable[[bytes], bool]) -> tuple[bytes,
 
     Also gives the line of the first.
     """
-    rows = list(_rows(content + b"\n"))
+    rows = list(rows_of(content + b"\n"))
     mended: list[bytes] = []
     first_broken = None
     start = 0
@@ -79,7 +79,7 @@ def mend_broken(content: bytes, parses: Callable[[bytes], bool]) -> tuple[bytes,
     return b"\n".join(mended), first_broken
 
 
-def _rows(content: bytes) -> Iterator[_Row]:
+def rows_of(content: bytes) -> Iterator[_Row]:
     start = opens = comment = 0
     for match in _TOKENS.finditer(content):
         token = match[0]

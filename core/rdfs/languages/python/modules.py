@@ -3,68 +3,154 @@
 import posixpath
 import sys
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterable, Iterator, Mapping
+
+from core.rdfs.cells import NOTEBOOK
+from core.rdfs.facts import Project
+from core.rdfs.languages.python.chains import CALL, MODULE, References
 
 INIT = "__init__.py"
 _USUAL_ROOTS = ("", "src", "lib")
+_PROJECT_SCRIPTS = ("setup.py", "manage.py")
+_AND = "\0"  # between the folders of a namespace package
+_DECLARES_NAMESPACE = ("declare_namespace", CALL)
 
 
 class Modules:
     """A module is named by its path without `.py`; the repository's root is ""."""
 
-    def __init__(self, paths: Collection[str], root_package: str) -> None:
-        self._root_package = root_package
-        self.packages = {_folder(p) for p in paths if posixpath.basename(p) == INIT}
-        self.files = {path.removesuffix(".py"): path for path in paths}
+    def __init__(self, references: Mapping[str, References], project: Project) -> None:
+        self._root_package = project.package
+        self.packages = {_folder(p) for p in references if posixpath.basename(p) == INIT}
+        self.files = {path.removesuffix(".py"): path for path in references}
         self.files |= {package: _join(package, INIT) for package in self.packages}
         self._folders = {""}
-        for path in paths:
+        for path in references:
             while (path := _folder(path)) not in self._folders:
                 self._folders.add(path)
-        self._found: dict[tuple[str, str], str | None] = {}
+        self._found: dict[tuple[str, str, bool], str | None] = {}
         self._top_level = defaultdict(list)
         for package in sorted(self.packages):
             if package and _folder(package) not in self.packages:
                 self._top_level[posixpath.basename(package)].append(package)
+        self._extended = {it for it in self.packages if _extends_path(references[self.files[it]])}
+        self._imported = {
+            chain[0].removeprefix(MODULE).partition(".")[0]
+            for file in references.values()
+            for chain in file.imports
+        }
+        self._projects = _roots_by_project(references, project.settings)
+        self._offered = self._offered_by_projects()
 
     def find(self, dotted: str, importer: str) -> str | None:
-        key = (dotted, _folder(importer))
+        """`dotted` may be a path too, which a notebook runs."""
+        key = (dotted, _folder(importer), importer.endswith(NOTEBOOK))
         if key not in self._found:
-            self._found[key] = self._find(dotted, importer)
+            self._found[key] = self._find(*key)
         return self._found[key]
 
     def child(self, module: str, name: str) -> str | None:
-        path = _join(module, name)
-        return path if path in self.files or path in self._folders else None
+        return self._among([_join(folder, name) for folder in module.split(_AND)])
 
-    def _find(self, dotted: str, importer: str) -> str | None:
+    def _among(self, paths: list[str]) -> str | None:
+        """As Python has it: the first module or package, or else all the folders as one."""
+        for path in paths:
+            if path in self.files and path not in self._extended:
+                return path
+        folders = [path for path in dict.fromkeys(paths) if path in self._folders]
+        if extended := next((it for it in folders if it in self._extended), None):
+            self.files[_AND.join(folders)] = self.files[extended]
+        return _AND.join(folders) or None
+
+    def _find(self, dotted: str, folder: str, is_notebook: bool) -> str | None:
+        if "/" in dotted:
+            module = _below(folder, dotted).removesuffix(".py")
+            return module if module in self.files else None
         names = [name for name in dotted.split(".") if name]
-        dots = len(dotted) - len(dotted.lstrip("."))
-        if dots:
-            folders = importer.split("/")
-            module = "/".join(folders[:-dots]) if dots <= len(folders) else None
+        if dots := len(dotted) - len(dotted.lstrip(".")):
+            parts = [*filter(None, folder.split("/")), ""]
+            starts: Iterable[str | None] = ["/".join(parts[:-dots])] * (dots <= len(parts))
         else:
-            module = self._top(names.pop(0), importer) if names else None
-        for name in names:
-            module = None if module is None else self.child(module, name)
-        return module
+            starts = self._tops(names.pop(0), folder, is_notebook) if names else ()
+        for start in starts:
+            for name in names:
+                start = None if start is None else self.child(start, name)
+            if start is not None:
+                return start
+        return None
 
-    def _top(self, name: str, importer: str) -> str | None:
+    def _tops(self, name: str, folder: str, is_notebook: bool) -> Iterator[str | None]:
+        """What the first name of an absolute import may be, the likeliest first."""
         if name == self._root_package:
-            return ""
+            yield ""
+            return
         # The importer's own root is on the path when it runs as a script or under pytest.
-        own_root = _folder(importer)
+        own_root = folder
         while own_root and own_root in self.packages:
             own_root = _folder(own_root)
-        roots = [root for root in (own_root, *_USUAL_ROOTS) if root not in self.packages]
-        candidates = [_join(root, name) for root in roots]
-        if module := next((path for path in candidates if path in self.files), None):
-            return module
-        if name in sys.stdlib_module_names:
-            return None
-        if len(self._top_level.get(name, ())) == 1:  # one of several projects in the repository
-            return self._top_level[name][0]
-        return next((path for path in candidates if path in self._folders), None)
+        is_standard = name in sys.stdlib_module_names
+        above = [] if is_standard else _lineage(folder)
+        roots = [folder] * is_notebook + [own_root] * (own_root not in self.packages)
+        roots += [root for it in reversed(above) for root in self._projects.get(it, ())]
+        roots += [root for root in _USUAL_ROOTS if root not in self.packages]
+        own = [_join(root, name) for root in (*roots, *self._plain(above))]
+        if any(path in self.files and path not in self._extended for path in own):
+            yield self._among(own)
+        elif not is_standard:
+            others = [*dict.fromkeys([*self._top_level.get(name, ()), *self._offered[name]])]
+            whole = [it for it in others if it in self.files and it not in self._extended]
+            if len(whole) == 1:  # of another project in the repository
+                yield whole[0]
+            yield self._among(own + [it for it in others if it not in whole])
+
+    def _plain(self, lineage: list[str]) -> list[str]:
+        """The folders that lead to the importer's packages, such as `backend`, nearest first."""
+        found: list[str] = []
+        for folder in lineage[1:]:
+            if folder in self.packages or posixpath.basename(folder) in self._imported:
+                break
+            found.insert(0, folder)
+        return found
+
+    def _offered_by_projects(self) -> defaultdict[str, list[str]]:
+        """By name, what a project may give the others. The scripts beside its settings are not."""
+        roots = {root: home for home, own in self._projects.items() for root in own}
+        offered = defaultdict(list)
+        for path in sorted(self._folders | self.files.keys()):
+            root, _, name = path.rpartition("/")
+            is_namesake = name == posixpath.basename(root).replace("-", "_")
+            if root in roots and (path in self._folders or root != roots[root] or is_namesake):
+                offered[name].append(path)
+        return offered
+
+
+def _roots_by_project(paths: Iterable[str], settings: Mapping[str, str]) -> dict[str, list[str]]:
+    """By the folder of each project. `settings` has the roots that they declare, one to a line."""
+    declared: dict[str, list[str]] = {
+        _folder(path): [] for path in paths if posixpath.basename(path) in _PROJECT_SCRIPTS
+    }
+    for path, roots in settings.items():
+        declared.setdefault(_folder(path), []).extend(roots.splitlines())
+    # The repository's own root and its `src` are on every importer's path anyway.
+    return {
+        folder: [_below(folder, root) for root in (*roots, *("src", ".") * bool(folder))]
+        for folder, roots in declared.items()
+    }
+
+
+def _extends_path(init: References) -> bool:
+    """A namespace package in the style of pkgutil or of pkg_resources."""
+    return "__path__" in init.names or any(it[-2:] == _DECLARES_NAMESPACE for it, _ in init.uses)
+
+
+def _lineage(folder: str) -> list[str]:
+    """From the root down to it."""
+    return [*_lineage(_folder(folder)), folder] if folder else [""]
+
+
+def _below(folder: str, relative: str) -> str:
+    path = posixpath.normpath(_join(folder, relative))
+    return "" if path == "." else path
 
 
 def _join(folder: str, name: str) -> str:

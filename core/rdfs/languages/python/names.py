@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from core.rdfs.facts import FileFacts
+from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.python import chains
 from core.rdfs.languages.python.chains import Chain
 from core.rdfs.languages.python.modules import Modules
+from core.rdfs.languages.python.stars import Stars
 from core.rdfs.languages.python.values import (
     FOREIGN,
     UNKNOWN,
@@ -25,9 +26,10 @@ DEEPEST = 50
 
 
 class Names:
-    def __init__(self, facts: Mapping[str, FileFacts], root_package: str) -> None:
-        self.modules = Modules(facts, root_package)
+    def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
         self.files = files_of(facts)
+        self.modules = Modules({path: it.references for path, it in self.files.items()}, project)
+        self._stars = Stars(self.files, self.modules)
         self._depth = 0
         self._globals: dict[tuple[PythonFile, str], tuple[Value, ...]] = {}
 
@@ -82,22 +84,17 @@ class Names:
         if key not in self._globals and self._depth <= DEEPEST:
             self._globals[key] = ()  # what a cycle finds
             self._depth += 1
-            bound = file.references.names.get(name, ())
-            values = tuple({value: None for chain in bound for value in self.bound(chain, file)})
-            self._globals[key] = values or self._starred(file, name)
+            values = self._own(file, name)
+            if not values and file.references.stars:
+                starred = (self._own(origin, name) for origin in self._stars.sources(file, name))
+                values = next(filter(None, starred), ())
+            self._globals[key] = values
             self._depth -= 1
         return self._globals.get(key, ())
 
-    def _starred(self, file: PythonFile, name: str) -> tuple[Value, ...]:
-        for dotted in reversed(file.references.stars):
-            (module,) = self.root(chains.MODULE + dotted, file).values
-            if isinstance(module, Module) and module.path in self.modules.files:
-                origin = self.files[self.modules.files[module.path]]
-                exported = origin.references.exported
-                is_exported = not name.startswith("_") if exported is None else name in exported
-                if is_exported and (values := self._global(origin, name)):
-                    return values
-        return ()
+    def _own(self, file: PythonFile, name: str) -> tuple[Value, ...]:
+        bound = file.references.names.get(name, ())
+        return tuple({value: None for chain in bound for value in self.bound(chain, file)})
 
 
 def _reached(values: tuple[Value, ...]) -> Trail:

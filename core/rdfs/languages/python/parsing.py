@@ -24,7 +24,7 @@ def decode(content: bytes) -> str:
 class Source:
     content: bytes  # what was parsed: the file's lines, perhaps mended for the grammar
     root: Node
-    problem: str | None = None
+    broken_line: int | None = None  # the first with a syntax error
 
     def text(self, node: Node | None) -> str:
         return self.content[node.start_byte : node.end_byte].decode() if node else ""
@@ -52,9 +52,7 @@ def parse(text: str) -> Source:
         return mended
     content, line = mend_broken(source.content, lambda part: not _parsed(part).root.has_error)
     line = line or _first_error(source.root).start_point[0] + 1
-    return replace(
-        _parsed(mend_valid(content)), problem=f"syntax error at line {line}; indexed in part"
-    )
+    return replace(_parsed(mend_valid(content)), broken_line=line)
 
 
 def _parsed(content: bytes) -> Source:

@@ -1,28 +1,53 @@
 """Walks a file's syntax tree, noting what it defines, binds and uses."""
 
+from dataclasses import replace
+
 from tree_sitter import Node
 
+from core.rdfs.cells import NO_CELLS, Cells, cells_in
 from core.rdfs.facts import Reading
 from core.rdfs.languages.python.chains import MODULE
 from core.rdfs.languages.python.definitions import Definitions
 from core.rdfs.languages.python.expressions import Handler
+from core.rdfs.languages.python.magics import as_python
 from core.rdfs.languages.python.outline import FILE, Outline
 from core.rdfs.languages.python.parsing import Source, parse
 from core.rdfs.languages.python.scopes import Expression, Scope
 
 
 def read(text: str) -> Reading:
-    source = parse(text)
-    outline = Outline(text.count("\n") + (not text.endswith("\n")))
+    return _walk(parse(text), _outline_of(text), NO_CELLS)
+
+
+def read_notebook(text: str) -> Reading:
+    """Each cell is mended alone, as it runs alone: an open string must not swallow the next."""
+    cells, lines, outline = cells_in(text), text.split("\n"), _outline_of(text)
+    parts, broken = [], []
+    for heading, following in zip(cells.headings, [*cells.headings[1:], len(lines)], strict=False):
+        python, runs = as_python("\n".join(lines[heading : following - 1]))
+        cell = parse(f"{python}\n")
+        parts.append(b"\n" + cell.content)
+        broken += [heading + cell.broken_line] if cell.broken_line else []
+        outline.references.stars += [f"./{path}" for path in runs]
+        outline.references.imports += [(f"{MODULE}./{path}",) for path in runs]
+    whole = parse(b"".join(parts).decode())
+    return _walk(replace(whole, broken_line=min(broken, default=whole.broken_line)), outline, cells)
+
+
+def _outline_of(text: str) -> Outline:
+    return Outline(text.count("\n") + (not text.endswith("\n")))
+
+
+def _walk(source: Source, outline: Outline, cells: Cells) -> Reading:
     reader = _Reader(source, outline)
-    problem = source.problem
+    problem = f"syntax error at {cells.words(source.broken_line)}" if source.broken_line else None
     for node in source.root.named_children:
         try:
             reader.walk([node], outline.module, FILE)
         except RecursionError:
-            problem = f"nested too deeply at line {node.start_point[0] + 1}; indexed in part"
+            problem = f"nested too deeply at {cells.words(node.start_point[0] + 1)}"
     reader.handlers.clear()  # they refer back to the reader, and would keep the tree alive
-    return outline.reading(problem)
+    return outline.reading(problem and f"{problem}; indexed in part")
 
 
 class _Reader(Definitions):

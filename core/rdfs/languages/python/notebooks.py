@@ -1,0 +1,88 @@
+"""From a Jupyter notebook's JSON to the text of its code cells, by nbformat's versions 3 and 4."""
+
+import json
+
+import msgspec
+from msgspec import Struct
+
+from core.rdfs.cells import HEADING, heading
+from core.words import clipped, with_line_feeds
+
+
+class _Named(Struct):
+    name: str | None = None
+    language: str | None = None
+
+
+class _Editor(Struct, rename="camel"):
+    language_id: str | None = None
+
+
+class _Metadata(Struct):
+    kernelspec: _Named | None = None
+    language_info: _Named | None = None
+    vscode: _Editor | None = None
+
+
+class _Cell(Struct):
+    cell_type: str
+    source: str | list[str] | None = None
+    metadata: _Metadata | None = None
+    # Version 3 has these instead.
+    input: str | list[str] | None = None
+    language: str | None = None
+
+
+class _Worksheet(Struct):
+    cells: list[_Cell]
+
+
+class _Notebook(Struct):
+    cells: list[_Cell] | None = None
+    worksheets: list[_Worksheet] | None = None
+    metadata: _Metadata | None = None
+
+
+def decode(content: bytes) -> str:
+    """Outputs and execution counts are left out, so running it again changes nothing."""
+    notebook = _parsed(content)
+    metadata = notebook.metadata or _Metadata()
+    kernel, last_run = metadata.kernelspec or _Named(), metadata.language_info or _Named()
+    if not _is_python(language := kernel.language or last_run.name):
+        raise SyntaxError(f"a notebook in {clipped(ascii(language)[1:-1], 30)}, not in Python")
+    cells = notebook.cells or [cell for it in notebook.worksheets or () for cell in it.cells]
+    lines = []
+    for number, cell in enumerate(cells, 1):
+        if code := _code_of(cell):
+            # A line of its own that looks like a heading must not pass for one.
+            own = (line + " " * bool(HEADING.fullmatch(line)) for line in code.split("\n"))
+            lines += [heading(number), *own]
+    # JSON can spell half of a surrogate pair, which UTF-8 cannot.
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace").decode()
+
+
+def _parsed(content: bytes) -> _Notebook:
+    if content.startswith(b"version https://git-lfs"):
+        raise SyntaxError("a Git LFS pointer, and not the notebook itself")
+    try:
+        # msgspec's own parser refuses the NaN that outputs often hold.
+        document = json.loads(content.decode("utf-8-sig", "replace"), strict=False)
+        notebook = msgspec.convert(document, _Notebook)
+    except json.JSONDecodeError as error:
+        raise SyntaxError(f"a damaged notebook: its JSON breaks at line {error.lineno}") from error
+    except (ValueError, RecursionError) as error:
+        raise SyntaxError(f"not a notebook ({clipped(str(error), 80)})") from error
+    if notebook.cells is None and notebook.worksheets is None:
+        raise SyntaxError("not a notebook (it has no cells)")
+    return notebook
+
+
+def _code_of(cell: _Cell) -> str:
+    editor = (cell.metadata and cell.metadata.vscode) or _Editor()
+    if cell.cell_type != "code" or not _is_python(cell.language or editor.language_id):
+        return ""
+    return with_line_feeds("".join(cell.source or cell.input or "")).rstrip()
+
+
+def _is_python(language: str | None) -> bool:
+    return not language or "python" in language.lower()
