@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from core.cig.steps import Snapshot
+from core.rdfs.cells import NO_CELLS, Cells
 from core.rdfs.model import Vertex
 from service.rendering.highlighting import highlighted
 from service.repositories.links import editor_link, github_link
@@ -17,11 +18,12 @@ def code_context(
     pointed: Sequence[int] = (),
     ran: Collection[int] = (),
     names: Mapping[str, Vertex] | None = None,
+    cells: Cells = NO_CELLS,
 ) -> dict[str, Any]:
     """What code.html shows. The evidence points at the lines in `pointed`."""
     return {
         "vertex": vertex,
-        "listing": None if lines is None else highlighted(vertex, lines, pointed),
+        "listing": None if lines is None else highlighted(vertex, lines, pointed, cells),
         "ran": set(ran),
         "names": names or {},
         "editor": not host() and editor_link(workspace(), snapshot, vertex),

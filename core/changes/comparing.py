@@ -11,6 +11,7 @@ from core.changes.model import CodeChange
 from core.changes.shapes import shape_of
 from core.digests import digest_of
 from core.progress import Progress, silent
+from core.rdfs.cells import NO_CELLS, Cells, cells_of
 from core.rdfs.languages import language_of
 from core.rdfs.model import VARIABLES, Span, VertexType, bare_name, last_name, vertex_id
 from core.rdfs.terms import IDENTIFIER
@@ -29,6 +30,7 @@ class Body:
     type: VertexType
     spans: list[Span]
     lines: list[tuple[int, str]]
+    cells: Cells
 
     @property
     def id(self) -> str:
@@ -53,10 +55,12 @@ def bodies_in(path: str, text: str) -> dict[str, Body]:
         for first, last in definition.spans
         for number in range(first, min(last, len(lines)) + 1)
     }
-    own = defaultdict(list)
-    for number in sorted(owners):
+    own, cells = defaultdict(list), cells_of(path, text)
+    for number in sorted(owners.keys() - cells.headings):
         own[owners[number]].append((number, lines[number - 1]))
-    bodies = (Body(path, it.name, it.type, it.spans, own[at]) for at, it in enumerate(definitions))
+    bodies = (
+        Body(path, it.name, it.type, it.spans, own[at], cells) for at, it in enumerate(definitions)
+    )
     return {body.id: body for body in bodies}
 
 
@@ -81,7 +85,7 @@ def changes_between(
     for id_, body in after.items():
         was = before.get(id_) or origins.get(id_)
         if _differs(was, body, names):
-            diff, lines = _diff(was.lines if was else [], body.lines)
+            diff, lines = _diff(was, body)
             moved = was.id if was and was.id != id_ else None
             found[id_] = CodeChange(digests[body.path], diff, lines, was is None, moved)
     # A method that has gone, such as an override, is a change to its class.
@@ -89,7 +93,7 @@ def changes_between(
     for gone in (before[id_] for id_ in before if id_ not in after and id_ not in followed):
         if "." in gone.name and (id_ := gone.id.rpartition(".")[0]) in after:
             known = found.get(id_) or CodeChange(digests[gone.path], [], [])
-            diff = [*known.diff, *_diff(gone.lines, [])[0]][:LONGEST_DIFF]
+            diff = [*known.diff, *_diff(gone, None)[0]][:LONGEST_DIFF]
             found[id_] = CodeChange(known.digest, diff, known.lines)
     return found
 
@@ -146,7 +150,8 @@ def _renamed(code: str, names: Mapping[str, str]) -> str:
     return re.sub(IDENTIFIER, lambda word: names.get(word[0], word[0]), code) if names else code
 
 
-def _diff(old: list[tuple[int, str]], new: list[tuple[int, str]]) -> tuple[list[str], list[int]]:
+def _diff(was: Body | None, now: Body | None) -> tuple[list[str], list[int]]:
+    old, new = (it.lines if it else [] for it in (was, now))
     # Indentation is compared last, or a block that was moved into an `if` would all be new.
     for read in (str.strip, str):
         matcher = SequenceMatcher(None, [read(it) for _, it in old], [read(it) for _, it in new])
@@ -158,17 +163,22 @@ def _diff(old: list[tuple[int, str]], new: list[tuple[int, str]]) -> tuple[list[
         for tag, _, _, first, last in group
         for number, _ in (new[first : max(last, first + 1)] if tag != "equal" else ())
     ]
-    return [*_hunks(groups, old, new)][:LONGEST_DIFF], numbers
+    cells = [it.cells if it else NO_CELLS for it in (was, now)]
+    return [*_hunks(groups, old, new, cells)][:LONGEST_DIFF], numbers
 
 
 def _hunks(
     groups: list[list[tuple[str, int, int, int, int]]],
     old: list[tuple[int, str]],
     new: list[tuple[int, str]],
+    cells: list[Cells],
 ) -> Iterator[str]:
     for group in groups:
         sides = (old[group[0][1] : group[-1][2]], new[group[0][3] : group[-1][4]])
-        yield "@@ -{} +{} @@".format(*(f"{it[0][0] if it else 0},{len(it)}" for it in sides))
+        starts = [own.line(it[0][0]) if it else 0 for it, own in zip(sides, cells, strict=True)]
+        cell = cells[1].cell(sides[1][0][0]) if sides[1] else None
+        ranges = (f"{start},{len(it)}" for start, it in zip(starts, sides, strict=True))
+        yield "@@ -{} +{} @@".format(*ranges) + f" cell {cell}" * bool(cell)
         for tag, old_first, old_last, first, last in group:
             if tag != "equal":
                 yield from (f"-{line}" for _, line in old[old_first:old_last])

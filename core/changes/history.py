@@ -2,12 +2,15 @@
 
 import os
 import subprocess
+import time
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-from core.changes.comparing import bodies_in
+from core.changes.comparing import Body, bodies_in
 from core.changes.model import Commit
 from core.changes.shapes import shape_of
+from core.rdfs.cells import is_in_notebook
 from core.rdfs.languages import language_of
 from core.rdfs.model import Vertex, snippet
 from core.sources.git import git, start_git
@@ -26,14 +29,44 @@ def commits_of(
     body = bodies_in(vertex.path, committed).get(vertex.id) if committed else None
     if committed is None or body is None:
         return [Commit("")] if git(folder, "rev-parse", "--verify", head) else []
-    lines = committed.split("\n")
-    was = "\n".join(line for first, last in body.spans for line in lines[first - 1 : last])
+    was = _code_in(committed, body)
     now = "\n".join(line for _, line in snippet(vertex, text))
     is_edited = was != now and shape_of(was, vertex.path) != shape_of(now, vertex.path)
-    ranges = (f"-L{first},{last}:{vertex.path}" for first, last in body.spans)
     revisions = [head, *([f"^{since}"] if since else [])]
-    listed = _log(folder, f"-n{most + FORMAT_ONLY}", *ranges, *revisions)
-    return [*[Commit("")] * is_edited, *_real_commits(listed, vertex.path, _cut_off(folder))][:most]
+    if is_in_notebook(vertex):
+        commits = _notebook_commits(folder, vertex, revisions)
+    else:
+        ranges = (f"-L{first},{last}:{vertex.path}" for first, last in body.spans)
+        listed = _log(folder, f"-n{most + FORMAT_ONLY}", *ranges, *revisions)
+        commits = _real_commits(listed, vertex.path, _cut_off(folder))
+    return [*[Commit("")] * is_edited, *islice(commits, most - is_edited)]
+
+
+def _code_in(text: str, body: Body) -> str:
+    lines = text.split("\n")
+    return "\n".join(line for first, last in body.spans for line in lines[first - 1 : last])
+
+
+def _notebook_commits(folder: Path, vertex: Vertex, revisions: list[str]) -> Iterator[Commit]:
+    """Git follows lines of the JSON, so each version is read and compared instead."""
+
+    def shape_at(rev: str) -> str | None:
+        text = _text_at(folder, rev, vertex.path)
+        body = bodies_in(vertex.path, text).get(vertex.id) if text else None
+        return shape_of(_code_in(text, body), vertex.path) if text and body else None
+
+    deadline, cut_off = time.monotonic() + LONGEST_WAIT, _cut_off(folder)
+    for entry in _log(folder, *revisions, "--", f":(literal){vertex.path}").split("\0")[1:]:
+        commit = _commit_in(entry)
+        if time.monotonic() > deadline:
+            return
+        if commit.id not in cut_off and shape_at(commit.id) != shape_at(f"{commit.id}^"):
+            yield commit
+
+
+def _commit_in(entry: str) -> Commit:
+    id_, date, subject = [*entry.partition("\n")[0].split(" ", 2), "", ""][:3]
+    return Commit(id_, date, subject)
 
 
 def _text_at(folder: Path, rev: str, path: str) -> str | None:
@@ -70,11 +103,10 @@ def _log(folder: Path, *arguments: str) -> str:
 def _real_commits(listed: str, path: str, cut_off: set[str]) -> Iterator[Commit]:
     """With -L, a commit's patch has the whole definition, before and after."""
     for entry in listed.split("\0")[1:]:
-        heading, _, patch = entry.partition("\n")
-        id_, date, subject = [*heading.split(" ", 2), "", ""][:3]
+        commit, patch = _commit_in(entry), entry.partition("\n")[2]
         lines = patch.partition("\n@@")[2].split("\n")[1:]
         before, after = (
             "\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+"
         )
-        if id_ not in cut_off and shape_of(before, path) != shape_of(after, path):
-            yield Commit(id_, date, subject)
+        if commit.id not in cut_off and shape_of(before, path) != shape_of(after, path):
+            yield commit

@@ -6,6 +6,7 @@ import warnings
 
 from pygments.token import Token, is_token_subtype
 
+from core.rdfs.cells import NOTEBOOK
 from core.rdfs.languages.lexers import lexer_for
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -15,7 +16,7 @@ _OPTIONAL = re.compile(r",(?= [])}])|;|\((?= \w+ \) =>)|(?<=\w )\)(?= =>)")
 
 
 def shape_of(code: str, path: str) -> str:
-    if path.endswith(".py"):
+    if path.endswith((".py", NOTEBOOK)):
         try:
             return _python_shape(code)
         except (SyntaxError, ValueError, RecursionError, MemoryError):

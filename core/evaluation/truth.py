@@ -8,9 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from core.errors import UserError
+from core.evaluation.notebooks import changed_lines
 from core.evaluation.patches import FileDiff, Line, applied, read_patch
+from core.rdfs.cells import NOTEBOOK
 from core.rdfs.graph import Rdfs
-from core.rdfs.languages import is_test_path, language_of
+from core.rdfs.languages import format_of, is_test_path, language_of
 from core.rdfs.model import FUNCTIONS, MODULES, Span, Vertex, vertex_id
 
 LEVELS = ("files", "modules", "functions")
@@ -35,7 +37,9 @@ def true_locations(patch: str, rdfs: Rdfs) -> Truth:
     """Raises UserError if the patch is not one, or does not fit this snapshot."""
     histories, others = _histories(read_patch(patch), rdfs)
     # A fix brings its own tests, which are not where the fault was, unless they are all it changes.
-    paths = [path for path in histories if not is_test_path(path)] or list(histories)
+    # The same goes for the notebooks that it brings up to date.
+    paths = [it for it in histories if not (is_test_path(it) or it.endswith(NOTEBOOK))]
+    paths = paths or [it for it in histories if not is_test_path(it)] or list(histories)
     files: list[str] = []
     vertices: list[Vertex] = []
     for path in paths:
@@ -44,17 +48,12 @@ def true_locations(patch: str, rdfs: Rdfs) -> Truth:
                 f"The patch changes {path}, which the code does not have. "
                 "Use the code that the fix was made for."
             )
-        before: list[Line] = list(enumerate(_lines(rdfs.read(rdfs[path].digest)), 1))
-        after = before
-        for diff in histories[path]:
-            after = applied(diff.hunks, after, path) if diff.new else []
-        kept = {number for number, _ in after}
-        removed = [number for number, text in before if number not in kept and text.strip()]
+        after, removed = _patched(_lines(rdfs.read(rdfs[path].digest)), histories[path], path)
         added = [at for at, (number, text) in enumerate(after, 1) if not number and text.strip()]
         if removed or added or any(diff.renamed or not diff.new for diff in histories[path]):
             files.append(path)
             defined = _definitions(rdfs, path)
-            vertices += _holding(filter(None, removed), [(it, it.spans) for it in defined])
+            vertices += _holding(removed, [(it, it.spans) for it in defined])
             vertices += _holding(added, _carried_over(defined, after, path) if added else [])
     return Truth(
         files=tuple(sorted(files)),
@@ -62,6 +61,17 @@ def true_locations(patch: str, rdfs: Rdfs) -> Truth:
         functions=tuple(sorted({it.id for it in vertices if it.type in FUNCTIONS})),
         left_out=tuple(sorted({*others, *histories}.difference(files))),
     )
+
+
+def _patched(lines: list[str], diffs: list[FileDiff], path: str) -> tuple[list[Line], list[int]]:
+    """The file after the diffs, and the lines that they remove."""
+    if path.endswith(NOTEBOOK):  # they are of its JSON, which is not kept
+        return [], changed_lines([hunk for diff in diffs for hunk in diff.hunks], lines)
+    after: list[Line] = list(enumerate(lines, 1))
+    for diff in diffs:
+        after = applied(diff.hunks, after, path) if diff.new else []
+    kept = {number for number, _ in after}
+    return after, [at for at, text in enumerate(lines, 1) if at not in kept and text.strip()]
 
 
 def _histories(diffs: list[FileDiff], rdfs: Rdfs) -> tuple[dict[str, list[FileDiff]], set[str]]:
@@ -78,7 +88,8 @@ def _histories(diffs: list[FileDiff], rdfs: Rdfs) -> tuple[dict[str, list[FileDi
         path = moved.get(old) or (new if old not in known and new in known else old)
         from_nothing = bool(diff.hunks) and not any(hunk.source_start for hunk in diff.hunks)
         is_new = diff.old is None or diff.copied or (from_nothing and path not in known)
-        if is_new or path in others or path in skipped or not language_of(path):
+        is_read = language_of(path) and format_of(path) and path not in skipped
+        if is_new or path in others or not is_read:
             others.add(new or old)
         else:
             histories.setdefault(path, []).append(diff)

@@ -186,6 +186,7 @@ class OutsideAgent:
             f"Give the person this now, so that they can watch and steer. {self.link_to(id_)}",
             f"It is of commit {rev[:12]}, so code is shown as it was there." if rev else "",
             "Review is on: your proposals wait for the person." * here.exploration.review,
+            *views.unread(here),
             *(
                 " ".join([f"Run {it.id}, {it.name}: {it.functions:,} functions ran.", *it.remarks])
                 for it in here.cig.evidence.runs

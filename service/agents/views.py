@@ -15,6 +15,7 @@ from core.reasoners.agents.prompting import steering
 from core.reasoners.agents.tools import next_page
 from core.words import counted, listed
 from service.exploring.explorer import Explorer
+from service.repositories.unread import pointed_at
 
 CANDIDATES = 1700  # tokens, as are the next two
 CHOSEN_CODE = 1200
@@ -40,6 +41,16 @@ def sub_issue_line(cig: Cig, id_: str) -> str:
 def standing(cig: Cig) -> str:
     answer = [it.id for it in ranked_vertices(cig) if it.in_answer]
     return f"Must change: {_some(answer) or 'nothing yet'}. Queue: {_some(cig.queue) or 'empty'}."
+
+
+def unread(here: Explorer) -> list[str]:
+    """The agent can open these files itself, and no tool here will lead it to them."""
+    if (rdfs := here.workspace.repositories.indexed(here.snapshot.id)) is None:
+        return []
+    said = [kind.reason for kind in rdfs.catalogue.unread_kinds]
+    if flawed := len(rdfs.catalogue.flawed):
+        said.append(f"{counted(flawed, 'file')} could not be read in full")
+    return [f"{_some(said)}." if said else "", pointed_at(rdfs.catalogue, here.exploration.issue)]
 
 
 def candidates(case: Case) -> str:

@@ -8,6 +8,7 @@ from textwrap import dedent
 
 from pygments.token import Token
 
+from core.rdfs.cells import NO_CELLS, Cells
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 
@@ -36,6 +37,7 @@ class Line:
     number: int
     pieces: Pieces
     follows_gap: bool
+    opens_cell: bool
 
     @property
     def text(self) -> str:
@@ -63,35 +65,43 @@ class Listing:
     pointed: list[int]  # the lines that the evidence points at
     before: int  # lines left out
     after: int
+    cells: Cells
 
     @property
     def rows(self) -> int:
-        return sum(1 if block.is_folded else len(block.lines) for block in self.blocks)
+        headings = sum(line.opens_cell for block in self.blocks for line in block.lines)
+        return headings + sum(1 if block.is_folded else len(block.lines) for block in self.blocks)
 
 
 def highlighted(
-    vertex: Vertex, lines: list[tuple[int, str]], pointed: Collection[int] = ()
+    vertex: Vertex,
+    lines: list[tuple[int, str]],
+    pointed: Collection[int] = (),
+    cells: Cells = NO_CELLS,
 ) -> Listing:
     """A word of the report in a docstring is no evidence, so the docstring folds all the same."""
+    lines = [line for line in lines if cells.line(line[0])]  # less the cells' headings
     first = next((at for at, (number, _) in enumerate(lines) if number in pointed), 0)
     start = first - MOST_LINES // 4 if first > MOST_LINES * 0.9 else 0
     # Lexed from the top all the same, since the first line shown may lie inside a string.
     pieces = _lexed(vertex.path, "\n".join(text for _, text in lines[: start + MOST_LINES]))
-    shown = [
-        Line(number, own, at > start and number != lines[at - 1][0] + 1)
-        for at, ((number, _), own) in enumerate(zip(lines, pieces, strict=False))
-    ][start : start + MOST_LINES]
+    shown: list[Line] = []
+    for (number, _), own in zip(lines[start : start + MOST_LINES], pieces[start:], strict=False):
+        above = shown[-1].number if shown else None
+        opens_cell = cells.cell(number) != (above and cells.cell(above))
+        follows_gap = above not in (None, number - 1) and not opens_cell
+        shown.append(Line(number, own, follows_gap, opens_cell))
     runs = ((is_prose, list(run)) for is_prose, run in groupby(shown, _is_prose))
     blocks = [Block(run, is_prose and len(run) >= SHORTEST_FOLD) for is_prose, run in runs]
     in_code = [line.number for line in shown if line.number in pointed and not _is_prose(line)]
-    return Listing(blocks, in_code, start, max(0, len(lines) - start - MOST_LINES))
+    return Listing(blocks, in_code, start, max(0, len(lines) - start - MOST_LINES), cells)
 
 
 def _is_prose(line: Line) -> bool:
     """A comment of `#` or `//` is about the lines below it, and stays open."""
     kinds = {kind for kind, text in line.pieces if text.strip() or kind in ("doc", "comment")}
     is_remark = line.text.lstrip().startswith(("#", "//"))
-    return kinds == {"doc"} or (kinds == {"comment"} and not is_remark)
+    return not line.opens_cell and (kinds == {"doc"} or (kinds == {"comment"} and not is_remark))
 
 
 @lru_cache(maxsize=128)

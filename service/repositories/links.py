@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from core.cig.steps import Snapshot
 from core.digests import digest_of
+from core.rdfs.cells import is_in_notebook
 from core.rdfs.languages import language_of
 from core.rdfs.model import Vertex
 from core.sources.git import git
@@ -28,7 +29,9 @@ def editor_link(workspace: Workspace, snapshot: Snapshot, vertex: Vertex) -> str
     chosen = os.environ.get("GRAPHLOCATOR_EDITOR", "vscode")
     path = quote("/" + (folder / vertex.path).as_posix().lstrip("/"), safe="/:")
     template = _EDITORS.get(chosen.lower(), chosen)
-    return template.replace("{path}", path).replace("{line}", str(vertex.span[0]))
+    # No editor's link can name a cell, and a line would be one of the JSON.
+    line = 1 if is_in_notebook(vertex) else vertex.span[0]
+    return template.replace("{path}", path).replace("{line}", str(line))
 
 
 def github_link(snapshot: Snapshot, vertex: Vertex) -> str | None:
@@ -37,7 +40,8 @@ def github_link(snapshot: Snapshot, vertex: Vertex) -> str | None:
         return None
     if not snapshot.rev and _is_uncommitted(snapshot, vertex.path, vertex.digest):
         return None
-    lines = "#L{}-L{}".format(*vertex.span) if vertex.type.layer > 2 else ""
+    has_lines = vertex.type.layer > 2 and not is_in_notebook(vertex)
+    lines = "#L{}-L{}".format(*vertex.span) if has_lines else ""
     return f"https://github.com/{quote(snapshot.github + vertex.path)}{lines}"
 
 

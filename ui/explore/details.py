@@ -10,9 +10,10 @@ from core.cig import commands
 from core.cig.commands import Command
 from core.cig.folding import way_to_issue
 from core.cig.graph import Status, SubIssue, Verdict
-from core.rdfs.model import Vertex
+from core.rdfs.cells import cells_of
+from core.rdfs.model import Vertex, snippet
 from service.exploring.changes import last_commits
-from service.exploring.kept_code import code_of
+from service.exploring.kept_code import text_of
 from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.names import names_in_code
 from service.exploring.runs import lines_that_ran
@@ -88,7 +89,7 @@ def _about(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> dict[str, An
     return {
         "chain": way_to_issue(cig, sub_issue.id)[1:] if sub_issue else [],
         "cut_off": cig.cut_off_with(sub_issue.id) if sub_issue else [],
-        "neighbour": next((n for n in around.neighbours if n.vertex == vertex), None),
+        "neighbour": next((n for n in around.neighbours if n.vertex.id == vertex.id), None),
         "standing": around.standings.get(vertex.id),
         "reason": reason_for(tab.explorer, location) if location and not sub_issue else None,
         "companions": [it for it in cig.companions.values() if it.of == vertex.id],
@@ -102,8 +103,9 @@ def _code(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict[str, Any]:
     if ran and explorer.inquiry and selected.call is not None:
         ran = explorer.inquiry.tree.run.calls[selected.call].lines
     changes = explorer.opened.changes
-    lines, pointed = code_of(explorer, vertex), evidence_lines(explorer, vertex)
-    return code_context(explorer.snapshot, vertex, lines, pointed, ran, names) | {
+    text, pointed = text_of(explorer, vertex), evidence_lines(explorer, vertex)
+    lines, cells = None if text is None else snippet(vertex, text), cells_of(vertex.path, text)
+    return code_context(explorer.snapshot, vertex, lines, pointed, ran, names, cells) | {
         "view": selected.view,
         "good": changes.good if changes else None,
         "change": changes.by_vertex.get(vertex.id) if changes else None,

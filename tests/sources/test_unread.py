@@ -1,0 +1,67 @@
+"""Code in languages that are not read."""
+
+import pytest
+
+from core.errors import UserError
+from core.rdfs.languages import format_of
+from core.sources.archives import unpack
+from service.agents.agent import OutsideAgent
+from service.agents.repository import Repository
+from service.repositories.unread import in_brief, pointed_at
+from tests.sources.support import commit
+from tests.support import git, write
+
+MIXED = {
+    "api.py": "def parse(): ...",
+    "web/app.min.js": "a()",
+    "src/lib.rs": "",
+    "src/engine/lib.rs": "",
+    "src/engine/parse.rs": "",
+    "native/fast.c": "",
+    "README.md": "",
+    ".gitignore": "target/",
+}
+PROBLEMS = [
+    {"path": "web/app.min.js", "reason": "minified; skipped"},
+    {"path": "*.rs", "reason": "3 .rs files were not read"},
+    {"path": "*.c", "reason": "1 .c file was not read"},
+]
+POINTS = "The report points at {} not read. A fault there cannot be found."
+
+
+def test_every_kind_of_source_lists_it_by_kind_and_count(tmp_path, document):
+    commit(folder := tmp_path / "p", MIXED)
+    git(folder, "archive", "-o", archive := tmp_path / "p.tar.gz", "HEAD")
+    unpack(archive, release := tmp_path / "release", format_of, lambda *_: None)
+    for root in (folder, release):
+        write(root, {"target/built.rs": "", "node_modules/x/binding.c": ""})
+    for source in ([folder], [folder, "--rev", "HEAD"], [archive], [release]):
+        assert document("index", *source)["problems"] == PROBLEMS
+    write(folder, {"src/new.rs": ""})
+    assert document("index", folder)["problems"][1]["reason"] == "4 .rs files were not read"
+
+
+def test_a_repository_of_nothing_else_says_so(graph_of):
+    with pytest.raises(UserError, match=r"no supported code \(.*\)\. 2 \.rs files were not read\."):
+        graph_of({"a.rs": "", "b.rs": ""})
+
+
+def test_a_report_that_points_at_it_says_so(graph_of):
+    catalogue = graph_of(MIXED).catalogue
+    assert in_brief(catalogue) == "3 .rs files were not read, and 2 more not in full"
+    for report, named in {
+        "thread 'main' panicked at src/engine/parse.rs:12:5": "src/engine/parse.rs, which was",
+        r"See C:\work\p\src\engine\lib.rs.": "src/engine/lib.rs, which was",
+        "https://github.com/o/p/blob/main/src/lib.rs#L3": "src/lib.rs, which was",
+        "`lib.rs` or fast.c?": "lib.rs and native/fast.c, which were",
+        "at f (app.min.js:1:9)": "web/app.min.js (minified), which was",
+        "api.py, docs.rs, other/parse.rs, ~/.cargo/registry/serde/src/lib.rs": None,
+    }.items():
+        assert pointed_at(catalogue, report) == (POINTS.format(named) if named else "")
+
+
+def test_an_outside_agent_is_told(workspace, tmp_path):
+    agent = OutsideAgent(Repository(workspace, write(tmp_path / "p", MIXED)), "agent: a", str)
+    opening = agent.start_exploration("It panics in parse.rs")
+    assert "3 .rs files were not read, 1 .c file was not read and 1 file could not" in opening
+    assert POINTS.format("src/engine/parse.rs, which was") in opening
