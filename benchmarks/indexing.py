@@ -6,7 +6,9 @@ The source is copied first. Each round starts from an empty data folder and meas
 """
 
 import argparse
+import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,6 +16,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from statistics import median
 from threading import Event, Thread
@@ -23,7 +26,8 @@ import psutil
 from tree_sitter import Language, Parser
 
 from benchmarks.tables import print_table
-from core.rdfs.languages import language_of
+from core.rdfs.cells import NOTEBOOK
+from core.rdfs.languages import format_of, language_of
 from core.sources.folders import read_sources
 from service.workspace import Workspace
 
@@ -35,13 +39,14 @@ keyword into field", although the same lookup works in the filter. It should ret
 # By suffix: the grammar's package and function, and a definition that calls something.
 _JAVASCRIPT = ("typescript", "language_tsx", "function added() { other(); }")
 _TYPESCRIPT = ("typescript", "language_typescript", _JAVASCRIPT[2])
+_COMPONENTS = (".vue", ".svelte")
+_SCRIPT = re.compile(r"""<script\b(?:"[^"]*"|'[^']*'|[^>"'])*>(.*?)</script>""", re.DOTALL)
 _LANGUAGES = {
-    ".py": ("python", "language", "def added(): other()"),
-    ".ipynb": ("python", "language", "def added(): other()"),
+    **dict.fromkeys([".py", NOTEBOOK], ("python", "language", "def added(): other()")),
     ".java": ("java", "language", "class Added { void added() { other(); } }"),
     ".go": ("go", "language", "func added() { other() }"),
     **dict.fromkeys([".js", ".jsx", ".mjs", ".cjs", ".tsx"], _JAVASCRIPT),
-    **dict.fromkeys([".ts", ".mts", ".cts"], _TYPESCRIPT),
+    **dict.fromkeys([".ts", ".mts", ".cts", *_COMPONENTS], _TYPESCRIPT),
 }
 
 
@@ -56,19 +61,32 @@ def comment(path: str, text: str) -> str:
     return f"\n{'#' if path.endswith('.py') else '//'} {text}\n"
 
 
+def varied(path: str, content: bytes, text: str) -> bytes:
+    """With a comment that says `text`."""
+    if path.endswith(NOTEBOOK):
+        notebook = json.loads(content)
+        notebook.get("cells", []).append({"cell_type": "code", "source": f"# {text}"})
+        return json.dumps(notebook).encode()
+    addition = f"\n<!-- {text} -->\n" if path.endswith(_COMPONENTS) else comment(path, text)
+    return content + addition.encode()
+
+
 def copy(folder: Path, tree: Path, copies: int) -> dict[str, str]:
     """Several copies lie side by side and differ in content, so that none is found in the cache."""
-    sources, _ = read_sources(folder, language_of)
-    if copies > 1:
-        sources = {
-            f"copy{number}/{path}": text + comment(path, f"copy {number}")
-            for number in range(copies)
-            for path, text in sources.items()
-        }
-    for path, text in sources.items():
-        (tree / path).parent.mkdir(parents=True, exist_ok=True)
-        (tree / path).write_text(text, encoding="utf-8")
-    return sources
+    found, _ = read_sources(folder, format_of)
+    for number, path in product(range(copies), found):
+        content, file = (folder / path).read_bytes(), tree / path
+        if copies > 1:
+            file = tree / f"copy{number}" / path
+            content = varied(path, content, f"copy {number}") if language_of(path) else content
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    return read_sources(tree, language_of)[0]
+
+
+def code_in(path: str, text: str) -> str:
+    """A notebook's text is its cells already."""
+    return "\n".join(_SCRIPT.findall(text)) if path.endswith(_COMPONENTS) else text
 
 
 def bare_parse(sources: dict[str, str]) -> float:
@@ -76,7 +94,9 @@ def bare_parse(sources: dict[str, str]) -> float:
         suffix: Parser(Language(getattr(import_module(f"tree_sitter_{name}"), function)()))
         for suffix, (name, function, _) in _LANGUAGES.items()
     }
-    work = [(parsers[Path(path).suffix], text.encode()) for path, text in sources.items()]
+    work = [
+        (parsers[Path(path).suffix], code_in(path, text).encode()) for path, text in sources.items()
+    ]
     start = time.process_time()
     for parser, content in work:
         parser.parse(content)
@@ -114,7 +134,8 @@ def one_round(tree: Path, sources: dict[str, str], scratch: Path) -> Iterator[tu
     home = scratch / "home"
     p = bare_parse(sources)
     yield "Cold `index`", run(home, p, "index", str(tree))
-    path = max(sources, key=lambda path: len(sources[path]))
+    plain = (path for path in sources if not path.endswith((NOTEBOOK, *_COMPONENTS)))
+    path = max(plain, key=lambda path: len(sources[path]))
     for work, addition in [
         ("`index`, a function added to the largest file", _LANGUAGES[Path(path).suffix][2]),
         ("`index`, a comment added to it", _LANGUAGES[Path(path).suffix][2] + comment(path, "a")),
