@@ -4,6 +4,7 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection, OperationalError
@@ -24,6 +25,7 @@ GRAPHS_IN_MEMORY = 4
 IN_USE_SECONDS = 600
 # A use is written down at most this often, so that readers seldom wait for each other.
 NOTED_EVERY_SECONDS = 60
+_COMPRESSORS = 2
 
 
 class IndexCache:
@@ -93,8 +95,7 @@ class IndexCache:
         entries = {graph: pack(rdfs), needs: msgspec.json.encode([graph, needs, *texts, *facts])}
 
         def add(connection: Connection) -> None:
-            new = lacking(connection, texts)
-            put(connection, entries | {key: zlib.compress(texts[key].encode(), 1) for key in new})
+            put(connection, entries | _compressed(texts, list(lacking(connection, texts))))
             _note_use(connection, rdfs.snapshot)
             self._make_room(connection, in_use={rdfs.snapshot, *in_memory})
 
@@ -169,6 +170,15 @@ class IndexCache:
             if _occupied(connection) > room and used <= idle_before and snapshot not in in_use:
                 remove(connection, [key for key, last in last_to_need.items() if last == snapshot])
                 connection.execute("DELETE FROM graphs WHERE snapshot = ?", [snapshot])
+
+
+def _compressed(texts: Mapping[str, str], keys: list[str]) -> dict[str, bytes]:
+    def share(start: int) -> dict[str, bytes]:
+        return {key: zlib.compress(texts[key].encode(), 1) for key in keys[start::_COMPRESSORS]}
+
+    with ThreadPoolExecutor(_COMPRESSORS) as threads:  # zlib lets go of the interpreter
+        shares = threads.map(share, range(_COMPRESSORS))
+        return {key: content for own in shares for key, content in own.items()}
 
 
 def _note_use(connection: Connection, snapshot: str) -> None:

@@ -57,8 +57,8 @@ def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> 
         folders = listings(sources)
         digests = {path: digest_of(text.encode()) for path, text in folders.items()} | digests
         keys = {path: facts_key(path, digests[path]) for path in sources}
-        files = _facts(sources, keys, cache, progress)
-        links = _links(files, package, settings, cache, progress)
+        with _facts(sources, keys, cache, progress) as files:
+            links = _links(files, package, settings, cache, progress)
         problems += [Problem(path, it.problem) for path, it in files.items() if it.problem]
         rdfs = assemble(
             snapshot=snapshot,
@@ -79,17 +79,17 @@ def facts_key(path: str, digest: str) -> str:
     return f"{digest}.{path.rpartition('.')[2]}"
 
 
+@contextmanager
 def _facts(
     sources: Mapping[str, str], keys: Mapping[str, str], cache: IndexStore, progress: Progress
-) -> dict[str, FileFacts]:
-    encoded = cache.facts(set(keys.values()))
-    unread = {key: path for path, key in keys.items() if key not in encoded}
-    read = read_all({path: sources[path] for path in unread.values()}, progress)
-    fresh = {keys[path]: facts for path, facts in read.items()}
-    cache.add_facts(fresh)
-    encoded |= fresh
+) -> Iterator[dict[str, FileFacts]]:
+    """Those of new files lack their terms until the block ends."""
     decoder = msgspec.msgpack.Decoder(FileFacts)
-    return {path: decoder.decode(encoded[key]) for path, key in keys.items()}
+    known = {key: decoder.decode(it) for key, it in cache.facts(set(keys.values())).items()}
+    new = {key: path for path, key in keys.items() if key not in known}
+    with read_all({path: sources[path] for path in new.values()}, progress) as read:
+        yield {path: known.get(key) or read[new[key]] for path, key in keys.items()}
+    cache.add_facts({key: msgspec.msgpack.encode(read[path]) for key, path in new.items()})
 
 
 def _links(

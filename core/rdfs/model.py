@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+import msgspec
+
 ROOT_DIR = "."
 
 # First and last line, counted from 1.
@@ -78,9 +80,8 @@ class Vertex:
         return max(self.spans, key=lambda span: span[1] - span[0])
 
 
-@dataclass(frozen=True, slots=True)
-class Edge:
-    """Reads as a sentence: source TYPE target."""
+class Edge(msgspec.Struct, frozen=True, gc=False):
+    """Reads as a sentence: source TYPE target. A dataclass would be slow to make so often."""
 
     source: str
     type: EdgeType

@@ -30,14 +30,19 @@ def test_after_an_edit_only_that_file_is_read_and_the_index_equals_a_fresh_one(
     assert as_json(updated) == as_json(fresh) == as_json(loaded)
 
 
+def read_all(sources):
+    with workers.read_all(sources, lambda *_: None) as facts:
+        return facts
+
+
 def test_workers_read_the_same_from_inside_a_project_that_shadows_modules(shop, monkeypatch):
     sources = {path.name: path.read_text() for path in shop.rglob("*.py")}
-    expected = workers.read_all(sources, lambda *_: None)
+    expected = read_all(sources)
     trap = "raise SystemExit('the project was run')"
     monkeypatch.chdir(write(shop, {"core/__init__.py": trap, "msgspec.py": trap}))
     monkeypatch.setattr(workers, "WORTH_A_WORKER", 1)
     monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
-    assert workers.read_all(sources, lambda *_: None) == expected
+    assert read_all(sources) == expected
 
 
 def test_the_file_that_stops_a_worker_is_named(monkeypatch):
@@ -45,7 +50,7 @@ def test_the_file_that_stops_a_worker_is_named(monkeypatch):
     monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
     sources = {"a.py": "a = 1000", "b.py": "b = 10", "no.language": "c"}
     with pytest.raises(UserError, match=r"The parser stopped at no\.language"):
-        workers.read_all(sources, lambda *_: None)
+        read_all(sources)
 
 
 def test_environments_and_ignored_files_are_left_out_unless_tracked(graph_of, tmp_path):
