@@ -14,7 +14,7 @@ def show_problems(rdfs: Rdfs | None) -> None:
         )
         if menu.open:
             with menu:
-                panel("problems", problems=[*rdfs.catalogue.unread_kinds, *rdfs.catalogue.flawed])
+                panel("problems", catalogue=rdfs.catalogue)
 
 
 def show_pointed_at(rdfs: Rdfs | None, issue: str) -> None:

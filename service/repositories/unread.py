@@ -16,14 +16,14 @@ _INSTALLED = re.compile(r"/\.cargo/|/rustc/|/node_modules/|/usr/include/|/gems/"
 
 
 def in_brief(catalogue: Catalogue) -> str:
-    """Such as `312 .rs files were not read, and 2 more not in full`. Empty if all was read."""
+    """Such as `312 .rs files were not read (and 2 others)`. Empty if all was read."""
     if not catalogue.unread:
         count = len(catalogue.flawed)
         return f"{counted(count, 'file')} not fully read" if count else ""
     commonest = catalogue.unread_kinds[0]
     others = sum(not it.endswith(commonest.path[1:]) for it in catalogue.unread)
     others += len(catalogue.flawed)
-    return commonest.reason + f", and {others:,} more not in full" * bool(others)
+    return commonest.reason + f" (and {counted(others, 'other')})" * bool(others)
 
 
 def pointed_at(catalogue: Catalogue, issue: str) -> str:

@@ -48,7 +48,7 @@ def test_a_repository_of_nothing_else_says_so(graph_of):
 
 def test_a_report_that_points_at_it_says_so(graph_of):
     catalogue = graph_of(MIXED).catalogue
-    assert in_brief(catalogue) == "3 .rs files were not read, and 2 more not in full"
+    assert in_brief(catalogue) == "3 .rs files were not read (and 2 others)"
     for report, named in {
         "thread 'main' panicked at src/engine/parse.rs:12:5": "src/engine/parse.rs, which was",
         r"See C:\work\p\src\engine\lib.rs.": "src/engine/lib.rs, which was",
