@@ -57,6 +57,7 @@ def test_a_notebooks_function_is_linked_and_found(workspace, tmp_path):
         ("%%writefile other.py\nload()", set()),
         ("%sql\nSELECT load(x) FROM fit", set()),
         ("pip install fit", set()),
+        (">>> if load():\n...     fit()", {"load", "fit"}),
         ("x = (load()\n  % fit()\n  != 3)", {"load", "fit"}),
         ('print("""\n!not (a magic\n""", load())', {"load"}),
         ("  load()\n  await fit()", {"load", "fit"}),
@@ -92,11 +93,11 @@ def test_run_brings_a_files_names_and_a_notebook_is_no_module(graph_of):
 
 
 def test_a_broken_cell_costs_no_other(graph_of):
-    cells = ("def a(): ...", 'x = 1\ny = """open(', 'def b():\n    """Whole."""\n    a()')
+    cells = ("def a(): ...", 'x = 1\ny = """open(', "@a", 'def b():\n    """Whole."""\n    a()')
     rdfs = graph_of({"a.ipynb": notebook(*cells)})
     assert problems_of(rdfs) == {"a.ipynb": "syntax error at cell 2, line 2; indexed in part"}
     assert uses(rdfs)["b"] == {"a"}
-    assert outline(rdfs)["b"] == "function 7-9"
+    assert outline(rdfs)["b"] == "function 9-11"
 
 
 def test_outputs_and_prose_are_no_part_of_the_index(graph_of):
@@ -122,6 +123,7 @@ def test_what_is_no_python_notebook_says_why(graph_of):
             "lfs.ipynb": "version https://git-lfs.github.com/spec/v1\n",
             "list.ipynb": "[]",
             "other.ipynb": "{}",
+            "typo.ipynb": notebook(("Code", "f()")),
         }
     )
     assert files_of(rdfs) == {"old.ipynb", "bare.ipynb", "prose.ipynb"}
@@ -133,6 +135,8 @@ def test_what_is_no_python_notebook_says_why(graph_of):
         "lfs.ipynb": "a Git LFS pointer, and not the notebook itself; skipped",
         "list.ipynb": "not a notebook (Expected `object`, got `array`); skipped",
         "other.ipynb": "not a notebook (it has no cells); skipped",
+        "typo.ipynb": "not a notebook (Invalid enum value 'Code' - at `$.cells[0].cell_type`); "
+        "skipped",
     }
 
 

@@ -79,6 +79,15 @@ def mend_broken(content: bytes, parses: Callable[[bytes], bool]) -> tuple[bytes,
     return b"\n".join(mended), first_broken
 
 
+def without_last_decorators(content: bytes) -> bytes:
+    """Those that decorate nothing would take whatever is put after `content`."""
+    rows = list(rows_of(content))
+    while rows and rows[-1].code[:1] in b"@":
+        rows.pop()
+    kept = b"".join(row.text + b"\n" for row in rows)
+    return kept + b"\n" * (content.count(b"\n") - kept.count(b"\n"))
+
+
 def rows_of(content: bytes) -> Iterator[_Row]:
     start = opens = comment = 0
     for match in _TOKENS.finditer(content):

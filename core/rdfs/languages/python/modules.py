@@ -4,6 +4,7 @@ import posixpath
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate
 
 from core.rdfs.cells import NOTEBOOK
 from core.rdfs.facts import Project
@@ -145,7 +146,7 @@ def _extends_path(init: References) -> bool:
 
 def _lineage(folder: str) -> list[str]:
     """From the root down to it."""
-    return [*_lineage(_folder(folder)), folder] if folder else [""]
+    return ["", *accumulate(filter(None, folder.split("/")), _join)]
 
 
 def _below(folder: str, relative: str) -> str:

@@ -1,6 +1,7 @@
 """From a Jupyter notebook's JSON to the text of its code cells, by nbformat's versions 3 and 4."""
 
 import json
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
@@ -25,7 +26,7 @@ class _Metadata(Struct):
 
 
 class _Cell(Struct):
-    cell_type: str
+    cell_type: Literal["code", "markdown", "raw", "heading", "html"]
     source: str | list[str] | None = None
     metadata: _Metadata | None = None
     # Version 3 has these instead.

@@ -10,6 +10,7 @@ from core.rdfs.languages.python.chains import MODULE
 from core.rdfs.languages.python.definitions import Definitions
 from core.rdfs.languages.python.expressions import Handler
 from core.rdfs.languages.python.magics import as_python
+from core.rdfs.languages.python.mending import without_last_decorators
 from core.rdfs.languages.python.outline import FILE, Outline
 from core.rdfs.languages.python.parsing import Source, parse
 from core.rdfs.languages.python.scopes import Expression, Scope
@@ -26,7 +27,7 @@ def read_notebook(text: str) -> Reading:
     for heading, following in zip(cells.headings, [*cells.headings[1:], len(lines)], strict=False):
         python, runs = as_python("\n".join(lines[heading : following - 1]))
         cell = parse(f"{python}\n")
-        parts.append(b"\n" + cell.content)
+        parts.append(b"\n" + without_last_decorators(cell.content))
         broken += [heading + cell.broken_line] if cell.broken_line else []
         outline.references.stars += [f"./{path}" for path in runs]
         outline.references.imports += [(f"{MODULE}./{path}",) for path in runs]
