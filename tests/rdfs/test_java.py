@@ -1,3 +1,4 @@
+from core.rdfs.languages.java.overloads import Overloading
 from tests.rdfs.edges import outline, pairs, uses
 
 
@@ -291,3 +292,25 @@ def test_private_members_are_not_inherited(graph_of):
         "Outer.C.push(Object)",
         "Outer.n",
     }
+
+
+def test_many_overloads_are_not_each_compared_with_each_call(graph_of, monkeypatch):
+    compared, cost = [], Overloading._cost
+    monkeypatch.setattr(Overloading, "_cost", lambda *it: compared.append(it) or cost(*it))
+    each = range(200)
+    overloads = "".join(f"void on(int at, T{n} it) {{}}" for n in each)
+    rdfs = graph_of(
+        {
+            "T.java": "".join(f"class T{n} {{}} class S{n} extends T{n} {{}}" for n in each),
+            "B.java": f"interface B {{ {overloads} }}",
+            "V.java": f"class V implements B {{ {overloads} void on(int at, Object it) {{}}"
+            + "".join(f"void u{n}() {{ on(1, new {'TS'[n % 2]}{n}()); }}" for n in each)
+            + 'void text() { on(1, "a"); } void unknown() { on(1, what()); } }',
+        }
+    )
+    assert uses(rdfs, of="method") == {
+        "V.text()": {"V.on(int,Object)"},
+        **{f"V.u{n}()": {f"V.on(int,T{n})"} for n in each},
+    }
+    assert len(pairs(rdfs, "ImplementedBy")) == 1 + len(each)
+    assert len(compared) < 10 * len(each)

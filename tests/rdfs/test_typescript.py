@@ -135,3 +135,49 @@ def test_valid_code_that_the_grammar_rejects(graph_of):
 def test_using_declares_a_local(graph_of):
     source = "class R { z() {} }\nfunction f() { using r = new R(); r.z(); }"
     assert uses(graph_of({"a.ts": source}))["f"] == {"R", "R.z"}
+
+
+def test_a_callbacks_parameters_have_the_types_that_its_place_gives(graph_of):
+    source = """
+        class Item { get() {} }
+        type Handler<T> = (at: number, item: T) => void;
+        interface Factory { (name: string): Handler<Item> }
+        interface Options { on?: Handler<Item>; open(props: { item: Item }): void }
+        class Queue<T> { constructor(options: Options) {} each(handler: Handler<T>) {} }
+        const declared: Handler<Item> = (at, item) => item.get();
+        const checked = ((at, item) => item.get()) satisfies Handler<Item>;
+        const curried: Factory = (name) => (at, item) => item.get();
+        function returned(): Handler<Item> { return function (at, item) { item.get(); }; }
+        function passed(queue: Queue<Item>) { queue.each((at, item) => item.get()); }
+        function keyed() { new Queue({ on: (at, item) => item.get() }); }
+        function unpacked() { new Queue({ open({ item }) { item.get(); } }); }
+        function made() { new Queue<Item>().each((at, item) => item.get()); }
+        function misplaced(queue: Queue<Item>) { queue.each((item) => item.get()); }
+        function untyped() { later((item) => item.get()); }
+    """
+    users = {user for user, used in uses(graph_of({"a.ts": source})).items() if "Item.get" in used}
+    expected = "declared checked curried returned passed keyed unpacked made"
+    assert users == set(expected.split())
+
+
+def test_unions_and_types_that_are_worked_out(graph_of):
+    source = """
+        class Cat { purr() {} eat() {} }
+        class Dog { eat() {} }
+        type Pet = Cat | Dog | string;
+        type Endless = Cat | Endless;
+        interface Home { cat: Cat; all: Cat[] | null }
+        declare function adopt(): Cat | Promise<Cat>;
+        function narrowed(pet: Pet) { if (pet instanceof Cat) pet.purr(); }
+        function either(pet: Pet) { pet.eat(); }
+        function endless(pet: Endless) { pet.get(); }
+        function indexed(a: Home['cat'], b: Home['all'][number]) { a.purr(); b.eat(); }
+        function result(cat: Awaited<ReturnType<typeof adopt>>) { cat.eat(); }
+    """
+    rdfs = graph_of({"a.ts": source})
+    assert uses(rdfs, of="method") == {
+        "narrowed": {"Cat.purr"},
+        "indexed": {"Cat.purr", "Cat.eat"},
+        "result": {"Cat.eat"},
+    }
+    assert uses(rdfs, certain=False) == {"either": {"Cat.eat", "Dog.eat"}}

@@ -26,6 +26,11 @@
   ]))
   name: (_) @name parameters: (_) @parameters result: (_)? @type) @define.function
 (method_elem name: (_) @name parameters: (_) @parameters result: (_)? @type) @define.function
+(composite_literal type: [(type_identifier) (qualified_type) (generic_type)]
+  body: (_ (keyed_element value: (_ (func_literal)))) @define.object)
+(composite_literal type: [(type_identifier) (qualified_type) (generic_type)]
+  body: (_ (keyed_element key: (_ (identifier) @name)
+    value: (_ (func_literal result: (_)? @type) @body)) @define.function))
 (func_literal result: (_)? @type) @define.function
 
 (field_declaration name: (_) @name type: (_) @type) @define.variable

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 
 from tree_sitter import Node
 
@@ -12,7 +12,15 @@ from core.rdfs.languages.go.interfaces import satisfied
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.symbols import File, Symbol, Value, package
-from core.rdfs.languages.queried.syntax import Captures, Grammar, Syntax, operands, text_of, words
+from core.rdfs.languages.queried.syntax import (
+    Captures,
+    Grammar,
+    Syntax,
+    Wrapped,
+    operands,
+    text_of,
+    words,
+)
 from core.rdfs.model import ROOT_DIR, Edge, EdgeType
 
 _STANDARD = words(
@@ -41,11 +49,21 @@ def _signature(captures: Captures) -> list[tuple[str, Node]]:
     return signature
 
 
+def _wrapped(value: Node) -> Wrapped:
+    """`func() {}`, also inside calls such as `http.HandlerFunc(…)`."""
+    passed = [value]
+    for node in passed:
+        if arguments := node.child_by_field_name("arguments"):
+            passed += operands(arguments)
+    return Wrapped([node for node in passed if node.type == "func_literal"])
+
+
 SYNTAX = Syntax(
     grammars=(Grammar("tree_sitter_go", "language", ("go/go.scm",)),),
     literals=dict.fromkeys(("interpreted_string_literal", "raw_string_literal"), "string"),
     vague_types=words("any"),
     signature=_signature,
+    wrapped=_wrapped,
 )
 
 
@@ -85,8 +103,8 @@ class GoRules(Inference):
     def imported(self, source: str, file: File) -> list[Symbol]:
         return [self._by_path[source]] if source in self._by_path else []
 
-    def overrides(self, method: Symbol, above: Symbol, ancestor: Value) -> bool:
-        return method.declared.signature == above.declared.signature
+    def signatures(self, method: Symbol, ancestor: Value) -> Iterable[Hashable]:
+        return [method.declared.signature]
 
     def has_plain_labels(self, holder: Value) -> bool:
         return self.outside(holder).what == r.ARRAY

@@ -39,6 +39,12 @@
 (method_declaration (modifiers "private" @mark.private))
 (field_declaration (modifiers "private") declarator: (_ name: (_) @mark.private))
 
+; What Lombok goes by
+(field_declaration (modifiers ["static" "final" (annotation) (marker_annotation)] @mark.modifier)
+  declarator: (_ name: (_) @within))
+([(annotation name: (_) @name) (marker_annotation name: (_) @name)] @mark.modifier
+  (#match? @name "(^|\\.)(Data|Value|[GS]etter|With|Wither|Accessors|(Super)?Builder|\\w+ArgsConstructor)$"))
+
 ; Locals
 
 [

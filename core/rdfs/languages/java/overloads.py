@@ -1,9 +1,10 @@
 """Java's choice among overloads, by the argument types that are known."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
 
 from core.rdfs.facts import FileFacts, Project
+from core.rdfs.languages.java.sieve import Sieve
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.references import Formula
@@ -41,12 +42,18 @@ _RESULTS = {
 _TO_OBJECT, _BOXED, _SPREAD = 500, 1000, 10_000
 _MAYBE, _NEVER = -1, -2
 _RIVALS = 4
+# More overloads than the first number are sifted. If the second is left, the call is not resolved.
+_FEW, _MOST_COMPARED = 16, 128
+
+_Candidates = list[tuple[Symbol, Value]]  # each method with the ancestor that has it
 
 
 class Overloading(Inference):
     def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
         super().__init__(facts, project)
-        self._methods: dict[tuple[Symbol, str], list[tuple[Symbol, Value]]] = {}
+        self._candidates = cache(self._find_candidates)
+        self._taking = cache(self._find_taking)
+        self._sieve = cache(self._make_sieve)
         self._parameters = cache(self._find_parameters)
         self._erased_signature = cache(self._erase_signature)
 
@@ -65,12 +72,8 @@ class Overloading(Inference):
         signature = method.declared.signature
         return count == len(signature) or (_is_variadic(method) and count >= len(signature) - 1)
 
-    def overrides(self, method: Symbol, above: Symbol, ancestor: Value) -> bool:
-        mine, theirs = method.declared.signature, above.declared.signature
-        if mine == theirs or len(mine) != len(theirs):
-            return mine == theirs
-        erased = self._erased_signature
-        return erased(method, UNKNOWN) == erased(above, ancestor)
+    def signatures(self, method: Symbol, ancestor: Value) -> Iterable[Hashable]:
+        return method.declared.signature, self._erased_signature(method, ancestor)
 
     def overload(self, receiver: Value, file: File, formula: Formula) -> Found:
         operation, name, arguments = formula.operation, formula.name, formula.arguments
@@ -79,11 +82,15 @@ class Overloading(Inference):
         is_outer = operation == r.NAME and holder is not file.symbols[formula.of]
         if is_outer and name in OBJECT_METHODS and holder.kind in r.TYPES:
             return Found(FOREIGN)  # the inner class has its own, from Object
-        candidates = self._candidates(holder, name or r.CONSTRUCTORS)
-        if operation != r.REFERENCE:
-            candidates = [pair for pair in candidates if self.takes(pair[0], len(arguments))]
-            if candidates and arguments:
-                candidates = self._best(candidates, self.values(file, arguments), receiver)
+        call = holder, name or r.CONSTRUCTORS, None if operation == r.REFERENCE else len(arguments)
+        candidates = self._taking(*call)
+        given = self.values(file, arguments) if candidates else []
+        if given and len(candidates) > _FEW:
+            candidates = self._sifted(candidates, self._sieve(*call), given)
+        if len(candidates) > _MOST_COMPARED:
+            return Found(UNKNOWN)
+        if given:
+            candidates = self._best(candidates, given, receiver)
         if not candidates:
             return self.missing(receiver, name)
         symbols = [method for method, _ in candidates]
@@ -96,33 +103,57 @@ class Overloading(Inference):
         agree = all(other.what == value.what for other in others)
         return Found(value if agree else UNKNOWN, symbols, not others and not is_hidden)
 
-    def _candidates(self, holder: Symbol, name: str) -> list[tuple[Symbol, Value]]:
-        """The methods of that name that nothing overrides, each with the ancestor that has it."""
-        if (holder, name) in self._methods:
-            return self._methods[holder, name]
-        found: list[tuple[Symbol, Value]] = []
+    def _find_candidates(self, holder: Symbol, name: str) -> _Candidates:
+        """The methods of that name that nothing overrides."""
+        found: _Candidates = []
         inherits = name != r.CONSTRUCTORS and holder.kind != r.FILE
         for ancestor in self.lineage(holder) if inherits else [Value(holder)]:
             if isinstance(ancestor.what, Symbol) and name in ancestor.what.members:
                 methods = self.own(ancestor.what, name, r.METHOD)
-                nearer = [method for method, _ in found]
-                nearer += [m for m in methods if m.kind == r.FUNCTION and not m.declared.signature]
+                nearer = {it for own, _ in found for it in self.signatures(own, UNKNOWN)}
+                # A record's accessor may be written out.
+                is_written = any(m.kind == r.FUNCTION and not m.declared.signature for m in methods)
                 found += [
                     (method, ancestor)
                     for method in methods
                     if method.kind != r.ALIAS
                     and (ancestor.what is holder or not method.declared.is_private)
-                    and not any(
-                        own is not method and self.overrides(own, method, ancestor)
-                        for own in nearer
-                    )
+                    and not (is_written and method.kind == r.COMPONENT)
+                    and (not nearer or nearer.isdisjoint(self.signatures(method, ancestor)))
                 ]
-        self._methods[holder, name] = found
         return found
 
+    def _find_taking(self, holder: Symbol, name: str, count: int | None) -> _Candidates:
+        candidates = self._candidates(holder, name)
+        return [pair for pair in candidates if count is None or self.takes(pair[0], count)]
+
+    def _make_sieve(self, holder: Symbol, name: str, count: int) -> Sieve:
+        sieve = Sieve(count)
+        for method, ancestor in self._taking(holder, name, count):
+            wanted = [] if _is_variadic(method) else self._parameters(method)
+            types = [_name(it) if _is_own_type(it) else None for it in wanted]
+            sieve.add(self._erased_signature(method, ancestor), types or [None] * count)
+        return sieve
+
+    def _sifted(self, candidates: _Candidates, sieve: Sieve, given: list[Value]) -> _Candidates:
+        for method, ancestor in (candidates[at] for at in sieve.exact(map(self._erased, given))):
+            wanted = [bound(one, ancestor) for one in self._parameters(method)]
+            if not any(map(self._cost, given, wanted)):
+                return [(method, ancestor)]
+        fitting = sieve.fitting(list(map(self._own_types, given)), _MOST_COMPARED)
+        return candidates if fitting is None else [candidates[at] for at in fitting]
+
+    def _own_types(self, argument: Value) -> set[str] | None:
+        """The project's types that it is one of, if that is known."""
+        if isinstance(what := argument.what, str):
+            return None if what in (UNKNOWN.what, FOREIGN.what, "null") else {what}
+        if not _is_own_type(argument):
+            return None
+        return {_name(above) for above in self.lineage(what)}
+
     def _best(
-        self, candidates: list[tuple[Symbol, Value]], arguments: list[Value], receiver: Value
-    ) -> list[tuple[Symbol, Value]]:
+        self, candidates: _Candidates, arguments: list[Value], receiver: Value
+    ) -> _Candidates:
         """Those that the arguments may fit, less those that another surely fits better."""
         if len(candidates) == 1 and self.outside(receiver) is FOREIGN:
             return candidates
@@ -213,8 +244,8 @@ class Overloading(Inference):
             for spelled, value in zip(method.declared.signature, values, strict=True)
         ]
 
-    def _erase_signature(self, method: Symbol, ancestor: Value) -> list[str]:
-        return [self._erased(bound(one, ancestor)) for one in self._parameters(method)]
+    def _erase_signature(self, method: Symbol, ancestor: Value) -> tuple[str, ...]:
+        return tuple([self._erased(bound(one, ancestor)) for one in self._parameters(method)])
 
     def _erased(self, value: Value) -> str:
         suffix = ""
@@ -227,6 +258,10 @@ class Overloading(Inference):
 
 def _name(value: Value) -> str:
     return value.what if isinstance(value.what, str) else value.what.name
+
+
+def _is_own_type(value: Value) -> bool:
+    return isinstance(value.what, Symbol) and value.what.kind in r.TYPES
 
 
 def _rank(cost: int) -> int:

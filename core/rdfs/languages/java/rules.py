@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from tree_sitter import Node
 
 from core.rdfs.facts import FileFacts, Project
+from core.rdfs.languages.java import lombok
 from core.rdfs.languages.java.overloads import OBJECT_METHODS, Overloading
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.symbols import (
@@ -101,6 +102,7 @@ class JavaRules(Overloading):
                     self._packages[file.package].add(symbol)
                     if file.package:
                         branch.add(symbol)
+        lombok.generate(self)
 
     def package_folders(self) -> set[str]:
         named = (file.path for file in self.files.values() if file.package)

@@ -1,12 +1,21 @@
 """JavaScript and TypeScript, which import each other: their files and their stack traces."""
 
+from dataclasses import replace
+
+from core.rdfs.facts import Reading
 from core.rdfs.languages.frames import frames_like
+from core.rdfs.languages.javascript.components import scripts_of
+from core.rdfs.languages.javascript.settings import MANIFEST, PNPM, TSCONFIG
 from core.rdfs.languages.language import Language, queried_reader, queried_resolver
 
 SCRIPTS = (".js", ".jsx", ".mjs", ".cjs")
 TYPED = (".ts", ".tsx", ".mts", ".cts")
+COMPONENTS = (".vue", ".svelte")
 
-_PLACE = r"(?P<path>(?:[^()]|\([^()]*\))+?\.[cm]?[jt]sx?)(?:\?[^:\s]*)?:(?P<line>\d+)(?::\d+)?"
+_PLACE = (
+    r"(?P<path>(?:[^()]|\([^()]*\))+?\.(?:[cm]?[jt]sx?|vue|svelte))"
+    r"(?:\?[^:\s]*)?:(?P<line>\d+)(?::\d+)?"
+)
 
 
 def _minified(path: str, text: str) -> str | None:
@@ -25,8 +34,11 @@ JAVASCRIPT = Language(
     queried_reader(__name__),
     queried_resolver(__name__),
     flaw=_minified,
+    settings=(MANIFEST, PNPM, TSCONFIG),
     certain_tests=r"\.(test|spec)\.\w+$|(^|/)__(tests|mocks)__/",
     likely_tests=r"(^|/)(test|spec)/",
+    asides=r"(^|/)(bench(es)?|playgrounds?|sandbox(es)?|stories|fixtures)/"
+    r"|\.(conf|config|stories|bench)\.\w+$|(^|/)(\.[^/]+|[Gg](ulp|runt)file\.\w+)$",
     folder_file="index",
     is_transpiled=True,
     constructors=("constructor",),
@@ -37,4 +49,18 @@ JAVASCRIPT = Language(
         rf"^(?P<name>[\w$./<]*)@{_PLACE}$",  # Firefox and Safari
     ),
 )
-LANGUAGES = (JAVASCRIPT,)
+
+
+def _read_component(text: str) -> Reading:
+    return JAVASCRIPT.read(scripts_of(text))
+
+
+VUE = replace(
+    JAVASCRIPT,
+    suffixes=(".vue",),
+    read=_read_component,
+    lexer="vue",
+    is_transpiled=False,
+)
+SVELTE = replace(VUE, suffixes=(".svelte",), lexer="html")
+LANGUAGES = (JAVASCRIPT, VUE, SVELTE)

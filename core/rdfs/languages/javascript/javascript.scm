@@ -47,6 +47,7 @@
 (export_statement "=" (_) @value) @mark.export
 (export_statement "default" @name
   value: [(function_expression) (arrow_function) (generator_function)] @body @exports) @define.function
+(export_statement "default" value: (_) @wrapper (#set! name "default")) @define.function
 (export_statement "default" @name value: (class body: (_) @body) @whole @exports) @define.class
 
 (assignment_expression left: (member_expression) @left right: (_) @value
@@ -59,6 +60,8 @@
 (assignment_expression left: (member_expression) @left
   right: [(function_expression name: (_)? @name) (arrow_function)] @define.function
   (#eq? @left "module.exports") (#set! name "default"))
+(assignment_expression left: (member_expression) @left right: (call_expression) @wrapper
+  (#eq? @left "module.exports") (#set! name "default")) @define.function
 (assignment_expression left: (member_expression) @left
   right: (class !name body: (_) @body) @define.class
   (#eq? @left "module.exports") (#set! name "default"))
@@ -94,6 +97,9 @@
 (assignment_expression left: (member_expression object: (_) @owner property: (_) @name)
   right: [(function_expression) (arrow_function) (generator_function)] @body
   (#match? @owner "^(?!(module|this)\\b)[\\w$.]+$")) @define.function
+(assignment_expression left: (member_expression object: (_) @owner property: (_) @name)
+  right: (call_expression) @wrapper
+  (#match? @owner "^(?!(module|this)\\b)[\\w$]+$")) @define.function
 (assignment_expression left: (member_expression object: (identifier) @owner property: (_) @name)
   right: [(identifier) (object)] @value
   (#not-eq? @owner "module") (#not-eq? @name "prototype")) @define.alias
@@ -143,10 +149,6 @@
 (function_signature name: (_) @name) @define.function
 (variable_declarator name: (identifier) @name
   value: [(function_expression) (arrow_function) (generator_function)] @body) @define.function
-(variable_declarator name: (identifier) @name
-  value: (call_expression function: (_) @f
-    arguments: (arguments . [(function_expression) (arrow_function)] @body))
-  (#match? @f "^(React\\.)?(memo|forwardRef)$")) @define.function
 (variable_declarator name: (identifier) @name value: [
   (as_expression . (parenthesized_expression [(function_expression) (arrow_function)] @body))
   (satisfies_expression . (parenthesized_expression [(function_expression) (arrow_function)] @body))
@@ -160,6 +162,16 @@
 (property_signature name: (_) @name type: (type_annotation (function_type) @body)) @define.function
 [(function_expression) (arrow_function) (generator_function) (class_static_block)] @define.function
 
+(arrow_function parameters: (_) @mark.parameters)
+(function_expression parameters: (_) @mark.parameters)
+(function_declaration parameters: (_) @mark.parameters)
+(function_signature parameters: (_) @mark.parameters)
+(method_definition parameters: (_) @mark.parameters)
+(method_signature parameters: (_) @mark.parameters)
+(abstract_method_signature parameters: (_) @mark.parameters)
+(property_signature type: (type_annotation (function_type parameters: (_) @mark.parameters)))
+(call_signature) @mark.callable
+
 (return_statement (_) @value) @mark.result
 (arrow_function body: (expression) @value) @mark.result
 (arrow_function return_type: (_) @type @mark.result)
@@ -170,6 +182,23 @@
 (method_signature return_type: (_) @type @mark.result)
 (abstract_method_signature return_type: (_) @type @mark.result)
 (property_signature type: (type_annotation (function_type return_type: (_) @type))) @mark.result
+
+; What the place of a function or an object says of its type
+
+(variable_declarator type: (_) @type value: [(arrow_function) (function_expression) (object)] @mark.expected)
+(public_field_definition type: (_) @type value: [(arrow_function) (function_expression) (object)] @mark.expected)
+(satisfies_expression . (_) @mark.expected (_) @type .)
+(as_expression . (_) @mark.expected (_) @type .)
+(parenthesized_expression [(arrow_function) (function_expression) (object)] @mark.expected) @whole
+(call_expression function: (_) @of
+  arguments: (arguments [(arrow_function) (function_expression) (object)] @mark.expected) @arguments)
+(new_expression constructor: (_) @of
+  arguments: (arguments [(arrow_function) (function_expression) (object)] @mark.expected) @arguments)
+(object (pair key: (property_identifier) @member
+  value: [(arrow_function) (function_expression) (object)] @mark.expected)) @whole
+(object (method_definition name: (_) @member) @mark.expected) @whole
+(return_statement [(arrow_function) (function_expression) (object)] @mark.expected)
+(arrow_function body: [(arrow_function) (function_expression) (parenthesized_expression)] @mark.expected)
 
 ; Variables. Outside any function and block they are definitions, and elsewhere locals.
 
@@ -187,6 +216,15 @@
 (required_parameter
   pattern: (object_pattern (shorthand_property_identifier_pattern) @name @member @define.variable)
   type: (_) @type)
+(required_parameter
+  pattern: (object_pattern [
+    (pair_pattern key: (property_identifier) @member value: (identifier) @name)
+    (object_assignment_pattern left: (shorthand_property_identifier_pattern) @name @member)
+  ] @define.variable)
+  type: (_) @type)
+(formal_parameters (required_parameter
+  pattern: (object_pattern (shorthand_property_identifier_pattern) @name @member @define.variable)
+  !type) @parameter)
 (shorthand_property_identifier_pattern) @name @open @define.variable
 (pair_pattern value: (identifier) @name @open @define.variable)
 (array_pattern (identifier) @name @open @define.variable)
@@ -209,9 +247,10 @@
     parameters: (formal_parameters . (required_parameter pattern: (identifier) @name !type) @mark.local)
   ]))
   (#any-of? @f "forEach" "map" "flatMap" "filter" "find" "findIndex" "some" "every"))
+(required_parameter pattern: (identifier) @name !type) @parameter @mark.local
 (required_parameter pattern: (identifier) @name @open type: (_)? @type) @mark.local
 (optional_parameter pattern: (identifier) @name @open type: (_)? @type) @mark.local
-(arrow_function parameter: (identifier) @name @open @mark.local)
+(arrow_function parameter: (identifier) @name @parameter @mark.local)
 (catch_clause parameter: (identifier) @name @open @mark.local)
 (for_in_statement kind: _ left: (identifier) @name @mark.local operator: "of" right: (_) @each)
 (for_in_statement kind: _ left: (identifier) @name @open @mark.local)
@@ -255,7 +294,7 @@
 (nested_identifier object: (_) @of property: (_) @name) @use.member
 (nested_type_identifier module: (_) @of name: (_) @name (#set! type)) @use.member
 (nested_type_identifier name: (_) @mark.ignored)
-(new_expression constructor: (_) @of) @use.new
+(new_expression constructor: (_) @of type_arguments: (_)? @types) @use.new
 (call_expression function: (super) @of) @use.new
 (identifier) @use.name
 (shorthand_property_identifier) @of @use.name
@@ -263,14 +302,24 @@
 
 [(this) (this_type)] @is.this
 (super) @is.super
+(call_expression function: (_) @of arguments: (arguments . (arrow_function
+  body: (call_expression function: (import) arguments: (arguments . (string) @source))))) @is.lazy
+(export_statement value: (call_expression function: (_) @of) @is.wrap)
+(assignment_expression left: (member_expression) @left right: (call_expression function: (_) @of) @is.wrap
+  (#eq? @left "module.exports"))
 (call_expression function: (_) @of) @is.call
+(generic_type name: (_) @f type_arguments: (_ (_) @of) (#eq? @f "ReturnType")) @is.call
+(generic_type name: (_) @f type_arguments: (_ (_) @of) (#eq? @f "Awaited")) @is.await
+(lookup_type . (_) @of (literal_type (string (string_fragment) @name))) @is.member
+(lookup_type . (_) @of (predefined_type)) @is.item
 (await_expression (_) @of) @is.await
 (subscript_expression object: (_) @of) @is.item
 (generic_type name: (_) @of type_arguments: (_) @arguments) @is.generic
 (extends_clause value: (_) @of type_arguments: (_) @arguments) @is.generic
 (extends_clause value: (_) @of) @is.same
 (array_type (_) @of) @is.array
-(function_type return_type: (_) @of) @is.callback
+(function_type parameters: (_) @parameters return_type: (_) @of) @is.callback
+(call_signature parameters: (_) @parameters return_type: (_)? @of) @is.callback
 (as_expression . (_) (_) @of .) @is.same
 (as_expression . (_) @of "const") @is.same
 (satisfies_expression . (_) @of) @is.same
@@ -279,9 +328,10 @@
   (parenthesized_expression . (_) @of) (non_null_expression (_) @of) (type_annotation (_) @of)
   (parenthesized_type (_) @of) (readonly_type (_) @of) (literal_type (_) @of) (type_query (_) @of)
 ] @is.same
-(union_type . (_) @of . (_) @of .) @is.either
-(ternary_expression consequence: (_) @of alternative: (_) @of) @is.either
-(binary_expression left: (_) @of operator: ["||" "??"] right: (_) @of) @is.either
+(union_type . (_) @of . (_) @of .) @is.union
+(union_type . (_) @of .) @is.same
+(ternary_expression consequence: (_) @of alternative: (_) @of) @is.union
+(binary_expression left: (_) @of operator: ["||" "??"] right: (_) @of) @is.union
 (predefined_type) @is.foreign
 
 (string_fragment) @mark.text

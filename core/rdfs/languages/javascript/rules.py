@@ -1,20 +1,18 @@
-"""How JavaScript and TypeScript are parsed, and how a specifier finds its file."""
+"""How JavaScript and TypeScript are parsed, and what their library is."""
 
-import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 
 from tree_sitter import Node
 
-from core.rdfs.languages.javascript import SCRIPTS, TYPED
+from core.rdfs.facts import FileFacts, Project
+from core.rdfs.languages.javascript.specifiers import Specifiers
+from core.rdfs.languages.javascript.wrappers import wrapped
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.symbols import File, Symbol
-from core.rdfs.languages.queried.syntax import Grammar, Syntax, words
+from core.rdfs.languages.queried.syntax import Captures, Grammar, Syntax, operands, words
 
-_RELATIVE = re.compile(r"\.\.?(/|$)")
-# The usual aliases of a project's own root. What they really mean is in a bundler's settings.
-_FROM_ROOT = re.compile(r"(?:[@~]/|(?=src/))(.*)")
 _EXPORT_TYPES = re.compile(r"\bexport +type +\*")
 # The grammar takes `<T>(x: T): T` on a new line for the arguments of the type before it.
 _BEFORE_GENERIC_SIGNATURE = re.compile(
@@ -39,6 +37,12 @@ def _mend(text: str) -> str:
     return _BEFORE_GENERIC_SIGNATURE.sub(r"\1;\2", _EXPORT_TYPES.sub("export *", text))
 
 
+def _signature(captures: Captures) -> list[tuple[str, Node]]:
+    """No id spells the types. A parameter without one stands in for it, and is unknown."""
+    listed = operands(captures["parameters"][0])
+    return [("", it.child_by_field_name("type") or it) for it in listed]
+
+
 SYNTAX = Syntax(
     # TSX reads all but the old `<Type>value` casts and `<T>(x) => x`.
     grammars=(
@@ -60,8 +64,10 @@ SYNTAX = Syntax(
     vague_types=words("any unknown object"),
     lambdas=words("arrow_function class_static_block function_type"),
     hoists=True,
+    signature=_signature,
     first_node=_first_node,
     mend=_mend,
+    wrapped=wrapped,
 )
 
 
@@ -85,32 +91,13 @@ class JavaScriptRules(Inference):
         )
     )
 
+    def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
+        super().__init__(facts, project)
+        self._specifiers = Specifiers(self.files, project.settings)
+
     def imported(self, source: str, file: File) -> list[Symbol]:
-        own, other = (TYPED, SCRIPTS) if file.path.endswith(TYPED) else (SCRIPTS, TYPED)
-        suffixes = (*own, *other, ".d.ts")
-        for path in _places(source, file.path):
-            # TypeScript imports `cart.ts` by the name that it will have, `cart.js`.
-            stem = posixpath.splitext(path)[0] if path.endswith(SCRIPTS) else path
-            index = posixpath.normpath(f"{path}/index")
-            is_folder = source.endswith(("/", "."))
-            stems = (index,) if is_folder else (stem, index)
-            names = [name + suffix for name in stems for suffix in suffixes]
-            is_compiled = own is TYPED and f"{stem}.ts" in self.files
-            for name in names if is_compiled else [path, *names]:
-                if name in self.files:
-                    return [self.files[name].symbols[r.EXPORTS]]
-        return []
-
-
-def _places(source: str, importer: str) -> Iterator[str]:
-    folder = posixpath.dirname(importer)
-    if _RELATIVE.match(source):
-        yield posixpath.normpath(posixpath.join(folder, source))
-    elif aliased := _FROM_ROOT.match(source):
-        parts = folder.split("/")
-        ancestors = ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
-        yield from (posixpath.join(above, "src", aliased[1]) for above in ancestors)
-        yield from (posixpath.join(above, aliased[1]) for above in reversed(ancestors))
+        path = self._specifiers.file_of(source, file.path)
+        return [self.files[path].symbols[r.EXPORTS]] if path else []
 
 
 RULES = JavaScriptRules

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.scopes import DeclarationDraft, Local, Scope, Scopes
-from core.rdfs.languages.queried.syntax import Captures, Groups, Pattern, Syntax, text_of
+from core.rdfs.languages.queried.syntax import Captures, Groups, Pattern, Syntax, operands, text_of
 from core.rdfs.model import Span
 
 # Definitions nested deeper than this are data, and belong to the one around them.
@@ -50,6 +50,7 @@ class Definitions:
         self.implied: list[tuple[Captures, DeclarationDraft]] = []
         self.scopes = Scopes(Scope(None, self.file, self.file, container=self.file), 1 << 62)
         self._inner: dict[int, Scope] = {}
+        self._stores: set[int] = set()  # objects that are shown, though they lie in a function
 
         for start, end, _, pattern, captures in self._events(groups):
             scope = self.scopes.reach(start)
@@ -66,6 +67,8 @@ class Definitions:
         absorbed: set[int] = set()  # the function in `const f = () => {}` is no second one
         for pattern, captures in sorted(groups["define"], key=lambda match: match[0].rank):
             node = captures[pattern.capture][0]
+            if "wrapper" in captures and not self._find_wrapped(captures):
+                continue
             name = captures["name"][0] if "name" in captures else node
             if (
                 name.id in self.claimed
@@ -74,8 +77,12 @@ class Definitions:
             ):
                 continue
             start, end = self.syntax.first_node(node).start_byte, node.end_byte
-            if node.id in taken:  # a later name of one declaration, as in `int a = 1, b = 2`
+            if "wrapper" in captures:  # the wrapper's other arguments are no part of it
+                start, end = captures["body"][0].byte_range
+            elif node.id in taken:  # a later name of one declaration, as in `int a = 1, b = 2`
                 start, end = name.start_byte, captures.get("value", [name])[0].end_byte
+                if "values" in captures and (value := _initialiser(captures)):
+                    start, end = value.start_byte - 1, value.end_byte  # `a, b = 1, 2`
             taken.add(node.id)
             if name is not node:
                 self.claimed.add(name.id)
@@ -90,6 +97,14 @@ class Definitions:
             if node.id not in absorbed:
                 events.append((node.start_byte, -node.end_byte, pattern.rank, pattern, captures))
         return sorted(events, key=itemgetter(0, 1, 2))
+
+    def _find_wrapped(self, captures: Captures) -> bool:
+        """Adds the wrapped function as the body, and its name if it has to lend one."""
+        for function in self.syntax.wrapped(captures["wrapper"][0]).functions[:1]:
+            captures["body"] = [function]
+            if name := function.child_by_field_name("name"):
+                captures.setdefault("name", [name])
+        return "body" in captures
 
     def _scope(self, pattern: Pattern, captures: Captures, scope: Scope) -> Scope | None:
         if pattern.role == "block" and captures[pattern.capture][0].id in self._inner:
@@ -149,6 +164,8 @@ class Definitions:
             since = 0 if self.syntax.hoists or kind == r.PARAMETER else node.start_byte
             home.names.setdefault(name, []).append(Local(since, [], sort, draft))
         draft.sources.append(captures)
+        if draft.is_shown and (kind in _HOLDERS or "wrapper" in captures):
+            self._unwrap(draft, captures)
         if is_later_name and "type" in captures:
             self.implied.append(({"type": captures["type"]}, draft))
         if "parameters" in captures:
@@ -161,6 +178,14 @@ class Definitions:
             defining = (node, *captures.get("body", ()), *captures.get("whole", ()))
             self.defined.update((part.id, draft) for part in defining)
         return self._enter(draft, captures.get("body", [node])[0], scope)
+
+    def _unwrap(self, draft: DeclarationDraft, captures: Captures) -> None:
+        if "member" in captures or not (value := _initialiser(captures)):
+            return
+        draft.wraps = self.syntax.wrapped(value)
+        self._stores.update(store.id for store in draft.wraps.stores)
+        if draft.wraps.functions and draft.kind == r.ALIAS:
+            draft.kind = r.VARIABLE
 
     def _enter(self, draft: DeclarationDraft, body: Node, scope: Scope) -> Scope:
         inner = scope.nested(draft)
@@ -179,7 +204,9 @@ class Definitions:
         above = container or scope.user
         draft = DeclarationDraft(len(self.drafts), name, kind, above, container is not None)
         draft.depth = above.depth + 1
-        draft.is_shown = scope.is_shown and draft.depth <= DEEPEST_VERTEX
+        draft.is_shown = (
+            scope.is_shown or node.id in self._stores
+        ) and draft.depth <= DEEPEST_VERTEX
         if draft.is_shown:
             draft.span = span_of(self.syntax.first_node(node), node)
         if container and kind != r.CONSTRUCTOR:
@@ -208,6 +235,13 @@ class Definitions:
                     owner.members.setdefault(draft.name, draft)
                 else:
                     draft.container, draft.is_member = self.file, False
+
+
+def _initialiser(captures: Captures) -> Node | None:
+    if "values" not in captures:
+        return next(iter(captures.get("value") or captures.get("wrapper", [])), None)
+    pairs = zip(operands(captures["names"][0]), operands(captures["values"][0]), strict=False)
+    return next((value for name, value in pairs if name == captures["name"][0]), None)
 
 
 def name_in(captures: Captures) -> str:

@@ -1,13 +1,14 @@
 """Turns what the terms lead to into the edges of the RDFS."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from functools import cache
 
 from core.rdfs.facts import FileFacts, Project, Resolution
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.references import Formula
-from core.rdfs.languages.queried.symbols import File, Symbol, bound
+from core.rdfs.languages.queried.symbols import UNKNOWN, File, Symbol, Value, bound
 from core.rdfs.model import Edge, EdgeType
 
 # A member of an unknown receiver, or an overload, is guessed only among this few candidates.
@@ -58,12 +59,23 @@ def _inheritance(heir: Symbol, inference: Inference) -> Iterator[Edge]:
                 for candidate in ancestor.what.members.get(name, ())
                 if _is_virtual(candidate) and candidate.declared.is_vertex
             ]
-            for method in filter(_is_virtual, methods if candidates else ()):
-                for candidate, ancestor in candidates:
-                    if inference.overrides(method, candidate, ancestor):
-                        if candidate.id != method.id and method.declared.vertex:
-                            yield Edge(candidate.id, EdgeType.IMPLEMENTED_BY, method.id)
-                        break
+            if candidates:
+                yield from _overriding(methods, candidates, inference)
+
+
+def _overriding(
+    methods: list[Symbol], candidates: list[tuple[Symbol, Value]], inference: Inference
+) -> Iterator[Edge]:
+    """Each method overrides the first of the candidates that it can."""
+    firsts: dict[Hashable, int] = {}
+    for position, (candidate, ancestor) in enumerate(candidates):
+        for signature in inference.signatures(candidate, ancestor):
+            firsts.setdefault(signature, position)
+    for method in filter(_is_virtual, methods):
+        if fits := [firsts[it] for it in inference.signatures(method, UNKNOWN) if it in firsts]:
+            candidate = candidates[min(fits)][0]
+            if candidate.id != method.id and method.declared.vertex:
+                yield Edge(candidate.id, EdgeType.IMPLEMENTED_BY, method.id)
 
 
 def _is_virtual(symbol: Symbol) -> bool:
@@ -127,6 +139,7 @@ class _Guesser:
 
     def __init__(self, inference: Inference, overriding: set[str]) -> None:
         self._inference = inference
+        self._fitting = cache(self._find_fitting)
         # A test's members are candidates in its own file only.
         self._members: defaultdict[tuple[str, File | None], list[Symbol]] = defaultdict(list)
         for file in inference.files.values():
@@ -142,11 +155,19 @@ class _Guesser:
         name, arguments = formula.name, formula.arguments
         if name in self._inference.library_names or name == r.CONSTRUCTORS:
             return []
-        found = self._members.get((name, None), []) + self._members.get((name, file), [])
-        found = [member for member in found if member.sort & formula.sort]
-        if formula.operation == r.INVOKE:
-            found = [member for member in found if self._inference.takes(member, len(arguments))]
-        if len({member.id for member in found}) > MOST_GUESSES:
-            return []
+        count = len(arguments) if formula.operation == r.INVOKE else None
+        found = self._fitting(name, formula.sort, count, file if file.is_test else None)
         near = [member for member in found if member.file in in_sight]
         return near or [member for member in found if member.kind == r.FUNCTION]
+
+    def _find_fitting(
+        self, name: str, sort: int, count: int | None, test: File | None
+    ) -> list[Symbol]:
+        """None, if there are too many."""
+        found = [
+            member
+            for place in dict.fromkeys((None, test))
+            for member in self._members.get((name, place), ())
+            if member.sort & sort and (count is None or self._inference.takes(member, count))
+        ]
+        return found if len({member.id for member in found}) <= MOST_GUESSES else []

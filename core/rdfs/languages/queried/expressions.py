@@ -15,7 +15,6 @@ from core.rdfs.languages.queried.syntax import Captures, Groups, Match, Pattern,
 DEEPEST = 40
 
 _STEPS = {"call": r.CALL, "item": r.ITEM, "await": r.AWAIT}
-_HOLDERS = {"array": r.ARRAY, "callback": r.CALLBACK}
 
 
 class Expressions:
@@ -82,6 +81,10 @@ class Expressions:
             term = self._paired(captures)
         elif "each" in captures:
             term = self._step(r.ITEM, self.term(captures["each"][0]))
+        elif "parameter" in captures:
+            term = self._parameter(captures["parameter"][0])
+            if not term:
+                return UNKNOWN
         elif "source" in captures:
             term = self._import(captures)
         elif "same" in captures:
@@ -106,6 +109,51 @@ class Expressions:
         if len(values) == 1:
             return self._add(Formula(r.NTH, position, of=self.term(values[0])))
         return self.term(values[position]) if position < len(values) else UNKNOWN
+
+    def _parameter(self, parameter: Node) -> int:
+        """Of a function literal: what the place where that stands says it is given."""
+        function = self._scope_at(parameter.start_byte).function
+        listed = [node for _, node in function.signature] if function else []
+        if listed and parameter not in listed:
+            return UNKNOWN  # it is that of a type inside the function
+        return self._taken(self._expected_of(function), listed.index(parameter) if listed else 0)
+
+    def _expected_of(self, function: DeclarationDraft | None) -> int:
+        first = function.sources[0] if function and function.sources else {}
+        nodes = first.get("body") or first.get("define.function")
+        return self._expected(nodes[0]) if nodes else UNKNOWN
+
+    def _expected(self, literal: Node) -> int:
+        captures = self._outline.expected.get(literal.id)
+        if captures is None or self._depth > DEEPEST:
+            return UNKNOWN
+        self._depth += 1
+        if "type" in captures:
+            term = self.term(captures["type"][0])
+        elif "arguments" in captures:
+            position = operands(captures["arguments"][0]).index(literal)
+            term = self._taken(self.term(captures["of"][0]), position)
+        elif "whole" in captures:
+            term = self._expected(captures["whole"][0])
+            term = term and self._part(term, captures)
+        else:
+            term = self._returned(literal)
+        self._depth -= 1
+        return term
+
+    def _returned(self, literal: Node) -> int:
+        """What the function around a literal is meant to return."""
+        function = self._scope_at(literal.start_byte).function
+        if function and function is self._outline.defined.get(literal.id):
+            function = function.container
+        if function and (typed := [it for it in function.sources if "type" in it]):
+            return self._step(r.AWAIT, self.held(typed))
+        return self._step(r.CALL, self._expected_of(function))
+
+    def _taken(self, function: int, position: int) -> int:
+        return (
+            UNKNOWN if function <= NULL else self._add(Formula(r.ARGUMENT, position, of=function))
+        )
 
     def _add(self, formula: Formula) -> int:
         terms = self.terms
@@ -177,6 +225,9 @@ class Expressions:
 
     def _new_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         of = self.term(captures["of"][0])
+        if "types" in captures:
+            types = tuple(map(self.term, operands(captures["types"][0])))
+            of = self._add(Formula(r.GENERIC, of=of, arguments=types))
         return self._add(Formula(r.NEW, of=of, arguments=self._arguments(captures)))
 
     def _import_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
@@ -200,10 +251,24 @@ class Expressions:
 
     _call_term = _item_term = _await_term = _step_term
 
-    def _holder_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        return self._foreign(_HOLDERS[pattern.role], self.term(captures["of"][0]))
+    def _wrap_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        wrapped = self._syntax.wrapped(node)
+        passed = tuple(map(self.term, (*wrapped.functions, *wrapped.names)))
+        call = self._step(r.CALL, self.term(captures["of"][0]))
+        return self._add(Formula(r.WRAP, of=call, arguments=passed)) if passed else call
 
-    _array_term = _callback_term = _holder_term
+    def _lazy_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        call = self._step(r.CALL, self.term(captures["of"][0]))
+        loaded = self._add(Formula(r.MEMBER, r.VALUE, "default", self._import(captures)))
+        return self._add(Formula(r.LAZY, of=call, arguments=(loaded,)))
+
+    def _array_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._foreign(r.ARRAY, self.term(captures["of"][0]))
+
+    def _callback_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        signature = self._syntax.signature(captures) if "parameters" in captures else []
+        result = self.term(captures["of"][0]) if "of" in captures else UNKNOWN
+        return self._foreign(r.CALLBACK, result, *(self.term(type_) for _, type_ in signature))
 
     def _generic_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         of = self.term(captures["of"][0])
@@ -219,6 +284,10 @@ class Expressions:
 
     def _either_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         return _agreed([self.term(option) for option in captures["of"]])
+
+    def _union_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        options = sorted({self.term(option) for option in captures["of"]} - {NULL})
+        return self._foreign(r.UNION, *options) if options[1:] else _agreed(options)
 
     def _mixed_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         return self._add(Formula(r.MIXED, arguments=tuple(map(self.term, captures["of"]))))

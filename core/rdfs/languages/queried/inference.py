@@ -1,7 +1,7 @@
 """Follows terms across files. A language subclasses `Inference` with its own rules."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import ClassVar
 
 from core.rdfs.facts import FileFacts, Project
@@ -18,10 +18,12 @@ from core.rdfs.languages.queried.symbols import (
     bound,
     nearest,
 )
-from core.rdfs.model import Edge
+from core.rdfs.model import FUNCTIONS, Edge
 
 # A chain of re-exports or inferred results longer than this is given up, well before the stack.
 DEEPEST = 50
+# A union of more types than this says nothing, and one that holds itself has no end.
+MOST_OPTIONS = 64
 
 _NOTHING = Found(UNKNOWN)
 _OPEN = Found(UNKNOWN, is_open=True)
@@ -57,6 +59,9 @@ class Inference(Lookup):
             r.AWAIT: self._await,
             r.MIXED: self._mixed,
             r.LABEL: self._label,
+            r.WRAP: self._wrap,
+            r.LAZY: self._lazy,
+            r.ARGUMENT: self._argument,
         }
 
     # What a language decides.
@@ -72,9 +77,9 @@ class Inference(Lookup):
         """The method or constructor that a call means, in a language with overloads."""
         raise NotImplementedError
 
-    def overrides(self, method: Symbol, above: Symbol, ancestor: Value) -> bool:
-        """Whether `method` overrides one of the same name in `ancestor`."""
-        return True
+    def signatures(self, method: Symbol, ancestor: Value) -> Iterable[Hashable]:
+        """A method overrides an ancestor's of the same name if they share one of these."""
+        return [()]
 
     def takes(self, method: Symbol, count: int) -> bool:
         return True
@@ -144,6 +149,8 @@ class Inference(Lookup):
         # The last of several is the implementation after its overloads.
         symbol = symbols[0] if symbols[0].kind == r.GETTER else symbols[-1]
         if symbol.kind in _HOLDERS and not symbol.members:
+            if symbol.file.formulas[symbol.declared.value].operation == r.LAZY:
+                symbols = [*self.found(symbol.file, symbol.declared.value).symbols, *symbols]
             return Found(self.result(symbol, ancestor, receiver), symbols)
         if symbol.kind == r.FUNCTION and (ancestor.arguments or receiver.arguments):
             return Found(Value(symbol, (ancestor, receiver)), symbols)
@@ -175,9 +182,13 @@ class Inference(Lookup):
         return self._named(nearest(symbols, file), ancestor, UNKNOWN) if symbols else _NOTHING
 
     def _member(self, file: File, formula: Formula) -> Found:
+        return self._member_of(self.found(file, formula.of).value, file, formula)
+
+    def _member_of(self, receiver: Value, file: File, formula: Formula) -> Found:
         sort, name = formula.sort, formula.name
-        receiver = self.found(file, formula.of).value
         what = receiver.what
+        if what == r.UNION:
+            return self._member_of_any(self._options(receiver), file, formula)
         if isinstance(what, str):
             is_type = sort == r.TYPE or (sort == r.ANY and what != UNKNOWN.what)
             return Found(Value(name)) if is_type else self.missing(receiver, name)
@@ -190,7 +201,83 @@ class Inference(Lookup):
             return self._named(nearest(symbols, file), ancestor, receiver)
         if what.kind == r.MODULE and name == "default":
             return Found(receiver, [what])
+        if self.outside(receiver).what == r.UNION:
+            return self._member_of_any(self._options(receiver), file, formula)
         return self.missing(receiver, name)
+
+    def _options(self, value: Value) -> list[Value]:
+        """The types that a union, or a name for one, may be. Of any other type, itself."""
+        options, pending = [], [value]
+        for step, option in enumerate(pending):
+            if (union := self.outside(option)).what != r.UNION:
+                options.append(option)
+            elif step < MOST_OPTIONS:
+                pending += union.arguments
+            else:
+                return [UNKNOWN]
+        return options
+
+    def _member_of_any(self, options: list[Value], file: File, formula: Formula) -> Found:
+        """Code can use a member that one option has only once it has ruled out the others."""
+        each = [self._member_of(option, file, formula) for option in options]
+        named = [found for found in each if found.symbols]
+        if not named:
+            return Found(_any_of(it.value for it in each), is_open=any(it.is_open for it in each))
+        symbols = list(dict.fromkeys(symbol for found in named for symbol in found.symbols))
+        is_sure = len(symbols) == len(named[0].symbols) and not any(it.is_open for it in each)
+        return Found(_any_of(found.value for found in named), symbols, is_sure)
+
+    def _one(self, value: Value, fits: Callable[[Value], object]) -> Value:
+        """Of a union, the first option that a step can be taken from."""
+        if self.outside(value).what != r.UNION:
+            return value
+        return next(filter(fits, self._options(value)), UNKNOWN)
+
+    def _signature(self, value: Value) -> Value:
+        """What is called when `value` is: a function, or the type of one."""
+        if isinstance(what := value.what, Symbol) and what.kind != r.FUNCTION:
+            signatures, ancestor = self.member(what, r.CALLBACK, r.VALUE)
+            if signatures:
+                return self.result(signatures[0], ancestor, value)
+        return value
+
+    def _is_callable(self, value: Value) -> bool:
+        is_function = isinstance(value.what, Symbol) and value.what.kind == r.FUNCTION
+        return is_function or self.outside(self._signature(value)).what == r.CALLBACK
+
+    def _called(self, file: File, term: int) -> Value:
+        called = self.unwrapped(self.found(file, term).value)
+        return self._signature(self._one(called, self._is_callable))
+
+    def _argument(self, file: File, formula: Formula) -> Found:
+        called, position = self._called(file, formula.of), formula.sort
+        what = called.what
+        ancestor, receiver = called.arguments if len(called.arguments) == 2 else (UNKNOWN,) * 2
+        if isinstance(what, Symbol) and what.kind == r.CLASS:
+            constructors, ancestor = self.member(what, r.CONSTRUCTORS, r.VALUE)
+            what, receiver = constructors[-1] if constructors else what, called
+        if isinstance(what, Symbol) and what.kind in r.CALLABLES:
+            for term in what.declared.parameters[position : position + 1]:
+                return Found(bound(bound(self.found(what.file, term).value, ancestor), receiver))
+        outside = self.outside(called)
+        taken = outside.arguments[1:] if outside.what == r.CALLBACK else ()
+        return Found(taken[position]) if position < len(taken) else _NOTHING
+
+    def _wrap(self, file: File, formula: Formula) -> Found:
+        value = self.found(file, formula.of).value
+        # `createStore(reducer)` is a store, if the project says so.
+        is_object = isinstance(value.what, Symbol) and value.what.kind < r.PARAMETER
+        is_object = is_object and not self._is_callable(value)
+        for term in formula.arguments:
+            passed = self.found(file, term)
+            is_code = any(it.kind == r.CLASS or it.type in FUNCTIONS for it in passed.symbols)
+            if is_code and (file.formulas[term].operation == r.DECLARED or not is_object):
+                return Found(value, passed.symbols)
+        return Found(value)
+
+    def _lazy(self, file: File, formula: Formula) -> Found:
+        (loaded,) = formula.arguments
+        return Found(self.found(file, formula.of).value, self.found(file, loaded).symbols)
 
     def _new(self, file: File, formula: Formula) -> Found:
         made = self.unwrapped(self.found(file, formula.of).value)
@@ -202,7 +289,7 @@ class Inference(Lookup):
         return Found(made, self.member(made.what, r.CONSTRUCTORS, r.VALUE)[0])
 
     def _call(self, file: File, formula: Formula) -> Found:
-        called = self.unwrapped(self.found(file, formula.of).value)
+        called = self._called(file, formula.of)
         what = called.what
         if isinstance(what, Symbol) and what.kind == r.FUNCTION:
             ancestor, receiver = called.arguments if len(called.arguments) == 2 else (UNKNOWN,) * 2
@@ -230,7 +317,7 @@ class Inference(Lookup):
         return Found(Value(what, arguments))
 
     def _item(self, file: File, formula: Formula) -> Found:
-        value = self.found(file, formula.of).value
+        value = self._one(self.found(file, formula.of).value, lambda it: self.outside(it).arguments)
         if isinstance(value.what, Symbol) and value.what.kind == r.FUNCTION:
             return Found(value)  # `Map[int]` gives a generic function its type argument
         outside = self.outside(value)
@@ -245,7 +332,14 @@ class Inference(Lookup):
 
     def _await(self, file: File, formula: Formula) -> Found:
         value = self.found(file, formula.of).value
-        return Found(value.arguments[0] if value.what == "Promise" and value.arguments else value)
+        options = self._options(value)
+        if all(it.what != "Promise" for it in options):
+            return Found(value)
+        return Found(
+            _any_of(
+                it.arguments[0] if it.what == "Promise" and it.arguments else it for it in options
+            )
+        )
 
     def _mixed(self, file: File, formula: Formula) -> Found:
         return Found(self.promoted(self.values(file, formula.arguments)))
@@ -257,3 +351,8 @@ class Inference(Lookup):
         (plain,) = formula.arguments
         is_plain = file.formulas[plain].name == formula.name and self.has_plain_labels(holder)
         return self.found(file, plain) if is_plain else _NOTHING
+
+
+def _any_of(values: Iterable[Value]) -> Value:
+    options = tuple({value.what: value for value in values}.values())
+    return options[0] if len(options) == 1 else Value(r.UNION, options)

@@ -11,7 +11,7 @@ from core.rdfs.languages.queried.syntax import Syntax
 
 # Marks the bases that are being looked for, since that search may lead back to their heir.
 _PENDING: list[Value] = []
-_NAMING = frozenset({r.NAME, r.MEMBER, r.IMPORT, r.DECLARED})
+_NAMING = frozenset({r.NAME, r.MEMBER, r.IMPORT, r.DECLARED, r.WRAP})
 
 
 class Lookup(ABC):
@@ -41,6 +41,21 @@ class Lookup(ABC):
                 found.append(member)
         return found
 
+    def has(self, symbol: Symbol, name: str, sort: int) -> bool:
+        """Without listing them, as a method may have thousands of overloads."""
+        return self._owns(symbol, name, sort, privately=True) or any(
+            self._owns(above, name, sort, privately=False)
+            for above in self.ancestors(symbol)
+            if name in above.members
+        )
+
+    def _owns(self, symbol: Symbol, name: str, sort: int, *, privately: bool) -> bool:
+        return any(
+            meant.sort & sort and (privately or not meant.declared.is_private)
+            for member in symbol.members.get(name, ())
+            for meant in (self.meant(member) if member.kind == r.ALIAS else (member,))
+        )
+
     def meant(self, alias: Symbol) -> list[Symbol]:
         """What an alias or a module stands for; itself, if that has no name in the project."""
         term = alias.declared.value
@@ -67,10 +82,10 @@ class Lookup(ABC):
         file = context.file
         while context.container:
             is_lexical = self.syntax.implicit_this or context.kind in (r.NAMESPACE, r.ENUM)
-            if is_lexical and context.kind <= r.OBJECT and self.member(context, name, sort)[0]:
+            if is_lexical and context.kind <= r.OBJECT and self.has(context, name, sort):
                 return context
             context = context.container
-        if name in context.members and self.own(context, name, sort):
+        if name in context.members and self._owns(context, name, sort, privately=True):
             return context
         if file.surroundings is None:
             file.surroundings = []
@@ -79,7 +94,7 @@ class Lookup(ABC):
         for place in file.surroundings:
             if place.kind == r.PACKAGE and name not in place.members:
                 continue
-            if self.member(place, name, sort)[0]:
+            if self.has(place, name, sort):
                 return place
         return None
 

@@ -11,6 +11,7 @@ from core.rdfs.languages.queried.syntax import Captures, Groups, Syntax, text_of
 class Outline(Definitions):
     def __init__(self, groups: Groups, syntax: Syntax) -> None:
         super().__init__(groups, syntax)
+        self.expected: dict[int, Captures] = {}  # by a literal: what gives it a type
         for pattern, captures in sorted(groups["mark"], key=lambda match: match[0].rank):
             node = captures[pattern.capture][0]
             if "within" in captures:
@@ -51,6 +52,10 @@ class Outline(Definitions):
         if scope.function:
             scope.function.sources.append(captures)
 
+    def _mark_parameters(self, node: Node, captures: Captures, scope: Scope) -> None:
+        if (function := scope.function) and not function.signature:
+            function.signature = self.syntax.signature({"parameters": [node]})
+
     def _mark_base(self, node: Node, captures: Captures, scope: Scope) -> None:
         if "exports" in captures:
             self.exports.bases.append(captures)
@@ -72,6 +77,18 @@ class Outline(Definitions):
     def _mark_alias(self, node: Node, captures: Captures, scope: Scope) -> None:
         """Gives the type around it a member that is no vertex."""
         self._draft(name_in(captures), r.ALIAS, scope.user, scope, node).sources = [captures]
+
+    def _mark_callable(self, node: Node, captures: Captures, scope: Scope) -> None:
+        """The type around it can be called, as this signature says."""
+        if (holder := scope.home.container) and holder.kind != r.FILE:
+            self._draft(r.CALLBACK, r.ALIAS, holder, scope, node).sources = [{"value": [node]}]
+
+    def _mark_expected(self, node: Node, captures: Captures, scope: Scope) -> None:
+        self.expected.setdefault(node.id, captures)
+
+    def _mark_modifier(self, node: Node, captures: Captures, scope: Scope) -> None:
+        written = "".join(text_of(captures["mark.modifier"][0]).split())
+        scope.user.modifiers = tuple(dict.fromkeys((*scope.user.modifiers, written)))
 
     def _mark_sealed(self, node: Node, captures: Captures, scope: Scope) -> None:
         scope.user.is_sealed = True

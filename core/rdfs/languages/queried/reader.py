@@ -9,7 +9,7 @@ from core.rdfs.languages.queried.outline import Outline
 from core.rdfs.languages.queried.parsing import parse
 from core.rdfs.languages.queried.references import Declaration, References
 from core.rdfs.languages.queried.scopes import DeclarationDraft
-from core.rdfs.languages.queried.syntax import Syntax
+from core.rdfs.languages.queried.syntax import Syntax, text_of
 from core.rdfs.model import VARIABLES, VertexType
 
 _TYPES = {
@@ -42,6 +42,7 @@ class _Vertices:
         self.definitions = [Definition("", VertexType.FILE, -1, [(1, lines)])]
         self.own = {outline.file: 0}
         self._positions: dict[str, int] = {}
+        self._globals = outline.file.members
         self._overloads = outline.syntax.overloads
         for draft in outline.drafts:
             if draft.is_shown and draft.kind not in (r.ALIAS, r.PARAMETER) and _is_named(draft):
@@ -68,7 +69,7 @@ class _Vertices:
         name = ".".join(filter(None, (self.definitions[container].name, draft.owner, draft.name)))
         if self._overloads and draft.kind in r.CALLABLES:
             name += f"({','.join(spelled for spelled, _ in draft.signature)})"
-        type_ = _type(draft, is_free=above.kind in (r.FILE, r.NAMESPACE) and not draft.owner)
+        type_ = self._type(draft, is_free=above.kind in (r.FILE, r.NAMESPACE) and not draft.owner)
         position = self.own[draft] = self._positions.setdefault(name, len(self.definitions))
         if position == len(self.definitions):
             self.definitions.append(Definition(name, type_, container, []))
@@ -79,15 +80,18 @@ class _Vertices:
             definition.spans.append(draft.span)
         return position
 
+    def _type(self, draft: DeclarationDraft, is_free: bool) -> VertexType:
+        if (draft.kind in r.CALLABLES or self._wraps_function(draft)) and not draft.wraps.stores:
+            return VertexType.FUNCTION if is_free else VertexType.METHOD
+        return _TYPES.get(draft.kind, VertexType.GLOBAL_VAR if is_free else VertexType.FIELD)
+
+    def _wraps_function(self, draft: DeclarationDraft) -> bool:
+        named = (self._globals.get(text_of(name)) for name in draft.wraps.names[:1])
+        return bool(draft.wraps.functions) or any(it and it.kind == r.FUNCTION for it in named)
+
 
 def _is_named(draft: DeclarationDraft) -> bool:
     return draft.name not in ("", "_")
-
-
-def _type(draft: DeclarationDraft, is_free: bool) -> VertexType:
-    if draft.kind in r.CALLABLES:
-        return VertexType.FUNCTION if is_free else VertexType.METHOD
-    return _TYPES.get(draft.kind, VertexType.GLOBAL_VAR if is_free else VertexType.FIELD)
 
 
 def _declaration(
@@ -101,11 +105,13 @@ def _declaration(
         draft.is_member,
         vertices.holders[draft.position],
         draft in vertices.own,
-        expressions.held(draft.sources, sort),
+        # A store's wrapper is foreign, but what it gives has the store's members.
+        r.UNKNOWN if draft.wraps.stores else expressions.held(draft.sources, sort),
         tuple([expressions.held([base]) for base in draft.bases]),
         tuple([spelled for spelled, _ in draft.signature]),
         tuple([expressions.term(node) for _, node in draft.signature]),
         draft.owner,
         draft.is_sealed,
         draft.is_private,
+        draft.modifiers,
     )

@@ -51,11 +51,15 @@ NTH = 12  # the result at position `sort`
 AWAIT = 13
 MIXED = 14  # arithmetic or concatenation
 LABEL = 15  # a member of `of`, or else its one argument
+WRAP = 16  # the call `of`, which stands for the first function or class among its arguments
+LAZY = 17  # the call `of`, which loads its one argument when that is first used
+ARGUMENT = 18  # what the function `of` takes at position `sort`
 
 # Foreign types that no language names.
 ARRAY = "[]"
 TUPLE = "(,)"
-CALLBACK = "()"  # its one argument is what it returns
+CALLBACK = "()"  # its arguments are what it returns, and then what it takes
+UNION = "|"
 
 
 class Formula(msgspec.Struct, array_like=True, frozen=True, gc=False):
@@ -90,6 +94,7 @@ class Declaration(msgspec.Struct, array_like=True, gc=False):
     owner: str  # the type that it is a method of, where another file defines that
     is_sealed: bool  # it neither overrides nor is overridden
     is_private: bool  # it is not inherited
+    modifiers: tuple[str, ...] = ()  # those that the language's rules ask for, as written
 
 
 class References(msgspec.Struct, array_like=True, gc=False):

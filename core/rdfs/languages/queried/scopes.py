@@ -6,7 +6,7 @@ import msgspec
 from tree_sitter import Node
 
 from core.rdfs.languages.queried.references import CALLABLES, FILE, TYPE, VALUE
-from core.rdfs.languages.queried.syntax import Captures
+from core.rdfs.languages.queried.syntax import Captures, Wrapped
 from core.rdfs.model import Span
 
 
@@ -24,6 +24,8 @@ class DeclarationDraft(msgspec.Struct, eq=False):
     owner: str = ""
     is_sealed: bool = False
     is_private: bool = False
+    wraps: Wrapped = Wrapped()
+    modifiers: tuple[str, ...] = ()
     branches: int = 0
     sources: list[Captures] = []  # its declared type, and all that is assigned or returned
     bases: list[Captures] = []

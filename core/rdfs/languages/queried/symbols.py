@@ -6,7 +6,7 @@ from core.rdfs.facts import FileFacts
 from core.rdfs.languages import is_test_path
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.references import Declaration, Formula, References
-from core.rdfs.model import vertex_id
+from core.rdfs.model import VertexType, vertex_id
 
 _DECODER = msgspec.msgpack.Decoder(References)
 _UNWRITTEN = Declaration(
@@ -24,11 +24,18 @@ class File(msgspec.Struct, eq=False):
     symbols: list["Symbol"] = []
     found: list["Found | None"] = []  # for each term
     surroundings: list["Symbol"] | None = None
+    types: list[VertexType] = []  # of its definitions
 
     @property
     def home(self) -> tuple[str, str]:
         """Its folder and its package."""
         return self.path.rpartition("/")[0], self.package
+
+    def term_of(self, symbol: "Symbol") -> int:
+        """A new term that gives `symbol`, for code that no file spells out."""
+        self.formulas.append(r.FIRST_FORMULAS[r.UNKNOWN])
+        self.found.append(Found(Value(symbol)))
+        return len(self.found) - 1
 
 
 class Symbol(msgspec.Struct, eq=False):
@@ -50,6 +57,11 @@ class Symbol(msgspec.Struct, eq=False):
     def id(self) -> str:
         """Of the vertex that it is, or belongs to."""
         return self.file.ids[self.declared.vertex]
+
+    @property
+    def type(self) -> VertexType | None:
+        """Of the vertex that it is."""
+        return self.file.types[self.declared.vertex] if self.declared.is_vertex else None
 
     def add(self, member: "Symbol", name: str = "") -> None:
         self.members.setdefault(name or member.name, []).append(member)
@@ -85,6 +97,7 @@ def load(path: str, facts: FileFacts, sorts: dict[int, int]) -> File:
     file = File(
         path, references.package, is_test_path(path), ids, references.formulas, references.uses
     )
+    file.types = [definition.type for definition in facts.definitions]
     file.found = [None] * len(references.formulas)
     symbols = file.symbols = [
         Symbol(declared.name, declared.kind, sorts.get(declared.kind, r.TYPE), file, declared)

@@ -1,6 +1,6 @@
 """What the reader must know of a language."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -25,6 +25,14 @@ class Pattern(NamedTuple):
     settings: Mapping[str, str | None]
 
 
+class Wrapped(NamedTuple):
+    """What an initialiser passes to the calls around it."""
+
+    functions: Sequence[Node] = ()
+    names: Sequence[Node] = ()  # which may be those of functions
+    stores: Sequence[Node] = ()  # objects of functions, which one of `functions` only returns
+
+
 Match = tuple[Pattern, Captures]
 Groups = dict[str, list[Match]]
 
@@ -41,6 +49,7 @@ class Syntax:
     # From a definition's captures: each parameter's type as spelled, and its node.
     signature: Callable[[Captures], list[tuple[str, Node]]] = field(default=lambda _: [])
     first_node: Callable[[Node], Node] = field(default=lambda node: node)  # of a definition
+    wrapped: Callable[[Node], Wrapped] = field(default=lambda _: Wrapped())
     # Respells valid code that the grammar rejects, and keeps it on its lines.
     mend: Callable[[str], str] = field(default=lambda text: text)
 
