@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.growth import star_imports
+from benchmarks.index_growth import star_imports
 from core.rdfs.languages.python.stars import FEW_STARS, Stars
 from tests.rdfs.edges import pairs, uses
 from tests.sources.support import problems_of
