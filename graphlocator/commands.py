@@ -202,8 +202,14 @@ for name, command in (steering.COMMANDS | questioning.COMMANDS | comparing.COMMA
 def list_(as_json: Json = False) -> None:
     """List the saved explorations, the latest first."""
     found = history.overviews(workspace := Workspace())
-    listed = [ListedDocument(it.exploration.id, it.exploration.title, it.source) for it in found]
-    printing.print_list(listed, history.damaged(workspace, found), as_json)
+    damaged = history.damaged(workspace, found)
+    listed = [
+        ListedDocument(
+            it.exploration.id, it.exploration.title, it.source, it.exploration.id in damaged
+        )
+        for it in found
+    ]
+    printing.print_list(listed, as_json)
 
 
 @app.command()

@@ -93,7 +93,7 @@ def evaluate(
     with output.progress_bar() as progress:
         results = run.finish(pool, folder, progress, tell)
     if as_json:
-        sys.stdout.buffer.write(written.as_json(results))
+        output.write(written.as_json(results).decode(), None, is_json=True)
     else:
         print_results(results)
     for file in files or []:

@@ -25,6 +25,7 @@ class ListedDocument(Document):
     id: str
     title: str
     source: str
+    damaged: bool = False
 
 
 class ListDocument(Document):

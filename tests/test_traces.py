@@ -38,7 +38,7 @@ FRAMES = st.lists(st.tuples(NAMES, NAMES, st.integers(1, 99999)), min_size=1, ma
     st.sampled_from(ROOTS),
     FRAMES,
     st.sampled_from(["\n", "\r\n"]),
-    st.sampled_from(["", "> ", "\t", "\x1b[31m"]),
+    st.sampled_from(["", "> ", "\t"]),
 )
 def test_a_printed_trace_is_read_back_innermost_first(language, root, frames, line_end, margin):
     suffix, form, innermost_first = FORMS[language]

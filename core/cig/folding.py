@@ -31,6 +31,8 @@ def unfolded(
 
     def grown(shown: set[str], ids: Sequence[str], most: int) -> set[str]:
         for id_ in ids:
+            if len(shown) > most:
+                break
             more = shown.union(way_to_issue(cig, id_))
             if more != shown and len(more) <= most + 1 and fits(more):
                 shown = more

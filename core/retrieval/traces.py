@@ -16,7 +16,6 @@ PATH = (
     + ANY_SUFFIX
 )
 _LINE_REFERENCE = re.compile(rf"(?P<path>{PATH})(?:#L|:|`?,? \(?[Ll]ine )(?P<line>\d+)", re.ASCII)
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _ARROW = re.compile(r"-+> ?(\d+)")  # older IPython marks the line in an excerpt
 _NEW_TRACE = re.compile(
     "|".join([r"[\w.]*(Error|Exception)\b", *(language.trace_start for language in LANGUAGES)])
@@ -57,7 +56,7 @@ def without_frames(text: str) -> str:
 
 def _lines(text: str, longest: int | None = LONGEST_LINE) -> Iterator[str]:
     # A trace that was pasted from a JSON log has its line ends escaped.
-    text = re.sub(r"\\n(?=\\t| {2})(?:\\t)?", "\n", _COLOUR.sub("", text))
+    text = re.sub(r"\\n(?=\\t| {2})(?:\\t)?", "\n", text)
     return (line.lstrip("> \t\xa0")[:longest].rstrip() for line in text.splitlines())
 
 

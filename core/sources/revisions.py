@@ -37,11 +37,6 @@ def checked_revision(typed: str | None) -> str | None:
     return rev or None
 
 
-def is_bare(folder: Path) -> bool:
-    """It has git's own files and no working tree, so it can only be read at a revision."""
-    return all(os.path.exists(folder / name) for name in ("HEAD", "objects", "refs"))
-
-
 def commit_of(folder: Path, rev: str) -> str | None:
     found = git(folder, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
     return found.decode().strip() if found else None

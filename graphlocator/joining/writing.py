@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from core.errors import UserError
+from core.files import replace_file
 from core.runs.recording import Recording
 from graphlocator.joining.parts import Joined, join
 
@@ -22,7 +23,7 @@ def write_recording(
     finally:
         gc.enable()
     try:
-        output.write_bytes(gzip.compress(msgspec.json.encode(recording), 3, mtime=0))
+        replace_file(output, gzip.compress(msgspec.json.encode(recording), 3, mtime=0))
     except OSError as error:
         raise UserError(f"{output} cannot be written ({error.strerror}).") from error
     return [_summary(recording, output), *recording.limits, *_advice(recording, joined)]

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from core.errors import UserError
+from graphlocator.escaping import say
 
 
 def serve_if_plain(arguments: list[str]) -> None:
@@ -25,9 +26,7 @@ def serve_folder(folder: str = ".") -> None:
     if not root.is_dir():
         raise UserError(f"{folder} is not a folder. Give that of the repository, or none.")
     if sys.stdin.isatty():
-        print(
-            f"Serving {root} to an MCP client on standard input (Ctrl+D ends it)", file=sys.stderr
-        )
+        say(f"Serving {root} to an MCP client on standard input (Ctrl+D ends it)")
     gc.disable()  # loading the SDK makes many objects, and they all stay
     from graphlocator.mcp.server import serve
 

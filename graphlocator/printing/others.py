@@ -29,14 +29,12 @@ def print_cache(home: Path, sizes: dict[str, int], freed: int, as_json: bool) ->
     return terminal().print("\n".join(lines), soft_wrap=True)
 
 
-def print_list(listed: list[ListedDocument], damaged: set[str], as_json: bool) -> None:
-    for id_ in sorted(damaged):
+def print_list(listed: list[ListedDocument], as_json: bool) -> None:
+    for id_ in (it.id for it in listed if it.damaged):
         warn(f"Exploration {id_} is damaged. It opens as far as it can be read.")
     if as_json:
         return print_json(ListDocument(listed))
-    lines = (
-        f"{it.id}  {'[damaged] ' * (it.id in damaged)}{it.title}  ({it.source})" for it in listed
-    )
+    lines = (f"{it.id}  {'[damaged] ' * it.damaged}{it.title}  ({it.source})" for it in listed)
     return terminal().print("\n".join(lines) or "There are none yet.", soft_wrap=True)
 
 

@@ -52,6 +52,8 @@ class News:
 
     def _of_step(self, here: Explorer, marker: Marker) -> str:
         cig, shown = here.cig, list(marker.added)
+        if (step := here.at(marker.number).step) and step.change.kind is Kind.DAMAGED:
+            return f"Step {marker.number} {step.change.summary}"
         if marker.kind is Kind.NEW_SNAPSHOT and marker.author == self.author:
             return f"Files have been edited, so step {marker.number} {marker.summary}"
         if marker.author == self.author and was_accepted(here, marker):

@@ -5,10 +5,12 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from core.errors import UserError
-from core.words import with_line_feeds
+from core.evaluation.patches import patch_lines
+from core.words import clipped
 from service.evaluation.results import FORMAT
 from service.inputs.texts import decode_text
 
@@ -23,7 +25,7 @@ def records(content: bytes, name: str) -> Iterator[Record | str]:
     """Each row's fields, or what is wrong with it. The content tells the format, not the name."""
     if content.startswith(b"PAR1"):
         return _parquet_records(content, name)
-    text = with_line_feeds(decode_text(content, name)).rstrip()
+    text = patch_lines(decode_text(content, name)).rstrip()
     # A Markdown fence or comments may stand around it. Their lines stay, for the line numbers.
     text = re.sub(r"\A(\s*(```|//|# ).*)+|\n```\Z", lambda it: "\n" * it[0].count("\n"), text)
     read = _json_records if text.lstrip()[:1] in ("[", "{") else _csv_records
@@ -63,6 +65,8 @@ def _json_line(line: str, number: int) -> Record | str:
     try:
         record = json.loads(line)
     except (ValueError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) and error.msg.startswith("Unterminated"):
+            return f"Line {number} is not valid JSON (it is cut off inside a text)."
         cause = str(error).replace("line 1 ", "").partition(" (char")[0]
         return f"Line {number} is not valid JSON ({cause})."
     return record if isinstance(record, dict) else f"Line {number} is not a JSON object."
@@ -74,9 +78,10 @@ def _csv_records(text: str, name: str) -> Iterator[Record | str]:
     stream = io.StringIO(text)
     for first in stream:
         for delimiter in ",;\t|":
-            header = [*map(field_name, next(csv.reader([first], delimiter=delimiter)))]
+            named = next(csv.reader([first.replace("\r", " ")], delimiter=delimiter))
+            header = [*map(field_name, named)]
             if len(header) > 1 and any(field in header for field in PATCH_FIELDS):
-                for cells in csv.reader(stream, delimiter=delimiter):
+                for cells in _rows(stream, delimiter, name):
                     if any(cell.strip() for cell in cells[len(header) :]):
                         yield "It has more cells than the header. Check its quotes."
                     elif any(map(str.strip, cells)) and [*map(field_name, cells)] != header:
@@ -84,6 +89,18 @@ def _csv_records(text: str, name: str) -> Iterator[Record | str]:
                 return
     if text:
         raise UserError(f"{name} has no column called patch or fix_patch. {SHAPES}")
+
+
+def _rows(stream: io.StringIO, delimiter: str, name: str) -> Iterator[list[str]]:
+    # The reader asks for a line past the last only if a quote is open, or once it is done.
+    lines = chain(io.StringIO(stream.read(), newline=""), iter(stream.close, None))
+    for cells in csv.reader(lines, delimiter=delimiter):
+        if stream.closed:
+            raise UserError(
+                f"{name} is cut off inside a quoted cell, in the row that begins "
+                f"“{clipped(cells[0], 40)}”. Copy it whole, or close that quote."
+            )
+        yield cells
 
 
 def field_name(spelled: str) -> str:

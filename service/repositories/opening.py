@@ -13,6 +13,7 @@ from core.rdfs.languages import format_of
 from core.rdfs.snapshots import may_succeed
 from core.retrieval.evidence import Evidence, Opened, weighed
 from core.retrieval.relevance import Relevance, retrieve
+from core.sources.git import is_bare
 from core.sources.github import github_name, github_tree
 from core.sources.naming import (
     PYPI,
@@ -23,7 +24,7 @@ from core.sources.naming import (
     release_name,
     remote_in,
 )
-from core.sources.revisions import checked_revision, commit_of, is_bare, read_revision, resolve
+from core.sources.revisions import checked_revision, commit_of, read_revision, resolve
 from core.sources.trees import Tree
 from service.repositories.demos import bundled_demo, check_demo
 from storage.index_cache import IndexCache

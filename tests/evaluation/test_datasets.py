@@ -76,7 +76,7 @@ def test_a_bad_row_is_named_and_the_others_are_kept():
     assert [(it.id, it.flaw) for it in rows] == [
         ("two", None),
         ("two (2)", "It has no patch and no base_commit."),
-        ("row 3", "Line 3 is not valid JSON (Unterminated string starting at: column 17)."),
+        ("row 3", "Line 3 is not valid JSON (it is cut off inside a text)."),
     ]
 
 
@@ -99,3 +99,15 @@ def test_a_relative_source_is_beside_the_dataset(tmp_path):
 def test_what_is_no_dataset_is_refused(text, message):
     with pytest.raises(UserError, match=message):
         rows_of(text)
+
+
+@pytest.mark.parametrize("shape", ["commas", "semicolons"])
+def test_a_table_that_is_cut_inside_a_quoted_cell(shape):
+    with pytest.raises(UserError, match=r"cut off inside a quoted cell.*begins “two”"):
+        rows_of(SHAPES[shape][: SHAPES[shape].rindex("@@")])
+
+
+@pytest.mark.parametrize("write", [jsonl, table])
+def test_a_patch_keeps_a_lone_cr(write):
+    patch = "--- a/log.txt\n+++ b/log.txt\n@@ -1 +1 @@\n-1%\r9%\n+done\n"
+    assert rows_of(write([RECORDS[1] | {"patch": patch}]))[0].patch == patch

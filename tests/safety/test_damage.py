@@ -20,7 +20,7 @@ from service.rendering.templates import render
 from service.workspace import Workspace
 from tests.runs.shop import run_of
 from tests.safety.support import sql
-from tests.support import ISSUE, SHOP
+from tests.support import ISSUE, ROOT, SHOP
 
 DATABASE = "explorations.sqlite"
 COLUMNS = [str(it) for table in SQLModel.metadata.tables.values() for it in table.columns]
@@ -148,3 +148,10 @@ def test_a_damaged_flag_shares_nothing(spoilt):
     id_, workspace = spoilt("UPDATE exploration SET shared = 'not json', owner = 'one'")
     with pytest.raises(UserError, match="There is no exploration"):
         workspace.explorations.of_visitor("other").get(id_)
+
+
+def test_a_damaged_step_does_not_stop_a_migration(home):
+    shutil.copytree(ROOT / "tests/formats/1", home)
+    sql(home / DATABASE, "UPDATE step SET hints = 'not json' WHERE number = 1")
+    _, steps = opened(Workspace())
+    assert [it.number for it in steps if it.step.change.kind is Kind.DAMAGED] == [1]

@@ -1,5 +1,6 @@
 """What reaches the person's files and the person's terminal."""
 
+import errno
 import json
 import os
 import re
@@ -9,7 +10,9 @@ import sys
 
 import pytest
 
+from core.errors import UserError
 from core.files import replace_file
+from graphlocator.launching import Request, record
 from tests.safety.support import capped, refusal
 from tests.support import ISSUE_FILE, ROOT, command, write
 
@@ -87,3 +90,14 @@ except SystemExit: crash()
     said = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True).stderr
     assert not CONTROL.search(said.decode())
     assert said.count(b"\\x1b[2J\\x9b2J") == 6  # the last crash names the refusal too
+
+
+def test_a_recording_that_cannot_be_written_leaves_the_earlier_one(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    file = write(tmp_path / "out", {"run.glrun": "earlier"}) / "run.glrun"
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(UserError, match="No space left"):
+        record(Request([sys.executable, "-c", "pass"], str(file), True, [], 0))
+    assert [it.read_text() for it in file.parent.iterdir()] == ["earlier"]

@@ -18,11 +18,13 @@ def open_tab() -> Tab | None:
     forget_dialog()
     id_, number = st.query_params.get("id"), st.query_params.get("step") or None
     if id_ is None:
-        saved = [overview.exploration.id for overview in history.overviews(workspace())]
-        if not saved:
+        if not (latest := history.overviews(workspace(), 1)):
             return None
-        last = st.session_state.get("last_place", (None, None))
-        id_, number = last if last[0] in saved else (saved[0], None)
+        id_, number = st.session_state.get("last_place", ("", None))
+        try:
+            resume(workspace(), id_)
+        except UserError:
+            id_, number = latest[0].exploration.id, None
     fault = st.session_state.pop("fault", None)
     job, is_running = followed_job()
     if job and (explorer := job.reached or job.on):

@@ -121,7 +121,7 @@ class Tab:
             return False
         kinds = (Kind.ITERATION, Kind.SEARCH, Kind.RUN, Kind.ANSWER)
         turns = [it for it in self.line if it.kind in kinds and it.number <= self.step.number]
-        if turns[-1].kind is not Kind.ITERATION:
+        if not turns or turns[-1].kind is not Kind.ITERATION:
             return True
         has_run_out = turns[-1].number == self.step.number and not self.cig.queue
         return has_run_out and not is_on("explain") and not self.about_to_expand

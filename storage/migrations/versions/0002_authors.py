@@ -1,11 +1,13 @@
 """Each step keeps its command and its evidence, and each value who set it."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
+from storage.damage import DamagedError, decoding
 from storage.format_1 import Json, add_authors
 
 revision = "0002"
@@ -42,35 +44,42 @@ def upgrade() -> None:
 def _sign(exploration: str) -> None:
     cigs: dict[int | None, Json] = {}
     query = "SELECT number, parent, author, kind, hints FROM step WHERE exploration_id = ?"
-    for step in _rows(f"{query} ORDER BY number", exploration):
-        key = (exploration, step["number"])
-        rows = {
-            table: _rows(f"SELECT * FROM {table} WHERE exploration_id = ? AND step = ?", *key)
-            for table in _AUTHORS
-        }
-        sub_issues = {row["id"]: row for row in rows["sub_issue"]}
-        for row in rows["sub_issue"]:
-            row["mappings"] = []
-        for row in rows["mapping"]:
-            row["vertex"] = {"id": row["vertex"]}
-            sub_issues[row["sub_issue"]]["mappings"].append(row)
-        cig: Json = {"sub_issues": rows["sub_issue"], "edges": rows["causal_edge"]}
-        cig["hints"], cigs[step["number"]] = json.loads(step["hints"]), cig
-        add_authors(cig, cigs.get(step["parent"]), step["author"], step["kind"])
-        for table, columns in _AUTHORS.items():
-            assignments = ", ".join(f"{name} = ?" for name in columns)
-            values = [(*map(row.get, columns), *key, row["position"]) for row in rows[table]]
-            if values:
-                op.get_bind().exec_driver_sql(
-                    f"UPDATE {table} SET {assignments} "
-                    "WHERE exploration_id = ? AND step = ? AND position = ?",
-                    values,
-                )
-        op.get_bind().exec_driver_sql(
-            "UPDATE step SET removed_edges = ?, evidence = ? "
-            "WHERE exploration_id = ? AND number = ?",
-            (json.dumps(cig["removed_edges"]), json.dumps(cig["evidence"]), *key),
-        )
+    numbers = "SELECT number FROM step WHERE exploration_id = ? AND typeof(number) = 'integer'"
+    for row in _rows(f"{numbers} ORDER BY number", exploration):
+        with suppress(DamagedError), decoding():  # a damaged step stays so, and stops no other
+            (step,) = _rows(f"{query} AND number = ?", exploration, row["number"])
+            cigs[step["number"]] = _sign_step(exploration, step, cigs.get(step["parent"]))
+
+
+def _sign_step(exploration: str, step: Json, before: Json | None) -> Json:
+    key = (exploration, step["number"])
+    rows = {
+        table: _rows(f"SELECT * FROM {table} WHERE exploration_id = ? AND step = ?", *key)
+        for table in _AUTHORS
+    }
+    sub_issues = {row["id"]: row for row in rows["sub_issue"]}
+    for row in rows["sub_issue"]:
+        row["mappings"] = []
+    for row in rows["mapping"]:
+        row["vertex"] = {"id": row["vertex"]}
+        sub_issues[row["sub_issue"]]["mappings"].append(row)
+    cig: Json = {"sub_issues": rows["sub_issue"], "edges": rows["causal_edge"]}
+    cig["hints"] = json.loads(step["hints"])
+    add_authors(cig, before, step["author"], step["kind"])
+    for table, columns in _AUTHORS.items():
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        values = [(*map(row.get, columns), *key, row["position"]) for row in rows[table]]
+        if values:
+            op.get_bind().exec_driver_sql(
+                f"UPDATE {table} SET {assignments} "
+                "WHERE exploration_id = ? AND step = ? AND position = ?",
+                values,
+            )
+    op.get_bind().exec_driver_sql(
+        "UPDATE step SET removed_edges = ?, evidence = ? WHERE exploration_id = ? AND number = ?",
+        (json.dumps(cig["removed_edges"]), json.dumps(cig["evidence"]), *key),
+    )
+    return cig
 
 
 def _rows(query: str, *values: object) -> list[dict[str, Any]]:
