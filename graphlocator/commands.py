@@ -139,6 +139,7 @@ def locate(
                 is_limit = reason and reached.step and not stop_at(reached.step)
                 if is_limit and (explorer.iterations < steps or not as_json):
                     output.warn(f"The run stopped at {reason}.")
+    printing.warn_of_unread(explorer)
     if version := version_to_offer(explorer):
         output.warn(
             f"The report says that {version} worked. "

@@ -10,6 +10,7 @@ import re
 import numpy as np
 
 from core.rdfs.graph import Rdfs
+from core.rdfs.languages.frames import ANY_CELL
 from core.rdfs.postings import Ints
 from core.rdfs.terms import IDENTIFIER, stems, term
 from core.retrieval.mentions import Mentions
@@ -34,6 +35,8 @@ def belonging_signals(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals
     title, prose, names = words(report.title), words(report.prose), _compounds(report.gist)
     said = set(re.findall(r"[a-z0-9]+", f"{report.gist} {' '.join(report.names)}".lower()))
     is_placed = bool(mentions.frames or mentions.referenced or mentions.files)
+    # The reporter's own cells are not expected to be in the repository.
+    has_frames = any(frame.path != ANY_CELL for trace in report.traces for frame in trace)
     signals = {
         # A large repository has most words by chance, and a long report has some that match.
         "size": math.log(len(rdfs)) / 4 - 2,
@@ -50,7 +53,7 @@ def belonging_signals(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals
         "named_qualified": bool(mentions.qualified),
         "package_named": any(name <= said for name in structure_of(rdfs).packages),
         "paths_found": is_placed,
-        "paths_unknown": bool(report.traces or report.paths) and not is_placed,
+        "paths_unknown": bool(has_frames or report.paths) and not is_placed,
     }
     return {name: np.array([float(value)]) for name, value in signals.items()}
 

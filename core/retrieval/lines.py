@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
+from core.rdfs.cells import is_in_notebook
 from core.rdfs.model import Vertex, bare_name
 from core.rdfs.terms import IDENTIFIER, phrases
 from core.retrieval.report import Report
@@ -17,6 +18,7 @@ FEWEST_WORDS = 2  # that a line must share with the report; one is chance
 Code = list[tuple[int, str]]
 
 _CALLED = re.compile(r"(?<!\w)(\w+)\(")
+_ARROW = re.compile(r"^[> ]*-+> ?\d+ +(\S.*)", re.MULTILINE)  # IPython's, at a frame's line
 # So common in prose or in code that sharing them says nothing.
 _FILLER = frozenset(
     parts_in(
@@ -60,6 +62,9 @@ def quoted_lines(report: Report, code: Code) -> list[int]:
 
 
 def referred_lines(report: Report, vertex: Vertex, code: Code) -> list[int]:
+    if is_in_notebook(vertex):  # a frame does not say which cell its number counts in
+        marked = {line.strip() for line in _ARROW.findall(report.text)}
+        return [number for number, line in code if line.strip() in marked]
     frames = [*report.line_references, *(frame for trace in report.traces for frame in trace)]
     file, name, numbers = vertex.path.rpartition("/")[2], bare_name(vertex.id), dict(code)
     return [

@@ -3,9 +3,10 @@
 import re
 from urllib.parse import unquote
 
+from core.rdfs.cells import NOTEBOOK
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import language_of
-from core.rdfs.languages.frames import Frame
+from core.rdfs.languages.frames import ANY_CELL, Frame
 from core.rdfs.model import FUNCTIONS, bare_name
 
 _BUILT = frozenset({"dist", "build", "out", "esm", "cjs", "es", "umd", ".next"})
@@ -22,6 +23,9 @@ _OTHER_PACKAGES = re.compile(r".*(?:node_modules/(?:@[^/]+/)?[^/]+/|/pkg/mod/.*@
 
 def files_at(rdfs: Rdfs, frame: Frame) -> list[int]:
     """The files whose paths end most like the frame's. A library's frame has none."""
+    if frame.path == ANY_CELL:
+        files = rdfs.vertex_table.files[rdfs.by_name.get(frame.function or "", [])].tolist()
+        return [at for at in dict.fromkeys(files) if rdfs.ids[at].endswith(NOTEBOOK)]
     path = _BUNDLER.sub("", unquote(frame.path).replace("\\", "/"))
     agreements = {at: _agreement(rdfs, at, path, frame.function) for at in _namesakes(rdfs, path)}
     best = max(agreements.values(), default=0)
@@ -45,7 +49,9 @@ def functions_at(rdfs: Rdfs, frame: Frame) -> list[int]:
         )
         # A compiled file's lines are not the source's.
         is_compiled = rdfs.ids[file].rpartition(".")[2] != frame.path.rpartition(".")[2]
-        if not nearest and not is_compiled and _may_hold(rdfs, file, frame.function):
+        # Nor is it known whether a notebook's line counts in a cell or in its JSON.
+        is_placed = not is_compiled and not frame.path.endswith(NOTEBOOK)
+        if not nearest and is_placed and _may_hold(rdfs, file, frame.function):
             nearest = [at for at in inside if not distance(at)]
         found += [at for at in nearest if rdfs.vertex_at(at).type in FUNCTIONS][:1]
     return found

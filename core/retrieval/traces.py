@@ -63,7 +63,7 @@ def _lines(text: str, longest: int | None = LONGEST_LINE) -> Iterator[str]:
 def _frame_in(line: str, before: str) -> tuple[Frame, bool] | None:
     """The frame, and whether its language prints the innermost first."""
     for language in LANGUAGES:
-        is_possible = any(suffix in line for suffix in language.suffixes)
+        is_possible = any(mark in line for mark in (*language.suffixes, *language.frame_marks))
         if is_possible and language.frame_in and (frame := language.frame_in(line, before)):
             return frame, language.is_innermost_first
     return None

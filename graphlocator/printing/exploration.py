@@ -12,10 +12,13 @@ from core.cig.ranking import LEVEL_NAMES, ranked_vertices
 from core.cig.running import stop_at
 from core.cig.steps import Kind, Step
 from core.cig.weighing import reading_of
+from core.rdfs.cells import is_in_notebook
+from core.rdfs.model import Vertex
 from core.retrieval.evidence import Evidence
-from core.words import counted, dollars, score_in_words
+from core.words import counted, dollars, listed, score_in_words
 from graphlocator.output import print_json, terminal, warn
 from graphlocator.printing.calls import print_question
+from service.repositories.unread import pointed_at
 
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
@@ -48,7 +51,7 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
         console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
     # Between two questions, the rest would scroll the next one out of sight.
     if not is_brief:
-        _print_answer(console, step)
+        _print_answer(console, explorer, step)
         _print_evidence(console, step.cig.evidence)
         console.print(
             f"\nAll the causes of: {explorer.exploration.title}", style="bold", soft_wrap=True
@@ -65,7 +68,23 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
     return None
 
 
-def _print_answer(console: Console, step: Step) -> None:
+def warn_of_unread(explorer: "Explorer") -> None:
+    catalogue = explorer.rdfs().catalogue
+    if kinds := [kind.reason for kind in catalogue.unread_kinds]:
+        warn(f"{listed(kinds)}.")
+    if said := pointed_at(catalogue, explorer.exploration.issue):
+        warn(said)
+
+
+def _cell_of(explorer: "Explorer", vertex: Vertex) -> str:
+    from service.exploring.kept_code import cells_for
+
+    is_in_cell = is_in_notebook(vertex) and vertex.id != vertex.path
+    cell = cells_for(explorer, vertex).cell(vertex.span[0]) if is_in_cell else None
+    return f" (cell {cell})" if cell else ""
+
+
+def _print_answer(console: Console, explorer: "Explorer", step: Step) -> None:
     cig = step.cig
     first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
     if first:
@@ -77,7 +96,8 @@ def _print_answer(console: Console, step: Step) -> None:
             if location.in_answer or at < LOCATIONS_SHOWN:
                 mark = "*" if location.in_answer else " "
                 score = score_in_words(location.score)
-                console.print(f"{mark} {score:>4}  {location.id}", soft_wrap=True)
+                cell = _cell_of(explorer, location.vertex) if level == "functions" else ""
+                console.print(f"{mark} {score:>4}  {location.id}{cell}", soft_wrap=True)
         if level == "functions" and first and first.chain:
             console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
             for id_ in first.chain:

@@ -82,7 +82,8 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
 
 def moved(here: "Explorer", command: commands.GoOnWith, progress: Progress) -> Landing | None:
     snapshot, rdfs = here.workspace.repositories.open(command.source, progress)
-    if (snapshot.id, snapshot.source) == (here.snapshot.id, here.snapshot.source):
+    is_here = snapshot.source == here.snapshot.source
+    if is_here and here.workspace.repositories.is_unchanged(here.snapshot, snapshot):
         return None
     # What was typed may hold a password.
     stored = commands.GoOnWith(snapshot.source, author=command.author)

@@ -7,6 +7,7 @@ from core.cig.exploration import Exploration
 from core.cig.iteration import MOST_OBSERVED
 from core.cig.neighbourhood import Neighbour, neighbours, with_calls
 from core.cig.steps import Step
+from core.rdfs.cells import NO_CELLS, Cells, cells_of, is_in_notebook
 from core.rdfs.model import Vertex, snippet
 from core.retrieval.evidence import Evidence, Opened
 from core.runs.run import Run
@@ -42,6 +43,10 @@ def code_of(explorer: "Explorer", vertex: Vertex) -> list[tuple[int, str]] | Non
     """The vertex's numbered lines; none if they were never shown and the index is gone."""
     text = text_of(explorer, vertex)
     return None if text is None else snippet(vertex, text)
+
+
+def cells_for(explorer: "Explorer", vertex: Vertex) -> Cells:
+    return cells_of(vertex.path, text_of(explorer, vertex)) if is_in_notebook(vertex) else NO_CELLS
 
 
 def text_of(explorer: "Explorer", vertex: Vertex) -> str | None:

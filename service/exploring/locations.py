@@ -6,17 +6,18 @@ import msgspec
 
 from core.cig.graph import ROOT, Cig, Role, Verdict
 from core.cig.ranking import RANKING_LENGTH, Location, ranked_vertices
+from core.rdfs.cells import NO_CELLS
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.retrieval.lines import pointed_lines
 from core.retrieval.report import read_report
 from core.retrieval.sites import site_of
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import code_of
+from service.exploring.kept_code import cells_for, code_of
 
 _report = lru_cache(maxsize=8)(read_report)
 
 
-class ExplainedLocation(msgspec.Struct, forbid_unknown_fields=True):
+class ExplainedLocation(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     id: str
     path: str
     start_line: int
@@ -25,24 +26,31 @@ class ExplainedLocation(msgspec.Struct, forbid_unknown_fields=True):
     in_answer: bool
     reason: str
     lines: list[int]
+    cell: int | None = None  # of a notebook. The lines then count from its top.
 
 
 def explained_locations(explorer: Explorer) -> list[ExplainedLocation]:
     """The ranked functions, and whatever else is in the answer."""
     cig = explorer.cig
     ranked = [it for it in ranked_vertices(cig) if it.in_answer or it.vertex.type in FUNCTIONS]
-    return [
-        ExplainedLocation(
-            it.id,
-            it.vertex.path,
-            *it.vertex.span,
-            round(it.score, 6),
-            it.in_answer,
-            reason_for(explorer, it),
-            evidence_lines(explorer, it.vertex),
-        )
-        for it in ranked[: max(RANKING_LENGTH, sum(it.in_answer for it in ranked))]
-    ]
+    shown = ranked[: max(RANKING_LENGTH, sum(it.in_answer for it in ranked))]
+    return [_explained(explorer, it) for it in shown]
+
+
+def _explained(explorer: Explorer, location: Location) -> ExplainedLocation:
+    vertex = location.vertex
+    cells = NO_CELLS if vertex.id == vertex.path else cells_for(explorer, vertex)
+    cell = cells.cell(vertex.span[0])
+    return ExplainedLocation(
+        location.id,
+        vertex.path,
+        *cells.span(vertex.span),
+        round(location.score, 6),
+        location.in_answer,
+        reason_for(explorer, location),
+        [cells.line(it) for it in evidence_lines(explorer, vertex) if cells.cell(it) == cell],
+        cell,
+    )
 
 
 def reason_for(explorer: Explorer, location: Location) -> str:

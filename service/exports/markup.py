@@ -6,6 +6,7 @@ from collections.abc import Collection
 from core.cig.graph import Cig, SubIssue
 from core.rdfs.model import Vertex
 from service.exploring.explorer import Explorer
+from service.exploring.kept_code import cells_for
 from service.repositories.links import github_link
 
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]")
@@ -50,10 +51,7 @@ def sentence_of(cig: Cig, sub_issue: SubIssue) -> str:
 
 def place_of(explorer: Explorer, vertex: Vertex) -> str:
     """A permalink, where the code is on GitHub."""
-    first, last = vertex.span
-    place = span(vertex.path) + (
-        f", lines {first} to {last}" if last > first else f", line {first}"
-    )
+    place = f"{span(vertex.path)}, {cells_for(explorer, vertex).words(*vertex.span)}"
     link = github_link(explorer.snapshot, vertex)
     return f"[{place}]({link})" if link else place
 

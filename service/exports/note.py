@@ -14,7 +14,7 @@ from core.runs.wording import name_of
 from core.sources.naming import label
 from core.words import counted, listed
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import code_of
+from service.exploring.kept_code import cells_for, code_of
 from service.exploring.locations import evidence_lines
 from service.exports.markup import fenced, place_of, plain, prose, sentence_of, span
 
@@ -113,11 +113,11 @@ def _cause(explorer: Explorer, location: Location, first: Location, room: int) -
         start = max(0, min(numbers.index(pointed[0]) - room // 3, len(code) - room))
         code = code[start : start + room]
     lines = dedent("\n".join(line[:LONGEST_LINE] for _, line in code)).split("\n")
-    width = len(str(code[-1][0])) if code else 0
+    label_of = cells_for(explorer, vertex).label
+    labels = [label_of(number) for number, _ in code]
+    width = max(map(len, labels), default=0)
     # Numbered, since lines may have been left out.
-    text = "\n".join(
-        f"{n:>{width}}  {it}".rstrip() for (n, _), it in zip(code, lines, strict=False)
-    )
+    text = "\n".join(f"{n:>{width}}  {it}".rstrip() for n, it in zip(labels, lines, strict=False))
     block = fenced(text, lexer_for(vertex.path).aliases[0]) if code else ""
     return f"{heading}\n{block}".rstrip()
 

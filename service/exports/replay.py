@@ -6,7 +6,7 @@ from core.differences import pieces
 from core.rdfs.model import Vertex
 from core.sources.naming import label
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import code_of
+from service.exploring.kept_code import cells_for, code_of
 from service.rendering.assets import asset
 from service.rendering.highlighting import highlighted
 from service.rendering.placing import Placed, placed
@@ -43,7 +43,10 @@ def as_html(explorer: Explorer) -> str:
         source=label(explorer.snapshot.source),
         steps=steps,
         links={vertex: github_link(explorer.snapshot, vertex) for vertex in codes},
-        codes={v: None if lines is None else highlighted(v, lines) for v, lines in codes.items()},
+        codes={
+            v: None if lines is None else highlighted(v, lines, cells=cells_for(explorer, v))
+            for v, lines in codes.items()
+        },
         style="".join(asset(f"styles/{name}.css") for name in ("panels", "code", "replay")),
         script=asset("scripts/replay.js"),
     )

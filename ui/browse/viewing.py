@@ -54,7 +54,9 @@ def show(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick) -> Non
         most=NEIGHBOURS_AT_REST + extra,
         is_recursive=calls_itself(rdfs, centre),
         through_bases=users_through_bases(rdfs, centre),
-        **code_context(snapshot, centre, snippet(centre, rdfs.read(centre.digest))),
+        **code_context(
+            snapshot, centre, snippet(centre, rdfs.read(centre.digest)), cells=rdfs.cells(centre)
+        ),
     )
 
 

@@ -17,7 +17,7 @@ from ui.explore.forks import fork_at
 from ui.explore.record import show_record
 from ui.explore.tab import Tab
 from ui.panels import mount, panel
-from ui.problems import show_problems
+from ui.problems import show_pointed_at, show_problems
 from ui.reasoner_choice import current_choice, show_choice, show_destination
 from ui.resources import workspace
 from ui.waiting import watch
@@ -45,6 +45,8 @@ def show(tab: Tab) -> None:
     with st.container(key="faults"):
         unfinished.show_fault(tab)
         evidence.show_data_notice(tab)
+        rdfs = workspace().repositories.indexed(tab.explorer.snapshot.id)
+        show_pointed_at(rdfs, tab.explorer.exploration.issue)
         if (
             tab.explorer.step
             and not tab.is_busy

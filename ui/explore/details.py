@@ -10,10 +10,9 @@ from core.cig import commands
 from core.cig.commands import Command
 from core.cig.folding import way_to_issue
 from core.cig.graph import Status, SubIssue, Verdict
-from core.rdfs.cells import cells_of
-from core.rdfs.model import Vertex, snippet
+from core.rdfs.model import Vertex
 from service.exploring.changes import last_commits
-from service.exploring.kept_code import text_of
+from service.exploring.kept_code import cells_for, code_of
 from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.names import names_in_code
 from service.exploring.runs import lines_that_ran
@@ -103,8 +102,8 @@ def _code(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict[str, Any]:
     if ran and explorer.inquiry and selected.call is not None:
         ran = explorer.inquiry.tree.run.calls[selected.call].lines
     changes = explorer.opened.changes
-    text, pointed = text_of(explorer, vertex), evidence_lines(explorer, vertex)
-    lines, cells = None if text is None else snippet(vertex, text), cells_of(vertex.path, text)
+    lines, pointed = code_of(explorer, vertex), evidence_lines(explorer, vertex)
+    cells = cells_for(explorer, vertex)
     return code_context(explorer.snapshot, vertex, lines, pointed, ran, names, cells) | {
         "view": selected.view,
         "good": changes.good if changes else None,

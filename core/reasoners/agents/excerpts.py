@@ -22,7 +22,8 @@ def excerpt(rdfs: Rdfs, vertex: Vertex, words: Mapping[Term, float], room: int) 
     numbered = _numbered(rdfs, vertex, short_docstrings=True)
     is_whole = all(len(line) <= LONGEST_LINE for _, line in numbered)
     code = [line[:LONGEST_LINE] + _GAP * (len(line) > LONGEST_LINE) for _, line in numbered]
-    lines = [f"{number} {line}" for (number, _), line in zip(numbered, code, strict=True)]
+    label = rdfs.cells(vertex).label
+    lines = [f"{label(number)} {line}" for (number, _), line in zip(numbered, code, strict=True)]
     costs = [tokens(line) + 1 for line in lines]
     if sum(costs) <= room:
         return "\n".join(lines), is_whole
@@ -41,7 +42,8 @@ def excerpt(rdfs: Rdfs, vertex: Vertex, words: Mapping[Term, float], room: int) 
 def page(rdfs: Rdfs, vertex: Vertex, first: int, room: int) -> tuple[str, int | None]:
     """The lines from `first` on that fit in `room` tokens, and the number of the next one."""
     numbered = [it for it in _numbered(rdfs, vertex, short_docstrings=False) if it[0] >= first]
-    lines = [f"{number} {line}" for number, line in numbered]
+    label = rdfs.cells(vertex).label
+    lines = [f"{label(number)} {line}" for number, line in numbered]
     shown = leading(lines, room)
     if lines and not shown:
         start = head(lines[0], room - 20)

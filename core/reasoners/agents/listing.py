@@ -80,6 +80,8 @@ class Lister:
         """Its id, and what the runs, the good version and the person say of it."""
         runs, changes = self.case.relevance.runs, self.case.relevance.changes
         facts = [vertex.type, relation, changes.fact_about(vertex.id) if changes else None]
+        if cell := self.case.rdfs.cells(vertex).cell(vertex.span[0]):
+            facts += [f"in cell {cell}" * (vertex.id != vertex.path), "numbered as cell:line"]
         if runs and vertex.type in FUNCTIONS:
             facts.append("ran" if any(vertex.id in run.ran for run in runs) else "did not run")
         if vertex.id in self.case.cig.ruled_out:

@@ -33,9 +33,10 @@ def _use(rdfs: Rdfs, used: Vertex, user: Vertex, was_seen: bool) -> str:
     site = site_of(used, user, snippet(user, rdfs.read(user.digest)))
     if site is None or (was_seen and site.arguments is None):
         return f"called {name} in the failing run" if was_seen else f"uses {name}"
+    line = rdfs.cells(user).words(site.line)
     if site.arguments is None:
         verb = "holds" if user.type in VARIABLES else "reads" if used.type in VARIABLES else "uses"
-        return f"{verb} {name} (line {site.line})"
+        return f"{verb} {name} ({line})"
     shown = [f"`{it}`" for it in site.arguments if len(it) <= LONGEST_ARGUMENT and "`" not in it]
     shown = shown[:MOST_ARGUMENTS]
     if shown and used.type in FUNCTIONS | MODULES:
@@ -43,4 +44,4 @@ def _use(rdfs: Rdfs, used: Vertex, user: Vertex, was_seen: bool) -> str:
         call = f"passes {listed([*shown, *[f'{more} more'] * bool(more)])} to {name}"
     else:
         call = f"{'makes a' if used.type in MODULES else 'calls'} {name}"
-    return f"{call} (line {site.line})" + f" and {site.outcome}" * bool(site.outcome)
+    return f"{call} ({line})" + f" and {site.outcome}" * bool(site.outcome)

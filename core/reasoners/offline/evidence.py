@@ -38,7 +38,7 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
     code = snippet(vertex, case.rdfs.read(vertex.digest)) if vertex.type in FUNCTIONS else []
 
     def at(lines: list[int]) -> str:
-        return f" (line {lines[0]})" if lines else ""
+        return f" ({case.rdfs.cells(vertex).words(lines[0])})" if lines else ""
 
     facts = []
     if case.cig.evidence.points_at(vertex):
@@ -66,7 +66,8 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
         facts.append(named)
     if not facts and (closest := closest_line(report, vertex, code)):
         line = clipped(closest[1].strip().strip("\"'#/* "), LONGEST_QUOTATION)
-        facts.append(f"reads most like the report at line {closest[0]}: “{line}”")
+        place = case.rdfs.cells(vertex).words(closest[0])
+        facts.append(f"reads most like the report at {place}: “{line}”")
     if any(vertex.id in run.ran for run in relevance.runs):
         facts.append("ran in the failing run")
     home = case.rdfs[vertex.module or vertex.id]
@@ -82,7 +83,8 @@ def _named_callee(case: Case, vertex: Vertex, code: Code) -> str | None:
     for id_ in used_by(case, vertex.id):
         is_named = case.rdfs.positions[id_] in named and case.rdfs[id_].type in FUNCTIONS
         if is_named and (site := site_of(case.rdfs[id_], vertex, code)):
-            return f"uses `{case.rdfs[id_].name}`, which the report names (line {site.line})"
+            line = case.rdfs.cells(vertex).words(site.line)
+            return f"uses `{case.rdfs[id_].name}`, which the report names ({line})"
     return None
 
 
