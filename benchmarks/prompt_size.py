@@ -11,8 +11,8 @@ from statistics import fmean
 import typer
 
 from benchmarks.dataset import indexed_rows, stepped
-from core.cig.transcript import Exchange, Prompt, Usage
-from core.progress import Progress
+from core.cig.spending import Usage
+from core.cig.transcript import Exchange, Prompt, Transcript
 from core.reasoners.agents.asking import Form
 from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.reasoner import Agents
@@ -45,7 +45,7 @@ class ScriptedModel:
     sizes: list[int] = field(default_factory=list)
     estimate_ratios: list[float] = field(default_factory=list)
 
-    def ask(self, prompt: Prompt, form: Form, progress: Progress) -> Exchange:
+    def ask(self, prompt: Prompt, form: Form, transcript: Transcript) -> Exchange:
         size = _counted(prompt.text)
         self.sizes.append(size + _counted(json.dumps(form.tools or form.schema)))
         self.estimate_ratios.append(size / tokens(prompt.text))

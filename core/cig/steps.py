@@ -8,7 +8,8 @@ from core.cig.commands import Command, Expand, Reasoning, Search
 from core.cig.graph import Cig
 from core.cig.proposal import Observation, Proposal
 from core.cig.ranking import Ranking, rank
-from core.cig.transcript import Exchange, Prompt, Usage, usage_of
+from core.cig.spending import Usage
+from core.cig.transcript import Exchange, Prompt, usage_of
 from core.rdfs.model import Vertex
 
 
