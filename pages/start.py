@@ -84,8 +84,11 @@ def _own(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
     if job and job.error:
         notice(str(job.error))
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Start exploring", type="primary", on_click=_start_typed, disabled=is_running)
+        starts = st.button("Start exploring", type="primary", disabled=is_running)
         show_choice(disabled=is_running)
+    if starts:  # a callback would miss a click that comes with the first run after a reconnection
+        _start_typed()
+        st.rerun()
     if job and is_running:
         with st.container(horizontal=True, vertical_alignment="center"):
             watch(job)

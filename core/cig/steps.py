@@ -126,15 +126,12 @@ class Marker:
     summary: str
     subject: str | None
     added: tuple[str, ...]
-    input_tokens: int
-    output_tokens: int
-    cost: float | None
     note: str
     branch_name: str  # of the branch that starts here, if the person named it
 
 
 def damaged_marker(number: int, parent: int | None) -> Marker:
-    return Marker(number, parent, Kind.DAMAGED, OFFLINE, "is damaged.", None, (), 0, 0, 0, "", "")
+    return Marker(number, parent, Kind.DAMAGED, OFFLINE, "is damaged.", None, (), "", "")
 
 
 def stand_in(marker: Marker, sound: Step | None, snapshot: Snapshot) -> Step:
@@ -146,7 +143,3 @@ def stand_in(marker: Marker, sound: Step | None, snapshot: Snapshot) -> Step:
     change = Change(Kind.DAMAGED, summary, sound.cig if sound else Cig(), OFFLINE)
     step = following(sound, marker.number, sound.snapshot if sound else snapshot, change)
     return replace(step, parent=marker.parent)
-
-
-def spent_on(markers: list[Marker]) -> Usage:
-    return sum((Usage(it.input_tokens, it.output_tokens, it.cost) for it in markers), Usage())

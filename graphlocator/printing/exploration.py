@@ -15,7 +15,7 @@ from core.cig.weighing import reading_of
 from core.rdfs.cells import is_in_notebook
 from core.rdfs.model import Vertex
 from core.retrieval.evidence import Evidence
-from core.words import counted, dollars, listed, score_in_words
+from core.words import counted, listed, score_in_words
 from graphlocator.output import print_json, terminal, warn
 from graphlocator.printing.calls import print_question
 from service.repositories.unread import pointed_at
@@ -48,7 +48,7 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
         goes_on = f" To go on: graphlocator step {explorer.exploration.id}" * bool(step.cig.queue)
         console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
     if (usage := explorer.spent).tokens:
-        console.print(f"So far {usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
+        console.print(f"So far {usage.words}.")
     # Between two questions, the rest would scroll the next one out of sight.
     if not is_brief:
         _print_answer(console, explorer, step)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from core.cig.ranking import LEVEL_NAMES
 from core.cig.steps import Snapshot
 from core.rdfs.graph import Rdfs
-from core.words import counted, dollars
+from core.words import counted
 from graphlocator.output import print_json, terminal, warn, write
 from service.documents import (
     CacheDocument,
@@ -83,7 +83,7 @@ def print_results(results: "Results") -> None:
     lines += [f"{name:11}{''.join(f'{it:22}' for it in cells)}".rstrip() for name, *cells in table]
     lines += ["", f"In percent, with {CONFIDENCE:.0%} bootstrap intervals."]
     if (usage := results.usage).tokens:
-        lines.append(f"{usage.tokens:,} tokens, cost {dollars(usage.cost)}.")
+        lines.append(f"It used {usage.words}.")
     if failed := results.failed:
         lines += ["", f"{counted(len(failed), 'row')} failed, each counted as a miss:"]
         lines += [f"  {row.id}: {row.error}" for row in failed]

@@ -154,7 +154,7 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
     return ExplorationDocument(
         exploration=explorer.exploration.id,
         steps=explorer.iterations,
-        usage=UsageDocument(spent.input_tokens, spent.output_tokens, spent.cost),
+        usage=UsageDocument(spent.input_tokens, spent.output_tokens, spent.price),
         lead=lead_of(cig),
         stopped=stop_at(explorer.step) if explorer.step else None,
         answer=LevelsDocument(**ranking.answer),

@@ -2,8 +2,6 @@
 
 from textwrap import dedent
 
-from pygments.token import Token, is_token_subtype
-
 from core.cig.authors import OFFLINE
 from core.cig.graph import Verdict
 from core.cig.ranking import Location, ranked_vertices
@@ -17,12 +15,12 @@ from service.exploring.explorer import Explorer
 from service.exploring.kept_code import cells_for, code_of
 from service.exploring.locations import evidence_lines
 from service.exports.markup import fenced, place_of, plain, prose, sentence_of, span
+from service.rendering.highlighting import without_prose
 
 MOST_LINES = 60
 MOST_CODE = 14
 GUESSES = 3
 LONGEST_LINE = 200  # of code
-_PROSE = (Token.Comment, Token.String.Doc)
 
 
 def as_note(explorer: Explorer) -> str:
@@ -105,7 +103,7 @@ def _cause(explorer: Explorer, location: Location, first: Location, room: int) -
         return f"{heading}\n{fenced(diff, 'diff')}"
     code = code_of(explorer, vertex) or []
     if len(code) > room:
-        code = _without_prose(vertex, code) or code
+        code = without_prose(vertex, code) or code
     if len(code) > room:
         # Around the evidence, or else the end, since the start is mostly the signature.
         numbers = [number for number, _ in code]
@@ -120,18 +118,6 @@ def _cause(explorer: Explorer, location: Location, first: Location, room: int) -
     text = "\n".join(f"{n:>{width}}  {it}".rstrip() for n, it in zip(labels, lines, strict=False))
     block = fenced(text, lexer_for(vertex.path).aliases[0]) if code else ""
     return f"{heading}\n{block}".rstrip()
-
-
-def _without_prose(vertex: Vertex, code: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Less docstrings, comments and blank lines."""
-    kept: set[int] = set()
-    number = 0
-    for kind, text in lexer_for(vertex.path).get_tokens("\n".join(line for _, line in code)):
-        lines = text.count("\n")
-        if text.strip() and not any(is_token_subtype(kind, it) for it in _PROSE):
-            kept.update(range(number, number + lines + 1))
-        number += lines
-    return [line for at, line in enumerate(code) if at in kept]
 
 
 def _chain(explorer: Explorer, locations: list[Location], room: int) -> str:

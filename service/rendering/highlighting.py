@@ -28,6 +28,7 @@ _KINDS = {
     "decorator": Token.Name.Decorator,
     "name": Token.Name,
 }
+_PROSE = ("doc", "comment")
 
 Pieces = list[tuple[str, str]]  # each with its kind
 
@@ -97,9 +98,19 @@ def highlighted(
     return Listing(blocks, in_code, start, max(0, len(lines) - start - MOST_LINES), cells)
 
 
+def without_prose(vertex: Vertex, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Less docstrings, comments and blank lines."""
+    lexed = _lexed(vertex.path, "\n".join(text for _, text in lines))
+    return [
+        line
+        for line, pieces in zip(lines, lexed, strict=False)
+        if any(text.strip() and kind not in _PROSE for kind, text in pieces)
+    ]
+
+
 def _is_prose(line: Line) -> bool:
     """A comment of `#` or `//` is about the lines below it, and stays open."""
-    kinds = {kind for kind, text in line.pieces if text.strip() or kind in ("doc", "comment")}
+    kinds = {kind for kind, text in line.pieces if text.strip() or kind in _PROSE}
     is_remark = line.text.lstrip().startswith(("#", "//"))
     return not line.opens_cell and (kinds == {"doc"} or (kinds == {"comment"} and not is_remark))
 

@@ -7,9 +7,8 @@ import streamlit as st
 from core.cig import commands
 from core.cig.lead import LeadStrength, lead_of
 from core.cig.running import stop_at
-from core.cig.steps import spent_on
+from core.cig.spending import in_brief
 from core.sources.naming import label
-from core.words import dollars
 from service.repositories.demos import RECORDED
 from ui.explore import actions, evidence, following, moving, timeline, unfinished
 from ui.explore.address import is_on
@@ -94,8 +93,7 @@ def _status(tab: Tab) -> None:
 
 def _steering(tab: Tab) -> None:
     evidence.offer_more(tab)
-    cost = spent_on(tab.markers).cost
-    show_choice(f" · {'cost ' * (cost is None)}{dollars(cost)}", disabled=tab.is_busy)
+    show_choice(f" · {in_brief(tab.explorer.model_calls)}", disabled=tab.is_busy)
 
 
 def _stepping(tab: Tab) -> None:
