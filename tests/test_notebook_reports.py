@@ -45,9 +45,10 @@ def test_the_terminal_the_json_and_the_exports_count_by_cell(tmp_path, call, doc
 def test_an_outside_agent_reads_by_cell(workspace, tmp_path):
     agent = OutsideAgent(Repository(workspace, write(tmp_path / "p", RAINFALL)), "agent: a", str)
     id_ = re.match(r"Exploration (\w+)", agent.start_exploration(REPORT))[1]
-    assert agent.read_code(id_, vertex=WEEKLY).startswith(
+    assert (
+        "gave cell 3, lines 3 to 4\n"
         f"{WEEKLY} (function, in cell 3, numbered as cell:line)\n```\n3:3 def weekly_total(days):"
-    )
+    ) in agent.read_code(id_, vertex=WEEKLY)
 
 
 def test_a_reporters_own_cell_is_no_frame_of_a_module(workspace, tmp_path):

@@ -140,9 +140,9 @@ def _code(lister: Lister, reading: _Reading, room: int) -> _Found:
     heading, ran = lister.heading(vertex), _lines_that_ran(lister, vertex)
     room -= budget.tokens(heading + ran) + FOOTER
     code, following = page(lister.case.rdfs, vertex, reading.line, max(room, 40))
-    end = lister.case.rdfs.cells(vertex).words(last)
-    more = f"It goes on to {end}: add line={following}." if following else ""
-    outcome = f"gave lines {max(reading.line, first)} to {following - 1 if following else last}"
+    words = lister.case.rdfs.cells(vertex).words
+    more = f"It goes on to {words(last)}: add line={following}." if following else ""
+    outcome = f"gave {words(max(reading.line, first), following - 1 if following else last)}"
     return outcome, [heading, fenced(code), ran, more], [vertex.id]
 
 
