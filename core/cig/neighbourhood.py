@@ -3,7 +3,9 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+import msgspec
 
 from core.rdfs.model import Edge, EdgeType, Vertex
 from core.retrieval.relevance import Relevance
@@ -74,7 +76,7 @@ def with_calls(
                     Edge(callee, EdgeType.USED_BY, caller),
                 )
                 known = around.get(id_) or Neighbour(run.vertices[id_], (), 0)
-                others = (edge for edge in known.edges if structs.replace(edge, certain=True) != call)
+                others = (edge for edge in known.edges if msgspec.structs.replace(edge, certain=True) != call)
                 pull = conductance(call, id_) * math.pow(score(id_), RELEVANCE_POWER)
                 around[id_] = Neighbour(
                     known.vertex,
