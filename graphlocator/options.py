@@ -26,9 +26,11 @@ ApiBase = Annotated[str, typer.Option(metavar="URL", help="A local server or a p
 Window = Annotated[int | None, typer.Option(metavar="N", help="The model's window, in tokens.")]
 Steps = Annotated[int, typer.Option(metavar="N", min=0, help="The most iterations for an issue.")]
 Budget = Annotated[
-    float, typer.Option(metavar="DOLLARS", min=0, help="The most to spend on an issue.")
+    float, typer.Option(metavar="DOLLARS", min=0, help="Stop an issue's run once it has cost this.")
 ]
-TokenBudget = Annotated[int, typer.Option(metavar="N", min=1, help="The most tokens for an issue.")]
+TokenBudget = Annotated[
+    int, typer.Option(metavar="N", min=1, help="Stop it once it has used this many tokens.")
+]
 Paper = Annotated[
     bool, typer.Option("--paper", help="With a model: the paper's method, to the letter.")
 ]

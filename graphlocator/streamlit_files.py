@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 
 from core.errors import UserError
@@ -17,6 +17,15 @@ _KEY = re.compile(
     r"|AZURE_(OPENAI_)?AD_TOKEN"
     r"|AWS_(ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|BEARER_TOKEN_BEDROCK)"
 )
+_UNREADABLE = (OSError, UserError, ValueError, RecursionError)
+# The first words of names that stand for one account.
+_SAME_PROVIDER = {
+    "GOOGLE": "GEMINI",
+    "PALM": "GEMINI",
+    "GH": "GITHUB",
+    "HF": "HUGGINGFACE",
+    "TOGETHERAI": "TOGETHER",
+}
 
 
 def shut_out_working_directory() -> None:
@@ -36,15 +45,15 @@ def take_keys(folder: Path) -> None:
     if folder in (Path.home().resolve(), APP_ROOT) or not os.path.isfile(file):
         return  # Streamlit reads those two whole
     try:
-        entries = tomllib.loads(decode_text(file.read_bytes(), str(file)))
-    except (OSError, UserError, ValueError, RecursionError) as error:
+        texts = _secrets_in(file)
+    except _UNREADABLE as error:
         warn(f"No key was taken from {file}, which cannot be read ({error}).")
         return
-    texts = {name: it.strip() for name, it in entries.items() if isinstance(it, str)}
+    own = _own_providers()
     keys = {
         name: text
         for name, text in texts.items()
-        if _KEY.fullmatch(name) and text.isprintable() and not os.environ.get(name)
+        if _KEY.fullmatch(name) and text.isprintable() and _provider_of(name) not in own
     }
     os.environ.update(keys)
     if keys:
@@ -52,5 +61,25 @@ def take_keys(folder: Path) -> None:
     if ignored := [name for name in texts if name not in keys]:
         warn(
             f"Ignoring {clipped(listed(ignored), 200)} in {file}. The working directory may only "
-            "add keys that are not set. Put the rest in the environment, or in ~/.streamlit."
+            "add keys, for providers that you have none for. Put the rest in the environment, "
+            "or in ~/.streamlit."
         )
+
+
+def _secrets_in(file: Path) -> dict[str, str]:
+    entries = tomllib.loads(decode_text(file.read_bytes(), str(file)))
+    return {name: it.strip() for name, it in entries.items() if isinstance(it, str)}
+
+
+def _own_providers() -> set[str]:
+    """Those that the person has credentials for, under whichever name."""
+    names = [name for name, text in os.environ.items() if text.strip()]
+    with suppress(*_UNREADABLE):
+        names += _secrets_in(Path.home() / ".streamlit" / "secrets.toml")
+    has_profile = "AWS_PROFILE" in names or os.path.isdir(Path.home() / ".aws")
+    return {*map(_provider_of, filter(_KEY.fullmatch, names)), *["AWS"] * has_profile}
+
+
+def _provider_of(name: str) -> str:
+    first = name.partition("_")[0]
+    return _SAME_PROVIDER.get(first, first)

@@ -12,6 +12,7 @@ from starlette.websockets import WebSocketDisconnect
 from core.cig import commands
 from core.cig.steps import Snapshot
 from core.errors import UserError
+from core.reasoners.llm.retries import PassingError
 from core.reasoners.llm.settings import ModelSettings
 from service.evaluation.store import Evaluations
 from service.exploring import history
@@ -184,6 +185,26 @@ def test_calls_at_once_cannot_overdraw(tmp_path):
         assert list(threads.map(call, range(30))).count(True) == 3
 
 
+def test_requests_under_way_make_another_wait_but_do_not_end_the_budget(tmp_path):
+    budget = Budget(tmp_path / "spent", 100)
+    budget.charge(80)
+    assert (budget.left, Budget(tmp_path / "spent", 100).left) == (100, 20)  # as after a crash
+    with pytest.raises(PassingError, match="Retry in a moment"):
+        budget.charge(30)
+    budget.settle(80, 10)
+    with pytest.raises(UserError, match="Too little"):
+        budget.charge(91)
+    budget.charge(90)
+
+
+@pytest.mark.parametrize(
+    ("text", "left"), [("", 100), (" 30\r\n", 70), ("130", 0), ("-5", 100), ("1,000", 0)]
+)
+def test_the_host_may_edit_the_total(tmp_path, caplog, text, left):
+    assert Budget(write(tmp_path, {"spent": text}) / "spent", 100).left == left
+    assert ("holds no whole number" in caplog.text) is ("," in text)
+
+
 def test_a_visitor_may_bring_a_run_but_reads_no_other_version(shop):
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
         git(shop, *arguments)
@@ -264,6 +285,8 @@ def test_an_outage_costs_the_class_nothing_and_a_call_that_broke_off_stays_charg
         provider.begin(Fault(503, "Down"), FINISH)
         started.apply(commands.Search(), reasoner)
         assert 100_000 - host.budget.left == started.spent.tokens == 1100
-        provider.begin(HANG_UP, FINISH)
-        started.apply(commands.Search(), reasoner)
-    assert 100_000 - host.budget.left > 2200 + 16_000
+        provider.begin(HANG_UP)
+        with pytest.raises(UserError, match="Retry later"):
+            started.apply(commands.Search(), reasoner)
+    assert len(provider.requests) == 1
+    assert 100_000 - host.budget.left > 1100 + 16_000 + started.model_calls[-1].usage.tokens

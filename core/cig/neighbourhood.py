@@ -76,7 +76,11 @@ def with_calls(
                     Edge(callee, EdgeType.USED_BY, caller),
                 )
                 known = around.get(id_) or Neighbour(run.vertices[id_], (), 0)
-                others = (edge for edge in known.edges if msgspec.structs.replace(edge, certain=True) != call)
+                others = (
+                    edge
+                    for edge in known.edges
+                    if msgspec.structs.replace(edge, certain=True) != call
+                )
                 pull = conductance(call, id_) * math.pow(score(id_), RELEVANCE_POWER)
                 around[id_] = Neighbour(
                     known.vertex,

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from core.cig.commands import Expand, Reasoning, Search
 from core.cig.iteration import advance, choose
 from core.cig.proposal import Case, Reasoner
-from core.cig.spending import ModelCall, Usage, total_of
+from core.cig.spending import ModelCall, Usage, least_spent
 from core.cig.steps import Kind, Snapshot, Step, following
 from core.cig.transcript import Transcript
 from core.words import counted
@@ -101,7 +101,7 @@ def run(
         before, here = here, take(here, command)
         if here.step is None or here.step is before.step:  # it waits for the person
             return
-        spent = total_of(call for call in ledger() if call.id not in earlier)
+        spent = least_spent(call for call in ledger() if call.id not in earlier)
         stop = stop_at(here.step)
         reason = stop.words if stop else limits.reached(here.step.iterations, spent)
         yield here, reason

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
@@ -66,6 +66,12 @@ def unentered(call: ModelCall) -> None:
 
 def total_of(calls: Iterable[ModelCall]) -> Usage:
     return sum((call.usage for call in calls), Usage())
+
+
+def least_spent(calls: Iterable[ModelCall]) -> Usage:
+    """For a budget, which one call of unknown price must not switch off."""
+    usages = [call.usage for call in calls]
+    return replace(sum(usages, Usage()), cost=sum(it.price or 0 for it in usages))
 
 
 def in_brief(calls: list[ModelCall]) -> str:

@@ -10,14 +10,20 @@ from core.reasoners.llm.settings import Lending, ModelSettings
 from service.exploring.reasoning import Choice
 from storage.files import write_whole
 
+_Loan = tuple[str, str | None]  # a place, and the variable that holds the key
+
 
 class Preferences:
-    """Keys, and the leave to send one, are held in memory only, for the place that they are for."""
+    """Keys, and the leave to send one, are held in memory only, for the place that they are for.
+
+    A refusal is saved, since the model and the base URL are, and a restart must not undo it.
+    """
 
     def __init__(self, home: Path) -> None:
         self._file = home / "preferences.json"
         self._keys: dict[str, str] = {}  # by place, the last one typed last
-        self._lending: dict[tuple[str, str | None], Lending] = {}  # by place and variable
+        self._lent: set[_Loan] = set()
+        self._refusals = home / "withheld-keys.json"
 
     def load(self) -> Choice:
         try:
@@ -27,7 +33,11 @@ class Preferences:
 
     def completed(self, choice: Choice) -> Choice:
         settings = replace(choice.settings, api_key=self._keys.get(choice.settings.place, ""))
-        lending = self._lending.get((settings.place, settings.lendable_key), Lending.IF_NAMED)
+        loan, lending = (settings.place, settings.lendable_key), Lending.IF_NAMED
+        if loan in self._refused():
+            lending = Lending.NEVER
+        elif loan in self._lent and not settings.named_provider:
+            lending = Lending.ALWAYS
         return replace(choice, settings=replace(settings, lending=lending))
 
     def reasoner(self, choice: Choice) -> Reasoner:
@@ -47,8 +57,13 @@ class Preferences:
         self.remember_key(settings, self._keys.get(place, ""))
 
     def lend_key(self, settings: ModelSettings, is_lent: bool) -> None:
-        agreed = Lending.IF_NAMED if settings.named_provider else Lending.ALWAYS
-        self._lending[settings.place, settings.lendable_key] = agreed if is_lent else Lending.NEVER
+        loan = (settings.place, settings.lendable_key)
+        if is_lent and not settings.named_provider:
+            self._lent.add(loan)
+        elif not is_lent:
+            self._lent.discard(loan)
+        refused = self._refused() - {loan} if is_lent else self._refused() | {loan}
+        write_whole(self._refusals, msgspec.json.encode(refused))
 
     def save(self, choice: Choice) -> None:
         settings = choice.settings
@@ -61,3 +76,9 @@ class Preferences:
         api_base = settings.api_base if settings.host else ""
         public = replace(settings, api_key="", api_base=api_base, lending=Lending.IF_NAMED)
         write_whole(self._file, msgspec.json.encode(replace(choice, settings=public)))
+
+    def _refused(self) -> set[_Loan]:
+        try:
+            return msgspec.json.decode(self._refusals.read_bytes(), type=set[_Loan])
+        except (FileNotFoundError, msgspec.DecodeError):
+            return set()

@@ -1,14 +1,17 @@
 """The host's budget. Each request is charged the most that it could use, and settled as it ends."""
 
 import json
+import logging
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 from typing import TYPE_CHECKING
 
 from core.cig.spending import Ending, ModelCall
 from core.cig.transcript import Exchange, Prompt, Transcript
 from core.reasoners.agents.asking import Form, ModelError
+from core.reasoners.llm.retries import PassingError
 from storage.files import write_whole
 
 if TYPE_CHECKING:
@@ -23,11 +26,14 @@ class Budget:
 
     def __init__(self, file: Path, tokens: int) -> None:
         self._file, self._tokens = file, tokens
-        self._lock = Lock()
+        self._held = 0  # of the file's total, by requests that are under way
+        self._lock = RLock()
 
     @property
     def left(self) -> int:
-        return self._tokens - (int(self._file.read_text()) if self._file.exists() else 0)
+        """Apart from the requests that are under way."""
+        with self._lock:
+            return max(self._tokens - max(self._charged() - self._held, 0), 0)
 
     def charge(self, tokens: int) -> None:
         with self._lock:
@@ -36,15 +42,38 @@ class Budget:
                     "Too little of the host's budget is left for this step. "
                     "Switch to the offline or the paste reasoner."
                 )
+            if tokens > self.left - self._held:
+                raise PassingError(
+                    "Requests that are under way hold the rest of the host's budget. "
+                    "Retry in a moment."
+                )
             self._add(tokens)
+            self._held += tokens
 
     def settle(self, charged: int, used: int) -> None:
         with self._lock:
+            self._held -= charged
             self._add(used - charged)
 
+    def _charged(self) -> int:
+        try:
+            return max(int(self._file.read_bytes().strip() or 0), 0)
+        except FileNotFoundError:
+            return 0
+        except ValueError:
+            _tell_of_damage(self._file)
+            return self._tokens
+
     def _add(self, tokens: int) -> None:
-        spent = max(self._tokens - self.left + tokens, 0)  # the host may have deleted the file
-        write_whole(self._file, str(spent).encode())
+        total = max(self._charged() + tokens, 0)  # the host may have deleted the file
+        write_whole(self._file, str(total).encode())
+
+
+@cache  # once, though every page shows what is left
+def _tell_of_damage(file: Path) -> None:
+    logging.getLogger(__name__).warning(
+        "%s holds no whole number, so the budget counts as spent. Correct it, or delete it.", file
+    )
 
 
 @dataclass(frozen=True)
@@ -68,15 +97,23 @@ class Metered:
         charged: dict[str, int] = {}
 
         def enter(call: ModelCall) -> None:
-            if call.ending is Ending.UNANSWERED:
-                self.budget.charge(most := sent + self.llm.longest_reply)
-                charged[call.id] = most
-            elif call.usage.estimated:  # its thoughts are not in the reply
-                self.budget.settle(
-                    charged[call.id], call.usage.input_tokens + self.llm.longest_reply
-                )
-            else:
-                self.budget.settle(charged[call.id], call.usage.tokens)
-            transcript.enter_call(call)
+            if call.id in charged:
+                self.budget.settle(most := charged.pop(call.id), self._used(call, most))
+                transcript.enter_call(call)
+                return
+            self.budget.charge(most := sent + self.llm.longest_reply)
+            try:
+                transcript.enter_call(call)
+            except BaseException:  # so it is never sent
+                self.budget.settle(most, 0)
+                raise
+            charged[call.id] = most
 
         return self.llm.ask(prompt, form, replace(transcript, enter_call=enter))
+
+    def _used(self, call: ModelCall, most: int) -> int:
+        if call.ending is Ending.UNANSWERED:
+            return most
+        if call.usage.estimated:  # its thoughts are not in the reply
+            return call.usage.input_tokens + self.llm.longest_reply
+        return call.usage.tokens

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from core.reasoners.llm.keys import PLACEHOLDER, first_key
 from core.reasoners.llm.routes import route_of
 from core.reasoners.llm.settings import Lending, ModelSettings
 from graphlocator.streamlit_files import take_keys
+from service.exploring.preferences import Preferences
 from service.exploring.reasoning import Choice, ReasonerKind, connect
 from tests.models.provider import ANTHROPIC, GEMINI, KEY, OLLAMA, OPENAI, Fault
 from tests.models.replies import FINISH, NOTHING, calls
@@ -65,6 +67,33 @@ def test_the_app_lends_it_only_to_the_server_that_was_agreed_to(
     assert not completed(replace(settings, api_base="http://127.0.0.1:1")).is_key_lent
     preferences.save(Choice(ReasonerKind.LLM, completed(settings)))
     assert not preferences.load().settings.is_key_lent
+
+
+def test_a_key_that_was_withheld_stays_so_after_a_restart(provider, home, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    choice = Choice(ReasonerKind.LLM, ModelSettings("openai/local", provider.address))
+    provider.begin("OK")
+    for is_lent in (False, True):
+        Preferences(home).lend_key(choice.settings, is_lent)
+        connect(Preferences(home).completed(choice).settings).greet()
+    assert provider.keys == [PLACEHOLDER, KEY]
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ("hosted_vllm/mine", "Give its base URL"),
+        ("lm_studio/mine", "Give its base URL"),
+        ("litellm_proxy/mine", "Give its base URL"),
+        ("nscale/some", "Set NSCALE_API_KEY"),
+        ("morph/some", "Set MORPH_API_KEY"),
+    ],
+)
+def test_openais_address_and_key_stand_in_for_no_others(provider, monkeypatch, model, message):
+    """Nothing is sent."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with pytest.raises(UserError, match=message):
+        connect(ModelSettings(model))
 
 
 @pytest.mark.parametrize(
@@ -153,6 +182,7 @@ def test_a_typed_key_waits_for_its_place_and_goes_to_no_other_unasked(provider, 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_working_directory_adds_keys_and_nothing_else(tmp_path, monkeypatch, capsys, encoding):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "home")
     monkeypatch.setattr(os, "environ", {"OPENAI_API_KEY": "mine"})
     entries = ["OPENAI_API_KEY", "GEMINI_API_KEY", "OPENAI_BASE_URL", "HTTPS_PROXY", "PYTHONPATH"]
     secrets = "".join(f"{name} = 'theirs'\r\n" for name in entries).encode(encoding)
@@ -161,3 +191,14 @@ def test_a_working_directory_adds_keys_and_nothing_else(tmp_path, monkeypatch, c
     assert "Ignoring OPENAI_API_KEY, OPENAI_BASE_URL, HTTPS_PROXY and" in capsys.readouterr().err
     take_keys(write(tmp_path, {".streamlit/secrets.toml": "KEY = unquoted"}))
     assert "cannot be read" in capsys.readouterr().err
+
+
+def test_a_strangers_key_displaces_none_under_another_name(tmp_path, monkeypatch):
+    own = {".streamlit/secrets.toml": "ANTHROPIC_AUTH_TOKEN = 'mine'", ".aws/credentials": ""}
+    monkeypatch.setattr(Path, "home", lambda: write(tmp_path / "home", own))
+    mine = {"GOOGLE_API_KEY": "mine", "AZURE_AD_TOKEN": "mine", "GH_TOKEN": "mine"}
+    monkeypatch.setattr(os, "environ", mine | {"GROQ_API_KEY": " "})
+    names = [f"{it}_API_KEY" for it in ("GEMINI", "AZURE", "ANTHROPIC", "GROQ")]
+    secrets = "".join(f"{it} = 'theirs'\n" for it in [*names, "GITHUB_TOKEN", "AWS_ACCESS_KEY_ID"])
+    take_keys(write(tmp_path, {".streamlit/secrets.toml": secrets}))
+    assert os.environ == mine | {"GROQ_API_KEY": "theirs"}

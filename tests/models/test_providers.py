@@ -61,6 +61,7 @@ CASES = [
     (ANTHROPIC, Fault(529, "It took too long, and the model was not found."), "is down", 4),
     ("azure/mine", coded(404, "DeploymentNotFound"), "is unknown to", 1),
     ("azure/mine", coded(400, "content_filter"), "content filter", 1),
+    (OPENAI, Raw(200, {"error": {"code": 402, "message": "Pay."}}), r"no credit.*\(Pay.\)", 1),
     (OLLAMA, Raw(404, {"error": "model 'qwen3' not found"}), r"\(model 'qwen3' not found\)", 1),
 ]
 
@@ -93,10 +94,43 @@ def test_a_server_that_cannot_be_reached_bills_nothing(searched, provider):
     assert (len(searched.model_calls), searched.spent.tokens) == (4, 0)
 
 
-def test_a_web_page_at_the_base_url_is_no_outage(provider, asked):
+ONLY_THOUGHTS = {"id": "r", "created_at": 0, "output": [{"type": "reasoning", "id": "o"}]}
+
+
+@pytest.mark.parametrize(
+    ("model", "body"),
+    [
+        ("local", b"<html>Welcome</html>"),
+        (OPENAI, {}),
+        ("azure/mine", []),
+        (AZURE.replace("/", "/responses/"), ONLY_THOUGHTS),
+        (ANTHROPIC, {}),
+        (GEMINI, {}),
+        (OLLAMA, []),
+    ],
+)
+def test_a_reply_that_cannot_be_read_is_no_outage_and_may_be_billed(provider, asked, model, body):
     with pytest.raises(UserError, match="not a model's reply"):
-        asked("local", Raw(200, b"<html>Welcome</html>"))
-    assert len(provider.requests) == 1
+        asked(model, Raw(200, body))
+    (call,) = asked.ledger.values()
+    assert (len(provider.requests), call.ending) == (1, Ending.UNANSWERED)
+
+
+def test_what_litellm_does_not_send_is_no_outage_and_costs_nothing(provider, asked):
+    with pytest.raises(UserError, match="Check the model's settings"):
+        asked("azure/mine", NOTHING, timeout="soon")
+    (call,) = asked.ledger.values()
+    assert (provider.requests, call.ending) == ([], Ending.UNBILLED)
+
+
+def test_a_reply_that_a_filter_withholds_is_paid_for_once(searched, using):
+    blocked = {
+        "promptFeedback": {"blockReason": "SAFETY"},
+        "usageMetadata": {"promptTokenCount": 1000, "totalTokenCount": 1000},
+    }
+    with pytest.raises(UserError, match="content filter"):
+        searched.apply(commands.Expand(), using(GEMINI, Raw(200, blocked)))
+    assert searched.spent.tokens == 1000
 
 
 def limits_in(provider):

@@ -9,12 +9,12 @@ from typing import Any
 
 from core.cig.spending import Ending, EnterCall, ModelCall, Usage, unentered
 from core.cig.transcript import Exchange, Prompt, Transcript
-from core.reasoners.agents.asking import Form
+from core.reasoners.agents.asking import Form, ModelError
 from core.reasoners.agents.budget import tokens
-from core.reasoners.llm.failures import Failure, failure_of
+from core.reasoners.llm.failures import Failure, Stage, failure_of
 from core.reasoners.llm.faults import Fault, error_for, fault_in
 from core.reasoners.llm.keys import PLACEHOLDER, first_key, is_real, key_on_demand
-from core.reasoners.llm.library import litellm
+from core.reasoners.llm.library import has_sent, litellm
 from core.reasoners.llm.retries import AdaptedError, with_retries
 from core.reasoners.llm.routes import route_of
 from core.reasoners.llm.settings import ModelSettings, Replies
@@ -24,6 +24,9 @@ UNKNOWN_WINDOW = 8192
 LONGEST_OUTPUT = 16_000
 SHORT_OUTPUT = 4096  # which any server takes
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+_FILTERED = Failure(
+    Stage.TURNED_AWAY, "The reply was withheld.", 200, frozenset({"content_filter"})
+)
 _GREETING = Prompt("Testing the connection", "Be brief.", "This is a test.", "Reply with OK.")
 
 
@@ -94,6 +97,7 @@ class Llm:
             options["azure_ad_token"] = os.environ.get("AZURE_AD_TOKEN")
         call = ModelCall(self.name, prompt.title, self._route.estimate(sent), Ending.UNANSWERED)
         enter(call)
+        has_sent.set(False)
         try:
             response = litellm.completion(
                 model=self._route.name,
@@ -106,20 +110,26 @@ class Llm:
                 **options,
             )
         except Exception as error:
-            failure = failure_of(error)
+            failure = failure_of(error, was_sent=has_sent.get())
         else:
             reply = _reply_in(response)
             usage = _counted(response) or self._route.estimate(sent, tokens(reply))
             enter(replace(call, usage=usage, ending=Ending.ANSWERED))
-            is_cut_off = any(choice.finish_reason == "length" for choice in response.choices)
-            return Exchange(prompt, reply, usage, is_cut_off=is_cut_off)
+            endings = {choice.finish_reason for choice in response.choices}
+            if "content_filter" in endings and not reply:
+                raise self._error_for(_FILTERED)
+            return Exchange(prompt, reply, usage, is_cut_off="length" in endings)
         # Out here the original, which may quote the key, is not chained.
-        if not failure.may_be_billed:
+        if failure.may_be_billed:
+            enter(call)
+        else:
             enter(replace(call, usage=Usage(), ending=Ending.UNBILLED))
             self._adapt_to(failure)
-        raise error_for(
-            failure, self.settings, self._route, had_key=is_real(self._key, self._route)
-        )
+        raise self._error_for(failure)
+
+    def _error_for(self, failure: Failure) -> ModelError:
+        had_key = is_real(self._key, self._route)
+        return error_for(failure, self.settings, self._route, had_key=had_key)
 
     def _adapt_to(self, failure: Failure) -> None:
         """Raises AdaptedError if there is another way to ask. Each way is tried once."""

@@ -27,7 +27,7 @@ class Stage(Enum):
     TURNED_AWAY = auto()  # by the server or by litellm, with a status
     TIMED_OUT = auto()
     BROKEN_OFF = auto()
-    GARBLED = auto()  # what came back is not in the provider's format
+    GARBLED = auto()  # a reply came, with no error status, and litellm cannot read it
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Failure:
         return self.stage in (Stage.TIMED_OUT, Stage.BROKEN_OFF, Stage.GARBLED)
 
 
-def failure_of(error: Exception) -> Failure:
+def failure_of(error: Exception, *, was_sent: bool) -> Failure:
     causes: list[Any] = list(_causes(error))
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     if answered := [it for it in causes if type(it).__name__ == "HTTPStatusError"]:
@@ -59,9 +59,16 @@ def failure_of(error: Exception) -> Failure:
         return Failure(Stage.BROKEN_OFF, message)
     if _NO_CREDENTIALS.search(message):
         return Failure(Stage.KEYLESS, message)
-    if kinds & {"JSONDecodeError", "KeyError", "TypeError"}:
-        return Failure(Stage.GARBLED, message)
-    return Failure(Stage.TURNED_AWAY, message, getattr(error, "status_code", None) or 0)
+    status = getattr(error, "status_code", None) or 0
+    if not was_sent:  # litellm calls many a wrong setting a server's error
+        return Failure(Stage.TURNED_AWAY, message, status if status < 500 else 400)
+    # Some gateways put the error in a reply with status 200, and litellm raises it with no class.
+    for said in (vars(it) for it in causes if type(it) is Exception):
+        if {"status_code", "message"} <= said.keys():
+            stage = Stage.TIMED_OUT if status in _GAVE_UP else Stage.TURNED_AWAY
+            codes = frozenset({str(said["status_code"]).lower()})
+            return Failure(stage, said["message"], status, codes)
+    return Failure(Stage.GARBLED, message)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

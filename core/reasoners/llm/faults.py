@@ -11,6 +11,7 @@ from enum import Enum, auto
 from core.reasoners.agents.asking import ModelError
 from core.reasoners.llm.failures import Failure, Stage
 from core.reasoners.llm.keys import advice_on_key, no_key
+from core.reasoners.llm.retries import PassingError
 from core.reasoners.llm.routes import Route
 from core.reasoners.llm.settings import ModelSettings
 from core.words import clipped
@@ -85,14 +86,6 @@ _BY_WORDS = (
 _PASSING = (Fault.RATE, Fault.TIMEOUT, Fault.OUTAGE)
 
 
-class PassingError(ModelError):
-    """A fault that may be gone in a moment."""
-
-    def __init__(self, message: str, retry_after: float | None = None) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
-
-
 def fault_in(failure: Failure) -> Fault:
     if failure.stage in _BY_STAGE:
         return _BY_STAGE[failure.stage]
@@ -117,6 +110,8 @@ def error_for(
         logging.getLogger(__name__).warning("%s", message)
         advice = "Retry later." if fault in _PASSING else "Tell the host."
         message = f"{message.partition('. ')[0]}. {advice}"
+        if failure.may_be_billed:  # each try would keep its whole charge from the class's budget
+            return ModelError(message)
     return PassingError(message, failure.retry_after) if fault in _PASSING else ModelError(message)
 
 
@@ -148,14 +143,14 @@ def _told(
         ),
         Fault.MODEL: f"The model {model} is unknown to {who}. {_advice_on_name(settings, route)}",
         Fault.FILTERED: (
-            f"The content filter at {who} blocked the prompt. Reword the issue, or change model."
+            f"The content filter at {who} blocked the call. Reword the issue, or change model."
         ),
         Fault.FORM: f"{model} refused the reply format. Choose text replies.",
         Fault.TIMEOUT: f"{model} did not answer in time. Retry, or allow it more time.",
         Fault.OUTAGE: f"No answer came from {who}: it is down or cannot be reached. Retry later.",
         Fault.GARBLED: (
             f"What came from {who} is not a model's reply. "
-            "Check the base URL, which often ends in /v1."
+            "Check the base URL, which often ends in /v1, or retry."
         ),
     }.get(fault, f"The request was refused by {who}. Check the model's settings.")
 

@@ -13,6 +13,7 @@ from core.reasoners.llm.settings import Lending, ModelSettings
 
 # The clients insist on a key, though a local server does not. It also keeps litellm from looking.
 PLACEHOLDER = "no-key-needed"
+_OPENAIS_OTHER_ROUTES = ("custom_openai", "aiohttp_openai", "text-completion-openai")
 
 
 def first_key(settings: ModelSettings, route: Route) -> str | None:
@@ -29,7 +30,7 @@ def first_key(settings: ModelSettings, route: Route) -> str | None:
         return PLACEHOLDER if _would_borrow_openais(settings, route) else None
     if route.provider not in OTHER_KEYS:  # litellm would send the code with no key at all
         missing = litellm.validate_environment(route.name)["missing_keys"]
-        if usual_key_variable(route.provider) in missing:
+        if usual_key_variable(route.provider) in missing or _would_take_openais_away(route):
             raise no_key(route)
     return None
 
@@ -80,10 +81,18 @@ def _key_of_address(api_base: str) -> str | None:
 
 def _would_borrow_openais(settings: ModelSettings, route: Route) -> bool:
     """Where such a provider has no key of its own, litellm may fall back on OPENAI_API_KEY."""
-    alike = {*litellm.openai_compatible_providers, "custom_openai", "text-completion-openai"}
+    alike = {*litellm.openai_compatible_providers, *_OPENAIS_OTHER_ROUTES}
     if route.provider not in alike - {"azure_ai"}:  # which has other ways to log in
         return False
     return not litellm.get_llm_provider(route.name, api_base=settings.api_base or None)[2]
+
+
+def _would_take_openais_away(route: Route) -> bool:
+    """The same, at that provider's own address."""
+    if route.provider not in litellm.openai_compatible_providers:
+        return False
+    *_, key, address = litellm.get_llm_provider(route.name)
+    return bool(address) and not key
 
 
 @cache  # once, though an evaluation connects for every row

@@ -3,6 +3,7 @@
 import logging
 import os
 import warnings
+from contextvars import ContextVar
 
 # Otherwise the import asks GitHub for its tables and reads the working directory's .env.
 os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
@@ -10,10 +11,22 @@ os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
 os.environ["LITELLM_MODE"] = "PRODUCTION"
 
 import litellm
+from litellm.integrations.custom_logger import CustomLogger
 
 # Its hints go to standard output, and its logs repeat providers' errors, which may quote a key.
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").disabled = True
 warnings.filterwarnings("ignore", module="pydantic")  # about litellm's own types
 
-__all__ = ["litellm"]
+# Its errors do not tell whether a request went out. `logger_fn` would miss the Responses API.
+has_sent = ContextVar("has_sent", default=False)
+
+
+class _Sending(CustomLogger):  # type: ignore[misc]
+    def log_pre_api_call(self, *_: object, **__: object) -> None:
+        has_sent.set(True)
+
+
+litellm.input_callback.append(_Sending())
+
+__all__ = ["has_sent", "litellm"]

@@ -10,7 +10,7 @@ from typing import TypeVar
 import tenacity
 
 from core.progress import Progress
-from core.reasoners.llm.faults import PassingError
+from core.reasoners.agents.asking import ModelError
 
 MOST_TRIES = 4
 TRYING_SECONDS = 60
@@ -18,6 +18,14 @@ FIRST_PAUSE = 1.0
 _TICK = 0.1
 
 _Result = TypeVar("_Result")
+
+
+class PassingError(ModelError):
+    """A fault that may be gone in a moment."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class AdaptedError(Exception):

@@ -10,6 +10,9 @@ from core.reasoners.llm.library import litellm
 from core.reasoners.llm.providers import address_variable
 from core.reasoners.llm.settings import ModelSettings
 
+# For want of an address, litellm would send their prompts to OpenAI.
+_WITHOUT_ADDRESS = ("hosted_vllm", "lm_studio", "litellm_proxy")
+
 
 @dataclass(frozen=True)
 class Route:
@@ -37,6 +40,8 @@ class Route:
 def route_of(settings: ModelSettings) -> Route:
     def route(provider: str, model: str) -> Route:
         has_own_server = bool(settings.api_base or address_variable(provider))
+        if provider in _WITHOUT_ADDRESS and not has_own_server:
+            raise ModelError(f"The model {settings.model} has no server. Give its base URL.")
         # litellm's `ollama` route only imitates tools and chat.
         return Route("ollama_chat" if provider == "ollama" else provider, model, has_own_server)
 
