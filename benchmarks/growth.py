@@ -134,11 +134,12 @@ def time_exports(folder: Path) -> None:
         id_ = overviews(Workspace(home))[0].exploration.id
         note("Show", _measured(home, "show", id_))
         with TemporaryDirectory() as scratch:
-            for format_ in ("html", "json"):
+            for format_ in ("html", "compact", "json"):
                 file = Path(scratch, format_)
                 cost = _measured(home, "export", id_, "--format", format_, "--output", file)
-                note(f"Export {format_.upper()}", [*cost, file.stat().st_size / 1e6])
-            note("Import", _measured(Path(scratch, "home"), "import", file))
+                note(f"Export {format_}", [*cost, file.stat().st_size / 1e6])
+                if format_ != "html":
+                    note(f"Import {format_}", _measured(Path(scratch, "home"), "import", file))
     rows = (_row(*named, *found) for named, found in figures.items())
     print_table("Steps", ["Command", *map(str, STEPS), "Ratio"], rows)
 

@@ -3,14 +3,17 @@
 import errno
 import os
 import stat
+from collections.abc import Iterable
 from pathlib import Path
 
 
-def replace_file(file: Path, content: bytes) -> None:
+def replace_file(file: Path, content: bytes | Iterable[bytes]) -> None:
     """A kill or a full disk leaves it as it was. It keeps its permissions, and a link its aim."""
+    parts = [content] if isinstance(content, bytes) else content
     earlier = file.stat() if file.exists() else None
     if earlier and not stat.S_ISREG(earlier.st_mode):  # such as /dev/stdout, or a pipe
-        file.write_bytes(content)
+        with file.open("wb") as stream:
+            stream.writelines(parts)
         return
     if earlier and not os.access(file, os.W_OK):  # a rename would not ask
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(file))
@@ -20,7 +23,7 @@ def replace_file(file: Path, content: bytes) -> None:
         with unfinished.open("xb") as stream:
             if earlier:
                 unfinished.chmod(stat.S_IMODE(earlier.st_mode))
-            stream.write(content)
+            stream.writelines(parts)
             stream.flush()
             os.fsync(stream.fileno())  # a network disk tells only now that it is full
         unfinished.replace(target)

@@ -225,7 +225,7 @@ def export(
     explorer = steering.newest(id_)
     if notice := exports.notice(explorer, format_):
         output.warn(notice)
-    output.write(exports.export(explorer, format_), file, is_json=format_ is exports.Format.JSON)
+    output.write(exports.parts(explorer, format_), file, is_json=format_.is_json)
 
 
 @app.command("import")

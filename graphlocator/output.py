@@ -1,7 +1,7 @@
 """Results go to standard output, and all else to standard error."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,13 +64,15 @@ def progress_bar() -> Iterator[progress.Progress]:
         )
 
 
-def write(text: str, file: Path | None, *, is_json: bool = False) -> None:
+def write(text: str | Iterable[str], file: Path | None, *, is_json: bool = False) -> None:
     """What goes into a pipe is escaped too, as `head` and `tee` pass it on to the terminal."""
+    parts = [text] if isinstance(text, str) else text
+    escape = escaped_json if is_json else escaped
     try:
         if file:
-            replace_file(pasted_path(str(file)), text.encode())
+            replace_file(pasted_path(str(file)), map(str.encode, parts))
         else:
-            sys.stdout.buffer.write((escaped_json if is_json else escaped)(text).encode())
+            sys.stdout.buffer.writelines(escape(it).encode() for it in parts)
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -10,8 +10,10 @@ from sqlmodel import Session
 from core.changes.model import Changes
 from core.cig.archive import FORMAT, VERSION, Archive, Entry, Neighbourhood
 from core.cig.exploration import Exploration
+from core.cig.spending import ModelCall
 from core.runs.run import Run
 from storage.contents import Contents
+from storage.ledger import calls_in, write_calls
 from storage.steps import write_step
 
 _Written = TypeVar("_Written")
@@ -21,6 +23,7 @@ def read_archive(
     opening: Callable[[], AbstractContextManager[Contents]],
     exploration: Exploration,
     entries: Iterable[Entry],
+    calls: list[ModelCall],
     write: Callable[[Entry], _Written],
 ) -> Archive[_Written]:
     """Of each entry, only what `write` makes of it is held."""
@@ -48,11 +51,14 @@ def read_archive(
         shown.update(vertex.digest for run in runs.values() for vertex in run.vertices.values())
         texts = {digest: contents.text(digest) for digest in sorted(shown)}
     files = {digest: text for digest, text in texts.items() if text is not None}
-    return Archive(FORMAT, VERSION, exploration, written, neighbourhoods, files, runs, changes)
+    return Archive(
+        FORMAT, VERSION, exploration, written, neighbourhoods, files, runs, changes, calls
+    )
 
 
 def write_archive(session: Session, id_: str, archive: Archive[Entry]) -> None:
     contents = Contents(session, id_)
+    write_calls(session, id_, archive.model_calls or ())
     for kept in (archive.runs, archive.changes):
         contents.keep_texts({digest: msgspec.json.encode(kept[digest]).decode() for digest in kept})
     contents.keep_texts(archive.files)
@@ -61,3 +67,5 @@ def write_archive(session: Session, id_: str, archive: Archive[Entry]) -> None:
     for entry in archive.steps:
         row = write_step(session, id_, entry.step, f"imported {entry.step.number}")
         row.note, row.branch_name = entry.note, entry.branch_name
+        if archive.model_calls is None:
+            write_calls(session, id_, calls_in([entry.step], archive.exploration.created_at))

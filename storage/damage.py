@@ -1,6 +1,5 @@
 """Rows that a bad disk or another program has changed. SQLite lets any column hold anything."""
 
-import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,16 +7,21 @@ from functools import cache
 from typing import Any
 
 from sqlalchemy import JSON, Column, DateTime, LargeBinary, TypeDecorator, cast, type_coerce
-from sqlalchemy.exc import OperationalError
 from sqlmodel import Session, SQLModel
 
 from core.cig.graph import Role
+from core.cig.spending import Ending
 from core.cig.steps import Kind
 from core.errors import UserError
 from core.rdfs.model import VertexType
 
 _STORED_AS = {int: "'integer'", bool: "'integer'", float: "'real'", bytes: "'blob'"}
-_WORDS = {"step.kind": Kind, "mapping.role": Role, "mapping.type": VertexType}
+_WORDS = {
+    "step.kind": Kind,
+    "mapping.role": Role,
+    "mapping.type": VertexType,
+    "model_call.ending": Ending,
+}
 _DIGESTS = ("step.leads", "step.observation", "step.exchanges")
 
 
@@ -32,11 +36,6 @@ def decoding() -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, KeyError, RecursionError, zlib.error) as error:
-        raise DamagedError from error
-    except OperationalError as error:
-        # Text that is not UTF-8 is the driver's fault to tell, and has no code of SQLite's.
-        if isinstance(error.orig, sqlite3.Error) and hasattr(error.orig, "sqlite_errorcode"):
-            raise
         raise DamagedError from error
 
 
@@ -66,9 +65,8 @@ def _looking_for_damage() -> str:
         sound = " AND ".join(map(_is_sound, SQLModel.metadata.tables[name].columns))
         return f"SELECT 1 FROM {name} WHERE {key} = :id AND ({sound}) IS NOT 1"
 
-    names = ("exploration", "step", "sub_issue", "causal_edge", "mapping", "content", "draft")
     has_gap = "SELECT 1 WHERE (SELECT max(number) >= count(*) FROM step WHERE exploration_id = :id)"
-    return " UNION ALL ".join([*map(in_table, names), has_gap]) + " LIMIT 1"
+    return " UNION ALL ".join([*map(in_table, SQLModel.metadata.tables), has_gap]) + " LIMIT 1"
 
 
 def _is_sound(column: Column[Any]) -> str:

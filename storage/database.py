@@ -4,6 +4,7 @@ import sqlite3
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -76,3 +77,5 @@ class Database:
 
 def _configure(connection: sqlite3.Connection, record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
+    # Otherwise one spoilt byte fails every query that meets it.
+    connection.text_factory = partial(str, encoding="utf-8", errors="replace")

@@ -23,6 +23,7 @@ from storage.archives import read_archive, write_archive
 from storage.contents import Contents
 from storage.damage import DamagedError, as_text, damaged_among, decoding
 from storage.database import Database
+from storage.ledger import Ledger
 from storage.overviews import Overview, read_exploration, read_overviews, read_sources
 from storage.steps import drop_remains, newest_number, read_markers, read_step, write_step
 from storage.tables import DraftRow, ExplorationRow, StepRow, SubIssueRow
@@ -63,8 +64,8 @@ class Explorations:
         entries = (
             Entry(step, it.note, it.branch_name) for it, step in zip(markers, steps, strict=True)
         )
-        contents = partial(self.contents, id_)
-        return read_archive(contents, exploration, entries, writer([it.parent for it in markers]))
+        calls, write = Ledger(self._database).calls(id_), writer([it.parent for it in markers])
+        return read_archive(partial(self.contents, id_), exploration, entries, calls, write)
 
     def restore(self, id_: str, archive: Archive[Entry]) -> None:
         try:

@@ -10,7 +10,8 @@ from core.errors import UserError
 from service.exploring.changes import last_commits, version_to_offer
 from service.exploring.explorer import start
 from service.exploring.locations import explained_locations
-from service.exports.archive import as_json, import_json
+from service.exports import Format, export
+from service.exports.archive import import_json
 from service.workspace import Workspace
 from tests.runs.shop import run_of
 from tests.support import ISSUE, ISSUE_FILE, SHARE, TOTAL, finished, git
@@ -135,7 +136,7 @@ def test_what_changed_rises_and_names_its_commit(workspace, regressed, tmp_path)
     commit = git(regressed, "rev-parse", "HEAD~1")[:8]
     assert f"{commit} (“Avoid floats”)" in explorer.cig[explorer.cig.mapped[SHARE]].text
     assert TOTAL in explorer.step.ranking.ids["functions"]
-    exported = as_json(explorer).encode()
+    exported = export(explorer, Format.JSON).encode()
     assert explorer.apply(commands.Withdraw("G1")).step.ranking.functions[0].id == TOTAL
 
     shutil.rmtree(regressed)

@@ -12,7 +12,7 @@ from core.cig import commands
 from core.differences import changed, difference
 from core.errors import UserError
 from service.exploring import history
-from service.exports import Format, archive, entries, export
+from service.exports import Format, archive, export
 from service.exports.archive import import_json
 from tests.support import AWKWARD
 
@@ -44,16 +44,25 @@ def test_a_difference_that_does_not_fit(pieces):
 
 
 @pytest.fixture
-def long(searched, monkeypatch):
-    """Seven steps on two branches, of which only the first and the newest are written whole."""
-    monkeypatch.setattr(entries, "WHOLE_STEPS", 1)
+def long(searched):
+    """Seven steps on two branches."""
     fork = searched.apply(commands.Expand()).apply(commands.Reword("S1", AWKWARD))
     fork.apply(commands.Prune("S1")).apply(commands.Note("</script>"))
     return fork.apply(commands.Expand()).apply(commands.GiveHint("round")).apply(commands.Expand())
 
 
-def test_a_long_export_holds_what_each_step_changed_and_imports_whole(long, workspace):
-    exported = export(long, Format.JSON)
+def test_json_has_the_graph_queue_and_ranking_of_every_step(searched):
+    here = searched
+    for number in range(30):
+        here = here.apply(commands.Reword("S1", f"Wording {number}"))
+    steps = [it["step"] for it in json.loads(export(here, Format.JSON))["steps"]]
+    texts = [it["change"]["cig"]["sub_issues"][0]["text"] for it in steps[1:]]
+    assert texts == [f"Wording {number}" for number in range(30)]
+    assert all(it["ranking"]["functions"] and it["change"]["queue"] for it in steps)
+
+
+def test_a_compact_export_holds_what_each_step_changed_and_imports_whole(long, workspace):
+    exported = export(long, Format.COMPACT)
     steps = [it["step"] for it in json.loads(exported)["steps"]]
     assert ["cig" in it["change"] for it in steps] == [True, *[False] * 5, True]
     assert steps[2]["difference"]["keys"].keys() == {"cig", "queue"}
@@ -65,10 +74,12 @@ def test_a_long_export_holds_what_each_step_changed_and_imports_whole(long, work
         import_json(workspace, exported.replace('"pieces":[[0,', '"pieces":[[0,99').encode(), "x")
 
 
-def test_what_could_not_be_imported_is_not_exported(searched, monkeypatch):
-    monkeypatch.setattr(archive, "LARGEST_IMPORT", 1000)
-    with pytest.raises(UserError, match="could not be imported"):
-        export(searched, Format.JSON)
+def test_what_could_not_be_imported_is_not_exported(long, monkeypatch):
+    size = len(export(long, Format.JSON).encode())
+    monkeypatch.setattr(archive, "LARGEST_IMPORT", size - 1)
+    with pytest.raises(UserError, match=r"could not be imported\. Choose the compact format"):
+        export(long, Format.JSON)
+    assert len(export(long, Format.COMPACT).encode()) < size
 
 
 def test_a_replay_repeats_no_line_of_the_step_before(long):

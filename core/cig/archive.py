@@ -11,6 +11,7 @@ from core.changes.model import Changes
 from core.cig.exploration import Exploration
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour
+from core.cig.spending import ModelCall
 from core.cig.steps import Kind, Step
 from core.retrieval.evidence import Evidence, Judgement
 from core.runs.run import Run, flaw_in_run
@@ -45,6 +46,7 @@ class Archive(Generic[_Entry]):
     files: dict[str, str]  # text by digest
     runs: dict[str, Run] = field(default_factory=dict)  # by digest
     changes: dict[str, Changes] = field(default_factory=dict)  # since each good version, by digest
+    model_calls: list[ModelCall] | None = None  # none where only the steps tell what was spent
 
 
 def flaw_in(archive: Archive[Entry]) -> str | None:

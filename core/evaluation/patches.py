@@ -10,11 +10,13 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from core.errors import UserError
+from core.retrieval.report import without_terminal_codes
 from core.words import clipped, with_line_feeds
 
 # As `patch` does, up to this many lines of context at each end of a hunk may have changed.
 MOST_FUZZ = 2
 _ADVICE = "Give the output of git diff, git format-patch or diff -u."
+_COLOURED = re.compile(r"^\x1b\[[\d;]*m(?:diff|@@) ", re.MULTILINE)
 _GIT_HEADER = re.compile(
     r"^diff --git (?P<names>[^ \n]+ [^ \n]+ .+)\n"  # only where a name has a space
     r"(?P<about>(?:(?:old|new|deleted|(?:dis)?similarity|rename|copy|index) .*\n)*)"
@@ -41,6 +43,8 @@ def patch_lines(text: str) -> str:
 
 
 def read_patch(patch: str) -> list[FileDiff]:
+    if _COLOURED.search(patch):  # otherwise the codes are the patched file's own
+        patch = without_terminal_codes(patch)
     # Editors and spreadsheets trim the blank context lines that end a patch.
     text = _GIT_HEADER.sub(_without_spaces, patch_lines(patch.lstrip("\ufeff")) + "\n" * 4)
     try:

@@ -1,5 +1,6 @@
 """Getting an exploration out, and in again."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ LARGEST_IMPORT = 200_000_000  # within what the app takes as an upload
 
 class Format(StrEnum):
     JSON = "json"
+    COMPACT = "compact"  # JSON in which each step is told by what it changed
     MARKDOWN = "markdown"
     NOTE = "note"
     MERMAID = "mermaid"
@@ -18,24 +20,33 @@ class Format(StrEnum):
 
     @property
     def suffix(self) -> str:
-        return {Format.MARKDOWN: "md", Format.NOTE: "md", Format.MERMAID: "mmd"}.get(
-            self, self.value
+        return {"compact": "json", "markdown": "md", "note": "md", "mermaid": "mmd"}.get(
+            self.value, self.value
         )
+
+    @property
+    def is_json(self) -> bool:
+        return self.suffix == "json"
 
 
 def export(explorer: "Explorer", format_: Format) -> str:
+    return "".join(parts(explorer, format_))
+
+
+def parts(explorer: "Explorer", format_: Format) -> Iterable[str]:
     """JSON holds the whole tree. The others hold the explorer's step, or the line up to it."""
     # Imported late, so that the command line can list the formats without loading storage.
     from service.exports import archive, markdown, note, replay
 
+    if format_.is_json:
+        return archive.json_parts(explorer, is_compact=format_ is Format.COMPACT)
     writers = {
-        Format.JSON: archive.as_json,
         Format.MARKDOWN: markdown.as_markdown,
         Format.NOTE: note.as_note,
         Format.MERMAID: markdown.as_mermaid,
         Format.HTML: replay.as_html,
     }
-    return writers[format_](explorer)
+    return [writers[format_](explorer)]
 
 
 def notice(explorer: "Explorer", format_: Format = Format.JSON) -> str | None:
@@ -47,7 +58,7 @@ def notice(explorer: "Explorer", format_: Format = Format.JSON) -> str | None:
     is_stand_in = explorer.step and explorer.step.change.kind is Kind.DAMAGED
     if is_stand_in or explorer.workspace.explorations.damaged([explorer.exploration.id]):
         said.append("This exploration is damaged. The export holds what can still be read.")
-    if format_ is Format.JSON or explorer.cig.evidence.answers or explorer.cig.opinions:
-        data = data_notice(explorer, "into the export", any_branch=format_ is Format.JSON)
+    if format_.is_json or explorer.cig.evidence.answers or explorer.cig.opinions:
+        data = data_notice(explorer, "into the export", any_branch=format_.is_json)
         said += [data] if data else []
     return " ".join(said) or None

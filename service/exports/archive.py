@@ -1,6 +1,9 @@
 """The JSON export, which imports whole on a machine without the repository."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any, cast
 
 import msgspec
@@ -16,17 +19,23 @@ from service.inputs.versioned import read_versioned
 from service.workspace import Workspace
 
 _ADVICE = "Export it again with --format json."
+_GAP = b"\0"  # where the steps go; JSON has none of its own
 
 
-def as_json(explorer: Explorer) -> str:
+def json_parts(explorer: Explorer, *, is_compact: bool) -> Iterator[str]:
+    """A refusal comes at once, and not from the iterator."""
     store, id_ = explorer.workspace.explorations, explorer.exploration.id
-    content = msgspec.json.encode(store.archive_as(id_, EntryWriter))
-    if len(content) >= LARGEST_IMPORT:
+    archive = store.archive_as(id_, partial(EntryWriter, is_compact=is_compact))
+    around = msgspec.json.encode(replace(cast(Any, archive), steps=[msgspec.Raw(_GAP)]))
+    if len(around) + sum(it.size + 1 for it in archive.steps) > LARGEST_IMPORT:
+        advice = "Copy the data folder instead." if is_compact else "Choose the compact format."
         raise UserError(
             f"As JSON this exploration is larger than {size_in_words(LARGEST_IMPORT)}, so it could "
-            "not be imported. Choose another format, or copy the data folder."
+            f"not be imported. {advice}"
         )
-    return content.decode() + "\n"
+    head, tail = around.split(_GAP)
+    steps = ("," * bool(at) + it.text() for at, it in enumerate(archive.steps))
+    return chain([head.decode()], steps, [tail.decode(), "\n"])
 
 
 def read_archive(content: bytes, name: str, advice: str = _ADVICE) -> Archive[Entry]:

@@ -1,9 +1,10 @@
 """The steps of a JSON export. They pass one at a time, so that memory holds only a few.
 
-A step's graph repeats most of its parent's. Past the first steps it is therefore written as a
-difference, except in the newest step, where programs look for the answer.
+A step's graph repeats most of its parent's. A compact export therefore writes it as a difference,
+except in the newest step, where programs look for the answer.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -13,8 +14,6 @@ from core.cig.archive import Entry
 from core.cig.authors import PERSON
 from core.differences import changed, difference
 from storage.format_1 import add_authors
-
-WHOLE_STEPS = 25  # more than a run has by default
 
 Json = dict[str, Any]
 
@@ -46,11 +45,22 @@ class _Parents:
             self._states[number] = state
 
 
-class EntryWriter:
-    def __init__(self, parents: Sequence[int | None]) -> None:
-        self._parents, self._newest = _Parents(parents), len(parents) - 1
+class Packed:
+    """An entry's JSON, held small: none is written until all are known to be within the limit."""
 
-    def __call__(self, entry: Entry) -> msgspec.Raw:
+    def __init__(self, encoded: bytes) -> None:
+        self.size, self._compressed = len(encoded), zlib.compress(encoded, 1)
+
+    def text(self) -> str:
+        return zlib.decompress(self._compressed).decode()
+
+
+class EntryWriter:
+    def __init__(self, parents: Sequence[int | None], *, is_compact: bool) -> None:
+        self._parents, self._newest = _Parents(parents), len(parents) - 1
+        self._is_compact = is_compact
+
+    def __call__(self, entry: Entry) -> Packed:
         plain = msgspec.json.decode(msgspec.json.encode(entry))
         step, number = plain["step"], entry.step.number
         # Programs that were written for format 1 read these two.
@@ -58,12 +68,13 @@ class EntryWriter:
         cig["hints"] = [hint["text"] for hint in cig["evidence"]["hints"]]
         for sub_issue in cig["sub_issues"]:
             sub_issue["reworded"] = sub_issue["text_by"] == PERSON
-        before, state = self._parents.state_before(number), _state_of(step)
-        self._parents.keep(number, state)
-        if before and WHOLE_STEPS <= number < self._newest:
-            del step["change"]["cig"], step["change"]["queue"], step["ranking"]
-            step["difference"] = difference(before, state)
-        return msgspec.Raw(msgspec.json.encode(plain))
+        if self._is_compact and number < self._newest:
+            before, state = self._parents.state_before(number), _state_of(step)
+            self._parents.keep(number, state)
+            if before:
+                del step["change"]["cig"], step["change"]["queue"], step["ranking"]
+                step["difference"] = difference(before, state)
+        return Packed(msgspec.json.encode(plain))
 
 
 class EntryReader:

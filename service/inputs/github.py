@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -78,9 +79,16 @@ def open_issues(repository: str) -> list[Issue]:
 def _client() -> httpx2.Client:
     headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
     if token := os.environ.get("GH_TOKEN") or os.environ.get("GITHUB_TOKEN"):
+        if not token.strip().isascii():
+            raise UserError(
+                "GH_TOKEN or GITHUB_TOKEN holds a character that no token has. Copy it again."
+            )
         headers["Authorization"] = f"Bearer {token.strip()}"
-    # A renamed repository or a moved issue answers with a redirect.
-    return httpx2.Client(base_url=api_url(), headers=headers, timeout=20, follow_redirects=True)
+    with suppress(httpx2.InvalidURL):
+        if (url := httpx2.URL(api_url())).scheme in ("http", "https") and url.host:
+            # A renamed repository or a moved issue answers with a redirect.
+            return httpx2.Client(base_url=url, headers=headers, timeout=20, follow_redirects=True)
+    raise UserError("GITHUB_API_URL is not a URL. Write it as https://HOST/api/v3, or unset it.")
 
 
 def _pages(client: httpx2.Client, path: str, shape: type[list[_Item]]) -> Iterator[_Item]:
@@ -109,8 +117,9 @@ def _refusal(response: httpx2.Response) -> str:
     if status in (403, 429) and (seconds := headers.get("retry-after")):
         return f"GitHub's rate limit was reached. Try again in {seconds} seconds."
     if status in (403, 429) and headers.get("x-ratelimit-remaining") == "0":
-        reset = datetime.fromtimestamp(int(headers.get("x-ratelimit-reset", 0)))
-        return f"GitHub's rate limit was reached until {reset:%H:%M}. A GITHUB_TOKEN raises it."
+        reset = re.fullmatch("[0-9]{1,10}", headers.get("x-ratelimit-reset", ""))
+        until = f" until {datetime.fromtimestamp(int(reset[0])):%H:%M}" if reset else ""
+        return f"GitHub's rate limit was reached{until}. A GITHUB_TOKEN raises it."
     return {
         401: "GitHub refused the token in GH_TOKEN or GITHUB_TOKEN. Renew it, or unset it.",
         403: "GitHub refused access. Wait a minute, or check that the token may read issues.",

@@ -8,6 +8,8 @@ from core.errors import UserError
 # No Western language has four accented letters in a row. Misread Chinese or Russian does.
 _MISREAD = re.compile(r"([\xa1-\xff])(?!\1)[\xa1-\xff]{3}")
 _END_OF_A_CHARACTER = re.compile(rb"[\x80-\xbf]{0,3}")
+# In UTF-8 they begin accented letters, punctuation and emoji. As Â, Ã, â and ð they end few texts.
+_USUAL_LEADS = (b"\xc2", b"\xc3", b"\xe2", b"\xf0")
 
 
 def decode_text(content: bytes, name: str) -> str:
@@ -29,7 +31,7 @@ def _unicode(content: bytes) -> str:
         return codecs.getincrementaldecoder("utf-16")("replace").decode(content)
     whole = _END_OF_A_CHARACTER.sub(b"", content[:3], 1) + content[3:]
     text = codecs.getincrementaldecoder("utf-8")().decode(whole)
-    if text.isascii() and len(content) - len(text) == 1:
+    if text.isascii() and len(content) - len(text) == 1 and not content.endswith(_USUAL_LEADS):
         raise UnicodeError("one byte alone is likelier a letter of Windows-1252")
     return text
 

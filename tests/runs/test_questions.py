@@ -21,7 +21,8 @@ from core.runs.run import Call, Function, Run
 from core.runs.wording import name_of
 from service.exploring.explorer import resume, start
 from service.exploring.kept_code import code_of
-from service.exports.archive import as_json, import_json
+from service.exports import Format, export
+from service.exports.archive import import_json
 from service.workspace import Workspace
 from tests.models.replies import FINISH, GOODS, Scripted, calls, sub_issue
 from tests.runs.shop import FAILING, recording_of, run_of
@@ -137,7 +138,7 @@ def test_the_questions_go_on_after_a_restart_and_on_a_machine_without_the_code(
 ):
     begun = judged(asking, goods_price=WRONG)
     assert resume(Workspace(), begun.exploration.id).inquiry.question == begun.inquiry.question
-    exported = as_json(begun).encode()
+    exported = export(begun, Format.JSON).encode()
     shutil.rmtree(shop)
     imported = import_json(Workspace(tmp_path / "elsewhere"), exported, "export.json")
     assert imported.inquiry.question == begun.inquiry.question
@@ -157,7 +158,7 @@ def test_the_questions_go_on_after_a_restart_and_on_a_machine_without_the_code(
     ],
 )
 def test_an_export_with_a_damaged_run_is_refused(asking, workspace, spoil):
-    archive = json.loads(as_json(judged(asking, share_of=WRONG)))
+    archive = json.loads(export(judged(asking, share_of=WRONG), Format.JSON))
     spoil(*archive["runs"].values())
     with pytest.raises(UserError, match="damaged"):
         import_json(workspace, msgspec.json.encode(archive), "export.json")

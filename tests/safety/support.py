@@ -1,3 +1,4 @@
+import os
 import resource
 import sqlite3
 from contextlib import closing
@@ -12,6 +13,7 @@ def capped(**limits):
     """Sets limits, named as `resource` names them, on a process that is about to start."""
 
     def cap():
+        os.putenv("PYTHONDONTWRITEBYTECODE", "1")  # a capped write leaves a cut .pyc in place
         for name, most in limits.items():
             resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (most, most))
 

@@ -9,6 +9,7 @@ from sqlmodel import SQLModel
 
 import storage.tables  # noqa: F401
 from core.cig import commands
+from core.cig.spending import ModelCall, Usage
 from core.cig.steps import Kind
 from core.errors import UserError
 from core.retrieval.evidence import Judgement
@@ -30,7 +31,7 @@ AT_STEP = {"step": "number", "sub_issue": "step", "causal_edge": "step", "mappin
 
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
-    """A folder, and in it a search, a hint, a run, an answer and a proposal under review."""
+    """A folder, and in it a search, a hint, a run, an answer, a proposal and a model's call."""
     home = tmp_path_factory.mktemp("sound")
     here = start(Workspace(home), str(SHOP), ISSUE)
     for command in (
@@ -41,6 +42,7 @@ def sound(tmp_path_factory):
         commands.Search(review=True),
     ):
         here = here.apply(command)
+    here.workspace.ledger.enter(here.exploration.id, ModelCall("m", "A turn", Usage(9, 1, 0.5)))
     return home, here.exploration.id
 
 
@@ -84,6 +86,7 @@ def test_any_column_may_be_damaged(spoilt):
         newest, steps = opened(workspace)
         assert len(steps) == (0 if column == "exploration.id" else 4), column
         assert newest.draft is None or newest.draft.proposal, column
+        assert newest.spent.tokens <= 10, column
         history.delete(workspace, newest.exploration.id)
         assert history.count(workspace) == 0, column
 
@@ -121,6 +124,19 @@ def test_a_damaged_step_is_marked_and_shows_the_one_before(spoilt, call, stateme
     newest = resume(workspace, id_)
     assert newest.step.ranking == newest.at(2).step.ranking
     assert newest.apply(commands.Judge(Judgement.WRONG)).cig.evidence.answers[0].id == "A1"
+
+
+@pytest.mark.parametrize("change", ["cost = 'dear'", "ending = 'what'", "made_at = 'then'"])
+def test_a_damaged_call_is_marked_as_it_no_longer_counts(spoilt, change):
+    id_, workspace = spoilt(f"UPDATE model_call SET {change}")
+    assert history.page(workspace, "", 1).damaged == {id_}
+    assert resume(workspace, id_).model_calls == []
+
+
+def test_a_spoilt_byte_costs_only_its_character(spoilt):
+    id_, workspace = spoilt("UPDATE model_call SET title = CAST(x'41ff' AS TEXT)")
+    [call] = resume(workspace, id_).model_calls
+    assert (call.title, call.usage.cost) == ("A\ufffd", 0.5)
 
 
 def test_a_sound_exploration_is_not_marked(spoilt):

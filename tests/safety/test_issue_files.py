@@ -80,5 +80,6 @@ def test_a_character_that_was_cut_in_two_is_left_out(text, encoding):
 def test_cuts_that_are_told_from_windows_1252():
     assert decode_issue("合计错了".encode()[1:], "log") == "计错了"
     assert decode_issue("f gives →".encode()[:-1], "log") == "f gives"
+    assert decode_issue("f gives é".encode()[:-1], "log") == "f gives"
     for text in ("It fails at the café", "“f” fails", "£5 is wrong"):
         assert decode_issue(text.encode("cp1252"), "log") == text

@@ -1,10 +1,12 @@
-"""Git and package indexes, as people have them set up."""
+"""Git, GitHub and package indexes, as people have them set up."""
 
 from http.server import BaseHTTPRequestHandler
 
 import pytest
 
 from core.errors import UserError
+from core.evaluation.patches import read_patch
+from service.inputs.github import issue_or_reference
 from service.repositories.versions import history_of
 from tests.sources.support import commit, git_server
 from tests.support import git, serving
@@ -56,3 +58,37 @@ def test_an_index_that_will_not_serve(opened, monkeypatch, status, kind, page, m
         # A prompt would fail otherwise, as pytest lets nothing read standard input.
         with pytest.raises(UserError, match=message):
             opened("pypi:tiny==1")
+
+
+def test_a_diff_in_colour(repository):
+    commit(repository, {"a.py": "def newer(): ...\n"})
+    plain, coloured = (
+        read_patch(git(repository, "diff", f"--color={when}", "HEAD~1"))
+        for when in ("never", "always")
+    )
+    assert [it.old for it in plain] == ["a/a.py"]
+    assert [(it.old, *map(str, it.hunks)) for it in coloured] == [
+        (it.old, *map(str, it.hunks)) for it in plain
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("GITHUB_API_URL", "http://[::1", "GITHUB_API_URL is not a URL"),
+        ("GITHUB_API_URL", "127.0.0.1/api/v3", "GITHUB_API_URL is not a URL"),
+        ("GH_TOKEN", "“abc”", "a character that no token has"),
+        ("GH_TOKEN", "abc", r"rate limit was reached\. A GITHUB_TOKEN"),
+    ],
+)
+def test_a_github_that_is_set_up_oddly(monkeypatch, name, value, message):
+    class Limited(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.wfile.write(b"HTTP/1.0 403 X\r\nX-RateLimit-Remaining: 0\r\n\r\n")
+
+    with serving(Limited) as address:
+        monkeypatch.setenv("GITHUB_API_URL", address)
+        monkeypatch.setenv(name, value)
+        assert issue_or_reference("The total is wrong") == "The total is wrong"
+        with pytest.raises(UserError, match=message):
+            issue_or_reference("owner/shop#1")

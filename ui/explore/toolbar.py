@@ -20,6 +20,7 @@ _EXPORTS = {
     Format.HTML: "HTML that replays the steps offline",
     Format.MERMAID: "Mermaid text",
     Format.JSON: "JSON with every branch, to import",
+    Format.COMPACT: "The same, compact, for a long exploration",
 }
 
 

@@ -53,11 +53,11 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
         facts.append(
             f"holds a line that the report points to{at(referred_lines(report, vertex, code))}"
         )
-    if relevance.copied[position]:
-        facts.append(f"holds code that the report repeats{at(quoted_lines(report, code))}")
-    if position in mentions.frames:
+    if position in mentions.frames:  # before the lines that a traceback itself repeats
         is_last = mentions.frames[position] == 0
         facts.append("is where the traceback ends" if is_last else "is in the traceback")
+    if relevance.copied[position]:
+        facts.append(f"holds code that the report repeats{at(quoted_lines(report, code))}")
     if position in mentions.named or position in mentions.qualified:
         is_alone = position in mentions.qualified or mentions.named[position] == 1
         where = "the title" if position in mentions.named_in_title else "the report"
