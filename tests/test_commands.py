@@ -86,7 +86,10 @@ def test_index_and_graph(document, call, tmp_path):
         ("locate {shop}", "--issue"),
         ("show nothing", "no exploration with the id 'nothing'"),
         ("graph {shop} --format svg", "'--format': 'svg' is not one of 'json', 'graphml'"),
-        ("export 1", "json, markdown, note, mermaid, html. See graphlocator export --help"),
+        (
+            "export 1",
+            "json, compact, markdown, note, mermaid, html. See graphlocator export --help",
+        ),
         ("index file:///absent.git", "There is no folder at /absent.git"),
         ("index demo:absent", "The bundled demos are demo:courier"),
     ],

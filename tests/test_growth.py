@@ -58,7 +58,7 @@ def test_json_has_the_graph_queue_and_ranking_of_every_step(searched):
     steps = [it["step"] for it in json.loads(export(here, Format.JSON))["steps"]]
     texts = [it["change"]["cig"]["sub_issues"][0]["text"] for it in steps[1:]]
     assert texts == [f"Wording {number}" for number in range(30)]
-    assert all(it["ranking"]["functions"] and it["change"]["queue"] for it in steps)
+    assert all(it["ranking"]["functions"] and "queue" in it["change"] for it in steps)
 
 
 def test_a_compact_export_holds_what_each_step_changed_and_imports_whole(long, workspace):

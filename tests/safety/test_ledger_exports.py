@@ -29,7 +29,8 @@ def test_calls_that_made_no_step_are_imported_too(searched, workspace, format_):
 
 def test_an_export_with_no_ledger_counts_its_steps(workspace, tmp_path):
     content = (ROOT / "tests/formats/1/export.json").read_bytes()
-    usages = [it["step"]["change"]["usage"] for it in json.loads(content)["steps"]]
+    changes = [it["step"]["change"] for it in json.loads(content)["steps"]]
+    usages = [exchange["usage"] for it in changes for exchange in it["exchanges"]]
     tokens = sum(it["input_tokens"] + it["output_tokens"] for it in usages)
     assert import_json(workspace, content, "x.json").spent.tokens == tokens > 0
 
