@@ -47,7 +47,7 @@ print(json.dumps([time.perf_counter() - began, peak / (1e6 if sys.platform == "d
 
 def fill(home: Path, count: int) -> None:
     """Copies of a demo's recorded exploration, each with a title, a source and a day of its own."""
-    demo = next(it for it in demos() if it.is_bundled and it.recording.exists())
+    demo = next(it for it in demos() if it.is_bundled and it.replay.exists())
     id_ = replay_of(Workspace(home), demo)
     own = {
         "exploration_id": ":new",

@@ -111,7 +111,7 @@ def _demo(demo: Demo, is_running: bool) -> None:
                 args=(demo,),
                 disabled=is_running,
             )
-        watches = demo.recording.exists() and st.button(
+        watches = demo.replay.exists() and st.button(
             "Watch a model's run", key=f"watch-{demo.name}", type="tertiary", size="medium"
         )
         st.button(

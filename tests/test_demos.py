@@ -31,10 +31,10 @@ def test_the_fault_is_real_and_so_is_the_fix(demo, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "demo", [it for it in demos() if it.recording.exists()], ids=lambda it: it.name
+    "demo", [it for it in demos() if it.replay.exists()], ids=lambda it: it.name
 )
 def test_a_recording_is_of_todays_demo_and_finds_its_fix(demo, workspace):
-    recorded = import_json(workspace, demo.recording.read_bytes(), demo.name)
+    recorded = import_json(workspace, demo.replay.read_bytes(), demo.name)
     assert recorded.exploration.issue == demo.issue.strip()
     assert recorded.step.change.author == RECORDED
     truth = true_locations(demo.fix, workspace.repositories.reopen(recorded.snapshot))

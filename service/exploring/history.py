@@ -73,7 +73,7 @@ def replay_of(workspace: Workspace, demo: Demo) -> str:
     from service.exploring.explorer import new_id  # late, as `list` needs neither
     from service.exports.archive import read_archive
 
-    archive = read_archive(demo.recording.read_bytes(), demo.recording.name)
+    archive = read_archive(demo.replay.read_bytes(), demo.replay.name)
     for it in overviews(workspace):
         is_copy = it.exploration.created_at == archive.exploration.created_at
         is_copy &= it.source == demo.source and it.last_step == len(archive.steps) - 1

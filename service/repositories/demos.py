@@ -11,7 +11,7 @@ from core.words import listed
 from service.rendering.assets import ASSETS, asset
 
 DEMO = "demo:"
-RECORDED = "recorded, model-written"  # the author of a recording's steps
+RECORDED = "recorded, model-written"  # the author of a replay's steps
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Demo:
         return asset(f"demos/{self.name}.patch")
 
     @property
-    def recording(self) -> Path:
+    def replay(self) -> Path:
         return self.folder.with_suffix(".json")
 
     @property

@@ -15,6 +15,11 @@ def test_each_metric_of_one_issue():
     )
 
 
+def test_the_top_k_must_hold_k_true_locations_or_all_of_them():
+    assert [score("", ranked, "a")["acc@3"] for ranked in ("xya", "xyza")] == [1, 0]
+    assert [score("", "ax", "ab")[f"acc@{k}"] for k in (1, 3)] == [1, 0]
+
+
 def test_an_empty_answer_scores_nothing_and_an_empty_level_is_left_out():
     measured = measure(Ranking(), Truth(files=("a.py",)))
     assert measured == {"files": dict.fromkeys(METRICS, 0)}
