@@ -181,3 +181,59 @@ def test_unions_and_types_that_are_worked_out(graph_of):
         "result": {"Cat.eat"},
     }
     assert uses(rdfs, certain=False) == {"either": {"Cat.eat", "Dog.eat"}}
+
+
+def callers(rdfs, method):
+    return {user for user, used in uses(rdfs).items() if method in used}
+
+
+def test_a_test_narrows_a_local_in_the_block_that_it_guards(graph_of):
+    source = """
+        class Item { get() {} }
+        function isItem(thing: unknown): thing is Item {}
+        function isReady(thing: unknown): boolean {}
+        function instance(it: unknown) { if (it instanceof Item) { it.get(); } }
+        function guarded(it) { if (isItem(it)) { it.get(); } }
+        function first(it) { if (isItem(it) && ready) { it.get(); } }
+        function second(it) { if (ready && it instanceof Item) { it.get(); } }
+        function kept(it: Item) { if (isReady(it)) { it.get(); } }
+        function unproved(it) { if (isReady(it)) { it.get(); } }
+        function perhaps(it) { if (isItem(it) || ready) { it.get(); } }
+        function otherwise(it) { if (isItem(it)) {} else { it.get(); } it.get(); }
+        function replaced(it) { if (isItem(it)) { it = other(); it.get(); } }
+        function hidden(it) { if (isItem(it)) { const it = other(); it.get(); } }
+    """
+    expected = {"instance", "guarded", "first", "second", "kept"}
+    assert callers(graph_of({"a.ts": source}), "Item.get") == expected
+
+
+def test_values_that_are_spelled_differently_may_agree_on_a_type(graph_of):
+    source = """
+        class Item { get() {} copy(): Item {} }
+        class Box { get() {} }
+        function cached(all: Map<string, Item>) { let it = all.get(1); it = new Item(); it.get(); }
+        function stepped() { let it = new Item(); it = it.copy(); it.get(); }
+        function either() { return ready ? new Item() : null; }
+        function chosen() { if (ready) return either(); return new Item().copy(); }
+        function result() { chosen().get(); }
+        function mixed() { let it = new Item(); it = new Box(); it.get(); }
+        function lists() { let all = [new Item()]; all = [new Box()]; all[0].get(); }
+    """
+    assert callers(graph_of({"a.ts": source}), "Item.get") == {"cached", "stepped", "result"}
+
+
+def test_the_elements_of_lists_and_entries(graph_of):
+    source = """
+        class Item { get() {} }
+        class Box { get() {} }
+        function listed(a: Item, rest: Item[]) { [a, ...rest].forEach((it) => it.get()); }
+        function values(all: Record<string, Item>) { Object.values(all).map((it) => it.get()); }
+        function copied(all: Set<Item>) { Array.from(all)[0].get(); }
+        function taken(all: Item[]) { all.splice(0)[0].get(); }
+        function paired(all: Map<string, Item>) { for (const [key, it] of all) it.get(); }
+        function counted(all: Item[]) { for (const [at, it] of all.entries()) it.get(); }
+        function keyed(all: Map<Box, Item>) { for (const [key, it] of all) key.get(); }
+        function mixed(a: Item, b: Box) { [a, b].forEach((it) => it.get()); }
+    """
+    expected = {"listed", "values", "copied", "taken", "paired", "counted"}
+    assert callers(graph_of({"a.ts": source}), "Item.get") == expected

@@ -225,6 +225,9 @@
 (formal_parameters (required_parameter
   pattern: (object_pattern (shorthand_property_identifier_pattern) @name @member @define.variable)
   !type) @parameter)
+; The value in `for (const [key, value] of entries)`.
+(for_in_statement kind: _ left: (array_pattern . (_) . (identifier) @name @define.variable .)
+  operator: "of" right: (_) @each)
 (shorthand_property_identifier_pattern) @name @open @define.variable
 (pair_pattern value: (identifier) @name @open @define.variable)
 (array_pattern (identifier) @name @open @define.variable)
@@ -258,6 +261,26 @@
 (assignment_expression "using" left: (identifier) @name @mark.local right: (_) @value)
 (assignment_expression left: (identifier) @name right: (_) @value) @mark.assignment
 (index_signature name: (_) @mark.ignored)
+(if_statement
+  condition: (parenthesized_expression [
+    (binary_expression left: (identifier) @name operator: "instanceof" right: (_) @type)
+    (call_expression arguments: (arguments . (identifier) @name .)) @value
+  ])
+  consequence: (statement_block) @within) @mark.narrowed
+(if_statement
+  condition: (parenthesized_expression (binary_expression
+    left: [
+      (binary_expression left: (identifier) @name operator: "instanceof" right: (_) @type)
+      (call_expression arguments: (arguments . (identifier) @name .)) @value
+    ] operator: "&&"))
+  consequence: (statement_block) @within) @mark.narrowed
+(if_statement
+  condition: (parenthesized_expression (binary_expression operator: "&&"
+    right: [
+      (binary_expression left: (identifier) @name operator: "instanceof" right: (_) @type)
+      (call_expression arguments: (arguments . (identifier) @name .)) @value
+    ]))
+  consequence: (statement_block) @within) @mark.narrowed
 
 ; Scopes. The body of a top-level IIFE, UMD factory or AMD module counts as the file.
 
@@ -307,6 +330,8 @@
 (export_statement value: (call_expression function: (_) @of) @is.wrap)
 (assignment_expression left: (member_expression) @left right: (call_expression function: (_) @of) @is.wrap
   (#eq? @left "module.exports"))
+(call_expression function: (member_expression) @f arguments: (arguments . (_) @of .)
+  (#any-of? @f "Object.values" "Object.entries" "Array.from")) @is.elements
 (call_expression function: (_) @of) @is.call
 (generic_type name: (_) @f type_arguments: (_ (_) @of) (#eq? @f "ReturnType")) @is.call
 (generic_type name: (_) @f type_arguments: (_ (_) @of) (#eq? @f "Awaited")) @is.await
@@ -318,6 +343,9 @@
 (extends_clause value: (_) @of type_arguments: (_) @arguments) @is.generic
 (extends_clause value: (_) @of) @is.same
 (array_type (_) @of) @is.array
+(array) @is.list
+(array (spread_element (_) @of) @is.item)
+(type_predicate_annotation (type_predicate type: (_) @of)) @is.guard
 (function_type parameters: (_) @parameters return_type: (_) @of) @is.callback
 (call_signature parameters: (_) @parameters return_type: (_)? @of) @is.callback
 (as_expression . (_) (_) @of .) @is.same

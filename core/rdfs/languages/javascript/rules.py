@@ -59,7 +59,6 @@ SYNTAX = Syntax(
         **dict.fromkeys(("true", "false"), "boolean"),
         "number": "number",
         "regex": "RegExp",
-        "array": r.ARRAY,
     },
     vague_types=words("any unknown object"),
     lambdas=words("arrow_function class_static_block function_type"),
@@ -75,12 +74,12 @@ class JavaScriptRules(Inference):
     syntax = SYNTAX
     transparent_types = words("Partial Required Readonly NonNullable Omit Pick InstanceType")
     element_getters = words("get find findLast pop shift at")
-    element_views = words("filter slice sort toSorted reverse concat values")
+    element_views = words("filter slice splice sort toSorted reverse concat values entries")
     library_names = (
         element_getters
         | element_views
         | words(
-            """set has add delete clear keys entries size length push unshift splice map flatMap
+            """set has add delete clear keys size length push unshift map flatMap
             forEach reduce some every includes indexOf join split replace match test exec trim
             startsWith endsWith toString valueOf toJSON hasOwnProperty constructor call apply bind
             then catch finally resolve reject next done value name message stack type data on once

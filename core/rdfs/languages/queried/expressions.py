@@ -8,7 +8,7 @@ from tree_sitter import Node
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.outline import Outline
 from core.rdfs.languages.queried.references import NULL, UNKNOWN, Formula
-from core.rdfs.languages.queried.scopes import DeclarationDraft, Local
+from core.rdfs.languages.queried.scopes import MOST_VALUES, DeclarationDraft, Local
 from core.rdfs.languages.queried.syntax import Captures, Groups, Match, Pattern, operands, text_of
 
 # Uses are read from the inside out, so only nesting that uses nothing gets this deep.
@@ -72,7 +72,13 @@ class Expressions:
             if "type" in captures and (term := self.term(captures["type"][0])) != UNKNOWN:
                 is_array = "dimensions" in captures
                 return self._foreign(r.ARRAY, term) if is_array else self._part(term, captures)
-        return _agreed([self._value(captures, sort) for captures in sources])
+        return self._agreed([self._value(captures, sort) for captures in sources])
+
+    def _agreed(self, terms: list[int]) -> int:
+        distinct = tuple(dict.fromkeys(term for term in terms if term != NULL))
+        if not 0 < len(distinct) <= MOST_VALUES or UNKNOWN in distinct:
+            return UNKNOWN
+        return self._add(Formula(r.AGREE, arguments=distinct)) if distinct[1:] else distinct[0]
 
     def _value(self, captures: Captures, sort: int) -> int:
         if "value" in captures:
@@ -180,8 +186,24 @@ class Expressions:
 
     def _local(self, local: Local) -> int:
         local.term = UNKNOWN  # what a cycle finds
-        local.term = self._declared(local.draft) if local.draft else self.held(local.sources)
+        if local.draft:
+            local.term = self._declared(local.draft)
+        elif local.narrows:
+            local.term = self._narrowed(local.narrows, local.sources[0])
+        else:
+            # In `node = node.next`, the right side goes by the first value.
+            local.term = self.held(local.sources[:1])
+            if local.sources[1:]:
+                local.term = self.held(local.sources)
         return local.term
+
+    def _narrowed(self, local: Local, captures: Captures) -> int:
+        wider = self._local(local) if local.term is None else local.term
+        if "type" in captures:
+            guard = self._foreign(r.GUARD, self.term(captures["type"][0]))
+        else:
+            guard = self.term(captures["value"][0])
+        return self._add(Formula(r.NARROW, of=guard, arguments=(wider,)))
 
     # One reader for each role of a `use` or `is` capture.
 
@@ -265,6 +287,15 @@ class Expressions:
     def _array_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         return self._foreign(r.ARRAY, self.term(captures["of"][0]))
 
+    def _elements_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._foreign(r.ARRAY, self._step(r.ITEM, self.term(captures["of"][0])))
+
+    def _list_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._foreign(r.ARRAY, self._agreed([self.term(item) for item in operands(node)]))
+
+    def _guard_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
+        return self._foreign(r.GUARD, self.term(captures["of"][0]))
+
     def _callback_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         signature = self._syntax.signature(captures) if "parameters" in captures else []
         result = self.term(captures["of"][0]) if "of" in captures else UNKNOWN
@@ -283,11 +314,11 @@ class Expressions:
         return items[0] if len(items) == 1 else self._foreign(r.TUPLE, *items)
 
     def _either_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        return _agreed([self.term(option) for option in captures["of"]])
+        return self._agreed([self.term(option) for option in captures["of"]])
 
     def _union_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         options = sorted({self.term(option) for option in captures["of"]} - {NULL})
-        return self._foreign(r.UNION, *options) if options[1:] else _agreed(options)
+        return self._foreign(r.UNION, *options) if options[1:] else self._agreed(options)
 
     def _mixed_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         return self._add(Formula(r.MIXED, arguments=tuple(map(self.term, captures["of"]))))
@@ -302,8 +333,3 @@ _READERS: dict[str, Callable[[Expressions, Node, Pattern, Captures], int]] = {
     for name, read in vars(Expressions).items()
     if name.endswith("_term")
 }
-
-
-def _agreed(terms: list[int]) -> int:
-    distinct = set(terms) - {NULL}
-    return distinct.pop() if len(distinct) == 1 else UNKNOWN

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import reduce
 from typing import ClassVar
 
 from core.rdfs.facts import FileFacts, Project
@@ -16,6 +17,7 @@ from core.rdfs.languages.queried.symbols import (
     Symbol,
     Value,
     bound,
+    common,
     nearest,
 )
 from core.rdfs.model import FUNCTIONS, Edge
@@ -62,6 +64,8 @@ class Inference(Lookup):
             r.WRAP: self._wrap,
             r.LAZY: self._lazy,
             r.ARGUMENT: self._argument,
+            r.NARROW: self._narrow,
+            r.AGREE: self._agree,
         }
 
     # What a language decides.
@@ -262,6 +266,17 @@ class Inference(Lookup):
         outside = self.outside(called)
         taken = outside.arguments[1:] if outside.what == r.CALLBACK else ()
         return Found(taken[position]) if position < len(taken) else _NOTHING
+
+    def _agree(self, file: File, formula: Formula) -> Found:
+        return Found(reduce(common, self.values(file, formula.arguments)))
+
+    def _narrow(self, file: File, formula: Formula) -> Found:
+        guard = self.found(file, formula.of).value
+        if guard.what == r.GUARD:
+            proved = self.unwrapped(guard.arguments[0])
+            if isinstance(proved.what, Symbol) and proved.what.kind in r.TYPES:
+                return Found(proved)
+        return Found(self.found(file, formula.arguments[0]).value)
 
     def _wrap(self, file: File, formula: Formula) -> Found:
         value = self.found(file, formula.of).value

@@ -4,7 +4,7 @@ from tree_sitter import Node
 
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.definitions import Definitions, name_in, span_of
-from core.rdfs.languages.queried.scopes import Scope
+from core.rdfs.languages.queried.scopes import MOST_VALUES, Local, Scope
 from core.rdfs.languages.queried.syntax import Captures, Groups, Syntax, text_of
 
 
@@ -35,6 +35,16 @@ class Outline(Definitions):
             local.sources.append(captures)
         elif (draft := self.file.members.get(name)) and draft.kind == r.VARIABLE:
             draft.sources.append(captures)
+
+    def _mark_narrowed(self, node: Node, captures: Captures, scope: Scope) -> None:
+        """A test holds throughout the block that it guards, unless that assigns the local anew."""
+        name = name_in(captures)
+        local = scope.local(name, r.VALUE, node.start_byte)
+        if local is None or local.draft or name in scope.names or len(local.sources) > MOST_VALUES:
+            return
+        places = (it["name"][0].start_byte for it in local.sources)
+        if not any(node.start_byte <= place < node.end_byte for place in places):
+            scope.names[name] = [Local(0, [captures], narrows=local)]
 
     def _mark_attribute(self, node: Node, captures: Captures, scope: Scope) -> None:
         """A field that the class does not declare is defined where it is first set."""

@@ -54,12 +54,15 @@ LABEL = 15  # a member of `of`, or else its one argument
 WRAP = 16  # the call `of`, which stands for the first function or class among its arguments
 LAZY = 17  # the call `of`, which loads its one argument when that is first used
 ARGUMENT = 18  # what the function `of` takes at position `sort`
+NARROW = 19  # the type that the test `of` proves, or else its one argument
+AGREE = 20  # the type that all its arguments have
 
 # Foreign types that no language names.
 ARRAY = "[]"
 TUPLE = "(,)"
 CALLBACK = "()"  # its arguments are what it returns, and then what it takes
 UNION = "|"
+GUARD = "is"  # a truth value, which proves that what was tested has the type of its argument
 
 
 class Formula(msgspec.Struct, array_like=True, frozen=True, gc=False):

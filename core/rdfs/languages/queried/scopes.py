@@ -9,6 +9,9 @@ from core.rdfs.languages.queried.references import CALLABLES, FILE, TYPE, VALUE
 from core.rdfs.languages.queried.syntax import Captures, Wrapped
 from core.rdfs.model import Span
 
+# The type of what is given more values than this is not followed.
+MOST_VALUES = 8
+
 
 class DeclarationDraft(msgspec.Struct, eq=False):
     """A declaration, not yet in its final form."""
@@ -49,6 +52,7 @@ class Local(msgspec.Struct, eq=False):
     sort: int = VALUE
     draft: DeclarationDraft | None = None
     term: int | None = None
+    narrows: "Local | None" = None  # the same variable, outside the block that a test guards
 
 
 class Scope(msgspec.Struct, eq=False):

@@ -139,3 +139,13 @@ def bound(value: Value, by: Value, depth: int = 4) -> Value:
     if not value.arguments:
         return value
     return Value(value.what, tuple([bound(inner, by, depth - 1) for inner in value.arguments]))
+
+
+def common(one: Value, other: Value, depth: int = 4) -> Value:
+    """As much of a type as both have: two lists of different things are a list of something."""
+    if one is other:
+        return one
+    if one.what != other.what or not depth:
+        return UNKNOWN
+    pairs = zip(one.arguments, other.arguments, strict=False)
+    return Value(one.what, tuple([common(*pair, depth - 1) for pair in pairs]))
