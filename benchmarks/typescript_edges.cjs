@@ -51,7 +51,7 @@ function placeOf(node) {
 
 function around(node) {
   const places = [];
-  for (let above = node.parent; !ts.isSourceFile(above); above = above.parent) {
+  for (let above = node.parent; above && !ts.isSourceFile(above); above = above.parent) {
     const isAssigned = ts.isBinaryExpression(above) && above.left.name
       && above.operatorToken.kind === ts.SyntaxKind.EqualsToken;
     const isOpen = ts.isArrowFunction(above) || ts.isCallExpression(above) || ts.isBinaryExpression(above);
@@ -117,7 +117,8 @@ function print(checker, node) {
     name: node.getText(),
     is_call: Boolean(call),
     around: around(node),
-    definitions: [...found, ...(constructor ? [constructor] : [])].map(placeOf),
+    definitions: [...found, ...(constructor ? [constructor] : [])]
+      .map((it) => ({ place: placeOf(it), around: around(it) })),
   }));
 }
 

@@ -2,7 +2,7 @@
 
     NODE_PATH=FOLDER/node_modules python -m benchmarks.typescript_edges CHECKOUT
 
-FOLDER is where `npm install typescript` was run. The checkout needs no install: its own packages
+FOLDER is where `npm install typescript@5` was run. The checkout needs no install: its own packages
 are linked into its `node_modules`, as a package manager would link them.
 """
 
@@ -26,6 +26,11 @@ from service.workspace import Workspace
 Place = tuple[str, str, int]  # a definition's file, name and first line
 
 
+class Definition(msgspec.Struct):
+    place: Place
+    around: list[Place]  # innermost first
+
+
 class Site(msgspec.Struct):
     """A name in the code."""
 
@@ -34,7 +39,7 @@ class Site(msgspec.Struct):
     name: str
     is_call: bool
     around: list[Place]  # innermost first
-    definitions: list[Place]
+    definitions: list[Definition]
 
 
 class Manifest(msgspec.Struct):
@@ -68,6 +73,20 @@ def verdicts(rdfs: Rdfs, sites: list[Site]) -> Iterator[tuple[str, Site, str]]:
         for start, _ in it.spans
         if "::" in it.id
     }
+
+    def targets_of(site: Site) -> frozenset[str]:
+        """Vertices. Failing those, what no edge can come from, so that it counts as missed."""
+        if vertices := frozenset(ids[it.place] for it in site.definitions if it.place in ids):
+            return vertices
+        in_sight = {site.path, *(ids.get(it) for it in site.around)}
+        homes = {
+            it.place: next((ids[above] for above in it.around if above in ids), it.place[0])
+            for it in site.definitions
+            if it.place[0] in rdfs
+        }
+        is_local = not in_sight.isdisjoint(homes.values())
+        return frozenset(() if is_local else (f"{at[1]} in {home}" for at, home in homes.items()))
+
     by_user = defaultdict(list)
     for site in sites:
         around = [ids[it] for it in site.around if it in ids]
@@ -80,7 +99,7 @@ def verdicts(rdfs: Rdfs, sites: list[Site]) -> Iterator[tuple[str, Site, str]]:
             for edge in rdfs.edges_at(user)
             if edge.type is EdgeType.USED_BY and edge.target == user
         }
-        meant = [(frozenset(ids[it] for it in site.definitions if it in ids), site) for site in own]
+        meant = [(targets_of(site), site) for site in own]
         for targets, site in {targets: site for targets, site in meant if site.is_call}.items():
             # The graph has no loops, so a recursive call has no edge to find.
             if targets and user not in targets:
