@@ -24,7 +24,7 @@ from service.hosting.budget import Budget
 from service.hosting.classroom import Classroom, Model, classroom, read_classroom
 from service.hosting.visits import Host
 from service.repositories.browsing import linked
-from tests.models.provider import HANG_UP, Fault, providing
+from tests.models.provider import HANG_UP, Fault, Raw, providing
 from tests.models.replies import FINISH
 from tests.runs.shop import run_of
 from tests.support import ISSUE, SHARE, SHOP, command, git, write
@@ -290,3 +290,15 @@ def test_an_outage_costs_the_class_nothing_and_a_call_that_broke_off_stays_charg
             started.apply(commands.Search(), reasoner)
     assert len(provider.requests) == 1
     assert 100_000 - host.budget.left > 1100 + 16_000 + started.model_calls[-1].usage.tokens
+
+
+def test_a_reply_that_was_not_counted_is_charged_as_the_longest():
+    with providing() as provider:
+        host = Host(Classroom((str(SHOP),), Model("local", 100_000, provider.address)))
+        visitor = host.workspace_of("one")
+        reasoner = visitor.preferences.reasoner(Choice(ReasonerKind.LLM))
+        started = start(visitor, str(SHOP), ISSUE)
+        provider.script = [Raw(200, {"choices": [{"message": {"content": "Hm."}}]}), FINISH]
+        started.apply(commands.Search(), reasoner)
+    assert started.model_calls[0].usage.estimated
+    assert 100_000 - host.budget.left > started.spent.tokens + 15_000

@@ -32,6 +32,12 @@ def test_a_cycle_through_several_sub_issues_is_dropped():
     assert [(it.cause, it.effect) for it in after.edges[5:]] == [("S9", "S4")]
 
 
+def test_a_corrected_edge_takes_no_new_estimate():
+    corrected = edited(Reweigh("S4", "S1", 0.1))
+    after = merged(corrected, Proposal(edges=(CausalEdge("S4", "S1", 0.9),)), "test", 9)
+    assert after.edges == corrected.edges
+
+
 def test_the_best_leads_are_kept_at_their_newest_scores():
     weak = (Lead(vertex(f"weak{number}"), 0.01) for number in range(MOST_LEADS))
     proposal = Proposal(leads=(*weak, Lead(vertex("near"), 0.05, "S1")))

@@ -67,6 +67,13 @@ def test_a_runs_budget_is_for_its_own_calls_whether_or_not_they_were_counted(sea
     assert reason.startswith("the budget of $")
 
 
+def test_earlier_calls_leave_a_runs_budget_whole(searched, using):
+    here = searched.apply(commands.Expand(), using(OPENAI, CAUSE))
+    assert here.spent.tokens == 1100
+    [(_, reason)] = here.run(Limits(iterations=2, tokens=2200), using(OPENAI, CAUSE))
+    assert "budget" not in reason
+
+
 def test_an_unknown_price_is_given_in_tokens():
     def brief(*usages):
         return in_brief([ModelCall("m", "t", usage) for usage in usages])
