@@ -1,7 +1,7 @@
 """Vue's and Svelte's single-file components."""
 
-from core.rdfs.languages.lexers import lexer_for
 from core.retrieval.relevance import retrieve
+from service.rendering.highlighting import highlighted
 from tests.rdfs.edges import outline, pairs, uses
 
 FILES = {
@@ -51,7 +51,6 @@ def test_scripts_keep_their_lines_and_join_the_other_files(graph_of):
     assert uses(rdfs) == {"snooze": {"round"}, "boil": {"round"}, "methods.stop": {"methods.ring"}}
     imported = {source for source, by in pairs(rdfs, "ImportedBy") if by == "src/main.js"}
     assert imported == {"src/Oven.vue", "src/Bare.vue", "boil"}
-    assert [lexer_for(it).name for it in ("a.vue", "a.svelte")] == ["Vue", "HTML"]
 
     trace = "TypeError\n    at Proxy.snooze (http://localhost:5173/src/Oven.vue?t=17:31:9)"
     assert [rdfs.ids[at] for at in retrieve(rdfs, trace).mentions.frames] == [
@@ -64,3 +63,21 @@ def test_a_syntax_error_has_the_components_line(graph_of):
     assert [it.reason for it in rdfs.catalogue.problems] == [
         "syntax error at line 4; indexed in part"
     ]
+
+
+def test_a_definition_has_its_colours_and_its_names(graph_of):
+    rdfs = graph_of({"A.vue": "<script>\nfunction pay() { return total }\n</script>"})
+    [block] = highlighted(rdfs["A.vue::pay"], [(2, "function pay() { return total }")]).blocks
+    assert {("keyword", "return"), ("name", "total")} <= set(block.lines[0].pieces)
+
+
+def test_this_is_guessed_across_the_sections_of_a_component(graph_of):
+    script = """<script>export default {
+        computed: { sum() { return this.calculate() } },
+        methods: { calculate() {}, refresh() {} },
+        mounted() { this.refresh() },
+    }</script>"""
+    assert uses(graph_of({"A.vue": script}), certain=False) == {
+        "computed.sum": {"methods.calculate"},
+        "mounted": {"methods.refresh"},
+    }

@@ -35,6 +35,7 @@ def test_accessors_lead_to_their_fields(graph_of):
                     void written(Hive it) { it.getWeight(); }
                     void single(Shed it) { Shed.getLast().getId(); it.withSize(1).getOther(); }
                     void fluent(Jar it) { it.size(1).queen().isLaying(); it.more(); }
+                    void local(Hive it) { val queen = it.getQueen(); queen.isLaying(); }
                     void foreign(Other it) { it.getSize(); }
                 }
             """,
@@ -44,12 +45,14 @@ def test_accessors_lead_to_their_fields(graph_of):
     assert uses(rdfs, of="field") == {
         "Hive.grow()": {"Hive.boxes"},
         "Keeper.through(Hive)": {"Hive.queen", "Hive.frames"},
+        "Keeper.local(Hive)": {"Hive.queen"},
         "Keeper.flags(Hive)": {"Hive.open", "Hive.isFull", "Hive.sold"},
         "Keeper.single(Shed)": {"Shed.last", "Hive.id", "Shed.size"},
         "Keeper.fluent(Jar)": {"Jar.mSize", "Jar.mQueen"},
     }
     assert uses(rdfs, of="method") == {
         "Keeper.through(Hive)": {"Queen.isLaying()"},
+        "Keeper.local(Hive)": {"Queen.isLaying()"},
         "Keeper.written(Hive)": {"Hive.getWeight()"},
         "Keeper.fluent(Jar)": {"Queen.isLaying()"},
     }

@@ -138,3 +138,48 @@ def test_go_functions_in_variables_and_fields(graph_of):
         "Open": {"Cart", "Cart.Open", "command"},
     }
     assert ("command", "command.Run") in pairs(rdfs, "HasMember")
+
+
+def test_a_routes_handler_is_named_for_its_route(graph_of):
+    source = """
+        function amountOf(order) {}
+        router.post('/refunds/:id', login, guard(async (request) => {
+          amountOf(request);
+        }));
+        router.get('/feed.xml', function feed() {}).delete('/', () => amountOf());
+        router.get('/named', amountOf);
+        router.use('/files', serve('public'));
+        cache.get('key', () => {});
+        function mount(app) { app.get('/inner', () => amountOf()); }
+        const server = app.listen(80, () => {});
+    """
+    rdfs = graph_of({"routes.js": source})
+    assert outline(rdfs) == {
+        "amountOf": "function 1-1",
+        "post(/refunds/:id)": "function 2-4",
+        "get(/feed.xml)": "function 5-5",
+        "delete(/)": "function 5-5",
+        "mount": "function 9-9",
+        "server": "global_var 10-10",
+    }
+    users = {user for user, used in uses(rdfs).items() if "amountOf" in used}
+    assert users >= {"post(/refunds/:id)", "delete(/)", "mount"}
+    [first] = retrieve(rdfs, "POST /refunds pays twice").best(1)
+    assert rdfs.ids[first] == "routes.js::post(/refunds/:id)"
+
+
+def test_a_function_that_a_condition_chooses(graph_of):
+    source = """
+        const now = Date.now || function () {};
+        const defer = isNode ? setImmediate : (task) => {};
+        const isReady = now && defer;
+        export default isNode && function send() { now(); };
+    """
+    rdfs = graph_of({"a.js": source})
+    assert outline(rdfs) == {
+        "now": "function 1-1",
+        "defer": "function 2-2",
+        "isReady": "global_var 3-3",
+        "send": "function 4-4",
+    }
+    assert uses(rdfs)["send"] == {"now"}

@@ -53,7 +53,7 @@ SYNTAX = Syntax(
         "class_literal": "Class",
         "null_literal": "null",
     },
-    vague_types=words("var"),
+    vague_types=words("var val"),
     lambdas=words("lambda_expression static_initializer block"),
     overloads=True,
     implicit_this=True,

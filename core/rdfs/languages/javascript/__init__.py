@@ -55,12 +55,11 @@ def _read_component(text: str) -> Reading:
     return JAVASCRIPT.read(scripts_of(text))
 
 
-VUE = replace(
+COMPONENT = replace(
     JAVASCRIPT,
-    suffixes=(".vue",),
+    suffixes=COMPONENTS,
     read=_read_component,
-    lexer="vue",
+    lexer="typescript",  # a definition is shown without the `<script>` around it
     is_transpiled=False,
 )
-SVELTE = replace(VUE, suffixes=(".svelte",), lexer="html")
-LANGUAGES = (JAVASCRIPT, VUE, SVELTE)
+LANGUAGES = (JAVASCRIPT, COMPONENT)

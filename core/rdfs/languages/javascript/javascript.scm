@@ -160,6 +160,12 @@
 (pair key: [(property_identifier) (string)] @name
   value: [(function_expression) (arrow_function) (generator_function)] @body) @define.function
 (property_signature name: (_) @name type: (type_annotation (function_type) @body)) @define.function
+; A route's handler is named for its route: `post(/refunds/:id)`.
+(call_expression function: (member_expression property: (_) @verb)
+  arguments: (arguments . (string (string_fragment) @route)
+    [(function_expression) @body (arrow_function) @body (call_expression) @wrapper] .) @define.function
+  (#any-of? @verb "get" "post" "put" "patch" "delete" "head" "options" "all" "use")
+  (#match? @route "^(/:?[\\w*.{}-]*\\??)+$"))
 [(function_expression) (arrow_function) (generator_function) (class_static_block)] @define.function
 
 (arrow_function parameters: (_) @mark.parameters)

@@ -12,8 +12,10 @@ _AROUND = words("parenthesized_expression as_expression satisfies_expression non
 _CONSUMERS = words(
     """map flatMap filter find findLast findIndex findLastIndex some every forEach reduce
     reduceRight sort toSorted from groupBy replace replaceAll then catch finally parse stringify
-    setTimeout setInterval setImmediate requestAnimationFrame import require"""
+    setTimeout setInterval setImmediate requestAnimationFrame listen on addEventListener
+    import require"""
 )
+_CHOICES = words("binary_expression ternary_expression")
 _DEEPEST = 24
 
 
@@ -33,6 +35,8 @@ def _inside(node: Node) -> Node:
 def _passed(node: Node, depth: int) -> Iterator[Node]:
     """The arguments of a call, of the calls among them, and of those before it in its chain."""
     call = _inside(node)
+    if call.type in _CHOICES:  # as in `isSupported && function () {}`
+        yield from (it for it in map(_inside, operands(call)) if it.type in _FUNCTIONS)
     callee = call.child_by_field_name("function")
     arguments = call.child_by_field_name("arguments")
     if not (depth and callee and arguments):

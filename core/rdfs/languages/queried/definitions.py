@@ -245,6 +245,8 @@ def _initialiser(captures: Captures) -> Node | None:
 
 
 def name_in(captures: Captures) -> str:
+    if "route" in captures:
+        return f"{text_of(captures['verb'][0])}({text_of(captures['route'][0])})"
     return text_of(captures["name"][0]).strip("\"'") if "name" in captures else ""
 
 

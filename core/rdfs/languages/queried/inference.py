@@ -135,7 +135,9 @@ class Inference(Lookup):
         what = receiver.what
         is_unbounded = isinstance(what, Symbol) and what.kind == r.PARAMETER and not what.bases
         outside = self.outside(receiver)
-        if outside.what == UNKNOWN.what or is_unbounded:
+        # A literal is often merged into another, as the sections of a Vue component are.
+        is_literal = isinstance(what, Symbol) and what.kind == r.OBJECT
+        if outside.what == UNKNOWN.what or is_unbounded or is_literal:
             return _OPEN
         if isinstance(what, Symbol) and what.kind == r.PACKAGE:
             return Found(Value(name))
