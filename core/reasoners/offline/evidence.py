@@ -74,7 +74,7 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
     if home != vertex and case.rdfs.positions[home.id] in mentions.named:
         facts.append(f"belongs to `{home.name}`, which the report names")
     if vertex.id != vertex.path and case.rdfs.positions[vertex.path] in mentions.files:
-        facts.append("lies in a file that the report names")
+        facts.append("lies in a file that the report points at")
     return facts
 
 
