@@ -1,4 +1,4 @@
-"""Plain BM25 over functions, each with its path and its class's name. Tests are left out."""
+"""Plain BM25 over the product's functions, each with its path and its class's name."""
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def plain_bm25(rdfs: Rdfs, issue: str) -> Ranking:
 
 def _with_addresses(rdfs: Rdfs, words: Words) -> Hits:
     structure = structure_of(rdfs)
-    functions = np.flatnonzero(structure.is_function & ~rdfs.in_tests)
+    functions = np.flatnonzero(structure.is_function & structure.is_product)
     files, classes = rdfs.vertex_table.files[functions], structure.classes[functions]
     runs = [(functions[:0], functions[:0], np.zeros(0))]
     for stem in range(len(words.rarity)):

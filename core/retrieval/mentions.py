@@ -48,7 +48,9 @@ def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
     def shared(groups: Iterable[list[int]]) -> dict[int, float]:
         found: dict[int, float] = {}
         for group in groups:
-            for position in (kept := [at for at in group if not rdfs.in_tests[at]]):
+            kept = [at for at in group if structure.is_product[at]]
+            kept = [at for at in kept if not structure.is_erased[at]] or kept
+            for position in kept:
                 found[position] = max(found.get(position, 0), len(kept) ** -0.5)
         return found
 

@@ -8,8 +8,8 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.languages import language_of
 from core.rdfs.languages.frames import ANY_CELL, Frame
 from core.rdfs.model import FUNCTIONS, bare_name
+from core.retrieval.echoes import BUILT
 
-_BUILT = frozenset({"dist", "build", "out", "esm", "cjs", "es", "umd", ".next"})
 _SOURCES = frozenset({"src", "source", "lib"})
 # What a bundler puts before the path, as in `webpack-internal:///(rsc)/./app/page.tsx`.
 _BUNDLER = re.compile(r"^(?:webpack|turbopack|rspack|ng)[\w-]*:/+(?:.*/\./|\[project\]/)?")
@@ -106,7 +106,7 @@ def _parts(path: str) -> list[str]:
     """Of a script, without the suffix and the folders that a build changes."""
     stem, _ = _transpiled(path)
     *folders, name = stem.split("/")
-    ignored = {"", ".", *(() if stem == path else _BUILT | _SOURCES)}
+    ignored = {"", ".", *(() if stem == path else BUILT | _SOURCES)}
     return [*(folder for folder in folders if folder not in ignored), name or folders[-1]]
 
 
@@ -127,5 +127,5 @@ def _may_hold(rdfs: Rdfs, file: int, function: str | None) -> bool:
 
 def _sources_among(rdfs: Rdfs, files: list[int], path: str) -> list[int]:
     """A fix is made in the source, even where what is built from it lies beside it."""
-    sources = [at for at in files if _BUILT.isdisjoint(rdfs.ids[at].split("/")[:-1])] or files
+    sources = [at for at in files if BUILT.isdisjoint(rdfs.ids[at].split("/")[:-1])] or files
     return [at for at in sources if f"/{path}".endswith(f"/{rdfs.ids[at]}")] or sources

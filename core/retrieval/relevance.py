@@ -21,6 +21,7 @@ from core.runs.run import Run
 # These are set rather than fitted, in the same unit as the weights.
 TEST_PENALTY = 4.0  # the fixes that the weights are fitted on leave tests out
 FILE_PENALTY = 3.0  # a definition says more than the file around it
+ERASED_PENALTY = 1.5  # a type is short and full of names, so it matches well and does nothing
 # Below this chance of being about the repository, a report gives no lead.
 LEAST_BELONGING = 0.25
 
@@ -85,8 +86,9 @@ def retrieve(rdfs: Rdfs, issue: str, weights: Weights | None = None) -> Relevanc
 def searched(rdfs: Rdfs, issue: str, weights: Weights) -> Relevance:
     report = read_report(issue)
     mentions = find_mentions(rdfs, report)
-    signals = measure(rdfs, report, mentions)
-    odds = weigh(signals, weights["search"]) - TEST_PENALTY * rdfs.in_tests
+    signals, structure = measure(rdfs, report, mentions), structure_of(rdfs)
+    odds = weigh(signals, weights["search"]) - TEST_PENALTY * ~structure.is_product
+    odds -= ERASED_PENALTY * structure.is_erased
     odds -= FILE_PENALTY * rdfs.of_type({VertexType.FILE})
     odds[rdfs.of_type(FOLDERS)] = -np.inf
     belonging = belonging_signals(rdfs, report, mentions)

@@ -111,7 +111,7 @@ def _shared_topics(rdfs: Rdfs, report: Report, words: Words) -> Signals:
     ):
         topics = words.topics(words.query(text))
         total = sum((weight * found(stem) for stem, weight in topics), np.zeros(len(rdfs)))
-        signals[name] = scaled(total * ~rdfs.in_tests)
+        signals[name] = scaled(total * structure.is_product)
     return signals
 
 
@@ -176,9 +176,9 @@ def _pointers(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
 
 
 def _quoted(rdfs: Rdfs, report: Report) -> Floats:
-    scores = np.zeros(len(rdfs))
+    scores, is_product = np.zeros(len(rdfs)), structure_of(rdfs).is_product
     for phrase in dict.fromkeys(phrases(report.gist)):
         holders = rdfs.postings.holders(term(phrase))[0]
-        if len(holders) and 0 < len(holders := holders[~rdfs.in_tests[holders]]) <= RARE_PHRASE:
+        if len(holders) and 0 < len(holders := holders[is_product[holders]]) <= RARE_PHRASE:
             scores[holders] += 1 / len(holders)
     return scores

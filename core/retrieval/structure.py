@@ -11,6 +11,7 @@ from core.rdfs.graph import EDGE_TYPES, Rdfs
 from core.rdfs.languages import LANGUAGES, language_of, module_path
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType, bare_name
 from core.rdfs.postings import Flags, Floats, Ints
+from core.retrieval.echoes import built, declared, transpiled_files
 
 Signals = dict[str, Floats]
 
@@ -42,6 +43,8 @@ class Structure:
     is_member: Flags
     is_variable: Flags
     is_declaration: Flags  # a method of an interface
+    is_product: Flags  # neither a test, nor built from other code
+    is_erased: Flags  # a type or a declaration, in a language whose compiler drops them
     classes: Ints  # a member's class; anything else is its own
     used_by: Links
     implemented_by: Links
@@ -112,12 +115,16 @@ def _survey(rdfs: Rdfs) -> Structure:
         "is_class": rdfs.of_type(MODULES),
         "is_variable": is_variable,
     }
+    transpiled = transpiled_files(rdfs)
+    is_erased = declared(rdfs, transpiled)
     return Structure(
         is_function=is_function,
         has_own_name=is_function & ~_constructors(rdfs, is_function),
         is_member=is_member,
         is_variable=is_variable,
         is_declaration=is_function & rdfs.of_type({VertexType.INTERFACE})[table.containers],
+        is_product=~rdfs.in_tests & ~built(rdfs, transpiled, ~rdfs.in_tests & ~is_erased),
+        is_erased=is_erased,
         classes=np.where(is_member, table.containers, np.arange(size)),
         used_by=used_by,
         implemented_by=implemented_by,

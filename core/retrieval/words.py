@@ -10,6 +10,7 @@ import numpy as np
 from core.rdfs.graph import Rdfs
 from core.rdfs.postings import Floats, Ints
 from core.rdfs.terms import IDENTIFIER, UNSPACED, stems, term
+from core.retrieval.structure import structure_of
 
 MOST_STEMS = 600
 MOST_TOPICS = 20
@@ -55,16 +56,17 @@ class Hits:
 
 
 class Words:
-    """The stems of `text`, and where the code outside and inside the tests holds them."""
+    """The stems of `text`, and where the product and the tests hold them."""
 
     def __init__(self, rdfs: Rdfs, text: str) -> None:
         self._rdfs = rdfs
+        self._is_product = structure_of(rdfs).is_product
         held = (stem for stem in stems_in(text) if self._is_known(stem))
         self._numbers = dict(zip(held, range(MOST_STEMS), strict=False))
         self.in_code, self.in_tests = self._look_up("")
         self.in_names = self._look_up("name:")[0]
         self.in_files = self.in_code.grouped(rdfs.vertex_table.files)
-        self.lengths = (rdfs.postings.lengths * ~rdfs.in_tests).astype(float)
+        self.lengths = (rdfs.postings.lengths * self._is_product).astype(float)
         self.rarity = self._rarity(self.in_code, self.lengths)
         # A topic recurs in the few files that have it. A word such as "think" is strewn about.
         uses = np.bincount(self.in_code.stems, self.in_code.counts, len(self._numbers))
@@ -111,8 +113,8 @@ class Words:
             np.concatenate([nothing, *(holders for holders, _ in runs)]),
             np.concatenate([nothing, *(counts for _, counts in runs)]).astype(float),
         )
-        in_tests = self._rdfs.in_tests[hits.holders]
-        return hits.where(np.flatnonzero(~in_tests)), hits.where(np.flatnonzero(in_tests))
+        in_code, in_tests = self._is_product[hits.holders], self._rdfs.in_tests[hits.holders]
+        return hits.where(np.flatnonzero(in_code)), hits.where(np.flatnonzero(in_tests))
 
     def _holders(self, hits: Hits) -> Ints:
         return np.bincount(hits.stems, minlength=len(self._numbers))
