@@ -49,7 +49,7 @@ class Manifest(msgspec.Struct):
 def link_packages(checkout: Path) -> None:
     listed = subprocess.check_output(["git", "-C", checkout, "ls-files", "*/package.json"])
     for path in sorted(listed.decode().splitlines(), key=lambda path: path.count("/")):
-        name = msgspec.json.decode((checkout / path).read_bytes(), type=Manifest).name
+        name = msgspec.json.decode((checkout / path).read_text("utf-8-sig"), type=Manifest).name
         link = checkout / "node_modules" / name
         if name and ".." not in name and not is_test_path(path) and not link.exists():
             link.parent.mkdir(parents=True, exist_ok=True)
