@@ -128,6 +128,12 @@ def _key(settings: ModelSettings) -> None:
     preferences = workspace().preferences
     # Each place has a field of its own, so a key never follows you to another unasked.
     field = f"key-for-{settings.place}"
+
+    def remember() -> None:
+        # For the field's own place, since the base URL may change in the same run.
+        preferences.remember_key(settings, st.session_state[field])
+        preferences.save(current_choice())
+
     placeholder = "Or leave it to the environment"
     if settings.api_key:
         placeholder = "Held in memory until the server stops"
@@ -139,9 +145,7 @@ def _key(settings: ModelSettings) -> None:
         placeholder=placeholder,
         autocomplete="off",
         key=field,
-        on_change=lambda: preferences.remember_key(
-            current_choice().settings, st.session_state[field]
-        ),
+        on_change=remember,
     )
     if other := preferences.place_of_other_key(settings):
         said = f"The key that you typed is for {other}, so it is not sent to {settings.place}."
