@@ -49,6 +49,7 @@ def test_json_imports_whole_without_the_repository(explored, shop, tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
+        (lambda text: "\n", "x.json is empty"),
         (lambda text: text[:-500], "not a whole JSON export"),
         (lambda text: '{"exploration": "1"}', "not a JSON export"),
         (lambda text: text.replace('"version":', '"version":9', 1), "newer"),

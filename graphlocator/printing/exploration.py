@@ -41,14 +41,18 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
         return print_json(exploration_document(explorer))
     console, step = terminal(), explorer.step
     console.print(f"Exploration {explorer.exploration.id}", style="bold")
-    if step is None:
-        return console.print("It has not searched for symptoms yet.")
-    console.print(f"Step {step.number} {step.change.summary}")
-    if stop := stop_at(step):
+    console.print(
+        f"Step {step.number} {step.change.summary}"
+        if step
+        else "It has not searched for symptoms yet."
+    )
+    if step and (stop := stop_at(step)):
         goes_on = f" To go on: graphlocator step {explorer.exploration.id}" * bool(step.cig.queue)
         console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
     if (usage := explorer.spent).tokens:
         console.print(f"So far {usage.words}.")
+    if step is None:
+        return None
     # Between two questions, the rest would scroll the next one out of sight.
     if not is_brief:
         _print_answer(console, explorer, step)

@@ -25,6 +25,8 @@ def read_versioned(
 ) -> _Shape:
     """`newest` is the format and its latest version. Messages call such a file `what`."""
     text, (format_, version) = decode_text(content, name), newest
+    if not text.strip():
+        raise UserError(f"{name} is empty. {advice}")
     try:
         heading = msgspec.json.decode(text, type=_Heading)
         if heading.format != format_:

@@ -3,12 +3,14 @@
 import os
 import re
 from contextlib import chdir
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browsing import Server
 from core.cig import commands
+from core.cig.spending import Ending, ModelCall, Usage
 from service.exploring.explorer import start
 from tests.github import TITLE
 from tests.models.provider import ANTHROPIC, AZURE, GEMINI, HANG, OLLAMA, OPENAI, Fault, providing
@@ -227,3 +229,14 @@ def test_a_pasted_reply(app):
 
     app.explorer().apply(run_of())
     expect(app.page.get_by_role("note")).to_contain_text("goes into the prompts that you paste")
+
+
+def test_a_reply_that_comes_late_corrects_the_header(app):
+    explorer = start(app.workspace(), str(SHOP), ISSUE).apply(commands.Search())
+    sent = ModelCall(OPENAI, "A turn", Usage(900, 0, 0.25, True), Ending.UNANSWERED)
+    ledger, id_ = explorer.workspace.ledger, explorer.exploration.id
+    ledger.enter(id_, sent)
+    app.show(explorer)
+    expect(header(app)).to_contain_text("≈ $0.25")
+    ledger.enter(id_, replace(sent, usage=Usage(1000, 100, 0.5), ending=Ending.ANSWERED))
+    expect(header(app)).to_contain_text("· $0.50")

@@ -13,12 +13,12 @@ from core.cig.spending import Ending, ModelCall, Usage, in_brief
 from core.errors import UserError
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.paste import Paste
-from service.exploring.explorer import resume
+from service.exploring.explorer import resume, start
 from service.jobs import Jobs
 from tests.models.provider import OPENAI, Raw
 from tests.models.replies import CAUSE, NOTHING
 from tests.safety.support import sql
-from tests.support import ROOT
+from tests.support import ISSUE, ROOT, SHOP
 
 A_CALL = 1000 * 2e-6 + 100 * 10e-6  # OPENAI's price in litellm's table
 
@@ -32,6 +32,13 @@ def test_failed_and_discarded_calls_count_and_saved_replies_count_once(searched,
     searched.apply(commands.Expand())
     usage = document("show", searched.exploration.id)["usage"]
     assert usage == {"input_tokens": 4000, "output_tokens": 400, "cost": pytest.approx(4 * A_CALL)}
+
+
+def test_a_search_that_failed_shows_its_cost(workspace, using, call):
+    started = start(workspace, str(SHOP), ISSUE)
+    with pytest.raises(UserError, match="3 times"):
+        started.apply(commands.Search(), using(OPENAI, "It is the rounding."))
+    assert "So far 3,300 tokens, cost $0.0090." in call("show", started.exploration.id)[1]
 
 
 def test_a_stopped_call_is_estimated_until_its_reply_comes(searched, provider, using, home):

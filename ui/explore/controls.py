@@ -93,7 +93,7 @@ def _status(tab: Tab) -> None:
 
 def _steering(tab: Tab) -> None:
     evidence.offer_more(tab)
-    show_choice(f" · {in_brief(tab.explorer.model_calls)}", disabled=tab.is_busy)
+    show_choice(f" · {in_brief(tab.model_calls)}", disabled=tab.is_busy)
 
 
 def _stepping(tab: Tab) -> None:

@@ -4,6 +4,7 @@ from time import monotonic
 
 import streamlit as st
 
+from core.cig.spending import Ending
 from core.words import counted
 from service.exploring.explorer import Explorer
 from service.repositories.demos import RECORDED
@@ -61,10 +62,17 @@ def _poll(tab: Tab, since: float) -> None:
         tab.is_reviewing and not tab.draft and not tab.is_run_elsewhere and bool(explorer.draft)
     )
     is_behind = tab.ahead and _follows(explorer)
-    if has_news or is_behind or explorer.is_running != tab.is_run_elsewhere or job_at(explorer):
+    has_work_changed = explorer.is_running != tab.is_run_elsewhere or job_at(explorer)
+    if has_news or is_behind or has_work_changed or _is_cost_settled(tab):
         if tab.failed and (has_news or is_behind):
             forget_job()  # which would hold the tab at the step where it failed
         st.rerun()
+
+
+def _is_cost_settled(tab: Tab) -> bool:
+    """A reply that comes after Stop replaces the estimate in the header."""
+    is_estimate = any(call.ending is Ending.UNANSWERED for call in tab.model_calls)
+    return is_estimate and tab.explorer.model_calls != tab.model_calls
 
 
 def _place(explorer: Explorer) -> tuple[str, int | None]:

@@ -11,6 +11,7 @@ import streamlit as st
 from core.cig.branches import line_through
 from core.cig.commands import Command, Judge
 from core.cig.graph import Cig
+from core.cig.spending import ModelCall
 from core.cig.steps import Draft, Kind, Marker, Step
 from core.digests import digest_of
 from core.errors import UserError
@@ -73,6 +74,10 @@ class Tab:
     @cached_property
     def draft(self) -> Draft | None:
         return None if self.is_busy or self.is_run_elsewhere else self.explorer.draft
+
+    @cached_property
+    def model_calls(self) -> list[ModelCall]:
+        return self.explorer.model_calls
 
     @cached_property
     def markers(self) -> list[Marker]:

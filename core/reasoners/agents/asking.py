@@ -86,8 +86,8 @@ def ask(
     if exchange.is_cut_off:
         advice = "It ran out of tokens, thoughts included. Set a larger window, or change model."
     raise NoUsableReplyError(
-        f"The model's reply could not be used, {ATTEMPTS} times over. The last fault: {fault} "
-        + advice
+        f"The model's reply could not be used, {ATTEMPTS} times over. It was last told: "
+        f"“{fault}” {advice}"
     )
 
 

@@ -21,6 +21,7 @@ class Fault(Enum):
     NO_KEY = auto()
     KEY = auto()
     FORBIDDEN = auto()
+    REGION = auto()
     CREDIT = auto()
     RATE = auto()
     DAILY_QUOTA = auto()
@@ -50,10 +51,12 @@ _BY_CODE = {
     "billing_not_active": Fault.CREDIT,
     "invalid_api_key": Fault.KEY,
     "api_key_invalid": Fault.KEY,
+    "unsupported_country_region_territory": Fault.REGION,
     "model_not_found": Fault.MODEL,
     "deploymentnotfound": Fault.MODEL,
     "context_length_exceeded": Fault.OVERFLOW,
     "exceed_context_size_error": Fault.OVERFLOW,
+    "string_above_max_length": Fault.REFUSED,  # though the message may name the tools
     "content_filter": Fault.FILTERED,
     "content_policy_violation": Fault.FILTERED,
 }
@@ -128,6 +131,7 @@ def _told(
             f"Access was denied by {who}. "
             f"Check that the account may use {model}, from this network and region."
         ),
+        Fault.REGION: f"Access was denied by {who}, which does not serve this region.",
         Fault.CREDIT: f"The account at {who} has no credit left. Add some, then retry.",
         Fault.RATE: (
             f"The rate limit at {who} was reached. "

@@ -28,7 +28,7 @@ _OTHER_KINDS = {
     b"\x00cwm": ("Go's binary coverage data", "Convert it with `go tool covdata textfmt`."),
     b"!coverage.py:": ("a data file of coverage.py 4", "Give what `coverage xml` writes."),
     b"PK\x03\x04": ("a zip archive", _UNPACK),
-    b"\x1f\x8b": ("compressed with gzip", _UNPACK),
+    b"\x1f\x8b": ("compressed with gzip, and is no whole recording", _UNPACK),
 }
 
 
