@@ -1,6 +1,6 @@
 """Scores the shipped weights by language: `python -m benchmarks.multilingual DATASET CLONES`.
 
-CLONES holds a clone of each repository, as `OWNER/NAME`. Nothing is fitted on this dataset.
+CLONES holds a clone of each repository, as `OWNER/NAME`. No weight is fitted on this dataset.
 """
 
 from collections import defaultdict
