@@ -87,7 +87,8 @@ class Visitor:
         state = message.rerun_script
         state.query_string, state.page_name, state.fragment_id = self.query, "explore", fragment
         state.cached_message_hashes.extend(self.cached)
-        if click:
+        if click:  # a browser sends the component's own state with its event
+            state.widget_states.widgets.add(id=click[0], json_value="{}")
             state.widget_states.widgets.add(
                 id=f"$$STREAMLIT_INTERNAL_KEY_{click[0]}__events",
                 json_trigger_value=json.dumps([{"event": "pick", "value": click[1]}]),
