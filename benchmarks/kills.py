@@ -87,7 +87,7 @@ def stress(kills: int, seed: int, scratch: Path) -> dict[str, Counter[str]]:
             is_killed = b"!" not in said
             seconds.setdefault(activity, time.monotonic() - began)
         tally = tallies[activity]
-        tally.update(kills=1, in_a_transaction=was_writing)
+        tally.update(kills=1, in_a_transaction=int(was_writing))
         try:
             assert sql(home / DATABASE, "PRAGMA integrity_check") == [("ok",)]
             assert sql(home / DATABASE, "PRAGMA foreign_key_check") == []

@@ -3,8 +3,6 @@ import re
 import subprocess
 import sys
 
-import pytest
-
 from tests.support import ROOT, write
 
 TEST = """
@@ -17,7 +15,6 @@ def test_the_spring_discount():
 """
 
 
-@pytest.mark.slow
 def test_the_manuals_script_explains_a_failing_test(shop, tmp_path):
     script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/ci.md").read_text("utf-8"), re.DOTALL)[1]
     programs = {"python": "", "graphlocator": "-P -m graphlocator"}

@@ -102,7 +102,6 @@ def test_a_mistake_is_one_line_on_standard_error(call, tmp_path, arguments, mess
     assert message in err
 
 
-@pytest.mark.slow
 def test_the_advice_after_a_models_fault_keeps_the_model(call, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     said = call("locate", SHOP, "--issue", ISSUE_FILE, "--model", "anthropic/any")[2]

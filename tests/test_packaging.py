@@ -43,7 +43,6 @@ def test_the_wheel_installs_one_name_and_runs_inside_a_project_with_its_own_core
     assert json.loads(done.stdout)["ranking"]["functions"][0] == "a.py::crash"
 
 
-@pytest.mark.slow
 def test_the_installed_mcp_server_greets_before_it_loads_the_app(site, tmp_path):
     project = write(tmp_path / "project", {"core/__init__.py": "def crash(): ..."})
     line = [sys.executable, "-P", "-X", "importtime", "-m", "graphlocator", "mcp", project]

@@ -73,7 +73,6 @@ def test_visitors_log_in_use_the_hosts_model_and_share(app, browser, server, pro
         expect(other.field("Issue")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_links_open_only_what_is_offered_and_logging_out_closes_every_tab(app, server, shop):
     (shop / "grades.py").write_text("def of_ann(): ...")
     private, _ = app.workspace().repositories.open(str(shop))

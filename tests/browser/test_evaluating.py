@@ -48,7 +48,6 @@ def test_evaluating_the_demos_and_a_dataset(app, tmp_path):
     expect(app.locations).to_contain_text("Cart.total")
 
 
-@pytest.mark.slow
 def test_a_saved_run_is_deleted(app):
     store = Evaluations(app.workspace())
     id_ = store.load((ROOT / "tests/formats/1/results.json").read_bytes(), "results.json")

@@ -2,7 +2,6 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from core.cig import commands
@@ -14,7 +13,6 @@ from tests.models.replies import GOODS, sub_issue
 from tests.support import SHARE, TOTAL
 
 
-@pytest.mark.slow
 def test_a_page_at_the_head_follows_and_one_behind_says_so(app):
     app.start()
     app.reads("Step 0")

@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.runs.shop import FAILING, recording_of
@@ -33,7 +32,6 @@ def test_a_run_is_given_on_start_and_a_bad_one_loses_nothing(app):
     expect(app.button("Wrong")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_what_was_typed_on_start_outlives_a_lost_connection(app):
     app.open()
     app.field("Repository").fill(str(SHOP))

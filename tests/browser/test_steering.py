@@ -1,6 +1,5 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 
@@ -108,7 +107,6 @@ def test_a_hint_is_a_chip_that_moves_the_ranking_at_once(app):
     expect(best).not_to_contain_text("as_text")
 
 
-@pytest.mark.slow
 def test_a_double_click_on_prune_makes_one_step(app):
     app.start()
     app.settle()

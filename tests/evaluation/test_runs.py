@@ -101,7 +101,6 @@ def test_the_command_scores_rows_and_names_the_failures(tmp_path, workspace):
     assert code_of(opened, vertex)[-1] == (3, "        return 1")
 
 
-@pytest.mark.slow
 def test_a_killed_run_goes_on_from_its_finished_rows(tmp_path, home, workspace):
     rows = [row(f"issue-{n}", project(tmp_path / "shop")) for n in range(12)]
     (dataset := tmp_path / "issues.jsonl").write_text(jsonl(rows))

@@ -1,6 +1,7 @@
 import ctypes
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -28,12 +29,12 @@ def at_once(*actions):
         return list(pool.map(lambda action: (together.wait(), action())[1], actions))
 
 
-@pytest.mark.slow
 def test_a_few_kills_at_random_moments():
-    line = [sys.executable, "-m", "benchmarks.kills", "--kills", "8"]
+    line = [sys.executable, "-m", "benchmarks.kills", "--kills", "7"]
     done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("ing | 2 |") == 4
+    killed_once_unharmed = re.findall(r"\| 1 \| [01] \| 0 \|$", done.stdout, re.MULTILINE)
+    assert len(killed_once_unharmed) == 7
 
 
 @pytest.mark.slow
