@@ -3,10 +3,14 @@
 import re
 from collections import defaultdict
 from posixpath import basename
+from typing import TYPE_CHECKING
 
 from core.rdfs.graph import Catalogue
 from core.sources.trees import UNREAD
 from core.words import counted, listed
+
+if TYPE_CHECKING:
+    from service.exploring.explorer import Explorer
 
 MOST_NAMED = 3
 
@@ -24,6 +28,12 @@ def in_brief(catalogue: Catalogue) -> str:
     others = sum(not it.endswith(commonest.path[1:]) for it in catalogue.unread)
     others += len(catalogue.flawed)
     return commonest.reason + f" (and {counted(others, 'other')})" * bool(others)
+
+
+def unread_warning(explorer: "Explorer") -> str | None:
+    """A plain sentence, if the report points at files that were not read."""
+    rdfs = explorer.workspace.repositories.indexed(explorer.snapshot.id)
+    return (pointed_at(rdfs.catalogue, explorer.exploration.issue) or None) if rdfs else None
 
 
 def pointed_at(catalogue: Catalogue, issue: str) -> str:
