@@ -60,7 +60,9 @@ class StepRow(SQLModel, table=True):
     added: list[str] = Field(sa_type=JSON)
     queue: list[tuple[str, float]] = Field(sa_type=JSON)
     verdicts: dict[str, str] = Field(sa_type=JSON)
+    marked_lines: dict[str, list[int]] = Field(sa_type=JSON)
     removed_edges: list[tuple[str, str]] = Field(sa_type=JSON)
+    hidden_edges: list[dict[str, Any]] = Field(sa_type=JSON)
     evidence: dict[str, Any] = Field(sa_type=JSON)
     opinions: list[dict[str, Any]] = Field(sa_type=JSON)
     command: dict[str, Any] | None = Field(sa_type=JSON)
@@ -105,6 +107,7 @@ class CausalEdgeRow(SQLModel, table=True):
     correction: float | None
     added_by: str
     estimate_by: str
+    is_derived: bool
 
 
 class MappingRow(SQLModel, table=True):

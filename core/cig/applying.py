@@ -107,8 +107,8 @@ def _on_vertex(edit: commands.OnVertex, cig: Cig, vertex: Vertex, new_id: str) -
     match edit:
         case commands.NotHere():
             return edits.not_here(cig, vertex)
-        case commands.Confirm():
-            return edits.confirm(cig, vertex, new_id)
+        case commands.Confirm(_, lines):
+            return edits.confirm(cig, vertex, lines, new_id)
         case commands.Add(_, text, effect, role, psi):
             return restructuring.add(cig, new_id, vertex, text, effect, psi, role)
         case commands.Map(id_, _, role):

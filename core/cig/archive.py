@@ -17,7 +17,7 @@ from core.retrieval.evidence import Evidence, Judgement
 from core.runs.run import Run, flaw_in_run
 
 FORMAT = "graphlocator-exploration"
-VERSION = 2
+VERSION = 3
 
 _Entry = TypeVar("_Entry")
 

@@ -84,6 +84,7 @@ class NotHere(_Command, frozen=True, tag="not_here"):
 
 class Confirm(_Command, frozen=True, tag="confirm"):
     vertex: str
+    lines: tuple[int, ...] = ()  # where the fault is, as line numbers of its file
 
 
 class Reweigh(_Command, frozen=True, tag="reweigh"):

@@ -1,5 +1,6 @@
 """A person's verdicts on a CIG. Each edit becomes a step of its own."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from core.cig.answer import with_stars
@@ -9,8 +10,9 @@ from core.cig.restructuring import add
 from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import Vertex
+from core.rdfs.model import Vertex, snippet
 from core.retrieval.companions import Companion
+from core.retrieval.lines import Code
 from core.words import counted, listed
 
 
@@ -44,19 +46,29 @@ def not_here(cig: Cig, vertex: Vertex) -> Change:
     return Change(Kind.NOT_HERE, summary, after, subject=cig.mapped.get(vertex.id))
 
 
-def confirm(cig: Cig, vertex: Vertex, new_id: str) -> Change:
+def confirm(cig: Cig, vertex: Vertex, lines: tuple[int, ...], new_id: str) -> Change:
     """This code must change. If no live sub-issue maps it, one is made."""
+    lines = _checked_lines(vertex, lines)
     added: tuple[str, ...] = ()
     if cig.mapped.get(vertex.id) not in cig.live:
         near = (lead.via for lead in cig.leads if lead.vertex.id == vertex.id)
         effect = next((id_ for id_ in near if id_ in cig.live), ROOT)
         text = f"{vertex.name} must change."
         cig, added = add(cig, new_id, vertex, text, effect, 1, Role.CHANGE).cig, (new_id,)
-    elif cig.verdicts.get(vertex.id) is Verdict.CONFIRMED:
+    elif cig.is_confirmed(vertex.id) and lines == cig.marked_lines.get(vertex.id, ()):
         raise UserError(f"{vertex.name} is confirmed already.")
-    after = _judged(cig, vertex.id, Verdict.CONFIRMED)
-    summary = f"confirmed that {vertex.name} must change."
+    after = _judged(cig, vertex.id, Verdict.CONFIRMED, lines)
+    marked = f", and marked {counted(len(lines), 'line')}" if lines else ""
+    summary = f"confirmed that {vertex.name} must change{marked}."
     return Change(Kind.CONFIRM, summary, after, subject=cig.mapped[vertex.id], added=added)
+
+
+def _checked_lines(vertex: Vertex, lines: tuple[int, ...]) -> tuple[int, ...]:
+    for line in lines:
+        if not any(first <= line <= last for first, last in vertex.spans):
+            spans = listed([f"{first} to {last}" for first, last in vertex.spans])
+            raise UserError(f"Line {line} is not in {vertex.name}, which has lines {spans}.")
+    return tuple(sorted(set(lines)))
 
 
 def with_companions(change: Change, confirmed: Vertex, offered: list[Companion]) -> Change:
@@ -73,7 +85,7 @@ def reweigh(cig: Cig, cause: str, effect: str, psi: float) -> Change:
     return Change(Kind.REWEIGH, summary, replace(cig, edges=edges), subject=cause)
 
 
-def go_on_with(cig: Cig, rdfs: Rdfs) -> Change:
+def go_on_with(cig: Cig, rdfs: Rdfs, old_code: Callable[[Vertex], Code | None]) -> Change:
     """Moves to another snapshot. A vertex that it lacks is flagged, and keeps its old code."""
 
     def moved(mapping: Mapping) -> Mapping:
@@ -83,13 +95,26 @@ def go_on_with(cig: Cig, rdfs: Rdfs) -> Change:
 
     sub_issues = (replace(x, mappings=tuple(map(moved, x.mappings))) for x in cig.sub_issues)
     leads = (replace(x, vertex=rdfs[x.vertex.id]) for x in cig.leads if x.vertex.id in rdfs)
-    after = replace(cig, sub_issues=tuple(sub_issues), leads=tuple(leads))
+    marks = {
+        id_: _moved_marks(lines, old_code(cig.vertices[id_]), rdfs, id_) if id_ in rdfs else lines
+        for id_, lines in cig.marked_lines.items()
+    }
+    marks = {id_: lines for id_, lines in marks.items() if lines}
+    after = replace(cig, sub_issues=tuple(sub_issues), leads=tuple(leads), marked_lines=marks)
     vanished = sum(vertex not in rdfs for vertex in cig.mapped)
     lacks = f", which lacks {counted(vanished, 'mapped location')}" if vanished else ""
     summary = f"went on with the current code{lacks}."
     return Change(Kind.NEW_SNAPSHOT, summary, with_stars(after))
 
 
-def _judged(cig: Cig, vertex: str, verdict: Verdict) -> Cig:
+def _moved_marks(lines: tuple[int, ...], old: Code | None, rdfs: Rdfs, id_: str) -> tuple[int, ...]:
+    """Marks follow a definition that only moved in its file. They do not outlive an edit of it."""
+    new = snippet(rdfs[id_], rdfs.read(rdfs[id_].digest))
+    if old is None or [text for _, text in old] != [text for _, text in new]:
+        return ()
+    return tuple(now for (was, _), (now, _) in zip(old, new, strict=True) if was in lines)
+
+
+def _judged(cig: Cig, vertex: str, verdict: Verdict, lines: tuple[int, ...] = ()) -> Cig:
     after = cig.with_mappings(vertex, lambda mapping: mapping.with_role(verdict.role, PERSON))
-    return replace(after, verdicts=cig.verdicts | {vertex: verdict})
+    return after.with_verdict(vertex, verdict, lines)

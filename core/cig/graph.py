@@ -83,6 +83,7 @@ class CausalEdge:
     correction: float | None = None  # the person's
     added_by: str = ""
     estimate_by: str = ""
+    is_derived: bool = False  # from the answers or a confirmation, and gone when they are
 
     @property
     def psi(self) -> float:
@@ -119,7 +120,9 @@ class Cig:
     edges: tuple[CausalEdge, ...] = ()
     leads: tuple[Lead, ...] = ()
     verdicts: dict[str, Verdict] = field(default_factory=dict)  # by vertex
+    marked_lines: dict[str, tuple[int, ...]] = field(default_factory=dict)  # by confirmed vertex
     removed_edges: tuple[tuple[str, str], ...] = ()  # by the person: cause and effect
+    hidden_edges: tuple[CausalEdge, ...] = ()  # guesses that derived edges stand in for
     evidence: Evidence = field(default_factory=Evidence)
     opinions: tuple[Opinion, ...] = ()  # oldest first
     is_unrelated: bool = False  # the last search found the report not to be about this code
@@ -207,6 +210,17 @@ class Cig:
             for x in self.sub_issues
         )
         return replace(self, sub_issues=tuple(sub_issues))
+
+    def is_confirmed(self, vertex: str) -> bool:
+        return self.verdicts.get(vertex) is Verdict.CONFIRMED
+
+    def with_verdict(
+        self, vertex: str, verdict: Verdict | None, lines: tuple[int, ...] = ()
+    ) -> "Cig":
+        """Replaces the verdict on that vertex and the lines marked with it, or takes them away."""
+        verdicts = {id_: it for id_, it in (self.verdicts | {vertex: verdict}).items() if it}
+        marks = {id_: it for id_, it in (self.marked_lines | {vertex: lines}).items() if it}
+        return replace(self, verdicts=verdicts, marked_lines=marks)
 
     def without(self, ids: Collection[str]) -> "Cig":
         return replace(

@@ -158,5 +158,5 @@ def _sentence(text: str) -> str:
 
 def _unjudged(cig: Cig, vertex: Vertex, role: Role) -> Cig:
     """The person's newest word on a vertex replaces an older one that it contradicts."""
-    verdicts = {id_: it for id_, it in cig.verdicts.items() if id_ != vertex.id or it.role is role}
-    return replace(cig, verdicts=verdicts)
+    verdict = cig.verdicts.get(vertex.id)
+    return cig.with_verdict(vertex.id, None) if verdict and verdict.role is not role else cig

@@ -16,7 +16,7 @@ from core.rdfs.naming import vertex_among, vertex_named
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.companions import Companion, companions_of
 from core.retrieval.evidence import GivenRun, GoodVersion, Judgement
-from service.exploring.kept_code import kept_neighbour
+from service.exploring.kept_code import code_of, kept_neighbour
 from service.exploring.landing import Landing
 from service.exploring.runs import read_given_run
 from service.repositories.opening import SnapshotGoneError
@@ -87,7 +87,8 @@ def moved(here: "Explorer", command: commands.GoOnWith, progress: Progress) -> L
         return None
     # What was typed may hold a password.
     stored = commands.GoOnWith(snapshot.source, author=command.author)
-    change = replace(edits.go_on_with(here.cig, rdfs), author=command.author, command=stored)
+    change = edits.go_on_with(here.cig, rdfs, partial(code_of, here))
+    change = replace(change, author=command.author, command=stored)
     return Landing(here, snapshot, lambda _: change)
 
 
