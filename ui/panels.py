@@ -22,13 +22,16 @@ def _component(scripts: tuple[str, ...]) -> ComponentRenderer:
 
 def mount(scripts: tuple[str, ...], key: str, data: dict[str, Any], on_pick: OnPick | None) -> None:
     """Runs the scripts as one module. The last holds the component, and reports picks."""
+    # Streamlit keeps a component's value in the session's state, under its key. The space sets that
+    # apart from every other name there, and is trimmed from the key's CSS class.
+    state_key = f"{key} "
 
     def picked() -> None:
         # A late second click may come from a component that has left the page.
-        if on_pick and (pick := st.session_state.get(key, {}).get("pick")):
+        if on_pick and (pick := st.session_state.get(state_key, {}).get("pick")):
             on_pick(pick)
 
-    _component(scripts)(key=key, data=data, on_pick_change=picked)
+    _component(scripts)(key=state_key, data=data, on_pick_change=picked)
 
 
 def panel(template: str, key: str = "", on_pick: OnPick | None = None, **context: object) -> None:
