@@ -12,6 +12,7 @@ from service.exploring.explorer import resume
 from service.exports.archive import import_json
 from ui.panels import notice, panel
 from ui.resources import host, workspace
+from ui.uploads import upload
 
 
 @st.dialog("Rename")
@@ -42,12 +43,12 @@ def _delete(exploration: Exploration) -> None:
 
 
 def _import() -> None:
-    if file := st.file_uploader("An exploration that was exported as JSON"):
+    if file := upload("An exploration that was exported as JSON", "export-file"):
         try:
             imported = import_json(workspace(), file.getvalue(), file.name)
             st.switch_page("pages/explore.py", query_params={"id": imported.exploration.id})
         except UserError as error:
-            notice(str(error), key="refusal")
+            notice(str(error), key="not-imported")
 
 
 picked = st.session_state.pop("picked", {})

@@ -50,9 +50,9 @@ def _start(
         begin(token, work, typed)
 
 
-def _start_typed() -> None:
+def _start_typed(evidence: Sequence[Bringing]) -> None:
     typed = repository_input.typed() | {name: st.session_state[name] for name in ("issue", "good")}
-    _start(typed["source"], typed["issue"], current_choice(), evidence_input.commands(), typed)
+    _start(typed["source"], typed["issue"], current_choice(), evidence, typed)
 
 
 def _ask_about(demo: Demo) -> None:
@@ -80,14 +80,17 @@ def _own(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
             "From GitHub", type="tertiary", size="small", icon=":material/cloud_download:"
         ):
             issue_input.from_github(st.session_state["source"])
-    evidence_input.show(typed)
+    evidence = evidence_input.show(typed)
     if job and job.error:
         notice(str(job.error))
     with st.container(horizontal=True, vertical_alignment="center"):
-        starts = st.button("Start exploring", type="primary", disabled=is_running)
+        starts = st.button(
+            "Start exploring", type="primary", disabled=is_running or evidence is None
+        )
         show_choice(disabled=is_running)
-    if starts:  # a callback would miss a click that comes with the first run after a reconnection
-        _start_typed()
+    # A callback would miss a click that comes with the first run after a reconnection.
+    if starts and evidence is not None:
+        _start_typed(evidence)
         st.rerun()
     if job and is_running:
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -10,19 +10,20 @@ from service.exploring.reasoning import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND
 from ui.reasoner_choice import current_choice
 from ui.resources import host
+from ui.uploads import is_lost, uploads
 
 
-def show(defaults: Mapping[str, str]) -> None:
+def show(defaults: Mapping[str, str]) -> list[Bringing] | None:
+    """The evidence that is given, or none while a file that the page lists is lost."""
     st.markdown("**Have a script or a test that fails?** Record it, and drop the file below.")
     st.code(TRACE_COMMAND, language=None)
-    failing, good = st.columns([2, 1], gap="xsmall")
-    failing.file_uploader(
-        "Failing run",
-        key="failing-runs",
-        accept_multiple_files=True,
-        help="A recording or, in any language, a coverage file of the failing test alone.",
-    )
-    good.text_input(
+    runs, good = st.columns([2, 1], gap="xsmall")
+    with runs:
+        about = "A recording or, in any language, a coverage file of the failing test alone."
+        failing, passing = uploads("Failing run", "failing-runs", about), []
+        if failing or is_lost("failing-runs"):
+            passing = uploads("A run that works, if you have one", "passing-runs")
+    version = good.text_input(
         "Last good version",
         defaults.get("good", ""),
         key="good",
@@ -32,7 +33,7 @@ def show(defaults: Mapping[str, str]) -> None:
         disabled=bool(host()),
     )
     worked = version_that_worked(st.session_state["issue"])
-    if worked and not st.session_state["good"] and not host():
+    if worked and not version and not host():
         good.button(
             f"The report says {worked} worked",
             type="tertiary",
@@ -41,19 +42,10 @@ def show(defaults: Mapping[str, str]) -> None:
             on_click=st.session_state.update,
             kwargs={"good": worked},
         )
-    if st.session_state["failing-runs"]:
-        failing.file_uploader(
-            "A run that works, if you have one", key="passing-runs", accept_multiple_files=True
-        )
-        if current_choice().kind is not ReasonerKind.OFFLINE:
-            st.caption("A recording holds data from the program. Some of it goes to the model.")
-
-
-def commands() -> list[Bringing]:
-    found: list[Bringing] = [
-        AddRun(file.name, file.getvalue(), passing=kind == "passing")
-        for kind in ("failing", "passing")
-        for file in st.session_state.get(f"{kind}-runs") or ()
-    ]
-    good = st.session_state["good"].strip()
-    return [*found, GiveGood(good)] if good else found
+    if failing and current_choice().kind is not ReasonerKind.OFFLINE:
+        st.caption("A recording holds data from the program. Some of it goes to the model.")
+    if is_lost("failing-runs") or is_lost("passing-runs"):
+        return None
+    given: list[Bringing] = [AddRun(file.name, file.getvalue()) for file in failing]
+    given += [AddRun(file.name, file.getvalue(), passing=True) for file in passing]
+    return [*given, GiveGood(version.strip())] if version.strip() else given

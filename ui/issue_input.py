@@ -8,6 +8,7 @@ from core.sources.naming import normalise
 from service.inputs.github import Reference, fetch_issue, open_issues, reference_in
 from service.inputs.issues import decode_issue
 from ui.panels import notice, panel
+from ui.uploads import upload
 
 
 def _take(issue: str) -> None:
@@ -17,7 +18,7 @@ def _take(issue: str) -> None:
 
 @st.dialog("An issue from a file")
 def from_file() -> None:
-    if file := st.file_uploader("A text or Markdown file"):
+    if file := upload("A text or Markdown file", "issue-file"):
         try:
             _take(decode_issue(file.getvalue(), file.name))
         except UserError as error:

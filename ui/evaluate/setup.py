@@ -11,6 +11,7 @@ from ui.evaluate.running import begin
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice, show_choice, show_destination
 from ui.resources import workspace
+from ui.uploads import upload
 
 MOST_LISTED = 8
 
@@ -33,7 +34,7 @@ def show() -> None:
 
 
 def _dataset() -> None:
-    file = st.file_uploader("Dataset")
+    file = upload("Dataset", "dataset-file")
     panel("evaluate_fields")
     clones = st.text_input(
         "Folder of clones",
@@ -71,7 +72,7 @@ def _earlier() -> None:
         if count > MOST_LISTED:
             st.toggle(f"Show all {count:,}", key="lists-all-runs")
         with st.popover("Load results", icon=":material/upload:"):
-            if file := st.file_uploader("Results that were saved as JSON"):
+            if file := upload("Results that were saved as JSON", "results-file"):
                 try:
                     st.query_params["run"] = store.load(file.getvalue(), file.name)
                     st.rerun()

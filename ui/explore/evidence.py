@@ -16,6 +16,7 @@ from ui.explore import actions, editors
 from ui.explore.tab import Tab
 from ui.panels import panel
 from ui.reasoner_choice import current_choice
+from ui.uploads import upload
 
 
 def show_chips(tab: Tab) -> None:
@@ -106,7 +107,7 @@ def _add(tab: Tab) -> None:
         st.caption("Record the script or the test that fails, in your own environment:")
         with st.container(key="trace-command"):
             st.code(TRACE_COMMAND, language=None)
-        file = st.file_uploader("The recording, or a coverage file in any language")
+        file = upload("The recording, or a coverage file in any language", "run-file")
         kind = st.radio("This run", ["Fails", "Passes"], horizontal=True)
         if st.button("Add the run", type="primary", disabled=file is None) and file:
             actions.send(tab, commands.AddRun(file.name, file.getvalue(), kind == "Passes"))
