@@ -19,10 +19,16 @@ def explained(home: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except Exception as error:
-        cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's error
-        if not isinstance(cause, OSError) and type(cause) not in _DISK_FAULTS:
-            raise
-        raise UserError(_sentence(home, cause)) from error
+        if fault := disk_fault(home, error):
+            raise fault from error
+        raise
+
+
+def disk_fault(home: Path, error: Exception) -> UserError | None:
+    cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's error
+    if isinstance(cause, OSError) or type(cause) in _DISK_FAULTS:
+        return UserError(_sentence(home, cause))
+    return None
 
 
 def _sentence(home: Path, cause: BaseException) -> str:
@@ -34,6 +40,8 @@ def _sentence(home: Path, cause: BaseException) -> str:
             f"There is no room to write in {home} ({cause}), and what was saved before is safe. "
             f"Free some space, which `graphlocator cache --clear` can do, {_ELSEWHERE}"
         )
+    if code == "SQLITE_READONLY_DBMOVED":
+        return f"explorations.sqlite in {home} was deleted or replaced just now. Try again."
     if code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "EROFS", "EACCES", "EPERM")):
         return f"The data folder {home} cannot be written ({cause}). Make it writable, {_ELSEWHERE}"
     if code.startswith("SQLITE_BUSY"):

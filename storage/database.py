@@ -1,4 +1,7 @@
-"""Opens the explorations' database, migrating it first if it is behind."""
+"""Opens the explorations' database, migrating it first if it is behind.
+
+The file may be deleted or replaced while a process runs, which then goes on with what is there.
+"""
 
 import sqlite3
 import weakref
@@ -20,8 +23,9 @@ HEAD = newest_in(MIGRATIONS)
 
 class Database:
     def __init__(self, file: Path, migrations: Path = MIGRATIONS) -> None:
-        file.parent.mkdir(parents=True, exist_ok=True)
         self.file = file
+        self._migrations = migrations
+        self._opened: tuple[int, int, int] | None = None  # the file's stamp at that time
         self._head = newest_in(migrations)
         # Threads queue here, as SQLite's own waiting is by sleeping and trying again.
         self._writer = Lock()
@@ -34,24 +38,37 @@ class Database:
         )
         event.listen(self._engine, "connect", _configure)
         weakref.finalize(self, self._engine.dispose)
-        with self._engine.connect() as connection:
-            if self._revision(connection) != self._head:
-                self._bring_up_to_date(connection, migrations)
+        self._open()
 
     @contextmanager
     def reading(self) -> Iterator[Session]:
-        with Session(self._engine) as session:
+        with self._session() as session:
             session.connection().exec_driver_sql("BEGIN")
             yield session
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
         """One transaction. It locks at once, so what it reads still holds when it writes."""
-        with self._writer, Session(self._engine) as session:
+        with self._writer, self._session() as session:
             session.connection().exec_driver_sql("BEGIN IMMEDIATE")
             self._revision(session.connection())  # a newer version may have migrated it meanwhile
             yield session
             session.commit()
+
+    def _session(self) -> Session:
+        if self._opened is None or self._opened != _stamp(self.file):
+            self._open()
+        return Session(self._engine)
+
+    def _open(self) -> None:
+        """Anew after any change, since a copy over the file looks like any other write."""
+        stamp = _stamp(self.file)
+        self._engine.dispose()  # its connections hold on to a file that has been deleted
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        with self._engine.connect() as connection:
+            if self._revision(connection) != self._head:
+                self._bring_up_to_date(connection)
+        self._opened = stamp
 
     def _revision(self, connection: Connection) -> str | None:
         revision = revision_of(connection)
@@ -61,7 +78,7 @@ class Database:
             )
         return revision
 
-    def _bring_up_to_date(self, connection: Connection, migrations: Path) -> None:
+    def _bring_up_to_date(self, connection: Connection) -> None:
         # SQLite alters a table by copying and dropping it, and that would cascade to every step.
         connection.exec_driver_sql("PRAGMA foreign_keys = OFF")
         connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -70,9 +87,17 @@ class Database:
             create(connection, self._head)
         elif revision != self._head:
             back_up(self.file, revision)
-            upgrade(connection, migrations)
+            upgrade(connection, self._migrations)
         connection.commit()
         connection.exec_driver_sql("PRAGMA foreign_keys = ON")
+
+
+def _stamp(file: Path) -> tuple[int, int, int] | None:
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _configure(connection: sqlite3.Connection, record: object) -> None:

@@ -2,12 +2,14 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from threading import Event, Thread
 from time import time
 
 # An unlocked file that is younger may be just about to be locked.
 STALE_SECONDS = 60
+RENEWAL_SECONDS = 1
 _APP = "app-"
 
 
@@ -30,8 +32,27 @@ class Activity:
             with suppress(OSError):
                 file.unlink()
 
-    def serving(self, port: int) -> AbstractContextManager[None]:
-        return self.running(f"{_APP}{port}")
+    @contextmanager
+    def serving(self, port: int) -> Iterator[None]:
+        """The lock is taken again in a data folder that has replaced the first."""
+        name, ended, held = f"{_APP}{port}", Event(), ExitStack()
+
+        def renew() -> None:
+            while not ended.wait(RENEWAL_SECONDS):
+                with suppress(OSError):
+                    # A folder that was deleted stays so, as a copy may be on its way there.
+                    if self._folder.parent.exists() and not self.is_running(name):
+                        held.close()
+                        held.enter_context(self.running(name))
+
+        with held:
+            held.enter_context(self.running(name))
+            (renewing := Thread(target=renew, daemon=True)).start()
+            try:
+                yield
+            finally:
+                ended.set()
+                renewing.join()
 
     def port_served(self) -> int | None:
         """The lowest port at which the app shows this data folder."""
