@@ -4,7 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from service.hosting.classroom import classroom
-from ui.frame import framed
+from ui.frame import framed, tell_of
 from ui.gate import LOG_OUT, Gate
 
 
@@ -25,4 +25,4 @@ def main() -> None:
 
 
 # With a plain script, a page opened straight after a restart would skip the navigation.
-app = st.App(main, middleware=[Middleware(Gate)])
+app = st.App(main, middleware=[Middleware(Gate)], on_script_error=tell_of)

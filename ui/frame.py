@@ -6,11 +6,12 @@ from contextlib import contextmanager
 import streamlit as st
 
 from core.errors import UserError
-from service.faults import explained
+from service.faults import disk_fault, explained
+from service.hosting.classroom import classroom
 from service.rendering.assets import ASSETS, asset
 from service.workspace import default_home
+from ui.gate import WHO, visitor_in
 from ui.panels import mount, notice, panel
-from ui.resources import is_logged_out
 
 APP_NAME = "GraphLocator Explorer"
 _STYLES = ("page", "panels", "graphs", "code", "question")
@@ -22,14 +23,32 @@ def framed() -> Iterator[None]:
     st.set_page_config(page_title=APP_NAME, page_icon=logo, layout="wide")
     st.logo(logo)
     st.html(f"<style>{''.join(asset(f'styles/{name}.css') for name in _STYLES)}</style>")
-    if is_logged_out():
-        panel("logged_out")
-        st.stop()
+    visitor = visitor_in(st.context.cookies) if classroom() else None
     with st.container(key="navigation"):
         mount(("history",), "browser-history", {}, None)
+        if classroom():
+            mount(("login",), "login", {"path": WHO, "visitor": visitor}, None)
+    if classroom() and not visitor:
+        panel("logged_out")
+        st.stop()
     try:
         with explained(default_home()):
             yield
     except UserError as error:
-        notice(str(error), key="fault")
-        st.page_link("pages/history.py", label="Go to History", icon=":material/history:")
+        _show_fault(error)
+
+
+def tell_of(error: Exception) -> bool:
+    """Shows the fault of a callback, a fragment or a dialog, which run outside the frame.
+
+    False for one that the person cannot put right, which Streamlit then shows.
+    """
+    fault = error if isinstance(error, UserError) else disk_fault(default_home(), error)
+    if fault:
+        _show_fault(fault)
+    return fault is not None
+
+
+def _show_fault(error: UserError) -> None:
+    notice(str(error), key="page-fault")
+    st.page_link("pages/history.py", label="Go to History", icon=":material/history:")

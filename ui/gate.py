@@ -20,6 +20,7 @@ from service.rendering.templates import render
 COOKIE = "graphlocator_visitor"
 COOKIE_SECONDS = 180 * 24 * 3600
 LOG_OUT = "log_out"  # the page, and where its form is sent
+WHO = "visitor"  # where a tab asks whose login its browser holds
 LONGEST_FORM = 4096
 GUESSES_A_MINUTE = 60
 _WRONG = "That is not the passphrase. Check its capitals and spaces."
@@ -44,8 +45,11 @@ class Gate:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer: ASGIApp
-        if visitor := _leaving(scope):
+        # Only by a form, which no link or other site can send with the cookie.
+        if visitor := _visitor_asking(scope, "POST", LOG_OUT):
             answer = _log_out(visitor)
+        elif visitor := _visitor_asking(scope, "GET", WHO):
+            answer = PlainTextResponse(visitor, headers={"Cache-Control": "no-store"})
         elif scope["type"] == "lifespan" or _is_admitted(HTTPConnection(scope)):
             answer = self._app
         elif scope["type"] == "websocket":
@@ -64,9 +68,8 @@ def _is_admitted(connection: HTTPConnection) -> bool:
     return port is None or ip_address(reached_at).is_loopback  # no port: a Unix socket
 
 
-def _leaving(scope: Scope) -> str | None:
-    """Only by a form, which no link or other site can send with the cookie."""
-    is_asked = scope.get("method") == "POST" and scope["path"].endswith(f"/{LOG_OUT}")
+def _visitor_asking(scope: Scope, method: str, path: str) -> str | None:
+    is_asked = scope.get("method") == method and scope["path"].endswith(f"/{path}")
     return visitor_in(HTTPConnection(scope).cookies) if is_asked and classroom() else None
 
 

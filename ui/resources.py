@@ -21,10 +21,6 @@ def workspace() -> Workspace:
     return hosting.workspace_of(_visitor()) if hosting else _own_workspace()
 
 
-def is_logged_out() -> bool:
-    return classroom() is not None and visitor_in(st.context.cookies) is None
-
-
 def jobs() -> Jobs:
     return _jobs_of(_visitor() if host() else "")
 

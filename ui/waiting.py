@@ -5,7 +5,9 @@ from collections.abc import Callable
 import streamlit as st
 
 from core.cig.commands import Command
+from core.errors import UserError
 from service.exploring.explorer import Explorer, new_token
+from service.faults import explained
 from service.jobs import Job
 from service.rendering.templates import render
 from ui.panels import mount
@@ -44,6 +46,15 @@ def forget_job() -> None:
     st.query_params.pop("job", None)
 
 
+def leave_if_closed(explorer: Explorer) -> None:
+    """Redraws the page, which says why, once the exploration is gone or is no longer shared."""
+    try:
+        with explained(explorer.workspace.home):
+            explorer.check_access()
+    except UserError:
+        st.rerun()
+
+
 @st.fragment
 def watch(job: Job, shown: Explorer | None = None) -> None:
     """Shows the progress, and redraws the page when there is more to show.
@@ -53,5 +64,7 @@ def watch(job: Job, shown: Explorer | None = None) -> None:
     """
     if job.finished.is_set() or (job.reached and job.reached is not shown):
         st.rerun()
+    if explorer := job.on or job.reached:
+        leave_if_closed(explorer)
     data = {"html": render("progress", job=job), "turn": new_token(), "seconds": POLL_SECONDS}
     mount(("progress",), "progress", data, None)

@@ -87,11 +87,49 @@ def test_links_open_only_what_is_offered_and_logging_out_closes_every_tab(app, s
     app.press("Start exploring", "Step 0 searched")
     link, left_open = app.page.url, app.other_tab()
     left_open.reads("Step 0 searched")
+    left_open.visit("History")
+    expect(left_open.page.get_by_text("1 exploration")).to_be_visible()
     app.visit("Log out")
     expect(app.page.get_by_role("note")).to_contain_text("Your 1 exploration will be closed")
     app.page.get_by_role("button", name="Log out").click()
     log_in(app)
-    expect(left_open.page.get_by_text("You have logged out")).to_be_visible()
-    expect(left_open.summary).to_have_count(0)
+    expect(left_open.page.get_by_text("1 exploration")).to_have_count(0)
     app.page.goto(link)
     expect(app.notice).to_contain_text("There is no exploration")
+
+
+def test_logging_out_clears_a_tab_that_has_a_dialog_open(app):
+    app.open()
+    log_in(app)
+    app.field("Issue").fill(ISSUE)
+    app.press("Start exploring", "Step 0 searched")
+    other = app.other_tab()
+    app.button("Help").click()
+    expect(app.dialog).to_be_visible()
+    other.visit("Log out")
+    other.page.get_by_role("button", name="Log out").click()
+    expect(app.page.get_by_label("The passphrase")).to_be_visible()
+    expect(app.summary).to_have_count(0)
+
+
+def test_the_end_of_sharing_clears_a_guests_tab(app, browser, server):
+    app.open()
+    log_in(app)
+    app.field("Issue").fill(ISSUE)
+    app.press("Start exploring", "Step 0 searched")
+    app.button("Share").click()
+    sharing = app.page.get_by_text("Others with this page's link")
+    sharing.click()
+    while not app.workspace().explorations.sharing(app.explorer().exploration.id):
+        app.page.wait_for_timeout(50)
+    with browser.new_context() as context:
+        guest = App(context.new_page(), server)
+        guest.page.goto(app.page.url)
+        log_in(guest)
+        guest.reads("Step 0 searched")
+        guest.button("Help").click()
+        expect(guest.dialog).to_be_visible()
+        sharing.click()
+        expect(guest.notice).to_contain_text("ask them to share it")
+        for shown in (guest.summary, guest.dialog, guest.code, guest.causes):
+            expect(shown).to_have_count(0)

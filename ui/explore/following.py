@@ -12,7 +12,7 @@ from ui.dialogs import has_dialog
 from ui.explore.address import go_to
 from ui.explore.tab import Tab
 from ui.resources import jobs
-from ui.waiting import forget_job
+from ui.waiting import forget_job, leave_if_closed
 
 POLL_SECONDS = 0.8
 
@@ -54,7 +54,10 @@ def watch(tab: Tab) -> None:
 def _poll(tab: Tab, since: float) -> None:
     explorer = tab.explorer
     # A fragment also runs once with the page, when nothing can be new.
-    if has_dialog() or monotonic() - since < POLL_SECONDS / 2:
+    if monotonic() - since < POLL_SECONDS / 2:
+        return
+    leave_if_closed(explorer)
+    if has_dialog():
         return
     has_news = explorer.newest != (tab.markers[-1].number if tab.markers else None)
     # An agent's proposal that is held for review adds no step.
