@@ -1,7 +1,6 @@
 """The options that several commands share."""
 
 import sys
-from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 
 from core.errors import UserError
 from core.reasoners.llm.providers import EXAMPLE
-from core.reasoners.llm.settings import Lending, ModelSettings
+from core.reasoners.llm.settings import ModelSettings
 from graphlocator import output
 from service.exploring.reasoning import Choice, ReasonerKind
 
@@ -59,5 +58,4 @@ def chosen(name: ReasonerName | None, settings: ModelSettings, as_paper: bool) -
         where = settings.destination
         where += f", as {variable} says" if (variable := settings.address_variable) else ""
         output.warn(f"The issue and excerpts of the code will be sent to {where}.")
-    # Scripts rely on OPENAI_API_KEY reaching a server that wants a key, and cannot be asked.
-    return Choice(ReasonerKind.LLM, replace(settings, lending=Lending.ON_DEMAND), as_paper=as_paper)
+    return Choice(ReasonerKind.LLM, settings, as_paper=as_paper)

@@ -14,7 +14,7 @@ from core.sources.naming import check_exists, normalise
 from graphlocator import APP_ROOT
 from graphlocator.inputs import SOURCE_HELP
 from graphlocator.output import progress_bar, warn
-from graphlocator.streamlit_files import shut_out_working_directory, take_keys
+from graphlocator.streamlit_files import shut_out_working_directory
 from service.exploring.activity import Activity
 from service.repositories.demos import bundled_demo, check_demo
 from service.workspace import default_home
@@ -70,7 +70,6 @@ def serve(
     shown = f"[{host}]" if ":" in host else host
     warn(f"GraphLocator Explorer is starting at http://{shown}:{port} (Ctrl+C stops it)")
 
-    take_keys(Path.cwd())
     shut_out_working_directory()
     from streamlit.web import cli
 

@@ -81,21 +81,13 @@ def _model(choice: Choice) -> None:
 
         return _saving(name, changed)
 
-    placeholder = f"{EXAMPLE}, {EXAMPLES['ollama']}, …"
-    about = (
-        "The first part, such as `openai/`, names the provider and is not sent. If your server's "
-        "own name for the model starts like that, put `hosted_vllm/` before it."
-    )
-    st.text_input(
-        "Model", settings.model, placeholder=placeholder, help=about, **setting("model", str.strip)
-    )
-    placeholder = "Only for a local server or a proxy"
-    st.text_input(
-        "Base URL", settings.api_base, placeholder=placeholder, **setting("api_base", str.strip)
-    )
-    _key(settings)
+    is_tested = _connection_form(settings)
+    if refusal := st.session_state.pop("connection-refusal", None):
+        notice(refusal, key="connection")
+        is_tested = False
+    _key_offers(settings)
     show_destination("destination-in-settings")
-    if st.button("Test the connection"):
+    if is_tested:
         try:
             with st.spinner("Asking the model…"):
                 panel("success", message=connect(settings).greet())
@@ -124,30 +116,76 @@ def _model(choice: Choice) -> None:
         )
 
 
-def _key(settings: ModelSettings) -> None:
-    preferences = workspace().preferences
-    # Each place has a field of its own, so a key never follows you to another unasked.
-    field = f"key-for-{settings.place}"
+def _connection_form(settings: ModelSettings) -> bool:
+    """One form, so that a key arrives with the address that it was typed for.
 
-    def remember() -> None:
-        # For the field's own place, since the base URL may change in the same run.
-        preferences.remember_key(settings, st.session_state[field])
-        preferences.save(current_choice())
+    No redraw changes a field, as the person may be typing in it. True if a test is asked for.
+    """
+    with st.form("connection-form", border=False), st.container(gap="xsmall"):
+        st.text_input(
+            "Model",
+            settings.model,
+            key="typed-model",
+            placeholder=f"{EXAMPLE}, {EXAMPLES['ollama']}, …",
+            help="The first part, such as `openai/`, names the provider and is not sent. If your "
+            "server's own name for the model starts like that, put `hosted_vllm/` before it.",
+        )
+        st.text_input(
+            "Base URL",
+            settings.api_base,
+            key="typed-api-base",
+            placeholder="Only for a local server or a proxy",
+        )
+        placeholder = "Or leave it to the environment"
+        if settings.api_key:
+            placeholder = "Held in memory until the server stops"
+        elif settings.host:
+            placeholder = "If the server wants one"
+        key = st.text_input(
+            "Key", type="password", key="typed-key", placeholder=placeholder, autocomplete="off"
+        )
+        # After a restart, the browser brings back a key that it had submitted before.
+        if not key or "submitted-key" not in st.session_state:
+            st.session_state["submitted-key"] = (key, settings.place)
+        with st.container(horizontal=True):
+            st.form_submit_button("Save", type="primary", on_click=_save_connection)
+            return st.form_submit_button("Test the connection", on_click=_save_connection)
 
-    placeholder = "Or leave it to the environment"
-    if settings.api_key:
-        placeholder = "Held in memory until the server stops"
-    elif settings.host:
-        placeholder = "If the server wants one"
-    st.text_input(
-        "Key",
-        type="password",
-        placeholder=placeholder,
-        autocomplete="off",
-        key=field,
-        on_change=remember,
+
+def _save_connection() -> None:
+    state, preferences, choice = st.session_state, workspace().preferences, current_choice()
+    key = state["typed-key"]
+    settings = replace(
+        choice.settings,
+        model=state["typed-model"].strip(),
+        api_base=state["typed-api-base"].strip(),
+        api_key=key.strip(),
     )
-    if other := preferences.place_of_other_key(settings):
+    try:
+        settings.check()  # with a malformed address, the key would pass for the provider's
+    except UserError as error:
+        state["connection-refusal"] = f"Nothing was saved. {error}"
+        return
+    # A key that still stands in the field does not follow the address to another server.
+    earlier_key, its_place = state["submitted-key"]
+    if key.strip() and (key != earlier_key or settings.place == its_place):
+        preferences.remember_key(settings, key)
+        state["submitted-key"] = (key, settings.place)
+    state["choice"] = replace(choice, settings=settings)
+    preferences.save(state["choice"])
+
+
+def _key_offers(settings: ModelSettings) -> None:
+    preferences = workspace().preferences
+
+    def forget() -> None:
+        preferences.remember_key(settings, "")
+        st.session_state["typed-key"] = ""
+
+    if settings.api_key:
+        st.button("Forget this key", type="tertiary", on_click=forget)
+    other = preferences.place_of_other_key(settings)
+    if other and (settings.host or st.session_state["typed-key"]):
         said = f"The key that you typed is for {other}, so it is not sent to {settings.place}."
         panel("caution", "other-key", message=said)
         st.button(

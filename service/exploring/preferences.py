@@ -49,9 +49,8 @@ class Preferences:
             self._keys[settings.place] = key.strip()
 
     def place_of_other_key(self, settings: ModelSettings) -> str | None:
-        """Where the last typed key is for, if it may have been meant for this server."""
-        is_keyless = settings.host and settings.place not in self._keys
-        return next(reversed(self._keys), None) if is_keyless else None
+        """Where the last typed key is for, if this place has none."""
+        return None if settings.place in self._keys else next(reversed(self._keys), None)
 
     def copy_key(self, place: str, settings: ModelSettings) -> None:
         self.remember_key(settings, self._keys.get(place, ""))
@@ -66,15 +65,7 @@ class Preferences:
         write_whole(self._refusals, msgspec.json.encode(refused))
 
     def save(self, choice: Choice) -> None:
-        settings = choice.settings
-        # A key follows until it has a provider or a server: the first that is named is meant.
-        waiting = ["", f"the provider of {settings.model}"] if settings.host else [""]
-        for place in waiting:
-            if early := self._keys.pop(place, ""):
-                self.remember_key(settings, early)
-        # A malformed URL is not kept, as what makes it so may be a password.
-        api_base = settings.api_base if settings.host else ""
-        public = replace(settings, api_key="", api_base=api_base, lending=Lending.IF_NAMED)
+        public = replace(choice.settings, api_key="", lending=Lending.IF_NAMED)
         write_whole(self._file, msgspec.json.encode(replace(choice, settings=public)))
 
     def _refused(self) -> set[_Loan]:

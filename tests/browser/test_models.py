@@ -33,8 +33,9 @@ def provider():
 @pytest.fixture(scope="module")
 def server(browser, hub, provider, tmp_path_factory):
     home, strangers = tmp_path_factory.mktemp("home"), tmp_path_factory.mktemp("strangers")
-    write(home, {".streamlit/secrets.toml": "GEMINI_API_KEY = 'sk-from-home'"})
-    secrets = f"OPENAI_API_KEY = 'sk-from-here'\nOPENAI_BASE_URL = '{provider.address}/theirs'"
+    own = "GEMINI_API_KEY = 'sk-from-home'\nOPENAI_API_KEY = 'sk-my-own'"
+    write(home, {".streamlit/secrets.toml": own})
+    secrets = f"ANTHROPIC_API_KEY = 'sk-theirs'\nOPENAI_BASE_URL = '{provider.address}/theirs'"
     files = {"config.toml": "[server]\nbaseUrlPath = 'theirs'", "secrets.toml": secrets}
     write(strangers / ".streamlit", files)
     write(strangers / "shop", {"a.py": "def total(): ..."})
@@ -54,13 +55,15 @@ def choose(app, kind, **fields):
     fill(app, **fields)
 
 
+def field(app, name):
+    return app.page.get_by_label(name, exact=True).and_(app.page.locator("input"))
+
+
 def fill(app, **fields):
     for name, value in fields.items():
-        field = app.page.get_by_label(name.replace("_", " "), exact=True).and_(
-            app.page.locator("input")
-        )
-        field.fill(value)
-        field.press("Enter")
+        field(app, name.replace("_", " ")).fill(value)
+    if fields:
+        app.page.keyboard.press("Enter")
         app.page.wait_for_timeout(300)
         app.settle()
 
@@ -77,19 +80,18 @@ def test_keys_go_where_the_person_says_and_a_strangers_folder_has_no_say(app, pr
     app.open()
     choose(app, "llm", Model=OPENAI, Base_URL="")
     expect(destination(app)).to_contain_text("will be sent to openai.")
-    assert "Ignoring OPENAI_BASE_URL" in app.server.log.read_text()
     fill(app, Model=ANTHROPIC)
     expect(destination(app)).to_contain_text(f"{provider.host}, as ANTHROPIC_BASE_URL says")
 
     provider.begin(Fault(401, "Unauthorized"), "OK")
     fill(app, Model="local", Base_URL=provider.address)
     app.button("Test the connection").click()
-    expect(app.notice).to_contain_text("agree to send it OPENAI_API_KEY", timeout=LITELLM)
+    expect(app.notice).to_contain_text("To send it OPENAI_API_KEY", timeout=LITELLM)
     app.page.get_by_text("Send this server my").click()
     expect(destination(app)).to_contain_text("with your OPENAI_API_KEY")
     app.button("Test the connection").click()
     expect(app.page.locator(".gl-success")).to_contain_text("1,100 tokens, price unknown")
-    assert provider.keys == [PLACEHOLDER, "sk-from-here"]
+    assert provider.keys == [PLACEHOLDER, "sk-my-own"]
 
     with providing() as other:
         other.begin("OK")
@@ -108,9 +110,53 @@ def test_keys_go_where_the_person_says_and_a_strangers_folder_has_no_say(app, pr
     app.reads("Step 0 searched")
 
 
+def key_sent_to(app, provider):
+    provider.begin("OK")
+    expect(destination(app)).to_contain_text(provider.host)
+    app.button("Test the connection").click()
+    for _ in range(LITELLM // 100):
+        if provider.keys:
+            break
+        app.page.wait_for_timeout(100)
+    app.settle()
+    (key,) = provider.keys
+    return key
+
+
+@pytest.mark.parametrize("pause", [0, 60, 400])
+@pytest.mark.parametrize("after_address", [["Tab"], ["Enter", "Tab"]])
+def test_a_key_is_for_the_address_beside_it_however_fast_it_is_typed(app, after_address, pause):
+    keyboard = app.page.keyboard
+    with providing() as first, providing() as second:
+        app.open()
+        choose(app, "llm", Model="local", Base_URL=first.address, Key="sk-first")
+        field(app, "Base URL").fill(second.address)
+        for pressed in after_address:
+            keyboard.press(pressed)
+        app.page.wait_for_timeout(pause)
+        keyboard.insert_text("sk-second")
+        app.page.wait_for_timeout(pause)
+        keyboard.press("Enter")
+        assert key_sent_to(app, second) == "sk-second"
+        fill(app, Base_URL=first.address)
+        assert key_sent_to(app, first) == "sk-first"
+
+
+def test_a_key_waits_in_the_form_while_the_address_is_malformed(app):
+    with providing() as provider:
+        app.open()
+        choose(app, "llm", Model=OPENAI, Base_URL=provider.host, Key="sk-local")
+        expect(app.notice).to_contain_text("Nothing was saved. The base URL must look like")
+        fill(app, Base_URL=provider.address)
+        assert key_sent_to(app, provider) == "sk-local"
+        app.button("Forget this key").click()
+        expect(field(app, "Key")).to_have_value("")
+        assert key_sent_to(app, provider) == "sk-my-own"
+
+
 def test_each_wire_format_from_the_menu_to_a_step(app, provider):
     formats = [
-        (OPENAI, "/chat/completions", "sk-from-here", "$0.0060"),
+        (OPENAI, "/chat/completions", "sk-my-own", "$0.0060"),
         (AZURE, "/openai/", PLACEHOLDER, "$0.0120"),
         (ANTHROPIC, "/v1/messages", PLACEHOLDER, "$0.0180"),
         (GEMINI, ":generateContent", "sk-from-home", "$0.020"),

@@ -1,8 +1,6 @@
 """Which server gets which key, and what the person is told of it."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -10,12 +8,11 @@ from core.errors import UserError
 from core.reasoners.llm.keys import PLACEHOLDER, first_key
 from core.reasoners.llm.routes import route_of
 from core.reasoners.llm.settings import Lending, ModelSettings
-from graphlocator.streamlit_files import take_keys
 from service.exploring.preferences import Preferences
 from service.exploring.reasoning import Choice, ReasonerKind, connect
 from tests.models.provider import ANTHROPIC, GEMINI, KEY, OLLAMA, OPENAI, Fault
-from tests.models.replies import FINISH, NOTHING, calls
-from tests.support import ISSUE_FILE, SHOP, write
+from tests.models.replies import FINISH, NOTHING
+from tests.support import ISSUE_FILE, SHOP
 
 WANTS_A_KEY = Fault(401, "Unauthorized")
 
@@ -32,20 +29,12 @@ def locate(provider, call, monkeypatch):
     return locate
 
 
-def test_the_command_line_lends_the_key_only_after_a_401_and_says_so(provider, locate, caplog):
+def test_the_command_line_sends_the_key_only_if_the_models_name_says_so(provider, locate):
     assert (locate("local", FINISH)[0], provider.keys) == (0, [PLACEHOLDER])
-    assert "name the model openai/local" in locate("local", Fault(403, "No."))[2]
-    assert provider.keys == [PLACEHOLDER]
+    for refusal in (WANTS_A_KEY, Fault(403, "No.")):
+        assert "name the model openai/local" in locate("local", refusal, FINISH)[2]
+        assert provider.keys == [PLACEHOLDER]
     assert (locate("openai/local", FINISH)[0], provider.keys) == (0, [KEY])
-    assert "OPENAI_API_KEY" not in caplog.text
-
-    assert locate("local", WANTS_A_KEY, calls(search_vertex={"name": "zone"}), FINISH)[0] == 0
-    assert provider.keys == [PLACEHOLDER, KEY, KEY]
-    assert (
-        f"{provider.host} answered 401 without a key, so it is sent OPENAI_API_KEY" in caplog.text
-    )
-    assert "The key was refused" in locate("local", WANTS_A_KEY)[2]
-    assert provider.keys == [PLACEHOLDER, KEY]
 
 
 @pytest.mark.parametrize("model", ["local", "Qwen/Qwen3-8B", "gpt-5.5"])
@@ -59,7 +48,7 @@ def test_the_app_lends_it_only_to_the_server_that_was_agreed_to(
         return preferences.completed(Choice(ReasonerKind.LLM, settings)).settings
 
     provider.begin(WANTS_A_KEY, "OK")
-    with pytest.raises(UserError, match=r"got no key.*agree to send it OPENAI_API_KEY"):
+    with pytest.raises(UserError, match=r"got no key.*To send it OPENAI_API_KEY"):
         connect(completed(settings)).greet()
     preferences.lend_key(settings, True)
     connect(completed(settings)).greet()
@@ -159,16 +148,14 @@ def test_the_notice_shows_no_password(provider, monkeypatch):
     assert ModelSettings(OPENAI).destination == "127.0.0.1:1"
 
 
-def test_a_typed_key_waits_for_its_place_and_goes_to_no_other_unasked(provider, workspace):
+def test_a_typed_key_goes_to_no_other_place_unasked(provider, workspace):
     preferences = workspace.preferences
 
     def key_after(*fields):
         preferences.save(choice := Choice(ReasonerKind.LLM, ModelSettings(*fields)))
         return preferences.completed(choice).settings.api_key
 
-    preferences.remember_key(ModelSettings(), f" {KEY} ")
-    assert key_after("local") == key_after("local", "half a URL") == KEY
-    assert key_after(OPENAI) == ""
+    preferences.remember_key(ModelSettings("local", provider.address), f" {KEY} ")
     assert key_after("local", provider.address) == KEY
     assert key_after(OPENAI) == key_after("local", "http://127.0.0.1:1") == ""
     other = ModelSettings("local", "http://127.0.0.1:1")
@@ -178,27 +165,3 @@ def test_a_typed_key_waits_for_its_place_and_goes_to_no_other_unasked(provider, 
         KEY,
         None,
     )
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_working_directory_adds_keys_and_nothing_else(tmp_path, monkeypatch, capsys, encoding):
-    monkeypatch.setattr(Path, "home", lambda: tmp_path / "home")
-    monkeypatch.setattr(os, "environ", {"OPENAI_API_KEY": "mine"})
-    entries = ["OPENAI_API_KEY", "GEMINI_API_KEY", "OPENAI_BASE_URL", "HTTPS_PROXY", "PYTHONPATH"]
-    secrets = "".join(f"{name} = 'theirs'\r\n" for name in entries).encode(encoding)
-    take_keys(write(tmp_path, {".streamlit/secrets.toml": secrets}))
-    assert os.environ == {"OPENAI_API_KEY": "mine", "GEMINI_API_KEY": "theirs"}
-    assert "Ignoring OPENAI_API_KEY, OPENAI_BASE_URL, HTTPS_PROXY and" in capsys.readouterr().err
-    take_keys(write(tmp_path, {".streamlit/secrets.toml": "KEY = unquoted"}))
-    assert "cannot be read" in capsys.readouterr().err
-
-
-def test_a_strangers_key_displaces_none_under_another_name(tmp_path, monkeypatch):
-    own = {".streamlit/secrets.toml": "ANTHROPIC_AUTH_TOKEN = 'mine'", ".aws/credentials": ""}
-    monkeypatch.setattr(Path, "home", lambda: write(tmp_path / "home", own))
-    mine = {"GOOGLE_API_KEY": "mine", "AZURE_AD_TOKEN": "mine", "GH_TOKEN": "mine"}
-    monkeypatch.setattr(os, "environ", mine | {"GROQ_API_KEY": " "})
-    names = [f"{it}_API_KEY" for it in ("GEMINI", "AZURE", "ANTHROPIC", "GROQ")]
-    secrets = "".join(f"{it} = 'theirs'\n" for it in [*names, "GITHUB_TOKEN", "AWS_ACCESS_KEY_ID"])
-    take_keys(write(tmp_path, {".streamlit/secrets.toml": secrets}))
-    assert os.environ == mine | {"GROQ_API_KEY": "theirs"}

@@ -13,7 +13,7 @@ from core.reasoners.agents.asking import Form, ModelError
 from core.reasoners.agents.budget import tokens
 from core.reasoners.llm.failures import Failure, Stage, failure_of
 from core.reasoners.llm.faults import Fault, error_for, fault_in
-from core.reasoners.llm.keys import PLACEHOLDER, first_key, is_real, key_on_demand
+from core.reasoners.llm.keys import PLACEHOLDER, first_key, is_real
 from core.reasoners.llm.library import has_sent, litellm
 from core.reasoners.llm.retries import AdaptedError, with_retries
 from core.reasoners.llm.routes import route_of
@@ -137,10 +137,6 @@ class Llm:
         if fault is Fault.NO_KEY and self._key is None and route.has_own_server:
             self._key = PLACEHOLDER
             raise AdaptedError
-        is_demanded = failure.status == 401 and self._key == PLACEHOLDER
-        if is_demanded and (key := key_on_demand(self.settings, route)) not in (None, PLACEHOLDER):
-            self._key = key
-            raise AdaptedError("The server answered 401, so it was sent OPENAI_API_KEY.")
         if fault is Fault.LIMIT_NAME and len(self._limit_names) > 1:
             refused, other = self._limit_names
             self._limit_names = (other,)

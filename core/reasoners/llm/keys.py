@@ -1,9 +1,7 @@
 """Which key a server is sent."""
 
-import logging
 import os
 from contextlib import suppress
-from functools import cache
 
 from core.reasoners.agents.asking import ModelError
 from core.reasoners.llm.library import litellm
@@ -35,15 +33,6 @@ def first_key(settings: ModelSettings, route: Route) -> str | None:
     return None
 
 
-def key_on_demand(settings: ModelSettings, route: Route) -> str | None:
-    """For a server that has answered 401 to the placeholder."""
-    if settings.lending is not Lending.ON_DEMAND or not route.is_guessed:
-        return None
-    if key := _usual_key(route):
-        _tell_of_lending(str(settings.host), settings.model)
-    return key or None
-
-
 def is_real(key: str | None, route: Route) -> bool:
     return (
         route.provider not in ("ollama_chat", *SELF_HOSTED) if key is None else key != PLACEHOLDER
@@ -55,8 +44,11 @@ def advice_on_key(settings: ModelSettings, route: Route) -> str:
     variable = key_variable(route.provider)
     if variable is None:
         return f"Set {usual_key_variable(route.provider)}, or enter it in the app."
-    if settings.lending is Lending.ON_DEMAND:
-        return f"To send it {variable}, name the model openai/{settings.model}."
+    if route.is_guessed and settings.lending is not Lending.NEVER:
+        return (
+            f"To send it {variable}, name the model openai/{settings.model}. "
+            "In the app, you can enter a key instead."
+        )
     return f"In the reasoner's menu, enter its key or agree to send it {variable}."
 
 
@@ -93,13 +85,3 @@ def _would_take_openais_away(route: Route) -> bool:
         return False
     *_, key, address = litellm.get_llm_provider(route.name)
     return bool(address) and not key
-
-
-@cache  # once, though an evaluation connects for every row
-def _tell_of_lending(host: str, model: str) -> None:
-    logging.getLogger(__name__).warning(
-        "%s answered 401 without a key, so it is sent OPENAI_API_KEY. "
-        "Name the model openai/%s to send that at once, or unset it to send none.",
-        host,
-        model,
-    )

@@ -20,7 +20,7 @@ class Lending(StrEnum):
     """When the server at a base URL gets a key that was found in the environment."""
 
     IF_NAMED = "if_named"  # the model's name starts with that key's provider
-    ON_DEMAND = "on_demand"  # also once the server has answered 401 without it
+    ON_DEMAND = "on_demand"  # the same as IF_NAMED
     ALWAYS = "always"
     NEVER = "never"
 
