@@ -84,8 +84,14 @@ def prepare(
 
 def _check_writable(output: Path, typed: str) -> None:
     """Before the run, which may be long."""
-    if output.suffix == ".py":
-        raise UserError(f"{typed} would be overwritten by the recording. Name it like run.glrun.")
+    from core.runs.reading import may_be_replaced
+
+    # An empty module, such as `__init__.py`, is code all the same.
+    if output.suffix == ".py" or not may_be_replaced(output):
+        raise UserError(
+            f"{typed} would be overwritten by the recording, which replaces only an earlier one. "
+            "Give --output a new name, such as run.glrun."
+        )
     if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
         raise UserError(f"{typed} cannot be written. Give --output a file in a folder that exists.")
 

@@ -83,7 +83,8 @@ class CallTree:
     @cached_property
     def sizes(self) -> Ints:
         """By code: how many of its lines ran, and at least one."""
-        return np.array([len(self.run.lines_in(self.run.vertices[it])) or 1 for it in self.code])
+        ran = (self.run.estimated_lines_in(self.run.vertices[it]) for it in self.code)
+        return np.array([len(lines) or 1 for lines in ran])
 
     @cached_property
     def times_after(self) -> Ints:

@@ -38,7 +38,9 @@ def match_coverage(coverage: Coverage, rdfs: Rdfs) -> Executed:
             functions.update(piece.id for piece in match.functions)
             if match.differs:
                 changed.add(path)
-    return executed(lines, functions, remarks(_without_other_modules(missing, paths), changed))
+    return executed(
+        lines, functions, remarks(_without_other_modules(missing, paths), changed), changed
+    )
 
 
 def _without_other_modules(missing: list[str], paths: dict[str, str]) -> list[str]:

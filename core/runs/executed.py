@@ -7,22 +7,25 @@ import msgspec
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.runs.paths import may_be_own, plain_path, source_files
+from core.runs.recording import said_of
 from core.words import clipped
 
-MOST_NAMED = 3
 
-
-class Executed(msgspec.Struct, frozen=True):
+class Executed(msgspec.Struct, frozen=True, omit_defaults=True):
     lines: dict[str, list[int]]  # by the repository's path, in its line numbers
     functions: list[str]  # the functions and methods whose body ran
     unmatched: list[str]  # a sentence for each kind of thing that could not be matched
+    differing: list[str] = []  # the files that are not as they ran, so their lines are estimates
 
 
 def executed(
-    lines: Mapping[str, Collection[int]], functions: Iterable[str], unmatched: list[str]
+    lines: Mapping[str, Collection[int]],
+    functions: Iterable[str],
+    unmatched: list[str],
+    differing: Iterable[str],
 ) -> Executed:
     ordered = {path: sorted(lines[path]) for path in sorted(lines) if lines[path]}
-    return Executed(ordered, sorted(set(functions)), unmatched)
+    return Executed(ordered, sorted(set(functions)), unmatched, sorted(set(differing)))
 
 
 def remarks(missing: Iterable[str], changed: Iterable[str], gone: Iterable[str] = ()) -> list[str]:
@@ -37,14 +40,7 @@ def remarks(missing: Iterable[str], changed: Iterable[str], gone: Iterable[str] 
         (set(changed), "differs from the code that ran", "files differ from the code that ran"),
         (set(gone), "ran, but is not in this code", "functions ran, but are not in this code"),
     )
-    return [_sentence(sorted(names), one, many) for names, one, many in kinds if names]
-
-
-def _sentence(names: list[str], one: str, many: str) -> str:
-    shown = ", ".join(clipped(name, 100) for name in names[:MOST_NAMED])
-    if len(names) == 1:
-        return f"{shown} {one}."
-    return f"{len(names):,} {many}: {shown}{', …' if len(names) > MOST_NAMED else '.'}"
+    return [sentence for kind in kinds for sentence in said_of(*kind)]
 
 
 def nothing_matched(subject: str, paths: Collection[str], rdfs: Rdfs) -> UserError:

@@ -2,13 +2,14 @@
 
 import codecs
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.runs.coverage import read_coverage
 from core.runs.executed import Executed
 from core.runs.matching import MatchedRecording, match_coverage, match_recording
+from core.runs.placing import MODULE
 from core.runs.reading import is_recording, read_recording
 from core.runs.recording import Recording
 from core.runs.run import Call, Function, Run
@@ -37,8 +38,8 @@ def read_run(
     if is_passing:
         if failed := next((it for it in recording.tests if it.outcome == "failed"), None):
             raise UserError(f"{name} is no passing run: {failed.id} failed. Give it as the run.")
-        return _covered(matched.whole, name, rdfs)
-    executed = _covered(matched.failing, name, rdfs)
+        return _covered(matched.whole, name, rdfs, matched.paths)
+    executed = _covered(matched.failing, name, rdfs, matched.paths)
     calls = list(_calls(recording, matched))
     used = {function for call in calls for function in (call.function, *call.left_out)}
     functions = [
@@ -70,13 +71,14 @@ def read_run(
     )
 
 
-def _covered(executed: Executed, name: str, rdfs: Rdfs) -> Run:
+def _covered(executed: Executed, name: str, rdfs: Rdfs, loaded: Iterable[str | None] = ()) -> Run:
     if not executed.lines and not executed.functions:
         raise UserError(
             f"In {name}, nothing of this repository ran, other than while it was imported. "
             "Check that it is of this project, and of a command that shows the fault."
         )
-    return Run(executed, {path: rdfs.catalogue.digests[path] for path in executed.lines})
+    paths = sorted({*executed.lines, *filter(None, loaded)})
+    return Run(executed, {path: rdfs.catalogue.digests[path] for path in paths})
 
 
 def _calls(recording: Recording, matched: MatchedRecording) -> Iterator[Call]:
@@ -96,6 +98,8 @@ def _calls(recording: Recording, matched: MatchedRecording) -> Iterator[Call]:
         parent, line = places.get(call.parent), None
         if parent is not None and call.parent is not None and call.line is not None:
             line = call.line + matched.shifts[recorded[call.parent].function]
+        path = matched.paths[recording.functions[call.function].file]
+        lines = [] if path in matched.whole.differing else call.lines
         yield Call(
             call.function,
             parent,
@@ -105,8 +109,16 @@ def _calls(recording: Recording, matched: MatchedRecording) -> Iterator[Call]:
             call.yielded,
             call.raised,
             call.changed,
-            [it + matched.shifts[call.function] for it in call.lines],
+            lines,
             call.repeats,
             call.left_out,
             call.late,
+            call.ended or ("normally" if at == 0 and _ended_well(recording) else None),
         )
+
+
+def _ended_well(recording: Recording) -> bool:
+    """Of its first call. A recording without `ended` has only its Python's exit status to tell."""
+    first, program = recording.calls[0], "".join(recording.command[:1]).rpartition("/")[2]
+    is_script = recording.functions[first.function].name == MODULE and not first.raised
+    return is_script and program.startswith("python") and recording.exit_status == 0

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable
+from pathlib import Path
 
 import msgspec
 
@@ -13,6 +14,7 @@ LARGEST = 256 * 2**20  # bytes, unpacked
 MOST_CALLS = 500_000  # ten times what `trace` writes
 _GZIP = b"\x1f\x8b"
 _HEAD = 4096
+_OPENING = re.compile(rb'\s*\{\s*"format"\s*:\s*"%b"' % FORMAT.encode())
 # Someone who takes a secret out of one may save it with its keys in another order.
 _REORDERED = re.compile(rb'\s*\{\s*"(calls|command|exit_status|has_values|import_lines|limits)"')
 
@@ -22,14 +24,30 @@ class _Header(msgspec.Struct):
     version: int
 
 
+def _head(content: bytes) -> bytes:
+    if not content.startswith(_GZIP):
+        return content[:_HEAD]
+    try:
+        return zlib.decompressobj(wbits=31).decompress(content[:_HEAD], _HEAD)
+    except zlib.error:
+        return b""
+
+
+def may_be_replaced(file: Path) -> bool:
+    """Whether a recording may be written there: it is new, empty, or an earlier recording."""
+    if not file.is_file():
+        return True
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(_HEAD)
+    except OSError:
+        return False
+    return not content or _OPENING.match(_head(content)) is not None
+
+
 def is_recording(content: bytes) -> bool:
     """By its beginning alone, so that one that is cut off still gets a recording's errors."""
-    head = content[:_HEAD]
-    if content.startswith(_GZIP):
-        try:
-            head = zlib.decompressobj(wbits=31).decompress(head, _HEAD)
-        except zlib.error:
-            return False
+    head = _head(content)
     is_named = head.lstrip().startswith(b"{") and f'"{FORMAT}"'.encode() in head
     return is_named or _REORDERED.match(head) is not None
 

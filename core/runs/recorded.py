@@ -99,6 +99,7 @@ class _Run:
         only_imported = recording.import_lines.keys() - recording.lines.keys()
         only_imported -= {it.file for it in recording.functions if it.name != MODULE}
         only_imported -= {at for test in recording.tests for at in test.lines}
+        self.differing = {file.outline.path for file in self._files.values() if file.differs}
         self.unmatched = remarks(
             # No repository need have the script that was run.
             missing=(
@@ -106,7 +107,7 @@ class _Run:
                 for at, (file, path) in enumerate(zip(recording.files, paths, strict=True))
                 if path is None and file.text is None and at not in only_imported
             ),
-            changed=(file.outline.path for file in self._files.values() if file.differs),
+            changed=self.differing,
             gone=(recording.functions[at].name for at, it in places.items() if not it.vertex),
         )
 
@@ -127,7 +128,7 @@ class _Run:
                     if (piece := outline.function_at(line))
                     and line == piece.last == outline.header_end(piece)
                 )
-        return executed(lines, functions, self.unmatched)
+        return executed(lines, functions, self.unmatched, self.differing)
 
     def with_imports(self, run: Executed) -> Executed:
         lines = defaultdict(set, {path: set(numbers) for path, numbers in run.lines.items()})
@@ -136,7 +137,7 @@ class _Run:
             outline = self._files[at].outline
             lines[outline.path] |= moved
             functions.update(piece.id for piece in outline.entered(moved))
-        return executed(lines, functions, self.unmatched)
+        return executed(lines, functions, self.unmatched, self.differing)
 
     def _moved(self, parts: Iterable[Lines]) -> dict[int, set[int]]:
         joined: defaultdict[int, set[int]] = defaultdict(set)

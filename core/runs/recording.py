@@ -3,19 +3,23 @@
 Things name each other by their place in the recording's lists. Values are short texts.
 """
 
+from collections.abc import Collection
 from typing import Literal
 
 import msgspec
 
+from core.words import clipped
+
 FORMAT = "graphlocator-recording"
 VERSION = 1
+MOST_NAMED = 3
 
 Lines = dict[int, list[int]]  # by file
 
 
 class RecordedFile(msgspec.Struct, frozen=True, omit_defaults=True):
     path: str  # as the recording machine had it, with forward slashes
-    digest: str = ""  # `digest_of` its text in UTF-8 with line feeds, to tell changed code
+    digest: str = ""  # `digest_of` the text that ran, in UTF-8 with line feeds
     text: str | None = None  # only of the script that was run, which no repository need have
 
 
@@ -43,6 +47,9 @@ class RecordedCall(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     # It was kept only once it was under way. Its arguments are as they read then, less those that
     # it assigns to; `lines` and `changed` start there; and `left_out` may name too many.
     late: bool = False
+    # How it ended, if with neither a result nor a failure: `normally`, of a script, or such as
+    # `by os._exit(0)`.
+    ended: str | None = None
 
 
 class RecordedTest(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -66,4 +73,12 @@ class Recording(msgspec.Struct, frozen=True):
     tests: list[RecordedTest]
     lines: Lines  # that ran outside both tests and imports
     import_lines: Lines  # that ran while a module was imported
-    limits: list[str]  # a sentence for each limit that was reached
+    limits: list[str]  # a sentence for each limit that was reached, and for edits during the run
+
+
+def said_of(names: Collection[str], one: str, many: str) -> list[str]:
+    """The remark on a run that names these files or functions, if there are any."""
+    shown = ", ".join(clipped(name, 100) for name in sorted(names)[:MOST_NAMED])
+    if len(names) > 1:
+        return [f"{len(names):,} {many}: {shown}{', …' if len(names) > MOST_NAMED else '.'}"]
+    return [f"{shown} {one}."] if names else []

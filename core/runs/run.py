@@ -1,6 +1,7 @@
 """A run in the repository's own terms: what an exploration keeps of a recording or coverage."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import msgspec
 
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.runs.executed import Executed
+from core.runs.recording import said_of
 
 
 class Function(msgspec.Struct, frozen=True):
@@ -31,12 +33,13 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     repeats: int = 1
     left_out: list[int] = []
     late: bool = False
+    ended: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     executed: Executed  # by the failed tests, or else by the whole run
-    digests: dict[str, str]  # of the files that its line numbers are of
+    digests: dict[str, str]  # of the files that ran, as the repository had them when it was added
     # For each function, the share of the same recording's passed tests that ran it too.
     in_passed_tests: dict[str, float] = field(default_factory=dict)
     functions: list[Function] = field(default_factory=list)
@@ -51,10 +54,28 @@ class Run:
     def vertex_of(self, call: int) -> Vertex | None:
         return self.vertices.get(self.functions[self.calls[call].function].vertex or "")
 
+    def differs_from(self, vertex: Vertex) -> bool:
+        """Whether its file ran, and may have read otherwise then."""
+        has_changed = self.digests.get(vertex.path, vertex.digest) != vertex.digest
+        return has_changed or vertex.path in self.executed.differing
+
+    def remarks_at(self, digests: Mapping[str, str]) -> tuple[str, ...]:
+        """What to say of it beside the code that has those digests."""
+        changed = said_of(
+            [path for path, digest in self.digests.items() if digests.get(path) != digest],
+            "has changed since this run was added",
+            "files have changed since this run was added",
+        )
+        then = "When it was added, " if changed else ""
+        return (*changed, *(then + it for it in self.executed.unmatched), *self.limits)
+
     def lines_in(self, vertex: Vertex) -> list[int]:
-        """Those that ran; none if the code has changed since."""
-        is_same = self.digests.get(vertex.path) == vertex.digest
-        ran = self.executed.lines.get(vertex.path, []) if is_same else []
+        """Those that ran; none if this may not be the code that ran."""
+        return [] if self.differs_from(vertex) else self.estimated_lines_in(vertex)
+
+    def estimated_lines_in(self, vertex: Vertex) -> list[int]:
+        """Good enough to count, even where the file differs from the one that ran."""
+        ran = self.executed.lines.get(vertex.path, [])
         spans = (ran[bisect_left(ran, a) : bisect_right(ran, b)] for a, b in vertex.spans)
         return [line for lines in spans for line in lines]
 

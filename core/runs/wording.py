@@ -42,7 +42,8 @@ def outcome_text(call: Call, each: int = WHOLE) -> str:
     elif call.returned not in (None, "None") or (call.returned and not (did or call.changed)):
         did.append(f"returned {_short(call.returned or '', each)}")
     did += [f"left {name} as {_short(text, each)}" for name, text in call.changed.items()]
-    return listed(did) or "did not end"
+    did += [f"ended {call.ended}"] if call.ended else []
+    return listed(did) or "was not seen to end"
 
 
 def labelled_values(call: Call) -> list[tuple[str, str]]:
@@ -53,8 +54,10 @@ def labelled_values(call: Call) -> list[tuple[str, str]]:
         rows.append(("raised", call.raised))
     elif call.returned is not None:
         rows.append(("returned", call.returned))
+    elif call.ended:
+        rows.append(("ended", call.ended))
     elif not call.yielded:
-        rows.append(("did not end", "before the run did"))
+        rows.append(("was not seen to end", "in the recording"))
     if call.returned == "None" and call.arguments and not (call.changed or call.yielded):
         rows.append(("changed", "nothing that the recording shows"))
     if call.late:

@@ -8,12 +8,20 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from core.runs.recording import FORMAT, VERSION, Lines, RecordedCall, RecordedTest, Recording
+from core.runs.recording import (
+    FORMAT,
+    VERSION,
+    Lines,
+    RecordedCall,
+    RecordedTest,
+    Recording,
+    said_of,
+)
 from graphlocator.joining import thinning
 from graphlocator.joining.changes import changed_text, differs
 from graphlocator.joining.masking import Masker, Secrecy, secrecy_of
-from graphlocator.joining.sources import Sources, printable
-from graphlocator.joining.texts import ARGUMENT, RECEIVER, RESULT, Names, Texts
+from graphlocator.joining.sources import Loaded, Sources, loaded_texts, printable
+from graphlocator.joining.texts import ARGUMENT, RECEIVER, RESULT, Names, Texts, is_clean_exit
 from graphlocator.joining.thinning import Node
 
 _Covered = defaultdict[int, set[int]]
@@ -44,16 +52,19 @@ def join(folder: Path, command: list[str]) -> "Joined":
     masker.meet_environment(os.environ)
     masker.command(command)
     masker.learn()
-    joined = Joined(files, command, masker)
+    loaded = loaded_texts(folder)
+    joined = Joined(files, loaded, command, masker)
     if masker.learn():  # a secret may have been written before its name was seen
         del joined
-        joined = Joined(files, command, masker)
+        joined = Joined(files, loaded, command, masker)
     return joined
 
 
 class Joined:
-    def __init__(self, parts: list[Path], command: list[str], masker: Masker) -> None:
-        self.sources = Sources(masker)
+    def __init__(
+        self, parts: list[Path], loaded: Loaded, command: list[str], masker: Masker
+    ) -> None:
+        self.sources = Sources(masker, loaded)
         self.python = ""
         self.candidates: set[str] = set()  # for --include
         self._command = command
@@ -107,7 +118,16 @@ class Joined:
             ],
             lines=_sorted(self._lines[None]),
             import_lines=_sorted(self._imports),
-            limits=[sentence for name, sentence in LIMITS.items() if name in limits],
+            limits=[*self._edits(root), *(LIMITS[name] for name in LIMITS if name in limits)],
+        )
+
+    def _edits(self, root: Path) -> list[str]:
+        paths = (Path(it) for it in self.sources.edited)
+        names = [(it.relative_to(root) if it.is_relative_to(root) else it) for it in paths]
+        return said_of(
+            [printable(it.as_posix()) for it in names],
+            "was edited during the run",
+            "files were edited during the run",
         )
 
     def _only_starts_a_worker(self, node: Node) -> bool:
@@ -140,7 +160,7 @@ class Joined:
             cover(self._lines[test], lines)
             self._limits.update(["thinned"] * thinned)
             for row in calls:
-                self._add_call(row, described, test)
+                self._add_call(row, described, test, part["endings"].get(row[0]))
 
     def _test(self, id_: str, outcome: Any, message: object) -> int:
         place = self._tests.setdefault(id_, len(self._tests))
@@ -151,7 +171,9 @@ class Joined:
             self._outcomes[place] = (outcome, said)
         return place
 
-    def _add_call(self, row: tuple[Any, ...], described: list[_Function], test: int | None) -> None:
+    def _add_call(
+        self, row: tuple[Any, ...], described: list[_Function], test: int | None, ended: str | None
+    ) -> None:
         key, above, own, line, before, after, returned, yields, raised, lines, dropped, late = row
         sources, texts = self.sources, self._texts
         left_out = {place for it in dropped if (place := described[it].place) is not None}
@@ -164,6 +186,8 @@ class Joined:
             before = {it: before[it] for it in before if not sources.may_assign(function, it)}
         secrecy = secrecy_of(name.rpartition(".")[2])
         if name.endswith(">"):
+            if returned or (raised and is_clean_exit(raised)):
+                ended, raised = "normally", None
             returned = None  # a module returns nothing to judge
         # In `put("password", value)`, one argument names the other.
         named = [secrecy_of(it) for it in before.values() if type(it) is str and it.isidentifier()]
@@ -198,6 +222,7 @@ class Joined:
             lines=[it for it in sorted(lines, key=lines.get) if it],
             test=test,
             late=late,
+            ended=ended,
         )
         node = self._nodes[key] = Node(call, parent, left_out)
         if parent is not None:

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import io
+import marshal
 import tokenize
 from pathlib import Path
 
@@ -12,9 +13,25 @@ from graphlocator.joining.masking import Masker
 _LONGEST_SCRIPT = 200_000
 
 
+# By path, each text that the file had when a process loaded it.
+Loaded = dict[str, list[str]]
+
+
+def loaded_texts(folder: Path) -> Loaded:
+    found: Loaded = {}
+    for file in sorted(folder.glob("*.sources")):
+        for path, content in marshal.loads(file.read_bytes()):
+            text = _decoded(content)
+            if text is not None and text not in found.setdefault(path, []):
+                found[path].append(text)
+    return found
+
+
 class Sources:
-    def __init__(self, masker: Masker) -> None:
+    def __init__(self, masker: Masker, loaded: Loaded) -> None:
         self._masker = masker
+        self._loaded = loaded
+        self.edited: list[str] = []  # during the run
         self.files: list[RecordedFile] = []
         self.functions: list[RecordedFunction] = []
         self.scripts: set[int] = set()
@@ -28,11 +45,12 @@ class Sources:
         key = (path, given if is_script else None)
         if key not in self._files:
             self._files[key] = len(self.files)
-            text = _read(path) if key[1] is None else key[1]
-            self._texts.append(text or "")
-            # As `digest_of`, whose module would load the parsers.
-            content = (text or "").encode(errors="replace")
-            digest = "" if text is None else hashlib.sha256(content).hexdigest()[:32]
+            versions = self._versions(path) if key[1] is None else [key[1]]
+            self._texts.append(versions[0] if versions else "")
+            # As `digest_of`, whose module would load the parsers. If several versions ran, no
+            # one text has all their lines, and the digest matches none.
+            content = "\0".join(versions).encode(errors="replace")
+            digest = hashlib.sha256(content).hexdigest()[:32] if versions else ""
             self.files.append(RecordedFile(printable(path.replace("\\", "/")), digest))
         place = self._files[key]
         if is_script and place not in self.scripts:
@@ -41,6 +59,14 @@ class Sources:
                 file, shown = self.files[place], printable(self._masker.text(text, is_code=True))
                 self.files[place] = RecordedFile(file.path, file.digest, shown)
         return place
+
+    def _versions(self, path: str) -> list[str]:
+        """The texts that ran. A file that is gone, as a test's own may be, was not edited."""
+        now = [] if (text := _read(path)) is None else [text]
+        versions = self._loaded.get(path, now)
+        if len({*versions, *now}) > 1:
+            self.edited.append(path)
+        return versions
 
     def function(self, file: int, name: str, line: int) -> int:
         function = RecordedFunction(file, name, line)
@@ -65,12 +91,17 @@ def printable(text: str) -> str:
 
 def _read(path: str) -> str | None:
     try:
-        if not Path(path).is_file():  # a pipe would never end
-            return None
-        content = Path(path).read_bytes()
+        # A pipe would never end.
+        return _decoded(Path(path).read_bytes()) if Path(path).is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def _decoded(content: bytes) -> str | None:
+    try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
         return content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-    except (OSError, SyntaxError, ValueError):
+    except (SyntaxError, ValueError):
         return None
 
 

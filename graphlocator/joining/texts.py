@@ -58,7 +58,7 @@ class Texts:
         if error[0] != EXCEPTION:
             return self.of(error, RESULT)
         _, name, fields, values = error
-        arguments: Snapshot = values[0][3] if values and values[0][0] == ITEMS else ()
+        arguments = _arguments_of(error)
         said = _plain(arguments[0], self._masker) if len(arguments) == 1 else ""
         if said and name != "KeyError":
             return f"{name}: {shorten(said, RESULT)}"
@@ -290,3 +290,15 @@ def _string(value: Snapshot, room: int, secrecy: Secrecy, masker: Masker) -> str
     while len(quoted(front)) + len(quoted(back)) > 2 * each + 8:  # escapes take more room
         front, back = front[: len(front) * 4 // 5], back[len(back) // 5 + 1 :]
     return f"{quoted(front)}…{quoted(back)}{size}"
+
+
+def _arguments_of(error: Snapshot) -> Snapshot:
+    values = error[3]
+    return values[0][3] if values and values[0][0] == ITEMS else ()
+
+
+def is_clean_exit(error: Snapshot) -> bool:
+    """Whether it is a `SystemExit` that gives status 0. Without values, no status is known."""
+    if error[:2] != (EXCEPTION, "SystemExit") or not error[3]:
+        return False
+    return _arguments_of(error) in ((), (0,), (None,), ((WORD, "None"),), ((WORD, "False"),))

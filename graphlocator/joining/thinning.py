@@ -38,7 +38,7 @@ def fold(nodes: list[Node]) -> list[Node]:
         node.children = distinct(node.children)
         it = node.call
         shape = (
-            (it.function, it.line, it.returned, it.raised, it.test, it.late),
+            (it.function, it.line, it.returned, it.raised, it.ended, it.test, it.late),
             (tuple(it.arguments.items()), tuple(it.changed.items()), tuple(it.yielded)),
             (tuple(it.lines), frozenset(node.left_out)),
             tuple((shape_of[child], child.repeats) for child in node.children),

@@ -2,12 +2,14 @@
 
 import gc
 import gzip
+import os
 from pathlib import Path
 
 import msgspec
 
 from core.errors import UserError
 from core.files import replace_file
+from core.runs.reading import may_be_replaced
 from core.runs.recording import Recording
 from graphlocator.joining.parts import Joined, join
 
@@ -22,11 +24,15 @@ def write_recording(
         recording = joined.recording(status, root, has_values)
     finally:
         gc.enable()
+    moved = []
+    if not may_be_replaced(output):
+        moved = [f"{output} was written during the run, and is left as it is."]
+        output = output.with_name(f"{output.stem}-{os.urandom(4).hex()}.glrun")
     try:
         replace_file(output, gzip.compress(msgspec.json.encode(recording), 3, mtime=0))
     except OSError as error:
         raise UserError(f"{output} cannot be written ({error.strerror}).") from error
-    return [_summary(recording, output), *recording.limits, *_advice(recording, joined)]
+    return [_summary(recording, output), *moved, *recording.limits, *_advice(recording, joined)]
 
 
 def _summary(recording: Recording, output: Path) -> str:

@@ -67,18 +67,20 @@ class Part:
             tree.limits.discard("displaced")
         self.save(complete=True)
 
-    def save(self, complete: bool) -> None:
-        path = f"{self._folder}{os.sep}{self._name}"
+    def save(self, complete: bool, ending: str | None = None) -> None:
+        """`ending` says how the calls that are under way are about to end."""
+        tree, path = self._tree, f"{self._folder}{os.sep}{self._name}"
         try:
-            content = marshal.dumps(self._content(complete), 4)
-            with _open(f"{path}.new", "wb") as file:
-                file.write(content)
-            _replace(f"{path}.new", f"{path}.part")
+            # Apart from the rest, so that each source is written once and not at every save.
+            if sources := tree.sources[:]:
+                _write(f"{path}-{tree.clock():012}.sources", sources)
+                del tree.sources[: len(sources)]
+            _write(f"{path}.part", self._content(complete, ending))
         except Exception as fault:  # the command is over, or the disk is full
             if is_the_programs(fault):
                 raise
 
-    def _content(self, complete: bool) -> dict[str, Any]:
+    def _content(self, complete: bool, ending: str | None) -> dict[str, Any]:
         tree, scope = self._tree, self._tree.scope
         tests = [tree.outside, *tree.tests]
         places: dict[Function, int] = {}
@@ -112,6 +114,11 @@ class Part:
         content = {
             "python": sys.version.split()[0],
             "complete": complete,
+            "endings": {
+                (it.process, it.tick): ending
+                for it in list(tree.running.values())
+                if it.process == tree.process
+            },
             "script": scope.script,
             "script_text": scope.script_text,
             "candidates": [it for it in scope.imported if _is_installed(it)],
@@ -131,6 +138,13 @@ class Part:
         }
         content["functions"] = [_describe(it) for it in places]
         return content
+
+
+def _write(path: str, value: Any) -> None:
+    content = marshal.dumps(value, 4)
+    with _open(f"{path}.new", "wb") as file:
+        file.write(content)
+    _replace(f"{path}.new", path)
 
 
 def _describe(function: Function) -> tuple[str, str, int, bool, frozenset[str]]:

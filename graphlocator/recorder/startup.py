@@ -47,7 +47,9 @@ def _save_before(name: str, part: Part) -> None:
     leave = getattr(os, name)
 
     def saving(*arguments: Any, **options: Any) -> Any:
-        part.save(complete=True)
+        given = [*arguments, *options.values()]
+        status = int(given[0]) if name == "_exit" and given and isinstance(given[0], int) else ""
+        part.save(complete=True, ending=f"by os.{name}({status})")
         return leave(*arguments, **options)
 
     # Under the original's name it can still be pickled.

@@ -10,6 +10,7 @@ import _thread
 import itertools
 import os
 import sys
+from io import FileIO
 
 from .allowance import Allowance
 from .calls import GENERATOR, Call, Function, Test
@@ -40,6 +41,7 @@ class Tree:
         self.tests: list[Test] = []
         self.imports: Coverage = {}
         self.limits: set[str] = set()
+        self.sources: list[tuple[str, bytes]] = []  # files as they were loaded, until saved
         self.tasks: dict[int, tuple[int, Call, int | None]] = {}  # who made each, by its frame
         self.threads: dict[int, tuple[Call, int | None]] = {}
         self.checkpoint: Callable[[], None] = lambda: None
@@ -71,7 +73,18 @@ class Tree:
         if not path:
             return None
         function = Function(frame.f_code, path, path == self.scope.script)
+        if function.is_module:
+            self._keep_source(path)
         return self.functions.setdefault(id(frame.f_code), function)
+
+    def _keep_source(self, path: str) -> None:
+        """It may be edited before the run is over. Tests replace `open`, but not `FileIO`."""
+        try:
+            if os.path.isfile(path):  # reading a pipe would take the program's input
+                with FileIO(path) as file:
+                    self.sources.append((path, file.readall()))
+        except OSError:
+            return
 
     def enter(self, function: Function, frame: FrameType, fresh: bool) -> Call | None:
         """A frame starts, or resumes. Gives its call if that is kept."""
