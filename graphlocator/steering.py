@@ -1,5 +1,6 @@
 """The commands that edit an exploration, each at its newest step."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,9 +41,39 @@ def restore(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
     send(id_, commands.Restore(sub_issue), as_json)
 
 
-def confirm(id_: Id, vertex: Code, as_json: Json = False) -> None:
+def confirm(
+    id_: Id,
+    vertex: Code,
+    lines: Annotated[
+        str | None,
+        typer.Option(metavar="N,N-M", help="The faulty lines of its file, for the note to quote."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Say that this code must change."""
-    send(id_, commands.Confirm(vertex), as_json)
+    marked = () if lines is None else _in_file(id_, vertex, _numbers(lines))
+    send(id_, commands.Confirm(vertex, marked), as_json)
+
+
+def _numbers(typed: str) -> list[int]:
+    numbers: list[int] = []
+    for part in typed.split(","):
+        found = re.fullmatch(r"\s*(\d{1,6})(?:-(\d{1,6}))?\s*", part)
+        if not found or not (lines := range(int(found[1]), int(found[2] or found[1]) + 1)):
+            raise typer.BadParameter("Give line numbers, such as 12,15-17.", param_hint="--lines")
+        numbers += lines
+    return numbers
+
+
+def _in_file(id_: str, name: str, lines: list[int]) -> tuple[int, ...]:
+    """In a notebook, people count lines from the top of the definition's cell."""
+    from core.rdfs.naming import vertex_among, vertex_named
+    from service.exploring.kept_code import cells_for
+
+    here = newest(id_)
+    vertex = vertex_among(here.cig.vertices.values(), name) or vertex_named(here.rdfs(), name)
+    first = vertex.span[0]
+    return tuple(line + first - cells_for(here, vertex).line(first) for line in lines)
 
 
 def not_here(id_: Id, vertex: Code, as_json: Json = False) -> None:

@@ -37,7 +37,7 @@ def test_it_has_the_cause_its_chain_the_evidence_and_no_guess(workspace, shop):
     parts = [
         f"/shop/books/blob/{git(shop, 'rev-parse', 'HEAD')}/bookshop/money.py#L4-L8",
         "    return cents * percentage // 100",
-        "- It needs round().",
+        "which confirmed that `share_of` must change: It needs round().",
         "1. `share_of(cents=5997, percentage=15) returned 899`, which is wrong.",
         "the symptom: Invoice total is a cent too high",
         "- A failing run, `run.glrun`, and",
@@ -59,7 +59,9 @@ def test_a_long_exploration_fits_in_sixty_lines_and_the_terminal_drops_no_cause(
         explorer = explorer.apply(commands.Note(f"Note {n}"))
         effect = explorer.step.change.subject
     for n in range(24, 18, -1):
-        explorer = explorer.apply(commands.Confirm(f"step_{n}"))
+        explorer = explorer.apply(
+            commands.Confirm(f"step_{n}", tuple(range(43 * n + 1, 43 * n + 30)))
+        )
         explorer = explorer.apply(commands.NotHere(f"step_{n + 7}"))
     note = export(explorer, Format.NOTE)
     assert len(note.splitlines()) <= 60

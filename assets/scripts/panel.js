@@ -2,6 +2,7 @@
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = (parentElement.panel ??= parentElement.appendChild(document.createElement("div")));
   root.onclick = (event) => {
+    if (event.target.dataset.mark) return mark(event.target, event.shiftKey);
     const button = event.target.closest("button");
     if (!button) return;
     if ("maximise" in button.dataset) {
@@ -19,8 +20,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
   };
   const report = (picked) => {
     const unticked = [...root.querySelectorAll("input:not(:checked)")].map((input) => input.value);
-    setTriggerValue("pick", { ...picked, unticked: JSON.stringify(unticked) });
+    const source = document.querySelector("[data-marks]");
+    const marked = source ? inOrder(marksOf(source)) : "[]";
+    setTriggerValue("pick", { ...picked, unticked: JSON.stringify(unticked), marked });
   };
+  root.onkeydown = (event) => event.target.dataset.mark && onMarkKey(event);
   root.onchange = (event) => event.target.closest("[data-reports-ticks]") && report({});
   // Dragging along the timeline scrubs it.
   root.onpointermove = (event) => {
@@ -36,6 +40,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const focused = root.contains(document.activeElement) && identity(document.activeElement);
   const wasMaximised = root.querySelector(".gl-maximised");
   root.innerHTML = root.html = data.html;
+  root.querySelectorAll("[data-marks]").forEach((source) => drawMarks(source));
   if (wasMaximised) root.querySelector("[data-maximise]")?.click();
   for (const scroller of scrollers()) {
     const kept = root.offsets.get(scroller.dataset.scroll);
@@ -49,12 +54,55 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
   if (!focused) return;
   // If what had the focus is gone, Tab goes on from this panel and not from the top of the page.
-  const same = [...root.querySelectorAll("button, input")].find((it) => identity(it) === focused);
+  const same = [...root.querySelectorAll("button, input, [data-mark]")].find((it) => identity(it) === focused);
   Object.assign(root, { tabIndex: -1 }).style.outline = "none";
   (same && !same.disabled ? same : root).focus({ preventScroll: true });
 }
 
 const identity = (element) => JSON.stringify([element.dataset, element.value]);
+
+// Marks stay in the page until a button sends them, so quick clicks make one step and none is lost.
+function marksOf(source) {
+  const { marks: code, saved } = source.dataset;
+  const known = (document.marks ??= new Map());
+  if (known.get(code)?.saved !== saved) known.set(code, { saved, lines: new Set(JSON.parse(saved)) });
+  return known.get(code).lines;
+}
+
+const inOrder = (lines) => JSON.stringify([...lines].sort((a, b) => a - b));
+const lineOf = (box) => Number(box.dataset.mark);
+
+// With Shift, all the lines from the one marked last follow this one.
+function mark(box, isRange) {
+  const source = box.closest("[data-marks]");
+  const [lines, line] = [marksOf(source), lineOf(box)];
+  const [from, isOn] = [isRange ? (source.lastMarked ?? line) : line, !lines.has(line)];
+  for (const it of [...source.querySelectorAll("[data-mark]")].map(lineOf)) {
+    if (Math.min(from, line) <= it && it <= Math.max(from, line)) lines[isOn ? "add" : "delete"](it);
+  }
+  source.lastMarked = line;
+  drawMarks(source, box);
+}
+
+// Only one line is a stop for Tab, and the arrows lead on from there.
+function drawMarks(source, current) {
+  const [lines, boxes] = [marksOf(source), [...source.querySelectorAll("[data-mark]")]];
+  current ??= boxes.find((box) => lines.has(lineOf(box)) && !box.closest("details")) ?? boxes.find((box) => !box.closest("details"));
+  for (const box of boxes) Object.assign(box, { ariaChecked: lines.has(lineOf(box)), tabIndex: box === current ? 0 : -1 });
+  source.querySelector(".gl-keep-marks").hidden = inOrder(lines) === inOrder(JSON.parse(source.dataset.saved));
+}
+
+function onMarkKey(event) {
+  const [box, by] = [event.target, { ArrowUp: -1, ArrowDown: 1 }[event.key]];
+  if (!by && event.key !== " " && event.key !== "Enter") return;
+  event.preventDefault();
+  if (!by) return mark(box, event.shiftKey);
+  const source = box.closest("[data-marks]");
+  const shown = [...source.querySelectorAll("[data-mark]")].filter((it) => !it.closest("details:not([open])"));
+  const next = shown[shown.indexOf(box) + by] ?? box;
+  drawMarks(source, next);
+  next.focus();
+}
 
 // A classroom on plain HTTP has no clipboard object, but can still copy a selection.
 async function copy(element, button) {

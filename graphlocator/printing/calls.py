@@ -24,6 +24,7 @@ def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -
     inquiry = explorer.inquiry
     assert inquiry is not None
     console.print()
+    _print_remarks(console, inquiry)
     for pair in inquiry.contradictions():
         console.print(contradiction(*pair))
     console.print(standing(inquiry), style="bold")
@@ -44,6 +45,7 @@ def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -
 
 def print_calls(inquiry: "Inquiry", path: list[int], callees: list[int]) -> None:
     console, tree = terminal(), inquiry.tree
+    _print_remarks(console, inquiry)
     for depth, at in [*enumerate(path), *((len(path), at) for at in callees)]:
         inside = int(tree.ends[at]) - at - 1
         notes = [inquiry.status(at), f"{inside:,} beneath" * bool(inside and at in callees)]
@@ -56,6 +58,11 @@ def print_calls(inquiry: "Inquiry", path: list[int], callees: list[int]) -> None
         console.print(f"\nCall {path[-1]}: {name_of(tree.run, path[-1])}", style="bold")
         _print_values(console, tree.run.calls[path[-1]])
     console.print("--beneath N opens a call, and `answer --call N` judges it.", style="dim")
+
+
+def _print_remarks(console: Console, inquiry: "Inquiry") -> None:
+    if remarks := inquiry.given.remarks:
+        console.print(f"About {inquiry.given.name}: {' '.join(remarks)}", soft_wrap=True)
 
 
 def _place(inquiry: "Inquiry", call: int) -> str:

@@ -7,12 +7,19 @@ from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, spoken
 from core.cig.mermaid import flowchart, portable
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
-from core.sources.naming import label
 from core.words import listed
 from service.exploring.explorer import Explorer
 from service.exploring.kept_code import code_of
-from service.exports.markup import fenced, place_of, plain, prose, sentence_of, span
-from service.exports.note import evidence_of
+from service.exports.markup import fenced, plain, prose, sentence_of, span
+from service.exports.note import (
+    as_confirmed,
+    cautions_of,
+    evidence_of,
+    located,
+    marks_of,
+    origin_of,
+    step_note,
+)
 from service.rendering.highlighting import MOST_LINES
 
 
@@ -33,8 +40,9 @@ def as_markdown(explorer: Explorer) -> str:
     reasoners = dict.fromkeys(marker.author for marker in line if marker.author != PERSON)
     parts = [
         f"# {prose(exploration.title)}",
+        cautions_of(explorer),
         fenced(exploration.issue, "text"),
-        f"## Causes\n\nExplored in {plain(label(explorer.snapshot.source))}. "
+        f"## Causes\n\nExplored in {origin_of(explorer)}. "
         + "".join(f"Reasoner: {plain(name)}. " for name in reasoners)
         + "What it found is evidence, not a diagnosis. " * (OFFLINE in reasoners)
         + "Edges run from cause to effect. Their weights are estimates, not measurements.",
@@ -60,11 +68,11 @@ def as_markdown(explorer: Explorer) -> str:
         "Ruled out": [f"{x.id}: {sentence_of(cig, x)}" for x in cig.sub_issues if x.pruned]
         + [f"The fault is not in {span(id_)}." for id_ in cleared],
         "Evidence": evidence_of(explorer),
-        "Notes": [f"Step {marker.number}: {prose(marker.note)}" for marker in line if marker.note],
+        "Notes": [step_note(explorer, marker) for marker in line if marker.note],
     }
     for heading, items in lists.items():
         parts += [f"## {heading}", "\n".join(f"- {it}" for it in items)] if items else []
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _causes_first(cig: Cig) -> list[SubIssue]:
@@ -88,9 +96,16 @@ def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code
         f"{spoken(e.effect)} (ψ {e.psi:.2f})" for e in cig.effects(sub_issue.id) if cig.is_live(e)
     ]
     verdict = cig.verdicts.get(vertex.id, "").replace("_", " ")
+    facts = [
+        located(explorer, vertex),
+        verdict and f"Marked as {verdict}.",
+        marks_of(explorer, vertex),
+    ]
+    if cig.is_confirmed(vertex.id) and as_confirmed(explorer, vertex) is not explorer:
+        facts.append("It has been edited since it was confirmed.")
     parts = [
         f"### {span(vertex.name)}",
-        place_of(explorer, vertex) + (f". Marked as {verdict}." if verdict else ""),
+        " ".join(filter(None, facts)),
         f"{sub_issue.id}: {sentence_of(cig, sub_issue)} This leads to {listed(effects)}.",
     ]
     is_wanted = with_code and vertex.id not in cig.ruled_out

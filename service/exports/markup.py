@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from core.cig.graph import Cig, SubIssue
 from core.rdfs.model import Vertex
+from core.words import listed
 from service.exploring.explorer import Explorer
 from service.exploring.kept_code import cells_for
 from service.repositories.links import github_link
@@ -43,10 +44,17 @@ def fenced(code: str, language: str) -> str:
 
 
 def sentence_of(cig: Cig, sub_issue: SubIssue) -> str:
-    for answer in cig.evidence.answers:
-        if answer.sub_issue == sub_issue.id and sub_issue.text.startswith(answer.text):
-            return span(answer.text) + plain(sub_issue.text.removeprefix(answer.text))
-    return prose(sub_issue.text, [mapping.vertex.name for mapping in sub_issue.mappings])
+    """With each wrong call that it stands for, however it has been worded since."""
+    calls = [it.text for it in cig.evidence.answers if it.sub_issue == sub_issue.id]
+    if told := next((it for it in calls if sub_issue.text.startswith(it)), None):
+        said = span(told) + _escaped(re.sub(r"\s+", " ", sub_issue.text.removeprefix(told)))
+    else:
+        said = prose(sub_issue.text, [mapping.vertex.name for mapping in sub_issue.mappings])
+    others = [span(it) for it in calls if it != told]
+    if not others:
+        return said
+    stop = "" if said.endswith((".", "!", "?")) else "."
+    return f"{said}{stop} Recorded, and judged wrong: {listed(others)}."
 
 
 def place_of(explorer: Explorer, vertex: Vertex) -> str:

@@ -1,21 +1,32 @@
 """The root-cause note: short enough for an issue thread, a pull request or a coding agent."""
 
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from textwrap import dedent
 
-from core.cig.authors import OFFLINE
-from core.cig.graph import Verdict
-from core.cig.ranking import Location, ranked_vertices
+from core.cig.authors import OFFLINE, PERSON
+from core.cig.graph import Cig, SubIssue, Verdict
+from core.cig.ranking import ranked_vertices, strongest_chains
+from core.cig.steps import Kind, Marker
+from core.cig.weighing import reading_of
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
+from core.retrieval.clauses import is_against
 from core.retrieval.evidence import Judgement
+from core.retrieval.hints import Hint
+from core.retrieval.lines import Code
 from core.runs.wording import name_of
 from core.sources.naming import label
 from core.words import counted, listed
 from service.exploring.explorer import Explorer
 from service.exploring.kept_code import cells_for, code_of
-from service.exploring.locations import evidence_lines
 from service.exports.markup import fenced, place_of, plain, prose, sentence_of, span
 from service.rendering.highlighting import without_prose
+from service.repositories.links import commit_read, departure_from_commit
+from service.repositories.unread import unread_warning
 
 MOST_LINES = 60
 MOST_CODE = 14
@@ -25,117 +36,339 @@ LONGEST_LINE = 200  # of code
 
 def as_note(explorer: Explorer) -> str:
     """Its code and its lists shrink together until it fits."""
-    notes = (_note(explorer, room) for room in range(MOST_CODE, 1, -1))
-    return next(note for note in notes if note.count("\n") <= MOST_LINES)
+    texts = map(_Note(explorer).text, range(MOST_CODE, 1, -1))
+    return next(text for text in texts if text.count("\n") <= MOST_LINES)
+
+
+def confirmed_code(cig: Cig) -> list[Vertex]:
+    """In the order in which the person confirmed it."""
+    confirmed = filter(cig.is_confirmed, cig.verdicts)
+    return [cig.vertices[id_] for id_ in confirmed if cig.mapped.get(id_) in cig.live]
+
+
+def own_sub_issue(cig: Cig, vertex: str) -> SubIssue | None:
+    """The one that holds the person's words for this confirmed code, and for no other."""
+    worded = (x for x in cig.live_sub_issues if x.text_by == PERSON and vertex in x.vertices)
+    candidates = (cig[cig.mapped[vertex]], *worded)
+    return next((x for x in candidates if sum(map(cig.is_confirmed, x.vertices)) == 1), None)
+
+
+def as_confirmed(explorer: Explorer, vertex: Vertex) -> Explorer:
+    """The last step with this code as it was confirmed. A later fix is not the fault."""
+    found = explorer
+
+    def judged(at: Explorer) -> tuple[bool, tuple[int, ...]]:
+        return at.cig.is_confirmed(vertex.id), at.cig.marked_lines.get(vertex.id, ())
+
+    def code(at: Explorer) -> list[str]:
+        mapping = at.cig[at.cig.mapped[vertex.id]].mappings
+        own = (it.vertex for it in mapping if it.vertex.id == vertex.id and not it.vanished)
+        return [text for it in own for _, text in code_of(at, it) or []]
+
+    if all(marker.kind is not Kind.NEW_SNAPSHOT for marker in explorer.line):
+        return explorer
+    for marker in reversed(explorer.line):
+        if marker.kind in (Kind.CONFIRM, Kind.NEW_SNAPSHOT):
+            before, after = explorer.at(marker.parent), explorer.at(marker.number)
+            if not (judged(before)[0] and judged(after)[0]):
+                break
+            if marker.kind is Kind.CONFIRM and judged(before) != judged(after):
+                break
+            if code(before) != code(after):
+                found = before
+    return found
+
+
+def origin_of(explorer: Explorer) -> str:
+    """The source, and its commit if it has one."""
+    snapshot = explorer.snapshot
+    commit = commit_read(explorer.workspace.repositories, snapshot)
+    if not commit:
+        return span(label(snapshot.source))
+    return f"{span(label(snapshot.source))} at {commit[:12]}{'' if snapshot.rev else ' (HEAD)'}"
+
+
+def located(explorer: Explorer, vertex: Vertex) -> str:
+    """Where it is, and whether the commit has that file as it was read."""
+    departure = departure_from_commit(explorer.workspace.repositories, explorer.snapshot, vertex)
+    return f"{place_of(explorer, vertex)}{f' ({departure})' if departure else ''}."
+
+
+def cautions_of(explorer: Explorer) -> str:
+    """What limits all the rest, so it is never shortened."""
+    unread = unread_warning(explorer)
+    said = [prose(unread)] if unread else []
+    for run in explorer.cig.evidence.runs:
+        if run.remarks:
+            said.append(f"About the run {span(run.name)}: {prose(' '.join(run.remarks))}")
+    return f"> **Caution.** {' '.join(said)}" if said else ""
 
 
 def evidence_of(explorer: Explorer) -> list[str]:
     evidence, found = explorer.cig.evidence, []
     for run in evidence.runs:
         answers = sum(answer.run == run.id for answer in evidence.answers)
-        judged = f", and {counted(answers, 'answer')} about its calls" * bool(answers)
+        judged = f", and {counted(answers, 'answer')} about its calls" if answers else ""
         kind = "passing" if run.is_passing else "failing"
         found.append(f"A {kind} run, {span(run.name)}{judged}.")
     if good := evidence.good:
-        changed = counted(good.functions, "function")
-        found.append(f"It worked in {span(good.name)}, and {changed} changed since.")
-    return found + [f"Hint: {prose(hint.text)}" for hint in evidence.hints]
+        changed = counted(good.functions, "definition")
+        kinds = [it.kind for it in explorer.line if it.kind in (Kind.GOOD, Kind.NEW_SNAPSHOT)]
+        later = ", not counting later edits" if kinds[-1:] == [Kind.NEW_SNAPSHOT] else ""
+        found.append(f"It worked in {span(good.name)}, and {changed} changed since{later}.")
+    return found + [_hint(hint) for hint in evidence.hints]
 
 
-def _note(explorer: Explorer, room: int) -> str:
-    cig, snapshot = explorer.cig, explorer.snapshot
-    ranked = ranked_vertices(cig)
-    by_id = {it.id: it for it in ranked}
-    # In the order in which the person confirmed them.
-    confirmed = [by_id[it] for it in cig.verdicts if it in by_id]
-    where = span(label(snapshot.source)) + (f" at {snapshot.rev[:12]}" if snapshot.rev else "")
-    parts = [f"## {prose(explorer.exploration.title)}"]
-    if confirmed:
-        with_code = confirmed[: max(room // 4, 1)]
-        parts.append(f"Confirmed as the cause, in {where}:")
+def step_note(explorer: Explorer, marker: Marker) -> str:
+    """The person's words, beside what that step did."""
+    cig = explorer.at(marker.number).cig
+
+    def named(found: re.Match[str]) -> str:
+        is_sub_issue = found[0] in (marker.subject, *marker.added) and found[0] in cig.by_id
+        return f"{found[0]} ({_names(cig[found[0]])})" if is_sub_issue else found[0]
+
+    did = re.sub(r"\bS\d+\b", named, marker.summary)
+    # The rest of a summary told how things stood then, unless a hint's own words run on.
+    did = did if marker.kind is Kind.HINT else did.partition(". ")[0]
+    did = did.partition(" Read as ")[0].removesuffix(".")
+    return f"At step {marker.number}, which {prose(did)}: {prose(marker.note)}"
+
+
+def marks_of(explorer: Explorer, vertex: Vertex) -> str:
+    """A sentence on the lines that the person marked, if they marked any."""
+    lines = explorer.cig.marked_lines.get(vertex.id, ())
+    firsts = [line for line in lines if line - 1 not in lines]
+    lasts = [line for line in lines if line + 1 not in lines]
+    places = list(map(cells_for(explorer, vertex).words, firsts, lasts))
+    return f"The fault is marked at {listed(places)}." if places else ""
+
+
+def _hint(hint: Hint) -> str:
+    is_turned = any(it.is_against != is_against(it.text) for it in hint.clauses)
+    what = "Hint, since turned round" if is_turned else "Hint"
+    return f"{what}: “{prose(hint.text)}” {prose(reading_of(hint))}"
+
+
+def _names(sub_issue: SubIssue) -> str:
+    return ", ".join(span(mapping.vertex.name) for mapping in sub_issue.mappings)
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """Some code that the note names."""
+
+    vertex: Vertex
+    chain: tuple[str, ...]
+    heading: str
+    seen_at: Explorer  # the last step that has this code as it was judged
+
+
+@dataclass(frozen=True)
+class _Note:
+    explorer: Explorer
+
+    def text(self, room: int) -> str:
+        parts = [f"## {prose(self.explorer.exploration.title)}", self._cautions]
+        if confirmed := self._confirmed:
+            count = max(room // 4, 1)
+            with_code, others = confirmed[:count], [it.heading for it in confirmed[count:]]
+            parts.append(f"Confirmed as the cause, in {self._origin}:")
+            parts += [f"{it.heading}\n{_quoted(it, room)}".rstrip() for it in with_code]
+            parts.append(_list("Confirmed too", others, room))
+            heading = "Also at fault by the answers, and not confirmed"
+            parts.append(_list(heading, self._unsettled, room // 4))
+        else:
+            guesses = self._guesses[: max(room, GUESSES)]
+            said = "The likeliest so far, as guesses:" if guesses else "No code is suspected."
+            parts.append(f"**Nothing is confirmed yet**, in {self._origin}. {said}")
+            parts.append("\n".join(f"- {it.heading}" for it in guesses))
         parts += [
-            _cause(explorer, it, confirmed[0], max(room // len(with_code), 3)) for it in with_code
+            _list("Notes", self._notes, room // 2),
+            *(self._chain(first, room) for first in (confirmed or self._guesses)[:1]),
+            _list("Evidence", evidence_of(self.explorer), room // 2),
+            _list("Ruled out", self._ruled_out, room // 2),
         ]
-        others = [_with_reason(explorer, it, confirmed[0]) for it in confirmed[len(with_code) :]]
-        parts.append(_list("Confirmed too", others, room))
-        unsettled = [it for it in ranked if cig.evidence.is_at_fault(it.id) and it not in confirmed]
-        faulty = [_named(explorer, it.vertex) for it in unsettled]
-        parts.append(_list("Also at fault by the answers, and not confirmed", faulty, room // 4))
-    else:
-        guesses = [it for it in ranked if it.in_answer][: max(room, GUESSES)] or ranked[:GUESSES]
-        said = "The likeliest so far, as guesses:" if guesses else "No code is suspected."
-        parts.append(f"**Nothing is confirmed yet**, in {where}. {said}")
-        parts.append("\n".join(f"- {_with_reason(explorer, it, guesses[0])}" for it in guesses))
-    notes = [prose(marker.note) for marker in explorer.line if marker.note]
-    parts += [
-        _list("Notes", notes, room // 2),
-        _chain(explorer, confirmed or ranked, room),
-        _list("Evidence", evidence_of(explorer), room // 2),
-        _list("Ruled out", _ruled_out(explorer), room // 2),
-    ]
-    return "\n\n".join(filter(None, parts)) + "\n"
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    @cached_property
+    def _origin(self) -> str:
+        return origin_of(self.explorer)
+
+    @cached_property
+    def _cautions(self) -> str:
+        return cautions_of(self.explorer)
+
+    @cached_property
+    def _confirmed(self) -> list[_Entry]:
+        cig = self.explorer.cig
+        chains = strongest_chains(cig)
+        found: list[_Entry] = []
+        for vertex in confirmed_code(cig):
+            then = as_confirmed(self.explorer, vertex)
+            chain, vertex = chains[cig.mapped[vertex.id]][1], then.cig.vertices[vertex.id]
+            told = (found[0].chain if found else chain)[:1]
+            said = [self._named(then, vertex, told), marks_of(then, vertex)]
+            if then is not self.explorer:
+                where = "" if origin_of(then) == self._origin else f" in {origin_of(then)}"
+                said.append(f"This is the code as confirmed{where}. It has been edited since.")
+            found.append(_Entry(vertex, chain, " ".join(filter(None, said)), then))
+        return found
+
+    @cached_property
+    def _guesses(self) -> list[_Entry]:
+        explorer, ranked = self.explorer, ranked_vertices(self.explorer.cig)
+        best = [it for it in ranked if it.in_answer][:MOST_CODE] or ranked[:GUESSES]
+        return [
+            _Entry(it.vertex, it.chain, self._named(explorer, it.vertex, best[0].chain), explorer)
+            for it in best
+        ]
+
+    @cached_property
+    def _unsettled(self) -> list[str]:
+        cig = self.explorer.cig
+        faulty = (it for it in ranked_vertices(cig) if cig.evidence.is_at_fault(it.id))
+        return [self._named(self.explorer, it.vertex) for it in faulty if it.id not in cig.verdicts]
+
+    def _named(self, seen_at: Explorer, vertex: Vertex, told: tuple[str, ...] = ()) -> str:
+        """With its sentences, but for those of the sub-issues that the chain has `told`."""
+        cig, changes = self.explorer.cig, seen_at.opened.changes
+        said = [f"**{span(vertex.name)}** in {located(seen_at, vertex)}"]
+        changed = changes.fact_about(vertex.id) if changes else None
+        said += [f"It {plain(changed)}."] if changed else []
+        if vertex.id in cig.mapped:
+            mapped = cig[cig.mapped[vertex.id]]
+            own = own_sub_issue(cig, vertex.id) if cig.is_confirmed(vertex.id) else None
+            is_about_it = own is None or mapped.vertices[0] == vertex.id
+            for it in dict.fromkeys(filter(None, [own, mapped if is_about_it else None])):
+                if it.id not in told and not (changed and it.text_by == OFFLINE):
+                    said.append(sentence_of(cig, it))
+        return " ".join(said)
+
+    def _chain(self, first: _Entry, room: int) -> str:
+        explorer, cig = self.explorer, self.explorer.cig
+        steps = [sentence_of(cig, cig[id_]) for id_ in first.chain]
+        if not steps:
+            return ""
+        if len(steps) > room:
+            steps[room - 1 : -1] = [f"… {counted(len(steps) - room, 'more cause')} …"]
+        steps.append(f"{_way_to(explorer, first.chain[-1])}{prose(explorer.exploration.title)}")
+        lines = [f"### From {span(first.vertex.name)} to the symptom"]
+        edges = (cig.edge(*ends) for ends in pairwise(first.chain))
+        authors = {*(it.added_by for it in edges), *(cig[id_].text_by for id_ in first.chain)}
+        if authors != {PERSON}:
+            lines.append("A reasoner proposed some or all of these links. They are estimates.")
+        return "\n".join([*lines, *(f"{at}. {step}" for at, step in enumerate(steps, 1))])
+
+    @cached_property
+    def _reasons(self) -> dict[str, Marker]:
+        """The steps with a note that ruled out what is still ruled out, by sub-issue or vertex."""
+        explorer, cig = self.explorer, self.explorer.cig
+        found: dict[str, Marker] = {}
+        for marker in explorer.line:
+            if marker.kind is Kind.PRUNE and marker.subject in _pruned(cig):
+                found[marker.subject] = marker
+            elif marker.kind is Kind.NOT_HERE and marker.note:
+                before, after = (explorer.at(it).cig for it in (marker.parent, marker.number))
+                new = {*_cleared(after)} - {*_cleared(before)}
+                found |= dict.fromkeys(new.intersection(_cleared(cig)), marker)
+        return {id_: marker for id_, marker in found.items() if marker.note}
+
+    @cached_property
+    def _notes(self) -> list[str]:
+        noted = (it for it in self.explorer.line if it.note and it not in self._reasons.values())
+        return [step_note(self.explorer, marker) for marker in noted]
+
+    @cached_property
+    def _ruled_out(self) -> list[str]:
+        cig = self.explorer.cig
+        said = {
+            id_: f"The fault is not in {span(id_.rpartition('::')[2])}." for id_ in _cleared(cig)
+        }
+        for id_ in _pruned(cig):
+            # Its code may yet be at fault in another way.
+            is_open = any(vertex not in cig.ruled_out for vertex in cig[id_].vertices)
+            said[id_] = (
+                f"One line of thought was pruned: “{sentence_of(cig, cig[id_])}”"
+                if is_open
+                else f"{_names(cig[id_])}: pruned."
+            )
+        found = [f"{said.pop(id_)} {prose(marker.note)}" for id_, marker in self._reasons.items()]
+        found += said.values()
+        if names := [*dict.fromkeys(self._right_throughout())]:
+            found.append(f"The answers cleared every recorded call of {listed(names)}.")
+        return found
+
+    def _right_throughout(self) -> Iterator[str]:
+        """One right call does not rule a function out, nor does any if the note blames it."""
+        if (inquiry := self.explorer.inquiry) is None:
+            return
+        tree, blamed = inquiry.tree, {it.vertex.id for it in self._confirmed or self._guesses}
+        still_open = set(tree.ran_code[~inquiry.cleared[tree.ran_at]].tolist())
+        for call in inquiry.calls_judged(Judgement.RIGHT):
+            if tree.code_of[call] not in still_open and blamed.isdisjoint(tree.beneath(call)):
+                yield span(name_of(tree.run, call))
 
 
-def _named(explorer: Explorer, vertex: Vertex) -> str:
-    changes = explorer.opened.changes
-    changed = changes.fact_about(vertex.id) if changes else None
-    past = f". It {plain(changed)}." if changed else ""
-    return f"**{span(vertex.name)}** in {place_of(explorer, vertex)}{past}"
+def _pruned(cig: Cig) -> list[str]:
+    return [sub_issue.id for sub_issue in cig.sub_issues if sub_issue.pruned]
 
 
-def _with_reason(explorer: Explorer, location: Location, first: Location) -> str:
-    """Only the first has its chain told."""
-    named, cig = _named(explorer, location.vertex), explorer.cig
-    if location.id not in cig.mapped or cig.mapped[location.id] in first.chain:
-        return named
-    sub_issue = cig[cig.mapped[location.id]]
-    is_said = sub_issue.text_by == OFFLINE and " since " in named
-    return named if is_said else f"{named.removesuffix('.')}. {sentence_of(cig, sub_issue)}"
+def _cleared(cig: Cig) -> list[str]:
+    return [id_ for id_, verdict in cig.verdicts.items() if verdict is Verdict.NOT_HERE]
 
 
-def _cause(explorer: Explorer, location: Location, first: Location, room: int) -> str:
-    vertex, changes = location.vertex, explorer.opened.changes
-    heading = _with_reason(explorer, location, first)
-    change = changes.by_vertex.get(vertex.id) if changes else None
-    # A short change shows the fault better than the code does.
-    if change and not change.is_new and 0 < len(change.diff) <= room:
-        diff = "\n".join(line[:LONGEST_LINE] for line in change.diff)
-        return f"{heading}\n{fenced(diff, 'diff')}"
+def _quoted(cause: _Entry, room: int) -> str:
+    """Only the person can pick lines. Without marks, it is a whole change, all the code or none."""
+    explorer, vertex = cause.seen_at, cause.vertex
     code = code_of(explorer, vertex) or []
+    if marked := explorer.cig.marked_lines.get(vertex.id, ()):
+        around = [it for it in code if any(it[0] + step in marked for step in (-1, 0, 1))]
+        around = [it for it in around if it[0] in marked or it[1].strip()]
+        if len(around) <= room:
+            return _listing(cause, around, marked)
+        more = len(marked) - room
+        rest = f"\nAnd {counted(more, 'more marked line')}." if more > 0 else ""
+        return _listing(cause, [it for it in code if it[0] in marked][:room], marked) + rest
+    changes = explorer.opened.changes
+    change = changes.by_vertex.get(vertex.id) if changes else None
+    if (
+        change
+        and change.digest == vertex.digest
+        and not change.is_new
+        and 0 < len(change.diff) <= room
+    ):
+        diff = fenced("\n".join(map(_short, change.diff)), "diff")
+        return f"No line is marked. This is what changed:\n{diff}"
+    what = "all its code"
     if len(code) > room:
-        code = without_prose(vertex, code) or code
-    if len(code) > room:
-        # Around the evidence, or else the end, since the start is mostly the signature.
-        numbers = [number for number, _ in code]
-        pointed = [it for it in evidence_lines(explorer, vertex) if it in numbers] or numbers[-1:]
-        start = max(0, min(numbers.index(pointed[0]) - room // 3, len(code) - room))
-        code = code[start : start + room]
-    lines = dedent("\n".join(line[:LONGEST_LINE] for _, line in code)).split("\n")
-    label_of = cells_for(explorer, vertex).label
-    labels = [label_of(number) for number, _ in code]
-    width = max(map(len, labels), default=0)
-    # Numbered, since lines may have been left out.
-    text = "\n".join(f"{n:>{width}}  {it}".rstrip() for n, it in zip(labels, lines, strict=False))
-    block = fenced(text, lexer_for(vertex.path).aliases[0]) if code else ""
-    return f"{heading}\n{block}".rstrip()
+        code, what = without_prose(vertex, code), "all its code, less comments"
+    if 0 < len(code) <= room:
+        return f"No line is marked. This is {what}:\n{_listing(cause, code)}"
+    return "No line is marked."
 
 
-def _chain(explorer: Explorer, locations: list[Location], room: int) -> str:
-    cig = explorer.cig
-    steps = [sentence_of(cig, cig[id_]) for it in locations[:1] for id_ in it.chain]
-    if len(steps) > room:
-        steps[room - 1 : -1] = [f"… {counted(len(steps) - room, 'more cause')} …"]
-    if steps:
-        way = _way_to(explorer, locations[0].chain[-1:])
-        steps.append(f"{way}{prose(explorer.exploration.title)}")
-    lines = (f"{number}. {step}" for number, step in enumerate(steps, 1))
-    return "\n".join(["### From there to the symptom", *lines]) if steps else ""
+def _listing(cause: _Entry, code: Code, marked: tuple[int, ...] = ()) -> str:
+    """Numbered, since lines may have been left out."""
+    if not code:
+        return ""
+    label_of = cells_for(cause.seen_at, cause.vertex).label
+    width = max(len(label_of(number)) for number, _ in code)
+    texts = dedent("\n".join(_short(text) for _, text in code)).split("\n")
+    rows = []
+    for (number, _), text in zip(code, texts, strict=True):
+        margin = ("> " if number in marked else "  ") if marked else ""
+        rows.append(f"{margin}{label_of(number):>{width}}  {text}".rstrip())
+    return fenced("\n".join(rows), lexer_for(cause.vertex.path).aliases[0])
 
 
-def _way_to(explorer: Explorer, topmost: tuple[str, ...]) -> str:
+def _short(line: str) -> str:
+    return line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}…"
+
+
+def _way_to(explorer: Explorer, topmost: str) -> str:
     """The calls between the highest wrong one and the symptom, which were not judged."""
     inquiry = explorer.inquiry
-    calls = [at for at, it in inquiry.answers.items() if it.sub_issue in topmost] if inquiry else []
+    calls = [at for at, it in inquiry.answers.items() if it.sub_issue == topmost] if inquiry else []
     if not (inquiry and calls):
         return "The symptom: "
     tree = inquiry.tree
@@ -143,23 +376,6 @@ def _way_to(explorer: Explorer, topmost: tuple[str, ...]) -> str:
     names = list(dict.fromkeys(above))
     names[3:-3] = ["…"] * (len(names) > 6)
     return f"Through {', '.join(names)} to the symptom: " if names else "The symptom: "
-
-
-def _ruled_out(explorer: Explorer) -> list[str]:
-    cig, inquiry = explorer.cig, explorer.inquiry
-    fine = (id_ for id_, verdict in cig.verdicts.items() if verdict is Verdict.NOT_HERE)
-    found = [f"The fault is not in {span(id_.rpartition('::')[2])}." for id_ in fine]
-    for sub_issue in (x for x in cig.sub_issues if x.pruned):
-        found.append(f"{', '.join(span(m.vertex.name) for m in sub_issue.mappings)}: pruned.")
-    if inquiry:
-        tree, wrong = inquiry.tree, inquiry.calls_judged(Judgement.WRONG)
-        # Another call of the same function may lie on the way to the fault.
-        on_the_way = {tree.code_of[it] for at in wrong for it in (at, *tree.above(at))}
-        right = inquiry.calls_judged(Judgement.RIGHT)
-        right = [at for at in right if inquiry.cleared[at] and tree.code_of[at] not in on_the_way]
-        names = list(dict.fromkeys(span(name_of(inquiry.tree.run, at)) for at in right))
-        found += [f"Calls that were right: {listed(names)}."] if names else []
-    return found
 
 
 def _list(heading: str, items: list[str], room: int) -> str:

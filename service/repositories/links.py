@@ -1,6 +1,7 @@
-"""Links from a vertex to its line, in an editor and on GitHub."""
+"""Where a vertex can be found: in an editor, on GitHub, and in a commit."""
 
 import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
@@ -9,10 +10,13 @@ from core.cig.steps import Snapshot
 from core.digests import digest_of
 from core.rdfs.cells import is_in_notebook
 from core.rdfs.languages import language_of
-from core.rdfs.model import Vertex
+from core.rdfs.model import FOLDERS, Vertex
 from core.sources.git import git
+from service.repositories.opening import Repositories
+from service.repositories.versions import history_of
 from service.workspace import Workspace
 
+_MOST_COMMITS = 10  # of a file, that are searched for the text that was indexed
 _EDITORS = {
     "vscode": "vscode://file{path}:{line}",
     "cursor": "cursor://file{path}:{line}",
@@ -48,11 +52,54 @@ def github_link(snapshot: Snapshot, vertex: Vertex) -> str | None:
 @lru_cache(maxsize=1024)
 def _is_uncommitted(snapshot: Snapshot, path: str, digest: str) -> bool:
     commit = "".join((snapshot.github or "").split("/")[3:4])
-    language = language_of(path)
-    if not (language and commit.isalnum() and git(snapshot.source, "cat-file", "-t", commit)):
+    is_known = commit.isalnum() and git(snapshot.source, "cat-file", "-t", commit)
+    if not (language_of(path) and is_known):
         return False
-    content = git(Path(snapshot.source), "cat-file", "blob", f"{commit}:./{path}")
+    return _digest(path, _committed(Path(snapshot.source), commit, path)) != digest
+
+
+def commit_read(repositories: Repositories, snapshot: Snapshot) -> str | None:
+    """The commit that was indexed, or the one that a working tree is on now."""
+    if snapshot.rev:
+        return snapshot.rev
+    history = history_of(repositories, snapshot)
+    return history.head if history else None
+
+
+def departure_from_commit(
+    repositories: Repositories, snapshot: Snapshot, vertex: Vertex
+) -> str | None:
+    """Words for how its file, as it was indexed, departs from `commit_read`, if it does."""
+    path, folder = vertex.path, Path(snapshot.source)
+    head = None if snapshot.rev or not language_of(path) else commit_read(repositories, snapshot)
+    if head is None or vertex.type in FOLDERS:
+        return None
+    if (committed := _committed(folder, head, path)) is None:
+        return "HEAD does not have this file"
+    if _digest(path, committed) == vertex.digest:
+        return None
+    with suppress(OSError):
+        if (folder / path).is_file() and _digest(
+            path, (folder / path).read_bytes()
+        ) == vertex.digest:
+            return "the file has uncommitted edits"
+    listed = git(folder, "rev-list", f"-{_MOST_COMMITS}", head, "--", f":(literal){path}") or b""
+    for commit in listed.decode().split():
+        if _digest(path, _committed(folder, commit, path)) == vertex.digest:
+            return f"the file as it was in {commit[:12]}, which HEAD has changed"
+    return "the file as it was read, which is not as HEAD has it"
+
+
+def _committed(folder: Path, commit: str, path: str) -> bytes | None:
+    return git(folder, "cat-file", "blob", f"{commit}:./{path}")
+
+
+def _digest(path: str, content: bytes | None) -> str | None:
+    """As the index would give it."""
+    language = language_of(path)
+    if language is None or content is None:
+        return None
     try:
-        return content is None or digest_of(language.decode(content).encode()) != digest
+        return digest_of(language.decode(content).encode())
     except (SyntaxError, LookupError):
-        return True
+        return None

@@ -60,9 +60,8 @@ def test_a_file_that_ran_in_two_versions_matches_neither(project):
     """
     recording = project.trace({"main.py": script, "lib.py": OLD}).recording
     assert recording.limits == ["lib.py was edited during the run."]
-    assert next(it for it in recording.files if it.path.endswith("lib.py")).digest not in [
-        digest_of(it.encode()) for it in (OLD, "\n\n" + OLD)
-    ]
+    (lib,) = (it for it in recording.files if it.path.endswith("lib.py"))
+    assert lib.digest not in [digest_of(it.encode()) for it in (OLD, "\n\n" + OLD)]
 
 
 def test_a_file_that_is_written_before_it_is_loaded_was_not_edited(project):

@@ -96,8 +96,9 @@ def test_a_recording_that_cannot_be_written_leaves_the_earlier_one(tmp_path, mon
     def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    file = write(tmp_path / "out", {"run.glrun": "earlier"}) / "run.glrun"
+    earlier = '{"format": "graphlocator-recording"}'
+    file = write(tmp_path / "out", {"run.glrun": earlier}) / "run.glrun"
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(UserError, match="No space left"):
         record(Request([sys.executable, "-c", "pass"], str(file), True, [], 0))
-    assert [it.read_text() for it in file.parent.iterdir()] == ["earlier"]
+    assert [it.read_text() for it in file.parent.iterdir()] == [earlier]

@@ -1,5 +1,6 @@
 """The selection in full: its text, its evidence, its code, and what can be done to it."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -30,12 +31,18 @@ def show(tab: Tab) -> None:
 
     can_be_edited = (sub_issue or not asked) and not tab.is_preview
     verdicts = _verdicts(tab, sub_issue, vertex) if vertex and can_be_edited else {}
+    can_be_marked = bool(vertex and verdicts and vertex.id not in cig.pruned_code)
     place = f"{tab.place} {selected.sub_issue} {selected.vertex}"
 
     def pick(picked: dict[str, str]) -> None:
         # A late click was meant for another step, or for other code.
         act = picked.get("act", "") if picked.get("place") == place and not tab.is_busy else ""
-        if command := verdicts.get(act):
+        if act in ("Confirm", "Write the note") and vertex and can_be_marked:
+            lines = tuple(json.loads(picked.get("marked", "[]")))
+            if not cig.is_confirmed(vertex.id) or lines != cig.marked_lines.get(vertex.id, ()):
+                st.session_state["wants_note"] = act == "Write the note"
+                actions.send(tab, commands.Confirm(vertex.id, lines))
+        elif command := verdicts.get(act):
             actions.send(tab, command)
         elif picked.get("name") in names:
             tab.select(selection.of_name(cig, names[picked["name"]], selected))
@@ -72,6 +79,7 @@ def show(tab: Tab) -> None:
             "detail",
             on_pick=pick,
             **shared,
+            can_be_marked=can_be_marked,
             report=explorer.exploration.issue,
             **question.remarks(tab),
             **(
@@ -98,14 +106,18 @@ def _about(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> dict[str, An
 def _code(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict[str, Any]:
     explorer, selected = tab.explorer, tab.selection
     ran = lines_that_ran(explorer, vertex)
-    # A run has no lines for code that has changed since.
-    if ran and explorer.inquiry and selected.call is not None:
-        ran = explorer.inquiry.tree.run.calls[selected.call].lines
+    if explorer.inquiry and selected.call is not None:
+        run = explorer.inquiry.tree.run
+        ran = [] if run.differs_from(vertex) else run.calls[selected.call].lines
     changes = explorer.opened.changes
     lines, pointed = code_of(explorer, vertex), evidence_lines(explorer, vertex)
     cells = cells_for(explorer, vertex)
     return code_context(explorer.snapshot, vertex, lines, pointed, ran, names, cells) | {
         "view": selected.view,
+        "differs_from_run": not ran
+        and any(it.differs_from(vertex) for it in explorer.opened.failing),
+        "marked": tab.cig.marked_lines.get(vertex.id, ()),
+        "marks_key": f"{explorer.exploration.id} {vertex.id} {vertex.digest}",
         "good": changes.good if changes else None,
         "change": changes.by_vertex.get(vertex.id) if changes else None,
         "commits": last_commits(explorer, vertex) if selected.view == "commits" else None,

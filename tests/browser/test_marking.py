@@ -1,0 +1,43 @@
+"""Marking the faulty lines, and wording each cause."""
+
+from playwright.sync_api import expect
+
+from core.cig import commands
+from service.exploring.explorer import start
+from tests.support import ISSUE, SHARE, SHOP, TOTAL
+
+
+def test_lines_are_marked_by_click_and_by_key_and_the_note_quotes_them(app):
+    app.start()
+    boxes, marked = app.code.get_by_role("checkbox"), app.code.get_by_role("checkbox", checked=True)
+    first = int(boxes.first.get_attribute("data-mark"))
+    boxes.first.click()
+    app.page.keyboard.press("ArrowDown")
+    app.page.keyboard.press("Space")
+    expect(marked).to_have_count(2)
+    app.press("Confirm these lines", "and marked 2 lines")
+    expect(marked).to_have_count(2)
+    expect(app.button("Keep the marks")).to_have_count(0)
+
+    boxes.first.click()
+    expect(app.button("Keep the marks")).to_be_visible()
+    app.button("Write the note").click()
+    expect(app.dialog.locator("pre")).to_contain_text(f"The fault is marked at line {first + 1}.")
+
+
+def test_each_cause_has_its_own_words_though_two_share_a_sub_issue(app):
+    explorer = start(app.workspace(), str(SHOP), ISSUE).apply(commands.Search())
+    explorer = explorer.apply(commands.Confirm(TOTAL)).apply(commands.Confirm(SHARE))
+    explorer = explorer.apply(commands.Map(explorer.cig.mapped[SHARE], "postage"))
+    app.show(explorer.apply(commands.Confirm("postage")))
+    app.button("Write the note").click()
+    words = {"postage": "It is flat.", "share_of": "It rounds down.", "invoice_total": "It adds."}
+    for name, text in words.items():
+        app.type(f"What is wrong in `{name}`, in your words", text)
+        expect(app.dialog.locator("pre")).to_contain_text(text)
+        app.settle()
+    lines = app.dialog.locator("pre").inner_text().splitlines()
+    for name in ("postage", "share_of"):
+        (own,) = (line for line in lines if line.startswith(f"**`{name}`**"))
+        assert [it for it in words if words[it] in own] == [name]
+    assert "1. It adds." in lines
