@@ -6,6 +6,7 @@ It goes by brackets and keywords, which the languages share, and so needs no par
 import re
 from dataclasses import dataclass
 
+from core.rdfs.cells import NOTEBOOK
 from core.rdfs.languages import CONSTRUCTORS
 from core.rdfs.model import Vertex, bare_name
 
@@ -13,7 +14,7 @@ LONGEST_STATEMENT = 2000
 
 _STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
 _PYTHON_TEXT = re.compile(rf'''(?s:""".*?"""|\'\'\'.*?\'\'\')|{_STRING}|#.*''')
-_OTHER_TEXT = re.compile(rf"(?s:/\*.*?\*/|`[^`]*`)|{_STRING}|//.*")
+_OTHER_TEXT = re.compile(rf'(?s:/\*.*?\*/|`[^`]*`|""".*?""")|{_STRING}|//.*')
 _RECEIVER = r"(?:(?:await|new)\s+)?(?:[\w$]+(?:\([^()]*\)|\[[^\[\]]*\])?\??\.)*$"
 _KEYWORDS = frozenset({"if", "elif", "while", "for", "return", "switch", "and", "or", "not", "in"})
 # By how the statement starts: for a result that is the whole of it, and for one that is a part.
@@ -42,7 +43,7 @@ class Site:
 def site_of(used: Vertex, user: Vertex, code: list[tuple[int, str]]) -> Site | None:
     """In `code`, which is the user's: the first call, or failing that the first mention."""
     text = "\n".join(line for _, line in code)
-    is_python = user.path.endswith(".py")
+    is_python = user.path.endswith((".py", NOTEBOOK))
     bare = (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blanked, text)
     names = [bare_name(used.id)]
     names += [bare_name(used.module)] if used.module and names[0] in CONSTRUCTORS else []
@@ -58,7 +59,7 @@ def site_of(used: Vertex, user: Vertex, code: list[tuple[int, str]]) -> Site | N
     starts = [match.end(), *(at + 1 for at in cuts)]
     arguments = (text[start:end] for start, end in zip(starts, cuts, strict=False))
     written = tuple(filter(None, (_without_comments(it, is_python) for it in arguments)))
-    return Site(line, written, _outcome(bare, match.start(), cuts[-1] + 1))
+    return Site(line, written, _outcome(text, bare, match.start(), cuts[-1] + 1))
 
 
 def _blanked(match: re.Match[str]) -> str:
@@ -68,14 +69,17 @@ def _blanked(match: re.Match[str]) -> str:
         return re.sub(r".", " ", text)
     interpolates = text[0] == "`" or re.search(r"[fF][rR]?$", before)
     kept = r"(\{[^{}\n]*\})|." if interpolates else r"()."
-    return re.sub(kept, lambda it: it[1] or '"', text)
+    return re.sub(kept, lambda it: re.sub(r"\s", '"', it[1] or '"'), text)
 
 
 def _without_comments(code: str, is_python: bool) -> str:
-    def kept(match: re.Match[str]) -> str:
-        return "" if match[0].startswith(("#", "/")) else match[0]
+    bare = (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blanked, code)
+    return _on_one_line(code, bare)
 
-    return " ".join((_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(kept, code).split())
+
+def _on_one_line(text: str, bare: str) -> str:
+    """The text with single spaces and no comments. Its strings stay as they are written."""
+    return " ".join(text[it.start() : it.end()] for it in re.finditer(r"\S+", bare))
 
 
 def _commas(bare: str, start: int) -> list[int]:
@@ -90,10 +94,11 @@ def _commas(bare: str, start: int) -> list[int]:
     return []
 
 
-def _outcome(bare: str, start: int, end: int) -> str:
+def _outcome(text: str, bare: str, start: int, end: int) -> str:
     """What the statement around the call does with its result. Empty if that is not plain."""
     before, opened = _statement_before(bare, start)
-    before = re.sub(_RECEIVER, "", before[-200:])
+    first = start - len(before[-200:])
+    before = re.sub(_RECEIVER, "", bare[first:start])
     after = bare[end : end + 80].partition("\n")[0].strip()
     if opened is not None:
         outer = re.search(r"([\w$]+) ?$", bare[max(opened - 80, 0) : opened])
@@ -104,7 +109,13 @@ def _outcome(bare: str, start: int, end: int) -> str:
     for start_of, whole, part in _OUTCOMES:
         if match := re.match(start_of, statement):
             is_whole = not statement[match.end() :].strip() and after[:1] in ("", ";", "}")
-            return (whole if is_whole else part).format(**match.groupdict())
+            name = ""
+            if match.groupdict():
+                # The match is in blanked code, so the name is taken from the same place as written.
+                name = _on_one_line(text[first:start], before)[slice(*match.span("name"))]
+            if "`" in name:  # it would end the quotation
+                name = f"{name.partition('[')[0]}[…]"
+            return (whole if is_whole else part).format(name=name)
     return ""
 
 
