@@ -9,6 +9,7 @@ from core.changes.model import Changes
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, VertexType
 from core.rdfs.postings import Flags, Floats, Ints
+from core.rdfs.unread import files_named
 from core.retrieval.belonging import belonging_signals
 from core.retrieval.mentions import Mentions, find_mentions
 from core.retrieval.reading import SHORTLIST, read_closely
@@ -24,6 +25,9 @@ FILE_PENALTY = 3.0  # a definition says more than the file around it
 ERASED_PENALTY = 1.5  # a type is short and full of names, so it matches well and does nothing
 # Below this chance of being about the repository, a report gives no lead.
 LEAST_BELONGING = 0.25
+# Where a trace leads into a file that was not read, the fault is more likely there than in any
+# code that was. So no score reaches that of a strong lead.
+IN_READ_CODE = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,7 @@ class Relevance:
     belonging: float = 1  # the chance that the report is about this repository
     runs: tuple[Run, ...] = ()  # the failing ones that the scores take in
     changes: Changes | None = None  # since the last good version
+    leads_to_unread: bool = False  # the report gives a line of a file that was not read
 
     @property
     def is_unrelated(self) -> bool:
@@ -48,7 +53,13 @@ class Relevance:
     @property
     def trust(self) -> float:
         """What is left of each chance. A run or a good version is always about this code."""
-        return self.belonging if self.is_unrelated and not (self.runs or self.changes) else 1
+        left = self.belonging if self.is_unrelated and not (self.runs or self.changes) else 1
+        return left * self.reach
+
+    @property
+    def reach(self) -> float:
+        """The chance that the fault lies in code that was read."""
+        return IN_READ_CODE if self.leads_to_unread else 1
 
     @cached_property
     def scores_through_tables(self) -> Floats:
@@ -103,6 +114,7 @@ def searched(rdfs: Rdfs, issue: str, weights: Weights) -> Relevance:
         quoted=signals["message_quoted"] > 1,
         copied=np.zeros(len(rdfs), dtype=bool),
         belonging=rounded(chances(belonging, weights["belonging"])[0]),
+        leads_to_unread=bool(files_named(rdfs.catalogue, issue, at_line=True)),
     )
 
 

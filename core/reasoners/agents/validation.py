@@ -136,7 +136,7 @@ class _Validation:
         if role not in list(Role):
             raise UnusableReplyError(f'The role "{code.role}" is not "change" or "explains".')
         mapping = Mapping(self.case.rdfs[self.vertex(code.vertex, among)], Role(role), 0)
-        return replace(mapping, score=self.chance(code.score, "score"))
+        return replace(mapping, score=self.chance(code.score, "score") * self.case.relevance.reach)
 
     def vertex(self, written: str, among: Collection[str]) -> str:
         rdfs = self.case.rdfs

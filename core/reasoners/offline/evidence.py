@@ -55,7 +55,10 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
         )
     if position in mentions.frames:  # before the lines that a traceback itself repeats
         is_last = mentions.frames[position] == 0
-        facts.append("is where the traceback ends" if is_last else "is in the traceback")
+        if is_last and relevance.leads_to_unread:
+            facts.append("is the last code in the traceback that was read")
+        else:
+            facts.append("is where the traceback ends" if is_last else "is in the traceback")
     if relevance.copied[position]:
         facts.append(f"holds code that the report repeats{at(quoted_lines(report, code))}")
     if position in mentions.named or position in mentions.qualified:
