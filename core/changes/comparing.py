@@ -3,22 +3,25 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
+from typing import NamedTuple
 
 from core.changes.model import CodeChange
-from core.changes.shapes import shape_of
+from core.changes.shapes import is_python, renamed, shape_of
 from core.digests import digest_of
 from core.progress import Progress, silent
 from core.rdfs.cells import NO_CELLS, Cells, cells_of
 from core.rdfs.languages import language_of
 from core.rdfs.model import VARIABLES, Span, VertexType, bare_name, last_name, vertex_id
-from core.rdfs.terms import IDENTIFIER
+from core.words import counted
 
 ALIKE = 0.6  # the share of its lines by which a renamed and edited definition is known again
 CONTEXT = 3
 LONGEST_DIFF = 400
+
+_BLOCK = re.compile(r"\s*(?:if|elif|else|try|except|finally|for|while|with|case)\b")
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,26 @@ class Body:
     spans: list[Span]
     lines: list[tuple[int, str]]
     cells: Cells
+    file: list[str]  # all its lines
 
     @property
     def id(self) -> str:
         return vertex_id(self.path, self.name)
+
+    @property
+    def container(self) -> str:
+        return vertex_id(self.path, self.name.partition("(")[0].rpartition(".")[0])
+
+    @property
+    def depth(self) -> int:
+        """How many blocks, such as an `if`, it lies in by its indentation."""
+        if not (is_python(self.path) and self.name):
+            return 0
+        found, least = 0, _indent(self.file[self.spans[0][0] - 1])
+        for line in reversed(self.file[: self.spans[0][0] - 1]):
+            if line.strip()[:1].isalpha() and _indent(line) < least:
+                found, least = found + bool(_BLOCK.match(line)), _indent(line)
+        return found
 
     @cached_property
     def text(self) -> str:
@@ -42,7 +61,7 @@ class Body:
 
     @cached_property
     def nameless_shape(self) -> str:
-        return shape_of(_renamed(self.text, {last_name(self.name): "_"}), self.path)
+        return shape_of(renamed(self.text, self.path, {last_name(self.name): "_"}), self.path)
 
 
 def bodies_in(path: str, text: str) -> dict[str, Body]:
@@ -59,7 +78,8 @@ def bodies_in(path: str, text: str) -> dict[str, Body]:
     for number in sorted(owners.keys() - cells.headings):
         own[owners[number]].append((number, lines[number - 1]))
     bodies = (
-        Body(path, it.name, it.type, it.spans, own[at], cells) for at, it in enumerate(definitions)
+        Body(path, it.name, it.type, it.spans, own[at], cells, lines)
+        for at, it in enumerate(definitions)
     )
     return {body.id: body for body in bodies}
 
@@ -81,21 +101,48 @@ def changes_between(
     names = {bare_name(was.id): bare_name(id_) for id_, was in origins.items() if was.name}
     names = {was: now for was, now in names.items() if was not in still_used}
     digests = {path: digest_of(new[path].encode()) for path in paths if path in new}
+    earlier = before | origins
+    old_extras, new_extras = _rearranged(before, after, origins)
     found = {}
     for id_, body in after.items():
-        was = before.get(id_) or origins.get(id_)
-        if _differs(was, body, names):
-            diff, lines = _diff(was, body)
+        was = earlier.get(id_)
+        if id_ in old_extras or _differs(was, body, names):
+            diff, lines = _diff(was and _with(was, old_extras[id_]), _with(body, new_extras[id_]))
             moved = was.id if was and was.id != id_ else None
             found[id_] = CodeChange(digests[body.path], diff, lines, was is None, moved)
-    # A method that has gone, such as an override, is a change to its class.
-    followed = {was.id for was in origins.values()}
-    for gone in (before[id_] for id_ in before if id_ not in after and id_ not in followed):
-        if "." in gone.name and (id_ := gone.id.rpartition(".")[0]) in after:
-            known = found.get(id_) or CodeChange(digests[gone.path], [], [])
-            diff = [*known.diff, *_diff(gone, None)[0]][:LONGEST_DIFF]
-            found[id_] = CodeChange(known.digest, diff, known.lines)
     return found
+
+
+def _rearranged(
+    before: dict[str, Body], after: dict[str, Body], origins: dict[str, Body]
+) -> tuple[defaultdict[str, list[Body]], defaultdict[str, list[Body]]]:
+    """By class or file, the members that show in its own diff: as they were, and as they are.
+
+    Those are the ones that have gone, such as an override, and its variables if their order has
+    changed, which is that of a record's arguments and of an enum's values.
+    """
+    old, new = defaultdict(list), defaultdict(list)
+    now_called = {id_: id_ for id_ in after} | {was.id: id_ for id_, was in origins.items()}
+    variables = defaultdict(list)
+    for id_, body in before.items():
+        if id_ not in now_called:
+            outer = body
+            while outer.name and outer.id not in now_called and outer.container in before:
+                outer = before[outer.container]
+            if outer.id in now_called:
+                old[now_called[outer.id]].append(body)
+        elif body.type in VARIABLES and id_ in after and body.container in after:
+            variables[body.container].append(id_)
+    for container, ids in variables.items():
+        was, now = (sorted(ids, key=lambda id_: it[id_].spans[0]) for it in (before, after))
+        if was != now:
+            old[container] += [before[id_] for id_ in ids]
+            new[container] += [after[id_] for id_ in ids]
+    return old, new
+
+
+def _with(body: Body, members: list[Body]) -> Body:
+    return replace(body, lines=sorted({line for it in (body, *members) for line in it.lines}))
 
 
 def _differs(was: Body | None, body: Body, names: Mapping[str, str]) -> bool:
@@ -103,7 +150,12 @@ def _differs(was: Body | None, body: Body, names: Mapping[str, str]) -> bool:
         return bool(shape_of(body.text, body.path))
     if was.text == body.text:
         return False
-    return shape_of(_renamed(was.text, names), was.path) != shape_of(body.text, body.path)
+    followed = shape_of(renamed(was.text, was.path, names), was.path)
+    return followed != shape_of(body.text, body.path) or was.depth != body.depth
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _origins(before: dict[str, Body], after: dict[str, Body]) -> dict[str, Body]:
@@ -138,7 +190,7 @@ def _by_last_name(body: Body) -> object:
 
 
 def _by_place(body: Body) -> object:
-    return body.path, body.name.partition("(")[0].rpartition(".")[0], body.type
+    return body.container, body.type
 
 
 def _likeness(one: Body, other: Body) -> float:
@@ -146,40 +198,57 @@ def _likeness(one: Body, other: Body) -> float:
     return 2 * len(first & second) / (len(first) + len(second) or 1)
 
 
-def _renamed(code: str, names: Mapping[str, str]) -> str:
-    return re.sub(IDENTIFIER, lambda word: names.get(word[0], word[0]), code) if names else code
+class _Row(NamedTuple):
+    """A line of a diff, with its number on each side that has it."""
+
+    sign: str
+    text: str
+    old: int | None
+    new: int | None
 
 
-def _diff(was: Body | None, now: Body | None) -> tuple[list[str], list[int]]:
-    old, new = (it.lines if it else [] for it in (was, now))
-    # Indentation is compared last, or a block that was moved into an `if` would all be new.
-    for read in (str.strip, str):
-        matcher = SequenceMatcher(None, [read(it) for _, it in old], [read(it) for _, it in new])
-        if groups := list(matcher.get_grouped_opcodes(CONTEXT)):
-            break
-    numbers = [
-        number
-        for group in groups
-        for tag, _, _, first, last in group
-        for number, _ in (new[first : max(last, first + 1)] if tag != "equal" else ())
-    ]
-    cells = [it.cells if it else NO_CELLS for it in (was, now)]
-    return [*_hunks(groups, old, new, cells)][:LONGEST_DIFF], numbers
-
-
-def _hunks(
-    groups: list[list[tuple[str, int, int, int, int]]],
-    old: list[tuple[int, str]],
-    new: list[tuple[int, str]],
-    cells: list[Cells],
-) -> Iterator[str]:
-    for group in groups:
-        sides = (old[group[0][1] : group[-1][2]], new[group[0][3] : group[-1][4]])
-        starts = [own.line(it[0][0]) if it else 0 for it, own in zip(sides, cells, strict=True)]
-        cell = cells[1].cell(sides[1][0][0]) if sides[1] else None
-        ranges = (f"{start},{len(it)}" for start, it in zip(starts, sides, strict=True))
-        yield "@@ -{} +{} @@".format(*ranges) + f" cell {cell}" * bool(cell)
+def _diff(was: Body | None, now: Body) -> tuple[list[str], list[int]]:
+    """Every line that differs is shown, if only in its indentation."""
+    old, new = was.lines if was else [], now.lines
+    matcher = SequenceMatcher(None, [it for _, it in old], [it for _, it in new])
+    diff, numbers = [], []
+    for group in matcher.get_grouped_opcodes(CONTEXT):
+        rows = []
         for tag, old_first, old_last, first, last in group:
-            if tag != "equal":
-                yield from (f"-{line}" for _, line in old[old_first:old_last])
-            yield from (f"{' ' if tag == 'equal' else '+'}{line}" for _, line in new[first:last])
+            sides = old[old_first:old_last], new[first:last]
+            if tag == "equal":
+                rows += [_Row(" ", text, a, b) for (a, text), (b, _) in zip(*sides, strict=True)]
+            else:
+                rows += [_Row("-", text, number, None) for number, text in sides[0]]
+                rows += [_Row("+", text, None, number) for number, text in sides[1]]
+                numbers += [number for number, _ in new[first : max(last, first + 1)]]
+        for hunk in _unbroken(rows):
+            changed = [row.text for row in hunk if row.sign != " "]
+            # The blank lines between members come and go with them.
+            if changed and (now.type.layer == 4 or "".join(changed).strip()):
+                diff.append(_heading(hunk, was.cells if was else NO_CELLS, now.cells))
+                diff += [row.sign + row.text for row in hunk]
+    if (left_out := len(diff) - LONGEST_DIFF) > 0:
+        diff[LONGEST_DIFF:] = [f"\\ The diff goes on for {counted(left_out, 'more line')}."]
+    return diff, numbers
+
+
+def _unbroken(rows: list[_Row]) -> Iterator[list[_Row]]:
+    """A class's or a file's own lines have gaps, where its members are. No hunk spans one."""
+    hunk: list[_Row] = []
+    old = new = None
+    for row in rows:
+        if (old and row.old and row.old != old + 1) or (new and row.new and row.new != new + 1):
+            yield hunk
+            hunk, old, new = [], None, None
+        hunk.append(row)
+        old, new = row.old or old, row.new or new
+    yield hunk
+
+
+def _heading(hunk: list[_Row], old_cells: Cells, new_cells: Cells) -> str:
+    old, new = [it.old for it in hunk if it.old], [it.new for it in hunk if it.new]
+    was = f"{old_cells.line(old[0]) if old else 0},{len(old)}"
+    now = f"{new_cells.line(new[0]) if new else 0},{len(new)}"
+    cell = new_cells.cell(new[0]) if new else None
+    return f"@@ -{was} +{now} @@ cell {cell}" if cell else f"@@ -{was} +{now} @@"

@@ -3,16 +3,17 @@
 import os
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from core.changes.comparing import Body, bodies_in
+from core.changes.comparing import bodies_in, changes_between
 from core.changes.model import Commit
 from core.changes.shapes import shape_of
 from core.rdfs.cells import is_in_notebook
 from core.rdfs.languages import language_of
-from core.rdfs.model import Vertex, snippet
+from core.rdfs.model import Vertex
 from core.sources.git import git, start_git
 
 LONGEST_WAIT = 4  # seconds: a long history is searched only so far
@@ -29,38 +30,49 @@ def commits_of(
     body = bodies_in(vertex.path, committed).get(vertex.id) if committed else None
     if committed is None or body is None:
         return [Commit("")] if git(folder, "rev-parse", "--verify", head) else []
-    was = _code_in(committed, body)
-    now = "\n".join(line for _, line in snippet(vertex, text))
-    is_edited = was != now and shape_of(was, vertex.path) != shape_of(now, vertex.path)
+
+    def differs(old: str | None, new: str | None) -> bool:
+        if since:  # by the same rules as the comparison, so a class's members do not count
+            return vertex.id in _changed(vertex.path, old, new)
+        return old != new and _shape_in(old, vertex) != _shape_in(new, vertex)
+
+    edits = [Commit("")] if differs(committed, text) else []
     revisions = [head, *([f"^{since}"] if since else [])]
-    if is_in_notebook(vertex):
-        commits = _notebook_commits(folder, vertex, revisions)
-    else:
+    commits: list[Commit] = []
+    follows_lines = not is_in_notebook(vertex) and (vertex.type.layer == 4 or not since)
+    if follows_lines:
         ranges = (f"-L{first},{last}:{vertex.path}" for first, last in body.spans)
         listed = _log(folder, f"-n{most + FORMAT_ONLY}", *ranges, *revisions)
-        commits = _real_commits(listed, vertex.path, _cut_off(folder))
-    return [*[Commit("")] * is_edited, *islice(commits, most - is_edited)]
+        commits += _real_commits(listed, vertex.path, _cut_off(folder))
+    # A definition's own lines do not show that it was moved into a block.
+    if not follows_lines or (since and not commits and not edits):
+        commits += islice(_commits_by_reading(folder, vertex.path, revisions, differs), most)
+    return [*edits, *commits][:most]
 
 
-def _code_in(text: str, body: Body) -> str:
-    lines = text.split("\n")
-    return "\n".join(line for first, last in body.spans for line in lines[first - 1 : last])
+@lru_cache(maxsize=32)
+def _changed(path: str, old: str | None, new: str | None) -> frozenset[str]:
+    return frozenset(changes_between({path: old} if old else {}, {path: new} if new else {}))
 
 
-def _notebook_commits(folder: Path, vertex: Vertex, revisions: list[str]) -> Iterator[Commit]:
-    """Git follows lines of the JSON, so each version is read and compared instead."""
+def _shape_in(text: str | None, vertex: Vertex) -> str | None:
+    if not text or not (body := bodies_in(vertex.path, text).get(vertex.id)):
+        return None
+    lines = (line for first, last in body.spans for line in body.file[first - 1 : last])
+    return shape_of("\n".join(lines), vertex.path)
 
-    def shape_at(rev: str) -> str | None:
-        text = _text_at(folder, rev, vertex.path)
-        body = bodies_in(vertex.path, text).get(vertex.id) if text else None
-        return shape_of(_code_in(text, body), vertex.path) if text and body else None
 
+def _commits_by_reading(
+    folder: Path, path: str, revisions: list[str], differs: Callable[[str | None, str | None], bool]
+) -> Iterator[Commit]:
+    """Compares each version of the file with the one before, where git cannot follow the lines."""
     deadline, cut_off = time.monotonic() + LONGEST_WAIT, _cut_off(folder)
-    for entry in _log(folder, *revisions, "--", f":(literal){vertex.path}").split("\0")[1:]:
+    for entry in _log(folder, *revisions, "--", f":(literal){path}").split("\0")[1:]:
         commit = _commit_in(entry)
         if time.monotonic() > deadline:
             return
-        if commit.id not in cut_off and shape_at(commit.id) != shape_at(f"{commit.id}^"):
+        texts = (_text_at(folder, rev, path) for rev in (f"{commit.id}^", commit.id))
+        if commit.id not in cut_off and differs(*texts):
             yield commit
 
 
