@@ -167,7 +167,7 @@ def test_from_the_command_line(document, call, regressed, tmp_path):
         [],
     )
     shown = document("good", id_, "v1.0")
-    assert shown["good"] == {"id": "G1", "name": "v1.0", "functions": 1}
+    assert shown["good"] == {"id": "G1", "name": "v1.0", "functions": 1, "definitions": 1}
     assert shown["ranking"]["functions"][0] == SHARE
     assert "-    return round(cents * percentage / 100)" in call("changes", id_, "share_of")[1]
     document("confirm", id_, "share_of")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from core.rdfs.model import bare_name
 from core.words import clipped
 
 
@@ -35,9 +36,20 @@ class Changes:
     good: str
     commit: str | None = None  # the good version's, where there is history
     by_vertex: dict[str, CodeChange] = field(default_factory=dict)
+    readers: dict[str, str] = field(default_factory=dict)  # unchanged code, and a changed variable
+    uncompared: list[str] = field(default_factory=list)  # files whose earlier text is not known
+    functions: int | None = None  # how many of the changed definitions; none if stored without it
+
+    def status_of(self, vertex: str) -> str:
+        """As `fact_about`, but also for code that the comparison does not speak for."""
+        if vertex.partition("::")[0] in self.uncompared:
+            return f"could not be compared with {self.good}"
+        return self.fact_about(vertex) or f"has not changed since {self.good}"
 
     def fact_about(self, vertex: str) -> str | None:
         """Such as "changed since 4.1, in 0a1b2c3d (“Round once”)"."""
+        if vertex in self.readers:
+            return f"reads `{bare_name(self.readers[vertex])}`, which changed since {self.good}"
         if (change := self.by_vertex.get(vertex)) is None:
             return None
         did = f"{'is new' if change.is_new else 'changed'} since {self.good}"

@@ -71,6 +71,13 @@ def read_revision(
         raise UserError(f"Git cannot read {place} ({error}). Fetch that commit whole.") from error
 
 
+def submodules_of(folder: Path, commit: str) -> dict[str, str]:
+    """The commit of each, by its path."""
+    listed = os.fsdecode(git(folder, "ls-tree", "-r", "-d", "-z", commit) or b"").split("\0")
+    rows = (line.partition("\t") for line in listed if line.startswith(_SUBMODULE_MODE))
+    return {path: about.split()[2] for about, _, path in rows}
+
+
 def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[SourceFile | Problem]:
     blobs = {}
     for line in os.fsdecode(run_git(folder, "ls-tree", "-r", "-z", commit)).split("\0")[:-1]:

@@ -1,5 +1,6 @@
 """What an exploration shows of the code's past: the changes since a good version, and commits."""
 
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
@@ -17,9 +18,10 @@ from core.errors import UserError
 from core.progress import Progress
 from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType
+from core.retrieval.changes import readers_of, with_changes
 from core.retrieval.evidence import GoodVersion
 from core.sources.naming import PYPI, release_in
-from core.words import clipped
+from core.words import clipped, listed
 from service.exploring.kept_code import text_of
 from service.repositories.versions import History, earlier_version, history_of
 
@@ -28,39 +30,61 @@ if TYPE_CHECKING:
 
 LOOKED_UP = 12  # the likeliest changes, whose commits are kept with them
 LAST_FEW = 3
+MOST_NAMED = 3
 
 
 def compare_with(here: "Explorer", rev: str, progress: Progress) -> tuple[GoodVersion, Changes]:
     repositories, cig = here.workspace.repositories, here.cig
-    earlier = earlier_version(repositories, here.snapshot, rev, progress)
-    without = replace(cig, evidence=replace(cig.evidence, good=None))
-    relevance = here.case(without, progress).relevance
-    rdfs = relevance.rdfs
-    old = {path: text for path, text in earlier.texts.items() if not is_test_path(path)}
-    new = {}
-    for path in (rdfs.ids[at] for at in rdfs.of_type({VertexType.FILE}).nonzero()[0].tolist()):
+    rdfs = here.rdfs(progress)
+    files = (rdfs.ids[at] for at in rdfs.of_type({VertexType.FILE}).nonzero()[0].tolist())
+    paths = [path for path in files if language_of(path)]
+    earlier = earlier_version(repositories, here.snapshot, paths, rev, progress)
+    # A file that is there but could not be read has not been deleted.
+    skipped = {it.path for it in rdfs.catalogue.flawed}.difference(paths)
+    old = {
+        path: text
+        for path, text in earlier.texts.items()
+        if not is_test_path(path) and path not in skipped
+    }
+    new, uncompared = {}, []
+    for path in paths:
         digest = rdfs.catalogue.digests[path]
         if path in old and digest_of(old[path].encode()) == digest:
             del old[path]
-        elif language_of(path) and not is_test_path(path):
+        elif path not in old and not earlier.knows(path):
+            uncompared.append(path)
+        elif not is_test_path(path):
             new[path] = rdfs.read(digest)
     found = {id_: it for id_, it in changes_between(old, new, progress).items() if id_ in rdfs}
     if not found:
         raise UserError(
-            f"No code has changed since {earlier.name}, other than tests and format. If that "
-            "version did work, look at the dependencies and the settings, or give an earlier one."
+            _nothing_changed(earlier.name, [*earlier.unknown, *skipped], old.keys() - new)
         )
+    functions = sum(rdfs[id_].type in FUNCTIONS for id_ in found)
+    name, readers = clipped(earlier.name, 40), readers_of(rdfs, found)
+    changes = Changes(name, earlier.commit, found, readers, uncompared, functions)
     if (history := history_of(repositories, here.snapshot)) and (since := earlier.commit):
         progress("Finding the commits", None)
-        likeliest = [rdfs[id_] for id_ in sorted(found, key=relevance.score, reverse=True)]
-        likeliest = [vertex for vertex in likeliest if vertex.type.layer == 4][:LOOKED_UP]
+        without = replace(cig, evidence=replace(cig.evidence, good=None))
+        relevance = with_changes(here.case(without, progress).relevance, changes)
+        likeliest = [
+            rdfs[it] for it in sorted(found, key=relevance.score, reverse=True)[:LOOKED_UP]
+        ]
         with ThreadPoolExecutor(4) as pool:
             commits = pool.map(lambda it: _commits(history, it, new[it.path], since), likeliest)
             for vertex, own in zip(likeliest, commits, strict=True):
                 found[vertex.id] = msgspec.structs.replace(found[vertex.id], commits=own)
-    changes = Changes(clipped(earlier.name, 40), earlier.commit, found)
-    functions = sum(rdfs[id_].type in FUNCTIONS for id_ in found)
-    return GoodVersion(changes.good, digest_of(msgspec.json.encode(changes)), functions), changes
+    return GoodVersion(name, digest_of(msgspec.json.encode(changes)), len(found)), changes
+
+
+def _nothing_changed(good: str, uncompared: Collection[str], gone: Collection[str]) -> str:
+    said = [f"No code has changed since {good}, other than tests and format."]
+    for heading, paths in (("Deleted or moved", gone), ("Not compared", uncompared)):
+        if ordered := sorted({path for path in paths if not is_test_path(path)}):
+            more = [f"{len(ordered) - MOST_NAMED:,} more"] if len(ordered) > MOST_NAMED else []
+            said.append(f"{heading}: {listed([*ordered[:MOST_NAMED], *more])}.")
+    advice = "look at the dependencies and the settings, or give an earlier one"
+    return " ".join([*said, f"If that version did work, {advice}."])
 
 
 def last_commits(explorer: "Explorer", vertex: Vertex) -> list[Commit]:
@@ -87,4 +111,10 @@ def version_to_offer(explorer: "Explorer") -> str | None:
 
 @lru_cache(maxsize=64)
 def _commits(history: History, vertex: Vertex, text: str, since: str | None) -> list[Commit]:
-    return commits_of(history.folder, history.head, vertex, text, LAST_FEW, since)
+    if (found := history.of_file(vertex.path, since)) is None:
+        return []
+    own, since = found
+    inside = replace(
+        vertex, id=vertex.id.removeprefix(own.prefix), path=vertex.path.removeprefix(own.prefix)
+    )
+    return commits_of(own.folder, own.head, inside, text, LAST_FEW, since)

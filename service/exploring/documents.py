@@ -1,5 +1,7 @@
 """An exploration as the command line's JSON. It is public: fields may be added, never changed."""
 
+from msgspec import UNSET, UnsetType
+
 from core.cig.graph import ROOT, Status
 from core.cig.lead import LeadStrength, lead_of
 from core.cig.ranking import Ranking
@@ -10,6 +12,7 @@ from core.runs.wording import name_of
 from service.documents import Document
 from service.exploring.explorer import Explorer
 from service.exploring.locations import ExplainedLocation, explained_locations
+from service.repositories.unread import unread_warning
 
 
 class UsageDocument(Document):
@@ -69,6 +72,7 @@ class GoodDocument(Document):
     id: str
     name: str
     functions: int
+    definitions: int | UnsetType = UNSET
 
 
 class CommitDocument(Document):
@@ -125,6 +129,7 @@ class ExplorationDocument(Document):
     answers: list[AnswerDocument]
     suspects: int | None
     cig: CigDocument
+    warning: str | UnsetType = UNSET
 
 
 def call_document(tree: CallTree, at: int) -> CallDocument:
@@ -143,10 +148,19 @@ def call_document(tree: CallTree, at: int) -> CallDocument:
     )
 
 
+def _good_document(explorer: Explorer) -> GoodDocument | None:
+    good, changes = explorer.cig.evidence.good, explorer.opened.changes
+    if good is None or changes is None:
+        return None
+    # Where the changes were stored without this count, the good version holds it.
+    functions = good.functions if changes.functions is None else changes.functions
+    return GoodDocument(good.id, good.name, functions, len(changes.by_vertex))
+
+
 def exploration_document(explorer: Explorer) -> ExplorationDocument:
     cig, spent = explorer.cig, explorer.spent
     ranking = explorer.step.ranking if explorer.step else Ranking()
-    inquiry, good = explorer.inquiry, cig.evidence.good
+    inquiry = explorer.inquiry
     clashes = [(a.id, b.id) for a, b in inquiry.contradictions()] if inquiry else []
     question = None
     if inquiry and inquiry.question is not None:
@@ -172,7 +186,7 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
             RunDocument(it.id, it.name, it.is_passing, it.functions, list(it.remarks))
             for it in cig.evidence.runs
         ],
-        good=GoodDocument(good.id, good.name, good.functions) if good else None,
+        good=_good_document(explorer),
         question=question,
         answers=[
             AnswerDocument(
@@ -194,4 +208,5 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
             ],
             [EdgeDocument(e.cause, e.effect, e.psi, cig.is_live(e)) for e in cig.edges],
         ),
+        warning=unread_warning(explorer) or UNSET,
     )

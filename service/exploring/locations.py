@@ -29,12 +29,14 @@ class ExplainedLocation(msgspec.Struct, forbid_unknown_fields=True, omit_default
     cell: int | None = None  # of a notebook. The lines then count from its top.
 
 
-def explained_locations(explorer: Explorer) -> list[ExplainedLocation]:
-    """The ranked functions, and whatever else is in the answer."""
-    cig = explorer.cig
+def listed_locations(cig: Cig) -> list[Location]:
+    """The ranked functions, and whatever else is in the answer, such as a constant."""
     ranked = [it for it in ranked_vertices(cig) if it.in_answer or it.vertex.type in FUNCTIONS]
-    shown = ranked[: max(RANKING_LENGTH, sum(it.in_answer for it in ranked))]
-    return [_explained(explorer, it) for it in shown]
+    return ranked[: max(RANKING_LENGTH, sum(it.in_answer for it in ranked))]
+
+
+def explained_locations(explorer: Explorer) -> list[ExplainedLocation]:
+    return [_explained(explorer, it) for it in listed_locations(explorer.cig)]
 
 
 def _explained(explorer: Explorer, location: Location) -> ExplainedLocation:
@@ -88,7 +90,7 @@ def reason_for(explorer: Explorer, location: Location) -> str:
             said.append("It ran in the failing run.")
     changes = explorer.opened.changes
     if changes and f"since {changes.good}" not in " ".join(said):
-        said.append(f"It {changes.fact_about(id_) or f'has not changed since {changes.good}'}.")
+        said.append(f"It {changes.status_of(id_)}.")
     return " ".join(said)
 
 

@@ -1,9 +1,11 @@
 """A repository's earlier versions and its history, whichever kind of source it is."""
 
 import os
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
+from pathlib import Path, PurePosixPath
 
 from packaging.version import InvalidVersion, Version
 
@@ -15,7 +17,8 @@ from core.rdfs.languages import format_of, language_of
 from core.sources.folders import read_sources
 from core.sources.git import git
 from core.sources.naming import PYPI, label, release_in, remote_in
-from core.sources.revisions import checked_revision, commit_of
+from core.sources.revisions import checked_revision, commit_of, read_revision, submodules_of
+from core.sources.trees import UNREAD, Problem
 from core.words import listed
 from service.repositories.opening import Repositories
 
@@ -26,6 +29,19 @@ TAGS_OFFERED = 5
 class History:
     folder: Path
     head: str
+    is_checkout: bool = False  # the code is the working tree's, with any repositories inside it
+    prefix: str = ""  # of the folder, where it is such an inner repository
+
+    def of_file(self, path: str, since: str | None) -> "tuple[History, str | None] | None":
+        """That of the innermost repository around the file, and its commit at the time `since`."""
+        name = _inner_repository(self.folder, path.removeprefix(self.prefix))
+        if not self.is_checkout or name is None:
+            return self, since
+        folder = self.folder / name
+        head, pinned = commit_of(folder, "HEAD"), since and _pinned(self.folder, since, name)
+        if head is None or (since and not pinned):
+            return None
+        return History(folder, head, True, f"{self.prefix}{name}/").of_file(path, pinned)
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,14 @@ class Earlier:
     name: str
     texts: dict[str, str]  # by path
     commit: str | None
+    unknown: list[str]  # the files and folders of which it cannot be said what they held then
+
+    def knows(self, path: str) -> bool:
+        return self._unknown.isdisjoint([path, *map(str, PurePosixPath(path).parents)])
+
+    @cached_property
+    def _unknown(self) -> frozenset[str]:
+        return frozenset(self.unknown)
 
 
 def history_of(repositories: Repositories, snapshot: Snapshot) -> History | None:
@@ -47,12 +71,14 @@ def history_of(repositories: Repositories, snapshot: Snapshot) -> History | None
         return None
     head = commit_of(folder, snapshot.rev or "HEAD")
     # A folder may lie in some other project's checkout, which knows nothing of it.
-    return History(folder, head) if head and git(folder, "ls-tree", head) else None
+    is_known = head and git(folder, "ls-tree", head)
+    return History(folder, head, not snapshot.rev) if head and is_known else None
 
 
 def earlier_version(
-    repositories: Repositories, snapshot: Snapshot, typed: str, progress: Progress
+    repositories: Repositories, snapshot: Snapshot, paths: list[str], typed: str, progress: Progress
 ) -> Earlier:
+    """`paths` are the snapshot's files."""
     if not repositories.has_past:
         raise UserError("The host offers each repository in one version, so none can be compared.")
     if (name := checked_revision(typed)) is None:
@@ -69,14 +95,62 @@ def earlier_version(
             clone.fetch_history()
     elif history := history_of(repositories, snapshot):
         rev = _commit(history.folder, name)
+        if history.is_checkout:
+            texts, unknown = _in_checkout(history.folder, rev, paths)
+            return Earlier(name, texts, rev, unknown)
     else:
         raise UserError(
             f"{label(source)} has no git history, so it cannot be compared with {name}. "
             "Explore a git checkout or a release such as pypi:NAME==VERSION instead."
         )
     root, _ = repositories.find(source, rev, progress)
-    texts, _ = read_sources(root, format_of)
-    return Earlier(name, {path: text for path, text in texts.items() if language_of(path)}, rev)
+    texts, unknown = _code_of(*read_sources(root, format_of))
+    return Earlier(name, texts, rev, unknown)
+
+
+def _code_of(texts: dict[str, str], problems: list[Problem]) -> tuple[dict[str, str], list[str]]:
+    code = {path: text for path, text in texts.items() if language_of(path)}
+    return code, [it.path for it in problems if it.reason != UNREAD]
+
+
+def _in_checkout(folder: Path, commit: str, paths: list[str]) -> tuple[dict[str, str], list[str]]:
+    """What the working tree held at a commit, with its submodules, and what git cannot tell."""
+    tree = read_revision(folder, commit, folder.name, str(folder), format_of)
+    texts, unknown = _code_of(tree.sources, tree.problems)
+    listed = os.fsdecode(git(folder, "ls-files", "-z", "-t") or b"").split("\0")
+    tracked = {line[2:] for line in listed}
+    # A file is not deleted if a sparse checkout leaves it out, or if it is only no longer read.
+    sparse = {line[2:] for line in listed if line.startswith("S")}
+    for path in texts.keys() - set(paths):
+        if path in sparse or os.path.lexists(folder / path):
+            del texts[path]
+            unknown.append(path)
+    inner = defaultdict(list)
+    for path in paths:
+        if name := _inner_repository(folder, path):
+            inner[name].append(path.removeprefix(f"{name}/"))
+        elif path not in tracked and path not in texts:
+            unknown.append(path)
+    for name, own in inner.items():
+        if pinned := _pinned(folder, commit, name):
+            its_texts, its_unknown = _in_checkout(folder / name, pinned, own)
+            texts |= {f"{name}/{path}": text for path, text in its_texts.items()}
+            unknown = [it for it in unknown if it != name] + [f"{name}/{it}" for it in its_unknown]
+        elif name not in tracked:  # a repository of its own, and no submodule that was added since
+            unknown += [path for it in own if (path := f"{name}/{it}") not in texts]
+    return texts, unknown
+
+
+def _inner_repository(folder: Path, path: str) -> str | None:
+    above = reversed(PurePosixPath(path).parents[:-1])
+    return next((str(it) for it in above if os.path.lexists(folder / it / ".git")), None)
+
+
+def _pinned(folder: Path, commit: str, name: str) -> str | None:
+    """The commit that a submodule was at, if that is at hand. It may have had another path."""
+    pointers = submodules_of(folder, commit)
+    wanted = [pointers[name]] if name in pointers else pointers.values()
+    return next((it for it in wanted if commit_of(folder / name, it)), None)
 
 
 def _earlier_release(source: str, typed: str) -> tuple[str, str]:

@@ -65,3 +65,35 @@ def test_an_outside_agent_is_told(workspace, tmp_path):
     opening = agent.start_exploration("It panics in parse.rs")
     assert "3 .rs files were not read, 1 .c file was not read and 1 file could not" in opening
     assert POINTS.format("src/engine/parse.rs, which was") in opening
+
+
+API = "def parse(text):\n    return _fast.scan(text)\n\n\ndef render(tree):\n    return str(tree)\n"
+TRACEBACK = """`parse` crashes
+
+Traceback (most recent call last):
+  File "/srv/p/api.py", line 2, in parse
+    return _fast.scan(text)
+{}IndexError: out of range
+"""
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        '  File "_fast.pyx", line 12, in _fast.scan\n',
+        "_fast.pyx in _fast.scan()\n",
+        "thread 'main' panicked at src/lib.rs:12:5\n",
+        '  File "/srv/p/broken.py", line 1, in scan\n',
+    ],
+)
+def test_a_trace_that_leads_into_it_gives_no_strong_lead(document, tmp_path, frame):
+    files = {"api.py": API, "_fast.pyx": "", "src/lib.rs": "", "broken.py": "\0"}
+    folder, issue = write(tmp_path / "p", files), tmp_path / "issue.md"
+    issue.write_text(TRACEBACK.format(""))
+    found = document("locate", folder, "--issue", issue)
+    assert (found["lead"], "warning" in found) == ("strong", False)
+    issue.write_text(TRACEBACK.format(frame))
+    found = document("locate", folder, "--issue", issue)
+    assert (found["lead"], found["answer"]["functions"]) == ("weak", ["api.py::parse"])
+    assert found["warning"].endswith("not read. A fault there cannot be found.")
+    assert "where the traceback ends" not in found["locations"][0]["reason"]

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.cig.ranking import LEVEL_NAMES
+from service.exploring.locations import listed_locations
 from ui.explore import question
 from ui.explore.tab import Tab
 from ui.panels import panel
@@ -34,7 +35,7 @@ def show(tab: Tab) -> None:
         level=level,
         names=LEVEL_NAMES,
         step=tab.step.number,
-        locations=levels[level],
+        locations=listed_locations(cig) if level == "functions" else levels[level],
         truth=tab.truth,
         cig=cig,
         selection=tab.selection,

@@ -6,6 +6,7 @@ from core.cig.graph import ROOT, Cig
 from core.cig.questions import Inquiry
 from core.cig.steps import Kind, Step
 from core.rdfs.model import Vertex
+from service.exploring.locations import listed_locations
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def on_question(cig: Cig, inquiry: Inquiry) -> Selection | None:
 def on_arrival(step: Step) -> Selection:
     """What the step added, seen from the sub-issue that it worked on."""
     cig, change = step.cig, step.change
-    best = step.ranking.functions or step.ranking.files
+    best = listed_locations(cig) or step.ranking.files
     if change.kind is Kind.ITERATION and best and not cig.queue:
         return of_location(cig, best[0].vertex.id)  # the end: what matters now is the answer
     added = sorted(change.added, key=lambda id_: (id_ not in cig.live, -cig.influence(id_)))
