@@ -53,6 +53,24 @@ def test_an_export(version, workspace):
     check_whole(import_json(workspace, (version / "export.json").read_bytes(), "x"), version)
 
 
+@pytest.mark.parametrize("stored", ["database", "export"])
+def test_an_old_answers_edge_goes_with_the_answer(version, stored, home, workspace):
+    if not (version / "run.glrun").exists():
+        pytest.skip("there were no answers yet")
+    if stored == "export":
+        explorer = import_json(workspace, (version / "export.json").read_bytes(), "x")
+    else:
+        shutil.copytree(version, home)
+        explorer = resume(workspace, workspace.explorations.overviews()[0].exploration.id)
+    answered = explorer.at([it.number for it in explorer.markers if it.kind == "answer"][-1])
+    assert answered.cig.edge("S9", "S2").is_derived
+    kept = answered.apply(commands.Reword("S1", "My words.")).apply(commands.Withdraw("A1"))
+    assert kept.cig.edge("S9", "S2").is_derived
+    withdrawn = kept.apply(commands.Withdraw("A2"))
+    assert [it.effect for it in withdrawn.cig.effects("S9")] == ["I"]
+    assert all(it.correction is None for it in withdrawn.cig.effects("S2"))
+
+
 def test_an_evaluations_results(version, workspace):
     content = (version / "results.json").read_bytes()
     results, packed = from_json(content, "x")

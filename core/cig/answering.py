@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 from core.cig.authors import OFFLINE, PERSON
-from core.cig.graph import ROOT, CausalEdge, Cig, Mapping, Role, SubIssue
+from core.cig.derived import guessed_edge, with_derived_edges, without_derived_edges
+from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue
 from core.cig.questions import Inquiry, inquiry_of
 from core.cig.steps import Change, Kind
 from core.errors import UserError
-from core.retrieval.evidence import Answer, GivenRun, Judgement, Kept
+from core.retrieval.evidence import Answer, Judgement, Kept
+from core.runs.call_tree import CallTree, tree_of
+from core.runs.run import Run
 from core.runs.wording import name_of, sentence
 from core.words import counted, listed
 
-ANSWERED_PSI = 0.95
 WORTH_NAMING = 0.15  # a suspect's chance
 LONGEST_CALL = 240  # characters, in a sub-issue
 
@@ -59,10 +61,9 @@ def answer(cig: Cig, kept: Kept, call: int, verdict: Judgement, new_id: str) -> 
     given = Answer(id_, inquiry.given.id, call, verdict, sentence(run, call, LONGEST_CALL))
     if verdict is Judgement.WRONG:
         cig, given = _with_sub_issue(cig, inquiry, given, new_id)
-    after = _with_answers(cig, (*cig.evidence.answers, given))
+    after = _with_answers(cig, (*cig.evidence.answers, given), inquiry.tree, given.run)
     now = asked(after, kept)
-    if verdict is Judgement.WRONG:
-        after = _hung(after, inquiry_of(cig, kept), now)
+    given = now.answers[call]
     clashes = (pair for pair in now.contradictions() if given in pair)
     said = [
         f"answered “{verdict.words}” of {name_of(run, call)}.",
@@ -76,22 +77,16 @@ def answer(cig: Cig, kept: Kept, call: int, verdict: Judgement, new_id: str) -> 
 def without_answer(cig: Cig, gone: Answer, kept: Kept) -> Cig:
     """Its sub-issue goes too, or reads as it did before, unless the person has built on it."""
     given = next(run for run in cig.evidence.runs if run.id == gone.run)
-    after = _with_answers(cig, tuple(it for it in cig.evidence.answers if it != gone))
-    if gone.sub_issue not in cig.by_id:
+    others = tuple(it for it in cig.evidence.answers if it.id != gone.id)
+    after = _with_answers(cig, others, tree_of(kept(given.digest, Run)), given.id)
+    old = after.by_id.get(gone.sub_issue or "")
+    if old is None or old.text != _text(gone):
         return after
-    after = _hung(after, *(_about(given, it, kept) for it in (cig, after)))
-    old = after[gone.sub_issue]
-    if old.text != _text(gone):
-        return after
-    edges = tuple(
-        CausalEdge(e.cause, e.effect, e.estimate, added_by=OFFLINE, estimate_by=OFFLINE)
-        if e == _edge(old.id, e.effect)
-        else e
-        for e in after.edges
-    )
     text = gone.was or f"{old.mappings[0].vertex.name} ran in the failing run."
-    after = replace(after, edges=edges).with_sub_issue(replace(old, text=text, text_by=OFFLINE))
-    return after.without({old.id}) if gone.was is None and after.is_untouched(old.id) else after
+    after = after.with_sub_issue(replace(old, text=text, text_by=OFFLINE))
+    if gone.was is None and (own := without_derived_edges(after)).is_untouched(old.id):
+        return with_derived_edges(own.without({old.id}))
+    return after
 
 
 def with_suspects(cig: Cig, kept: Kept) -> Cig:
@@ -103,11 +98,23 @@ def with_suspects(cig: Cig, kept: Kept) -> Cig:
 
 def standing(inquiry: Inquiry) -> str:
     """Where the questions have got to."""
-    run, left = inquiry.tree.run, inquiry.suspects_left
     if inquiry.scope is not None and inquiry.scope in inquiry.at_fault:
         return _found(inquiry, inquiry.scope)
     if inquiry.is_settled:
         return "The code that you confirmed explains the wrong calls."
+    said = [_dead_end(inquiry, call) for call in inquiry.dead_ends[:1]]
+    return " ".join([*said, _what_is_left(inquiry)])
+
+
+def _dead_end(inquiry: Inquiry, call: int) -> str:
+    return (
+        f"You ruled out {name_of(inquiry.tree.run, call)}, though its call {call} is wrong, so it "
+        "may have been given something bad."
+    )
+
+
+def _what_is_left(inquiry: Inquiry) -> str:
+    run, left = inquiry.tree.run, inquiry.suspects_left
     if not left:
         return (
             "No suspect is left. The fault is in code that was not recorded or did not run, "
@@ -121,7 +128,9 @@ def standing(inquiry: Inquiry) -> str:
     first, last = inquiry.scope or 0, inquiry.tree.ends[inquiry.scope] if inquiry.scope else None
     if any(call.left_out for call in run.calls[first:last]):
         return f"{told} Some of their calls were not kept: record a smaller run, or with --calls."
-    return f"{told} Only calls that you were not sure of can tell them apart."
+    if inquiry.calls_judged(Judgement.UNSURE):
+        return f"{told} Only calls that you were not sure of can tell them apart."
+    return f"{told} No call is left to ask about."
 
 
 def _found(inquiry: Inquiry, at: int) -> str:
@@ -145,22 +154,22 @@ def contradiction(right: Answer, wrong: Answer) -> str:
     )
 
 
-def _about(given: GivenRun, cig: Cig, kept: Kept) -> Inquiry:
-    inquiry = inquiry_of(cig, kept, given)
-    assert inquiry is not None
-    return inquiry
+def _with_answers(cig: Cig, answers: tuple[Answer, ...], tree: CallTree, run: str) -> Cig:
+    """Each wrong call of that run is told which wrong call is now the nearest above it."""
+    wrong = {it.call: it.sub_issue for it in answers if it.run == run and it.sub_issue}
 
+    def placed(answer: Answer) -> Answer:
+        if answer.run != run or answer.call not in wrong:
+            return answer
+        above = (wrong[call] for call in tree.above(answer.call) if call in wrong)
+        return replace(answer, effect=next(above, None))
 
-def _with_answers(cig: Cig, answers: tuple[Answer, ...]) -> Cig:
-    return replace(cig, evidence=replace(cig.evidence, answers=answers))
+    evidence = replace(cig.evidence, answers=tuple(map(placed, answers)))
+    return with_derived_edges(replace(cig, evidence=evidence))
 
 
 def _text(answer: Answer) -> str:
     return f"{answer.text}, which is wrong."
-
-
-def _edge(cause: str, effect: str) -> CausalEdge:
-    return CausalEdge(cause, effect, ANSWERED_PSI, ANSWERED_PSI, PERSON, PERSON)
 
 
 def _with_sub_issue(cig: Cig, inquiry: Inquiry, given: Answer, new_id: str) -> tuple[Cig, Answer]:
@@ -170,39 +179,10 @@ def _with_sub_issue(cig: Cig, inquiry: Inquiry, given: Answer, new_id: str) -> t
     vertex = cig.vertices.get(ran.id, ran)
     guess = cig.by_id.get(cig.mapped.get(vertex.id, ""))
     if guess and guess.id in cig.live and guess.text_by == OFFLINE and len(guess.mappings) == 1:
-        guessed = [e for e in cig.effects(guess.id) if e.added_by == OFFLINE and not e.correction]
-        edges = [edge for edge in cig.edges if edge not in guessed]
-        if len(guessed) == len(cig.effects(guess.id)):
-            edges.append(_edge(guess.id, ROOT))
-        known = replace(guess, text=_text(given), text_by=PERSON)
-        after = replace(cig, edges=tuple(edges)).with_sub_issue(known)
+        after = cig.with_sub_issue(replace(guess, text=_text(given), text_by=PERSON))
         return after, replace(given, sub_issue=guess.id, was=guess.text)
     same = (m for x in cig.live_sub_issues for m in x.mappings if m.vertex.id == vertex.id)
     mapping = next(same, Mapping(vertex, Role.EXPLAINS, 0, role_by=OFFLINE, score_by=OFFLINE))
     new = SubIssue(new_id, _text(given), (mapping,), text_by=PERSON)
-    after = replace(cig.with_sub_issue(new), edges=(*cig.edges, _edge(new_id, ROOT)))
+    after = replace(cig.with_sub_issue(new), edges=(*cig.edges, guessed_edge(new_id, ROOT)))
     return after, replace(given, sub_issue=new_id)
-
-
-def _hung(cig: Cig, before: Inquiry | None, after: Inquiry) -> Cig:
-    """Moves each wrong call's edge to the wrong call that is now the nearest above it."""
-
-    def effect_of(inquiry: Inquiry | None, call: int) -> str:
-        wrong = inquiry.calls_judged(Judgement.WRONG) if inquiry else []
-        if inquiry is None or call not in wrong:
-            return ROOT
-        above = (inquiry.answers[it].sub_issue for it in inquiry.tree.above(call) if it in wrong)
-        return next((id_ for id_ in above if id_ and id_ in cig.live), ROOT)
-
-    for call in after.calls_judged(Judgement.WRONG):
-        cause, old, new = (
-            after.answers[call].sub_issue,
-            *(effect_of(i, call) for i in (before, after)),
-        )
-        if cause not in cig.by_id or old == new or (cause, new) in cig.removed_edges:
-            continue
-        if not cig.would_cycle(cause, new):
-            others = [edge for edge in cig.edges if edge != _edge(cause, old)]
-            added = [] if cig.digraph.has_edge(cause, new) else [_edge(cause, new)]
-            cig = replace(cig, edges=(*others, *added))
-    return cig

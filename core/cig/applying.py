@@ -1,6 +1,6 @@
 """Turns an edit into the change that it makes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import assert_never
 
@@ -10,6 +10,7 @@ from core.cig import answering, commands, edits, opinions, restructuring, weighi
 from core.cig.answer import with_stars
 from core.cig.authors import PERSON
 from core.cig.commands import Edit
+from core.cig.derived import with_derived_edges
 from core.cig.graph import Cig
 from core.cig.steps import Change, Kind
 from core.errors import UserError
@@ -29,6 +30,8 @@ class Setting:
     read_run: Callable[[commands.AddRun], GivenRun]
     companions_of: Callable[[Cig, Vertex], list[Companion]]
     compare_with: Callable[[str], GoodVersion]
+    # The graphs of the steps from which only changes of evidence lead here, the newest first.
+    before_evidence_changed: Callable[[], Iterable[Cig]] = tuple
 
 
 def check_author(command: commands.Command) -> None:
@@ -68,12 +71,25 @@ def apply_edit(edit: Edit, cig: Cig, setting: Setting) -> Change:
         change = weighing.give_good(cig, setting.compare_with(edit.rev))
     else:
         change = _changed(edit, cig, setting.kept)
-    change = replace(change, cig=answering.with_suspects(change.cig, setting.kept))
+    if isinstance(edit, commands.Withdraw) and (earlier := _as_it_was(change.cig, setting)):
+        return replace(change, cig=earlier, command=edit)
+    after = answering.with_suspects(with_derived_edges(change.cig), setting.kept)
+    change = replace(change, cig=after)
     if isinstance(edit, commands.Weighing):
         change = weighing.rescored(change, setting.rescore, setting.first_number)
     if change.kind is Kind.HINT:  # which has only now been read
         change = replace(change, cig=answering.with_suspects(change.cig, setting.kept))
     return replace(change, cig=with_stars(change.cig), command=edit)
+
+
+def _as_it_was(cig: Cig, setting: Setting) -> Cig | None:
+    """An earlier step's graph with this same evidence, if nothing but evidence has changed since.
+
+    Scoring anew would not give its numbers back, as a reasoner weighs each edge when it adds it.
+    """
+    wanted = (cig.evidence.by_id, cig.opinions)
+    earlier = setting.before_evidence_changed()
+    return next((it for it in earlier if (it.evidence.by_id, it.opinions) == wanted), None)
 
 
 def _changed(edit: Edit, cig: Cig, kept: Kept) -> Change:

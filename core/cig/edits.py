@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from core.cig.answer import with_stars
 from core.cig.authors import PERSON
+from core.cig.derived import cut_off_by_pruning, with_derived_edges
 from core.cig.graph import ROOT, Cig, Mapping, Role, Verdict
 from core.cig.restructuring import add
 from core.cig.steps import Change, Kind
@@ -22,10 +23,17 @@ def prune(cig: Cig, id_: str) -> Change:
         raise UserError(f"{ROOT} is the issue itself. Prune one of its sub-issues instead.")
     if cig[id_].pruned:
         raise UserError(f"{id_} is already pruned. Restore it to bring it back.")
-    after = cig.with_sub_issue(replace(cig[id_], pruned=True))
-    cut_off = cig.cut_off_with(id_)
-    consequence = f", which cut off {listed(cut_off)}" if cut_off else ""
-    return Change(Kind.PRUNE, f"pruned {id_}{consequence}.", after, subject=id_)
+    after = with_derived_edges(cig.with_sub_issue(replace(cig[id_], pruned=True)))
+    cut_off = cut_off_by_pruning(cig, id_)
+    said = [f"pruned {id_}, which cut off {listed(cut_off)}." if cut_off else f"pruned {id_}."]
+    for edge in after.edges:
+        if edge.is_derived and not cig.digraph.has_edge(edge.cause, edge.effect):
+            is_confirmed = any(map(cig.is_confirmed, cig[edge.cause].vertices))
+            why = "you confirmed its code" if is_confirmed else "you judged its call wrong"
+            said.append(f"{edge.cause} stays, as a cause of the issue, since {why}.")
+    for vertex in sorted(filter(cig.is_confirmed, after.pruned_code - cig.pruned_code)):
+        said.append(f"{cig.vertices[vertex].name} is no longer confirmed, until you restore {id_}.")
+    return Change(Kind.PRUNE, " ".join(said), after, subject=id_)
 
 
 def restore(cig: Cig, id_: str) -> Change:

@@ -92,7 +92,7 @@ class CausalEdge:
     def corrected(self, psi: float) -> "CausalEdge":
         if not 0 <= psi <= 1:
             raise UserError(f"ψ cannot be {psi}. Give a number from 0 to 1.")
-        return replace(self, correction=psi)
+        return replace(self, correction=psi, is_derived=False)
 
 
 @dataclass(frozen=True)
@@ -233,20 +233,17 @@ class Cig:
     def is_untouched(self, id_: str) -> bool:
         """Whether the sub-issue can go without taking anything of the person's with it."""
         sub_issue = self[id_]
+        vertex = sub_issue.vertices[0]
+        is_mapped_elsewhere = any(vertex in x.vertices for x in self.live_sub_issues if x.id != id_)
         return not (
             sub_issue.pruned
             or sub_issue.text_by == PERSON
             or len(sub_issue.mappings) > 1
-            or sub_issue.vertices[0] in self.persons_roles
+            or (vertex in self.persons_roles and not is_mapped_elsewhere)
             or self.digraph.in_degree(id_)
             or any(edge.correction is not None for edge in self.effects(id_))
             or any(id_ in ends for ends in self.removed_edges)
         )
-
-    def cut_off_with(self, id_: str) -> list[str]:
-        """The other sub-issues that a prune of this one would take with it."""
-        after = self.with_sub_issue(replace(self[id_], pruned=True))
-        return [other for other in self.by_id if other in self.live - after.live - {id_}]
 
     def influence(self, id_: str) -> float:
         """Ψ(x) = 1 − ∏ (1 − ψ(x, y)), over x's edges to live effects."""

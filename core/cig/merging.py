@@ -10,6 +10,7 @@ import networkx as nx
 
 from core.cig.answer import with_stars
 from core.cig.authors import PERSON
+from core.cig.derived import with_derived_edges
 from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Mapping, SubIssue
 from core.cig.proposal import Proposal
 
@@ -33,7 +34,7 @@ def merged(
     if proposal.is_unrelated is not None:
         grown = replace(grown, is_unrelated=proposal.is_unrelated)
     leads = _best(cig.leads + proposal.leads)
-    return with_stars(replace(grown, sub_issues=sub_issues, leads=leads))
+    return with_stars(with_derived_edges(replace(grown, sub_issues=sub_issues, leads=leads)))
 
 
 def _grown(cig: Cig, proposal: Proposal, author: str, first_number: int) -> Cig:

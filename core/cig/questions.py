@@ -7,11 +7,11 @@ A right call clears what is beneath it, and so leaves only the second kind to th
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, islice
+from itertools import islice
 
 import numpy as np
 
-from core.cig.graph import Cig, Verdict
+from core.cig.graph import Cig
 from core.cig.ranking import AT_FAULT
 from core.rdfs.postings import Flags, Floats
 from core.retrieval.evidence import Answer, GivenRun, Judgement, Kept, Suspect
@@ -49,6 +49,7 @@ class Inquiry:
     answers: dict[int, Answer]  # by call, oldest first
     prior: Floats  # by the tree's code
     confirmed: tuple[int, ...] = ()  # code
+    ruled_out: tuple[int, ...] = ()  # code
 
     def calls_judged(self, verdict: Judgement) -> list[int]:
         return [call for call, answer in self.answers.items() if answer.verdict is verdict]
@@ -59,7 +60,17 @@ class Inquiry:
 
     @cached_property
     def lowest_wrong(self) -> list[int]:
-        """The wrong calls that have no wrong call beneath them, the newest first."""
+        """The wrong calls that may hold the fault, with no wrong call beneath. The newest first."""
+        return [call for call in self._innermost_wrong if call not in self.dead_ends]
+
+    @cached_property
+    def dead_ends(self) -> list[int]:
+        """The wrong calls in which only code that the person has ruled out is left open."""
+        ruled_out = set(self.ruled_out)
+        return [call for call in self._innermost_wrong if self._open_code(call) <= ruled_out]
+
+    @cached_property
+    def _innermost_wrong(self) -> list[int]:
         wrong = self.calls_judged(Judgement.WRONG)
         explained = {self.wrong_call_above(call) for call in wrong}
         return [call for call in reversed(wrong) if call not in explained]
@@ -67,12 +78,8 @@ class Inquiry:
     @cached_property
     def at_fault(self) -> list[int]:
         """The wrong calls whose callees are all right, so that their own code is the answer."""
-        tree = self.tree
-        return [
-            call
-            for call in self.lowest_wrong
-            if {*tree.ran_code[self._open_within(call)].tolist()} <= {tree.code_of[call]}
-        ]
+        code_of = self.tree.code_of
+        return [call for call in self.lowest_wrong if self._open_code(call) <= {code_of[call]}]
 
     @cached_property
     def scope(self) -> int | None:
@@ -118,7 +125,9 @@ class Inquiry:
     def chances(self) -> Floats:
         """By code: that the fault is there. All are zero if the answers clear everything."""
         everywhere, once = self._suspicion
-        return everywhere + np.bincount(self.tree.ran_code, once, len(self.prior))
+        chances = everywhere + np.bincount(self.tree.ran_code, once, len(self.prior))
+        chances[list(self.ruled_out)] = 0
+        return chances
 
     @property
     def suspects_left(self) -> int:
@@ -128,7 +137,7 @@ class Inquiry:
     def question(self) -> int | None:
         """The call that best halves the suspicion, among those that a person can read."""
         tree, (everywhere, once) = self.tree, self._suspicion
-        if self.is_settled or not len(tree):
+        if self.is_settled or not self.suspects_left:
             return None
         in_calls = tree.sum_of_calls(np.bincount(tree.ran_at, once, len(tree)).astype(float))
         wrong = np.clip(tree.sum_of_code(everywhere) + in_calls, 0, 1)
@@ -195,6 +204,9 @@ class Inquiry:
         inside[slice(None) if call is None else slice(call, self.tree.ends[call])] = True
         return inside
 
+    def _open_code(self, call: int) -> set[int]:
+        return set(self.tree.ran_code[self._open_within(call)].tolist())
+
     def _open_within(self, call: int | None) -> Flags:
         """For each time that some code ran."""
         return (self._within(call) & ~self.cleared)[self.tree.ran_at]
@@ -206,9 +218,9 @@ def inquiry_of(cig: Cig, kept: Kept, given: GivenRun | None = None) -> Inquiry |
         return None
     tree = tree_of(kept(given.digest, Run))
     answers = {answer.call: answer for answer in evidence.answers if answer.run == given.id}
-    is_confirmed = (cig.verdicts.get(id_) is Verdict.CONFIRMED for id_ in tree.code)
-    confirmed = tuple(compress(range(len(tree.code)), is_confirmed))
-    return Inquiry(given, tree, answers, _prior(cig, tree, kept), confirmed)
+    confirmed = tuple(at for at, id_ in enumerate(tree.code) if cig.is_confirmed(id_))
+    ruled_out = tuple(at for at, id_ in enumerate(tree.code) if id_ in cig.ruled_out)
+    return Inquiry(given, tree, answers, _prior(cig, tree, kept), confirmed, ruled_out)
 
 
 def _prior(cig: Cig, tree: CallTree, kept: Kept) -> Floats:

@@ -99,7 +99,10 @@ def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
     for edge in cig.edges:
         cause, effect = (into if end == duplicate else end for end in (edge.cause, edge.effect))
         if cause != effect:
-            rivals = (replace(edge, cause=cause, effect=effect), edges.get((cause, effect)))
+            # The answers would not derive a moved edge again, so it becomes the person's own.
+            moved = replace(edge, cause=cause, effect=effect, is_derived=False)
+            is_moved = duplicate in (edge.cause, edge.effect)
+            rivals = (moved if is_moved else edge, edges.get((cause, effect)))
             edges[cause, effect] = max(
                 filter(None, rivals), key=lambda it: (it.correction is not None, it.psi)
             )

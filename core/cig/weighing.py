@@ -15,6 +15,7 @@ from core.retrieval.hints import Hint
 from core.words import clipped, counted, listed
 
 LONGEST_HINT = 5000
+EVIDENCE_KINDS = (Kind.HINT, Kind.RUN, Kind.GOOD, Kind.ANSWER, Kind.WITHDRAW)
 _BROUGHT = (Kind.RUN, Kind.GOOD)  # these may bring symptoms of their own
 
 # Reads a CIG's hints and scores it anew, with new symptoms or without.
@@ -63,7 +64,7 @@ def add_run(cig: Cig, new: GivenRun) -> Change:
 
 
 def give_good(cig: Cig, good: GoodVersion) -> Change:
-    changed = f"{counted(good.functions, 'function')} {'has' if good.functions == 1 else 'have'}"
+    changed = f"{counted(good.functions, 'definition')} {'has' if good.functions == 1 else 'have'}"
     summary = f"said that {good.name} worked. {changed} changed since."
     return Change(Kind.GOOD, summary, _with_good(_without_good(cig), good))
 
@@ -108,18 +109,32 @@ def rescored(change: Change, rescore: Rescore, first_number: int) -> Change:
     cig = merged(read, proposal, OFFLINE, first_number + len(change.added))
     added = tuple(id_ for id_ in cig.by_id if id_ not in read.by_id)
     summary = change.summary
-    if change.kind is Kind.HINT:
-        *older, hint = cig.evidence.hints
-        theirs = {id_ for it in older for x in it.clauses if not x.is_against for id_ in x.best}
-        own = tuple(id_ for id_ in added if cig[id_].vertices[0] not in theirs)
-        cig = _with(cig, replace(hint, added=hint.added + own))
-        summary += f" {reading_of(hint)}{_still_ruled_out(cig, hint)}"
-    elif change.kind is Kind.RUN:
+    if change.kind is Kind.RUN:
         *earlier, run = cig.evidence.runs
         cig = _with_runs(cig, (*earlier, replace(run, added=added)))
     elif change.kind is Kind.GOOD and cig.evidence.good:
         cig = _with_good(cig, replace(cig.evidence.good, added=added))
+    elif added:
+        cig = _credited_to_hints(cig, added)
+    if change.kind is Kind.HINT:
+        hint = cig.evidence.hints[-1]
+        summary += f" {reading_of(hint)}{_still_ruled_out(cig, hint)}"
     return replace(change, cig=cig, added=change.added + added, summary=summary)
+
+
+def _credited_to_hints(cig: Cig, added: tuple[str, ...]) -> Cig:
+    """Each goes to the newest hint that points at its code. A stand-in goes to the newest hint."""
+    hints = list(cig.evidence.hints)
+    for id_ in added:
+        vertex = cig[id_].vertices[0]
+        pointing = [
+            at
+            for at, hint in enumerate(hints)
+            if any(vertex in it.best and not it.is_against for it in hint.clauses)
+        ]
+        at = max(pointing, default=-1)
+        hints[at] = replace(hints[at], added=(*hints[at].added, id_))
+    return replace(cig, evidence=replace(cig.evidence, hints=tuple(hints)))
 
 
 def names_in(ids: tuple[str, ...], most: int = 3) -> str:

@@ -76,6 +76,7 @@ class Answer:
     text: str  # the call and its outcome
     sub_issue: str | None = None  # that a wrong call became
     was: str | None = None  # that sub-issue's text, if it was there before
+    effect: str | None = None  # the sub-issue of the nearest wrong call above it
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """Gives an edit what it needs of the repository. Most need nothing, and so outlive it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from core.cig import commands, edits
@@ -9,6 +11,7 @@ from core.cig.applying import Setting, apply_edit
 from core.cig.graph import Cig
 from core.cig.proposal import Proposal
 from core.cig.steps import Change
+from core.cig.weighing import EVIDENCE_KINDS
 from core.errors import UserError
 from core.progress import Progress
 from core.rdfs.model import Vertex
@@ -71,10 +74,14 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
             settled |= {inquiry.tree.code[inquiry.tree.code_of[at]] for at in right}
         return companions_of(relevance, confirmed, settled)
 
+    def earlier() -> Iterator[Cig]:
+        for marker in takewhile(lambda it: it.kind in EVIDENCE_KINDS, reversed(here.line)):
+            yield here.at(marker.parent).cig
+
     named = cache(partial(_vertex_named, here, edit, progress))
 
     def change(first_number: int) -> Change:
-        setting = Setting(first_number, named, rescore, kept, read, companions, compare)
+        setting = Setting(first_number, named, rescore, kept, read, companions, compare, earlier)
         return apply_edit(edit, here.cig, setting)
 
     return Landing(here, here.snapshot, change, brought)

@@ -6,14 +6,16 @@ except in the newest step, where programs look for the answer.
 
 import zlib
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from typing import Any
 
 import msgspec
 
-from core.cig.archive import Entry
+from core.cig.archive import VERSION, Entry
 from core.cig.authors import PERSON
 from core.differences import changed, difference
 from storage.format_1 import add_authors
+from storage.format_2 import mark_derived_edges
 
 Json = dict[str, Any]
 
@@ -100,12 +102,17 @@ class EntryReader:
                 step["ranking"] = state["ranking"]
                 step["change"] |= {"cig": state["cig"], "queue": state["queue"]}
             entry = msgspec.convert(plain, Entry)  # first, so that an upgrade can trust it
+            cig, change = step["change"]["cig"], entry.step.change
             if self._version == 1:
-                cig, change = step["change"]["cig"], entry.step.change
                 cig |= {name: cig.get(name, []) for name in ("sub_issues", "edges")}
                 add_authors(cig, before and before["cig"], change.author, change.kind)
-                entry = msgspec.convert(plain, Entry)
             parents.keep(number, _state_of(step))
+            if self._version == 2 and change.cig.evidence.answers:
+                # On a copy, since the next step's difference is from what was written.
+                step["change"]["cig"] = cig = deepcopy(cig)
+                mark_derived_edges(cig.get("edges", []), cig["evidence"]["answers"])
+            if self._version < VERSION:
+                entry = msgspec.convert(plain, Entry)
             yield entry
 
 

@@ -32,21 +32,23 @@ DIAMOND = Cig(
 )
 
 
-def change_by(command, cig=DIAMOND):
+def change_by(command, cig=DIAMOND, kept=None):
     """With no repository: any name is a method of a.py, and a new sub-issue is S9."""
     setting = Setting(
         9,
         vertex_named=lambda id_: vertex(id_.removeprefix("a.py::")),
         rescore=lambda cig, with_symptoms: None,
         companions_of=lambda cig, confirmed: [],
-        **dict.fromkeys(["kept", "read_run", "compare_with"]),
+        kept=kept,
+        read_run=None,
+        compare_with=None,
     )
     return apply_edit(command, cig, setting)
 
 
-def edited(*commands, cig=DIAMOND):
+def edited(*commands, cig=DIAMOND, kept=None):
     for command in commands:
-        cig = change_by(command, cig).cig
+        cig = change_by(command, cig, kept).cig
     return cig
 
 

@@ -1,11 +1,12 @@
 """Whatever is done, by whichever reasoner, in whatever order and on whichever step, these hold."""
 
 import math
+import shutil
 import tempfile
 from pathlib import Path
 
 import networkx as nx
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
@@ -16,12 +17,14 @@ from core.cig.proposal import Proposal
 from core.errors import UserError
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.paste import Paste
+from core.retrieval.evidence import Judgement
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.cig.graphs import edited
 from tests.cig.ledger import Ledger
 from tests.models.replies import Scripted, findings, sub_issue
-from tests.support import ISSUE, SHOP
+from tests.runs.shop import run_of
+from tests.support import ISSUE, SHOP, git
 
 WEIGHTS = st.floats(0, 1)
 ROLES = st.sampled_from(Role)
@@ -74,6 +77,31 @@ def hints_of(cig):
     return st.sampled_from([hint.id for hint in cig.evidence.hints] or ["H1"])
 
 
+def answers_about(explorer):
+    verdicts = st.sampled_from([Judgement.WRONG, *Judgement])
+    calls = len(explorer.inquiry.tree) if explorer.inquiry else 1
+    return st.builds(commands.Judge, verdicts, st.integers(0, calls - 1))
+
+
+def shape_of(cig, leaving_out=()):
+    """All but the offline reasoner's numbers. A withdrawal may bring in code that a hint names."""
+    cig = cig.without(leaving_out)
+    edges = {(e.cause, e.effect, e.correction, e.added_by) for e in cig.edges}
+    return edges, [(x.id, x.text, x.text_by, x.vertices, x.pruned) for x in cig.sub_issues]
+
+
+def regressed_shop(folder):
+    """A checkout of the shop, with a tag `good` from before share_of changed."""
+    shutil.copytree(SHOP, folder)
+    money = folder / "bookshop/money.py"
+    faulty = money.read_text()
+    money.write_text(faulty.replace("cents * percentage // 100", "round(cents * percentage / 100)"))
+    for words in (["init"], ["add", "."], ["commit", "-m", "Round"], ["tag", "good"]):
+        git(folder, *words)
+    money.write_text(faulty)
+    return str(folder)
+
+
 def edits_of(cig):
     """Most are possible, and some are not."""
     ids, nodes = st.sampled_from(list(cig.by_id)), st.sampled_from(list(cig.digraph))
@@ -103,7 +131,8 @@ class Exploring(RuleBasedStateMachine):
         super().__init__()
         self.folder = tempfile.TemporaryDirectory()
         self.workspace = Workspace(Path(self.folder.name))
-        self.here = start(self.workspace, str(SHOP), ISSUE).apply(commands.Search())
+        shop = regressed_shop(Path(self.folder.name, "shop"))
+        self.here = start(self.workspace, shop, ISSUE).apply(commands.Search())
         self.ledger = Ledger()
         self.made = [(self.here, self.ledger)]
 
@@ -144,6 +173,35 @@ class Exploring(RuleBasedStateMachine):
         changed = st.builds(commands.GiveHint, HINTS, hints) | st.builds(commands.TurnHint, hints)
         self.send(data.draw(changed | st.builds(commands.Withdraw, hints)))
 
+    @rule(data=st.data(), count=st.integers(1, 4))
+    def answer(self, data, count):
+        self.send(run_of())
+        for _ in range(count):
+            self.send(data.draw(answers_about(self.here)))
+        self.send(commands.Withdraw(data.draw(st.sampled_from(["A1", "A2", "A3", "R1", "A9"]))))
+
+    @rule(data=st.data())
+    def give_evidence_and_withdraw_it(self, data):
+        before = self.here
+        evidence = [st.builds(commands.GiveHint, HINTS), st.just(run_of()), answers_about(before)]
+        if before.cig.evidence.good is None:
+            evidence.append(st.just(commands.GiveGood("good")))
+        try:
+            given = before.apply(data.draw(st.one_of(evidence)))
+        except UserError:
+            return
+        if before.cig.evidence.by_id.keys() - given.cig.evidence.by_id.keys():
+            return  # it replaced an answer about the same call
+        (id_,) = given.cig.evidence.by_id.keys() - before.cig.evidence.by_id.keys()
+        withdrawn = given.apply(commands.Withdraw(id_))
+        assert (withdrawn.cig, withdrawn.step.ranking) == (before.cig, before.step.ranking)
+        # After any other step the scores are worked out anew, and all else is still as it was.
+        standing = [x.id for x in before.cig.sub_issues if not x.pruned]
+        for edit in (commands.Prune, commands.Restore) if standing else ():
+            given = given.apply(edit(standing[0]))
+        withdrawn = given.apply(commands.Withdraw(id_))
+        assert shape_of(withdrawn.cig, withdrawn.step.change.added) == shape_of(before.cig)
+
     def iterate(self, data, by):
         here, live = self.here, [x.id for x in self.here.cig.live_sub_issues]
         if by == "offline" or not live:
@@ -183,7 +241,8 @@ class Exploring(RuleBasedStateMachine):
     def prune_then_restore_changes_nothing(self):
         cig = self.here.cig
         for standing in (x.id for x in cig.sub_issues if not x.pruned):
-            assert edited(commands.Prune(standing), commands.Restore(standing), cig=cig) == cig
+            edits = (commands.Prune(standing), commands.Restore(standing))
+            assert edited(*edits, cig=cig, kept=self.here.kept) == cig
 
     @invariant()
     def ruled_out_code_is_never_ranked(self):
@@ -191,4 +250,5 @@ class Exploring(RuleBasedStateMachine):
 
 
 TestExploring = Exploring.TestCase
-TestExploring.settings = settings(max_examples=14, stateful_step_count=10)
+# Shrinking a failure would take many minutes.
+TestExploring.settings = settings(max_examples=16, stateful_step_count=10, phases=[Phase.generate])

@@ -2,14 +2,26 @@ from dataclasses import replace
 
 import pytest
 
-from core.cig.commands import Add, Link, Map, Merge, NotHere, Reword, Unlink, Unmap
+from core.cig.commands import (
+    Add,
+    Confirm,
+    Link,
+    Map,
+    Merge,
+    NotHere,
+    Prune,
+    Restore,
+    Reword,
+    Unlink,
+    Unmap,
+)
 from core.cig.folding import AT_REST, unfolded
 from core.cig.graph import CausalEdge, Cig, Role
 from core.cig.iteration import merge
 from core.cig.proposal import Observation, Proposal
 from core.cig.steps import Draft
 from core.errors import UserError
-from tests.cig.graphs import DIAMOND, edited, functions, sub_issue
+from tests.cig.graphs import DIAMOND, change_by, edited, functions, sub_issue
 
 
 def test_an_added_sub_issue_is_queued_and_joins_the_answer():
@@ -82,3 +94,18 @@ def test_a_large_graph_is_folded_around_what_just_happened():
     assert len(shown) == AT_REST + 1
     assert shown >= {"S60", "S20", "S6", "S2", "I"}
     assert unfolded(cig, ["S60"], "S15") == shown | {"S15", "S5", "S45", "S46", "S47"}
+
+
+def test_a_confirmed_cause_outlives_the_prune_of_its_effect():
+    confirmed = edited(Confirm("a.py::S4"))
+    change = change_by(Prune("S1"), confirmed)
+    assert change.summary == (
+        "pruned S1. S4 stays, as a cause of the issue, since you confirmed its code."
+    )
+    assert functions(change.cig)[0] == "S4*"
+    assert edited(Restore("S1"), cig=change.cig) == confirmed
+
+
+def test_pruning_confirmed_code_itself_says_what_that_undoes():
+    summary = change_by(Prune("S4"), edited(Confirm("a.py::S4"))).summary
+    assert summary == "pruned S4. S4 is no longer confirmed, until you restore S4."

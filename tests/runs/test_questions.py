@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.cig import commands
+from core.cig.answering import standing
 from core.cig.archive import flaw_in
 from core.cig.commands import Judge
 from core.errors import UserError
@@ -246,3 +247,37 @@ def test_of_two_faults_the_newest_leads_and_both_are_named(asking):
     explorer = judged(asking, share_of=WRONG, postage=WRONG)
     assert [it.vertex.name for it in explorer.step.ranking.functions[:2]] == ["postage", "share_of"]
     assert "also put a fault in share_of" in explorer.step.change.summary
+
+
+@pytest.mark.parametrize("rule_out", [commands.NotHere, commands.Prune])
+def test_ruling_out_the_function_that_was_found_opens_the_questions_again(asking, rule_out):
+    found = judged(asking, discount_for=WRONG, share_of=WRONG)
+    subject = SHARE if rule_out is commands.NotHere else found.cig.mapped[SHARE]
+    inquiry = (explorer := found.apply(rule_out(subject))).inquiry
+    assert (inquiry.at_fault, inquiry.question is None) == ([], False)
+    assert standing(inquiry).startswith("You ruled out share_of, though its call")
+    assert SHARE not in explorer.cig.evidence.by_suspect
+
+
+def test_an_answer_leaves_the_persons_psi_of_zero(asking):
+    explorer = finished(asking)
+    (edge, *_) = explorer.cig.effects(explorer.cig.mapped[TOTAL])
+    doubted = explorer.apply(commands.Reweigh(edge.cause, edge.effect, 0))
+    assert judged(doubted, invoice_total=WRONG).cig.edge(edge.cause, edge.effect).psi == 0
+
+
+def test_withdrawing_an_answer_brings_back_the_edges_that_it_stood_in_for(asking):
+    before = finished(asking)
+    share = before.cig.mapped[SHARE]
+    given = judged(before, share_of=WRONG).apply(commands.Reword("S1", "My words."))
+    assert [(it.effect, it.is_derived) for it in given.cig.effects(share)] == [("I", True)]
+    after = given.apply(commands.Withdraw("A1"))
+    assert set(after.cig.digraph.edges) == set(before.cig.digraph.edges)
+    assert not before.cig.digraph.has_edge(share, "I")
+
+
+def test_a_wrong_call_stays_when_the_wrong_call_above_it_is_pruned(asking):
+    explorer = judged(asking, goods_price=WRONG, share_of=WRONG)
+    pruned = explorer.apply(commands.Prune(explorer.cig.mapped[GOODS]))
+    assert chain_from(pruned, SHARE) == [SHARE]
+    assert "since you judged its call wrong" in pruned.step.change.summary

@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit_mermaid import st_mermaid
 
 from core.cig.authors import OFFLINE
+from core.cig.derived import cut_off_by_pruning
 from core.cig.folding import known, unfolded, way_to_issue
 from core.cig.graph import ROOT, Cig, Status, Verdict
 from core.cig.mermaid import flowchart
@@ -31,7 +32,7 @@ def show(tab: Tab) -> None:
     shows_all = st.session_state.get("shows_all_causes") == id_
     folded_to = _unfolded(tab, recent)
     shown = {ROOT, *cig.by_id} if shows_all else folded_to
-    doomed = cig.cut_off_with(selected) if selected and selected != ROOT else []
+    doomed = cut_off_by_pruning(cig, selected) if selected and selected != ROOT else []
 
     def pick(picked: dict[str, str]) -> None:
         if "all" in picked:

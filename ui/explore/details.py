@@ -9,6 +9,7 @@ import streamlit as st
 
 from core.cig import commands
 from core.cig.commands import Command
+from core.cig.derived import cut_off_by_pruning
 from core.cig.folding import way_to_issue
 from core.cig.graph import Status, SubIssue, Verdict
 from core.rdfs.model import Vertex
@@ -95,7 +96,7 @@ def _about(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> dict[str, An
     location = next((it for it in tab.step.ranking.functions if it.id == vertex.id), None)
     return {
         "chain": way_to_issue(cig, sub_issue.id)[1:] if sub_issue else [],
-        "cut_off": cig.cut_off_with(sub_issue.id) if sub_issue else [],
+        "cut_off": cut_off_by_pruning(cig, sub_issue.id) if sub_issue else [],
         "neighbour": next((n for n in around.neighbours if n.vertex.id == vertex.id), None),
         "standing": around.standings.get(vertex.id),
         "reason": reason_for(tab.explorer, location) if location and not sub_issue else None,

@@ -1,7 +1,13 @@
 """The answers' edges are told apart from the person's own, and confirmed code can have marks."""
 
+import json
+from contextlib import suppress
+
 import sqlalchemy as sa
 from alembic import op
+
+from storage.damage import DamagedError, decoding
+from storage.format_2 import mark_derived_edges
 
 revision = "0004"
 down_revision = "0003"
@@ -13,3 +19,21 @@ def upgrade() -> None:
     op.add_column(
         "causal_edge", sa.Column("is_derived", sa.Boolean(), nullable=False, server_default="0")
     )
+    with_wrong_calls = """SELECT rowid FROM step WHERE evidence LIKE '%"wrong"%'"""
+    for row in op.get_bind().exec_driver_sql(with_wrong_calls).scalars().all():
+        with suppress(DamagedError), decoding():  # a damaged step stays so, and stops no other
+            _mark_step(row)
+
+
+def _mark_step(row: int) -> None:
+    execute = op.get_bind().exec_driver_sql
+    query = "SELECT exploration_id, number, evidence FROM step WHERE rowid = ?"
+    exploration, number, stored = execute(query, (row,)).one()
+    query = "SELECT rowid, * FROM causal_edge WHERE exploration_id = ? AND step = ?"
+    edges = [dict(edge) for edge in execute(query, (exploration, number)).mappings()]
+    evidence = json.loads(stored)
+    mark_derived_edges(edges, evidence["answers"])
+    execute("UPDATE step SET evidence = ? WHERE rowid = ?", (json.dumps(evidence), row))
+    for edge in edges:
+        if edge["is_derived"]:
+            execute("UPDATE causal_edge SET is_derived = 1 WHERE rowid = ?", (edge["rowid"],))
