@@ -121,7 +121,7 @@ def _rearranged(
     Those are the ones that have gone, such as an override, and its variables if their order has
     changed, which is that of a record's arguments and of an enum's values.
     """
-    old, new = defaultdict(list), defaultdict(list)
+    old, new = defaultdict[str, list[Body]](list), defaultdict[str, list[Body]](list)
     now_called = {id_: id_ for id_ in after} | {was.id: id_ for id_, was in origins.items()}
     variables = defaultdict(list)
     for id_, body in before.items():

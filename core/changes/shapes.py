@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from pygments.token import Token
+from pygments.token import Token, is_token_subtype
 
 from core.rdfs.cells import NOTEBOOK
 from core.rdfs.languages.lexers import lexer_for
@@ -48,7 +48,7 @@ def renamed(code: str, path: str, names: Mapping[str, str]) -> str:
         return code
     return "".join(
         text
-        if kind in Token.String
+        if is_token_subtype(kind, Token.String)
         else re.sub(IDENTIFIER, lambda it: names.get(it[0], it[0]), text)
         for kind, text in lexer_for(path).get_tokens(code)
     )
@@ -56,12 +56,14 @@ def renamed(code: str, path: str, names: Mapping[str, str]) -> str:
 
 def _pieces(code: str, path: str) -> tuple[list[str], list[str]]:
     """The words, signs and line breaks with their indentation, and apart from them the strings."""
-    pieces, strings = [], []
+    pieces, strings = list[str](), list[str]()
     tokens = [
-        (kind, text) if kind not in Token.Comment or text.startswith("//go:") else (Token.Text, " ")
+        (kind, text)
+        if not is_token_subtype(kind, Token.Comment) or text.startswith("//go:")
+        else (Token.Text, " ")
         for kind, text in lexer_for(path).get_tokens(f"\n{code}")
     ]
-    for is_string, run in groupby(tokens, lambda token: token[0] in Token.String):
+    for is_string, run in groupby(tokens, lambda token: is_token_subtype(token[0], Token.String)):
         text = "".join(text for _, text in run)
         pieces += [_STRING] if is_string else _PIECE.findall(text)
         strings += [text] if is_string else []

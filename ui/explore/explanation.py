@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from service.exploring.locations import listed_locations
 from ui.explore.address import PARTS, show_part
 from ui.explore.tab import Tab
 from ui.panels import panel
@@ -20,5 +21,5 @@ def show(tab: Tab) -> None:
         change=tab.step.change,
         before=tab.explorer.at(tab.step.parent).cig,
         after=tab.cig,
-        answer=[at.vertex.name for at in tab.step.ranking.functions if at.in_answer],
+        answer=[at.vertex.name for at in listed_locations(tab.cig) if at.in_answer],
     )

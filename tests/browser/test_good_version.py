@@ -1,0 +1,20 @@
+from playwright.sync_api import expect
+
+from tests.sources.support import commit
+from tests.test_changes_shown import CART, REPORT, TAX
+
+
+def test_a_changed_constant_heads_the_locations_and_shows_its_diff(app, tmp_path):
+    good = commit(project := tmp_path / "project", {"cart.py": CART, "tax.py": TAX})
+    faulty = commit(project, {"tax.py": TAX.replace("20", "2")})
+    app.open()
+    app.field("Last good version").fill(good[:8])
+    app.submit(project, REPORT)
+    expect(app.chips).to_contain_text("1 definition changed")
+    first = app.locations.locator("[data-location]").first
+    expect(first).to_have_attribute("data-location", "tax.py::RATE")
+    app.settle()
+    first.click()
+    app.button(f"Since {good[:8]}").click()
+    expect(app.page.locator(".gl-removed")).to_have_text("-RATE = 20")
+    expect(app.page.get_by_role("group", name="Commits")).to_contain_text(faulty[:8])
