@@ -4,17 +4,24 @@ import streamlit as st
 
 from core.evaluation.metrics import measure
 from core.evaluation.truth import Truth
-from service.exploring.comparison import deeds, parting, tips
+from service.exploring.comparison import deeds, parting, tip_through, tips
 from service.exploring.explorer import Explorer, resume
-from ui.panels import nothing_yet, panel
+from ui.panels import nothing_yet, notice, panel
 from ui.resources import workspace
 
 known = {tip.key: tip for tip in tips(workspace())} or nothing_yet()
-first = known.get(st.query_params.get("left", ""), next(iter(known.values())))
+asked = {side: st.query_params.get(side) for side in ("left", "right")}
+found = {side: tip_through(known.values(), key) for side, key in asked.items() if key}
+first = found.get("left") or next(iter(known.values()))
 others = sorted(
     known.values(), key=lambda tip: (tip is first, tip.exploration != first.exploration)
 )
-second = known.get(st.query_params.get("right", ""), others[0])
+second = found.get("right") or others[0]
+# The address names both sides, since what comes first by default changes with every step made.
+for side, tip in (("left", first), ("right", second)):
+    st.session_state[side] = tip.key
+    if asked[side] != tip.key:
+        st.query_params[side] = tip.key
 
 
 def _choose(side: str) -> None:
@@ -37,13 +44,14 @@ with st.container(key="narrow"):
     if first is not second and (last := parting(*explorers)):
         about = f"These branches part after step {last.number}, which {last.summary}"
     panel("title", title="Compare", about=f"{about} ◆ marks what only one side has.")
+    if None in found.values():
+        notice("A branch that this address names is no longer there, so another is shown.")
     sides = zip(("left", "right"), (first, second), explorers, explorers[::-1], strict=True)
     for column, (side, tip, own, other) in zip(st.columns(2), sides, strict=True):
         with column:
             st.selectbox(
                 side.capitalize(),
                 list(known),
-                list(known).index(tip.key),
                 format_func=lambda key: known[key].name,
                 key=side,
                 on_change=_choose,
