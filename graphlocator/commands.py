@@ -151,7 +151,9 @@ def locate(
 @app.command()
 def show(id_: Id, as_json: Json = False) -> None:
     """Print an exploration at its newest step."""
-    printing.print_exploration(steering.newest(id_), as_json)
+    explorer = steering.newest(id_)
+    printing.print_exploration(explorer, as_json)
+    printing.warn_of_edits(explorer)
 
 
 @app.command()
@@ -193,6 +195,7 @@ def step(
             raise UserError(f"{error} Add --source with the place where it is now.") from error
     steering.tell_of_forks(first, explorer)
     printing.print_exploration(explorer, as_json)
+    printing.warn_of_edits(explorer)
 
 
 for name, command in (steering.COMMANDS | questioning.COMMANDS | comparing.COMMANDS).items():

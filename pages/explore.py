@@ -7,6 +7,7 @@ from ui.explore import (
     causes,
     controls,
     details,
+    edited,
     explanation,
     following,
     lists,
@@ -57,5 +58,6 @@ with st.container(key="explore", gap="xsmall"):
 if tab.explorer.step:
     toolbar.show(tab)
 following.watch(tab)
+edited.watch(tab)
 if tab.is_presenting:
     st.html(f"<style>{asset('styles/presenting.css')}</style>")

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Lock
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -37,8 +37,18 @@ class IndexStore(Protocol):
     def add_graph(self, rdfs: Rdfs, texts: Mapping[str, str], facts: Collection[str]) -> Rdfs: ...
 
 
-def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> Rdfs:
-    progress("Listing files", None)
+class Code(NamedTuple):
+    """A repository's files, read but not yet parsed. The dictionaries are by path."""
+
+    snapshot: str
+    package: str
+    sources: dict[str, str]
+    digests: dict[str, str]
+    settings: dict[str, str]
+    problems: list[Problem]
+
+
+def read_code(root: Path | Tree) -> Code:
     found, problems = read_sources(root, format_of)
     sources = {path: text for path, text in found.items() if language_of(path)}
     settings = {path: text for path, text in found.items() if path not in sources}
@@ -48,6 +58,12 @@ def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> 
     # A root that is itself a package is imported by its name, so the name is part of the state.
     package = root.name if "__init__.py" in sources else ""
     snapshot = snapshot_id(package, digests, problems, settings)
+    return Code(snapshot, package, sources, digests, settings, problems)
+
+
+def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> Rdfs:
+    progress("Listing files", None)
+    snapshot, package, sources, digests, settings, problems = read_code(root)
     if cached := cache.graph(snapshot):
         return cached
 

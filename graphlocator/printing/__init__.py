@@ -1,7 +1,7 @@
 """What each command prints, for people or as JSON."""
 
 from graphlocator.printing.calls import print_calls, print_question
-from graphlocator.printing.exploration import print_exploration, warn_of_unread
+from graphlocator.printing.exploration import print_exploration, warn_of_edits, warn_of_unread
 from graphlocator.printing.others import (
     print_cache,
     print_changes,
@@ -19,5 +19,6 @@ __all__ = [
     "print_list",
     "print_question",
     "print_results",
+    "warn_of_edits",
     "warn_of_unread",
 ]

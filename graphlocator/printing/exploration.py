@@ -72,6 +72,13 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
     return None
 
 
+def warn_of_edits(explorer: "Explorer") -> None:
+    if edits := explorer.watcher.look():
+        id_, source = explorer.exploration.id, explorer.snapshot.source
+        command = shlex.join(["graphlocator", "step", id_, "--source", source])
+        warn(f"{edits.words} `{command}` goes on with the new code.")
+
+
 def warn_of_unread(explorer: "Explorer") -> None:
     catalogue = explorer.rdfs().catalogue
     if kinds := [kind.reason for kind in catalogue.unread_kinds]:

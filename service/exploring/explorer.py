@@ -24,8 +24,9 @@ from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.evidence import Kept, Opened
-from service.exploring import drafting, editing, labelling
+from service.exploring import drafting, editing, labelling, new_code
 from service.inputs.issues import clean_issue
+from service.repositories.edits import Watcher, watcher_of
 from service.workspace import Workspace
 
 OFFLINE_REASONER = OfflineReasoner()
@@ -141,6 +142,11 @@ class Explorer:
         """Whether it is shared; none if that is someone else's to say."""
         return self.workspace.explorations.sharing(self.exploration.id)
 
+    @property
+    def watcher(self) -> Watcher:
+        """Tells whether the files have been edited since this step's snapshot."""
+        return watcher_of(self.workspace.repositories, self.snapshot)
+
     def check_access(self) -> None:
         """A pointer outlives its exploration, and the owner's leave to see that."""
         self.workspace.explorations.get(self.exploration.id)
@@ -208,7 +214,7 @@ class Explorer:
         if isinstance(command, commands.Label):
             return labelling.labelled(self, command)
         if isinstance(command, commands.GoOnWith):
-            landing = editing.moved(self, command, progress)
+            landing = new_code.gone_on(self, command, progress)
         elif isinstance(command, commands.Edit):
             landing = editing.edited(self, command, progress)
         else:

@@ -10,7 +10,7 @@ from core.cig.running import stop_at
 from core.cig.spending import in_brief
 from core.sources.naming import label
 from service.repositories.demos import RECORDED
-from ui.explore import actions, evidence, following, moving, timeline, unfinished
+from ui.explore import actions, edited, evidence, following, moving, timeline, unfinished
 from ui.explore.address import is_on
 from ui.explore.forks import fork_at
 from ui.explore.record import show_record
@@ -43,6 +43,7 @@ def show(tab: Tab) -> None:
         evidence.show_chips(tab)
     with st.container(key="faults"):
         unfinished.show_fault(tab)
+        edited.show(tab)
         evidence.show_data_notice(tab)
         rdfs = workspace().repositories.indexed(tab.explorer.snapshot.id)
         show_pointed_at(rdfs, tab.explorer.exploration.issue)

@@ -20,11 +20,20 @@ from core.rdfs.model import Vertex
 from service.exploring.explorer import Explorer, new_token
 from service.exploring.surroundings import Surroundings, surroundings
 from service.jobs import Job
+from service.repositories.edits import Edits
 from ui.explore import selection
 from ui.explore.address import PARTS, go_to, is_on
 from ui.explore.selection import Selection
 
-_BEFORE_A_QUESTION = (Kind.SEARCH, Kind.ITERATION, Kind.RUN, Kind.GOOD, Kind.ANSWER, Kind.WITHDRAW)
+_BEFORE_A_QUESTION = (
+    Kind.SEARCH,
+    Kind.ITERATION,
+    Kind.RUN,
+    Kind.GOOD,
+    Kind.ANSWER,
+    Kind.WITHDRAW,
+    Kind.NEW_SNAPSHOT,
+)
 
 
 @dataclass(frozen=True)
@@ -74,6 +83,11 @@ class Tab:
     @cached_property
     def draft(self) -> Draft | None:
         return None if self.is_busy or self.is_run_elsewhere else self.explorer.draft
+
+    @cached_property
+    def edits(self) -> Edits | None:
+        """Of the explored folder since this step, as far as they have been noticed."""
+        return self.explorer.watcher.edits
 
     @cached_property
     def model_calls(self) -> list[ModelCall]:
