@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from core.cig import commands
+from core.cig.branches import last_done_in_questions
 from core.errors import UserError
 from core.retrieval.evidence import Judgement
 from graphlocator import inputs, output, printing, steering
@@ -80,22 +81,25 @@ def _ask_in_turn(explorer: "Explorer") -> "Explorer":
     from core.cig.answering import asked
 
     console = output.terminal(stderr=True)
+    begun_at: dict[int, int] = {}  # one key may make two steps, which are undone together
     while (call := (inquiry := asked(explorer.cig, explorer.kept)).question) is not None:
         printing.print_question(console, explorer, with_code=True)
         console.print(
             "[r]ight, [w]rong, [n]ot sure, [f]ault is in this code, [u]ndo, [q]uit? ", end=""
         )
         key = (sys.stdin.readline() or "q").strip().lower()
-        answers = explorer.cig.evidence.answers
         if key in ("q", "quit"):
             break
         if key in _KEYS:
             explorer = explorer.at_tip().apply(commands.Judge(_KEYS[key], call))
         elif key in ("f", "fault") and (vertex := inquiry.tree.run.vertex_of(call)):
-            explorer = explorer.at_tip().apply(commands.Judge(Judgement.WRONG, call))
-            explorer = explorer.apply(commands.Confirm(vertex.id))
-        elif key in ("u", "undo") and answers:
-            explorer = explorer.at_tip().apply(commands.Withdraw(answers[-1].id))
+            answered = explorer.at_tip().apply(commands.Judge(Judgement.WRONG, call))
+            explorer = answered.apply(commands.Confirm(vertex.id))
+            begun_at[explorer.line[-1].number] = answered.line[-1].number
+        elif key in ("u", "undo") and (last := last_done_in_questions(explorer.at_tip().line)):
+            undo = commands.Undo(begun_at.get(last.number, last.number))
+            explorer = explorer.at_tip().apply(undo)
+            console.print(f"You {explorer.line[-1].summary}")
     return explorer
 
 

@@ -32,9 +32,7 @@ def _views(tab: Tab) -> None:
     with left, st.container(gap="xsmall"):
         causes.show(shown.backdrop(until="merge"))
         with st.container(key="lower"):
-            if shown.is_preview:
-                reviewing.show(tab, shown)
-            elif not unfinished.show_neighbours(tab):
+            if not (reviewing.show(tab, shown) or unfinished.show_neighbours(tab)):
                 around, listed = st.columns(
                     [58, 42] if tab.is_presenting else [63, 37], gap="xsmall"
                 )

@@ -8,15 +8,16 @@ from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy import Integer, cast, func
+from sqlalchemy import ColumnElement, Integer, cast, func
 from sqlmodel import Session, col, delete, select, update
 
 from core.changes.model import Changes
 from core.cig.archive import Archive, Entry
 from core.cig.authors import PERSON
 from core.cig.branches import line_to
+from core.cig.commands import Accept
 from core.cig.exploration import Exploration
-from core.cig.steps import Draft, Marker, Step, stand_in
+from core.cig.steps import Draft, Kind, Marker, Step, stand_in
 from core.errors import UserError
 from core.runs.run import Run
 from storage.archives import read_archive, write_archive
@@ -246,11 +247,16 @@ class Explorations:
 
     def draft(self, id_: str, parent: int | None) -> Draft | None:
         """One that is damaged counts as none, and the next takes its place."""
-        query = select(DraftRow).where(DraftRow.exploration_id == id_, DraftRow.parent == parent)
-        with self._database.reading() as session, suppress(DamagedError), decoding():
-            row = session.exec(query).first()
-            return msgspec.convert(row.draft, Draft) if row else None
-        return None
+        with self._database.reading() as session:
+            return _find_draft(session, id_, parent)[1]
+
+    def keep_ticks(self, id_: str, parent: int | None, acceptance: Accept) -> None:
+        with self._database.writing() as session:
+            self._find(session, id_)
+            begun_at, draft = _find_draft(session, id_, parent)
+            if draft and draft.proposal:
+                content = msgspec.to_builtins(replace(draft, acceptance=acceptance))
+                session.exec(update(DraftRow).where(_at(id_, begun_at)).values(draft=content))
 
     def drop_draft(self, id_: str, parent: int | None) -> None:
         with self._database.writing() as session:
@@ -286,6 +292,31 @@ def _next_numbers(session: Session, id_: str) -> tuple[int, int]:
     return 0 if newest is None else newest + 1, (session.exec(sub_issues).one() or 0) + 1
 
 
+def _at(id_: str, parent: int | None) -> ColumnElement[bool]:
+    return (col(DraftRow.exploration_id) == id_) & (col(DraftRow.parent) == parent)
+
+
+def _read_draft(session: Session, id_: str, parent: int | None) -> Draft | None:
+    with suppress(DamagedError), decoding():
+        content = session.exec(select(DraftRow.draft).where(_at(id_, parent))).first()
+        return msgspec.convert(content, Draft | None)  # type: ignore[no-any-return]
+    return None
+
+
+def _find_draft(session: Session, id_: str, number: int | None) -> tuple[int | None, Draft | None]:
+    """With the step that it was begun at. A proposal goes on waiting through later edits."""
+    if (own := _read_draft(session, id_, number)) or number is None:
+        return number, own
+    begun_at = session.exec(select(DraftRow.parent).where(DraftRow.exploration_id == id_)).all()
+    markers = read_markers(session, id_) if begun_at else []
+    for edit in reversed(line_to(markers, number) if number < len(markers) else []):
+        if edit.kind in (Kind.SEARCH, Kind.ITERATION):
+            break
+        draft = _read_draft(session, id_, edit.parent) if edit.parent in begun_at else None
+        if draft and draft.proposal and edit.number >= draft.since:
+            return edit.parent, draft
+    return number, None
+
+
 def _drop_draft(session: Session, id_: str, parent: int | None) -> None:
-    is_it = (col(DraftRow.exploration_id) == id_) & (col(DraftRow.parent) == parent)
-    session.exec(delete(DraftRow).where(is_it))
+    session.exec(delete(DraftRow).where(_at(id_, _find_draft(session, id_, parent)[0])))

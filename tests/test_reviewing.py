@@ -1,14 +1,17 @@
 """What a person does to a draft, between the parts of an iteration."""
 
+import pytest
+
 from core.cig import commands
 from core.cig.branches import branches
 from core.cig.graph import ROOT, CausalEdge, Role, Status
 from core.cig.proposal import Proposal
 from core.cig.review import pending_ids, revisions
 from core.cig.steps import Draft
+from core.errors import UserError
 from service.exploring.drafting import previewed
 from service.exploring.explorer import resume
-from tests.support import TOTAL
+from tests.support import TOTAL, score_of
 
 
 def test_a_reasoner_never_sees_an_unticked_neighbour(searched):
@@ -62,6 +65,62 @@ def test_a_review_lists_no_revision_that_an_edit_overrules(searched):
     ]
     edited = searched.apply(commands.Confirm(TOTAL)).apply(commands.Reweigh("S1", ROOT, 0.5)).cig
     assert revisions(edited, draft) == []
+
+
+@pytest.fixture
+def held(searched):
+    return searched.apply(commands.Expand(review=True))
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [commands.GiveHint("Look at postage"), commands.Reword("S1", "High."), commands.Add("postage")],
+)
+def test_a_proposal_and_its_ticks_wait_on_top_of_an_edit(held, edit):
+    proposed = held.draft.proposal.sub_issues[0]
+    held.apply(commands.Untick((proposed.id,)))
+    edited = held.apply(edit).apply(commands.Confirm(TOTAL))
+    assert edited.draft == held.draft
+    preview = previewed(edited, edited.draft, edited.draft.acceptance)
+    accepted = edited.apply(edited.draft.acceptance)
+    assert (accepted.step.parent, accepted.cig) == (edited.number, preview.cig)
+    assert accepted.cig[accepted.cig.mapped[proposed.vertices[0]]].pruned
+    assert (held.draft, edited.draft, accepted.draft) == (None, None, None)
+
+
+def test_accepting_on_top_of_a_hint_keeps_its_scores(held):
+    hinted = held.apply(commands.GiveHint("It is not invoice_total"))
+    lowered = score_of(hinted, TOTAL)
+    assert score_of(hinted.apply(commands.Accept()), TOTAL) < 2 * lowered < score_of(held, TOTAL)
+
+
+def test_a_proposal_is_accepted_with_the_code_as_it_is_now(held, shop):
+    for file in shop.rglob("*.py"):
+        file.write_text("\n" * 100 + file.read_text())
+    accepted = held.apply(commands.GoOnWith(str(shop))).apply(commands.Accept())
+    added = accepted.cig[accepted.step.change.added[0]]
+    assert added.mappings[0].vertex == accepted.rdfs()[added.vertices[0]]
+    assert "line 1" in added.text
+
+
+def test_a_proposal_waits_while_what_it_explains_is_pruned(held):
+    pruned = held.apply(commands.Prune("S1"))
+    with pytest.raises(UserError, match="S1 is no longer live"):
+        pruned.apply(commands.Accept())
+    assert pruned.apply(commands.Restore("S1")).apply(commands.Accept()).step.change.added
+
+
+def test_a_proposal_is_not_on_an_edit_that_came_before_it(searched):
+    earlier = searched.apply(commands.Confirm(TOTAL))
+    assert searched.apply(commands.Expand(review=True)).draft
+    assert earlier.draft is None
+
+
+@pytest.mark.parametrize("command", [commands.Expand(), commands.Search(), commands.Observe("S1")])
+def test_no_other_work_takes_a_waiting_proposals_place(held, command):
+    with pytest.raises(UserError, match="waits for review"):
+        held.apply(command)
+    assert held.draft.proposal
 
 
 def test_branches_and_notes_are_named(searched):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from core.cig.steps import Marker
+from core.cig.steps import Kind, Marker
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,17 @@ def line_to(markers: Sequence[Marker], number: int) -> list[Marker]:
     while (parent := line[-1].parent) is not None:
         line.append(markers[parent])
     return line[::-1]
+
+
+def last_done(line: Sequence[Marker]) -> Marker | None:
+    """The step that Undo takes back. None if only the first is left."""
+    return next((it for it in reversed(line[1:]) if it.kind is not Kind.UNDO), None)
+
+
+def last_done_in_questions(line: Sequence[Marker]) -> Marker | None:
+    """Beside a question, Undo stops short of the run and the search that led to it."""
+    last = last_done(line)
+    return None if last and last.kind in (Kind.RUN, Kind.SEARCH) else last
 
 
 def line_through(

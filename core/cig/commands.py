@@ -56,6 +56,13 @@ class Propose(_Command, frozen=True, tag="propose"):
     sub_issue: str = ROOT  # the one that they explain
 
 
+class Untick(_Command, frozen=True, tag="untick"):
+    """Keeps what the person has rejected so far of the proposal under review."""
+
+    rejected: tuple[str, ...] = ()
+    with_revisions: bool = True
+
+
 class Accept(_Command, frozen=True, tag="accept"):
     """Merges the proposal that was held for review."""
 
@@ -139,6 +146,12 @@ class GoOnWith(_Command, frozen=True, tag="go_on_with"):
     source: str
 
 
+class Undo(_Command, frozen=True, tag="undo"):
+    """Takes back that step and any after it. They stay on the branch that this one leaves."""
+
+    step: int
+
+
 # Evidence
 
 
@@ -207,11 +220,11 @@ class Share(_Command, frozen=True, tag="share"):
 
 
 Reasoning = Search | Expand
-Drafting = Observe | Reply | Propose | Accept | Discard
+Drafting = Observe | Reply | Propose | Untick | Accept | Discard
 OnVertex = NotHere | Confirm | Add | Map | Unmap
 Bringing = AddRun | GiveGood  # which may come before the search
 Weighing = GiveHint | TurnHint | Bringing | Judge | Withdraw
 Edit = Prune | Restore | Reweigh | Reword | Link | Unlink | Merge | OnVertex | Weighing
 Label = Note | NameBranch | Rename | AttachFix | SetReview | Share
-Command = Reasoning | Drafting | Edit | GoOnWith | Label
+Command = Reasoning | Drafting | Edit | GoOnWith | Undo | Label
 ForAgents = Propose | AddRun | Judge | GoOnWith  # all that an outside agent may send

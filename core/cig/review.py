@@ -41,6 +41,17 @@ def reviewed(proposal: Proposal, rejected: Collection[str], accepts_revisions: b
     )
 
 
+def obstacle(cig: Cig, draft: Draft) -> str | None:
+    """Why the proposal cannot be accepted, after the edits that were made while it waited."""
+    if draft.chosen is None or draft.chosen in cig.live:
+        return None
+    if draft.chosen in cig.by_id:
+        return f"{draft.chosen} is no longer live. Restore what was pruned, or discard its causes."
+    return (
+        f"{draft.chosen} is no longer in the graph. Go back to where it is, or discard its causes."
+    )
+
+
 def pending_ids(proposal: Proposal, change: Change) -> dict[str, str]:
     """For each proposed sub-issue that the merge keeps, the id that it gets there."""
     ids, added = {}, [change.cig[id_] for id_ in change.added]

@@ -1,10 +1,10 @@
 """An exploration is a tree of immutable steps."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from core.cig.authors import OFFLINE, PERSON
-from core.cig.commands import Command, Expand, Reasoning, Search
+from core.cig.commands import Accept, Command, Expand, Reasoning, Search
 from core.cig.graph import Cig
 from core.cig.proposal import Observation, Proposal
 from core.cig.ranking import Ranking, rank
@@ -34,6 +34,7 @@ class Kind(StrEnum):
     UNMAP = "unmap"
     MERGE = "merge"
     NEW_SNAPSHOT = "new_snapshot"
+    UNDO = "undo"
     DAMAGED = "damaged"  # it stands in for a step that cannot be read
 
 
@@ -59,6 +60,8 @@ class Draft:
     reviewed: bool = False  # its proposal waits for the person
     pending: Prompt | None = None  # waiting for a pasted reply
     seconds: float = 0
+    since: int = 0  # steps from this number on were made after it was begun
+    acceptance: Accept = field(default_factory=Accept)  # as the person's ticks stand
 
     @property
     def command(self) -> Reasoning:

@@ -22,7 +22,8 @@ class News:
     author: str
     told: list[Marker] | None = None  # the line of steps that it knows of
     made: set[int] = field(default_factory=set)  # the steps that its own calls have answered for
-    is_waiting: bool = False  # for the review of its proposal
+    # While its proposal is held: at which step, and how many steps there were by then.
+    waiting: tuple[int | None, int] | None = None
 
     def since_last(self, here: Explorer) -> str:
         line = here.line
@@ -44,11 +45,26 @@ class News:
             if it.note and it.note != notes.get(it.number)
         ]
         is_held = bool((draft := here.draft) and draft.proposal and draft.reasoner == self.author)
-        if self.is_waiting and not is_held and not any(was_accepted(here, it) for it in new):
-            said.append("The person did not accept the proposal that was held. None of it is in.")
-        self.told, self.is_waiting = line, is_held
+        if is_held and self.waiting and new:
+            said.append("Your proposal still waits for their review, on top of that.")
+        elif self.waiting and not is_held:
+            said += self._of_proposal(here, *self.waiting)
+        self.told = line
+        self.waiting = (here.number, len(here.markers)) if is_held else None
         items = "\n".join(f"- {item}" for item in said)
         return f"# Meanwhile\nFollow the person's word over your own view.\n{items}" if said else ""
+
+    def _of_proposal(self, here: Explorer, held_at: int | None, steps: int) -> list[str]:
+        """One that is no longer held here. If it was accepted on this branch, its step says so."""
+        if (draft := here.at(held_at).draft) and draft.proposal and draft.reasoner == self.author:
+            return ["Your proposal is undecided, on the branch that they left. None of it is here."]
+        own = (it for it in here.markers[steps:] if it.author == self.author)
+        accepted = next((it for it in own if was_accepted(here, it)), None)
+        if accepted is None:
+            return ["The person did not accept the proposal that was held. None of it is in."]
+        if accepted not in here.line:
+            return ["The person accepted your proposal, but then left that branch."]
+        return []
 
     def _of_step(self, here: Explorer, marker: Marker) -> str:
         cig, shown = here.cig, list(marker.added)
@@ -65,7 +81,9 @@ class News:
             did = f"{'The person' if marker.author == PERSON else marker.author} {marker.summary}"
         if marker.author == PERSON and marker.subject and marker.kind not in _WITHOUT_DETAIL:
             shown.insert(0, marker.subject)
-        if marker.kind is Kind.PRUNE:
+        if marker.kind is Kind.UNDO:
+            did = did.replace(", in which you ", ", in which they ", 1)
+        elif marker.kind is Kind.PRUNE:
             did += " Leave that line of thought, and do not propose its code again."
         elif marker.kind is Kind.HINT:
             hint = clipped(here.at(marker.number).cig.evidence.hints[-1].text, LONGEST_HINT)

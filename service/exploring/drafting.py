@@ -1,6 +1,6 @@
 """Carries a search or an iteration through its parts. Between them it is saved as a draft."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, assert_never
@@ -14,14 +14,16 @@ from core.cig.graph import ROOT, Cig
 from core.cig.iteration import choose, merge, observe, propose
 from core.cig.proposal import Reasoner
 from core.cig.ranking import rank
-from core.cig.review import reviewed, unticked
+from core.cig.review import obstacle, reviewed, unticked
 from core.cig.spending import ModelCall
-from core.cig.steps import Draft
+from core.cig.steps import Change, Draft
 from core.cig.transcript import Exchange, ReplyNeededError, Transcript
 from core.errors import UserError
-from core.progress import Progress
+from core.progress import Progress, silent
 from service.exploring.landing import Landing
+from service.exploring.new_code import up_to_date
 from service.exploring.reasoning import Choice, ReasonerKind
+from service.repositories.opening import SnapshotGoneError
 
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
@@ -31,6 +33,10 @@ def drafted(
     here: "Explorer", command: Reasoning | Drafting, reasoner: Reasoner, progress: Progress
 ) -> Landing | None:
     """None where it stops as a draft."""
+    if isinstance(command, Reasoning | commands.Observe) and (held := here.draft) and held.proposal:
+        if isinstance(command, Reasoning) and command.review:  # as a second click sends
+            return None
+        raise UserError("A proposal waits for review. Accept or discard it in the app first.")
     match command:
         case commands.Search() | commands.Expand():
             return _reasoned(here, command, reasoner, progress)
@@ -41,10 +47,15 @@ def drafted(
             return _replied(here, command, progress)
         case commands.Propose():
             return _proposed(here, command, progress)
+        case commands.Untick(rejected, with_revisions):
+            acceptance = commands.Accept(rejected, with_revisions)
+            here.workspace.explorations.keep_ticks(here.exploration.id, here.number, acceptance)
         case commands.Accept():
             if (draft := here.draft) is None or draft.proposal is None:
                 raise UserError("That proposal has been accepted or discarded already.")
-            return _merging(here, here.cig, _settled(draft, command), command)
+            if reason := obstacle(here.cig, draft):
+                raise UserError(reason)
+            return Landing(here, here.snapshot, partial(_accepted, here, draft, command, progress))
         case commands.Discard():
             here.check_access()
             here.workspace.explorations.drop_draft(here.exploration.id, here.number)
@@ -57,14 +68,41 @@ def previewed(here: "Explorer", draft: Draft, acceptance: commands.Accept) -> "E
     """Only to be looked at: this step, as it would read with the proposal merged."""
     assert here.step is not None
     first = here.workspace.explorations.next_sub_issue(here.exploration.id)
-    change = merge(here.cig, _settled(draft, acceptance), first)
+    change = _accepted(here, draft, acceptance, silent, first)
     return replace(here, step=replace(here.step, change=change, ranking=rank(change.cig)))
 
 
-def _settled(draft: Draft, acceptance: commands.Accept) -> Draft:
+def on_top_of_edits(here: "Explorer", draft: Draft) -> Draft:
+    """Less what the edits since have outdated."""
+    assert draft.proposal is not None
+    if not _is_edited_since(here, draft):
+        return draft
+    proposal = replace(draft.proposal, is_settled=False)
+    if draft.reasoner == OFFLINE:  # whose revisions follow from the evidence as it was
+        edges = (it for it in proposal.edges if not here.cig.digraph.has_edge(it.cause, it.effect))
+        proposal = replace(proposal, scores={}, edges=tuple(edges))
+    return replace(draft, proposal=proposal)
+
+
+def _is_edited_since(here: "Explorer", draft: Draft) -> bool:
+    return here.number is not None and here.number >= draft.since
+
+
+def _accepted(
+    here: "Explorer", draft: Draft, acceptance: commands.Accept, progress: Progress, first: int
+) -> Change:
+    draft = on_top_of_edits(here, draft)
     assert draft.proposal is not None
     proposal = reviewed(draft.proposal, acceptance.rejected, acceptance.with_revisions)
-    return replace(draft, proposal=proposal)
+    change = replace(merge(here.cig, replace(draft, proposal=proposal), first), command=acceptance)
+    if _is_edited_since(here, draft):
+        with suppress(SnapshotGoneError):  # the scores then follow at the next iteration
+            return up_to_date(here, change, first, progress)
+    return change
+
+
+def _next_number(newest: int | None) -> int:
+    return 0 if newest is None else newest + 1
 
 
 def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> Landing | None:
@@ -102,7 +140,7 @@ def _proposed(here: "Explorer", command: commands.Propose, progress: Progress) -
     begun = Draft(command.author, chosen, observe(case, chosen) if chosen else None)
     draft = with_findings(case, replace(begun, reviewed=is_held), command.findings)
     if is_held:
-        _save(here, draft)
+        _save(here, replace(draft, since=_next_number(newest)))
         return None
     edited = here.after_edits(newest)
     on = edited if chosen is None or chosen in edited.cig.by_id else here
@@ -142,7 +180,7 @@ def _reasoned(
         _save(here, replace(draft, exchanges=tuple(transcript.exchanges), pending=needed.prompt))
         return None
     if draft.reviewed:
-        _save(here, proposed)
+        _save(here, replace(proposed, since=_next_number(newest)))
         return None
     # What the person did while the reasoner was thinking must not be left on a side branch.
     edited = here.after_edits(newest)

@@ -18,13 +18,15 @@ from core.cig.proposal import Case, Reasoner
 from core.cig.questions import Inquiry, inquiry_of
 from core.cig.running import Limits
 from core.cig.spending import ModelCall, Usage, total_of
-from core.cig.steps import Draft, Kind, Marker, Snapshot, Step
+from core.cig.steps import Change, Draft, Kind, Marker, Snapshot, Step
 from core.cig.transcript import Transcript
+from core.errors import UserError
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.evidence import Kept, Opened
 from service.exploring import drafting, editing, labelling, new_code
+from service.exploring.landing import Landing
 from service.inputs.issues import clean_issue
 from service.repositories.edits import Watcher, watcher_of
 from service.workspace import Workspace
@@ -118,7 +120,7 @@ class Explorer:
 
     @property
     def draft(self) -> Draft | None:
-        """The unfinished work on this step."""
+        """The unfinished work on this step, or a proposal that waits on top of edits."""
         return self.workspace.explorations.draft(self.exploration.id, self.number)
 
     @property
@@ -215,11 +217,24 @@ class Explorer:
             return labelling.labelled(self, command)
         if isinstance(command, commands.GoOnWith):
             landing = new_code.gone_on(self, command, progress)
+        elif isinstance(command, commands.Undo):
+            landing = self._undone(command)
         elif isinstance(command, commands.Edit):
             landing = editing.edited(self, command, progress)
         else:
             landing = drafting.drafted(self, command, reasoner, progress)
         return replace(self, step=landing.save(token or new_token())) if landing else self
+
+    def _undone(self, command: commands.Undo) -> Landing:
+        """It is a step of its own, so that the newest step, which others go by, is without it."""
+        undone = next((it for it in self.line[1:] if it.number == command.step), None)
+        if undone is None:
+            raise UserError(f"Step {command.step} cannot be undone from here.")
+        before = self.at(undone.parent)
+        who = "in which you" if undone.author == PERSON else "which"
+        summary = f"undid step {undone.number}, {who} {undone.summary}"
+        change = Change(Kind.UNDO, summary, before.cig, command=command)
+        return Landing(before, before.snapshot, lambda _: change)
 
     def run(
         self, limits: Limits, reasoner: Reasoner = OFFLINE_REASONER, progress: Progress = silent

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from core.changes.model import Changes
 from core.cig import commands, weighing
 from core.cig.answer import with_stars
+from core.cig.edits import go_on_with
 from core.cig.graph import ROOT, Cig, SubIssue
 from core.cig.neighbourhood import neighbours, with_calls
 from core.cig.proposal import Case, Proposal
@@ -16,8 +17,10 @@ from core.errors import UserError
 from core.progress import Progress
 from core.reasoners.offline import evidence as sentences
 from core.reasoners.offline.reasoner import OfflineReasoner
+from core.retrieval.companions import Companion, companions_of
 from core.retrieval.evidence import GoodVersion, Kept
 from service.exploring import editing
+from service.exploring.kept_code import code_of
 from service.exploring.landing import Landing
 
 if TYPE_CHECKING:
@@ -33,7 +36,7 @@ def gone_on(here: "Explorer", command: commands.GoOnWith, progress: Progress) ->
         return landing
     moved = landing.change(here.cig.unused_number)
     there = replace(here, step=replace(here.step, snapshot=landing.snapshot, change=moved))
-    cig, summary, rdfs = moved.cig, moved.summary, there.rdfs(progress)
+    cig, summary = moved.cig, moved.summary
     brought: dict[str, Any] = {}
 
     def kept(digest: str, kind: type[_Kept]) -> _Kept:
@@ -51,17 +54,22 @@ def gone_on(here: "Explorer", command: commands.GoOnWith, progress: Progress) ->
                 cig, evidence=replace(cig.evidence, good=replace(again, added=good.added))
             )
             summary += f" It was compared with {again.name} again."
-    companions = (it for it in cig.evidence.companions if it.vertex.id in rdfs)
-    present = tuple(replace(it, vertex=rdfs[it.vertex.id]) for it in companions)
-    cig = replace(cig, evidence=replace(cig.evidence, companions=present))
     case = there.case(cig, progress, kept)
-    described = (_described_again(case, it, here) for it in cig.sub_issues)
-    change = replace(moved, summary=summary, cig=replace(cig, sub_issues=tuple(described)))
-    scored = partial(rescored, there, change, progress=progress, kept=kept)
+    cig = _described_again(case, here.cig, here.opened.changes)
+    cig = replace(cig, evidence=replace(cig.evidence, companions=_companions_left(case)))
+    change = replace(moved, summary=summary, cig=cig)
+    scored = partial(_rescored, there, change, progress=progress, kept=kept)
     return replace(landing, change=scored, evidence=brought)
 
 
-def rescored(
+def up_to_date(here: "Explorer", change: Change, first_number: int, progress: Progress) -> Change:
+    """For a proposal that was merged here, but made from earlier code or evidence."""
+    moved = go_on_with(change.cig, here.rdfs(progress), partial(code_of, here)).cig
+    cig = _described_again(here.case(moved, progress), change.cig, here.opened.changes)
+    return _rescored(here, replace(change, cig=cig), first_number, progress)
+
+
+def _rescored(
     here: "Explorer",
     change: Change,
     first_number: int,
@@ -94,15 +102,30 @@ def _compared_again(
     return compare_with(there, commit, progress)
 
 
-def _described_again(case: Case, sub_issue: SubIssue, before: "Explorer") -> SubIssue:
+def _companions_left(case: Case) -> tuple[Companion, ...]:
+    """Of those that were offered, the ones that the new code still ties to the confirmed code."""
+    cig = case.cig
+    offered = {(it.of, it.vertex.id) for it in cig.evidence.companions}
+    confirmed = [case.rdfs[id_] for id_ in sorted({of for of, _ in offered}) if id_ in case.rdfs]
+    settled = cig.verdicts.keys() | cig.ruled_out
+    found = (it for of in confirmed for it in companions_of(case.relevance, of, settled))
+    return tuple(it for it in found if (it.of, it.vertex.id) in offered)
+
+
+def _described_again(case: Case, before: Cig, changes: Changes | None) -> Cig:
     """The offline reasoner's sentences quote lines and changes, which an edit outdates."""
+    described = (_described(case, it, before, changes) for it in case.cig.sub_issues)
+    return replace(case.cig, sub_issues=tuple(described))
+
+
+def _described(case: Case, sub_issue: SubIssue, before: Cig, changes: Changes | None) -> SubIssue:
     cig, rdfs, relevance, id_ = case.cig, case.rdfs, case.relevance, sub_issue.vertices[0]
     if not sub_issue.evidence or id_ not in rdfs:
         return sub_issue
     effect = next((edge.effect for edge in cig.effects(sub_issue.id)), ROOT)
     users = [] if effect == ROOT else cig[effect].vertices
-    was, now = (it and it.fact_about(id_) for it in (before.opened.changes, relevance.changes))
-    old = before.cig.vertices
+    was, now = (it and it.fact_about(id_) for it in (changes, relevance.changes))
+    old = before.vertices
     if was == now and all(it in rdfs and old.get(it) == rdfs[it] for it in (id_, *users)):
         return sub_issue
     users = [it for it in users if it in rdfs]

@@ -37,7 +37,7 @@ def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
 
     app.page.keyboard.press("u")
     app.reads("answered “not sure”")
-    app.press("Undo", "withdrew the answer")
+    app.press("Undo", "in which you answered “not sure”")
     while not app.button("Confirm it").count():
         name = app.heading.locator("h2").inner_text()
         app.page.keyboard.press("w" if name in WRONG else "y")

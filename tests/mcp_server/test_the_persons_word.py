@@ -104,6 +104,38 @@ def test_review_holds_a_proposal_until_the_person_decides(agent):
     assert len(agent.newest.cig.sub_issues) == 4
 
 
+@pytest.fixture
+def held(agent):
+    agent.person(commands.SetReview(True))
+    agent("propose", explains="S2", sub_issues=[sub_issue(SHARE, "S2")])
+    return agent
+
+
+def test_it_is_told_that_its_proposal_still_waits_after_a_hint(held):
+    held.person(commands.GiveHint("not postage"))
+    told = held("read_code", vertex=SHARE)
+    assert "gave a hint" in told
+    assert "still waits" in told
+    assert "did not accept" not in told
+    held.person(commands.Accept())
+    assert "accepted your proposal." in held("next_sub_issue")
+    assert (len(held.newest.cig.evidence.hints), held.newest.cig["S3"].vertices) == (1, [SHARE])
+
+
+def test_a_proposal_on_a_branch_that_was_left_is_not_said_to_be_refused(agent):
+    agent.person(commands.Reword("S1", "Too high."), commands.SetReview(True))
+    agent("propose", explains="S2", sub_issues=[sub_issue(SHARE, "S2")])
+    agent.person(commands.Undo(1))
+    told = agent("next_sub_issue")
+    assert "undid step 1, in which they reworded S1" in told
+    assert "is undecided" in told
+
+
+def test_a_proposal_that_was_accepted_and_undone_is_not_said_to_be_refused(held):
+    held.person(commands.Accept(), commands.Undo(1))
+    assert "accepted your proposal, but then left" in held("next_sub_issue")
+
+
 def test_it_follows_the_person_onto_another_branch(agent):
     agent("propose", explains="S2", sub_issues=[sub_issue(SHARE, "S2")])
     agent.newest.at(0).apply(commands.Prune("S2"))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from core.cig import commands
 from core.cig.answering import standing
 from core.cig.archive import flaw_in
+from core.cig.branches import last_done_in_questions
 from core.cig.commands import Judge
 from core.errors import UserError
 from core.rdfs.model import Vertex, VertexType
@@ -240,7 +241,29 @@ def test_a_terminal_asks_in_turn(asking, call, monkeypatch):
     status, _, asked = call("answer", asking.exploration.id)
     assert (status, asked.count("Is that right"), " | " in asked) == (0, 4, True)
     kinds = [marker.kind for marker in asking.markers[2:]]
-    assert kinds == ["answer", "withdraw", "answer", "confirm"]
+    assert kinds == ["answer", "undo", "answer", "confirm"]
+
+
+def test_undo_takes_back_one_thing_after_another_for_every_reader(asking, workspace):
+    answered = judged(asking, share_of=WRONG)
+    here = answered.apply(commands.Confirm(SHARE))
+    for before in (answered, asking):
+        here = here.apply(commands.Undo(last_done_in_questions(here.line).number))
+        assert resume(workspace, asking.exploration.id).cig == before.cig
+    assert last_done_in_questions(here.line) is None
+    assert import_json(workspace, export(here, Format.JSON).encode(), "file").step == here.step
+    with pytest.raises(UserError, match="cannot be undone"):
+        here.apply(commands.Undo(answered.number))
+
+
+def test_a_terminal_undoes_a_confirmation_before_an_answer(asking, call, monkeypatch, workspace):
+    answered = judged(asking, goods_price=WRONG)
+    answered.apply(commands.Confirm("postage"))
+    typed = io.StringIO("u\nq\n")
+    typed.isatty = lambda: True
+    monkeypatch.setattr("sys.stdin", typed)
+    assert "in which you confirmed" in call("answer", asking.exploration.id)[2]
+    assert resume(workspace, asking.exploration.id).cig == answered.cig
 
 
 def test_of_two_faults_the_newest_leads_and_both_are_named(asking):

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.cig import commands
+from core.cig.branches import last_done
 from ui.explore import actions, unfinished
 from ui.explore.address import PARTS, go_to, show_part
 from ui.explore.tab import Tab
@@ -24,9 +25,9 @@ def back(tab: Tab) -> None:
 
 def undo(tab: Tab) -> None:
     """Unlike Back, it leaves the branch: Forward then goes on where the story was."""
-    if tab.step.parent is not None:
+    if (last := last_done(tab.explorer.line)) and last.parent is not None:
         st.session_state.pop("towards", None)
-        go_to(tab.step.parent)
+        go_to(last.parent)
 
 
 def press(tab: Tab, key: str) -> None:

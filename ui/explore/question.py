@@ -4,6 +4,7 @@ from typing import Any
 
 from core.cig import commands
 from core.cig.answering import contradiction, standing
+from core.cig.branches import last_done_in_questions
 from core.retrieval.evidence import Judgement
 from core.runs.wording import labelled_values, name_of
 from service.rendering.values import laid_out
@@ -31,6 +32,7 @@ def context(tab: Tab) -> dict[str, Any] | None:
         "is_open": at == inquiry.question,
         "is_at_fault": at == inquiry.scope and at in inquiry.at_fault,
         "can_be_judged": inquiry.tree.code_of[at] >= 0,
+        "to_undo": last_done_in_questions(tab.explorer.line),
         "follows": _what_follows(tab) if at == tab.call_explained else None,
     }
 
@@ -53,6 +55,12 @@ def answer(tab: Tab, picked: dict[str, str]) -> None:
         return
     if "verdict" in picked:
         actions.send(tab, commands.Judge(Judgement(picked["verdict"]), int(picked["judged"])))
+    elif "undo" in picked:
+        # A late second click names a step that has been taken back already.
+        if (last := last_done_in_questions(tab.explorer.line)) and str(last.number) == picked[
+            "undo"
+        ]:
+            actions.send(tab, commands.Undo(last.number))
     elif "withdraw" in picked:
         actions.send(tab, commands.Withdraw(picked["withdraw"]))
 

@@ -6,49 +6,49 @@ from dataclasses import replace
 import streamlit as st
 
 from core.cig import commands
-from core.cig.review import pending_ids, revisions
-from service.exploring.drafting import previewed
+from core.cig.review import obstacle, pending_ids, revisions
+from service.exploring.drafting import on_top_of_edits, previewed
 from ui.explore import actions
 from ui.explore.tab import Tab
 from ui.panels import panel
 
+_REVISIONS = "revisions"  # the value of their tick
+
 
 def preview(tab: Tab) -> Tab:
-    """The tab itself, if no proposal waits."""
-    if not (tab.draft and tab.draft.proposal):
+    """The tab itself, if no proposal waits or an edit stands in its way."""
+    draft = tab.explorer.draft if tab.draft else None  # a tick redraws only a fragment
+    if not (draft and draft.proposal) or obstacle(tab.cig, draft):
         return tab
-    explorer = previewed(tab.explorer, tab.draft, _acceptance(_unticked(tab)))
-    return replace(tab, explorer=explorer, is_preview=True)
+    return replace(tab, explorer=previewed(tab.explorer, draft, draft.acceptance), is_preview=True)
 
 
-def show(tab: Tab, shown: Tab) -> None:
-    draft = tab.draft
-    assert draft is not None
-    assert draft.proposal is not None
+def show(tab: Tab, shown: Tab) -> bool:
+    """The proposal that waits, if one does."""
+    draft = tab.explorer.draft if tab.draft else None
+    if not (draft and draft.proposal):
+        return False
 
     def pick(picked: dict[str, str]) -> None:
         unticked = tuple(json.loads(picked["unticked"]))
-        st.session_state["unticked"] = (draft.proposal, unticked)
+        ticks = tuple(it for it in unticked if it != _REVISIONS), _REVISIONS not in unticked
         if "go" in picked or "discard" in picked:
-            del st.session_state["unticked"]
-            actions.send(tab, _acceptance(unticked) if "go" in picked else commands.Discard())
+            actions.send(tab, commands.Accept(*ticks) if "go" in picked else commands.Discard())
+        if commands.Accept(*ticks) != draft.acceptance and (
+            fault := actions.attempt(tab, commands.Untick(*ticks))
+        ):
+            st.session_state["fault"] = fault
+            st.rerun()
         shown.pick(picked)
 
+    is_open = shown.is_preview
     panel(
         "review",
         on_pick=pick,
         draft=draft,
         after=shown.cig,
-        pending=pending_ids(draft.proposal, shown.step.change),
-        unticked=_unticked(tab),
-        revisions=revisions(tab.cig, draft),
+        obstacle=obstacle(tab.cig, draft),
+        pending=pending_ids(draft.proposal, shown.step.change) if is_open else {},
+        revisions=revisions(tab.cig, on_top_of_edits(tab.explorer, draft)) if is_open else [],
     )
-
-
-def _unticked(tab: Tab) -> tuple[str, ...]:
-    of, unticked = st.session_state.get("unticked", (None, ()))
-    return tuple(unticked) if tab.draft and tab.draft.proposal == of else ()
-
-
-def _acceptance(unticked: tuple[str, ...]) -> commands.Accept:
-    return commands.Accept(unticked, "revisions" not in unticked)
+    return True

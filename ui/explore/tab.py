@@ -33,6 +33,7 @@ _BEFORE_A_QUESTION = (
     Kind.ANSWER,
     Kind.WITHDRAW,
     Kind.NEW_SNAPSHOT,
+    Kind.UNDO,
 )
 
 
