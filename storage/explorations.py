@@ -299,7 +299,7 @@ def _at(id_: str, parent: int | None) -> ColumnElement[bool]:
 def _read_draft(session: Session, id_: str, parent: int | None) -> Draft | None:
     with suppress(DamagedError), decoding():
         content = session.exec(select(DraftRow.draft).where(_at(id_, parent))).first()
-        return msgspec.convert(content, Draft | None)  # type: ignore[no-any-return]
+        return msgspec.convert(content, Draft | None)
     return None
 
 

@@ -79,12 +79,18 @@ def _said(explorer: Explorer) -> Iterator[tuple[Marker, str, object]]:
     for marker, step in zip(line, steps, strict=True):
         code |= {it.id: it.vertices for it in step.cig.sub_issues}
         if marker.author == PERSON:
-            command = step.change.command
-            detail = f"“{command.text}”" if isinstance(command, commands.Reword) else ""
-            yield marker, detail, (_meaning(step, code), marker.note)
+            yield marker, _detail(step.change.command), (_meaning(step, code), marker.note)
         elif (refused := _refused(step)) or marker.note:
             detail = " ".join(f"{what}{listed(list(map(_name, ids)))}." for what, ids in refused)
             yield marker, detail, (refused, code.get(marker.subject or ""), marker.note)
+
+
+def _detail(command: commands.Command | None) -> str:
+    if isinstance(command, commands.Reword | commands.Add) and command.text:
+        return f"“{command.text}”"
+    if isinstance(command, commands.Confirm) and command.lines:
+        return f"Marked: {listed(list(map(str, command.lines)))}."
+    return ""
 
 
 def _meaning(step: Step, code: dict[str, list[str]]) -> object:
