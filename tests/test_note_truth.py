@@ -70,6 +70,12 @@ def test_only_a_function_whose_calls_are_all_right_is_ruled_out(after):
     assert note.endswith("### Ruled out\n- The answers cleared every recorded call of `one`.\n")
 
 
+def test_a_namesake_of_the_cause_is_ruled_out_by_its_id(after, project):
+    write(project, {"other.py": "def half(x):\n    return x / 2\n"})
+    note = note_of(after(commands.NotHere("other.py::half"), commands.Confirm(HALF)))
+    assert "The fault is not in `other.py::half`." in note
+
+
 def test_without_marks_no_part_of_a_long_function_is_quoted(after):
     note = note_of(after(commands.Confirm(LONG)))
     assert "No line is marked." in note

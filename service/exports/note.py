@@ -115,7 +115,10 @@ def evidence_of(explorer: Explorer) -> list[str]:
         changed = counted(good.functions, "definition")
         kinds = [it.kind for it in explorer.line if it.kind in (Kind.GOOD, Kind.NEW_SNAPSHOT)]
         later = ", not counting later edits" if kinds[-1:] == [Kind.NEW_SNAPSHOT] else ""
-        found.append(f"It worked in {span(good.name)}, and {changed} changed since{later}.")
+        changes = explorer.opened.changes
+        unknown = len(changes.uncompared) if changes else 0
+        rest = f" {counted(unknown, 'file')} could not be compared." if unknown else ""
+        found.append(f"It worked in {span(good.name)}, and {changed} changed since{later}.{rest}")
     return found + [_hint(hint) for hint in evidence.hints]
 
 
@@ -281,22 +284,27 @@ class _Note:
     @cached_property
     def _ruled_out(self) -> list[str]:
         cig = self.explorer.cig
-        said = {
-            id_: f"The fault is not in {span(id_.rpartition('::')[2])}." for id_ in _cleared(cig)
-        }
+        said = {id_: f"The fault is not in {self._apart(id_)}." for id_ in _cleared(cig)}
         for id_ in _pruned(cig):
             # Its code may yet be at fault in another way.
             is_open = any(vertex not in cig.ruled_out for vertex in cig[id_].vertices)
+            names = ", ".join(map(self._apart, cig[id_].vertices))
             said[id_] = (
                 f"One line of thought was pruned: “{sentence_of(cig, cig[id_])}”"
                 if is_open
-                else f"{_names(cig[id_])}: pruned."
+                else f"{names}: pruned."
             )
         found = [f"{said.pop(id_)} {prose(marker.note)}" for id_, marker in self._reasons.items()]
         found += said.values()
         if names := [*dict.fromkeys(self._right_throughout())]:
             found.append(f"The answers cleared every recorded call of {listed(names)}.")
         return found
+
+    def _apart(self, id_: str) -> str:
+        """Its name, or its id where the note blames a namesake."""
+        name = id_.rpartition("::")[2]
+        is_shared = any(it.vertex.name == name for it in self._confirmed or self._guesses)
+        return span(id_ if is_shared else name)
 
     def _right_throughout(self) -> Iterator[str]:
         """One right call does not rule a function out, nor does any if the note blames it."""
@@ -306,7 +314,7 @@ class _Note:
         still_open = set(tree.ran_code[~inquiry.cleared[tree.ran_at]].tolist())
         for call in inquiry.calls_judged(Judgement.RIGHT):
             if tree.code_of[call] not in still_open and blamed.isdisjoint(tree.beneath(call)):
-                yield span(name_of(tree.run, call))
+                yield self._apart(tree.code[tree.code_of[call]])
 
 
 def _pruned(cig: Cig) -> list[str]:

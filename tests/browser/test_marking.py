@@ -1,10 +1,20 @@
-"""Marking the faulty lines, and wording each cause."""
+"""The marks in the code's margin, and wording each cause."""
 
 from playwright.sync_api import expect
 
 from core.cig import commands
+from core.retrieval.evidence import Judgement
 from service.exploring.explorer import start
+from tests.runs.shop import run_of
 from tests.support import ISSUE, SHARE, SHOP, TOTAL
+
+
+def open_from_history(app):
+    app.open()
+    app.visit("History")
+    app.page.locator("[data-exploration]").first.click()
+    expect(app.node("I")).to_be_visible()
+    app.settle()
 
 
 def test_lines_are_marked_by_click_and_by_key_and_the_note_quotes_them(app):
@@ -29,7 +39,8 @@ def test_each_cause_has_its_own_words_though_two_share_a_sub_issue(app):
     explorer = start(app.workspace(), str(SHOP), ISSUE).apply(commands.Search())
     explorer = explorer.apply(commands.Confirm(TOTAL)).apply(commands.Confirm(SHARE))
     explorer = explorer.apply(commands.Map(explorer.cig.mapped[SHARE], "postage"))
-    app.show(explorer.apply(commands.Confirm("postage")))
+    explorer.apply(commands.Confirm("postage"))
+    open_from_history(app)
     app.button("Write the note").click()
     words = {"postage": "It is flat.", "share_of": "It rounds down.", "invoice_total": "It adds."}
     for name, text in words.items():
@@ -41,3 +52,18 @@ def test_each_cause_has_its_own_words_though_two_share_a_sub_issue(app):
         (own,) = (line for line in lines if line.startswith(f"**`{name}`**"))
         assert [it for it in words if words[it] in own] == [name]
     assert "1. It adds." in lines
+
+
+def test_a_calls_lines_are_not_drawn_on_newer_code(app, shop):
+    explorer = start(app.workspace(), str(shop), ISSUE, evidence=[run_of()])
+    run = explorer.inquiry.tree.run
+    call = next(at for at, it in enumerate(run.calls) if run.product[it.function] == SHARE)
+    explorer = explorer.apply(commands.Search()).apply(commands.Judge(Judgement.WRONG, call))
+    money = shop / "bookshop/money.py"
+    money.write_text("import math\n" + money.read_text())
+    explorer.apply(commands.GoOnWith(str(shop)))
+    open_from_history(app)
+    app.select(explorer.cig.mapped[SHARE])
+    expect(app.page.get_by_text("not as it ran")).to_be_visible()
+    expect(app.code).to_contain_text("def share_of")
+    expect(app.code.locator(".gl-ran")).to_have_count(0)
