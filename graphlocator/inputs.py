@@ -6,39 +6,31 @@ from pathlib import Path
 
 from core.cig.commands import AddRun
 from core.errors import UserError
-from core.sources.limits import size_in_words
 from core.sources.naming import pasted_path
 from service.exports import LARGEST_IMPORT
+from service.inputs.limits import SizeLimit, larger_than
 
 SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
 
 
-def read(file: Path | str, most: int = -1) -> bytes:
-    """Its first `most` bytes."""
+def read(file: Path | str, limit: SizeLimit | None = None) -> bytes:
     try:
         with pasted_path(str(file)).open("rb") as stream:
-            return stream.read(most)
+            return limit.read(stream, str(file)) if limit else stream.read()
     except OSError as error:
         raise UserError(f"{file} cannot be read ({error.strerror}). Check the path.") from error
 
 
 def export_from(file: Path) -> bytes:
-    path = pasted_path(str(file))
-    # A pipe states no size, so that is only found out by reading.
-    stated = os.path.getsize(path) if os.path.isfile(path) else 0
-    if stated > LARGEST_IMPORT or len(content := read(file, LARGEST_IMPORT + 1)) > LARGEST_IMPORT:
-        raise UserError(
-            f"{file} is larger than {size_in_words(LARGEST_IMPORT)}, which is the limit for an "
-            "import. Check that it is an exported exploration."
-        )
-    return content
+    return read(file, larger_than(LARGEST_IMPORT, "Check that it is an exported exploration."))
 
 
 def issue_from(given: str, *, with_comments: bool) -> str:
-    from service.inputs.issues import LARGEST_ISSUE_FILE, decode_issue
+    from service.inputs.issues import ISSUE_LIMIT, decode_issue
 
     if given == "-":
-        return decode_issue(sys.stdin.buffer.read(LARGEST_ISSUE_FILE + 1), "Standard input")
+        name = "Standard input"
+        return decode_issue(ISSUE_LIMIT.read(sys.stdin.buffer, name), name)
     if not os.path.exists(pasted_path(given)):
         from service.inputs.github import (  # its HTTP client is slow to import
             fetch_issue,
@@ -49,10 +41,10 @@ def issue_from(given: str, *, with_comments: bool) -> str:
             return fetch_issue(reference, with_comments=with_comments)
         if "://" in given:
             raise UserError("That URL is not a GitHub issue's. Save the text, and give that file.")
-    return decode_issue(read(given, LARGEST_ISSUE_FILE + 1), given)
+    return decode_issue(read(given, ISSUE_LIMIT), given)
 
 
 def run_from(file: Path, *, passing: bool) -> AddRun:
-    from service.exploring.runs import LARGEST_RUN
+    from service.exploring.runs import RUN_LIMIT
 
-    return AddRun(pasted_path(str(file)).name, read(file, LARGEST_RUN + 1), passing)
+    return AddRun(pasted_path(str(file)).name, read(file, RUN_LIMIT), passing)

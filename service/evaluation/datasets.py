@@ -15,6 +15,7 @@ from core.sources.remotes import is_url
 from core.words import listed
 from service.evaluation.records import PATCH_FIELDS, SHAPES, Record, field_name, records
 from service.inputs.issues import clean_issue
+from service.inputs.texts import Warn, to_standard_error
 from service.repositories.demos import DEMO, demos
 
 
@@ -40,10 +41,12 @@ def demo_dataset() -> Dataset:
     return Dataset("The demos, built to be hard", rows)
 
 
-def read_dataset(content: bytes, name: str, folder: Path | None = None) -> Dataset:
+def read_dataset(
+    content: bytes, name: str, folder: Path | None = None, warn: Warn = to_standard_error
+) -> Dataset:
     """A relative source is looked for in `folder` first, then in the working directory."""
     rows, seen = [], Counter[str]()
-    for number, record in enumerate(records(content, name), 1):
+    for number, record in enumerate(records(content, name, warn), 1):
         row = _row(record, f"row {number}", folder or Path())
         seen[row.id] += 1
         rows.append(replace(row, id=f"{row.id} ({seen[row.id]})") if seen[row.id] > 1 else row)

@@ -12,7 +12,7 @@ from core.errors import UserError
 from core.evaluation.patches import patch_lines
 from core.words import clipped
 from service.evaluation.results import FORMAT
-from service.inputs.texts import decode_text
+from service.inputs.texts import Warn, decode_text, to_standard_error
 
 PATCH_FIELDS = ("patch", "fix_patch")
 SHAPES = "Give JSON Lines, JSON, CSV or Parquet, with problem_statement, patch and source or repo."
@@ -21,11 +21,11 @@ _LONGEST_CELL = 2**31 - 1  # the csv module's own limit is less than many a patc
 Record = dict[str, Any]
 
 
-def records(content: bytes, name: str) -> Iterator[Record | str]:
+def records(content: bytes, name: str, warn: Warn = to_standard_error) -> Iterator[Record | str]:
     """Each row's fields, or what is wrong with it. The content tells the format, not the name."""
     if content.startswith(b"PAR1"):
         return _parquet_records(content, name)
-    text = patch_lines(decode_text(content, name)).rstrip()
+    text = patch_lines(decode_text(content, name, warn)).rstrip()
     # A Markdown fence or comments may stand around it. Their lines stay, for the line numbers.
     text = re.sub(r"\A(\s*(```|//|# ).*)+|\n```\Z", lambda it: "\n" * it[0].count("\n"), text)
     read = _json_records if text.lstrip()[:1] in ("[", "{") else _csv_records
@@ -75,10 +75,10 @@ def _json_line(line: str, number: int) -> Record | str:
 def _csv_records(text: str, name: str) -> Iterator[Record | str]:
     csv.field_size_limit(_LONGEST_CELL)
     # Patches are full of commas and semicolons, so only the header can tell the delimiter.
-    stream = io.StringIO(text)
+    stream = io.StringIO(text, newline="")  # a row may end in CR, whatever ends a cell's lines
     for first in stream:
         for delimiter in ",;\t|":
-            named = next(csv.reader([first.replace("\r", " ")], delimiter=delimiter))
+            named = next(csv.reader([first], delimiter=delimiter))
             header = [*map(field_name, named)]
             if len(header) > 1 and any(field in header for field in PATCH_FIELDS):
                 for cells in _rows(stream, delimiter, name):
@@ -93,7 +93,7 @@ def _csv_records(text: str, name: str) -> Iterator[Record | str]:
 
 def _rows(stream: io.StringIO, delimiter: str, name: str) -> Iterator[list[str]]:
     # The reader asks for a line past the last only if a quote is open, or once it is done.
-    lines = chain(io.StringIO(stream.read(), newline=""), iter(stream.close, None))
+    lines = chain(stream, iter(stream.close, None))
     for cells in csv.reader(lines, delimiter=delimiter):
         if stream.closed:
             raise UserError(

@@ -1,5 +1,6 @@
 """The runs that a person gives to an exploration."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -14,14 +15,15 @@ from core.progress import Progress
 from core.rdfs.model import Vertex
 from core.retrieval.evidence import GivenRun
 from core.runs.run import Run
-from core.sources.limits import size_in_words
 from core.words import clipped, listed
+from service.inputs.limits import larger_than
 from service.inputs.texts import decode_text
 
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
 
 LARGEST_RUN = 200_000_000  # within what the app takes as an upload
+RUN_LIMIT = larger_than(LARGEST_RUN, "Record a smaller run, such as one test.")
 TRACE_COMMAND = "graphlocator trace --output run.glrun -- python repro.py"
 
 
@@ -31,15 +33,13 @@ def read_given_run(
     from core.runs.keeping import read_run  # late, as no other command reads such a file
 
     name = clipped(command.name, 100)
-    if len(command.content) > LARGEST_RUN:
-        raise UserError(
-            f"{name} is larger than {size_in_words(LARGEST_RUN)}. Record a smaller run, such as "
-            "one test."
-        )
+    RUN_LIMIT.check(len(command.content), name)
     report = here.case(Cig(), progress).relevance
     progress(f"Reading {name}", None)
+    warnings: list[str] = []
+    decode = partial(decode_text, warn=warnings.append)
     run = read_run(
-        command.content, name, report.rdfs, decode_text, report.score, is_passing=command.passing
+        command.content, name, report.rdfs, decode, report.score, is_passing=command.passing
     )
     given = GivenRun(
         id="",
@@ -48,7 +48,7 @@ def read_given_run(
         is_passing=command.passing,
         functions=len(run.ran),
         has_values=run.has_values and any(run.product),
-        remarks=(*run.executed.unmatched, *run.limits),
+        remarks=(*warnings, *run.executed.unmatched, *run.limits),
     )
     if command.author != PERSON and given.digest in _withdrawn(here):
         raise UserError(f"The person withdrew the run {name}. Only they can add it again.")

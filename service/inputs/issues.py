@@ -4,11 +4,12 @@ import unicodedata
 
 from core.errors import UserError
 from core.retrieval.report import without_terminal_codes
-from service.inputs.texts import decode_text
+from service.inputs.limits import SizeLimit
+from service.inputs.texts import Warn, decode_text, to_standard_error
 
 LONGEST_ISSUE = 1_000_000
-LARGEST_ISSUE_FILE = 4 * LONGEST_ISSUE + 4  # in bytes: the widest characters, and a BOM
 _TOO_LONG = f"longer than {LONGEST_ISSUE:,} characters. Keep the part that matters."
+ISSUE_LIMIT = SizeLimit(4 * LONGEST_ISSUE + 4, f"is {_TOO_LONG}")  # the widest characters, a BOM
 _UNSEEN = dict.fromkeys([*range(9), *range(14, 28), *range(127, 133), *range(134, 160)])
 
 
@@ -24,7 +25,6 @@ def clean_issue(text: str) -> str:
     return issue
 
 
-def decode_issue(content: bytes, name: str) -> str:
-    if len(content) > LARGEST_ISSUE_FILE:
-        raise UserError(f"{name} is {_TOO_LONG}")
-    return clean_issue(decode_text(content, name))
+def decode_issue(content: bytes, name: str, warn: Warn = to_standard_error) -> str:
+    ISSUE_LIMIT.check(len(content), name)
+    return clean_issue(decode_text(content, name, warn))

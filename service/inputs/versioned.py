@@ -24,7 +24,11 @@ def read_versioned(
     advice: str,
 ) -> _Shape:
     """`newest` is the format and its latest version. Messages call such a file `what`."""
-    text, (format_, version) = decode_text(content, name), newest
+
+    def refuse_a_guess(_: str) -> None:
+        raise UserError(f"{name} is not in Unicode, as a {what} is. {advice}")
+
+    text, (format_, version) = decode_text(content, name, refuse_a_guess), newest
     if not text.strip():
         raise UserError(f"{name} is empty. {advice}")
     try:

@@ -111,3 +111,15 @@ def test_a_table_that_is_cut_inside_a_quoted_cell(shape):
 def test_a_patch_keeps_a_lone_cr(write):
     patch = "--- a/log.txt\n+++ b/log.txt\n@@ -1 +1 @@\n-1%\r9%\n+done\n"
     assert rows_of(write([RECORDS[1] | {"patch": patch}]))[0].patch == patch
+
+
+@pytest.mark.parametrize("in_cells", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("between_rows", ["\n", "\r\n", "\r"])
+def test_rows_and_the_lines_in_cells_may_end_differently(between_rows, in_cells):
+    def quoted(cell):
+        return '"' + cell.replace('"', '""').replace("\n", in_cells) + '"'
+
+    rows = [f"{it},pypi:shop==1,{quoted(REPORT)},{quoted(TOTAL_FIX)}" for it in ("one", "two")]
+    lines = ["Our issues", "id,source,problem_statement,patch", *rows, ""]
+    expected = [Row(it, "pypi:shop==1", None, REPORT, TOTAL_FIX) for it in ("one", "two")]
+    assert rows_of(between_rows.join(lines)) == expected

@@ -1,3 +1,7 @@
+import json
+import os
+import subprocess
+import sys
 import unicodedata
 
 import pytest
@@ -5,6 +9,8 @@ import pytest
 from core.errors import UserError
 from graphlocator.inputs import issue_from
 from service.inputs.issues import decode_issue
+from service.workspace import Workspace
+from tests.support import ROOT, SHOP
 
 ISSUE = 'Zoë’s total\n\n  File "a.py", line 3, in total'
 
@@ -41,16 +47,49 @@ def test_its_path_as_people_paste_it(tmp_path, monkeypatch, typed):
 
 @pytest.mark.parametrize(
     ("text", "encoding"),
-    [("调用 f 时崩溃", "gbk"), ("Ошибка в f", "cp1251"), ("クーポンを使っても", "cp932")],
+    [
+        ("Funkce spočítej_daň vrací špatnou částku.", "Windows-1250"),
+        ("Ошибка в f", "Windows-1251"),
+        ("It fails at the café", "Windows-1252"),
+        ("“f” doesn’t work", "Windows-1252"),
+        ("调用 f 时崩溃", "GB18030"),
+        ("クーポンを使っても", "CP932"),
+    ],
 )
-def test_another_code_page_is_refused_and_not_garbled(text, encoding):
-    with pytest.raises(UserError, match="Save it as UTF-8"):
-        decode_issue(text.encode(encoding), "issue.txt")
+def test_another_code_page_is_read_and_named(text, encoding):
+    warnings = []
+    assert decode_issue(text.encode(encoding), "issue.txt", warnings.append) == text
+    (warning,) = warnings
+    assert f"issue.txt is not Unicode, and was read as {encoding}." in warning
 
 
-def test_two_encodings_in_one_file_are_refused():
-    with pytest.raises(UserError, match="Save it as UTF-8"):
-        decode_issue("Café doesn’t open in Orl".encode() + b"\xe9ans", "issue.txt")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("text", [ISSUE, "f fails", "# coding: latin-1\ncafé fails"])
+def test_nothing_is_said_of_unicode(text, encoding):
+    warnings = []
+    assert (decode_issue(text.encode(encoding), "a", warnings.append), warnings) == (text, [])
+
+
+def test_a_file_that_is_not_utf_8_throughout_is_not_read_in_silence():
+    warnings = []
+    decode_issue("Café doesn’t open. ".encode() * 20_000 + b"Orl\xe9ans", "a", warnings.append)
+    assert len(warnings) == 1
+
+
+def test_the_command_line_names_the_encoding_on_standard_error(tmp_path):
+    issue = "Funkce spočítej_daň vrací špatnou částku."
+    done = subprocess.run(
+        [sys.executable, "-m", "graphlocator", "locate", SHOP, "--issue", "-", "--json"],
+        input=issue.encode("cp1250"),
+        cwd=ROOT,
+        env=os.environ | {"GRAPHLOCATOR_HOME": str(tmp_path)},
+        capture_output=True,
+        check=True,
+    )
+    assert b"Standard input is not Unicode, and was read as Windows-1250." in done.stderr
+    assert (
+        Workspace(tmp_path).explorations.get(json.loads(done.stdout)["exploration"]).issue == issue
+    )
 
 
 def test_no_terminal_code_is_kept():
@@ -75,11 +114,3 @@ def test_a_character_that_was_cut_in_two_is_left_out(text, encoding):
     content = text.encode(encoding)
     for cut in range(1, len(content) - len(text[:-1].encode(encoding))):
         assert decode_issue(content[:-cut], "log") == text[:-1].strip()
-
-
-def test_cuts_that_are_told_from_windows_1252():
-    assert decode_issue("合计错了".encode()[1:], "log") == "计错了"
-    assert decode_issue("f gives →".encode()[:-1], "log") == "f gives"
-    assert decode_issue("f gives é".encode()[:-1], "log") == "f gives"
-    for text in ("It fails at the café", "“f” fails", "£5 is wrong"):
-        assert decode_issue(text.encode("cp1252"), "log") == text

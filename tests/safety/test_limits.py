@@ -3,18 +3,20 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tracemalloc
 import zipfile
+from functools import partial
 
 import pytest
 
 from core.errors import UserError
 from core.sources import limits
 from core.sources.limits import size_in_words
-from graphlocator.inputs import LARGEST_IMPORT
+from graphlocator.inputs import LARGEST_IMPORT, export_from, issue_from, run_from
 from service.inputs.issues import LONGEST_ISSUE, decode_issue
 from tests.safety.support import capped
 from tests.sources.support import commit
-from tests.support import ROOT, SHOP
+from tests.support import ISSUE_FILE, ROOT, SHOP
 
 # One process runs all the command lines, so that it is started once.
 EACH_COMMAND = """
@@ -63,6 +65,8 @@ def test_what_is_too_large_is_refused_within_caps_on_memory_and_time(tmp_path, m
         f"locate|{SHOP}|--issue|{sparse(tmp_path / 'log', 10**10)}": "longer than 1,000,000",
         f"locate|{SHOP}|--issue|-": "Standard input is longer",
         f"import|{tmp_path}/log": "larger than 200 MB",
+        f"locate|{SHOP}|--issue|{ISSUE_FILE}|--run|{tmp_path}/log": "Record a smaller run",
+        f"locate|{SHOP}|--issue|{ISSUE_FILE}|--run|/dev/stdin": "Record a smaller run",
         f"index|{tmp_path}/vast": "more than 1 GB of source code",
         f"index|{zip_bomb(tmp_path / 'a.zip')}": "more than 100 times its size",
         f"index|{tar_bomb(tmp_path / 'one.tar.gz', [4000])}": "more than 2 GB",
@@ -82,6 +86,23 @@ def test_what_is_too_large_is_refused_within_caps_on_memory_and_time(tmp_path, m
     assert done.returncode == 0, done.stderr
     for line, message in zip(done.stderr.splitlines(), refused.values(), strict=True):
         assert message in line
+
+
+@pytest.mark.parametrize(
+    "read",
+    [partial(run_from, passing=False), partial(issue_from, with_comments=False), export_from],
+)
+def test_a_file_that_is_too_large_is_not_read(tmp_path, read):
+    file = str(sparse(tmp_path / "vast", 200_000_001))
+    with pytest.raises(UserError):
+        read(file)  # for what it imports
+    tracemalloc.start()
+    try:
+        with pytest.raises(UserError, match=r"vast is (larger|longer) than"):
+            read(file)
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from ui.dialogs import dialog
 from ui.explore.tab import Tab
 from ui.panels import notice, panel
 from ui.resources import host
+from ui.uploads import upload
 
 
 @dialog("The real fix", width="medium")
@@ -33,24 +34,27 @@ def _attaching(tab: Tab) -> None:
         st.write("Only this exploration's owner can attach it.")
         return
     patch = None
+    warnings: list[str] = []
     if demo := bundled_demo(explorer.snapshot.source):
         patch = demo.fix if st.button("Reveal this demo's fix", type="primary") else None
     with st.form("fix", border=False):
-        file = st.file_uploader("A patch file")
+        file = upload("A patch file", "patch-file")
         pasted = st.text_area("Or the patch's text", height=100)
         commit = "" if host() else st.text_input("Or the commit that fixed it")
         if st.form_submit_button("Attach the fix", type="secondary" if demo else "primary"):
             if sum(map(bool, (file, pasted.strip(), commit.strip()))) > 1:
                 raise UserError("The fix is given in more than one way. Remove all but one.")
             if file:
-                patch = decode_text(file.getvalue(), file.name)
+                patch = decode_text(file.getvalue(), file.name, warnings.append)
             elif commit.strip():
                 patch = patch_of_commit(explorer, commit)
             else:
                 patch = pasted
     if patch is not None:
         explorer.apply(AttachFix(patch))
-        st.rerun()
+        if not warnings:
+            st.rerun()  # which closes the dialog
+        panel("caution", "fix-encoding", message=f"The fix is attached. {warnings[0]}")
 
 
 def _attached(tab: Tab) -> None:

@@ -1,0 +1,34 @@
+"""Uploads that are not in Unicode, or too large."""
+
+from playwright.sync_api import expect
+
+from tests.support import ROOT
+
+
+def upload(place, name, content):
+    file = {"name": name, "mimeType": "text/plain", "buffer": content}
+    place.locator("input[type=file]").first.set_input_files(file)
+
+
+def test_a_patchs_encoding_is_named(app):
+    patch = "Don’t count the café’s rota\n\n" + (ROOT / "assets/demos/courier.patch").read_text()
+    app.watch("courier", 3)
+    app.button("Real fix").click()
+    upload(app.dialog, "fix.patch", patch.encode("cp1252"))
+    expect(app.dialog).to_contain_text("fix.patch")
+    app.settle()
+    app.button("Attach the fix").click()
+    expect(app.dialog.get_by_role("note")).to_contain_text("was read as Windows-1252")
+    app.page.keyboard.press("Escape")
+    expect(app.locations).to_contain_text("⚑ fix")
+
+
+def test_a_run_that_is_too_large_is_not_sent(app, tmp_path):
+    with (file := tmp_path / "vast.glrun").open("wb") as stream:
+        stream.truncate(200_000_001)
+    methods = []
+    app.open()
+    app.page.on("request", lambda request: methods.append(request.method))
+    app.page.locator("input[type=file]").first.set_input_files(file)
+    expect(app.page.get_by_text("must be 200.0MB or smaller")).to_be_attached()
+    assert "PUT" not in methods
