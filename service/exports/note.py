@@ -296,8 +296,8 @@ class _Note:
             )
         found = [f"{said.pop(id_)} {prose(marker.note)}" for id_, marker in self._reasons.items()]
         found += said.values()
-        if names := [*dict.fromkeys(self._right_throughout())]:
-            found.append(f"The answers cleared every recorded call of {listed(names)}.")
+        if right := [*dict.fromkeys(self._right_throughout())]:
+            found.append(f"The answers cleared every recorded call of {listed(right)}.")
         return found
 
     def _apart(self, id_: str) -> str:
