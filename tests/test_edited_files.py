@@ -6,11 +6,13 @@ import shutil
 import pytest
 
 from core.cig import commands
+from core.retrieval.evidence import Judgement
 from service.exploring.explorer import start
 from service.exploring.kept_code import code_of
 from service.exploring.locations import explained_locations
 from service.repositories import edits
 from service.repositories.edits import Edits
+from tests.runs.shop import run_of
 from tests.support import ISSUE, SHARE, TOTAL, finished, git
 
 MONEY, INVOICES = "bookshop/money.py", "bookshop/invoices.py"
@@ -121,3 +123,13 @@ def test_all_the_code_and_the_lines_that_are_named_are_the_new_ones(searched, sh
     anew = start(workspace, str(shop), ISSUE).apply(commands.Search()).apply(commands.Expand())
     texts = [[x.text for x in it.cig.sub_issues] for it in (before, moved, anew)]
     assert texts[0] != texts[1] == texts[2]
+
+
+def test_the_questions_and_their_answers_go_on_with_the_new_code(searched, shop):
+    asked = searched.apply(run_of()).apply(commands.Judge(Judgement.WRONG))
+    add_line(shop, MONEY, "share_of", "assert True")
+    moved = asked.apply(commands.GoOnWith(str(shop)))
+    assert moved.inquiry.question == asked.inquiry.question
+    wrong = asked.cig.evidence.answers[0].sub_issue
+    assert moved.cig[wrong].text == asked.cig[wrong].text
+    assert "assert True" in str(code_of(moved, moved.cig.vertices[SHARE]))
