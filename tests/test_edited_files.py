@@ -132,4 +132,9 @@ def test_the_questions_and_their_answers_go_on_with_the_new_code(searched, shop)
     assert moved.inquiry.question == asked.inquiry.question
     wrong = asked.cig.evidence.answers[0].sub_issue
     assert moved.cig[wrong].text == asked.cig[wrong].text
-    assert "assert True" in str(code_of(moved, moved.cig.vertices[SHARE]))
+    further = moved.apply(commands.Judge(Judgement.WRONG)).apply(commands.Judge(Judgement.WRONG))
+    assert SHARE in further.cig.mapped
+    for here in (moved, further):
+        ranked = next(it for it in here.step.ranking.functions if it.id == SHARE)
+        assert "assert True" in str(code_of(here, ranked.vertex))
+        assert here.cig.vertices[SHARE] == ranked.vertex

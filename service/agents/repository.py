@@ -1,6 +1,6 @@
 """The one repository that an outside agent may read, as it is at each call."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from core.cig import commands
@@ -49,15 +49,7 @@ class Repository:
         """With the files as they are now, unless the exploration is of a commit."""
         if here.snapshot.rev:
             return here
-        now, _ = self.workspace.repositories.open(here.snapshot.source, progress)
-        if self.workspace.repositories.is_unchanged(here.snapshot, now):
-            return here
-        if not ((draft := here.draft) and draft.proposal):
-            return here.apply(commands.GoOnWith(now.source, author=author), progress=progress)
-        # A step would take the page away from the proposal that is under review.
-        if here.step is None:
-            return replace(here, exploration=replace(here.exploration, snapshot=now))
-        return replace(here, step=replace(here.step, snapshot=now))
+        return here.apply(commands.GoOnWith(here.snapshot.source, author=author), progress=progress)
 
     def run_in(self, file: str, author: str, *, passing: bool) -> commands.AddRun:
         try:

@@ -220,7 +220,7 @@ class Explorer:
         elif isinstance(command, commands.Undo):
             landing = self._undone(command)
         elif isinstance(command, commands.Edit):
-            landing = editing.edited(self, command, progress)
+            landing = new_code.in_current_code(editing.edited(self, command, progress))
         else:
             landing = drafting.drafted(self, command, reasoner, progress)
         return replace(self, step=landing.save(token or new_token())) if landing else self

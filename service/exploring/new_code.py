@@ -12,9 +12,10 @@ from core.cig.edits import go_on_with
 from core.cig.graph import ROOT, Cig, SubIssue
 from core.cig.neighbourhood import neighbours, with_calls
 from core.cig.proposal import Case, Proposal
-from core.cig.steps import Change
+from core.cig.steps import Change, Kind
 from core.errors import UserError
 from core.progress import Progress
+from core.rdfs.graph import Rdfs
 from core.reasoners.offline import evidence as sentences
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.companions import Companion, companions_of
@@ -36,7 +37,7 @@ def gone_on(here: "Explorer", command: commands.GoOnWith, progress: Progress) ->
         return landing
     moved = landing.change(here.cig.unused_number)
     there = replace(here, step=replace(here.step, snapshot=landing.snapshot, change=moved))
-    cig, summary = moved.cig, moved.summary
+    cig, summary = _with_current_suspects(moved.cig, there.rdfs(progress)), moved.summary
     brought: dict[str, Any] = {}
 
     def kept(digest: str, kind: type[_Kept]) -> _Kept:
@@ -60,6 +61,29 @@ def gone_on(here: "Explorer", command: commands.GoOnWith, progress: Progress) ->
     change = replace(moved, summary=summary, cig=cig)
     scored = partial(_rescored, there, change, progress=progress, kept=kept)
     return replace(landing, change=scored, evidence=brought)
+
+
+def in_current_code(landing: Landing) -> Landing:
+    """An edit takes suspects and wrong calls from the run, which may be of older code."""
+    here = landing.parent
+    has_moved = here.cig.evidence.runs and any(it.kind is Kind.NEW_SNAPSHOT for it in here.line)
+    if not has_moved or (rdfs := here.workspace.repositories.indexed(here.snapshot.id)) is None:
+        return landing
+
+    def change(first_number: int) -> Change:
+        made = landing.change(first_number)
+        moved = go_on_with(made.cig, rdfs, partial(code_of, here)).cig
+        return replace(made, cig=_with_current_suspects(moved, rdfs))
+
+    return replace(landing, change=change)
+
+
+def _with_current_suspects(cig: Cig, rdfs: Rdfs) -> Cig:
+    suspects = tuple(
+        replace(it, vertex=rdfs[it.vertex.id]) if it.vertex.id in rdfs else it
+        for it in cig.evidence.suspects
+    )
+    return replace(cig, evidence=replace(cig.evidence, suspects=suspects))
 
 
 def up_to_date(here: "Explorer", change: Change, first_number: int, progress: Progress) -> Change:
