@@ -130,6 +130,13 @@ class App:
             "data-test-script-state", "notRunning"
         )
 
+    def wait_until(self, holds):
+        for _ in range(900):
+            if holds():
+                return
+            self.page.wait_for_timeout(50)
+        raise TimeoutError
+
     def node(self, id_):
         return self.causes.locator(f'g.node[data-sub-issue="{id_}"]')
 

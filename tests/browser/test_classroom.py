@@ -120,8 +120,7 @@ def test_the_end_of_sharing_clears_a_guests_tab(app, browser, server):
     app.button("Share").click()
     sharing = app.page.get_by_text("Others with this page's link")
     sharing.click()
-    while not app.workspace().explorations.sharing(app.explorer().exploration.id):
-        app.page.wait_for_timeout(50)
+    app.wait_until(lambda: app.explorer().sharing)
     with browser.new_context() as context:
         guest = App(context.new_page(), server)
         guest.page.goto(app.page.url)

@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from benchmarks.browsing import Server
+from tests.browser.app import App
 from tests.runs.shop import FAILING, recording_of
 from tests.support import ISSUE, SHOP
 
@@ -52,7 +54,7 @@ class Line:
     """Stands between the page and the server, and can hold the server's messages back."""
 
     def __init__(self, page):
-        self.page, self.held, self.requests = page, None, 0
+        self.held, self.requests = None, 0
         page.route_web_socket("**/_stcore/stream", self.connect)
 
     def connect(self, browser):
@@ -67,10 +69,6 @@ class Line:
             lambda it: browser.send(it) if self.held is None else self.held.append(it)
         )
 
-    def wait_until(self, holds):
-        while not holds():
-            self.page.wait_for_timeout(50)
-
     def release(self):
         held, self.held = self.held, None
         for message in held:
@@ -81,16 +79,17 @@ def test_a_click_that_overtakes_the_last_reply_finds_the_browsers_cache_whole(ap
     line = Line(app.page)
     start(app)
     line.requests = 0
-    line.wait_until(lambda: line.requests > 4)  # each poll ages what the browser has cached
+    app.wait_until(lambda: line.requests > 4)  # each poll ages what the browser has cached
     line.held = []
     app.visit("History")
-    line.wait_until(lambda: any(b"gl-history" in message for message in line.held))
+    app.wait_until(lambda: any(b"gl-history" in message for message in line.held))
     app.page.wait_for_timeout(500)
     line.requests = 0
     app.visit("Explore")
-    line.wait_until(lambda: line.requests)
+    app.wait_until(lambda: line.requests)
     line.release()
     app.page.wait_for_timeout(500)
+    assert app.dialog.all_inner_texts() == []
     app.settle()
     app.press("Step", "Step 1 expanded")
 
@@ -103,3 +102,16 @@ def test_the_app_goes_on_after_its_database_is_deleted(app):
     app.visit("Start")
     app.submit(SHOP, ISSUE)
     app.reads("Step 0 searched")
+
+
+def test_a_dialog_that_outlives_its_exploration_says_so(context, tmp_path):
+    # A server of its own, since Streamlit logs such a fault before the app words it.
+    with Server(tmp_path) as server, context.new_page() as page:
+        start(app := App(page, server))
+        app.visit("History")
+        page.get_by_role("button", name="Delete", exact=True).click()
+        expect(app.button("Delete for good")).to_be_visible()
+        (tmp_path / "explorations.sqlite").unlink()
+        app.button("Delete for good").click()
+        expect(app.notice).to_contain_text("There is no exploration")
+        expect(page.get_by_test_id("stException")).to_have_count(0)
