@@ -11,7 +11,7 @@ from service.faults import explained
 from service.jobs import Job
 from service.rendering.templates import render
 from ui.panels import mount
-from ui.resources import jobs
+from ui.resources import jobs, workspace
 
 # Most offline work is done by then, and is shown without a progress bar's flicker.
 BRIEF_WAIT = 0.6
@@ -49,7 +49,7 @@ def forget_job() -> None:
 def leave_if_closed(explorer: Explorer) -> None:
     """Redraws the page, which says why, once the exploration is gone or is no longer shared."""
     try:
-        with explained(explorer.workspace.home):
+        with explained(workspace().home):
             explorer.check_access()
     except UserError:
         st.rerun()
