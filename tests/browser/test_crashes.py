@@ -115,3 +115,15 @@ def test_a_dialog_that_outlives_its_exploration_says_so(context, tmp_path):
         app.button("Delete for good").click()
         expect(app.notice).to_contain_text("There is no exploration")
         expect(page.get_by_test_id("stException")).to_have_count(0)
+
+
+def test_downloads_wait_while_the_steps_play(app, tmp_path):
+    app.open()
+    app.button("Watch a model's run").first.click()
+    app.reads("tep 0")
+    app.page.get_by_role("button", name="Play").click()
+    app.button("Export").click()
+    expect(app.button("Mermaid text")).to_be_disabled()
+    expect(app.button("Mermaid text")).to_be_enabled()
+    app.settle()
+    assert "S1" in app.download("Mermaid text", tmp_path / "causes.mmd").read_text()

@@ -98,11 +98,21 @@ def _exports(tab: Tab) -> None:
         on_click=st.session_state.update,
         args=({"export-menu": False, "wants_note": True},),
     )
+    # Each redrawing of the page revokes its downloads, so one pressed between two steps would fail.
+    is_moving = (tab.running and not tab.running.command) or st.session_state.get("playing")
+    if is_moving:
+        st.caption("Stop or pause the steps to download.")
     for format_, about in _EXPORTS.items():
         name = f"exploration-{tab.explorer.exploration.id}.{format_.suffix}"
         made = partial(export, tab.explorer, format_)
         st.download_button(
-            about, made, name, on_click="ignore", type="tertiary", icon=":material/download:"
+            about,
+            made,
+            name,
+            on_click="ignore",
+            type="tertiary",
+            icon=":material/download:",
+            disabled=bool(is_moving),
         )
     id_ = tab.explorer.exploration.id
     if host() and (is_shared := tab.explorer.sharing) is not None:
