@@ -69,10 +69,13 @@ def _own(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
         "Issue",
         typed.get("issue", ""),
         key="issue",
+        on_change=lambda: st.session_state.update(issue_warnings=()),
         height=190,
         placeholder=f"Paste the report, title first{or_url}. Names and tracebacks help.",
         persist_state="session",
     )
+    for warning in st.session_state.get("issue_warnings", ()):
+        panel("caution", "issue-encoding", message=warning)
     with st.container(horizontal=True, gap="medium"):
         if st.button("From a file", type="tertiary", size="small", icon=":material/upload_file:"):
             issue_input.from_file()

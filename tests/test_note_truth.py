@@ -6,6 +6,7 @@ import pytest
 
 from core.cig import commands
 from core.retrieval.evidence import Judgement
+from service.agents.calls import opened
 from service.exploring.explorer import start
 from service.exports import Format, export
 from tests.runs.shop import run_of
@@ -202,3 +203,16 @@ def test_recorded_lines_are_not_those_of_newer_code(after, project):
     assert run.lines_in(moved.cig.vertices[LONG]) == []
     said = ("sums.py has changed since this run was added.",)
     assert run.remarks_at(moved.rdfs().catalogue.digests) == said
+
+
+def test_going_on_with_newer_code_is_said_in_every_view_until_it_is_undone(after, project, call):
+    explorer, said = after(), "sums.py has changed since this run was added."
+    write(project, {"sums.py": "import os\n" + CODE})
+    moved = explorer.apply(commands.GoOnWith(str(project)))
+    id_ = moved.exploration.id
+    views = [export(moved, it) for it in (*WRITTEN, Format.HTML)]
+    views += [call(*it)[1] for it in (("show", id_, "--json"), ("calls", id_))]
+    views += [moved.step.change.summary, opened(moved.inquiry, None, 0)]
+    assert all(said in view for view in views)
+    write(project, {"sums.py": CODE})
+    assert "Caution" not in note_of(moved.apply(commands.GoOnWith(str(project))))

@@ -1,26 +1,31 @@
 """Ways to fill in the issue other than typing: a file, or GitHub."""
 
+from collections.abc import Sequence
+from math import ceil
+
 import streamlit as st
 
 from core.errors import UserError
 from core.sources.github import github_repository
 from core.sources.naming import normalise
 from service.inputs.github import Reference, fetch_issue, open_issues, reference_in
-from service.inputs.issues import decode_issue
+from service.inputs.issues import ISSUE_LIMIT, decode_issue
 from ui.panels import notice, panel
 from ui.uploads import upload
 
 
-def _take(issue: str) -> None:
+def _take(issue: str, warnings: Sequence[str] = ()) -> None:
+    st.session_state["issue_warnings"] = warnings
     st.session_state["brought_issue"] = issue
     st.rerun()
 
 
 @st.dialog("An issue from a file")
 def from_file() -> None:
-    if file := upload("A text or Markdown file", "issue-file"):
+    if file := upload("A text or Markdown file", "issue-file", ceil(ISSUE_LIMIT.most / 1e6)):
+        warnings: list[str] = []
         try:
-            _take(decode_issue(file.getvalue(), file.name))
+            _take(decode_issue(file.getvalue(), file.name, warnings.append), warnings)
         except UserError as error:
             notice(str(error), key="refusal")
 

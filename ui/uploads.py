@@ -11,8 +11,8 @@ _LOST = (
 )
 
 
-def upload(label: str, key: str) -> UploadedFile | None:
-    file = st.file_uploader(label, key=key)
+def upload(label: str, key: str, megabytes: int | None = None) -> UploadedFile | None:
+    file = st.file_uploader(label, key=key, max_upload_size=megabytes)
     _tell_of_loss(key)
     return file
 

@@ -15,7 +15,7 @@ from core.retrieval.hints import Hint
 from core.words import clipped, counted, listed
 
 LONGEST_HINT = 5000
-EVIDENCE_KINDS = (Kind.HINT, Kind.RUN, Kind.GOOD, Kind.ANSWER, Kind.WITHDRAW)
+EVIDENCE_KINDS = (Kind.HINT, Kind.RUN, Kind.GOOD, Kind.ANSWER, Kind.WITHDRAW, Kind.UNDO)
 _BROUGHT = (Kind.RUN, Kind.GOOD)  # these may bring symptoms of their own
 
 # Reads a CIG's hints and scores it anew, with new symptoms or without.
@@ -138,7 +138,9 @@ def _credited_to_hints(cig: Cig, added: tuple[str, ...]) -> Cig:
 
 
 def names_in(ids: tuple[str, ...], most: int = 3) -> str:
-    names = [id_.partition("::")[2] or id_.rpartition("/")[2] for id_ in ids]
+    """Namesakes go by their ids."""
+    short = [id_.partition("::")[2] or id_.rpartition("/")[2] for id_ in ids]
+    names = [name if short.count(name) == 1 else id_ for id_, name in zip(ids, short, strict=True)]
     return listed(names if len(names) <= most else [*names[:most], f"{len(names) - most} more"])
 
 

@@ -33,11 +33,11 @@ def read_sources(
 ) -> tuple[dict[str, str], list[Problem]]:
     """The text of each source file by its POSIX path, and the files that had to be skipped."""
     if not isinstance(root, Tree):
-        root = read_tree(root.name, str(root), _Walk(root, language_of).found(), language_of)
+        root = read_tree(root.name, str(root), Walk(root, language_of).found(), language_of)
     return root.sources, list(root.problems)
 
 
-class _Walk:
+class Walk:
     """Paths are strings from the root, as pathlib would take longer than the reading."""
 
     def __init__(self, root: Path, language_of: LanguageOf) -> None:

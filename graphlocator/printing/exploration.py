@@ -96,11 +96,14 @@ def _cell_of(explorer: "Explorer", vertex: Vertex) -> str:
 
 
 def _print_answer(console: Console, explorer: "Explorer", step: Step) -> None:
+    from service.exploring.locations import listed_locations
+
     cig = step.cig
     first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
     if first:
         console.print(lead_of(cig).words)
-    for level, locations in reversed(step.ranking.levels.items()):
+    levels = step.ranking.levels | {"functions": tuple(listed_locations(cig))}
+    for level, locations in reversed(levels.items()):
         if locations:
             console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
         for at, location in enumerate(locations):
@@ -128,7 +131,7 @@ def _print_evidence(console: Console, evidence: Evidence) -> None:
         kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
         console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
     if good := evidence.good:
-        changed = counted(good.functions, "changed function")
+        changed = counted(good.functions, "changed definition")
         console.print(f"Good version {good.id}: {good.name}, with {changed} since.")
     for it in evidence.answers:
         said = f"Answer {it.id}, {it.verdict.words}: {it.text}"

@@ -24,7 +24,7 @@ def opened(inquiry: Inquiry, call: int | None, skip: int) -> str:
     """A call with its values, the calls above it, and a page of those that it made."""
     tree = inquiry.tree
     call = inquiry.opened if call is None else checked_call(inquiry, call)
-    lines = [f"# {inquiry.given.name}: {counted(len(tree), 'call')}", _DATA]
+    lines = [f"# {inquiry.given.name}: {counted(len(tree), 'call')}", _DATA, *inquiry.given.remarks]
     if call is not None and not skip:
         above = list(islice(tree.above(call), MOST_ABOVE + 1))
         names = [f"{at} {name_of(tree.run, at)}" for at in above[:MOST_ABOVE]]
@@ -48,7 +48,9 @@ def calls_of(inquiry: Inquiry, vertex: Vertex, skip: int) -> str:
         why = "ran, but none of its calls was kept" if vertex.id in run.ran else "was not called"
         raise UserError(f"{vertex.id} {why} in {inquiry.given.name}. Name another function.")
     heading = f"# {counted(len(own), 'call')} of {vertex.id}"
-    return "\n".join(filter(None, [heading, _DATA, *_page(inquiry, own, skip)]))
+    return "\n".join(
+        filter(None, [heading, _DATA, *inquiry.given.remarks, *_page(inquiry, own, skip)])
+    )
 
 
 def question(inquiry: Inquiry) -> str:

@@ -9,7 +9,7 @@ from core.progress import Progress
 from core.words import clipped
 from service.agents.news import was_accepted
 from service.exploring.explorer import Explorer, resume
-from service.exploring.runs import LARGEST_RUN
+from service.exploring.runs import RUN_LIMIT
 from service.workspace import Workspace
 
 
@@ -62,7 +62,7 @@ class Repository:
             if not path.is_file():  # a pipe would never end
                 raise UserError(f"There is no file {clipped(file, 200)} in {self.root}.")
             with path.open("rb") as stream:
-                content = stream.read(LARGEST_RUN + 1)
+                content = RUN_LIMIT.read(stream, clipped(file, 200))
         except (OSError, ValueError, RuntimeError) as error:
             raise UserError(f"{clipped(file, 200)!r} cannot be read. Check the path.") from error
         return commands.AddRun(path.name, content, passing, author=author)

@@ -1,6 +1,6 @@
 """Gives an edit what it needs of the repository. Most need nothing, and so outlive it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from itertools import takewhile
@@ -19,6 +19,7 @@ from core.rdfs.naming import vertex_among, vertex_named
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.retrieval.companions import Companion, companions_of
 from core.retrieval.evidence import GivenRun, GoodVersion, Judgement
+from core.runs.run import Run
 from service.exploring.kept_code import code_of, kept_neighbour
 from service.exploring.landing import Landing
 from service.exploring.runs import read_given_run
@@ -96,7 +97,18 @@ def moved(here: "Explorer", command: commands.GoOnWith, progress: Progress) -> L
     stored = commands.GoOnWith(snapshot.source, author=command.author)
     change = edits.go_on_with(here.cig, rdfs, partial(code_of, here))
     change = replace(change, author=command.author, command=stored)
-    return Landing(here, snapshot, lambda _: change)
+    return Landing(here, snapshot, lambda _: _with_remarks(here, change, rdfs.catalogue.digests))
+
+
+def _with_remarks(here: "Explorer", change: Change, digests: Mapping[str, str]) -> Change:
+    """Each run says which of its files the newer code has changed."""
+    evidence = change.cig.evidence
+    runs = tuple(
+        replace(it, remarks=here.kept(it.digest, Run).remarks_at(digests)) for it in evidence.runs
+    )
+    news = [f"{it.name}: {it.remarks[0]}" for it in runs if it.remarks and it not in evidence.runs]
+    cig = replace(change.cig, evidence=replace(evidence, runs=runs))
+    return replace(change, cig=cig, summary=" ".join([change.summary, *news]))
 
 
 def _vertex_named(here: "Explorer", edit: commands.Edit, progress: Progress, name: str) -> Vertex:

@@ -22,8 +22,8 @@ from service.inputs.texts import decode_text
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
 
-LARGEST_RUN = 200_000_000  # within what the app takes as an upload
-RUN_LIMIT = larger_than(LARGEST_RUN, "Record a smaller run, such as one test.")
+# Within what the app takes as an upload.
+RUN_LIMIT = larger_than(200_000_000, "Record a smaller run, such as one test.")
 TRACE_COMMAND = "graphlocator trace --output run.glrun -- python repro.py"
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from core.errors import UserError
-from core.reasoners.llm.settings import Lending, ModelSettings
+from core.reasoners.llm.settings import ModelSettings
 from service.inputs.texts import decode_text
 
 FILE_VARIABLE = "GRAPHLOCATOR_CLASSROOM"
@@ -24,9 +24,7 @@ class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def settings(self) -> ModelSettings:
-        return ModelSettings(
-            self.name, self.api_base, self.window, is_hosts=True, lending=Lending.ON_DEMAND
-        )
+        return ModelSettings(self.name, self.api_base, self.window, is_hosts=True)
 
 
 class Classroom(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -12,7 +12,7 @@ from core.cig.steps import Snapshot
 from core.errors import UserError
 from core.rdfs.indexing import read_code
 from core.rdfs.languages import format_of, language_of
-from core.sources.folders import _Walk
+from core.sources.folders import Walk
 from core.sources.trees import SourceFile
 from core.words import counted, listed
 from service.repositories.opening import Repositories
@@ -106,7 +106,7 @@ def watcher_of(repositories: Repositories, snapshot: Snapshot) -> Watcher:
 
 def _stamp_of(folder: Path) -> int:
     stamps: list[object] = []
-    for found in _Walk(folder, format_of).found():
+    for found in Walk(folder, format_of).found():
         if not isinstance(found, SourceFile):
             stamps.append(found)
             continue

@@ -2,12 +2,29 @@
 
 from playwright.sync_api import expect
 
+from tests.evaluation.support import jsonl, row
 from tests.support import ROOT
+
+CZECH = "Funkce spočítej_daň vrací špatnou částku, když je sleva nulová."
 
 
 def upload(place, name, content):
     file = {"name": name, "mimeType": "text/plain", "buffer": content}
     place.locator("input[type=file]").first.set_input_files(file)
+
+
+def test_an_issues_and_a_datasets_encoding_is_named(app):
+    note = app.page.get_by_role("note")
+    app.open()
+    app.button("From a file").click()
+    expect(app.dialog).to_contain_text("5MB per file")
+    upload(app.dialog, "issue.txt", CZECH.encode("cp1250"))
+    expect(app.field("Issue")).to_have_value(CZECH)
+    expect(note).to_contain_text("issue.txt is not Unicode, and was read as Windows-1250")
+    app.visit("Evaluate")
+    expect(app.button("Run the evaluation")).to_be_visible()
+    upload(app.page, "rows.jsonl", jsonl([row("one", "shop", CZECH)]).encode("cp1250"))
+    expect(note).to_contain_text("rows.jsonl is not Unicode, and was read as Windows-1250")
 
 
 def test_a_patchs_encoding_is_named(app):

@@ -114,7 +114,7 @@ def test_the_version_that_the_report_names_is_offered_and_its_diff_shown(app, sh
     app.show(explorer.apply(commands.Search()))
 
     app.chips.get_by_role("button", name="It worked in 4.1?").click()
-    app.reads("1 function has changed since")
+    app.reads("1 definition has changed since")
     app.locations.locator(f'[data-location="{SHARE}"]').click()
     app.button("Since 4.1").click()
     expect(app.page.locator(".gl-removed")).to_contain_text("assert 'as it was'")

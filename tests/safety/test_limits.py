@@ -6,6 +6,7 @@ import tarfile
 import tracemalloc
 import zipfile
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from core.errors import UserError
 from core.sources import limits
 from core.sources.limits import size_in_words
 from graphlocator.inputs import LARGEST_IMPORT, export_from, issue_from, run_from
+from service.agents.repository import Repository
 from service.inputs.issues import LONGEST_ISSUE, decode_issue
 from tests.safety.support import capped
 from tests.sources.support import commit
@@ -90,7 +92,12 @@ def test_what_is_too_large_is_refused_within_caps_on_memory_and_time(tmp_path, m
 
 @pytest.mark.parametrize(
     "read",
-    [partial(run_from, passing=False), partial(issue_from, with_comments=False), export_from],
+    [
+        partial(run_from, passing=False),
+        partial(issue_from, with_comments=False),
+        export_from,
+        lambda file: Repository(None, Path(file).parent).run_in(file, "agent", passing=False),
+    ],
 )
 def test_a_file_that_is_too_large_is_not_read(tmp_path, read):
     file = str(sparse(tmp_path / "vast", 200_000_001))

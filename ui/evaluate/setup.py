@@ -1,12 +1,16 @@
 """Choose a dataset or the demos, or results to look at."""
 
+from contextlib import suppress
+
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from core.errors import UserError
 from service.evaluation.clones import clones_folder
 from service.evaluation.datasets import demo_dataset, read_dataset
 from service.evaluation.store import Evaluations
 from service.exploring.reasoning import Choice
+from service.inputs.texts import decode_text
 from ui.evaluate.running import begin
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice, show_choice, show_destination
@@ -35,6 +39,8 @@ def show() -> None:
 
 def _dataset() -> None:
     file = upload("Dataset", "dataset-file")
+    if file and (warning := _encoding_warning(file.file_id, file)):
+        panel("caution", "dataset-encoding", message=warning)
     panel("evaluate_fields")
     clones = st.text_input(
         "Folder of clones",
@@ -56,6 +62,15 @@ def _dataset() -> None:
             st.rerun()
         except UserError as error:
             notice(str(error), key="refusal")
+
+
+@st.cache_data(max_entries=4, show_spinner=False)
+def _encoding_warning(file_id: str, _file: UploadedFile) -> str:
+    """Said before the run, which leaves this page. What cannot be read is refused then."""
+    warnings: list[str] = []
+    with suppress(UserError):
+        decode_text(_file.getvalue(), _file.name, warnings.append)
+    return " ".join(warnings)
 
 
 def _earlier() -> None:

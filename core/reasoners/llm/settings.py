@@ -20,7 +20,6 @@ class Lending(StrEnum):
     """When the server at a base URL gets a key that was found in the environment."""
 
     IF_NAMED = "if_named"  # the model's name starts with that key's provider
-    ON_DEMAND = "on_demand"  # the same as IF_NAMED
     ALWAYS = "always"
     NEVER = "never"
 
