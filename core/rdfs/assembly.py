@@ -1,4 +1,4 @@
-"""Joins the files' facts into one graph."""
+"""Builds one graph from the files' facts and the edges that the resolvers found."""
 
 import posixpath
 from array import array
@@ -10,7 +10,7 @@ import numpy as np
 
 from core.rdfs.facts import Definition, FileFacts
 from core.rdfs.graph import EDGE_TYPES, VERTEX_TYPES, Catalogue, EdgeTable, Rdfs, VertexTable
-from core.rdfs.links import PackedLinks
+from core.rdfs.links import PackedResolution
 from core.rdfs.model import ROOT_DIR, EdgeType, VertexType, vertex_id
 from core.rdfs.postings import Ints, Postings
 from core.rdfs.terms import name_terms
@@ -21,15 +21,15 @@ def folder_of(path: str) -> str:
     return path.rpartition("/")[0] or ROOT_DIR
 
 
-def listings(paths: Iterable[str]) -> dict[str, str]:
-    """The text of each folder above `paths`, containers first."""
+def folder_listings(paths: Iterable[str]) -> dict[str, str]:
+    """The listing of each folder above `paths`. A folder comes before its subfolders."""
     entries = defaultdict(set)
     for path in paths:
-        mark = ""
+        slash = ""
         while path:
             path, _, name = path.rpartition("/")
-            entries[path or ROOT_DIR].add(name + mark)
-            mark = "/"
+            entries[path or ROOT_DIR].add(name + slash)
+            slash = "/"
     ordered = sorted(entries, key=lambda folder: (folder != ROOT_DIR, folder))
     return {folder: "\n".join(sorted(entries[folder])) for folder in ordered}
 
@@ -40,11 +40,11 @@ def assemble(
     folders: Mapping[str, str],
     files: Mapping[str, FileFacts],
     digests: dict[str, str],
-    links: list[PackedLinks],
+    resolutions: list[PackedResolution],
     problems: list[Problem],
     read: Callable[[str], str],
 ) -> Rdfs:
-    packages = {package for part in links for package in part.packages}
+    packages = {package for part in resolutions for package in part.packages}
     outlines = {
         folder: [
             Definition(
@@ -58,59 +58,61 @@ def assemble(
     } | {path: facts.definitions for path, facts in files.items()}
     ids = [vertex_id(path, it.name) for path, outline in outlines.items() for it in outline]
     positions = {id_: position for position, id_ in enumerate(ids)}
-    vertex_table = _vertex_table(outlines, positions, links)
+    vertex_table = _vertex_table(outlines, positions, resolutions)
     flawed = [it for it in problems if it.reason != UNREAD]
     unread = [it.path for it in problems if it.reason == UNREAD]
     return Rdfs(
         Catalogue(snapshot, ids, digests, flawed, unread),
         vertex_table,
-        _edge_table(positions, vertex_table.containers, links),
+        _edge_table(positions, vertex_table.containers, resolutions),
         Postings.build(_term_counts(files, positions), len(ids)),
         read,
     )
 
 
 def _vertex_table(
-    outlines: Mapping[str, list[Definition]], positions: Mapping[str, int], links: list[PackedLinks]
+    outlines: Mapping[str, list[Definition]],
+    positions: Mapping[str, int],
+    resolutions: list[PackedResolution],
 ) -> VertexTable:
     definitions = list(chain.from_iterable(outlines.values()))
     codes = {type_: code for code, type_ in enumerate(VERTEX_TYPES)}
     types = _ints(codes[it.type] for it in definitions)
-    for part in links:
+    for part in resolutions:
         for id_, type_ in part.types.items():
             types[positions[id_]] = codes[type_]
-    firsts = _ints(positions[path] for path in outlines)
-    homes = np.repeat(firsts, _ints(map(len, outlines.values())))
-    containers = homes + _ints(it.container for it in definitions)
-    containers[firsts] = _ints(positions[folder_of(path)] for path in outlines)
+    file_positions = _ints(positions[path] for path in outlines)
+    files = np.repeat(file_positions, _ints(map(len, outlines.values())))
+    containers = files + _ints(it.container for it in definitions)
+    containers[file_positions] = _ints(positions[folder_of(path)] for path in outlines)
     branches = _ints(it.branches for it in definitions)
     offsets = _ints(accumulate((len(it.spans) for it in definitions), initial=0))
     spans = _ints(line for it in definitions for span in it.spans for line in span)
-    return VertexTable(types, containers, homes, branches, offsets, spans.reshape(-1, 2))
+    return VertexTable(types, containers, files, branches, offsets, spans.reshape(-1, 2))
 
 
 def _edge_table(
-    positions: Mapping[str, int], containers: Ints, links: list[PackedLinks]
+    positions: Mapping[str, int], containers: Ints, resolutions: list[PackedResolution]
 ) -> EdgeTable:
     members = np.arange(1, len(containers), dtype=np.int32)  # all but the root
     has_member = np.full_like(members, EDGE_TYPES.index(EdgeType.HAS_MEMBER))
     membership = np.stack([containers[1:], members, has_member, np.ones_like(members)])
-    table = np.hstack([membership, *(part.columns(positions) for part in links)])
+    table = np.hstack([membership, *(part.columns(positions) for part in resolutions)])
     sources, targets, types, certain = table[:, np.lexsort(table[[1, 2, 0]])].copy(order="C")
     by_target = np.argsort(targets, kind="stable")
     return EdgeTable(sources, types.astype(np.uint8), targets, certain.astype(bool), by_target)
 
 
 def _term_counts(files: Mapping[str, FileFacts], positions: Mapping[str, int]) -> Ints:
-    """Rows of vertex, term and count. A file has the words of its path as well."""
+    """Rows of vertex, term and count. The words of a file's path count as the file's terms."""
     parts = []
     for path, facts in files.items():
         named = Counter(name_terms(posixpath.splitext(path)[0]))
         rows = array("I", [cell for term, count in named.items() for cell in (0, term, count)])
         parts.append(facts.terms + rows.tobytes())
     triples = np.frombuffer(bytearray().join(parts), np.uint32).reshape(-1, 3)
-    firsts = np.array([positions[path] for path in files], np.uint32)
-    triples[:, 0] += np.repeat(firsts, [len(part) // triples.strides[0] for part in parts])
+    file_positions = np.array([positions[path] for path in files], np.uint32)
+    triples[:, 0] += np.repeat(file_positions, [len(part) // triples.strides[0] for part in parts])
     return triples
 
 

@@ -1,4 +1,8 @@
-"""A notebook is indexed as one text, with a heading before each cell. People count by cell."""
+"""Notebook cells.
+
+A notebook is indexed as one text with a heading before each cell, but people count lines from the
+top of a cell.
+"""
 
 import re
 from bisect import bisect_right
@@ -16,9 +20,9 @@ def heading(cell: int) -> str:
 
 @dataclass(frozen=True)
 class Cells:
-    """Turns a line of a file's text into what people see. Only a notebook has any."""
+    """Converts a line of the indexed text to a cell and a line. It is empty for other files."""
 
-    headings: tuple[int, ...] = ()  # the line of each
+    headings: tuple[int, ...] = ()  # the line number of each heading
     numbers: tuple[int, ...] = ()  # among all the notebook's cells, from 1
 
     def __bool__(self) -> bool:
@@ -28,7 +32,7 @@ class Cells:
         return self.numbers[self._index(line)] if self else None
 
     def line(self, line: int) -> int:
-        """Within its cell. A heading's is 0."""
+        """The line number within its cell. A heading has line 0."""
         return line - self.headings[self._index(line)] if self else line
 
     def span(self, span: Span) -> Span:

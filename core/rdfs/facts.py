@@ -1,4 +1,7 @@
-"""What one file says by itself. Only its text and language matter, so those key the cache."""
+"""What readers and resolvers return.
+
+A file's facts depend only on its text and language, so those are their cache key.
+"""
 
 from dataclasses import dataclass, field
 
@@ -15,11 +18,11 @@ class Definition(msgspec.Struct, array_like=True, gc=False):
     branches: int = 0
 
 
-class Reading(msgspec.Struct):
-    """A language's account of a file. The file is definition 0, and containers come first."""
+class ParsedFile(msgspec.Struct):
+    """What a reader returns. The file is definition 0, and a container precedes its members."""
 
     definitions: list[Definition]
-    literals: list[tuple[int, str]]  # each string literal, after the definition that holds it
+    literals: list[tuple[int, str]]  # each string literal, with its definition's position
     references: bytes  # in the language's own encoding, for its resolver
     problem: str | None
 
@@ -32,10 +35,11 @@ class FileFacts(msgspec.Struct, array_like=True, gc=False):
 
 
 class Project(msgspec.Struct, frozen=True):
-    """What a resolver is told besides the files."""
+    """What a resolver needs to know besides the files' facts."""
 
     package: str  # the root's name, if the root is itself a package
-    settings: dict[str, str]  # its language's, decoded, by path
+    settings: dict[str, str]  # the language's decoded settings files, by path
+    test_paths: list[str]  # the files whose paths look like tests
 
 
 @dataclass
@@ -47,5 +51,5 @@ class Resolution:
     """
 
     edges: list[Edge] = field(default_factory=list)
-    types: dict[str, VertexType] = field(default_factory=dict)  # those that differ from the facts
+    types: dict[str, VertexType] = field(default_factory=dict)  # where the reader's type was wrong
     packages: set[str] = field(default_factory=set)

@@ -21,7 +21,7 @@ class VertexDocument(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=T
     start_line: int
     end_line: int
     spans: tuple[Span, ...] | None = None  # only where there are several
-    cell: int | None = None  # of a notebook. The lines then count from its top.
+    cell: int | None = None  # in a notebook, where lines count from the top of this cell
     cells: tuple[int | None, ...] | None = None  # of each of the spans
 
 
@@ -50,14 +50,14 @@ def _documents(rdfs: Rdfs) -> Iterator[VertexDocument]:
 
 
 def write_graphml(rdfs: Rdfs, file: BinaryIO) -> None:
-    import networkx as nx  # late, as every command imports this module
+    import networkx as nx  # imported late, because every command imports this module
 
     graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     graph.add_nodes_from((vertex.id, _attributes(vertex)) for vertex in _documents(rdfs))
     # GraphML takes the key as the edge's id, which must be unique in the whole file.
     for key, edge in enumerate(rdfs.edges()):
         graph.add_edge(edge.source, edge.target, key, type=edge.type.value, certain=edge.certain)
-    # XML cannot hold a control character at all, and a file's name can.
+    # A file name may contain control characters, which XML cannot represent.
     nx.write_graphml(graph, written := BytesIO())
     file.write(re.sub(rb"[\0-\x08\x0b\x0c\x0e-\x1f]", "\ufffd".encode(), written.getvalue()))
 

@@ -1,14 +1,17 @@
 """The RDFS of one snapshot, held in arrays so that it loads in milliseconds."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from posixpath import splitext
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from core.rdfs.cells import NO_CELLS, Cells, cells_in, is_in_notebook
+from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import (
     MODULES,
     Edge,
@@ -19,9 +22,8 @@ from core.rdfs.model import (
     snippet,
 )
 from core.rdfs.postings import Flags, Floats, Ints, Postings
-from core.rdfs.suites import in_tests
-from core.rdfs.unread import by_kind
 from core.sources.trees import Problem
+from core.words import counted
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -29,10 +31,12 @@ if TYPE_CHECKING:
 VERTEX_TYPES = list(VertexType)
 EDGE_TYPES = list(EdgeType)
 
+_TEST_NAME = re.compile(r"test|set_?up$", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Catalogue:
-    """The part of a graph that is text."""
+    """The strings of a graph, which cannot be held in its arrays."""
 
     snapshot: str
     ids: list[str]
@@ -42,7 +46,7 @@ class Catalogue:
 
     @property
     def unread_kinds(self) -> list[Problem]:
-        return by_kind(self.unread)
+        return unread_by_suffix(self.unread)
 
     @property
     def problems(self) -> list[Problem]:
@@ -51,11 +55,11 @@ class Catalogue:
 
 @dataclass(frozen=True)
 class VertexTable:
-    """One row for each id. Rows name each other by position."""
+    """One row for each vertex. A row refers to another by its position."""
 
     types: Ints
-    containers: Ints  # the root is its own
-    files: Ints  # a file or folder is its own
+    containers: Ints  # the root is its own container
+    files: Ints  # a file or a folder refers to itself
     branches: Ints
     span_offsets: Ints
     spans: Ints
@@ -80,7 +84,7 @@ class EdgeTable:
 
 
 def _bounds(position: int) -> Ints:
-    """In the columns' own type, or each search would convert a whole column."""
+    """Uses the columns' integer type, because otherwise each search converts a whole column."""
     return np.array([position, position + 1], dtype=np.int32)
 
 
@@ -90,7 +94,7 @@ class Rdfs:
     vertex_table: VertexTable
     edge_table: EdgeTable
     postings: Postings
-    read: Callable[[str], str]  # the text that a digest names
+    read: Callable[[str], str]  # gives the text with that digest
 
     @property
     def snapshot(self) -> str:
@@ -117,7 +121,7 @@ class Rdfs:
 
     @cached_property
     def in_tests(self) -> Flags:
-        return in_tests(self)
+        return _find_tests(self)
 
     @property
     def file_count(self) -> int:
@@ -133,7 +137,7 @@ class Rdfs:
         return self.vertex_at(self.positions[id_])
 
     def among(self, ids: Iterable[str]) -> Flags:
-        """By vertex. An id that this graph lacks is passed over."""
+        """Flags the vertices with these ids. Ids that are not in the graph are ignored."""
         flags = np.zeros(len(self), dtype=bool)
         flags[[self.positions[id_] for id_ in ids if id_ in self]] = True
         return flags
@@ -169,11 +173,11 @@ class Rdfs:
         if VERTEX_TYPES[types[position]] is not VertexType.METHOD:
             return None
         # A Go method's type may be in another file.
-        holders = (
+        parents = (
             e.source for e in self.edges_at(self.ids[position]) if e.type is EdgeType.HAS_MEMBER
         )
         return next(
-            (it for it in holders if VERTEX_TYPES[types[self.positions[it]]] in MODULES), None
+            (it for it in parents if VERTEX_TYPES[types[self.positions[it]]] in MODULES), None
         )
 
     def vertices(self) -> Iterator[Vertex]:
@@ -202,7 +206,7 @@ class Rdfs:
 
     def neighbourhood(self, ids: Iterable[str]) -> "nx.MultiDiGraph[str]":
         """The vertices `ids` and all that is one hop from them. Each edge carries its `edge`."""
-        import networkx as nx  # late, as indexing alone should not wait for it
+        import networkx as nx  # imported late, because indexing does not need it
 
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
         for id_ in ids:
@@ -210,3 +214,43 @@ class Rdfs:
             for edge in self.edges_at(id_):
                 graph.add_edge(edge.source, edge.target, key=edge.type, edge=edge)
         return graph
+
+
+def unread_by_suffix(paths: Iterable[str]) -> list[Problem]:
+    """One problem for each suffix, the commonest first. Its path is a pattern such as `*.rs`."""
+    counts = Counter(splitext(path)[1] for path in paths)
+    return [
+        Problem(
+            f"*{suffix}",
+            f"{counted(count, f'{suffix} file')} {'was' if count == 1 else 'were'} not read",
+        )
+        for suffix, count in sorted(counts.items(), key=lambda it: (-it[1], it[0]))
+    ]
+
+
+def _find_tests(rdfs: Rdfs) -> Flags:
+    """Flags the vertices of test files, but not of product code that is only named like a test."""
+    files, edges = rdfs.vertex_table.files, rdfs.edge_table
+    paths = {rdfs.positions[path]: path for path in rdfs.catalogue.digests if is_test_path(path)}
+    flags = np.zeros(len(rdfs), dtype=bool)
+    flags[list(paths)] = True
+    # An edge leads from what is used to its user, or from a container to its member.
+    used = set(files[edges.sources[edges.certain & ~flags[files[edges.targets]]]].tolist())
+
+    def holds_tests(file: int) -> bool:
+        members = np.flatnonzero(files == file).tolist()
+        return any(_TEST_NAME.match(bare_name(rdfs.ids[at])) for at in members if at != file)
+
+    for file, path in paths.items():
+        folder, _, name = path.rpartition("/")
+        language = language_of(path)
+        if language is None or re.search(language.certain_tests, path):
+            continue
+        if is_test_path(f"{folder}/any.{name.rpartition('.')[2]}"):
+            # A test folder may hold a testing library that the product itself uses.
+            flags[file] = file not in used or is_test_path(name) or holds_tests(file)
+        elif file in used or re.search(language.never_tests, path):
+            flags[file] = False
+        elif language.tests_need_test_names:
+            flags[file] = holds_tests(file)
+    return flags[files]

@@ -13,13 +13,12 @@ import msgspec
 from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.assembly import assemble, listings
+from core.rdfs.assembly import assemble, folder_listings
 from core.rdfs.facts import FileFacts, Project
-from core.rdfs.graph import Rdfs
-from core.rdfs.languages import LANGUAGES, format_of, language_of, settings_at
-from core.rdfs.links import PackedLinks, resolver_input
+from core.rdfs.graph import Rdfs, unread_by_suffix
+from core.rdfs.languages import LANGUAGES, format_of, is_test_path, language_of, settings_format_of
+from core.rdfs.links import PackedResolution, resolver_input
 from core.rdfs.snapshots import snapshot_id
-from core.rdfs.unread import by_kind
 from core.rdfs.workers import read_all
 from core.sources.folders import read_sources
 from core.sources.trees import UNREAD, Problem, Tree
@@ -53,9 +52,9 @@ def read_code(root: Path | Tree) -> Code:
     sources = {path: text for path, text in found.items() if language_of(path)}
     settings = {path: text for path, text in found.items() if path not in sources}
     if not sources:
-        raise UserError(_nothing_to_index(root, problems))
+        raise UserError(_no_code_message(root, problems))
     digests = {path: digest_of(text.encode()) for path, text in sources.items()}
-    # A root that is itself a package is imported by its name, so the name is part of the state.
+    # A root that is a package is imported by its name, so the name is part of the snapshot.
     package = root.name if "__init__.py" in sources else ""
     snapshot = snapshot_id(package, digests, problems, settings)
     return Code(snapshot, package, sources, digests, settings, problems)
@@ -67,31 +66,31 @@ def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> 
     if cached := cache.graph(snapshot):
         return cached
 
-    with _turn(cache.builder(snapshot), progress), _collector_paused():
+    with _acquired(cache.builder(snapshot), progress), _gc_paused():
         if cached := cache.graph(snapshot):
             return cached
-        folders = listings(sources)
+        folders = folder_listings(sources)
         digests = {path: digest_of(text.encode()) for path, text in folders.items()} | digests
         keys = {path: facts_key(path, digests[path]) for path in sources}
         with _facts(sources, keys, cache, progress) as files:
-            links = _links(files, package, settings, cache, progress)
+            resolutions = _resolutions(files, package, settings, cache, progress)
         problems += [Problem(path, it.problem) for path, it in files.items() if it.problem]
         rdfs = assemble(
             snapshot=snapshot,
             folders=folders,
             files=files,
             digests=digests,
-            links=list(links.values()),
+            resolutions=list(resolutions.values()),
             problems=sorted(problems, key=lambda problem: problem.path),
             read=cache.text,
         )
         progress("Saving the index", None)
         by_digest = {digests[path]: text for path, text in (folders | sources).items()}
-        return cache.add_graph(rdfs, by_digest, {*keys.values(), *links})
+        return cache.add_graph(rdfs, by_digest, {*keys.values(), *resolutions})
 
 
 def facts_key(path: str, digest: str) -> str:
-    """The suffix picks the language and its grammar, which read the same text differently."""
+    """Includes the suffix, because it selects the grammar that the text is parsed with."""
     return f"{digest}.{path.rpartition('.')[2]}"
 
 
@@ -99,7 +98,7 @@ def facts_key(path: str, digest: str) -> str:
 def _facts(
     sources: Mapping[str, str], keys: Mapping[str, str], cache: IndexStore, progress: Progress
 ) -> Iterator[dict[str, FileFacts]]:
-    """Those of new files lack their terms until the block ends."""
+    """Yields each file's facts. Files that were not cached get their terms when the block ends."""
     decoder = msgspec.msgpack.Decoder(FileFacts)
     known = {key: decoder.decode(it) for key, it in cache.facts(set(keys.values())).items()}
     new = {key: path for path, key in keys.items() if key not in known}
@@ -108,37 +107,39 @@ def _facts(
     cache.add_facts({key: msgspec.msgpack.encode(read[path]) for key, path in new.items()})
 
 
-def _links(
+def _resolutions(
     files: Mapping[str, FileFacts],
     package: str,
     settings: Mapping[str, str],
     cache: IndexStore,
     progress: Progress,
-) -> dict[str, PackedLinks]:
-    """Each language's, by key. It is resolved again only if what it goes by has changed."""
+) -> dict[str, PackedResolution]:
+    """Each language's resolution, by its cache key. It is reused while its input is unchanged."""
     by_name: defaultdict[str, dict[str, FileFacts]] = defaultdict(dict)
     for path, facts in files.items():
         language = language_of(path)
         assert language is not None
         by_name[language.name][path] = facts
-    links = {}
-    for name, own in by_name.items():
+    resolutions = {}
+    for name, own_files in by_name.items():
         language, *dialects = (it for it in LANGUAGES if it.name == name)
         kinds = [kind for it in (language, *dialects) for kind in it.settings]
-        told = {path: text for path, text in settings.items() if settings_at(path) in kinds}
-        project = Project(package, told)
-        key = f"links:{digest_of(resolver_input(own, project))}"
+        own_settings = {
+            path: text for path, text in settings.items() if settings_format_of(path) in kinds
+        }
+        project = Project(package, own_settings, [path for path in own_files if is_test_path(path)])
+        key = f"links:{digest_of(resolver_input(own_files, project))}"
         if cached := cache.facts([key]):
-            links[key] = msgspec.msgpack.decode(cached[key], type=PackedLinks)
+            resolutions[key] = msgspec.msgpack.decode(cached[key], type=PackedResolution)
         else:
             progress(f"Resolving {language.name} names into edges", None)
-            links[key] = PackedLinks.of(language.resolve(own, project))
-            cache.add_facts({key: msgspec.msgpack.encode(links[key])})
-    return links
+            resolutions[key] = PackedResolution.of(language.resolve(own_files, project))
+            cache.add_facts({key: msgspec.msgpack.encode(resolutions[key])})
+    return resolutions
 
 
 @contextmanager
-def _turn(builder: Lock, progress: Progress) -> Iterator[None]:
+def _acquired(builder: Lock, progress: Progress) -> Iterator[None]:
     while not builder.acquire(timeout=0.1):
         progress("Waiting for the same index to be built", None)
     try:
@@ -148,8 +149,8 @@ def _turn(builder: Lock, progress: Progress) -> Iterator[None]:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Millions of objects are made that all stay alive, and it would walk them many times."""
+def _gc_paused() -> Iterator[None]:
+    """Indexing creates millions of long-lived objects, which the collector would scan often."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -159,13 +160,13 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _nothing_to_index(root: Path | Tree, problems: list[Problem]) -> str:
+def _no_code_message(root: Path | Tree, problems: list[Problem]) -> str:
     if failed := next((it for it in problems if it.reason != UNREAD), None):
         return (
             f"No code in {root} could be read ({failed.path}: {failed.reason}). "
             "Mend that file or choose another folder."
         )
     names = ", ".join(dict.fromkeys(language.name for language in LANGUAGES))
-    kinds = listed([it.reason for it in by_kind(it.path for it in problems)[:3]])
+    kinds = listed([it.reason for it in unread_by_suffix(it.path for it in problems)[:3]])
     advice = f"{kinds}." if kinds else "Choose the folder that has the source files."
     return f"{root} holds no supported code ({names}). {advice}"

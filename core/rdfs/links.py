@@ -13,25 +13,27 @@ from core.rdfs.model import VertexType
 from core.rdfs.postings import Ints
 
 
-class PackedLinks(msgspec.Struct):
+class PackedResolution(msgspec.Struct):
+    """A language's `Resolution` in the compact form that is cached."""
+
     ids: list[str]
     edges: bytes  # four int32 columns: source and target among `ids`, type, certain
     types: dict[str, VertexType]
     packages: set[str]
 
     @classmethod
-    def of(cls, resolution: Resolution) -> "PackedLinks":
-        places: defaultdict[str, int] = defaultdict(count().__next__)
+    def of(cls, resolution: Resolution) -> "PackedResolution":
+        indexes: defaultdict[str, int] = defaultdict(count().__next__)
         codes = {type_: code for code, type_ in enumerate(EDGE_TYPES)}
         edges = resolution.edges
         columns = [
-            [places[edge.source] for edge in edges],
-            [places[edge.target] for edge in edges],
+            [indexes[edge.source] for edge in edges],
+            [indexes[edge.target] for edge in edges],
             [codes[edge.type] for edge in edges],
             [edge.certain for edge in edges],
         ]
         packed = np.array(columns, np.int32).tobytes()
-        return cls(list(places), packed, resolution.types, resolution.packages)
+        return cls(list(indexes), packed, resolution.types, resolution.packages)
 
     def columns(self, positions: Mapping[str, int]) -> Ints:
         """The edges, with their ends as positions in the graph."""
@@ -41,7 +43,7 @@ class PackedLinks(msgspec.Struct):
 
 
 def resolver_input(files: Mapping[str, FileFacts], project: Project) -> bytes:
-    """All that a resolver goes by. Lines, comments and most literals are no part of it."""
+    """Everything that a resolver depends on. Line numbers, comments and most literals are not."""
     outlines = [
         (path, [(it.name, it.type, it.container) for it in facts.definitions], facts.references)
         for path, facts in files.items()

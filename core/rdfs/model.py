@@ -66,7 +66,7 @@ class Vertex:
     type: VertexType
     path: str
     spans: tuple[Span, ...]
-    digest: str  # of the text that the spans index: the file, or a folder's listing
+    digest: str  # of the text that the spans refer to: the file, or a folder's listing
     module: str | None  # the class, interface or enum that this is, or lies in
 
     @property
@@ -81,7 +81,7 @@ class Vertex:
 
 
 class Edge(msgspec.Struct, frozen=True, gc=False):
-    """Reads as a sentence: source TYPE target. A dataclass would be slow to make so often."""
+    """Reads as a sentence: source TYPE target. It is a Struct, as dataclasses are too slow here."""
 
     source: str
     type: EdgeType

@@ -15,6 +15,7 @@ _TABLES = {"vertex_table": VertexTable, "edge_table": EdgeTable, "postings": Pos
 
 
 def pack(rdfs: Rdfs) -> bytes:
+    """Serializes a graph as JSON and arrays, never as a pickle."""
     buffer = io.BytesIO()
     buffer.write(msgspec.json.encode(rdfs.catalogue) + b"\n")
     for name, table in _TABLES.items():

@@ -16,7 +16,7 @@ Flags = NDArray[np.bool_]
 @dataclass(frozen=True)
 class Postings:
     terms: Ints  # sorted
-    offsets: Ints  # where each term's run starts in the next two
+    offsets: Ints  # where each term's entries start in `vertices` and `counts`
     vertices: Ints
     counts: Ints
     lengths: Ints  # by vertex
@@ -24,7 +24,7 @@ class Postings:
     @classmethod
     def build(cls, triples: Ints, size: int) -> "Postings":
         """From rows of vertex, term and count, over `size` vertices."""
-        # A stable sort by term. With the row in the low half, it is many times faster than argsort.
+        # A stable sort by term. Sorting (term, row) as one integer is much faster than argsort.
         keys = triples[:, 1].astype(np.uint64) << 32 | np.arange(len(triples), dtype=np.uint64)
         keys.sort()
         vertices, terms, counts = triples.take(keys.astype(np.uint32), axis=0).T
@@ -45,5 +45,6 @@ class Postings:
         return self.vertices[run], self.counts[run]
 
     def rarity(self, term: Term) -> float:
+        """The term's inverse document frequency, as BM25 defines it."""
         holders = len(self.holders(term)[0])
         return math.log(1 + (len(self.lengths) - holders + 0.5) / (holders + 0.5))

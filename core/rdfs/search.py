@@ -1,4 +1,4 @@
-"""The SearchAgent's tools. Any argument may be `*`, and a name may hold one."""
+"""Finds vertices and edges by name or text. Any argument may be `*`, and a name may contain one."""
 
 import re
 from collections.abc import Iterable
@@ -28,9 +28,9 @@ from core.rdfs.postings import Flags
 from core.rdfs.terms import text_terms
 
 ANY = "*"
-NEAREST = 5
+MAX_SUGGESTIONS = 5
 
-_NO_PART = re.compile(rf"{ANY_SUFFIX}(?=:|$)|\([^/()]*\)$")
+_SUFFIX_OR_PARAMETERS = re.compile(rf"{ANY_SUFFIX}(?=:|$)|\([^/()]*\)$")
 
 _Kind = TypeVar("_Kind", bound=StrEnum)
 
@@ -46,18 +46,18 @@ def search_text(rdfs: Rdfs, text: str, type: str = ANY) -> list[Vertex]:
     terms = set(text_terms(text))
     if not terms:
         return []
-    holders = np.flatnonzero(allowed)
+    matching = np.flatnonzero(allowed)
     for term in terms:
-        holders = np.intersect1d(holders, rdfs.postings.holders(term)[0])
+        matching = np.intersect1d(matching, rdfs.postings.holders(term)[0])
     wanted = " ".join(text.lower().split())
-    vertices = [rdfs.vertex_at(position) for position in holders.tolist()]
+    vertices = [rdfs.vertex_at(position) for position in matching.tolist()]
     texts = {digest: rdfs.read(digest) for digest in {vertex.digest for vertex in vertices}}
 
-    def holds(vertex: Vertex) -> bool:
+    def contains_text(vertex: Vertex) -> bool:
         lines = snippet(vertex, texts[vertex.digest])
         return wanted in " ".join(word for _, line in lines for word in line.lower().split())
 
-    return list(filter(holds, vertices))
+    return list(filter(contains_text, vertices))
 
 
 def search_edge(
@@ -88,7 +88,7 @@ def named(rdfs: Rdfs, name: str) -> list[int]:
     last = (parts[-1], *(parts[-1] + suffix for suffix in SUFFIXES))
     candidates = sorted(at for spelling in last for at in rdfs.by_name.get(spelling, ()))
     found = [at for at in candidates if _ends_with(rdfs.ids[at], parts)]
-    # Parameter types choose among overloads. Anything else in brackets was a call's arguments.
+    # Brackets hold either parameter types, which select an overload, or arguments to ignore.
     parameters = "".join(name.partition("(")[2].split())
     return [at for at in found if rdfs.ids[at].endswith(f"({parameters}")] or found
 
@@ -99,15 +99,15 @@ def ends_with(id_: str, name: str) -> bool:
 
 def _ends_with(id_: str, parts: list[str]) -> bool:
     path, _, name = id_.partition("::")
-    holders = [path, module_path(path)]
+    matching = [path, module_path(path)]
     if name and (language := language_of(path)) and language.is_named_by_folder:
-        holders.append(dirname(path))
-    return any(_parts(vertex_id(holder, name))[-len(parts) :] == parts for holder in holders)
+        matching.append(dirname(path))
+    return any(_parts(vertex_id(holder, name))[-len(parts) :] == parts for holder in matching)
 
 
 def _parts(name: str) -> list[str]:
     """`shop/cart.py::Cart.total` and `shop.cart.Cart.total()` have the same parts."""
-    return re.findall(r"[^./\\:]+", _NO_PART.sub("", name))
+    return re.findall(r"[^./\\:]+", _SUFFIX_OR_PARAMETERS.sub("", name))
 
 
 def _matches(rdfs: Rdfs, name: str, type_: str) -> list[int]:
@@ -116,13 +116,13 @@ def _matches(rdfs: Rdfs, name: str, type_: str) -> list[int]:
     if name == ANY:
         return [*np.flatnonzero(allowed).tolist()]
     if ANY in name:
-        return [at for at in _like(rdfs, name) if allowed[at]]
+        return [at for at in _wildcard_matches(rdfs, name) if allowed[at]]
     if exact := [position for position in named(rdfs, name) if allowed[position]]:
         return exact
     return _nearest(rdfs, name, np.flatnonzero(allowed).tolist())
 
 
-def _like(rdfs: Rdfs, pattern: str) -> list[int]:
+def _wildcard_matches(rdfs: Rdfs, pattern: str) -> list[int]:
     """`*` is any run of characters. A definition's path counts only if the pattern has one."""
     fits = re.compile(translate(pattern.replace("[", "[[]"))).match
 
@@ -136,7 +136,7 @@ def _like(rdfs: Rdfs, pattern: str) -> list[int]:
 
 
 def is_misspelt(rdfs: Rdfs, name: str) -> bool:
-    """Whether a search for it gives the nearest names in its place."""
+    """Whether no vertex has this name, so that a search returns the nearest names instead."""
     return bool(name) and ANY not in name and not named(rdfs, name)
 
 
@@ -144,10 +144,10 @@ def _nearest(rdfs: Rdfs, name: str, positions: Iterable[int]) -> list[int]:
     parts = _parts(name)
     if not parts:
         return []
-    # Like is compared with like: `Cart.totl` with the last two parts of each id.
+    # Compare equally many parts: `Cart.totl` with the last two parts of each id.
     tails = {at: ".".join(_parts(rdfs.ids[at])[-len(parts) :]).lower() for at in positions}
     query = ".".join(parts).lower()
-    nearest = process.extract(query, tails, scorer=Levenshtein.distance, limit=NEAREST)
+    nearest = process.extract(query, tails, scorer=Levenshtein.distance, limit=MAX_SUGGESTIONS)
     return [position for _, _, position in nearest]
 
 

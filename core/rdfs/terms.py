@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 import Stemmer
 
-from core.rdfs.facts import Reading
+from core.rdfs.facts import ParsedFile
 from core.rdfs.model import FUNCTIONS, last_name
 
 # A term is a word's checksum, so that the index needs no vocabulary.
@@ -38,7 +38,7 @@ _STOP_WORDS = frozenset(
     )
 )
 PHRASE_WORDS = 3
-_WORDS_REMEMBERED = 1 << 17
+_CACHED_WORDS = 1 << 17
 _PUNCTUATION_TO_SPACE = re.sub(rb"[^\w\n\x80-\xff]", b" ", bytes(range(256)))
 
 
@@ -46,18 +46,18 @@ def term(word: str) -> Term:
     return crc32(word.encode())
 
 
-@lru_cache(maxsize=_WORDS_REMEMBERED)
+@lru_cache(maxsize=_CACHED_WORDS)
 def stems(identifier: str) -> tuple[str, ...]:
     """`parseHTTPDates` gives pars, http and date, and also itself: a whole name is rarer."""
     if UNSPACED.fullmatch(identifier):
-        return _pairs(identifier)
+        return _bigrams(identifier)
     parts = [part.lower() for part in _PART.findall(identifier)]
     words = [_stem(part) for part in parts if len(part) > 1 and part not in _STOP_WORDS]
     return (*words, "_".join(parts)) if len(parts) > 1 else tuple(words)
 
 
-def _pairs(run: str) -> tuple[str, ...]:
-    """With no dictionary to find the words, each two neighbouring characters stand for one."""
+def _bigrams(run: str) -> tuple[str, ...]:
+    """Without a dictionary to find the words, each pair of adjacent characters counts as one."""
     return tuple(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
 
 
@@ -65,10 +65,10 @@ def words_in(text: str) -> list[str]:
     words = IDENTIFIER.findall(text)
     if text.isascii():
         return words
-    return [it for word in words for it in (_pairs(word) if UNSPACED.match(word) else [word])]
+    return [it for word in words for it in (_bigrams(word) if UNSPACED.match(word) else [word])]
 
 
-@lru_cache(maxsize=_WORDS_REMEMBERED)
+@lru_cache(maxsize=_CACHED_WORDS)
 def _stem(word: str) -> str:
     # A stemmer must not be shared between threads, and making one is cheap.
     return str(Stemmer.Stemmer("english", 0).stemWord(word))
@@ -79,7 +79,7 @@ def text_terms(text: str) -> Iterable[Term]:
 
 
 def name_terms(text: str) -> list[Term]:
-    """The same words, counted apart because they are in a name."""
+    """The terms of a name. They differ from the same words' terms in other text."""
     return [term(f"name:{stem}") for word in IDENTIFIER.findall(text) for stem in stems(word)]
 
 
@@ -94,41 +94,41 @@ def phrases(text: str) -> list[str]:
     return found
 
 
-class _Packed(dict[bytes, bytes]):
-    """Each word's terms, as uint32. It is asked millions of times, and is faster than lru_cache."""
+class _TermCache(dict[bytes, bytes]):
+    """Caches each word's terms as uint32. It is faster than lru_cache over millions of lookups."""
 
     def __init__(self, terms_of: Callable[[str], Iterable[Term]]) -> None:
         self._terms_of = terms_of
 
     def __missing__(self, word: bytes) -> bytes:
-        if len(self) > _WORDS_REMEMBERED:
+        if len(self) > _CACHED_WORDS:
             self.clear()
         packed = self[word] = array("I", self._terms_of(word.decode())).tobytes()
         return packed
 
 
-_IN_TEXT, _IN_NAME = _Packed(text_terms), _Packed(name_terms)
+_TEXT_TERMS, _NAME_TERMS = _TermCache(text_terms), _TermCache(name_terms)
 
 
-def count_terms(text: str, reading: Reading) -> bytes:
+def count_terms(text: str, parsed: ParsedFile) -> bytes:
     """Counts each line's terms for the innermost definition that holds the line."""
-    # Cutting at ASCII punctuation first leaves the slow pattern only the words not met before.
+    # Splitting at ASCII punctuation first means that the slow regex only sees uncached words.
     lines = text.encode().translate(_PUNCTUATION_TO_SPACE).split(b"\n")
-    holders = [0] * len(lines)
-    definitions = reading.definitions
-    # Functions go last: a field that is assigned inside a method leaves the line to the method.
+    line_owners = [0] * len(lines)
+    definitions = parsed.definitions
+    # Functions go last, so that a line which assigns a field inside a method counts for the method.
     for index in sorted(range(len(definitions)), key=lambda i: definitions[i].type in FUNCTIONS):
         for start, end in definitions[index].spans:
-            holders[start - 1 : end] = [index] * (end - start + 1)
+            line_owners[start - 1 : end] = [index] * (end - start + 1)
 
-    found = [bytearray(_IN_NAME[last_name(it.name).encode()]) for it in definitions]
+    found = [bytearray(_NAME_TERMS[last_name(it.name).encode()]) for it in definitions]
     end = 0
-    for holder, run in groupby(holders):
+    for owner, run in groupby(line_owners):
         start, end = end, end + len(list(run))
-        found[holder] += b"".join(map(_IN_TEXT.__getitem__, b" ".join(lines[start:end]).split()))
-    for holder, literal in reading.literals:
+        found[owner] += b"".join(map(_TEXT_TERMS.__getitem__, b" ".join(lines[start:end]).split()))
+    for owner, literal in parsed.literals:
         if runs := phrases(literal):
-            found[holder] += array("I", map(term, runs))
+            found[owner] += array("I", map(term, runs))
 
     owners = np.arange(len(found), dtype=np.uint64).repeat([len(own) // 4 for own in found])
     terms = np.frombuffer(b"".join(found), np.uint32)

@@ -11,7 +11,7 @@ import msgspec
 
 from core.errors import UserError
 from core.progress import Progress
-from core.rdfs.facts import FileFacts, Reading
+from core.rdfs.facts import FileFacts, ParsedFile
 from core.rdfs.languages import language_of
 from core.rdfs.terms import count_terms
 from core.words import counted
@@ -19,86 +19,91 @@ from core.workers import Reply, Worker, WorkerLostError
 
 # Starting a worker costs about as much as reading this many characters.
 WORTH_A_WORKER = 400_000
-MOST_WORKERS = 8
+MAX_WORKERS = 8
 
-_COUNT = b""  # the request that follows the one with the files
-_uncounted: list[tuple[str, Reading]] = []  # in a worker, between the two
+_COUNT_TERMS = b""  # the second request to a worker; the first has the files
+_uncounted: list[tuple[str, ParsedFile]] = []  # a worker keeps these between the two requests
 
 
 @contextmanager
 def read_all(sources: Mapping[str, str], progress: Progress) -> Iterator[dict[str, FileFacts]]:
-    """The facts of each file. Their terms are there only after the block.
+    """Yields each file's facts. Their terms are filled in when the block ends.
 
-    Workers count them meanwhile, as resolving needs no terms and would leave their cores idle.
+    The workers count terms during the block, because resolving needs none and leaves cores idle.
     """
     facts: dict[str, FileFacts] = {}
 
     def report() -> None:
         progress(f"Parsing {counted(len(sources), 'file')}", len(facts) / len(sources))
 
-    count = min(
-        os.cpu_count() or 1, MOST_WORKERS, sum(map(len, sources.values())) // WORTH_A_WORKER
-    )
+    count = min(os.cpu_count() or 1, MAX_WORKERS, sum(map(len, sources.values())) // WORTH_A_WORKER)
     if count < 2:
         for path, text in sources.items():
-            reading = _read(path, text)
-            facts[path] = _facts_of(reading, count_terms(text, reading))
+            parsed_file = _read(path, text)
+            facts[path] = _facts_of(parsed_file, count_terms(text, parsed_file))
             report()
         yield facts
         return
 
     spare_cores = Semaphore((os.cpu_count() or 1) - 1)
 
-    def count_in(worker: Worker, parsed: Future[None]) -> None:
+    def count_terms_in(worker: Worker, parsed: Future[None]) -> None:
         parsed.result()
         with spare_cores:
-            worker.send(_COUNT)
+            worker.send(_COUNT_TERMS)
             worker.receive()
 
     with ThreadPoolExecutor(2 * count) as threads, ExitStack() as stack:
-        portions = {
-            stack.enter_context(closing(Worker(_answer, OPENBLAS_NUM_THREADS="1"))): portion
-            for portion in _portions(sources, count)
+        batches = {
+            stack.enter_context(closing(Worker(_handle_request, OPENBLAS_NUM_THREADS="1"))): batch
+            for batch in _balanced_batches(sources, count)
         }
-        parsing = [threads.submit(_ask, worker, own, facts) for worker, own in portions.items()]
-        counting = [threads.submit(count_in, *it) for it in zip(portions, parsing, strict=True)]
+        parsing = [
+            threads.submit(_request_facts, worker, batch, facts)
+            for worker, batch in batches.items()
+        ]
+        counting = [
+            threads.submit(count_terms_in, *it) for it in zip(batches, parsing, strict=True)
+        ]
         while wait(parsing, timeout=0.1).not_done:
             report()
-        for share in parsing:
-            share.result()
+        for future in parsing:
+            future.result()
         yield facts
         while wait(counting, timeout=0.1).not_done:
             progress("Counting words", None)
         try:
-            for (worker, own), share in zip(portions.items(), counting, strict=True):
-                share.result()
-                for path, terms in zip(own, msgspec.msgpack.decode(worker.receive()), strict=True):
+            for (worker, batch), future in zip(batches.items(), counting, strict=True):
+                future.result()
+                for path, terms in zip(
+                    batch, msgspec.msgpack.decode(worker.receive()), strict=True
+                ):
                     facts[path].terms = terms
         except WorkerLostError as error:
             raise UserError("A worker was stopped while indexing. Try again.") from error
 
 
-def _portions(sources: Mapping[str, str], count: int) -> list[dict[str, str]]:
-    portions: list[dict[str, str]] = [{} for _ in range(count)]
+def _balanced_batches(sources: Mapping[str, str], count: int) -> list[dict[str, str]]:
+    batches: list[dict[str, str]] = [{} for _ in range(count)]
     loads = [0] * count
     for path in sorted(sources, key=lambda path: -len(sources[path])):
         lightest = loads.index(min(loads))
-        portions[lightest][path] = sources[path]
+        batches[lightest][path] = sources[path]
         loads[lightest] += len(sources[path])
-    return portions
+    return batches
 
 
-def _read(path: str, text: str) -> Reading:
+def _read(path: str, text: str) -> ParsedFile:
     language = language_of(path)
     assert language is not None
     return language.read(text)
 
 
-def _facts_of(reading: Reading, terms: bytes = b"") -> FileFacts:
-    return FileFacts(reading.definitions, reading.references, terms, reading.problem)
+def _facts_of(parsed_file: ParsedFile, terms: bytes = b"") -> FileFacts:
+    return FileFacts(parsed_file.definitions, parsed_file.references, terms, parsed_file.problem)
 
 
-def _ask(worker: Worker, sources: dict[str, str], facts: dict[str, FileFacts]) -> None:
+def _request_facts(worker: Worker, sources: dict[str, str], facts: dict[str, FileFacts]) -> None:
     decoder = msgspec.msgpack.Decoder(FileFacts)
     try:
         worker.send(msgspec.msgpack.encode(sources))
@@ -111,14 +116,14 @@ def _ask(worker: Worker, sources: dict[str, str], facts: dict[str, FileFacts]) -
         ) from error
 
 
-def _answer(request: bytes, reply: Reply) -> None:
+def _handle_request(request: bytes, reply: Reply) -> None:
     gc.disable()
-    if request == _COUNT:
-        terms = [count_terms(text, reading) for text, reading in _uncounted]
-        reply(b"")  # which frees the core, though the terms are not read until later
+    if request == _COUNT_TERMS:
+        terms = [count_terms(text, parsed_file) for text, parsed_file in _uncounted]
+        reply(b"")  # frees the core now; the terms themselves are received later
         return reply(msgspec.msgpack.encode(terms))
     for path, text in msgspec.msgpack.decode(request).items():
-        _uncounted.append((text, reading := _read(path, text)))
-        reply(msgspec.msgpack.encode(_facts_of(reading)))
-        gc.collect(0)  # between files, when it has the least to walk
+        _uncounted.append((text, parsed_file := _read(path, text)))
+        reply(msgspec.msgpack.encode(_facts_of(parsed_file)))
+        gc.collect(0)  # between files there are the fewest objects to scan
     return None

@@ -1,4 +1,4 @@
-from core.rdfs.languages.java.overloads import Overloading
+from core.rdfs.languages.java.overloads import OverloadResolution
 from tests.rdfs.edges import outline, pairs, uses
 
 
@@ -295,8 +295,8 @@ def test_private_members_are_not_inherited(graph_of):
 
 
 def test_many_overloads_are_not_each_compared_with_each_call(graph_of, monkeypatch):
-    compared, cost = [], Overloading._cost
-    monkeypatch.setattr(Overloading, "_cost", lambda *it: compared.append(it) or cost(*it))
+    compared, cost = [], OverloadResolution._cost
+    monkeypatch.setattr(OverloadResolution, "_cost", lambda *it: compared.append(it) or cost(*it))
     each = range(200)
     overloads = "".join(f"void on(int at, T{n} it) {{}}" for n in each)
     rdfs = graph_of(

@@ -92,7 +92,7 @@ def test_languages_share_a_repository_but_no_names(graph_of):
 def test_no_grammar_is_loaded_before_it_is_needed():
     code = "import sys, core.rdfs.indexing; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
-    assert not [name for name in loaded if name.startswith("tree_sitter_") or "queried" in name]
+    assert not [name for name in loaded if name.startswith("tree_sitter_") or "query_based" in name]
 
 
 def test_test_paths():

@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.index_growth import star_imports
-from core.rdfs.languages.python.stars import FEW_STARS, Stars
+from core.rdfs.languages.python.stars import MAX_UNINDEXED_STARS, StarImports
 from tests.rdfs.edges import pairs, uses
 from tests.sources.support import problems_of
 
@@ -103,17 +103,17 @@ def test_damaged_settings_are_listed(graph_of):
     }
 
 
-@pytest.mark.parametrize("size", [5, 4 * FEW_STARS])
+@pytest.mark.parametrize("size", [5, 4 * MAX_UNINDEXED_STARS])
 def test_a_ring_of_stars_is_resolved_in_a_few_steps_a_name(graph_of, monkeypatch, size):
-    steps, exports = [], Stars._exports
-    monkeypatch.setattr(Stars, "_exports", lambda *it: steps.append(it) or exports(*it))
+    steps, exports = [], StarImports._exports
+    monkeypatch.setattr(StarImports, "_exports", lambda *it: steps.append(it) or exports(*it))
     assert uses(graph_of(star_imports(size))) == {
         f"f{at}": {f"f{(at + 1) % size}"} for at in range(size)
     }
     assert len(steps) <= 5 * size
 
 
-@pytest.mark.parametrize("others", [0, FEW_STARS])
+@pytest.mark.parametrize("others", [0, MAX_UNINDEXED_STARS])
 def test_the_last_star_that_passes_a_name_on_wins(graph_of, others):
     files = {f"m{at}.py": "" for at in range(others)} | {
         "early.py": "def both(): ...",

@@ -4,17 +4,19 @@ import json
 
 import pytest
 
-from core.rdfs.languages import settings_at
-from core.rdfs.languages.javascript.specifiers import Specifiers
+from core.rdfs.languages import settings_format_of
+from core.rdfs.languages.javascript.specifiers import ModuleResolver
 from tests.rdfs.edges import pairs, uses
 
 
 def finder(files, settings):
     texts = {
-        path: settings_at(path).decode((it if isinstance(it, str) else json.dumps(it)).encode())
+        path: settings_format_of(path).decode(
+            (it if isinstance(it, str) else json.dumps(it)).encode()
+        )
         for path, it in settings.items()
     }
-    return Specifiers(set(files.split()), texts).file_of
+    return ModuleResolver(set(files.split()), texts).file_of
 
 
 def options(**given):

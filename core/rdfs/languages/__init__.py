@@ -23,15 +23,15 @@ def language_of(path: str) -> Language | None:
     return _BY_SUFFIX.get(path[path.rfind(".") :])
 
 
-def settings_at(path: str) -> Settings | None:
+def settings_format_of(path: str) -> Settings | None:
     return next((it for pattern, it in _SETTINGS.items() if pattern.search(path)), None)
 
 
 def format_of(path: str) -> Language | Settings | None:
-    """Of any file that an index is made from."""
+    """The language or settings format of a file, or None if the index does not use the file."""
     if language := language_of(path):
         return None if re.search(language.copies, path) else language
-    return settings_at(path)
+    return settings_format_of(path)
 
 
 def is_test_path(path: str) -> bool:
@@ -45,4 +45,4 @@ def module_path(path: str) -> str:
     if language is None:
         return path
     stem = splitext(path)[0]
-    return stem.removesuffix(f"/{language.folder_file}") if language.folder_file else stem
+    return stem.removesuffix(f"/{language.index_file_stem}") if language.index_file_stem else stem

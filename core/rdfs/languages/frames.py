@@ -15,8 +15,8 @@ class Frame:
     function: str | None
 
 
-# Given a line of a report, and the one before it.
-FrameReader = Callable[[str, str], Frame | None]
+# Takes a line of a report and the line before it.
+FrameParser = Callable[[str, str], Frame | None]
 
 
 def frame_of(path: str, line: str | None, name: str | None) -> Frame:
@@ -26,11 +26,11 @@ def frame_of(path: str, line: str | None, name: str | None) -> Frame:
     )
 
 
-def frames_like(*forms: str) -> FrameReader:
+def frame_parser(*patterns: str) -> FrameParser:
     """Each form is a pattern with the groups `path`, `line` and `name`."""
 
     def frame_in(line: str, before: str) -> Frame | None:
-        match = next(filter(None, (re.search(form, line) for form in forms)), None)
+        match = next(filter(None, (re.search(pattern, line) for pattern in patterns)), None)
         return match and frame_of(match["path"], match["line"], match["name"])
 
     return frame_in

@@ -3,15 +3,15 @@
 import re
 
 from core.rdfs.languages.frames import Frame, frame_of
-from core.rdfs.languages.language import Language, queried_reader, queried_resolver
+from core.rdfs.languages.language import Language, query_based_reader, query_based_resolver
 
-_PLACE = re.compile(r"^(?P<path>[^:]*:?[^:]+\.go):(?P<line>\d+)(?: \+0x\w+.*| \(0x\w+\))?$")
+_LOCATION = re.compile(r"^(?P<path>[^:]*:?[^:]+\.go):(?P<line>\d+)(?: \+0x\w+.*| \(0x\w+\))?$")
 _CALL = re.compile(r"\.(?P<name>\w+)(?:\[\.\.\.\])?(?:-fm)?\([^()]*\)$")
 
 
 def _frame_in(line: str, before: str) -> Frame | None:
-    """Go gives the function one line, and its place the next."""
-    if not (match := _PLACE.match(line)):
+    """A Go frame has two lines: the function, and then its location."""
+    if not (match := _LOCATION.match(line)):
         return None
     call = _CALL.search(re.sub(r"(\.func\d+|\.\d+)+\(", "(", before))
     return frame_of(match["path"], match["line"], call["name"] if call else None)
@@ -20,8 +20,8 @@ def _frame_in(line: str, before: str) -> Frame | None:
 GO = Language(
     "Go",
     (".go",),
-    queried_reader(__name__),
-    queried_resolver(__name__),
+    query_based_reader(__name__),
+    query_based_resolver(__name__),
     certain_tests=r"_test\.go$",
     likely_tests=r"(^|/)testdata/",
     is_named_by_folder=True,

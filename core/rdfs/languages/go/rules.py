@@ -1,4 +1,4 @@
-"""Go: its syntax, packages over several files, and import paths."""
+"""Go's rules: its syntax, packages, import paths and implicit interface implementations."""
 
 import posixpath
 import re
@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from tree_sitter import Node
 
 from core.rdfs.facts import FileFacts, Project
-from core.rdfs.languages.go.interfaces import satisfied
+from core.rdfs.languages.go.interfaces import implemented_interfaces
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.symbols import File, Symbol, Value, package
@@ -19,11 +19,11 @@ from core.rdfs.languages.queried.syntax import (
     Wrapped,
     operands,
     text_of,
-    words,
+    word_set,
 )
 from core.rdfs.model import ROOT_DIR, Edge, EdgeType
 
-_STANDARD = words(
+_STANDARD = word_set(
     """archive bufio bytes cmp compress container context crypto database debug embed encoding
     errors expvar flag fmt go hash html image index io iter log maps math mime net os path plugin
     reflect regexp runtime slices sort strconv strings structs sync syscall testing text time
@@ -43,7 +43,7 @@ def _signature(captures: Captures) -> list[tuple[str, Node]]:
                 is_declared = item is not node
                 type_ = (is_declared and item.child_by_field_name("type")) or item
                 spelled = _QUALIFIER_OR_SPACE.sub("", text_of(type_)).replace("interface{}", "any")
-                dots = "..." * item.type.startswith("variadic")
+                dots = "..." if item.type.startswith("variadic") else ""
                 count = len(item.children_by_field_name("name")) if is_declared else 1
                 signature += [(mark + dots + spelled, type_)] * max(1, count)
     return signature
@@ -61,7 +61,7 @@ def _wrapped(value: Node) -> Wrapped:
 SYNTAX = Syntax(
     grammars=(Grammar("tree_sitter_go", "language", ("go/go.scm",)),),
     literals=dict.fromkeys(("interpreted_string_literal", "raw_string_literal"), "string"),
-    vague_types=words("any"),
+    vague_types=word_set("any"),
     signature=_signature,
     wrapped=_wrapped,
 )
@@ -69,7 +69,7 @@ SYNTAX = Syntax(
 
 class GoRules(Inference):
     syntax = SYNTAX
-    library_names = words(
+    library_names = word_set(
         """String Error Unwrap Read Write WriteString Close Flush Len Bytes Reset Get Set Add Del
         Delete Load Store Lock Unlock Wait Done Err Value Next Run Start Stop Name Type Kind Header
         Body Context Path Host URL Method Status Equal Do Open Printf Errorf"""
@@ -80,25 +80,27 @@ class GoRules(Inference):
         self._packages: dict[tuple[str, str], Symbol] = {}
         self._files: defaultdict[Symbol, list[File]] = defaultdict(list)
         for file in self.files.values():
-            home = self._packages.setdefault(file.home, package(file.package))
-            self._files[home].append(file)
+            package_ = self._packages.setdefault(file.package_key, package(file.package))
+            self._files[package_].append(file)
             for members in file.symbols[0].members.values():
                 for member in members:
                     if member.kind != r.ALIAS:
-                        home.add(member)
-        self._joined = [edge for file in self.files.values() for edge in self._join_methods(file)]
+                        package_.add(member)
+        self._method_edges = [
+            edge for file in self.files.values() for edge in self._attach_methods(file)
+        ]
         self._by_path = self._match_import_paths()
         for file in self.files.values():
             for alias, path in _imports(file):
                 if not alias.name:
                     found = self._by_path.get(path)
-                    file.symbols[0].add(alias, found.name if found else _usual_name(path))
+                    file.symbols[0].add(alias, found.name if found else _default_package_name(path))
 
     def package_folders(self) -> set[str]:
         return {folder or ROOT_DIR for folder, _ in self._packages}
 
-    def around(self, file: File, wildcards: list[Symbol]) -> list[Symbol]:
-        return [self._packages[file.home], *wildcards]
+    def outer_scopes(self, file: File, wildcards: list[Symbol]) -> list[Symbol]:
+        return [self._packages[file.package_key], *wildcards]
 
     def imported(self, source: str, file: File) -> list[Symbol]:
         return [self._by_path[source]] if source in self._by_path else []
@@ -106,21 +108,21 @@ class GoRules(Inference):
     def signatures(self, method: Symbol, ancestor: Value) -> Iterable[Hashable]:
         return [method.declared.signature]
 
-    def has_plain_labels(self, holder: Value) -> bool:
-        return self.outside(holder).what == r.ARRAY
+    def has_plain_labels(self, owner: Value) -> bool:
+        return self.foreign_base(owner).referent == r.ARRAY
 
     def implicit_edges(self) -> Iterator[Edge]:
-        yield from self._joined
-        yield from satisfied(self)
+        yield from self._method_edges
+        yield from implemented_interfaces(self)
         for file in self.files.values():
             for alias, path in _imports(file):
                 if alias.name == "_" and path in self._by_path:  # imported to run its `init`
                     run = (one for one in self._files[self._by_path[path]] if not one.is_test)
                     yield from (Edge(one.path, EdgeType.IMPORTED_BY, file.path) for one in run)
 
-    def _join_methods(self, file: File) -> Iterator[Edge]:
+    def _attach_methods(self, file: File) -> Iterator[Edge]:
         """Gives each type the methods that other files define for it."""
-        known = self._packages[file.home].members
+        known = self._packages[file.package_key].members
         for position, symbol in enumerate(file.symbols):
             if symbol.declared.owner:
                 owners = (
@@ -131,7 +133,7 @@ class GoRules(Inference):
                     symbol.container = owner
                     if symbol.declared.is_vertex:
                         yield Edge(owner.id, EdgeType.HAS_MEMBER, symbol.id)
-            # The T of `func (s Stack[T])` is the type's own parameter, named anew.
+            # In `func (s Stack[T])`, T is a new name for the type's own type parameter.
             method = symbol.container
             if symbol.kind == r.PARAMETER and method and method.container:
                 pairs = zip(method.type_parameters, method.container.type_parameters, strict=False)
@@ -139,16 +141,16 @@ class GoRules(Inference):
                     file.symbols[position] = dict(pairs).get(symbol, symbol)
 
     def _match_import_paths(self) -> dict[str, Symbol]:
-        """go.mod is no source file, so a path is matched to the folder that ends as it does.
+        """Matches each import path to a folder with the same ending, since go.mod is not read.
 
-        The folder must define what is used of the path. Where two paths fit one folder, the
-        project's own is the one whose prefix more of its paths share.
+        The folder must define the names that are used from the path. If two paths fit one folder,
+        the one whose prefix is shared by more import paths is taken to be the project's own.
         """
         by_last: defaultdict[str, list[tuple[list[str], Symbol]]] = defaultdict(list)
-        for (place, name), home in self._packages.items():
+        for (place, name), package_ in self._packages.items():
             if name != "main" and not name.endswith("_test"):
                 for last in {posixpath.basename(place), name}:
-                    by_last[last].append((place.split("/"), home))
+                    by_last[last].append((place.split("/"), package_))
         importers: defaultdict[str, list[File]] = defaultdict(list)
         for file in self.files.values():
             for path in {it.name for it in file.formulas if it.operation == r.IMPORT}:
@@ -158,21 +160,23 @@ class GoRules(Inference):
         fits = []
         for path, files in sorted(importers.items()):
             parts = path.split("/")
-            inside = {self._packages[file.home] for file in files}  # none imports itself
-            for folder, home in by_last[parts[-1]] + by_last[_usual_name(path)]:
+            inside = {
+                self._packages[file.package_key] for file in files
+            }  # no package imports itself
+            for folder, package_ in by_last[parts[-1]] + by_last[_default_package_name(path)]:
                 shared = len(posixpath.commonprefix([parts[::-1], folder[::-1]]))
-                if home not in inside and _defines(home, path, files):
+                if package_ not in inside and _defines(package_, path, files):
                     prefix = "/".join(parts[: len(parts) - shared])
                     fits.append(
-                        (path, home, shared, prefix, "/".join(folder[: len(folder) - shared]))
+                        (path, package_, shared, prefix, "/".join(folder[: len(folder) - shared]))
                     )
         votes = Counter(fit[3:] for fit in set(fits))
         matched: dict[str, Symbol] = {}
         taken = set()
-        for path, home, *_ in sorted(fits, key=lambda fit: (-votes[fit[3:]], -fit[2])):
-            if path not in matched and home not in taken:
-                matched[path] = home
-                taken.add(home)
+        for path, package_, *_ in sorted(fits, key=lambda fit: (-votes[fit[3:]], -fit[2])):
+            if path not in matched and package_ not in taken:
+                matched[path] = package_
+                taken.add(package_)
         return matched
 
 
@@ -182,23 +186,23 @@ def _imports(file: File) -> Iterator[tuple[Symbol, str]]:
             yield symbol, file.formulas[symbol.declared.value].name
 
 
-def _usual_name(path: str) -> str:
+def _default_package_name(path: str) -> str:
     """`github.com/a/go-yaml/v2` is usually the package `yaml`."""
     last = _VERSION.sub("", path).rpartition("/")[2]
     return re.sub(r"^go-|[-.]go$|-", "", last)
 
 
-def _defines(home: Symbol, path: str, importers: list[File]) -> bool:
+def _defines(package_: Symbol, path: str, importers: list[File]) -> bool:
     """Whether the package has nearly all that is used of `path`. The rest may be generated."""
     used = set()
     for file in importers:
-        names = {alias.name or home.name for alias, its in _imports(file) if its == path}
+        names = {alias.name or package_.name for alias, its in _imports(file) if its == path}
         for formula in file.formulas:
             if formula.operation == r.MEMBER:
                 subject = file.formulas[formula.of]
                 if subject.operation == r.NAME and subject.name in names:
                     used.add(formula.name)
-    return 4 * len(used & home.members.keys()) >= 3 * len(used)
+    return 4 * len(used & package_.members.keys()) >= 3 * len(used)
 
 
 RULES = GoRules

@@ -3,7 +3,7 @@
 import re
 
 from core.rdfs.languages.frames import Frame, frame_of
-from core.rdfs.languages.language import Language, queried_reader, queried_resolver
+from core.rdfs.languages.language import Language, query_based_reader, query_based_resolver
 
 _FRAME = re.compile(
     r"(?<![\w$.])(?P<class>[\w$.]+)\.(?P<name>[\w$<>]+) ?"
@@ -24,8 +24,8 @@ def _frame_in(line: str, before: str) -> Frame | None:
 JAVA = Language(
     "Java",
     (".java",),
-    queried_reader(__name__),
-    queried_resolver(__name__),
+    query_based_reader(__name__),
+    query_based_resolver(__name__),
     likely_tests=r"(^|/)src/(\w*Test|test(Fixtures)?|it)/|[a-z0-9]Tests?\.java$",
     never_tests=r"(^|/)src/main/",
     is_named_by_folder=True,

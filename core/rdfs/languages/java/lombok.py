@@ -1,4 +1,4 @@
-"""The methods that Lombok generates. Having no lines, each stands for its field."""
+"""The methods that Lombok generates. They have no source lines, so each resolves to its field."""
 
 import re
 from collections.abc import Iterator
@@ -20,11 +20,11 @@ def generate(lookup: Lookup) -> None:
     for file in lookup.files.values():
         for symbol in file.symbols[:]:
             if symbol.kind in (r.CLASS, r.ENUM) and symbol.members:
-                _Generated(symbol, lookup).add_all()
+                _Generator(symbol, lookup).add_all()
 
 
 def _annotations(symbol: Symbol) -> dict[str, str]:
-    """The arguments of each of Lombok's, by its name."""
+    """The arguments of each Lombok annotation on `symbol`, by the annotation's name."""
     return {
         match["name"]: match["arguments"]
         for match in filter(None, map(_ANNOTATION.match, symbol.declared.modifiers))
@@ -33,7 +33,7 @@ def _annotations(symbol: Symbol) -> dict[str, str]:
 
 
 def _imported(file: File, name: str) -> str:
-    """Where a type comes from. Spring and Immutables have a `Value` too."""
+    """The Lombok import that gives `name`, if any. Spring and Immutables have a `Value` too."""
     top = file.symbols[0]
     terms = [it.declared.value for it in top.members.get(name, ())] or top.declared.bases
     sources = [file.formulas[term].name for term in terms]
@@ -58,7 +58,7 @@ def _fields(type_: Symbol) -> Iterator[Symbol]:
     return (member for member in members if member.kind in (r.VARIABLE, r.COMPONENT))
 
 
-class _Generated:
+class _Generator:
     def __init__(self, type_: Symbol, lookup: Lookup) -> None:
         self._type, self._file, self._lookup = type_, type_.file, lookup
         self._own = _annotations(type_)
@@ -68,10 +68,14 @@ class _Generated:
         for field in list(_fields(type_)):
             if self._own or _annotations(field):
                 self._add_accessors(field)
-        for maker in [type_, *(it for named in type_.members.values() for it in named)]:
-            marks = _annotations(maker) if maker is type_ or maker.kind in r.CALLABLES else {}
-            for name in sorted(marks.keys() & {"Builder", "SuperBuilder"}):
-                self._add_builder(maker, marks[name], inherits=name == "SuperBuilder")
+        for annotated in [type_, *(it for named in type_.members.values() for it in named)]:
+            annotated_with = (
+                _annotations(annotated)
+                if annotated is type_ or annotated.kind in r.CALLABLES
+                else {}
+            )
+            for name in sorted(annotated_with.keys() & {"Builder", "SuperBuilder"}):
+                self._add_builder(annotated, annotated_with[name], inherits=name == "SuperBuilder")
         for arguments in self._own.values():
             if name := _text(arguments, "static(?:Name|Constructor)"):
                 self._add(type_, name, type_, self._file.term_of(type_), (r.UNKNOWN,), "Object...")
@@ -79,7 +83,7 @@ class _Generated:
     def _add_accessors(self, field: Symbol) -> None:
         type_, declared = self._type, field.declared
         is_static = "static" in declared.modifiers
-        marks = ({} if is_static else self._own) | _annotations(field)
+        annotated_with = ({} if is_static else self._own) | _annotations(field)
         style = self._own.get("Accessors", "")
         style = _annotations(field).get("Accessors", "") + style  # the field's settings go first
         is_fluent = _setting(style, "fluent") == "true"
@@ -89,7 +93,9 @@ class _Generated:
         stem = name[2:] if is_flag and re.match("is[^a-z]", name) else name
 
         def has(*annotations: str) -> bool:
-            arguments = next((marks[it] for it in annotations if it in marks), "NONE")
+            arguments = next(
+                (annotated_with[it] for it in annotations if it in annotated_with), "NONE"
+            )
             return bool(name) and "NONE" not in arguments
 
         if has("Getter", "Data", "Value"):
@@ -105,7 +111,9 @@ class _Generated:
             )
 
     def _property(self, field: Symbol) -> str:
-        """Its name, less the prefix that `@Accessors` names. Without that prefix it has none."""
+        """The field's name without the prefix that `@Accessors` sets, or "" if it lacks that
+        prefix.
+        """
         styles = (_annotations(it).get("Accessors", "") for it in (field, field.container or field))
         prefixes = _TEXT.findall(_setting("".join(styles), "prefix"))
         for prefix in prefixes:
@@ -114,8 +122,8 @@ class _Generated:
                 return rest[:1].lower() + rest[1:]
         return "" if prefixes else field.name
 
-    def _add_builder(self, maker: Symbol, arguments: str, inherits: bool) -> None:
-        """`maker` is the class, or the constructor or method that the builder calls."""
+    def _add_builder(self, annotated: Symbol, arguments: str, inherits: bool) -> None:
+        """`annotated` is the class, or the constructor or method that the builder calls."""
         type_ = self._type
         name = _text(arguments, "builderClassName", f"{type_.name}Builder")
         written = (it for it in type_.members.get(name, ()) if it.kind == r.CLASS)
@@ -124,8 +132,10 @@ class _Generated:
         self._add(type_, _text(arguments, "builderMethodName", "builder"), type_, itself)
         if _setting(arguments, "toBuilder") == "true":
             self._add(type_, "toBuilder", type_, itself)
-        built = maker.declared.value if maker.kind == r.FUNCTION else self._file.term_of(type_)
-        self._add(builder, _text(arguments, "buildMethodName", "build"), maker, built)
+        built = (
+            annotated.declared.value if annotated.kind == r.FUNCTION else self._file.term_of(type_)
+        )
+        self._add(builder, _text(arguments, "buildMethodName", "build"), annotated, built)
         prefix = _text(arguments, "setterPrefix")
         for owner in self._lookup.ancestors(type_) if inherits else [type_]:
             for field in _fields(owner):
@@ -151,19 +161,19 @@ class _Generated:
 
     def _add(
         self,
-        holder: Symbol,
+        owner: Symbol,
         name: str,
         source: Symbol,
         result: int,
         parameters: tuple[int, ...] = (),
         spelled: str = "?",
     ) -> None:
-        """A method that leads to `source`, unless one like it is written out."""
-        for it in holder.members.get(name, ()):
-            if it.sort & r.METHOD and len(it.declared.signature) == len(parameters):
+        """Adds a method that resolves to `source`, unless the class already has one like it."""
+        for it in owner.members.get(name, ()):
+            if it.name_kind & r.METHOD and len(it.declared.signature) == len(parameters):
                 return
         if source.file is not self._file:  # an inherited field
-            result = source.file.term_of(holder)
+            result = source.file.term_of(owner)
         declared = replace(
             source.declared,
             is_vertex=source.declared.is_vertex and source.kind not in r.TYPES,
@@ -175,7 +185,7 @@ class _Generated:
             is_private=False,
             modifiers=(),
         )
-        method = Symbol(name, r.FUNCTION, r.METHOD, source.file, declared, holder)
-        holder.add(method)
-        if holder is self._type:
+        method = Symbol(name, r.FUNCTION, r.METHOD, source.file, declared, owner)
+        owner.add(method)
+        if owner is self._type:
             source.file.symbols.append(method)  # so that it can be guessed

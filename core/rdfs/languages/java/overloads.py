@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
 
 from core.rdfs.facts import FileFacts, Project
-from core.rdfs.languages.java.sieve import Sieve
+from core.rdfs.languages.java.sieve import OverloadIndex
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.references import Formula
@@ -12,55 +12,59 @@ from core.rdfs.languages.queried.symbols import (
     FOREIGN,
     UNKNOWN,
     File,
-    Found,
+    Resolved,
     Symbol,
     Value,
-    bound,
+    substitute,
 )
-from core.rdfs.languages.queried.syntax import words
+from core.rdfs.languages.queried.syntax import word_set
 
 _WIDENING = ("byte", "short", "char", "int", "long", "float", "double")
 _BOXES = {name: name.title() for name in (*_WIDENING, "boolean")}
 _BOXES |= {"char": "Character", "int": "Integer"}
 _UNBOXED = {box: name for name, box in _BOXES.items()}
 _FINAL = frozenset({"String", "Class", r.ARRAY, *_UNBOXED})
-_ABOVE_FINAL = words("CharSequence Comparable Serializable Number Type Cloneable")
-OBJECT_METHODS = words("equals hashCode toString getClass clone wait notify notifyAll")
+_SUPERTYPES_OF_FINAL = word_set("CharSequence Comparable Serializable Number Type Cloneable")
+OBJECT_METHODS = word_set("equals hashCode toString getClass clone wait notify notifyAll")
 # What the library's commonest methods return, which is often what picks an overload.
 _RESULTS = {
     **dict.fromkeys(
-        words("toString substring trim getSimpleName getMessage toLowerCase"), "String"
+        word_set("toString substring trim getSimpleName getMessage toLowerCase"), "String"
     ),
-    **dict.fromkeys(words("size length hashCode indexOf ordinal compareTo"), "int"),
-    **dict.fromkeys(words("equals isEmpty contains containsKey startsWith endsWith"), "boolean"),
+    **dict.fromkeys(word_set("size length hashCode indexOf ordinal compareTo"), "int"),
+    **dict.fromkeys(word_set("equals isEmpty contains containsKey startsWith endsWith"), "boolean"),
     **{f"{name}Value": name for name in _BOXES},
     "charAt": "char",
     "getClass": "Class",
 }
 
-# How far an argument is from a parameter. Java tries each phase only if the one before fails.
-_TO_OBJECT, _BOXED, _SPREAD = 500, 1000, 10_000
+# The costs of converting an argument. Java tries boxing, and then varargs, only if all else fails.
+_TO_OBJECT, _BOXED, _VARARGS = 500, 1000, 10_000
 _MAYBE, _NEVER = -1, -2
-_RIVALS = 4
-# More overloads than the first number are sifted. If the second is left, the call is not resolved.
-_FEW, _MOST_COMPARED = 16, 128
+_MAX_RIVALS = 4
+_MAX_UNINDEXED = 16  # more overloads than this are first narrowed down through an index
+_MAX_COMPARED = 128  # if more than this remain, the call is not resolved
 
 _Candidates = list[tuple[Symbol, Value]]  # each method with the ancestor that has it
 
 
-class Overloading(Inference):
+class OverloadResolution(Inference):
     def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
         super().__init__(facts, project)
         self._candidates = cache(self._find_candidates)
-        self._taking = cache(self._find_taking)
-        self._sieve = cache(self._make_sieve)
+        self._accepting = cache(self._find_accepting)
+        self._index = cache(self._build_index)
         self._parameters = cache(self._find_parameters)
         self._erased_signature = cache(self._erase_signature)
 
-    def missing(self, receiver: Value, name: str) -> Found:
-        return Found(Value(_RESULTS[name])) if name in _RESULTS else super().missing(receiver, name)
+    def missing_member(self, receiver: Value, name: str) -> Resolved:
+        return (
+            Resolved(Value(_RESULTS[name]))
+            if name in _RESULTS
+            else super().missing_member(receiver, name)
+        )
 
-    def promoted(self, operands: list[Value]) -> Value:
+    def promoted_type(self, operands: list[Value]) -> Value:
         names = [_name(operand) for operand in operands]
         if "String" in names:
             return Value("String")
@@ -68,48 +72,50 @@ class Overloading(Inference):
             return Value(max("int", *names, key=_WIDENING.index))
         return FOREIGN
 
-    def takes(self, method: Symbol, count: int) -> bool:
+    def accepts_count(self, method: Symbol, count: int) -> bool:
         signature = method.declared.signature
         return count == len(signature) or (_is_variadic(method) and count >= len(signature) - 1)
 
     def signatures(self, method: Symbol, ancestor: Value) -> Iterable[Hashable]:
         return method.declared.signature, self._erased_signature(method, ancestor)
 
-    def overload(self, receiver: Value, file: File, formula: Formula) -> Found:
+    def overload(self, receiver: Value, file: File, formula: Formula) -> Resolved:
         operation, name, arguments = formula.operation, formula.name, formula.arguments
-        holder = receiver.what
-        assert isinstance(holder, Symbol)
-        is_outer = operation == r.NAME and holder is not file.symbols[formula.of]
-        if is_outer and name in OBJECT_METHODS and holder.kind in r.TYPES:
-            return Found(FOREIGN)  # the inner class has its own, from Object
-        call = holder, name or r.CONSTRUCTORS, None if operation == r.REFERENCE else len(arguments)
-        candidates = self._taking(*call)
+        owner = receiver.referent
+        assert isinstance(owner, Symbol)
+        is_outer = operation == r.NAME and owner is not file.symbols[formula.of]
+        if is_outer and name in OBJECT_METHODS and owner.kind in r.TYPES:
+            return Resolved(FOREIGN)  # the inner class has its own, from Object
+        call = owner, name or r.CONSTRUCTORS, None if operation == r.REFERENCE else len(arguments)
+        candidates = self._accepting(*call)
         given = self.values(file, arguments) if candidates else []
-        if given and len(candidates) > _FEW:
-            candidates = self._sifted(candidates, self._sieve(*call), given)
-        if len(candidates) > _MOST_COMPARED:
-            return Found(UNKNOWN)
+        if given and len(candidates) > _MAX_UNINDEXED:
+            candidates = self._narrowed(candidates, self._index(*call), given)
+        if len(candidates) > _MAX_COMPARED:
+            return Resolved(UNKNOWN)
         if given:
             candidates = self._best(candidates, given, receiver)
         if not candidates:
-            return self.missing(receiver, name)
+            return self.missing_member(receiver, name)
         symbols = [method for method, _ in candidates]
         if operation == r.REFERENCE:
-            return Found(UNKNOWN, symbols, len(symbols) == 1)
+            return Resolved(UNKNOWN, symbols, len(symbols) == 1)
         value, *others = (self.result(method, above, receiver) for method, above in candidates)
         # An inner class's foreign base may have a method of that name too.
         may_be_hidden = is_outer and name in self.library_names
-        is_hidden = may_be_hidden and self.outside(Value(file.symbols[formula.of])) is not FOREIGN
-        agree = all(other.what == value.what for other in others)
-        return Found(value if agree else UNKNOWN, symbols, not others and not is_hidden)
+        is_hidden = (
+            may_be_hidden and self.foreign_base(Value(file.symbols[formula.of])) is not FOREIGN
+        )
+        agree = all(other.referent == value.referent for other in others)
+        return Resolved(value if agree else UNKNOWN, symbols, not others and not is_hidden)
 
-    def _find_candidates(self, holder: Symbol, name: str) -> _Candidates:
+    def _find_candidates(self, owner: Symbol, name: str) -> _Candidates:
         """The methods of that name that nothing overrides."""
         found: _Candidates = []
-        inherits = name != r.CONSTRUCTORS and holder.kind != r.FILE
-        for ancestor in self.lineage(holder) if inherits else [Value(holder)]:
-            if isinstance(ancestor.what, Symbol) and name in ancestor.what.members:
-                methods = self.own(ancestor.what, name, r.METHOD)
+        inherits = name != r.CONSTRUCTORS and owner.kind != r.FILE
+        for ancestor in self.hierarchy(owner) if inherits else [Value(owner)]:
+            if isinstance(ancestor.referent, Symbol) and name in ancestor.referent.members:
+                methods = self.own_members(ancestor.referent, name, r.METHOD)
                 nearer = {it for own, _ in found for it in self.signatures(own, UNKNOWN)}
                 # A record's accessor may be written out.
                 is_written = any(m.kind == r.FUNCTION and not m.declared.signature for m in methods)
@@ -117,63 +123,66 @@ class Overloading(Inference):
                     (method, ancestor)
                     for method in methods
                     if method.kind != r.ALIAS
-                    and (ancestor.what is holder or not method.declared.is_private)
+                    and (ancestor.referent is owner or not method.declared.is_private)
                     and not (is_written and method.kind == r.COMPONENT)
                     and (not nearer or nearer.isdisjoint(self.signatures(method, ancestor)))
                 ]
         return found
 
-    def _find_taking(self, holder: Symbol, name: str, count: int | None) -> _Candidates:
-        candidates = self._candidates(holder, name)
-        return [pair for pair in candidates if count is None or self.takes(pair[0], count)]
+    def _find_accepting(self, owner: Symbol, name: str, count: int | None) -> _Candidates:
+        candidates = self._candidates(owner, name)
+        return [pair for pair in candidates if count is None or self.accepts_count(pair[0], count)]
 
-    def _make_sieve(self, holder: Symbol, name: str, count: int) -> Sieve:
-        sieve = Sieve(count)
-        for method, ancestor in self._taking(holder, name, count):
+    def _build_index(self, owner: Symbol, name: str, count: int) -> OverloadIndex:
+        index = OverloadIndex(count)
+        for method, ancestor in self._accepting(owner, name, count):
             wanted = [] if _is_variadic(method) else self._parameters(method)
             types = [_name(it) if _is_own_type(it) else None for it in wanted]
-            sieve.add(self._erased_signature(method, ancestor), types or [None] * count)
-        return sieve
+            index.add(self._erased_signature(method, ancestor), types or [None] * count)
+        return index
 
-    def _sifted(self, candidates: _Candidates, sieve: Sieve, given: list[Value]) -> _Candidates:
-        for method, ancestor in (candidates[at] for at in sieve.exact(map(self._erased, given))):
-            wanted = [bound(one, ancestor) for one in self._parameters(method)]
+    def _narrowed(
+        self, candidates: _Candidates, index: OverloadIndex, given: list[Value]
+    ) -> _Candidates:
+        for method, ancestor in (candidates[at] for at in index.exact(map(self._erased, given))):
+            wanted = [substitute(one, ancestor) for one in self._parameters(method)]
             if not any(map(self._cost, given, wanted)):
                 return [(method, ancestor)]
-        fitting = sieve.fitting(list(map(self._own_types, given)), _MOST_COMPARED)
+        fitting = index.fitting(list(map(self._own_types, given)), _MAX_COMPARED)
         return candidates if fitting is None else [candidates[at] for at in fitting]
 
     def _own_types(self, argument: Value) -> set[str] | None:
-        """The project's types that it is one of, if that is known."""
-        if isinstance(what := argument.what, str):
-            return None if what in (UNKNOWN.what, FOREIGN.what, "null") else {what}
+        """The names of the project's types that the argument is an instance of, if they are known."""
+        if isinstance(referent := argument.referent, str):
+            return None if referent in (UNKNOWN.referent, FOREIGN.referent, "null") else {referent}
         if not _is_own_type(argument):
             return None
-        return {_name(above) for above in self.lineage(what)}
+        return {_name(above) for above in self.hierarchy(referent)}
 
     def _best(
         self, candidates: _Candidates, arguments: list[Value], receiver: Value
     ) -> _Candidates:
-        """Those that the arguments may fit, less those that another surely fits better."""
-        if len(candidates) == 1 and self.outside(receiver) is FOREIGN:
+        """The candidates that the arguments may fit, except those that another certainly beats."""
+        if len(candidates) == 1 and self.foreign_base(receiver) is FOREIGN:
             return candidates
         fits = []
         for method, ancestor in candidates:
-            wanted = [bound(bound(one, ancestor), receiver) for one in self._parameters(method)]
+            wanted = [
+                substitute(substitute(one, ancestor), receiver) for one in self._parameters(method)
+            ]
             penalty = 0
             if _is_variadic(method):
                 given = _name(arguments[-1]) if len(arguments) == len(wanted) else "too few or many"
-                if given not in (r.ARRAY, UNKNOWN.what, FOREIGN.what):
+                if given not in (r.ARRAY, UNKNOWN.referent, FOREIGN.referent):
                     wanted[-1:] = wanted[-1].arguments * (len(arguments) - len(wanted) + 1)
-                    penalty = _SPREAD
+                    penalty = _VARARGS
             costs = [self._cost(*pair) for pair in zip(arguments, wanted, strict=True)]
             if _NEVER not in costs:
-                phase = penalty + _BOXED * any(cost >= _BOXED for cost in costs)
+                phase = penalty + (_BOXED if any(cost >= _BOXED for cost in costs) else 0)
                 fits.append(((method, ancestor), phase, list(zip(costs, wanted, strict=True))))
-        # A visitor has a hundred overloads, so each is compared with the likeliest few only.
-        rivals = sorted(fits, key=lambda it: it[1] + sum(_rank(cost) for cost, _ in it[2]))[
-            :_RIVALS
-        ]
+        # A visitor may have a hundred overloads, so each is compared only with the likeliest few.
+        ranked = sorted(fits, key=lambda it: it[1] + sum(_rank(cost) for cost, _ in it[2]))
+        rivals = ranked[:_MAX_RIVALS]
         return [
             candidate
             for candidate, phase, fit in fits
@@ -198,40 +207,44 @@ class Overloading(Inference):
 
     def _cost(self, argument: Value, parameter: Value) -> int:
         given, wanted = _name(argument), _name(parameter)
-        what, target = argument.what, parameter.what
+        referent, target = argument.referent, parameter.referent
         if given == wanted == r.ARRAY:
             inner, element = argument.arguments[0], parameter.arguments[0]
             is_primitive = _name(inner) in _BOXES or _name(element) in _BOXES
-            differs = _name(inner) != _name(element) and _name(inner) != UNKNOWN.what
+            differs = _name(inner) != _name(element) and _name(inner) != UNKNOWN.referent
             return _NEVER if is_primitive and differs else self._cost(inner, element)
-        if given in (UNKNOWN.what, FOREIGN.what) or wanted == UNKNOWN.what:
-            is_lambda = isinstance(what, Symbol)
+        if given in (UNKNOWN.referent, FOREIGN.referent) or wanted == UNKNOWN.referent:
+            is_lambda = isinstance(referent, Symbol)
             return _NEVER if is_lambda and (wanted in _BOXES or wanted in _FINAL) else _MAYBE
-        if what == target or (given == wanted and str in (type(what), type(target))):
+        if referent == target or (given == wanted and str in (type(referent), type(target))):
             return 0
         if wanted in _BOXES:
             return _widening(_UNBOXED.get(given, given), wanted, given in _UNBOXED)
         if isinstance(target, Symbol) and target.kind == r.PARAMETER:
             limit = next(iter(self.bases(target)), Value("Object"))
-            is_plain = isinstance(limit.what, str) or limit.what.kind != r.PARAMETER
+            is_plain = isinstance(limit.referent, str) or limit.referent.kind != r.PARAMETER
             return self._cost(argument, limit) if is_plain else _MAYBE
         if given in _BOXES:
             is_above = wanted in (_BOXES[given], "Object", "Number", "Comparable", "Serializable")
             return _BOXED + (wanted != _BOXES[given]) if is_above else _NEVER
         if wanted == "Object" or given == "null":
             return _TO_OBJECT
-        if isinstance(what, str):
+        if isinstance(referent, str):
             if given in _FINAL:
-                return _MAYBE if wanted in _ABOVE_FINAL else _NEVER
+                return _MAYBE if wanted in _SUPERTYPES_OF_FINAL else _NEVER
             is_closed = wanted in _FINAL or given == "Object"
             return _NEVER if is_closed or isinstance(target, Symbol) else _MAYBE
-        for distance, above in enumerate(self.lineage(what)):
-            if above.what is target or above.what == wanted:
+        for distance, above in enumerate(self.hierarchy(referent)):
+            if above.referent is target or above.referent == wanted:
                 return distance
-        is_open = what.kind in (r.PARAMETER, r.ENUM) or self.outside(argument) is not FOREIGN
+        is_open = (
+            referent.kind in (r.PARAMETER, r.ENUM) or self.foreign_base(argument) is not FOREIGN
+        )
         is_foreign = isinstance(target, str) and wanted not in _FINAL
         is_inferred = (
-            what.kind == r.PARAMETER and what.container and what.container.kind >= r.FUNCTION
+            referent.kind == r.PARAMETER
+            and referent.container
+            and referent.container.kind >= r.FUNCTION
         )
         return _MAYBE if (is_open and is_foreign) or is_inferred else _NEVER
 
@@ -239,33 +252,33 @@ class Overloading(Inference):
         values = self.values(method.file, method.declared.parameters)
         return [
             Value(r.ARRAY, (value,))
-            if spelled.endswith("...") or (spelled.endswith("]") and value.what != r.ARRAY)
+            if spelled.endswith("...") or (spelled.endswith("]") and value.referent != r.ARRAY)
             else value
             for spelled, value in zip(method.declared.signature, values, strict=True)
         ]
 
     def _erase_signature(self, method: Symbol, ancestor: Value) -> tuple[str, ...]:
-        return tuple([self._erased(bound(one, ancestor)) for one in self._parameters(method)])
+        return tuple([self._erased(substitute(one, ancestor)) for one in self._parameters(method)])
 
     def _erased(self, value: Value) -> str:
         suffix = ""
-        while value.what == r.ARRAY:
+        while value.referent == r.ARRAY:
             value, suffix = value.arguments[0], suffix + r.ARRAY
-        if isinstance(value.what, Symbol) and value.what.kind == r.PARAMETER:
-            value = next(iter(self.bases(value.what)), Value("Object"))
+        if isinstance(value.referent, Symbol) and value.referent.kind == r.PARAMETER:
+            value = next(iter(self.bases(value.referent)), Value("Object"))
         return _name(value) + suffix
 
 
 def _name(value: Value) -> str:
-    return value.what if isinstance(value.what, str) else value.what.name
+    return value.referent if isinstance(value.referent, str) else value.referent.name
 
 
 def _is_own_type(value: Value) -> bool:
-    return isinstance(value.what, Symbol) and value.what.kind in r.TYPES
+    return isinstance(value.referent, Symbol) and value.referent.kind in r.TYPES
 
 
 def _rank(cost: int) -> int:
-    return _SPREAD if cost == _MAYBE else cost
+    return _VARARGS if cost == _MAYBE else cost
 
 
 def _is_variadic(method: Symbol) -> bool:
@@ -274,9 +287,10 @@ def _is_variadic(method: Symbol) -> bool:
 
 
 def _widening(given: str, wanted: str, is_boxed: bool) -> int:
+    boxing = _BOXED if is_boxed else 0
     if given == wanted:
-        return _BOXED * is_boxed
+        return boxing
     if given not in _WIDENING or wanted not in _WIDENING or wanted == "char":
         return _NEVER
     steps = _WIDENING.index(wanted) - _WIDENING.index(given)
-    return steps + _BOXED * is_boxed if steps > 0 else _NEVER
+    return steps + boxing if steps > 0 else _NEVER

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.java import lombok
-from core.rdfs.languages.java.overloads import OBJECT_METHODS, Overloading
+from core.rdfs.languages.java.overloads import OBJECT_METHODS, OverloadResolution
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.symbols import (
     File,
@@ -16,7 +16,14 @@ from core.rdfs.languages.queried.symbols import (
     nearest,
     package,
 )
-from core.rdfs.languages.queried.syntax import Captures, Grammar, Syntax, operands, text_of, words
+from core.rdfs.languages.queried.syntax import (
+    Captures,
+    Grammar,
+    Syntax,
+    operands,
+    text_of,
+    word_set,
+)
 from core.rdfs.model import ROOT_DIR
 
 _NOT_THE_NAME = re.compile(r"/\*.*?\*/|//[^\n]*|@[\w.]+(?:\([^()]*\))?|\s", re.DOTALL)
@@ -27,15 +34,15 @@ def _signature(captures: Captures) -> list[tuple[str, Node]]:
     for parameter in captures["parameters"][0].named_children:
         if parameter.type == "spread_parameter":
             type_ = next(part for part in operands(parameter) if part.type != "modifiers")
-            signature.append((_simple(text_of(type_)) + "...", type_))
+            signature.append((_simple_name(text_of(type_)) + "...", type_))
         elif plain := parameter.child_by_field_name("type"):
             dimensions = parameter.child_by_field_name("dimensions")
             spelled = text_of(plain) + (text_of(dimensions) if dimensions else "")
-            signature.append((_simple(spelled), plain))
+            signature.append((_simple_name(spelled), plain))
     return signature
 
 
-def _simple(spelled: str) -> str:
+def _simple_name(spelled: str) -> str:
     """`java.util.List<Item> []` is `List[]`."""
     if spelled.isidentifier():
         return spelled
@@ -53,28 +60,28 @@ SYNTAX = Syntax(
         "class_literal": "Class",
         "null_literal": "null",
     },
-    vague_types=words("var val"),
-    lambdas=words("lambda_expression static_initializer block"),
+    vague_types=word_set("var val"),
+    lambdas=word_set("lambda_expression static_initializer block"),
     overloads=True,
     implicit_this=True,
     signature=_signature,
 )
 
 
-class JavaRules(Overloading):
+class JavaRules(OverloadResolution):
     syntax = SYNTAX
-    element_getters = words(
+    element_getters = word_set(
         """get getOrDefault remove next poll peek pop take getFirst getLast removeFirst removeLast
         getValue computeIfAbsent orElse orElseGet orElseThrow requireNonNull"""
     )
-    element_views = words(
+    element_views = word_set(
         "stream iterator values filter sorted distinct limit skip findFirst findAny subList"
     )
     library_names = (
         OBJECT_METHODS
         | element_getters
         | element_views
-        | words(
+        | word_set(
             """add addAll put putAll set size isEmpty contains containsKey clear keySet entrySet
             getKey setValue hasNext forEach map flatMap collect toList toArray length charAt append
             substring indexOf startsWith endsWith trim split replace matches format compareTo
@@ -108,7 +115,7 @@ class JavaRules(Overloading):
         named = (file.path for file in self.files.values() if file.package)
         return {posixpath.dirname(path) or ROOT_DIR for path in named}
 
-    def around(self, file: File, wildcards: list[Symbol]) -> list[Symbol]:
+    def outer_scopes(self, file: File, wildcards: list[Symbol]) -> list[Symbol]:
         implicit = [self._packages["java.lang"]] if "java.lang" in self._packages else []
         return [self._packages[file.package], *wildcards, *implicit, self._tree]
 

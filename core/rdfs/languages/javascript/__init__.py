@@ -2,25 +2,28 @@
 
 from dataclasses import replace
 
-from core.rdfs.facts import Reading
-from core.rdfs.languages.frames import frames_like
+from core.rdfs.facts import ParsedFile
+from core.rdfs.languages.frames import frame_parser
 from core.rdfs.languages.javascript.components import scripts_of
-from core.rdfs.languages.javascript.settings import MANIFEST, PNPM, TSCONFIG
-from core.rdfs.languages.language import Language, queried_reader, queried_resolver
+from core.rdfs.languages.javascript.settings import (
+    COMPONENT_SUFFIXES,
+    JS_SUFFIXES,
+    MANIFEST,
+    PNPM,
+    TS_SUFFIXES,
+    TSCONFIG,
+)
+from core.rdfs.languages.language import Language, query_based_reader, query_based_resolver
 
-SCRIPTS = (".js", ".jsx", ".mjs", ".cjs")
-TYPED = (".ts", ".tsx", ".mts", ".cts")
-COMPONENTS = (".vue", ".svelte")
-
-_PLACE = (
+_LOCATION = (
     r"(?P<path>(?:[^()]|\([^()]*\))+?\.(?:[cm]?[jt]sx?|vue|svelte))"
     r"(?:\?[^:\s]*)?:(?P<line>\d+)(?::\d+)?"
 )
 
 
 def _minified(path: str, text: str) -> str | None:
-    """Many statements to a line. One long literal or expression does not make a file so."""
-    if not path.endswith(SCRIPTS):
+    """A minified file has many statements on each line. One long literal does not count."""
+    if not path.endswith(JS_SUFFIXES):
         return None
     lines = text.count("\n") + 1
     statements = text.count(";") + text.count("function") + text.count("=>")
@@ -30,34 +33,34 @@ def _minified(path: str, text: str) -> str | None:
 
 JAVASCRIPT = Language(
     "JavaScript/TypeScript",
-    (*TYPED, *SCRIPTS),
-    queried_reader(__name__),
-    queried_resolver(__name__),
+    (*TS_SUFFIXES, *JS_SUFFIXES),
+    query_based_reader(__name__),
+    query_based_resolver(__name__),
     flaw=_minified,
     settings=(MANIFEST, PNPM, TSCONFIG),
     certain_tests=r"\.(test|spec)\.\w+$|(^|/)__(tests|mocks)__/",
     likely_tests=r"(^|/)(test|spec)/",
     asides=r"(^|/)(bench(es)?|playgrounds?|sandbox(es)?|stories|fixtures)/"
     r"|\.(conf|config|stories|bench)\.\w+$|(^|/)(\.[^/]+|[Gg](ulp|runt)file\.\w+)$",
-    folder_file="index",
+    index_file_stem="index",
     is_transpiled=True,
     constructors=("constructor",),
     special_ending=".constructor",
-    frame_in=frames_like(
-        rf"\bat (?:async )?(?:new )?(?P<name>[^\s()]+)(?: \[as \S+\])? \({_PLACE}\)",  # V8
-        rf"^at (?:async )?(?P<name>){_PLACE}$",  # V8, in a function without a name
-        rf"^(?P<name>[\w$./<]*)@{_PLACE}$",  # Firefox and Safari
+    frame_in=frame_parser(
+        rf"\bat (?:async )?(?:new )?(?P<name>[^\s()]+)(?: \[as \S+\])? \({_LOCATION}\)",  # V8
+        rf"^at (?:async )?(?P<name>){_LOCATION}$",  # V8, in a function without a name
+        rf"^(?P<name>[\w$./<]*)@{_LOCATION}$",  # Firefox and Safari
     ),
 )
 
 
-def _read_component(text: str) -> Reading:
+def _read_component(text: str) -> ParsedFile:
     return JAVASCRIPT.read(scripts_of(text))
 
 
 COMPONENT = replace(
     JAVASCRIPT,
-    suffixes=COMPONENTS,
+    suffixes=COMPONENT_SUFFIXES,
     read=_read_component,
     lexer="typescript",  # a definition is shown without the `<script>` around it
     is_transpiled=False,

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import msgspec
 from wcmatch import glob
 
-from core.rdfs.languages.javascript.paths import best_match, folders_above, joined
+from core.rdfs.languages.javascript.paths import best_match, folders_above, join_paths
 from core.rdfs.languages.javascript.settings import MANIFEST, PNPM, Manifest, Workspaces
 
 _SPECIFIER = re.compile(r"((?:@[^/]+/)?[^/]*)/?(.*)", re.DOTALL)
@@ -17,7 +17,7 @@ _GLOB = glob.GLOBSTAR | glob.NEGATE | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
 
 
 class Packages:
-    """A package is known by its folder."""
+    """The repository's own packages, each identified by its folder."""
 
     def __init__(self, settings: Mapping[str, str]) -> None:
         self.manifests = {
@@ -36,37 +36,40 @@ class Packages:
     def _members_of(self, root: str, listed: list[str] | Workspaces) -> dict[str, str]:
         written = listed if isinstance(listed, list) else listed.packages or []
         globs = [
-            "!" * it.startswith("!") + joined(glob.escape(root, unix=True), it.removeprefix("!"))
+            ("!" if it.startswith("!") else "")
+            + join_paths(glob.escape(root, unix=True), it.removeprefix("!"))
             for it in written
         ]
-        # As the package managers do, match the manifest: `!**/test/**` leaves out `test` itself.
+        # Match the manifest's path, as package managers do: `!**/test/**` excludes `test` itself.
         matcher = glob.compile([posixpath.join(it, "package.json") for it in globs], flags=_GLOB)
         return {
             name: folder
             for folder in sorted(self.manifests, key=len, reverse=True)
             if (name := self.manifests[folder].name)
-            and matcher.match(joined(folder, "package.json"))
+            and matcher.match(join_paths(folder, "package.json"))
         }
 
     def named(self, specifier: str, importer: str) -> tuple[str, str] | None:
-        """The package, and the subpath."""
+        """The folder of the package that a specifier names, and the subpath in it."""
         match = _SPECIFIER.fullmatch(specifier)
         assert match is not None
         name, subpath = match.groups()
         for folder in folders_above(importer):
             if manifest := self.manifests.get(folder):
-                needs = (manifest.dev_dependencies or {}) | (manifest.dependencies or {})
-                if link := _LINK.match(needs.get(name, "")):
-                    return joined(folder, link[1]), subpath
-                if renamed := _RENAMED.match(needs.get(name, "")):
+                dependencies = (manifest.dev_dependencies or {}) | (manifest.dependencies or {})
+                if link := _LINK.match(dependencies.get(name, "")):
+                    return join_paths(folder, link[1]), subpath
+                if renamed := _RENAMED.match(dependencies.get(name, "")):
                     name = renamed[1]
-                if manifest.name == name and (manifest.exports or name not in self._of(folder)):
+                if manifest.name == name and (
+                    manifest.exports or name not in self._workspace_members(folder)
+                ):
                     return folder, subpath
-            if name in self._of(folder):
-                return self._of(folder)[name], subpath
+            if name in self._workspace_members(folder):
+                return self._workspace_members(folder)[name], subpath
         return None
 
-    def _of(self, root: str) -> dict[str, str]:
+    def _workspace_members(self, root: str) -> dict[str, str]:
         return self._members.get(root, {})
 
     def targets(self, folder: str, subpath: str) -> list[str]:
@@ -75,7 +78,7 @@ class Packages:
         exports = manifest.exports
         if exports is None:
             fields = (manifest.source, manifest.module, manifest.main, manifest.types)
-            return [subpath] if subpath else [*_leaves([*fields, manifest.typings], ""), ""]
+            return [subpath] if subpath else [*_targets_in([*fields, manifest.typings], ""), ""]
         if not (isinstance(exports, dict) and any(key.startswith(".") for key in exports)):
             exports = {".": exports}
         return _mapped(exports, f"./{subpath}" if subpath else ".")
@@ -88,13 +91,13 @@ class Packages:
 
 def _mapped(patterns: Mapping[str, object], name: str) -> list[str]:
     found = best_match(patterns, name)
-    return list(_leaves(*found)) if found else []
+    return list(_targets_in(*found)) if found else []
 
 
-def _leaves(target: object, star: str) -> Iterator[str]:
-    """Under every condition, as any may hold when the code runs."""
+def _targets_in(target: object, star: str) -> Iterator[str]:
+    """The targets under all conditions, because any of them may apply at run time."""
     if isinstance(target, str):
         yield target.replace("*", star)
     elif isinstance(target, dict | list):
         for inner in target.values() if isinstance(target, dict) else target:
-            yield from _leaves(inner, star)
+            yield from _targets_in(inner, star)

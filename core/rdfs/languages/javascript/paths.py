@@ -7,7 +7,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def joined(folder: str, *paths: str) -> str:
+def join_paths(folder: str, *paths: str) -> str:
+    """A normalized path from the repository's root. The root itself is ""."""
     path = posixpath.normpath(posixpath.join(folder, *paths).replace("\\", "/"))
     return "" if path == "." else path
 
@@ -19,7 +20,7 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
-def below(folder: str, path: str) -> str | None:
+def relative_to(folder: str, path: str) -> str | None:
     """The rest of `path`, if it lies in `folder`."""
     if not folder:
         return path

@@ -1,4 +1,4 @@
-"""How JavaScript and TypeScript are parsed, and what their library is."""
+"""JavaScript and TypeScript's rules: their syntax, wrapped functions and standard library."""
 
 import re
 from collections.abc import Mapping
@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from tree_sitter import Node
 
 from core.rdfs.facts import FileFacts, Project
-from core.rdfs.languages.javascript.specifiers import Specifiers
+from core.rdfs.languages.javascript.specifiers import ModuleResolver
 from core.rdfs.languages.javascript.wrappers import wrapped
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.symbols import File, Symbol
-from core.rdfs.languages.queried.syntax import Captures, Grammar, Syntax, operands, words
+from core.rdfs.languages.queried.syntax import Captures, Grammar, Syntax, operands, word_set
 
 _EXPORT_TYPES = re.compile(r"\bexport +type +\*")
 # The grammar takes `<T>(x: T): T` on a new line for the arguments of the type before it.
@@ -19,7 +19,7 @@ _BEFORE_GENERIC_SIGNATURE = re.compile(
     r"""([\w\]>)}'"])(?<!=>)(\n(?:\s+|//.*|/\*[\s\S]*?\*/){0,40}+<)"""
     r"(?=\s*\w+(?: extends|,| =|>\())"
 )
-_DECORATED = words("class_declaration abstract_class_declaration method_definition")
+_DECORATED = word_set("class_declaration abstract_class_declaration method_definition")
 
 
 def _first_node(node: Node) -> Node:
@@ -33,12 +33,15 @@ def _first_node(node: Node) -> Node:
     return first
 
 
-def _mend(text: str) -> str:
+def _rewrite_unsupported(text: str) -> str:
     return _BEFORE_GENERIC_SIGNATURE.sub(r"\1;\2", _EXPORT_TYPES.sub("export *", text))
 
 
 def _signature(captures: Captures) -> list[tuple[str, Node]]:
-    """No id spells the types. A parameter without one stands in for it, and is unknown."""
+    """Ids do not include parameter types.
+
+    An untyped parameter gives its own node, of unknown type.
+    """
     listed = operands(captures["parameters"][0])
     return [("", it.child_by_field_name("type") or it) for it in listed]
 
@@ -60,25 +63,25 @@ SYNTAX = Syntax(
         "number": "number",
         "regex": "RegExp",
     },
-    vague_types=words("any unknown object"),
-    lambdas=words("arrow_function class_static_block function_type"),
+    vague_types=word_set("any unknown object"),
+    lambdas=word_set("arrow_function class_static_block function_type"),
     hoists=True,
     signature=_signature,
     first_node=_first_node,
-    mend=_mend,
+    rewrite_unsupported=_rewrite_unsupported,
     wrapped=wrapped,
 )
 
 
 class JavaScriptRules(Inference):
     syntax = SYNTAX
-    transparent_types = words("Partial Required Readonly NonNullable Omit Pick InstanceType")
-    element_getters = words("get find findLast pop shift at")
-    element_views = words("filter slice splice sort toSorted reverse concat values entries")
+    transparent_types = word_set("Partial Required Readonly NonNullable Omit Pick InstanceType")
+    element_getters = word_set("get find findLast pop shift at")
+    element_views = word_set("filter slice splice sort toSorted reverse concat values entries")
     library_names = (
         element_getters
         | element_views
-        | words(
+        | word_set(
             """set has add delete clear keys size length push unshift map flatMap
             forEach reduce some every includes indexOf join split replace match test exec trim
             startsWith endsWith toString valueOf toJSON hasOwnProperty constructor call apply bind
@@ -92,10 +95,10 @@ class JavaScriptRules(Inference):
 
     def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
         super().__init__(facts, project)
-        self._specifiers = Specifiers(self.files, project.settings)
+        self._modules = ModuleResolver(self.files, project.settings)
 
     def imported(self, source: str, file: File) -> list[Symbol]:
-        path = self._specifiers.file_of(source, file.path)
+        path = self._modules.file_of(source, file.path)
         return [self.files[path].symbols[r.EXPORTS]] if path else []
 
 

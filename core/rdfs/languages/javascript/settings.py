@@ -1,4 +1,4 @@
-"""The configuration files that say where a specifier leads, reduced to the fields that do."""
+"""The files of a JavaScript project: suffixes, components, and the settings that affect imports."""
 
 import re
 from collections.abc import Callable
@@ -6,7 +6,11 @@ from typing import Any
 
 import msgspec
 
-from core.rdfs.languages.language import Settings, utf8
+from core.rdfs.languages.language import Settings, decode_utf8
+
+JS_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs")
+TS_SUFFIXES = (".ts", ".tsx", ".mts", ".cts")
+COMPONENT_SUFFIXES = (".vue", ".svelte")
 
 # A dependency with such a version is a folder or a package of the repository.
 _LOCAL = ("workspace:", "file:", "link:", "portal:")
@@ -17,7 +21,7 @@ class _Fields(msgspec.Struct, rename="camel", omit_defaults=True):
 
 
 class Options(_Fields):
-    """A null takes back what an extended file set."""
+    """A null resets an option that an extended file set, so it differs from UNSET."""
 
     base_url: str | msgspec.UnsetType | None = msgspec.UNSET
     paths: dict[str, list[str]] | msgspec.UnsetType | None = msgspec.UNSET
@@ -59,7 +63,7 @@ class Manifest(_Fields):
 
 
 def _json(text: str) -> object:
-    import pyjson5  # late, as every command imports this module
+    import pyjson5  # imported late, because every command imports this module
 
     try:
         return pyjson5.decode(text)
@@ -89,7 +93,7 @@ def _local(dependencies: dict[str, str] | None) -> dict[str, str] | None:
 
 def _decoder(parse: Callable[[str], object], kind: type[_Fields]) -> Callable[[bytes], str]:
     def decode(content: bytes) -> str:
-        document = parse(utf8(content))
+        document = parse(decode_utf8(content))
         try:
             fields = msgspec.convert({} if document is None else document, kind)
         except msgspec.ValidationError as error:
@@ -104,7 +108,7 @@ def _decoder(parse: Callable[[str], object], kind: type[_Fields]) -> Callable[[b
 
 MANIFEST = Settings("package.json", r"(^|/)package\.json$", _decoder(_json, Manifest))
 PNPM = Settings("pnpm-workspace.yaml", r"(^|/)pnpm-workspace\.yaml$", _decoder(_yaml, Workspaces))
-# `extends` may name any file. Those that are shared have the word in their name or their folder's.
+# `extends` may name any file, but shared ones are usually recognizable by their name or folder.
 TSCONFIG = Settings(
     "tsconfig.json",
     r"(^|/)([^/]*[tj]sconfig[^/]*"

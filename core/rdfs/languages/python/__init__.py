@@ -1,11 +1,11 @@
-"""Python: `reader` turns a file into chains, and `edges` follows them across files."""
+"""Python: its files, tests and stack traces. `reader` reads a file, and `resolver` finds edges."""
 
 import re
 from collections.abc import Mapping
 
 from core.rdfs.cells import NOTEBOOK
-from core.rdfs.facts import FileFacts, Project, Reading, Resolution
-from core.rdfs.languages.frames import ANY_CELL, Frame, frame_of, frames_like
+from core.rdfs.facts import FileFacts, ParsedFile, Project, Resolution
+from core.rdfs.languages.frames import ANY_CELL, Frame, frame_of, frame_parser
 from core.rdfs.languages.language import Language, Settings
 from core.rdfs.languages.python import notebooks, projects
 from core.sources.limits import LARGEST_NOTEBOOK
@@ -17,13 +17,13 @@ def _decode(content: bytes) -> str:
     return decode(content)
 
 
-def _read(text: str) -> Reading:
+def _read(text: str) -> ParsedFile:
     from core.rdfs.languages.python.reader import read
 
     return read(text)
 
 
-def _read_notebook(text: str) -> Reading:
+def _read_notebook(text: str) -> ParsedFile:
     from core.rdfs.languages.python.reader import read_notebook
 
     return read_notebook(text)
@@ -45,7 +45,7 @@ _CELL = re.compile(
 
 
 def _cell_in(line: str, before: str) -> Frame | None:
-    """Its line counts from the top of a cell that it does not name, and so is left out."""
+    """The line number is left out, because it counts from the top of a cell that is not identified."""
     match = _CELL.search(line)
     return match and frame_of(match["path"] or ANY_CELL, None, match["name"])
 
@@ -63,8 +63,8 @@ PYTHON = Language(
     certain_tests=r"(^|/)conftest\.py$",
     likely_tests=r"(^|/)(tests|test_\w*|\w*_tests?)\.py$",
     asides=r"^(setup|versioneer|noxfile)\.py$|(^|/)\.ipynb_checkpoints/",
-    tests_are_named=True,
-    folder_file="__init__",
+    tests_need_test_names=True,
+    index_file_stem="__init__",
     constructors=("__init__", "__new__"),
     special_ending="__",
     implied_methods={
@@ -79,7 +79,7 @@ PYTHON = Language(
         r"\bindexing|\bslic(e|ing)|\bsubscript": ("__getitem__", "__setitem__"),
         r"\bmultipl(y|ied|ication)": ("__mul__", "__rmul__"),
     },
-    frame_in=frames_like(
+    frame_in=frame_parser(
         r'File ["“](?P<path>[^"”]+)["”], line (?P<line>\d+)(?:, in (?P<name>[\w.]+))?',
         rf"{_PATH}:(?P<line>\d+)(?::? in (?P<name>[\w.]+)|: ?\w*$)",  # pytest
         rf"{_PATH}:(?P<line>\d+), in (?P<name>[\w.]+)",  # IPython
@@ -93,7 +93,7 @@ JUPYTER = Language(
     (NOTEBOOK,),
     _read_notebook,
     _resolve,
-    notebooks.decode,
+    notebooks.decode_notebook,
     largest=LARGEST_NOTEBOOK,
     copies=r"(^|/)\.ipynb_checkpoints/",
     lexer="python",

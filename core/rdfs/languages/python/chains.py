@@ -1,7 +1,7 @@
 """Chains: expressions reduced to a root and the steps taken from it.
 
-`Cart().total` is ("Cart", CALL, "total"). The reader replaces a local root with what the local
-holds, so a stored chain starts at a module-level name or at one of the marked roots below.
+`Cart().total` is ("Cart", CALL, "total"). The reader replaces a local root with the local's value,
+so a stored chain starts at a module-level name or at one of the prefixed roots below.
 """
 
 import msgspec
@@ -15,15 +15,15 @@ ITEM = "[]"
 EACH = "*"  # what a loop over it gives
 ENTER = ">"  # what `with` gives
 SECOND = ",_"  # `value` in `key, value = …`
-HEIR = "+"  # a subclass that is no vertex; the names of its own members follow, with commas
+LOCAL_SUBCLASS = "+"  # a subclass that is not a vertex; its members' names follow, with commas
 
-# Steps that put the value so far into something, for a later step to take out.
+# Steps that wrap the value in a container, from which a later step may take it.
 IN_LIST = "[list"
 IN_DICT = "[dict"
 IN_PAIR = "[pair"
 IN_CALL = "[call"
 
-# Roots, each a mark before a name.
+# Prefixes that mark the kind of a root.
 MODULE = "@"  # dotted, perhaps relative
 DEFINITION = "="  # a qualified name in the same file
 SELF = "~"  # an instance of that class
@@ -32,19 +32,22 @@ SUPER = "^"
 
 UNKNOWN: Chain = ("?",)  # could be anything, so its attributes may be guessed
 FOREIGN: Chain = ("!",)  # known not to be a vertex
-NONE: Chain = ("-",)  # says nothing about what else a variable holds
+NONE: Chain = ("-",)  # is ignored among a variable's other values
 
-# Past this, an expression is a fluent call or generated code, and its type is long lost.
-LONGEST_CHAIN = 24
-# What may be more things than this is taken to be unknown.
-MOST_ALTERNATIVES = 6
+# A longer chain is a fluent call or generated code, whose type cannot be inferred anyway.
+MAX_CHAIN_LENGTH = 24
+# An expression with more possible values than this counts as unknown.
+MAX_ALTERNATIVES = 6
 
 
 class References(msgspec.Struct, array_like=True, gc=False):
-    """What a file leaves for the resolver. Integers are positions among its definitions."""
+    """What the reader passes to the resolver.
+
+    Integers are positions among the file's definitions.
+    """
 
     names: dict[str, list[Chain]] = {}  # what each module-level name is bound to
-    stars: list[str] = []  # the modules of `from … import *`
+    star_imports: list[str] = []  # the modules of `from … import *`
     exported: list[str] | None = None  # __all__
     imports: list[Chain] = []
     uses: list[tuple[Chain, list[int]]] = []

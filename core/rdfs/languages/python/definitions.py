@@ -8,15 +8,15 @@ from core.rdfs.languages.python.chains import (
     CLS,
     DEFINITION,
     FOREIGN,
-    HEIR,
     IN_LIST,
     INSTANCE,
+    LOCAL_SUBCLASS,
     SELF,
     SUPER,
     UNKNOWN,
 )
-from core.rdfs.languages.python.scopes import Expression, Home, Scope, ScopeKind
-from core.rdfs.languages.python.statements import Statements, names_in
+from core.rdfs.languages.python.scopes import EnclosingClass, Expression, Scope, ScopeKind
+from core.rdfs.languages.python.statements import StatementVisitor, assigned_names
 from core.rdfs.model import VertexType
 
 _PROPERTY = re.compile(r"(?i)property$|\.(setter|deleter)$")
@@ -27,7 +27,9 @@ _TRANSPARENT = re.compile(
 _CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 
 
-class Definitions(Statements):
+class DefinitionVisitor(StatementVisitor):
+    """Visits what becomes a vertex: classes, functions and assignments."""
+
     def definition(self, whole: Node, scope: Scope, user: int) -> None:
         node = whole.child_by_field_name("definition") or whole
         name = node.child_by_field_name("name")
@@ -75,9 +77,9 @@ class Definitions(Statements):
         annotation = node.child_by_field_name("type")
         values = unknown = [Expression(UNKNOWN, scope, 0)]
         # An initialiser's uses belong to the variables that it sets.
-        for holder in variables.values() or [user]:
-            assigned = self.values(right, scope, holder) if right else unknown
-            values = self.annotation(annotation, scope, holder) or assigned
+        for variable in variables.values() or [user]:
+            assigned = self.values(right, scope, variable) if right else unknown
+            values = self.annotation(annotation, scope, variable) or assigned
         if node.type != "assignment":  # `+=` seldom changes a type
             if not variables and targets[0].type != "identifier":
                 self.store(targets[0], unknown, node.end_byte, scope, user)
@@ -88,7 +90,7 @@ class Definitions(Statements):
         for name, position in variables.items():
             self.outline.values[position] += values if name in targets else unknown
         for target in targets:
-            if not (variables and names_in(target)):
+            if not (variables and assigned_names(target)):
                 self.store(target, values, node.end_byte, scope, user)
 
     def _variables(self, node: Node, targets: list[Node], scope: Scope) -> dict[Node, int]:
@@ -97,7 +99,7 @@ class Definitions(Statements):
         return {
             name: position
             for target in targets
-            for name in names_in(target)
+            for name in assigned_names(target)
             if not name.is_missing
             and (position := self._define(name, _variable_type(scope), node, scope)) is not None
         }
@@ -134,16 +136,18 @@ class Definitions(Statements):
             self.outline.bases[position] += bases
             qualified = self.outline.definitions[position].name
             own = (Expression((mark + qualified,), scope, 0) for mark in (SELF, CLS, SUPER))
-            self._body(node, Scope(ScopeKind.CLASS, scope, position, Home(position, *own)), user)
+            self._body(
+                node, Scope(ScopeKind.CLASS, scope, position, EnclosingClass(position, *own)), user
+            )
             return
-        # A class inside a function is no vertex, but what it inherits may be.
+        # A class inside a function is not a vertex, but the members that it inherits may be.
         base = bases[0] if bases else Expression(FOREIGN, scope, 0)
         class_ = Expression((name,), scope, node.end_byte)
-        home = Home(None, class_.then(INSTANCE), class_, base.then(INSTANCE))
-        inner = Scope(ScopeKind.CLASS, scope, None, home)
+        enclosing = EnclosingClass(None, class_.then(INSTANCE), class_, base.then(INSTANCE))
+        inner = Scope(ScopeKind.CLASS, scope, None, enclosing)
         self._body(node, inner, user)
         for binding in scope.bindings.get(name, [])[-1:]:
-            binding.values = [base.then(HEIR + ",".join(inner.bindings))]
+            binding.values = [base.then(LOCAL_SUBCLASS + ",".join(inner.bindings))]
 
     def _bases(self, node: Node, scope: Scope, user: int, position: int | None) -> list[Expression]:
         bases = []
@@ -172,9 +176,13 @@ class Definitions(Statements):
     ) -> None:
         inner = scope.nested(ScopeKind.FUNCTION)
         receiver = None
-        if scope.kind is ScopeKind.CLASS and scope.home and "@staticmethod" not in decorators:
+        if (
+            scope.kind is ScopeKind.CLASS
+            and scope.enclosing_class
+            and "@staticmethod" not in decorators
+        ):
             of_class = "@classmethod" in decorators or name in _CLASS_METHODS
-            receiver = scope.home.class_ if of_class else scope.home.instance
+            receiver = scope.enclosing_class.class_ if of_class else scope.enclosing_class.instance
         self._parameters(node, scope, inner, user, receiver)
         declared = self.annotation(node.child_by_field_name("return_type"), scope, user)
         self._body(node, inner, user)
@@ -190,7 +198,7 @@ class Definitions(Statements):
     def _parameters(
         self, node: Node, outer: Scope, inner: Scope, user: int, receiver: Expression | None
     ) -> None:
-        inner.until = node.end_byte
+        inner.block_end = node.end_byte
         parameters = node.child_by_field_name("parameters")
         for parameter in parameters.named_children if parameters else ():
             name, values = parameter, []

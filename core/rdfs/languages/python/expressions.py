@@ -1,11 +1,11 @@
-"""Reads expressions: what they use, and what they may evaluate to."""
+"""Reads expressions and annotations: the names that they use, and their possible values."""
 
 import re
 from collections.abc import Callable
 
 from tree_sitter import Node
 
-from core.rdfs.languages.python.annotations import OWN_CLASS, read_annotation
+from core.rdfs.languages.python.annotations import SELF_TYPE, read_annotation
 from core.rdfs.languages.python.chains import (
     CALL,
     EACH,
@@ -13,7 +13,7 @@ from core.rdfs.languages.python.chains import (
     IN_LIST,
     IN_PAIR,
     ITEM,
-    LONGEST_CHAIN,
+    MAX_CHAIN_LENGTH,
     NONE,
     UNKNOWN,
     Chain,
@@ -25,7 +25,7 @@ from core.rdfs.languages.python.scopes import Expression, Scope
 # Takes a node, its scope, and the definition that uses what the node names.
 Handler = Callable[[Node, Scope, int], object]
 
-_LINKS = frozenset({"identifier", "attribute", "call", "subscript"})
+_CHAIN_NODES = frozenset({"identifier", "attribute", "call", "subscript"})
 _LEAVES = frozenset({"integer", "float", "true", "false", "none", "comment", "pass_statement"})
 _CHOICES = frozenset({"conditional_expression", "boolean_operator"})
 _LITERALS = frozenset(
@@ -35,33 +35,37 @@ _LITERALS = frozenset(
         *("list_comprehension", "set_comprehension", "dictionary_comprehension"),
     }
 )
-# What these functions give, as steps from their first argument.
-_OF_THE_ARGUMENT: dict[Chain, Chain] = {
+# The results of these functions, as steps from their first argument.
+_STEPS_FROM_ARGUMENT: dict[Chain, Chain] = {
     **dict.fromkeys([("copy", "copy"), ("copy", "deepcopy"), ("deepcopy",)], ()),
     **dict.fromkeys([("list",), ("sorted",), ("reversed",), ("tuple",)], (EACH, IN_LIST)),
     ("enumerate",): (EACH, IN_PAIR, IN_LIST),
     ("type",): ("__class__",),
 }
 _CASTS = frozenset({("cast",), ("typing", "cast"), ("t", "cast")})
-_NOT_PLAIN_CALLS = _CASTS | _OF_THE_ARGUMENT.keys()
+_SPECIAL_CALLS = _CASTS | _STEPS_FROM_ARGUMENT.keys()
 _DOTTED = re.compile(rb"[A-Za-z_][\w.]*")
-_SHORTEST_MESSAGE = 12
+_MIN_MESSAGE_LENGTH = 12
 
 
-class Expressions:
+class ExpressionVisitor:
     def __init__(self, source: Source, outline: Outline) -> None:
         self.source = source
         self.outline = outline
-        self.handlers: dict[str, Handler] = {}  # for the nodes that are more than their children
+        # By node type; other nodes only have their children visited.
+        self.handlers: dict[str, Handler] = {}
         self._dotted: dict[bytes, Chain] = {}
 
     def walk(self, pending: list[Node], scope: Scope, user: int) -> None:
-        """In no order, and on a stack of its own, as generated code nests very deep."""
+        """Visits nodes in any order.
+
+        It does not recurse, because generated code nests very deeply.
+        """
         uses, handlers = self.outline.uses, self.handlers
         while pending:
             node = pending.pop()
             kind = node.type
-            if kind in _LINKS:
+            if kind in _CHAIN_NODES:
                 uses.append((self.chain(node, kind, pending), scope, node.start_byte, user))
             elif kind == "string":
                 self._string(node, pending, user)
@@ -93,8 +97,8 @@ class Expressions:
                     NONE if kind == "none" else FOREIGN if kind in _LITERALS else UNKNOWN
                 ) + steps
             children = node.named_children
-            if len(steps) > LONGEST_CHAIN or (kind not in _LINKS and len(children) != 1):
-                rest += [node] if kind in _LINKS else children
+            if len(steps) > MAX_CHAIN_LENGTH or (kind not in _CHAIN_NODES and len(children) != 1):
+                rest += [node] if kind in _CHAIN_NODES else children
                 return UNKNOWN + steps
             if kind == "call":
                 steps = (CALL, *steps)
@@ -108,7 +112,7 @@ class Expressions:
             kind = node.type
 
     def values(self, node: Node, scope: Scope, user: int) -> list[Expression]:
-        """Notes what `node` uses, and gives the alternatives that it may evaluate to."""
+        """Records the names that `node` uses, and returns its possible values."""
         found: list[Expression] = []
         rest: list[Node] = []
         pending = [node]
@@ -124,43 +128,43 @@ class Expressions:
             chain = self.chain(node, kind, rest)
             if len(chain) > 1 or chain[0].isidentifier():
                 self.outline.uses.append((chain, scope, node.start_byte, user))
-            if kind == "call" and chain[:-1] in _NOT_PLAIN_CALLS:
-                found += self._by_argument(node, chain[:-1], scope)
+            if kind == "call" and chain[:-1] in _SPECIAL_CALLS:
+                found += self._special_call_values(node, chain[:-1], scope)
             else:
                 found.append(Expression(chain, scope, node.start_byte))
         self.walk(rest, scope, user)
         return found
 
     def annotation(self, node: Node | None, scope: Scope, user: int) -> list[Expression]:
-        """Notes what an annotation names, and gives what a variable so annotated may hold."""
+        """Records the names that an annotation uses, and returns the values that it allows."""
         if node is None:
             return []
-        names, holds = read_annotation(self.source.text(node))
+        names, values = read_annotation(self.source.text(node))
         self.outline.uses += [(chain, scope, node.start_byte, user) for chain in names]
         found = []
-        for chain in holds:
-            held = Expression(chain, scope, node.start_byte)
-            if chain[:2] == OWN_CLASS and scope.home:
-                held = scope.home.instance.then(*chain[2:])
-            held.declared = True
-            found.append(held)
+        for chain in values:
+            value = Expression(chain, scope, node.start_byte)
+            if chain[:2] == SELF_TYPE and scope.enclosing_class:
+                value = scope.enclosing_class.instance.then(*chain[2:])
+            value.declared = True
+            found.append(value)
         return found
 
-    def _by_argument(self, call: Node, name: Chain, scope: Scope) -> list[Expression]:
+    def _special_call_values(self, call: Node, name: Chain, scope: Scope) -> list[Expression]:
         arguments = call.named_children[-1].named_children
         if name in _CASTS and len(arguments) == 2:
-            holds = read_annotation(self.source.text(arguments[0])).holds
-            if holds:
-                return [Expression(chain, scope, call.start_byte) for chain in holds]
-        elif name not in _CASTS and arguments and arguments[0].type in _LINKS:
-            chain = self.chain(arguments[0], arguments[0].type, []) + _OF_THE_ARGUMENT[name]
+            values = read_annotation(self.source.text(arguments[0])).values
+            if values:
+                return [Expression(chain, scope, call.start_byte) for chain in values]
+        elif name not in _CASTS and arguments and arguments[0].type in _CHAIN_NODES:
+            chain = self.chain(arguments[0], arguments[0].type, []) + _STEPS_FROM_ARGUMENT[name]
             if name != ("type",) or len(arguments) == 1:
                 return [Expression(chain, scope, call.start_byte)]
         return [Expression((*name, CALL), scope, call.start_byte)]
 
     def _string(self, node: Node, pending: list[Node], user: int) -> None:
         text = self.source.content[node.start_byte : node.end_byte]
-        if len(text) > _SHORTEST_MESSAGE:
+        if len(text) > _MIN_MESSAGE_LENGTH:
             self.outline.literals.append((user, text.decode().lstrip("rbfuRBFU")))
         if text[:1] not in b"\"'":
             pending += [child for child in node.named_children if child.type == "interpolation"]

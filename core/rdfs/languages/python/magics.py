@@ -4,9 +4,9 @@ import re
 from textwrap import dedent
 
 from core.rdfs.cells import NOTEBOOK
-from core.rdfs.languages.python.mending import rows_of
+from core.rdfs.languages.python.mending import logical_lines
 
-# Databricks writes its cell magics with one sign.
+# Databricks writes its cell magics with a single `%`.
 _CELL_MAGIC = re.compile(r"\s*(?:%%(\w+)|%(?:sql|md|scala|r|sh|fs)(?!\S))")
 _WITH_PYTHON_BODY = frozenset(
     {"time", "timeit", "capture", "prun", "debug", "python", "python2", "python3", "pypy"}
@@ -16,33 +16,36 @@ _ESCAPED = re.compile(r"[%!?,;/]|[\w.*\[\]]+\?\??$")
 _ASSIGNED = re.compile(r"([\w.,()\[\] ]+=)\s*(?:!|%\w)")
 _TIMED = re.compile(r"(?:%(?:time|timeit|prun)(?: +(?:-[nrplsTD] *\S+|--?[a-z-]+))* +)+(?=\S)")
 _ARGUMENT = re.compile(r"""["']([^"']+)|([^\s"']+)""")
-# With automagic, which is on by default, a cell of one line needs no sign.
+# With automagic, which is on by default, a one-line cell needs no `%`.
 _AUTOMAGIC = re.compile(r"(?:pip|conda|cd|ls|cat|mkdir|run|load_ext|matplotlib|env) +[\w./~\"'-]")
 
 
-def as_python(cell: str) -> tuple[str, list[str]]:
-    """Also gives the files that `%run` runs, whose names the notebook then has."""
+def cell_as_python(cell: str) -> tuple[str, list[str]]:
+    """Rewrites an IPython cell as Python, keeping line numbers.
+
+    Also returns the files of `%run`.
+    """
     if _PROMPT.match(cell):  # pasted from a session
         cell = _PROMPT.sub("", cell)
     magic = _CELL_MAGIC.match(cell)
     if magic and magic[1] not in _WITH_PYTHON_BODY:
-        return _breaks(cell), []
+        return _line_breaks(cell), []
     if "\n" not in cell.strip() and _AUTOMAGIC.match(cell.strip()):
         cell = cell.replace(cell.strip(), f"%{cell.strip()}")
     lines, runs, depth = [], [], 0
-    for row in rows_of(f"{dedent(cell)}\n".encode()):
+    for row in logical_lines(f"{dedent(cell)}\n".encode()):
         text, code = row.text.decode(), row.code.decode()
-        if depth <= 0 and (python := _statement(code)) is not None:
-            lines.append(text[: row.indent] + python + _breaks(text)[python.count("\n") :])
-            runs += _run_by(code)
+        if depth <= 0 and (python := _magic_as_python(code)) is not None:
+            lines.append(text[: row.indent] + python + _line_breaks(text)[python.count("\n") :])
+            runs += _files_run_by(code)
         else:
             lines.append(text)
             depth = max(depth + row.opens, 0)
     return "\n".join(lines), runs
 
 
-def _statement(code: str) -> str | None:
-    """None if it is Python already."""
+def _magic_as_python(code: str) -> str | None:
+    """The Python to put in place of a magic or a shell command, or None if `code` is neither."""
     assigned = _ASSIGNED.match(code)
     if not (assigned or _ESCAPED.match(code)):
         return None
@@ -54,10 +57,10 @@ def _statement(code: str) -> str | None:
     return f"{target} get_ipython()" if target else "pass"
 
 
-def _run_by(magic: str) -> list[str]:
+def _files_run_by(magic: str) -> list[str]:
     arguments = map("".join, _ARGUMENT.findall(magic)) if magic.startswith("%run ") else ()
     return [it for it in arguments if it.endswith((".py", NOTEBOOK))][:1]
 
 
-def _breaks(text: str) -> str:
+def _line_breaks(text: str) -> str:
     return "\n" * text.count("\n")

@@ -1,4 +1,4 @@
-"""Rewrites text that the grammar cannot read. Every line stays in its place."""
+"""Error recovery: rewrites source that the grammar cannot parse, and keeps its line numbers."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -17,78 +17,80 @@ _BEFORE_UNPACKING = (b"= ", b"return ", b"yield ", b"in ", b", ")
 _DEFINITION = re.compile(rb"(?:async\s+)?(def|class)\s+([\w\x80-\xff]+)")
 _ASSIGNED = re.compile(rb"[A-Za-z_][\w.]*\s*=(?!=)")
 _FIRST_WORD = re.compile(rb"@|\w*")
-# What a line that starts with this word needs before and after it, to be a program of its own.
-_SURROUNDINGS = {
+# By a line's first word: the text needed before and after it for it to parse on its own.
+_CONTEXTS = {
     **dict.fromkeys([b"elif", b"else"], (b"if 0: 0\n", b"")),
     **dict.fromkeys([b"except", b"finally"], (b"try: 0\n", b"")),
     b"try": (b"", b"\nfinally: 0"),
     b"@": (b"", b"\ndef _(): 0"),
 }
 # How far an open bracket is followed before the indentation decides where it ends.
-_MOST_ROWS = 200
+_MAX_STATEMENT_LINES = 200
 
 
-def mend_valid(content: bytes) -> bytes:
+def rewrite_unsupported(content: bytes) -> bytes:
     """The same program, without the valid forms that the grammar takes for errors."""
     depth = 0
 
-    def mended(match: re.Match[bytes]) -> bytes:
+    def rewritten(match: re.Match[bytes]) -> bytes:
         nonlocal depth
         token = match[0]
         depth += _DEPTHS.get(token, 0)
         if token == b"\n" and depth > 0:  # a dedented line would end the block
             return token + _DEEP_INDENT
-        if token.startswith(b"#"):  # so would a dedented comment after a decorator
+        if token.startswith(b"#"):  # a dedented comment after a decorator would end it too
             return b""
         if token == b"*" and content.endswith(_BEFORE_UNPACKING, 0, match.start()):
             return b" " if depth == 0 else token  # `return *(a, b), c`
         return token.replace(b":=", b": ")  # `f"{a:=}"` is a format, not an assignment
 
-    return _TOKENS.sub(mended, content)
+    return _TOKENS.sub(rewritten, content)
 
 
-class _Row(NamedTuple):
+class _LogicalLine(NamedTuple):
     """A line, or the lines that a string or a backslash joins."""
 
     text: bytes
     indent: int
     code: bytes  # without its indentation and comment
-    opens: int  # brackets, less those that it closes
+    opens: int  # the number of brackets opened, minus those closed
 
 
-def mend_broken(content: bytes, parses: Callable[[bytes], bool]) -> tuple[bytes, int | None]:
-    """Puts a stand-in for each broken statement, which could otherwise swallow all that follows.
+def replace_broken_statements(
+    content: bytes, parses: Callable[[bytes], bool]
+) -> tuple[bytes, int | None]:
+    """Replaces each broken statement with a placeholder, so that it cannot swallow later code.
 
-    Also gives the line of the first.
+    Also returns the line of the first broken statement.
     """
-    rows = list(rows_of(content + b"\n"))
-    mended: list[bytes] = []
+    rows = list(logical_lines(content + b"\n"))
+    rewritten: list[bytes] = []
     first_broken = None
     start = 0
     while start < len(rows):
-        ends = (find_end(rows, start) for find_end in (_by_brackets, _by_indentation))
-        if end := next((end for end in ends if _is_sound(rows[start:end], parses)), None):
-            mended += [row.text for row in rows[start:end]]
+        ends = (find_end(rows, start) for find_end in (_end_by_brackets, _end_by_indentation))
+        if end := next((end for end in ends if _is_valid(rows[start:end], parses)), None):
+            rewritten += [row.text for row in rows[start:end]]
         else:
-            first_broken = first_broken or sum(text.count(b"\n") + 1 for text in mended) + 1
-            end = _by_indentation(rows, start)
+            first_broken = first_broken or sum(text.count(b"\n") + 1 for text in rewritten) + 1
+            end = _end_by_indentation(rows, start)
             following = next((rows[at] for at in range(end, len(rows)) if rows[at].code), None)
             has_body = following is not None and following.indent > rows[start].indent
-            mended.append(_stand_in(rows[start:end], has_body))
+            rewritten.append(_placeholder(rows[start:end], has_body))
         start = end
-    return b"\n".join(mended), first_broken
+    return b"\n".join(rewritten), first_broken
 
 
 def without_last_decorators(content: bytes) -> bytes:
-    """Those that decorate nothing would take whatever is put after `content`."""
-    rows = list(rows_of(content))
+    """Removes trailing decorators, which would attach to any code appended to `content`."""
+    rows = list(logical_lines(content))
     while rows and rows[-1].code[:1] in b"@":
         rows.pop()
     kept = b"".join(row.text + b"\n" for row in rows)
     return kept + b"\n" * (content.count(b"\n") - kept.count(b"\n"))
 
 
-def rows_of(content: bytes) -> Iterator[_Row]:
+def logical_lines(content: bytes) -> Iterator[_LogicalLine]:
     start = opens = comment = 0
     for match in _TOKENS.finditer(content):
         token = match[0]
@@ -98,20 +100,20 @@ def rows_of(content: bytes) -> Iterator[_Row]:
         elif token == b"\n":
             text = content[start : match.start()]
             code = text[: len(text) - comment].strip()
-            yield _Row(text, len(text) - len(text.lstrip()), code, opens)
+            yield _LogicalLine(text, len(text) - len(text.lstrip()), code, opens)
             start, opens, comment = match.end(), 0, 0
 
 
-def _by_brackets(rows: list[_Row], start: int) -> int:
+def _end_by_brackets(rows: list[_LogicalLine], start: int) -> int:
     depth = 0
-    for at in range(start, min(start + _MOST_ROWS, len(rows))):
+    for at in range(start, min(start + _MAX_STATEMENT_LINES, len(rows))):
         depth += rows[at].opens
         if depth <= 0 and (at == start or not _DEFINITION.match(rows[at].code)):
             return at + 1
     return start + 1
 
 
-def _by_indentation(rows: list[_Row], start: int) -> int:
+def _end_by_indentation(rows: list[_LogicalLine], start: int) -> int:
     """Where the statement at `start` seems to end, if its brackets cannot be trusted."""
     first = rows[start]
     last = start
@@ -128,17 +130,17 @@ def _by_indentation(rows: list[_Row], start: int) -> int:
     return last + 1
 
 
-def _is_sound(statement: list[_Row], parses: Callable[[bytes], bool]) -> bool:
+def _is_valid(statement: list[_LogicalLine], parses: Callable[[bytes], bool]) -> bool:
     code = b" ".join(row.code for row in statement)
     word = _first_word(code)
     if not code or (word in (b"match", b"case") and code.endswith(b":")):
         return True
-    before, after = _SURROUNDINGS.get(word, (b"", b""))
+    before, after = _CONTEXTS.get(word, (b"", b""))
     body = b" 0" if code.endswith(b":") else b""
-    return parses(mend_valid(before + code + body + after + b"\n"))
+    return parses(rewrite_unsupported(before + code + body + after + b"\n"))
 
 
-def _stand_in(statement: list[_Row], has_body: bool) -> bytes:
+def _placeholder(statement: list[_LogicalLine], has_body: bool) -> bytes:
     first = statement[0]
     word = _first_word(first.code)
     breaks = b"\n" * (sum(row.text.count(b"\n") + 1 for row in statement) - 1)
@@ -154,7 +156,7 @@ def _stand_in(statement: list[_Row], has_body: bool) -> bytes:
         code = word + filler
     elif has_body and (word in (b"for", b"while", b"with") or statement[-1].code.endswith(b":")):
         code = b"if" + filler + colon
-    elif has_body:  # a merge's conflict marker, say, which must not end the class around it
+    elif has_body:  # such as a merge conflict marker, which must not end the enclosing class
         code = breaks
     else:
         assigned = _ASSIGNED.match(first.code)

@@ -13,11 +13,11 @@ from core.rdfs.languages.python.chains import CALL, MODULE, References
 INIT = "__init__.py"
 _USUAL_ROOTS = ("", "src", "lib")
 _PROJECT_SCRIPTS = ("setup.py", "manage.py")
-_AND = "\0"  # between the folders of a namespace package
+_SEPARATOR = "\0"  # between the folders of a namespace package
 _DECLARES_NAMESPACE = ("declare_namespace", CALL)
 
 
-class Modules:
+class ModuleFinder:
     """A module is named by its path without `.py`; the repository's root is ""."""
 
     def __init__(self, references: Mapping[str, References], project: Project) -> None:
@@ -41,38 +41,38 @@ class Modules:
             for chain in file.imports
         }
         self._projects = _roots_by_project(references, project.settings)
-        self._offered = self._offered_by_projects()
+        self._importable = self._importable_from_projects()
 
     def find(self, dotted: str, importer: str) -> str | None:
-        """`dotted` may be a path too, which a notebook runs."""
+        """`dotted` may also be the path of a file that a notebook runs with `%run`."""
         key = (dotted, _folder(importer), importer.endswith(NOTEBOOK))
         if key not in self._found:
             self._found[key] = self._find(*key)
         return self._found[key]
 
     def child(self, module: str, name: str) -> str | None:
-        return self._among([_join(folder, name) for folder in module.split(_AND)])
+        return self._first_module([_join(folder, name) for folder in module.split(_SEPARATOR)])
 
-    def _among(self, paths: list[str]) -> str | None:
-        """As Python has it: the first module or package, or else all the folders as one."""
+    def _first_module(self, paths: list[str]) -> str | None:
+        """Follows Python: the first module or package, or else a namespace package of the folders."""
         for path in paths:
             if path in self.files and path not in self._extended:
                 return path
         folders = [path for path in dict.fromkeys(paths) if path in self._folders]
         if extended := next((it for it in folders if it in self._extended), None):
-            self.files[_AND.join(folders)] = self.files[extended]
-        return _AND.join(folders) or None
+            self.files[_SEPARATOR.join(folders)] = self.files[extended]
+        return _SEPARATOR.join(folders) or None
 
     def _find(self, dotted: str, folder: str, is_notebook: bool) -> str | None:
         if "/" in dotted:
-            module = _below(folder, dotted).removesuffix(".py")
+            module = _normalized(folder, dotted).removesuffix(".py")
             return module if module in self.files else None
         names = [name for name in dotted.split(".") if name]
         if dots := len(dotted) - len(dotted.lstrip(".")):
             parts = [*filter(None, folder.split("/")), ""]
-            starts: Iterable[str | None] = ["/".join(parts[:-dots])] * (dots <= len(parts))
+            starts: Iterable[str | None] = ["/".join(parts[:-dots])] if dots <= len(parts) else []
         else:
-            starts = self._tops(names.pop(0), folder, is_notebook) if names else ()
+            starts = self._top_level_candidates(names.pop(0), folder, is_notebook) if names else ()
         for start in starts:
             for name in names:
                 start = None if start is None else self.child(start, name)
@@ -80,7 +80,9 @@ class Modules:
                 return start
         return None
 
-    def _tops(self, name: str, folder: str, is_notebook: bool) -> Iterator[str | None]:
+    def _top_level_candidates(
+        self, name: str, folder: str, is_notebook: bool
+    ) -> Iterator[str | None]:
         """What the first name of an absolute import may be, the likeliest first."""
         if name == self._root_package:
             yield ""
@@ -90,43 +92,52 @@ class Modules:
         while own_root and own_root in self.packages:
             own_root = _folder(own_root)
         is_standard = name in sys.stdlib_module_names
-        above = [] if is_standard else _lineage(folder)
-        roots = [folder] * is_notebook + [own_root] * (own_root not in self.packages)
+        above = [] if is_standard else _folders_down_to(folder)
+        roots = [folder] if is_notebook else []
+        if own_root not in self.packages:
+            roots.append(own_root)
         roots += [root for it in reversed(above) for root in self._projects.get(it, ())]
         roots += [root for root in _USUAL_ROOTS if root not in self.packages]
-        own = [_join(root, name) for root in (*roots, *self._plain(above))]
+        own = [_join(root, name) for root in (*roots, *self._implicit_roots(above))]
         if any(path in self.files and path not in self._extended for path in own):
-            yield self._among(own)
+            yield self._first_module(own)
         elif not is_standard:
-            others = [*dict.fromkeys([*self._top_level.get(name, ()), *self._offered[name]])]
-            whole = [it for it in others if it in self.files and it not in self._extended]
-            if len(whole) == 1:  # of another project in the repository
-                yield whole[0]
-            yield self._among(own + [it for it in others if it not in whole])
+            others = [*dict.fromkeys([*self._top_level.get(name, ()), *self._importable[name]])]
+            regular = [it for it in others if it in self.files and it not in self._extended]
+            if len(regular) == 1:  # of another project in the repository
+                yield regular[0]
+            yield self._first_module(own + [it for it in others if it not in regular])
 
-    def _plain(self, lineage: list[str]) -> list[str]:
+    def _implicit_roots(self, ancestors: list[str]) -> list[str]:
         """The folders that lead to the importer's packages, such as `backend`, nearest first."""
         found: list[str] = []
-        for folder in lineage[1:]:
+        for folder in ancestors[1:]:
             if folder in self.packages or posixpath.basename(folder) in self._imported:
                 break
             found.insert(0, folder)
         return found
 
-    def _offered_by_projects(self) -> defaultdict[str, list[str]]:
-        """By name, what a project may give the others. The scripts beside its settings are not."""
-        roots = {root: home for home, own in self._projects.items() for root in own}
-        offered = defaultdict(list)
+    def _importable_from_projects(self) -> defaultdict[str, list[str]]:
+        """The modules that other projects may import, by name.
+
+        Scripts beside the settings are not.
+        """
+        roots = {
+            root: project_folder for project_folder, own in self._projects.items() for root in own
+        }
+        importable = defaultdict(list)
         for path in sorted(self._folders | self.files.keys()):
             root, _, name = path.rpartition("/")
-            is_namesake = name == posixpath.basename(root).replace("-", "_")
-            if root in roots and (path in self._folders or root != roots[root] or is_namesake):
-                offered[name].append(path)
-        return offered
+            is_named_like_root = name == posixpath.basename(root).replace("-", "_")
+            if root in roots and (
+                path in self._folders or root != roots[root] or is_named_like_root
+            ):
+                importable[name].append(path)
+        return importable
 
 
 def _roots_by_project(paths: Iterable[str], settings: Mapping[str, str]) -> dict[str, list[str]]:
-    """By the folder of each project. `settings` has the roots that they declare, one to a line."""
+    """The source roots by project folder. `settings` has the declared roots, one on each line."""
     declared: dict[str, list[str]] = {
         _folder(path): [] for path in paths if posixpath.basename(path) in _PROJECT_SCRIPTS
     }
@@ -134,7 +145,7 @@ def _roots_by_project(paths: Iterable[str], settings: Mapping[str, str]) -> dict
         declared.setdefault(_folder(path), []).extend(roots.splitlines())
     # The repository's own root and its `src` are on every importer's path anyway.
     return {
-        folder: [_below(folder, root) for root in (*roots, *("src", ".") * bool(folder))]
+        folder: [_normalized(folder, root) for root in ([*roots, "src", "."] if folder else roots)]
         for folder, roots in declared.items()
     }
 
@@ -144,12 +155,12 @@ def _extends_path(init: References) -> bool:
     return "__path__" in init.names or any(it[-2:] == _DECLARES_NAMESPACE for it, _ in init.uses)
 
 
-def _lineage(folder: str) -> list[str]:
-    """From the root down to it."""
+def _folders_down_to(folder: str) -> list[str]:
+    """The folders from the root down to `folder`."""
     return ["", *accumulate(filter(None, folder.split("/")), _join)]
 
 
-def _below(folder: str, relative: str) -> str:
+def _normalized(folder: str, relative: str) -> str:
     path = posixpath.normpath(_join(folder, relative))
     return "" if path == "." else path
 

@@ -44,9 +44,13 @@ class _Notebook(Struct):
     metadata: _Metadata | None = None
 
 
-def decode(content: bytes) -> str:
-    """Outputs and execution counts are left out, so running it again changes nothing."""
-    notebook = _parsed(content)
+def decode_notebook(content: bytes) -> str:
+    """The code cells of a notebook in nbformat 3 or 4, as one text.
+
+    Outputs and execution counts are left out, so running the notebook again does not change the
+    index.
+    """
+    notebook = _parse_notebook(content)
     metadata = notebook.metadata or _Metadata()
     kernel, last_run = metadata.kernelspec or _Named(), metadata.language_info or _Named()
     if not _is_python(language := kernel.language or last_run.name):
@@ -55,19 +59,19 @@ def decode(content: bytes) -> str:
     lines = []
     for number, cell in enumerate(cells, 1):
         if code := _code_of(cell):
-            # A line of its own that looks like a heading must not pass for one.
-            own = (line + " " * bool(HEADING.fullmatch(line)) for line in code.split("\n"))
+            # A code line that looks like a heading gets a space, so that it is not taken for one.
+            own = (f"{line} " if HEADING.fullmatch(line) else line for line in code.split("\n"))
             lines += [heading(number), *own]
     # JSON can spell half of a surrogate pair, which UTF-8 cannot.
-    return "".join(f"{line}\n" for line in lines).encode(errors="replace").decode()
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace").decode_notebook()
 
 
-def _parsed(content: bytes) -> _Notebook:
+def _parse_notebook(content: bytes) -> _Notebook:
     if content.startswith(b"version https://git-lfs"):
         raise SyntaxError("a Git LFS pointer, and not the notebook itself")
     try:
         # msgspec's own parser refuses the NaN that outputs often hold.
-        document = json.loads(content.decode("utf-8-sig", "replace"), strict=False)
+        document = json.loads(content.decode_notebook("utf-8-sig", "replace"), strict=False)
         notebook = msgspec.convert(document, _Notebook)
     except json.JSONDecodeError as error:
         raise SyntaxError(f"a damaged notebook: its JSON breaks at line {error.lineno}") from error

@@ -5,22 +5,31 @@ from collections import defaultdict
 
 import msgspec
 
-from core.rdfs.facts import Definition, Reading
+from core.rdfs.facts import Definition, ParsedFile
 from core.rdfs.languages.python.chains import FOREIGN, NONE, UNKNOWN, Chain, References
-from core.rdfs.languages.python.scopes import Expression, Scope, ScopeKind, bound, possible, settle
+from core.rdfs.languages.python.scopes import (
+    Expression,
+    Scope,
+    ScopeKind,
+    module_bindings,
+    possible_values,
+    resolve_locals,
+)
 from core.rdfs.model import VARIABLES, Span, VertexType
 
 FILE = 0
-END = sys.maxsize  # an offset
+END = sys.maxsize  # an offset after the end of any file
 
 
 class Outline:
+    """Collects a file's definitions and references while it is read."""
+
     def __init__(self, lines: int) -> None:
         self.definitions = [Definition("", VertexType.FILE, -1, [(1, lines)])]
-        self.module = Scope(ScopeKind.MODULE, None, container=FILE, until=END)
+        self.module = Scope(ScopeKind.MODULE, None, container=FILE, block_end=END)
         self.references = References()
         self.literals: list[tuple[int, str]] = []
-        self.uses: list[tuple[Chain, Scope, int, int]] = []  # with the offset, then the user
+        self.uses: list[tuple[Chain, Scope, int, int]] = []  # chain, scope, offset and user
         self.bases: defaultdict[int, list[Expression]] = defaultdict(list)
         self.values: defaultdict[int, list[Expression]] = defaultdict(list)
         self.attributes: list[tuple[int, str, Span, list[Expression]]] = []  # each `self.name = …`
@@ -40,26 +49,30 @@ class Outline:
             definition.spans.append(span)
         return position
 
-    def reading(self, problem: str | None) -> Reading:
+    def finish(self, problem: str | None) -> ParsedFile:
         self._define_attributes()
         references = self.references
-        references.names = {name: bound(name, self.module, END) for name in self.module.bindings}
+        references.names = {
+            name: module_bindings(name, self.module, END) for name in self.module.bindings
+        }
         references.bases = {
-            position: [chain for base in bases for chain in possible([base])]
+            position: [chain for base in bases for chain in possible_values([base])]
             for position, bases in self.bases.items()
         }
         references.values = {
-            position: held
+            position: chains
             for position, values in self.values.items()
-            if values and (held := possible(values)) and held != [UNKNOWN]
+            if values and (chains := possible_values(values)) and chains != [UNKNOWN]
         }
-        references.uses = self._settled_uses()
-        return Reading(self.definitions, self.literals, msgspec.msgpack.encode(references), problem)
+        references.uses = self._resolved_uses()
+        return ParsedFile(
+            self.definitions, self.literals, msgspec.msgpack.encode(references), problem
+        )
 
-    def _settled_uses(self) -> list[tuple[Chain, list[int]]]:
+    def _resolved_uses(self) -> list[tuple[Chain, list[int]]]:
         users: defaultdict[Chain, set[int]] = defaultdict(set)
         for written, scope, offset, user in self.uses:
-            for chain in settle(written, scope, offset):
+            for chain in resolve_locals(written, scope, offset):
                 users[chain].add(user)
         return [
             (chain, sorted(found))
@@ -69,10 +82,10 @@ class Outline:
 
     def _define_attributes(self) -> None:
         """An attribute that the class body does not declare is a field where it is first set."""
-        for home, name, span, values in self.attributes:
-            position = self._positions.get(self._qualified(home, name))
+        for class_, name, span, values in self.attributes:
+            position = self._positions.get(self._qualified(class_, name))
             if position is None:
-                position = self.define(home, name, VertexType.FIELD, span)
+                position = self.define(class_, name, VertexType.FIELD, span)
             if self.definitions[position].type is VertexType.FIELD:
                 self.values[position] += values
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
-from core.rdfs.languages.python.mending import mend_broken, mend_valid
+from core.rdfs.languages.python.mending import replace_broken_statements, rewrite_unsupported
 from core.rdfs.model import Span
 
 _GRAMMAR = Language(tree_sitter_python.language())
@@ -22,7 +22,7 @@ def decode(content: bytes) -> str:
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    content: bytes  # what was parsed: the file's lines, perhaps mended for the grammar
+    content: bytes  # the text that was parsed, which error recovery may have rewritten
     root: Node
     broken_line: int | None = None  # the first with a syntax error
 
@@ -30,7 +30,7 @@ class Source:
         return self.content[node.start_byte : node.end_byte].decode() if node else ""
 
     def span(self, node: Node) -> Span:
-        """Comments after a body's last statement are in the node, but not in the definition."""
+        """Leaves out comments after the body's last statement, which the node includes."""
         first = node.start_point[0] + 1
         row, column = node.end_point
         if column and self.content.find(b"#", node.end_byte - column, node.end_byte) < 0:
@@ -47,12 +47,14 @@ def parse(text: str) -> Source:
     source = _parsed(text.encode())
     if not source.root.has_error:
         return source
-    mended = _parsed(mend_valid(source.content))
-    if not mended.root.has_error:
-        return mended
-    content, line = mend_broken(source.content, lambda part: not _parsed(part).root.has_error)
+    rewritten = _parsed(rewrite_unsupported(source.content))
+    if not rewritten.root.has_error:
+        return rewritten
+    content, line = replace_broken_statements(
+        source.content, lambda part: not _parsed(part).root.has_error
+    )
     line = line or _first_error(source.root).start_point[0] + 1
-    return replace(_parsed(mend_valid(content)), broken_line=line)
+    return replace(_parsed(rewrite_unsupported(content)), broken_line=line)
 
 
 def _parsed(content: bytes) -> Source:

@@ -5,31 +5,31 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from core.rdfs.cells import NO_CELLS, Cells, cells_in
-from core.rdfs.facts import Reading
+from core.rdfs.facts import ParsedFile
 from core.rdfs.languages.python.chains import MODULE
-from core.rdfs.languages.python.definitions import Definitions
+from core.rdfs.languages.python.definitions import DefinitionVisitor
 from core.rdfs.languages.python.expressions import Handler
-from core.rdfs.languages.python.magics import as_python
+from core.rdfs.languages.python.magics import cell_as_python
 from core.rdfs.languages.python.mending import without_last_decorators
 from core.rdfs.languages.python.outline import FILE, Outline
 from core.rdfs.languages.python.parsing import Source, parse
 from core.rdfs.languages.python.scopes import Expression, Scope
 
 
-def read(text: str) -> Reading:
+def read(text: str) -> ParsedFile:
     return _walk(parse(text), _outline_of(text), NO_CELLS)
 
 
-def read_notebook(text: str) -> Reading:
-    """Each cell is mended alone, as it runs alone: an open string must not swallow the next."""
+def read_notebook(text: str) -> ParsedFile:
+    """Recovers from errors cell by cell, so that an unclosed string cannot swallow the next cell."""
     cells, lines, outline = cells_in(text), text.split("\n"), _outline_of(text)
     parts, broken = [], []
     for heading, following in zip(cells.headings, [*cells.headings[1:], len(lines)], strict=False):
-        python, runs = as_python("\n".join(lines[heading : following - 1]))
+        python, runs = cell_as_python("\n".join(lines[heading : following - 1]))
         cell = parse(f"{python}\n")
         parts.append(b"\n" + without_last_decorators(cell.content))
         broken += [heading + cell.broken_line] if cell.broken_line else []
-        outline.references.stars += [f"./{path}" for path in runs]
+        outline.references.star_imports += [f"./{path}" for path in runs]
         outline.references.imports += [(f"{MODULE}./{path}",) for path in runs]
     whole = parse(b"".join(parts).decode())
     return _walk(replace(whole, broken_line=min(broken, default=whole.broken_line)), outline, cells)
@@ -39,8 +39,8 @@ def _outline_of(text: str) -> Outline:
     return Outline(text.count("\n") + (not text.endswith("\n")))
 
 
-def _walk(source: Source, outline: Outline, cells: Cells) -> Reading:
-    reader = _Reader(source, outline)
+def _walk(source: Source, outline: Outline, cells: Cells) -> ParsedFile:
+    reader = _FileVisitor(source, outline)
     problem = f"syntax error at {cells.words(source.broken_line)}" if source.broken_line else None
     for node in source.root.named_children:
         try:
@@ -48,10 +48,10 @@ def _walk(source: Source, outline: Outline, cells: Cells) -> Reading:
         except RecursionError:
             problem = f"nested too deeply at {cells.words(node.start_point[0] + 1)}"
     reader.handlers.clear()  # they refer back to the reader, and would keep the tree alive
-    return outline.reading(problem and f"{problem}; indexed in part")
+    return outline.finish(problem and f"{problem}; indexed in part")
 
 
-class _Reader(Definitions):
+class _FileVisitor(DefinitionVisitor):
     def __init__(self, source: Source, outline: Outline) -> None:
         super().__init__(source, outline)
         handlers: dict[Handler, str] = {
@@ -93,7 +93,7 @@ class _Reader(Definitions):
         module = "".join(self.source.text(node.child_by_field_name("module_name")).split())
         imported = self._imported(node)
         if not imported:
-            references.stars.append(module)
+            references.star_imports.append(module)
             references.imports.append((MODULE + module,))
         for name, alias in imported:
             chain = (MODULE + module, name)

@@ -11,7 +11,7 @@ from core.rdfs.languages.python.chains import (
     UNKNOWN,
     dotted,
 )
-from core.rdfs.languages.python.expressions import Expressions
+from core.rdfs.languages.python.expressions import ExpressionVisitor
 from core.rdfs.languages.python.scopes import Expression, Scope, ScopeKind
 
 _UNPACKING = frozenset(
@@ -22,7 +22,9 @@ _UNPACKING = frozenset(
 )
 
 
-class Statements(Expressions):
+class StatementVisitor(ExpressionVisitor):
+    """Visits blocks, and the statements that bind a local name."""
+
     def in_order(self, node: Node, scope: Scope, user: int) -> None:
         handlers = self.handlers
         for child in node.named_children:
@@ -32,9 +34,9 @@ class Statements(Expressions):
                 self.walk([child], scope, user)
 
     def block(self, node: Node, scope: Scope, user: int) -> None:
-        outer, scope.until = scope.until, node.end_byte
+        outer, scope.block_end = scope.block_end, node.end_byte
         self.in_order(node, scope, user)
-        scope.until = outer
+        scope.block_end = outer
 
     def statement(self, node: Node, scope: Scope, user: int) -> None:
         children = node.named_children
@@ -54,7 +56,7 @@ class Statements(Expressions):
 
     def assert_(self, node: Node, scope: Scope, user: int) -> None:
         children = node.named_children
-        self._narrow(children[0], scope, scope.until)
+        self._narrow(children[0], scope, scope.block_end)
         self.walk(children, scope, user)
 
     def while_(self, node: Node, scope: Scope, user: int) -> None:
@@ -66,9 +68,9 @@ class Statements(Expressions):
         target, iterable, *rest = (it for it in node.named_children if not it.is_extra)
         scope.loops.append(range(iterable.end_byte, node.end_byte + 1))
         values = [value.then(EACH) for value in self.values(iterable, scope, user)]
-        outer, scope.until = scope.until, node.end_byte
+        outer, scope.block_end = scope.block_end, node.end_byte
         self.store(target, values, iterable.end_byte, scope, user)
-        scope.until = outer
+        scope.block_end = outer
         self.walk(rest[::-1], scope, user)
 
     def comprehension(self, node: Node, scope: Scope, user: int) -> None:
@@ -89,7 +91,7 @@ class Statements(Expressions):
     def with_(self, node: Node, scope: Scope, user: int) -> None:
         for child in node.named_children:
             if child.type == "block":
-                self.in_order(child, scope, user)  # it always runs, so it is no block of its own
+                self.in_order(child, scope, user)  # a `with` body always runs, so it is not a block
             else:
                 self.walk(child.named_children[::-1], scope, user)
 
@@ -100,10 +102,10 @@ class Statements(Expressions):
         step = INSTANCE if node.parent and node.parent.type == "except_clause" else ENTER
         if aliased.type == "tuple":
             values = [Expression(UNKNOWN, scope, 0)]
-        outer = scope.until
-        scope.until = node.parent.end_byte if node.parent and step == INSTANCE else outer
+        outer = scope.block_end
+        scope.block_end = node.parent.end_byte if node.parent and step == INSTANCE else outer
         self.store(target, [value.then(step) for value in values], node.end_byte, scope, user)
-        scope.until = outer
+        scope.block_end = outer
 
     def walrus(self, node: Node, scope: Scope, user: int) -> None:
         name, *_, right = node.named_children
@@ -150,21 +152,21 @@ class Statements(Expressions):
         kind = target.type
         if kind == "identifier":
             name = self.source.text(target)
-            # Outside a function, a name that is no vertex is not followed.
-            held = values if scope.container is None else [Expression(UNKNOWN, scope, 0)]
-            scope.bind(name, held, offset)
+            # Outside a function, a name that is not a vertex is not followed.
+            assigned = values if scope.container is None else [Expression(UNKNOWN, scope, 0)]
+            scope.bind(name, assigned, offset)
             if name in scope.globals:
                 self.walk([target], scope, user)
         elif kind in _UNPACKING:
             parts = target.named_children
             for position, part in enumerate(parts):
                 if kind in ("as_pattern_target", "parenthesized_expression"):
-                    held = values
+                    assigned = values
                 elif len(parts) == 2 and position == 1:
-                    held = [value.then(SECOND) for value in values]
+                    assigned = [value.then(SECOND) for value in values]
                 else:
-                    held = [Expression(UNKNOWN, scope, 0)]
-                self.store(part, held, offset, scope, user)
+                    assigned = [Expression(UNKNOWN, scope, 0)]
+                self.store(part, assigned, offset, scope, user)
         else:
             self._store_attribute(target, values, scope, user)
 
@@ -176,12 +178,12 @@ class Statements(Expressions):
         self.outline.uses.append((chain, scope, target.start_byte, user))
         self.walk(rest, scope, user)
         is_own = len(chain) == 2 and chain[0] == scope.receiver and target.type == "attribute"
-        if is_own and scope.home and scope.home.position is not None:
+        if is_own and scope.enclosing_class and scope.enclosing_class.position is not None:
             span = self.source.span(target.parent or target)
-            self.outline.attributes.append((scope.home.position, chain[1], span, values))
+            self.outline.attributes.append((scope.enclosing_class.position, chain[1], span, values))
 
-    def _narrow(self, condition: Node, scope: Scope, until: int) -> None:
-        """`isinstance(name, Class)`, alone or before an `and`, holds up to `until`."""
+    def _narrow(self, condition: Node, scope: Scope, block_end: int) -> None:
+        """`isinstance(name, Class)`, alone or before an `and`, holds up to `block_end`."""
         if not self.source.content.startswith(b"isinstance(", condition.start_byte):
             return
         while condition.type == "boolean_operator" and condition.children[1].type == "and":
@@ -195,13 +197,13 @@ class Statements(Expressions):
             for class_ in (classes.named_children if classes.type == "tuple" else [classes])
         ]
         if values and name in scope.bindings and name != scope.receiver:
-            outer, scope.until = scope.until, until
+            outer, scope.block_end = scope.block_end, block_end
             scope.bind(name, values, condition.end_byte, narrows=True)
-            scope.until = outer
+            scope.block_end = outer
 
 
-def names_in(target: Node) -> list[Node]:
+def assigned_names(target: Node) -> list[Node]:
     """The names that an assignment to `target` binds."""
     if target.type not in _UNPACKING:
         return [target] if target.type == "identifier" else []
-    return [name for child in target.named_children for name in names_in(child)]
+    return [name for child in target.named_children for name in assigned_names(child)]

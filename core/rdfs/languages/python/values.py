@@ -1,4 +1,4 @@
-"""What a chain can lead to."""
+"""The values that Python's resolver works with, and what module-level names are bound to."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ class PythonFile(Struct, eq=False):
     references: References
     symbols: list["Symbol"] = []
     by_name: dict[str, "Symbol"] = {}
-    roots: dict[str, "Trail"] = {}
+    roots: dict[str, "Evaluation"] = {}
 
 
 class Symbol(Struct, eq=False):
@@ -26,8 +26,8 @@ class Symbol(Struct, eq=False):
     file: PythonFile
     position: int
     is_class: bool
-    is_variable: bool  # or a property: reading it gives what it holds
-    holds: list[Chain] | None  # or returns
+    is_variable: bool  # also true of a property, as reading either gives its value
+    values: list[Chain] | None  # a variable's values, or a function's results
     members: dict[str, "Symbol"] = {}
 
 
@@ -40,13 +40,13 @@ class Super(Struct, frozen=True):
 
 
 class Inherited(Struct, frozen=True):
-    """A member reached through a subclass, which is then what its `self` stands for."""
+    """A member reached through a subclass, so that its `self` is an instance of that subclass."""
 
     member: Symbol
     class_: Symbol
 
 
-class Heir(Struct, frozen=True):
+class LocalSubclass(Struct, frozen=True):
     """A class inside a function, or an instance of one."""
 
     base: "Value"
@@ -54,9 +54,9 @@ class Heir(Struct, frozen=True):
 
 
 class Wrapped(Struct, frozen=True):
-    """A list of values, say."""
+    """A value inside a container, such as a list."""
 
-    how: str  # the step that wrapped it
+    container: str  # the step that wrapped it
     value: "Value"
 
 
@@ -67,29 +67,29 @@ class Module(Struct, frozen=True):
 class Foreign(Struct, frozen=True):
     """From outside the repository."""
 
-    name: str = ""  # the last one on the way to it
+    name: str = ""  # the last name in the chain that led to it
 
 
 class Unknown(Struct, frozen=True):
     """Could be anything, so its attributes may be guessed."""
 
 
-Value = Symbol | Instance | Super | Inherited | Heir | Wrapped | Module | Foreign | Unknown
+Value = Symbol | Instance | Super | Inherited | LocalSubclass | Wrapped | Module | Foreign | Unknown
 
 
-class Trail(Struct):
-    """Where a chain ends, and what it met on the way."""
+class Evaluation(Struct):
+    """The values that a chain evaluates to, and the symbols that it uses on the way."""
 
     values: tuple[Value, ...]
     used: tuple[Symbol, ...] = ()
     guesses: tuple[str, ...] = ()  # attributes of receivers whose type is not known
 
 
-UNKNOWN = Trail((Unknown(),))
-FOREIGN = Trail((Foreign(),))
+UNKNOWN = Evaluation((Unknown(),))
+FOREIGN = Evaluation((Foreign(),))
 
 
-def files_of(facts: Mapping[str, FileFacts]) -> dict[str, PythonFile]:
+def load_files(facts: Mapping[str, FileFacts]) -> dict[str, PythonFile]:
     decoder = msgspec.msgpack.Decoder(References)
     files = {
         path: PythonFile(path, decoder.decode(found.references)) for path, found in facts.items()

@@ -1,5 +1,5 @@
 """One reader and one resolver for every language that is described by tree-sitter queries.
 
-`reader` turns a file into declarations and terms, and `edges` follows the terms across files.
+`reader` turns a file into declarations and terms, and `resolver` follows the terms across files.
 docs/adding-a-language.md lists the captures that a query may use.
 """

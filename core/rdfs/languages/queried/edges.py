@@ -1,4 +1,4 @@
-"""Turns what the terms lead to into the edges of the RDFS."""
+"""Resolves a query-based language's references to edges."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
@@ -8,11 +8,11 @@ from core.rdfs.facts import FileFacts, Project, Resolution
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.inference import Inference
 from core.rdfs.languages.queried.references import Formula
-from core.rdfs.languages.queried.symbols import UNKNOWN, File, Symbol, Value, bound
+from core.rdfs.languages.queried.symbols import UNKNOWN, File, Symbol, Value, substitute
 from core.rdfs.model import Edge, EdgeType
 
-# A member of an unknown receiver, or an overload, is guessed only among this few candidates.
-MOST_GUESSES = 3
+# A member of an unknown receiver, or an overload, is guessed only among this many candidates.
+MAX_GUESSES = 3
 
 
 def resolve(facts: Mapping[str, FileFacts], project: Project, rules: type[Inference]) -> Resolution:
@@ -20,43 +20,51 @@ def resolve(facts: Mapping[str, FileFacts], project: Project, rules: type[Infere
         return Resolution()
     inference = rules(facts, project)
     files = inference.files.values()
-    heirs = [
+    subtypes = [
         symbol
         for file in files
         for symbol in file.symbols[r.EXPORTS + 1 :]
         if symbol.declared.bases
     ]
-    for heir in heirs:
-        inference.lineage(heir)
-    structure = [edge for heir in heirs for edge in _inheritance(heir, inference)]
+    for subtype in subtypes:
+        inference.hierarchy(subtype)
+    structure = [edge for subtype in subtypes for edge in _inheritance(subtype, inference)]
     structure += inference.implicit_edges()
     edges = list({(edge.source, edge.type, edge.target): edge for edge in structure}.values())
-    # Naming a base is no use of it.
-    heir_ids = {heir.id for heir in heirs if heir.declared.is_vertex}
-    inherited = {(edge.source, edge.target) for edge in edges if edge.target in heir_ids}
+    # Naming a base class does not count as using it.
+    subtype_ids = {subtype.id for subtype in subtypes if subtype.declared.is_vertex}
+    inherited = {(edge.source, edge.target) for edge in edges if edge.target in subtype_ids}
     guesser = _Guesser(inference, {e.target for e in edges if e.type is EdgeType.IMPLEMENTED_BY})
     for file in files:
         edges += _file_edges(file, inference, guesser, inherited)
     return Resolution(edges, packages=inference.package_folders())
 
 
-def _inheritance(heir: Symbol, inference: Inference) -> Iterator[Edge]:
-    for base in inference.bases(heir)[: len(heir.declared.bases)]:
-        above = base.what
-        if isinstance(above, str) or above is heir:
+def _inheritance(subtype: Symbol, inference: Inference) -> Iterator[Edge]:
+    for base in inference.bases(subtype)[: len(subtype.declared.bases)]:
+        parent = base.referent
+        if isinstance(parent, str) or parent is subtype:
             continue
-        is_type = above.kind in r.TYPES or above.kind == r.FUNCTION
-        if is_type and heir.declared.is_vertex and above.declared.is_vertex and above.id != heir.id:
-            implements = above.kind == r.INTERFACE != heir.kind
+        is_type = parent.kind in r.TYPES or parent.kind == r.FUNCTION
+        if (
+            is_type
+            and subtype.declared.is_vertex
+            and parent.declared.is_vertex
+            and parent.id != subtype.id
+        ):
+            implements = parent.kind == r.INTERFACE != subtype.kind
             type_ = EdgeType.IMPLEMENTED_BY if implements else EdgeType.EXTENDED_BY
-            yield Edge(above.id, type_, heir.id)
-        ancestors = [base, *(bound(further, base) for further in inference.lineage(above)[1:])]
-        for name, methods in heir.members.items():
+            yield Edge(parent.id, type_, subtype.id)
+        ancestors = [
+            base,
+            *(substitute(ancestor, base) for ancestor in inference.hierarchy(parent)[1:]),
+        ]
+        for name, methods in subtype.members.items():
             candidates = [
                 (candidate, ancestor)
                 for ancestor in ancestors
-                if isinstance(ancestor.what, Symbol)
-                for candidate in ancestor.what.members.get(name, ())
+                if isinstance(ancestor.referent, Symbol)
+                for candidate in ancestor.referent.members.get(name, ())
                 if _is_virtual(candidate) and candidate.declared.is_vertex
             ]
             if candidates:
@@ -67,12 +75,16 @@ def _overriding(
     methods: list[Symbol], candidates: list[tuple[Symbol, Value]], inference: Inference
 ) -> Iterator[Edge]:
     """Each method overrides the first of the candidates that it can."""
-    firsts: dict[Hashable, int] = {}
+    first_positions: dict[Hashable, int] = {}
     for position, (candidate, ancestor) in enumerate(candidates):
         for signature in inference.signatures(candidate, ancestor):
-            firsts.setdefault(signature, position)
+            first_positions.setdefault(signature, position)
     for method in filter(_is_virtual, methods):
-        if fits := [firsts[it] for it in inference.signatures(method, UNKNOWN) if it in firsts]:
+        if fits := [
+            first_positions[it]
+            for it in inference.signatures(method, UNKNOWN)
+            if it in first_positions
+        ]:
             candidate = candidates[min(fits)][0]
             if candidate.id != method.id and method.declared.vertex:
                 yield Edge(candidate.id, EdgeType.IMPLEMENTED_BY, method.id)
@@ -87,46 +99,46 @@ def _file_edges(
 ) -> list[Edge]:
     certain: dict[tuple[str, int], bool] = {}
     used: dict[Symbol, None] = {}
-    open_uses = []
+    guessable_uses = []
     for term, user in file.uses:
-        found = file.found[term] or inference.found(file, term)
-        if found.is_open:
-            open_uses.append((term, user))
+        found = file.resolved[term] or inference.evaluate(file, term)
+        if found.may_guess:
+            guessable_uses.append((term, user))
         elif found.symbols and (user or file.formulas[term].operation != r.IMPORT):
-            if not found.certain and len(found.symbols) > MOST_GUESSES:
+            if not found.certain and len(found.symbols) > MAX_GUESSES:
                 continue
             for named in found.symbols:
-                for symbol in inference.meant(named) if named.kind == r.MODULE else (named,):
+                for symbol in inference.aliased(named) if named.kind == r.MODULE else (named,):
                     if symbol.declared.is_vertex:
                         used[symbol] = None
                         key = symbol.file.ids[symbol.declared.vertex], user
                         certain[key] = found.certain or certain.get(key, False)
 
     imports = _imports(file, list(used), inference)
-    in_sight = {file, *(symbol.file for symbol in (*used, *imports))}
-    for term, user in open_uses:
-        for symbol in guesser.candidates(file.formulas[term], file, in_sight):
+    visible_files = {file, *(symbol.file for symbol in (*used, *imports))}
+    for term, user in guessable_uses:
+        for symbol in guesser.candidates(file.formulas[term], file, visible_files):
             certain.setdefault((symbol.id, user), False)
     ids = file.ids
     imported = dict.fromkeys(symbol.id for symbol in imports if symbol.file is not file)
     return [Edge(id_, EdgeType.IMPORTED_BY, file.path) for id_ in imported] + [
-        Edge(source, EdgeType.USED_BY, ids[user], sure)
-        for (source, user), sure in certain.items()
+        Edge(source, EdgeType.USED_BY, ids[user], is_certain)
+        for (source, user), is_certain in certain.items()
         if source != ids[user] and (source, ids[user]) not in inherited
     ]
 
 
 def _imports(file: File, used: list[Symbol], inference: Inference) -> list[Symbol]:
-    """Of a package, what the file uses. Of a module, what it names, or else the module."""
+    """The imported symbols: those used from a package, those named from a module, or the module."""
     named: dict[int, list[Symbol]] = {}
     for position, formula in enumerate(file.formulas):
         if formula.operation == r.IMPORT:
             named[position] = []
-        elif formula.operation == r.MEMBER and formula.sort == r.ANY and formula.of in named:
-            named[formula.of] += inference.found(file, position).symbols
+        elif formula.operation == r.MEMBER and formula.name_kind == r.ANY and formula.of in named:
+            named[formula.of] += inference.evaluate(file, position).symbols
     imports = []
     for position, members in named.items():
-        for symbol in members or inference.found(file, position).symbols:
+        for symbol in members or inference.evaluate(file, position).symbols:
             if symbol.kind != r.PACKAGE:
                 imports.append(symbol)
                 continue
@@ -135,7 +147,7 @@ def _imports(file: File, used: list[Symbol], inference: Inference) -> list[Symbo
 
 
 class _Guesser:
-    """Knows which members have a name so rare that the name alone points to them."""
+    """Guesses the member of an unknown receiver, if few members have that name."""
 
     def __init__(self, inference: Inference, overriding: set[str]) -> None:
         self._inference = inference
@@ -146,28 +158,29 @@ class _Guesser:
             for symbol in file.symbols[r.EXPORTS + 1 :]:
                 declared = symbol.declared
                 is_member = declared.owner or declared.container > r.EXPORTS
-                is_fit = is_member and declared.is_vertex and symbol.kind >= r.FUNCTION
-                if is_fit and symbol.id not in overriding:
+                is_guessable = is_member and declared.is_vertex and symbol.kind >= r.FUNCTION
+                if is_guessable and symbol.id not in overriding:
                     self._members[symbol.name, file if file.is_test else None].append(symbol)
 
-    def candidates(self, formula: Formula, file: File, in_sight: set[File]) -> list[Symbol]:
-        """Those in files that this one uses, if any are. From afar only a method is guessed."""
+    def candidates(self, formula: Formula, file: File, visible_files: set[File]) -> list[Symbol]:
+        """Prefers members in files that this one uses. Elsewhere, only methods are guessed."""
         name, arguments = formula.name, formula.arguments
         if name in self._inference.library_names or name == r.CONSTRUCTORS:
             return []
         count = len(arguments) if formula.operation == r.INVOKE else None
-        found = self._fitting(name, formula.sort, count, file if file.is_test else None)
-        near = [member for member in found if member.file in in_sight]
+        found = self._fitting(name, formula.name_kind, count, file if file.is_test else None)
+        near = [member for member in found if member.file in visible_files]
         return near or [member for member in found if member.kind == r.FUNCTION]
 
     def _find_fitting(
-        self, name: str, sort: int, count: int | None, test: File | None
+        self, name: str, name_kind: int, count: int | None, test: File | None
     ) -> list[Symbol]:
-        """None, if there are too many."""
+        """The members that fit, or an empty list if there are too many."""
         found = [
             member
             for place in dict.fromkeys((None, test))
             for member in self._members.get((name, place), ())
-            if member.sort & sort and (count is None or self._inference.takes(member, count))
+            if member.name_kind & name_kind
+            and (count is None or self._inference.accepts_count(member, count))
         ]
-        return found if len({member.id for member in found}) <= MOST_GUESSES else []
+        return found if len({member.id for member in found}) <= MAX_GUESSES else []

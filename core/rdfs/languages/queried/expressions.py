@@ -8,16 +8,18 @@ from tree_sitter import Node
 from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.outline import Outline
 from core.rdfs.languages.queried.references import NULL, UNKNOWN, Formula
-from core.rdfs.languages.queried.scopes import MOST_VALUES, DeclarationDraft, Local
+from core.rdfs.languages.queried.scopes import MAX_VALUES, DeclarationDraft, Local
 from core.rdfs.languages.queried.syntax import Captures, Groups, Match, Pattern, operands, text_of
 
-# Uses are read from the inside out, so only nesting that uses nothing gets this deep.
-DEEPEST = 40
+# Uses are read from the inside out, so only nested expressions without uses reach this depth.
+MAX_DEPTH = 40
 
 _STEPS = {"call": r.CALL, "item": r.ITEM, "await": r.AWAIT}
 
 
-class Expressions:
+class ExpressionReader:
+    """Reduces expressions and types to terms, and replaces each local with its value."""
+
     def __init__(self, groups: Groups, outline: Outline) -> None:
         self.terms = {formula: term for term, formula in enumerate(r.FIRST_FORMULAS)}
         self.uses: set[tuple[int, int]] = set()  # a term, and the declaration that uses it
@@ -25,7 +27,8 @@ class Expressions:
         self._syntax = outline.syntax
         self._scope_at = outline.scopes.at
         self._known: dict[int, int] = {}
-        self._locals: set[int] = set()  # nodes that name a local, which is no use of its value
+        # Nodes that name a local, which does not use the local's value.
+        self._locals: set[int] = set()
         self._depth = 0
         self._matches: dict[int, Match] = {}
 
@@ -36,16 +39,16 @@ class Expressions:
             id_ = node.id
             if pattern.rank < self._matches.setdefault(id_, match)[0].rank:
                 self._matches[id_] = match
-            # A node that gives a name uses nothing, unless its pattern has a subject as well.
-            if pattern.group == "use" and (id_ not in outline.claimed or "of" in captures):
+            # A node that declares a name uses nothing, unless its pattern also has a subject.
+            if pattern.group == "use" and (id_ not in outline.declaring_nodes or "of" in captures):
                 using.append((node.end_byte, id_, node, match))
         for _, id_, node, match in sorted(using, key=itemgetter(0)):
             if self._matches[id_] is match:
                 term = self.term(node)
                 if term > NULL and id_ not in self._locals:
                     self.uses.add((term, self._scope_at(node.start_byte).user.position))
-        for captures, user in outline.implied:
-            self.uses.add((self.held([captures]), user.position))
+        for captures, user in outline.implied_uses:
+            self.uses.add((self.inferred_type([captures]), user.position))
 
     def term(self, node: Node) -> int:
         id_ = node.id
@@ -58,7 +61,7 @@ class Expressions:
                 return self._declared(draft)
             literal = self._syntax.literals.get(node.type)
             return UNKNOWN if literal is None else self._foreign(literal)
-        if self._depth > DEEPEST:
+        if self._depth > MAX_DEPTH:
             return UNKNOWN
         pattern, captures = match
         self._depth += 1
@@ -66,25 +69,29 @@ class Expressions:
         self._depth -= 1
         return term
 
-    def held(self, sources: list[Captures], sort: int = r.VALUE) -> int:
-        """What a declared type says; failing that, what all the values agree on."""
+    def inferred_type(self, sources: list[Captures], name_kind: int = r.VALUE) -> int:
+        """The declared type if there is one, and otherwise the type that all the values share."""
         for captures in sources:
             if "type" in captures and (term := self.term(captures["type"][0])) != UNKNOWN:
                 is_array = "dimensions" in captures
-                return self._foreign(r.ARRAY, term) if is_array else self._part(term, captures)
-        return self._agreed([self._value(captures, sort) for captures in sources])
+                return (
+                    self._foreign(r.ARRAY, term) if is_array else self._destructured(term, captures)
+                )
+        return self._common_type([self._value(captures, name_kind) for captures in sources])
 
-    def _agreed(self, terms: list[int]) -> int:
+    def _common_type(self, terms: list[int]) -> int:
         distinct = tuple(dict.fromkeys(term for term in terms if term != NULL))
-        if not 0 < len(distinct) <= MOST_VALUES or UNKNOWN in distinct:
+        if not 0 < len(distinct) <= MAX_VALUES or UNKNOWN in distinct:
             return UNKNOWN
-        return self._add(Formula(r.AGREE, arguments=distinct)) if distinct[1:] else distinct[0]
+        return (
+            self._add(Formula(r.COMMON_TYPE, arguments=distinct)) if distinct[1:] else distinct[0]
+        )
 
-    def _value(self, captures: Captures, sort: int) -> int:
+    def _value(self, captures: Captures, name_kind: int) -> int:
         if "value" in captures:
             term = self.term(captures["value"][0])
         elif "values" in captures:
-            term = self._paired(captures)
+            term = self._assigned_in_parallel(captures)
         elif "each" in captures:
             term = self._step(r.ITEM, self.term(captures["each"][0]))
         elif "parameter" in captures:
@@ -100,15 +107,15 @@ class Expressions:
         else:
             return UNKNOWN if "open" in captures or "type" in captures else NULL
         if "default" in captures:
-            return self._add(Formula(r.MEMBER, sort, "default", term))
-        return self._part(term, captures, sort)
+            return self._add(Formula(r.MEMBER, name_kind, "default", term))
+        return self._destructured(term, captures, name_kind)
 
-    def _part(self, term: int, captures: Captures, sort: int = r.VALUE) -> int:
+    def _destructured(self, term: int, captures: Captures, name_kind: int = r.VALUE) -> int:
         if "member" not in captures:
             return term
-        return self._add(Formula(r.MEMBER, sort, text_of(captures["member"][0]), term))
+        return self._add(Formula(r.MEMBER, name_kind, text_of(captures["member"][0]), term))
 
-    def _paired(self, captures: Captures) -> int:
+    def _assigned_in_parallel(self, captures: Captures) -> int:
         """One name's share of `a, b := x, y`, or of `a, b := f()`."""
         position = operands(captures["names"][0]).index(captures["name"][0])
         values = operands(captures["values"][0])
@@ -117,12 +124,14 @@ class Expressions:
         return self.term(values[position]) if position < len(values) else UNKNOWN
 
     def _parameter(self, parameter: Node) -> int:
-        """Of a function literal: what the place where that stands says it is given."""
+        """The type of a function literal's parameter, from the type that its context expects."""
         function = self._scope_at(parameter.start_byte).function
         listed = [node for _, node in function.signature] if function else []
         if listed and parameter not in listed:
-            return UNKNOWN  # it is that of a type inside the function
-        return self._taken(self._expected_of(function), listed.index(parameter) if listed else 0)
+            return UNKNOWN  # the parameter belongs to a type inside the function
+        return self._parameter_type(
+            self._expected_of(function), listed.index(parameter) if listed else 0
+        )
 
     def _expected_of(self, function: DeclarationDraft | None) -> int:
         first = function.sources[0] if function and function.sources else {}
@@ -131,17 +140,17 @@ class Expressions:
 
     def _expected(self, literal: Node) -> int:
         captures = self._outline.expected.get(literal.id)
-        if captures is None or self._depth > DEEPEST:
+        if captures is None or self._depth > MAX_DEPTH:
             return UNKNOWN
         self._depth += 1
         if "type" in captures:
             term = self.term(captures["type"][0])
         elif "arguments" in captures:
             position = operands(captures["arguments"][0]).index(literal)
-            term = self._taken(self.term(captures["of"][0]), position)
+            term = self._parameter_type(self.term(captures["of"][0]), position)
         elif "whole" in captures:
             term = self._expected(captures["whole"][0])
-            term = term and self._part(term, captures)
+            term = term and self._destructured(term, captures)
         else:
             term = self._returned(literal)
         self._depth -= 1
@@ -153,10 +162,10 @@ class Expressions:
         if function and function is self._outline.defined.get(literal.id):
             function = function.container
         if function and (typed := [it for it in function.sources if "type" in it]):
-            return self._step(r.AWAIT, self.held(typed))
+            return self._step(r.AWAIT, self.inferred_type(typed))
         return self._step(r.CALL, self._expected_of(function))
 
-    def _taken(self, function: int, position: int) -> int:
+    def _parameter_type(self, function: int, position: int) -> int:
         return (
             UNKNOWN if function <= NULL else self._add(Formula(r.ARGUMENT, position, of=function))
         )
@@ -185,16 +194,16 @@ class Expressions:
         return tuple([self.term(node) for node in nodes if not node.is_extra])
 
     def _local(self, local: Local) -> int:
-        local.term = UNKNOWN  # what a cycle finds
+        local.term = UNKNOWN  # a placeholder, in case of a cycle
         if local.draft:
             local.term = self._declared(local.draft)
         elif local.narrows:
             local.term = self._narrowed(local.narrows, local.sources[0])
         else:
-            # In `node = node.next`, the right side goes by the first value.
-            local.term = self.held(local.sources[:1])
+            # In `node = node.next`, the right side uses the local's first value.
+            local.term = self.inferred_type(local.sources[:1])
             if local.sources[1:]:
-                local.term = self.held(local.sources)
+                local.term = self.inferred_type(local.sources)
         return local.term
 
     def _narrowed(self, local: Local, captures: Captures) -> int:
@@ -208,28 +217,26 @@ class Expressions:
     # One reader for each role of a `use` or `is` capture.
 
     def _name_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        sort = r.TYPE if pattern.role == "type" else r.VALUE
+        name_kind = r.TYPE if pattern.role == "type" else r.VALUE
         name, offset = text_of(node), node.start_byte
         scope = self._scope_at(offset)
-        local = scope.local(name, sort, offset)
+        local = scope.local(name, name_kind, offset)
         if local is not None:
             self._locals.add(node.id)
             return self._local(local) if local.term is None else local.term
-        if sort == r.TYPE and name in self._syntax.vague_types:
+        if name_kind == r.TYPE and name in self._syntax.vague_types:
             return UNKNOWN
-        return self._add(Formula(r.NAME, sort, name, scope.context.position))
-
-    _type_term = _name_term
+        return self._add(Formula(r.NAME, name_kind, name, scope.context.position))
 
     def _member_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        sort = r.TYPE if "type" in pattern.settings else r.VALUE
+        name_kind = r.TYPE if "type" in pattern.settings else r.VALUE
         of = self.term(captures["of"][0])
-        return self._add(Formula(r.MEMBER, sort, text_of(captures["name"][0]), of))
+        return self._add(Formula(r.MEMBER, name_kind, text_of(captures["name"][0]), of))
 
     def _label_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         of = self.term(captures["of"][0])
         plain = self._name_term(node, pattern, captures)
-        self._locals.discard(node.id)  # in `T{name: name}` the key is no local
+        self._locals.discard(node.id)  # in `T{name: name}` the key is not a local
         return self._add(Formula(r.LABEL, r.VALUE, text_of(node), of, (plain,)))
 
     def _invoke_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
@@ -271,8 +278,6 @@ class Expressions:
     def _step_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         return self._step(_STEPS[pattern.role], self.term(captures["of"][0]))
 
-    _call_term = _item_term = _await_term = _step_term
-
     def _wrap_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         wrapped = self._syntax.wrapped(node)
         passed = tuple(map(self.term, (*wrapped.functions, *wrapped.names)))
@@ -291,7 +296,9 @@ class Expressions:
         return self._foreign(r.ARRAY, self._step(r.ITEM, self.term(captures["of"][0])))
 
     def _list_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        return self._foreign(r.ARRAY, self._agreed([self.term(item) for item in operands(node)]))
+        return self._foreign(
+            r.ARRAY, self._common_type([self.term(item) for item in operands(node)])
+        )
 
     def _guard_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         return self._foreign(r.GUARD, self.term(captures["of"][0]))
@@ -314,11 +321,11 @@ class Expressions:
         return items[0] if len(items) == 1 else self._foreign(r.TUPLE, *items)
 
     def _either_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        return self._agreed([self.term(option) for option in captures["of"]])
+        return self._common_type([self.term(option) for option in captures["of"]])
 
     def _union_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         options = sorted({self.term(option) for option in captures["of"]} - {NULL})
-        return self._foreign(r.UNION, *options) if options[1:] else self._agreed(options)
+        return self._foreign(r.UNION, *options) if options[1:] else self._common_type(options)
 
     def _mixed_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         return self._add(Formula(r.MIXED, arguments=tuple(map(self.term, captures["of"]))))
@@ -328,8 +335,34 @@ class Expressions:
         return UNKNOWN if name in self._syntax.vague_types else self._foreign(name)
 
 
-_READERS: dict[str, Callable[[Expressions, Node, Pattern, Captures], int]] = {
-    name[1 : -len("_term")]: read
-    for name, read in vars(Expressions).items()
-    if name.endswith("_term")
+# By the role of a `use` or `is` capture.
+_READERS: dict[str, Callable[[ExpressionReader, Node, Pattern, Captures], int]] = {
+    "array": ExpressionReader._array_term,
+    "await": ExpressionReader._step_term,
+    "call": ExpressionReader._step_term,
+    "callback": ExpressionReader._callback_term,
+    "either": ExpressionReader._either_term,
+    "elements": ExpressionReader._elements_term,
+    "exports": ExpressionReader._exports_term,
+    "foreign": ExpressionReader._foreign_term,
+    "generic": ExpressionReader._generic_term,
+    "guard": ExpressionReader._guard_term,
+    "import": ExpressionReader._import_term,
+    "invoke": ExpressionReader._invoke_term,
+    "item": ExpressionReader._step_term,
+    "label": ExpressionReader._label_term,
+    "lazy": ExpressionReader._lazy_term,
+    "list": ExpressionReader._list_term,
+    "member": ExpressionReader._member_term,
+    "mixed": ExpressionReader._mixed_term,
+    "name": ExpressionReader._name_term,
+    "new": ExpressionReader._new_term,
+    "reference": ExpressionReader._reference_term,
+    "same": ExpressionReader._same_term,
+    "super": ExpressionReader._super_term,
+    "this": ExpressionReader._this_term,
+    "tuple": ExpressionReader._tuple_term,
+    "type": ExpressionReader._name_term,
+    "union": ExpressionReader._union_term,
+    "wrap": ExpressionReader._wrap_term,
 }

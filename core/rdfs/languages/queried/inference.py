@@ -1,4 +1,4 @@
-"""Follows terms across files. A language subclasses `Inference` with its own rules."""
+"""Type inference across files. A language subclasses `Inference` with its own rules."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -13,23 +13,23 @@ from core.rdfs.languages.queried.symbols import (
     FOREIGN,
     UNKNOWN,
     File,
-    Found,
+    Resolved,
     Symbol,
     Value,
-    bound,
-    common,
+    common_type,
     nearest,
+    substitute,
 )
 from core.rdfs.model import FUNCTIONS, Edge
 
-# A chain of re-exports or inferred results longer than this is given up, well before the stack.
-DEEPEST = 50
-# A union of more types than this says nothing, and one that holds itself has no end.
-MOST_OPTIONS = 64
+# A longer chain of re-exports or inferred results is abandoned, well before the stack overflows.
+MAX_DEPTH = 50
+# A union of more types than this counts as unknown. The limit also ends recursive unions.
+MAX_UNION_SIZE = 64
 
-_NOTHING = Found(UNKNOWN)
-_OPEN = Found(UNKNOWN, is_open=True)
-_HOLDERS = frozenset({r.VARIABLE, r.COMPONENT, r.GETTER, r.ALIAS})
+_UNRESOLVED = Resolved(UNKNOWN)
+_GUESSABLE = Resolved(UNKNOWN, may_guess=True)
+_VALUE_KINDS = frozenset({r.VARIABLE, r.COMPONENT, r.GETTER, r.ALIAS})
 
 
 class Inference(Lookup):
@@ -44,7 +44,7 @@ class Inference(Lookup):
     def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
         super().__init__(facts, project)
         self._depth = 0
-        self._operations: dict[int, Callable[[File, Formula], Found]] = {
+        self._operations: dict[int, Callable[[File, Formula], Resolved]] = {
             r.FOREIGN: self._foreign,
             r.NAME: self._name,
             r.DECLARED: self._declared,
@@ -65,7 +65,7 @@ class Inference(Lookup):
             r.LAZY: self._lazy,
             r.ARGUMENT: self._argument,
             r.NARROW: self._narrow,
-            r.AGREE: self._agree,
+            r.COMMON_TYPE: self._common_type,
         }
 
     # What a language decides.
@@ -77,7 +77,7 @@ class Inference(Lookup):
     def package_folders(self) -> set[str]:
         return set()
 
-    def overload(self, receiver: Value, file: File, formula: Formula) -> Found:
+    def overload(self, receiver: Value, file: File, formula: Formula) -> Resolved:
         """The method or constructor that a call means, in a language with overloads."""
         raise NotImplementedError
 
@@ -85,291 +85,322 @@ class Inference(Lookup):
         """A method overrides an ancestor's of the same name if they share one of these."""
         return [()]
 
-    def takes(self, method: Symbol, count: int) -> bool:
+    def accepts_count(self, method: Symbol, count: int) -> bool:
+        """Whether the method can be called with `count` arguments."""
         return True
 
-    def promoted(self, operands: list[Value]) -> Value:
+    def promoted_type(self, operands: list[Value]) -> Value:
+        """The type of an arithmetic expression or a concatenation."""
         return FOREIGN
 
-    def has_plain_labels(self, holder: Value) -> bool:
-        """Whether a label or key that is no member of `holder` is an ordinary expression."""
+    def has_plain_labels(self, owner: Value) -> bool:
+        """Whether a label or key that is not a member of `owner` is an ordinary expression."""
         return True
 
     def implicit_edges(self) -> Iterable[Edge]:
-        """Those that no reference in the code stands for."""
+        """Edges that do not come from a reference in the code."""
         return ()
 
     # What all languages share.
 
-    def found(self, file: File, term: int) -> Found:
-        found = file.found[term]
+    def evaluate(self, file: File, term: int) -> Resolved:
+        found = file.resolved[term]
         if found is None:
-            if self._depth > DEEPEST:
-                return _NOTHING
-            file.found[term] = _NOTHING  # what a cycle finds
+            if self._depth > MAX_DEPTH:
+                return _UNRESOLVED
+            file.resolved[term] = _UNRESOLVED  # a placeholder, in case of a cycle
             formula = file.formulas[term]
             self._depth += 1
-            found = file.found[term] = self._operations[formula.operation](file, formula)
+            found = file.resolved[term] = self._operations[formula.operation](file, formula)
             self._depth -= 1
         return found
 
     def values(self, file: File, terms: tuple[int, ...]) -> list[Value]:
-        return [self.found(file, term).value for term in terms]
+        return [self.evaluate(file, term).value for term in terms]
 
     def result(self, symbol: Symbol, ancestor: Value, receiver: Value) -> Value:
         """What a member holds or returns, with the receiver's type arguments filled in."""
-        value = self.found(symbol.file, symbol.declared.value).value
+        value = self.evaluate(symbol.file, symbol.declared.value).value
         if ancestor.arguments or receiver.arguments:
-            return bound(bound(value, ancestor), receiver)
+            return substitute(substitute(value, ancestor), receiver)
         return value
 
-    def outside(self, receiver: Value) -> Value:
+    def foreign_base(self, receiver: Value) -> Value:
         """The foreign type that `receiver` is or descends from."""
-        if isinstance(receiver.what, str):
+        if isinstance(receiver.referent, str):
             return receiver
-        foreign = (above for above in self.lineage(receiver.what) if isinstance(above.what, str))
-        return bound(next(foreign, FOREIGN), receiver)
+        foreign = (
+            ancestor
+            for ancestor in self.hierarchy(receiver.referent)
+            if isinstance(ancestor.referent, str)
+        )
+        return substitute(next(foreign, FOREIGN), receiver)
 
-    def missing(self, receiver: Value, name: str) -> Found:
+    def missing_member(self, receiver: Value, name: str) -> Resolved:
         """A member that the project does not define for this receiver."""
-        what = receiver.what
-        is_unbounded = isinstance(what, Symbol) and what.kind == r.PARAMETER and not what.bases
-        outside = self.outside(receiver)
+        referent = receiver.referent
+        is_unbounded = (
+            isinstance(referent, Symbol) and referent.kind == r.PARAMETER and not referent.bases
+        )
+        foreign_base = self.foreign_base(receiver)
         # A literal is often merged into another, as the sections of a Vue component are.
-        is_literal = isinstance(what, Symbol) and what.kind == r.OBJECT
-        if outside.what == UNKNOWN.what or is_unbounded or is_literal:
-            return _OPEN
-        if isinstance(what, Symbol) and what.kind == r.PACKAGE:
-            return Found(Value(name))
+        is_literal = isinstance(referent, Symbol) and referent.kind == r.OBJECT
+        if foreign_base.referent == UNKNOWN.referent or is_unbounded or is_literal:
+            return _GUESSABLE
+        if isinstance(referent, Symbol) and referent.kind == r.PACKAGE:
+            return Resolved(Value(name))
         if name in self.element_getters:
-            result = outside.arguments[-1] if outside.arguments else UNKNOWN
+            result = foreign_base.arguments[-1] if foreign_base.arguments else UNKNOWN
         elif name in self.element_views:
-            result = Value("", outside.arguments[-1:])
-        elif outside.arguments or (isinstance(what, Symbol) and outside is FOREIGN):
-            return _NOTHING
+            result = Value("", foreign_base.arguments[-1:])
+        elif foreign_base.arguments or (isinstance(referent, Symbol) and foreign_base is FOREIGN):
+            return _UNRESOLVED
         else:
-            return Found(FOREIGN)
-        return Found(result if self.syntax.overloads else Value(r.CALLBACK, (result,)))
+            return Resolved(FOREIGN)
+        return Resolved(result if self.syntax.overloads else Value(r.CALLBACK, (result,)))
 
-    def _named(self, symbols: list[Symbol], ancestor: Value, receiver: Value) -> Found:
+    def _named(self, symbols: list[Symbol], ancestor: Value, receiver: Value) -> Resolved:
         # The last of several is the implementation after its overloads.
         symbol = symbols[0] if symbols[0].kind == r.GETTER else symbols[-1]
-        if symbol.kind in _HOLDERS and not symbol.members:
+        if symbol.kind in _VALUE_KINDS and not symbol.members:
             if symbol.file.formulas[symbol.declared.value].operation == r.LAZY:
-                symbols = [*self.found(symbol.file, symbol.declared.value).symbols, *symbols]
-            return Found(self.result(symbol, ancestor, receiver), symbols)
+                symbols = [*self.evaluate(symbol.file, symbol.declared.value).symbols, *symbols]
+            return Resolved(self.result(symbol, ancestor, receiver), symbols)
         if symbol.kind == r.FUNCTION and (ancestor.arguments or receiver.arguments):
-            return Found(Value(symbol, (ancestor, receiver)), symbols)
-        return Found(Value(symbol), symbols)
+            return Resolved(Value(symbol, (ancestor, receiver)), symbols)
+        return Resolved(Value(symbol), symbols)
 
-    def _foreign(self, file: File, formula: Formula) -> Found:
-        return Found(Value(formula.name, tuple(self.values(file, formula.arguments))))
+    def _foreign(self, file: File, formula: Formula) -> Resolved:
+        return Resolved(Value(formula.name, tuple(self.values(file, formula.arguments))))
 
-    def _declared(self, file: File, formula: Formula) -> Found:
+    def _declared(self, file: File, formula: Formula) -> Resolved:
         return self._named([file.symbols[formula.of]], UNKNOWN, UNKNOWN)
 
-    def _import(self, file: File, formula: Formula) -> Found:
+    def _import(self, file: File, formula: Formula) -> Resolved:
         if symbols := self.imported(formula.name, file):
             return self._named(symbols, UNKNOWN, UNKNOWN)
-        return Found(Value(formula.name.rpartition(".")[2]))
+        return Resolved(Value(formula.name.rpartition(".")[2]))
 
-    def _name(self, file: File, formula: Formula) -> Found:
-        sort, name = formula.sort, formula.name
+    def _name(self, file: File, formula: Formula) -> Resolved:
+        name_kind, name = formula.name_kind, formula.name
         context = file.symbols[formula.of]
-        holder = self.holder(context, name, sort)
-        if sort == r.METHOD:
-            return self.overload(Value(holder), file, formula) if holder else _NOTHING
-        if holder is None and sort == r.VALUE:
-            sort = r.TYPE
-            holder = self.holder(context, name, sort)
-        if holder is None:
-            return Found(Value(name))
-        symbols, ancestor = self.member(holder, name, sort)
-        return self._named(nearest(symbols, file), ancestor, UNKNOWN) if symbols else _NOTHING
+        owner = self.declaring_scope(context, name, name_kind)
+        if name_kind == r.METHOD:
+            return self.overload(Value(owner), file, formula) if owner else _UNRESOLVED
+        if owner is None and name_kind == r.VALUE:
+            name_kind = r.TYPE
+            owner = self.declaring_scope(context, name, name_kind)
+        if owner is None:
+            return Resolved(Value(name))
+        symbols, ancestor = self.member(owner, name, name_kind)
+        return self._named(nearest(symbols, file), ancestor, UNKNOWN) if symbols else _UNRESOLVED
 
-    def _member(self, file: File, formula: Formula) -> Found:
-        return self._member_of(self.found(file, formula.of).value, file, formula)
+    def _member(self, file: File, formula: Formula) -> Resolved:
+        return self._member_of(self.evaluate(file, formula.of).value, file, formula)
 
-    def _member_of(self, receiver: Value, file: File, formula: Formula) -> Found:
-        sort, name = formula.sort, formula.name
-        what = receiver.what
-        if what == r.UNION:
+    def _member_of(self, receiver: Value, file: File, formula: Formula) -> Resolved:
+        name_kind, name = formula.name_kind, formula.name
+        referent = receiver.referent
+        if referent == r.UNION:
             return self._member_of_any(self._options(receiver), file, formula)
-        if isinstance(what, str):
-            is_type = sort == r.TYPE or (sort == r.ANY and what != UNKNOWN.what)
-            return Found(Value(name)) if is_type else self.missing(receiver, name)
-        if sort == r.METHOD:
+        if isinstance(referent, str):
+            is_type = name_kind == r.TYPE or (name_kind == r.ANY and referent != UNKNOWN.referent)
+            return Resolved(Value(name)) if is_type else self.missing_member(receiver, name)
+        if name_kind == r.METHOD:
             return self.overload(receiver, file, formula)
-        symbols, ancestor = self.member(what, name, sort)
-        if not symbols and sort == r.VALUE:
-            symbols, ancestor = self.member(what, name, r.TYPE)
+        symbols, ancestor = self.member(referent, name, name_kind)
+        if not symbols and name_kind == r.VALUE:
+            symbols, ancestor = self.member(referent, name, r.TYPE)
         if symbols:
             return self._named(nearest(symbols, file), ancestor, receiver)
-        if what.kind == r.MODULE and name == "default":
-            return Found(receiver, [what])
-        if self.outside(receiver).what == r.UNION:
+        if referent.kind == r.MODULE and name == "default":
+            return Resolved(receiver, [referent])
+        if self.foreign_base(receiver).referent == r.UNION:
             return self._member_of_any(self._options(receiver), file, formula)
-        return self.missing(receiver, name)
+        return self.missing_member(receiver, name)
 
     def _options(self, value: Value) -> list[Value]:
-        """The types that a union, or a name for one, may be. Of any other type, itself."""
+        """The alternatives of a union or of an alias for one.
+
+        Any other type is its only alternative.
+        """
         options, pending = [], [value]
         for step, option in enumerate(pending):
-            if (union := self.outside(option)).what != r.UNION:
+            if (union := self.foreign_base(option)).referent != r.UNION:
                 options.append(option)
-            elif step < MOST_OPTIONS:
+            elif step < MAX_UNION_SIZE:
                 pending += union.arguments
             else:
                 return [UNKNOWN]
         return options
 
-    def _member_of_any(self, options: list[Value], file: File, formula: Formula) -> Found:
-        """Code can use a member that one option has only once it has ruled out the others."""
+    def _member_of_any(self, options: list[Value], file: File, formula: Formula) -> Resolved:
+        """If only some alternatives have the member, the code must have ruled out the others."""
         each = [self._member_of(option, file, formula) for option in options]
         named = [found for found in each if found.symbols]
         if not named:
-            return Found(_any_of(it.value for it in each), is_open=any(it.is_open for it in each))
+            return Resolved(
+                _union_of(it.value for it in each), may_guess=any(it.may_guess for it in each)
+            )
         symbols = list(dict.fromkeys(symbol for found in named for symbol in found.symbols))
-        is_sure = len(symbols) == len(named[0].symbols) and not any(it.is_open for it in each)
-        return Found(_any_of(found.value for found in named), symbols, is_sure)
+        is_certain = len(symbols) == len(named[0].symbols) and not any(it.may_guess for it in each)
+        return Resolved(_union_of(found.value for found in named), symbols, is_certain)
 
-    def _one(self, value: Value, fits: Callable[[Value], object]) -> Value:
-        """Of a union, the first option that a step can be taken from."""
-        if self.outside(value).what != r.UNION:
+    def _first_option(self, value: Value, fits: Callable[[Value], object]) -> Value:
+        """The first alternative of a union that `fits`. Any other type is returned as it is."""
+        if self.foreign_base(value).referent != r.UNION:
             return value
         return next(filter(fits, self._options(value)), UNKNOWN)
 
     def _signature(self, value: Value) -> Value:
-        """What is called when `value` is: a function, or the type of one."""
-        if isinstance(what := value.what, Symbol) and what.kind != r.FUNCTION:
-            signatures, ancestor = self.member(what, r.CALLBACK, r.VALUE)
+        """What a call of `value` invokes: a function, or a function type."""
+        if isinstance(referent := value.referent, Symbol) and referent.kind != r.FUNCTION:
+            signatures, ancestor = self.member(referent, r.CALLBACK, r.VALUE)
             if signatures:
                 return self.result(signatures[0], ancestor, value)
         return value
 
     def _is_callable(self, value: Value) -> bool:
-        is_function = isinstance(value.what, Symbol) and value.what.kind == r.FUNCTION
-        return is_function or self.outside(self._signature(value)).what == r.CALLBACK
+        is_function = isinstance(value.referent, Symbol) and value.referent.kind == r.FUNCTION
+        return is_function or self.foreign_base(self._signature(value)).referent == r.CALLBACK
 
-    def _called(self, file: File, term: int) -> Value:
-        called = self.unwrapped(self.found(file, term).value)
-        return self._signature(self._one(called, self._is_callable))
+    def _callee(self, file: File, term: int) -> Value:
+        callee = self.unwrapped(self.evaluate(file, term).value)
+        return self._signature(self._first_option(callee, self._is_callable))
 
-    def _argument(self, file: File, formula: Formula) -> Found:
-        called, position = self._called(file, formula.of), formula.sort
-        what = called.what
-        ancestor, receiver = called.arguments if len(called.arguments) == 2 else (UNKNOWN,) * 2
-        if isinstance(what, Symbol) and what.kind == r.CLASS:
-            constructors, ancestor = self.member(what, r.CONSTRUCTORS, r.VALUE)
-            what, receiver = constructors[-1] if constructors else what, called
-        if isinstance(what, Symbol) and what.kind in r.CALLABLES:
-            for term in what.declared.parameters[position : position + 1]:
-                return Found(bound(bound(self.found(what.file, term).value, ancestor), receiver))
-        outside = self.outside(called)
-        taken = outside.arguments[1:] if outside.what == r.CALLBACK else ()
-        return Found(taken[position]) if position < len(taken) else _NOTHING
+    def _argument(self, file: File, formula: Formula) -> Resolved:
+        callee, position = self._callee(file, formula.of), formula.name_kind
+        referent = callee.referent
+        ancestor, receiver = callee.arguments if len(callee.arguments) == 2 else (UNKNOWN,) * 2
+        if isinstance(referent, Symbol) and referent.kind == r.CLASS:
+            constructors, ancestor = self.member(referent, r.CONSTRUCTORS, r.VALUE)
+            referent, receiver = constructors[-1] if constructors else referent, callee
+        if isinstance(referent, Symbol) and referent.kind in r.CALLABLES:
+            for term in referent.declared.parameters[position : position + 1]:
+                return Resolved(
+                    substitute(
+                        substitute(self.evaluate(referent.file, term).value, ancestor), receiver
+                    )
+                )
+        foreign_base = self.foreign_base(callee)
+        parameters = foreign_base.arguments[1:] if foreign_base.referent == r.CALLBACK else ()
+        return Resolved(parameters[position]) if position < len(parameters) else _UNRESOLVED
 
-    def _agree(self, file: File, formula: Formula) -> Found:
-        return Found(reduce(common, self.values(file, formula.arguments)))
+    def _common_type(self, file: File, formula: Formula) -> Resolved:
+        return Resolved(reduce(common_type, self.values(file, formula.arguments)))
 
-    def _narrow(self, file: File, formula: Formula) -> Found:
-        guard = self.found(file, formula.of).value
-        if guard.what == r.GUARD:
+    def _narrow(self, file: File, formula: Formula) -> Resolved:
+        guard = self.evaluate(file, formula.of).value
+        if guard.referent == r.GUARD:
             proved = self.unwrapped(guard.arguments[0])
-            if isinstance(proved.what, Symbol) and proved.what.kind in r.TYPES:
-                return Found(proved)
-        return Found(self.found(file, formula.arguments[0]).value)
+            if isinstance(proved.referent, Symbol) and proved.referent.kind in r.TYPES:
+                return Resolved(proved)
+        return Resolved(self.evaluate(file, formula.arguments[0]).value)
 
-    def _wrap(self, file: File, formula: Formula) -> Found:
-        value = self.found(file, formula.of).value
-        # `createStore(reducer)` is a store, if the project says so.
-        is_object = isinstance(value.what, Symbol) and value.what.kind < r.PARAMETER
+    def _wrap(self, file: File, formula: Formula) -> Resolved:
+        value = self.evaluate(file, formula.of).value
+        # `createStore(reducer)` is an object and not the reducer, if the project declares that
+        # type.
+        is_object = isinstance(value.referent, Symbol) and value.referent.kind < r.PARAMETER
         is_object = is_object and not self._is_callable(value)
         for term in formula.arguments:
-            passed = self.found(file, term)
+            passed = self.evaluate(file, term)
             is_code = any(it.kind == r.CLASS or it.type in FUNCTIONS for it in passed.symbols)
             if is_code and (file.formulas[term].operation == r.DECLARED or not is_object):
-                return Found(value, passed.symbols)
-        return Found(value)
+                return Resolved(value, passed.symbols)
+        return Resolved(value)
 
-    def _lazy(self, file: File, formula: Formula) -> Found:
+    def _lazy(self, file: File, formula: Formula) -> Resolved:
         (loaded,) = formula.arguments
-        return Found(self.found(file, formula.of).value, self.found(file, loaded).symbols)
+        return Resolved(self.evaluate(file, formula.of).value, self.evaluate(file, loaded).symbols)
 
-    def _new(self, file: File, formula: Formula) -> Found:
-        made = self.unwrapped(self.found(file, formula.of).value)
-        if isinstance(made.what, str):
-            return Found(made)
+    def _new(self, file: File, formula: Formula) -> Resolved:
+        created = self.unwrapped(self.evaluate(file, formula.of).value)
+        if isinstance(created.referent, str):
+            return Resolved(created)
         if self.syntax.overloads:
-            chosen = self.overload(made, file, formula)
-            return Found(made, chosen.symbols, chosen.certain)
-        return Found(made, self.member(made.what, r.CONSTRUCTORS, r.VALUE)[0])
+            chosen = self.overload(created, file, formula)
+            return Resolved(created, chosen.symbols, chosen.certain)
+        return Resolved(created, self.member(created.referent, r.CONSTRUCTORS, r.VALUE)[0])
 
-    def _call(self, file: File, formula: Formula) -> Found:
-        called = self._called(file, formula.of)
-        what = called.what
-        if isinstance(what, Symbol) and what.kind == r.FUNCTION:
-            ancestor, receiver = called.arguments if len(called.arguments) == 2 else (UNKNOWN,) * 2
-            return Found(self.result(what, ancestor, receiver))
-        named = self.found(file, formula.of).symbols
-        if named and named[0] is what and named[0].kind in r.TYPES:
-            return Found(called)  # a conversion to that type
-        outside = self.outside(called)
-        if outside.what == r.CALLBACK:
-            return Found(outside.arguments[0])
-        return Found(FOREIGN) if isinstance(what, str) and what != UNKNOWN.what else _NOTHING
+    def _call(self, file: File, formula: Formula) -> Resolved:
+        callee = self._callee(file, formula.of)
+        referent = callee.referent
+        if isinstance(referent, Symbol) and referent.kind == r.FUNCTION:
+            ancestor, receiver = callee.arguments if len(callee.arguments) == 2 else (UNKNOWN,) * 2
+            return Resolved(self.result(referent, ancestor, receiver))
+        named = self.evaluate(file, formula.of).symbols
+        if named and named[0] is referent and named[0].kind in r.TYPES:
+            return Resolved(callee)  # a conversion to that type
+        foreign_base = self.foreign_base(callee)
+        if foreign_base.referent == r.CALLBACK:
+            return Resolved(foreign_base.arguments[0])
+        return (
+            Resolved(FOREIGN)
+            if isinstance(referent, str) and referent != UNKNOWN.referent
+            else _UNRESOLVED
+        )
 
-    def _super(self, file: File, formula: Formula) -> Found:
-        heir = self.found(file, formula.of).value.what
-        bases = self.bases(heir) if isinstance(heir, Symbol) else []
-        if not bases or (isinstance(bases[0].what, Symbol) and bases[0].what.kind == r.INTERFACE):
-            return Found(FOREIGN)
-        return Found(bases[0])
+    def _super(self, file: File, formula: Formula) -> Resolved:
+        subtype = self.evaluate(file, formula.of).value.referent
+        bases = self.bases(subtype) if isinstance(subtype, Symbol) else []
+        if not bases or (
+            isinstance(bases[0].referent, Symbol) and bases[0].referent.kind == r.INTERFACE
+        ):
+            return Resolved(FOREIGN)
+        return Resolved(bases[0])
 
-    def _generic(self, file: File, formula: Formula) -> Found:
-        what = self.found(file, formula.of).value.what
+    def _generic(self, file: File, formula: Formula) -> Resolved:
+        referent = self.evaluate(file, formula.of).value.referent
         arguments = tuple(self.values(file, formula.arguments))
-        if arguments and what in self.transparent_types:
-            return Found(arguments[0])
-        return Found(Value(what, arguments))
+        if arguments and referent in self.transparent_types:
+            return Resolved(arguments[0])
+        return Resolved(Value(referent, arguments))
 
-    def _item(self, file: File, formula: Formula) -> Found:
-        value = self._one(self.found(file, formula.of).value, lambda it: self.outside(it).arguments)
-        if isinstance(value.what, Symbol) and value.what.kind == r.FUNCTION:
-            return Found(value)  # `Map[int]` gives a generic function its type argument
-        outside = self.outside(value)
-        holds_one = outside.arguments and outside.what not in (r.TUPLE, r.CALLBACK)
-        return Found(outside.arguments[-1]) if holds_one else _NOTHING
+    def _item(self, file: File, formula: Formula) -> Resolved:
+        value = self._first_option(
+            self.evaluate(file, formula.of).value, lambda it: self.foreign_base(it).arguments
+        )
+        if isinstance(value.referent, Symbol) and value.referent.kind == r.FUNCTION:
+            return Resolved(value)  # `Map[int]` gives a generic function its type argument
+        foreign_base = self.foreign_base(value)
+        holds_one = foreign_base.arguments and foreign_base.referent not in (r.TUPLE, r.CALLBACK)
+        return Resolved(foreign_base.arguments[-1]) if holds_one else _UNRESOLVED
 
-    def _nth(self, file: File, formula: Formula) -> Found:
-        position, value = formula.sort, self.found(file, formula.of).value
-        if value.what == r.TUPLE:
-            return Found(value.arguments[position]) if position < len(value.arguments) else _NOTHING
-        return Found(value) if not position or value is FOREIGN else _NOTHING
+    def _nth(self, file: File, formula: Formula) -> Resolved:
+        position, value = formula.name_kind, self.evaluate(file, formula.of).value
+        if value.referent == r.TUPLE:
+            return (
+                Resolved(value.arguments[position])
+                if position < len(value.arguments)
+                else _UNRESOLVED
+            )
+        return Resolved(value) if not position or value is FOREIGN else _UNRESOLVED
 
-    def _await(self, file: File, formula: Formula) -> Found:
-        value = self.found(file, formula.of).value
+    def _await(self, file: File, formula: Formula) -> Resolved:
+        value = self.evaluate(file, formula.of).value
         options = self._options(value)
-        if all(it.what != "Promise" for it in options):
-            return Found(value)
-        return Found(
-            _any_of(
-                it.arguments[0] if it.what == "Promise" and it.arguments else it for it in options
+        if all(it.referent != "Promise" for it in options):
+            return Resolved(value)
+        return Resolved(
+            _union_of(
+                it.arguments[0] if it.referent == "Promise" and it.arguments else it
+                for it in options
             )
         )
 
-    def _mixed(self, file: File, formula: Formula) -> Found:
-        return Found(self.promoted(self.values(file, formula.arguments)))
+    def _mixed(self, file: File, formula: Formula) -> Resolved:
+        return Resolved(self.promoted_type(self.values(file, formula.arguments)))
 
-    def _label(self, file: File, formula: Formula) -> Found:
-        holder = self.found(file, formula.of).value
-        if isinstance(holder.what, Symbol) and (member := self._member(file, formula)).symbols:
+    def _label(self, file: File, formula: Formula) -> Resolved:
+        owner = self.evaluate(file, formula.of).value
+        if isinstance(owner.referent, Symbol) and (member := self._member(file, formula)).symbols:
             return member
         (plain,) = formula.arguments
-        is_plain = file.formulas[plain].name == formula.name and self.has_plain_labels(holder)
-        return self.found(file, plain) if is_plain else _NOTHING
+        is_plain = file.formulas[plain].name == formula.name and self.has_plain_labels(owner)
+        return self.evaluate(file, plain) if is_plain else _UNRESOLVED
 
 
-def _any_of(values: Iterable[Value]) -> Value:
-    options = tuple({value.what: value for value in values}.values())
+def _union_of(values: Iterable[Value]) -> Value:
+    options = tuple({value.referent: value for value in values}.values())
     return options[0] if len(options) == 1 else Value(r.UNION, options)

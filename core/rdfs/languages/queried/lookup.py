@@ -6,144 +6,173 @@ from typing import ClassVar
 
 from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.queried import references as r
-from core.rdfs.languages.queried.symbols import UNKNOWN, File, Found, Symbol, Value, bound, load
+from core.rdfs.languages.queried.symbols import (
+    UNKNOWN,
+    File,
+    Resolved,
+    Symbol,
+    Value,
+    load_file,
+    substitute,
+)
 from core.rdfs.languages.queried.syntax import Syntax
 
-# Marks the bases that are being looked for, since that search may lead back to their heir.
+# Marks a symbol whose bases are being resolved, because that may lead back to the symbol.
 _PENDING: list[Value] = []
-_NAMING = frozenset({r.NAME, r.MEMBER, r.IMPORT, r.DECLARED, r.WRAP})
+_NAMING_OPERATIONS = frozenset({r.NAME, r.MEMBER, r.IMPORT, r.DECLARED, r.WRAP})
 
 
 class Lookup(ABC):
+    """Finds what a name means: in a type and its ancestors, or from a place in a file."""
+
     syntax: ClassVar[Syntax]
 
     def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
         self.project = project
-        self.callable_sort = r.METHOD if self.syntax.overloads else r.VALUE
-        sorts = dict.fromkeys(r.CALLABLES, self.callable_sort)
-        sorts |= {r.VARIABLE: r.VALUE, r.COMPONENT: r.VALUE | r.METHOD, r.ALIAS: r.ANY}
-        self.files = {path: load(path, found, sorts) for path, found in facts.items()}
+        self.callable_name_kind = r.METHOD if self.syntax.overloads else r.VALUE
+        name_kinds = dict.fromkeys(r.CALLABLES, self.callable_name_kind)
+        name_kinds |= {r.VARIABLE: r.VALUE, r.COMPONENT: r.VALUE | r.METHOD, r.ALIAS: r.ANY}
+        tests = set(project.test_paths)
+        self.files = {
+            path: load_file(path, it, name_kinds, path in tests) for path, it in facts.items()
+        }
 
     @abstractmethod
-    def found(self, file: File, term: int) -> Found: ...
+    def evaluate(self, file: File, term: int) -> Resolved: ...
 
-    def around(self, file: File, wildcards: list[Symbol]) -> list[Symbol]:
+    def outer_scopes(self, file: File, wildcards: list[Symbol]) -> list[Symbol]:
         """Where to look, in order, for a name that the file neither defines nor imports."""
         return wildcards
 
-    def own(self, symbol: Symbol, name: str, sort: int) -> list[Symbol]:
+    def own_members(self, symbol: Symbol, name: str, name_kind: int) -> list[Symbol]:
         """The symbol's own members of that name, with aliases followed."""
         found = []
         for member in symbol.members.get(name, ()):
             if member.kind == r.ALIAS:
-                found += [meant for meant in self.meant(member) if meant.sort & sort]
-            elif member.sort & sort:
+                found += [
+                    aliased for aliased in self.aliased(member) if aliased.name_kind & name_kind
+                ]
+            elif member.name_kind & name_kind:
                 found.append(member)
         return found
 
-    def has(self, symbol: Symbol, name: str, sort: int) -> bool:
-        """Without listing them, as a method may have thousands of overloads."""
-        return self._owns(symbol, name, sort, privately=True) or any(
-            self._owns(above, name, sort, privately=False)
+    def has_member(self, symbol: Symbol, name: str, name_kind: int) -> bool:
+        """Does not list the members, because a method may have thousands of overloads."""
+        return self._has_own_member(symbol, name, name_kind, include_private=True) or any(
+            self._has_own_member(above, name, name_kind, include_private=False)
             for above in self.ancestors(symbol)
             if name in above.members
         )
 
-    def _owns(self, symbol: Symbol, name: str, sort: int, *, privately: bool) -> bool:
+    def _has_own_member(
+        self, symbol: Symbol, name: str, name_kind: int, *, include_private: bool
+    ) -> bool:
         return any(
-            meant.sort & sort and (privately or not meant.declared.is_private)
+            aliased.name_kind & name_kind and (include_private or not aliased.declared.is_private)
             for member in symbol.members.get(name, ())
-            for meant in (self.meant(member) if member.kind == r.ALIAS else (member,))
+            for aliased in (self.aliased(member) if member.kind == r.ALIAS else (member,))
         )
 
-    def meant(self, alias: Symbol) -> list[Symbol]:
-        """What an alias or a module stands for; itself, if that has no name in the project."""
+    def aliased(self, alias: Symbol) -> list[Symbol]:
+        """What an alias or a module refers to, or the alias itself if that is not in the project."""
         term = alias.declared.value
-        if alias.file.formulas[term].operation in _NAMING:
-            found = self.found(alias.file, term)
+        if alias.file.formulas[term].operation in _NAMING_OPERATIONS:
+            found = self.evaluate(alias.file, term)
             if found.symbols:
                 return found.symbols
         return [alias]
 
-    def member(self, symbol: Symbol, name: str, sort: int) -> tuple[list[Symbol], Value]:
+    def member(self, symbol: Symbol, name: str, name_kind: int) -> tuple[list[Symbol], Value]:
         """The nearest members of that name, and the ancestor that has them."""
-        if name in symbol.members and (found := self.own(symbol, name, sort)):
+        if name in symbol.members and (found := self.own_members(symbol, name, name_kind)):
             return found, UNKNOWN
-        for ancestor in symbol.lineage or self.lineage(symbol):
-            above = ancestor.what
+        for ancestor in symbol.hierarchy or self.hierarchy(symbol):
+            above = ancestor.referent
             if isinstance(above, str) or name not in above.members:
                 continue
-            if found := [it for it in self.own(above, name, sort) if not it.declared.is_private]:
+            if found := [
+                it for it in self.own_members(above, name, name_kind) if not it.declared.is_private
+            ]:
                 return found, ancestor
         return [], UNKNOWN
 
-    def holder(self, context: Symbol, name: str, sort: int) -> Symbol | None:
+    def declaring_scope(self, context: Symbol, name: str, name_kind: int) -> Symbol | None:
         """The innermost type, file or package in which a bare name is found."""
         file = context.file
         while context.container:
             is_lexical = self.syntax.implicit_this or context.kind in (r.NAMESPACE, r.ENUM)
-            if is_lexical and context.kind <= r.OBJECT and self.has(context, name, sort):
+            if (
+                is_lexical
+                and context.kind <= r.OBJECT
+                and self.has_member(context, name, name_kind)
+            ):
                 return context
             context = context.container
-        if name in context.members and self._owns(context, name, sort, privately=True):
+        if name in context.members and self._has_own_member(
+            context, name, name_kind, include_private=True
+        ):
             return context
-        if file.surroundings is None:
-            file.surroundings = []
-            wildcards = (self.found(file, term).symbols for term in context.declared.bases)
-            file.surroundings = self.around(file, [one for found in wildcards for one in found])
-        for place in file.surroundings:
-            if place.kind == r.PACKAGE and name not in place.members:
+        if file.outer_scopes is None:
+            file.outer_scopes = []
+            wildcards = (self.evaluate(file, term).symbols for term in context.declared.bases)
+            file.outer_scopes = self.outer_scopes(
+                file, [one for found in wildcards for one in found]
+            )
+        for scope in file.outer_scopes:
+            if scope.kind == r.PACKAGE and name not in scope.members:
                 continue
-            if self.has(place, name, sort):
-                return place
+            if self.has_member(scope, name, name_kind):
+                return scope
         return None
 
     def bases(self, symbol: Symbol) -> list[Value]:
-        """What it extends or implements, then what it is another name for."""
+        """The types that it extends or implements, followed by the type that it is an alias for."""
         if symbol.bases is None:
             symbol.bases = _PENDING
             terms = symbol.declared.bases
             if symbol.kind not in r.CALLABLES and symbol.declared.value != r.UNKNOWN:
                 terms += (symbol.declared.value,)
-            values = [self.found(symbol.file, term).value for term in terms]
+            values = [self.evaluate(symbol.file, term).value for term in terms]
             symbol.bases = [self.unwrapped(base) for base in values] if terms else []
             if symbol.kind == r.MODULE:
                 symbol.bases = values
         return symbol.bases
 
-    def lineage(self, symbol: Symbol) -> list[Value]:
+    def hierarchy(self, symbol: Symbol) -> list[Value]:
         """The symbol and its ancestors, nearest first, and classes before interfaces."""
-        if symbol.lineage is not None:
-            return symbol.lineage
-        lineage = [Value(symbol)]
+        if symbol.hierarchy is not None:
+            return symbol.hierarchy
+        hierarchy = [Value(symbol)]
         seen: set[Symbol | str] = {symbol}
-        is_whole = True
-        for heir in lineage:
-            if isinstance(heir.what, Symbol):
-                bases = self.bases(heir.what)
-                is_whole = is_whole and bases is not _PENDING
+        is_complete = True
+        for subtype in hierarchy:
+            if isinstance(subtype.referent, Symbol):
+                bases = self.bases(subtype.referent)
+                is_complete = is_complete and bases is not _PENDING
                 for base in bases:
-                    if base.what not in seen:
-                        seen.add(base.what)
-                        lineage.append(bound(base, heir))
-        lineage[1:] = sorted(lineage[1:], key=_is_interface)
-        if is_whole:
-            symbol.lineage = lineage
-        return lineage
+                    if base.referent not in seen:
+                        seen.add(base.referent)
+                        hierarchy.append(substitute(base, subtype))
+        hierarchy[1:] = sorted(hierarchy[1:], key=_is_interface)
+        if is_complete:
+            symbol.hierarchy = hierarchy
+        return hierarchy
 
     def ancestors(self, symbol: Symbol) -> Iterable[Symbol]:
-        return (above.what for above in self.lineage(symbol) if isinstance(above.what, Symbol))
+        return (
+            above.referent for above in self.hierarchy(symbol) if isinstance(above.referent, Symbol)
+        )
 
     def unwrapped(self, value: Value) -> Value:
         """A module that exports one thing as a whole stands for that thing."""
         seen = set()
-        while isinstance(module := value.what, Symbol) and module.kind == r.MODULE:
+        while isinstance(module := value.referent, Symbol) and module.kind == r.MODULE:
             if module.declared.value == r.UNKNOWN or module in seen:
                 break
             seen.add(module)
-            value = self.found(module.file, module.declared.value).value
+            value = self.evaluate(module.file, module.declared.value).value
         return value
 
 
 def _is_interface(value: Value) -> bool:
-    return isinstance(value.what, Symbol) and value.what.kind == r.INTERFACE
+    return isinstance(value.referent, Symbol) and value.referent.kind == r.INTERFACE

@@ -1,17 +1,21 @@
-"""Completes a file's outline with what each `mark` match says about the scope that it lies in."""
+"""Builds a file's outline, its declarations and scopes, from the matches of a query."""
+
+from collections.abc import Callable
 
 from tree_sitter import Node
 
 from core.rdfs.languages.queried import references as r
-from core.rdfs.languages.queried.definitions import Definitions, name_in, span_of
-from core.rdfs.languages.queried.scopes import MOST_VALUES, Local, Scope
+from core.rdfs.languages.queried.definitions import Declarations, name_in, span_of
+from core.rdfs.languages.queried.scopes import MAX_VALUES, Local, Scope
 from core.rdfs.languages.queried.syntax import Captures, Groups, Syntax, text_of
 
 
-class Outline(Definitions):
+class Outline(Declarations):
+    """Completes the declarations with what each `mark` match says about its scope."""
+
     def __init__(self, groups: Groups, syntax: Syntax) -> None:
         super().__init__(groups, syntax)
-        self.expected: dict[int, Captures] = {}  # by a literal: what gives it a type
+        self.expected: dict[int, Captures] = {}  # by a literal's id: what gives it a type
         for pattern, captures in sorted(groups["mark"], key=lambda match: match[0].rank):
             node = captures[pattern.capture][0]
             if "within" in captures:
@@ -19,15 +23,15 @@ class Outline(Definitions):
                 scope = self._inner.get(node.id) or self.scopes.at(node.start_byte)
             else:
                 scope = self.scopes.at(node.start_byte)
-            getattr(self, f"_mark_{pattern.role}")(node, captures, scope)
+            _MARK_HANDLERS[pattern.role](self, node, captures, scope)
 
     def _mark_local(self, node: Node, captures: Captures, scope: Scope) -> None:
         name = captures["name"][0]
-        if name.id not in self.claimed or "within" in captures:
-            self.claimed.add(name.id)
+        if name.id not in self.declaring_nodes or "within" in captures:
+            self.declaring_nodes.add(name.id)
             self._bind(text_of(name), captures, scope)
             if "member" in captures:
-                self.implied.append((captures, scope.user))
+                self.implied_uses.append((captures, scope.user))
 
     def _mark_assignment(self, node: Node, captures: Captures, scope: Scope) -> None:
         name = name_in(captures)
@@ -37,10 +41,10 @@ class Outline(Definitions):
             draft.sources.append(captures)
 
     def _mark_narrowed(self, node: Node, captures: Captures, scope: Scope) -> None:
-        """A test holds throughout the block that it guards, unless that assigns the local anew."""
+        """Narrows a local's type in the block that a test guards, unless the block reassigns it."""
         name = name_in(captures)
         local = scope.local(name, r.VALUE, node.start_byte)
-        if local is None or local.draft or name in scope.names or len(local.sources) > MOST_VALUES:
+        if local is None or local.draft or name in scope.names or len(local.sources) > MAX_VALUES:
             return
         places = (it["name"][0].start_byte for it in local.sources)
         if not any(node.start_byte <= place < node.end_byte for place in places):
@@ -48,13 +52,13 @@ class Outline(Definitions):
 
     def _mark_attribute(self, node: Node, captures: Captures, scope: Scope) -> None:
         """A field that the class does not declare is defined where it is first set."""
-        home = scope.this.receiver if scope.this else None
-        if home is None or scope.this is None or home.kind not in (r.CLASS, r.FUNCTION):
+        receiver = scope.this.receiver if scope.this else None
+        if receiver is None or scope.this is None or receiver.kind not in (r.CLASS, r.FUNCTION):
             return
-        field = home.members.get(name_in(captures))
-        if field is None and (scope.this.kind == r.CONSTRUCTOR or not home.bases):
-            field = self._draft(name_in(captures), r.VARIABLE, home, scope, node)
-            field.is_shown, field.span = home.is_shown, span_of(node, node)
+        field = receiver.members.get(name_in(captures))
+        if field is None and (scope.this.kind == r.CONSTRUCTOR or not receiver.bases):
+            field = self._draft(name_in(captures), r.VARIABLE, receiver, scope, node)
+            field.may_be_vertex, field.span = receiver.may_be_vertex, span_of(node, node)
         if field and field.kind == r.VARIABLE:
             field.sources.append(captures)
 
@@ -71,27 +75,27 @@ class Outline(Definitions):
             self.exports.bases.append(captures)
         elif "owner" not in captures:
             scope.user.bases.append(captures)
-        elif heir := self.file.members.get(text_of(captures["owner"][0])):
-            heir.bases.append(captures)
+        elif subtype := self.file.members.get(text_of(captures["owner"][0])):
+            subtype.bases.append(captures)
 
     def _mark_export(self, node: Node, captures: Captures, scope: Scope) -> None:
-        """Without a name, it is all that the file exports."""
+        """An export without a name stands for the whole module."""
         if "name" not in captures:
             self.exports.sources.append(captures)
         elif scope.context is self.file:
-            self.claimed.update(
+            self.declaring_nodes.update(
                 captures[part][0].id for part in ("name", "member", "same") if part in captures
             )
             self._draft(name_in(captures), r.ALIAS, self.exports, scope, node).sources = [captures]
 
     def _mark_alias(self, node: Node, captures: Captures, scope: Scope) -> None:
-        """Gives the type around it a member that is no vertex."""
+        """Gives the enclosing type a member that is not a vertex."""
         self._draft(name_in(captures), r.ALIAS, scope.user, scope, node).sources = [captures]
 
     def _mark_callable(self, node: Node, captures: Captures, scope: Scope) -> None:
-        """The type around it can be called, as this signature says."""
-        if (holder := scope.home.container) and holder.kind != r.FILE:
-            self._draft(r.CALLBACK, r.ALIAS, holder, scope, node).sources = [{"value": [node]}]
+        """Gives the enclosing type a call signature."""
+        if (container := scope.declaration_scope.container) and container.kind != r.FILE:
+            self._draft(r.CALLBACK, r.ALIAS, container, scope, node).sources = [{"value": [node]}]
 
     def _mark_expected(self, node: Node, captures: Captures, scope: Scope) -> None:
         self.expected.setdefault(node.id, captures)
@@ -110,10 +114,33 @@ class Outline(Definitions):
         self.package = "".join(text_of(node).split())
 
     def _mark_ignored(self, node: Node, captures: Captures, scope: Scope) -> None:
-        self.claimed.add(node.id)
+        self.declaring_nodes.add(node.id)
 
     def _mark_branch(self, node: Node, captures: Captures, scope: Scope) -> None:
         scope.user.branches += 1
 
     def _mark_text(self, node: Node, captures: Captures, scope: Scope) -> None:
         self.literals.append((scope.user, text_of(node)))
+
+
+# By the role of a `mark` capture.
+_MARK_HANDLERS: dict[str, Callable[[Outline, Node, Captures, Scope], None]] = {
+    "alias": Outline._mark_alias,
+    "assignment": Outline._mark_assignment,
+    "attribute": Outline._mark_attribute,
+    "base": Outline._mark_base,
+    "branch": Outline._mark_branch,
+    "callable": Outline._mark_callable,
+    "expected": Outline._mark_expected,
+    "export": Outline._mark_export,
+    "ignored": Outline._mark_ignored,
+    "local": Outline._mark_local,
+    "modifier": Outline._mark_modifier,
+    "narrowed": Outline._mark_narrowed,
+    "package": Outline._mark_package,
+    "parameters": Outline._mark_parameters,
+    "private": Outline._mark_private,
+    "result": Outline._mark_result,
+    "sealed": Outline._mark_sealed,
+    "text": Outline._mark_text,
+}

@@ -11,9 +11,9 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from core.rdfs.languages.queried.syntax import Captures, Grammar, Groups, Pattern, Syntax
 
-# A query slows with the cube of a tree's depth, so a tree deeper than this is read in bands.
-TOO_DEEP = 200
-BAND = 40
+# A query's time grows with the cube of a tree's depth, so a deeper tree is queried in bands.
+MAX_QUERY_DEPTH = 200
+BAND_DEPTH = 40
 
 _QUERIES = Path(__file__).parents[1]
 _ALL_BUT_BRACES = re.compile(rb"[^{}]")
@@ -28,7 +28,7 @@ class _Attempt(NamedTuple):
 def parse(text: str, syntax: Syntax) -> tuple[Groups, str | None]:
     """The matches by group, and what is wrong with the file if anything is."""
     failed = []
-    for source in _spellings(text, syntax):
+    for source in _source_variants(text, syntax):
         for grammar in syntax.grammars:
             attempt = _attempt(grammar, source)
             if not attempt.root.has_error:
@@ -36,21 +36,21 @@ def parse(text: str, syntax: Syntax) -> tuple[Groups, str | None]:
             failed.append((_errors(attempt.root), attempt))
     errors, attempt = min(failed, key=lambda it: sum(e.end_byte - e.start_byte for e in it[0]))
     row = min(error.start_point[0] for error in errors if not _broken_children(error))
-    # An error that spreads swallows the definitions around it. Without its line they come back.
+    # An error over several lines swallows nearby definitions. Dropping its line restores them.
     if any(error.start_point[0] != row or error.end_point[0] != row for error in errors):
         clean = (it for it in _without_line(attempt, row) if not it.root.has_error)
         attempt = next(clean, attempt)
     return _grouped(attempt), f"syntax error at line {row + 1}; indexed in part"
 
 
-def _spellings(text: str, syntax: Syntax) -> Iterator[bytes]:
+def _source_variants(text: str, syntax: Syntax) -> Iterator[bytes]:
     yield text.encode()
-    if (mended := syntax.mend(text)) != text:
-        yield mended.encode()
+    if (rewritten := syntax.rewrite_unsupported(text)) != text:
+        yield rewritten.encode()
 
 
 def _attempt(grammar: Grammar, source: bytes) -> _Attempt:
-    return _Attempt(grammar, source, Parser(language(grammar)).parse(source).root_node)
+    return _Attempt(grammar, source, Parser(load_grammar(grammar)).parse(source).root_node)
 
 
 def _errors(root: Node) -> list[Node]:
@@ -70,12 +70,17 @@ def _broken_children(node: Node) -> list[Node]:
 
 
 def _without_line(attempt: _Attempt, row: int) -> Iterator[_Attempt]:
-    """The parser often notices a line late, and the line may have opened a block."""
+    """Tries this line and the one before, as the parser often reports an error a line late.
+
+    The line's braces are kept at first, because it may open a block.
+    """
     lines = attempt.source.split(b"\n")
     for at in dict.fromkeys((row, max(row - 1, 0))):
         braces = _ALL_BUT_BRACES.sub(b"", lines[at])
-        for stand_in in dict.fromkeys((braces, braces + b"{", b"")):
-            yield _attempt(attempt.grammar, b"\n".join([*lines[:at], stand_in, *lines[at + 1 :]]))
+        for placeholder in dict.fromkeys((braces, braces + b"{", b"")):
+            yield _attempt(
+                attempt.grammar, b"\n".join([*lines[:at], placeholder, *lines[at + 1 :]])
+            )
 
 
 def _grouped(attempt: _Attempt) -> Groups:
@@ -89,18 +94,18 @@ def _grouped(attempt: _Attempt) -> Groups:
 
 def _matches(query: Query, root: Node) -> list[tuple[int, Captures]]:
     cursor = QueryCursor(query)
-    if not _below([root], TOO_DEEP):
+    if not _descendants_at([root], MAX_QUERY_DEPTH):
         return cursor.matches(root)
-    cursor.set_max_start_depth(BAND - 1)
+    cursor.set_max_start_depth(BAND_DEPTH - 1)
     matches = []
     tops = [root]
     while tops:
         matches += [match for top in tops for match in cursor.matches(top)]
-        tops = _below(tops, BAND)
+        tops = _descendants_at(tops, BAND_DEPTH)
     return matches
 
 
-def _below(nodes: list[Node], levels: int) -> list[Node]:
+def _descendants_at(nodes: list[Node], levels: int) -> list[Node]:
     while nodes and levels:
         nodes = [
             child for node in nodes if node.descendant_count > levels for child in node.children
@@ -110,20 +115,20 @@ def _below(nodes: list[Node], levels: int) -> list[Node]:
 
 
 @cache
-def language(grammar: Grammar) -> Language:
+def load_grammar(grammar: Grammar) -> Language:
     return Language(getattr(import_module(grammar.module), grammar.function)())
 
 
 @cache
 def _compiled(grammar: Grammar) -> tuple[Query, list[Pattern]]:
     source = b"".join((_QUERIES / name).read_bytes() for name in grammar.queries)
-    query = Query(language(grammar), source.decode())
+    query = Query(load_grammar(grammar), source.decode())
     names = [query.capture_name(index) for index in range(query.capture_count)]
     patterns = []
     for rank in range(query.pattern_count):
         written = source[query.start_byte_for_pattern(rank) : query.end_byte_for_pattern(rank)]
-        words = written.decode().replace(")", " ").split()
-        (capture,) = (name for name in names if "." in name and f"@{name}" in words)
+        tokens = written.decode().replace(")", " ").split()
+        (capture,) = (name for name in names if "." in name and f"@{name}" in tokens)
         group, role = capture.split(".")
         patterns.append(Pattern(rank, capture, group, role, query.pattern_settings(rank)))
     return query, patterns

@@ -1,4 +1,4 @@
-"""What a file leaves for the resolver: its declarations, and its expressions as terms.
+"""What the reader passes to the resolver: a file's declarations, and its expressions as terms.
 
 The codes are plain integers, because the inner loops cannot afford an enum's lookups.
 """
@@ -28,7 +28,7 @@ CALLABLES = frozenset({FUNCTION, CONSTRUCTOR, GETTER})
 # The name under which a class keeps its constructors.
 CONSTRUCTORS = "<new>"
 
-# Sorts of name, as bits. One name may mean a variable, a type and a method at once.
+# Kinds of name, as bits. One name may mean a variable, a type and a method at once.
 VALUE = 1
 TYPE = 2
 METHOD = 4
@@ -47,29 +47,29 @@ CALL = 8
 SUPER = 9
 GENERIC = 10
 ITEM = 11  # what a container holds
-NTH = 12  # the result at position `sort`
+NTH = 12  # the result at position `name_kind`
 AWAIT = 13
 MIXED = 14  # arithmetic or concatenation
 LABEL = 15  # a member of `of`, or else its one argument
 WRAP = 16  # the call `of`, which stands for the first function or class among its arguments
 LAZY = 17  # the call `of`, which loads its one argument when that is first used
-ARGUMENT = 18  # what the function `of` takes at position `sort`
+ARGUMENT = 18  # the parameter type of the function `of` at position `name_kind`
 NARROW = 19  # the type that the test `of` proves, or else its one argument
-AGREE = 20  # the type that all its arguments have
+COMMON_TYPE = 20  # the type that all its arguments have
 
 # Foreign types that no language names.
 ARRAY = "[]"
 TUPLE = "(,)"
-CALLBACK = "()"  # its arguments are what it returns, and then what it takes
+CALLBACK = "()"  # its arguments are the result type, and then the parameter types
 UNION = "|"
-GUARD = "is"  # a truth value, which proves that what was tested has the type of its argument
+GUARD = "is"  # a boolean which proves that the tested value has the type of its argument
 
 
 class Formula(msgspec.Struct, array_like=True, frozen=True, gc=False):
-    """How a term is worked out. The term itself is this formula's position in its file."""
+    """How to evaluate a term. A term is the index of its formula in the file's list."""
 
     operation: int
-    sort: int = 0
+    name_kind: int = 0
     name: str = ""
     of: int = 0
     arguments: tuple[int, ...] = ()
@@ -87,7 +87,7 @@ class Declaration(msgspec.Struct, array_like=True, gc=False):
     name: str
     kind: int
     container: int
-    is_member: bool  # whether the container knows it by its name
+    is_member: bool  # whether it can be looked up in its container by name
     vertex: int  # the definition that it is, or belongs to
     is_vertex: bool
     value: int  # what it holds, returns or stands for

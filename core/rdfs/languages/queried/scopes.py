@@ -5,12 +5,12 @@ from bisect import bisect_right
 import msgspec
 from tree_sitter import Node
 
-from core.rdfs.languages.queried.references import CALLABLES, FILE, TYPE, VALUE
+from core.rdfs.languages.queried import references as r
 from core.rdfs.languages.queried.syntax import Captures, Wrapped
 from core.rdfs.model import Span
 
-# The type of what is given more values than this is not followed.
-MOST_VALUES = 8
+# The type of a variable with more assigned values than this is not inferred.
+MAX_VALUES = 8
 
 
 class DeclarationDraft(msgspec.Struct, eq=False):
@@ -21,7 +21,7 @@ class DeclarationDraft(msgspec.Struct, eq=False):
     kind: int
     container: "DeclarationDraft | None" = None
     is_member: bool = False
-    is_shown: bool = False  # it lies in no function, so it may be a vertex
+    may_be_vertex: bool = False  # true unless it lies in a function
     span: Span = (1, 1)
     depth: int = 0
     owner: str = ""
@@ -38,18 +38,18 @@ class DeclarationDraft(msgspec.Struct, eq=False):
     @property
     def receiver(self) -> "DeclarationDraft | None":
         """What `this` means directly inside it."""
-        if self.kind not in CALLABLES:
+        if self.kind not in r.CALLABLES:
             return self
-        if self.is_member and self.container and self.container.kind != FILE:
+        if self.is_member and self.container and self.container.kind != r.FILE:
             return self.container
         # By convention, only a function with a capital is called with `new`.
         return self if self.name[:1].isupper() and not self.owner else None
 
 
 class Local(msgspec.Struct, eq=False):
-    since: int  # the offset from which it is visible
+    visible_from: int  # the offset from which it is visible
     sources: list[Captures]
-    sort: int = VALUE
+    name_kind: int = r.VALUE
     draft: DeclarationDraft | None = None
     term: int | None = None
     narrows: "Local | None" = None  # the same variable, outside the block that a test guards
@@ -61,28 +61,30 @@ class Scope(msgspec.Struct, eq=False):
     context: DeclarationDraft  # the innermost one whose members are visible by their bare names
     this: DeclarationDraft | None = None
     function: DeclarationDraft | None = None
-    is_shown: bool = True
+    may_be_vertex: bool = True
     container: DeclarationDraft | None = None  # set where definitions become members
     is_block: bool = False
     names: dict[str, list[Local]] = {}
 
     def nested(self, user: DeclarationDraft) -> "Scope":
-        return Scope(self, user, self.context, self.this, self.function, self.is_shown)
+        return Scope(self, user, self.context, self.this, self.function, self.may_be_vertex)
 
     @property
-    def home(self) -> "Scope":
-        """The nearest scope that is more than a block."""
+    def declaration_scope(self) -> "Scope":
+        """The nearest scope that is not a plain block."""
         scope = self
         while scope.is_block and scope.parent:
             scope = scope.parent
         return scope
 
-    def local(self, name: str, sort: int, offset: int) -> Local | None:
+    def local(self, name: str, name_kind: int, offset: int) -> Local | None:
         scope = self
         while scope.parent:
             if name in scope.names:
                 for local in reversed(scope.names[name]):
-                    if local.since <= offset and (local.sort == TYPE or sort != TYPE):
+                    if local.visible_from <= offset and (
+                        local.name_kind == r.TYPE or name_kind != r.TYPE
+                    ):
                         return local
             elif scope.container is scope.context and name in scope.context.members:
                 return None  # an inner class's member hides the locals around that class
@@ -90,7 +92,7 @@ class Scope(msgspec.Struct, eq=False):
         return None
 
 
-class Scopes:
+class ScopeIndex:
     """Finds the scope of any offset, without walking the tree. Scopes are opened in order."""
 
     def __init__(self, outermost: Scope, end: int) -> None:
@@ -98,7 +100,7 @@ class Scopes:
         self._starts = [0]
         self._scopes = [outermost]
 
-    def reach(self, offset: int) -> Scope:
+    def advance_to(self, offset: int) -> Scope:
         """Closes the scopes that end before `offset`, and gives the one that holds it."""
         opened = self._open
         while opened[-1][0] <= offset and len(opened) > 1:

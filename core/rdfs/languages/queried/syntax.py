@@ -1,4 +1,4 @@
-"""What the reader must know of a language."""
+"""Describes a language's syntax, and parses a file into the matches of its query."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -40,7 +40,7 @@ Groups = dict[str, list[Match]]
 @dataclass(frozen=True)
 class Syntax:
     grammars: tuple[Grammar, ...]  # tried in order, until one finds no error
-    literals: Mapping[str, str]  # the foreign type of each kind of node that has just one
+    literals: Mapping[str, str]  # the foreign type of each kind of literal node
     vague_types: frozenset[str] = frozenset()  # names that say nothing, such as `var`
     lambdas: frozenset[str] = frozenset()  # kinds of function that keep the outer `this`
     hoists: bool = False  # a local is visible before its declaration
@@ -50,11 +50,11 @@ class Syntax:
     signature: Callable[[Captures], list[tuple[str, Node]]] = field(default=lambda _: [])
     first_node: Callable[[Node], Node] = field(default=lambda node: node)  # of a definition
     wrapped: Callable[[Node], Wrapped] = field(default=lambda _: Wrapped())
-    # Respells valid code that the grammar rejects, and keeps it on its lines.
-    mend: Callable[[str], str] = field(default=lambda text: text)
+    # Rewrites valid code that the grammar rejects, and keeps its line numbers.
+    rewrite_unsupported: Callable[[str], str] = field(default=lambda text: text)
 
 
-def words(listed: str) -> frozenset[str]:
+def word_set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
