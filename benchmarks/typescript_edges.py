@@ -19,7 +19,7 @@ import typer
 from benchmarks.tables import print_table
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import is_test_path
-from core.rdfs.languages.javascript.settings import TS_SUFFIXES
+from core.rdfs.languages.javascript.file_formats import TS_SUFFIXES
 from core.rdfs.model import FUNCTIONS, EdgeType, bare_name
 from service.workspace import Workspace
 
@@ -121,7 +121,9 @@ def main(
     show: Annotated[list[str] | None, typer.Option(help="missed, guessed, wrong…")] = None,
 ) -> None:
     rdfs = Workspace().repositories.open(str(checkout))[1]
-    paths = [it for it in rdfs.catalogue.digests if it.endswith(TS_SUFFIXES) and not is_test_path(it)]
+    paths = [
+        it for it in rdfs.catalogue.digests if it.endswith(TS_SUFFIXES) and not is_test_path(it)
+    ]
     counts: Counter[str] = Counter()
     for verdict, site, evidence in verdicts(rdfs, ask_compiler(checkout.resolve(), paths)):
         counts[verdict] += 1

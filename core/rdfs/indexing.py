@@ -13,11 +13,10 @@ import msgspec
 from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.assembly import assemble, folder_listings
+from core.rdfs.assembly import PackedResolution, assemble, folder_listings, resolver_input
 from core.rdfs.facts import FileFacts, Project
 from core.rdfs.graph import Rdfs, unread_by_suffix
 from core.rdfs.languages import LANGUAGES, format_of, is_test_path, language_of, settings_format_of
-from core.rdfs.links import PackedResolution, resolver_input
 from core.rdfs.snapshots import snapshot_id
 from core.rdfs.workers import read_all
 from core.sources.folders import read_sources

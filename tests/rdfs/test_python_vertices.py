@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from core.rdfs.languages.python import statements
+from core.rdfs.languages.python import reader
 
 
 def spans(rdfs):
@@ -218,7 +218,7 @@ def test_both_sides_of_a_merge_conflict_stay_in_their_class(graph_of):
 
 def test_mangled_code_never_stops_the_index(graph_of):
     chance = random.Random(0)
-    pieces = re.findall(r"\w+|\s+|.", inspect.getsource(statements))
+    pieces = re.findall(r"\w+|\s+|.", inspect.getsource(reader))
     files = {}
     for number in range(60):
         start = chance.randrange(len(pieces))

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from core.rdfs.languages import settings_format_of
-from core.rdfs.languages.javascript.specifiers import ModuleResolver
+from core.rdfs.languages.javascript.module_resolution import ModuleResolver
 from tests.rdfs.edges import pairs, uses
 
 

@@ -74,7 +74,7 @@ def query_based_reader(package: str) -> Callable[[str], ParsedFile]:
     """For a package with a query and a module `rules`, which are loaded on first use."""
 
     def read(text: str) -> ParsedFile:
-        from core.rdfs.languages.queried.reader import read
+        from core.rdfs.languages.query_based.reader import read
 
         return read(text, import_module(f"{package}.rules").SYNTAX)
 
@@ -83,7 +83,7 @@ def query_based_reader(package: str) -> Callable[[str], ParsedFile]:
 
 def query_based_resolver(package: str) -> Callable[[Mapping[str, FileFacts], Project], Resolution]:
     def resolve(facts: Mapping[str, FileFacts], project: Project) -> Resolution:
-        from core.rdfs.languages.queried.edges import resolve
+        from core.rdfs.languages.query_based.resolver import resolve
 
         return resolve(facts, project, import_module(f"{package}.rules").RULES)
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from core.rdfs.languages.queried import references as r
-from core.rdfs.languages.queried.lookup import Lookup
-from core.rdfs.languages.queried.references import Formula
-from core.rdfs.languages.queried.symbols import File, Symbol
+from core.rdfs.languages.query_based import references as r
+from core.rdfs.languages.query_based.references import Formula
+from core.rdfs.languages.query_based.symbols import File, Lookup, Symbol
 
 _ANNOTATION = re.compile(r"@(?P<package>[\w.]+\.)?(?P<name>\w+)(?P<arguments>.*)")
 _TEXT = re.compile(r'"([^"]*)"')

@@ -9,14 +9,14 @@ from tree_sitter import Node
 from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.java import lombok
 from core.rdfs.languages.java.overloads import OBJECT_METHODS, OverloadResolution
-from core.rdfs.languages.queried import references as r
-from core.rdfs.languages.queried.symbols import (
+from core.rdfs.languages.query_based import references as r
+from core.rdfs.languages.query_based.symbols import (
     File,
     Symbol,
     nearest,
     package,
 )
-from core.rdfs.languages.queried.syntax import (
+from core.rdfs.languages.query_based.syntax import (
     Captures,
     Grammar,
     Syntax,

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from core.rdfs.facts import ParsedFile
 from core.rdfs.languages.frames import frame_parser
-from core.rdfs.languages.javascript.components import scripts_of
-from core.rdfs.languages.javascript.settings import (
+from core.rdfs.languages.javascript.file_formats import (
     COMPONENT_SUFFIXES,
     JS_SUFFIXES,
     MANIFEST,
     PNPM,
     TS_SUFFIXES,
     TSCONFIG,
+    scripts_of,
 )
 from core.rdfs.languages.language import Language, query_based_reader, query_based_resolver
 

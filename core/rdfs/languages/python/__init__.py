@@ -7,7 +7,7 @@ from core.rdfs.cells import NOTEBOOK
 from core.rdfs.facts import FileFacts, ParsedFile, Project, Resolution
 from core.rdfs.languages.frames import ANY_CELL, Frame, frame_of, frame_parser
 from core.rdfs.languages.language import Language, Settings
-from core.rdfs.languages.python import notebooks, projects
+from core.rdfs.languages.python import file_formats
 from core.sources.limits import LARGEST_NOTEBOOK
 
 
@@ -30,7 +30,7 @@ def _read_notebook(text: str) -> ParsedFile:
 
 
 def _resolve(facts: Mapping[str, FileFacts], project: Project) -> Resolution:
-    from core.rdfs.languages.python.edges import resolve
+    from core.rdfs.languages.python.resolver import resolve
 
     return resolve(facts, project)
 
@@ -57,8 +57,8 @@ PYTHON = Language(
     _resolve,
     _decode,
     settings=(
-        Settings("TOML", r"(^|/)pyproject\.toml$", projects.roots_in_toml),
-        Settings("INI", r"(^|/)(setup\.cfg|pytest\.ini)$", projects.roots_in_ini),
+        Settings("TOML", r"(^|/)pyproject\.toml$", file_formats.roots_in_toml),
+        Settings("INI", r"(^|/)(setup\.cfg|pytest\.ini)$", file_formats.roots_in_ini),
     ),
     certain_tests=r"(^|/)conftest\.py$",
     likely_tests=r"(^|/)(tests|test_\w*|\w*_tests?)\.py$",
@@ -93,7 +93,7 @@ JUPYTER = Language(
     (NOTEBOOK,),
     _read_notebook,
     _resolve,
-    notebooks.decode_notebook,
+    file_formats.decode_notebook,
     largest=LARGEST_NOTEBOOK,
     copies=r"(^|/)\.ipynb_checkpoints/",
     lexer="python",

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from core.rdfs.cells import NOTEBOOK
 from core.rdfs.facts import Project
-from core.rdfs.languages.python.chains import CALL, MODULE, References
+from core.rdfs.languages.python.expression_chains import CALL, MODULE, References
 
 INIT = "__init__.py"
 _USUAL_ROOTS = ("", "src", "lib")

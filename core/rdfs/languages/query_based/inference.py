@@ -6,13 +6,13 @@ from functools import reduce
 from typing import ClassVar
 
 from core.rdfs.facts import FileFacts, Project
-from core.rdfs.languages.queried import references as r
-from core.rdfs.languages.queried.lookup import Lookup
-from core.rdfs.languages.queried.references import Formula
-from core.rdfs.languages.queried.symbols import (
+from core.rdfs.languages.query_based import references as r
+from core.rdfs.languages.query_based.references import Formula
+from core.rdfs.languages.query_based.symbols import (
     FOREIGN,
     UNKNOWN,
     File,
+    Lookup,
     Resolved,
     Symbol,
     Value,

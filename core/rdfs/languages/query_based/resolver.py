@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterator, Mapping
 from functools import cache
 
 from core.rdfs.facts import FileFacts, Project, Resolution
-from core.rdfs.languages.queried import references as r
-from core.rdfs.languages.queried.inference import Inference
-from core.rdfs.languages.queried.references import Formula
-from core.rdfs.languages.queried.symbols import UNKNOWN, File, Symbol, Value, substitute
+from core.rdfs.languages.query_based import references as r
+from core.rdfs.languages.query_based.inference import Inference
+from core.rdfs.languages.query_based.references import Formula
+from core.rdfs.languages.query_based.symbols import UNKNOWN, File, Symbol, Value, substitute
 from core.rdfs.model import Edge, EdgeType
 
 # A member of an unknown receiver, or an overload, is guessed only among this many candidates.
