@@ -83,17 +83,11 @@ def assemble(
     read: Callable[[str], str],
 ) -> Rdfs:
     packages = {package for part in resolutions for package in part.packages}
-    outlines = {
-        folder: [
-            Definition(
-                "",
-                VertexType.PKG if folder in packages else VertexType.DIR,
-                -1,
-                [(1, listing.count("\n") + 1)],
-            )
-        ]
-        for folder, listing in folders.items()
-    } | {path: facts.definitions for path, facts in files.items()}
+    outlines: dict[str, list[Definition]] = {}
+    for folder, listing in folders.items():
+        type_ = VertexType.PKG if folder in packages else VertexType.DIR
+        outlines[folder] = [Definition("", type_, -1, [(1, listing.count("\n") + 1)])]
+    outlines |= {path: facts.definitions for path, facts in files.items()}
     ids = [vertex_id(path, it.name) for path, outline in outlines.items() for it in outline]
     positions = {id_: position for position, id_ in enumerate(ids)}
     vertex_table = _vertex_table(outlines, positions, resolutions)

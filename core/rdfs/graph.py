@@ -12,15 +12,7 @@ import numpy as np
 
 from core.rdfs.cells import NO_CELLS, Cells, cells_in, is_in_notebook
 from core.rdfs.languages import is_test_path, language_of
-from core.rdfs.model import (
-    MODULES,
-    Edge,
-    EdgeType,
-    Vertex,
-    VertexType,
-    bare_name,
-    snippet,
-)
+from core.rdfs.model import MODULES, Edge, EdgeType, Vertex, VertexType, bare_name, snippet
 from core.rdfs.postings import Flags, Floats, Ints, Postings
 from core.sources.trees import Problem
 from core.words import counted

@@ -123,10 +123,8 @@ def _resolutions(
     for name, own_files in by_name.items():
         language, *dialects = (it for it in LANGUAGES if it.name == name)
         kinds = [kind for it in (language, *dialects) for kind in it.settings]
-        own_settings = {
-            path: text for path, text in settings.items() if settings_format_of(path) in kinds
-        }
-        project = Project(package, own_settings, [path for path in own_files if is_test_path(path)])
+        used = {path: it for path, it in settings.items() if settings_format_of(path) in kinds}
+        project = Project(package, used, [path for path in own_files if is_test_path(path)])
         key = f"links:{digest_of(resolver_input(own_files, project))}"
         if cached := cache.facts([key]):
             resolutions[key] = msgspec.msgpack.decode(cached[key], type=PackedResolution)

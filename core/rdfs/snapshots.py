@@ -14,20 +14,9 @@ from core.rdfs.languages import LANGUAGES, SUFFIXES, format_of
 from core.sources.kinds import CODE_SUFFIXES
 from core.sources.trees import OUTSIDE, SUBMODULE, UNREAD, Problem, skipped
 
-# Stored ids depend on this, so a new language is never added to it.
-_FIRST_RELEASE_SUFFIXES = (
-    ".py",
-    ".java",
-    ".go",
-    ".js",
-    ".jsx",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".tsx",
-    ".mts",
-    ".cts",
-)
+# What the first release read. Stored ids depend on this, so a new language is never added to it.
+_FIRST_JS_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+_FIRST_SUFFIXES = (".py", ".java", ".go", *_FIRST_JS_SUFFIXES)
 _REASONS_FOR_ANY_PATH = {skipped("", reason).reason for reason in (OUTSIDE, SUBMODULE)}
 
 
@@ -44,9 +33,7 @@ def snapshot_id(
     package: str, files: Mapping[str, str], problems: list[Problem], settings: Mapping[str, str]
 ) -> str:
     """`files` has each source file's digest."""
-    first = {
-        path: digest for path, digest in files.items() if path.endswith(_FIRST_RELEASE_SUFFIXES)
-    }
+    first = {path: digest for path, digest in files.items() if path.endswith(_FIRST_SUFFIXES)}
     folders = {folder: digest_of(text.encode()) for folder, text in folder_listings(first).items()}
     known = [problem for problem in problems if _listed_by_first_release(problem)]
     start = _digest(package, folders | first, known)
@@ -57,12 +44,11 @@ def snapshot_id(
 
 def may_succeed(stored: str, now: str) -> bool:
     """Whether `now` may be the state `stored`, read by a release that supports more file kinds."""
-    return stored[:_DIGEST_LENGTH] == now[:_DIGEST_LENGTH] and not stored.startswith(
-        _KINDS_DIGEST, _DIGEST_LENGTH
-    )
+    is_same_start = stored[:_DIGEST_LENGTH] == now[:_DIGEST_LENGTH]
+    return is_same_start and not stored.startswith(_KINDS_DIGEST, _DIGEST_LENGTH)
 
 
 def _listed_by_first_release(problem: Problem) -> bool:
-    if problem.path.endswith(_FIRST_RELEASE_SUFFIXES) or problem.reason in _REASONS_FOR_ANY_PATH:
+    if problem.path.endswith(_FIRST_SUFFIXES) or problem.reason in _REASONS_FOR_ANY_PATH:
         return True
     return problem.reason != UNREAD and not format_of(problem.path)

@@ -47,7 +47,7 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> Iterator[dict[st
 
     spare_cores = Semaphore((os.cpu_count() or 1) - 1)
 
-    def count_terms_in(worker: Worker, parsed: Future[None]) -> None:
+    def count_in(worker: Worker, parsed: Future[None]) -> None:
         parsed.result()
         with spare_cores:
             worker.send(_COUNT_TERMS)
@@ -58,13 +58,8 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> Iterator[dict[st
             stack.enter_context(closing(Worker(_handle_request, OPENBLAS_NUM_THREADS="1"))): batch
             for batch in _balanced_batches(sources, count)
         }
-        parsing = [
-            threads.submit(_request_facts, worker, batch, facts)
-            for worker, batch in batches.items()
-        ]
-        counting = [
-            threads.submit(count_terms_in, *it) for it in zip(batches, parsing, strict=True)
-        ]
+        parsing = [threads.submit(_request_facts, *it, facts) for it in batches.items()]
+        counting = [threads.submit(count_in, *it) for it in zip(batches, parsing, strict=True)]
         while wait(parsing, timeout=0.1).not_done:
             report()
         for future in parsing:
@@ -75,9 +70,8 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> Iterator[dict[st
         try:
             for (worker, batch), future in zip(batches.items(), counting, strict=True):
                 future.result()
-                for path, terms in zip(
-                    batch, msgspec.msgpack.decode(worker.receive()), strict=True
-                ):
+                counts = msgspec.msgpack.decode(worker.receive())
+                for path, terms in zip(batch, counts, strict=True):
                     facts[path].terms = terms
         except WorkerLostError as error:
             raise UserError("A worker was stopped while indexing. Try again.") from error

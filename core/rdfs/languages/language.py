@@ -8,7 +8,7 @@ from importlib import import_module
 from core.rdfs.facts import FileFacts, ParsedFile, Project, Resolution
 from core.rdfs.languages.frames import FrameParser
 
-NEVER_MATCHES = "(?!)"  # a pattern that never matches
+NEVER_MATCHES = "(?!)"
 
 
 def decode_utf8(content: bytes) -> str:
@@ -40,8 +40,7 @@ class Language:
     read: Callable[[str], ParsedFile]
     resolve: Callable[[Mapping[str, FileFacts], Project], Resolution]
     decode: Callable[[bytes], str] = decode_utf8  # to text whose lines end in \n
-    # The reason to skip a file, given path and text.
-    flaw: Callable[[str, str], str | None] = _no_flaw
+    flaw: Callable[[str, str], str | None] = _no_flaw  # why a file is skipped, by path and text
     largest: int | None = None  # in bytes, if `decode` leaves out most of a file
     settings: tuple[Settings, ...] = ()
     lexer: str | None = None  # in Pygments, if the suffix does not tell it

@@ -22,6 +22,16 @@ from core.rdfs.languages.query_based.syntax import (
 )
 from core.rdfs.model import ROOT_DIR, Edge, EdgeType
 
+_STANDARD = word_set(
+    """archive bufio bytes cmp compress container context crypto database debug embed encoding
+    errors expvar flag fmt go hash html image index io iter log maps math mime net os path plugin
+    reflect regexp runtime slices sort strconv strings structs sync syscall testing text time
+    unicode unique unsafe weak C"""
+)
+_VERSION = re.compile(r"[/.]v\d+$")
+_QUALIFIER_OR_SPACE = re.compile(r"\w+\.(?!\.)|\s")
+_RESULT = "->"
+
 
 def implemented_interfaces(inference: Inference) -> Iterator[Edge]:
     """Go declares no implementations: a type implements each interface whose methods it has."""
@@ -43,20 +53,14 @@ def implemented_interfaces(inference: Inference) -> Iterator[Edge]:
         is_complete = inference.foreign_base(Value(interface)) is FOREIGN and not is_generic
         for type_ in min((types_by_method[name] for name in wanted), key=len):
             methods = types[type_]
-            if all(
-                _implements(methods.get(name), want, is_generic) for name, want in wanted.items()
-            ):
+            if all(_implements(methods.get(name), it, is_generic) for name, it in wanted.items()):
                 yield Edge(interface.id, EdgeType.IMPLEMENTED_BY, type_.id, is_complete)
                 for name, want in wanted.items():
                     is_exact = methods[name].declared.signature == want.declared.signature
+                    is_certain = is_complete and is_exact
                     if (owner := methods[name].container) and owner.kind != r.INTERFACE:
                         for variant in owner.members[name]:
-                            yield Edge(
-                                want.id,
-                                EdgeType.IMPLEMENTED_BY,
-                                variant.id,
-                                is_complete and is_exact,
-                            )
+                            yield Edge(want.id, EdgeType.IMPLEMENTED_BY, variant.id, is_certain)
 
 
 def _methods(inference: Inference, type_: Symbol) -> dict[str, Symbol]:
@@ -70,23 +74,11 @@ def _methods(inference: Inference, type_: Symbol) -> dict[str, Symbol]:
 
 
 def _implements(method: Symbol | None, wanted: Symbol, is_generic: bool) -> bool:
-    if method is None or not (
-        wanted.name[0].isupper() or method.file.package_key == wanted.file.package_key
-    ):
+    is_exported = wanted.name[0].isupper()
+    if method is None or not (is_exported or method.file.package_key == wanted.file.package_key):
         return False
     mine, theirs = method.declared.signature, wanted.declared.signature
     return len(mine) == len(theirs) if is_generic else mine == theirs
-
-
-_STANDARD = word_set(
-    """archive bufio bytes cmp compress container context crypto database debug embed encoding
-    errors expvar flag fmt go hash html image index io iter log maps math mime net os path plugin
-    reflect regexp runtime slices sort strconv strings structs sync syscall testing text time
-    unicode unique unsafe weak C"""
-)
-_VERSION = re.compile(r"[/.]v\d+$")
-_QUALIFIER_OR_SPACE = re.compile(r"\w+\.(?!\.)|\s")
-_RESULT = "->"
 
 
 def _signature(captures: Captures) -> list[tuple[str, Node]]:
@@ -141,9 +133,7 @@ class GoRules(Inference):
                 for member in members:
                     if member.kind != r.ALIAS:
                         package_.add(member)
-        self._method_edges = [
-            edge for file in self.files.values() for edge in self._attach_methods(file)
-        ]
+        self._method_edges = [it for file in self.files.values() for it in self._add_methods(file)]
         self._by_path = self._match_import_paths()
         for file in self.files.values():
             for alias, path in _imports(file):
@@ -175,14 +165,12 @@ class GoRules(Inference):
                     run = (one for one in self._files[self._by_path[path]] if not one.is_test)
                     yield from (Edge(one.path, EdgeType.IMPORTED_BY, file.path) for one in run)
 
-    def _attach_methods(self, file: File) -> Iterator[Edge]:
+    def _add_methods(self, file: File) -> Iterator[Edge]:
         """Gives each type the methods that other files define for it."""
         known = self._packages[file.package_key].members
         for position, symbol in enumerate(file.symbols):
             if symbol.declared.owner:
-                owners = (
-                    one for one in known.get(symbol.declared.owner, ()) if one.kind in r.TYPES
-                )
+                owners = (it for it in known.get(symbol.declared.owner, ()) if it.kind in r.TYPES)
                 for owner in owners:
                     owner.add(symbol)
                     symbol.container = owner
@@ -215,16 +203,13 @@ class GoRules(Inference):
         fits = []
         for path, files in sorted(importers.items()):
             parts = path.split("/")
-            inside = {
-                self._packages[file.package_key] for file in files
-            }  # no package imports itself
+            inside = {self._packages[it.package_key] for it in files}  # no package imports itself
             for folder, package_ in by_last[parts[-1]] + by_last[_default_package_name(path)]:
                 shared = len(posixpath.commonprefix([parts[::-1], folder[::-1]]))
                 if package_ not in inside and _defines(package_, path, files):
                     prefix = "/".join(parts[: len(parts) - shared])
-                    fits.append(
-                        (path, package_, shared, prefix, "/".join(folder[: len(folder) - shared]))
-                    )
+                    root = "/".join(folder[: len(folder) - shared])
+                    fits.append((path, package_, shared, prefix, root))
         votes = Counter(fit[3:] for fit in set(fits))
         matched: dict[str, Symbol] = {}
         taken = set()

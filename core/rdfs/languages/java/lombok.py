@@ -67,14 +67,11 @@ class _Generator:
         for field in list(_fields(type_)):
             if self._own or _annotations(field):
                 self._add_accessors(field)
-        for annotated in [type_, *(it for named in type_.members.values() for it in named)]:
-            annotated_with = (
-                _annotations(annotated)
-                if annotated is type_ or annotated.kind in r.CALLABLES
-                else {}
-            )
-            for name in sorted(annotated_with.keys() & {"Builder", "SuperBuilder"}):
-                self._add_builder(annotated, annotated_with[name], inherits=name == "SuperBuilder")
+        for target in [type_, *(it for named in type_.members.values() for it in named)]:
+            may_build = target is type_ or target.kind in r.CALLABLES
+            annotations = _annotations(target) if may_build else {}
+            for name in sorted(annotations.keys() & {"Builder", "SuperBuilder"}):
+                self._add_builder(target, annotations[name], inherits=name == "SuperBuilder")
         for arguments in self._own.values():
             if name := _text(arguments, "static(?:Name|Constructor)"):
                 self._add(type_, name, type_, self._file.term_of(type_), (r.UNKNOWN,), "Object...")
@@ -82,7 +79,7 @@ class _Generator:
     def _add_accessors(self, field: Symbol) -> None:
         type_, declared = self._type, field.declared
         is_static = "static" in declared.modifiers
-        annotated_with = ({} if is_static else self._own) | _annotations(field)
+        annotations = ({} if is_static else self._own) | _annotations(field)
         style = self._own.get("Accessors", "")
         style = _annotations(field).get("Accessors", "") + style  # the field's settings go first
         is_fluent = _setting(style, "fluent") == "true"
@@ -91,10 +88,8 @@ class _Generator:
         is_flag = self._file.formulas[declared.value] == Formula(r.FOREIGN, name="boolean")
         stem = name[2:] if is_flag and re.match("is[^a-z]", name) else name
 
-        def has(*annotations: str) -> bool:
-            arguments = next(
-                (annotated_with[it] for it in annotations if it in annotated_with), "NONE"
-            )
+        def has(*names: str) -> bool:
+            arguments = next((annotations[it] for it in names if it in annotations), "NONE")
             return bool(name) and "NONE" not in arguments
 
         if has("Getter", "Data", "Value"):
@@ -105,9 +100,8 @@ class _Generator:
             setter = name if is_fluent else _prefixed("set", stem)
             self._add(type_, setter, field, result, (declared.value,))
         if has("With", "Wither"):
-            self._add(
-                type_, _prefixed("with", stem), field, self._file.term_of(type_), (declared.value,)
-            )
+            result = self._file.term_of(type_)
+            self._add(type_, _prefixed("with", stem), field, result, (declared.value,))
 
     def _property(self, field: Symbol) -> str:
         """The field's name without the prefix that `@Accessors` sets, or "" if it lacks that
@@ -121,8 +115,8 @@ class _Generator:
                 return rest[:1].lower() + rest[1:]
         return "" if prefixes else field.name
 
-    def _add_builder(self, annotated: Symbol, arguments: str, inherits: bool) -> None:
-        """`annotated` is the class, or the constructor or method that the builder calls."""
+    def _add_builder(self, target: Symbol, arguments: str, inherits: bool) -> None:
+        """`target` is the class, or the constructor or method that the builder calls."""
         type_ = self._type
         name = _text(arguments, "builderClassName", f"{type_.name}Builder")
         written = (it for it in type_.members.get(name, ()) if it.kind == r.CLASS)
@@ -131,10 +125,8 @@ class _Generator:
         self._add(type_, _text(arguments, "builderMethodName", "builder"), type_, itself)
         if _setting(arguments, "toBuilder") == "true":
             self._add(type_, "toBuilder", type_, itself)
-        built = (
-            annotated.declared.value if annotated.kind == r.FUNCTION else self._file.term_of(type_)
-        )
-        self._add(builder, _text(arguments, "buildMethodName", "build"), annotated, built)
+        built = target.declared.value if target.kind == r.FUNCTION else self._file.term_of(type_)
+        self._add(builder, _text(arguments, "buildMethodName", "build"), target, built)
         prefix = _text(arguments, "setterPrefix")
         for owner in self._lookup.ancestors(type_) if inherits else [type_]:
             for field in _fields(owner):

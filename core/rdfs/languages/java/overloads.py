@@ -20,6 +20,33 @@ from core.rdfs.languages.query_based.symbols import (
 )
 from core.rdfs.languages.query_based.syntax import word_set
 
+_WIDENING = ("byte", "short", "char", "int", "long", "float", "double")
+_BOXES = {name: name.title() for name in (*_WIDENING, "boolean")}
+_BOXES |= {"char": "Character", "int": "Integer"}
+_UNBOXED = {box: name for name, box in _BOXES.items()}
+_FINAL = frozenset({"String", "Class", r.ARRAY, *_UNBOXED})
+_SUPERTYPES_OF_FINAL = word_set("CharSequence Comparable Serializable Number Type Cloneable")
+OBJECT_METHODS = word_set("equals hashCode toString getClass clone wait notify notifyAll")
+# What the library's commonest methods return, which is often what picks an overload.
+_RESULTS = {
+    **dict.fromkeys(word_set("toString substring trim toLowerCase"), "String"),
+    **dict.fromkeys(word_set("getSimpleName getMessage"), "String"),
+    **dict.fromkeys(word_set("size length hashCode indexOf ordinal compareTo"), "int"),
+    **dict.fromkeys(word_set("equals isEmpty contains containsKey startsWith endsWith"), "boolean"),
+    **{f"{name}Value": name for name in _BOXES},
+    "charAt": "char",
+    "getClass": "Class",
+}
+
+# The costs of converting an argument. Java tries boxing, and then varargs, only if all else fails.
+_TO_OBJECT, _BOXED, _VARARGS = 500, 1000, 10_000
+_MAYBE, _NEVER = -1, -2
+_UNNAMED = (UNKNOWN.referent, FOREIGN.referent)
+_MAX_RIVALS = 4
+_MAX_UNINDEXED = 16  # more overloads than this are first narrowed down through an index
+_MAX_COMPARED = 128  # if more than this remain, the call is not resolved
+_Candidates = list[tuple[Symbol, Value]]  # each method with the ancestor that has it
+
 
 class OverloadIndex:
     """Finds the few overloads that `count` arguments could fit. They are numbered as added."""
@@ -40,10 +67,7 @@ class OverloadIndex:
         return self._exact.get(tuple(signature), [])
 
     def fitting(self, arguments: list[set[str] | None], limit: int) -> list[int] | None:
-        """Filters by the most selective argument.
-
-        Each argument is the set of its type's supertypes.
-        """
+        """Filters by the most selective argument. Each is given as the set of its supertypes."""
         choices = (
             [accepting.get(name, []) for name in (None, *types)]
             for accepting, types in zip(self._accepting, arguments, strict=True)
@@ -51,35 +75,6 @@ class OverloadIndex:
         )
         few = (sorted(chain(*groups)) for groups in choices if sum(map(len, groups)) <= limit)
         return min(few, key=len, default=None)
-
-
-_WIDENING = ("byte", "short", "char", "int", "long", "float", "double")
-_BOXES = {name: name.title() for name in (*_WIDENING, "boolean")}
-_BOXES |= {"char": "Character", "int": "Integer"}
-_UNBOXED = {box: name for name, box in _BOXES.items()}
-_FINAL = frozenset({"String", "Class", r.ARRAY, *_UNBOXED})
-_SUPERTYPES_OF_FINAL = word_set("CharSequence Comparable Serializable Number Type Cloneable")
-OBJECT_METHODS = word_set("equals hashCode toString getClass clone wait notify notifyAll")
-# What the library's commonest methods return, which is often what picks an overload.
-_RESULTS = {
-    **dict.fromkeys(
-        word_set("toString substring trim getSimpleName getMessage toLowerCase"), "String"
-    ),
-    **dict.fromkeys(word_set("size length hashCode indexOf ordinal compareTo"), "int"),
-    **dict.fromkeys(word_set("equals isEmpty contains containsKey startsWith endsWith"), "boolean"),
-    **{f"{name}Value": name for name in _BOXES},
-    "charAt": "char",
-    "getClass": "Class",
-}
-
-# The costs of converting an argument. Java tries boxing, and then varargs, only if all else fails.
-_TO_OBJECT, _BOXED, _VARARGS = 500, 1000, 10_000
-_MAYBE, _NEVER = -1, -2
-_MAX_RIVALS = 4
-_MAX_UNINDEXED = 16  # more overloads than this are first narrowed down through an index
-_MAX_COMPARED = 128  # if more than this remain, the call is not resolved
-
-_Candidates = list[tuple[Symbol, Value]]  # each method with the ancestor that has it
 
 
 class OverloadResolution(Inference):
@@ -92,11 +87,9 @@ class OverloadResolution(Inference):
         self._erased_signature = cache(self._erase_signature)
 
     def missing_member(self, receiver: Value, name: str) -> Resolved:
-        return (
-            Resolved(Value(_RESULTS[name]))
-            if name in _RESULTS
-            else super().missing_member(receiver, name)
-        )
+        if name in _RESULTS:
+            return Resolved(Value(_RESULTS[name]))
+        return super().missing_member(receiver, name)
 
     def promoted_type(self, operands: list[Value]) -> Value:
         names = [_name(operand) for operand in operands]
@@ -136,10 +129,9 @@ class OverloadResolution(Inference):
             return Resolved(UNKNOWN, symbols, len(symbols) == 1)
         value, *others = (self.result(method, above, receiver) for method, above in candidates)
         # An inner class's foreign base may have a method of that name too.
-        may_be_hidden = is_outer and name in self.library_names
-        is_hidden = (
-            may_be_hidden and self.foreign_base(Value(file.symbols[formula.of])) is not FOREIGN
-        )
+        is_hidden = False
+        if is_outer and name in self.library_names:
+            is_hidden = self.foreign_base(Value(file.symbols[formula.of])) is not FOREIGN
         agree = all(other.referent == value.referent for other in others)
         return Resolved(value if agree else UNKNOWN, symbols, not others and not is_hidden)
 
@@ -186,9 +178,9 @@ class OverloadResolution(Inference):
         return candidates if fitting is None else [candidates[at] for at in fitting]
 
     def _own_types(self, argument: Value) -> set[str] | None:
-        """The names of the project's types that the argument is an instance of, if they are known."""
+        """The names of the argument's type and its supertypes, or None if they are not known."""
         if isinstance(referent := argument.referent, str):
-            return None if referent in (UNKNOWN.referent, FOREIGN.referent, "null") else {referent}
+            return None if referent in (*_UNNAMED, "null") else {referent}
         if not _is_own_type(argument):
             return None
         return {_name(above) for above in self.hierarchy(referent)}
@@ -201,13 +193,12 @@ class OverloadResolution(Inference):
             return candidates
         fits = []
         for method, ancestor in candidates:
-            wanted = [
-                substitute(substitute(one, ancestor), receiver) for one in self._parameters(method)
-            ]
+            declared = self._parameters(method)
+            wanted = [substitute(substitute(it, ancestor), receiver) for it in declared]
             penalty = 0
             if _is_variadic(method):
                 given = _name(arguments[-1]) if len(arguments) == len(wanted) else "too few or many"
-                if given not in (r.ARRAY, UNKNOWN.referent, FOREIGN.referent):
+                if given != r.ARRAY and given not in _UNNAMED:
                     wanted[-1:] = wanted[-1].arguments * (len(arguments) - len(wanted) + 1)
                     penalty = _VARARGS
             costs = [self._cost(*pair) for pair in zip(arguments, wanted, strict=True)]
@@ -247,7 +238,7 @@ class OverloadResolution(Inference):
             is_primitive = _name(inner) in _BOXES or _name(element) in _BOXES
             differs = _name(inner) != _name(element) and _name(inner) != UNKNOWN.referent
             return _NEVER if is_primitive and differs else self._cost(inner, element)
-        if given in (UNKNOWN.referent, FOREIGN.referent) or wanted == UNKNOWN.referent:
+        if given in _UNNAMED or wanted == UNKNOWN.referent:
             is_lambda = isinstance(referent, Symbol)
             return _NEVER if is_lambda and (wanted in _BOXES or wanted in _FINAL) else _MAYBE
         if referent == target or (given == wanted and str in (type(referent), type(target))):
@@ -271,15 +262,11 @@ class OverloadResolution(Inference):
         for distance, above in enumerate(self.hierarchy(referent)):
             if above.referent is target or above.referent == wanted:
                 return distance
-        is_open = (
-            referent.kind in (r.PARAMETER, r.ENUM) or self.foreign_base(argument) is not FOREIGN
-        )
+        is_parameter, container = referent.kind == r.PARAMETER, referent.container
+        is_open = is_parameter or referent.kind == r.ENUM
+        is_open = is_open or self.foreign_base(argument) is not FOREIGN
         is_foreign = isinstance(target, str) and wanted not in _FINAL
-        is_inferred = (
-            referent.kind == r.PARAMETER
-            and referent.container
-            and referent.container.kind >= r.FUNCTION
-        )
+        is_inferred = is_parameter and container and container.kind >= r.FUNCTION
         return _MAYBE if (is_open and is_foreign) or is_inferred else _NEVER
 
     def _find_parameters(self, method: Symbol) -> list[Value]:

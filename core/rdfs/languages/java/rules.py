@@ -10,12 +10,7 @@ from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.java import lombok
 from core.rdfs.languages.java.overloads import OBJECT_METHODS, OverloadResolution
 from core.rdfs.languages.query_based import references as r
-from core.rdfs.languages.query_based.symbols import (
-    File,
-    Symbol,
-    nearest,
-    package,
-)
+from core.rdfs.languages.query_based.symbols import File, Symbol, nearest, package
 from core.rdfs.languages.query_based.syntax import (
     Captures,
     Grammar,

@@ -14,6 +14,15 @@ COMPONENT_SUFFIXES = (".vue", ".svelte")
 
 # A dependency with such a version is a folder or a package of the repository.
 _LOCAL = ("workspace:", "file:", "link:", "portal:")
+_ATTRIBUTES = r"""(?:[^>"']|"[^"]*"|'[^']*')*+"""
+# A script in a comment, or in the page's head, is not the component's.
+_SCRIPT_BLOCK = re.compile(
+    r"<!--.*?(?:-->|\Z)|<svelte:head>.*?(?:</svelte:head>|\Z)"
+    rf"|<script(?=[\s>])(?P<attributes>{_ATTRIBUTES})(?:(?<!/)>(?P<code>.*?)(?:</script\s*>|\Z))?",
+    re.DOTALL,
+)
+_SCRIPT_KIND = re.compile(r"""\s(?:lang|type)\s*=\s*["']?(?:\w+/)?([\w+-]+)""")
+_SCRIPT_KINDS = frozenset({"js", "jsx", "ts", "tsx", "javascript", "typescript", "module", "babel"})
 
 
 class _Fields(msgspec.Struct, rename="camel", omit_defaults=True):
@@ -116,17 +125,6 @@ TSCONFIG = Settings(
     r"|(tooling|configs?)/typescript)/(?!package(-lock)?\.)[^/]+)\.json$",
     _decoder(_json, Tsconfig),
 )
-
-
-_ATTRIBUTES = r"""(?:[^>"']|"[^"]*"|'[^']*')*+"""
-# A script in a comment, or in the page's head, is not the component's.
-_SCRIPT_BLOCK = re.compile(
-    r"<!--.*?(?:-->|\Z)|<svelte:head>.*?(?:</svelte:head>|\Z)"
-    rf"|<script(?=[\s>])(?P<attributes>{_ATTRIBUTES})(?:(?<!/)>(?P<code>.*?)(?:</script\s*>|\Z))?",
-    re.DOTALL,
-)
-_SCRIPT_KIND = re.compile(r"""\s(?:lang|type)\s*=\s*["']?(?:\w+/)?([\w+-]+)""")
-_SCRIPT_KINDS = frozenset({"js", "jsx", "ts", "tsx", "javascript", "typescript", "module", "babel"})
 
 
 def scripts_of(text: str) -> str:

@@ -24,6 +24,21 @@ from core.rdfs.languages.javascript.file_formats import (
 )
 
 T = TypeVar("T")
+_SPECIFIER = re.compile(r"((?:@[^/]+/)?[^/]*)/?(.*)", re.DOTALL)
+_LINK = re.compile(r"(?:file:|link:|portal:|workspace:(?=\.))(.*)")
+_RENAMED = re.compile(r"workspace:(@?[^@]+)@.*")
+_GLOB = glob.GLOBSTAR | glob.NEGATE | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
+_NAMES = ("tsconfig.json", "jsconfig.json")
+_OWN_FOLDER = "${configDir}"
+
+# Each setting's value, and the folder of the file that set it, which its paths start from.
+_Settings = dict[str, tuple[Any, str]]
+_RELATIVE = re.compile(r"\.\.?(/|$)")
+# The usual aliases of a project's own root, for when only a bundler's settings define them.
+_FROM_ROOT = re.compile(r"(?:[@~]/|\$(?=lib\b)|(?=src/))(.*)")
+_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+_BUILT_SUFFIX = re.compile(r"(\.(esm?|cjs|umd|module|modern|min|d))*\.[cm]?[jt]sx?$")
+_SOURCE_FOLDERS = ("src", "source", "lib", "")
 
 
 def join_paths(folder: str, *paths: str) -> str:
@@ -59,12 +74,6 @@ def best_match(patterns: Mapping[str, T], name: str) -> tuple[T, str] | None:
         return None
     before, after, pattern = max(fits)
     return patterns[pattern], name[before : len(name) - after]
-
-
-_SPECIFIER = re.compile(r"((?:@[^/]+/)?[^/]*)/?(.*)", re.DOTALL)
-_LINK = re.compile(r"(?:file:|link:|portal:|workspace:(?=\.))(.*)")
-_RENAMED = re.compile(r"workspace:(@?[^@]+)@.*")
-_GLOB = glob.GLOBSTAR | glob.NEGATE | glob.BRACE | glob.EXTGLOB | glob.FORCEUNIX
 
 
 class Packages:
@@ -154,13 +163,6 @@ def _targets_in(target: object, star: str) -> Iterator[str]:
             yield from _targets_in(inner, star)
 
 
-_NAMES = ("tsconfig.json", "jsconfig.json")
-_OWN_FOLDER = "${configDir}"
-
-# Each setting's value, and the folder of the file that set it, which its paths start from.
-_Settings = dict[str, tuple[Any, str]]
-
-
 @dataclass(frozen=True)
 class Config:
     folder: str
@@ -168,10 +170,8 @@ class Config:
 
     def locations(self, name: str) -> list[str]:
         value, folder = self.settings.get(name, (None, ""))
-        return [
-            self._resolve_path(it, folder)
-            for it in ([value] if isinstance(value, str) else value or ())
-        ]
+        paths = [value] if isinstance(value, str) else value or ()
+        return [self._resolve_path(it, folder) for it in paths]
 
     def _resolve_path(self, path: str, folder: str) -> str:
         if path.startswith(_OWN_FOLDER):
@@ -209,10 +209,8 @@ class Config:
     def _matcher(self) -> glob.WcMatcher[str]:
         is_listed = "files" in self.settings or "include" in self.settings
         included = self.locations("include") if is_listed else [self.folder]
-        flags = glob.GLOBSTAR | glob.FORCEUNIX
-        return glob.compile(
-            _globs(included), exclude=_globs(self.locations("exclude")), flags=flags
-        )
+        excluded, flags = self.locations("exclude"), glob.GLOBSTAR | glob.FORCEUNIX
+        return glob.compile(_globs(included), exclude=_globs(excluded), flags=flags)
 
 
 def _globs(locations: list[str]) -> list[str]:
@@ -286,18 +284,8 @@ class Tsconfigs:
         return None
 
     def _at(self, locations: list[str]) -> str | None:
-        spellings = (
-            path for it in locations for path in (it, f"{it}.json", join_paths(it, _NAMES[0]))
-        )
-        return next((path for path in spellings if path in self._written), None)
-
-
-_RELATIVE = re.compile(r"\.\.?(/|$)")
-# The usual aliases of a project's own root, for when only a bundler's settings define them.
-_FROM_ROOT = re.compile(r"(?:[@~]/|\$(?=lib\b)|(?=src/))(.*)")
-_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
-_BUILT_SUFFIX = re.compile(r"(\.(esm?|cjs|umd|module|modern|min|d))*\.[cm]?[jt]sx?$")
-_SOURCE_FOLDERS = ("src", "source", "lib", "")
+        paths = (path for it in locations for path in (it, f"{it}.json", join_paths(it, _NAMES[0])))
+        return next((path for path in paths if path in self._written), None)
 
 
 class ModuleResolver:

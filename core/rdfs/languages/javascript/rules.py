@@ -33,6 +33,13 @@ _CONSUMERS = word_set(
 )
 _CHOICES = word_set("binary_expression ternary_expression")
 _MAX_DEPTH = 24
+_EXPORT_TYPES = re.compile(r"\bexport +type +\*")
+# The grammar takes `<T>(x: T): T` on a new line for the arguments of the type before it.
+_BEFORE_GENERIC_SIGNATURE = re.compile(
+    r"""([\w\]>)}'"])(?<!=>)(\n(?:\s+|//.*|/\*[\s\S]*?\*/){0,40}+<)"""
+    r"(?=\s*\w+(?: extends|,| =|>\())"
+)
+_DECORATED = word_set("class_declaration abstract_class_declaration method_definition")
 
 
 def wrapped(value: Node) -> Wrapped:
@@ -88,15 +95,6 @@ def _has_functions(literal: Node, depth: int = 3) -> bool:
         if any(node.type in _FUNCTIONS for node in _passed_arguments(value, _MAX_DEPTH)):
             return True
     return False
-
-
-_EXPORT_TYPES = re.compile(r"\bexport +type +\*")
-# The grammar takes `<T>(x: T): T` on a new line for the arguments of the type before it.
-_BEFORE_GENERIC_SIGNATURE = re.compile(
-    r"""([\w\]>)}'"])(?<!=>)(\n(?:\s+|//.*|/\*[\s\S]*?\*/){0,40}+<)"""
-    r"(?=\s*\w+(?: extends|,| =|>\())"
-)
-_DECORATED = word_set("class_declaration abstract_class_declaration method_definition")
 
 
 def _first_node(node: Node) -> Node:

@@ -45,7 +45,7 @@ _CELL = re.compile(
 
 
 def _cell_in(line: str, before: str) -> Frame | None:
-    """The line number is left out, because it counts from the top of a cell that is not identified."""
+    """The line number is left out, because it counts from the top of an unidentified cell."""
     match = _CELL.search(line)
     return match and frame_of(match["path"] or ANY_CELL, None, match["name"])
 

@@ -56,9 +56,7 @@ class _LogicalLine(NamedTuple):
     opens: int  # the number of brackets opened, minus those closed
 
 
-def replace_broken_statements(
-    content: bytes, parses: Callable[[bytes], bool]
-) -> tuple[bytes, int | None]:
+def replace_broken(content: bytes, parses: Callable[[bytes], bool]) -> tuple[bytes, int | None]:
     """Replaces each broken statement with a placeholder, so that it cannot swallow later code.
 
     Also returns the line of the first broken statement.

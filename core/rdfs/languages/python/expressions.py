@@ -31,6 +31,7 @@ SELF_TYPE: Chain = ("Self", INSTANCE)
 
 _UNINFORMATIVE = frozenset({"Any", "object", "Final", "ClassVar", "TypeAlias", "type", "Type"})
 _FIRST_ARGUMENT = frozenset({"Optional", "Final", "ClassVar", "Annotated", "InitVar", "Awaitable"})
+_WITH_VALUES = (("Literal",), ("Annotated",))  # their strings are values and not types
 _LISTS = frozenset(
     {
         *("list", "set", "frozenset", "deque", "sequence", "mutablesequence", "collection"),
@@ -39,6 +40,30 @@ _LISTS = frozenset(
     }
 )
 _DICTS = frozenset({"dict", "defaultdict", "ordereddict", "mapping", "mutablemapping"})
+
+# Takes a node, its scope, and the definition that uses what the node names.
+Handler = Callable[[Node, Scope, int], object]
+_CHAIN_NODES = frozenset({"identifier", "attribute", "call", "subscript"})
+_LEAVES = frozenset({"integer", "float", "true", "false", "none", "comment", "pass_statement"})
+_CHOICES = frozenset({"conditional_expression", "boolean_operator"})
+_LITERALS = frozenset(
+    {
+        *("string", "concatenated_string", "integer", "float", "true", "false", "lambda"),
+        *("list", "tuple", "set", "dictionary", "generator_expression", "comparison_operator"),
+        *("list_comprehension", "set_comprehension", "dictionary_comprehension"),
+    }
+)
+# The results of these functions, as steps from their first argument.
+_STEPS_FROM_ARGUMENT: dict[Chain, Chain] = {
+    **dict.fromkeys([("copy", "copy"), ("copy", "deepcopy"), ("deepcopy",)], ()),
+    **dict.fromkeys([("list",), ("sorted",), ("reversed",), ("tuple",)], (EACH, IN_LIST)),
+    ("enumerate",): (EACH, IN_PAIR, IN_LIST),
+    ("type",): ("__class__",),
+}
+_CASTS = frozenset({("cast",), ("typing", "cast"), ("t", "cast")})
+_SPECIAL_CALLS = _CASTS | _STEPS_FROM_ARGUMENT.keys()
+_DOTTED = re.compile(rb"[A-Za-z_][\w.]*")
+_MIN_MESSAGE_LENGTH = 12
 
 
 class Annotation(NamedTuple):
@@ -81,14 +106,10 @@ def _annotation_names(node: ast.AST, quoted: bool = True) -> Iterator[Chain]:
     match node:
         case ast.Constant(str(text)) if quoted:
             yield from _annotation_names(_parse_annotation(text))
-        case ast.Subscript(value, inside) if _ast_chain(value)[-1:] in (
-            ("Literal",),
-            ("Annotated",),
-        ):
+        case ast.Subscript(value, inside) if _ast_chain(value)[-1:] in _WITH_VALUES:
+            is_annotated = _ast_chain(value)[-1] == "Annotated"
             for position, argument in enumerate(_type_arguments(inside)):
-                yield from _annotation_names(
-                    argument, position == 0 and _ast_chain(value)[-1] == "Annotated"
-                )
+                yield from _annotation_names(argument, position == 0 and is_annotated)
         case _ if chain := _ast_chain(node):
             yield chain
         case _:
@@ -112,49 +133,18 @@ def _annotated_values(node: ast.expr) -> list[Chain]:
 def _generic_values(chain: Chain, arguments: list[ast.expr]) -> list[Chain]:
     name, first, last = chain[-1], arguments[0], arguments[-1]
     if name == "Union":
-        return [
-            value_chain for argument in arguments for value_chain in _annotated_values(argument)
-        ]
+        return [it for argument in arguments for it in _annotated_values(argument)]
     if name in _FIRST_ARGUMENT:
         return _annotated_values(first)
     name = name.lower()
     if name == "type":
-        return [(*value_chain, "__class__") for value_chain in _annotated_values(first)]
+        return [(*it, "__class__") for it in _annotated_values(first)]
     inside: list[Chain] = []
     if name in _LISTS or (name == "tuple" and getattr(last, "value", None) is ...):
-        inside = [(*value_chain, IN_LIST) for value_chain in _annotated_values(first)]
+        inside = [(*it, IN_LIST) for it in _annotated_values(first)]
     elif name in _DICTS or name == "callable":
-        inside = [
-            (*value_chain, IN_DICT if name in _DICTS else IN_CALL)
-            for value_chain in _annotated_values(last)
-        ]
+        inside = [(*it, IN_DICT if name in _DICTS else IN_CALL) for it in _annotated_values(last)]
     return inside or [(*chain, INSTANCE)]
-
-
-# Takes a node, its scope, and the definition that uses what the node names.
-Handler = Callable[[Node, Scope, int], object]
-
-_CHAIN_NODES = frozenset({"identifier", "attribute", "call", "subscript"})
-_LEAVES = frozenset({"integer", "float", "true", "false", "none", "comment", "pass_statement"})
-_CHOICES = frozenset({"conditional_expression", "boolean_operator"})
-_LITERALS = frozenset(
-    {
-        *("string", "concatenated_string", "integer", "float", "true", "false", "lambda"),
-        *("list", "tuple", "set", "dictionary", "generator_expression", "comparison_operator"),
-        *("list_comprehension", "set_comprehension", "dictionary_comprehension"),
-    }
-)
-# The results of these functions, as steps from their first argument.
-_STEPS_FROM_ARGUMENT: dict[Chain, Chain] = {
-    **dict.fromkeys([("copy", "copy"), ("copy", "deepcopy"), ("deepcopy",)], ()),
-    **dict.fromkeys([("list",), ("sorted",), ("reversed",), ("tuple",)], (EACH, IN_LIST)),
-    ("enumerate",): (EACH, IN_PAIR, IN_LIST),
-    ("type",): ("__class__",),
-}
-_CASTS = frozenset({("cast",), ("typing", "cast"), ("t", "cast")})
-_SPECIAL_CALLS = _CASTS | _STEPS_FROM_ARGUMENT.keys()
-_DOTTED = re.compile(rb"[A-Za-z_][\w.]*")
-_MIN_MESSAGE_LENGTH = 12
 
 
 class ExpressionVisitor:
@@ -202,9 +192,8 @@ class ExpressionVisitor:
                     return chain + steps
             elif kind not in ("call", "subscript", "await", "parenthesized_expression"):
                 rest.append(node)
-                return (
-                    NONE if kind == "none" else FOREIGN if kind in _LITERALS else UNKNOWN
-                ) + steps
+                root = NONE if kind == "none" else FOREIGN if kind in _LITERALS else UNKNOWN
+                return root + steps
             children = node.named_children
             if len(steps) > MAX_CHAIN_LENGTH or (kind not in _CHAIN_NODES and len(children) != 1):
                 rest += [node] if kind in _CHAIN_NODES else children

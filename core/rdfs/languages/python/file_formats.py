@@ -1,4 +1,4 @@
-"""From a Jupyter notebook's JSON to the text of its code cells, by nbformat's versions 3 and 4."""
+"""Decodes the other files of a Python project: notebooks, and settings that name source roots."""
 
 import configparser
 import json
@@ -13,6 +13,21 @@ from msgspec import Struct
 from core.rdfs.cells import HEADING, heading
 from core.rdfs.languages.language import decode_utf8
 from core.words import clipped, with_line_feeds
+
+# Keys under [tool] that declare source roots. A star stands for each item of a list or a table.
+_ROOTS = (
+    "setuptools.package-dir.",
+    "setuptools.packages.find.where.*",
+    "poetry.packages.*.from",
+    "pdm.build.package-dir",
+    "uv.build-backend.module-root",
+    "maturin.python-source",
+    "hatch.build.sources.*",
+    "hatch.build.targets.wheel.sources.*",
+    "pytest.pythonpath.*",
+    "pytest.ini_options.pythonpath.*",
+)
+_PACKAGES = ("hatch.build.packages.*", "hatch.build.targets.wheel.packages.*")
 
 
 class _Named(Struct):
@@ -68,7 +83,7 @@ def decode_notebook(content: bytes) -> str:
             own = (f"{line} " if HEADING.fullmatch(line) else line for line in code.split("\n"))
             lines += [heading(number), *own]
     # JSON can spell half of a surrogate pair, which UTF-8 cannot.
-    return "".join(f"{line}\n" for line in lines).encode(errors="replace").decode_notebook()
+    return "".join(f"{line}\n" for line in lines).encode(errors="replace").decode()
 
 
 def _parse_notebook(content: bytes) -> _Notebook:
@@ -76,7 +91,7 @@ def _parse_notebook(content: bytes) -> _Notebook:
         raise SyntaxError("a Git LFS pointer, and not the notebook itself")
     try:
         # msgspec's own parser refuses the NaN that outputs often hold.
-        document = json.loads(content.decode_notebook("utf-8-sig", "replace"), strict=False)
+        document = json.loads(content.decode("utf-8-sig", "replace"), strict=False)
         notebook = msgspec.convert(document, _Notebook)
     except json.JSONDecodeError as error:
         raise SyntaxError(f"a damaged notebook: its JSON breaks at line {error.lineno}") from error
@@ -96,22 +111,6 @@ def _code_of(cell: _Cell) -> str:
 
 def _is_python(language: str | None) -> bool:
     return not language or "python" in language.lower()
-
-
-# Keys under [tool] that declare source roots. A star stands for each item of a list or a table.
-_ROOTS = (
-    "setuptools.package-dir.",
-    "setuptools.packages.find.where.*",
-    "poetry.packages.*.from",
-    "pdm.build.package-dir",
-    "uv.build-backend.module-root",
-    "maturin.python-source",
-    "hatch.build.sources.*",
-    "hatch.build.targets.wheel.sources.*",
-    "pytest.pythonpath.*",
-    "pytest.ini_options.pythonpath.*",
-)
-_PACKAGES = ("hatch.build.packages.*", "hatch.build.targets.wheel.packages.*")
 
 
 def roots_in_toml(content: bytes) -> str:

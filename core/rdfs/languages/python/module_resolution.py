@@ -54,7 +54,7 @@ class ModuleFinder:
         return self._first_module([_join(folder, name) for folder in module.split(_SEPARATOR)])
 
     def _first_module(self, paths: list[str]) -> str | None:
-        """Follows Python: the first module or package, or else a namespace package of the folders."""
+        """As in Python: the first module or package, or else a namespace package of folders."""
         for path in paths:
             if path in self.files and path not in self._extended:
                 return path
@@ -72,7 +72,7 @@ class ModuleFinder:
             parts = [*filter(None, folder.split("/")), ""]
             starts: Iterable[str | None] = ["/".join(parts[:-dots])] if dots <= len(parts) else []
         else:
-            starts = self._top_level_candidates(names.pop(0), folder, is_notebook) if names else ()
+            starts = self._first_packages(names.pop(0), folder, is_notebook) if names else ()
         for start in starts:
             for name in names:
                 start = None if start is None else self.child(start, name)
@@ -80,9 +80,7 @@ class ModuleFinder:
                 return start
         return None
 
-    def _top_level_candidates(
-        self, name: str, folder: str, is_notebook: bool
-    ) -> Iterator[str | None]:
+    def _first_packages(self, name: str, folder: str, is_notebook: bool) -> Iterator[str | None]:
         """What the first name of an absolute import may be, the likeliest first."""
         if name == self._root_package:
             yield ""
@@ -122,9 +120,7 @@ class ModuleFinder:
 
         Scripts beside the settings are not.
         """
-        roots = {
-            root: project_folder for project_folder, own in self._projects.items() for root in own
-        }
+        roots = {root: project for project, own in self._projects.items() for root in own}
         importable = defaultdict(list)
         for path in sorted(self._folders | self.files.keys()):
             root, _, name = path.rpartition("/")

@@ -1,4 +1,4 @@
-"""From the bytes of a Python file to its syntax tree."""
+"""Parses a Python file or an IPython cell into a syntax tree."""
 
 import io
 import re
@@ -12,12 +12,25 @@ from tree_sitter import Language, Node, Parser
 from core.rdfs.cells import NOTEBOOK
 from core.rdfs.languages.python.error_recovery import (
     logical_lines,
-    replace_broken_statements,
+    replace_broken,
     rewrite_unsupported,
 )
 from core.rdfs.model import Span
 
 _GRAMMAR = Language(tree_sitter_python.language())
+
+# Databricks writes its cell magics with a single `%`.
+_CELL_MAGIC = re.compile(r"\s*(?:%%(\w+)|%(?:sql|md|scala|r|sh|fs)(?!\S))")
+_WITH_PYTHON_BODY = frozenset(
+    {"time", "timeit", "capture", "prun", "debug", "python", "python2", "python3", "pypy"}
+)
+_PROMPT = re.compile(r"^(?:>>>|\.\.\.(?!:)|In \[\d+\]:| *\.{3,}:)(?: |$)", re.MULTILINE)
+_ESCAPED = re.compile(r"[%!?,;/]|[\w.*\[\]]+\?\??$")
+_ASSIGNED = re.compile(r"([\w.,()\[\] ]+=)\s*(?:!|%\w)")
+_TIMED = re.compile(r"(?:%(?:time|timeit|prun)(?: +(?:-[nrplsTD] *\S+|--?[a-z-]+))* +)+(?=\S)")
+_ARGUMENT = re.compile(r"""["']([^"']+)|([^\s"']+)""")
+# With automagic, which is on by default, a one-line cell needs no `%`.
+_AUTOMAGIC = re.compile(r"(?:pip|conda|cd|ls|cat|mkdir|run|load_ext|matplotlib|env) +[\w./~\"'-]")
 
 
 def decode(content: bytes) -> str:
@@ -57,9 +70,7 @@ def parse(text: str) -> Source:
     rewritten = _parsed(rewrite_unsupported(source.content))
     if not rewritten.root.has_error:
         return rewritten
-    content, line = replace_broken_statements(
-        source.content, lambda part: not _parsed(part).root.has_error
-    )
+    content, line = replace_broken(source.content, lambda part: not _parsed(part).root.has_error)
     line = line or _first_error(source.root).start_point[0] + 1
     return replace(_parsed(rewrite_unsupported(content)), broken_line=line)
 
@@ -72,20 +83,6 @@ def _first_error(node: Node) -> Node:
     while broken := next((child for child in node.children if child.has_error), None):
         node = broken
     return node
-
-
-# Databricks writes its cell magics with a single `%`.
-_CELL_MAGIC = re.compile(r"\s*(?:%%(\w+)|%(?:sql|md|scala|r|sh|fs)(?!\S))")
-_WITH_PYTHON_BODY = frozenset(
-    {"time", "timeit", "capture", "prun", "debug", "python", "python2", "python3", "pypy"}
-)
-_PROMPT = re.compile(r"^(?:>>>|\.\.\.(?!:)|In \[\d+\]:| *\.{3,}:)(?: |$)", re.MULTILINE)
-_ESCAPED = re.compile(r"[%!?,;/]|[\w.*\[\]]+\?\??$")
-_ASSIGNED = re.compile(r"([\w.,()\[\] ]+=)\s*(?:!|%\w)")
-_TIMED = re.compile(r"(?:%(?:time|timeit|prun)(?: +(?:-[nrplsTD] *\S+|--?[a-z-]+))* +)+(?=\S)")
-_ARGUMENT = re.compile(r"""["']([^"']+)|([^\s"']+)""")
-# With automagic, which is on by default, a one-line cell needs no `%`.
-_AUTOMAGIC = re.compile(r"(?:pip|conda|cd|ls|cat|mkdir|run|load_ext|matplotlib|env) +[\w./~\"'-]")
 
 
 def cell_as_python(cell: str) -> tuple[str, list[str]]:

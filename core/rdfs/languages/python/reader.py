@@ -1,4 +1,4 @@
-"""Walks a file's syntax tree, noting what it defines, binds and uses."""
+"""Reads one Python file or notebook: what it defines, binds and uses."""
 
 import re
 from dataclasses import replace
@@ -42,10 +42,46 @@ _UNPACKING = frozenset(
         *("tuple", "list", "parenthesized_expression", "as_pattern_target"),
     }
 )
+_PROPERTY = re.compile(r"(?i)property$|\.(setter|deleter)$")
+# Other decorators may change what a function returns.
+_TRANSPARENT = re.compile(
+    r"(?i)(property|method|cache|overload|override|[sg]etter|deleter|manager)$"
+)
+_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
 
 
-class StatementVisitor(ExpressionVisitor):
-    """Visits blocks, and the statements that bind a local name."""
+class _Visitor(ExpressionVisitor):
+    """Visits a file's statements. Classes, functions and assignments may become vertices."""
+
+    def __init__(self, source: Source, outline: Outline) -> None:
+        super().__init__(source, outline)
+        handlers: dict[Handler, str] = {
+            self.in_order: "ERROR try_statement match_statement case_clause",
+            self.block: "block",
+            self.statement: "expression_statement",
+            self.definition: "decorated_definition function_definition class_definition",
+            self.lambda_: "lambda",
+            self.assignment: "assignment augmented_assignment",
+            self.type_alias: "type_alias_statement",
+            self.walrus: "named_expression",
+            self.if_: "if_statement elif_clause",
+            self.assert_: "assert_statement",
+            self.branch: "except_clause",
+            self.while_: "while_statement",
+            self.for_: "for_statement",
+            self.comprehension: "list_comprehension set_comprehension dictionary_comprehension "
+            "generator_expression",
+            self.with_: "with_statement",
+            self.alias: "as_pattern",
+            self.case: "case_pattern",
+            self.return_: "return_statement",
+            self.yield_: "yield",
+            self.declaration: "global_statement nonlocal_statement",
+            self.import_: "import_statement",
+            self.import_from: "import_from_statement",
+            lambda *_: None: "future_import_statement",
+        }
+        self.handlers = {kind: do for do, kinds in handlers.items() for kind in kinds.split()}
 
     def in_order(self, node: Node, scope: Scope, user: int) -> None:
         handlers = self.handlers
@@ -223,25 +259,6 @@ class StatementVisitor(ExpressionVisitor):
             scope.bind(name, values, condition.end_byte, narrows=True)
             scope.block_end = outer
 
-
-def assigned_names(target: Node) -> list[Node]:
-    """The names that an assignment to `target` binds."""
-    if target.type not in _UNPACKING:
-        return [target] if target.type == "identifier" else []
-    return [name for child in target.named_children for name in assigned_names(child)]
-
-
-_PROPERTY = re.compile(r"(?i)property$|\.(setter|deleter)$")
-# Other decorators may change what a function returns.
-_TRANSPARENT = re.compile(
-    r"(?i)(property|method|cache|overload|override|[sg]etter|deleter|manager)$"
-)
-_CLASS_METHODS = frozenset({"__new__", "__init_subclass__", "__class_getitem__"})
-
-
-class DefinitionVisitor(StatementVisitor):
-    """Visits what becomes a vertex: classes, functions and assignments."""
-
     def definition(self, whole: Node, scope: Scope, user: int) -> None:
         node = whole.child_by_field_name("definition") or whole
         name = node.child_by_field_name("name")
@@ -347,10 +364,9 @@ class DefinitionVisitor(StatementVisitor):
         if position is not None:
             self.outline.bases[position] += bases
             qualified = self.outline.definitions[position].name
-            own = (Expression((mark + qualified,), scope, 0) for mark in (SELF, CLS, SUPER))
-            self._body(
-                node, Scope(ScopeKind.CLASS, scope, position, EnclosingClass(position, *own)), user
-            )
+            own = (Expression((prefix + qualified,), scope, 0) for prefix in (SELF, CLS, SUPER))
+            inner = Scope(ScopeKind.CLASS, scope, position, EnclosingClass(position, *own))
+            self._body(node, inner, user)
             return
         # A class inside a function is not a vertex, but the members that it inherits may be.
         base = bases[0] if bases else Expression(FOREIGN, scope, 0)
@@ -387,14 +403,10 @@ class DefinitionVisitor(StatementVisitor):
         position: int | None,
     ) -> None:
         inner = scope.nested(ScopeKind.FUNCTION)
-        receiver = None
-        if (
-            scope.kind is ScopeKind.CLASS
-            and scope.enclosing_class
-            and "@staticmethod" not in decorators
-        ):
+        receiver, enclosing = None, scope.enclosing_class
+        if scope.kind is ScopeKind.CLASS and enclosing and "@staticmethod" not in decorators:
             of_class = "@classmethod" in decorators or name in _CLASS_METHODS
-            receiver = scope.enclosing_class.class_ if of_class else scope.enclosing_class.instance
+            receiver = enclosing.class_ if of_class else enclosing.instance
         self._parameters(node, scope, inner, user, receiver)
         declared = self.annotation(node.child_by_field_name("return_type"), scope, user)
         self._body(node, inner, user)
@@ -433,77 +445,6 @@ class DefinitionVisitor(StatementVisitor):
             inner.bind(text, values or [Expression(UNKNOWN, inner, 0)], 0)
             receiver = None
 
-
-def _variable_type(scope: Scope) -> VertexType:
-    return VertexType.FIELD if scope.kind is ScopeKind.CLASS else VertexType.GLOBAL_VAR
-
-
-def read(text: str) -> ParsedFile:
-    return _walk(parse(text), _outline_of(text), NO_CELLS)
-
-
-def read_notebook(text: str) -> ParsedFile:
-    """Recovers from errors cell by cell, so that an unclosed string cannot swallow the next cell."""
-    cells, lines, outline = cells_in(text), text.split("\n"), _outline_of(text)
-    parts, broken = [], []
-    for heading, following in zip(cells.headings, [*cells.headings[1:], len(lines)], strict=False):
-        python, runs = cell_as_python("\n".join(lines[heading : following - 1]))
-        cell = parse(f"{python}\n")
-        parts.append(b"\n" + without_last_decorators(cell.content))
-        broken += [heading + cell.broken_line] if cell.broken_line else []
-        outline.references.star_imports += [f"./{path}" for path in runs]
-        outline.references.imports += [(f"{MODULE}./{path}",) for path in runs]
-    whole = parse(b"".join(parts).decode())
-    return _walk(replace(whole, broken_line=min(broken, default=whole.broken_line)), outline, cells)
-
-
-def _outline_of(text: str) -> Outline:
-    return Outline(text.count("\n") + (not text.endswith("\n")))
-
-
-def _walk(source: Source, outline: Outline, cells: Cells) -> ParsedFile:
-    reader = _FileVisitor(source, outline)
-    problem = f"syntax error at {cells.words(source.broken_line)}" if source.broken_line else None
-    for node in source.root.named_children:
-        try:
-            reader.walk([node], outline.module, FILE)
-        except RecursionError:
-            problem = f"nested too deeply at {cells.words(node.start_point[0] + 1)}"
-    reader.handlers.clear()  # they refer back to the reader, and would keep the tree alive
-    return outline.finish(problem and f"{problem}; indexed in part")
-
-
-class _FileVisitor(DefinitionVisitor):
-    def __init__(self, source: Source, outline: Outline) -> None:
-        super().__init__(source, outline)
-        handlers: dict[Handler, str] = {
-            self.in_order: "ERROR try_statement match_statement case_clause",
-            self.block: "block",
-            self.statement: "expression_statement",
-            self.definition: "decorated_definition function_definition class_definition",
-            self.lambda_: "lambda",
-            self.assignment: "assignment augmented_assignment",
-            self.type_alias: "type_alias_statement",
-            self.walrus: "named_expression",
-            self.if_: "if_statement elif_clause",
-            self.assert_: "assert_statement",
-            self.branch: "except_clause",
-            self.while_: "while_statement",
-            self.for_: "for_statement",
-            self.comprehension: "list_comprehension set_comprehension dictionary_comprehension "
-            "generator_expression",
-            self.with_: "with_statement",
-            self.alias: "as_pattern",
-            self.case: "case_pattern",
-            self.return_: "return_statement",
-            self.yield_: "yield",
-            self.declaration: "global_statement nonlocal_statement",
-            self.import_: "import_statement",
-            self.import_from: "import_from_statement",
-            lambda *_: None: "future_import_statement",
-        }
-        self.handlers = {kind: do for do, kinds in handlers.items() for kind in kinds.split()}
-
     def import_(self, node: Node, scope: Scope, user: int) -> None:
         for module, alias in self._imported(node):
             self.outline.references.imports.append((MODULE + module,))
@@ -529,3 +470,49 @@ class _FileVisitor(DefinitionVisitor):
             (text(it.child_by_field_name("name") or it), text(it.child_by_field_name("alias")))
             for it in node.children_by_field_name("name")
         ]
+
+
+def assigned_names(target: Node) -> list[Node]:
+    """The names that an assignment to `target` binds."""
+    if target.type not in _UNPACKING:
+        return [target] if target.type == "identifier" else []
+    return [name for child in target.named_children for name in assigned_names(child)]
+
+
+def _variable_type(scope: Scope) -> VertexType:
+    return VertexType.FIELD if scope.kind is ScopeKind.CLASS else VertexType.GLOBAL_VAR
+
+
+def read(text: str) -> ParsedFile:
+    return _walk(parse(text), _outline_of(text), NO_CELLS)
+
+
+def read_notebook(text: str) -> ParsedFile:
+    """Recovers from errors in each cell alone, so that an open string cannot swallow the next."""
+    cells, lines, outline = cells_in(text), text.split("\n"), _outline_of(text)
+    parts, broken = [], []
+    for heading, following in zip(cells.headings, [*cells.headings[1:], len(lines)], strict=False):
+        python, runs = cell_as_python("\n".join(lines[heading : following - 1]))
+        cell = parse(f"{python}\n")
+        parts.append(b"\n" + without_last_decorators(cell.content))
+        broken += [heading + cell.broken_line] if cell.broken_line else []
+        outline.references.star_imports += [f"./{path}" for path in runs]
+        outline.references.imports += [(f"{MODULE}./{path}",) for path in runs]
+    whole = parse(b"".join(parts).decode())
+    return _walk(replace(whole, broken_line=min(broken, default=whole.broken_line)), outline, cells)
+
+
+def _outline_of(text: str) -> Outline:
+    return Outline(text.count("\n") + (not text.endswith("\n")))
+
+
+def _walk(source: Source, outline: Outline, cells: Cells) -> ParsedFile:
+    reader = _Visitor(source, outline)
+    problem = f"syntax error at {cells.words(source.broken_line)}" if source.broken_line else None
+    for node in source.root.named_children:
+        try:
+            reader.walk([node], outline.module, FILE)
+        except RecursionError:
+            problem = f"nested too deeply at {cells.words(node.start_point[0] + 1)}"
+    reader.handlers.clear()  # they refer back to the reader, and would keep the tree alive
+    return outline.finish(problem and f"{problem}; indexed in part")

@@ -10,9 +10,9 @@ from msgspec import Struct
 
 from core.rdfs.cells import NOTEBOOK
 from core.rdfs.facts import FileFacts, Project, Resolution
-from core.rdfs.languages.python import expression_chains
 from core.rdfs.languages.python.expression_chains import (
     CALL,
+    CLS,
     EACH,
     ENTER,
     IN_CALL,
@@ -24,6 +24,7 @@ from core.rdfs.languages.python.expression_chains import (
     LOCAL_SUBCLASS,
     MAX_ALTERNATIVES,
     SECOND,
+    SELF,
     Chain,
 )
 from core.rdfs.languages.python.symbols import (
@@ -70,6 +71,10 @@ _UNWRAPPINGS: dict[tuple[str, str], tuple[str, ...]] = {
     (IN_PAIR, SECOND): (),
     (IN_CALL, CALL): (),
 }
+
+# An attribute of an unknown receiver is guessed only if at most this many members have its name.
+MAX_GUESSES = 3
+_ENUMS = frozenset({"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "ReprEnum"})
 
 
 class Ancestry(Struct):
@@ -172,11 +177,8 @@ class Inference:
             return self._from_class(value, step)
         if isinstance(value, Instance):
             return self._from_instance(value, step)
-        stays_foreign = step in (CALL, INSTANCE, ENTER)
-        is_foreign = (
-            isinstance(value, Foreign) and stays_foreign and value.name not in _PASS_THROUGH
-        )
-        return FOREIGN if is_foreign else UNKNOWN
+        is_foreign = isinstance(value, Foreign) and value.name not in _PASS_THROUGH
+        return FOREIGN if is_foreign and step in (CALL, INSTANCE, ENTER) else UNKNOWN
 
     def _attribute(self, value: Value, name: str) -> Evaluation:
         if isinstance(value, Module):
@@ -215,19 +217,16 @@ class Inference:
         return Evaluation(values, (method,) if step == CALL else ())
 
     def _from_local_subclass(self, subclass: LocalSubclass, step: str) -> Evaluation:
-        if step in subclass.members:
+        members = subclass.members
+        if step in members:
             return UNKNOWN
         if step.startswith(LOCAL_SUBCLASS):
-            return Evaluation(
-                (LocalSubclass(subclass.base, subclass.members.union(step[1:].split(","))),)
-            )
+            return Evaluation((LocalSubclass(subclass.base, members.union(step[1:].split(","))),))
         result = self._step(subclass.base, step)
         if step not in (CALL, INSTANCE):
             return result
-        used = tuple(it for it in result.used if it.id.rpartition(".")[2] not in subclass.members)
-        return Evaluation(
-            tuple(LocalSubclass(value, subclass.members) for value in result.values), used
-        )
+        used = tuple(it for it in result.used if it.id.rpartition(".")[2] not in members)
+        return Evaluation(tuple(LocalSubclass(value, members) for value in result.values), used)
 
     def _result(self, value: Symbol | Inherited) -> tuple[Value, ...]:
         """What a variable holds, or a function returns."""
@@ -238,17 +237,9 @@ class Inference:
         values: list[Value] = []
         for chain in symbol.values or ():
             start = None
-            if isinstance(value, Inherited) and chain[0][0] in (
-                expression_chains.SELF,
-                expression_chains.CLS,
-            ):
-                start = Evaluation(
-                    (
-                        Instance(value.class_)
-                        if chain[0][0] == expression_chains.SELF
-                        else value.class_,
-                    )
-                )
+            if isinstance(value, Inherited) and chain[0][0] in (SELF, CLS):
+                receiver = Instance(value.class_) if chain[0][0] == SELF else value.class_
+                start = Evaluation((receiver,))
             values += self.follow(chain, symbol.file, start).values
         found = self._results[value] = _limited(values)
         return found
@@ -269,7 +260,7 @@ class Inference:
 def _as_inherited(class_: Symbol, member: Symbol, name: str) -> Symbol | Inherited:
     if member.values and class_.members.get(name) is not member:
         for chain in member.values:
-            if chain[0][0] in (expression_chains.SELF, expression_chains.CLS):
+            if chain[0][0] in (SELF, CLS):
                 return Inherited(member, class_)
     return member
 
@@ -287,12 +278,6 @@ def _unwrap(wrapped: Wrapped, step: str) -> Evaluation:
 def _limited(values: list[Value]) -> tuple[Value, ...]:
     distinct = tuple(values if len(values) == 1 else dict.fromkeys(values))
     return distinct if 0 < len(distinct) <= MAX_ALTERNATIVES else UNKNOWN.values
-
-
-# An attribute of an unknown receiver is guessed only if at most this many members have its name.
-MAX_GUESSES = 3
-
-_ENUMS = frozenset({"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "ReprEnum"})
 
 
 def resolve(facts: Mapping[str, FileFacts], project: Project) -> Resolution:

@@ -27,6 +27,8 @@ from core.rdfs.model import VARIABLES, Span, VertexType
 MAX_ALIAS_DEPTH = 12
 
 _OFFSET = attrgetter("offset")
+FILE = 0
+END = sys.maxsize  # an offset after the end of any file
 
 
 class ScopeKind(Enum):
@@ -77,9 +79,7 @@ class Scope(Struct, eq=False):
     loops: list[range] = []
     globals: frozenset[str] = frozenset()
     nonlocals: frozenset[str] = frozenset()
-    assigned_by_closures: frozenset[str] = (
-        frozenset()
-    )  # assigned by inner functions, so at any time
+    assigned_by_closures: frozenset[str] = frozenset()  # these may change at any time
 
     def nested(self, kind: ScopeKind) -> "Scope":
         return Scope(kind, self, enclosing_class=self.enclosing_class)
@@ -124,11 +124,8 @@ def resolve_locals(chain: Chain, scope: Scope, offset: int, depth: int = 0) -> l
     if len(bindings) == 1:
         chains = bindings[0].chains or _chains_of(bindings[0], depth)
     else:
-        reaching = (
-            _reaching(bindings, scope, offset)
-            if in_order and root not in scope.assigned_by_closures
-            else []
-        )
+        is_ordered = in_order and root not in scope.assigned_by_closures
+        reaching = _reaching(bindings, scope, offset) if is_ordered else []
         chains = _chains_of_any(reaching, bindings, depth)
     steps = chain[1:]
     return [chains[0] + steps] if len(chains) == 1 else [start + steps for start in chains]
@@ -148,13 +145,8 @@ def possible_values(values: list[Expression], depth: int = 0) -> list[Chain]:
     """What a variable's assignments, or a function's returns, may give."""
     if len(values) > 1:
         values = [value for value in values if value.declared] or values
-    return _limited(
-        [
-            chain
-            for it in values
-            for chain in resolve_locals(it.chain, it.scope, it.offset, depth + 1)
-        ]
-    )
+    resolved = [resolve_locals(it.chain, it.scope, it.offset, depth + 1) for it in values]
+    return _limited([chain for chains in resolved for chain in chains])
 
 
 def _limited(chains: Iterable[Chain]) -> list[Chain]:
@@ -183,9 +175,7 @@ def _chains_of_any(reaching: list[Binding], bindings: list[Binding], depth: int)
 
 
 def _reaching(bindings: list[Binding], scope: Scope, offset: int) -> list[Binding]:
-    """The bindings that reach `offset`: the last that must have run, any that may have run since,
-    and the later ones in an enclosing loop.
-    """
+    """The last binding sure to have run, any since that may have, and a loop's later ones."""
     after = bisect_right(bindings, offset, key=_OFFSET)
     window = 4 * MAX_ALTERNATIVES
     found = []
@@ -202,10 +192,6 @@ def _reaching(bindings: list[Binding], scope: Scope, offset: int) -> list[Bindin
             later = bindings[after : after + window]
             return found + [it for it in later if it.offset in loop and not it.narrows]
     return found
-
-
-FILE = 0
-END = sys.maxsize  # an offset after the end of any file
 
 
 class Outline:
@@ -238,10 +224,8 @@ class Outline:
 
     def finish(self, problem: str | None) -> ParsedFile:
         self._define_attributes()
-        references = self.references
-        references.names = {
-            name: module_bindings(name, self.module, END) for name in self.module.bindings
-        }
+        references, module = self.references, self.module
+        references.names = {name: module_bindings(name, module, END) for name in module.bindings}
         references.bases = {
             position: [chain for base in bases for chain in possible_values([base])]
             for position, bases in self.bases.items()
@@ -252,9 +236,8 @@ class Outline:
             if values and (chains := possible_values(values)) and chains != [UNKNOWN]
         }
         references.uses = self._resolved_uses()
-        return ParsedFile(
-            self.definitions, self.literals, msgspec.msgpack.encode(references), problem
-        )
+        encoded = msgspec.msgpack.encode(references)
+        return ParsedFile(self.definitions, self.literals, encoded, problem)
 
     def _resolved_uses(self) -> list[tuple[Chain, list[int]]]:
         users: defaultdict[Chain, set[int]] = defaultdict(set)

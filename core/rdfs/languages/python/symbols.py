@@ -12,6 +12,12 @@ from core.rdfs.languages.python.expression_chains import Chain, References
 from core.rdfs.languages.python.module_resolution import ModuleFinder
 from core.rdfs.model import VARIABLES, VertexType, vertex_id
 
+# For a file with more star imports than this, the files that each one reaches are indexed.
+MAX_UNINDEXED_STARS = 32
+
+# A longer chain of re-exports or aliases is abandoned, well before Python's stack overflows.
+MAX_DEPTH = 50
+
 
 class PythonFile(Struct, eq=False):
     path: str
@@ -111,10 +117,6 @@ def load_files(facts: Mapping[str, FileFacts]) -> dict[str, PythonFile]:
     return files
 
 
-# For a file with more star imports than this, the files that each one reaches are indexed.
-MAX_UNINDEXED_STARS = 32
-
-
 class StarImports:
     """Finds the files that `from … import *` may bring a name from."""
 
@@ -167,7 +169,7 @@ class StarImports:
         yield from origins
 
     def _routes_of(self, file: PythonFile) -> dict[PythonFile, int]:
-        """For each file that its star imports reach, the index of the first import that reaches it."""
+        """For each file that its star imports reach, the index of the first to reach it."""
         routes = {file: -1}
         for at, origin in enumerate(self._origins[file]):
             pending = [origin]
@@ -179,18 +181,13 @@ class StarImports:
         return routes
 
 
-# A longer chain of re-exports or aliases is abandoned, well before Python's stack overflows.
-MAX_DEPTH = 50
-
-
 class NameResolver:
     """Finds what a module-level name is bound to, through imports and re-exports."""
 
     def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
         self.files = load_files(facts)
-        self.modules = ModuleFinder(
-            {path: it.references for path, it in self.files.items()}, project
-        )
+        references = {path: it.references for path, it in self.files.items()}
+        self.modules = ModuleFinder(references, project)
         self._star_imports = StarImports(self.files, self.modules)
         self._depth = 0
         self._globals: dict[tuple[PythonFile, str], tuple[Value, ...]] = {}
@@ -219,9 +216,7 @@ class NameResolver:
         return (Foreign(chain[1]),)
 
     def release(self) -> None:
-        """Breaks reference cycles, so that memory is freed at once and not by the garbage
-        collector.
-        """
+        """Breaks reference cycles, so that memory is freed without the garbage collector."""
         for file in self.files.values():
             file.symbols, file.by_name, file.roots = [], {}, {}
 
@@ -250,10 +245,8 @@ class NameResolver:
             self._depth += 1
             values = self._bound_in(file, name)
             if not values and file.references.star_imports:
-                starred = (
-                    self._bound_in(origin, name)
-                    for origin in self._star_imports.sources(file, name)
-                )
+                origins = self._star_imports.sources(file, name)
+                starred = (self._bound_in(origin, name) for origin in origins)
                 values = next(filter(None, starred), ())
             self._globals[key] = values
             self._depth -= 1

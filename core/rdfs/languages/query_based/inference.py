@@ -65,7 +65,7 @@ class Inference(Lookup):
             r.LAZY: self._lazy,
             r.ARGUMENT: self._argument,
             r.NARROW: self._narrow,
-            r.COMMON_TYPE: self._common_type,
+            r.COMMON: self._common_type,
         }
 
     # What a language decides.
@@ -129,31 +129,24 @@ class Inference(Lookup):
         """The foreign type that `receiver` is or descends from."""
         if isinstance(receiver.referent, str):
             return receiver
-        foreign = (
-            ancestor
-            for ancestor in self.hierarchy(receiver.referent)
-            if isinstance(ancestor.referent, str)
-        )
+        foreign = (it for it in self.hierarchy(receiver.referent) if isinstance(it.referent, str))
         return substitute(next(foreign, FOREIGN), receiver)
 
     def missing_member(self, receiver: Value, name: str) -> Resolved:
         """A member that the project does not define for this receiver."""
-        referent = receiver.referent
-        is_unbounded = (
-            isinstance(referent, Symbol) and referent.kind == r.PARAMETER and not referent.bases
-        )
+        symbol = receiver.referent if isinstance(receiver.referent, Symbol) else None
+        is_unbounded = symbol and symbol.kind == r.PARAMETER and not symbol.bases
         foreign_base = self.foreign_base(receiver)
-        # A literal is often merged into another, as the sections of a Vue component are.
-        is_literal = isinstance(referent, Symbol) and referent.kind == r.OBJECT
-        if foreign_base.referent == UNKNOWN.referent or is_unbounded or is_literal:
+        # An object literal is often merged into another, as the sections of a Vue component are.
+        if foreign_base.referent == UNKNOWN.referent or is_unbounded or receiver.has_kind(r.OBJECT):
             return _GUESSABLE
-        if isinstance(referent, Symbol) and referent.kind == r.PACKAGE:
+        if receiver.has_kind(r.PACKAGE):
             return Resolved(Value(name))
         if name in self.element_getters:
             result = foreign_base.arguments[-1] if foreign_base.arguments else UNKNOWN
         elif name in self.element_views:
             result = Value("", foreign_base.arguments[-1:])
-        elif foreign_base.arguments or (isinstance(referent, Symbol) and foreign_base is FOREIGN):
+        elif foreign_base.arguments or (symbol and foreign_base is FOREIGN):
             return _UNRESOLVED
         else:
             return Resolved(FOREIGN)
@@ -220,10 +213,7 @@ class Inference(Lookup):
         return self.missing_member(receiver, name)
 
     def _options(self, value: Value) -> list[Value]:
-        """The alternatives of a union or of an alias for one.
-
-        Any other type is its only alternative.
-        """
+        """The alternatives of a union or of an alias for one, and otherwise only `value`."""
         options, pending = [], [value]
         for step, option in enumerate(pending):
             if (union := self.foreign_base(option)).referent != r.UNION:
@@ -238,12 +228,11 @@ class Inference(Lookup):
         """If only some alternatives have the member, the code must have ruled out the others."""
         each = [self._member_of(option, file, formula) for option in options]
         named = [found for found in each if found.symbols]
+        may_guess = any(it.may_guess for it in each)
         if not named:
-            return Resolved(
-                _union_of(it.value for it in each), may_guess=any(it.may_guess for it in each)
-            )
+            return Resolved(_union_of(it.value for it in each), may_guess=may_guess)
         symbols = list(dict.fromkeys(symbol for found in named for symbol in found.symbols))
-        is_certain = len(symbols) == len(named[0].symbols) and not any(it.may_guess for it in each)
+        is_certain = len(symbols) == len(named[0].symbols) and not may_guess
         return Resolved(_union_of(found.value for found in named), symbols, is_certain)
 
     def _first_option(self, value: Value, fits: Callable[[Value], object]) -> Value:
@@ -261,7 +250,7 @@ class Inference(Lookup):
         return value
 
     def _is_callable(self, value: Value) -> bool:
-        is_function = isinstance(value.referent, Symbol) and value.referent.kind == r.FUNCTION
+        is_function = value.has_kind(r.FUNCTION)
         return is_function or self.foreign_base(self._signature(value)).referent == r.CALLBACK
 
     def _callee(self, file: File, term: int) -> Value:
@@ -277,11 +266,8 @@ class Inference(Lookup):
             referent, receiver = constructors[-1] if constructors else referent, callee
         if isinstance(referent, Symbol) and referent.kind in r.CALLABLES:
             for term in referent.declared.parameters[position : position + 1]:
-                return Resolved(
-                    substitute(
-                        substitute(self.evaluate(referent.file, term).value, ancestor), receiver
-                    )
-                )
+                declared = self.evaluate(referent.file, term).value
+                return Resolved(substitute(substitute(declared, ancestor), receiver))
         foreign_base = self.foreign_base(callee)
         parameters = foreign_base.arguments[1:] if foreign_base.referent == r.CALLBACK else ()
         return Resolved(parameters[position]) if position < len(parameters) else _UNRESOLVED
@@ -299,8 +285,7 @@ class Inference(Lookup):
 
     def _wrap(self, file: File, formula: Formula) -> Resolved:
         value = self.evaluate(file, formula.of).value
-        # `createStore(reducer)` is an object and not the reducer, if the project declares that
-        # type.
+        # `createStore(reducer)` is a store and not the reducer, if the project declares that type.
         is_object = isinstance(value.referent, Symbol) and value.referent.kind < r.PARAMETER
         is_object = is_object and not self._is_callable(value)
         for term in formula.arguments:
@@ -335,20 +320,13 @@ class Inference(Lookup):
         foreign_base = self.foreign_base(callee)
         if foreign_base.referent == r.CALLBACK:
             return Resolved(foreign_base.arguments[0])
-        return (
-            Resolved(FOREIGN)
-            if isinstance(referent, str) and referent != UNKNOWN.referent
-            else _UNRESOLVED
-        )
+        is_foreign = isinstance(referent, str) and referent != UNKNOWN.referent
+        return Resolved(FOREIGN) if is_foreign else _UNRESOLVED
 
     def _super(self, file: File, formula: Formula) -> Resolved:
         subtype = self.evaluate(file, formula.of).value.referent
         bases = self.bases(subtype) if isinstance(subtype, Symbol) else []
-        if not bases or (
-            isinstance(bases[0].referent, Symbol) and bases[0].referent.kind == r.INTERFACE
-        ):
-            return Resolved(FOREIGN)
-        return Resolved(bases[0])
+        return Resolved(bases[0] if bases and not bases[0].has_kind(r.INTERFACE) else FOREIGN)
 
     def _generic(self, file: File, formula: Formula) -> Resolved:
         referent = self.evaluate(file, formula.of).value.referent
@@ -358,10 +336,9 @@ class Inference(Lookup):
         return Resolved(Value(referent, arguments))
 
     def _item(self, file: File, formula: Formula) -> Resolved:
-        value = self._first_option(
-            self.evaluate(file, formula.of).value, lambda it: self.foreign_base(it).arguments
-        )
-        if isinstance(value.referent, Symbol) and value.referent.kind == r.FUNCTION:
+        subject = self.evaluate(file, formula.of).value
+        value = self._first_option(subject, lambda it: self.foreign_base(it).arguments)
+        if value.has_kind(r.FUNCTION):
             return Resolved(value)  # `Map[int]` gives a generic function its type argument
         foreign_base = self.foreign_base(value)
         holds_one = foreign_base.arguments and foreign_base.referent not in (r.TUPLE, r.CALLBACK)
@@ -370,11 +347,8 @@ class Inference(Lookup):
     def _nth(self, file: File, formula: Formula) -> Resolved:
         position, value = formula.name_kind, self.evaluate(file, formula.of).value
         if value.referent == r.TUPLE:
-            return (
-                Resolved(value.arguments[position])
-                if position < len(value.arguments)
-                else _UNRESOLVED
-            )
+            items = value.arguments
+            return Resolved(items[position]) if position < len(items) else _UNRESOLVED
         return Resolved(value) if not position or value is FOREIGN else _UNRESOLVED
 
     def _await(self, file: File, formula: Formula) -> Resolved:
@@ -382,12 +356,10 @@ class Inference(Lookup):
         options = self._options(value)
         if all(it.referent != "Promise" for it in options):
             return Resolved(value)
-        return Resolved(
-            _union_of(
-                it.arguments[0] if it.referent == "Promise" and it.arguments else it
-                for it in options
-            )
+        awaited = (
+            it.arguments[0] if it.referent == "Promise" and it.arguments else it for it in options
         )
+        return Resolved(_union_of(awaited))
 
     def _mixed(self, file: File, formula: Formula) -> Resolved:
         return Resolved(self.promoted_type(self.values(file, formula.arguments)))

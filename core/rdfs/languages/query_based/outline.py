@@ -22,6 +22,29 @@ from core.rdfs.model import Span
 # The type of a variable with more assigned values than this is not inferred.
 MAX_VALUES = 8
 
+# Definitions nested deeper than this count as data, and belong to the enclosing definition.
+MAX_VERTEX_DEPTH = 24
+_KINDS = {
+    "class": r.CLASS,
+    "interface": r.INTERFACE,
+    "enum": r.ENUM,
+    "namespace": r.NAMESPACE,
+    "object": r.OBJECT,
+    "parameter": r.PARAMETER,
+    "function": r.FUNCTION,
+    "constructor": r.CONSTRUCTOR,
+    "getter": r.GETTER,
+    "variable": r.VARIABLE,
+    "component": r.COMPONENT,
+    "alias": r.ALIAS,
+}
+_VALUE_KINDS = frozenset({r.VARIABLE, r.ALIAS})
+_LAST_PARTS = ("value", "values", "each", "name")
+_BODY = Pattern(1 << 16, "body", "scope", "body", {})
+
+# Start, negated end, rank, pattern and captures, so that an outer node sorts first.
+_Event = tuple[int, int, int, Pattern, Captures]
+
 
 class DeclarationDraft(msgspec.Struct, eq=False):
     """A declaration, not yet in its final form."""
@@ -57,7 +80,7 @@ class DeclarationDraft(msgspec.Struct, eq=False):
 
 
 class Local(msgspec.Struct, eq=False):
-    visible_from: int  # the offset from which it is visible
+    visible_from: int  # an offset
     sources: list[Captures]
     name_kind: int = r.VALUE
     draft: DeclarationDraft | None = None
@@ -92,9 +115,8 @@ class Scope(msgspec.Struct, eq=False):
         while scope.parent:
             if name in scope.names:
                 for local in reversed(scope.names[name]):
-                    if local.visible_from <= offset and (
-                        local.name_kind == r.TYPE or name_kind != r.TYPE
-                    ):
+                    is_right_kind = local.name_kind == r.TYPE or name_kind != r.TYPE
+                    if local.visible_from <= offset and is_right_kind:
                         return local
             elif scope.container is scope.context and name in scope.context.members:
                 return None  # an inner class's member hides the locals around that class
@@ -127,33 +149,8 @@ class ScopeIndex:
         return self._scopes[bisect_right(self._starts, offset) - 1]
 
 
-# Definitions nested deeper than this count as data, and belong to the enclosing definition.
-MAX_VERTEX_DEPTH = 24
-
-_KINDS = {
-    "class": r.CLASS,
-    "interface": r.INTERFACE,
-    "enum": r.ENUM,
-    "namespace": r.NAMESPACE,
-    "object": r.OBJECT,
-    "parameter": r.PARAMETER,
-    "function": r.FUNCTION,
-    "constructor": r.CONSTRUCTOR,
-    "getter": r.GETTER,
-    "variable": r.VARIABLE,
-    "component": r.COMPONENT,
-    "alias": r.ALIAS,
-}
-_VALUE_KINDS = frozenset({r.VARIABLE, r.ALIAS})
-_LAST_PARTS = ("value", "values", "each", "name")
-_BODY = Pattern(1 << 16, "body", "scope", "body", {})
-
-# Start, negated end, rank, pattern and captures, so that an outer node sorts first.
-_Event = tuple[int, int, int, Pattern, Captures]
-
-
-class Declarations:
-    """Builds a file's declarations and scopes from the `define` and `scope` matches."""
+class Outline:
+    """Declarations and scopes come from `define` and `scope` matches, and `mark` adds to them."""
 
     def __init__(self, groups: Groups, syntax: Syntax) -> None:
         self.syntax = syntax
@@ -169,6 +166,7 @@ class Declarations:
         self.scopes = ScopeIndex(Scope(None, self.file, self.file, container=self.file), 1 << 62)
         self._inner: dict[int, Scope] = {}
         self._stores: set[int] = set()  # objects that are vertices although they lie in a function
+        self.expected: dict[int, Captures] = {}  # by a literal's id: what gives it a type
 
         for start, end, _, pattern, captures in self._events(groups):
             scope = self.scopes.advance_to(start)
@@ -178,33 +176,28 @@ class Declarations:
                 self._inner.setdefault(captures[pattern.capture][0].id, inner)
         self.scopes.advance_to(1 << 62)
         self._attach_to_owners()
+        self._apply_marks(groups)
 
     def _events(self, groups: Groups) -> list[_Event]:
         events: list[_Event] = []
-        defining_nodes = set()  # nodes that define something
+        defining = set()  # nodes that define something
         bodies: set[int] = set()  # so that `const f = () => {}` defines only one function
         for pattern, captures in sorted(groups["define"], key=lambda match: match[0].rank):
             node = captures[pattern.capture][0]
             if "wrapper" in captures and not self._find_wrapped(captures):
                 continue
             name = captures["name"][0] if "name" in captures else node
-            if (
-                name.id in self.declaring_nodes
-                or node.id in bodies
-                or (name is node and node.id in defining_nodes)
-            ):
+            is_repeated = name.id in self.declaring_nodes or (name is node and node.id in defining)
+            if is_repeated or node.id in bodies:
                 continue
             start, end = self.syntax.first_node(node).start_byte, node.end_byte
-            # The wrapper's other arguments are not part of the definition.
-            if "wrapper" in captures:
+            if "wrapper" in captures:  # the wrapper's other arguments are not part of it
                 start, end = captures["body"][0].byte_range
-            elif (
-                node.id in defining_nodes
-            ):  # a later name of one declaration, as in `int a = 1, b = 2`
+            elif node.id in defining:  # a later name of one declaration, as in `int a = 1, b = 2`
                 start, end = name.start_byte, captures.get("value", [name])[0].end_byte
                 if "values" in captures and (value := _initialiser(captures)):
                     start, end = value.start_byte - 1, value.end_byte  # `a, b = 1, 2`
-            defining_nodes.add(node.id)
+            defining.add(node.id)
             if name is not node:
                 self.declaring_nodes.add(name.id)
             events.append((start, -max(start, end), pattern.rank, pattern, captures))
@@ -257,17 +250,17 @@ class Declarations:
         is_later_name = self._inner.get(node.id) is scope
         if is_later_name and scope.parent:
             scope = scope.parent  # it lies beside the declaration's first name, not inside it
-        target_scope = scope.declaration_scope
+        target = scope.declaration_scope
         if kind in _VALUE_KINDS and "hoisted" not in pattern.settings:
-            target_scope = scope
-        container = target_scope.container if kind != r.PARAMETER else None
+            target = scope
+        container = target.container if kind != r.PARAMETER else None
         is_assigned = "owner" in captures or "exports" in captures
         if "member" in captures:
             self.declaring_nodes.add(captures["member"][0].id)
             if kind != r.ALIAS or container is None:
                 self.implied_uses.append((captures, scope.user))
         if kind in _VALUE_KINDS and container is None and not is_assigned:
-            self._bind(name, captures, target_scope)
+            self._bind(name, captures, target)
             return None
 
         if "exports" in captures:
@@ -283,9 +276,7 @@ class Declarations:
         if name and container is None and not is_assigned:
             name_kind = r.VALUE if kind in r.CALLABLES else r.TYPE
             visible_from = 0 if self.syntax.hoists or kind == r.PARAMETER else node.start_byte
-            target_scope.names.setdefault(name, []).append(
-                Local(visible_from, [], name_kind, draft)
-            )
+            target.names.setdefault(name, []).append(Local(visible_from, [], name_kind, draft))
         draft.sources.append(captures)
         if draft.may_be_vertex and (kind in _VALUE_KINDS or "wrapper" in captures):
             self._unwrap(draft, captures)
@@ -327,9 +318,8 @@ class Declarations:
         parent = container or scope.user
         draft = DeclarationDraft(len(self.drafts), name, kind, parent, container is not None)
         draft.depth = parent.depth + 1
-        draft.may_be_vertex = (
-            scope.may_be_vertex or node.id in self._stores
-        ) and draft.depth <= MAX_VERTEX_DEPTH
+        is_outside_functions = scope.may_be_vertex or node.id in self._stores
+        draft.may_be_vertex = is_outside_functions and draft.depth <= MAX_VERTEX_DEPTH
         if draft.may_be_vertex:
             draft.span = span_of(self.syntax.first_node(node), node)
         if container and kind != r.CONSTRUCTOR:
@@ -349,7 +339,7 @@ class Declarations:
             known.append(Local(last[0].end_byte, [captures]))
 
     def _attach_to_owners(self) -> None:
-        """Makes a method that is written outside its type a member, if this file defines the type."""
+        """Makes a method written outside its type a member, if this file defines the type."""
         for draft in self.drafts:
             if draft.owner and draft.name:
                 owner = self.file.members.get(draft.owner)
@@ -359,32 +349,7 @@ class Declarations:
                 else:
                     draft.container, draft.is_member = self.file, False
 
-
-def _initialiser(captures: Captures) -> Node | None:
-    if "values" not in captures:
-        return next(iter(captures.get("value") or captures.get("wrapper", [])), None)
-    pairs = zip(operands(captures["names"][0]), operands(captures["values"][0]), strict=False)
-    return next((value for name, value in pairs if name == captures["name"][0]), None)
-
-
-def name_in(captures: Captures) -> str:
-    if "route" in captures:
-        return f"{text_of(captures['verb'][0])}({text_of(captures['route'][0])})"
-    return text_of(captures["name"][0]).strip("\"'") if "name" in captures else ""
-
-
-def span_of(first: Node, last: Node) -> Span:
-    start = first.start_point[0] + 1
-    row, column = last.end_point
-    return start, max(start, row + 1 if column else row)
-
-
-class Outline(Declarations):
-    """Completes the declarations with what each `mark` match says about its scope."""
-
-    def __init__(self, groups: Groups, syntax: Syntax) -> None:
-        super().__init__(groups, syntax)
-        self.expected: dict[int, Captures] = {}  # by a literal's id: what gives it a type
+    def _apply_marks(self, groups: Groups) -> None:
         for pattern, captures in sorted(groups["mark"], key=lambda match: match[0].rank):
             node = captures[pattern.capture][0]
             if "within" in captures:
@@ -490,6 +455,25 @@ class Outline(Declarations):
 
     def _mark_text(self, node: Node, captures: Captures, scope: Scope) -> None:
         self.literals.append((scope.user, text_of(node)))
+
+
+def _initialiser(captures: Captures) -> Node | None:
+    if "values" not in captures:
+        return next(iter(captures.get("value") or captures.get("wrapper", [])), None)
+    pairs = zip(operands(captures["names"][0]), operands(captures["values"][0]), strict=False)
+    return next((value for name, value in pairs if name == captures["name"][0]), None)
+
+
+def name_in(captures: Captures) -> str:
+    if "route" in captures:
+        return f"{text_of(captures['verb'][0])}({text_of(captures['route'][0])})"
+    return text_of(captures["name"][0]).strip("\"'") if "name" in captures else ""
+
+
+def span_of(first: Node, last: Node) -> Span:
+    start = first.start_point[0] + 1
+    row, column = last.end_point
+    return start, max(start, row + 1 if column else row)
 
 
 # By the role of a `mark` capture.

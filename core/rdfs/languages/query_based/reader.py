@@ -32,6 +32,12 @@ from core.rdfs.model import VARIABLES, VertexType
 MAX_DEPTH = 40
 
 _STEPS = {"call": r.CALL, "item": r.ITEM, "await": r.AWAIT}
+_VERTEX_TYPES = {
+    r.CLASS: VertexType.CLASS,
+    r.NAMESPACE: VertexType.CLASS,
+    r.INTERFACE: VertexType.INTERFACE,
+    r.ENUM: VertexType.ENUM,
+}
 
 
 class ExpressionReader:
@@ -44,8 +50,7 @@ class ExpressionReader:
         self._syntax = outline.syntax
         self._scope_at = outline.scopes.at
         self._known: dict[int, int] = {}
-        # Nodes that name a local, which does not use the local's value.
-        self._locals: set[int] = set()
+        self._locals: set[int] = set()  # nodes that name a local, and so do not use its value
         self._depth = 0
         self._matches: dict[int, Match] = {}
 
@@ -90,19 +95,16 @@ class ExpressionReader:
         """The declared type if there is one, and otherwise the type that all the values share."""
         for captures in sources:
             if "type" in captures and (term := self.term(captures["type"][0])) != UNKNOWN:
-                is_array = "dimensions" in captures
-                return (
-                    self._foreign(r.ARRAY, term) if is_array else self._destructured(term, captures)
-                )
+                if "dimensions" in captures:
+                    return self._foreign(r.ARRAY, term)
+                return self._destructured(term, captures)
         return self._common_type([self._value(captures, name_kind) for captures in sources])
 
     def _common_type(self, terms: list[int]) -> int:
         distinct = tuple(dict.fromkeys(term for term in terms if term != NULL))
         if not 0 < len(distinct) <= MAX_VALUES or UNKNOWN in distinct:
             return UNKNOWN
-        return (
-            self._add(Formula(r.COMMON_TYPE, arguments=distinct)) if distinct[1:] else distinct[0]
-        )
+        return self._add(Formula(r.COMMON, arguments=distinct)) if distinct[1:] else distinct[0]
 
     def _value(self, captures: Captures, name_kind: int) -> int:
         if "value" in captures:
@@ -146,9 +148,8 @@ class ExpressionReader:
         listed = [node for _, node in function.signature] if function else []
         if listed and parameter not in listed:
             return UNKNOWN  # the parameter belongs to a type inside the function
-        return self._parameter_type(
-            self._expected_of(function), listed.index(parameter) if listed else 0
-        )
+        position = listed.index(parameter) if listed else 0
+        return self._parameter_type(self._expected_of(function), position)
 
     def _expected_of(self, function: DeclarationDraft | None) -> int:
         first = function.sources[0] if function and function.sources else {}
@@ -183,9 +184,9 @@ class ExpressionReader:
         return self._step(r.CALL, self._expected_of(function))
 
     def _parameter_type(self, function: int, position: int) -> int:
-        return (
-            UNKNOWN if function <= NULL else self._add(Formula(r.ARGUMENT, position, of=function))
-        )
+        if function <= NULL:
+            return UNKNOWN
+        return self._add(Formula(r.ARGUMENT, position, of=function))
 
     def _add(self, formula: Formula) -> int:
         terms = self.terms
@@ -259,9 +260,8 @@ class ExpressionReader:
     def _invoke_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         name, arguments = text_of(captures["name"][0]), self._arguments(captures)
         if "of" in captures:
-            return self._add(
-                Formula(r.INVOKE, r.METHOD, name, self.term(captures["of"][0]), arguments)
-            )
+            of = self.term(captures["of"][0])
+            return self._add(Formula(r.INVOKE, r.METHOD, name, of, arguments))
         context = self._scope_at(node.start_byte).context
         return self._add(Formula(r.NAME, r.METHOD, name, context.position, arguments))
 
@@ -313,9 +313,7 @@ class ExpressionReader:
         return self._foreign(r.ARRAY, self._step(r.ITEM, self.term(captures["of"][0])))
 
     def _list_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
-        return self._foreign(
-            r.ARRAY, self._common_type([self.term(item) for item in operands(node)])
-        )
+        return self._foreign(r.ARRAY, self._common_type([self.term(it) for it in operands(node)]))
 
     def _guard_term(self, node: Node, pattern: Pattern, captures: Captures) -> int:
         return self._foreign(r.GUARD, self.term(captures["of"][0]))
@@ -385,14 +383,6 @@ _READERS: dict[str, Callable[[ExpressionReader, Node, Pattern, Captures], int]] 
 }
 
 
-_VERTEX_TYPES = {
-    r.CLASS: VertexType.CLASS,
-    r.NAMESPACE: VertexType.CLASS,
-    r.INTERFACE: VertexType.INTERFACE,
-    r.ENUM: VertexType.ENUM,
-}
-
-
 def read(text: str, syntax: Syntax) -> ParsedFile:
     groups, problem = parse(text, syntax)
     outline = Outline(groups, syntax)
@@ -418,26 +408,21 @@ class _Vertices:
         self._globals = outline.file.members
         self._overloads = outline.syntax.overloads
         for draft in outline.drafts:
-            if (
-                draft.may_be_vertex
-                and draft.kind not in (r.ALIAS, r.PARAMETER)
-                and _is_named(draft)
-            ):
+            is_definition = draft.kind not in (r.ALIAS, r.PARAMETER) and _is_named(draft)
+            if draft.may_be_vertex and is_definition:
                 self._define(draft)
         self.enclosing: list[int] = []
         for draft in outline.drafts:
             vertex = self.by_draft.get(draft)
             if vertex is None:
                 parent = draft.container or outline.file
-                is_earlier = parent.position < draft.position
-                vertex = (
-                    self.enclosing[parent.position] if is_earlier else self.by_draft.get(parent, 0)
-                )
+                at = parent.position
+                vertex = self.enclosing[at] if at < draft.position else self.by_draft.get(parent, 0)
             self.enclosing.append(vertex)
             self.definitions[vertex].branches += draft.branches
 
     def _define(self, draft: DeclarationDraft) -> int:
-        """Defines the container first, even if it is a property that would not be a vertex alone."""
+        """Defines the container first, even a property that would not be a vertex on its own."""
         if draft in self.by_draft:
             return self.by_draft[draft]
         parent = draft.container

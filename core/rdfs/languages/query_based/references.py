@@ -55,7 +55,7 @@ WRAP = 16  # the call `of`, which stands for the first function or class among i
 LAZY = 17  # the call `of`, which loads its one argument when that is first used
 ARGUMENT = 18  # the parameter type of the function `of` at position `name_kind`
 NARROW = 19  # the type that the test `of` proves, or else its one argument
-COMMON_TYPE = 20  # the type that all its arguments have
+COMMON = 20  # the type that all its arguments have
 
 # Foreign types that no language names.
 ARRAY = "[]"

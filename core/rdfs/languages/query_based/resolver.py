@@ -20,12 +20,7 @@ def resolve(facts: Mapping[str, FileFacts], project: Project, rules: type[Infere
         return Resolution()
     inference = rules(facts, project)
     files = inference.files.values()
-    subtypes = [
-        symbol
-        for file in files
-        for symbol in file.symbols[r.EXPORTS + 1 :]
-        if symbol.declared.bases
-    ]
+    subtypes = [it for file in files for it in file.symbols[r.EXPORTS + 1 :] if it.declared.bases]
     for subtype in subtypes:
         inference.hierarchy(subtype)
     structure = [edge for subtype in subtypes for edge in _inheritance(subtype, inference)]
@@ -46,19 +41,12 @@ def _inheritance(subtype: Symbol, inference: Inference) -> Iterator[Edge]:
         if isinstance(parent, str) or parent is subtype:
             continue
         is_type = parent.kind in r.TYPES or parent.kind == r.FUNCTION
-        if (
-            is_type
-            and subtype.declared.is_vertex
-            and parent.declared.is_vertex
-            and parent.id != subtype.id
-        ):
+        are_vertices = subtype.declared.is_vertex and parent.declared.is_vertex
+        if is_type and are_vertices and parent.id != subtype.id:
             implements = parent.kind == r.INTERFACE != subtype.kind
             type_ = EdgeType.IMPLEMENTED_BY if implements else EdgeType.EXTENDED_BY
             yield Edge(parent.id, type_, subtype.id)
-        ancestors = [
-            base,
-            *(substitute(ancestor, base) for ancestor in inference.hierarchy(parent)[1:]),
-        ]
+        ancestors = [base, *(substitute(it, base) for it in inference.hierarchy(parent)[1:])]
         for name, methods in subtype.members.items():
             candidates = [
                 (candidate, ancestor)
@@ -80,11 +68,8 @@ def _overriding(
         for signature in inference.signatures(candidate, ancestor):
             first_positions.setdefault(signature, position)
     for method in filter(_is_virtual, methods):
-        if fits := [
-            first_positions[it]
-            for it in inference.signatures(method, UNKNOWN)
-            if it in first_positions
-        ]:
+        signatures = inference.signatures(method, UNKNOWN)
+        if fits := [first_positions[it] for it in signatures if it in first_positions]:
             candidate = candidates[min(fits)][0]
             if candidate.id != method.id and method.declared.vertex:
                 yield Edge(candidate.id, EdgeType.IMPLEMENTED_BY, method.id)

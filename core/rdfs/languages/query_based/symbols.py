@@ -16,6 +16,7 @@ _DECODER = msgspec.msgpack.Decoder(References)
 _PACKAGE_DECLARATION = Declaration(
     "", r.PACKAGE, -1, False, 0, False, r.UNKNOWN, (), (), (), "", False, False
 )
+_NAMING_OPERATIONS = frozenset({r.NAME, r.MEMBER, r.IMPORT, r.DECLARED, r.WRAP})
 
 
 class File(msgspec.Struct, eq=False):
@@ -76,6 +77,9 @@ class Value(msgspec.Struct, eq=False):
 
     referent: Symbol | str
     arguments: tuple["Value", ...] = ()
+
+    def has_kind(self, kind: int) -> bool:
+        return isinstance(self.referent, Symbol) and self.referent.kind == kind
 
 
 class Resolved(msgspec.Struct, eq=False):
@@ -140,9 +144,7 @@ def substitute(value: Value, by: Value, depth: int = 4) -> Value:
             return argument
     if not value.arguments:
         return value
-    return Value(
-        value.referent, tuple([substitute(inner, by, depth - 1) for inner in value.arguments])
-    )
+    return Value(value.referent, tuple([substitute(it, by, depth - 1) for it in value.arguments]))
 
 
 def common_type(one: Value, other: Value, depth: int = 4) -> Value:
@@ -157,7 +159,6 @@ def common_type(one: Value, other: Value, depth: int = 4) -> Value:
 
 # Marks a symbol whose bases are being resolved, because that may lead back to the symbol.
 _PENDING: list[Value] = []
-_NAMING_OPERATIONS = frozenset({r.NAME, r.MEMBER, r.IMPORT, r.DECLARED, r.WRAP})
 
 
 class Lookup(ABC):
@@ -167,13 +168,10 @@ class Lookup(ABC):
 
     def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
         self.project = project
-        self.callable_name_kind = r.METHOD if self.syntax.overloads else r.VALUE
-        name_kinds = dict.fromkeys(r.CALLABLES, self.callable_name_kind)
-        name_kinds |= {r.VARIABLE: r.VALUE, r.COMPONENT: r.VALUE | r.METHOD, r.ALIAS: r.ANY}
+        kinds = dict.fromkeys(r.CALLABLES, r.METHOD if self.syntax.overloads else r.VALUE)
+        kinds |= {r.VARIABLE: r.VALUE, r.COMPONENT: r.VALUE | r.METHOD, r.ALIAS: r.ANY}
         tests = set(project.test_paths)
-        self.files = {
-            path: load_file(path, it, name_kinds, path in tests) for path, it in facts.items()
-        }
+        self.files = {path: load_file(path, it, kinds, path in tests) for path, it in facts.items()}
 
     @abstractmethod
     def evaluate(self, file: File, term: int) -> Resolved: ...
@@ -187,32 +185,28 @@ class Lookup(ABC):
         found = []
         for member in symbol.members.get(name, ()):
             if member.kind == r.ALIAS:
-                found += [
-                    aliased for aliased in self.aliased(member) if aliased.name_kind & name_kind
-                ]
+                found += [it for it in self.aliased(member) if it.name_kind & name_kind]
             elif member.name_kind & name_kind:
                 found.append(member)
         return found
 
     def has_member(self, symbol: Symbol, name: str, name_kind: int) -> bool:
         """Does not list the members, because a method may have thousands of overloads."""
-        return self._has_own_member(symbol, name, name_kind, include_private=True) or any(
-            self._has_own_member(above, name, name_kind, include_private=False)
+        return self._declares(symbol, name, name_kind, private=True) or any(
+            self._declares(above, name, name_kind, private=False)
             for above in self.ancestors(symbol)
             if name in above.members
         )
 
-    def _has_own_member(
-        self, symbol: Symbol, name: str, name_kind: int, *, include_private: bool
-    ) -> bool:
+    def _declares(self, symbol: Symbol, name: str, name_kind: int, *, private: bool) -> bool:
         return any(
-            aliased.name_kind & name_kind and (include_private or not aliased.declared.is_private)
+            aliased.name_kind & name_kind and (private or not aliased.declared.is_private)
             for member in symbol.members.get(name, ())
             for aliased in (self.aliased(member) if member.kind == r.ALIAS else (member,))
         )
 
     def aliased(self, alias: Symbol) -> list[Symbol]:
-        """What an alias or a module refers to, or the alias itself if that is not in the project."""
+        """What an alias or a module refers to, or the alias itself if that is foreign."""
         term = alias.declared.value
         if alias.file.formulas[term].operation in _NAMING_OPERATIONS:
             found = self.evaluate(alias.file, term)
@@ -228,9 +222,8 @@ class Lookup(ABC):
             above = ancestor.referent
             if isinstance(above, str) or name not in above.members:
                 continue
-            if found := [
-                it for it in self.own_members(above, name, name_kind) if not it.declared.is_private
-            ]:
+            members = self.own_members(above, name, name_kind)
+            if found := [it for it in members if not it.declared.is_private]:
                 return found, ancestor
         return [], UNKNOWN
 
@@ -239,23 +232,16 @@ class Lookup(ABC):
         file = context.file
         while context.container:
             is_lexical = self.syntax.implicit_this or context.kind in (r.NAMESPACE, r.ENUM)
-            if (
-                is_lexical
-                and context.kind <= r.OBJECT
-                and self.has_member(context, name, name_kind)
-            ):
+            is_searched = is_lexical and context.kind <= r.OBJECT
+            if is_searched and self.has_member(context, name, name_kind):
                 return context
             context = context.container
-        if name in context.members and self._has_own_member(
-            context, name, name_kind, include_private=True
-        ):
+        if name in context.members and self._declares(context, name, name_kind, private=True):
             return context
         if file.outer_scopes is None:
             file.outer_scopes = []
             wildcards = (self.evaluate(file, term).symbols for term in context.declared.bases)
-            file.outer_scopes = self.outer_scopes(
-                file, [one for found in wildcards for one in found]
-            )
+            file.outer_scopes = self.outer_scopes(file, [it for found in wildcards for it in found])
         for scope in file.outer_scopes:
             if scope.kind == r.PACKAGE and name not in scope.members:
                 continue
@@ -291,15 +277,13 @@ class Lookup(ABC):
                     if base.referent not in seen:
                         seen.add(base.referent)
                         hierarchy.append(substitute(base, subtype))
-        hierarchy[1:] = sorted(hierarchy[1:], key=_is_interface)
+        hierarchy[1:] = sorted(hierarchy[1:], key=lambda it: it.has_kind(r.INTERFACE))
         if is_complete:
             symbol.hierarchy = hierarchy
         return hierarchy
 
     def ancestors(self, symbol: Symbol) -> Iterable[Symbol]:
-        return (
-            above.referent for above in self.hierarchy(symbol) if isinstance(above.referent, Symbol)
-        )
+        return (it.referent for it in self.hierarchy(symbol) if isinstance(it.referent, Symbol))
 
     def unwrapped(self, value: Value) -> Value:
         """A module that exports one thing as a whole stands for that thing."""
@@ -310,7 +294,3 @@ class Lookup(ABC):
             seen.add(module)
             value = self.evaluate(module.file, module.declared.value).value
         return value
-
-
-def _is_interface(value: Value) -> bool:
-    return isinstance(value.referent, Symbol) and value.referent.kind == r.INTERFACE

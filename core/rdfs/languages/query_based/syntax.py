@@ -12,6 +12,12 @@ from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 Captures = dict[str, list[Node]]
 
+# A query's time grows with the cube of a tree's depth, so a deeper tree is queried in bands.
+MAX_QUERY_DEPTH = 200
+BAND_DEPTH = 40
+_QUERIES = Path(__file__).parents[1]
+_ALL_BUT_BRACES = re.compile(rb"[^{}]")
+
 
 class Grammar(NamedTuple):
     module: str
@@ -68,14 +74,6 @@ def text_of(node: Node) -> str:
 
 def operands(node: Node) -> list[Node]:
     return [child for child in node.named_children if not child.is_extra]
-
-
-# A query's time grows with the cube of a tree's depth, so a deeper tree is queried in bands.
-MAX_QUERY_DEPTH = 200
-BAND_DEPTH = 40
-
-_QUERIES = Path(__file__).parents[1]
-_ALL_BUT_BRACES = re.compile(rb"[^{}]")
 
 
 class _Attempt(NamedTuple):
@@ -137,9 +135,8 @@ def _without_line(attempt: _Attempt, row: int) -> Iterator[_Attempt]:
     for at in dict.fromkeys((row, max(row - 1, 0))):
         braces = _ALL_BUT_BRACES.sub(b"", lines[at])
         for placeholder in dict.fromkeys((braces, braces + b"{", b"")):
-            yield _attempt(
-                attempt.grammar, b"\n".join([*lines[:at], placeholder, *lines[at + 1 :]])
-            )
+            source = b"\n".join([*lines[:at], placeholder, *lines[at + 1 :]])
+            yield _attempt(attempt.grammar, source)
 
 
 def _grouped(attempt: _Attempt) -> Groups:
