@@ -18,16 +18,16 @@ from benchmarks.reliability import Outcomes, calibration_error, error_by_chance
 from benchmarks.tables import COLUMNS, Measured, gain, percent, print_means, print_table, values
 from core.cig.graph import Cig
 from core.cig.lead import LeadStrength, lead_of
+from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.proposal import Case
 from core.cig.ranking import Ranking, rank
-from core.cig.running import DEFAULT_ITERATIONS
 from core.evaluation.metrics import estimate, measure
 from core.evaluation.truth import LEVELS, Truth
+from core.evidence.report.relevance import retrieve
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import bare_name
-from core.rdfs.terms import IDENTIFIER
+from core.rdfs.text_index import IDENTIFIER
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.relevance import retrieve
 
 BUDGETS = (0, 1, 2, 3, 5, DEFAULT_ITERATIONS)
 BANDS = ((0, 0.15), (0.15, 0.3), (0.3, 0.5), (0.5, 0.7), (0.7, 1.01))

@@ -3,11 +3,11 @@
 import numpy as np
 
 from core.cig.ranking import RANKING_LENGTH, Location, Ranking
+from core.evidence.report.relevance import highest
+from core.evidence.report.structure import structure_of
+from core.evidence.report.words import Hits, Words
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS
-from core.retrieval.relevance import highest
-from core.retrieval.structure import structure_of
-from core.retrieval.words import Hits, Words
 
 
 def plain_bm25(rdfs: Rdfs, issue: str) -> Ranking:

@@ -32,7 +32,7 @@ from benchmarks.agent import proposal_about
 from benchmarks.browsing import Server
 from benchmarks.clicks import DJANGO, ISSUE
 from benchmarks.tables import print_table
-from core.cig import commands
+from core.exploration import commands
 from core.rdfs.model import FUNCTIONS
 from service.exploring.explorer import new_token, resume, start
 from service.exploring.history import overviews

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import Locator, Page
 
 from benchmarks.browsing import Server, button, opened
-from core.cig import commands
-from core.cig.commands import Search
 from core.cig.graph import Role
+from core.exploration import commands
+from core.exploration.commands import Search
 from core.words import counted
 from service.exploring.explorer import Explorer, start
 from service.workspace import Workspace

@@ -15,13 +15,13 @@ import typer
 from benchmarks.dataset import Row, indexed_rows, stepped
 from benchmarks.regression import Example, fit_softmax
 from benchmarks.tables import percent, print_table
+from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
-from core.cig.running import DEFAULT_ITERATIONS
+from core.evidence.change_impact import OFFERED, candidates, ties_to
+from core.evidence.report.relevance import highest, retrieve
+from core.evidence.report.weights import weigh
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.companions import OFFERED, candidates, ties_to
-from core.retrieval.relevance import highest, retrieve
-from core.retrieval.weights import weigh
 
 SHRINKAGE = 1.0
 MOST_CONFIRMED = 3  # of one issue's functions

@@ -9,11 +9,11 @@ from random import Random
 import msgspec
 
 from core.cig.graph import Cig
+from core.cig.loop import Limits, run_unsaved
 from core.cig.proposal import Case, Reasoner
-from core.cig.running import Limits, run_unsaved
-from core.cig.steps import Snapshot
+from core.evidence.report.relevance import Relevance
+from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
-from core.retrieval.relevance import Relevance
 from service.evaluation.clones import clone_of
 from service.workspace import Workspace
 

@@ -14,7 +14,7 @@ import msgspec
 import typer
 
 from benchmarks.planted import GRAPHLOCATOR
-from core.runs.reading import read_recording
+from core.recording.reading import read_recording
 from core.sources.naming import release_in
 from service.repositories.demos import Demo, demos
 

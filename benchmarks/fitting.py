@@ -18,23 +18,23 @@ import typer
 from benchmarks.dataset import Row, indexed_rows, misplaced, stepped
 from benchmarks.regression import Example, fit_logistic, fit_softmax
 from core.cig.graph import ROOT
+from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.proposal import Case
-from core.cig.running import DEFAULT_ITERATIONS
 from core.digests import CORE, digest_of
+from core.evidence.report.mentions import find_mentions
+from core.evidence.report.relevance import Relevance, after_reading, highest, searched, shortlisted
+from core.evidence.report.repo_match import belonging_signals
+from core.evidence.report.report import read_report
+from core.evidence.report.signals import measure
+from core.evidence.report.structure import Signals, structure_of
+from core.evidence.report.weights import ORIGIN, WEIGHTS_FILE
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, VertexType
-from core.rdfs.postings import Flags
+from core.rdfs.text_index import Flags
 from core.reasoners.offline.blame import psi_signals
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.offline.suspicion import score_signals, suspect
 from core.reasoners.offline.uses import positions_of, used_by
-from core.retrieval.belonging import belonging_signals
-from core.retrieval.mentions import find_mentions
-from core.retrieval.relevance import Relevance, after_reading, highest, searched, shortlisted
-from core.retrieval.report import read_report
-from core.retrieval.signals import measure
-from core.retrieval.structure import Signals, structure_of
-from core.retrieval.weights import ORIGIN, WEIGHTS_FILE
 
 FOLDS = 5
 # An issue counts for less in a project that has many, since the weights are for any project.

@@ -25,13 +25,13 @@ import msgspec
 import typer
 
 from benchmarks.tables import print_table
+from core.coverage.data_file import SIGNATURE
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
-from core.runs.call_tree import CallTree
-from core.runs.coverage.data_file import SIGNATURE
-from core.runs.keeping import read_run
-from core.runs.run import Run, flaw_in_run
-from core.runs.wording import labelled_values, sentence
+from core.recording.call_tree import CallTree
+from core.recording.keeping import read_run
+from core.recording.run import Run, flaw_in_run
+from core.recording.wording import labelled_values, sentence
 from service.inputs.texts import decode_text
 from service.rendering.assets import ASSETS
 from service.workspace import Workspace

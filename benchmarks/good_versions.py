@@ -11,11 +11,11 @@ import typer
 
 from benchmarks.dataset import Row
 from benchmarks.tables import COLUMNS, Measured, gain, print_means, print_table
-from core.cig.commands import GiveGood
-from core.cig.running import Limits
+from core.cig.loop import Limits
 from core.errors import UserError
 from core.evaluation.metrics import by_level
 from core.evaluation.truth import LEVELS, Truth
+from core.exploration.commands import SetGoodVersion
 from service.exploring.explorer import Explorer, start
 from service.exploring.history import delete
 from service.workspace import Workspace
@@ -39,7 +39,7 @@ def pairs(rows: list[Row], workspace: Workspace) -> Iterator[tuple[Measured, Mea
         if not row.gold["functions"] or not (version := good.get(row.instance_id)):
             continue
         try:
-            with_good = start(workspace, row.source, issue, evidence=[GiveGood(version)])
+            with_good = start(workspace, row.source, issue, evidence=[SetGoodVersion(version)])
         except UserError as error:
             print(f"{row.instance_id} is left out: {error}", flush=True)
             continue

@@ -25,7 +25,7 @@ import typer
 from benchmarks.browsing import Server, opened
 from benchmarks.clicks import DJANGO, ISSUE
 from benchmarks.tables import print_table
-from core.cig import commands
+from core.exploration import commands
 from service.exploring.explorer import Explorer, start
 from service.exploring.history import overviews, replay_of
 from service.repositories.demos import demos

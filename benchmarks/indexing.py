@@ -26,8 +26,8 @@ import psutil
 from tree_sitter import Language, Parser
 
 from benchmarks.tables import print_table
-from core.rdfs.cells import NOTEBOOK
 from core.rdfs.languages import format_of, language_of
+from core.rdfs.notebook_cells import NOTEBOOK
 from core.sources.folders import read_sources
 from service.workspace import Workspace
 

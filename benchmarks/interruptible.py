@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.agent import agent_in, proposal_about
-from core.cig import commands
-from core.cig.archive import Archive, Entry
-from core.cig.running import Limits
-from core.cig.steps import Step
-from core.rdfs.formats import as_json
-from core.retrieval.evidence import Judgement
-from graphlocator import output
+from core.cig.loop import Limits
+from core.evidence.collection import Judgement
+from core.exploration import commands
+from core.exploration.archive import Archive, Entry
+from core.exploration.steps import Step
+from core.rdfs.export import as_json
+from graphlocator.cli import output
 from service import exports
 from service.exploring.explorer import Explorer, resume, start
 from service.exports.archive import import_json
@@ -130,9 +130,13 @@ class Trials:
         """From wherever it has got to: the recording, the search, and then every question."""
         for command in (self._run, commands.Search())[len(here.markers) :]:
             yield (here := here.apply(command))
-        while here.inquiry and here.inquiry.question is not None:
+        while here.debug_session and here.debug_session.question is not None:
             verdicts = (Judgement.UNSURE, Judgement.WRONG, Judgement.RIGHT)
-            yield (here := here.apply(commands.Judge(verdicts[len(here.cig.evidence.answers) % 3])))
+            yield (
+                here := here.apply(
+                    commands.AnswerQuestion(verdicts[len(here.cig.evidence.answers) % 3])
+                )
+            )
 
     def check_answers(self, home: Path, finished: int) -> None:
         answered, proposed = self._persons_and_agents(home)

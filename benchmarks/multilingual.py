@@ -12,13 +12,13 @@ import typer
 from benchmarks.baseline import plain_bm25
 from benchmarks.dataset import Row, stepped
 from benchmarks.tables import Measured, percent, print_table, values
+from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
-from core.cig.running import DEFAULT_ITERATIONS
 from core.errors import UserError
 from core.evaluation.metrics import measure, score
 from core.evaluation.truth import true_locations
+from core.evidence.report.relevance import retrieve
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.relevance import retrieve
 from service.workspace import Workspace
 
 SHOWN = ("File@1", "File@5", "Function@1", "Function@5", "Function@10")

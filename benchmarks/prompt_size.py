@@ -11,13 +11,13 @@ from statistics import fmean
 import typer
 
 from benchmarks.dataset import indexed_rows, stepped
-from core.cig.spending import Usage
-from core.cig.transcript import Exchange, Prompt, Transcript
+from core.evidence.report.relevance import retrieve
 from core.reasoners.agents.asking import Form
 from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.library import litellm
-from core.retrieval.relevance import retrieve
+from core.reasoners.spending import Usage
+from core.reasoners.transcript import Exchange, Prompt, Transcript
 
 ITERATIONS = 10
 SENTENCE = "passes the value on without the check that the report expects, so the result is wrong."

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from benchmarks.planted import Case, planted
 from benchmarks.tables import print_table
-from core.cig.commands import AddRun, Judge
-from core.cig.running import Limits
-from core.retrieval.evidence import Judgement
+from core.cig.loop import Limits
+from core.evidence.collection import Judgement
+from core.exploration.commands import AddRun, AnswerQuestion
 from service.exploring.explorer import Explorer, start
 from service.workspace import Workspace
 
@@ -42,18 +42,20 @@ def answers_needed(
     """Until a true function is first, and until the questions end. More than the most is a miss."""
     chance, first = random.Random(seed), MOST_ANSWERS + 1
     for count in range(MOST_ANSWERS + 1):
-        step, inquiry = explorer.step, explorer.inquiry
+        step, debug_session = explorer.step, explorer.debug_session
         assert step is not None
-        assert inquiry is not None
+        assert debug_session is not None
         if any(it.id in true for it in step.ranking.functions[:1]):
             first = min(first, count)
-        elif inquiry.question is None:
+        elif debug_session.question is None:
             break
-        if inquiry.question is None or (stops_at_first and first == count):
+        if debug_session.question is None or (stops_at_first and first == count):
             return first, count
-        is_wrong = any(id_ in true for id_ in inquiry.tree.beneath(inquiry.question))
+        is_wrong = any(id_ in true for id_ in debug_session.tree.beneath(debug_session.question))
         verdict = Judgement.WRONG if is_wrong else Judgement.RIGHT
-        explorer = explorer.apply(Judge(Judgement.UNSURE if chance.random() < unsure else verdict))
+        explorer = explorer.apply(
+            AnswerQuestion(Judgement.UNSURE if chance.random() < unsure else verdict)
+        )
     return first, MOST_ANSWERS + 1
 
 
@@ -69,7 +71,7 @@ def main() -> None:
         if not case.recording.exists():
             case.record()
         explorer, true = located(case, workspace), case.row["gold"]["functions"]
-        assert explorer.inquiry
+        assert explorer.debug_session
         first, last = answers_needed(explorer, true)
         sure.append(first)
         unsure.append(
@@ -78,7 +80,7 @@ def main() -> None:
                 for seed in range(SEEDS)
             ]
         )
-        tree = explorer.inquiry.tree
+        tree = explorer.debug_session.tree
         rows.append([case.row["instance_id"], len(tree), len(tree.code), first, last, unsure[-1]])
     heads = ["Case", "Calls", "Suspects", "First after", "Ended after", "First, if not always sure"]
     print_table("Answers needed", heads, rows)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from core.rdfs.postings import Flags, Floats
-from core.retrieval.structure import Signals
+from core.evidence.report.structure import Signals
+from core.rdfs.text_index import Flags, Floats
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ import typer
 
 from benchmarks.dataset import Row, stepped
 from benchmarks.tables import print_table
-from core.cig.running import DEFAULT_ITERATIONS
+from core.cig.loop import DEFAULT_ITERATIONS
+from core.evidence.report.relevance import retrieve
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.relevance import retrieve
 from service.workspace import Workspace
 
 

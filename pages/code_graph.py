@@ -4,7 +4,7 @@ import os
 
 import streamlit as st
 
-from core.cig.steps import Snapshot
+from core.exploration.steps import Snapshot
 from core.rdfs.model import ROOT_DIR
 from core.sources.naming import label
 from service.exploring.explorer import new_token

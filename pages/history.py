@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from core.cig.commands import Rename
-from core.cig.exploration import LONGEST_TITLE, Exploration
 from core.errors import UserError
+from core.exploration.commands import Rename
+from core.exploration.steps import LONGEST_TITLE, Exploration
 from core.sources.naming import label
 from core.words import counted
 from service.exploring import history

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from core.cig.commands import AddRun, Bringing, Search
+from core.exploration.commands import AddEvidence, AddRun, Search
 from core.sources.remotes import without_credentials
 from service.exploring import explorer
 from service.exploring.history import replay_of
@@ -25,7 +25,7 @@ def _start(
     source: str,
     issue: str,
     choice: Choice,
-    evidence: Sequence[Bringing] = (),
+    evidence: Sequence[AddEvidence] = (),
     typed: dict[str, str] | None = None,
 ) -> None:
     home, token = workspace(), explorer.new_token()
@@ -50,7 +50,7 @@ def _start(
         begin(token, work, typed)
 
 
-def _start_typed(evidence: Sequence[Bringing]) -> None:
+def _start_typed(evidence: Sequence[AddEvidence]) -> None:
     typed = repository_input.typed() | {name: st.session_state[name] for name in ("issue", "good")}
     _start(typed["source"], typed["issue"], current_choice(), evidence, typed)
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from core.cig.steps import Snapshot
+from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.sources.trees import Problem
 

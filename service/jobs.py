@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from threading import Event, Lock, Thread
 
-from core.cig.commands import Command
-from core.cig.steps import Snapshot
 from core.errors import UserError
+from core.exploration.commands import Command
+from core.exploration.steps import Snapshot
 from service.exploring.explorer import Explorer
 from service.faults import explained
 

@@ -7,11 +7,11 @@ from typing import TypeVar
 import msgspec
 from sqlmodel import Session
 
-from core.changes.model import Changes
-from core.cig.archive import FORMAT, VERSION, Archive, Entry, Neighbourhood
-from core.cig.exploration import Exploration
-from core.cig.spending import ModelCall
-from core.runs.run import Run
+from core.diff.model import Changes
+from core.exploration.archive import FORMAT, VERSION, Archive, Entry, Neighbourhood
+from core.exploration.steps import Exploration
+from core.reasoners.spending import ModelCall
+from core.recording.run import Run
 from storage.contents import Contents
 from storage.ledger import calls_in, write_calls
 from storage.steps import write_step

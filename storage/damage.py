@@ -10,14 +10,14 @@ from sqlalchemy import JSON, Column, DateTime, LargeBinary, TypeDecorator, cast,
 from sqlmodel import Session, SQLModel
 
 from core.cig.graph import Role
-from core.cig.spending import Ending
-from core.cig.steps import Kind
 from core.errors import UserError
+from core.exploration.steps import StepKind
 from core.rdfs.model import VertexType
+from core.reasoners.spending import Ending
 
 _STORED_AS = {int: "'integer'", bool: "'integer'", float: "'real'", bytes: "'blob'"}
 _WORDS = {
-    "step.kind": Kind,
+    "step.kind": StepKind,
     "mapping.role": Role,
     "mapping.type": VertexType,
     "model_call.ending": Ending,

@@ -11,15 +11,14 @@ import msgspec
 from sqlalchemy import ColumnElement, Integer, cast, func
 from sqlmodel import Session, col, delete, select, update
 
-from core.changes.model import Changes
-from core.cig.archive import Archive, Entry
 from core.cig.authors import PERSON
-from core.cig.branches import line_to
-from core.cig.commands import Accept
-from core.cig.exploration import Exploration
-from core.cig.steps import Draft, Kind, Marker, Step, stand_in
+from core.diff.model import Changes
 from core.errors import UserError
-from core.runs.run import Run
+from core.exploration.archive import Archive, Entry
+from core.exploration.branches import line_to
+from core.exploration.commands import Accept
+from core.exploration.steps import Draft, Exploration, Marker, Step, StepKind, stand_in
+from core.recording.run import Run
 from storage.archives import read_archive, write_archive
 from storage.contents import Contents
 from storage.damage import DamagedError, as_text, damaged_among, decoding
@@ -310,7 +309,7 @@ def _find_draft(session: Session, id_: str, number: int | None) -> tuple[int | N
     begun_at = session.exec(select(DraftRow.parent).where(DraftRow.exploration_id == id_)).all()
     markers = read_markers(session, id_) if begun_at else []
     for edit in reversed(line_to(markers, number) if number < len(markers) else []):
-        if edit.kind in (Kind.SEARCH, Kind.ITERATION):
+        if edit.kind in (StepKind.SEARCH, StepKind.ITERATION):
             break
         draft = _read_draft(session, id_, edit.parent) if edit.parent in begun_at else None
         if draft and draft.proposal and edit.number >= draft.since:

@@ -15,8 +15,7 @@ import msgspec
 
 from core.digests import CORE, version_of
 from core.errors import UserError
-from core.rdfs.graph import Rdfs
-from core.rdfs.packing import pack, unpack
+from core.rdfs.graph import Rdfs, pack, unpack
 from storage.cache_file import CacheFile, DamageError, get, keep_only, lacking, put, remove
 
 LARGEST_CACHE = 2_000_000_000

@@ -9,8 +9,8 @@ import msgspec
 from sqlalchemy.dialects.sqlite import insert
 from sqlmodel import Session, select
 
-from core.cig.spending import ModelCall
-from core.cig.steps import Step
+from core.exploration.steps import Step
+from core.reasoners.spending import ModelCall
 from storage.database import Database
 from storage.tables import ExplorationRow, ModelCallRow
 

@@ -9,9 +9,8 @@ import msgspec
 from sqlalchemy import Subquery, func, select
 from sqlmodel import Session, col
 
-from core.cig.exploration import Exploration
 from core.cig.ranking import LEVEL_NAMES, Ranking
-from core.cig.steps import Snapshot
+from core.exploration.steps import Exploration, Snapshot
 from storage.damage import as_text
 from storage.steps import newest_number
 from storage.tables import ExplorationRow, StepRow

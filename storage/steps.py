@@ -10,8 +10,8 @@ from sqlalchemy import Integer, Select, cast, delete, func, insert
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, SQLModel, col, select
 
-from core.cig.archive import flaw_in_step
-from core.cig.steps import Marker, Step, damaged_marker
+from core.exploration.archive import flaw_in_step
+from core.exploration.steps import Marker, Step, damaged_marker
 from storage.contents import Contents
 from storage.damage import DamagedError, decoding
 from storage.tables import CausalEdgeRow, MappingRow, StepRow, SubIssueRow

@@ -3,8 +3,8 @@ import json
 import pytest
 from hypothesis import HealthCheck, settings
 
-from core.cig import commands
-from graphlocator.running import run
+from core.exploration import commands
+from graphlocator.cli.main import run
 from service.exploring.explorer import start
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP, write

@@ -6,7 +6,7 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 from textwrap import dedent
 
-from core.cig.running import Limits
+from core.cig.loop import Limits
 from service.exploring.explorer import OFFLINE_REASONER
 
 ROOT = Path(__file__).parents[1]

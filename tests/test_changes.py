@@ -3,10 +3,10 @@ from textwrap import dedent
 
 import pytest
 
-from core.changes.comparing import changes_between
-from core.changes.versions import tags_of_version, version_that_worked
-from core.cig import commands
+from core.diff.definitions import changes_between
 from core.errors import UserError
+from core.exploration import commands
+from core.sources.versions import tags_of_version, version_that_worked
 from service.exploring.changes import last_commits, version_to_offer
 from service.exploring.explorer import start
 from service.exploring.locations import explained_locations
@@ -129,7 +129,7 @@ def regressed(shop):
 
 def test_what_changed_rises_and_names_its_commit(workspace, regressed, tmp_path):
     explorer = finished(
-        start(workspace, str(regressed), ISSUE, evidence=[commands.GiveGood("1.0")])
+        start(workspace, str(regressed), ISSUE, evidence=[commands.SetGoodVersion("1.0")])
     )
     first = explained_locations(explorer)[0]
     assert (first.id, first.in_answer, first.lines) == (SHARE, True, [8])
@@ -152,7 +152,9 @@ def test_a_change_that_the_failing_run_did_without_ranks_below_one_that_it_ran(
     run = run_of(project=regressed)
     invoices = regressed / "bookshop/invoices.py"
     invoices.write_text(invoices.read_text().replace("Due:", "To pay:"))
-    explorer = start(workspace, str(regressed), ISSUE, evidence=[run, commands.GiveGood("v1.0")])
+    explorer = start(
+        workspace, str(regressed), ISSUE, evidence=[run, commands.SetGoodVersion("v1.0")]
+    )
     ranked = explorer.apply(commands.Search()).step.ranking.ids["functions"]
     assert ranked.index(SHARE) < ranked.index("bookshop/invoices.py::render_invoice")
 
@@ -180,7 +182,7 @@ def test_an_uncommitted_edit_in_a_folder_below_the_top(workspace, regressed):
     explorer = start(workspace, str(regressed / "bookshop"), ISSUE).apply(commands.Search())
     commits = last_commits(explorer, explorer.rdfs()["money.py::share_of"])
     assert [it.subject for it in commits] == ["", "Avoid floats", "Begin"]
-    assert explorer.apply(commands.GiveGood("HEAD")).cig.evidence.good.functions == 1
+    assert explorer.apply(commands.SetGoodVersion("HEAD")).cig.evidence.good.functions == 1
     assert version_to_offer(explorer) is None
 
 
@@ -188,7 +190,7 @@ def test_the_history_runs_none_of_the_repository_s_programs(workspace, regressed
     (regressed / ".gitattributes").write_text("*.py diff=mine\n")
     for setting in ("diff.mine.textconv", "diff.mine.command", "diff.external", "core.pager"):
         git(regressed, "config", setting, f"touch {tmp_path}/ran; cat")
-    explorer = start(workspace, str(regressed), ISSUE, evidence=[commands.GiveGood("v1.0")])
+    explorer = start(workspace, str(regressed), ISSUE, evidence=[commands.SetGoodVersion("v1.0")])
     assert explorer.opened.changes.by_vertex[SHARE].commits
     assert not (tmp_path / "ran").exists()
 
@@ -196,7 +198,7 @@ def test_the_history_runs_none_of_the_repository_s_programs(workspace, regressed
 def test_what_cannot_be_compared_says_what_to_do(workspace, regressed, tmp_path):
     def refusal(source, rev):
         with pytest.raises(UserError) as caught:
-            start(workspace, str(source), ISSUE, evidence=[commands.GiveGood(rev)])
+            start(workspace, str(source), ISSUE, evidence=[commands.SetGoodVersion(rev)])
         return str(caught.value)
 
     assert "no revision 0.9. Its newest tags are v1.0." in refusal(regressed, "0.9")

@@ -4,9 +4,9 @@ from textwrap import dedent
 
 import pytest
 
-from core.changes.comparing import LONGEST_DIFF, changes_between
-from core.cig import commands
+from core.diff.definitions import LONGEST_DIFF, changes_between
 from core.errors import UserError
+from core.exploration import commands
 from service.exploring.changes import last_commits
 from service.exploring.documents import exploration_document
 from service.exploring.explorer import start
@@ -52,7 +52,7 @@ def project(tmp_path):
 
 
 def compared(workspace, folder, good="v1"):
-    return start(workspace, str(folder), REPORT, evidence=[commands.GiveGood(good)])
+    return start(workspace, str(folder), REPORT, evidence=[commands.SetGoodVersion(good)])
 
 
 def test_a_line_that_leaves_its_loop_shows_beside_another_change(workspace, project):
@@ -209,7 +209,7 @@ def test_a_submodule_that_moved_on_shows_its_own_changes_and_commits(workspace, 
     assert [it.id for it in change.commits] == [inner]
     assert compared(workspace, project).opened.changes.by_vertex[id_].is_new  # it came after v1
     with pytest.raises(UserError, match=r"Not compared: ext\."):
-        start(workspace, str(project), REPORT, rev="HEAD", evidence=[commands.GiveGood(good)])
+        start(workspace, str(project), REPORT, rev="HEAD", evidence=[commands.SetGoodVersion(good)])
 
 
 def test_what_git_has_no_earlier_text_of_is_not_called_new(workspace, project, library):

@@ -5,8 +5,8 @@ import msgspec
 import pytest
 from typer.main import get_command
 
-from core.rdfs.formats import GraphDocument
-from graphlocator.commands import app
+from core.rdfs.export import GraphDocument
+from graphlocator.cli.commands import app
 from service.documents import (
     CacheDocument,
     IndexDocument,

@@ -6,8 +6,8 @@ from typing import get_args
 
 import pytest
 
-from core.cig import commands
 from core.cig.graph import Role
+from core.exploration import commands
 from service.exploring.explorer import resume, start
 from tests.models.replies import GOODS
 from tests.support import ISSUE, SHARE, TOTAL, write
@@ -26,7 +26,7 @@ EDITS = {
     "reword S4 'The price is off.'": commands.Reword("S4", "The price is off."),
     "map S4 zone --role explains": commands.Map("S4", ZONE, Role.EXPLAINS),
     "unmap S4 zone": commands.Unmap("S4", ZONE),
-    "merge S4 S1": commands.Merge("S4", "S1"),
+    "merge S4 S1": commands.MergeDuplicate("S4", "S1"),
     "prune S2": commands.Prune("S2"),
     "restore S2": commands.Restore("S2"),
     f"not-here {TOTAL}": commands.NotHere(TOTAL),
@@ -44,7 +44,7 @@ def words(line, explorer):
 
 
 def test_each_edit_is_one_step_and_prints_what_show_prints(searched, workspace, document):
-    tested_with_their_evidence = {commands.AddRun, commands.Judge, commands.GiveGood}
+    tested_with_their_evidence = {commands.AddRun, commands.AnswerQuestion, commands.SetGoodVersion}
     assert {*map(type, EDITS.values())} == {*get_args(commands.Edit)} - tested_with_their_evidence
     id_ = searched.exploration.id
     for number, (line, command) in enumerate(EDITS.items(), 1):

@@ -1,4 +1,4 @@
-from core.cig import commands
+from core.exploration import commands
 from service.exploring.explorer import start
 from service.exploring.locations import explained_locations
 from tests.support import write

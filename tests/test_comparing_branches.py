@@ -1,6 +1,6 @@
 """What Compare counts as the same on both sides."""
 
-from core.cig import commands
+from core.exploration import commands
 from service.exploring.comparison import deeds, tip_through, tips
 from service.exploring.explorer import start
 from tests.support import ISSUE

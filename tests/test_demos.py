@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from core.cig.commands import AddRun, Expand, Judge, Search
-from core.cig.running import DEFAULT_ITERATIONS
+from core.cig.loop import DEFAULT_ITERATIONS
 from core.evaluation.truth import true_locations
-from core.retrieval.evidence import Judgement
+from core.evidence.collection import Judgement
+from core.exploration.commands import AddRun, AnswerQuestion, Expand, Search
 from service.exploring.explorer import start
 from service.exports.archive import import_json
 from service.repositories.demos import RECORDED, demos
@@ -61,8 +61,8 @@ def test_the_failing_run_is_of_todays_demo_and_its_questions_reach_the_fix(demo,
     assert explorer.cig.evidence.runs[0].remarks == ()
     assert explorer.opened.failing[0].script == demo.script
     true = set(true_locations(demo.fix, explorer.rdfs()).functions)
-    while (call := explorer.inquiry.question) is not None:
-        is_wrong = true.intersection(explorer.inquiry.tree.beneath(call))
-        explorer = explorer.apply(Judge(Judgement.WRONG if is_wrong else Judgement.RIGHT))
+    while (call := explorer.debug_session.question) is not None:
+        is_wrong = true.intersection(explorer.debug_session.tree.beneath(call))
+        explorer = explorer.apply(AnswerQuestion(Judgement.WRONG if is_wrong else Judgement.RIGHT))
     assert explorer.step.ranking.functions[0].id in true
     assert len(explorer.cig.evidence.answers) <= 7

@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.retrieval.relevance import retrieve
+from core.evidence.report.relevance import retrieve
 
 ROUNDING = "export function roundPrice(price) { return Math.floor(price); }\n"
 DECLARED = "export function roundPrice(price: number): number;\n"

@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from core.cig import commands
-from core.retrieval.evidence import Judgement
+from core.evidence.collection import Judgement
+from core.exploration import commands
 from service.exploring.explorer import start
-from service.exploring.kept_code import code_of
 from service.exploring.locations import explained_locations
+from service.exploring.stored_code import code_of
 from service.repositories import edits
 from service.repositories.edits import Edits
 from tests.runs.shop import run_of
@@ -35,7 +35,7 @@ def checkout(shop):
 @pytest.fixture
 def regressed(workspace, checkout):
     add_line(checkout, MONEY, "share_of", "assert True")
-    good = [commands.GiveGood("HEAD")]
+    good = [commands.SetGoodVersion("HEAD")]
     return finished(start(workspace, str(checkout), ISSUE, evidence=good))
 
 
@@ -46,7 +46,7 @@ def test_edited_added_and_deleted_files_are_named(searched, shop):
     (shop / "extra/tax.py").write_text("RATE = 2\n")
     (shop / "bookshop/shipping.py").unlink()
     assert searched.watcher.look() == Edits((MONEY,), ("extra/tax.py",), ("bookshop/shipping.py",))
-    assert searched.apply(commands.GoOnWith(str(shop))).watcher.look() is None
+    assert searched.apply(commands.ChangeSource(str(shop))).watcher.look() is None
 
 
 def test_only_a_change_of_the_code_counts(workspace, checkout):
@@ -95,7 +95,7 @@ def test_the_changes_are_compared_again_with_the_same_commit(regressed, checkout
     add_line(checkout, INVOICES, "invoice_total", "assert order")
     git(checkout, "commit", "-qam", "Check the order")
 
-    moved = regressed.apply(commands.GoOnWith(str(checkout)))
+    moved = regressed.apply(commands.ChangeSource(str(checkout)))
     changes = moved.opened.changes
     assert (changes.commit, list(changes.by_vertex)) == (good, [TOTAL])
     reasons = {it.id: it.reason for it in explained_locations(moved)}
@@ -106,7 +106,7 @@ def test_the_changes_are_compared_again_with_the_same_commit(regressed, checkout
 
 def test_a_good_version_that_the_code_went_back_to_is_withdrawn(regressed, checkout):
     git(checkout, "checkout", MONEY)
-    moved = regressed.apply(commands.GoOnWith(str(checkout)))
+    moved = regressed.apply(commands.ChangeSource(str(checkout)))
     assert moved.cig.evidence.good is None
     assert "HEAD is withdrawn as the last good version. No code has" in moved.step.change.summary
     assert not [it.reason for it in explained_locations(moved) if "since" in it.reason]
@@ -116,7 +116,7 @@ def test_all_the_code_and_the_lines_that_are_named_are_the_new_ones(searched, sh
     before = searched.apply(commands.Expand()).apply(commands.Confirm(TOTAL))
     for file in shop.rglob("*.py"):
         file.write_text("\n" * 100 + file.read_text())
-    moved = before.apply(commands.GoOnWith(str(shop)))
+    moved = before.apply(commands.ChangeSource(str(shop)))
     assert all(
         code_of(moved, it)[0][0] > 100 for it in moved.cig.vertices.values() if "::" in it.id
     )
@@ -126,13 +126,15 @@ def test_all_the_code_and_the_lines_that_are_named_are_the_new_ones(searched, sh
 
 
 def test_the_questions_and_their_answers_go_on_with_the_new_code(searched, shop):
-    asked = searched.apply(run_of()).apply(commands.Judge(Judgement.WRONG))
+    asked = searched.apply(run_of()).apply(commands.AnswerQuestion(Judgement.WRONG))
     add_line(shop, MONEY, "share_of", "assert True")
-    moved = asked.apply(commands.GoOnWith(str(shop)))
-    assert moved.inquiry.question == asked.inquiry.question
+    moved = asked.apply(commands.ChangeSource(str(shop)))
+    assert moved.debug_session.question == asked.debug_session.question
     wrong = asked.cig.evidence.answers[0].sub_issue
     assert moved.cig[wrong].text == asked.cig[wrong].text
-    further = moved.apply(commands.Judge(Judgement.WRONG)).apply(commands.Judge(Judgement.WRONG))
+    further = moved.apply(commands.AnswerQuestion(Judgement.WRONG)).apply(
+        commands.AnswerQuestion(Judgement.WRONG)
+    )
     assert SHARE in further.cig.mapped
     for here in (moved, further):
         ranked = next(it for it in here.step.ranking.functions if it.id == SHARE)

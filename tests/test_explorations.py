@@ -5,12 +5,12 @@ from contextlib import closing
 
 import pytest
 
-from core.cig import commands
-from core.cig.branches import line_through
-from core.cig.running import Limits
+from core.cig.loop import Limits
+from core.exploration import commands
+from core.exploration.branches import line_through
 from core.reasoners.offline.reasoner import OfflineReasoner
 from service.exploring.explorer import resume
-from service.exploring.kept_code import code_of
+from service.exploring.stored_code import code_of
 from service.exploring.surroundings import surroundings
 from service.repositories.opening import SnapshotGoneError
 from service.workspace import Workspace
@@ -81,10 +81,10 @@ def test_it_opens_and_can_be_edited_without_the_repository_or_the_cache(searched
 def test_a_moved_repository_is_the_same_snapshot(searched, shop, home):
     moved = shop.rename(shop.with_name("moved"))
     shutil.rmtree(home / "cache")
-    followed = searched.apply(commands.GoOnWith(str(moved))).apply(commands.Expand())
+    followed = searched.apply(commands.ChangeSource(str(moved))).apply(commands.Expand())
     assert followed.iterations == 1
     assert [it.source for it in searched.workspace.explorations.overviews()] == [str(moved)]
-    assert followed.apply(commands.GoOnWith(str(moved))) is followed
+    assert followed.apply(commands.ChangeSource(str(moved))) is followed
 
 
 def test_going_on_with_changed_code_flags_what_vanished(searched, shop, home):
@@ -93,7 +93,7 @@ def test_going_on_with_changed_code_flags_what_vanished(searched, shop, home):
     shutil.rmtree(home / "cache")
     with pytest.raises(SnapshotGoneError, match="has changed"):
         searched.apply(commands.Expand())
-    moved = searched.apply(commands.GoOnWith(str(shop)))
+    moved = searched.apply(commands.ChangeSource(str(shop)))
     assert moved.cig["S1"].mappings[0].vanished
     assert TOTAL not in [location.id for location in moved.step.ranking.functions]
     assert finished(moved).cig.queue == []

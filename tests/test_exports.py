@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from core.cig import commands
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
 from core.cig.proposal import Proposal
 from core.errors import UserError
+from core.exploration import commands
 from service.exploring.explorer import resume, start
-from service.exploring.kept_code import code_of
+from service.exploring.stored_code import code_of
 from service.exports import Format, export
 from service.exports.archive import import_json
 from service.repositories.links import editor_link, github_link

@@ -4,10 +4,10 @@ import shutil
 
 import pytest
 
-from core.cig import commands
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import ROOT as ISSUE
 from core.errors import UserError
+from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
 from service.exploring import history
 from service.exploring.explorer import resume

@@ -6,7 +6,7 @@ import shutil
 import msgspec
 import pytest
 
-from core.cig import commands
+from core.exploration import commands
 from service.evaluation.packing import unpack
 from service.evaluation.results import as_json, from_json
 from service.evaluation.store import Evaluations
@@ -103,4 +103,4 @@ def test_a_recording(version, workspace):
         pytest.skip("there were none yet")
     run = commands.AddRun(file.name, file.read_bytes())
     explorer = start(workspace, "demo:courier", "The date is too early", evidence=[run])
-    assert explorer.inquiry.suspects_left == 10
+    assert explorer.debug_session.suspects_left == 10

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.growth import fill
-from core.cig import commands
-from core.differences import changed, difference
 from core.errors import UserError
+from core.exploration import commands
+from core.json_delta import changed, difference
 from service.exploring import history
 from service.exports import Format, archive, export
 from service.exports.archive import import_json

@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from core.cig import commands
 from core.errors import UserError
-from core.retrieval.clauses import clauses_in, is_against
+from core.evidence.hint_clauses import clauses_in, is_against
+from core.exploration import commands
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.support import SHARE, TOTAL, answer_of, finished, score_of, write

@@ -9,9 +9,9 @@ from starlette.routing import Route, WebSocketRoute
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
-from core.cig import commands
-from core.cig.steps import Snapshot
 from core.errors import UserError
+from core.exploration import commands
+from core.exploration.steps import Snapshot
 from core.reasoners.llm.retries import PassingError
 from core.reasoners.llm.settings import ModelSettings
 from service.evaluation.store import Evaluations
@@ -210,10 +210,10 @@ def test_a_visitor_may_bring_a_run_but_reads_no_other_version(shop):
         git(shop, *arguments)
     workspace = Host(Classroom(repositories=(str(shop),))).workspace_of("visitor")
     explorer = start(workspace, str(shop), ISSUE, evidence=[run_of()])
-    assert explorer.inquiry.question is not None
+    assert explorer.debug_session.question is not None
     assert last_commits(explorer, explorer.rdfs()[SHARE]) == []
     with pytest.raises(UserError, match="in one version"):
-        explorer.apply(commands.GiveGood("HEAD"))
+        explorer.apply(commands.SetGoodVersion("HEAD"))
 
 
 def test_logging_out_ends_the_login_for_every_tab_that_has_its_cookie(hosted):

@@ -1,9 +1,9 @@
 import pytest
 
-from core.cig import commands
-from core.cig.exploration import title_for
 from core.cig.graph import Role
-from core.retrieval.evidence import Judgement
+from core.evidence.collection import Judgement
+from core.exploration import commands
+from core.exploration.steps import title_for
 from service.exploring.explorer import start
 from service.exports import Format, export
 from tests.runs.shop import run_of
@@ -22,9 +22,11 @@ def test_it_has_the_cause_its_chain_the_evidence_and_no_guess(workspace, shop):
     git(shop, "add", ".")
     git(shop, "commit", "-m", "Begin")
     explorer = start(workspace, str(shop), ISSUE, evidence=[run_of()]).apply(commands.Search())
-    while (call := explorer.inquiry.question) is not None:
-        is_wrong = SHARE in explorer.inquiry.tree.beneath(call)
-        explorer = explorer.apply(commands.Judge(Judgement.WRONG if is_wrong else Judgement.RIGHT))
+    while (call := explorer.debug_session.question) is not None:
+        is_wrong = SHARE in explorer.debug_session.tree.beneath(call)
+        explorer = explorer.apply(
+            commands.AnswerQuestion(Judgement.WRONG if is_wrong else Judgement.RIGHT)
+        )
     for command in (
         commands.Add(TOTAL, "The total is a cent high.", role=Role.EXPLAINS),
         commands.NotHere("postage"),
@@ -87,8 +89,8 @@ def test_it_shows_code_and_not_a_docstring_and_rules_out_no_contradicted_call(wo
     explorer = start(workspace, str(project), "`parse` is off", evidence=[run])
     for command in (
         commands.Search(),
-        commands.Judge(Judgement.RIGHT, 1),
-        commands.Judge(Judgement.WRONG, 2),
+        commands.AnswerQuestion(Judgement.RIGHT, 1),
+        commands.AnswerQuestion(Judgement.WRONG, 2),
         commands.Confirm("parse"),
     ):
         explorer = explorer.apply(command)

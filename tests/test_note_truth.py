@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from core.cig import commands
-from core.retrieval.evidence import Judgement
+from core.evidence.collection import Judgement
+from core.exploration import commands
 from service.agents.calls import opened
 from service.exploring.explorer import start
 from service.exports import Format, export
@@ -58,7 +58,7 @@ def note_of(explorer):
 
 
 def right(call):
-    return commands.Judge(Judgement.RIGHT, call)
+    return commands.AnswerQuestion(Judgement.RIGHT, call)
 
 
 @pytest.mark.parametrize("calls", [[2], [2, 3], [1]])
@@ -125,7 +125,7 @@ def test_a_fix_is_not_quoted_as_the_fault(after, project, fix):
     faulty = git(project, "rev-parse", "HEAD")[:12]
     explorer = after(commands.Confirm(HALF, (33,)))
     write(project, {"sums.py": "import os\n" + CODE.replace(*fix)})
-    explorer = explorer.apply(commands.GoOnWith(str(project)))
+    explorer = explorer.apply(commands.ChangeSource(str(project)))
     note = note_of(explorer)
     assert "> 33      return x // 2" in note
     assert all("It has been edited since" in export(explorer, it) for it in WRITTEN)
@@ -135,7 +135,7 @@ def test_a_fix_is_not_quoted_as_the_fault(after, project, fix):
 
 def test_a_reworded_cause_keeps_its_recorded_call(after):
     explorer = after(
-        commands.Judge(Judgement.WRONG, 2), *map(commands.Confirm, ("one", LONG, HALF))
+        commands.AnswerQuestion(Judgement.WRONG, 2), *map(commands.Confirm, ("one", LONG, HALF))
     )
     explorer = explorer.apply(commands.Reword(explorer.cig.mapped[HALF], "It rounds down."))
     said = "It rounds down. Recorded, and judged wrong: `half(x=435) returned 217`."
@@ -199,7 +199,7 @@ def test_recorded_lines_are_not_those_of_newer_code(after, project):
     assert run.lines_in(explorer.cig.vertices[LONG])
     assert run.remarks_at(explorer.rdfs().catalogue.digests) == ()
     write(project, {"sums.py": "import os\n" + CODE})
-    moved = explorer.apply(commands.GoOnWith(str(project)))
+    moved = explorer.apply(commands.ChangeSource(str(project)))
     assert run.lines_in(moved.cig.vertices[LONG]) == []
     said = ("sums.py has changed since this run was added.",)
     assert run.remarks_at(moved.rdfs().catalogue.digests) == said
@@ -208,11 +208,11 @@ def test_recorded_lines_are_not_those_of_newer_code(after, project):
 def test_going_on_with_newer_code_is_said_in_every_view_until_it_is_undone(after, project, call):
     explorer, said = after(), "sums.py has changed since this run was added."
     write(project, {"sums.py": "import os\n" + CODE})
-    moved = explorer.apply(commands.GoOnWith(str(project)))
+    moved = explorer.apply(commands.ChangeSource(str(project)))
     id_ = moved.exploration.id
     views = [export(moved, it) for it in (*WRITTEN, Format.HTML)]
     views += [call(*it)[1] for it in (("show", id_, "--json"), ("calls", id_))]
-    views += [moved.step.change.summary, opened(moved.inquiry, None, 0)]
+    views += [moved.step.change.summary, opened(moved.debug_session, None, 0)]
     assert all(said in view for view in views)
     write(project, {"sums.py": CODE})
-    assert "Caution" not in note_of(moved.apply(commands.GoOnWith(str(project))))
+    assert "Caution" not in note_of(moved.apply(commands.ChangeSource(str(project))))

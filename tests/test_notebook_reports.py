@@ -2,7 +2,7 @@
 
 import re
 
-from core.cig import commands
+from core.exploration import commands
 from service.agents.agent import OutsideAgent
 from service.agents.repository import Repository
 from service.exploring.explorer import start

@@ -1,8 +1,8 @@
 import pytest
 
-from core.cig import commands
 from core.cig.iteration import MOST_OBSERVED
-from core.retrieval.relevance import retrieve
+from core.evidence.report.relevance import retrieve
+from core.exploration import commands
 from service.exploring.explorer import start
 from tests.support import SHARE, TOTAL, finished, score_of, write
 

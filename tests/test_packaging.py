@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from core.rdfs.workers import WORTH_A_WORKER
+from core.rdfs.parse_workers import CHARACTERS_PER_WORKER
 from tests.support import ROOT, write
 
 
@@ -28,7 +28,7 @@ def test_the_wheel_installs_one_name_and_runs_inside_a_project_with_its_own_core
     for needed in ("app.py", ".streamlit/config.toml", "pages/start.py", "assets/logo.svg"):
         assert (app / needed).is_file()
 
-    large = "def crash(): ...\n" + "#" * WORTH_A_WORKER
+    large = "def crash(): ...\n" + "#" * CHARACTERS_PER_WORKER
     files = {"core/__init__.py": "raise SystemExit(9)", "a.py": large, "b.py": large + "#"}
     script = "import sys, graphlocator.__main__ as m; print(m.APP_ROOT, file=sys.stderr); m.main()"
     done = subprocess.run(

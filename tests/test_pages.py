@@ -1,6 +1,6 @@
 """What History, Compare and the Code graph page are given to show."""
 
-from core.cig import commands
+from core.exploration import commands
 from service.exploring import history
 from service.exploring.comparison import deeds, parting
 from service.exploring.explorer import resume

@@ -6,11 +6,11 @@ from statistics import fmean
 import pytest
 
 from benchmarks.dataset import Row, stepped
+from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
-from core.cig.running import DEFAULT_ITERATIONS
+from core.evidence.report.relevance import retrieve
+from core.evidence.report.weights import fitted_weights
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.relevance import retrieve
-from core.retrieval.weights import fitted_weights
 from tests.support import ROOT, SHOP
 
 CASES = tomllib.loads((ROOT / "tests/examples/ranking.toml").read_text(encoding="utf-8"))

@@ -7,8 +7,8 @@ import networkx as nx
 import pytest
 
 from core.rdfs.model import Vertex, VertexType
-from service.exploring.kept_code import neighbours_of
 from service.exploring.names import names_in_code
+from service.exploring.stored_code import neighbours_of
 from service.rendering.highlighting import MOST_LINES, highlighted
 from service.rendering.placing import placed
 from service.rendering.shapes import IN_THE_APP, Shape, shape_for

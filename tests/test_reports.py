@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from core.cig import commands
+from core.evidence.report.boilerplate import without_boilerplate
+from core.evidence.report.mentions import find_mentions
+from core.evidence.report.relevance import retrieve
+from core.evidence.report.report import read_report
+from core.exploration import commands
 from core.rdfs.search import search_text
-from core.retrieval.boilerplate import without_boilerplate
-from core.retrieval.mentions import find_mentions
-from core.retrieval.relevance import retrieve
-from core.retrieval.report import read_report
 from service.exploring.explorer import start
 from tests.support import ROOT, finished, write
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from core.cig import commands
-from core.cig.branches import branches
 from core.cig.graph import ROOT, CausalEdge, Role, Status
 from core.cig.proposal import Proposal
-from core.cig.review import pending_ids, revisions
-from core.cig.steps import Draft
 from core.errors import UserError
+from core.exploration import commands
+from core.exploration.branches import branches
+from core.exploration.review import pending_ids, revisions
+from core.exploration.steps import Draft
 from service.exploring.drafting import previewed
 from service.exploring.explorer import resume
 from tests.support import TOTAL, score_of
@@ -97,7 +97,7 @@ def test_accepting_on_top_of_a_hint_keeps_its_scores(held):
 def test_a_proposal_is_accepted_with_the_code_as_it_is_now(held, shop):
     for file in shop.rglob("*.py"):
         file.write_text("\n" * 100 + file.read_text())
-    accepted = held.apply(commands.GoOnWith(str(shop))).apply(commands.Accept())
+    accepted = held.apply(commands.ChangeSource(str(shop))).apply(commands.Accept())
     added = accepted.cig[accepted.step.change.added[0]]
     assert added.mappings[0].vertex == accepted.rdfs()[added.vertices[0]]
     assert "line 1" in added.text

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from core.cig import commands
 from core.cig.graph import ROOT, Role
 from core.cig.lead import LeadStrength, lead_of
-from core.cig.running import Limits, Stop, stop_at
+from core.cig.loop import Limits, Stop, stop_at
+from core.evidence.collection import Evidence, GoodVersion, RunEvidence
+from core.exploration import commands
 from core.reasoners.offline.blame import psi
 from core.reasoners.offline.suspicion import suspect
-from core.retrieval.evidence import Evidence, GivenRun, GoodVersion
 from core.words import score_in_words
 from service.exploring.documents import exploration_document
 from service.exploring.explorer import resume, start
@@ -189,8 +189,8 @@ def test_a_score_is_shown_coarsely():
 def test_a_run_or_a_good_version_is_a_lead_and_a_passing_run_is_not(explore):
     cig = finished(explore(LEDGER, WISH)).cig
     for evidence, lead in (
-        (Evidence(runs=(GivenRun("R1", "a.glrun", ""),)), "weak"),
+        (Evidence(runs=(RunEvidence("R1", "a.glrun", ""),)), "weak"),
         (Evidence(good=GoodVersion("v1", "")), "weak"),
-        (Evidence(runs=(GivenRun("R1", "a.glrun", "", is_passing=True),)), "none"),
+        (Evidence(runs=(RunEvidence("R1", "a.glrun", "", is_passing=True),)), "none"),
     ):
         assert lead_of(replace(cig, evidence=evidence)) == lead

@@ -2,8 +2,8 @@
 
 import pytest
 
+from core.evidence.report.sites import site_of
 from core.rdfs.model import Vertex, VertexType
-from core.retrieval.sites import site_of
 
 
 def site_in(path, code):

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from core.cig import commands
 from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Role
-from core.cig.running import Limits
+from core.cig.loop import Limits
+from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace

@@ -4,11 +4,11 @@ import shutil
 
 import pytest
 
-from core.cig import commands
-from core.cig.steps import Kind
+from core.exploration import commands
+from core.exploration.steps import StepKind
 from service.agents.agent import OutsideAgent
 from service.agents.repository import Repository
-from service.exploring.kept_code import code_of
+from service.exploring.stored_code import code_of
 from service.exports.archive import import_json
 from service.repositories.opening import SnapshotGoneError
 from tests.rdfs.notebooks import notebook
@@ -72,7 +72,7 @@ def test_an_agent_hears_of_a_change_only_when_there_is_one(stored, workspace, fo
     def moves():
         agent.read_code(stored.exploration.id, vertex=RENEW)
         here = repository.place_for(agent.author, stored.exploration.id)
-        return sum(marker.kind is Kind.NEW_SNAPSHOT for marker in here.markers)
+        return sum(marker.kind is StepKind.NEW_SNAPSHOT for marker in here.markers)
 
     assert moves() == moves() == 0
     write(folder, {"study/late.ipynb": notebook("def renamed(): ...")})
@@ -83,7 +83,7 @@ def test_a_change_to_what_was_read_is_still_noticed(stored, folder, home):
     write(folder, {"jobs/remind.py": "def other(): ..."})
     with pytest.raises(SnapshotGoneError, match="has changed since"):
         stored.apply(commands.Expand())
-    current = stored.apply(commands.GoOnWith(str(folder)))
+    current = stored.apply(commands.ChangeSource(str(folder)))
     shutil.rmtree(home / "cache")
     write(folder, {"study/late.ipynb": notebook("def renamed(): ...")})
     with pytest.raises(SnapshotGoneError, match="has changed since"):

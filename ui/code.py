@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from core.cig.steps import Snapshot
-from core.rdfs.cells import NO_CELLS, Cells
+from core.exploration.steps import Snapshot
 from core.rdfs.model import Vertex
+from core.rdfs.notebook_cells import NO_CELLS, Cells
 from service.rendering.highlighting import highlighted
 from service.repositories.links import editor_link, github_link
 from ui.resources import host, workspace

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from core.changes.versions import version_that_worked
-from core.cig.commands import AddRun, Bringing, GiveGood
+from core.exploration.commands import AddEvidence, AddRun, SetGoodVersion
+from core.sources.versions import version_that_worked
 from service.exploring.reasoning import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND
 from ui.reasoner_choice import current_choice
@@ -13,7 +13,7 @@ from ui.resources import host
 from ui.uploads import is_lost, uploads
 
 
-def show(defaults: Mapping[str, str]) -> list[Bringing] | None:
+def show(defaults: Mapping[str, str]) -> list[AddEvidence] | None:
     """The evidence that is given, or none while a file that the page lists is lost."""
     st.markdown("**Have a script or a test that fails?** Record it, and drop the file below.")
     st.code(TRACE_COMMAND, language=None)
@@ -46,6 +46,6 @@ def show(defaults: Mapping[str, str]) -> list[Bringing] | None:
         st.caption("A recording holds data from the program. Some of it goes to the model.")
     if is_lost("failing-runs") or is_lost("passing-runs"):
         return None
-    given: list[Bringing] = [AddRun(file.name, file.getvalue()) for file in failing]
+    given: list[AddEvidence] = [AddRun(file.name, file.getvalue()) for file in failing]
     given += [AddRun(file.name, file.getvalue(), passing=True) for file in passing]
-    return [*given, GiveGood(version.strip())] if version.strip() else given
+    return [*given, SetGoodVersion(version.strip())] if version.strip() else given

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from core.cig.commands import Command
 from core.errors import UserError
+from core.exploration.commands import Command
 from service.exploring.explorer import Explorer, new_token
 from service.faults import explained
 from service.jobs import Job

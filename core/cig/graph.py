@@ -10,9 +10,9 @@ import networkx as nx
 
 from core.cig.authors import OFFLINE, PERSON
 from core.errors import UserError
+from core.evidence.change_impact import Companion
+from core.evidence.collection import Evidence, Judgement
 from core.rdfs.model import Vertex
-from core.retrieval.companions import Companion
-from core.retrieval.evidence import Evidence, Judgement
 
 ROOT = "I"
 
@@ -318,5 +318,5 @@ class Cig:
         return nx.has_path(self.digraph, effect, cause)
 
 
-def spoken(id_: str) -> str:
+def node_name(id_: str) -> str:
     return "the issue" if id_ == ROOT else id_

@@ -7,12 +7,12 @@ from dataclasses import replace
 from time import perf_counter
 
 from core.cig.graph import Cig, Status
-from core.cig.merging import merged
+from core.cig.merge import merge_proposal
 from core.cig.neighbourhood import Neighbour, neighbours, with_calls
 from core.cig.proposal import Case, Observation, Proposal, Reasoner
-from core.cig.steps import Change, Draft, Kind
-from core.cig.summaries import summary_of
 from core.errors import UserError
+from core.exploration.drafts import summary_of
+from core.exploration.steps import Change, Draft, StepKind
 
 # A hub with thousands of users must not flood a prompt or a picture.
 MOST_OBSERVED = 24
@@ -21,7 +21,7 @@ MOST_OBSERVED = 24
 def advance(case: Case, reasoner: Reasoner, chosen: str | None) -> Change:
     """The last three parts with no pause between them, where there is only one branch."""
     draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
-    return merge(case.cig, propose(case, draft, reasoner), len(case.cig.sub_issues) + 1)
+    return merge_draft(case.cig, propose(case, draft, reasoner), len(case.cig.sub_issues) + 1)
 
 
 def choose(cig: Cig, out_of_turn: str | None = None) -> str:
@@ -69,13 +69,13 @@ def propose(case: Case, draft: Draft, reasoner: Reasoner) -> Draft:
     return replace(draft, proposal=proposal, exchanges=exchanges, pending=None, seconds=seconds)
 
 
-def merge(cig: Cig, draft: Draft, first_number: int) -> Change:
+def merge_draft(cig: Cig, draft: Draft, first_number: int) -> Change:
     assert draft.proposal is not None
     proposal = draft.proposal
-    after = merged(cig, proposal, draft.reasoner, first_number, draft.chosen)
+    after = merge_proposal(cig, proposal, draft.reasoner, first_number, draft.chosen)
     added = tuple(id_ for id_ in after.by_id if id_ not in cig.by_id)
     return Change(
-        kind=Kind.SEARCH if draft.chosen is None else Kind.ITERATION,
+        kind=StepKind.SEARCH if draft.chosen is None else StepKind.ITERATION,
         summary=summary_of(cig, draft, [after[id_] for id_ in added]),
         cig=after,
         author=draft.reasoner,

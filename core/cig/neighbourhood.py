@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import msgspec
 
+from core.evidence.report.relevance import Relevance
 from core.rdfs.model import Edge, EdgeType, Vertex
-from core.retrieval.relevance import Relevance
-from core.runs.run import Run
+from core.recording.run import Run
 
 # How readily a fault in the neighbour shows in the vertex, by the edge between them and by
 # whether the neighbour is its source. Faults mostly travel from what is used to its user.

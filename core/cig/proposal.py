@@ -5,9 +5,9 @@ from typing import Protocol
 
 from core.cig.graph import CausalEdge, Cig, Lead, Role, SubIssue
 from core.cig.neighbourhood import Neighbour
-from core.cig.transcript import Transcript
+from core.evidence.report.relevance import Relevance
 from core.rdfs.graph import Rdfs
-from core.retrieval.relevance import Relevance
+from core.reasoners.transcript import Transcript
 
 RETRIEVED = 100
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from core.errors import UserError
 from core.evaluation.notebooks import changed_lines
 from core.evaluation.patches import FileDiff, Line, applied, read_patch
-from core.rdfs.cells import NOTEBOOK
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import format_of, is_test_path, language_of
 from core.rdfs.model import FUNCTIONS, MODULES, Span, Vertex, vertex_id
+from core.rdfs.notebook_cells import NOTEBOOK
 
 LEVELS = ("files", "modules", "functions")
 

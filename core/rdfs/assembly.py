@@ -12,8 +12,7 @@ import numpy as np
 from core.rdfs.facts import Definition, FileFacts, Project, Resolution
 from core.rdfs.graph import EDGE_TYPES, VERTEX_TYPES, Catalogue, EdgeTable, Rdfs, VertexTable
 from core.rdfs.model import ROOT_DIR, EdgeType, VertexType, vertex_id
-from core.rdfs.postings import Ints, Postings
-from core.rdfs.terms import name_terms
+from core.rdfs.text_index import Ints, Postings, name_terms
 from core.sources.trees import UNREAD, Problem
 
 

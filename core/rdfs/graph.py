@@ -1,19 +1,21 @@
 """The RDFS of one snapshot, held in arrays so that it loads in milliseconds."""
 
+import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from posixpath import splitext
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 
-from core.rdfs.cells import NO_CELLS, Cells, cells_in, is_in_notebook
 from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import MODULES, Edge, EdgeType, Vertex, VertexType, bare_name, snippet
-from core.rdfs.postings import Flags, Floats, Ints, Postings
+from core.rdfs.notebook_cells import NO_CELLS, Cells, cells_in, is_in_notebook
+from core.rdfs.text_index import Flags, Floats, Ints, Postings
 from core.sources.trees import Problem
 from core.words import counted
 
@@ -246,3 +248,26 @@ def _find_tests(rdfs: Rdfs) -> Flags:
         elif language.tests_need_test_names:
             flags[file] = holds_tests(file)
     return flags[files]
+
+
+_TABLES = {"vertex_table": VertexTable, "edge_table": EdgeTable, "postings": Postings}
+
+
+def pack(rdfs: Rdfs) -> bytes:
+    """Serializes a graph as JSON and arrays, never as a pickle."""
+    buffer = io.BytesIO()
+    buffer.write(msgspec.json.encode(rdfs.catalogue) + b"\n")
+    for name, table in _TABLES.items():
+        for column in fields(table):
+            np.save(buffer, getattr(getattr(rdfs, name), column.name), allow_pickle=False)
+    return buffer.getvalue()
+
+
+def unpack(packed: bytes, read: Callable[[str], str]) -> Rdfs:
+    buffer = io.BytesIO(packed)
+    catalogue = msgspec.json.decode(buffer.readline(), type=Catalogue)
+    tables: dict[str, Any] = {
+        name: table(*(np.load(buffer, allow_pickle=False) for _ in fields(table)))
+        for name, table in _TABLES.items()
+    }
+    return Rdfs(catalogue, **tables, read=read)

@@ -17,8 +17,8 @@ from core.rdfs.assembly import PackedResolution, assemble, folder_listings, reso
 from core.rdfs.facts import FileFacts, Project
 from core.rdfs.graph import Rdfs, unread_by_suffix
 from core.rdfs.languages import LANGUAGES, format_of, is_test_path, language_of, settings_format_of
-from core.rdfs.snapshots import snapshot_id
-from core.rdfs.workers import read_all
+from core.rdfs.parse_workers import read_all
+from core.rdfs.snapshot_ids import snapshot_id
 from core.sources.folders import read_sources
 from core.sources.trees import UNREAD, Problem, Tree
 from core.words import listed

@@ -13,7 +13,7 @@ from rapidfuzz.distance import Levenshtein
 
 from core.errors import UserError
 from core.rdfs.graph import EDGE_TYPES, Rdfs
-from core.rdfs.languages import ANY_SUFFIX, SUFFIXES, language_of, module_path
+from core.rdfs.languages import ANY_SUFFIX, SUFFIXES, is_test_path, language_of, module_path
 from core.rdfs.model import (
     FOLDERS,
     Edge,
@@ -24,8 +24,8 @@ from core.rdfs.model import (
     snippet,
     vertex_id,
 )
-from core.rdfs.postings import Flags
-from core.rdfs.terms import text_terms
+from core.rdfs.text_index import Flags, text_terms
+from core.words import clipped
 
 ANY = "*"
 MAX_SUGGESTIONS = 5
@@ -160,3 +160,28 @@ def _kinds(kinds: type[_Kind], wanted: str) -> list[_Kind]:
     if not found:
         raise UserError(f"{wanted!r} is not a type. Use * or one of {', '.join(kinds)}.")
     return found
+
+
+MAX_LISTED = 12
+
+
+def vertex_named(rdfs: Rdfs, name: str) -> Vertex:
+    """The one vertex with this id or name. Raises if there is none, or if there are several."""
+    name = name.strip().strip("`")
+    if found := _unambiguous([rdfs.vertex_at(position) for position in named(rdfs, name)], name):
+        return found
+    nearest = ", ".join(vertex.id for vertex in search_vertex(rdfs, name[-200:])[:3])
+    advice = f"The nearest: {nearest}" if nearest else "Give an id or a name."
+    raise UserError(f"There is no code called “{clipped(name, 150)}”. {advice}")
+
+
+def vertex_among(vertices: Iterable[Vertex], name: str) -> Vertex | None:
+    return _unambiguous([vertex for vertex in vertices if ends_with(vertex.id, name)], name)
+
+
+def _unambiguous(found: list[Vertex], name: str) -> Vertex | None:
+    if len(found) < 2:
+        return next(iter(found), None)
+    ids = [vertex.id for vertex in sorted(found, key=lambda vertex: is_test_path(vertex.path))]
+    more = f" and {len(ids) - MAX_LISTED:,} more" if len(ids) > MAX_LISTED else ""
+    raise UserError(f"{name} is ambiguous. Give one of: {', '.join(ids[:MAX_LISTED])}{more}")

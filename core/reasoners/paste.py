@@ -3,12 +3,12 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from core.cig.spending import Usage
-from core.cig.transcript import Exchange, Prompt, ReplyNeededError, Transcript
 from core.errors import UserError
 from core.reasoners.agents.asking import Form, Remarks, UnusableReplyError
 from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.replies import Findings, read_turn
+from core.reasoners.spending import Usage
+from core.reasoners.transcript import Exchange, Prompt, ReplyNeededError, Transcript
 
 
 @dataclass(frozen=True)

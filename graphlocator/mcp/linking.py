@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from graphlocator.server import LOOPBACK, USUAL_PORTS, free_port
+from graphlocator.cli.server import LOOPBACK, USUAL_PORTS, free_port
 from service.workspace import Workspace
 
 

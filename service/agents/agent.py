@@ -7,20 +7,20 @@ from typing import Any
 
 import msgspec
 
-from core.cig import commands
 from core.cig.graph import ROOT
 from core.cig.iteration import choose
-from core.cig.opinions import asked_of
 from core.cig.proposal import Case
-from core.cig.steps import Kind
+from core.debugging.opinions import asked_of
 from core.errors import UserError
+from core.evidence.collection import Judgement
+from core.exploration import commands
+from core.exploration.steps import StepKind
 from core.progress import Progress, silent
-from core.rdfs.naming import vertex_named
+from core.rdfs.search import vertex_named
 from core.reasoners.agents.asking import UnusableReplyError
 from core.reasoners.agents.listing import Lister
 from core.reasoners.agents.replies import Call
 from core.reasoners.agents.tools import run_tool
-from core.retrieval.evidence import Judgement
 from core.words import clipped
 from service import exports
 from service.agents import calls, views
@@ -124,16 +124,18 @@ class OutsideAgent:
         self, exploration: str, call: int | None = None, vertex: str = "", skip: int = 0
     ) -> str:
         here = self._here(exploration)
-        inquiry = asked_of(self.author, here.cig, here.kept)
+        debug_session = asked_of(self.author, here.cig, here.kept)
         if vertex and call is not None:
             raise UserError("Give either a call or a vertex, not both.")
         if vertex:
-            return calls.calls_of(inquiry, vertex_named(here.rdfs(self.progress), vertex), skip)
-        question = calls.question(inquiry) if call is None and not skip else ""
-        return _joined(calls.opened(inquiry, call, skip), question)
+            return calls.calls_of(
+                debug_session, vertex_named(here.rdfs(self.progress), vertex), skip
+            )
+        question = calls.question(debug_session) if call is None and not skip else ""
+        return _joined(calls.opened(debug_session, call, skip), question)
 
     def judge_call(self, exploration: str, call: int, verdict: str) -> str:
-        judged = commands.Judge(Judgement(verdict), call, author=self.author)
+        judged = commands.AnswerQuestion(Judgement(verdict), call, author=self.author)
         here = self._send(self._here(exploration), judged)
         return calls.question(asked_of(self.author, here.cig, here.kept))
 
@@ -155,7 +157,7 @@ class OutsideAgent:
         saved = self.repository.place_for(self.author, exploration)
         return self.repository.up_to_date(saved, self.author, self.progress)
 
-    def _send(self, here: Explorer, command: commands.ForAgents) -> Explorer:
+    def _send(self, here: Explorer, command: commands.AgentCommand) -> Explorer:
         if _is_held(here):
             raise UserError(_HELD)
         reached = here.apply(command, progress=self.progress)
@@ -197,7 +199,7 @@ class OutsideAgent:
     def _first_look(self, here: Explorer) -> list[str]:
         has_calls = here.cig.evidence.asked_run is not None
         run = "read_calls shows the run's calls with their values, and asks about them." * has_calls
-        if any(marker.kind is Kind.SEARCH for marker in here.line):
+        if any(marker.kind is StepKind.SEARCH for marker in here.line):
             return [run, "next_sub_issue goes on from here."]
         advice = "Find where the reported behaviour shows itself, and propose that as a cause of I."
         return [views.candidates(self._case(here)), run, advice]

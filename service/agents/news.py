@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 
 from core.cig.authors import PERSON
-from core.cig.commands import Accept
 from core.cig.graph import Cig
-from core.cig.steps import Kind, Marker
+from core.exploration.commands import Accept
+from core.exploration.steps import Marker, StepKind
 from core.words import clipped, counted, listed
 from service.agents.views import sub_issue_line
 from service.exploring.explorer import Explorer
 
 MOST_STEPS = 10
 LONGEST_HINT = 600
-_WITHOUT_DETAIL = (Kind.REWEIGH, Kind.LINK, Kind.UNLINK)
+_WITHOUT_DETAIL = (StepKind.REWEIGH, StepKind.LINK, StepKind.UNLINK)
 
 
 @dataclass
@@ -68,9 +68,9 @@ class News:
 
     def _of_step(self, here: Explorer, marker: Marker) -> str:
         cig, shown = here.cig, list(marker.added)
-        if (step := here.at(marker.number).step) and step.change.kind is Kind.DAMAGED:
+        if (step := here.at(marker.number).step) and step.change.kind is StepKind.DAMAGED:
             return f"Step {marker.number} {step.change.summary}"
-        if marker.kind is Kind.NEW_SNAPSHOT and marker.author == self.author:
+        if marker.kind is StepKind.NEW_SNAPSHOT and marker.author == self.author:
             return f"Files have been edited, so step {marker.number} {marker.summary}"
         if marker.author == self.author and was_accepted(here, marker):
             then = here.at(marker.number).cig
@@ -81,11 +81,11 @@ class News:
             did = f"{'The person' if marker.author == PERSON else marker.author} {marker.summary}"
         if marker.author == PERSON and marker.subject and marker.kind not in _WITHOUT_DETAIL:
             shown.insert(0, marker.subject)
-        if marker.kind is Kind.UNDO:
+        if marker.kind is StepKind.UNDO:
             did = did.replace(", in which you ", ", in which they ", 1)
-        elif marker.kind is Kind.PRUNE:
+        elif marker.kind is StepKind.PRUNE:
             did += " Leave that line of thought, and do not propose its code again."
-        elif marker.kind is Kind.HINT:
+        elif marker.kind is StepKind.HINT:
             hint = clipped(here.at(marker.number).cig.evidence.hints[-1].text, LONGEST_HINT)
             did += f" In full: {hint}" * (hint.rstrip(".") not in did)
         lines = (sub_issue_line(cig, id_) for id_ in dict.fromkeys(shown) if id_ in cig.by_id)

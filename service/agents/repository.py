@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.cig import commands
 from core.errors import UserError
+from core.exploration import commands
 from core.progress import Progress
 from core.words import clipped
 from service.agents.news import was_accepted
@@ -49,7 +49,9 @@ class Repository:
         """With the files as they are now, unless the exploration is of a commit."""
         if here.snapshot.rev:
             return here
-        return here.apply(commands.GoOnWith(here.snapshot.source, author=author), progress=progress)
+        return here.apply(
+            commands.ChangeSource(here.snapshot.source, author=author), progress=progress
+        )
 
     def run_in(self, file: str, author: str, *, passing: bool) -> commands.AddRun:
         try:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from core.cig.spending import ModelCall, Usage, total_of
 from core.digests import digest_of
+from core.reasoners.spending import ModelCall, Usage, total_of
 
 
 class RunLedger:

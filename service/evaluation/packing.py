@@ -5,10 +5,9 @@ from contextlib import suppress
 
 import msgspec
 
-from core.cig.archive import FORMAT, VERSION, Archive, Entry
-from core.cig.exploration import Exploration
-from core.cig.steps import Step
 from core.errors import UserError
+from core.exploration.archive import FORMAT, VERSION, Archive, Entry
+from core.exploration.steps import Exploration, Step
 from core.progress import Progress, silent
 from service.workspace import Workspace
 
@@ -24,7 +23,7 @@ def pack(exploration: Exploration, steps: list[Step]) -> bytes:
 
 def unpack(workspace: Workspace, id_: str, packed: bytes, progress: Progress = silent) -> None:
     """Saves it under this id, unless that was done before."""
-    from service.exploring.kept_code import keep_code  # workers only pack, and need no SQLModel
+    from service.exploring.stored_code import keep_code  # workers only pack, and need no SQLModel
     from service.exports.archive import read_archive
 
     store = workspace.explorations

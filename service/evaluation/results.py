@@ -7,9 +7,9 @@ from functools import cached_property
 import msgspec
 
 from core.cig.authors import AS_PAPER
-from core.cig.spending import Usage
 from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
 from core.evaluation.truth import LEVELS, Truth
+from core.reasoners.spending import Usage
 from service.inputs.versioned import read_versioned
 
 FORMAT = "graphlocator-evaluation"

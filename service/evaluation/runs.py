@@ -9,11 +9,11 @@ from time import monotonic
 
 import msgspec
 
-from core.cig.spending import Usage
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.progress import Progress, silent
 from core.reasoners.llm.settings import Lending
+from core.reasoners.spending import Usage
 from core.sources.naming import PYPI
 from service.evaluation.datasets import Dataset, Row
 from service.evaluation.dispatch import Pool, dispatch

@@ -7,19 +7,18 @@ from functools import lru_cache
 from pathlib import Path
 from time import perf_counter
 
-from core.cig.exploration import Exploration, title_for
 from core.cig.graph import Cig
+from core.cig.loop import run_unsaved
 from core.cig.proposal import Case
-from core.cig.running import run_unsaved
-from core.cig.spending import ModelCall, total_of
-from core.cig.steps import Snapshot, Step
-from core.cig.transcript import Transcript
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.evaluation.truth import true_locations
+from core.evidence.report.relevance import retrieve
+from core.exploration.steps import Exploration, Snapshot, Step, title_for
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
-from core.retrieval.relevance import retrieve
+from core.reasoners.spending import ModelCall, total_of
+from core.reasoners.transcript import Transcript
 from core.sources.remotes import without_credentials
 from service.evaluation.clones import clone_of
 from service.evaluation.datasets import Row

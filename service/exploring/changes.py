@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 import msgspec
 from packaging.version import Version
 
-from core.changes.comparing import changes_between
-from core.changes.history import commits_of
-from core.changes.model import Changes, Commit
-from core.changes.versions import version_that_worked
+from core.diff.definitions import changes_between
+from core.diff.model import Changes, Commit
 from core.digests import digest_of
 from core.errors import UserError
+from core.evidence.collection import GoodVersion
+from core.evidence.good_version import readers_of, with_changes
 from core.progress import Progress
 from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType
-from core.retrieval.changes import readers_of, with_changes
-from core.retrieval.evidence import GoodVersion
+from core.sources.history import commits_of
 from core.sources.naming import PYPI, release_in
+from core.sources.versions import version_that_worked
 from core.words import clipped, listed
-from service.exploring.kept_code import text_of
+from service.exploring.stored_code import text_of
 from service.repositories.versions import History, earlier_version, history_of
 
 if TYPE_CHECKING:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import msgspec
 
-from core.cig import commands
 from core.cig.authors import PERSON
-from core.cig.branches import branches
-from core.cig.steps import Kind, Marker, Step
+from core.exploration import commands
+from core.exploration.branches import branches
+from core.exploration.steps import Marker, Step, StepKind
 from core.words import listed
 from service.exploring.explorer import Explorer
 from service.workspace import Workspace
@@ -97,11 +97,11 @@ def _meaning(step: Step, code: dict[str, list[str]]) -> object:
     change, runs = step.change, step.cig.evidence.runs
     said = msgspec.json.encode(change.command).decode() if change.command else change.summary
     # These commands name evidence by its id, or not at all, and the summary tells which it is.
-    if isinstance(change.command, commands.Withdraw | commands.TurnHint | commands.Judge):
+    if isinstance(change.command, commands.Withdraw | commands.TurnHint | commands.AnswerQuestion):
         said += change.summary
-    elif change.kind is Kind.RUN and runs:
+    elif change.kind is StepKind.RUN and runs:
         said += runs[-1].digest
-    elif change.kind is Kind.NEW_SNAPSHOT:
+    elif change.kind is StepKind.NEW_SNAPSHOT:
         said += step.snapshot.id
     return re.sub(r"\bS\d+\b", lambda id_: str(code.get(id_[0], id_[0])), said)
 

@@ -4,11 +4,11 @@ from msgspec import UNSET, UnsetType
 
 from core.cig.graph import ROOT, Status
 from core.cig.lead import LeadStrength, lead_of
+from core.cig.loop import Stop, stop_at
 from core.cig.ranking import Ranking
-from core.cig.running import Stop, stop_at
-from core.retrieval.evidence import Judgement
-from core.runs.call_tree import CallTree
-from core.runs.wording import name_of
+from core.evidence.collection import Judgement
+from core.recording.call_tree import CallTree
+from core.recording.wording import name_of
 from service.documents import Document
 from service.exploring.explorer import Explorer
 from service.exploring.locations import ExplainedLocation, explained_locations
@@ -160,11 +160,11 @@ def _good_document(explorer: Explorer) -> GoodDocument | None:
 def exploration_document(explorer: Explorer) -> ExplorationDocument:
     cig, spent = explorer.cig, explorer.spent
     ranking = explorer.step.ranking if explorer.step else Ranking()
-    inquiry = explorer.inquiry
-    clashes = [(a.id, b.id) for a, b in inquiry.contradictions()] if inquiry else []
+    debug_session = explorer.debug_session
+    clashes = [(a.id, b.id) for a, b in debug_session.contradictions()] if debug_session else []
     question = None
-    if inquiry and inquiry.question is not None:
-        question = call_document(inquiry.tree, inquiry.question)
+    if debug_session and debug_session.question is not None:
+        question = call_document(debug_session.tree, debug_session.question)
     return ExplorationDocument(
         exploration=explorer.exploration.id,
         steps=explorer.iterations,
@@ -199,7 +199,7 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
             )
             for it in cig.evidence.answers
         ],
-        suspects=inquiry.suspects_left if inquiry else None,
+        suspects=debug_session.suspects_left if debug_session else None,
         cig=CigDocument(
             ROOT,
             [

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, assert_never
 
 import msgspec
 
-from core.cig import commands
 from core.cig.authors import AS_PAPER, OFFLINE, PERSON
-from core.cig.commands import Command, Drafting, Reasoning
 from core.cig.graph import ROOT, Cig
-from core.cig.iteration import choose, merge, observe, propose
+from core.cig.iteration import choose, merge_draft, observe, propose
 from core.cig.proposal import Reasoner
 from core.cig.ranking import rank
-from core.cig.review import obstacle, reviewed, unticked
-from core.cig.spending import ModelCall
-from core.cig.steps import Change, Draft
-from core.cig.transcript import Exchange, ReplyNeededError, Transcript
 from core.errors import UserError
+from core.exploration import commands
+from core.exploration.commands import Command, DraftCommand, ReasonerCommand
+from core.exploration.review import obstacle, reviewed, unticked
+from core.exploration.steps import Change, Draft
 from core.progress import Progress, silent
-from service.exploring.landing import Landing
+from core.reasoners.spending import ModelCall
+from core.reasoners.transcript import Exchange, ReplyNeededError, Transcript
+from service.exploring.landing import PendingStep
 from service.exploring.new_code import up_to_date
 from service.exploring.reasoning import Choice, ReasonerKind
 from service.repositories.opening import SnapshotGoneError
@@ -30,11 +30,18 @@ if TYPE_CHECKING:
 
 
 def drafted(
-    here: "Explorer", command: Reasoning | Drafting, reasoner: Reasoner, progress: Progress
-) -> Landing | None:
+    here: "Explorer",
+    command: ReasonerCommand | DraftCommand,
+    reasoner: Reasoner,
+    progress: Progress,
+) -> PendingStep | None:
     """None where it stops as a draft."""
-    if isinstance(command, Reasoning | commands.Observe) and (held := here.draft) and held.proposal:
-        if isinstance(command, Reasoning) and command.review:  # as a second click sends
+    if (
+        isinstance(command, ReasonerCommand | commands.Observe)
+        and (held := here.draft)
+        and held.proposal
+    ):
+        if isinstance(command, ReasonerCommand) and command.review:  # as a second click sends
             return None
         raise UserError("A proposal waits for review. Accept or discard it in the app first.")
     match command:
@@ -55,7 +62,9 @@ def drafted(
                 raise UserError("That proposal has been accepted or discarded already.")
             if reason := obstacle(here.cig, draft):
                 raise UserError(reason)
-            return Landing(here, here.snapshot, partial(_accepted, here, draft, command, progress))
+            return PendingStep(
+                here, here.snapshot, partial(_accepted, here, draft, command, progress)
+            )
         case commands.Discard():
             here.check_access()
             here.workspace.explorations.drop_draft(here.exploration.id, here.number)
@@ -94,7 +103,9 @@ def _accepted(
     draft = on_top_of_edits(here, draft)
     assert draft.proposal is not None
     proposal = reviewed(draft.proposal, acceptance.rejected, acceptance.with_revisions)
-    change = replace(merge(here.cig, replace(draft, proposal=proposal), first), command=acceptance)
+    change = replace(
+        merge_draft(here.cig, replace(draft, proposal=proposal), first), command=acceptance
+    )
     if _is_edited_since(here, draft):
         with suppress(SnapshotGoneError):  # the scores then follow at the next iteration
             return up_to_date(here, change, first, progress)
@@ -105,7 +116,7 @@ def _next_number(newest: int | None) -> int:
     return 0 if newest is None else newest + 1
 
 
-def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> Landing | None:
+def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> PendingStep | None:
     from core.reasoners.agents.asking import NoUsableReplyError
     from core.reasoners.paste import pasted
 
@@ -130,7 +141,9 @@ def _last_exchange(here: "Explorer", draft: Draft) -> Exchange | None:
     return next((it.change.exchanges[-1] for it in made if it and it.change.exchanges), None)
 
 
-def _proposed(here: "Explorer", command: commands.Propose, progress: Progress) -> Landing | None:
+def _proposed(
+    here: "Explorer", command: commands.Propose, progress: Progress
+) -> PendingStep | None:
     from core.reasoners.agents.outside import with_findings
 
     newest, case, is_held = here.newest, here.case(here.cig, progress), here.exploration.review
@@ -149,8 +162,8 @@ def _proposed(here: "Explorer", command: commands.Propose, progress: Progress) -
 
 
 def _reasoned(
-    here: "Explorer", command: Reasoning, reasoner: Reasoner, progress: Progress
-) -> Landing | None:
+    here: "Explorer", command: ReasonerCommand, reasoner: Reasoner, progress: Progress
+) -> PendingStep | None:
     draft, without = Draft(reasoner.name, None, reviewed=command.review), tuple[str, ...]()
     if isinstance(command, commands.Expand):
         chosen, without = choose(here.cig, command.sub_issue), command.without
@@ -190,9 +203,9 @@ def _reasoned(
     return _merging(here, case.cig, proposed, command)
 
 
-def _merging(on: "Explorer", cig: Cig, draft: Draft, command: Command) -> Landing:
-    return Landing(
-        on, on.snapshot, lambda first: replace(merge(cig, draft, first), command=command)
+def _merging(on: "Explorer", cig: Cig, draft: Draft, command: Command) -> PendingStep:
+    return PendingStep(
+        on, on.snapshot, lambda first: replace(merge_draft(cig, draft, first), command=command)
     )
 
 

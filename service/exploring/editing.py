@@ -6,23 +6,23 @@ from functools import cache, partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from core.cig import commands, edits
-from core.cig.applying import Setting, apply_edit
 from core.cig.graph import Cig
 from core.cig.proposal import Proposal
-from core.cig.steps import Change
-from core.cig.weighing import EVIDENCE_KINDS
 from core.errors import UserError
+from core.evidence.change_impact import Companion, companions_of
+from core.evidence.collection import GoodVersion, Judgement, RunEvidence
+from core.exploration import commands, edits
+from core.exploration.apply import EditContext, apply_edit
+from core.exploration.evidence_edits import EVIDENCE_KINDS
+from core.exploration.steps import Change
 from core.progress import Progress
 from core.rdfs.model import Vertex
-from core.rdfs.naming import vertex_among, vertex_named
+from core.rdfs.search import vertex_among, vertex_named
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.companions import Companion, companions_of
-from core.retrieval.evidence import GivenRun, GoodVersion, Judgement
-from core.runs.run import Run
-from service.exploring.kept_code import code_of, kept_neighbour
-from service.exploring.landing import Landing
+from core.recording.run import Run
+from service.exploring.landing import PendingStep
 from service.exploring.runs import read_given_run
+from service.exploring.stored_code import code_of, kept_neighbour
 from service.repositories.opening import SnapshotGoneError
 
 if TYPE_CHECKING:
@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 _Kept = TypeVar("_Kept")
 
 
-def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing:
-    if here.step is None and not isinstance(edit, commands.Bringing):
+def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> PendingStep:
+    if here.step is None and not isinstance(edit, commands.AddEvidence):
         raise UserError("This exploration has not searched for symptoms yet. Let it do so first.")
     brought: dict[str, Any] = {}
 
@@ -40,7 +40,7 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
         return cast(_Kept, brought.get(digest)) or here.kept(digest, kind)
 
     @cache
-    def read(command: commands.AddRun) -> GivenRun:
+    def read(command: commands.AddRun) -> RunEvidence:
         given, run = read_given_run(here, command, progress)
         brought[given.digest] = run
         return given
@@ -70,9 +70,9 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
         if confirmed.id not in relevance.rdfs:
             return []
         settled = cig.verdicts.keys() | cig.ruled_out
-        if inquiry := here.inquiry:
-            right = inquiry.calls_judged(Judgement.RIGHT)
-            settled |= {inquiry.tree.code[inquiry.tree.code_of[at]] for at in right}
+        if debug_session := here.debug_session:
+            right = debug_session.calls_judged(Judgement.RIGHT)
+            settled |= {debug_session.tree.code[debug_session.tree.code_of[at]] for at in right}
         return companions_of(relevance, confirmed, settled)
 
     def earlier() -> Iterator[Cig]:
@@ -82,22 +82,28 @@ def edited(here: "Explorer", edit: commands.Edit, progress: Progress) -> Landing
     named = cache(partial(_vertex_named, here, edit, progress))
 
     def change(first_number: int) -> Change:
-        setting = Setting(first_number, named, rescore, kept, read, companions, compare, earlier)
+        setting = EditContext(
+            first_number, named, rescore, kept, read, companions, compare, earlier
+        )
         return apply_edit(edit, here.cig, setting)
 
-    return Landing(here, here.snapshot, change, brought)
+    return PendingStep(here, here.snapshot, change, brought)
 
 
-def moved(here: "Explorer", command: commands.GoOnWith, progress: Progress) -> Landing | None:
+def moved(
+    here: "Explorer", command: commands.ChangeSource, progress: Progress
+) -> PendingStep | None:
     snapshot, rdfs = here.workspace.repositories.open(command.source, progress)
     is_here = snapshot.source == here.snapshot.source
     if is_here and here.workspace.repositories.is_unchanged(here.snapshot, snapshot):
         return None
     # What was typed may hold a password.
-    stored = commands.GoOnWith(snapshot.source, author=command.author)
+    stored = commands.ChangeSource(snapshot.source, author=command.author)
     change = edits.go_on_with(here.cig, rdfs, partial(code_of, here))
     change = replace(change, author=command.author, command=stored)
-    return Landing(here, snapshot, lambda _: _with_remarks(here, change, rdfs.catalogue.digests))
+    return PendingStep(
+        here, snapshot, lambda _: _with_remarks(here, change, rdfs.catalogue.digests)
+    )
 
 
 def _with_remarks(here: "Explorer", change: Change, digests: Mapping[str, str]) -> Change:

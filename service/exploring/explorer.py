@@ -7,26 +7,35 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TypeVar
 
-from core.cig import commands, running
-from core.cig.applying import check_author
+from core.cig import loop
 from core.cig.authors import PERSON
-from core.cig.branches import line_through, line_to
-from core.cig.commands import Command, Reasoning
-from core.cig.exploration import Exploration, title_for
 from core.cig.graph import Cig
+from core.cig.loop import Limits
 from core.cig.proposal import Case, Reasoner
-from core.cig.questions import Inquiry, inquiry_of
-from core.cig.running import Limits
-from core.cig.spending import ModelCall, Usage, total_of
-from core.cig.steps import Change, Draft, Kind, Marker, Snapshot, Step
-from core.cig.transcript import Transcript
+from core.debugging.session import DebugSession, debug_session_of
 from core.errors import UserError
+from core.evidence.collection import EvidenceStore, LoadedEvidence
+from core.exploration import commands
+from core.exploration.apply import check_author
+from core.exploration.branches import line_through, line_to
+from core.exploration.commands import Command, ReasonerCommand
+from core.exploration.steps import (
+    Change,
+    Draft,
+    Exploration,
+    Marker,
+    Snapshot,
+    Step,
+    StepKind,
+    title_for,
+)
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.evidence import Kept, Opened
+from core.reasoners.spending import ModelCall, Usage, total_of
+from core.reasoners.transcript import Transcript
 from service.exploring import drafting, editing, labelling, new_code
-from service.exploring.landing import Landing
+from service.exploring.landing import PendingStep
 from service.inputs.issues import clean_issue
 from service.repositories.edits import Watcher, watcher_of
 from service.workspace import Workspace
@@ -49,7 +58,7 @@ def start(
     issue: str,
     progress: Progress = silent,
     rev: str | None = None,
-    evidence: Sequence[commands.Bringing] = (),
+    evidence: Sequence[commands.AddEvidence] = (),
 ) -> "Explorer":
     """Indexes the source and saves a new exploration, ready for its symptom search."""
     issue = clean_issue(issue)
@@ -124,10 +133,10 @@ class Explorer:
         return self.workspace.explorations.draft(self.exploration.id, self.number)
 
     @property
-    def next_command(self) -> Reasoning | None:
+    def next_command(self) -> ReasonerCommand | None:
         """None when the queue is empty."""
-        has_searched = any(marker.kind is Kind.SEARCH for marker in self.line)
-        return running.next_command(self.step if has_searched else None)
+        has_searched = any(marker.kind is StepKind.SEARCH for marker in self.line)
+        return loop.next_command(self.step if has_searched else None)
 
     @property
     def newest(self) -> int | None:
@@ -169,7 +178,7 @@ class Explorer:
         """Past the edits that have been made from here, of those newer than step `since`."""
         reached = self.number
         for marker in [] if since is None else self.markers[since + 1 :]:
-            is_edit = marker.author == PERSON and marker.kind is not Kind.NEW_SNAPSHOT
+            is_edit = marker.author == PERSON and marker.kind is not StepKind.NEW_SNAPSHOT
             if marker.parent == reached and is_edit:
                 reached = marker.number
         return self if reached == self.number else self.at(reached)
@@ -182,16 +191,18 @@ class Explorer:
         return found
 
     @cached_property
-    def opened(self) -> Opened:
+    def opened(self) -> LoadedEvidence:
         """Its runs, and the changes since its good version."""
         return self.cig.evidence.opened(self.kept)
 
     @cached_property
-    def inquiry(self) -> Inquiry | None:
+    def debug_session(self) -> DebugSession | None:
         """The questions about its recording, if it has one."""
-        return inquiry_of(self.cig, self.kept)
+        return debug_session_of(self.cig, self.kept)
 
-    def case(self, cig: Cig, progress: Progress = silent, kept: Kept | None = None) -> Case:
+    def case(
+        self, cig: Cig, progress: Progress = silent, kept: EvidenceStore | None = None
+    ) -> Case:
         """What a reasoner is given, had this step that CIG."""
         repositories, issue = self.workspace.repositories, self.exploration.issue
         opened = cig.evidence.opened(kept or self.kept)
@@ -215,7 +226,7 @@ class Explorer:
             return replace(self, step=done)
         if isinstance(command, commands.Label):
             return labelling.labelled(self, command)
-        if isinstance(command, commands.GoOnWith):
+        if isinstance(command, commands.ChangeSource):
             landing = new_code.gone_on(self, command, progress)
         elif isinstance(command, commands.Undo):
             landing = self._undone(command)
@@ -225,7 +236,7 @@ class Explorer:
             landing = drafting.drafted(self, command, reasoner, progress)
         return replace(self, step=landing.save(token or new_token())) if landing else self
 
-    def _undone(self, command: commands.Undo) -> Landing:
+    def _undone(self, command: commands.Undo) -> PendingStep:
         """It is a step of its own, so that the newest step, which others go by, is without it."""
         undone = next((it for it in self.line[1:] if it.number == command.step), None)
         if undone is None:
@@ -233,16 +244,16 @@ class Explorer:
         before = self.at(undone.parent)
         who = "in which you" if undone.author == PERSON else "which"
         summary = f"undid step {undone.number}, {who} {undone.summary}"
-        change = Change(Kind.UNDO, summary, before.cig, command=command)
-        return Landing(before, before.snapshot, lambda _: change)
+        change = Change(StepKind.UNDO, summary, before.cig, command=command)
+        return PendingStep(before, before.snapshot, lambda _: change)
 
     def run(
         self, limits: Limits, reasoner: Reasoner = OFFLINE_REASONER, progress: Progress = silent
     ) -> Iterator[tuple["Explorer", str | None]]:
         """Each step of a run, with the reason why the run ends there, if it does."""
 
-        def take(here: Explorer, command: Reasoning) -> Explorer:
+        def take(here: Explorer, command: ReasonerCommand) -> Explorer:
             return here.apply(command, reasoner, progress)
 
         with self.workspace.activity.running(self.exploration.id):
-            yield from running.run(self, limits, take, lambda: self.model_calls, Explorer.at_tip)
+            yield from loop.run(self, limits, take, lambda: self.model_calls, Explorer.at_tip)

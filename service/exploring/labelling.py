@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, assert_never
 
-from core.cig import commands
-from core.cig.branches import branch_of
 from core.errors import UserError
+from core.exploration import commands
+from core.exploration.branches import branch_of
 
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer

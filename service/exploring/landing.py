@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
-from core.changes.model import Changes
-from core.cig.steps import Change, Snapshot, Step, following
-from core.runs.run import Run
-from service.exploring.kept_code import keep_code, keep_evidence
+from core.diff.model import Changes
+from core.exploration.steps import Change, Snapshot, Step, next_step
+from core.recording.run import Run
+from service.exploring.stored_code import keep_code, keep_evidence
 from storage.contents import Contents
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Landing:
+class PendingStep:
     parent: "Explorer"
     snapshot: Snapshot
     # Takes the first free sub-issue number, which only the transaction is sure of.
@@ -29,7 +29,7 @@ class Landing:
         change(store.next_sub_issue(exploration.id))  # so that no other writer waits for it
 
         def make(number: int, first_sub_issue: int, contents: Contents) -> Step:
-            step = following(self.parent.step, number, self.snapshot, change(first_sub_issue))
+            step = next_step(self.parent.step, number, self.snapshot, change(first_sub_issue))
             for evidence in self.evidence.values():
                 keep_evidence(workspace, evidence, contents)
             keep_code(workspace, exploration, step, contents)

@@ -6,13 +6,13 @@ import msgspec
 
 from core.cig.graph import ROOT, Cig, Role, Verdict
 from core.cig.ranking import RANKING_LENGTH, Location, ranked_vertices
-from core.rdfs.cells import NO_CELLS
+from core.evidence.report.lines import pointed_lines
+from core.evidence.report.report import read_report
+from core.evidence.report.sites import site_of
 from core.rdfs.model import FUNCTIONS, Vertex
-from core.retrieval.lines import pointed_lines
-from core.retrieval.report import read_report
-from core.retrieval.sites import site_of
+from core.rdfs.notebook_cells import NO_CELLS
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import cells_for, code_of
+from service.exploring.stored_code import cells_for, code_of
 
 _report = lru_cache(maxsize=8)(read_report)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from core.cig.neighbourhood import Neighbour
 from core.rdfs.model import EdgeType, Vertex, bare_name
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import neighbours_of
+from service.exploring.stored_code import neighbours_of
 
 _NAMING = (EdgeType.USED_BY, EdgeType.IMPORTED_BY, EdgeType.EXTENDED_BY)
 

@@ -5,24 +5,24 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from core.changes.model import Changes
-from core.cig import commands, weighing
-from core.cig.answer import with_stars
-from core.cig.edits import go_on_with
 from core.cig.graph import ROOT, Cig, SubIssue
 from core.cig.neighbourhood import neighbours, with_calls
 from core.cig.proposal import Case, Proposal
-from core.cig.steps import Change, Kind
+from core.cig.roles import assign_roles
+from core.diff.model import Changes
 from core.errors import UserError
+from core.evidence.change_impact import Companion, companions_of
+from core.evidence.collection import EvidenceStore, GoodVersion
+from core.exploration import commands, evidence_edits
+from core.exploration.edits import go_on_with
+from core.exploration.steps import Change, StepKind
 from core.progress import Progress
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline import evidence as sentences
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.retrieval.companions import Companion, companions_of
-from core.retrieval.evidence import GoodVersion, Kept
 from service.exploring import editing
-from service.exploring.kept_code import code_of
-from service.exploring.landing import Landing
+from service.exploring.landing import PendingStep
+from service.exploring.stored_code import code_of
 
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
@@ -30,7 +30,9 @@ if TYPE_CHECKING:
 _Kept = TypeVar("_Kept")
 
 
-def gone_on(here: "Explorer", command: commands.GoOnWith, progress: Progress) -> Landing | None:
+def gone_on(
+    here: "Explorer", command: commands.ChangeSource, progress: Progress
+) -> PendingStep | None:
     """None if the code is the same."""
     landing = editing.moved(here, command, progress)
     if landing is None or here.step is None:
@@ -47,7 +49,7 @@ def gone_on(here: "Explorer", command: commands.GoOnWith, progress: Progress) ->
         try:
             again, changes = _compared_again(there, good, progress)
         except UserError as error:
-            cig = weighing.withdraw(cig, good.id, kept).cig
+            cig = evidence_edits.withdraw(cig, good.id, kept).cig
             summary += f" {good.name} is withdrawn as the last good version. {error}"
         else:
             brought[again.digest] = changes
@@ -63,10 +65,10 @@ def gone_on(here: "Explorer", command: commands.GoOnWith, progress: Progress) ->
     return replace(landing, change=scored, evidence=brought)
 
 
-def in_current_code(landing: Landing) -> Landing:
+def in_current_code(landing: PendingStep) -> PendingStep:
     """An edit takes suspects and wrong calls from the run, which may be of older code."""
     here = landing.parent
-    has_moved = here.cig.evidence.runs and any(it.kind is Kind.NEW_SNAPSHOT for it in here.line)
+    has_moved = here.cig.evidence.runs and any(it.kind is StepKind.NEW_SNAPSHOT for it in here.line)
     if not has_moved or (rdfs := here.workspace.repositories.indexed(here.snapshot.id)) is None:
         return landing
 
@@ -98,7 +100,7 @@ def _rescored(
     change: Change,
     first_number: int,
     progress: Progress,
-    kept: Kept | None = None,
+    kept: EvidenceStore | None = None,
 ) -> Change:
     """With the scores that its evidence gives on this step's code."""
 
@@ -106,8 +108,8 @@ def _rescored(
         case = here.case(cig, progress, kept)
         return case.cig, OfflineReasoner().rescore(case, with_symptoms=with_symptoms)
 
-    after = weighing.rescored(change, rescore, first_number)
-    return replace(after, cig=with_stars(after.cig))
+    after = evidence_edits.rescored(change, rescore, first_number)
+    return replace(after, cig=assign_roles(after.cig))
 
 
 def _compared_again(

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
+from core.cig.loop import Limits
 from core.cig.proposal import Reasoner
-from core.cig.running import Limits
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.offline.reasoner import OfflineReasoner
 

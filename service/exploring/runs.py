@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from core.cig import commands
 from core.cig.authors import PERSON
 from core.cig.graph import Cig
-from core.cig.steps import Kind
 from core.digests import digest_of
 from core.errors import UserError
+from core.evidence.collection import RunEvidence
+from core.exploration import commands
+from core.exploration.steps import StepKind
 from core.progress import Progress
 from core.rdfs.model import Vertex
-from core.retrieval.evidence import GivenRun
-from core.runs.run import Run
+from core.recording.run import Run
 from core.words import clipped, listed
 from service.inputs.limits import larger_than
 from service.inputs.texts import decode_text
@@ -29,8 +29,8 @@ TRACE_COMMAND = "graphlocator trace --output run.glrun -- python repro.py"
 
 def read_given_run(
     here: "Explorer", command: commands.AddRun, progress: Progress
-) -> tuple[GivenRun, Run]:
-    from core.runs.keeping import read_run  # late, as no other command reads such a file
+) -> tuple[RunEvidence, Run]:
+    from core.recording.keeping import read_run  # late, as no other command reads such a file
 
     name = clipped(command.name, 100)
     RUN_LIMIT.check(len(command.content), name)
@@ -41,7 +41,7 @@ def read_given_run(
     run = read_run(
         command.content, name, report.rdfs, decode, report.score, is_passing=command.passing
     )
-    given = GivenRun(
+    given = RunEvidence(
         id="",
         name=name,
         digest=digest_of(msgspec.json.encode(run)),
@@ -57,7 +57,7 @@ def read_given_run(
 
 def _withdrawn(here: "Explorer") -> set[str]:
     """The digests of the runs that this branch once had."""
-    earlier = (here.at(it.parent).cig for it in here.line if it.kind is Kind.WITHDRAW)
+    earlier = (here.at(it.parent).cig for it in here.line if it.kind is StepKind.WITHDRAW)
     present = {run.digest for run in here.cig.evidence.runs}
     return {run.digest for cig in earlier for run in cig.evidence.runs} - present
 
@@ -68,7 +68,7 @@ def lines_that_ran(explorer: "Explorer", vertex: Vertex) -> list[int]:
 
 def data_notice(explorer: "Explorer", where: str, *, any_branch: bool = False) -> str | None:
     """To be said before a recording goes to a model or into an export."""
-    added = [it.number for it in explorer.markers if it.kind is Kind.RUN] if any_branch else []
+    added = [it.number for it in explorer.markers if it.kind is StepKind.RUN] if any_branch else []
     cigs = (explorer.cig, *(explorer.at(number).cig for number in added))
     names = [*dict.fromkeys(run.name for it in cigs for run in it.evidence.runs if run.has_values)]
     if not names:

@@ -5,10 +5,10 @@ from enum import StrEnum
 
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour, ranked
-from core.cig.steps import Kind, Marker
+from core.exploration.steps import Marker, StepKind
 from core.rdfs.model import Vertex
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import neighbours_of
+from service.exploring.stored_code import neighbours_of
 
 
 class Standing(StrEnum):
@@ -72,7 +72,7 @@ def _observed(explorer: Explorer, sub_issue: str, line: list[Marker]) -> set[str
     expansions = (
         explorer.workspace.explorations.step(explorer.exploration.id, marker.number).change
         for marker in line
-        if (marker.kind, marker.subject) == (Kind.ITERATION, sub_issue)
+        if (marker.kind, marker.subject) == (StepKind.ITERATION, sub_issue)
         and marker.number <= explorer.number
     )
     return {

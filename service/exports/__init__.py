@@ -51,11 +51,11 @@ def parts(explorer: "Explorer", format_: Format) -> Iterable[str]:
 
 def notice(explorer: "Explorer", format_: Format = Format.JSON) -> str | None:
     """JSON holds a recording whole, and the others quote the calls that were answered."""
-    from core.cig.steps import Kind
+    from core.exploration.steps import StepKind
     from service.exploring.runs import data_notice
 
     said = []
-    is_stand_in = explorer.step and explorer.step.change.kind is Kind.DAMAGED
+    is_stand_in = explorer.step and explorer.step.change.kind is StepKind.DAMAGED
     if is_stand_in or explorer.workspace.explorations.damaged([explorer.exploration.id]):
         said.append("This exploration is damaged. The export holds what can still be read.")
     if format_.is_json or explorer.cig.evidence.answers or explorer.cig.opinions:

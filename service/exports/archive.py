@@ -8,9 +8,9 @@ from typing import Any, cast
 
 import msgspec
 
-from core.cig.archive import FORMAT, VERSION, Archive, Entry, flaw_in
 from core.errors import UserError
-from core.runs.reading import is_recording
+from core.exploration.archive import FORMAT, VERSION, Archive, Entry, flaw_in
+from core.recording.reading import is_recording
 from core.sources.limits import size_in_words
 from service.exploring.explorer import Explorer, new_id, resume
 from service.exports import LARGEST_IMPORT

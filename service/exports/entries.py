@@ -11,9 +11,9 @@ from typing import Any
 
 import msgspec
 
-from core.cig.archive import VERSION, Entry
 from core.cig.authors import PERSON
-from core.differences import changed, difference
+from core.exploration.archive import VERSION, Entry
+from core.json_delta import changed, difference
 from storage.format_1 import add_authors
 from storage.format_2 import mark_derived_edges
 

@@ -3,13 +3,13 @@
 import networkx as nx
 
 from core.cig.authors import OFFLINE, PERSON
-from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, spoken
-from core.cig.mermaid import flowchart, portable
+from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, node_name
+from core.mermaid import flowchart, portable
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 from core.words import listed
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import code_of
+from service.exploring.stored_code import code_of
 from service.exports.markup import fenced, plain, prose, sentence_of, span
 from service.exports.note import (
     as_confirmed,
@@ -93,7 +93,9 @@ def _causes_first(cig: Cig) -> list[SubIssue]:
 def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code: bool) -> str:
     cig = explorer.cig
     effects = [
-        f"{spoken(e.effect)} (ψ {e.psi:.2f})" for e in cig.effects(sub_issue.id) if cig.is_live(e)
+        f"{node_name(e.effect)} (ψ {e.psi:.2f})"
+        for e in cig.effects(sub_issue.id)
+        if cig.is_live(e)
     ]
     verdict = cig.verdicts.get(vertex.id, "").replace("_", " ")
     facts = [

@@ -7,7 +7,7 @@ from core.cig.graph import Cig, SubIssue
 from core.rdfs.model import Vertex
 from core.words import listed
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import cells_for
+from service.exploring.stored_code import cells_for
 from service.repositories.links import github_link
 
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]")

@@ -10,19 +10,19 @@ from textwrap import dedent
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import Cig, SubIssue, Verdict
 from core.cig.ranking import ranked_vertices, strongest_chains
-from core.cig.steps import Kind, Marker
-from core.cig.weighing import reading_of
+from core.evidence.collection import Judgement
+from core.evidence.hint_clauses import is_against
+from core.evidence.hints import Hint
+from core.evidence.report.lines import Code
+from core.exploration.evidence_edits import reading_of
+from core.exploration.steps import Marker, StepKind
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
-from core.retrieval.clauses import is_against
-from core.retrieval.evidence import Judgement
-from core.retrieval.hints import Hint
-from core.retrieval.lines import Code
-from core.runs.wording import name_of
+from core.recording.wording import name_of
 from core.sources.naming import label
 from core.words import counted, listed
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import cells_for, code_of
+from service.exploring.stored_code import cells_for, code_of
 from service.exports.markup import fenced, place_of, plain, prose, sentence_of, span
 from service.rendering.highlighting import without_prose
 from service.repositories.links import commit_read, departure_from_commit
@@ -65,14 +65,14 @@ def as_confirmed(explorer: Explorer, vertex: Vertex) -> Explorer:
         own = (it.vertex for it in mapping if it.vertex.id == vertex.id and not it.vanished)
         return [text for it in own for _, text in code_of(at, it) or []]
 
-    if all(marker.kind is not Kind.NEW_SNAPSHOT for marker in explorer.line):
+    if all(marker.kind is not StepKind.NEW_SNAPSHOT for marker in explorer.line):
         return explorer
     for marker in reversed(explorer.line):
-        if marker.kind in (Kind.CONFIRM, Kind.NEW_SNAPSHOT):
+        if marker.kind in (StepKind.CONFIRM, StepKind.NEW_SNAPSHOT):
             before, after = explorer.at(marker.parent), explorer.at(marker.number)
             if not (judged(before)[0] and judged(after)[0]):
                 break
-            if marker.kind is Kind.CONFIRM and judged(before) != judged(after):
+            if marker.kind is StepKind.CONFIRM and judged(before) != judged(after):
                 break
             if code(before) != code(after):
                 found = before
@@ -113,8 +113,10 @@ def evidence_of(explorer: Explorer) -> list[str]:
         found.append(f"A {kind} run, {span(run.name)}{judged}.")
     if good := evidence.good:
         changed = counted(good.functions, "definition")
-        kinds = [it.kind for it in explorer.line if it.kind in (Kind.GOOD, Kind.NEW_SNAPSHOT)]
-        later = ", not counting later edits" if kinds[-1:] == [Kind.NEW_SNAPSHOT] else ""
+        kinds = [
+            it.kind for it in explorer.line if it.kind in (StepKind.GOOD, StepKind.NEW_SNAPSHOT)
+        ]
+        later = ", not counting later edits" if kinds[-1:] == [StepKind.NEW_SNAPSHOT] else ""
         changes = explorer.opened.changes
         unknown = len(changes.uncompared) if changes else 0
         rest = f" {counted(unknown, 'file')} could not be compared." if unknown else ""
@@ -132,7 +134,7 @@ def step_note(explorer: Explorer, marker: Marker) -> str:
 
     did = re.sub(r"\bS\d+\b", named, marker.summary)
     # The rest of a summary told how things stood then, unless a hint's own words run on.
-    did = did if marker.kind is Kind.HINT else did.partition(". ")[0]
+    did = did if marker.kind is StepKind.HINT else did.partition(". ")[0]
     did = did.partition(" Read as ")[0].removesuffix(".")
     return f"At step {marker.number}, which {prose(did)}: {prose(marker.note)}"
 
@@ -268,9 +270,9 @@ class _Note:
         explorer, cig = self.explorer, self.explorer.cig
         found: dict[str, Marker] = {}
         for marker in explorer.line:
-            if marker.kind is Kind.PRUNE and marker.subject in _pruned(cig):
+            if marker.kind is StepKind.PRUNE and marker.subject in _pruned(cig):
                 found[marker.subject] = marker
-            elif marker.kind is Kind.NOT_HERE and marker.note:
+            elif marker.kind is StepKind.NOT_HERE and marker.note:
                 before, after = (explorer.at(it).cig for it in (marker.parent, marker.number))
                 new = {*_cleared(after)} - {*_cleared(before)}
                 found |= dict.fromkeys(new.intersection(_cleared(cig)), marker)
@@ -308,11 +310,11 @@ class _Note:
 
     def _right_throughout(self) -> Iterator[str]:
         """One right call does not rule a function out, nor does any if the note blames it."""
-        if (inquiry := self.explorer.inquiry) is None:
+        if (debug_session := self.explorer.debug_session) is None:
             return
-        tree, blamed = inquiry.tree, {it.vertex.id for it in self._confirmed or self._guesses}
-        still_open = set(tree.ran_code[~inquiry.cleared[tree.ran_at]].tolist())
-        for call in inquiry.calls_judged(Judgement.RIGHT):
+        tree, blamed = debug_session.tree, {it.vertex.id for it in self._confirmed or self._guesses}
+        still_open = set(tree.ran_code[~debug_session.cleared[tree.ran_at]].tolist())
+        for call in debug_session.calls_judged(Judgement.RIGHT):
             if tree.code_of[call] not in still_open and blamed.isdisjoint(tree.beneath(call)):
                 yield self._apart(tree.code[tree.code_of[call]])
 
@@ -375,11 +377,15 @@ def _short(line: str) -> str:
 
 def _way_to(explorer: Explorer, topmost: str) -> str:
     """The calls between the highest wrong one and the symptom, which were not judged."""
-    inquiry = explorer.inquiry
-    calls = [at for at, it in inquiry.answers.items() if it.sub_issue == topmost] if inquiry else []
-    if not (inquiry and calls):
+    debug_session = explorer.debug_session
+    calls = (
+        [at for at, it in debug_session.answers.items() if it.sub_issue == topmost]
+        if debug_session
+        else []
+    )
+    if not (debug_session and calls):
         return "The symptom: "
-    tree = inquiry.tree
+    tree = debug_session.tree
     above = (span(name_of(tree.run, at)) for at in tree.above(calls[0]) if tree.code_of[at] >= 0)
     names = list(dict.fromkeys(above))
     names[3:-3] = ["…"] * (len(names) > 6)

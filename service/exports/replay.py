@@ -1,13 +1,13 @@
 """One HTML file that replays the steps. It needs no server, network or library."""
 
-from core.cig.folding import known, unfolded
-from core.cig.steps import Step
-from core.differences import pieces
+from core.exploration.steps import Step
+from core.json_delta import pieces
 from core.rdfs.model import Vertex
 from core.sources.naming import label
 from service.exploring.explorer import Explorer
-from service.exploring.kept_code import cells_for, code_of
+from service.exploring.stored_code import cells_for, code_of
 from service.rendering.assets import asset
+from service.rendering.folding import known, unfolded
 from service.rendering.highlighting import highlighted
 from service.rendering.placing import Placed, placed
 from service.rendering.shapes import IN_A_REPLAY, Shape, shape_for, smallest_shape

@@ -8,10 +8,10 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING
 
-from core.cig.spending import Ending, ModelCall
-from core.cig.transcript import Exchange, Prompt, Transcript
 from core.reasoners.agents.asking import Form, ModelError
 from core.reasoners.llm.retries import PassingError
+from core.reasoners.spending import Ending, ModelCall
+from core.reasoners.transcript import Exchange, Prompt, Transcript
 from storage.files import write_whole
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from core.cig.steps import Snapshot
 from core.errors import UserError
+from core.exploration.steps import Snapshot
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from service.repositories.demos import demos

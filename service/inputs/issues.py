@@ -3,7 +3,7 @@
 import unicodedata
 
 from core.errors import UserError
-from core.retrieval.report import without_terminal_codes
+from core.evidence.report.report import without_terminal_codes
 from service.inputs.limits import SizeLimit
 from service.inputs.texts import Warn, decode_text, to_standard_error
 

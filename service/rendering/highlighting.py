@@ -8,9 +8,9 @@ from textwrap import dedent
 
 from pygments.token import Token
 
-from core.rdfs.cells import NO_CELLS, Cells
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
+from core.rdfs.notebook_cells import NO_CELLS, Cells
 
 # A file or a large class would otherwise weigh on every click.
 MOST_LINES = 600

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from core.cig.neighbourhood import Neighbour
-from core.cig.steps import Snapshot
+from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import FUNCTIONS, Edge, EdgeType, Vertex, VertexType, bare_name

@@ -8,8 +8,8 @@ from pathlib import Path
 from threading import Lock, Thread
 from time import monotonic
 
-from core.cig.steps import Snapshot
 from core.errors import UserError
+from core.exploration.steps import Snapshot
 from core.rdfs.indexing import read_code
 from core.rdfs.languages import format_of, language_of
 from core.sources.folders import Walk

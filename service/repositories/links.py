@@ -6,11 +6,11 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
-from core.cig.steps import Snapshot
 from core.digests import digest_of
-from core.rdfs.cells import is_in_notebook
+from core.exploration.steps import Snapshot
 from core.rdfs.languages import language_of
 from core.rdfs.model import FOLDERS, Vertex
+from core.rdfs.notebook_cells import is_in_notebook
 from core.sources.git import git
 from service.repositories.opening import Repositories
 from service.repositories.versions import history_of

@@ -4,15 +4,15 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from core.cig.steps import Snapshot
 from core.errors import UserError
+from core.evidence.collection import Evidence, LoadedEvidence, weighed
+from core.evidence.report.relevance import Relevance, retrieve
+from core.exploration.steps import Snapshot
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
 from core.rdfs.languages import format_of
-from core.rdfs.snapshots import may_succeed
-from core.retrieval.evidence import Evidence, Opened, weighed
-from core.retrieval.relevance import Relevance, retrieve
+from core.rdfs.snapshot_ids import may_be_same_state
 from core.sources.git import is_bare
 from core.sources.github import github_name, github_tree
 from core.sources.naming import (
@@ -88,7 +88,7 @@ class Repositories:
         return path, Snapshot("", source)
 
     def _relevance(
-        self, rdfs: Rdfs, issue: str, evidence: Evidence, opened: Opened
+        self, rdfs: Rdfs, issue: str, evidence: Evidence, opened: LoadedEvidence
     ) -> tuple[Relevance, Evidence]:
         return weighed(self._retrieve(rdfs, issue), evidence, opened)
 
@@ -125,7 +125,7 @@ class Repositories:
         """Even if `stored` is from a release that read fewer kinds of file."""
         if stored.id == now.id:
             return True
-        if not may_succeed(stored.id, now.id):
+        if not may_be_same_state(stored.id, now.id):
             return False
         if known := self.indexed(stored.id):
             return known.snapshot == now.id

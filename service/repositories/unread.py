@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from core.rdfs.graph import Catalogue
-from core.rdfs.unread import files_named
+from core.rdfs.unread_files import unread_files_in_report
 from core.sources.trees import UNREAD
 from core.words import counted, listed
 
@@ -32,7 +32,7 @@ def unread_warning(explorer: "Explorer") -> str | None:
 
 def pointed_at(catalogue: Catalogue, issue: str) -> str:
     """A sentence on the files that the report names and the graph lacks, if there are any."""
-    named = files_named(catalogue, issue)
+    named = unread_files_in_report(catalogue, issue)
     if not named:
         return ""
     files = [path if why == UNREAD else f"{path} ({why})" for path, why in named.items()]

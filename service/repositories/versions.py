@@ -9,9 +9,8 @@ from pathlib import Path, PurePosixPath
 
 from packaging.version import InvalidVersion, Version
 
-from core.changes.versions import tags_of_version
-from core.cig.steps import Snapshot
 from core.errors import UserError
+from core.exploration.steps import Snapshot
 from core.progress import Progress, silent
 from core.rdfs.languages import format_of, language_of
 from core.sources.folders import read_sources
@@ -19,6 +18,7 @@ from core.sources.git import git
 from core.sources.naming import PYPI, label, release_in, remote_in
 from core.sources.revisions import checked_revision, commit_of, read_revision, submodules_of
 from core.sources.trees import UNREAD, Problem
+from core.sources.versions import tags_of_version
 from core.words import listed
 from service.repositories.opening import Repositories
 

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 from playwright.sync_api import expect
 
 from benchmarks.browsing import button
-from core.cig.commands import Search
+from core.exploration.commands import Search
 from service.exploring.explorer import resume, start
 from service.exports.archive import import_json
 from service.workspace import Workspace

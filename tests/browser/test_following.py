@@ -4,9 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
-from core.cig import commands
-from core.cig.branches import branches
-from core.cig.running import Limits
+from core.cig.loop import Limits
+from core.exploration import commands
+from core.exploration.branches import branches
 from tests.browser.app import RUN_HAS_ENDED
 from tests.mcp_server.conftest import serving
 from tests.models.replies import GOODS, sub_issue

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from core.cig import commands
+from core.exploration import commands
 from service.exploring.explorer import start
 from tests.runs.shop import FAILING, recording_of
 from tests.support import ISSUE, SHOP

@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from core.cig import commands
-from core.retrieval.evidence import Judgement
+from core.evidence.collection import Judgement
+from core.exploration import commands
 from service.exploring.explorer import start
 from tests.runs.shop import run_of
 from tests.support import ISSUE, SHARE, SHOP, TOTAL
@@ -56,12 +56,14 @@ def test_each_cause_has_its_own_words_though_two_share_a_sub_issue(app):
 
 def test_a_calls_lines_are_not_drawn_on_newer_code(app, shop):
     explorer = start(app.workspace(), str(shop), ISSUE, evidence=[run_of()])
-    run = explorer.inquiry.tree.run
+    run = explorer.debug_session.tree.run
     call = next(at for at, it in enumerate(run.calls) if run.product[it.function] == SHARE)
-    explorer = explorer.apply(commands.Search()).apply(commands.Judge(Judgement.WRONG, call))
+    explorer = explorer.apply(commands.Search()).apply(
+        commands.AnswerQuestion(Judgement.WRONG, call)
+    )
     money = shop / "bookshop/money.py"
     money.write_text("import math\n" + money.read_text())
-    explorer.apply(commands.GoOnWith(str(shop)))
+    explorer.apply(commands.ChangeSource(str(shop)))
     open_from_history(app)
     app.select(explorer.cig.mapped[SHARE])
     expect(app.page.get_by_text("not as it ran")).to_be_visible()

@@ -9,8 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browsing import Server
-from core.cig import commands
-from core.cig.spending import Ending, ModelCall, Usage
+from core.exploration import commands
+from core.reasoners.spending import Ending, ModelCall, Usage
 from service.exploring.explorer import start
 from tests.github import TITLE
 from tests.models.provider import ANTHROPIC, AZURE, GEMINI, HANG, OLLAMA, OPENAI, Fault, providing

@@ -10,7 +10,7 @@ def test_a_demo_s_first_click_asks_a_question(app):
     app.open()
     app.button("Find the fault").first.click()
     expect(app.button("Wrong")).to_be_visible()
-    assert app.explorer().inquiry.question is not None
+    assert app.explorer().debug_session.question is not None
 
 
 def test_a_run_is_given_on_start_and_a_bad_one_loses_nothing(app):

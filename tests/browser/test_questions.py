@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from core.cig import commands
-from core.retrieval.evidence import Judgement
+from core.evidence.collection import Judgement
+from core.exploration import commands
 from service.exploring.explorer import start
 from tests.runs.shop import FAILING, recording_of, run_of
 from tests.support import AWKWARD, ISSUE, SHARE, SHOP, git, write
@@ -18,7 +18,7 @@ def recorded(app):
 
 
 def call_of(explorer, name):
-    run = explorer.inquiry.tree.run
+    run = explorer.debug_session.tree.run
     return next(at for at, it in enumerate(run.calls) if run.functions[it.function].name == name)
 
 
@@ -64,7 +64,7 @@ def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
 def test_a_call_is_judged_out_of_turn_and_a_contradiction_is_pointed_out(app):
     explorer = recorded(app)
     outer, inner = (call_of(explorer, name) for name in ("discount_for", "share_of"))
-    app.show(explorer.apply(commands.Judge(Judgement.WRONG, inner)))
+    app.show(explorer.apply(commands.AnswerQuestion(Judgement.WRONG, inner)))
     app.code_graph.get_by_role("button", name="Calls").click()
     calls = app.page.get_by_role("region", name="Calls")
     expect(calls.locator(f'[data-call="{inner}"]')).to_contain_text("wrong")

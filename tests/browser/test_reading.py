@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from core.cig import commands
 from core.cig.graph import Role
+from core.exploration import commands
 from service.exploring.explorer import start
 from tests.support import ISSUE, SHOP, write
 

@@ -1,6 +1,6 @@
-from core.cig.applying import Setting, apply_edit
 from core.cig.graph import CausalEdge, Cig, Lead, Mapping, Role, SubIssue
 from core.cig.ranking import rank
+from core.exploration.apply import EditContext, apply_edit
 from core.rdfs.model import Vertex, VertexType
 
 
@@ -34,7 +34,7 @@ DIAMOND = Cig(
 
 def change_by(command, cig=DIAMOND, kept=None):
     """With no repository: any name is a method of a.py, and a new sub-issue is S9."""
-    setting = Setting(
+    setting = EditContext(
         9,
         vertex_named=lambda id_: vertex(id_.removeprefix("a.py::")),
         rescore=lambda cig, with_symptoms: None,

@@ -3,9 +3,9 @@
 from copy import deepcopy
 from dataclasses import dataclass, field
 
-from core.cig import commands
 from core.cig.graph import Role
 from core.cig.ranking import ranked_vertices
+from core.exploration import commands
 
 PICKED = {Role.CHANGE: 0.9, Role.EXPLAINS: 0.3}
 
@@ -49,7 +49,7 @@ class Ledger:
             case commands.Unmap(_, vertex) if vertex not in change.cig.mapped:
                 self.roles.pop(vertex, None)
                 self.scores.pop(vertex, None)
-            case commands.Merge(duplicate, into):
+            case commands.MergeDuplicate(duplicate, into):
                 self.texts.pop(duplicate, None)
                 kept = (ends for ends in self.psis if not {duplicate, into} & set(ends))
                 self.psis = {ends: self.psis[ends] for ends in kept}

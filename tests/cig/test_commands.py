@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.cig import commands
-from core.cig.commands import Command
+from core.exploration import commands
+from core.exploration.commands import Command
 
 
 def test_the_union_holds_every_command():

@@ -2,18 +2,18 @@ from dataclasses import replace
 
 import pytest
 
-from core.cig.commands import Confirm, GiveHint, NotHere, Prune, Restore, Reweigh
 from core.cig.graph import CausalEdge, Role
-from core.cig.iteration import choose, merge
+from core.cig.iteration import choose, merge_draft
 from core.cig.proposal import Observation, Proposal
 from core.cig.ranking import rank
-from core.cig.steps import Draft
 from core.errors import UserError
+from core.exploration.commands import Confirm, GiveHint, NotHere, Prune, Restore, Reweigh
+from core.exploration.steps import Draft
 from tests.cig.graphs import DIAMOND, change_by, edited, functions, sub_issue
 
 
 def merged(cig, **proposal):
-    return merge(cig, Draft("test", "S1", Observation(), Proposal(**proposal)), 9).cig
+    return merge_draft(cig, Draft("test", "S1", Observation(), Proposal(**proposal)), 9).cig
 
 
 def test_the_queue_follows_influence_and_a_tie_goes_to_the_older():

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from core.cig.answer import LARGEST_ANSWER, answer_size
-from core.cig.commands import NotHere, Reweigh
 from core.cig.graph import CausalEdge, Cig, Lead, Role
-from core.cig.merging import MOST_LEADS, merged
+from core.cig.loop import Limits
+from core.cig.merge import MOST_LEADS, merge_proposal
 from core.cig.proposal import Proposal
 from core.cig.ranking import RANKING_LENGTH, rank
-from core.cig.running import Limits
-from core.cig.spending import ModelCall, Usage, least_spent
+from core.cig.roles import LARGEST_ANSWER, answer_size
+from core.exploration.commands import NotHere, Reweigh
+from core.reasoners.spending import ModelCall, Usage, least_spent
 from tests.cig.graphs import DIAMOND, edited, functions, sub_issue, vertex
 
 
@@ -28,20 +28,20 @@ def test_equal_influence_ties_however_it_was_multiplied():
 
 def test_a_cycle_through_several_sub_issues_is_dropped():
     edges = (CausalEdge("deep", "S4", 0.5), CausalEdge("S1", "deep", 0.5))
-    after = merged(DIAMOND, Proposal((sub_issue("deep"),), edges), "test", 9)
+    after = merge_proposal(DIAMOND, Proposal((sub_issue("deep"),), edges), "test", 9)
     assert [(it.cause, it.effect) for it in after.edges[5:]] == [("S9", "S4")]
 
 
 def test_a_corrected_edge_takes_no_new_estimate():
     corrected = edited(Reweigh("S4", "S1", 0.1))
-    after = merged(corrected, Proposal(edges=(CausalEdge("S4", "S1", 0.9),)), "test", 9)
+    after = merge_proposal(corrected, Proposal(edges=(CausalEdge("S4", "S1", 0.9),)), "test", 9)
     assert after.edges == corrected.edges
 
 
 def test_the_best_leads_are_kept_at_their_newest_scores():
     weak = (Lead(vertex(f"weak{number}"), 0.01) for number in range(MOST_LEADS))
     proposal = Proposal(leads=(*weak, Lead(vertex("near"), 0.05, "S1")))
-    leads = merged(DIAMOND, proposal, "test", 9).leads
+    leads = merge_proposal(DIAMOND, proposal, "test", 9).leads
     assert [(it.vertex.name, it.score) for it in leads[:2]] == [("free", 0.95), ("near", 0.05)]
     assert len(leads) == MOST_LEADS
 

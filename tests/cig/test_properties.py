@@ -10,14 +10,14 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from core.cig import commands
-from core.cig.archive import flaw_in
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
 from core.cig.proposal import Proposal
 from core.errors import UserError
+from core.evidence.collection import Judgement
+from core.exploration import commands
+from core.exploration.archive import flaw_in
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.paste import Paste
-from core.retrieval.evidence import Judgement
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.cig.graphs import edited
@@ -79,8 +79,8 @@ def hints_of(cig):
 
 def answers_about(explorer):
     verdicts = st.sampled_from([Judgement.WRONG, *Judgement])
-    calls = len(explorer.inquiry.tree) if explorer.inquiry else 1
-    return st.builds(commands.Judge, verdicts, st.integers(0, calls - 1))
+    calls = len(explorer.debug_session.tree) if explorer.debug_session else 1
+    return st.builds(commands.AnswerQuestion, verdicts, st.integers(0, calls - 1))
 
 
 def shape_of(cig, leaving_out=()):
@@ -118,7 +118,7 @@ def edits_of(cig):
         (st.sampled_from(spare) if spare else edges).map(lambda ends: commands.Unlink(*ends)),
         st.builds(lambda ends, psi: commands.Reweigh(*ends, psi), edges, WEIGHTS),
         st.builds(commands.Reword, ids, st.just("My words.")),
-        st.builds(commands.Merge, ids, ids),
+        st.builds(commands.MergeDuplicate, ids, ids),
         st.builds(commands.Prune, nodes),
         st.builds(commands.Restore, st.sampled_from(pruned) if pruned else ids),
         st.builds(commands.NotHere, code),
@@ -185,7 +185,7 @@ class Exploring(RuleBasedStateMachine):
         before = self.here
         evidence = [st.builds(commands.GiveHint, HINTS), st.just(run_of()), answers_about(before)]
         if before.cig.evidence.good is None:
-            evidence.append(st.just(commands.GiveGood("good")))
+            evidence.append(st.just(commands.SetGoodVersion("good")))
         try:
             given = before.apply(data.draw(st.one_of(evidence)))
         except UserError:

@@ -2,12 +2,16 @@ from dataclasses import replace
 
 import pytest
 
-from core.cig.commands import (
+from core.cig.graph import CausalEdge, Cig, Role
+from core.cig.iteration import merge_draft
+from core.cig.proposal import Observation, Proposal
+from core.errors import UserError
+from core.exploration.commands import (
     Add,
     Confirm,
     Link,
     Map,
-    Merge,
+    MergeDuplicate,
     NotHere,
     Prune,
     Restore,
@@ -15,12 +19,8 @@ from core.cig.commands import (
     Unlink,
     Unmap,
 )
-from core.cig.folding import AT_REST, unfolded
-from core.cig.graph import CausalEdge, Cig, Role
-from core.cig.iteration import merge
-from core.cig.proposal import Observation, Proposal
-from core.cig.steps import Draft
-from core.errors import UserError
+from core.exploration.steps import Draft
+from service.rendering.folding import AT_REST, unfolded
 from tests.cig.graphs import DIAMOND, change_by, edited, functions, sub_issue
 
 
@@ -33,7 +33,7 @@ def test_an_added_sub_issue_is_queued_and_joins_the_answer():
 def test_a_reasoner_does_not_restate_the_persons_words():
     cig = edited(Reword("S1", "Mine."))
     draft = Draft("test", "S1", Observation(), Proposal(restated="Theirs."))
-    assert merge(cig, draft, 9).cig["S1"].text == "Mine."
+    assert merge_draft(cig, draft, 9).cig["S1"].text == "Mine."
 
 
 def test_influence_follows_an_edge_that_is_added_or_removed():
@@ -48,7 +48,7 @@ def test_mapping_code_takes_back_not_here_and_unmapping_undoes_it():
 
 
 def test_a_merged_duplicate_gives_up_its_code_and_its_stronger_edges():
-    cig = edited(Merge("S1", "S2"))
+    cig = edited(MergeDuplicate("S1", "S2"))
     assert cig["S2"].vertices == ["a.py::S2", "a.py::S1"]
     assert {(e.cause, e.effect, e.psi) for e in cig.edges} == {
         ("S2", "I", 0.75),
@@ -58,7 +58,7 @@ def test_a_merged_duplicate_gives_up_its_code_and_its_stronger_edges():
 
 
 def test_merging_keeps_the_stronger_word_on_code_that_both_map():
-    (mapping,) = edited(Add("a.py::S4", "Mine.", psi=1), Merge("S9", "S4"))["S4"].mappings
+    (mapping,) = edited(Add("a.py::S4", "Mine.", psi=1), MergeDuplicate("S9", "S4"))["S4"].mappings
     assert mapping.score == 0.9
 
 
@@ -74,7 +74,7 @@ CHAIN = replace(DIAMOND, edges=(*DIAMOND.edges[:4], CausalEdge("S4", "S3", 0.2))
         (Link("S4", "I", 1.5), "from 0 to 1"),
         (Link("S7", "I", 0.5), "no sub-issue S7"),
         (Unlink("S4", "S3"), "only way to the issue"),
-        (Merge("S4", "S1"), "S3 lies between"),
+        (MergeDuplicate("S4", "S1"), "S3 lies between"),
         (Unmap("S1", "a.py::S1"), "only code"),
         (Reword("S1", " "), "one sentence"),
     ],

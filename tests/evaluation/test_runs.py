@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from core.cig.running import Limits
+from core.cig.loop import Limits
 from core.errors import UserError
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
@@ -21,8 +21,8 @@ from service.evaluation.runs import Run
 from service.evaluation.spreadsheet import as_csv
 from service.evaluation.store import Evaluations
 from service.exploring.explorer import resume, start
-from service.exploring.kept_code import code_of
 from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.stored_code import code_of
 from service.repositories.demos import demos
 from service.workspace import Workspace
 from tests.evaluation.support import RATE, RATE_FIX, TOTAL, TOTAL_FIX, jsonl, project, row

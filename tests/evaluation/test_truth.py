@@ -5,9 +5,9 @@ from textwrap import dedent
 
 import pytest
 
-from core.cig.exploration import Exploration
 from core.errors import UserError
 from core.evaluation.truth import Truth, true_locations
+from core.exploration.steps import Exploration
 from service.evaluation.fixes import patch_of_commit
 from service.exploring.explorer import Explorer
 from service.inputs.texts import decode_text

@@ -2,12 +2,12 @@ import re
 
 import pytest
 
-from core.cig import commands
 from core.cig.graph import Role
 from core.errors import UserError
+from core.evidence.collection import Judgement
+from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.paste import Paste
-from core.retrieval.evidence import Judgement
 from service.agents.news import News
 from tests.mcp_server.conftest import AGENT
 from tests.models.replies import GOODS, findings, sub_issue
@@ -156,27 +156,27 @@ def test_its_answers_lead_it_to_the_fault_and_leave_the_ranking_alone(with_run):
     agent, before = with_run, with_run.newest
     told = agent("read_calls")
     while asked := re.search(r"question\n.*\nCall (\d+), of", told):
-        tree = agent.newest.inquiry.tree
+        tree = agent.newest.debug_session.tree
         verdict = "wrong" if SHARE in tree.beneath(int(asked[1])) else "right"
         told = agent("judge_call", call=int(asked[1]), verdict=verdict)
     assert "The fault is in share_of’s own code" in told
     after = agent.newest
     assert after.line[-1].author == AGENT
     assert (after.step.ranking, after.cig.evidence) == (before.step.ranking, before.cig.evidence)
-    assert after.inquiry.question == before.inquiry.question
+    assert after.debug_session.question == before.debug_session.question
 
 
 def test_the_persons_answers_stand_over_its_own(with_run):
     agent = with_run
     goods, share = call_of(agent, GOODS), call_of(agent, SHARE)
     agent("judge_call", call=share, verdict="wrong")
-    agent.person(commands.Judge(Judgement.RIGHT, goods))
+    agent.person(commands.AnswerQuestion(Judgement.RIGHT, goods))
     assert "[cleared]" in agent("read_calls", vertex=SHARE)
     assert "[right, says the person]" in agent("read_calls", vertex=GOODS)
     for call in (goods, share):
         assert "Their answer stands" in agent.refusal("judge_call", call=call, verdict="wrong")
 
-    agent.person(commands.Judge(Judgement.WRONG, goods))
+    agent.person(commands.AnswerQuestion(Judgement.WRONG, goods))
     above = call_of(agent, TOTAL)
     assert "Their answer stands" in agent.refusal("judge_call", call=above, verdict="right")
     (agent.served.root / "other.glrun").write_bytes(recording_of(PASSING))

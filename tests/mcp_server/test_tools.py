@@ -5,8 +5,8 @@ import shutil
 import pytest
 from mcp import MCPError
 
-from core.cig import commands
-from core.cig.steps import Kind
+from core.exploration import commands
+from core.exploration.steps import StepKind
 from service.exploring.explorer import start
 from service.exports import Format, export
 from service.exports.archive import import_json
@@ -50,8 +50,8 @@ def test_an_agent_goes_from_the_report_to_the_note_under_its_own_name(served):
 
     step = agent.newest.step
     assert [(it.kind, it.author) for it in agent.newest.line] == [
-        (Kind.SEARCH, AGENT),
-        (Kind.ITERATION, AGENT),
+        (StepKind.SEARCH, AGENT),
+        (StepKind.ITERATION, AGENT),
     ]
     assert step.change.command == commands.Expand("S1", author=AGENT)
     assert (step.cig["S3"].text_by, step.change.reasoning) == (AGENT, "By the figures.")

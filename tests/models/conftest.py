@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from core.cig.transcript import Prompt, Transcript
 from core.reasoners.agents.forms import causal_form
 from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.transcript import Prompt, Transcript
 from service.exploring.reasoning import Choice, ReasonerKind
 from tests.models.provider import KEY, providing
 

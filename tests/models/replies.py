@@ -2,8 +2,8 @@
 
 import json
 
-from core.cig.spending import ModelCall, Usage
-from core.cig.transcript import Exchange
+from core.reasoners.spending import ModelCall, Usage
+from core.reasoners.transcript import Exchange
 from tests.support import TOTAL
 
 GOODS = "bookshop/pricing.py::goods_price"

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.cig import commands
+from core.cig.loop import Limits
 from core.cig.proposal import Case
-from core.cig.running import Limits
 from core.errors import UserError
+from core.evidence.report.relevance import retrieve
+from core.exploration import commands
 from core.reasoners.agents.asking import ModelError, Remarks, UnusableReplyError
 from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.reasoner import Agents
@@ -16,7 +17,6 @@ from core.reasoners.agents.replies import read_calls, read_findings, read_turn
 from core.reasoners.agents.sizes import LARGEST_PROMPT
 from core.reasoners.agents.validation import validated
 from core.reasoners.paste import Paste
-from core.retrieval.relevance import retrieve
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, Scripted, calls, findings, sub_issue

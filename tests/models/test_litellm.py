@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from core.cig import commands
 from core.errors import UserError
+from core.exploration import commands
 from core.reasoners.llm.settings import ModelSettings, Replies
 from service.exploring.explorer import resume, start
 from service.exploring.reasoning import connect

@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from core.cig import commands
-from core.cig.spending import Ending
 from core.errors import UserError
+from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.library import litellm
 from core.reasoners.llm.providers import EXAMPLES
 from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.spending import Ending
 from service.exploring.reasoning import connect
 from tests.models.provider import (
     ANTHROPIC,

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from core.cig import commands
 from core.cig.graph import Cig
-from core.cig.running import Limits
+from core.cig.loop import Limits
+from core.exploration import commands
 from core.reasoners.agents.asking import Remarks
 from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.listing import Lister

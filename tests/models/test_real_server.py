@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from core.cig.running import Limits
+from core.cig.loop import Limits
 from core.reasoners.llm.settings import ModelSettings
 from service.exploring.explorer import start
 from service.exploring.reasoning import Choice, ReasonerKind

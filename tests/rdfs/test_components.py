@@ -1,6 +1,6 @@
 """Vue's and Svelte's single-file components."""
 
-from core.retrieval.relevance import retrieve
+from core.evidence.report.relevance import retrieve
 from service.rendering.highlighting import highlighted
 from tests.rdfs.edges import outline, pairs, uses
 

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from core.rdfs.graph import pack
 from core.rdfs.indexing import index
-from core.rdfs.packing import pack
 from storage.index_cache import IndexCache
 from tests.support import write
 

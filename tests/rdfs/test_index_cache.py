@@ -13,7 +13,7 @@ import pytest
 from core.digests import version_of
 from core.errors import UserError
 from core.rdfs import indexing
-from core.rdfs.formats import as_json
+from core.rdfs.export import as_json
 from core.rdfs.indexing import index
 from storage import index_cache
 from storage.index_cache import IndexCache

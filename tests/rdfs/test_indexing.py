@@ -6,8 +6,8 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 
 from core.errors import UserError
-from core.rdfs import workers
-from core.rdfs.formats import as_json
+from core.rdfs import parse_workers
+from core.rdfs.export import as_json
 from service.workspace import Workspace
 from tests.support import git, serving, write
 
@@ -31,7 +31,7 @@ def test_after_an_edit_only_that_file_is_read_and_the_index_equals_a_fresh_one(
 
 
 def read_all(sources):
-    with workers.read_all(sources, lambda *_: None) as facts:
+    with parse_workers.read_all(sources, lambda *_: None) as facts:
         return facts
 
 
@@ -40,14 +40,14 @@ def test_workers_read_the_same_from_inside_a_project_that_shadows_modules(shop, 
     expected = read_all(sources)
     trap = "raise SystemExit('the project was run')"
     monkeypatch.chdir(write(shop, {"core/__init__.py": trap, "msgspec.py": trap}))
-    monkeypatch.setattr(workers, "WORTH_A_WORKER", 1)
-    monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(parse_workers, "CHARACTERS_PER_WORKER", 1)
+    monkeypatch.setattr(parse_workers.os, "cpu_count", lambda: 2)
     assert read_all(sources) == expected
 
 
 def test_the_file_that_stops_a_worker_is_named(monkeypatch):
-    monkeypatch.setattr(workers, "WORTH_A_WORKER", 1)
-    monkeypatch.setattr(workers.os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(parse_workers, "CHARACTERS_PER_WORKER", 1)
+    monkeypatch.setattr(parse_workers.os, "cpu_count", lambda: 2)
     sources = {"a.py": "a = 1000", "b.py": "b = 10", "no.language": "c"}
     with pytest.raises(UserError, match=r"The parser stopped at no\.language"):
         read_all(sources)

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import pytest
 
-from core.changes.comparing import changes_between
-from core.changes.history import commits_of
-from core.cig import commands
-from core.cig.steps import Snapshot
+from core.diff.definitions import changes_between
 from core.evaluation.truth import true_locations
-from core.rdfs.formats import as_json
+from core.exploration import commands
+from core.exploration.steps import Snapshot
+from core.rdfs.export import as_json
 from core.rdfs.languages import language_of
-from core.rdfs.languages.frames import ANY_CELL, Frame
+from core.rdfs.languages.language import ANY_CELL, Frame
 from core.rdfs.model import snippet
-from core.rdfs.terms import term
+from core.rdfs.text_index import term
 from core.sources import limits
 from core.sources.archives import unpack
+from core.sources.history import commits_of
 from service.exploring.explorer import start
 from service.rendering.highlighting import highlighted
 from service.rendering.templates import render

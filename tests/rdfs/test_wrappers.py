@@ -1,6 +1,6 @@
 """Functions that a call wraps, or that lie in an object."""
 
-from core.retrieval.relevance import retrieve
+from core.evidence.report.relevance import retrieve
 from tests.rdfs.edges import outline, pairs, uses
 
 

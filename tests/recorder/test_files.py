@@ -7,10 +7,8 @@ import pytest
 from msgspec.structs import replace
 
 from core.errors import UserError
-from core.runs import reading
-from core.runs.matching import match_recording
-from core.runs.reading import is_recording, read_recording
-from core.runs.recording import (
+from core.recording import reading
+from core.recording.format import (
     FORMAT,
     VERSION,
     RecordedCall,
@@ -18,7 +16,9 @@ from core.runs.recording import (
     RecordedFunction,
     Recording,
 )
-from graphlocator.joining.thinning import Node, drop_excess
+from core.recording.matching import match_recording
+from core.recording.reading import is_recording, read_recording
+from graphlocator.trace.thinning import Node, drop_excess
 
 FILES, FUNCTIONS, CALLS = [RecordedFile("a.py")], [RecordedFunction(0, "f", 1)], [RecordedCall(0)]
 GOOD = Recording(FORMAT, VERSION, [], 1, "3", "/", True, FILES, FUNCTIONS, CALLS, [], {}, {}, [])

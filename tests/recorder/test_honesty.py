@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from core.digests import digest_of
-from core.runs.wording import labelled_values, outcome_text
+from core.recording.wording import labelled_values, outcome_text
 from tests.support import write
 
 LEAVING = "import os, sys\ndef leave():\n    {}\nleave()\n"

@@ -4,7 +4,7 @@ from textwrap import dedent
 import msgspec
 import pytest
 
-from graphlocator.joining.masking import Masker, secrecy_of
+from graphlocator.trace.masking import Masker, secrecy_of
 
 SETUP = """
 import collections, dataclasses, datetime, decimal, enum, fractions, io, pathlib, re

@@ -7,7 +7,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from core.cig.commands import AddRun
+from core.exploration.commands import AddRun
 from tests.support import ROOT, SHOP
 
 SCRIPT = """

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from core.runs.coverage import read_coverage
+from core.coverage import read_coverage
 from service.inputs.texts import decode_text
 
 SAMPLES = Path(__file__).parent / "samples"

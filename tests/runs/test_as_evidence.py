@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from core.cig import commands
 from core.errors import UserError
+from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
 from service.exploring.explorer import start
 from service.exploring.history import overviews
@@ -78,9 +78,9 @@ def test_coverage_is_evidence_without_questions(searched):
     lcov = b"SF:/ci/build/bookshop/money.py\nDA:6,1\nDA:8,1\nend_of_record\n"
     explorer = searched.apply(commands.AddRun("lcov.info", lcov))
     assert scores(explorer)[SHARE] > scores(searched)[SHARE]
-    assert explorer.inquiry is None
+    assert explorer.debug_session is None
     with pytest.raises(UserError, match="shows no values"):
-        explorer.apply(commands.Judge("right"))
+        explorer.apply(commands.AnswerQuestion("right"))
 
 
 def test_the_same_run_is_not_added_twice(searched):

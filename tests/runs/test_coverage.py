@@ -10,7 +10,7 @@ import msgspec
 import pytest
 
 from core.errors import UserError
-from core.runs.matching import Executed, match_coverage
+from core.recording.matching import Executed, match_coverage
 from tests.runs.support import PROJECTS, REPORTS, files_of, names, read, report
 from tests.support import ROOT
 
@@ -220,5 +220,7 @@ def test_any_mutation_gives_a_result_or_a_user_error(sample_graph, project):
 
 
 def test_the_parsers_are_imported_late():
-    script = "import sys, core.runs.matching; assert not {'coverage', 'pyexpat'} & set(sys.modules)"
+    script = (
+        "import sys, core.recording.matching; assert not {'coverage', 'pyexpat'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from benchmarks.fuzzing import SAMPLES, fuzz
-from core.runs.keeping import read_run
+from core.recording.keeping import read_run
 from service.inputs.texts import decode_text
 
 

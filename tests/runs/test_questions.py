@@ -8,21 +8,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.cig import commands
-from core.cig.answering import standing
-from core.cig.archive import flaw_in
-from core.cig.branches import last_done_in_questions
-from core.cig.commands import Judge
+from core.debugging.answers import describe_progress
 from core.errors import UserError
+from core.evidence.collection import Judgement
+from core.exploration import commands
+from core.exploration.archive import flaw_in
+from core.exploration.branches import last_done_in_questions
+from core.exploration.commands import AnswerQuestion
 from core.rdfs.model import Vertex, VertexType
 from core.reasoners.agents.reasoner import Agents
-from core.retrieval.evidence import Judgement
-from core.runs.call_tree import CallTree
-from core.runs.executed import Executed
-from core.runs.run import Call, Function, Run
-from core.runs.wording import name_of
+from core.recording.call_tree import CallTree
+from core.recording.executed import Executed
+from core.recording.run import Call, Function, Run
+from core.recording.wording import name_of
 from service.exploring.explorer import resume, start
-from service.exploring.kept_code import code_of
+from service.exploring.stored_code import code_of
 from service.exports import Format, export
 from service.exports.archive import import_json
 from service.workspace import Workspace
@@ -40,20 +40,20 @@ def asking(searched):
 
 
 def call_of(explorer, name):
-    run = explorer.inquiry.tree.run
+    run = explorer.debug_session.tree.run
     return next(at for at in range(len(run.calls)) if name_of(run, at) == name)
 
 
 def judged(explorer, **verdicts):
     for name, verdict in verdicts.items():
-        explorer = explorer.apply(Judge(verdict, call_of(explorer, name)))
+        explorer = explorer.apply(AnswerQuestion(verdict, call_of(explorer, name)))
     return explorer
 
 
 def answered(explorer, true=SHARE):
-    while (call := explorer.inquiry.question) is not None:
-        is_wrong = true in explorer.inquiry.tree.beneath(call)
-        explorer = explorer.apply(Judge(WRONG if is_wrong else RIGHT))
+    while (call := explorer.debug_session.question) is not None:
+        is_wrong = true in explorer.debug_session.tree.beneath(call)
+        explorer = explorer.apply(AnswerQuestion(WRONG if is_wrong else RIGHT))
     return explorer
 
 
@@ -71,7 +71,7 @@ def test_the_answers_lead_to_the_call_whose_own_code_is_at_fault(asking):
     assert "The fault is in share_of’s own code" in explorer.step.change.summary
     assert finished(explorer).step.ranking.answer["functions"] == [SHARE]
     with pytest.raises(UserError, match="no open question"):
-        explorer.apply(Judge(RIGHT))
+        explorer.apply(AnswerQuestion(RIGHT))
 
 
 @pytest.mark.parametrize("order", [(0, 1, 2, 3), (3, 2, 1, 0), (0, 3, 1, 2), (2, 0, 3, 1)])
@@ -89,35 +89,39 @@ def test_a_wrong_call_is_a_cause_of_the_nearest_wrong_call_above_in_any_order(as
 
 def test_wrong_narrows_right_clears_and_not_sure_passes_over(asking):
     inside = judged(asking, goods_price=WRONG)
-    tree, scope = inside.inquiry.tree, call_of(asking, "goods_price")
-    assert tree.holds(scope, inside.inquiry.question)
-    assert inside.inquiry.suspects_left == len(tree.beneath(scope)) < asking.inquiry.suspects_left
+    tree, scope = inside.debug_session.tree, call_of(asking, "goods_price")
+    assert tree.holds(scope, inside.debug_session.question)
+    assert (
+        inside.debug_session.suspects_left
+        == len(tree.beneath(scope))
+        < asking.debug_session.suspects_left
+    )
     cleared = judged(inside, discount_for=RIGHT)
-    assert cleared.inquiry.suspects_left == inside.inquiry.suspects_left - 2
-    passed = inside.apply(Judge(UNSURE))
-    assert passed.inquiry.question not in (None, inside.inquiry.question)
-    assert passed.inquiry.suspects_left == inside.inquiry.suspects_left
+    assert cleared.debug_session.suspects_left == inside.debug_session.suspects_left - 2
+    passed = inside.apply(AnswerQuestion(UNSURE))
+    assert passed.debug_session.question not in (None, inside.debug_session.question)
+    assert passed.debug_session.suspects_left == inside.debug_session.suspects_left
 
 
 def test_other_calls_of_a_function_stay_open(searched):
     script = "from bookshop.money import share_of\nshare_of(100, 15)\nshare_of(5997, 15)"
-    explorer = searched.apply(run_of(script)).apply(Judge(RIGHT, 1))
-    assert explorer.inquiry.question == 2
-    assert "No suspect is left" in explorer.apply(Judge(RIGHT)).step.change.summary
+    explorer = searched.apply(run_of(script)).apply(AnswerQuestion(RIGHT, 1))
+    assert explorer.debug_session.question == 2
+    assert "No suspect is left" in explorer.apply(AnswerQuestion(RIGHT)).step.change.summary
 
 
 def test_a_contradiction_is_pointed_out_and_the_wrong_call_counts(asking):
     explorer = judged(asking, goods_price=RIGHT, share_of=WRONG)
     assert "A1 and A2 contradict each other" in explorer.step.change.summary
     assert explorer.step.ranking.functions[0].id == SHARE
-    assert list(judged(explorer, goods_price=WRONG).inquiry.contradictions()) == []
+    assert list(judged(explorer, goods_price=WRONG).debug_session.contradictions()) == []
 
 
 def test_undoing_every_answer_gives_back_the_question_and_the_sentences(asking):
     explorer = answered(asking)
     for answer in explorer.cig.evidence.answers:
         explorer = explorer.apply(commands.Withdraw(answer.id))
-    assert explorer.inquiry.question == asking.inquiry.question
+    assert explorer.debug_session.question == asking.debug_session.question
     assert explorer.step.ranking.ids == asking.step.ranking.ids
     assert {x.text for x in asking.cig.sub_issues} <= {x.text for x in explorer.cig.sub_issues}
     assert not any("wrong" in x.text for x in explorer.cig.sub_issues)
@@ -139,11 +143,14 @@ def test_the_questions_go_on_after_a_restart_and_on_a_machine_without_the_code(
     asking, shop, tmp_path
 ):
     begun = judged(asking, goods_price=WRONG)
-    assert resume(Workspace(), begun.exploration.id).inquiry.question == begun.inquiry.question
+    assert (
+        resume(Workspace(), begun.exploration.id).debug_session.question
+        == begun.debug_session.question
+    )
     exported = export(begun, Format.JSON).encode()
     shutil.rmtree(shop)
     imported = import_json(Workspace(tmp_path / "elsewhere"), exported, "export.json")
-    assert imported.inquiry.question == begun.inquiry.question
+    assert imported.debug_session.question == begun.debug_session.question
     explorer = answered(imported)
     first = explorer.step.ranking.functions[0]
     assert (first.id, first.in_answer) == (SHARE, True)
@@ -192,13 +199,15 @@ def test_any_mix_of_answers_and_edits_leaves_a_sound_graph(tmp_path_factory, dat
         cig = explorer.cig
         ids = st.sampled_from([*cig.by_id])
         judge = st.builds(
-            Judge, st.sampled_from([WRONG, *Judgement]), st.integers(0, len(explorer.inquiry.tree))
+            AnswerQuestion,
+            st.sampled_from([WRONG, *Judgement]),
+            st.integers(0, len(explorer.debug_session.tree)),
         )
         answers = st.sampled_from([it.id for it in cig.evidence.answers] or ["A9"])
         others = [
             st.just(commands.Expand()),
             st.builds(commands.Prune, ids),
-            st.builds(commands.Merge, ids, ids),
+            st.builds(commands.MergeDuplicate, ids, ids),
             st.builds(commands.Link, ids, ids),
             st.builds(commands.Unlink, ids, ids),
         ]
@@ -230,8 +239,8 @@ def test_a_sum_beneath_a_call_counts_each_function_once(shape):
 
 def test_confirming_code_inside_the_wrong_call_ends_the_questions(asking):
     inside = judged(asking, goods_price=WRONG)
-    assert inside.apply(commands.Confirm("postage")).inquiry.question is not None
-    assert inside.apply(commands.Confirm(SHARE)).inquiry.question is None
+    assert inside.apply(commands.Confirm("postage")).debug_session.question is not None
+    assert inside.apply(commands.Confirm(SHARE)).debug_session.question is None
 
 
 def test_a_terminal_asks_in_turn(asking, call, monkeypatch):
@@ -276,9 +285,9 @@ def test_of_two_faults_the_newest_leads_and_both_are_named(asking):
 def test_ruling_out_the_function_that_was_found_opens_the_questions_again(asking, rule_out):
     found = judged(asking, discount_for=WRONG, share_of=WRONG)
     subject = SHARE if rule_out is commands.NotHere else found.cig.mapped[SHARE]
-    inquiry = (explorer := found.apply(rule_out(subject))).inquiry
-    assert (inquiry.at_fault, inquiry.question is None) == ([], False)
-    assert standing(inquiry).startswith("You ruled out share_of, though its call")
+    debug_session = (explorer := found.apply(rule_out(subject))).debug_session
+    assert (debug_session.at_fault, debug_session.question is None) == ([], False)
+    assert describe_progress(debug_session).startswith("You ruled out share_of, though its call")
     assert SHARE not in explorer.cig.evidence.by_suspect
 
 

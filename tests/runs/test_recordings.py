@@ -7,8 +7,7 @@ import pytest
 
 from core.digests import digest_of
 from core.errors import UserError
-from core.runs.matching import MatchedRecording, match_recording
-from core.runs.recording import (
+from core.recording.format import (
     FORMAT,
     VERSION,
     RecordedCall,
@@ -17,6 +16,7 @@ from core.runs.recording import (
     RecordedTest,
     Recording,
 )
+from core.recording.matching import MatchedRecording, match_recording
 from tests.runs.support import names
 
 PATH = "/srv/ci/project/shop/cart.py"

@@ -8,11 +8,11 @@ import pytest
 from sqlmodel import SQLModel
 
 import storage.tables  # noqa: F401
-from core.cig import commands
-from core.cig.spending import ModelCall, Usage
-from core.cig.steps import Kind
 from core.errors import UserError
-from core.retrieval.evidence import Judgement
+from core.evidence.collection import Judgement
+from core.exploration import commands
+from core.exploration.steps import StepKind
+from core.reasoners.spending import ModelCall, Usage
 from service.exploring import history
 from service.exploring.explorer import resume, start
 from service.exports import Format, export
@@ -38,7 +38,7 @@ def sound(tmp_path_factory):
         commands.Search(),
         commands.GiveHint("not postage"),
         run_of(),
-        commands.Judge(Judgement.WRONG),
+        commands.AnswerQuestion(Judgement.WRONG),
         commands.Search(review=True),
     ):
         here = here.apply(command)
@@ -123,7 +123,7 @@ def test_a_damaged_step_is_marked_and_shows_the_one_before(spoilt, call, stateme
     assert "is damaged" in call("export", id_, "--format", "note")[2]
     newest = resume(workspace, id_)
     assert newest.step.ranking == newest.at(2).step.ranking
-    assert newest.apply(commands.Judge(Judgement.WRONG)).cig.evidence.answers[0].id == "A1"
+    assert newest.apply(commands.AnswerQuestion(Judgement.WRONG)).cig.evidence.answers[0].id == "A1"
 
 
 @pytest.mark.parametrize("change", ["cost = 'dear'", "ending = 'what'", "made_at = 'then'"])
@@ -148,7 +148,12 @@ def test_the_steps_past_a_lost_one_are_kept_and_export(spoilt):
     id_, workspace = spoilt("DELETE FROM step WHERE number = 2")
     assert history.page(workspace, "", 1).damaged == {id_}
     copy = import_json(workspace, export(resume(workspace, id_), Format.JSON).encode(), "x.json")
-    assert [it.kind for it in copy.line] == [Kind.SEARCH, Kind.HINT, Kind.DAMAGED, Kind.ANSWER]
+    assert [it.kind for it in copy.line] == [
+        StepKind.SEARCH,
+        StepKind.HINT,
+        StepKind.DAMAGED,
+        StepKind.ANSWER,
+    ]
 
 
 def test_a_damaged_run_is_mended_by_giving_it_again(spoilt):
@@ -157,7 +162,7 @@ def test_a_damaged_run_is_mended_by_giving_it_again(spoilt):
     newest = resume(workspace, id_)
     assert "how step 1 left things" in newest.step.change.summary
     newest.apply(run_of())
-    assert newest.at(3).step.change.kind is Kind.ANSWER
+    assert newest.at(3).step.change.kind is StepKind.ANSWER
 
 
 def test_a_damaged_flag_shares_nothing(spoilt):
@@ -170,4 +175,4 @@ def test_a_damaged_step_does_not_stop_a_migration(home):
     shutil.copytree(ROOT / "tests/formats/1", home)
     sql(home / DATABASE, "UPDATE step SET hints = 'not json' WHERE number = 1")
     _, steps = opened(Workspace())
-    assert [it.number for it in steps if it.step.change.kind is Kind.DAMAGED] == [1]
+    assert [it.number for it in steps if it.step.change.kind is StepKind.DAMAGED] == [1]

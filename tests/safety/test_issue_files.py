@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from core.errors import UserError
-from graphlocator.inputs import issue_from
+from graphlocator.cli.inputs import issue_from
 from service.inputs.issues import decode_issue
 from service.workspace import Workspace
 from tests.support import ROOT, SHOP

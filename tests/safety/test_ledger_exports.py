@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from core.cig.spending import Ending, ModelCall, Usage
+from core.reasoners.spending import Ending, ModelCall, Usage
 from service.exploring import history
 from service.exploring.explorer import resume
 from service.exports import Format, export

@@ -13,7 +13,7 @@ import pytest
 from core.errors import UserError
 from core.sources import limits
 from core.sources.limits import size_in_words
-from graphlocator.inputs import LARGEST_IMPORT, export_from, issue_from, run_from
+from graphlocator.cli.inputs import LARGEST_IMPORT, export_from, issue_from, run_from
 from service.agents.repository import Repository
 from service.inputs.issues import LONGEST_ISSUE, decode_issue
 from tests.safety.support import capped
@@ -23,7 +23,7 @@ from tests.support import ISSUE_FILE, ROOT, SHOP
 # One process runs all the command lines, so that it is started once.
 EACH_COMMAND = """
 import sys
-from graphlocator.running import run
+from graphlocator.cli.main import run
 for line in sys.argv[1:]:
     try:
         run(line.split("|"))

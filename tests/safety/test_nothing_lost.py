@@ -10,9 +10,9 @@ from threading import Barrier
 
 import pytest
 
-from core.cig import commands
 from core.errors import UserError
-from graphlocator.running import run
+from core.exploration import commands
+from graphlocator.cli.main import run
 from service import exports
 from service.exploring.explorer import resume, start
 from service.faults import explained

@@ -12,7 +12,7 @@ import pytest
 
 from core.errors import UserError
 from core.files import replace_file
-from graphlocator.launching import Request, record
+from graphlocator.trace.launch import Request, record
 from tests.safety.support import capped, refusal
 from tests.support import ISSUE_FILE, ROOT, command, write
 
@@ -77,7 +77,7 @@ def test_nor_do_logs_crashes_and_the_recorder():
     script = f"""
 import logging, sys, threading
 from graphlocator.__main__ import main
-from graphlocator.escaping import escape_logs
+from graphlocator.cli.escaping import escape_logs
 escape_logs()
 logging.warning("%s", {CODES!r}, exc_info=ValueError({CODES!r}))
 def crash(): raise ValueError({CODES!r})

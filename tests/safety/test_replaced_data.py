@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from core.cig import commands
 from core.errors import UserError
+from core.exploration import commands
 from service.exploring.activity import Activity
 from service.exploring.explorer import resume, start
 from service.faults import explained

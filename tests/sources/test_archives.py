@@ -6,8 +6,8 @@ import zipfile
 
 import pytest
 
-from core.cig import commands
 from core.errors import UserError
+from core.exploration import commands
 from core.progress import silent
 from core.rdfs.languages import language_of
 from core.sources.archives import unpack

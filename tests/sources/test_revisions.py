@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from core.cig import commands
 from core.errors import UserError
+from core.exploration import commands
 from service.exploring.explorer import resume, start
 from service.repositories.links import github_link
 from service.workspace import Workspace

@@ -7,8 +7,8 @@ from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
-from core.cig import commands
 from core.errors import UserError
+from core.exploration import commands
 from core.sources import limits, watching
 from core.sources.naming import label, normalise
 from core.sources.remotes import without_credentials

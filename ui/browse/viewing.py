@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import streamlit as st
 
-from core.cig.steps import Snapshot
+from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import EdgeType, Vertex, snippet
 from service.exploring.surroundings import Standing

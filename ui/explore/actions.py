@@ -5,9 +5,9 @@ from collections.abc import Callable
 import msgspec
 import streamlit as st
 
-from core.cig import commands
-from core.cig.commands import Command
 from core.errors import UserError
+from core.exploration import commands
+from core.exploration.commands import Command
 from service.exploring.explorer import Explorer, new_token
 from service.faults import explained
 from service.jobs import Job
@@ -33,12 +33,13 @@ def send(tab: Tab, command: Command) -> None:
 def _dispatch(tab: Tab, command: Command) -> None:
     """Whatever needs the repository or a reasoner goes to the background."""
     # Here, so that no way of asking a reasoner skips the review. The first search has no graph.
-    if isinstance(command, commands.Reasoning) and tab.explorer.step:
+    if isinstance(command, commands.ReasonerCommand) and tab.explorer.step:
         command = msgspec.structs.replace(command, review=tab.is_reviewing)
     is_slow = isinstance(
-        command, commands.Reasoning | commands.Observe | commands.Reply | commands.GoOnWith
+        command,
+        commands.ReasonerCommand | commands.Observe | commands.Reply | commands.ChangeSource,
     )
-    if is_slow or isinstance(command, commands.Weighing):
+    if is_slow or isinstance(command, commands.EvidenceEdit):
         _in_background(tab, command)
     else:
         st.session_state["fault"] = attempt(tab, command)
@@ -111,7 +112,7 @@ def _in_background(tab: Tab, command: Command) -> None:
 
     def work(job: Job) -> Explorer:
         job.progress("Getting ready", None)
-        if isinstance(command, commands.Reasoning):
+        if isinstance(command, commands.ReasonerCommand):
             return tab.explorer.apply(
                 command, home.preferences.reasoner(choice), job.progress, token
             )

@@ -4,8 +4,8 @@ from itertools import islice
 
 import streamlit as st
 
-from core.cig.questions import Inquiry
-from core.runs.wording import call_text, outcome_text
+from core.debugging.session import DebugSession
+from core.recording.wording import call_text, outcome_text
 from ui.explore.tab import Tab
 from ui.panels import OnPick, panel
 
@@ -14,12 +14,12 @@ CALLERS_SHOWN = 6
 LONGEST_VALUE = 40
 
 
-def show(tab: Tab, inquiry: Inquiry, switch: OnPick) -> None:
-    tree, selected = inquiry.tree, tab.selection.call
+def show(tab: Tab, debug_session: DebugSession, switch: OnPick) -> None:
+    tree, selected = debug_session.tree, tab.selection.call
     place = (tab.place, selected)
     was_at, opened, start = st.session_state.get("opened_call", (None, None, 0))
     if was_at != place:
-        opened = inquiry.opened if selected is None else tree.run.calls[selected].parent
+        opened = debug_session.opened if selected is None else tree.run.calls[selected].parent
         at = next((at for at, call in enumerate(tree.callees(opened)) if call == selected), 0)
         start = at - at % AT_A_TIME
 
@@ -39,7 +39,7 @@ def show(tab: Tab, inquiry: Inquiry, switch: OnPick) -> None:
             "at": call,
             "text": call_text(tree.run, call, LONGEST_VALUE),
             "outcome": outcome_text(tree.run.calls[call], 2 * LONGEST_VALUE) * bool(says_more),
-            "status": inquiry.status(call),
+            "status": debug_session.status(call),
             "beneath": int(tree.ends[call]) - call - 1,
             "repeats": tree.run.calls[call].repeats,
         }

@@ -9,13 +9,13 @@ import streamlit as st
 from streamlit_mermaid import st_mermaid
 
 from core.cig.authors import OFFLINE
-from core.cig.derived import cut_off_by_pruning
-from core.cig.folding import known, unfolded, way_to_issue
 from core.cig.graph import ROOT, Cig, Status, Verdict
-from core.cig.mermaid import flowchart
-from core.runs.wording import name_of, sentence
+from core.debugging.derived_edges import cut_off_by_pruning
+from core.mermaid import flowchart
+from core.recording.wording import name_of, sentence
 from core.words import counted
 from service.rendering import shapes
+from service.rendering.folding import known, unfolded, way_to_issue
 from service.rendering.shapes import Shape, shape_for, smallest_shape
 from service.rendering.templates import render
 from ui.explore.tab import Tab
@@ -50,15 +50,19 @@ def show(tab: Tab) -> None:
     direction = "BT" if shape.is_upright else "LR"
     chart = flowchart(cig, None, shown, dots_dead_edges=False, direction=direction)
     way = way_to_issue(cig, selected) if selected else []
-    if (inquiry := tab.explorer.inquiry) and QUESTION in graph and inquiry.question is not None:
-        run, (effect,) = inquiry.tree.run, graph[QUESTION]
+    if (
+        (debug_session := tab.explorer.debug_session)
+        and QUESTION in graph
+        and debug_session.question is not None
+    ):
+        run, (effect,) = debug_session.tree.run, graph[QUESTION]
         chart += f"\n{QUESTION} -->|?| {effect}"
         nodes[QUESTION] = {
-            "name": name_of(run, inquiry.question),
-            "text": sentence(run, inquiry.question, 200),
+            "name": name_of(run, debug_session.question),
+            "text": sentence(run, debug_session.question, 200),
             "tags": ["question"],
         }
-        if tab.selection.call == inquiry.question:
+        if tab.selection.call == debug_session.question:
             selected, way = QUESTION, [QUESTION, *way_to_issue(cig, effect)]
     code = f"%%{{init: {json.dumps(_settings(shape))}}}%%\n{chart}"
     signature = f"chart{crc32(code.encode())}"
@@ -107,12 +111,17 @@ def _graph(tab: Tab, shown: set[str]) -> "nx.DiGraph[str]":
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_node(ROOT)
     graph.add_edges_from(ends for ends in tab.cig.digraph.edges if shown.issuperset(ends))
-    inquiry = tab.explorer.inquiry
+    debug_session = tab.explorer.debug_session
     # While an answer is being explained, the next question is not given away.
     is_withheld = tab.call_explained is not None and tab.selection.call == tab.call_explained
-    if inquiry and tab.is_questioning and inquiry.question is not None and not is_withheld:
-        above = inquiry.wrong_call_above(inquiry.question)
-        effect = ROOT if above is None else inquiry.answers[above].sub_issue
+    if (
+        debug_session
+        and tab.is_questioning
+        and debug_session.question is not None
+        and not is_withheld
+    ):
+        above = debug_session.wrong_call_above(debug_session.question)
+        effect = ROOT if above is None else debug_session.answers[above].sub_issue
         graph.add_edge(QUESTION, effect if effect and effect in shown else ROOT)
     return graph
 

@@ -4,10 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from core.cig import commands
 from core.cig.lead import LeadStrength, lead_of
-from core.cig.running import stop_at
-from core.cig.spending import in_brief
+from core.cig.loop import stop_at
+from core.exploration import commands
+from core.reasoners.spending import in_brief
 from core.sources.naming import label
 from service.repositories.demos import RECORDED
 from ui.explore import actions, edited, evidence, following, moving, timeline, unfinished

@@ -7,17 +7,17 @@ from typing import Any
 
 import streamlit as st
 
-from core.cig import commands
-from core.cig.commands import Command
-from core.cig.derived import cut_off_by_pruning
-from core.cig.folding import way_to_issue
 from core.cig.graph import Status, SubIssue, Verdict
+from core.debugging.derived_edges import cut_off_by_pruning
+from core.exploration import commands
+from core.exploration.commands import Command
 from core.rdfs.model import Vertex
 from service.exploring.changes import last_commits
-from service.exploring.kept_code import cells_for, code_of
 from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.names import names_in_code
 from service.exploring.runs import lines_that_ran
+from service.exploring.stored_code import cells_for, code_of
+from service.rendering.folding import way_to_issue
 from ui.code import code_context
 from ui.explore import actions, editors, note, question, selection
 from ui.explore.tab import Tab
@@ -61,7 +61,7 @@ def show(tab: Tab) -> None:
                 on_pick=pick,
                 **shared,
                 vertex=vertex,
-                inquiry=explorer.inquiry,
+                debug_session=explorer.debug_session,
                 came_from=selected.came_from,
                 verdicts=verdicts,
                 is_busy=tab.is_busy,
@@ -107,8 +107,8 @@ def _about(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> dict[str, An
 def _code(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict[str, Any]:
     explorer, selected = tab.explorer, tab.selection
     ran = lines_that_ran(explorer, vertex)
-    if explorer.inquiry and selected.call is not None:
-        run = explorer.inquiry.tree.run
+    if explorer.debug_session and selected.call is not None:
+        run = explorer.debug_session.tree.run
         ran = [] if run.differs_from(vertex) else run.calls[selected.call].lines
     changes = explorer.opened.changes
     lines, pointed = code_of(explorer, vertex), evidence_lines(explorer, vertex)
@@ -126,8 +126,8 @@ def _code(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict[str, Any]:
 
 
 def _script(tab: Tab) -> dict[str, Any]:
-    assert tab.explorer.inquiry is not None
-    return {"vertex": None, "script": tab.explorer.inquiry.tree.run.script}
+    assert tab.explorer.debug_session is not None
+    return {"vertex": None, "script": tab.explorer.debug_session.tree.run.script}
 
 
 def _verdicts(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> dict[str, Command | None]:

@@ -4,7 +4,7 @@ from time import monotonic
 
 import streamlit as st
 
-from core.cig.commands import GoOnWith
+from core.exploration.commands import ChangeSource
 from service.repositories.edits import Edits
 from ui.dialogs import has_dialog
 from ui.explore import actions
@@ -17,7 +17,7 @@ POLL_SECONDS = 1.5
 def show(tab: Tab) -> None:
     def go_on(picked: dict[str, str]) -> None:
         if picked.get("place") == tab.place and not tab.is_busy:
-            actions.send(tab, GoOnWith(tab.explorer.snapshot.source))
+            actions.send(tab, ChangeSource(tab.explorer.snapshot.source))
 
     if tab.edits:
         panel("edited", on_pick=go_on, edits=tab.edits, place=tab.place, is_busy=tab.is_busy)

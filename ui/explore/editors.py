@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.cig import commands, restructuring
-from core.cig.commands import USUAL_PSI, Command
-from core.cig.graph import ROOT, Role, SubIssue, spoken
+from core.cig.graph import ROOT, Role, SubIssue, node_name
 from core.errors import UserError
+from core.exploration import commands, edits
+from core.exploration.commands import USUAL_PSI, Command
 from core.rdfs.model import Vertex
 from core.rdfs.search import search_text, search_vertex
 from core.words import clipped
@@ -31,7 +31,7 @@ def edges(tab: Tab, sub_issue: SubIssue) -> None:
     for edge in cig.effects(cause):
         effect = edge.effect
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            psi = _psi(f"ψ to {spoken(effect)}", edge.psi)
+            psi = _psi(f"ψ to {node_name(effect)}", edge.psi)
             offer(tab, "Set ψ", commands.Reweigh(cause, effect, psi), of=effect)
             offer(tab, "Remove", commands.Unlink(cause, effect), of=effect)
     others = [id_ for id_ in _nodes(tab) if id_ != cause and not cig.digraph.has_edge(cause, id_)]
@@ -45,13 +45,13 @@ def edges(tab: Tab, sub_issue: SubIssue) -> None:
 
 @dialog("Merge a duplicate")
 def merge(tab: Tab, sub_issue: SubIssue) -> None:
-    others = restructuring.mergeable(tab.cig, sub_issue.id)
+    others = edits.mergeable(tab.cig, sub_issue.id)
     if not others:
         st.write("No other live sub-issue can take this one without closing a cycle.")
         return
     into = _node(tab, f"{sub_issue.id} says the same as", others)
     st.caption(f"That one keeps its text, and gains the code and edges of {sub_issue.id}.")
-    offer(tab, "Merge", commands.Merge(sub_issue.id, into))
+    offer(tab, "Merge", commands.MergeDuplicate(sub_issue.id, into))
 
 
 @dialog("Add code to the causes", width="medium")

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from core.cig import commands
 from core.cig.authors import OFFLINE, PERSON
-from core.cig.steps import Kind
-from core.cig.weighing import names_in
-from core.retrieval.evidence import GivenRun
-from core.retrieval.hints import Hint
+from core.evidence.collection import RunEvidence
+from core.evidence.hints import Hint
+from core.exploration import commands
+from core.exploration.evidence_edits import names_in
+from core.exploration.steps import StepKind
 from service.exploring.changes import version_to_offer
 from service.exploring.reasoning import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND, data_notice
@@ -28,7 +28,7 @@ def show_chips(tab: Tab) -> None:
         elif "withdraw" in picked:
             actions.send(tab, commands.Withdraw(picked["withdraw"]))
         elif "good" in picked:
-            actions.send(tab, commands.GiveGood(picked["good"]))
+            actions.send(tab, commands.SetGoodVersion(picked["good"]))
         st.session_state["opened_chip"] = picked.get("edit")
 
     evidence, offered = tab.cig.evidence, _version_offered(tab)
@@ -45,7 +45,7 @@ def show_chips(tab: Tab) -> None:
     match evidence.by_id.get(st.session_state.pop("opened_chip", None)):
         case Hint() as hint:
             _edit(tab, hint)
-        case GivenRun() as run:
+        case RunEvidence() as run:
             _show_run(run)
 
 
@@ -57,7 +57,9 @@ def show_data_notice(tab: Tab) -> None:
     is_pasted = choice.kind is ReasonerKind.PASTE
     model = choice.kind.value if is_pasted else f"llm: {choice.settings.model}"
     marks = [
-        it for it in tab.explorer.line if it.kind is Kind.RUN or it.author not in (PERSON, OFFLINE)
+        it
+        for it in tab.explorer.line
+        if it.kind is StepKind.RUN or it.author not in (PERSON, OFFLINE)
     ]
     where = "into the prompts that you paste" if is_pasted else f"to {choice.settings.destination}"
     if (not marks or marks[-1].author != model) and (said := data_notice(tab.explorer, where)):
@@ -116,11 +118,11 @@ def _add(tab: Tab) -> None:
         rev = st.text_input("A commit, a tag or a release", _version_offered(tab) or "")
         if st.form_submit_button("Compare with it", type="primary"):
             with st.spinner("Comparing the two versions…"):
-                editors.settle(tab, commands.GiveGood(rev))
+                editors.settle(tab, commands.SetGoodVersion(rev))
 
 
 @dialog("The run")
-def _show_run(run: GivenRun) -> None:
+def _show_run(run: RunEvidence) -> None:
     panel("run", run=run)
 
 

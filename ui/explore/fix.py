@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from core.cig.commands import AttachFix
 from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.evaluation.metrics import measure
+from core.exploration.commands import AttachFix
 from service.evaluation.fixes import patch_of_commit
 from service.inputs.texts import decode_text
 from service.repositories.demos import bundled_demo

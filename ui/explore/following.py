@@ -4,7 +4,7 @@ from time import monotonic
 
 import streamlit as st
 
-from core.cig.spending import Ending
+from core.reasoners.spending import Ending
 from core.words import counted
 from service.exploring.explorer import Explorer
 from service.repositories.demos import RECORDED

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from core.cig.branches import Branch, forks_since
+from core.exploration.branches import Branch, forks_since
 from service.exploring.explorer import Explorer
 
 

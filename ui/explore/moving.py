@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from core.cig import commands
-from core.cig.branches import last_done
+from core.exploration import commands
+from core.exploration.branches import last_done
 from ui.explore import actions, unfinished
 from ui.explore.address import PARTS, go_to, show_part
 from ui.explore.tab import Tab

@@ -17,9 +17,9 @@ def show(tab: Tab) -> None:
         if "swap" in picked:
             st.session_state["shows_calls"] = not st.session_state.get("shows_calls")
 
-    inquiry = tab.explorer.inquiry
-    if inquiry and st.session_state.get("shows_calls"):
-        calls.show(tab, inquiry, switch)
+    debug_session = tab.explorer.debug_session
+    if debug_session and st.session_state.get("shows_calls"):
+        calls.show(tab, debug_session, switch)
         return
     selected, around = tab.selection, tab.surroundings
     # The most promising neighbours, and any that the CIG or the selection is about.
@@ -55,7 +55,7 @@ def show(tab: Tab) -> None:
         more=f"{hidden:,} more" if hidden else "Fewer" if selected.extra else "",
         badges=tab.cig.mapped,
         truth=tab.truth,
-        has_calls=inquiry is not None,
+        has_calls=debug_session is not None,
         is_large=tab.is_presenting,
     )
     draw(picture, pick)

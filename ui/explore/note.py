@@ -3,8 +3,8 @@
 import streamlit as st
 
 from core.cig.authors import PERSON
-from core.cig.commands import Add, Reword
 from core.cig.graph import Cig, SubIssue
+from core.exploration.commands import Add, Reword
 from core.rdfs.model import Vertex
 from service.exports import Format, export, notice
 from service.exports.markup import span

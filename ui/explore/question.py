@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from core.cig import commands
-from core.cig.answering import contradiction, standing
-from core.cig.branches import last_done_in_questions
-from core.retrieval.evidence import Judgement
-from core.runs.wording import labelled_values, name_of
+from core.debugging.answers import contradiction, describe_progress
+from core.evidence.collection import Judgement
+from core.exploration import commands
+from core.exploration.branches import last_done_in_questions
+from core.recording.wording import labelled_values, name_of
 from service.rendering.values import laid_out
 from ui.explore import actions
 from ui.explore.tab import Tab
@@ -14,10 +14,10 @@ from ui.explore.tab import Tab
 
 def context(tab: Tab) -> dict[str, Any] | None:
     """What question.html shows, if a call is selected."""
-    inquiry, at = tab.explorer.inquiry, tab.selection.call
-    if inquiry is None or at is None:
+    debug_session, at = tab.explorer.debug_session, tab.selection.call
+    if debug_session is None or at is None:
         return None
-    run = inquiry.tree.run
+    run = debug_session.tree.run
     call = run.calls[at]
     values = [(label, laid_out(text)) for label, text in labelled_values(call)]
     return {
@@ -27,11 +27,11 @@ def context(tab: Tab) -> dict[str, Any] | None:
         "caller": None if call.parent is None else name_of(run, call.parent),
         "given": values[: len(call.arguments)],
         "outcome": values[len(call.arguments) :],
-        "answer": inquiry.answers.get(at),
-        "is_cleared": bool(inquiry.cleared[at]),
-        "is_open": at == inquiry.question,
-        "is_at_fault": at == inquiry.scope and at in inquiry.at_fault,
-        "can_be_judged": inquiry.tree.code_of[at] >= 0,
+        "answer": debug_session.answers.get(at),
+        "is_cleared": bool(debug_session.cleared[at]),
+        "is_open": at == debug_session.question,
+        "is_at_fault": at == debug_session.scope and at in debug_session.at_fault,
+        "can_be_judged": debug_session.tree.code_of[at] >= 0,
         "to_undo": last_done_in_questions(tab.explorer.line),
         "follows": _what_follows(tab) if at == tab.call_explained else None,
     }
@@ -39,12 +39,13 @@ def context(tab: Tab) -> dict[str, Any] | None:
 
 def remarks(tab: Tab) -> dict[str, Any]:
     """Where the questions have got to, whatever is selected."""
-    inquiry = tab.explorer.inquiry
-    has_ended = inquiry is not None and inquiry.question is None
+    debug_session = tab.explorer.debug_session
+    has_ended = debug_session is not None and debug_session.question is None
     return {
-        "ending": standing(inquiry) if inquiry and has_ended else None,
+        "ending": describe_progress(debug_session) if debug_session and has_ended else None,
         "contradictions": [
-            (contradiction(*pair), pair) for pair in (inquiry.contradictions() if inquiry else ())
+            (contradiction(*pair), pair)
+            for pair in (debug_session.contradictions() if debug_session else ())
         ],
     }
 
@@ -54,7 +55,9 @@ def answer(tab: Tab, picked: dict[str, str]) -> None:
     if tab.is_busy:
         return
     if "verdict" in picked:
-        actions.send(tab, commands.Judge(Judgement(picked["verdict"]), int(picked["judged"])))
+        actions.send(
+            tab, commands.AnswerQuestion(Judgement(picked["verdict"]), int(picked["judged"]))
+        )
     elif "undo" in picked:
         # A late second click names a step that has been taken back already.
         if (last := last_done_in_questions(tab.explorer.line)) and str(last.number) == picked[
@@ -66,7 +69,7 @@ def answer(tab: Tab, picked: dict[str, str]) -> None:
 
 
 def _what_follows(tab: Tab) -> dict[str, Any]:
-    before, after = tab.explorer.at(tab.step.parent).inquiry, tab.explorer.inquiry
+    before, after = tab.explorer.at(tab.step.parent).debug_session, tab.explorer.debug_session
     assert before is not None
     assert after is not None
     assert tab.call_explained is not None

@@ -1,7 +1,7 @@
 """How a step came about: what it chose from, and each prompt and reply."""
 
-from core.cig.steps import Step
-from core.cig.transcript import Exchange
+from core.exploration.steps import Step
+from core.reasoners.transcript import Exchange
 from ui.dialogs import dialog
 from ui.panels import panel
 

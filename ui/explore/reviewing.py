@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from core.cig import commands
-from core.cig.review import obstacle, pending_ids, revisions
+from core.exploration import commands
+from core.exploration.review import obstacle, pending_ids, revisions
 from service.exploring.drafting import on_top_of_edits, previewed
 from ui.explore import actions
 from ui.explore.tab import Tab

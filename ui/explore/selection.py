@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 
 from core.cig.graph import ROOT, Cig
-from core.cig.questions import Inquiry
-from core.cig.steps import Kind, Step
+from core.debugging.session import DebugSession
+from core.exploration.steps import Step, StepKind
 from core.rdfs.model import Vertex
 from service.exploring.locations import listed_locations
 
@@ -59,8 +59,8 @@ def of_name(cig: Cig, vertex: Vertex, before: Selection) -> Selection:
     return replace(of_location(cig, vertex.id), found=vertex, came_from=before)
 
 
-def of_call(cig: Cig, inquiry: Inquiry, call: int) -> Selection:
-    answer, vertex = inquiry.answers.get(call), inquiry.tree.run.vertex_of(call)
+def of_call(cig: Cig, debug_session: DebugSession, call: int) -> Selection:
+    answer, vertex = debug_session.answers.get(call), debug_session.tree.run.vertex_of(call)
     if answer and answer.sub_issue in cig.by_id:
         return of_sub_issue(cig, answer.sub_issue)
     if vertex is None:  # a script's, which the repository lacks
@@ -68,17 +68,17 @@ def of_call(cig: Cig, inquiry: Inquiry, call: int) -> Selection:
     return Selection(vertex.id, None, vertex.id, call, vertex)
 
 
-def on_question(cig: Cig, inquiry: Inquiry) -> Selection | None:
+def on_question(cig: Cig, debug_session: DebugSession) -> Selection | None:
     """The open question, or else the call that the questions ended at."""
-    call = inquiry.scope if inquiry.question is None else inquiry.question
-    return None if call is None else of_call(cig, inquiry, call)
+    call = debug_session.scope if debug_session.question is None else debug_session.question
+    return None if call is None else of_call(cig, debug_session, call)
 
 
 def on_arrival(step: Step) -> Selection:
     """What the step added, seen from the sub-issue that it worked on."""
     cig, change = step.cig, step.change
     best = listed_locations(cig) or step.ranking.files
-    if change.kind is Kind.ITERATION and best and not cig.queue:
+    if change.kind is StepKind.ITERATION and best and not cig.queue:
         return of_location(cig, best[0].vertex.id)  # the end: what matters now is the answer
     added = sorted(change.added, key=lambda id_: (id_ not in cig.live, -cig.influence(id_)))
     first = next(iter([*added, *filter(None, [change.subject]), *cig.queue]), ROOT)

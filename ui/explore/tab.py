@@ -8,15 +8,15 @@ from typing import cast
 import msgspec
 import streamlit as st
 
-from core.cig.branches import line_through
-from core.cig.commands import Command, Judge
 from core.cig.graph import Cig
-from core.cig.spending import ModelCall
-from core.cig.steps import Draft, Kind, Marker, Step
 from core.digests import digest_of
 from core.errors import UserError
 from core.evaluation.truth import Truth
+from core.exploration.branches import line_through
+from core.exploration.commands import AnswerQuestion, Command
+from core.exploration.steps import Draft, Marker, Step, StepKind
 from core.rdfs.model import Vertex
+from core.reasoners.spending import ModelCall
 from service.exploring.explorer import Explorer, new_token
 from service.exploring.surroundings import Surroundings, surroundings
 from service.jobs import Job
@@ -26,14 +26,14 @@ from ui.explore.address import PARTS, go_to, is_on
 from ui.explore.selection import Selection
 
 _BEFORE_A_QUESTION = (
-    Kind.SEARCH,
-    Kind.ITERATION,
-    Kind.RUN,
-    Kind.GOOD,
-    Kind.ANSWER,
-    Kind.WITHDRAW,
-    Kind.NEW_SNAPSHOT,
-    Kind.UNDO,
+    StepKind.SEARCH,
+    StepKind.ITERATION,
+    StepKind.RUN,
+    StepKind.GOOD,
+    StepKind.ANSWER,
+    StepKind.WITHDRAW,
+    StepKind.NEW_SNAPSHOT,
+    StepKind.UNDO,
 )
 
 
@@ -117,7 +117,7 @@ class Tab:
     def part(self) -> str | None:
         """The part of this step that is being explained, if it is."""
         step = self.explorer.step
-        is_iteration = step and step.change.kind is Kind.ITERATION and not self.is_preview
+        is_iteration = step and step.change.kind is StepKind.ITERATION and not self.is_preview
         if not (is_iteration and is_on("explain")):
             return None
         part = st.query_params.get("part")
@@ -137,11 +137,11 @@ class Tab:
     @cached_property
     def is_questioning(self) -> bool:
         """Whether the questions lead, as they do unless the person is stepping through guesses."""
-        if self.explorer.inquiry is None or self.is_preview:
+        if self.explorer.debug_session is None or self.is_preview:
             return False
-        kinds = (Kind.ITERATION, Kind.SEARCH, Kind.RUN, Kind.ANSWER)
+        kinds = (StepKind.ITERATION, StepKind.SEARCH, StepKind.RUN, StepKind.ANSWER)
         turns = [it for it in self.line if it.kind in kinds and it.number <= self.step.number]
-        if not turns or turns[-1].kind is not Kind.ITERATION:
+        if not turns or turns[-1].kind is not StepKind.ITERATION:
             return True
         has_run_out = turns[-1].number == self.step.number and not self.cig.queue
         return has_run_out and not is_on("explain") and not self.about_to_expand
@@ -150,7 +150,7 @@ class Tab:
     def call_explained(self) -> int | None:
         """In Explain, an answer is followed by what it led to, and only then by a question."""
         command = self.step.change.command
-        return command.call if isinstance(command, Judge) and is_on("explain") else None
+        return command.call if isinstance(command, AnswerQuestion) and is_on("explain") else None
 
     @property
     def selection(self) -> Selection:
@@ -161,11 +161,13 @@ class Tab:
             return cast(Selection, selected)
         if self.draft and self.draft.chosen and self.draft.observation:
             return selection.of_sub_issue(self.cig, self.draft.chosen)
-        inquiry, kind = self.explorer.inquiry, self.step.change.kind
-        if inquiry and self.call_explained is not None:
-            return selection.of_call(self.cig, inquiry, self.call_explained)
+        debug_session, kind = self.explorer.debug_session, self.step.change.kind
+        if debug_session and self.call_explained is not None:
+            return selection.of_call(self.cig, debug_session, self.call_explained)
         is_asked = self.is_questioning and kind in _BEFORE_A_QUESTION
-        asked = selection.on_question(self.cig, inquiry) if inquiry and is_asked else None
+        asked = (
+            selection.on_question(self.cig, debug_session) if debug_session and is_asked else None
+        )
         return asked or selection.on_arrival(self.step)
 
     @property
@@ -200,17 +202,17 @@ class Tab:
         st.session_state["selection"] = (self.place, replace(selected, is_picked=True))
 
     def pick(self, picked: dict[str, str]) -> None:
-        inquiry = self.explorer.inquiry
+        debug_session = self.explorer.debug_session
         if "subIssue" in picked:
             self.select(selection.of_sub_issue(self.cig, picked["subIssue"], picked.get("vertex")))
         elif "location" in picked:
             self.select(selection.of_location(self.cig, picked["location"]))
         elif "neighbour" in picked:
             self.select(selection.of_neighbour(self.cig, picked["neighbour"], self.selection))
-        elif "call" in picked and inquiry:
-            self.select(selection.of_call(self.cig, inquiry, int(picked["call"])))
-        elif "question" in picked and inquiry:
-            self.select(selection.on_question(self.cig, inquiry) or self.selection)
+        elif "call" in picked and debug_session:
+            self.select(selection.of_call(self.cig, debug_session, int(picked["call"])))
+        elif "question" in picked and debug_session:
+            self.select(selection.on_question(self.cig, debug_session) or self.selection)
         elif "view" in picked:
             self.select(replace(self.selection, view=picked["view"]))
         elif "back" in picked:

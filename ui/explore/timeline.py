@@ -4,8 +4,8 @@ from time import monotonic
 
 import streamlit as st
 
-from core.cig.branches import branch_of, branches
-from core.cig.commands import NameBranch, Note
+from core.exploration.branches import branch_of, branches
+from core.exploration.commands import NameBranch, Note
 from ui.explore import actions, moving
 from ui.explore.address import go_to
 from ui.explore.tab import Tab

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from core.cig.commands import SetReview, Share
+from core.exploration.commands import SetReview, Share
 from service.exports import Format, export, notice
 from ui.dialogs import dialog
 from ui.explore import actions, fix, note, timeline

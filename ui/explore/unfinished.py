@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from core.cig import commands
 from core.cig.authors import PERSON
-from core.cig.steps import Draft
-from core.cig.transcript import Prompt
+from core.exploration import commands
+from core.exploration.steps import Draft
 from core.reasoners.paste import advice_on
+from core.reasoners.transcript import Prompt
 from service.exploring.reasoning import ReasonerKind
 from service.repositories.opening import SnapshotGoneError
 from ui.explore import actions
@@ -26,7 +26,7 @@ def is_waiting(tab: Tab) -> bool:
 
 
 def show_fault(tab: Tab) -> None:
-    is_mistyped = tab.failed and isinstance(tab.failed.command, commands.GoOnWith)
+    is_mistyped = tab.failed and isinstance(tab.failed.command, commands.ChangeSource)
     if isinstance(tab.fault, SnapshotGoneError) or is_mistyped:
         notice(str(tab.fault))
         _offer_other_code(tab)
@@ -102,5 +102,5 @@ def _offer_other_code(tab: Tab) -> None:
         st.button(
             "Go on with the code there",
             type="primary",
-            on_click=lambda: actions.send(tab, commands.GoOnWith(st.session_state[key])),
+            on_click=lambda: actions.send(tab, commands.ChangeSource(st.session_state[key])),
         )

@@ -1,12 +1,44 @@
 """`Language`, which holds all of a language's rules. Readers and resolvers are imported late."""
 
 import io
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 
 from core.rdfs.facts import FileFacts, ParsedFile, Project, Resolution
-from core.rdfs.languages.frames import FrameParser
+
+# The path of a frame in a notebook that the trace does not name.
+ANY_CELL = "<cell>"
+
+
+@dataclass(frozen=True)
+class Frame:
+    path: str  # as the reporter's machine has it, with forward slashes
+    line: int | None
+    function: str | None
+
+
+# Takes a line of a report and the line before it.
+FrameParser = Callable[[str, str], Frame | None]
+
+
+def frame_of(path: str, line: str | None, name: str | None) -> Frame:
+    function = re.search(r"^[\w$]+", (name or "").rpartition(".")[2])
+    return Frame(
+        path.replace("\\", "/"), int(line[:9]) if line else None, function[0] if function else None
+    )
+
+
+def frame_parser(*patterns: str) -> FrameParser:
+    """Each form is a pattern with the groups `path`, `line` and `name`."""
+
+    def frame_in(line: str, before: str) -> Frame | None:
+        match = next(filter(None, (re.search(pattern, line) for pattern in patterns)), None)
+        return match and frame_of(match["path"], match["line"], match["name"])
+
+    return frame_in
+
 
 NEVER_MATCHES = "(?!)"
 
@@ -58,13 +90,15 @@ class Language:
     is_named_by_folder: bool = False  # a qualified name has the folder, and not the file
     is_transpiled: bool = False  # a frame may name a built file, with a different suffix
     constructors: tuple[str, ...] = ()  # empty if constructors are named after their class
-    special_ending: str | None = None  # ends the names of methods that are called implicitly
+    implicit_method_suffix: str | None = (
+        None  # ends the names of methods that are called implicitly
+    )
     # The methods behind an operator or a built-in, by a pattern that finds it in a report.
     implied_methods: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     # Stack traces.
     frame_in: FrameParser | None = None
-    frame_marks: tuple[str, ...] = ()  # a frame's line holds one of these, or a suffix
+    frame_markers: tuple[str, ...] = ()  # a frame's line holds one of these, or a suffix
     is_innermost_first: bool = True
     trace_start: str = NEVER_MATCHES  # a pattern of the line before the frames
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
-from core.cig.transcript import Exchange, Prompt, Transcript
 from core.errors import UserError
 from core.reasoners.agents.budget import head
 from core.reasoners.agents.templates import render
+from core.reasoners.transcript import Exchange, Prompt, Transcript
 
 ATTEMPTS = 3
 

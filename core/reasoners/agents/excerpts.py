@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, Vertex, snippet
-from core.rdfs.terms import Term, text_terms
+from core.rdfs.text_index import Term, text_terms
 from core.reasoners.agents.budget import head, leading, tokens
 
 LONGEST_LINE = 160

@@ -7,7 +7,7 @@ from functools import cached_property
 from core.cig.neighbourhood import Neighbour
 from core.cig.proposal import Case
 from core.rdfs.model import FUNCTIONS, EdgeType, Vertex
-from core.rdfs.terms import Term, text_terms
+from core.rdfs.text_index import Term, text_terms
 from core.reasoners.agents.budget import leading, tokens
 from core.reasoners.agents.excerpts import excerpt, fenced
 

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from core.cig.graph import ROOT, Cig, spoken
-from core.cig.merging import merged
+from core.cig.graph import ROOT, Cig, node_name
+from core.cig.merge import merge_proposal
 from core.cig.proposal import Case, Proposal
-from core.cig.spending import Usage
-from core.cig.steps import Draft
-from core.cig.transcript import Exchange, Prompt
 from core.errors import UserError
+from core.exploration.steps import Draft
 from core.reasoners.agents.asking import Remarks, UnusableReplyError
 from core.reasoners.agents.leads import head_start, with_observed, with_retrieved
 from core.reasoners.agents.replies import read_findings
 from core.reasoners.agents.validation import validated
+from core.reasoners.spending import Usage
+from core.reasoners.transcript import Exchange, Prompt
 
 
 def with_findings(case: Case, draft: Draft, findings: str) -> Draft:
@@ -30,7 +30,7 @@ def with_findings(case: Case, draft: Draft, findings: str) -> Draft:
         proposal = with_retrieved(proposal, case)
     else:
         raise UserError("The first proposal needs a sub-issue. Give the likeliest symptom.")
-    prompt = Prompt(f"{draft.reasoner}, on {chosen}", "", "", f"What causes {spoken(chosen)}?")
+    prompt = Prompt(f"{draft.reasoner}, on {chosen}", "", "", f"What causes {node_name(chosen)}?")
     mended = (*remarks.mended, *_overruled(case.cig, proposal, draft))
     exchange = Exchange(prompt, findings, Usage(), mended=mended)
     return replace(draft, proposal=proposal, exchanges=(exchange,))
@@ -39,7 +39,7 @@ def with_findings(case: Case, draft: Draft, findings: str) -> Draft:
 def _overruled(cig: Cig, proposal: Proposal, draft: Draft) -> list[str]:
     """The parts that will give way to the person's word, which merging does without a sound."""
     chosen, unused = draft.chosen, max((int(id_[1:]) for id_ in cig.by_id), default=0) + 1
-    after = merged(cig, proposal, draft.reasoner, unused, chosen)
+    after = merge_proposal(cig, proposal, draft.reasoner, unused, chosen)
     new = {it.vertex.id: it.role for x in proposal.sub_issues for it in x.mappings}
     told = [
         f"{it.vertex.id} is “{it.role}”"
@@ -51,7 +51,7 @@ def _overruled(cig: Cig, proposal: Proposal, draft: Draft) -> list[str]:
     for edge in (it for it in proposal.edges if it.cause in after.by_id):
         ends = (edge.cause, edge.effect)
         if ends in after.removed_edges:
-            told.append(f"{edge.cause} does not cause {spoken(edge.effect)}")
+            told.append(f"{edge.cause} does not cause {node_name(edge.effect)}")
         elif after.digraph.has_edge(*ends) and (psi := after.edge(*ends).psi) != edge.psi:
             told.append(f"psi({edge.cause}, {edge.effect}) stays {psi:.2g}")
     if chosen and proposal.restated and after[chosen].text != proposal.restated:

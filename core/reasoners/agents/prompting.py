@@ -6,10 +6,10 @@ from functools import partial
 
 from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Cig, SubIssue
-from core.cig.mermaid import flowchart, quoted
 from core.cig.proposal import Case, Observation
 from core.cig.ranking import strongest_chains
-from core.cig.transcript import Prompt
+from core.evidence.collection import Judgement
+from core.mermaid import flowchart, quoted
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import Vertex
 from core.reasoners.agents import budget
@@ -19,8 +19,8 @@ from core.reasoners.agents.shortening import shortened
 from core.reasoners.agents.sizes import Part, sizes_in
 from core.reasoners.agents.templates import render
 from core.reasoners.agents.tools import Result
-from core.retrieval.evidence import Judgement
-from core.runs import excerpts
+from core.reasoners.transcript import Prompt
+from core.recording import excerpts
 from core.words import clipped, counted
 
 

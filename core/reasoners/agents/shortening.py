@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from functools import lru_cache
 
+from core.evidence.report.traces import without_frames
 from core.reasoners.agents.budget import both_ends, tokens
-from core.retrieval.traces import without_frames
 
 LONGEST_LINE = 300  # characters
 TRACES_SHARE = 0.75  # the most that they take, since the report must still say what is wrong

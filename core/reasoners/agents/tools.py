@@ -14,8 +14,7 @@ import msgspec
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Edge, Vertex
-from core.rdfs.naming import vertex_named
-from core.rdfs.search import ANY, named, search_edge, search_text, search_vertex
+from core.rdfs.search import ANY, named, search_edge, search_text, search_vertex, vertex_named
 from core.reasoners.agents import budget
 from core.reasoners.agents.asking import UnusableReplyError
 from core.reasoners.agents.excerpts import fenced, page

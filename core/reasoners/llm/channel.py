@@ -7,8 +7,6 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any
 
-from core.cig.spending import Ending, EnterCall, ModelCall, Usage, unentered
-from core.cig.transcript import Exchange, Prompt, Transcript
 from core.reasoners.agents.asking import Form, ModelError
 from core.reasoners.agents.budget import tokens
 from core.reasoners.llm.failures import Failure, Stage, failure_of
@@ -18,6 +16,8 @@ from core.reasoners.llm.library import has_sent, litellm
 from core.reasoners.llm.retries import AdaptedError, with_retries
 from core.reasoners.llm.routes import route_of
 from core.reasoners.llm.settings import ModelSettings, Replies
+from core.reasoners.spending import Ending, EnterCall, ModelCall, Usage, unentered
+from core.reasoners.transcript import Exchange, Prompt, Transcript
 
 UNKNOWN_WINDOW = 8192
 # Replies are short, but a reasoning model's thoughts count as output too.

@@ -4,11 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from core.cig.spending import Usage
 from core.reasoners.agents.asking import ModelError
 from core.reasoners.llm.library import litellm
 from core.reasoners.llm.providers import address_variable
 from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.spending import Usage
 
 # For want of an address, litellm would send their prompts to OpenAI.
 _WITHOUT_ADDRESS = ("hosted_vllm", "lm_studio", "litellm_proxy")

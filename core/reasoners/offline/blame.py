@@ -5,10 +5,10 @@ import numpy as np
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import GUESSED, conductance
 from core.cig.proposal import Case
+from core.evidence.report.structure import Signals, structure_of
+from core.evidence.report.weights import chances
 from core.reasoners.offline.suspicion import NEGLIGIBLE, Suspicion, log_odds
 from core.reasoners.offline.uses import positions_of
-from core.retrieval.structure import Signals, structure_of
-from core.retrieval.weights import chances
 
 LOWEST_PSI, HIGHEST_PSI = 0.01, 0.95
 UNLINKED = 0.1  # what conducts between two vertices that only a person has joined

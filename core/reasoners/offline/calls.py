@@ -1,9 +1,9 @@
 """Says in one sentence what joins a cause to its effect, from the call site where there is one."""
 
 from core.cig.neighbourhood import Neighbour
+from core.evidence.report.sites import site_of
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex, bare_name, snippet
-from core.retrieval.sites import site_of
 from core.words import listed
 
 MOST_ARGUMENTS = 3

@@ -8,12 +8,12 @@ import numpy as np
 from core.cig.graph import SubIssue
 from core.cig.neighbourhood import Neighbour
 from core.cig.proposal import Case
+from core.evidence.report.relevance import highest, rounded
+from core.evidence.report.structure import structure_of
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex
 from core.reasoners.offline.evidence import facts_about
 from core.reasoners.offline.suspicion import Suspicion
 from core.reasoners.offline.uses import FURTHEST_CAUSE, positions_of, used_by, uses_away
-from core.retrieval.relevance import highest, rounded
-from core.retrieval.structure import structure_of
 
 MOST_CAUSES = 3
 # A candidate is one of so many best. By its share of the very best, it needs no other reason to

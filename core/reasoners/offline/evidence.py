@@ -2,13 +2,13 @@
 
 from core.cig.neighbourhood import Neighbour
 from core.cig.proposal import Case
+from core.evidence.report.lines import Code, closest_line, quoted_lines, referred_lines
+from core.evidence.report.sites import site_of
+from core.evidence.runs import raised_through
 from core.rdfs.model import FUNCTIONS, Vertex, snippet
-from core.rdfs.terms import PHRASE_WORDS, UNSPACED, phrases, term
+from core.rdfs.text_index import PHRASE_WORDS, UNSPACED, phrases, term
 from core.reasoners.offline.calls import link_sentence
 from core.reasoners.offline.uses import used_by
-from core.retrieval.lines import Code, closest_line, quoted_lines, referred_lines
-from core.retrieval.runs import raised_through
-from core.retrieval.sites import site_of
 from core.words import clipped
 
 LONGEST_QUOTATION = 70

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, CausalEdge, Lead, Mapping, Role, SubIssue
 from core.cig.proposal import RETRIEVED, Case, Proposal
+from core.evidence.report.relevance import highest, rounded
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.reasoners.offline import evidence
 from core.reasoners.offline.blame import psi
 from core.reasoners.offline.suspicion import Suspicion
 from core.reasoners.offline.uses import FURTHEST_CAUSE, positions_of, used_by, uses_away
-from core.retrieval.relevance import highest, rounded
 
 # A symptom needs this share of the best one beside it.
 SYMPTOM_SHARE = 0.1

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-from core.cig.answer import LARGEST_ANSWER
 from core.cig.authors import OFFLINE
 from core.cig.graph import SubIssue
-from core.cig.merging import merged
+from core.cig.merge import merge_proposal
 from core.cig.proposal import Case, Observation, Proposal
+from core.cig.roles import LARGEST_ANSWER
+from core.evidence.report.relevance import highest
 from core.reasoners.offline import evidence
 from core.reasoners.offline.causes import MOST_CAUSES, causes_of, likeliest_used
 from core.reasoners.offline.growth import Growth
 from core.reasoners.offline.settling import is_settled
 from core.reasoners.offline.suspicion import suspect
-from core.retrieval.relevance import highest
 
 MOST_SYMPTOMS = 4
 
@@ -43,7 +43,7 @@ class OfflineReasoner:
         growth.add_symptoms([v for v in best if v.id not in observation.unticked], 1, waiting)
         growth.add_effects(chosen)
         proposal = growth.proposal([(n.vertex, chosen.id) for n in observed])
-        after = merged(case.cig, proposal, OFFLINE, case.cig.unused_number, chosen.id)
+        after = merge_proposal(case.cig, proposal, OFFLINE, case.cig.unused_number, chosen.id)
         return replace(proposal, is_settled=is_settled(replace(case, cig=after)))
 
     def rescore(self, case: Case, *, with_symptoms: bool = False) -> Proposal:

@@ -1,12 +1,12 @@
 """Looks ahead, to tell whether further iterations would change the answer."""
 
-from core.cig.answer import LARGEST_ANSWER, answer_size
 from core.cig.proposal import Case
+from core.cig.roles import LARGEST_ANSWER, answer_size
+from core.evidence.report.relevance import highest
+from core.evidence.report.structure import structure_of
 from core.reasoners.offline.causes import candidates
 from core.reasoners.offline.suspicion import Suspicion, suspect
 from core.reasoners.offline.uses import FURTHEST_CAUSE, positions_of, uses_away
-from core.retrieval.relevance import highest
-from core.retrieval.structure import structure_of
 
 
 def is_settled(case: Case) -> bool:

@@ -13,10 +13,10 @@ from core.cig.graph import ROOT, Verdict
 from core.cig.neighbourhood import GUESSED
 from core.cig.proposal import Case
 from core.cig.ranking import corrections
-from core.rdfs.postings import Floats, Ints
-from core.retrieval.relevance import Relevance, highest
-from core.retrieval.structure import Signals, structure_of
-from core.retrieval.weights import chances, shares, weigh
+from core.evidence.report.relevance import Relevance, highest
+from core.evidence.report.structure import Signals, structure_of
+from core.evidence.report.weights import chances, shares, weigh
+from core.rdfs.text_index import Floats, Ints
 
 CANDIDATES = 400
 # Of what a function carries, the part that goes on to what it uses.

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from core.cig.proposal import Case
+from core.evidence.report.structure import structure_of
 from core.rdfs.graph import EDGE_TYPES
 from core.rdfs.model import EdgeType
-from core.rdfs.postings import Ints
-from core.retrieval.structure import structure_of
+from core.rdfs.text_index import Ints
 
 FURTHEST_CAUSE = 3  # uses
 

@@ -2,8 +2,13 @@
 
 import re
 
-from core.rdfs.languages.frames import Frame, frame_of
-from core.rdfs.languages.language import Language, query_based_reader, query_based_resolver
+from core.rdfs.languages.language import (
+    Frame,
+    Language,
+    frame_of,
+    query_based_reader,
+    query_based_resolver,
+)
 
 _LOCATION = re.compile(r"^(?P<path>[^:]*:?[^:]+\.go):(?P<line>\d+)(?: \+0x\w+.*| \(0x\w+\))?$")
 _CALL = re.compile(r"\.(?P<name>\w+)(?:\[\.\.\.\])?(?:-fm)?\([^()]*\)$")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from core.rdfs.facts import ParsedFile
-from core.rdfs.languages.frames import frame_parser
 from core.rdfs.languages.javascript.file_formats import (
     COMPONENT_SUFFIXES,
     JS_SUFFIXES,
@@ -13,7 +12,12 @@ from core.rdfs.languages.javascript.file_formats import (
     TSCONFIG,
     scripts_of,
 )
-from core.rdfs.languages.language import Language, query_based_reader, query_based_resolver
+from core.rdfs.languages.language import (
+    Language,
+    frame_parser,
+    query_based_reader,
+    query_based_resolver,
+)
 
 _LOCATION = (
     r"(?P<path>(?:[^()]|\([^()]*\))+?\.(?:[cm]?[jt]sx?|vue|svelte))"
@@ -45,7 +49,7 @@ JAVASCRIPT = Language(
     index_file_stem="index",
     is_transpiled=True,
     constructors=("constructor",),
-    special_ending=".constructor",
+    implicit_method_suffix=".constructor",
     frame_in=frame_parser(
         rf"\bat (?:async )?(?:new )?(?P<name>[^\s()]+)(?: \[as \S+\])? \({_LOCATION}\)",  # V8
         rf"^at (?:async )?(?P<name>){_LOCATION}$",  # V8, in a function without a name

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from core.rdfs.cells import NOTEBOOK
 from core.rdfs.facts import FileFacts, ParsedFile, Project, Resolution
-from core.rdfs.languages.frames import ANY_CELL, Frame, frame_of, frame_parser
-from core.rdfs.languages.language import Language, Settings
+from core.rdfs.languages.language import ANY_CELL, Frame, Language, Settings, frame_of, frame_parser
 from core.rdfs.languages.python import file_formats
+from core.rdfs.notebook_cells import NOTEBOOK
 from core.sources.limits import LARGEST_NOTEBOOK
 
 
@@ -66,7 +65,7 @@ PYTHON = Language(
     tests_need_test_names=True,
     index_file_stem="__init__",
     constructors=("__init__", "__new__"),
-    special_ending="__",
+    implicit_method_suffix="__",
     implied_methods={
         r"[=!]=|\b(in)?equal(s|ity)?\b|\bcompar": ("__eq__", "__ne__"),
         r"\b(un)?hash": ("__hash__",),
@@ -98,7 +97,7 @@ JUPYTER = Language(
     copies=r"(^|/)\.ipynb_checkpoints/",
     lexer="python",
     frame_in=_cell_in,
-    frame_marks=("In[", "In [", "ipython-input-", "ipykernel_"),
+    frame_markers=("In[", "In [", "ipython-input-", "ipykernel_"),
     is_innermost_first=False,
 )
 # A cell's frame may look like a file's, so it is tried first.

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 
-from core.rdfs.cells import NOTEBOOK
 from core.rdfs.facts import Project
 from core.rdfs.languages.python.expression_chains import CALL, MODULE, References
+from core.rdfs.notebook_cells import NOTEBOOK
 
 INIT = "__init__.py"
 _USUAL_ROOTS = ("", "src", "lib")

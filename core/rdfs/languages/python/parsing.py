@@ -9,13 +9,13 @@ from textwrap import dedent
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
-from core.rdfs.cells import NOTEBOOK
 from core.rdfs.languages.python.error_recovery import (
     logical_lines,
     replace_broken,
     rewrite_unsupported,
 )
 from core.rdfs.model import Span
+from core.rdfs.notebook_cells import NOTEBOOK
 
 _GRAMMAR = Language(tree_sitter_python.language())
 

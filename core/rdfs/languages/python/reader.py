@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from core.rdfs.cells import NO_CELLS, Cells, cells_in
 from core.rdfs.facts import ParsedFile
 from core.rdfs.languages.python.error_recovery import without_last_decorators
 from core.rdfs.languages.python.expression_chains import (
@@ -35,6 +34,7 @@ from core.rdfs.languages.python.scopes import (
     ScopeKind,
 )
 from core.rdfs.model import VertexType
+from core.rdfs.notebook_cells import NO_CELLS, Cells, cells_in
 
 _UNPACKING = frozenset(
     {

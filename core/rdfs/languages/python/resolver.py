@@ -8,7 +8,6 @@ from functools import partial
 
 from msgspec import Struct
 
-from core.rdfs.cells import NOTEBOOK
 from core.rdfs.facts import FileFacts, Project, Resolution
 from core.rdfs.languages.python.expression_chains import (
     CALL,
@@ -46,6 +45,7 @@ from core.rdfs.languages.python.symbols import (
     Wrapped,
 )
 from core.rdfs.model import FUNCTIONS, ROOT_DIR, Edge, EdgeType, VertexType
+from core.rdfs.notebook_cells import NOTEBOOK
 
 _BUILTIN_ATTRIBUTES = frozenset(
     name

@@ -1,0 +1,100 @@
+"""Adds a proposal to a CIG. This is the one place where the person's word is upheld.
+
+Whatever is proposed, the graph stays acyclic, each new sub-issue reaches the issue, and no text,
+role, score, ψ, removed edge, verdict or prune of the person's is changed.
+"""
+
+from dataclasses import replace
+
+import networkx as nx
+
+from core.cig.authors import PERSON
+from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Mapping, SubIssue
+from core.cig.proposal import Proposal
+from core.cig.roles import assign_roles
+from core.debugging.derived_edges import with_derived_edges
+
+MOST_LEADS = 150
+
+
+def merge_proposal(
+    cig: Cig, proposal: Proposal, author: str, first_number: int, chosen: str | None = None
+) -> Cig:
+    """New sub-issues count from `first_number`, which no branch has used."""
+    grown = _grown(cig, proposal, author, first_number)
+
+    def revised(x: SubIssue) -> SubIssue:
+        if x.id == chosen:
+            x = replace(x, expanded=True)
+            if proposal.restated and x.text_by != PERSON:
+                x = replace(x, text=proposal.restated, text_by=author)
+        return replace(x, mappings=tuple(_revised(cig, m, proposal, author) for m in x.mappings))
+
+    sub_issues = tuple(map(revised, grown.sub_issues))
+    if proposal.is_unrelated is not None:
+        grown = replace(grown, is_unrelated=proposal.is_unrelated)
+    leads = _best(cig.leads + proposal.leads)
+    return assign_roles(with_derived_edges(replace(grown, sub_issues=sub_issues, leads=leads)))
+
+
+def _grown(cig: Cig, proposal: Proposal, author: str, first_number: int) -> Cig:
+    def signed(sub_issue: SubIssue) -> SubIssue:
+        kept = (m for m in sub_issue.mappings if m.vertex.id not in cig.pruned_code)
+        mappings = (
+            Mapping(m.vertex, m.role, m.score, role_by=author, score_by=author) for m in kept
+        )
+        return replace(sub_issue, mappings=tuple(mappings), text_by=author)
+
+    new = [sub_issue for sub_issue in map(signed, proposal.sub_issues) if sub_issue.mappings]
+    trial = replace(cig, sub_issues=(*cig.sub_issues, *new))
+    usable = cig.live | {sub_issue.id for sub_issue in new}
+    for edge in proposal.edges:
+        ends = (edge.cause, edge.effect)
+        is_usable = edge.cause != ROOT and set(ends) <= usable and ends not in cig.removed_edges
+        if is_usable and not trial.would_cycle(*ends):
+            trial = replace(trial, edges=_with_edge(trial.edges, edge, author))
+
+    reaching = nx.ancestors(trial.digraph, ROOT)
+    joined = [sub_issue for sub_issue in new if sub_issue.id in reaching]
+    ids = {id_: id_ for id_ in (ROOT, *cig.by_id)}
+    ids |= {sub_issue.id: f"S{number}" for number, sub_issue in enumerate(joined, first_number)}
+    return replace(
+        cig,
+        sub_issues=(*cig.sub_issues, *(replace(new, id=ids[new.id]) for new in joined)),
+        edges=tuple(
+            replace(edge, cause=ids[edge.cause], effect=ids[edge.effect])
+            for edge in trial.edges
+            if edge.cause in ids and edge.effect in ids
+        ),
+    )
+
+
+def _with_edge(
+    edges: tuple[CausalEdge, ...], new: CausalEdge, author: str
+) -> tuple[CausalEdge, ...]:
+    by_ends = {(edge.cause, edge.effect): edge for edge in edges}
+    ends = (new.cause, new.effect)
+    edge = by_ends.get(ends) or CausalEdge(*ends, new.estimate, added_by=author)
+    # Scores are scaled by a correction over its estimate, so a new estimate would move them.
+    if edge.correction is None:
+        by_ends[ends] = replace(edge, estimate=new.estimate, estimate_by=author)
+    return tuple(by_ends.values())
+
+
+def _revised(cig: Cig, mapping: Mapping, proposal: Proposal, author: str) -> Mapping:
+    """The person's word is about the code, and so holds in any sub-issue that maps it."""
+    id_ = mapping.vertex.id
+    if id_ in cig.persons_roles:
+        mapping = mapping.with_role(cig.persons_roles[id_], PERSON)
+    elif id_ in proposal.roles:
+        mapping = mapping.with_role(proposal.roles[id_], author)
+    if id_ in cig.persons_scores:
+        return replace(mapping, score=cig.persons_scores[id_], score_by=PERSON)
+    if id_ in proposal.scores:
+        return replace(mapping, score=proposal.scores[id_], score_by=author)
+    return mapping
+
+
+def _best(leads: tuple[Lead, ...]) -> tuple[Lead, ...]:
+    newest = {(lead.vertex.id, lead.via): lead for lead in leads}
+    return tuple(sorted(newest.values(), key=lambda lead: -lead.score)[:MOST_LEADS])

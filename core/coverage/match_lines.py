@@ -1,0 +1,178 @@
+"""Matches a coverage file to the code graph."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from core.coverage.model import Coverage, CoveredFile, FunctionHit
+from core.coverage.v8_offsets import in_lines
+from core.rdfs.graph import Rdfs
+from core.rdfs.model import Span
+from core.recording.alignment import Alignment, Anchor
+from core.recording.executed import Executed, executed, nothing_matched, remarks
+from core.recording.outlines import Outline, Piece
+from core.recording.paths import match_paths
+
+
+class _Match(NamedTuple):
+    lines: set[int]
+    functions: set[Piece]
+    differs: bool
+
+
+def match_coverage(coverage: Coverage, rdfs: Rdfs) -> Executed:
+    # Files that did not run still help to tell where the project was.
+    paths = match_paths((file.path for file in coverage.files), rdfs)
+    ran = [file for file in coverage.files if file.ran]
+    missing = [file.path for file in ran if file.path not in paths]
+    if len(missing) == len(ran):
+        raise nothing_matched(f"What ran in {coverage.name}", missing, rdfs)
+    lines: defaultdict[str, set[int]] = defaultdict(set)
+    functions: set[str] = set()
+    changed = set()
+    for file in ran:
+        if path := paths.get(file.path):
+            match = _match(file, Outline(path, rdfs))
+            lines[path] |= match.lines
+            functions.update(piece.id for piece in match.functions)
+            if match.differs:
+                changed.add(path)
+    return executed(
+        lines, functions, remarks(_without_other_modules(missing, paths), changed), changed
+    )
+
+
+def _without_other_modules(missing: list[str], paths: dict[str, str]) -> list[str]:
+    """Go names a file by its import path, so only the start tells a library's from our own."""
+    modules = tuple(
+        {_before_shared_end(*pair) for pair in paths.items() if pair[0].endswith(".go")}
+    )
+    return [path for path in missing if not path.endswith(".go") or path.startswith(modules)]
+
+
+def _before_shared_end(theirs: str, ours: str) -> str:
+    while not f"/{theirs}".endswith(f"/{ours}") and "/" in ours:
+        ours = ours.partition("/")[2]
+    return theirs.removesuffix(ours)
+
+
+def _match(file: CoveredFile, outline: Outline) -> _Match:
+    if file.ranges:
+        file, fits = in_lines(file, outline.lines)
+        if not fits:  # offsets into another text give lines that mean nothing
+            named = _named(file.functions, outline)
+            return _Match(set(), {piece for hit, piece in named if hit.ran}, True)
+    length = len(outline.lines)
+    fits = all(last <= length for _, last in file.spans)
+    # Twice the length leaves room for lines that a shift brings back.
+    lines = set(_lines_in(file.spans, 2 * length))
+    if outline.path.endswith(".py"):
+        return _match_python(file, outline, lines, fits)
+    # Names such as `<clinit>` and `<static_initializer>` have the line of some other member.
+    hits = [hit for hit in file.functions if not hit.name.startswith("<")]
+    if fits and not any(_is_misplaced(hit, outline) for hit in hits):
+        placed = list(_placed(hits, outline))
+        never = {piece for hit, piece in placed if _is_own(hit, piece, outline)}
+        called = {piece for hit, piece in placed if hit.ran}
+        return _Match(lines, called | (outline.entered(lines) - never), False)
+    return _match_by_name(hits, outline, lines)
+
+
+def _match_by_name(hits: list[FunctionHit], outline: Outline, lines: set[int]) -> _Match:
+    named = list(_named(hits, outline))
+    anchors = [Anchor(hit.line, it, _entry(it, outline) - hit.line) for hit, it in named]
+    if anchors:
+        lines = Alignment(outline, anchors).moved(lines)
+    else:  # nothing tells how far they moved
+        lines = {line for line in lines if line <= len(outline.lines)}
+    never = {piece for _, piece in named}
+    called = {piece for hit, piece in named if hit.ran}
+    return _Match(lines, called | (outline.entered(lines) - never), True)
+
+
+def _match_python(file: CoveredFile, outline: Outline, lines: set[int], fits: bool) -> _Match:
+    lines = {line for line in lines if line <= len(outline.lines)}
+    # An empty module counts its first line as run.
+    fits = fits and all(outline.lines[line - 1].strip() for line in lines - {1})
+    one_liners = {
+        piece
+        for hit in file.functions
+        if (piece := outline.function_at(hit.line))
+        and piece.first == hit.line
+        and outline.header_end(piece) == piece.last
+    }
+    return _Match(lines, outline.entered(lines) | one_liners, not fits)
+
+
+def _lines_in(spans: list[Span], highest: int) -> Iterator[int]:
+    reached = 0
+    for first, last in sorted(spans):
+        yield from range(max(first, reached + 1), min(last, highest) + 1)
+        reached = max(reached, last)
+
+
+def _bare(hit: FunctionHit) -> str:
+    """`size`, for `get size` and `Cart.prototype.size`."""
+    return re.split(r"[ .:]", hit.name)[-1]
+
+
+def _namesakes(hit: FunctionHit, outline: Outline) -> list[Piece]:
+    name = _bare(hit)
+    # V8 names a constructor after its class.
+    built = outline.by_name.get("constructor", ())
+    pieces = [piece for piece in built if piece.id.endswith(f"{name}.constructor") and name]
+    return pieces + [piece for piece in outline.by_name.get(name, ()) if piece.is_function]
+
+
+def _is_misplaced(hit: FunctionHit, outline: Outline) -> bool:
+    namesakes = _namesakes(hit, outline)
+    if not namesakes or any(piece.holds(hit.line) for piece in namesakes):
+        return False
+    # A function inside another may have the name of one outside.
+    return _bare(hit) not in "".join(outline.lines[hit.line - 1 : hit.line])
+
+
+def _placed(hits: list[FunctionHit], outline: Outline) -> Iterator[tuple[FunctionHit, Piece]]:
+    """Each hit with the function that it is, or lies in."""
+    starting = defaultdict(list)
+    for piece in outline.pieces:
+        if piece.is_function:
+            starting[piece.first].append(piece)
+    by_line = defaultdict(list)
+    for hit in hits:
+        by_line[hit.line].append(hit)
+    for line, together in by_line.items():
+        # Where nameless functions share a line, only their order tells them apart.
+        in_order = starting[line] if len(starting[line]) == len(together) else None
+        for at, hit in enumerate(together):
+            named = next((it for it in _namesakes(hit, outline) if it.holds(line)), None)
+            if found := named or (in_order[at] if in_order else outline.function_at(line)):
+                yield hit, found
+
+
+def _is_own(hit: FunctionHit, piece: Piece, outline: Outline) -> bool:
+    """Whether it speaks for the function itself, and not for one inside it."""
+    if outline.path.endswith(".java"):
+        return _bare(hit) == piece.name
+    return hit.line <= outline.header_end(piece)
+
+
+def _named(hits: list[FunctionHit], outline: Outline) -> Iterator[tuple[FunctionHit, Piece]]:
+    """Each hit with the function of its name. Overloads keep their order, if none is gone."""
+    by_name = defaultdict(list)
+    for hit in sorted(hits, key=lambda it: it.line):
+        by_name[_bare(hit)].append(hit)
+    for alike in by_name.values():
+        pieces = sorted(_namesakes(alike[0], outline), key=lambda piece: piece.first)
+        if len(pieces) == len(alike):
+            yield from zip(alike, pieces, strict=True)
+        elif pieces:
+            yield from ((hit, min(pieces, key=lambda it: it.distance(hit.line))) for hit in alike)
+
+
+def _entry(piece: Piece, outline: Outline) -> int:
+    """The line that a coverage tool would give for a function."""
+    if outline.path.endswith(".java"):
+        return min(outline.header_end(piece) + 1, piece.last)
+    return piece.first

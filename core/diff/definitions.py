@@ -1,0 +1,254 @@
+"""Compares two states of a repository by definition, following moves and renames."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import NamedTuple
+
+from core.diff.model import CodeChange
+from core.diff.normalize import is_python, renamed, shape_of
+from core.digests import digest_of
+from core.progress import Progress, silent
+from core.rdfs.languages import language_of
+from core.rdfs.model import VARIABLES, Span, VertexType, bare_name, last_name, vertex_id
+from core.rdfs.notebook_cells import NO_CELLS, Cells, cells_of
+from core.words import counted
+
+ALIKE = 0.6  # the share of its lines by which a renamed and edited definition is known again
+CONTEXT = 3
+LONGEST_DIFF = 400
+
+_BLOCK = re.compile(r"\s*(?:if|elif|else|try|except|finally|for|while|with|case)\b")
+
+
+@dataclass(frozen=True)
+class Body:
+    """A definition's own lines: those that lie in no definition inside it."""
+
+    path: str
+    name: str
+    type: VertexType
+    spans: list[Span]
+    lines: list[tuple[int, str]]
+    cells: Cells
+    file: list[str]  # all its lines
+
+    @property
+    def id(self) -> str:
+        return vertex_id(self.path, self.name)
+
+    @property
+    def container(self) -> str:
+        return vertex_id(self.path, self.name.partition("(")[0].rpartition(".")[0])
+
+    @property
+    def depth(self) -> int:
+        """How many blocks, such as an `if`, it lies in by its indentation."""
+        if not (is_python(self.path) and self.name):
+            return 0
+        found, least = 0, _indent(self.file[self.spans[0][0] - 1])
+        for line in reversed(self.file[: self.spans[0][0] - 1]):
+            if line.strip()[:1].isalpha() and _indent(line) < least:
+                found, least = found + bool(_BLOCK.match(line)), _indent(line)
+        return found
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(line for _, line in self.lines)
+
+    @cached_property
+    def nameless_shape(self) -> str:
+        return shape_of(renamed(self.text, self.path, {last_name(self.name): "_"}), self.path)
+
+
+def bodies_in(path: str, text: str) -> dict[str, Body]:
+    language = language_of(path)
+    assert language is not None
+    definitions, lines = language.read(text).definitions, text.split("\n")
+    owners = {
+        number: at
+        for at, definition in enumerate(definitions)
+        for first, last in definition.spans
+        for number in range(first, min(last, len(lines)) + 1)
+    }
+    own, cells = defaultdict(list), cells_of(path, text)
+    for number in sorted(owners.keys() - cells.headings):
+        own[owners[number]].append((number, lines[number - 1]))
+    bodies = (
+        Body(path, it.name, it.type, it.spans, own[at], cells, lines)
+        for at, it in enumerate(definitions)
+    )
+    return {body.id: body for body in bodies}
+
+
+def changes_between(
+    old: Mapping[str, str], new: Mapping[str, str], progress: Progress = silent
+) -> dict[str, CodeChange]:
+    """Each state is its texts by path. Files that are the same in both may be left out."""
+    paths = sorted(path for path in {*old, *new} if old.get(path) != new.get(path))
+    before: dict[str, Body] = {}
+    after: dict[str, Body] = {}
+    for at, path in enumerate(paths):
+        progress("Comparing the versions", at / len(paths))
+        for texts, bodies in ((old, before), (new, after)):
+            bodies |= bodies_in(path, texts[path]) if path in texts else {}
+    origins = _origins(before, after)
+    # Whoever only follows a rename has not changed.
+    still_used = {bare_name(id_) for id_ in after}
+    names = {bare_name(was.id): bare_name(id_) for id_, was in origins.items() if was.name}
+    names = {was: now for was, now in names.items() if was not in still_used}
+    digests = {path: digest_of(new[path].encode()) for path in paths if path in new}
+    earlier = before | origins
+    old_extras, new_extras = _rearranged(before, after, origins)
+    found = {}
+    for id_, body in after.items():
+        was = earlier.get(id_)
+        if id_ in old_extras or _differs(was, body, names):
+            diff, lines = _diff(was and _with(was, old_extras[id_]), _with(body, new_extras[id_]))
+            moved = was.id if was and was.id != id_ else None
+            found[id_] = CodeChange(digests[body.path], diff, lines, was is None, moved)
+    return found
+
+
+def _rearranged(
+    before: dict[str, Body], after: dict[str, Body], origins: dict[str, Body]
+) -> tuple[defaultdict[str, list[Body]], defaultdict[str, list[Body]]]:
+    """By class or file, the members that show in its own diff: as they were, and as they are.
+
+    Those are the ones that have gone, such as an override, and its variables if their order has
+    changed, which is that of a record's arguments and of an enum's values.
+    """
+    old, new = defaultdict[str, list[Body]](list), defaultdict[str, list[Body]](list)
+    now_called = {id_: id_ for id_ in after} | {was.id: id_ for id_, was in origins.items()}
+    variables = defaultdict(list)
+    for id_, body in before.items():
+        if id_ not in now_called:
+            outer = body
+            while outer.name and outer.id not in now_called and outer.container in before:
+                outer = before[outer.container]
+            if outer.id in now_called:
+                old[now_called[outer.id]].append(body)
+        elif body.type in VARIABLES and id_ in after and body.container in after:
+            variables[body.container].append(id_)
+    for container, ids in variables.items():
+        was, now = (sorted(ids, key=lambda id_: it[id_].spans[0]) for it in (before, after))
+        if was != now:
+            old[container] += [before[id_] for id_ in ids]
+            new[container] += [after[id_] for id_ in ids]
+    return old, new
+
+
+def _with(body: Body, members: list[Body]) -> Body:
+    return replace(body, lines=sorted({line for it in (body, *members) for line in it.lines}))
+
+
+def _differs(was: Body | None, body: Body, names: Mapping[str, str]) -> bool:
+    if was is None:
+        return bool(shape_of(body.text, body.path))
+    if was.text == body.text:
+        return False
+    followed = shape_of(renamed(was.text, was.path, names), was.path)
+    return followed != shape_of(body.text, body.path) or was.depth != body.depth
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _origins(before: dict[str, Body], after: dict[str, Body]) -> dict[str, Body]:
+    """For what is new under its id, the definition that has gone and that it was."""
+    gone = {id_: body for id_, body in before.items() if id_ not in after}
+    waiting = [body for id_, body in after.items() if id_ not in before]
+    found: dict[str, Body] = {}
+    for key in (_by_name, _by_shape, _by_last_name, _by_place):
+        candidates = defaultdict(list)
+        for body in gone.values() if waiting else ():
+            candidates[key(body)].append(body)
+        for body in waiting if gone else ():
+            rivals = [it for it in candidates[key(body)] if it.id in gone]
+            best = max(rivals, key=lambda it: _likeness(it, body), default=None)
+            if best and (key is _by_shape or _likeness(best, body) >= ALIKE):
+                found[body.id] = gone.pop(best.id)
+        waiting = [body for body in waiting if body.id not in found]
+    return found
+
+
+def _by_name(body: Body) -> object:
+    return body.name or body.path.rpartition("/")[2]
+
+
+def _by_shape(body: Body) -> object:
+    # A variable is little more than its name.
+    return body.id if body.type in VARIABLES else body.nameless_shape
+
+
+def _by_last_name(body: Body) -> object:
+    return last_name(body.name) or body.id
+
+
+def _by_place(body: Body) -> object:
+    return body.container, body.type
+
+
+def _likeness(one: Body, other: Body) -> float:
+    first, second = ({line.strip() for _, line in it.lines} - {""} for it in (one, other))
+    return 2 * len(first & second) / (len(first) + len(second) or 1)
+
+
+class _Row(NamedTuple):
+    """A line of a diff, with its number on each side that has it."""
+
+    sign: str
+    text: str
+    old: int | None
+    new: int | None
+
+
+def _diff(was: Body | None, now: Body) -> tuple[list[str], list[int]]:
+    """Every line that differs is shown, if only in its indentation."""
+    old, new = was.lines if was else [], now.lines
+    matcher = SequenceMatcher(None, [it for _, it in old], [it for _, it in new])
+    diff, numbers = [], []
+    for group in matcher.get_grouped_opcodes(CONTEXT):
+        rows = []
+        for tag, old_first, old_last, first, last in group:
+            sides = old[old_first:old_last], new[first:last]
+            if tag == "equal":
+                rows += [_Row(" ", text, a, b) for (a, text), (b, _) in zip(*sides, strict=True)]
+            else:
+                rows += [_Row("-", text, number, None) for number, text in sides[0]]
+                rows += [_Row("+", text, None, number) for number, text in sides[1]]
+                numbers += [number for number, _ in new[first : max(last, first + 1)]]
+        for hunk in _unbroken(rows):
+            changed = [row.text for row in hunk if row.sign != " "]
+            # The blank lines between members come and go with them.
+            if changed and (now.type.layer == 4 or "".join(changed).strip()):
+                diff.append(_heading(hunk, was.cells if was else NO_CELLS, now.cells))
+                diff += [row.sign + row.text for row in hunk]
+    if (left_out := len(diff) - LONGEST_DIFF) > 0:
+        diff[LONGEST_DIFF:] = [f"\\ The diff goes on for {counted(left_out, 'more line')}."]
+    return diff, numbers
+
+
+def _unbroken(rows: list[_Row]) -> Iterator[list[_Row]]:
+    """A class's or a file's own lines have gaps, where its members are. No hunk spans one."""
+    hunk: list[_Row] = []
+    old = new = None
+    for row in rows:
+        if (old and row.old and row.old != old + 1) or (new and row.new and row.new != new + 1):
+            yield hunk
+            hunk, old, new = [], None, None
+        hunk.append(row)
+        old, new = row.old or old, row.new or new
+    yield hunk
+
+
+def _heading(hunk: list[_Row], old_cells: Cells, new_cells: Cells) -> str:
+    old, new = [it.old for it in hunk if it.old], [it.new for it in hunk if it.new]
+    was = f"{old_cells.line(old[0]) if old else 0},{len(old)}"
+    now = f"{new_cells.line(new[0]) if new else 0},{len(new)}"
+    cell = new_cells.cell(new[0]) if new else None
+    return f"@@ -{was} +{now} @@ cell {cell}" if cell else f"@@ -{was} +{now} @@"

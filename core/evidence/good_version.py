@@ -1,0 +1,78 @@
+"""Raises the code that has changed since the last good version. The rest is only lowered."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from core.diff.model import Changes
+from core.evidence.report.relevance import Relevance
+from core.evidence.report.structure import best_within, structure_of
+from core.rdfs.graph import Rdfs
+from core.rdfs.model import MODULES, VertexType
+from core.rdfs.text_index import Flags, Floats, Ints
+
+# These are set rather than fitted.
+IN_CHANGED_CODE = 0.75  # how often a regression is mended where something had changed
+LEAST, MOST = 0.5, 7.0  # in the same unit as the weights
+NOT_RUN = 0.3  # what is left of the rise where a failing run did without the changed function
+READS = 0.3  # the part of the rise that goes to code which reads a changed variable
+# A report tells what code does, so it seldom matches a constant or a class's own lines. If they
+# have changed, they start from this part of the best score among their users and members.
+OF_USER = 0.5
+FURTHEST_USER = 4  # uses away. The part is taken again at each.
+
+
+def with_changes(found: Relevance, changes: Changes | None) -> Relevance:
+    """The less has changed, the more it says that some code has."""
+    if changes is None:
+        return found
+    rdfs = found.rdfs
+    changed = rdfs.among(changes.by_vertex) & ~rdfs.in_tests
+    own = np.maximum(found.scores, _through_others(found, changed))
+    # Code that reports speak of changes more often than the rest, whether it is at fault or not.
+    by_chance = np.sqrt(changed.sum() / max((~rdfs.in_tests).sum(), 1) * own[changed].sum())
+    by_chance = np.clip(by_chance, 1e-6, 0.99)
+    odds = np.log(IN_CHANGED_CODE / (1 - IN_CHANGED_CODE) * (1 - by_chance) / by_chance)
+    rise = np.clip(odds, LEAST, MOST) * (changed + READS * rdfs.among(changes.readers))
+    if found.runs:
+        ran = rdfs.among(id_ for run in found.runs for id_ in run.ran)
+        rise[structure_of(rdfs).is_function & ~ran] *= NOT_RUN
+    scores = own * np.exp(rise)
+    return replace(
+        found, scores=scores / scores.sum(), matches=found.matches | changed, changes=changes
+    )
+
+
+def _through_others(found: Relevance, changed: Flags) -> Floats:
+    rdfs, structure = found.rdfs, structure_of(found.rdfs)
+    links = structure.used_by
+    used, users = links.sources[links.certain], links.targets[links.certain]
+    through_users = found.scores.copy()
+    for _ in range(FURTHEST_USER):
+        np.maximum.at(through_users, used, OF_USER * through_users[users])
+
+    def through_members(groups: Ints) -> Floats:
+        # Imports and class headers mostly change along with a member, which then says more.
+        changes_in = np.bincount(groups, changed, len(rdfs))
+        return np.asarray(OF_USER * best_within(groups, through_users) / np.maximum(changes_in, 1))
+
+    return changed * np.select(
+        [structure.is_variable, rdfs.of_type(MODULES), rdfs.of_type({VertexType.FILE})],
+        [
+            through_users,
+            through_members(structure.classes),
+            through_members(rdfs.vertex_table.files),
+        ],
+    )
+
+
+def readers_of(rdfs: Rdfs, changed_ids: Iterable[str]) -> dict[str, str]:
+    """The unchanged code that reads a changed variable, each with one such variable."""
+    changed, structure = rdfs.among(changed_ids), structure_of(rdfs)
+    links = structure.used_by
+    rows = (
+        links.certain & (changed & structure.is_variable)[links.sources] & ~changed[links.targets]
+    )
+    pairs = zip(links.targets[rows].tolist(), links.sources[rows].tolist(), strict=True)
+    return {rdfs.ids[reader]: rdfs.ids[variable] for reader, variable in pairs}

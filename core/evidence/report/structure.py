@@ -1,0 +1,159 @@
+"""What retrieval needs to know of a graph, whatever the report says."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from core.evidence.report.generated_code import built, declared, transpiled_files
+from core.rdfs.graph import EDGE_TYPES, Rdfs
+from core.rdfs.languages import LANGUAGES, language_of, module_path
+from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType, bare_name
+from core.rdfs.text_index import Flags, Floats, Ints
+
+Signals = dict[str, Floats]
+
+_ASIDE = re.compile(
+    r"""(^|/)(examples? | demos? | samples? | docs?(_src)? | tutorials? | cookbooks? | notebooks?
+        | benchmarks? | scripts | _?vendor | externals? | third_party | e2e | \w+_tests | \.\w+)/
+    | ^(tools|ci|dev)/""",
+    re.VERBOSE,
+)
+_SPECIAL = tuple(filter(None, (language.implicit_method_suffix for language in LANGUAGES)))
+_USUAL = re.compile(r"src|libs?|packages|pkg|internal|app|core|sdk|main|python|java|org|com|io")
+
+
+@dataclass(frozen=True)
+class Links:
+    """The edges of one type, outside the tests, sorted by source."""
+
+    sources: Ints
+    targets: Ints
+    certain: Flags
+
+
+@dataclass(frozen=True)
+class Structure:
+    """Its arrays are by vertex."""
+
+    is_function: Flags
+    has_own_name: Flags  # a function, but not a Java constructor, which has its class's name
+    is_member: Flags
+    is_variable: Flags
+    is_declaration: Flags  # a method of an interface
+    is_product: Flags  # neither a test, nor built from other code
+    is_erased: Flags  # a type or a declaration, in a language whose compiler drops them
+    classes: Ints  # a member's class; anything else is its own
+    used_by: Links
+    implemented_by: Links
+    users: Ints
+    uses: Ints
+    priors: Signals
+    foreign_names: tuple[str, ...]  # those beyond ASCII
+    packages: list[set[str]]  # the words of each name that the project may go by
+
+    def of_class(self, values: Floats) -> Floats:
+        return values[self.classes] * self.is_member
+
+
+_known: WeakKeyDictionary[Rdfs, Structure] = WeakKeyDictionary()
+
+
+def structure_of(rdfs: Rdfs) -> Structure:
+    if rdfs not in _known:
+        _known[rdfs] = _survey(rdfs)
+    return _known[rdfs]
+
+
+def file_name(path: str) -> str:
+    """`cart`, for `shop/cart.py` and for `shop/cart/index.js`."""
+    return module_path(path).rpartition("/")[2]
+
+
+def best_within(groups: Ints, values: Floats) -> Floats:
+    """For each vertex, the highest value in its group."""
+    best = np.zeros(len(values))
+    np.maximum.at(best, groups, values)
+    return best[groups]
+
+
+def _survey(rdfs: Rdfs) -> Structure:
+    table, edges, size = rdfs.vertex_table, rdfs.edge_table, len(rdfs)
+    outside_tests = ~rdfs.in_tests[edges.sources] & ~rdfs.in_tests[edges.targets]
+
+    def links(type_: EdgeType) -> Links:
+        rows = outside_tests & (edges.types == EDGE_TYPES.index(type_))
+        return Links(edges.sources[rows], edges.targets[rows], edges.certain[rows])
+
+    def count(positions: Ints) -> Ints:
+        return np.bincount(positions, minlength=size)
+
+    is_function = rdfs.of_type(FUNCTIONS)
+    is_member = rdfs.of_type({VertexType.METHOD, VertexType.FIELD})
+    is_variable = rdfs.of_type(VARIABLES)
+    is_file = rdfs.of_type({VertexType.FILE})
+    aside = [at for at in np.flatnonzero(is_file).tolist() if _is_aside(rdfs.ids[at])]
+    used_by, implemented_by = links(EdgeType.USED_BY), links(EdgeType.IMPLEMENTED_BY)
+    owners = np.repeat(np.arange(size), np.diff(table.span_offsets))
+    lengths = table.spans[:, 1] - table.spans[:, 0] + 1
+    priors = {
+        # More logic has more room for faults.
+        "branches": np.log1p(table.branches) / 2 * is_function,
+        # But length that is not logic, such as a table or a manual, only matches more by chance.
+        "lines": np.log1p(np.bincount(owners, lengths, size)) / 3 * is_function,
+        # A constructor or an operator is at work in code that never spells its name.
+        "is_special": is_function & np.array([id_.endswith(_SPECIAL) for id_ in rdfs.ids]),
+        # An override handles a special case, and special cases get forgotten.
+        "overrides": (count(implemented_by.targets) > 0) & is_function,
+        # A file that imports much matches many reports by chance.
+        "file_imports": np.log1p(count(links(EdgeType.IMPORTED_BY).targets))[table.files] / 3,
+        # Examples and borrowed code repeat the product's words, but are not the product.
+        "is_aside": np.isin(table.files, aside),
+        "is_method": is_function & is_member,
+        "is_class": rdfs.of_type(MODULES),
+        "is_variable": is_variable,
+    }
+    transpiled = transpiled_files(rdfs)
+    is_erased = declared(rdfs, transpiled)
+    return Structure(
+        is_function=is_function,
+        has_own_name=is_function & ~_constructors(rdfs, is_function),
+        is_member=is_member,
+        is_variable=is_variable,
+        is_declaration=is_function & rdfs.of_type({VertexType.INTERFACE})[table.containers],
+        is_product=~rdfs.in_tests & ~built(rdfs, transpiled, ~rdfs.in_tests & ~is_erased),
+        is_erased=is_erased,
+        classes=np.where(is_member, table.containers, np.arange(size)),
+        used_by=used_by,
+        implemented_by=implemented_by,
+        users=count(used_by.sources),
+        uses=count(used_by.targets),
+        priors={name: np.asarray(values, dtype=float) for name, values in priors.items()},
+        foreign_names=tuple(name for name in rdfs.by_name if not name.isascii()),
+        packages=_packages([rdfs.ids[at] for at in np.flatnonzero(is_file & ~rdfs.in_tests)]),
+    )
+
+
+def _is_aside(path: str) -> bool:
+    language = language_of(path)
+    return bool(_ASIDE.search(path) or (language and re.search(language.asides, path)))
+
+
+def _packages(paths: list[str]) -> list[set[str]]:
+    """The folders near the root that hold much of the code."""
+    sizes = Counter(folder for path in paths for folder in set(path.lower().split("/")[:-1][:5]))
+    least = max(sizes.values(), default=0) / 2
+    large = (name for name, size in sizes.items() if size >= least and not _USUAL.fullmatch(name))
+    return list(filter(None, (set(re.findall(r"[a-z0-9]+", name)) for name in sorted(large))))
+
+
+def _constructors(rdfs: Rdfs, is_function: Flags) -> Flags:
+    ids, table = rdfs.ids, rdfs.vertex_table
+    languages = {rdfs.positions[path]: language_of(path) for path in rdfs.catalogue.digests}
+    files = [at for at, language in languages.items() if language and not language.constructors]
+    found = np.zeros(len(rdfs), dtype=bool)
+    for at in np.flatnonzero(is_function & np.isin(table.files, files)).tolist():
+        found[at] = bare_name(ids[at]) == bare_name(ids[table.containers[at]])
+    return found

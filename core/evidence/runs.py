@@ -1,0 +1,52 @@
+"""Moves the scores by what ran. Code that did not run is lowered, and never removed."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from core.evidence.report.relevance import Relevance
+from core.evidence.report.structure import best_within, structure_of
+from core.recording.run import Run
+
+# These are set rather than fitted, in the same unit as the weights.
+RAN = 4.5
+RAN_WHEN_PASSING = 2.0  # less than RAN, as a fault often runs without showing
+RAISED = 1.5  # where the failure was raised; each caller above gets a part of that
+FADING = 0.6
+# A class, a variable or a file does not run. It gets this part of what its functions do.
+AROUND = 0.7
+
+
+def with_runs(found: Relevance, failing: Sequence[Run], passing: Sequence[Run]) -> Relevance:
+    if not failing and not passing:
+        return found
+    rdfs, structure = found.rdfs, structure_of(found.rdfs)
+    counts = Counter(id_ for run in failing for id_ in run.ran)
+    ran = rdfs.by_position(counts) / len(failing)
+    nearby = np.maximum(
+        best_within(structure.classes, ran), 0.8 * best_within(rdfs.vertex_table.files, ran)
+    )
+    odds = RAN * np.where(structure.is_function, ran, AROUND * nearby)
+    odds -= RAN_WHEN_PASSING * rdfs.by_position(in_passing(failing, passing))
+    for run in failing:
+        odds += RAISED / len(failing) * rdfs.by_position(raised_through(run))
+    scores = found.scores * np.exp(odds - odds.max())
+    matches = found.matches | ((ran > 0) & ~rdfs.in_tests)
+    return replace(found, scores=scores / scores.sum(), matches=matches, runs=tuple(failing))
+
+
+def in_passing(failing: Sequence[Run], passing: Sequence[Run]) -> dict[str, float]:
+    """For each function, how much the passing runs and tests speak for it, from 0 to 1."""
+    parts = [dict.fromkeys(run.ran, 1.0) for run in passing]
+    parts += [run.in_passed_tests for run in failing if run.in_passed_tests]
+    ids = {id_ for part in parts for id_ in part}
+    # The root lets the first passing test count the most.
+    return {id_: (sum(it.get(id_, 0) for it in parts) / len(parts)) ** 0.5 for id_ in ids}
+
+
+def raised_through(run: Run) -> dict[str, float]:
+    """The functions that the failure came up through, with 1 for the one that raised it."""
+    ids = (run.product[run.calls[at].function] for at in reversed(run.failure))
+    return {id_: FADING**depth for depth, id_ in enumerate(dict.fromkeys(filter(None, ids)))}

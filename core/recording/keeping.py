@@ -1,0 +1,124 @@
+"""Reads a recording or a coverage file into the run that an exploration keeps."""
+
+import codecs
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from core.coverage import read_coverage
+from core.errors import UserError
+from core.rdfs.graph import Rdfs
+from core.recording.executed import Executed
+from core.recording.format import Recording
+from core.recording.matching import MatchedRecording, match_coverage, match_recording
+from core.recording.placing import MODULE
+from core.recording.reading import is_recording, read_recording
+from core.recording.run import Call, Function, Run
+
+LONGEST_SCRIPT = 20_000
+
+
+def read_run(
+    content: bytes,
+    name: str,
+    rdfs: Rdfs,
+    decode: Callable[[bytes, str], str],
+    score: Callable[[str], float],
+    *,
+    is_passing: bool,
+) -> Run:
+    """Of a passing run it keeps only what ran."""
+    if not content.strip():
+        raise UserError(f"{name} is empty. Record the run again, or give a coverage file.")
+    if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = decode(content, name).encode()  # as Windows saves what was edited
+    if not is_recording(content):
+        return _covered(match_coverage(read_coverage(content, name, decode), rdfs), name, rdfs)
+    recording = read_recording(content, name)
+    matched = match_recording(recording, rdfs)
+    if is_passing:
+        if failed := next((it for it in recording.tests if it.outcome == "failed"), None):
+            raise UserError(f"{name} is no passing run: {failed.id} failed. Give it as the run.")
+        return _covered(matched.whole, name, rdfs, matched.paths)
+    executed = _covered(matched.failing, name, rdfs, matched.paths)
+    calls = list(_calls(recording, matched))
+    used = {function for call in calls for function in (call.function, *call.left_out)}
+    functions = [
+        Function(function.name, vertex, bool(rdfs.in_tests[rdfs.positions[vertex]]))
+        if vertex and at in used
+        else Function(function.name, None)
+        for at, (function, vertex) in enumerate(
+            zip(recording.functions, matched.vertices, strict=True)
+        )
+    ]
+    vertices = {it.vertex: rdfs[it.vertex] for it in functions if it.vertex}
+    script = next((it.text for it in recording.files if it.text), "")
+    passed = Counter(id_ for test in matched.passing for id_ in test)
+    return Run(
+        executed.executed,
+        executed.digests,
+        in_passed_tests={
+            id_: round(passed[id_] / len(matched.passing), 4)
+            for id_ in matched.failing.functions
+            if id_ in passed
+        },
+        functions=functions,
+        calls=calls,
+        vertices=vertices,
+        scores={id_: score(id_) for id_ in vertices},
+        has_values=recording.has_values,
+        script=script[:LONGEST_SCRIPT] if recording.has_values else "",
+        limits=recording.limits,
+    )
+
+
+def _covered(executed: Executed, name: str, rdfs: Rdfs, loaded: Iterable[str | None] = ()) -> Run:
+    if not executed.lines and not executed.functions:
+        raise UserError(
+            f"In {name}, nothing of this repository ran, other than while it was imported. "
+            "Check that it is of this project, and of a command that shows the fault."
+        )
+    paths = sorted({*executed.lines, *filter(None, loaded)})
+    return Run(executed, {path: rdfs.catalogue.digests[path] for path in paths})
+
+
+def _calls(recording: Recording, matched: MatchedRecording) -> Iterator[Call]:
+    """Those of the failed tests, if there are any. Threads and generators had them interleaved."""
+    recorded = recording.calls
+    failed = {at for at, test in enumerate(recording.tests) if test.outcome == "failed"}
+    kept = {at for at, call in enumerate(recorded) if not failed or call.test in failed}
+    callees: defaultdict[int | None, list[int]] = defaultdict(list)
+    for at in sorted(kept, reverse=True):
+        callees[recorded[at].parent if recorded[at].parent in kept else None].append(at)
+    places: dict[int | None, int] = {}
+    waiting = callees[None]
+    while waiting:
+        call = recorded[at := waiting.pop()]
+        places[at] = len(places)
+        waiting += callees[at]
+        parent, line = places.get(call.parent), None
+        if parent is not None and call.parent is not None and call.line is not None:
+            line = call.line + matched.shifts[recorded[call.parent].function]
+        path = matched.paths[recording.functions[call.function].file]
+        lines = [] if path in matched.whole.differing else call.lines
+        yield Call(
+            call.function,
+            parent,
+            line,
+            call.arguments,
+            call.returned,
+            call.yielded,
+            call.raised,
+            call.changed,
+            lines,
+            call.repeats,
+            call.left_out,
+            call.late,
+            call.ended or ("normally" if at == 0 and _ended_well(recording) else None),
+        )
+
+
+def _ended_well(recording: Recording) -> bool:
+    """Of its first call. A recording without `ended` has only its Python's exit status to tell."""
+    first, program = recording.calls[0], "".join(recording.command[:1]).rpartition("/")[2]
+    is_script = recording.functions[first.function].name == MODULE and not first.raised
+    return is_script and program.startswith("python") and recording.exit_status == 0

@@ -1,0 +1,139 @@
+"""A run in the repository's own terms: what an exploration keeps of a recording or coverage."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import msgspec
+
+from core.rdfs.model import FUNCTIONS, Vertex
+from core.recording.executed import Executed
+from core.recording.format import said_of
+
+
+class Function(msgspec.Struct, frozen=True):
+    name: str  # as the interpreter has it
+    vertex: str | None  # that it is or lies in; none in a script from outside the repository
+    in_tests: bool = False
+
+
+class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """As in a recording, with the repository's line numbers. It is known by its place."""
+
+    function: int
+    parent: int | None = None
+    line: int | None = None
+    arguments: dict[str, str] = {}
+    returned: str | None = None
+    yielded: list[str] = []
+    raised: str | None = None
+    changed: dict[str, str] = {}
+    lines: list[int] = []
+    repeats: int = 1
+    left_out: list[int] = []
+    late: bool = False
+    ended: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    executed: Executed  # by the failed tests, or else by the whole run
+    digests: dict[str, str]  # of the files that ran, as the repository had them when it was added
+    # For each function, the share of the same recording's passed tests that ran it too.
+    in_passed_tests: dict[str, float] = field(default_factory=dict)
+    functions: list[Function] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)  # each followed by all that is beneath it
+    vertices: dict[str, Vertex] = field(default_factory=dict)  # of its functions
+    # Their scores by the report alone, so that the questions outlive the repository.
+    scores: dict[str, float] = field(default_factory=dict)
+    has_values: bool = False
+    script: str = ""
+    limits: list[str] = field(default_factory=list)
+
+    def vertex_of(self, call: int) -> Vertex | None:
+        return self.vertices.get(self.functions[self.calls[call].function].vertex or "")
+
+    def differs_from(self, vertex: Vertex) -> bool:
+        """Whether its file ran, and may have read otherwise then."""
+        has_changed = self.digests.get(vertex.path, vertex.digest) != vertex.digest
+        return has_changed or vertex.path in self.executed.differing
+
+    def remarks_at(self, digests: Mapping[str, str]) -> tuple[str, ...]:
+        """What to say of it beside the code that has those digests."""
+        changed = said_of(
+            [path for path, digest in self.digests.items() if digests.get(path) != digest],
+            "has changed since this run was added",
+            "files have changed since this run was added",
+        )
+        then = "When it was added, " if changed else ""
+        return (*changed, *(then + it for it in self.executed.unmatched), *self.limits)
+
+    def lines_in(self, vertex: Vertex) -> list[int]:
+        """Those that ran; none if this may not be the code that ran."""
+        return [] if self.differs_from(vertex) else self.estimated_lines_in(vertex)
+
+    def estimated_lines_in(self, vertex: Vertex) -> list[int]:
+        """Good enough to count, even where the file differs from the one that ran."""
+        ran = self.executed.lines.get(vertex.path, [])
+        spans = (ran[bisect_left(ran, a) : bisect_right(ran, b)] for a, b in vertex.spans)
+        return [line for lines in spans for line in lines]
+
+    @cached_property
+    def ran(self) -> frozenset[str]:
+        return frozenset(self.executed.functions)
+
+    @cached_property
+    def product(self) -> list[str | None]:
+        """For each function, its vertex, unless it is a script's, a test's or a module's body."""
+        members = {id_ for id_, vertex in self.vertices.items() if vertex.type.layer == 4}
+        return [
+            it.vertex if it.vertex in members and not it.in_tests else None for it in self.functions
+        ]
+
+    @cached_property
+    def observed_calls(self) -> dict[tuple[str, str], int | None]:
+        """For each caller and callee, the line of the first such call."""
+        found: dict[tuple[str, str], int | None] = {}
+        for call in self.calls:
+            if call.parent is not None:
+                caller = self.functions[self.calls[call.parent].function].vertex
+                callee = self.functions[call.function].vertex
+                if caller and callee and caller != callee:
+                    found.setdefault((caller, callee), call.line)
+        return {ends: at for ends, at in found.items() if self.vertices[ends[1]].type in FUNCTIONS}
+
+    @cached_property
+    def failure(self) -> list[int]:
+        """The calls that the last uncaught exception came up through, the outermost first."""
+        last_raising = {call.parent: at for at, call in enumerate(self.calls) if call.raised}
+        last = {call.parent: at for at, call in enumerate(self.calls)}
+        path: list[int] = []
+        at = last_raising.get(None)
+        while at is not None:
+            path.append(at)
+            below = last_raising.get(at)
+            # An earlier callee's exception was caught, unless it is this very one.
+            is_passed_on = below is not None and (
+                below == last[at] or self.calls[below].raised == self.calls[at].raised
+            )
+            at = below if is_passed_on else None
+        return path
+
+
+def flaw_in_run(run: Run) -> str | None:
+    """Of one that was imported."""
+    above: list[int | None] = [None]
+    for at, call in enumerate(run.calls):
+        if not all(0 <= it < len(run.functions) for it in (call.function, *call.left_out)):
+            return "names a function that is not there"
+        while above and above[-1] != call.parent:
+            above.pop()
+        if not above or call.repeats < 1:
+            return "has its calls out of order"
+        above.append(at)
+    known = all(it.vertex is None or it.vertex in run.vertices for it in run.functions)
+    if not known or not all(v.spans and v.id == id_ for id_, v in run.vertices.items()):
+        return "lacks some of its code"
+    shares = (*run.scores.values(), *run.in_passed_tests.values())
+    return None if all(0 <= share <= 1 for share in shares) else "has a score outside 0 to 1"

@@ -1,0 +1,79 @@
+"""A call in words: `cents(x=0.29)` returned `28`."""
+
+import re
+
+from core.recording.run import Call, Run
+from core.words import clipped, listed
+
+QUESTION = "Is that right, for those arguments?"
+BAD_INPUT = "A call that only suffers from a bad argument is right: the fault came earlier."
+WHOLE = 100_000
+_OWNERS = ("self", "cls")
+
+
+def name_of(run: Run, at: int) -> str:
+    function = run.functions[run.calls[at].function]
+    vertex = run.vertex_of(at)
+    own = re.sub(r"<locals>\.", "", function.name)
+    if vertex is None or vertex.type.layer < 3:
+        return own if own != "<module>" else vertex.name if vertex else "the script"
+    # Before Python 3.11 the interpreter gives no class.
+    last = own.rpartition(".")[2]
+    return vertex.name if vertex.name.rpartition(".")[2] == last else f"{vertex.name}.{last}"
+
+
+def call_text(run: Run, at: int, each: int = WHOLE) -> str:
+    """With each value in at most that many characters."""
+    call = run.calls[at]
+    if run.functions[call.function].name == "<module>":
+        return name_of(run, at)
+    # The name says whose method it is, so a long `self` is the first to go.
+    shown = (it for it in call.arguments.items() if it[0] not in _OWNERS or len(it[1]) <= each // 2)
+    arguments = (f"{name}={_short(text, each)}" for name, text in shown)
+    return f"{name_of(run, at)}({', '.join(arguments)})"
+
+
+def outcome_text(call: Call, each: int = WHOLE) -> str:
+    did = []
+    if call.yielded:
+        did.append(f"yielded {_short(', '.join(call.yielded), each)}")
+    if call.raised:
+        did.append(f"raised {_short(call.raised, each)}")
+    elif call.returned not in (None, "None") or (call.returned and not (did or call.changed)):
+        did.append(f"returned {_short(call.returned or '', each)}")
+    did += [f"left {name} as {_short(text, each)}" for name, text in call.changed.items()]
+    did += [f"ended {call.ended}"] if call.ended else []
+    return listed(did) or "was not seen to end"
+
+
+def labelled_values(call: Call) -> list[tuple[str, str]]:
+    """All that is known of it, whole, for a table."""
+    rows = [(f"{name} =", text) for name, text in call.arguments.items()]
+    rows += [("yielded", text) for text in call.yielded]
+    if call.raised:
+        rows.append(("raised", call.raised))
+    elif call.returned is not None:
+        rows.append(("returned", call.returned))
+    elif call.ended:
+        rows.append(("ended", call.ended))
+    elif not call.yielded:
+        rows.append(("was not seen to end", "in the recording"))
+    if call.returned == "None" and call.arguments and not (call.changed or call.yielded):
+        rows.append(("changed", "nothing that the recording shows"))
+    if call.late:
+        rows.append(("kept late", "so its first lines and its earlier changes do not show"))
+    return rows + [(f"left {name} as", text) for name, text in call.changed.items()]
+
+
+def sentence(run: Run, at: int, length: int = WHOLE) -> str:
+    """Long values give way first."""
+    for each in (WHOLE, 160, 80, 40, 20, 10):
+        said = f"{call_text(run, at, each)} {outcome_text(run.calls[at], 2 * each)}"
+        if len(said) <= length:
+            return said
+    return clipped(said, length)
+
+
+def _short(text: str, length: int) -> str:
+    """Spaces stay as they are, since they may be the fault."""
+    return text if len(text) <= length else text[: length - 1] + "…"

@@ -1,0 +1,154 @@
+"""An exploration: its answer first, then the chain, the evidence and all the causes."""
+
+import shlex
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+from core.cig.graph import ROOT, Cig
+from core.cig.lead import LeadStrength, lead_of
+from core.cig.loop import stop_at
+from core.cig.ranking import LEVEL_NAMES, ranked_vertices
+from core.evidence.collection import Evidence
+from core.exploration.evidence_edits import reading_of
+from core.exploration.steps import Step, StepKind
+from core.rdfs.model import Vertex
+from core.rdfs.notebook_cells import is_in_notebook
+from core.words import counted, listed, score_in_words
+from graphlocator.cli.output import print_json, terminal, warn
+from graphlocator.cli.printing.calls import print_question
+from service.repositories.unread import pointed_at
+
+if TYPE_CHECKING:
+    from service.exploring.explorer import Explorer
+
+
+LOCATIONS_SHOWN = 5
+
+
+def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = False) -> None:
+    lead = lead_of(explorer.cig)
+    if as_json and explorer.step and explorer.step.change.kind is StepKind.DAMAGED:
+        warn(f"Step {explorer.number} {explorer.step.change.summary}")
+    if explorer.step and lead is LeadStrength.NONE:
+        warn(f"The answer is empty. {lead.words}")
+    elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
+        warn("The answer is empty: no live sub-issue marks any code as having to change.")
+    if as_json:
+        from service.exploring.documents import exploration_document
+
+        return print_json(exploration_document(explorer))
+    console, step = terminal(), explorer.step
+    console.print(f"Exploration {explorer.exploration.id}", style="bold")
+    console.print(
+        f"Step {step.number} {step.change.summary}"
+        if step
+        else "It has not searched for symptoms yet."
+    )
+    if step and (stop := stop_at(step)):
+        goes_on = f" To go on: graphlocator step {explorer.exploration.id}" * bool(step.cig.queue)
+        console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
+    if (usage := explorer.spent).tokens:
+        console.print(f"So far {usage.words}.")
+    if step is None:
+        return None
+    # Between two questions, the rest would scroll the next one out of sight.
+    if not is_brief:
+        _print_answer(console, explorer, step)
+        _print_evidence(console, step.cig.evidence)
+        console.print(
+            f"\nAll the causes of: {explorer.exploration.title}", style="bold", soft_wrap=True
+        )
+        _print_causes(console, step.cig)
+    if debug_session := explorer.debug_session:
+        print_question(console, explorer, with_code=False)
+        id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]
+        if debug_session.question is not None:
+            console.print(f"graphlocator answer {id_} right|wrong|unsure", style="dim")
+        elif faulty and faulty[0].vertex.id not in step.cig.verdicts:
+            confirm = shlex.join(["graphlocator", "confirm", id_, faulty[0].vertex.id])
+            console.print(confirm, style="dim", soft_wrap=True)
+    return None
+
+
+def warn_of_edits(explorer: "Explorer") -> None:
+    if edits := explorer.watcher.look():
+        id_, source = explorer.exploration.id, explorer.snapshot.source
+        command = shlex.join(["graphlocator", "step", id_, "--source", source])
+        warn(f"{edits.words} `{command}` goes on with the new code.")
+
+
+def warn_of_unread(explorer: "Explorer") -> None:
+    catalogue = explorer.rdfs().catalogue
+    if kinds := [kind.reason for kind in catalogue.unread_kinds]:
+        warn(f"{listed(kinds)}.")
+    if said := pointed_at(catalogue, explorer.exploration.issue):
+        warn(said)
+
+
+def _cell_of(explorer: "Explorer", vertex: Vertex) -> str:
+    from service.exploring.stored_code import cells_for
+
+    is_in_cell = is_in_notebook(vertex) and vertex.id != vertex.path
+    cell = cells_for(explorer, vertex).cell(vertex.span[0]) if is_in_cell else None
+    return f" (cell {cell})" if cell else ""
+
+
+def _print_answer(console: Console, explorer: "Explorer", step: Step) -> None:
+    from service.exploring.locations import listed_locations
+
+    cig = step.cig
+    first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
+    if first:
+        console.print(lead_of(cig).words)
+    levels = step.ranking.levels | {"functions": tuple(listed_locations(cig))}
+    for level, locations in reversed(levels.items()):
+        if locations:
+            console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
+        for at, location in enumerate(locations):
+            if location.in_answer or at < LOCATIONS_SHOWN:
+                mark = "*" if location.in_answer else " "
+                score = score_in_words(location.score)
+                cell = _cell_of(explorer, location.vertex) if level == "functions" else ""
+                console.print(f"{mark} {score:>4}  {location.id}{cell}", soft_wrap=True)
+        if level == "functions" and first and first.chain:
+            console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
+            for id_ in first.chain:
+                console.print(f"  {id_}: {cig[id_].text}", soft_wrap=True)
+    if cig.companions:
+        console.print("\nWhat else may have to change", style="bold")
+    for id_, companion in cig.companions.items():
+        console.print(f"  {id_} {companion.reason}.", soft_wrap=True)
+
+
+def _print_evidence(console: Console, evidence: Evidence) -> None:
+    if evidence.by_id:
+        console.print("\nEvidence", style="bold")
+    for hint in evidence.hints:
+        console.print(f"Hint {hint.id}: “{hint.text}” {reading_of(hint)}")
+    for run in evidence.runs:
+        kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
+        console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
+    if good := evidence.good:
+        changed = counted(good.functions, "changed definition")
+        console.print(f"Good version {good.id}: {good.name}, with {changed} since.")
+    for it in evidence.answers:
+        said = f"Answer {it.id}, {it.verdict.words}: {it.text}"
+        console.print(said, no_wrap=True, overflow="ellipsis")
+
+
+def _print_causes(console: Console, cig: Cig) -> None:
+    """Each beneath its effect. The indentation stops growing, so that a deep one has room."""
+    waiting = [(edge, 0) for edge in reversed(cig.edges) if edge.effect == ROOT]
+    seen = set()
+    while waiting:
+        edge, depth = waiting.pop()
+        status = cig.status(edge.cause).replace("_", " ")
+        about = f" → {edge.effect}, ψ {edge.psi:.2f}, {status}: "
+        text = "(see above)" if edge.cause in seen else cig[edge.cause].text
+        label = Text.assemble("  " * min(depth, 10), (edge.cause, "bold"), (about, "dim"), text)
+        console.print(label, soft_wrap=True)
+        if edge.cause not in seen:
+            seen.add(edge.cause)
+            waiting += [(it, depth + 1) for it in reversed(cig.edges) if it.effect == edge.cause]

@@ -1,0 +1,141 @@
+"""Runs a command with the recorder in it, and writes the recording. It imports little, and late."""
+
+import marshal
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from core.errors import UserError
+from graphlocator.cli.escaping import say
+
+_BOOT = Path(__file__).resolve().parent / "recorder" / "boot"
+
+
+class Request(NamedTuple):
+    command: list[str]
+    output: str
+    values: bool
+    include: list[str]
+    calls: int
+
+
+def record_if_plain(arguments: list[str]) -> None:
+    """Loading the other commands takes longer than most runs. They still get help and mistakes."""
+    if "--" not in arguments[:-1]:
+        return
+    end = arguments.index("--")
+    given: dict[str, list[str]] = {"--output": [], "--include": [], "--calls": []}
+    words, values = iter(arguments[:end]), True
+    for word in words:
+        flag, equals, value = word.partition("=")
+        if word == "--no-values":
+            values = False
+        elif flag in given and (value := value if equals else next(words, "")):
+            given[flag].append(value)
+        else:
+            return
+    calls = (given["--calls"] or ["0"])[-1]
+    if not given["--output"] or not calls.isdecimal():
+        return
+    command, output = arguments[end + 1 :], given["--output"][-1]
+    try:
+        sys.exit(record(Request(command, output, values, given["--include"], int(calls))))
+    except UserError as error:
+        say(error)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def record(request: Request) -> int:
+    """Gives the command's exit status. If a signal ended the command, it ends this process too."""
+    output, root = Path(request.output).expanduser().absolute(), Path.cwd()
+    _check_writable(output, request.output)
+    with tempfile.TemporaryDirectory(prefix="graphlocator-", ignore_cleanup_errors=True) as folder:
+        status = _run(request.command, prepare(request, root, folder, os.environ))
+        from graphlocator.trace.writing import write_recording
+
+        said = write_recording(
+            Path(folder), output, request.command, status, root, has_values=request.values
+        )
+    say(*said)
+    if status < 0:
+        if -status != signal.SIGKILL:
+            signal.signal(-status, signal.SIG_DFL)
+        _forgo_core_dump()
+        os.kill(os.getpid(), -status)
+    return status if status >= 0 else 128 - status
+
+
+def prepare(
+    request: Request, root: Path, folder: str, variables: Mapping[str, str]
+) -> dict[str, str]:
+    """Gives the environment in which each Python records itself into `folder`."""
+    settings = {"values": request.values, "calls": request.calls, **_scope(root, request.include)}
+    Path(folder, "settings").write_bytes(marshal.dumps(settings, 4))
+    path = os.pathsep.join(filter(None, [str(_BOOT), variables.get("PYTHONPATH")]))
+    return {**variables, "PYTHONPATH": path, "GRAPHLOCATOR_TRACE": folder}
+
+
+def _check_writable(output: Path, typed: str) -> None:
+    """Before the run, which may be long."""
+    from core.recording.reading import may_be_replaced
+
+    # An empty module, such as `__init__.py`, is code all the same.
+    if output.suffix == ".py" or not may_be_replaced(output):
+        raise UserError(
+            f"{typed} would be overwritten by the recording, which replaces only an earlier one. "
+            "Give --output a new name, such as run.glrun."
+        )
+    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
+        raise UserError(f"{typed} cannot be written. Give --output a file in a folder that exists.")
+
+
+def _scope(root: Path, include: list[str]) -> dict[str, list[str]]:
+    checkout = next((it for it in (root, *root.parents) if (it / ".git").exists()), root)
+    # A home folder under git holds settings, and is no project.
+    folders, packages = [str(root if checkout == Path.home() else checkout)], []
+    for it in include:
+        is_folder = Path(it).expanduser().is_dir()
+        is_name = all(part.isidentifier() for part in it.split("."))
+        if not is_folder and not is_name:
+            raise UserError(f"--include {it} is neither a folder nor a name that can be imported.")
+        folders += [str(Path(it).expanduser().resolve())] * is_folder
+        packages += [it] * is_name
+    return {"folders": folders, "packages": packages}
+
+
+def _run(command: list[str], variables: dict[str, str]) -> int:
+    try:
+        process = subprocess.Popen(command, env=variables, close_fds=False)
+    except OSError as error:
+        advice = " Put python before it." * command[0].endswith(".py")
+        raise UserError(f"{command[0]} cannot be run ({error.strerror}).{advice}") from error
+    # The terminal sends Ctrl+C and Ctrl+\ to the command itself.
+    actions = {"SIGINT": False, "SIGQUIT": False, "SIGTERM": True, "SIGHUP": True}
+    before = {
+        number: signal.signal(
+            number, (lambda it, _: process.send_signal(it)) if forward else signal.SIG_IGN
+        )
+        for name, forward in actions.items()
+        if (number := getattr(signal, name, None))
+    }
+    try:
+        import graphlocator.trace.writing  # noqa: F401  (loads while the command runs)
+
+        return process.wait()
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _forgo_core_dump() -> None:
+    """This process's would overwrite the command's."""
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

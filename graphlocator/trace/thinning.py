@@ -1,0 +1,82 @@
+"""Makes the tree smaller and keeps it truthful: repeats are folded, and the excess is dropped."""
+
+from collections.abc import Iterator
+
+from core.recording.format import RecordedCall
+
+MOST_CALLS = 50_000
+
+
+class Node:
+    """A call whose parent and count are not settled yet."""
+
+    __slots__ = ("call", "children", "left_out", "parent", "repeats")
+
+    def __init__(self, call: RecordedCall, parent: "Node | None", left_out: set[int]) -> None:
+        self.call = call
+        self.parent = parent
+        self.left_out = left_out
+        self.children: list[Node] = []
+        self.repeats = 1
+
+
+def fold(nodes: list[Node]) -> list[Node]:
+    """Siblings that read the same, and all beneath them too, become the first of them."""
+    shapes: dict[object, int] = {}
+    shape_of: dict[Node, int] = {}
+    folded: set[Node] = set()
+
+    def distinct(siblings: list[Node]) -> list[Node]:
+        first: dict[int, Node] = {}
+        for node in siblings:
+            if first.setdefault(shape_of[node], node) is not node:
+                first[shape_of[node]].repeats += 1
+                folded.add(node)
+        return list(first.values())
+
+    for node in reversed(nodes):
+        node.children = distinct(node.children)
+        it = node.call
+        shape = (
+            (it.function, it.line, it.returned, it.raised, it.ended, it.test, it.late),
+            (tuple(it.arguments.items()), tuple(it.changed.items()), tuple(it.yielded)),
+            (tuple(it.lines), frozenset(node.left_out)),
+            tuple((shape_of[child], child.repeats) for child in node.children),
+        )
+        shape_of[node] = shapes.setdefault(shape, len(shapes))
+    distinct([it for it in nodes if it.parent is None])
+    for node in nodes:
+        if node.parent in folded:
+            folded.add(node)
+    return [it for it in nodes if it not in folded]
+
+
+def drop_excess(nodes: list[Node], most: int = MOST_CALLS) -> list[Node]:
+    if len(nodes) <= most:
+        return nodes
+    kept: set[Node] = set()
+    for node in _by_worth(nodes):
+        if len(kept) >= most:
+            break
+        above: Node | None = node
+        while above is not None and above not in kept:
+            kept.add(above)
+            above = above.parent
+    for node in reversed(nodes):
+        if node not in kept and node.parent is not None:
+            node.parent.left_out |= node.left_out | {node.call.function}
+    return [it for it in nodes if it in kept]
+
+
+def _by_worth(nodes: list[Node]) -> Iterator[Node]:
+    """The failing stacks, a call of each function from each caller, and then the latest."""
+    failing: dict[Node, None] = {}
+    for node in nodes:
+        if node.call.raised and (node.parent is None or node.parent in failing):
+            failing[node] = None
+    yield from reversed(failing)
+    yield from {it.call.function: it for it in nodes}.values()
+    yield from {
+        (it.parent and it.parent.call.function, it.call.function): it for it in nodes
+    }.values()
+    yield from reversed(nodes)
