@@ -17,10 +17,9 @@ from benchmarks.dataset import Row, indexed_rows, misplaced, stepped
 from benchmarks.reliability import Outcomes, calibration_error, error_by_chance
 from benchmarks.tables import COLUMNS, Measured, gain, percent, print_means, print_table, values
 from core.cig.graph import Cig
-from core.cig.lead import LeadStrength, lead_of
+from core.cig.iteration import Case
 from core.cig.loop import DEFAULT_ITERATIONS
-from core.cig.proposal import Case
-from core.cig.ranking import Ranking, rank
+from core.cig.ranking import LeadStrength, Ranking, lead_of, rank
 from core.evaluation.metrics import estimate, measure
 from core.evaluation.truth import LEVELS, Truth
 from core.evidence.report.relevance import retrieve

@@ -9,11 +9,12 @@ from random import Random
 import msgspec
 
 from core.cig.graph import Cig
-from core.cig.loop import Limits, run_unsaved
-from core.cig.proposal import Case, Reasoner
+from core.cig.iteration import Case, Reasoner
 from core.evidence.report.relevance import Relevance
+from core.exploration.in_memory import run_unsaved
 from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
+from core.reasoners.spending import Limits
 from service.evaluation.clones import clone_of
 from service.workspace import Workspace
 

@@ -18,8 +18,8 @@ import typer
 from benchmarks.dataset import Row, indexed_rows, misplaced, stepped
 from benchmarks.regression import Example, fit_logistic, fit_softmax
 from core.cig.graph import ROOT
+from core.cig.iteration import Case
 from core.cig.loop import DEFAULT_ITERATIONS
-from core.cig.proposal import Case
 from core.digests import CORE, digest_of
 from core.evidence.report.mentions import find_mentions
 from core.evidence.report.relevance import Relevance, after_reading, highest, searched, shortlisted

@@ -11,11 +11,11 @@ import typer
 
 from benchmarks.dataset import Row
 from benchmarks.tables import COLUMNS, Measured, gain, print_means, print_table
-from core.cig.loop import Limits
 from core.errors import UserError
 from core.evaluation.metrics import by_level
 from core.evaluation.truth import LEVELS, Truth
 from core.exploration.commands import SetGoodVersion
+from core.reasoners.spending import Limits
 from service.exploring.explorer import Explorer, start
 from service.exploring.history import delete
 from service.workspace import Workspace
@@ -43,7 +43,7 @@ def pairs(rows: list[Row], workspace: Workspace) -> Iterator[tuple[Measured, Mea
         except UserError as error:
             print(f"{row.instance_id} is left out: {error}", flush=True)
             continue
-        changes = with_good.opened.changes
+        changes = with_good.loaded_evidence.changes
         assert changes is not None
         has_changed = any(id_ in changes.by_vertex for id_ in row.gold["functions"])
         print(row.instance_id, version, len(changes.by_vertex), has_changed, flush=True)

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.agent import agent_in, proposal_about
-from core.cig.loop import Limits
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.archive import Archive, Entry
 from core.exploration.steps import Step
 from core.rdfs.export import as_json
+from core.reasoners.spending import Limits
 from graphlocator.cli import output
 from service import exports
 from service.exploring.explorer import Explorer, resume, start

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from benchmarks.planted import Case, planted
 from benchmarks.tables import print_table
-from core.cig.loop import Limits
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration.commands import AddRun, AnswerQuestion
+from core.reasoners.spending import Limits
 from service.exploring.explorer import Explorer, start
 from service.workspace import Workspace
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import networkx as nx
 
-from core.cig.iteration import advance
-from core.cig.proposal import Case
+from core.cig.iteration import Case
 from core.cig.ranking import RANKING_LENGTH, rank
 from core.exploration import edits
+from core.exploration.in_memory import advance
 from core.reasoners.offline.reasoner import OfflineReasoner
 
 MOST_INSPECTED = RANKING_LENGTH

@@ -12,13 +12,11 @@ from sqlalchemy import ColumnElement, Integer, cast, func
 from sqlmodel import Session, col, delete, select, update
 
 from core.cig.authors import PERSON
-from core.diff.model import Changes
 from core.errors import UserError
 from core.exploration.archive import Archive, Entry
 from core.exploration.branches import line_to
 from core.exploration.commands import Accept
-from core.exploration.steps import Draft, Exploration, Marker, Step, StepKind, stand_in
-from core.recording.run import Run
+from core.exploration.steps import Draft, Exploration, Marker, Step, StepKind, damaged_step
 from storage.archives import read_archive, write_archive
 from storage.contents import Contents
 from storage.damage import DamagedError, as_text, damaged_among, decoding
@@ -173,7 +171,7 @@ class Explorations:
             with suppress(DamagedError):
                 sound = self._recent_step(id_, earlier.number)
                 break
-        return stand_in(markers[number], sound, self.get(id_).snapshot)
+        return damaged_step(markers[number], sound, self.get(id_).snapshot)
 
     def steps(self, id_: str, markers: Iterable[Marker]) -> Iterator[Step]:
         """For one pass over many, which are not held."""
@@ -187,11 +185,9 @@ class Explorations:
     def _sound_step(self, id_: str, number: int) -> Step:
         with self._database.reading() as session:
             step = read_step(session, id_, number)
-        evidence = step.cig.evidence
-        for run in evidence.runs:
-            self._check_evidence(id_, run.digest, Run)
-        if evidence.good:
-            self._check_evidence(id_, evidence.good.digest, Changes)
+        for item in step.cig.evidence.items:
+            for digest, kind in item.documents.items():
+                self._check_evidence(id_, digest, kind)
         return step
 
     def _open_evidence(self, id_: str, digest: str, kind: type) -> None:

@@ -10,7 +10,7 @@ from sqlalchemy import Integer, Select, cast, delete, func, insert
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, SQLModel, col, select
 
-from core.exploration.archive import flaw_in_step
+from core.exploration.archive import find_step_problem
 from core.exploration.steps import Marker, Step, damaged_marker
 from storage.contents import Contents
 from storage.damage import DamagedError, decoding
@@ -138,7 +138,11 @@ def read_step(session: Session, exploration_id: str, number: int) -> Step:
     with decoding():
         row = session.get(StepRow, (exploration_id, number))
         step = _step(session, row) if row else None
-    if not step or flaw_in_step(step) or not (step.parent is None or 0 <= step.parent < number):
+    if (
+        not step
+        or find_step_problem(step)
+        or not (step.parent is None or 0 <= step.parent < number)
+    ):
         raise DamagedError
     return step
 

@@ -6,7 +6,7 @@ from http.server import ThreadingHTTPServer
 from pathlib import Path
 from textwrap import dedent
 
-from core.cig.loop import Limits
+from core.reasoners.spending import Limits
 from service.exploring.explorer import OFFLINE_REASONER
 
 ROOT = Path(__file__).parents[1]

@@ -7,8 +7,8 @@ from core.diff.definitions import changes_between
 from core.errors import UserError
 from core.exploration import commands
 from core.sources.versions import tags_of_version, version_that_worked
-from service.exploring.changes import last_commits, version_to_offer
 from service.exploring.explorer import start
+from service.exploring.good_version import last_commits, version_to_offer
 from service.exploring.locations import explained_locations
 from service.exports import Format, export
 from service.exports.archive import import_json
@@ -191,7 +191,7 @@ def test_the_history_runs_none_of_the_repository_s_programs(workspace, regressed
     for setting in ("diff.mine.textconv", "diff.mine.command", "diff.external", "core.pager"):
         git(regressed, "config", setting, f"touch {tmp_path}/ran; cat")
     explorer = start(workspace, str(regressed), ISSUE, evidence=[commands.SetGoodVersion("v1.0")])
-    assert explorer.opened.changes.by_vertex[SHARE].commits
+    assert explorer.loaded_evidence.changes.by_vertex[SHARE].commits
     assert not (tmp_path / "ran").exists()
 
 

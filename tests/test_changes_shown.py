@@ -7,9 +7,9 @@ import pytest
 from core.diff.definitions import LONGEST_DIFF, changes_between
 from core.errors import UserError
 from core.exploration import commands
-from service.exploring.changes import last_commits
 from service.exploring.documents import exploration_document
 from service.exploring.explorer import start
+from service.exploring.good_version import last_commits
 from service.exploring.locations import explained_locations
 from tests.sources.support import commit
 from tests.support import finished, git, write
@@ -57,7 +57,7 @@ def compared(workspace, folder, good="v1"):
 
 def test_a_line_that_leaves_its_loop_shows_beside_another_change(workspace, project):
     commit(project, {"cart.py": DEDENTED.replace("subtotal(items):", "subtotal(items: list):")})
-    change = compared(workspace, project).opened.changes.by_vertex["cart.py::subtotal"]
+    change = compared(workspace, project).loaded_evidence.changes.by_vertex["cart.py::subtotal"]
     assert edits_in(change.diff) == edits_in(git(project, "diff", "v1").split("\n"))
     assert change.lines == [4, 8]
 
@@ -165,7 +165,7 @@ def test_a_class_is_not_given_the_commits_of_its_methods(workspace, project):
     good = commit(project, {"tax.py": CLASS})
     own = commit(project, {"tax.py": (rounded := CLASS.replace("Exact", "Rounded"))})
     commit(project, {"tax.py": rounded.replace("/ 5", "/ 4")})
-    change = compared(workspace, project, good).opened.changes.by_vertex["tax.py::Tax"]
+    change = compared(workspace, project, good).loaded_evidence.changes.by_vertex["tax.py::Tax"]
     assert [it.id for it in change.commits] == [own]
 
 
@@ -195,7 +195,7 @@ def test_a_submodule_that_stayed_has_not_changed(workspace, project, library):
     git(project, "mv", "ext/lib", "ext/moved")
     commit(project, {"cart.py": DEDENTED})
     explorer = compared(workspace, project, good)
-    assert list(explorer.opened.changes.by_vertex) == ["cart.py::subtotal"]
+    assert list(explorer.loaded_evidence.changes.by_vertex) == ["cart.py::subtotal"]
     commits = last_commits(explorer, explorer.rdfs()["ext/moved/lib.py::helper"])
     assert [it.id for it in commits] == [git(library, "rev-parse", "HEAD")]
 
@@ -204,10 +204,12 @@ def test_a_submodule_that_moved_on_shows_its_own_changes_and_commits(workspace, 
     good = add_submodule(project, library, "ext")
     inner = commit(project / "ext", {"lib.py": LIBRARY.replace("+ 1", "+ 2")})
     commit(project, {})
-    ((id_, change),) = compared(workspace, project, good).opened.changes.by_vertex.items()
+    ((id_, change),) = compared(workspace, project, good).loaded_evidence.changes.by_vertex.items()
     assert (id_, change.is_new) == ("ext/lib.py::helper", False)
     assert [it.id for it in change.commits] == [inner]
-    assert compared(workspace, project).opened.changes.by_vertex[id_].is_new  # it came after v1
+    assert (
+        compared(workspace, project).loaded_evidence.changes.by_vertex[id_].is_new
+    )  # it came after v1
     with pytest.raises(UserError, match=r"Not compared: ext\."):
         start(workspace, str(project), REPORT, rev="HEAD", evidence=[commands.SetGoodVersion(good)])
 
@@ -220,7 +222,7 @@ def test_what_git_has_no_earlier_text_of_is_not_called_new(workspace, project, l
     write(project, {"cart.py": DEDENTED, "scratch.py": LIBRARY, "built.py": LIBRARY})
     write(project, {".gitignore": "built.py", "staged.py": "def added(): ..."})
     git(project, "add", "staged.py")
-    changes = compared(workspace, project, "HEAD").opened.changes
+    changes = compared(workspace, project, "HEAD").loaded_evidence.changes
     assert list(changes.by_vertex) == ["cart.py::subtotal", "staged.py::added"]
     for path in ("shallow/lib.py", "nested/lib.py", "scratch.py"):
         assert changes.status_of(f"{path}::helper") == "could not be compared with HEAD"
@@ -230,7 +232,7 @@ def test_what_a_sparse_checkout_leaves_out_has_not_moved(workspace, project):
     good = commit(project, {"far/lib.py": LIBRARY})
     commit(project, {"copy.py": LIBRARY})
     git(project, "sparse-checkout", "set", "near")
-    changes = compared(workspace, project, good).opened.changes.by_vertex
+    changes = compared(workspace, project, good).loaded_evidence.changes.by_vertex
     assert {id_: it.is_new for id_, it in changes.items()} == {
         "copy.py::helper": True,
         "copy.py::other": True,

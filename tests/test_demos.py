@@ -6,7 +6,7 @@ import pytest
 
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.evaluation.truth import true_locations
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration.commands import AddRun, AnswerQuestion, Expand, Search
 from service.exploring.explorer import start
 from service.exports.archive import import_json
@@ -59,7 +59,7 @@ def test_the_failing_run_is_of_todays_demo_and_its_questions_reach_the_fix(demo,
     run = AddRun(demo.failing_run.name, demo.failing_run.read_bytes())
     explorer = start(workspace, demo.source, demo.issue, evidence=[run]).apply(Search())
     assert explorer.cig.evidence.runs[0].remarks == ()
-    assert explorer.opened.failing[0].script == demo.script
+    assert explorer.loaded_evidence.failing[0].script == demo.script
     true = set(true_locations(demo.fix, explorer.rdfs()).functions)
     while (call := explorer.debug_session.question) is not None:
         is_wrong = true.intersection(explorer.debug_session.tree.beneath(call))

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from service.exploring.explorer import start
 from service.exploring.locations import explained_locations
@@ -96,7 +96,7 @@ def test_the_changes_are_compared_again_with_the_same_commit(regressed, checkout
     git(checkout, "commit", "-qam", "Check the order")
 
     moved = regressed.apply(commands.ChangeSource(str(checkout)))
-    changes = moved.opened.changes
+    changes = moved.loaded_evidence.changes
     assert (changes.commit, list(changes.by_vertex)) == (good, [TOTAL])
     reasons = {it.id: it.reason for it in explained_locations(moved)}
     assert "Check the order" in reasons[TOTAL]

@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from core.cig.loop import Limits
 from core.exploration import commands
 from core.exploration.branches import line_through
 from core.reasoners.offline.reasoner import OfflineReasoner
+from core.reasoners.spending import Limits
 from service.exploring.explorer import resume
 from service.exploring.stored_code import code_of
 from service.exploring.surroundings import surroundings

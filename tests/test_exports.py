@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
-from core.cig.proposal import Proposal
+from core.cig.iteration import Proposal
 from core.errors import UserError
 from core.exploration import commands
 from service.exploring.explorer import resume, start

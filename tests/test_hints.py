@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from core.errors import UserError
-from core.evidence.hint_clauses import clauses_in, is_against
+from core.evidence.hints import clauses_in, is_against
 from core.exploration import commands
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace

@@ -1,7 +1,7 @@
 import pytest
 
 from core.cig.graph import Role
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.steps import title_for
 from service.exploring.explorer import start

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from service.agents.calls import opened
 from service.exploring.explorer import start
@@ -189,13 +189,13 @@ def test_a_run_of_other_code_says_so_everywhere_and_marks_no_lines(after, projec
         assert said in export(explorer, format_)
     for arguments in (("show", id_, "--json"), ("calls", id_), ("answer", id_, "unsure")):
         assert said in call(*arguments)[1]
-    (kept,) = explorer.opened.failing
+    (kept,) = explorer.loaded_evidence.failing
     assert kept.lines_in(kept.vertices[LONG]) == kept.calls[1].lines == []
 
 
 def test_recorded_lines_are_not_those_of_newer_code(after, project):
     explorer = after()
-    (run,) = explorer.opened.failing
+    (run,) = explorer.loaded_evidence.failing
     assert run.lines_in(explorer.cig.vertices[LONG])
     assert run.remarks_at(explorer.rdfs().catalogue.digests) == ()
     write(project, {"sums.py": "import os\n" + CODE})

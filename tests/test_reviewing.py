@@ -3,13 +3,13 @@
 import pytest
 
 from core.cig.graph import ROOT, CausalEdge, Role, Status
-from core.cig.proposal import Proposal
+from core.cig.iteration import Proposal
 from core.errors import UserError
 from core.exploration import commands
 from core.exploration.branches import branches
-from core.exploration.review import pending_ids, revisions
+from core.exploration.drafts import describe_revisions, pending_ids
 from core.exploration.steps import Draft
-from service.exploring.drafting import previewed
+from service.exploring.drafts import previewed
 from service.exploring.explorer import resume
 from tests.support import TOTAL, score_of
 
@@ -59,12 +59,12 @@ def test_a_review_lists_no_revision_that_an_edit_overrules(searched):
     proposal = Proposal(edges=(CausalEdge("S1", ROOT, 0.03),), roles={TOTAL: Role.EXPLAINS})
     draft = Draft("model", "S1", proposal=proposal)
     psi = searched.cig.edge("S1", ROOT).psi
-    assert revisions(searched.cig, draft) == [
+    assert describe_revisions(searched.cig, draft) == [
         f"ψ(S1, I) goes from {psi:.2f} to 0.03.",
         "invoice_total leaves the answer.",
     ]
     edited = searched.apply(commands.Confirm(TOTAL)).apply(commands.Reweigh("S1", ROOT, 0.5)).cig
-    assert revisions(edited, draft) == []
+    assert describe_revisions(edited, draft) == []
 
 
 @pytest.fixture

@@ -6,12 +6,16 @@ from dataclasses import replace
 import pytest
 
 from core.cig.graph import ROOT, Role
-from core.cig.lead import LeadStrength, lead_of
-from core.cig.loop import Limits, Stop, stop_at
-from core.evidence.collection import Evidence, GoodVersion, RunEvidence
+from core.cig.loop import Stop
+from core.cig.ranking import LeadStrength, lead_of
+from core.evidence.collection import Evidence
+from core.evidence.good_version import GoodVersion
+from core.evidence.runs import RunEvidence
 from core.exploration import commands
+from core.exploration.steps import stop_at
 from core.reasoners.offline.blame import psi
 from core.reasoners.offline.suspicion import suspect
+from core.reasoners.spending import Limits
 from core.words import score_in_words
 from service.exploring.documents import exploration_document
 from service.exploring.explorer import resume, start

@@ -6,9 +6,9 @@ import pytest
 
 from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Role
-from core.cig.loop import Limits
 from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
+from core.reasoners.spending import Limits
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, Scripted, findings, sub_issue

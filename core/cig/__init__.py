@@ -1,1 +1,1 @@
-"""The causal issue graph, and the steps by which it grows."""
+"""The method of the paper: the causal issue graph, how it grows, and the answer that it gives."""

@@ -10,8 +10,10 @@ import networkx as nx
 
 from core.cig.authors import OFFLINE, PERSON
 from core.errors import UserError
+from core.evidence.answers import Opinion
 from core.evidence.change_impact import Companion
-from core.evidence.collection import Evidence, Judgement
+from core.evidence.collection import Evidence
+from core.evidence.item import EvidenceItem
 from core.rdfs.model import Vertex
 
 ROOT = "I"
@@ -47,7 +49,7 @@ class Mapping:
     vertex: Vertex
     role: Role
     score: float
-    vanished: bool = False  # from the code that the exploration went on with
+    vanished: bool = False  # it is missing from the newer code that the exploration moved to
     role_by: str = ""
     score_by: str = ""
     reasoned_role: Role | None = None  # a model's, while a hint or a lowered ψ sets it aside
@@ -105,16 +107,6 @@ class Lead:
 
 
 @dataclass(frozen=True)
-class Opinion:
-    """An outside agent's answer about a call. Unlike the person's, it is not evidence."""
-
-    author: str
-    run: str  # by digest
-    call: int
-    verdict: Judgement
-
-
-@dataclass(frozen=True)
 class Cig:
     sub_issues: tuple[SubIssue, ...] = ()  # oldest first
     edges: tuple[CausalEdge, ...] = ()
@@ -163,20 +155,16 @@ class Cig:
     @cached_property
     def has_no_lead(self) -> bool:
         """Nothing speaks for any code but a report that does not fit it."""
-        evidence = self.evidence
-        clauses = (clause for hint in evidence.hints for clause in hint.clauses)
         mappings = [mapping for x in self.live_sub_issues for mapping in x.mappings]
         return (self.is_unrelated or not mappings) and not (
-            any(clause.best and not clause.is_against for clause in clauses)
-            or any(not run.is_passing for run in evidence.runs)
-            or evidence.good
+            any(item.gives_lead for item in self.evidence.items)
             or any(it.score_by != OFFLINE or it.role_by not in (OFFLINE, PERSON) for it in mappings)
             or any(self.persons_roles.get(it.vertex.id) is Role.CHANGE for it in mappings)
         )
 
     @property
     def unused_number(self) -> int:
-        """For a new sub-issue, where other branches do not matter."""
+        """A number for a new sub-issue in a trial merge. Another branch may have used it."""
         return max((int(id_[1:]) for id_ in self.by_id), default=0) + 1
 
     def is_live(self, edge: CausalEdge) -> bool:
@@ -200,6 +188,9 @@ class Cig:
 
     def with_sub_issue(self, changed: SubIssue) -> "Cig":
         return replace(self, sub_issues=tuple((self.by_id | {changed.id: changed}).values()))
+
+    def with_evidence(self, item: EvidenceItem) -> "Cig":
+        return replace(self, evidence=self.evidence.with_item(item))
 
     def with_mappings(self, vertex: str, change: Callable[[Mapping], Mapping]) -> "Cig":
         """Changes each mapping of that vertex."""
@@ -230,21 +221,6 @@ class Cig:
             leads=tuple(lead for lead in self.leads if lead.via not in ids),
         )
 
-    def is_untouched(self, id_: str) -> bool:
-        """Whether the sub-issue can go without taking anything of the person's with it."""
-        sub_issue = self[id_]
-        vertex = sub_issue.vertices[0]
-        is_mapped_elsewhere = any(vertex in x.vertices for x in self.live_sub_issues if x.id != id_)
-        return not (
-            sub_issue.pruned
-            or sub_issue.text_by == PERSON
-            or len(sub_issue.mappings) > 1
-            or (vertex in self.persons_roles and not is_mapped_elsewhere)
-            or self.digraph.in_degree(id_)
-            or any(edge.correction is not None for edge in self.effects(id_))
-            or any(id_ in ends for ends in self.removed_edges)
-        )
-
     def influence(self, id_: str) -> float:
         """Ψ(x) = 1 − ∏ (1 − ψ(x, y)), over x's edges to live effects."""
         misses = (1 - edge.psi for edge in self.effects(id_) if edge.effect in self.live)
@@ -264,7 +240,10 @@ class Cig:
 
     @cached_property
     def by_authority(self) -> list[SubIssue]:
-        """The live first: the lowest wrong calls, those in the person's words, and the oldest."""
+        """In the order of who speaks for code that several map.
+
+        Live ones come first, then the lowest wrong calls, then those that the person worded.
+        """
         lowest = {suspect.via for suspect in self.evidence.suspects}
         return sorted(
             self.sub_issues,
@@ -281,7 +260,7 @@ class Cig:
 
     @cached_property
     def companions(self) -> dict[str, Companion]:
-        """By vertex, the likeliest first: those of code that is still confirmed, yet to judge."""
+        """Code that may have to change with the confirmed code, and has no verdict. Best first."""
         offered = (
             it
             for it in sorted(self.evidence.companions, key=lambda it: it.chance)

@@ -1,27 +1,74 @@
-"""One iteration, in its four parts: choose, observe, propose, merge.
+"""The first three parts of an iteration: choose, observe and propose. `merge` is the fourth.
 
 A symptom search takes the same path, with nothing chosen and nothing observed.
 """
 
-from dataclasses import replace
-from time import perf_counter
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
-from core.cig.graph import Cig, Status
-from core.cig.merge import merge_proposal
+from core.cig.graph import CausalEdge, Cig, Lead, Role, Status, SubIssue
 from core.cig.neighbourhood import Neighbour, neighbours, with_calls
-from core.cig.proposal import Case, Observation, Proposal, Reasoner
 from core.errors import UserError
-from core.exploration.drafts import summary_of
-from core.exploration.steps import Change, Draft, StepKind
+from core.evidence.report.relevance import Relevance
+from core.rdfs.graph import Rdfs
 
+RETRIEVED = 100  # candidates that are kept as runners-up
 # A hub with thousands of users must not flood a prompt or a picture.
 MOST_OBSERVED = 24
 
 
-def advance(case: Case, reasoner: Reasoner, chosen: str | None) -> Change:
-    """The last three parts with no pause between them, where there is only one branch."""
-    draft = Draft(reasoner.name, chosen, observe(case, chosen) if chosen else None)
-    return merge_draft(case.cig, propose(case, draft, reasoner), len(case.cig.sub_issues) + 1)
+@dataclass(frozen=True)
+class Case:
+    """All that is known before a search or an iteration."""
+
+    issue: str
+    relevance: Relevance
+    cig: Cig
+
+    @property
+    def rdfs(self) -> Rdfs:
+        return self.relevance.rdfs
+
+    def retrieved(self) -> list[Lead]:
+        """The retriever's best candidates that are neither mapped nor ruled out."""
+        settled = self.cig.mapped.keys() | self.cig.ruled_out
+        vertices = map(self.rdfs.vertex_at, self.relevance.best(RETRIEVED + len(settled)))
+        return [Lead(v, self.relevance.score(v.id)) for v in vertices if v.id not in settled]
+
+
+@dataclass(frozen=True)
+class Observation:
+    """O: the best of a sub-issue's neighbours that are not mapped yet."""
+
+    neighbours: tuple[Neighbour, ...] = ()
+    left_out: int = 0
+    unticked: tuple[str, ...] = ()  # by the person, before the reasoner saw them
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """New sub-issues carry ids of the reasoner's choosing, which `merge` replaces."""
+
+    sub_issues: tuple[SubIssue, ...] = ()
+    edges: tuple[CausalEdge, ...] = ()  # new ones, and existing ones with a revised ψ
+    roles: dict[str, Role] = field(default_factory=dict)  # revised, by vertex
+    leads: tuple[Lead, ...] = ()
+    scores: dict[str, float] = field(default_factory=dict)  # revised, by vertex
+    restated: str = ""  # a better text for the chosen sub-issue
+    reasoning: str = ""
+    is_unrelated: bool | None = None  # a search's finding: the report is not about this code
+    is_settled: bool = False  # further iterations would not change the answer
+
+
+class Reasoner(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def search(self, case: Case) -> Proposal:
+        """Phase 1: sub-issues for the symptom vertices."""
+
+    def propose(self, case: Case, chosen: SubIssue, observation: Observation) -> Proposal:
+        """Phase 2: the causes of `chosen`, among what was observed."""
 
 
 def choose(cig: Cig, out_of_turn: str | None = None) -> str:
@@ -53,38 +100,11 @@ def fresh_neighbours(case: Case, chosen: str) -> list[Neighbour]:
     ]
 
 
-def propose(case: Case, draft: Draft, reasoner: Reasoner) -> Draft:
-    started = perf_counter()
-    activity = f"Expanding {draft.chosen}" if draft.chosen else "Searching for symptoms"
-    case.transcript.progress(activity, None)
-    if draft.chosen is None:
-        proposal = reasoner.search(case)
-    elif draft.observation and draft.observation.neighbours:
-        proposal = reasoner.propose(case, case.cig[draft.chosen], draft.observation)
-    else:
-        proposal = Proposal()
-    # Replies that were saved earlier came at once this time, but took their time then.
-    seconds = perf_counter() - started + sum(exchange.seconds for exchange in draft.exchanges)
-    exchanges = tuple(case.transcript.exchanges)
-    return replace(draft, proposal=proposal, exchanges=exchanges, pending=None, seconds=seconds)
-
-
-def merge_draft(cig: Cig, draft: Draft, first_number: int) -> Change:
-    assert draft.proposal is not None
-    proposal = draft.proposal
-    after = merge_proposal(cig, proposal, draft.reasoner, first_number, draft.chosen)
-    added = tuple(id_ for id_ in after.by_id if id_ not in cig.by_id)
-    return Change(
-        kind=StepKind.SEARCH if draft.chosen is None else StepKind.ITERATION,
-        summary=summary_of(cig, draft, [after[id_] for id_ in added]),
-        cig=after,
-        author=draft.reasoner,
-        subject=draft.chosen,
-        queue=tuple((id_, cig.influence(id_)) for id_ in cig.queue) if draft.chosen else (),
-        observation=draft.observation,
-        added=added,
-        reasoning=proposal.reasoning,
-        exchanges=draft.exchanges,
-        seconds=draft.seconds,
-        is_settled=proposal.is_settled,
-    )
+def propose(
+    case: Case, reasoner: Reasoner, chosen: str | None, observation: Observation | None
+) -> Proposal:
+    if chosen is None:
+        return reasoner.search(case)
+    if observation is None or not observation.neighbours:
+        return Proposal()
+    return reasoner.propose(case, case.cig[chosen], observation)

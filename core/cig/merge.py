@@ -1,18 +1,16 @@
-"""Adds a proposal to a CIG. This is the one place where the person's word is upheld.
+"""The last part of an iteration: adds a proposal to the CIG.
 
-Whatever is proposed, the graph stays acyclic, each new sub-issue reaches the issue, and no text,
-role, score, ψ, removed edge, verdict or prune of the person's is changed.
+Whatever is proposed, the graph stays acyclic and each new sub-issue reaches the issue.
 """
 
 from dataclasses import replace
 
 import networkx as nx
 
-from core.cig.authors import PERSON
 from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Mapping, SubIssue
-from core.cig.proposal import Proposal
+from core.cig.iteration import Proposal
+from core.cig.persons_word import admissible, uphold
 from core.cig.roles import assign_roles
-from core.debugging.derived_edges import with_derived_edges
 
 MOST_LEADS = 150
 
@@ -21,37 +19,36 @@ def merge_proposal(
     cig: Cig, proposal: Proposal, author: str, first_number: int, chosen: str | None = None
 ) -> Cig:
     """New sub-issues count from `first_number`, which no branch has used."""
-    grown = _grown(cig, proposal, author, first_number)
+    grown = _grown(cig, admissible(proposal, cig), author, first_number)
 
     def revised(x: SubIssue) -> SubIssue:
         if x.id == chosen:
             x = replace(x, expanded=True)
-            if proposal.restated and x.text_by != PERSON:
+            if proposal.restated:
                 x = replace(x, text=proposal.restated, text_by=author)
-        return replace(x, mappings=tuple(_revised(cig, m, proposal, author) for m in x.mappings))
+        return replace(x, mappings=tuple(_revised(m, proposal, author) for m in x.mappings))
 
     sub_issues = tuple(map(revised, grown.sub_issues))
     if proposal.is_unrelated is not None:
         grown = replace(grown, is_unrelated=proposal.is_unrelated)
     leads = _best(cig.leads + proposal.leads)
-    return assign_roles(with_derived_edges(replace(grown, sub_issues=sub_issues, leads=leads)))
+    return assign_roles(uphold(cig, replace(grown, sub_issues=sub_issues, leads=leads)))
 
 
 def _grown(cig: Cig, proposal: Proposal, author: str, first_number: int) -> Cig:
     def signed(sub_issue: SubIssue) -> SubIssue:
-        kept = (m for m in sub_issue.mappings if m.vertex.id not in cig.pruned_code)
         mappings = (
-            Mapping(m.vertex, m.role, m.score, role_by=author, score_by=author) for m in kept
+            Mapping(m.vertex, m.role, m.score, role_by=author, score_by=author)
+            for m in sub_issue.mappings
         )
         return replace(sub_issue, mappings=tuple(mappings), text_by=author)
 
-    new = [sub_issue for sub_issue in map(signed, proposal.sub_issues) if sub_issue.mappings]
+    new = [signed(sub_issue) for sub_issue in proposal.sub_issues]
     trial = replace(cig, sub_issues=(*cig.sub_issues, *new))
     usable = cig.live | {sub_issue.id for sub_issue in new}
     for edge in proposal.edges:
         ends = (edge.cause, edge.effect)
-        is_usable = edge.cause != ROOT and set(ends) <= usable and ends not in cig.removed_edges
-        if is_usable and not trial.would_cycle(*ends):
+        if edge.cause != ROOT and set(ends) <= usable and not trial.would_cycle(*ends):
             trial = replace(trial, edges=_with_edge(trial.edges, edge, author))
 
     reaching = nx.ancestors(trial.digraph, ROOT)
@@ -75,21 +72,14 @@ def _with_edge(
     by_ends = {(edge.cause, edge.effect): edge for edge in edges}
     ends = (new.cause, new.effect)
     edge = by_ends.get(ends) or CausalEdge(*ends, new.estimate, added_by=author)
-    # Scores are scaled by a correction over its estimate, so a new estimate would move them.
-    if edge.correction is None:
-        by_ends[ends] = replace(edge, estimate=new.estimate, estimate_by=author)
+    by_ends[ends] = replace(edge, estimate=new.estimate, estimate_by=author)
     return tuple(by_ends.values())
 
 
-def _revised(cig: Cig, mapping: Mapping, proposal: Proposal, author: str) -> Mapping:
-    """The person's word is about the code, and so holds in any sub-issue that maps it."""
+def _revised(mapping: Mapping, proposal: Proposal, author: str) -> Mapping:
     id_ = mapping.vertex.id
-    if id_ in cig.persons_roles:
-        mapping = mapping.with_role(cig.persons_roles[id_], PERSON)
-    elif id_ in proposal.roles:
+    if id_ in proposal.roles:
         mapping = mapping.with_role(proposal.roles[id_], author)
-    if id_ in cig.persons_scores:
-        return replace(mapping, score=cig.persons_scores[id_], score_by=PERSON)
     if id_ in proposal.scores:
         return replace(mapping, score=proposal.scores[id_], score_by=author)
     return mapping

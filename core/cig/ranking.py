@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 import networkx as nx
 
@@ -78,7 +79,7 @@ def strongest_chains(
     return chains
 
 
-def corrections(cig: Cig) -> dict[str, float]:
+def correction_factors(cig: Cig) -> dict[str, float]:
     """For each live sub-issue, the factor by which the person's ψ values change its scores.
 
     A person who halves a ψ halves the score of all that hangs on it.
@@ -92,7 +93,7 @@ def corrections(cig: Cig) -> dict[str, float]:
     }
 
 
-def steered_score(cig: Cig, vertex: Vertex, score: float, correction: float) -> float:
+def adjusted_score(cig: Cig, vertex: Vertex, score: float, correction: float) -> float:
     """A reasoner's score, after what the person has said of that code and of its chain."""
     if cig.verdicts.get(vertex.id) is Verdict.CONFIRMED:
         return 1.0
@@ -113,10 +114,10 @@ def steered_score(cig: Cig, vertex: Vertex, score: float, correction: float) -> 
 
 
 def _candidates(cig: Cig) -> Iterator[Location]:
-    chains, factors = strongest_chains(cig), corrections(cig)
+    chains, factors = strongest_chains(cig), correction_factors(cig)
 
     def located(vertex: Vertex, score: float, via: str, in_answer: bool) -> Location:
-        score = steered_score(cig, vertex, score, factors[via])
+        score = adjusted_score(cig, vertex, score, factors[via])
         return Location(vertex.id, score, in_answer, vertex, chains[via][1])
 
     for sub_issue in (x for x in cig.by_authority if x.id in cig.live):
@@ -169,3 +170,34 @@ def _level(
     ordered = sorted(places.values(), key=lambda found: _order(cig, found))
     length = max(RANKING_LENGTH, sum(found.in_answer for found in ordered))
     return tuple(replace(found, score=round(found.score, 6)) for found in ordered[:length])
+
+
+STRONG = 0.5  # the score of the best starred code
+
+
+class LeadStrength(StrEnum):
+    STRONG = "strong"
+    WEAK = "weak"
+    NONE = "none"
+
+    @property
+    def words(self) -> str:
+        return _WORDS[self]
+
+
+_WORDS = {
+    LeadStrength.STRONG: "A strong lead.",
+    LeadStrength.WEAK: "A weak lead: read past the first location.",
+    LeadStrength.NONE: (
+        "No good lead, so nothing is starred. Check that this is the right repository. It would "
+        "help to have the name of a function or a file, a traceback, a failing run or the last "
+        "version that worked."
+    ),
+}
+
+
+def lead_of(cig: Cig) -> LeadStrength:
+    if cig.has_no_lead:
+        return LeadStrength.NONE
+    is_strong = any(it.in_answer and it.score >= STRONG for it in ranked_vertices(cig))
+    return LeadStrength.STRONG if is_strong else LeadStrength.WEAK

@@ -1,30 +1,29 @@
-"""Decides the stars. It follows every step, so they never lag behind an edit."""
+"""Assigns the roles `change` and `explains`. It follows every step, so they are never stale."""
 
 from dataclasses import replace
 from itertools import accumulate
 
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import Cig, Mapping, Role
-from core.cig.ranking import corrections, steered_score
+from core.cig.persons_word import uphold
+from core.cig.ranking import adjusted_score, correction_factors
 
 USUAL_FIX = 1.5  # functions
 LARGEST_ANSWER = 5
-# A model's star goes when the person's ψ values leave less than this of its score.
+# A model's `change` is set aside when the person's ψ values leave less than this of its score.
 DOUBTED = 0.5
-LEADING = 0.5  # the chance that stars a suspect while the questions go on
+LEADING = 0.5  # the chance that puts a suspect in the answer while the questions go on
 
 
 def assign_roles(cig: Cig) -> Cig:
-    """The person's roles stand, and the offline reasoner's follow the scores.
+    """The offline reasoner's roles follow the scores.
 
-    A model's give way to a hint, an answer or a lowered ψ, and return when that is undone.
+    A model's roles give way to a hint, an answer or a lowered ψ, and return when that is undone.
     """
-    factors = corrections(cig)
+    factors = correction_factors(cig)
     likeliest = _likeliest(cig, factors)
 
-    def starred(mapping: Mapping, factor: float) -> Mapping:
-        if mapping.role_by == PERSON or mapping.vertex.id in cig.verdicts:
-            return mapping
+    def assigned(mapping: Mapping, factor: float) -> Mapping:
         reasoned = mapping.reasoned_role or mapping.role
         if cig.evidence.is_at_fault(mapping.vertex.id):
             must_change = True
@@ -41,12 +40,12 @@ def assign_roles(cig: Cig) -> Cig:
         return replace(mapping, role=role, reasoned_role=reasoned if is_set_aside else None)
 
     sub_issues = (
-        replace(x, mappings=tuple(starred(m, factors[x.id]) for m in x.mappings))
+        replace(x, mappings=tuple(assigned(m, factors[x.id]) for m in x.mappings))
         if x.id in cig.live
         else x
         for x in cig.sub_issues
     )
-    return replace(cig, sub_issues=tuple(sub_issues))
+    return uphold(cig, replace(cig, sub_issues=tuple(sub_issues)))
 
 
 def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
@@ -61,7 +60,7 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
         for m in sub_issue.mappings:
             is_out = m.vanished or (m.role_by, m.role) == (PERSON, Role.EXPLAINS)
             if not (is_out or m.vertex.id in cig.ruled_out or speaks_against(m.vertex)):
-                score = steered_score(cig, m.vertex, m.score, factors[sub_issue.id])
+                score = adjusted_score(cig, m.vertex, m.score, factors[sub_issue.id])
                 scores[m.vertex.id] = max(score, scores.get(m.vertex.id, 0))
     ordered = sorted(scores, key=lambda id_: -scores[id_])
     return set(ordered[: answer_size([scores[id_] for id_ in ordered])])

@@ -1,0 +1,1 @@
+"""Algorithmic debugging: questions about recorded calls, and what the answers imply."""

@@ -1,14 +1,19 @@
-"""Grows the CIG from the answers: each wrong call is a cause of the nearest wrong call above it."""
+"""Takes answers about recorded calls into the CIG, and says where the questions have got to.
+
+An outside agent's answers are opinions. They narrow the questions that it is asked, and nothing
+else: the ranking and the person's questions go by the person's answers alone.
+"""
 
 from dataclasses import replace
 
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue
+from core.cig.persons_word import is_built_on
 from core.debugging.derived_edges import guessed_edge, with_derived_edges, without_derived_edges
 from core.debugging.session import DebugSession, debug_session_of
 from core.errors import UserError
-from core.evidence.collection import Answer, EvidenceStore, Judgement
-from core.exploration.steps import Change, StepKind
+from core.evidence.answers import Answer, Judgement, Opinion
+from core.evidence.item import EvidenceStore
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.run import Run
 from core.recording.wording import name_of, sentence
@@ -18,9 +23,9 @@ WORTH_NAMING = 0.15  # a suspect's chance
 LONGEST_CALL = 240  # characters, in a sub-issue
 
 
-def require_session(cig: Cig, kept: EvidenceStore) -> DebugSession:
-    if debug_session := debug_session_of(cig, kept):
-        return debug_session
+def require_session(cig: Cig, store: EvidenceStore) -> DebugSession:
+    if session := debug_session_of(cig, store):
+        return session
     if any(not run.is_passing for run in cig.evidence.runs):
         raise UserError(
             "There are no questions, because the run shows no values. "
@@ -29,134 +34,180 @@ def require_session(cig: Cig, kept: EvidenceStore) -> DebugSession:
     raise UserError("There are no questions without a run. Add one from `graphlocator trace`.")
 
 
-def checked_call(debug_session: DebugSession, call: int) -> int:
-    if not 0 <= call < len(debug_session.tree):
-        raise UserError(
-            f"{debug_session.given.name} has calls 0 to {len(debug_session.tree) - 1}, not {call}."
-        )
+def checked_call(session: DebugSession, call: int) -> int:
+    if not 0 <= call < len(session.tree):
+        raise UserError(f"{session.given.name} has calls 0 to {len(session.tree) - 1}, not {call}.")
     return call
 
 
-def call_meant(debug_session: DebugSession, call: int | None) -> int:
+def call_meant(session: DebugSession, call: int | None) -> int:
     """By default, that of the open question."""
     if call is None:
-        if debug_session.question is None:
-            raise UserError(f"There is no open question. {describe_progress(debug_session)}")
-        return debug_session.question
-    if debug_session.tree.code_of[checked_call(debug_session, call)] < 0:
+        if session.question is None:
+            raise UserError(f"There is no open question. {describe_progress(session)}")
+        return session.question
+    if session.tree.code_of[checked_call(session, call)] < 0:
         raise UserError(
-            f"Call {call} is of {name_of(debug_session.tree.run, call)}, which only shows the fault. "
+            f"Call {call} is of {name_of(session.tree.run, call)}, which only shows the fault. "
             "Judge a call beneath it."
         )
     return call
 
 
-def answer(cig: Cig, kept: EvidenceStore, call: int, verdict: Judgement, new_id: str) -> Change:
-    """A newer answer about a call replaces the older."""
-    debug_session = require_session(cig, kept)
-    id_ = cig.evidence.next_id("A")
-    if earlier := debug_session.answers.get(call):
+def add_answer(
+    cig: Cig, store: EvidenceStore, call: int, verdict: Judgement, new_id: str
+) -> tuple[Cig, Answer, str]:
+    """Gives the answer and a summary too. A newer answer about a call replaces the older."""
+    session = require_session(cig, store)
+    id_ = cig.evidence.next_id(Answer.LETTER)
+    if earlier := session.answers.get(call):
         if earlier.verdict is verdict:
             raise UserError(f"Call {call} has been answered “{verdict.words}” already.")
-        cig = without_answer(cig, earlier, kept)
-    run = debug_session.tree.run
-    given = Answer(id_, debug_session.given.id, call, verdict, sentence(run, call, LONGEST_CALL))
+        cig = without_answer(cig, earlier, store)
+    run = session.tree.run
+    given = Answer(id_, session.given.id, call, verdict, sentence(run, call, LONGEST_CALL))
     if verdict is Judgement.WRONG:
-        cig, given = _with_sub_issue(cig, debug_session, given, new_id)
-    after = _with_answers(cig, (*cig.evidence.answers, given), debug_session.tree, given.run)
-    now = require_session(after, kept)
+        cig, given = _with_sub_issue(cig, session, given, new_id)
+    after = _with_answers(cig, (*cig.evidence.answers, given), session.tree, given.run)
+    now = require_session(after, store)
     given = now.answers[call]
     clashes = (pair for pair in now.contradictions() if given in pair)
     said = [
         f"answered “{verdict.words}” of {name_of(run, call)}.",
-        *(contradiction(*pair) for pair in clashes),
+        *(describe_contradiction(*pair) for pair in clashes),
         describe_progress(now),
     ]
-    added = (new_id,) if given.sub_issue == new_id else ()
-    return Change(StepKind.ANSWER, " ".join(said), after, subject=given.sub_issue, added=added)
+    return after, given, " ".join(said)
 
 
-def without_answer(cig: Cig, gone: Answer, kept: EvidenceStore) -> Cig:
+def without_answer(cig: Cig, gone: Answer, store: EvidenceStore) -> Cig:
     """Its sub-issue goes too, or reads as it did before, unless the person has built on it."""
     given = next(run for run in cig.evidence.runs if run.id == gone.run)
     others = tuple(it for it in cig.evidence.answers if it.id != gone.id)
-    after = _with_answers(cig, others, tree_of(kept(given.digest, Run)), given.id)
+    after = _with_answers(cig, others, tree_of(store(given.digest, Run)), given.id)
     old = after.by_id.get(gone.sub_issue or "")
     if old is None or old.text != _text(gone):
         return after
     text = gone.was or f"{old.mappings[0].vertex.name} ran in the failing run."
     after = after.with_sub_issue(replace(old, text=text, text_by=OFFLINE))
-    if gone.was is None and (own := without_derived_edges(after)).is_untouched(old.id):
+    if gone.added and not is_built_on(own := without_derived_edges(after), old.id):
         return with_derived_edges(own.without({old.id}))
     return after
 
 
-def with_suspects(cig: Cig, kept: EvidenceStore) -> Cig:
-    debug_session = debug_session_of(cig, kept) if cig.evidence.answers else None
+def session_for(author: str, cig: Cig, store: EvidenceStore) -> DebugSession:
+    """The questions, after the person's answers and those of the agent that agree with them."""
+    persons = require_session(cig, store)
+    if author == PERSON:
+        return persons
+    own = {
+        it.call: Answer(author, persons.given.id, it.call, it.verdict, "")
+        for it in cig.opinions
+        if (it.author, it.run) == (author, persons.given.digest)
+        if 0 <= it.call < len(persons.tree) and not _overruling(persons, it.call, it.verdict)
+    }
+    # The person's come last, as the newest wrong call is followed first.
+    theirs = {
+        call: it
+        for call, it in persons.answers.items()
+        if call not in own or it.verdict is not Judgement.UNSURE
+    }
+    return replace(persons, answers={c: it for c, it in own.items() if c not in theirs} | theirs)
+
+
+def add_opinion(
+    cig: Cig, store: EvidenceStore, author: str, call: int, verdict: Judgement
+) -> tuple[Cig, str]:
+    """Gives a summary too. It replaces the agent's own earlier answer about that call."""
+    persons = require_session(cig, store)
+    if theirs := _overruling(persons, call, verdict):
+        raise UserError(
+            f"The person has answered “{theirs.verdict.words}” of call {theirs.call}, which "
+            f"settles call {call}. Their answer stands: judge another call."
+        )
+    new = Opinion(author, persons.given.digest, call, verdict)
+    others = (it for it in cig.opinions if replace(it, verdict=verdict) != new)
+    said = f"answered “{verdict.words}” of call {call}: "
+    said += sentence(persons.tree.run, call, LONGEST_CALL)
+    return replace(cig, opinions=(*others, new)), said
+
+
+def _overruling(persons: DebugSession, call: int, verdict: Judgement) -> Answer | None:
+    """The person's answer about that very call, or one that the verdict would contradict."""
+    tree = persons.tree
+
+    def settles(theirs: Answer) -> bool:
+        if theirs.verdict is Judgement.UNSURE:
+            return False
+        if tree.likeness[theirs.call] == tree.likeness[call]:
+            return True
+        if theirs.verdict is Judgement.WRONG:
+            return verdict is Judgement.RIGHT and tree.holds(call, theirs.call)
+        is_beneath = tree.likeness[theirs.call] in tree.likeness[list(tree.above(call))]
+        return verdict is Judgement.WRONG and is_beneath and bool(persons.cleared[call])
+
+    return next(filter(settles, persons.answers.values()), None)
+
+
+def with_suspects(cig: Cig, store: EvidenceStore) -> Cig:
+    session = debug_session_of(cig, store) if cig.evidence.answers else None
     return replace(
         cig,
-        evidence=replace(cig.evidence, suspects=debug_session.suspects if debug_session else ()),
+        evidence=replace(cig.evidence, suspects=session.suspects if session else ()),
     )
 
 
-def describe_progress(debug_session: DebugSession) -> str:
+def describe_progress(session: DebugSession) -> str:
     """Where the questions have got to."""
-    if debug_session.scope is not None and debug_session.scope in debug_session.at_fault:
-        return _found(debug_session, debug_session.scope)
-    if debug_session.is_settled:
+    if session.scope is not None and session.scope in session.at_fault:
+        return _found(session, session.scope)
+    if session.is_settled:
         return "The code that you confirmed explains the wrong calls."
-    said = [_dead_end(debug_session, call) for call in debug_session.dead_ends[:1]]
-    return " ".join([*said, _what_is_left(debug_session)])
+    said = [_dead_end(session, call) for call in session.dead_ends[:1]]
+    return " ".join([*said, _what_is_left(session)])
 
 
-def _dead_end(debug_session: DebugSession, call: int) -> str:
+def _dead_end(session: DebugSession, call: int) -> str:
     return (
-        f"You ruled out {name_of(debug_session.tree.run, call)}, though its call {call} is wrong, so it "
+        f"You ruled out {name_of(session.tree.run, call)}, though its call {call} is wrong, so it "
         "may have been given something bad."
     )
 
 
-def _what_is_left(debug_session: DebugSession) -> str:
-    run, left = debug_session.tree.run, debug_session.suspects_left
+def _what_is_left(session: DebugSession) -> str:
+    run, left = session.tree.run, session.suspects_left
     if not left:
         return (
             "No suspect is left. The fault is in code that was not recorded or did not run, "
             "or an answer is mistaken."
         )
     told = f"{counted(left, 'suspect')} {'is' if left == 1 else 'are'} left."
-    if likeliest := [
-        it.vertex.name for it in debug_session.suspects[:3] if it.chance >= WORTH_NAMING
-    ]:
+    if likeliest := [it.vertex.name for it in session.suspects[:3] if it.chance >= WORTH_NAMING]:
         told = f"{told[:-1]}, the likeliest {listed(likeliest)}."
-    if debug_session.question is not None:
+    if session.question is not None:
         return told
-    first, last = (
-        debug_session.scope or 0,
-        debug_session.tree.ends[debug_session.scope] if debug_session.scope else None,
-    )
+    first, last = session.scope or 0, session.tree.ends[session.scope] if session.scope else None
     if any(call.left_out for call in run.calls[first:last]):
         return f"{told} Some of their calls were not kept: record a smaller run, or with --calls."
-    if debug_session.calls_judged(Judgement.UNSURE):
+    if session.calls_judged(Judgement.UNSURE):
         return f"{told} Only calls that you were not sure of can tell them apart."
     return f"{told} No call is left to ask about."
 
 
-def _found(debug_session: DebugSession, at: int) -> str:
-    run, name = debug_session.tree.run, name_of(debug_session.tree.run, at)
-    is_leaf = debug_session.tree.ends[at] == at + 1
+def _found(session: DebugSession, at: int) -> str:
+    run, name = session.tree.run, name_of(session.tree.run, at)
+    is_leaf = session.tree.ends[at] == at + 1
     why = "it calls nothing of the project’s" if is_leaf else "all that it called was right"
     said = f"The fault is in {name}’s own code: {why}."
     if any("…" in text for text in run.calls[at].arguments.values()):
         said += " If what it was given was bad already, answer “right”: the fault came earlier."
     others = [
-        *dict.fromkeys(
-            name_of(run, it) for it in debug_session.at_fault if name_of(run, it) != name
-        )
+        *dict.fromkeys(name_of(run, it) for it in session.at_fault if name_of(run, it) != name)
     ]
-    return said + f" Your answers also put a fault in {listed(others)}." * bool(others)
+    return f"{said} Your answers also put a fault in {listed(others)}." if others else said
 
 
-def contradiction(right: Answer, wrong: Answer) -> str:
+def describe_contradiction(right: Answer, wrong: Answer) -> str:
     how = "reads the same as" if right.text == wrong.text else "holds"
     return (
         f"{right.id} and {wrong.id} contradict each other: call {right.call} is right, yet it "
@@ -183,10 +234,10 @@ def _text(answer: Answer) -> str:
 
 
 def _with_sub_issue(
-    cig: Cig, debug_session: DebugSession, given: Answer, new_id: str
+    cig: Cig, session: DebugSession, given: Answer, new_id: str
 ) -> tuple[Cig, Answer]:
     """The offline reasoner's guess about the same code gives way to what is now known."""
-    ran = debug_session.tree.run.vertex_of(given.call)
+    ran = session.tree.run.vertex_of(given.call)
     assert ran is not None
     vertex = cig.vertices.get(ran.id, ran)
     guess = cig.by_id.get(cig.mapped.get(vertex.id, ""))
@@ -197,4 +248,4 @@ def _with_sub_issue(
     mapping = next(same, Mapping(vertex, Role.EXPLAINS, 0, role_by=OFFLINE, score_by=OFFLINE))
     new = SubIssue(new_id, _text(given), (mapping,), text_by=PERSON)
     after = replace(cig.with_sub_issue(new), edges=(*cig.edges, guessed_edge(new_id, ROOT)))
-    return after, replace(given, sub_issue=new_id)
+    return after, replace(given, sub_issue=new_id, added=(new_id,))

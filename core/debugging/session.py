@@ -13,9 +13,10 @@ import numpy as np
 
 from core.cig.graph import Cig
 from core.cig.ranking import AT_FAULT
-from core.evidence.collection import Answer, EvidenceStore, Judgement, RunEvidence, Suspect
+from core.evidence.answers import Answer, Judgement, Suspect
+from core.evidence.item import EvidenceStore
 from core.evidence.report.relevance import highest, rounded
-from core.evidence.runs import RAN_WHEN_PASSING, in_passing, raised_through
+from core.evidence.runs import RAN_WHEN_PASSING, RunEvidence, in_passing, raised_through
 from core.rdfs.text_index import Flags, Floats
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.legibility import legibility_of
@@ -108,7 +109,9 @@ class DebugSession:
         """For a list of calls."""
         if call in self.answers:
             return self.answers[call].verdict.words
-        return "cleared" if self.cleared[call] else "asked" * (call == self.question)
+        if self.cleared[call]:
+            return "cleared"
+        return "asked" if call == self.question else ""
 
     @cached_property
     def cleared(self) -> Flags:
@@ -213,23 +216,23 @@ class DebugSession:
 
 
 def debug_session_of(
-    cig: Cig, kept: EvidenceStore, given: RunEvidence | None = None
+    cig: Cig, store: EvidenceStore, given: RunEvidence | None = None
 ) -> DebugSession | None:
     evidence = cig.evidence
     if (given := given or evidence.asked_run) is None:
         return None
-    tree = tree_of(kept(given.digest, Run))
+    tree = tree_of(store(given.digest, Run))
     answers = {answer.call: answer for answer in evidence.answers if answer.run == given.id}
     confirmed = tuple(at for at, id_ in enumerate(tree.code) if cig.is_confirmed(id_))
     ruled_out = tuple(at for at, id_ in enumerate(tree.code) if id_ in cig.ruled_out)
-    return DebugSession(given, tree, answers, _prior(cig, tree, kept), confirmed, ruled_out)
+    return DebugSession(given, tree, answers, _prior(cig, tree, store), confirmed, ruled_out)
 
 
-def _prior(cig: Cig, tree: CallTree, kept: EvidenceStore) -> Floats:
+def _prior(cig: Cig, tree: CallTree, store: EvidenceStore) -> Floats:
     run, evidence = tree.run, cig.evidence
-    opened = evidence.opened(kept)
-    failing, changed = opened.failing, opened.changes.by_vertex if opened.changes else {}
-    passed, raised = in_passing(failing, opened.passing), raised_through(run)
+    loaded = evidence.load(store)
+    failing, changed = loaded.failing, loaded.changes.by_vertex if loaded.changes else {}
+    passed, raised = in_passing(failing, loaded.passing), raised_through(run)
 
     def factor(id_: str) -> float:
         clause = evidence.clause_on(run.vertices[id_])

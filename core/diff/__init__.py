@@ -1,0 +1,1 @@
+"""Compares two versions of a repository, definition by definition."""

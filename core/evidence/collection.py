@@ -1,93 +1,34 @@
-"""What a person adds to the report. It belongs to a branch."""
+"""All the evidence on one branch, and the scores that follow from it.
 
-from collections.abc import Sequence
+This is the one module that lists the kinds.
+"""
+
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
 from core.diff.model import Changes
+from core.evidence.answers import Answer, Suspect, score_by_suspects
 from core.evidence.change_impact import Companion
-from core.evidence.good_version import with_changes
-from core.evidence.hints import Clause, Hint, read_hint, with_hints
+from core.evidence.good_version import GoodVersion, score_by_changes
+from core.evidence.hints import Clause, Hint, read_hint, score_by_hints
+from core.evidence.item import EvidenceItem, EvidenceStore
 from core.evidence.report.relevance import Relevance
-from core.evidence.runs import with_runs
+from core.evidence.runs import RunEvidence, score_by_runs
 from core.rdfs.model import Vertex
 from core.recording.run import Run
 
-# Once there are answers, this share of the scores goes to the suspects that they leave.
-SUSPECTS_SHARE = 0.95
-
-_Document = TypeVar("_Document", Run, Changes)
-
-
-class EvidenceStore(Protocol):
-    """Opens what is too large to be stored with every step."""
-
-    def __call__(self, digest: str, kind: type[_Document]) -> _Document: ...
+_Item = TypeVar("_Item", bound=EvidenceItem)
 
 
 @dataclass(frozen=True)
 class LoadedEvidence:
+    """The documents that the evidence names."""
+
     failing: tuple[Run, ...] = ()
     passing: tuple[Run, ...] = ()
     changes: Changes | None = None
-
-
-@dataclass(frozen=True)
-class RunEvidence:
-    id: str
-    name: str  # of its file
-    digest: str  # of the run as it is kept
-    is_passing: bool = False
-    functions: int = 0  # how many ran
-    has_values: bool = False
-    remarks: tuple[str, ...] = ()  # what could not be matched, and the limits that it reached
-    added: tuple[str, ...] = ()  # the sub-issues that were made for it
-
-
-@dataclass(frozen=True)
-class GoodVersion:
-    name: str  # as the person gave it
-    digest: str  # of the changes since
-    functions: int = 0  # how many have changed
-    added: tuple[str, ...] = ()
-    id: str = "G1"  # a branch has one at a time
-
-
-class Judgement(StrEnum):
-    RIGHT = "right"
-    WRONG = "wrong"
-    UNSURE = "unsure"
-
-    @property
-    def words(self) -> str:
-        return "not sure" if self is Judgement.UNSURE else self.value
-
-
-@dataclass(frozen=True)
-class Answer:
-    """The person's verdict on one call."""
-
-    id: str
-    run: str
-    call: int
-    verdict: Judgement
-    text: str  # the call and its outcome
-    sub_issue: str | None = None  # that a wrong call became
-    was: str | None = None  # that sub-issue's text, if it was there before
-    effect: str | None = None  # the sub-issue of the nearest wrong call above it
-
-
-@dataclass(frozen=True)
-class Suspect:
-    vertex: Vertex
-    chance: float
-    via: str | None = None  # the sub-issue of the wrong call that it ran in
-    is_at_fault: bool = False  # a call of it is wrong, though all that it called was right
-
-
-EvidenceItem = Hint | RunEvidence | GoodVersion | Answer
 
 
 @dataclass(frozen=True)
@@ -100,12 +41,33 @@ class Evidence:
     companions: tuple[Companion, ...] = ()  # what may have to change with the confirmed code
 
     @property
+    def items(self) -> list[EvidenceItem]:
+        return [*self.hints, *self.runs, *filter(None, [self.good]), *self.answers]
+
+    def with_items(self, items: Collection[EvidenceItem]) -> "Evidence":
+        def all_of(kind: type[_Item]) -> tuple[_Item, ...]:
+            return tuple(it for it in items if isinstance(it, kind))
+
+        return replace(
+            self,
+            hints=all_of(Hint),
+            runs=all_of(RunEvidence),
+            good=next(iter(all_of(GoodVersion)), None),
+            answers=all_of(Answer),
+        )
+
+    @property
     def by_id(self) -> dict[str, EvidenceItem]:
-        given: list[EvidenceItem | None] = [*self.hints, *self.runs, self.good, *self.answers]
-        return {it.id: it for it in given if it}
+        return {it.id: it for it in self.items}
+
+    def with_item(self, item: EvidenceItem) -> "Evidence":
+        """Replaces the one that has its id, or else adds it as the newest of its kind."""
+        return self.with_items((self.by_id | {item.id: item}).values())
+
+    def without_item(self, id_: str) -> "Evidence":
+        return self.with_items([it for it in self.items if it.id != id_])
 
     def next_id(self, letter: str) -> str:
-        """H for a hint, R for a run and A for an answer."""
         numbers = (int(id_[1:]) for id_ in self.by_id if id_.startswith(letter))
         return f"{letter}{max(numbers, default=0) + 1}"
 
@@ -141,27 +103,21 @@ class Evidence:
     def is_at_fault(self, vertex: str) -> bool:
         return vertex in self.by_suspect and self.by_suspect[vertex].is_at_fault
 
-    def opened(self, kept: EvidenceStore) -> LoadedEvidence:
+    def load(self, store: EvidenceStore) -> LoadedEvidence:
         return LoadedEvidence(
-            tuple(kept(it.digest, Run) for it in self.runs if not it.is_passing),
-            tuple(kept(it.digest, Run) for it in self.runs if it.is_passing),
-            kept(self.good.digest, Changes) if self.good else None,
+            tuple(store(it.digest, Run) for it in self.runs if not it.is_passing),
+            tuple(store(it.digest, Run) for it in self.runs if it.is_passing),
+            store(self.good.digest, Changes) if self.good else None,
         )
 
 
-def weighed(
-    found: Relevance, evidence: Evidence, opened: LoadedEvidence
+def apply_evidence(
+    relevance: Relevance, evidence: Evidence, loaded: LoadedEvidence
 ) -> tuple[Relevance, Evidence]:
-    """The scores with the evidence, and the evidence with every hint read."""
-    found = with_changes(with_runs(found, opened.failing, opened.passing), opened.changes)
-    hints = tuple(read_hint(found, hint) for hint in evidence.hints)
-    found = _with_suspects(with_hints(found, hints), evidence.suspects)
-    return found, replace(evidence, hints=hints)
-
-
-def _with_suspects(found: Relevance, suspects: Sequence[Suspect]) -> Relevance:
-    chances = found.rdfs.by_position({it.vertex.id: it.chance for it in suspects})
-    if not chances.any():
-        return found
-    scores = (1 - SUSPECTS_SHARE) * found.scores + SUSPECTS_SHARE * chances / chances.sum()
-    return replace(found, scores=scores)
+    """The report's scores as each kind moves them in turn, and the evidence with its hints read."""
+    relevance = score_by_runs(relevance, loaded.failing, loaded.passing)
+    relevance = score_by_changes(relevance, loaded.changes)
+    hints = tuple(read_hint(relevance, hint) for hint in evidence.hints)
+    relevance = score_by_hints(relevance, hints)
+    relevance = score_by_suspects(relevance, evidence.suspects)
+    return relevance, replace(evidence, hints=hints)

@@ -1,16 +1,18 @@
-"""Raises the code that has changed since the last good version. The rest is only lowered."""
+"""The last good version as evidence. Code that has not changed is lowered, never removed."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.diff.model import Changes
+from core.evidence.item import EvidenceItem
 from core.evidence.report.relevance import Relevance
 from core.evidence.report.structure import best_within, structure_of
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import MODULES, VertexType
 from core.rdfs.text_index import Flags, Floats, Ints
+from core.words import counted
 
 # These are set rather than fitted.
 IN_CHANGED_CODE = 0.75  # how often a regression is mended where something had changed
@@ -23,7 +25,45 @@ OF_USER = 0.5
 FURTHEST_USER = 4  # uses away. The part is taken again at each.
 
 
-def with_changes(found: Relevance, changes: Changes | None) -> Relevance:
+@dataclass(frozen=True)
+class GoodVersion(EvidenceItem):
+    LETTER, STEP_KIND, BRINGS_SYMPTOMS = "G", "good", True
+    ID = "G1"  # a branch has one at a time, so a new one replaces the old
+
+    name: str  # as the person gave it
+    digest: str  # of the stored changes since
+    functions: int = 0  # how many definitions of any type have changed
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} as the last good version"
+
+    @property
+    def description(self) -> str:
+        changed = counted(self.functions, "changed definition")
+        return f"Good version {self.id}: {self.name}, with {changed} since."
+
+    @property
+    def summary(self) -> str:
+        changed = (
+            f"{counted(self.functions, 'definition')} {'has' if self.functions == 1 else 'have'}"
+        )
+        return f"said that {self.name} worked. {changed} changed since."
+
+    @property
+    def chip(self) -> tuple[str, str, str]:
+        return "worked in", self.name, f"{counted(self.functions, 'definition')} changed"
+
+    @property
+    def gives_lead(self) -> bool:
+        return True
+
+    @property
+    def documents(self) -> dict[str, type]:
+        return {self.digest: Changes}
+
+
+def score_by_changes(found: Relevance, changes: Changes | None) -> Relevance:
     """The less has changed, the more it says that some code has."""
     if changes is None:
         return found

@@ -1,4 +1,4 @@
-"""Reads a hint against the code: what each clause names, and how that moves the scores."""
+"""A hint as evidence: what each of its clauses names, and how that moves the scores."""
 
 import re
 from collections.abc import Iterable
@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from core.evidence.hint_clauses import clauses_in, is_against, subject_of
+from core.errors import UserError
+from core.evidence.item import EvidenceItem
 from core.evidence.report.mentions import find_mentions
 from core.evidence.report.relevance import Relevance, highest
 from core.evidence.report.report import read_report
@@ -15,6 +16,84 @@ from core.evidence.report.words import Words, parts_in
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, Vertex, bare_name
 from core.rdfs.text_index import Flags, Floats, term
+from core.words import clipped, counted, listed
+
+_BREAK = re.compile(
+    r"(?<=[.;!?])\s+|\n+|\s[-–—]+\s|,?\s+(?:but|so)\s+|(?<!\bis)(?<!\bs)\s+and\s+(?=not\b)"
+    r"|,\s+(?![^,;]{0,40}(?:,[^,;]{0,40})?\bn?or\b)",  # "not a, b or c" is one clause
+    re.IGNORECASE,
+)
+_ELSEWHERE = re.compile(
+    r"((?:look|try|check|see|search|it is|it's)\b.+?)\s+((?:instead of|rather than)\s.+)", re.I
+)
+_HEDGE = r"(?:(?:\w+ly|maybe|sure|also|just)\s+)*"
+_FAULT = r"(?:problem|cause|culprit|bug|issue|fault|reason|error)"
+_END = r"(?:\ here|\ to\ me|\ though)?\W*$"
+_NO_APOSTROPHE = re.compile(r"\b((?:is|are|was|do|does|ca)n(?=t\b)|it(?=s not\b))", re.IGNORECASE)
+_DOUBTED = re.compile(
+    r"(?:not|n't) (?:think|believe|suspect)\b|\bi doubt\b|\bunlikely\b", re.IGNORECASE
+)
+# "It is not rounded" and "it is not rounding the total" tell of the fault, and clear nothing.
+_BEHAVIOUR = (
+    r"(?!caused|related)\w+ed\b|\w+ing\ (?:the|an?|any|its)\b|working\b|only\b"
+    r"|.*\b(?:correctly|properly|right)\b"
+)
+_CLEARED = re.compile(
+    rf"""^(?:i(?:'m|\ am)?\ (?:pretty\ |quite\ )?(?:think|know|guess|sure)\ (?:that\ )?)?
+        {_HEDGE}(?:(?:it|this|that|the\ {_FAULT})(?:'s|\ is|\ was|\ lies|\ can|\ ca)\s*{_HEDGE})?
+        (?:not|n't|neither|nor)\ (?!{_BEHAVIOUR})
+    | ^(?:it|this|that|the\ {_FAULT})\ does\ ?(?:not|n't)\ (?:seem\ to\ be|come\ from|lie)\b
+    | (?:not|n't)\ (?:be\ )?(?:(?:the|a|an|our)\ )?
+        (?:{_FAULT}|at\ fault|to\ blame|involved|related|relevant|broken|wrong|matter|it){_END}
+    | \bnothing\ (?:to\ do|(?:is\ )?wrong)\b | \bno\ {_FAULT}(?:\ (?:in|with|there)\b|{_END})
+    | ^leave\ .*\b(?:out|alone){_END}
+    | \b(?:unrelated|irrelevant|innocent|red\ herring|ruled?\ out)\b
+    | ^(?:please\ |you\ can\ )?(?:ignore|skip|forget|exclude|avoid|instead\ of|rather\ than)\s
+    | \b(?:do\ not|don't|no\ need\ to|never|stop)\ (?:look|search|bother|touch|blam)
+    | (?<!n't\ )(?<!not\ )\b(?:is|it's|are|looks?|seems?|works?|behaves?)\ {_HEDGE}
+        (?:fine|ok|okay|correct|correctly|right|good|as\ expected){_END}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Words about the search itself, which say nothing about the code.
+_TALK = re.compile(
+    rf"""\b(?:\w+n't|{_FAULT}s?|about|actually|also|anything|around|avoid|believe|blame|bother
+    |broken|cannot|caused|check|class|code|correct|correctly|definitely|doubt|exclude|expected|file
+    |fine|forget|function|good|guess|here|herring|hmm|ignore|innocent|inside|instead|involved
+    |irrelevant|just|lies|likely|logic|look|looking|looks|maybe|method|might|module|must|need
+    |neither|never|no|not|nothing|ok|okay|out|perhaps|please|probably|rather|really|red|related
+    |relevant|right|ruled?|search|see|seems?|skip|something|somewhere|stop|sure|suspect|think|touch
+    |try|unlikely|unrelated|way|where|works?|wrong)\b(?![.(]\w|\(|`)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def clauses_in(hint: str) -> list[str]:
+    spelt = _NO_APOSTROPHE.sub(r"\1'", hint.replace("’", "'"))
+    pieces = (piece.strip(" ,;.") for piece in _BREAK.split(spelt))
+    found: list[str] = []
+    for clause in (clause for piece in pieces for clause in _halves(piece)):
+        if re.search(r"\w{3}", subject_of(clause)):
+            found.append(clause)
+        elif found and is_against(clause) and not is_against(found[-1]):
+            found[-1] += f", {clause}"  # "I checked the parser, it is fine"
+    return found or [hint]
+
+
+def is_against(clause: str) -> bool:
+    """Doubt turns it round, as in "I doubt that the parser is fine"."""
+    return bool(_DOUBTED.search(clause)) != bool(_CLEARED.search(clause))
+
+
+def subject_of(clause: str) -> str:
+    return _TALK.sub(" ", clause)
+
+
+def _halves(piece: str) -> tuple[str, ...]:
+    """Only advice is split at "instead of": "returns None instead of a list" is one fault."""
+    return pair.groups() if (pair := _ELSEWHERE.fullmatch(piece)) else (piece,)
+
+
+LONGEST_HINT = 5000  # characters
 
 # These are set rather than fitted, in the same unit as the weights.
 HINT_WORDS = 3.0
@@ -39,11 +118,74 @@ class Clause:
 
 
 @dataclass(frozen=True)
-class Hint:
-    id: str
+class Hint(EvidenceItem):
+    LETTER, STEP_KIND = "H", "hint"
+
     text: str
     clauses: tuple[Clause, ...] = ()  # none until it is read, which needs the repository
-    added: tuple[str, ...] = ()  # the sub-issues that were made for it
+
+    @property
+    def title(self) -> str:
+        return f"the hint {self._quoted}"
+
+    @property
+    def description(self) -> str:
+        return f"Hint {self.id}: “{self.text}” {self.reading}"
+
+    @property
+    def summary(self) -> str:
+        did = f"changed the hint {self.id} to" if self.id else "gave a hint:"
+        return f"{did} {self._quoted}."
+
+    @property
+    def gives_lead(self) -> bool:
+        return bool(self.targets)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The code that it points at."""
+        return tuple(id_ for it in self.clauses if not it.is_against for id_ in it.best)
+
+    @property
+    def reading(self) -> str:
+        parts = [
+            f"{'against' if it.is_against else 'for'} {names_in(it.code) or 'its words'}"
+            for it in self.clauses
+        ]
+        return f"Read as {'; '.join(parts)}." if parts else "Not read yet."
+
+    def turned(self, clause: int | None) -> "Hint":
+        """With "for" and "against" swapped in that clause, counted from 1, or else in all."""
+        if not self.clauses:
+            raise UserError(f"{self.id} has not been read yet. The next iteration reads it.")
+        if clause is not None and not 1 <= clause <= len(self.clauses):
+            raise UserError(
+                f"{self.id} has {counted(len(self.clauses), 'clause')}, counted from 1."
+            )
+        clauses = (
+            replace(it, is_against=not it.is_against) if clause in (None, number) else it
+            for number, it in enumerate(self.clauses, 1)
+        )
+        return replace(self, clauses=tuple(clauses))
+
+    @property
+    def _quoted(self) -> str:
+        return f"“{clipped(self.text, 120).rstrip('.')}”"
+
+
+def new_hint(text: str, id_: str = "") -> Hint:
+    if not text.strip():
+        raise UserError("The hint is empty. Name some code, or say what you suspect.")
+    if len(text) > LONGEST_HINT:
+        raise UserError(f"The hint is longer than {LONGEST_HINT:,} characters. Keep its point.")
+    return Hint(id_, text.strip())
+
+
+def names_in(ids: tuple[str, ...], most: int = 3) -> str:
+    """Namesakes go by their ids."""
+    short = [id_.partition("::")[2] or id_.rpartition("/")[2] for id_ in ids]
+    names = [name if short.count(name) == 1 else id_ for id_, name in zip(ids, short, strict=True)]
+    return listed(names if len(names) <= most else [*names[:most], f"{len(names) - most} more"])
 
 
 def read_hint(found: Relevance, hint: Hint) -> Hint:
@@ -52,7 +194,7 @@ def read_hint(found: Relevance, hint: Hint) -> Hint:
     return replace(hint, clauses=tuple(_read(found, text) for text in clauses_in(hint.text)))
 
 
-def with_hints(found: Relevance, hints: Iterable[Hint]) -> Relevance:
+def score_by_hints(found: Relevance, hints: Iterable[Hint]) -> Relevance:
     rdfs, odds = found.rdfs, np.zeros(len(found.rdfs))
     if not (clauses := [clause for hint in hints for clause in hint.clauses]):
         return found

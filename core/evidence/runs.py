@@ -1,14 +1,17 @@
-"""Moves the scores by what ran. Code that did not run is lowered, and never removed."""
+"""A recording or a coverage file as evidence. Code that did not run is lowered, never removed."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.errors import UserError
+from core.evidence.item import EvidenceItem
 from core.evidence.report.relevance import Relevance
 from core.evidence.report.structure import best_within, structure_of
 from core.recording.run import Run
+from core.words import counted
 
 # These are set rather than fitted, in the same unit as the weights.
 RAN = 4.5
@@ -19,7 +22,46 @@ FADING = 0.6
 AROUND = 0.7
 
 
-def with_runs(found: Relevance, failing: Sequence[Run], passing: Sequence[Run]) -> Relevance:
+@dataclass(frozen=True)
+class RunEvidence(EvidenceItem):
+    LETTER, STEP_KIND, BRINGS_SYMPTOMS = "R", "run", True
+
+    name: str  # of its file
+    digest: str  # of the stored run
+    is_passing: bool = False
+    functions: int = 0  # how many ran
+    has_values: bool = False
+    remarks: tuple[str, ...] = ()  # what could not be matched, and the limits that it reached
+
+    @property
+    def title(self) -> str:
+        return f"the run {self.name}"
+
+    @property
+    def description(self) -> str:
+        kind, ran = "Passing run" if self.is_passing else "Run", counted(self.functions, "function")
+        return " ".join([f"{kind} {self.id}: {self.name}, {ran}.", *self.remarks])
+
+    @property
+    def summary(self) -> str:
+        kind, ran = "passing" if self.is_passing else "failing", counted(self.functions, "function")
+        return " ".join([f"added the {kind} run {self.name}, in which {ran} ran.", *self.remarks])
+
+    @property
+    def gives_lead(self) -> bool:
+        return not self.is_passing
+
+    @property
+    def documents(self) -> dict[str, type]:
+        return {self.digest: Run}
+
+    def check_against(self, other: EvidenceItem) -> None:
+        same = (self.digest, self.is_passing)
+        if isinstance(other, RunEvidence) and (other.digest, other.is_passing) == same:
+            raise UserError(f"{self.name} has been added already, as {other.id}.")
+
+
+def score_by_runs(found: Relevance, failing: Sequence[Run], passing: Sequence[Run]) -> Relevance:
     if not failing and not passing:
         return found
     rdfs, structure = found.rdfs, structure_of(found.rdfs)

@@ -1,38 +1,43 @@
 """Turns an edit into the change that it makes."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
-from typing import assert_never
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Protocol, assert_never
 
 import msgspec
 
 from core.cig.authors import PERSON
 from core.cig.graph import Cig
+from core.cig.iteration import Proposal
 from core.cig.roles import assign_roles
-from core.debugging import answers, opinions
+from core.debugging import answers
 from core.debugging.derived_edges import with_derived_edges
 from core.errors import UserError
 from core.evidence.change_impact import Companion
-from core.evidence.collection import EvidenceStore, GoodVersion, RunEvidence
+from core.evidence.hints import new_hint
+from core.evidence.item import Document, EvidenceItem
 from core.exploration import commands, edits, evidence_edits
-from core.exploration.commands import Edit
 from core.exploration.steps import Change, StepKind
 from core.rdfs.model import Vertex
 
 
-@dataclass(frozen=True)
-class EditContext:
+class EditContext(Protocol):
     """What an edit may need beyond the CIG."""
 
-    first_number: int  # for a new sub-issue: no branch has used it
-    vertex_named: Callable[[str], Vertex]
-    rescore: evidence_edits.Rescore
-    kept: EvidenceStore
-    read_run: Callable[[commands.AddRun], RunEvidence]
-    companions_of: Callable[[Cig, Vertex], list[Companion]]
-    compare_with: Callable[[str], GoodVersion]
-    # The graphs of the steps from which only changes of evidence lead here, the newest first.
-    before_evidence_changed: Callable[[], Iterable[Cig]] = tuple
+    def vertex_named(self, name: str) -> Vertex: ...
+
+    def load(self, digest: str, kind: type[Document]) -> Document:
+        """The `EvidenceStore`."""
+
+    def read_evidence(self, command: commands.AddEvidence) -> EvidenceItem: ...
+
+    def rescore(self, cig: Cig, with_symptoms: bool) -> tuple[Cig, Proposal] | None:
+        """See `evidence_edits.Rescore`."""
+
+    def companions_of(self, cig: Cig, confirmed: Vertex) -> list[Companion]: ...
+
+    def earlier_graphs(self) -> Iterable[Cig]:
+        """Of the steps from which only changes of evidence lead here, the newest first."""
 
 
 def check_author(command: commands.Command) -> None:
@@ -40,99 +45,103 @@ def check_author(command: commands.Command) -> None:
         raise UserError(f"Only the person edits an exploration. {command.author} may propose.")
 
 
-def apply_edit(edit: Edit, cig: Cig, setting: EditContext) -> Change:
+def apply_edit(edit: commands.Edit, cig: Cig, context: EditContext, first_number: int) -> Change:
+    """A new sub-issue gets `first_number`, which no branch has used."""
     check_author(edit)
+    edit, symptoms_of = _resolved(edit, cig, context), None
     if isinstance(edit, commands.AnswerQuestion) and edit.author != PERSON:
-        change = opinions.opine(cig, setting.kept, edit.author, edit.call, edit.verdict)
-        settled = msgspec.structs.replace(edit, call=change.cig.opinions[-1].call)
-        return replace(change, command=settled)
-    new_id = f"S{setting.first_number}"
-    # The step keeps the command with all that it left open settled.
-    if isinstance(edit, commands.VertexEdit):
-        vertex = cig.vertices.get(edit.vertex) or setting.vertex_named(edit.vertex)
-        edit = msgspec.structs.replace(edit, vertex=vertex.id)
-        change = _on_vertex(edit, cig, vertex, new_id)
-        if isinstance(edit, commands.Confirm):
-            change = edits.with_companions(
-                change, vertex, setting.companions_of(change.cig, vertex)
-            )
-    elif isinstance(edit, commands.AnswerQuestion):
-        call = answers.call_meant(answers.require_session(cig, setting.kept), edit.call)
-        edit = msgspec.structs.replace(edit, call=call)
-        change = answers.answer(cig, setting.kept, call, edit.verdict, new_id)
-    elif isinstance(edit, commands.AddRun):
-        if edit.author != PERSON and cig.evidence.answers:
-            raise UserError(
-                "The person is answering questions about a run, and another would set their "
-                "answers aside. Use that run, or ask them to add this one."
-            )
-        change = replace(evidence_edits.add_run(cig, setting.read_run(edit)), author=edit.author)
-        edit = msgspec.structs.replace(edit, content=b"")
-    elif isinstance(edit, commands.SetGoodVersion):
-        change = evidence_edits.give_good(cig, setting.compare_with(edit.rev))
+        assert edit.call is not None
+        after, summary = answers.add_opinion(
+            cig, context.load, edit.author, edit.call, edit.verdict
+        )
+        return Change(StepKind.ANSWER, summary, after, edit.author, command=edit)
+    if isinstance(edit, commands.AddEvidence):
+        change, item = evidence_edits.add_evidence(cig, context.read_evidence(edit))
+        # An outside agent's sub-issues come only as proposals, which Review can hold.
+        symptoms_of = item if item.BRINGS_SYMPTOMS and edit.author == PERSON else None
     else:
-        change = _changed(edit, cig, setting.kept)
-    if isinstance(edit, commands.Withdraw) and (earlier := _as_it_was(change.cig, setting)):
-        return replace(change, cig=earlier, command=edit)
-    after = answers.with_suspects(with_derived_edges(change.cig), setting.kept)
-    change = replace(change, cig=after)
+        change = _change_by(edit, cig, context, f"S{first_number}")
+    change = replace(change, author=edit.author, command=edit.for_storage())
+    if isinstance(edit, commands.Withdraw) and (earlier := _as_it_was(change.cig, context)):
+        return replace(change, cig=earlier)
+    change = _with_derived(change, context)
     if isinstance(edit, commands.EvidenceEdit):
-        change = evidence_edits.rescored(change, setting.rescore, setting.first_number)
-    if change.kind is StepKind.HINT:  # which has only now been read
-        change = replace(change, cig=answers.with_suspects(change.cig, setting.kept))
-    return replace(change, cig=assign_roles(change.cig), command=edit)
+        change = evidence_edits.with_new_scores(change, context.rescore, first_number, symptoms_of)
+    if change.kind is StepKind.HINT:
+        # The hint has only now been read, and the suspects' chances depend on that.
+        change = _with_derived(evidence_edits.with_reading(change), context)
+    return replace(change, cig=assign_roles(change.cig))
 
 
-def _as_it_was(cig: Cig, setting: EditContext) -> Cig | None:
-    """An earlier step's graph with this same evidence, if nothing but evidence has changed since.
+def _resolved(edit: commands.Edit, cig: Cig, context: EditContext) -> commands.Edit:
+    """With an id in place of a name, and the call that "the open question" means now."""
+    if isinstance(edit, commands.VertexEdit):
+        return msgspec.structs.replace(edit, vertex=_vertex(edit, cig, context).id)
+    if isinstance(edit, commands.AnswerQuestion):
+        session = answers.session_for(edit.author, cig, context.load)
+        return msgspec.structs.replace(edit, call=answers.call_meant(session, edit.call))
+    return edit
 
-    Scoring anew would not give its numbers back, as a reasoner weighs each edge when it adds it.
-    """
-    wanted = (cig.evidence.by_id, cig.opinions)
-    earlier = setting.before_evidence_changed()
-    return next((it for it in earlier if (it.evidence.by_id, it.opinions) == wanted), None)
+
+def _vertex(edit: commands.VertexEdit, cig: Cig, context: EditContext) -> Vertex:
+    return cig.vertices.get(edit.vertex) or context.vertex_named(edit.vertex)
 
 
-def _changed(edit: Edit, cig: Cig, kept: EvidenceStore) -> Change:
-    assert not isinstance(
-        edit, commands.VertexEdit | commands.AnswerQuestion | commands.AddEvidence
-    )
+def _change_by(edit: commands.Edit, cig: Cig, context: EditContext, new_id: str) -> Change:
+    assert not isinstance(edit, commands.AddEvidence)
     match edit:
         case commands.Prune(id_):
             return edits.prune(cig, id_)
         case commands.Restore(id_):
             return edits.restore(cig, id_)
+        case commands.NotHere():
+            return edits.not_here(cig, _vertex(edit, cig, context))
+        case commands.Confirm(_, lines):
+            vertex = _vertex(edit, cig, context)
+            change = edits.confirm(cig, vertex, lines, new_id)
+            return edits.with_companions(change, vertex, context.companions_of(change.cig, vertex))
         case commands.Reweigh(cause, effect, psi):
             return edits.reweigh(cig, cause, effect, psi)
+        case commands.Add(_, text, effect, role, psi):
+            return edits.add(cig, new_id, _vertex(edit, cig, context), text, effect, psi, role)
         case commands.Reword(id_, text):
             return edits.reword(cig, id_, text)
         case commands.Link(cause, effect, psi):
             return edits.link(cig, cause, effect, psi)
         case commands.Unlink(cause, effect):
             return edits.unlink(cig, cause, effect)
+        case commands.Map(id_, _, role):
+            return edits.map_vertex(cig, id_, _vertex(edit, cig, context), role)
+        case commands.Unmap(id_, vertex_id):
+            return edits.unmap_vertex(cig, id_, vertex_id)
         case commands.MergeDuplicate(duplicate, into):
             return edits.merge_duplicate(cig, duplicate, into)
         case commands.GiveHint(text, replacing):
-            return evidence_edits.give_hint(cig, text, replacing)
+            id_ = evidence_edits.hint_named(cig, replacing).id if replacing else ""
+            return evidence_edits.add_evidence(cig, new_hint(text, id_))[0]
         case commands.TurnHint(id_, clause):
             return evidence_edits.turn_hint(cig, id_, clause)
+        case commands.AnswerQuestion(verdict, call):
+            assert call is not None
+            after, answer, summary = answers.add_answer(cig, context.load, call, verdict, new_id)
+            subject, added = answer.sub_issue, answer.added
+            return Change(StepKind.ANSWER, summary, after, subject=subject, added=added)
         case commands.Withdraw(id_):
-            return evidence_edits.withdraw(cig, id_, kept)
+            return evidence_edits.withdraw(cig, id_, context.load)
         case _:
             assert_never(edit)
 
 
-def _on_vertex(edit: commands.VertexEdit, cig: Cig, vertex: Vertex, new_id: str) -> Change:
-    match edit:
-        case commands.NotHere():
-            return edits.not_here(cig, vertex)
-        case commands.Confirm(_, lines):
-            return edits.confirm(cig, vertex, lines, new_id)
-        case commands.Add(_, text, effect, role, psi):
-            return edits.add(cig, new_id, vertex, text, effect, psi, role)
-        case commands.Map(id_, _, role):
-            return edits.map_vertex(cig, id_, vertex, role)
-        case commands.Unmap(id_):
-            return edits.unmap_vertex(cig, id_, vertex.id)
-        case _:
-            assert_never(edit)
+def _with_derived(change: Change, context: EditContext) -> Change:
+    return replace(change, cig=answers.with_suspects(with_derived_edges(change.cig), context.load))
+
+
+def _as_it_was(cig: Cig, context: EditContext) -> Cig | None:
+    """An earlier step's graph with this same evidence, if nothing but evidence has changed since.
+
+    Scoring anew would not give its numbers back, as a reasoner weighs each edge when it adds it.
+    """
+    wanted = (cig.evidence.by_id, cig.opinions)
+    return next(
+        (it for it in context.earlier_graphs() if (it.evidence.by_id, it.opinions) == wanted), None
+    )

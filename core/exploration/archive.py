@@ -10,7 +10,8 @@ import networkx as nx
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour
 from core.diff.model import Changes
-from core.evidence.collection import Evidence, Judgement
+from core.evidence.answers import Judgement
+from core.evidence.collection import Evidence
 from core.exploration.steps import Exploration, Step, StepKind
 from core.reasoners.spending import ModelCall
 from core.recording.run import Run, flaw_in_run
@@ -48,7 +49,7 @@ class Archive(Generic[_Entry]):
     model_calls: list[ModelCall] | None = None  # none where only the steps tell what was spent
 
 
-def flaw_in(archive: Archive[Entry]) -> str | None:
+def find_archive_problem(archive: Archive[Entry]) -> str | None:
     """What breaks the rules that the rest of the code relies on, if anything does."""
     if (
         archive.files.keys() & {*archive.runs, *archive.changes}
@@ -68,13 +69,13 @@ def flaw_in(archive: Archive[Entry]) -> str | None:
         is_whole &= step.change.kind is not StepKind.DAMAGED
         if is_whole and not added.issuperset(step.cig.by_id):
             return f"step {number} names a sub-issue that it does not have"
-        if flaw := flaw_in_step(step) or _flaw_in_evidence(step.cig.evidence, archive):
+        if flaw := find_step_problem(step) or _flaw_in_evidence(step.cig.evidence, archive):
             return f"step {number} {flaw}"
     edges = (n.edges for around in archive.neighbourhoods for n in around.neighbours)
     return None if all(edges) else "a neighbour has no edge"
 
 
-def flaw_in_step(step: Step) -> str | None:
+def find_step_problem(step: Step) -> str | None:
     cig, change = step.cig, step.change
     ids = [sub_issue.id for sub_issue in cig.sub_issues]
     if len(set(ids)) < len(ids) or not all(re.fullmatch(r"S[0-9]{1,9}", id_) for id_ in ids):
@@ -97,7 +98,7 @@ def flaw_in_step(step: Step) -> str | None:
 
 
 def _flaw_in_evidence(evidence: Evidence, archive: Archive[Entry]) -> str | None:
-    if not all(re.fullmatch(r"[HRGA][0-9]{1,9}", id_) for id_ in evidence.by_id):
+    if not all(re.fullmatch(rf"{it.LETTER}[0-9]{{1,9}}", it.id) for it in evidence.items):
         return "has evidence with a bad id"
     given = {it.id: archive.runs.get(it.digest) for it in evidence.runs}
     if not all(given.values()):

@@ -3,17 +3,23 @@
 A `vertex` is an id, or a name that is unambiguous. A step keeps the command that made it.
 """
 
+from typing import Self
+
 import msgspec
 
 from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Role
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 
 USUAL_PSI = 0.8
 
 
 class _Command(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     author: str = PERSON
+
+    def for_storage(self) -> Self:
+        """As the step keeps it."""
+        return self
 
 
 # For a reasoner to carry out
@@ -174,6 +180,9 @@ class AddRun(_Command, frozen=True, tag="run"):
     content: bytes = b""
     passing: bool = False
 
+    def for_storage(self) -> Self:
+        return msgspec.structs.replace(self, content=b"")
+
 
 class SetGoodVersion(_Command, frozen=True, tag="good"):
     """The last version that worked: a commit, a tag or a release. It replaces any other."""
@@ -222,7 +231,7 @@ class Share(_Command, frozen=True, tag="share"):
 ReasonerCommand = Search | Expand
 DraftCommand = Observe | Reply | Propose | Untick | Accept | Discard
 VertexEdit = NotHere | Confirm | Add | Map | Unmap
-AddEvidence = AddRun | SetGoodVersion  # which may come before the search
+AddEvidence = AddRun | SetGoodVersion  # read from outside, and may come before the search
 EvidenceEdit = GiveHint | TurnHint | AddEvidence | AnswerQuestion | Withdraw
 Edit = (
     Prune | Restore | Reweigh | Reword | Link | Unlink | MergeDuplicate | VertexEdit | EvidenceEdit

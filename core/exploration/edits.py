@@ -252,7 +252,7 @@ def reweigh(cig: Cig, cause: str, effect: str, psi: float) -> Change:
     return Change(StepKind.REWEIGH, summary, replace(cig, edges=edges), subject=cause)
 
 
-def go_on_with(cig: Cig, rdfs: Rdfs, old_code: Callable[[Vertex], Code | None]) -> Change:
+def move_to_snapshot(cig: Cig, rdfs: Rdfs, old_code: Callable[[Vertex], Code | None]) -> Change:
     """Moves to another snapshot. A vertex that it lacks is flagged, and keeps its old code."""
 
     def moved(mapping: Mapping) -> Mapping:

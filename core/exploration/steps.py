@@ -8,7 +8,8 @@ from textwrap import dedent
 
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import Cig
-from core.cig.proposal import Observation, Proposal
+from core.cig.iteration import Observation, Proposal
+from core.cig.loop import Stop
 from core.cig.ranking import Ranking, rank
 from core.evidence.report.report import title_of
 from core.exploration.commands import Accept, Command, Expand, ReasonerCommand, Search
@@ -16,6 +17,8 @@ from core.rdfs.model import Vertex
 from core.reasoners.spending import Usage
 from core.reasoners.transcript import Exchange, Prompt, usage_of
 from core.words import clipped
+
+LONGEST_TITLE = 200
 
 
 class StepKind(StrEnum):
@@ -41,6 +44,10 @@ class StepKind(StrEnum):
     NEW_SNAPSHOT = "new_snapshot"
     UNDO = "undo"
     DAMAGED = "damaged"  # it stands in for a step that cannot be read
+
+    @property
+    def changes_evidence(self) -> bool:
+        return self in (self.HINT, self.RUN, self.GOOD, self.ANSWER, self.WITHDRAW, self.UNDO)
 
 
 @dataclass(frozen=True)
@@ -123,6 +130,14 @@ def next_step(parent: Step | None, number: int, snapshot: Snapshot, change: Chan
     return Step(number, above, snapshot, iterations, change, rank(change.cig))
 
 
+def stop_at(step: Step) -> Stop | None:
+    if step.change.kind is StepKind.SEARCH and step.cig.has_no_lead:
+        return Stop.NO_LEAD
+    if step.change.is_settled:
+        return Stop.SETTLED
+    return Stop.QUEUE_EMPTY if step.cig.sub_issues and not step.cig.queue else None
+
+
 @dataclass(frozen=True)
 class Marker:
     """A step as the timeline lists it."""
@@ -142,7 +157,7 @@ def damaged_marker(number: int, parent: int | None) -> Marker:
     return Marker(number, parent, StepKind.DAMAGED, OFFLINE, "is damaged.", None, (), "", "")
 
 
-def stand_in(marker: Marker, sound: Step | None, snapshot: Snapshot) -> Step:
+def damaged_step(marker: Marker, sound: Step | None, snapshot: Snapshot) -> Step:
     """For a step that cannot be read: the state of the last one before it that can."""
     if sound is None:
         summary = "is damaged, and no step before it can be read. Search again to go on."
@@ -151,9 +166,6 @@ def stand_in(marker: Marker, sound: Step | None, snapshot: Snapshot) -> Step:
     change = Change(StepKind.DAMAGED, summary, sound.cig if sound else Cig(), OFFLINE)
     step = next_step(sound, marker.number, sound.snapshot if sound else snapshot, change)
     return replace(step, parent=marker.parent)
-
-
-LONGEST_TITLE = 200
 
 
 @dataclass(frozen=True)

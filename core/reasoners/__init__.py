@@ -1,1 +1,1 @@
-"""The reasoners, each behind the `Reasoner` protocol of `core.cig.proposal`."""
+"""The reasoners, each behind the `Reasoner` protocol of `core.cig.iteration`."""

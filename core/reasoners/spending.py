@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
+from core.cig.loop import DEFAULT_ITERATIONS
 from core.words import counted, dollars
 
 
@@ -83,3 +84,25 @@ def in_brief(calls: list[ModelCall]) -> str:
         return money
     tokens = "≈ " * unpriced.estimated + counted(unpriced.tokens, "token")
     return f"{money} + {tokens}" if priced.tokens else tokens
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A run stops once it has reached one, so its last iteration may pass a budget."""
+
+    iterations: int = DEFAULT_ITERATIONS  # along the branch
+    dollars: float = 1.0
+    tokens: int = 200_000  # the only budget that holds when the price is unknown
+
+    def reached(self, iterations: int, spent: Usage) -> str | None:
+        if spent.cost and spent.cost >= self.dollars:
+            return f"the budget of ${self.dollars:.2f}"
+        if spent.tokens >= self.tokens:
+            return f"the budget of {self.tokens:,} tokens"
+        if iterations >= self.iterations:
+            return f"the limit of {counted(self.iterations, 'iteration')}"
+        return None
+
+    def beyond(self, iterations: int) -> "Limits":
+        """A run that starts at the limit goes on for as many more."""
+        return replace(self, iterations=(iterations // self.iterations + 1) * self.iterations)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Protocol, runtime_checkable
 
+from core.cig.iteration import Reasoner
 from core.progress import Progress, silent
 from core.reasoners.spending import EnterCall, Usage, unentered
 
@@ -80,3 +82,10 @@ class Transcript:
     def abandon_refused(self) -> None:
         self.exchanges = [replace(x, abandoned=True) if x.refused else x for x in self.exchanges]
         self.on_change(tuple(self.exchanges))
+
+
+@runtime_checkable
+class UsesModel(Protocol):
+    """A reasoner whose exchanges with a model are to be kept."""
+
+    def with_transcript(self, transcript: Transcript) -> Reasoner: ...

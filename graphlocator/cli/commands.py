@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from core.cig.authors import OFFLINE
-from core.cig.loop import Limits, stop_at
-from core.cig.proposal import Reasoner
+from core.cig.iteration import Reasoner
 from core.errors import UserError
 from core.exploration import commands
+from core.exploration.steps import stop_at
 from core.rdfs import export as formats
 from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.spending import Limits
 from graphlocator.cli import comparing, edits, inputs, output, printing, questioning
 from graphlocator.cli.evaluating import evaluate
 from graphlocator.cli.options import (
@@ -119,8 +120,8 @@ def locate(
     as_json: Json = False,
 ) -> None:
     """Explore an issue, save the exploration and print the locations."""
-    from service.exploring.changes import version_to_offer
     from service.exploring.explorer import start
+    from service.exploring.good_version import version_to_offer
 
     text = inputs.issue_from(issue, with_comments=comments)
     evidence: list[commands.AddEvidence] = [inputs.run_from(it, passing=False) for it in run or ()]

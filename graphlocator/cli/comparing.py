@@ -24,13 +24,15 @@ def good(
 
 def changes(id_: Id, name: edits.Code, as_json: Json = False) -> None:
     """Print the last commits of some code, and how it differs from the good version."""
-    from service.exploring.changes import last_commits
     from service.exploring.documents import ChangesDocument, CommitDocument
+    from service.exploring.good_version import last_commits
 
     explorer = edits.newest(id_)
     with output.progress_bar() as progress:
         vertex = explorer.cig.vertices.get(name) or vertex_named(explorer.rdfs(progress), name)
-    change = explorer.opened.changes and explorer.opened.changes.by_vertex.get(vertex.id)
+    change = explorer.loaded_evidence.changes and explorer.loaded_evidence.changes.by_vertex.get(
+        vertex.id
+    )
     commits = [
         CommitDocument(it.id, it.date, it.subject) if it.id else CommitDocument(None, None, None)
         for it in last_commits(explorer, vertex)

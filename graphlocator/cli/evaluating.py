@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from core.cig.loop import Limits
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.spending import Limits
 from graphlocator.cli import inputs, output
 from graphlocator.cli.options import (
     ApiBase,

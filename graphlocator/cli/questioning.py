@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from core.errors import UserError
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
 from graphlocator.cli import edits, inputs, output, printing
@@ -64,7 +64,7 @@ def calls(
     from service.exploring.documents import CallsDocument, call_document
 
     explorer = edits.newest(id_)
-    debug_session = require_session(explorer.cig, explorer.kept)
+    debug_session = require_session(explorer.cig, explorer.load)
     tree = debug_session.tree
     opened = debug_session.opened if beneath is None else checked_call(debug_session, beneath)
     path = [] if opened is None else [opened, *tree.above(opened)][::-1]
@@ -83,7 +83,7 @@ def _ask_in_turn(explorer: "Explorer") -> "Explorer":
     console = output.terminal(stderr=True)
     begun_at: dict[int, int] = {}  # one key may make two steps, which are undone together
     while (
-        call := (debug_session := require_session(explorer.cig, explorer.kept)).question
+        call := (debug_session := require_session(explorer.cig, explorer.load)).question
     ) is not None:
         printing.print_question(console, explorer, with_code=True)
         console.print(

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from core.errors import UserError
 from graphlocator.cli.escaping import say
 
-_BOOT = Path(__file__).resolve().parent / "recorder" / "boot"
+_BOOT = Path(__file__).resolve().parent / "python" / "boot"
 
 
 class Request(NamedTuple):

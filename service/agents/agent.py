@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from core.cig.graph import ROOT
-from core.cig.iteration import choose
-from core.cig.proposal import Case
-from core.debugging.opinions import asked_of
+from core.cig.iteration import Case, choose
+from core.debugging.answers import session_for
 from core.errors import UserError
-from core.evidence.collection import Judgement
+from core.evidence.answers import Answer, Judgement
+from core.evidence.hints import Hint
 from core.exploration import commands
 from core.exploration.steps import StepKind
 from core.progress import Progress, silent
@@ -124,7 +124,7 @@ class OutsideAgent:
         self, exploration: str, call: int | None = None, vertex: str = "", skip: int = 0
     ) -> str:
         here = self._here(exploration)
-        debug_session = asked_of(self.author, here.cig, here.kept)
+        debug_session = session_for(self.author, here.cig, here.load)
         if vertex and call is not None:
             raise UserError("Give either a call or a vertex, not both.")
         if vertex:
@@ -137,7 +137,7 @@ class OutsideAgent:
     def judge_call(self, exploration: str, call: int, verdict: str) -> str:
         judged = commands.AnswerQuestion(Judgement(verdict), call, author=self.author)
         here = self._send(self._here(exploration), judged)
-        return calls.question(asked_of(self.author, here.cig, here.kept))
+        return calls.question(session_for(self.author, here.cig, here.load))
 
     def finish(self, exploration: str) -> str:
         here = self._here(exploration)
@@ -189,9 +189,11 @@ class OutsideAgent:
             f"It is of commit {rev[:12]}, so code is shown as it was there." if rev else "",
             "Review is on: your proposals wait for the person." * here.exploration.review,
             *views.unread(here),
+            # Hints and answers are told with the person's other decisions.
             *(
-                " ".join([f"Run {it.id}, {it.name}: {it.functions:,} functions ran.", *it.remarks])
-                for it in here.cig.evidence.runs
+                it.description
+                for it in here.cig.evidence.items
+                if not isinstance(it, Hint | Answer)
             ),
         ]
         return "\n".join(filter(None, lines))

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from core.cig.authors import PERSON
 from core.cig.graph import Cig
-from core.cig.iteration import fresh_neighbours
-from core.cig.proposal import Case
+from core.cig.iteration import Case, fresh_neighbours
 from core.cig.ranking import ranked_vertices, strongest_chains
 from core.errors import UserError
 from core.reasoners.agents.budget import tokens

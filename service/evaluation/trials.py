@@ -8,12 +8,12 @@ from pathlib import Path
 from time import perf_counter
 
 from core.cig.graph import Cig
-from core.cig.loop import run_unsaved
-from core.cig.proposal import Case
+from core.cig.iteration import Case
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.evaluation.truth import true_locations
 from core.evidence.report.relevance import retrieve
+from core.exploration.in_memory import run_unsaved
 from core.exploration.steps import Exploration, Snapshot, Step, title_for
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
@@ -99,8 +99,8 @@ def explore(
     issue: str, snapshot: Snapshot, rdfs: Rdfs, choice: Choice, transcript: Transcript
 ) -> Iterator[Step]:
     """The steps that `locate` would take, unsaved. It is given the issue and the code, no fix."""
-    case = Case(issue, retrieve(rdfs, issue), Cig(), transcript)
-    return run_unsaved(case, snapshot, choice.reasoner(), choice.limits)
+    case = Case(issue, retrieve(rdfs, issue), Cig())
+    return run_unsaved(case, snapshot, choice.reasoner(), choice.limits, transcript)
 
 
 @lru_cache(maxsize=1)

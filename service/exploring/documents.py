@@ -3,10 +3,10 @@
 from msgspec import UNSET, UnsetType
 
 from core.cig.graph import ROOT, Status
-from core.cig.lead import LeadStrength, lead_of
-from core.cig.loop import Stop, stop_at
-from core.cig.ranking import Ranking
-from core.evidence.collection import Judgement
+from core.cig.loop import Stop
+from core.cig.ranking import LeadStrength, Ranking, lead_of
+from core.evidence.answers import Judgement
+from core.exploration.steps import stop_at
 from core.recording.call_tree import CallTree
 from core.recording.wording import name_of
 from service.documents import Document
@@ -149,7 +149,7 @@ def call_document(tree: CallTree, at: int) -> CallDocument:
 
 
 def _good_document(explorer: Explorer) -> GoodDocument | None:
-    good, changes = explorer.cig.evidence.good, explorer.opened.changes
+    good, changes = explorer.cig.evidence.good, explorer.loaded_evidence.changes
     if good is None or changes is None:
         return None
     # Where the changes were stored without this count, the good version holds it.

@@ -4,44 +4,30 @@ import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import TypeVar
+from typing import assert_never
 
 from core.cig import loop
-from core.cig.authors import PERSON
 from core.cig.graph import Cig
-from core.cig.loop import Limits
-from core.cig.proposal import Case, Reasoner
-from core.debugging.session import DebugSession, debug_session_of
+from core.cig.iteration import Reasoner
 from core.errors import UserError
-from core.evidence.collection import EvidenceStore, LoadedEvidence
 from core.exploration import commands
 from core.exploration.apply import check_author
-from core.exploration.branches import line_through, line_to
+from core.exploration.branches import branch_of
 from core.exploration.commands import Command, ReasonerCommand
 from core.exploration.steps import (
-    Change,
-    Draft,
     Exploration,
-    Marker,
-    Snapshot,
-    Step,
-    StepKind,
+    stop_at,
     title_for,
 )
 from core.progress import Progress, silent
-from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.reasoners.spending import ModelCall, Usage, total_of
-from core.reasoners.transcript import Transcript
-from service.exploring import drafting, editing, labelling, new_code
-from service.exploring.landing import PendingStep
+from core.reasoners.spending import Limits, least_spent
+from service.exploring import drafts, edits, new_code
+from service.exploring.cursor import Cursor
 from service.inputs.issues import clean_issue
-from service.repositories.edits import Watcher, watcher_of
 from service.workspace import Workspace
 
 OFFLINE_REASONER = OfflineReasoner()
-_Kept = TypeVar("_Kept")
 
 
 def new_token() -> str:
@@ -85,133 +71,8 @@ def resume(workspace: Workspace, id_: str, number: int | None = None) -> "Explor
 
 
 @dataclass(frozen=True)
-class Explorer:
-    """A pointer to one step. A command there adds a step, and gives a pointer to that one."""
-
-    workspace: Workspace
-    exploration: Exploration
-    step: Step | None  # none until the first is made
-
-    @property
-    def cig(self) -> Cig:
-        return self.step.cig if self.step else Cig()
-
-    @property
-    def number(self) -> int | None:
-        return self.step.number if self.step else None
-
-    @property
-    def snapshot(self) -> Snapshot:
-        return self.step.snapshot if self.step else self.exploration.snapshot
-
-    @property
-    def iterations(self) -> int:
-        return self.step.iterations if self.step else 0
-
-    @property
-    def markers(self) -> list[Marker]:
-        """Of all the exploration's steps, whichever branch they are on."""
-        return self.workspace.explorations.markers(self.exploration.id)
-
-    @property
-    def line(self) -> list[Marker]:
-        """From step 0 to this one."""
-        return line_to(self.markers, self.step.number) if self.step else []
-
-    @property
-    def model_calls(self) -> list[ModelCall]:
-        """All that were made for the exploration, whether or not a step came of them."""
-        return self.workspace.ledger.calls(self.exploration.id)
-
-    @property
-    def spent(self) -> Usage:
-        return total_of(self.model_calls)
-
-    @property
-    def draft(self) -> Draft | None:
-        """The unfinished work on this step, or a proposal that waits on top of edits."""
-        return self.workspace.explorations.draft(self.exploration.id, self.number)
-
-    @property
-    def next_command(self) -> ReasonerCommand | None:
-        """None when the queue is empty."""
-        has_searched = any(marker.kind is StepKind.SEARCH for marker in self.line)
-        return loop.next_command(self.step if has_searched else None)
-
-    @property
-    def newest(self) -> int | None:
-        """The number of the step that was added last, by anyone."""
-        return self.workspace.explorations.newest(self.exploration.id)
-
-    @property
-    def is_running(self) -> bool:
-        """Whether a reasoner is at work on the exploration, in this process or another."""
-        return self.workspace.activity.is_running(self.exploration.id)
-
-    @property
-    def sharing(self) -> bool | None:
-        """Whether it is shared; none if that is someone else's to say."""
-        return self.workspace.explorations.sharing(self.exploration.id)
-
-    @property
-    def watcher(self) -> Watcher:
-        """Tells whether the files have been edited since this step's snapshot."""
-        return watcher_of(self.workspace.repositories, self.snapshot)
-
-    def check_access(self) -> None:
-        """A pointer outlives its exploration, and the owner's leave to see that."""
-        self.workspace.explorations.get(self.exploration.id)
-
-    def at(self, number: int | None) -> "Explorer":
-        store = self.workspace.explorations
-        return replace(
-            self, step=None if number is None else store.step(self.exploration.id, number)
-        )
-
-    def at_tip(self) -> "Explorer":
-        """At the end of this branch."""
-        markers = self.markers
-        tip = line_through(markers, self.number or 0)[-1].number if markers else None
-        return self if tip == self.number else self.at(tip)
-
-    def after_edits(self, since: int | None) -> "Explorer":
-        """Past the edits that have been made from here, of those newer than step `since`."""
-        reached = self.number
-        for marker in [] if since is None else self.markers[since + 1 :]:
-            is_edit = marker.author == PERSON and marker.kind is not StepKind.NEW_SNAPSHOT
-            if marker.parent == reached and is_edit:
-                reached = marker.number
-        return self if reached == self.number else self.at(reached)
-
-    def rdfs(self, progress: Progress = silent) -> Rdfs:
-        return self.workspace.repositories.reopen(self.snapshot, progress)
-
-    def kept(self, digest: str, kind: type[_Kept]) -> _Kept:
-        found: _Kept = self.workspace.explorations.evidence(self.exploration.id, digest, kind)
-        return found
-
-    @cached_property
-    def opened(self) -> LoadedEvidence:
-        """Its runs, and the changes since its good version."""
-        return self.cig.evidence.opened(self.kept)
-
-    @cached_property
-    def debug_session(self) -> DebugSession | None:
-        """The questions about its recording, if it has one."""
-        return debug_session_of(self.cig, self.kept)
-
-    def case(
-        self, cig: Cig, progress: Progress = silent, kept: EvidenceStore | None = None
-    ) -> Case:
-        """What a reasoner is given, had this step that CIG."""
-        repositories, issue = self.workspace.repositories, self.exploration.issue
-        opened = cig.evidence.opened(kept or self.kept)
-        relevance, evidence = repositories.relevance(
-            self.rdfs(progress), issue, cig.evidence, opened
-        )
-        return Case(
-            issue, relevance, replace(cig, evidence=evidence), Transcript(progress=progress)
-        )
+class Explorer(Cursor):
+    """A command adds a step after this one, and gives the explorer at the new step."""
 
     def apply(
         self,
@@ -225,35 +86,96 @@ class Explorer:
         if token and (done := self.workspace.explorations.step_made_by(self.exploration.id, token)):
             return replace(self, step=done)
         if isinstance(command, commands.Label):
-            return labelling.labelled(self, command)
+            _label(self, command)
+            return replace(self, exploration=self.workspace.explorations.get(self.exploration.id))
         if isinstance(command, commands.ChangeSource):
-            landing = new_code.gone_on(self, command, progress)
+            pending = new_code.change_source(self, command, progress)
         elif isinstance(command, commands.Undo):
-            landing = self._undone(command)
+            pending = edits.undo(self, command)
         elif isinstance(command, commands.Edit):
-            landing = new_code.in_current_code(editing.edited(self, command, progress))
+            pending = new_code.in_current_code(edits.edit(self, command, progress))
         else:
-            landing = drafting.drafted(self, command, reasoner, progress)
-        return replace(self, step=landing.save(token or new_token())) if landing else self
-
-    def _undone(self, command: commands.Undo) -> PendingStep:
-        """It is a step of its own, so that the newest step, which others go by, is without it."""
-        undone = next((it for it in self.line[1:] if it.number == command.step), None)
-        if undone is None:
-            raise UserError(f"Step {command.step} cannot be undone from here.")
-        before = self.at(undone.parent)
-        who = "in which you" if undone.author == PERSON else "which"
-        summary = f"undid step {undone.number}, {who} {undone.summary}"
-        change = Change(StepKind.UNDO, summary, before.cig, command=command)
-        return PendingStep(before, before.snapshot, lambda _: change)
+            pending = drafts.advance_draft(self, command, reasoner, progress)
+        return replace(self, step=pending.save(token or new_token())) if pending else self
 
     def run(
         self, limits: Limits, reasoner: Reasoner = OFFLINE_REASONER, progress: Progress = silent
     ) -> Iterator[tuple["Explorer", str | None]]:
         """Each step of a run, with the reason why the run ends there, if it does."""
-
-        def take(here: Explorer, command: ReasonerCommand) -> Explorer:
-            return here.apply(command, reasoner, progress)
-
+        stepper = _Stepper(self, limits, reasoner, progress, {it.id for it in self.model_calls})
         with self.workspace.activity.running(self.exploration.id):
-            yield from loop.run(self, limits, take, lambda: self.model_calls, Explorer.at_tip)
+            for reason in loop.run(stepper):
+                yield stepper.here, reason
+                stepper.here = stepper.here.at_tip()  # past what others have added meanwhile
+
+
+@dataclass
+class _Stepper:
+    """Saves each step of the loop."""
+
+    here: Explorer
+    limits: Limits
+    reasoner: Reasoner
+    progress: Progress
+    earlier_calls: set[str]  # which do not count against this run's budget
+
+    @property
+    def cig(self) -> Cig:
+        return self.here.cig
+
+    @property
+    def has_searched(self) -> bool:
+        return self.here.has_searched
+
+    def search(self) -> bool:
+        return self._step(commands.Search())
+
+    def iterate(self) -> bool:
+        return self._step(commands.Expand())
+
+    def stop(self) -> loop.Stop | None:
+        return stop_at(self.here.step) if self.here.step else None
+
+    def limit_reached(self) -> str | None:
+        spent = least_spent(it for it in self.here.model_calls if it.id not in self.earlier_calls)
+        return self.limits.reached(self.here.iterations, spent)
+
+    def _step(self, command: ReasonerCommand) -> bool:
+        before, self.here = self.here, self.here.apply(command, self.reasoner, self.progress)
+        return self.here.step is not before.step
+
+
+def _label(here: Cursor, command: commands.Label) -> None:
+    """These commands describe an exploration or a step, and make no step themselves."""
+    store, id_ = here.workspace.explorations, here.exploration.id
+    match command:
+        case commands.Note(text):
+            store.annotate(id_, _number(here), note=text.strip())
+        case commands.NameBranch(name):
+            first = branch_of(here.markers, _number(here)).first
+            store.annotate(id_, first.number, branch_name=name.strip())
+        case commands.Rename(title):
+            store.rename(id_, title)
+        case commands.AttachFix(patch):
+            store.attach_fix(id_, patch or "", {} if patch is None else _changed_by(here, patch))
+        case commands.SetReview(on):
+            store.set_review(id_, on)
+        case commands.Share(shared):
+            store.share(id_, shared)
+        case _:
+            assert_never(command)
+
+
+def _number(here: Cursor) -> int:
+    if here.number is None:
+        raise UserError("This exploration has no step yet. Let it search for symptoms first.")
+    return here.number
+
+
+def _changed_by(here: Cursor, patch: str) -> dict[str, tuple[str, ...]]:
+    from core.evaluation.truth import true_locations  # late, as no other command reads a patch
+
+    truth = true_locations(patch, here.rdfs())
+    if not truth.files:
+        raise UserError("That patch changes none of the indexed code. Attach the fix itself.")
+    return truth.levels

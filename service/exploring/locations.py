@@ -56,7 +56,7 @@ def _explained(explorer: Explorer, location: Location) -> ExplainedLocation:
 
 
 def reason_for(explorer: Explorer, location: Location) -> str:
-    cig, runs = explorer.cig, explorer.opened.failing
+    cig, runs = explorer.cig, explorer.loaded_evidence.failing
     id_, via = location.vertex.id, next(iter(location.chain), ROOT)
     said = []
     if cig.verdicts.get(id_) is Verdict.CONFIRMED:
@@ -88,14 +88,16 @@ def reason_for(explorer: Explorer, location: Location) -> str:
             said.append("It did not run in the failing run.")
         elif "failing run" not in " ".join(said):
             said.append("It ran in the failing run.")
-    changes = explorer.opened.changes
+    changes = explorer.loaded_evidence.changes
     if changes and f"since {changes.good}" not in " ".join(said):
         said.append(f"It {changes.status_of(id_)}.")
     return " ".join(said)
 
 
 def evidence_lines(explorer: Explorer, vertex: Vertex) -> list[int]:
-    change = explorer.opened.changes and explorer.opened.changes.by_vertex.get(vertex.id)
+    change = explorer.loaded_evidence.changes and explorer.loaded_evidence.changes.by_vertex.get(
+        vertex.id
+    )
     if change and not change.is_new and change.digest == vertex.digest and change.lines:
         return change.lines
     cig, code = explorer.cig, code_of(explorer, vertex)

@@ -1,83 +1,93 @@
-"""Goes on with new code, and works out again all that was derived from the old."""
+"""Moves an exploration to newer code, and works out again all that was derived from the old."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from core.cig.graph import ROOT, Cig, SubIssue
+from core.cig.iteration import Case
 from core.cig.neighbourhood import neighbours, with_calls
-from core.cig.proposal import Case, Proposal
 from core.cig.roles import assign_roles
+from core.debugging.derived_edges import with_derived_edges
 from core.diff.model import Changes
 from core.errors import UserError
 from core.evidence.change_impact import Companion, companions_of
-from core.evidence.collection import EvidenceStore, GoodVersion
+from core.evidence.good_version import GoodVersion
 from core.exploration import commands, evidence_edits
-from core.exploration.edits import go_on_with
+from core.exploration.edits import move_to_snapshot
 from core.exploration.steps import Change, StepKind
 from core.progress import Progress
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline import evidence as sentences
-from core.reasoners.offline.reasoner import OfflineReasoner
-from service.exploring import editing
-from service.exploring.landing import PendingStep
-from service.exploring.stored_code import code_of
-
-if TYPE_CHECKING:
-    from service.exploring.explorer import Explorer
-
-_Kept = TypeVar("_Kept")
+from core.recording.run import Run
+from service.exploring.cursor import Cursor
+from service.exploring.edits import RepositoryContext
+from service.exploring.stored_code import PendingStep, code_of
 
 
-def gone_on(
-    here: "Explorer", command: commands.ChangeSource, progress: Progress
+def change_source(
+    here: Cursor, command: commands.ChangeSource, progress: Progress
 ) -> PendingStep | None:
     """None if the code is the same."""
-    landing = editing.moved(here, command, progress)
-    if landing is None or here.step is None:
-        return landing
-    moved = landing.change(here.cig.unused_number)
-    there = replace(here, step=replace(here.step, snapshot=landing.snapshot, change=moved))
-    cig, summary = _with_current_suspects(moved.cig, there.rdfs(progress)), moved.summary
-    brought: dict[str, Any] = {}
-
-    def kept(digest: str, kind: type[_Kept]) -> _Kept:
-        return cast(_Kept, brought.get(digest)) or here.kept(digest, kind)
-
+    snapshot, rdfs = here.workspace.repositories.open(command.source, progress)
+    is_here = snapshot.source == here.snapshot.source
+    if is_here and here.workspace.repositories.is_unchanged(here.snapshot, snapshot):
+        return None
+    # What was typed may hold a password.
+    stored = commands.ChangeSource(snapshot.source, author=command.author)
+    moved = move_to_snapshot(here.cig, rdfs, partial(code_of, here))
+    moved = replace(moved, author=command.author, command=stored)
+    moved = _with_remarks(here, moved, rdfs.catalogue.digests)
+    if here.step is None:
+        return PendingStep(here, snapshot, lambda _: moved)
+    there = replace(here, step=replace(here.step, snapshot=snapshot, change=moved))
+    context = RepositoryContext(there, progress, stored)
+    cig, summary = _with_current_suspects(moved.cig, rdfs), moved.summary
     if good := cig.evidence.good:
         try:
             again, changes = _compared_again(there, good, progress)
         except UserError as error:
-            cig = evidence_edits.withdraw(cig, good.id, kept).cig
+            cig = evidence_edits.withdraw(cig, good.id, context.load).cig
             summary += f" {good.name} is withdrawn as the last good version. {error}"
         else:
-            brought[again.digest] = changes
-            cig = replace(
-                cig, evidence=replace(cig.evidence, good=replace(again, added=good.added))
-            )
+            context.new_documents[again.digest] = changes
+            cig = cig.with_evidence(replace(again, added=good.added))
             summary += f" It was compared with {again.name} again."
-    case = there.case(cig, progress, kept)
-    cig = _described_again(case, here.cig, here.opened.changes)
+    case = context.case(cig)
+    cig = _described_again(case, here.cig, here.loaded_evidence.changes)
     cig = replace(cig, evidence=replace(cig.evidence, companions=_companions_left(case)))
-    change = replace(moved, summary=summary, cig=cig)
-    scored = partial(_rescored, there, change, progress=progress, kept=kept)
-    return replace(landing, change=scored, evidence=brought)
+    change = partial(_rescored, replace(moved, summary=summary, cig=cig), context)
+    return PendingStep(here, snapshot, change, context.new_documents)
 
 
-def in_current_code(landing: PendingStep) -> PendingStep:
+def up_to_date(here: Cursor, change: Change, first_number: int, progress: Progress) -> Change:
+    """Updates a merged proposal that was made from earlier code or evidence."""
+    assert change.command is not None
+    context = RepositoryContext(here, progress, change.command)
+    moved = move_to_snapshot(change.cig, here.rdfs(progress), partial(code_of, here)).cig
+    cig = _described_again(context.case(moved), change.cig, here.loaded_evidence.changes)
+    return _rescored(replace(change, cig=cig), context, first_number)
+
+
+def _rescored(change: Change, context: RepositoryContext, first_number: int) -> Change:
+    after = evidence_edits.with_new_scores(change, context.rescore, first_number)
+    return replace(after, cig=assign_roles(with_derived_edges(after.cig)))
+
+
+def in_current_code(pending: PendingStep) -> PendingStep:
     """An edit takes suspects and wrong calls from the run, which may be of older code."""
-    here = landing.parent
+    here = pending.parent
     has_moved = here.cig.evidence.runs and any(it.kind is StepKind.NEW_SNAPSHOT for it in here.line)
     if not has_moved or (rdfs := here.workspace.repositories.indexed(here.snapshot.id)) is None:
-        return landing
+        return pending
 
     def change(first_number: int) -> Change:
-        made = landing.change(first_number)
-        moved = go_on_with(made.cig, rdfs, partial(code_of, here)).cig
+        made = pending.change(first_number)
+        moved = move_to_snapshot(made.cig, rdfs, partial(code_of, here)).cig
         return replace(made, cig=_with_current_suspects(moved, rdfs))
 
-    return replace(landing, change=change)
+    return replace(pending, change=change)
 
 
 def _with_current_suspects(cig: Cig, rdfs: Rdfs) -> Cig:
@@ -88,37 +98,24 @@ def _with_current_suspects(cig: Cig, rdfs: Rdfs) -> Cig:
     return replace(cig, evidence=replace(cig.evidence, suspects=suspects))
 
 
-def up_to_date(here: "Explorer", change: Change, first_number: int, progress: Progress) -> Change:
-    """For a proposal that was merged here, but made from earlier code or evidence."""
-    moved = go_on_with(change.cig, here.rdfs(progress), partial(code_of, here)).cig
-    cig = _described_again(here.case(moved, progress), change.cig, here.opened.changes)
-    return _rescored(here, replace(change, cig=cig), first_number, progress)
-
-
-def _rescored(
-    here: "Explorer",
-    change: Change,
-    first_number: int,
-    progress: Progress,
-    kept: EvidenceStore | None = None,
-) -> Change:
-    """With the scores that its evidence gives on this step's code."""
-
-    def rescore(cig: Cig, with_symptoms: bool) -> tuple[Cig, Proposal]:
-        case = here.case(cig, progress, kept)
-        return case.cig, OfflineReasoner().rescore(case, with_symptoms=with_symptoms)
-
-    after = evidence_edits.rescored(change, rescore, first_number)
-    return replace(after, cig=assign_roles(after.cig))
+def _with_remarks(here: Cursor, change: Change, digests: Mapping[str, str]) -> Change:
+    """Each run says which of its files the newer code has changed."""
+    evidence = change.cig.evidence
+    runs = tuple(
+        replace(it, remarks=here.load(it.digest, Run).remarks_at(digests)) for it in evidence.runs
+    )
+    news = [f"{it.name}: {it.remarks[0]}" for it in runs if it.remarks and it not in evidence.runs]
+    cig = replace(change.cig, evidence=replace(evidence, runs=runs))
+    return replace(change, cig=cig, summary=" ".join([change.summary, *news]))
 
 
 def _compared_again(
-    there: "Explorer", good: GoodVersion, progress: Progress
+    there: Cursor, good: GoodVersion, progress: Progress
 ) -> tuple[GoodVersion, Changes]:
     """With the same commit, which a name such as HEAD may have left by now."""
-    from service.exploring.changes import compare_with  # late, as few commands need git
+    from service.exploring.good_version import compare_with  # late, as few commands need git
 
-    commit = there.kept(good.digest, Changes).commit
+    commit = there.load(good.digest, Changes).commit
     if commit is None:
         return compare_with(there, good.name, progress)
     with suppress(UserError):

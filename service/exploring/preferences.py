@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from core.cig.proposal import Reasoner
+from core.cig.iteration import Reasoner
 from core.reasoners.llm.settings import Lending, ModelSettings
 from service.exploring.reasoning import Choice
 from storage.files import write_whole

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING
 
-from core.cig.loop import Limits
-from core.cig.proposal import Reasoner
+from core.cig.iteration import Reasoner
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.offline.reasoner import OfflineReasoner
+from core.reasoners.spending import Limits
 
 if TYPE_CHECKING:
     from core.reasoners.llm.channel import Llm

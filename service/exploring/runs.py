@@ -1,7 +1,6 @@
 """The runs that a person gives to an exploration."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -9,18 +8,16 @@ from core.cig.authors import PERSON
 from core.cig.graph import Cig
 from core.digests import digest_of
 from core.errors import UserError
-from core.evidence.collection import RunEvidence
+from core.evidence.runs import RunEvidence
 from core.exploration import commands
 from core.exploration.steps import StepKind
 from core.progress import Progress
 from core.rdfs.model import Vertex
 from core.recording.run import Run
 from core.words import clipped, listed
+from service.exploring.cursor import Cursor
 from service.inputs.limits import larger_than
 from service.inputs.texts import decode_text
-
-if TYPE_CHECKING:
-    from service.exploring.explorer import Explorer
 
 # Within what the app takes as an upload.
 RUN_LIMIT = larger_than(200_000_000, "Record a smaller run, such as one test.")
@@ -28,10 +25,15 @@ TRACE_COMMAND = "graphlocator trace --output run.glrun -- python repro.py"
 
 
 def read_given_run(
-    here: "Explorer", command: commands.AddRun, progress: Progress
+    here: Cursor, command: commands.AddRun, progress: Progress
 ) -> tuple[RunEvidence, Run]:
     from core.recording.keeping import read_run  # late, as no other command reads such a file
 
+    if command.author != PERSON and here.cig.evidence.answers:
+        raise UserError(
+            "The person is answering questions about a run, and another would set their "
+            "answers aside. Use that run, or ask them to add this one."
+        )
     name = clipped(command.name, 100)
     RUN_LIMIT.check(len(command.content), name)
     report = here.case(Cig(), progress).relevance
@@ -55,18 +57,20 @@ def read_given_run(
     return given, run
 
 
-def _withdrawn(here: "Explorer") -> set[str]:
+def _withdrawn(here: Cursor) -> set[str]:
     """The digests of the runs that this branch once had."""
     earlier = (here.at(it.parent).cig for it in here.line if it.kind is StepKind.WITHDRAW)
     present = {run.digest for run in here.cig.evidence.runs}
     return {run.digest for cig in earlier for run in cig.evidence.runs} - present
 
 
-def lines_that_ran(explorer: "Explorer", vertex: Vertex) -> list[int]:
-    return sorted({line for run in explorer.opened.failing for line in run.lines_in(vertex)})
+def lines_that_ran(explorer: Cursor, vertex: Vertex) -> list[int]:
+    return sorted(
+        {line for run in explorer.loaded_evidence.failing for line in run.lines_in(vertex)}
+    )
 
 
-def data_notice(explorer: "Explorer", where: str, *, any_branch: bool = False) -> str | None:
+def data_notice(explorer: Cursor, where: str, *, any_branch: bool = False) -> str | None:
     """To be said before a recording goes to a model or into an export."""
     added = [it.number for it in explorer.markers if it.kind is StepKind.RUN] if any_branch else []
     cigs = (explorer.cig, *(explorer.at(number).cig for number in added))

@@ -1,20 +1,46 @@
-"""The code that an exploration shows. It keeps a copy, so it outlives the repository."""
+"""Saves a step together with the code that it shows, so that it outlives the repository."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
 
 from core.cig.iteration import MOST_OBSERVED
 from core.cig.neighbourhood import Neighbour, neighbours, with_calls
 from core.diff.model import Changes
 from core.evidence.collection import Evidence, LoadedEvidence
-from core.exploration.steps import Exploration, Step
+from core.exploration.steps import Change, Exploration, Snapshot, Step, next_step
 from core.rdfs.model import Vertex, snippet
 from core.rdfs.notebook_cells import NO_CELLS, Cells, cells_of, is_in_notebook
 from core.recording.run import Run
+from service.exploring.cursor import Cursor
 from service.workspace import Workspace
 from storage.contents import Contents
 
-if TYPE_CHECKING:
-    from service.exploring.explorer import Explorer
+
+@dataclass(frozen=True)
+class PendingStep:
+    """What a command has changed, ready to be saved as a step."""
+
+    parent: Cursor
+    snapshot: Snapshot
+    # It takes the first free sub-issue number, which is certain only inside the transaction.
+    change: Callable[[int], Change]
+    evidence: Mapping[str, Run | Changes] = field(default_factory=dict)  # what is new, by digest
+
+    def save(self, token: str) -> Step:
+        workspace, exploration = self.parent.workspace, self.parent.exploration
+        store, change = workspace.explorations, cache(self.change)
+        # This caches the slow work before the transaction, so that no other writer waits for it.
+        change(store.next_sub_issue(exploration.id))
+
+        def make(number: int, first_sub_issue: int, contents: Contents) -> Step:
+            step = next_step(self.parent.step, number, self.snapshot, change(first_sub_issue))
+            for evidence in self.evidence.values():
+                keep_evidence(workspace, evidence, contents)
+            keep_code(workspace, exploration, step, contents)
+            return step
+
+        return store.append(exploration.id, token, make)
 
 
 def keep_code(
@@ -38,17 +64,17 @@ def keep_evidence(workspace: Workspace, evidence: Run | Changes, contents: Conte
         contents.keep_texts(workspace.repositories.cache.texts(lacking))
 
 
-def code_of(explorer: "Explorer", vertex: Vertex) -> list[tuple[int, str]] | None:
+def code_of(explorer: Cursor, vertex: Vertex) -> list[tuple[int, str]] | None:
     """The vertex's numbered lines; none if they were never shown and the index is gone."""
     text = text_of(explorer, vertex)
     return None if text is None else snippet(vertex, text)
 
 
-def cells_for(explorer: "Explorer", vertex: Vertex) -> Cells:
+def cells_for(explorer: Cursor, vertex: Vertex) -> Cells:
     return cells_of(vertex.path, text_of(explorer, vertex)) if is_in_notebook(vertex) else NO_CELLS
 
 
-def text_of(explorer: "Explorer", vertex: Vertex) -> str | None:
+def text_of(explorer: Cursor, vertex: Vertex) -> str | None:
     """Of its whole file."""
     workspace, id_ = explorer.workspace, explorer.exploration.id
     with workspace.explorations.contents(id_) as contents:
@@ -60,7 +86,7 @@ def text_of(explorer: "Explorer", vertex: Vertex) -> str | None:
     return text
 
 
-def neighbours_of(explorer: "Explorer", vertex: str) -> list[Neighbour]:
+def neighbours_of(explorer: Cursor, vertex: str) -> list[Neighbour]:
     workspace, exploration, step = explorer.workspace, explorer.exploration, explorer.step
     assert step is not None
     store = workspace.explorations
@@ -69,13 +95,15 @@ def neighbours_of(explorer: "Explorer", vertex: str) -> list[Neighbour]:
     if found is None and (found := _look_around(workspace, exploration, step, vertex)) is not None:
         with store.contents(exploration.id, writing=True) as contents:
             contents.keep_neighbourhood(step.snapshot.id, vertex, found)
-    scores = {id_: score for run in explorer.opened.failing for id_, score in run.scores.items()}
+    scores = {
+        id_: score for run in explorer.loaded_evidence.failing for id_, score in run.scores.items()
+    }
     return with_calls(
-        found or [], [vertex], explorer.opened.failing, lambda id_: scores.get(id_, 0)
+        found or [], [vertex], explorer.loaded_evidence.failing, lambda id_: scores.get(id_, 0)
     )
 
 
-def kept_neighbour(explorer: "Explorer", id_: str) -> Vertex | None:
+def kept_neighbour(explorer: Cursor, id_: str) -> Vertex | None:
     around = (
         it.vertex for centre in explorer.cig.vertices for it in neighbours_of(explorer, centre)
     )

@@ -9,7 +9,7 @@ from typing import Any, cast
 import msgspec
 
 from core.errors import UserError
-from core.exploration.archive import FORMAT, VERSION, Archive, Entry, flaw_in
+from core.exploration.archive import FORMAT, VERSION, Archive, Entry, find_archive_problem
 from core.recording.reading import is_recording
 from core.sources.limits import size_in_words
 from service.exploring.explorer import Explorer, new_id, resume
@@ -44,7 +44,7 @@ def read_archive(content: bytes, name: str, advice: str = _ADVICE) -> Archive[En
     try:
         entries = EntryReader(list(written.steps), written.version)
         archive: Archive[Entry] = replace(cast(Any, written), steps=entries)
-        flaw = flaw_in(archive)
+        flaw = find_archive_problem(archive)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise UserError(f"{name} is not a whole {what} ({error}). {advice}") from error
     if flaw:

@@ -10,11 +10,9 @@ from textwrap import dedent
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import Cig, SubIssue, Verdict
 from core.cig.ranking import ranked_vertices, strongest_chains
-from core.evidence.collection import Judgement
-from core.evidence.hint_clauses import is_against
-from core.evidence.hints import Hint
+from core.evidence.answers import Judgement
+from core.evidence.hints import Hint, is_against
 from core.evidence.report.lines import Code
-from core.exploration.evidence_edits import reading_of
 from core.exploration.steps import Marker, StepKind
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
@@ -117,7 +115,7 @@ def evidence_of(explorer: Explorer) -> list[str]:
             it.kind for it in explorer.line if it.kind in (StepKind.GOOD, StepKind.NEW_SNAPSHOT)
         ]
         later = ", not counting later edits" if kinds[-1:] == [StepKind.NEW_SNAPSHOT] else ""
-        changes = explorer.opened.changes
+        changes = explorer.loaded_evidence.changes
         unknown = len(changes.uncompared) if changes else 0
         rest = f" {counted(unknown, 'file')} could not be compared." if unknown else ""
         found.append(f"It worked in {span(good.name)}, and {changed} changed since{later}.{rest}")
@@ -151,7 +149,7 @@ def marks_of(explorer: Explorer, vertex: Vertex) -> str:
 def _hint(hint: Hint) -> str:
     is_turned = any(it.is_against != is_against(it.text) for it in hint.clauses)
     what = "Hint, since turned round" if is_turned else "Hint"
-    return f"{what}: “{prose(hint.text)}” {prose(reading_of(hint))}"
+    return f"{what}: “{prose(hint.text)}” {prose(hint.reading)}"
 
 
 def _names(sub_issue: SubIssue) -> str:
@@ -236,7 +234,7 @@ class _Note:
 
     def _named(self, seen_at: Explorer, vertex: Vertex, told: tuple[str, ...] = ()) -> str:
         """With its sentences, but for those of the sub-issues that the chain has `told`."""
-        cig, changes = self.explorer.cig, seen_at.opened.changes
+        cig, changes = self.explorer.cig, seen_at.loaded_evidence.changes
         said = [f"**{span(vertex.name)}** in {located(seen_at, vertex)}"]
         changed = changes.fact_about(vertex.id) if changes else None
         said += [f"It {plain(changed)}."] if changed else []
@@ -339,7 +337,7 @@ def _quoted(cause: _Entry, room: int) -> str:
         more = len(marked) - room
         rest = f"\nAnd {counted(more, 'more marked line')}." if more > 0 else ""
         return _listing(cause, [it for it in code if it[0] in marked][:room], marked) + rest
-    changes = explorer.opened.changes
+    changes = explorer.loaded_evidence.changes
     change = changes.by_vertex.get(vertex.id) if changes else None
     if (
         change

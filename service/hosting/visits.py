@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from core.cig.proposal import Reasoner
+from core.cig.iteration import Reasoner
 from core.progress import Progress, silent
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings

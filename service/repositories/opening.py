@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from core.errors import UserError
-from core.evidence.collection import Evidence, LoadedEvidence, weighed
+from core.evidence.collection import Evidence, LoadedEvidence, apply_evidence
 from core.evidence.report.relevance import Relevance, retrieve
 from core.exploration.steps import Snapshot
 from core.progress import Progress, silent
@@ -90,7 +90,7 @@ class Repositories:
     def _relevance(
         self, rdfs: Rdfs, issue: str, evidence: Evidence, opened: LoadedEvidence
     ) -> tuple[Relevance, Evidence]:
-        return weighed(self._retrieve(rdfs, issue), evidence, opened)
+        return apply_evidence(self._retrieve(rdfs, issue), evidence, opened)
 
     def indexed(self, snapshot: str) -> Rdfs | None:
         """Its graph, if that is at hand. Nothing is downloaded or indexed."""

@@ -4,9 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
-from core.cig.loop import Limits
 from core.exploration import commands
 from core.exploration.branches import branches
+from core.reasoners.spending import Limits
 from tests.browser.app import RUN_HAS_ENDED
 from tests.mcp_server.conftest import serving
 from tests.models.replies import GOODS, sub_issue

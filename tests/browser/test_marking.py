@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from service.exploring.explorer import start
 from tests.runs.shop import run_of

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from service.exploring.explorer import start
 from tests.runs.shop import FAILING, recording_of, run_of

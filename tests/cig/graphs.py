@@ -1,6 +1,6 @@
 from core.cig.graph import CausalEdge, Cig, Lead, Mapping, Role, SubIssue
 from core.cig.ranking import rank
-from core.exploration.apply import EditContext, apply_edit
+from core.exploration.apply import apply_edit
 from core.rdfs.model import Vertex, VertexType
 
 
@@ -32,23 +32,33 @@ DIAMOND = Cig(
 )
 
 
-def change_by(command, cig=DIAMOND, kept=None):
-    """With no repository: any name is a method of a.py, and a new sub-issue is S9."""
-    setting = EditContext(
-        9,
-        vertex_named=lambda id_: vertex(id_.removeprefix("a.py::")),
-        rescore=lambda cig, with_symptoms: None,
-        companions_of=lambda cig, confirmed: [],
-        kept=kept,
-        read_run=None,
-        compare_with=None,
-    )
-    return apply_edit(command, cig, setting)
+class NoRepository:
+    """Any name is a method of a.py."""
+
+    def __init__(self, load):
+        self.load = load
+
+    def vertex_named(self, name):
+        return vertex(name.removeprefix("a.py::"))
+
+    def rescore(self, cig, with_symptoms):
+        return None
+
+    def companions_of(self, cig, confirmed):
+        return []
+
+    def earlier_graphs(self):
+        return []
 
 
-def edited(*commands, cig=DIAMOND, kept=None):
+def change_by(command, cig=DIAMOND, store=None):
+    """A new sub-issue is S9."""
+    return apply_edit(command, cig, NoRepository(store), 9)
+
+
+def edited(*commands, cig=DIAMOND, store=None):
     for command in commands:
-        cig = change_by(command, cig, kept).cig
+        cig = change_by(command, cig, store).cig
     return cig
 
 

@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from core.cig.graph import CausalEdge, Role
-from core.cig.iteration import choose, merge_draft
-from core.cig.proposal import Observation, Proposal
+from core.cig.iteration import Observation, Proposal, choose
 from core.cig.ranking import rank
 from core.errors import UserError
 from core.exploration.commands import Confirm, GiveHint, NotHere, Prune, Restore, Reweigh
+from core.exploration.drafts import merge_draft
 from core.exploration.steps import Draft
 from tests.cig.graphs import DIAMOND, change_by, edited, functions, sub_issue
 

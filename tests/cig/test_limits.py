@@ -5,13 +5,12 @@ from dataclasses import replace
 import pytest
 
 from core.cig.graph import CausalEdge, Cig, Lead, Role
-from core.cig.loop import Limits
+from core.cig.iteration import Proposal
 from core.cig.merge import MOST_LEADS, merge_proposal
-from core.cig.proposal import Proposal
 from core.cig.ranking import RANKING_LENGTH, rank
 from core.cig.roles import LARGEST_ANSWER, answer_size
 from core.exploration.commands import NotHere, Reweigh
-from core.reasoners.spending import ModelCall, Usage, least_spent
+from core.reasoners.spending import Limits, ModelCall, Usage, least_spent
 from tests.cig.graphs import DIAMOND, edited, functions, sub_issue, vertex
 
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
-from core.cig.proposal import Proposal
+from core.cig.iteration import Proposal
 from core.errors import UserError
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
-from core.exploration.archive import flaw_in
+from core.exploration.archive import find_archive_problem
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.paste import Paste
 from service.exploring.explorer import resume, start
@@ -142,7 +142,7 @@ class Exploring(RuleBasedStateMachine):
             assert resume(reopened, made.exploration.id, made.number).step == made.step
         added = [id_ for made, _ in self.made for id_ in made.step.change.added]
         assert len(added) == len(set(added))
-        assert flaw_in(reopened.explorations.archive(self.here.exploration.id)) is None
+        assert find_archive_problem(reopened.explorations.archive(self.here.exploration.id)) is None
         self.folder.cleanup()
 
     def reach(self, reached):
@@ -242,7 +242,7 @@ class Exploring(RuleBasedStateMachine):
         cig = self.here.cig
         for standing in (x.id for x in cig.sub_issues if not x.pruned):
             edits = (commands.Prune(standing), commands.Restore(standing))
-            assert edited(*edits, cig=cig, kept=self.here.kept) == cig
+            assert edited(*edits, cig=cig, store=self.here.load) == cig
 
     @invariant()
     def ruled_out_code_is_never_ranked(self):

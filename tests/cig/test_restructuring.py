@@ -3,8 +3,7 @@ from dataclasses import replace
 import pytest
 
 from core.cig.graph import CausalEdge, Cig, Role
-from core.cig.iteration import merge_draft
-from core.cig.proposal import Observation, Proposal
+from core.cig.iteration import Observation, Proposal
 from core.errors import UserError
 from core.exploration.commands import (
     Add,
@@ -19,6 +18,7 @@ from core.exploration.commands import (
     Unlink,
     Unmap,
 )
+from core.exploration.drafts import merge_draft
 from core.exploration.steps import Draft
 from service.rendering.folding import AT_REST, unfolded
 from tests.cig.graphs import DIAMOND, change_by, edited, functions, sub_issue

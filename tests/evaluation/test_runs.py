@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from core.cig.loop import Limits
 from core.errors import UserError
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.spending import Limits
 from core.workers import WorkerLostError
 from service.evaluation import trials
 from service.evaluation.datasets import demo_dataset, read_dataset

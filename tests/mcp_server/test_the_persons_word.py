@@ -4,7 +4,7 @@ import pytest
 
 from core.cig.graph import Role
 from core.errors import UserError
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.paste import Paste

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.cig.loop import Limits
-from core.cig.proposal import Case
+from core.cig.iteration import Case
 from core.errors import UserError
 from core.evidence.report.relevance import retrieve
 from core.exploration import commands
@@ -17,6 +16,7 @@ from core.reasoners.agents.replies import read_calls, read_findings, read_turn
 from core.reasoners.agents.sizes import LARGEST_PROMPT
 from core.reasoners.agents.validation import validated
 from core.reasoners.paste import Paste
+from core.reasoners.spending import Limits
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, Scripted, calls, findings, sub_issue

@@ -7,12 +7,11 @@ import time
 
 import pytest
 
-from core.cig.loop import Limits
 from core.errors import UserError
 from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.paste import Paste
-from core.reasoners.spending import Ending, ModelCall, Usage, in_brief
+from core.reasoners.spending import Ending, Limits, ModelCall, Usage, in_brief
 from service.exploring.explorer import resume, start
 from service.jobs import Jobs
 from tests.models.provider import OPENAI, Raw

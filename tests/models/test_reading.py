@@ -7,7 +7,6 @@ from dataclasses import replace
 import pytest
 
 from core.cig.graph import Cig
-from core.cig.loop import Limits
 from core.exploration import commands
 from core.reasoners.agents.asking import Remarks
 from core.reasoners.agents.budget import tokens
@@ -18,6 +17,7 @@ from core.reasoners.agents.shortening import shortened
 from core.reasoners.agents.sizes import LARGEST_PROMPT, Part, sizes_in
 from core.reasoners.agents.tools import run_tool
 from core.reasoners.paste import Paste
+from core.reasoners.spending import Limits
 from service.exploring.explorer import start
 from service.exploring.reasoning import Choice, ReasonerKind
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, Scripted, calls, findings, sub_issue

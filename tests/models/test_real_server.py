@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from core.cig.loop import Limits
 from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.spending import Limits
 from service.exploring.explorer import start
 from service.exploring.reasoning import Choice, ReasonerKind
 from tests.support import ISSUE, SHOP, finished

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from core.debugging.answers import describe_progress
 from core.errors import UserError
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
-from core.exploration.archive import flaw_in
+from core.exploration.archive import find_archive_problem
 from core.exploration.branches import last_done_in_questions
 from core.exploration.commands import AnswerQuestion
 from core.rdfs.model import Vertex, VertexType
@@ -218,7 +218,7 @@ def test_any_mix_of_answers_and_edits_leaves_a_sound_graph(tmp_path_factory, dat
             explorer = explorer.apply(command)
         except UserError:
             continue
-    assert flaw_in(workspace.explorations.archive(explorer.exploration.id)) is None
+    assert find_archive_problem(workspace.explorations.archive(explorer.exploration.id)) is None
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.lists(st.integers(0, 4), min_size=1, max_size=3))))

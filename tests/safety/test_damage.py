@@ -9,7 +9,7 @@ from sqlmodel import SQLModel
 
 import storage.tables  # noqa: F401
 from core.errors import UserError
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.steps import StepKind
 from core.reasoners.spending import ModelCall, Usage

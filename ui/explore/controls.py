@@ -4,9 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from core.cig.lead import LeadStrength, lead_of
-from core.cig.loop import stop_at
+from core.cig.ranking import LeadStrength, lead_of
 from core.exploration import commands
+from core.exploration.steps import stop_at
 from core.reasoners.spending import in_brief
 from core.sources.naming import label
 from service.repositories.demos import RECORDED

@@ -12,7 +12,7 @@ from core.debugging.derived_edges import cut_off_by_pruning
 from core.exploration import commands
 from core.exploration.commands import Command
 from core.rdfs.model import Vertex
-from service.exploring.changes import last_commits
+from service.exploring.good_version import last_commits
 from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.names import names_in_code
 from service.exploring.runs import lines_that_ran
@@ -110,13 +110,13 @@ def _code(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict[str, Any]:
     if explorer.debug_session and selected.call is not None:
         run = explorer.debug_session.tree.run
         ran = [] if run.differs_from(vertex) else run.calls[selected.call].lines
-    changes = explorer.opened.changes
+    changes = explorer.loaded_evidence.changes
     lines, pointed = code_of(explorer, vertex), evidence_lines(explorer, vertex)
     cells = cells_for(explorer, vertex)
     return code_context(explorer.snapshot, vertex, lines, pointed, ran, names, cells) | {
         "view": selected.view,
         "differs_from_run": not ran
-        and any(it.differs_from(vertex) for it in explorer.opened.failing),
+        and any(it.differs_from(vertex) for it in explorer.loaded_evidence.failing),
         "marked": tab.cig.marked_lines.get(vertex.id, ()),
         "marks_key": f"{explorer.exploration.id} {vertex.id} {vertex.digest}",
         "good": changes.good if changes else None,

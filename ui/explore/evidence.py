@@ -3,12 +3,11 @@
 import streamlit as st
 
 from core.cig.authors import OFFLINE, PERSON
-from core.evidence.collection import RunEvidence
-from core.evidence.hints import Hint
+from core.evidence.hints import Hint, names_in
+from core.evidence.runs import RunEvidence
 from core.exploration import commands
-from core.exploration.evidence_edits import names_in
 from core.exploration.steps import StepKind
-from service.exploring.changes import version_to_offer
+from service.exploring.good_version import version_to_offer
 from service.exploring.reasoning import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND, data_notice
 from ui.dialogs import dialog
@@ -32,7 +31,7 @@ def show_chips(tab: Tab) -> None:
         st.session_state["opened_chip"] = picked.get("edit")
 
     evidence, offered = tab.cig.evidence, _version_offered(tab)
-    if evidence.hints or evidence.runs or evidence.good or offered:
+    if evidence.items or offered:
         panel(
             "chips",
             on_pick=pick,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from core.debugging.answers import contradiction, describe_progress
-from core.evidence.collection import Judgement
+from core.debugging.answers import describe_contradiction, describe_progress
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
 from core.recording.wording import labelled_values, name_of
@@ -44,7 +44,7 @@ def remarks(tab: Tab) -> dict[str, Any]:
     return {
         "ending": describe_progress(debug_session) if debug_session and has_ended else None,
         "contradictions": [
-            (contradiction(*pair), pair)
+            (describe_contradiction(*pair), pair)
             for pair in (debug_session.contradictions() if debug_session else ())
         ],
     }

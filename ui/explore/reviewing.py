@@ -6,8 +6,8 @@ from dataclasses import replace
 import streamlit as st
 
 from core.exploration import commands
-from core.exploration.review import obstacle, pending_ids, revisions
-from service.exploring.drafting import on_top_of_edits, previewed
+from core.exploration.drafts import describe_revisions, pending_ids, reason_not_to_accept
+from service.exploring.drafts import on_top_of_edits, previewed
 from ui.explore import actions
 from ui.explore.tab import Tab
 from ui.panels import panel
@@ -18,7 +18,7 @@ _REVISIONS = "revisions"  # the value of their tick
 def preview(tab: Tab) -> Tab:
     """The tab itself, if no proposal waits or an edit stands in its way."""
     draft = tab.explorer.draft if tab.draft else None  # a tick redraws only a fragment
-    if not (draft and draft.proposal) or obstacle(tab.cig, draft):
+    if not (draft and draft.proposal) or reason_not_to_accept(tab.cig, draft):
         return tab
     return replace(tab, explorer=previewed(tab.explorer, draft, draft.acceptance), is_preview=True)
 
@@ -47,8 +47,10 @@ def show(tab: Tab, shown: Tab) -> bool:
         on_pick=pick,
         draft=draft,
         after=shown.cig,
-        obstacle=obstacle(tab.cig, draft),
+        obstacle=reason_not_to_accept(tab.cig, draft),
         pending=pending_ids(draft.proposal, shown.step.change) if is_open else {},
-        revisions=revisions(tab.cig, on_top_of_edits(tab.explorer, draft)) if is_open else [],
+        revisions=describe_revisions(tab.cig, on_top_of_edits(tab.explorer, draft))
+        if is_open
+        else [],
     )
     return True

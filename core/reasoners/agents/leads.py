@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from core.cig.graph import Lead
-from core.cig.proposal import Case, Observation, Proposal
+from core.cig.iteration import Case, Observation, Proposal
 from core.rdfs.model import Vertex
 
 CANDIDATES = 14

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from core.cig.iteration import Case
 from core.cig.neighbourhood import Neighbour
-from core.cig.proposal import Case
 from core.rdfs.model import FUNCTIONS, EdgeType, Vertex
 from core.rdfs.text_index import Term, text_terms
 from core.reasoners.agents.budget import leading, tokens

@@ -1,12 +1,9 @@
 """Takes an outside agent's findings through the checks that the two agents' replies pass."""
 
-from dataclasses import replace
-
 from core.cig.graph import ROOT, Cig, node_name
+from core.cig.iteration import Case, Observation, Proposal
 from core.cig.merge import merge_proposal
-from core.cig.proposal import Case, Proposal
 from core.errors import UserError
-from core.exploration.steps import Draft
 from core.reasoners.agents.asking import Remarks, UnusableReplyError
 from core.reasoners.agents.leads import head_start, with_observed, with_retrieved
 from core.reasoners.agents.replies import read_findings
@@ -15,9 +12,11 @@ from core.reasoners.spending import Usage
 from core.reasoners.transcript import Exchange, Prompt
 
 
-def with_findings(case: Case, draft: Draft, findings: str) -> Draft:
-    """The draft with its proposal. The findings are kept as they came, like a model's reply."""
-    chosen, observation, remarks = draft.chosen or ROOT, draft.observation, Remarks()
+def read_proposal(
+    case: Case, author: str, chosen: str, observation: Observation | None, findings: str
+) -> tuple[Proposal, Exchange]:
+    """`chosen` is ROOT in a search. The findings are kept as they came, like a model's reply."""
+    remarks = Remarks()
     shown = [it.vertex for it in observation.neighbours] if observation else head_start(case)
     try:
         found = read_findings(findings, remarks)
@@ -30,16 +29,14 @@ def with_findings(case: Case, draft: Draft, findings: str) -> Draft:
         proposal = with_retrieved(proposal, case)
     else:
         raise UserError("The first proposal needs a sub-issue. Give the likeliest symptom.")
-    prompt = Prompt(f"{draft.reasoner}, on {chosen}", "", "", f"What causes {node_name(chosen)}?")
-    mended = (*remarks.mended, *_overruled(case.cig, proposal, draft))
-    exchange = Exchange(prompt, findings, Usage(), mended=mended)
-    return replace(draft, proposal=proposal, exchanges=(exchange,))
+    prompt = Prompt(f"{author}, on {chosen}", "", "", f"What causes {node_name(chosen)}?")
+    mended = (*remarks.mended, *_overruled(case.cig, proposal, author, chosen))
+    return proposal, Exchange(prompt, findings, Usage(), mended=mended)
 
 
-def _overruled(cig: Cig, proposal: Proposal, draft: Draft) -> list[str]:
+def _overruled(cig: Cig, proposal: Proposal, author: str, chosen: str) -> list[str]:
     """The parts that will give way to the person's word, which merging does without a sound."""
-    chosen, unused = draft.chosen, max((int(id_[1:]) for id_ in cig.by_id), default=0) + 1
-    after = merge_proposal(cig, proposal, draft.reasoner, unused, chosen)
+    after = merge_proposal(cig, proposal, author, cig.unused_number, chosen)
     new = {it.vertex.id: it.role for x in proposal.sub_issues for it in x.mappings}
     told = [
         f"{it.vertex.id} is “{it.role}”"
@@ -54,6 +51,6 @@ def _overruled(cig: Cig, proposal: Proposal, draft: Draft) -> list[str]:
             told.append(f"{edge.cause} does not cause {node_name(edge.effect)}")
         elif after.digraph.has_edge(*ends) and (psi := after.edge(*ends).psi) != edge.psi:
             told.append(f"psi({edge.cause}, {edge.effect}) stays {psi:.2g}")
-    if chosen and proposal.restated and after[chosen].text != proposal.restated:
+    if chosen != ROOT and proposal.restated and after[chosen].text != proposal.restated:
         told.append(f"{chosen} keeps its text")
     return [f"By the person's word, {it}." for it in dict.fromkeys(told)]

@@ -6,9 +6,9 @@ from functools import partial
 
 from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Cig, SubIssue
-from core.cig.proposal import Case, Observation
+from core.cig.iteration import Case, Observation
 from core.cig.ranking import strongest_chains
-from core.evidence.collection import Judgement
+from core.evidence.answers import Judgement
 from core.mermaid import flowchart, quoted
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import Vertex

@@ -1,11 +1,11 @@
 """The two agents, as one reasoner."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from core.cig.authors import AS_PAPER
 from core.cig.graph import ROOT, Cig, Role, SubIssue
-from core.cig.proposal import Case, Observation, Proposal
+from core.cig.iteration import Case, Observation, Proposal
 from core.reasoners.agents.asking import Channel, Remarks, UnusableReplyError, ask
 from core.reasoners.agents.forms import causal_form, search_form
 from core.reasoners.agents.leads import head_start, with_observed, with_retrieved
@@ -14,6 +14,7 @@ from core.reasoners.agents.replies import Findings, read_calls, read_turn, shape
 from core.reasoners.agents.tools import Result
 from core.reasoners.agents.turns import run_calls
 from core.reasoners.agents.validation import validated
+from core.reasoners.transcript import Transcript
 
 SEARCH_TURNS = 5
 CAUSAL_TURNS = 4
@@ -26,6 +27,10 @@ class Agents:
     channel: Channel
     # No head start, no tools for the CausalAgent, no early stop, and all mapped code is the answer.
     as_paper: bool = False
+    transcript: Transcript = field(default_factory=Transcript)
+
+    def with_transcript(self, transcript: Transcript) -> "Agents":
+        return replace(self, transcript=transcript)
 
     @property
     def name(self) -> str:
@@ -43,7 +48,7 @@ class Agents:
             allowed = tools if turn < SEARCH_TURNS else ()
             form = search_form(dict.fromkeys(shown), allowed)
             read = partial(_search_turn, writer, shown, allowed)
-            outcome = ask(self.channel, case.transcript, prompt, form, read)
+            outcome = ask(self.channel, self.transcript, prompt, form, read)
             if isinstance(outcome, Proposal):
                 return self._answering(case.cig, with_retrieved(outcome, case))
             results += outcome
@@ -62,7 +67,7 @@ class Agents:
             nameable = dict.fromkeys([*shown, *case.cig.mapped])
             form = causal_form(nameable, sorted(case.cig.live), allowed, may_stop=not self.as_paper)
             read = partial(_causal_turn, writer, chosen.id, shown, allowed)
-            outcome = ask(self.channel, case.transcript, prompt, form, read)
+            outcome = ask(self.channel, self.transcript, prompt, form, read)
             if isinstance(outcome, Proposal):
                 proposal = with_observed(outcome, case, chosen.id, observation)
                 return self._answering(case.cig, proposal)

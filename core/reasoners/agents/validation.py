@@ -6,7 +6,7 @@ from dataclasses import replace
 import networkx as nx
 
 from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
-from core.cig.proposal import Case, Proposal
+from core.cig.iteration import Case, Proposal
 from core.rdfs.search import named, search_vertex
 from core.reasoners.agents.asking import UnusableReplyError
 from core.reasoners.agents.replies import Chance, Code, Findings, NewSubIssue

@@ -3,8 +3,8 @@
 import numpy as np
 
 from core.cig.graph import ROOT
+from core.cig.iteration import Case
 from core.cig.neighbourhood import GUESSED, conductance
-from core.cig.proposal import Case
 from core.evidence.report.structure import Signals, structure_of
 from core.evidence.report.weights import chances
 from core.reasoners.offline.suspicion import NEGLIGIBLE, Suspicion, log_odds

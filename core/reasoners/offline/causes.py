@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.cig.graph import SubIssue
+from core.cig.iteration import Case
 from core.cig.neighbourhood import Neighbour
-from core.cig.proposal import Case
 from core.evidence.report.relevance import highest, rounded
 from core.evidence.report.structure import structure_of
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex

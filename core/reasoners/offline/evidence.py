@@ -1,7 +1,7 @@
 """Says in plain sentences why a vertex was kept. The first sentence becomes the sub-issue."""
 
+from core.cig.iteration import Case
 from core.cig.neighbourhood import Neighbour
-from core.cig.proposal import Case
 from core.evidence.report.lines import Code, closest_line, quoted_lines, referred_lines
 from core.evidence.report.sites import site_of
 from core.evidence.runs import raised_through

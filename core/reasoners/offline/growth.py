@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, CausalEdge, Lead, Mapping, Role, SubIssue
-from core.cig.proposal import RETRIEVED, Case, Proposal
+from core.cig.iteration import RETRIEVED, Case, Proposal
 from core.evidence.report.relevance import highest, rounded
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.reasoners.offline import evidence

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from core.cig.authors import OFFLINE
 from core.cig.graph import SubIssue
+from core.cig.iteration import Case, Observation, Proposal
 from core.cig.merge import merge_proposal
-from core.cig.proposal import Case, Observation, Proposal
 from core.cig.roles import LARGEST_ANSWER
 from core.evidence.report.relevance import highest
 from core.reasoners.offline import evidence

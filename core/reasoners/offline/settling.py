@@ -1,6 +1,6 @@
 """Looks ahead, to tell whether further iterations would change the answer."""
 
-from core.cig.proposal import Case
+from core.cig.iteration import Case
 from core.cig.roles import LARGEST_ANSWER, answer_size
 from core.evidence.report.relevance import highest
 from core.evidence.report.structure import structure_of

@@ -10,9 +10,9 @@ import numpy as np
 
 from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, Verdict
+from core.cig.iteration import Case
 from core.cig.neighbourhood import GUESSED
-from core.cig.proposal import Case
-from core.cig.ranking import corrections
+from core.cig.ranking import correction_factors
 from core.evidence.report.relevance import Relevance, highest
 from core.evidence.report.structure import Signals, structure_of
 from core.evidence.report.weights import chances, shares, weigh
@@ -141,7 +141,7 @@ def suspect(case: Case, expanding: Collection[str] = ()) -> Suspicion:
 def _carried(case: Case, expanding: Collection[str]) -> Floats:
     """For expanded code, its own relevance and what reached it along its chain in the CIG."""
     cig, rdfs = case.cig, case.rdfs
-    used_by, factors = structure_of(rdfs).used_by, corrections(cig)
+    used_by, factors = structure_of(rdfs).used_by, correction_factors(cig)
     held: defaultdict[str, dict[int, float]] = defaultdict(dict)
     carried = np.zeros(len(rdfs))
     for id_ in reversed(list(nx.topological_sort(cig.digraph))):

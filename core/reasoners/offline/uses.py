@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from core.cig.proposal import Case
+from core.cig.iteration import Case
 from core.evidence.report.structure import structure_of
 from core.rdfs.graph import EDGE_TYPES
 from core.rdfs.model import EdgeType

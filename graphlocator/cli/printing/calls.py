@@ -18,7 +18,7 @@ WHOLE_FUNCTION = 30  # lines
 
 
 def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -> None:
-    from core.debugging.answers import contradiction, describe_progress
+    from core.debugging.answers import describe_contradiction, describe_progress
     from service.exploring.stored_code import code_of
 
     debug_session = explorer.debug_session
@@ -26,7 +26,7 @@ def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -
     console.print()
     _print_remarks(console, debug_session)
     for pair in debug_session.contradictions():
-        console.print(contradiction(*pair))
+        console.print(describe_contradiction(*pair))
     console.print(describe_progress(debug_session), style="bold")
     run, at = debug_session.tree.run, debug_session.question
     for faulty in debug_session.at_fault:

@@ -7,15 +7,13 @@ from rich.console import Console
 from rich.text import Text
 
 from core.cig.graph import ROOT, Cig
-from core.cig.lead import LeadStrength, lead_of
-from core.cig.loop import stop_at
-from core.cig.ranking import LEVEL_NAMES, ranked_vertices
+from core.cig.ranking import LEVEL_NAMES, LeadStrength, lead_of, ranked_vertices
+from core.evidence.answers import Answer
 from core.evidence.collection import Evidence
-from core.exploration.evidence_edits import reading_of
-from core.exploration.steps import Step, StepKind
+from core.exploration.steps import Step, StepKind, stop_at
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
-from core.words import counted, listed, score_in_words
+from core.words import listed, score_in_words
 from graphlocator.cli.output import print_json, terminal, warn
 from graphlocator.cli.printing.calls import print_question
 from service.repositories.unread import pointed_at
@@ -125,17 +123,12 @@ def _print_answer(console: Console, explorer: "Explorer", step: Step) -> None:
 def _print_evidence(console: Console, evidence: Evidence) -> None:
     if evidence.by_id:
         console.print("\nEvidence", style="bold")
-    for hint in evidence.hints:
-        console.print(f"Hint {hint.id}: “{hint.text}” {reading_of(hint)}")
-    for run in evidence.runs:
-        kind, ran = "Passing run" if run.is_passing else "Run", counted(run.functions, "function")
-        console.print(" ".join([f"{kind} {run.id}: {run.name}, {ran}.", *run.remarks]))
-    if good := evidence.good:
-        changed = counted(good.functions, "changed definition")
-        console.print(f"Good version {good.id}: {good.name}, with {changed} since.")
-    for it in evidence.answers:
-        said = f"Answer {it.id}, {it.verdict.words}: {it.text}"
-        console.print(said, no_wrap=True, overflow="ellipsis")
+    for item in evidence.items:
+        # An answer holds a whole call, and there may be many.
+        if isinstance(item, Answer):
+            console.print(item.description, no_wrap=True, overflow="ellipsis")
+        else:
+            console.print(item.description)
 
 
 def _print_causes(console: Console, cig: Cig) -> None:

@@ -3,34 +3,39 @@
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, assert_never
+from typing import TypeVar, assert_never
 
 import msgspec
 
 from core.cig.authors import AS_PAPER, OFFLINE, PERSON
 from core.cig.graph import ROOT, Cig
-from core.cig.iteration import choose, merge_draft, observe, propose
-from core.cig.proposal import Reasoner
+from core.cig.iteration import Reasoner, choose, observe
 from core.cig.ranking import rank
 from core.errors import UserError
 from core.exploration import commands
 from core.exploration.commands import Command, DraftCommand, ReasonerCommand
-from core.exploration.review import obstacle, reviewed, unticked
+from core.exploration.drafts import (
+    apply_review,
+    merge_draft,
+    reason_not_to_accept,
+    with_proposal,
+    without_unticked,
+)
 from core.exploration.steps import Change, Draft
 from core.progress import Progress, silent
 from core.reasoners.spending import ModelCall
 from core.reasoners.transcript import Exchange, ReplyNeededError, Transcript
-from service.exploring.landing import PendingStep
+from service.exploring.cursor import Cursor
 from service.exploring.new_code import up_to_date
 from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.stored_code import PendingStep
 from service.repositories.opening import SnapshotGoneError
 
-if TYPE_CHECKING:
-    from service.exploring.explorer import Explorer
+_Here = TypeVar("_Here", bound=Cursor)
 
 
-def drafted(
-    here: "Explorer",
+def advance_draft(
+    here: Cursor,
     command: ReasonerCommand | DraftCommand,
     reasoner: Reasoner,
     progress: Progress,
@@ -60,7 +65,7 @@ def drafted(
         case commands.Accept():
             if (draft := here.draft) is None or draft.proposal is None:
                 raise UserError("That proposal has been accepted or discarded already.")
-            if reason := obstacle(here.cig, draft):
+            if reason := reason_not_to_accept(here.cig, draft):
                 raise UserError(reason)
             return PendingStep(
                 here, here.snapshot, partial(_accepted, here, draft, command, progress)
@@ -73,7 +78,7 @@ def drafted(
     return None
 
 
-def previewed(here: "Explorer", draft: Draft, acceptance: commands.Accept) -> "Explorer":
+def previewed(here: _Here, draft: Draft, acceptance: commands.Accept) -> _Here:
     """Only to be looked at: this step, as it would read with the proposal merged."""
     assert here.step is not None
     first = here.workspace.explorations.next_sub_issue(here.exploration.id)
@@ -81,7 +86,7 @@ def previewed(here: "Explorer", draft: Draft, acceptance: commands.Accept) -> "E
     return replace(here, step=replace(here.step, change=change, ranking=rank(change.cig)))
 
 
-def on_top_of_edits(here: "Explorer", draft: Draft) -> Draft:
+def on_top_of_edits(here: Cursor, draft: Draft) -> Draft:
     """Less what the edits since have outdated."""
     assert draft.proposal is not None
     if not _is_edited_since(here, draft):
@@ -93,16 +98,16 @@ def on_top_of_edits(here: "Explorer", draft: Draft) -> Draft:
     return replace(draft, proposal=proposal)
 
 
-def _is_edited_since(here: "Explorer", draft: Draft) -> bool:
+def _is_edited_since(here: Cursor, draft: Draft) -> bool:
     return here.number is not None and here.number >= draft.since
 
 
 def _accepted(
-    here: "Explorer", draft: Draft, acceptance: commands.Accept, progress: Progress, first: int
+    here: Cursor, draft: Draft, acceptance: commands.Accept, progress: Progress, first: int
 ) -> Change:
     draft = on_top_of_edits(here, draft)
     assert draft.proposal is not None
-    proposal = reviewed(draft.proposal, acceptance.rejected, acceptance.with_revisions)
+    proposal = apply_review(draft.proposal, acceptance.rejected, acceptance.with_revisions)
     change = replace(
         merge_draft(here.cig, replace(draft, proposal=proposal), first), command=acceptance
     )
@@ -116,7 +121,7 @@ def _next_number(newest: int | None) -> int:
     return 0 if newest is None else newest + 1
 
 
-def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> PendingStep | None:
+def _replied(here: Cursor, command: commands.Reply, progress: Progress) -> PendingStep | None:
     from core.reasoners.agents.asking import NoUsableReplyError
     from core.reasoners.paste import pasted
 
@@ -134,24 +139,25 @@ def _replied(here: "Explorer", command: commands.Reply, progress: Progress) -> P
         return _reasoned(here, draft.command, reasoner, progress)
 
 
-def _last_exchange(here: "Explorer", draft: Draft) -> Exchange | None:
+def _last_exchange(here: Cursor, draft: Draft) -> Exchange | None:
     if draft.exchanges:
         return draft.exchanges[-1]
     made = (here.at(it.number).step for it in reversed(here.line) if it.author == draft.reasoner)
     return next((it.change.exchanges[-1] for it in made if it and it.change.exchanges), None)
 
 
-def _proposed(
-    here: "Explorer", command: commands.Propose, progress: Progress
-) -> PendingStep | None:
-    from core.reasoners.agents.outside import with_findings
+def _proposed(here: Cursor, command: commands.Propose, progress: Progress) -> PendingStep | None:
+    from core.reasoners.agents.outside import read_proposal
 
     newest, case, is_held = here.newest, here.case(here.cig, progress), here.exploration.review
     if is_held and (begun := here.draft) and (begun.proposal or begun.exchanges or begun.pending):
         raise UserError("Other work waits for the person at this step. Propose once it is settled.")
     chosen = None if command.sub_issue == ROOT else choose(here.cig, command.sub_issue)
-    begun = Draft(command.author, chosen, observe(case, chosen) if chosen else None)
-    draft = with_findings(case, replace(begun, reviewed=is_held), command.findings)
+    observation = observe(case, chosen) if chosen else None
+    proposal, exchange = read_proposal(
+        case, command.author, chosen or ROOT, observation, command.findings
+    )
+    draft = Draft(command.author, chosen, observation, proposal, (exchange,), reviewed=is_held)
     if is_held:
         _save(here, replace(draft, since=_next_number(newest)))
         return None
@@ -162,7 +168,7 @@ def _proposed(
 
 
 def _reasoned(
-    here: "Explorer", command: ReasonerCommand, reasoner: Reasoner, progress: Progress
+    here: Cursor, command: ReasonerCommand, reasoner: Reasoner, progress: Progress
 ) -> PendingStep | None:
     draft, without = Draft(reasoner.name, None, reviewed=command.review), tuple[str, ...]()
     if isinstance(command, commands.Expand):
@@ -176,7 +182,7 @@ def _reasoned(
         draft = replace(draft, observation=saved.observation, exchanges=exchanges)
     if draft.chosen:
         observation = draft.observation or observe(case, draft.chosen)
-        draft = replace(draft, observation=unticked(observation, without))
+        draft = replace(draft, observation=without_unticked(observation, without))
     is_slow = reasoner.name != OFFLINE  # which answers sooner than a draft is saved
     if is_slow:
         _save(here, draft)
@@ -188,7 +194,7 @@ def _reasoned(
     transcript = Transcript(list(draft.exchanges), keep, progress, enter_call)
     try:
         with here.workspace.activity.running(here.exploration.id) if is_slow else nullcontext():
-            proposed = propose(replace(case, transcript=transcript), draft, reasoner)
+            proposed = with_proposal(case, draft, reasoner, transcript)
     except ReplyNeededError as needed:
         _save(here, replace(draft, exchanges=tuple(transcript.exchanges), pending=needed.prompt))
         return None
@@ -203,11 +209,11 @@ def _reasoned(
     return _merging(here, case.cig, proposed, command)
 
 
-def _merging(on: "Explorer", cig: Cig, draft: Draft, command: Command) -> PendingStep:
+def _merging(on: Cursor, cig: Cig, draft: Draft, command: Command) -> PendingStep:
     return PendingStep(
         on, on.snapshot, lambda first: replace(merge_draft(cig, draft, first), command=command)
     )
 
 
-def _save(here: "Explorer", draft: Draft) -> None:
+def _save(here: Cursor, draft: Draft) -> None:
     here.workspace.explorations.save_draft(here.exploration.id, here.number, draft)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import msgspec
 from packaging.version import Version
@@ -13,8 +12,7 @@ from core.diff.definitions import changes_between
 from core.diff.model import Changes, Commit
 from core.digests import digest_of
 from core.errors import UserError
-from core.evidence.collection import GoodVersion
-from core.evidence.good_version import readers_of, with_changes
+from core.evidence.good_version import GoodVersion, readers_of, score_by_changes
 from core.progress import Progress
 from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType
@@ -22,18 +20,16 @@ from core.sources.history import commits_of
 from core.sources.naming import PYPI, release_in
 from core.sources.versions import version_that_worked
 from core.words import clipped, listed
+from service.exploring.cursor import Cursor
 from service.exploring.stored_code import text_of
 from service.repositories.versions import History, earlier_version, history_of
-
-if TYPE_CHECKING:
-    from service.exploring.explorer import Explorer
 
 LOOKED_UP = 12  # the likeliest changes, whose commits are kept with them
 LAST_FEW = 3
 MOST_NAMED = 3
 
 
-def compare_with(here: "Explorer", rev: str, progress: Progress) -> tuple[GoodVersion, Changes]:
+def compare_with(here: Cursor, rev: str, progress: Progress) -> tuple[GoodVersion, Changes]:
     repositories, cig = here.workspace.repositories, here.cig
     rdfs = here.rdfs(progress)
     files = (rdfs.ids[at] for at in rdfs.of_type({VertexType.FILE}).nonzero()[0].tolist())
@@ -66,7 +62,7 @@ def compare_with(here: "Explorer", rev: str, progress: Progress) -> tuple[GoodVe
     if (history := history_of(repositories, here.snapshot)) and (since := earlier.commit):
         progress("Finding the commits", None)
         without = replace(cig, evidence=replace(cig.evidence, good=None))
-        relevance = with_changes(here.case(without, progress).relevance, changes)
+        relevance = score_by_changes(here.case(without, progress).relevance, changes)
         likeliest = [
             rdfs[it] for it in sorted(found, key=relevance.score, reverse=True)[:LOOKED_UP]
         ]
@@ -74,7 +70,9 @@ def compare_with(here: "Explorer", rev: str, progress: Progress) -> tuple[GoodVe
             commits = pool.map(lambda it: _commits(history, it, new[it.path], since), likeliest)
             for vertex, own in zip(likeliest, commits, strict=True):
                 found[vertex.id] = msgspec.structs.replace(found[vertex.id], commits=own)
-    return GoodVersion(name, digest_of(msgspec.json.encode(changes)), len(found)), changes
+    return GoodVersion(
+        GoodVersion.ID, name, digest_of(msgspec.json.encode(changes)), len(found)
+    ), changes
 
 
 def _nothing_changed(good: str, uncompared: Collection[str], gone: Collection[str]) -> str:
@@ -87,9 +85,9 @@ def _nothing_changed(good: str, uncompared: Collection[str], gone: Collection[st
     return " ".join([*said, f"If that version did work, {advice}."])
 
 
-def last_commits(explorer: "Explorer", vertex: Vertex) -> list[Commit]:
+def last_commits(explorer: Cursor, vertex: Vertex) -> list[Commit]:
     """Those since the good version if it has changed since, and else its last few."""
-    changes = explorer.opened.changes
+    changes = explorer.loaded_evidence.changes
     change = changes.by_vertex.get(vertex.id) if changes else None
     if change and change.commits:
         return change.commits
@@ -99,7 +97,7 @@ def last_commits(explorer: "Explorer", vertex: Vertex) -> list[Commit]:
     return _commits(history, vertex, text, changes.commit if changes and change else None)
 
 
-def version_to_offer(explorer: "Explorer") -> str | None:
+def version_to_offer(explorer: Cursor) -> str | None:
     """One that the report says worked, if the source can be compared with it."""
     if explorer.cig.evidence.good or not (named := version_that_worked(explorer.exploration.issue)):
         return None
