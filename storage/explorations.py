@@ -38,7 +38,7 @@ class Explorations:
         self._database = database
         self._visitor = visitor
         # A step never changes, and the app asks for the same few on every click.
-        self._recent_step = lru_cache(maxsize=64)(self._sound_step)
+        self._step_with_token = lru_cache(maxsize=64)(lambda id_, at, _: self._sound_step(id_, at))
         self.evidence: Callable[..., Any] = lru_cache(maxsize=8)(self._evidence)
         self._check_evidence = lru_cache(maxsize=1024)(self._open_evidence)
 
@@ -181,6 +181,13 @@ class Explorations:
             except DamagedError:
                 step = self.step(id_, marker.number)
             yield step
+
+    def _recent_step(self, id_: str, number: int) -> Step:
+        """Cached by its token too: once a backup is restored, another step may take its number."""
+        query = "SELECT token FROM step WHERE exploration_id = ? AND number = ?"
+        with self._database.reading() as session:
+            token = session.connection().exec_driver_sql(query, (id_, number)).scalar()
+        return self._step_with_token(id_, number, token)
 
     def _sound_step(self, id_: str, number: int) -> Step:
         with self._database.reading() as session:

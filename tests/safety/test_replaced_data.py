@@ -70,3 +70,11 @@ def test_the_app_is_found_again_in_a_new_data_folder(home):
             time.sleep(0.05)
         assert activity.port_served() == 8502
     assert activity.port_served() is None
+
+
+def test_a_step_made_after_a_backup_is_restored_is_not_taken_for_the_lost_one(searched, home):
+    backup = (home / DATABASE).read_bytes()
+    lost = searched.apply(commands.Prune("S1")).at(1)
+    (home / DATABASE).write_bytes(backup)
+    made = searched.apply(commands.Confirm("started_kilos"))
+    assert searched.at(1).step.change.kind == made.step.change.kind != lost.step.change.kind
