@@ -12,7 +12,7 @@ from benchmarks.browsing import Server, button, opened
 from core.cig.graph import Role
 from core.exploration import commands
 from core.exploration.commands import Search
-from core.words import counted
+from core.text import counted
 from service.exploring.explorer import Explorer, start
 from service.workspace import Workspace
 

@@ -7,7 +7,7 @@ import networkx as nx
 
 from core.cig.iteration import Case
 from core.cig.ranking import RANKING_LENGTH, rank
-from core.exploration import edits
+from core.exploration import graph_edits
 from core.exploration.in_memory import advance
 from core.reasoners.offline.reasoner import OfflineReasoner
 
@@ -32,10 +32,10 @@ def steering(case: Case, true: Collection[str], *, prunes: bool) -> int:
             break
         if (top := ranked[0].id) in true:
             return count
-        cig = edits.not_here(cig, ranked[0].vertex).cig
+        cig = graph_edits.not_here(cig, ranked[0].vertex).cig
         if prunes and (id_ := cig.mapped.get(top)):
             branch = (cig[x] for x in (id_, *nx.ancestors(cig.digraph, id_)))
             if not any(vertex in true for x in branch for vertex in x.vertices):
-                cig = edits.prune(cig, id_).cig
+                cig = graph_edits.prune(cig, id_).cig
         cig = advance(replace(case, cig=cig), OfflineReasoner(), next(iter(cig.queue), None)).cig
     return MOST_INSPECTED + 1

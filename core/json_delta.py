@@ -10,17 +10,17 @@ from typing import Any
 import msgspec
 
 
-def difference(old: Any, new: Any) -> Any:
+def make_delta(old: Any, new: Any) -> Any:
     if isinstance(old, dict) and isinstance(new, dict) and list(old) == list(new):
         return {
-            "keys": {key: difference(old[key], it) for key, it in new.items() if it != old[key]}
+            "keys": {key: make_delta(old[key], it) for key, it in new.items() if it != old[key]}
         }
     if isinstance(old, list) and isinstance(new, list):
-        return {"pieces": pieces(old, new)}
+        return {"pieces": list_delta(old, new)}
     return {"is": new}
 
 
-def pieces(old: list[Any], new: list[Any]) -> list[Any]:
+def list_delta(old: list[Any], new: list[Any]) -> list[Any]:
     places: defaultdict[bytes, deque[int]] = defaultdict(deque)
     for at, item in enumerate(old):
         places[msgspec.json.encode(item)].append(at)
@@ -40,13 +40,13 @@ def pieces(old: list[Any], new: list[Any]) -> list[Any]:
     return found
 
 
-def changed(old: Any, by: Any) -> Any:
+def apply_delta(old: Any, by: Any) -> Any:
     """The new value, which shares all else with the old. Raises ValueError if they do not fit."""
     match old, by:
         case _, {"is": new}:
             return new
         case dict(), {"keys": dict(keys)} if keys.keys() <= old.keys():
-            return old | {key: changed(old[key], it) for key, it in keys.items()}
+            return old | {key: apply_delta(old[key], it) for key, it in keys.items()}
         case list(), {"pieces": list(parts)}:
             return _joined(old, parts)
     raise ValueError("a difference does not fit what came before")

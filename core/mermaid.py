@@ -23,12 +23,12 @@ def flowchart(
     return "\n".join(lines)
 
 
-def quoted(text: str) -> str:
+def label_for_model(text: str) -> str:
     """For a model to read: only what would end the label or its code fence is replaced."""
     return " ".join(text.split()).replace('"', "'").replace("`", "'")
 
 
-def portable(text: str) -> str:
+def label_for_export(text: str) -> str:
     """For other tools to draw, and for people to read: only what they would misread is coded."""
     line = " ".join(text.split())
     return re.sub(r"""["#&<>`*$%\\~]|\b_|_\b|:(?=\S)""", lambda it: f"#{ord(it[0])};", line)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.evaluation.metrics import measure
 from core.evaluation.truth import Truth
-from service.exploring.comparison import deeds, parting, tip_through, tips
+from service.exploring.branch_comparison import compare_actions, last_shared_step, tip_through, tips
 from service.exploring.explorer import Explorer, resume
 from ui.panels import nothing_yet, notice, panel
 from ui.resources import workspace
@@ -35,13 +35,13 @@ def _show(side: str, own: Explorer, other: Explorer) -> None:
     truth = Truth(**own.exploration.true_locations or borrowed)
     scores = measure(own.step.ranking, truth).get("functions")
     context = {"own": own.step, "other": other.step, "truth": truth, "scores": scores}
-    panel("comparison", f"comparison-{side}", None, deeds=deeds(own, other), **context)
+    panel("comparison", f"comparison-{side}", None, deeds=compare_actions(own, other), **context)
 
 
 with st.container(key="narrow"):
     explorers = [resume(workspace(), tip.exploration, tip.step) for tip in (first, second)]
     about = "Two branches, or two explorations."
-    if first is not second and (last := parting(*explorers)):
+    if first is not second and (last := last_shared_step(*explorers)):
         about = f"These branches part after step {last.number}, which {last.summary}"
     panel("title", title="Compare", about=f"{about} ◆ marks what only one side has.")
     if None in found.values():

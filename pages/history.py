@@ -6,7 +6,7 @@ from core.errors import UserError
 from core.exploration.commands import Rename
 from core.exploration.steps import LONGEST_TITLE, Exploration
 from core.sources.naming import label
-from core.words import counted
+from core.text import counted
 from service.exploring import history
 from service.exploring.explorer import resume
 from service.exports.archive import import_json

@@ -9,8 +9,8 @@ from core.exploration.commands import AddEvidence, AddRun, Search
 from core.sources.remotes import without_credentials
 from service.exploring import explorer
 from service.exploring.history import replay_of
-from service.exploring.pending_starts import PendingStarts
-from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.reasoner_choice import Choice, ReasonerKind
+from service.exploring.start_form_backup import PendingStarts
 from service.inputs.github import issue_or_reference
 from service.jobs import Job
 from service.repositories.demos import Demo, demos

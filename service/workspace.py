@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import platformdirs
 
 from core.errors import UserError
-from service.exploring.activity import Activity
-from service.exploring.preferences import Preferences
+from service.exploring.process_locks import Activity
+from service.exploring.reasoner_choice import Preferences
 from service.repositories.opening import Repositories
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from core.files import replace_file
+from core.atomic_write import replace_file
 
 
 def write_whole(file: Path, content: bytes) -> None:

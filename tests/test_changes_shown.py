@@ -7,9 +7,9 @@ import pytest
 from core.diff.definitions import LONGEST_DIFF, changes_between
 from core.errors import UserError
 from core.exploration import commands
-from service.exploring.documents import exploration_document
 from service.exploring.explorer import start
 from service.exploring.good_version import last_commits
+from service.exploring.json_output import exploration_document
 from service.exploring.locations import explained_locations
 from tests.sources.support import commit
 from tests.support import finished, git, write

@@ -14,7 +14,7 @@ from service.documents import (
     ListedDocument,
     SizesDocument,
 )
-from service.exploring.documents import ExplorationDocument
+from service.exploring.json_output import ExplorationDocument
 from tests.support import ROOT
 
 MANUAL = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")

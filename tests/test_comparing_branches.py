@@ -1,13 +1,15 @@
 """What Compare counts as the same on both sides."""
 
 from core.exploration import commands
-from service.exploring.comparison import deeds, tip_through, tips
+from service.exploring.branch_comparison import compare_actions, tip_through, tips
 from service.exploring.explorer import start
 from tests.support import ISSUE
 
 
 def only_here(own, other):
-    return [it.detail or it.marker.summary for it in deeds(own, other) if not it.is_shared]
+    return [
+        it.detail or it.marker.summary for it in compare_actions(own, other) if not it.is_shared
+    ]
 
 
 def test_two_rewordings_are_one_only_if_their_words_are(searched):
@@ -22,7 +24,7 @@ def test_what_a_review_rejected_is_listed(searched):
     name = proposed.mappings[0].vertex.name
     assert only_here(left, right) == [f"Rejected: {name}. You rejected its revisions."]
     assert only_here(right, left) == [f"Unticked: {name}."]
-    assert deeds(searched.apply(commands.Expand()), left) == []
+    assert compare_actions(searched.apply(commands.Expand()), left) == []
 
 
 def test_a_sub_issue_counts_by_its_code_and_not_by_its_id(searched, workspace, shop):

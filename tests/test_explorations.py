@@ -10,8 +10,8 @@ from core.exploration.branches import line_through
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.spending import Limits
 from service.exploring.explorer import resume
+from service.exploring.nearby_code import surroundings
 from service.exploring.stored_code import code_of
-from service.exploring.surroundings import surroundings
 from service.repositories.opening import SnapshotGoneError
 from service.workspace import Workspace
 from tests.support import TOTAL, finished, write

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from benchmarks.growth import fill
 from core.errors import UserError
 from core.exploration import commands
-from core.json_delta import changed, difference
+from core.json_delta import apply_delta, make_delta
 from service.exploring import history
 from service.exports import Format, archive, export
 from service.exports.archive import import_json
@@ -28,19 +28,19 @@ VALUES = st.recursive(
 def test_a_difference_gives_the_new_value_back(old, new):
     for before in (old, [new, old, new]):
         for after in (new, [old, new, old, old]):
-            assert changed(before, difference(before, after)) == after
+            assert apply_delta(before, make_delta(before, after)) == after
 
 
 def test_how_a_difference_is_written():
     old, new = {"a": [1, 2, 3], "b": 1, "c": 1}, {"a": [1, 2, 9, 3], "b": 1, "c": 2}
     written = {"keys": {"a": {"pieces": [[0, 2], {"new": [9]}, [2, 3]]}, "c": {"is": 2}}}
-    assert difference(old, new) == written
+    assert make_delta(old, new) == written
 
 
 @pytest.mark.parametrize("pieces", [[[0, 3]], [[0, 2], [0, 2]], [[-1, 1]], [7], [{"new": 1}]])
 def test_a_difference_that_does_not_fit(pieces):
     with pytest.raises(ValueError, match="does not fit"):
-        changed([1, 2], {"pieces": pieces})
+        apply_delta([1, 2], {"pieces": pieces})
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ from core.reasoners.llm.retries import PassingError
 from core.reasoners.llm.settings import ModelSettings
 from service.evaluation.store import Evaluations
 from service.exploring import history
-from service.exploring.comparison import tips
+from service.exploring.branch_comparison import tips
 from service.exploring.explorer import resume, start
 from service.exploring.good_version import last_commits
-from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.hosting.budget import Budget
 from service.hosting.classroom import Classroom, Model, classroom, read_classroom
 from service.hosting.visits import Host

@@ -2,7 +2,7 @@
 
 from core.exploration import commands
 from service.exploring import history
-from service.exploring.comparison import deeds, parting
+from service.exploring.branch_comparison import compare_actions, last_shared_step
 from service.exploring.explorer import resume
 from service.rendering.templates import render
 from service.repositories.browsing import calls_itself, holding, users_through_bases
@@ -45,8 +45,8 @@ def test_two_branches_are_compared_by_what_the_person_did(searched):
     shared = searched.apply(commands.GiveHint("not postage"))
     left = shared.apply(commands.Confirm(SHARE)).apply(commands.Note("<b>Sure</b>"))
     right = shared.apply(commands.NotHere(SHARE))
-    assert parting(left, right).number == shared.number
-    found = deeds(left, right)
+    assert last_shared_step(left, right).number == shared.number
+    found = compare_actions(left, right)
     assert [(it.marker.kind, it.is_shared) for it in found] == [("confirm", False), ("hint", True)]
     page = render("comparison", own=left.step, other=right.step, truth=(), scores=None, deeds=found)
     assert page.index("the opposite there") < page.index("&lt;b&gt;Sure") < page.index("Locations")

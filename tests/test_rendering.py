@@ -7,7 +7,7 @@ import networkx as nx
 import pytest
 
 from core.rdfs.model import Vertex, VertexType
-from service.exploring.names import names_in_code
+from service.exploring.nearby_code import names_in_code
 from service.exploring.stored_code import neighbours_of
 from service.rendering.highlighting import MOST_LINES, highlighted
 from service.rendering.placing import placed

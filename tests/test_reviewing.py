@@ -9,7 +9,7 @@ from core.exploration import commands
 from core.exploration.branches import branches
 from core.exploration.drafts import describe_revisions, pending_ids
 from core.exploration.steps import Draft
-from service.exploring.drafts import previewed
+from service.exploring.drafts import preview_accepted
 from service.exploring.explorer import resume
 from tests.support import TOTAL, score_of
 
@@ -43,7 +43,7 @@ def test_a_preview_is_what_accepting_makes(searched):
     searched.apply(commands.Expand())  # on another branch, which uses up some ids
     draft = searched.apply(commands.Expand(review=True)).draft
     acceptance = commands.Accept((draft.proposal.sub_issues[0].id,))
-    preview = previewed(searched, draft, acceptance).step
+    preview = preview_accepted(searched, draft, acceptance).step
     accepted = searched.apply(acceptance).step
     assert (preview.cig, preview.ranking) == (accepted.cig, accepted.ranking)
     assert tuple(pending_ids(draft.proposal, preview.change).values()) == accepted.change.added
@@ -81,7 +81,7 @@ def test_a_proposal_and_its_ticks_wait_on_top_of_an_edit(held, edit):
     held.apply(commands.Untick((proposed.id,)))
     edited = held.apply(edit).apply(commands.Confirm(TOTAL))
     assert edited.draft == held.draft
-    preview = previewed(edited, edited.draft, edited.draft.acceptance)
+    preview = preview_accepted(edited, edited.draft, edited.draft.acceptance)
     accepted = edited.apply(edited.draft.acceptance)
     assert (accepted.step.parent, accepted.cig) == (edited.number, preview.cig)
     assert accepted.cig[accepted.cig.mapped[proposed.vertices[0]]].pruned

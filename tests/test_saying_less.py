@@ -8,7 +8,7 @@ import pytest
 from core.cig.graph import ROOT, Role
 from core.cig.loop import Stop
 from core.cig.ranking import LeadStrength, lead_of
-from core.evidence.collection import Evidence
+from core.evidence.branch_evidence import Evidence
 from core.evidence.good_version import GoodVersion
 from core.evidence.runs import RunEvidence
 from core.exploration import commands
@@ -16,9 +16,9 @@ from core.exploration.steps import stop_at
 from core.reasoners.offline.blame import psi
 from core.reasoners.offline.suspicion import suspect
 from core.reasoners.spending import Limits
-from core.words import score_in_words
-from service.exploring.documents import exploration_document
+from core.text import score_in_words
 from service.exploring.explorer import resume, start
+from service.exploring.json_output import exploration_document
 from tests.support import command, finished, write
 
 WISH = "Please offer a dark theme. The website is too bright at night."

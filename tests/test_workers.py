@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from core.workers import Worker, WorkerLostError
+from core.worker_process import Worker, WorkerLostError
 from tests.support import ROOT
 
 

@@ -12,7 +12,7 @@ from streamlit.components.v2.types import ComponentRenderer
 from core.cig.neighbourhood import Neighbour
 from core.evaluation.truth import Truth
 from core.rdfs.model import EdgeType, Vertex
-from service.exploring.surroundings import Standing
+from service.exploring.nearby_code import VertexStatus
 from service.rendering.templates import render
 from ui.layers import Band, band_of, lay_out
 from ui.panels import OnPick, mount
@@ -34,7 +34,7 @@ class Picture:
     title: str
     centre: Sequence[Vertex]
     neighbours: Sequence[Neighbour]
-    standings: Mapping[str, Standing]
+    standings: Mapping[str, VertexStatus]
     selected: str | None
     more: str  # the label of the button that shows more, or fewer
     badges: Mapping[str, str] = field(default_factory=dict)
@@ -96,7 +96,7 @@ def _network(picture: Picture) -> Network:
             isClickable=bool(vertex) or picture.is_browsing,
             hint=f"{cell.id}\n{', '.join(filter(None, about))}".strip(),
         )
-    kept = (Standing.NEW, Standing.MAPPED)
+    kept = (VertexStatus.NEW, VertexStatus.MAPPED)
     for edge, (neighbour, band) in links.items():
         is_used = band is Band.USED
         network.add_edge(

@@ -6,7 +6,7 @@ import streamlit as st
 
 from core.exploration.commands import AddEvidence, AddRun, SetGoodVersion
 from core.sources.versions import version_that_worked
-from service.exploring.reasoning import ReasonerKind
+from service.exploring.reasoner_choice import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND
 from ui.reasoner_choice import current_choice
 from ui.resources import host

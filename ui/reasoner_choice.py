@@ -9,8 +9,8 @@ import streamlit as st
 from core.errors import UserError
 from core.reasoners.llm.providers import EXAMPLE, EXAMPLES
 from core.reasoners.llm.settings import ModelSettings, Replies
-from core.words import clipped
-from service.exploring.reasoning import Choice, ReasonerKind, connect
+from core.text import clipped
+from service.exploring.reasoner_choice import Choice, ReasonerKind, connect
 from ui.panels import notice, panel
 from ui.resources import host, workspace
 

@@ -11,8 +11,8 @@ import networkx as nx
 from core.cig.authors import OFFLINE, PERSON
 from core.errors import UserError
 from core.evidence.answers import Opinion
+from core.evidence.branch_evidence import Evidence
 from core.evidence.change_impact import Companion
-from core.evidence.collection import Evidence
 from core.evidence.item import EvidenceItem
 from core.rdfs.model import Vertex
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from core.cig.graph import CausalEdge, Cig, Lead, Role, Status, SubIssue
-from core.cig.neighbourhood import Neighbour, neighbours, with_calls
+from core.cig.neighbourhood import Neighbour, neighbours, with_observed_calls
 from core.errors import UserError
 from core.evidence.report.relevance import Relevance
 from core.rdfs.graph import Rdfs
@@ -92,7 +92,9 @@ def fresh_neighbours(case: Case, chosen: str) -> list[Neighbour]:
     cig = case.cig
     present = [id_ for id_ in cig[chosen].vertices if id_ in case.rdfs]
     relevance, settled = case.relevance, cig.mapped.keys() | cig.ruled_out
-    around = with_calls(neighbours(relevance, present), present, relevance.runs, relevance.score)
+    around = with_observed_calls(
+        neighbours(relevance, present), present, relevance.runs, relevance.score
+    )
     return [
         replace(neighbour, vertex=case.rdfs[id_])  # a run may be of the code as it was
         for neighbour in around

@@ -19,7 +19,7 @@ def merge_proposal(
     cig: Cig, proposal: Proposal, author: str, first_number: int, chosen: str | None = None
 ) -> Cig:
     """New sub-issues count from `first_number`, which no branch has used."""
-    grown = _grown(cig, admissible(proposal, cig), author, first_number)
+    grown = _add_nodes_and_edges(cig, admissible(proposal, cig), author, first_number)
 
     def revised(x: SubIssue) -> SubIssue:
         if x.id == chosen:
@@ -31,11 +31,11 @@ def merge_proposal(
     sub_issues = tuple(map(revised, grown.sub_issues))
     if proposal.is_unrelated is not None:
         grown = replace(grown, is_unrelated=proposal.is_unrelated)
-    leads = _best(cig.leads + proposal.leads)
+    leads = _best_leads(cig.leads + proposal.leads)
     return assign_roles(uphold(cig, replace(grown, sub_issues=sub_issues, leads=leads)))
 
 
-def _grown(cig: Cig, proposal: Proposal, author: str, first_number: int) -> Cig:
+def _add_nodes_and_edges(cig: Cig, proposal: Proposal, author: str, first_number: int) -> Cig:
     def signed(sub_issue: SubIssue) -> SubIssue:
         mappings = (
             Mapping(m.vertex, m.role, m.score, role_by=author, score_by=author)
@@ -85,6 +85,6 @@ def _revised(mapping: Mapping, proposal: Proposal, author: str) -> Mapping:
     return mapping
 
 
-def _best(leads: tuple[Lead, ...]) -> tuple[Lead, ...]:
+def _best_leads(leads: tuple[Lead, ...]) -> tuple[Lead, ...]:
     newest = {(lead.vertex.id, lead.via): lead for lead in leads}
     return tuple(sorted(newest.values(), key=lambda lead: -lead.score)[:MOST_LEADS])

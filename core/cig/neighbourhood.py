@@ -57,10 +57,10 @@ def neighbours(relevance: Relevance, ids: Sequence[str]) -> list[Neighbour]:
             * math.pow(relevance.scores_through_tables[rdfs.positions[id_]], RELEVANCE_POWER)
         )
         found.append(Neighbour(vertex, tuple(edges), float(f"{pull:.4g}")))
-    return ranked(found)
+    return sort_by_pull(found)
 
 
-def with_calls(
+def with_observed_calls(
     found: Iterable[Neighbour],
     ids: Collection[str],
     runs: Iterable[Run],
@@ -88,10 +88,10 @@ def with_calls(
                     max(known.pull, float(f"{pull:.4g}")),
                     tuple(dict.fromkeys((*known.calls, call))),
                 )
-    return ranked(around.values())
+    return sort_by_pull(around.values())
 
 
-def ranked(found: Iterable[Neighbour]) -> list[Neighbour]:
+def sort_by_pull(found: Iterable[Neighbour]) -> list[Neighbour]:
     return sorted(found, key=lambda neighbour: (-neighbour.pull, neighbour.vertex.id))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from core.coverage.model import CoveredFile, CutOffError, DamagedError, FunctionHit
 from core.rdfs.model import Span
-from core.words import clipped, with_line_feeds
+from core.text import clipped, with_line_feeds
 
 _N = r"\d{1,9}"
 _COUNT = r"-?\d+(?:\.\d+)?(?:[eE]\+?\d+)?"

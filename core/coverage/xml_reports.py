@@ -11,7 +11,7 @@ from core.coverage.model import (
     FunctionHit,
     OtherKindError,
 )
-from core.words import clipped
+from core.text import clipped
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -17,7 +17,7 @@ from core.evidence.item import EvidenceStore
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.run import Run
 from core.recording.wording import name_of, sentence
-from core.words import counted, listed
+from core.text import counted, listed
 
 WORTH_NAMING = 0.15  # a suspect's chance
 LONGEST_CALL = 240  # characters, in a sub-issue
@@ -40,7 +40,7 @@ def checked_call(session: DebugSession, call: int) -> int:
     return call
 
 
-def call_meant(session: DebugSession, call: int | None) -> int:
+def call_to_judge(session: DebugSession, call: int | None) -> int:
     """By default, that of the open question."""
     if call is None:
         if session.question is None:

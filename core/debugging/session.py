@@ -16,7 +16,7 @@ from core.cig.ranking import AT_FAULT
 from core.evidence.answers import Answer, Judgement, Suspect
 from core.evidence.item import EvidenceStore
 from core.evidence.report.relevance import highest, rounded
-from core.evidence.runs import RAN_WHEN_PASSING, RunEvidence, in_passing, raised_through
+from core.evidence.runs import RAN_WHEN_PASSING, RunEvidence, passing_coverage, raised_through
 from core.rdfs.text_index import Flags, Floats
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.legibility import legibility_of
@@ -25,14 +25,18 @@ from core.recording.run import Run
 IN_EVERY_CALL = 0.8  # the chance that a faulty function is faulty in all its calls
 # The ranking is trusted with this share of the suspicion. The rest follows it only faintly,
 # because the fault that needs questions is the one that the report has no words for.
-TRUST = 0.15
-FAINTLY = 0.1
-MOST_TRUSTED = 0.3  # of that share, for one function: the best match is often only the symptom
-SIZE = 0.5  # each line that ran may be the faulty one
+RANKING_SHARE = 0.15
+FLATTENING_POWER = 0.1
+MOST_FOR_ONE_FUNCTION = (
+    0.3  # of that share, for one function: the best match is often only the symptom
+)
+SIZE_POWER = 0.5  # each line that ran may be the faulty one
 HINTED = 10.0
 CHANGED = 10.0  # since the last good version
 RULED_OUT = 1e-4
-LATELY = 0.5  # of a fault in just one call, the share that goes to the last ones before the failure
+LATE_CALLS_SHARE = (
+    0.5  # of a fault in just one call, the share that goes to the last ones before the failure
+)
 # What is left of a question's worth:
 ASKED_BEFORE = 0.7  # for each call of the same function that was right, or could not be judged
 SAME_OUTCOME = 0.15  # where it only passes on a result that could not be judged
@@ -193,8 +197,8 @@ class DebugSession:
         tree, size = self.tree, len(self.prior)
         is_open = self._open_within(self.scope)
         lately = 1 / (1 + tree.times_after) ** 2.0
-        share = LATELY * lately / np.bincount(tree.ran_code, lately, size)[tree.ran_code]
-        share += (1 - LATELY) / np.bincount(tree.ran_code, minlength=size)[tree.ran_code]
+        share = LATE_CALLS_SHARE * lately / np.bincount(tree.ran_code, lately, size)[tree.ran_code]
+        share += (1 - LATE_CALLS_SHARE) / np.bincount(tree.ran_code, minlength=size)[tree.ran_code]
         once = is_open * (1 - IN_EVERY_CALL) * self.prior[tree.ran_code] * share
         everywhere = IN_EVERY_CALL * self.prior
         everywhere[np.bincount(tree.ran_code[is_open], minlength=size) == 0] = 0
@@ -232,7 +236,7 @@ def _prior(cig: Cig, tree: CallTree, store: EvidenceStore) -> Floats:
     run, evidence = tree.run, cig.evidence
     loaded = evidence.load(store)
     failing, changed = loaded.failing, loaded.changes.by_vertex if loaded.changes else {}
-    passed, raised = in_passing(failing, loaded.passing), raised_through(run)
+    passed, raised = passing_coverage(failing, loaded.passing), raised_through(run)
 
     def factor(id_: str) -> float:
         clause = evidence.clause_on(run.vertices[id_])
@@ -246,8 +250,9 @@ def _prior(cig: Cig, tree: CallTree, store: EvidenceStore) -> Floats:
     if not tree.code:
         return np.zeros(0)
     scores = np.array([run.scores.get(id_, 0) for id_ in tree.code]) + NEGLIGIBLE**2
-    faint = scores**FAINTLY * tree.sizes**SIZE
+    faint = scores**FLATTENING_POWER * tree.sizes**SIZE_POWER
     mixed = (
-        TRUST * np.minimum(scores / scores.sum(), MOST_TRUSTED) + (1 - TRUST) * faint / faint.sum()
+        RANKING_SHARE * np.minimum(scores / scores.sum(), MOST_FOR_ONE_FUNCTION)
+        + (1 - RANKING_SHARE) * faint / faint.sum()
     )
     return np.asarray(mixed * [factor(id_) for id_ in tree.code])

@@ -15,7 +15,7 @@ from core.progress import Progress, silent
 from core.rdfs.languages import language_of
 from core.rdfs.model import VARIABLES, Span, VertexType, bare_name, last_name, vertex_id
 from core.rdfs.notebook_cells import NO_CELLS, Cells, cells_of
-from core.words import counted
+from core.text import counted
 
 ALIKE = 0.6  # the share of its lines by which a renamed and edited definition is known again
 CONTEXT = 3

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from core.rdfs.model import bare_name
-from core.words import clipped
+from core.text import clipped
 
 
 class Commit(msgspec.Struct, frozen=True):

@@ -11,7 +11,7 @@ from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from core.errors import UserError
 from core.evidence.report.report import without_terminal_codes
-from core.words import clipped, with_line_feeds
+from core.text import clipped, with_line_feeds
 
 # As `patch` does, up to this many lines of context at each end of a hunk may have changed.
 MOST_FUZZ = 2

@@ -7,7 +7,7 @@ from enum import StrEnum
 from core.evidence.item import EvidenceItem
 from core.evidence.report.relevance import Relevance
 from core.rdfs.model import Vertex
-from core.words import clipped
+from core.text import clipped
 
 # Once there are answers, this share of the scores goes to the suspects that they leave.
 SUSPECTS_SHARE = 0.95

@@ -12,7 +12,7 @@ from core.evidence.report.structure import best_within, structure_of
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import MODULES, VertexType
 from core.rdfs.text_index import Flags, Floats, Ints
-from core.words import counted
+from core.text import counted
 
 # These are set rather than fitted.
 IN_CHANGED_CODE = 0.75  # how often a regression is mended where something had changed

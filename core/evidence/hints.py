@@ -16,7 +16,7 @@ from core.evidence.report.words import Words, parts_in
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, Vertex, bare_name
 from core.rdfs.text_index import Flags, Floats, term
-from core.words import clipped, counted, listed
+from core.text import clipped, counted, listed
 
 _BREAK = re.compile(
     r"(?<=[.;!?])\s+|\n+|\s[-–—]+\s|,?\s+(?:but|so)\s+|(?<!\bis)(?<!\bs)\s+and\s+(?=not\b)"

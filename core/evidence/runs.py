@@ -11,7 +11,7 @@ from core.evidence.item import EvidenceItem
 from core.evidence.report.relevance import Relevance
 from core.evidence.report.structure import best_within, structure_of
 from core.recording.run import Run
-from core.words import counted
+from core.text import counted
 
 # These are set rather than fitted, in the same unit as the weights.
 RAN = 4.5
@@ -71,7 +71,7 @@ def score_by_runs(found: Relevance, failing: Sequence[Run], passing: Sequence[Ru
         best_within(structure.classes, ran), 0.8 * best_within(rdfs.vertex_table.files, ran)
     )
     odds = RAN * np.where(structure.is_function, ran, AROUND * nearby)
-    odds -= RAN_WHEN_PASSING * rdfs.by_position(in_passing(failing, passing))
+    odds -= RAN_WHEN_PASSING * rdfs.by_position(passing_coverage(failing, passing))
     for run in failing:
         odds += RAISED / len(failing) * rdfs.by_position(raised_through(run))
     scores = found.scores * np.exp(odds - odds.max())
@@ -79,7 +79,7 @@ def score_by_runs(found: Relevance, failing: Sequence[Run], passing: Sequence[Ru
     return replace(found, scores=scores / scores.sum(), matches=matches, runs=tuple(failing))
 
 
-def in_passing(failing: Sequence[Run], passing: Sequence[Run]) -> dict[str, float]:
+def passing_coverage(failing: Sequence[Run], passing: Sequence[Run]) -> dict[str, float]:
     """For each function, how much the passing runs and tests speak for it, from 0 to 1."""
     parts = [dict.fromkeys(run.ran, 1.0) for run in passing]
     parts += [run.in_passed_tests for run in failing if run.in_passed_tests]

@@ -11,7 +11,7 @@ from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour
 from core.diff.model import Changes
 from core.evidence.answers import Judgement
-from core.evidence.collection import Evidence
+from core.evidence.branch_evidence import Evidence
 from core.exploration.steps import Exploration, Step, StepKind
 from core.reasoners.spending import ModelCall
 from core.recording.run import Run, flaw_in_run

@@ -11,7 +11,7 @@ from core.cig.roles import assign_roles
 from core.debugging.derived_edges import with_derived_edges
 from core.exploration.steps import Change, Draft, StepKind
 from core.reasoners.transcript import Transcript, UsesModel
-from core.words import counted, listed, score_in_words
+from core.text import counted, listed, score_in_words
 
 NOTABLE = 0.02  # the least change in a score that is worth a line
 

@@ -15,7 +15,7 @@ from core.evidence.answers import Answer
 from core.evidence.hints import Hint, names_in
 from core.evidence.item import EvidenceItem, EvidenceStore
 from core.exploration.steps import Change, StepKind
-from core.words import clipped, counted
+from core.text import clipped, counted
 
 _Item = TypeVar("_Item", bound=EvidenceItem)
 

@@ -16,7 +16,7 @@ from core.exploration.commands import Accept, Command, Expand, ReasonerCommand, 
 from core.rdfs.model import Vertex
 from core.reasoners.spending import Usage
 from core.reasoners.transcript import Exchange, Prompt, usage_of
-from core.words import clipped
+from core.text import clipped
 
 LONGEST_TITLE = 200
 

@@ -17,7 +17,7 @@ from core.rdfs.model import MODULES, Edge, EdgeType, Vertex, VertexType, bare_na
 from core.rdfs.notebook_cells import NO_CELLS, Cells, cells_in, is_in_notebook
 from core.rdfs.text_index import Flags, Floats, Ints, Postings
 from core.sources.trees import Problem
-from core.words import counted
+from core.text import counted
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -21,7 +21,7 @@ from core.rdfs.parse_workers import read_all
 from core.rdfs.snapshot_ids import snapshot_id
 from core.sources.folders import read_sources
 from core.sources.trees import UNREAD, Problem, Tree
-from core.words import listed
+from core.text import listed
 
 
 class IndexStore(Protocol):

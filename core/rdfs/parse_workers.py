@@ -14,8 +14,8 @@ from core.progress import Progress
 from core.rdfs.facts import FileFacts, ParsedFile
 from core.rdfs.languages import language_of
 from core.rdfs.text_index import count_terms
-from core.words import counted
-from core.workers import Reply, Worker, WorkerLostError
+from core.text import counted
+from core.worker_process import Reply, Worker, WorkerLostError
 
 # Starting a worker costs about as much as reading this many characters.
 CHARACTERS_PER_WORKER = 400_000

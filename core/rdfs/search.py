@@ -25,7 +25,7 @@ from core.rdfs.model import (
     vertex_id,
 )
 from core.rdfs.text_index import Flags, text_terms
-from core.words import clipped
+from core.text import clipped
 
 ANY = "*"
 MAX_SUGGESTIONS = 5

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 
 from core.cig.loop import DEFAULT_ITERATIONS
-from core.words import counted, dollars
+from core.text import counted, dollars
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.recording.format import said_of
 from core.recording.paths import may_be_own, plain_path, source_files
-from core.words import clipped
+from core.text import clipped
 
 
 class Executed(msgspec.Struct, frozen=True, omit_defaults=True):

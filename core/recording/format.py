@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from core.words import clipped
+from core.text import clipped
 
 FORMAT = "graphlocator-recording"
 VERSION = 1

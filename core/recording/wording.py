@@ -3,7 +3,7 @@
 import re
 
 from core.recording.run import Call, Run
-from core.words import clipped, listed
+from core.text import clipped, listed
 
 QUESTION = "Is that right, for those arguments?"
 BAD_INPUT = "A call that only suffers from a bad argument is right: the fault came earlier."

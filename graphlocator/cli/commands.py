@@ -207,7 +207,7 @@ for name, command in (edits.COMMANDS | questioning.COMMANDS | comparing.COMMANDS
 def list_(as_json: Json = False) -> None:
     """List the saved explorations, the latest first."""
     found = history.overviews(workspace := Workspace())
-    damaged = history.damaged(workspace, found)
+    damaged = history.damaged_ids(workspace, found)
     listed = [
         ListedDocument(
             it.exploration.id, it.exploration.title, it.source, it.exploration.id in damaged

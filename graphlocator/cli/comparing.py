@@ -24,8 +24,8 @@ def good(
 
 def changes(id_: Id, name: edits.Code, as_json: Json = False) -> None:
     """Print the last commits of some code, and how it differs from the good version."""
-    from service.exploring.documents import ChangesDocument, CommitDocument
     from service.exploring.good_version import last_commits
+    from service.exploring.json_output import ChangesDocument, CommitDocument
 
     explorer = edits.newest(id_)
     with output.progress_bar() as progress:

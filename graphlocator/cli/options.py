@@ -10,7 +10,7 @@ from core.errors import UserError
 from core.reasoners.llm.providers import EXAMPLE
 from core.reasoners.llm.settings import ModelSettings
 from graphlocator.cli import output
-from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.reasoner_choice import Choice, ReasonerKind
 
 
 class ReasonerName(StrEnum):

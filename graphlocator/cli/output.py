@@ -12,8 +12,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.segment import Segment
 
 from core import progress
+from core.atomic_write import replace_file
 from core.errors import UserError
-from core.files import replace_file
 from core.sources.naming import pasted_path
 from core.sources.remotes import without_credentials
 from graphlocator.cli.escaping import escaped, escaped_json, say

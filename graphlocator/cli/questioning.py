@@ -61,7 +61,7 @@ def calls(
 ) -> None:
     """List a recorded call with the calls above it and the calls that it made."""
     from core.debugging.answers import checked_call, require_session
-    from service.exploring.documents import CallsDocument, call_document
+    from service.exploring.json_output import CallsDocument, call_document
 
     explorer = edits.newest(id_)
     debug_session = require_session(explorer.cig, explorer.load)

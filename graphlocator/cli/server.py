@@ -15,7 +15,7 @@ from graphlocator import APP_ROOT
 from graphlocator.cli.inputs import SOURCE_HELP
 from graphlocator.cli.output import progress_bar, warn
 from graphlocator.cli.streamlit_files import shut_out_working_directory
-from service.exploring.activity import Activity
+from service.exploring.process_locks import Activity
 from service.repositories.demos import bundled_demo, check_demo
 from service.workspace import default_home
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from core.atomic_write import replace_file
 from core.errors import UserError
-from core.files import replace_file
 from core.recording.format import Recording
 from core.recording.reading import may_be_replaced
 from graphlocator.trace.parts import Joined, join

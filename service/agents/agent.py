@@ -21,7 +21,7 @@ from core.reasoners.agents.asking import UnusableReplyError
 from core.reasoners.agents.listing import Lister
 from core.reasoners.agents.replies import Call
 from core.reasoners.agents.tools import run_tool
-from core.words import clipped
+from core.text import clipped
 from service import exports
 from service.agents import calls, views
 from service.agents.news import News

@@ -9,7 +9,7 @@ from core.evidence.answers import Judgement
 from core.rdfs.model import Vertex
 from core.reasoners.agents.tools import next_page
 from core.recording.wording import labelled_values, name_of, sentence
-from core.words import clipped, counted
+from core.text import clipped, counted
 
 LINE = 220  # characters
 LONGEST_VALUE = 700

@@ -6,7 +6,7 @@ from core.cig.authors import PERSON
 from core.cig.graph import Cig
 from core.exploration.commands import Accept
 from core.exploration.steps import Marker, StepKind
-from core.words import clipped, counted, listed
+from core.text import clipped, counted, listed
 from service.agents.views import sub_issue_line
 from service.exploring.explorer import Explorer
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from core.errors import UserError
 from core.exploration import commands
 from core.progress import Progress
-from core.words import clipped
+from core.text import clipped
 from service.agents.news import was_accepted
 from service.exploring.explorer import Explorer, resume
 from service.exploring.runs import RUN_LIMIT

@@ -12,7 +12,7 @@ from core.reasoners.agents.leads import head_start
 from core.reasoners.agents.listing import Lister
 from core.reasoners.agents.prompting import steering
 from core.reasoners.agents.tools import next_page
-from core.words import counted, listed
+from core.text import counted, listed
 from service.exploring.explorer import Explorer
 from service.repositories.unread import pointed_at
 

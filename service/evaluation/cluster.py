@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from core.errors import UserError
-from core.workers import WorkerLostError
+from core.worker_process import WorkerLostError
 from service.evaluation.trials import Trial, TrialReport
 
 CONNECT_SECONDS = 10

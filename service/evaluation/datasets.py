@@ -12,7 +12,7 @@ from core.errors import UserError
 from core.evaluation.patches import patch_lines
 from core.sources.naming import ARCHIVES, PYPI, pasted_path
 from core.sources.remotes import is_url
-from core.words import listed
+from core.text import listed
 from service.evaluation.records import PATCH_FIELDS, SHAPES, Record, field_name, records
 from service.inputs.issues import clean_issue
 from service.inputs.texts import Warn, to_standard_error

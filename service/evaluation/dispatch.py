@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from time import sleep
 from typing import Protocol
 
-from core.workers import WorkerLostError
+from core.worker_process import WorkerLostError
 from service.evaluation.trials import Trial, TrialReport, unanswered
 
 # A row may be what kills its worker, by running it out of memory, so it gets only so many.

@@ -23,7 +23,7 @@ def pack(exploration: Exploration, steps: list[Step]) -> bytes:
 
 def unpack(workspace: Workspace, id_: str, packed: bytes, progress: Progress = silent) -> None:
     """Saves it under this id, unless that was done before."""
-    from service.exploring.stored_code import keep_code  # workers only pack, and need no SQLModel
+    from service.exploring.stored_code import _store_code  # workers only pack, and need no SQLModel
     from service.exports.archive import read_archive
 
     store = workspace.explorations
@@ -41,4 +41,4 @@ def unpack(workspace: Workspace, id_: str, packed: bytes, progress: Progress = s
     store.restore(id_, archive)
     with store.contents(id_, writing=True) as contents:
         for entry in archive.steps:
-            keep_code(workspace, archive.exploration, entry.step, contents)
+            _store_code(workspace, archive.exploration, entry.step, contents)

@@ -7,7 +7,7 @@ from threading import Thread
 
 import msgspec
 
-from core.workers import Reply, Worker, WorkerLostError
+from core.worker_process import Reply, Worker, WorkerLostError
 from service.evaluation.trials import Trial, TrialReport, attempt
 
 MOST_BY_DEFAULT = 4  # each holds a code graph, and parses in processes of its own

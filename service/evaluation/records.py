@@ -10,7 +10,7 @@ from typing import Any
 
 from core.errors import UserError
 from core.evaluation.patches import patch_lines
-from core.words import clipped
+from core.text import clipped
 from service.evaluation.results import FORMAT
 from service.inputs.texts import Warn, decode_text, to_standard_error
 

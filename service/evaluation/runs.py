@@ -20,7 +20,7 @@ from service.evaluation.dispatch import Pool, dispatch
 from service.evaluation.results import Outcome, Results
 from service.evaluation.store import Evaluations
 from service.evaluation.trials import Trial, TrialReport, unanswered
-from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.workspace import Workspace
 
 # Rows are saved at once. The run's own file, which holds them all, is written at most this often.

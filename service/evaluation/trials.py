@@ -25,7 +25,7 @@ from service.evaluation.datasets import Row
 from service.evaluation.ledger import RunLedger
 from service.evaluation.packing import pack
 from service.evaluation.results import Outcome
-from service.exploring.reasoning import Choice
+from service.exploring.reasoner_choice import Choice
 from service.faults import explained
 from service.workspace import Workspace
 

@@ -8,7 +8,7 @@ from core.cig.authors import PERSON
 from core.cig.graph import Cig
 from core.cig.iteration import Case
 from core.debugging.session import DebugSession, debug_session_of
-from core.evidence.collection import LoadedEvidence
+from core.evidence.branch_evidence import LoadedEvidence
 from core.evidence.item import Document, EvidenceStore
 from core.exploration import commands
 from core.exploration.branches import line_through, line_to

@@ -26,8 +26,8 @@ from core.progress import Progress, silent
 from core.reasoners.spending import ModelCall
 from core.reasoners.transcript import Exchange, ReplyNeededError, Transcript
 from service.exploring.cursor import Cursor
-from service.exploring.new_code import up_to_date
-from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.reasoner_choice import Choice, ReasonerKind
+from service.exploring.source_change import up_to_date
 from service.exploring.stored_code import PendingStep
 from service.repositories.opening import SnapshotGoneError
 
@@ -51,14 +51,14 @@ def advance_draft(
         raise UserError("A proposal waits for review. Accept or discard it in the app first.")
     match command:
         case commands.Search() | commands.Expand():
-            return _reasoned(here, command, reasoner, progress)
+            return _run_reasoner(here, command, reasoner, progress)
         case commands.Observe(sub_issue):
             chosen = choose(here.cig, sub_issue)
             _save(here, Draft(PERSON, chosen, observe(here.case(here.cig, progress), chosen)))
         case commands.Reply():
-            return _replied(here, command, progress)
+            return _take_reply(here, command, progress)
         case commands.Propose():
-            return _proposed(here, command, progress)
+            return _take_proposal(here, command, progress)
         case commands.Untick(rejected, with_revisions):
             acceptance = commands.Accept(rejected, with_revisions)
             here.workspace.explorations.keep_ticks(here.exploration.id, here.number, acceptance)
@@ -68,7 +68,7 @@ def advance_draft(
             if reason := reason_not_to_accept(here.cig, draft):
                 raise UserError(reason)
             return PendingStep(
-                here, here.snapshot, partial(_accepted, here, draft, command, progress)
+                here, here.snapshot, partial(_accept, here, draft, command, progress)
             )
         case commands.Discard():
             here.check_access()
@@ -78,11 +78,11 @@ def advance_draft(
     return None
 
 
-def previewed(here: _Here, draft: Draft, acceptance: commands.Accept) -> _Here:
+def preview_accepted(here: _Here, draft: Draft, acceptance: commands.Accept) -> _Here:
     """Only to be looked at: this step, as it would read with the proposal merged."""
     assert here.step is not None
     first = here.workspace.explorations.next_sub_issue(here.exploration.id)
-    change = _accepted(here, draft, acceptance, silent, first)
+    change = _accept(here, draft, acceptance, silent, first)
     return replace(here, step=replace(here.step, change=change, ranking=rank(change.cig)))
 
 
@@ -102,7 +102,7 @@ def _is_edited_since(here: Cursor, draft: Draft) -> bool:
     return here.number is not None and here.number >= draft.since
 
 
-def _accepted(
+def _accept(
     here: Cursor, draft: Draft, acceptance: commands.Accept, progress: Progress, first: int
 ) -> Change:
     draft = on_top_of_edits(here, draft)
@@ -121,7 +121,7 @@ def _next_number(newest: int | None) -> int:
     return 0 if newest is None else newest + 1
 
 
-def _replied(here: Cursor, command: commands.Reply, progress: Progress) -> PendingStep | None:
+def _take_reply(here: Cursor, command: commands.Reply, progress: Progress) -> PendingStep | None:
     from core.reasoners.agents.asking import NoUsableReplyError
     from core.reasoners.paste import pasted
 
@@ -134,9 +134,9 @@ def _replied(here: Cursor, command: commands.Reply, progress: Progress) -> Pendi
     here.workspace.ledger.enter(here.exploration.id, call)
     reasoner = Choice(ReasonerKind.PASTE, as_paper=draft.reasoner.endswith(AS_PAPER)).reasoner()
     try:
-        return _reasoned(here, draft.command, reasoner, progress)
+        return _run_reasoner(here, draft.command, reasoner, progress)
     except NoUsableReplyError:  # only the person gives up, so the first prompt waits again
-        return _reasoned(here, draft.command, reasoner, progress)
+        return _run_reasoner(here, draft.command, reasoner, progress)
 
 
 def _last_exchange(here: Cursor, draft: Draft) -> Exchange | None:
@@ -146,7 +146,9 @@ def _last_exchange(here: Cursor, draft: Draft) -> Exchange | None:
     return next((it.change.exchanges[-1] for it in made if it and it.change.exchanges), None)
 
 
-def _proposed(here: Cursor, command: commands.Propose, progress: Progress) -> PendingStep | None:
+def _take_proposal(
+    here: Cursor, command: commands.Propose, progress: Progress
+) -> PendingStep | None:
     from core.reasoners.agents.outside import read_proposal
 
     newest, case, is_held = here.newest, here.case(here.cig, progress), here.exploration.review
@@ -164,10 +166,10 @@ def _proposed(here: Cursor, command: commands.Propose, progress: Progress) -> Pe
     edited = here.after_edits(newest)
     on = edited if chosen is None or chosen in edited.cig.by_id else here
     made = msgspec.structs.replace(draft.command, author=command.author)
-    return _merging(on, case.cig if on is here else on.cig, draft, made)
+    return _pending_merge(on, case.cig if on is here else on.cig, draft, made)
 
 
-def _reasoned(
+def _run_reasoner(
     here: Cursor, command: ReasonerCommand, reasoner: Reasoner, progress: Progress
 ) -> PendingStep | None:
     draft, without = Draft(reasoner.name, None, reviewed=command.review), tuple[str, ...]()
@@ -205,11 +207,11 @@ def _reasoned(
     edited = here.after_edits(newest)
     if edited is not here and (draft.chosen is None or draft.chosen in edited.cig.by_id):
         here.workspace.explorations.drop_draft(here.exploration.id, here.number)
-        return _merging(edited, edited.cig, proposed, command)
-    return _merging(here, case.cig, proposed, command)
+        return _pending_merge(edited, edited.cig, proposed, command)
+    return _pending_merge(here, case.cig, proposed, command)
 
 
-def _merging(on: Cursor, cig: Cig, draft: Draft, command: Command) -> PendingStep:
+def _pending_merge(on: Cursor, cig: Cig, draft: Draft, command: Command) -> PendingStep:
     return PendingStep(
         on, on.snapshot, lambda first: replace(merge_draft(cig, draft, first), command=command)
     )

@@ -13,15 +13,15 @@ from core.evidence.answers import Judgement
 from core.evidence.change_impact import Companion, companions_of
 from core.evidence.item import Document, EvidenceItem
 from core.exploration import commands
-from core.exploration.apply import apply_edit
+from core.exploration.apply_edit import apply_edit
 from core.exploration.steps import Change, StepKind
 from core.progress import Progress
 from core.rdfs.model import Vertex
 from core.rdfs.search import vertex_among, vertex_named
 from core.reasoners.offline.reasoner import OfflineReasoner
 from service.exploring.cursor import Cursor
-from service.exploring.runs import read_given_run
-from service.exploring.stored_code import PendingStep, kept_neighbour
+from service.exploring.runs import read_run_evidence
+from service.exploring.stored_code import PendingStep, stored_neighbour
 from service.repositories.opening import SnapshotGoneError
 
 
@@ -101,7 +101,7 @@ class RepositoryContext:
         try:
             return vertex_named(here.rdfs(self._progress), name)
         except SnapshotGoneError:
-            found = kept_neighbour(here, name) or vertex_among(here.cig.vertices.values(), name)
+            found = stored_neighbour(here, name) or vertex_among(here.cig.vertices.values(), name)
             if found is None:
                 raise
             return found
@@ -113,7 +113,7 @@ def _read_evidence(
     """The evidence, and the document that it names."""
     match command:
         case commands.AddRun():
-            return read_given_run(here, command, progress)
+            return read_run_evidence(here, command, progress)
         case commands.SetGoodVersion(rev):
             from service.exploring.good_version import compare_with  # late, as few edits need git
 

@@ -11,7 +11,7 @@ from core.cig.graph import Cig
 from core.cig.iteration import Reasoner
 from core.errors import UserError
 from core.exploration import commands
-from core.exploration.apply import check_author
+from core.exploration.apply_edit import check_author
 from core.exploration.branches import branch_of
 from core.exploration.commands import Command, ReasonerCommand
 from core.exploration.steps import (
@@ -22,7 +22,7 @@ from core.exploration.steps import (
 from core.progress import Progress, silent
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.spending import Limits, least_spent
-from service.exploring import drafts, edits, new_code
+from service.exploring import drafts, edits, source_change
 from service.exploring.cursor import Cursor
 from service.inputs.issues import clean_issue
 from service.workspace import Workspace
@@ -89,11 +89,11 @@ class Explorer(Cursor):
             _label(self, command)
             return replace(self, exploration=self.workspace.explorations.get(self.exploration.id))
         if isinstance(command, commands.ChangeSource):
-            pending = new_code.change_source(self, command, progress)
+            pending = source_change.change_source(self, command, progress)
         elif isinstance(command, commands.Undo):
             pending = edits.undo(self, command)
         elif isinstance(command, commands.Edit):
-            pending = new_code.in_current_code(edits.edit(self, command, progress))
+            pending = source_change.in_current_code(edits.edit(self, command, progress))
         else:
             pending = drafts.advance_draft(self, command, reasoner, progress)
         return replace(self, step=pending.save(token or new_token())) if pending else self

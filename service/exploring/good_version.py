@@ -19,7 +19,7 @@ from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType
 from core.sources.history import commits_of
 from core.sources.naming import PYPI, release_in
 from core.sources.versions import version_that_worked
-from core.words import clipped, listed
+from core.text import clipped, listed
 from service.exploring.cursor import Cursor
 from service.exploring.stored_code import text_of
 from service.repositories.versions import History, earlier_version, history_of

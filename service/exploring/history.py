@@ -30,7 +30,7 @@ def count(workspace: Workspace) -> int:
     return workspace.explorations.count()
 
 
-def damaged(workspace: Workspace, found: list["Overview"]) -> set[str]:
+def damaged_ids(workspace: Workspace, found: list["Overview"]) -> set[str]:
     """Their ids."""
     return workspace.explorations.damaged(it.exploration.id for it in found)
 
@@ -49,7 +49,7 @@ def page(workspace: Workspace, query: str, number: int) -> Page:
         shown = workspace.explorations.overviews(ON_A_PAGE, skip)
     else:
         shown = matches[skip : skip + ON_A_PAGE]
-    return Page(shown, damaged(workspace, shown), number, pages, found)
+    return Page(shown, damaged_ids(workspace, shown), number, pages, found)
 
 
 def matching(found: list["Overview"], query: str) -> list["Overview"]:
@@ -77,7 +77,7 @@ def replay_of(workspace: Workspace, demo: Demo) -> str:
     for it in overviews(workspace):
         is_copy = it.exploration.created_at == archive.exploration.created_at
         is_copy &= it.source == demo.source and it.last_step == len(archive.steps) - 1
-        if is_copy and not damaged(workspace, [it]):
+        if is_copy and not damaged_ids(workspace, [it]):
             return it.exploration.id
     workspace.explorations.restore(id_ := new_id(), archive)
     return id_

@@ -14,7 +14,7 @@ from core.exploration.steps import StepKind
 from core.progress import Progress
 from core.rdfs.model import Vertex
 from core.recording.run import Run
-from core.words import clipped, listed
+from core.text import clipped, listed
 from service.exploring.cursor import Cursor
 from service.inputs.limits import larger_than
 from service.inputs.texts import decode_text
@@ -24,7 +24,7 @@ RUN_LIMIT = larger_than(200_000_000, "Record a smaller run, such as one test.")
 TRACE_COMMAND = "graphlocator trace --output run.glrun -- python repro.py"
 
 
-def read_given_run(
+def read_run_evidence(
     here: Cursor, command: commands.AddRun, progress: Progress
 ) -> tuple[RunEvidence, Run]:
     from core.recording.keeping import read_run  # late, as no other command reads such a file

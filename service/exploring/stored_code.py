@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from core.cig.iteration import MOST_OBSERVED
-from core.cig.neighbourhood import Neighbour, neighbours, with_calls
+from core.cig.neighbourhood import Neighbour, neighbours, with_observed_calls
 from core.diff.model import Changes
-from core.evidence.collection import Evidence, LoadedEvidence
+from core.evidence.branch_evidence import Evidence, LoadedEvidence
 from core.exploration.steps import Change, Exploration, Snapshot, Step, next_step
 from core.rdfs.model import Vertex, snippet
 from core.rdfs.notebook_cells import NO_CELLS, Cells, cells_of, is_in_notebook
@@ -36,27 +36,27 @@ class PendingStep:
         def make(number: int, first_sub_issue: int, contents: Contents) -> Step:
             step = next_step(self.parent.step, number, self.snapshot, change(first_sub_issue))
             for evidence in self.evidence.values():
-                keep_evidence(workspace, evidence, contents)
-            keep_code(workspace, exploration, step, contents)
+                _store_evidence(workspace, evidence, contents)
+            _store_code(workspace, exploration, step, contents)
             return step
 
         return store.append(exploration.id, token, make)
 
 
-def keep_code(
+def _store_code(
     workspace: Workspace, exploration: Exploration, step: Step, contents: Contents
 ) -> None:
     """Keeps, with the step, all that its screen offers without a further click."""
     cig, vertices = step.cig, step.vertices
     for id_ in cig.mapped.keys() - contents.known_neighbourhoods(step.snapshot.id):
-        if (found := _look_around(workspace, exploration, step, id_)) is not None:
+        if (found := _find_neighbours(workspace, exploration, step, id_)) is not None:
             contents.keep_neighbourhood(step.snapshot.id, id_, found)
             vertices += [neighbour.vertex for neighbour in found[:MOST_OBSERVED]]
     if lacking := contents.lacking({vertex.digest for vertex in vertices}):
         contents.keep_texts(workspace.repositories.cache.texts(lacking))
 
 
-def keep_evidence(workspace: Workspace, evidence: Run | Changes, contents: Contents) -> None:
+def _store_evidence(workspace: Workspace, evidence: Run | Changes, contents: Contents) -> None:
     """A run comes with the code of its calls, as any of them may be asked about."""
     contents.keep_document(evidence)
     if isinstance(evidence, Run):
@@ -92,25 +92,28 @@ def neighbours_of(explorer: Cursor, vertex: str) -> list[Neighbour]:
     store = workspace.explorations
     with store.contents(exploration.id) as contents:
         found = contents.neighbourhood(step.snapshot.id, vertex)
-    if found is None and (found := _look_around(workspace, exploration, step, vertex)) is not None:
+    if (
+        found is None
+        and (found := _find_neighbours(workspace, exploration, step, vertex)) is not None
+    ):
         with store.contents(exploration.id, writing=True) as contents:
             contents.keep_neighbourhood(step.snapshot.id, vertex, found)
     scores = {
         id_: score for run in explorer.loaded_evidence.failing for id_, score in run.scores.items()
     }
-    return with_calls(
+    return with_observed_calls(
         found or [], [vertex], explorer.loaded_evidence.failing, lambda id_: scores.get(id_, 0)
     )
 
 
-def kept_neighbour(explorer: Cursor, id_: str) -> Vertex | None:
+def stored_neighbour(explorer: Cursor, id_: str) -> Vertex | None:
     around = (
         it.vertex for centre in explorer.cig.vertices for it in neighbours_of(explorer, centre)
     )
     return next((vertex for vertex in around if vertex.id == id_), None)
 
 
-def _look_around(
+def _find_neighbours(
     workspace: Workspace, exploration: Exploration, step: Step, vertex: str
 ) -> list[Neighbour] | None:
     rdfs = workspace.repositories.indexed(step.snapshot.id)

@@ -13,7 +13,7 @@ import msgspec
 
 from core.cig.authors import PERSON
 from core.exploration.archive import VERSION, Entry
-from core.json_delta import changed, difference
+from core.json_delta import apply_delta, make_delta
 from storage.format_1 import add_authors
 from storage.format_2 import mark_derived_edges
 
@@ -75,7 +75,7 @@ class EntryWriter:
             self._parents.keep(number, state)
             if before:
                 del step["change"]["cig"], step["change"]["queue"], step["ranking"]
-                step["difference"] = difference(before, state)
+                step["difference"] = make_delta(before, state)
         return Packed(msgspec.json.encode(plain))
 
 
@@ -98,7 +98,7 @@ class EntryReader:
             plain, before = msgspec.json.decode(written), parents.state_before(number)
             step = plain["step"]
             if "difference" in step:
-                state = changed(before, step["difference"])
+                state = apply_delta(before, step["difference"])
                 step["ranking"] = state["ranking"]
                 step["change"] |= {"cig": state["cig"], "queue": state["queue"]}
             entry = msgspec.convert(plain, Entry)  # first, so that an upgrade can trust it

@@ -4,18 +4,18 @@ import networkx as nx
 
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, node_name
-from core.mermaid import flowchart, portable
+from core.mermaid import flowchart, label_for_export
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
-from core.words import listed
+from core.text import listed
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import code_of
-from service.exports.markup import fenced, plain, prose, sentence_of, span
+from service.exports.markdown_text import code_block, code_span, escape_line, prose, sentence_of
 from service.exports.note import (
     as_confirmed,
     cautions_of,
+    describe_location,
     evidence_of,
-    located,
     marks_of,
     origin_of,
     step_note,
@@ -28,9 +28,9 @@ def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
 
     def node(id_: str) -> str:
         if id_ == ROOT:
-            return portable(explorer.exploration.title)
+            return label_for_export(explorer.exploration.title)
         status = "" if id_ in cig.live else f" ({cig.status(id_).replace('_', ' ')})"
-        return portable(f"{id_}{status}: {cig[id_].text}")
+        return label_for_export(f"{id_}{status}: {cig[id_].text}")
 
     return flowchart(cig, node, cig.live if live_only else None) + "\n"
 
@@ -41,12 +41,12 @@ def as_markdown(explorer: Explorer) -> str:
     parts = [
         f"# {prose(exploration.title)}",
         cautions_of(explorer),
-        fenced(exploration.issue, "text"),
+        code_block(exploration.issue, "text"),
         f"## Causes\n\nExplored in {origin_of(explorer)}. "
-        + "".join(f"Reasoner: {plain(name)}. " for name in reasoners)
+        + "".join(f"Reasoner: {escape_line(name)}. " for name in reasoners)
         + "What it found is evidence, not a diagnosis. " * (OFFLINE in reasoners)
         + "Edges run from cause to effect. Their weights are estimates, not measurements.",
-        fenced(as_mermaid(explorer, live_only=True).rstrip(), "mermaid"),
+        code_block(as_mermaid(explorer, live_only=True).rstrip(), "mermaid"),
     ]
     ordered = [(x, m) for x in _causes_first(cig) for m in x.mappings]
     answer = [(x, m) for x, m in ordered if m.role is Role.CHANGE]
@@ -66,7 +66,7 @@ def as_markdown(explorer: Explorer) -> str:
     cleared = [id_ for id_, verdict in cig.verdicts.items() if verdict is Verdict.NOT_HERE]
     lists = {
         "Ruled out": [f"{x.id}: {sentence_of(cig, x)}" for x in cig.sub_issues if x.pruned]
-        + [f"The fault is not in {span(id_)}." for id_ in cleared],
+        + [f"The fault is not in {code_span(id_)}." for id_ in cleared],
         "Evidence": evidence_of(explorer),
         "Notes": [step_note(explorer, marker) for marker in line if marker.note],
     }
@@ -99,19 +99,19 @@ def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code
     ]
     verdict = cig.verdicts.get(vertex.id, "").replace("_", " ")
     facts = [
-        located(explorer, vertex),
+        describe_location(explorer, vertex),
         verdict and f"Marked as {verdict}.",
         marks_of(explorer, vertex),
     ]
     if cig.is_confirmed(vertex.id) and as_confirmed(explorer, vertex) is not explorer:
         facts.append("It has been edited since it was confirmed.")
     parts = [
-        f"### {span(vertex.name)}",
+        f"### {code_span(vertex.name)}",
         " ".join(filter(None, facts)),
         f"{sub_issue.id}: {sentence_of(cig, sub_issue)} This leads to {listed(effects)}.",
     ]
     is_wanted = with_code and vertex.id not in cig.ruled_out
     if is_wanted and (lines := code_of(explorer, vertex)):
         code = [line for _, line in lines[:MOST_LINES]] + ["…"] * (len(lines) > MOST_LINES)
-        parts.append(fenced("\n".join(code), lexer_for(vertex.path).aliases[0]))
+        parts.append(code_block("\n".join(code), lexer_for(vertex.path).aliases[0]))
     return "\n\n".join(parts)

@@ -18,10 +18,17 @@ from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 from core.recording.wording import name_of
 from core.sources.naming import label
-from core.words import counted, listed
+from core.text import counted, listed
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import cells_for, code_of
-from service.exports.markup import fenced, place_of, plain, prose, sentence_of, span
+from service.exports.markdown_text import (
+    code_block,
+    code_span,
+    escape_line,
+    place_of,
+    prose,
+    sentence_of,
+)
 from service.rendering.highlighting import without_prose
 from service.repositories.links import commit_read, departure_from_commit
 from service.repositories.unread import unread_warning
@@ -82,11 +89,13 @@ def origin_of(explorer: Explorer) -> str:
     snapshot = explorer.snapshot
     commit = commit_read(explorer.workspace.repositories, snapshot)
     if not commit:
-        return span(label(snapshot.source))
-    return f"{span(label(snapshot.source))} at {commit[:12]}{'' if snapshot.rev else ' (HEAD)'}"
+        return code_span(label(snapshot.source))
+    return (
+        f"{code_span(label(snapshot.source))} at {commit[:12]}{'' if snapshot.rev else ' (HEAD)'}"
+    )
 
 
-def located(explorer: Explorer, vertex: Vertex) -> str:
+def describe_location(explorer: Explorer, vertex: Vertex) -> str:
     """Where it is, and whether the commit has that file as it was read."""
     departure = departure_from_commit(explorer.workspace.repositories, explorer.snapshot, vertex)
     return f"{place_of(explorer, vertex)}{f' ({departure})' if departure else ''}."
@@ -98,7 +107,7 @@ def cautions_of(explorer: Explorer) -> str:
     said = [prose(unread)] if unread else []
     for run in explorer.cig.evidence.runs:
         if run.remarks:
-            said.append(f"About the run {span(run.name)}: {prose(' '.join(run.remarks))}")
+            said.append(f"About the run {code_span(run.name)}: {prose(' '.join(run.remarks))}")
     return f"> **Caution.** {' '.join(said)}" if said else ""
 
 
@@ -108,7 +117,7 @@ def evidence_of(explorer: Explorer) -> list[str]:
         answers = sum(answer.run == run.id for answer in evidence.answers)
         judged = f", and {counted(answers, 'answer')} about its calls" if answers else ""
         kind = "passing" if run.is_passing else "failing"
-        found.append(f"A {kind} run, {span(run.name)}{judged}.")
+        found.append(f"A {kind} run, {code_span(run.name)}{judged}.")
     if good := evidence.good:
         changed = counted(good.functions, "definition")
         kinds = [
@@ -118,7 +127,9 @@ def evidence_of(explorer: Explorer) -> list[str]:
         changes = explorer.loaded_evidence.changes
         unknown = len(changes.uncompared) if changes else 0
         rest = f" {counted(unknown, 'file')} could not be compared." if unknown else ""
-        found.append(f"It worked in {span(good.name)}, and {changed} changed since{later}.{rest}")
+        found.append(
+            f"It worked in {code_span(good.name)}, and {changed} changed since{later}.{rest}"
+        )
     return found + [_hint(hint) for hint in evidence.hints]
 
 
@@ -153,7 +164,7 @@ def _hint(hint: Hint) -> str:
 
 
 def _names(sub_issue: SubIssue) -> str:
-    return ", ".join(span(mapping.vertex.name) for mapping in sub_issue.mappings)
+    return ", ".join(code_span(mapping.vertex.name) for mapping in sub_issue.mappings)
 
 
 @dataclass(frozen=True)
@@ -235,9 +246,9 @@ class _Note:
     def _named(self, seen_at: Explorer, vertex: Vertex, told: tuple[str, ...] = ()) -> str:
         """With its sentences, but for those of the sub-issues that the chain has `told`."""
         cig, changes = self.explorer.cig, seen_at.loaded_evidence.changes
-        said = [f"**{span(vertex.name)}** in {located(seen_at, vertex)}"]
+        said = [f"**{code_span(vertex.name)}** in {describe_location(seen_at, vertex)}"]
         changed = changes.fact_about(vertex.id) if changes else None
-        said += [f"It {plain(changed)}."] if changed else []
+        said += [f"It {escape_line(changed)}."] if changed else []
         if vertex.id in cig.mapped:
             mapped = cig[cig.mapped[vertex.id]]
             own = own_sub_issue(cig, vertex.id) if cig.is_confirmed(vertex.id) else None
@@ -255,7 +266,7 @@ class _Note:
         if len(steps) > room:
             steps[room - 1 : -1] = [f"… {counted(len(steps) - room, 'more cause')} …"]
         steps.append(f"{_way_to(explorer, first.chain[-1])}{prose(explorer.exploration.title)}")
-        lines = [f"### From {span(first.vertex.name)} to the symptom"]
+        lines = [f"### From {code_span(first.vertex.name)} to the symptom"]
         edges = (cig.edge(*ends) for ends in pairwise(first.chain))
         authors = {*(it.added_by for it in edges), *(cig[id_].text_by for id_ in first.chain)}
         if authors != {PERSON}:
@@ -304,7 +315,7 @@ class _Note:
         """Its name, or its id where the note blames a namesake."""
         name = id_.rpartition("::")[2]
         is_shared = any(it.vertex.name == name for it in self._confirmed or self._guesses)
-        return span(id_ if is_shared else name)
+        return code_span(id_ if is_shared else name)
 
     def _right_throughout(self) -> Iterator[str]:
         """One right call does not rule a function out, nor does any if the note blames it."""
@@ -345,7 +356,7 @@ def _quoted(cause: _Entry, room: int) -> str:
         and not change.is_new
         and 0 < len(change.diff) <= room
     ):
-        diff = fenced("\n".join(map(_short, change.diff)), "diff")
+        diff = code_block("\n".join(map(_short, change.diff)), "diff")
         return f"No line is marked. This is what changed:\n{diff}"
     what = "all its code"
     if len(code) > room:
@@ -366,7 +377,7 @@ def _listing(cause: _Entry, code: Code, marked: tuple[int, ...] = ()) -> str:
     for (number, _), text in zip(code, texts, strict=True):
         margin = ("> " if number in marked else "  ") if marked else ""
         rows.append(f"{margin}{label_of(number):>{width}}  {text}".rstrip())
-    return fenced("\n".join(rows), lexer_for(cause.vertex.path).aliases[0])
+    return code_block("\n".join(rows), lexer_for(cause.vertex.path).aliases[0])
 
 
 def _short(line: str) -> str:
@@ -384,7 +395,9 @@ def _way_to(explorer: Explorer, topmost: str) -> str:
     if not (debug_session and calls):
         return "The symptom: "
     tree = debug_session.tree
-    above = (span(name_of(tree.run, at)) for at in tree.above(calls[0]) if tree.code_of[at] >= 0)
+    above = (
+        code_span(name_of(tree.run, at)) for at in tree.above(calls[0]) if tree.code_of[at] >= 0
+    )
     names = list(dict.fromkeys(above))
     names[3:-3] = ["…"] * (len(names) > 6)
     return f"Through {', '.join(names)} to the symptom: " if names else "The symptom: "

@@ -1,7 +1,7 @@
 """One HTML file that replays the steps. It needs no server, network or library."""
 
 from core.exploration.steps import Step
-from core.json_delta import pieces
+from core.json_delta import list_delta
 from core.rdfs.model import Vertex
 from core.sources.naming import label
 from service.exploring.explorer import Explorer
@@ -34,7 +34,7 @@ def as_html(explorer: Explorer) -> str:
             number_of=lambda vertex: numbers.setdefault(vertex, len(numbers)),
             locations_shown=LOCATIONS_SHOWN,
         ).split("\n")
-        steps.append(pieces(before, lines))
+        steps.append(list_delta(before, lines))
         before = lines
     codes = {vertex: code_of(explorer, vertex) for vertex in numbers}
     return render(

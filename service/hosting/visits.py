@@ -8,8 +8,7 @@ from core.cig.iteration import Reasoner
 from core.progress import Progress, silent
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
-from service.exploring.preferences import Preferences
-from service.exploring.reasoning import Choice, ReasonerKind, connect
+from service.exploring.reasoner_choice import Choice, Preferences, ReasonerKind, connect
 from service.hosting.budget import Budget, Metered
 from service.hosting.classroom import Classroom, Model
 from service.hosting.listed import Listed

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 from core.cig.authors import OFFLINE
 from core.cig.graph import Cig, Verdict
 from core.cig.ranking import Location
-from core.words import counted, dollars, listed, score_in_words
+from core.text import counted, dollars, listed, score_in_words
 from service.rendering.assets import ASSETS
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from core.errors import UserError
-from core.words import listed
+from core.text import listed
 from service.rendering.assets import ASSETS, asset
 
 DEMO = "demo:"

@@ -14,7 +14,7 @@ from core.rdfs.indexing import read_code
 from core.rdfs.languages import format_of, language_of
 from core.sources.folders import Walk
 from core.sources.trees import SourceFile
-from core.words import counted, listed
+from core.text import counted, listed
 from service.repositories.opening import Repositories
 
 MOST_NAMED = 3

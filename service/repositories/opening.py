@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from core.errors import UserError
-from core.evidence.collection import Evidence, LoadedEvidence, apply_evidence
+from core.evidence.branch_evidence import Evidence, LoadedEvidence, apply_evidence
 from core.evidence.report.relevance import Relevance, retrieve
 from core.exploration.steps import Snapshot
 from core.progress import Progress, silent

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from core.rdfs.graph import Catalogue
 from core.rdfs.unread_files import unread_files_in_report
 from core.sources.trees import UNREAD
-from core.words import counted, listed
+from core.text import counted, listed
 
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer

@@ -19,7 +19,7 @@ from core.sources.naming import PYPI, label, release_in, remote_in
 from core.sources.revisions import checked_revision, commit_of, read_revision, submodules_of
 from core.sources.trees import UNREAD, Problem
 from core.sources.versions import tags_of_version
-from core.words import listed
+from core.text import listed
 from service.repositories.opening import Repositories
 
 TAGS_OFFERED = 5

@@ -1,6 +1,6 @@
 from core.cig.graph import CausalEdge, Cig, Lead, Mapping, Role, SubIssue
 from core.cig.ranking import rank
-from core.exploration.apply import apply_edit
+from core.exploration.apply_edit import apply_edit
 from core.rdfs.model import Vertex, VertexType
 
 

@@ -11,7 +11,7 @@ from service.evaluation.datasets import read_dataset
 from service.evaluation.runs import Run
 from service.evaluation.store import Evaluations
 from service.exploring.explorer import resume
-from service.exploring.reasoning import Choice
+from service.exploring.reasoner_choice import Choice
 from service.workspace import Workspace
 from tests.evaluation.support import TOTAL, jsonl, project, row
 from tests.support import ROOT

@@ -12,7 +12,7 @@ from core.errors import UserError
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Limits
-from core.workers import WorkerLostError
+from core.worker_process import WorkerLostError
 from service.evaluation import trials
 from service.evaluation.datasets import demo_dataset, read_dataset
 from service.evaluation.processes import Processes
@@ -21,7 +21,7 @@ from service.evaluation.runs import Run
 from service.evaluation.spreadsheet import as_csv
 from service.evaluation.store import Evaluations
 from service.exploring.explorer import resume, start
-from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exploring.stored_code import code_of
 from service.repositories.demos import demos
 from service.workspace import Workspace

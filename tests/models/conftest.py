@@ -6,7 +6,7 @@ import pytest
 from core.reasoners.agents.forms import causal_form
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.transcript import Prompt, Transcript
-from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.reasoner_choice import Choice, ReasonerKind
 from tests.models.provider import KEY, providing
 
 

@@ -8,8 +8,7 @@ from core.errors import UserError
 from core.reasoners.llm.keys import PLACEHOLDER, first_key
 from core.reasoners.llm.routes import route_of
 from core.reasoners.llm.settings import Lending, ModelSettings
-from service.exploring.preferences import Preferences
-from service.exploring.reasoning import Choice, ReasonerKind, connect
+from service.exploring.reasoner_choice import Choice, Preferences, ReasonerKind, connect
 from tests.models.provider import ANTHROPIC, GEMINI, KEY, OLLAMA, OPENAI, Fault
 from tests.models.replies import FINISH, NOTHING
 from tests.support import ISSUE_FILE, SHOP

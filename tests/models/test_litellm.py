@@ -11,7 +11,7 @@ from core.errors import UserError
 from core.exploration import commands
 from core.reasoners.llm.settings import ModelSettings, Replies
 from service.exploring.explorer import resume, start
-from service.exploring.reasoning import connect
+from service.exploring.reasoner_choice import connect
 from service.jobs import Jobs
 from tests.models.provider import ANTHROPIC, AZURE, GEMINI, HANG, KEY, OLLAMA, OPENAI, Fault
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, calls

@@ -11,7 +11,7 @@ from core.reasoners.llm.library import litellm
 from core.reasoners.llm.providers import EXAMPLES
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Ending
-from service.exploring.reasoning import connect
+from service.exploring.reasoner_choice import connect
 from tests.models.provider import (
     ANTHROPIC,
     AZURE,

@@ -19,7 +19,7 @@ from core.reasoners.agents.tools import run_tool
 from core.reasoners.paste import Paste
 from core.reasoners.spending import Limits
 from service.exploring.explorer import start
-from service.exploring.reasoning import Choice, ReasonerKind
+from service.exploring.reasoner_choice import Choice, ReasonerKind
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, Scripted, calls, findings, sub_issue
 from tests.support import ISSUE, ISSUE_FILE, SHARE, TOTAL, answer_of, finished, write
 

@@ -7,8 +7,8 @@ from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
 from service.exploring.explorer import start
 from service.exploring.history import overviews
+from service.exploring.nearby_code import surroundings
 from service.exploring.runs import lines_that_ran
-from service.exploring.surroundings import surroundings
 from tests.models.replies import CAUSE, FINISH, Scripted
 from tests.runs.shop import FAILING, PASSING, recording_of, run_of
 from tests.support import ISSUE, ISSUE_FILE, SHARE, SHOP, TOTAL, finished, write

@@ -10,8 +10,8 @@ import sys
 
 import pytest
 
+from core.atomic_write import replace_file
 from core.errors import UserError
-from core.files import replace_file
 from graphlocator.trace.launch import Request, record
 from tests.safety.support import capped, refusal
 from tests.support import ISSUE_FILE, ROOT, command, write

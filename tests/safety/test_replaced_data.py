@@ -7,8 +7,8 @@ import pytest
 
 from core.errors import UserError
 from core.exploration import commands
-from service.exploring.activity import Activity
 from service.exploring.explorer import resume, start
+from service.exploring.process_locks import Activity
 from service.faults import explained
 from service.workspace import Workspace
 from storage.database import Database

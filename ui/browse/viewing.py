@@ -7,7 +7,7 @@ import streamlit as st
 from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import EdgeType, Vertex, snippet
-from service.exploring.surroundings import Standing
+from service.exploring.nearby_code import VertexStatus
 from service.repositories.browsing import around, calls_itself, users_through_bases
 from ui.code import code_context
 from ui.code_graph import MORE_AT_A_TIME, Picture, draw
@@ -41,7 +41,7 @@ def show(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick) -> Non
         title=f"Around {'the root' if centre.name == '.' else centre.name}",
         centre=[centre],
         neighbours=shown,
-        standings=defaultdict(lambda: Standing.NEIGHBOUR, {centre.id: Standing.MAPPED}),
+        standings=defaultdict(lambda: VertexStatus.NEIGHBOUR, {centre.id: VertexStatus.MAPPED}),
         selected=centre.id,
         more=f"{hidden:,} more" if hidden else "Fewer" if extra else "",
         is_browsing=True,

@@ -9,7 +9,7 @@ from service.evaluation.datasets import Dataset
 from service.evaluation.processes import Processes
 from service.evaluation.runs import Run
 from service.exploring.explorer import new_token
-from service.exploring.reasoning import Choice
+from service.exploring.reasoner_choice import Choice
 from service.jobs import Job
 from ui.resources import jobs, workspace
 

@@ -9,7 +9,7 @@ from core.errors import UserError
 from service.evaluation.clones import clones_folder
 from service.evaluation.datasets import demo_dataset, read_dataset
 from service.evaluation.store import Evaluations
-from service.exploring.reasoning import Choice
+from service.exploring.reasoner_choice import Choice
 from service.inputs.texts import decode_text
 from ui.evaluate.running import begin
 from ui.panels import notice, panel

@@ -13,7 +13,7 @@ from core.cig.graph import ROOT, Cig, Status, Verdict
 from core.debugging.derived_edges import cut_off_by_pruning
 from core.mermaid import flowchart
 from core.recording.wording import name_of, sentence
-from core.words import counted
+from core.text import counted
 from service.rendering import shapes
 from service.rendering.folding import known, unfolded, way_to_issue
 from service.rendering.shapes import Shape, shape_for, smallest_shape

@@ -14,7 +14,7 @@ from core.exploration.commands import Command
 from core.rdfs.model import Vertex
 from service.exploring.good_version import last_commits
 from service.exploring.locations import evidence_lines, reason_for
-from service.exploring.names import names_in_code
+from service.exploring.nearby_code import names_in_code
 from service.exploring.runs import lines_that_ran
 from service.exploring.stored_code import cells_for, code_of
 from service.rendering.folding import way_to_issue

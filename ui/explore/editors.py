@@ -4,11 +4,11 @@ import streamlit as st
 
 from core.cig.graph import ROOT, Role, SubIssue, node_name
 from core.errors import UserError
-from core.exploration import commands, edits
+from core.exploration import commands, graph_edits
 from core.exploration.commands import USUAL_PSI, Command
 from core.rdfs.model import Vertex
 from core.rdfs.search import search_text, search_vertex
-from core.words import clipped
+from core.text import clipped
 from ui.dialogs import dialog
 from ui.explore import actions
 from ui.explore.tab import Tab
@@ -45,7 +45,7 @@ def edges(tab: Tab, sub_issue: SubIssue) -> None:
 
 @dialog("Merge a duplicate")
 def merge(tab: Tab, sub_issue: SubIssue) -> None:
-    others = edits.mergeable(tab.cig, sub_issue.id)
+    others = graph_edits.mergeable(tab.cig, sub_issue.id)
     if not others:
         st.write("No other live sub-issue can take this one without closing a cycle.")
         return

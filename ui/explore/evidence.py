@@ -8,7 +8,7 @@ from core.evidence.runs import RunEvidence
 from core.exploration import commands
 from core.exploration.steps import StepKind
 from service.exploring.good_version import version_to_offer
-from service.exploring.reasoning import ReasonerKind
+from service.exploring.reasoner_choice import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND, data_notice
 from ui.dialogs import dialog
 from ui.explore import actions, editors

@@ -5,7 +5,7 @@ from time import monotonic
 import streamlit as st
 
 from core.reasoners.spending import Ending
-from core.words import counted
+from core.text import counted
 from service.exploring.explorer import Explorer
 from service.repositories.demos import RECORDED
 from ui.dialogs import has_dialog

@@ -7,7 +7,7 @@ from core.cig.graph import Cig, SubIssue
 from core.exploration.commands import Add, Reword
 from core.rdfs.model import Vertex
 from service.exports import Format, export, notice
-from service.exports.markup import span
+from service.exports.markdown_text import code_span
 from service.exports.note import confirmed_code, own_sub_issue
 from ui.dialogs import dialog
 from ui.explore import editors
@@ -20,7 +20,7 @@ def show(tab: Tab) -> None:
     explorer, cig = tab.explorer, tab.cig
     causes = confirmed_code(cig)
     for vertex in causes:
-        _own_words(tab, vertex, f"in {span(vertex.name)}" if len(causes) > 1 else "there")
+        _own_words(tab, vertex, f"in {code_span(vertex.name)}" if len(causes) > 1 else "there")
     panel("note", note=export(explorer, Format.NOTE), caution=notice(explorer, Format.NOTE))
 
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.exploration import commands
 from core.exploration.drafts import describe_revisions, pending_ids, reason_not_to_accept
-from service.exploring.drafts import on_top_of_edits, previewed
+from service.exploring.drafts import on_top_of_edits, preview_accepted
 from ui.explore import actions
 from ui.explore.tab import Tab
 from ui.panels import panel
@@ -20,7 +20,9 @@ def preview(tab: Tab) -> Tab:
     draft = tab.explorer.draft if tab.draft else None  # a tick redraws only a fragment
     if not (draft and draft.proposal) or reason_not_to_accept(tab.cig, draft):
         return tab
-    return replace(tab, explorer=previewed(tab.explorer, draft, draft.acceptance), is_preview=True)
+    return replace(
+        tab, explorer=preview_accepted(tab.explorer, draft, draft.acceptance), is_preview=True
+    )
 
 
 def show(tab: Tab, shown: Tab) -> bool:

@@ -18,7 +18,7 @@ from core.exploration.steps import Draft, Marker, Step, StepKind
 from core.rdfs.model import Vertex
 from core.reasoners.spending import ModelCall
 from service.exploring.explorer import Explorer, new_token
-from service.exploring.surroundings import Surroundings, surroundings
+from service.exploring.nearby_code import Surroundings, surroundings
 from service.jobs import Job
 from service.repositories.edits import Edits
 from ui.explore import selection

@@ -10,7 +10,7 @@ from core.exploration import commands
 from core.exploration.steps import Draft
 from core.reasoners.paste import advice_on
 from core.reasoners.transcript import Prompt
-from service.exploring.reasoning import ReasonerKind
+from service.exploring.reasoner_choice import ReasonerKind
 from service.repositories.opening import SnapshotGoneError
 from ui.explore import actions
 from ui.explore.record import show_exchanges

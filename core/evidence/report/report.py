@@ -13,7 +13,7 @@ from core.evidence.report.traces import (
 )
 from core.rdfs.languages.language import Frame
 from core.rdfs.text_index import UNSPACED
-from core.words import with_line_feeds
+from core.text import with_line_feeds
 
 # Of a longer report, the start and the end are read. What lies between is a log.
 LONGEST_REPORT = 60_000

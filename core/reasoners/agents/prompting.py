@@ -9,7 +9,7 @@ from core.cig.graph import ROOT, Cig, SubIssue
 from core.cig.iteration import Case, Observation
 from core.cig.ranking import strongest_chains
 from core.evidence.answers import Judgement
-from core.mermaid import flowchart, quoted
+from core.mermaid import flowchart, label_for_model
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import Vertex
 from core.reasoners.agents import budget
@@ -21,7 +21,7 @@ from core.reasoners.agents.templates import render
 from core.reasoners.agents.tools import Result
 from core.reasoners.transcript import Prompt
 from core.recording import excerpts
-from core.words import clipped, counted
+from core.text import clipped, counted
 
 
 def steering(cig: Cig) -> str:
@@ -164,7 +164,7 @@ class Writer:
             if id_ == ROOT:
                 return "the issue"
             code = "; ".join(f"{name(m.vertex)}: {m.role} {m.score:.2g}" for m in cig[id_].mappings)
-            return quoted(f"{clipped(cig[id_].text, 200)} ({code})")
+            return label_for_model(f"{clipped(cig[id_].text, 200)} ({code})")
 
         def worth(sub_issue: SubIssue) -> tuple[bool, float]:
             return sub_issue.id in chain, max(mapping.score for mapping in sub_issue.mappings)

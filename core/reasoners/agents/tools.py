@@ -20,7 +20,7 @@ from core.reasoners.agents.asking import UnusableReplyError
 from core.reasoners.agents.excerpts import fenced, page
 from core.reasoners.agents.listing import ONE_EXCERPT, Lister
 from core.reasoners.agents.replies import Call, shaped
-from core.words import clipped, counted
+from core.text import clipped, counted
 
 MOST_VERTICES = 8
 MOST_EDGES = 15

@@ -7,7 +7,7 @@ from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.listing import Lister
 from core.reasoners.agents.replies import Call
 from core.reasoners.agents.tools import Result, run_tool, written
-from core.words import clipped, listed
+from core.text import clipped, listed
 
 MOST_CALLS = 4  # in one turn
 

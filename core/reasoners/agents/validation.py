@@ -10,7 +10,7 @@ from core.cig.iteration import Case, Proposal
 from core.rdfs.search import named, search_vertex
 from core.reasoners.agents.asking import UnusableReplyError
 from core.reasoners.agents.replies import Chance, Code, Findings, NewSubIssue
-from core.words import clipped
+from core.text import clipped
 
 MOST_SUB_ISSUES = 8
 LONGEST_TEXT = 500

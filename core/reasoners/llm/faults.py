@@ -14,7 +14,7 @@ from core.reasoners.llm.keys import advice_on_key, no_key
 from core.reasoners.llm.retries import PassingError
 from core.reasoners.llm.routes import Route
 from core.reasoners.llm.settings import ModelSettings
-from core.words import clipped
+from core.text import clipped
 
 
 class Fault(Enum):

@@ -4,7 +4,7 @@ from core.cig.neighbourhood import Neighbour
 from core.evidence.report.sites import site_of
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex, bare_name, snippet
-from core.words import listed
+from core.text import listed
 
 MOST_ARGUMENTS = 3
 LONGEST_ARGUMENT = 32

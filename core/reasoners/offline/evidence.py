@@ -9,7 +9,7 @@ from core.rdfs.model import FUNCTIONS, Vertex, snippet
 from core.rdfs.text_index import PHRASE_WORDS, UNSPACED, phrases, term
 from core.reasoners.offline.calls import link_sentence
 from core.reasoners.offline.uses import used_by
-from core.words import clipped
+from core.text import clipped
 
 LONGEST_QUOTATION = 70
 

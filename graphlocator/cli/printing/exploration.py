@@ -9,11 +9,11 @@ from rich.text import Text
 from core.cig.graph import ROOT, Cig
 from core.cig.ranking import LEVEL_NAMES, LeadStrength, lead_of, ranked_vertices
 from core.evidence.answers import Answer
-from core.evidence.collection import Evidence
+from core.evidence.branch_evidence import Evidence
 from core.exploration.steps import Step, StepKind, stop_at
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
-from core.words import listed, score_in_words
+from core.text import listed, score_in_words
 from graphlocator.cli.output import print_json, terminal, warn
 from graphlocator.cli.printing.calls import print_question
 from service.repositories.unread import pointed_at
@@ -34,7 +34,7 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
     elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
         warn("The answer is empty: no live sub-issue marks any code as having to change.")
     if as_json:
-        from service.exploring.documents import exploration_document
+        from service.exploring.json_output import exploration_document
 
         return print_json(exploration_document(explorer))
     console, step = terminal(), explorer.step

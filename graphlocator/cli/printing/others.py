@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from core.cig.ranking import LEVEL_NAMES
 from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
-from core.words import counted
+from core.text import counted
 from graphlocator.cli.output import print_json, terminal, warn, write
 from service.documents import (
     CacheDocument,
@@ -18,7 +18,7 @@ from service.documents import (
 
 if TYPE_CHECKING:
     from service.evaluation.results import Results
-    from service.exploring.documents import ChangesDocument
+    from service.exploring.json_output import ChangesDocument
 
 
 def print_cache(home: Path, sizes: dict[str, int], freed: int, as_json: bool) -> None:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from core.rdfs.languages.language import decode_utf8
 from core.rdfs.notebook_cells import HEADING, heading
-from core.words import clipped, with_line_feeds
+from core.text import clipped, with_line_feeds
 
 # Keys under [tool] that declare source roots. A star stands for each item of a list or a table.
 _ROOTS = (

@@ -1,17 +1,18 @@
 """The code around a sub-issue, and where each vertex in it stands."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
 
 from core.cig.graph import ROOT
-from core.cig.neighbourhood import Neighbour, ranked
+from core.cig.neighbourhood import Neighbour, sort_by_pull
 from core.exploration.steps import Marker, StepKind
-from core.rdfs.model import Vertex
+from core.rdfs.model import EdgeType, Vertex, bare_name
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import neighbours_of
 
 
-class Standing(StrEnum):
+class VertexStatus(StrEnum):
     NEW = "new"  # mapped by this very step
     MAPPED = "mapped"
     RULED_OUT = "ruled out"
@@ -23,7 +24,7 @@ class Standing(StrEnum):
 class Surroundings:
     centre: list[Vertex]
     neighbours: list[Neighbour]  # the most promising first
-    standings: dict[str, Standing]
+    standings: dict[str, VertexStatus]
 
 
 def surroundings(
@@ -56,15 +57,15 @@ def surroundings(
     observed = _observed(explorer, centre_id, line)
     new = {id_ for added in step.change.added for id_ in cig[added].vertices}
 
-    def standing(id_: str) -> Standing:
+    def standing(id_: str) -> VertexStatus:
         if id_ in cig.ruled_out:
-            return Standing.RULED_OUT
+            return VertexStatus.RULED_OUT
         if id_ in cig.mapped:
-            return Standing.NEW if id_ in new else Standing.MAPPED
-        return Standing.PASSED_OVER if id_ in observed else Standing.NEIGHBOUR
+            return VertexStatus.NEW if id_ in new else VertexStatus.MAPPED
+        return VertexStatus.PASSED_OVER if id_ in observed else VertexStatus.NEIGHBOUR
 
     standings = {id_: standing(id_) for id_ in (*centre, *around)}
-    return Surroundings(list(centre.values()), ranked(around.values()), standings)
+    return Surroundings(list(centre.values()), sort_by_pull(around.values()), standings)
 
 
 def _observed(explorer: Explorer, sub_issue: str, line: list[Marker]) -> set[str]:
@@ -81,3 +82,33 @@ def _observed(explorer: Explorer, sub_issue: str, line: list[Marker]) -> set[str
         if change.observation
         for neighbour in change.observation.neighbours
     }
+
+
+_NAMING = (EdgeType.USED_BY, EdgeType.IMPORTED_BY, EdgeType.EXTENDED_BY)
+
+
+def names_in_code(explorer: Explorer, vertex: Vertex) -> dict[str, Vertex]:
+    """A name that may mean several things is left out, unless a run or the types settle it."""
+    meanings: defaultdict[str, dict[Vertex, int]] = defaultdict(dict)
+    for neighbour in neighbours_of(explorer, vertex.id):
+        if neighbour.vertex.type.layer > 2 and (sureness := _certainty(neighbour, vertex)):
+            meanings[bare_name(neighbour.vertex.id)][neighbour.vertex] = sureness
+    names = {}
+    for name, found in meanings.items():
+        surest = [it for it, sureness in found.items() if sureness == max(found.values())]
+        if len(surest) == 1:
+            names[name] = surest[0]
+    return names
+
+
+def _certainty(neighbour: Neighbour, user: Vertex) -> int:
+    def of_use(is_called: bool, is_certain: bool) -> int:
+        return 1 + is_certain + is_called
+
+    uses = (
+        of_use(edge in neighbour.calls, edge.certain)
+        for edge in neighbour.edges
+        if (edge.type in _NAMING and edge.target == user.id)
+        or (edge.type is EdgeType.HAS_MEMBER and edge.source == user.id)
+    )
+    return max(uses, default=0)

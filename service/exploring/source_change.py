@@ -7,7 +7,7 @@ from functools import partial
 
 from core.cig.graph import ROOT, Cig, SubIssue
 from core.cig.iteration import Case
-from core.cig.neighbourhood import neighbours, with_calls
+from core.cig.neighbourhood import neighbours, with_observed_calls
 from core.cig.roles import assign_roles
 from core.debugging.derived_edges import with_derived_edges
 from core.diff.model import Changes
@@ -15,7 +15,7 @@ from core.errors import UserError
 from core.evidence.change_impact import Companion, companions_of
 from core.evidence.good_version import GoodVersion
 from core.exploration import commands, evidence_edits
-from core.exploration.edits import move_to_snapshot
+from core.exploration.graph_edits import move_to_snapshot
 from core.exploration.steps import Change, StepKind
 from core.progress import Progress
 from core.rdfs.graph import Rdfs
@@ -152,7 +152,9 @@ def _described(case: Case, sub_issue: SubIssue, before: Cig, changes: Changes | 
     if was == now and all(it in rdfs and old.get(it) == rdfs[it] for it in (id_, *users)):
         return sub_issue
     users = [it for it in users if it in rdfs]
-    around = with_calls(neighbours(relevance, users), users, relevance.runs, relevance.score)
+    around = with_observed_calls(
+        neighbours(relevance, users), users, relevance.runs, relevance.score
+    )
     if link := next((it for it in around if it.vertex.id == id_), None):
         said = sentences.for_cause(case, replace(link, vertex=rdfs[id_]), None)
     else:

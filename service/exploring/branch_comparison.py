@@ -10,7 +10,7 @@ from core.cig.authors import PERSON
 from core.exploration import commands
 from core.exploration.branches import branches
 from core.exploration.steps import Marker, Step, StepKind
-from core.words import listed
+from core.text import listed
 from service.exploring.explorer import Explorer
 from service.workspace import Workspace
 
@@ -48,7 +48,7 @@ def tip_through(known: Iterable[Tip], key: str) -> Tip | None:
 
 
 @dataclass(frozen=True)
-class Deed:
+class Action:
     """A step that the person made, had a say in, or wrote a note on."""
 
     marker: Marker
@@ -56,7 +56,7 @@ class Deed:
     is_shared: bool  # the other side has it too
 
 
-def parting(one: Explorer, other: Explorer) -> Marker | None:
+def last_shared_step(one: Explorer, other: Explorer) -> Marker | None:
     """The last step that two branches of one exploration share."""
     if one.exploration.id != other.exploration.id:
         return None
@@ -64,14 +64,14 @@ def parting(one: Explorer, other: Explorer) -> Marker | None:
     return shared[-1] if shared else None
 
 
-def deeds(own: Explorer, other: Explorer) -> list[Deed]:
+def compare_actions(own: Explorer, other: Explorer) -> list[Action]:
     """Those that only this side has come first."""
-    theirs = [meaning for _, _, meaning in _said(other)]
-    found = [Deed(marker, detail, meaning in theirs) for marker, detail, meaning in _said(own)]
+    theirs = [meaning for _, _, meaning in _actions(other)]
+    found = [Action(marker, detail, meaning in theirs) for marker, detail, meaning in _actions(own)]
     return sorted(found, key=lambda deed: deed.is_shared)
 
 
-def _said(explorer: Explorer) -> Iterator[tuple[Marker, str, object]]:
+def _actions(explorer: Explorer) -> Iterator[tuple[Marker, str, object]]:
     """Each deed with its detail, and a value that is equal only for a deed that means the same."""
     line = explorer.line
     steps = explorer.workspace.explorations.steps(explorer.exploration.id, line)

@@ -16,7 +16,7 @@ from core.evidence.report.lines import Code
 from core.exploration.steps import Change, StepKind
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Vertex, snippet
-from core.words import counted, listed
+from core.text import counted, listed
 
 # A person who picks out code is surer than any reasoner, without having confirmed it.
 PICKED_SCORE = {Role.CHANGE: 0.9, Role.EXPLAINS: 0.3}
@@ -30,21 +30,21 @@ def add(
         raise UserError(
             f"{effect} is not live, so nothing can be added to it. Choose another effect."
         )
-    cig, mapping = _picked(cig, vertex, role)
+    cig, mapping = _pick_vertex(cig, vertex, role)
     sub_issue = SubIssue(
-        id_, _sentence(text or f"{vertex.name} is involved."), (mapping,), text_by=PERSON
+        id_, _checked_sentence(text or f"{vertex.name} is involved."), (mapping,), text_by=PERSON
     )
     after = replace(
         cig,
         sub_issues=(*cig.sub_issues, sub_issue),
-        edges=(*cig.edges, _edge(id_, effect, psi)),
+        edges=(*cig.edges, _persons_edge(id_, effect, psi)),
     )
     summary = f"added {id_}, on {vertex.name}, as a cause of {node_name(effect)}."
     return Change(StepKind.ADD, summary, after, subject=id_, added=(id_,))
 
 
 def reword(cig: Cig, id_: str, text: str) -> Change:
-    after = cig.with_sub_issue(replace(cig[id_], text=_sentence(text), text_by=PERSON))
+    after = cig.with_sub_issue(replace(cig[id_], text=_checked_sentence(text), text_by=PERSON))
     return Change(StepKind.REWORD, f"reworded {id_}.", after, subject=id_)
 
 
@@ -60,7 +60,9 @@ def link(cig: Cig, cause: str, effect: str, psi: float) -> Change:
             "Remove one of those edges first."
         )
     removed = tuple(ends for ends in cig.removed_edges if ends != (cause, effect))
-    after = replace(cig, edges=(*cig.edges, _edge(cause, effect, psi)), removed_edges=removed)
+    after = replace(
+        cig, edges=(*cig.edges, _persons_edge(cause, effect, psi)), removed_edges=removed
+    )
     return Change(
         StepKind.LINK, f"made {cause} a cause of {node_name(effect)}.", after, subject=cause
     )
@@ -80,7 +82,7 @@ def map_vertex(cig: Cig, id_: str, vertex: Vertex, role: Role) -> Change:
     """The sub-issue has new neighbours then, so it joins the queue again."""
     if vertex.id in cig[id_].vertices:
         raise UserError(f"{id_} already maps {vertex.name}.")
-    cig, mapping = _picked(cig, vertex, role)
+    cig, mapping = _pick_vertex(cig, vertex, role)
     mappings = (*cig[id_].mappings, mapping)
     after = cig.with_sub_issue(replace(cig[id_], mappings=mappings, expanded=False))
     return Change(StepKind.MAP, f"mapped {id_} to {vertex.name} too.", after, subject=id_)
@@ -95,7 +97,7 @@ def unmap_vertex(cig: Cig, id_: str, vertex: str) -> Change:
     evidence = cig[id_].evidence if kept[0] == cig[id_].mappings[0] else ()
     after = cig.with_sub_issue(replace(cig[id_], mappings=kept, evidence=evidence))
     if cig.verdicts.get(vertex) is Verdict.CONFIRMED and vertex not in after.mapped:
-        after = _unjudged(after, cig.vertices[vertex], Role.EXPLAINS)
+        after = _without_contrary_verdict(after, cig.vertices[vertex], Role.EXPLAINS)
     return Change(
         StepKind.UNMAP, f"took {cig.vertices[vertex].name} off {id_}.", after, subject=id_
     )
@@ -150,18 +152,18 @@ def mergeable(cig: Cig, duplicate: str) -> list[str]:
     return found
 
 
-def _edge(cause: str, effect: str, psi: float) -> CausalEdge:
+def _persons_edge(cause: str, effect: str, psi: float) -> CausalEdge:
     return CausalEdge(cause, effect, psi, added_by=PERSON, estimate_by=PERSON).corrected(psi)
 
 
-def _picked(cig: Cig, vertex: Vertex, role: Role) -> tuple[Cig, Mapping]:
+def _pick_vertex(cig: Cig, vertex: Vertex, role: Role) -> tuple[Cig, Mapping]:
     """The word is about the code, so it holds wherever that is mapped already."""
     picked = Mapping(vertex, role, PICKED_SCORE[role], role_by=PERSON, score_by=PERSON)
     after = cig.with_mappings(vertex.id, lambda it: replace(picked, vanished=it.vanished))
-    return _unjudged(after, vertex, role), picked
+    return _without_contrary_verdict(after, vertex, role), picked
 
 
-def _sentence(text: str) -> str:
+def _checked_sentence(text: str) -> str:
     sentence = " ".join(text.split())
     if not 0 < len(sentence) <= LONGEST_TEXT:
         raise UserError(
@@ -170,7 +172,7 @@ def _sentence(text: str) -> str:
     return sentence
 
 
-def _unjudged(cig: Cig, vertex: Vertex, role: Role) -> Cig:
+def _without_contrary_verdict(cig: Cig, vertex: Vertex, role: Role) -> Cig:
     """The person's newest word on a vertex replaces an older one that it contradicts."""
     verdict = cig.verdicts.get(vertex.id)
     return cig.with_verdict(vertex.id, None) if verdict and verdict.role is not role else cig
@@ -209,7 +211,7 @@ def not_here(cig: Cig, vertex: Vertex) -> Change:
     if cig.verdicts.get(vertex.id) is Verdict.NOT_HERE:
         raise UserError(f"{vertex.name} is cleared already.")
     summary = f"cleared {vertex.name}: the fault is not there."
-    after = _judged(cig, vertex.id, Verdict.NOT_HERE)
+    after = _with_verdict(cig, vertex.id, Verdict.NOT_HERE)
     return Change(StepKind.NOT_HERE, summary, after, subject=cig.mapped.get(vertex.id))
 
 
@@ -224,7 +226,7 @@ def confirm(cig: Cig, vertex: Vertex, lines: tuple[int, ...], new_id: str) -> Ch
         cig, added = add(cig, new_id, vertex, text, effect, 1, Role.CHANGE).cig, (new_id,)
     elif cig.is_confirmed(vertex.id) and lines == cig.marked_lines.get(vertex.id, ()):
         raise UserError(f"{vertex.name} is confirmed already.")
-    after = _judged(cig, vertex.id, Verdict.CONFIRMED, lines)
+    after = _with_verdict(cig, vertex.id, Verdict.CONFIRMED, lines)
     marked = f", and marked {counted(len(lines), 'line')}" if lines else ""
     summary = f"confirmed that {vertex.name} must change{marked}."
     return Change(StepKind.CONFIRM, summary, after, subject=cig.mapped[vertex.id], added=added)
@@ -282,6 +284,6 @@ def _moved_marks(lines: tuple[int, ...], old: Code | None, rdfs: Rdfs, id_: str)
     return tuple(now for (was, _), (now, _) in zip(old, new, strict=True) if was in lines)
 
 
-def _judged(cig: Cig, vertex: str, verdict: Verdict, lines: tuple[int, ...] = ()) -> Cig:
+def _with_verdict(cig: Cig, vertex: str, verdict: Verdict, lines: tuple[int, ...] = ()) -> Cig:
     after = cig.with_mappings(vertex, lambda mapping: mapping.with_role(verdict.role, PERSON))
     return after.with_verdict(vertex, verdict, lines)

@@ -1,14 +1,52 @@
 """The app's last choice of reasoner."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from core.cig.iteration import Reasoner
 from core.reasoners.llm.settings import Lending, ModelSettings
-from service.exploring.reasoning import Choice
+from core.reasoners.offline.reasoner import OfflineReasoner
+from core.reasoners.spending import Limits
 from storage.files import write_whole
+
+if TYPE_CHECKING:
+    from core.reasoners.llm.channel import Llm
+
+
+class ReasonerKind(StrEnum):
+    OFFLINE = "offline"
+    LLM = "llm"
+    PASTE = "paste"
+
+
+@dataclass(frozen=True)
+class Choice:
+    kind: ReasonerKind = ReasonerKind.OFFLINE
+    settings: ModelSettings = field(default_factory=ModelSettings)
+    limits: Limits = field(default_factory=Limits)
+    as_paper: bool = False  # the two agents follow the paper's method to the letter
+
+    def reasoner(self) -> Reasoner:
+        if self.kind is ReasonerKind.OFFLINE:
+            return OfflineReasoner()
+        # Imported late, so that an offline command starts sooner.
+        from core.reasoners.agents.reasoner import Agents
+        from core.reasoners.paste import Paste
+
+        channel = Paste() if self.kind is ReasonerKind.PASTE else connect(self.settings)
+        return Agents(channel, self.as_paper)
+
+
+def connect(settings: ModelSettings) -> "Llm":
+    settings.check()
+    from core.reasoners.llm.channel import Llm  # imports litellm, which nothing else needs
+
+    return Llm(settings)
+
 
 _Loan = tuple[str, str | None]  # a place, and the variable that holds the key
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from core.cig.graph import Cig, SubIssue
 from core.rdfs.model import Vertex
-from core.words import listed
+from core.text import listed
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import cells_for
 from service.repositories.links import github_link
@@ -16,11 +16,11 @@ _CODE = re.compile(r"`([^`]+)`(?!`)|((?<![\w./:@#\\-])[^\W\d]\w*(?:\.[^\W\d]\w*)
 _LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]")
 
 
-def plain(text: str) -> str:
+def escape_line(text: str) -> str:
     return _escaped(" ".join(text.split()))
 
 
-def span(code: str) -> str:
+def code_span(code: str) -> str:
     line, fence = " ".join(code.splitlines()), _fence(code, 1)
     padding = " " * (line[:1] in "` " or line[-1:] in "` ")
     return f"{fence}{padding}{line}{padding}{fence}"
@@ -34,12 +34,12 @@ def prose(text: str, names: Collection[str] = ()) -> str:
         if found[1] or found[2] in names or _LOOKS_LIKE_CODE.search(found[2]):
             # Two spans that touch would read as one longer fence.
             between = _escaped(line[end : found.start()]) or " " * bool(parts)
-            parts += [between, span(found[1] or found[2])]
+            parts += [between, code_span(found[1] or found[2])]
             end = found.end()
     return "".join(parts) + _escaped(line[end:])
 
 
-def fenced(code: str, language: str) -> str:
+def code_block(code: str, language: str) -> str:
     return f"{_fence(code, 3)}{language}\n{code}\n{_fence(code, 3)}"
 
 
@@ -47,10 +47,10 @@ def sentence_of(cig: Cig, sub_issue: SubIssue) -> str:
     """With each wrong call that it stands for, however it has been worded since."""
     calls = [it.text for it in cig.evidence.answers if it.sub_issue == sub_issue.id]
     if told := next((it for it in calls if sub_issue.text.startswith(it)), None):
-        said = span(told) + _escaped(re.sub(r"\s+", " ", sub_issue.text.removeprefix(told)))
+        said = code_span(told) + _escaped(re.sub(r"\s+", " ", sub_issue.text.removeprefix(told)))
     else:
         said = prose(sub_issue.text, [mapping.vertex.name for mapping in sub_issue.mappings])
-    others = [span(it) for it in calls if it != told]
+    others = [code_span(it) for it in calls if it != told]
     if not others:
         return said
     stop = "" if said.endswith((".", "!", "?")) else "."
@@ -59,7 +59,7 @@ def sentence_of(cig: Cig, sub_issue: SubIssue) -> str:
 
 def place_of(explorer: Explorer, vertex: Vertex) -> str:
     """A permalink, where the code is on GitHub."""
-    place = f"{span(vertex.path)}, {cells_for(explorer, vertex).words(*vertex.span)}"
+    place = f"{code_span(vertex.path)}, {cells_for(explorer, vertex).words(*vertex.span)}"
     link = github_link(explorer.snapshot, vertex)
     return f"[{place}]({link})" if link else place
 

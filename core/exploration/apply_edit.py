@@ -16,7 +16,7 @@ from core.errors import UserError
 from core.evidence.change_impact import Companion
 from core.evidence.hints import new_hint
 from core.evidence.item import Document, EvidenceItem
-from core.exploration import commands, edits, evidence_edits
+from core.exploration import commands, evidence_edits, graph_edits
 from core.exploration.steps import Change, StepKind
 from core.rdfs.model import Vertex
 
@@ -79,7 +79,7 @@ def _resolved(edit: commands.Edit, cig: Cig, context: EditContext) -> commands.E
         return msgspec.structs.replace(edit, vertex=_vertex(edit, cig, context).id)
     if isinstance(edit, commands.AnswerQuestion):
         session = answers.session_for(edit.author, cig, context.load)
-        return msgspec.structs.replace(edit, call=answers.call_meant(session, edit.call))
+        return msgspec.structs.replace(edit, call=answers.call_to_judge(session, edit.call))
     return edit
 
 
@@ -91,31 +91,35 @@ def _change_by(edit: commands.Edit, cig: Cig, context: EditContext, new_id: str)
     assert not isinstance(edit, commands.AddEvidence)
     match edit:
         case commands.Prune(id_):
-            return edits.prune(cig, id_)
+            return graph_edits.prune(cig, id_)
         case commands.Restore(id_):
-            return edits.restore(cig, id_)
+            return graph_edits.restore(cig, id_)
         case commands.NotHere():
-            return edits.not_here(cig, _vertex(edit, cig, context))
+            return graph_edits.not_here(cig, _vertex(edit, cig, context))
         case commands.Confirm(_, lines):
             vertex = _vertex(edit, cig, context)
-            change = edits.confirm(cig, vertex, lines, new_id)
-            return edits.with_companions(change, vertex, context.companions_of(change.cig, vertex))
+            change = graph_edits.confirm(cig, vertex, lines, new_id)
+            return graph_edits.with_companions(
+                change, vertex, context.companions_of(change.cig, vertex)
+            )
         case commands.Reweigh(cause, effect, psi):
-            return edits.reweigh(cig, cause, effect, psi)
+            return graph_edits.reweigh(cig, cause, effect, psi)
         case commands.Add(_, text, effect, role, psi):
-            return edits.add(cig, new_id, _vertex(edit, cig, context), text, effect, psi, role)
+            return graph_edits.add(
+                cig, new_id, _vertex(edit, cig, context), text, effect, psi, role
+            )
         case commands.Reword(id_, text):
-            return edits.reword(cig, id_, text)
+            return graph_edits.reword(cig, id_, text)
         case commands.Link(cause, effect, psi):
-            return edits.link(cig, cause, effect, psi)
+            return graph_edits.link(cig, cause, effect, psi)
         case commands.Unlink(cause, effect):
-            return edits.unlink(cig, cause, effect)
+            return graph_edits.unlink(cig, cause, effect)
         case commands.Map(id_, _, role):
-            return edits.map_vertex(cig, id_, _vertex(edit, cig, context), role)
+            return graph_edits.map_vertex(cig, id_, _vertex(edit, cig, context), role)
         case commands.Unmap(id_, vertex_id):
-            return edits.unmap_vertex(cig, id_, vertex_id)
+            return graph_edits.unmap_vertex(cig, id_, vertex_id)
         case commands.MergeDuplicate(duplicate, into):
-            return edits.merge_duplicate(cig, duplicate, into)
+            return graph_edits.merge_duplicate(cig, duplicate, into)
         case commands.GiveHint(text, replacing):
             id_ = evidence_edits.hint_named(cig, replacing).id if replacing else ""
             return evidence_edits.add_evidence(cig, new_hint(text, id_))[0]
