@@ -1,3 +1,5 @@
+"""Helpers that tests share. Benchmarks and tools may import them too."""
+
 import subprocess
 import sys
 import threading
@@ -9,7 +11,7 @@ from textwrap import dedent
 from core.reasoners.spending import Limits
 from service.exploring.explorer import OFFLINE_REASONER
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 SHOP = ROOT / "tests/examples/bookshop"
 ISSUE_FILE = ROOT / "tests/examples/bookshop.md"
 ISSUE = ISSUE_FILE.read_text(encoding="utf-8")
