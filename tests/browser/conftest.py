@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.browsing import Server
 from tests.browser.app import App
-from tests.github import github
+from tests.support.github_server import github
 
 PATIENCE = 45_000  # only a failure or a busy machine waits that long
 WHOLE_BROWSERS = ("chromium", "chromium-browser", "google-chrome")

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.diff.test_changed_definitions import CART, REPORT, TAX
 from tests.sources.support import commit
-from tests.test_changes_shown import CART, REPORT, TAX
 
 
 def test_a_changed_constant_heads_the_locations_and_shows_its_diff(app, tmp_path):

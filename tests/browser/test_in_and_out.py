@@ -2,8 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.github import TITLE
 from tests.support import ISSUE, SHOP
+from tests.support.github_server import TITLE
 
 
 def test_an_issue_from_a_file_from_a_list_and_by_its_address(app):

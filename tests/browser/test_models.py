@@ -12,12 +12,12 @@ from benchmarks.browsing import Server
 from core.exploration import commands
 from core.reasoners.spending import Ending, ModelCall, Usage
 from service.exploring.explorer import start
-from tests.github import TITLE
 from tests.models.provider import ANTHROPIC, AZURE, GEMINI, HANG, OLLAMA, OPENAI, Fault, providing
 from tests.models.replies import CAUSE, FINISH, NOTHING, calls
 from tests.runs.shop import run_of
 from tests.sources.support import commit, git_server
 from tests.support import ISSUE, ROOT, SHOP, serving, write
+from tests.support.github_server import TITLE
 
 KEY = "sk-typed-in-the-browser"
 PLACEHOLDER = "no-key-needed"  # importing it would load litellm here too

@@ -9,8 +9,8 @@ from service.inputs.github import (
     open_issues,
     reference_in,
 )
-from tests.github import github
 from tests.support import ISSUE, SHOP, command
+from tests.support.github_server import github
 
 REPORT = Reference("shop/books", 129)
 
