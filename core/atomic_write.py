@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def replace_file(file: Path, content: bytes | Iterable[bytes]) -> None:
-    """A kill or a full disk leaves it as it was. It keeps its permissions, and a link its aim."""
+    """A kill or a full disk leaves it as it was. Its permissions and any symlink to it are kept."""
     parts = [content] if isinstance(content, bytes) else content
     earlier = file.stat() if file.exists() else None
     if earlier and not stat.S_ISREG(earlier.st_mode):  # such as /dev/stdout, or a pipe

@@ -1,4 +1,4 @@
-"""Faults that a person can put right."""
+"""The error for mistakes that a person can put right."""
 
 
 class UserError(Exception):

@@ -1,4 +1,4 @@
-"""One JSON value told by how it differs from another, so that a series costs what it changes.
+"""Stores a JSON value as its difference from another, so that a series of them stays small.
 
 An object's difference has the keys that changed. A list's has pieces: `[start, stop]` for a run of
 the old items, and `{"new": […]}` for others. Anything else is `{"is": value}`.

@@ -1,4 +1,4 @@
-"""Small help with the text that people read and write."""
+"""Formats numbers, lists and scores for people to read."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ def dollars(cost: float | None) -> str:
 
 
 def score_in_words(score: float) -> str:
-    """No finer than it holds on other projects than those that it was fitted on."""
+    """Rounded, since on new projects a score is no more exact than this."""
     if score >= 0.99:  # which only a person's answers give
         return ">0.9"
     if score >= 0.7:

@@ -1,4 +1,4 @@
-"""From a CIG to the answer and the ranked locations, at three levels."""
+"""From a CIG to the ranked locations, at three levels, and how good a lead the answer is."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -14,6 +14,7 @@ HINTED = 0.5  # the least score of code that a hint points at
 HINTED_AGAINST = 0.1  # what is left of the score of code that a hint speaks against
 AT_FAULT = 0.99  # only a confirmation gives more
 NO_SUSPECT = 0.01  # what is left of the score of code that the answers do not leave open
+STRONG = 0.5  # the least score in the answer that makes a strong lead
 LEVEL_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}  # for people
 
 
@@ -48,6 +49,27 @@ class Ranking:
         return {level: [it.id for it in found if it.in_answer] for level, found in levels}
 
 
+class LeadStrength(StrEnum):
+    STRONG = "strong"
+    WEAK = "weak"
+    NONE = "none"
+
+    @property
+    def words(self) -> str:
+        return _WORDS[self]
+
+
+_WORDS = {
+    LeadStrength.STRONG: "A strong lead.",
+    LeadStrength.WEAK: "A weak lead: read past the first location.",
+    LeadStrength.NONE: (
+        "No good lead, so nothing is starred. Check that this is the right repository. It would "
+        "help to have the name of a function or a file, a traceback, a failing run or the last "
+        "version that worked."
+    ),
+}
+
+
 def ranked_vertices(cig: Cig) -> list[Location]:
     by_vertex: dict[str, Location] = {}
     for found in sorted(_candidates(cig), key=lambda found: _order(cig, found)):
@@ -62,6 +84,13 @@ def rank(cig: Cig) -> Ranking:
         modules=_level(cig, best, lambda vertex: vertex.module),
         functions=_level(cig, best, lambda vertex: vertex.id if vertex.type in FUNCTIONS else None),
     )
+
+
+def lead_of(cig: Cig) -> LeadStrength:
+    if cig.has_no_lead:
+        return LeadStrength.NONE
+    is_strong = any(it.in_answer and it.score >= STRONG for it in ranked_vertices(cig))
+    return LeadStrength.STRONG if is_strong else LeadStrength.WEAK
 
 
 def strongest_chains(
@@ -170,34 +199,3 @@ def _level(
     ordered = sorted(places.values(), key=lambda found: _order(cig, found))
     length = max(RANKING_LENGTH, sum(found.in_answer for found in ordered))
     return tuple(replace(found, score=round(found.score, 6)) for found in ordered[:length])
-
-
-STRONG = 0.5  # the score of the best starred code
-
-
-class LeadStrength(StrEnum):
-    STRONG = "strong"
-    WEAK = "weak"
-    NONE = "none"
-
-    @property
-    def words(self) -> str:
-        return _WORDS[self]
-
-
-_WORDS = {
-    LeadStrength.STRONG: "A strong lead.",
-    LeadStrength.WEAK: "A weak lead: read past the first location.",
-    LeadStrength.NONE: (
-        "No good lead, so nothing is starred. Check that this is the right repository. It would "
-        "help to have the name of a function or a file, a traceback, a failing run or the last "
-        "version that worked."
-    ),
-}
-
-
-def lead_of(cig: Cig) -> LeadStrength:
-    if cig.has_no_lead:
-        return LeadStrength.NONE
-    is_strong = any(it.in_answer and it.score >= STRONG for it in ranked_vertices(cig))
-    return LeadStrength.STRONG if is_strong else LeadStrength.WEAK

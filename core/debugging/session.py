@@ -23,7 +23,7 @@ from core.recording.legibility import legibility_of
 from core.recording.run import Run
 
 IN_EVERY_CALL = 0.8  # the chance that a faulty function is faulty in all its calls
-# The ranking is trusted with this share of the suspicion. The rest follows it only faintly,
+# The ranking is trusted with this share of the suspicion. The rest follows a flattened ranking,
 # because the fault that needs questions is the one that the report has no words for.
 RANKING_SHARE = 0.15
 FLATTENING_POWER = 0.1
@@ -37,7 +37,7 @@ RULED_OUT = 1e-4
 LATE_CALLS_SHARE = (
     0.5  # of a fault in just one call, the share that goes to the last ones before the failure
 )
-# What is left of a question's worth:
+# Factors that lower the worth of a question:
 ASKED_BEFORE = 0.7  # for each call of the same function that was right, or could not be judged
 SAME_OUTCOME = 0.15  # where it only passes on a result that could not be judged
 ELSEWHERE = 0.5  # outside the wrong call
@@ -53,8 +53,8 @@ class DebugSession:
     tree: CallTree
     answers: dict[int, Answer]  # by call, oldest first
     prior: Floats  # by the tree's code
-    confirmed: tuple[int, ...] = ()  # code
-    ruled_out: tuple[int, ...] = ()  # code
+    confirmed: tuple[int, ...] = ()  # positions in the tree's `code`
+    ruled_out: tuple[int, ...] = ()  # positions in the tree's `code`
 
     def calls_judged(self, verdict: Judgement) -> list[int]:
         return [call for call, answer in self.answers.items() if answer.verdict is verdict]
@@ -193,7 +193,7 @@ class DebugSession:
 
     @cached_property
     def _suspicion(self) -> tuple[Floats, Floats]:
-        """By code, of a fault in all its calls; and for each time that it ran, of one there."""
+        """The chance of a fault in all the calls of each function, and of one in a single call."""
         tree, size = self.tree, len(self.prior)
         is_open = self._open_within(self.scope)
         lately = 1 / (1 + tree.times_after) ** 2.0
@@ -215,7 +215,7 @@ class DebugSession:
         return set(self.tree.ran_code[self._open_within(call)].tolist())
 
     def _open_within(self, call: int | None) -> Flags:
-        """For each time that some code ran."""
+        """For each time that some code ran, whether it is inside that call and not cleared."""
         return (self._within(call) & ~self.cleared)[self.tree.ran_at]
 
 

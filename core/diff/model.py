@@ -38,7 +38,6 @@ class Changes:
     by_vertex: dict[str, CodeChange] = field(default_factory=dict)
     readers: dict[str, str] = field(default_factory=dict)  # unchanged code, and a changed variable
     uncompared: list[str] = field(default_factory=list)  # files whose earlier text is not known
-    functions: int | None = None  # how many of the changed definitions; none if stored without it
 
     def status_of(self, vertex: str) -> str:
         """As `fact_about`, but also for code that the comparison does not speak for."""

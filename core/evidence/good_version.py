@@ -32,7 +32,16 @@ class GoodVersion(EvidenceItem):
 
     name: str  # as the person gave it
     digest: str  # of the stored changes since
-    functions: int = 0  # how many definitions of any type have changed
+    functions: int = 0  # how many have changed
+    definitions: int | None = None  # the same, of any type. Format 2 did not count them.
+    snapshot: str = ""  # the id of the code that it was compared with
+
+    @property
+    def changed(self) -> str:
+        """Such as "3 definitions"."""
+        if self.definitions is None:
+            return counted(self.functions, "function")
+        return counted(self.definitions, "definition")
 
     @property
     def title(self) -> str:
@@ -40,23 +49,20 @@ class GoodVersion(EvidenceItem):
 
     @property
     def description(self) -> str:
-        changed = counted(self.functions, "changed definition")
-        return f"Good version {self.id}: {self.name}, with {changed} since."
+        return f"Good version {self.id}: {self.name}, with {self.changed} changed since."
 
     @property
     def summary(self) -> str:
-        changed = (
-            f"{counted(self.functions, 'definition')} {'has' if self.functions == 1 else 'have'}"
-        )
-        return f"said that {self.name} worked. {changed} changed since."
+        verb = "has" if self.definitions == 1 else "have"
+        return f"said that {self.name} worked. {self.changed} {verb} changed since."
 
     @property
     def chip(self) -> tuple[str, str, str]:
-        return "worked in", self.name, f"{counted(self.functions, 'definition')} changed"
+        return "worked in", self.name, f"{self.changed} changed"
 
     @property
     def gives_lead(self) -> bool:
-        return True
+        return self.definitions != 0
 
     @property
     def documents(self) -> dict[str, type]:

@@ -18,6 +18,19 @@ from core.rdfs.model import FOLDERS, Vertex, bare_name
 from core.rdfs.text_index import Flags, Floats, term
 from core.text import clipped, counted, listed
 
+LONGEST_HINT = 5000  # characters
+
+# These are set rather than fitted, in the same unit as the weights.
+HINT_WORDS = 3.0
+HINT_NAMES = 5.0
+COVERED = 0.6  # the share of a phrase that a name must have the words for
+MOST_NAMED = 60
+MOST_BEST = 3
+BEST_SHARE = 0.3  # of the score of the very best
+
+
+# The patterns that split a hint into clauses, and tell which speak against the code they name.
+# A negation alone is no sign of that: "save does not clear the cache" points at both.
 _BREAK = re.compile(
     r"(?<=[.;!?])\s+|\n+|\s[-–—]+\s|,?\s+(?:but|so)\s+|(?<!\bis)(?<!\bs)\s+and\s+(?=not\b)"
     r"|,\s+(?![^,;]{0,40}(?:,[^,;]{0,40})?\bn?or\b)",  # "not a, b or c" is one clause
@@ -65,43 +78,6 @@ _TALK = re.compile(
     |try|unlikely|unrelated|way|where|works?|wrong)\b(?![.(]\w|\(|`)""",
     re.IGNORECASE | re.VERBOSE,
 )
-
-
-def clauses_in(hint: str) -> list[str]:
-    spelt = _NO_APOSTROPHE.sub(r"\1'", hint.replace("’", "'"))
-    pieces = (piece.strip(" ,;.") for piece in _BREAK.split(spelt))
-    found: list[str] = []
-    for clause in (clause for piece in pieces for clause in _halves(piece)):
-        if re.search(r"\w{3}", subject_of(clause)):
-            found.append(clause)
-        elif found and is_against(clause) and not is_against(found[-1]):
-            found[-1] += f", {clause}"  # "I checked the parser, it is fine"
-    return found or [hint]
-
-
-def is_against(clause: str) -> bool:
-    """Doubt turns it round, as in "I doubt that the parser is fine"."""
-    return bool(_DOUBTED.search(clause)) != bool(_CLEARED.search(clause))
-
-
-def subject_of(clause: str) -> str:
-    return _TALK.sub(" ", clause)
-
-
-def _halves(piece: str) -> tuple[str, ...]:
-    """Only advice is split at "instead of": "returns None instead of a list" is one fault."""
-    return pair.groups() if (pair := _ELSEWHERE.fullmatch(piece)) else (piece,)
-
-
-LONGEST_HINT = 5000  # characters
-
-# These are set rather than fitted, in the same unit as the weights.
-HINT_WORDS = 3.0
-HINT_NAMES = 5.0
-COVERED = 0.6  # the share of a phrase that a name must have the words for
-MOST_NAMED = 60
-MOST_BEST = 3
-BEST_SHARE = 0.3  # of the score of the very best
 
 
 @dataclass(frozen=True)
@@ -204,6 +180,32 @@ def score_by_hints(found: Relevance, hints: Iterable[Hint]) -> Relevance:
         odds += -pull if clause.is_against else pull
     scores = found.scores * np.exp(odds - odds.max())
     return replace(found, scores=scores / scores.sum(), matches=found.matches | (odds > 0))
+
+
+def clauses_in(hint: str) -> list[str]:
+    spelt = _NO_APOSTROPHE.sub(r"\1'", hint.replace("’", "'"))
+    pieces = (piece.strip(" ,;.") for piece in _BREAK.split(spelt))
+    found: list[str] = []
+    for clause in (clause for piece in pieces for clause in _halves(piece)):
+        if re.search(r"\w{3}", subject_of(clause)):
+            found.append(clause)
+        elif found and is_against(clause) and not is_against(found[-1]):
+            found[-1] += f", {clause}"  # "I checked the parser, it is fine"
+    return found or [hint]
+
+
+def is_against(clause: str) -> bool:
+    """Doubt turns it round, as in "I doubt that the parser is fine"."""
+    return bool(_DOUBTED.search(clause)) != bool(_CLEARED.search(clause))
+
+
+def subject_of(clause: str) -> str:
+    return _TALK.sub(" ", clause)
+
+
+def _halves(piece: str) -> tuple[str, ...]:
+    """Only advice is split at "instead of": "returns None instead of a list" is one fault."""
+    return pair.groups() if (pair := _ELSEWHERE.fullmatch(piece)) else (piece,)
 
 
 def _read(found: Relevance, text: str) -> Clause:

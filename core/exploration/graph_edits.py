@@ -1,4 +1,4 @@
-"""A person's verdicts on a CIG. Each edit becomes a step of its own."""
+"""The person's edits of the CIG: verdicts on its code, and changes to its nodes and edges."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,6 +21,74 @@ from core.text import counted, listed
 # A person who picks out code is surer than any reasoner, without having confirmed it.
 PICKED_SCORE = {Role.CHANGE: 0.9, Role.EXPLAINS: 0.3}
 LONGEST_TEXT = 1000
+
+
+def prune(cig: Cig, id_: str) -> Change:
+    """This line of thought is wrong."""
+    if id_ == ROOT:
+        raise UserError(f"{ROOT} is the issue itself. Prune one of its sub-issues instead.")
+    if cig[id_].pruned:
+        raise UserError(f"{id_} is already pruned. Restore it to bring it back.")
+    after = with_derived_edges(cig.with_sub_issue(replace(cig[id_], pruned=True)))
+    cut_off = cut_off_by_pruning(cig, id_)
+    said = [f"pruned {id_}, which cut off {listed(cut_off)}." if cut_off else f"pruned {id_}."]
+    for edge in after.edges:
+        if edge.is_derived and not cig.digraph.has_edge(edge.cause, edge.effect):
+            is_confirmed = any(map(cig.is_confirmed, cig[edge.cause].vertices))
+            why = "you confirmed its code" if is_confirmed else "you judged its call wrong"
+            said.append(f"{edge.cause} stays, as a cause of the issue, since {why}.")
+    for vertex in sorted(filter(cig.is_confirmed, after.pruned_code - cig.pruned_code)):
+        said.append(f"{cig.vertices[vertex].name} is no longer confirmed, until you restore {id_}.")
+    return Change(StepKind.PRUNE, " ".join(said), after, subject=id_)
+
+
+def restore(cig: Cig, id_: str) -> Change:
+    if not cig[id_].pruned:
+        pruned = [sub_issue.id for sub_issue in cig.sub_issues if sub_issue.pruned]
+        advice = f"You can restore {listed(pruned)}." if pruned else "There is nothing to restore."
+        raise UserError(f"{id_} is not pruned. {advice}")
+    after = cig.with_sub_issue(replace(cig[id_], pruned=False))
+    return Change(StepKind.RESTORE, f"restored {id_}.", after, subject=id_)
+
+
+def not_here(cig: Cig, vertex: Vertex) -> Change:
+    """The path is right, but this code is fine. Its causes stay."""
+    if cig.verdicts.get(vertex.id) is Verdict.NOT_HERE:
+        raise UserError(f"{vertex.name} is cleared already.")
+    summary = f"cleared {vertex.name}: the fault is not there."
+    after = _with_verdict(cig, vertex.id, Verdict.NOT_HERE)
+    return Change(StepKind.NOT_HERE, summary, after, subject=cig.mapped.get(vertex.id))
+
+
+def confirm(cig: Cig, vertex: Vertex, lines: tuple[int, ...], new_id: str) -> Change:
+    """This code must change. If no live sub-issue maps it, one is made."""
+    lines = _checked_lines(vertex, lines)
+    added: tuple[str, ...] = ()
+    if cig.mapped.get(vertex.id) not in cig.live:
+        near = (lead.via for lead in cig.leads if lead.vertex.id == vertex.id)
+        effect = next((id_ for id_ in near if id_ in cig.live), ROOT)
+        text = f"{vertex.name} must change."
+        cig, added = add(cig, new_id, vertex, text, effect, 1, Role.CHANGE).cig, (new_id,)
+    elif cig.is_confirmed(vertex.id) and lines == cig.marked_lines.get(vertex.id, ()):
+        raise UserError(f"{vertex.name} is confirmed already.")
+    after = _with_verdict(cig, vertex.id, Verdict.CONFIRMED, lines)
+    marked = f", and marked {counted(len(lines), 'line')}" if lines else ""
+    summary = f"confirmed that {vertex.name} must change{marked}."
+    return Change(StepKind.CONFIRM, summary, after, subject=cig.mapped[vertex.id], added=added)
+
+
+def with_companions(change: Change, confirmed: Vertex, offered: list[Companion]) -> Change:
+    evidence = change.cig.evidence
+    earlier = (it for it in evidence.companions if it.of != confirmed.id)
+    after = replace(change.cig, evidence=replace(evidence, companions=(*earlier, *offered)))
+    return replace(change, cig=after)
+
+
+def reweigh(cig: Cig, cause: str, effect: str, psi: float) -> Change:
+    old = cig.edge(cause, effect)
+    edges = tuple(old.corrected(psi) if edge == old else edge for edge in cig.edges)
+    summary = f"changed ψ({cause}, {effect}) from {old.psi:.2f} to {psi:.2f}."
+    return Change(StepKind.REWEIGH, summary, replace(cig, edges=edges), subject=cause)
 
 
 def add(
@@ -50,7 +118,7 @@ def reword(cig: Cig, id_: str, text: str) -> Change:
 
 def link(cig: Cig, cause: str, effect: str, psi: float) -> Change:
     for id_ in (cause, *{effect} - {ROOT}):
-        cig[id_]  # says which ids there are
+        cig[id_]  # raises UserError for an unknown id
     if cig.digraph.has_edge(cause, effect):
         raise UserError(f"{cause} already causes {node_name(effect)}. Change its ψ instead.")
     if cig.would_cycle(cause, effect):
@@ -152,108 +220,6 @@ def mergeable(cig: Cig, duplicate: str) -> list[str]:
     return found
 
 
-def _persons_edge(cause: str, effect: str, psi: float) -> CausalEdge:
-    return CausalEdge(cause, effect, psi, added_by=PERSON, estimate_by=PERSON).corrected(psi)
-
-
-def _pick_vertex(cig: Cig, vertex: Vertex, role: Role) -> tuple[Cig, Mapping]:
-    """The word is about the code, so it holds wherever that is mapped already."""
-    picked = Mapping(vertex, role, PICKED_SCORE[role], role_by=PERSON, score_by=PERSON)
-    after = cig.with_mappings(vertex.id, lambda it: replace(picked, vanished=it.vanished))
-    return _without_contrary_verdict(after, vertex, role), picked
-
-
-def _checked_sentence(text: str) -> str:
-    sentence = " ".join(text.split())
-    if not 0 < len(sentence) <= LONGEST_TEXT:
-        raise UserError(
-            f"Say what goes wrong in one sentence, of up to {LONGEST_TEXT:,} characters."
-        )
-    return sentence
-
-
-def _without_contrary_verdict(cig: Cig, vertex: Vertex, role: Role) -> Cig:
-    """The person's newest word on a vertex replaces an older one that it contradicts."""
-    verdict = cig.verdicts.get(vertex.id)
-    return cig.with_verdict(vertex.id, None) if verdict and verdict.role is not role else cig
-
-
-def prune(cig: Cig, id_: str) -> Change:
-    """This line of thought is wrong."""
-    if id_ == ROOT:
-        raise UserError(f"{ROOT} is the issue itself. Prune one of its sub-issues instead.")
-    if cig[id_].pruned:
-        raise UserError(f"{id_} is already pruned. Restore it to bring it back.")
-    after = with_derived_edges(cig.with_sub_issue(replace(cig[id_], pruned=True)))
-    cut_off = cut_off_by_pruning(cig, id_)
-    said = [f"pruned {id_}, which cut off {listed(cut_off)}." if cut_off else f"pruned {id_}."]
-    for edge in after.edges:
-        if edge.is_derived and not cig.digraph.has_edge(edge.cause, edge.effect):
-            is_confirmed = any(map(cig.is_confirmed, cig[edge.cause].vertices))
-            why = "you confirmed its code" if is_confirmed else "you judged its call wrong"
-            said.append(f"{edge.cause} stays, as a cause of the issue, since {why}.")
-    for vertex in sorted(filter(cig.is_confirmed, after.pruned_code - cig.pruned_code)):
-        said.append(f"{cig.vertices[vertex].name} is no longer confirmed, until you restore {id_}.")
-    return Change(StepKind.PRUNE, " ".join(said), after, subject=id_)
-
-
-def restore(cig: Cig, id_: str) -> Change:
-    if not cig[id_].pruned:
-        pruned = [sub_issue.id for sub_issue in cig.sub_issues if sub_issue.pruned]
-        advice = f"You can restore {listed(pruned)}." if pruned else "There is nothing to restore."
-        raise UserError(f"{id_} is not pruned. {advice}")
-    after = cig.with_sub_issue(replace(cig[id_], pruned=False))
-    return Change(StepKind.RESTORE, f"restored {id_}.", after, subject=id_)
-
-
-def not_here(cig: Cig, vertex: Vertex) -> Change:
-    """The path is right, but this code is fine. Its causes stay."""
-    if cig.verdicts.get(vertex.id) is Verdict.NOT_HERE:
-        raise UserError(f"{vertex.name} is cleared already.")
-    summary = f"cleared {vertex.name}: the fault is not there."
-    after = _with_verdict(cig, vertex.id, Verdict.NOT_HERE)
-    return Change(StepKind.NOT_HERE, summary, after, subject=cig.mapped.get(vertex.id))
-
-
-def confirm(cig: Cig, vertex: Vertex, lines: tuple[int, ...], new_id: str) -> Change:
-    """This code must change. If no live sub-issue maps it, one is made."""
-    lines = _checked_lines(vertex, lines)
-    added: tuple[str, ...] = ()
-    if cig.mapped.get(vertex.id) not in cig.live:
-        near = (lead.via for lead in cig.leads if lead.vertex.id == vertex.id)
-        effect = next((id_ for id_ in near if id_ in cig.live), ROOT)
-        text = f"{vertex.name} must change."
-        cig, added = add(cig, new_id, vertex, text, effect, 1, Role.CHANGE).cig, (new_id,)
-    elif cig.is_confirmed(vertex.id) and lines == cig.marked_lines.get(vertex.id, ()):
-        raise UserError(f"{vertex.name} is confirmed already.")
-    after = _with_verdict(cig, vertex.id, Verdict.CONFIRMED, lines)
-    marked = f", and marked {counted(len(lines), 'line')}" if lines else ""
-    summary = f"confirmed that {vertex.name} must change{marked}."
-    return Change(StepKind.CONFIRM, summary, after, subject=cig.mapped[vertex.id], added=added)
-
-
-def _checked_lines(vertex: Vertex, lines: tuple[int, ...]) -> tuple[int, ...]:
-    for line in lines:
-        if not any(first <= line <= last for first, last in vertex.spans):
-            spans = listed([f"{first} to {last}" for first, last in vertex.spans])
-            raise UserError(f"Line {line} is not in {vertex.name}, which has lines {spans}.")
-    return tuple(sorted(set(lines)))
-
-
-def with_companions(change: Change, confirmed: Vertex, offered: list[Companion]) -> Change:
-    evidence = change.cig.evidence
-    earlier = (it for it in evidence.companions if it.of != confirmed.id)
-    after = replace(change.cig, evidence=replace(evidence, companions=(*earlier, *offered)))
-    return replace(change, cig=after)
-
-
-def reweigh(cig: Cig, cause: str, effect: str, psi: float) -> Change:
-    old = cig.edge(cause, effect)
-    edges = tuple(old.corrected(psi) if edge == old else edge for edge in cig.edges)
-    summary = f"changed ψ({cause}, {effect}) from {old.psi:.2f} to {psi:.2f}."
-    return Change(StepKind.REWEIGH, summary, replace(cig, edges=edges), subject=cause)
-
-
 def move_to_snapshot(cig: Cig, rdfs: Rdfs, old_code: Callable[[Vertex], Code | None]) -> Change:
     """Moves to another snapshot. A vertex that it lacks is flagged, and keeps its old code."""
 
@@ -273,6 +239,8 @@ def move_to_snapshot(cig: Cig, rdfs: Rdfs, old_code: Callable[[Vertex], Code | N
     vanished = sum(vertex not in rdfs for vertex in cig.mapped)
     lacks = f", which lacks {counted(vanished, 'mapped location')}" if vanished else ""
     summary = f"went on with the current code{lacks}."
+    if unmarked := [cig.vertices[id_].name for id_ in cig.marked_lines if id_ not in marks]:
+        summary += f" The marks in {listed(unmarked)} are dropped, since that code was edited."
     return Change(StepKind.NEW_SNAPSHOT, summary, assign_roles(after))
 
 
@@ -287,3 +255,37 @@ def _moved_marks(lines: tuple[int, ...], old: Code | None, rdfs: Rdfs, id_: str)
 def _with_verdict(cig: Cig, vertex: str, verdict: Verdict, lines: tuple[int, ...] = ()) -> Cig:
     after = cig.with_mappings(vertex, lambda mapping: mapping.with_role(verdict.role, PERSON))
     return after.with_verdict(vertex, verdict, lines)
+
+
+def _checked_lines(vertex: Vertex, lines: tuple[int, ...]) -> tuple[int, ...]:
+    for line in lines:
+        if not any(first <= line <= last for first, last in vertex.spans):
+            spans = listed([f"{first} to {last}" for first, last in vertex.spans])
+            raise UserError(f"Line {line} is not in {vertex.name}, which has lines {spans}.")
+    return tuple(sorted(set(lines)))
+
+
+def _persons_edge(cause: str, effect: str, psi: float) -> CausalEdge:
+    return CausalEdge(cause, effect, psi, added_by=PERSON, estimate_by=PERSON).corrected(psi)
+
+
+def _pick_vertex(cig: Cig, vertex: Vertex, role: Role) -> tuple[Cig, Mapping]:
+    """A pick is about the code, so it applies in every sub-issue that maps that code."""
+    picked = Mapping(vertex, role, PICKED_SCORE[role], role_by=PERSON, score_by=PERSON)
+    after = cig.with_mappings(vertex.id, lambda it: replace(picked, vanished=it.vanished))
+    return _without_contrary_verdict(after, vertex, role), picked
+
+
+def _checked_sentence(text: str) -> str:
+    sentence = " ".join(text.split())
+    if not 0 < len(sentence) <= LONGEST_TEXT:
+        raise UserError(
+            f"Say what goes wrong in one sentence, of up to {LONGEST_TEXT:,} characters."
+        )
+    return sentence
+
+
+def _without_contrary_verdict(cig: Cig, vertex: Vertex, role: Role) -> Cig:
+    """The person's newest word on a vertex replaces an older one that it contradicts."""
+    verdict = cig.verdicts.get(vertex.id)
+    return cig.with_verdict(vertex.id, None) if verdict and verdict.role is not role else cig

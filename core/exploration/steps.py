@@ -77,13 +77,13 @@ class Draft:
 
     @property
     def command(self) -> ReasonerCommand:
-        """The one that takes it up again."""
+        """The command that resumes it."""
         return Expand(self.chosen, review=self.reviewed) if self.chosen else Search(self.reviewed)
 
 
 @dataclass(frozen=True)
 class Change:
-    """What a step does, before it has a place in the tree."""
+    """What a step does. It becomes a `Step` when it is saved in the tree."""
 
     kind: StepKind
     summary: str

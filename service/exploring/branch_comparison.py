@@ -1,4 +1,4 @@
-"""The ends of all branches, any two of which can be compared."""
+"""Compares two branches, or two explorations, by what the person did on each."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -68,11 +68,11 @@ def compare_actions(own: Explorer, other: Explorer) -> list[Action]:
     """Those that only this side has come first."""
     theirs = [meaning for _, _, meaning in _actions(other)]
     found = [Action(marker, detail, meaning in theirs) for marker, detail, meaning in _actions(own)]
-    return sorted(found, key=lambda deed: deed.is_shared)
+    return sorted(found, key=lambda action: action.is_shared)
 
 
 def _actions(explorer: Explorer) -> Iterator[tuple[Marker, str, object]]:
-    """Each deed with its detail, and a value that is equal only for a deed that means the same."""
+    """Each action with its detail, and a value that is equal only if the meaning is the same."""
     line = explorer.line
     steps = explorer.workspace.explorations.steps(explorer.exploration.id, line)
     code: dict[str, list[str]] = {}  # by sub-issue, since the same id may be other code elsewhere

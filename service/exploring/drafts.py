@@ -46,7 +46,7 @@ def advance_draft(
         and (held := here.draft)
         and held.proposal
     ):
-        if isinstance(command, ReasonerCommand) and command.review:  # as a second click sends
+        if isinstance(command, ReasonerCommand) and command.review:  # a repeated click on Step
             return None
         raise UserError("A proposal waits for review. Accept or discard it in the app first.")
     match command:
@@ -79,7 +79,7 @@ def advance_draft(
 
 
 def preview_accepted(here: _Here, draft: Draft, acceptance: commands.Accept) -> _Here:
-    """Only to be looked at: this step, as it would read with the proposal merged."""
+    """This step as it would be with the proposal merged. Nothing is saved."""
     assert here.step is not None
     first = here.workspace.explorations.next_sub_issue(here.exploration.id)
     change = _accept(here, draft, acceptance, silent, first)
@@ -87,7 +87,7 @@ def preview_accepted(here: _Here, draft: Draft, acceptance: commands.Accept) -> 
 
 
 def on_top_of_edits(here: Cursor, draft: Draft) -> Draft:
-    """Less what the edits since have outdated."""
+    """The draft, without the parts of its proposal that later edits have outdated."""
     assert draft.proposal is not None
     if not _is_edited_since(here, draft):
         return draft
@@ -185,7 +185,7 @@ def _run_reasoner(
     if draft.chosen:
         observation = draft.observation or observe(case, draft.chosen)
         draft = replace(draft, observation=without_unticked(observation, without))
-    is_slow = reasoner.name != OFFLINE  # which answers sooner than a draft is saved
+    is_slow = reasoner.name != OFFLINE  # the offline reasoner is quicker than saving a draft
     if is_slow:
         _save(here, draft)
 

@@ -1,4 +1,4 @@
-"""Gives an edit what it needs of the repository. Most need nothing, and so outlive it."""
+"""Applies the person's edits to a saved exploration. Most of them need no repository."""
 
 from collections.abc import Iterator
 from functools import partial

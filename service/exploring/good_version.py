@@ -1,5 +1,6 @@
-"""What an exploration shows of the code's past: the changes since a good version, and commits."""
+"""Compares the code with the last good version, and finds the commits that changed it."""
 
+import re
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -29,7 +30,9 @@ LAST_FEW = 3
 MOST_NAMED = 3
 
 
-def compare_with(here: Cursor, rev: str, progress: Progress) -> tuple[GoodVersion, Changes]:
+def compare_with(
+    here: Cursor, rev: str, progress: Progress, *, allow_no_change: bool = False
+) -> tuple[GoodVersion, Changes]:
     repositories, cig = here.workspace.repositories, here.cig
     rdfs = here.rdfs(progress)
     files = (rdfs.ids[at] for at in rdfs.of_type({VertexType.FILE}).nonzero()[0].tolist())
@@ -52,13 +55,16 @@ def compare_with(here: Cursor, rev: str, progress: Progress) -> tuple[GoodVersio
         elif not is_test_path(path):
             new[path] = rdfs.read(digest)
     found = {id_: it for id_, it in changes_between(old, new, progress).items() if id_ in rdfs}
-    if not found:
+    if not found and not allow_no_change:
         raise UserError(
             _nothing_changed(earlier.name, [*earlier.unknown, *skipped], old.keys() - new)
         )
     functions = sum(rdfs[id_].type in FUNCTIONS for id_ in found)
     name, readers = clipped(earlier.name, 40), readers_of(rdfs, found)
-    changes = Changes(name, earlier.commit, found, readers, uncompared, functions)
+    # Sentences outlive the next commit, after which such a name means another version.
+    is_relative = re.search(r"^(HEAD|@)$|[~^]|@\{", name)
+    label = earlier.commit[:8] if earlier.commit and is_relative else name
+    changes = Changes(label, earlier.commit, found, readers, uncompared)
     if (history := history_of(repositories, here.snapshot)) and (since := earlier.commit):
         progress("Finding the commits", None)
         without = replace(cig, evidence=replace(cig.evidence, good=None))
@@ -70,9 +76,9 @@ def compare_with(here: Cursor, rev: str, progress: Progress) -> tuple[GoodVersio
             commits = pool.map(lambda it: _commits(history, it, new[it.path], since), likeliest)
             for vertex, own in zip(likeliest, commits, strict=True):
                 found[vertex.id] = msgspec.structs.replace(found[vertex.id], commits=own)
-    return GoodVersion(
-        GoodVersion.ID, name, digest_of(msgspec.json.encode(changes)), len(found)
-    ), changes
+    digest = digest_of(msgspec.json.encode(changes))
+    good = GoodVersion(GoodVersion.ID, name, digest, functions, len(found), here.snapshot.id)
+    return good, changes
 
 
 def _nothing_changed(good: str, uncompared: Collection[str], gone: Collection[str]) -> str:

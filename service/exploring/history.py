@@ -1,4 +1,4 @@
-"""The saved explorations, taken together."""
+"""Lists, searches and deletes the saved explorations."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING

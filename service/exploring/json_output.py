@@ -152,19 +152,17 @@ def _good_document(explorer: Explorer) -> GoodDocument | None:
     good, changes = explorer.cig.evidence.good, explorer.loaded_evidence.changes
     if good is None or changes is None:
         return None
-    # Where the changes were stored without this count, the good version holds it.
-    functions = good.functions if changes.functions is None else changes.functions
-    return GoodDocument(good.id, good.name, functions, len(changes.by_vertex))
+    return GoodDocument(good.id, good.name, good.functions, len(changes.by_vertex))
 
 
 def exploration_document(explorer: Explorer) -> ExplorationDocument:
     cig, spent = explorer.cig, explorer.spent
     ranking = explorer.step.ranking if explorer.step else Ranking()
-    debug_session = explorer.debug_session
-    clashes = [(a.id, b.id) for a, b in debug_session.contradictions()] if debug_session else []
+    session = explorer.debug_session
+    clashes = [(a.id, b.id) for a, b in session.contradictions()] if session else []
     question = None
-    if debug_session and debug_session.question is not None:
-        question = call_document(debug_session.tree, debug_session.question)
+    if session and session.question is not None:
+        question = call_document(session.tree, session.question)
     return ExplorationDocument(
         exploration=explorer.exploration.id,
         steps=explorer.iterations,
@@ -199,7 +197,7 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
             )
             for it in cig.evidence.answers
         ],
-        suspects=debug_session.suspects_left if debug_session else None,
+        suspects=session.suspects_left if session else None,
         cig=CigDocument(
             ROOT,
             [

@@ -1,4 +1,4 @@
-"""The code around a sub-issue, and where each vertex in it stands."""
+"""The code around the selection: its neighbours with their status, and the names that it uses."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from core.exploration.steps import Marker, StepKind
 from core.rdfs.model import EdgeType, Vertex, bare_name
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import neighbours_of
+
+_NAMING = (EdgeType.USED_BY, EdgeType.IMPORTED_BY, EdgeType.EXTENDED_BY)
 
 
 class VertexStatus(StrEnum):
@@ -68,34 +70,15 @@ def surroundings(
     return Surroundings(list(centre.values()), sort_by_pull(around.values()), standings)
 
 
-def _observed(explorer: Explorer, sub_issue: str, line: list[Marker]) -> set[str]:
-    assert explorer.number is not None
-    expansions = (
-        explorer.workspace.explorations.step(explorer.exploration.id, marker.number).change
-        for marker in line
-        if (marker.kind, marker.subject) == (StepKind.ITERATION, sub_issue)
-        and marker.number <= explorer.number
-    )
-    return {
-        neighbour.vertex.id
-        for change in expansions
-        if change.observation
-        for neighbour in change.observation.neighbours
-    }
-
-
-_NAMING = (EdgeType.USED_BY, EdgeType.IMPORTED_BY, EdgeType.EXTENDED_BY)
-
-
 def names_in_code(explorer: Explorer, vertex: Vertex) -> dict[str, Vertex]:
     """A name that may mean several things is left out, unless a run or the types settle it."""
     meanings: defaultdict[str, dict[Vertex, int]] = defaultdict(dict)
     for neighbour in neighbours_of(explorer, vertex.id):
-        if neighbour.vertex.type.layer > 2 and (sureness := _certainty(neighbour, vertex)):
-            meanings[bare_name(neighbour.vertex.id)][neighbour.vertex] = sureness
+        if neighbour.vertex.type.layer > 2 and (certainty := _certainty(neighbour, vertex)):
+            meanings[bare_name(neighbour.vertex.id)][neighbour.vertex] = certainty
     names = {}
     for name, found in meanings.items():
-        surest = [it for it, sureness in found.items() if sureness == max(found.values())]
+        surest = [it for it, certainty in found.items() if certainty == max(found.values())]
         if len(surest) == 1:
             names[name] = surest[0]
     return names
@@ -112,3 +95,19 @@ def _certainty(neighbour: Neighbour, user: Vertex) -> int:
         or (edge.type is EdgeType.HAS_MEMBER and edge.source == user.id)
     )
     return max(uses, default=0)
+
+
+def _observed(explorer: Explorer, sub_issue: str, line: list[Marker]) -> set[str]:
+    assert explorer.number is not None
+    expansions = (
+        explorer.workspace.explorations.step(explorer.exploration.id, marker.number).change
+        for marker in line
+        if (marker.kind, marker.subject) == (StepKind.ITERATION, sub_issue)
+        and marker.number <= explorer.number
+    )
+    return {
+        neighbour.vertex.id
+        for change in expansions
+        if change.observation
+        for neighbour in change.observation.neighbours
+    }

@@ -1,4 +1,4 @@
-"""What the processes that share the data folder are doing: reasoning, or serving the app."""
+"""Lock files that tell other processes when a reasoner is at work, or the app is being served."""
 
 import secrets
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ _APP = "app-"
 
 
 class Activity:
-    """Work holds the lock of a file of its own. The system lets go of it if the process dies."""
+    """Each piece of work locks a file of its own. The system releases it if the process dies."""
 
     def __init__(self, home: Path) -> None:
         self._folder = home / "running"

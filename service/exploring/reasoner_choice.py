@@ -1,4 +1,4 @@
-"""The app's last choice of reasoner."""
+"""Which reasoner takes the next iteration and how far Run may go, and the app's saved choice."""
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -15,6 +15,8 @@ from storage.files import write_whole
 
 if TYPE_CHECKING:
     from core.reasoners.llm.channel import Llm
+
+_Loan = tuple[str, str | None]  # a place, and the variable that holds the key
 
 
 class ReasonerKind(StrEnum):
@@ -48,11 +50,8 @@ def connect(settings: ModelSettings) -> "Llm":
     return Llm(settings)
 
 
-_Loan = tuple[str, str | None]  # a place, and the variable that holds the key
-
-
 class Preferences:
-    """Keys, and the leave to send one, are held in memory only, for the place that they are for.
+    """Keys, and permission to send one, are held in memory only, each for one server or provider.
 
     A refusal is saved, since the model and the base URL are, and a restart must not undo it.
     """

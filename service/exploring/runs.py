@@ -1,4 +1,4 @@
-"""The runs that a person gives to an exploration."""
+"""Reads a recording or a coverage file into an exploration's evidence."""
 
 from functools import partial
 

@@ -48,8 +48,7 @@ def change_source(
         try:
             again, changes = _compared_again(there, good, progress)
         except UserError as error:
-            cig = evidence_edits.withdraw(cig, good.id, context.load).cig
-            summary += f" {good.name} is withdrawn as the last good version. {error}"
+            summary += f" It could not be compared with {good.name} again. {error}"
         else:
             context.new_documents[again.digest] = changes
             cig = cig.with_evidence(replace(again, added=good.added))
@@ -115,14 +114,15 @@ def _compared_again(
     """With the same commit, which a name such as HEAD may have left by now."""
     from service.exploring.good_version import compare_with  # late, as few commands need git
 
+    compare = partial(compare_with, there, progress=progress, allow_no_change=True)
     commit = there.load(good.digest, Changes).commit
     if commit is None:
-        return compare_with(there, good.name, progress)
+        return compare(good.name)
     with suppress(UserError):
-        again, changes = compare_with(there, good.name, progress)
+        again, changes = compare(good.name)
         if changes.commit == commit:
             return again, changes
-    return compare_with(there, commit, progress)
+    return compare(commit)
 
 
 def _companions_left(case: Case) -> tuple[Companion, ...]:

@@ -34,7 +34,7 @@ def json_parts(explorer: Explorer, *, is_compact: bool) -> Iterator[str]:
             f"not be imported. {advice}"
         )
     head, tail = around.split(_GAP)
-    steps = ("," * bool(at) + it.text() for at, it in enumerate(archive.steps))
+    steps = (f",{it.text()}" if at else it.text() for at, it in enumerate(archive.steps))
     return chain([head.decode()], steps, [tail.decode(), "\n"])
 
 

@@ -12,10 +12,10 @@ from service.exploring.explorer import Explorer
 from service.exploring.stored_code import code_of
 from service.exports.markdown_text import code_block, code_span, escape_line, prose, sentence_of
 from service.exports.note import (
-    as_confirmed,
     cautions_of,
     describe_location,
     evidence_of,
+    is_edited_since_confirmed,
     marks_of,
     origin_of,
     step_note,
@@ -44,7 +44,7 @@ def as_markdown(explorer: Explorer) -> str:
         code_block(exploration.issue, "text"),
         f"## Causes\n\nExplored in {origin_of(explorer)}. "
         + "".join(f"Reasoner: {escape_line(name)}. " for name in reasoners)
-        + "What it found is evidence, not a diagnosis. " * (OFFLINE in reasoners)
+        + ("What it found is evidence, not a diagnosis. " if OFFLINE in reasoners else "")
         + "Edges run from cause to effect. Their weights are estimates, not measurements.",
         code_block(as_mermaid(explorer, live_only=True).rstrip(), "mermaid"),
     ]
@@ -103,7 +103,7 @@ def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code
         verdict and f"Marked as {verdict}.",
         marks_of(explorer, vertex),
     ]
-    if cig.is_confirmed(vertex.id) and as_confirmed(explorer, vertex) is not explorer:
+    if cig.is_confirmed(vertex.id) and is_edited_since_confirmed(explorer, vertex):
         facts.append("It has been edited since it was confirmed.")
     parts = [
         f"### {code_span(vertex.name)}",
@@ -112,6 +112,8 @@ def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code
     ]
     is_wanted = with_code and vertex.id not in cig.ruled_out
     if is_wanted and (lines := code_of(explorer, vertex)):
-        code = [line for _, line in lines[:MOST_LINES]] + ["…"] * (len(lines) > MOST_LINES)
+        code = [line for _, line in lines[:MOST_LINES]]
+        if len(lines) > MOST_LINES:
+            code.append("…")
         parts.append(code_block("\n".join(code), lexer_for(vertex.path).aliases[0]))
     return "\n\n".join(parts)

@@ -1,4 +1,4 @@
-"""Text as Markdown that stays text."""
+"""Writes users' text into Markdown so that it stays text."""
 
 import re
 from collections.abc import Collection
@@ -22,7 +22,7 @@ def escape_line(text: str) -> str:
 
 def code_span(code: str) -> str:
     line, fence = " ".join(code.splitlines()), _fence(code, 1)
-    padding = " " * (line[:1] in "` " or line[-1:] in "` ")
+    padding = " " if line[:1] in "` " or line[-1:] in "` " else ""
     return f"{fence}{padding}{line}{padding}{fence}"
 
 
@@ -33,7 +33,7 @@ def prose(text: str, names: Collection[str] = ()) -> str:
     for found in _CODE.finditer(line):
         if found[1] or found[2] in names or _LOOKS_LIKE_CODE.search(found[2]):
             # Two spans that touch would read as one longer fence.
-            between = _escaped(line[end : found.start()]) or " " * bool(parts)
+            between = _escaped(line[end : found.start()]) or (" " if parts else "")
             parts += [between, code_span(found[1] or found[2])]
             end = found.end()
     return "".join(parts) + _escaped(line[end:])

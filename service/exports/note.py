@@ -10,7 +10,9 @@ from textwrap import dedent
 from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import Cig, SubIssue, Verdict
 from core.cig.ranking import ranked_vertices, strongest_chains
+from core.diff.model import Changes
 from core.evidence.answers import Judgement
+from core.evidence.good_version import GoodVersion
 from core.evidence.hints import Hint, is_against
 from core.evidence.report.lines import Code
 from core.exploration.steps import Marker, StepKind
@@ -65,11 +67,6 @@ def as_confirmed(explorer: Explorer, vertex: Vertex) -> Explorer:
     def judged(at: Explorer) -> tuple[bool, tuple[int, ...]]:
         return at.cig.is_confirmed(vertex.id), at.cig.marked_lines.get(vertex.id, ())
 
-    def code(at: Explorer) -> list[str]:
-        mapping = at.cig[at.cig.mapped[vertex.id]].mappings
-        own = (it.vertex for it in mapping if it.vertex.id == vertex.id and not it.vanished)
-        return [text for it in own for _, text in code_of(at, it) or []]
-
     if all(marker.kind is not StepKind.NEW_SNAPSHOT for marker in explorer.line):
         return explorer
     for marker in reversed(explorer.line):
@@ -79,9 +76,14 @@ def as_confirmed(explorer: Explorer, vertex: Vertex) -> Explorer:
                 break
             if marker.kind is StepKind.CONFIRM and judged(before) != judged(after):
                 break
-            if code(before) != code(after):
+            if _mapped_code(before, vertex) != _mapped_code(after, vertex):
                 found = before
     return found
+
+
+def is_edited_since_confirmed(explorer: Explorer, vertex: Vertex) -> bool:
+    then = as_confirmed(explorer, vertex)
+    return then is not explorer and _mapped_code(then, vertex) != _mapped_code(explorer, vertex)
 
 
 def origin_of(explorer: Explorer) -> str:
@@ -118,18 +120,8 @@ def evidence_of(explorer: Explorer) -> list[str]:
         judged = f", and {counted(answers, 'answer')} about its calls" if answers else ""
         kind = "passing" if run.is_passing else "failing"
         found.append(f"A {kind} run, {code_span(run.name)}{judged}.")
-    if good := evidence.good:
-        changed = counted(good.functions, "definition")
-        kinds = [
-            it.kind for it in explorer.line if it.kind in (StepKind.GOOD, StepKind.NEW_SNAPSHOT)
-        ]
-        later = ", not counting later edits" if kinds[-1:] == [StepKind.NEW_SNAPSHOT] else ""
-        changes = explorer.loaded_evidence.changes
-        unknown = len(changes.uncompared) if changes else 0
-        rest = f" {counted(unknown, 'file')} could not be compared." if unknown else ""
-        found.append(
-            f"It worked in {code_span(good.name)}, and {changed} changed since{later}.{rest}"
-        )
+    if evidence.good:
+        found.append(_good_version(explorer, evidence.good))
     return found + [_hint(hint) for hint in evidence.hints]
 
 
@@ -155,6 +147,26 @@ def marks_of(explorer: Explorer, vertex: Vertex) -> str:
     lasts = [line for line in lines if line + 1 not in lines]
     places = list(map(cells_for(explorer, vertex).words, firsts, lasts))
     return f"The fault is marked at {listed(places)}." if places else ""
+
+
+def _mapped_code(at: Explorer, vertex: Vertex) -> list[str]:
+    mapping = at.cig[at.cig.mapped[vertex.id]].mappings
+    own = (it.vertex for it in mapping if it.vertex.id == vertex.id and not it.vanished)
+    return [text for it in own for _, text in code_of(at, it) or []]
+
+
+def _good_version(explorer: Explorer, good: GoodVersion) -> str:
+    changes = explorer.load(good.digest, Changes)
+    name = code_span(changes.good)
+    if changes.commit and not changes.commit.startswith(changes.good):
+        name += f" ({changes.commit[:12]})"
+    kinds = [it.kind for it in explorer.line if it.kind in (StepKind.GOOD, StepKind.NEW_SNAPSHOT)]
+    is_stale = kinds[-1:] == [StepKind.NEW_SNAPSHOT] and good.snapshot != explorer.snapshot.id
+    later = ", not counting later edits" if is_stale else ""
+    said = f"It worked in {name}, and {good.changed} changed since{later}."
+    if changes.uncompared:
+        said += f" {counted(len(changes.uncompared), 'file')} could not be compared."
+    return said
 
 
 def _hint(hint: Hint) -> str:
@@ -222,7 +234,7 @@ class _Note:
             chain, vertex = chains[cig.mapped[vertex.id]][1], then.cig.vertices[vertex.id]
             told = (found[0].chain if found else chain)[:1]
             said = [self._named(then, vertex, told), marks_of(then, vertex)]
-            if then is not self.explorer:
+            if is_edited_since_confirmed(self.explorer, vertex):
                 where = "" if origin_of(then) == self._origin else f" in {origin_of(then)}"
                 said.append(f"This is the code as confirmed{where}. It has been edited since.")
             found.append(_Entry(vertex, chain, " ".join(filter(None, said)), then))
@@ -319,11 +331,11 @@ class _Note:
 
     def _right_throughout(self) -> Iterator[str]:
         """One right call does not rule a function out, nor does any if the note blames it."""
-        if (debug_session := self.explorer.debug_session) is None:
+        if (session := self.explorer.debug_session) is None:
             return
-        tree, blamed = debug_session.tree, {it.vertex.id for it in self._confirmed or self._guesses}
-        still_open = set(tree.ran_code[~debug_session.cleared[tree.ran_at]].tolist())
-        for call in debug_session.calls_judged(Judgement.RIGHT):
+        tree, blamed = session.tree, {it.vertex.id for it in self._confirmed or self._guesses}
+        still_open = set(tree.ran_code[~session.cleared[tree.ran_at]].tolist())
+        for call in session.calls_judged(Judgement.RIGHT):
             if tree.code_of[call] not in still_open and blamed.isdisjoint(tree.beneath(call)):
                 yield self._apart(tree.code[tree.code_of[call]])
 
@@ -386,20 +398,17 @@ def _short(line: str) -> str:
 
 def _way_to(explorer: Explorer, topmost: str) -> str:
     """The calls between the highest wrong one and the symptom, which were not judged."""
-    debug_session = explorer.debug_session
-    calls = (
-        [at for at, it in debug_session.answers.items() if it.sub_issue == topmost]
-        if debug_session
-        else []
-    )
-    if not (debug_session and calls):
+    session = explorer.debug_session
+    calls = [at for at, it in session.answers.items() if it.sub_issue == topmost] if session else []
+    if not (session and calls):
         return "The symptom: "
-    tree = debug_session.tree
+    tree = session.tree
     above = (
         code_span(name_of(tree.run, at)) for at in tree.above(calls[0]) if tree.code_of[at] >= 0
     )
     names = list(dict.fromkeys(above))
-    names[3:-3] = ["…"] * (len(names) > 6)
+    if len(names) > 6:
+        names[3:-3] = ["…"]
     return f"Through {', '.join(names)} to the symptom: " if names else "The symptom: "
 
 

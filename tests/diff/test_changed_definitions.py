@@ -225,7 +225,7 @@ def test_what_git_has_no_earlier_text_of_is_not_called_new(workspace, project, l
     changes = compared(workspace, project, "HEAD").loaded_evidence.changes
     assert list(changes.by_vertex) == ["cart.py::subtotal", "staged.py::added"]
     for path in ("shallow/lib.py", "nested/lib.py", "scratch.py"):
-        assert changes.status_of(f"{path}::helper") == "could not be compared with HEAD"
+        assert changes.status_of(f"{path}::helper") == f"could not be compared with {changes.good}"
 
 
 def test_what_a_sparse_checkout_leaves_out_has_not_moved(workspace, project):

@@ -120,6 +120,17 @@ def test_uncommitted_edits_are_named(after, project):
     assert "uncommitted" not in note_of(explorer)
 
 
+def test_an_edit_that_was_reverted_is_not_told_as_one(after, project):
+    explorer = after(commands.Confirm(HALF, (33,)))
+    write(project, {"sums.py": CODE.replace("// 2", "/ 2")})
+    explorer = explorer.apply(commands.ChangeSource(str(project)))
+    assert "The marks in half are dropped" in explorer.step.change.summary
+    write(project, {"sums.py": CODE})
+    explorer = explorer.apply(commands.ChangeSource(str(project)))
+    assert "> 33      return x // 2" in note_of(explorer)
+    assert not any("edited since" in export(explorer, it) for it in WRITTEN)
+
+
 @pytest.mark.parametrize("fix", [("// 2", "/ 2"), ("half", "halve")])
 def test_a_fix_is_not_quoted_as_the_fault(after, project, fix):
     faulty = git(project, "rev-parse", "HEAD")[:12]

@@ -194,7 +194,7 @@ def test_a_run_or_a_good_version_is_a_lead_and_a_passing_run_is_not(explore):
     cig = finished(explore(LEDGER, WISH)).cig
     for evidence, lead in (
         (Evidence(runs=(RunEvidence("R1", "a.glrun", ""),)), "weak"),
-        (Evidence(good=GoodVersion("v1", "")), "weak"),
+        (Evidence(good=GoodVersion("G1", "v1", "")), "weak"),
         (Evidence(runs=(RunEvidence("R1", "a.glrun", "", is_passing=True),)), "none"),
     ):
         assert lead_of(replace(cig, evidence=evidence)) == lead

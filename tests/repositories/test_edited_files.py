@@ -10,6 +10,7 @@ from core.exploration import commands
 from service.exploring.explorer import start
 from service.exploring.locations import explained_locations
 from service.exploring.stored_code import code_of
+from service.exports import Format, export
 from service.repositories import edits
 from service.repositories.edits import Edits
 from tests.runs.shop import run_of
@@ -89,8 +90,9 @@ def test_the_command_line_says_so(searched, shop, call, command):
 
 
 def test_the_changes_are_compared_again_with_the_same_commit(regressed, checkout):
-    assert "changed since HEAD" in " ".join(regressed.cig[regressed.cig.mapped[SHARE]].evidence)
     good = git(checkout, "rev-parse", "HEAD")
+    said = " ".join(regressed.cig[regressed.cig.mapped[SHARE]].evidence)
+    assert f"changed since {good[:8]}" in said
     git(checkout, "checkout", MONEY)
     add_line(checkout, INVOICES, "invoice_total", "assert order")
     git(checkout, "commit", "-qam", "Check the order")
@@ -104,12 +106,17 @@ def test_the_changes_are_compared_again_with_the_same_commit(regressed, checkout
     assert moved.step.ranking.functions[0].id == TOTAL
 
 
-def test_a_good_version_that_the_code_went_back_to_is_withdrawn(regressed, checkout):
-    git(checkout, "checkout", MONEY)
-    moved = regressed.apply(commands.ChangeSource(str(checkout)))
-    assert moved.cig.evidence.good is None
-    assert "HEAD is withdrawn as the last good version. No code has" in moved.step.change.summary
-    assert not [it.reason for it in explained_locations(moved) if "since" in it.reason]
+def test_the_good_version_outlives_a_stash_that_an_agent_follows(regressed, checkout):
+    follow = commands.ChangeSource(str(checkout), author="agent: test")
+    good = git(checkout, "rev-parse", "HEAD")[:8]
+    git(checkout, "stash")
+    moved = regressed.apply(follow)
+    assert f"It worked in `{good}`, and 0 definitions changed since." in export(moved, Format.NOTE)
+    assert all("has not changed since" in it.reason for it in explained_locations(moved))
+    git(checkout, "stash", "pop")
+    back = moved.apply(follow)
+    assert list(back.loaded_evidence.changes.by_vertex) == [SHARE]
+    assert f"It worked in `{good}`, and 1 definition changed since." in export(back, Format.NOTE)
 
 
 def test_all_the_code_and_the_lines_that_are_named_are_the_new_ones(searched, shop, workspace):
