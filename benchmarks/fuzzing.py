@@ -32,7 +32,7 @@ from core.recording.call_tree import CallTree
 from core.recording.keeping import read_run
 from core.recording.run import Run, flaw_in_run
 from core.recording.wording import labelled_values, sentence
-from service.inputs.texts import decode_text
+from service.inputs.files import decode_text
 from service.rendering.assets import ASSETS
 from service.workspace import Workspace
 

@@ -3,7 +3,7 @@
 import sys
 
 from graphlocator import APP_ROOT
-from graphlocator.cli.escaping import escape_logs
+from graphlocator.terminal_escapes import escape_logs
 
 
 def main() -> None:

@@ -11,7 +11,7 @@ from service.exploring import explorer
 from service.exploring.history import replay_of
 from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exploring.start_form_backup import PendingStarts
-from service.inputs.github import issue_or_reference
+from service.inputs.github import fetch_if_reference
 from service.jobs import Job
 from service.repositories.demos import Demo, demos
 from ui import evidence_input, issue_input, repository_input
@@ -34,7 +34,7 @@ def _start(
     def work(job: Job) -> None:
         kept = job.typed | {"source": without_credentials(source)}
         with PendingStarts(home.home).holding(token, kept):
-            text = issue_or_reference(issue) if may_fetch else issue
+            text = fetch_if_reference(issue) if may_fetch else issue
             started = explorer.start(
                 home, source, text, job.progress, job.typed.get("rev"), evidence
             )

@@ -8,8 +8,8 @@ from threading import Event, Lock, Thread
 from core.errors import UserError
 from core.exploration.commands import Command
 from core.exploration.steps import Snapshot
+from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import Explorer
-from service.faults import explained
 
 FINISHED_JOBS_KEPT = 200
 
@@ -78,7 +78,7 @@ class Jobs:
 
     def _run(self, job: Job, work: Callable[[Job], None]) -> None:
         try:
-            with explained(self._home):
+            with explain_disk_errors(self._home):
                 work(job)
         except _StoppedError:
             pass

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from core.errors import UserError
-from service.faults import disk_fault, explained
+from service.disk_errors import as_user_error, explain_disk_errors
 from service.hosting.classroom import classroom
 from service.rendering.assets import ASSETS, asset
 from service.workspace import default_home
@@ -32,7 +32,7 @@ def framed() -> Iterator[None]:
         panel("logged_out")
         st.stop()
     try:
-        with explained(default_home()):
+        with explain_disk_errors(default_home()):
             yield
     except UserError as error:
         _show_fault(error)
@@ -43,7 +43,7 @@ def tell_of(error: Exception) -> bool:
 
     False for one that the person cannot put right, which Streamlit then shows.
     """
-    fault = error if isinstance(error, UserError) else disk_fault(default_home(), error)
+    fault = error if isinstance(error, UserError) else as_user_error(default_home(), error)
     if fault:
         _show_fault(fault)
     return fault is not None

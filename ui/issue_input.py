@@ -8,7 +8,7 @@ import streamlit as st
 from core.errors import UserError
 from core.sources.github import github_repository
 from core.sources.naming import normalise
-from service.inputs.github import Reference, fetch_issue, open_issues, reference_in
+from service.inputs.github import Reference, fetch_issue, list_open_issues, parse_reference
 from service.inputs.issues import ISSUE_LIMIT, decode_issue
 from ui.panels import notice, panel
 from ui.uploads import upload
@@ -43,12 +43,15 @@ def from_github(source: str) -> None:
     try:
         if is_asked:
             st.session_state["listed"] = None
-            reference = reference_in(typed)
+            reference = parse_reference(typed)
             if reference is None:
                 raise UserError("That is not on GitHub. Give a URL, owner/repo#12 or owner/repo.")
             if reference.number is not None:
                 _take(fetch_issue(reference, with_comments=with_comments))
-            st.session_state["listed"] = (reference.repository, open_issues(reference.repository))
+            st.session_state["listed"] = (
+                reference.repository,
+                list_open_issues(reference.repository),
+            )
         if listed := st.session_state.get("listed"):
             repository, issues = listed
             if number := st.session_state.pop("picked_issue", None):

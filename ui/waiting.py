@@ -6,8 +6,8 @@ import streamlit as st
 
 from core.errors import UserError
 from core.exploration.commands import Command
+from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import Explorer, new_token
-from service.faults import explained
 from service.jobs import Job
 from service.rendering.templates import render
 from ui.panels import mount
@@ -49,7 +49,7 @@ def forget_job() -> None:
 def leave_if_closed(explorer: Explorer) -> None:
     """Redraws the page, which says why, once the exploration is gone or is no longer shared."""
     try:
-        with explained(workspace().home):
+        with explain_disk_errors(workspace().home):
             explorer.check_access()
     except UserError:
         st.rerun()

@@ -18,9 +18,8 @@ from core.exploration.steps import stop_at
 from core.rdfs import export as formats
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Limits
-from graphlocator.cli import comparing, edits, inputs, output, printing, questioning
-from graphlocator.cli.evaluating import evaluate
-from graphlocator.cli.options import (
+from graphlocator.cli import arguments, comparing, edits, output, printing, questioning
+from graphlocator.cli.arguments import (
     ApiBase,
     Budget,
     Id,
@@ -31,14 +30,15 @@ from graphlocator.cli.options import (
     Steps,
     TokenBudget,
     Window,
-    chosen,
-    normal_id,
+    choose_reasoner,
+    normalise_id,
 )
+from graphlocator.cli.evaluating import evaluate
 from graphlocator.cli.server import serve
 from graphlocator.cli.tracing import trace
 from service import exports
-from service.documents import ListedDocument
 from service.exploring import history
+from service.json_output import ListedDocument
 from service.repositories.opening import SnapshotGoneError
 from service.workspace import Workspace
 
@@ -54,7 +54,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Source = Annotated[str, typer.Argument(help=inputs.SOURCE_HELP, metavar="SOURCE")]
+Source = Annotated[str, typer.Argument(help=arguments.SOURCE_HELP, metavar="SOURCE")]
 Rev = Annotated[
     str | None,
     typer.Option(metavar="R", help="A git branch, tag or commit. Nothing is checked out."),
@@ -123,12 +123,14 @@ def locate(
     from service.exploring.explorer import start
     from service.exploring.good_version import version_to_offer
 
-    text = inputs.issue_from(issue, with_comments=comments)
-    evidence: list[commands.AddEvidence] = [inputs.run_from(it, passing=False) for it in run or ()]
-    evidence += [inputs.run_from(file, passing=True) for file in passing or ()]
+    text = arguments.read_issue(issue, with_comments=comments)
+    evidence: list[commands.AddEvidence] = [
+        arguments.read_run(it, passing=False) for it in run or ()
+    ]
+    evidence += [arguments.read_run(file, passing=True) for file in passing or ()]
     evidence += [] if good is None else [commands.SetGoodVersion(good)]
     settings = ModelSettings(model, api_base, window)
-    by = chosen(reasoner, settings, paper).reasoner()
+    by = choose_reasoner(reasoner, settings, paper).reasoner()
     with output.progress_bar() as progress:
         explorer = start(Workspace(), source, text, progress, rev, evidence)
         _tell_of_data(explorer, by, settings)
@@ -152,7 +154,7 @@ def locate(
 @app.command()
 def show(id_: Id, as_json: Json = False) -> None:
     """Print an exploration at its newest step."""
-    explorer = edits.newest(id_)
+    explorer = edits.open_newest(id_)
     printing.print_exploration(explorer, as_json)
     printing.warn_of_edits(explorer)
 
@@ -165,7 +167,7 @@ def step(
     ] = None,
     expand: Annotated[
         str | None,
-        typer.Option(metavar="SUB_ISSUE", help="This one, out of turn.", callback=normal_id),
+        typer.Option(metavar="SUB_ISSUE", help="This one, out of turn.", callback=normalise_id),
     ] = None,
     search: Annotated[bool, typer.Option("--search", help="Search for symptoms again.")] = False,
     reasoner: ReasonerOption = None,
@@ -178,8 +180,8 @@ def step(
     """Expand the sub-issue with the highest influence."""
     if search and expand:
         raise UserError("A step either searches or expands. Drop --search or --expand.")
-    first = explorer = edits.newest(id_)
-    by = chosen(reasoner, ModelSettings(model, api_base, window), paper).reasoner()
+    first = explorer = edits.open_newest(id_)
+    by = choose_reasoner(reasoner, ModelSettings(model, api_base, window), paper).reasoner()
     _tell_of_data(explorer, by, ModelSettings(model, api_base, window))
     with output.progress_bar() as progress:
         if source:
@@ -194,7 +196,7 @@ def step(
                 output.warn("The queue is empty, so there is nothing to expand.")
         except SnapshotGoneError as error:
             raise UserError(f"{error} Add --source with the place where it is now.") from error
-    edits.tell_of_forks(first, explorer)
+    edits.warn_of_forks(first, explorer)
     printing.print_exploration(explorer, as_json)
     printing.warn_of_edits(explorer)
 
@@ -226,7 +228,7 @@ def export(
     ] = None,
 ) -> None:
     """Write an exploration out, to share it or to import it elsewhere."""
-    explorer = edits.newest(id_)
+    explorer = edits.open_newest(id_)
     if notice := exports.notice(explorer, format_):
         output.warn(notice)
     output.write(exports.parts(explorer, format_), file, is_json=format_.is_json)
@@ -238,7 +240,7 @@ def import_(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json
     from service.exports.archive import import_json
 
     printing.print_exploration(
-        import_json(Workspace(), inputs.export_from(file), str(file)), as_json
+        import_json(Workspace(), arguments.read_export(file), str(file)), as_json
     )
 
 

@@ -8,7 +8,7 @@ import typer
 from core.exploration import commands
 from core.rdfs.search import vertex_named
 from graphlocator.cli import edits, output, printing
-from graphlocator.cli.options import Id, Json
+from graphlocator.cli.arguments import Id, Json
 
 GOOD_HELP = "The last version that worked: a commit, a tag, or a release of a pypi: source."
 
@@ -19,7 +19,7 @@ def good(
     as_json: Json = False,
 ) -> None:
     """Name the last version that worked. The code that has changed since then rises."""
-    edits.send(id_, commands.SetGoodVersion(rev), as_json)
+    edits.apply_and_print(id_, commands.SetGoodVersion(rev), as_json)
 
 
 def changes(id_: Id, name: edits.Code, as_json: Json = False) -> None:
@@ -27,7 +27,7 @@ def changes(id_: Id, name: edits.Code, as_json: Json = False) -> None:
     from service.exploring.good_version import last_commits
     from service.exploring.json_output import ChangesDocument, CommitDocument
 
-    explorer = edits.newest(id_)
+    explorer = edits.open_newest(id_)
     with output.progress_bar() as progress:
         vertex = explorer.cig.vertices.get(name) or vertex_named(explorer.rdfs(progress), name)
     change = explorer.loaded_evidence.changes and explorer.loaded_evidence.changes.by_vertex.get(

@@ -11,7 +11,7 @@ from core.exploration import commands
 from core.exploration.branches import forks_since
 from core.exploration.commands import USUAL_PSI, Command
 from graphlocator.cli import output, printing
-from graphlocator.cli.options import Id, Json, normal_id
+from graphlocator.cli.arguments import Id, Json, normalise_id
 from service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def _id(metavar: str, help_: str) -> object:
-    return typer.Argument(help=help_, metavar=metavar, callback=normal_id)
+    return typer.Argument(help=help_, metavar=metavar, callback=normalise_id)
 
 
 SubIssue = Annotated[str, _id("SUB_ISSUE", "Such as S2.")]
@@ -33,12 +33,12 @@ Psi = Annotated[float, typer.Option(metavar="PSI", help="The edge's weight, from
 
 def prune(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
     """Rule out a sub-issue, and whatever only it leads to."""
-    send(id_, commands.Prune(sub_issue), as_json)
+    apply_and_print(id_, commands.Prune(sub_issue), as_json)
 
 
 def restore(id_: Id, sub_issue: SubIssue, as_json: Json = False) -> None:
     """Undo a prune."""
-    send(id_, commands.Restore(sub_issue), as_json)
+    apply_and_print(id_, commands.Restore(sub_issue), as_json)
 
 
 def confirm(
@@ -52,7 +52,7 @@ def confirm(
 ) -> None:
     """Say that this code must change."""
     marked = () if lines is None else _in_file(id_, vertex, _numbers(lines))
-    send(id_, commands.Confirm(vertex, marked), as_json)
+    apply_and_print(id_, commands.Confirm(vertex, marked), as_json)
 
 
 def _numbers(typed: str) -> list[int]:
@@ -70,7 +70,7 @@ def _in_file(id_: str, name: str, lines: list[int]) -> tuple[int, ...]:
     from core.rdfs.search import vertex_among, vertex_named
     from service.exploring.stored_code import cells_for
 
-    here = newest(id_)
+    here = open_newest(id_)
     vertex = vertex_among(here.cig.vertices.values(), name) or vertex_named(here.rdfs(), name)
     first = vertex.span[0]
     return tuple(line + first - cells_for(here, vertex).line(first) for line in lines)
@@ -78,19 +78,19 @@ def _in_file(id_: str, name: str, lines: list[int]) -> tuple[int, ...]:
 
 def not_here(id_: Id, vertex: Code, as_json: Json = False) -> None:
     """Say that this code is fine. Its causes stay."""
-    send(id_, commands.NotHere(vertex), as_json)
+    apply_and_print(id_, commands.NotHere(vertex), as_json)
 
 
 def hint(
     id_: Id,
     text: Text,
     replace: Annotated[
-        str | None, typer.Option(metavar="HINT", help="Such as H1.", callback=normal_id)
+        str | None, typer.Option(metavar="HINT", help="Such as H1.", callback=normalise_id)
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Say where to look, or where not to."""
-    send(id_, commands.GiveHint(text, replace), as_json)
+    apply_and_print(id_, commands.GiveHint(text, replace), as_json)
 
 
 def turn(
@@ -100,7 +100,7 @@ def turn(
     as_json: Json = False,
 ) -> None:
     """Turn round a hint that was read as "for" and meant "against", or the reverse."""
-    send(id_, commands.TurnHint(hint, clause), as_json)
+    apply_and_print(id_, commands.TurnHint(hint, clause), as_json)
 
 
 def withdraw(
@@ -109,7 +109,7 @@ def withdraw(
     as_json: Json = False,
 ) -> None:
     """Take back a hint, a run, the good version or an answer."""
-    send(id_, commands.Withdraw(evidence), as_json)
+    apply_and_print(id_, commands.Withdraw(evidence), as_json)
 
 
 def add(
@@ -119,31 +119,31 @@ def add(
         str, typer.Option(metavar="T", help="What goes wrong there, in one sentence.")
     ] = "",
     effect: Annotated[
-        str, typer.Option(metavar="SUB_ISSUE|I", help="What it causes.", callback=normal_id)
+        str, typer.Option(metavar="SUB_ISSUE|I", help="What it causes.", callback=normalise_id)
     ] = ROOT,
     role: RoleOption = Role.CHANGE,
     psi: Psi = USUAL_PSI,
     as_json: Json = False,
 ) -> None:
     """Add a sub-issue on some code."""
-    send(id_, commands.Add(vertex, text, effect, role, psi), as_json)
+    apply_and_print(id_, commands.Add(vertex, text, effect, role, psi), as_json)
 
 
 def reword(id_: Id, sub_issue: SubIssue, text: Text, as_json: Json = False) -> None:
     """Give a sub-issue your own words."""
-    send(id_, commands.Reword(sub_issue, text), as_json)
+    apply_and_print(id_, commands.Reword(sub_issue, text), as_json)
 
 
 def link(
     id_: Id, cause: Cause, effect: Effect, psi: Psi = USUAL_PSI, as_json: Json = False
 ) -> None:
     """Add an edge."""
-    send(id_, commands.Link(cause, effect, psi), as_json)
+    apply_and_print(id_, commands.Link(cause, effect, psi), as_json)
 
 
 def unlink(id_: Id, cause: Cause, effect: Effect, as_json: Json = False) -> None:
     """Remove an edge."""
-    send(id_, commands.Unlink(cause, effect), as_json)
+    apply_and_print(id_, commands.Unlink(cause, effect), as_json)
 
 
 def reweigh(
@@ -154,7 +154,7 @@ def reweigh(
     as_json: Json = False,
 ) -> None:
     """Change an edge's weight."""
-    send(id_, commands.Reweigh(cause, effect, psi), as_json)
+    apply_and_print(id_, commands.Reweigh(cause, effect, psi), as_json)
 
 
 def map_(
@@ -165,12 +165,12 @@ def map_(
     as_json: Json = False,
 ) -> None:
     """Give a sub-issue more code."""
-    send(id_, commands.Map(sub_issue, vertex, role), as_json)
+    apply_and_print(id_, commands.Map(sub_issue, vertex, role), as_json)
 
 
 def unmap(id_: Id, sub_issue: SubIssue, vertex: Code, as_json: Json = False) -> None:
     """Take code off a sub-issue."""
-    send(id_, commands.Unmap(sub_issue, vertex), as_json)
+    apply_and_print(id_, commands.Unmap(sub_issue, vertex), as_json)
 
 
 def merge(
@@ -180,12 +180,12 @@ def merge(
     as_json: Json = False,
 ) -> None:
     """Merge two sub-issues that say the same."""
-    send(id_, commands.MergeDuplicate(duplicate, into), as_json)
+    apply_and_print(id_, commands.MergeDuplicate(duplicate, into), as_json)
 
 
 def note(id_: Id, text: Text, as_json: Json = False) -> None:
     """Say why the newest step was made."""
-    send(id_, commands.Note(text), as_json)
+    apply_and_print(id_, commands.Note(text), as_json)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -198,17 +198,17 @@ COMMANDS: dict[str, Callable[..., None]] = {
 }
 
 
-def newest(id_: str) -> "Explorer":
+def open_newest(id_: str) -> "Explorer":
     from service.exploring.explorer import resume
 
     return resume(Workspace(), id_)
 
 
-def send(id_: str, command: Command, as_json: bool) -> None:
+def apply_and_print(id_: str, command: Command, as_json: bool) -> None:
     with output.progress_bar() as progress:
-        here = newest(id_)
+        here = open_newest(id_)
         reached = here.apply(command, progress=progress)
-    tell_of_forks(here, reached)
+    warn_of_forks(here, reached)
     asks_on = (
         isinstance(command, commands.AnswerQuestion)
         and reached.debug_session
@@ -217,7 +217,7 @@ def send(id_: str, command: Command, as_json: bool) -> None:
     printing.print_exploration(reached, as_json, is_brief=bool(asks_on))
 
 
-def tell_of_forks(before: "Explorer", after: "Explorer") -> None:
+def warn_of_forks(before: "Explorer", after: "Explorer") -> None:
     for branch in forks_since(after.markers, before.number, after.number):
         output.warn(
             f"Something else added a step after step {branch.first.parent} meanwhile, "

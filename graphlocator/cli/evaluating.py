@@ -10,8 +10,8 @@ import typer
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Limits
-from graphlocator.cli import inputs, output
-from graphlocator.cli.options import (
+from graphlocator.cli import arguments, output
+from graphlocator.cli.arguments import (
     ApiBase,
     Budget,
     Json,
@@ -21,7 +21,7 @@ from graphlocator.cli.options import (
     Steps,
     TokenBudget,
     Window,
-    chosen,
+    choose_reasoner,
 )
 from graphlocator.cli.printing import print_results
 from service.workspace import Workspace
@@ -72,8 +72,8 @@ def evaluate(
         _check_output(file, dataset)
     if scheduler and workers:
         raise UserError("A cluster has workers of its own. Drop --workers or --scheduler.")
-    read = read_dataset(inputs.read(dataset), dataset.name, dataset.expanduser().parent)
-    choice = chosen(reasoner, ModelSettings(model, api_base, window), paper)
+    read = read_dataset(arguments.read_file(dataset), dataset.name, dataset.expanduser().parent)
+    choice = choose_reasoner(reasoner, ModelSettings(model, api_base, window), paper)
     workspace = Workspace()
     run = Run(workspace, read, replace(choice, limits=Limits(steps, budget, token_budget)))
     # On a cluster the folder is the workers', and need not be here.
@@ -116,7 +116,7 @@ def _check_output(file: Path, dataset: Path) -> None:
 
 
 def _pool(workspace: Workspace, workers: int | None, scheduler: str) -> "Pool":
-    from graphlocator.remote import attempt_encoded
+    from graphlocator.dask_worker import attempt_encoded
     from service.evaluation.cluster import Cluster
     from service.evaluation.processes import Processes
 

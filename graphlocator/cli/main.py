@@ -12,7 +12,7 @@ import typer
 from core.errors import UserError
 from graphlocator.cli import output
 from graphlocator.cli.commands import app
-from service.faults import explained
+from service.disk_errors import explain_disk_errors
 from service.workspace import default_home
 
 _FIRST_COMMANDS = {"serve", "index", "graph", "locate", "list", "show", "step", "prune", "restore"}
@@ -41,7 +41,7 @@ def run(arguments: list[str]) -> None:
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     try:
-        with explained(default_home()):
+        with explain_disk_errors(default_home()):
             sys.exit(app(arguments, prog_name="graphlocator", standalone_mode=False))
     except UserError as error:
         output.warn(str(error))

@@ -16,7 +16,7 @@ from core.atomic_write import replace_file
 from core.errors import UserError
 from core.sources.naming import pasted_path
 from core.sources.remotes import without_credentials
-from graphlocator.cli.escaping import escaped, escaped_json, say
+from graphlocator.terminal_escapes import escape, escape_json, say
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class _Harmless:
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for text, style, control in console.render(self.inner, options):
-            yield Segment(text if control else escaped(text), style, control)
+            yield Segment(text if control else escape(text), style, control)
 
 
 class _Guard(RenderHook):
@@ -60,14 +60,14 @@ def progress_bar() -> Iterator[progress.Progress]:
     with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=1)
         yield lambda activity, share: bar.update(
-            task, description=escaped(activity), completed=share
+            task, description=escape(activity), completed=share
         )
 
 
 def write(text: str | Iterable[str], file: Path | None, *, is_json: bool = False) -> None:
     """What goes into a pipe is escaped too, as `head` and `tee` pass it on to the terminal."""
     parts = [text] if isinstance(text, str) else text
-    escape = escaped_json if is_json else escaped
+    escape = escape_json if is_json else escape
     try:
         if file:
             replace_file(pasted_path(str(file)), map(str.encode, parts))

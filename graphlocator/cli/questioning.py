@@ -11,8 +11,8 @@ from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
-from graphlocator.cli import edits, inputs, output, printing
-from graphlocator.cli.options import Id, Json
+from graphlocator.cli import arguments, edits, output, printing
+from graphlocator.cli.arguments import Id, Json
 
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
@@ -28,7 +28,7 @@ def add_run(
     as_json: Json = False,
 ) -> None:
     """Add a run as evidence."""
-    edits.send(id_, inputs.run_from(file, passing=passing), as_json)
+    edits.apply_and_print(id_, arguments.read_run(file, passing=passing), as_json)
 
 
 def answer(
@@ -44,9 +44,9 @@ def answer(
 ) -> None:
     """Say whether the call in the open question did the right thing, for its arguments."""
     if verdict:
-        edits.send(id_, commands.AnswerQuestion(verdict, call), as_json)
+        edits.apply_and_print(id_, commands.AnswerQuestion(verdict, call), as_json)
     elif call is None and sys.stdin.isatty():
-        printing.print_exploration(_ask_in_turn(edits.newest(id_)), as_json)
+        printing.print_exploration(_ask_in_turn(edits.open_newest(id_)), as_json)
     else:
         raise UserError("Give the answer: right, wrong or unsure.")
 
@@ -63,7 +63,7 @@ def calls(
     from core.debugging.answers import checked_call, require_session
     from service.exploring.json_output import CallsDocument, call_document
 
-    explorer = edits.newest(id_)
+    explorer = edits.open_newest(id_)
     debug_session = require_session(explorer.cig, explorer.load)
     tree = debug_session.tree
     opened = debug_session.opened if beneath is None else checked_call(debug_session, beneath)

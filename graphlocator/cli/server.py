@@ -3,7 +3,7 @@
 import os
 import socket
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -12,12 +12,23 @@ import typer
 from core.errors import UserError
 from core.sources.naming import check_exists, normalise
 from graphlocator import APP_ROOT
-from graphlocator.cli.inputs import SOURCE_HELP
+from graphlocator.cli.arguments import SOURCE_HELP
 from graphlocator.cli.output import progress_bar, warn
-from graphlocator.cli.streamlit_files import shut_out_working_directory
 from service.exploring.process_locks import Activity
 from service.repositories.demos import bundled_demo, check_demo
 from service.workspace import default_home
+
+
+def shut_out_working_directory() -> None:
+    """Streamlit has no option for this, and leaving the folder would break relative paths."""
+    with chdir(APP_ROOT):
+        from streamlit import file_util
+
+    def in_our_folder(*filepath: str) -> str:
+        return str(APP_ROOT.joinpath(".streamlit", *filepath))
+
+    file_util.get_project_streamlit_file_path = in_our_folder
+
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)

@@ -1,5 +1,9 @@
 """Carries out one call of a tool."""
 
+import os
+import shlex
+import shutil
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,12 +13,30 @@ import msgspec
 from core.cig.authors import outside_agent
 from core.errors import UserError
 from core.progress import Progress
-from graphlocator.mcp.linking import link_to
+from graphlocator.cli.server import LOOPBACK, USUAL_PORTS, free_port
 from graphlocator.mcp.tools import TOOLS
-from service.agents.agent import OutsideAgent
-from service.agents.repository import Repository
-from service.faults import explained
+from service.agents.outside_agent import OutsideAgent, Repository
+from service.disk_errors import explain_disk_errors
 from service.workspace import Workspace, default_home
+
+
+def _link_to(workspace: Workspace, exploration: str) -> str:
+    served = workspace.activity.port_served()
+    port = served or free_port(LOOPBACK, USUAL_PORTS)
+    link = f"Link: http://{LOOPBACK}:{port}/explore?id={exploration}"
+    if served:
+        return link
+    # The client may have given this process a data folder that the person's shell knows nothing of.
+    is_chosen = os.environ.get("GRAPHLOCATOR_HOME")
+    home = f"GRAPHLOCATOR_HOME={shlex.quote(str(workspace.home))} " if is_chosen else ""
+    command = f"{home}{shlex.quote(_program())} serve --port {port}"
+    return f"{link}\nThe app is not running. The link works once they run: {command}"
+
+
+def _program() -> str:
+    """With its folder, unless that is on the path."""
+    installed = shutil.which("graphlocator", path=Path(sys.executable).parent)
+    return installed if installed and installed != shutil.which("graphlocator") else "graphlocator"
 
 
 class Dispatcher:
@@ -28,7 +50,7 @@ class Dispatcher:
         """The reply, and whether it is a refusal."""
         try:
             arguments = _checked(tool, given)
-            with explained(default_home()):
+            with explain_disk_errors(default_home()):
                 agent = self._agent_of(client)
                 agent.progress = progress
                 try:
@@ -43,7 +65,7 @@ class Dispatcher:
     def _agent_of(self, client: str) -> OutsideAgent:
         if self._agent is None:
             workspace = Workspace()
-            repository, link = Repository(workspace, self._root), partial(link_to, workspace)
+            repository, link = Repository(workspace, self._root), partial(_link_to, workspace)
             self._agent = OutsideAgent(repository, outside_agent(client), link)
         return self._agent
 

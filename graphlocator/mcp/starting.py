@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from core.errors import UserError
-from graphlocator.cli.escaping import say
+from graphlocator.terminal_escapes import say
 
 
 def serve_if_plain(arguments: list[str]) -> None:

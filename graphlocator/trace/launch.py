@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.errors import UserError
-from graphlocator.cli.escaping import say
+from graphlocator.terminal_escapes import say
 
 _BOOT = Path(__file__).resolve().parent / "python" / "boot"
 

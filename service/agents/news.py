@@ -25,7 +25,7 @@ class News:
     # While its proposal is held: at which step, and how many steps there were by then.
     waiting: tuple[int | None, int] | None = None
 
-    def since_last(self, here: Explorer) -> str:
+    def since_last_reply(self, here: Explorer) -> str:
         line = here.line
         if self.told is None:  # the server has been started anew
             own = (

@@ -14,8 +14,8 @@ from core.sources.naming import ARCHIVES, PYPI, pasted_path
 from core.sources.remotes import is_url
 from core.text import listed
 from service.evaluation.records import PATCH_FIELDS, SHAPES, Record, field_name, records
+from service.inputs.files import Warn, to_standard_error
 from service.inputs.issues import clean_issue
-from service.inputs.texts import Warn, to_standard_error
 from service.repositories.demos import DEMO, demos
 
 

@@ -12,7 +12,7 @@ from core.errors import UserError
 from core.evaluation.patches import patch_lines
 from core.text import clipped
 from service.evaluation.results import FORMAT
-from service.inputs.texts import Warn, decode_text, to_standard_error
+from service.inputs.files import Warn, decode_text, to_standard_error
 
 PATCH_FIELDS = ("patch", "fix_patch")
 SHAPES = "Give JSON Lines, JSON, CSV or Parquet, with problem_statement, patch and source or repo."

@@ -10,7 +10,7 @@ from core.cig.authors import AS_PAPER
 from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
 from core.evaluation.truth import LEVELS, Truth
 from core.reasoners.spending import Usage
-from service.inputs.versioned import read_versioned
+from service.inputs.files import read_versioned
 
 FORMAT = "graphlocator-evaluation"
 VERSION = 1

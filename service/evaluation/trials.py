@@ -20,13 +20,13 @@ from core.rdfs.graph import Rdfs
 from core.reasoners.spending import ModelCall, total_of
 from core.reasoners.transcript import Transcript
 from core.sources.remotes import without_credentials
+from service.disk_errors import explain_disk_errors
 from service.evaluation.clones import clone_of
 from service.evaluation.datasets import Row
 from service.evaluation.ledger import RunLedger
 from service.evaluation.packing import pack
 from service.evaluation.results import Outcome
 from service.exploring.reasoner_choice import Choice
-from service.faults import explained
 from service.workspace import Workspace
 
 
@@ -67,7 +67,7 @@ def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
     try:
         if trial.method != version_of(CORE):
             raise UserError("A worker has another version of GraphLocator Explorer. Match them.")
-        with explained(workspace.home):
+        with explain_disk_errors(workspace.home):
             snapshot, rdfs = _opened(trial, progress)
             if trial.earlier and trial.earlier.snapshot == snapshot.id:
                 return TrialReport(trial.earlier)

@@ -9,9 +9,9 @@ from core.evidence.answers import Judgement
 from core.exploration.steps import stop_at
 from core.recording.call_tree import CallTree
 from core.recording.wording import name_of
-from service.documents import Document
 from service.exploring.explorer import Explorer
 from service.exploring.locations import ExplainedLocation, explained_locations
+from service.json_output import Document
 from service.repositories.unread import unread_warning
 
 

@@ -16,11 +16,10 @@ from core.rdfs.model import Vertex
 from core.recording.run import Run
 from core.text import clipped, listed
 from service.exploring.cursor import Cursor
-from service.inputs.limits import larger_than
-from service.inputs.texts import decode_text
+from service.inputs.files import decode_text, size_limit
 
 # Within what the app takes as an upload.
-RUN_LIMIT = larger_than(200_000_000, "Record a smaller run, such as one test.")
+RUN_LIMIT = size_limit(200_000_000, "Record a smaller run, such as one test.")
 TRACE_COMMAND = "graphlocator trace --output run.glrun -- python repro.py"
 
 

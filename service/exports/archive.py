@@ -15,7 +15,7 @@ from core.sources.limits import size_in_words
 from service.exploring.explorer import Explorer, new_id, resume
 from service.exports import LARGEST_IMPORT
 from service.exports.entries import EntryReader, EntryWriter
-from service.inputs.versioned import read_versioned
+from service.inputs.files import read_versioned
 from service.workspace import Workspace
 
 _ADVICE = "Export it again with --format json."

@@ -9,7 +9,7 @@ import msgspec
 
 from core.errors import UserError
 from core.reasoners.llm.settings import ModelSettings
-from service.inputs.texts import decode_text
+from service.inputs.files import decode_text
 
 FILE_VARIABLE = "GRAPHLOCATOR_CLASSROOM"
 PASSPHRASE_VARIABLE = "GRAPHLOCATOR_PASSPHRASE"

@@ -45,7 +45,7 @@ class _Comment(msgspec.Struct):
     body: str | None = None
 
 
-def reference_in(text: str) -> Reference | None:
+def parse_reference(text: str) -> Reference | None:
     """An issue's URL or `owner/repo#N`, or a repository's URL or `owner/repo`."""
     site = rf"(?:https?://)?(?:www\.)?{issue_hosts()}/|{re.escape(api_url())}/repos/"
     found = re.fullmatch(f"(?:{site})?{_PLACE}", unquoted(text), re.ASCII)
@@ -63,13 +63,13 @@ def fetch_issue(reference: Reference, *, with_comments: bool = False) -> str:
     return clean_issue("\n\n".join([issue.title, issue.body or "", *remarks]))
 
 
-def issue_or_reference(text: str) -> str:
+def fetch_if_reference(text: str) -> str:
     """Text that is nothing but an issue's address stands for that issue."""
-    reference = reference_in(text[:1000])
+    reference = parse_reference(text[:1000])
     return fetch_issue(reference) if reference and reference.number is not None else text
 
 
-def open_issues(repository: str) -> list[Issue]:
+def list_open_issues(repository: str) -> list[Issue]:
     """The newest first. GitHub lists pull requests as issues too, and those are left out."""
     with _client() as client:
         listed = _pages(client, f"repos/{repository}/issues", list[Issue])

@@ -4,8 +4,7 @@ import unicodedata
 
 from core.errors import UserError
 from core.evidence.report.report import without_terminal_codes
-from service.inputs.limits import SizeLimit
-from service.inputs.texts import Warn, decode_text, to_standard_error
+from service.inputs.files import SizeLimit, Warn, decode_text, to_standard_error
 
 LONGEST_ISSUE = 1_000_000
 _TOO_LONG = f"longer than {LONGEST_ISSUE:,} characters. Keep the part that matters."

@@ -7,14 +7,14 @@ from typer.main import get_command
 
 from core.rdfs.export import GraphDocument
 from graphlocator.cli.commands import app
-from service.documents import (
+from service.exploring.json_output import ExplorationDocument
+from service.json_output import (
     CacheDocument,
     IndexDocument,
     ListDocument,
     ListedDocument,
     SizesDocument,
 )
-from service.exploring.json_output import ExplorationDocument
 from tests.support import ROOT
 
 MANUAL = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")

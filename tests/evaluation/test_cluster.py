@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from graphlocator.remote import attempt_encoded
+from graphlocator.dask_worker import attempt_encoded
 from service.evaluation.cluster import Cluster
 from service.evaluation.datasets import read_dataset
 from service.evaluation.runs import Run

@@ -10,7 +10,7 @@ from core.evaluation.truth import Truth, true_locations
 from core.exploration.steps import Exploration
 from service.evaluation.fixes import patch_of_commit
 from service.exploring.explorer import Explorer
-from service.inputs.texts import decode_text
+from service.inputs.files import decode_text
 from tests.sources.support import git_server
 from tests.support import git, serving, write
 

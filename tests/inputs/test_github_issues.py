@@ -4,10 +4,10 @@ from core.errors import UserError
 from core.sources.github import github_name, github_repository
 from service.inputs.github import (
     Reference,
+    fetch_if_reference,
     fetch_issue,
-    issue_or_reference,
-    open_issues,
-    reference_in,
+    list_open_issues,
+    parse_reference,
 )
 from tests.support import ISSUE, SHOP, command
 from tests.support.github_server import github
@@ -37,11 +37,11 @@ def hub(monkeypatch):
     ],
 )
 def test_references(typed, reference):
-    assert reference_in(typed) == reference
+    assert parse_reference(typed) == reference
 
 
 def test_an_issue_its_comments_and_a_null_body(hub):
-    assert issue_or_reference("shop/renamed#129") == ISSUE.strip()
+    assert fetch_if_reference("shop/renamed#129") == ISSUE.strip()
     assert fetch_issue(REPORT, with_comments=True).count("Me too") == 101
     assert fetch_issue(Reference("shop/books", 5)) == "Wish 5"
     assert "Authorization" not in hub.headers[0]
@@ -49,7 +49,7 @@ def test_an_issue_its_comments_and_a_null_body(hub):
 
 def test_the_list_is_paged_has_no_pull_requests_and_sends_the_token(hub, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "secret\n")
-    assert [issue.number for issue in open_issues("shop/books")] == list(range(129, 0, -1))
+    assert [issue.number for issue in list_open_issues("shop/books")] == list(range(129, 0, -1))
     assert [headers["Authorization"] for headers in hub.headers] == ["Bearer secret"] * 2
 
 
@@ -89,14 +89,14 @@ def test_locate_takes_an_issues_url(hub):
 def test_the_addresses_of_another_server(monkeypatch, api, site):
     url = f"https://{site}/shop/books/issues/129"
     monkeypatch.delenv("GITHUB_API_URL", raising=False)
-    assert reference_in(url) is None
+    assert parse_reference(url) is None
     monkeypatch.setenv("GITHUB_API_URL", api)
-    assert reference_in(url) == reference_in(f"{api.rstrip('/')}/repos/shop/books/issues/129")
-    assert reference_in(url) == REPORT
-    assert reference_in(url.replace(site, f"{site}.example")) is None
+    assert parse_reference(url) == parse_reference(f"{api.rstrip('/')}/repos/shop/books/issues/129")
+    assert parse_reference(url) == REPORT
+    assert parse_reference(url.replace(site, f"{site}.example")) is None
     assert github_repository(f"git@{site}:shop/books.git", ()) == "shop/books"
     assert github_name(f"git@{site}:shop/books.git") is None  # links lead to github.com
 
 
 def test_an_issue_is_fetched_by_its_servers_own_url(hub):
-    assert issue_or_reference(f"{hub.address}/shop/books/issues/129") == ISSUE.strip()
+    assert fetch_if_reference(f"{hub.address}/shop/books/issues/129") == ISSUE.strip()

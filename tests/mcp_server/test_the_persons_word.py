@@ -42,7 +42,7 @@ def test_the_next_reply_tells_once_what_the_person_did(agent):
     assert "Meanwhile" not in agent("next_sub_issue")
     assert f"{GOODS} (function, ruled out by the person)" in agent("search_vertex", name=GOODS)
     # A server that has been started anew tells all since the agent's own last step.
-    assert "The person pruned S2" in News(AGENT).since_last(agent.newest)
+    assert "The person pruned S2" in News(AGENT).since_last_reply(agent.newest)
 
 
 def test_it_cannot_undo_what_the_person_set_and_is_told_so(agent):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from core.coverage import read_coverage
-from service.inputs.texts import decode_text
+from service.inputs.files import decode_text
 
 SAMPLES = Path(__file__).parent / "samples"
 

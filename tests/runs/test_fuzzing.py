@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.fuzzing import SAMPLES, fuzz
 from core.recording.keeping import read_run
-from service.inputs.texts import decode_text
+from service.inputs.files import decode_text
 
 
 @pytest.mark.parametrize("project", SAMPLES)

@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from core.errors import UserError
-from graphlocator.cli.inputs import issue_from
+from graphlocator.cli.arguments import read_issue
 from service.inputs.issues import decode_issue
 from service.workspace import Workspace
 from tests.support import ROOT, SHOP
@@ -42,7 +42,7 @@ def test_a_nul_is_named_as_the_cause():
 def test_its_path_as_people_paste_it(tmp_path, monkeypatch, typed):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "my issue.md").write_text(ISSUE, encoding="utf-8")
-    assert issue_from(typed, with_comments=False) == ISSUE
+    assert read_issue(typed, with_comments=False) == ISSUE
 
 
 @pytest.mark.parametrize(

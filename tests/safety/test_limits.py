@@ -13,8 +13,8 @@ import pytest
 from core.errors import UserError
 from core.sources import limits
 from core.sources.limits import size_in_words
-from graphlocator.cli.inputs import LARGEST_IMPORT, export_from, issue_from, run_from
-from service.agents.repository import Repository
+from graphlocator.cli.arguments import LARGEST_IMPORT, read_export, read_issue, read_run
+from service.agents.outside_agent import Repository
 from service.inputs.issues import LONGEST_ISSUE, decode_issue
 from tests.safety.support import capped
 from tests.sources.support import commit
@@ -93,9 +93,9 @@ def test_what_is_too_large_is_refused_within_caps_on_memory_and_time(tmp_path, m
 @pytest.mark.parametrize(
     "read",
     [
-        partial(run_from, passing=False),
-        partial(issue_from, with_comments=False),
-        export_from,
+        partial(read_run, passing=False),
+        partial(read_issue, with_comments=False),
+        read_export,
         lambda file: Repository(None, Path(file).parent).run_in(file, "agent", passing=False),
     ],
 )

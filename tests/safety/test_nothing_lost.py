@@ -14,8 +14,8 @@ from core.errors import UserError
 from core.exploration import commands
 from graphlocator.cli.main import run
 from service import exports
+from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import resume, start
-from service.faults import explained
 from service.workspace import Workspace
 from storage.database import Database
 from tests.safety.support import capped, refusal, sql
@@ -97,7 +97,7 @@ def test_a_read_only_data_folder_is_explained_and_can_be_read(searched, home):
 
 def test_a_damaged_database_is_explained_and_left_as_it_is(workspace, home):
     write(home, {"explorations.sqlite": "not a database " * 100})
-    with pytest.raises(UserError, match="is damaged"), explained(home):
+    with pytest.raises(UserError, match="is damaged"), explain_disk_errors(home):
         workspace.explorations.overviews()
     assert (home / "explorations.sqlite").read_text() == "not a database " * 100
 

@@ -77,7 +77,7 @@ def test_nor_do_logs_crashes_and_the_recorder():
     script = f"""
 import logging, sys, threading
 from graphlocator.__main__ import main
-from graphlocator.cli.escaping import escape_logs
+from graphlocator.terminal_escapes import escape_logs
 escape_logs()
 logging.warning("%s", {CODES!r}, exc_info=ValueError({CODES!r}))
 def crash(): raise ValueError({CODES!r})

@@ -7,9 +7,9 @@ import pytest
 
 from core.errors import UserError
 from core.exploration import commands
+from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import resume, start
 from service.exploring.process_locks import Activity
-from service.faults import explained
 from service.workspace import Workspace
 from storage.database import Database
 from tests.mcp_server.conftest import serving
@@ -51,7 +51,7 @@ def test_a_copy_in_an_older_format_is_migrated(searched, home):
 
 def test_a_loss_in_the_middle_of_a_write_is_called_that(home):
     def write():
-        with explained(home), Database(home / DATABASE).writing() as session:
+        with explain_disk_errors(home), Database(home / DATABASE).writing() as session:
             (home / DATABASE).unlink()
             session.connection().exec_driver_sql("CREATE TABLE late (id)")
 

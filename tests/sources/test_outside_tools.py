@@ -6,7 +6,7 @@ import pytest
 
 from core.errors import UserError
 from core.evaluation.patches import read_patch
-from service.inputs.github import issue_or_reference
+from service.inputs.github import fetch_if_reference
 from service.repositories.versions import history_of
 from tests.sources.support import commit, git_server
 from tests.support import git, serving
@@ -89,6 +89,6 @@ def test_a_github_that_is_set_up_oddly(monkeypatch, name, value, message):
     with serving(Limited) as address:
         monkeypatch.setenv("GITHUB_API_URL", address)
         monkeypatch.setenv(name, value)
-        assert issue_or_reference("The total is wrong") == "The total is wrong"
+        assert fetch_if_reference("The total is wrong") == "The total is wrong"
         with pytest.raises(UserError, match=message):
-            issue_or_reference("owner/shop#1")
+            fetch_if_reference("owner/shop#1")

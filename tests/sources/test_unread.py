@@ -5,8 +5,7 @@ import pytest
 from core.errors import UserError
 from core.rdfs.languages import format_of
 from core.sources.archives import unpack
-from service.agents.agent import OutsideAgent
-from service.agents.repository import Repository
+from service.agents.outside_agent import OutsideAgent, Repository
 from service.repositories.unread import in_brief, pointed_at
 from tests.sources.support import commit
 from tests.support import git, write

@@ -10,7 +10,7 @@ from service.evaluation.clones import clones_folder
 from service.evaluation.datasets import demo_dataset, read_dataset
 from service.evaluation.store import Evaluations
 from service.exploring.reasoner_choice import Choice
-from service.inputs.texts import decode_text
+from service.inputs.files import decode_text
 from ui.evaluate.running import begin
 from ui.panels import notice, panel
 from ui.reasoner_choice import current_choice, show_choice, show_destination

@@ -8,8 +8,8 @@ import streamlit as st
 from core.errors import UserError
 from core.exploration import commands
 from core.exploration.commands import Command
+from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import Explorer, new_token
-from service.faults import explained
 from service.jobs import Job
 from ui.explore import selection
 from ui.explore.address import PARTS, go_to, show_part
@@ -48,7 +48,7 @@ def _dispatch(tab: Tab, command: Command) -> None:
 def attempt(tab: Tab, command: Command) -> UserError | None:
     """Applies it on the spot, or else gives the reason why it was refused."""
     try:
-        with explained(workspace().home):
+        with explain_disk_errors(workspace().home):
             reached = Tab(tab.explorer.apply(command, token=tab.token(command)))
     except UserError as error:
         return error

@@ -7,7 +7,7 @@ from core.errors import UserError
 from core.evaluation.metrics import measure
 from core.exploration.commands import AttachFix
 from service.evaluation.fixes import patch_of_commit
-from service.inputs.texts import decode_text
+from service.inputs.files import decode_text
 from service.repositories.demos import bundled_demo
 from ui.dialogs import dialog
 from ui.explore.tab import Tab

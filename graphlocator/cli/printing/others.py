@@ -8,7 +8,7 @@ from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.text import counted
 from graphlocator.cli.output import print_json, terminal, warn, write
-from service.documents import (
+from service.json_output import (
     CacheDocument,
     ListDocument,
     ListedDocument,

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -23,11 +24,70 @@ from core.reasoners.agents.replies import Call
 from core.reasoners.agents.tools import run_tool
 from core.text import clipped
 from service import exports
-from service.agents import calls, views
-from service.agents.news import News
-from service.agents.repository import Repository
+from service.agents import views
+from service.agents.news import News, was_accepted
 from service.exploring import history
-from service.exploring.explorer import Explorer, start
+from service.exploring.explorer import Explorer, resume, start
+from service.exploring.runs import RUN_LIMIT
+from service.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Repository:
+    workspace: Workspace
+    root: Path  # with its links resolved
+
+    def is_source(self, source: str) -> bool:
+        return self.workspace.repositories.folder_of(source) == self.root
+
+    def resume_for(self, author: str, id_: str) -> Explorer:
+        """The newest step that builds on the last thing that anyone else did.
+
+        The newest of all may be the agent's own, made just as the person was editing the one
+        before. Going on from there would leave that edit behind.
+        """
+        here = resume(self.workspace, id_)
+        markers = here.markers
+        last = max((it.number for it in markers if it.author != author), default=None)
+        if last is not None:
+            built_on = {last}
+            for marker in markers[last + 1 :]:
+                if marker.parent in built_on:
+                    built_on.add(marker.number)
+                elif was_accepted(here, marker):
+                    built_on = {marker.number}
+            here = here.at(max(built_on))
+        if not self.is_source(here.snapshot.source):
+            raise UserError(
+                f"Exploration {here.exploration.id} is of another repository. This server reads "
+                f"only {self.root}: open_exploration without an id lists those that are of it."
+            )
+        return here
+
+    def up_to_date(self, here: Explorer, author: str, progress: Progress) -> Explorer:
+        """With the files as they are now, unless the exploration is of a commit."""
+        if here.snapshot.rev:
+            return here
+        return here.apply(
+            commands.ChangeSource(here.snapshot.source, author=author), progress=progress
+        )
+
+    def run_in(self, file: str, author: str, *, passing: bool) -> commands.AddRun:
+        try:
+            path = (self.root / file).resolve()
+            if not path.is_relative_to(self.root):
+                raise UserError(
+                    f"{clipped(file, 200)} is outside {self.root}, which is all that this server "
+                    "reads. Put the file inside it."
+                )
+            if not path.is_file():  # a pipe would never end
+                raise UserError(f"There is no file {clipped(file, 200)} in {self.root}.")
+            with path.open("rb") as stream:
+                content = RUN_LIMIT.read(stream, clipped(file, 200))
+        except (OSError, ValueError, RuntimeError) as error:
+            raise UserError(f"{clipped(file, 200)!r} cannot be read. Check the path.") from error
+        return commands.AddRun(path.name, content, passing, author=author)
+
 
 RESULT = 2200  # tokens
 REVIEW_WAIT = 25  # seconds: some clients give up on a call after 60
@@ -49,10 +109,10 @@ class OutsideAgent:
     def news(self, exploration: str) -> str:
         """To go before any reply about that exploration, even a refusal."""
         try:
-            here = self.repository.place_for(self.author, exploration)
+            here = self.repository.resume_for(self.author, exploration)
         except UserError:  # the reply itself says so
             return ""
-        return self._news_of(here).since_last(here)
+        return self._news_of(here).since_last_reply(here)
 
     def start_exploration(
         self, issue: str, runs: Sequence[str] = (), passing: Sequence[str] = ()
@@ -76,7 +136,7 @@ class OutsideAgent:
             here = self._send(here, command)
         if (news := self._news_of(here)).told is None:
             news.told = here.line  # whose outcome it is about to see
-        shown = views.paged(views.whole(here), page)
+        shown = views.page_of(views.describe_exploration(here), page)
         return shown if page > 1 else _joined(self._heading(here), shown, *self._first_look(here))
 
     def search_vertex(self, exploration: str, **arguments: Any) -> str:
@@ -90,7 +150,7 @@ class OutsideAgent:
 
     def next_sub_issue(self, exploration: str, sub_issue: str = "", skip: int = 0) -> str:
         deadline = time.monotonic() + REVIEW_WAIT
-        while _is_held(self.repository.place_for(self.author, exploration)):
+        while _is_held(self.repository.resume_for(self.author, exploration)):
             if time.monotonic() > deadline:
                 return f"{_HELD} It has not come yet: call this again, or ask them."
             self.progress("Waiting for the person's review", None)
@@ -98,12 +158,12 @@ class OutsideAgent:
         here = self._here(exploration)
         if not sub_issue and not here.cig.queue:
             return (
-                f"{views.standing(here.cig)} Name a sub_issue to look at it again, propose further "
+                f"{views.describe_status(here.cig)} Name a sub_issue to look at it again, propose further "
                 "symptoms as causes of I, or finish."
             )
         chosen = choose(here.cig, sub_issue.strip().upper() or None)
         advice = f'propose with explains="{chosen}" gives its causes, or says that it has none.'
-        return _joined(views.observed(self._case(here), chosen, skip), advice)
+        return _joined(views.describe_sub_issue(self._case(here), chosen, skip), advice)
 
     def propose(self, exploration: str, explains: str = ROOT, **findings: Any) -> str:
         before, chosen = self._here(exploration), explains.strip().upper()
@@ -116,7 +176,7 @@ class OutsideAgent:
             f"Step {here.number} is on the person's page.",
             *(views.sub_issue_line(cig, id_) for id_ in change.added),
             *change.exchanges[0].mended,
-            views.standing(cig),
+            views.describe_status(cig),
         ]
         return "\n".join(lines)
 
@@ -128,16 +188,16 @@ class OutsideAgent:
         if vertex and call is not None:
             raise UserError("Give either a call or a vertex, not both.")
         if vertex:
-            return calls.calls_of(
+            return views.list_calls_of(
                 debug_session, vertex_named(here.rdfs(self.progress), vertex), skip
             )
-        question = calls.question(debug_session) if call is None and not skip else ""
-        return _joined(calls.opened(debug_session, call, skip), question)
+        question = views.describe_question(debug_session) if call is None and not skip else ""
+        return _joined(views.describe_call(debug_session, call, skip), question)
 
     def judge_call(self, exploration: str, call: int, verdict: str) -> str:
         judged = commands.AnswerQuestion(Judgement(verdict), call, author=self.author)
         here = self._send(self._here(exploration), judged)
-        return calls.question(session_for(self.author, here.cig, here.load))
+        return views.describe_question(session_for(self.author, here.cig, here.load))
 
     def finish(self, exploration: str) -> str:
         here = self._here(exploration)
@@ -154,7 +214,7 @@ class OutsideAgent:
         return _joined(note, self.link_to(here.exploration.id), advice)
 
     def _here(self, exploration: str) -> Explorer:
-        saved = self.repository.place_for(self.author, exploration)
+        saved = self.repository.resume_for(self.author, exploration)
         return self.repository.up_to_date(saved, self.author, self.progress)
 
     def _send(self, here: Explorer, command: commands.AgentCommand) -> Explorer:
@@ -188,7 +248,7 @@ class OutsideAgent:
             f"Give the person this now, so that they can watch and steer. {self.link_to(id_)}",
             f"It is of commit {rev[:12]}, so code is shown as it was there." if rev else "",
             "Review is on: your proposals wait for the person." * here.exploration.review,
-            *views.unread(here),
+            *views.describe_unread_files(here),
             # Hints and answers are told with the person's other decisions.
             *(
                 it.description
@@ -204,7 +264,7 @@ class OutsideAgent:
         if any(marker.kind is StepKind.SEARCH for marker in here.line):
             return [run, "next_sub_issue goes on from here."]
         advice = "Find where the reported behaviour shows itself, and propose that as a cause of I."
-        return [views.candidates(self._case(here)), run, advice]
+        return [views.list_candidates(self._case(here)), run, advice]
 
     def _listed(self, page: int) -> str:
         saved = history.overviews(self.repository.workspace)
@@ -212,7 +272,7 @@ class OutsideAgent:
         if not own:
             return "This repository has no exploration yet. start_exploration makes one."
         lines = [f"{it.id} {clipped(it.title, 100)}" for it in own]
-        return views.paged("\n".join(["The one last worked on comes first.", *lines]), page)
+        return views.page_of("\n".join(["The one last worked on comes first.", *lines]), page)
 
 
 def _is_held(here: Explorer) -> bool:

@@ -1,16 +1,22 @@
 """The options that several commands share."""
 
+import os
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from core.errors import UserError
+from core.exploration.commands import AddRun
 from core.reasoners.llm.providers import EXAMPLE
 from core.reasoners.llm.settings import ModelSettings
+from core.sources.naming import pasted_path
 from graphlocator.cli import output
 from service.exploring.reasoner_choice import Choice, ReasonerKind
+from service.exports import LARGEST_IMPORT
+from service.inputs.files import SizeLimit, size_limit
 
 
 class ReasonerName(StrEnum):
@@ -38,12 +44,12 @@ ReasonerOption = Annotated[
 ]
 
 
-def normal_id(typed: str | None) -> str | None:
+def normalise_id(typed: str | None) -> str | None:
     """`s2` is S2."""
     return typed and typed.strip().upper()
 
 
-def chosen(name: ReasonerName | None, settings: ModelSettings, as_paper: bool) -> Choice:
+def choose_reasoner(name: ReasonerName | None, settings: ModelSettings, as_paper: bool) -> Choice:
     names_a_model = settings != ModelSettings()
     if name is ReasonerName.OFFLINE and names_a_model:
         raise UserError(
@@ -59,3 +65,40 @@ def chosen(name: ReasonerName | None, settings: ModelSettings, as_paper: bool) -
         where += f", as {variable} says" if (variable := settings.address_variable) else ""
         output.warn(f"The issue and excerpts of the code will be sent to {where}.")
     return Choice(ReasonerKind.LLM, settings, as_paper=as_paper)
+
+
+SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
+
+
+def read_file(file: Path | str, limit: SizeLimit | None = None) -> bytes:
+    try:
+        with pasted_path(str(file)).open("rb") as stream:
+            return limit.read(stream, str(file)) if limit else stream.read()
+    except OSError as error:
+        raise UserError(f"{file} cannot be read ({error.strerror}). Check the path.") from error
+
+
+def read_export(file: Path) -> bytes:
+    return read_file(file, size_limit(LARGEST_IMPORT, "Check that it is an exported exploration."))
+
+
+def read_issue(given: str, *, with_comments: bool) -> str:
+    from service.inputs.issues import ISSUE_LIMIT, decode_issue
+
+    if given == "-":
+        name = "Standard input"
+        return decode_issue(ISSUE_LIMIT.read(sys.stdin.buffer, name), name)
+    if not os.path.exists(pasted_path(given)):
+        from service.inputs.github import fetch_issue, parse_reference
+
+        if (reference := parse_reference(given)) and reference.number is not None:
+            return fetch_issue(reference, with_comments=with_comments)
+        if "://" in given:
+            raise UserError("That URL is not a GitHub issue's. Save the text, and give that file.")
+    return decode_issue(read_file(given, ISSUE_LIMIT), given)
+
+
+def read_run(file: Path, *, passing: bool) -> AddRun:
+    from service.exploring.runs import RUN_LIMIT
+
+    return AddRun(pasted_path(str(file)).name, read_file(file, RUN_LIMIT), passing)

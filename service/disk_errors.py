@@ -13,18 +13,18 @@ _ELSEWHERE = "or set GRAPHLOCATOR_HOME to another folder."
 
 
 @contextmanager
-def explained(home: Path) -> Iterator[None]:
+def explain_disk_errors(home: Path) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
         raise
     except Exception as error:
-        if fault := disk_fault(home, error):
+        if fault := as_user_error(home, error):
             raise fault from error
         raise
 
 
-def disk_fault(home: Path, error: Exception) -> UserError | None:
+def as_user_error(home: Path, error: Exception) -> UserError | None:
     cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's error
     if isinstance(cause, OSError) or type(cause) in _DISK_FAULTS:
         return UserError(_sentence(home, cause))

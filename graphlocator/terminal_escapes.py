@@ -8,17 +8,17 @@ from typing import Any
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def escaped(text: str) -> str:
+def escape(text: str) -> str:
     return _CONTROL.sub(lambda it: f"\\x{ord(it[0]):02x}", text)
 
 
-def escaped_json(text: str) -> str:
+def escape_json(text: str) -> str:
     """It decodes to the same values. Encoders leave DEL and the 8-bit codes as they are."""
     return _CONTROL.sub(lambda it: f"\\u{ord(it[0]):04x}", text)
 
 
 def say(*lines: object) -> None:
-    print(*(escaped(str(line)) for line in lines), sep="\n", file=sys.stderr, flush=True)
+    print(*(escape(str(line)) for line in lines), sep="\n", file=sys.stderr, flush=True)
 
 
 def escape_logs() -> None:
@@ -28,13 +28,13 @@ def escape_logs() -> None:
     from traceback import format_exception
 
     def told(error: BaseException | None) -> str:
-        return escaped("".join(format_exception(error)).rstrip())
+        return escape("".join(format_exception(error)).rstrip())
 
     def record(*arguments: Any, **named: Any) -> logging.LogRecord:
         made = logging.LogRecord(*arguments, **named)
         with suppress(TypeError, ValueError):  # logging itself tells of a wrong format
             if _CONTROL.search(message := made.getMessage()):
-                made.msg, made.args = escaped(message), ()
+                made.msg, made.args = escape(message), ()
         if made.exc_info:  # formatters take this in place of making their own
             made.exc_text = told(made.exc_info[1])
         return made

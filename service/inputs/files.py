@@ -1,0 +1,103 @@
+"""Refuses a file that is too large, by its size and before it is read."""
+
+import codecs
+import logging
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import BinaryIO, TypeVar
+
+import msgspec
+
+from core.errors import UserError
+from core.sources.limits import size_in_words
+
+
+@dataclass(frozen=True)
+class SizeLimit:
+    most: int  # in bytes
+    refusal: str  # what is said after the file's name
+
+    def check(self, size: int, name: str) -> None:
+        if size > self.most:
+            raise UserError(f"{name} {self.refusal}")
+
+    def read(self, stream: BinaryIO, name: str) -> bytes:
+        """A pipe states no size, so it is read up to the limit."""
+        if stream.seekable():
+            start = stream.tell()
+            self.check(stream.seek(0, os.SEEK_END) - start, name)
+            stream.seek(start)
+        content = stream.read(self.most + 1)
+        self.check(len(content), name)
+        return content
+
+
+def size_limit(most: int, advice: str) -> SizeLimit:
+    return SizeLimit(most, f"is larger than {size_in_words(most)}. {advice}")
+
+
+Warn = Callable[[str], object]
+to_standard_error: Warn = logging.getLogger(__name__).warning
+
+
+def decode_text(content: bytes, name: str, warn: Warn = to_standard_error) -> str:
+    """An encoding other than Unicode can only be guessed, so `warn` is told which it was."""
+    from chardet import EncodingEra, detect  # late, as most commands read no such file
+
+    # Allowed the code pages of DOS, ISO and the Mac, chardet misreads more of Windows-1252.
+    found = detect(
+        content,
+        encoding_era=EncodingEra.MODERN_WEB,
+        max_bytes=len(content) + 1,
+        prefer_superset=True,
+    )
+    encoding = found["encoding"] or "utf-8"  # chardet names none for a log full of colour codes
+    try:
+        # This decoder leaves out a last character that `head -c` has cut in two.
+        text = codecs.getincrementaldecoder(encoding)().decode(content).removeprefix("\ufeff")
+    except UnicodeError:
+        raise UserError(f"{name} is not text in a known encoding. Save it as UTF-8.") from None
+    if "\0" in text:
+        raise UserError(f"{name} is not text: it holds NUL bytes. Save it as plain text in UTF-8.")
+    if not text.isascii() and not encoding.lower().startswith("utf"):
+        warn(
+            f"{name} is not Unicode, and was read as {encoding}. "
+            "If its letters look wrong, save it as UTF-8."
+        )
+    return text
+
+
+_Shape = TypeVar("_Shape")
+
+
+class _Heading(msgspec.Struct):
+    format: str = ""
+    version: int = 0
+
+
+def read_versioned(
+    content: bytes,
+    name: str,
+    shape: type[_Shape],
+    newest: tuple[str, int],
+    what: str,
+    advice: str,
+) -> _Shape:
+    """`newest` is the format and its latest version. Messages call such a file `what`."""
+
+    def refuse_a_guess(_: str) -> None:
+        raise UserError(f"{name} is not in Unicode, as a {what} is. {advice}")
+
+    text, (format_, version) = decode_text(content, name, refuse_a_guess), newest
+    if not text.strip():
+        raise UserError(f"{name} is empty. {advice}")
+    try:
+        heading = msgspec.json.decode(text, type=_Heading)
+        if heading.format != format_:
+            raise UserError(f"{name} is not a {what}. {advice}")
+        if heading.version > version:
+            raise UserError(f"{name} is from a newer GraphLocator Explorer. Upgrade to open it.")
+        return msgspec.json.decode(text, type=shape)
+    except (msgspec.DecodeError, RecursionError, TypeError) as error:
+        raise UserError(f"{name} is not a whole {what} ({error}). {advice}") from error
