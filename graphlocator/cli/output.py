@@ -67,12 +67,12 @@ def progress_bar() -> Iterator[progress.Progress]:
 def write(text: str | Iterable[str], file: Path | None, *, is_json: bool = False) -> None:
     """What goes into a pipe is escaped too, as `head` and `tee` pass it on to the terminal."""
     parts = [text] if isinstance(text, str) else text
-    escape = escape_json if is_json else escape
+    make_safe = escape_json if is_json else escape
     try:
         if file:
             replace_file(pasted_path(str(file)), map(str.encode, parts))
         else:
-            sys.stdout.buffer.writelines(escape(it).encode() for it in parts)
+            sys.stdout.buffer.writelines(make_safe(it).encode() for it in parts)
     except BrokenPipeError:
         raise
     except OSError as error:
