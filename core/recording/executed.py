@@ -11,23 +11,6 @@ from core.recording.paths import may_be_own, plain_path, source_files
 from core.text import clipped
 
 
-class Executed(msgspec.Struct, frozen=True, omit_defaults=True):
-    lines: dict[str, list[int]]  # by the repository's path, in its line numbers
-    functions: list[str]  # the functions and methods whose body ran
-    unmatched: list[str]  # a sentence for each kind of thing that could not be matched
-    differing: list[str] = []  # the files that are not as they ran, so their lines are estimates
-
-
-def executed(
-    lines: Mapping[str, Collection[int]],
-    functions: Iterable[str],
-    unmatched: list[str],
-    differing: Iterable[str],
-) -> Executed:
-    ordered = {path: sorted(lines[path]) for path in sorted(lines) if lines[path]}
-    return Executed(ordered, sorted(set(functions)), unmatched, sorted(set(differing)))
-
-
 def remarks(missing: Iterable[str], changed: Iterable[str], gone: Iterable[str] = ()) -> list[str]:
     """Of foreign paths with no file here, files that differ, and functions that are gone."""
     own = {plain_path(path) for path in missing if may_be_own(path)}

@@ -4,6 +4,8 @@ import codecs
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from msgspec.structs import replace
+
 from core.coverage import read_coverage
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
@@ -100,21 +102,8 @@ def _calls(recording: Recording, matched: MatchedRecording) -> Iterator[Call]:
             line = call.line + matched.shifts[recorded[call.parent].function]
         path = matched.paths[recording.functions[call.function].file]
         lines = [] if path in matched.whole.differing else call.lines
-        yield Call(
-            call.function,
-            parent,
-            line,
-            call.arguments,
-            call.returned,
-            call.yielded,
-            call.raised,
-            call.changed,
-            lines,
-            call.repeats,
-            call.left_out,
-            call.late,
-            call.ended or ("normally" if at == 0 and _ended_well(recording) else None),
-        )
+        ended = call.ended or ("normally" if at == 0 and _ended_well(recording) else None)
+        yield replace(call, parent=parent, line=line, lines=lines, test=None, ended=ended)
 
 
 def _ended_well(recording: Recording) -> bool:

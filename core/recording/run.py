@@ -1,39 +1,37 @@
 """A run in the repository's own terms: what an exploration keeps of a recording or coverage."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import msgspec
 
 from core.rdfs.model import FUNCTIONS, Vertex
-from core.recording.executed import Executed
-from core.recording.format import said_of
+from core.recording.format import Call, said_of
+
+
+class Executed(msgspec.Struct, frozen=True, omit_defaults=True):
+    lines: dict[str, list[int]]  # by the repository's path, in its line numbers
+    functions: list[str]  # the functions and methods whose body ran
+    unmatched: list[str]  # a sentence for each kind of thing that could not be matched
+    differing: list[str] = []  # the files that are not as they ran, so their lines are estimates
+
+
+def executed(
+    lines: Mapping[str, Collection[int]],
+    functions: Iterable[str],
+    unmatched: list[str],
+    differing: Iterable[str],
+) -> Executed:
+    ordered = {path: sorted(lines[path]) for path in sorted(lines) if lines[path]}
+    return Executed(ordered, sorted(set(functions)), unmatched, sorted(set(differing)))
 
 
 class Function(msgspec.Struct, frozen=True):
     name: str  # as the interpreter has it
     vertex: str | None  # that it is or lies in; none in a script from outside the repository
     in_tests: bool = False
-
-
-class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """As in a recording, with the repository's line numbers. It is known by its place."""
-
-    function: int
-    parent: int | None = None
-    line: int | None = None
-    arguments: dict[str, str] = {}
-    returned: str | None = None
-    yielded: list[str] = []
-    raised: str | None = None
-    changed: dict[str, str] = {}
-    lines: list[int] = []
-    repeats: int = 1
-    left_out: list[int] = []
-    late: bool = False
-    ended: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

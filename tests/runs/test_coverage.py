@@ -221,6 +221,6 @@ def test_any_mutation_gives_a_result_or_a_user_error(sample_graph, project):
 
 def test_the_parsers_are_imported_late():
     script = (
-        "import sys, core.recording.matching; assert not {'coverage', 'pyexpat'} & set(sys.modules)"
+        "import sys, core.coverage.formats; assert not {'coverage', 'pyexpat'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
