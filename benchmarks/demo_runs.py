@@ -14,7 +14,7 @@ import msgspec
 import typer
 
 from benchmarks.planted import GRAPHLOCATOR
-from core.recording.reading import read_recording
+from core.recording.format import read_recording
 from core.sources.naming import release_in
 from service.repositories.demos import Demo, demos
 

@@ -25,13 +25,13 @@ import msgspec
 import typer
 
 from benchmarks.tables import print_table
-from core.coverage.data_file import SIGNATURE
+from core.coverage.formats import SQLITE_SIGNATURE
 from core.errors import UserError
+from core.evidence.run_files import read_run
 from core.rdfs.graph import Rdfs
+from core.recording.call_text import describe_call, labelled_values
 from core.recording.call_tree import CallTree
-from core.recording.keeping import read_run
-from core.recording.run import Run, flaw_in_run
-from core.recording.wording import labelled_values, sentence
+from core.recording.run import Run, find_flaw_in_run
 from service.inputs.files import decode_text
 from service.rendering.assets import ASSETS
 from service.workspace import Workspace
@@ -60,7 +60,7 @@ def spoilt(content: bytes, chance: random.Random) -> bytes:
     if chance.random() < 0.6:
         if content.startswith(b"{"):
             return _with_a_value(content, chance)
-        if content.startswith(SIGNATURE):
+        if content.startswith(SQLITE_SIGNATURE):
             return _with_a_cell(content, chance)
     for _ in range(chance.randint(1, 3)):
         content = _with_an_edit(content, chance) if content else content
@@ -113,13 +113,13 @@ def _with_a_cell(content: bytes, chance: random.Random) -> bytes:
 def _use(content: bytes, rdfs: Rdfs, is_passing: bool) -> None:
     run = read_run(content, "run", rdfs, decode_text, lambda _: 0.5, is_passing=is_passing)
     run = msgspec.json.decode(msgspec.json.encode(run), type=Run)
-    assert flaw_in_run(run) is None
+    assert find_flaw_in_run(run) is None
     assert run.ran <= rdfs.positions.keys()
     assert all(run.lines_in(rdfs[id_]) is not None for id_ in run.ran)
     if run.calls:
         CallTree(run)
     for at, call in enumerate(run.calls):
-        assert sentence(run, at, 300)
+        assert describe_call(run, at, 300)
         list(labelled_values(call))
 
 

@@ -51,7 +51,9 @@ def answers_needed(
             break
         if debug_session.question is None or (stops_at_first and first == count):
             return first, count
-        is_wrong = any(id_ in true for id_ in debug_session.tree.beneath(debug_session.question))
+        is_wrong = any(
+            id_ in true for id_ in debug_session.tree.vertices_beneath(debug_session.question)
+        )
         verdict = Judgement.WRONG if is_wrong else Judgement.RIGHT
         explorer = explorer.apply(
             AnswerQuestion(Judgement.UNSURE if chance.random() < unsure else verdict)

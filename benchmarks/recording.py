@@ -22,9 +22,8 @@ from benchmarks.indexing import bare_parse
 from benchmarks.planted import GRAPHLOCATOR, Case, planted
 from benchmarks.tables import print_table
 from core.rdfs.languages import language_of
-from core.recording.format import Recording
-from core.recording.matching import match_recording
-from core.recording.reading import read_recording
+from core.recording.format import Recording, read_recording
+from core.recording.match_functions import match_recording
 from core.sources.folders import read_sources
 from graphlocator.trace.launch import Request, prepare
 from service.workspace import Workspace

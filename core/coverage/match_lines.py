@@ -1,45 +1,82 @@
 """Matches a coverage file to the code graph."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import accumulate, product
 from typing import NamedTuple
 
 from core.coverage.model import Coverage, CoveredFile, FunctionHit
-from core.coverage.v8_offsets import in_lines
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Span
-from core.recording.alignment import Alignment, Anchor
-from core.recording.executed import Executed, executed, nothing_matched, remarks
-from core.recording.outlines import Outline, Piece
-from core.recording.paths import match_paths
+from core.recording.file_outline import Anchor, Definition, FileOutline, LineAlignment
+from core.recording.match_paths import describe_mismatches, match_paths, no_match_error
+from core.recording.run import ExecutedCode, build_executed_code
+
+
+def in_lines(file: CoveredFile, lines: list[str]) -> tuple[CoveredFile, bool]:
+    """The same coverage by lines, and whether the text is as long as the script that ran."""
+    ranges = sorted(file.ranges, key=lambda it: (it.start, -it.end))
+    script = ranges[0] if ranges[0].start == 0 and ranges[0].function == "" else None
+    lengths = [len(line.encode("utf-16-le")) // 2 for line in lines]
+    # The repository's text has lost any carriage returns and byte order mark, which V8 counted.
+    layouts = [
+        (mark, line_end)
+        for mark, line_end in product((0, 1), (1, 2))
+        if script is None or script.end == mark + sum(lengths) + line_end * (len(lines) - 1)
+    ]
+    mark, line_end = layouts[0] if layouts else (0, 1)
+    starts = list(accumulate((length + line_end for length in lengths[:-1]), initial=mark))
+
+    # A line ran if its first character of code did.
+    code = {
+        start + len(line) - len(line.lstrip()): number
+        for number, (start, line) in enumerate(zip(starts, lines, strict=True), 1)
+        if line.strip()
+    }
+    offsets = list(code)
+    ran = [False] * len(offsets)
+    for stretch in ranges:
+        first, end = bisect_left(offsets, stretch.start), bisect_left(offsets, stretch.end)
+        ran[first:end] = [stretch.ran] * (end - first)
+    spans = [(line, line) for line, has_run in zip(code.values(), ran, strict=True) if has_run]
+    functions = [
+        FunctionHit(it.function, max(bisect_right(starts, it.start), 1), it.ran)
+        for it in ranges
+        if it.function is not None and it is not script
+    ]
+    return CoveredFile(file.path, spans, functions), bool(layouts)
 
 
 class _Match(NamedTuple):
     lines: set[int]
-    functions: set[Piece]
+    functions: set[Definition]
     differs: bool
 
 
-def match_coverage(coverage: Coverage, rdfs: Rdfs) -> Executed:
+def match_coverage(coverage: Coverage, rdfs: Rdfs) -> ExecutedCode:
     # Files that did not run still help to tell where the project was.
     paths = match_paths((file.path for file in coverage.files), rdfs)
     ran = [file for file in coverage.files if file.ran]
     missing = [file.path for file in ran if file.path not in paths]
     if len(missing) == len(ran):
-        raise nothing_matched(f"What ran in {coverage.name}", missing, rdfs)
+        raise no_match_error(f"What ran in {coverage.name}", missing, rdfs)
     lines: defaultdict[str, set[int]] = defaultdict(set)
     functions: set[str] = set()
     changed = set()
     for file in ran:
         if path := paths.get(file.path):
-            match = _match(file, Outline(path, rdfs))
+            match = _match(file, FileOutline(path, rdfs))
             lines[path] |= match.lines
             functions.update(piece.id for piece in match.functions)
             if match.differs:
                 changed.add(path)
-    return executed(
-        lines, functions, remarks(_without_other_modules(missing, paths), changed), changed
+    return build_executed_code(
+        lines,
+        functions,
+        describe_mismatches(_without_other_modules(missing, paths), changed),
+        changed,
     )
 
 
@@ -57,7 +94,7 @@ def _before_shared_end(theirs: str, ours: str) -> str:
     return theirs.removesuffix(ours)
 
 
-def _match(file: CoveredFile, outline: Outline) -> _Match:
+def _match(file: CoveredFile, outline: FileOutline) -> _Match:
     if file.ranges:
         file, fits = in_lines(file, outline.lines)
         if not fits:  # offsets into another text give lines that mean nothing
@@ -79,11 +116,11 @@ def _match(file: CoveredFile, outline: Outline) -> _Match:
     return _match_by_name(hits, outline, lines)
 
 
-def _match_by_name(hits: list[FunctionHit], outline: Outline, lines: set[int]) -> _Match:
+def _match_by_name(hits: list[FunctionHit], outline: FileOutline, lines: set[int]) -> _Match:
     named = list(_named(hits, outline))
     anchors = [Anchor(hit.line, it, _entry(it, outline) - hit.line) for hit, it in named]
     if anchors:
-        lines = Alignment(outline, anchors).moved(lines)
+        lines = LineAlignment(outline, anchors).moved(lines)
     else:  # nothing tells how far they moved
         lines = {line for line in lines if line <= len(outline.lines)}
     never = {piece for _, piece in named}
@@ -91,7 +128,7 @@ def _match_by_name(hits: list[FunctionHit], outline: Outline, lines: set[int]) -
     return _Match(lines, called | (outline.entered(lines) - never), True)
 
 
-def _match_python(file: CoveredFile, outline: Outline, lines: set[int], fits: bool) -> _Match:
+def _match_python(file: CoveredFile, outline: FileOutline, lines: set[int], fits: bool) -> _Match:
     lines = {line for line in lines if line <= len(outline.lines)}
     # An empty module counts its first line as run.
     fits = fits and all(outline.lines[line - 1].strip() for line in lines - {1})
@@ -117,7 +154,7 @@ def _bare(hit: FunctionHit) -> str:
     return re.split(r"[ .:]", hit.name)[-1]
 
 
-def _namesakes(hit: FunctionHit, outline: Outline) -> list[Piece]:
+def _namesakes(hit: FunctionHit, outline: FileOutline) -> list[Definition]:
     name = _bare(hit)
     # V8 names a constructor after its class.
     built = outline.by_name.get("constructor", ())
@@ -125,7 +162,7 @@ def _namesakes(hit: FunctionHit, outline: Outline) -> list[Piece]:
     return pieces + [piece for piece in outline.by_name.get(name, ()) if piece.is_function]
 
 
-def _is_misplaced(hit: FunctionHit, outline: Outline) -> bool:
+def _is_misplaced(hit: FunctionHit, outline: FileOutline) -> bool:
     namesakes = _namesakes(hit, outline)
     if not namesakes or any(piece.holds(hit.line) for piece in namesakes):
         return False
@@ -133,7 +170,9 @@ def _is_misplaced(hit: FunctionHit, outline: Outline) -> bool:
     return _bare(hit) not in "".join(outline.lines[hit.line - 1 : hit.line])
 
 
-def _placed(hits: list[FunctionHit], outline: Outline) -> Iterator[tuple[FunctionHit, Piece]]:
+def _placed(
+    hits: list[FunctionHit], outline: FileOutline
+) -> Iterator[tuple[FunctionHit, Definition]]:
     """Each hit with the function that it is, or lies in."""
     starting = defaultdict(list)
     for piece in outline.pieces:
@@ -151,14 +190,16 @@ def _placed(hits: list[FunctionHit], outline: Outline) -> Iterator[tuple[Functio
                 yield hit, found
 
 
-def _is_own(hit: FunctionHit, piece: Piece, outline: Outline) -> bool:
+def _is_own(hit: FunctionHit, piece: Definition, outline: FileOutline) -> bool:
     """Whether it speaks for the function itself, and not for one inside it."""
     if outline.path.endswith(".java"):
         return _bare(hit) == piece.name
     return hit.line <= outline.header_end(piece)
 
 
-def _named(hits: list[FunctionHit], outline: Outline) -> Iterator[tuple[FunctionHit, Piece]]:
+def _named(
+    hits: list[FunctionHit], outline: FileOutline
+) -> Iterator[tuple[FunctionHit, Definition]]:
     """Each hit with the function of its name. Overloads keep their order, if none is gone."""
     by_name = defaultdict(list)
     for hit in sorted(hits, key=lambda it: it.line):
@@ -171,7 +212,7 @@ def _named(hits: list[FunctionHit], outline: Outline) -> Iterator[tuple[Function
             yield from ((hit, min(pieces, key=lambda it: it.distance(hit.line))) for hit in alike)
 
 
-def _entry(piece: Piece, outline: Outline) -> int:
+def _entry(piece: Definition, outline: FileOutline) -> int:
     """The line that a coverage tool would give for a function."""
     if outline.path.endswith(".java"):
         return min(outline.header_end(piece) + 1, piece.last)

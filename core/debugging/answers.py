@@ -14,9 +14,9 @@ from core.debugging.session import DebugSession, debug_session_of
 from core.errors import UserError
 from core.evidence.answers import Answer, Judgement, Opinion
 from core.evidence.item import EvidenceStore
+from core.recording.call_text import call_name, describe_call
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.run import Run
-from core.recording.wording import name_of, sentence
 from core.text import counted, listed
 
 WORTH_NAMING = 0.15  # a suspect's chance
@@ -48,7 +48,7 @@ def call_to_judge(session: DebugSession, call: int | None) -> int:
         return session.question
     if session.tree.code_of[checked_call(session, call)] < 0:
         raise UserError(
-            f"Call {call} is of {name_of(session.tree.run, call)}, which only shows the fault. "
+            f"Call {call} is of {call_name(session.tree.run, call)}, which only shows the fault. "
             "Judge a call beneath it."
         )
     return call
@@ -65,7 +65,7 @@ def add_answer(
             raise UserError(f"Call {call} has been answered “{verdict.words}” already.")
         cig = without_answer(cig, earlier, store)
     run = session.tree.run
-    given = Answer(id_, session.given.id, call, verdict, sentence(run, call, LONGEST_CALL))
+    given = Answer(id_, session.given.id, call, verdict, describe_call(run, call, LONGEST_CALL))
     if verdict is Judgement.WRONG:
         cig, given = _with_sub_issue(cig, session, given, new_id)
     after = _with_answers(cig, (*cig.evidence.answers, given), session.tree, given.run)
@@ -73,7 +73,7 @@ def add_answer(
     given = now.answers[call]
     clashes = (pair for pair in now.contradictions() if given in pair)
     said = [
-        f"answered “{verdict.words}” of {name_of(run, call)}.",
+        f"answered “{verdict.words}” of {call_name(run, call)}.",
         *(describe_contradiction(*pair) for pair in clashes),
         describe_progress(now),
     ]
@@ -128,7 +128,7 @@ def add_opinion(
     new = Opinion(author, persons.given.digest, call, verdict)
     others = (it for it in cig.opinions if replace(it, verdict=verdict) != new)
     said = f"answered “{verdict.words}” of call {call}: "
-    said += sentence(persons.tree.run, call, LONGEST_CALL)
+    said += describe_call(persons.tree.run, call, LONGEST_CALL)
     return replace(cig, opinions=(*others, new)), said
 
 
@@ -139,11 +139,13 @@ def _overruling(persons: DebugSession, call: int, verdict: Judgement) -> Answer 
     def settles(theirs: Answer) -> bool:
         if theirs.verdict is Judgement.UNSURE:
             return False
-        if tree.likeness[theirs.call] == tree.likeness[call]:
+        if tree.first_identical[theirs.call] == tree.first_identical[call]:
             return True
         if theirs.verdict is Judgement.WRONG:
-            return verdict is Judgement.RIGHT and tree.holds(call, theirs.call)
-        is_beneath = tree.likeness[theirs.call] in tree.likeness[list(tree.above(call))]
+            return verdict is Judgement.RIGHT and tree.contains(call, theirs.call)
+        is_beneath = (
+            tree.first_identical[theirs.call] in tree.first_identical[list(tree.callers(call))]
+        )
         return verdict is Judgement.WRONG and is_beneath and bool(persons.cleared[call])
 
     return next(filter(settles, persons.answers.values()), None)
@@ -169,7 +171,7 @@ def describe_progress(session: DebugSession) -> str:
 
 def _dead_end(session: DebugSession, call: int) -> str:
     return (
-        f"You ruled out {name_of(session.tree.run, call)}, though its call {call} is wrong, so it "
+        f"You ruled out {call_name(session.tree.run, call)}, though its call {call} is wrong, so it "
         "may have been given something bad."
     )
 
@@ -195,14 +197,14 @@ def _what_is_left(session: DebugSession) -> str:
 
 
 def _found(session: DebugSession, at: int) -> str:
-    run, name = session.tree.run, name_of(session.tree.run, at)
+    run, name = session.tree.run, call_name(session.tree.run, at)
     is_leaf = session.tree.ends[at] == at + 1
     why = "it calls nothing of the project’s" if is_leaf else "all that it called was right"
     said = f"The fault is in {name}’s own code: {why}."
     if any("…" in text for text in run.calls[at].arguments.values()):
         said += " If what it was given was bad already, answer “right”: the fault came earlier."
     others = [
-        *dict.fromkeys(name_of(run, it) for it in session.at_fault if name_of(run, it) != name)
+        *dict.fromkeys(call_name(run, it) for it in session.at_fault if call_name(run, it) != name)
     ]
     return f"{said} Your answers also put a fault in {listed(others)}." if others else said
 
@@ -222,7 +224,7 @@ def _with_answers(cig: Cig, answers: tuple[Answer, ...], tree: CallTree, run: st
     def placed(answer: Answer) -> Answer:
         if answer.run != run or answer.call not in wrong:
             return answer
-        above = (wrong[call] for call in tree.above(answer.call) if call in wrong)
+        above = (wrong[call] for call in tree.callers(answer.call) if call in wrong)
         return replace(answer, effect=next(above, None))
 
     evidence = replace(cig.evidence, answers=tuple(map(placed, answers)))

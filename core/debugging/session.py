@@ -61,7 +61,7 @@ class DebugSession:
 
     def wrong_call_above(self, call: int) -> int | None:
         wrong = self.calls_judged(Judgement.WRONG)
-        return next((above for above in self.tree.above(call) if above in wrong), None)
+        return next((above for above in self.tree.callers(call) if above in wrong), None)
 
     @cached_property
     def lowest_wrong(self) -> list[int]:
@@ -123,8 +123,10 @@ class DebugSession:
         tree, wrong = self.tree, self.calls_judged(Judgement.WRONG)
         right = self.calls_judged(Judgement.RIGHT)
         cleared = np.zeros(len(tree), dtype=bool)
-        for call in np.flatnonzero(np.isin(tree.likeness, tree.likeness[right])).tolist():
-            if not any(tree.holds(call, other) for other in wrong):
+        for call in np.flatnonzero(
+            np.isin(tree.first_identical, tree.first_identical[right])
+        ).tolist():
+            if not any(tree.contains(call, other) for other in wrong):
                 cleared[call : tree.ends[call]] = True
         return cleared
 
@@ -149,12 +151,12 @@ class DebugSession:
         in_calls = tree.sum_of_calls(np.bincount(tree.ran_at, once, len(tree)).astype(float))
         wrong = np.clip(tree.sum_of_code(everywhere) + in_calls, 0, 1)
         is_open = (tree.code_of >= 0) & ~self.cleared & (wrong > NEGLIGIBLE)
-        is_open &= ~np.isin(tree.likeness, tree.likeness[list(self.answers)])
+        is_open &= ~np.isin(tree.first_identical, tree.first_identical[list(self.answers)])
         unsure, right = self.calls_judged(Judgement.UNSURE), self.calls_judged(Judgement.RIGHT)
         worth = np.sqrt(wrong * (1 - wrong) + NEGLIGIBLE) * legibility_of(tree.run)
         for call in (*unsure, *right):
             worth[tree.code_of == tree.code_of[call]] *= ASKED_BEFORE
-        worth[np.isin(tree.outcomes, tree.outcomes[unsure])] *= SAME_OUTCOME
+        worth[np.isin(tree.outcome_ids, tree.outcome_ids[unsure])] *= SAME_OUTCOME
         # A suspect that cannot be judged inside the wrong call may be by one of its other calls.
         inside = self._within(self.scope)
         left_out = tree.ran_code[inside[tree.ran_at] & (tree.ran_code != tree.code_of[tree.ran_at])]
@@ -188,7 +190,10 @@ class DebugSession:
         tree = self.tree
         for right in self.calls_judged(Judgement.RIGHT):
             for wrong in self.calls_judged(Judgement.WRONG):
-                if tree.holds(right, wrong) or tree.likeness[right] == tree.likeness[wrong]:
+                if (
+                    tree.contains(right, wrong)
+                    or tree.first_identical[right] == tree.first_identical[wrong]
+                ):
                     yield self.answers[right], self.answers[wrong]
 
     @cached_property
@@ -196,7 +201,7 @@ class DebugSession:
         """The chance of a fault in all the calls of each function, and of one in a single call."""
         tree, size = self.tree, len(self.prior)
         is_open = self._open_within(self.scope)
-        lately = 1 / (1 + tree.times_after) ** 2.0
+        lately = 1 / (1 + tree.later_runs) ** 2.0
         share = LATE_CALLS_SHARE * lately / np.bincount(tree.ran_code, lately, size)[tree.ran_code]
         share += (1 - LATE_CALLS_SHARE) / np.bincount(tree.ran_code, minlength=size)[tree.ran_code]
         once = is_open * (1 - IN_EVERY_CALL) * self.prior[tree.ran_code] * share
@@ -250,7 +255,7 @@ def _prior(cig: Cig, tree: CallTree, store: EvidenceStore) -> Floats:
     if not tree.code:
         return np.zeros(0)
     scores = np.array([run.scores.get(id_, 0) for id_ in tree.code]) + NEGLIGIBLE**2
-    faint = scores**FLATTENING_POWER * tree.sizes**SIZE_POWER
+    faint = scores**FLATTENING_POWER * tree.line_counts**SIZE_POWER
     mixed = (
         RANKING_SHARE * np.minimum(scores / scores.sum(), MOST_FOR_ONE_FUNCTION)
         + (1 - RANKING_SHARE) * faint / faint.sum()

@@ -90,5 +90,5 @@ def passing_coverage(failing: Sequence[Run], passing: Sequence[Run]) -> dict[str
 
 def raised_through(run: Run) -> dict[str, float]:
     """The functions that the failure came up through, with 1 for the one that raised it."""
-    ids = (run.product[run.calls[at].function] for at in reversed(run.failure))
+    ids = (run.product_vertices[run.calls[at].function] for at in reversed(run.failure))
     return {id_: FADING**depth for depth, id_ in enumerate(dict.fromkeys(filter(None, ids)))}

@@ -14,7 +14,7 @@ from core.evidence.answers import Judgement
 from core.evidence.branch_evidence import Evidence
 from core.exploration.steps import Exploration, Step, StepKind
 from core.reasoners.spending import ModelCall
-from core.recording.run import Run, flaw_in_run
+from core.recording.run import Run, find_flaw_in_run
 
 FORMAT = "graphlocator-exploration"
 VERSION = 3
@@ -57,7 +57,7 @@ def find_archive_problem(archive: Archive[Entry]) -> str | None:
     ):
         return "two of its parts have one name"
     for run in archive.runs.values():
-        if flaw := flaw_in_run(run):
+        if flaw := find_flaw_in_run(run):
             return f"a run {flaw}"
     added: set[str] = set()
     is_whole = True  # what a damaged step added is not known
@@ -108,7 +108,7 @@ def _flaw_in_evidence(evidence: Evidence, archive: Archive[Entry]) -> str | None
     for answer in evidence.answers:
         run = given.get(answer.run)
         is_there = run is not None and 0 <= answer.call < len(run.calls)
-        if not (run and is_there and run.product[run.calls[answer.call].function]):
+        if not (run and is_there and run.product_vertices[run.calls[answer.call].function]):
             return "has an answer about a call that is not there"
         if answer.verdict is Judgement.WRONG and not answer.sub_issue:
             return "has a wrong call without its sub-issue"

@@ -17,9 +17,9 @@ class CallTree:
 
     def __init__(self, run: Run) -> None:
         self.run = run
-        self.code = sorted({id_ for id_ in run.product if id_})
+        self.code = sorted({id_ for id_ in run.product_vertices if id_})
         numbers = {id_: at for at, id_ in enumerate(self.code)}
-        of_function = [numbers.get(id_ or "", -1) for id_ in run.product]
+        of_function = [numbers.get(id_ or "", -1) for id_ in run.product_vertices]
         self.code_of = np.array([of_function[call.function] for call in run.calls], dtype=np.intp)
         ends = [len(run.calls)] * len(run.calls)
         # A piece of code counts for each call that it ran in, less once where two such calls meet.
@@ -87,7 +87,7 @@ class CallTree:
         return np.array([len(lines) or 1 for lines in ran])
 
     @cached_property
-    def times_after(self) -> Ints:
+    def later_runs(self) -> Ints:
         """For each time that some code ran, how often it ran again."""
         order = np.argsort(self.ran_code, kind="stable")
         ends = np.cumsum(np.bincount(self.ran_code, minlength=len(self.code)))

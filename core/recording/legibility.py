@@ -7,7 +7,8 @@ import numpy as np
 
 from core.rdfs.model import bare_name
 from core.rdfs.text_index import Floats
-from core.recording.run import Call, Function, Run
+from core.recording.format import Call
+from core.recording.run import Function, Run
 
 COMFORTABLE = 400  # characters of values
 # What each hindrance leaves of a question's worth.

@@ -8,24 +8,24 @@ from functools import cached_property
 import msgspec
 
 from core.rdfs.model import FUNCTIONS, Vertex
-from core.recording.format import Call, said_of
+from core.recording.format import Call, remark_about
 
 
-class Executed(msgspec.Struct, frozen=True, omit_defaults=True):
+class ExecutedCode(msgspec.Struct, frozen=True, omit_defaults=True):
     lines: dict[str, list[int]]  # by the repository's path, in its line numbers
     functions: list[str]  # the functions and methods whose body ran
     unmatched: list[str]  # a sentence for each kind of thing that could not be matched
     differing: list[str] = []  # the files that are not as they ran, so their lines are estimates
 
 
-def executed(
+def build_executed_code(
     lines: Mapping[str, Collection[int]],
     functions: Iterable[str],
     unmatched: list[str],
     differing: Iterable[str],
-) -> Executed:
+) -> ExecutedCode:
     ordered = {path: sorted(lines[path]) for path in sorted(lines) if lines[path]}
-    return Executed(ordered, sorted(set(functions)), unmatched, sorted(set(differing)))
+    return ExecutedCode(ordered, sorted(set(functions)), unmatched, sorted(set(differing)))
 
 
 class Function(msgspec.Struct, frozen=True):
@@ -36,7 +36,7 @@ class Function(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    executed: Executed  # by the failed tests, or else by the whole run
+    executed: ExecutedCode  # by the failed tests, or else by the whole run
     digests: dict[str, str]  # of the files that ran, as the repository had them when it was added
     # For each function, the share of the same recording's passed tests that ran it too.
     in_passed_tests: dict[str, float] = field(default_factory=dict)
@@ -59,7 +59,7 @@ class Run:
 
     def remarks_at(self, digests: Mapping[str, str]) -> tuple[str, ...]:
         """What to say of it beside the code that has those digests."""
-        changed = said_of(
+        changed = remark_about(
             [path for path, digest in self.digests.items() if digests.get(path) != digest],
             "has changed since this run was added",
             "files have changed since this run was added",
@@ -119,7 +119,7 @@ class Run:
         return path
 
 
-def flaw_in_run(run: Run) -> str | None:
+def find_flaw_in_run(run: Run) -> str | None:
     """Of one that was imported."""
     above: list[int | None] = [None]
     for at, call in enumerate(run.calls):

@@ -58,7 +58,7 @@ def record(request: Request) -> int:
     _check_writable(output, request.output)
     with tempfile.TemporaryDirectory(prefix="graphlocator-", ignore_cleanup_errors=True) as folder:
         status = _run(request.command, prepare(request, root, folder, os.environ))
-        from graphlocator.trace.writing import write_recording
+        from graphlocator.trace.combine import write_recording
 
         said = write_recording(
             Path(folder), output, request.command, status, root, has_values=request.values
@@ -84,7 +84,7 @@ def prepare(
 
 def _check_writable(output: Path, typed: str) -> None:
     """Before the run, which may be long."""
-    from core.recording.reading import may_be_replaced
+    from core.recording.format import may_be_replaced
 
     # An empty module, such as `__init__.py`, is code all the same.
     if output.suffix == ".py" or not may_be_replaced(output):
@@ -126,7 +126,7 @@ def _run(command: list[str], variables: dict[str, str]) -> int:
         if (number := getattr(signal, name, None))
     }
     try:
-        import graphlocator.trace.writing  # noqa: F401  (loads while the command runs)
+        import graphlocator.trace.combine  # noqa: F401  (loads while the command runs)
 
         return process.wait()
     finally:

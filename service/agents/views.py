@@ -17,7 +17,7 @@ from core.reasoners.agents.leads import head_start
 from core.reasoners.agents.listing import Lister
 from core.reasoners.agents.prompting import steering
 from core.reasoners.agents.tools import next_page
-from core.recording.wording import labelled_values, name_of, sentence
+from core.recording.call_text import call_name, describe_call, labelled_values
 from core.text import clipped, counted, listed
 from service.exploring.explorer import Explorer
 from service.repositories.unread import pointed_at
@@ -141,8 +141,8 @@ def describe_call(session: DebugSession, call: int | None, skip: int) -> str:
         *session.given.remarks,
     ]
     if call is not None and not skip:
-        above = list(islice(tree.above(call), MOST_ABOVE + 1))
-        names = [f"{at} {name_of(tree.run, at)}" for at in above[:MOST_ABOVE]]
+        above = list(islice(tree.callers(call), MOST_ABOVE + 1))
+        names = [f"{at} {call_name(tree.run, at)}" for at in above[:MOST_ABOVE]]
         path = " → ".join(["…"] * (len(above) > MOST_ABOVE) + names[::-1])
         lines += [f"Called from: {path}" * bool(path), _whole(session, call)]
     callees = list(tree.callees(call))
@@ -170,7 +170,7 @@ def list_calls_of(session: DebugSession, vertex: Vertex, skip: int) -> str:
 
 def describe_question(session: DebugSession) -> str:
     if session.scope is not None and session.scope in session.at_fault:
-        wrong = [it for it in session.tree.above(session.scope) if it in session.answers]
+        wrong = [it for it in session.tree.callers(session.scope) if it in session.answers]
         chain = " → ".join(_id_of(session, at) for at in [session.scope, *wrong])
         return (
             f"{describe_progress(session)} From there up, the calls that were judged are of "
@@ -194,7 +194,7 @@ def _page(session: DebugSession, calls: list[int], skip: int) -> list[str]:
     def line(at: int) -> str:
         beneath = int(tree.ends[at]) - at - 1
         facts = filter(None, [_status(session, at), f"{beneath:,} beneath" * bool(beneath)])
-        return f"{at} {sentence(tree.run, at, LINE)}{''.join(f' [{it}]' for it in facts)}"
+        return f"{at} {describe_call(tree.run, at, LINE)}{''.join(f' [{it}]' for it in facts)}"
 
     return [*map(line, shown), next_page(len(calls), skip + len(shown))]
 
@@ -215,7 +215,7 @@ def _whole(session: DebugSession, at: int) -> str:
 
 def _id_of(session: DebugSession, at: int) -> str:
     vertex = session.tree.run.vertex_of(at)
-    return vertex.id if vertex else name_of(session.tree.run, at)
+    return vertex.id if vertex else call_name(session.tree.run, at)
 
 
 def _status(session: DebugSession, at: int) -> str:

@@ -7,8 +7,8 @@ from core.cig.loop import Stop
 from core.cig.ranking import LeadStrength, Ranking, lead_of
 from core.evidence.answers import Judgement
 from core.exploration.steps import stop_at
+from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
-from core.recording.wording import name_of
 from service.exploring.explorer import Explorer
 from service.exploring.locations import ExplainedLocation, explained_locations
 from service.json_output import Document
@@ -137,14 +137,14 @@ def call_document(tree: CallTree, at: int) -> CallDocument:
     return CallDocument(
         at,
         vertex.id if vertex else None,
-        name_of(tree.run, at),
+        call_name(tree.run, at),
         call.arguments,
         call.returned,
         call.yielded,
         call.raised,
         call.changed,
         sorted(call.lines),
-        tree.beneath(at),
+        tree.vertices_beneath(at),
     )
 
 

@@ -26,7 +26,7 @@ TRACE_COMMAND = "graphlocator trace --output run.glrun -- python repro.py"
 def read_run_evidence(
     here: Cursor, command: commands.AddRun, progress: Progress
 ) -> tuple[RunEvidence, Run]:
-    from core.recording.keeping import read_run  # late, as no other command reads such a file
+    from core.evidence.run_files import read_run  # late, as no other command reads such a file
 
     if command.author != PERSON and here.cig.evidence.answers:
         raise UserError(
@@ -48,7 +48,7 @@ def read_run_evidence(
         digest=digest_of(msgspec.json.encode(run)),
         is_passing=command.passing,
         functions=len(run.ran),
-        has_values=run.has_values and any(run.product),
+        has_values=run.has_values and any(run.product_vertices),
         remarks=(*warnings, *run.executed.unmatched, *run.limits),
     )
     if command.author != PERSON and given.digest in _withdrawn(here):

@@ -10,7 +10,7 @@ import msgspec
 
 from core.errors import UserError
 from core.exploration.archive import FORMAT, VERSION, Archive, Entry, find_archive_problem
-from core.recording.reading import is_recording
+from core.recording.format import is_recording
 from core.sources.limits import size_in_words
 from service.exploring.explorer import Explorer, new_id, resume
 from service.exports import LARGEST_IMPORT

@@ -18,7 +18,7 @@ from core.evidence.report.lines import Code
 from core.exploration.steps import Marker, StepKind
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
-from core.recording.wording import name_of
+from core.recording.call_text import call_name
 from core.sources.naming import label
 from core.text import counted, listed
 from service.exploring.explorer import Explorer
@@ -336,7 +336,9 @@ class _Note:
         tree, blamed = session.tree, {it.vertex.id for it in self._confirmed or self._guesses}
         still_open = set(tree.ran_code[~session.cleared[tree.ran_at]].tolist())
         for call in session.calls_judged(Judgement.RIGHT):
-            if tree.code_of[call] not in still_open and blamed.isdisjoint(tree.beneath(call)):
+            if tree.code_of[call] not in still_open and blamed.isdisjoint(
+                tree.vertices_beneath(call)
+            ):
                 yield self._apart(tree.code[tree.code_of[call]])
 
 
@@ -404,7 +406,7 @@ def _way_to(explorer: Explorer, topmost: str) -> str:
         return "The symptom: "
     tree = session.tree
     above = (
-        code_span(name_of(tree.run, at)) for at in tree.above(calls[0]) if tree.code_of[at] >= 0
+        code_span(call_name(tree.run, at)) for at in tree.callers(calls[0]) if tree.code_of[at] >= 0
     )
     names = list(dict.fromkeys(above))
     if len(names) > 6:

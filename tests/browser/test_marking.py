@@ -57,7 +57,7 @@ def test_each_cause_has_its_own_words_though_two_share_a_sub_issue(app):
 def test_a_calls_lines_are_not_drawn_on_newer_code(app, shop):
     explorer = start(app.workspace(), str(shop), ISSUE, evidence=[run_of()])
     run = explorer.debug_session.tree.run
-    call = next(at for at, it in enumerate(run.calls) if run.product[it.function] == SHARE)
+    call = next(at for at, it in enumerate(run.calls) if run.product_vertices[it.function] == SHARE)
     explorer = explorer.apply(commands.Search()).apply(
         commands.AnswerQuestion(Judgement.WRONG, call)
     )

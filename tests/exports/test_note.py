@@ -23,7 +23,7 @@ def test_it_has_the_cause_its_chain_the_evidence_and_no_guess(workspace, shop):
     git(shop, "commit", "-m", "Begin")
     explorer = start(workspace, str(shop), ISSUE, evidence=[run_of()]).apply(commands.Search())
     while (call := explorer.debug_session.question) is not None:
-        is_wrong = SHARE in explorer.debug_session.tree.beneath(call)
+        is_wrong = SHARE in explorer.debug_session.tree.vertices_beneath(call)
         explorer = explorer.apply(
             commands.AnswerQuestion(Judgement.WRONG if is_wrong else Judgement.RIGHT)
         )

@@ -157,7 +157,7 @@ def test_its_answers_lead_it_to_the_fault_and_leave_the_ranking_alone(with_run):
     told = agent("read_calls")
     while asked := re.search(r"question\n.*\nCall (\d+), of", told):
         tree = agent.newest.debug_session.tree
-        verdict = "wrong" if SHARE in tree.beneath(int(asked[1])) else "right"
+        verdict = "wrong" if SHARE in tree.vertices_beneath(int(asked[1])) else "right"
         told = agent("judge_call", call=int(asked[1]), verdict=verdict)
     assert "The fault is in share_of’s own code" in told
     after = agent.newest

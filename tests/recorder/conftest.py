@@ -12,8 +12,7 @@ from functools import cache
 
 import pytest
 
-from core.recording.format import Recording
-from core.recording.reading import read_recording
+from core.recording.format import Recording, read_recording
 from tests.support import ROOT, write
 
 MAIN = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import graphlocator.__main__ as m; m.main()"

@@ -7,20 +7,21 @@ import pytest
 from msgspec.structs import replace
 
 from core.errors import UserError
-from core.recording import reading
+from core.recording import format
 from core.recording.format import (
     FORMAT,
     VERSION,
-    RecordedCall,
+    Call,
     RecordedFile,
     RecordedFunction,
     Recording,
+    is_recording,
+    read_recording,
 )
-from core.recording.matching import match_recording
-from core.recording.reading import is_recording, read_recording
-from graphlocator.trace.thinning import Node, drop_excess
+from core.recording.match_functions import match_recording
+from graphlocator.trace.compact import CallNode, drop_excess
 
-FILES, FUNCTIONS, CALLS = [RecordedFile("a.py")], [RecordedFunction(0, "f", 1)], [RecordedCall(0)]
+FILES, FUNCTIONS, CALLS = [RecordedFile("a.py")], [RecordedFunction(0, "f", 1)], [Call(0)]
 GOOD = Recording(FORMAT, VERSION, [], 1, "3", "/", True, FILES, FUNCTIONS, CALLS, [], {}, {}, [])
 
 
@@ -47,10 +48,10 @@ def test_a_recording_is_read_packed_or_not():
         (packed()[:-8] + bytes(8), "cannot be unpacked"),
         (packed(version=VERSION + 1, calls=3), "newer"),
         (packed(calls=3), "damaged"),
-        (packed(calls=[RecordedCall(1)]), "names a function"),
-        (packed(calls=[RecordedCall(0, left_out=[-1])]), "names a function"),
-        (packed(calls=[RecordedCall(0, parent=0)]), "parent"),
-        (packed(calls=[RecordedCall(0, test=0)]), "names a test"),
+        (packed(calls=[Call(1)]), "names a function"),
+        (packed(calls=[Call(0, left_out=[-1])]), "names a function"),
+        (packed(calls=[Call(0, parent=0)]), "parent"),
+        (packed(calls=[Call(0, test=0)]), "names a test"),
         (packed(lines={1: [1]}), "name a file"),
         (packed(files=[]), "names a file"),
         (gzip.compress(bytes(2_000_000), mtime=0), "too large"),
@@ -58,7 +59,7 @@ def test_a_recording_is_read_packed_or_not():
     ids=lambda it: it if isinstance(it, str) else "",
 )
 def test_a_bad_file_gets_a_clear_error(content, message, monkeypatch):
-    monkeypatch.setattr(reading, "LARGEST", 1_000_000)
+    monkeypatch.setattr(format, "LARGEST", 1_000_000)
     with pytest.raises(UserError, match=f"^run.glrun .*{message}"):
         read_recording(content, "run.glrun")
 
@@ -89,9 +90,9 @@ def test_any_damage_gets_a_clear_error_or_does_no_harm(project, workspace):
 
 
 def test_dropping_the_excess_keeps_the_failing_stack_and_names_the_rest():
-    root = Node(RecordedCall(0, raised="E"), None, set())
-    failing = Node(RecordedCall(1, raised="E"), root, set())
-    other = Node(RecordedCall(2), root, set())
-    beneath = Node(RecordedCall(3), other, {4})
+    root = CallNode(Call(0, raised="E"), None, set())
+    failing = CallNode(Call(1, raised="E"), root, set())
+    other = CallNode(Call(2), root, set())
+    beneath = CallNode(Call(3), other, {4})
     assert drop_excess([root, failing, other, beneath], 2) == [root, failing]
     assert root.left_out == {2, 3, 4}

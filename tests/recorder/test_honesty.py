@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from core.digests import digest_of
-from core.recording.wording import labelled_values, outcome_text
+from core.recording.call_text import format_outcome, labelled_values
 from tests.support import write
 
 LEAVING = "import os, sys\ndef leave():\n    {}\nleave()\n"
@@ -30,15 +30,15 @@ OLD = "def f():\n    return 1\n"
 )
 def test_a_script_is_said_to_end_as_it_did(project, statement, said):
     script = project.trace(LEAVING.format(statement)).call("<module>")
-    assert outcome_text(script) == said
+    assert format_outcome(script) == said
     assert " ".join(labelled_values(script)[0]).startswith(said)
 
 
 def test_a_child_that_exits_does_not_end_its_parents_calls(project):
     code = "os.wait() if os.fork() else os._exit(0)"
     run = project.trace(LEAVING.format(code))
-    assert outcome_text(run.call("leave")) == "returned None"
-    assert outcome_text(run.call("<module>")) == "ended normally"
+    assert format_outcome(run.call("leave")) == "returned None"
+    assert format_outcome(run.call("<module>")) == "ended normally"
 
 
 def test_an_edit_during_the_run_is_seen_and_the_digest_is_of_what_ran(project):

@@ -4,7 +4,7 @@ from textwrap import dedent
 import msgspec
 import pytest
 
-from graphlocator.trace.masking import Masker, secrecy_of
+from graphlocator.trace.redact import Redactor, secrecy_of
 
 SETUP = """
 import collections, dataclasses, datetime, decimal, enum, fractions, io, pathlib, re
@@ -191,7 +191,7 @@ def test_a_secret_is_masked_under_harmless_names_too(project):
     ],
 )
 def test_how_much_a_name_hides(name, shown, masked):
-    assert [it for it in shown + masked if Masker().hides(it, secrecy_of(name))] == masked
+    assert [it for it in shown + masked if Redactor().hides(it, secrecy_of(name))] == masked
 
 
 SECRETS = """

@@ -62,7 +62,7 @@ def test_the_failing_run_is_of_todays_demo_and_its_questions_reach_the_fix(demo,
     assert explorer.loaded_evidence.failing[0].script == demo.script
     true = set(true_locations(demo.fix, explorer.rdfs()).functions)
     while (call := explorer.debug_session.question) is not None:
-        is_wrong = true.intersection(explorer.debug_session.tree.beneath(call))
+        is_wrong = true.intersection(explorer.debug_session.tree.vertices_beneath(call))
         explorer = explorer.apply(AnswerQuestion(Judgement.WRONG if is_wrong else Judgement.RIGHT))
     assert explorer.step.ranking.functions[0].id in true
     assert len(explorer.cig.evidence.answers) <= 7

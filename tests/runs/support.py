@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from core.coverage import read_coverage
+from core.coverage.formats import read_coverage
 from service.inputs.files import decode_text
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -9,8 +9,9 @@ from contextlib import closing, suppress
 import msgspec
 import pytest
 
+from core.coverage.match_lines import match_coverage
 from core.errors import UserError
-from core.recording.matching import Executed, match_coverage
+from core.recording.run import ExecutedCode
 from tests.runs.support import PROJECTS, REPORTS, files_of, names, read, report
 from tests.support import ROOT
 
@@ -45,7 +46,7 @@ def test_each_tool_s_file_gives_exactly_the_functions_that_ran(sample_graph, pro
     assert idle not in found.lines[path]
     absent = ["t.test.js is not in this repository."] if name == "node.lcov" else []
     assert found.unmatched == absent
-    assert msgspec.json.decode(msgspec.json.encode(found), type=Executed) == found
+    assert msgspec.json.decode(msgspec.json.encode(found), type=ExecutedCode) == found
 
 
 @pytest.mark.parametrize("name", ["c8.json", "c8.xml", "node.lcov", "v8.json", "jacoco.xml"])

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from benchmarks.fuzzing import SAMPLES, fuzz
-from core.recording.keeping import read_run
+from core.evidence.run_files import read_run
 from service.inputs.files import decode_text
 
 

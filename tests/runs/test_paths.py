@@ -1,6 +1,6 @@
 import pytest
 
-from core.recording.paths import match_paths
+from core.recording.match_paths import match_paths
 
 SITE = "/opt/venv/lib/python3.12/site-packages"
 SHOP = ["src/shop/__init__.py", "src/shop/cart.py", "src/shop/models.py", "tests/test_cart.py"]

@@ -17,10 +17,10 @@ from core.exploration.branches import last_done_in_questions
 from core.exploration.commands import AnswerQuestion
 from core.rdfs.model import Vertex, VertexType
 from core.reasoners.agents.reasoner import Agents
+from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
-from core.recording.executed import Executed
-from core.recording.run import Call, Function, Run
-from core.recording.wording import name_of
+from core.recording.format import Call
+from core.recording.run import ExecutedCode, Function, Run
 from service.exploring.explorer import resume, start
 from service.exploring.stored_code import code_of
 from service.exports import Format, export
@@ -41,7 +41,7 @@ def asking(searched):
 
 def call_of(explorer, name):
     run = explorer.debug_session.tree.run
-    return next(at for at in range(len(run.calls)) if name_of(run, at) == name)
+    return next(at for at in range(len(run.calls)) if call_name(run, at) == name)
 
 
 def judged(explorer, **verdicts):
@@ -52,7 +52,7 @@ def judged(explorer, **verdicts):
 
 def answered(explorer, true=SHARE):
     while (call := explorer.debug_session.question) is not None:
-        is_wrong = true in explorer.debug_session.tree.beneath(call)
+        is_wrong = true in explorer.debug_session.tree.vertices_beneath(call)
         explorer = explorer.apply(AnswerQuestion(WRONG if is_wrong else RIGHT))
     return explorer
 
@@ -90,10 +90,10 @@ def test_a_wrong_call_is_a_cause_of_the_nearest_wrong_call_above_in_any_order(as
 def test_wrong_narrows_right_clears_and_not_sure_passes_over(asking):
     inside = judged(asking, goods_price=WRONG)
     tree, scope = inside.debug_session.tree, call_of(asking, "goods_price")
-    assert tree.holds(scope, inside.debug_session.question)
+    assert tree.contains(scope, inside.debug_session.question)
     assert (
         inside.debug_session.suspects_left
-        == len(tree.beneath(scope))
+        == len(tree.vertices_beneath(scope))
         < asking.debug_session.suspects_left
     )
     cleared = judged(inside, discount_for=RIGHT)
@@ -231,9 +231,9 @@ def test_a_sum_beneath_a_call_counts_each_function_once(shape):
     ids = [f"a.py::f{at}" for at in range(5)]
     vertices = {it: Vertex(it, VertexType.FUNCTION, "a.py", ((1, 2),), "", None) for it in ids}
     functions = [Function(it, it) for it in ids]
-    tree = CallTree(Run(Executed({}, [], []), {}, {}, functions, recorded, vertices))
+    tree = CallTree(Run(ExecutedCode({}, [], []), {}, {}, functions, recorded, vertices))
     for at, total in enumerate(tree.sum_of_code(2.0 ** np.arange(5))):
-        inside = [it for place, it in enumerate(recorded) if at in (place, *tree.above(place))]
+        inside = [it for place, it in enumerate(recorded) if at in (place, *tree.callers(place))]
         assert total == sum(2**it for it in {f for c in inside for f in (c.function, *c.left_out)})
 
 

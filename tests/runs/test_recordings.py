@@ -10,13 +10,13 @@ from core.errors import UserError
 from core.recording.format import (
     FORMAT,
     VERSION,
-    RecordedCall,
+    Call,
     RecordedFile,
     RecordedFunction,
     RecordedTest,
     Recording,
 )
-from core.recording.matching import MatchedRecording, match_recording
+from core.recording.match_functions import MatchedRecording, match_recording
 from tests.runs.support import names
 
 PATH = "/srv/ci/project/shop/cart.py"
@@ -74,7 +74,7 @@ def recorded(*tests, text=CART, bare=False, outside=""):
                 at = functions.setdefault(
                     RecordedFunction(0, name, own.co_firstlineno), len(functions)
                 )
-                calls.append(RecordedCall(at, test=test))
+                calls.append(Call(at, test=test))
             elif event == "line":
                 lines[0].append(frame.f_lineno)
             return trace

@@ -5,7 +5,7 @@ from itertools import islice
 import streamlit as st
 
 from core.debugging.session import DebugSession
-from core.recording.wording import call_text, outcome_text
+from core.recording.call_text import format_call, format_outcome
 from ui.explore.tab import Tab
 from ui.panels import OnPick, panel
 
@@ -37,14 +37,14 @@ def show(tab: Tab, debug_session: DebugSession, switch: OnPick) -> None:
         says_more = tree.code_of[call] >= 0 or tree.run.calls[call].raised
         return {
             "at": call,
-            "text": call_text(tree.run, call, LONGEST_VALUE),
-            "outcome": outcome_text(tree.run.calls[call], 2 * LONGEST_VALUE) * bool(says_more),
+            "text": format_call(tree.run, call, LONGEST_VALUE),
+            "outcome": format_outcome(tree.run.calls[call], 2 * LONGEST_VALUE) * bool(says_more),
             "status": debug_session.status(call),
             "beneath": int(tree.ends[call]) - call - 1,
             "repeats": tree.run.calls[call].repeats,
         }
 
-    path = [] if opened is None else [opened, *islice(tree.above(opened), CALLERS_SHOWN - 1)]
+    path = [] if opened is None else [opened, *islice(tree.callers(opened), CALLERS_SHOWN - 1)]
     callees = list(tree.callees(opened))
     panel(
         "calls",

@@ -12,7 +12,7 @@ from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, Cig, Status, Verdict
 from core.debugging.derived_edges import cut_off_by_pruning
 from core.mermaid import flowchart
-from core.recording.wording import name_of, sentence
+from core.recording.call_text import call_name, describe_call
 from core.text import counted
 from service.rendering import shapes
 from service.rendering.folding import known, unfolded, way_to_issue
@@ -58,8 +58,8 @@ def show(tab: Tab) -> None:
         run, (effect,) = debug_session.tree.run, graph[QUESTION]
         chart += f"\n{QUESTION} -->|?| {effect}"
         nodes[QUESTION] = {
-            "name": name_of(run, debug_session.question),
-            "text": sentence(run, debug_session.question, 200),
+            "name": call_name(run, debug_session.question),
+            "text": describe_call(run, debug_session.question, 200),
             "tags": ["question"],
         }
         if tab.selection.call == debug_session.question:

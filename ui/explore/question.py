@@ -6,7 +6,7 @@ from core.debugging.answers import describe_contradiction, describe_progress
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
-from core.recording.wording import labelled_values, name_of
+from core.recording.call_text import call_name, labelled_values
 from service.rendering.values import laid_out
 from ui.explore import actions
 from ui.explore.tab import Tab
@@ -23,8 +23,8 @@ def context(tab: Tab) -> dict[str, Any] | None:
     return {
         "at": at,
         "call": call,
-        "name": name_of(run, at),
-        "caller": None if call.parent is None else name_of(run, call.parent),
+        "name": call_name(run, at),
+        "caller": None if call.parent is None else call_name(run, call.parent),
         "given": values[: len(call.arguments)],
         "outcome": values[len(call.arguments) :],
         "answer": debug_session.answers.get(at),
@@ -78,5 +78,5 @@ def _what_follows(tab: Tab) -> dict[str, Any]:
         "before": before.suspects_left,
         "after": after.suspects_left,
         "beneath": int(after.tree.ends[tab.call_explained]) - tab.call_explained - 1,
-        "effect": None if above is None else name_of(after.tree.run, above),
+        "effect": None if above is None else call_name(after.tree.run, above),
     }

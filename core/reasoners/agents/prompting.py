@@ -20,7 +20,7 @@ from core.reasoners.agents.sizes import Part, sizes_in
 from core.reasoners.agents.templates import render
 from core.reasoners.agents.tools import Result
 from core.reasoners.transcript import Prompt
-from core.recording import excerpts
+from core.recording import call_text
 from core.text import clipped, counted
 
 
@@ -137,9 +137,11 @@ class Writer:
         if run is None:
             return ""
         judged = [it.call for it in self._case.cig.evidence.answers if it.sub_issue]
-        lines = excerpts.around(run, chosen.vertices, judged) if chosen else []
+        lines = call_text.excerpt_around(run, chosen.vertices, judged) if chosen else []
         script = "" if chosen else budget.both_ends(run.script, self._sizes[Part.RUN] // 3)
-        whole = render("run", script=script, calls="\n".join(lines or excerpts.overview(run)))
+        whole = render(
+            "run", script=script, calls="\n".join(lines or call_text.failure_excerpt(run))
+        )
         shown = budget.both_ends(whole, self._sizes[Part.RUN])
         self._left_out += ["Some of the run's calls"] * (shown != whole)
         return shown

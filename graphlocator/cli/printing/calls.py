@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
-from core.recording.run import Call
-from core.recording.wording import BAD_INPUT, QUESTION, labelled_values, name_of, sentence
+from core.recording.call_text import BAD_INPUT, QUESTION, call_name, describe_call, labelled_values
+from core.recording.format import Call
 from graphlocator.cli.output import terminal
 
 if TYPE_CHECKING:
@@ -31,14 +31,14 @@ def print_question(console: Console, explorer: "Explorer", *, with_code: bool) -
     run, at = debug_session.tree.run, debug_session.question
     for faulty in debug_session.at_fault:
         console.print(
-            f"{_place(debug_session, faulty)}: {sentence(run, faulty, 300)}", soft_wrap=True
+            f"{_place(debug_session, faulty)}: {describe_call(run, faulty, 300)}", soft_wrap=True
         )
     if debug_session.at_fault and at is None:
         console.print("For another symptom, judge a call of it out of turn. `calls` lists them.")
     if at is None or (vertex := run.vertex_of(at)) is None:
         return
     call = run.calls[at]
-    console.print(f"Call {at}: {name_of(run, at)}, at {_place(debug_session, at)}")
+    console.print(f"Call {at}: {call_name(run, at)}, at {_place(debug_session, at)}")
     if with_code:
         _print_code(console, code_of(explorer, vertex) or [], call.lines)
     _print_values(console, call)
@@ -54,10 +54,10 @@ def print_calls(debug_session: "DebugSession", path: list[int], callees: list[in
         said = ", ".join(filter(None, notes))
         line = f"{at:>6} {' ' * min(depth, 12)}{f'[{said}] ' * bool(said)}"
         console.print(
-            line + sentence(tree.run, at, max(console.width - len(line), 160)), soft_wrap=True
+            line + describe_call(tree.run, at, max(console.width - len(line), 160)), soft_wrap=True
         )
     if path:
-        console.print(f"\nCall {path[-1]}: {name_of(tree.run, path[-1])}", style="bold")
+        console.print(f"\nCall {path[-1]}: {call_name(tree.run, path[-1])}", style="bold")
         _print_values(console, tree.run.calls[path[-1]])
     console.print("--beneath N opens a call, and `answer --call N` judges it.", style="dim")
 

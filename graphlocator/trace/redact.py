@@ -67,7 +67,7 @@ def secrecy_of(name: str) -> Secrecy:
     return Secrecy.NONE
 
 
-def within(class_name: str, secrecy: Secrecy) -> Secrecy:
+def secrecy_of_fields(class_name: str, secrecy: Secrecy) -> Secrecy:
     """For the fields of an object or a dict. A `token` that has fields is a lexer's."""
     is_certain = Secrecy.CERTAIN in (secrecy, secrecy_of(class_name))
     return Secrecy.CERTAIN if is_certain else Secrecy.NONE
@@ -85,7 +85,7 @@ def _is_secret(text: str, secrecy: Secrecy) -> bool:
     return len(text) >= _LONG_TOKEN or not _PLAIN_NAME.fullmatch(text)
 
 
-class Masker:
+class Redactor:
     """Remembers the secrets that it meets, to hide them under harmless names as well."""
 
     def __init__(self) -> None:

@@ -2,32 +2,32 @@
 
 from collections.abc import Iterator
 
-from core.recording.format import RecordedCall
+from core.recording.format import Call
 
 MOST_CALLS = 50_000
 
 
-class Node:
+class CallNode:
     """A call whose parent and count are not settled yet."""
 
     __slots__ = ("call", "children", "left_out", "parent", "repeats")
 
-    def __init__(self, call: RecordedCall, parent: "Node | None", left_out: set[int]) -> None:
+    def __init__(self, call: Call, parent: "CallNode | None", left_out: set[int]) -> None:
         self.call = call
         self.parent = parent
         self.left_out = left_out
-        self.children: list[Node] = []
+        self.children: list[CallNode] = []
         self.repeats = 1
 
 
-def fold(nodes: list[Node]) -> list[Node]:
+def fold_repeats(nodes: list[CallNode]) -> list[CallNode]:
     """Siblings that read the same, and all beneath them too, become the first of them."""
     shapes: dict[object, int] = {}
-    shape_of: dict[Node, int] = {}
-    folded: set[Node] = set()
+    shape_of: dict[CallNode, int] = {}
+    folded: set[CallNode] = set()
 
-    def distinct(siblings: list[Node]) -> list[Node]:
-        first: dict[int, Node] = {}
+    def distinct(siblings: list[CallNode]) -> list[CallNode]:
+        first: dict[int, CallNode] = {}
         for node in siblings:
             if first.setdefault(shape_of[node], node) is not node:
                 first[shape_of[node]].repeats += 1
@@ -51,14 +51,14 @@ def fold(nodes: list[Node]) -> list[Node]:
     return [it for it in nodes if it not in folded]
 
 
-def drop_excess(nodes: list[Node], most: int = MOST_CALLS) -> list[Node]:
+def drop_excess(nodes: list[CallNode], most: int = MOST_CALLS) -> list[CallNode]:
     if len(nodes) <= most:
         return nodes
-    kept: set[Node] = set()
+    kept: set[CallNode] = set()
     for node in _by_worth(nodes):
         if len(kept) >= most:
             break
-        above: Node | None = node
+        above: CallNode | None = node
         while above is not None and above not in kept:
             kept.add(above)
             above = above.parent
@@ -68,9 +68,9 @@ def drop_excess(nodes: list[Node], most: int = MOST_CALLS) -> list[Node]:
     return [it for it in nodes if it in kept]
 
 
-def _by_worth(nodes: list[Node]) -> Iterator[Node]:
+def _by_worth(nodes: list[CallNode]) -> Iterator[CallNode]:
     """The failing stacks, a call of each function from each caller, and then the latest."""
-    failing: dict[Node, None] = {}
+    failing: dict[CallNode, None] = {}
     for node in nodes:
         if node.call.raised and (node.parent is None or node.parent in failing):
             failing[node] = None

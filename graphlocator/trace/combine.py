@@ -1,28 +1,42 @@
 """Reads the processes' parts, and lists their calls, tests and lines as one recording."""
 
+import gc
+import gzip
 import marshal
 import os
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
+from core.atomic_write import replace_file
+from core.errors import UserError
 from core.recording.format import (
     FORMAT,
     VERSION,
+    Call,
     Lines,
-    RecordedCall,
     RecordedTest,
     Recording,
-    said_of,
+    may_be_replaced,
+    remark_about,
 )
-from graphlocator.trace import thinning
-from graphlocator.trace.changes import changed_text, differs
-from graphlocator.trace.masking import Masker, Secrecy, secrecy_of
-from graphlocator.trace.sources import Loaded, Sources, loaded_texts, printable
-from graphlocator.trace.texts import ARGUMENT, RECEIVER, RESULT, Names, Texts, is_clean_exit
-from graphlocator.trace.thinning import Node
+from graphlocator.trace import compact
+from graphlocator.trace.compact import CallNode
+from graphlocator.trace.redact import Redactor, Secrecy, secrecy_of
+from graphlocator.trace.source_files import Loaded, SourceFiles, loaded_texts, printable
+from graphlocator.trace.value_text import (
+    ARGUMENT,
+    RECEIVER,
+    RESULT,
+    Names,
+    ValueFormatter,
+    differs,
+    format_change,
+    is_clean_exit,
+)
 
 _Covered = defaultdict[int, set[int]]
 _Outcome = Literal["passed", "failed", "skipped"]
@@ -48,7 +62,7 @@ class _Function(NamedTuple):
 def join(folder: Path, command: list[str]) -> "Joined":
     # Their names put them in the order of their start, and a fork after its parent.
     files = sorted(folder.glob("*.part"), key=lambda it: it.stem)
-    masker = Masker()
+    masker = Redactor()
     masker.meet_environment(os.environ)
     masker.command(command)
     masker.learn()
@@ -62,16 +76,16 @@ def join(folder: Path, command: list[str]) -> "Joined":
 
 class Joined:
     def __init__(
-        self, parts: list[Path], loaded: Loaded, command: list[str], masker: Masker
+        self, parts: list[Path], loaded: Loaded, command: list[str], masker: Redactor
     ) -> None:
-        self.sources = Sources(masker, loaded)
+        self.sources = SourceFiles(masker, loaded)
         self.python = ""
         self.candidates: set[str] = set()  # for --include
         self._command = command
         self._masker = masker
-        self._texts = Texts(masker)
+        self._texts = ValueFormatter(masker)
         self._limits: set[str] = set()
-        self._nodes: dict[tuple[int, int], Node] = {}
+        self._nodes: dict[tuple[int, int], CallNode] = {}
         self._tests: dict[str, int] = {}
         self._outcomes: dict[int, tuple[_Outcome, str]] = {}
         self._lines: defaultdict[int | None, _Covered] = defaultdict(lambda: defaultdict(set))
@@ -87,10 +101,10 @@ class Joined:
             if it.call.test is None or self._outcomes[it.call.test][0] == "failed"
             if not self._only_starts_a_worker(it)
         ]
-        distinct = thinning.fold(nodes)
-        kept = thinning.drop_excess(distinct)
+        distinct = compact.fold_repeats(nodes)
+        kept = compact.drop_excess(distinct)
         limits = self._limits | ({"full"} if len(kept) < len(distinct) else set())
-        places: dict[Node | None, int] = {node: place for place, node in enumerate(kept)}
+        places: dict[CallNode | None, int] = {node: place for place, node in enumerate(kept)}
         return Recording(
             format=FORMAT,
             version=VERSION,
@@ -124,13 +138,13 @@ class Joined:
     def _edits(self, root: Path) -> list[str]:
         paths = (Path(it) for it in self.sources.edited)
         names = [(it.relative_to(root) if it.is_relative_to(root) else it) for it in paths]
-        return said_of(
+        return remark_about(
             [printable(it.as_posix()) for it in names],
             "was edited during the run",
             "files were edited during the run",
         )
 
-    def _only_starts_a_worker(self, node: Node) -> bool:
+    def _only_starts_a_worker(self, node: CallNode) -> bool:
         """As the `python -c` of pytest-xdist does."""
         if node.parent or node.children or node.left_out or node.call.test is not None:
             return False
@@ -202,7 +216,7 @@ class Joined:
         if more := yields[1] - len(yielded):
             yielded.append(f"… {more:,} more")
         parent = self._nodes.get(above)
-        call = RecordedCall(
+        call = Call(
             function=function,
             line=line if parent else None,
             arguments={
@@ -215,7 +229,7 @@ class Joined:
             yielded=yielded,
             raised=printable(texts.of_error(raised)) if raised else None,
             changed={
-                it: changed_text(texts, before[it], after[it], secrecy_for(it))
+                it: format_change(texts, before[it], after[it], secrecy_for(it))
                 for it in after or ()
                 if it in before and differs(before[it], after[it])
             },
@@ -224,10 +238,59 @@ class Joined:
             late=late,
             ended=ended,
         )
-        node = self._nodes[key] = Node(call, parent, left_out)
+        node = self._nodes[key] = CallNode(call, parent, left_out)
         if parent is not None:
             parent.children.append(node)
 
 
 def _sorted(covered: _Covered) -> Lines:
     return {file: sorted(lines) for file, lines in sorted(covered.items()) if lines}
+
+
+def write_recording(
+    parts: Path, output: Path, command: list[str], status: int, root: Path, *, has_values: bool
+) -> list[str]:
+    """Gives the lines to tell the person."""
+    gc.disable()  # nothing here is garbage, and looking for it would double the time
+    try:
+        joined = join(parts, command)
+        recording = joined.recording(status, root, has_values)
+    finally:
+        gc.enable()
+    moved = []
+    if not may_be_replaced(output):
+        moved = [f"{output} was written during the run, and is left as it is."]
+        output = output.with_name(f"{output.stem}-{os.urandom(4).hex()}.glrun")
+    try:
+        replace_file(output, gzip.compress(msgspec.json.encode(recording), 3, mtime=0))
+    except OSError as error:
+        raise UserError(f"{output} cannot be written ({error.strerror}).") from error
+    return [_summary(recording, output), *moved, *recording.limits, *_advice(recording, joined)]
+
+
+def _summary(recording: Recording, output: Path) -> str:
+    calls = len(recording.calls)
+    said = f"Recorded {calls:,} call{'s' * (calls != 1)}"
+    if tests := len(recording.tests):
+        failed = sum(it.outcome == "failed" for it in recording.tests)
+        said += f" and {tests:,} test{'s' * (tests != 1)} ({failed:,} failed)"
+    data = " It holds values from the run: look before you share it." * recording.has_values
+    return f"{said} in {output}.{data * bool(calls)}"
+
+
+def _advice(recording: Recording, joined: Joined) -> list[str]:
+    if not joined.python:
+        return [
+            "No Python was recorded. It must be 3.8 or newer, keep PYTHONPATH, "
+            "and run without -I, -E or -S, which switch the recorder off."
+        ]
+    covered = [recording.lines, *(it.lines for it in recording.tests)]
+    files = {file for lines in covered for file in lines}
+    files |= {recording.functions[it.function].file for it in recording.calls}
+    if files - joined.sources.scripts:
+        return []
+    flags = " or ".join(f"--include {it}" for it in sorted(joined.candidates)[:5])
+    return [
+        "No call beyond the script's own was recorded. If the code at fault lies elsewhere, "
+        f"run this in its folder, or add {flags or '--include PACKAGE'}."
+    ]

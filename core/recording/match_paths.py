@@ -8,13 +8,16 @@ import posixpath
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import is_test_path, language_of
+from core.recording.format import remark_about
+from core.text import clipped
 
 # An end that more files share, such as `__init__.py`, proposes nothing. It can still follow.
 MOST_NAMESAKES = 20
@@ -60,13 +63,13 @@ def source_files(rdfs: Rdfs) -> list[str]:
     return [path for path in digests if path not in folders and language_of(path)]
 
 
-def may_be_own(path: str) -> bool:
+def may_be_project_file(path: str) -> bool:
     """Whether it is worth a word that the repository lacks this path."""
     parsed = _parse(path)
     return not (_NOT_A_FILE.match(path) or parsed.library) and bool(language_of(parsed.parts[-1]))
 
 
-def plain_path(path: str) -> str:
+def normalize_path(path: str) -> str:
     """With forward slashes, and with no scheme, query or `..`."""
     if url := re.match(r"[a-z][a-z-]+://[^/]*([^?#]*)", path):
         path = unquote(url[1])
@@ -76,7 +79,7 @@ def plain_path(path: str) -> str:
 
 
 def _parse(given: str) -> _Path:
-    path = plain_path(given)
+    path = normalize_path(given)
     parts = tuple(path.split("/"))  # an absolute path starts with ""
     if installed := [at for at, part in enumerate(parts[:-1], 1) if part in _INSTALLED]:
         at = installed[-1]
@@ -220,4 +223,38 @@ def _weight(mount: _Mount, matches: _Matches) -> tuple[int, int, bool, bool]:
         sum(len(path.parts) - len(mount.there) for path in matches),
         mount.here in _USUAL_ROOTS,
         not is_test_path("/".join(min(matches.values()))),
+    )
+
+
+def describe_mismatches(
+    missing: Iterable[str], changed: Iterable[str], gone: Iterable[str] = ()
+) -> list[str]:
+    """Of foreign paths with no file here, files that differ, and functions that are gone."""
+    own = {normalize_path(path) for path in missing if may_be_project_file(path)}
+    kinds = (
+        (
+            ["/".join(path.split("/")[-2:]).lstrip("/") for path in own],
+            "is not in this repository",
+            "files are not in this repository",
+        ),
+        (set(changed), "differs from the code that ran", "files differ from the code that ran"),
+        (set(gone), "ran, but is not in this code", "functions ran, but are not in this code"),
+    )
+    return [sentence for kind in kinds for sentence in remark_about(*kind)]
+
+
+def no_match_error(subject: str, paths: Collection[str], rdfs: Rdfs) -> UserError:
+    if not paths:
+        return UserError(f"{subject} holds no code that ran. Record the run again.")
+    files = source_files(rdfs)
+    by_name = {file.rpartition("/")[2]: file for file in reversed(files)}
+
+    def namesake(path: str) -> str | None:
+        return by_name.get(normalize_path(path).rpartition("/")[2])
+
+    theirs = max(paths, key=lambda path: (may_be_project_file(path), namesake(path) is not None))
+    return UserError(
+        f"{subject} matches no file of this repository. It has paths such as "
+        f"{clipped(theirs, 200)}, and the repository has {namesake(theirs) or files[0]}. "
+        "Check that the run was of this project, and of its source files, not of a build."
     )

@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
 
-from core.coverage import read_coverage
+from core.coverage.formats import read_coverage
+from core.coverage.match_lines import match_coverage
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
-from core.recording.executed import Executed
-from core.recording.format import Recording
-from core.recording.matching import MatchedRecording, match_coverage, match_recording
-from core.recording.placing import MODULE
-from core.recording.reading import is_recording, read_recording
-from core.recording.run import Call, Function, Run
+from core.recording.format import Call, Recording, is_recording, read_recording
+from core.recording.match_functions import MODULE, MatchedRecording, match_recording
+from core.recording.run import ExecutedCode, Function, Run
 
 LONGEST_SCRIPT = 20_000
 
@@ -73,7 +71,9 @@ def read_run(
     )
 
 
-def _covered(executed: Executed, name: str, rdfs: Rdfs, loaded: Iterable[str | None] = ()) -> Run:
+def _covered(
+    executed: ExecutedCode, name: str, rdfs: Rdfs, loaded: Iterable[str | None] = ()
+) -> Run:
     if not executed.lines and not executed.functions:
         raise UserError(
             f"In {name}, nothing of this repository ran, other than while it was imported. "

@@ -1,8 +1,12 @@
 """A call in words: `cents(x=0.29)` returned `28`."""
 
 import re
+from collections.abc import Collection, Iterable
+from itertools import islice
 
-from core.recording.run import Call, Run
+from core.recording.call_tree import tree_of
+from core.recording.format import Call
+from core.recording.run import Run
 from core.text import clipped, listed
 
 QUESTION = "Is that right, for those arguments?"
@@ -11,7 +15,7 @@ WHOLE = 100_000
 _OWNERS = ("self", "cls")
 
 
-def name_of(run: Run, at: int) -> str:
+def call_name(run: Run, at: int) -> str:
     function = run.functions[run.calls[at].function]
     vertex = run.vertex_of(at)
     own = re.sub(r"<locals>\.", "", function.name)
@@ -22,18 +26,18 @@ def name_of(run: Run, at: int) -> str:
     return vertex.name if vertex.name.rpartition(".")[2] == last else f"{vertex.name}.{last}"
 
 
-def call_text(run: Run, at: int, each: int = WHOLE) -> str:
+def format_call(run: Run, at: int, each: int = WHOLE) -> str:
     """With each value in at most that many characters."""
     call = run.calls[at]
     if run.functions[call.function].name == "<module>":
-        return name_of(run, at)
+        return call_name(run, at)
     # The name says whose method it is, so a long `self` is the first to go.
     shown = (it for it in call.arguments.items() if it[0] not in _OWNERS or len(it[1]) <= each // 2)
     arguments = (f"{name}={_short(text, each)}" for name, text in shown)
-    return f"{name_of(run, at)}({', '.join(arguments)})"
+    return f"{call_name(run, at)}({', '.join(arguments)})"
 
 
-def outcome_text(call: Call, each: int = WHOLE) -> str:
+def format_outcome(call: Call, each: int = WHOLE) -> str:
     did = []
     if call.yielded:
         did.append(f"yielded {_short(', '.join(call.yielded), each)}")
@@ -65,10 +69,10 @@ def labelled_values(call: Call) -> list[tuple[str, str]]:
     return rows + [(f"left {name} as", text) for name, text in call.changed.items()]
 
 
-def sentence(run: Run, at: int, length: int = WHOLE) -> str:
+def describe_call(run: Run, at: int, length: int = WHOLE) -> str:
     """Long values give way first."""
     for each in (WHOLE, 160, 80, 40, 20, 10):
-        said = f"{call_text(run, at, each)} {outcome_text(run.calls[at], 2 * each)}"
+        said = f"{format_call(run, at, each)} {format_outcome(run.calls[at], 2 * each)}"
         if len(said) <= length:
             return said
     return clipped(said, length)
@@ -77,3 +81,47 @@ def sentence(run: Run, at: int, length: int = WHOLE) -> str:
 def _short(text: str, length: int) -> str:
     """Spaces stay as they are, since they may be the fault."""
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+LINE = 220  # characters
+MOST_CALLEES = 8
+MOST_ABOVE = 6
+
+
+def failure_excerpt(run: Run) -> list[str]:
+    """The way to the failure, and the last calls that the script or the test made."""
+    tree = tree_of(run)
+    top = run.failure[0] if run.failure else next(iter(list(tree.callees(None))[-1:]), None)
+    if top is None:
+        return []
+    path = run.failure[1:][-2 * MOST_ABOVE :]
+    return _outline(run, [top, *_distinct(run, list(tree.callees(top))[::-1]), *path])
+
+
+def excerpt_around(run: Run, ids: Collection[str], preferred: Collection[int] = ()) -> list[str]:
+    """One call of that code with its callers and callees: a preferred one, or else the last."""
+    tree = tree_of(run)
+    own = [at for at, call in enumerate(run.calls) if run.functions[call.function].vertex in ids]
+    if not own:
+        return []
+    chosen = max(own, key=lambda at: (at in preferred, at in run.failure, at))
+    callees = _distinct(run, tree.callees(chosen))
+    others = _distinct(run, (at for at in own[::-1] if at != chosen))[:2]
+    shown = _outline(run, [*islice(tree.callers(chosen), MOST_ABOVE), chosen, *callees])
+    return shown + [f"Also: {_line(run, at)}" for at in others]
+
+
+def _distinct(run: Run, calls: Iterable[int]) -> list[int]:
+    likeness = tree_of(run).likeness
+    first = {likeness[at]: at for at in reversed(list(islice(calls, 50 * MOST_CALLEES)))}
+    return list(first.values())[::-1][:MOST_CALLEES]
+
+
+def _outline(run: Run, calls: list[int]) -> list[str]:
+    tree, shown = tree_of(run), sorted(set(calls))
+    depths = (sum(tree.contains(other, at) for other in shown) - 1 for at in shown)
+    return [f"{' ' * depth}{_line(run, at)}" for depth, at in zip(depths, shown, strict=True)]
+
+
+def _line(run: Run, at: int) -> str:
+    return describe_call(run, at, LINE) if run.has_values else call_name(run, at)

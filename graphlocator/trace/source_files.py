@@ -8,7 +8,7 @@ import tokenize
 from pathlib import Path
 
 from core.recording.format import RecordedFile, RecordedFunction
-from graphlocator.trace.masking import Masker
+from graphlocator.trace.redact import Redactor
 
 _LONGEST_SCRIPT = 200_000
 
@@ -27,8 +27,8 @@ def loaded_texts(folder: Path) -> Loaded:
     return found
 
 
-class Sources:
-    def __init__(self, masker: Masker, loaded: Loaded) -> None:
+class SourceFiles:
+    def __init__(self, masker: Redactor, loaded: Loaded) -> None:
         self._masker = masker
         self._loaded = loaded
         self.edited: list[str] = []  # during the run
