@@ -3,20 +3,20 @@
 import numpy as np
 
 from core.cig.ranking import RANKING_LENGTH, Location, Ranking
-from core.evidence.report.relevance import highest
-from core.evidence.report.structure import structure_of
-from core.evidence.report.words import Hits, Words
+from core.evidence.report.bm25 import Hits, WordIndex
+from core.evidence.report.graph_features import graph_features_of
+from core.evidence.report.relevance import top_positions
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS
 
 
 def plain_bm25(rdfs: Rdfs, issue: str) -> Ranking:
     """A file ranks by its best function."""
-    words = Words(rdfs, issue)
+    words = WordIndex(rdfs, issue)
     is_function = rdfs.of_type(FUNCTIONS)
     hits = _with_addresses(rdfs, words)
     [scores] = words.bm25(hits, words.lengths * is_function, [words.query(issue)])
-    best = [rdfs.vertex_at(at) for at in highest(scores, 500).tolist()]
+    best = [rdfs.vertex_at(at) for at in top_positions(scores, 500).tolist()]
 
     def level(ids: list[str]) -> tuple[Location, ...]:
         distinct = list(dict.fromkeys(ids))[:RANKING_LENGTH]
@@ -25,8 +25,8 @@ def plain_bm25(rdfs: Rdfs, issue: str) -> Ranking:
     return Ranking(files=level([v.path for v in best]), functions=level([v.id for v in best]))
 
 
-def _with_addresses(rdfs: Rdfs, words: Words) -> Hits:
-    structure = structure_of(rdfs)
+def _with_addresses(rdfs: Rdfs, words: WordIndex) -> Hits:
+    structure = graph_features_of(rdfs)
     functions = np.flatnonzero(structure.is_function & structure.is_product)
     files, classes = rdfs.vertex_table.files[functions], structure.classes[functions]
     runs = [(functions[:0], functions[:0], np.zeros(0))]

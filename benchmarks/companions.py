@@ -18,8 +18,7 @@ from benchmarks.tables import percent, print_table
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
 from core.evidence.change_impact import OFFERED, candidates, ties_to
-from core.evidence.report.relevance import highest, retrieve
-from core.evidence.report.weights import weigh
+from core.evidence.report.relevance import retrieve, top_positions, weighted_sum
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
 
@@ -36,7 +35,7 @@ class Confirmation:
     reading_on: float  # the share of them that the ranking's next 5 hold
 
     def found_with(self, weights: Mapping[str, float]) -> float:
-        odds = weigh({name: self.example.signals[name] for name in weights}, weights)
+        odds = weighted_sum({name: self.example.signals[name] for name in weights}, weights)
         return int(self.example.is_true[np.argsort(-odds)[:OFFERED]].sum()) / self.others
 
 
@@ -48,7 +47,7 @@ def confirmations(row: Row, rdfs: Rdfs) -> Iterator[Confirmation]:
         signals = ties_to(relevance, vertex)
         # Any tie at all, or else a good match, which keeps the fitting small.
         tied = sum(values for name, values in signals.items() if name != "report")
-        kept = highest(
+        kept = top_positions(
             np.exp(signals["report"] / 4 + tied) * candidates(rdfs, [vertex.id]), SHORTLIST
         )
         example = Example(

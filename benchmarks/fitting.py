@@ -21,20 +21,26 @@ from core.cig.graph import ROOT
 from core.cig.iteration import Case
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.digests import CORE, digest_of
+from core.evidence.report.graph_features import Signals, graph_features_of
 from core.evidence.report.mentions import find_mentions
-from core.evidence.report.relevance import Relevance, after_reading, highest, searched, shortlisted
-from core.evidence.report.repo_match import belonging_signals
-from core.evidence.report.report import read_report
-from core.evidence.report.signals import measure
-from core.evidence.report.structure import Signals, structure_of
-from core.evidence.report.weights import ORIGIN, WEIGHTS_FILE
+from core.evidence.report.parser import read_report
+from core.evidence.report.relevance import (
+    ORIGIN,
+    WEIGHTS_FILE,
+    Relevance,
+    read_shortlist,
+    rerank,
+    score_all,
+    top_positions,
+)
+from core.evidence.report.repo_match import repo_match_signals
+from core.evidence.report.signals import search_signals
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, VertexType
 from core.rdfs.text_index import Flags
-from core.reasoners.offline.blame import psi_signals
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.reasoners.offline.suspicion import score_signals, suspect
-from core.reasoners.offline.uses import positions_of, used_by
+from core.reasoners.offline.suspicion import measure_suspicion, psi_signals, score_signals
+from core.reasoners.offline.use_graph import positions_of, vertices_used_by
 
 FOLDS = 5
 # An issue counts for less in a project that has many, since the weights are for any project.
@@ -104,13 +110,13 @@ def fit_retrieval(fitted: Fitted, rows: Sequence[Indexed]) -> list[Relevance]:
     fitted.add("belonging", fit_logistic, repos, map(_belonging_example, rows, others))
     fitted.add("search", fit_softmax, repos, map(_search_example, rows, truths))
     found = [
-        searched(rdfs, row.problem_statement, fitted.weights[fitted.folds[row.repo]])
+        score_all(rdfs, row.problem_statement, fitted.weights[fitted.folds[row.repo]])
         for row, rdfs in rows
     ]
-    readings = list(map(shortlisted, found))
+    readings = list(map(read_shortlist, found))
     examples = (Example(read, true[at]) for (at, read), true in zip(readings, truths, strict=True))
     fitted.add("reading", fit_softmax, repos, examples)
-    return [after_reading(it, *read) for it, read in zip(found, readings, strict=True)]
+    return [rerank(it, *read) for it, read in zip(found, readings, strict=True)]
 
 
 def fit_discovery(fitted: Fitted, rows: Sequence[Indexed], found: Sequence[Relevance]) -> None:
@@ -152,7 +158,7 @@ def _belonging_example(indexed: Indexed, other: Row) -> Example:
     row, rdfs = indexed
     whole = [read_report(it.problem_statement) for it in (row, other)]
     brief = [read_report(it.prose[: len(it.title) + BRIEF]) for it in whole]
-    signals = [belonging_signals(rdfs, it, find_mentions(rdfs, it)) for it in whole + brief]
+    signals = [repo_match_signals(rdfs, it, find_mentions(rdfs, it)) for it in whole + brief]
     return Example(_joined(signals), np.array([True, False] * 2))
 
 
@@ -160,11 +166,11 @@ def _search_example(indexed: Indexed, is_true: Flags) -> Example:
     """The closest candidates and the true ones, with a sample that stands for the rest."""
     row, rdfs = indexed
     report = read_report(row.problem_statement)
-    signals = measure(rdfs, report, find_mentions(rdfs, report))
+    signals = search_signals(rdfs, report, find_mentions(rdfs, report))
     eligible = ~rdfs.in_tests & ~rdfs.of_type({*FOLDERS, VertexType.FILE})
     telling = ("words_report", "topics_title_nearby", "file_words_report", "named", "branches")
     closeness = np.sum([signals[name] for name in telling], axis=0)
-    closest = np.union1d(highest(closeness * eligible, CLOSEST), np.flatnonzero(is_true))
+    closest = np.union1d(top_positions(closeness * eligible, CLOSEST), np.flatnonzero(is_true))
     rest = np.random.default_rng(0).permutation(np.setdiff1d(np.flatnonzero(eligible), closest))
     chosen = np.append(closest, rest[:SAMPLED])
     stands_for = np.where(np.isin(chosen, closest), 1, max(len(rest) / SAMPLED, 1))
@@ -173,19 +179,19 @@ def _search_example(indexed: Indexed, is_true: Flags) -> Example:
 
 
 def _discovery_example(case: Case, is_true: Flags) -> Example:
-    found = suspect(case)
+    found = measure_suspicion(case)
     return Example(found.signals, is_true[found.candidates], np.log(found.own[found.candidates]))
 
 
 def _score_example(case: Case, is_true: Flags) -> Example:
-    shares = suspect(case).shares
-    best = highest(shares, CALIBRATED)
+    shares = measure_suspicion(case).shares
+    best = top_positions(shares, CALIBRATED)
     return Example(score_signals(shares[best]), is_true[best])
 
 
 def _psi_example(case: Case, is_true: Flags) -> Example:
     """The edges whose effect is on the way to the fix, and whether their cause is too."""
-    cig, links, suspicion = case.cig, structure_of(case.rdfs).used_by, suspect(case)
+    cig, links, suspicion = case.cig, graph_features_of(case.rdfs).used_by, measure_suspicion(case)
     leads_there = is_true.copy()
     for _ in range(CHAIN):
         leads_there[links.targets[leads_there[links.sources]]] = True
@@ -195,7 +201,7 @@ def _psi_example(case: Case, is_true: Flags) -> Example:
         effects = [] if edge.effect == ROOT else cig[edge.effect].vertices
         if not effects or leads_there[positions_of(case, effects)].any():
             # A caller leads back to its effect, so only its own code counts.
-            is_caller = not set(effects).isdisjoint(used_by(case, cause))
+            is_caller = not set(effects).isdisjoint(vertices_used_by(case, cause))
             outcomes.append((is_true if is_caller else leads_there)[case.rdfs.positions[cause]])
             signals.append(psi_signals(case, suspicion, cause, edge.effect))
     return Example(_joined(signals) if signals else {}, np.array(outcomes, dtype=bool))

@@ -12,10 +12,10 @@ import typer
 
 from benchmarks.dataset import indexed_rows, stepped
 from core.evidence.report.relevance import retrieve
-from core.reasoners.agents.asking import Form
-from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.reasoner import Agents
-from core.reasoners.llm.library import litellm
+from core.reasoners.agents.token_budget import count_tokens
+from core.reasoners.channel import ReplySchema
+from core.reasoners.llm.litellm_import import litellm
 from core.reasoners.spending import Usage
 from core.reasoners.transcript import Exchange, Prompt, Transcript
 
@@ -45,10 +45,10 @@ class ScriptedModel:
     sizes: list[int] = field(default_factory=list)
     estimate_ratios: list[float] = field(default_factory=list)
 
-    def ask(self, prompt: Prompt, form: Form, transcript: Transcript) -> Exchange:
+    def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
         size = _counted(prompt.text)
         self.sizes.append(size + _counted(json.dumps(form.tools or form.schema)))
-        self.estimate_ratios.append(size / tokens(prompt.text))
+        self.estimate_ratios.append(size / count_tokens(prompt.text))
         section = "# Candidates" if form.tools else "# Neighbours of its code"
         lines = prompt.question.partition(section)[2].split("\n")
         listed = [

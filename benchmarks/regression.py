@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from core.evidence.report.structure import Signals
+from core.evidence.report.graph_features import Signals
 from core.rdfs.text_index import Flags, Floats
 
 

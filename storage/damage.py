@@ -13,14 +13,14 @@ from core.cig.graph import Role
 from core.errors import UserError
 from core.exploration.steps import StepKind
 from core.rdfs.model import VertexType
-from core.reasoners.spending import Ending
+from core.reasoners.spending import CallEnding
 
 _STORED_AS = {int: "'integer'", bool: "'integer'", float: "'real'", bytes: "'blob'"}
 _WORDS = {
     "step.kind": StepKind,
     "mapping.role": Role,
     "mapping.type": VertexType,
-    "model_call.ending": Ending,
+    "model_call.ending": CallEnding,
 }
 _DIGESTS = ("step.leads", "step.observation", "step.exchanges")
 

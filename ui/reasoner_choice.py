@@ -7,8 +7,7 @@ from typing import Any
 import streamlit as st
 
 from core.errors import UserError
-from core.reasoners.llm.providers import EXAMPLE, EXAMPLES
-from core.reasoners.llm.settings import ModelSettings, Replies
+from core.reasoners.llm.settings import EXAMPLE_MODEL, EXAMPLE_MODELS, ModelSettings, ReplyFormat
 from core.text import clipped
 from service.exploring.reasoner_choice import Choice, ReasonerKind, connect
 from ui.panels import notice, panel
@@ -90,7 +89,7 @@ def _model(choice: Choice) -> None:
     if is_tested:
         try:
             with st.spinner("Asking the model…"):
-                panel("success", message=connect(settings).greet())
+                panel("success", message=connect(settings).check_connection())
         except UserError as error:
             notice(str(error), key="connection")
     with st.expander("Window, replies and timeout"):
@@ -102,9 +101,9 @@ def _model(choice: Choice) -> None:
             placeholder="Automatic",
             **setting("window"),
         )
-        forms = list(Replies)
+        forms = list(ReplyFormat)
         st.selectbox(
-            "Replies as", forms, forms.index(settings.replies), **setting("replies", Replies)
+            "Replies as", forms, forms.index(settings.replies), **setting("replies", ReplyFormat)
         )
         st.number_input(
             "Seconds to wait",
@@ -126,7 +125,7 @@ def _connection_form(settings: ModelSettings) -> bool:
             "Model",
             settings.model,
             key="typed-model",
-            placeholder=f"{EXAMPLE}, {EXAMPLES['ollama']}, …",
+            placeholder=f"{EXAMPLE_MODEL}, {EXAMPLE_MODELS['ollama']}, …",
             help="The first part, such as `openai/`, names the provider and is not sent. If your "
             "server's own name for the model starts like that, put `hosted_vllm/` before it.",
         )

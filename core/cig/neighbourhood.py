@@ -54,7 +54,7 @@ def neighbours(relevance: Relevance, ids: Sequence[str]) -> list[Neighbour]:
         pull = (
             conductance(edges[0], id_)
             * (1 if vertex.path in paths else OTHER_FILE)
-            * math.pow(relevance.scores_through_tables[rdfs.positions[id_]], RELEVANCE_POWER)
+            * math.pow(relevance.scores_via_variables[rdfs.positions[id_]], RELEVANCE_POWER)
         )
         found.append(Neighbour(vertex, tuple(edges), float(f"{pull:.4g}")))
     return sort_by_pull(found)

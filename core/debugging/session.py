@@ -15,7 +15,7 @@ from core.cig.graph import Cig
 from core.cig.ranking import AT_FAULT
 from core.evidence.answers import Answer, Judgement, Suspect
 from core.evidence.item import EvidenceStore
-from core.evidence.report.relevance import highest, rounded
+from core.evidence.report.relevance import round_score, top_positions
 from core.evidence.runs import RAN_WHEN_PASSING, RunEvidence, passing_coverage, raised_through
 from core.rdfs.text_index import Flags, Floats
 from core.recording.call_tree import CallTree, tree_of
@@ -164,7 +164,7 @@ class DebugSession:
             it for it in {*tree.code_of[unsure].tolist(), *left_out.tolist()} if everywhere[it]
         ]
         worth *= np.where(inside, 1, ELSEWHERE * np.isin(tree.code_of, unjudged))
-        return next(iter(highest(worth * is_open, 1).tolist()), None)
+        return next(iter(top_positions(worth * is_open, 1).tolist()), None)
 
     @cached_property
     def suspects(self) -> tuple[Suspect, ...]:
@@ -178,11 +178,11 @@ class DebugSession:
         chances = np.minimum(chances, 0.5) if faulty else chances
         chances[list(faulty)] = np.maximum(AT_FAULT - np.arange(len(faulty)) / 100, 0.6)
         found = []
-        for code in highest(chances, MOST_SUSPECTS).tolist():
+        for code in top_positions(chances, MOST_SUSPECTS).tolist():
             wrong = faulty.get(code, self.scope)
             via = None if wrong is None else self.answers[wrong].sub_issue
             vertex = tree.run.vertices[tree.code[code]]
-            found.append(Suspect(vertex, rounded(chances[code]), via, code in faulty))
+            found.append(Suspect(vertex, round_score(chances[code]), via, code in faulty))
         return tuple(found)
 
     def contradictions(self) -> Iterator[tuple[Answer, Answer]]:

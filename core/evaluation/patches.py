@@ -10,7 +10,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from core.errors import UserError
-from core.evidence.report.report import without_terminal_codes
+from core.evidence.report.parser import without_terminal_codes
 from core.text import clipped, with_line_feeds
 
 # As `patch` does, up to this many lines of context at each end of a hunk may have changed.

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.evidence.report.relevance import Relevance, highest, rounded
-from core.evidence.report.structure import Signals, structure_of
-from core.evidence.report.weights import shares, weigh
+from core.evidence.report.graph_features import Signals, graph_features_of
+from core.evidence.report.relevance import (
+    Relevance,
+    round_score,
+    softmax,
+    top_positions,
+    weighted_sum,
+)
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import MODULES, Vertex
 from core.rdfs.text_index import Flags, Floats, text_terms
@@ -53,24 +58,24 @@ def companions_of(found: Relevance, confirmed: Vertex, settled: Collection[str])
     is_open = candidates(rdfs, [confirmed.id, *settled])
     if not is_open.any():
         return []
-    chances = MORE_THAN_ONE * shares(np.where(is_open, weigh(signals, WEIGHTS), -np.inf))
+    chances = MORE_THAN_ONE * softmax(np.where(is_open, weighted_sum(signals, WEIGHTS), -np.inf))
 
     def reason(at: int) -> str:
         ties = (words for name, words in _REASONS.items() if signals[name][at] >= 0.5)
         return next(ties, "matches the report").format(confirmed.name)
 
     return [
-        Companion(rdfs.vertex_at(at), rounded(chances[at]), confirmed.id, reason(at))
-        for at in highest(chances, OFFERED).tolist()
+        Companion(rdfs.vertex_at(at), round_score(chances[at]), confirmed.id, reason(at))
+        for at in top_positions(chances, OFFERED).tolist()
     ]
 
 
 def candidates(rdfs: Rdfs, settled: Collection[str]) -> Flags:
-    return structure_of(rdfs).is_function & ~rdfs.in_tests & ~rdfs.among(settled)
+    return graph_features_of(rdfs).is_function & ~rdfs.in_tests & ~rdfs.among(settled)
 
 
 def ties_to(found: Relevance, confirmed: Vertex) -> Signals:
-    rdfs, structure = found.rdfs, structure_of(found.rdfs)
+    rdfs, structure = found.rdfs, graph_features_of(found.rdfs)
     at, files = rdfs.positions[confirmed.id], rdfs.vertex_table.files
     used, users = structure.used_by.sources, structure.used_by.targets
     bases, overrides = structure.implemented_by.sources, structure.implemented_by.targets

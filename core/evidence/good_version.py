@@ -7,8 +7,8 @@ import numpy as np
 
 from core.diff.model import Changes
 from core.evidence.item import EvidenceItem
+from core.evidence.report.graph_features import graph_features_of, max_in_group
 from core.evidence.report.relevance import Relevance
-from core.evidence.report.structure import best_within, structure_of
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import MODULES, VertexType
 from core.rdfs.text_index import Flags, Floats, Ints
@@ -83,7 +83,7 @@ def score_by_changes(found: Relevance, changes: Changes | None) -> Relevance:
     rise = np.clip(odds, LEAST, MOST) * (changed + READS * rdfs.among(changes.readers))
     if found.runs:
         ran = rdfs.among(id_ for run in found.runs for id_ in run.ran)
-        rise[structure_of(rdfs).is_function & ~ran] *= NOT_RUN
+        rise[graph_features_of(rdfs).is_function & ~ran] *= NOT_RUN
     scores = own * np.exp(rise)
     return replace(
         found, scores=scores / scores.sum(), matches=found.matches | changed, changes=changes
@@ -91,7 +91,7 @@ def score_by_changes(found: Relevance, changes: Changes | None) -> Relevance:
 
 
 def _through_others(found: Relevance, changed: Flags) -> Floats:
-    rdfs, structure = found.rdfs, structure_of(found.rdfs)
+    rdfs, structure = found.rdfs, graph_features_of(found.rdfs)
     links = structure.used_by
     used, users = links.sources[links.certain], links.targets[links.certain]
     through_users = found.scores.copy()
@@ -101,7 +101,7 @@ def _through_others(found: Relevance, changed: Flags) -> Floats:
     def through_members(groups: Ints) -> Floats:
         # Imports and class headers mostly change along with a member, which then says more.
         changes_in = np.bincount(groups, changed, len(rdfs))
-        return np.asarray(OF_USER * best_within(groups, through_users) / np.maximum(changes_in, 1))
+        return np.asarray(OF_USER * max_in_group(groups, through_users) / np.maximum(changes_in, 1))
 
     return changed * np.select(
         [structure.is_variable, rdfs.of_type(MODULES), rdfs.of_type({VertexType.FILE})],
@@ -115,7 +115,7 @@ def _through_others(found: Relevance, changed: Flags) -> Floats:
 
 def readers_of(rdfs: Rdfs, changed_ids: Iterable[str]) -> dict[str, str]:
     """The unchanged code that reads a changed variable, each with one such variable."""
-    changed, structure = rdfs.among(changed_ids), structure_of(rdfs)
+    changed, structure = rdfs.among(changed_ids), graph_features_of(rdfs)
     links = structure.used_by
     rows = (
         links.certain & (changed & structure.is_variable)[links.sources] & ~changed[links.targets]

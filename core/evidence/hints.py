@@ -8,11 +8,11 @@ import numpy as np
 
 from core.errors import UserError
 from core.evidence.item import EvidenceItem
+from core.evidence.report.bm25 import WordIndex, parts_in
+from core.evidence.report.graph_features import file_name, graph_features_of
 from core.evidence.report.mentions import find_mentions
-from core.evidence.report.relevance import Relevance, highest
-from core.evidence.report.report import read_report
-from core.evidence.report.structure import file_name, structure_of
-from core.evidence.report.words import Words, parts_in
+from core.evidence.report.parser import read_report
+from core.evidence.report.relevance import Relevance, top_positions
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, Vertex, bare_name
 from core.rdfs.text_index import Flags, Floats, term
@@ -221,9 +221,11 @@ def _read(found: Relevance, text: str) -> Clause:
     outermost.sort(key=lambda at: (rdfs.vertex_at(at).type.layer, -scores[at]))
     code = tuple(rdfs.ids[at] for at in outermost[:MOST_NAMED])
 
-    is_function = structure_of(rdfs).is_function
+    is_function = graph_features_of(rdfs).is_function
     inside = _within(rdfs, code)
-    best = highest(scores * (inside & is_function if is_function[inside].any() else inside), 9)
+    best = top_positions(
+        scores * (inside & is_function if is_function[inside].any() else inside), 9
+    )
     # What is named outright need not compete with its namesakes' scores.
     least = 0 if inside.sum() <= MOST_BEST else BEST_SHARE * scores[best[:1]].sum()
     kept = [rdfs.ids[at] for at in best.tolist() if scores[at] >= least][:MOST_BEST]
@@ -270,11 +272,11 @@ def _covering(rdfs: Rdfs, phrase: str) -> list[int]:
 
 def _shared_words(rdfs: Rdfs, text: str) -> Floats:
     subject = subject_of(text)
-    words = Words(rdfs, subject)
+    words = WordIndex(rdfs, subject)
     return words.bm25(words.in_code, words.lengths, [words.query(subject)])[0]
 
 
 def _within(rdfs: Rdfs, ids: Iterable[str]) -> Flags:
     """Those vertices, and all that such a file or class holds."""
     flags = rdfs.among(ids)
-    return flags | flags[structure_of(rdfs).classes] | flags[rdfs.vertex_table.files]
+    return flags | flags[graph_features_of(rdfs).classes] | flags[rdfs.vertex_table.files]

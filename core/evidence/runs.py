@@ -8,8 +8,8 @@ import numpy as np
 
 from core.errors import UserError
 from core.evidence.item import EvidenceItem
+from core.evidence.report.graph_features import graph_features_of, max_in_group
 from core.evidence.report.relevance import Relevance
-from core.evidence.report.structure import best_within, structure_of
 from core.recording.run import Run
 from core.text import counted
 
@@ -64,11 +64,11 @@ class RunEvidence(EvidenceItem):
 def score_by_runs(found: Relevance, failing: Sequence[Run], passing: Sequence[Run]) -> Relevance:
     if not failing and not passing:
         return found
-    rdfs, structure = found.rdfs, structure_of(found.rdfs)
+    rdfs, structure = found.rdfs, graph_features_of(found.rdfs)
     counts = Counter(id_ for run in failing for id_ in run.ran)
     ran = rdfs.by_position(counts) / len(failing)
     nearby = np.maximum(
-        best_within(structure.classes, ran), 0.8 * best_within(rdfs.vertex_table.files, ran)
+        max_in_group(structure.classes, ran), 0.8 * max_in_group(rdfs.vertex_table.files, ran)
     )
     odds = RAN * np.where(structure.is_function, ran, AROUND * nearby)
     odds -= RAN_WHEN_PASSING * rdfs.by_position(passing_coverage(failing, passing))

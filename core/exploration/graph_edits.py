@@ -12,7 +12,7 @@ from core.cig.roles import assign_roles
 from core.debugging.derived_edges import cut_off_by_pruning, with_derived_edges
 from core.errors import UserError
 from core.evidence.change_impact import Companion
-from core.evidence.report.lines import Code
+from core.evidence.report.relevant_lines import NumberedLines
 from core.exploration.steps import Change, StepKind
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Vertex, snippet
@@ -220,7 +220,9 @@ def mergeable(cig: Cig, duplicate: str) -> list[str]:
     return found
 
 
-def move_to_snapshot(cig: Cig, rdfs: Rdfs, old_code: Callable[[Vertex], Code | None]) -> Change:
+def move_to_snapshot(
+    cig: Cig, rdfs: Rdfs, old_code: Callable[[Vertex], NumberedLines | None]
+) -> Change:
     """Moves to another snapshot. A vertex that it lacks is flagged, and keeps its old code."""
 
     def moved(mapping: Mapping) -> Mapping:
@@ -244,7 +246,9 @@ def move_to_snapshot(cig: Cig, rdfs: Rdfs, old_code: Callable[[Vertex], Code | N
     return Change(StepKind.NEW_SNAPSHOT, summary, assign_roles(after))
 
 
-def _moved_marks(lines: tuple[int, ...], old: Code | None, rdfs: Rdfs, id_: str) -> tuple[int, ...]:
+def _moved_marks(
+    lines: tuple[int, ...], old: NumberedLines | None, rdfs: Rdfs, id_: str
+) -> tuple[int, ...]:
     """Marks follow a definition that only moved in its file. They do not outlive an edit of it."""
     new = snippet(rdfs[id_], rdfs.read(rdfs[id_].digest))
     if old is None or [text for _, text in old] != [text for _, text in new]:

@@ -9,7 +9,7 @@ from core.cig.iteration import Case, Reasoner, choose, observe
 from core.exploration.commands import Expand, Search
 from core.exploration.drafts import merge_draft, with_proposal
 from core.exploration.steps import Change, Draft, Snapshot, Step, next_step, stop_at
-from core.reasoners.spending import Limits, ModelCall, least_spent
+from core.reasoners.spending import Limits, ModelCall, minimum_spent
 from core.reasoners.transcript import Transcript
 
 
@@ -63,10 +63,10 @@ class _Stepper:
 
     def limit_reached(self) -> str | None:
         iterations = self.latest.iterations if self.latest else 0
-        return self.limits.reached(iterations, least_spent(self.calls.values()))
+        return self.limits.reached(iterations, minimum_spent(self.calls.values()))
 
     def _step(self, command: Search | Expand, chosen: str | None) -> bool:
-        transcript = Transcript(progress=self.observer.progress, enter_call=self._enter)
+        transcript = Transcript(progress=self.observer.progress, record_call=self._enter)
         change = advance(replace(self.case, cig=self.cig), self.reasoner, chosen, transcript)
         number = self.latest.number + 1 if self.latest else 0
         self.latest = next_step(
@@ -76,4 +76,4 @@ class _Stepper:
 
     def _enter(self, call: ModelCall) -> None:
         self.calls[call.id] = call
-        self.observer.enter_call(call)
+        self.observer.record_call(call)

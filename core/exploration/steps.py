@@ -11,7 +11,7 @@ from core.cig.graph import Cig
 from core.cig.iteration import Observation, Proposal
 from core.cig.loop import Stop
 from core.cig.ranking import Ranking, rank
-from core.evidence.report.report import title_of
+from core.evidence.report.parser import title_of
 from core.exploration.commands import Accept, Command, Expand, ReasonerCommand, Search
 from core.rdfs.model import Vertex
 from core.reasoners.spending import Usage

@@ -4,23 +4,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from core.errors import UserError
-from core.reasoners.agents.asking import Form, Remarks, UnusableReplyError
-from core.reasoners.agents.budget import tokens
 from core.reasoners.agents.replies import Findings, read_turn
+from core.reasoners.agents.token_budget import count_tokens
+from core.reasoners.channel import ReplyNotes, ReplySchema, UnusableReplyError
 from core.reasoners.spending import Usage
 from core.reasoners.transcript import Exchange, Prompt, ReplyNeededError, Transcript
 
 
 @dataclass(frozen=True)
-class Paste:
+class PasteChannel:
     name: str = "paste"
     room: int = 16_000  # what any chat takes
 
-    def ask(self, prompt: Prompt, form: Form, transcript: Transcript) -> Exchange:
+    def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
         raise ReplyNeededError(prompt)
 
 
-def pasted(prompt: Prompt, reply: str, last: Exchange | None) -> Exchange:
+def read_pasted_reply(prompt: Prompt, reply: str, last: Exchange | None) -> Exchange:
     """These slips are the person's, so they do not count against the model's attempts."""
     if not reply.strip():
         raise UserError("The reply is empty. Paste what the chat answered.")
@@ -31,10 +31,12 @@ def pasted(prompt: Prompt, reply: str, last: Exchange | None) -> Exchange:
             "That is the last reply again. This is a new prompt: send it to the chat, "
             "and paste the new answer."
         )
-    return Exchange(prompt, reply, Usage(tokens(prompt.text), tokens(reply), None, estimated=True))
+    return Exchange(
+        prompt, reply, Usage(count_tokens(prompt.text), count_tokens(reply), None, estimated=True)
+    )
 
 
-def advice_on(refused: Exchange) -> str:
+def advice_on_refusal(refused: Exchange) -> str:
     """The fault is worded for the model. This is for the person."""
     if "{" not in refused.reply:
         return (
@@ -52,6 +54,6 @@ def _may_repeat(last: Exchange, prompt: Prompt) -> bool:
     if last.refused or last.prompt.text == prompt.text:
         return not last.refused
     with suppress(UnusableReplyError):
-        turn = read_turn(last.reply, Remarks(), may_call=True)
+        turn = read_turn(last.reply, ReplyNotes(), may_call=True)
         return isinstance(turn, Findings) and not turn.sub_issues
     return False

@@ -40,7 +40,7 @@ class Usage:
         )
 
 
-class Ending(StrEnum):
+class CallEnding(StrEnum):
     UNANSWERED = "unanswered"  # so far; it may be billed, so its prompt counts, as an estimate
     ANSWERED = "answered"
     UNBILLED = "unbilled"  # it was turned away, or never reached the provider
@@ -53,32 +53,32 @@ class ModelCall:
     reasoner: str
     title: str
     usage: Usage
-    ending: Ending = Ending.ANSWERED
+    ending: CallEnding = CallEnding.ANSWERED
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     made_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
 
-EnterCall = Callable[[ModelCall], None]
+RecordCall = Callable[[ModelCall], None]
 
 
-def unentered(call: ModelCall) -> None:
+def ignore_call(call: ModelCall) -> None:
     pass
 
 
-def total_of(calls: Iterable[ModelCall]) -> Usage:
+def total_usage(calls: Iterable[ModelCall]) -> Usage:
     return sum((call.usage for call in calls), Usage())
 
 
-def least_spent(calls: Iterable[ModelCall]) -> Usage:
+def minimum_spent(calls: Iterable[ModelCall]) -> Usage:
     """For a budget, which one call of unknown price must not switch off."""
     usages = [call.usage for call in calls]
     return replace(sum(usages, Usage()), cost=sum(it.price or 0 for it in usages))
 
 
-def in_brief(calls: list[ModelCall]) -> str:
+def spending_summary(calls: list[ModelCall]) -> str:
     """Dollars for the calls that have a price, and tokens for the others."""
-    priced = total_of(it for it in calls if it.usage.price is not None)
-    unpriced = total_of(it for it in calls if it.usage.price is None)
+    priced = total_usage(it for it in calls if it.usage.price is not None)
+    unpriced = total_usage(it for it in calls if it.usage.price is None)
     money = "≈ " * priced.estimated + dollars(priced.cost)
     if not unpriced.tokens:
         return money

@@ -6,7 +6,7 @@ from typing import Protocol, runtime_checkable
 
 from core.cig.iteration import Reasoner
 from core.progress import Progress, silent
-from core.reasoners.spending import EnterCall, Usage, unentered
+from core.reasoners.spending import RecordCall, Usage, ignore_call
 
 
 @dataclass(frozen=True)
@@ -57,13 +57,13 @@ class Transcript:
     exchanges: list[Exchange] = field(default_factory=list)
     on_change: Callable[[tuple[Exchange, ...]], None] = lambda exchanges: None
     progress: Progress = silent
-    enter_call: EnterCall = unentered  # in the ledger, which outlives the draft
+    record_call: RecordCall = ignore_call  # in the ledger, which outlives the draft
 
     def saved(self, prompt: Prompt) -> Exchange | None:
         usable = (x for x in self.exchanges if not x.abandoned and x.prompt.text == prompt.text)
         return next(usable, None)
 
-    def saved_by_older_release(self, prompt: Prompt, besides: list[Prompt]) -> Exchange | None:
+    def reply_from_older_release(self, prompt: Prompt, besides: list[Prompt]) -> Exchange | None:
         """The reply to the same turn, from when the prompts were worded otherwise."""
         usable = (x for x in self.exchanges if not x.abandoned and x.prompt not in besides)
         older = (x for x in usable if x.prompt.instructions != prompt.instructions)

@@ -10,8 +10,7 @@ import typer
 
 from core.errors import UserError
 from core.exploration.commands import AddRun
-from core.reasoners.llm.providers import EXAMPLE
-from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.llm.settings import EXAMPLE_MODEL, ModelSettings
 from core.sources.naming import pasted_path
 from graphlocator.cli import output
 from service.exploring.reasoner_choice import Choice, ReasonerKind
@@ -26,7 +25,9 @@ class ReasonerName(StrEnum):
 
 Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Model = Annotated[str, typer.Option(metavar="M", help=f"As litellm names it, such as {EXAMPLE}.")]
+Model = Annotated[
+    str, typer.Option(metavar="M", help=f"As litellm names it, such as {EXAMPLE_MODEL}.")
+]
 ApiBase = Annotated[str, typer.Option(metavar="URL", help="A local server or a proxy.")]
 Window = Annotated[int | None, typer.Option(metavar="N", help="The model's window, in tokens.")]
 Steps = Annotated[int, typer.Option(metavar="N", min=0, help="The most iterations for an issue.")]

@@ -18,10 +18,10 @@ from core.exploration import commands
 from core.exploration.steps import StepKind
 from core.progress import Progress, silent
 from core.rdfs.search import vertex_named
-from core.reasoners.agents.asking import UnusableReplyError
-from core.reasoners.agents.listing import Lister
-from core.reasoners.agents.replies import Call
+from core.reasoners.agents.code_listing import CodeLister
+from core.reasoners.agents.replies import ToolCall
 from core.reasoners.agents.tools import run_tool
+from core.reasoners.channel import UnusableReplyError
 from core.text import clipped
 from service import exports
 from service.agents import views
@@ -140,13 +140,13 @@ class OutsideAgent:
         return shown if page > 1 else _joined(self._heading(here), shown, *self._first_look(here))
 
     def search_vertex(self, exploration: str, **arguments: Any) -> str:
-        return self._read(exploration, Call("search_vertex", arguments))
+        return self._read(exploration, ToolCall("search_vertex", arguments))
 
     def search_edge(self, exploration: str, **arguments: Any) -> str:
-        return self._read(exploration, Call("search_edge", arguments))
+        return self._read(exploration, ToolCall("search_edge", arguments))
 
     def read_code(self, exploration: str, **arguments: Any) -> str:
-        return self._read(exploration, Call("read_code", arguments))
+        return self._read(exploration, ToolCall("read_code", arguments))
 
     def next_sub_issue(self, exploration: str, sub_issue: str = "", skip: int = 0) -> str:
         deadline = time.monotonic() + REVIEW_WAIT
@@ -231,9 +231,9 @@ class OutsideAgent:
     def _case(self, here: Explorer) -> Case:
         return here.case(here.cig, self.progress)
 
-    def _read(self, exploration: str, call: Call) -> str:
+    def _read(self, exploration: str, call: ToolCall) -> str:
         try:
-            return run_tool(Lister(self._case(self._here(exploration))), call, RESULT).text
+            return run_tool(CodeLister(self._case(self._here(exploration))), call, RESULT).text
         except UnusableReplyError as error:
             raise UserError(str(error)) from error
 

@@ -12,11 +12,11 @@ from core.debugging.session import DebugSession
 from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.rdfs.model import Vertex
-from core.reasoners.agents.budget import tokens
-from core.reasoners.agents.leads import head_start
-from core.reasoners.agents.listing import Lister
-from core.reasoners.agents.prompting import steering
-from core.reasoners.agents.tools import next_page
+from core.reasoners.agents.code_listing import CodeLister
+from core.reasoners.agents.prompt_writer import describe_steering
+from core.reasoners.agents.proposals import head_start
+from core.reasoners.agents.token_budget import count_tokens
+from core.reasoners.agents.tools import next_page_hint
 from core.recording.call_text import call_name, describe_call, labelled_values
 from core.text import clipped, counted, listed
 from service.exploring.explorer import Explorer
@@ -59,7 +59,7 @@ def describe_unread_files(here: Explorer) -> list[str]:
 
 
 def list_candidates(case: Case) -> str:
-    listing = Lister(case).vertices(head_start(case), CANDIDATES)
+    listing = CodeLister(case).vertices(head_start(case), CANDIDATES)
     if not listing.listed:
         return "# Candidates\nNo code matches the report's words. Use search_vertex."
     heading = (
@@ -74,7 +74,7 @@ def describe_exploration(here: Explorer) -> str:
     graph = [sub_issue_line(cig, id_) for id_ in cig.by_id]
     parts = [
         "\n".join(["# The graph", *graph, describe_status(cig)]) if graph else "",
-        steering(cig),
+        describe_steering(cig),
         f"# The issue\n<issue>\n{here.exploration.issue}\n</issue>",
     ]
     return "\n\n".join(filter(None, parts))
@@ -90,16 +90,16 @@ def page_of(text: str, number: int) -> str:
 
 def describe_sub_issue(case: Case, chosen: str, skip: int) -> str:
     """A sub-issue with its chain and its code, and a page of its neighbours."""
-    cig, lister, parts = case.cig, Lister(case), []
+    cig, lister, parts = case.cig, CodeLister(case), []
     if not skip:
         own = [case.rdfs[id_] for id_ in cig[chosen].vertices if id_ in case.rdfs]
         code = lister.vertices(own, CHOSEN_CODE, CHOSEN_CODE // max(len(own), 1)).text
         chain = " → ".join([*strongest_chains(cig)[chosen][1], "I"])
         parts.append(f"# {chain}\n{sub_issue_line(cig, chosen)}\n{code}")
     around = fresh_neighbours(case, chosen)
-    spare = (CHOSEN_CODE - tokens("".join(parts))) // 3
+    spare = (CHOSEN_CODE - count_tokens("".join(parts))) // 3
     listing = lister.neighbours(around[skip:][:MOST_NEIGHBOURS], NEIGHBOURS + max(spare, 0))
-    more = next_page(len(around), skip + len(listing.listed))
+    more = next_page_hint(len(around), skip + len(listing.listed))
     lines = [
         f"# Neighbours of {chosen}'s code that are not in the graph: {len(around):,}",
         listing.text,
@@ -196,7 +196,7 @@ def _page(session: DebugSession, calls: list[int], skip: int) -> list[str]:
         facts = filter(None, [_status(session, at), f"{beneath:,} beneath" * bool(beneath)])
         return f"{at} {describe_call(tree.run, at, LINE)}{''.join(f' [{it}]' for it in facts)}"
 
-    return [*map(line, shown), next_page(len(calls), skip + len(shown))]
+    return [*map(line, shown), next_page_hint(len(calls), skip + len(shown))]
 
 
 def _whole(session: DebugSession, at: int) -> str:

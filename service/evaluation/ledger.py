@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from core.digests import digest_of
-from core.reasoners.spending import ModelCall, Usage, total_of
+from core.reasoners.spending import ModelCall, Usage, total_usage
 
 
 class RunLedger:
@@ -26,7 +26,7 @@ class RunLedger:
             with suppress(msgspec.DecodeError):
                 call = msgspec.json.decode(line, type=ModelCall)
                 calls[call.id] = call
-        return total_of(calls.values())
+        return total_usage(calls.values())
 
     def _lines(self, row: str) -> Iterable[bytes]:
         file = self._file(row)

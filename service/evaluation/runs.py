@@ -12,7 +12,7 @@ import msgspec
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.reasoners.llm.settings import Lending
+from core.reasoners.llm.settings import KeyLending
 from core.reasoners.spending import Usage
 from core.sources.naming import PYPI
 from service.evaluation.datasets import Dataset, Row
@@ -35,7 +35,9 @@ class Run:
             choice.settings.check()
         self._store, self._dataset = Evaluations(workspace), dataset
         self._choice = choice if uses_model else Choice(limits=choice.limits)
-        settings = replace(self._choice.settings, api_key="", timeout=0, lending=Lending.IF_NAMED)
+        settings = replace(
+            self._choice.settings, api_key="", timeout=0, lending=KeyLending.IF_NAMED
+        )
         setup = [version_of(CORE), replace(self._choice, settings=settings)]
         self._keys = {row.id: digest_of(msgspec.json.encode([setup, row])) for row in dataset.rows}
         self.id = digest_of(msgspec.json.encode(self._keys))[:12]

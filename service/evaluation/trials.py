@@ -17,7 +17,7 @@ from core.exploration.in_memory import run_unsaved
 from core.exploration.steps import Exploration, Snapshot, Step, title_for
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
-from core.reasoners.spending import ModelCall, total_of
+from core.reasoners.spending import ModelCall, total_usage
 from core.reasoners.transcript import Transcript
 from core.sources.remotes import without_credentials
 from service.disk_errors import explain_disk_errors
@@ -76,7 +76,7 @@ def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
             truth = true_locations(row.patch, rdfs)
             outcome = replace(outcome, truth=truth)
             started = perf_counter()
-            transcript = Transcript(progress=progress, enter_call=enter)
+            transcript = Transcript(progress=progress, record_call=enter)
             for step in explore(row.issue, snapshot, rdfs, trial.choice, transcript):
                 steps.append(step)
         ranking, seconds = steps[-1].ranking, round(perf_counter() - started, 3)
@@ -86,7 +86,7 @@ def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
         said, key = without_credentials(said), trial.choice.settings.api_key
         outcome = replace(outcome, error=said.replace(key, "[key]") if key else said)
     made = tuple(calls.values())
-    outcome = replace(outcome, usage=total_of(made))
+    outcome = replace(outcome, usage=total_usage(made))
     if not steps:
         return TrialReport(outcome, calls=made)
     explored = Exploration("", outcome.title, row.issue, snapshot, datetime.now(UTC))

@@ -23,7 +23,7 @@ from core.exploration.steps import (
 )
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
-from core.reasoners.spending import ModelCall, Usage, total_of
+from core.reasoners.spending import ModelCall, Usage, total_usage
 from service.repositories.edits import Watcher, watcher_of
 from service.workspace import Workspace
 
@@ -69,7 +69,7 @@ class Cursor:
 
     @property
     def spent(self) -> Usage:
-        return total_of(self.model_calls)
+        return total_usage(self.model_calls)
 
     @property
     def draft(self) -> Draft | None:

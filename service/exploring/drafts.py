@@ -122,13 +122,13 @@ def _next_number(newest: int | None) -> int:
 
 
 def _take_reply(here: Cursor, command: commands.Reply, progress: Progress) -> PendingStep | None:
-    from core.reasoners.agents.asking import NoUsableReplyError
-    from core.reasoners.paste import pasted
+    from core.reasoners.channel import NoUsableReplyError
+    from core.reasoners.paste import read_pasted_reply
 
     draft = here.draft
     if draft is None or draft.pending is None or draft.pending.text != command.prompt:
         raise UserError("That prompt has been answered or discarded already.")
-    exchange = pasted(draft.pending, command.reply, _last_exchange(here, draft))
+    exchange = read_pasted_reply(draft.pending, command.reply, _last_exchange(here, draft))
     _save(here, replace(draft, exchanges=(*draft.exchanges, exchange), pending=None))
     call = ModelCall(draft.reasoner, exchange.prompt.title, exchange.usage)
     here.workspace.ledger.enter(here.exploration.id, call)
@@ -149,7 +149,7 @@ def _last_exchange(here: Cursor, draft: Draft) -> Exchange | None:
 def _take_proposal(
     here: Cursor, command: commands.Propose, progress: Progress
 ) -> PendingStep | None:
-    from core.reasoners.agents.outside import read_proposal
+    from core.reasoners.agents.proposals import read_proposal
 
     newest, case, is_held = here.newest, here.case(here.cig, progress), here.exploration.review
     if is_held and (begun := here.draft) and (begun.proposal or begun.exchanges or begun.pending):
@@ -192,8 +192,8 @@ def _run_reasoner(
     def keep(exchanges: tuple[Exchange, ...]) -> None:
         _save(here, replace(draft, exchanges=exchanges))
 
-    enter_call = partial(here.workspace.ledger.enter, here.exploration.id)
-    transcript = Transcript(list(draft.exchanges), keep, progress, enter_call)
+    record_call = partial(here.workspace.ledger.enter, here.exploration.id)
+    transcript = Transcript(list(draft.exchanges), keep, progress, record_call)
     try:
         with here.workspace.activity.running(here.exploration.id) if is_slow else nullcontext():
             proposed = with_proposal(case, draft, reasoner, transcript)

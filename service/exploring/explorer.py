@@ -21,7 +21,7 @@ from core.exploration.steps import (
 )
 from core.progress import Progress, silent
 from core.reasoners.offline.reasoner import OfflineReasoner
-from core.reasoners.spending import Limits, least_spent
+from core.reasoners.spending import Limits, minimum_spent
 from service.exploring import drafts, edits, source_change
 from service.exploring.cursor import Cursor
 from service.inputs.issues import clean_issue
@@ -137,7 +137,7 @@ class _Stepper:
         return stop_at(self.here.step) if self.here.step else None
 
     def limit_reached(self) -> str | None:
-        spent = least_spent(it for it in self.here.model_calls if it.id not in self.earlier_calls)
+        spent = minimum_spent(it for it in self.here.model_calls if it.id not in self.earlier_calls)
         return self.limits.reached(self.here.iterations, spent)
 
     def _step(self, command: ReasonerCommand) -> bool:

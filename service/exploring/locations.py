@@ -6,9 +6,9 @@ import msgspec
 
 from core.cig.graph import ROOT, Cig, Role, Verdict
 from core.cig.ranking import RANKING_LENGTH, Location, ranked_vertices
-from core.evidence.report.lines import pointed_lines
-from core.evidence.report.report import read_report
-from core.evidence.report.sites import site_of
+from core.evidence.report.call_sites import find_call_site
+from core.evidence.report.parser import read_report
+from core.evidence.report.relevant_lines import pointed_lines
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.rdfs.notebook_cells import NO_CELLS
 from service.exploring.explorer import Explorer
@@ -103,7 +103,7 @@ def evidence_lines(explorer: Explorer, vertex: Vertex) -> list[int]:
     cig, code = explorer.cig, code_of(explorer, vertex)
     if not code:
         return []
-    sites = (site_of(it, vertex, code) for it in _joined_to(cig, vertex))
+    sites = (find_call_site(it, vertex, code) for it in _joined_to(cig, vertex))
     lines = [site.line for site in sites if site]
     return pointed_lines(_report(explorer.exploration.issue), vertex, code, lines)
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from core.cig.iteration import Reasoner
-from core.reasoners.llm.settings import Lending, ModelSettings
+from core.reasoners.llm.settings import KeyLending, ModelSettings
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.spending import Limits
 from storage.files import write_whole
 
 if TYPE_CHECKING:
-    from core.reasoners.llm.channel import Llm
+    from core.reasoners.llm.channel import LlmChannel
 
 _Loan = tuple[str, str | None]  # a place, and the variable that holds the key
 
@@ -37,17 +37,17 @@ class Choice:
             return OfflineReasoner()
         # Imported late, so that an offline command starts sooner.
         from core.reasoners.agents.reasoner import Agents
-        from core.reasoners.paste import Paste
+        from core.reasoners.paste import PasteChannel
 
-        channel = Paste() if self.kind is ReasonerKind.PASTE else connect(self.settings)
+        channel = PasteChannel() if self.kind is ReasonerKind.PASTE else connect(self.settings)
         return Agents(channel, self.as_paper)
 
 
-def connect(settings: ModelSettings) -> "Llm":
+def connect(settings: ModelSettings) -> "LlmChannel":
     settings.check()
-    from core.reasoners.llm.channel import Llm  # imports litellm, which nothing else needs
+    from core.reasoners.llm.channel import LlmChannel  # imports litellm, which nothing else needs
 
-    return Llm(settings)
+    return LlmChannel(settings)
 
 
 class Preferences:
@@ -70,11 +70,11 @@ class Preferences:
 
     def completed(self, choice: Choice) -> Choice:
         settings = replace(choice.settings, api_key=self._keys.get(choice.settings.place, ""))
-        loan, lending = (settings.place, settings.lendable_key), Lending.IF_NAMED
+        loan, lending = (settings.place, settings.lendable_key), KeyLending.IF_NAMED
         if loan in self._refused():
-            lending = Lending.NEVER
+            lending = KeyLending.NEVER
         elif loan in self._lent and not settings.named_provider:
-            lending = Lending.ALWAYS
+            lending = KeyLending.ALWAYS
         return replace(choice, settings=replace(settings, lending=lending))
 
     def reasoner(self, choice: Choice) -> Reasoner:
@@ -102,7 +102,7 @@ class Preferences:
         write_whole(self._refusals, msgspec.json.encode(refused))
 
     def save(self, choice: Choice) -> None:
-        public = replace(choice.settings, api_key="", lending=Lending.IF_NAMED)
+        public = replace(choice.settings, api_key="", lending=KeyLending.IF_NAMED)
         write_whole(self._file, msgspec.json.encode(replace(choice, settings=public)))
 
     def _refused(self) -> set[_Loan]:

@@ -19,7 +19,7 @@ from core.exploration.graph_edits import move_to_snapshot
 from core.exploration.steps import Change, StepKind
 from core.progress import Progress
 from core.rdfs.graph import Rdfs
-from core.reasoners.offline import evidence as sentences
+from core.reasoners.offline import explanations as sentences
 from core.recording.run import Run
 from service.exploring.cursor import Cursor
 from service.exploring.edits import RepositoryContext
@@ -156,8 +156,8 @@ def _described(case: Case, sub_issue: SubIssue, before: Cig, changes: Changes | 
         neighbours(relevance, users), users, relevance.runs, relevance.score
     )
     if link := next((it for it in around if it.vertex.id == id_), None):
-        said = sentences.for_cause(case, replace(link, vertex=rdfs[id_]), None)
+        said = sentences.explain_cause(case, replace(link, vertex=rdfs[id_]), None)
     else:
-        said = sentences.for_symptom(case, rdfs[id_])
+        said = sentences.explain_symptom(case, rdfs[id_])
     text = said[0] if sub_issue.text == sub_issue.evidence[0] else sub_issue.text
     return replace(sub_issue, text=text, evidence=tuple(said))

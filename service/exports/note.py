@@ -14,7 +14,7 @@ from core.diff.model import Changes
 from core.evidence.answers import Judgement
 from core.evidence.good_version import GoodVersion
 from core.evidence.hints import Hint, is_against
-from core.evidence.report.lines import Code
+from core.evidence.report.relevant_lines import NumberedLines
 from core.exploration.steps import Marker, StepKind
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
@@ -380,7 +380,7 @@ def _quoted(cause: _Entry, room: int) -> str:
     return "No line is marked."
 
 
-def _listing(cause: _Entry, code: Code, marked: tuple[int, ...] = ()) -> str:
+def _listing(cause: _Entry, code: NumberedLines, marked: tuple[int, ...] = ()) -> str:
     """Numbered, since lines may have been left out."""
     if not code:
         return ""

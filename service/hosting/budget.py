@@ -8,14 +8,14 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING
 
-from core.reasoners.agents.asking import Form, ModelError
-from core.reasoners.llm.retries import PassingError
-from core.reasoners.spending import Ending, ModelCall
+from core.reasoners.channel import ModelError, ReplySchema
+from core.reasoners.llm.retries import TransientError
+from core.reasoners.spending import CallEnding, ModelCall
 from core.reasoners.transcript import Exchange, Prompt, Transcript
 from storage.files import write_whole
 
 if TYPE_CHECKING:
-    from core.reasoners.llm.channel import Llm
+    from core.reasoners.llm.channel import LlmChannel
 
 # What a provider adds around the messages and tools.
 _FRAMING = 1000
@@ -43,7 +43,7 @@ class Budget:
                     "Switch to the offline or the paste reasoner."
                 )
             if tokens > self.left - self._held:
-                raise PassingError(
+                raise TransientError(
                     "Requests that are under way hold the rest of the host's budget. "
                     "Retry in a moment."
                 )
@@ -78,7 +78,7 @@ def _tell_of_damage(file: Path) -> None:
 
 @dataclass(frozen=True)
 class Metered:
-    llm: "Llm"
+    llm: "LlmChannel"
     budget: Budget
 
     @property
@@ -89,7 +89,7 @@ class Metered:
     def room(self) -> int:
         return self.llm.room
 
-    def ask(self, prompt: Prompt, form: Form, transcript: Transcript) -> Exchange:
+    def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
         # No token is shorter than a byte.
         sent = len((prompt.text + json.dumps([form.tools, form.strict_schema])).encode()) + _FRAMING
         if sent + self.llm.longest_reply > self.budget.left:
@@ -99,20 +99,20 @@ class Metered:
         def enter(call: ModelCall) -> None:
             if call.id in charged:
                 self.budget.settle(most := charged.pop(call.id), self._used(call, most))
-                transcript.enter_call(call)
+                transcript.record_call(call)
                 return
             self.budget.charge(most := sent + self.llm.longest_reply)
             try:
-                transcript.enter_call(call)
+                transcript.record_call(call)
             except BaseException:  # so it is never sent
                 self.budget.settle(most, 0)
                 raise
             charged[call.id] = most
 
-        return self.llm.ask(prompt, form, replace(transcript, enter_call=enter))
+        return self.llm.ask(prompt, form, replace(transcript, record_call=enter))
 
     def _used(self, call: ModelCall, most: int) -> int:
-        if call.ending is Ending.UNANSWERED:
+        if call.ending is CallEnding.UNANSWERED:
             return most
         if call.usage.estimated:  # its thoughts are not in the reply
             return call.usage.input_tokens + self.llm.longest_reply

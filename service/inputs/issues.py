@@ -3,7 +3,7 @@
 import unicodedata
 
 from core.errors import UserError
-from core.evidence.report.report import without_terminal_codes
+from core.evidence.report.parser import without_terminal_codes
 from service.inputs.files import SizeLimit, Warn, decode_text, to_standard_error
 
 LONGEST_ISSUE = 1_000_000

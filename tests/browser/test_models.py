@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browsing import Server
 from core.exploration import commands
-from core.reasoners.spending import Ending, ModelCall, Usage
+from core.reasoners.spending import CallEnding, ModelCall, Usage
 from service.exploring.explorer import start
 from tests.models.provider import ANTHROPIC, AZURE, GEMINI, HANG, OLLAMA, OPENAI, Fault, providing
 from tests.models.replies import CAUSE, FINISH, NOTHING, calls
@@ -279,10 +279,10 @@ def test_a_pasted_reply(app):
 
 def test_a_reply_that_comes_late_corrects_the_header(app):
     explorer = start(app.workspace(), str(SHOP), ISSUE).apply(commands.Search())
-    sent = ModelCall(OPENAI, "A turn", Usage(900, 0, 0.25, True), Ending.UNANSWERED)
+    sent = ModelCall(OPENAI, "A turn", Usage(900, 0, 0.25, True), CallEnding.UNANSWERED)
     ledger, id_ = explorer.workspace.ledger, explorer.exploration.id
     ledger.enter(id_, sent)
     app.show(explorer)
     expect(header(app)).to_contain_text("≈ $0.25")
-    ledger.enter(id_, replace(sent, usage=Usage(1000, 100, 0.5), ending=Ending.ANSWERED))
+    ledger.enter(id_, replace(sent, usage=Usage(1000, 100, 0.5), ending=CallEnding.ANSWERED))
     expect(header(app)).to_contain_text("· $0.50")

@@ -10,7 +10,7 @@ from core.cig.merge import MOST_LEADS, merge_proposal
 from core.cig.ranking import RANKING_LENGTH, rank
 from core.cig.roles import LARGEST_ANSWER, answer_size
 from core.exploration.commands import NotHere, Reweigh
-from core.reasoners.spending import Limits, ModelCall, Usage, least_spent
+from core.reasoners.spending import Limits, ModelCall, Usage, minimum_spent
 from tests.cig.graphs import DIAMOND, edited, functions, sub_issue, vertex
 
 
@@ -95,4 +95,4 @@ def test_a_limit_is_reached_at_its_value(iterations, spent, reason):
 
 def test_a_call_of_unknown_price_leaves_the_dollar_budget_on():
     calls = [ModelCall("m", "A turn", Usage(9, 1, cost)) for cost in (0.5, None)]
-    assert Limits(dollars=0.5).reached(0, least_spent(calls)) == "the budget of $0.50"
+    assert Limits(dollars=0.5).reached(0, minimum_spent(calls)) == "the budget of $0.50"

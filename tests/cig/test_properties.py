@@ -17,7 +17,7 @@ from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.archive import find_archive_problem
 from core.reasoners.agents.reasoner import Agents
-from core.reasoners.paste import Paste
+from core.reasoners.paste import PasteChannel
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.cig.graphs import edited
@@ -211,7 +211,7 @@ class Exploring(RuleBasedStateMachine):
             return self.reach(here.apply(expand, Wayward(data.draw)))
         vertex = data.draw(st.sampled_from(list(here.cig.vertices)))
         reply = contrary_reply(here.cig, expand.sub_issue, vertex)
-        reached = here.apply(expand, Agents(Scripted(reply) if by == "model" else Paste()))
+        reached = here.apply(expand, Agents(Scripted(reply) if by == "model" else PasteChannel()))
         if reached.number == here.number:
             reached = here.apply(commands.Reply(here.draft.pending.text, reply))
         return self.reach(reached)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.evidence.report.sites import site_of
+from core.evidence.report.call_sites import find_call_site
 from core.rdfs.model import Vertex, VertexType
 
 
@@ -10,7 +10,7 @@ def site_in(path, code):
     used, user = (
         Vertex(f"{path}::{name}", VertexType.FUNCTION, path, ((1, 1),), "", None) for name in "fg"
     )
-    return site_of(used, user, list(enumerate(code.split("\n"), 1)))
+    return find_call_site(used, user, list(enumerate(code.split("\n"), 1)))
 
 
 @pytest.mark.parametrize(

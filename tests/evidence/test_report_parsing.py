@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from core.evidence.report.boilerplate import without_boilerplate
 from core.evidence.report.mentions import find_mentions
+from core.evidence.report.parser import read_report, without_boilerplate
 from core.evidence.report.relevance import retrieve
-from core.evidence.report.report import read_report
 from core.exploration import commands
 from core.rdfs.search import search_text
 from service.exploring.explorer import start

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.evidence.report.traces import read_line_references, read_traces
+from core.evidence.report.parser import read_line_references, read_traces
 from core.rdfs.languages.language import Frame
 
 # By language: the suffix, how a frame is written, and whether the innermost is printed first.

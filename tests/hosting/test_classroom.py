@@ -12,7 +12,7 @@ from starlette.websockets import WebSocketDisconnect
 from core.errors import UserError
 from core.exploration import commands
 from core.exploration.steps import Snapshot
-from core.reasoners.llm.retries import PassingError
+from core.reasoners.llm.retries import TransientError
 from core.reasoners.llm.settings import ModelSettings
 from service.evaluation.store import Evaluations
 from service.exploring import history
@@ -189,7 +189,7 @@ def test_requests_under_way_make_another_wait_but_do_not_end_the_budget(tmp_path
     budget = Budget(tmp_path / "spent", 100)
     budget.charge(80)
     assert (budget.left, Budget(tmp_path / "spent", 100).left) == (100, 20)  # as after a crash
-    with pytest.raises(PassingError, match="Retry in a moment"):
+    with pytest.raises(TransientError, match="Retry in a moment"):
         budget.charge(30)
     budget.settle(80, 10)
     with pytest.raises(UserError, match="Too little"):

@@ -7,7 +7,7 @@ from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
-from core.reasoners.paste import Paste
+from core.reasoners.paste import PasteChannel
 from service.agents.news import News
 from tests.mcp_server.conftest import AGENT
 from tests.models.replies import GOODS, findings, sub_issue
@@ -147,7 +147,7 @@ def test_it_follows_the_person_onto_another_branch(agent):
 
 
 def test_its_step_leaves_a_prompt_that_waits_to_be_pasted(agent):
-    agent.newest.apply(commands.Expand(), Agents(Paste()))
+    agent.newest.apply(commands.Expand(), Agents(PasteChannel()))
     agent("propose", explains="S2", sub_issues=[])
     assert agent.newest.at(0).draft.pending
 

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from core.reasoners.agents.forms import causal_form
+from core.reasoners.agents.replies import causal_schema
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.transcript import Prompt, Transcript
 from service.exploring.reasoner_choice import Choice, ReasonerKind
@@ -38,9 +38,9 @@ def asked(using):
 
     def asked(model, *script, **settings):
         asked.ledger = {}
-        transcript = Transcript(enter_call=lambda call: asked.ledger.update({call.id: call}))
+        transcript = Transcript(record_call=lambda call: asked.ledger.update({call.id: call}))
         prompt = Prompt("A turn", "Be brief.", "It fails.", "Why?")
-        form = causal_form(["a.py::f"], ["S1"], (), may_stop=True)
+        form = causal_schema(["a.py::f"], ["S1"], (), may_stop=True)
         return using(model, *script, **settings).channel.ask(prompt, form, transcript)
 
     return asked

@@ -6,11 +6,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 
-from core.reasoners.llm.providers import EXAMPLES
+from core.reasoners.llm.settings import EXAMPLE_MODELS
 from tests.support import serving
 
 KEY = "sk-the-secret-key"
-OPENAI, ANTHROPIC, GEMINI, OLLAMA = map(EXAMPLES.get, ("openai", "anthropic", "gemini", "ollama"))
+OPENAI, ANTHROPIC, GEMINI, OLLAMA = map(
+    EXAMPLE_MODELS.get, ("openai", "anthropic", "gemini", "ollama")
+)
 AZURE = OPENAI.replace("openai/", "azure/")  # whose tools litellm takes to the Responses API
 
 HANG = object()

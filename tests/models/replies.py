@@ -44,5 +44,5 @@ class Scripted:
     def ask(self, prompt, form, transcript):
         self.prompts.append(prompt)
         exchange = Exchange(prompt, self.replies.pop(0), Usage(1000, 100, 0.25))
-        transcript.enter_call(ModelCall(self.name, prompt.title, exchange.usage))
+        transcript.record_call(ModelCall(self.name, prompt.title, exchange.usage))
         return exchange

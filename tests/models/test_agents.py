@@ -9,13 +9,12 @@ from core.cig.iteration import Case
 from core.errors import UserError
 from core.evidence.report.relevance import retrieve
 from core.exploration import commands
-from core.reasoners.agents.asking import ModelError, Remarks, UnusableReplyError
-from core.reasoners.agents.budget import tokens
+from core.reasoners.agents.proposals import validate_findings
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.agents.replies import read_calls, read_findings, read_turn
-from core.reasoners.agents.sizes import LARGEST_PROMPT
-from core.reasoners.agents.validation import validated
-from core.reasoners.paste import Paste
+from core.reasoners.agents.token_budget import LARGEST_PROMPT, count_tokens
+from core.reasoners.channel import ModelError, ReplyNotes, UnusableReplyError
+from core.reasoners.paste import PasteChannel
 from core.reasoners.spending import Limits
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
@@ -189,7 +188,7 @@ def test_every_prompt_fits_the_window_and_says_what_it_left_out(workspace, tmp_p
     model = Scripted(*[search] * 4, "x" * 9000, finish, *[read] * 3, "?", NOTHING, room=room)
     here = here.apply(commands.Search(), Agents(model)).apply(commands.GiveHint("word " * 1000))
     here.apply(commands.Expand(), Agents(model))
-    assert max(tokens(prompt.text) for prompt in model.prompts) <= min(room, LARGEST_PROMPT)
+    assert max(count_tokens(prompt.text) for prompt in model.prompts) <= min(room, LARGEST_PROMPT)
     left_out = " ".join(model.prompts[-1].left_out)
     assert all(
         part in left_out for part in ("middle of the issue", "lowest-ranked", "lines of hub")
@@ -209,7 +208,7 @@ def test_a_pasted_conversation_survives_restarts_and_is_validated(started):
     def reopened():
         return resume(Workspace(), started.exploration.id)
 
-    assert started.apply(commands.Search(), Agents(Paste())).step is None
+    assert started.apply(commands.Search(), Agents(PasteChannel())).step is None
     first = reopened().draft.pending
     for slip, message in [(" ", "is empty"), (first.text, "the prompt itself")]:
         with pytest.raises(UserError, match=message):
@@ -247,9 +246,9 @@ def test_no_reply_crashes_the_reader(found, workspace):
     def check(reply, noise, at):
         reply = reply if at is None else reply[:at] + noise + reply[at + 1 :]
         with suppress(UnusableReplyError):
-            read_calls(reply, Remarks())
-            read_turn(reply, Remarks(), may_call=True)
-            proposal = validated(case, read_findings(reply, Remarks()), "S1", [], [])
+            read_calls(reply, ReplyNotes())
+            read_turn(reply, ReplyNotes(), may_call=True)
+            proposal = validate_findings(case, read_findings(reply, ReplyNotes()), "S1", [], [])
             assert all(0 <= edge.psi <= 1 for edge in proposal.edges)
             assert {x.id for x in proposal.sub_issues} <= {edge.cause for edge in proposal.edges}
 

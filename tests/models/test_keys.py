@@ -5,9 +5,8 @@ from dataclasses import replace
 import pytest
 
 from core.errors import UserError
-from core.reasoners.llm.keys import PLACEHOLDER, first_key
-from core.reasoners.llm.routes import route_of
-from core.reasoners.llm.settings import Lending, ModelSettings
+from core.reasoners.llm.routes import PLACEHOLDER_KEY, choose_key, route_of
+from core.reasoners.llm.settings import KeyLending, ModelSettings
 from service.exploring.reasoner_choice import Choice, Preferences, ReasonerKind, connect
 from tests.models.provider import ANTHROPIC, GEMINI, KEY, OLLAMA, OPENAI, Fault
 from tests.models.replies import FINISH, NOTHING
@@ -29,10 +28,10 @@ def locate(provider, call, monkeypatch):
 
 
 def test_the_command_line_sends_the_key_only_if_the_models_name_says_so(provider, locate):
-    assert (locate("local", FINISH)[0], provider.keys) == (0, [PLACEHOLDER])
+    assert (locate("local", FINISH)[0], provider.keys) == (0, [PLACEHOLDER_KEY])
     for refusal in (WANTS_A_KEY, Fault(403, "No.")):
         assert "name the model openai/local" in locate("local", refusal, FINISH)[2]
-        assert provider.keys == [PLACEHOLDER]
+        assert provider.keys == [PLACEHOLDER_KEY]
     assert (locate("openai/local", FINISH)[0], provider.keys) == (0, [KEY])
 
 
@@ -48,10 +47,10 @@ def test_the_app_lends_it_only_to_the_server_that_was_agreed_to(
 
     provider.begin(WANTS_A_KEY, "OK")
     with pytest.raises(UserError, match=r"got no key.*To send it OPENAI_API_KEY"):
-        connect(completed(settings)).greet()
+        connect(completed(settings)).check_connection()
     preferences.lend_key(settings, True)
-    connect(completed(settings)).greet()
-    assert provider.keys == [PLACEHOLDER, KEY]
+    connect(completed(settings)).check_connection()
+    assert provider.keys == [PLACEHOLDER_KEY, KEY]
     assert not completed(replace(settings, api_base="http://127.0.0.1:1")).is_key_lent
     preferences.save(Choice(ReasonerKind.LLM, completed(settings)))
     assert not preferences.load().settings.is_key_lent
@@ -63,8 +62,8 @@ def test_a_key_that_was_withheld_stays_so_after_a_restart(provider, home, monkey
     provider.begin("OK")
     for is_lent in (False, True):
         Preferences(home).lend_key(choice.settings, is_lent)
-        connect(Preferences(home).completed(choice).settings).greet()
-    assert provider.keys == [PLACEHOLDER, KEY]
+        connect(Preferences(home).completed(choice).settings).check_connection()
+    assert provider.keys == [PLACEHOLDER_KEY, KEY]
 
 
 @pytest.mark.parametrize(
@@ -98,8 +97,8 @@ def test_openais_address_and_key_stand_in_for_no_others(provider, monkeypatch, m
 def test_credentials_under_another_name_are_used(provider, asked, monkeypatch, model, variable):
     monkeypatch.setenv(variable, KEY)
     asked(model, NOTHING, api_key="")
-    asked(model, NOTHING, api_key="", lending=Lending.NEVER)
-    assert provider.keys == [KEY, PLACEHOLDER]
+    asked(model, NOTHING, api_key="", lending=KeyLending.NEVER)
+    assert provider.keys == [KEY, PLACEHOLDER_KEY]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +129,7 @@ def test_the_notice_names_the_server_that_is_asked(provider, monkeypatch, model,
     settings = ModelSettings(model)
     assert (settings.destination, settings.address_variable) == (provider.host, variable)
     provider.begin("OK")
-    connect(settings).greet()
+    connect(settings).check_connection()
     assert len(provider.requests) == 1
 
 
@@ -139,7 +138,7 @@ def test_a_providers_own_address_gets_its_own_key(provider, monkeypatch):
     monkeypatch.setenv("GROQ_API_KEY", KEY)
     own, alike = "https://api.groq.com/openai/v1", f"{provider.address}/api.groq.com/openai/v1"
     both = [ModelSettings("some-model", address) for address in (own, alike)]
-    assert [first_key(it, route_of(it)) for it in both] == [KEY, PLACEHOLDER]
+    assert [choose_key(it, route_of(it)) for it in both] == [KEY, PLACEHOLDER_KEY]
 
 
 def test_the_notice_shows_no_password(provider, monkeypatch):

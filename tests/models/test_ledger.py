@@ -10,8 +10,8 @@ import pytest
 from core.errors import UserError
 from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
-from core.reasoners.paste import Paste
-from core.reasoners.spending import Ending, Limits, ModelCall, Usage, in_brief
+from core.reasoners.paste import PasteChannel
+from core.reasoners.spending import CallEnding, Limits, ModelCall, Usage, spending_summary
 from service.exploring.explorer import resume, start
 from service.jobs import Jobs
 from tests.models.provider import OPENAI, Raw
@@ -59,7 +59,7 @@ def test_a_stopped_call_is_estimated_until_its_reply_comes(searched, provider, u
     assert searched.spent.cost == pytest.approx(searched.spent.input_tokens * 2e-6)
     may_answer.set()
     for _ in range(600):
-        if searched.model_calls[0].ending is Ending.ANSWERED:
+        if searched.model_calls[0].ending is CallEnding.ANSWERED:
             break
         time.sleep(0.05)
     assert searched.spent == Usage(1000, 100, pytest.approx(A_CALL))
@@ -82,7 +82,7 @@ def test_earlier_calls_leave_a_runs_budget_whole(searched, using):
 
 def test_an_unknown_price_is_given_in_tokens():
     def brief(*usages):
-        return in_brief([ModelCall("m", "t", usage) for usage in usages])
+        return spending_summary([ModelCall("m", "t", usage) for usage in usages])
 
     assert brief() == brief(Usage()) == "$0.00"
     assert brief(Usage(1000, 100, None)) == brief(Usage(1000, 100, 0)) == "1,100 tokens"
@@ -100,7 +100,7 @@ def test_the_calls_of_format_1_count_from_steps_and_drafts(home, workspace):
     sql(file, f"UPDATE draft SET draft = json_set(draft, '$.exchanges', json('{exchanges}'))")
     explorer = resume(workspace, id_)
     assert explorer.spent.input_tokens == tokens + 14 > 14
-    assert in_brief(explorer.model_calls).startswith("$1.00 + ≈ ")
+    assert spending_summary(explorer.model_calls).startswith("$1.00 + ≈ ")
     sql(file, "UPDATE model_call SET cost = 'spoiled' WHERE id LIKE 'draft %.0'")
     assert explorer.spent.input_tokens == tokens + 7
     workspace.explorations.delete(id_)
@@ -113,7 +113,7 @@ def paste(explorer, reply):
 
 
 def test_pasting_notices_a_repeat_and_never_gives_up(searched):
-    searched.apply(commands.Expand(), Agents(Paste()))
+    searched.apply(commands.Expand(), Agents(PasteChannel()))
     first = searched.draft.pending
     for prose in ("It is the rounding.", "As I said.", "No."):
         paste(searched, prose)
@@ -123,9 +123,9 @@ def test_pasting_notices_a_repeat_and_never_gives_up(searched):
     stepped = paste(searched, CAUSE)
     assert len(stepped.model_calls) == 4
 
-    stepped.apply(commands.Expand(), Agents(Paste()))
+    stepped.apply(commands.Expand(), Agents(PasteChannel()))
     with pytest.raises(UserError, match="the last reply again"):
         paste(stepped, CAUSE)
     stepped = paste(stepped, NOTHING)
-    stepped.apply(commands.Expand("S1"), Agents(Paste()))
+    stepped.apply(commands.Expand("S1"), Agents(PasteChannel()))
     assert paste(stepped, NOTHING).iterations == 3  # having nothing to add twice is no slip

@@ -9,7 +9,7 @@ import pytest
 
 from core.errors import UserError
 from core.exploration import commands
-from core.reasoners.llm.settings import ModelSettings, Replies
+from core.reasoners.llm.settings import ModelSettings, ReplyFormat
 from service.exploring.explorer import resume, start
 from service.exploring.reasoner_choice import connect
 from service.jobs import Jobs
@@ -62,7 +62,7 @@ def test_a_server_without_schemas_gets_text_and_the_record_says_so(searched, pro
     assert ["response_format" in request for request in provider.requests] == [True, False]
     assert "text was asked for" in step.change.exchanges[0].notes[0]
     with pytest.raises(UserError, match="Choose text replies"):
-        searched.apply(commands.Expand(), using("local", refusal, replies=Replies.SCHEMA))
+        searched.apply(commands.Expand(), using("local", refusal, replies=ReplyFormat.SCHEMA))
 
 
 @pytest.mark.parametrize("model", [OPENAI, ANTHROPIC, GEMINI, OLLAMA])

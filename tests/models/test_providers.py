@@ -7,10 +7,9 @@ import pytest
 from core.errors import UserError
 from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
-from core.reasoners.llm.library import litellm
-from core.reasoners.llm.providers import EXAMPLES
-from core.reasoners.llm.settings import ModelSettings
-from core.reasoners.spending import Ending
+from core.reasoners.llm.litellm_import import litellm
+from core.reasoners.llm.settings import EXAMPLE_MODELS, ModelSettings
+from core.reasoners.spending import CallEnding
 from service.exploring.reasoner_choice import connect
 from tests.models.provider import (
     ANTHROPIC,
@@ -73,7 +72,9 @@ def test_the_status_and_the_code_decide_and_nothing_is_counted(
     with pytest.raises(UserError, match=message):
         asked(model, fault)
     assert len(provider.requests) == len(asked.ledger) == tries
-    assert {(it.ending, it.usage.tokens) for it in asked.ledger.values()} == {(Ending.UNBILLED, 0)}
+    assert {(it.ending, it.usage.tokens) for it in asked.ledger.values()} == {
+        (CallEnding.UNBILLED, 0)
+    }
 
 
 @pytest.mark.parametrize("model", [OPENAI, "azure/mine", ANTHROPIC, GEMINI, OLLAMA])
@@ -81,9 +82,9 @@ def test_the_status_and_the_code_decide_and_nothing_is_counted(
 def test_a_call_that_breaks_off_may_be_billed(asked, model, fault):
     asked(model, fault, NOTHING)
     lost, answered = asked.ledger.values()
-    assert (lost.ending, lost.usage.estimated) == (Ending.UNANSWERED, True)
+    assert (lost.ending, lost.usage.estimated) == (CallEnding.UNANSWERED, True)
     assert lost.usage.input_tokens > 0
-    assert (answered.ending, answered.usage.tokens) == (Ending.ANSWERED, 1100)
+    assert (answered.ending, answered.usage.tokens) == (CallEnding.ANSWERED, 1100)
 
 
 def test_a_server_that_cannot_be_reached_bills_nothing(searched, provider):
@@ -113,14 +114,14 @@ def test_a_reply_that_cannot_be_read_is_no_outage_and_may_be_billed(provider, as
     with pytest.raises(UserError, match="not a model's reply"):
         asked(model, Raw(200, body))
     (call,) = asked.ledger.values()
-    assert (len(provider.requests), call.ending) == (1, Ending.UNANSWERED)
+    assert (len(provider.requests), call.ending) == (1, CallEnding.UNANSWERED)
 
 
 def test_what_litellm_does_not_send_is_no_outage_and_costs_nothing(provider, asked):
     with pytest.raises(UserError, match="Check the model's settings"):
         asked("azure/mine", NOTHING, timeout="soon")
     (call,) = asked.ledger.values()
-    assert (provider.requests, call.ending) == ([], Ending.UNBILLED)
+    assert (provider.requests, call.ending) == ([], CallEnding.UNBILLED)
 
 
 def test_a_reply_that_a_filter_withholds_is_paid_for_once(searched, using):
@@ -162,7 +163,7 @@ OLDER = "Unrecognized request argument supplied: max_completion_tokens"
 def test_the_limit_goes_by_the_name_that_the_server_takes(provider, asked, model, server, sent):
     assert asked(model, server).reply == NOTHING
     assert limits_in(provider) == [(name, 16_000) for name in sent]
-    assert "answered in" in connect(ModelSettings(model, provider.address)).greet()
+    assert "answered in" in connect(ModelSettings(model, provider.address)).check_connection()
 
 
 def test_a_server_that_refuses_every_way_is_not_asked_for_ever(provider, asked):
@@ -208,10 +209,10 @@ def test_the_message_says_how_to_keep_a_prefix_and_that_works(asked, name):
 
 
 def test_the_examples_are_current_and_the_manual_has_no_others():
-    for name in {*EXAMPLES.values()} - {OLLAMA}:
+    for name in {*EXAMPLE_MODELS.values()} - {OLLAMA}:
         known = litellm.model_cost.get(name) or litellm.model_cost[name.partition("/")[2]]
         assert "deprecation_date" not in known
     pages = [ROOT / "docs/models.md", ROOT / "docs/classroom.md"]
     text = "".join(page.read_text(encoding="utf-8") for page in pages)
     named = re.findall(r"\b(?:anthropic/claude|openai/gpt-\d|gemini/gemini|ollama/)[\w.-]*", text)
-    assert set(named) == set(EXAMPLES.values())
+    assert set(named) == set(EXAMPLE_MODELS.values())

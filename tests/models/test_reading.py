@@ -8,15 +8,19 @@ import pytest
 
 from core.cig.graph import Cig
 from core.exploration import commands
-from core.reasoners.agents.asking import Remarks
-from core.reasoners.agents.budget import tokens
-from core.reasoners.agents.listing import Lister
+from core.reasoners.agents.code_listing import CodeLister
 from core.reasoners.agents.reasoner import Agents
-from core.reasoners.agents.replies import Call, read_turn
-from core.reasoners.agents.shortening import shortened
-from core.reasoners.agents.sizes import LARGEST_PROMPT, Part, sizes_in
+from core.reasoners.agents.replies import ToolCall, read_turn
+from core.reasoners.agents.token_budget import (
+    LARGEST_PROMPT,
+    PromptPart,
+    count_tokens,
+    part_sizes,
+    shorten_issue,
+)
 from core.reasoners.agents.tools import run_tool
-from core.reasoners.paste import Paste
+from core.reasoners.channel import ReplyNotes
+from core.reasoners.paste import PasteChannel
 from core.reasoners.spending import Limits
 from service.exploring.explorer import start
 from service.exploring.reasoner_choice import Choice, ReasonerKind
@@ -79,13 +83,13 @@ def test_code_keeps_its_line_numbers_in_excerpts_and_in_pages(workspace, tmp_pat
     body = "".join(f"    line_{n} = {n}\n" if n % 7 else "\n" for n in range(6, 200))
     source = f'def long():\n    """One.\n\n    Two.\n    """\n{body}'
     here = start(workspace, str(write(tmp_path / "p", {"a.py": source})), "line_150 is wrong")
-    lister, read, line = Lister(here.case(Cig())), "", 0
+    lister, read, line = CodeLister(here.case(Cig())), "", 0
     excerpt = lister.vertices([here.rdfs()["a.py::long"]], 400).text
     assert "…\n" in excerpt
     assert {a == b for a, b in re.findall(r"^(\d+) +line_(\d+)", excerpt, re.M)} == {True}
     while line is not None:
-        page = run_tool(lister, Call("read_code", {"vertex": "long", "line": line}), 500)
-        assert tokens(page.text) <= 500
+        page = run_tool(lister, ToolCall("read_code", {"vertex": "long", "line": line}), 500)
+        assert count_tokens(page.text) <= 500
         read += page.body + "\n"
         line = int(more[1]) if (more := re.search(r"add line=(\d+)", page.body)) else None
     whole = [f"{n} {it}" for n, it in enumerate(source.split("\n"), 1) if it]
@@ -94,9 +98,9 @@ def test_code_keeps_its_line_numbers_in_excerpts_and_in_pages(workspace, tmp_pat
 
 def test_the_parts_grow_with_the_window_up_to_the_budget():
     small, usual, large, huge = (
-        sizes_in(room, has_run=True) for room in (6000, 16_000, 64_000, 1_000_000)
+        part_sizes(room, has_run=True) for room in (6000, 16_000, 64_000, 1_000_000)
     )
-    assert all(small[part] < usual[part] < large[part] == huge[part] for part in Part)
+    assert all(small[part] < usual[part] < large[part] == huge[part] for part in PromptPart)
     assert LARGEST_PROMPT == 18_000  # as the manual states
 
 
@@ -119,8 +123,8 @@ def test_the_parts_grow_with_the_window_up_to_the_budget():
 def test_a_shortened_issue_keeps_its_frames_and_its_error(trace):
     log = [f"log line {n} says that all is well" for n in range(400)]
     issue = "\n".join(["It crashes", *log, *trace, *log, "Version 4.2"])
-    short = shortened(issue, 600)
-    assert tokens(short) <= 600
+    short = shorten_issue(issue, 600)
+    assert count_tokens(short) <= 600
     assert short.startswith("It crashes\nlog line 0")
     assert short.endswith("Version 4.2")
     wanted = (line for it in trace for line in it.split("\n") if re.search(r"step|99|Tides", line))
@@ -133,7 +137,7 @@ def test_a_prompt_that_an_older_release_saved_still_takes_its_reply(started):
     def as_saved_then(prompt):
         return replace(prompt, instructions="Older words.", question=f"Older. {prompt.question}")
 
-    started.apply(commands.Search(), Agents(Paste()))
+    started.apply(commands.Search(), Agents(PasteChannel()))
     for reply in ("What?", "Pardon?", calls(search_vertex={"name": "zone"}), FINISH):
         draft = started.draft
         store.save_draft(id_, None, replace(draft, pending=as_saved_then(draft.pending)))
@@ -170,5 +174,5 @@ def test_the_papers_method_needs_a_model(call, shop):
 
 
 def test_a_reply_that_only_says_it_is_done_is_an_answer():
-    findings = read_turn('{"reasoning": "It is there.", "done": true}', Remarks(), may_call=True)
+    findings = read_turn('{"reasoning": "It is there.", "done": true}', ReplyNotes(), may_call=True)
     assert (findings.sub_issues, findings.done) == ([], True)

@@ -13,7 +13,7 @@ import json
 from pathlib import Path
 from core.rdfs.indexing import index
 from core.rdfs.languages import is_test_path
-from core.evidence.report.traces import read_traces
+from core.evidence.report.parser import read_traces
 from storage.index_cache import IndexCache
 
 rdfs = index(Path("example"), IndexCache(Path("cache")))

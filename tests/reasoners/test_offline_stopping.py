@@ -13,8 +13,7 @@ from core.evidence.good_version import GoodVersion
 from core.evidence.runs import RunEvidence
 from core.exploration import commands
 from core.exploration.steps import stop_at
-from core.reasoners.offline.blame import psi
-from core.reasoners.offline.suspicion import suspect
+from core.reasoners.offline.suspicion import estimate_psi, measure_suspicion
 from core.reasoners.spending import Limits
 from core.text import score_in_words
 from service.exploring.explorer import resume, start
@@ -180,7 +179,8 @@ def test_psi_is_about_the_pair(explore):
         explorer = explorer.apply(commands.Add(f"a.py::{name}", "Too low.", ROOT, Role.EXPLAINS))
     case = explorer.case(explorer.cig)
     of_net, of_gross = (
-        psi(case, suspect(case), "a.py::levy", it) for it in list(case.cig.by_id)[-2:]
+        estimate_psi(case, measure_suspicion(case), "a.py::levy", it)
+        for it in list(case.cig.by_id)[-2:]
     )
     assert of_net > 2 * of_gross  # where a likelier cause takes the blame
 

@@ -8,8 +8,7 @@ import pytest
 from benchmarks.dataset import Row, stepped
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
-from core.evidence.report.relevance import retrieve
-from core.evidence.report.weights import fitted_weights
+from core.evidence.report.relevance import fitted_weights, retrieve
 from core.reasoners.offline.reasoner import OfflineReasoner
 from tests.support import ROOT, SHOP
 

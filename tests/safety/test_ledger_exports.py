@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from core.reasoners.spending import Ending, ModelCall, Usage
+from core.reasoners.spending import CallEnding, ModelCall, Usage
 from service.exploring import history
 from service.exploring.explorer import resume
 from service.exports import Format, export
@@ -18,7 +18,7 @@ from tests.support import ROOT
 def test_calls_that_made_no_step_are_imported_too(searched, workspace, format_):
     calls = [
         ModelCall("m", "Discarded", Usage(1000, 100, 0.25)),
-        ModelCall("local", "Stopped", Usage(50, 0, None, True), Ending.UNANSWERED),
+        ModelCall("local", "Stopped", Usage(50, 0, None, True), CallEnding.UNANSWERED),
     ]
     for call in calls:
         workspace.ledger.enter(searched.exploration.id, call)

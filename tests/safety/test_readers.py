@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import UserError
-from core.evidence.report.traces import read_traces
+from core.evidence.report.parser import read_traces
 from service import exports
 from service.exports.archive import import_json
 from service.inputs.issues import clean_issue

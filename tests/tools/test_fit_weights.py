@@ -9,7 +9,7 @@ from benchmarks import fitting
 from benchmarks.dataset import Row
 from benchmarks.regression import Example, fit_logistic, fit_softmax
 from benchmarks.reliability import calibration_error
-from core.evidence.report.weights import ORIGIN, WEIGHTS_FILE
+from core.evidence.report.relevance import ORIGIN, WEIGHTS_FILE
 from tests.support import ISSUE, SHARE, SHOP, TOTAL
 
 # The candidate with the signal is true three times in four.

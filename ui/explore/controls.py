@@ -7,7 +7,7 @@ import streamlit as st
 from core.cig.ranking import LeadStrength, lead_of
 from core.exploration import commands
 from core.exploration.steps import stop_at
-from core.reasoners.spending import in_brief
+from core.reasoners.spending import spending_summary
 from core.sources.naming import label
 from service.repositories.demos import RECORDED
 from ui.explore import actions, edited, evidence, following, moving, timeline, unfinished
@@ -94,7 +94,7 @@ def _status(tab: Tab) -> None:
 
 def _steering(tab: Tab) -> None:
     evidence.offer_more(tab)
-    show_choice(f" · {in_brief(tab.model_calls)}", disabled=tab.is_busy)
+    show_choice(f" · {spending_summary(tab.model_calls)}", disabled=tab.is_busy)
 
 
 def _stepping(tab: Tab) -> None:

@@ -4,7 +4,7 @@ from time import monotonic
 
 import streamlit as st
 
-from core.reasoners.spending import Ending
+from core.reasoners.spending import CallEnding
 from core.text import counted
 from service.exploring.explorer import Explorer
 from service.repositories.demos import RECORDED
@@ -74,7 +74,7 @@ def _poll(tab: Tab, since: float) -> None:
 
 def _is_cost_settled(tab: Tab) -> bool:
     """A reply that comes after Stop replaces the estimate in the header."""
-    is_estimate = any(call.ending is Ending.UNANSWERED for call in tab.model_calls)
+    is_estimate = any(call.ending is CallEnding.UNANSWERED for call in tab.model_calls)
     return is_estimate and tab.explorer.model_calls != tab.model_calls
 
 

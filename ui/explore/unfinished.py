@@ -8,7 +8,7 @@ import streamlit as st
 from core.cig.authors import PERSON
 from core.exploration import commands
 from core.exploration.steps import Draft
-from core.reasoners.paste import advice_on
+from core.reasoners.paste import advice_on_refusal
 from core.reasoners.transcript import Prompt
 from service.exploring.reasoner_choice import ReasonerKind
 from service.repositories.opening import SnapshotGoneError
@@ -73,7 +73,7 @@ def _pending(draft: Draft) -> Prompt | None:
 
 def _paste(tab: Tab, draft: Draft, prompt: Prompt) -> None:
     key = tab.key(f"reply-{len(draft.exchanges)}")
-    advice = next((advice_on(it) for it in draft.exchanges[-1:] if it.refused), None)
+    advice = next((advice_on_refusal(it) for it in draft.exchanges[-1:] if it.refused), None)
     with st.container(key="pasting", border=True, gap="xsmall"):
         panel("paste", prompt=prompt, advice=advice)
         with st.container(key="prompt"):

@@ -6,15 +6,141 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import pairwise
 from pathlib import PurePosixPath
+from urllib.parse import unquote
 
-from core.evidence.report.places import files_at, functions_at
-from core.evidence.report.report import Report
-from core.evidence.report.structure import file_name, structure_of
+from core.evidence.report.graph_features import BUILD_FOLDERS, file_name, graph_features_of
+from core.evidence.report.parser import Report
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import CONSTRUCTORS, LANGUAGES, language_of
-from core.rdfs.languages.language import Frame
-from core.rdfs.model import VertexType, bare_name
+from core.rdfs.languages.language import ANY_CELL, Frame
+from core.rdfs.model import FUNCTIONS, VertexType, bare_name
+from core.rdfs.notebook_cells import NOTEBOOK
 from core.rdfs.text_index import IDENTIFIER, UNSPACED
+
+_SOURCE_FOLDERS = frozenset({"src", "source", "lib"})
+# What a bundler puts before the path, as in `webpack-internal:///(rsc)/./app/page.tsx`.
+_BUNDLER = re.compile(r"^(?:webpack|turbopack|rspack|ng)[\w-]*:/+(?:.*/\./|\[project\]/)?")
+# Each ends where the path begins that the code is imported by.
+_PYTHON_PACKAGES = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?")
+_STANDARD_LIBRARY = re.compile(
+    r".*(?:/lib(?:64)?/python[\d.]+/|/Python[\d-]+/[Ll]ib/|/go[\d.-]*/(?:libexec/)?src/(?=\w+/))"
+)
+_OTHER_PACKAGES = re.compile(r".*(?:node_modules/(?:@[^/]+/)?[^/]+/|/pkg/mod/.*@v[^/]+/)")
+
+
+def _files_at(rdfs: Rdfs, frame: Frame) -> list[int]:
+    """The files whose paths end most like the frame's. A library's frame has none."""
+    if frame.path == ANY_CELL:
+        files = rdfs.vertex_table.files[rdfs.by_name.get(frame.function or "", [])].tolist()
+        return [at for at in dict.fromkeys(files) if rdfs.ids[at].endswith(NOTEBOOK)]
+    path = _BUNDLER.sub("", unquote(frame.path).replace("\\", "/"))
+    agreements = {
+        at: _matching_parts(rdfs, at, path, frame.function) for at in _files_named_like(rdfs, path)
+    }
+    best = max(agreements.values(), default=0)
+    found = [position for position, length in agreements.items() if length == best > 0]
+    return _sources_among(rdfs, found, path)
+
+
+def _functions_at(rdfs: Rdfs, frame: Frame) -> list[int]:
+    found = []
+    line, table = frame.line or 0, rdfs.vertex_table
+
+    def distance(position: int) -> int:
+        spans = table.spans[table.span_offsets[position] : table.span_offsets[position + 1]]
+        return min(max(start - line, line - end, 0) for start, end in map(tuple, spans.tolist()))
+
+    for file in _files_at(rdfs, frame):
+        inside = (table.files == file).nonzero()[0].tolist()
+        # The name outranks the line, because the reporter's version is seldom this one.
+        nearest = sorted(
+            (at for at in inside if bare_name(rdfs.ids[at]) == frame.function), key=distance
+        )
+        # A compiled file's lines are not the source's.
+        is_compiled = rdfs.ids[file].rpartition(".")[2] != frame.path.rpartition(".")[2]
+        # Nor is it known whether a notebook's line counts in a cell or in its JSON.
+        is_placed = not is_compiled and not frame.path.endswith(NOTEBOOK)
+        if not nearest and is_placed and _may_define(rdfs, file, frame.function):
+            nearest = [at for at in inside if not distance(at)]
+        found += [at for at in nearest if rdfs.vertex_at(at).type in FUNCTIONS][:1]
+    return found
+
+
+def _files_named_like(rdfs: Rdfs, path: str) -> list[int]:
+    name = path.rpartition("/")[2]
+    stem, suffixes = _split_transpiled(name)
+    names = [stem + suffix for suffix in suffixes] or [name]
+    return [at for it in names for at in rdfs.by_name.get(it, ()) if "::" not in rdfs.ids[at]]
+
+
+def _split_transpiled(path: str) -> tuple[str, tuple[str, ...]]:
+    """Its stem and the suffixes that its source may have, if it may be built from another file."""
+    language = language_of(path)
+    if language and language.is_transpiled:
+        return path.rpartition(".")[0], language.suffixes
+    return path, ()
+
+
+def _matching_parts(rdfs: Rdfs, file: int, path: str, function: str | None) -> int:
+    """How many parts of the two paths agree, from the end. 0 if they are different files."""
+    own = _path_parts(rdfs.ids[file])
+    if installed := _PYTHON_PACKAGES.match(path):
+        imported = _path_parts(path[installed.end() :])
+        if _is_imported_as(rdfs, own, imported):
+            return len(imported)
+        # A root that is itself the package does not have its name in any path.
+        is_root = "__init__.py" in rdfs and own == imported[1:]
+        return len(own) if is_root and _may_define(rdfs, file, function) else 0
+    if installed := _OTHER_PACKAGES.match(path):
+        # The package's name need not be in any path, so the function has to bear the file out.
+        inner = _path_parts(path[installed.end() :])
+        is_named = _path_parts(installed[0])[-1] in own
+        is_borne_out = _may_define(rdfs, file, function) if function else len(inner) > 1
+        return len(inner) if own[-len(inner) :] == inner and (is_named or is_borne_out) else 0
+    theirs = _path_parts(path)
+    if installed := _STANDARD_LIBRARY.match(path):
+        inner = _path_parts(path[installed.end() :])
+        # CPython's own repository, or a project in a GOPATH.
+        is_it = own == ["Lib", *inner] or (path.endswith(".go") and own in (inner, inner[1:]))
+        return len(own) if is_it and _may_define(rdfs, file, function) else 0
+    pairs = enumerate(zip(own[::-1], theirs[::-1], strict=False))
+    differs = next((at for at, (ours, other) in pairs if ours != other), None)
+    if differs is None:
+        return min(len(own), len(theirs))
+    # A name alone, in folders that differ, is another project's file. A Java frame has its package.
+    return differs if differs > 1 and not (function and path.endswith(".java")) else 0
+
+
+def _path_parts(path: str) -> list[str]:
+    """Of a script, without the suffix and the folders that a build changes."""
+    stem, _ = _split_transpiled(path)
+    *folders, name = stem.split("/")
+    ignored = {"", ".", *(() if stem == path else BUILD_FOLDERS | _SOURCE_FOLDERS)}
+    return [*(folder for folder in folders if folder not in ignored), name or folders[-1]]
+
+
+def _is_imported_as(rdfs: Rdfs, own: list[str], imported: list[str]) -> bool:
+    """`shop/requests/models.py` is not `requests/models.py`, if `shop` is a package."""
+    above = own[: -len(imported)]
+    is_inside = "/".join([*above, "__init__.py"]) in rdfs and _SOURCE_FOLDERS.isdisjoint(above[-1:])
+    return own[-len(imported) :] == imported and not (above and is_inside)
+
+
+def _may_define(rdfs: Rdfs, file: int, function: str | None) -> bool:
+    """By the text, since a nested function has no vertex."""
+    if function is None:
+        return True
+    text = rdfs.read(rdfs.catalogue.digests[rdfs.ids[file]])
+    return re.search(rf"(?<![\w$]){re.escape(function)}(?![\w$])", text) is not None
+
+
+def _sources_among(rdfs: Rdfs, files: list[int], path: str) -> list[int]:
+    """A fix is made in the source, even where what is built from it lies beside it."""
+    sources = [
+        at for at in files if BUILD_FOLDERS.isdisjoint(rdfs.ids[at].split("/")[:-1])
+    ] or files
+    return [at for at in sources if f"/{path}".endswith(f"/{rdfs.ids[at]}")] or sources
+
 
 MOST_FRAMES = 200
 MOST_PATHS = 200
@@ -43,7 +169,7 @@ class Mentions:
 
 
 def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
-    structure = structure_of(rdfs)
+    structure = graph_features_of(rdfs)
 
     def shared(groups: Iterable[list[int]]) -> dict[int, float]:
         found: dict[int, float] = {}
@@ -69,33 +195,33 @@ def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
     traced = [replace(frame, line=None) for trace in report.traces for frame in trace]
     written = [Frame(path, None, None) for path in report.paths]
     places = list(dict.fromkeys([*written, *traced]))[:MOST_PATHS]
-    foreign = _foreign_names(rdfs, report.gist)
-    files = shared([*(files_at(rdfs, place) for place in places), *_files_among(rdfs, foreign)])
+    foreign = _non_ascii_names(rdfs, report.gist)
+    files = shared([*(_files_at(rdfs, place) for place in places), *_files_among(rdfs, foreign)])
     files |= {position: weight for position, weight in qualified.items() if is_file[position]}
     implied = (names for sign, names in _IMPLIED_METHODS if re.search(sign, report.prose.lower()))
     references = report.line_references[:MOST_FRAMES]
     return Mentions(
         named=by_name([*report.names, *foreign]),
-        named_in_prose=by_name([*report.prose_names, *_foreign_names(rdfs, report.prose)]),
+        named_in_prose=by_name([*report.prose_names, *_non_ascii_names(rdfs, report.prose)]),
         named_in_title=by_name(
-            [*IDENTIFIER.findall(report.title), *_foreign_names(rdfs, report.title)]
+            [*IDENTIFIER.findall(report.title), *_non_ascii_names(rdfs, report.title)]
         ),
         spelled=by_name([*IDENTIFIER.findall(report.gist), *foreign]),
         implied=frozenset(by_name(name for names in implied for name in names)),
         qualified=qualified,
         files=files,
-        frames=_depths(rdfs, report),
-        referenced=frozenset(at for frame in references for at in functions_at(rdfs, frame)),
+        frames=_frame_depths(rdfs, report),
+        referenced=frozenset(at for frame in references for at in _functions_at(rdfs, frame)),
     )
 
 
-def _foreign_names(rdfs: Rdfs, text: str) -> list[str]:
+def _non_ascii_names(rdfs: Rdfs, text: str) -> list[str]:
     """The repository's names beyond ASCII that the text holds. No space need set them off."""
     if text.isascii():
         return []
     found = []
     # The longest go first, so that 计算运费 does not name 运费 as well.
-    for name in sorted(structure_of(rdfs).foreign_names, key=len, reverse=True):
+    for name in sorted(graph_features_of(rdfs).non_ascii_names, key=len, reverse=True):
         if len(name) > 1 and name in text:
             edge = "[A-Za-z0-9_]" if UNSPACED.search(name) else r"\w"
             text, count = re.subn(rf"(?<!{edge}){re.escape(name)}(?!{edge})", " ", text)
@@ -124,9 +250,9 @@ def _members(rdfs: Rdfs, holder: str, name: str) -> list[int]:
     return [at for at in candidates if holder_of(at) == holder]
 
 
-def _depths(rdfs: Rdfs, report: Report) -> dict[int, int]:
+def _frame_depths(rdfs: Rdfs, report: Report) -> dict[int, int]:
     """Only the repository's own frames count, so that a library's do not push them down."""
-    own_functions = cache(partial(functions_at, rdfs))
+    own_functions = cache(partial(_functions_at, rdfs))
     depths: dict[int, int] = {}
     for trace in report.traces:
         room = MOST_FRAMES - own_functions.cache_info().currsize

@@ -9,10 +9,10 @@ import re
 
 import numpy as np
 
+from core.evidence.report.bm25 import parts_in
+from core.evidence.report.graph_features import Signals, graph_features_of
 from core.evidence.report.mentions import Mentions
-from core.evidence.report.report import Report
-from core.evidence.report.structure import Signals, structure_of
-from core.evidence.report.words import parts_in
+from core.evidence.report.parser import Report
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages.language import ANY_CELL
 from core.rdfs.text_index import IDENTIFIER, Ints, stems, term
@@ -20,7 +20,7 @@ from core.rdfs.text_index import IDENTIFIER, Ints, stems, term
 MOST_WORDS = 200
 
 
-def belonging_signals(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
+def repo_match_signals(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
     def words(text: str) -> list[str]:
         # A report in another script than the code's says nothing by its unknown words.
         found = dict.fromkeys(parts_in(text))
@@ -31,7 +31,7 @@ def belonging_signals(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals
         held = sum(len(_holders(rdfs, prefix + it)) > 0 for it in found)
         return (2 * held - len(found)) / (len(found) + 2)
 
-    title, prose, names = words(report.title), words(report.prose), _compounds(report.gist)
+    title, prose, names = words(report.title), words(report.prose), _compound_names(report.gist)
     said = set(re.findall(r"[a-z0-9]+", f"{report.gist} {' '.join(report.names)}".lower()))
     is_placed = bool(mentions.frames or mentions.referenced or mentions.files)
     # The reporter's own cells are not expected to be in the repository.
@@ -43,14 +43,14 @@ def belonging_signals(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals
         "title_length": math.log1p(len(title)) - 2,
         "title_known": known(title),
         "title_in_names": known(title, "name:"),
-        "title_together": _together(rdfs, title),
+        "title_together": _best_word_coverage(rdfs, title),
         "opening_in_names": known(words(report.opening), "name:"),
         "prose_in_names": known(prose, "name:"),
         "names_known": known([stems(it)[-1] for it in names]),
-        "title_names_known": known([stems(it)[-1] for it in _compounds(report.title)]),
+        "title_names_known": known([stems(it)[-1] for it in _compound_names(report.title)]),
         "names_defined": math.log1p(sum(it in rdfs.by_name for it in names)) / 2,
         "named_qualified": bool(mentions.qualified),
-        "package_named": any(name <= said for name in structure_of(rdfs).packages),
+        "package_named": any(name <= said for name in graph_features_of(rdfs).packages),
         "paths_found": is_placed,
         "paths_unknown": bool(has_frames or report.paths) and not is_placed,
     }
@@ -61,15 +61,15 @@ def _holders(rdfs: Rdfs, stem: str) -> Ints:
     return rdfs.postings.holders(term(stem))[0]
 
 
-def _compounds(text: str) -> list[str]:
+def _compound_names(text: str) -> list[str]:
     """Names of several parts, which two projects seldom share."""
     found = dict.fromkeys(IDENTIFIER.findall(text))
     return [it for it in found if it.isascii() and len(stems(it)) > 2][:MOST_WORDS]
 
 
-def _together(rdfs: Rdfs, found: list[str]) -> float:
+def _best_word_coverage(rdfs: Rdfs, found: list[str]) -> float:
     """The most of these words, by rarity, that one vertex has with its class's name and path."""
-    classes, files = structure_of(rdfs).classes, rdfs.vertex_table.files
+    classes, files = graph_features_of(rdfs).classes, rdfs.vertex_table.files
     total, held = 1e-9, np.zeros(len(rdfs))
     for stem in found:
         rarity, has = rdfs.postings.rarity(term(stem)), np.zeros(len(rdfs), dtype=bool)

@@ -1,40 +1,44 @@
 """The named signals by which a vertex may be what a report is about. Each is an array by vertex."""
 
+import re
+from collections import Counter
 from collections.abc import Collection, Mapping
+from functools import cache
 
 import numpy as np
 
+from core.evidence.report.bm25 import Hits, WordIndex, parts_in, scale_to_best, stems_in
+from core.evidence.report.graph_features import Signals, file_name, graph_features_of, max_in_group
 from core.evidence.report.mentions import Mentions
-from core.evidence.report.report import Report
-from core.evidence.report.structure import Signals, best_within, structure_of
-from core.evidence.report.words import Hits, Words, scaled
+from core.evidence.report.parser import Report
 from core.rdfs.graph import Rdfs
-from core.rdfs.text_index import Floats, Ints, phrases, term
+from core.rdfs.model import FUNCTIONS, bare_name
+from core.rdfs.text_index import Floats, Ints, phrases, stems, term
 
 # Three words that more vertices than this hold are a figure of speech, not a message.
 RARE_PHRASE = 5
 # A whole file repeats its words far more often than a function does.
 GROUP_SATURATION = 3.0
 CLOSEST_TESTS = 8
-NEAR = 2  # frames above the one that raised
+NEAR_FRAMES = 2  # frames above the one that raised
 # What a word counts for when it is only in the code that uses a vertex, or that the vertex uses.
-NEARBY = 0.7
+NEIGHBOUR_WEIGHT = 0.7
 
 
-def measure(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
-    words = Words(rdfs, report.gist)
+def search_signals(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
+    words = WordIndex(rdfs, report.gist)
     return {
-        **_shared_words(rdfs, report, words),
-        **_shared_topics(rdfs, report, words),
-        **_through_tests(rdfs, report, words),
-        **_pointers(rdfs, report, mentions),
-        **structure_of(rdfs).priors,
+        **_word_signals(rdfs, report, words),
+        **_topic_signals(rdfs, report, words),
+        **_test_signals(rdfs, report, words),
+        **_mention_signals(rdfs, report, mentions),
+        **graph_features_of(rdfs).priors,
     }
 
 
-def _shared_words(rdfs: Rdfs, report: Report, words: Words) -> Signals:
+def _word_signals(rdfs: Rdfs, report: Report, words: WordIndex) -> Signals:
     """BM25 of the vertex and of what holds it, against each part of the report."""
-    structure, table = structure_of(rdfs), rdfs.vertex_table
+    structure, table = graph_features_of(rdfs), rdfs.vertex_table
     parts = (report.gist, report.title, report.opening, report.quoted, report.prose)
     gist, title, opening, quoted, prose = map(words.query, parts)
 
@@ -44,7 +48,7 @@ def _shared_words(rdfs: Rdfs, report: Report, words: Words) -> Signals:
 
     def within_file(scores: Floats) -> Floats:
         scores = scores * structure.is_function
-        return scores / (best_within(table.files, scores) + 0.05)
+        return scores / (max_in_group(table.files, scores) + 0.05)
 
     own = words.bm25(words.in_code, words.lengths, (gist, title, opening, quoted))
     file = together(words.in_files, table.files, gist, title, opening, prose * words.topicality)
@@ -74,13 +78,13 @@ def _shared_words(rdfs: Rdfs, report: Report, words: Words) -> Signals:
     }
 
 
-def _shared_topics(rdfs: Rdfs, report: Report, words: Words) -> Signals:
+def _topic_signals(rdfs: Rdfs, report: Report, words: WordIndex) -> Signals:
     """How much of a text a vertex accounts for, with its class's name and its path.
 
     "SQLite" may be in the path, "schema" in the class and "rename" in the method. BM25 of any one
     of them sees a third of the title.
     """
-    structure, files = structure_of(rdfs), rdfs.vertex_table.files
+    structure, files = graph_features_of(rdfs), rdfs.vertex_table.files
     used, users = structure.used_by.sources, structure.used_by.targets
     known: dict[int, Floats] = {}
 
@@ -99,7 +103,7 @@ def _shared_topics(rdfs: Rdfs, report: Report, words: Words) -> Signals:
         own = presence(stem)
         above = np.bincount(used, own[users], len(rdfs)) * few_users
         below = np.bincount(users, own[used], len(rdfs)) * few_uses
-        return np.maximum(own, NEARBY * np.minimum(np.maximum(above, below), 1))
+        return np.maximum(own, NEIGHBOUR_WEIGHT * np.minimum(np.maximum(above, below), 1))
 
     few_users, few_uses = (np.maximum(n, 1) ** -0.7 for n in (structure.users, structure.uses))
     signals = {}
@@ -110,11 +114,11 @@ def _shared_topics(rdfs: Rdfs, report: Report, words: Words) -> Signals:
     ):
         topics = words.topics(words.query(text))
         total = sum((weight * found(stem) for stem, weight in topics), np.zeros(len(rdfs)))
-        signals[name] = scaled(total * structure.is_product)
+        signals[name] = scale_to_best(total * structure.is_product)
     return signals
 
 
-def _through_tests(rdfs: Rdfs, report: Report, words: Words) -> Signals:
+def _test_signals(rdfs: Rdfs, report: Report, words: WordIndex) -> Signals:
     """Tests speak the reporter's language, and are named after the code that they exercise."""
     lengths = (rdfs.postings.lengths * rdfs.in_tests).astype(float)
     [scores] = words.bm25(words.in_tests, lengths, [words.query(report.title)])
@@ -122,19 +126,19 @@ def _through_tests(rdfs: Rdfs, report: Report, words: Words) -> Signals:
     names = " ".join(rdfs.ids[at] for at in closest if scores[at] > 0)
     match = _name_match(rdfs, names)
     return {
-        "name_like_tests": match * structure_of(rdfs).has_own_name,
+        "name_like_tests": match * graph_features_of(rdfs).has_own_name,
         "path_like_tests": match[rdfs.vertex_table.files],
     }
 
 
 def _name_match(rdfs: Rdfs, text: str) -> Floats:
-    words = Words(rdfs, text)
+    words = WordIndex(rdfs, text)
     return words.name_match(words.query(text))
 
 
-def _pointers(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
+def _mention_signals(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
     """The report points at the vertex, or at what holds it."""
-    structure, files = structure_of(rdfs), rdfs.vertex_table.files
+    structure, files = graph_features_of(rdfs), rdfs.vertex_table.files
 
     def spread(values: Mapping[int, float] | Collection[int]) -> Floats:
         array = np.zeros(len(rdfs))
@@ -162,22 +166,110 @@ def _pointers(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
         "implied": spread(mentions.implied),
         "class_named_in_title": structure.of_class(named_in_title),
         "file_named": spread(mentions.files)[files],
-        "file_holds_named": best_within(files, named),
+        "file_holds_named": max_in_group(files, named),
         "uses_named": uses_named,
         "used_by_named": used_by_named,
         "near_raise": spread({at: 1 / (1 + depth) for at, depth in mentions.frames.items()}),
         # A trace repeats the names and the code of callers that had no part in the fault.
-        "far_from_raise": spread([at for at, depth in mentions.frames.items() if depth > NEAR]),
+        "far_from_raise": spread(
+            [at for at, depth in mentions.frames.items() if depth > NEAR_FRAMES]
+        ),
         "line_referenced": referenced,
-        "file_referenced": best_within(files, referenced),
-        "message_quoted": np.log1p(_quoted(rdfs, report)),
+        "file_referenced": max_in_group(files, referenced),
+        "message_quoted": np.log1p(_quoted_messages(rdfs, report)),
     }
 
 
-def _quoted(rdfs: Rdfs, report: Report) -> Floats:
-    scores, is_product = np.zeros(len(rdfs)), structure_of(rdfs).is_product
+def _quoted_messages(rdfs: Rdfs, report: Report) -> Floats:
+    scores, is_product = np.zeros(len(rdfs)), graph_features_of(rdfs).is_product
     for phrase in dict.fromkeys(phrases(report.gist)):
         holders = rdfs.postings.holders(term(phrase))[0]
         if len(holders) and 0 < len(holders := holders[is_product[holders]]) <= RARE_PHRASE:
             scores[holders] += 1 / len(holders)
     return scores
+
+
+SHORTLIST_SIZE = 100
+LONGEST_READ = 20_000  # characters of one function
+QUOTED_TOKENS = 5  # so many in a row are a quotation
+
+_DOCSTRING = re.compile(r'""".*?"""|/\*\*.*?\*/', re.DOTALL)
+_TOKEN = re.compile(r"\w+|[^\w\s]")
+
+
+def reading_signals(rdfs: Rdfs, report: Report, shortlist: Ints, scores: Floats) -> Signals:
+    """Arrays in the order of `shortlist`, whose vertices have these scores so far."""
+    vertices = [rdfs.vertex_at(position) for position in shortlist.tolist()]
+    lines = cache(lambda digest: rdfs.read(digest).split("\n"))
+    sources = [
+        "\n".join(lines(v.digest)[v.span[0] - 1 : v.span[1]])[:LONGEST_READ]
+        if v.type in FUNCTIONS
+        else ""
+        for v in vertices
+    ]
+    codes = [_DOCSTRING.sub("", source) for source in sources]
+    tokens = [_TOKEN.findall(code) for code in codes]
+    rarity = cache(lambda stem: rdfs.postings.rarity(term(stem)))
+
+    spelled = {part for name in report.names for part in name.split(".") if stems(part)}
+    exact = [
+        sum(rarity(stems(name)[-1]) ** 2 for name in sorted(spelled.intersection(own)))
+        for own in tokens
+    ]
+    spoken = {part for name in report.prose_names for part in name.split(".")}
+    held = [sorted(spoken.intersection(own)) for own in tokens]
+    sharers = Counter(name for own in held for name in own)
+    runs = _ngrams(_TOKEN.findall(report.gist))
+    quotations = [_ngrams(own) & runs for own in tokens]
+    holders = Counter(run for own in quotations for run in own)
+    quoted = [sum(sorted(1 / holders[run] for run in own)) for own in quotations]
+
+    def covered(names: list[str], text: str) -> Floats:
+        """The share of each name that the text has the words for."""
+        said = stems_in(text)
+
+        def share(name: str) -> float:
+            parts = parts_in(name)
+            weights = [rarity(f"name:{stem}") for stem in parts]
+            return sum(w for w, s in zip(weights, parts, strict=True) if s in said) / (
+                2 + sum(weights)
+            )
+
+        return np.array(list(map(cache(share), names)))
+
+    has_own_name = graph_features_of(rdfs).has_own_name
+    names = [bare_name(rdfs.ids[at]) if has_own_name[at] else "" for at in shortlist.tolist()]
+    classes = [bare_name(v.module or "") for v in vertices]
+    files = [file_name(v.path) for v in vertices]
+    return {
+        "search": np.log(scores),
+        "is_function": graph_features_of(rdfs).is_function[shortlist].astype(float),
+        # The report's very identifiers are in its code, and not merely their stems in its prose.
+        "exact_names": scale_to_best(np.sqrt(exact)),
+        # Those that the reporter speaks of say more than those that an example happens to use.
+        "prose_names": np.log1p([sum(sharers[it] ** -0.5 for it in own) for own in held]),
+        "code_quoted": np.log1p(quoted) / 3,
+        # A function that is mostly documentation matches well and does little.
+        "documentation": np.array(
+            [1 - (len(c) + 1) / (len(s) + 1) for c, s in zip(codes, sources, strict=True)]
+        ),
+        "name_covered_report": covered(names, report.gist),
+        "name_covered_prose": covered(names, report.prose),
+        "class_name_covered_title": covered(classes, report.title),
+        "file_name_covered_prose": covered(files, report.prose),
+        # Evidence that a stronger rival shares has been explained already.
+        "rival_namesake": _rival_scores(
+            [n or v.id for n, v in zip(names, vertices, strict=True)], scores
+        ),
+        "rival_in_file": _rival_scores([v.path for v in vertices], scores),
+    }
+
+
+def _ngrams(tokens: list[str]) -> set[tuple[str, ...]]:
+    return set(zip(*(tokens[start:] for start in range(QUOTED_TOKENS)), strict=False))
+
+
+def _rival_scores(keys: list[str], scores: Floats) -> Floats:
+    groups = np.unique(keys, return_inverse=True)[1]
+    others = np.maximum(np.bincount(groups, scores)[groups] - scores, 0)
+    return np.log1p(others / 0.005) / 4

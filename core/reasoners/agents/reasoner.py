@@ -6,14 +6,23 @@ from functools import partial
 from core.cig.authors import AS_PAPER
 from core.cig.graph import ROOT, Cig, Role, SubIssue
 from core.cig.iteration import Case, Observation, Proposal
-from core.reasoners.agents.asking import Channel, Remarks, UnusableReplyError, ask
-from core.reasoners.agents.forms import causal_form, search_form
-from core.reasoners.agents.leads import head_start, with_observed, with_retrieved
-from core.reasoners.agents.prompting import Writer
-from core.reasoners.agents.replies import Findings, read_calls, read_turn, shaped
-from core.reasoners.agents.tools import Result
-from core.reasoners.agents.turns import run_calls
-from core.reasoners.agents.validation import validated
+from core.reasoners.agents.prompt_writer import PromptWriter
+from core.reasoners.agents.proposals import (
+    head_start,
+    validate_findings,
+    with_observed_leads,
+    with_retrieved_leads,
+)
+from core.reasoners.agents.replies import (
+    Findings,
+    causal_schema,
+    convert_to,
+    read_calls,
+    read_turn,
+    search_schema,
+)
+from core.reasoners.agents.tools import ToolResult, run_calls
+from core.reasoners.channel import Channel, ReplyNotes, UnusableReplyError, ask_until_usable
 from core.reasoners.transcript import Transcript
 
 SEARCH_TURNS = 5
@@ -40,17 +49,17 @@ class Agents:
         """The SearchAgent."""
         candidates = [] if self.as_paper else head_start(case)
         tools = SEARCHES if self.as_paper else TOOLS
-        results: list[Result] = []
+        results: list[ToolResult] = []
         for turn in range(1, SEARCH_TURNS + 1):
-            writer = Writer(case, self.channel.room, as_paper=self.as_paper)
+            writer = PromptWriter(case, self.channel.room, as_paper=self.as_paper)
             prompt = writer.search(candidates, results, turn, SEARCH_TURNS)
             shown = [v.id for v in candidates] + [id_ for r in results for id_ in r.shown]
             allowed = tools if turn < SEARCH_TURNS else ()
-            form = search_form(dict.fromkeys(shown), allowed)
+            form = search_schema(dict.fromkeys(shown), allowed)
             read = partial(_search_turn, writer, shown, allowed)
-            outcome = ask(self.channel, self.transcript, prompt, form, read)
+            outcome = ask_until_usable(self.channel, self.transcript, prompt, form, read)
             if isinstance(outcome, Proposal):
-                return self._answering(case.cig, with_retrieved(outcome, case))
+                return self._answering(case.cig, with_retrieved_leads(outcome, case))
             results += outcome
         raise AssertionError("the last turn either finishes or fails")
 
@@ -58,18 +67,20 @@ class Agents:
         """The CausalAgent."""
         near = [*(neighbour.vertex.id for neighbour in observation.neighbours), *chosen.vertices]
         turns = 1 if self.as_paper else CAUSAL_TURNS
-        results: list[Result] = []
+        results: list[ToolResult] = []
         for turn in range(1, turns + 1):
-            writer = Writer(case, self.channel.room, as_paper=self.as_paper)
+            writer = PromptWriter(case, self.channel.room, as_paper=self.as_paper)
             prompt = writer.causal(chosen, observation, results, turn, turns)
             shown = near + [id_ for result in results for id_ in result.shown]
             allowed = TOOLS if turn < turns else ()
             nameable = dict.fromkeys([*shown, *case.cig.mapped])
-            form = causal_form(nameable, sorted(case.cig.live), allowed, may_stop=not self.as_paper)
+            form = causal_schema(
+                nameable, sorted(case.cig.live), allowed, may_stop=not self.as_paper
+            )
             read = partial(_causal_turn, writer, chosen.id, shown, allowed)
-            outcome = ask(self.channel, self.transcript, prompt, form, read)
+            outcome = ask_until_usable(self.channel, self.transcript, prompt, form, read)
             if isinstance(outcome, Proposal):
-                proposal = with_observed(outcome, case, chosen.id, observation)
+                proposal = with_observed_leads(outcome, case, chosen.id, observation)
                 return self._answering(case.cig, proposal)
             results += outcome
         raise AssertionError("the last turn either answers or fails")
@@ -82,13 +93,15 @@ class Agents:
 
 
 def _search_turn(
-    writer: Writer, shown: list[str], tools: tuple[str, ...], reply: str, remarks: Remarks
-) -> Proposal | list[Result]:
+    writer: PromptWriter, shown: list[str], tools: tuple[str, ...], reply: str, remarks: ReplyNotes
+) -> Proposal | list[ToolResult]:
     case, calls = writer.lister.case, read_calls(reply, remarks)
     if finish := next((call for call in calls if call.tool == "finish"), None):
         if len(calls) > 1:
             remarks.mended.append("Ignored the other calls that came with finish.")
-        proposal = validated(case, shaped(finish.arguments, Findings), ROOT, shown, remarks.mended)
+        proposal = validate_findings(
+            case, convert_to(finish.arguments, Findings), ROOT, shown, remarks.mended
+        )
         # Searching again may rightly find nothing more. The first search may not.
         if not proposal.sub_issues and not case.cig.sub_issues:
             raise UnusableReplyError("It finishes with no sub-issue. Give the likeliest one.")
@@ -100,14 +113,14 @@ def _search_turn(
 
 
 def _causal_turn(
-    writer: Writer,
+    writer: PromptWriter,
     chosen: str,
     shown: list[str],
     tools: tuple[str, ...],
     reply: str,
-    remarks: Remarks,
-) -> Proposal | list[Result]:
+    remarks: ReplyNotes,
+) -> Proposal | list[ToolResult]:
     turn = read_turn(reply, remarks, may_call=bool(tools))
     if isinstance(turn, Findings):
-        return validated(writer.lister.case, turn, chosen, shown, remarks.mended)
+        return validate_findings(writer.lister.case, turn, chosen, shown, remarks.mended)
     return run_calls(writer.lister, turn, tools, writer.room_for_results, remarks)

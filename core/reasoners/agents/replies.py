@@ -2,11 +2,16 @@
 
 import json
 import re
+from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import msgspec
 
-from core.reasoners.agents.asking import Remarks, UnusableReplyError
+from core.cig.graph import ROOT, Role
+from core.rdfs.model import EdgeType, VertexType
+from core.rdfs.search import ANY
+from core.reasoners.channel import ReplyNotes, ReplySchema, Schema, UnusableReplyError
 
 LONGEST_REPLY = 200_000
 
@@ -14,86 +19,86 @@ _Shape = TypeVar("_Shape")
 _THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"(\w+)"')
 _STRING_OR_TRAILING_COMMA = re.compile(r'("(?:\\.|[^"\\])*+")|,(?=\s*[]}])')
-_FINDINGS = ("sub_issues", "edges", "revised")
+_FINDING_KEYS = ("sub_issues", "edges", "revised")
 _OUTER_KEYS = ("calls", "tool", "reasoning", "sub_issues")
 
-Chance = float | str
+Probability = float | str
 
 
-class Code(msgspec.Struct):
+class CodeFinding(msgspec.Struct):
     vertex: str
     role: str
-    score: Chance
+    score: Probability
 
 
-class NewSubIssue(msgspec.Struct):
+class SubIssueFinding(msgspec.Struct):
     text: str
-    code: list[Code]
-    psi: Chance
+    code: list[CodeFinding]
+    psi: Probability
     id: str = ""
     effect: str = ""
 
 
-class Link(msgspec.Struct):
+class EdgeFinding(msgspec.Struct):
     cause: str
     effect: str
-    psi: Chance
+    psi: Probability
 
 
 class Findings(msgspec.Struct):
     """The CausalAgent's reply, and the arguments of `finish`."""
 
-    sub_issues: list[NewSubIssue]
+    sub_issues: list[SubIssueFinding]
     reasoning: str | None = None
-    edges: list[Link] | None = None
-    revised: list[Code] | None = None
+    edges: list[EdgeFinding] | None = None
+    revised: list[CodeFinding] | None = None
     restated: str | None = None
     done: bool | None = None
 
 
-class Call(msgspec.Struct):
+class ToolCall(msgspec.Struct):
     tool: str
     arguments: dict[str, Any] = {}
 
 
-def read_findings(reply: str, remarks: Remarks) -> Findings:
-    return _findings(_objects(reply, remarks))
+def read_findings(reply: str, remarks: ReplyNotes) -> Findings:
+    return _findings_in(_json_objects(reply, remarks))
 
 
-def read_calls(reply: str, remarks: Remarks) -> list[Call]:
+def read_calls(reply: str, remarks: ReplyNotes) -> list[ToolCall]:
     """The SearchAgent's turn."""
-    calls: list[Call] = []
-    for found in _objects(reply, remarks):
-        if made := _calls(found):
+    calls: list[ToolCall] = []
+    for found in _json_objects(reply, remarks):
+        if made := _calls_in(found):
             calls += made
         elif "sub_issues" in found:
             remarks.mended.append("Took bare sub-issues as a call to finish.")
-            calls.append(Call("finish", found))
+            calls.append(ToolCall("finish", found))
     if not calls:
         raise UnusableReplyError('It calls no tool. Reply with a JSON object that has "calls".')
     return calls
 
 
-def read_turn(reply: str, remarks: Remarks, *, may_call: bool) -> Findings | list[Call]:
+def read_turn(reply: str, remarks: ReplyNotes, *, may_call: bool) -> Findings | list[ToolCall]:
     """The CausalAgent's. A schema makes it write empty findings beside its calls."""
-    objects = _objects(reply, remarks)
-    calls = [call for found in objects for call in _calls(found)]
+    objects = _json_objects(reply, remarks)
+    calls = [call for found in objects for call in _calls_in(found)]
     if finish := next((call for call in calls if call.tool == "finish"), None):
         remarks.mended.append("Took a call to finish as the answer.")
-        return shaped(finish.arguments, Findings)
-    has_findings = any(found.get(name) for found in objects for name in _FINDINGS)
+        return convert_to(finish.arguments, Findings)
+    has_findings = any(found.get(name) for found in objects for name in _FINDING_KEYS)
     if calls and not has_findings:
         if not may_call:
             raise UnusableReplyError('It may make no more calls. Answer, with "sub_issues".')
         return calls
     if not calls:
-        return _findings(objects)
+        return _findings_in(objects)
     # What it wanted to see is a reason to go on, so this cannot be the end.
     remarks.mended.append("Took the findings, and ignored the calls that came with them.")
-    return msgspec.structs.replace(_findings(objects), done=False)
+    return msgspec.structs.replace(_findings_in(objects), done=False)
 
 
-def _findings(objects: list[dict[str, Any]]) -> Findings:
+def _findings_in(objects: list[dict[str, Any]]) -> Findings:
     # One that says it is done has answered, though it has nothing to add.
     found: list[dict[str, Any]] = [
         {"sub_issues": []} | one
@@ -104,27 +109,27 @@ def _findings(objects: list[dict[str, Any]]) -> Findings:
         raise UnusableReplyError('It holds no JSON object with "sub_issues".')
     if any(other != found[0] for other in found):
         raise UnusableReplyError("It holds several different answers. Give one.")
-    return shaped(found[0], Findings)
+    return convert_to(found[0], Findings)
 
 
-def _calls(found: dict[str, Any]) -> list[Call]:
+def _calls_in(found: dict[str, Any]) -> list[ToolCall]:
     if "calls" in found:
-        return shaped(found["calls"] or [], list[Call])
+        return convert_to(found["calls"] or [], list[ToolCall])
     if "tool" in found:
-        return [shaped(found, Call)]
+        return [convert_to(found, ToolCall)]
     if "name" in found and "arguments" in found:  # as many models were trained to write it
-        return [shaped({**found, "tool": found["name"]}, Call)]
+        return [convert_to({**found, "tool": found["name"]}, ToolCall)]
     return []
 
 
-def shaped(value: object, shape: type[_Shape]) -> _Shape:
+def convert_to(value: object, shape: type[_Shape]) -> _Shape:
     try:
         return msgspec.convert(value, shape)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise UnusableReplyError(f"{error}.") from error
 
 
-def _objects(reply: str, remarks: Remarks) -> list[dict[str, Any]]:
+def _json_objects(reply: str, remarks: ReplyNotes) -> list[dict[str, Any]]:
     if not reply.strip():
         raise UnusableReplyError("It is empty.")
     if len(reply) > LONGEST_REPLY:
@@ -155,3 +160,127 @@ def _objects(reply: str, remarks: Remarks) -> list[dict[str, Any]]:
     if found and length < len(text):
         remarks.mended.append("Took the JSON out of the text or code fence around it.")
     return found
+
+
+LONGEST_LIST = 4  # in a strict shape
+
+_TOOL_DESCRIPTIONS = {
+    "search_vertex": "Find vertices by name, or by words in their code.",
+    "search_edge": "Find edges. Any argument may be *.",
+    "read_code": "Read a vertex's code, from a line or from its start.",
+    "finish": "End the search with the sub-issues that describe the symptoms.",
+}
+
+
+def search_schema(vertices: Collection[str], tools: Collection[str]) -> ReplySchema:
+    offered = [*tools, "finish"]
+
+    def reply(shapes: _SchemaParts) -> Schema:
+        return _object(calls=shapes.calls(offered, least=1))
+
+    functions = [
+        {
+            "name": name,
+            "description": _TOOL_DESCRIPTIONS[name],
+            "parameters": _SchemaParts().arguments[name],
+        }
+        for name in offered
+    ]
+    return ReplySchema(
+        reply(_SchemaParts()),
+        reply(_SchemaParts(vertices, [ROOT])),
+        [{"type": "function", "function": function} for function in functions],
+    )
+
+
+def causal_schema(
+    vertices: Collection[str], effects: Collection[str], tools: Collection[str], *, may_stop: bool
+) -> ReplySchema:
+    def reply(shapes: _SchemaParts) -> Schema:
+        return _object(
+            reasoning=shapes.text,
+            **({"calls": shapes.calls(tools)} if tools else {}),
+            sub_issues=shapes.list(shapes.sub_issue),
+            edges=shapes.list(_object(cause=shapes.text, effect=shapes.effect, psi=shapes.chance)),
+            revised=shapes.list(shapes.code),
+            restated=shapes.text,
+            **({"done": {"type": "boolean"}} if may_stop else {}),
+        )
+
+    return ReplySchema(reply(_SchemaParts()), reply(_SchemaParts(vertices, effects)))
+
+
+@dataclass(frozen=True)
+class _SchemaParts:
+    """Given the ids, the shapes are strict: a small model then cannot invent one, or ramble."""
+
+    vertices: Collection[str] = ()
+    effects: Collection[str] = ()
+
+    @property
+    def text(self) -> Schema:
+        return {"type": "string", "maxLength": 300} if self.effects else {"type": "string"}
+
+    @property
+    def chance(self) -> Schema:
+        return {"enum": [step / 20 for step in range(21)]} if self.effects else {"type": "number"}
+
+    @property
+    def effect(self) -> Schema:
+        return _one_of(self.effects) if self.effects else self.text
+
+    @property
+    def code(self) -> Schema:
+        vertex = _one_of(self.vertices) if self.vertices else self.text
+        return _object(vertex=vertex, role=_one_of(list(Role)), score=self.chance)
+
+    @property
+    def sub_issue(self) -> Schema:
+        return _object(
+            id=_one_of([f"N{n + 1}" for n in range(LONGEST_LIST)]) if self.effects else self.text,
+            text=self.text | ({"minLength": 10} if self.effects else {}),
+            code=self.list(self.code, least=1),
+            effect=self.effect,
+            psi=self.chance,
+        )
+
+    @property
+    def arguments(self) -> dict[str, Schema]:
+        """By tool."""
+        type_, number = _one_of([ANY, *VertexType]), {"type": "integer"}
+        return {
+            "search_vertex": _object(
+                name=self.text, type=type_, in_text={"type": "boolean"}, skip=number
+            ),
+            "search_edge": _object(
+                source=self.text,
+                source_type=type_,
+                relation=_one_of([ANY, *EdgeType]),
+                target=self.text,
+                target_type=type_,
+                skip=number,
+            ),
+            "read_code": _object(vertex=self.text, line=number),
+            "finish": _object(sub_issues=self.list(self.sub_issue, least=1)),
+        }
+
+    def calls(self, tools: Collection[str], least: int = 0) -> Schema:
+        each = [_object(tool=_one_of([name]), arguments=self.arguments[name]) for name in tools]
+        return self.list({"anyOf": each}, least)
+
+    def list(self, items: Schema, least: int = 0) -> Schema:
+        bounds = {"minItems": least, "maxItems": LONGEST_LIST} if self.effects else {}
+        return {"type": "array", "items": items, **bounds}
+
+
+def _object(**properties: Schema) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+def _one_of(values: Collection[str]) -> Schema:
+    return {"type": "string", "enum": [str(value) for value in values]}

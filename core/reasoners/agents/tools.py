@@ -4,7 +4,7 @@ A large result is ordered by its relevance to the issue, and says how to get its
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Annotated, Any
@@ -15,16 +15,16 @@ from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Edge, Vertex
 from core.rdfs.search import ANY, named, search_edge, search_text, search_vertex, vertex_named
-from core.reasoners.agents import budget
-from core.reasoners.agents.asking import UnusableReplyError
-from core.reasoners.agents.excerpts import fenced, page
-from core.reasoners.agents.listing import ONE_EXCERPT, Lister
-from core.reasoners.agents.replies import Call, shaped
-from core.text import clipped, counted
+from core.reasoners.agents import token_budget
+from core.reasoners.agents.code_listing import EXCERPT_TOKENS, CodeLister, code_fence, code_page
+from core.reasoners.agents.replies import ToolCall, convert_to
+from core.reasoners.agents.token_budget import count_tokens
+from core.reasoners.channel import ReplyNotes, UnusableReplyError
+from core.text import clipped, counted, listed
 
 MOST_VERTICES = 8
 MOST_EDGES = 15
-FOOTER = 25  # tokens
+FOOTER_TOKENS = 25  # tokens
 
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 
@@ -45,13 +45,13 @@ class _EdgeSearch(msgspec.Struct, forbid_unknown_fields=True):
     skip: _Count = 0
 
 
-class _Reading(msgspec.Struct, forbid_unknown_fields=True):
+class _CodeRead(msgspec.Struct, forbid_unknown_fields=True):
     vertex: str
     line: _Count = 0
 
 
 @dataclass(frozen=True)
-class Result:
+class ToolResult:
     call: str  # as it was written
     outcome: str  # such as "gave 3 results"
     body: str
@@ -66,46 +66,52 @@ class Result:
         return f"## {self.summary}\n{self.body}".strip()
 
 
-_Found = tuple[str, list[str], list[str]]  # the outcome, the parts of the body, and the ids shown
+_ToolOutput = tuple[
+    str, list[str], list[str]
+]  # the outcome, the parts of the body, and the ids shown
 
 
-def run_tool(lister: Lister, call: Call, room: int) -> Result:
+def run_tool(lister: CodeLister, call: ToolCall, room: int) -> ToolResult:
     """In about `room` tokens."""
     shape, run = _TOOLS[call.tool]
-    arguments, as_written = shaped(call.arguments, shape), written(call)
+    arguments, as_written = convert_to(call.arguments, shape), _format_call(call)
     try:
-        outcome, parts, shown = run(lister, arguments, room - budget.tokens(as_written) - FOOTER)
+        outcome, parts, shown = run(
+            lister, arguments, room - token_budget.count_tokens(as_written) - FOOTER_TOKENS
+        )
     except UserError as error:
         raise UnusableReplyError(str(error)) from error
-    return Result(as_written, outcome, "\n".join(filter(None, parts)), shown)
+    return ToolResult(as_written, outcome, "\n".join(filter(None, parts)), shown)
 
 
-def written(call: Call) -> str:
+def _format_call(call: ToolCall) -> str:
     given = ((name, it) for name, it in call.arguments.items() if it not in (ANY, False))
     arguments = (f"{name}={json.dumps(it, ensure_ascii=False)}" for name, it in given)
     return clipped(f"{call.tool}({', '.join(arguments)})", 200)
 
 
-def next_page(total: int, reached: int) -> str:
+def next_page_hint(total: int, reached: int) -> str:
     return f"{total - reached:,} more: add skip={reached}." if reached < total else ""
 
 
-def _vertices(lister: Lister, search: _VertexSearch, room: int) -> _Found:
+def _search_vertices(lister: CodeLister, search: _VertexSearch, room: int) -> _ToolOutput:
     case = lister.case
     found = (search_text if search.in_text else search_vertex)(case.rdfs, search.name, search.type)
     if len(found) > MOST_VERTICES or search.in_text:
         found.sort(key=lambda vertex: -case.relevance.score(vertex.id))
-    is_near = not search.in_text and _stand_ins(case.rdfs, search.name, search.type)
-    near = f"{_lacking(search.name, search.type)} These are the nearest names." if is_near else ""
-    room -= budget.tokens(near) + FOOTER
+    is_near = not search.in_text and _nearest_names(case.rdfs, search.name, search.type)
+    near = (
+        f"{_no_such_name(search.name, search.type)} These are the nearest names." if is_near else ""
+    )
+    room -= token_budget.count_tokens(near) + FOOTER_TOKENS
     kept = found[search.skip :][:MOST_VERTICES]
-    listing = lister.vertices(kept, room, max(room // max(len(kept), 1), ONE_EXCERPT // 2))
-    parts = [near, listing.text, next_page(len(found), search.skip + len(listing.listed))]
+    listing = lister.vertices(kept, room, max(room // max(len(kept), 1), EXCERPT_TOKENS // 2))
+    parts = [near, listing.text, next_page_hint(len(found), search.skip + len(listing.listed))]
     shown = [vertex.id for vertex in listing.listed]
     return _outcome(len(found), search.skip, len(shown)), parts, shown
 
 
-def _edges(lister: Lister, search: _EdgeSearch, room: int) -> _Found:
+def _search_edges(lister: CodeLister, search: _EdgeSearch, room: int) -> _ToolOutput:
     case = lister.case
 
     def relevance(edge: Edge) -> float:
@@ -113,22 +119,27 @@ def _edges(lister: Lister, search: _EdgeSearch, room: int) -> _Found:
 
     found = search_edge(case.rdfs, *msgspec.structs.astuple(search)[:-1])
     swaps = [
-        f"{_lacking(name, type_)} The nearest names stood in: {', '.join(v.name for v in near)}."
+        f"{_no_such_name(name, type_)} The nearest names stood in: {', '.join(v.name for v in near)}."
         for name, type_ in (
             (search.source, search.source_type),
             (search.target, search.target_type),
         )
-        if (near := _stand_ins(case.rdfs, name, type_))
+        if (near := _nearest_names(case.rdfs, name, type_))
     ]
     best = sorted(found, key=relevance, reverse=True)[search.skip :][:MOST_EDGES]
     lines = [f"{e.source} {e.type} {e.target}{'' if e.certain else ' (a guess)'}" for e in best]
-    lines = budget.leading(lines, room - budget.tokens(" ".join(swaps)) - FOOTER) or lines[:1]
-    parts = [*swaps, *lines, next_page(len(found), search.skip + len(lines))]
+    lines = (
+        token_budget.items_that_fit(
+            lines, room - token_budget.count_tokens(" ".join(swaps)) - FOOTER_TOKENS
+        )
+        or lines[:1]
+    )
+    parts = [*swaps, *lines, next_page_hint(len(found), search.skip + len(lines))]
     shown = [id_ for edge in best[: len(lines)] for id_ in (edge.source, edge.target)]
     return _outcome(len(found), search.skip, len(lines)), parts, shown
 
 
-def _code(lister: Lister, reading: _Reading, room: int) -> _Found:
+def _read_code(lister: CodeLister, reading: _CodeRead, room: int) -> _ToolOutput:
     vertex = vertex_named(lister.case.rdfs, reading.vertex)
     first, last = min(vertex.spans)[0], max(vertex.spans)[1]
     if reading.line > last:
@@ -137,15 +148,15 @@ def _code(lister: Lister, reading: _Reading, room: int) -> _Found:
             f"it, read {vertex.path}."
         )
     heading, ran = lister.heading(vertex), _lines_that_ran(lister, vertex)
-    room -= budget.tokens(heading + ran) + FOOTER
-    code, following = page(lister.case.rdfs, vertex, reading.line, max(room, 40))
+    room -= token_budget.count_tokens(heading + ran) + FOOTER_TOKENS
+    code, following = code_page(lister.case.rdfs, vertex, reading.line, max(room, 40))
     words = lister.case.rdfs.cells(vertex).words
     more = f"It goes on to {words(last)}: add line={following}." if following else ""
     outcome = f"gave {words(max(reading.line, first), following - 1 if following else last)}"
-    return outcome, [heading, fenced(code), ran, more], [vertex.id]
+    return outcome, [heading, code_fence(code), ran, more], [vertex.id]
 
 
-def _lines_that_ran(lister: Lister, vertex: Vertex) -> str:
+def _lines_that_ran(lister: CodeLister, vertex: Vertex) -> str:
     lines = sorted({line for run in lister.case.relevance.runs for line in run.lines_in(vertex)})
     stretches = (
         [line for _, line in stretch]
@@ -155,7 +166,7 @@ def _lines_that_ran(lister: Lister, vertex: Vertex) -> str:
     return f"Lines that ran: {clipped(ranges, 200)}" if lines and vertex.type.layer == 4 else ""
 
 
-def _stand_ins(rdfs: Rdfs, name: str, type_: str) -> list[Vertex]:
+def _nearest_names(rdfs: Rdfs, name: str, type_: str) -> list[Vertex]:
     """What a search takes in place of a name that no vertex of that type has."""
     if ANY in name:
         return []
@@ -163,7 +174,7 @@ def _stand_ins(rdfs: Rdfs, name: str, type_: str) -> list[Vertex]:
     return [] if any(rdfs.positions[vertex.id] in exact for vertex in found) else found
 
 
-def _lacking(name: str, type_: str) -> str:
+def _no_such_name(name: str, type_: str) -> str:
     return f"No {'vertex' if type_.strip() == ANY else type_} is called {clipped(name, 80)}."
 
 
@@ -174,8 +185,35 @@ def _outcome(found: int, skipped: int, kept: int) -> str:
     return f"gave {counted(found, 'result')}{part}"
 
 
-_TOOLS: dict[str, tuple[type[msgspec.Struct], Callable[[Lister, Any, int], _Found]]] = {
-    "search_vertex": (_VertexSearch, _vertices),
-    "search_edge": (_EdgeSearch, _edges),
-    "read_code": (_Reading, _code),
+_TOOLS: dict[str, tuple[type[msgspec.Struct], Callable[[CodeLister, Any, int], _ToolOutput]]] = {
+    "search_vertex": (_VertexSearch, _search_vertices),
+    "search_edge": (_EdgeSearch, _search_edges),
+    "read_code": (_CodeRead, _read_code),
 }
+
+
+MOST_CALLS = 4  # in one turn
+
+
+def run_calls(
+    lister: CodeLister,
+    calls: Sequence[ToolCall],
+    tools: Collection[str],
+    room: int,
+    remarks: ReplyNotes,
+) -> list[ToolResult]:
+    """The results of one turn, which fit in `room` together."""
+    run, dropped = calls[:MOST_CALLS], calls[MOST_CALLS:]
+    if unknown := next((call.tool for call in run if call.tool not in tools), None):
+        raise UnusableReplyError(
+            f"There is no tool {clipped(unknown, 40)}. Use {listed([*tools])}."
+        )
+    told = []
+    if dropped:
+        remarks.mended.append(f"Ran only the first {MOST_CALLS} of {len(calls)} calls.")
+        why = f"was not run: a turn takes {MOST_CALLS} calls. Call again what you still need."
+        told = [ToolResult(clipped(", ".join(map(_format_call, dropped)), 200), why, "", [])]
+    each = (room * 9 // 10 - sum(count_tokens(it.text) for it in told)) // max(len(run), 2)
+    results = [run_tool(lister, call, each) for call in run]
+    remarks.tool_calls += [result.summary for result in results]
+    return results + told

@@ -10,17 +10,17 @@ from typing import TypeVar
 import tenacity
 
 from core.progress import Progress
-from core.reasoners.agents.asking import ModelError
+from core.reasoners.channel import ModelError
 
 MOST_TRIES = 4
-TRYING_SECONDS = 60
+RETRY_SECONDS = 60
 FIRST_PAUSE = 1.0
 _TICK = 0.1
 
 _Result = TypeVar("_Result")
 
 
-class PassingError(ModelError):
+class TransientError(ModelError):
     """A fault that may be gone in a moment."""
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
@@ -28,7 +28,7 @@ class PassingError(ModelError):
         self.retry_after = retry_after
 
 
-class AdaptedError(Exception):
+class RequestAdaptedError(Exception):
     """The server refused one way of asking, and the next call takes another. That is no try."""
 
 
@@ -39,7 +39,7 @@ def with_retries(
 
     def pause_after(state: tenacity.RetryCallState) -> float:
         fault = state.outcome.exception() if state.outcome else None
-        asked = fault.retry_after if isinstance(fault, PassingError) else None
+        asked = fault.retry_after if isinstance(fault, TransientError) else None
         return FIRST_PAUSE * 2.0 ** (state.attempt_number - 1) if asked is None else asked
 
     def note(state: tenacity.RetryCallState) -> None:
@@ -55,13 +55,13 @@ def with_retries(
     def adapting() -> _Result:
         while True:
             try:
-                return _awaited(call, activity, progress)
-            except AdaptedError as adapted:
+                return _call_in_thread(call, activity, progress)
+            except RequestAdaptedError as adapted:
                 notes.extend(adapted.args)
 
     retrying = tenacity.Retrying(
-        retry=tenacity.retry_if_exception_type(PassingError),
-        stop=tenacity.stop_after_attempt(MOST_TRIES) | tenacity.stop_before_delay(TRYING_SECONDS),
+        retry=tenacity.retry_if_exception_type(TransientError),
+        stop=tenacity.stop_after_attempt(MOST_TRIES) | tenacity.stop_before_delay(RETRY_SECONDS),
         wait=pause_after,
         before_sleep=note,
         sleep=pause,
@@ -71,7 +71,7 @@ def with_retries(
     return result
 
 
-def _awaited(call: Callable[[], _Result], activity: str, progress: Progress) -> _Result:
+def _call_in_thread(call: Callable[[], _Result], activity: str, progress: Progress) -> _Result:
     """A request cannot be interrupted, so it runs on a thread that can be walked away from."""
     future: Future[_Result] = Future()
 

@@ -1,13 +1,21 @@
 """How litellm reaches a model, and what its table says of it."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from core.reasoners.agents.asking import ModelError
-from core.reasoners.llm.library import litellm
-from core.reasoners.llm.providers import address_variable
-from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.channel import ModelError
+from core.reasoners.llm.litellm_import import litellm
+from core.reasoners.llm.settings import (
+    OTHER_KEY_VARIABLES,
+    SELF_HOSTED,
+    KeyLending,
+    ModelSettings,
+    base_url_variable,
+    key_variable,
+    usual_key_variable,
+)
 from core.reasoners.spending import Usage
 
 # For want of an address, litellm would send their prompts to OpenAI.
@@ -39,7 +47,7 @@ class Route:
 
 def route_of(settings: ModelSettings) -> Route:
     def route(provider: str, model: str) -> Route:
-        has_own_server = bool(settings.api_base or address_variable(provider))
+        has_own_server = bool(settings.api_base or base_url_variable(provider))
         if provider in _WITHOUT_ADDRESS and not has_own_server:
             raise ModelError(f"The model {settings.model} has no server. Give its base URL.")
         # litellm's `ollama` route only imitates tools and chat.
@@ -57,3 +65,85 @@ def route_of(settings: ModelSettings) -> Route:
         f"The model {settings.model} is unknown. Put its provider first, as in openai/NAME, "
         "or give a base URL."
     )
+
+
+# The clients insist on a key, though a local server does not. It also keeps litellm from looking.
+PLACEHOLDER_KEY = "no-key-needed"
+_OTHER_OPENAI_ROUTES = ("custom_openai", "aiohttp_openai", "text-completion-openai")
+
+
+def choose_key(settings: ModelSettings, route: Route) -> str | None:
+    """None leaves it to litellm, which knows each provider's other names and ways to log in."""
+    if settings.api_key:
+        return settings.api_key
+    if settings.api_base and settings.lending is KeyLending.NEVER:
+        return PLACEHOLDER_KEY
+    if route.is_guessed and settings.lending is not KeyLending.ALWAYS:
+        return _key_of_address(settings.api_base) or PLACEHOLDER_KEY
+    if key := _usual_key(route):
+        return key
+    if route.has_own_server:
+        return PLACEHOLDER_KEY if _would_send_openai_key_to_server(settings, route) else None
+    if route.provider not in OTHER_KEY_VARIABLES:  # litellm would send the code with no key at all
+        missing = litellm.validate_environment(route.name)["missing_keys"]
+        if usual_key_variable(route.provider) in missing or _would_send_openai_key_to_provider(
+            route
+        ):
+            raise missing_key_error(route)
+    return None
+
+
+def is_real_key(key: str | None, route: Route) -> bool:
+    return (
+        route.provider not in ("ollama_chat", *SELF_HOSTED)
+        if key is None
+        else key != PLACEHOLDER_KEY
+    )
+
+
+def advice_on_key(settings: ModelSettings, route: Route) -> str:
+    """For a server that wants a key, and was sent none."""
+    variable = key_variable(route.provider)
+    if variable is None:
+        return f"Set {usual_key_variable(route.provider)}, or enter it in the app."
+    if route.is_guessed and settings.lending is not KeyLending.NEVER:
+        return (
+            f"To send it {variable}, name the model openai/{settings.model}. "
+            "In the app, you can enter a key instead."
+        )
+    return f"In the reasoner's menu, enter its key or agree to send it {variable}."
+
+
+def missing_key_error(route: Route) -> ModelError:
+    variable = usual_key_variable(route.provider)
+    return ModelError(
+        f"There is no key for {route.provider}. Set {variable}, or enter it in the app."
+    )
+
+
+def _usual_key(route: Route) -> str:
+    return os.environ.get(usual_key_variable(route.provider), "").strip()
+
+
+def _key_of_address(api_base: str) -> str | None:
+    """litellm knows some providers by their host, as it does Groq, and then finds their own key."""
+    with suppress(litellm.exceptions.BadRequestError):
+        key: str | None = litellm.get_llm_provider("any", api_base=api_base)[2]
+        return key
+    return None
+
+
+def _would_send_openai_key_to_server(settings: ModelSettings, route: Route) -> bool:
+    """Where such a provider has no key of its own, litellm may fall back on OPENAI_API_KEY."""
+    alike = {*litellm.openai_compatible_providers, *_OTHER_OPENAI_ROUTES}
+    if route.provider not in alike - {"azure_ai"}:  # which has other ways to log in
+        return False
+    return not litellm.get_llm_provider(route.name, api_base=settings.api_base or None)[2]
+
+
+def _would_send_openai_key_to_provider(route: Route) -> bool:
+    """The same, at that provider's own address."""
+    if route.provider not in litellm.openai_compatible_providers:
+        return False
+    *_, key, address = litellm.get_llm_provider(route.name)
+    return bool(address) and not key

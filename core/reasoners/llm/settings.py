@@ -1,22 +1,87 @@
 """Which model to ask, and how."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import urlsplit
 
 from core.errors import UserError
-from core.reasoners.llm import providers
+
+# The examples in the app, the help and the manual. A test holds them to litellm's table.
+EXAMPLE_MODELS = {
+    "anthropic": "anthropic/claude-sonnet-5-5",
+    "openai": "openai/gpt-6.2-sol",
+    "gemini": "gemini/gemini-3.8-flash",
+    "ollama": "ollama/qwen3",
+}
+EXAMPLE_MODEL = EXAMPLE_MODELS["anthropic"]
+
+# Routes to a server of one's own, which take no key of OpenAI's.
+SELF_HOSTED = ("ollama", "hosted_vllm", "lm_studio", "llamafile")
+
+_FAMILIES = {"openai": r"(ft:)?(gpt-|chatgpt-|o\d)", "anthropic": "claude-", "vertex_ai": "gemini-"}
+_ALIASES = {"ollama_chat": "ollama", "cohere_chat": "cohere", "vertex_ai_beta": "vertex_ai"}
+# In litellm's order. The other providers have PROVIDER_API_BASE.
+_ADDRESS_VARIABLES = {
+    "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    "custom_openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    "anthropic": ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
+    "bedrock": ("AWS_BEDROCK_RUNTIME_ENDPOINT",),
+    "fireworks_ai": ("FIREWORKS_API_BASE",),
+    "friendliai": ("FRIENDLI_API_BASE",),
+    "huggingface": ("HF_API_BASE", "HUGGINGFACE_API_BASE"),
+    "lambda_ai": ("LAMBDA_API_BASE",),
+    "meta_llama": ("LLAMA_API_BASE",),
+    "mistral": ("MISTRAL_AZURE_API_BASE", "MISTRAL_API_BASE"),
+    "vertex_ai": ("VERTEXAI_API_BASE",),
+    "watsonx": ("WATSONX_API_BASE", "WATSONX_URL", "WX_URL", "WML_URL"),
+}
+# What litellm takes where PROVIDER_API_KEY is not set.
+OTHER_KEY_VARIABLES = {
+    "openai": (),
+    "anthropic": ("ANTHROPIC_AUTH_TOKEN",),
+    "azure": ("AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN"),
+    "gemini": ("GOOGLE_API_KEY", "PALM_API_KEY"),
+}
 
 
-class Replies(StrEnum):
+def _provider_of(model: str) -> str:
+    """By its prefix, which may be no provider's, or by its family. Empty if neither tells."""
+    prefix, slash, _ = model.partition("/")
+    if slash:
+        return _ALIASES.get(prefix, prefix)
+    return next((name for name, start in _FAMILIES.items() if re.match(start, model)), "")
+
+
+def base_url_variable(provider: str) -> str | None:
+    """The one that is set, and leads the provider's calls to another server."""
+    if os.environ.get("USE_LITELLM_PROXY", "").strip().lower() == "true":
+        provider = "litellm_proxy"
+    return _first_set(*_ADDRESS_VARIABLES.get(provider, (f"{provider.upper()}_API_BASE",)))
+
+
+def usual_key_variable(provider: str) -> str:
+    return f"{_ALIASES.get(provider, provider).upper()}_API_KEY"
+
+
+def key_variable(provider: str) -> str | None:
+    """The one that is set."""
+    return _first_set(usual_key_variable(provider), *OTHER_KEY_VARIABLES.get(provider, ()))
+
+
+def _first_set(*variables: str) -> str | None:
+    return next((name for name in variables if os.environ.get(name, "").strip()), None)
+
+
+class ReplyFormat(StrEnum):
     AUTO = "auto"
     TOOLS = "tools"  # tool calls for the SearchAgent, and a schema for the CausalAgent
     SCHEMA = "schema"
     TEXT = "text"
 
 
-class Lending(StrEnum):
+class KeyLending(StrEnum):
     """When the server at a base URL gets a key that was found in the environment."""
 
     IF_NAMED = "if_named"  # the model's name starts with that key's provider
@@ -29,15 +94,15 @@ class ModelSettings:
     model: str = ""
     api_base: str = ""
     window: int | None = None  # in tokens; by default what litellm knows of the model
-    replies: Replies = Replies.AUTO
+    replies: ReplyFormat = ReplyFormat.AUTO
     timeout: float = 180
     is_hosts: bool = False  # then its address and what it says of a fault are not the user's to see
     api_key: str = field(default="", repr=False)
-    lending: Lending = Lending.IF_NAMED
+    lending: KeyLending = KeyLending.IF_NAMED
 
     def check(self) -> None:
         if not self.model:
-            raise UserError(f"No model is chosen. Name one, such as {providers.EXAMPLE}.")
+            raise UserError(f"No model is chosen. Name one, such as {EXAMPLE_MODEL}.")
         if not self.api_key.isascii() or not self.api_key.isprintable():
             raise UserError("The key has a character that no key has. Paste it again.")
         if self.api_base and not self.host:
@@ -59,8 +124,8 @@ class ModelSettings:
     @property
     def address_variable(self) -> str | None:
         """The environment variable that stands in for the base URL, if one does."""
-        provider = providers.provider_of(self.model)
-        return None if self.api_base or self.is_hosts else providers.address_variable(provider)
+        provider = _provider_of(self.model)
+        return None if self.api_base or self.is_hosts else base_url_variable(provider)
 
     @property
     def place(self) -> str:
@@ -69,7 +134,7 @@ class ModelSettings:
             # By hand, as it may be malformed, and may hold a password.
             authority = os.environ[variable].strip().split("://", 1)[-1].partition("/")[0]
             return authority.rpartition("@")[2].partition("?")[0]
-        named = self.host or providers.provider_of(self.model)
+        named = self.host or _provider_of(self.model)
         return named or (self.model and f"the provider of {self.model}")
 
     @property
@@ -80,19 +145,19 @@ class ModelSettings:
     @property
     def named_provider(self) -> str | None:
         """The one that the name starts with, of those that are known without litellm."""
-        provider = providers.provider_of(self.model) if "/" in self.model else ""
-        is_known = provider in (*providers.OTHER_KEYS, *providers.SELF_HOSTED)
-        return provider if is_known or providers.key_variable(provider) else None
+        provider = _provider_of(self.model) if "/" in self.model else ""
+        is_known = provider in (*OTHER_KEY_VARIABLES, *SELF_HOSTED)
+        return provider if is_known or key_variable(provider) else None
 
     @property
     def lendable_key(self) -> str | None:
         """The variable whose key the server at the base URL could be sent."""
         if not self.host or self.api_key or self.is_hosts:
             return None
-        return providers.key_variable(self.named_provider or "openai")
+        return key_variable(self.named_provider or "openai")
 
     @property
     def is_key_lent(self) -> bool:
         if self.named_provider:
-            return self.lending is not Lending.NEVER
-        return self.lending is Lending.ALWAYS
+            return self.lending is not KeyLending.NEVER
+        return self.lending is KeyLending.ALWAYS

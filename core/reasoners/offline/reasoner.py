@@ -6,13 +6,44 @@ from core.cig.authors import OFFLINE
 from core.cig.graph import SubIssue
 from core.cig.iteration import Case, Observation, Proposal
 from core.cig.merge import merge_proposal
-from core.cig.roles import LARGEST_ANSWER
-from core.evidence.report.relevance import highest
-from core.reasoners.offline import evidence
-from core.reasoners.offline.causes import MOST_CAUSES, causes_of, likeliest_used
-from core.reasoners.offline.growth import Growth
-from core.reasoners.offline.settling import is_settled
-from core.reasoners.offline.suspicion import suspect
+from core.cig.roles import LARGEST_ANSWER, answer_size
+from core.evidence.report.graph_features import graph_features_of
+from core.evidence.report.relevance import top_positions
+from core.reasoners.offline import explanations
+from core.reasoners.offline.cause_selection import (
+    MOST_CAUSES,
+    likeliest_used,
+    select_causes,
+    unmapped_candidates,
+)
+from core.reasoners.offline.proposal_builder import ProposalBuilder
+from core.reasoners.offline.suspicion import Suspicion, measure_suspicion
+from core.reasoners.offline.use_graph import MAX_USE_DISTANCE, positions_of, use_distances
+
+
+def _is_answer_settled(case: Case) -> bool:
+    """The answer has been expanded, and would be the same if the whole queue were."""
+    cig, structure = case.cig, graph_features_of(case.rdfs)
+    waiting = positions_of(case, (vertex for id_ in cig.queue for vertex in cig[id_].vertices))
+    # A table or an interface's method was kept only for what lies behind it.
+    is_passage = structure.is_variable[waiting] | structure.is_declaration[waiting]
+    if any(cig[id_].must_change for id_ in cig.queue) or is_passage.any():
+        return False
+    ahead = measure_suspicion(case, cig.queue)
+    answer = _likely_answer(case, ahead)
+    if answer != _likely_answer(case, measure_suspicion(case)) or not answer <= cig.mapped.keys():
+        return False
+    # A candidate gains suspicion with each link of a chain that reaches it.
+    wanted = positions_of(case, (vertex.id for vertex in unmapped_candidates(case, ahead)))
+    return not any(
+        (use_distances(case, at)[waiting] < MAX_USE_DISTANCE).any() for at in wanted.tolist()
+    )
+
+
+def _likely_answer(case: Case, suspicion: Suspicion) -> set[str]:
+    best = top_positions(suspicion.shares, LARGEST_ANSWER)
+    return {case.rdfs.ids[at] for at in best[: answer_size(suspicion.scores(best).tolist())]}
+
 
 MOST_SYMPTOMS = 4
 
@@ -21,43 +52,43 @@ class OfflineReasoner:
     name = OFFLINE
 
     def search(self, case: Case) -> Proposal:
-        growth = Growth(case, suspect(case))
+        growth = ProposalBuilder(case, measure_suspicion(case))
         growth.add_hinted()
         growth.add_symptoms([lead.vertex for lead in case.retrieved()], MOST_SYMPTOMS)
         return replace(growth.proposal([]), is_unrelated=case.relevance.is_unrelated)
 
     def propose(self, case: Case, chosen: SubIssue, observation: Observation) -> Proposal:
-        suspicion = suspect(case, [chosen.id])
-        growth = Growth(case, suspicion)
+        suspicion = measure_suspicion(case, [chosen.id])
+        growth = ProposalBuilder(case, suspicion)
         observed = [n for n in observation.neighbours if n.vertex.type.layer > 2]
-        causes = causes_of(case, suspicion, chosen, observed)
+        causes = select_causes(case, suspicion, chosen, observed)
         if len(causes) < MOST_CAUSES and _is_asked_for(case, chosen):
             causes += likeliest_used(case, suspicion, observed, causes)
         for cause in causes:
-            sentences = evidence.for_cause(case, cause.neighbour, cause.leads_to)
+            sentences = explanations.explain_cause(case, cause.neighbour, cause.leads_to)
             growth.add(cause.neighbour.vertex, chosen.id, sentences)
         growth.add_hinted()
         # A strong match that no chain leads to is a symptom of its own.
-        best = map(case.rdfs.vertex_at, highest(suspicion.shares, LARGEST_ANSWER).tolist())
+        best = map(case.rdfs.vertex_at, top_positions(suspicion.shares, LARGEST_ANSWER).tolist())
         waiting = (case.cig[id_] for id_ in case.cig.queue if id_ != chosen.id)
         growth.add_symptoms([v for v in best if v.id not in observation.unticked], 1, waiting)
         growth.add_effects(chosen)
         proposal = growth.proposal([(n.vertex, chosen.id) for n in observed])
         after = merge_proposal(case.cig, proposal, OFFLINE, case.cig.unused_number, chosen.id)
-        return replace(proposal, is_settled=is_settled(replace(case, cig=after)))
+        return replace(proposal, is_settled=_is_answer_settled(replace(case, cig=after)))
 
     def rescore(self, case: Case, *, with_symptoms: bool = False) -> Proposal:
         """After a change of evidence, whichever reasoner grew the graph."""
-        growth = Growth(case, suspicion := suspect(case))
+        growth = ProposalBuilder(case, suspicion := measure_suspicion(case))
         growth.add_hinted()
         if with_symptoms:
-            best = map(case.rdfs.vertex_at, highest(suspicion.shares, MOST_SYMPTOMS).tolist())
+            best = map(case.rdfs.vertex_at, top_positions(suspicion.shares, MOST_SYMPTOMS).tolist())
             growth.add_symptoms(list(best), MOST_SYMPTOMS)
-        growth.add_stand_in()
+        growth.add_replacement()
         growth.revise_psi()
         return growth.proposal([])
 
 
 def _is_asked_for(case: Case, chosen: SubIssue) -> bool:
     """Whether a run would not have come here by itself, so that the person wants to see more."""
-    return case.cig.queue[:1] != [chosen.id] or case.cig.has_no_lead or is_settled(case)
+    return case.cig.queue[:1] != [chosen.id] or case.cig.has_no_lead or _is_answer_settled(case)

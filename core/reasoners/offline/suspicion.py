@@ -11,21 +11,21 @@ import numpy as np
 from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, Verdict
 from core.cig.iteration import Case
-from core.cig.neighbourhood import GUESSED
+from core.cig.neighbourhood import GUESSED, conductance
 from core.cig.ranking import correction_factors
-from core.evidence.report.relevance import Relevance, highest
-from core.evidence.report.structure import Signals, structure_of
-from core.evidence.report.weights import chances, shares, weigh
+from core.evidence.report.graph_features import Signals, graph_features_of
+from core.evidence.report.relevance import Relevance, logistic, softmax, top_positions, weighted_sum
 from core.rdfs.text_index import Floats, Ints
+from core.reasoners.offline.use_graph import positions_of
 
 CANDIDATES = 400
 # Of what a function carries, the part that goes on to what it uses.
 # A variable, such as a dispatch table, does nothing itself and passes on all.
-PASSED_ON = 0.7
-CONFIRMED = 0.5  # what code that the person confirmed carries
-SLIGHT = 0.003  # a flow that begins to matter
-EVIDENT = 0.2  # a share that gets code mapped with no chain to it
-DECISIVE = 2.0  # how many times the best match's share a cause needs to take its place
+PASSED_ON_SHARE = 0.7
+CONFIRMED_SUSPICION = 0.5  # what code that the person confirmed carries
+SMALL_FLOW = 0.003  # a flow that begins to matter
+OBVIOUS_SHARE = 0.2  # a share that gets code mapped with no chain to it
+OVERTAKE_FACTOR = 2.0  # how many times the best match's share a cause needs to take its place
 NEGLIGIBLE = 1e-12
 
 
@@ -42,10 +42,10 @@ class Suspicion:
         """By position. They add up to 1 at most."""
         found = self.own.copy()
         if len(self.candidates):
-            odds = np.log(found[self.candidates]) + weigh(
+            odds = np.log(found[self.candidates]) + weighted_sum(
                 self.signals, self.relevance.weights["discovery"]
             )
-            found[self.candidates] = found[self.candidates].sum() * shares(odds)
+            found[self.candidates] = found[self.candidates].sum() * softmax(odds)
             self._keep_first_place(found)
         return found
 
@@ -55,7 +55,10 @@ class Suspicion:
         One that a traceback ends in has more than the flow to speak for it.
         """
         best, rival = int(self.own.argmax()), int(found.argmax())
-        if found[rival] < DECISIVE * found[best] and self.relevance.mentions.frames.get(rival) != 0:
+        if (
+            found[rival] < OVERTAKE_FACTOR * found[best]
+            and self.relevance.mentions.frames.get(rival) != 0
+        ):
             ahead = np.flatnonzero(found > found[best])
             ahead = ahead[np.argsort(-found[ahead], kind="stable")]
             found[[best, *ahead]] = found[[*ahead, best]]
@@ -63,7 +66,9 @@ class Suspicion:
     def scores(self, positions: Ints, *, with_flow: bool = True) -> Floats:
         """The chance that the fix changes each vertex."""
         found = (self.shares if with_flow else self.own)[positions]
-        return chances(score_signals(found), self.relevance.weights["score"]) * self.relevance.trust
+        return (
+            logistic(score_signals(found), self.relevance.weights["score"]) * self.relevance.trust
+        )
 
     @cached_property
     def promise(self) -> Floats:
@@ -71,9 +76,9 @@ class Suspicion:
 
         Code that matches nothing is still worth expanding if it lies between two suspects.
         """
-        structure = structure_of(self.relevance.rdfs)
+        structure = graph_features_of(self.relevance.rdfs)
         used_by = structure.used_by
-        unnoticed = (self.shares > SLIGHT / 10) & (self.shares < EVIDENT)
+        unnoticed = (self.shares > SMALL_FLOW / 10) & (self.shares < OBVIOUS_SHARE)
         rows = np.flatnonzero(used_by.certain & unnoticed[used_by.sources])
         used, users = used_by.sources[rows], used_by.targets[rows]
         behind = np.bincount(users, self.shares[used] / structure.users[used], len(self.shares))
@@ -89,11 +94,11 @@ def log_odds(found: Floats) -> Floats:
     return np.log(found / (1 - found))
 
 
-def suspect(case: Case, expanding: Collection[str] = ()) -> Suspicion:
+def measure_suspicion(case: Case, expanding: Collection[str] = ()) -> Suspicion:
     """As if the sub-issues `expanding` had been expanded too."""
     rdfs, relevance = case.rdfs, case.relevance
-    structure, files = structure_of(rdfs), rdfs.vertex_table.files
-    carried = _carried(case, expanding)
+    structure, files = graph_features_of(rdfs), rdfs.vertex_table.files
+    carried = _carried_suspicion(case, expanding)
     own = relevance.scores.copy()
     own[[rdfs.positions[id_] for id_ in case.cig.ruled_out if id_ in rdfs]] = 0
     own /= max(float(own.sum()), NEGLIGIBLE)
@@ -104,7 +109,7 @@ def suspect(case: Case, expanding: Collection[str] = ()) -> Suspicion:
     used_by, carries = structure.used_by, carried > 0
     rows = np.flatnonzero(carries[used_by.targets])
     users, used = used_by.targets[rows], used_by.sources[rows]
-    flows = carried[users] * _passed_on(case, rows)
+    flows = carried[users] * _edge_shares(case, rows)
     inflow = gathered(used, flows)
     crossing = files[users] != files[used]
     into_file = gathered(files[used[crossing]], flows[crossing])
@@ -115,11 +120,11 @@ def suspect(case: Case, expanding: Collection[str] = ()) -> Suspicion:
     downward = carried[bases] / np.sqrt(np.bincount(bases)[bases])
 
     kept = (inflow > 0) & (own > 0)
-    kept[highest(own, CANDIDATES)] = True
+    kept[top_positions(own, CANDIDATES)] = True
     candidates = np.flatnonzero(kept)
 
     def flow_signal(flow: Floats) -> Floats:
-        return np.log1p(flow / SLIGHT) / 4 * structure.is_function[candidates]
+        return np.log1p(flow / SMALL_FLOW) / 4 * structure.is_function[candidates]
 
     signals = {
         # Faults travel from what is used to its user.
@@ -138,10 +143,10 @@ def suspect(case: Case, expanding: Collection[str] = ()) -> Suspicion:
     return Suspicion(relevance, own, inflow, candidates, signals)
 
 
-def _carried(case: Case, expanding: Collection[str]) -> Floats:
+def _carried_suspicion(case: Case, expanding: Collection[str]) -> Floats:
     """For expanded code, its own relevance and what reached it along its chain in the CIG."""
     cig, rdfs = case.cig, case.rdfs
-    used_by, factors = structure_of(rdfs).used_by, correction_factors(cig)
+    used_by, factors = graph_features_of(rdfs).used_by, correction_factors(cig)
     held: defaultdict[str, dict[int, float]] = defaultdict(dict)
     carried = np.zeros(len(rdfs))
     for id_ in reversed(list(nx.topological_sort(cig.digraph))):
@@ -154,22 +159,69 @@ def _carried(case: Case, expanding: Collection[str]) -> Floats:
             is_own = mapping.score_by == OFFLINE
             amount = case.relevance.scores[position] if is_own else mapping.score
             if cig.verdicts.get(mapping.vertex.id) is Verdict.CONFIRMED:
-                amount = max(amount, CONFIRMED)
+                amount = max(amount, CONFIRMED_SUSPICION)
             bounds = np.array([position, position + 1], dtype=used_by.sources.dtype)
             rows = np.arange(*used_by.sources.searchsorted(bounds))
             rows = rows[np.isin(used_by.targets[rows], list(above))]
             users = used_by.targets[rows].tolist()
-            amount += np.dot([above[user] for user in users], _passed_on(case, rows))
+            amount += np.dot([above[user] for user in users], _edge_shares(case, rows))
             held[id_][position] = float(amount)
             carried[position] = max(carried[position], min(amount * factors[id_], 1))
     return carried
 
 
-def _passed_on(case: Case, rows: Ints) -> Floats:
+def _edge_shares(case: Case, rows: Ints) -> Floats:
     """Along these UsedBy edges. Less when a user uses many things, and less to what all use."""
-    structure = structure_of(case.rdfs)
+    structure = graph_features_of(case.rdfs)
     used_by = structure.used_by
     users, used = used_by.targets[rows], used_by.sources[rows]
-    part = np.where(structure.is_variable[users], 1, PASSED_ON)
+    part = np.where(structure.is_variable[users], 1, PASSED_ON_SHARE)
     part *= np.where(used_by.certain[rows], 1, GUESSED)
     return np.asarray(part / structure.uses[users] ** 0.6 / structure.users[used] ** 0.35)
+
+
+LOWEST_PSI, HIGHEST_PSI = 0.01, 0.95
+UNLINKED_CONDUCTANCE = 0.1  # what conducts between two vertices that only a person has joined
+
+
+def estimate_psi(case: Case, suspicion: Suspicion, cause: str, effect: str) -> float:
+    """Of the vertex `cause`, and the sub-issue `effect`."""
+    if case.cig.evidence.points_at(case.rdfs[cause]):
+        return HIGHEST_PSI
+    signals = psi_signals(case, suspicion, cause, effect)
+    chance = float(logistic(signals, case.relevance.weights["psi"])[0])
+    if effect == ROOT:
+        own = float(suspicion.scores(positions_of(case, [cause]))[0])
+        chance = max(chance * case.relevance.trust, own)
+    return min(max(round(chance, 2), LOWEST_PSI), HIGHEST_PSI)
+
+
+def psi_signals(case: Case, suspicion: Suspicion, cause: str, effect: str) -> Signals:
+    position = case.rdfs.positions[cause]
+    blame = suspicion.promise[position]
+    if effect != ROOT:
+        effects = positions_of(case, case.cig[effect].vertices)
+        used_by = graph_features_of(case.rdfs).used_by
+        rows = np.isin(used_by.targets, effects) & (used_by.sources != position)
+        rivals = suspicion.promise[used_by.sources[rows]] @ np.where(
+            used_by.certain[rows], 1, GUESSED
+        )
+        blame *= _best_conductance(case, cause, case.cig[effect].vertices)
+        blame /= max(blame + rivals + suspicion.shares[effects].sum(), NEGLIGIBLE)
+    return {"blame": log_odds(np.array([blame])), "is_symptom": np.array([float(effect == ROOT)])}
+
+
+def _best_conductance(case: Case, cause: str, effects: list[str]) -> float:
+    rdfs, table = case.rdfs, case.rdfs.edge_table
+    if any((it, cause) in run.observed_calls for run in case.relevance.runs for it in effects):
+        return 1
+    own, others = rdfs.positions[cause], positions_of(case, effects)
+    leaving = np.arange(len(table.sources))[table.leaving(own)]
+    entering = table.entering(own)
+    rows = np.append(
+        leaving[np.isin(table.targets[leaving], others)],
+        entering[np.isin(table.sources[entering], others)],
+    )
+    return max(
+        (conductance(edge, cause) for edge in rdfs.edges(rows)), default=UNLINKED_CONDUCTANCE
+    )

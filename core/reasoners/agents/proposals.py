@@ -5,25 +5,36 @@ from dataclasses import replace
 
 import networkx as nx
 
-from core.cig.graph import ROOT, CausalEdge, Mapping, Role, SubIssue
-from core.cig.iteration import Case, Proposal
+from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Mapping, Role, SubIssue, node_name
+from core.cig.iteration import Case, Observation, Proposal
+from core.cig.merge import merge_proposal
+from core.errors import UserError
+from core.rdfs.model import Vertex
 from core.rdfs.search import named, search_vertex
-from core.reasoners.agents.asking import UnusableReplyError
-from core.reasoners.agents.replies import Chance, Code, Findings, NewSubIssue
+from core.reasoners.agents.replies import (
+    CodeFinding,
+    Findings,
+    Probability,
+    SubIssueFinding,
+    read_findings,
+)
+from core.reasoners.channel import ReplyNotes, UnusableReplyError
+from core.reasoners.spending import Usage
+from core.reasoners.transcript import Exchange, Prompt
 from core.text import clipped
 
 MOST_SUB_ISSUES = 8
 LONGEST_TEXT = 500
 
 
-def validated(
+def validate_findings(
     case: Case, findings: Findings, chosen: str, shown: Collection[str], mended: list[str]
 ) -> Proposal:
     """`chosen` is the root in a symptom search. `shown` holds the ids that the prompts listed."""
-    return _Validation(case, chosen, shown, mended).proposal(findings)
+    return _Validator(case, chosen, shown, mended).proposal(findings)
 
 
-class _Validation:
+class _Validator:
     def __init__(self, case: Case, chosen: str, shown: Collection[str], mended: list[str]) -> None:
         self.case, self.cig = case, case.cig
         self.chosen, self.shown, self.mended = chosen, shown, mended
@@ -77,7 +88,7 @@ class _Validation:
             self.mended.append("Went on, as it said done with no code that must change.")
         return found
 
-    def add(self, found: NewSubIssue, findings: Findings) -> str | None:
+    def add(self, found: SubIssueFinding, findings: Findings) -> str | None:
         """Returns the sub-issue's id here: a new one, or that of the one which it repeats."""
         text = clipped(found.text, LONGEST_TEXT)
         if not text.strip(".…") or not found.code:
@@ -107,7 +118,7 @@ class _Validation:
             self.mended.append(f"Gave a sub-issue another id, as {found.id} was taken.")
         return ours
 
-    def effect_of(self, found: NewSubIssue) -> str | None:
+    def effect_of(self, found: SubIssueFinding) -> str | None:
         if not found.effect:
             self.mended.append(f"Took {self.chosen} as an effect that was not given.")
             return self.chosen
@@ -131,7 +142,7 @@ class _Validation:
             raise UnusableReplyError("A new sub-issue's effects form a cycle or do not lead to I.")
         return list(edges.values())
 
-    def mapping(self, code: Code, among: Collection[str]) -> Mapping:
+    def mapping(self, code: CodeFinding, among: Collection[str]) -> Mapping:
         role = code.role.strip().lower()
         if role not in list(Role):
             raise UnusableReplyError(f'The role "{code.role}" is not "change" or "explains".')
@@ -156,7 +167,7 @@ class _Validation:
             f"There is no vertex {clipped(written, 150)}. Use an id as shown. Nearest: {nearest}."
         )
 
-    def chance(self, written: Chance, name: str) -> float:
+    def chance(self, written: Probability, name: str) -> float:
         """85 may be a percentage and 7 a mark out of ten, so only "85%" is mended."""
         value = written
         if isinstance(written, str):
@@ -168,3 +179,79 @@ class _Validation:
         if not 0 <= float(value) <= 1:
             raise UnusableReplyError(f"The {name} {written} is not a number from 0 to 1.")
         return float(value)
+
+
+HEAD_START_MATCHES = 14
+HEAD_START_FRAMES = 8
+# Code that only retrieval speaks for ranks below code that the model gave a fair chance.
+LEAD_DISCOUNT = 0.2
+
+
+def head_start(case: Case) -> list[Vertex]:
+    """The best matches, and the traceback's innermost frames however they scored."""
+    frames = case.relevance.mentions.frames
+    traced = map(case.rdfs.vertex_at, sorted(frames, key=frames.__getitem__)[:HEAD_START_FRAMES])
+    found = dict.fromkeys(
+        [*(lead.vertex for lead in case.retrieved()[:HEAD_START_MATCHES]), *traced]
+    )
+    return [vertex for vertex in found if vertex.id not in case.cig.ruled_out]
+
+
+def with_retrieved_leads(proposal: Proposal, case: Case) -> Proposal:
+    return _with_leads(proposal, case.retrieved())
+
+
+def with_observed_leads(
+    proposal: Proposal, case: Case, chosen: str, observed: Observation
+) -> Proposal:
+    vertices = (it.vertex for it in observed.neighbours if it.vertex.type.layer > 2)
+    return _with_leads(proposal, [Lead(v, case.relevance.score(v.id), chosen) for v in vertices])
+
+
+def _with_leads(proposal: Proposal, leads: list[Lead]) -> Proposal:
+    scaled = (replace(lead, score=round(lead.score * LEAD_DISCOUNT, 8)) for lead in leads)
+    return replace(proposal, leads=tuple(scaled))
+
+
+def read_proposal(
+    case: Case, author: str, chosen: str, observation: Observation | None, findings: str
+) -> tuple[Proposal, Exchange]:
+    """`chosen` is ROOT in a search. The findings are kept as they came, like a model's reply."""
+    remarks = ReplyNotes()
+    shown = [it.vertex for it in observation.neighbours] if observation else head_start(case)
+    try:
+        found = read_findings(findings, remarks)
+        proposal = validate_findings(case, found, chosen, [v.id for v in shown], remarks.mended)
+    except UnusableReplyError as error:
+        raise UserError(f"The proposal was not taken. {error}") from error
+    if observation:
+        proposal = with_observed_leads(proposal, case, chosen, observation)
+    elif proposal.sub_issues or case.cig.sub_issues:
+        proposal = with_retrieved_leads(proposal, case)
+    else:
+        raise UserError("The first proposal needs a sub-issue. Give the likeliest symptom.")
+    prompt = Prompt(f"{author}, on {chosen}", "", "", f"What causes {node_name(chosen)}?")
+    mended = (*remarks.mended, *_overruled(case.cig, proposal, author, chosen))
+    return proposal, Exchange(prompt, findings, Usage(), mended=mended)
+
+
+def _overruled(cig: Cig, proposal: Proposal, author: str, chosen: str) -> list[str]:
+    """The parts that will give way to the person's word, which merging does without a sound."""
+    after = merge_proposal(cig, proposal, author, cig.unused_number, chosen)
+    new = {it.vertex.id: it.role for x in proposal.sub_issues for it in x.mappings}
+    told = [
+        f"{it.vertex.id} is “{it.role}”"
+        for x in after.live_sub_issues
+        for it in x.mappings
+        if proposal.roles.get(it.vertex.id, it.role if x.id in cig.by_id else new[it.vertex.id])
+        is not it.role
+    ]
+    for edge in (it for it in proposal.edges if it.cause in after.by_id):
+        ends = (edge.cause, edge.effect)
+        if ends in after.removed_edges:
+            told.append(f"{edge.cause} does not cause {node_name(edge.effect)}")
+        elif after.digraph.has_edge(*ends) and (psi := after.edge(*ends).psi) != edge.psi:
+            told.append(f"psi({edge.cause}, {edge.effect}) stays {psi:.2g}")
+    if chosen != ROOT and proposal.restated and after[chosen].text != proposal.restated:
+        told.append(f"{chosen} keeps its text")
+    return [f"By the person's word, {it}." for it in dict.fromkeys(told)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.evidence.report.structure import structure_of
+from core.evidence.report.graph_features import graph_features_of
 from core.rdfs.graph import Rdfs
 from core.rdfs.text_index import IDENTIFIER, UNSPACED, Floats, Ints, stems, term
 
@@ -28,7 +28,7 @@ def parts_in(text: str) -> list[str]:
     return [it for word, own in words for it in (own if UNSPACED.match(word) else own[:-1] or own)]
 
 
-def scaled(scores: Floats) -> Floats:
+def scale_to_best(scores: Floats) -> Floats:
     """As a share of the best, so that long and short reports compare."""
     return scores / max(float(scores.max(initial=0)), 1e-9)
 
@@ -54,12 +54,12 @@ class Hits:
         return Hits(keys // len(groups), keys % len(groups), counts)
 
 
-class Words:
+class WordIndex:
     """The stems of `text`, and where the product and the tests hold them."""
 
     def __init__(self, rdfs: Rdfs, text: str) -> None:
         self._rdfs = rdfs
-        self._is_product = structure_of(rdfs).is_product
+        self._is_product = graph_features_of(rdfs).is_product
         held = (stem for stem in stems_in(text) if self._is_known(stem))
         self._numbers = dict(zip(held, range(MOST_STEMS), strict=False))
         self.in_code, self.in_tests = self._look_up("")
@@ -124,4 +124,4 @@ class Words:
         return np.asarray(np.log(1 + (others + 0.5) / (holders + 0.5)))
 
     def _summed(self, hits: Hits, gains: Floats) -> Floats:
-        return scaled(np.bincount(hits.holders, gains, len(self._rdfs)).astype(float))
+        return scale_to_best(np.bincount(hits.holders, gains, len(self._rdfs)).astype(float))

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Collection
 
-from core.evidence.report.report import Report
-from core.evidence.report.words import parts_in
+from core.evidence.report.bm25 import parts_in
+from core.evidence.report.parser import Report
 from core.rdfs.model import Vertex, bare_name
 from core.rdfs.notebook_cells import is_in_notebook
 from core.rdfs.text_index import IDENTIFIER, phrases
@@ -15,12 +15,12 @@ SHORTEST_QUOTED = 16  # characters of a line of code
 FEW_USES = 3  # a name on more of a vertex's lines points at none of them
 FEWEST_WORDS = 2  # that a line must share with the report; one is chance
 
-Code = list[tuple[int, str]]
+NumberedLines = list[tuple[int, str]]
 
 _CALLED = re.compile(r"(?<!\w)(\w+)\(")
 _ARROW = re.compile(r"^[> ]*-+> ?\d+ +(\S.*)", re.MULTILINE)  # IPython's, at a frame's line
 # So common in prose or in code that sharing them says nothing.
-_FILLER = frozenset(
+_STOP_WORDS = frozenset(
     parts_in(
         """about after again all also another any anything because before being both class each
         else even every false first get here how import just like many more most much never new no
@@ -31,7 +31,7 @@ _FILLER = frozenset(
 
 
 def pointed_lines(
-    report: Report, vertex: Vertex, code: Code, sites: Collection[int] = ()
+    report: Report, vertex: Vertex, code: NumberedLines, sites: Collection[int] = ()
 ) -> list[int]:
     """Those that it quotes or refers to, and the `sites` of the calls in its chain.
 
@@ -43,11 +43,11 @@ def pointed_lines(
         names = {it.rpartition(".")[2] for it in report.names} - {bare_name(vertex.id)}
         closest = closest_line(report, vertex, code)
         found = [closest[0]] if closest else []
-        found += _using(code[1:], names)
+        found += _lines_using(code[1:], names)
     return sorted(list(dict.fromkeys([*sites, *found]))[:MOST_LINES])
 
 
-def quoted_lines(report: Report, code: Code) -> list[int]:
+def quoted_lines(report: Report, code: NumberedLines) -> list[int]:
     said = {" ".join(line.split()) for line in report.text.split("\n")}
     spoken = set(phrases(report.gist))
     return [
@@ -61,7 +61,7 @@ def quoted_lines(report: Report, code: Code) -> list[int]:
     ]
 
 
-def referred_lines(report: Report, vertex: Vertex, code: Code) -> list[int]:
+def referred_lines(report: Report, vertex: Vertex, code: NumberedLines) -> list[int]:
     if is_in_notebook(vertex):  # a frame does not say which cell its number counts in
         marked = {line.strip() for line in _ARROW.findall(report.text)}
         return [number for number, line in code if line.strip() in marked]
@@ -76,10 +76,10 @@ def referred_lines(report: Report, vertex: Vertex, code: Code) -> list[int]:
     ]
 
 
-def closest_line(report: Report, vertex: Vertex, code: Code) -> tuple[int, str] | None:
+def closest_line(report: Report, vertex: Vertex, code: NumberedLines) -> tuple[int, str] | None:
     """The line with most of the report's words. The title's count double."""
     title = set(parts_in(report.title))
-    said = (title | set(parts_in(report.prose))) - _FILLER
+    said = (title | set(parts_in(report.prose))) - _STOP_WORDS
     # Its own name, and a call of what the report names, are told apart from this.
     names = {bare_name(vertex.id), *(it.rpartition(".")[2] for it in report.names)}
     held = {}
@@ -90,7 +90,7 @@ def closest_line(report: Report, vertex: Vertex, code: Code) -> tuple[int, str] 
     return max(held, key=lambda it: len(held[it]) + len(held[it] & title), default=None)
 
 
-def _using(code: Code, names: set[str]) -> list[int]:
+def _lines_using(code: NumberedLines, names: set[str]) -> list[int]:
     held = {number: names.intersection(IDENTIFIER.findall(line)) for number, line in code}
     uses = Counter(name for found in held.values() for name in found)
     return [number for number, found in held.items() if any(uses[it] <= FEW_USES for it in found)]

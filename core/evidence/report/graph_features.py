@@ -1,32 +1,80 @@
 """What retrieval needs to know of a graph, whatever the report says."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import takewhile
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from core.evidence.report.generated_code import built, declared, transpiled_files
 from core.rdfs.graph import EDGE_TYPES, Rdfs
 from core.rdfs.languages import LANGUAGES, language_of, module_path
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType, bare_name
 from core.rdfs.text_index import Flags, Floats, Ints
 
+BUILD_FOLDERS = frozenset({"dist", "build", "out", "esm", "cjs", "es", "umd", ".next"})
+_DECLARATIONS = re.compile(r"\.d\.\w+$")
+# Files share these names without being copies.
+_GENERIC_NAMES = frozenset({"default", "constructor"})
+
+
+def _transpiled_files(rdfs: Rdfs) -> dict[int, str]:
+    """Their paths, by position."""
+    languages = ((path, language_of(path)) for path in rdfs.catalogue.digests)
+    return {rdfs.positions[path]: path for path, it in languages if it and it.is_transpiled}
+
+
+def _type_declarations(rdfs: Rdfs, paths: dict[int, str]) -> Flags:
+    """What the compiler erases: it has the product's names, and none of its behaviour."""
+    table = rdfs.vertex_table
+    is_type = rdfs.of_type({VertexType.INTERFACE}) & np.isin(table.files, list(paths))
+    apart = [at for at, path in paths.items() if _DECLARATIONS.search(path)]
+    return is_type | is_type[table.containers] | np.isin(table.files, apart)
+
+
+def _build_output(rdfs: Rdfs, paths: dict[int, str], may_be_source: Flags) -> Flags:
+    """In a build's folder, and most of the file's functions are defined outside it as well."""
+    files = rdfs.vertex_table.files
+    outputs = [at for at, path in paths.items() if _is_in_output(path)]
+    in_output = np.isin(files, outputs)
+    if not outputs:
+        return in_output
+    is_function = rdfs.of_type(FUNCTIONS)
+    sources = np.flatnonzero(is_function & may_be_source & ~in_output).tolist()
+    originals = {bare_name(rdfs.ids[at]) for at in sources}
+    names = defaultdict(set)
+    for at in np.flatnonzero(is_function & in_output).tolist():
+        if (name := bare_name(rdfs.ids[at])) not in _GENERIC_NAMES:
+            names[files[at]].add(name)
+    return np.isin(files, [at for at, own in names.items() if 2 * len(own & originals) > len(own)])
+
+
+def _is_in_output(path: str) -> bool:
+    """`src/build` is code about building, and `src/locales/es` is Spanish."""
+    return not BUILD_FOLDERS.isdisjoint(
+        takewhile(lambda folder: folder != "src", path.split("/")[:-1])
+    )
+
+
 Signals = dict[str, Floats]
 
-_ASIDE = re.compile(
+_AUXILIARY_FOLDER = re.compile(
     r"""(^|/)(examples? | demos? | samples? | docs?(_src)? | tutorials? | cookbooks? | notebooks?
         | benchmarks? | scripts | _?vendor | externals? | third_party | e2e | \w+_tests | \.\w+)/
     | ^(tools|ci|dev)/""",
     re.VERBOSE,
 )
-_SPECIAL = tuple(filter(None, (language.implicit_method_suffix for language in LANGUAGES)))
-_USUAL = re.compile(r"src|libs?|packages|pkg|internal|app|core|sdk|main|python|java|org|com|io")
+_SPECIAL_METHOD_SUFFIXES = tuple(
+    filter(None, (language.implicit_method_suffix for language in LANGUAGES))
+)
+_GENERIC_FOLDER = re.compile(
+    r"src|libs?|packages|pkg|internal|app|core|sdk|main|python|java|org|com|io"
+)
 
 
 @dataclass(frozen=True)
-class Links:
+class EdgeArrays:
     """The edges of one type, outside the tests, sorted by source."""
 
     sources: Ints
@@ -35,7 +83,7 @@ class Links:
 
 
 @dataclass(frozen=True)
-class Structure:
+class GraphFeatures:
     """Its arrays are by vertex."""
 
     is_function: Flags
@@ -46,25 +94,25 @@ class Structure:
     is_product: Flags  # neither a test, nor built from other code
     is_erased: Flags  # a type or a declaration, in a language whose compiler drops them
     classes: Ints  # a member's class; anything else is its own
-    used_by: Links
-    implemented_by: Links
+    used_by: EdgeArrays
+    implemented_by: EdgeArrays
     users: Ints
     uses: Ints
     priors: Signals
-    foreign_names: tuple[str, ...]  # those beyond ASCII
+    non_ascii_names: tuple[str, ...]  # those beyond ASCII
     packages: list[set[str]]  # the words of each name that the project may go by
 
     def of_class(self, values: Floats) -> Floats:
         return values[self.classes] * self.is_member
 
 
-_known: WeakKeyDictionary[Rdfs, Structure] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[Rdfs, GraphFeatures] = WeakKeyDictionary()
 
 
-def structure_of(rdfs: Rdfs) -> Structure:
-    if rdfs not in _known:
-        _known[rdfs] = _survey(rdfs)
-    return _known[rdfs]
+def graph_features_of(rdfs: Rdfs) -> GraphFeatures:
+    if rdfs not in _cache:
+        _cache[rdfs] = _compute_features(rdfs)
+    return _cache[rdfs]
 
 
 def file_name(path: str) -> str:
@@ -72,20 +120,20 @@ def file_name(path: str) -> str:
     return module_path(path).rpartition("/")[2]
 
 
-def best_within(groups: Ints, values: Floats) -> Floats:
+def max_in_group(groups: Ints, values: Floats) -> Floats:
     """For each vertex, the highest value in its group."""
     best = np.zeros(len(values))
     np.maximum.at(best, groups, values)
     return best[groups]
 
 
-def _survey(rdfs: Rdfs) -> Structure:
+def _compute_features(rdfs: Rdfs) -> GraphFeatures:
     table, edges, size = rdfs.vertex_table, rdfs.edge_table, len(rdfs)
     outside_tests = ~rdfs.in_tests[edges.sources] & ~rdfs.in_tests[edges.targets]
 
-    def links(type_: EdgeType) -> Links:
+    def links(type_: EdgeType) -> EdgeArrays:
         rows = outside_tests & (edges.types == EDGE_TYPES.index(type_))
-        return Links(edges.sources[rows], edges.targets[rows], edges.certain[rows])
+        return EdgeArrays(edges.sources[rows], edges.targets[rows], edges.certain[rows])
 
     def count(positions: Ints) -> Ints:
         return np.bincount(positions, minlength=size)
@@ -94,7 +142,7 @@ def _survey(rdfs: Rdfs) -> Structure:
     is_member = rdfs.of_type({VertexType.METHOD, VertexType.FIELD})
     is_variable = rdfs.of_type(VARIABLES)
     is_file = rdfs.of_type({VertexType.FILE})
-    aside = [at for at in np.flatnonzero(is_file).tolist() if _is_aside(rdfs.ids[at])]
+    aside = [at for at in np.flatnonzero(is_file).tolist() if _is_auxiliary(rdfs.ids[at])]
     used_by, implemented_by = links(EdgeType.USED_BY), links(EdgeType.IMPLEMENTED_BY)
     owners = np.repeat(np.arange(size), np.diff(table.span_offsets))
     lengths = table.spans[:, 1] - table.spans[:, 0] + 1
@@ -104,7 +152,8 @@ def _survey(rdfs: Rdfs) -> Structure:
         # But length that is not logic, such as a table or a manual, only matches more by chance.
         "lines": np.log1p(np.bincount(owners, lengths, size)) / 3 * is_function,
         # A constructor or an operator is at work in code that never spells its name.
-        "is_special": is_function & np.array([id_.endswith(_SPECIAL) for id_ in rdfs.ids]),
+        "is_special": is_function
+        & np.array([id_.endswith(_SPECIAL_METHOD_SUFFIXES) for id_ in rdfs.ids]),
         # An override handles a special case, and special cases get forgotten.
         "overrides": (count(implemented_by.targets) > 0) & is_function,
         # A file that imports much matches many reports by chance.
@@ -115,15 +164,15 @@ def _survey(rdfs: Rdfs) -> Structure:
         "is_class": rdfs.of_type(MODULES),
         "is_variable": is_variable,
     }
-    transpiled = transpiled_files(rdfs)
-    is_erased = declared(rdfs, transpiled)
-    return Structure(
+    transpiled = _transpiled_files(rdfs)
+    is_erased = _type_declarations(rdfs, transpiled)
+    return GraphFeatures(
         is_function=is_function,
         has_own_name=is_function & ~_constructors(rdfs, is_function),
         is_member=is_member,
         is_variable=is_variable,
         is_declaration=is_function & rdfs.of_type({VertexType.INTERFACE})[table.containers],
-        is_product=~rdfs.in_tests & ~built(rdfs, transpiled, ~rdfs.in_tests & ~is_erased),
+        is_product=~rdfs.in_tests & ~_build_output(rdfs, transpiled, ~rdfs.in_tests & ~is_erased),
         is_erased=is_erased,
         classes=np.where(is_member, table.containers, np.arange(size)),
         used_by=used_by,
@@ -131,21 +180,25 @@ def _survey(rdfs: Rdfs) -> Structure:
         users=count(used_by.sources),
         uses=count(used_by.targets),
         priors={name: np.asarray(values, dtype=float) for name, values in priors.items()},
-        foreign_names=tuple(name for name in rdfs.by_name if not name.isascii()),
-        packages=_packages([rdfs.ids[at] for at in np.flatnonzero(is_file & ~rdfs.in_tests)]),
+        non_ascii_names=tuple(name for name in rdfs.by_name if not name.isascii()),
+        packages=_package_names([rdfs.ids[at] for at in np.flatnonzero(is_file & ~rdfs.in_tests)]),
     )
 
 
-def _is_aside(path: str) -> bool:
+def _is_auxiliary(path: str) -> bool:
     language = language_of(path)
-    return bool(_ASIDE.search(path) or (language and re.search(language.asides, path)))
+    return bool(_AUXILIARY_FOLDER.search(path) or (language and re.search(language.asides, path)))
 
 
-def _packages(paths: list[str]) -> list[set[str]]:
+def _package_names(paths: list[str]) -> list[set[str]]:
     """The folders near the root that hold much of the code."""
     sizes = Counter(folder for path in paths for folder in set(path.lower().split("/")[:-1][:5]))
     least = max(sizes.values(), default=0) / 2
-    large = (name for name, size in sizes.items() if size >= least and not _USUAL.fullmatch(name))
+    large = (
+        name
+        for name, size in sizes.items()
+        if size >= least and not _GENERIC_FOLDER.fullmatch(name)
+    )
     return list(filter(None, (set(re.findall(r"[a-z0-9]+", name)) for name in sorted(large))))
 
 

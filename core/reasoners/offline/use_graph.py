@@ -5,21 +5,21 @@ from collections.abc import Iterable
 import numpy as np
 
 from core.cig.iteration import Case
-from core.evidence.report.structure import structure_of
+from core.evidence.report.graph_features import graph_features_of
 from core.rdfs.graph import EDGE_TYPES
 from core.rdfs.model import EdgeType
 from core.rdfs.text_index import Ints
 
-FURTHEST_CAUSE = 3  # uses
+MAX_USE_DISTANCE = 3  # uses
 
 
-def uses_away(case: Case, position: int) -> Ints:
+def use_distances(case: Case, position: int) -> Ints:
     """By position: through how many uses it reaches that vertex, or FURTHEST_CAUSE + 1."""
-    structure = structure_of(case.rdfs)
+    structure = graph_features_of(case.rdfs)
     used_by, implemented_by = structure.used_by, structure.implemented_by
-    away = np.full(len(case.rdfs), FURTHEST_CAUSE + 1)
+    away = np.full(len(case.rdfs), MAX_USE_DISTANCE + 1)
     away[position] = 0
-    for hops in range(1, FURTHEST_CAUSE + 1):
+    for hops in range(1, MAX_USE_DISTANCE + 1):
         reached = away < hops
         users = used_by.targets[reached[used_by.sources] & used_by.certain]
         # A call of an interface's method is a call of what implements it.
@@ -35,7 +35,7 @@ def positions_of(case: Case, ids: Iterable[str]) -> Ints:
     return np.array([positions[id_] for id_ in ids if id_ in positions], dtype=np.intp)
 
 
-def used_by(case: Case, user: str) -> list[str]:
+def vertices_used_by(case: Case, user: str) -> list[str]:
     if user not in case.rdfs:
         return []
     table = case.rdfs.edge_table

@@ -34,17 +34,17 @@ _OUTCOMES = (
 
 
 @dataclass(frozen=True)
-class Site:
+class CallSite:
     line: int
     arguments: tuple[str, ...] | None = None  # as written; none where it is not called
     outcome: str = ""  # such as "returns the result"
 
 
-def site_of(used: Vertex, user: Vertex, code: list[tuple[int, str]]) -> Site | None:
+def find_call_site(used: Vertex, user: Vertex, code: list[tuple[int, str]]) -> CallSite | None:
     """In `code`, which is the user's: the first call, or failing that the first mention."""
     text = "\n".join(line for _, line in code)
     is_python = user.path.endswith((".py", NOTEBOOK))
-    bare = (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blanked, text)
+    bare = (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blank_out, text)
     names = [bare_name(used.id)]
     names += [bare_name(used.module)] if used.module and names[0] in CONSTRUCTORS else []
     pattern = rf"(?<![\w$])(?:{'|'.join(map(re.escape, names))})(?![\w$])( ?\()?"
@@ -54,15 +54,15 @@ def site_of(used: Vertex, user: Vertex, code: list[tuple[int, str]]) -> Site | N
     if not (match := next((it for it in found if it[1]), next(iter(found), None))):
         return None
     line = code[bare.count("\n", 0, match.start())][0]
-    if not match[1] or not (cuts := _commas(bare, match.end())):
-        return Site(line)
+    if not match[1] or not (cuts := _argument_ends(bare, match.end())):
+        return CallSite(line)
     starts = [match.end(), *(at + 1 for at in cuts)]
     arguments = (text[start:end] for start, end in zip(starts, cuts, strict=False))
     written = tuple(filter(None, (_without_comments(it, is_python) for it in arguments)))
-    return Site(line, written, _outcome(text, bare, match.start(), cuts[-1] + 1))
+    return CallSite(line, written, _outcome(text, bare, match.start(), cuts[-1] + 1))
 
 
-def _blanked(match: re.Match[str]) -> str:
+def _blank_out(match: re.Match[str]) -> str:
     """A comment or a string, at the same length, with only the code that it interpolates."""
     text, before = match[0], match.string[max(match.start() - 2, 0) : match.start()]
     if text.startswith(("#", "/")):
@@ -73,7 +73,7 @@ def _blanked(match: re.Match[str]) -> str:
 
 
 def _without_comments(code: str, is_python: bool) -> str:
-    bare = (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blanked, code)
+    bare = (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blank_out, code)
     return _on_one_line(code, bare)
 
 
@@ -82,7 +82,7 @@ def _on_one_line(text: str, bare: str) -> str:
     return " ".join(text[it.start() : it.end()] for it in re.finditer(r"\S+", bare))
 
 
-def _commas(bare: str, start: int) -> list[int]:
+def _argument_ends(bare: str, start: int) -> list[int]:
     """Where each argument ends. Empty if the call does not."""
     cuts, depth = list[int](), 0
     for at, character in enumerate(bare[start : start + LONGEST_STATEMENT], start):

@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
+
+import jinja2
 
 from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Cig, SubIssue
@@ -12,22 +15,30 @@ from core.evidence.answers import Judgement
 from core.mermaid import flowchart, label_for_model
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import Vertex
-from core.reasoners.agents import budget
-from core.reasoners.agents.budget import tokens
-from core.reasoners.agents.listing import Lister, Listing
-from core.reasoners.agents.shortening import shortened
-from core.reasoners.agents.sizes import Part, sizes_in
-from core.reasoners.agents.templates import render
-from core.reasoners.agents.tools import Result
+from core.reasoners.agents import token_budget
+from core.reasoners.agents.code_listing import CodeLister, Listing
+from core.reasoners.agents.token_budget import PromptPart, count_tokens, part_sizes, shorten_issue
+from core.reasoners.agents.tools import ToolResult
 from core.reasoners.transcript import Prompt
 from core.recording import call_text
 from core.text import clipped, counted
 
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("prompts")),
+    trim_blocks=True,
+    keep_trailing_newline=True,
+    undefined=jinja2.StrictUndefined,
+)
 
-def steering(cig: Cig) -> str:
+
+def _render_template(name: str, **context: object) -> str:
+    return _TEMPLATES.get_template(f"{name}.md").render(context).strip()
+
+
+def describe_steering(cig: Cig) -> str:
     """All that the person has decided."""
     wrong = {answer.sub_issue for answer in cig.evidence.answers}
-    return render(
+    return _render_template(
         "steering",
         pruned=[sub_issue for sub_issue in cig.sub_issues if sub_issue.pruned],
         reworded=[x for x in cig.live_sub_issues if x.text_by == PERSON and x.id not in wrong],
@@ -43,28 +54,30 @@ def steering(cig: Cig) -> str:
     )
 
 
-class Writer:
+class PromptWriter:
     """Writes one prompt, of at most `room` tokens."""
 
     def __init__(self, case: Case, room: int, *, as_paper: bool = False) -> None:
-        self._case, self.lister = case, Lister(case)
-        self._render = partial(render, as_paper=as_paper)
-        self._sizes = sizes_in(room, has_run=bool(case.relevance.runs))
+        self._case, self.lister = case, CodeLister(case)
+        self._render = partial(_render_template, as_paper=as_paper)
+        self._sizes = part_sizes(room, has_run=bool(case.relevance.runs))
         self._left_out: list[str] = []
 
     @property
     def room_for_results(self) -> int:
-        return self._sizes[Part.RESULTS]
+        return self._sizes[PromptPart.RESULTS]
 
     def search(
-        self, candidates: Sequence[Vertex], results: Sequence[Result], turn: int, turns: int
+        self, candidates: Sequence[Vertex], results: Sequence[ToolResult], turn: int, turns: int
     ) -> Prompt:
         question = self._render(
             "search_question",
             graph=self._graph(ROOT) if self._case.cig.sub_issues else "",
             steering=self._steering(),
             run=self._run(),
-            candidates=self._noted(self.lister.vertices(candidates, self._sizes[Part.CANDIDATES])),
+            candidates=self._noted(
+                self.lister.vertices(candidates, self._sizes[PromptPart.CANDIDATES])
+            ),
             results=self._results(results),
             turn=turn,
             turns=turns,
@@ -75,7 +88,7 @@ class Writer:
         self,
         chosen: SubIssue,
         observation: Observation,
-        results: Sequence[Result],
+        results: Sequence[ToolResult],
         turn: int,
         turns: int,
     ) -> Prompt:
@@ -86,18 +99,20 @@ class Writer:
             self._left_out.append(f"The {counted(tests, 'neighbour')} in tests")
         if observation.left_out:
             self._left_out.append(f"The {counted(observation.left_out, 'lowest-ranked neighbour')}")
-        room = self._sizes[Part.CHOSEN_CODE]
+        room = self._sizes[PromptPart.CHOSEN_CODE]
         code = self._noted(self.lister.vertices(own, room, each=room // max(len(own), 1)))
         # Short code leaves some of its room to the neighbours.
-        usual = self._sizes[Part.NEIGHBOURS]
-        neighbours = self.lister.neighbours(around, usual + min(room - tokens(code), usual) // 3)
+        usual = self._sizes[PromptPart.NEIGHBOURS]
+        neighbours = self.lister.neighbours(
+            around, usual + min(room - count_tokens(code), usual) // 3
+        )
         question = self._render(
             "causal_question",
             graph=self._graph(chosen.id),
             steering=self._steering(),
             run=self._run(chosen),
             chosen=chosen,
-            text=budget.head(chosen.text, 100),
+            text=token_budget.keep_start(chosen.text, 100),
             code=code,
             neighbours=self._noted(neighbours),
             unlisted=len(observation.neighbours) + observation.left_out - len(neighbours.listed),
@@ -108,16 +123,20 @@ class Writer:
         title = f"CausalAgent, on {chosen.id}" + f", turn {turn}" * (turn > 1)
         return self._prompt(title, "causal", question)
 
-    def _results(self, results: Sequence[Result]) -> str:
+    def _results(self, results: Sequence[ToolResult]) -> str:
         """The newest that fit. The calls of the others are still named."""
         room = self.room_for_results
-        recent = budget.leading([it.text for it in results[::-1]], room * 9 // 10)[::-1]
+        recent = token_budget.items_that_fit([it.text for it in results[::-1]], room * 9 // 10)[
+            ::-1
+        ]
         gone = [it.call for it in results[: len(results) - len(recent)]]
         if gone:
             self._left_out.append(f"The results of {counted(len(gone), 'earlier call')}")
-        named = budget.leading(gone[::-1], room // 10)[::-1]
+        named = token_budget.items_that_fit(gone[::-1], room // 10)[::-1]
         unnamed = [counted(len(gone) - len(named), "earlier call")] * (named != gone)
-        shown = render("results", gone=", ".join(unnamed + named), results="\n\n".join(recent))
+        shown = _render_template(
+            "results", gone=", ".join(unnamed + named), results="\n\n".join(recent)
+        )
         return shown if results else ""
 
     def _noted(self, listing: Listing) -> str:
@@ -126,7 +145,7 @@ class Writer:
 
     def _prompt(self, title: str, agent: str, question: str) -> Prompt:
         whole = self._case.relevance.report.text
-        issue = shortened(whole, self._sizes[Part.ISSUE])
+        issue = shorten_issue(whole, self._sizes[PromptPart.ISSUE])
         left_out = ["The middle of the issue"] * (issue != whole) + self._left_out
         issue = f"# The issue\n<issue>\n{issue}\n</issue>"
         return Prompt(title, self._render(agent), issue, question, tuple(left_out))
@@ -138,17 +157,21 @@ class Writer:
             return ""
         judged = [it.call for it in self._case.cig.evidence.answers if it.sub_issue]
         lines = call_text.excerpt_around(run, chosen.vertices, judged) if chosen else []
-        script = "" if chosen else budget.both_ends(run.script, self._sizes[Part.RUN] // 3)
-        whole = render(
+        script = (
+            ""
+            if chosen
+            else token_budget.keep_both_ends(run.script, self._sizes[PromptPart.RUN] // 3)
+        )
+        whole = _render_template(
             "run", script=script, calls="\n".join(lines or call_text.failure_excerpt(run))
         )
-        shown = budget.both_ends(whole, self._sizes[Part.RUN])
+        shown = token_budget.keep_both_ends(whole, self._sizes[PromptPart.RUN])
         self._left_out += ["Some of the run's calls"] * (shown != whole)
         return shown
 
     def _steering(self) -> str:
-        whole = steering(self._case.cig)
-        shown = budget.both_ends(whole, self._sizes[Part.STEERING])
+        whole = describe_steering(self._case.cig)
+        shown = token_budget.keep_both_ends(whole, self._sizes[PromptPart.STEERING])
         self._left_out += ["Some of the person's edits"] * (shown != whole)
         return shown
 
@@ -173,7 +196,9 @@ class Writer:
 
         kept = [x.id for x in sorted(cig.live_sub_issues, key=worth, reverse=True)]
         while (
-            tokens(chart := flowchart(cig, label, {ROOT, *kept})) > self._sizes[Part.GRAPH] and kept
+            count_tokens(chart := flowchart(cig, label, {ROOT, *kept}))
+            > self._sizes[PromptPart.GRAPH]
+            and kept
         ):
             kept.pop()
         if dropped := len(cig.live_sub_issues) - len(kept):

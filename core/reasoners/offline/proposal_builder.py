@@ -5,12 +5,16 @@ from collections.abc import Iterable
 from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, CausalEdge, Lead, Mapping, Role, SubIssue
 from core.cig.iteration import RETRIEVED, Case, Proposal
-from core.evidence.report.relevance import highest, rounded
+from core.evidence.report.relevance import round_score, top_positions
 from core.rdfs.model import FUNCTIONS, Vertex
-from core.reasoners.offline import evidence
-from core.reasoners.offline.blame import psi
-from core.reasoners.offline.suspicion import Suspicion
-from core.reasoners.offline.uses import FURTHEST_CAUSE, positions_of, used_by, uses_away
+from core.reasoners.offline import explanations
+from core.reasoners.offline.suspicion import Suspicion, estimate_psi
+from core.reasoners.offline.use_graph import (
+    MAX_USE_DISTANCE,
+    positions_of,
+    use_distances,
+    vertices_used_by,
+)
 
 # A symptom needs this share of the best one beside it.
 SYMPTOM_SHARE = 0.1
@@ -18,7 +22,7 @@ SYMPTOM_SHARE = 0.1
 STRONG_SHARE = 0.25
 
 
-class Growth:
+class ProposalBuilder:
     def __init__(self, case: Case, suspicion: Suspicion) -> None:
         self._case, self._suspicion = case, suspicion
         self._new: dict[str, SubIssue] = {}  # by vertex
@@ -42,9 +46,9 @@ class Growth:
             position = case.rdfs.positions[vertex.id]
             if not (is_free and case.relevance.matches[position]):
                 continue
-            hops = 1 if score >= STRONG_SHARE * scores[0] else FURTHEST_CAUSE
-            if (uses_away(case, position)[positions_of(case, users)] > hops).all():
-                self.add(vertex, ROOT, evidence.for_symptom(case, vertex))
+            hops = 1 if score >= STRONG_SHARE * scores[0] else MAX_USE_DISTANCE
+            if (use_distances(case, position)[positions_of(case, users)] > hops).all():
+                self.add(vertex, ROOT, explanations.explain_symptom(case, vertex))
                 users.append(vertex.id)
                 most -= 1
 
@@ -55,14 +59,14 @@ class Growth:
         for id_ in best:
             is_free = id_ not in self._new and id_ not in cig.mapped and id_ not in cig.ruled_out
             if is_free and id_ in case.rdfs and cig.evidence.points_at(vertex := case.rdfs[id_]):
-                self.add(vertex, ROOT, evidence.for_symptom(case, vertex))
+                self.add(vertex, ROOT, explanations.explain_symptom(case, vertex))
 
-    def add_stand_in(self) -> None:
+    def add_replacement(self) -> None:
         """The best of the rest takes the place of code that a hint has put out of the answer."""
         case, speaks_against = self._case, self._case.cig.evidence.speaks_against
         own = (m for x in case.cig.live_sub_issues for m in x.mappings if m.role_by == OFFLINE)
         if any(speaks_against(mapping.vertex) for mapping in own):
-            best = map(case.rdfs.vertex_at, highest(self._suspicion.shares, 1).tolist())
+            best = map(case.rdfs.vertex_at, top_positions(self._suspicion.shares, 1).tolist())
             self.add_symptoms([vertex for vertex in best if not speaks_against(vertex)], 1)
 
     def revise_psi(self) -> None:
@@ -76,7 +80,7 @@ class Growth:
     def add_effects(self, chosen: SubIssue) -> None:
         """Mapped code that `chosen` also uses has a second effect."""
         cig = self._case.cig
-        used = {id_ for vertex in chosen.vertices for id_ in used_by(self._case, vertex)}
+        used = {id_ for vertex in chosen.vertices for id_ in vertices_used_by(self._case, vertex)}
         for other in cig.live_sub_issues:
             shared = [m.vertex for m in other.mappings if m.vertex.id in used]
             is_new = not cig.digraph.has_edge(other.id, chosen.id)
@@ -98,7 +102,7 @@ class Growth:
     def _leads(self, observed: list[tuple[Vertex, str]]) -> tuple[Lead, ...]:
         """Every lead is scored anew. What it owes to a sub-issue goes if that is pruned."""
         case, cig = self._case, self._case.cig
-        best = highest(self._suspicion.shares * case.relevance.matches, RETRIEVED).tolist()
+        best = top_positions(self._suspicion.shares * case.relevance.matches, RETRIEVED).tolist()
         retrieved = (cig.vertices.get(case.rdfs.ids[at]) or case.rdfs.vertex_at(at) for at in best)
         earlier = [(x.vertex, x.via) for x in cig.leads if x.via in cig.live]
         found = {
@@ -116,7 +120,7 @@ class Growth:
     def _scores(self, ids: list[str], *, with_flow: bool = True) -> dict[str, float]:
         ids = [id_ for id_ in ids if id_ in self._case.rdfs]
         scores = self._suspicion.scores(positions_of(self._case, ids), with_flow=with_flow)
-        return dict(zip(ids, map(rounded, scores.tolist()), strict=True))
+        return dict(zip(ids, map(round_score, scores.tolist()), strict=True))
 
     def _psi(self, cause: str, effect: str) -> float:
-        return psi(self._case, self._suspicion, cause, effect)
+        return estimate_psi(self._case, self._suspicion, cause, effect)

@@ -22,11 +22,11 @@ warnings.filterwarnings("ignore", module="pydantic")  # about litellm's own type
 has_sent = ContextVar("has_sent", default=False)
 
 
-class _Sending(CustomLogger):  # type: ignore[misc]
+class _SendDetector(CustomLogger):  # type: ignore[misc]
     def log_pre_api_call(self, *_: object, **__: object) -> None:
         has_sent.set(True)
 
 
-litellm.input_callback.append(_Sending())
+litellm.input_callback.append(_SendDetector())
 
 __all__ = ["has_sent", "litellm"]

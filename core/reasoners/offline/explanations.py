@@ -2,29 +2,77 @@
 
 from core.cig.iteration import Case
 from core.cig.neighbourhood import Neighbour
-from core.evidence.report.lines import Code, closest_line, quoted_lines, referred_lines
-from core.evidence.report.sites import site_of
+from core.evidence.report.call_sites import find_call_site
+from core.evidence.report.relevant_lines import (
+    NumberedLines,
+    closest_line,
+    quoted_lines,
+    referred_lines,
+)
 from core.evidence.runs import raised_through
-from core.rdfs.model import FUNCTIONS, Vertex, snippet
+from core.rdfs.graph import Rdfs
+from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex, bare_name, snippet
 from core.rdfs.text_index import PHRASE_WORDS, UNSPACED, phrases, term
-from core.reasoners.offline.calls import link_sentence
-from core.reasoners.offline.uses import used_by
-from core.text import clipped
+from core.reasoners.offline.use_graph import vertices_used_by
+from core.text import clipped, listed
+
+MOST_ARGUMENTS = 3
+LONGEST_ARGUMENT = 32
+
+_RELATIONS = {
+    EdgeType.IMPLEMENTED_BY: "{target} implements {source}",
+    EdgeType.HAS_MEMBER: "{target} is part of {source}",
+    EdgeType.EXTENDED_BY: "{target} extends {source}",
+    EdgeType.IMPORTED_BY: "{target} imports {source}",
+}
+
+
+def _describe_link(rdfs: Rdfs, neighbour: Neighbour) -> str:
+    edge = neighbour.edges[0]
+    source, target = rdfs[edge.source], rdfs[edge.target]
+    if edge.type is not EdgeType.USED_BY:
+        said = _RELATIONS[edge.type].format(source=f"`{source.name}`", target=f"`{target.name}`")
+        return f"{said}."
+    return (
+        f"`{target.name}` {_describe_use(rdfs, source, target, was_seen=edge in neighbour.calls)}."
+    )
+
+
+def _describe_use(rdfs: Rdfs, used: Vertex, user: Vertex, was_seen: bool) -> str:
+    # Within a class, its name need not be said twice.
+    same_class = used.module is not None and used.module == user.module != used.id
+    name = f"`{bare_name(used.id) if same_class else used.name}`"
+    site = find_call_site(used, user, snippet(user, rdfs.read(user.digest)))
+    if site is None or (was_seen and site.arguments is None):
+        return f"called {name} in the failing run" if was_seen else f"uses {name}"
+    line = rdfs.cells(user).words(site.line)
+    if site.arguments is None:
+        verb = "holds" if user.type in VARIABLES else "reads" if used.type in VARIABLES else "uses"
+        return f"{verb} {name} ({line})"
+    shown = [f"`{it}`" for it in site.arguments if len(it) <= LONGEST_ARGUMENT and "`" not in it]
+    shown = shown[:MOST_ARGUMENTS]
+    if shown and used.type in FUNCTIONS | MODULES:
+        more = len(site.arguments) - len(shown)
+        call = f"passes {listed([*shown, *[f'{more} more'] * bool(more)])} to {name}"
+    else:
+        call = f"{'makes a' if used.type in MODULES else 'calls'} {name}"
+    return f"{call} ({line})" + f" and {site.outcome}" * bool(site.outcome)
+
 
 LONGEST_QUOTATION = 70
 
 
-def for_symptom(case: Case, vertex: Vertex) -> list[str]:
+def explain_symptom(case: Case, vertex: Vertex) -> list[str]:
     return _sentences(
         vertex, facts_about(case, vertex) or ["is among the closest matches to the report"]
     )
 
 
-def for_cause(case: Case, neighbour: Neighbour, leads_to: Vertex | None) -> list[str]:
+def explain_cause(case: Case, neighbour: Neighbour, leads_to: Vertex | None) -> list[str]:
     facts = facts_about(case, neighbour.vertex)
     facts += [f"leads on to `{leads_to.name}`, which matches the report"] if leads_to else []
     doubts = [] if neighbour.edges[0].certain else ["The link is a guess from the name alone."]
-    return [link_sentence(case.rdfs, neighbour), *_sentences(neighbour.vertex, facts), *doubts]
+    return [_describe_link(case.rdfs, neighbour), *_sentences(neighbour.vertex, facts), *doubts]
 
 
 def _sentences(vertex: Vertex, facts: list[str]) -> list[str]:
@@ -55,7 +103,7 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
         )
     if position in mentions.frames:  # before the lines that a traceback itself repeats
         is_last = mentions.frames[position] == 0
-        if is_last and relevance.leads_to_unread:
+        if is_last and relevance.leads_to_unindexed:
             facts.append("is the last code in the traceback that was read")
         else:
             facts.append("is where the traceback ends" if is_last else "is in the traceback")
@@ -81,11 +129,11 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
     return facts
 
 
-def _named_callee(case: Case, vertex: Vertex, code: Code) -> str | None:
+def _named_callee(case: Case, vertex: Vertex, code: NumberedLines) -> str | None:
     named = case.relevance.mentions.named_in_prose | case.relevance.mentions.qualified
-    for id_ in used_by(case, vertex.id):
+    for id_ in vertices_used_by(case, vertex.id):
         is_named = case.rdfs.positions[id_] in named and case.rdfs[id_].type in FUNCTIONS
-        if is_named and (site := site_of(case.rdfs[id_], vertex, code)):
+        if is_named and (site := find_call_site(case.rdfs[id_], vertex, code)):
             line = case.rdfs.cells(vertex).words(site.line)
             return f"uses `{case.rdfs[id_].name}`, which the report names ({line})"
     return None

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 from core.errors import UserError
-from core.reasoners.agents.budget import head
-from core.reasoners.agents.templates import render
+from core.reasoners.agents.prompt_writer import _render_template
+from core.reasoners.agents.token_budget import keep_start
 from core.reasoners.transcript import Exchange, Prompt, Transcript
 
-ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 
 Schema = dict[str, Any]
 _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
-class Form:
+class ReplySchema:
     """The shape of a reply, for models that can be held to one."""
 
     schema: Schema
@@ -34,7 +34,7 @@ class Channel(Protocol):
     def room(self) -> int:
         """The most tokens that a prompt may have."""
 
-    def ask(self, prompt: Prompt, form: Form, transcript: Transcript) -> Exchange:
+    def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
         """It tells the transcript of its progress, and of each call that it makes."""
 
 
@@ -51,32 +51,32 @@ class NoUsableReplyError(ModelError):
 
 
 @dataclass
-class Remarks:
+class ReplyNotes:
     """What the reader of a reply adds to the record."""
 
     mended: list[str] = field(default_factory=list)
     tool_calls: list[str] = field(default_factory=list)
 
 
-def ask(
+def ask_until_usable(
     channel: Channel,
     transcript: Transcript,
     prompt: Prompt,
-    form: Form,
-    read: Callable[[str, Remarks], _Result],
+    form: ReplySchema,
+    read: Callable[[str, ReplyNotes], _Result],
 ) -> _Result:
     asked, refused = prompt, list[Prompt]()
-    for attempt in range(1, ATTEMPTS + 1):
-        saved = transcript.saved(asked) or transcript.saved_by_older_release(asked, refused)
+    for attempt in range(1, MAX_ATTEMPTS + 1):
+        saved = transcript.saved(asked) or transcript.reply_from_older_release(asked, refused)
         exchange = saved or channel.ask(asked, form, transcript)
-        remarks = Remarks()
+        remarks = ReplyNotes()
         try:
             result = read(exchange.reply, remarks)
         except UnusableReplyError as error:
             fault = str(error)
             refused.append(exchange.prompt)
             transcript.record(replace(exchange, refused=fault))
-            asked = _asking_again(prompt, exchange.reply, fault, attempt)
+            asked = _retry_prompt(prompt, exchange.reply, fault, attempt)
         else:
             mended, calls = tuple(remarks.mended), tuple(remarks.tool_calls)
             transcript.record(replace(exchange, mended=mended, tool_calls=calls))
@@ -86,12 +86,14 @@ def ask(
     if exchange.is_cut_off:
         advice = "It ran out of tokens, thoughts included. Set a larger window, or change model."
     raise NoUsableReplyError(
-        f"The model's reply could not be used, {ATTEMPTS} times over. It was last told: "
+        f"The model's reply could not be used, {MAX_ATTEMPTS} times over. It was last told: "
         f"“{fault}” {advice}"
     )
 
 
-def _asking_again(prompt: Prompt, reply: str, fault: str, attempt: int) -> Prompt:
-    again = render("again", attempt=attempt, reply=head(reply, 80), fault=head(fault, 140))
+def _retry_prompt(prompt: Prompt, reply: str, fault: str, attempt: int) -> Prompt:
+    again = _render_template(
+        "again", attempt=attempt, reply=keep_start(reply, 80), fault=keep_start(fault, 140)
+    )
     question = f"{prompt.question}\n\n{again}"
     return replace(prompt, title=f"{prompt.title}, asked again", question=question)
