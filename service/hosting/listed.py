@@ -1,4 +1,4 @@
-"""The repositories that visitors may open."""
+"""The repositories that a classroom's host offers. Its visitors can open no others."""
 
 from pathlib import Path
 
@@ -20,11 +20,11 @@ class Listed(Repositories):
         sources = (*listed, *(demo.source for demo in demos() if demo.is_bundled))
         snapshots = [self._index(source, progress, None)[0] for source in sources]
         self.offered = {snapshot.source: snapshot for snapshot in snapshots}
-        # The cache also holds whatever else the host has opened.
-        self._admitted = {snapshot.id for snapshot in snapshots}
+        # The index cache also holds whatever else the host has opened, which must stay private.
+        self._allowed_snapshots = {snapshot.id for snapshot in snapshots}
 
     def indexed(self, snapshot: str) -> Rdfs | None:
-        return super().indexed(snapshot) if snapshot in self._admitted else None
+        return super().indexed(snapshot) if snapshot in self._allowed_snapshots else None
 
     def open(
         self, typed: str, progress: Progress = silent, rev: str | None = None
@@ -37,5 +37,6 @@ class Listed(Repositories):
     def reopen(self, snapshot: Snapshot, progress: Progress = silent) -> Rdfs:
         if snapshot.source not in self.offered:
             raise SnapshotGoneError("The host no longer offers this repository.")
-        self._admitted.add(snapshot.id)  # a step may be from before the server's last start
+        # The step may have been made before the server's last start, on an older snapshot.
+        self._allowed_snapshots.add(snapshot.id)
         return super().reopen(snapshot, progress)
