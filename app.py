@@ -4,8 +4,8 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from service.hosting.classroom import classroom
-from ui.frame import framed, tell_of
-from ui.gate import LOG_OUT, Gate
+from ui.login import LOG_OUT_PATH, LoginMiddleware
+from ui.page_frame import handle_script_error, page_frame
 
 
 def main() -> None:
@@ -17,12 +17,12 @@ def main() -> None:
         st.Page("pages/history.py", title="History"),
     ]
     if classroom():
-        pages.append(st.Page("pages/log_out.py", title="Log out", url_path=LOG_OUT))
+        pages.append(st.Page("pages/log_out.py", title="Log out", url_path=LOG_OUT_PATH))
     else:  # a dataset can name any address, and spend past the host's budget
         pages.append(st.Page("pages/evaluate.py", title="Evaluate"))
-    with framed():
+    with page_frame():
         st.navigation(pages, position="top").run()
 
 
 # With a plain script, a page opened straight after a restart would skip the navigation.
-app = st.App(main, middleware=[Middleware(Gate)], on_script_error=tell_of)
+app = st.App(main, middleware=[Middleware(LoginMiddleware)], on_script_error=handle_script_error)

@@ -37,10 +37,10 @@ from core.rdfs.model import FUNCTIONS
 from service.exploring.explorer import new_token, resume, start
 from service.exploring.history import overviews
 from service.hosting.classroom import PASSPHRASE_VARIABLE, Classroom
-from service.hosting.visits import Host
+from service.hosting.visitors import Host
 from service.repositories.demos import demos
 from service.workspace import Workspace
-from ui.gate import COOKIE, visitor_in
+from ui.login import COOKIE, visitor_from_cookies
 
 VISITORS = 30
 STEPS = 10
@@ -148,7 +148,7 @@ def enrol(server: Server, host: Host, seed: int) -> tuple[str, str, bool]:
     """A cookie, an exploration, and whether that has a recording."""
     form = {"passphrase": os.environ[PASSPHRASE_VARIABLE]}
     cookie = httpx2.post(server.address, data=form, trust_env=False).cookies[COOKIE]
-    workspace = host.workspace_of(visitor_in({COOKIE: cookie}) or "")
+    workspace = host.workspace_of(visitor_from_cookies({COOKIE: cookie}) or "")
     if seed % 2:
         run = commands.AddRun("repro.glrun", ASTROPY.failing_run.read_bytes())
         begun = start(workspace, ASTROPY.source, ASTROPY.issue, evidence=[run])

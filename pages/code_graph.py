@@ -10,12 +10,10 @@ from core.sources.naming import label
 from service.exploring.explorer import new_token
 from service.jobs import Job
 from service.repositories.browsing import linked
-from ui import repository_input
-from ui.browse import searching, viewing
-from ui.panels import notice, panel
-from ui.problems import show_problems
-from ui.resources import host, workspace
-from ui.waiting import begin, followed_job, watch
+from ui import code_browser, start_form
+from ui.code_graph import show_unread_files
+from ui.components import panel, show_error
+from ui.session import current_job, host, show_progress, start_job, workspace
 
 _NOT_OFFERED = "The host does not offer that graph. Choose a repository from the list."
 _NOT_CACHED = "That graph is no longer in the index cache. Open its repository again."
@@ -27,28 +25,28 @@ def _open(typed: dict[str, str]) -> None:
     def work(job: Job) -> None:
         job.opened, _ = repositories.open(typed["source"], job.progress, typed["rev"] or None)
 
-    begin(new_token(), work, typed)
+    start_job(new_token(), work, typed)
 
 
 def _choose(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
     with st.container(key="narrow", gap="xsmall"):
         about = "Browse a repository's folders, files, classes and members, and what links them."
         panel("title", title="Code graph", about=about)
-        repository_input.show(typed)
-        repository_input.show_recent(with_demos=True)
+        start_form.show_repository_fields(typed)
+        start_form.show_recent_repositories(with_demos=True)
         if job and job.error:
-            notice(str(job.error))
+            show_error(str(job.error))
         elif not job and "snapshot" in st.query_params:
-            notice(_NOT_OFFERED if host() else _NOT_CACHED)
+            show_error(_NOT_OFFERED if host() else _NOT_CACHED)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button(
                 "Open",
                 type="primary",
-                on_click=lambda: _open(repository_input.typed()),
+                on_click=lambda: _open(start_form.repository_values()),
                 disabled=is_running,
             )
             if job and is_running:
-                watch(job)
+                show_progress(job)
                 st.button("Cancel", on_click=job.stopping.set)
 
 
@@ -61,7 +59,7 @@ def _back() -> None:
     st.query_params["vertex"] = st.session_state["trail"].pop()
 
 
-job, is_running = followed_job()
+job, is_running = current_job()
 if job and job.opened:
     opened = job.opened
     st.query_params.update(snapshot=opened.id, source=opened.source, rev=opened.rev or "")
@@ -81,7 +79,7 @@ centre = rdfs[vertex if vertex in rdfs else ROOT_DIR]
 with st.container(key="browser", gap="xsmall"):
     with st.container(key="controls", horizontal=True, vertical_alignment="center"):
         panel("indexed", "heading", snapshot=snapshot, label=label(snapshot.source), rdfs=rdfs)
-        show_problems(rdfs)
+        show_unread_files(rdfs)
         has_trail = bool(st.session_state.get("trail"))
         st.button("Back", icon=":material/chevron_left:", on_click=_back, disabled=not has_trail)
         if os.path.isabs(snapshot.source) and not snapshot.rev and not host():
@@ -92,6 +90,6 @@ with st.container(key="browser", gap="xsmall"):
         st.button("Another repository", on_click=st.query_params.clear)
     left, right = st.columns([27, 73], gap="xsmall")
     with left, st.container(key="tools", gap="xsmall"):
-        searching.show(rdfs, centre.id, _move)
+        code_browser.show_search(rdfs, centre.id, _move)
     with right, st.container(gap="xsmall"):
-        viewing.show(snapshot, rdfs, centre, _move)
+        code_browser.show_vertex(snapshot, rdfs, centre, _move)

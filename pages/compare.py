@@ -6,10 +6,10 @@ from core.evaluation.metrics import measure
 from core.evaluation.truth import Truth
 from service.exploring.branch_comparison import compare_actions, last_shared_step, tip_through, tips
 from service.exploring.explorer import Explorer, resume
-from ui.panels import nothing_yet, notice, panel
-from ui.resources import workspace
+from ui.components import panel, show_empty_page, show_error
+from ui.session import workspace
 
-known = {tip.key: tip for tip in tips(workspace())} or nothing_yet()
+known = {tip.key: tip for tip in tips(workspace())} or show_empty_page()
 asked = {side: st.query_params.get(side) for side in ("left", "right")}
 found = {side: tip_through(known.values(), key) for side, key in asked.items() if key}
 first = found.get("left") or next(iter(known.values()))
@@ -45,7 +45,7 @@ with st.container(key="narrow"):
         about = f"These branches part after step {last.number}, which {last.summary}"
     panel("title", title="Compare", about=f"{about} ◆ marks what only one side has.")
     if None in found.values():
-        notice("A branch that this address names is no longer there, so another is shown.")
+        show_error("A branch that this address names is no longer there, so another is shown.")
     sides = zip(("left", "right"), (first, second), explorers, explorers[::-1], strict=True)
     for column, (side, tip, own, other) in zip(st.columns(2), sides, strict=True):
         with column:

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from service.rendering.assets import asset
-from ui.evaluate import report, setup
+from ui import evaluation
 
 st.html(f"<style>{asset('styles/evaluate.css')}</style>")
 if id_ := st.query_params.get("run"):
-    report.show(id_)
+    evaluation.show_report(id_)
 else:
     with st.container(key="narrow"):
-        setup.show()
+        evaluation.show_setup()

@@ -3,59 +3,57 @@
 import streamlit as st
 
 from service.rendering.assets import asset
+from ui.components import show_empty_page
 from ui.explore import (
-    causes,
-    controls,
-    details,
-    edited,
-    explanation,
-    following,
-    lists,
-    neighbourhood,
-    reviewing,
+    causal_graph,
+    code_pane,
+    header,
+    live_updates,
+    location_lists,
+    neighbourhood_pane,
+    pending_steps,
+    step_explanation,
     toolbar,
-    unfinished,
 )
-from ui.explore.opening import open_tab
+from ui.explore.live_updates import open_tab
 from ui.explore.tab import Tab
-from ui.panels import nothing_yet
 
 
 @st.fragment
 def _views(tab: Tab) -> None:
     """All that follows the selection, so that selecting redraws nothing else."""
     if tab.explorer.step is None:
-        unfinished.show_prompt(tab)
+        pending_steps.show_prompt(tab)
         return
-    shown = reviewing.preview(tab)
+    shown = pending_steps.preview_proposal(tab)
     left, right = st.columns([52, 48], gap="xsmall")
     with left, st.container(gap="xsmall"):
-        causes.show(shown.backdrop(until="merge"))
+        causal_graph.show(shown.backdrop(until="merge"))
         with st.container(key="lower"):
-            if not (reviewing.show(tab, shown) or unfinished.show_neighbours(tab)):
+            if not (pending_steps.show_proposal(tab, shown) or pending_steps.show_neighbours(tab)):
                 around, listed = st.columns(
                     [58, 42] if tab.is_presenting else [63, 37], gap="xsmall"
                 )
                 with around:
-                    neighbourhood.show(tab.backdrop(until="reason"))
+                    neighbourhood_pane.show(tab.backdrop(until="reason"))
                 with listed:
-                    lists.show(tab.backdrop(until="merge"))
+                    location_lists.show(tab.backdrop(until="merge"))
     with right:
-        if tab.part and not unfinished.is_waiting(tab):
-            explanation.show(tab)
-        elif not unfinished.show_prompt(tab):
-            details.show(shown)
+        if tab.part and not pending_steps.is_waiting(tab):
+            step_explanation.show_walkthrough(tab)
+        elif not pending_steps.show_prompt(tab):
+            code_pane.show(shown)
 
 
-tab = open_tab() or nothing_yet()
+tab = open_tab() or show_empty_page()
 with st.container(key="explore", gap="xsmall"):
     top = st.container(key="top", gap="xsmall")
     _views(tab)  # first, so that Mermaid lays the graph out while the rest is made
     with top:
-        controls.show(tab)
+        header.show(tab)
 if tab.explorer.step:
     toolbar.show(tab)
-following.watch(tab)
-edited.watch(tab)
+live_updates.watch_steps(tab)
+live_updates.watch_files(tab)
 if tab.is_presenting:
     st.html(f"<style>{asset('styles/presenting.css')}</style>")

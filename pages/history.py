@@ -10,9 +10,8 @@ from core.text import counted
 from service.exploring import history
 from service.exploring.explorer import resume
 from service.exports.archive import import_json
-from ui.panels import notice, panel
-from ui.resources import host, workspace
-from ui.uploads import upload
+from ui.components import panel, show_error, upload
+from ui.session import host, workspace
 
 
 @st.dialog("Rename")
@@ -26,7 +25,7 @@ def _rename(exploration: Exploration) -> None:
             resume(workspace(), exploration.id).apply(Rename(title))
             st.rerun()
         except UserError as error:
-            notice(str(error), key="refusal")
+            show_error(str(error), key="refusal")
 
 
 @st.dialog("Delete this exploration?")
@@ -48,7 +47,7 @@ def _import() -> None:
             imported = import_json(workspace(), file.getvalue(), file.name)
             st.switch_page("pages/explore.py", query_params={"id": imported.exploration.id})
         except UserError as error:
-            notice(str(error), key="not-imported")
+            show_error(str(error), key="not-imported")
 
 
 picked = st.session_state.pop("picked", {})

@@ -14,11 +14,10 @@ from service.exploring.start_form_backup import PendingStarts
 from service.inputs.github import fetch_if_reference
 from service.jobs import Job
 from service.repositories.demos import Demo, demos
-from ui import evidence_input, issue_input, repository_input
-from ui.panels import notice, panel
-from ui.reasoner_choice import current_choice, show_choice, show_destination
-from ui.resources import host, workspace
-from ui.waiting import begin, followed_job, watch
+from ui import start_form
+from ui.components import panel, show_error
+from ui.reasoner_settings import current_choice, show_destination, show_reasoner_menu
+from ui.session import current_job, host, show_progress, start_job, workspace
 
 
 def _start(
@@ -47,11 +46,13 @@ def _start(
 
     if not st.session_state.get("started"):  # by the first of a double click
         st.session_state["started"] = True
-        begin(token, work, typed)
+        start_job(token, work, typed)
 
 
 def _start_typed(evidence: Sequence[AddEvidence]) -> None:
-    typed = repository_input.typed() | {name: st.session_state[name] for name in ("issue", "good")}
+    typed = start_form.repository_values() | {
+        name: st.session_state[name] for name in ("issue", "good")
+    }
     _start(typed["source"], typed["issue"], current_choice(), evidence, typed)
 
 
@@ -62,8 +63,8 @@ def _ask_about(demo: Demo) -> None:
 
 
 def _own(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
-    repository_input.show(typed)
-    repository_input.show_recent()
+    start_form.show_repository_fields(typed)
+    start_form.show_recent_repositories()
     or_url = "" if host() else ", or a GitHub issue's URL"
     st.text_area(
         "Issue",
@@ -78,26 +79,26 @@ def _own(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
         panel("caution", "issue-encoding", message=warning)
     with st.container(horizontal=True, gap="medium"):
         if st.button("From a file", type="tertiary", size="small", icon=":material/upload_file:"):
-            issue_input.from_file()
+            start_form.show_issue_upload()
         if not host() and st.button(
             "From GitHub", type="tertiary", size="small", icon=":material/cloud_download:"
         ):
-            issue_input.from_github(st.session_state["source"])
-    evidence = evidence_input.show(typed)
+            start_form.show_github_issues(st.session_state["source"])
+    evidence = start_form.show_evidence_fields(typed)
     if job and job.error:
-        notice(str(job.error))
+        show_error(str(job.error))
     with st.container(horizontal=True, vertical_alignment="center"):
         starts = st.button(
             "Start exploring", type="primary", disabled=is_running or evidence is None
         )
-        show_choice(disabled=is_running)
+        show_reasoner_menu(disabled=is_running)
     # A callback would miss a click that comes with the first run after a reconnection.
     if starts and evidence is not None:
         _start_typed(evidence)
         st.rerun()
     if job and is_running:
         with st.container(horizontal=True, vertical_alignment="center"):
-            watch(job)
+            show_progress(job)
             st.button("Cancel", on_click=job.stopping.set)
     show_destination("destination")
 
@@ -135,7 +136,7 @@ def _demo(demo: Demo, is_running: bool) -> None:
 
 
 token = st.query_params.get("job", "")
-job, is_running = followed_job()
+job, is_running = current_job()
 st.session_state["started"] = is_running
 if job and job.reached:
     st.switch_page(
@@ -155,7 +156,7 @@ with st.container(key="narrow"):
     own, examples = st.columns([3, 2], gap="large")
     with own, st.container(gap="xsmall"):
         if interrupted:
-            notice("The server stopped while it was indexing. Press Start exploring again.")
+            show_error("The server stopped while it was indexing. Press Start exploring again.")
         _own(job, is_running, typed)
     with examples, st.container(gap="xsmall"):
         st.caption(

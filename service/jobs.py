@@ -11,7 +11,7 @@ from core.exploration.steps import Snapshot
 from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import Explorer
 
-FINISHED_JOBS_KEPT = 200
+MAX_FINISHED_JOBS = 200
 
 
 class _StoppedError(Exception):
@@ -69,7 +69,7 @@ class Jobs:
         with self._lock:
             if token not in self._jobs:
                 finished = [key for key, job in self._jobs.items() if job.finished.is_set()]
-                for key in finished[:-FINISHED_JOBS_KEPT]:
+                for key in finished[:-MAX_FINISHED_JOBS]:
                     del self._jobs[key]
                 job = self._jobs[token] = Job(typed or {}, on, command)
                 # A daemon, so that Ctrl+C does not wait: unfinished work is only ever a draft.

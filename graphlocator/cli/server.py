@@ -93,11 +93,11 @@ def serve(
 
 
 def _open_classroom(file: Path) -> None:
-    from service.hosting import classroom, visits
+    from service.hosting import classroom, visitors
 
     classroom.passphrase()
     with progress_bar() as progress:  # so that no visitor waits for an index, or finds a mistake
-        visits.Host(classroom.read_classroom(file), progress)
+        visitors.Host(classroom.read_classroom(file), progress)
     os.environ[classroom.FILE_VARIABLE] = str(file)
 
 

@@ -20,7 +20,7 @@ from service.exports.note import (
     origin_of,
     step_note,
 )
-from service.rendering.highlighting import MOST_LINES
+from service.rendering.highlighting import MAX_LISTING_LINES
 
 
 def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
@@ -112,8 +112,8 @@ def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code
     ]
     is_wanted = with_code and vertex.id not in cig.ruled_out
     if is_wanted and (lines := code_of(explorer, vertex)):
-        code = [line for _, line in lines[:MOST_LINES]]
-        if len(lines) > MOST_LINES:
+        code = [line for _, line in lines[:MAX_LISTING_LINES]]
+        if len(lines) > MAX_LISTING_LINES:
             code.append("…")
         parts.append(code_block("\n".join(code), lexer_for(vertex.path).aliases[0]))
     return "\n\n".join(parts)

@@ -31,7 +31,7 @@ from service.exports.markdown_text import (
     prose,
     sentence_of,
 )
-from service.rendering.highlighting import without_prose
+from service.rendering.highlighting import strip_comments
 from service.repositories.links import commit_read, departure_from_commit
 from service.repositories.unread import unread_warning
 
@@ -374,7 +374,7 @@ def _quoted(cause: _Entry, room: int) -> str:
         return f"No line is marked. This is what changed:\n{diff}"
     what = "all its code"
     if len(code) > room:
-        code, what = without_prose(vertex, code), "all its code, less comments"
+        code, what = strip_comments(vertex, code), "all its code, less comments"
     if 0 < len(code) <= room:
         return f"No line is marked. This is {what}:\n{_listing(cause, code)}"
     return "No line is marked."

@@ -7,10 +7,17 @@ from core.sources.naming import label
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import cells_for, code_of
 from service.rendering.assets import asset
-from service.rendering.folding import known, unfolded
-from service.rendering.highlighting import highlighted
-from service.rendering.placing import Placed, placed
-from service.rendering.shapes import IN_A_REPLAY, Shape, shape_for, smallest_shape
+from service.rendering.cig_layout import (
+    REPLAY_PANE,
+    Layout,
+    Shape,
+    lay_out_graph,
+    nodes_without_guesses,
+    shape_for,
+    smallest_shape,
+    visible_nodes,
+)
+from service.rendering.highlighting import highlight
 from service.rendering.templates import render
 from service.repositories.links import github_link
 
@@ -44,7 +51,7 @@ def as_html(explorer: Explorer) -> str:
         steps=steps,
         links={vertex: github_link(explorer.snapshot, vertex) for vertex in codes},
         codes={
-            v: None if lines is None else highlighted(v, lines, cells=cells_for(explorer, v))
+            v: None if lines is None else highlight(v, lines, cells=cells_for(explorer, v))
             for v, lines in codes.items()
         },
         style="".join(asset(f"styles/{name}.css") for name in ("panels", "code", "replay")),
@@ -58,16 +65,16 @@ def _best_of(step: Step) -> str | None:
     return best[0].chain[0] if best and best[0].chain else None
 
 
-def _picture_of(step: Step) -> Placed:
+def _picture_of(step: Step) -> Layout:
     cig, best = step.cig, _best_of(step)
 
     def shape_of(ids: set[str]) -> Shape | None:
-        return shape_for(cig.digraph.subgraph(ids), IN_A_REPLAY)
+        return shape_for(cig.digraph.subgraph(ids), REPLAY_PANE)
 
     if any(answer.sub_issue for answer in cig.evidence.answers):
-        shown = known(cig, best)
+        shown = nodes_without_guesses(cig, best)
     else:
-        shown = unfolded(cig, step.change.added, best, fits=lambda ids: bool(shape_of(ids)))
+        shown = visible_nodes(cig, step.change.added, best, fits=lambda ids: bool(shape_of(ids)))
     graph = cig.digraph.copy()  # a view would list its nodes in no fixed order
     graph.remove_nodes_from(cig.by_id.keys() - shown)
-    return placed(graph, shape_of(shown) or smallest_shape(graph))
+    return lay_out_graph(graph, shape_of(shown) or smallest_shape(graph))

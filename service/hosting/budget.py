@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from core.reasoners.llm.channel import LlmChannel
 
 # What a provider adds around the messages and tools.
-_FRAMING = 1000
+_FRAMING_TOKENS = 1000
 
 
 class Budget:
@@ -61,7 +61,7 @@ class Budget:
         except FileNotFoundError:
             return 0
         except ValueError:
-            _tell_of_damage(self._file)
+            _warn_of_damage(self._file)
             return self._tokens
 
     def _add(self, tokens: int) -> None:
@@ -70,14 +70,14 @@ class Budget:
 
 
 @cache  # once, though every page shows what is left
-def _tell_of_damage(file: Path) -> None:
+def _warn_of_damage(file: Path) -> None:
     logging.getLogger(__name__).warning(
         "%s holds no whole number, so the budget counts as spent. Correct it, or delete it.", file
     )
 
 
 @dataclass(frozen=True)
-class Metered:
+class MeteredLlm:
     llm: "LlmChannel"
     budget: Budget
 
@@ -91,7 +91,10 @@ class Metered:
 
     def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
         # No token is shorter than a byte.
-        sent = len((prompt.text + json.dumps([form.tools, form.strict_schema])).encode()) + _FRAMING
+        sent = (
+            len((prompt.text + json.dumps([form.tools, form.strict_schema])).encode())
+            + _FRAMING_TOKENS
+        )
         if sent + self.llm.longest_reply > self.budget.left:
             self.llm.shorten_replies()
         charged: dict[str, int] = {}

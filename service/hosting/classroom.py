@@ -13,7 +13,7 @@ from service.inputs.files import decode_text
 
 FILE_VARIABLE = "GRAPHLOCATOR_CLASSROOM"
 PASSPHRASE_VARIABLE = "GRAPHLOCATOR_PASSPHRASE"
-SHORTEST_PASSPHRASE = 12
+MIN_PASSPHRASE_LENGTH = 12
 
 
 class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,9 +56,9 @@ def read_classroom(file: Path) -> Classroom:
 
 def passphrase() -> str:
     chosen = os.environ.get(PASSPHRASE_VARIABLE, "").strip()
-    if len(chosen) < SHORTEST_PASSPHRASE:
+    if len(chosen) < MIN_PASSPHRASE_LENGTH:
         raise UserError(
             f"Hosted mode needs a login. Set {PASSPHRASE_VARIABLE} to a passphrase of at least "
-            f"{SHORTEST_PASSPHRASE} characters."
+            f"{MIN_PASSPHRASE_LENGTH} characters."
         )
     return chosen

@@ -13,8 +13,8 @@ from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import NO_CELLS, Cells
 
 # A file or a large class would otherwise weigh on every click.
-MOST_LINES = 600
-SHORTEST_FOLD = 4
+MAX_LISTING_LINES = 600
+MIN_FOLDED_LINES = 4
 
 _KINDS = {
     "comment": Token.Comment,
@@ -74,7 +74,7 @@ class Listing:
         return headings + sum(1 if block.is_folded else len(block.lines) for block in self.blocks)
 
 
-def highlighted(
+def highlight(
     vertex: Vertex,
     lines: list[tuple[int, str]],
     pointed: Collection[int] = (),
@@ -83,24 +83,28 @@ def highlighted(
     """A word of the report in a docstring is no evidence, so the docstring folds all the same."""
     lines = [line for line in lines if cells.line(line[0])]  # less the cells' headings
     first = next((at for at, (number, _) in enumerate(lines) if number in pointed), 0)
-    start = first - MOST_LINES // 4 if first > MOST_LINES * 0.9 else 0
+    start = first - MAX_LISTING_LINES // 4 if first > MAX_LISTING_LINES * 0.9 else 0
     # Lexed from the top all the same, since the first line shown may lie inside a string.
-    pieces = _lexed(vertex.path, "\n".join(text for _, text in lines[: start + MOST_LINES]))
+    pieces = _tokenize(
+        vertex.path, "\n".join(text for _, text in lines[: start + MAX_LISTING_LINES])
+    )
     shown: list[Line] = []
-    for (number, _), own in zip(lines[start : start + MOST_LINES], pieces[start:], strict=False):
+    for (number, _), own in zip(
+        lines[start : start + MAX_LISTING_LINES], pieces[start:], strict=False
+    ):
         above = shown[-1].number if shown else None
         opens_cell = cells.cell(number) != (above and cells.cell(above))
         follows_gap = above not in (None, number - 1) and not opens_cell
         shown.append(Line(number, own, follows_gap, opens_cell))
     runs = ((is_prose, list(run)) for is_prose, run in groupby(shown, _is_prose))
-    blocks = [Block(run, is_prose and len(run) >= SHORTEST_FOLD) for is_prose, run in runs]
+    blocks = [Block(run, is_prose and len(run) >= MIN_FOLDED_LINES) for is_prose, run in runs]
     in_code = [line.number for line in shown if line.number in pointed and not _is_prose(line)]
-    return Listing(blocks, in_code, start, max(0, len(lines) - start - MOST_LINES), cells)
+    return Listing(blocks, in_code, start, max(0, len(lines) - start - MAX_LISTING_LINES), cells)
 
 
-def without_prose(vertex: Vertex, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+def strip_comments(vertex: Vertex, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     """Less docstrings, comments and blank lines."""
-    lexed = _lexed(vertex.path, "\n".join(text for _, text in lines))
+    lexed = _tokenize(vertex.path, "\n".join(text for _, text in lines))
     return [
         line
         for line, pieces in zip(lines, lexed, strict=False)
@@ -116,7 +120,7 @@ def _is_prose(line: Line) -> bool:
 
 
 @lru_cache(maxsize=128)
-def _lexed(path: str, code: str) -> list[Pieces]:
+def _tokenize(path: str, code: str) -> list[Pieces]:
     lines: list[Pieces] = [[]]
     for token, text in lexer_for(path).get_tokens(dedent(code)):
         kind = _kind_of(token)

@@ -10,14 +10,16 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import FUNCTIONS, Edge, EdgeType, Vertex, VertexType, bare_name
 from core.rdfs.search import ANY
-from service.hosting.listed import Listed
+from service.repositories.classroom_list import OfferedRepositories
 from service.repositories.opening import Repositories
 
 
 def linked(repositories: Repositories, named: Snapshot) -> tuple[Snapshot, Rdfs] | None:
     """The graph that a link names, if it is there. A link never starts a download."""
     snapshot: Snapshot | None = named
-    if isinstance(repositories, Listed):  # a visitor's word on the source counts for nothing
+    if isinstance(
+        repositories, OfferedRepositories
+    ):  # a visitor's word on the source counts for nothing
         snapshot = next((it for it in repositories.offered.values() if it.id == named.id), None)
     rdfs = repositories.indexed(snapshot.id) if snapshot else None
     return None if snapshot is None or rdfs is None else (snapshot, rdfs)

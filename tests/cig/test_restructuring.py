@@ -20,7 +20,7 @@ from core.exploration.commands import (
 )
 from core.exploration.drafts import merge_draft
 from core.exploration.steps import Draft
-from service.rendering.folding import AT_REST, unfolded
+from service.rendering.cig_layout import MAX_VISIBLE_NODES, visible_nodes
 from tests.cig.graphs import DIAMOND, change_by, edited, functions, sub_issue
 
 
@@ -90,10 +90,10 @@ def test_a_large_graph_is_folded_around_what_just_happened():
         tuple(sub_issue(f"S{n}", role=Role.EXPLAINS) for n in numbers),
         tuple(CausalEdge(f"S{n}", f"S{n // 3}" if n > 2 else "I", 0.5) for n in numbers),
     )
-    shown = unfolded(cig, ["S60"], None)
-    assert len(shown) == AT_REST + 1
+    shown = visible_nodes(cig, ["S60"], None)
+    assert len(shown) == MAX_VISIBLE_NODES + 1
     assert shown >= {"S60", "S20", "S6", "S2", "I"}
-    assert unfolded(cig, ["S60"], "S15") == shown | {"S15", "S5", "S45", "S46", "S47"}
+    assert visible_nodes(cig, ["S60"], "S15") == shown | {"S15", "S5", "S45", "S46", "S47"}
 
 
 def test_a_confirmed_cause_outlives_the_prune_of_its_effect():

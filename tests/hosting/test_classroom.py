@@ -22,14 +22,14 @@ from service.exploring.good_version import last_commits
 from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.hosting.budget import Budget
 from service.hosting.classroom import Classroom, Model, classroom, read_classroom
-from service.hosting.visits import Host
+from service.hosting.visitors import Host
 from service.repositories.browsing import linked
 from tests.models.provider import HANG_UP, Fault, Raw, providing
 from tests.models.replies import FINISH
 from tests.runs.shop import run_of
 from tests.support import ISSUE, SHARE, SHOP, command, git, write
-from ui import gate
-from ui.gate import COOKIE, GUESSES_A_MINUTE, Gate, visitor_in
+from ui import login
+from ui.login import COOKIE, MAX_GUESSES_PER_MINUTE, LoginMiddleware, visitor_from_cookies
 
 PASSPHRASE = "seven green lanterns"
 
@@ -41,7 +41,7 @@ def gated(address):
         await socket.accept()
 
     routes = [Route("/{rest:path}", lambda _: PlainTextResponse("in")), WebSocketRoute("/", accept)]
-    return TestClient(Starlette(routes=routes, middleware=[Middleware(Gate)]), address)
+    return TestClient(Starlette(routes=routes, middleware=[Middleware(LoginMiddleware)]), address)
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_nothing_is_served_before_a_login(hosted):
     client.cookies.clear()
     entered = client.post("/explore?id=1", data={"passphrase": f" {PASSPHRASE} "})
     assert (entered.text, str(entered.url)) == ("in", "http://127.0.0.1/explore?id=1")
-    assert visitor_in(client.cookies) not in client.cookies[COOKIE]
+    assert visitor_from_cookies(client.cookies) not in client.cookies[COOKIE]
 
 
 def test_guessing_closes_the_login_for_a_minute_but_lets_no_one_out(hosted, monkeypatch):
@@ -81,12 +81,12 @@ def test_guessing_closes_the_login_for_a_minute_but_lets_no_one_out(hosted, monk
 
     log_in(PASSPHRASE)
     cookie = client.cookies[COOKIE]
-    monkeypatch.setattr(gate, "monotonic", lambda: 0)
-    assert {log_in("wrong") for _ in range(GUESSES_A_MINUTE)} == {401}
+    monkeypatch.setattr(login, "monotonic", lambda: 0)
+    assert {log_in("wrong") for _ in range(MAX_GUESSES_PER_MINUTE)} == {401}
     assert log_in(PASSPHRASE) == 429
     client.cookies[COOKIE] = cookie
     assert client.get("/").text == "in"
-    monkeypatch.setattr(gate, "monotonic", lambda: 61)
+    monkeypatch.setattr(login, "monotonic", lambda: 61)
     assert log_in(PASSPHRASE) == 200
 
 
@@ -220,12 +220,12 @@ def test_logging_out_ends_the_login_for_every_tab_that_has_its_cookie(hosted):
     client = gated("http://127.0.0.1")
     entered = client.post("/", data={"passphrase": PASSPHRASE, "shared": "on"})
     assert "Max-Age" not in entered.history[0].headers["Set-Cookie"]
-    cookie, first = client.cookies[COOKIE], visitor_in(client.cookies)
+    cookie, first = client.cookies[COOKIE], visitor_from_cookies(client.cookies)
     assert client.get("/log_out").text == "in"  # a link alone logs no one out
     assert client.post("/log_out").status_code == 401
-    assert (COOKIE in client.cookies, visitor_in({COOKIE: cookie})) == (False, None)
+    assert (COOKIE in client.cookies, visitor_from_cookies({COOKIE: cookie})) == (False, None)
     client.post("/", data={"passphrase": PASSPHRASE})
-    assert visitor_in(client.cookies) not in (None, first)
+    assert visitor_from_cookies(client.cookies) not in (None, first)
 
 
 def test_a_code_graph_link_opens_only_what_is_listed(workspace, graph_of):

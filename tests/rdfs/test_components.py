@@ -1,7 +1,7 @@
 """Vue's and Svelte's single-file components."""
 
 from core.evidence.report.relevance import retrieve
-from service.rendering.highlighting import highlighted
+from service.rendering.highlighting import highlight
 from tests.rdfs.edges import outline, pairs, uses
 
 FILES = {
@@ -67,7 +67,7 @@ def test_a_syntax_error_has_the_components_line(graph_of):
 
 def test_a_definition_has_its_colours_and_its_names(graph_of):
     rdfs = graph_of({"A.vue": "<script>\nfunction pay() { return total }\n</script>"})
-    [block] = highlighted(rdfs["A.vue::pay"], [(2, "function pay() { return total }")]).blocks
+    [block] = highlight(rdfs["A.vue::pay"], [(2, "function pay() { return total }")]).blocks
     assert {("keyword", "return"), ("name", "total")} <= set(block.lines[0].pieces)
 
 

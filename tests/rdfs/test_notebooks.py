@@ -18,7 +18,7 @@ from core.sources import limits
 from core.sources.archives import unpack
 from core.sources.history import commits_of
 from service.exploring.explorer import start
-from service.rendering.highlighting import highlighted
+from service.rendering.highlighting import highlight
 from service.rendering.templates import render
 from service.repositories.links import editor_link, github_link
 from tests.rdfs.edges import outline, pairs, uses
@@ -165,7 +165,7 @@ def test_it_is_shown_and_linked_by_cell(graph_of, workspace, tmp_path):
 
     def shown(vertex):
         lines = snippet(vertex, rdfs.read(vertex.digest))
-        listing = highlighted(vertex, lines, cells=rdfs.cells(vertex))
+        listing = highlight(vertex, lines, cells=rdfs.cells(vertex))
         context = {"ran": (), "names": {}, "editor": None, "github": None}
         html = render("code", vertex=vertex, listing=listing, **context)
         return [*map("".join, re.findall(r'<bdi>(.*?)<|>(Cell \d+)<| line="(\d+)"', html))]

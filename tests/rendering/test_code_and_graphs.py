@@ -9,19 +9,18 @@ import pytest
 from core.rdfs.model import Vertex, VertexType
 from service.exploring.nearby_code import names_in_code
 from service.exploring.stored_code import neighbours_of
-from service.rendering.highlighting import MOST_LINES, highlighted
-from service.rendering.placing import placed
-from service.rendering.shapes import IN_THE_APP, Shape, shape_for
+from service.rendering.cig_layout import APP_PANE, Shape, lay_out_graph, shape_for
+from service.rendering.highlighting import MAX_LISTING_LINES, highlight
 from service.rendering.templates import render
-from service.rendering.values import laid_out
 from tests.support import TOTAL
-from ui.layers import Band, lay_out
+from ui.code_graph import Band, lay_out
+from ui.explore.recorded_calls import align_matrix
 
 
 def listing_of(path, code, pointed=()):
     lines = list(enumerate(code.split("\n"), 1))
     vertex = Vertex(f"{path}::f", VertexType.FUNCTION, path, ((1, len(lines)),), "", None)
-    return highlighted(vertex, lines, pointed)
+    return highlight(vertex, lines, pointed)
 
 
 @pytest.mark.parametrize(
@@ -41,25 +40,28 @@ def test_a_docstring_folds_and_holds_no_evidence(path, code):
 def test_evidence_far_down_a_long_vertex_is_shown():
     listing = listing_of("a.py", "x = 1\n" * 2000, [1500])
     assert listing.pointed == [1500]
-    assert (listing.rows, listing.before + listing.after) == (MOST_LINES, 2001 - MOST_LINES)
+    assert (listing.rows, listing.before + listing.after) == (
+        MAX_LISTING_LINES,
+        2001 - MAX_LISTING_LINES,
+    )
 
 
 def test_only_a_matrix_is_laid_out():
-    assert laid_out("array([[1, 20], [3, 4]])") == "array([[ 1, 20],\n       [ 3,  4]])"
+    assert align_matrix("array([[1, 20], [3, 4]])") == "array([[ 1, 20],\n       [ 3,  4]])"
     for value in ("'[[1, 2], [3, 4]]'", "[['a b', 'c'], ['d', 'e']]", "[1, 2]"):
-        assert laid_out(value) == value
+        assert align_matrix(value) == value
 
 
 def test_a_chain_stands_upright_a_fan_lies_and_too_much_does_not_fit():
-    assert shape_for(nx.path_graph(7, nx.DiGraph), IN_THE_APP).is_upright
-    assert not shape_for(nx.DiGraph((n, 0) for n in range(1, 10)), IN_THE_APP).is_upright
-    assert shape_for(nx.DiGraph((n, 0) for n in range(1, 30)), IN_THE_APP) is None
+    assert shape_for(nx.path_graph(7, nx.DiGraph), APP_PANE).is_upright
+    assert not shape_for(nx.DiGraph((n, 0) for n in range(1, 10)), APP_PANE).is_upright
+    assert shape_for(nx.DiGraph((n, 0) for n in range(1, 30)), APP_PANE) is None
 
 
 @pytest.mark.parametrize("is_upright", [True, False])
 def test_no_edge_of_a_replay_runs_under_a_node(is_upright):
     graph = nx.DiGraph([tuple(ends) for ends in ("aI", "ba", "cb", "ca", "dI", "ec", "ed", "fa")])
-    picture = placed(graph, Shape(is_upright, 150, 2))
+    picture = lay_out_graph(graph, Shape(is_upright, 150, 2))
     width, height = picture.node_size
     assert all(a != b for a, b in combinations(picture.corners.values(), 2))
     for route in picture.routes.values():

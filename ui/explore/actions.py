@@ -12,15 +12,12 @@ from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import Explorer, new_token
 from service.jobs import Job
 from ui.explore import selection
-from ui.explore.address import PARTS, go_to, show_part
-from ui.explore.forks import note_forks
-from ui.explore.tab import Tab
-from ui.reasoner_choice import current_choice
-from ui.resources import workspace
-from ui.waiting import BRIEF_WAIT, begin, forget_job
+from ui.explore.tab import PARTS, Tab, go_to_part, go_to_step, remember_fork
+from ui.reasoner_settings import current_choice
+from ui.session import BRIEF_WAIT, forget_job, start_job, workspace
 
 # Offline iterations take milliseconds. Run slows them to a pace that can be watched and stopped.
-RUN_PACE = 0.9
+RUN_PACE_SECONDS = 0.9
 
 _KEEP_THE_SELECTION = (commands.Prune, commands.Restore, commands.NotHere)
 
@@ -40,12 +37,12 @@ def _dispatch(tab: Tab, command: Command) -> None:
         commands.ReasonerCommand | commands.Observe | commands.Reply | commands.ChangeSource,
     )
     if is_slow or isinstance(command, commands.EvidenceEdit):
-        _in_background(tab, command)
+        _apply_in_background(tab, command)
     else:
-        st.session_state["fault"] = attempt(tab, command)
+        st.session_state["fault"] = try_apply(tab, command)
 
 
-def attempt(tab: Tab, command: Command) -> UserError | None:
+def try_apply(tab: Tab, command: Command) -> UserError | None:
     """Applies it on the spot, or else gives the reason why it was refused."""
     try:
         with explain_disk_errors(workspace().home):
@@ -56,8 +53,8 @@ def attempt(tab: Tab, command: Command) -> UserError | None:
         forget_job()
         st.session_state["visit"] = new_token()  # asking again is a new action
     elif reached.explorer.number != tab.explorer.number:
-        note_forks(tab.explorer, reached.explorer)
-        go_to(reached.step.number, PARTS[0])
+        remember_fork(tab.explorer, reached.explorer)
+        go_to_step(reached.step.number, PARTS[0])
         if isinstance(command, _KEEP_THE_SELECTION):
             reached.select(tab.selection)
         elif isinstance(command, commands.Confirm):
@@ -67,14 +64,14 @@ def attempt(tab: Tab, command: Command) -> UserError | None:
     return None
 
 
-def iterate(tab: Tab, out_of_turn: str | None = None, without: tuple[str, ...] = ()) -> None:
+def step_and_rerun(tab: Tab, out_of_turn: str | None = None, without: tuple[str, ...] = ()) -> None:
     step(tab, out_of_turn, without)
     st.rerun()
 
 
 def step(tab: Tab, out_of_turn: str | None = None, without: tuple[str, ...] = ()) -> None:
     """For a callback outside any fragment, after which the whole page is drawn anyway."""
-    show_part(None if tab.is_reviewing else PARTS[0])
+    go_to_part(None if tab.is_reviewing else PARTS[0])
     _dispatch(tab, commands.Expand(out_of_turn, without))
 
 
@@ -87,11 +84,11 @@ def run(tab: Tab) -> None:
         reasoner = home.preferences.reasoner(choice)
         for reached, limit in tab.explorer.run(limits, reasoner, job.progress):
             job.reached, job.limit, job.activity = reached, limit, "Running"
-            job.stopping.wait(RUN_PACE if reached.cig.queue and not limit else 0)
+            job.stopping.wait(RUN_PACE_SECONDS if reached.cig.queue and not limit else 0)
         return job.reached or tab.explorer
 
-    show_part(None)
-    _begin(tab, None, work, wait=0.1)
+    go_to_part(None)
+    _start_tab_job(tab, None, work, wait=0.1)
     st.rerun()
 
 
@@ -100,14 +97,14 @@ def retry(tab: Tab) -> None:
     assert tab.failed is not None
     command = tab.failed.command
     if tab.failed.on and command is None:
-        (iterate if tab.is_reviewing else run)(tab)
+        (step_and_rerun if tab.is_reviewing else run)(tab)
     elif tab.draft:
         send(tab, tab.draft.command)
     else:
         send(tab, command or commands.Search())
 
 
-def _in_background(tab: Tab, command: Command) -> None:
+def _apply_in_background(tab: Tab, command: Command) -> None:
     choice, home, token = current_choice(), workspace(), tab.token(command)
 
     def work(job: Job) -> Explorer:
@@ -118,13 +115,15 @@ def _in_background(tab: Tab, command: Command) -> None:
             )
         return tab.explorer.apply(command, progress=job.progress, token=token)
 
-    _begin(tab, command, work, BRIEF_WAIT)
+    _start_tab_job(tab, command, work, BRIEF_WAIT)
 
 
-def _begin(tab: Tab, command: Command | None, act: Callable[[Job], Explorer], wait: float) -> None:
+def _start_tab_job(
+    tab: Tab, command: Command | None, act: Callable[[Job], Explorer], wait: float
+) -> None:
     def work(job: Job) -> None:
         job.reached = act(job)
 
     st.session_state["playing"] = False
     st.session_state.pop("selection", None)
-    begin(tab.token(command), work, wait=wait, on=tab.explorer, command=command)
+    start_job(tab.token(command), work, wait=wait, on=tab.explorer, command=command)

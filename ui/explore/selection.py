@@ -68,13 +68,13 @@ def of_call(cig: Cig, debug_session: DebugSession, call: int) -> Selection:
     return Selection(vertex.id, None, vertex.id, call, vertex)
 
 
-def on_question(cig: Cig, debug_session: DebugSession) -> Selection | None:
+def of_question(cig: Cig, debug_session: DebugSession) -> Selection | None:
     """The open question, or else the call that the questions ended at."""
     call = debug_session.scope if debug_session.question is None else debug_session.question
     return None if call is None else of_call(cig, debug_session, call)
 
 
-def on_arrival(step: Step) -> Selection:
+def default_for_step(step: Step) -> Selection:
     """What the step added, seen from the sub-issue that it worked on."""
     cig, change = step.cig, step.change
     best = listed_locations(cig) or step.ranking.files

@@ -12,7 +12,7 @@ from core.cig.graph import Cig
 from core.digests import digest_of
 from core.errors import UserError
 from core.evaluation.truth import Truth
-from core.exploration.branches import line_through
+from core.exploration.branches import Branch, forks_since, line_through
 from core.exploration.commands import AnswerQuestion, Command
 from core.exploration.steps import Draft, Marker, Step, StepKind
 from core.rdfs.model import Vertex
@@ -22,8 +22,38 @@ from service.exploring.nearby_code import Surroundings, surroundings
 from service.jobs import Job
 from service.repositories.edits import Edits
 from ui.explore import selection
-from ui.explore.address import PARTS, go_to, is_on
 from ui.explore.selection import Selection
+from ui.session import forget_job
+
+# The parts of an iteration, as Explain walks through them.
+PARTS = ("choose", "observe", "reason", "merge")
+
+
+def is_mode_on(mode: str) -> bool:
+    """`explain`, `review` or `present`. They are in the URL, so a reload keeps them."""
+    return mode in st.query_params
+
+
+def toggle_mode(mode: str) -> None:
+    if st.query_params.pop(mode, None) is None:
+        st.query_params[mode] = "on"
+    if mode == "explain":
+        go_to_part(PARTS[0])
+
+
+def go_to_step(number: int, part: str | None = None) -> None:
+    forget_job()
+    st.query_params["step"] = str(number)
+    go_to_part(part)
+    st.session_state["visit"] = new_token()
+
+
+def go_to_part(part: str | None) -> None:
+    if part and is_mode_on("explain"):
+        st.query_params["part"] = part
+    elif "part" in st.query_params:
+        del st.query_params["part"]
+
 
 _BEFORE_A_QUESTION = (
     StepKind.SEARCH,
@@ -66,11 +96,11 @@ class Tab:
 
     @property
     def is_reviewing(self) -> bool:
-        return is_on("review") or self.explorer.exploration.review
+        return is_mode_on("review") or self.explorer.exploration.review
 
     @property
     def is_presenting(self) -> bool:
-        return is_on("present")
+        return is_mode_on("present")
 
     @property
     def failed(self) -> Job | None:
@@ -118,7 +148,7 @@ class Tab:
         """The part of this step that is being explained, if it is."""
         step = self.explorer.step
         is_iteration = step and step.change.kind is StepKind.ITERATION and not self.is_preview
-        if not (is_iteration and is_on("explain")):
+        if not (is_iteration and is_mode_on("explain")):
             return None
         part = st.query_params.get("part")
         return part if part in PARTS else PARTS[-1]
@@ -144,13 +174,15 @@ class Tab:
         if not turns or turns[-1].kind is not StepKind.ITERATION:
             return True
         has_run_out = turns[-1].number == self.step.number and not self.cig.queue
-        return has_run_out and not is_on("explain") and not self.about_to_expand
+        return has_run_out and not is_mode_on("explain") and not self.about_to_expand
 
     @property
     def call_explained(self) -> int | None:
         """In Explain, an answer is followed by what it led to, and only then by a question."""
         command = self.step.change.command
-        return command.call if isinstance(command, AnswerQuestion) and is_on("explain") else None
+        return (
+            command.call if isinstance(command, AnswerQuestion) and is_mode_on("explain") else None
+        )
 
     @property
     def selection(self) -> Selection:
@@ -166,9 +198,9 @@ class Tab:
             return selection.of_call(self.cig, debug_session, self.call_explained)
         is_asked = self.is_questioning and kind in _BEFORE_A_QUESTION
         asked = (
-            selection.on_question(self.cig, debug_session) if debug_session and is_asked else None
+            selection.of_question(self.cig, debug_session) if debug_session and is_asked else None
         )
-        return asked or selection.on_arrival(self.step)
+        return asked or selection.default_for_step(self.step)
 
     @property
     def surroundings(self) -> Surroundings:
@@ -212,10 +244,22 @@ class Tab:
         elif "call" in picked and debug_session:
             self.select(selection.of_call(self.cig, debug_session, int(picked["call"])))
         elif "question" in picked and debug_session:
-            self.select(selection.on_question(self.cig, debug_session) or self.selection)
+            self.select(selection.of_question(self.cig, debug_session) or self.selection)
         elif "view" in picked:
             self.select(replace(self.selection, view=picked["view"]))
         elif "back" in picked:
             self.select(self.selection.came_from or self.selection)
         elif "step" in picked and not self.is_busy:
-            go_to(int(picked["step"]))
+            go_to_step(int(picked["step"]))
+
+
+def remember_fork(before: Explorer, after: Explorer) -> None:
+    if before.number != after.number and (
+        forks := forks_since(after.markers, before.number, after.number)
+    ):
+        st.session_state["fork"] = (after.exploration.id, after.number, forks[-1])
+
+
+def fork_at(explorer: Explorer) -> Branch | None:
+    id_, number, branch = st.session_state.get("fork", (None, None, None))
+    return branch if (id_, number) == (explorer.exploration.id, explorer.number) else None

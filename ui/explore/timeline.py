@@ -4,12 +4,52 @@ from time import monotonic
 
 import streamlit as st
 
-from core.exploration.branches import branch_of, branches
+from core.exploration import commands
+from core.exploration.branches import branch_of, branches, last_done
 from core.exploration.commands import NameBranch, Note
-from ui.explore import actions, moving
-from ui.explore.address import go_to
-from ui.explore.tab import Tab
-from ui.panels import panel
+from ui.components import panel
+from ui.explore import actions, pending_steps
+from ui.explore.tab import PARTS, Tab, go_to_part, go_to_step
+
+
+def go_forward(tab: Tab) -> None:
+    if tab.part and tab.part != PARTS[-1]:
+        go_to_part(PARTS[PARTS.index(tab.part) + 1])
+    elif tab.ahead:
+        go_to_step(tab.ahead.number, PARTS[0])
+
+
+def _go_back(tab: Tab) -> None:
+    if tab.part and tab.part != PARTS[0]:
+        go_to_part(PARTS[PARTS.index(tab.part) - 1])
+    elif tab.explorer.step and tab.step.parent is not None:
+        go_to_step(tab.step.parent)
+
+
+def _undo(tab: Tab) -> None:
+    """Unlike Back, it leaves the branch: Forward then goes on where the story was."""
+    if (last := last_done(tab.explorer.line)) and last.parent is not None:
+        st.session_state.pop("towards", None)
+        go_to_step(last.parent)
+
+
+def handle_key(tab: Tab, key: str) -> None:
+    if tab.is_busy or tab.explorer.step is None:
+        return
+    selected = tab.cig.by_id.get(tab.selection.sub_issue or "")
+    if pending_steps.is_waiting(tab) and key in ("ArrowRight", "s", "p"):
+        return
+    if key == "ArrowRight" and (tab.ahead or tab.is_mid_explanation):
+        go_forward(tab)
+    elif key in ("ArrowRight", "s") and tab.cig.queue and not tab.is_run_elsewhere:
+        actions.step(tab)
+    elif key == "ArrowLeft":
+        _go_back(tab)
+    elif key == "z":
+        _undo(tab)
+    elif key == "p" and selected and not tab.is_mid_explanation:
+        actions.send(tab, (commands.Restore if selected.pruned else commands.Prune)(selected.id))
+
 
 PLAY_SECONDS = 1.6
 
@@ -22,13 +62,13 @@ def show(tab: Tab) -> None:
     def pick(picked: dict[str, str]) -> None:
         match None if tab.is_busy else picked.get("act"):
             case "Back":
-                moving.back(tab)
+                _go_back(tab)
             case "Forward":
-                moving.forward(tab)
+                go_forward(tab)
             case "Play" | "Pause":
                 st.session_state["playing"] = not is_playing
                 if not has_more:
-                    go_to(0)
+                    go_to_step(0)
         tab.pick(picked)
 
     panel(
@@ -50,7 +90,7 @@ def show(tab: Tab) -> None:
 def _play(tab: Tab, since: float) -> None:
     # A fragment also runs once with the page, and that is not yet time.
     if monotonic() - since > PLAY_SECONDS / 2:
-        moving.forward(tab)
+        go_forward(tab)
         st.rerun()
 
 
@@ -58,7 +98,7 @@ def show_branches(tab: Tab) -> None:
     found = branches(tab.markers)
     current = branch_of(tab.markers, tab.step.number)
     panel("branches", on_pick=tab.pick, branches=found, here=tab.step.number)
-    _label(tab, "This branch's name", NameBranch, current.name)
+    _show_label_field(tab, "This branch's name", NameBranch, current.name)
     ours = f"{tab.explorer.exploration.id}-{current.tip.number}"
     st.page_link(
         "pages/compare.py",
@@ -68,18 +108,18 @@ def show_branches(tab: Tab) -> None:
     )
 
 
-def show_note(tab: Tab) -> None:
+def show_step_note(tab: Tab) -> None:
     note = tab.markers[tab.step.number].note
     with st.popover(
         "Note", icon=":material/edit_note:", type="tertiary", size="small", key=tab.key("note")
     ):
-        _label(tab, "A note on this step", Note, note)
+        _show_label_field(tab, "A note on this step", Note, note)
 
 
-def _label(tab: Tab, label: str, command: type[NameBranch | Note], text: str) -> None:
+def _show_label_field(tab: Tab, label: str, command: type[NameBranch | Note], text: str) -> None:
     key = tab.key(f"{command.__name__}-text")
 
     def save() -> None:
-        st.session_state["fault"] = actions.attempt(tab, command(st.session_state[key]))
+        st.session_state["fault"] = actions.try_apply(tab, command(st.session_state[key]))
 
     st.text_input(label, text, key=key, on_change=save, width=380)

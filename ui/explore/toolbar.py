@@ -7,12 +7,10 @@ import streamlit as st
 
 from core.exploration.commands import SetReview, Share
 from service.exports import Format, export, notice
-from ui.dialogs import dialog
-from ui.explore import actions, fix, note, timeline
-from ui.explore.address import is_on, switch
-from ui.explore.tab import Tab
-from ui.panels import panel
-from ui.resources import host
+from ui.components import dialog, panel
+from ui.explore import actions, edit_dialogs, real_fix, timeline
+from ui.explore.tab import Tab, is_mode_on, toggle_mode
+from ui.session import host
 
 _EXPORTS = {
     Format.NOTE: "The root-cause note, in Markdown",
@@ -29,12 +27,12 @@ def show(tab: Tab) -> None:
     with st.container(
         key="toolbar", horizontal=True, vertical_alignment="center", gap="medium", width="content"
     ):
-        _toggle("Explain", is_on("explain"), partial(switch, "explain"))
+        _toggle("Explain", is_mode_on("explain"), partial(toggle_mode, "explain"))
         if not tab.is_presenting:
             _toggle(
                 "Review",
                 tab.is_reviewing,
-                partial(_switch_review, tab),
+                partial(_toggle_review, tab),
                 help="Holds a reasoner's or an agent's proposals until you accept or reject them.",
                 disabled=tab.is_busy,
             )
@@ -48,13 +46,13 @@ def show(tab: Tab) -> None:
                 )
             ).open:
                 with opened:
-                    _exports(tab)
+                    _show_export_menu(tab)
         if st.session_state.pop("wants_note", False):
-            note.show(tab)
+            edit_dialogs.edit_root_cause_note(tab)
         # A running job redraws the page, which would close a dialog.
         button = partial(st.button, type="tertiary", size="small", disabled=tab.is_busy)
         if button("Real fix", icon=":material/flag:"):
-            fix.show(tab)
+            real_fix.show(tab)
         if button("Help", icon=":material/help:"):
             _show_terms()
         button(
@@ -62,7 +60,7 @@ def show(tab: Tab) -> None:
             key="present",
             icon=":material/co_present:",
             disabled=False,
-            on_click=partial(switch, "present"),
+            on_click=partial(toggle_mode, "present"),
         )
 
 
@@ -77,17 +75,17 @@ def _toggle(
     st.toggle(label, key=key, help=help, disabled=disabled, on_change=change)
 
 
-def _switch_review(tab: Tab) -> None:
+def _toggle_review(tab: Tab) -> None:
     """An outside agent goes by what is stored. A visitor to another's exploration has the URL."""
     wanted = st.session_state["mode-review"]
     is_own = tab.explorer.sharing is not None
-    if is_on("review") != (wanted and not is_own):
-        switch("review")
+    if is_mode_on("review") != (wanted and not is_own):
+        toggle_mode("review")
     if is_own:
         actions.send(tab, SetReview(wanted))
 
 
-def _exports(tab: Tab) -> None:
+def _show_export_menu(tab: Tab) -> None:
     if said := notice(tab.explorer):
         panel("caution", "export-notice", message=said)
     # The menu closes first, or it would lie on top of the dialog.

@@ -1,0 +1,112 @@
+"""Shows the HTML templates and the scripts of assets/ as components."""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, Literal, NoReturn, ParamSpec
+
+import streamlit as st
+from streamlit.components.v2.types import ComponentRenderer
+from streamlit.runtime.uploaded_file_manager import DeletedFile, UploadedFile
+
+from service.rendering.assets import asset
+from service.rendering.templates import render
+
+# Takes the `data-` attributes of what was clicked.
+OnPick = Callable[[dict[str, str]], None]
+
+
+@cache
+def _component(scripts: tuple[str, ...]) -> ComponentRenderer:
+    source = "\n".join(asset(f"scripts/{script}.js") for script in scripts)
+    return st.components.v2.component(scripts[-1], js=source, isolate_styles=False)
+
+
+def mount(scripts: tuple[str, ...], key: str, data: dict[str, Any], on_pick: OnPick | None) -> None:
+    """Runs the scripts as one module. The last holds the component, and reports picks."""
+    # Streamlit keeps a component's value in the session's state, under its key. The space sets that
+    # apart from every other name there, and is trimmed from the key's CSS class.
+    state_key = f"{key} "
+
+    def picked() -> None:
+        # A late second click may come from a component that has left the page.
+        if on_pick and (pick := st.session_state.get(state_key, {}).get("pick")):
+            on_pick(pick)
+
+    _component(scripts)(key=state_key, data=data, on_pick_change=picked)
+
+
+def panel(template: str, key: str = "", on_pick: OnPick | None = None, **context: object) -> None:
+    mount(("panel",), key or template, {"html": render(template, **context)}, on_pick)
+
+
+def show_error(message: str, key: str = "notice") -> None:
+    """In place of `st.error`, which would read the message as Markdown."""
+    panel("notice", key, message=message)
+
+
+def show_empty_page() -> NoReturn:
+    with st.container(key="narrow"):
+        panel(
+            "title", title="Nothing to explore yet", about="Choose a repository and an issue first."
+        )
+        st.page_link("pages/start.py", label="Start an exploration", icon=":material/play_arrow:")
+    st.stop()
+
+
+_Arguments = ParamSpec("_Arguments")
+_Body = Callable[_Arguments, None]
+
+
+def dialog(
+    title: str, width: Literal["small", "medium", "large"] = "small"
+) -> Callable[[_Body[_Arguments]], _Body[_Arguments]]:
+    """Redrawing the page would close it and lose what was typed, so the page waits for it."""
+
+    def decorate(body: _Body[_Arguments]) -> _Body[_Arguments]:
+        @st.dialog(title, width=width, on_dismiss=mark_dialog_closed)
+        @wraps(body)
+        def shown(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> None:
+            st.session_state["has_dialog"] = True
+            body(*arguments, **named)
+
+        return shown
+
+    return decorate
+
+
+def is_dialog_open() -> bool:
+    return bool(st.session_state.get("has_dialog"))
+
+
+def mark_dialog_closed() -> None:
+    st.session_state["has_dialog"] = False
+
+
+_LOST_UPLOAD = (
+    "The server has lost an uploaded file, after a restart or a long disconnection. "
+    "Remove it above, and add it again."
+)
+
+
+def upload(label: str, key: str, megabytes: int | None = None) -> UploadedFile | None:
+    file = st.file_uploader(label, key=key, max_upload_size=megabytes)
+    _warn_if_lost(key)
+    return file
+
+
+def uploads(label: str, key: str, help: str | None = None) -> list[UploadedFile]:
+    files = st.file_uploader(label, key=key, help=help, accept_multiple_files=True)
+    _warn_if_lost(key)
+    return files
+
+
+def is_upload_lost(key: str) -> bool:
+    """Streamlit leaves a lost file out of the field's result, and marks it only in the state."""
+    value = st.session_state.get(key)
+    files = value if isinstance(value, list) else [value]
+    return any(isinstance(file, DeletedFile) for file in files)
+
+
+def _warn_if_lost(key: str) -> None:
+    if is_upload_lost(key):
+        show_error(_LOST_UPLOAD, key=f"lost-{key}")

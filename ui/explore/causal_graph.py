@@ -1,0 +1,190 @@
+"""The CIG, drawn by Mermaid."""
+
+import json
+from typing import Any
+from zlib import crc32
+
+import networkx as nx
+import streamlit as st
+from streamlit_mermaid import st_mermaid
+
+from core.cig.authors import OFFLINE
+from core.cig.graph import ROOT, Cig, Status, Verdict
+from core.debugging.derived_edges import cut_off_by_pruning
+from core.mermaid import flowchart
+from core.recording.call_text import call_name, describe_call
+from core.text import counted
+from service.rendering import cig_layout
+from service.rendering.cig_layout import (
+    Shape,
+    nodes_without_guesses,
+    path_to_issue,
+    shape_for,
+    smallest_shape,
+    visible_nodes,
+)
+from service.rendering.templates import render
+from ui.components import mount
+from ui.explore.tab import Tab
+
+QUESTION = "Q"  # the open one is drawn where a "wrong" would put it
+
+
+def show(tab: Tab) -> None:
+    cig, change, id_ = tab.cig, tab.step.change, tab.explorer.exploration.id
+    selected = tab.selection.sub_issue
+    added = () if tab.about_to_expand else change.added
+    recent = [*added, *filter(None, [tab.about_to_expand or change.subject])]
+    shows_all = st.session_state.get("shows_all_causes") == id_
+    folded_to = _visible_nodes(tab, recent)
+    shown = {ROOT, *cig.by_id} if shows_all else folded_to
+    doomed = cut_off_by_pruning(cig, selected) if selected and selected != ROOT else []
+
+    def pick(picked: dict[str, str]) -> None:
+        if "all" in picked:
+            st.session_state["shows_all_causes"] = not shows_all and id_
+        tab.pick({"question": ""} if picked.get("subIssue") == QUESTION else picked)
+
+    nodes = {it: _node_data(tab, it, shown) for it in sorted(shown)}
+    for it, node in nodes.items():
+        node["tags"] += ["pending" if tab.is_preview else "new"] * (it in added) + ["doomed"] * (
+            it in doomed
+        )
+    graph = _drawn_graph(tab, shown)
+    shape = shape_for(graph, _pane_sizes(tab)) or smallest_shape(graph)
+    # Drawing is slow, so the chart holds only the shape. The script adds the words and verdicts.
+    direction = "BT" if shape.is_upright else "LR"
+    chart = flowchart(cig, None, shown, dots_dead_edges=False, direction=direction)
+    way = path_to_issue(cig, selected) if selected else []
+    if (
+        (debug_session := tab.explorer.debug_session)
+        and QUESTION in graph
+        and debug_session.question is not None
+    ):
+        run, (effect,) = debug_session.tree.run, graph[QUESTION]
+        chart += f"\n{QUESTION} -->|?| {effect}"
+        nodes[QUESTION] = {
+            "name": call_name(run, debug_session.question),
+            "text": describe_call(run, debug_session.question, 200),
+            "tags": ["question"],
+        }
+        if tab.selection.call == debug_session.question:
+            selected, way = QUESTION, [QUESTION, *path_to_issue(cig, effect)]
+    code = f"%%{{init: {json.dumps(_mermaid_settings(shape))}}}%%\n{chart}"
+    signature = f"chart{crc32(code.encode())}"
+    folded = len(cig.by_id) + 1 - len(folded_to)
+    what = f"{folded} {'guess' if folded == 1 else 'guesses'}" if tab.is_questioning else folded
+    data = {
+        "signature": signature,
+        "html": render("causes"),
+        "nodes": nodes,
+        "more": "" if not folded else "Fold" if shows_all else f"{what} folded: show all",
+        "shape": {"isUpright": shape.is_upright, "width": shape.width, "lines": shape.lines},
+        "isLarge": tab.is_presenting,
+        "selected": selected,
+        "way": way,
+        "anchor": change.subject or ROOT,
+        "focus": recent,
+        "place": tab.key("causes"),
+        "exploration": id_,
+    }
+    mount(("pane", "viewport", "causes"), "causes", data, pick)
+    # The component draws out of sight, and the script above adopts each finished picture.
+    with st.container(key="mermaid"):
+        st_mermaid(f"{code}\n  class {ROOT} {signature}", height="auto", key="mermaid-frame")
+
+
+def _visible_nodes(tab: Tab, recent: list[str]) -> set[str]:
+    """While the graph keeps its shape, what was in view stays in view."""
+    cig, selected = tab.cig, tab.selection.sub_issue
+    if tab.is_questioning:
+        return nodes_without_guesses(cig, selected)
+    shape = (tab.explorer.exploration.id, set(cig.digraph.edges))
+    last_shape, last = st.session_state.get("unfolded", (None, None))
+    kept = last if shape == last_shape else None
+    shown = visible_nodes(
+        cig,
+        recent,
+        selected,
+        kept,
+        lambda ids: bool(shape_for(_drawn_graph(tab, ids), _pane_sizes(tab))),
+    )
+    st.session_state["unfolded"] = (shape, shown)
+    return shown
+
+
+def _pane_sizes(tab: Tab) -> cig_layout.PaneSizes:
+    return cig_layout.PRESENTER_PANE if tab.is_presenting else cig_layout.APP_PANE
+
+
+def _drawn_graph(tab: Tab, shown: set[str]) -> "nx.DiGraph[str]":
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    graph.add_node(ROOT)
+    graph.add_edges_from(ends for ends in tab.cig.digraph.edges if shown.issuperset(ends))
+    debug_session = tab.explorer.debug_session
+    # While an answer is being explained, the next question is not given away.
+    is_withheld = tab.call_explained is not None and tab.selection.call == tab.call_explained
+    if (
+        debug_session
+        and tab.is_questioning
+        and debug_session.question is not None
+        and not is_withheld
+    ):
+        above = debug_session.wrong_call_above(debug_session.question)
+        effect = ROOT if above is None else debug_session.answers[above].sub_issue
+        graph.add_edge(QUESTION, effect if effect and effect in shown else ROOT)
+    return graph
+
+
+def _node_data(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
+    cig = tab.cig
+    folded = 0 if tab.is_questioning else len(set(cig.digraph.predecessors(id_)) - shown)
+    if id_ == ROOT:
+        title = tab.explorer.exploration.title
+        return {"id": "Issue", "name": "", "text": title, "tags": ["issue"], "folded": folded}
+    sub_issue = cig[id_]
+    others = len(sub_issue.mappings) - 1
+    return {
+        "id": id_,
+        "name": sub_issue.mappings[0].vertex.name
+        + f" and {counted(others, 'other')}" * bool(others),
+        "score": f"Ψ {cig.influence(id_):.2f}",
+        "text": sub_issue.text.replace("`", "") if sub_issue.text_by == OFFLINE else sub_issue.text,
+        "tags": _tags(cig, id_),
+        "isTrue": any(vertex in tab.truth for vertex in sub_issue.vertices),
+        "folded": folded,
+    }
+
+
+def _mermaid_settings(shape: Shape) -> dict[str, object]:
+    """Every label has one size, whatever its text and font, so that a step moves little."""
+    label = f"display:block;width:{shape.width}px;height:{cig_layout.LINE_HEIGHT * shape.lines}px"
+    spacing = {
+        "nodeSpacing": cig_layout.SIBLING_GAP,
+        "rankSpacing": (cig_layout.ROW_GAP if shape.is_upright else cig_layout.COLUMN_GAP) - 2,
+        "padding": cig_layout.PADDING,
+        "curve": "basis",
+    }
+    weight = "display:block;width:2px;height:2px;overflow:hidden"
+    return {"flowchart": spacing, "themeCSS": f".nodeLabel{{{label}}}span.edgeLabel{{{weight}}}"}
+
+
+def _tags(cig: Cig, id_: str) -> list[str]:
+    status, vertices, is_live = cig.status(id_), cig[id_].vertices, id_ in cig.live
+    is_wrong = any(answer.sub_issue == id_ for answer in cig.evidence.answers)
+    holds = {
+        "cleared": is_live and cig.ruled_out.issuperset(vertices),
+        "next": status is Status.QUEUED and cig.queue[0] == id_,
+        "change": is_live and cig[id_].must_change,
+        "wrong": is_wrong,
+        "at_fault": is_wrong
+        and cig.evidence.is_at_fault(vertices[0])
+        and not _has_wrong_cause(cig, id_),
+        "confirmed": is_live and Verdict.CONFIRMED in map(cig.verdicts.get, vertices),
+    }
+    return [status.value, *(tag for tag, is_so in holds.items() if is_so)]
+
+
+def _has_wrong_cause(cig: Cig, id_: str) -> bool:
+    causes = set(cig.digraph.predecessors(id_))
+    return any(answer.sub_issue in causes for answer in cig.evidence.answers)

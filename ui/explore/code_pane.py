@@ -1,0 +1,183 @@
+"""The selection in full: its text, its evidence, its code, and what can be done to it."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from core.cig.graph import Status, SubIssue, Verdict
+from core.debugging.derived_edges import cut_off_by_pruning
+from core.exploration import commands
+from core.exploration.commands import Command
+from core.rdfs.model import Vertex
+from service.exploring.good_version import last_commits
+from service.exploring.locations import evidence_lines, reason_for
+from service.exploring.nearby_code import names_in_code
+from service.exploring.runs import lines_that_ran
+from service.exploring.stored_code import cells_for, code_of
+from service.rendering.cig_layout import path_to_issue
+from ui.code_graph import code_context
+from ui.components import panel
+from ui.explore import actions, edit_dialogs, recorded_calls, selection
+from ui.explore.tab import Tab
+
+
+def show(tab: Tab) -> None:
+    cig, explorer, vertex, selected = tab.cig, tab.explorer, tab.vertex, tab.selection
+    sub_issue = cig.by_id.get(selected.sub_issue or "")
+    names = names_in_code(explorer, vertex) if vertex else {}
+    asked = recorded_calls.question_context(tab)
+
+    can_be_edited = (sub_issue or not asked) and not tab.is_preview
+    verdicts = _verdict_commands(tab, sub_issue, vertex) if vertex and can_be_edited else {}
+    can_be_marked = bool(vertex and verdicts and vertex.id not in cig.pruned_code)
+    place = f"{tab.place} {selected.sub_issue} {selected.vertex}"
+
+    def pick(picked: dict[str, str]) -> None:
+        # A late click was meant for another step, or for other code.
+        act = picked.get("act", "") if picked.get("place") == place and not tab.is_busy else ""
+        if act in ("Confirm", "Write the note") and vertex and can_be_marked:
+            lines = tuple(json.loads(picked.get("marked", "[]")))
+            if not cig.is_confirmed(vertex.id) or lines != cig.marked_lines.get(vertex.id, ()):
+                st.session_state["wants_note"] = act == "Write the note"
+                actions.send(tab, commands.Confirm(vertex.id, lines))
+        elif command := verdicts.get(act):
+            actions.send(tab, command)
+        elif picked.get("name") in names:
+            tab.select(selection.of_name(cig, names[picked["name"]], selected))
+        st.session_state["opened_dialog"] = act
+        recorded_calls.handle_answer(tab, picked)
+        tab.pick(picked)
+
+    shared: dict[str, Any] = {"cig": cig, "sub_issue": sub_issue, "asked": asked, "place": place}
+    with st.container(key="details", gap=None):
+        with st.container(
+            key="verdicts", horizontal=True, vertical_alignment="center", gap="xsmall"
+        ):
+            panel(
+                "detail_heading",
+                on_pick=pick,
+                **shared,
+                vertex=vertex,
+                debug_session=explorer.debug_session,
+                came_from=selected.came_from,
+                verdicts=verdicts,
+                is_busy=tab.is_busy,
+            )
+            if not tab.is_preview:
+                _show_more_menu(tab, sub_issue, vertex)
+        match st.session_state.pop("opened_dialog", None):
+            case "Add as a cause":
+                edit_dialogs.add_code(tab, vertex)
+            case "Write the note":
+                edit_dialogs.edit_root_cause_note(tab)
+        if vertex is None and not asked:
+            panel("issue", issue=explorer.exploration.issue)
+            return
+        panel(
+            "detail",
+            on_pick=pick,
+            **shared,
+            can_be_marked=can_be_marked,
+            report=explorer.exploration.issue,
+            **recorded_calls.progress_context(tab),
+            **(
+                _about_context(tab, sub_issue, vertex) | _listing_context(tab, vertex, names)
+                if vertex
+                else _script_context(tab)
+            ),
+        )
+
+
+def _about_context(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> dict[str, Any]:
+    cig, around = tab.cig, tab.surroundings
+    location = next((it for it in tab.step.ranking.functions if it.id == vertex.id), None)
+    return {
+        "chain": path_to_issue(cig, sub_issue.id)[1:] if sub_issue else [],
+        "cut_off": cut_off_by_pruning(cig, sub_issue.id) if sub_issue else [],
+        "neighbour": next((n for n in around.neighbours if n.vertex.id == vertex.id), None),
+        "standing": around.standings.get(vertex.id),
+        "reason": reason_for(tab.explorer, location) if location and not sub_issue else None,
+        "companions": [it for it in cig.companions.values() if it.of == vertex.id],
+    }
+
+
+def _listing_context(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict[str, Any]:
+    explorer, selected = tab.explorer, tab.selection
+    ran = lines_that_ran(explorer, vertex)
+    if explorer.debug_session and selected.call is not None:
+        run = explorer.debug_session.tree.run
+        ran = [] if run.differs_from(vertex) else run.calls[selected.call].lines
+    changes = explorer.loaded_evidence.changes
+    lines, pointed = code_of(explorer, vertex), evidence_lines(explorer, vertex)
+    cells = cells_for(explorer, vertex)
+    return code_context(explorer.snapshot, vertex, lines, pointed, ran, names, cells) | {
+        "view": selected.view,
+        "differs_from_run": not ran
+        and any(it.differs_from(vertex) for it in explorer.loaded_evidence.failing),
+        "marked": tab.cig.marked_lines.get(vertex.id, ()),
+        "marks_key": f"{explorer.exploration.id} {vertex.id} {vertex.digest}",
+        "good": changes.good if changes else None,
+        "change": changes.by_vertex.get(vertex.id) if changes else None,
+        "commits": last_commits(explorer, vertex) if selected.view == "commits" else None,
+    }
+
+
+def _script_context(tab: Tab) -> dict[str, Any]:
+    assert tab.explorer.debug_session is not None
+    return {"vertex": None, "script": tab.explorer.debug_session.tree.run.script}
+
+
+def _verdict_commands(
+    tab: Tab, sub_issue: SubIssue | None, vertex: Vertex
+) -> dict[str, Command | None]:
+    """By the name of its button. None where it has been given, or cannot be."""
+    cig, id_ = tab.cig, vertex.id
+    is_open = id_ not in cig.pruned_code and cig.verdicts.get(id_) is not Verdict.CONFIRMED
+    found: dict[str, Command | None] = {}
+    if sub_issue and sub_issue.pruned:
+        found["Restore"] = commands.Restore(sub_issue.id)
+    elif sub_issue:
+        found["Prune"] = commands.Prune(sub_issue.id)
+    found["Not here"] = None if id_ in cig.ruled_out else commands.NotHere(id_)
+    found["Confirm"] = commands.Confirm(id_) if is_open else None
+    return found
+
+
+def _show_more_menu(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
+    """Actions run before the page is drawn, and dialogs while it is."""
+    acts: dict[str, Callable[[], None]] = {}
+    dialogs: dict[str, Callable[[], None]] = {}
+    if sub_issue and vertex:
+        id_ = sub_issue.id
+        if tab.cig.status(id_) in (Status.QUEUED, Status.EXPANDED):
+            acts["Expand again" if sub_issue.expanded else "Expand now"] = partial(
+                actions.step_and_rerun, tab, id_
+            )
+            acts["Choose its neighbours, then expand"] = partial(
+                actions.send, tab, commands.Observe(id_)
+            )
+        if len(sub_issue.mappings) > 1:
+            acts["Unmap this code"] = partial(actions.send, tab, commands.Unmap(id_, vertex.id))
+        dialogs["Edges and ψ…"] = partial(edit_dialogs.edit_edges, tab, sub_issue)
+        dialogs["Reword…"] = partial(edit_dialogs.reword, tab, sub_issue)
+        dialogs["Merge into a duplicate…"] = partial(edit_dialogs.merge_duplicate, tab, sub_issue)
+    dialogs["Find code to add…"] = partial(edit_dialogs.add_code, tab)
+    last = {"Search again": partial(actions.send, tab, commands.Search())}
+    key = "more"
+
+    def act() -> None:
+        (acts | last).get(st.session_state[key], lambda: None)()
+
+    chosen = st.menu_button(
+        "More",
+        [*acts, *dialogs, *last],
+        key=key,
+        on_click=act,
+        disabled=tab.is_busy,
+        size="medium",
+    )
+    if chosen in dialogs:
+        dialogs[chosen]()

@@ -1,0 +1,129 @@
+"""The evidence on this branch as chips, and the ways to add more."""
+
+import streamlit as st
+
+from core.cig.authors import OFFLINE, PERSON
+from core.evidence.hints import Hint, names_in
+from core.evidence.runs import RunEvidence
+from core.exploration import commands
+from core.exploration.steps import StepKind
+from service.exploring.good_version import version_to_offer
+from service.exploring.reasoner_choice import ReasonerKind
+from service.exploring.runs import TRACE_COMMAND, data_notice
+from ui.components import dialog, panel, upload
+from ui.explore import actions, edit_dialogs
+from ui.explore.tab import Tab
+from ui.reasoner_settings import current_choice
+
+
+def show_chips(tab: Tab) -> None:
+    def pick(picked: dict[str, str]) -> None:
+        if tab.is_busy:
+            return
+        if "turn" in picked:
+            actions.send(tab, commands.TurnHint(picked["turn"], int(picked["clause"])))
+        elif "withdraw" in picked:
+            actions.send(tab, commands.Withdraw(picked["withdraw"]))
+        elif "good" in picked:
+            actions.send(tab, commands.SetGoodVersion(picked["good"]))
+        st.session_state["opened_chip"] = picked.get("edit")
+
+    evidence, offered = tab.cig.evidence, _suggested_good_version(tab)
+    if evidence.items or offered:
+        panel(
+            "chips",
+            on_pick=pick,
+            evidence=evidence,
+            # A hint that is changed becomes the newest, but its chip must stay under the pointer.
+            hints=sorted(evidence.hints, key=lambda hint: (len(hint.id), hint.id)),
+            offered=offered,
+            names_in=names_in,
+        )
+    match evidence.by_id.get(st.session_state.pop("opened_chip", None)):
+        case Hint() as hint:
+            _edit_hint(tab, hint)
+        case RunEvidence() as run:
+            _show_run(run)
+
+
+def show_data_notice(tab: Tab) -> None:
+    """Until the model has been given every run on this branch."""
+    choice = current_choice()
+    if choice.kind is ReasonerKind.OFFLINE or not tab.cig.evidence.runs:
+        return
+    is_pasted = choice.kind is ReasonerKind.PASTE
+    model = choice.kind.value if is_pasted else f"llm: {choice.settings.model}"
+    marks = [
+        it
+        for it in tab.explorer.line
+        if it.kind is StepKind.RUN or it.author not in (PERSON, OFFLINE)
+    ]
+    where = "into the prompts that you paste" if is_pasted else f"to {choice.settings.destination}"
+    if (not marks or marks[-1].author != model) and (said := data_notice(tab.explorer, where)):
+        panel("caution", "data-notice", message=said)
+
+
+def show_add_buttons(tab: Tab) -> None:
+    is_ready = tab.explorer.step is not None and not tab.is_busy
+    _show_hint_form(tab, is_ready)
+    if st.button("Evidence", icon=":material/add:", disabled=not is_ready):
+        _add_evidence(tab)
+
+
+def _show_hint_form(tab: Tab, is_ready: bool) -> None:
+    key = f"hint-text-{tab.explorer.exploration.id}"
+    # Not keyed by the step, so that it stays open while the page follows another hand.
+    given = st.session_state.setdefault("hints_given", 0)
+
+    def give() -> None:
+        st.session_state["hints_given"] += 1
+        actions.send(tab, commands.GiveHint(st.session_state[key]))
+
+    with (
+        st.popover("Hint", icon=":material/lightbulb:", disabled=not is_ready, key=f"hint-{given}"),
+        st.form("hint-form", border=False, clear_on_submit=True, width=380),
+    ):
+        placeholder = "Look at Cart.total. It is not the cache."
+        st.text_input("Where to look, or where not to", key=key, placeholder=placeholder)
+        st.form_submit_button("Give the hint", type="primary", on_click=give)
+
+
+def _suggested_good_version(tab: Tab) -> str | None:
+    """Remembered, since it asks git."""
+    if tab.cig.evidence.good or tab.explorer.step is None:
+        return None
+    key = f"version-{tab.explorer.exploration.id}-{tab.explorer.snapshot.id}"
+    if key not in st.session_state:
+        st.session_state[key] = version_to_offer(tab.explorer)
+    offered: str | None = st.session_state[key]
+    return offered
+
+
+@dialog("Add evidence", width="medium")
+def _add_evidence(tab: Tab) -> None:
+    of_run, of_version = st.tabs(["A run", "The last good version"])
+    with of_run:
+        st.caption("Record the script or the test that fails, in your own environment:")
+        with st.container(key="trace-command"):
+            st.code(TRACE_COMMAND, language=None)
+        file = upload("The recording, or a coverage file in any language", "run-file")
+        kind = st.radio("This run", ["Fails", "Passes"], horizontal=True)
+        if st.button("Add the run", type="primary", disabled=file is None) and file:
+            actions.send(tab, commands.AddRun(file.name, file.getvalue(), kind == "Passes"))
+    with of_version, st.form("good-version", border=False):
+        st.caption("If it worked before, the code that has changed since then rises.")
+        rev = st.text_input("A commit, a tag or a release", _suggested_good_version(tab) or "")
+        if st.form_submit_button("Compare with it", type="primary"):
+            with st.spinner("Comparing the two versions…"):
+                edit_dialogs.apply_and_close(tab, commands.SetGoodVersion(rev))
+
+
+@dialog("The run")
+def _show_run(run: RunEvidence) -> None:
+    panel("run", run=run)
+
+
+@dialog("Edit the hint")
+def _edit_hint(tab: Tab, hint: Hint) -> None:
+    text = st.text_area("Where to look, or where not to", hint.text, key=tab.key(hint.id))
+    edit_dialogs.command_button(tab, "Save", commands.GiveHint(text, hint.id))

@@ -1,0 +1,130 @@
+"""The top of the page: where you are, what the last step did, and Step, Run and Stop."""
+
+from functools import partial
+
+import streamlit as st
+
+from core.cig.ranking import LeadStrength, lead_of
+from core.exploration import commands
+from core.exploration.steps import stop_at
+from core.reasoners.spending import spending_summary
+from core.sources.naming import label
+from service.repositories.demos import RECORDED
+from ui.code_graph import show_unread_files, warn_of_unread_files
+from ui.components import mount, panel
+from ui.explore import actions, evidence_controls, live_updates, pending_steps, timeline
+from ui.explore.step_explanation import show_record
+from ui.explore.tab import Tab, fork_at, is_mode_on
+from ui.reasoner_settings import current_choice, show_destination, show_reasoner_menu
+from ui.session import show_progress, workspace
+
+
+def show(tab: Tab) -> None:
+    with st.container(key="controls", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        source, rev = tab.explorer.snapshot.source, tab.explorer.snapshot.rev
+        panel(
+            "heading",
+            exploration=tab.explorer.exploration,
+            source=source,
+            label=label(source) + (f" at {rev[:8]}" if rev else ""),
+            is_recorded=any(marker.author == RECORDED for marker in tab.line),
+        )
+        timeline.show(tab)
+        if not tab.is_presenting:
+            _steering(tab)
+        _show_step_buttons(tab)
+    with st.container(key="status", horizontal=True, vertical_alignment="center"):
+        _show_status(tab)
+    # Always there, so that the graphs below keep their place in the page and their state.
+    with st.container(key="evidence"):
+        evidence_controls.show_chips(tab)
+    with st.container(key="faults"):
+        pending_steps.show_failure(tab)
+        live_updates.show_edits_notice(tab)
+        evidence_controls.show_data_notice(tab)
+        rdfs = workspace().repositories.indexed(tab.explorer.snapshot.id)
+        warn_of_unread_files(rdfs, tab.explorer.exploration.issue)
+        if (
+            tab.explorer.step
+            and not tab.is_busy
+            and (lead := lead_of(tab.cig)) is LeadStrength.NONE
+        ):
+            panel("caution", "no-lead", message=lead.words)
+    with st.container(key="keyboard"):
+        mount(
+            ("double_clicks", "keys"),
+            "keys",
+            {},
+            lambda picked: timeline.handle_key(tab, picked["key"]),
+        )
+
+
+def _show_status(tab: Tab) -> None:
+    step = tab.explorer.step
+    stop = step and step.change.is_settled and stop_at(step)
+    panel(
+        "summary",
+        step=step,
+        cig=tab.cig,
+        note=tab.markers[step.number].note if step else "",
+        is_explaining=tab.is_mid_explanation,
+        will_explain=is_mode_on("explain") and not tab.part,
+        is_busy=tab.is_busy or tab.is_run_elsewhere or bool(tab.draft),
+        fork=fork_at(tab.explorer),
+        is_questioning=bool(step) and tab.is_questioning,
+        limit=(tab.ended and tab.ended.limit) or (stop and stop.words),
+        lead=lead_of(tab.cig),
+    )
+    if tab.running:
+        show_progress(tab.running, tab.explorer)
+        return
+    if tab.is_run_elsewhere:
+        panel("elsewhere")
+    live_updates.show_newer_steps_button(tab)
+    model = f"llm: {current_choice().settings.model}"
+    is_replaying = tab.ahead and tab.ahead.author == RECORDED
+    if not is_replaying and all(marker.author != model for marker in tab.markers):
+        show_destination("destination")
+    if step and not tab.is_presenting:
+        show_unread_files(workspace().repositories.indexed(step.snapshot.id))
+        timeline.show_step_note(tab)
+        if st.button("How it came about", type="tertiary", size="small", icon=":material/info:"):
+            show_record(step)
+
+
+def _steering(tab: Tab) -> None:
+    evidence_controls.show_add_buttons(tab)
+    show_reasoner_menu(f" · {spending_summary(tab.model_calls)}", disabled=tab.is_busy)
+
+
+def _show_step_buttons(tab: Tab) -> None:
+    is_held = tab.is_busy or tab.is_run_elsewhere or pending_steps.is_waiting(tab)
+    if tab.is_mid_explanation or (tab.ahead and tab.ahead.author == RECORDED):
+        name, act = "Next", partial(timeline.go_forward, tab)
+    elif tab.cig.queue:
+        name, act = "Step", partial(actions.step, tab)
+    else:
+        name = "Search again" if tab.explorer.step else "Search"
+        act = partial(actions.send, tab, commands.Search())
+    may_run = name == "Step" and not tab.is_reviewing
+
+    def pick(picked: dict[str, str]) -> None:
+        if picked["act"] == "Stop" and tab.running:
+            tab.running.stopping.set()
+        elif is_held or picked["place"] != tab.place:  # a late click was meant for another step
+            return
+        elif picked["act"] == name:
+            act()
+        elif picked["act"] == "Run" and may_run:
+            actions.run(tab)
+
+    panel(
+        "stepping",
+        on_pick=pick,
+        place=tab.place,
+        name=name,
+        is_main=name == "Next" or not (tab.explorer.step and tab.is_questioning),
+        is_held=is_held,
+        is_busy=tab.is_busy,
+        may_run=may_run,
+    )
