@@ -1,17 +1,21 @@
 # Every target sets up what it needs in .venv, from the versions in requirements*.txt.
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run test test-slow lint pin
+.PHONY: run test test-quick lint pin
 
 run: .venv/run-ready
 	$(BIN)/graphlocator serve $(ARGS)
 
-test: .venv/test-ready
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal -m "not slow" $(ARGS)
+test: .venv/test-ready $(BIN)/uv
+	$(BIN)/python -m tools.recorder_pythons
+	$(PYTEST) $(ARGS)
 
-test-slow: .venv/test-ready
-	$(BIN)/pytest -m slow $(ARGS)
+# Leaves out the tests marked `slow`, and the folders whose tests start browsers or many processes.
+SLOW_FOLDERS := browser cli evaluation mcp_server models recorder safety
+test-quick: .venv/test-ready
+	$(PYTEST) -m "not slow" $(SLOW_FOLDERS:%=--ignore=tests/%) $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .
