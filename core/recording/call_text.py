@@ -112,7 +112,7 @@ def excerpt_around(run: Run, ids: Collection[str], preferred: Collection[int] = 
 
 
 def _distinct(run: Run, calls: Iterable[int]) -> list[int]:
-    likeness = tree_of(run).likeness
+    likeness = tree_of(run).first_identical
     first = {likeness[at]: at for at in reversed(list(islice(calls, 50 * MOST_CALLEES)))}
     return list(first.values())[::-1][:MOST_CALLEES]
 

@@ -43,7 +43,7 @@ class CallTree:
     def __len__(self) -> int:
         return len(self.run.calls)
 
-    def holds(self, call: int, other: int) -> bool:
+    def contains(self, call: int, other: int) -> bool:
         return bool(call <= other < self.ends[call])
 
     def callees(self, call: int | None) -> Iterator[int]:
@@ -52,7 +52,7 @@ class CallTree:
             yield at
             at = int(self.ends[at])
 
-    def above(self, call: int) -> Iterator[int]:
+    def callers(self, call: int) -> Iterator[int]:
         """Its callers, the nearest first."""
         parent = self.run.calls[call].parent
         while parent is not None:
@@ -64,7 +64,7 @@ class CallTree:
         first, last = self.ran_at.searchsorted([call, self.ends[call]])
         return np.unique(self.ran_code[first:last])
 
-    def beneath(self, call: int) -> list[str]:
+    def vertices_beneath(self, call: int) -> list[str]:
         own = self.code_of[call]
         return [self.code[at] for at in sorted(self.code_beneath(call), key=lambda it: it != own)]
 
@@ -81,7 +81,7 @@ class CallTree:
         )
 
     @cached_property
-    def sizes(self) -> Ints:
+    def line_counts(self) -> Ints:
         """By code: how many of its lines ran, and at least one."""
         ran = (self.run.estimated_lines_in(self.run.vertices[it]) for it in self.code)
         return np.array([len(lines) or 1 for lines in ran])
@@ -94,7 +94,7 @@ class CallTree:
         return np.asarray(ends[self.ran_code] - np.argsort(order) - 1)
 
     @cached_property
-    def outcomes(self) -> Ints:
+    def outcome_ids(self) -> Ints:
         """Calls with the same long result have the same number, as a wrapper and its callee do."""
         first: dict[object, int] = {}
         results = (it.raised or it.returned or "" for it in self.run.calls)
@@ -102,7 +102,7 @@ class CallTree:
         return np.array([first.setdefault(it, at) for at, it in enumerate(keys)], dtype=np.intp)
 
     @cached_property
-    def likeness(self) -> Ints:
+    def first_identical(self) -> Ints:
         """Calls that read the same have the same number: the place of the first of them."""
         first: dict[object, int] = {}
         readings = (

@@ -82,7 +82,7 @@ class Run:
         return frozenset(self.executed.functions)
 
     @cached_property
-    def product(self) -> list[str | None]:
+    def product_vertices(self) -> list[str | None]:
         """For each function, its vertex, unless it is a script's, a test's or a module's body."""
         members = {id_ for id_, vertex in self.vertices.items() if vertex.type.layer == 4}
         return [
