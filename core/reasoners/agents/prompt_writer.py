@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +18,13 @@ from core.rdfs.languages import is_test_path
 from core.rdfs.model import Vertex
 from core.reasoners.agents import token_budget
 from core.reasoners.agents.code_listing import CodeLister, Listing
-from core.reasoners.agents.token_budget import PromptPart, count_tokens, part_sizes, shorten_issue
+from core.reasoners.agents.token_budget import (
+    PromptPart,
+    count_tokens,
+    keep_start,
+    part_sizes,
+    shorten_issue,
+)
 from core.reasoners.agents.tools import ToolResult
 from core.reasoners.transcript import Prompt
 from core.recording import call_text
@@ -204,3 +211,11 @@ class PromptWriter:
         if dropped := len(cig.live_sub_issues) - len(kept):
             self._left_out.append(f"The {counted(dropped, 'least likely sub-issue')} of the graph")
         return f"```mermaid\n{chart}\n```"
+
+
+def retry_prompt(prompt: Prompt, reply: str, fault: str, attempt: int) -> Prompt:
+    again = _render_template(
+        "again", attempt=attempt, reply=keep_start(reply, 80), fault=keep_start(fault, 140)
+    )
+    question = f"{prompt.question}\n\n{again}"
+    return replace(prompt, title=f"{prompt.title}, asked again", question=question)

@@ -1,12 +1,14 @@
 """The two agents, as one reasoner."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TypeVar
 
 from core.cig.authors import AS_PAPER
 from core.cig.graph import ROOT, Cig, Role, SubIssue
 from core.cig.iteration import Case, Observation, Proposal
-from core.reasoners.agents.prompt_writer import PromptWriter
+from core.reasoners.agents.prompt_writer import PromptWriter, retry_prompt
 from core.reasoners.agents.proposals import (
     head_start,
     validate_findings,
@@ -22,13 +24,22 @@ from core.reasoners.agents.replies import (
     search_schema,
 )
 from core.reasoners.agents.tools import ToolResult, run_calls
-from core.reasoners.channel import Channel, ReplyNotes, UnusableReplyError, ask_until_usable
-from core.reasoners.transcript import Transcript
+from core.reasoners.channel import (
+    Channel,
+    NoUsableReplyError,
+    ReplyNotes,
+    ReplySchema,
+    UnusableReplyError,
+)
+from core.reasoners.transcript import Prompt, Transcript
 
 SEARCH_TURNS = 5
 CAUSAL_TURNS = 4
+MAX_ATTEMPTS = 3  # at a usable reply, in one turn
 SEARCHES = ("search_vertex", "search_edge")
 TOOLS = (*SEARCHES, "read_code")
+
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -57,7 +68,7 @@ class Agents:
             allowed = tools if turn < SEARCH_TURNS else ()
             form = search_schema(dict.fromkeys(shown), allowed)
             read = partial(_search_turn, writer, shown, allowed)
-            outcome = ask_until_usable(self.channel, self.transcript, prompt, form, read)
+            outcome = _ask_until_usable(self.channel, self.transcript, prompt, form, read)
             if isinstance(outcome, Proposal):
                 return self._answering(case.cig, with_retrieved_leads(outcome, case))
             results += outcome
@@ -78,7 +89,7 @@ class Agents:
                 nameable, sorted(case.cig.live), allowed, may_stop=not self.as_paper
             )
             read = partial(_causal_turn, writer, chosen.id, shown, allowed)
-            outcome = ask_until_usable(self.channel, self.transcript, prompt, form, read)
+            outcome = _ask_until_usable(self.channel, self.transcript, prompt, form, read)
             if isinstance(outcome, Proposal):
                 proposal = with_observed_leads(outcome, case, chosen.id, observation)
                 return self._answering(case.cig, proposal)
@@ -124,3 +135,36 @@ def _causal_turn(
     if isinstance(turn, Findings):
         return validate_findings(writer.lister.case, turn, chosen, shown, remarks.mended)
     return run_calls(writer.lister, turn, tools, writer.room_for_results, remarks)
+
+
+def _ask_until_usable(
+    channel: Channel,
+    transcript: Transcript,
+    prompt: Prompt,
+    form: ReplySchema,
+    read: Callable[[str, ReplyNotes], _Result],
+) -> _Result:
+    asked, refused = prompt, list[Prompt]()
+    for attempt in range(1, MAX_ATTEMPTS + 1):
+        saved = transcript.saved(asked) or transcript.reply_from_older_release(asked, refused)
+        exchange = saved or channel.ask(asked, form, transcript)
+        remarks = ReplyNotes()
+        try:
+            result = read(exchange.reply, remarks)
+        except UnusableReplyError as error:
+            fault = str(error)
+            refused.append(exchange.prompt)
+            transcript.record(replace(exchange, refused=fault))
+            asked = retry_prompt(prompt, exchange.reply, fault, attempt)
+        else:
+            mended, calls = tuple(remarks.mended), tuple(remarks.tool_calls)
+            transcript.record(replace(exchange, mended=mended, tool_calls=calls))
+            return result
+    transcript.abandon_refused()
+    advice = "Try again, or choose a more capable model."
+    if exchange.is_cut_off:
+        advice = "It ran out of tokens, thoughts included. Set a larger window, or change model."
+    raise NoUsableReplyError(
+        f"The model's reply could not be used, {MAX_ATTEMPTS} times over. It was last told: "
+        f"“{fault}” {advice}"
+    )
