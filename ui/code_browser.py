@@ -14,6 +14,8 @@ from ui.code_graph import NEIGHBOUR_PAGE_SIZE, GraphView, code_context, show_gra
 from ui.components import OnPick, panel
 
 MAX_RESULTS = 200
+INITIAL_NEIGHBOURS = 60
+_LAYERS = {"Folders": 1, "Files": 2, "Classes": 3, "Members": 4}
 
 
 def show_search(rdfs: Rdfs, centre: str, on_pick: OnPick) -> None:
@@ -52,18 +54,6 @@ def show_search(rdfs: Rdfs, centre: str, on_pick: OnPick) -> None:
         unknown=[name for name in names if is_misspelt(rdfs, name)],
         centre=centre,
     )
-
-
-def _name_and_type_fields(label: str) -> tuple[str, str]:
-    with st.container(horizontal=True, gap="xsmall"):
-        name = st.text_input(label, placeholder="Such as Cart.total", max_chars=500)
-        return name.strip(), st.selectbox(
-            "Type", [ANY, *VertexType], key=f"type-of-{label}", width=120
-        )
-
-
-INITIAL_NEIGHBOURS = 60
-_LAYERS = {"Folders": 1, "Files": 2, "Classes": 3, "Members": 4}
 
 
 def show_vertex(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick) -> None:
@@ -107,6 +97,14 @@ def show_vertex(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick)
             snapshot, centre, snippet(centre, rdfs.read(centre.digest)), cells=rdfs.cells(centre)
         ),
     )
+
+
+def _name_and_type_fields(label: str) -> tuple[str, str]:
+    with st.container(horizontal=True, gap="xsmall"):
+        name = st.text_input(label, placeholder="Such as Cart.total", max_chars=500)
+        return name.strip(), st.selectbox(
+            "Type", [ANY, *VertexType], key=f"type-of-{label}", width=120
+        )
 
 
 def _filter_pills(label: str, options: list[str]) -> list[str]:

@@ -27,6 +27,9 @@ from service.repositories.unread import in_brief, pointed_at
 from ui.components import OnPick, mount, panel
 from ui.session import host, workspace
 
+# A hub's neighbours come this many at a time, which draws at once.
+NEIGHBOUR_PAGE_SIZE = 200
+
 
 class Band(StrEnum):
     USERS = "used by"
@@ -46,10 +49,29 @@ class Cell:
     vertex: Vertex | None  # none where it only holds what belongs in this band
 
 
-def _band_of(neighbour: Neighbour, edge: Edge) -> Band:
-    if edge.type is EdgeType.HAS_MEMBER:
-        return Band.CENTRE
-    return Band.USED if edge.source == neighbour.vertex.id else Band.USERS
+@dataclass(frozen=True)
+class GraphView:
+    key: str  # the view keeps its zoom and place while this stays the same
+    title: str
+    centre: Sequence[Vertex]
+    neighbours: Sequence[Neighbour]
+    standings: Mapping[str, VertexStatus]
+    selected: str | None
+    more: str  # the label of the button that shows more, or fewer
+    badges: Mapping[str, str] = field(default_factory=dict)
+    truth: Truth = field(default_factory=Truth)
+    has_calls: bool = False  # a recording's, which can be shown in its place
+    is_large: bool = False
+    is_browsing: bool = False  # without an issue: every cell can be clicked
+
+
+# What a neighbour is to the centre, where that is more than a plain use.
+_ROLES = {
+    (EdgeType.EXTENDED_BY, Band.USED): "base",
+    (EdgeType.EXTENDED_BY, Band.USERS): "extends",
+    (EdgeType.IMPLEMENTED_BY, Band.USED): "base",
+    (EdgeType.IMPLEMENTED_BY, Band.USERS): "implements",
+}
 
 
 def lay_out(centre: Sequence[Vertex], neighbours: Sequence[Neighbour]) -> list[Cell]:
@@ -60,6 +82,66 @@ def lay_out(centre: Sequence[Vertex], neighbours: Sequence[Neighbour]) -> list[C
         vertices = [*centre, *own] if band is Band.CENTRE else own
         cells += _lay_out_band(band, vertices, {vertex.id for vertex in linked}, _end_row(cells))
     return cells
+
+
+def show_graph(picture: GraphView, on_pick: OnPick) -> None:
+    network = _build_network(picture)
+    data = {
+        "html": render("code_graph", is_browsing=picture.is_browsing),
+        "title": picture.title,
+        "more": picture.more,
+        "hasCalls": picture.has_calls,
+        "nodes": network.nodes,
+        "edges": network.edges,
+        "selected": picture.selected,
+        "picture": picture.key,
+        "isLarge": picture.is_large,
+    }
+    key = "browsed-graph" if picture.is_browsing else "code-graph"
+    mount(("pane", "cells", "code_graph"), key, data, on_pick)
+    with st.container(key="library"):
+        _vis_network()()
+
+
+def code_context(
+    snapshot: Snapshot,
+    vertex: Vertex,
+    lines: list[tuple[int, str]] | None,
+    pointed: Sequence[int] = (),
+    ran: Collection[int] = (),
+    names: Mapping[str, Vertex] | None = None,
+    cells: Cells = NO_CELLS,
+) -> dict[str, Any]:
+    """What code.html shows. The evidence points at the lines in `pointed`."""
+    return {
+        "vertex": vertex,
+        "listing": None if lines is None else highlight(vertex, lines, pointed, cells),
+        "ran": set(ran),
+        "names": names or {},
+        "editor": not host() and editor_link(workspace(), snapshot, vertex),
+        "github": github_link(snapshot, vertex),
+    }
+
+
+def show_unread_files(rdfs: Rdfs | None) -> None:
+    if rdfs and (label := in_brief(rdfs.catalogue)):
+        menu = st.popover(
+            label, icon=":material/report:", type="tertiary", size="small", on_change="rerun"
+        )
+        if menu.open:
+            with menu:
+                panel("problems", catalogue=rdfs.catalogue)
+
+
+def warn_of_unread_files(rdfs: Rdfs | None, issue: str) -> None:
+    if rdfs and (said := pointed_at(rdfs.catalogue, issue)):
+        panel("caution", "unread", message=said)
+
+
+def _band_of(neighbour: Neighbour, edge: Edge) -> Band:
+    if edge.type is EdgeType.HAS_MEMBER:
+        return Band.CENTRE
+    return Band.USED if edge.source == neighbour.vertex.id else Band.USERS
 
 
 def _lay_out_band(
@@ -109,52 +191,6 @@ def _ancestry(vertex: Vertex) -> list[tuple[str, str, int]]:
         inside = f"{cells[-1][0]}." if len(cells) == 3 else f"{vertex.path}::"
         cells.append((vertex.id, vertex.id.removeprefix(inside), 3))
     return cells
-
-
-# A hub's neighbours come this many at a time, which draws at once.
-NEIGHBOUR_PAGE_SIZE = 200
-# What a neighbour is to the centre, where that is more than a plain use.
-_ROLES = {
-    (EdgeType.EXTENDED_BY, Band.USED): "base",
-    (EdgeType.EXTENDED_BY, Band.USERS): "extends",
-    (EdgeType.IMPLEMENTED_BY, Band.USED): "base",
-    (EdgeType.IMPLEMENTED_BY, Band.USERS): "implements",
-}
-
-
-@dataclass(frozen=True)
-class GraphView:
-    key: str  # the view keeps its zoom and place while this stays the same
-    title: str
-    centre: Sequence[Vertex]
-    neighbours: Sequence[Neighbour]
-    standings: Mapping[str, VertexStatus]
-    selected: str | None
-    more: str  # the label of the button that shows more, or fewer
-    badges: Mapping[str, str] = field(default_factory=dict)
-    truth: Truth = field(default_factory=Truth)
-    has_calls: bool = False  # a recording's, which can be shown in its place
-    is_large: bool = False
-    is_browsing: bool = False  # without an issue: every cell can be clicked
-
-
-def show_graph(picture: GraphView, on_pick: OnPick) -> None:
-    network = _build_network(picture)
-    data = {
-        "html": render("code_graph", is_browsing=picture.is_browsing),
-        "title": picture.title,
-        "more": picture.more,
-        "hasCalls": picture.has_calls,
-        "nodes": network.nodes,
-        "edges": network.edges,
-        "selected": picture.selected,
-        "picture": picture.key,
-        "isLarge": picture.is_large,
-    }
-    key = "browsed-graph" if picture.is_browsing else "code-graph"
-    mount(("pane", "cells", "code_graph"), key, data, on_pick)
-    with st.container(key="library"):
-        _vis_network()()
 
 
 def _build_network(picture: GraphView) -> Network:
@@ -210,38 +246,3 @@ def _vis_network() -> ComponentRenderer:
     announce = 'window.dispatchEvent(new Event("vis-ready")); export default () => {};'
     source = f"{library.rpartition('//# sourceMappingURL')[0]}\n;{announce}"
     return st.components.v2.component("vis_network", js=source)
-
-
-def code_context(
-    snapshot: Snapshot,
-    vertex: Vertex,
-    lines: list[tuple[int, str]] | None,
-    pointed: Sequence[int] = (),
-    ran: Collection[int] = (),
-    names: Mapping[str, Vertex] | None = None,
-    cells: Cells = NO_CELLS,
-) -> dict[str, Any]:
-    """What code.html shows. The evidence points at the lines in `pointed`."""
-    return {
-        "vertex": vertex,
-        "listing": None if lines is None else highlight(vertex, lines, pointed, cells),
-        "ran": set(ran),
-        "names": names or {},
-        "editor": not host() and editor_link(workspace(), snapshot, vertex),
-        "github": github_link(snapshot, vertex),
-    }
-
-
-def show_unread_files(rdfs: Rdfs | None) -> None:
-    if rdfs and (label := in_brief(rdfs.catalogue)):
-        menu = st.popover(
-            label, icon=":material/report:", type="tertiary", size="small", on_change="rerun"
-        )
-        if menu.open:
-            with menu:
-                panel("problems", catalogue=rdfs.catalogue)
-
-
-def warn_of_unread_files(rdfs: Rdfs | None, issue: str) -> None:
-    if rdfs and (said := pointed_at(rdfs.catalogue, issue)):
-        panel("caution", "unread", message=said)

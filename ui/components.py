@@ -13,12 +13,12 @@ from service.rendering.templates import render
 
 # Takes the `data-` attributes of what was clicked.
 OnPick = Callable[[dict[str, str]], None]
-
-
-@cache
-def _component(scripts: tuple[str, ...]) -> ComponentRenderer:
-    source = "\n".join(asset(f"scripts/{script}.js") for script in scripts)
-    return st.components.v2.component(scripts[-1], js=source, isolate_styles=False)
+_Arguments = ParamSpec("_Arguments")
+_Body = Callable[_Arguments, None]
+_LOST_UPLOAD = (
+    "The server has lost an uploaded file, after a restart or a long disconnection. "
+    "Remove it above, and add it again."
+)
 
 
 def mount(scripts: tuple[str, ...], key: str, data: dict[str, Any], on_pick: OnPick | None) -> None:
@@ -53,10 +53,6 @@ def show_empty_page() -> NoReturn:
     st.stop()
 
 
-_Arguments = ParamSpec("_Arguments")
-_Body = Callable[_Arguments, None]
-
-
 def dialog(
     title: str, width: Literal["small", "medium", "large"] = "small"
 ) -> Callable[[_Body[_Arguments]], _Body[_Arguments]]:
@@ -82,12 +78,6 @@ def mark_dialog_closed() -> None:
     st.session_state["has_dialog"] = False
 
 
-_LOST_UPLOAD = (
-    "The server has lost an uploaded file, after a restart or a long disconnection. "
-    "Remove it above, and add it again."
-)
-
-
 def upload(label: str, key: str, megabytes: int | None = None) -> UploadedFile | None:
     file = st.file_uploader(label, key=key, max_upload_size=megabytes)
     _warn_if_lost(key)
@@ -105,6 +95,12 @@ def is_upload_lost(key: str) -> bool:
     value = st.session_state.get(key)
     files = value if isinstance(value, list) else [value]
     return any(isinstance(file, DeletedFile) for file in files)
+
+
+@cache
+def _component(scripts: tuple[str, ...]) -> ComponentRenderer:
+    source = "\n".join(asset(f"scripts/{script}.js") for script in scripts)
+    return st.components.v2.component(scripts[-1], js=source, isolate_styles=False)
 
 
 def _warn_if_lost(key: str) -> None:

@@ -26,11 +26,67 @@ from ui.components import panel, show_error, upload
 from ui.reasoner_settings import current_choice, show_destination, show_reasoner_menu
 from ui.session import jobs, show_progress, workspace
 
+MAX_RUNS_LISTED = 8
+MAX_ROWS_SHOWN = 100
+REFRESH_SECONDS = 2
+_FILTERS: dict[str, Callable[[Outcome], bool]] = {
+    "All": lambda row: True,
+    "Found": lambda row: bool(row.scores) and not _is_missed(row),
+    "Missed": _is_missed,
+    "Failed": lambda row: bool(row.error),
+}
+
 
 @dataclass(frozen=True)
 class _StartedRun:
     job: Job
     again: Callable[[], None]  # runs the rows that are unfinished or that failed
+
+
+def show_setup() -> None:
+    about = (
+        "Run issues whose fixes are known, and see how often the answer is the code that really "
+        "changed. The reasoner never sees a fix."
+    )
+    panel("title", title="Evaluate", about=about)
+    own, others = st.columns([3, 2], gap="large")
+    with own, st.container(gap="xsmall"):
+        _show_dataset_form()
+    with others, st.container(gap="xsmall"):
+        with st.container(border=True, gap="xsmall"):
+            demos = demo_dataset()
+            panel("evaluate_demos", count=len(demos.rows))
+            st.button(
+                "Evaluate the demos", size="medium", on_click=_start_run, args=(demos, Choice())
+            )
+        _show_earlier_runs()
+
+
+def show_report(id_: str) -> None:
+    store, running = Evaluations(workspace()), _is_running(id_)
+    job = _started_runs()[id_].job if id_ in _started_runs() else None
+    results = store.results(id_)
+    with st.container(key="evaluation", gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", key="evaluation-bar"):
+            st.button(
+                "All evaluations",
+                icon=":material/arrow_back:",
+                type="tertiary",
+                on_click=st.query_params.clear,
+            )
+            if job and running:
+                show_progress(job)
+                st.button("Stop", on_click=job.stopping.set)
+            elif results:
+                _show_actions(id_, store, results)
+        if job and job.error:
+            show_error(str(job.error))
+        if results or running:
+            st.fragment(_show_results, run_every=REFRESH_SECONDS if running else None)(id_, store)
+        elif not job:
+            show_error(
+                "There is no such evaluation here. Go back, and run or load one.", key="unknown"
+            )
 
 
 @st.cache_resource(show_spinner=False)
@@ -57,28 +113,6 @@ def _start_run(
         job = jobs().submit(new_token(), work)
         _started_runs()[run.id] = _StartedRun(job, lambda: _start_run(dataset, choice, clones))
     st.query_params["run"] = run.id
-
-
-MAX_RUNS_LISTED = 8
-
-
-def show_setup() -> None:
-    about = (
-        "Run issues whose fixes are known, and see how often the answer is the code that really "
-        "changed. The reasoner never sees a fix."
-    )
-    panel("title", title="Evaluate", about=about)
-    own, others = st.columns([3, 2], gap="large")
-    with own, st.container(gap="xsmall"):
-        _show_dataset_form()
-    with others, st.container(gap="xsmall"):
-        with st.container(border=True, gap="xsmall"):
-            demos = demo_dataset()
-            panel("evaluate_demos", count=len(demos.rows))
-            st.button(
-                "Evaluate the demos", size="medium", on_click=_start_run, args=(demos, Choice())
-            )
-        _show_earlier_runs()
 
 
 def _show_dataset_form() -> None:
@@ -139,48 +173,9 @@ def _show_earlier_runs() -> None:
                     show_error(str(error), key="unloaded")
 
 
-MAX_ROWS_SHOWN = 100
-REFRESH_SECONDS = 2
-
-
 def _is_missed(row: Outcome) -> bool:
     """At the finest level that has a true location."""
     return any(not scores["sl"] for scores in [*row.scores.values()][-1:])
-
-
-_FILTERS: dict[str, Callable[[Outcome], bool]] = {
-    "All": lambda row: True,
-    "Found": lambda row: bool(row.scores) and not _is_missed(row),
-    "Missed": _is_missed,
-    "Failed": lambda row: bool(row.error),
-}
-
-
-def show_report(id_: str) -> None:
-    store, running = Evaluations(workspace()), _is_running(id_)
-    job = _started_runs()[id_].job if id_ in _started_runs() else None
-    results = store.results(id_)
-    with st.container(key="evaluation", gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", key="evaluation-bar"):
-            st.button(
-                "All evaluations",
-                icon=":material/arrow_back:",
-                type="tertiary",
-                on_click=st.query_params.clear,
-            )
-            if job and running:
-                show_progress(job)
-                st.button("Stop", on_click=job.stopping.set)
-            elif results:
-                _show_actions(id_, store, results)
-        if job and job.error:
-            show_error(str(job.error))
-        if results or running:
-            st.fragment(_show_results, run_every=REFRESH_SECONDS if running else None)(id_, store)
-        elif not job:
-            show_error(
-                "There is no such evaluation here. Go back, and run or load one.", key="unknown"
-            )
 
 
 def _show_actions(id_: str, store: Evaluations, results: Results) -> None:

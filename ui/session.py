@@ -16,6 +16,10 @@ from service.workspace import Workspace, default_home
 from ui.components import mount
 from ui.login import visitor_from_cookies
 
+# Most offline work is done by then, and is shown without a progress bar's flicker.
+BRIEF_WAIT = 0.6
+POLL_SECONDS = 0.25
+
 
 @st.cache_resource(show_spinner=False)
 def host() -> Host | None:
@@ -31,28 +35,6 @@ def workspace() -> Workspace:
 
 def jobs() -> Jobs:
     return _jobs_of(_visitor() if host() else "")
-
-
-@st.cache_resource(show_spinner=False)
-def _own_workspace() -> Workspace:
-    return Workspace()
-
-
-@st.cache_resource(show_spinner=False)
-def _jobs_of(visitor: str) -> Jobs:
-    return Jobs(default_home())
-
-
-def _visitor() -> str:
-    visitor = visitor_from_cookies(st.context.cookies)
-    if visitor is None:  # since this tab came through the gate
-        st.rerun()  # the whole page, whose frame then says so
-    return visitor
-
-
-# Most offline work is done by then, and is shown without a progress bar's flicker.
-BRIEF_WAIT = 0.6
-POLL_SECONDS = 0.25
 
 
 def start_job(
@@ -105,3 +87,20 @@ def show_progress(job: Job, shown: Explorer | None = None) -> None:
         rerun_if_inaccessible(explorer)
     data = {"html": render("progress", job=job), "turn": new_token(), "seconds": POLL_SECONDS}
     mount(("progress",), "progress", data, None)
+
+
+@st.cache_resource(show_spinner=False)
+def _own_workspace() -> Workspace:
+    return Workspace()
+
+
+@st.cache_resource(show_spinner=False)
+def _jobs_of(visitor: str) -> Jobs:
+    return Jobs(default_home())
+
+
+def _visitor() -> str:
+    visitor = visitor_from_cookies(st.context.cookies)
+    if visitor is None:  # since this tab came through the gate
+        st.rerun()  # the whole page, whose frame then says so
+    return visitor

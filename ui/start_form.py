@@ -68,12 +68,6 @@ def repository_values() -> dict[str, str]:
     return {name: st.session_state.get(name, "") for name in ("source", "rev")}
 
 
-def _use_issue(issue: str, warnings: Sequence[str] = ()) -> None:
-    st.session_state["issue_warnings"] = warnings
-    st.session_state["brought_issue"] = issue
-    st.rerun()
-
-
 @st.dialog("An issue from a file")
 def show_issue_upload() -> None:
     if file := upload("A text or Markdown file", "issue-file", ceil(ISSUE_LIMIT.most / 1e6)):
@@ -122,14 +116,6 @@ def show_github_issues(source: str) -> None:
         show_error(str(error), key="refusal")
 
 
-def _github_repository_of(source: str) -> str:
-    try:
-        # A fork's issues are usually upstream.
-        return github_repository(normalise(source), ("upstream", "origin")) or ""
-    except UserError:
-        return ""
-
-
 def show_evidence_fields(defaults: Mapping[str, str]) -> list[AddEvidence] | None:
     """The evidence that is given, or none while a file that the page lists is lost."""
     st.markdown("**Have a script or a test that fails?** Record it, and drop the file below.")
@@ -166,3 +152,17 @@ def show_evidence_fields(defaults: Mapping[str, str]) -> list[AddEvidence] | Non
     given: list[AddEvidence] = [AddRun(file.name, file.getvalue()) for file in failing]
     given += [AddRun(file.name, file.getvalue(), passing=True) for file in passing]
     return [*given, SetGoodVersion(version.strip())] if version.strip() else given
+
+
+def _use_issue(issue: str, warnings: Sequence[str] = ()) -> None:
+    st.session_state["issue_warnings"] = warnings
+    st.session_state["brought_issue"] = issue
+    st.rerun()
+
+
+def _github_repository_of(source: str) -> str:
+    try:
+        # A fork's issues are usually upstream.
+        return github_repository(normalise(source), ("upstream", "origin")) or ""
+    except UserError:
+        return ""

@@ -16,6 +16,7 @@ from service.workspace import Workspace, default_home, visitors_folder
 from storage.files import write_whole
 
 VISITORS_IN_MEMORY = 200
+_LOGGED_OUT_FILE = "logged-out"
 
 
 class _VisitorPreferences(Preferences):
@@ -53,9 +54,6 @@ class Host:
         workspace.ledger = self._own.ledger
         workspace.preferences = _VisitorPreferences(workspace.own_folder, self.model, self.budget)
         return workspace
-
-
-_LOGGED_OUT_FILE = "logged-out"
 
 
 def log_out(visitor: str) -> None:

@@ -11,6 +11,38 @@ from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, Cig
 
 MAX_VISIBLE_NODES = 14
+PaneSizes = tuple[tuple[int, int], ...]
+# The pane of a 1440 by 900 window, and what it holds at the smallest legible scale.
+APP_PANE = ((700, 360), (815, 420))
+PRESENTER_PANE = ((520, 260), (620, 300))
+REPLAY_PANE = ((790, 500), (920, 580))
+PADDING = 12
+LINE_HEIGHT = 16
+SIBLING_GAP = 10
+ROW_GAP = 24
+COLUMN_GAP = 46
+MIN_LABEL_WIDTH, MAX_LABEL_WIDTH = 120, 640
+MAX_LABEL_LINES = 4
+MAX_UPRIGHT_LANES = 4
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Shape:
+    is_upright: bool  # the issue is at the top, and else at the right
+    width: int  # of a label
+    lines: int
+
+
+@dataclass(frozen=True)
+class Layout:
+    is_upright: bool
+    size: Point
+    node_size: Point
+    lines: int  # of text in a node
+    corners: dict[str, Point]
+    hung_on: dict[str, str]  # the effect that each cause is drawn next to
+    routes: dict[tuple[str, str], list[Point]]  # from cause to effect
 
 
 def path_to_issue(cig: Cig, id_: str) -> list[str]:
@@ -74,45 +106,6 @@ def nodes_without_guesses(cig: Cig, selected: str | None) -> set[str]:
     return {id_ for it in (*told, selected or ROOT) for id_ in path_to_issue(cig, it)}
 
 
-PaneSizes = tuple[tuple[int, int], ...]
-
-# The pane of a 1440 by 900 window, and what it holds at the smallest legible scale.
-APP_PANE = ((700, 360), (815, 420))
-PRESENTER_PANE = ((520, 260), (620, 300))
-REPLAY_PANE = ((790, 500), (920, 580))
-PADDING = 12
-LINE_HEIGHT = 16
-SIBLING_GAP = 10
-ROW_GAP = 24
-COLUMN_GAP = 46
-MIN_LABEL_WIDTH, MAX_LABEL_WIDTH = 120, 640
-MAX_LABEL_LINES = 4
-MAX_UPRIGHT_LANES = 4
-
-
-@dataclass(frozen=True)
-class Shape:
-    is_upright: bool  # the issue is at the top, and else at the right
-    width: int  # of a label
-    lines: int
-
-
-def _levels(graph: "nx.DiGraph[str]") -> dict[str, int]:
-    """Each node's distance from the issue, by its longest path."""
-
-    @cache
-    def level(id_: str) -> int:
-        return 1 + max(map(level, graph[id_]), default=-1)
-
-    return {id_: level(id_) for id_ in graph}
-
-
-def _parents(graph: "nx.DiGraph[str]") -> dict[str, str]:
-    """For each cause, the effect that it is drawn next to."""
-    levels = _levels(graph)
-    return {id_: max(graph[id_], key=levels.__getitem__) for id_ in graph if graph[id_]}
-
-
 def shape_for(graph: "nx.DiGraph[str]", rooms: PaneSizes) -> Shape | None:
     """None if it cannot be read whole. Edges run from cause to effect."""
     depth = max(_levels(graph).values()) + 1
@@ -137,24 +130,6 @@ def smallest_shape(graph: "nx.DiGraph[str]") -> Shape:
     """For one that has to be scrolled."""
     is_chain = all(degree <= 1 for _, degree in graph.in_degree)
     return Shape(True, MAX_LABEL_WIDTH, 1) if is_chain else Shape(False, 160, 1)
-
-
-def _label_size(room: int, count: int, gap: int) -> int:
-    return (room + gap) // count - gap - PADDING
-
-
-Point = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Layout:
-    is_upright: bool
-    size: Point
-    node_size: Point
-    lines: int  # of text in a node
-    corners: dict[str, Point]
-    hung_on: dict[str, str]  # the effect that each cause is drawn next to
-    routes: dict[tuple[str, str], list[Point]]  # from cause to effect
 
 
 def lay_out_graph(graph: "nx.DiGraph[str]", shape: Shape) -> Layout:
@@ -195,6 +170,26 @@ def lay_out_graph(graph: "nx.DiGraph[str]", shape: Shape) -> Layout:
         _parents(graph),
         {(cause, effect): route(cause, effect) for cause, effect in graph.edges},
     )
+
+
+def _levels(graph: "nx.DiGraph[str]") -> dict[str, int]:
+    """Each node's distance from the issue, by its longest path."""
+
+    @cache
+    def level(id_: str) -> int:
+        return 1 + max(map(level, graph[id_]), default=-1)
+
+    return {id_: level(id_) for id_ in graph}
+
+
+def _parents(graph: "nx.DiGraph[str]") -> dict[str, str]:
+    """For each cause, the effect that it is drawn next to."""
+    levels = _levels(graph)
+    return {id_: max(graph[id_], key=levels.__getitem__) for id_ in graph if graph[id_]}
+
+
+def _label_size(room: int, count: int, gap: int) -> int:
+    return (room + gap) // count - gap - PADDING
 
 
 def _lanes(graph: "nx.DiGraph[str]") -> dict[str, int]:

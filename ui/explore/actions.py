@@ -18,28 +18,12 @@ from ui.session import BRIEF_WAIT, forget_job, start_job, workspace
 
 # Offline iterations take milliseconds. Run slows them to a pace that can be watched and stopped.
 RUN_PACE_SECONDS = 0.9
-
 _KEEP_THE_SELECTION = (commands.Prune, commands.Restore, commands.NotHere)
 
 
 def send(tab: Tab, command: Command) -> None:
     _dispatch(tab, command)
     st.rerun()
-
-
-def _dispatch(tab: Tab, command: Command) -> None:
-    """Whatever needs the repository or a reasoner goes to the background."""
-    # Here, so that no way of asking a reasoner skips the review. The first search has no graph.
-    if isinstance(command, commands.ReasonerCommand) and tab.explorer.step:
-        command = msgspec.structs.replace(command, review=tab.is_reviewing)
-    is_slow = isinstance(
-        command,
-        commands.ReasonerCommand | commands.Observe | commands.Reply | commands.ChangeSource,
-    )
-    if is_slow or isinstance(command, commands.EvidenceEdit):
-        _apply_in_background(tab, command)
-    else:
-        st.session_state["fault"] = try_apply(tab, command)
 
 
 def try_apply(tab: Tab, command: Command) -> UserError | None:
@@ -102,6 +86,21 @@ def retry(tab: Tab) -> None:
         send(tab, tab.draft.command)
     else:
         send(tab, command or commands.Search())
+
+
+def _dispatch(tab: Tab, command: Command) -> None:
+    """Whatever needs the repository or a reasoner goes to the background."""
+    # Here, so that no way of asking a reasoner skips the review. The first search has no graph.
+    if isinstance(command, commands.ReasonerCommand) and tab.explorer.step:
+        command = msgspec.structs.replace(command, review=tab.is_reviewing)
+    is_slow = isinstance(
+        command,
+        commands.ReasonerCommand | commands.Observe | commands.Reply | commands.ChangeSource,
+    )
+    if is_slow or isinstance(command, commands.EvidenceEdit):
+        _apply_in_background(tab, command)
+    else:
+        st.session_state["fault"] = try_apply(tab, command)
 
 
 def _apply_in_background(tab: Tab, command: Command) -> None:

@@ -81,6 +81,31 @@ def add_code(tab: Tab, vertex: Vertex | None = None) -> None:
             command_button(tab, "Map it", commands.Map(id_, vertex.id, role))
 
 
+def command_button(tab: Tab, name: str, command: Command, of: str = "") -> None:
+    if st.button(name, key=f"offer-{name}-{of}", type="secondary" if of else "primary"):
+        apply_and_close(tab, command)
+
+
+def apply_and_close(tab: Tab, command: Command, **state: object) -> None:
+    """Closes the dialog and sets that state, unless the command is refused."""
+    if refusal := actions.try_apply(tab, command):
+        show_error(str(refusal), key="refusal")
+    else:
+        st.session_state.update(state)
+        st.rerun()
+
+
+@dialog("The root-cause note", width="large")
+def edit_root_cause_note(tab: Tab) -> None:
+    explorer, cig = tab.explorer, tab.cig
+    causes = confirmed_code(cig)
+    for vertex in causes:
+        _show_own_words_form(
+            tab, vertex, f"in {code_span(vertex.name)}" if len(causes) > 1 else "there"
+        )
+    panel("note", note=export(explorer, Format.NOTE), caution=notice(explorer, Format.NOTE))
+
+
 def _search_for_vertex(tab: Tab) -> Vertex | None:
     query = st.text_input(
         "Find code", placeholder="A name such as Cart.total, or words in the code"
@@ -114,31 +139,6 @@ def _select_node(tab: Tab, label: str, ids: list[str], default: str | None = Non
 def _psi_field(label: str, value: float) -> float:
     # With bounds, the field would keep its old value, and the command could not refuse the new.
     return st.number_input(label, value=float(value), step=0.05, width=150)
-
-
-def command_button(tab: Tab, name: str, command: Command, of: str = "") -> None:
-    if st.button(name, key=f"offer-{name}-{of}", type="secondary" if of else "primary"):
-        apply_and_close(tab, command)
-
-
-def apply_and_close(tab: Tab, command: Command, **state: object) -> None:
-    """Closes the dialog and sets that state, unless the command is refused."""
-    if refusal := actions.try_apply(tab, command):
-        show_error(str(refusal), key="refusal")
-    else:
-        st.session_state.update(state)
-        st.rerun()
-
-
-@dialog("The root-cause note", width="large")
-def edit_root_cause_note(tab: Tab) -> None:
-    explorer, cig = tab.explorer, tab.cig
-    causes = confirmed_code(cig)
-    for vertex in causes:
-        _show_own_words_form(
-            tab, vertex, f"in {code_span(vertex.name)}" if len(causes) > 1 else "there"
-        )
-    panel("note", note=export(explorer, Format.NOTE), caution=notice(explorer, Format.NOTE))
 
 
 def _show_own_words_form(tab: Tab, vertex: Vertex, where: str) -> None:

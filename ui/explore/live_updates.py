@@ -18,75 +18,13 @@ from ui.explore.tab import Tab, go_to_step, remember_fork
 from ui.session import current_job, forget_job, jobs, rerun_if_inaccessible, workspace
 
 STEP_POLL_SECONDS = 0.8
-
-
-def _remember_head(tab: Tab) -> None:
-    """A tab follows from the head of a branch, until it is moved."""
-    if not tab.ahead and not tab.is_mid_explanation:
-        st.session_state["head"] = _place(tab.explorer)
-    elif not _is_following(tab.explorer):
-        st.session_state.pop("head", None)
-
-
-def _catch_up(explorer: Explorer) -> Explorer:
-    """Past all that was added since this tab was at the head, even while it showed another page."""
-    if not _is_following(explorer):
-        return explorer
-    tip = explorer.at_tip()
-    if tip.number is not None and tip is not explorer:
-        go_to_step(tip.number)
-        st.session_state["head"] = _place(tip)  # though yet another step may have come by now
-    return tip
-
-
-def _job_token_at(explorer: Explorer) -> str | None:
-    """The token of a job at work on this very step. Any other must not take the tab away."""
-    token = jobs().running_on(explorer.exploration.id)
-    job = jobs().get(token or "")
-    where = job and (job.reached or job.on)
-    return token if where and where.number == explorer.number else None
+FILE_POLL_SECONDS = 1.5
 
 
 def watch_steps(tab: Tab) -> None:
     with st.container(key="follower"):
         if not tab.running:  # a job of this process is watched more closely
             _poll_steps(tab, monotonic())
-
-
-@st.fragment(run_every=STEP_POLL_SECONDS)
-def _poll_steps(tab: Tab, since: float) -> None:
-    explorer = tab.explorer
-    # A fragment also runs once with the page, when nothing can be new.
-    if monotonic() - since < STEP_POLL_SECONDS / 2:
-        return
-    rerun_if_inaccessible(explorer)
-    if is_dialog_open():
-        return
-    has_news = explorer.newest != (tab.markers[-1].number if tab.markers else None)
-    # An agent's proposal that is held for review adds no step.
-    has_news |= (
-        tab.is_reviewing and not tab.draft and not tab.is_run_elsewhere and bool(explorer.draft)
-    )
-    is_behind = tab.ahead and _is_following(explorer)
-    has_work_changed = explorer.is_running != tab.is_run_elsewhere or _job_token_at(explorer)
-    if has_news or is_behind or has_work_changed or _is_cost_settled(tab):
-        if tab.failed and (has_news or is_behind):
-            forget_job()  # which would hold the tab at the step where it failed
-        st.rerun()
-
-
-def _is_cost_settled(tab: Tab) -> bool:
-    """A reply that comes after Stop replaces the estimate in the header."""
-    is_estimate = any(call.ending is CallEnding.UNANSWERED for call in tab.model_calls)
-    return is_estimate and tab.explorer.model_calls != tab.model_calls
-
-
-def _place(explorer: Explorer) -> tuple[str, int | None]:
-    return explorer.exploration.id, explorer.number
-
-
-def _is_following(explorer: Explorer) -> bool:
-    return bool(st.session_state.get("head") == _place(explorer))
 
 
 def show_newer_steps_button(tab: Tab) -> None:
@@ -143,17 +81,6 @@ def open_tab() -> Tab | None:
     return tab
 
 
-def _resume_or_newest(id_: str, number: str | None) -> tuple[Explorer, UserError | None]:
-    try:
-        return resume(workspace(), id_, None if number is None else int(number)), None
-    except (ValueError, OverflowError, UserError):
-        missing = UserError(f"This exploration has no step {number}, so here is its newest.")
-        return resume(workspace(), id_), missing
-
-
-FILE_POLL_SECONDS = 1.5
-
-
 def show_edits_notice(tab: Tab) -> None:
     def go_on(picked: dict[str, str]) -> None:
         if picked.get("place") == tab.place and not tab.is_busy:
@@ -167,6 +94,77 @@ def watch_files(tab: Tab) -> None:
     with st.container(key="watcher"):
         if tab.explorer.step and not tab.running and tab.explorer.watcher.can_change:
             _poll_files(tab, tab.edits, monotonic())
+
+
+def _remember_head(tab: Tab) -> None:
+    """A tab follows from the head of a branch, until it is moved."""
+    if not tab.ahead and not tab.is_mid_explanation:
+        st.session_state["head"] = _place(tab.explorer)
+    elif not _is_following(tab.explorer):
+        st.session_state.pop("head", None)
+
+
+def _catch_up(explorer: Explorer) -> Explorer:
+    """Past all that was added since this tab was at the head, even while it showed another page."""
+    if not _is_following(explorer):
+        return explorer
+    tip = explorer.at_tip()
+    if tip.number is not None and tip is not explorer:
+        go_to_step(tip.number)
+        st.session_state["head"] = _place(tip)  # though yet another step may have come by now
+    return tip
+
+
+def _job_token_at(explorer: Explorer) -> str | None:
+    """The token of a job at work on this very step. Any other must not take the tab away."""
+    token = jobs().running_on(explorer.exploration.id)
+    job = jobs().get(token or "")
+    where = job and (job.reached or job.on)
+    return token if where and where.number == explorer.number else None
+
+
+@st.fragment(run_every=STEP_POLL_SECONDS)
+def _poll_steps(tab: Tab, since: float) -> None:
+    explorer = tab.explorer
+    # A fragment also runs once with the page, when nothing can be new.
+    if monotonic() - since < STEP_POLL_SECONDS / 2:
+        return
+    rerun_if_inaccessible(explorer)
+    if is_dialog_open():
+        return
+    has_news = explorer.newest != (tab.markers[-1].number if tab.markers else None)
+    # An agent's proposal that is held for review adds no step.
+    has_news |= (
+        tab.is_reviewing and not tab.draft and not tab.is_run_elsewhere and bool(explorer.draft)
+    )
+    is_behind = tab.ahead and _is_following(explorer)
+    has_work_changed = explorer.is_running != tab.is_run_elsewhere or _job_token_at(explorer)
+    if has_news or is_behind or has_work_changed or _is_cost_settled(tab):
+        if tab.failed and (has_news or is_behind):
+            forget_job()  # which would hold the tab at the step where it failed
+        st.rerun()
+
+
+def _is_cost_settled(tab: Tab) -> bool:
+    """A reply that comes after Stop replaces the estimate in the header."""
+    is_estimate = any(call.ending is CallEnding.UNANSWERED for call in tab.model_calls)
+    return is_estimate and tab.explorer.model_calls != tab.model_calls
+
+
+def _place(explorer: Explorer) -> tuple[str, int | None]:
+    return explorer.exploration.id, explorer.number
+
+
+def _is_following(explorer: Explorer) -> bool:
+    return bool(st.session_state.get("head") == _place(explorer))
+
+
+def _resume_or_newest(id_: str, number: str | None) -> tuple[Explorer, UserError | None]:
+    try:
+        return resume(workspace(), id_, None if number is None else int(number)), None
+    except (ValueError, OverflowError, UserError):
+        missing = UserError(f"This exploration has no step {number}, so here is its newest.")
+        return resume(workspace(), id_), missing
 
 
 @st.fragment(run_every=FILE_POLL_SECONDS)

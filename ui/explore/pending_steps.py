@@ -22,6 +22,8 @@ from ui.explore.tab import Tab
 from ui.reasoner_settings import current_choice
 from ui.session import host
 
+_REVISIONS = "revisions"  # the value of their tick
+
 
 def is_waiting(tab: Tab) -> bool:
     draft = tab.draft
@@ -70,48 +72,6 @@ def show_prompt(tab: Tab) -> bool:
     return False
 
 
-def _pending_prompt(draft: Draft) -> Prompt | None:
-    return draft.pending if current_choice().kind is ReasonerKind.PASTE else None
-
-
-def _show_paste_form(tab: Tab, draft: Draft, prompt: Prompt) -> None:
-    key = tab.key(f"reply-{len(draft.exchanges)}")
-    advice = next((advice_on_refusal(it) for it in draft.exchanges[-1:] if it.refused), None)
-    with st.container(key="pasting", border=True, gap="xsmall"):
-        panel("paste", prompt=prompt, advice=advice)
-        with st.container(key="prompt"):
-            st.code(prompt.text, language=None, wrap_lines=True, height=380)
-        placeholder = "Paste the reply here"
-        st.text_area(
-            "Reply", key=key, height=150, placeholder=placeholder, label_visibility="collapsed"
-        )
-        with st.container(horizontal=True):
-            st.button(
-                "Use this reply",
-                key=f"use-{key}",
-                type="primary",
-                on_click=lambda: actions.send(
-                    tab, commands.Reply(prompt.text, st.session_state[key])
-                ),
-            )
-            st.button("Discard", on_click=partial(actions.send, tab, commands.Discard()))
-
-
-def _ask_for_new_source(tab: Tab) -> None:
-    key = tab.key("other-source")
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        source = tab.explorer.snapshot.source
-        st.text_input("Where the repository is now", source, key=key, disabled=bool(host()))
-        st.button(
-            "Go on with the code there",
-            type="primary",
-            on_click=lambda: actions.send(tab, commands.ChangeSource(st.session_state[key])),
-        )
-
-
-_REVISIONS = "revisions"  # the value of their tick
-
-
 def preview_proposal(tab: Tab) -> Tab:
     """The tab itself, if no proposal waits or an edit stands in its way."""
     draft = tab.explorer.draft if tab.draft else None  # a tick redraws only a fragment
@@ -153,3 +113,42 @@ def show_proposal(tab: Tab, shown: Tab) -> bool:
         else [],
     )
     return True
+
+
+def _pending_prompt(draft: Draft) -> Prompt | None:
+    return draft.pending if current_choice().kind is ReasonerKind.PASTE else None
+
+
+def _show_paste_form(tab: Tab, draft: Draft, prompt: Prompt) -> None:
+    key = tab.key(f"reply-{len(draft.exchanges)}")
+    advice = next((advice_on_refusal(it) for it in draft.exchanges[-1:] if it.refused), None)
+    with st.container(key="pasting", border=True, gap="xsmall"):
+        panel("paste", prompt=prompt, advice=advice)
+        with st.container(key="prompt"):
+            st.code(prompt.text, language=None, wrap_lines=True, height=380)
+        placeholder = "Paste the reply here"
+        st.text_area(
+            "Reply", key=key, height=150, placeholder=placeholder, label_visibility="collapsed"
+        )
+        with st.container(horizontal=True):
+            st.button(
+                "Use this reply",
+                key=f"use-{key}",
+                type="primary",
+                on_click=lambda: actions.send(
+                    tab, commands.Reply(prompt.text, st.session_state[key])
+                ),
+            )
+            st.button("Discard", on_click=partial(actions.send, tab, commands.Discard()))
+
+
+def _ask_for_new_source(tab: Tab) -> None:
+    key = tab.key("other-source")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        source = tab.explorer.snapshot.source
+        st.text_input("Where the repository is now", source, key=key, disabled=bool(host()))
+        st.button(
+            "Go on with the code there",
+            type="primary",
+            on_click=lambda: actions.send(tab, commands.ChangeSource(st.session_state[key])),
+        )

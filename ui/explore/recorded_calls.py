@@ -19,6 +19,9 @@ from ui.explore.tab import Tab
 _CELL = r"[\w.+-]+|…"
 _ROW = rf"\[(?:{_CELL})(?:, (?:{_CELL}))*\]"
 _MATRIX = re.compile(rf"(\w*\(?\[)({_ROW}(?:, {_ROW})+)(\][^\[\]'\"]*)")
+CALLS_PER_PAGE = 50
+CALLERS_SHOWN = 6
+MAX_VALUE_LENGTH = 40
 
 
 def align_matrix(value: str) -> str:
@@ -87,25 +90,6 @@ def handle_answer(tab: Tab, picked: dict[str, str]) -> None:
         actions.send(tab, commands.Withdraw(picked["withdraw"]))
 
 
-def _effects_of_answer(tab: Tab) -> dict[str, Any]:
-    before, after = tab.explorer.at(tab.step.parent).debug_session, tab.explorer.debug_session
-    assert before is not None
-    assert after is not None
-    assert tab.call_explained is not None
-    above = after.wrong_call_above(tab.call_explained)
-    return {
-        "before": before.suspects_left,
-        "after": after.suspects_left,
-        "beneath": int(after.tree.ends[tab.call_explained]) - tab.call_explained - 1,
-        "effect": None if above is None else call_name(after.tree.run, above),
-    }
-
-
-CALLS_PER_PAGE = 50
-CALLERS_SHOWN = 6
-MAX_VALUE_LENGTH = 40
-
-
 def show_call_tree(tab: Tab, debug_session: DebugSession, switch: OnPick) -> None:
     tree, selected = debug_session.tree, tab.selection.call
     place = (tab.place, selected)
@@ -151,3 +135,17 @@ def show_call_tree(tab: Tab, debug_session: DebugSession, switch: OnPick) -> Non
         at_a_time=CALLS_PER_PAGE,
         selected=selected,
     )
+
+
+def _effects_of_answer(tab: Tab) -> dict[str, Any]:
+    before, after = tab.explorer.at(tab.step.parent).debug_session, tab.explorer.debug_session
+    assert before is not None
+    assert after is not None
+    assert tab.call_explained is not None
+    above = after.wrong_call_above(tab.call_explained)
+    return {
+        "before": before.suspects_left,
+        "after": after.suspects_left,
+        "beneath": int(after.tree.ends[tab.call_explained]) - tab.call_explained - 1,
+        "effect": None if above is None else call_name(after.tree.run, above),
+    }

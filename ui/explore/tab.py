@@ -27,34 +27,6 @@ from ui.session import forget_job
 
 # The parts of an iteration, as Explain walks through them.
 PARTS = ("choose", "observe", "reason", "merge")
-
-
-def is_mode_on(mode: str) -> bool:
-    """`explain`, `review` or `present`. They are in the URL, so a reload keeps them."""
-    return mode in st.query_params
-
-
-def toggle_mode(mode: str) -> None:
-    if st.query_params.pop(mode, None) is None:
-        st.query_params[mode] = "on"
-    if mode == "explain":
-        go_to_part(PARTS[0])
-
-
-def go_to_step(number: int, part: str | None = None) -> None:
-    forget_job()
-    st.query_params["step"] = str(number)
-    go_to_part(part)
-    st.session_state["visit"] = new_token()
-
-
-def go_to_part(part: str | None) -> None:
-    if part and is_mode_on("explain"):
-        st.query_params["part"] = part
-    elif "part" in st.query_params:
-        del st.query_params["part"]
-
-
 _BEFORE_A_QUESTION = (
     StepKind.SEARCH,
     StepKind.ITERATION,
@@ -251,6 +223,32 @@ class Tab:
             self.select(self.selection.came_from or self.selection)
         elif "step" in picked and not self.is_busy:
             go_to_step(int(picked["step"]))
+
+
+def is_mode_on(mode: str) -> bool:
+    """`explain`, `review` or `present`. They are in the URL, so a reload keeps them."""
+    return mode in st.query_params
+
+
+def toggle_mode(mode: str) -> None:
+    if st.query_params.pop(mode, None) is None:
+        st.query_params[mode] = "on"
+    if mode == "explain":
+        go_to_part(PARTS[0])
+
+
+def go_to_step(number: int, part: str | None = None) -> None:
+    forget_job()
+    st.query_params["step"] = str(number)
+    go_to_part(part)
+    st.session_state["visit"] = new_token()
+
+
+def go_to_part(part: str | None) -> None:
+    if part and is_mode_on("explain"):
+        st.query_params["part"] = part
+    elif "part" in st.query_params:
+        del st.query_params["part"]
 
 
 def remember_fork(before: Explorer, after: Explorer) -> None:

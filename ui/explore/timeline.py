@@ -11,26 +11,14 @@ from ui.components import panel
 from ui.explore import actions, pending_steps
 from ui.explore.tab import PARTS, Tab, go_to_part, go_to_step
 
+PLAY_SECONDS = 1.6
+
 
 def go_forward(tab: Tab) -> None:
     if tab.part and tab.part != PARTS[-1]:
         go_to_part(PARTS[PARTS.index(tab.part) + 1])
     elif tab.ahead:
         go_to_step(tab.ahead.number, PARTS[0])
-
-
-def _go_back(tab: Tab) -> None:
-    if tab.part and tab.part != PARTS[0]:
-        go_to_part(PARTS[PARTS.index(tab.part) - 1])
-    elif tab.explorer.step and tab.step.parent is not None:
-        go_to_step(tab.step.parent)
-
-
-def _undo(tab: Tab) -> None:
-    """Unlike Back, it leaves the branch: Forward then goes on where the story was."""
-    if (last := last_done(tab.explorer.line)) and last.parent is not None:
-        st.session_state.pop("towards", None)
-        go_to_step(last.parent)
 
 
 def handle_key(tab: Tab, key: str) -> None:
@@ -49,9 +37,6 @@ def handle_key(tab: Tab, key: str) -> None:
         _undo(tab)
     elif key == "p" and selected and not tab.is_mid_explanation:
         actions.send(tab, (commands.Restore if selected.pruned else commands.Prune)(selected.id))
-
-
-PLAY_SECONDS = 1.6
 
 
 def show(tab: Tab) -> None:
@@ -86,14 +71,6 @@ def show(tab: Tab) -> None:
             _play(tab, monotonic())
 
 
-@st.fragment(run_every=PLAY_SECONDS)
-def _play(tab: Tab, since: float) -> None:
-    # A fragment also runs once with the page, and that is not yet time.
-    if monotonic() - since > PLAY_SECONDS / 2:
-        go_forward(tab)
-        st.rerun()
-
-
 def show_branches(tab: Tab) -> None:
     found = branches(tab.markers)
     current = branch_of(tab.markers, tab.step.number)
@@ -114,6 +91,28 @@ def show_step_note(tab: Tab) -> None:
         "Note", icon=":material/edit_note:", type="tertiary", size="small", key=tab.key("note")
     ):
         _show_label_field(tab, "A note on this step", Note, note)
+
+
+def _go_back(tab: Tab) -> None:
+    if tab.part and tab.part != PARTS[0]:
+        go_to_part(PARTS[PARTS.index(tab.part) - 1])
+    elif tab.explorer.step and tab.step.parent is not None:
+        go_to_step(tab.step.parent)
+
+
+def _undo(tab: Tab) -> None:
+    """Unlike Back, it leaves the branch: Forward then goes on where the story was."""
+    if (last := last_done(tab.explorer.line)) and last.parent is not None:
+        st.session_state.pop("towards", None)
+        go_to_step(last.parent)
+
+
+@st.fragment(run_every=PLAY_SECONDS)
+def _play(tab: Tab, since: float) -> None:
+    # A fragment also runs once with the page, and that is not yet time.
+    if monotonic() - since > PLAY_SECONDS / 2:
+        go_forward(tab)
+        st.rerun()
 
 
 def _show_label_field(tab: Tab, label: str, command: type[NameBranch | Note], text: str) -> None:

@@ -1,1 +1,0 @@
-"""The Evaluate page: starting a run, and reading its results."""
