@@ -1,1 +1,1 @@
-"""Measurements. Run each as `python -m benchmarks.NAME`."""
+"""Measurements. Run each as `python -m benchmarks.FOLDER.NAME`."""

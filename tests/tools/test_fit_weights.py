@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from benchmarks import fitting
+from benchmarks.accuracy.calibration import calibration_error
 from benchmarks.dataset import Row
 from benchmarks.regression import Example, fit_logistic, fit_softmax
-from benchmarks.reliability import calibration_error
 from core.evidence.report.relevance import ORIGIN, WEIGHTS_FILE
 from tests.support import ISSUE, SHARE, SHOP, TOTAL
 

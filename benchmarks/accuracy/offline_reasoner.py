@@ -1,6 +1,6 @@
 """Scores the offline reasoner's real steps, with the shipped weights.
 
-python -m benchmarks.accuracy DATASET... [--clones FOLDER] [--plot FILE]
+python -m benchmarks.accuracy.offline_reasoner DATASET... [--clones FOLDER] [--plot FILE]
 """
 
 from collections import Counter, defaultdict
@@ -11,10 +11,11 @@ from statistics import fmean, median
 
 import typer
 
-from benchmarks import reliability, reviewer
+from benchmarks import reviewer
+from benchmarks.accuracy import calibration
+from benchmarks.accuracy.calibration import Outcomes, calibration_error, error_by_chance
 from benchmarks.baseline import plain_bm25
 from benchmarks.dataset import Row, indexed_rows, misplaced, stepped
-from benchmarks.reliability import Outcomes, calibration_error, error_by_chance
 from benchmarks.tables import COLUMNS, Measured, gain, percent, print_means, print_table, values
 from core.cig.graph import Cig
 from core.cig.iteration import Case
@@ -125,7 +126,7 @@ def report_calibration(trials: Sequence[Trial], plot: Path | None) -> None:
     print_table("Functions by score", ["Score", "Top 1", "Top 5"], bands)
     if plot:
         panels = {level.title(): outcomes(level, 5) for level in LEVELS}
-        plot.write_text(reliability.plot(panels), encoding="utf-8")
+        plot.write_text(calibration.plot(panels), encoding="utf-8")
 
 
 def report_steering(trials: Sequence[Trial]) -> None:

@@ -1,0 +1,1 @@
+"""How often the ranking finds the code that a fix changed."""

@@ -1,0 +1,1 @@
+"""How the code graph's call edges compare with those that other tools find."""

@@ -1,0 +1,1 @@
+"""Whether killed processes and damaged input lose data or cause a crash."""

@@ -1,0 +1,1 @@
+"""The rows that the benchmarks measure and the weights are fitted on."""
