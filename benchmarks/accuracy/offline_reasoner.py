@@ -11,11 +11,9 @@ from statistics import fmean, median
 
 import typer
 
-from benchmarks import reviewer
-from benchmarks.accuracy import calibration
+from benchmarks.accuracy import calibration, simulated_reviewer
+from benchmarks.accuracy.bm25_baseline import plain_bm25
 from benchmarks.accuracy.calibration import Outcomes, calibration_error, error_by_chance
-from benchmarks.baseline import plain_bm25
-from benchmarks.dataset import Row, indexed_rows, misplaced, stepped
 from benchmarks.tables import COLUMNS, Measured, gain, percent, print_means, print_table, values
 from core.cig.graph import Cig
 from core.cig.iteration import Case
@@ -28,6 +26,7 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.model import bare_name
 from core.rdfs.text_index import IDENTIFIER
 from core.reasoners.offline.reasoner import OfflineReasoner
+from tools.datasets.rows import Row, explore_row, index_rows, rows_of_other_projects
 
 BUDGETS = (0, 1, 2, 3, 5, DEFAULT_ITERATIONS)
 BANDS = ((0, 0.15), (0.15, 0.3), (0.3, 0.5), (0.5, 0.7), (0.7, 1.01))
@@ -50,7 +49,7 @@ class Trial:
 
 def explored(row: Row, rdfs: Rdfs, iterations: int = DEFAULT_ITERATIONS) -> Trial:
     relevance = retrieve(rdfs, row.problem_statement)
-    cigs: list[Cig] = stepped(row, relevance, OfflineReasoner(), iterations)
+    cigs: list[Cig] = explore_row(row, relevance, OfflineReasoner(), iterations)
     return Trial(row, Case(row.problem_statement, relevance, cigs[-1]), list(map(rank, cigs)))
 
 
@@ -95,7 +94,7 @@ def report_groups(trials: Sequence[Trial]) -> None:
 
 
 def report_misplaced(trials: Sequence[Trial]) -> None:
-    others = misplaced([it.row for it in trials])
+    others = rows_of_other_projects([it.row for it in trials])
     wrong = [explored(row, it.case.rdfs, 0) for row, it in zip(others, trials, strict=True)]
     rows = (
         [name, percent([it.case.cig.has_no_lead for it in found])]
@@ -131,12 +130,14 @@ def report_calibration(trials: Sequence[Trial], plot: Path | None) -> None:
 
 def report_steering(trials: Sequence[Trial]) -> None:
     cases = [(it.case, it.truth.functions) for it in trials]
-    fixed = [reviewer.reading_down(*case) for case in cases]
+    fixed = [simulated_reviewer.reading_down(*case) for case in cases]
     rows = []
     for name, counts in {
         "Reads down the list": fixed,
-        "Says “not here”, and steps": [reviewer.steering(*it, prunes=False) for it in cases],
-        "Also prunes": [reviewer.steering(*it, prunes=True) for it in cases],
+        "Says “not here”, and steps": [
+            simulated_reviewer.steering(*it, prunes=False) for it in cases
+        ],
+        "Also prunes": [simulated_reviewer.steering(*it, prunes=True) for it in cases],
     }.items():
         saved = estimate([a - b for a, b in zip(fixed, counts, strict=True)])
         within = (percent([n <= k for n in counts], interval=False) for k in (3, 5, 10, 20))
@@ -147,7 +148,7 @@ def report_steering(trials: Sequence[Trial]) -> None:
 
 
 def main(datasets: list[Path], clones: Path | None = None, plot: Path | None = None) -> None:
-    rows = (it for dataset in datasets for it in indexed_rows(dataset, clones=clones))
+    rows = (it for dataset in datasets for it in index_rows(dataset, clones=clones))
     trials = [explored(row, rdfs) for row, rdfs in rows if row.gold["functions"]]
     report_results(trials)
     report_groups(trials)

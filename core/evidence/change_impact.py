@@ -22,7 +22,7 @@ FEW_HOLDERS = 2000  # a word in more vertices says nothing of likeness
 # The chance that a fix changes any second function.
 MORE_THAN_ONE = 0.4
 
-# From `python -m benchmarks.companions`, in natural log odds.
+# From `python -m benchmarks.accuracy.change_impact`, in natural log odds.
 WEIGHTS = {
     "report": 0.64,
     "same_file": 1.19,

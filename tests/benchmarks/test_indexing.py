@@ -1,6 +1,6 @@
 """The manual's commands run with only what the project installs. Nothing here is timed."""
 
-from benchmarks import indexing
+from benchmarks.speed import indexing
 from core.rdfs.languages import LANGUAGES
 
 

@@ -5,12 +5,12 @@ from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
 
-from benchmarks.browsing import button
 from core.exploration.commands import Search
 from service.exploring.explorer import resume, start
 from service.exports.archive import import_json
 from service.workspace import Workspace
 from tests.support import ISSUE, SHOP
+from tests.support.app_server import button
 
 RUN_HAS_ENDED = re.compile("The run stopped|The queue is empty")
 

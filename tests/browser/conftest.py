@@ -5,8 +5,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.browsing import Server
 from tests.browser.app import App
+from tests.support.app_server import Server
 from tests.support.github_server import github
 
 PATIENCE = 45_000  # only a failure or a busy machine waits that long

@@ -1,11 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import Server
 from tests.browser.app import App
 from tests.models.provider import OPENAI, providing
 from tests.models.replies import FINISH
 from tests.support import ISSUE, SHOP
+from tests.support.app_server import Server
 
 PASSPHRASE = "seven green lanterns"
 KEY = "sk-the-hosts-own-key"

@@ -2,10 +2,10 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.browsing import Server
 from tests.browser.app import App
 from tests.runs.shop import FAILING, recording_of
 from tests.support import ISSUE, SHOP
+from tests.support.app_server import Server
 
 
 def start(app):

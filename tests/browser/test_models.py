@@ -8,7 +8,6 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import Server
 from core.exploration import commands
 from core.reasoners.spending import CallEnding, ModelCall, Usage
 from service.exploring.explorer import start
@@ -17,6 +16,7 @@ from tests.models.replies import CAUSE, FINISH, NOTHING, calls
 from tests.runs.shop import run_of
 from tests.sources.support import commit, git_server
 from tests.support import ISSUE, ROOT, SHOP, serving, write
+from tests.support.app_server import Server
 from tests.support.github_server import TITLE
 
 KEY = "sk-typed-in-the-browser"

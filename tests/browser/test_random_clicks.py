@@ -10,9 +10,9 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import Server
 from service.repositories.demos import bundled_demo, demos
 from tests.support import ISSUE
+from tests.support.app_server import Server
 
 SEED = int(os.environ.get("CLICK_SEED", "1"))
 CLICKS = int(os.environ.get("CLICKS", "100"))

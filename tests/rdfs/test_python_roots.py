@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.index_growth import star_imports
+from benchmarks.speed.index_scaling import star_imports
 from core.rdfs.languages.python.symbols import MAX_UNINDEXED_STARS, StarImports
 from tests.rdfs.edges import pairs, uses
 from tests.sources.support import problems_of

@@ -5,12 +5,12 @@ from statistics import fmean
 
 import pytest
 
-from benchmarks.dataset import Row, stepped
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
 from core.evidence.report.relevance import fitted_weights, retrieve
 from core.reasoners.offline.reasoner import OfflineReasoner
 from tests.support import ROOT, SHOP
+from tools.datasets.rows import Row, explore_row
 
 CASES = tomllib.loads((ROOT / "tests/examples/ranking.toml").read_text(encoding="utf-8"))
 PROJECTS = [SHOP, *(ROOT / "assets/demos" / name for name in ("courier", "linkpage", "rota"))]
@@ -31,7 +31,7 @@ def measure(graph_of):
         found = {name: [] for name in FLOORS}
         for true, issue in CASES["reports"].items():
             row, relevance = Row("", "", "", issue, {}), retrieve(rdfs, issue, weights)
-            ranking = rank(stepped(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1])
+            ranking = rank(explore_row(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1])
             ids, answer = ranking.ids["functions"], ranking.answer["functions"]
             found["reciprocal rank"].append(1 / (ids.index(true) + 1) if true in ids else 0)
             found["F1"].append(2 * (true in answer) / (1 + len(answer)))

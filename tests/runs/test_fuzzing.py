@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.fuzzing import SAMPLES, fuzz
+from benchmarks.reliability.fuzzing import SAMPLES, fuzz
 from core.evidence.run_files import read_run
 from service.inputs.files import decode_text
 

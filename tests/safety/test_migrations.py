@@ -8,7 +8,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
 from sqlmodel import SQLModel
 
-from benchmarks.interruptible import with_trial_migration
+from benchmarks.reliability.kill_scenarios import copy_with_trial_migration
 from core.errors import UserError
 from service.exploring.explorer import resume
 from service.workspace import Workspace
@@ -27,7 +27,7 @@ def file(searched, home):
 
 @pytest.fixture
 def migrations(tmp_path):
-    return with_trial_migration(tmp_path / "migrations")
+    return copy_with_trial_migration(tmp_path / "migrations")
 
 
 def test_the_migrations_build_exactly_the_tables():

@@ -30,7 +30,7 @@ def at_once(*actions):
 
 
 def test_a_few_kills_at_random_moments():
-    line = [sys.executable, "-m", "benchmarks.kills", "--kills", "7"]
+    line = [sys.executable, "-m", "benchmarks.reliability.kills", "--kills", "7"]
     done = subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     killed_once_unharmed = re.findall(r"\| 1 \| [01] \| 0 \|$", done.stdout, re.MULTILINE)

@@ -1,4 +1,4 @@
-"""Long explorations and long histories. benchmarks/growth.py has the timings."""
+"""Long explorations and long histories. benchmarks/speed/long_histories.py has the timings."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.growth import fill
+from benchmarks.speed.long_histories import fill_history
 from core.errors import UserError
 from core.exploration import commands
 from core.json_delta import apply_delta, make_delta
@@ -95,7 +95,7 @@ def test_a_replay_repeats_no_line_of_the_step_before(long):
 
 
 def test_history_is_read_a_page_at_a_time(workspace, home):
-    fill(home, 45)
+    fill_history(home, 45)
     pages = [history.page(workspace, "", number) for number in (1, 2, 3, 4)]
     assert [(it.number, len(it.overviews)) for it in pages] == [(1, 20), (2, 20), (3, 5), (3, 5)]
     ids = [it.exploration.id for page in pages[:3] for it in page.overviews]

@@ -5,12 +5,12 @@ import msgspec
 import numpy as np
 import pytest
 
-from benchmarks import fitting
 from benchmarks.accuracy.calibration import calibration_error
-from benchmarks.dataset import Row
-from benchmarks.regression import Example, fit_logistic, fit_softmax
 from core.evidence.report.relevance import ORIGIN, WEIGHTS_FILE
 from tests.support import ISSUE, SHARE, SHOP, TOTAL
+from tools import fit_weights
+from tools.datasets.rows import Row
+from tools.regression import Example, fit_logistic, fit_softmax
 
 # The candidate with the signal is true three times in four.
 EXAMPLES = [
@@ -36,7 +36,7 @@ def test_a_refit_repeats_itself_names_its_origin_and_has_the_shipped_signals(hom
             for repo, issue, id_ in (("a", ISSUE, true), ("b", "A percentage is rounded", SHARE))
         ]
         (tmp_path / "rows.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(rows))
-        fitting.main([tmp_path / "rows.jsonl"], output=tmp_path / "weights.json")
+        fit_weights.main([tmp_path / "rows.jsonl"], output=tmp_path / "weights.json")
         return (tmp_path / "weights.json").read_bytes()
 
     written = refit(SHARE)
@@ -54,7 +54,7 @@ def test_a_fold_ignores_its_project(workspace):
 
     def search_weights(true):
         rows = [Row(repo, repo, "", ISSUE, {"functions": [id_]}) for repo, id_ in true.items()]
-        fitted = fitting.fit([(row, rdfs) for row in rows])
+        fitted = fit_weights.fit([(row, rdfs) for row in rows])
         return {repo: fitted.weights[fold]["search"] for repo, fold in fitted.folds.items()}
 
     one, other = search_weights({"a": SHARE, "b": SHARE}), search_weights({"a": TOTAL, "b": SHARE})

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmarks.agent import agent_in, proposal_about
+from benchmarks.scripted_agent import agent_in, proposal_about
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.archive import Archive, Entry
@@ -49,20 +49,20 @@ Check = Callable[[Path, int], None]
 
 
 @dataclass(frozen=True)
-class Trial:
+class Scenario:
     work: Work
     check: Check
     beside: Work | None = None  # in another process, which is left to finish
 
 
-def with_trial_migration(folder: Path) -> Path:
+def copy_with_trial_migration(folder: Path) -> Path:
     """A copy of the migrations, with one more."""
     shutil.copytree(MIGRATIONS, folder)
     (folder / "versions/9000_trial.py").write_text(_TRIAL_MIGRATION)
     return folder
 
 
-class Trials:
+class Scenarios:
     def __init__(self, scratch: Path) -> None:
         demo = demos()[0]
         self.base, self._issue = scratch / "base", demo.issue
@@ -72,7 +72,7 @@ class Trials:
         for file in Path(self._edited).rglob("*.py"):
             file.write_bytes(file.read_bytes() + b"\ndef added(): ...\n")
         self._graph = as_json(Workspace(scratch / "fresh").repositories.open(self._edited)[1])
-        self._migrations = with_trial_migration(scratch / "migrations")
+        self._migrations = copy_with_trial_migration(scratch / "migrations")
         *_, explorer = self.step(self.base)
         self._id = explorer.exploration.id
         self._archive = explorer.workspace.explorations.archive(self._id)
@@ -86,15 +86,15 @@ class Trials:
         # Alembic is imported here, so that no round is spent on that.
         list(self.migrate(shutil.copytree(self.base, scratch / "migrated")))
 
-    def all(self) -> dict[str, Trial]:
+    def all(self) -> dict[str, Scenario]:
         return {
-            "indexing": Trial(self.index, self.check_index),
-            "stepping": Trial(self.step, self.check_steps),
-            "answering, beside an agent": Trial(self.answer, self.check_answers, self.propose),
-            "an agent, beside answers": Trial(self.propose, self.check_proposals, self.answer),
-            "exporting over a file": Trial(self.export, self.check_export),
-            "importing": Trial(self.import_, self.check_imports),
-            "migrating": Trial(self.migrate, self.check_migration),
+            "indexing": Scenario(self.index, self.check_index),
+            "stepping": Scenario(self.step, self.check_steps),
+            "answering, beside an agent": Scenario(self.answer, self.check_answers, self.propose),
+            "an agent, beside answers": Scenario(self.propose, self.check_proposals, self.answer),
+            "exporting over a file": Scenario(self.export, self.check_export),
+            "importing": Scenario(self.import_, self.check_imports),
+            "migrating": Scenario(self.migrate, self.check_migration),
         }
 
     def index(self, home: Path) -> Iterator[object]:

@@ -1,6 +1,6 @@
 """Measures what recording costs, as multiples of the plain run, and what it keeps.
 
-    python -m benchmarks.recording planted.jsonl FOLDER --python python3.11 python3.12
+    python -m benchmarks.speed.recorder planted.jsonl FOLDER --python python3.11 python3.12
 
 The test file is sqlparse's `tests/test_format.py`, so each Python needs pytest. "Program" is the
 recorded process alone. "Command" adds starting `trace` and writing the file. Times are CPU time,
@@ -18,8 +18,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.indexing import bare_parse
-from benchmarks.planted import GRAPHLOCATOR, Case, planted
+from benchmarks.speed.indexing import bare_parse
 from benchmarks.tables import print_table
 from core.rdfs.languages import language_of
 from core.recording.format import Recording, read_recording
@@ -27,6 +26,7 @@ from core.recording.match_functions import match_recording
 from core.sources.folders import read_sources
 from graphlocator.trace.launch import Request, prepare
 from service.workspace import Workspace
+from tools.datasets.planted_faults import GRAPHLOCATOR, FaultCase, plant_faults
 
 MILLION = """
 class Account:
@@ -112,7 +112,7 @@ def measure(
     return [*times, traced.seconds - plain.seconds, *sizes, loading * 1000, loading / p], recording
 
 
-def has_true_call(case: Case, recording: Recording) -> bool:
+def has_true_call(case: FaultCase, recording: Recording) -> bool:
     called = {recording.functions[it.function] for it in recording.calls}
     return any(
         recording.files[it.file].path.endswith(true.partition("::")[0])
@@ -122,7 +122,7 @@ def has_true_call(case: Case, recording: Recording) -> bool:
     )
 
 
-def report(python: str, cases: list[Case], work: Path, rounds: int) -> None:
+def report(python: str, cases: list[FaultCase], work: Path, rounds: int) -> None:
     rows, found = {}, 0
     for case in cases:
         row, recording = measure(
@@ -153,7 +153,7 @@ def main() -> None:
     parser.add_argument("--python", nargs="+", required=True)
     parser.add_argument("--rounds", type=int, default=2)
     given = parser.parse_args()
-    cases = list(planted(given.rows, given.work))
+    cases = list(plant_faults(given.rows, given.work))
     for python in given.python:
         report(python, cases, given.work.resolve(), given.rounds)
 

@@ -2,9 +2,9 @@ import csv
 import json
 from collections import defaultdict
 
-from benchmarks import rebuild
 from tests.evaluation.support import CODE, RATE_FIX, TOTAL, TOTAL_FIX, jsonl
 from tests.support import write
+from tools.datasets import rebuild
 
 
 def test_rows_are_rebased_onto_their_releases(home, tmp_path, capsys):

@@ -1,6 +1,6 @@
 """Times whole commands as multiples of P, one core's bare tree-sitter parse of the same files.
 
-    python -m benchmarks.indexing pypi:django==4.2 --copies 1 10
+    python -m benchmarks.speed.indexing pypi:django==4.2 --copies 1 10
 
 The source is copied first. Each round starts from an empty data folder and measures P anew.
 """

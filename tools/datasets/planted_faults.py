@@ -1,6 +1,6 @@
 """Sets up faults that were planted in released packages, and records the scripts that show them.
 
-    python -m benchmarks.planted planted.jsonl FOLDER
+    python -m tools.datasets.planted_faults planted.jsonl FOLDER
 
 Each row gets FOLDER/<instance_id>/ with `repo`, `repro.py` and `run.glrun`.
 """
@@ -32,7 +32,7 @@ GRAPHLOCATOR = [
 
 
 @dataclass(frozen=True)
-class Case:
+class FaultCase:
     row: dict[str, Any]
     repo: Path
     script: Path
@@ -53,7 +53,7 @@ class Case:
             raise RuntimeError(f"{self.script} should fail and be recorded: {done.stderr.decode()}")
 
 
-def planted(rows: Path, work: Path) -> Iterator[Case]:
+def plant_faults(rows: Path, work: Path) -> Iterator[FaultCase]:
     """Each row's release with its fault in, and its script outside that copy."""
     work = work.resolve()
     for line in rows.read_text(encoding="utf-8").splitlines():
@@ -63,7 +63,7 @@ def planted(rows: Path, work: Path) -> Iterator[Case]:
             release.parent.mkdir(parents=True, exist_ok=True)
             pypi.download(*release_in(row["source"]), release, language_of, silent)
         folder = work / row["instance_id"]
-        case = Case(row, folder / "repo", folder / "repro.py", folder / "run.glrun")
+        case = FaultCase(row, folder / "repo", folder / "repro.py", folder / "run.glrun")
         if not case.script.exists():  # it is written last
             shutil.rmtree(case.repo, ignore_errors=True)
             shutil.copytree(release, case.repo)
@@ -73,8 +73,8 @@ def planted(rows: Path, work: Path) -> Iterator[Case]:
         yield case
 
 
-def recorded(rows: Path, work: Path, python: str = sys.executable) -> Iterator[Case]:
-    for case in planted(rows, work):
+def recorded(rows: Path, work: Path, python: str = sys.executable) -> Iterator[FaultCase]:
+    for case in plant_faults(rows, work):
         case.record(python)
         yield case
 

@@ -1,4 +1,4 @@
-"""Records each Python demo's script: `python -m benchmarks.demo_runs [--python PYTHON]`.
+"""Records each Python demo's script: `python -m tools.record_demos [--python PYTHON]`.
 
 A demo of a release is recorded only with a PYTHON that has that release installed.
 """
@@ -13,10 +13,10 @@ from tempfile import TemporaryDirectory
 import msgspec
 import typer
 
-from benchmarks.planted import GRAPHLOCATOR
 from core.recording.format import read_recording
 from core.sources.naming import release_in
 from service.repositories.demos import Demo, demos
+from tools.datasets.planted_faults import GRAPHLOCATOR
 
 ROOT = "/demo"
 

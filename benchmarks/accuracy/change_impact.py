@@ -1,4 +1,4 @@
-"""Measures "what else must change?": `python -m benchmarks.companions DATASET`.
+"""Measures "what else must change?": `python -m benchmarks.accuracy.change_impact DATASET`.
 
 On each issue with several true functions, each of them is confirmed in turn, and the others are
 counted among the next 5. Each project is scored with weights fitted on the other projects.
@@ -12,8 +12,6 @@ from statistics import fmean
 import numpy as np
 import typer
 
-from benchmarks.dataset import Row, indexed_rows, stepped
-from benchmarks.regression import Example, fit_softmax
 from benchmarks.tables import percent, print_table
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
@@ -21,6 +19,8 @@ from core.evidence.change_impact import OFFERED, candidates, ties_to
 from core.evidence.report.relevance import retrieve, top_positions, weighted_sum
 from core.rdfs.graph import Rdfs
 from core.reasoners.offline.reasoner import OfflineReasoner
+from tools.datasets.rows import Row, explore_row, index_rows
+from tools.regression import Example, fit_softmax
 
 SHRINKAGE = 1.0
 MOST_CONFIRMED = 3  # of one issue's functions
@@ -42,7 +42,7 @@ class Confirmation:
 def confirmations(row: Row, rdfs: Rdfs) -> Iterator[Confirmation]:
     true = [id_ for id_ in row.gold["functions"] if id_ in rdfs]
     relevance = retrieve(rdfs, row.problem_statement)
-    ranked = rank(stepped(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1]).functions
+    ranked = rank(explore_row(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1]).functions
     for vertex in (rdfs[id_] for id_ in true[:MOST_CONFIRMED]):
         signals = ties_to(relevance, vertex)
         # Any tie at all, or else a good match, which keeps the fitting small.
@@ -94,7 +94,7 @@ def report(cases: list[Confirmation]) -> None:
 
 
 def main(dataset: Path) -> None:
-    several = ((row, rdfs) for row, rdfs in indexed_rows(dataset) if len(row.gold["functions"]) > 1)
+    several = ((row, rdfs) for row, rdfs in index_rows(dataset) if len(row.gold["functions"]) > 1)
     report([it for row, rdfs in several for it in confirmations(row, rdfs)])
 
 

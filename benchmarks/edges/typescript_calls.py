@@ -1,6 +1,6 @@
 """Compares TypeScript's call edges with the compiler's own definitions.
 
-    NODE_PATH=FOLDER/node_modules python -m benchmarks.typescript_edges CHECKOUT
+    NODE_PATH=FOLDER/node_modules python -m benchmarks.edges.typescript_calls CHECKOUT
 
 FOLDER is where `npm install typescript@5` was run. The checkout needs no install: its own packages
 are linked into its `node_modules`, as a package manager would link them.

@@ -1,6 +1,6 @@
 """Spoils recordings and coverage files at random, and gives them to the readers.
 
-    python -m benchmarks.fuzzing [--rounds 2000] [--seed 0]
+    python -m benchmarks.reliability.fuzzing [--rounds 2000] [--seed 0]
 
 Each must be refused in a sentence, or give a run that can be stored, exported and asked about.
 A round spoils each sample once: its bytes, lines or numbers, or a value in its JSON or tables.

@@ -1,4 +1,4 @@
-"""Input tokens for each issue: `python -m benchmarks.prompt_size DATASET`.
+"""Input tokens for each issue: `python -m benchmarks.speed.prompt_size DATASET`.
 
 Scripted models take the agents through a short, a longer and an endless exploration.
 """
@@ -10,7 +10,6 @@ from statistics import fmean
 
 import typer
 
-from benchmarks.dataset import indexed_rows, stepped
 from core.evidence.report.relevance import retrieve
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.agents.token_budget import count_tokens
@@ -18,6 +17,7 @@ from core.reasoners.channel import ReplySchema
 from core.reasoners.llm.litellm_import import litellm
 from core.reasoners.spending import Usage
 from core.reasoners.transcript import Exchange, Prompt, Transcript
+from tools.datasets.rows import explore_row, index_rows
 
 ITERATIONS = 10
 SENTENCE = "passes the value on without the check that the report expects, so the result is wrong."
@@ -82,11 +82,11 @@ def _calls(**tools: object) -> object:
 
 def main(dataset: Path, rows: int = 40, room: int = 100_000) -> None:
     models: dict[str, list[ScriptedModel]] = {script: [] for script in SCRIPTS}
-    for row, rdfs in indexed_rows(dataset, rows):
+    for row, rdfs in index_rows(dataset, rows):
         relevance = retrieve(rdfs, row.problem_statement)
         for script, plan in SCRIPTS.items():
             models[script].append(model := ScriptedModel(*plan, room))
-            stepped(row, relevance, Agents(model), ITERATIONS)
+            explore_row(row, relevance, Agents(model), ITERATIONS)
     print("| The model | Prompts | Input tokens an issue | At most | Largest prompt |")
     print("|---|--:|--:|--:|--:|")
     for script, own in models.items():

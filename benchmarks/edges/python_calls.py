@@ -1,6 +1,6 @@
 """Compares Python's call edges with jedi's go-to-definition.
 
-    python -m benchmarks.call_edges pypi:flask==2.2.0 pypi:sphinx==7.0.0 pypi:django==4.2
+    python -m benchmarks.edges.python_calls pypi:flask==2.2.0 pypi:sphinx==7.0.0 pypi:django==4.2
 
 An edge names a user and not a line, so whole users are sampled, with all of their calls.
 """

@@ -1,6 +1,6 @@
-"""Writes rows for `benchmarks.multilingual` from the histories of TypeScript projects.
+"""Writes rows for `benchmarks.accuracy.multilingual` from the histories of TypeScript projects.
 
-    python -m benchmarks.typescript_fixes CLONES > typescript.jsonl
+    python -m tools.datasets.typescript_fixes CLONES > typescript.jsonl
 
 CLONES holds a clone of each repository, as `OWNER/NAME`. A row's report is its commit's message.
 """
@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 import typer
 
-from benchmarks.multilingual import Instance
+from benchmarks.accuracy.multilingual import Instance
 from core.rdfs.languages import is_test_path, language_of
 
 # Each project's newest commit that is looked at. Nothing is tuned on those that are set aside.

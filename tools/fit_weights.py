@@ -1,4 +1,4 @@
-"""Fits the weights: `python -m benchmarks.fitting DATASET... --clones FOLDER` writes weights.json.
+"""Fits the weights: `python -m tools.fit_weights DATASET... --clones FOLDER` writes weights.json.
 
 The stages are fitted in turn. Each learns from the earlier stages' scores for projects that those
 had not seen, which is what it will get in use. The same rows and code give the same file.
@@ -15,8 +15,6 @@ import msgspec
 import numpy as np
 import typer
 
-from benchmarks.dataset import Row, indexed_rows, misplaced, stepped
-from benchmarks.regression import Example, fit_logistic, fit_softmax
 from core.cig.graph import ROOT
 from core.cig.iteration import Case
 from core.cig.loop import DEFAULT_ITERATIONS
@@ -41,6 +39,8 @@ from core.rdfs.text_index import Flags
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.offline.suspicion import measure_suspicion, psi_signals, score_signals
 from core.reasoners.offline.use_graph import positions_of, vertices_used_by
+from tools.datasets.rows import Row, explore_row, index_rows, rows_of_other_projects
+from tools.regression import Example, fit_logistic, fit_softmax
 
 FOLDS = 5
 # An issue counts for less in a project that has many, since the weights are for any project.
@@ -106,7 +106,7 @@ def fit(rows: Sequence[Indexed]) -> Fitted:
 def fit_retrieval(fitted: Fitted, rows: Sequence[Indexed]) -> list[Relevance]:
     """Also gives each row's scores, by weights that leave its project out."""
     repos, truths = [row.repo for row, _ in rows], [_truth(*it) for it in rows]
-    others = misplaced([row for row, _ in rows])
+    others = rows_of_other_projects([row for row, _ in rows])
     fitted.add("belonging", fit_logistic, repos, map(_belonging_example, rows, others))
     fitted.add("search", fit_softmax, repos, map(_search_example, rows, truths))
     found = [
@@ -124,7 +124,11 @@ def fit_discovery(fitted: Fitted, rows: Sequence[Indexed], found: Sequence[Relev
     for weights in fitted.weights.values():
         weights.update(FIRST_GUESS)
     cases = [
-        Case(row.problem_statement, it, stepped(row, it, OfflineReasoner(), DEFAULT_ITERATIONS)[-1])
+        Case(
+            row.problem_statement,
+            it,
+            explore_row(row, it, OfflineReasoner(), DEFAULT_ITERATIONS)[-1],
+        )
         for (row, _), it in zip(rows, found, strict=True)
     ]
     fitted.add("discovery", fit_softmax, repos, map(_discovery_example, cases, truths))
@@ -222,7 +226,7 @@ def origin(rows: Sequence[Row]) -> dict[str, object]:
 
 
 def main(datasets: list[Path], clones: Path | None = None, output: Path = WEIGHTS_FILE) -> None:
-    rows = [it for dataset in datasets for it in indexed_rows(dataset, clones=clones)]
+    rows = [it for dataset in datasets for it in index_rows(dataset, clones=clones)]
     rows.sort(key=lambda it: it[0].instance_id)
     document = {ORIGIN: origin([row for row, _ in rows]), **fit(rows).weights[ALL]}
     output.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8", newline="\n")

@@ -1,6 +1,6 @@
 """Indexes inputs that once cost more than their size, at one size and at ten times it.
 
-    python -m benchmarks.index_growth
+    python -m benchmarks.speed.index_scaling
 
 The figures are CPU seconds, of the workers too, from an empty cache: the least of the rounds.
 """

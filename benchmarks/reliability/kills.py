@@ -1,6 +1,6 @@
 """Kills a process at random moments of its work, and checks what it leaves.
 
-    python -m benchmarks.kills [--kills 210] [--seed 0]
+    python -m benchmarks.reliability.kills [--kills 210] [--seed 0]
 
 Each round copies a data folder that holds a finished exploration, forks a process to work in it and
 sends that SIGKILL. Writes are brief, so half of the kills go on to wait for one to begin. A process
@@ -23,7 +23,7 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from benchmarks.interruptible import DATABASE, Trial, Trials, Work, sql
+from benchmarks.reliability.kill_scenarios import DATABASE, Scenario, Scenarios, Work, sql
 from benchmarks.tables import print_table
 
 
@@ -55,7 +55,9 @@ def _fork(work: Work, home: Path) -> Callable[[bool], bytes]:
     return end
 
 
-def _run(trial: Trial, home: Path, delay: float | None, longest_wait: float) -> tuple[bytes, bool]:
+def _run(
+    trial: Scenario, home: Path, delay: float | None, longest_wait: float
+) -> tuple[bytes, bool]:
     """What the work said, and whether a write was under way when it ended."""
     end_other = _fork(trial.beside, home) if trial.beside else None
     end = _fork(trial.work, home)
@@ -71,7 +73,7 @@ def _run(trial: Trial, home: Path, delay: float | None, longest_wait: float) -> 
 
 
 def stress(kills: int, seed: int, scratch: Path) -> dict[str, Counter[str]]:
-    trials, chance = Trials(scratch), random.Random(seed)
+    trials, chance = Scenarios(scratch), random.Random(seed)
     tallies = {activity: Counter[str]() for activity in trials.all()}
     seconds: dict[str, float] = {}
     for number, (activity, trial) in zip(range(kills), cycle(trials.all().items())):

@@ -29,7 +29,7 @@ class Row(msgspec.Struct):
     base_commit: str | None = None  # where the source is a git repository
 
 
-def indexed_rows(
+def index_rows(
     dataset: Path, count: int | None = None, clones: Path | None = None
 ) -> Iterator[tuple[Row, Rdfs]]:
     """All the rows, or `count` of them at even intervals. `clones` stands in for the network."""
@@ -43,7 +43,7 @@ def indexed_rows(
         yield from ((row, rdfs) for row in group)
 
 
-def misplaced(rows: Sequence[Row]) -> list[Row]:
+def rows_of_other_projects(rows: Sequence[Row]) -> list[Row]:
     """For each row, one of another project. Each project is as likely to be drawn as any other."""
     projects = defaultdict(list)
     for row in sorted(rows, key=lambda row: row.instance_id):
@@ -56,7 +56,7 @@ def misplaced(rows: Sequence[Row]) -> list[Row]:
     return list(map(drawn, rows))
 
 
-def stepped(row: Row, relevance: Relevance, reasoner: Reasoner, iterations: int) -> list[Cig]:
+def explore_row(row: Row, relevance: Relevance, reasoner: Reasoner, iterations: int) -> list[Cig]:
     """The CIG after the search and after each iteration."""
     case = Case(row.problem_statement, relevance, Cig())
     snapshot = Snapshot(relevance.rdfs.snapshot, row.source)

@@ -1,6 +1,6 @@
 """What grows with a long history, and with a long exploration.
 
-    python -m benchmarks.growth [--only pages|exports] [--folder KEPT]
+    python -m benchmarks.speed.long_histories [--only pages|exports] [--folder KEPT]
 
 Pages: Chromium goes between Start and History on two servers in turn, one with 20 explorations and
 one with 2,000. Exports: an exploration of Django at 30 and at 300 steps is exported and imported by
@@ -22,14 +22,14 @@ from time import perf_counter
 
 import typer
 
-from benchmarks.browsing import Server, opened
-from benchmarks.clicks import DJANGO, ISSUE
+from benchmarks.speed.clicks import DJANGO, ISSUE
 from benchmarks.tables import print_table
 from core.exploration import commands
 from service.exploring.explorer import Explorer, start
 from service.exploring.history import overviews, replay_of
 from service.repositories.demos import demos
 from service.workspace import Workspace
+from tests.support.app_server import Server, open_in_browser
 
 EXPLORATIONS = (20, 2000)
 STEPS = (30, 300)
@@ -45,7 +45,7 @@ print(json.dumps([time.perf_counter() - began, peak / (1e6 if sys.platform == "d
 """
 
 
-def fill(home: Path, count: int) -> None:
+def fill_history(home: Path, count: int) -> None:
     """Copies of a demo's recorded exploration, each with a title, a source and a day of its own."""
     demo = next(it for it in demos() if it.is_bundled and it.replay.exists())
     id_ = replay_of(Workspace(home), demo)
@@ -71,9 +71,9 @@ def time_pages(folder: Path) -> None:
         homes = {count: folder / f"{count}-explorations" for count in EXPLORATIONS}
         for count, home in homes.items():
             if not home.exists():
-                fill(home, count)
+                fill_history(home, count)
         few, many = (stack.enter_context(Server(home)) for home in homes.values())
-        page = stack.enter_context(opened(few.address))
+        page = stack.enter_context(open_in_browser(few.address))
         for _ in range(2):
             for count, server in zip(EXPLORATIONS, (few, many), strict=True):
                 page.goto(server.address)

@@ -1,4 +1,4 @@
-"""Measures what a good version adds to the report: `python -m benchmarks.good_versions DATASET`.
+"""Measures what a good version adds to the report: `python -m benchmarks.accuracy.good_versions DATASET`.
 
 good_versions.txt lists the issues that are regressions, each with a release that worked.
 """
@@ -9,7 +9,6 @@ from pathlib import Path
 import msgspec
 import typer
 
-from benchmarks.dataset import Row
 from benchmarks.tables import COLUMNS, Measured, gain, print_means, print_table
 from core.errors import UserError
 from core.evaluation.metrics import by_level
@@ -19,6 +18,7 @@ from core.reasoners.spending import Limits
 from service.exploring.explorer import Explorer, start
 from service.exploring.history import delete
 from service.workspace import Workspace
+from tools.datasets.rows import Row
 
 GOOD_VERSIONS = Path(__file__).with_suffix(".txt")
 

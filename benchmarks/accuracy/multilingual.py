@@ -1,4 +1,4 @@
-"""Scores the shipped weights by language: `python -m benchmarks.multilingual DATASET CLONES`.
+"""Scores the shipped weights by language: `python -m benchmarks.accuracy.multilingual DATASET CLONES`.
 
 CLONES holds a clone of each repository, as `OWNER/NAME`. No weight is fitted on this dataset.
 """
@@ -9,8 +9,7 @@ from pathlib import Path
 import msgspec
 import typer
 
-from benchmarks.baseline import plain_bm25
-from benchmarks.dataset import Row, stepped
+from benchmarks.accuracy.bm25_baseline import plain_bm25
 from benchmarks.tables import Measured, percent, print_table, values
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
@@ -20,6 +19,7 @@ from core.evaluation.truth import true_locations
 from core.evidence.report.relevance import retrieve
 from core.reasoners.offline.reasoner import OfflineReasoner
 from service.workspace import Workspace
+from tools.datasets.rows import Row, explore_row
 
 SHOWN = ("File@1", "File@5", "Function@1", "Function@5", "Function@10")
 METHODS = ("Plain BM25", "Offline reasoner")
@@ -39,7 +39,7 @@ def measured(workspace: Workspace, clones: Path, it: Instance) -> tuple[Measured
     _, rdfs = workspace.repositories.open(str(clones / it.repo), rev=it.base_commit)
     truth, issue = true_locations(it.patch, rdfs), it.problem_statement
     row = Row(it.instance_id, it.repo, it.repo, issue, {})
-    cig = stepped(row, retrieve(rdfs, issue), OfflineReasoner(), DEFAULT_ITERATIONS)[-1]
+    cig = explore_row(row, retrieve(rdfs, issue), OfflineReasoner(), DEFAULT_ITERATIONS)[-1]
     return measure(plain_bm25(rdfs, issue), truth), measure(rank(cig), truth)
 
 

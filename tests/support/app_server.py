@@ -49,7 +49,7 @@ class Server:
 
 
 @contextmanager
-def opened(address: str) -> Iterator[Page]:
+def open_in_browser(address: str) -> Iterator[Page]:
     with sync_playwright() as playwright:
         chromium = shutil.which(os.environ.get("CHROMIUM", "chromium"))
         browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])

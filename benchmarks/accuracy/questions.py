@@ -1,6 +1,6 @@
 """Counts the answers until a true function ranks first, on planted faults.
 
-    python -m benchmarks.questions planted.jsonl FOLDER
+    python -m benchmarks.accuracy.questions planted.jsonl FOLDER
 
 The simulated person says "wrong" when a true function ran in the call, and otherwise "right".
 """
@@ -11,20 +11,20 @@ import statistics
 from collections.abc import Collection
 from pathlib import Path
 
-from benchmarks.planted import Case, planted
 from benchmarks.tables import print_table
 from core.evidence.answers import Judgement
 from core.exploration.commands import AddRun, AnswerQuestion
 from core.reasoners.spending import Limits
 from service.exploring.explorer import Explorer, start
 from service.workspace import Workspace
+from tools.datasets.planted_faults import FaultCase, plant_faults
 
 MOST_ANSWERS = 40
 UNSURE = 0.25
 SEEDS = 5
 
 
-def located(case: Case, workspace: Workspace, *, with_run: bool = True) -> Explorer:
+def locate(case: FaultCase, workspace: Workspace, *, with_run: bool = True) -> Explorer:
     """As `locate --run` leaves it."""
     runs = [AddRun(case.recording.name, case.recording.read_bytes())] if with_run else []
     explorer = start(workspace, str(case.repo), case.row["problem_statement"], evidence=runs)
@@ -69,10 +69,10 @@ def main() -> None:
     workspace, rows = Workspace(given.work / ".home"), []
     sure: list[int] = []
     unsure: list[list[int]] = []
-    for case in planted(given.rows, given.work):
+    for case in plant_faults(given.rows, given.work):
         if not case.recording.exists():
             case.record()
-        explorer, true = located(case, workspace), case.row["gold"]["functions"]
+        explorer, true = locate(case, workspace), case.row["gold"]["functions"]
         assert explorer.debug_session
         first, last = answers_needed(explorer, true)
         sure.append(first)

@@ -1,6 +1,6 @@
 """Measures what a recorded test adds to the report, on real issues.
 
-    python -m benchmarks.failing_tests ROWS ISSUES CLONE FOLDER --python PYTHON
+    python -m benchmarks.accuracy.failing_tests ROWS ISSUES CLONE FOLDER --python PYTHON
 
 Each row gets FOLDER/<instance_id>/ with `repo`, `repro.py` and `run.glrun`.
 """
@@ -12,21 +12,21 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.planted import Case
-from benchmarks.questions import answers_needed, located
+from benchmarks.accuracy.questions import answers_needed, locate
 from benchmarks.tables import COLUMNS, Measured, gain, print_means, print_table
 from core.evaluation.metrics import score
 from service.exploring.explorer import Explorer
 from service.workspace import Workspace
+from tools.datasets.planted_faults import FaultCase
 
 
-def failing_tests(rows: Path, issues: Path, clone: Path, work: Path) -> Iterator[Case]:
+def failing_tests(rows: Path, issues: Path, clone: Path, work: Path) -> Iterator[FaultCase]:
     """The faulty commit, with the test's file from the fixed one."""
     reports = {row["instance_id"]: row for row in _rows(issues)}
     for row in _rows(rows):
         folder = work.resolve() / row["instance_id"]
         joined = reports[row["instance_id"]] | row | {"pythonpath": "."}
-        case = Case(joined, folder / "repo", folder / "repro.py", folder / "run.glrun")
+        case = FaultCase(joined, folder / "repo", folder / "repro.py", folder / "run.glrun")
         if not case.script.exists():  # it is written last
             file, _, test = row["test"].partition("::")
             case.repo.mkdir(parents=True, exist_ok=True)
@@ -43,7 +43,7 @@ def _rows(file: Path) -> list[dict[str, str]]:
     return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
 
 
-def measured(case: Case, explorer: Explorer) -> Measured:
+def measured(case: FaultCase, explorer: Explorer) -> Measured:
     step = explorer.step
     assert step is not None
     answer, ranked = step.ranking.answer, step.ranking.ids
@@ -62,8 +62,8 @@ def main() -> None:
     for case in failing_tests(given.rows, given.issues, given.clone, given.work):
         if not case.recording.exists():
             case.record(given.python)
-        alone.append(measured(case, located(case, workspace, with_run=False)))
-        with_run.append(measured(case, explorer := located(case, workspace)))
+        alone.append(measured(case, locate(case, workspace, with_run=False)))
+        with_run.append(measured(case, explorer := locate(case, workspace)))
         needed.append(
             answers_needed(explorer, case.row["gold"]["functions"], stops_at_first=True)[0]
         )

@@ -1,6 +1,6 @@
 """Rebuilds the benchmark rows that instances.csv lists, from local copies of the public datasets.
 
-python -m benchmarks.rebuild OUTPUT_FOLDER DATASET...
+python -m tools.datasets.rebuild OUTPUT_FOLDER DATASET...
 
 Writes python.jsonl, whose fixes are rebased onto published releases, multilingual.jsonl, and
 Loc-Bench's rows in two parts: tuning.jsonl, and set-aside.jsonl, on which nothing is ever tuned.

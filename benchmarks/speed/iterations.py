@@ -1,4 +1,4 @@
-"""Times the offline reasoner on one release: `python -m benchmarks.stepping DATASET SOURCE`."""
+"""Times the offline reasoner on one release: `python -m benchmarks.speed.iterations DATASET SOURCE`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,12 +8,12 @@ from time import process_time
 import msgspec
 import typer
 
-from benchmarks.dataset import Row, stepped
 from benchmarks.tables import print_table
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.evidence.report.relevance import retrieve
 from core.reasoners.offline.reasoner import OfflineReasoner
 from service.workspace import Workspace
+from tools.datasets.rows import Row, explore_row
 
 
 def main(dataset: Path, source: str) -> None:
@@ -25,7 +25,7 @@ def main(dataset: Path, source: str) -> None:
         # A copy has none of the lookup tables that the last issue built.
         relevance = retrieve(replace(rdfs), row.problem_statement)
         retrieved = process_time()
-        steps = len(stepped(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS))
+        steps = len(explore_row(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS))
         done = process_time()
         times.append((retrieved - started, (done - retrieved) / steps, done - started))
     columns = list(zip(*times, strict=True))

@@ -1,16 +1,16 @@
 """Checks the true locations that are read from each patch against a dataset's `gold` field.
 
-python -m benchmarks.truth DATASET
+python -m benchmarks.accuracy.true_locations DATASET
 """
 
 from pathlib import Path
 
 import typer
 
-from benchmarks.dataset import Row, indexed_rows
 from core.errors import UserError
 from core.evaluation.truth import true_locations
 from core.rdfs.graph import Rdfs
+from tools.datasets.rows import Row, index_rows
 
 
 def differences(row: Row, rdfs: Rdfs) -> list[str]:
@@ -27,7 +27,7 @@ def differences(row: Row, rdfs: Rdfs) -> list[str]:
 
 def main(dataset: Path) -> None:
     agree = []
-    for row, rdfs in indexed_rows(dataset):
+    for row, rdfs in index_rows(dataset):
         found = differences(row, rdfs)
         agree.append(not found)
         for difference in found:

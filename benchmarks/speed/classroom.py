@@ -1,4 +1,4 @@
-"""Thirty visitors at once, and a coding agent beside them: `python -m benchmarks.classroom`.
+"""Thirty visitors at once, and a coding agent beside them: `python -m benchmarks.speed.classroom`.
 
 Each logs in and speaks Streamlit's websocket protocol as a browser would. Half step through an
 issue of their own on Django, and half answer questions about a recording of astropy. Between steps
@@ -28,9 +28,8 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
 
-from benchmarks.agent import proposal_about
-from benchmarks.browsing import Server
-from benchmarks.clicks import DJANGO, ISSUE
+from benchmarks.scripted_agent import proposal_about
+from benchmarks.speed.clicks import DJANGO, ISSUE
 from benchmarks.tables import print_table
 from core.exploration import commands
 from core.rdfs.model import FUNCTIONS
@@ -40,6 +39,7 @@ from service.hosting.classroom import PASSPHRASE_VARIABLE, Classroom
 from service.hosting.visitors import Host
 from service.repositories.demos import demos
 from service.workspace import Workspace
+from tests.support.app_server import Server
 from ui.login import COOKIE, visitor_from_cookies
 
 VISITORS = 30

@@ -1,4 +1,4 @@
-"""Click to paint in Chromium, beside a one-button Streamlit page: `python -m benchmarks.clicks`."""
+"""Click to paint in Chromium, beside a one-button Streamlit page: `python -m benchmarks.speed.clicks`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Locator, Page
 
-from benchmarks.browsing import Server, button, opened
 from core.cig.graph import Role
 from core.exploration import commands
 from core.exploration.commands import Search
 from core.text import counted
 from service.exploring.explorer import Explorer, start
 from service.workspace import Workspace
+from tests.support.app_server import Server, button, open_in_browser
 
 DJANGO = "pypi:django==4.2"
 ISSUE = """Counting an annotated queryset gives the wrong number
@@ -134,7 +134,7 @@ def main(home: Path) -> None:
         Server(home) as app,
         OneButton(home, "--runner.postScriptGC=true") as stock,  # Streamlit's default
         OneButton(home, "--runner.postScriptGC=false") as tuned,  # the app's
-        opened(app.address) as page,
+        open_in_browser(app.address) as page,
     ):
         baselines = [page.context.new_page() for _ in range(2)]
         for baseline, server in zip(baselines, (stock, tuned), strict=True):

@@ -1,11 +1,11 @@
-"""Remakes the manual's pictures: `python -m benchmarks.screenshots`. It downloads two releases."""
+"""Remakes the manual's pictures: `python -m tools.screenshots`. It downloads two releases."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Locator, Page, expect
 
-from benchmarks.browsing import Server, button, opened
+from tests.support.app_server import Server, button, open_in_browser
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SETTLE_MS = 1500
@@ -86,7 +86,11 @@ def teaching(page: Page, address: str) -> None:
 
 
 def main() -> None:
-    with TemporaryDirectory() as home, Server(Path(home)) as app, opened(app.address) as page:
+    with (
+        TemporaryDirectory() as home,
+        Server(Path(home)) as app,
+        open_in_browser(app.address) as page,
+    ):
         button(page, "Find the fault").first.wait_for()
         shoot(page, "start")
         for scene in (asking, pruning, browsing, teaching):
