@@ -118,7 +118,7 @@ def code_context(
         "listing": None if lines is None else highlight(vertex, lines, pointed, cells),
         "ran": set(ran),
         "names": names or {},
-        "editor": not host() and editor_link(workspace(), snapshot, vertex),
+        "editor": not host() and editor_link(workspace().repositories, snapshot, vertex),
         "github": github_link(snapshot, vertex),
     }
 

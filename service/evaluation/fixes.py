@@ -4,23 +4,26 @@ import os
 import re
 
 from core.errors import UserError
+from core.exploration.steps import Snapshot
 from core.progress import Progress, silent
-from core.sources.clones import Clone
 from core.sources.git import git
 from core.sources.naming import remote_in
 from core.sources.revisions import checked_revision, commit_of
-from service.exploring.explorer import Explorer
+from service.repositories.opening import Repositories
 
 
-def patch_of_commit(explorer: Explorer, commit: str, progress: Progress = silent) -> str:
+def patch_of_commit(
+    repositories: Repositories, snapshot: Snapshot, commit: str, progress: Progress = silent
+) -> str:
     """What a commit changed since its first parent. A commit's web address will do."""
-    workspace, snapshot = explorer.workspace, explorer.snapshot
+    from core.sources.clones import Clone
+
     rev = checked_revision(re.sub(r"^\s*https?://.*/commits?/([0-9a-fA-F]+).*", r"\1", commit))
     if rev is None:
         raise UserError("No commit was given. Type its hash, or a branch or tag.")
     remote = remote_in(snapshot.source)
-    clone = remote and Clone(remote, workspace.repositories.clones, progress)
-    folder = clone.folder if clone else workspace.repositories.folder_of(snapshot.source)
+    clone = remote and Clone(remote, repositories.clones, progress)
+    folder = clone.folder if clone else repositories.folder_of(snapshot.source)
     # A release or a demo may lie inside some other project's checkout.
     is_local = os.path.isabs(snapshot.source)
     id_ = clone.fetch(rev) if clone else is_local and commit_of(folder, rev)

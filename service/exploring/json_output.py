@@ -206,5 +206,8 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
             ],
             [EdgeDocument(e.cause, e.effect, e.psi, cig.is_live(e)) for e in cig.edges],
         ),
-        warning=unread_warning(explorer) or UNSET,
+        warning=unread_warning(
+            explorer.workspace.repositories, explorer.snapshot, explorer.exploration.issue
+        )
+        or UNSET,
     )

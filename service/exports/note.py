@@ -105,7 +105,9 @@ def describe_location(explorer: Explorer, vertex: Vertex) -> str:
 
 def cautions_of(explorer: Explorer) -> str:
     """What limits all the rest, so it is never shortened."""
-    unread = unread_warning(explorer)
+    unread = unread_warning(
+        explorer.workspace.repositories, explorer.snapshot, explorer.exploration.issue
+    )
     said = [prose(unread)] if unread else []
     for run in explorer.cig.evidence.runs:
         if run.remarks:

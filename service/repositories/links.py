@@ -14,7 +14,6 @@ from core.rdfs.notebook_cells import is_in_notebook
 from core.sources.git import git
 from service.repositories.opening import Repositories
 from service.repositories.versions import history_of
-from service.workspace import Workspace
 
 _MOST_COMMITS = 10  # of a file, that are searched for the text that was indexed
 _EDITORS = {
@@ -25,9 +24,9 @@ _EDITORS = {
 }
 
 
-def editor_link(workspace: Workspace, snapshot: Snapshot, vertex: Vertex) -> str | None:
+def editor_link(repositories: Repositories, snapshot: Snapshot, vertex: Vertex) -> str | None:
     """None where the file is not on this machine, or was read from a commit."""
-    folder = workspace.repositories.folder_of(snapshot.source)
+    folder = repositories.folder_of(snapshot.source)
     if snapshot.rev or not os.path.isfile(folder / vertex.path):
         return None
     chosen = os.environ.get("GRAPHLOCATOR_EDITOR", "vscode")

@@ -44,6 +44,7 @@ class Repositories:
         self.relevance = lru_cache(maxsize=48)(self._relevance)
         self.releases = home / "releases"
         self.clones = home / "clones"
+        self.offered: dict[str, Snapshot] = {}  # by source: all that a classroom lets visitors open
 
     def open(
         self, typed: str, progress: Progress = silent, rev: str | None = None

@@ -1,14 +1,11 @@
 """Says what of a repository is not in its graph, and whether a report points at any of it."""
 
-from typing import TYPE_CHECKING
-
+from core.exploration.steps import Snapshot
 from core.rdfs.graph import Catalogue
 from core.rdfs.unread_files import unread_files_in_report
 from core.sources.trees import UNREAD
 from core.text import counted, listed
-
-if TYPE_CHECKING:
-    from service.exploring.explorer import Explorer
+from service.repositories.opening import Repositories
 
 MOST_NAMED = 3
 
@@ -24,10 +21,10 @@ def in_brief(catalogue: Catalogue) -> str:
     return commonest.reason + f" (and {counted(others, 'other')})" * bool(others)
 
 
-def unread_warning(explorer: "Explorer") -> str | None:
+def unread_warning(repositories: Repositories, snapshot: Snapshot, issue: str) -> str | None:
     """A plain sentence, if the report points at files that were not read."""
-    rdfs = explorer.workspace.repositories.indexed(explorer.snapshot.id)
-    return (pointed_at(rdfs.catalogue, explorer.exploration.issue) or None) if rdfs else None
+    rdfs = repositories.indexed(snapshot.id)
+    return (pointed_at(rdfs.catalogue, issue) or None) if rdfs else None
 
 
 def pointed_at(catalogue: Catalogue, issue: str) -> str:

@@ -190,7 +190,9 @@ def test_what_is_no_patch_is_refused(project):
 def truth_of_commit(workspace, snapshot, commit):
     exploration = Exploration("id", "title", "issue", snapshot, datetime.now(UTC))
     explorer = Explorer(workspace, exploration, None)
-    return true_locations(patch_of_commit(explorer, commit), explorer.rdfs())
+    return true_locations(
+        patch_of_commit(explorer.workspace.repositories, explorer.snapshot, commit), explorer.rdfs()
+    )
 
 
 def test_a_fix_commit(project, workspace):

@@ -150,4 +150,7 @@ def test_links_lead_to_the_line_in_an_editor_and_at_the_commit(workspace, shop, 
     )
     assert github_link(snapshot, rdfs[TOTAL]) is None
     monkeypatch.setenv("GRAPHLOCATOR_EDITOR", "zed")
-    assert editor_link(workspace, snapshot, rdfs[SHARE]) == f"zed://file{shop}/bookshop/money.py:4"
+    assert (
+        editor_link(workspace.repositories, snapshot, rdfs[SHARE])
+        == f"zed://file{shop}/bookshop/money.py:4"
+    )

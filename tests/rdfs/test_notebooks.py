@@ -175,7 +175,7 @@ def test_it_is_shown_and_linked_by_cell(graph_of, workspace, tmp_path):
     (listed,) = (it for it in as_json(rdfs).vertices if it.id == WEEKLY)
     assert (listed.cell, listed.start_line, listed.end_line) == (3, 3, 4)
     here = Snapshot("", str(tmp_path / "project"))
-    assert editor_link(workspace, here, rdfs[WEEKLY]).endswith("/rainfall.ipynb:1")
+    assert editor_link(workspace.repositories, here, rdfs[WEEKLY]).endswith("/rainfall.ipynb:1")
     on_github = replace(here, github="o/r/blob/abc/", rev="abc")
     assert github_link(on_github, rdfs[WEEKLY]) == "https://github.com/o/r/blob/abc/rainfall.ipynb"
 

@@ -45,7 +45,7 @@ def _show_attach_form(tab: Tab) -> None:
             if file:
                 patch = decode_text(file.getvalue(), file.name, warnings.append)
             elif commit.strip():
-                patch = patch_of_commit(explorer, commit)
+                patch = patch_of_commit(explorer.workspace.repositories, explorer.snapshot, commit)
             else:
                 patch = pasted
     if patch is not None:
