@@ -10,6 +10,6 @@ def attempt_encoded(trial: bytes) -> bytes:
         sys.path.insert(0, str(APP_ROOT))
     import msgspec
 
-    from service.evaluation.trials import Trial, attempt
+    from service.evaluation.trials import Trial, run_trial
 
-    return msgspec.json.encode(attempt(msgspec.json.decode(trial, type=Trial)))
+    return msgspec.json.encode(run_trial(msgspec.json.decode(trial, type=Trial)))

@@ -6,10 +6,10 @@ import streamlit as st
 
 from core.exploration.steps import Snapshot
 from core.rdfs.model import ROOT_DIR
-from core.sources.naming import label
+from core.sources.addresses import source_label
 from service.exploring.explorer import new_token
 from service.jobs import Job
-from service.repositories.browsing import linked
+from service.repositories.graph_browser import graph_for_link
 from ui import code_browser, start_form
 from ui.code_graph import show_unread_files
 from ui.components import panel, show_error
@@ -68,7 +68,7 @@ named = {name: st.query_params.get(name, "") for name in ("source", "rev")}
 snapshot = Snapshot(st.query_params.get("snapshot", ""), named["source"], rev=named["rev"] or None)
 if (browsed := st.session_state.get("browsed")) and browsed.id == snapshot.id:
     snapshot = browsed
-found = linked(repositories, snapshot)
+found = graph_for_link(repositories, snapshot)
 if found is None or (job and not job.opened):
     _choose(job, is_running, job.typed if job else named)
     st.stop()
@@ -78,7 +78,9 @@ vertex = st.query_params.get("vertex", ROOT_DIR)
 centre = rdfs[vertex if vertex in rdfs else ROOT_DIR]
 with st.container(key="browser", gap="xsmall"):
     with st.container(key="controls", horizontal=True, vertical_alignment="center"):
-        panel("indexed", "heading", snapshot=snapshot, label=label(snapshot.source), rdfs=rdfs)
+        panel(
+            "indexed", "heading", snapshot=snapshot, label=source_label(snapshot.source), rdfs=rdfs
+        )
         show_unread_files(rdfs)
         has_trail = bool(st.session_state.get("trail"))
         st.button("Back", icon=":material/chevron_left:", on_click=_back, disabled=not has_trail)

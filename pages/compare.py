@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from core.evaluation.ground_truth import Truth
 from core.evaluation.metrics import measure
-from core.evaluation.truth import Truth
 from service.exploring.branch_comparison import compare_actions, last_shared_step, tip_through, tips
 from service.exploring.explorer import Explorer, resume
 from ui.components import panel, show_empty_page, show_error

@@ -5,7 +5,7 @@ import streamlit as st
 from core.errors import UserError
 from core.exploration.commands import Rename
 from core.exploration.steps import LONGEST_TITLE, Exploration
-from core.sources.naming import label
+from core.sources.addresses import source_label
 from core.text import counted
 from service.exploring import history
 from service.exploring.explorer import resume
@@ -77,7 +77,7 @@ with st.container(key="narrow"):
         on_pick=lambda picked: st.session_state.update(picked=picked),
         page=page,
         query=query,
-        label=label,
+        label=source_label,
     )
     if not saved:
         st.page_link("pages/start.py", label="Start an exploration", icon=":material/play_arrow:")

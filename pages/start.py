@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from core.exploration.commands import AddEvidence, AddRun, Search
-from core.sources.remotes import without_credentials
+from core.sources.addresses import without_credentials
 from service.exploring import explorer
 from service.exploring.history import replay_of
 from service.exploring.reasoner_choice import Choice, ReasonerKind

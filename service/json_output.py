@@ -4,7 +4,7 @@ import msgspec
 
 from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
-from core.sources.trees import Problem
+from core.sources.source_files import Problem
 
 
 class Document(msgspec.Struct, forbid_unknown_fields=True):

@@ -10,7 +10,7 @@ import platformdirs
 from core.errors import UserError
 from service.exploring.process_locks import Activity
 from service.exploring.reasoner_choice import Preferences
-from service.repositories.opening import Repositories
+from service.repositories.snapshots import Repositories
 
 if TYPE_CHECKING:
     from storage.database import Database

@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 
 from core.cig.neighbourhood import Neighbour
 from core.digests import digest_of
-from storage.damage import DamagedError, as_text, decoding
+from storage.damage import DamagedError, as_text, detect_damage
 from storage.tables import ContentRow, NeighbourhoodRow
 
 _Evidence = TypeVar("_Evidence")
@@ -37,7 +37,7 @@ class Contents:
 
     def text(self, digest: str) -> str | None:
         """None if it was never kept, or is damaged."""
-        with suppress(DamagedError), decoding():
+        with suppress(DamagedError), detect_damage():
             row = self._session.get(ContentRow, (self._id, digest))
             return zlib.decompress(row.compressed).decode() if row else None
         return None
@@ -46,25 +46,25 @@ class Contents:
         kept = select(as_text(ContentRow.digest)).where(ContentRow.exploration_id == self._id)
         return set(digests).difference(self._session.exec(kept))
 
-    def keep_texts(self, texts: Mapping[str, str]) -> None:
+    def save_texts(self, texts: Mapping[str, str]) -> None:
         for digest, text in texts.items():
             self._add(_ADD_CONTENT, digest=digest, compressed=zlib.compress(text.encode(), 1))
 
     def document(self, digest: str) -> Any:
         return msgspec.json.decode(self.text(digest) or "")
 
-    def keep_document(self, value: object) -> str:
+    def save_document(self, value: object) -> str:
         encoded = msgspec.json.encode(value)
-        self.keep_texts({(digest := digest_of(encoded)): encoded.decode()})
+        self.save_texts({(digest := digest_of(encoded)): encoded.decode()})
         return digest
 
     def evidence(self, digest: str, kind: type[_Evidence]) -> _Evidence:
-        with decoding():
+        with detect_damage():
             return msgspec.json.decode(self.text(digest) or "", type=kind)
 
     def neighbourhood(self, snapshot: str, vertex: str) -> list[Neighbour] | None:
         """None if it was never kept, or is damaged."""
-        with suppress(DamagedError), decoding():
+        with suppress(DamagedError), detect_damage():
             row = self._session.get(NeighbourhoodRow, (self._id, snapshot, vertex))
             return msgspec.convert(self.document(row.digest), list[Neighbour]) if row else None
         return None
@@ -75,8 +75,8 @@ class Contents:
         )
         return set(self._session.exec(query))
 
-    def keep_neighbourhood(self, snapshot: str, vertex: str, found: list[Neighbour]) -> None:
-        digest = self.keep_document(found)
+    def save_neighbourhood(self, snapshot: str, vertex: str, found: list[Neighbour]) -> None:
+        digest = self.save_document(found)
         self._add(_ADD_NEIGHBOURHOOD, snapshot=snapshot, vertex=vertex, digest=digest)
 
     def _add(self, statement: Insert, **columns: object) -> None:

@@ -31,7 +31,7 @@ class DamagedError(UserError):
 
 
 @contextmanager
-def decoding() -> Iterator[None]:
+def detect_damage() -> Iterator[None]:
     """Around the making of values from rows."""
     try:
         yield

@@ -6,7 +6,7 @@ The file may be deleted or replaced while a process runs, which then goes on wit
 import sqlite3
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from threading import Lock
@@ -16,9 +16,58 @@ from sqlalchemy import URL, Connection, event
 from sqlmodel import Session, create_engine
 
 from core.errors import UserError
-from storage.schema import MIGRATIONS, back_up, create, newest_in, revision_of, upgrade
+from storage.tables import ExplorationRow
 
-HEAD = newest_in(MIGRATIONS)
+MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+def _newest_revision(migrations: Path) -> str:
+    """A migration's file starts with its revision, which is four digits."""
+    return max(file.name[:4] for file in migrations.glob("versions/[0-9]*.py"))
+
+
+def _revision_of(connection: Connection) -> str | None:
+    if not connection.exec_driver_sql("PRAGMA table_info(alembic_version)").first():
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _create_tables(connection: Connection, revision: str) -> None:
+    """The tables that the migrations would build."""
+    ExplorationRow.metadata.create_all(connection)
+    connection.exec_driver_sql(
+        "CREATE TABLE IF NOT EXISTS alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"
+    )
+    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (revision,))
+
+
+def upgrade(connection: Connection, migrations: Path) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
+    command.upgrade(config, "head")
+
+
+def backup_of(file: Path, revision: str) -> Path:
+    return file.with_suffix(f".{revision}.backup")
+
+
+def _back_up(file: Path, revision: str) -> None:
+    """It is renamed last, so a backup that exists is whole."""
+    unfinished = file.with_suffix(".unfinished")
+    unfinished.unlink(missing_ok=True)
+    try:
+        with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(unfinished)) as copy:
+            copy.execute("PRAGMA journal_mode = OFF")
+            source.backup(copy)
+        unfinished.replace(backup_of(file, revision))
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+HEAD = _newest_revision(MIGRATIONS)
 
 
 class Database:
@@ -26,7 +75,7 @@ class Database:
         self.file = file
         self._migrations = migrations
         self._opened: tuple[int, int, int] | None = None  # the file's stamp at that time
-        self._head = newest_in(migrations)
+        self._head = _newest_revision(migrations)
         # Threads queue here, as SQLite's own waiting is by sleeping and trying again.
         self._writer = Lock()
         self._engine = create_engine(
@@ -71,7 +120,7 @@ class Database:
         self._opened = stamp
 
     def _revision(self, connection: Connection) -> str | None:
-        revision = revision_of(connection)
+        revision = _revision_of(connection)
         if revision and revision > self._head:
             raise UserError(
                 f"{self.file} was written by a newer GraphLocator Explorer. Upgrade to open it."
@@ -84,9 +133,9 @@ class Database:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
         revision = self._revision(connection)  # another process may have been first
         if revision is None:
-            create(connection, self._head)
+            _create_tables(connection, self._head)
         elif revision != self._head:
-            back_up(self.file, revision)
+            _back_up(self.file, revision)
             upgrade(connection, self._migrations)
         connection.commit()
         connection.exec_driver_sql("PRAGMA foreign_keys = ON")

@@ -1,7 +1,7 @@
 """Saves and loads explorations. A step is written whole, in one transaction, or not at all."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, replace
 from datetime import timedelta
 from functools import lru_cache, partial
@@ -12,19 +12,78 @@ from sqlalchemy import ColumnElement, Integer, cast, func
 from sqlmodel import Session, col, delete, select, update
 
 from core.cig.authors import PERSON
+from core.diff.model import Changes
 from core.errors import UserError
-from core.exploration.archive import Archive, Entry
+from core.exploration.archive import FORMAT, VERSION, Archive, Entry, Neighbourhood
 from core.exploration.branches import line_to
 from core.exploration.commands import Accept
 from core.exploration.steps import Draft, Exploration, Marker, Step, StepKind, damaged_step
-from storage.archives import read_archive, write_archive
+from core.reasoners.spending import ModelCall
+from core.recording.run import Run
 from storage.contents import Contents
-from storage.damage import DamagedError, as_text, damaged_among, decoding
+from storage.damage import DamagedError, as_text, damaged_among, detect_damage
 from storage.database import Database
-from storage.ledger import Ledger
+from storage.ledger import Ledger, calls_from_steps, write_calls
 from storage.overviews import Overview, read_exploration, read_overviews, read_sources
-from storage.steps import drop_remains, newest_number, read_markers, read_step, write_step
+from storage.steps import delete_orphan_rows, newest_number, read_markers, read_step, write_step
 from storage.tables import DraftRow, ExplorationRow, StepRow, SubIssueRow
+
+_Exported = TypeVar("_Written")
+
+
+def _read_archive(
+    opening: Callable[[], AbstractContextManager[Contents]],
+    exploration: Exploration,
+    entries: Iterable[Entry],
+    calls: list[ModelCall],
+    write: Callable[[Entry], _Exported],
+) -> Archive[_Exported]:
+    """Of each entry, only what `write` makes of it is held."""
+    written, snapshots = [], []
+    shown: set[str] = set()
+    given: list[str] = []
+    good: list[str] = []
+    for entry in entries:
+        written.append(write(entry))
+        step, evidence = entry.step, entry.step.cig.evidence
+        snapshots.append(step.snapshot.id)
+        shown.update(vertex.digest for vertex in step.vertices)
+        given += [it.digest for it in evidence.runs]
+        good += [evidence.good.digest] if evidence.good else []
+    with opening() as contents:
+        runs = {it: contents.evidence(it, Run) for it in dict.fromkeys(given)}
+        changes = {it: contents.evidence(it, Changes) for it in dict.fromkeys(good)}
+        neighbourhoods = [
+            Neighbourhood(snapshot, vertex, found)
+            for snapshot in dict.fromkeys(snapshots)
+            for vertex in sorted(contents.known_neighbourhoods(snapshot))
+            if (found := contents.neighbourhood(snapshot, vertex)) is not None
+        ]
+        shown.update(it.vertex.digest for around in neighbourhoods for it in around.neighbours)
+        shown.update(vertex.digest for run in runs.values() for vertex in run.vertices.values())
+        texts = {digest: contents.text(digest) for digest in sorted(shown)}
+    files = {digest: text for digest, text in texts.items() if text is not None}
+    return Archive(
+        FORMAT, VERSION, exploration, written, neighbourhoods, files, runs, changes, calls
+    )
+
+
+def _write_archive(session: Session, id_: str, archive: Archive[Entry]) -> None:
+    contents = Contents(session, id_)
+    write_calls(session, id_, archive.model_calls or ())
+    for kept in (archive.runs, archive.changes):
+        contents.save_texts({digest: msgspec.json.encode(kept[digest]).decode() for digest in kept})
+    contents.save_texts(archive.files)
+    for around in archive.neighbourhoods:
+        contents.save_neighbourhood(around.snapshot, around.vertex, around.neighbours)
+    for entry in archive.steps:
+        row = write_step(session, id_, entry.step, f"imported {entry.step.number}")
+        row.note, row.branch_name = entry.note, entry.branch_name
+        if archive.model_calls is None:
+            write_calls(
+                session, id_, calls_from_steps([entry.step], archive.exploration.created_at)
+            )
+
 
 _Written = TypeVar("_Written")
 # Makes a step from its number, the first free sub-issue number, and where it keeps what it shows.
@@ -63,14 +122,14 @@ class Explorations:
             Entry(step, it.note, it.branch_name) for it, step in zip(markers, steps, strict=True)
         )
         calls, write = Ledger(self._database).calls(id_), writer([it.parent for it in markers])
-        return read_archive(partial(self.contents, id_), exploration, entries, calls, write)
+        return _read_archive(partial(self.contents, id_), exploration, entries, calls, write)
 
     def restore(self, id_: str, archive: Archive[Entry]) -> None:
         try:
             with self._database.writing() as session:
                 session.add(_row(replace(archive.exploration, id=id_), self._visitor))
                 session.flush()
-                write_archive(session, id_, archive)
+                _write_archive(session, id_, archive)
         except OverflowError as error:
             raise UserError(
                 "The export is damaged: a number or a date is out of range. Export it again."
@@ -231,7 +290,7 @@ class Explorations:
                 step = self.step(id_, made)
             else:
                 step = make(*_next_numbers(session, id_), Contents(session, id_))
-                drop_remains(session, id_, step.number)
+                delete_orphan_rows(session, id_, step.number)
                 write_step(session, id_, step, token)
             # An outside agent's step leaves alone what the person has begun there.
             sender = step.change.command.author if step.change.command else PERSON
@@ -252,7 +311,7 @@ class Explorations:
         with self._database.reading() as session:
             return _find_draft(session, id_, parent)[1]
 
-    def keep_ticks(self, id_: str, parent: int | None, acceptance: Accept) -> None:
+    def save_acceptance(self, id_: str, parent: int | None, acceptance: Accept) -> None:
         with self._database.writing() as session:
             self._find(session, id_)
             begun_at, draft = _find_draft(session, id_, parent)
@@ -299,7 +358,7 @@ def _at(id_: str, parent: int | None) -> ColumnElement[bool]:
 
 
 def _read_draft(session: Session, id_: str, parent: int | None) -> Draft | None:
-    with suppress(DamagedError), decoding():
+    with suppress(DamagedError), detect_damage():
         content = session.exec(select(DraftRow.draft).where(_at(id_, parent))).first()
         return msgspec.convert(content, Draft | None)
     return None

@@ -1,14 +1,17 @@
 """The index cache. Everything in it can be built again from the repositories."""
 
+import os
+import sqlite3
 import time
 import zlib
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from sqlite3 import Connection, OperationalError
 from threading import Lock
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -16,7 +19,112 @@ import msgspec
 from core.digests import CORE, version_of
 from core.errors import UserError
 from core.rdfs.graph import Rdfs, pack, unpack
-from storage.cache_file import CacheFile, DamageError, get, keep_only, lacking, put, remove
+
+# The checksum is there because SQLite does not notice damage inside a value.
+_SCHEMA = """
+PRAGMA auto_vacuum = FULL;
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, content BLOB);
+CREATE TABLE IF NOT EXISTS graphs (snapshot TEXT PRIMARY KEY, used REAL);
+PRAGMA user_version = 1;
+COMMIT;
+"""
+_KEYS = "(SELECT value FROM json_each(?))"
+# Faults of the surroundings, which a new file would meet as well.
+_NOT_DAMAGE = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_NOMEM")
+_RETRIES = 4
+
+_Result = TypeVar("_Result")
+
+
+class _CacheDamagedError(sqlite3.DatabaseError):
+    def __init__(self) -> None:
+        super().__init__("the index cache is damaged")
+
+
+class _CacheFile:
+    """Runs work in one transaction, so a process that is killed leaves all of it or none."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def read(self, work: Callable[[Connection], _Result]) -> _Result:
+        return self._run("BEGIN", work)
+
+    def write(self, work: Callable[[Connection], _Result]) -> _Result:
+        return self._run("BEGIN IMMEDIATE", work)
+
+    def _run(self, begin: str, work: Callable[[Connection], _Result]) -> _Result:
+        for _ in range(_RETRIES):
+            before = self._state()
+            try:
+                return self._attempt(begin, work)
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+                if self._state() != before and not _is(error, "SQLITE_BUSY"):
+                    continue  # another process may have replaced the file already
+                if _is(error, *_NOT_DAMAGE) or not self._is_writable():
+                    raise
+                self.path.unlink(missing_ok=True)
+        return self._attempt(begin, work)
+
+    def _attempt(self, begin: str, work: Callable[[Connection], _Result]) -> _Result:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        connection = sqlite3.connect(self.path, timeout=60, isolation_level=None)
+        with closing(connection), connection:
+            connection.execute("PRAGMA synchronous = OFF")  # a power cut costs only a rebuild
+            if connection.execute("PRAGMA user_version").fetchone() == (0,):
+                connection.executescript(_SCHEMA)
+            connection.execute(begin)
+            return work(connection)
+
+    def _state(self) -> tuple[int, int] | None:
+        with suppress(FileNotFoundError):
+            status = self.path.stat()
+            return status.st_ino, status.st_mtime_ns
+        return None
+
+    def _is_writable(self) -> bool:
+        return os.access(self.path.parent, os.W_OK)
+
+
+def _get(connection: Connection, keys: Collection[str]) -> dict[str, bytes]:
+    query = f"SELECT key, checksum, content FROM entries WHERE key IN {_KEYS}"
+    found = {}
+    for key, checksum, content in connection.execute(query, _listed(keys)):
+        if not (isinstance(content, bytes) and checksum == _checksum(str(key), content)):
+            raise _CacheDamagedError
+        found[key] = content
+    return found
+
+
+def _missing(connection: Connection, keys: Collection[str]) -> set[str]:
+    return set(keys) - _get(connection, keys).keys()
+
+
+def _put(connection: Connection, entries: Mapping[str, bytes]) -> None:
+    rows = ((key, _checksum(key, content), content) for key, content in entries.items())
+    connection.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+
+
+def _remove(connection: Connection, keys: Collection[str]) -> None:
+    connection.execute(f"DELETE FROM entries WHERE key IN {_KEYS}", _listed(keys))
+
+
+def _remove_all_except(connection: Connection, keys: Collection[str]) -> None:
+    connection.execute(f"DELETE FROM entries WHERE key NOT IN {_KEYS}", _listed(keys))
+
+
+def _listed(keys: Collection[str]) -> list[str]:
+    return [msgspec.json.encode(list(keys)).decode()]
+
+
+def _checksum(key: str, content: bytes) -> int:
+    return zlib.crc32(content, zlib.crc32(key.encode()))
+
+
+def _is(error: Exception, *names: str) -> bool:
+    return str(getattr(error, "sqlite_errorname", "")).startswith(names)
+
 
 LARGEST_CACHE = 2_000_000_000
 GRAPHS_IN_MEMORY = 4
@@ -33,7 +141,7 @@ class IndexCache:
     def __init__(self, folder: Path, limit: int = LARGEST_CACHE) -> None:
         # A stored graph also holds the texts and the problems that core.sources gave it.
         version = version_of(CORE / "rdfs", CORE / "sources")
-        self._file = CacheFile(folder / f"index-{version}.sqlite")
+        self._file = _CacheFile(folder / f"index-{version}.sqlite")
         self._limit = limit
         self._in_memory: WeakValueDictionary[str, Rdfs] = WeakValueDictionary()
         self._latest: deque[Rdfs] = deque(maxlen=GRAPHS_IN_MEMORY)  # keeps them in memory
@@ -41,14 +149,14 @@ class IndexCache:
         self._loading = Lock()
 
     def facts(self, keys: Collection[str]) -> dict[str, bytes]:
-        return self._file.read(lambda connection: get(connection, keys))
+        return self._file.read(lambda connection: _get(connection, keys))
 
     def add_facts(self, facts: Mapping[str, bytes]) -> None:
         if facts:
-            self._file.write(lambda connection: put(connection, facts))
+            self._file.write(lambda connection: _put(connection, facts))
 
     def texts(self, digests: Collection[str]) -> dict[str, str]:
-        found = self._file.read(lambda connection: get(connection, digests))
+        found = self._file.read(lambda connection: _get(connection, digests))
         return {digest: zlib.decompress(content).decode() for digest, content in found.items()}
 
     def text(self, digest: str) -> str:
@@ -94,7 +202,7 @@ class IndexCache:
         entries = {graph: pack(rdfs), needs: msgspec.json.encode([graph, needs, *texts, *facts])}
 
         def add(connection: Connection) -> None:
-            put(connection, entries | _compressed(texts, list(lacking(connection, texts))))
+            _put(connection, entries | _compressed(texts, list(_missing(connection, texts))))
             _note_use(connection, rdfs.snapshot)
             self._make_room(connection, in_use={rdfs.snapshot, *in_memory})
 
@@ -118,12 +226,12 @@ class IndexCache:
 
     def _load(self, connection: Connection, snapshot: str) -> Rdfs:
         """Checks the texts too, as only now can damage be mended without failing a command."""
-        for packed in get(connection, [f"graph:{snapshot}"]).values():
+        for packed in _get(connection, [f"graph:{snapshot}"]).values():
             rdfs = unpack(packed, self.text)
             digests = set(rdfs.catalogue.digests.values())
-            if get(connection, digests).keys() == digests:
+            if _get(connection, digests).keys() == digests:
                 return rdfs
-        raise DamageError
+        raise _CacheDamagedError
 
     def _keep(self, rdfs: Rdfs) -> Rdfs:
         rdfs = self._in_memory.setdefault(rdfs.snapshot, rdfs)
@@ -161,13 +269,13 @@ class IndexCache:
         last_to_need = {
             key: snapshot
             for snapshot in sorted(graphs, key=in_use.__contains__)
-            for needs in get(connection, [f"needs:{snapshot}"]).values()
+            for needs in _get(connection, [f"needs:{snapshot}"]).values()
             for key in msgspec.json.decode(needs)
         }
-        keep_only(connection, last_to_need)
+        _remove_all_except(connection, last_to_need)
         for snapshot, used in graphs.items():
             if _occupied(connection) > room and used <= idle_before and snapshot not in in_use:
-                remove(connection, [key for key, last in last_to_need.items() if last == snapshot])
+                _remove(connection, [key for key, last in last_to_need.items() if last == snapshot])
                 connection.execute("DELETE FROM graphs WHERE snapshot = ?", [snapshot])
 
 

@@ -40,7 +40,7 @@ class Ledger:
         return calls
 
 
-def calls_in(steps: Iterable[Step], made_at: datetime) -> list[ModelCall]:
+def calls_from_steps(steps: Iterable[Step], made_at: datetime) -> list[ModelCall]:
     """For an export from before there was a ledger: an entry for each step that used a model."""
     return [
         ModelCall(it.change.author, f"Step {it.number}", it.change.usage, made_at=made_at)

@@ -13,7 +13,7 @@ from sqlmodel import Session, SQLModel, col, select
 from core.exploration.archive import find_step_problem
 from core.exploration.steps import Marker, Step, damaged_marker
 from storage.contents import Contents
-from storage.damage import DamagedError, decoding
+from storage.damage import DamagedError, detect_damage
 from storage.tables import CausalEdgeRow, MappingRow, StepRow, SubIssueRow
 
 _VERTEX_COLUMNS = ("type", "path", "spans", "digest", "module")
@@ -57,9 +57,9 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             ranking=msgspec.to_builtins(step.ranking),
             is_unrelated=cig.is_unrelated,
             is_settled=change.is_settled,
-            leads=contents.keep_document(cig.leads),
-            observation=contents.keep_document(change.observation),
-            exchanges=contents.keep_document(change.exchanges),
+            leads=contents.save_document(cig.leads),
+            observation=contents.save_document(change.observation),
+            exchanges=contents.save_document(change.exchanges),
         )
     )
     session.flush()
@@ -81,7 +81,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
     return row
 
 
-def drop_remains(session: Session, exploration_id: str, number: int) -> None:
+def delete_orphan_rows(session: Session, exploration_id: str, number: int) -> None:
     """The rows of a step whose own row is lost, which would be in the way of a new one."""
     for table in _PARTS:
         is_its = (col(table.exploration_id) == exploration_id) & (col(table.step) == number)
@@ -111,7 +111,7 @@ def read_markers(session: Session, exploration_id: str) -> list[Marker]:
     query = _MARKERS.where(StepRow.exploration_id == exploration_id)
 
     def read(numbers: range, rows: Any) -> list[Marker]:
-        with decoding():
+        with detect_damage():
             found = msgspec.convert(list(session.exec(rows)), list[Marker], from_attributes=True)
         in_order = [it.number for it in found if it.parent is None or 0 <= it.parent < it.number]
         if in_order != list(numbers):
@@ -135,7 +135,7 @@ def read_markers(session: Session, exploration_id: str) -> list[Marker]:
 
 def read_step(session: Session, exploration_id: str, number: int) -> Step:
     """Raises DamagedError unless it is there and holds together."""
-    with decoding():
+    with detect_damage():
         row = session.get(StepRow, (exploration_id, number))
         step = _step(session, row) if row else None
     if (

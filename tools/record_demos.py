@@ -14,7 +14,7 @@ import msgspec
 import typer
 
 from core.recording.format import read_recording
-from core.sources.naming import release_in
+from core.sources.addresses import parse_release
 from service.repositories.demos import Demo, demos
 from tools.datasets.planted_faults import GRAPHLOCATOR
 
@@ -23,7 +23,7 @@ ROOT = "/demo"
 
 def record(demo: Demo, python: str) -> bytes:
     """With no path of the machine that made it."""
-    package = demo.name if demo.is_bundled else release_in(demo.source)[0]
+    package = demo.name if demo.is_bundled else parse_release(demo.source)[0]
     with TemporaryDirectory() as name:
         folder = Path(name).resolve()
         if demo.is_bundled:

@@ -9,7 +9,12 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.model import EdgeType, Vertex, VertexType, snippet
 from core.rdfs.search import ANY, is_misspelt, search_edge, search_text, search_vertex
 from service.exploring.nearby_code import VertexStatus
-from service.repositories.browsing import around, calls_itself, holding, users_through_bases
+from service.repositories.graph_browser import (
+    calls_itself,
+    neighbours_of,
+    search_names,
+    users_through_bases,
+)
 from ui.code_graph import NEIGHBOUR_PAGE_SIZE, GraphView, code_context, show_graph
 from ui.components import OnPick, panel
 
@@ -41,7 +46,7 @@ def show_search(rdfs: Rdfs, centre: str, on_pick: OnPick) -> None:
         names = [name] * (search is search_vertex)
         is_asked = bool(name) or type_ != ANY
         is_part = bool(names) and is_misspelt(rdfs, name)
-        if found := [*holding(rdfs, name, type_)] if is_part else []:
+        if found := [*search_names(rdfs, name, type_)] if is_part else []:
             names = []
         elif is_asked:
             found = [*search(rdfs, name or ANY, type_)]
@@ -60,7 +65,7 @@ def show_vertex(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick)
     with st.container(key="filters", horizontal=True, horizontal_alignment="distribute"):
         layers = _filter_pills("Layers", list(_LAYERS))
         relations = _filter_pills("Edges", [type_.value for type_ in EdgeType])
-    neighbours = around(rdfs, centre, [_LAYERS[name] for name in layers], relations)
+    neighbours = neighbours_of(rdfs, centre, [_LAYERS[name] for name in layers], relations)
     of, extra = st.session_state.get("extra_neighbours", ("", 0))
     extra = extra if of == centre.id else 0
     shown = neighbours[: INITIAL_NEIGHBOURS + extra]

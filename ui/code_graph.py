@@ -14,7 +14,7 @@ from pyvis.network import Network
 from streamlit.components.v2.types import ComponentRenderer
 
 from core.cig.neighbourhood import Neighbour
-from core.evaluation.truth import Truth
+from core.evaluation.ground_truth import Truth
 from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import ROOT_DIR, Edge, EdgeType, Vertex
@@ -22,8 +22,8 @@ from core.rdfs.notebook_cells import NO_CELLS, Cells
 from service.exploring.nearby_code import VertexStatus
 from service.rendering.highlighting import highlight
 from service.rendering.templates import render
-from service.repositories.links import editor_link, github_link
-from service.repositories.unread import in_brief, pointed_at
+from service.repositories.code_links import editor_link, github_link
+from service.repositories.unread_warnings import describe_unread_in_report, summarise_unread
 from ui.components import OnPick, mount, panel
 from ui.session import host, workspace
 
@@ -124,7 +124,7 @@ def code_context(
 
 
 def show_unread_files(rdfs: Rdfs | None) -> None:
-    if rdfs and (label := in_brief(rdfs.catalogue)):
+    if rdfs and (label := summarise_unread(rdfs.catalogue)):
         menu = st.popover(
             label, icon=":material/report:", type="tertiary", size="small", on_change="rerun"
         )
@@ -134,7 +134,7 @@ def show_unread_files(rdfs: Rdfs | None) -> None:
 
 
 def warn_of_unread_files(rdfs: Rdfs | None, issue: str) -> None:
-    if rdfs and (said := pointed_at(rdfs.catalogue, issue)):
+    if rdfs and (said := describe_unread_in_report(rdfs.catalogue, issue)):
         panel("caution", "unread", message=said)
 
 

@@ -10,14 +10,12 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.evaluation.metrics import METRICS
-from core.sources.naming import label
-from service.evaluation.clones import clones_folder
-from service.evaluation.datasets import Dataset, demo_dataset, read_dataset
-from service.evaluation.processes import Processes
-from service.evaluation.results import Outcome, Results
-from service.evaluation.runs import Run
-from service.evaluation.spreadsheet import as_csv
+from core.sources.addresses import source_label
+from service.evaluation.datasets import Dataset, clones_folder, demo_dataset, read_dataset
+from service.evaluation.results import Outcome, Results, as_csv
+from service.evaluation.runs import EvaluationRun
 from service.evaluation.store import Evaluations
+from service.evaluation.worker_pools import ProcessPool
 from service.exploring.explorer import new_token
 from service.exploring.reasoner_choice import Choice
 from service.inputs.files import decode_text
@@ -102,12 +100,14 @@ def _start_run(
     dataset: Dataset, choice: Choice, clones: str | None = None, fresh: bool = False
 ) -> None:
     home = workspace()
-    run = Run(home, dataset, home.preferences.completed(choice))  # the key may have been mended
+    run = EvaluationRun(
+        home, dataset, home.preferences.completed(choice)
+    )  # the key may have been mended
 
     def work(job: Job) -> None:
         if fresh:
             run.start_over()
-        run.finish(Processes(home.home), clones, job.progress)
+        run.finish(ProcessPool(home.home), clones, job.progress)
 
     if not _is_running(run.id):
         job = jobs().submit(new_token(), work)
@@ -249,7 +249,7 @@ def _show_results(id_: str, store: Evaluations) -> None:
         on_pick=lambda picked: st.session_state.update({"picked-row": picked["row"]}),
         rows=rows[:MAX_ROWS_SHOWN],
         more=len(rows[MAX_ROWS_SHOWN:]),
-        label=label,
+        label=source_label,
         names=LEVEL_NAMES,
     )
 

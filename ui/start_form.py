@@ -7,9 +7,9 @@ import streamlit as st
 
 from core.errors import UserError
 from core.exploration.commands import AddEvidence, AddRun, SetGoodVersion
+from core.sources.addresses import normalise_source, source_label
 from core.sources.github import github_repository
-from core.sources.naming import label, normalise
-from core.sources.versions import version_that_worked
+from core.sources.version_numbers import version_that_worked
 from service.exploring.history import recent_sources
 from service.exploring.reasoner_choice import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND
@@ -29,7 +29,7 @@ def show_repository_fields(defaults: Mapping[str, str]) -> None:
         if st.session_state.get("source") not in offered:
             st.session_state["source"] = offered[0]
         st.selectbox(
-            "Repository", offered, format_func=label, key="source", persist_state="session"
+            "Repository", offered, format_func=source_label, key="source", persist_state="session"
         )
         return
     with st.container(horizontal=True, gap="xsmall"):
@@ -60,7 +60,7 @@ def show_recent_repositories(*, with_demos: bool = False) -> None:
         "recent",
         on_pick=lambda picked: st.session_state.update(source=picked["source"], rev=""),
         groups={"Recent": sources[:MAX_RECENT_REPOSITORIES], "Demos": examples},
-        label=label,
+        label=source_label,
     )
 
 
@@ -163,6 +163,6 @@ def _use_issue(issue: str, warnings: Sequence[str] = ()) -> None:
 def _github_repository_of(source: str) -> str:
     try:
         # A fork's issues are usually upstream.
-        return github_repository(normalise(source), ("upstream", "origin")) or ""
+        return github_repository(normalise_source(source), ("upstream", "origin")) or ""
     except UserError:
         return ""

@@ -11,8 +11,8 @@ import typer
 
 from benchmarks.tables import COLUMNS, Measured, gain, print_means, print_table
 from core.errors import UserError
+from core.evaluation.ground_truth import LEVELS, Truth
 from core.evaluation.metrics import by_level
-from core.evaluation.truth import LEVELS, Truth
 from core.exploration.commands import SetGoodVersion
 from core.reasoners.spending import Limits
 from service.exploring.explorer import Explorer, start

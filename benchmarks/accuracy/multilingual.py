@@ -14,8 +14,8 @@ from benchmarks.tables import Measured, percent, print_table, values
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
 from core.errors import UserError
+from core.evaluation.ground_truth import true_locations
 from core.evaluation.metrics import measure, score
-from core.evaluation.truth import true_locations
 from core.evidence.report.relevance import retrieve
 from core.reasoners.offline.reasoner import OfflineReasoner
 from service.workspace import Workspace

@@ -19,8 +19,8 @@ from core.cig.graph import Cig
 from core.cig.iteration import Case
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import LeadStrength, Ranking, lead_of, rank
+from core.evaluation.ground_truth import LEVELS, Truth
 from core.evaluation.metrics import estimate, measure
-from core.evaluation.truth import LEVELS, Truth
 from core.evidence.report.relevance import retrieve
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import bare_name

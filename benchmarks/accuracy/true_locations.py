@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from core.errors import UserError
-from core.evaluation.truth import true_locations
+from core.evaluation.ground_truth import true_locations
 from core.rdfs.graph import Rdfs
 from tools.datasets.rows import Row, index_rows
 

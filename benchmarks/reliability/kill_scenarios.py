@@ -20,9 +20,8 @@ from service.exploring.explorer import Explorer, resume, start
 from service.exports.archive import import_json
 from service.repositories.demos import demos
 from service.workspace import Workspace
-from storage.database import HEAD, Database
+from storage.database import HEAD, MIGRATIONS, Database, backup_of
 from storage.explorations import Explorations
-from storage.schema import MIGRATIONS, backup_of
 
 DATABASE = "explorations.sqlite"
 LIMITS = Limits(iterations=5)

@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.tables import print_table
 from core.rdfs.indexing import index
 from core.rdfs.model import EdgeType
-from core.sources.trees import Tree
+from core.sources.source_files import Tree
 from storage.index_cache import IndexCache
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from core.diff.model import CodeChange
-from core.diff.normalize import is_python, renamed, shape_of
+from core.diff.normalize import is_python, normalize, rename_identifiers
 from core.digests import digest_of
 from core.progress import Progress, silent
 from core.rdfs.languages import language_of
@@ -61,7 +61,9 @@ class Body:
 
     @cached_property
     def nameless_shape(self) -> str:
-        return shape_of(renamed(self.text, self.path, {last_name(self.name): "_"}), self.path)
+        return normalize(
+            rename_identifiers(self.text, self.path, {last_name(self.name): "_"}), self.path
+        )
 
 
 def bodies_in(path: str, text: str) -> dict[str, Body]:
@@ -147,11 +149,11 @@ def _with(body: Body, members: list[Body]) -> Body:
 
 def _differs(was: Body | None, body: Body, names: Mapping[str, str]) -> bool:
     if was is None:
-        return bool(shape_of(body.text, body.path))
+        return bool(normalize(body.text, body.path))
     if was.text == body.text:
         return False
-    followed = shape_of(renamed(was.text, was.path, names), was.path)
-    return followed != shape_of(body.text, body.path) or was.depth != body.depth
+    followed = normalize(rename_identifiers(was.text, was.path, names), was.path)
+    return followed != normalize(body.text, body.path) or was.depth != body.depth
 
 
 def _indent(line: str) -> int:

@@ -24,7 +24,7 @@ def is_python(path: str) -> bool:
     return path.endswith((".py", NOTEBOOK))
 
 
-def shape_of(code: str, path: str) -> str:
+def normalize(code: str, path: str) -> str:
     if is_python(path):
         try:
             return _python_shape(code)
@@ -42,7 +42,7 @@ def shape_of(code: str, path: str) -> str:
     return "\0".join([" ".join(kept.split()), *strings])
 
 
-def renamed(code: str, path: str, names: Mapping[str, str]) -> str:
+def rename_identifiers(code: str, path: str, names: Mapping[str, str]) -> str:
     """Strings stay as they are: a key or a message does not follow a rename."""
     if names.keys().isdisjoint(re.findall(IDENTIFIER, code)):
         return code

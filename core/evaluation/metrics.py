@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.cig.ranking import Ranking
-from core.evaluation.truth import LEVELS, Truth
+from core.evaluation.ground_truth import LEVELS, Truth
 
 CUTOFFS = (1, 3, 5, 10)
 # Each metric's key, and its name for people.

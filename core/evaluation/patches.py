@@ -1,8 +1,11 @@
 """Reads a unified diff, and applies it in memory while remembering where each line came from."""
 
 import codecs
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from itertools import takewhile
 
 from unidiff.constants import DEV_NULL
@@ -37,7 +40,7 @@ class FileDiff:
     copied: bool
 
 
-def patch_lines(text: str) -> str:
+def normalize_line_ends(text: str) -> str:
     """With line feeds. To git a lone CR is part of a line, so it stays unless it ends all."""
     return re.sub(r"\r+(\n|\Z)", "\n", text) if "\n" in text.strip() else with_line_feeds(text)
 
@@ -46,7 +49,7 @@ def read_patch(patch: str) -> list[FileDiff]:
     if _COLOURED.search(patch):  # otherwise the codes are the patched file's own
         patch = without_terminal_codes(patch)
     # Editors and spreadsheets trim the blank context lines that end a patch.
-    text = _GIT_HEADER.sub(_without_spaces, patch_lines(patch.lstrip("\ufeff")) + "\n" * 4)
+    text = _GIT_HEADER.sub(_without_spaces, normalize_line_ends(patch.lstrip("\ufeff")) + "\n" * 4)
     try:
         files = PatchSet(text)
     except UnidiffParseError as error:
@@ -104,7 +107,7 @@ def _path(spelled: str) -> str | None:
     return None if path == DEV_NULL else path.replace("\\", "/")
 
 
-def applied(hunks: list[Hunk], lines: list[Line], path: str) -> list[Line]:
+def apply_hunks(hunks: list[Hunk], lines: list[Line], path: str) -> list[Line]:
     """The file after the hunks, each of which is placed where its context fits."""
     keys = [_key(text) for _, text in lines]
     after: list[Line] = []
@@ -160,3 +163,42 @@ def _placed(
 def _key(text: str) -> str:
     """What is left of a line whichever encoding and line end it was saved with."""
     return text.encode("ascii", "ignore").decode().rstrip()
+
+
+# Four levels deep, at an indentation of 1, 2 or 4. Outputs lie deeper.
+_SOURCE_LINE = re.compile(r'(?: {4}| {8}| {16})"')
+
+
+def changed_notebook_lines(hunks: list[Hunk], lines: list[str]) -> list[int]:
+    """Those that go, and the one above what is added inside a block."""
+    code = [line.rstrip() for line in lines]
+    changed = []
+    for hunk in hunks:
+        body = [(it.line_type, text) for it in hunk if (text := _string_in(it.value)) is not None]
+        old = [at for at, (mark, _) in enumerate(body) if mark != "+"]
+        matcher = SequenceMatcher(None, [body[at][1] for at in old], code, autojunk=False)
+        numbers = {
+            old[start + offset]: line + offset + 1
+            for start, line, size in matcher.get_matching_blocks()
+            for offset in range(size)
+        }
+        # A cell's last line gains a line feed and a comma when another is put after it.
+        added = {text for mark, text in body if mark == "+"}
+        removed = {text for mark, text in body if mark == "-"}
+        above = None
+        for at, (mark, text) in enumerate(body):
+            if mark != "+" and text:
+                above = numbers.get(at)
+            is_gone = mark == "-" and text and text not in added
+            is_inside = mark == "+" and text[:1].isspace() and text not in removed
+            if above and (is_gone or is_inside):
+                changed.append(above)
+    return changed
+
+
+def _string_in(line: str) -> str | None:
+    """nbformat writes each line of a cell as a string on a line of its own."""
+    with suppress(ValueError):
+        if _SOURCE_LINE.match(line):
+            return str(json.loads(line.strip().removesuffix(","))).rstrip()
+    return None

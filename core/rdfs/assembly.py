@@ -13,7 +13,7 @@ from core.rdfs.facts import Definition, FileFacts, Project, Resolution
 from core.rdfs.graph import EDGE_TYPES, VERTEX_TYPES, Catalogue, EdgeTable, Rdfs, VertexTable
 from core.rdfs.model import ROOT_DIR, EdgeType, VertexType, vertex_id
 from core.rdfs.text_index import Ints, Postings, name_terms
-from core.sources.trees import UNREAD, Problem
+from core.sources.source_files import UNREAD, Problem
 
 
 class PackedResolution(msgspec.Struct):

@@ -10,7 +10,7 @@ import msgspec
 
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Edge, Span, VertexType
-from core.sources.trees import Problem
+from core.sources.source_files import Problem
 
 
 class VertexDocument(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):

@@ -16,7 +16,7 @@ from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import MODULES, Edge, EdgeType, Vertex, VertexType, bare_name, snippet
 from core.rdfs.notebook_cells import NO_CELLS, Cells, cells_in, is_in_notebook
 from core.rdfs.text_index import Flags, Floats, Ints, Postings
-from core.sources.trees import Problem
+from core.sources.source_files import Problem
 from core.text import counted
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from core.rdfs.languages import LANGUAGES, format_of, is_test_path, language_of,
 from core.rdfs.parse_workers import read_all
 from core.rdfs.snapshot_ids import snapshot_id
 from core.sources.folders import read_sources
-from core.sources.trees import UNREAD, Problem, Tree
+from core.sources.source_files import UNREAD, Problem, Tree
 from core.text import listed
 
 

@@ -11,13 +11,19 @@ import msgspec
 from core.digests import digest_of
 from core.rdfs.assembly import folder_listings
 from core.rdfs.languages import LANGUAGES, SUFFIXES, format_of
-from core.sources.kinds import CODE_SUFFIXES
-from core.sources.trees import OUTSIDE, SUBMODULE, UNREAD, Problem, skipped
+from core.sources.source_files import (
+    CODE_SUFFIXES,
+    OUTSIDE,
+    SUBMODULE,
+    UNREAD,
+    Problem,
+    skipped_file,
+)
 
 # What the first release read. Stored ids depend on this, so a new language is never added to it.
 _FIRST_JS_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _FIRST_SUFFIXES = (".py", ".java", ".go", *_FIRST_JS_SUFFIXES)
-_REASONS_FOR_ANY_PATH = {skipped("", reason).reason for reason in (OUTSIDE, SUBMODULE)}
+_REASONS_FOR_ANY_PATH = {skipped_file("", reason).reason for reason in (OUTSIDE, SUBMODULE)}
 
 
 def _digest(*parts: object) -> str:

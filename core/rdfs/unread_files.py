@@ -5,7 +5,7 @@ from collections import defaultdict
 from posixpath import basename
 
 from core.rdfs.graph import Catalogue
-from core.sources.trees import UNREAD
+from core.sources.source_files import UNREAD
 
 # A path, and the line after it as tracebacks, compilers and links write one.
 _LOCATION = re.compile(

@@ -19,22 +19,23 @@ from typing import IO, Any, cast
 from core.errors import UserError
 from core.progress import Progress
 from core.sources import limits
-from core.sources.ignores import GITIGNORE, Ignores
-from core.sources.kinds import is_code
-from core.sources.limits import size_in_words
-from core.sources.trees import (
+from core.sources.limits import format_size
+from core.sources.source_files import (
+    GITIGNORE,
     LINK,
     OUTSIDE,
     SPECIAL,
+    IgnoreRules,
     LanguageOf,
     Problem,
     SourceFile,
     Tree,
+    is_code,
     may_be_code,
     read_tree,
     size_limit,
-    skipped,
-    unread,
+    skipped_file,
+    unread_code,
 )
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -67,7 +68,7 @@ def read_archive(file: Path, language_of: LanguageOf, progress: Progress) -> Tre
             member = members.get(path)
             return member.read() if member and _is_readable(member) else b""
 
-        ignores = Ignores(lambda path: path in members or path in folders, gitignore)
+        ignores = IgnoreRules(lambda path: path in members or path in folders, gitignore)
 
         def found() -> Iterator[SourceFile | Problem]:
             for path, member in members.items():
@@ -76,10 +77,12 @@ def read_archive(file: Path, language_of: LanguageOf, progress: Progress) -> Tre
                 if member.flaw == OUTSIDE or (is_source and not ignores.hides(path)):
                     flaw = member.flaw
                     yield (
-                        skipped(path, flaw) if flaw else SourceFile(path, member.size, member.read)
+                        skipped_file(path, flaw)
+                        if flaw
+                        else SourceFile(path, member.size, member.read)
                     )
                 elif not member.flaw and is_code(path) and not ignores.hides(path):
-                    yield from unread(path)
+                    yield from unread_code(path)
 
         return read_tree(top or file.name.partition(".")[0], str(file), found(), language_of)
 
@@ -158,9 +161,9 @@ def _within_limits(
         total += member.size
         kept += len(member.path) + member.size * _is_readable(member)
         if total > limits.LARGEST_UNPACKED:
-            raise refusal(size_in_words(limits.LARGEST_UNPACKED))
-        if kept > max(limits.SMALL_ARCHIVE, limits.HIGHEST_PACKING * packed):
-            raise refusal(f"{limits.HIGHEST_PACKING} times its size")
+            raise refusal(format_size(limits.LARGEST_UNPACKED))
+        if kept > max(limits.SMALL_ARCHIVE, limits.HIGHEST_COMPRESSION_RATIO * packed):
+            raise refusal(f"{limits.HIGHEST_COMPRESSION_RATIO} times its size")
         path = posixpath.normpath(member.path.replace("\\", "/"))
         if len(path) > _LONGEST_PATH or path.count("/") > _DEEPEST_PATH:
             raise ValueError("a path is too long")

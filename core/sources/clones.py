@@ -3,7 +3,11 @@
 import errno
 import os
 import re
+import signal
+import subprocess
+import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from itertools import accumulate
 from pathlib import Path
@@ -12,11 +16,45 @@ from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress
 from core.sources import limits
-from core.sources.downloads import holding, made_whole, remove
+from core.sources.addresses import Remote
+from core.sources.download_folders import create_atomically, lock_folder, remove_folder
 from core.sources.git import GitError, run_git, start_git
-from core.sources.remotes import Remote
-from core.sources.revisions import checked_revision, commit_of, no_revision
-from core.sources.watching import watch
+from core.sources.revisions import commit_of, no_revision_error, parse_revision
+
+LONGEST_SILENCE = 120  # seconds
+
+
+def _watch_git(process: subprocess.Popen[bytes], activity: str, progress: Progress) -> bytes:
+    """Its output. It is stopped if the work is cancelled, or if the server falls silent."""
+    assert process.stdin and process.stdout and process.stderr  # noqa: PT018
+    process.stdin.close()
+    output, said = bytearray(), bytearray()
+    heard_at = time.monotonic()
+
+    def drain(pipe: int, into: bytearray) -> None:
+        nonlocal heard_at
+        while chunk := os.read(pipe, 1 << 16):
+            into += chunk
+            heard_at = time.monotonic()
+
+    with ThreadPoolExecutor(2) as threads:
+        pipes = ((process.stdout.fileno(), output), (process.stderr.fileno(), said))
+        reading = [threads.submit(drain, *pipe) for pipe in pipes]
+        try:
+            while wait(reading, timeout=0.1).not_done:
+                shares = re.findall(rb"Receiving objects: +(\d+)%", said[-500:])
+                progress(activity, int(shares[-1]) / 100 if shares else None)
+                if time.monotonic() - heard_at > LONGEST_SILENCE:
+                    raise GitError(b"the server stopped answering")
+        except BaseException:
+            with suppress(ProcessLookupError):  # the group holds git's helpers too
+                os.killpg(process.pid, signal.SIGTERM) if os.name == "posix" else process.kill()
+            raise
+    if process.wait():
+        raise GitError(bytes(said))
+    progress(activity, None)  # which may still refuse what came between two looks
+    return bytes(output)
+
 
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _DISK_FAULTS = (errno.ENOSPC, errno.EROFS, errno.EFBIG)
@@ -54,7 +92,7 @@ class Clone:
 
     @contextmanager
     def _connected(self) -> Iterator[None]:
-        with holding(self.folder, self._progress):
+        with lock_folder(self.folder, self._progress):
             try:
                 self._prepare()
                 yield
@@ -71,14 +109,14 @@ class Clone:
             left_by_a_kill.unlink()
 
     def _create(self, hash_: str) -> None:
-        with made_whole(self.folder) as fresh:
+        with create_atomically(self.folder) as fresh:
             run_git(fresh, "init", "--bare", "--template=", GIT_DEFAULT_HASH=hash_)
             run_git(fresh, "symbolic-ref", "HEAD", _DEFAULT_BRANCH)
 
     def _match_hash(self, id_: str) -> None:
         """Git fetches only between repositories with the same hash, whatever its own default is."""
         if len(run_git(self.folder, "hash-object", "--stdin").strip()) != len(id_):
-            remove(self.folder)
+            remove_folder(self.folder)
             self._create("sha1" if len(id_) == 40 else "sha256")
 
     def _fetch(self, given: str | None) -> str:
@@ -93,11 +131,11 @@ class Clone:
             if commit := commit_of(self.folder, wanted):
                 return commit
         elif not re.fullmatch(r"[0-9a-fA-F]{4,64}|.*[~^@].*", rev):
-            raise no_revision(self._remote.url, rev)  # no history would settle it
+            raise no_revision_error(self._remote.url, rev)  # no history would settle it
         self._fetch_history(refs)
         if commit := commit_of(self.folder, refs.get(ref or "", rev)):
             return commit
-        raise no_revision(self._remote.url, rev)
+        raise no_revision_error(self._remote.url, rev)
 
     def _fetch_history(self, refs: dict[str, str]) -> None:
         history = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
@@ -123,7 +161,7 @@ class Clone:
     def _rev_of_page(self, refs: dict[str, str]) -> str | None:
         """A branch may have slashes, so only the refs tell where it ends and the path begins."""
         starts = list(accumulate(self._remote.page.split("/"), "{}/{}".format))
-        return checked_revision(next((it for it in starts if _ref_called(it, refs)), starts[0]))
+        return parse_revision(next((it for it in starts if _ref_called(it, refs)), starts[0]))
 
     def _ask(self, *command: str, then: list[str] | None = None) -> bytes:
         remote, settings, login = self._remote, [], {}
@@ -140,13 +178,13 @@ class Clone:
             self._progress(activity, share)
             if self._packed() - before > limits.LARGEST_FETCH:
                 raise UserError(
-                    f"{remote.url} sends more than {limits.size_in_words(limits.LARGEST_FETCH)}, "
+                    f"{remote.url} sends more than {limits.format_size(limits.LARGEST_FETCH)}, "
                     "which is the limit for a fetch. Clone it yourself, and give the folder."
                 )
 
         try:
             with start_git(self.folder, *arguments, GIT_ALLOW_PROTOCOL=protocols, **login) as git:
-                return watch(git, f"Fetching {remote.name}", report)
+                return _watch_git(git, f"Fetching {remote.name}", report)
         finally:
             for unfinished in self.folder.glob("objects/pack/tmp_*"):
                 unfinished.unlink(missing_ok=True)

@@ -9,20 +9,21 @@ from functools import cache, partial
 from pathlib import Path
 
 from core.sources import limits
-from core.sources.git import git
-from core.sources.ignores import FOREIGN_FOLDERS, Ignores
-from core.sources.kinds import is_code
-from core.sources.trees import (
+from core.sources.git import try_git
+from core.sources.source_files import (
+    FOREIGN_FOLDERS,
     LINK,
     SPECIAL,
+    IgnoreRules,
     LanguageOf,
     Problem,
     SourceFile,
     Tree,
+    is_code,
     read_tree,
-    skipped,
-    too_large,
-    unread,
+    skipped_file,
+    too_large_error,
+    unread_code,
 )
 
 Found = Iterator[SourceFile | Problem]
@@ -33,11 +34,11 @@ def read_sources(
 ) -> tuple[dict[str, str], list[Problem]]:
     """The text of each source file by its POSIX path, and the files that had to be skipped."""
     if not isinstance(root, Tree):
-        root = read_tree(root.name, str(root), Walk(root, language_of).found(), language_of)
+        root = read_tree(root.name, str(root), FolderWalk(root, language_of).found(), language_of)
     return root.sources, list(root.problems)
 
 
-class Walk:
+class FolderWalk:
     """Paths are strings from the root, as pathlib would take longer than the reading."""
 
     def __init__(self, root: Path, language_of: LanguageOf) -> None:
@@ -45,8 +46,8 @@ class Walk:
         self._language_of = language_of
         self._seen: set[str] = set()
         self._by_git: set[str] = set()  # folders that git listed, which nothing hides
-        self._ignores = Ignores(self._seen.__contains__, self._gitignore)
-        self._foreign = Ignores(self._exists, lambda _: b"")
+        self._ignores = IgnoreRules(self._seen.__contains__, self._gitignore)
+        self._foreign = IgnoreRules(self._exists, lambda _: b"")
         self._is_reached_directly = cache(self._has_no_link)
         self._entries = 0
         self._folders = [""]
@@ -60,7 +61,7 @@ class Walk:
                     entries = {prefix + entry.name: entry for entry in listing}
             except OSError as error:
                 if not self._ignores.hides_folder(folder):
-                    yield skipped(folder or ".", error.strerror)
+                    yield skipped_file(folder or ".", error.strerror)
                 continue
             self._count(len(entries))
             self._seen.update(entries)
@@ -76,7 +77,7 @@ class Walk:
 
     def _listed_by_git(self, folder: str) -> list[str] | None:
         def listing(*which: str) -> list[str] | None:
-            names = git(self._root + folder, "ls-files", "-z", *which)
+            names = try_git(self._root + folder, "ls-files", "-z", *which)
             if names is None:
                 return None
             prefix = folder and f"{folder}/"
@@ -117,7 +118,7 @@ class Walk:
         except (FileNotFoundError, NotADirectoryError):
             return  # tracked, but deleted from the working tree
         except OSError as error:
-            yield skipped(path, error.strerror)
+            yield skipped_file(path, error.strerror)
             return
         if stat.S_ISDIR(status.st_mode):  # git lists a submodule or a nested repository so too
             self._folders.append(path)
@@ -125,18 +126,22 @@ class Walk:
         elif stat.S_ISLNK(status.st_mode):
             is_foreign = posixpath.basename(path) in FOREIGN_FOLDERS
             if self._language_of(path) or not (is_foreign or os.path.isfile(file)):
-                yield skipped(path, LINK)
+                yield skipped_file(path, LINK)
         elif self._language_of(path):
             is_ordinary = stat.S_ISREG(status.st_mode)
             read = partial(_read, file)
-            yield SourceFile(path, status.st_size, read) if is_ordinary else skipped(path, SPECIAL)
+            yield (
+                SourceFile(path, status.st_size, read)
+                if is_ordinary
+                else skipped_file(path, SPECIAL)
+            )
         else:
-            yield from unread(path)
+            yield from unread_code(path)
 
     def _count(self, entries: int) -> None:
         self._entries += entries
         if self._entries > limits.MOST_FOLDER_ENTRIES:
-            raise too_large(self._root, f"{limits.MOST_FOLDER_ENTRIES:,} files and folders")
+            raise too_large_error(self._root, f"{limits.MOST_FOLDER_ENTRIES:,} files and folders")
 
     def _exists(self, path: str) -> bool:
         return os.path.lexists(self._root + path)

@@ -70,7 +70,7 @@ def run_git(folder: Path | str, *arguments: str, given: bytes = b"", **variables
     return output
 
 
-def git(folder: Path | str, *arguments: str) -> bytes | None:
+def try_git(folder: Path | str, *arguments: str) -> bytes | None:
     """A command's output; none if it fails, or if there is no git."""
     try:
         return run_git(folder, *arguments)

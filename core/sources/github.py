@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from core.sources.git import git
+from core.sources.git import try_git
 
 _PUBLIC = "github.com"
 
@@ -35,7 +35,7 @@ def github_repository(folder: Path | str, remotes: tuple[str, ...], hosts: str =
     if not os.path.isdir(folder):
         return github_name(str(folder), hosts)
     for remote in remotes:
-        url = git(folder, "config", "--get", f"remote.{remote}.url") or b""
+        url = try_git(folder, "config", "--get", f"remote.{remote}.url") or b""
         if name := github_name(url.decode(errors="replace"), hosts):
             return name
     return None
@@ -44,7 +44,7 @@ def github_repository(folder: Path | str, remotes: tuple[str, ...], hosts: str =
 def github_tree(folder: Path, commit: str | None = None) -> str | None:
     """`owner/name/blob/COMMIT/PREFIX`: what comes before a file's path in its address on GitHub."""
     repository = github_repository(folder, ("origin", "upstream"), re.escape(_PUBLIC))
-    place = repository and git(folder, "rev-parse", commit or "HEAD", "--show-prefix")
+    place = repository and try_git(folder, "rev-parse", commit or "HEAD", "--show-prefix")
     if not place:
         return None
     commit, _, prefix = place.decode(errors="replace").partition("\n")

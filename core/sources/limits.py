@@ -10,9 +10,9 @@ LARGEST_FETCH = 2_000_000_000
 LARGEST_UNPACKED = 2_000_000_000
 MOST_ARCHIVE_ENTRIES = 300_000
 # Code packs to about a fifth. Past this ratio, more than a little of it is taken for a bomb.
-HIGHEST_PACKING = 100
+HIGHEST_COMPRESSION_RATIO = 100
 SMALL_ARCHIVE = 50_000_000
 
 
-def size_in_words(size: int) -> str:
+def format_size(size: int) -> str:
     return f"{size / 1e9:.3g} GB" if size >= 999_500_000 else f"{size / 1e6:.3g} MB"

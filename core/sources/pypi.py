@@ -13,11 +13,11 @@ from unearth.collector import SUPPORTED_CONTENT_TYPES
 
 from core.errors import UserError
 from core.progress import Progress
+from core.sources.addresses import without_credentials
 from core.sources.archives import unpack
-from core.sources.downloads import holding, made_whole
-from core.sources.limits import LARGEST_UNPACKED, size_in_words
-from core.sources.remotes import without_credentials
-from core.sources.trees import LanguageOf, too_large
+from core.sources.download_folders import create_atomically, lock_folder
+from core.sources.limits import LARGEST_UNPACKED, format_size
+from core.sources.source_files import LanguageOf, too_large_error
 
 # Its warnings would come before the one line that explains a failure.
 logging.getLogger("unearth").setLevel(logging.ERROR)
@@ -30,9 +30,9 @@ def download(
     name: str, version: Version, folder: Path, language_of: LanguageOf, progress: Progress
 ) -> None:
     try:
-        with holding(folder, progress):
+        with lock_folder(folder, progress):
             if not folder.is_dir():  # otherwise another process made it while we waited
-                with made_whole(folder) as fresh, TemporaryDirectory() as scratch:
+                with create_atomically(folder) as fresh, TemporaryDirectory() as scratch:
                     archive = _download(name, version, scratch, progress)
                     unpack(archive, fresh, language_of, progress)
     except (httpx2.HTTPError, unearth.UnpackError) as error:
@@ -71,7 +71,7 @@ def _download(name: str, version: Version, folder: str, progress: Progress) -> P
 
     def report(link: object, completed: int, total: int | None) -> None:
         if max(completed, total or 0) > LARGEST_UNPACKED:
-            raise too_large(f"{name} {version}", size_in_words(LARGEST_UNPACKED))
+            raise too_large_error(f"{name} {version}", format_size(LARGEST_UNPACKED))
         progress(f"Downloading {name} {version}", min(completed / total, 1) if total else None)
 
     return finder.download(archives[version], folder, download_reporter=report)

@@ -8,9 +8,9 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from core.errors import UserError
-from core.sources.git import GitError, git, run_git
-from core.sources.naming import unquoted
-from core.sources.trees import (
+from core.sources.addresses import strip_quotes
+from core.sources.git import GitError, run_git, try_git
+from core.sources.source_files import (
     LINK,
     OUTSIDE,
     SUBMODULE,
@@ -21,28 +21,28 @@ from core.sources.trees import (
     may_be_code,
     read_tree,
     size_limit,
-    skipped,
-    unread,
+    skipped_file,
+    unread_code,
 )
 
 _LINK_MODE, _SUBMODULE_MODE = "120000", "160000"
 _BATCH = 50_000_000  # bytes that are in memory at once, since notebooks may add up to far more
 
 
-def checked_revision(typed: str | None) -> str | None:
+def parse_revision(typed: str | None) -> str | None:
     """None where nothing was typed."""
-    rev = unquoted(typed or "")
+    rev = strip_quotes(typed or "")
     if rev.startswith(("-", "^")) or not rev.isprintable():
         raise UserError(f"{rev!r} is not a revision. Give a branch, a tag or a commit.")
     return rev or None
 
 
 def commit_of(folder: Path, rev: str) -> str | None:
-    found = git(folder, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
+    found = try_git(folder, "rev-parse", "--verify", "--end-of-options", f"{rev}^{{commit}}")
     return found.decode().strip() if found else None
 
 
-def resolve(folder: Path, rev: str) -> str:
+def resolve_commit(folder: Path, rev: str) -> str:
     if commit := commit_of(folder, rev):
         return commit
     try:
@@ -51,10 +51,10 @@ def resolve(folder: Path, rev: str) -> str:
         raise UserError(
             f"Git cannot read {folder} ({error}). Leave out the revision to index its files."
         ) from error
-    raise no_revision(str(folder), rev)
+    raise no_revision_error(str(folder), rev)
 
 
-def no_revision(place: str, rev: str) -> UserError:
+def no_revision_error(place: str, rev: str) -> UserError:
     return UserError(
         f"{place} has no revision {rev}. Give a branch, a tag or a commit that it has."
     )
@@ -73,7 +73,7 @@ def read_revision(
 
 def submodules_of(folder: Path, commit: str) -> dict[str, str]:
     """The commit of each, by its path."""
-    listed = os.fsdecode(git(folder, "ls-tree", "-r", "-d", "-z", commit) or b"").split("\0")
+    listed = os.fsdecode(try_git(folder, "ls-tree", "-r", "-d", "-z", commit) or b"").split("\0")
     rows = (line.partition("\t") for line in listed if line.startswith(_SUBMODULE_MODE))
     return {path: about.split()[2] for about, _, path in rows}
 
@@ -84,15 +84,15 @@ def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[Sourc
         about, _, path = line.partition("\t")
         mode, _, blob = about.split()
         if {"", ".", ".."} & set(path.split("/")):
-            yield skipped(path, OUTSIDE)
+            yield skipped_file(path, OUTSIDE)
         elif mode == _SUBMODULE_MODE:
-            yield skipped(path, SUBMODULE)
+            yield skipped_file(path, SUBMODULE)
         elif mode == _LINK_MODE:
-            yield from [skipped(path, LINK)] if may_be_code(path, language_of) else []
+            yield from [skipped_file(path, LINK)] if may_be_code(path, language_of) else []
         elif language_of(path):
             blobs[path] = blob
         else:
-            yield from unread(path)
+            yield from unread_code(path)
     sizes = _sizes(folder, set(blobs.values()) - _lacking(folder, commit))
     batches: defaultdict[int, list[str]] = defaultdict(list)
     total = 0
@@ -111,7 +111,7 @@ def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[Sourc
                 batches[total // _BATCH].append(blob)
             yield SourceFile(path, sizes[blob], partial(read, total // _BATCH, blob))
         else:
-            yield skipped(path, "its content is not in this partial clone")
+            yield skipped_file(path, "its content is not in this partial clone")
 
 
 def _lacking(folder: Path, commit: str) -> set[str]:

@@ -11,7 +11,7 @@ import typer
 from core.errors import UserError
 from core.exploration.commands import AddRun
 from core.reasoners.llm.settings import EXAMPLE_MODEL, ModelSettings
-from core.sources.naming import pasted_path
+from core.sources.addresses import parse_path
 from graphlocator.cli import output
 from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exports import LARGEST_IMPORT
@@ -73,7 +73,7 @@ SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
 
 def read_file(file: Path | str, limit: SizeLimit | None = None) -> bytes:
     try:
-        with pasted_path(str(file)).open("rb") as stream:
+        with parse_path(str(file)).open("rb") as stream:
             return limit.read(stream, str(file)) if limit else stream.read()
     except OSError as error:
         raise UserError(f"{file} cannot be read ({error.strerror}). Check the path.") from error
@@ -89,7 +89,7 @@ def read_issue(given: str, *, with_comments: bool) -> str:
     if given == "-":
         name = "Standard input"
         return decode_issue(ISSUE_LIMIT.read(sys.stdin.buffer, name), name)
-    if not os.path.exists(pasted_path(given)):
+    if not os.path.exists(parse_path(given)):
         from service.inputs.github import fetch_issue, parse_reference
 
         if (reference := parse_reference(given)) and reference.number is not None:
@@ -102,4 +102,4 @@ def read_issue(given: str, *, with_comments: bool) -> str:
 def read_run(file: Path, *, passing: bool) -> AddRun:
     from service.exploring.runs import RUN_LIMIT
 
-    return AddRun(pasted_path(str(file)).name, read_file(file, RUN_LIMIT), passing)
+    return AddRun(parse_path(str(file)).name, read_file(file, RUN_LIMIT), passing)

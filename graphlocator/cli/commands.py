@@ -39,7 +39,7 @@ from graphlocator.cli.tracing import trace
 from service import exports
 from service.exploring import history
 from service.json_output import ListedDocument
-from service.repositories.opening import SnapshotGoneError
+from service.repositories.snapshots import SnapshotGoneError
 from service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -266,14 +266,14 @@ def cache(
     as_json: Json = False,
 ) -> None:
     """Print the room that the caches take, or clear them."""
-    from service.repositories import caches
+    from service.repositories import snapshots
 
     workspace = Workspace()
-    before = after = caches.sizes(workspace.repositories)
+    before = after = snapshots.cache_sizes(workspace.repositories)
     if clear:
         with output.progress_bar() as progress:
-            caches.clear(workspace.repositories, progress)
-        after = caches.sizes(workspace.repositories)
+            snapshots.clear_caches(workspace.repositories, progress)
+        after = snapshots.cache_sizes(workspace.repositories)
     freed = max(0, sum(before.values()) - sum(after.values()))
     printing.print_cache(workspace.home, after, freed, as_json)
 

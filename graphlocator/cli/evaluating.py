@@ -27,8 +27,8 @@ from graphlocator.cli.printing import print_results
 from service.workspace import Workspace
 
 if TYPE_CHECKING:
-    from service.evaluation.dispatch import Pool
     from service.evaluation.results import Outcome
+    from service.evaluation.worker_pools import Pool
 
 
 def evaluate(
@@ -48,8 +48,12 @@ def evaluate(
         int | None,
         typer.Option(metavar="N", min=1, help="Local processes. By default one a core, up to 4."),
     ] = None,
-    scheduler: Annotated[str, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")] = "",
-    fresh: Annotated[bool, typer.Option("--fresh", help="Run finished rows again.")] = False,
+    scheduler: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="EvaluationRun on a Dask cluster.")
+    ] = "",
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="EvaluationRun finished rows again.")
+    ] = False,
     steps: Steps = Limits.iterations,
     reasoner: ReasonerOption = None,
     model: Model = "",
@@ -62,10 +66,9 @@ def evaluate(
 ) -> None:
     """Measure localization on issues whose fixes are known."""
     from service.evaluation import results as written
-    from service.evaluation.clones import clones_folder
-    from service.evaluation.datasets import read_dataset
-    from service.evaluation.runs import Run
-    from service.evaluation.spreadsheet import as_csv
+    from service.evaluation.datasets import clones_folder, read_dataset
+    from service.evaluation.results import as_csv
+    from service.evaluation.runs import EvaluationRun
     from service.evaluation.store import Evaluations
 
     for file in files or []:
@@ -75,7 +78,9 @@ def evaluate(
     read = read_dataset(arguments.read_file(dataset), dataset.name, dataset.expanduser().parent)
     choice = choose_reasoner(reasoner, ModelSettings(model, api_base, window), paper)
     workspace = Workspace()
-    run = Run(workspace, read, replace(choice, limits=Limits(steps, budget, token_budget)))
+    run = EvaluationRun(
+        workspace, read, replace(choice, limits=Limits(steps, budget, token_budget))
+    )
     # On a cluster the folder is the workers', and need not be here.
     folder = (clones or None) if scheduler else clones_folder(clones)
     pool = _pool(workspace, workers, scheduler)
@@ -117,7 +122,8 @@ def _check_output(file: Path, dataset: Path) -> None:
 
 def _pool(workspace: Workspace, workers: int | None, scheduler: str) -> "Pool":
     from graphlocator.dask_worker import attempt_encoded
-    from service.evaluation.cluster import Cluster
-    from service.evaluation.processes import Processes
+    from service.evaluation.worker_pools import DaskPool, ProcessPool
 
-    return Cluster(scheduler, attempt_encoded) if scheduler else Processes(workspace.home, workers)
+    return (
+        DaskPool(scheduler, attempt_encoded) if scheduler else ProcessPool(workspace.home, workers)
+    )

@@ -14,8 +14,7 @@ from rich.segment import Segment
 from core import progress
 from core.atomic_write import replace_file
 from core.errors import UserError
-from core.sources.naming import pasted_path
-from core.sources.remotes import without_credentials
+from core.sources.addresses import parse_path, without_credentials
 from graphlocator.terminal_escapes import escape, escape_json, say
 
 
@@ -70,7 +69,7 @@ def write(text: str | Iterable[str], file: Path | None, *, is_json: bool = False
     make_safe = escape_json if is_json else escape
     try:
         if file:
-            replace_file(pasted_path(str(file)), map(str.encode, parts))
+            replace_file(parse_path(str(file)), map(str.encode, parts))
         else:
             sys.stdout.buffer.writelines(make_safe(it).encode() for it in parts)
     except BrokenPipeError:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from core.errors import UserError
-from core.sources.naming import check_exists, normalise
+from core.sources.addresses import check_exists, normalise_source
 from graphlocator import APP_ROOT
 from graphlocator.cli.arguments import SOURCE_HELP
 from graphlocator.cli.output import progress_bar, warn
@@ -58,7 +58,7 @@ def serve(
     """Start the app, on this machine only unless it hosts a classroom."""
     if source is not None and not bundled_demo(source):
         check_demo(source)
-        source = normalise(source)
+        source = normalise_source(source)
         check_exists(source)  # a mistake is better told here than in the browser
     os.environ["GRAPHLOCATOR_SOURCE"] = source or ""
     if classroom is None and address != LOOPBACK:

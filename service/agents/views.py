@@ -20,7 +20,7 @@ from core.reasoners.agents.tools import next_page_hint
 from core.recording.call_text import call_name, describe_call, labelled_values
 from core.text import clipped, counted, listed
 from service.exploring.explorer import Explorer
-from service.repositories.unread import pointed_at
+from service.repositories.unread_warnings import describe_unread_in_report
 
 CANDIDATES = 1700  # tokens, as are the next two
 CHOSEN_CODE = 1200
@@ -55,7 +55,10 @@ def describe_unread_files(here: Explorer) -> list[str]:
     said = [kind.reason for kind in rdfs.catalogue.unread_kinds]
     if flawed := len(rdfs.catalogue.flawed):
         said.append(f"{counted(flawed, 'file')} could not be read in full")
-    return [f"{_some(said)}." if said else "", pointed_at(rdfs.catalogue, here.exploration.issue)]
+    return [
+        f"{_some(said)}." if said else "",
+        describe_unread_in_report(rdfs.catalogue, here.exploration.issue),
+    ]
 
 
 def list_candidates(case: Case) -> str:

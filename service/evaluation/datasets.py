@@ -1,22 +1,122 @@
 """Reads issues with their fixes, in the shapes of SWE-bench and Multi-SWE-bench."""
 
 import ast
+import csv
+import io
 import json
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from core.errors import UserError
-from core.evaluation.patches import patch_lines
-from core.sources.naming import ARCHIVES, PYPI, pasted_path
-from core.sources.remotes import is_url
-from core.text import listed
-from service.evaluation.records import PATCH_FIELDS, SHAPES, Record, field_name, records
-from service.inputs.files import Warn, to_standard_error
+from core.evaluation.patches import normalize_line_ends
+from core.sources.addresses import ARCHIVE_SUFFIXES, PYPI, is_url, parse_path, parse_remote
+from core.text import clipped, listed
+from service.evaluation.results import FORMAT
+from service.inputs.files import Warn, decode_text, to_standard_error
 from service.inputs.issues import clean_issue
 from service.repositories.demos import DEMO, demos
+
+_PATCH_FIELDS = ("patch", "fix_patch")
+_FORMAT_ADVICE = (
+    "Give JSON Lines, JSON, CSV or Parquet, with problem_statement, patch and source or repo."
+)
+_LONGEST_CELL = 2**31 - 1  # the csv module's own limit is less than many a patch
+
+Record = dict[str, Any]
+
+
+def read_records(
+    content: bytes, name: str, warn: Warn = to_standard_error
+) -> Iterator[Record | str]:
+    """Each row's fields, or what is wrong with it. The content tells the format, not the name."""
+    if content.startswith(b"PAR1"):
+        return _parquet_records(content, name)
+    text = normalize_line_ends(decode_text(content, name, warn)).rstrip()
+    # A Markdown fence or comments may stand around it. Their lines stay, for the line numbers.
+    text = re.sub(r"\A(\s*(```|//|# ).*)+|\n```\Z", lambda it: "\n" * it[0].count("\n"), text)
+    read = _json_records if text.lstrip()[:1] in ("[", "{") else _csv_records
+    return read(text, name)
+
+
+def _parquet_records(content: bytes, name: str) -> Iterator[Record]:
+    from pyarrow import ArrowException, parquet  # slow to import
+
+    try:
+        yield from parquet.ParquetFile(io.BytesIO(content)).read().to_pylist()
+    except (ArrowException, OSError) as error:
+        raise UserError(f"{name} is not a whole Parquet file. Download it again.") from error
+
+
+def _json_records(text: str, name: str) -> Iterator[Record | str]:
+    try:
+        whole = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        # Not splitlines(): a JSON string may hold U+2028 as it is.
+        lines = [_json_line(it, n) for n, it in enumerate(text.split("\n"), 1) if it.strip()]
+        if text.lstrip()[0] == "[" or all(isinstance(line, str) for line in lines):
+            raise UserError(f"{name} is not valid JSON ({error}). Mend it there.") from error
+        yield from lines
+        return
+    if isinstance(whole, dict):
+        if whole.get("format") == FORMAT:
+            raise UserError(f"{name} holds results, not issues. Give the dataset itself.")
+        if all(isinstance(it, dict) for it in whole.values()):  # rows by their ids
+            whole = [{"instance_id": id_} | record for id_, record in whole.items()]
+        else:
+            whole = [whole]
+    yield from (it if isinstance(it, dict) else "It is not a JSON object." for it in whole)
+
+
+def _json_line(line: str, number: int) -> Record | str:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        if isinstance(error, json.JSONDecodeError) and error.msg.startswith("Unterminated"):
+            return f"Line {number} is not valid JSON (it is cut off inside a text)."
+        cause = str(error).replace("line 1 ", "").partition(" (char")[0]
+        return f"Line {number} is not valid JSON ({cause})."
+    return record if isinstance(record, dict) else f"Line {number} is not a JSON object."
+
+
+def _csv_records(text: str, name: str) -> Iterator[Record | str]:
+    csv.field_size_limit(_LONGEST_CELL)
+    # Patches are full of commas and semicolons, so only the header can tell the delimiter.
+    stream = io.StringIO(text, newline="")  # a row may end in CR, whatever ends a cell's lines
+    for first in stream:
+        for delimiter in ",;\t|":
+            named = next(csv.reader([first], delimiter=delimiter))
+            header = [*map(_field_name, named)]
+            if len(header) > 1 and any(field in header for field in _PATCH_FIELDS):
+                for cells in _csv_rows(stream, delimiter, name):
+                    if any(cell.strip() for cell in cells[len(header) :]):
+                        yield "It has more cells than the header. Check its quotes."
+                    elif any(map(str.strip, cells)) and [*map(_field_name, cells)] != header:
+                        yield dict(zip(header, cells, strict=False))
+                return
+    if text:
+        raise UserError(f"{name} has no column called patch or fix_patch. {_FORMAT_ADVICE}")
+
+
+def _csv_rows(stream: io.StringIO, delimiter: str, name: str) -> Iterator[list[str]]:
+    # The reader asks for a line past the last only if a quote is open, or once it is done.
+    lines = chain(stream, iter(stream.close, None))
+    for cells in csv.reader(lines, delimiter=delimiter):
+        if stream.closed:
+            raise UserError(
+                f"{name} is cut off inside a quoted cell, in the row that begins "
+                f"“{clipped(cells[0], 40)}”. Copy it whole, or close that quote."
+            )
+        yield cells
+
+
+def _field_name(spelled: str) -> str:
+    return re.sub(r"[\s-]+", "_", spelled.strip().lower())
 
 
 @dataclass(frozen=True)
@@ -46,12 +146,12 @@ def read_dataset(
 ) -> Dataset:
     """A relative source is looked for in `folder` first, then in the working directory."""
     rows, seen = [], Counter[str]()
-    for number, record in enumerate(records(content, name, warn), 1):
+    for number, record in enumerate(read_records(content, name, warn), 1):
         row = _row(record, f"row {number}", folder or Path())
         seen[row.id] += 1
         rows.append(replace(row, id=f"{row.id} ({seen[row.id]})") if seen[row.id] > 1 else row)
     if not rows:
-        raise UserError(f"{name} holds no issues. {SHAPES}")
+        raise UserError(f"{name} holds no issues. {_FORMAT_ADVICE}")
     if all(row.flaw for row in rows):
         raise UserError(f"No row of {name} can be run. In {rows[0].id}: {rows[0].flaw}")
     return Dataset(name, rows)
@@ -60,7 +160,7 @@ def read_dataset(
 def _row(record: Record | str, unnamed: str, folder: Path) -> Row:
     if isinstance(record, str):
         return Row(unnamed, flaw=record)
-    fields = {field_name(name): value for name, value in record.items()}
+    fields = {_field_name(name): value for name, value in record.items()}
 
     def text(*names: str) -> str:
         return next(filter(None, (_text(fields.get(name)).strip() for name in names)), "")
@@ -73,10 +173,12 @@ def _row(record: Record | str, unnamed: str, folder: Path) -> Row:
     rev = text("rev", "base_commit", "base.sha") or sha
     # Multi-SWE-bench's own title and body are the pull request's, which give the fix away.
     issue = text("problem_statement") or _reports(_nested(fields.get("resolved_issues")))
-    patch = text(*PATCH_FIELDS)
+    patch = text(*_PATCH_FIELDS)
     if source := text("source"):
         # A release or an archive has no commits, whatever commit the row was first written for.
-        is_fixed = source.lower().startswith((PYPI, DEMO)) or source.lower().endswith(ARCHIVES)
+        is_fixed = source.lower().startswith((PYPI, DEMO)) or source.lower().endswith(
+            ARCHIVE_SUFFIXES
+        )
         rev = "" if is_fixed else rev
     needed = {
         "problem_statement": issue,
@@ -99,7 +201,7 @@ def _place(source: str, repo: str, folder: Path) -> str:
     if is_url(typed) or re.match(r"\w{2,}:", typed):
         return typed
     # Workers run in another folder.
-    path = pasted_path(typed)
+    path = parse_path(typed)
     return os.path.abspath(folder / path if os.path.exists(folder / path) else path)
 
 
@@ -123,4 +225,24 @@ def _nested(value: object) -> object:
 
 def _text(value: object) -> str:
     text = str(value) if isinstance(value, str | int) else ""
-    return patch_lines(text).encode(errors="replace").decode()  # half a surrogate pair
+    return normalize_line_ends(text).encode(errors="replace").decode()  # half a surrogate pair
+
+
+def clone_of(source: str, clones: str) -> str:
+    if (remote := parse_remote(source)) is None:
+        return source
+    owner, name = re.split(r"[/:]", remote.url.removesuffix("/.git"))[-2], remote.name
+    for folder in (f"{owner}__{name}", f"{owner}/{name}", name):
+        for clone in (os.path.join(clones, folder), os.path.join(clones, f"{folder}.git")):
+            if any(os.path.exists(os.path.join(clone, mark)) for mark in (".git", "HEAD")):
+                return clone
+    raise UserError(f"{clones} has no clone of {owner}/{name}. Add it as {owner}__{name}.")
+
+
+def clones_folder(typed: str) -> str | None:
+    """A folder of clones on this machine, as a worker in another folder can find it."""
+    if not typed.strip():
+        return None
+    if not os.path.isdir(folder := os.path.abspath(parse_path(typed))):
+        raise UserError(f"There is no folder of clones at {folder}. Check the path.")
+    return folder

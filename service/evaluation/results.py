@@ -1,5 +1,8 @@
 """An evaluation's results and their JSON, which is public: fields are only added."""
 
+import csv
+import io
+import re
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from functools import cached_property
@@ -7,8 +10,8 @@ from functools import cached_property
 import msgspec
 
 from core.cig.authors import AS_PAPER
+from core.evaluation.ground_truth import LEVELS, Truth
 from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
-from core.evaluation.truth import LEVELS, Truth
 from core.reasoners.spending import Usage
 from service.inputs.files import read_versioned
 
@@ -120,3 +123,27 @@ def from_json(content: bytes, name: str) -> tuple[Results, dict[str, bytes]]:
     advice = "Give the JSON file in which an evaluation saved its results."
     saved = read_versioned(content, name, _Saved, (FORMAT, VERSION), "results file", advice)
     return Results(*(getattr(saved, it.name) for it in fields(Results))), saved.explorations
+
+
+def as_csv(results: Results) -> bytes:
+    """A line for each row, with a byte order mark so that spreadsheets read it as UTF-8."""
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    about = ["id", "title", "source", "rev", "error", "steps", "seconds"]
+    spent = ["input_tokens", "output_tokens", "cost"]
+    measured = [f"{level}_{name}" for level in LEVELS for name in (*METRICS, "true", "answer")]
+    writer.writerow([*about, *spent, *measured])
+    for row in results.rows:
+        cells = [getattr(row, name) for name in about]
+        cells += [row.usage.input_tokens, row.usage.output_tokens, row.usage.price]
+        scores = row.scores
+        for level, true in (row.truth or Truth()).levels.items():
+            cells += [round(scores[level][it], 4) if level in scores else None for it in METRICS]
+            cells += [" | ".join(true), " | ".join(row.answer.get(level, []))]
+        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+    return buffer.getvalue().encode("utf-8-sig")
+
+
+def _as_text(cell: str) -> str:
+    """Never a formula, not even where a spreadsheet splits cells at semicolons."""
+    return re.sub(r'(^|;)(?=[ "]*[=+\-@])', r"\1'", " ".join(cell.split()))

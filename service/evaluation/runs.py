@@ -14,12 +14,12 @@ from core.errors import UserError
 from core.progress import Progress, silent
 from core.reasoners.llm.settings import KeyLending
 from core.reasoners.spending import Usage
-from core.sources.naming import PYPI
+from core.sources.addresses import PYPI
 from service.evaluation.datasets import Dataset, Row
-from service.evaluation.dispatch import Pool, dispatch
 from service.evaluation.results import Outcome, Results
 from service.evaluation.store import Evaluations
-from service.evaluation.trials import Trial, TrialReport, unanswered
+from service.evaluation.trials import Trial, TrialReport, empty_outcome
+from service.evaluation.worker_pools import Pool, dispatch
 from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.workspace import Workspace
 
@@ -27,7 +27,7 @@ from service.workspace import Workspace
 SAVE_SECONDS = 1
 
 
-class Run:
+class EvaluationRun:
     def __init__(self, workspace: Workspace, dataset: Dataset, choice: Choice) -> None:
         if choice.kind is ReasonerKind.PASTE:
             raise UserError("Pasting needs a person at every iteration. Choose offline or llm.")
@@ -46,7 +46,7 @@ class Run:
     def start_over(self) -> None:
         """What it had finished stays, as a run of its own."""
         if (before := self._store.results(self.id)) and (before.rows or before.usage.tokens):
-            self._store.keep_copy(before)
+            self._store.save_copy(before)
         self._store.forget(self.id, self._keys.values())
 
     def earlier(self) -> dict[str, Outcome]:
@@ -65,7 +65,9 @@ class Run:
         A row keeps the outcome that it has until there is a new one, so stopping loses nothing.
         """
         rows, earlier, started_at = self._dataset.rows, self.earlier(), datetime.now(UTC)
-        outcomes = self._known() | {row.id: unanswered(row, row.flaw) for row in rows if row.flaw}
+        outcomes = self._known() | {
+            row.id: empty_outcome(row, row.flaw) for row in rows if row.flaw
+        }
         done = {row.id for row in rows if row.flaw or (row.id in earlier and _is_pinned(row))}
         token, version = secrets.token_hex(8), version_of(CORE)
         ledger = str(self._ledger.folder.absolute()) if pool.shares_cache else None
@@ -83,16 +85,16 @@ class Run:
                         before = earlier.get(id_ := report.outcome.id)
                         outcome = self._settled(report, before)
                         if before and outcome is not before and not is_copied:
-                            self._store.keep_copy(self._results(outcomes, started_at))
+                            self._store.save_copy(self._results(outcomes, started_at))
                             is_copied = True
-                        self._store.keep_outcome(self._keys[id_], outcome, report.packed)
+                        self._store.save_outcome(self._keys[id_], outcome, report.packed)
                         outcomes[id_] = outcome
                         done.add(id_)
                         on_outcome(len(done), outcome)
                         continue  # Stop is heard only once every report that has come is kept
                     if len(done) > saved_count and monotonic() - saved_at > SAVE_SECONDS:
                         saved_at, saved_count = monotonic(), len(done)
-                        self._store.keep_results(self.id, self._results(outcomes, started_at))
+                        self._store.save_results(self.id, self._results(outcomes, started_at))
                     said = filter(None, [f"{len(done):,} of {len(rows):,} done", pool.activity])
                     progress(" · ".join(said), len(done) / len(rows))
             finally:
@@ -100,7 +102,7 @@ class Run:
                     pool.close()
                 finally:
                     results = self._results(outcomes, started_at)
-                    self._store.keep_results(self.id, results)
+                    self._store.save_results(self.id, results)
         return results
 
     def _known(self) -> dict[str, Outcome]:

@@ -1,24 +1,88 @@
 """Evaluations in the data folder. Each file is written whole or not at all."""
 
+import lzma
 import re
 import shutil
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
+from pathlib import Path
 
 import msgspec
 
 from core.digests import digest_of
 from core.errors import UserError
+from core.exploration.archive import FORMAT, VERSION, Archive, Entry
+from core.exploration.steps import Exploration, Step
 from core.progress import Progress, silent
-from service.evaluation.ledger import RunLedger
-from service.evaluation.packing import unpack
+from core.reasoners.spending import ModelCall, Usage, total_usage
 from service.evaluation.results import Outcome, Results, as_json, from_json
 from service.workspace import Workspace
 from storage.files import write_whole
 
 
-class Heading(msgspec.Struct):
+class RunLedger:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def enter(self, row: str, call: ModelCall) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self._file(row).open("ab") as file:
+            file.write(b"\n" + msgspec.json.encode(call))  # so that a torn line spoils no other
+
+    def spent_on(self, row: str) -> Usage:
+        """Over all attempts at it."""
+        calls: dict[str, ModelCall] = {}
+        for line in self._lines(row):
+            with suppress(msgspec.DecodeError):
+                call = msgspec.json.decode(line, type=ModelCall)
+                calls[call.id] = call
+        return total_usage(calls.values())
+
+    def _lines(self, row: str) -> Iterable[bytes]:
+        file = self._file(row)
+        return file.read_bytes().split(b"\n") if file.exists() else ()
+
+    def _file(self, row: str) -> Path:
+        return self.folder / digest_of(row.encode(errors="surrogatepass"))
+
+
+_LARGEST_UNPACKED = 200_000_000
+
+
+def pack_exploration(exploration: Exploration, steps: list[Step]) -> bytes:
+    """Without the code, which is far larger and which the repository has."""
+    archive = Archive(FORMAT, VERSION, exploration, [Entry(step) for step in steps], [], {})
+    # Each step repeats most of the last, from further back than zlib can see.
+    return lzma.compress(msgspec.json.encode(archive), preset=1)
+
+
+def unpack_exploration(
+    workspace: Workspace, id_: str, packed: bytes, progress: Progress = silent
+) -> None:
+    """Saves it under this id, unless that was done before."""
+    from service.exploring.stored_code import _store_code  # workers only pack, and need no SQLModel
+    from service.exports.archive import read_archive
+
+    store = workspace.explorations
+    with suppress(UserError):
+        store.get(id_)
+        return
+    name, advice = "That issue's exploration", "Run the evaluation again."
+    try:
+        content = lzma.LZMADecompressor().decompress(packed, _LARGEST_UNPACKED)
+    except lzma.LZMAError as error:
+        raise UserError(f"{name} is damaged ({error}). {advice}") from error
+    archive = read_archive(content, name, advice)
+    with suppress(UserError):  # without the repository it still opens, and says what it lacks
+        workspace.repositories.reopen(archive.exploration.snapshot, progress)
+    store.restore(id_, archive)
+    with store.contents(id_, writing=True) as contents:
+        for entry in archive.steps:
+            _store_code(workspace, archive.exploration, entry.step, contents)
+
+
+class RunSummary(msgspec.Struct):
     """A run as a list shows it."""
 
     dataset: str
@@ -40,7 +104,7 @@ class Evaluations:
             return msgspec.json.decode(self._read("rows", key), type=Outcome)
         return None
 
-    def keep_outcome(self, key: str, outcome: Outcome, packed: bytes | None) -> None:
+    def save_outcome(self, key: str, outcome: Outcome, packed: bytes | None) -> None:
         if packed:
             self._write("explorations", digest_of(packed), packed)
         self._write("rows", key, msgspec.json.encode(outcome))
@@ -84,24 +148,24 @@ class Evaluations:
             return msgspec.json.decode(self._read("runs", id_), type=Results)
         return None
 
-    def keep_results(self, id_: str, results: Results) -> None:
+    def save_results(self, id_: str, results: Results) -> None:
         self._write("runs", id_, msgspec.json.encode(results))
 
-    def keep_copy(self, results: Results) -> str:
+    def save_copy(self, results: Results) -> str:
         """As a run of its own, which nothing resumes. Gives its id."""
-        self.keep_results(id_ := digest_of(msgspec.json.encode(results))[:12], results)
+        self.save_results(id_ := digest_of(msgspec.json.encode(results))[:12], results)
         return id_
 
     def count(self) -> int:
         return len(self._names("runs"))
 
-    def latest(self, count: int) -> dict[str, Heading]:
+    def latest(self, count: int) -> dict[str, RunSummary]:
         """By id, the newest first."""
         files = [self._folder / "runs" / name for name in self._names("runs")]
         headings = {}
         for file in sorted(files, key=lambda file: -file.stat().st_mtime)[:count]:
             with suppress(msgspec.DecodeError):
-                headings[file.name] = msgspec.json.decode(file.read_bytes(), type=Heading)
+                headings[file.name] = msgspec.json.decode(file.read_bytes(), type=RunSummary)
         return headings
 
     def export(self, results: Results) -> bytes:
@@ -115,7 +179,7 @@ class Evaluations:
         results, explorations = from_json(content, name)
         for packed in explorations.values():
             self._write("explorations", digest_of(packed), packed)
-        return self.keep_copy(results)
+        return self.save_copy(results)
 
     def open_exploration(self, outcome: Outcome, progress: Progress = silent) -> str:
         """Its id in History, which is the same however often it is opened."""
@@ -126,7 +190,7 @@ class Evaluations:
                 f"These results came without the exploration of {outcome.id}. "
                 "Load the JSON file in which the evaluation was saved."
             )
-        unpack(self._workspace, id_ := outcome.exploration[:8], packed, progress)
+        unpack_exploration(self._workspace, id_ := outcome.exploration[:8], packed, progress)
         return id_
 
     def _names(self, kind: str) -> list[str]:

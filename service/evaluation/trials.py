@@ -11,7 +11,7 @@ from core.cig.graph import Cig
 from core.cig.iteration import Case
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
-from core.evaluation.truth import true_locations
+from core.evaluation.ground_truth import true_locations
 from core.evidence.report.relevance import retrieve
 from core.exploration.in_memory import run_unsaved
 from core.exploration.steps import Exploration, Snapshot, Step, title_for
@@ -19,13 +19,11 @@ from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.reasoners.spending import ModelCall, total_usage
 from core.reasoners.transcript import Transcript
-from core.sources.remotes import without_credentials
+from core.sources.addresses import without_credentials
 from service.disk_errors import explain_disk_errors
-from service.evaluation.clones import clone_of
-from service.evaluation.datasets import Row
-from service.evaluation.ledger import RunLedger
-from service.evaluation.packing import pack
+from service.evaluation.datasets import Row, clone_of
 from service.evaluation.results import Outcome
+from service.evaluation.store import RunLedger, pack_exploration
 from service.exploring.reasoner_choice import Choice
 from service.workspace import Workspace
 
@@ -48,15 +46,15 @@ class TrialReport:
     calls: tuple[ModelCall, ...] = ()
 
 
-def unanswered(row: Row, error: str | None) -> Outcome:
+def empty_outcome(row: Row, error: str | None) -> Outcome:
     title = title_for(row.issue)
     return Outcome(row.id, title, without_credentials(row.source), row.rev, error=error)
 
 
-def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
+def run_trial(trial: Trial, progress: Progress = silent) -> TrialReport:
     """Whatever goes wrong is this row's failure, and not the run's."""
     row, workspace = trial.row, _workspace(trial.run)
-    outcome, steps = unanswered(row, None), []
+    outcome, steps = empty_outcome(row, None), []
     calls: dict[str, ModelCall] = {}
 
     def enter(call: ModelCall) -> None:
@@ -77,7 +75,7 @@ def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
             outcome = replace(outcome, truth=truth)
             started = perf_counter()
             transcript = Transcript(progress=progress, record_call=enter)
-            for step in explore(row.issue, snapshot, rdfs, trial.choice, transcript):
+            for step in _explore(row.issue, snapshot, rdfs, trial.choice, transcript):
                 steps.append(step)
         ranking, seconds = steps[-1].ranking, round(perf_counter() - started, 3)
         outcome = replace(outcome, answer=ranking.answer, ranking=ranking.ids, seconds=seconds)
@@ -90,12 +88,14 @@ def attempt(trial: Trial, progress: Progress = silent) -> TrialReport:
     if not steps:
         return TrialReport(outcome, calls=made)
     explored = Exploration("", outcome.title, row.issue, snapshot, datetime.now(UTC))
-    packed = pack(replace(explored, patch=row.patch, true_locations=truth.levels), steps)
+    packed = pack_exploration(
+        replace(explored, patch=row.patch, true_locations=truth.levels), steps
+    )
     outcome = replace(outcome, steps=steps[-1].iterations, exploration=digest_of(packed))
     return TrialReport(outcome, packed, made)
 
 
-def explore(
+def _explore(
     issue: str, snapshot: Snapshot, rdfs: Rdfs, choice: Choice, transcript: Transcript
 ) -> Iterator[Step]:
     """The steps that `locate` would take, unsaved. It is given the issue and the code, no fix."""

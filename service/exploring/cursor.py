@@ -24,7 +24,7 @@ from core.exploration.steps import (
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.reasoners.spending import ModelCall, Usage, total_usage
-from service.repositories.edits import Watcher, watcher_of
+from service.repositories.folder_watcher import FolderWatcher, watcher_of
 from service.workspace import Workspace
 
 
@@ -103,7 +103,7 @@ class Cursor:
         return self.workspace.explorations.sharing(self.exploration.id)
 
     @property
-    def watcher(self) -> Watcher:
+    def watcher(self) -> FolderWatcher:
         """Tells whether the files have been edited since this step's snapshot."""
         return watcher_of(self.workspace.repositories, self.snapshot)
 

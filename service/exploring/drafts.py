@@ -29,7 +29,7 @@ from service.exploring.cursor import Cursor
 from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exploring.source_change import up_to_date
 from service.exploring.stored_code import PendingStep
-from service.repositories.opening import SnapshotGoneError
+from service.repositories.snapshots import SnapshotGoneError
 
 _Here = TypeVar("_Here", bound=Cursor)
 
@@ -61,7 +61,9 @@ def advance_draft(
             return _take_proposal(here, command, progress)
         case commands.Untick(rejected, with_revisions):
             acceptance = commands.Accept(rejected, with_revisions)
-            here.workspace.explorations.keep_ticks(here.exploration.id, here.number, acceptance)
+            here.workspace.explorations.save_acceptance(
+                here.exploration.id, here.number, acceptance
+            )
         case commands.Accept():
             if (draft := here.draft) is None or draft.proposal is None:
                 raise UserError("That proposal has been accepted or discarded already.")

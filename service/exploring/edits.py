@@ -22,7 +22,7 @@ from core.reasoners.offline.reasoner import OfflineReasoner
 from service.exploring.cursor import Cursor
 from service.exploring.runs import read_run_evidence
 from service.exploring.stored_code import PendingStep, stored_neighbour
-from service.repositories.opening import SnapshotGoneError
+from service.repositories.snapshots import SnapshotGoneError
 
 
 def edit(here: Cursor, command: commands.Edit, progress: Progress) -> PendingStep:

@@ -173,7 +173,9 @@ def _number(here: Cursor) -> int:
 
 
 def _changed_by(here: Cursor, patch: str) -> dict[str, tuple[str, ...]]:
-    from core.evaluation.truth import true_locations  # late, as no other command reads a patch
+    from core.evaluation.ground_truth import (
+        true_locations,  # late, as no other command reads a patch
+    )
 
     truth = true_locations(patch, here.rdfs())
     if not truth.files:

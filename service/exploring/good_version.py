@@ -9,6 +9,7 @@ from functools import lru_cache
 import msgspec
 from packaging.version import Version
 
+from core.diff.blame import commits_of
 from core.diff.definitions import changes_between
 from core.diff.model import Changes, Commit
 from core.digests import digest_of
@@ -17,13 +18,12 @@ from core.evidence.good_version import GoodVersion, readers_of, score_by_changes
 from core.progress import Progress
 from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType
-from core.sources.history import commits_of
-from core.sources.naming import PYPI, release_in
-from core.sources.versions import version_that_worked
+from core.sources.addresses import PYPI, parse_release
+from core.sources.version_numbers import version_that_worked
 from core.text import clipped, listed
 from service.exploring.cursor import Cursor
 from service.exploring.stored_code import text_of
-from service.repositories.versions import History, earlier_version, history_of
+from service.repositories.git_history import History, earlier_version, history_of
 
 LOOKED_UP = 12  # the likeliest changes, whose commits are kept with them
 LAST_FEW = 3
@@ -108,8 +108,8 @@ def version_to_offer(explorer: Cursor) -> str | None:
     if explorer.cig.evidence.good or not (named := version_that_worked(explorer.exploration.issue)):
         return None
     snapshot = explorer.snapshot
-    if snapshot.source.startswith(PYPI) and explorer.workspace.repositories.has_past:
-        return named if Version(named) < release_in(snapshot.source)[1] else None
+    if snapshot.source.startswith(PYPI) and explorer.workspace.repositories.allows_history:
+        return named if Version(named) < parse_release(snapshot.source)[1] else None
     return named if history_of(explorer.workspace.repositories, snapshot) else None
 
 

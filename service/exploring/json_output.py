@@ -12,7 +12,7 @@ from core.recording.call_tree import CallTree
 from service.exploring.explorer import Explorer
 from service.exploring.locations import ExplainedLocation, explained_locations
 from service.json_output import Document
-from service.repositories.unread import unread_warning
+from service.repositories.unread_warnings import unread_warning
 
 
 class UsageDocument(Document):

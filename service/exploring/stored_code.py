@@ -50,18 +50,18 @@ def _store_code(
     cig, vertices = step.cig, step.vertices
     for id_ in cig.mapped.keys() - contents.known_neighbourhoods(step.snapshot.id):
         if (found := _find_neighbours(workspace, exploration, step, id_)) is not None:
-            contents.keep_neighbourhood(step.snapshot.id, id_, found)
+            contents.save_neighbourhood(step.snapshot.id, id_, found)
             vertices += [neighbour.vertex for neighbour in found[:MOST_OBSERVED]]
     if lacking := contents.lacking({vertex.digest for vertex in vertices}):
-        contents.keep_texts(workspace.repositories.cache.texts(lacking))
+        contents.save_texts(workspace.repositories.cache.texts(lacking))
 
 
 def _store_evidence(workspace: Workspace, evidence: Run | Changes, contents: Contents) -> None:
     """A run comes with the code of its calls, as any of them may be asked about."""
-    contents.keep_document(evidence)
+    contents.save_document(evidence)
     if isinstance(evidence, Run):
         lacking = contents.lacking({vertex.digest for vertex in evidence.vertices.values()})
-        contents.keep_texts(workspace.repositories.cache.texts(lacking))
+        contents.save_texts(workspace.repositories.cache.texts(lacking))
 
 
 def code_of(explorer: Cursor, vertex: Vertex) -> list[tuple[int, str]] | None:
@@ -82,7 +82,7 @@ def text_of(explorer: Cursor, vertex: Vertex) -> str | None:
     if text is None and (found := workspace.repositories.cache.texts([vertex.digest])):
         text = found[vertex.digest]
         with workspace.explorations.contents(id_, writing=True) as contents:
-            contents.keep_texts(found)
+            contents.save_texts(found)
     return text
 
 
@@ -97,7 +97,7 @@ def neighbours_of(explorer: Cursor, vertex: str) -> list[Neighbour]:
         and (found := _find_neighbours(workspace, exploration, step, vertex)) is not None
     ):
         with store.contents(exploration.id, writing=True) as contents:
-            contents.keep_neighbourhood(step.snapshot.id, vertex, found)
+            contents.save_neighbourhood(step.snapshot.id, vertex, found)
     scores = {
         id_: score for run in explorer.loaded_evidence.failing for id_, score in run.scores.items()
     }

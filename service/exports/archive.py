@@ -11,7 +11,7 @@ import msgspec
 from core.errors import UserError
 from core.exploration.archive import FORMAT, VERSION, Archive, Entry, find_archive_problem
 from core.recording.format import is_recording
-from core.sources.limits import size_in_words
+from core.sources.limits import format_size
 from service.exploring.explorer import Explorer, new_id, resume
 from service.exports import LARGEST_IMPORT
 from service.exports.entries import EntryReader, EntryWriter
@@ -30,7 +30,7 @@ def json_parts(explorer: Explorer, *, is_compact: bool) -> Iterator[str]:
     if len(around) + sum(it.size + 1 for it in archive.steps) > LARGEST_IMPORT:
         advice = "Copy the data folder instead." if is_compact else "Choose the compact format."
         raise UserError(
-            f"As JSON this exploration is larger than {size_in_words(LARGEST_IMPORT)}, so it could "
+            f"As JSON this exploration is larger than {format_size(LARGEST_IMPORT)}, so it could "
             f"not be imported. {advice}"
         )
     head, tail = around.split(_GAP)

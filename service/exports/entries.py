@@ -14,8 +14,7 @@ import msgspec
 from core.cig.authors import PERSON
 from core.exploration.archive import VERSION, Entry
 from core.json_delta import apply_delta, make_delta
-from storage.format_1 import add_authors
-from storage.format_2 import mark_derived_edges
+from storage.old_formats import add_authors, mark_derived_edges
 
 Json = dict[str, Any]
 

@@ -8,7 +8,7 @@ from core.rdfs.model import Vertex
 from core.text import listed
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import cells_for
-from service.repositories.links import github_link
+from service.repositories.code_links import github_link
 
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]")
 # What is written as code already, or a word that may be a name.

@@ -19,7 +19,7 @@ from core.exploration.steps import Marker, StepKind
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 from core.recording.call_text import call_name
-from core.sources.naming import label
+from core.sources.addresses import source_label
 from core.text import counted, listed
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import cells_for, code_of
@@ -32,8 +32,8 @@ from service.exports.markdown_text import (
     sentence_of,
 )
 from service.rendering.highlighting import strip_comments
-from service.repositories.links import commit_read, departure_from_commit
-from service.repositories.unread import unread_warning
+from service.repositories.code_links import commit_read, departure_from_commit
+from service.repositories.unread_warnings import unread_warning
 
 MOST_LINES = 60
 MOST_CODE = 14
@@ -91,10 +91,8 @@ def origin_of(explorer: Explorer) -> str:
     snapshot = explorer.snapshot
     commit = commit_read(explorer.workspace.repositories, snapshot)
     if not commit:
-        return code_span(label(snapshot.source))
-    return (
-        f"{code_span(label(snapshot.source))} at {commit[:12]}{'' if snapshot.rev else ' (HEAD)'}"
-    )
+        return code_span(source_label(snapshot.source))
+    return f"{code_span(source_label(snapshot.source))} at {commit[:12]}{'' if snapshot.rev else ' (HEAD)'}"
 
 
 def describe_location(explorer: Explorer, vertex: Vertex) -> str:

@@ -3,7 +3,7 @@
 from core.exploration.steps import Step
 from core.json_delta import list_delta
 from core.rdfs.model import Vertex
-from core.sources.naming import label
+from core.sources.addresses import source_label
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import cells_for, code_of
 from service.rendering.assets import asset
@@ -19,7 +19,7 @@ from service.rendering.cig_layout import (
 )
 from service.rendering.highlighting import highlight
 from service.rendering.templates import render
-from service.repositories.links import github_link
+from service.repositories.code_links import github_link
 
 LOCATIONS_SHOWN = 8
 
@@ -47,7 +47,7 @@ def as_html(explorer: Explorer) -> str:
     return render(
         "replay",
         exploration=exploration,
-        source=label(explorer.snapshot.source),
+        source=source_label(explorer.snapshot.source),
         steps=steps,
         links={vertex: github_link(explorer.snapshot, vertex) for vertex in codes},
         codes={

@@ -10,7 +10,7 @@ from typing import BinaryIO, TypeVar
 import msgspec
 
 from core.errors import UserError
-from core.sources.limits import size_in_words
+from core.sources.limits import format_size
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class SizeLimit:
 
 
 def size_limit(most: int, advice: str) -> SizeLimit:
-    return SizeLimit(most, f"is larger than {size_in_words(most)}. {advice}")
+    return SizeLimit(most, f"is larger than {format_size(most)}. {advice}")
 
 
 Warn = Callable[[str], object]

@@ -13,8 +13,8 @@ import httpx2
 import msgspec
 
 from core.errors import UserError
+from core.sources.addresses import strip_quotes
 from core.sources.github import api_url, issue_hosts
-from core.sources.naming import unquoted
 from service.inputs.issues import clean_issue
 
 MOST_LISTED = 200
@@ -48,7 +48,7 @@ class _Comment(msgspec.Struct):
 def parse_reference(text: str) -> Reference | None:
     """An issue's URL or `owner/repo#N`, or a repository's URL or `owner/repo`."""
     site = rf"(?:https?://)?(?:www\.)?{issue_hosts()}/|{re.escape(api_url())}/repos/"
-    found = re.fullmatch(f"(?:{site})?{_PLACE}", unquoted(text), re.ASCII)
+    found = re.fullmatch(f"(?:{site})?{_PLACE}", strip_quotes(text), re.ASCII)
     if found is None:
         return None
     return Reference(found["repository"], int(found["number"]) if found["number"] else None)

@@ -7,13 +7,13 @@ from core.exploration.steps import Snapshot
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from service.repositories.demos import demos
-from service.repositories.opening import Repositories, SnapshotGoneError
+from service.repositories.snapshots import Repositories, SnapshotGoneError
 
 
 class OfferedRepositories(Repositories):
     """Only the demos and the host's list, each indexed once, as it was when the server started."""
 
-    has_past = False
+    allows_history = False
 
     def __init__(self, home: Path, listed: tuple[str, ...], progress: Progress) -> None:
         super().__init__(home)

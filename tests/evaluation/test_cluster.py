@@ -6,10 +6,10 @@ from contextlib import ExitStack
 import pytest
 
 from graphlocator.dask_worker import attempt_encoded
-from service.evaluation.cluster import Cluster
 from service.evaluation.datasets import read_dataset
-from service.evaluation.runs import Run
+from service.evaluation.runs import EvaluationRun
 from service.evaluation.store import Evaluations
+from service.evaluation.worker_pools import DaskPool
 from service.exploring.explorer import resume
 from service.exploring.reasoner_choice import Choice
 from service.workspace import Workspace
@@ -23,7 +23,7 @@ distributed = pytest.importorskip("distributed")
 def test_a_run_outlives_one_of_two_workers(tmp_path, workspace):
     shops = [project(tmp_path / name, name) for name in ("x", "y")]
     rows = [row(f"{shop.name}{n}", shop) for shop in shops for n in range(4)]
-    run = Run(workspace, read_dataset(jsonl(rows).encode(), "issues"), Choice())
+    run = EvaluationRun(workspace, read_dataset(jsonl(rows).encode(), "issues"), Choice())
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(n_workers=0, **local) as cluster, ExitStack() as stack:
         workers = {}
@@ -45,7 +45,7 @@ def test_a_run_outlives_one_of_two_workers(tmp_path, workspace):
                         worker.kill()
             begun.add(outcome.source)
 
-        pool = Cluster(cluster.scheduler_address, attempt_encoded)
+        pool = DaskPool(cluster.scheduler_address, attempt_encoded)
         results = run.finish(pool, on_outcome=kill_one_midway)
         assert sorted(worker.poll() is None for worker in workers.values()) == [False, True]
 

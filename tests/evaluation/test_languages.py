@@ -4,7 +4,7 @@ from textwrap import dedent
 
 import pytest
 
-from core.evaluation.truth import true_locations
+from core.evaluation.ground_truth import true_locations
 
 CASES = {
     "Cart.java": (

@@ -1,8 +1,8 @@
 import pytest
 
 from core.cig.ranking import Ranking
+from core.evaluation.ground_truth import Truth
 from core.evaluation.metrics import METRICS, estimate, measure, score, summarise
-from core.evaluation.truth import Truth
 
 
 def test_each_metric_of_one_issue():

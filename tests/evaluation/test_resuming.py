@@ -93,7 +93,7 @@ def test_a_failed_row_shows_what_it_cost_and_a_retry_adds_to_that(paid):
 def test_the_calls_of_a_stopped_row_count(paid, store):
     class Killed(Here):
         def report(self, worker):
-            trials.attempt(self.trials[worker])  # whose report never comes
+            trials.run_trial(self.trials[worker])  # whose report never comes
 
     stopped(run := paid(FINISH, NOTHING), Killed())
     results = store.results(run.id)

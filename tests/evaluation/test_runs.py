@@ -15,11 +15,10 @@ from core.reasoners.spending import Limits
 from core.worker_process import WorkerLostError
 from service.evaluation import trials
 from service.evaluation.datasets import demo_dataset, read_dataset
-from service.evaluation.processes import Processes
-from service.evaluation.results import Outcome, Results, as_json, from_json
-from service.evaluation.runs import Run
-from service.evaluation.spreadsheet import as_csv
+from service.evaluation.results import Outcome, Results, as_csv, as_json, from_json
+from service.evaluation.runs import EvaluationRun
 from service.evaluation.store import Evaluations
+from service.evaluation.worker_pools import ProcessPool
 from service.exploring.explorer import resume, start
 from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exploring.stored_code import code_of
@@ -50,14 +49,16 @@ class Here:
         if (trial := self.trials[worker]).row.id in self.fatal:
             self.fatal.remove(trial.row.id)
             raise WorkerLostError
-        return trials.attempt(trial)
+        return trials.run_trial(trial)
 
     def close(self):
         pass
 
 
 def run_of(workspace, rows, choice=None):
-    return Run(workspace, read_dataset(jsonl(rows).encode(), "issues"), choice or Choice())
+    return EvaluationRun(
+        workspace, read_dataset(jsonl(rows).encode(), "issues"), choice or Choice()
+    )
 
 
 def test_the_command_scores_rows_and_names_the_failures(tmp_path, workspace):
@@ -121,7 +122,7 @@ def test_a_killed_run_goes_on_from_its_finished_rows(tmp_path, home, workspace):
 
 
 def test_a_local_worker_that_dies_is_replaced(tmp_path, workspace):
-    pool, killed = Processes(workspace.home, 1), []
+    pool, killed = ProcessPool(workspace.home, 1), []
 
     def kill_the_first(activity, share):
         if not killed:
@@ -164,7 +165,7 @@ def test_a_row_that_kills_two_workers_is_a_miss(tmp_path, workspace):
 
 
 def test_a_row_takes_the_steps_that_locate_takes(workspace):
-    results = Run(workspace, demo_dataset(), Choice()).finish(Here())
+    results = EvaluationRun(workspace, demo_dataset(), Choice()).finish(Here())
     assert results.failed == []
     demo = demos()[0]
     located = finished(start(workspace, demo.source, demo.issue)).step

@@ -6,11 +6,11 @@ from textwrap import dedent
 import pytest
 
 from core.errors import UserError
-from core.evaluation.truth import Truth, true_locations
+from core.evaluation.ground_truth import Truth, true_locations
 from core.exploration.steps import Exploration
-from service.evaluation.fixes import patch_of_commit
 from service.exploring.explorer import Explorer
 from service.inputs.files import decode_text
+from service.repositories.git_history import patch_of_commit
 from tests.sources.support import git_server
 from tests.support import git, serving, write
 

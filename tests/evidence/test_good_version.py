@@ -6,7 +6,7 @@ import pytest
 from core.diff.definitions import changes_between
 from core.errors import UserError
 from core.exploration import commands
-from core.sources.versions import tags_of_version, version_that_worked
+from core.sources.version_numbers import tags_of_version, version_that_worked
 from service.exploring.explorer import start
 from service.exploring.good_version import last_commits, version_to_offer
 from service.exploring.locations import explained_locations

@@ -12,7 +12,7 @@ from core.reasoners.spending import Limits
 from service.exploring.explorer import resume
 from service.exploring.nearby_code import surroundings
 from service.exploring.stored_code import code_of
-from service.repositories.opening import SnapshotGoneError
+from service.repositories.snapshots import SnapshotGoneError
 from service.workspace import Workspace
 from tests.support import TOTAL, finished, write
 

@@ -5,8 +5,8 @@ from service.exploring import history
 from service.exploring.branch_comparison import compare_actions, last_shared_step
 from service.exploring.explorer import resume
 from service.rendering.templates import render
-from service.repositories.browsing import calls_itself, holding, users_through_bases
 from service.repositories.demos import bundled_demo
+from service.repositories.graph_browser import calls_itself, search_names, users_through_bases
 from tests.support import SHARE
 
 SHAPES = """
@@ -59,4 +59,4 @@ def test_recursion_callers_through_a_base_and_a_part_of_a_name(graph_of):
     assert users_through_bases(rdfs, rdfs["shapes.py::Tile.area"]) == {
         "shapes.py::Shape.area": ["shapes.py::paint"]
     }
-    assert [it.name for it in holding(rdfs, "L_AR", "*")] == ["total_area"]
+    assert [it.name for it in search_names(rdfs, "L_AR", "*")] == ["total_area"]

@@ -17,7 +17,7 @@ from service.exploring.explorer import resume, start
 from service.exploring.stored_code import code_of
 from service.exports import Format, export
 from service.exports.archive import import_json
-from service.repositories.links import editor_link, github_link
+from service.repositories.code_links import editor_link, github_link
 from service.workspace import Workspace
 from tests.support import AWKWARD, ISSUE, SHARE, TOTAL, finished, git
 

@@ -23,7 +23,7 @@ from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.hosting.budget import Budget
 from service.hosting.classroom import Classroom, Model, classroom, read_classroom
 from service.hosting.visitors import Host
-from service.repositories.browsing import linked
+from service.repositories.graph_browser import graph_for_link
 from tests.models.provider import HANG_UP, Fault, Raw, providing
 from tests.models.replies import FINISH
 from tests.runs.shop import run_of
@@ -232,11 +232,11 @@ def test_a_code_graph_link_opens_only_what_is_listed(workspace, graph_of):
     private = graph_of({"grades.py": "def of_ann(): ..."}).snapshot
     host = Host(Classroom((str(SHOP),)))
     repositories, listed = host.workspace_of("one").repositories, host.repositories.offered
-    assert linked(workspace.repositories, Snapshot(private, ""))
-    assert linked(repositories, Snapshot(private, str(SHOP))) is None
+    assert graph_for_link(workspace.repositories, Snapshot(private, ""))
+    assert graph_for_link(repositories, Snapshot(private, str(SHOP))) is None
     assert repositories.indexed(private) is None
     shop = listed[str(SHOP)]
-    assert linked(repositories, Snapshot(shop.id, "/elsewhere", rev="HEAD"))[0] == shop
+    assert graph_for_link(repositories, Snapshot(shop.id, "/elsewhere", rev="HEAD"))[0] == shop
 
 
 @pytest.mark.parametrize("owner", ["", "one"], ids=["the host's", "a visitor's"])

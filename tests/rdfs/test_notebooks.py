@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from core.diff.blame import commits_of
 from core.diff.definitions import changes_between
-from core.evaluation.truth import true_locations
+from core.evaluation.ground_truth import true_locations
 from core.exploration import commands
 from core.exploration.steps import Snapshot
 from core.rdfs.export import as_json
@@ -16,11 +17,10 @@ from core.rdfs.model import snippet
 from core.rdfs.text_index import term
 from core.sources import limits
 from core.sources.archives import unpack
-from core.sources.history import commits_of
 from service.exploring.explorer import start
 from service.rendering.highlighting import highlight
 from service.rendering.templates import render
-from service.repositories.links import editor_link, github_link
+from service.repositories.code_links import editor_link, github_link
 from tests.rdfs.edges import outline, pairs, uses
 from tests.rdfs.notebooks import CELLS, RAINFALL, REPORT, WEEKLY, notebook, printed
 from tests.sources.support import commit, files_of, problems_of

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from core.cig.loop import DEFAULT_ITERATIONS
-from core.evaluation.truth import true_locations
+from core.evaluation.ground_truth import true_locations
 from core.evidence.answers import Judgement
 from core.exploration.commands import AddRun, AnswerQuestion, Expand, Search
 from service.exploring.explorer import start

@@ -11,8 +11,8 @@ from service.exploring.explorer import start
 from service.exploring.locations import explained_locations
 from service.exploring.stored_code import code_of
 from service.exports import Format, export
-from service.repositories import edits
-from service.repositories.edits import Edits
+from service.repositories import folder_watcher
+from service.repositories.folder_watcher import FileChanges
 from tests.runs.shop import run_of
 from tests.support import ISSUE, SHARE, TOTAL, finished, git
 
@@ -46,7 +46,9 @@ def test_edited_added_and_deleted_files_are_named(searched, shop):
     (shop / "extra").mkdir()
     (shop / "extra/tax.py").write_text("RATE = 2\n")
     (shop / "bookshop/shipping.py").unlink()
-    assert searched.watcher.look() == Edits((MONEY,), ("extra/tax.py",), ("bookshop/shipping.py",))
+    assert searched.watcher.look() == FileChanges(
+        (MONEY,), ("extra/tax.py",), ("bookshop/shipping.py",)
+    )
     assert searched.apply(commands.ChangeSource(str(shop))).watcher.look() is None
 
 
@@ -60,21 +62,21 @@ def test_only_a_change_of_the_code_counts(workspace, checkout):
     assert watcher.look() is None
     file.write_text(text.replace("def share_of", "def share_to"))
     os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert watcher.look() == Edits((MONEY,))
+    assert watcher.look() == FileChanges((MONEY,))
     file.write_text(text)
     assert watcher.look() is None
 
 
 def test_files_that_were_not_touched_are_not_read_again(searched, monkeypatch):
     searched.watcher.look()
-    monkeypatch.delattr(edits, "read_code")
+    monkeypatch.delattr(folder_watcher, "read_code")
     assert searched.watcher.look() is None
 
 
 def test_a_pinned_revision_and_a_folder_that_is_gone_offer_nothing(workspace, checkout):
     pinned, live = (start(workspace, str(checkout), ISSUE, rev=rev) for rev in ("HEAD", None))
     add_line(checkout, MONEY, "share_of", "assert True")
-    assert (pinned.watcher.look(), live.watcher.look()) == (None, Edits((MONEY,)))
+    assert (pinned.watcher.look(), live.watcher.look()) == (None, FileChanges((MONEY,)))
     shutil.rmtree(checkout)
     assert live.watcher.look() is None
 

@@ -12,7 +12,7 @@ import pytest
 
 from core.errors import UserError
 from core.sources import limits
-from core.sources.limits import size_in_words
+from core.sources.limits import format_size
 from graphlocator.cli.arguments import LARGEST_IMPORT, read_export, read_issue, read_run
 from service.agents.outside_agent import Repository
 from service.inputs.issues import LONGEST_ISSUE, decode_issue
@@ -138,5 +138,5 @@ def test_the_manual_states_the_limits():
     sizes = (limits.LARGEST_FILE, limits.MOST_SOURCE_BYTES, limits.LARGEST_UNPACKED, LARGEST_IMPORT)
     counts = (limits.MOST_SOURCE_FILES, limits.MOST_FOLDER_ENTRIES, limits.MOST_ARCHIVE_ENTRIES)
     manual = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
-    for stated in [*map(size_in_words, sizes), *(f"{it:,}" for it in (*counts, LONGEST_ISSUE))]:
+    for stated in [*map(format_size, sizes), *(f"{it:,}" for it in (*counts, LONGEST_ISSUE))]:
         assert f" {stated} " in manual

@@ -12,9 +12,8 @@ from benchmarks.reliability.kill_scenarios import copy_with_trial_migration
 from core.errors import UserError
 from service.exploring.explorer import resume
 from service.workspace import Workspace
-from storage.database import HEAD, Database
+from storage.database import HEAD, MIGRATIONS, Database, upgrade
 from storage.explorations import Explorations
-from storage.schema import MIGRATIONS, upgrade
 from tests.safety.support import sql
 from tests.sources.support import everything_in
 from tests.support import ROOT

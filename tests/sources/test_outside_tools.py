@@ -7,7 +7,7 @@ import pytest
 from core.errors import UserError
 from core.evaluation.patches import read_patch
 from service.inputs.github import fetch_if_reference
-from service.repositories.versions import history_of
+from service.repositories.git_history import history_of
 from tests.sources.support import commit, git_server
 from tests.support import git, serving
 

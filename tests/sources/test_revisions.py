@@ -6,7 +6,7 @@ import pytest
 from core.errors import UserError
 from core.exploration import commands
 from service.exploring.explorer import resume, start
-from service.repositories.links import github_link
+from service.repositories.code_links import github_link
 from service.workspace import Workspace
 from tests.sources.support import commit, everything_in, files_of, problems_of
 from tests.support import command, git, write

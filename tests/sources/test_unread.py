@@ -6,7 +6,7 @@ from core.errors import UserError
 from core.rdfs.languages import format_of
 from core.sources.archives import unpack
 from service.agents.outside_agent import OutsideAgent, Repository
-from service.repositories.unread import in_brief, pointed_at
+from service.repositories.unread_warnings import describe_unread_in_report, summarise_unread
 from tests.sources.support import commit
 from tests.support import git, write
 
@@ -47,7 +47,7 @@ def test_a_repository_of_nothing_else_says_so(graph_of):
 
 def test_a_report_that_points_at_it_says_so(graph_of):
     catalogue = graph_of(MIXED).catalogue
-    assert in_brief(catalogue) == "3 .rs files were not read (and 2 others)"
+    assert summarise_unread(catalogue) == "3 .rs files were not read (and 2 others)"
     for report, named in {
         "thread 'main' panicked at src/engine/parse.rs:12:5": "src/engine/parse.rs, which was",
         r"See C:\work\p\src\engine\lib.rs.": "src/engine/lib.rs, which was",
@@ -56,7 +56,9 @@ def test_a_report_that_points_at_it_says_so(graph_of):
         "at f (app.min.js:1:9)": "web/app.min.js (minified), which was",
         "api.py, docs.rs, other/parse.rs, ~/.cargo/registry/serde/src/lib.rs": None,
     }.items():
-        assert pointed_at(catalogue, report) == (POINTS.format(named) if named else "")
+        assert describe_unread_in_report(catalogue, report) == (
+            POINTS.format(named) if named else ""
+        )
 
 
 def test_an_outside_agent_is_told(workspace, tmp_path):

@@ -9,9 +9,8 @@ import pytest
 
 from core.errors import UserError
 from core.exploration import commands
-from core.sources import limits, watching
-from core.sources.naming import label, normalise
-from core.sources.remotes import without_credentials
+from core.sources import clones, limits
+from core.sources.addresses import normalise_source, source_label, without_credentials
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
 from tests.sources.support import commit, everything_in, git_server
@@ -40,8 +39,8 @@ def server(repository, git_settings):
     ],
 )
 def test_a_url_as_people_paste_it(typed, stored):
-    assert normalise(typed) == normalise(stored) == stored
-    assert label(stored) == "tiny"
+    assert normalise_source(typed) == normalise_source(stored) == stored
+    assert source_label(stored) == "tiny"
 
 
 @pytest.mark.parametrize(
@@ -57,7 +56,7 @@ def test_a_url_as_people_paste_it(typed, stored):
 )
 def test_a_malformed_url_is_refused_and_not_repeated(typed):
     with pytest.raises(UserError, match="not a git URL") as refusal:
-        normalise(typed)
+        normalise_source(typed)
     assert "secret" not in str(refusal.value)
 
 
@@ -163,7 +162,7 @@ def test_git_never_prompts(opened, repository, tmp_path, monkeypatch):
 def test_a_server_that_lacks_it_or_never_answers(opened, server, monkeypatch):
     with pytest.raises(UserError, match="not found"):
         opened(f"{server}/owner/absent")
-    monkeypatch.setattr(watching, "LONGEST_SILENCE", 0.2)
+    monkeypatch.setattr(clones, "LONGEST_SILENCE", 0.2)
     with (
         socket.create_server(("127.0.0.1", 0)) as mute,
         pytest.raises(UserError, match="stopped answering"),

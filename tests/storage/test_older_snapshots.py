@@ -9,7 +9,7 @@ from core.exploration.steps import StepKind
 from service.agents.outside_agent import OutsideAgent, Repository
 from service.exploring.stored_code import code_of
 from service.exports.archive import import_json
-from service.repositories.opening import SnapshotGoneError
+from service.repositories.snapshots import SnapshotGoneError
 from tests.rdfs.notebooks import notebook
 from tests.support import ROOT, finished, write
 

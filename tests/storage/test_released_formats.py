@@ -7,9 +7,8 @@ import msgspec
 import pytest
 
 from core.exploration import commands
-from service.evaluation.packing import unpack
 from service.evaluation.results import as_json, from_json
-from service.evaluation.store import Evaluations
+from service.evaluation.store import Evaluations, unpack_exploration
 from service.exploring.explorer import resume, start
 from service.exports import Format, export
 from service.exports.archive import import_json
@@ -77,7 +76,7 @@ def test_an_evaluations_results(version, workspace):
     stored = json.loads(content)
     assert as_far_as(stored, json.loads(as_json(results, packed))) == as_far_as(stored, stored)
     (row,) = results.rows
-    unpack(workspace, "unpacked", packed[row.exploration])
+    unpack_exploration(workspace, "unpacked", packed[row.exploration])
     assert resume(workspace, "unpacked").iterations == row.steps
 
 

@@ -19,7 +19,7 @@ from typing import Any
 from core.progress import silent
 from core.rdfs.languages import language_of
 from core.sources import pypi
-from core.sources.naming import release_in, release_name
+from core.sources.addresses import parse_release, release_name
 
 ROOT = Path(__file__).parents[1]
 # Not `-m`, which would put the working directory's modules ahead of the product's.
@@ -61,7 +61,7 @@ def plant_faults(rows: Path, work: Path) -> Iterator[FaultCase]:
         release = work / ".releases" / release_name(row["source"])
         if not release.exists():
             release.parent.mkdir(parents=True, exist_ok=True)
-            pypi.download(*release_in(row["source"]), release, language_of, silent)
+            pypi.download(*parse_release(row["source"]), release, language_of, silent)
         folder = work / row["instance_id"]
         case = FaultCase(row, folder / "repo", folder / "repro.py", folder / "run.glrun")
         if not case.script.exists():  # it is written last

@@ -17,9 +17,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from core.errors import UserError
-from core.evaluation.patches import Line, applied, read_patch
+from core.evaluation.patches import Line, apply_hunks, read_patch
 from core.rdfs.languages.python.parsing import decode
-from service.evaluation.records import Record, records
+from service.evaluation.datasets import Record, read_records
 from service.workspace import Workspace
 
 INSTANCES = Path(__file__).with_name("instances.csv")
@@ -45,7 +45,7 @@ def rebased(patch: str, release: Path) -> Record:
         if not (diff.new and path.endswith(".py") and (release / path).is_file()):
             continue
         before = decode((release / path).read_bytes()).removesuffix("\n").split("\n")
-        after = applied(diff.hunks, list(enumerate(before, 1)), path)
+        after = apply_hunks(diff.hunks, list(enumerate(before, 1)), path)
         lines = difflib.unified_diff(
             before, [it for _, it in after], f"a/{path}", f"b/{path}", lineterm=""
         )
@@ -121,7 +121,7 @@ def main(output: Path, datasets: list[Path], instances: Path = INSTANCES) -> int
     public = {
         record.get("instance_id"): record
         for dataset in datasets
-        for record in records(dataset.read_bytes(), dataset.name)
+        for record in read_records(dataset.read_bytes(), dataset.name)
         if isinstance(record, dict)
     }
     lines: dict[str, list[str]] = defaultdict(list)

@@ -15,7 +15,7 @@ from core.exploration.in_memory import run_unsaved
 from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.reasoners.spending import Limits
-from service.evaluation.clones import clone_of
+from service.evaluation.datasets import clone_of
 from service.workspace import Workspace
 
 

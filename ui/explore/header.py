@@ -8,7 +8,7 @@ from core.cig.ranking import LeadStrength, lead_of
 from core.exploration import commands
 from core.exploration.steps import stop_at
 from core.reasoners.spending import spending_summary
-from core.sources.naming import label
+from core.sources.addresses import source_label
 from service.repositories.demos import RECORDED
 from ui.code_graph import show_unread_files, warn_of_unread_files
 from ui.components import mount, panel
@@ -26,7 +26,7 @@ def show(tab: Tab) -> None:
             "heading",
             exploration=tab.explorer.exploration,
             source=source,
-            label=label(source) + (f" at {rev[:8]}" if rev else ""),
+            label=source_label(source) + (f" at {rev[:8]}" if rev else ""),
             is_recorded=any(marker.author == RECORDED for marker in tab.line),
         )
         timeline.show(tab)

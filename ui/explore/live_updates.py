@@ -11,7 +11,7 @@ from core.text import counted
 from service.exploring import history
 from service.exploring.explorer import Explorer, new_token, resume
 from service.repositories.demos import RECORDED
-from service.repositories.edits import Edits
+from service.repositories.folder_watcher import FileChanges
 from ui.components import is_dialog_open, mark_dialog_closed, panel
 from ui.explore import actions
 from ui.explore.tab import Tab, go_to_step, remember_fork
@@ -168,10 +168,10 @@ def _resume_or_newest(id_: str, number: str | None) -> tuple[Explorer, UserError
 
 
 @st.fragment(run_every=FILE_POLL_SECONDS)
-def _poll_files(tab: Tab, shown: Edits | None, since: float) -> None:
+def _poll_files(tab: Tab, shown: FileChanges | None, since: float) -> None:
     # A fragment also runs once with the page, which a look would only slow down.
     if is_dialog_open() or monotonic() - since < FILE_POLL_SECONDS / 2:
         return
     if tab.explorer.watcher.edits != shown:
         st.rerun()
-    tab.explorer.watcher.look_in_background()
+    tab.explorer.watcher.check_in_background()

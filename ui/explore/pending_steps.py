@@ -14,7 +14,7 @@ from core.reasoners.paste import advice_on_refusal
 from core.reasoners.transcript import Prompt
 from service.exploring.drafts import on_top_of_edits, preview_accepted
 from service.exploring.reasoner_choice import ReasonerKind
-from service.repositories.opening import SnapshotGoneError
+from service.repositories.snapshots import SnapshotGoneError
 from ui.components import panel, show_error
 from ui.explore import actions
 from ui.explore.step_explanation import show_exchanges

@@ -6,9 +6,9 @@ from core.cig.ranking import LEVEL_NAMES
 from core.errors import UserError
 from core.evaluation.metrics import measure
 from core.exploration.commands import AttachFix
-from service.evaluation.fixes import patch_of_commit
 from service.inputs.files import decode_text
 from service.repositories.demos import bundled_demo
+from service.repositories.git_history import patch_of_commit
 from ui.components import dialog, panel, show_error, upload
 from ui.explore.tab import Tab
 from ui.session import host

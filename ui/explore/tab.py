@@ -11,7 +11,7 @@ import streamlit as st
 from core.cig.graph import Cig
 from core.digests import digest_of
 from core.errors import UserError
-from core.evaluation.truth import Truth
+from core.evaluation.ground_truth import Truth
 from core.exploration.branches import Branch, forks_since, line_through
 from core.exploration.commands import AnswerQuestion, Command
 from core.exploration.steps import Draft, Marker, Step, StepKind
@@ -20,7 +20,7 @@ from core.reasoners.spending import ModelCall
 from service.exploring.explorer import Explorer, new_token
 from service.exploring.nearby_code import Surroundings, surroundings
 from service.jobs import Job
-from service.repositories.edits import Edits
+from service.repositories.folder_watcher import FileChanges
 from ui.explore import selection
 from ui.explore.selection import Selection
 from ui.session import forget_job
@@ -88,7 +88,7 @@ class Tab:
         return None if self.is_busy or self.is_run_elsewhere else self.explorer.draft
 
     @cached_property
-    def edits(self) -> Edits | None:
+    def edits(self) -> FileChanges | None:
         """Of the explored folder since this step, as far as they have been noticed."""
         return self.explorer.watcher.edits
 

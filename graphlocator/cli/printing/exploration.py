@@ -16,7 +16,7 @@ from core.rdfs.notebook_cells import is_in_notebook
 from core.text import listed, score_in_words
 from graphlocator.cli.output import print_json, terminal, warn
 from graphlocator.cli.printing.calls import print_question
-from service.repositories.unread import pointed_at
+from service.repositories.unread_warnings import describe_unread_in_report
 
 if TYPE_CHECKING:
     from service.exploring.explorer import Explorer
@@ -81,7 +81,7 @@ def warn_of_unread(explorer: "Explorer") -> None:
     catalogue = explorer.rdfs().catalogue
     if kinds := [kind.reason for kind in catalogue.unread_kinds]:
         warn(f"{listed(kinds)}.")
-    if said := pointed_at(catalogue, explorer.exploration.issue):
+    if said := describe_unread_in_report(catalogue, explorer.exploration.issue):
         warn(said)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from storage.damage import DamagedError, decoding
-from storage.format_1 import Json, add_authors
+from storage.damage import DamagedError, detect_damage
+from storage.old_formats import Json, add_authors
 
 revision = "0002"
 down_revision = "0001"
@@ -46,7 +46,7 @@ def _sign(exploration: str) -> None:
     query = "SELECT number, parent, author, kind, hints FROM step WHERE exploration_id = ?"
     numbers = "SELECT number FROM step WHERE exploration_id = ? AND typeof(number) = 'integer'"
     for row in _rows(f"{numbers} ORDER BY number", exploration):
-        with suppress(DamagedError), decoding():  # a damaged step stays so, and stops no other
+        with suppress(DamagedError), detect_damage():  # a damaged step stays so, and stops no other
             (step,) = _rows(f"{query} AND number = ?", exploration, row["number"])
             cigs[step["number"]] = _sign_step(exploration, step, cigs.get(step["parent"]))
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 import sqlalchemy as sa
 from alembic import op
 
-from storage.damage import DamagedError, decoding
-from storage.format_2 import mark_derived_edges
+from storage.damage import DamagedError, detect_damage
+from storage.old_formats import mark_derived_edges
 
 revision = "0004"
 down_revision = "0003"
@@ -21,7 +21,7 @@ def upgrade() -> None:
     )
     with_wrong_calls = """SELECT rowid FROM step WHERE evidence LIKE '%"wrong"%'"""
     for row in op.get_bind().exec_driver_sql(with_wrong_calls).scalars().all():
-        with suppress(DamagedError), decoding():  # a damaged step stays so, and stops no other
+        with suppress(DamagedError), detect_damage():  # a damaged step stays so, and stops no other
             _mark_step(row)
 
 

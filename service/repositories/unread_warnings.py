@@ -3,14 +3,14 @@
 from core.exploration.steps import Snapshot
 from core.rdfs.graph import Catalogue
 from core.rdfs.unread_files import unread_files_in_report
-from core.sources.trees import UNREAD
+from core.sources.source_files import UNREAD
 from core.text import counted, listed
-from service.repositories.opening import Repositories
+from service.repositories.snapshots import Repositories
 
 MOST_NAMED = 3
 
 
-def in_brief(catalogue: Catalogue) -> str:
+def summarise_unread(catalogue: Catalogue) -> str:
     """Such as `312 .rs files were not read (and 2 others)`. Empty if all was read."""
     if not catalogue.unread:
         count = len(catalogue.flawed)
@@ -24,10 +24,10 @@ def in_brief(catalogue: Catalogue) -> str:
 def unread_warning(repositories: Repositories, snapshot: Snapshot, issue: str) -> str | None:
     """A plain sentence, if the report points at files that were not read."""
     rdfs = repositories.indexed(snapshot.id)
-    return (pointed_at(rdfs.catalogue, issue) or None) if rdfs else None
+    return (describe_unread_in_report(rdfs.catalogue, issue) or None) if rdfs else None
 
 
-def pointed_at(catalogue: Catalogue, issue: str) -> str:
+def describe_unread_in_report(catalogue: Catalogue, issue: str) -> str:
     """A sentence on the files that the report names and the graph lacks, if there are any."""
     named = unread_files_in_report(catalogue, issue)
     if not named:

@@ -1,6 +1,7 @@
 """A repository's earlier versions and its history, whichever kind of source it is."""
 
 import os
+import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,14 +14,14 @@ from core.errors import UserError
 from core.exploration.steps import Snapshot
 from core.progress import Progress, silent
 from core.rdfs.languages import format_of, language_of
+from core.sources.addresses import PYPI, parse_release, parse_remote, source_label
 from core.sources.folders import read_sources
-from core.sources.git import git
-from core.sources.naming import PYPI, label, release_in, remote_in
-from core.sources.revisions import checked_revision, commit_of, read_revision, submodules_of
-from core.sources.trees import UNREAD, Problem
-from core.sources.versions import tags_of_version
+from core.sources.git import try_git
+from core.sources.revisions import commit_of, parse_revision, read_revision, submodules_of
+from core.sources.source_files import UNREAD, Problem
+from core.sources.version_numbers import tags_of_version
 from core.text import listed
-from service.repositories.opening import Repositories
+from service.repositories.snapshots import Repositories
 
 TAGS_OFFERED = 5
 
@@ -45,7 +46,7 @@ class History:
 
 
 @dataclass(frozen=True)
-class Earlier:
+class EarlierVersion:
     name: str
     texts: dict[str, str]  # by path
     commit: str | None
@@ -61,9 +62,9 @@ class Earlier:
 
 def history_of(repositories: Repositories, snapshot: Snapshot) -> History | None:
     """As far as it is on this machine. Nothing is fetched."""
-    if not repositories.has_past:
+    if not repositories.allows_history:
         return None
-    if remote := remote_in(snapshot.source):
+    if remote := parse_remote(snapshot.source):
         from core.sources.clones import Clone
 
         folder = Clone(remote, repositories.clones, silent).folder
@@ -71,22 +72,22 @@ def history_of(repositories: Repositories, snapshot: Snapshot) -> History | None
         return None
     head = commit_of(folder, snapshot.rev or "HEAD")
     # A folder may lie in some other project's checkout, which knows nothing of it.
-    is_known = head and git(folder, "ls-tree", head)
+    is_known = head and try_git(folder, "ls-tree", head)
     return History(folder, head, not snapshot.rev) if head and is_known else None
 
 
 def earlier_version(
     repositories: Repositories, snapshot: Snapshot, paths: list[str], typed: str, progress: Progress
-) -> Earlier:
+) -> EarlierVersion:
     """`paths` are the snapshot's files."""
-    if not repositories.has_past:
+    if not repositories.allows_history:
         raise UserError("The host offers each repository in one version, so none can be compared.")
-    if (name := checked_revision(typed)) is None:
+    if (name := parse_revision(typed)) is None:
         raise UserError("No good version was given. Name a commit, a tag or a release.")
     source, rev = snapshot.source, None
     if source.startswith(PYPI):
         source, name = _earlier_release(source, name)
-    elif remote := remote_in(source):
+    elif remote := parse_remote(source):
         from core.sources.clones import Clone
 
         clone = Clone(remote, repositories.clones, progress)
@@ -97,15 +98,15 @@ def earlier_version(
         rev = _commit(history.folder, name)
         if history.is_checkout:
             texts, unknown = _in_checkout(history.folder, rev, paths)
-            return Earlier(name, texts, rev, unknown)
+            return EarlierVersion(name, texts, rev, unknown)
     else:
         raise UserError(
-            f"{label(source)} has no git history, so it cannot be compared with {name}. "
+            f"{source_label(source)} has no git history, so it cannot be compared with {name}. "
             "Explore a git checkout or a release such as pypi:NAME==VERSION instead."
         )
     root, _ = repositories.find(source, rev, progress)
     texts, unknown = _code_of(*read_sources(root, format_of))
-    return Earlier(name, texts, rev, unknown)
+    return EarlierVersion(name, texts, rev, unknown)
 
 
 def _code_of(texts: dict[str, str], problems: list[Problem]) -> tuple[dict[str, str], list[str]]:
@@ -117,7 +118,7 @@ def _in_checkout(folder: Path, commit: str, paths: list[str]) -> tuple[dict[str,
     """What the working tree held at a commit, with its submodules, and what git cannot tell."""
     tree = read_revision(folder, commit, folder.name, str(folder), format_of)
     texts, unknown = _code_of(tree.sources, tree.problems)
-    listed = os.fsdecode(git(folder, "ls-files", "-z", "-t") or b"").split("\0")
+    listed = os.fsdecode(try_git(folder, "ls-files", "-z", "-t") or b"").split("\0")
     tracked = {line[2:] for line in listed}
     # A file is not deleted if a sparse checkout leaves it out, or if it is only no longer read.
     sparse = {line[2:] for line in listed if line.startswith("S")}
@@ -154,7 +155,7 @@ def _pinned(folder: Path, commit: str, name: str) -> str | None:
 
 
 def _earlier_release(source: str, typed: str) -> tuple[str, str]:
-    project, current = release_in(source)
+    project, current = parse_release(source)
     try:
         version = Version(typed.rpartition("==")[2])
     except InvalidVersion:
@@ -175,10 +176,10 @@ def _spelled(name: str, tags: list[str]) -> str:
 
 def _commit(folder: Path, name: str) -> str:
     newest_first = ("for-each-ref", "--sort=-creatordate", "--format=%(refname:lstrip=2)")
-    tags = os.fsdecode(git(folder, *newest_first, "refs/tags") or b"").split()
+    tags = os.fsdecode(try_git(folder, *newest_first, "refs/tags") or b"").split()
     if commit := commit_of(folder, name) or commit_of(folder, _spelled(name, tags)):
         return commit
-    if git(folder, "rev-parse", "--is-shallow-repository") == b"true\n":
+    if try_git(folder, "rev-parse", "--is-shallow-repository") == b"true\n":
         raise UserError(
             f"{folder} is a shallow clone, and does not reach back to {name}. "
             "Run `git fetch --unshallow --tags` there, and try again."
@@ -187,3 +188,37 @@ def _commit(folder: Path, name: str) -> str:
     raise UserError(
         f"{folder} has no revision {name}. {known} Give a commit, or run `git fetch --tags` there."
     )
+
+
+def patch_of_commit(
+    repositories: Repositories, snapshot: Snapshot, commit: str, progress: Progress = silent
+) -> str:
+    """What a commit changed since its first parent. A commit's web address will do."""
+    from core.sources.clones import Clone
+
+    rev = parse_revision(re.sub(r"^\s*https?://.*/commits?/([0-9a-fA-F]+).*", r"\1", commit))
+    if rev is None:
+        raise UserError("No commit was given. Type its hash, or a branch or tag.")
+    remote = parse_remote(snapshot.source)
+    clone = remote and Clone(remote, repositories.clones, progress)
+    folder = clone.folder if clone else repositories.folder_of(snapshot.source)
+    # A release or a demo may lie inside some other project's checkout.
+    is_local = os.path.isabs(snapshot.source)
+    id_ = clone.fetch(rev) if clone else is_local and commit_of(folder, rev)
+    if not id_:
+        raise UserError(
+            f"{snapshot.source} has no commit {rev}. Fetch it, or give the fix as a patch."
+        )
+    # A shallow clone hides a commit's parents from all but the commit's own text.
+    parent = re.match(rb"tree \w+\nparent (\w+)", try_git(folder, "cat-file", "commit", id_) or b"")
+    if parent and clone:
+        clone.fetch(parent[1].decode())
+    # diff-tree, unlike diff, is not changed by the person's git settings.
+    patch = parent and try_git(
+        folder, "diff-tree", "-p", "-M", "--relative", parent[1].decode(), id_
+    )
+    if not patch:
+        raise UserError(
+            f"Commit {rev} changes nothing here, or its parent is missing. Give the fix as a patch."
+        )
+    return patch.decode(errors="replace")

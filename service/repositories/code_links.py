@@ -11,9 +11,9 @@ from core.exploration.steps import Snapshot
 from core.rdfs.languages import language_of
 from core.rdfs.model import FOLDERS, Vertex
 from core.rdfs.notebook_cells import is_in_notebook
-from core.sources.git import git
-from service.repositories.opening import Repositories
-from service.repositories.versions import history_of
+from core.sources.git import try_git
+from service.repositories.git_history import history_of
+from service.repositories.snapshots import Repositories
 
 _MOST_COMMITS = 10  # of a file, that are searched for the text that was indexed
 _EDITORS = {
@@ -51,7 +51,7 @@ def github_link(snapshot: Snapshot, vertex: Vertex) -> str | None:
 @lru_cache(maxsize=1024)
 def _is_uncommitted(snapshot: Snapshot, path: str, digest: str) -> bool:
     commit = "".join((snapshot.github or "").split("/")[3:4])
-    is_known = commit.isalnum() and git(snapshot.source, "cat-file", "-t", commit)
+    is_known = commit.isalnum() and try_git(snapshot.source, "cat-file", "-t", commit)
     if not (language_of(path) and is_known):
         return False
     return _digest(path, _committed(Path(snapshot.source), commit, path)) != digest
@@ -82,7 +82,9 @@ def departure_from_commit(
             path, (folder / path).read_bytes()
         ) == vertex.digest:
             return "the file has uncommitted edits"
-    listed = git(folder, "rev-list", f"-{_MOST_COMMITS}", head, "--", f":(literal){path}") or b""
+    listed = (
+        try_git(folder, "rev-list", f"-{_MOST_COMMITS}", head, "--", f":(literal){path}") or b""
+    )
     for commit in listed.decode().split():
         if _digest(path, _committed(folder, commit, path)) == vertex.digest:
             return f"the file as it was in {commit[:12]}, which HEAD has changed"
@@ -90,7 +92,7 @@ def departure_from_commit(
 
 
 def _committed(folder: Path, commit: str, path: str) -> bytes | None:
-    return git(folder, "cat-file", "blob", f"{commit}:./{path}")
+    return try_git(folder, "cat-file", "blob", f"{commit}:./{path}")
 
 
 def _digest(path: str, content: bytes | None) -> str | None:

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from core.diff.definitions import bodies_in, changes_between
 from core.diff.model import Commit
-from core.diff.normalize import shape_of
+from core.diff.normalize import normalize
 from core.rdfs.languages import language_of
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
-from core.sources.git import git, start_git
+from core.sources.git import start_git, try_git
 
 LONGEST_WAIT = 4  # seconds: a long history is searched only so far
 FORMAT_ONLY = 6  # how many such commits may be passed over
@@ -29,7 +29,7 @@ def commits_of(
     committed = _text_at(folder, head, vertex.path)
     body = bodies_in(vertex.path, committed).get(vertex.id) if committed else None
     if committed is None or body is None:
-        return [Commit("")] if git(folder, "rev-parse", "--verify", head) else []
+        return [Commit("")] if try_git(folder, "rev-parse", "--verify", head) else []
 
     def differs(old: str | None, new: str | None) -> bool:
         if since:  # by the same rules as the comparison, so a class's members do not count
@@ -59,7 +59,7 @@ def _shape_in(text: str | None, vertex: Vertex) -> str | None:
     if not text or not (body := bodies_in(vertex.path, text).get(vertex.id)):
         return None
     lines = (line for first, last in body.spans for line in body.file[first - 1 : last])
-    return shape_of("\n".join(lines), vertex.path)
+    return normalize("\n".join(lines), vertex.path)
 
 
 def _commits_by_reading(
@@ -83,7 +83,7 @@ def _commit_in(entry: str) -> Commit:
 
 def _text_at(folder: Path, rev: str, path: str) -> str | None:
     language = language_of(path)
-    content = git(folder, "cat-file", "blob", f"{rev}:{_prefix(folder)}{path}")
+    content = try_git(folder, "cat-file", "blob", f"{rev}:{_prefix(folder)}{path}")
     try:
         return None if content is None or language is None else language.decode(content)
     except (SyntaxError, LookupError, UnicodeError):
@@ -97,7 +97,9 @@ def _prefix(folder: Path) -> str:
 
 def _cut_off(folder: Path) -> set[str]:
     """Where a shallow clone ends, a commit seems to have written everything."""
-    file = folder / os.fsdecode(git(folder, "rev-parse", "--git-path", "shallow") or b"").strip()
+    file = (
+        folder / os.fsdecode(try_git(folder, "rev-parse", "--git-path", "shallow") or b"").strip()
+    )
     return set(file.read_text().split()) if file.is_file() else set()
 
 
@@ -120,5 +122,5 @@ def _real_commits(listed: str, path: str, cut_off: set[str]) -> Iterator[Commit]
         before, after = (
             "\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+"
         )
-        if commit.id not in cut_off and shape_of(before, path) != shape_of(after, path):
+        if commit.id not in cut_off and normalize(before, path) != normalize(after, path):
             yield commit

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from core.errors import UserError
-from core.evaluation.notebooks import changed_lines
-from core.evaluation.patches import FileDiff, Line, applied, read_patch
+from core.evaluation.patches import FileDiff, Line, apply_hunks, changed_notebook_lines, read_patch
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import format_of, is_test_path, language_of
 from core.rdfs.model import FUNCTIONS, MODULES, Span, Vertex, vertex_id
@@ -66,10 +65,10 @@ def true_locations(patch: str, rdfs: Rdfs) -> Truth:
 def _patched(lines: list[str], diffs: list[FileDiff], path: str) -> tuple[list[Line], list[int]]:
     """The file after the diffs, and the lines that they remove."""
     if path.endswith(NOTEBOOK):  # they are of its JSON, which is not kept
-        return [], changed_lines([hunk for diff in diffs for hunk in diff.hunks], lines)
+        return [], changed_notebook_lines([hunk for diff in diffs for hunk in diff.hunks], lines)
     after: list[Line] = list(enumerate(lines, 1))
     for diff in diffs:
-        after = applied(diff.hunks, after, path) if diff.new else []
+        after = apply_hunks(diff.hunks, after, path) if diff.new else []
     kept = {number for number, _ in after}
     return after, [at for at, text in enumerate(lines, 1) if at not in kept and text.strip()]
 

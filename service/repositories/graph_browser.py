@@ -11,10 +11,10 @@ from core.rdfs.languages import is_test_path
 from core.rdfs.model import FUNCTIONS, Edge, EdgeType, Vertex, VertexType, bare_name
 from core.rdfs.search import ANY
 from service.repositories.classroom_list import OfferedRepositories
-from service.repositories.opening import Repositories
+from service.repositories.snapshots import Repositories
 
 
-def linked(repositories: Repositories, named: Snapshot) -> tuple[Snapshot, Rdfs] | None:
+def graph_for_link(repositories: Repositories, named: Snapshot) -> tuple[Snapshot, Rdfs] | None:
     """The graph that a link names, if it is there. A link never starts a download."""
     snapshot: Snapshot | None = named
     if isinstance(
@@ -25,7 +25,7 @@ def linked(repositories: Repositories, named: Snapshot) -> tuple[Snapshot, Rdfs]
     return None if snapshot is None or rdfs is None else (snapshot, rdfs)
 
 
-def around(
+def neighbours_of(
     rdfs: Rdfs, centre: Vertex, layers: Collection[int], relations: Collection[str]
 ) -> list[Neighbour]:
     """With no issue to rank them by, the nearest come first and tests last."""
@@ -66,7 +66,7 @@ def users_through_bases(rdfs: Rdfs, centre: Vertex) -> dict[str, list[str]]:
     return {base: users for base, users in found.items() if users}
 
 
-def holding(rdfs: Rdfs, part: str, type_: str) -> list[Vertex]:
+def search_names(rdfs: Rdfs, part: str, type_: str) -> list[Vertex]:
     """The vertices whose name has that part, in any case: the shortest first, and tests last."""
     wanted = part.casefold()
     names = ((id_.partition("::")[2] or id_.rpartition("/")[2]).casefold() for id_ in rdfs.ids)

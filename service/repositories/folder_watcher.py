@@ -12,10 +12,10 @@ from core.errors import UserError
 from core.exploration.steps import Snapshot
 from core.rdfs.indexing import read_code
 from core.rdfs.languages import format_of, language_of
-from core.sources.folders import Walk
-from core.sources.trees import SourceFile
+from core.sources.folders import FolderWalk
+from core.sources.source_files import SourceFile
 from core.text import counted, listed
-from service.repositories.opening import Repositories
+from service.repositories.snapshots import Repositories
 
 MOST_NAMED = 3
 # The rest after a look is this many times as long as the look, so a large tree costs little.
@@ -23,7 +23,7 @@ REST = 10
 
 
 @dataclass(frozen=True)
-class Edits:
+class FileChanges:
     """It names no file if the old index is gone, or if only settings or unread files differ."""
 
     changed: tuple[str, ...] = ()
@@ -45,7 +45,7 @@ def _named(paths: tuple[str, ...]) -> str:
     return listed(paths) if len(paths) <= MOST_NAMED else counted(len(paths), "file")
 
 
-class Watcher:
+class FolderWatcher:
     """Of the folder of one snapshot. It reads files only when one's size or times have changed."""
 
     def __init__(self, repositories: Repositories, snapshot: Snapshot) -> None:
@@ -53,15 +53,15 @@ class Watcher:
         self._looking = Lock()
         self._stamp: int | None = None
         self._rests_until = 0.0
-        self.edits: Edits | None = None  # as of the last look
+        self.edits: FileChanges | None = None  # as of the last look
 
     @property
     def can_change(self) -> bool:
         """Only a working tree can. A classroom keeps the code that its server started with."""
         is_on_disk = os.path.isabs(self._snapshot.source) and not self._snapshot.rev
-        return is_on_disk and self._repositories.has_past
+        return is_on_disk and self._repositories.allows_history
 
-    def look(self) -> Edits | None:
+    def look(self) -> FileChanges | None:
         """None also for a folder that cannot be read, as it has no new code to go on with."""
         folder = Path(self._snapshot.source)
         if not self.can_change:
@@ -78,19 +78,19 @@ class Watcher:
                 self._rests_until = started + REST * (monotonic() - started)
             return self.edits
 
-    def look_in_background(self) -> None:
+    def check_in_background(self) -> None:
         if monotonic() >= self._rests_until and not self._looking.locked():
             Thread(target=self.look, daemon=True).start()
 
-    def _compare(self, folder: Path) -> Edits | None:
+    def _compare(self, folder: Path) -> FileChanges | None:
         code, stored = read_code(folder), self._snapshot
         if self._repositories.is_unchanged(stored, replace(stored, id=code.snapshot)):
             return None
         if (rdfs := self._repositories.indexed(stored.id)) is None:
-            return Edits()
+            return FileChanges()
         old, new = rdfs.catalogue.digests, code.digests
         files = (path for path in old if language_of(path) and rdfs[path].type.layer == 2)
-        return Edits(
+        return FileChanges(
             tuple(path for path in new if path in old and old[path] != new[path]),
             tuple(path for path in new if path not in old),
             # One that is there but can no longer be read has not been deleted.
@@ -99,14 +99,14 @@ class Watcher:
 
 
 @lru_cache(maxsize=32)
-def watcher_of(repositories: Repositories, snapshot: Snapshot) -> Watcher:
+def watcher_of(repositories: Repositories, snapshot: Snapshot) -> FolderWatcher:
     """Shared by all the tabs that show that snapshot."""
-    return Watcher(repositories, snapshot)
+    return FolderWatcher(repositories, snapshot)
 
 
 def _stamp_of(folder: Path) -> int:
     stamps: list[object] = []
-    for found in Walk(folder, format_of).found():
+    for found in FolderWalk(folder, format_of).found():
         if not isinstance(found, SourceFile):
             stamps.append(found)
             continue

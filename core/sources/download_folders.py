@@ -13,7 +13,7 @@ LOCK, UNFINISHED = ".lock", ".unfinished"
 
 
 @contextmanager
-def holding(folder: Path, progress: Progress) -> Iterator[None]:
+def lock_folder(folder: Path, progress: Progress) -> Iterator[None]:
     """Waits until no other process or thread is changing the folder."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{folder}{LOCK}")
@@ -29,7 +29,7 @@ def holding(folder: Path, progress: Progress) -> Iterator[None]:
 
 
 @contextmanager
-def made_whole(folder: Path) -> Iterator[Path]:
+def create_atomically(folder: Path) -> Iterator[Path]:
     """A folder to fill, while `holding`. It is renamed last, so one that exists is whole."""
     unfinished = Path(f"{folder}{UNFINISHED}")
     shutil.rmtree(unfinished, ignore_errors=True)
@@ -46,11 +46,11 @@ def remove_all(downloads: Path, progress: Progress) -> None:
     folders = () if downloads.is_symlink() else downloads.glob("*")
     ours = (it for it in folders if it.is_dir() and not it.is_symlink())
     for name in {it.name.removesuffix(UNFINISHED) for it in ours}:
-        with holding(downloads / name, progress):
-            remove(downloads / name)
+        with lock_folder(downloads / name, progress):
+            remove_folder(downloads / name)
 
 
-def remove(folder: Path) -> None:
+def remove_folder(folder: Path) -> None:
     """While `holding`."""
     unfinished = Path(f"{folder}{UNFINISHED}")
     shutil.rmtree(unfinished, ignore_errors=True)

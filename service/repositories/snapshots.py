@@ -1,5 +1,8 @@
 """Opens repositories, and finds again the snapshot that a step ran on."""
 
+import os
+import sqlite3
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -13,19 +16,20 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.indexing import index
 from core.rdfs.languages import format_of
 from core.rdfs.snapshot_ids import may_be_same_state
-from core.sources.git import is_bare
-from core.sources.github import github_name, github_tree
-from core.sources.naming import (
+from core.sources.addresses import (
     PYPI,
     check_exists,
     is_file_url,
-    normalise,
-    release_in,
+    normalise_source,
+    parse_release,
+    parse_remote,
     release_name,
-    remote_in,
 )
-from core.sources.revisions import checked_revision, commit_of, read_revision, resolve
-from core.sources.trees import Tree
+from core.sources.download_folders import remove_all
+from core.sources.git import is_bare
+from core.sources.github import github_name, github_tree
+from core.sources.revisions import commit_of, parse_revision, read_revision, resolve_commit
+from core.sources.source_files import Tree
 from service.repositories.demos import bundled_demo, check_demo
 from storage.index_cache import IndexCache
 
@@ -35,7 +39,7 @@ class SnapshotGoneError(UserError):
 
 
 class Repositories:
-    has_past = True  # whether other versions and commits may be read
+    allows_history = True  # whether other versions and commits may be read
 
     def __init__(self, home: Path) -> None:
         self.indexes = home / "cache"
@@ -53,13 +57,13 @@ class Repositories:
         return self._index(typed, progress, rev)
 
     def _index(self, typed: str, progress: Progress, rev: str | None) -> tuple[Snapshot, Rdfs]:
-        root, found = self.find(typed, checked_revision(rev), progress)
+        root, found = self.find(typed, parse_revision(rev), progress)
         rdfs = index(root, self.cache, progress)
         return replace(found, id=rdfs.snapshot), rdfs
 
     def find(self, typed: str, rev: str | None, progress: Progress) -> tuple[Path | Tree, Snapshot]:
         """The code, and its snapshot but for the id. What few sources need is imported late."""
-        if remote := remote_in(typed):
+        if remote := parse_remote(typed):
             from core.sources.clones import Clone
 
             clone = Clone(remote, self.clones, progress)
@@ -68,7 +72,7 @@ class Repositories:
             return read_revision(clone.folder, commit, remote.name, remote.url, format_of), found
         check_demo(typed.strip())
         demo = bundled_demo(typed.strip())
-        source = demo.source if demo else normalise(typed)
+        source = demo.source if demo else normalise_source(typed)
         path = self.folder_of(source)
         if not demo and not source.startswith(PYPI):
             check_exists(source)
@@ -85,7 +89,7 @@ class Repositories:
         if not path.is_dir():
             from core.sources import pypi
 
-            pypi.download(*release_in(source), path, format_of, progress)
+            pypi.download(*parse_release(source), path, format_of, progress)
         return path, Snapshot("", source)
 
     def _relevance(
@@ -138,7 +142,35 @@ def _in_folder(folder: Path, rev: str | None) -> tuple[Path | Tree, Snapshot]:
     source = str(folder)
     if not rev and not is_bare(folder):
         return folder, Snapshot("", source, github_tree(folder))
-    commit = resolve(folder, rev or "HEAD")
+    commit = resolve_commit(folder, rev or "HEAD")
     name = folder.name.removesuffix(".git") or folder.parent.name
     found = Snapshot("", source, github_tree(folder, commit), commit)
     return read_revision(folder, commit, name, source, format_of), found
+
+
+def cache_sizes(repositories: Repositories) -> dict[str, int]:
+    """In bytes."""
+    return {
+        "index": repositories.cache.size(),
+        "releases": _size(repositories.releases),
+        "clones": _size(repositories.clones),
+    }
+
+
+def clear_caches(repositories: Repositories, progress: Progress = silent) -> None:
+    remove_all(repositories.releases, progress)
+    remove_all(repositories.clones, progress)
+    try:
+        repositories.cache.clear()
+    except sqlite3.OperationalError:  # emptying a database needs room, and deleting it needs none
+        for file in repositories.indexes.glob("index-*"):
+            file.unlink(missing_ok=True)
+
+
+def _size(downloads: Path) -> int:
+    total = 0
+    for folder, _, files in () if downloads.is_symlink() else os.walk(downloads):
+        for file in files:
+            with suppress(FileNotFoundError):
+                total += os.lstat(os.path.join(folder, file)).st_size
+    return total

@@ -42,3 +42,17 @@ def add_authors(cig: Json, before: Json | None, author: str, kind: str) -> None:
     cig["removed_edges"] = [ends for ends in removed if ends not in present]
     hints = enumerate(cig.get("hints", []), 1)
     cig["evidence"] = {"hints": [{"id": f"H{number}", "text": text} for number, text in hints]}
+
+
+_ANSWERS_EDGE = {"estimate": 0.95, "correction": 0.95, "added_by": "person"}
+
+
+def mark_derived_edges(edges: list[Json], answers: list[Json]) -> None:
+    wrong = {it["sub_issue"]: it for it in answers if it.get("sub_issue")}
+    for id_, answer in wrong.items():
+        answer["added"] = [id_] if answer.get("was") is None else []
+    for edge in edges:
+        is_in_chain = edge["cause"] in wrong and (edge["effect"] in wrong or edge["effect"] == "I")
+        edge["is_derived"] = is_in_chain and _ANSWERS_EDGE.items() <= edge.items()
+        if edge["is_derived"] and edge["effect"] in wrong:
+            wrong[edge["cause"]]["effect"] = edge["effect"]
