@@ -1,62 +1,104 @@
-"""The options that several commands share."""
+"""The arguments and options that several commands share, and the files that they name."""
 
+import math
 import os
 import sys
-from enum import StrEnum
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from core.errors import UserError
 from core.exploration.commands import AddRun
-from core.reasoners.llm.settings import EXAMPLE_MODEL, ModelSettings
-from core.sources.addresses import parse_path
+from core.reasoners.llm.providers import EXAMPLE
+from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.spending import Limits
+from core.sources.naming import pasted_path
 from graphlocator.cli import output
 from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exports import LARGEST_IMPORT
 from service.inputs.files import SizeLimit, size_limit
 
+SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
+GOOD_HELP = "The last version that worked: a commit, a tag, or a release of a pypi: source."
 
-class ReasonerName(StrEnum):
-    OFFLINE = "offline"
-    LLM = "llm"
+_Function = Callable[..., None]
 
-
-Id = Annotated[str, typer.Argument(help="The exploration, as locate printed it.", metavar="ID")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Model = Annotated[
-    str, typer.Option(metavar="M", help=f"As litellm names it, such as {EXAMPLE_MODEL}.")
-]
-ApiBase = Annotated[str, typer.Option(metavar="URL", help="A local server or a proxy.")]
-Window = Annotated[int | None, typer.Option(metavar="N", help="The model's window, in tokens.")]
-Steps = Annotated[int, typer.Option(metavar="N", min=0, help="The most iterations for an issue.")]
-Budget = Annotated[
-    float, typer.Option(metavar="DOLLARS", min=0, help="Stop an issue's run once it has cost this.")
-]
-TokenBudget = Annotated[
-    int, typer.Option(metavar="N", min=1, help="Stop it once it has used this many tokens.")
-]
-Paper = Annotated[
-    bool, typer.Option("--paper", help="With a model: the paper's method, to the letter.")
-]
-ReasonerOption = Annotated[
-    ReasonerName | None, typer.Option(help="By default offline, or llm with --model.")
-]
+id_argument = click.argument("id_", metavar="ID", help="The exploration, as locate printed it.")
+source_argument = click.argument("source", help=SOURCE_HELP)
+vertex_argument = click.argument("vertex", help="An id, or a name such as Cart.total.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+rev_option = click.option(
+    "--rev", metavar="R", help="A git branch, tag or commit. Nothing is checked out."
+)
 
 
-def normalise_id(typed: str | None) -> str | None:
-    """`s2` is S2."""
+def reasoner_options(function: _Function) -> _Function:
+    """Adds the parameters `reasoner`, `model`, `api_base`, `window` and `paper`."""
+    return _add_options(
+        function,
+        click.option(
+            "--reasoner",
+            type=click.Choice(["offline", "llm"]),
+            help="By default offline, or llm with --model.",
+        ),
+        click.option(
+            "--model", default="", metavar="M", help=f"As litellm names it, such as {EXAMPLE}."
+        ),
+        click.option("--api-base", default="", metavar="URL", help="A local server or a proxy."),
+        click.option("--window", type=int, metavar="N", help="The model's window, in tokens."),
+        click.option(
+            "--paper", is_flag=True, help="With a model: the paper's method, to the letter."
+        ),
+    )
+
+
+def limit_options(function: _Function) -> _Function:
+    """Adds the parameters `steps`, `budget` and `token_budget`."""
+    return _add_options(
+        function,
+        click.option(
+            "--steps",
+            type=click.IntRange(min=0),
+            default=Limits.iterations,
+            show_default=True,
+            metavar="N",
+            help="The most iterations for an issue.",
+        ),
+        click.option(
+            "--budget",
+            type=click.FloatRange(min=0),
+            callback=_refuse_nan,
+            default=Limits.dollars,
+            show_default=True,
+            metavar="DOLLARS",
+            help="Stop an issue's run once it has cost this.",
+        ),
+        click.option(
+            "--token-budget",
+            type=click.IntRange(min=1),
+            default=Limits.tokens,
+            show_default=True,
+            metavar="N",
+            help="Stop it once it has used this many tokens.",
+        ),
+    )
+
+
+def normalise_id(
+    context: click.Context, parameter: click.Parameter, typed: str | None
+) -> str | None:
+    """A parameter's callback, which reads `s2` as S2."""
     return typed and typed.strip().upper()
 
 
-def choose_reasoner(name: ReasonerName | None, settings: ModelSettings, as_paper: bool) -> Choice:
+def choose_reasoner(name: str | None, settings: ModelSettings, as_paper: bool) -> Choice:
     names_a_model = settings != ModelSettings()
-    if name is ReasonerName.OFFLINE and names_a_model:
+    if name == "offline" and names_a_model:
         raise UserError(
             "The offline reasoner uses no model. Drop either it or the model's options."
         )
-    if name is not ReasonerName.LLM and not names_a_model:
+    if name != "llm" and not names_a_model:
         if as_paper:
             raise UserError("The paper's method needs a model. Add --model, or drop --paper.")
         return Choice()
@@ -68,12 +110,9 @@ def choose_reasoner(name: ReasonerName | None, settings: ModelSettings, as_paper
     return Choice(ReasonerKind.LLM, settings, as_paper=as_paper)
 
 
-SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
-
-
 def read_file(file: Path | str, limit: SizeLimit | None = None) -> bytes:
     try:
-        with parse_path(str(file)).open("rb") as stream:
+        with pasted_path(str(file)).open("rb") as stream:
             return limit.read(stream, str(file)) if limit else stream.read()
     except OSError as error:
         raise UserError(f"{file} cannot be read ({error.strerror}). Check the path.") from error
@@ -84,12 +123,13 @@ def read_export(file: Path) -> bytes:
 
 
 def read_issue(given: str, *, with_comments: bool) -> str:
-    from service.inputs.issues import ISSUE_LIMIT, decode_issue
+    from service.inputs.issues import ISSUE_LIMIT, decode_issue  # slow, and seldom needed
 
     if given == "-":
         name = "Standard input"
         return decode_issue(ISSUE_LIMIT.read(sys.stdin.buffer, name), name)
-    if not os.path.exists(parse_path(given)):
+    if not os.path.exists(pasted_path(given)):
+        # Imported late, because its HTTP client is slow to import.
         from service.inputs.github import fetch_issue, parse_reference
 
         if (reference := parse_reference(given)) and reference.number is not None:
@@ -100,6 +140,19 @@ def read_issue(given: str, *, with_comments: bool) -> str:
 
 
 def read_run(file: Path, *, passing: bool) -> AddRun:
-    from service.exploring.runs import RUN_LIMIT
+    from service.exploring.runs import RUN_LIMIT  # slow, and seldom needed
 
-    return AddRun(parse_path(str(file)).name, read_file(file, RUN_LIMIT), passing)
+    return AddRun(pasted_path(str(file)).name, read_file(file, RUN_LIMIT), passing)
+
+
+def _add_options(function: _Function, *options: Callable[[_Function], _Function]) -> _Function:
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+def _refuse_nan(context: click.Context, parameter: click.Parameter, value: float) -> float:
+    """NaN passes a range check, and as a budget it would never be reached."""
+    if math.isnan(value):
+        raise click.BadParameter("Give a number.")
+    return value

@@ -1,54 +1,91 @@
-"""Finds the command that was meant, runs it, and tells a mistake in one line."""
+"""Parses the command line, runs the command, and reports a mistake in one line.
+
+`trace` and `mcp` must start at once, so nothing slow is imported at the top of this module.
+"""
 
 import atexit
 import gc
 import os
 import sys
-from difflib import get_close_matches
-from importlib.metadata import version
+from contextlib import AbstractContextManager, nullcontext
+from pkgutil import resolve_name
+from typing import NoReturn
 
-import typer
+import click
 
 from core.errors import UserError
-from graphlocator.cli import output
-from graphlocator.cli.commands import app
-from service.disk_errors import explain_disk_errors
-from service.workspace import default_home
+from graphlocator.cli.commands import COMMANDS
 
-_FIRST_COMMANDS = {"serve", "index", "graph", "locate", "list", "show", "step", "prune", "restore"}
-_FIRST_COMMANDS |= {"export", "import", "eval", "cache"}
-_SERVING = ("--port", "--no-browser", "--classroom", "--address")
+_GLOBAL_OPTIONS = ("-h", "--help", "--version")
+_LONG_RUNNING = ("serve", "mcp")
+_STARTING_WITHOUT_DATA_FOLDER = ("trace", "mcp", *_GLOBAL_OPTIONS)
 
 
-def run(arguments: list[str]) -> None:
-    commands = app.registered_commands
-    names = {it.name or it.callback.__name__ for it in commands if it.callback} | {"-h", "--help"}
-    first = arguments[0] if arguments else ""
-    if first == "--version":
-        print(version("graphlocator-explorer"))
-        sys.exit(0)
-    # `graphlocator map` serves a folder of that name, as it did before that was a command.
-    is_folder = first not in _FIRST_COMMANDS and os.path.isdir(first)
-    if first not in names or (is_folder and all(it.startswith(_SERVING) for it in arguments[1:2])):
-        # A word that is nearly a command, and no folder, is a typo and not a source.
-        meant = [] if os.path.exists(first) else get_close_matches(first, names, 1, 0.75)
-        if meant:
-            output.warn(f"There is no command {first}. Did you mean {meant[0]}?")
-            sys.exit(2)
-        arguments = ["serve", *arguments]
-    elif first != "serve":
-        # A short run frees nearly all by reference counts, and collecting is a sixth of its time.
+class _LazyGroup(click.Group):
+    """Imports a command's module only when that command is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        target = COMMANDS.get(cmd_name)
+        return resolve_name(f"graphlocator.cli.commands.{target}") if target else None
+
+
+@click.group(
+    cls=_LazyGroup,
+    epilog="COMMAND --help prints the flags of a command.",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="graphlocator-explorer", message="%(version)s")
+def cli() -> None:
+    """Step from an issue's symptom to the code that must change. Without a command, it serves."""
+
+
+def run(arguments: list[str]) -> NoReturn:
+    arguments = _with_default_command(arguments)
+    name = arguments[0]
+    if name not in _LONG_RUNNING:
+        # A short command frees nearly everything by reference counting, and garbage collection
+        # would take a sixth of its time.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     try:
-        with explain_disk_errors(default_home()):
-            sys.exit(app(arguments, prog_name="graphlocator", standalone_mode=False))
+        with _explain_data_folder_errors(name):
+            sys.exit(cli.main(arguments, prog_name="graphlocator", standalone_mode=False))
     except UserError as error:
-        output.warn(str(error))
-        sys.exit(1)
-    except typer.TyperException as error:
-        said = " ".join(error.format_message().replace("Value error, ", "").split()).rstrip(".")
-        output.warn(f"{said}. See graphlocator {arguments[0]} --help.")
-        sys.exit(2)
-    except typer.Abort:
+        _fail(str(error), 1)
+    except click.ClickException as error:
+        message = " ".join(error.format_message().split()).rstrip(".")
+        _fail(f"{message}. See graphlocator {name} --help.", 2)
+    except (click.Abort, KeyboardInterrupt):
         sys.exit(130)
+
+
+def _with_default_command(arguments: list[str]) -> list[str]:
+    """`graphlocator SOURCE` means `graphlocator serve SOURCE`."""
+    first, names = arguments[0] if arguments else "", [*COMMANDS, *_GLOBAL_OPTIONS]
+    if first in names:
+        return arguments
+    from difflib import get_close_matches
+
+    # A word that is nearly a command, and is not a path, is a typo rather than a source.
+    if not os.path.exists(first) and (meant := get_close_matches(first, names, 1, 0.75)):
+        _fail(f"There is no command {first}. Did you mean {meant[0]}?", 2)
+    return ["serve", *arguments]
+
+
+def _explain_data_folder_errors(name: str) -> AbstractContextManager[None]:
+    if name in _STARTING_WITHOUT_DATA_FOLDER:
+        return nullcontext()
+    from service.disk_errors import explain_disk_errors
+    from service.workspace import default_home
+
+    return explain_disk_errors(default_home())
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    from graphlocator.cli.output import warn
+
+    warn(message)
+    sys.exit(status)

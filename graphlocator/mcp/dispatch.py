@@ -13,8 +13,8 @@ import msgspec
 from core.cig.authors import outside_agent
 from core.errors import UserError
 from core.progress import Progress
-from graphlocator.cli.server import LOOPBACK, USUAL_PORTS, free_port
 from graphlocator.mcp.tools import TOOLS
+from graphlocator.ports import LOOPBACK, USUAL_PORTS, free_port
 from service.agents.outside_agent import OutsideAgent, Repository
 from service.disk_errors import explain_disk_errors
 from service.workspace import Workspace, default_home

@@ -65,7 +65,7 @@ def test_the_installed_mcp_server_greets_before_it_loads_the_app(site, tmp_path)
         print('{"jsonrpc": "2.0", "method": "notifications/initialized"}', file=server.stdin)
         prompt, loaded = ask("prompts/get", name="locate")
         assert "start_exploration" in prompt["messages"][0]["content"]["text"]
-        assert loaded & {"mcp", "service", "numpy", "typer", "sqlalchemy"} == {"mcp"}
+        assert loaded & {"mcp", "service", "numpy", "rich", "sqlalchemy"} == {"mcp"}
         started, loaded = ask(
             "tools/call", name="start_exploration", arguments={"issue": "crash()"}
         )

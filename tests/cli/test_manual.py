@@ -1,12 +1,12 @@
 import json
 import re
 
+import click
 import msgspec
 import pytest
-from typer.main import get_command
 
 from core.rdfs.export import GraphDocument
-from graphlocator.cli.commands import app
+from graphlocator.cli.main import cli
 from service.exploring.json_output import ExplorationDocument
 from service.json_output import (
     CacheDocument,
@@ -21,7 +21,8 @@ MANUAL = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
 
 
 def test_the_manual_names_every_command_and_flag_and_no_other_flag():
-    commands = get_command(app).commands
+    context = click.Context(cli)
+    commands = {name: cli.get_command(context, name) for name in cli.list_commands(context)}
     assert [name for name in commands if not re.search(rf"\| `\[?{name}\b", MANUAL)] == []
     flags = {name for it in commands.values() for option in it.params for name in option.opts}
     named = set(re.findall(r"--[a-z][a-z-]+", MANUAL)) - {"--help", "--version"}

@@ -71,7 +71,7 @@ def test_a_newer_database_is_refused_untouched_even_by_an_app_that_had_it_open(
 
 def test_the_commands_load_nothing_slow_that_they_do_not_need():
     script = """if True:
-        import sys, graphlocator.cli.commands as commands
+        import sys, graphlocator.cli.commands.code_graph as commands
         slow = {"alembic", "distributed", "filelock", "httpx2", "litellm", "streamlit"}
         print(sorted((slow | {"sqlalchemy"}) & sys.modules.keys()))
         commands.Workspace().explorations, commands.Workspace().explorations

@@ -1,31 +1,34 @@
-"""An exploration: its answer first, then the chain, the evidence and all the causes."""
+"""Prints an exploration for the terminal: its answer, evidence, causes and recorded calls."""
 
 import shlex
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
 
 from core.cig.graph import ROOT, Cig
 from core.cig.ranking import LEVEL_NAMES, LeadStrength, lead_of, ranked_vertices
+from core.debugging.answers import describe_contradiction, describe_progress
+from core.debugging.session import DebugSession
 from core.evidence.answers import Answer
 from core.evidence.branch_evidence import Evidence
 from core.exploration.steps import Step, StepKind, stop_at
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
+from core.recording.run import Call
+from core.recording.wording import BAD_INPUT, QUESTION, labelled_values, name_of, sentence
 from core.text import listed, score_in_words
 from graphlocator.cli.output import print_json, terminal, warn
-from graphlocator.cli.printing.calls import print_question
-from service.repositories.unread_warnings import describe_unread_in_report
-
-if TYPE_CHECKING:
-    from service.exploring.explorer import Explorer
-
+from service.exploring.explorer import Explorer
+from service.exploring.json_output import exploration_document
+from service.exploring.locations import listed_locations
+from service.exploring.stored_code import cells_for, code_of
+from service.repositories.unread import pointed_at
 
 LOCATIONS_SHOWN = 5
+LONGEST_WHOLE_FUNCTION = 30  # lines
 
 
-def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = False) -> None:
+def print_exploration(explorer: Explorer, as_json: bool, *, is_brief: bool = False) -> None:
     lead = lead_of(explorer.cig)
     if as_json and explorer.step and explorer.step.change.kind is StepKind.DAMAGED:
         warn(f"Step {explorer.number} {explorer.step.change.summary}")
@@ -34,8 +37,6 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
     elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
         warn("The answer is empty: no live sub-issue marks any code as having to change.")
     if as_json:
-        from service.exploring.json_output import exploration_document
-
         return print_json(exploration_document(explorer))
     console, step = terminal(), explorer.step
     console.print(f"Exploration {explorer.exploration.id}", style="bold")
@@ -45,7 +46,8 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
         else "It has not searched for symptoms yet."
     )
     if step and (stop := stop_at(step)):
-        goes_on = f" To go on: graphlocator step {explorer.exploration.id}" * bool(step.cig.queue)
+        command = f"graphlocator step {explorer.exploration.id}"
+        goes_on = f" To go on: {command}" if step.cig.queue else ""
         console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
     if (usage := explorer.spent).tokens:
         console.print(f"So far {usage.words}.")
@@ -70,32 +72,73 @@ def print_exploration(explorer: "Explorer", as_json: bool, *, is_brief: bool = F
     return None
 
 
-def warn_of_edits(explorer: "Explorer") -> None:
+def print_question(console: Console, explorer: Explorer, *, with_code: bool) -> None:
+    debug_session = explorer.debug_session
+    assert debug_session is not None
+    console.print()
+    _print_remarks(console, debug_session)
+    for pair in debug_session.contradictions():
+        console.print(describe_contradiction(*pair))
+    console.print(describe_progress(debug_session), style="bold")
+    run, at = debug_session.tree.run, debug_session.question
+    for faulty in debug_session.at_fault:
+        console.print(
+            f"{_place(debug_session, faulty)}: {sentence(run, faulty, 300)}", soft_wrap=True
+        )
+    if debug_session.at_fault and at is None:
+        console.print("For another symptom, judge a call of it out of turn. `calls` lists them.")
+    if at is None or (vertex := run.vertex_of(at)) is None:
+        return
+    call = run.calls[at]
+    console.print(f"Call {at}: {name_of(run, at)}, at {_place(debug_session, at)}")
+    if with_code:
+        _print_code(console, code_of(explorer, vertex) or [], call.lines)
+    _print_values(console, call)
+    console.print(Text.assemble((QUESTION, "bold"), (f" {BAD_INPUT}", "dim")))
+
+
+def print_calls(debug_session: DebugSession, path: list[int], callees: list[int]) -> None:
+    console, tree = terminal(), debug_session.tree
+    _print_remarks(console, debug_session)
+    for depth, at in [*enumerate(path), *((len(path), at) for at in callees)]:
+        inside = int(tree.ends[at]) - at - 1
+        notes = [
+            debug_session.status(at),
+            f"{inside:,} beneath" if inside and at in callees else "",
+        ]
+        said = ", ".join(filter(None, notes))
+        line = f"{at:>6} {' ' * min(depth, 12)}{f'[{said}] ' if said else ''}"
+        console.print(
+            line + sentence(tree.run, at, max(console.width - len(line), 160)), soft_wrap=True
+        )
+    if path:
+        console.print(f"\nCall {path[-1]}: {name_of(tree.run, path[-1])}", style="bold")
+        _print_values(console, tree.run.calls[path[-1]])
+    console.print("--beneath N opens a call, and `answer --call N` judges it.", style="dim")
+
+
+def warn_of_edits(explorer: Explorer) -> None:
     if edits := explorer.watcher.look():
         id_, source = explorer.exploration.id, explorer.snapshot.source
         command = shlex.join(["graphlocator", "step", id_, "--source", source])
         warn(f"{edits.words} `{command}` goes on with the new code.")
 
 
-def warn_of_unread(explorer: "Explorer") -> None:
+def warn_of_unread(explorer: Explorer) -> None:
     catalogue = explorer.rdfs().catalogue
     if kinds := [kind.reason for kind in catalogue.unread_kinds]:
         warn(f"{listed(kinds)}.")
-    if said := describe_unread_in_report(catalogue, explorer.exploration.issue):
+    if said := pointed_at(catalogue, explorer.exploration.issue):
         warn(said)
 
 
-def _cell_of(explorer: "Explorer", vertex: Vertex) -> str:
-    from service.exploring.stored_code import cells_for
-
+def _cell_of(explorer: Explorer, vertex: Vertex) -> str:
     is_in_cell = is_in_notebook(vertex) and vertex.id != vertex.path
     cell = cells_for(explorer, vertex).cell(vertex.span[0]) if is_in_cell else None
     return f" (cell {cell})" if cell else ""
 
 
-def _print_answer(console: Console, explorer: "Explorer", step: Step) -> None:
-    from service.exploring.locations import listed_locations
-
+def _print_answer(console: Console, explorer: Explorer, step: Step) -> None:
     cig = step.cig
     first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
     if first:
@@ -132,7 +175,7 @@ def _print_evidence(console: Console, evidence: Evidence) -> None:
 
 
 def _print_causes(console: Console, cig: Cig) -> None:
-    """Each beneath its effect. The indentation stops growing, so that a deep one has room."""
+    """Prints each cause beneath its effect. Indentation is capped, to leave room for deep ones."""
     waiting = [(edge, 0) for edge in reversed(cig.edges) if edge.effect == ROOT]
     seen = set()
     while waiting:
@@ -145,3 +188,29 @@ def _print_causes(console: Console, cig: Cig) -> None:
         if edge.cause not in seen:
             seen.add(edge.cause)
             waiting += [(it, depth + 1) for it in reversed(cig.edges) if it.effect == edge.cause]
+
+
+def _print_remarks(console: Console, debug_session: DebugSession) -> None:
+    if remarks := debug_session.given.remarks:
+        console.print(f"About {debug_session.given.name}: {' '.join(remarks)}", soft_wrap=True)
+
+
+def _place(debug_session: DebugSession, call: int) -> str:
+    vertex = debug_session.tree.run.vertex_of(call)
+    return f"{vertex.path}:{vertex.span[0]}" if vertex else ""
+
+
+def _print_code(console: Console, code: list[tuple[int, str]], ran: list[int]) -> None:
+    """Of a long function, prints only the lines that ran and their neighbours."""
+    near = {number + offset for number in ran for offset in (-1, 0, 1)}
+    for at, (number, line) in enumerate(code):
+        if len(code) <= LONGEST_WHOLE_FUNCTION or number in near or not at:
+            mark, style = ("|", None) if number in ran else (" ", "dim")
+            console.print(f"{number:>6} {mark} {line}", style=style, soft_wrap=True)
+        elif number - 1 in near or at == 1:
+            console.print("     …", style="dim")
+
+
+def _print_values(console: Console, call: Call) -> None:
+    for label, text in labelled_values(call):
+        console.print(Text.assemble((f"  {label} ", "bold"), text), soft_wrap=True)

@@ -1,39 +1,26 @@
-"""Starts Streamlit on the app."""
+"""The `serve` command, which starts Streamlit on the app."""
 
 import os
 import socket
-from collections.abc import Sequence
 from contextlib import ExitStack, chdir, suppress
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from core.errors import UserError
 from core.sources.addresses import check_exists, normalise_source
 from graphlocator import APP_ROOT
-from graphlocator.cli.arguments import SOURCE_HELP
+from graphlocator.cli.arguments import (
+    SOURCE_HELP,
+)
 from graphlocator.cli.output import progress_bar, warn
+from graphlocator.ports import LOOPBACK, USUAL_PORTS, free_port
 from service.exploring.process_locks import Activity
 from service.repositories.demos import bundled_demo, check_demo
 from service.workspace import default_home
 
-
-def shut_out_working_directory() -> None:
-    """Streamlit has no option for this, and leaving the folder would break relative paths."""
-    with chdir(APP_ROOT):
-        from streamlit import file_util
-
-    def in_our_folder(*filepath: str) -> str:
-        return str(APP_ROOT.joinpath(".streamlit", *filepath))
-
-    file_util.get_project_streamlit_file_path = in_our_folder
-
-
-LOOPBACK = "127.0.0.1"
-USUAL_PORTS = range(8501, 8601)
-# Any name may lead here, since a page that borrows one does not get the visitor's cookie.
-_HOSTED = {
+# Any host name is allowed: a page that rebinds its own name to us lacks the visitor's cookie.
+_HOSTED_OPTIONS = {
     "server.allowedHosts": "*",
     "server.headless": True,
     "server.maxUploadSize": 10,
@@ -41,19 +28,27 @@ _HOSTED = {
 }
 
 
+@click.command()
+@click.argument("source", required=False, help=SOURCE_HELP)
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    metavar="N",
+    help="By default 8501, or the next one free.",
+)
+@click.option("--no-browser", is_flag=True, help="Do not open one.")
+@click.option(
+    "--classroom", type=Path, metavar="FILE", help="Host many visitors, as this file says."
+)
+@click.option(
+    "--address",
+    default=LOOPBACK,
+    show_default=True,
+    metavar="HOST",
+    help="Where to listen, with --classroom.",
+)
 def serve(
-    source: Annotated[str | None, typer.Argument(help=SOURCE_HELP, metavar="SOURCE")] = None,
-    port: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=1, max=65535, help="By default 8501, or the next one free."),
-    ] = None,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open one.")] = False,
-    classroom: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Host many visitors, as this file says.")
-    ] = None,
-    address: Annotated[
-        str, typer.Option(metavar="HOST", help="Where to listen, with --classroom.")
-    ] = LOOPBACK,
+    source: str | None, port: int | None, no_browser: bool, classroom: Path | None, address: str
 ) -> None:
     """Start the app, on this machine only unless it hosts a classroom."""
     if source is not None and not bundled_demo(source):
@@ -70,18 +65,18 @@ def serve(
         "server.address": address,
         "server.port": port,
         "server.headless": no_browser,
-        # To write its own, Streamlit would ask an outside host for this machine's address.
+        # For its welcome message, Streamlit would ask an outside host for this machine's address.
         "logger.hideWelcomeMessage": True,
     }
     if classroom is not None:
         _open_classroom(classroom.expanduser().absolute())
-        options |= _HOSTED
+        options |= _HOSTED_OPTIONS
 
     host = socket.gethostname() if address in ("0.0.0.0", "::") else address
     shown = f"[{host}]" if ":" in host else host
     warn(f"GraphLocator Explorer is starting at http://{shown}:{port} (Ctrl+C stops it)")
 
-    shut_out_working_directory()
+    _ignore_local_streamlit_config()
     from streamlit.web import cli
 
     flags = [f"--{name}={value}" for name, value in options.items()]
@@ -101,14 +96,15 @@ def _open_classroom(file: Path) -> None:
     os.environ[classroom.FILE_VARIABLE] = str(file)
 
 
-def free_port(address: str, ports: Sequence[int]) -> int:
-    family = socket.AF_INET6 if ":" in address else socket.AF_INET
-    for port in ports:
-        try:
-            socket.create_server((address, port), family=family).close()
-            return port
-        except OSError as error:
-            reason = str(error.strerror or error).partition(" (")[0]
-    raise UserError(
-        f"Port {ports[0]} cannot be used at {address} ({reason}). Choose another --port."
-    )
+def _ignore_local_streamlit_config() -> None:
+    """Streamlit reads `.streamlit/` in the working directory, which may be a stranger's repository.
+
+    It has no option against that, and changing directory would break relative paths.
+    """
+    with chdir(APP_ROOT):
+        from streamlit import file_util
+
+    def in_our_folder(*filepath: str) -> str:
+        return str(APP_ROOT.joinpath(".streamlit", *filepath))
+
+    file_util.get_project_streamlit_file_path = in_our_folder

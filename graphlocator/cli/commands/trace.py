@@ -1,0 +1,30 @@
+"""The `trace` command. It imports little, so that the recorded program starts at once."""
+
+import click
+
+from graphlocator.trace.launch import Request, record
+
+
+@click.command()
+@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND…", help="What to run.")
+@click.option("--output", required=True, metavar="FILE", help="Where to write the recording.")
+@click.option("--no-values", is_flag=True, help="Keep no arguments, results or messages.")
+@click.option(
+    "--include",
+    multiple=True,
+    metavar="PACKAGE|FOLDER",
+    help="Record this code too. It may be repeated.",
+)
+@click.option(
+    "--calls",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="N",
+    help="Keep at least N calls of each function.",
+)
+def trace(
+    command: tuple[str, ...], output: str, no_values: bool, include: tuple[str, ...], calls: int
+) -> None:
+    """Run a Python command, and record its calls into the project's code."""
+    status = record(Request(list(command), output, not no_values, list(include), calls))
+    click.get_current_context().exit(status)
