@@ -192,7 +192,7 @@ class OutsideAgent:
                 debug_session, vertex_named(here.rdfs(self.progress), vertex), skip
             )
         question = views.describe_question(debug_session) if call is None and not skip else ""
-        return _joined(views.describe_call(debug_session, call, skip), question)
+        return _joined(views.describe_opened_call(debug_session, call, skip), question)
 
     def judge_call(self, exploration: str, call: int, verdict: str) -> str:
         judged = commands.AnswerQuestion(Judgement(verdict), call, author=self.author)
