@@ -10,10 +10,9 @@ import click
 
 from core.errors import UserError
 from core.exploration.commands import AddRun
-from core.reasoners.llm.providers import EXAMPLE
-from core.reasoners.llm.settings import ModelSettings
+from core.reasoners.llm.settings import EXAMPLE_MODEL, ModelSettings
 from core.reasoners.spending import Limits
-from core.sources.naming import pasted_path
+from core.sources.addresses import parse_path
 from graphlocator.cli import output
 from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exports import LARGEST_IMPORT
@@ -43,7 +42,10 @@ def reasoner_options(function: _Function) -> _Function:
             help="By default offline, or llm with --model.",
         ),
         click.option(
-            "--model", default="", metavar="M", help=f"As litellm names it, such as {EXAMPLE}."
+            "--model",
+            default="",
+            metavar="M",
+            help=f"As litellm names it, such as {EXAMPLE_MODEL}.",
         ),
         click.option("--api-base", default="", metavar="URL", help="A local server or a proxy."),
         click.option("--window", type=int, metavar="N", help="The model's window, in tokens."),
@@ -112,7 +114,7 @@ def choose_reasoner(name: str | None, settings: ModelSettings, as_paper: bool) -
 
 def read_file(file: Path | str, limit: SizeLimit | None = None) -> bytes:
     try:
-        with pasted_path(str(file)).open("rb") as stream:
+        with parse_path(str(file)).open("rb") as stream:
             return limit.read(stream, str(file)) if limit else stream.read()
     except OSError as error:
         raise UserError(f"{file} cannot be read ({error.strerror}). Check the path.") from error
@@ -128,7 +130,7 @@ def read_issue(given: str, *, with_comments: bool) -> str:
     if given == "-":
         name = "Standard input"
         return decode_issue(ISSUE_LIMIT.read(sys.stdin.buffer, name), name)
-    if not os.path.exists(pasted_path(given)):
+    if not os.path.exists(parse_path(given)):
         # Imported late, because its HTTP client is slow to import.
         from service.inputs.github import fetch_issue, parse_reference
 
@@ -142,7 +144,7 @@ def read_issue(given: str, *, with_comments: bool) -> str:
 def read_run(file: Path, *, passing: bool) -> AddRun:
     from service.exploring.runs import RUN_LIMIT  # slow, and seldom needed
 
-    return AddRun(pasted_path(str(file)).name, read_file(file, RUN_LIMIT), passing)
+    return AddRun(parse_path(str(file)).name, read_file(file, RUN_LIMIT), passing)
 
 
 def _add_options(function: _Function, *options: Callable[[_Function], _Function]) -> _Function:

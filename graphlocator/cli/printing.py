@@ -14,15 +14,15 @@ from core.evidence.branch_evidence import Evidence
 from core.exploration.steps import Step, StepKind, stop_at
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
-from core.recording.run import Call
-from core.recording.wording import BAD_INPUT, QUESTION, labelled_values, name_of, sentence
+from core.recording.call_text import BAD_INPUT, QUESTION, call_name, describe_call, labelled_values
+from core.recording.format import Call
 from core.text import listed, score_in_words
 from graphlocator.cli.output import print_json, terminal, warn
 from service.exploring.explorer import Explorer
 from service.exploring.json_output import exploration_document
 from service.exploring.locations import listed_locations
 from service.exploring.stored_code import cells_for, code_of
-from service.repositories.unread import pointed_at
+from service.repositories.unread_warnings import describe_unread_in_report
 
 LOCATIONS_SHOWN = 5
 LONGEST_WHOLE_FUNCTION = 30  # lines
@@ -83,14 +83,14 @@ def print_question(console: Console, explorer: Explorer, *, with_code: bool) -> 
     run, at = debug_session.tree.run, debug_session.question
     for faulty in debug_session.at_fault:
         console.print(
-            f"{_place(debug_session, faulty)}: {sentence(run, faulty, 300)}", soft_wrap=True
+            f"{_place(debug_session, faulty)}: {describe_call(run, faulty, 300)}", soft_wrap=True
         )
     if debug_session.at_fault and at is None:
         console.print("For another symptom, judge a call of it out of turn. `calls` lists them.")
     if at is None or (vertex := run.vertex_of(at)) is None:
         return
     call = run.calls[at]
-    console.print(f"Call {at}: {name_of(run, at)}, at {_place(debug_session, at)}")
+    console.print(f"Call {at}: {call_name(run, at)}, at {_place(debug_session, at)}")
     if with_code:
         _print_code(console, code_of(explorer, vertex) or [], call.lines)
     _print_values(console, call)
@@ -109,10 +109,10 @@ def print_calls(debug_session: DebugSession, path: list[int], callees: list[int]
         said = ", ".join(filter(None, notes))
         line = f"{at:>6} {' ' * min(depth, 12)}{f'[{said}] ' if said else ''}"
         console.print(
-            line + sentence(tree.run, at, max(console.width - len(line), 160)), soft_wrap=True
+            line + describe_call(tree.run, at, max(console.width - len(line), 160)), soft_wrap=True
         )
     if path:
-        console.print(f"\nCall {path[-1]}: {name_of(tree.run, path[-1])}", style="bold")
+        console.print(f"\nCall {path[-1]}: {call_name(tree.run, path[-1])}", style="bold")
         _print_values(console, tree.run.calls[path[-1]])
     console.print("--beneath N opens a call, and `answer --call N` judges it.", style="dim")
 
@@ -128,7 +128,7 @@ def warn_of_unread(explorer: Explorer) -> None:
     catalogue = explorer.rdfs().catalogue
     if kinds := [kind.reason for kind in catalogue.unread_kinds]:
         warn(f"{listed(kinds)}.")
-    if said := pointed_at(catalogue, explorer.exploration.issue):
+    if said := describe_unread_in_report(catalogue, explorer.exploration.issue):
         warn(said)
 
 

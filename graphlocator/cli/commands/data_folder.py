@@ -15,7 +15,7 @@ from service.json_output import (
     ListedDocument,
     SizesDocument,
 )
-from service.repositories import caches
+from service.repositories import snapshots
 from service.workspace import Workspace
 
 
@@ -40,11 +40,11 @@ def list_(as_json: bool) -> None:
 def cache(clear: bool, as_json: bool) -> None:
     """Print the room that the caches take, or clear them."""
     workspace = Workspace()
-    before = after = caches.sizes(workspace.repositories)
+    before = after = snapshots.cache_sizes(workspace.repositories)
     if clear:
         with output.progress_bar() as progress:
-            caches.clear(workspace.repositories, progress)
-        after = caches.sizes(workspace.repositories)
+            snapshots.clear_caches(workspace.repositories, progress)
+        after = snapshots.cache_sizes(workspace.repositories)
     freed = max(0, sum(before.values()) - sum(after.values()))
     _print_cache(workspace.home, after, freed, as_json)
 

@@ -22,15 +22,11 @@ from graphlocator.cli.arguments import (
 )
 from graphlocator.dask_worker import attempt_encoded
 from service.evaluation import results as written
-from service.evaluation.clones import clones_folder
-from service.evaluation.cluster import Cluster
-from service.evaluation.datasets import read_dataset
-from service.evaluation.dispatch import Pool
-from service.evaluation.processes import Processes
-from service.evaluation.results import Outcome, Results
-from service.evaluation.runs import Run
-from service.evaluation.spreadsheet import as_csv
+from service.evaluation.datasets import clones_folder, read_dataset
+from service.evaluation.results import Outcome, Results, as_csv
+from service.evaluation.runs import EvaluationRun
 from service.evaluation.store import Evaluations
+from service.evaluation.worker_pools import DaskPool, Pool, ProcessPool
 from service.workspace import Workspace
 
 
@@ -83,7 +79,9 @@ def evaluate(
     read = read_dataset(read_file(dataset), dataset.name, dataset.expanduser().parent)
     choice = choose_reasoner(reasoner, ModelSettings(model, api_base, window), paper)
     workspace = Workspace()
-    run = Run(workspace, read, replace(choice, limits=Limits(steps, budget, token_budget)))
+    run = EvaluationRun(
+        workspace, read, replace(choice, limits=Limits(steps, budget, token_budget))
+    )
     # On a cluster the folder is on the workers, and need not exist on this machine.
     folder = (clones or None) if scheduler else clones_folder(clones)
     pool = _make_pool(workspace, workers, scheduler)
@@ -124,7 +122,9 @@ def _check_output(file: Path, dataset: Path) -> None:
 
 
 def _make_pool(workspace: Workspace, workers: int | None, scheduler: str) -> Pool:
-    return Cluster(scheduler, attempt_encoded) if scheduler else Processes(workspace.home, workers)
+    return (
+        DaskPool(scheduler, attempt_encoded) if scheduler else ProcessPool(workspace.home, workers)
+    )
 
 
 def _print_results(results: Results) -> None:

@@ -37,7 +37,7 @@ from service.exploring.good_version import last_commits, version_to_offer
 from service.exploring.json_output import ChangesDocument, CommitDocument
 from service.exploring.runs import data_notice
 from service.exports.archive import import_json
-from service.repositories.opening import SnapshotGoneError
+from service.repositories.snapshots import SnapshotGoneError
 from service.workspace import Workspace
 
 

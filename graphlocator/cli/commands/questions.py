@@ -67,7 +67,7 @@ def calls(id_: str, beneath: int | None, skip: int, as_json: bool) -> None:
     debug_session = require_session(explorer.cig, explorer.load)
     tree = debug_session.tree
     opened = debug_session.opened if beneath is None else checked_call(debug_session, beneath)
-    path = [] if opened is None else [opened, *tree.above(opened)][::-1]
+    path = [] if opened is None else [opened, *tree.callers(opened)][::-1]
     callees = list(tree.callees(opened))[skip:]
     if as_json:
         return output.print_json(CallsDocument([call_document(tree, at) for at in callees]))
