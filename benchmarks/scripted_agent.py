@@ -16,7 +16,7 @@ def proposal_about(vertex: str) -> dict[str, Any]:
 
 
 def agent_in(root: Path, home: Path) -> Callable[..., str]:
-    """Calls the MCP server's tools in this process, so that no kill is spent on its start-up."""
+    """Calls the MCP server's tools in this process, so that kills do not land in its start-up."""
     dispatcher = Dispatcher(root)
 
     def ask(tool: str, **arguments: Any) -> str:

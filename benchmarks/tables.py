@@ -27,7 +27,8 @@ def percent(found: Sequence[float], *, interval: bool = True) -> str:
     if not found:
         return "–"
     it = estimate(found)
-    return f"{100 * it.mean:.1f}" + f" ({100 * it.low:.1f} to {100 * it.high:.1f})" * interval
+    mean = f"{100 * it.mean:.1f}"
+    return f"{mean} ({100 * it.low:.1f} to {100 * it.high:.1f})" if interval else mean
 
 
 def gain(after: Sequence[Measured], before: Sequence[Measured], column: str) -> str:

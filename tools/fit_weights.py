@@ -65,7 +65,7 @@ FIRST_GUESS: dict[str, dict[str, float]] = {
     "score": defaultdict(float, share=0.8),
     "psi": defaultdict(float, blame=0.7),
 }
-CODE = (CORE / "retrieval", CORE / "reasoners/offline", CORE / "rdfs")
+CODE = (CORE / "evidence/report", CORE / "reasoners/offline", CORE / "rdfs")
 
 Indexed = tuple[Row, Rdfs]
 
@@ -88,12 +88,12 @@ class Fitted:
         print(f"Fitting the {stage} weights", file=sys.stderr)
         sizes = Counter(repos)
         mean = sum(size ** (1 - LEVELLING) for size in sizes.values()) / len(repos)
-        weighed = [
+        weighted = [
             (self.folds[repo], replace(example, weight=sizes[repo] ** -LEVELLING / mean))
             for repo, example in zip(repos, examples, strict=True)
         ]
         for left_out in (ALL, *sorted(set(self.folds.values()))):
-            kept = [example for fold, example in weighed if fold != left_out]
+            kept = [example for fold, example in weighted if fold != left_out]
             self.weights[left_out][stage] = regression(kept, SHRINKAGE[stage])
 
 
@@ -153,7 +153,7 @@ def _truth(row: Row, rdfs: Rdfs) -> Flags:
     return is_true
 
 
-def _joined(parts: Sequence[Signals]) -> Signals:
+def _concatenate(parts: Sequence[Signals]) -> Signals:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
@@ -163,7 +163,7 @@ def _belonging_example(indexed: Indexed, other: Row) -> Example:
     whole = [read_report(it.problem_statement) for it in (row, other)]
     brief = [read_report(it.prose[: len(it.title) + BRIEF]) for it in whole]
     signals = [repo_match_signals(rdfs, it, find_mentions(rdfs, it)) for it in whole + brief]
-    return Example(_joined(signals), np.array([True, False] * 2))
+    return Example(_concatenate(signals), np.array([True, False] * 2))
 
 
 def _search_example(indexed: Indexed, is_true: Flags) -> Example:
@@ -208,7 +208,7 @@ def _psi_example(case: Case, is_true: Flags) -> Example:
             is_caller = not set(effects).isdisjoint(vertices_used_by(case, cause))
             outcomes.append((is_true if is_caller else leads_there)[case.rdfs.positions[cause]])
             signals.append(psi_signals(case, suspicion, cause, edge.effect))
-    return Example(_joined(signals) if signals else {}, np.array(outcomes, dtype=bool))
+    return Example(_concatenate(signals) if signals else {}, np.array(outcomes, dtype=bool))
 
 
 def origin(rows: Sequence[Row]) -> dict[str, object]:
@@ -216,7 +216,9 @@ def origin(rows: Sequence[Row]) -> dict[str, object]:
     data = sorted([it.instance_id, it.source, it.base_commit, it.problem_statement] for it in rows)
     golds = {it.instance_id: it.gold for it in rows}
     files = [it for folder in CODE for it in sorted(folder.rglob("*.py"), key=Path.as_posix)]
-    files += [Path(__file__).with_name(f"{it}.py") for it in ("dataset", "fitting", "regression")]
+    files += [
+        Path(__file__).parent / it for it in ("datasets/rows.py", "fit_weights.py", "regression.py")
+    ]
     return {
         "issues": len(rows),
         "projects": len({row.repo for row in rows}),

@@ -22,7 +22,7 @@ ROOT = "/demo"
 
 
 def record(demo: Demo, python: str) -> bytes:
-    """With no path of the machine that made it."""
+    """Returns the recording, with this machine's paths replaced."""
     package = demo.name if demo.is_bundled else parse_release(demo.source)[0]
     with TemporaryDirectory() as name:
         folder = Path(name).resolve()

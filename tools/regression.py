@@ -24,7 +24,7 @@ class Example:
 def fit_softmax(examples: Sequence[Example], shrinkage: float) -> dict[str, float]:
     """Makes the true candidates of each issue likely among its others."""
     examples = [one for one in examples if one.is_true.any()]
-    names, matrix = _stacked(examples)
+    names, matrix = _stack_signals(examples)
     sizes = [len(one.is_true) for one in examples]
     starts, issues = np.cumsum([0, *sizes[:-1]]), np.repeat(np.arange(len(sizes)), sizes)
     offsets = np.concatenate([one.offsets + np.zeros(len(one.is_true)) for one in examples])
@@ -36,14 +36,14 @@ def fit_softmax(examples: Sequence[Example], shrinkage: float) -> dict[str, floa
         odds -= np.logaddexp.reduceat(odds, starts)[issues]
         return float(-(counts * wanted) @ odds), counts * (np.exp(odds) - wanted)
 
-    return _minimised(loss, names, matrix, shrinkage)
+    return _minimize(loss, names, matrix, shrinkage)
 
 
 def fit_logistic(examples: Sequence[Example], shrinkage: float) -> dict[str, float]:
     """Makes each candidate's chance match how often such candidates are true."""
     examples = [one for one in examples if len(one.is_true)]
     counts = _counts(examples)
-    names, matrix = _stacked(examples)
+    names, matrix = _stack_signals(examples)
     matrix = np.column_stack([np.ones(len(matrix)), matrix])
     wanted = np.concatenate([one.is_true for one in examples])
 
@@ -51,20 +51,20 @@ def fit_logistic(examples: Sequence[Example], shrinkage: float) -> dict[str, flo
         misses = np.logaddexp(0, odds) - wanted * odds
         return float(counts @ misses), counts * (expit(odds) - wanted)
 
-    return _minimised(loss, ["base", *names], matrix, shrinkage)
+    return _minimize(loss, ["base", *names], matrix, shrinkage)
 
 
 def _counts(examples: Sequence[Example]) -> Floats:
     return np.repeat([one.weight for one in examples], [len(one.is_true) for one in examples])
 
 
-def _stacked(examples: Sequence[Example]) -> tuple[list[str], Floats]:
+def _stack_signals(examples: Sequence[Example]) -> tuple[list[str], Floats]:
     names = list(examples[0].signals)
     columns = [np.concatenate([one.signals[name] for one in examples]) for name in names]
     return names, np.column_stack(columns)
 
 
-def _minimised(
+def _minimize(
     loss: Callable[[Floats], tuple[float, Floats]],
     names: list[str],
     matrix: Floats,

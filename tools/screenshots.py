@@ -1,5 +1,6 @@
 """Remakes the manual's pictures: `python -m tools.screenshots`. It downloads two releases."""
 
+import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,7 +31,7 @@ def open_demo(page: Page, address: str, key: str) -> None:
     page.wait_for_timeout(SETTLE_MS)
 
 
-def asking(page: Page, address: str) -> None:
+def shoot_questions(page: Page, address: str) -> None:
     """The paper's example, answered as its reporter would, up to the question about the fault."""
     open_demo(page, address, "ask-astropy")
     while (name := page.locator(".gl-detail-heading h2").inner_text()) != "_cstack":
@@ -48,7 +49,7 @@ def asking(page: Page, address: str) -> None:
     shoot(page, "review")
 
 
-def pruning(page: Page, address: str) -> None:
+def shoot_edits(page: Page, address: str) -> None:
     page.emulate_media(color_scheme="dark")
     open_demo(page, address, "watch-linkpage")
     click(page.get_by_label("Go to step 2"))
@@ -65,7 +66,7 @@ def pruning(page: Page, address: str) -> None:
     shoot(page, "compare")
 
 
-def browsing(page: Page, address: str) -> None:
+def shoot_code_graph(page: Page, address: str) -> None:
     page.goto(f"{address}/code_graph")
     page.get_by_label("Repository").fill("pypi:django==4.2")
     click(button(page, "Open"))
@@ -75,7 +76,7 @@ def browsing(page: Page, address: str) -> None:
     shoot(page, "code-graph")
 
 
-def teaching(page: Page, address: str) -> None:
+def shoot_explanation(page: Page, address: str) -> None:
     page.set_viewport_size({"width": 1280, "height": 720})
     open_demo(page, address, "watch-courier")
     click(page.get_by_label("Go to step 2"))
@@ -86,6 +87,7 @@ def teaching(page: Page, address: str) -> None:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with (
         TemporaryDirectory() as home,
         Server(Path(home)) as app,
@@ -93,7 +95,7 @@ def main() -> None:
     ):
         button(page, "Find the fault").first.wait_for()
         shoot(page, "start")
-        for scene in (asking, pruning, browsing, teaching):
+        for scene in (shoot_questions, shoot_edits, shoot_code_graph, shoot_explanation):
             scene(page, app.address)
 
 

@@ -14,7 +14,7 @@ def plain_bm25(rdfs: Rdfs, issue: str) -> Ranking:
     """A file ranks by its best function."""
     words = WordIndex(rdfs, issue)
     is_function = rdfs.of_type(FUNCTIONS)
-    hits = _with_addresses(rdfs, words)
+    hits = _hits_with_path_and_class(rdfs, words)
     [scores] = words.bm25(hits, words.lengths * is_function, [words.query(issue)])
     best = [rdfs.vertex_at(at) for at in top_positions(scores, 500).tolist()]
 
@@ -25,7 +25,7 @@ def plain_bm25(rdfs: Rdfs, issue: str) -> Ranking:
     return Ranking(files=level([v.path for v in best]), functions=level([v.id for v in best]))
 
 
-def _with_addresses(rdfs: Rdfs, words: WordIndex) -> Hits:
+def _hits_with_path_and_class(rdfs: Rdfs, words: WordIndex) -> Hits:
     structure = graph_features_of(rdfs)
     functions = np.flatnonzero(structure.is_function & structure.is_product)
     files, classes = rdfs.vertex_table.files[functions], structure.classes[functions]

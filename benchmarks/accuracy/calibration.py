@@ -19,7 +19,7 @@ class Bin:
     true: float
 
 
-def binned(outcomes: Outcomes) -> list[Bin]:
+def split_into_bins(outcomes: Outcomes) -> list[Bin]:
     scores, true = np.array(outcomes, dtype=float).T
     numbers = np.minimum((scores * BINS).astype(int), BINS - 1)
     members = (numbers == number for number in np.unique(numbers))
@@ -28,7 +28,9 @@ def binned(outcomes: Outcomes) -> list[Bin]:
 
 def calibration_error(outcomes: Outcomes) -> float:
     """The expected calibration error, over bins of equal width."""
-    return sum(it.count * abs(it.score - it.true) for it in binned(outcomes)) / len(outcomes)
+    return sum(it.count * abs(it.score - it.true) for it in split_into_bins(outcomes)) / len(
+        outcomes
+    )
 
 
 def error_by_chance(outcomes: Outcomes) -> float:
@@ -63,7 +65,7 @@ def _panel(title: str, outcomes: Outcomes) -> str:
     for tick in (0, 0.5, 1):
         parts.append(f'<text x="{tick * _SIDE:.0f}" y="{_SIDE + 16}">{tick}</text>')
         parts.append(f'<text x="-14" y="{(1 - tick) * _SIDE + 4:.0f}">{tick}</text>')
-    for it in binned(outcomes):
+    for it in split_into_bins(outcomes):
         if it.count >= FEWEST_PLOTTED:
             place = f'cx="{it.score * _SIDE:.0f}" cy="{(1 - it.true) * _SIDE:.0f}"'
             parts.append(f'<circle {place} r="{it.count**0.3 + 1:.1f}" fill="#2563eb"/>')

@@ -1,4 +1,6 @@
-"""Measures "what else must change?": `python -m benchmarks.accuracy.change_impact DATASET`.
+"""Measures "what else must change?"
+
+    python -m benchmarks.accuracy.change_impact DATASET
 
 On each issue with several true functions, each of them is confirmed in turn, and the others are
 counted among the next 5. Each project is scored with weights fitted on the other projects.
@@ -32,7 +34,7 @@ class Confirmation:
     row: Row
     example: Example
     others: int  # the true functions that are left
-    reading_on: float  # the share of them that the ranking's next 5 hold
+    in_ranking: float  # the share of them that the ranking's next 5 hold
 
     def found_with(self, weights: Mapping[str, float]) -> float:
         odds = weighted_sum({name: self.example.signals[name] for name in weights}, weights)
@@ -45,7 +47,7 @@ def confirmations(row: Row, rdfs: Rdfs) -> Iterator[Confirmation]:
     ranked = rank(explore_row(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1]).functions
     for vertex in (rdfs[id_] for id_ in true[:MOST_CONFIRMED]):
         signals = ties_to(relevance, vertex)
-        # Any tie at all, or else a good match, which keeps the fitting small.
+        # Only candidates with some tie or a good match are used, to keep the fitting small.
         tied = sum(values for name, values in signals.items() if name != "report")
         kept = top_positions(
             np.exp(signals["report"] / 4 + tied) * candidates(rdfs, [vertex.id]), SHORTLIST
@@ -59,7 +61,7 @@ def confirmations(row: Row, rdfs: Rdfs) -> Iterator[Confirmation]:
         yield Confirmation(row, example, others, sum(it in true for it in following) / others)
 
 
-def fitted(cases: list[Confirmation], without: Collection[str] = ()) -> dict[str, float]:
+def fit(cases: list[Confirmation], without: Collection[str] = ()) -> dict[str, float]:
     examples = [
         Example(
             {k: v for k, v in it.example.signals.items() if k not in without}, it.example.is_true
@@ -70,13 +72,13 @@ def fitted(cases: list[Confirmation], without: Collection[str] = ()) -> dict[str
 
 
 def by_issue(cases: list[Confirmation], without: Collection[str] | None) -> list[float]:
-    """With no signals to leave out, it reads on down the ranking."""
+    """The share found for each issue: by the weights less `without`, or by the ranking if None."""
     found: dict[str, list[float]] = {}
     for project in sorted({it.row.repo for it in cases}):
         others = [it for it in cases if it.row.repo != project]
-        weights = None if without is None else fitted(others, without)
+        weights = None if without is None else fit(others, without)
         for it in (it for it in cases if it.row.repo == project):
-            share = it.found_with(weights) if weights else it.reading_on
+            share = it.found_with(weights) if weights else it.in_ranking
             found.setdefault(it.row.instance_id, []).append(share)
     return [fmean(shares) for shares in found.values()]
 
@@ -90,7 +92,7 @@ def report(cases: list[Confirmation]) -> None:
         for name, found in results.items()
     )
     print_table(f"{len(plain)} issues", ["", "Others found among the next 5", "Gain"], rows)
-    print("\nWeights fitted on all:", fitted(cases))
+    print("\nWeights fitted on all:", fit(cases))
 
 
 def main(dataset: Path) -> None:

@@ -43,7 +43,7 @@ def _rows(file: Path) -> list[dict[str, str]]:
     return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
 
 
-def measured(case: FaultCase, explorer: Explorer) -> Measured:
+def measure(case: FaultCase, explorer: Explorer) -> Measured:
     step = explorer.step
     assert step is not None
     answer, ranked = step.ranking.answer, step.ranking.ids
@@ -62,8 +62,8 @@ def main() -> None:
     for case in failing_tests(given.rows, given.issues, given.clone, given.work):
         if not case.recording.exists():
             case.record(given.python)
-        alone.append(measured(case, locate(case, workspace, with_run=False)))
-        with_run.append(measured(case, explorer := locate(case, workspace)))
+        alone.append(measure(case, locate(case, workspace, with_run=False)))
+        with_run.append(measure(case, explorer := locate(case, workspace)))
         needed.append(
             answers_needed(explorer, case.row["gold"]["functions"], stops_at_first=True)[0]
         )

@@ -1,4 +1,6 @@
-"""Measures what a good version adds to the report: `python -m benchmarks.accuracy.good_versions DATASET`.
+"""Measures what a good version adds to the report.
+
+    python -m benchmarks.accuracy.good_versions DATASET
 
 good_versions.txt lists the issues that are regressions, each with a release that worked.
 """
@@ -23,7 +25,7 @@ from tools.datasets.rows import Row
 GOOD_VERSIONS = Path(__file__).with_suffix(".txt")
 
 
-def measured(explorer: Explorer, row: Row) -> Measured:
+def run_and_measure(explorer: Explorer, row: Row) -> Measured:
     step = [explorer, *(reached for reached, _ in explorer.run(Limits()))][-1].step
     assert step is not None
     delete(explorer.workspace, explorer.exploration.id)
@@ -47,7 +49,10 @@ def pairs(rows: list[Row], workspace: Workspace) -> Iterator[tuple[Measured, Mea
         assert changes is not None
         has_changed = any(id_ in changes.by_vertex for id_ in row.gold["functions"])
         print(row.instance_id, version, len(changes.by_vertex), has_changed, flush=True)
-        yield measured(start(workspace, row.source, issue), row), measured(with_good, row)
+        yield (
+            run_and_measure(start(workspace, row.source, issue), row),
+            run_and_measure(with_good, row),
+        )
 
 
 def main(dataset: Path) -> None:

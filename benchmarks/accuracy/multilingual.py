@@ -1,4 +1,6 @@
-"""Scores the shipped weights by language: `python -m benchmarks.accuracy.multilingual DATASET CLONES`.
+"""Scores the shipped weights by language.
+
+    python -m benchmarks.accuracy.multilingual DATASET CLONES
 
 CLONES holds a clone of each repository, as `OWNER/NAME`. No weight is fitted on this dataset.
 """
@@ -19,23 +21,14 @@ from core.evaluation.metrics import measure, score
 from core.evidence.report.relevance import retrieve
 from core.reasoners.offline.reasoner import OfflineReasoner
 from service.workspace import Workspace
-from tools.datasets.rows import Row, explore_row
+from tools.datasets.rows import Instance, Row, explore_row
 
 SHOWN = ("File@1", "File@5", "Function@1", "Function@5", "Function@10")
 METHODS = ("Plain BM25", "Offline reasoner")
 MISS = dict.fromkeys(("files", "functions"), score([], [], ["anything"]))
 
 
-class Instance(msgspec.Struct):
-    instance_id: str
-    language: str
-    repo: str
-    base_commit: str
-    problem_statement: str
-    patch: str
-
-
-def measured(workspace: Workspace, clones: Path, it: Instance) -> tuple[Measured, Measured]:
+def measure_instance(workspace: Workspace, clones: Path, it: Instance) -> tuple[Measured, Measured]:
     _, rdfs = workspace.repositories.open(str(clones / it.repo), rev=it.base_commit)
     truth, issue = true_locations(it.patch, rdfs), it.problem_statement
     row = Row(it.instance_id, it.repo, it.repo, issue, {})
@@ -48,7 +41,7 @@ def main(dataset: Path, clones: Path) -> None:
     runs = defaultdict(list)
     for it in msgspec.json.Decoder(Instance).decode_lines(dataset.read_bytes()):
         try:
-            results = measured(workspace, clones, it)
+            results = measure_instance(workspace, clones, it)
         except UserError as error:
             print(f"{it.instance_id} counts as a miss: {error}")
             results = MISS, MISS

@@ -43,24 +43,24 @@ class Trial:
     def truth(self) -> Truth:
         return Truth(*(tuple(self.row.gold[level]) for level in LEVELS))
 
-    def measured(self, iterations: int = DEFAULT_ITERATIONS) -> Measured:
+    def scores(self, iterations: int = DEFAULT_ITERATIONS) -> Measured:
         return measure(self.rankings[: iterations + 1][-1], self.truth)
 
 
-def explored(row: Row, rdfs: Rdfs, iterations: int = DEFAULT_ITERATIONS) -> Trial:
+def run_trial(row: Row, rdfs: Rdfs, iterations: int = DEFAULT_ITERATIONS) -> Trial:
     relevance = retrieve(rdfs, row.problem_statement)
     cigs: list[Cig] = explore_row(row, relevance, OfflineReasoner(), iterations)
     return Trial(row, Case(row.problem_statement, relevance, cigs[-1]), list(map(rank, cigs)))
 
 
 def report_results(trials: Sequence[Trial]) -> None:
-    alone, full = [it.measured(0) for it in trials], [it.measured() for it in trials]
+    alone, full = [it.scores(0) for it in trials], [it.scores() for it in trials]
     rows = ([c, percent(values(full, c)), gain(full, alone, c)] for c in COLUMNS)
     print_table(f"{len(trials)} issues", ["", "Result", "Gain over search alone"], rows)
     plain = [plain_bm25(it.case.rdfs, it.row.problem_statement) for it in trials]
     stages: dict[str, Sequence[Measured]] = {
         "Plain BM25": [measure(found, it.truth) for found, it in zip(plain, trials, strict=True)],
-        **{f"At most {n} iterations": [it.measured(n) for it in trials] for n in BUDGETS},
+        **{f"At most {n} iterations": [it.scores(n) for it in trials] for n in BUDGETS},
     }
     print_means("Stages", stages)
     sizes = {
@@ -89,13 +89,13 @@ def report_groups(trials: Sequence[Trial]) -> None:
         is_small = sizes[it.row.repo] < FEWEST_IN_A_PROJECT
         projects["The others" if is_small else it.row.repo].append(it)
     for title, groups in (("By kind", kinds), ("By project", projects)):
-        runs = {f"{name} ({len(it)})": [x.measured() for x in it] for name, it in groups.items()}
+        runs = {f"{name} ({len(it)})": [x.scores() for x in it] for name, it in groups.items()}
         print_means(title, runs)
 
 
 def report_misplaced(trials: Sequence[Trial]) -> None:
     others = rows_of_other_projects([it.row for it in trials])
-    wrong = [explored(row, it.case.rdfs, 0) for row, it in zip(others, trials, strict=True)]
+    wrong = [run_trial(row, it.case.rdfs, 0) for row, it in zip(others, trials, strict=True)]
     rows = (
         [name, percent([it.case.cig.has_no_lead for it in found])]
         for name, found in (("Its own", trials), ("Another project's", wrong))
@@ -149,7 +149,7 @@ def report_steering(trials: Sequence[Trial]) -> None:
 
 def main(datasets: list[Path], clones: Path | None = None, plot: Path | None = None) -> None:
     rows = (it for dataset in datasets for it in index_rows(dataset, clones=clones))
-    trials = [explored(row, rdfs) for row, rdfs in rows if row.gold["functions"]]
+    trials = [run_trial(row, rdfs) for row, rdfs in rows if row.gold["functions"]]
     report_results(trials)
     report_groups(trials)
     report_misplaced(trials)

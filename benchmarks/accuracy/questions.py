@@ -25,7 +25,7 @@ SEEDS = 5
 
 
 def locate(case: FaultCase, workspace: Workspace, *, with_run: bool = True) -> Explorer:
-    """As `locate --run` leaves it."""
+    """Explores the case as `locate --run` does."""
     runs = [AddRun(case.recording.name, case.recording.read_bytes())] if with_run else []
     explorer = start(workspace, str(case.repo), case.row["problem_statement"], evidence=runs)
     return [explorer, *(reached for reached, _ in explorer.run(Limits()))][-1]
@@ -39,8 +39,11 @@ def answers_needed(
     *,
     stops_at_first: bool = False,
 ) -> tuple[int, int]:
-    """Until a true function is first, and until the questions end. More than the most is a miss."""
-    chance, first = random.Random(seed), MOST_ANSWERS + 1
+    """Counts the answers until a true function is first, and until the questions end.
+
+    A count above MOST_ANSWERS is a miss.
+    """
+    rng, first = random.Random(seed), MOST_ANSWERS + 1
     for count in range(MOST_ANSWERS + 1):
         step, debug_session = explorer.step, explorer.debug_session
         assert step is not None
@@ -56,7 +59,7 @@ def answers_needed(
         )
         verdict = Judgement.WRONG if is_wrong else Judgement.RIGHT
         explorer = explorer.apply(
-            AnswerQuestion(Judgement.UNSURE if chance.random() < unsure else verdict)
+            AnswerQuestion(Judgement.UNSURE if rng.random() < unsure else verdict)
         )
     return first, MOST_ANSWERS + 1
 

@@ -46,11 +46,11 @@ def disassemble(classes: Path) -> Iterator[Compiled]:
         command = ["javap", "-v", "-p", *files[start : start + 500]]
         listing = subprocess.run(command, capture_output=True, check=True).stdout
         yield from map(
-            _compiled, re.split(r"(?m)^Classfile ", listing.decode(errors="replace"))[1:]
+            _parse_listing, re.split(r"(?m)^Classfile ", listing.decode(errors="replace"))[1:]
         )
 
 
-def _compiled(listing: str) -> Compiled:
+def _parse_listing(listing: str) -> Compiled:
     name = _CLASS.findall(listing)[0]
     source = re.findall(r'Compiled from "(.*)"', listing)[0]
     header = re.findall(r"Compiled from .*\n(.*)", listing)[0]

@@ -20,30 +20,17 @@ from service.exploring.explorer import Explorer, resume, start
 from service.exports.archive import import_json
 from service.repositories.demos import demos
 from service.workspace import Workspace
-from storage.database import HEAD, MIGRATIONS, Database, backup_of
+from storage.database import HEAD, Database, backup_of
 from storage.explorations import Explorations
+from tests.support.trial_migration import copy_with_trial_migration
 
 DATABASE = "explorations.sqlite"
 LIMITS = Limits(iterations=5)
 PROPOSALS = 4
 
-# It rebuilds the tables that all the others hang from, which is the worst that a migration does.
-_TRIAL_MIGRATION = f"""
-import sqlalchemy as sa
-from alembic import op
-
-revision = "9000"
-down_revision = "{HEAD}"
-
-def upgrade():
-    for table in ("exploration", "step"):
-        with op.batch_alter_table(table, recreate="always") as batch:
-            batch.add_column(sa.Column("trial", sa.String()))
-"""
-
 # Works in a data folder, and yields once for each thing that it has finished.
 Work = Callable[[Path], Iterator[object]]
-# Is given the data folder, and how many things had been finished.
+# Checks a data folder, given how many things had been finished before the kill.
 Check = Callable[[Path, int], None]
 
 
@@ -52,13 +39,6 @@ class Scenario:
     work: Work
     check: Check
     beside: Work | None = None  # in another process, which is left to finish
-
-
-def copy_with_trial_migration(folder: Path) -> Path:
-    """A copy of the migrations, with one more."""
-    shutil.copytree(MIGRATIONS, folder)
-    (folder / "versions/9000_trial.py").write_text(_TRIAL_MIGRATION)
-    return folder
 
 
 class Scenarios:
@@ -104,7 +84,7 @@ class Scenarios:
         assert as_json(rdfs) == self._graph, "the index differs from a fresh one"
         digests = set(rdfs.catalogue.digests.values())
         assert Workspace(home).repositories.cache.texts(digests).keys() == digests
-        assert self._new_in(home) == []
+        assert self._new_archives(home) == []
 
     def step(self, home: Path) -> Iterator[Explorer]:
         yield (explorer := start(Workspace(home), self._source, self._issue))
@@ -112,21 +92,21 @@ class Scenarios:
 
     def check_steps(self, home: Path, finished: int) -> None:
         whole = _steps(self._archive)
-        archives = self._new_in(home)
+        archives = self._new_archives(home)
         assert sum(1 + len(it.steps) for it in archives) >= finished, "a finished step is gone"
         for archive in archives:
             assert _steps(archive) == whole[: len(archive.steps)], "a step is not whole"
             shown = {vertex.digest for step in _steps(archive) for vertex in step.vertices}
             assert shown <= archive.files.keys(), "a step lacks its code"
             list(resume(Workspace(home), archive.exploration.id).run(LIMITS))
-        assert all(_steps(it) == whole for it in self._new_in(home)), "it goes on differently"
+        assert all(_steps(it) == whole for it in self._new_archives(home)), "it goes on differently"
 
     def answer(self, home: Path) -> Iterator[Explorer]:
         yield (explorer := start(Workspace(home), self._source, self._issue))
-        yield from self._answering(explorer)
+        yield from self._answer_remaining(explorer)
 
-    def _answering(self, here: Explorer) -> Iterator[Explorer]:
-        """From wherever it has got to: the recording, the search, and then every question."""
+    def _answer_remaining(self, here: Explorer) -> Iterator[Explorer]:
+        """Adds the recording, searches and answers every question, skipping what is done."""
         for command in (self._run, commands.Search())[len(here.markers) :]:
             yield (here := here.apply(command))
         while here.debug_session and here.debug_session.question is not None:
@@ -138,13 +118,13 @@ class Scenarios:
             )
 
     def check_answers(self, home: Path, finished: int) -> None:
-        answered, proposed = self._persons_and_agents(home)
+        answered, proposed = self._archives_by_author(home)
         assert [*map(_steps, proposed)] == [self._proposed], "the agent was disturbed"
         assert sum(1 + len(it.steps) for it in answered) >= finished, "a finished step is gone"
         for archive in answered:
             assert _steps(archive) == self._answered[: len(archive.steps)], "a step is not whole"
-            list(self._answering(resume(Workspace(home), archive.exploration.id)))
-        answered = self._persons_and_agents(home)[0]
+            list(self._answer_remaining(resume(Workspace(home), archive.exploration.id)))
+        answered = self._archives_by_author(home)[0]
         assert all(_steps(it) == self._answered for it in answered), "it goes on differently"
 
     def propose(self, home: Path) -> Iterator[object]:
@@ -154,7 +134,7 @@ class Scenarios:
             yield ask("propose", exploration=id_, **proposal_about(vertex))
 
     def check_proposals(self, home: Path, finished: int) -> None:
-        answered, proposed = self._persons_and_agents(home)
+        answered, proposed = self._archives_by_author(home)
         assert [*map(_steps, answered)] == [self._answered], "the person was disturbed"
         assert sum(1 + len(it.steps) for it in proposed) >= finished, "a finished step is gone"
         for archive in proposed:
@@ -163,8 +143,8 @@ class Scenarios:
             agent_in(self._folder, home)("propose", exploration=id_, **proposal_about(last))
             assert last in resume(Workspace(home), id_).cig.mapped, "it cannot go on"
 
-    def _persons_and_agents(self, home: Path) -> tuple[list[Archive[Entry]], list[Archive[Entry]]]:
-        archives = self._new_in(home)
+    def _archives_by_author(self, home: Path) -> tuple[list[Archive[Entry]], list[Archive[Entry]]]:
+        archives = self._new_archives(home)
         persons = [it for it in archives if it.exploration.snapshot.source == self._source]
         return persons, [it for it in archives if it not in persons]
 
@@ -182,7 +162,7 @@ class Scenarios:
         return (import_json(Workspace(home), self._export, "export") for _ in range(2))
 
     def check_imports(self, home: Path, finished: int) -> None:
-        archives = self._new_in(home)
+        archives = self._new_archives(home)
         assert len(archives) >= finished, "a finished import is gone"
         for it in archives:
             renamed = replace(it, exploration=replace(it.exploration, id=self._id))
@@ -201,7 +181,7 @@ class Scenarios:
             assert Explorations(Database(backup)).archive(self._id) == self._archive
         assert Explorations(Database(file, self._migrations)).archive(self._id) == self._archive
 
-    def _new_in(self, home: Path) -> list[Archive[Entry]]:
+    def _new_archives(self, home: Path) -> list[Archive[Entry]]:
         store = Workspace(home).explorations
         archives = {it.exploration.id: store.archive(it.exploration.id) for it in store.overviews()}
         assert archives.pop(self._id) == self._archive, "the older exploration has changed"

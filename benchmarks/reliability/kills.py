@@ -32,68 +32,71 @@ def _is_writing(home: Path) -> bool:
 
 
 def _fork(work: Work, home: Path) -> Callable[[bool], bytes]:
-    """Gives what ends it, by a kill or by waiting: a dot for each thing done, and then a `!`."""
-    heard, told = os.pipe()
+    """Starts the work in a child, and returns a function that kills it or waits for it.
+
+    That function returns the child's output: a dot for each thing done, and `!` at the end.
+    """
+    reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         try:
             for _ in work(home):
-                os.write(told, b".")
-            os.write(told, b"!")
+                os.write(writer, b".")
+            os.write(writer, b"!")
         except BaseException:
             traceback.print_exc()
             os._exit(1)
         os._exit(0)
-    os.close(told)
+    os.close(writer)
 
     def end(by_kill: bool) -> bytes:
         if by_kill:
             os.kill(child, signal.SIGKILL)
         assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) != 1, "the work itself failed"
-        with open(heard, "rb") as pipe:
+        with open(reader, "rb") as pipe:
             return pipe.read()
 
     return end
 
 
 def _run(
-    trial: Scenario, home: Path, delay: float | None, longest_wait: float
+    scenario: Scenario, home: Path, delay: float | None, longest_wait: float
 ) -> tuple[bytes, bool]:
-    """What the work said, and whether a write was under way when it ended."""
-    end_other = _fork(trial.beside, home) if trial.beside else None
-    end = _fork(trial.work, home)
+    """Returns the child's output, and whether a write was under way when it ended."""
+    end_other = _fork(scenario.beside, home) if scenario.beside else None
+    end = _fork(scenario.work, home)
     if delay is not None:
         time.sleep(delay)
         deadline = time.monotonic() + longest_wait
         while time.monotonic() < deadline and not _is_writing(home):
             time.sleep(0.0002)
-    said, was_writing = end(delay is not None), _is_writing(home)
+    output, was_writing = end(delay is not None), _is_writing(home)
     if end_other:
         end_other(False)
-    return said, was_writing
+    return output, was_writing
 
 
 def stress(kills: int, seed: int, scratch: Path) -> dict[str, Counter[str]]:
-    trials, chance = Scenarios(scratch), random.Random(seed)
-    tallies = {activity: Counter[str]() for activity in trials.all()}
+    scenarios, rng = Scenarios(scratch), random.Random(seed)
+    tallies = {activity: Counter[str]() for activity in scenarios.all()}
     seconds: dict[str, float] = {}
-    for number, (activity, trial) in zip(range(kills), cycle(trials.all().items())):
+    for number, (activity, scenario) in zip(range(kills), cycle(scenarios.all().items())):
         is_killed = False
         while not is_killed:
-            home = scratch / f"{number}-{chance.getrandbits(32)}"
-            shutil.copytree(trials.base, home)
+            home = scratch / f"{number}-{rng.getrandbits(32)}"
+            shutil.copytree(scenarios.base, home)
             # The first run is left to finish, to learn how long the work takes.
-            delay = chance.uniform(0, seconds[activity]) if activity in seconds else None
-            longest_wait = chance.choice([0, seconds[activity] - delay]) if delay else 0
+            delay = rng.uniform(0, seconds[activity]) if activity in seconds else None
+            longest_wait = rng.choice([0, seconds[activity] - delay]) if delay else 0
             began = time.monotonic()
-            said, was_writing = _run(trial, home, delay, longest_wait)
-            is_killed = b"!" not in said
+            output, was_writing = _run(scenario, home, delay, longest_wait)
+            is_killed = b"!" not in output
             seconds.setdefault(activity, time.monotonic() - began)
         tally = tallies[activity]
         tally.update(kills=1, in_a_transaction=int(was_writing))
         try:
             assert sql(home / DATABASE, "PRAGMA integrity_check") == [("ok",)]
             assert sql(home / DATABASE, "PRAGMA foreign_key_check") == []
-            trial.check(home, said.count(b"."))
+            scenario.check(home, output.count(b"."))
         except Exception as error:
             tally.update(faults=1)
             print(f"Kill {number}, {activity}: {error!r}", file=sys.stderr)

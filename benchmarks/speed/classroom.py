@@ -1,4 +1,6 @@
-"""Thirty visitors at once, and a coding agent beside them: `python -m benchmarks.speed.classroom`.
+"""Thirty visitors at once, and a coding agent beside them.
+
+    python -m benchmarks.speed.classroom
 
 Each logs in and speaks Streamlit's websocket protocol as a browser would. Half step through an
 issue of their own on Django, and half answer questions about a recording of astropy. Between steps
@@ -96,11 +98,11 @@ class Visitor:
         if not fragment:
             self.poll = self.follower = None
         await self.socket.send(message.SerializeToString())
-        while not self._take(ForwardMsg.FromString(await self.socket.recv(decode=False))):
+        while not self._receive(ForwardMsg.FromString(await self.socket.recv(decode=False))):
             pass
 
-    def _take(self, message: ForwardMsg) -> bool:
-        """Whether the run is over."""
+    def _receive(self, message: ForwardMsg) -> bool:
+        """Notes what the message shows, and returns whether the page's run is over."""
         element, kind = message.delta.new_element, message.WhichOneof("type")
         component = element.bidi_component
         html = json.loads(component.json or "{}").get("html", "")
@@ -127,7 +129,7 @@ class Visitor:
         return kind == "script_finished" and not is_cut_short
 
 
-async def attend(
+async def run_visitor(
     server: Server, cookie: str, id_: str, answers: bool, pause: float, errors: list[str]
 ) -> list[float]:
     address = f"{server.address.replace('http', 'ws')}/_stcore/stream"
@@ -161,7 +163,7 @@ def enrol(server: Server, host: Host, seed: int) -> tuple[str, str, bool]:
     return cookie, begun.apply(commands.Search()).exploration.id, False
 
 
-async def assist(ready: asyncio.Event, over: asyncio.Event, errors: list[str]) -> list[float]:
+async def run_agent(ready: asyncio.Event, over: asyncio.Event, errors: list[str]) -> list[float]:
     workspace = Workspace()
     rdfs, folder = workspace.repositories.open(DJANGO)[1], workspace.repositories.folder_of(DJANGO)
     functions = np.flatnonzero(rdfs.of_type(FUNCTIONS) & ~rdfs.in_tests).tolist()
@@ -176,7 +178,8 @@ async def assist(ready: asyncio.Event, over: asyncio.Event, errors: list[str]) -
             started, proposal = perf_counter(), proposal_about(rdfs.ids[functions[len(laps)]])
             reply = await client.call_tool("propose", {"exploration": id_, **proposal})
             laps.append(perf_counter() - started)
-            errors += [str(reply.content)[:300]] * reply.is_error
+            if reply.is_error:
+                errors.append(str(reply.content)[:300])
             await asyncio.sleep(1)
     if len(resume(workspace, id_).line) != len(laps):
         errors.append("A proposal made no step")
@@ -193,14 +196,16 @@ async def measure(home: Path, pause: float) -> None:
             psutil.Process(server.process.pid),
         )
         visitors = [enrol(server, host, seed) for seed in range(VISITORS + 2)]
-        alone = [await attend(server, *it, 0, errors) for it in visitors[:2]]
+        alone = [await run_visitor(server, *it, 0, errors) for it in visitors[:2]]
         memory = process.memory_info().rss
         ready, over = asyncio.Event(), asyncio.Event()
-        agent = asyncio.create_task(assist(ready, over, errors))
+        agent = asyncio.create_task(run_agent(ready, over, errors))
         await asyncio.wait(
             [agent, asyncio.create_task(ready.wait())], return_when="FIRST_COMPLETED"
         )
-        laps = await asyncio.gather(*(attend(server, *it, pause, errors) for it in visitors[2:]))
+        laps = await asyncio.gather(
+            *(run_visitor(server, *it, pause, errors) for it in visitors[2:])
+        )
         grown = process.memory_info().rss - memory
         over.set()
         proposals = await agent

@@ -1,4 +1,7 @@
-"""Click to paint in Chromium, beside a one-button Streamlit page: `python -m benchmarks.speed.clicks`."""
+"""Click to paint in Chromium, beside a one-button Streamlit page.
+
+python -m benchmarks.speed.clicks
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,6 +9,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+import typer
 from playwright.sync_api import Locator, Page
 
 from core.cig.graph import Role
@@ -50,7 +54,7 @@ class OneButton(Server):
         return ["streamlit", "run", str(script), *settings]
 
 
-def timed(page: Page, target: Locator, is_done: str) -> float:
+def time_click(page: Page, target: Locator, is_done: str) -> float:
     page.bring_to_front()  # a tab in the background paints once a second
     page.wait_for_timeout(REST_MS)
     page.evaluate(_STOPWATCH, is_done)
@@ -60,17 +64,17 @@ def timed(page: Page, target: Locator, is_done: str) -> float:
 
 def one_button(page: Page) -> float:
     count = int(page.locator("#count").inner_text())
-    return timed(page, button(page, "Click"), f"$('#count').textContent == {count + 1}")
+    return time_click(page, button(page, "Click"), f"$('#count').textContent == {count + 1}")
 
 
 def select(page: Page) -> float:
-    """Two sub-issues in turn."""
+    """Selects a sub-issue that is not selected yet."""
     node = page.locator('g.node:not(.gl-selected, [data-sub-issue="I"])').first
     id_ = node.get_attribute("data-sub-issue")
     is_shown = (
         f"$('.gl-detail-heading h2').textContent == '{id_}' && code.data.title.endsWith('{id_}')"
     )
-    return timed(page, node, f"{is_shown} && causes.data.selected == '{id_}' && isDrawn()")
+    return time_click(page, node, f"{is_shown} && causes.data.selected == '{id_}' && isDrawn()")
 
 
 def act(page: Page, name: str) -> float:
@@ -79,19 +83,19 @@ def act(page: Page, name: str) -> float:
     said = "$('.gl-summary').textContent"
     verb = {"Step": "expanded", "Prune": "pruned"}[name]
     is_done = f"causes.data.place != '{place}' && isDrawn() && {said}.includes('{verb}')"
-    taken = timed(page, button(page, name), is_done)
-    timed(page, button(page, "Back"), f"causes.data.place == '{place}' && isDrawn()")
+    taken = time_click(page, button(page, name), is_done)
+    time_click(page, button(page, "Back"), f"causes.data.place == '{place}' && isDrawn()")
     return taken
 
 
 def more(page: Page) -> float:
     before = page.evaluate("document.querySelector('.gl-code-graph').graph.data.nodes.length")
     target = page.locator(".gl-code-graph [data-tool=more]")
-    return timed(page, target, f"code.data.nodes.length != {before}")
+    return time_click(page, target, f"code.data.nodes.length != {before}")
 
 
-def grown(explorer: Explorer, size: int) -> Explorer:
-    """To at least that size, with a sub-issue still in the queue. Runners-up fill what is short."""
+def grow(explorer: Explorer, size: int) -> Explorer:
+    """Grows the graph to that size with a sub-issue still queued, adding runners-up if need be."""
     while len(explorer.cig.sub_issues) < size or not explorer.cig.queue:
         cig, command = explorer.cig, explorer.next_command
         lead = next((it for it in cig.leads if it.vertex.id not in cig.mapped), None)
@@ -113,9 +117,9 @@ def hub(workspace: Workspace) -> Explorer:
     return start(workspace, str(folder), issue).apply(commands.Search())
 
 
-def main(home: Path) -> None:
+def measure(home: Path) -> None:
     workspace = Workspace(home)
-    small = grown(start(workspace, DJANGO, ISSUE), 10)
+    small = grow(start(workspace, DJANGO, ISSUE), 10)
     usual: dict[str, Callable[[Page], float]] = {
         "select": select,
         "step": partial(act, name="Step"),
@@ -123,7 +127,7 @@ def main(home: Path) -> None:
     }
     cases = [
         ("Django", small, usual),
-        ("Django", grown(small, 60), usual),
+        ("Django", grow(small, 60), usual),
         (
             f"A vertex with {HUB_USERS:,} users",
             hub(workspace),
@@ -150,6 +154,10 @@ def main(home: Path) -> None:
                 print("  {}: {:.0f} ms; stock {}, tuned {}".format(name, ours, *ratios))
 
 
-if __name__ == "__main__":
+def main() -> None:
     with TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        measure(Path(temporary))
+
+
+if __name__ == "__main__":
+    typer.run(main)

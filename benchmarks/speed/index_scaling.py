@@ -1,4 +1,4 @@
-"""Indexes inputs that once cost more than their size, at one size and at ten times it.
+"""Checks that indexing scales linearly: times generated projects at one size and at ten times it.
 
     python -m benchmarks.speed.index_scaling
 
@@ -17,21 +17,7 @@ from core.rdfs.indexing import index
 from core.rdfs.model import EdgeType
 from core.sources.source_files import Tree
 from storage.index_cache import IndexCache
-
-
-def star_imports(size: int) -> dict[str, str]:
-    """Each module calls the next one's function, which only the stars bring it."""
-    module = "from pkg import *\n\n\ndef f{}(items):\n    return f{}(len(items))\n"
-    files = {f"pkg/m{at}.py": module.format(at, (at + 1) % size) for at in range(size)}
-    return {"pkg/__init__.py": "".join(f"from .m{at} import *\n" for at in range(size)), **files}
-
-
-def overloads(size: int) -> dict[str, str]:
-    types = "".join(f"class T{at} {{}}\n" for at in range(size))
-    methods = "".join(f"  void take(T{at} it) {{}}\n" for at in range(size))
-    callers = "".join(f"  void call{at}(T{at} it) {{ take(it); }}\n" for at in range(size))
-    return {"Many.java": f"{types}class Many {{\n{methods}{callers}}}\n"}
-
+from tests.support.generated_projects import overloads, star_imports
 
 CASES: dict[str, Callable[[int], dict[str, str]]] = {
     "Modules that each `from pkg import *`, whose `__init__` star-imports them all": star_imports,
@@ -40,7 +26,7 @@ CASES: dict[str, Callable[[int], dict[str, str]]] = {
 
 
 def cost(files: dict[str, str]) -> tuple[float, int]:
-    """Also how many calls were resolved, since finding none would be cheap."""
+    """Returns the seconds and the calls resolved, since resolving none would be cheap."""
 
     def spent() -> float:
         return time.process_time() + sum(os.times()[2:4])

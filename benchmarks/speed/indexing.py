@@ -61,8 +61,7 @@ def comment(path: str, text: str) -> str:
     return f"\n{'#' if path.endswith('.py') else '//'} {text}\n"
 
 
-def varied(path: str, content: bytes, text: str) -> bytes:
-    """With a comment that says `text`."""
+def add_comment(path: str, content: bytes, text: str) -> bytes:
     if path.endswith(NOTEBOOK):
         notebook = json.loads(content)
         notebook.get("cells", []).append({"cell_type": "code", "source": f"# {text}"})
@@ -78,7 +77,7 @@ def copy(folder: Path, tree: Path, copies: int) -> dict[str, str]:
         content, file = (folder / path).read_bytes(), tree / path
         if copies > 1:
             file = tree / f"copy{number}" / path
-            content = varied(path, content, f"copy {number}") if language_of(path) else content
+            content = add_comment(path, content, f"copy {number}") if language_of(path) else content
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
     return read_sources(tree, language_of)[0]

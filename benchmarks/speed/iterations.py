@@ -1,4 +1,7 @@
-"""Times the offline reasoner on one release: `python -m benchmarks.speed.iterations DATASET SOURCE`."""
+"""Times the offline reasoner on one release.
+
+python -m benchmarks.speed.iterations DATASET SOURCE
+"""
 
 from dataclasses import replace
 from pathlib import Path

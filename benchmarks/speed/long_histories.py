@@ -9,11 +9,10 @@ the command line, whose start-up is part of each figure. It needs a POSIX system
 
 import json
 import os
-import sqlite3
 import subprocess
 import sys
 from collections import defaultdict
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from pathlib import Path
 from shutil import copytree
 from statistics import median
@@ -26,10 +25,10 @@ from benchmarks.speed.clicks import DJANGO, ISSUE
 from benchmarks.tables import print_table
 from core.exploration import commands
 from service.exploring.explorer import Explorer, start
-from service.exploring.history import overviews, replay_of
-from service.repositories.demos import demos
+from service.exploring.history import overviews
 from service.workspace import Workspace
 from tests.support.app_server import Server, open_in_browser
+from tests.support.long_history import fill_history
 
 EXPLORATIONS = (20, 2000)
 STEPS = (30, 300)
@@ -43,26 +42,6 @@ subprocess.run(sys.argv[1:], check=True, capture_output=True)
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(json.dumps([time.perf_counter() - began, peak / (1e6 if sys.platform == "darwin" else 976)]))
 """
-
-
-def fill_history(home: Path, count: int) -> None:
-    """Copies of a demo's recorded exploration, each with a title, a source and a day of its own."""
-    demo = next(it for it in demos() if it.is_bundled and it.replay.exists())
-    id_ = replay_of(Workspace(home), demo)
-    own = {
-        "exploration_id": ":new",
-        "created_at": "datetime(created_at, -:number || ' days')",
-        "source": "'/projects/shop-' || (:number % 7)",
-        "title": "title || ' (' || :number || ')'",
-    }
-    copies = [{"new": f"{it:08x}", "number": it, "old": id_} for it in range(1, count)]
-    with closing(sqlite3.connect(home / "explorations.sqlite")) as database, database:
-        for table in ("exploration", "step", "sub_issue", "causal_edge", "mapping", "content"):
-            key = "id" if table == "exploration" else "exploration_id"
-            names = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
-            values = ", ".join((own | {key: ":new"}).get(it, f'"{it}"') for it in names)
-            copying = f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {key} = :old"
-            database.executemany(copying, copies)
 
 
 def time_pages(folder: Path) -> None:
@@ -111,7 +90,7 @@ def explore(folder: Path) -> None:
         copytree(folder / "growing", folder / f"{count}-steps", ignore=lambda *_: ["releases"])
 
 
-def _measured(home: Path, *arguments: object) -> list[float]:
+def _measure_command(home: Path, *arguments: object) -> list[float]:
     """Seconds, and megabytes at the peak."""
     command = [sys.executable, "-m", "graphlocator", *map(str, arguments)]
     environment = os.environ | {"GRAPHLOCATOR_HOME": str(home)}
@@ -132,14 +111,16 @@ def time_exports(folder: Path) -> None:
     for count in STEPS:
         home = folder / f"{count}-steps"
         id_ = overviews(Workspace(home))[0].exploration.id
-        note("Show", _measured(home, "show", id_))
+        note("Show", _measure_command(home, "show", id_))
         with TemporaryDirectory() as scratch:
             for format_ in ("html", "compact", "json"):
                 file = Path(scratch, format_)
-                cost = _measured(home, "export", id_, "--format", format_, "--output", file)
+                cost = _measure_command(home, "export", id_, "--format", format_, "--output", file)
                 note(f"Export {format_}", [*cost, file.stat().st_size / 1e6])
                 if format_ != "html":
-                    note(f"Import {format_}", _measured(Path(scratch, "home"), "import", file))
+                    note(
+                        f"Import {format_}", _measure_command(Path(scratch, "home"), "import", file)
+                    )
     rows = (_row(*named, *found) for named, found in figures.items())
     print_table("Steps", ["Command", *map(str, STEPS), "Ratio"], rows)
 

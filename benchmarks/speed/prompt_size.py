@@ -30,8 +30,8 @@ SCRIPTS = {
 }
 
 
-def _counted(text: str) -> int:
-    """By cl100k_base, the tokenizer that litellm bundles."""
+def _exact_tokens(text: str) -> int:
+    """Counts with cl100k_base, the tokenizer that litellm bundles."""
     return len(litellm.encode(model="gpt-4", text=text))
 
 
@@ -46,8 +46,8 @@ class ScriptedModel:
     estimate_ratios: list[float] = field(default_factory=list)
 
     def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
-        size = _counted(prompt.text)
-        self.sizes.append(size + _counted(json.dumps(form.tools or form.schema)))
+        size = _exact_tokens(prompt.text)
+        self.sizes.append(size + _exact_tokens(json.dumps(form.tools or form.schema)))
         self.estimate_ratios.append(size / count_tokens(prompt.text))
         section = "# Candidates" if form.tools else "# Neighbours of its code"
         lines = prompt.question.partition(section)[2].split("\n")

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import distributed
 import pytest
 
 from graphlocator.dask_worker import attempt_encoded
@@ -15,8 +16,6 @@ from service.exploring.reasoner_choice import Choice
 from service.workspace import Workspace
 from tests.evaluation.support import TOTAL, jsonl, project, row
 from tests.support import ROOT
-
-distributed = pytest.importorskip("distributed")
 
 
 @pytest.mark.slow

@@ -5,12 +5,16 @@ from statistics import fmean
 
 import pytest
 
+from core.cig.graph import Cig
+from core.cig.iteration import Case
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
 from core.evidence.report.relevance import fitted_weights, retrieve
+from core.exploration.in_memory import run_unsaved
+from core.exploration.steps import Snapshot
 from core.reasoners.offline.reasoner import OfflineReasoner
+from core.reasoners.spending import Limits
 from tests.support import ROOT, SHOP
-from tools.datasets.rows import Row, explore_row
 
 CASES = tomllib.loads((ROOT / "tests/examples/ranking.toml").read_text(encoding="utf-8"))
 PROJECTS = [SHOP, *(ROOT / "assets/demos" / name for name in ("courier", "linkpage", "rota"))]
@@ -26,12 +30,14 @@ def measure(graph_of):
         for path in project.rglob("*.py")
     }
     rdfs = graph_of(files | CASES["files"])
+    snapshot = Snapshot(rdfs.snapshot, "")
 
     def measure(weights):
         found = {name: [] for name in FLOORS}
         for true, issue in CASES["reports"].items():
-            row, relevance = Row("", "", "", issue, {}), retrieve(rdfs, issue, weights)
-            ranking = rank(explore_row(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1])
+            case = Case(issue, retrieve(rdfs, issue, weights), Cig())
+            *_, last = run_unsaved(case, snapshot, OfflineReasoner(), Limits(DEFAULT_ITERATIONS))
+            ranking = rank(last.cig)
             ids, answer = ranking.ids["functions"], ranking.answer["functions"]
             found["reciprocal rank"].append(1 / (ids.index(true) + 1) if true in ids else 0)
             found["F1"].append(2 * (true in answer) / (1 + len(answer)))

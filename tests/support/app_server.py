@@ -1,4 +1,4 @@
-"""Serves the app and opens it in Chromium, for the scripts here and for the browser tests."""
+"""Serves the app and opens it in Chromium, for browser tests, benchmarks and screenshots."""
 
 import os
 import shutil
@@ -38,7 +38,7 @@ class Server:
         command = [sys.executable, "-m", *self.arguments()]
         with self.log.open("a") as log:
             self.process = subprocess.Popen(command, env=self.environment, stdout=log, stderr=log)
-        while not _answers(self.port):
+        while not _is_listening(self.port):
             if self.process.poll() is not None:
                 raise RuntimeError(self.log.read_text())
             time.sleep(0.1)
@@ -64,6 +64,6 @@ def button(page: Page, name: str) -> Locator:
     return ours.filter(has=page.get_by_text(name, exact=True))
 
 
-def _answers(port: int) -> bool:
+def _is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex((LOOPBACK, port)) == 0

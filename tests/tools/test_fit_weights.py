@@ -5,7 +5,6 @@ import msgspec
 import numpy as np
 import pytest
 
-from benchmarks.accuracy.calibration import calibration_error
 from core.evidence.report.relevance import ORIGIN, WEIGHTS_FILE
 from tests.support import ISSUE, SHARE, SHOP, TOTAL
 from tools import fit_weights
@@ -22,11 +21,6 @@ EXAMPLES = [
 def test_the_regressions_recover_known_odds():
     assert fit_softmax(EXAMPLES, 1e-6) == {"signal": pytest.approx(math.log(3), abs=0.02)}
     assert fit_logistic(EXAMPLES, 1e-6) == {"base": -1.1, "signal": 2.2}
-
-
-def test_calibration_error_weighs_each_bin_by_its_size():
-    outcomes = [(0.9, True), (0.9, False), *[(0.0, False)] * 6]
-    assert calibration_error(outcomes) == pytest.approx(0.1)
 
 
 def test_a_refit_repeats_itself_names_its_origin_and_has_the_shipped_signals(home, tmp_path):
@@ -60,3 +54,7 @@ def test_a_fold_ignores_its_project(workspace):
     one, other = search_weights({"a": SHARE, "b": SHARE}), search_weights({"a": TOTAL, "b": SHARE})
     assert one["a"] == other["a"]
     assert one["b"] != other["b"]
+
+
+def test_the_origin_digests_folders_that_exist():
+    assert [it for it in fit_weights.CODE if not any(it.rglob("*.py"))] == []

@@ -21,7 +21,7 @@ from core.rdfs.languages import language_of
 from core.sources import pypi
 from core.sources.addresses import parse_release, release_name
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 # Not `-m`, which would put the working directory's modules ahead of the product's.
 GRAPHLOCATOR = [
     sys.executable,
@@ -73,7 +73,7 @@ def plant_faults(rows: Path, work: Path) -> Iterator[FaultCase]:
         yield case
 
 
-def recorded(rows: Path, work: Path, python: str = sys.executable) -> Iterator[FaultCase]:
+def record_faults(rows: Path, work: Path, python: str = sys.executable) -> Iterator[FaultCase]:
     for case in plant_faults(rows, work):
         case.record(python)
         yield case
@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--python", default=sys.executable)
     given = parser.parse_args()
-    for case in recorded(given.rows, given.work, given.python):
+    for case in record_faults(given.rows, given.work, given.python):
         print(case.recording)
 
 

@@ -26,8 +26,8 @@ INSTANCES = Path(__file__).with_name("instances.csv")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-def anonymous(report: str) -> str:
-    """Without the user names in paths, and without personal addresses."""
+def anonymize(report: str) -> str:
+    """Replaces user names in paths, and personal email addresses."""
     report = re.sub(r"(/home/|/Users/|\\Users\\+)[\w.-]+", r"\1user", report)
     return re.sub(
         r"(?<![\w.+-])(?!git@)[\w.+-]+@(?!example\.)[\w-]+(\.[\w-]+)*\.[a-z]{2,}\b",
@@ -36,7 +36,7 @@ def anonymous(report: str) -> str:
     )
 
 
-def rebased(patch: str, release: Path) -> Record:
+def rebase_fix(patch: str, release: Path) -> Record:
     """The fix's edits to the release's `.py` files as a patch, and their true locations."""
     diffs: list[str] = []
     gold: dict[str, set[str]] = {"files": set(), "modules": set(), "functions": set()}
@@ -50,7 +50,7 @@ def rebased(patch: str, release: Path) -> Record:
             before, [it for _, it in after], f"a/{path}", f"b/{path}", lineterm=""
         )
         diffs += [f"diff --git a/{path} b/{path}", *lines]
-        for module, function in _changed(before, after):
+        for module, function in _changed_definitions(before, after):
             gold["files"].add(path)
             gold["modules"].update([f"{path}::{module}"] if module else [])
             gold["functions"].update([f"{path}::{function}"] if function else [])
@@ -59,8 +59,8 @@ def rebased(patch: str, release: Path) -> Record:
     return {"patch": "\n".join(diffs) + "\n", "gold": {k: sorted(v) for k, v in gold.items()}}
 
 
-def _changed(before: list[str], after: list[Line]) -> Iterator[tuple[str, str]]:
-    """Each changed line's class and function. By `ast`, so that it can check the product's way."""
+def _changed_definitions(before: list[str], after: list[Line]) -> Iterator[tuple[str, str]]:
+    """Each changed line's class and function, found by `ast` to be independent of the product."""
     old, new = (
         list(_definitions(ast.parse("\n".join(lines))))
         for lines in (before, [text for _, text in after])
@@ -90,7 +90,7 @@ def _definitions(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, bool, r
             yield from _definitions(child, prefix)
 
 
-def labelled(functions: list[str]) -> dict[str, list[str]]:
+def gold_from_labels(functions: list[str]) -> dict[str, list[str]]:
     """From Loc-Bench's own labels, such as `shop/cart.py:Cart.total`."""
     ids = sorted({it.replace(":", "::", 1) for it in functions})
     classes = {id_.rpartition(".")[0] for id_ in ids if "." in id_.partition("::")[2]}
@@ -100,24 +100,27 @@ def labelled(functions: list[str]) -> dict[str, list[str]]:
 
 def row_of(instance: dict[str, str], public: Record) -> Record:
     row = {name: instance[name] for name in ("instance_id", "dataset")}
-    report = {"problem_statement": anonymous(public["problem_statement"])}
+    report = {"problem_statement": anonymize(public["problem_statement"])}
     if release := instance["release"]:
         repositories = Workspace().repositories
         if not (folder := repositories.folder_of(release)).is_dir():
             repositories.open(release)  # which downloads it
-        fix = rebased(public["patch"], folder)
+        fix = rebase_fix(public["patch"], folder)
         return row | {"repo": public["repo"], "source": release} | report | fix
     kept = {name: public[name] for name in ("repo", "base_commit", "patch")}
     if instance["file"] != "multilingual":
         if not public.get("edit_functions"):
             raise UserError("Its row has no edit_functions.")
-        source, gold = f"https://github.com/{public['repo']}", labelled(public["edit_functions"])
+        source, gold = (
+            f"https://github.com/{public['repo']}",
+            gold_from_labels(public["edit_functions"]),
+        )
         return row | {"source": source} | kept | report | {"gold": gold}
     return row | {"language": instance["language"]} | kept | report
 
 
 def main(output: Path, datasets: list[Path], instances: Path = INSTANCES) -> int:
-    """How many rows could not be rebuilt. Each is named."""
+    """Returns how many rows could not be rebuilt, and prints the reason for each."""
     public = {
         record.get("instance_id"): record
         for dataset in datasets

@@ -1,4 +1,4 @@
-"""Issues with their true locations, one JSON object a line, and exploring them."""
+"""Reads datasets of issues with their true locations, one JSON object a line, and explores them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -29,6 +29,17 @@ class Row(msgspec.Struct):
     base_commit: str | None = None  # where the source is a git repository
 
 
+class Instance(msgspec.Struct):
+    """A fix in any language. Its true locations are read from the patch."""
+
+    instance_id: str
+    language: str
+    repo: str
+    base_commit: str
+    problem_statement: str
+    patch: str
+
+
 def index_rows(
     dataset: Path, count: int | None = None, clones: Path | None = None
 ) -> Iterator[tuple[Row, Rdfs]]:
@@ -49,11 +60,11 @@ def rows_of_other_projects(rows: Sequence[Row]) -> list[Row]:
     for row in sorted(rows, key=lambda row: row.instance_id):
         projects[row.repo].append(row)
 
-    def drawn(row: Row) -> Row:
-        dice = Random(row.instance_id)
-        return dice.choice(projects[dice.choice(sorted(projects.keys() - {row.repo}))])
+    def draw(row: Row) -> Row:
+        rng = Random(row.instance_id)
+        return rng.choice(projects[rng.choice(sorted(projects.keys() - {row.repo}))])
 
-    return list(map(drawn, rows))
+    return list(map(draw, rows))
 
 
 def explore_row(row: Row, relevance: Relevance, reasoner: Reasoner, iterations: int) -> list[Cig]:

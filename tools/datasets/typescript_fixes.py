@@ -14,8 +14,8 @@ from pathlib import Path
 import msgspec
 import typer
 
-from benchmarks.accuracy.multilingual import Instance
 from core.rdfs.languages import is_test_path, language_of
+from tools.datasets.rows import Instance
 
 # Each project's newest commit that is looked at. Nothing is tuned on those that are set aside.
 SET_ASIDE = {
