@@ -2,10 +2,10 @@
 
 import pytest
 
-from benchmarks.speed.index_scaling import star_imports
 from core.rdfs.languages.python.symbols import MAX_UNINDEXED_STARS, StarImports
 from tests.rdfs.edges import pairs, uses
 from tests.sources.support import problems_of
+from tests.support.generated_projects import star_imports
 
 WORKSPACE = {
     "pyproject.toml": '[tool.uv.workspace]\nmembers = ["packages/*"]\n',

@@ -4,9 +4,9 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.reliability.fuzzing import SAMPLES, fuzz
 from core.evidence.run_files import read_run
 from service.inputs.files import decode_text
+from tests.support.fuzzing import SAMPLES, fuzz
 
 
 @pytest.mark.parametrize("project", SAMPLES)

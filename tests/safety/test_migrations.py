@@ -8,7 +8,6 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
 from sqlmodel import SQLModel
 
-from benchmarks.reliability.kill_scenarios import copy_with_trial_migration
 from core.errors import UserError
 from service.exploring.explorer import resume
 from service.workspace import Workspace
@@ -17,6 +16,7 @@ from storage.explorations import Explorations
 from tests.safety.support import sql
 from tests.sources.support import everything_in
 from tests.support import ROOT
+from tests.support.trial_migration import copy_with_trial_migration
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.speed.long_histories import fill_history
 from core.errors import UserError
 from core.exploration import commands
 from core.json_delta import apply_delta, make_delta
@@ -15,6 +14,7 @@ from service.exploring import history
 from service.exports import Format, archive, export
 from service.exports.archive import import_json
 from tests.support import AWKWARD
+from tests.support.long_history import fill_history
 
 VALUES = st.recursive(
     st.sampled_from([None, 2, "a", "b"]),
