@@ -30,7 +30,7 @@ REFRESH_SECONDS = 2
 _FILTERS: dict[str, Callable[[Outcome], bool]] = {
     "All": lambda row: True,
     "Found": lambda row: bool(row.scores) and not _is_missed(row),
-    "Missed": _is_missed,
+    "Missed": lambda row: _is_missed(row),
     "Failed": lambda row: bool(row.error),
 }
 
