@@ -6,7 +6,7 @@ import pytest
 
 from core.evidence.answers import Judgement
 from core.exploration import commands
-from service.agents.views import describe_call
+from service.agents.views import describe_opened_call
 from service.exploring.explorer import start
 from service.exports import Format, export
 from tests.runs.shop import run_of
@@ -223,7 +223,7 @@ def test_going_on_with_newer_code_is_said_in_every_view_until_it_is_undone(after
     id_ = moved.exploration.id
     views = [export(moved, it) for it in (*WRITTEN, Format.HTML)]
     views += [call(*it)[1] for it in (("show", id_, "--json"), ("calls", id_))]
-    views += [moved.step.change.summary, describe_call(moved.debug_session, None, 0)]
+    views += [moved.step.change.summary, describe_opened_call(moved.debug_session, None, 0)]
     assert all(said in view for view in views)
     write(project, {"sums.py": CODE})
     assert "Caution" not in note_of(moved.apply(commands.ChangeSource(str(project))))
