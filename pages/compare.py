@@ -9,26 +9,26 @@ from service.exploring.explorer import Explorer, resume
 from ui.components import panel, show_empty_page, show_error
 from ui.session import workspace
 
-known = {tip.key: tip for tip in tips(workspace())} or show_empty_page()
-asked = {side: st.query_params.get(side) for side in ("left", "right")}
-found = {side: tip_through(known.values(), key) for side, key in asked.items() if key}
-first = found.get("left") or next(iter(known.values()))
+tips_by_key = {tip.key: tip for tip in tips(workspace())} or show_empty_page()
+requested = {side: st.query_params.get(side) for side in ("left", "right")}
+found = {side: tip_through(tips_by_key.values(), key) for side, key in requested.items() if key}
+first = found.get("left") or next(iter(tips_by_key.values()))
 others = sorted(
-    known.values(), key=lambda tip: (tip is first, tip.exploration != first.exploration)
+    tips_by_key.values(), key=lambda tip: (tip is first, tip.exploration != first.exploration)
 )
 second = found.get("right") or others[0]
 # The address names both sides, since what comes first by default changes with every step made.
 for side, tip in (("left", first), ("right", second)):
     st.session_state[side] = tip.key
-    if asked[side] != tip.key:
+    if requested[side] != tip.key:
         st.query_params[side] = tip.key
 
 
-def _choose(side: str) -> None:
+def _set_side(side: str) -> None:
     st.query_params[side] = st.session_state[side]
 
 
-def _show(side: str, own: Explorer, other: Explorer) -> None:
+def _show_side(side: str, own: Explorer, other: Explorer) -> None:
     assert own.step is not None
     is_same_issue = own.exploration.issue == other.exploration.issue
     borrowed = other.exploration.true_locations if is_same_issue else {}
@@ -51,13 +51,13 @@ with st.container(key="narrow"):
         with column:
             st.selectbox(
                 side.capitalize(),
-                list(known),
-                format_func=lambda key: known[key].name,
+                list(tips_by_key),
+                format_func=lambda key: tips_by_key[key].name,
                 key=side,
-                on_change=_choose,
+                on_change=_set_side,
                 args=(side,),
             )
-            _show(side, own, other)
+            _show_side(side, own, other)
             place = {"id": tip.exploration, "step": str(tip.step)}
             st.page_link(
                 "pages/explore.py",

@@ -20,24 +20,24 @@ from ui.explore.tab import Tab
 
 
 @st.fragment
-def _views(tab: Tab) -> None:
-    """All that follows the selection, so that selecting redraws nothing else."""
+def _show_panes(tab: Tab) -> None:
+    """Everything that depends on the selection, so that selecting redraws nothing else."""
     if tab.explorer.step is None:
         pending_steps.show_prompt(tab)
         return
     shown = pending_steps.preview_proposal(tab)
     left, right = st.columns([52, 48], gap="xsmall")
     with left, st.container(gap="xsmall"):
-        causal_graph.show(shown.backdrop(until="merge"))
+        causal_graph.show(shown.before_step(until="merge"))
         with st.container(key="lower"):
             if not (pending_steps.show_proposal(tab, shown) or pending_steps.show_neighbours(tab)):
                 around, listed = st.columns(
                     [58, 42] if tab.is_presenting else [63, 37], gap="xsmall"
                 )
                 with around:
-                    neighbourhood_pane.show(tab.backdrop(until="reason"))
+                    neighbourhood_pane.show(tab.before_step(until="reason"))
                 with listed:
-                    location_lists.show(tab.backdrop(until="merge"))
+                    location_lists.show(tab.before_step(until="merge"))
     with right:
         if tab.part and not pending_steps.is_waiting(tab):
             step_explanation.show_walkthrough(tab)
@@ -48,7 +48,7 @@ def _views(tab: Tab) -> None:
 tab = open_tab() or show_empty_page()
 with st.container(key="explore", gap="xsmall"):
     top = st.container(key="top", gap="xsmall")
-    _views(tab)  # first, so that Mermaid lays the graph out while the rest is made
+    _show_panes(tab)  # first, so that Mermaid lays the graph out while the rest is made
     with top:
         header.show(tab)
 if tab.explorer.step:

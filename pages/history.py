@@ -55,9 +55,9 @@ if "exploration" in picked:
     st.switch_page("pages/explore.py", query_params={"id": picked["exploration"]})
 
 with st.container(key="narrow"):
-    saved = history.count(workspace())
-    kept = "tied to this browser" if host() else f"kept in {workspace().home}"
-    panel("title", title="History", about=f"{counted(saved, 'exploration')}, {kept}")
+    total = history.count(workspace())
+    location = "tied to this browser" if host() else f"kept in {workspace().home}"
+    panel("title", title="History", about=f"{counted(total, 'exploration')}, {location}")
     with st.container(horizontal=True, vertical_alignment="center"):
         placeholder = "Search names, issues, repositories and the code that was found"
         query = st.text_input(
@@ -66,7 +66,7 @@ with st.container(key="narrow"):
         if not host():  # an import could name any path as its source
             with st.popover("Import", icon=":material/upload:"):
                 _import()
-    pager = f"page of {query}"  # so that another search starts at its first
+    pager = f"page of {query}"  # so that each search starts at its first page
     page = history.page(workspace(), query, st.session_state.get(pager, 1))
     if page.pages > 1:
         st.session_state[pager] = page.number
@@ -79,7 +79,7 @@ with st.container(key="narrow"):
         query=query,
         label=source_label,
     )
-    if not saved:
+    if not total:
         st.page_link("pages/start.py", label="Start an exploration", icon=":material/play_arrow:")
 
 for action, dialog in {"rename": _rename, "delete": _delete}.items():

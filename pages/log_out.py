@@ -1,4 +1,4 @@
-"""Ends a visitor's login. The gate takes the form."""
+"""Asks a classroom's visitor to log out. `ui.login` handles the form."""
 
 import streamlit as st
 

@@ -25,50 +25,48 @@ def _start(
     issue: str,
     choice: Choice,
     evidence: Sequence[AddEvidence] = (),
-    typed: dict[str, str] | None = None,
+    form_values: dict[str, str] | None = None,
 ) -> None:
     home, token = workspace(), explorer.new_token()
     may_fetch = not host()
 
     def work(job: Job) -> None:
-        kept = job.typed | {"source": without_credentials(source)}
-        with PendingStarts(home.home).holding(token, kept):
+        saved_form = job.form_values | {"source": without_credentials(source)}
+        with PendingStarts(home.home).holding(token, saved_form):
             text = fetch_if_reference(issue) if may_fetch else issue
             started = explorer.start(
-                home, source, text, job.progress, job.typed.get("rev"), evidence
+                home, source, text, job.progress, job.form_values.get("rev"), evidence
             )
         if choice.kind is not ReasonerKind.OFFLINE:
-            job.reached = started  # a model's search is long, and is watched from Explore
+            job.latest = started  # a model's search is long, and is watched from Explore
         job.progress("Getting ready", None)
-        job.reached = started.apply(
-            Search(), home.preferences.reasoner(choice), job.progress, token
-        )
+        job.latest = started.apply(Search(), home.preferences.reasoner(choice), job.progress, token)
 
-    if not st.session_state.get("started"):  # by the first of a double click
+    if not st.session_state.get("started"):  # a double click must start only one
         st.session_state["started"] = True
-        start_job(token, work, typed)
+        start_job(token, work, form_values)
 
 
-def _start_typed(evidence: Sequence[AddEvidence]) -> None:
-    typed = start_form.repository_values() | {
+def _start_from_form(evidence: Sequence[AddEvidence]) -> None:
+    form_values = start_form.repository_values() | {
         name: st.session_state[name] for name in ("issue", "good")
     }
-    _start(typed["source"], typed["issue"], current_choice(), evidence, typed)
+    _start(form_values["source"], form_values["issue"], current_choice(), evidence, form_values)
 
 
-def _ask_about(demo: Demo) -> None:
+def _start_demo_with_recording(demo: Demo) -> None:
     _start(
         demo.source, demo.issue, Choice(), [AddRun("repro.glrun", demo.failing_run.read_bytes())]
     )
 
 
-def _own(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
-    start_form.show_repository_fields(typed)
+def _show_form(job: Job | None, is_running: bool, form_values: dict[str, str]) -> None:
+    start_form.show_repository_fields(form_values)
     start_form.show_recent_repositories()
     or_url = "" if host() else ", or a GitHub issue's URL"
     st.text_area(
         "Issue",
-        typed.get("issue", ""),
+        form_values.get("issue", ""),
         key="issue",
         on_change=lambda: st.session_state.update(issue_warnings=()),
         height=190,
@@ -84,17 +82,17 @@ def _own(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
             "From GitHub", type="tertiary", size="small", icon=":material/cloud_download:"
         ):
             start_form.show_github_issues(st.session_state["source"])
-    evidence = start_form.show_evidence_fields(typed)
+    evidence = start_form.show_evidence_fields(form_values)
     if job and job.error:
         show_error(str(job.error))
     with st.container(horizontal=True, vertical_alignment="center"):
-        starts = st.button(
+        is_start_clicked = st.button(
             "Start exploring", type="primary", disabled=is_running or evidence is None
         )
         show_reasoner_menu(disabled=is_running)
     # A callback would miss a click that comes with the first run after a reconnection.
-    if starts and evidence is not None:
-        _start_typed(evidence)
+    if is_start_clicked and evidence is not None:
+        _start_from_form(evidence)
         st.rerun()
     if job and is_running:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -103,7 +101,7 @@ def _own(job: Job | None, is_running: bool, typed: dict[str, str]) -> None:
     show_destination("destination")
 
 
-def _demo(demo: Demo, is_running: bool) -> None:
+def _show_demo(demo: Demo, is_running: bool) -> None:
     panel("demo", f"demo-{demo.name}", demo=demo)
     with st.container(horizontal=True, gap="small", vertical_alignment="center"):
         if demo.script:
@@ -114,11 +112,11 @@ def _demo(demo: Demo, is_running: bool) -> None:
                 icon=":material/troubleshoot:",
                 size="medium",
                 help="Answer a few questions about a recorded run of it.",
-                on_click=_ask_about,
+                on_click=_start_demo_with_recording,
                 args=(demo,),
                 disabled=is_running,
             )
-        watches = demo.replay.exists() and st.button(
+        is_watch_clicked = demo.replay.exists() and st.button(
             "Watch a model's run", key=f"watch-{demo.name}", type="tertiary", size="medium"
         )
         st.button(
@@ -130,7 +128,7 @@ def _demo(demo: Demo, is_running: bool) -> None:
             args=(demo.source, demo.issue, Choice()),
             disabled=is_running,
         )
-    if watches:
+    if is_watch_clicked:
         id_ = replay_of(workspace(), demo)
         st.switch_page("pages/explore.py", query_params={"id": id_, "step": "0"})
 
@@ -138,31 +136,31 @@ def _demo(demo: Demo, is_running: bool) -> None:
 token = st.query_params.get("job", "")
 job, is_running = current_job()
 st.session_state["started"] = is_running
-if job and job.reached:
-    st.switch_page(
-        "pages/explore.py", query_params={"id": job.reached.exploration.id, "job": token}
-    )
+if job and job.latest:
+    st.switch_page("pages/explore.py", query_params={"id": job.latest.exploration.id, "job": token})
 
-# A reload empties the session, and a restart the jobs too. What was typed outlives both.
+# A reload empties the session, and a restart the jobs too, so the form is also saved on disk.
 interrupted = PendingStarts(workspace().home).take(token) if token and not job else {}
-# They are defaults, and not state: that would wipe what a browser brings back when it reconnects.
-typed = {"source": os.environ.get("GRAPHLOCATOR_SOURCE", "")} | (job.typed if job else interrupted)
+# Passed as defaults, since session state would overwrite what a reconnecting browser sends back.
+form_values = {"source": os.environ.get("GRAPHLOCATOR_SOURCE", "")} | (
+    job.form_values if job else interrupted
+)
 st.session_state.update(interrupted)
-if brought := st.session_state.pop("brought_issue", None):
-    st.session_state["issue"] = brought
+if imported := st.session_state.pop("imported_issue", None):
+    st.session_state["issue"] = imported
 
 with st.container(key="narrow"):
     panel("welcome")
-    own, examples = st.columns([3, 2], gap="large")
-    with own, st.container(gap="xsmall"):
+    form_column, demo_column = st.columns([3, 2], gap="large")
+    with form_column, st.container(gap="xsmall"):
         if interrupted:
             show_error("The server stopped while it was indexing. Press Start exploring again.")
-        _own(job, is_running, typed)
-    with examples, st.container(gap="xsmall"):
+        _show_form(job, is_running, form_values)
+    with demo_column, st.container(gap="xsmall"):
         st.caption(
             "Or try a demo. None needs a key. Each Python one comes with a recording of its "
             "failure: say which calls were right and which were wrong, and the causes follow."
         )
         for demo in (demo for demo in demos() if demo.is_bundled or not host()):
             with st.container(border=True, gap="xsmall"):
-                _demo(demo, is_running)
+                _show_demo(demo, is_running)

@@ -19,25 +19,27 @@ class _StoppedError(Exception):
 
 
 class Job:
-    """Its work saves its own results. A job only tells how far the work has come."""
+    """The progress of some background work. The work itself saves its results."""
 
-    def __init__(self, typed: dict[str, str], on: Explorer | None, command: Command | None) -> None:
-        self.on = on  # the step that it started from
-        self.command = command  # none for a whole run
-        self.typed = typed  # what was asked for, to offer again if the work fails
+    def __init__(
+        self, form_values: dict[str, str], origin: Explorer | None, command: Command | None
+    ) -> None:
+        self.origin = origin  # the step that the work started from
+        self.command = command  # None for a press of Run, which makes many steps
+        self.form_values = form_values  # shown again if the work fails
         self.activity = "Starting"
-        self.share: float | None = None
-        self.reached: Explorer | None = None
-        self.opened: Snapshot | None = None
+        self.fraction: float | None = None
+        self.latest: Explorer | None = None  # the newest step that the work has reached
+        self.snapshot: Snapshot | None = None  # set by a job that only opens a repository
         self.error: UserError | None = None
-        self.limit: str | None = None  # at which a run stopped
+        self.limit: str | None = None  # the limit at which Run stopped
         self.stopping = Event()
         self.finished = Event()
 
-    def progress(self, activity: str, share: float | None) -> None:
+    def progress(self, activity: str, fraction: float | None) -> None:
         if self.stopping.is_set():
             raise _StoppedError
-        self.activity, self.share = activity, share
+        self.activity, self.fraction = activity, fraction
 
 
 class Jobs:
@@ -49,11 +51,11 @@ class Jobs:
     def get(self, token: str) -> Job | None:
         return self._jobs.get(token)
 
-    def running_on(self, exploration: str) -> str | None:
-        """The token of a job that is at work on it, whichever tab started that."""
+    def running_token(self, exploration: str) -> str | None:
+        """The token of a job that is running on the exploration, whichever tab started it."""
         for token, job in list(self._jobs.items()):
-            where = job.on or job.reached
-            if where and where.exploration.id == exploration and not job.finished.is_set():
+            explorer = job.origin or job.latest
+            if explorer and explorer.exploration.id == exploration and not job.finished.is_set():
                 return token
         return None
 
@@ -61,8 +63,8 @@ class Jobs:
         self,
         token: str,
         work: Callable[[Job], None],
-        typed: dict[str, str] | None = None,
-        on: Explorer | None = None,
+        form_values: dict[str, str] | None = None,
+        origin: Explorer | None = None,
         command: Command | None = None,
     ) -> Job:
         """Starts the work, unless this token has started it already."""
@@ -71,7 +73,7 @@ class Jobs:
                 finished = [key for key, job in self._jobs.items() if job.finished.is_set()]
                 for key in finished[:-MAX_FINISHED_JOBS]:
                     del self._jobs[key]
-                job = self._jobs[token] = Job(typed or {}, on, command)
+                job = self._jobs[token] = Job(form_values or {}, origin, command)
                 # A daemon, so that Ctrl+C does not wait: unfinished work is only ever a draft.
                 Thread(target=self._run, args=(job, work), daemon=True).start()
             return self._jobs[token]

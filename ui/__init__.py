@@ -1,1 +1,1 @@
-"""The views and widgets that pages share."""
+"""The Streamlit views and widgets that the pages are built from."""

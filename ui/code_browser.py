@@ -1,4 +1,4 @@
-"""The SearchAgent's two tools, run by hand."""
+"""The Code graph page: the SearchAgent's tools run by hand, and the view of one vertex."""
 
 from collections import defaultdict
 
@@ -43,10 +43,10 @@ def show_search(rdfs: Rdfs, centre: str, on_pick: OnPick) -> None:
     else:
         name, type_ = _name_and_type_fields("Name")
         search = search_text if st.checkbox("Look in the code's text") else search_vertex
-        names = [name] * (search is search_vertex)
+        names = [name] if search is search_vertex else []
         is_asked = bool(name) or type_ != ANY
-        is_part = bool(names) and is_misspelt(rdfs, name)
-        if found := [*search_names(rdfs, name, type_)] if is_part else []:
+        is_partial_name = bool(names) and is_misspelt(rdfs, name)
+        if found := [*search_names(rdfs, name, type_)] if is_partial_name else []:
             names = []
         elif is_asked:
             found = [*search(rdfs, name or ANY, type_)]
@@ -66,8 +66,8 @@ def show_vertex(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick)
         layers = _filter_pills("Layers", list(_LAYERS))
         relations = _filter_pills("Edges", [type_.value for type_ in EdgeType])
     neighbours = neighbours_of(rdfs, centre, [_LAYERS[name] for name in layers], relations)
-    of, extra = st.session_state.get("extra_neighbours", ("", 0))
-    extra = extra if of == centre.id else 0
+    extra_for, extra = st.session_state.get("extra_neighbours", ("", 0))
+    extra = extra if extra_for == centre.id else 0
     shown = neighbours[: INITIAL_NEIGHBOURS + extra]
     hidden = len(neighbours) - len(shown)
 
@@ -80,17 +80,17 @@ def show_vertex(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick)
         else:
             on_pick({"vertex": picked["neighbour"]})
 
-    picture = GraphView(
+    view = GraphView(
         key=f"{snapshot.id} {centre.id} {layers} {relations}",
         title=f"Around {'the root' if centre.name == '.' else centre.name}",
         centre=[centre],
         neighbours=shown,
-        standings=defaultdict(lambda: VertexStatus.NEIGHBOUR, {centre.id: VertexStatus.MAPPED}),
+        statuses=defaultdict(lambda: VertexStatus.NEIGHBOUR, {centre.id: VertexStatus.MAPPED}),
         selected=centre.id,
         more=f"{hidden:,} more" if hidden else "Fewer" if extra else "",
         is_browsing=True,
     )
-    show_graph(picture, pick)
+    show_graph(view, pick)
     panel(
         "browsed",
         on_pick=pick,

@@ -1,4 +1,9 @@
-"""Draws a neighbourhood of the RDFS in its layers, with pyvis."""
+"""Views of the code graph (RDFS): a neighbourhood, a vertex's code, and the files left out.
+
+A neighbourhood has a column for each layer. The centre's users lie above it and what it uses
+below, as effects lie above their causes. A container spans the rows of its members, so HasMember
+needs no line.
+"""
 
 import posixpath
 from collections import defaultdict
@@ -27,7 +32,7 @@ from service.repositories.unread_warnings import describe_unread_in_report, summ
 from ui.components import OnPick, mount, panel
 from ui.session import host, workspace
 
-# A hub's neighbours come this many at a time, which draws at once.
+# How many more neighbours one click shows. This many can be drawn without a noticeable wait.
 NEIGHBOUR_PAGE_SIZE = 200
 
 
@@ -46,7 +51,7 @@ class Cell:
     row: int
     rows: int
     has_own_row: bool
-    vertex: Vertex | None  # none where it only holds what belongs in this band
+    vertex: Vertex | None  # None for a cell that is only a container in this band
 
 
 @dataclass(frozen=True)
@@ -55,12 +60,12 @@ class GraphView:
     title: str
     centre: Sequence[Vertex]
     neighbours: Sequence[Neighbour]
-    standings: Mapping[str, VertexStatus]
+    statuses: Mapping[str, VertexStatus]
     selected: str | None
     more: str  # the label of the button that shows more, or fewer
     badges: Mapping[str, str] = field(default_factory=dict)
     truth: Truth = field(default_factory=Truth)
-    has_calls: bool = False  # a recording's, which can be shown in its place
+    has_calls: bool = False  # a recording's calls can be shown in place of the graph
     is_large: bool = False
     is_browsing: bool = False  # without an issue: every cell can be clicked
 
@@ -74,30 +79,20 @@ _ROLES = {
 }
 
 
-def lay_out(centre: Sequence[Vertex], neighbours: Sequence[Neighbour]) -> list[Cell]:
-    cells: list[Cell] = []
-    for band in Band:
-        own = [n.vertex for n in neighbours if any(_band_of(n, edge) is band for edge in n.edges)]
-        linked = centre if band is Band.CENTRE else own
-        vertices = [*centre, *own] if band is Band.CENTRE else own
-        cells += _lay_out_band(band, vertices, {vertex.id for vertex in linked}, _end_row(cells))
-    return cells
-
-
-def show_graph(picture: GraphView, on_pick: OnPick) -> None:
-    network = _build_network(picture)
+def show_graph(view: GraphView, on_pick: OnPick) -> None:
+    network = _build_network(view)
     data = {
-        "html": render("code_graph", is_browsing=picture.is_browsing),
-        "title": picture.title,
-        "more": picture.more,
-        "hasCalls": picture.has_calls,
+        "html": render("code_graph", is_browsing=view.is_browsing),
+        "title": view.title,
+        "more": view.more,
+        "hasCalls": view.has_calls,
         "nodes": network.nodes,
         "edges": network.edges,
-        "selected": picture.selected,
-        "picture": picture.key,
-        "isLarge": picture.is_large,
+        "selected": view.selected,
+        "viewKey": view.key,
+        "isLarge": view.is_large,
     }
-    key = "browsed-graph" if picture.is_browsing else "code-graph"
+    key = "browsed-graph" if view.is_browsing else "code-graph"
     mount(("pane", "cells", "code_graph"), key, data, on_pick)
     with st.container(key="library"):
         _vis_network()()
@@ -134,8 +129,18 @@ def show_unread_files(rdfs: Rdfs | None) -> None:
 
 
 def warn_of_unread_files(rdfs: Rdfs | None, issue: str) -> None:
-    if rdfs and (said := describe_unread_in_report(rdfs.catalogue, issue)):
-        panel("caution", "unread", message=said)
+    if rdfs and (warning := describe_unread_in_report(rdfs.catalogue, issue)):
+        panel("caution", "unread", message=warning)
+
+
+def lay_out(centre: Sequence[Vertex], neighbours: Sequence[Neighbour]) -> list[Cell]:
+    cells: list[Cell] = []
+    for band in Band:
+        own = [n.vertex for n in neighbours if any(_band_of(n, edge) is band for edge in n.edges)]
+        linked = centre if band is Band.CENTRE else own
+        vertices = [*centre, *own] if band is Band.CENTRE else own
+        cells += _lay_out_band(band, vertices, {vertex.id for vertex in linked}, _end_row(cells))
+    return cells
 
 
 def _band_of(neighbour: Neighbour, edge: Edge) -> Band:
@@ -162,16 +167,16 @@ def _lay_out_band(
     def place(id_: str, row: int) -> list[Cell]:
         has_own_row = id_ in linked or not members[id_]
         inside: list[Cell] = []
-        end = row + has_own_row
+        end = row + 1 if has_own_row else row
         for member in sorted(members[id_], key=members[id_].__getitem__):
             inside += (cells := place(member, end))
             end += cells[0].rows
         return [Cell(id_, band, *labels[id_], row, end - row, has_own_row, by_id.get(id_)), *inside]
 
-    laid: list[Cell] = []
+    band_cells: list[Cell] = []
     for folder in members[""]:
-        laid += place(folder, _end_row(laid) or top)
-    return laid
+        band_cells += place(folder, _end_row(band_cells) or top)
+    return band_cells
 
 
 def _end_row(cells: Iterable[Cell]) -> int:
@@ -185,7 +190,7 @@ def _ancestry(vertex: Vertex) -> list[tuple[str, str, int]]:
     cells = [(folder, "(root)" if folder == ROOT_DIR else folder, 0)]
     if layer > 1:
         cells.append((vertex.path, posixpath.basename(vertex.path), 1))
-    if vertex.module and vertex.module.startswith(f"{vertex.path}::"):  # in Go it may not be
+    if vertex.module and vertex.module.startswith(f"{vertex.path}::"):  # not always so in Go
         cells.append((vertex.module, vertex.module.removeprefix(f"{vertex.path}::"), 2))
     if layer == 4:
         inside = f"{cells[-1][0]}." if len(cells) == 3 else f"{vertex.path}::"
@@ -193,8 +198,8 @@ def _ancestry(vertex: Vertex) -> list[tuple[str, str, int]]:
     return cells
 
 
-def _build_network(picture: GraphView) -> Network:
-    shown, standings = picture.neighbours, picture.standings
+def _build_network(view: GraphView) -> Network:
+    shown, statuses = view.neighbours, view.statuses
     network = Network(directed=True)
     links = {
         edge: (neighbour, band)
@@ -205,28 +210,29 @@ def _build_network(picture: GraphView) -> Network:
     roles: dict[tuple[str, Band], str] = {
         (n.vertex.id, band): _ROLES.get((e.type, band), "") for e, (n, band) in links.items()
     }
-    for cell in lay_out(picture.centre, shown):
+    for cell in lay_out(view.centre, shown):
         vertex, role = cell.vertex, roles.get((cell.id, cell.band), "")
-        standing = standings[cell.id] if vertex else None
-        is_true = cell.id in picture.truth
-        about: list[str | None] = [vertex.type, role] if vertex else []
-        about += [] if picture.is_browsing else [standing, "the real fix changes it" * is_true]
+        status = statuses[cell.id] if vertex else None
+        is_in_fix = cell.id in view.truth
+        tooltip: list[str | None] = [vertex.type, role] if vertex else []
+        if not view.is_browsing:
+            tooltip += [status, "the real fix changes it" if is_in_fix else None]
         network.add_node(
             f"{cell.band} {cell.id}",
-            label="⚑ " * is_true + cell.label,
+            label=f"⚑ {cell.label}" if is_in_fix else cell.label,
             vertex=cell.id,
             band=cell.band,
             column=cell.column,
             row=cell.row,
             rows=cell.rows,
             ownRow=cell.has_own_row,
-            standing=standing,
-            badge=picture.badges.get(cell.id, role) if vertex else "",
-            isCentre=cell.band is Band.CENTRE and vertex in picture.centre,
-            isClickable=bool(vertex) or picture.is_browsing,
-            hint=f"{cell.id}\n{', '.join(filter(None, about))}".strip(),
+            status=status,
+            badge=view.badges.get(cell.id, role) if vertex else "",
+            isCentre=cell.band is Band.CENTRE and vertex in view.centre,
+            isClickable=bool(vertex) or view.is_browsing,
+            hint=f"{cell.id}\n{', '.join(filter(None, tooltip))}".strip(),
         )
-    kept = (VertexStatus.NEW, VertexStatus.MAPPED)
+    mapped_statuses = (VertexStatus.NEW, VertexStatus.MAPPED)
     for edge, (neighbour, band) in links.items():
         is_used = band is Band.USED
         network.add_edge(
@@ -234,7 +240,7 @@ def _build_network(picture: GraphView) -> Network:
             f"{Band.CENTRE if is_used else band} {edge.target}",
             dashes=not edge.certain,
             isCall=edge in neighbour.calls,
-            kept=all(standings[id_] in kept for id_ in (edge.source, edge.target)),
+            isMapped=all(statuses[id_] in mapped_statuses for id_ in (edge.source, edge.target)),
         )
     return network
 

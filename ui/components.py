@@ -1,4 +1,4 @@
-"""Shows the HTML templates and the scripts of assets/ as components."""
+"""The building blocks of every page: templates and scripts as components, dialogs, uploads."""
 
 from collections.abc import Callable
 from functools import cache, wraps
@@ -13,8 +13,8 @@ from service.rendering.templates import render
 
 # Takes the `data-` attributes of what was clicked.
 OnPick = Callable[[dict[str, str]], None]
-_Arguments = ParamSpec("_Arguments")
-_Body = Callable[_Arguments, None]
+_Params = ParamSpec("_Params")
+_Body = Callable[_Params, None]
 _LOST_UPLOAD = (
     "The server has lost an uploaded file, after a restart or a long disconnection. "
     "Remove it above, and add it again."
@@ -22,9 +22,9 @@ _LOST_UPLOAD = (
 
 
 def mount(scripts: tuple[str, ...], key: str, data: dict[str, Any], on_pick: OnPick | None) -> None:
-    """Runs the scripts as one module. The last holds the component, and reports picks."""
-    # Streamlit keeps a component's value in the session's state, under its key. The space sets that
-    # apart from every other name there, and is trimmed from the key's CSS class.
+    """Runs the scripts as one module. The last defines the component, and reports clicks."""
+    # Streamlit keeps a component's value in the session state, under its key. The trailing space
+    # prevents a clash with any other name there, and is trimmed from the key's CSS class.
     state_key = f"{key} "
 
     def picked() -> None:
@@ -55,17 +55,17 @@ def show_empty_page() -> NoReturn:
 
 def dialog(
     title: str, width: Literal["small", "medium", "large"] = "small"
-) -> Callable[[_Body[_Arguments]], _Body[_Arguments]]:
-    """Redrawing the page would close it and lose what was typed, so the page waits for it."""
+) -> Callable[[_Body[_Params]], _Body[_Params]]:
+    """Like `st.dialog`, but pauses live updates, which would close it and lose what was typed."""
 
-    def decorate(body: _Body[_Arguments]) -> _Body[_Arguments]:
+    def decorate(body: _Body[_Params]) -> _Body[_Params]:
         @st.dialog(title, width=width, on_dismiss=mark_dialog_closed)
         @wraps(body)
-        def shown(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> None:
+        def wrapper(*args: _Params.args, **kwargs: _Params.kwargs) -> None:
             st.session_state["has_dialog"] = True
-            body(*arguments, **named)
+            body(*args, **kwargs)
 
-        return shown
+        return wrapper
 
     return decorate
 
@@ -91,7 +91,10 @@ def uploads(label: str, key: str, help: str | None = None) -> list[UploadedFile]
 
 
 def is_upload_lost(key: str) -> bool:
-    """Streamlit leaves a lost file out of the field's result, and marks it only in the state."""
+    """Whether the browser still lists a file that the server has lost.
+
+    Streamlit leaves such a file out of the field's result, and marks it only in the state.
+    """
     value = st.session_state.get(key)
     files = value if isinstance(value, list) else [value]
     return any(isinstance(file, DeletedFile) for file in files)

@@ -1,4 +1,4 @@
-"""Choose a dataset or the demos, or results to look at."""
+"""The Evaluate page: choosing a dataset, running it in the background, and the report."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -38,7 +38,7 @@ _FILTERS: dict[str, Callable[[Outcome], bool]] = {
 @dataclass(frozen=True)
 class _StartedRun:
     job: Job
-    again: Callable[[], None]  # runs the rows that are unfinished or that failed
+    resume: Callable[[], None]  # runs the rows that are unfinished or that failed
 
 
 def show_setup() -> None:
@@ -89,6 +89,7 @@ def show_report(id_: str) -> None:
 
 @st.cache_resource(show_spinner=False)
 def _started_runs() -> dict[str, _StartedRun]:
+    """By the run's id, so that any tab finds them, also after a reload."""
     return {}
 
 
@@ -102,7 +103,7 @@ def _start_run(
     home = workspace()
     run = EvaluationRun(
         home, dataset, home.preferences.completed(choice)
-    )  # the key may have been mended
+    )  # picks up a corrected key
 
     def work(job: Job) -> None:
         if fresh:
@@ -127,11 +128,11 @@ def _show_dataset_form() -> None:
         persist_state="session",
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        starts = st.button("Run the evaluation", type="primary")
+        is_started = st.button("Run the evaluation", type="primary")
         show_reasoner_menu()
         fresh = st.checkbox("Run finished rows again")
     show_destination("destination")
-    if starts:
+    if is_started:
         try:
             if file is None:
                 raise UserError("There is no dataset yet. Upload one, or evaluate the demos.")
@@ -144,7 +145,7 @@ def _show_dataset_form() -> None:
 
 @st.cache_data(max_entries=4, show_spinner=False)
 def _encoding_warning(file_id: str, _file: UploadedFile) -> str:
-    """Said before the run, which leaves this page. What cannot be read is refused then."""
+    """Shown before the run, since starting it leaves this page. Errors wait until then."""
     warnings: list[str] = []
     with suppress(UserError):
         decode_text(_file.getvalue(), _file.name, warnings.append)
@@ -174,17 +175,17 @@ def _show_earlier_runs() -> None:
 
 
 def _is_missed(row: Outcome) -> bool:
-    """At the finest level that has a true location."""
+    """Judged at the finest level that has a true location."""
     return any(not scores["sl"] for scores in [*row.scores.values()][-1:])
 
 
 def _show_actions(id_: str, store: Evaluations, results: Results) -> None:
     st.space("stretch")
-    again = _started_runs()[id_].again if id_ in _started_runs() else None
-    if again and len(results.rows) < results.issues:
-        st.button("Go on", type="primary", on_click=again)
-    elif again and results.failed:
-        st.button("Retry the failed rows", on_click=again)
+    resume = _started_runs()[id_].resume if id_ in _started_runs() else None
+    if resume and len(results.rows) < results.issues:
+        st.button("Go on", type="primary", on_click=resume)
+    elif resume and results.failed:
+        st.button("Retry the failed rows", on_click=resume)
     downloads = {"json": lambda: store.export(results), "csv": lambda: as_csv(results)}
     for suffix, content in downloads.items():
         st.download_button(
@@ -202,10 +203,10 @@ def _show_actions(id_: str, store: Evaluations, results: Results) -> None:
 def _confirm_delete(id_: str, store: Evaluations, results: Results) -> None:
     panel("evaluate_deleting", results=results)
     with st.container(horizontal=True):
-        is_meant = st.button("Delete for good", type="primary")
+        is_confirmed = st.button("Delete for good", type="primary")
         if st.button("Keep it"):
             st.rerun()
-    if is_meant:
+    if is_confirmed:
         try:
             store.delete(id_)
             _started_runs().pop(id_, None)

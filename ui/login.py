@@ -1,4 +1,7 @@
-"""Who gets in. It stands before every page, file, upload and websocket."""
+"""Access control: a classroom's passphrase login, and otherwise this machine only.
+
+The middleware runs before every page, file, upload and websocket.
+"""
 
 import hashlib
 import secrets
@@ -29,7 +32,7 @@ _NOT_HOSTED = "This app serves other machines only in hosted mode: graphlocator 
 
 
 def visitor_from_cookies(cookies: Mapping[str, str]) -> str | None:
-    """The cookie is the visitor's secret, so what is stored is its hash."""
+    """The visitor's id, if logged in. It is a hash, since the cookie itself is a secret."""
     try:
         secret = Signer(passphrase()).unsign(cookies.get(COOKIE, ""))
     except BadSignature:
@@ -41,36 +44,36 @@ def visitor_from_cookies(cookies: Mapping[str, str]) -> str | None:
 class LoginMiddleware:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._wrong: deque[float] = deque(maxlen=MAX_GUESSES_PER_MINUTE)  # when each was made
+        self._wrong_guesses: deque[float] = deque(maxlen=MAX_GUESSES_PER_MINUTE)  # their times
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        answer: ASGIApp
-        # Only by a form, which no link or other site can send with the cookie.
+        handler: ASGIApp
+        # Logging out takes a POST, which no link or other site can send with the cookie.
         if visitor := _visitor_requesting(scope, "POST", LOG_OUT_PATH):
-            answer = _log_out(visitor)
+            handler = _log_out(visitor)
         elif visitor := _visitor_requesting(scope, "GET", VISITOR_PATH):
-            answer = PlainTextResponse(visitor, headers={"Cache-Control": "no-store"})
+            handler = PlainTextResponse(visitor, headers={"Cache-Control": "no-store"})
         elif scope["type"] == "lifespan" or _is_admitted(HTTPConnection(scope)):
-            answer = self._app
+            handler = self._app
         elif scope["type"] == "websocket":
-            answer = WebSocketClose()
+            handler = WebSocketClose()
         elif classroom():
-            answer = await _log_in(Request(scope, receive), self._wrong)
+            handler = await _log_in(Request(scope, receive), self._wrong_guesses)
         else:
-            answer = PlainTextResponse(_NOT_HOSTED, 403)
-        await answer(scope, receive, send)
+            handler = PlainTextResponse(_NOT_HOSTED, 403)
+        await handler(scope, receive, send)
 
 
 def _is_admitted(connection: HTTPConnection) -> bool:
     if classroom():
         return visitor_from_cookies(connection.cookies) is not None
-    reached_at, port = connection.scope.get("server") or ("", None)
-    return port is None or ip_address(reached_at).is_loopback  # no port: a Unix socket
+    server_address, port = connection.scope.get("server") or ("", None)
+    return port is None or ip_address(server_address).is_loopback  # no port: a Unix socket
 
 
 def _visitor_requesting(scope: Scope, method: str, path: str) -> str | None:
-    is_asked = scope.get("method") == method and scope["path"].endswith(f"/{path}")
-    return visitor_from_cookies(HTTPConnection(scope).cookies) if is_asked and classroom() else None
+    is_match = scope.get("method") == method and scope["path"].endswith(f"/{path}")
+    return visitor_from_cookies(HTTPConnection(scope).cookies) if is_match and classroom() else None
 
 
 def _log_out(visitor: str) -> Response:
@@ -80,19 +83,19 @@ def _log_out(visitor: str) -> Response:
     return response
 
 
-async def _log_in(request: Request, wrong: deque[float]) -> Response:
+async def _log_in(request: Request, wrong_guesses: deque[float]) -> Response:
     size = int(request.headers.get("content-length", 0))
     if request.method != "POST" or not 0 < size <= MAX_FORM_BYTES:
         return HTMLResponse(render("login", refusal=""), 401)
     form = await request.form()
     typed = str(form.get("passphrase", "")).strip()
-    # Counted for all together, since a class behind one router or proxy has one address.
-    if len(wrong) == wrong.maxlen and monotonic() - wrong[0] < 60:
+    # One limit for all visitors, since a class behind one router or proxy has one address.
+    if len(wrong_guesses) == wrong_guesses.maxlen and monotonic() - wrong_guesses[0] < 60:
         return HTMLResponse(render("login", refusal=_TOO_MANY), 429)
     if not secrets.compare_digest(typed.encode(), passphrase().encode()):
-        wrong.append(monotonic())
+        wrong_guesses.append(monotonic())
         return HTMLResponse(render("login", refusal=_WRONG), 401)
-    # Relative, so that a shared link is kept and the way leads nowhere but back here.
+    # A relative redirect keeps a shared link's query, and cannot lead to another site.
     response = RedirectResponse(f"?{request.url.query}", 303)
     cookie = Signer(passphrase()).sign(secrets.token_hex(16)).decode()
     is_https = request.url.scheme == "https"

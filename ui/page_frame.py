@@ -1,4 +1,4 @@
-"""What surrounds every page: the styles and the display of faults."""
+"""What surrounds every page: the styles, the login check and the display of errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -39,14 +39,14 @@ def page_frame() -> Iterator[None]:
 
 
 def handle_script_error(error: Exception) -> bool:
-    """Shows the fault of a callback, a fragment or a dialog, which run outside the frame.
+    """Shows an error from a callback, a fragment or a dialog, which run outside the frame.
 
-    False for one that the person cannot put right, which Streamlit then shows.
+    Returns False for an error that the person cannot fix, so that Streamlit shows it.
     """
-    fault = error if isinstance(error, UserError) else as_user_error(default_home(), error)
-    if fault:
-        _show_page_error(fault)
-    return fault is not None
+    user_error = error if isinstance(error, UserError) else as_user_error(default_home(), error)
+    if user_error:
+        _show_page_error(user_error)
+    return user_error is not None
 
 
 def _show_page_error(error: UserError) -> None:

@@ -1,4 +1,4 @@
-"""Chooses the reasoner, the model and the limits of a run."""
+"""The menu that sets the reasoner, the model, its key and the limits of Run."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -76,19 +76,19 @@ def _show_model_settings(choice: Choice) -> None:
     settings = choice.settings
 
     def setting(name: str, clean: Callable[[Any], object] = lambda value: value) -> dict[str, Any]:
-        def changed(choice: Choice, value: Any) -> Choice:
+        def update(choice: Choice, value: Any) -> Choice:
             changes: dict[str, Any] = {name: clean(value)}
             return replace(choice, settings=replace(choice.settings, **changes))
 
-        return _save_on_change(name, changed)
+        return _save_on_change(name, update)
 
-    is_tested = _show_connection_form(settings)
+    wants_test = _show_connection_form(settings)
     if refusal := st.session_state.pop("connection-refusal", None):
         show_error(refusal, key="connection")
-        is_tested = False
+        wants_test = False
     _show_key_options(settings)
     show_destination("destination-in-settings")
-    if is_tested:
+    if wants_test:
         try:
             with st.spinner("Asking the model…"):
                 panel("success", message=connect(settings).check_connection())
@@ -120,7 +120,7 @@ def _show_model_settings(choice: Choice) -> None:
 def _show_connection_form(settings: ModelSettings) -> bool:
     """One form, so that a key arrives with the address that it was typed for.
 
-    No redraw changes a field, as the person may be typing in it. True if a test is asked for.
+    A rerun never changes a field, as the person may be typing. Returns whether to test it.
     """
     with st.form("connection-form", border=False), st.container(gap="xsmall"):
         st.text_input(
@@ -163,13 +163,13 @@ def _save_connection() -> None:
         api_key=key.strip(),
     )
     try:
-        settings.check()  # with a malformed address, the key would pass for the provider's
+        settings.check()  # a malformed address would store the key as the provider's
     except UserError as error:
         state["connection-refusal"] = f"Nothing was saved. {error}"
         return
-    # A key that still stands in the field does not follow the address to another server.
-    earlier_key, its_place = state["submitted-key"]
-    if key.strip() and (key != earlier_key or settings.place == its_place):
+    # A key left in the field is not sent to another server when only the address changes.
+    earlier_key, earlier_place = state["submitted-key"]
+    if key.strip() and (key != earlier_key or settings.place == earlier_place):
         preferences.remember_key(settings, key)
         state["submitted-key"] = (key, settings.place)
     state["choice"] = replace(choice, settings=settings)
@@ -187,8 +187,8 @@ def _show_key_options(settings: ModelSettings) -> None:
         st.button("Forget this key", type="tertiary", on_click=forget)
     other = preferences.place_of_other_key(settings)
     if other and (settings.host or st.session_state["typed-key"]):
-        said = f"The key that you typed is for {other}, so it is not sent to {settings.place}."
-        panel("caution", "other-key", message=said)
+        warning = f"The key that you typed is for {other}, so it is not sent to {settings.place}."
+        panel("caution", "other-key", message=warning)
         st.button(
             "Use it for this server too", on_click=preferences.copy_key, args=(other, settings)
         )
@@ -214,12 +214,12 @@ def _show_limits(choice: Choice) -> None:
     st.number_input("Tokens", 1000, value=limits.tokens, step=50_000, **limit("tokens"))
 
 
-def _save_on_change(name: str, changed: Callable[[Choice, Any], Choice]) -> dict[str, Any]:
+def _save_on_change(name: str, update: Callable[[Choice, Any], Choice]) -> dict[str, Any]:
     """The arguments that make a widget change the choice, and save it."""
     key = f"choice-{name}"
 
     def save() -> None:
-        st.session_state["choice"] = choice = changed(current_choice(), st.session_state[key])
+        st.session_state["choice"] = choice = update(current_choice(), st.session_state[key])
         workspace().preferences.save(choice)
 
     return {"key": key, "on_change": save}

@@ -1,4 +1,7 @@
-"""What all sessions share, as this session may see it."""
+"""A browser session's workspace and background jobs.
+
+The token of the job that a tab follows is in its URL, so that a reload finds the job again.
+"""
 
 from collections.abc import Callable
 
@@ -16,14 +19,14 @@ from service.workspace import Workspace, default_home
 from ui.components import mount
 from ui.login import visitor_from_cookies
 
-# Most offline work is done by then, and is shown without a progress bar's flicker.
-BRIEF_WAIT = 0.6
+# Most offline work ends within this wait, so that no progress bar flickers.
+BRIEF_WAIT_SECONDS = 0.6
 POLL_SECONDS = 0.25
 
 
 @st.cache_resource(show_spinner=False)
 def host() -> Host | None:
-    """None where the app is one person's tool."""
+    """The classroom's host, or None outside hosted mode."""
     room = classroom()
     return Host(room) if room else None
 
@@ -40,19 +43,19 @@ def jobs() -> Jobs:
 def start_job(
     token: str,
     work: Callable[[Job], None],
-    typed: dict[str, str] | None = None,
-    wait: float = BRIEF_WAIT,
-    on: Explorer | None = None,
+    form_values: dict[str, str] | None = None,
+    wait: float = BRIEF_WAIT_SECONDS,
+    origin: Explorer | None = None,
     command: Command | None = None,
 ) -> None:
     st.query_params["job"] = token
-    jobs().submit(token, work, typed, on, command).finished.wait(wait)
+    jobs().submit(token, work, form_values, origin, command).finished.wait(wait)
 
 
 def current_job() -> tuple[Job | None, bool]:
     """The job in the URL, and whether it is still running.
 
-    One that has ended is given once, unless it failed: its message should survive a reload.
+    A finished job is returned only once, unless it failed: its error should survive a reload.
     """
     job = jobs().get(st.query_params.get("job", ""))
     is_running = job is not None and not job.finished.is_set()
@@ -81,9 +84,9 @@ def show_progress(job: Job, shown: Explorer | None = None) -> None:
     The browser asks again only once it has had an answer. With `run_every`, a request could cross
     `st.switch_page` and take its place, and the next page was never drawn.
     """
-    if job.finished.is_set() or (job.reached and job.reached is not shown):
+    if job.finished.is_set() or (job.latest and job.latest is not shown):
         st.rerun()
-    if explorer := job.on or job.reached:
+    if explorer := job.origin or job.latest:
         rerun_if_inaccessible(explorer)
     data = {"html": render("progress", job=job), "turn": new_token(), "seconds": POLL_SECONDS}
     mount(("progress",), "progress", data, None)
@@ -101,6 +104,6 @@ def _jobs_of(visitor: str) -> Jobs:
 
 def _visitor() -> str:
     visitor = visitor_from_cookies(st.context.cookies)
-    if visitor is None:  # since this tab came through the gate
-        st.rerun()  # the whole page, whose frame then says so
+    if visitor is None:  # logged out since this tab was opened
+        st.rerun()  # the page frame then says so
     return visitor

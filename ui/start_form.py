@@ -1,4 +1,4 @@
-"""The fields that name a repository. Their values are `source` and `rev` in the session."""
+"""The fields that start an exploration: the repository, the issue and any evidence."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil
@@ -87,20 +87,20 @@ def show_github_issues(source: str) -> None:
             placeholder="An issue's URL, owner/repo#12, or owner/repo",
         )
         with_comments = st.checkbox("Include the comments")
-        is_asked = st.form_submit_button("Fetch", type="primary")
+        is_submitted = st.form_submit_button("Fetch", type="primary")
     try:
-        if is_asked:
-            st.session_state["listed"] = None
+        if is_submitted:
+            st.session_state["github_issues"] = None
             reference = parse_reference(typed)
             if reference is None:
                 raise UserError("That is not on GitHub. Give a URL, owner/repo#12 or owner/repo.")
             if reference.number is not None:
                 _use_issue(fetch_issue(reference, with_comments=with_comments))
-            st.session_state["listed"] = (
+            st.session_state["github_issues"] = (
                 reference.repository,
                 list_open_issues(reference.repository),
             )
-        if listed := st.session_state.get("listed"):
+        if listed := st.session_state.get("github_issues"):
             repository, issues = listed
             if number := st.session_state.pop("picked_issue", None):
                 _use_issue(
@@ -117,7 +117,7 @@ def show_github_issues(source: str) -> None:
 
 
 def show_evidence_fields(defaults: Mapping[str, str]) -> list[AddEvidence] | None:
-    """The evidence that is given, or none while a file that the page lists is lost."""
+    """Returns the evidence given, or None while an uploaded file is lost."""
     st.markdown("**Have a script or a test that fails?** Record it, and drop the file below.")
     st.code(TRACE_COMMAND, language=None)
     runs, good = st.columns([2, 1], gap="xsmall")
@@ -135,28 +135,28 @@ def show_evidence_fields(defaults: Mapping[str, str]) -> list[AddEvidence] | Non
         persist_state="session",
         disabled=bool(host()),
     )
-    worked = version_that_worked(st.session_state["issue"])
-    if worked and not version and not host():
+    reported_version = version_that_worked(st.session_state["issue"])
+    if reported_version and not version and not host():
         good.button(
-            f"The report says {worked} worked",
+            f"The report says {reported_version} worked",
             type="tertiary",
             size="small",
             icon=":material/add:",
             on_click=st.session_state.update,
-            kwargs={"good": worked},
+            kwargs={"good": reported_version},
         )
     if failing and current_choice().kind is not ReasonerKind.OFFLINE:
         st.caption("A recording holds data from the program. Some of it goes to the model.")
     if is_upload_lost("failing-runs") or is_upload_lost("passing-runs"):
         return None
-    given: list[AddEvidence] = [AddRun(file.name, file.getvalue()) for file in failing]
-    given += [AddRun(file.name, file.getvalue(), passing=True) for file in passing]
-    return [*given, SetGoodVersion(version.strip())] if version.strip() else given
+    evidence: list[AddEvidence] = [AddRun(file.name, file.getvalue()) for file in failing]
+    evidence += [AddRun(file.name, file.getvalue(), passing=True) for file in passing]
+    return [*evidence, SetGoodVersion(version.strip())] if version.strip() else evidence
 
 
 def _use_issue(issue: str, warnings: Sequence[str] = ()) -> None:
     st.session_state["issue_warnings"] = warnings
-    st.session_state["brought_issue"] = issue
+    st.session_state["imported_issue"] = issue
     st.rerun()
 
 

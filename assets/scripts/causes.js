@@ -1,18 +1,18 @@
-// streamlit-mermaid draws in a frame that has no clicks, zoom or theme. Each picture that it
-// finishes is copied here, where it gets all three, and where the old one stays until then.
+// The Causes pane. streamlit-mermaid draws in a hidden frame that has no clicks, zoom or theme.
+// Each finished picture is copied here and given all three. The old one stays until then.
 const SMALLEST_SCALE = 0.85; // keeps 13 px labels above 11 px
 const LARGEST_SCALE = 1.15;
 const PRESENTING = { smallest: 1, largest: 1.5 };
-const LONGEST_LABEL = 300; // more than fits
-const GLIDE = { duration: 350, easing: "ease-in-out" };
+const MAX_LABEL_LENGTH = 300; // in characters; more than any label has room for
+const ANIMATION = { duration: 350, easing: "ease-in-out" };
 const FIRST_WAIT = 30; // in ticks of 50 ms
-// A node shows the first of these that holds, and else its Ψ.
-const WORDS = { question: "is it right?", pruned: "pruned", cut_off: "cut off", pending: "pending", cleared: "not here", confirmed: "✓ cause", at_fault: "at fault", wrong: "✗ wrong" };
-const ASIDES = { new: "new", next: "next" };
+// A node shows the label of the first of these tags that it has, or else its Ψ.
+const STATUS_LABELS = { question: "is it right?", pruned: "pruned", cut_off: "cut off", pending: "pending", cleared: "not here", confirmed: "✓ cause", at_fault: "at fault", wrong: "✗ wrong" };
+const BADGES = { new: "new", next: "next" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
-const WIDEST = 640;
+const MAX_LABEL_WIDTH = 640;
 const INSET = 7;
-const ROOMY = 210; // a label this wide has room for two words, and a single line for the sentence
+const WIDE_LABEL = 210; // a label this wide has room for two words, and a single line for the sentence
 const SVG = "http://www.w3.org/2000/svg";
 
 class Causes {
@@ -23,7 +23,7 @@ class Causes {
 
   constructor(pane, canvas) {
     this.pane = pane;
-    this.view = new Viewport(canvas, () => this.count());
+    this.view = new Viewport(canvas, () => this.updateHiddenCount());
     const choose = (event) => {
       const id = event.target.closest("g.node")?.dataset.subIssue;
       if (id) this.pick({ subIssue: id });
@@ -50,7 +50,7 @@ class Causes {
     if (this.nodes.get("I")?.classList.contains(data.signature)) this.exploration = data.exploration;
     this.decorate();
     if (before?.selected !== data.selected || before?.place !== data.place) {
-      requestAnimationFrame(() => this.view.reveal(this.boxesOf(["I", ...this.data.way.toReversed()]), true));
+      requestAnimationFrame(() => this.view.reveal(this.boxesOf(["I", ...this.data.path.toReversed()]), true));
     }
   }
 
@@ -68,11 +68,11 @@ class Causes {
     if (!drawing || drawing === this.drawing) return;
     this.drawing = drawing;
     frame.inert = true;
-    new MutationObserver(() => this.adopt()).observe(drawing, { childList: true });
-    this.adopt();
+    new MutationObserver(() => this.copyPicture()).observe(drawing, { childList: true });
+    this.copyPicture();
   }
 
-  adopt() {
+  copyPicture() {
     const drawn = this.drawing.querySelector("svg");
     if (!drawn) return;
     const svg = document.importNode(drawn, true);
@@ -83,7 +83,7 @@ class Causes {
     svg.setAttribute("style", `width: ${width}px; height: ${height}px; --width: ${labelWidth}px; --lines: ${label.lines}`);
     svg.classList.toggle("gl-upright", label.isUpright);
     svg.classList.toggle("gl-one-line", label.lines === 1);
-    svg.classList.toggle("gl-roomy", labelWidth >= ROOMY);
+    svg.classList.toggle("gl-roomy", labelWidth >= WIDE_LABEL);
 
     const focused = this.view.stage.contains(document.activeElement) && document.activeElement.dataset.subIssue;
     const isSame = this.exploration === this.data.exploration;
@@ -106,28 +106,28 @@ class Causes {
     this.view.stage.replaceChildren(svg);
     this.decorate();
     if (focused) (this.nodes.get(focused) ?? this.nodes.get("I")).focus({ preventScroll: true });
-    if (before.size) this.glideFrom(before);
-    else this.rest();
+    if (before.size) this.animateFrom(before);
+    else this.resetView();
   }
 
-  // Only now is it known how much room the layout leaves. The labels get it, for more of their words.
+  // Stretches the labels into the width that the layout left free, so that more words fit.
   widen(svg, { x, y, width, height }) {
     const { clientWidth, clientHeight } = this.view.canvas;
     const scale = clamp((clientHeight - 2 * MARGIN) / height, SMALLEST_SCALE, this.data.isLarge ? PRESENTING.largest : 1);
-    const times = clamp((clientWidth - 2 * MARGIN) / scale / width, 1, Math.max(1, WIDEST / this.data.shape.width));
+    const stretch = clamp((clientWidth - 2 * MARGIN) / scale / width, 1, Math.max(1, MAX_LABEL_WIDTH / this.data.shape.width));
     this.widenedFor = clientWidth;
-    svg.setAttribute("viewBox", `${x * times} ${y} ${width * times} ${height}`);
+    svg.setAttribute("viewBox", `${x * stretch} ${y} ${width * stretch} ${height}`);
     for (const part of svg.querySelectorAll("g.node, .edgeLabels > g")) {
       const { e, f } = part.transform.baseVal[0].matrix;
-      part.setAttribute("transform", `translate(${e * times},${f})`);
+      part.setAttribute("transform", `translate(${e * stretch},${f})`);
     }
     for (const path of svg.querySelectorAll(".edgePaths > path")) {
-      path.setAttribute("d", path.getAttribute("d").replace(/(-?[\d.]+),(-?[\d.]+)/g, (_, x, y) => `${x * times},${y}`));
+      path.setAttribute("d", path.getAttribute("d").replace(/(-?[\d.]+),(-?[\d.]+)/g, (_, x, y) => `${x * stretch},${y}`));
     }
     let labelWidth;
     for (const node of svg.querySelectorAll("g.node")) {
       const [rect, holder] = [node.querySelector("rect"), node.querySelector("foreignObject")];
-      const outer = rect.getAttribute("width") * times;
+      const outer = rect.getAttribute("width") * stretch;
       labelWidth = outer - 2 * INSET;
       rect.setAttribute("width", outer);
       rect.setAttribute("x", -outer / 2);
@@ -142,7 +142,7 @@ class Causes {
   straighten(svg, left, top) {
     const labels = svg.querySelectorAll(".edgeLabels > g");
     const { isUpright } = this.data.shape;
-    // Along the edge, and across it.
+    // A box's coordinates along the edge and across it, whichever way the graph runs.
     const frame = ({ x, y, width, height }) => isUpright
       ? { front: top + y, back: top + y + height, middle: left + x + width / 2, reach: width / 2 - 14, length: height }
       : { front: left + x + width, back: left + x, middle: top + y + height / 2, reach: height / 2 - 7, length: width };
@@ -164,7 +164,7 @@ class Causes {
     });
   }
 
-  // To the nearest node in that direction.
+  // Moves the focus to the nearest node in that direction.
   moveFocus(from, [dx, dy]) {
     const centre = ({ x, y, width, height }) => [x + width / 2, y + height / 2];
     const [x0, y0] = centre(this.boxes.get(from));
@@ -178,73 +178,73 @@ class Causes {
     this.view.reveal(this.boxesOf([next]), true);
   }
 
-  // The sub-issue that was worked on stays where it is, and the others glide to their new places.
-  glideFrom(before) {
+  // The sub-issue that was worked on stays where it is, and the others move smoothly to their new places.
+  animateFrom(before) {
     const anchor = [this.data.anchor, "I"].find((id) => before.has(id) && this.boxes.has(id));
     const shift = (id, axis) => before.get(id)[axis] - this.boxes.get(id)[axis];
     const { view } = this;
     view.moveTo(view.x + shift(anchor, "x") * view.scale, view.y + shift(anchor, "y") * view.scale);
-    view.stage.getBoundingClientRect(); // makes the browser take that as the glide's start
+    view.stage.getBoundingClientRect(); // forces a layout, so that the animation starts from here
     if (!matchMedia("(prefers-reduced-motion)").matches) {
       let moved = false;
       for (const [id, node] of this.nodes) {
         if (!before.has(id)) {
-          node.animate({ opacity: [0, 1] }, GLIDE);
+          node.animate({ opacity: [0, 1] }, ANIMATION);
           continue;
         }
         const [dx, dy] = ["x", "y"].map((axis) => shift(id, axis) - shift(anchor, axis));
-        node.animate({ translate: [`${dx}px ${dy}px`, "0 0"] }, GLIDE);
+        node.animate({ translate: [`${dx}px ${dy}px`, "0 0"] }, ANIMATION);
         moved ||= Math.hypot(dx, dy) > 2;
       }
       for (const part of moved ? view.stage.querySelectorAll(".edgePaths, .edgeLabels") : []) {
-        part.animate({ opacity: [0, 0.1, 1] }, GLIDE);
+        part.animate({ opacity: [0, 0.1, 1] }, ANIMATION);
       }
     }
-    this.settle(true);
+    this.showFocus(true);
   }
 
-  get restingScale() {
+  get defaultScale() {
     const { smallest, largest } = this.data?.isLarge ? PRESENTING : { smallest: SMALLEST_SCALE, largest: LARGEST_SCALE };
     return clamp(this.view.fittingScale, smallest, largest);
   }
 
-  settle(glides) {
+  showFocus(animate) {
     const { view, data } = this;
-    view.scale = this.restingScale;
-    if (view.scale <= view.fittingScale + 0.01) return this.centre(glides);
-    view.reveal([{ x: 0, y: 0, ...view.size }, ...this.boxesOf(["I", ...data.focus, ...data.way.toReversed()])], glides);
+    view.scale = this.defaultScale;
+    if (view.scale <= view.fittingScale + 0.01) return this.centre(animate);
+    view.reveal([{ x: 0, y: 0, ...view.size }, ...this.boxesOf(["I", ...data.focus, ...data.path.toReversed()])], animate);
   }
 
-  rest() {
-    if (this.nodes.size && this.widenedFor !== this.view.canvas.clientWidth) return this.adopt();
-    this.view.scale = this.restingScale;
+  resetView() {
+    if (this.nodes.size && this.widenedFor !== this.view.canvas.clientWidth) return this.copyPicture();
+    this.view.scale = this.defaultScale;
     this.centre(false);
-    if (this.data) this.settle(false);
+    if (this.data) this.showFocus(false);
   }
 
-  centre(glides) {
+  centre(animate) {
     const { canvas, size, scale } = this.view;
     const [x, y] = [canvas.clientWidth - size.width * scale, canvas.clientHeight - size.height * scale];
-    this.view.moveTo(x / 2, y / 2, glides);
+    this.view.moveTo(x / 2, y / 2, animate);
   }
 
   decorate() {
-    const { nodes, selected, way } = this.data;
-    const stop = this.nodes.has(selected) ? selected : "I";
+    const { nodes, selected, path: toIssue } = this.data;
+    const tabStop = this.nodes.has(selected) ? selected : "I";
     for (const [id, node] of this.nodes) {
       if (!nodes[id]) continue; // its picture is about to be replaced
       node.dataset.tags = nodes[id].tags.join(" ");
       node.classList.toggle("gl-selected", id === selected);
-      node.classList.toggle("gl-in-fix", Boolean(nodes[id].isTrue));
-      node.setAttribute("tabindex", id === stop ? 0 : -1);
+      node.classList.toggle("gl-in-fix", Boolean(nodes[id].isInFix));
+      node.setAttribute("tabindex", id === tabStop ? 0 : -1);
       const content = JSON.stringify(nodes[id]);
-      if (node.content !== content) this.write(node, nodes[id]);
+      if (node.content !== content) this.writeLabel(node, nodes[id]);
       node.content = content;
     }
     for (const path of this.view.stage.querySelectorAll(".edgePaths > path")) {
       const ends = path.id.split("-").slice(1, 3);
       const tags = ends.map((id) => nodes[id]?.tags ?? []);
-      path.classList.toggle("gl-selected", way.includes(ends[0]) && way[way.indexOf(ends[0]) + 1] === ends[1]);
+      path.classList.toggle("gl-selected", toIssue.includes(ends[0]) && toIssue[toIssue.indexOf(ends[0]) + 1] === ends[1]);
       path.classList.toggle("gl-dead-edge", tags.flat().some((tag) => tag === "pruned" || tag === "cut_off"));
       path.classList.toggle("gl-open-edge", tags[0].includes("question") || tags[0].includes("pending"));
       // A chain of wrong calls is known and not estimated, so it reads as a sentence.
@@ -253,28 +253,28 @@ class Causes {
     }
   }
 
-  write(node, { id = "", name, score = "", text, tags, folded, isTrue }) {
+  writeLabel(node, { id = "", name, score = "", text, tags, folded, isInFix }) {
     const element = (tag, className, ...children) => {
       const made = Object.assign(document.createElement(tag), { className });
       made.append(...children);
       return made;
     };
     const first = (words) => words[Object.keys(words).find((tag) => tags.includes(tag))];
-    const word = first(WORDS);
-    const asides = [isTrue && "⚑ fix", folded ? `+${folded}` : !word && first(ASIDES)].filter(Boolean);
+    const word = first(STATUS_LABELS);
+    const badges = [isInFix && "⚑ fix", folded ? `+${folded}` : !word && first(BADGES)].filter(Boolean);
     // A name may wrap after a dot or an underscore.
-    const pieces = text.slice(0, LONGEST_LABEL).split(/(?<=[^\W_][._])(?=[^\W\d])/);
+    const pieces = text.slice(0, MAX_LABEL_LENGTH).split(/(?<=[^\W_][._])(?=[^\W\d])/);
     node.querySelector(".nodeLabel").replaceChildren(
       element("span", "gl-node-id", id),
       element("b", "", element("bdi", "", name)),
-      element("span", "gl-node-aside", asides.join(" ")),
+      element("span", "gl-node-aside", badges.join(" ")),
       element("span", word ? "gl-node-word" : "gl-node-score", word ?? score),
       element("span", "gl-node-text", ...pieces.flatMap((piece) => [piece, document.createElement("wbr")])),
     );
     node.querySelector("title").textContent = text;
   }
 
-  count() {
+  updateHiddenCount() {
     const shown = [...this.boxes.values()].filter((box) => this.view.shows(box)).length;
     const hidden = this.boxes.size - shown;
     this.pane.querySelector("[data-count]").textContent = hidden ? `${hidden} out of view: drag, or Fit` : "cause → effect, with ψ as an estimate";

@@ -1,13 +1,13 @@
 // Paints the code graph's vertices as cells. Each ends at x = 0, where vis-network draws the edges.
 const COLUMNS = ["package", "file", "class", "member"];
-const SHARES = [0.2, 0.22, 0.24, 0.34];
-const NARROW = 480;
+const COLUMN_SHARES = [0.2, 0.22, 0.24, 0.34];
+const NARROW_WIDTH = 480;
 const NARROW_SHARES = [0, 0.26, 0.24, 0.5]; // the folder is left to the tooltip
 const GLYPHS = { mapped: "●", new: "◆", neighbour: "○", "passed over": "·", "ruled out": "✕" };
 const BANDS = ["used by", "centre", "uses"];
-const HEADINGS = 18;
-const BETWEEN_BANDS = 9;
-const ROW = { least: 20, most: 38 };
+const HEADING_HEIGHT = 18;
+const BAND_GAP = 9;
+const ROW_HEIGHT = { min: 20, max: 38 };
 
 class Cells {
   constructor(canvas, width, height, nodes) {
@@ -16,33 +16,33 @@ class Cells {
     Object.assign(this, { width, nodes, font: themed("font") });
     this.colours = {
       text: themed("text-color"),
-      paper: themed("background-color"),
+      background: themed("background-color"),
       mapped: themed("violet-color"),
       new: themed("green-color"),
     };
     // A layer with nothing in it gives its room to the others, and the rows share the height.
-    const shares = (width < NARROW && nodes.every((node) => node.column || !node.ownRow) ? NARROW_SHARES : SHARES)
+    const shares = (width < NARROW_WIDTH && nodes.every((node) => node.column || !node.ownRow) ? NARROW_SHARES : COLUMN_SHARES)
       .map((share, column) => (nodes.some((node) => node.column === column) ? share : 0));
     const sum = (parts) => parts.reduce((a, b) => a + b, 0);
-    this.edges = [0, 1, 2, 3, 4].map((column) => (sum(shares.slice(0, column)) / (sum(shares) || 1) - 1) * width);
+    this.columnStarts = [0, 1, 2, 3, 4].map((column) => (sum(shares.slice(0, column)) / (sum(shares) || 1) - 1) * width);
     this.bands = BANDS.filter((band) => nodes.some((node) => node.band === band));
     const rows = nodes.reduce((most, node) => Math.max(most, node.row + node.rows), 1);
-    const gaps = HEADINGS + this.bands.length * BETWEEN_BANDS;
-    this.rowHeight = clamp(Math.floor((height - gaps) / rows), ROW.least, ROW.most);
+    const gaps = HEADING_HEIGHT + this.bands.length * BAND_GAP;
+    this.rowHeight = clamp(Math.floor((height - gaps) / rows), ROW_HEIGHT.min, ROW_HEIGHT.max);
     this.height = gaps + rows * this.rowHeight;
   }
 
-  // The middle of its first row.
+  // The vertical middle of a cell's first row.
   y({ band, row }) {
-    return HEADINGS + this.bands.indexOf(band) * BETWEEN_BANDS + (row + 0.5) * this.rowHeight;
+    return HEADING_HEIGHT + this.bands.indexOf(band) * BAND_GAP + (row + 0.5) * this.rowHeight;
   }
 
   box(node) {
-    const [x, next] = this.edges.slice(node.column);
+    const [x, next] = this.columnStarts.slice(node.column);
     return { x, y: this.y(node) - this.rowHeight / 2 + 1, width: next - x - 3, height: node.rows * this.rowHeight - 2 };
   }
 
-  holds(node, { x, y }) {
+  contains(node, { x, y }) {
     const box = this.box(node);
     const end = node.ownRow && y < box.y + this.rowHeight ? 0 : box.x + box.width;
     return x >= box.x && x <= end && y >= box.y - 1 && y <= box.y + box.height + 1;
@@ -53,9 +53,9 @@ class Cells {
     if (width <= 0) return;
     // A tall cell keeps its label in view as it scrolls.
     const first = this.y(node);
-    const line = clamp(top + HEADINGS + this.rowHeight / 2, first, first + (node.rows - 1) * this.rowHeight) + 1;
-    const accent = this.colours[node.standing];
-    const isFaint = !node.standing || ["passed over", "ruled out"].includes(node.standing);
+    const line = clamp(top + HEADING_HEIGHT + this.rowHeight / 2, first, first + (node.rows - 1) * this.rowHeight) + 1;
+    const accent = this.colours[node.status];
+    const isFaint = !node.status || ["passed over", "ruled out"].includes(node.status);
     ctx.save();
     ctx.beginPath();
     ctx.roundRect(x, y, width, height, 5);
@@ -72,15 +72,15 @@ class Cells {
     ctx.textAlign = "left";
     ctx.font = `${node.isCentre ? 600 : 400} 13px ${this.font}`;
     ctx.globalAlpha = isFaint && !isSelected ? 0.7 : 1;
-    const hasGlyph = node.standing && (node.ownRow || node.standing !== "neighbour");
+    const hasGlyph = node.status && (node.ownRow || node.status !== "neighbour");
     const indent = hasGlyph ? 19 : 6;
-    if (hasGlyph) ctx.fillText(GLYPHS[node.standing], x + 5, line, 11);
+    if (hasGlyph) ctx.fillText(GLYPHS[node.status], x + 5, line, 11);
     const badge = node.badge ? ctx.measureText(node.badge).width + 5 : 0;
     if (badge) ctx.fillText(node.badge, x + width - badge, line);
     ctx.fillStyle = this.colours.text;
-    ctx.fillText(this.fitted(ctx, node, width - indent - badge - 3), x + indent, line);
+    ctx.fillText(this.truncate(ctx, node, width - indent - badge - 3), x + indent, line);
 
-    if (node.ownRow && node.column < 3 && node.standing) {
+    if (node.ownRow && node.column < 3 && node.status) {
       ctx.globalAlpha = 0.4;
       for (let dot = x + width + 3; dot < -3; dot += 4) ctx.fillRect(dot, first, 1, 1);
     }
@@ -90,26 +90,26 @@ class Cells {
   // The names of the layers and of the bands stay in view.
   paintHeadings(ctx, top, bottom, gutter) {
     ctx.save();
-    ctx.fillStyle = this.colours.paper;
-    ctx.fillRect(-this.width - 2, top - 1, this.width + gutter + 2, HEADINGS);
+    ctx.fillStyle = this.colours.background;
+    ctx.fillRect(-this.width - 2, top - 1, this.width + gutter + 2, HEADING_HEIGHT);
     Object.assign(ctx, { fillStyle: this.colours.text, globalAlpha: 0.7, textAlign: "left", textBaseline: "middle" });
     ctx.font = `600 12px ${this.font}`;
     COLUMNS.forEach((label, column) => {
-      const [x, next] = this.edges.slice(column);
-      ctx.fillText(this.fitted(ctx, { label, column: 1 }, next - x - 6), x + 6, top + HEADINGS / 2 - 1);
+      const [x, next] = this.columnStarts.slice(column);
+      ctx.fillText(this.truncate(ctx, { label, column: 1 }, next - x - 6), x + 6, top + HEADING_HEIGHT / 2 - 1);
     });
     Object.assign(ctx, { globalAlpha: 1, textAlign: "right" });
     for (const band of this.bands.filter((band) => band !== "centre")) {
-      const own = this.nodes.filter((node) => node.band === band && node.standing);
+      const own = this.nodes.filter((node) => node.band === band && node.status);
       const [first, last] = [own[0], own.at(-1)].map((node) => this.y(node));
-      const middle = (Math.max(first, top + HEADINGS) + Math.min(last, bottom)) / 2;
-      ctx.fillText(`${band} ${own.length}`, gutter - 4, clamp(middle, top + HEADINGS + 8, bottom - 8));
+      const middle = (Math.max(first, top + HEADING_HEIGHT) + Math.min(last, bottom)) / 2;
+      ctx.fillText(`${band} ${own.length}`, gutter - 4, clamp(middle, top + HEADING_HEIGHT + 8, bottom - 8));
     }
     ctx.restore();
   }
 
-  // A path loses its start, and a name its end.
-  fitted(ctx, { label, column }, room) {
+  // Cuts the start of a path, or the end of a name, until it fits.
+  truncate(ctx, { label, column }, room) {
     if (room < 14) return "";
     const cut = (length) => (column ? `${label.slice(0, length)}…` : `…${label.slice(-length)}`);
     let [text, length] = [label, Math.min(label.length, 80)];

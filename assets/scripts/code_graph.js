@@ -1,7 +1,7 @@
 // Runs vis-network on the nodes and edges that pyvis built. Positions are given, so physics is off.
-const WIDEST = 1100;
+const MAX_WIDTH = 1100;
 const GUTTER = 92; // for the edges, and the names of the bands
-const PLAIN = "#8a8d9a"; // an edge's colour, in either theme
+const EDGE_COLOUR = "#8a8d9a"; // an edge's colour, in either theme
 
 class CodeGraph {
   constructor(pane, canvas) {
@@ -25,19 +25,19 @@ class CodeGraph {
     });
     this.network.on("click", ({ pointer }) => this.choose(this.nodeAt(pointer.canvas)));
     this.network.on("beforeDrawing", (ctx) => this.paint(ctx));
-    this.network.on("afterDrawing", (ctx) => this.cells?.paintHeadings(ctx, ...this.inView, GUTTER));
+    this.network.on("afterDrawing", (ctx) => this.cells?.paintHeadings(ctx, ...this.visibleRange, GUTTER));
     canvas.onmousemove = (event) => {
       const node = this.nodeAt(this.network.DOMtoCanvas({ x: event.offsetX, y: event.offsetY }));
       canvas.title = node?.hint ?? "";
       canvas.style.cursor = node?.isClickable ? "pointer" : "";
     };
-    canvas.addEventListener("keydown", (event) => this.press(event));
+    canvas.addEventListener("keydown", (event) => this.handleKey(event));
     canvas.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && this.moveCursor(0));
     canvas.addEventListener("focusout", () => ((this.cursor = null), this.network.redraw()));
     // The canvas is not styled by CSS, so a change of theme is noticed by the colour's transition.
     canvas.ontransitionend = () => this.draw();
     document.fonts.ready.then(() => this.network.redraw());
-    this.rest();
+    this.resetView();
   }
 
   update(data) {
@@ -47,14 +47,14 @@ class CodeGraph {
     this.pane.querySelector("[data-title]").textContent = data.title;
     this.pane.querySelectorAll("[data-with-calls]").forEach((it) => (it.hidden = !data.hasCalls));
     this.draw();
-    if (before?.picture !== data.picture) this.showCentre();
+    if (before?.viewKey !== data.viewKey) this.showCentre();
   }
 
   choose(node) {
     if (node?.isClickable) this.pick({ neighbour: node.vertex });
   }
 
-  press(event) {
+  handleKey(event) {
     const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (by) this.moveCursor(by);
     else if (event.key === "Enter" || event.key === " ") this.choose(this.data.nodes.find((node) => node.id === this.cursor));
@@ -64,7 +64,7 @@ class CodeGraph {
 
   moveCursor(by) {
     const stops = this.data.nodes.filter((node) => node.isClickable);
-    const from = stops.find((node) => node.id === this.cursor) ?? this.chosen;
+    const from = stops.find((node) => node.id === this.cursor) ?? this.selectedNode;
     const node = stops[clamp(stops.indexOf(from) + by, 0, stops.length - 1)];
     if (!node) return;
     this.cursor = node.id;
@@ -75,19 +75,19 @@ class CodeGraph {
   draw() {
     if (!this.network || !this.data) return;
     const { nodes, edges } = this.data;
-    const [across, down] = this.size.map((length) => length / this.restingScale);
-    const cells = (this.cells = new Cells(this.canvas, Math.min(across - GUTTER - 10, WIDEST), down, nodes));
+    const [across, down] = this.size.map((length) => length / this.defaultScale);
+    const cells = (this.cells = new Cells(this.canvas, Math.min(across - GUTTER - 10, MAX_WIDTH), down, nodes));
     const byId = new Map(nodes.map((node) => [node.id, node]));
     const centres = nodes.filter((node) => node.isCentre);
     const [points, lines] = [new Map(), new Map()];
     const point = (x, y) => (points.set(`${x} ${y}`, { id: `${x} ${y}`, x, y }), `${x} ${y}`);
     const line = (from, to, style) => lines.set(`${from} ${to}`, { from, to, ...style });
-    // The edges of a band share a trunk. The calls that a run made have one of their own.
-    for (const edge of edges.toSorted((a, b) => a.isCall - b.isCall || a.kept - b.kept)) {
+    // The edges of a band share one vertical line. Calls that a run made get a separate one.
+    for (const edge of edges.toSorted((a, b) => a.isCall - b.isCall || a.isMapped - b.isMapped)) {
       const [used, user] = [byId.get(edge.from), byId.get(edge.to)];
-      const x = 15 + 8 * edge.isCall + 4 * (centres.indexOf(used.isCentre ? used : user) % 4);
-      const [y0, y1] = [cells.y(used) - 4 * used.isCentre, cells.y(user) + 4 * user.isCentre];
-      const colour = edge.isCall ? cells.colours.new : edge.kept ? cells.colours.mapped : PLAIN;
+      const x = (edge.isCall ? 23 : 15) + 4 * (centres.indexOf(used.isCentre ? used : user) % 4);
+      const [y0, y1] = [cells.y(used) - (used.isCentre ? 4 : 0), cells.y(user) + (user.isCentre ? 4 : 0)];
+      const colour = edge.isCall ? cells.colours.new : edge.isMapped ? cells.colours.mapped : EDGE_COLOUR;
       const style = { color: colour, width: edge.isCall ? 2.5 : 1.2 };
       const dashes = edge.dashes && [2, 3];
       line(point(-2, y0), point(x, y0), { ...style, dashes: !used.isCentre && dashes });
@@ -102,37 +102,37 @@ class CodeGraph {
   }
 
   paint(ctx) {
-    const [top, bottom] = this.inView;
+    const [top, bottom] = this.visibleRange;
     for (const node of this.cells?.nodes ?? []) {
       const { y, height } = this.cells.box(node);
-      const isSelected = node.standing && node.vertex === this.data.selected;
+      const isSelected = node.status && node.vertex === this.data.selected;
       if (y + height > top && y < bottom) this.cells.paint(ctx, node, { isSelected, hasCursor: node.id === this.cursor, top });
     }
   }
 
   nodeAt(point) {
-    return this.data?.nodes.findLast((node) => this.cells.holds(node, point));
+    return this.data?.nodes.findLast((node) => this.cells.contains(node, point));
   }
 
-  // Where a vertex is on the page, once it is in view.
+  // Scrolls a vertex into view and returns its position on the page, so that a test can click it.
   locate(id) {
     const node = this.data.nodes.find((node) => node.vertex === id && node.isClickable);
-    this.show(this.restingScale, this.cells.y(node));
+    this.show(this.defaultScale, this.cells.y(node));
     const { x, y } = this.network.canvasToDOM({ x: this.cells.box(node).x + 30, y: this.cells.y(node) });
     const page = this.canvas.getBoundingClientRect();
     return { x: page.x + x, y: page.y + y };
   }
 
-  get chosen() {
+  get selectedNode() {
     const { nodes, selected } = this.data;
-    return nodes.find((node) => node.standing && node.vertex === selected) ?? nodes.find((node) => node.isCentre);
+    return nodes.find((node) => node.status && node.vertex === selected) ?? nodes.find((node) => node.isCentre);
   }
 
-  get inView() {
+  get visibleRange() {
     return [0, this.size[1]].map((y) => this.network.DOMtoCanvas({ x: 0, y }).y);
   }
 
-  get restingScale() {
+  get defaultScale() {
     return this.data.isLarge && this.size[0] > 450 ? 1.15 : 1;
   }
 
@@ -143,19 +143,19 @@ class CodeGraph {
   }
 
   showCentre() {
-    if (this.cells) this.show(this.restingScale, this.chosen ? this.cells.y(this.chosen) : 0);
+    if (this.cells) this.show(this.defaultScale, this.selectedNode ? this.cells.y(this.selectedNode) : 0);
   }
 
-  rest() {
+  resetView() {
     if (!this.network) return;
-    this.size = [this.canvas.clientWidth, this.canvas.clientHeight]; // kept, since asking forces a layout
+    this.size = [this.canvas.clientWidth, this.canvas.clientHeight]; // cached, since reading it forces a layout
     this.network.setSize("100%", "100%");
     this.draw();
     this.showCentre();
   }
 
   fit() {
-    this.show(Math.min(this.restingScale, this.size[1] / this.cells.height), 0);
+    this.show(Math.min(this.defaultScale, this.size[1] / this.cells.height), 0);
   }
 
   zoom(factor) {

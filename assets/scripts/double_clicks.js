@@ -10,7 +10,7 @@ function dropSecondClick(event) {
     event.stopImmediatePropagation();
     return event.preventDefault();
   }
-  // The keyboard's clicks have no count.
+  // A click made with the keyboard has a `detail` of 0, and never starts a double click.
   document.firstClick = event.detail && event.target.closest?.(ACTS_ONCE) ? event : null;
 }
 

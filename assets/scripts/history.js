@@ -7,7 +7,7 @@ export default function () {
     const here = location.pathname;
     const isSamePage = new URL(url, location.href).pathname === here;
     if (isSamePage && !here.endsWith("/code_graph")) return history.replaceState(state, title, url);
-    // By now the query is the next page's, and with it Start would lead there again.
+    // Start's entry already has the next page's query, which would redirect Back there again.
     if (!isSamePage && here.endsWith("/")) history.replaceState(state, title, here);
     history.pushPage(state, title, url);
   };

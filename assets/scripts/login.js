@@ -1,6 +1,6 @@
 // Takes a visitor's work off the screen once this browser is no longer logged in as that visitor.
 // It asks over HTTP, since a tab that has lost its websocket cannot open another after Log out.
-const MILLISECONDS = 2000;
+const POLL_MILLISECONDS = 2000;
 
 export default function ({ data }) {
   if (document.loginTimer) return;
@@ -12,7 +12,7 @@ export default function ({ data }) {
     document.body.hidden = true;
     location.reload();
   };
-  document.loginTimer = setInterval(check, MILLISECONDS);
+  document.loginTimer = setInterval(check, POLL_MILLISECONDS);
   // A browser slows the timers of a tab that is not in front.
   document.addEventListener("visibilitychange", check);
 }

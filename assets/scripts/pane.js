@@ -15,7 +15,10 @@ function mountPane({ data, parentElement, setTriggerValue }, makeGraph) {
     const tools = {
       in: () => graph.zoom(ZOOM_STEP),
       out: () => graph.zoom(1 / ZOOM_STEP),
-      fit: () => (pane.isFitted = true) && graph.fit(),
+      fit: () => {
+        pane.isFitted = true;
+        graph.fit();
+      },
       more: () => graph.pick({ all: "" }),
       swap: () => graph.pick({ swap: "" }),
       maximise: () => maximise(!pane.classList.contains("gl-maximised")),
@@ -29,7 +32,11 @@ function mountPane({ data, parentElement, setTriggerValue }, makeGraph) {
       if (event.ctrlKey || event.metaKey) graph.zoom(event.deltaY < 0 ? 1.1 : 1 / 1.1);
       else graph.pan(-event.deltaX, -event.deltaY);
     }, { passive: false });
-    new ResizeObserver(() => canvas.clientWidth && (graph.rest(), pane.isFitted && graph.fit())).observe(canvas);
+    new ResizeObserver(() => {
+      if (!canvas.clientWidth) return;
+      graph.resetView();
+      if (pane.isFitted) graph.fit();
+    }).observe(canvas);
   }
   parentElement.graph.pick = (picked) => setTriggerValue("pick", picked);
   const { pane } = parentElement.graph;

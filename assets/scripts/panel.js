@@ -21,7 +21,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const report = (picked) => {
     const unticked = [...root.querySelectorAll("input:not(:checked)")].map((input) => input.value);
     const source = document.querySelector("[data-marks]");
-    const marked = source ? inOrder(marksOf(source)) : "[]";
+    const marked = source ? sortedJson(markedLines(source)) : "[]";
     setTriggerValue("pick", { ...picked, unticked: JSON.stringify(unticked), marked });
   };
   root.onkeydown = (event) => event.target.dataset.mark && onMarkKey(event);
@@ -43,12 +43,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
   root.querySelectorAll("[data-marks]").forEach((source) => drawMarks(source));
   if (wasMaximised) root.querySelector("[data-maximise]")?.click();
   for (const scroller of scrollers()) {
-    const kept = root.offsets.get(scroller.dataset.scroll);
+    const offset = root.offsets.get(scroller.dataset.scroll);
     scroller.onscroll = () => root.offsets.set(scroller.dataset.scroll, [scroller.scrollLeft, scroller.scrollTop]);
-    // Measuring forces a layout, so it waits for the one that the frame needs anyway.
+    // Measuring forces a layout, so it waits for the next frame, which needs one anyway.
     requestAnimationFrame(() => {
-      if (kept) scroller.scrollTo(...kept);
-      else openAt(scroller, scroller.querySelector("[data-opens]"));
+      if (offset) scroller.scrollTo(...offset);
+      else scrollToLine(scroller, scroller.querySelector("[data-opens]"));
       if (!("stays" in scroller.dataset)) reveal(scroller, scroller.querySelector("[aria-current]"));
     });
   }
@@ -62,20 +62,20 @@ export default function ({ data, parentElement, setTriggerValue }) {
 const identity = (element) => JSON.stringify([element.dataset, element.value]);
 
 // Marks stay in the page until a button sends them, so quick clicks make one step and none is lost.
-function marksOf(source) {
+function markedLines(source) {
   const { marks: code, saved } = source.dataset;
   const known = (document.marks ??= new Map());
   if (known.get(code)?.saved !== saved) known.set(code, { saved, lines: new Set(JSON.parse(saved)) });
   return known.get(code).lines;
 }
 
-const inOrder = (lines) => JSON.stringify([...lines].sort((a, b) => a - b));
+const sortedJson = (lines) => JSON.stringify([...lines].sort((a, b) => a - b));
 const lineOf = (box) => Number(box.dataset.mark);
 
-// With Shift, all the lines from the one marked last follow this one.
+// With Shift, every line between the last one marked and this one is set the same way.
 function mark(box, isRange) {
   const source = box.closest("[data-marks]");
-  const [lines, line] = [marksOf(source), lineOf(box)];
+  const [lines, line] = [markedLines(source), lineOf(box)];
   const [from, isOn] = [isRange ? (source.lastMarked ?? line) : line, !lines.has(line)];
   for (const it of [...source.querySelectorAll("[data-mark]")].map(lineOf)) {
     if (Math.min(from, line) <= it && it <= Math.max(from, line)) lines[isOn ? "add" : "delete"](it);
@@ -86,10 +86,10 @@ function mark(box, isRange) {
 
 // Only one line is a stop for Tab, and the arrows lead on from there.
 function drawMarks(source, current) {
-  const [lines, boxes] = [marksOf(source), [...source.querySelectorAll("[data-mark]")]];
+  const [lines, boxes] = [markedLines(source), [...source.querySelectorAll("[data-mark]")]];
   current ??= boxes.find((box) => lines.has(lineOf(box)) && !box.closest("details")) ?? boxes.find((box) => !box.closest("details"));
   for (const box of boxes) Object.assign(box, { ariaChecked: lines.has(lineOf(box)), tabIndex: box === current ? 0 : -1 });
-  source.querySelector(".gl-keep-marks").hidden = inOrder(lines) === inOrder(JSON.parse(source.dataset.saved));
+  source.querySelector(".gl-keep-marks").hidden = sortedJson(lines) === sortedJson(JSON.parse(source.dataset.saved));
 }
 
 function onMarkKey(event) {
@@ -111,8 +111,8 @@ async function copy(element, button) {
   button.textContent = isCopied || document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
 }
 
-// The top stays in view if that line is too, since it holds the function's name.
-function openAt(scroller, line) {
+// Scrolls only if the line is out of view, since the top holds the function's name.
+function scrollToLine(scroller, line) {
   const below = line ? line.getBoundingClientRect().top - scroller.getBoundingClientRect().top : 0;
   if (below > 0.8 * scroller.clientHeight) scroller.scrollTop = below - 0.3 * scroller.clientHeight;
 }

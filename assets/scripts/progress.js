@@ -1,5 +1,5 @@
-// Shows a job's progress, and asks for the next. A request that got lost is repeated much later.
-const PATIENCE = 8000;
+// Shows a job's progress, and polls for the next update. A lost request is repeated after a long wait.
+const RETRY_MILLISECONDS = 8000;
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = (parentElement.panel ??= parentElement.appendChild(document.createElement("div")));
@@ -9,7 +9,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const ask = () => {
     if (!root.isConnected || root.turn !== data.turn) return;
     setTriggerValue("pick", { turn: data.turn });
-    setTimeout(ask, PATIENCE);
+    setTimeout(ask, RETRY_MILLISECONDS);
   };
   setTimeout(ask, 1000 * data.seconds);
 }

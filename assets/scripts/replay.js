@@ -1,6 +1,7 @@
+// Steps through the exported HTML replay.
 const slider = document.getElementById("slider");
 const step = document.querySelector(".step");
-// Each step is lines of HTML: runs of those of the step before, and new ones.
+// Each step's HTML is stored as a delta: ranges of the previous step's lines, and new lines.
 const steps = [];
 for (const pieces of JSON.parse(document.getElementById("steps").textContent)) {
   steps.push(pieces.flatMap((piece) => piece.new ?? steps.at(-1).slice(...piece)));

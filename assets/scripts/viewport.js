@@ -19,9 +19,9 @@ class Viewport {
     };
   }
 
-  moveTo(x, y, glides = false) {
+  moveTo(x, y, animate = false) {
     Object.assign(this, { x, y });
-    this.stage.classList.toggle("gl-glides", glides);
+    this.stage.classList.toggle("gl-glides", animate);
     this.stage.style.transform = `translate(${x}px, ${y}px) scale(${this.scale})`;
     this.onMove();
   }
@@ -38,8 +38,8 @@ class Viewport {
     return Math.min((clientWidth - 2 * MARGIN) / this.size.width, (clientHeight - 2 * MARGIN) / this.size.height);
   }
 
-  // Moves as little as it can to show each box. The last one matters most.
-  reveal(boxes, glides) {
+  // Moves as little as it can to show each box. If they do not all fit, the last one wins.
+  reveal(boxes, animate) {
     const along = (at, start, length, room) => {
       for (const box of boxes) {
         at = Math.min(at, room - MARGIN - (box[start] + box[length]) * this.scale);
@@ -48,7 +48,7 @@ class Viewport {
       return at;
     };
     const { clientWidth, clientHeight } = this.canvas;
-    this.moveTo(along(this.x, "x", "width", clientWidth), along(this.y, "y", "height", clientHeight), glides);
+    this.moveTo(along(this.x, "x", "width", clientWidth), along(this.y, "y", "height", clientHeight), animate);
   }
 
   shows(box) {

@@ -1,4 +1,4 @@
-"""The host's budget. Each request is charged the most that it could use, and settled as it ends."""
+"""The host's token budget. A request is charged its maximum, and corrected when it ends."""
 
 import json
 import logging
@@ -17,23 +17,23 @@ from storage.files import write_whole
 if TYPE_CHECKING:
     from core.reasoners.llm.channel import LlmChannel
 
-# What a provider adds around the messages and tools.
+# An allowance for the tokens that a provider adds around the messages and tools.
 _FRAMING_TOKENS = 1000
 
 
 class Budget:
-    """Kept in a file, so that neither a restart nor deleting an exploration gives any back."""
+    """The total is in a file, so that a restart or a deleted exploration refunds nothing."""
 
     def __init__(self, file: Path, tokens: int) -> None:
         self._file, self._tokens = file, tokens
-        self._held = 0  # of the file's total, by requests that are under way
+        self._reserved = 0  # the part of the total that running requests have reserved
         self._lock = RLock()
 
     @property
     def left(self) -> int:
-        """Apart from the requests that are under way."""
+        """The tokens left, ignoring what running requests have reserved."""
         with self._lock:
-            return max(self._tokens - max(self._charged() - self._held, 0), 0)
+            return max(self._tokens - max(self._charged() - self._reserved, 0), 0)
 
     def charge(self, tokens: int) -> None:
         with self._lock:
@@ -42,17 +42,17 @@ class Budget:
                     "Too little of the host's budget is left for this step. "
                     "Switch to the offline or the paste reasoner."
                 )
-            if tokens > self.left - self._held:
+            if tokens > self.left - self._reserved:
                 raise TransientError(
                     "Requests that are under way hold the rest of the host's budget. "
                     "Retry in a moment."
                 )
             self._add(tokens)
-            self._held += tokens
+            self._reserved += tokens
 
     def settle(self, charged: int, used: int) -> None:
         with self._lock:
-            self._held -= charged
+            self._reserved -= charged
             self._add(used - charged)
 
     def _charged(self) -> int:
@@ -69,7 +69,7 @@ class Budget:
         write_whole(self._file, str(total).encode())
 
 
-@cache  # once, though every page shows what is left
+@cache  # warns only once, though every page reads the budget
 def _warn_of_damage(file: Path) -> None:
     logging.getLogger(__name__).warning(
         "%s holds no whole number, so the budget counts as spent. Correct it, or delete it.", file
@@ -78,6 +78,8 @@ def _warn_of_damage(file: Path) -> None:
 
 @dataclass(frozen=True)
 class MeteredLlm:
+    """A model whose every request is charged to the budget."""
+
     llm: "LlmChannel"
     budget: Budget
 
@@ -90,33 +92,33 @@ class MeteredLlm:
         return self.llm.room
 
     def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
-        # No token is shorter than a byte.
-        sent = (
+        # The size in bytes is an upper bound, since no token is shorter than a byte.
+        max_input = (
             len((prompt.text + json.dumps([form.tools, form.strict_schema])).encode())
             + _FRAMING_TOKENS
         )
-        if sent + self.llm.longest_reply > self.budget.left:
+        if max_input + self.llm.longest_reply > self.budget.left:
             self.llm.shorten_replies()
         charged: dict[str, int] = {}
 
-        def enter(call: ModelCall) -> None:
+        def record_call(call: ModelCall) -> None:
             if call.id in charged:
-                self.budget.settle(most := charged.pop(call.id), self._used(call, most))
+                self.budget.settle(maximum := charged.pop(call.id), self._used(call, maximum))
                 transcript.record_call(call)
                 return
-            self.budget.charge(most := sent + self.llm.longest_reply)
+            self.budget.charge(maximum := max_input + self.llm.longest_reply)
             try:
                 transcript.record_call(call)
-            except BaseException:  # so it is never sent
-                self.budget.settle(most, 0)
+            except BaseException:  # the request will not be sent, so refund it
+                self.budget.settle(maximum, 0)
                 raise
-            charged[call.id] = most
+            charged[call.id] = maximum
 
-        return self.llm.ask(prompt, form, replace(transcript, record_call=enter))
+        return self.llm.ask(prompt, form, replace(transcript, record_call=record_call))
 
-    def _used(self, call: ModelCall, most: int) -> int:
+    def _used(self, call: ModelCall, maximum: int) -> int:
         if call.ending is CallEnding.UNANSWERED:
-            return most
-        if call.usage.estimated:  # its thoughts are not in the reply
+            return maximum
+        if call.usage.estimated:  # hidden reasoning tokens cannot be counted from the reply
             return call.usage.input_tokens + self.llm.longest_reply
         return call.usage.tokens

@@ -1,4 +1,4 @@
-"""What the host offers, as the classroom file lists it."""
+"""The classroom's settings: its file of repositories and a model, and its passphrase."""
 
 import os
 from functools import cache
@@ -34,7 +34,7 @@ class Classroom(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def classroom() -> Classroom | None:
-    """None where the app is one person's tool."""
+    """The classroom's settings, or None outside hosted mode."""
     file = os.environ.get(FILE_VARIABLE)
     return read_classroom(Path(file)) if file else None
 

@@ -1,4 +1,4 @@
-"""A visitor's view of the host's workspace."""
+"""A classroom's visitors: the workspace that the host gives each, and their logging out."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -20,7 +20,7 @@ _LOGGED_OUT_FILE = "logged-out"
 
 
 class _VisitorPreferences(Preferences):
-    """The model is the host's to choose, and each call to it comes out of the budget."""
+    """The host chooses the model, and each call to it is charged to the budget."""
 
     def __init__(self, folder: Path, model: Model | None, budget: Budget) -> None:
         super().__init__(folder)
@@ -57,6 +57,7 @@ class Host:
 
 
 def log_out(visitor: str) -> None:
+    """Recorded on the server, since a tab that is still open keeps its cookie."""
     write_whole(visitors_folder(default_home(), visitor) / _LOGGED_OUT_FILE, b"")
 
 

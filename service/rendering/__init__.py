@@ -1,1 +1,1 @@
-"""Templates and highlighting, which the app and the exports share."""
+"""Templates, highlighting and graph layout, which the app and the exports share."""

@@ -12,7 +12,7 @@ from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import NO_CELLS, Cells
 
-# A file or a large class would otherwise weigh on every click.
+# Without a limit, showing a file or a large class would slow down every click.
 MAX_LISTING_LINES = 600
 MIN_FOLDED_LINES = 4
 
@@ -30,7 +30,7 @@ _KINDS = {
 }
 _PROSE = ("doc", "comment")
 
-Pieces = list[tuple[str, str]]  # each with its kind
+Pieces = list[tuple[str, str]]  # the kind and the text of each token
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,11 @@ def highlight(
     pointed: Collection[int] = (),
     cells: Cells = NO_CELLS,
 ) -> Listing:
-    """A word of the report in a docstring is no evidence, so the docstring folds all the same."""
-    lines = [line for line in lines if cells.line(line[0])]  # less the cells' headings
+    """Lines in `pointed` are marked, unless they are in a docstring, which is folded anyway."""
+    lines = [line for line in lines if cells.line(line[0])]  # drops notebook cell headings
     first = next((at for at, (number, _) in enumerate(lines) if number in pointed), 0)
     start = first - MAX_LISTING_LINES // 4 if first > MAX_LISTING_LINES * 0.9 else 0
-    # Lexed from the top all the same, since the first line shown may lie inside a string.
+    # Tokenized from the top, since the first line shown may lie inside a string.
     pieces = _tokenize(
         vertex.path, "\n".join(text for _, text in lines[: start + MAX_LISTING_LINES])
     )
@@ -103,7 +103,7 @@ def highlight(
 
 
 def strip_comments(vertex: Vertex, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Less docstrings, comments and blank lines."""
+    """The lines without docstrings, comments and blank lines."""
     lexed = _tokenize(vertex.path, "\n".join(text for _, text in lines))
     return [
         line
@@ -113,10 +113,12 @@ def strip_comments(vertex: Vertex, lines: list[tuple[int, str]]) -> list[tuple[i
 
 
 def _is_prose(line: Line) -> bool:
-    """A comment of `#` or `//` is about the lines below it, and stays open."""
+    """Whether the line may be folded. A `#` or `//` comment explains code, so it stays open."""
     kinds = {kind for kind, text in line.pieces if text.strip() or kind in _PROSE}
-    is_remark = line.text.lstrip().startswith(("#", "//"))
-    return not line.opens_cell and (kinds == {"doc"} or (kinds == {"comment"} and not is_remark))
+    is_line_comment = line.text.lstrip().startswith(("#", "//"))
+    return not line.opens_cell and (
+        kinds == {"doc"} or (kinds == {"comment"} and not is_line_comment)
+    )
 
 
 @lru_cache(maxsize=128)

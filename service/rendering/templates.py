@@ -12,13 +12,13 @@ from core.text import counted, dollars, listed, score_in_words
 from service.rendering.assets import ASSETS
 
 
-def _score(location: Location, cig: Cig) -> str:
+def _format_score(location: Location, cig: Cig) -> str:
     if cig.verdicts.get(location.vertex.id) is Verdict.CONFIRMED:
         return "confirmed"
     return score_in_words(location.score)
 
 
-def _with_names(text: str, author: str = OFFLINE) -> Markup:
+def _mark_names(text: str, author: str = OFFLINE) -> Markup:
     """The offline reasoner puts names in backticks. Anyone else's text stays as it is."""
     if author != OFFLINE:
         return escape(text)
@@ -38,8 +38,8 @@ _TEMPLATES.filters |= {
     "decimals": "{:.2f}".format,
     "dollars": dollars,
     "listed": listed,
-    "with_names": _with_names,
-    "score": _score,
+    "with_names": _mark_names,
+    "score": _format_score,
 }
 
 

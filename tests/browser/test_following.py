@@ -1,4 +1,4 @@
-"""One exploration, several hands."""
+"""One exploration, changed from several tabs and processes."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The CIG, drawn by Mermaid."""
+"""The Causes pane: the causal issue graph (CIG), drawn by Mermaid."""
 
 import json
 from typing import Any
@@ -27,7 +27,7 @@ from service.rendering.templates import render
 from ui.components import mount
 from ui.explore.tab import Tab
 
-QUESTION = "Q"  # the open one is drawn where a "wrong" would put it
+_QUESTION_ID = "Q"  # the open question's node, drawn where the answer "wrong" would put it
 
 
 def show(tab: Tab) -> None:
@@ -36,60 +36,60 @@ def show(tab: Tab) -> None:
     added = () if tab.about_to_expand else change.added
     recent = [*added, *filter(None, [tab.about_to_expand or change.subject])]
     shows_all = st.session_state.get("shows_all_causes") == id_
-    folded_to = _visible_nodes(tab, recent)
-    shown = {ROOT, *cig.by_id} if shows_all else folded_to
-    doomed = cut_off_by_pruning(cig, selected) if selected and selected != ROOT else []
+    unfolded = _visible_nodes(tab, recent)
+    shown = {ROOT, *cig.by_id} if shows_all else unfolded
+    would_be_cut_off = cut_off_by_pruning(cig, selected) if selected and selected != ROOT else []
 
     def pick(picked: dict[str, str]) -> None:
         if "all" in picked:
             st.session_state["shows_all_causes"] = not shows_all and id_
-        tab.pick({"question": ""} if picked.get("subIssue") == QUESTION else picked)
+        tab.handle_pick({"question": ""} if picked.get("subIssue") == _QUESTION_ID else picked)
 
     nodes = {it: _node_data(tab, it, shown) for it in sorted(shown)}
     for it, node in nodes.items():
-        node["tags"] += ["pending" if tab.is_preview else "new"] * (it in added) + ["doomed"] * (
-            it in doomed
-        )
+        if it in added:
+            node["tags"].append("pending" if tab.is_preview else "new")
+        if it in would_be_cut_off:
+            node["tags"].append("doomed")
     graph = _drawn_graph(tab, shown)
     shape = shape_for(graph, _pane_sizes(tab)) or smallest_shape(graph)
     # Drawing is slow, so the chart holds only the shape. The script adds the words and verdicts.
     direction = "BT" if shape.is_upright else "LR"
     chart = flowchart(cig, None, shown, dots_dead_edges=False, direction=direction)
-    way = path_to_issue(cig, selected) if selected else []
-    if (
-        (debug_session := tab.explorer.debug_session)
-        and QUESTION in graph
-        and debug_session.question is not None
-    ):
-        run, (effect,) = debug_session.tree.run, graph[QUESTION]
-        chart += f"\n{QUESTION} -->|?| {effect}"
-        nodes[QUESTION] = {
-            "name": call_name(run, debug_session.question),
-            "text": describe_call(run, debug_session.question, 200),
+    path = path_to_issue(cig, selected) if selected else []
+    session = tab.explorer.debug_session
+    if session and session.question is not None and _QUESTION_ID in graph:
+        run, (effect,) = session.tree.run, graph[_QUESTION_ID]
+        chart += f"\n{_QUESTION_ID} -->|?| {effect}"
+        nodes[_QUESTION_ID] = {
+            "name": call_name(run, session.question),
+            "text": describe_call(run, session.question, 200),
             "tags": ["question"],
         }
-        if tab.selection.call == debug_session.question:
-            selected, way = QUESTION, [QUESTION, *path_to_issue(cig, effect)]
+        if tab.selection.call == session.question:
+            selected, path = _QUESTION_ID, [_QUESTION_ID, *path_to_issue(cig, effect)]
     code = f"%%{{init: {json.dumps(_mermaid_settings(shape))}}}%%\n{chart}"
     signature = f"chart{crc32(code.encode())}"
-    folded = len(cig.by_id) + 1 - len(folded_to)
-    what = f"{folded} {'guess' if folded == 1 else 'guesses'}" if tab.is_questioning else folded
+    folded = len(cig.by_id) + 1 - len(unfolded)
+    folded_label = (
+        f"{folded} {'guess' if folded == 1 else 'guesses'}" if tab.is_questioning else folded
+    )
     data = {
         "signature": signature,
         "html": render("causes"),
         "nodes": nodes,
-        "more": "" if not folded else "Fold" if shows_all else f"{what} folded: show all",
+        "more": "" if not folded else "Fold" if shows_all else f"{folded_label} folded: show all",
         "shape": {"isUpright": shape.is_upright, "width": shape.width, "lines": shape.lines},
         "isLarge": tab.is_presenting,
         "selected": selected,
-        "way": way,
+        "path": path,
         "anchor": change.subject or ROOT,
         "focus": recent,
         "place": tab.key("causes"),
         "exploration": id_,
     }
     mount(("pane", "viewport", "causes"), "causes", data, pick)
-    # The component draws out of sight, and the script above adopts each finished picture.
+    # Mermaid draws in a hidden frame, and causes.js copies each finished picture into the pane.
     with st.container(key="mermaid"):
         st_mermaid(f"{code}\n  class {ROOT} {signature}", height="auto", key="mermaid-frame")
 
@@ -100,16 +100,16 @@ def _visible_nodes(tab: Tab, recent: list[str]) -> set[str]:
     if tab.is_questioning:
         return nodes_without_guesses(cig, selected)
     shape = (tab.explorer.exploration.id, set(cig.digraph.edges))
-    last_shape, last = st.session_state.get("unfolded", (None, None))
-    kept = last if shape == last_shape else None
+    last_shape, last = st.session_state.get("visible_causes", (None, None))
+    previous = last if shape == last_shape else None
     shown = visible_nodes(
         cig,
         recent,
         selected,
-        kept,
+        previous,
         lambda ids: bool(shape_for(_drawn_graph(tab, ids), _pane_sizes(tab))),
     )
-    st.session_state["unfolded"] = (shape, shown)
+    st.session_state["visible_causes"] = (shape, shown)
     return shown
 
 
@@ -121,18 +121,13 @@ def _drawn_graph(tab: Tab, shown: set[str]) -> "nx.DiGraph[str]":
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_node(ROOT)
     graph.add_edges_from(ends for ends in tab.cig.digraph.edges if shown.issuperset(ends))
-    debug_session = tab.explorer.debug_session
+    session = tab.explorer.debug_session
     # While an answer is being explained, the next question is not given away.
-    is_withheld = tab.call_explained is not None and tab.selection.call == tab.call_explained
-    if (
-        debug_session
-        and tab.is_questioning
-        and debug_session.question is not None
-        and not is_withheld
-    ):
-        above = debug_session.wrong_call_above(debug_session.question)
-        effect = ROOT if above is None else debug_session.answers[above].sub_issue
-        graph.add_edge(QUESTION, effect if effect and effect in shown else ROOT)
+    is_withheld = tab.explained_call is not None and tab.selection.call == tab.explained_call
+    if session and tab.is_questioning and session.question is not None and not is_withheld:
+        above = session.wrong_call_above(session.question)
+        effect = ROOT if above is None else session.answers[above].sub_issue
+        graph.add_edge(_QUESTION_ID, effect if effect and effect in shown else ROOT)
     return graph
 
 
@@ -144,14 +139,14 @@ def _node_data(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
         return {"id": "Issue", "name": "", "text": title, "tags": ["issue"], "folded": folded}
     sub_issue = cig[id_]
     others = len(sub_issue.mappings) - 1
+    name = sub_issue.mappings[0].vertex.name
     return {
         "id": id_,
-        "name": sub_issue.mappings[0].vertex.name
-        + f" and {counted(others, 'other')}" * bool(others),
+        "name": f"{name} and {counted(others, 'other')}" if others else name,
         "score": f"Ψ {cig.influence(id_):.2f}",
         "text": sub_issue.text.replace("`", "") if sub_issue.text_by == OFFLINE else sub_issue.text,
         "tags": _tags(cig, id_),
-        "isTrue": any(vertex in tab.truth for vertex in sub_issue.vertices),
+        "isInFix": any(vertex in tab.truth for vertex in sub_issue.vertices),
         "folded": folded,
     }
 
@@ -172,7 +167,7 @@ def _mermaid_settings(shape: Shape) -> dict[str, object]:
 def _tags(cig: Cig, id_: str) -> list[str]:
     status, vertices, is_live = cig.status(id_), cig[id_].vertices, id_ in cig.live
     is_wrong = any(answer.sub_issue == id_ for answer in cig.evidence.answers)
-    holds = {
+    conditions = {
         "cleared": is_live and cig.ruled_out.issuperset(vertices),
         "next": status is Status.QUEUED and cig.queue[0] == id_,
         "change": is_live and cig[id_].must_change,
@@ -182,7 +177,7 @@ def _tags(cig: Cig, id_: str) -> list[str]:
         and not _has_wrong_cause(cig, id_),
         "confirmed": is_live and Verdict.CONFIRMED in map(cig.verdicts.get, vertices),
     }
-    return [status.value, *(tag for tag, is_so in holds.items() if is_so)]
+    return [status.value, *(tag for tag, applies in conditions.items() if applies)]
 
 
 def _has_wrong_cause(cig: Cig, id_: str) -> bool:

@@ -1,4 +1,4 @@
-"""The selection in full: its text, its evidence, its code, and what can be done to it."""
+"""The right-hand pane: the selection's text, evidence and code, and the edits that it allows."""
 
 import json
 from collections.abc import Callable
@@ -28,9 +28,9 @@ def show(tab: Tab) -> None:
     cig, explorer, vertex, selected = tab.cig, tab.explorer, tab.vertex, tab.selection
     sub_issue = cig.by_id.get(selected.sub_issue or "")
     names = names_in_code(explorer, vertex) if vertex else {}
-    asked = recorded_calls.question_context(tab)
+    question = recorded_calls.question_context(tab)
 
-    can_be_edited = (sub_issue or not asked) and not tab.is_preview
+    can_be_edited = (sub_issue or not question) and not tab.is_preview
     verdicts = _verdict_commands(tab, sub_issue, vertex) if vertex and can_be_edited else {}
     can_be_marked = bool(vertex and verdicts and vertex.id not in cig.pruned_code)
     place = f"{tab.place} {selected.sub_issue} {selected.vertex}"
@@ -49,9 +49,9 @@ def show(tab: Tab) -> None:
             tab.select(selection.of_name(cig, names[picked["name"]], selected))
         st.session_state["opened_dialog"] = act
         recorded_calls.handle_answer(tab, picked)
-        tab.pick(picked)
+        tab.handle_pick(picked)
 
-    shared: dict[str, Any] = {"cig": cig, "sub_issue": sub_issue, "asked": asked, "place": place}
+    shared: dict[str, Any] = {"cig": cig, "sub_issue": sub_issue, "asked": question, "place": place}
     with st.container(key="details", gap=None):
         with st.container(
             key="verdicts", horizontal=True, vertical_alignment="center", gap="xsmall"
@@ -73,7 +73,7 @@ def show(tab: Tab) -> None:
                 edit_dialogs.add_code(tab, vertex)
             case "Write the note":
                 edit_dialogs.edit_root_cause_note(tab)
-        if vertex is None and not asked:
+        if vertex is None and not question:
             panel("issue", issue=explorer.exploration.issue)
             return
         panel(
@@ -110,13 +110,13 @@ def _listing_context(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict
     if explorer.debug_session and selected.call is not None:
         run = explorer.debug_session.tree.run
         ran = [] if run.differs_from(vertex) else run.calls[selected.call].lines
-    changes = explorer.loaded_evidence.changes
+    evidence = explorer.loaded_evidence
+    changes = evidence.changes
     lines, pointed = code_of(explorer, vertex), evidence_lines(explorer, vertex)
     cells = cells_for(explorer, vertex)
     return code_context(explorer.snapshot, vertex, lines, pointed, ran, names, cells) | {
         "view": selected.view,
-        "differs_from_run": not ran
-        and any(it.differs_from(vertex) for it in explorer.loaded_evidence.failing),
+        "differs_from_run": not ran and any(it.differs_from(vertex) for it in evidence.failing),
         "marked": tab.cig.marked_lines.get(vertex.id, ()),
         "marks_key": f"{explorer.exploration.id} {vertex.id} {vertex.digest}",
         "good": changes.good if changes else None,
@@ -133,47 +133,49 @@ def _script_context(tab: Tab) -> dict[str, Any]:
 def _verdict_commands(
     tab: Tab, sub_issue: SubIssue | None, vertex: Vertex
 ) -> dict[str, Command | None]:
-    """By the name of its button. None where it has been given, or cannot be."""
+    """The command of each verdict button by its label, or None if the button is disabled."""
     cig, id_ = tab.cig, vertex.id
     is_open = id_ not in cig.pruned_code and cig.verdicts.get(id_) is not Verdict.CONFIRMED
-    found: dict[str, Command | None] = {}
+    verdicts: dict[str, Command | None] = {}
     if sub_issue and sub_issue.pruned:
-        found["Restore"] = commands.Restore(sub_issue.id)
+        verdicts["Restore"] = commands.Restore(sub_issue.id)
     elif sub_issue:
-        found["Prune"] = commands.Prune(sub_issue.id)
-    found["Not here"] = None if id_ in cig.ruled_out else commands.NotHere(id_)
-    found["Confirm"] = commands.Confirm(id_) if is_open else None
-    return found
+        verdicts["Prune"] = commands.Prune(sub_issue.id)
+    verdicts["Not here"] = None if id_ in cig.ruled_out else commands.NotHere(id_)
+    verdicts["Confirm"] = commands.Confirm(id_) if is_open else None
+    return verdicts
 
 
 def _show_more_menu(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
-    """Actions run before the page is drawn, and dialogs while it is."""
-    acts: dict[str, Callable[[], None]] = {}
+    """Actions run in a callback before the page is drawn. Dialogs must open while it is drawn."""
+    callbacks: dict[str, Callable[[], None]] = {}
     dialogs: dict[str, Callable[[], None]] = {}
     if sub_issue and vertex:
         id_ = sub_issue.id
         if tab.cig.status(id_) in (Status.QUEUED, Status.EXPANDED):
-            acts["Expand again" if sub_issue.expanded else "Expand now"] = partial(
+            callbacks["Expand again" if sub_issue.expanded else "Expand now"] = partial(
                 actions.step_and_rerun, tab, id_
             )
-            acts["Choose its neighbours, then expand"] = partial(
+            callbacks["Choose its neighbours, then expand"] = partial(
                 actions.send, tab, commands.Observe(id_)
             )
         if len(sub_issue.mappings) > 1:
-            acts["Unmap this code"] = partial(actions.send, tab, commands.Unmap(id_, vertex.id))
+            callbacks["Unmap this code"] = partial(
+                actions.send, tab, commands.Unmap(id_, vertex.id)
+            )
         dialogs["Edges and ψ…"] = partial(edit_dialogs.edit_edges, tab, sub_issue)
         dialogs["Reword…"] = partial(edit_dialogs.reword, tab, sub_issue)
         dialogs["Merge into a duplicate…"] = partial(edit_dialogs.merge_duplicate, tab, sub_issue)
     dialogs["Find code to add…"] = partial(edit_dialogs.add_code, tab)
-    last = {"Search again": partial(actions.send, tab, commands.Search())}
+    last_item = {"Search again": partial(actions.send, tab, commands.Search())}
     key = "more"
 
     def act() -> None:
-        (acts | last).get(st.session_state[key], lambda: None)()
+        (callbacks | last_item).get(st.session_state[key], lambda: None)()
 
     chosen = st.menu_button(
         "More",
-        [*acts, *dialogs, *last],
+        [*callbacks, *dialogs, *last_item],
         key=key,
         on_click=act,
         disabled=tab.is_busy,

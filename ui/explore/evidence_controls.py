@@ -47,20 +47,22 @@ def show_chips(tab: Tab) -> None:
 
 
 def show_data_notice(tab: Tab) -> None:
-    """Until the model has been given every run on this branch."""
+    """Warns that recordings hold data, until the model has been sent every run on this branch."""
     choice = current_choice()
     if choice.kind is ReasonerKind.OFFLINE or not tab.cig.evidence.runs:
         return
     is_pasted = choice.kind is ReasonerKind.PASTE
     model = choice.kind.value if is_pasted else f"llm: {choice.settings.model}"
-    marks = [
+    markers = [
         it
         for it in tab.explorer.line
         if it.kind is StepKind.RUN or it.author not in (PERSON, OFFLINE)
     ]
     where = "into the prompts that you paste" if is_pasted else f"to {choice.settings.destination}"
-    if (not marks or marks[-1].author != model) and (said := data_notice(tab.explorer, where)):
-        panel("caution", "data-notice", message=said)
+    if (not markers or markers[-1].author != model) and (
+        warning := data_notice(tab.explorer, where)
+    ):
+        panel("caution", "data-notice", message=warning)
 
 
 def show_add_buttons(tab: Tab) -> None:
@@ -72,15 +74,17 @@ def show_add_buttons(tab: Tab) -> None:
 
 def _show_hint_form(tab: Tab, is_ready: bool) -> None:
     key = f"hint-text-{tab.explorer.exploration.id}"
-    # Not keyed by the step, so that it stays open while the page follows another hand.
-    given = st.session_state.setdefault("hints_given", 0)
+    # Not keyed by the step, so that it stays open while steps arrive from elsewhere.
+    hint_count = st.session_state.setdefault("hints_given", 0)
 
     def give() -> None:
         st.session_state["hints_given"] += 1
         actions.send(tab, commands.GiveHint(st.session_state[key]))
 
     with (
-        st.popover("Hint", icon=":material/lightbulb:", disabled=not is_ready, key=f"hint-{given}"),
+        st.popover(
+            "Hint", icon=":material/lightbulb:", disabled=not is_ready, key=f"hint-{hint_count}"
+        ),
         st.form("hint-form", border=False, clear_on_submit=True, width=380),
     ):
         placeholder = "Look at Cart.total. It is not the cache."
@@ -89,7 +93,7 @@ def _show_hint_form(tab: Tab, is_ready: bool) -> None:
 
 
 def _suggested_good_version(tab: Tab) -> str | None:
-    """Remembered, since it asks git."""
+    """Cached in the session, since finding it runs git."""
     if tab.cig.evidence.good or tab.explorer.step is None:
         return None
     key = f"version-{tab.explorer.exploration.id}-{tab.explorer.snapshot.id}"
@@ -101,8 +105,8 @@ def _suggested_good_version(tab: Tab) -> str | None:
 
 @dialog("Add evidence", width="medium")
 def _add_evidence(tab: Tab) -> None:
-    of_run, of_version = st.tabs(["A run", "The last good version"])
-    with of_run:
+    run_tab, version_tab = st.tabs(["A run", "The last good version"])
+    with run_tab:
         st.caption("Record the script or the test that fails, in your own environment:")
         with st.container(key="trace-command"):
             st.code(TRACE_COMMAND, language=None)
@@ -110,7 +114,7 @@ def _add_evidence(tab: Tab) -> None:
         kind = st.radio("This run", ["Fails", "Passes"], horizontal=True)
         if st.button("Add the run", type="primary", disabled=file is None) and file:
             actions.send(tab, commands.AddRun(file.name, file.getvalue(), kind == "Passes"))
-    with of_version, st.form("good-version", border=False):
+    with version_tab, st.form("good-version", border=False):
         st.caption("If it worked before, the code that has changed since then rises.")
         rev = st.text_input("A commit, a tag or a release", _suggested_good_version(tab) or "")
         if st.form_submit_button("Compare with it", type="primary"):

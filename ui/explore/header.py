@@ -1,4 +1,4 @@
-"""The top of the page: where you are, what the last step did, and Step, Run and Stop."""
+"""The top of Explore: the title, the status line, notices, and Step, Run and Stop."""
 
 from functools import partial
 
@@ -31,11 +31,12 @@ def show(tab: Tab) -> None:
         )
         timeline.show(tab)
         if not tab.is_presenting:
-            _steering(tab)
+            evidence_controls.show_add_buttons(tab)
+            show_reasoner_menu(f" · {spending_summary(tab.model_calls)}", disabled=tab.is_busy)
         _show_step_buttons(tab)
     with st.container(key="status", horizontal=True, vertical_alignment="center"):
         _show_status(tab)
-    # Always there, so that the graphs below keep their place in the page and their state.
+    # These containers are drawn even when empty, so that the graphs below keep their state.
     with st.container(key="evidence"):
         evidence_controls.show_chips(tab)
     with st.container(key="faults"):
@@ -69,20 +70,20 @@ def _show_status(tab: Tab) -> None:
         note=tab.markers[step.number].note if step else "",
         is_explaining=tab.is_mid_explanation,
         will_explain=is_mode_on("explain") and not tab.part,
-        is_busy=tab.is_busy or tab.is_run_elsewhere or bool(tab.draft),
+        is_busy=tab.is_busy or tab.is_running_elsewhere or bool(tab.draft),
         fork=fork_at(tab.explorer),
         is_questioning=bool(step) and tab.is_questioning,
-        limit=(tab.ended and tab.ended.limit) or (stop and stop.words),
+        limit=(tab.ended_job and tab.ended_job.limit) or (stop and stop.words),
         lead=lead_of(tab.cig),
     )
-    if tab.running:
-        show_progress(tab.running, tab.explorer)
+    if tab.running_job:
+        show_progress(tab.running_job, tab.explorer)
         return
-    if tab.is_run_elsewhere:
+    if tab.is_running_elsewhere:
         panel("elsewhere")
     live_updates.show_newer_steps_button(tab)
     model = f"llm: {current_choice().settings.model}"
-    is_replaying = tab.ahead and tab.ahead.author == RECORDED
+    is_replaying = tab.next_step and tab.next_step.author == RECORDED
     if not is_replaying and all(marker.author != model for marker in tab.markers):
         show_destination("destination")
     if step and not tab.is_presenting:
@@ -92,29 +93,24 @@ def _show_status(tab: Tab) -> None:
             show_record(step)
 
 
-def _steering(tab: Tab) -> None:
-    evidence_controls.show_add_buttons(tab)
-    show_reasoner_menu(f" · {spending_summary(tab.model_calls)}", disabled=tab.is_busy)
-
-
 def _show_step_buttons(tab: Tab) -> None:
-    is_held = tab.is_busy or tab.is_run_elsewhere or pending_steps.is_waiting(tab)
-    if tab.is_mid_explanation or (tab.ahead and tab.ahead.author == RECORDED):
-        name, act = "Next", partial(timeline.go_forward, tab)
+    is_disabled = tab.is_busy or tab.is_running_elsewhere or pending_steps.is_waiting(tab)
+    if tab.is_mid_explanation or (tab.next_step and tab.next_step.author == RECORDED):
+        name, action = "Next", partial(timeline.go_forward, tab)
     elif tab.cig.queue:
-        name, act = "Step", partial(actions.step, tab)
+        name, action = "Step", partial(actions.step, tab)
     else:
         name = "Search again" if tab.explorer.step else "Search"
-        act = partial(actions.send, tab, commands.Search())
+        action = partial(actions.send, tab, commands.Search())
     may_run = name == "Step" and not tab.is_reviewing
 
     def pick(picked: dict[str, str]) -> None:
-        if picked["act"] == "Stop" and tab.running:
-            tab.running.stopping.set()
-        elif is_held or picked["place"] != tab.place:  # a late click was meant for another step
+        if picked["act"] == "Stop" and tab.running_job:
+            tab.running_job.stopping.set()
+        elif is_disabled or picked["place"] != tab.place:  # a late click was meant for another step
             return
         elif picked["act"] == name:
-            act()
+            action()
         elif picked["act"] == "Run" and may_run:
             actions.run(tab)
 
@@ -124,7 +120,7 @@ def _show_step_buttons(tab: Tab) -> None:
         place=tab.place,
         name=name,
         is_main=name == "Next" or not (tab.explorer.step and tab.is_questioning),
-        is_held=is_held,
+        is_disabled=is_disabled,
         is_busy=tab.is_busy,
         may_run=may_run,
     )

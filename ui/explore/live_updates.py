@@ -1,4 +1,7 @@
-"""Finds the exploration and the step that this tab is to show."""
+"""Finds the step that a tab shows, and keeps the tab up to date.
+
+It polls for steps made by other tabs or the command line, and for edits to the explored folder.
+"""
 
 from time import monotonic
 
@@ -21,9 +24,46 @@ STEP_POLL_SECONDS = 0.8
 FILE_POLL_SECONDS = 1.5
 
 
+def open_tab() -> Tab | None:
+    """Opens the exploration in the URL, or else the tab's last one, or else the newest."""
+    mark_dialog_closed()
+    id_, number = st.query_params.get("id"), st.query_params.get("step") or None
+    if id_ is None:
+        if not (latest := history.overviews(workspace(), 1)):
+            return None
+        id_, number = st.session_state.get("last_place", ("", None))
+        try:
+            resume(workspace(), id_)
+        except UserError:
+            id_, number = latest[0].exploration.id, None
+    error = st.session_state.pop("error", None)
+    job, is_running = current_job()
+    if job and (explorer := job.latest or job.origin):
+        explorer.check_access()
+        remember_fork(job.origin or explorer, explorer)
+    else:
+        explorer, missing = _resume_or_newest(id_, number)
+        explorer, error = _catch_up(explorer), missing or error
+    if not is_running and (token := _job_token_at(explorer)):
+        st.query_params["job"] = token
+        job, is_running = current_job()
+    number = None if explorer.number is None else str(explorer.number)
+    st.session_state["last_place"] = (id_, number)
+    for name, value in {"id": id_, "step": number}.items():
+        if value is not None and st.query_params.get(name) != value:
+            st.query_params[name] = value
+    ended = None if is_running else job
+    if ended:
+        st.session_state["visit"] = new_token()  # trying again is a new action
+        error = error or ended.error
+    tab = Tab(explorer, job if is_running else None, ended, error)
+    _remember_head(tab)
+    return tab
+
+
 def watch_steps(tab: Tab) -> None:
     with st.container(key="follower"):
-        if not tab.running:  # a job of this process is watched more closely
+        if not tab.running_job:  # the progress bar already polls a running job
             _poll_steps(tab, monotonic())
 
 
@@ -37,90 +77,53 @@ def show_newer_steps_button(tab: Tab) -> None:
             size="small",
             icon=":material/last_page:",
             help=f"Go to step {newer[-1].number}. Acting here instead starts a branch."
-            if tab.ahead
+            if tab.next_step
             else f"Go to step {newer[-1].number}, which is on another branch.",
             on_click=go_to_step,
             args=(newer[-1].number,),
         )
 
 
-def open_tab() -> Tab | None:
-    """The exploration in the URL; failing that, where this tab was, or the latest one."""
-    mark_dialog_closed()
-    id_, number = st.query_params.get("id"), st.query_params.get("step") or None
-    if id_ is None:
-        if not (latest := history.overviews(workspace(), 1)):
-            return None
-        id_, number = st.session_state.get("last_place", ("", None))
-        try:
-            resume(workspace(), id_)
-        except UserError:
-            id_, number = latest[0].exploration.id, None
-    fault = st.session_state.pop("fault", None)
-    job, is_running = current_job()
-    if job and (explorer := job.reached or job.on):
-        explorer.check_access()
-        remember_fork(job.on or explorer, explorer)
-    else:
-        explorer, missing = _resume_or_newest(id_, number)
-        explorer, fault = _catch_up(explorer), missing or fault
-    if not is_running and (token := _job_token_at(explorer)):
-        st.query_params["job"] = token
-        job, is_running = current_job()
-    number = None if explorer.number is None else str(explorer.number)
-    st.session_state["last_place"] = (id_, number)
-    for name, value in {"id": id_, "step": number}.items():
-        if value is not None and st.query_params.get(name) != value:
-            st.query_params[name] = value
-    ended = None if is_running else job
-    if ended:
-        st.session_state["visit"] = new_token()  # trying again is a new action
-        fault = fault or ended.error
-    tab = Tab(explorer, job if is_running else None, ended, fault)
-    _remember_head(tab)
-    return tab
-
-
 def show_edits_notice(tab: Tab) -> None:
-    def go_on(picked: dict[str, str]) -> None:
+    def use_new_code(picked: dict[str, str]) -> None:
         if picked.get("place") == tab.place and not tab.is_busy:
             actions.send(tab, ChangeSource(tab.explorer.snapshot.source))
 
     if tab.edits:
-        panel("edited", on_pick=go_on, edits=tab.edits, place=tab.place, is_busy=tab.is_busy)
+        panel("edited", on_pick=use_new_code, edits=tab.edits, place=tab.place, is_busy=tab.is_busy)
 
 
 def watch_files(tab: Tab) -> None:
     with st.container(key="watcher"):
-        if tab.explorer.step and not tab.running and tab.explorer.watcher.can_change:
+        if tab.explorer.step and not tab.running_job and tab.explorer.watcher.can_change:
             _poll_files(tab, tab.edits, monotonic())
 
 
 def _remember_head(tab: Tab) -> None:
-    """A tab follows from the head of a branch, until it is moved."""
-    if not tab.ahead and not tab.is_mid_explanation:
+    """A tab at the head of a branch follows new steps, until the person moves it."""
+    if not tab.next_step and not tab.is_mid_explanation:
         st.session_state["head"] = _place(tab.explorer)
     elif not _is_following(tab.explorer):
         st.session_state.pop("head", None)
 
 
 def _catch_up(explorer: Explorer) -> Explorer:
-    """Past all that was added since this tab was at the head, even while it showed another page."""
+    """Moves a following tab to the tip, also past steps added while it showed another page."""
     if not _is_following(explorer):
         return explorer
     tip = explorer.at_tip()
     if tip.number is not None and tip is not explorer:
         go_to_step(tip.number)
-        st.session_state["head"] = _place(tip)  # though yet another step may have come by now
+        st.session_state["head"] = _place(tip)  # keep following, even if it is behind again
     return tip
 
 
 def _job_token_at(explorer: Explorer) -> str | None:
-    """The token of a job at work on this very step. Any other must not take the tab away."""
-    token = jobs().running_on(explorer.exploration.id)
+    """The token of a job running at this step. A job at another step must not move the tab."""
+    token = jobs().running_token(explorer.exploration.id)
     job = jobs().get(token or "")
-    where = job and (job.reached or job.on)
-    return token if where and where.number == explorer.number else None
+    job_step = job and (job.latest or job.origin)
+    return token if job_step and job_step.number == explorer.number else None
 
 
 @st.fragment(run_every=STEP_POLL_SECONDS)
@@ -132,20 +135,20 @@ def _poll_steps(tab: Tab, since: float) -> None:
     rerun_if_inaccessible(explorer)
     if is_dialog_open():
         return
-    has_news = explorer.newest != (tab.markers[-1].number if tab.markers else None)
+    has_new_work = explorer.newest != (tab.markers[-1].number if tab.markers else None)
     # An agent's proposal that is held for review adds no step.
-    has_news |= (
-        tab.is_reviewing and not tab.draft and not tab.is_run_elsewhere and bool(explorer.draft)
+    has_new_work |= (
+        tab.is_reviewing and not tab.draft and not tab.is_running_elsewhere and bool(explorer.draft)
     )
-    is_behind = tab.ahead and _is_following(explorer)
-    has_work_changed = explorer.is_running != tab.is_run_elsewhere or _job_token_at(explorer)
-    if has_news or is_behind or has_work_changed or _is_cost_settled(tab):
-        if tab.failed and (has_news or is_behind):
-            forget_job()  # which would hold the tab at the step where it failed
+    is_behind = tab.next_step and _is_following(explorer)
+    has_work_changed = explorer.is_running != tab.is_running_elsewhere or _job_token_at(explorer)
+    if has_new_work or is_behind or has_work_changed or _has_cost_arrived(tab):
+        if tab.failed_job and (has_new_work or is_behind):
+            forget_job()  # the failed job would hold the tab at the step where it failed
         st.rerun()
 
 
-def _is_cost_settled(tab: Tab) -> bool:
+def _has_cost_arrived(tab: Tab) -> bool:
     """A reply that comes after Stop replaces the estimate in the header."""
     is_estimate = any(call.ending is CallEnding.UNANSWERED for call in tab.model_calls)
     return is_estimate and tab.explorer.model_calls != tab.model_calls
@@ -169,7 +172,7 @@ def _resume_or_newest(id_: str, number: str | None) -> tuple[Explorer, UserError
 
 @st.fragment(run_every=FILE_POLL_SECONDS)
 def _poll_files(tab: Tab, shown: FileChanges | None, since: float) -> None:
-    # A fragment also runs once with the page, which a look would only slow down.
+    # A fragment also runs once with the page, and checking the files then would slow it down.
     if is_dialog_open() or monotonic() - since < FILE_POLL_SECONDS / 2:
         return
     if tab.explorer.watcher.edits != shown:

@@ -15,7 +15,7 @@ def show(tab: Tab) -> None:
             if name in picked:
                 st.session_state[name] = picked[name]
         recorded_calls.handle_answer(tab, picked)
-        tab.pick(picked)
+        tab.handle_pick(picked)
 
     cig, levels = tab.cig, tab.step.ranking.levels
     counts: dict[str, int | None] = {"Locations": None, "Queue": len(cig.queue)}

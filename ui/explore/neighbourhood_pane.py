@@ -1,4 +1,4 @@
-"""The code around the selection."""
+"""The Code around pane: the selection's neighbours in the code graph, or the recorded calls."""
 
 from dataclasses import replace
 
@@ -13,20 +13,20 @@ INITIAL_NEIGHBOURS = 8
 
 
 def show(tab: Tab) -> None:
-    def switch(picked: dict[str, str]) -> None:
+    def swap_view(picked: dict[str, str]) -> None:
         if "swap" in picked:
             st.session_state["shows_calls"] = not st.session_state.get("shows_calls")
 
-    debug_session = tab.explorer.debug_session
-    if debug_session and st.session_state.get("shows_calls"):
-        recorded_calls.show_call_tree(tab, debug_session, switch)
+    session = tab.explorer.debug_session
+    if session and st.session_state.get("shows_calls"):
+        recorded_calls.show_call_tree(tab, session, swap_view)
         return
     selected, around = tab.selection, tab.surroundings
     # The most promising neighbours, and any that the CIG or the selection is about.
     shown = [
         neighbour
         for at, neighbour in enumerate(around.neighbours)
-        if at < INITIAL_NEIGHBOURS + selected.extra
+        if at < INITIAL_NEIGHBOURS + selected.extra_neighbours
         or neighbour.vertex.id in tab.cig.mapped
         or neighbour.vertex.id == selected.vertex
     ]
@@ -34,30 +34,35 @@ def show(tab: Tab) -> None:
     if selected.centre == ROOT:
         title = "Code of the symptoms"
     else:
-        is_lone = around.centre and selected.centre not in tab.cig.by_id
-        name = around.centre[0].name if is_lone else selected.centre
+        is_unmapped = around.centre and selected.centre not in tab.cig.by_id
+        name = around.centre[0].name if is_unmapped else selected.centre
         title = f"Code around {name}"
 
     def pick(picked: dict[str, str]) -> None:
-        switch(picked)
+        swap_view(picked)
         if "all" in picked:
             tab.select(
-                replace(selected, extra=selected.extra + NEIGHBOUR_PAGE_SIZE if hidden else 0)
+                replace(
+                    selected,
+                    extra_neighbours=selected.extra_neighbours + NEIGHBOUR_PAGE_SIZE
+                    if hidden
+                    else 0,
+                )
             )
         else:
-            tab.pick(picked)
+            tab.handle_pick(picked)
 
-    picture = GraphView(
-        key=f"{tab.explorer.exploration.id} {selected.centre} {selected.extra}",
+    view = GraphView(
+        key=f"{tab.explorer.exploration.id} {selected.centre} {selected.extra_neighbours}",
         title=title,
         centre=around.centre,
         neighbours=shown,
-        standings=around.standings,
+        statuses=around.standings,
         selected=selected.vertex,
-        more=f"{hidden:,} more" if hidden else "Fewer" if selected.extra else "",
+        more=f"{hidden:,} more" if hidden else "Fewer" if selected.extra_neighbours else "",
         badges=tab.cig.mapped,
         truth=tab.truth,
-        has_calls=debug_session is not None,
+        has_calls=session is not None,
         is_large=tab.is_presenting,
     )
-    show_graph(picture, pick)
+    show_graph(view, pick)

@@ -1,4 +1,7 @@
-"""Work that waits for the person: a fault, a prompt to paste, neighbours to tick."""
+"""Steps that wait for the person before they can be finished.
+
+There may be an error to retry, a prompt to paste, neighbours to choose or a proposal to review.
+"""
 
 import json
 from dataclasses import replace
@@ -22,7 +25,7 @@ from ui.explore.tab import Tab
 from ui.reasoner_settings import current_choice
 from ui.session import host
 
-_REVISIONS = "revisions"  # the value of their tick
+_REVISIONS = "revisions"  # the value of the checkbox for a proposal's revisions
 
 
 def is_waiting(tab: Tab) -> bool:
@@ -31,15 +34,15 @@ def is_waiting(tab: Tab) -> bool:
 
 
 def show_failure(tab: Tab) -> None:
-    is_mistyped = tab.failed and isinstance(tab.failed.command, commands.ChangeSource)
-    if isinstance(tab.fault, SnapshotGoneError) or is_mistyped:
-        show_error(str(tab.fault))
+    is_new_source_bad = tab.failed_job and isinstance(tab.failed_job.command, commands.ChangeSource)
+    if isinstance(tab.error, SnapshotGoneError) or is_new_source_bad:
+        show_error(str(tab.error))
         _ask_for_new_source(tab)
-    elif tab.fault:
+    elif tab.error:
         with st.container(key="fault", horizontal=True, vertical_alignment="center"):
-            show_error(str(tab.fault))
-            is_refused = tab.failed and isinstance(tab.failed.command, commands.Edit)
-            if tab.failed and not is_waiting(tab) and not is_refused:
+            show_error(str(tab.error))
+            is_refused = tab.failed_job and isinstance(tab.failed_job.command, commands.Edit)
+            if tab.failed_job and not is_waiting(tab) and not is_refused:
                 retry = partial(actions.retry, tab)
                 st.button("Retry", type="primary", icon=":material/refresh:", on_click=retry)
             if tab.draft and tab.draft.exchanges and st.button("Show the replies"):
@@ -47,25 +50,25 @@ def show_failure(tab: Tab) -> None:
 
 
 def show_neighbours(tab: Tab) -> bool:
-    """Those that wait to be ticked, if any do."""
+    """Shows the neighbours to choose from, and returns whether any were waiting."""
     draft = tab.draft
     if draft is None or draft.reasoner != PERSON:
         return False
 
-    def settle(picked: dict[str, str]) -> None:
+    def pick(picked: dict[str, str]) -> None:
         if "neighbour" in picked:
-            tab.pick(picked)
+            tab.handle_pick(picked)
         elif "discard" in picked:
             actions.send(tab, commands.Discard())
         else:
             actions.step_and_rerun(tab, draft.chosen, without=tuple(json.loads(picked["unticked"])))
 
-    panel("untick", on_pick=settle, draft=draft)
+    panel("untick", on_pick=pick, draft=draft)
     return True
 
 
 def show_prompt(tab: Tab) -> bool:
-    """The prompt that waits for a pasted reply, if one does."""
+    """Shows the prompt that needs a pasted reply, and returns whether one was waiting."""
     if tab.draft and (prompt := _pending_prompt(tab.draft)):
         _show_paste_form(tab, tab.draft, prompt)
         return True
@@ -73,8 +76,8 @@ def show_prompt(tab: Tab) -> bool:
 
 
 def preview_proposal(tab: Tab) -> Tab:
-    """The tab itself, if no proposal waits or an edit stands in its way."""
-    draft = tab.explorer.draft if tab.draft else None  # a tick redraws only a fragment
+    """The tab as it would be with the proposal accepted, if there is one that can be."""
+    draft = tab.explorer.draft if tab.draft else None  # read afresh: a tick reruns one fragment
     if not (draft and draft.proposal) or reason_not_to_accept(tab.cig, draft):
         return tab
     return replace(
@@ -83,7 +86,7 @@ def preview_proposal(tab: Tab) -> Tab:
 
 
 def show_proposal(tab: Tab, shown: Tab) -> bool:
-    """The proposal that waits, if one does."""
+    """Shows the proposal to review, and returns whether one was waiting."""
     draft = tab.explorer.draft if tab.draft else None
     if not (draft and draft.proposal):
         return False
@@ -94,22 +97,22 @@ def show_proposal(tab: Tab, shown: Tab) -> bool:
         if "go" in picked or "discard" in picked:
             actions.send(tab, commands.Accept(*ticks) if "go" in picked else commands.Discard())
         if commands.Accept(*ticks) != draft.acceptance and (
-            fault := actions.try_apply(tab, commands.Untick(*ticks))
+            error := actions.try_apply(tab, commands.Untick(*ticks))
         ):
-            st.session_state["fault"] = fault
+            st.session_state["error"] = error
             st.rerun()
-        shown.pick(picked)
+        shown.handle_pick(picked)
 
-    is_open = shown.is_preview
+    can_accept = shown.is_preview
     panel(
         "review",
         on_pick=pick,
         draft=draft,
         after=shown.cig,
         obstacle=reason_not_to_accept(tab.cig, draft),
-        pending=pending_ids(draft.proposal, shown.step.change) if is_open else {},
+        pending=pending_ids(draft.proposal, shown.step.change) if can_accept else {},
         revisions=describe_revisions(tab.cig, on_top_of_edits(tab.explorer, draft))
-        if is_open
+        if can_accept
         else [],
     )
     return True

@@ -57,12 +57,12 @@ def _show_attach_form(tab: Tab) -> None:
 
 def _show_scores(tab: Tab) -> None:
     exploration = tab.explorer.exploration
-    offered = [level for level, ids in tab.truth.levels.items() if ids][::-1]
+    levels = [level for level, ids in tab.truth.levels.items() if ids][::-1]
     level = st.segmented_control(
         "Level",
-        offered,
+        levels,
         format_func=LEVEL_NAMES.__getitem__,
-        default=offered[0],
+        default=levels[0],
         required=True,
         label_visibility="collapsed",
     )

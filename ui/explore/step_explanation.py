@@ -1,4 +1,4 @@
-"""Walks through one iteration in its four parts, with this step's own numbers."""
+"""Explains a step: the walkthrough of an iteration, and the prompts and replies behind it."""
 
 import streamlit as st
 
@@ -6,7 +6,7 @@ from core.exploration.steps import Step
 from core.reasoners.transcript import Exchange
 from service.exploring.locations import listed_locations
 from ui.components import dialog, panel
-from ui.explore.tab import PARTS, Tab, go_to_part
+from ui.explore.tab import ITERATION_PARTS, Tab, go_to_part
 
 
 def show_walkthrough(tab: Tab) -> None:
@@ -17,7 +17,7 @@ def show_walkthrough(tab: Tab) -> None:
     panel(
         "explanation",
         on_pick=pick,
-        parts=PARTS,
+        parts=ITERATION_PARTS,
         part=tab.part,
         change=tab.step.change,
         before=tab.explorer.at(tab.step.parent).cig,

@@ -1,4 +1,7 @@
-"""What the parts of the page share: this tab's step, its job and its selection."""
+"""The state of one browser tab on Explore: its step, job, modes and selection.
+
+The step, the modes and the part being explained are in the URL, so that a reload keeps them.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -26,7 +29,8 @@ from ui.explore.selection import Selection
 from ui.session import forget_job
 
 # The parts of an iteration, as Explain walks through them.
-PARTS = ("choose", "observe", "reason", "merge")
+ITERATION_PARTS = ("choose", "observe", "reason", "merge")
+# After a step of these kinds, the open question is selected.
 _BEFORE_A_QUESTION = (
     StepKind.SEARCH,
     StepKind.ITERATION,
@@ -42,11 +46,11 @@ _BEFORE_A_QUESTION = (
 @dataclass(frozen=True)
 class Tab:
     explorer: Explorer
-    running: Job | None = None
-    ended: Job | None = None
-    fault: UserError | None = None
-    about_to_expand: str | None = None  # set on the backdrop of an explanation
-    is_preview: bool = False  # of a proposal under review, on which nothing can be done
+    running_job: Job | None = None
+    ended_job: Job | None = None
+    error: UserError | None = None
+    about_to_expand: str | None = None  # the sub-issue being explained; see `before_step`
+    is_preview: bool = False  # shows a proposal under review, so nothing can be edited
 
     @property
     def step(self) -> Step:
@@ -59,12 +63,12 @@ class Tab:
 
     @property
     def is_busy(self) -> bool:
-        return self.running is not None or self.is_preview
+        return self.running_job is not None or self.is_preview
 
     @cached_property
-    def is_run_elsewhere(self) -> bool:
-        """By the command line, another visitor, or another tab at another step."""
-        return not self.running and self.explorer.is_running
+    def is_running_elsewhere(self) -> bool:
+        """Whether the command line, another visitor or a tab at another step is running it."""
+        return not self.running_job and self.explorer.is_running
 
     @property
     def is_reviewing(self) -> bool:
@@ -75,8 +79,8 @@ class Tab:
         return is_mode_on("present")
 
     @property
-    def failed(self) -> Job | None:
-        return self.ended if self.ended and self.ended.error else None
+    def failed_job(self) -> Job | None:
+        return self.ended_job if self.ended_job and self.ended_job.error else None
 
     @cached_property
     def truth(self) -> Truth:
@@ -85,11 +89,11 @@ class Tab:
 
     @cached_property
     def draft(self) -> Draft | None:
-        return None if self.is_busy or self.is_run_elsewhere else self.explorer.draft
+        return None if self.is_busy or self.is_running_elsewhere else self.explorer.draft
 
     @cached_property
     def edits(self) -> FileChanges | None:
-        """Of the explored folder since this step, as far as they have been noticed."""
+        """The edits to the explored folder since this step that the watcher has seen so far."""
         return self.explorer.watcher.edits
 
     @cached_property
@@ -112,7 +116,7 @@ class Tab:
         return line
 
     @property
-    def ahead(self) -> Marker | None:
+    def next_step(self) -> Marker | None:
         return next((marker for marker in self.line if marker.parent == self.explorer.number), None)
 
     @property
@@ -123,38 +127,40 @@ class Tab:
         if not (is_iteration and is_mode_on("explain")):
             return None
         part = st.query_params.get("part")
-        return part if part in PARTS else PARTS[-1]
+        return part if part in ITERATION_PARTS else ITERATION_PARTS[-1]
 
     @property
     def is_mid_explanation(self) -> bool:
-        return self.part not in (None, PARTS[-1])
+        return self.part not in (None, ITERATION_PARTS[-1])
 
-    def backdrop(self, until: str) -> "Tab":
+    def before_step(self, until: str) -> "Tab":
         """The tab as it was before this step, while the explanation has not reached `until`."""
-        if self.part is None or PARTS.index(self.part) >= PARTS.index(until):
+        if self.part is None or ITERATION_PARTS.index(self.part) >= ITERATION_PARTS.index(until):
             return self
         before = self.explorer.at(self.step.parent)
         return replace(self, explorer=before, about_to_expand=self.step.change.subject)
 
     @cached_property
     def is_questioning(self) -> bool:
-        """Whether the questions lead, as they do unless the person is stepping through guesses."""
+        """Whether to show questions about a recording: yes, unless the person is iterating."""
         if self.explorer.debug_session is None or self.is_preview:
             return False
         kinds = (StepKind.ITERATION, StepKind.SEARCH, StepKind.RUN, StepKind.ANSWER)
-        turns = [it for it in self.line if it.kind in kinds and it.number <= self.step.number]
-        if not turns or turns[-1].kind is not StepKind.ITERATION:
+        deciding_steps = [
+            it for it in self.line if it.kind in kinds and it.number <= self.step.number
+        ]
+        if not deciding_steps or deciding_steps[-1].kind is not StepKind.ITERATION:
             return True
-        has_run_out = turns[-1].number == self.step.number and not self.cig.queue
-        return has_run_out and not is_mode_on("explain") and not self.about_to_expand
+        is_queue_exhausted = deciding_steps[-1].number == self.step.number and not self.cig.queue
+        return is_queue_exhausted and not is_mode_on("explain") and not self.about_to_expand
 
     @property
-    def call_explained(self) -> int | None:
-        """In Explain, an answer is followed by what it led to, and only then by a question."""
+    def explained_call(self) -> int | None:
+        """The call that was just answered, whose effect Explain shows before the next question."""
         command = self.step.change.command
-        return (
-            command.call if isinstance(command, AnswerQuestion) and is_mode_on("explain") else None
-        )
+        if isinstance(command, AnswerQuestion) and is_mode_on("explain"):
+            return command.call
+        return None
 
     @property
     def selection(self) -> Selection:
@@ -165,18 +171,17 @@ class Tab:
             return cast(Selection, selected)
         if self.draft and self.draft.chosen and self.draft.observation:
             return selection.of_sub_issue(self.cig, self.draft.chosen)
-        debug_session, kind = self.explorer.debug_session, self.step.change.kind
-        if debug_session and self.call_explained is not None:
-            return selection.of_call(self.cig, debug_session, self.call_explained)
-        is_asked = self.is_questioning and kind in _BEFORE_A_QUESTION
-        asked = (
-            selection.of_question(self.cig, debug_session) if debug_session and is_asked else None
-        )
-        return asked or selection.default_for_step(self.step)
+        session, kind = self.explorer.debug_session, self.step.change.kind
+        if session and self.explained_call is not None:
+            return selection.of_call(self.cig, session, self.explained_call)
+        question = None
+        if session and self.is_questioning and kind in _BEFORE_A_QUESTION:
+            question = selection.of_question(self.cig, session)
+        return question or selection.default_for_step(self.step)
 
     @property
     def surroundings(self) -> Surroundings:
-        return self._surroundings_of(self.selection.centre, self.selection.found)
+        return self._surroundings_of(self.selection.centre, self.selection.unmapped_vertex)
 
     @cached_property
     def _surroundings_of(self) -> Callable[[str, Vertex | None], Surroundings]:
@@ -184,39 +189,40 @@ class Tab:
 
     @property
     def vertex(self) -> Vertex | None:
-        """The selected one."""
+        """The selected vertex."""
         around = {n.vertex.id: n.vertex for n in self.surroundings.neighbours}
         around |= {vertex.id: vertex for vertex in self.surroundings.centre}
         return (around | self.cig.vertices).get(self.selection.vertex or "")
 
     @property
     def place(self) -> str:
+        """Identifies the exploration and the step."""
         return f"{self.explorer.exploration.id}-{self.explorer.number}"
 
     def key(self, name: str) -> str:
-        """A widget so keyed belongs to this step, so a late second click on it does nothing."""
+        """A widget key tied to this step, so that a late second click does nothing."""
         return f"{name}-{self.place}"
 
     def token(self, command: Command | None) -> str:
-        """The same for a command that is repeated here, so that it makes one step."""
+        """An idempotency token, so that a command sent twice from this step makes one step."""
         visit = st.session_state.setdefault("visit", new_token())
         return f"{visit}-{self.explorer.number}-{digest_of(msgspec.json.encode(command))[:12]}"
 
     def select(self, selected: Selection) -> None:
         st.session_state["selection"] = (self.place, replace(selected, is_picked=True))
 
-    def pick(self, picked: dict[str, str]) -> None:
-        debug_session = self.explorer.debug_session
+    def handle_pick(self, picked: dict[str, str]) -> None:
+        session = self.explorer.debug_session
         if "subIssue" in picked:
             self.select(selection.of_sub_issue(self.cig, picked["subIssue"], picked.get("vertex")))
         elif "location" in picked:
             self.select(selection.of_location(self.cig, picked["location"]))
         elif "neighbour" in picked:
             self.select(selection.of_neighbour(self.cig, picked["neighbour"], self.selection))
-        elif "call" in picked and debug_session:
-            self.select(selection.of_call(self.cig, debug_session, int(picked["call"])))
-        elif "question" in picked and debug_session:
-            self.select(selection.of_question(self.cig, debug_session) or self.selection)
+        elif "call" in picked and session:
+            self.select(selection.of_call(self.cig, session, int(picked["call"])))
+        elif "question" in picked and session:
+            self.select(selection.of_question(self.cig, session) or self.selection)
         elif "view" in picked:
             self.select(replace(self.selection, view=picked["view"]))
         elif "back" in picked:
@@ -226,7 +232,7 @@ class Tab:
 
 
 def is_mode_on(mode: str) -> bool:
-    """`explain`, `review` or `present`. They are in the URL, so a reload keeps them."""
+    """The modes are `explain`, `review` and `present`."""
     return mode in st.query_params
 
 
@@ -234,7 +240,7 @@ def toggle_mode(mode: str) -> None:
     if st.query_params.pop(mode, None) is None:
         st.query_params[mode] = "on"
     if mode == "explain":
-        go_to_part(PARTS[0])
+        go_to_part(ITERATION_PARTS[0])
 
 
 def go_to_step(number: int, part: str | None = None) -> None:
@@ -252,6 +258,7 @@ def go_to_part(part: str | None) -> None:
 
 
 def remember_fork(before: Explorer, after: Explorer) -> None:
+    """If an action has started a branch, remembers it so that the header can say so."""
     if before.number != after.number and (
         forks := forks_since(after.markers, before.number, after.number)
     ):

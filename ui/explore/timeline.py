@@ -1,4 +1,4 @@
-"""Moving through time: back, forward, play, branches and notes."""
+"""Moving between steps: the timeline, playback, the keyboard, branches and step notes."""
 
 from time import monotonic
 
@@ -9,39 +9,14 @@ from core.exploration.branches import branch_of, branches, last_done
 from core.exploration.commands import NameBranch, Note
 from ui.components import panel
 from ui.explore import actions, pending_steps
-from ui.explore.tab import PARTS, Tab, go_to_part, go_to_step
+from ui.explore.tab import ITERATION_PARTS, Tab, go_to_part, go_to_step
 
 PLAY_SECONDS = 1.6
 
 
-def go_forward(tab: Tab) -> None:
-    if tab.part and tab.part != PARTS[-1]:
-        go_to_part(PARTS[PARTS.index(tab.part) + 1])
-    elif tab.ahead:
-        go_to_step(tab.ahead.number, PARTS[0])
-
-
-def handle_key(tab: Tab, key: str) -> None:
-    if tab.is_busy or tab.explorer.step is None:
-        return
-    selected = tab.cig.by_id.get(tab.selection.sub_issue or "")
-    if pending_steps.is_waiting(tab) and key in ("ArrowRight", "s", "p"):
-        return
-    if key == "ArrowRight" and (tab.ahead or tab.is_mid_explanation):
-        go_forward(tab)
-    elif key in ("ArrowRight", "s") and tab.cig.queue and not tab.is_run_elsewhere:
-        actions.step(tab)
-    elif key == "ArrowLeft":
-        _go_back(tab)
-    elif key == "z":
-        _undo(tab)
-    elif key == "p" and selected and not tab.is_mid_explanation:
-        actions.send(tab, (commands.Restore if selected.pruned else commands.Prune)(selected.id))
-
-
 def show(tab: Tab) -> None:
     step = tab.explorer.step
-    has_more = bool(tab.ahead) or tab.is_mid_explanation
+    has_more = bool(tab.next_step) or tab.is_mid_explanation
     is_playing = st.session_state["playing"] = has_more and st.session_state.get("playing", False)
 
     def pick(picked: dict[str, str]) -> None:
@@ -54,7 +29,7 @@ def show(tab: Tab) -> None:
                 st.session_state["playing"] = not is_playing
                 if not has_more:
                     go_to_step(0)
-        tab.pick(picked)
+        tab.handle_pick(picked)
 
     panel(
         "timeline",
@@ -71,17 +46,42 @@ def show(tab: Tab) -> None:
             _play(tab, monotonic())
 
 
+def go_forward(tab: Tab) -> None:
+    if tab.part and tab.part != ITERATION_PARTS[-1]:
+        go_to_part(ITERATION_PARTS[ITERATION_PARTS.index(tab.part) + 1])
+    elif tab.next_step:
+        go_to_step(tab.next_step.number, ITERATION_PARTS[0])
+
+
+def handle_key(tab: Tab, key: str) -> None:
+    if tab.is_busy or tab.explorer.step is None:
+        return
+    selected = tab.cig.by_id.get(tab.selection.sub_issue or "")
+    if pending_steps.is_waiting(tab) and key in ("ArrowRight", "s", "p"):
+        return
+    if key == "ArrowRight" and (tab.next_step or tab.is_mid_explanation):
+        go_forward(tab)
+    elif key in ("ArrowRight", "s") and tab.cig.queue and not tab.is_running_elsewhere:
+        actions.step(tab)
+    elif key == "ArrowLeft":
+        _go_back(tab)
+    elif key == "z":
+        _undo(tab)
+    elif key == "p" and selected and not tab.is_mid_explanation:
+        actions.send(tab, (commands.Restore if selected.pruned else commands.Prune)(selected.id))
+
+
 def show_branches(tab: Tab) -> None:
-    found = branches(tab.markers)
+    all_branches = branches(tab.markers)
     current = branch_of(tab.markers, tab.step.number)
-    panel("branches", on_pick=tab.pick, branches=found, here=tab.step.number)
+    panel("branches", on_pick=tab.handle_pick, branches=all_branches, here=tab.step.number)
     _show_label_field(tab, "This branch's name", NameBranch, current.name)
-    ours = f"{tab.explorer.exploration.id}-{current.tip.number}"
+    branch_key = f"{tab.explorer.exploration.id}-{current.tip.number}"
     st.page_link(
         "pages/compare.py",
         label="Compare with another branch or exploration",
         icon=":material/compare_arrows:",
-        query_params={"left": ours},
+        query_params={"left": branch_key},
     )
 
 
@@ -94,14 +94,14 @@ def show_step_note(tab: Tab) -> None:
 
 
 def _go_back(tab: Tab) -> None:
-    if tab.part and tab.part != PARTS[0]:
-        go_to_part(PARTS[PARTS.index(tab.part) - 1])
+    if tab.part and tab.part != ITERATION_PARTS[0]:
+        go_to_part(ITERATION_PARTS[ITERATION_PARTS.index(tab.part) - 1])
     elif tab.explorer.step and tab.step.parent is not None:
         go_to_step(tab.step.parent)
 
 
 def _undo(tab: Tab) -> None:
-    """Unlike Back, it leaves the branch: Forward then goes on where the story was."""
+    """Unlike Back, this leaves the branch, so that Forward follows the earlier branch again."""
     if (last := last_done(tab.explorer.line)) and last.parent is not None:
         st.session_state.pop("towards", None)
         go_to_step(last.parent)
@@ -109,7 +109,7 @@ def _undo(tab: Tab) -> None:
 
 @st.fragment(run_every=PLAY_SECONDS)
 def _play(tab: Tab, since: float) -> None:
-    # A fragment also runs once with the page, and that is not yet time.
+    # A fragment also runs once with the page, which must not advance the playback.
     if monotonic() - since > PLAY_SECONDS / 2:
         go_forward(tab)
         st.rerun()
@@ -119,6 +119,6 @@ def _show_label_field(tab: Tab, label: str, command: type[NameBranch | Note], te
     key = tab.key(f"{command.__name__}-text")
 
     def save() -> None:
-        st.session_state["fault"] = actions.try_apply(tab, command(st.session_state[key]))
+        st.session_state["error"] = actions.try_apply(tab, command(st.session_state[key]))
 
     st.text_input(label, text, key=key, on_change=save, width=380)

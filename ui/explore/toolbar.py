@@ -1,4 +1,4 @@
-"""The switches and menus beside the navigation."""
+"""The toolbar of Explore: mode switches, and the menus for branches, export and help."""
 
 from collections.abc import Callable
 from functools import partial
@@ -36,16 +36,15 @@ def show(tab: Tab) -> None:
                 help="Holds a reasoner's or an agent's proposals until you accept or reject them.",
                 disabled=tab.is_busy,
             )
-            # A closed menu draws nothing, so it costs a click nothing.
-            if (opened := menu("Branches", icon=":material/fork_right:", key="branch-menu")).open:
-                with opened:
+            # A menu's content is drawn only while it is open, which keeps other clicks fast.
+            branch_menu = menu("Branches", icon=":material/fork_right:", key="branch-menu")
+            if branch_menu.open:
+                with branch_menu:
                     timeline.show_branches(tab)
-            if (
-                opened := menu(
-                    "Share" if host() else "Export", icon=":material/ios_share:", key="export-menu"
-                )
-            ).open:
-                with opened:
+            export_label = "Share" if host() else "Export"
+            export_menu = menu(export_label, icon=":material/ios_share:", key="export-menu")
+            if export_menu.open:
+                with export_menu:
                     _show_export_menu(tab)
         if st.session_state.pop("wants_note", False):
             edit_dialogs.edit_root_cause_note(tab)
@@ -67,27 +66,27 @@ def show(tab: Tab) -> None:
 def _toggle(
     label: str,
     is_set: bool,
-    change: Callable[[], None],
+    on_change: Callable[[], None],
     help: str | None = None,
     disabled: bool = False,
 ) -> None:
     st.session_state[key := f"mode-{label.lower()}"] = is_set
-    st.toggle(label, key=key, help=help, disabled=disabled, on_change=change)
+    st.toggle(label, key=key, help=help, disabled=disabled, on_change=on_change)
 
 
 def _toggle_review(tab: Tab) -> None:
-    """An outside agent goes by what is stored. A visitor to another's exploration has the URL."""
+    """The owner's setting is stored, so that outside agents obey it. A guest's is in the URL."""
     wanted = st.session_state["mode-review"]
-    is_own = tab.explorer.sharing is not None
-    if is_mode_on("review") != (wanted and not is_own):
+    is_owner = tab.explorer.sharing is not None
+    if is_mode_on("review") != (wanted and not is_owner):
         toggle_mode("review")
-    if is_own:
+    if is_owner:
         actions.send(tab, SetReview(wanted))
 
 
 def _show_export_menu(tab: Tab) -> None:
-    if said := notice(tab.explorer):
-        panel("caution", "export-notice", message=said)
+    if warning := notice(tab.explorer):
+        panel("caution", "export-notice", message=warning)
     # The menu closes first, or it would lie on top of the dialog.
     st.button(
         "Read and copy the note",
@@ -97,20 +96,22 @@ def _show_export_menu(tab: Tab) -> None:
         args=({"export-menu": False, "wants_note": True},),
     )
     # Each redrawing of the page revokes its downloads, so one pressed between two steps would fail.
-    is_moving = (tab.running and not tab.running.command) or st.session_state.get("playing")
-    if is_moving:
+    is_advancing = (tab.running_job and not tab.running_job.command) or st.session_state.get(
+        "playing"
+    )
+    if is_advancing:
         st.caption("Stop or pause the steps to download.")
-    for format_, about in _EXPORTS.items():
+    for format_, description in _EXPORTS.items():
         name = f"exploration-{tab.explorer.exploration.id}.{format_.suffix}"
-        made = partial(export, tab.explorer, format_)
+        content = partial(export, tab.explorer, format_)
         st.download_button(
-            about,
-            made,
+            description,
+            content,
             name,
             on_click="ignore",
             type="tertiary",
             icon=":material/download:",
-            disabled=bool(is_moving),
+            disabled=bool(is_advancing),
         )
     id_ = tab.explorer.exploration.id
     if host() and (is_shared := tab.explorer.sharing) is not None:
