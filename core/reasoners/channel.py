@@ -1,4 +1,4 @@
-"""Asks a model until its reply can be used."""
+"""The interface through which the agents reach a model. `llm/` and `paste.py` implement it."""
 
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -11,7 +11,7 @@ Schema = dict[str, Any]
 
 @dataclass(frozen=True)
 class ReplySchema:
-    """The shape of a reply, for models that can be held to one."""
+    """The shape that a reply must have, for models that can be constrained to a schema."""
 
     schema: Schema
     strict_schema: Schema  # also lists the ids that may be named, and bounds every length
@@ -28,25 +28,25 @@ class Channel(Protocol):
     def room(self) -> int:
         """The most tokens that a prompt may have."""
 
-    def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
-        """It tells the transcript of its progress, and of each call that it makes."""
+    def ask(self, prompt: Prompt, reply_schema: ReplySchema, transcript: Transcript) -> Exchange:
+        """Sends the prompt. Reports its progress and each request that it makes to `transcript`."""
 
 
 class UnusableReplyError(Exception):
-    """Its message goes back to the model, so it says what to correct."""
+    """A reply cannot be used. The message goes back to the model, so it says what to correct."""
 
 
 class ModelError(UserError):
-    """The model's side failed. The draft is kept, so the work can be tried again."""
+    """The model or its provider failed. The draft is kept, so the step can be tried again."""
 
 
 class NoUsableReplyError(ModelError):
-    """Every attempt was refused."""
+    """Every attempt gave an unusable reply."""
 
 
 @dataclass
 class ReplyNotes:
-    """What the reader of a reply adds to the record."""
+    """What was repaired and which tools were run while reading a reply, for the transcript."""
 
     mended: list[str] = field(default_factory=list)
     tool_calls: list[str] = field(default_factory=list)

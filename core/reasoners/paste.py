@@ -14,14 +14,14 @@ from core.reasoners.transcript import Exchange, Prompt, ReplyNeededError, Transc
 @dataclass(frozen=True)
 class PasteChannel:
     name: str = "paste"
-    room: int = 16_000  # what any chat takes
+    room: int = 16_000  # a prompt size that every chat accepts
 
-    def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
+    def ask(self, prompt: Prompt, reply_schema: ReplySchema, transcript: Transcript) -> Exchange:
         raise ReplyNeededError(prompt)
 
 
 def read_pasted_reply(prompt: Prompt, reply: str, last: Exchange | None) -> Exchange:
-    """These slips are the person's, so they do not count against the model's attempts."""
+    """Raises UserError for the person's own slips, which do not count as the model's attempts."""
     if not reply.strip():
         raise UserError("The reply is empty. Paste what the chat answered.")
     if prompt.instructions[:80] in reply:
@@ -37,7 +37,7 @@ def read_pasted_reply(prompt: Prompt, reply: str, last: Exchange | None) -> Exch
 
 
 def advice_on_refusal(refused: Exchange) -> str:
-    """The fault is worded for the model. This is for the person."""
+    """Tells the person what to do next. The refusal itself is worded for the model."""
     if "{" not in refused.reply:
         return (
             "What you pasted has no JSON in it. Paste the chat's whole answer, with the part in "
@@ -50,7 +50,7 @@ def advice_on_refusal(refused: Exchange) -> str:
 
 
 def _may_repeat(last: Exchange, prompt: Prompt) -> bool:
-    """A chat may well answer the same prompt alike, or have nothing to add twice running."""
+    """Whether the same reply can be genuine: the prompt is the same, or it added nothing."""
     if last.refused or last.prompt.text == prompt.text:
         return not last.refused
     with suppress(UnusableReplyError):

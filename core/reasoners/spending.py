@@ -1,4 +1,7 @@
-"""What calls to a model have used. A ledger keeps each one, whatever becomes of its step."""
+"""The tokens and cost of calls to a model, and the limits on them.
+
+A ledger keeps every call, even if its step fails or is discarded.
+"""
 
 import secrets
 from collections.abc import Callable, Iterable
@@ -15,7 +18,7 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0  # in US dollars; none when it is unknown
-    estimated: bool = False  # the tokens, when the provider did not count them
+    estimated: bool = False  # the provider did not count the tokens
 
     @property
     def tokens(self) -> int:
@@ -23,13 +26,13 @@ class Usage:
 
     @property
     def price(self) -> float | None:
-        """The cost, where it is known. Older releases stored 0 for some that were not."""
+        """The cost, or None if it is unknown. Older releases stored some unknown costs as 0."""
         return self.cost if self.cost or not self.tokens else None
 
     @property
     def words(self) -> str:
         cost = "price unknown" if self.price is None else f"cost {dollars(self.price)}"
-        return f"{'about ' * self.estimated}{counted(self.tokens, 'token')}, {cost}"
+        return f"{'about ' if self.estimated else ''}{counted(self.tokens, 'token')}, {cost}"
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -41,14 +44,15 @@ class Usage:
 
 
 class CallEnding(StrEnum):
-    UNANSWERED = "unanswered"  # so far; it may be billed, so its prompt counts, as an estimate
+    # No reply has come yet. It may be billed, so an estimate of its prompt is counted.
+    UNANSWERED = "unanswered"
     ANSWERED = "answered"
-    UNBILLED = "unbilled"  # it was turned away, or never reached the provider
+    UNBILLED = "unbilled"  # it was rejected, or never reached the provider
 
 
 @dataclass(frozen=True)
 class ModelCall:
-    """One request. It is entered before it is sent, and again under the same id when it ends."""
+    """One request. It is recorded before it is sent, and again under the same id when it ends."""
 
     reasoner: str
     title: str
@@ -70,7 +74,7 @@ def total_usage(calls: Iterable[ModelCall]) -> Usage:
 
 
 def minimum_spent(calls: Iterable[ModelCall]) -> Usage:
-    """For a budget, which one call of unknown price must not switch off."""
+    """Counts an unknown price as 0, so that one such call does not disable the dollar budget."""
     usages = [call.usage for call in calls]
     return replace(sum(usages, Usage()), cost=sum(it.price or 0 for it in usages))
 
@@ -79,22 +83,23 @@ def spending_summary(calls: list[ModelCall]) -> str:
     """Dollars for the calls that have a price, and tokens for the others."""
     priced = total_usage(it for it in calls if it.usage.price is not None)
     unpriced = total_usage(it for it in calls if it.usage.price is None)
-    money = "≈ " * priced.estimated + dollars(priced.cost)
+    money = ("≈ " if priced.estimated else "") + dollars(priced.cost)
     if not unpriced.tokens:
         return money
-    tokens = "≈ " * unpriced.estimated + counted(unpriced.tokens, "token")
+    tokens = ("≈ " if unpriced.estimated else "") + counted(unpriced.tokens, "token")
     return f"{money} + {tokens}" if priced.tokens else tokens
 
 
 @dataclass(frozen=True)
 class Limits:
-    """A run stops once it has reached one, so its last iteration may pass a budget."""
+    """When a run stops. They are checked between iterations, so the last may exceed a budget."""
 
     iterations: int = DEFAULT_ITERATIONS  # along the branch
     dollars: float = 1.0
     tokens: int = 200_000  # the only budget that holds when the price is unknown
 
     def reached(self, iterations: int, spent: Usage) -> str | None:
+        """Describes the limit that has been reached, if any."""
         if spent.cost and spent.cost >= self.dollars:
             return f"the budget of ${self.dollars:.2f}"
         if spent.tokens >= self.tokens:
@@ -104,5 +109,5 @@ class Limits:
         return None
 
     def beyond(self, iterations: int) -> "Limits":
-        """A run that starts at the limit goes on for as many more."""
+        """The limits for a run that starts after `iterations`: at the limit, as many again."""
         return replace(self, iterations=(iterations // self.iterations + 1) * self.iterations)

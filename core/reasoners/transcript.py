@@ -1,4 +1,4 @@
-"""What a model was asked and what it said, exactly."""
+"""The exact prompts that a model was sent, and its replies."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -11,11 +11,12 @@ from core.reasoners.spending import RecordCall, Usage, ignore_call
 
 @dataclass(frozen=True)
 class Prompt:
-    """It stands alone, with no earlier turns, so that it can be pasted into any chat."""
+    """A prompt needs no earlier turns, so that it can be pasted into any chat."""
 
     title: str  # for people, such as "SearchAgent, turn 2"
     instructions: str
-    issue: str  # with the instructions, the part that repeats and that providers can cache
+    # The instructions and the issue repeat in every prompt, so providers can cache them.
+    issue: str
     question: str
     left_out: tuple[str, ...] = ()
 
@@ -34,7 +35,7 @@ class Exchange:
     mended: tuple[str, ...] = ()
     tool_calls: tuple[str, ...] = ()
     refused: str | None = None  # why the reply could not be used
-    abandoned: bool = False  # with the attempt that it was part of, so it is not replayed
+    abandoned: bool = False  # its attempt was given up, so it is not replayed
     is_cut_off: bool = False  # by the limit on a reply's tokens
 
 
@@ -51,26 +52,29 @@ class ReplyNeededError(Exception):
 
 @dataclass
 class Transcript:
-    """A draft's exchanges. The agents ask the same things again after any interruption, and get
-    the saved replies, so nothing is paid for or pasted twice."""
+    """A draft's exchanges.
+
+    After an interruption the agents send the same prompts again and get the saved replies, so
+    nothing is paid for or pasted twice.
+    """
 
     exchanges: list[Exchange] = field(default_factory=list)
     on_change: Callable[[tuple[Exchange, ...]], None] = lambda exchanges: None
     progress: Progress = silent
-    record_call: RecordCall = ignore_call  # in the ledger, which outlives the draft
+    record_call: RecordCall = ignore_call  # writes to the ledger, which outlives the draft
 
     def saved(self, prompt: Prompt) -> Exchange | None:
         usable = (x for x in self.exchanges if not x.abandoned and x.prompt.text == prompt.text)
         return next(usable, None)
 
     def reply_from_older_release(self, prompt: Prompt, besides: list[Prompt]) -> Exchange | None:
-        """The reply to the same turn, from when the prompts were worded otherwise."""
+        """The saved reply to the same turn, from a release that worded its prompts differently."""
         usable = (x for x in self.exchanges if not x.abandoned and x.prompt not in besides)
         older = (x for x in usable if x.prompt.instructions != prompt.instructions)
         return next((x for x in older if x.prompt.title == prompt.title), None)
 
     def record(self, exchange: Exchange) -> None:
-        """Adds the exchange, or replaces the one that it annotates."""
+        """Adds the exchange, or replaces the saved one that has the same prompt."""
         earlier = self.saved(exchange.prompt)
         if earlier:
             self.exchanges[self.exchanges.index(earlier)] = exchange

@@ -1,1 +1,1 @@
-"""Ranks the vertices of an RDFS against the text of an issue."""
+"""The report as evidence: scores every vertex of an RDFS against the text of an issue."""

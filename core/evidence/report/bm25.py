@@ -1,4 +1,4 @@
-"""Looks a report's words up in the index once, and scores any part of the report from that."""
+"""BM25 and related word scores. The report's words are looked up in the index only once."""
 
 import math
 from collections import Counter
@@ -23,13 +23,13 @@ def stems_in(text: str) -> Counter[str]:
 
 
 def parts_in(text: str) -> list[str]:
-    """Its stems, without those that stand for a whole name of several parts."""
+    """The text's stems, without those that stand for a whole compound name."""
     words = ((word, stems(word)) for word in IDENTIFIER.findall(text))
     return [it for word, own in words for it in (own if UNSPACED.match(word) else own[:-1] or own)]
 
 
 def scale_to_best(scores: Floats) -> Floats:
-    """As a share of the best, so that long and short reports compare."""
+    """Divides by the best score, so that long and short reports are comparable."""
     return scores / max(float(scores.max(initial=0)), 1e-9)
 
 
@@ -48,7 +48,7 @@ class Hits:
         return self.where(slice(*self.stems.searchsorted([stem, stem + 1])))
 
     def grouped(self, groups: Ints) -> "Hits":
-        """With the text of each group taken as one."""
+        """The hits of each group, such as a file, as if its text were one document."""
         keys, rows = np.unique(self.stems * len(groups) + groups[self.holders], return_inverse=True)
         counts = np.bincount(rows, self.counts).astype(float)
         return Hits(keys // len(groups), keys % len(groups), counts)
@@ -67,7 +67,7 @@ class WordIndex:
         self.in_files = self.in_code.grouped(rdfs.vertex_table.files)
         self.lengths = (rdfs.postings.lengths * self._is_product).astype(float)
         self.rarity = self._rarity(self.in_code, self.lengths)
-        # A topic recurs in the few files that have it. A word such as "think" is strewn about.
+        # A topic word recurs within a few files, while a word such as "think" is spread thinly.
         uses = np.bincount(self.in_code.stems, self.in_code.counts, len(self._numbers))
         self.topicality = (1 - self._holders(self.in_files) / (uses + 1)) ** 2
 
@@ -90,7 +90,7 @@ class WordIndex:
         return [self._summed(hits, gains * (query * rarity)[hits.stems]) for query in queries]
 
     def name_match(self, query: Floats) -> Floats:
-        """By the words of a definition's name, or of a file's path."""
+        """Scores by the words of a definition's name, or of a file's path."""
         weights = query * self._rarity(self.in_names, self.lengths)
         return self._summed(self.in_names, weights[self.in_names.stems])
 

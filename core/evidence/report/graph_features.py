@@ -1,4 +1,7 @@
-"""What retrieval needs to know of a graph, whatever the report says."""
+"""The features of each vertex that do not depend on the report, computed once for a graph.
+
+They include whether it is a test, build output or only a type, and its prior chance of a fault.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -14,48 +17,10 @@ from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, VertexType,
 from core.rdfs.text_index import Flags, Floats, Ints
 
 BUILD_FOLDERS = frozenset({"dist", "build", "out", "esm", "cjs", "es", "umd", ".next"})
+
 _DECLARATIONS = re.compile(r"\.d\.\w+$")
 # Files share these names without being copies.
 _GENERIC_NAMES = frozenset({"default", "constructor"})
-
-
-def _transpiled_files(rdfs: Rdfs) -> dict[int, str]:
-    """Their paths, by position."""
-    languages = ((path, language_of(path)) for path in rdfs.catalogue.digests)
-    return {rdfs.positions[path]: path for path, it in languages if it and it.is_transpiled}
-
-
-def _type_declarations(rdfs: Rdfs, paths: dict[int, str]) -> Flags:
-    """What the compiler erases: it has the product's names, and none of its behaviour."""
-    table = rdfs.vertex_table
-    is_type = rdfs.of_type({VertexType.INTERFACE}) & np.isin(table.files, list(paths))
-    apart = [at for at, path in paths.items() if _DECLARATIONS.search(path)]
-    return is_type | is_type[table.containers] | np.isin(table.files, apart)
-
-
-def _build_output(rdfs: Rdfs, paths: dict[int, str], may_be_source: Flags) -> Flags:
-    """In a build's folder, and most of the file's functions are defined outside it as well."""
-    files = rdfs.vertex_table.files
-    outputs = [at for at, path in paths.items() if _is_in_output(path)]
-    in_output = np.isin(files, outputs)
-    if not outputs:
-        return in_output
-    is_function = rdfs.of_type(FUNCTIONS)
-    sources = np.flatnonzero(is_function & may_be_source & ~in_output).tolist()
-    originals = {bare_name(rdfs.ids[at]) for at in sources}
-    names = defaultdict(set)
-    for at in np.flatnonzero(is_function & in_output).tolist():
-        if (name := bare_name(rdfs.ids[at])) not in _GENERIC_NAMES:
-            names[files[at]].add(name)
-    return np.isin(files, [at for at, own in names.items() if 2 * len(own & originals) > len(own)])
-
-
-def _is_in_output(path: str) -> bool:
-    """`src/build` is code about building, and `src/locales/es` is Spanish."""
-    return not BUILD_FOLDERS.isdisjoint(
-        takewhile(lambda folder: folder != "src", path.split("/")[:-1])
-    )
-
 
 Signals = dict[str, Floats]
 
@@ -84,7 +49,7 @@ class EdgeArrays:
 
 @dataclass(frozen=True)
 class GraphFeatures:
-    """Its arrays are by vertex."""
+    """Each array has one entry for each vertex, by position."""
 
     is_function: Flags
     has_own_name: Flags  # a function, but not a Java constructor, which has its class's name
@@ -93,16 +58,17 @@ class GraphFeatures:
     is_declaration: Flags  # a method of an interface
     is_product: Flags  # neither a test, nor built from other code
     is_erased: Flags  # a type or a declaration, in a language whose compiler drops them
-    classes: Ints  # a member's class; anything else is its own
+    classes: Ints  # the position of a member's class, or else the vertex's own
     used_by: EdgeArrays
     implemented_by: EdgeArrays
-    users: Ints
-    uses: Ints
+    users: Ints  # how many vertices use it
+    uses: Ints  # how many vertices it uses
     priors: Signals
-    non_ascii_names: tuple[str, ...]  # those beyond ASCII
+    non_ascii_names: tuple[str, ...]
     packages: list[set[str]]  # the words of each name that the project may go by
 
     def of_class(self, values: Floats) -> Floats:
+        """For each member, its class's value. For any other vertex, 0."""
         return values[self.classes] * self.is_member
 
 
@@ -127,11 +93,49 @@ def max_in_group(groups: Ints, values: Floats) -> Floats:
     return best[groups]
 
 
+def _transpiled_files(rdfs: Rdfs) -> dict[int, str]:
+    """The paths of the files in transpiled languages, by position."""
+    languages = ((path, language_of(path)) for path in rdfs.catalogue.digests)
+    return {rdfs.positions[path]: path for path, it in languages if it and it.is_transpiled}
+
+
+def _type_declarations(rdfs: Rdfs, paths: dict[int, str]) -> Flags:
+    """Flags what the compiler erases, which has the real code's names but no behaviour."""
+    table = rdfs.vertex_table
+    is_type = rdfs.of_type({VertexType.INTERFACE}) & np.isin(table.files, list(paths))
+    apart = [at for at, path in paths.items() if _DECLARATIONS.search(path)]
+    return is_type | is_type[table.containers] | np.isin(table.files, apart)
+
+
+def _build_output(rdfs: Rdfs, paths: dict[int, str], may_be_source: Flags) -> Flags:
+    """Flags the files in a build folder whose functions are mostly defined outside it too."""
+    files = rdfs.vertex_table.files
+    outputs = [at for at, path in paths.items() if _is_in_output(path)]
+    in_output = np.isin(files, outputs)
+    if not outputs:
+        return in_output
+    is_function = rdfs.of_type(FUNCTIONS)
+    sources = np.flatnonzero(is_function & may_be_source & ~in_output).tolist()
+    originals = {bare_name(rdfs.ids[at]) for at in sources}
+    names = defaultdict(set)
+    for at in np.flatnonzero(is_function & in_output).tolist():
+        if (name := bare_name(rdfs.ids[at])) not in _GENERIC_NAMES:
+            names[files[at]].add(name)
+    return np.isin(files, [at for at, own in names.items() if 2 * len(own & originals) > len(own)])
+
+
+def _is_in_output(path: str) -> bool:
+    """Folders below `src` do not count: `src/build` is source, and `src/locales/es` is Spanish."""
+    return not BUILD_FOLDERS.isdisjoint(
+        takewhile(lambda folder: folder != "src", path.split("/")[:-1])
+    )
+
+
 def _compute_features(rdfs: Rdfs) -> GraphFeatures:
     table, edges, size = rdfs.vertex_table, rdfs.edge_table, len(rdfs)
     outside_tests = ~rdfs.in_tests[edges.sources] & ~rdfs.in_tests[edges.targets]
 
-    def links(type_: EdgeType) -> EdgeArrays:
+    def edges_of(type_: EdgeType) -> EdgeArrays:
         rows = outside_tests & (edges.types == EDGE_TYPES.index(type_))
         return EdgeArrays(edges.sources[rows], edges.targets[rows], edges.certain[rows])
 
@@ -142,8 +146,8 @@ def _compute_features(rdfs: Rdfs) -> GraphFeatures:
     is_member = rdfs.of_type({VertexType.METHOD, VertexType.FIELD})
     is_variable = rdfs.of_type(VARIABLES)
     is_file = rdfs.of_type({VertexType.FILE})
-    aside = [at for at in np.flatnonzero(is_file).tolist() if _is_auxiliary(rdfs.ids[at])]
-    used_by, implemented_by = links(EdgeType.USED_BY), links(EdgeType.IMPLEMENTED_BY)
+    auxiliary = [at for at in np.flatnonzero(is_file).tolist() if _is_auxiliary(rdfs.ids[at])]
+    used_by, implemented_by = edges_of(EdgeType.USED_BY), edges_of(EdgeType.IMPLEMENTED_BY)
     owners = np.repeat(np.arange(size), np.diff(table.span_offsets))
     lengths = table.spans[:, 1] - table.spans[:, 0] + 1
     priors = {
@@ -151,15 +155,15 @@ def _compute_features(rdfs: Rdfs) -> GraphFeatures:
         "branches": np.log1p(table.branches) / 2 * is_function,
         # But length that is not logic, such as a table or a manual, only matches more by chance.
         "lines": np.log1p(np.bincount(owners, lengths, size)) / 3 * is_function,
-        # A constructor or an operator is at work in code that never spells its name.
+        # A constructor or an operator is called by code that never spells its name.
         "is_special": is_function
         & np.array([id_.endswith(_SPECIAL_METHOD_SUFFIXES) for id_ in rdfs.ids]),
         # An override handles a special case, and special cases get forgotten.
         "overrides": (count(implemented_by.targets) > 0) & is_function,
         # A file that imports much matches many reports by chance.
-        "file_imports": np.log1p(count(links(EdgeType.IMPORTED_BY).targets))[table.files] / 3,
+        "file_imports": np.log1p(count(edges_of(EdgeType.IMPORTED_BY).targets))[table.files] / 3,
         # Examples and borrowed code repeat the product's words, but are not the product.
-        "is_aside": np.isin(table.files, aside),
+        "is_aside": np.isin(table.files, auxiliary),
         "is_method": is_function & is_member,
         "is_class": rdfs.of_type(MODULES),
         "is_variable": is_variable,

@@ -1,4 +1,7 @@
-"""Finds the vertices that a report points at outright."""
+"""Finds the vertices that a report mentions: by name, by path, or in a stack trace.
+
+A path may come from another machine or from a build, so it is matched by how it ends.
+"""
 
 import re
 from collections.abc import Iterable
@@ -17,15 +20,91 @@ from core.rdfs.model import FUNCTIONS, VertexType, bare_name
 from core.rdfs.notebook_cells import NOTEBOOK
 from core.rdfs.text_index import IDENTIFIER, UNSPACED
 
+MOST_FRAMES = 200
+MOST_PATHS = 200
+
 _SOURCE_FOLDERS = frozenset({"src", "source", "lib"})
 # What a bundler puts before the path, as in `webpack-internal:///(rsc)/./app/page.tsx`.
 _BUNDLER = re.compile(r"^(?:webpack|turbopack|rspack|ng)[\w-]*:/+(?:.*/\./|\[project\]/)?")
-# Each ends where the path begins that the code is imported by.
+# These match the part of an installed file's path that comes before its import path.
 _PYTHON_PACKAGES = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?")
 _STANDARD_LIBRARY = re.compile(
     r".*(?:/lib(?:64)?/python[\d.]+/|/Python[\d-]+/[Ll]ib/|/go[\d.-]*/(?:libexec/)?src/(?=\w+/))"
 )
 _OTHER_PACKAGES = re.compile(r".*(?:node_modules/(?:@[^/]+/)?[^/]+/|/pkg/mod/.*@v[^/]+/)")
+
+# These methods are called through an operator or a built-in, so a report seldom names them.
+_IMPLIED_METHODS = [
+    (r"\bconstruct|\binstantiat|\binitiali[sz]", CONSTRUCTORS),
+    *(pair for language in LANGUAGES for pair in language.implied_methods.items()),
+]
+_MODULE_SUFFIXES = [s for it in LANGUAGES if not it.is_named_by_folder for s in it.suffixes]
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """The mentioned vertices, by position. A name that several share counts for less with each."""
+
+    named: dict[int, float]
+    named_in_prose: dict[int, float]
+    named_in_title: dict[int, float]
+    spelled: dict[int, float]  # its name is any word of the report, even a plain one
+    implied: frozenset[int]  # the special method behind an operator or a word
+    qualified: dict[int, float]  # as in `Cart.total`
+    files: dict[int, float]
+    frames: dict[int, int]  # the depth of each function in a trace; 0 is where it raised
+    referenced: frozenset[int]  # it holds a line that the report refers to
+
+
+def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
+    features = graph_features_of(rdfs)
+
+    def weigh_by_ambiguity(groups: Iterable[list[int]]) -> dict[int, float]:
+        found: dict[int, float] = {}
+        for group in groups:
+            kept = [at for at in group if features.is_product[at]]
+            kept = [at for at in kept if not features.is_erased[at]] or kept
+            for position in kept:
+                found[position] = max(found.get(position, 0), len(kept) ** -0.5)
+        return found
+
+    def is_meant(position: int, name: str) -> bool:
+        """A Java constructor has its class's name, which means the class unless it is called."""
+        is_constructor = features.is_function[position] and not features.has_own_name[position]
+        return not is_constructor or f"{name}(" in report.text
+
+    def by_name(names: Iterable[str]) -> dict[int, float]:
+        parts = dict.fromkeys(part for name in names for part in name.split("."))
+        return weigh_by_ambiguity(
+            [at for at in rdfs.by_name.get(it, ()) if is_meant(at, it)] for it in parts
+        )
+
+    pairs = {pair for name in report.names for pair in pairwise(name.split("."))}
+    qualified = weigh_by_ambiguity(_members(rdfs, *pair) for pair in sorted(pairs))
+    is_file = rdfs.of_type({VertexType.FILE})
+    traced = [replace(frame, line=None) for trace in report.traces for frame in trace]
+    written = [Frame(path, None, None) for path in report.paths]
+    places = list(dict.fromkeys([*written, *traced]))[:MOST_PATHS]
+    non_ascii = _non_ascii_names(rdfs, report.gist)
+    files = weigh_by_ambiguity(
+        [*(_files_at(rdfs, place) for place in places), *_files_among(rdfs, non_ascii)]
+    )
+    files |= {position: weight for position, weight in qualified.items() if is_file[position]}
+    implied = (names for sign, names in _IMPLIED_METHODS if re.search(sign, report.prose.lower()))
+    references = report.line_references[:MOST_FRAMES]
+    return Mentions(
+        named=by_name([*report.names, *non_ascii]),
+        named_in_prose=by_name([*report.prose_names, *_non_ascii_names(rdfs, report.prose)]),
+        named_in_title=by_name(
+            [*IDENTIFIER.findall(report.title), *_non_ascii_names(rdfs, report.title)]
+        ),
+        spelled=by_name([*IDENTIFIER.findall(report.gist), *non_ascii]),
+        implied=frozenset(by_name(name for names in implied for name in names)),
+        qualified=qualified,
+        files=files,
+        frames=_frame_depths(rdfs, report),
+        referenced=frozenset(at for frame in references for at in _functions_at(rdfs, frame)),
+    )
 
 
 def _files_at(rdfs: Rdfs, frame: Frame) -> list[int]:
@@ -58,7 +137,7 @@ def _functions_at(rdfs: Rdfs, frame: Frame) -> list[int]:
         )
         # A compiled file's lines are not the source's.
         is_compiled = rdfs.ids[file].rpartition(".")[2] != frame.path.rpartition(".")[2]
-        # Nor is it known whether a notebook's line counts in a cell or in its JSON.
+        # A notebook's line number may count in a cell or in its JSON, so it is not used.
         is_placed = not is_compiled and not frame.path.endswith(NOTEBOOK)
         if not nearest and is_placed and _may_define(rdfs, file, frame.function):
             nearest = [at for at in inside if not distance(at)]
@@ -74,7 +153,7 @@ def _files_named_like(rdfs: Rdfs, path: str) -> list[int]:
 
 
 def _split_transpiled(path: str) -> tuple[str, tuple[str, ...]]:
-    """Its stem and the suffixes that its source may have, if it may be built from another file."""
+    """The path's stem and its source's possible suffixes, if it may be built from another file."""
     language = language_of(path)
     if language and language.is_transpiled:
         return path.rpartition(".")[0], language.suffixes
@@ -92,27 +171,31 @@ def _matching_parts(rdfs: Rdfs, file: int, path: str, function: str | None) -> i
         is_root = "__init__.py" in rdfs and own == imported[1:]
         return len(own) if is_root and _may_define(rdfs, file, function) else 0
     if installed := _OTHER_PACKAGES.match(path):
-        # The package's name need not be in any path, so the function has to bear the file out.
+        # The package's name may be in no path of the repository. Then the function must confirm the
+        # file.
         inner = _path_parts(path[installed.end() :])
         is_named = _path_parts(installed[0])[-1] in own
-        is_borne_out = _may_define(rdfs, file, function) if function else len(inner) > 1
-        return len(inner) if own[-len(inner) :] == inner and (is_named or is_borne_out) else 0
+        is_confirmed = _may_define(rdfs, file, function) if function else len(inner) > 1
+        return len(inner) if own[-len(inner) :] == inner and (is_named or is_confirmed) else 0
     theirs = _path_parts(path)
     if installed := _STANDARD_LIBRARY.match(path):
         inner = _path_parts(path[installed.end() :])
         # CPython's own repository, or a project in a GOPATH.
-        is_it = own == ["Lib", *inner] or (path.endswith(".go") and own in (inner, inner[1:]))
-        return len(own) if is_it and _may_define(rdfs, file, function) else 0
+        is_same_file = own == ["Lib", *inner] or (
+            path.endswith(".go") and own in (inner, inner[1:])
+        )
+        return len(own) if is_same_file and _may_define(rdfs, file, function) else 0
     pairs = enumerate(zip(own[::-1], theirs[::-1], strict=False))
     differs = next((at for at, (ours, other) in pairs if ours != other), None)
     if differs is None:
         return min(len(own), len(theirs))
-    # A name alone, in folders that differ, is another project's file. A Java frame has its package.
+    # If only the file name agrees, it is another project's file. A Java frame gives its whole
+    # package, so all of that must agree.
     return differs if differs > 1 and not (function and path.endswith(".java")) else 0
 
 
 def _path_parts(path: str) -> list[str]:
-    """Of a script, without the suffix and the folders that a build changes."""
+    """For a transpiled file, this omits the suffix and the folders that a build changes."""
     stem, _ = _split_transpiled(path)
     *folders, name = stem.split("/")
     ignored = {"", ".", *(() if stem == path else BUILD_FOLDERS | _SOURCE_FOLDERS)}
@@ -127,7 +210,7 @@ def _is_imported_as(rdfs: Rdfs, own: list[str], imported: list[str]) -> bool:
 
 
 def _may_define(rdfs: Rdfs, file: int, function: str | None) -> bool:
-    """By the text, since a nested function has no vertex."""
+    """Searches the file's text for the name, since a nested function has no vertex."""
     if function is None:
         return True
     text = rdfs.read(rdfs.catalogue.digests[rdfs.ids[file]])
@@ -135,88 +218,15 @@ def _may_define(rdfs: Rdfs, file: int, function: str | None) -> bool:
 
 
 def _sources_among(rdfs: Rdfs, files: list[int], path: str) -> list[int]:
-    """A fix is made in the source, even where what is built from it lies beside it."""
+    """Prefers source files to build output, since a fix is made in the source."""
     sources = [
         at for at in files if BUILD_FOLDERS.isdisjoint(rdfs.ids[at].split("/")[:-1])
     ] or files
     return [at for at in sources if f"/{path}".endswith(f"/{rdfs.ids[at]}")] or sources
 
 
-MOST_FRAMES = 200
-MOST_PATHS = 200
-
-# They are called for an operator or a built-in, so a report seldom spells them out.
-_IMPLIED_METHODS = [
-    (r"\bconstruct|\binstantiat|\binitiali[sz]", CONSTRUCTORS),
-    *(pair for language in LANGUAGES for pair in language.implied_methods.items()),
-]
-_MODULE_SUFFIXES = [s for it in LANGUAGES if not it.is_named_by_folder for s in it.suffixes]
-
-
-@dataclass(frozen=True)
-class Mentions:
-    """By position. A name that several vertices share counts for less with each."""
-
-    named: dict[int, float]
-    named_in_prose: dict[int, float]
-    named_in_title: dict[int, float]
-    spelled: dict[int, float]  # its name is any word of the report, even a plain one
-    implied: frozenset[int]  # the special method behind an operator or a word
-    qualified: dict[int, float]  # as in `Cart.total`
-    files: dict[int, float]
-    frames: dict[int, int]  # the depth of each function in a trace; 0 is where it raised
-    referenced: frozenset[int]  # it holds a line that the report refers to
-
-
-def find_mentions(rdfs: Rdfs, report: Report) -> Mentions:
-    structure = graph_features_of(rdfs)
-
-    def shared(groups: Iterable[list[int]]) -> dict[int, float]:
-        found: dict[int, float] = {}
-        for group in groups:
-            kept = [at for at in group if structure.is_product[at]]
-            kept = [at for at in kept if not structure.is_erased[at]] or kept
-            for position in kept:
-                found[position] = max(found.get(position, 0), len(kept) ** -0.5)
-        return found
-
-    def is_meant(position: int, name: str) -> bool:
-        """A Java constructor has its class's name, which means the class unless it is called."""
-        is_constructor = structure.is_function[position] and not structure.has_own_name[position]
-        return not is_constructor or f"{name}(" in report.text
-
-    def by_name(names: Iterable[str]) -> dict[int, float]:
-        parts = dict.fromkeys(part for name in names for part in name.split("."))
-        return shared([at for at in rdfs.by_name.get(it, ()) if is_meant(at, it)] for it in parts)
-
-    pairs = {pair for name in report.names for pair in pairwise(name.split("."))}
-    qualified = shared(_members(rdfs, *pair) for pair in sorted(pairs))
-    is_file = rdfs.of_type({VertexType.FILE})
-    traced = [replace(frame, line=None) for trace in report.traces for frame in trace]
-    written = [Frame(path, None, None) for path in report.paths]
-    places = list(dict.fromkeys([*written, *traced]))[:MOST_PATHS]
-    foreign = _non_ascii_names(rdfs, report.gist)
-    files = shared([*(_files_at(rdfs, place) for place in places), *_files_among(rdfs, foreign)])
-    files |= {position: weight for position, weight in qualified.items() if is_file[position]}
-    implied = (names for sign, names in _IMPLIED_METHODS if re.search(sign, report.prose.lower()))
-    references = report.line_references[:MOST_FRAMES]
-    return Mentions(
-        named=by_name([*report.names, *foreign]),
-        named_in_prose=by_name([*report.prose_names, *_non_ascii_names(rdfs, report.prose)]),
-        named_in_title=by_name(
-            [*IDENTIFIER.findall(report.title), *_non_ascii_names(rdfs, report.title)]
-        ),
-        spelled=by_name([*IDENTIFIER.findall(report.gist), *foreign]),
-        implied=frozenset(by_name(name for names in implied for name in names)),
-        qualified=qualified,
-        files=files,
-        frames=_frame_depths(rdfs, report),
-        referenced=frozenset(at for frame in references for at in _functions_at(rdfs, frame)),
-    )
-
-
 def _non_ascii_names(rdfs: Rdfs, text: str) -> list[str]:
-    """The repository's names beyond ASCII that the text holds. No space need set them off."""
+    """The repository's non-ASCII names that the text holds, even with no spaces around them."""
     if text.isascii():
         return []
     found = []
@@ -225,7 +235,8 @@ def _non_ascii_names(rdfs: Rdfs, text: str) -> list[str]:
         if len(name) > 1 and name in text:
             edge = "[A-Za-z0-9_]" if UNSPACED.search(name) else r"\w"
             text, count = re.subn(rf"(?<!{edge}){re.escape(name)}(?!{edge})", " ", text)
-            found += [name] * bool(count)
+            if count:
+                found.append(name)
     return found
 
 

@@ -1,4 +1,4 @@
-"""Takes the text of an issue apart: title, prose, code, names, paths and stack traces."""
+"""Parses the text of an issue into its title, prose, code, names, paths and stack traces."""
 
 import re
 from collections.abc import Iterator
@@ -12,6 +12,10 @@ from core.text import with_line_feeds
 
 # No frame is longer. The limit keeps the patterns' work in proportion to the text.
 LONGEST_FRAME = 500
+
+# Only the start and the end of a longer report are read, as the middle is usually a log.
+LONGEST_REPORT = 60_000
+OPENING_LENGTH = 400
 
 # A folder or a file may be in brackets, as in `app/(admin)/[id]/page.tsx`.
 _PATH_PATTERN = (
@@ -28,52 +32,6 @@ _NEW_TRACE = re.compile(
 
 Trace = tuple[Frame, ...]  # innermost first, whichever way its language prints it
 
-
-def read_traces(text: str) -> tuple[Trace, ...]:
-    traces: list[list[Frame]] = [[]]
-    was_inward = False
-    for before, line in pairwise(["", *_lines(text)]):
-        if found := _frame_in(line, before):
-            frame, is_inward = found
-            if is_inward != was_inward:
-                traces.append([])
-            traces[-1].insert(len(traces[-1]) if is_inward else 0, frame)
-            was_inward = is_inward
-        elif _NEW_TRACE.match(line):
-            traces.append([])
-        elif (arrow := _ARROW.match(line)) and traces[-1] and traces[-1][0].line is None:
-            last = traces[-1][0]
-            traces[-1][0] = frame_of(last.path, arrow[1], last.function)
-    return tuple(dict.fromkeys(tuple(trace) for trace in traces if trace))
-
-
-def read_line_references(text: str) -> tuple[Frame, ...]:
-    """Such as `cart.py:12`, or a link that ends in `cart.py#L12`. Frames are not among them."""
-    matches = _LINE_REFERENCE.finditer(without_frames(text))
-    return tuple(dict.fromkeys(frame_of(match["path"], match["line"], None) for match in matches))
-
-
-def without_frames(text: str) -> str:
-    return "\n".join(
-        line for line in _lines(text, longest=None) if not _frame_in(line[:LONGEST_FRAME], "")
-    )
-
-
-def _lines(text: str, longest: int | None = LONGEST_FRAME) -> Iterator[str]:
-    # A trace that was pasted from a JSON log has its line ends escaped.
-    text = re.sub(r"\\n(?=\\t| {2})(?:\\t)?", "\n", text)
-    return (line.lstrip("> \t\xa0")[:longest].rstrip() for line in text.splitlines())
-
-
-def _frame_in(line: str, before: str) -> tuple[Frame, bool] | None:
-    """The frame, and whether its language prints the innermost first."""
-    for language in LANGUAGES:
-        is_possible = any(mark in line for mark in (*language.suffixes, *language.frame_markers))
-        if is_possible and language.frame_in and (frame := language.frame_in(line, before)):
-            return frame, language.is_innermost_first
-    return None
-
-
 _HEADING_OR_ADDRESS = re.compile(
     r"^#+ [^`\n]{0,60}$|^\*\*[^`\n]{0,80}\*\*:? ?$|https?://[!-~]+", re.MULTILINE
 )
@@ -84,32 +42,6 @@ _LABEL_AND_VALUE = re.compile(
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|\|.*")
 _PROSE = re.compile(r"(?<!\S)[a-z]{2,}[.,]?(?!\S)|[^\x00-\x7f]{2}")
 _VERSION = re.compile(r"\d\.\d+\.\d|\w==\d|\bv\d|version", re.IGNORECASE)
-
-
-def without_boilerplate(text: str) -> str:
-    kept = []
-    for are_entries, run in groupby(text.split("\n"), _is_label_and_value):
-        lines = list(run)
-        # "rate: 0.15" and "result: None" look like entries too, but have no version beside them.
-        if not (are_entries and any(map(_VERSION.search, lines))):
-            kept += lines
-    return _HEADING_OR_ADDRESS.sub("", "\n".join(kept))
-
-
-def _is_label_and_value(line: str) -> bool:
-    """A label and a value, such as `numpy : 1.26.4`, as opposed to a sentence."""
-    entry = _LABEL_AND_VALUE.fullmatch(line.strip())
-    if entry is None or _PROSE.search(_BRACKETED.sub("", entry["remark"] or "")):
-        return False
-    words = entry["label"].strip("*- \t").lower().split()
-    if entry["sign"] != " ":
-        return len(words) <= 3 or "version" in words
-    return entry["value"] != "None" and (len(words) == 1 or words[-1:] == ["version"])
-
-
-# Of a longer report, the start and the end are read. What lies between is a log.
-LONGEST_REPORT = 60_000
-OPENING_LENGTH = 400
 
 _COMMENT = re.compile(r"<!--(?:(?!<!--).){0,5000}?-->", re.DOTALL)  # a template's instructions
 _CODE = re.compile(
@@ -128,7 +60,7 @@ _BLOB = re.compile(r"[\w./\\$#:+=-]{300,}", re.ASCII)
 class Report:
     text: str
     title: str
-    gist: str  # the text without its boilerplate
+    gist: str  # the text without headings, URLs and lists of versions
     prose: str  # the gist without its code
     code: str
     quoted: str  # what the prose puts between backticks
@@ -141,21 +73,6 @@ class Report:
     @property
     def opening(self) -> str:
         return self.prose[:OPENING_LENGTH]
-
-
-def without_terminal_codes(text: str) -> str:
-    if "\x1b" not in text:
-        return text
-    from wcwidth import strip_sequences  # late, as its tables are slow to load
-
-    # Line by line, so that a code that was cut short cannot swallow what follows.
-    return "\n".join(map(strip_sequences, text.split("\n")))
-
-
-def title_of(issue: str) -> str:
-    """The first line that says anything."""
-    lines = (line.strip() for line in _COMMENT.sub("", issue).split("\n"))
-    return re.sub(r"^#+\s+", "", next(filter(None, lines), issue.strip()))
 
 
 def read_report(issue: str) -> Report:
@@ -183,6 +100,88 @@ def read_report(issue: str) -> Report:
         traces=read_traces(read),
         line_references=read_line_references(read),
     )
+
+
+def read_traces(text: str) -> tuple[Trace, ...]:
+    traces: list[list[Frame]] = [[]]
+    was_inward = False
+    for before, line in pairwise(["", *_lines(text)]):
+        if found := _frame_in(line, before):
+            frame, is_inward = found
+            if is_inward != was_inward:
+                traces.append([])
+            traces[-1].insert(len(traces[-1]) if is_inward else 0, frame)
+            was_inward = is_inward
+        elif _NEW_TRACE.match(line):
+            traces.append([])
+        elif (arrow := _ARROW.match(line)) and traces[-1] and traces[-1][0].line is None:
+            last = traces[-1][0]
+            traces[-1][0] = frame_of(last.path, arrow[1], last.function)
+    return tuple(dict.fromkeys(tuple(trace) for trace in traces if trace))
+
+
+def read_line_references(text: str) -> tuple[Frame, ...]:
+    """References such as `cart.py:12`, or a link to `cart.py#L12`, outside stack traces."""
+    matches = _LINE_REFERENCE.finditer(without_frames(text))
+    return tuple(dict.fromkeys(frame_of(match["path"], match["line"], None) for match in matches))
+
+
+def without_frames(text: str) -> str:
+    return "\n".join(
+        line for line in _lines(text, longest=None) if not _frame_in(line[:LONGEST_FRAME], "")
+    )
+
+
+def without_boilerplate(text: str) -> str:
+    """Removes what says nothing about the fault: headings, URLs and lists of versions."""
+    kept = []
+    for are_entries, run in groupby(text.split("\n"), _is_label_and_value):
+        lines = list(run)
+        # "rate: 0.15" and "result: None" look like entries too, but have no version beside them.
+        if not (are_entries and any(map(_VERSION.search, lines))):
+            kept += lines
+    return _HEADING_OR_ADDRESS.sub("", "\n".join(kept))
+
+
+def without_terminal_codes(text: str) -> str:
+    if "\x1b" not in text:
+        return text
+    from wcwidth import strip_sequences  # late, as its tables are slow to load
+
+    # Line by line, so that a code that was cut short cannot swallow what follows.
+    return "\n".join(map(strip_sequences, text.split("\n")))
+
+
+def title_of(issue: str) -> str:
+    """The first line that is neither blank nor a comment."""
+    lines = (line.strip() for line in _COMMENT.sub("", issue).split("\n"))
+    return re.sub(r"^#+\s+", "", next(filter(None, lines), issue.strip()))
+
+
+def _lines(text: str, longest: int | None = LONGEST_FRAME) -> Iterator[str]:
+    # A trace that was pasted from a JSON log has its line ends escaped.
+    text = re.sub(r"\\n(?=\\t| {2})(?:\\t)?", "\n", text)
+    return (line.lstrip("> \t\xa0")[:longest].rstrip() for line in text.splitlines())
+
+
+def _frame_in(line: str, before: str) -> tuple[Frame, bool] | None:
+    """The frame, and whether its language prints the innermost first."""
+    for language in LANGUAGES:
+        is_possible = any(mark in line for mark in (*language.suffixes, *language.frame_markers))
+        if is_possible and language.frame_in and (frame := language.frame_in(line, before)):
+            return frame, language.is_innermost_first
+    return None
+
+
+def _is_label_and_value(line: str) -> bool:
+    """Whether the line is like `numpy : 1.26.4`, as opposed to a sentence."""
+    entry = _LABEL_AND_VALUE.fullmatch(line.strip())
+    if entry is None or _PROSE.search(_BRACKETED.sub("", entry["remark"] or "")):
+        return False
+    words = entry["label"].strip("*- \t").lower().split()
+    if entry["sign"] != " ":
+        return len(words) <= 3 or "version" in words
+    return entry["value"] != "None" and (len(words) == 1 or words[-1:] == ["version"])
 
 
 def _names(code: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The lines of a vertex that a report points at. It needs only the code, not the repository."""
+"""Finds the lines of a vertex that a report points at, from the vertex's code alone."""
 
 import re
 from collections import Counter
@@ -13,12 +13,12 @@ from core.rdfs.text_index import IDENTIFIER, phrases
 MOST_LINES = 6
 SHORTEST_QUOTED = 16  # characters of a line of code
 FEW_USES = 3  # a name on more of a vertex's lines points at none of them
-FEWEST_WORDS = 2  # that a line must share with the report; one is chance
+FEWEST_WORDS = 2  # a line must share this many with the report, as one may be chance
 
 NumberedLines = list[tuple[int, str]]
 
 _CALLED = re.compile(r"(?<!\w)(\w+)\(")
-_ARROW = re.compile(r"^[> ]*-+> ?\d+ +(\S.*)", re.MULTILINE)  # IPython's, at a frame's line
+_ARROW = re.compile(r"^[> ]*-+> ?\d+ +(\S.*)", re.MULTILINE)  # IPython marks a frame's line so
 # So common in prose or in code that sharing them says nothing.
 _STOP_WORDS = frozenset(
     parts_in(
@@ -33,9 +33,9 @@ _STOP_WORDS = frozenset(
 def pointed_lines(
     report: Report, vertex: Vertex, code: NumberedLines, sites: Collection[int] = ()
 ) -> list[int]:
-    """Those that it quotes or refers to, and the `sites` of the calls in its chain.
+    """The lines that the report quotes or refers to, and the call `sites` of the vertex's chain.
 
-    Failing those, the lines that use its names, or the one that is most like it.
+    If there are none, it gives the line most like the report and those that use the report's names.
     """
     # The text outranks the number, because the reporter's version is seldom this one.
     found = [*(quoted_lines(report, code) or referred_lines(report, vertex, code)), *sites]
@@ -77,10 +77,11 @@ def referred_lines(report: Report, vertex: Vertex, code: NumberedLines) -> list[
 
 
 def closest_line(report: Report, vertex: Vertex, code: NumberedLines) -> tuple[int, str] | None:
-    """The line with most of the report's words. The title's count double."""
+    """The line with most of the report's words. Words of the title count double."""
     title = set(parts_in(report.title))
     said = (title | set(parts_in(report.prose))) - _STOP_WORDS
-    # Its own name, and a call of what the report names, are told apart from this.
+    # Lines that define this function or call a named one are left out, since other facts cover
+    # them.
     names = {bare_name(vertex.id), *(it.rpartition(".")[2] for it in report.names)}
     held = {}
     for number, line in code:

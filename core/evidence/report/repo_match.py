@@ -1,7 +1,7 @@
-"""Whether a report is about this repository at all.
+"""Signals of whether a report is about this repository at all.
 
-The scores cannot tell, since they are shares of the best match, however poor that is. These
-signals are absolute, and each is one number for the whole report.
+The relevance scores cannot tell, since they are relative to the best match, however poor that is.
+These signals are absolute, and each is one number for the whole report.
 """
 
 import math
@@ -22,7 +22,7 @@ MOST_WORDS = 200
 
 def repo_match_signals(rdfs: Rdfs, report: Report, mentions: Mentions) -> Signals:
     def words(text: str) -> list[str]:
-        # A report in another script than the code's says nothing by its unknown words.
+        # Unknown words in another script than the code's are no evidence, so they are left out.
         found = dict.fromkeys(parts_in(text))
         return [it for it in found if it.isascii() or len(_holders(rdfs, it))][:MOST_WORDS]
 
@@ -68,7 +68,7 @@ def _compound_names(text: str) -> list[str]:
 
 
 def _best_word_coverage(rdfs: Rdfs, found: list[str]) -> float:
-    """The most of these words, by rarity, that one vertex has with its class's name and path."""
+    """The largest share of these words, by rarity, in one vertex, its class's name and its path."""
     classes, files = graph_features_of(rdfs).classes, rdfs.vertex_table.files
     total, held = 1e-9, np.zeros(len(rdfs))
     for stem in found:

@@ -1,4 +1,7 @@
-"""Writes the prompts. Each part gets a share of the room, and what it leaves out is recorded."""
+"""Writes the agents' prompts from the templates in prompts/.
+
+Each part gets a share of the tokens, and the prompt records what was left out.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,11 +19,12 @@ from core.evidence.answers import Judgement
 from core.mermaid import flowchart, label_for_model
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import Vertex
-from core.reasoners.agents import token_budget
 from core.reasoners.agents.code_listing import CodeLister, Listing
 from core.reasoners.agents.token_budget import (
     PromptPart,
     count_tokens,
+    items_that_fit,
+    keep_both_ends,
     keep_start,
     part_sizes,
     shorten_issue,
@@ -36,29 +40,6 @@ _TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
     undefined=jinja2.StrictUndefined,
 )
-
-
-def _render_template(name: str, **context: object) -> str:
-    return _TEMPLATES.get_template(f"{name}.md").render(context).strip()
-
-
-def describe_steering(cig: Cig) -> str:
-    """All that the person has decided."""
-    wrong = {answer.sub_issue for answer in cig.evidence.answers}
-    return _render_template(
-        "steering",
-        pruned=[sub_issue for sub_issue in cig.sub_issues if sub_issue.pruned],
-        reworded=[x for x in cig.live_sub_issues if x.text_by == PERSON and x.id not in wrong],
-        picked=[it for it in cig.persons_roles.items() if it[0] not in cig.verdicts],
-        removed=cig.removed_edges,
-        verdicts=list(cig.verdicts.items()),
-        corrected=[
-            edge for edge in cig.edges if edge.correction is not None and edge.cause not in wrong
-        ],
-        hints=cig.evidence.hints,
-        answers=[it for it in cig.evidence.answers if it.verdict is not Judgement.UNSURE],
-        suspects=cig.evidence.suspects[:5],
-    )
 
 
 class PromptWriter:
@@ -82,7 +63,7 @@ class PromptWriter:
             graph=self._graph(ROOT) if self._case.cig.sub_issues else "",
             steering=self._steering(),
             run=self._run(),
-            candidates=self._noted(
+            candidates=self._use_listing(
                 self.lister.vertices(candidates, self._sizes[PromptPart.CANDIDATES])
             ),
             results=self._results(results),
@@ -107,7 +88,7 @@ class PromptWriter:
         if observation.left_out:
             self._left_out.append(f"The {counted(observation.left_out, 'lowest-ranked neighbour')}")
         room = self._sizes[PromptPart.CHOSEN_CODE]
-        code = self._noted(self.lister.vertices(own, room, each=room // max(len(own), 1)))
+        code = self._use_listing(self.lister.vertices(own, room, each=room // max(len(own), 1)))
         # Short code leaves some of its room to the neighbours.
         usual = self._sizes[PromptPart.NEIGHBOURS]
         neighbours = self.lister.neighbours(
@@ -119,43 +100,44 @@ class PromptWriter:
             steering=self._steering(),
             run=self._run(chosen),
             chosen=chosen,
-            text=token_budget.keep_start(chosen.text, 100),
+            text=keep_start(chosen.text, 100),
             code=code,
-            neighbours=self._noted(neighbours),
+            neighbours=self._use_listing(neighbours),
             unlisted=len(observation.neighbours) + observation.left_out - len(neighbours.listed),
             results=self._results(results),
             turn=turn,
             turns=turns,
         )
-        title = f"CausalAgent, on {chosen.id}" + f", turn {turn}" * (turn > 1)
+        title = f"CausalAgent, on {chosen.id}"
+        if turn > 1:
+            title += f", turn {turn}"
         return self._prompt(title, "causal", question)
 
     def _results(self, results: Sequence[ToolResult]) -> str:
-        """The newest that fit. The calls of the others are still named."""
+        """The newest tool results that fit. Older calls are only named."""
         room = self.room_for_results
-        recent = token_budget.items_that_fit([it.text for it in results[::-1]], room * 9 // 10)[
-            ::-1
-        ]
+        recent = items_that_fit([it.text for it in results[::-1]], room * 9 // 10)[::-1]
         gone = [it.call for it in results[: len(results) - len(recent)]]
         if gone:
             self._left_out.append(f"The results of {counted(len(gone), 'earlier call')}")
-        named = token_budget.items_that_fit(gone[::-1], room // 10)[::-1]
-        unnamed = [counted(len(gone) - len(named), "earlier call")] * (named != gone)
+        named = items_that_fit(gone[::-1], room // 10)[::-1]
+        unnamed = [counted(len(gone) - len(named), "earlier call")] if named != gone else []
         shown = _render_template(
             "results", gone=", ".join(unnamed + named), results="\n\n".join(recent)
         )
         return shown if results else ""
 
-    def _noted(self, listing: Listing) -> str:
+    def _use_listing(self, listing: Listing) -> str:
         self._left_out += listing.left_out
         return listing.text
 
     def _prompt(self, title: str, agent: str, question: str) -> Prompt:
         whole = self._case.relevance.report.text
         issue = shorten_issue(whole, self._sizes[PromptPart.ISSUE])
-        left_out = ["The middle of the issue"] * (issue != whole) + self._left_out
+        if issue != whole:
+            self._left_out.insert(0, "The middle of the issue")
         issue = f"# The issue\n<issue>\n{issue}\n</issue>"
-        return Prompt(title, self._render(agent), issue, question, tuple(left_out))
+        return Prompt(title, self._render(agent), issue, question, tuple(self._left_out))
 
     def _run(self, chosen: SubIssue | None = None) -> str:
         """The path of calls with their values: to the chosen code, or else to the failure."""
@@ -164,26 +146,27 @@ class PromptWriter:
             return ""
         judged = [it.call for it in self._case.cig.evidence.answers if it.sub_issue]
         lines = call_text.excerpt_around(run, chosen.vertices, judged) if chosen else []
-        script = (
-            ""
-            if chosen
-            else token_budget.keep_both_ends(run.script, self._sizes[PromptPart.RUN] // 3)
-        )
+        script = "" if chosen else keep_both_ends(run.script, self._sizes[PromptPart.RUN] // 3)
         whole = _render_template(
             "run", script=script, calls="\n".join(lines or call_text.failure_excerpt(run))
         )
-        shown = token_budget.keep_both_ends(whole, self._sizes[PromptPart.RUN])
-        self._left_out += ["Some of the run's calls"] * (shown != whole)
+        shown = keep_both_ends(whole, self._sizes[PromptPart.RUN])
+        if shown != whole:
+            self._left_out.append("Some of the run's calls")
         return shown
 
     def _steering(self) -> str:
         whole = describe_steering(self._case.cig)
-        shown = token_budget.keep_both_ends(whole, self._sizes[PromptPart.STEERING])
-        self._left_out += ["Some of the person's edits"] * (shown != whole)
+        shown = keep_both_ends(whole, self._sizes[PromptPart.STEERING])
+        if shown != whole:
+            self._left_out.append("Some of the person's edits")
         return shown
 
     def _graph(self, chosen: str) -> str:
-        """The live CIG as Mermaid. The chosen sub-issue's chain and the likeliest code stay."""
+        """The live CIG as Mermaid. If it is too large, the least likely sub-issues are dropped.
+
+        The chosen sub-issue's chain is dropped last.
+        """
         cig = self._case.cig
         chain = strongest_chains(cig)[chosen][1]
 
@@ -198,10 +181,10 @@ class PromptWriter:
             code = "; ".join(f"{name(m.vertex)}: {m.role} {m.score:.2g}" for m in cig[id_].mappings)
             return label_for_model(f"{clipped(cig[id_].text, 200)} ({code})")
 
-        def worth(sub_issue: SubIssue) -> tuple[bool, float]:
+        def priority(sub_issue: SubIssue) -> tuple[bool, float]:
             return sub_issue.id in chain, max(mapping.score for mapping in sub_issue.mappings)
 
-        kept = [x.id for x in sorted(cig.live_sub_issues, key=worth, reverse=True)]
+        kept = [x.id for x in sorted(cig.live_sub_issues, key=priority, reverse=True)]
         while (
             count_tokens(chart := flowchart(cig, label, {ROOT, *kept}))
             > self._sizes[PromptPart.GRAPH]
@@ -213,9 +196,33 @@ class PromptWriter:
         return f"```mermaid\n{chart}\n```"
 
 
+def describe_steering(cig: Cig) -> str:
+    """Tells the model all that the person has decided."""
+    wrong = {answer.sub_issue for answer in cig.evidence.answers}
+    return _render_template(
+        "steering",
+        pruned=[sub_issue for sub_issue in cig.sub_issues if sub_issue.pruned],
+        reworded=[x for x in cig.live_sub_issues if x.text_by == PERSON and x.id not in wrong],
+        picked=[it for it in cig.persons_roles.items() if it[0] not in cig.verdicts],
+        removed=cig.removed_edges,
+        verdicts=list(cig.verdicts.items()),
+        corrected=[
+            edge for edge in cig.edges if edge.correction is not None and edge.cause not in wrong
+        ],
+        hints=cig.evidence.hints,
+        answers=[it for it in cig.evidence.answers if it.verdict is not Judgement.UNSURE],
+        suspects=cig.evidence.suspects[:5],
+    )
+
+
 def retry_prompt(prompt: Prompt, reply: str, fault: str, attempt: int) -> Prompt:
+    """The same prompt, with the start of the unusable reply and what was wrong with it."""
     again = _render_template(
         "again", attempt=attempt, reply=keep_start(reply, 80), fault=keep_start(fault, 140)
     )
     question = f"{prompt.question}\n\n{again}"
     return replace(prompt, title=f"{prompt.title}, asked again", question=question)
+
+
+def _render_template(name: str, **context: object) -> str:
+    return _TEMPLATES.get_template(f"{name}.md").render(context).strip()

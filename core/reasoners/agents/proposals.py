@@ -1,4 +1,8 @@
-"""Checks a model's findings against the graphs. What has one meaning is mended, and recorded."""
+"""Turns an agent's findings into a Proposal, checking them against the RDFS and the CIG.
+
+A mistake with only one reading is repaired, and the repair is recorded. Any other makes the reply
+unusable. An outside agent's findings pass the same checks.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -26,12 +30,69 @@ from core.text import clipped
 MOST_SUB_ISSUES = 8
 LONGEST_TEXT = 500
 
+HEAD_START_MATCHES = 14
+HEAD_START_FRAMES = 8
+# Scales a lead's score, so that code found by retrieval alone ranks below code that the model gave
+# a fair chance.
+LEAD_DISCOUNT = 0.2
+
 
 def validate_findings(
     case: Case, findings: Findings, chosen: str, shown: Collection[str], mended: list[str]
 ) -> Proposal:
-    """`chosen` is the root in a symptom search. `shown` holds the ids that the prompts listed."""
+    """Raises UnusableReplyError, or returns the proposal and appends its repairs to `mended`.
+
+    `chosen` is the root in a symptom search. `shown` holds the ids that the prompts listed.
+    """
     return _Validator(case, chosen, shown, mended).proposal(findings)
+
+
+def head_start(case: Case) -> list[Vertex]:
+    """What the SearchAgent is shown first: the best matches and the innermost traceback frames."""
+    frames = case.relevance.mentions.frames
+    traced = map(case.rdfs.vertex_at, sorted(frames, key=frames.__getitem__)[:HEAD_START_FRAMES])
+    found = dict.fromkeys(
+        [*(lead.vertex for lead in case.retrieved()[:HEAD_START_MATCHES]), *traced]
+    )
+    return [vertex for vertex in found if vertex.id not in case.cig.ruled_out]
+
+
+def with_retrieved_leads(proposal: Proposal, case: Case) -> Proposal:
+    """Adds retrieval's best matches as the runners-up of a search."""
+    return _with_leads(proposal, case.retrieved())
+
+
+def with_observed_leads(
+    proposal: Proposal, case: Case, chosen: str, observed: Observation
+) -> Proposal:
+    """Adds the observed neighbours as the runners-up of an iteration."""
+    vertices = (it.vertex for it in observed.neighbours if it.vertex.type.layer > 2)
+    return _with_leads(proposal, [Lead(v, case.relevance.score(v.id), chosen) for v in vertices])
+
+
+def read_proposal(
+    case: Case, author: str, chosen: str, observation: Observation | None, findings: str
+) -> tuple[Proposal, Exchange]:
+    """Reads an outside agent's findings, and keeps them verbatim like a model's reply.
+
+    `chosen` is ROOT in a search.
+    """
+    notes = ReplyNotes()
+    shown = [it.vertex for it in observation.neighbours] if observation else head_start(case)
+    try:
+        found = read_findings(findings, notes)
+        proposal = validate_findings(case, found, chosen, [v.id for v in shown], notes.mended)
+    except UnusableReplyError as error:
+        raise UserError(f"The proposal was not taken. {error}") from error
+    if observation:
+        proposal = with_observed_leads(proposal, case, chosen, observation)
+    elif proposal.sub_issues or case.cig.sub_issues:
+        proposal = with_retrieved_leads(proposal, case)
+    else:
+        raise UserError("The first proposal needs a sub-issue. Give the likeliest symptom.")
+    prompt = Prompt(f"{author}, on {chosen}", "", "", f"What causes {node_name(chosen)}?")
+    mended = (*notes.mended, *_overruled(case.cig, proposal, author, chosen))
+    return proposal, Exchange(prompt, findings, Usage(), mended=mended)
 
 
 class _Validator:
@@ -40,7 +101,7 @@ class _Validator:
         self.chosen, self.shown, self.mended = chosen, shown, mended
         self.new: list[SubIssue] = []
         self.revised: dict[str, Mapping] = {}
-        # The model's name for each node, to ours. None for one that was dropped.
+        # Maps the model's id for each node to ours, or to None if the node was dropped.
         self.ids: dict[str, str | None] = {id_: id_ for id_ in self.cig.live}
 
     def proposal(self, findings: Findings) -> Proposal:
@@ -49,16 +110,16 @@ class _Validator:
                 f"It has over {MOST_SUB_ISSUES} sub-issues. Keep the likeliest. "
                 "One may hold the code of several edits of the same kind."
             )
-        causes = [self.add(found, findings) for found in findings.sub_issues]
+        causes = [self.add_sub_issue(found, findings) for found in findings.sub_issues]
         links = [
-            (cause, self.effect_of(found), self.chance(found.psi, "psi"))
+            (cause, self.effect_of(found), self.probability(found.psi, "psi"))
             for cause, found in zip(causes, findings.sub_issues, strict=True)
         ]
         links += [
-            (self.ids.get(link.cause), self.ids.get(link.effect), self.chance(link.psi, "psi"))
+            (self.ids.get(link.cause), self.ids.get(link.effect), self.probability(link.psi, "psi"))
             for link in findings.edges or ()
         ]
-        edges = self.acyclic(links)
+        edges = self.acyclic_edges(links)
         for code in findings.revised or ():
             mapping = self.mapping(code, among=self.cig.mapped)
             if self.cig.mapped.get(mapping.vertex.id) in self.cig.live:
@@ -77,7 +138,7 @@ class _Validator:
         )
 
     def has_answer(self) -> bool:
-        """Without code that must change, the cause is not known, whatever the model says."""
+        """Whether some code must change. If none must, the model's "done" is not believed."""
         mappings = (it for x in (*self.cig.live_sub_issues, *self.new) for it in x.mappings)
         found = any(
             self.revised.get(it.vertex.id, it).role is Role.CHANGE
@@ -88,8 +149,8 @@ class _Validator:
             self.mended.append("Went on, as it said done with no code that must change.")
         return found
 
-    def add(self, found: SubIssueFinding, findings: Findings) -> str | None:
-        """Returns the sub-issue's id here: a new one, or that of the one which it repeats."""
+    def add_sub_issue(self, found: SubIssueFinding, findings: Findings) -> str | None:
+        """Returns its id: a new one, that of the sub-issue it repeats, or None if dropped."""
         text = clipped(found.text, LONGEST_TEXT)
         if not text.strip(".…") or not found.code:
             raise UnusableReplyError("Each sub-issue needs a sentence and at least one vertex.")
@@ -98,12 +159,14 @@ class _Validator:
             self.mended.append(f"Dropped {id_}, which the person pruned.")
             del mappings[id_]
         others = (*self.cig.live_sub_issues, *self.new)
-        twin = next((other for other in others if mappings.keys() <= set(other.vertices)), None)
+        duplicate = next(
+            (other for other in others if mappings.keys() <= set(other.vertices)), None
+        )
         ours = None
-        if mappings and twin:
+        if mappings and duplicate:
             self.mended.append(f"Merged “{clipped(text, 50)}” into a sub-issue with the same code.")
             self.revised |= mappings
-            ours = twin.id
+            ours = duplicate.id
         elif mappings:
             ours = f"new {len(self.new)}"
             self.new.append(SubIssue(ours, text, tuple(mappings.values())))
@@ -126,7 +189,7 @@ class _Validator:
             raise UnusableReplyError(f"The effect {found.effect} is not a live node of the graph.")
         return self.ids[found.effect]
 
-    def acyclic(self, links: list[tuple[str | None, str | None, float]]) -> list[CausalEdge]:
+    def acyclic_edges(self, links: list[tuple[str | None, str | None, float]]) -> list[CausalEdge]:
         graph = self.cig.digraph.copy()
         graph.add_nodes_from(sub_issue.id for sub_issue in self.new)
         edges: dict[tuple[str, str], CausalEdge] = {}
@@ -147,28 +210,31 @@ class _Validator:
         if role not in list(Role):
             raise UnusableReplyError(f'The role "{code.role}" is not "change" or "explains".')
         mapping = Mapping(self.case.rdfs[self.vertex(code.vertex, among)], Role(role), 0)
-        return replace(mapping, score=self.chance(code.score, "score") * self.case.relevance.reach)
+        return replace(
+            mapping,
+            score=self.probability(code.score, "score") * self.case.relevance.chance_indexed,
+        )
 
     def vertex(self, written: str, among: Collection[str]) -> str:
         rdfs = self.case.rdfs
         if written in rdfs:
             return written
-        meanings = [rdfs.ids[position] for position in named(rdfs, written.strip(" `"))]
-        meanings = [id_ for id_ in meanings if id_ in among] or meanings
-        if len(meanings) == 1:
-            # The graph in a prompt names mapped code in short, so that is no mistake.
-            if meanings[0] not in self.cig.mapped:
-                self.mended.append(f"Read {written} as {meanings[0]}.")
-            return meanings[0]
-        if meanings:
-            raise UnusableReplyError(f"{written} could be {' or '.join(meanings[:3])}. Say which.")
+        matches = [rdfs.ids[position] for position in named(rdfs, written.strip(" `"))]
+        matches = [id_ for id_ in matches if id_ in among] or matches
+        if len(matches) == 1:
+            # The prompt's graph uses short names for mapped code, so one of those is no mistake.
+            if matches[0] not in self.cig.mapped:
+                self.mended.append(f"Read {written} as {matches[0]}.")
+            return matches[0]
+        if matches:
+            raise UnusableReplyError(f"{written} could be {' or '.join(matches[:3])}. Say which.")
         nearest = ", ".join(vertex.id for vertex in search_vertex(rdfs, written[-200:])[:2])
         raise UnusableReplyError(
             f"There is no vertex {clipped(written, 150)}. Use an id as shown. Nearest: {nearest}."
         )
 
-    def chance(self, written: Probability, name: str) -> float:
-        """85 may be a percentage and 7 a mark out of ten, so only "85%" is mended."""
+    def probability(self, written: Probability, name: str) -> float:
+        """Reads a number from 0 to 1. "85%" is repaired, but 85 or 7 could be on any scale."""
         value = written
         if isinstance(written, str):
             try:
@@ -181,65 +247,16 @@ class _Validator:
         return float(value)
 
 
-HEAD_START_MATCHES = 14
-HEAD_START_FRAMES = 8
-# Code that only retrieval speaks for ranks below code that the model gave a fair chance.
-LEAD_DISCOUNT = 0.2
-
-
-def head_start(case: Case) -> list[Vertex]:
-    """The best matches, and the traceback's innermost frames however they scored."""
-    frames = case.relevance.mentions.frames
-    traced = map(case.rdfs.vertex_at, sorted(frames, key=frames.__getitem__)[:HEAD_START_FRAMES])
-    found = dict.fromkeys(
-        [*(lead.vertex for lead in case.retrieved()[:HEAD_START_MATCHES]), *traced]
-    )
-    return [vertex for vertex in found if vertex.id not in case.cig.ruled_out]
-
-
-def with_retrieved_leads(proposal: Proposal, case: Case) -> Proposal:
-    return _with_leads(proposal, case.retrieved())
-
-
-def with_observed_leads(
-    proposal: Proposal, case: Case, chosen: str, observed: Observation
-) -> Proposal:
-    vertices = (it.vertex for it in observed.neighbours if it.vertex.type.layer > 2)
-    return _with_leads(proposal, [Lead(v, case.relevance.score(v.id), chosen) for v in vertices])
-
-
 def _with_leads(proposal: Proposal, leads: list[Lead]) -> Proposal:
     scaled = (replace(lead, score=round(lead.score * LEAD_DISCOUNT, 8)) for lead in leads)
     return replace(proposal, leads=tuple(scaled))
 
 
-def read_proposal(
-    case: Case, author: str, chosen: str, observation: Observation | None, findings: str
-) -> tuple[Proposal, Exchange]:
-    """`chosen` is ROOT in a search. The findings are kept as they came, like a model's reply."""
-    remarks = ReplyNotes()
-    shown = [it.vertex for it in observation.neighbours] if observation else head_start(case)
-    try:
-        found = read_findings(findings, remarks)
-        proposal = validate_findings(case, found, chosen, [v.id for v in shown], remarks.mended)
-    except UnusableReplyError as error:
-        raise UserError(f"The proposal was not taken. {error}") from error
-    if observation:
-        proposal = with_observed_leads(proposal, case, chosen, observation)
-    elif proposal.sub_issues or case.cig.sub_issues:
-        proposal = with_retrieved_leads(proposal, case)
-    else:
-        raise UserError("The first proposal needs a sub-issue. Give the likeliest symptom.")
-    prompt = Prompt(f"{author}, on {chosen}", "", "", f"What causes {node_name(chosen)}?")
-    mended = (*remarks.mended, *_overruled(case.cig, proposal, author, chosen))
-    return proposal, Exchange(prompt, findings, Usage(), mended=mended)
-
-
 def _overruled(cig: Cig, proposal: Proposal, author: str, chosen: str) -> list[str]:
-    """The parts that will give way to the person's word, which merging does without a sound."""
+    """Describes what the person's decisions override, since merging drops it silently."""
     after = merge_proposal(cig, proposal, author, cig.unused_number, chosen)
     new = {it.vertex.id: it.role for x in proposal.sub_issues for it in x.mappings}
-    told = [
+    overrides = [
         f"{it.vertex.id} is “{it.role}”"
         for x in after.live_sub_issues
         for it in x.mappings
@@ -249,9 +266,9 @@ def _overruled(cig: Cig, proposal: Proposal, author: str, chosen: str) -> list[s
     for edge in (it for it in proposal.edges if it.cause in after.by_id):
         ends = (edge.cause, edge.effect)
         if ends in after.removed_edges:
-            told.append(f"{edge.cause} does not cause {node_name(edge.effect)}")
+            overrides.append(f"{edge.cause} does not cause {node_name(edge.effect)}")
         elif after.digraph.has_edge(*ends) and (psi := after.edge(*ends).psi) != edge.psi:
-            told.append(f"psi({edge.cause}, {edge.effect}) stays {psi:.2g}")
+            overrides.append(f"psi({edge.cause}, {edge.effect}) stays {psi:.2g}")
     if chosen != ROOT and proposal.restated and after[chosen].text != proposal.restated:
-        told.append(f"{chosen} keeps its text")
-    return [f"By the person's word, {it}." for it in dict.fromkeys(told)]
+        overrides.append(f"{chosen} keeps its text")
+    return [f"By the person's word, {it}." for it in dict.fromkeys(overrides)]

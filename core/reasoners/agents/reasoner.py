@@ -1,4 +1,4 @@
-"""The two agents, as one reasoner."""
+"""The SearchAgent and the CausalAgent, which together are the reasoner that uses a model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -45,7 +45,8 @@ _Result = TypeVar("_Result")
 @dataclass(frozen=True)
 class Agents:
     channel: Channel
-    # No head start, no tools for the CausalAgent, no early stop, and all mapped code is the answer.
+    # Follows the paper exactly: no head start, no tools for the CausalAgent, no early stop, and all
+    # mapped code is the answer.
     as_paper: bool = False
     transcript: Transcript = field(default_factory=Transcript)
 
@@ -54,7 +55,7 @@ class Agents:
 
     @property
     def name(self) -> str:
-        return self.channel.name + AS_PAPER * self.as_paper
+        return self.channel.name + AS_PAPER if self.as_paper else self.channel.name
 
     def search(self, case: Case) -> Proposal:
         """The SearchAgent."""
@@ -66,11 +67,11 @@ class Agents:
             prompt = writer.search(candidates, results, turn, SEARCH_TURNS)
             shown = [v.id for v in candidates] + [id_ for r in results for id_ in r.shown]
             allowed = tools if turn < SEARCH_TURNS else ()
-            form = search_schema(dict.fromkeys(shown), allowed)
+            reply_schema = search_schema(dict.fromkeys(shown), allowed)
             read = partial(_search_turn, writer, shown, allowed)
-            outcome = _ask_until_usable(self.channel, self.transcript, prompt, form, read)
+            outcome = _ask_until_usable(self.channel, self.transcript, prompt, reply_schema, read)
             if isinstance(outcome, Proposal):
-                return self._answering(case.cig, with_retrieved_leads(outcome, case))
+                return self._apply_paper_rule(case.cig, with_retrieved_leads(outcome, case))
             results += outcome
         raise AssertionError("the last turn either finishes or fails")
 
@@ -85,18 +86,19 @@ class Agents:
             shown = near + [id_ for result in results for id_ in result.shown]
             allowed = TOOLS if turn < turns else ()
             nameable = dict.fromkeys([*shown, *case.cig.mapped])
-            form = causal_schema(
+            reply_schema = causal_schema(
                 nameable, sorted(case.cig.live), allowed, may_stop=not self.as_paper
             )
             read = partial(_causal_turn, writer, chosen.id, shown, allowed)
-            outcome = _ask_until_usable(self.channel, self.transcript, prompt, form, read)
+            outcome = _ask_until_usable(self.channel, self.transcript, prompt, reply_schema, read)
             if isinstance(outcome, Proposal):
                 proposal = with_observed_leads(outcome, case, chosen.id, observation)
-                return self._answering(case.cig, proposal)
+                return self._apply_paper_rule(case.cig, proposal)
             results += outcome
         raise AssertionError("the last turn either answers or fails")
 
-    def _answering(self, cig: Cig, proposal: Proposal) -> Proposal:
+    def _apply_paper_rule(self, cig: Cig, proposal: Proposal) -> Proposal:
+        """In the paper's method, all mapped code must change and the model cannot end the run."""
         if not self.as_paper:
             return proposal
         mapped = [*cig.mapped, *(id_ for x in proposal.sub_issues for id_ in x.vertices)]
@@ -104,23 +106,23 @@ class Agents:
 
 
 def _search_turn(
-    writer: PromptWriter, shown: list[str], tools: tuple[str, ...], reply: str, remarks: ReplyNotes
+    writer: PromptWriter, shown: list[str], tools: tuple[str, ...], reply: str, notes: ReplyNotes
 ) -> Proposal | list[ToolResult]:
-    case, calls = writer.lister.case, read_calls(reply, remarks)
+    case, calls = writer.lister.case, read_calls(reply, notes)
     if finish := next((call for call in calls if call.tool == "finish"), None):
         if len(calls) > 1:
-            remarks.mended.append("Ignored the other calls that came with finish.")
+            notes.mended.append("Ignored the other calls that came with finish.")
         proposal = validate_findings(
-            case, convert_to(finish.arguments, Findings), ROOT, shown, remarks.mended
+            case, convert_to(finish.arguments, Findings), ROOT, shown, notes.mended
         )
-        # Searching again may rightly find nothing more. The first search may not.
+        # A repeated search may find nothing new, but the first must find something.
         if not proposal.sub_issues and not case.cig.sub_issues:
             raise UnusableReplyError("It finishes with no sub-issue. Give the likeliest one.")
-        remarks.tool_calls.append("finish")
+        notes.tool_calls.append("finish")
         return proposal
     if not tools:
         raise UnusableReplyError("This was the last turn, so it must call finish.")
-    return run_calls(writer.lister, calls, (*tools, "finish"), writer.room_for_results, remarks)
+    return run_calls(writer.lister, calls, (*tools, "finish"), writer.room_for_results, notes)
 
 
 def _causal_turn(
@@ -129,35 +131,36 @@ def _causal_turn(
     shown: list[str],
     tools: tuple[str, ...],
     reply: str,
-    remarks: ReplyNotes,
+    notes: ReplyNotes,
 ) -> Proposal | list[ToolResult]:
-    turn = read_turn(reply, remarks, may_call=bool(tools))
+    turn = read_turn(reply, notes, may_call=bool(tools))
     if isinstance(turn, Findings):
-        return validate_findings(writer.lister.case, turn, chosen, shown, remarks.mended)
-    return run_calls(writer.lister, turn, tools, writer.room_for_results, remarks)
+        return validate_findings(writer.lister.case, turn, chosen, shown, notes.mended)
+    return run_calls(writer.lister, turn, tools, writer.room_for_results, notes)
 
 
 def _ask_until_usable(
     channel: Channel,
     transcript: Transcript,
     prompt: Prompt,
-    form: ReplySchema,
+    reply_schema: ReplySchema,
     read: Callable[[str, ReplyNotes], _Result],
 ) -> _Result:
+    """Asks again, saying what was wrong, until `read` accepts a reply. Saved replies are reused."""
     asked, refused = prompt, list[Prompt]()
     for attempt in range(1, MAX_ATTEMPTS + 1):
         saved = transcript.saved(asked) or transcript.reply_from_older_release(asked, refused)
-        exchange = saved or channel.ask(asked, form, transcript)
-        remarks = ReplyNotes()
+        exchange = saved or channel.ask(asked, reply_schema, transcript)
+        notes = ReplyNotes()
         try:
-            result = read(exchange.reply, remarks)
+            result = read(exchange.reply, notes)
         except UnusableReplyError as error:
             fault = str(error)
             refused.append(exchange.prompt)
             transcript.record(replace(exchange, refused=fault))
             asked = retry_prompt(prompt, exchange.reply, fault, attempt)
         else:
-            mended, calls = tuple(remarks.mended), tuple(remarks.tool_calls)
+            mended, calls = tuple(notes.mended), tuple(notes.tool_calls)
             transcript.record(replace(exchange, mended=mended, tool_calls=calls))
             return result
     transcript.abandon_refused()

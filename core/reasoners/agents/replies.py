@@ -1,4 +1,7 @@
-"""Finds the JSON in a reply and checks its shape."""
+"""The format of the agents' replies: the JSON schemas that a model is sent, and the parser.
+
+The schemas use only the subset of JSON Schema that every provider accepts.
+"""
 
 import json
 import re
@@ -15,6 +18,8 @@ from core.reasoners.channel import ReplyNotes, ReplySchema, Schema, UnusableRepl
 
 LONGEST_REPLY = 200_000
 
+LONGEST_LIST = 4  # items, in a strict schema
+
 _Shape = TypeVar("_Shape")
 _THINKING = re.compile(r"\A.*</think(?:ing)?>", re.DOTALL)
 _OBJECT_START = re.compile(r'\{\s*"(\w+)"')
@@ -23,6 +28,13 @@ _FINDING_KEYS = ("sub_issues", "edges", "revised")
 _OUTER_KEYS = ("calls", "tool", "reasoning", "sub_issues")
 
 Probability = float | str
+
+_TOOL_DESCRIPTIONS = {
+    "search_vertex": "Find vertices by name, or by words in their code.",
+    "search_edge": "Find edges. Any argument may be *.",
+    "read_code": "Read a vertex's code, from a line or from its start.",
+    "finish": "End the search with the sub-issues that describe the symptoms.",
+}
 
 
 class CodeFinding(msgspec.Struct):
@@ -61,30 +73,33 @@ class ToolCall(msgspec.Struct):
     arguments: dict[str, Any] = {}
 
 
-def read_findings(reply: str, remarks: ReplyNotes) -> Findings:
-    return _findings_in(_json_objects(reply, remarks))
+def read_findings(reply: str, notes: ReplyNotes) -> Findings:
+    return _findings_in(_json_objects(reply, notes))
 
 
-def read_calls(reply: str, remarks: ReplyNotes) -> list[ToolCall]:
-    """The SearchAgent's turn."""
+def read_calls(reply: str, notes: ReplyNotes) -> list[ToolCall]:
+    """Reads the SearchAgent's turn, which consists of tool calls."""
     calls: list[ToolCall] = []
-    for found in _json_objects(reply, remarks):
+    for found in _json_objects(reply, notes):
         if made := _calls_in(found):
             calls += made
         elif "sub_issues" in found:
-            remarks.mended.append("Took bare sub-issues as a call to finish.")
+            notes.mended.append("Took bare sub-issues as a call to finish.")
             calls.append(ToolCall("finish", found))
     if not calls:
         raise UnusableReplyError('It calls no tool. Reply with a JSON object that has "calls".')
     return calls
 
 
-def read_turn(reply: str, remarks: ReplyNotes, *, may_call: bool) -> Findings | list[ToolCall]:
-    """The CausalAgent's. A schema makes it write empty findings beside its calls."""
-    objects = _json_objects(reply, remarks)
+def read_turn(reply: str, notes: ReplyNotes, *, may_call: bool) -> Findings | list[ToolCall]:
+    """Reads the CausalAgent's turn: findings or tool calls.
+
+    A schema forces the model to write empty findings beside its calls, so those are ignored.
+    """
+    objects = _json_objects(reply, notes)
     calls = [call for found in objects for call in _calls_in(found)]
     if finish := next((call for call in calls if call.tool == "finish"), None):
-        remarks.mended.append("Took a call to finish as the answer.")
+        notes.mended.append("Took a call to finish as the answer.")
         return convert_to(finish.arguments, Findings)
     has_findings = any(found.get(name) for found in objects for name in _FINDING_KEYS)
     if calls and not has_findings:
@@ -93,33 +108,9 @@ def read_turn(reply: str, remarks: ReplyNotes, *, may_call: bool) -> Findings | 
         return calls
     if not calls:
         return _findings_in(objects)
-    # What it wanted to see is a reason to go on, so this cannot be the end.
-    remarks.mended.append("Took the findings, and ignored the calls that came with them.")
+    # The model wanted to see more, so it cannot be done yet.
+    notes.mended.append("Took the findings, and ignored the calls that came with them.")
     return msgspec.structs.replace(_findings_in(objects), done=False)
-
-
-def _findings_in(objects: list[dict[str, Any]]) -> Findings:
-    # One that says it is done has answered, though it has nothing to add.
-    found: list[dict[str, Any]] = [
-        {"sub_issues": []} | one
-        for one in objects
-        if "sub_issues" in one or one.get("done") is True
-    ]
-    if not found:
-        raise UnusableReplyError('It holds no JSON object with "sub_issues".')
-    if any(other != found[0] for other in found):
-        raise UnusableReplyError("It holds several different answers. Give one.")
-    return convert_to(found[0], Findings)
-
-
-def _calls_in(found: dict[str, Any]) -> list[ToolCall]:
-    if "calls" in found:
-        return convert_to(found["calls"] or [], list[ToolCall])
-    if "tool" in found:
-        return [convert_to(found, ToolCall)]
-    if "name" in found and "arguments" in found:  # as many models were trained to write it
-        return [convert_to({**found, "tool": found["name"]}, ToolCall)]
-    return []
 
 
 def convert_to(value: object, shape: type[_Shape]) -> _Shape:
@@ -129,54 +120,11 @@ def convert_to(value: object, shape: type[_Shape]) -> _Shape:
         raise UnusableReplyError(f"{error}.") from error
 
 
-def _json_objects(reply: str, remarks: ReplyNotes) -> list[dict[str, Any]]:
-    if not reply.strip():
-        raise UnusableReplyError("It is empty.")
-    if len(reply) > LONGEST_REPLY:
-        raise UnusableReplyError("It is far too long.")
-    text = _THINKING.sub("", reply).replace("\xa0", " ").strip()
-    decoder = json.JSONDecoder(strict=False)
-    found, position, length = [], 0, 0
-    while start := _OBJECT_START.search(text, position):
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-            msgspec.json.encode(value)  # refuses half a surrogate pair, which could not be stored
-        except (ValueError, RecursionError) as error:
-            if start[1] not in _OUTER_KEYS:
-                position = start.end()
-                continue
-            rest = text[start.start() :]
-            mended = _STRING_OR_TRAILING_COMMA.sub(r"\1", rest)
-            if mended == rest:
-                # What is missing from a reply that was cut off cannot be known.
-                raise UnusableReplyError(
-                    f"Its JSON is cut off or broken ({error}). Keep it short and complete."
-                ) from error
-            remarks.mended.append("Removed trailing commas.")
-            text = text[: start.start()] + mended
-        else:
-            found.append(value)
-            length += position - start.start()
-    if found and length < len(text):
-        remarks.mended.append("Took the JSON out of the text or code fence around it.")
-    return found
-
-
-LONGEST_LIST = 4  # in a strict shape
-
-_TOOL_DESCRIPTIONS = {
-    "search_vertex": "Find vertices by name, or by words in their code.",
-    "search_edge": "Find edges. Any argument may be *.",
-    "read_code": "Read a vertex's code, from a line or from its start.",
-    "finish": "End the search with the sub-issues that describe the symptoms.",
-}
-
-
 def search_schema(vertices: Collection[str], tools: Collection[str]) -> ReplySchema:
     offered = [*tools, "finish"]
 
-    def reply(shapes: _SchemaParts) -> Schema:
-        return _object(calls=shapes.calls(offered, least=1))
+    def reply(parts: _SchemaParts) -> Schema:
+        return _object(calls=parts.calls(offered, least=1))
 
     functions = [
         {
@@ -196,23 +144,84 @@ def search_schema(vertices: Collection[str], tools: Collection[str]) -> ReplySch
 def causal_schema(
     vertices: Collection[str], effects: Collection[str], tools: Collection[str], *, may_stop: bool
 ) -> ReplySchema:
-    def reply(shapes: _SchemaParts) -> Schema:
+    def reply(parts: _SchemaParts) -> Schema:
         return _object(
-            reasoning=shapes.text,
-            **({"calls": shapes.calls(tools)} if tools else {}),
-            sub_issues=shapes.list(shapes.sub_issue),
-            edges=shapes.list(_object(cause=shapes.text, effect=shapes.effect, psi=shapes.chance)),
-            revised=shapes.list(shapes.code),
-            restated=shapes.text,
+            reasoning=parts.text,
+            **({"calls": parts.calls(tools)} if tools else {}),
+            sub_issues=parts.list(parts.sub_issue),
+            edges=parts.list(_object(cause=parts.text, effect=parts.effect, psi=parts.probability)),
+            revised=parts.list(parts.code),
+            restated=parts.text,
             **({"done": {"type": "boolean"}} if may_stop else {}),
         )
 
     return ReplySchema(reply(_SchemaParts()), reply(_SchemaParts(vertices, effects)))
 
 
+def _findings_in(objects: list[dict[str, Any]]) -> Findings:
+    # A reply that only says "done" is an answer with no sub-issues.
+    found: list[dict[str, Any]] = [
+        {"sub_issues": []} | one
+        for one in objects
+        if "sub_issues" in one or one.get("done") is True
+    ]
+    if not found:
+        raise UnusableReplyError('It holds no JSON object with "sub_issues".')
+    if any(other != found[0] for other in found):
+        raise UnusableReplyError("It holds several different answers. Give one.")
+    return convert_to(found[0], Findings)
+
+
+def _calls_in(found: dict[str, Any]) -> list[ToolCall]:
+    if "calls" in found:
+        return convert_to(found["calls"] or [], list[ToolCall])
+    if "tool" in found:
+        return [convert_to(found, ToolCall)]
+    if "name" in found and "arguments" in found:  # the format that many models were trained on
+        return [convert_to({**found, "tool": found["name"]}, ToolCall)]
+    return []
+
+
+def _json_objects(reply: str, notes: ReplyNotes) -> list[dict[str, Any]]:
+    """The JSON objects in a reply, without the model's thoughts or the text around them."""
+    if not reply.strip():
+        raise UnusableReplyError("It is empty.")
+    if len(reply) > LONGEST_REPLY:
+        raise UnusableReplyError("It is far too long.")
+    text = _THINKING.sub("", reply).replace("\xa0", " ").strip()
+    decoder = json.JSONDecoder(strict=False)
+    found, position, length = [], 0, 0
+    while start := _OBJECT_START.search(text, position):
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+            msgspec.json.encode(value)  # rejects half a surrogate pair, which cannot be stored
+        except (ValueError, RecursionError) as error:
+            if start[1] not in _OUTER_KEYS:
+                position = start.end()
+                continue
+            rest = text[start.start() :]
+            mended = _STRING_OR_TRAILING_COMMA.sub(r"\1", rest)
+            if mended == rest:
+                # What is missing from a reply that was cut off cannot be known.
+                raise UnusableReplyError(
+                    f"Its JSON is cut off or broken ({error}). Keep it short and complete."
+                ) from error
+            notes.mended.append("Removed trailing commas.")
+            text = text[: start.start()] + mended
+        else:
+            found.append(value)
+            length += position - start.start()
+    if found and length < len(text):
+        notes.mended.append("Took the JSON out of the text or code fence around it.")
+    return found
+
+
 @dataclass(frozen=True)
 class _SchemaParts:
-    """Given the ids, the shapes are strict: a small model then cannot invent one, or ramble."""
+    """Builds the parts of a schema.
+
+    Given the ids, the parts are strict, so that a small model cannot invent an id or ramble.
+    """
 
     vertices: Collection[str] = ()
     effects: Collection[str] = ()
@@ -222,7 +231,7 @@ class _SchemaParts:
         return {"type": "string", "maxLength": 300} if self.effects else {"type": "string"}
 
     @property
-    def chance(self) -> Schema:
+    def probability(self) -> Schema:
         return {"enum": [step / 20 for step in range(21)]} if self.effects else {"type": "number"}
 
     @property
@@ -232,7 +241,7 @@ class _SchemaParts:
     @property
     def code(self) -> Schema:
         vertex = _one_of(self.vertices) if self.vertices else self.text
-        return _object(vertex=vertex, role=_one_of(list(Role)), score=self.chance)
+        return _object(vertex=vertex, role=_one_of(list(Role)), score=self.probability)
 
     @property
     def sub_issue(self) -> Schema:
@@ -241,12 +250,12 @@ class _SchemaParts:
             text=self.text | ({"minLength": 10} if self.effects else {}),
             code=self.list(self.code, least=1),
             effect=self.effect,
-            psi=self.chance,
+            psi=self.probability,
         )
 
     @property
     def arguments(self) -> dict[str, Schema]:
-        """By tool."""
+        """The schema of each tool's arguments, by the tool's name."""
         type_, number = _one_of([ANY, *VertexType]), {"type": "integer"}
         return {
             "search_vertex": _object(

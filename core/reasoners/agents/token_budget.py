@@ -1,4 +1,7 @@
-"""Fits text into a number of tokens, without any one model's tokenizer."""
+"""Fits a prompt into a model's window: counts tokens, sizes each part and shortens text.
+
+The counts are estimates, so that no model's tokenizer is needed.
+"""
 
 import re
 from bisect import bisect_left
@@ -9,54 +12,32 @@ from functools import lru_cache
 from core.errors import UserError
 from core.evidence.report.parser import without_frames
 
-# Errs on the high side: digits and other scripts cost a token each or more, and words seldom do.
+# Tokens kept for the instructions, the headings, the tools' schemas and a request to try again.
+RESERVED_TOKENS = 2000
+FULL_SIZE_ROOM = 64_000  # with this many tokens of room, every part has its largest size
+SMALLEST_SCALE = 0.1
+
+LONGEST_LINE = 300  # characters
+# The largest share of an issue's tokens that its traces get, since the report must still say what
+# is wrong.
+TRACES_SHARE = 0.75
+
+# This overestimates. A digit or a non-Latin character costs a token or more, while a word seldom
+# costs more than one.
 _TOKEN = re.compile(r"[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|\n\s*|[!-/:-@\[-`{-~]{1,2}|\S| {8}")
 _WIDE_CHARACTER = re.compile(r"[^\x00-\u2e7f]")
-
-
-def count_tokens(text: str) -> int:
-    return len(_TOKEN.findall(text)) + len(_WIDE_CHARACTER.findall(text))
-
-
-def keep_start(text: str, room: int) -> str:
-    """As much of the start as fits."""
-    text = text[: max(room, 0) * 12]
-    while (size := count_tokens(text)) > max(room, 0):
-        text = text[: min(len(text) - 1, len(text) * room // size)]
-    return text
-
-
-def keep_both_ends(text: str, room: int) -> str:
-    """A report states its point at the start, and a traceback at the end."""
-    if len(text) <= room * 12 and count_tokens(text) <= room:
-        return text
-    gap = "\n[… shortened …]\n"
-    room -= count_tokens(gap)
-    return keep_start(text, room * 2 // 3) + gap + keep_start(text[::-1], room // 3 - 10)[::-1]
-
-
-def items_that_fit(items: Sequence[str], room: int) -> list[str]:
-    """As many of the first items as fit, a line each."""
-    kept = []
-    for item in items:
-        room -= count_tokens(item) + 1
-        if room < 0:
-            break
-        kept.append(item)
-    return kept
-
-
-# For the instructions, the headings, the tools' schemas and a request to try again.
-RESERVED_TOKENS = 2000
-FULL_SIZE_ROOM = 64_000  # a prompt's room, from which on every part has its largest size
-SMALLEST_SCALE = 0.1
+_GAP = "[… shortened …]"
+_ERROR_LINE = re.compile(
+    r"\W*(E {3}|Caused by:|panic:|Exception in thread|[\w.$]*(Error|Exception)\b *(:|$))"
+)
+_EXCEPTION_LINE = re.compile(r"[\w.]+(: |$)")  # the last line of a Python traceback
 
 
 class PromptPart(Enum):
-    """Its usual size and its largest.
+    """A part of a prompt, with its usual and its largest size in tokens.
 
-    What nobody asked for always fills its room, and so grows little. The issue, the chosen code
-    and the results of calls take only what they need, and so may grow much.
+    The candidates and neighbours always fill their room, so they grow little. The issue, the chosen
+    code and the results of calls take only what they need, so they may grow much.
     """
 
     ISSUE = (1200, 3000)
@@ -71,10 +52,44 @@ class PromptPart(Enum):
 
 # The CausalAgent's prompt has all the other parts, and is the larger of the two.
 _CAUSAL_PARTS = [part for part in PromptPart if part is not PromptPart.CANDIDATES]
+
 LARGEST_PROMPT = RESERVED_TOKENS + sum(part.value[1] for part in _CAUSAL_PARTS)
 
 
+def count_tokens(text: str) -> int:
+    return len(_TOKEN.findall(text)) + len(_WIDE_CHARACTER.findall(text))
+
+
+def keep_start(text: str, room: int) -> str:
+    """As much of the start of the text as fits in `room` tokens."""
+    text = text[: max(room, 0) * 12]
+    while (size := count_tokens(text)) > max(room, 0):
+        text = text[: min(len(text) - 1, len(text) * room // size)]
+    return text
+
+
+def keep_both_ends(text: str, room: int) -> str:
+    """Cuts out the middle, as a report makes its point at the start and a traceback at the end."""
+    if len(text) <= room * 12 and count_tokens(text) <= room:
+        return text
+    gap = f"\n{_GAP}\n"
+    room -= count_tokens(gap)
+    return keep_start(text, room * 2 // 3) + gap + keep_start(text[::-1], room // 3 - 10)[::-1]
+
+
+def items_that_fit(items: Sequence[str], room: int) -> list[str]:
+    """As many of the first items as fit in `room` tokens, at one line each."""
+    kept = []
+    for item in items:
+        room -= count_tokens(item) + 1
+        if room < 0:
+            break
+        kept.append(item)
+    return kept
+
+
 def part_sizes(room: int, *, has_run: bool) -> dict[PromptPart, int]:
+    """The tokens that each part gets, in a prompt of at most `room` tokens."""
     usual = sum(part.value[0] for part in _CAUSAL_PARTS if has_run or part is not PromptPart.RUN)
     scale = min(1, (room - RESERVED_TOKENS) / usual)
     if scale < SMALLEST_SCALE:
@@ -90,19 +105,12 @@ def part_sizes(room: int, *, has_run: bool) -> dict[PromptPart, int]:
     }
 
 
-LONGEST_LINE = 300  # characters
-TRACES_SHARE = 0.75  # the most that they take, since the report must still say what is wrong
-_GAP = "[… shortened …]"
-_GAP_TOKENS = count_tokens(_GAP) + 1
-_ERROR_LINE = re.compile(
-    r"\W*(E {3}|Caused by:|panic:|Exception in thread|[\w.$]*(Error|Exception)\b *(:|$))"
-)
-_EXCEPTION_LINE = re.compile(r"[\w.]+(: |$)")  # as a Python traceback ends, whatever the class
-
-
 @lru_cache(maxsize=4)
 def shorten_issue(issue: str, room: int) -> str:
-    """The errors and the frames nearest to them stay, then the start, and then the end."""
+    """Shortens an issue to `room` tokens without cutting through its tracebacks.
+
+    It keeps first the errors and the frames nearest to them, then the start, and then the end.
+    """
     if len(issue) <= room * 12 and count_tokens(issue) <= room:
         return issue
     lines = issue.split("\n")
@@ -110,14 +118,16 @@ def shorten_issue(issue: str, room: int) -> str:
     if not frames:
         return keep_both_ends(issue, room)
     kept: dict[int, str] = {}
-    left = room - _GAP_TOKENS
+    gap_tokens = count_tokens(_GAP) + 1
+    left = room - gap_tokens
 
     def keep(positions: Iterable[int], until: float, longest: int = LONGEST_LINE) -> None:
         nonlocal left
         for at in (it for it in positions if it not in kept):
-            line = lines[at][:longest] + "…" * (len(lines[at]) > longest)
-            # A line opens a gap, closes one, or neither, by how many of its neighbours are kept.
-            cost = count_tokens(line) + 1 + _GAP_TOKENS * (1 - (at - 1 in kept) - (at + 1 in kept))
+            line = lines[at][:longest] + ("…" if len(lines[at]) > longest else "")
+            # Keeping a line adds a gap marker if neither neighbour is kept, and removes one if both
+            # are.
+            cost = count_tokens(line) + 1 + gap_tokens * (1 - (at - 1 in kept) - (at + 1 in kept))
             if left - cost < until:
                 return
             kept[at], left = line, left - cost
@@ -150,7 +160,7 @@ def _error_lines(lines: list[str], frames: list[int]) -> list[int]:
 
 
 def _without_repeats(lines: list[str], positions: list[int]) -> list[int]:
-    """A recursion, or a log, repeats the same few lines."""
+    """The first position of each distinct line, as a recursion or a log repeats a few lines."""
     first: dict[str, int] = {}
     for at in positions:
         first.setdefault(lines[at], at)

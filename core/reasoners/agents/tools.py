@@ -1,4 +1,4 @@
-"""The tools that search and read, for the two agents and for an outside one.
+"""The tools that search and read code, for the two agents and for an outside one.
 
 A large result is ordered by its relevance to the issue, and says how to get its next page.
 """
@@ -15,10 +15,9 @@ from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Edge, Vertex
 from core.rdfs.search import ANY, named, search_edge, search_text, search_vertex, vertex_named
-from core.reasoners.agents import token_budget
 from core.reasoners.agents.code_listing import EXCERPT_TOKENS, CodeLister, code_fence, code_page
 from core.reasoners.agents.replies import ToolCall, convert_to
-from core.reasoners.agents.token_budget import count_tokens
+from core.reasoners.agents.token_budget import count_tokens, items_that_fit
 from core.reasoners.channel import ReplyNotes, UnusableReplyError
 from core.text import clipped, counted, listed
 
@@ -26,7 +25,13 @@ MOST_VERTICES = 8
 MOST_EDGES = 15
 FOOTER_TOKENS = 25  # tokens
 
+MOST_CALLS = 4  # in one turn
+
 _Count = Annotated[int, msgspec.Meta(ge=0)]
+
+_ToolOutput = tuple[
+    str, list[str], list[str]
+]  # the outcome, the parts of the body, and the ids shown
 
 
 class _VertexSearch(msgspec.Struct, forbid_unknown_fields=True):
@@ -66,32 +71,51 @@ class ToolResult:
         return f"## {self.summary}\n{self.body}".strip()
 
 
-_ToolOutput = tuple[
-    str, list[str], list[str]
-]  # the outcome, the parts of the body, and the ids shown
-
-
 def run_tool(lister: CodeLister, call: ToolCall, room: int) -> ToolResult:
-    """In about `room` tokens."""
+    """Runs one call, and fits its result into about `room` tokens."""
     shape, run = _TOOLS[call.tool]
     arguments, as_written = convert_to(call.arguments, shape), _format_call(call)
     try:
         outcome, parts, shown = run(
-            lister, arguments, room - token_budget.count_tokens(as_written) - FOOTER_TOKENS
+            lister, arguments, room - count_tokens(as_written) - FOOTER_TOKENS
         )
     except UserError as error:
         raise UnusableReplyError(str(error)) from error
     return ToolResult(as_written, outcome, "\n".join(filter(None, parts)), shown)
 
 
+def next_page_hint(total: int, reached: int) -> str:
+    return f"{total - reached:,} more: add skip={reached}." if reached < total else ""
+
+
+def run_calls(
+    lister: CodeLister,
+    calls: Sequence[ToolCall],
+    tools: Collection[str],
+    room: int,
+    notes: ReplyNotes,
+) -> list[ToolResult]:
+    """Runs the calls of one turn, and fits all their results into `room` tokens."""
+    run, dropped = calls[:MOST_CALLS], calls[MOST_CALLS:]
+    if unknown := next((call.tool for call in run if call.tool not in tools), None):
+        raise UnusableReplyError(
+            f"There is no tool {clipped(unknown, 40)}. Use {listed([*tools])}."
+        )
+    notices = []
+    if dropped:
+        notes.mended.append(f"Ran only the first {MOST_CALLS} of {len(calls)} calls.")
+        why = f"was not run: a turn takes {MOST_CALLS} calls. Call again what you still need."
+        notices = [ToolResult(clipped(", ".join(map(_format_call, dropped)), 200), why, "", [])]
+    each = (room * 9 // 10 - sum(count_tokens(it.text) for it in notices)) // max(len(run), 2)
+    results = [run_tool(lister, call, each) for call in run]
+    notes.tool_calls += [result.summary for result in results]
+    return results + notices
+
+
 def _format_call(call: ToolCall) -> str:
     given = ((name, it) for name, it in call.arguments.items() if it not in (ANY, False))
     arguments = (f"{name}={json.dumps(it, ensure_ascii=False)}" for name, it in given)
     return clipped(f"{call.tool}({', '.join(arguments)})", 200)
-
-
-def next_page_hint(total: int, reached: int) -> str:
-    return f"{total - reached:,} more: add skip={reached}." if reached < total else ""
 
 
 def _search_vertices(lister: CodeLister, search: _VertexSearch, room: int) -> _ToolOutput:
@@ -103,7 +127,7 @@ def _search_vertices(lister: CodeLister, search: _VertexSearch, room: int) -> _T
     near = (
         f"{_no_such_name(search.name, search.type)} These are the nearest names." if is_near else ""
     )
-    room -= token_budget.count_tokens(near) + FOOTER_TOKENS
+    room -= count_tokens(near) + FOOTER_TOKENS
     kept = found[search.skip :][:MOST_VERTICES]
     listing = lister.vertices(kept, room, max(room // max(len(kept), 1), EXCERPT_TOKENS // 2))
     parts = [near, listing.text, next_page_hint(len(found), search.skip + len(listing.listed))]
@@ -118,8 +142,9 @@ def _search_edges(lister: CodeLister, search: _EdgeSearch, room: int) -> _ToolOu
         return case.relevance.score(edge.source) * case.relevance.score(edge.target)
 
     found = search_edge(case.rdfs, *msgspec.structs.astuple(search)[:-1])
-    swaps = [
-        f"{_no_such_name(name, type_)} The nearest names stood in: {', '.join(v.name for v in near)}."
+    substitutions = [
+        f"{_no_such_name(name, type_)} "
+        f"The nearest names stood in: {', '.join(v.name for v in near)}."
         for name, type_ in (
             (search.source, search.source_type),
             (search.target, search.target_type),
@@ -129,12 +154,10 @@ def _search_edges(lister: CodeLister, search: _EdgeSearch, room: int) -> _ToolOu
     best = sorted(found, key=relevance, reverse=True)[search.skip :][:MOST_EDGES]
     lines = [f"{e.source} {e.type} {e.target}{'' if e.certain else ' (a guess)'}" for e in best]
     lines = (
-        token_budget.items_that_fit(
-            lines, room - token_budget.count_tokens(" ".join(swaps)) - FOOTER_TOKENS
-        )
+        items_that_fit(lines, room - count_tokens(" ".join(substitutions)) - FOOTER_TOKENS)
         or lines[:1]
     )
-    parts = [*swaps, *lines, next_page_hint(len(found), search.skip + len(lines))]
+    parts = [*substitutions, *lines, next_page_hint(len(found), search.skip + len(lines))]
     shown = [id_ for edge in best[: len(lines)] for id_ in (edge.source, edge.target)]
     return _outcome(len(found), search.skip, len(lines)), parts, shown
 
@@ -148,7 +171,7 @@ def _read_code(lister: CodeLister, reading: _CodeRead, room: int) -> _ToolOutput
             f"it, read {vertex.path}."
         )
     heading, ran = lister.heading(vertex), _lines_that_ran(lister, vertex)
-    room -= token_budget.count_tokens(heading + ran) + FOOTER_TOKENS
+    room -= count_tokens(heading + ran) + FOOTER_TOKENS
     code, following = code_page(lister.case.rdfs, vertex, reading.line, max(room, 40))
     words = lister.case.rdfs.cells(vertex).words
     more = f"It goes on to {words(last)}: add line={following}." if following else ""
@@ -167,7 +190,7 @@ def _lines_that_ran(lister: CodeLister, vertex: Vertex) -> str:
 
 
 def _nearest_names(rdfs: Rdfs, name: str, type_: str) -> list[Vertex]:
-    """What a search takes in place of a name that no vertex of that type has."""
+    """What a search returns when no vertex of that type has the name. Empty if one has it."""
     if ANY in name:
         return []
     found, exact = search_vertex(rdfs, name, type_), named(rdfs, name.strip())
@@ -190,30 +213,3 @@ _TOOLS: dict[str, tuple[type[msgspec.Struct], Callable[[CodeLister, Any, int], _
     "search_edge": (_EdgeSearch, _search_edges),
     "read_code": (_CodeRead, _read_code),
 }
-
-
-MOST_CALLS = 4  # in one turn
-
-
-def run_calls(
-    lister: CodeLister,
-    calls: Sequence[ToolCall],
-    tools: Collection[str],
-    room: int,
-    remarks: ReplyNotes,
-) -> list[ToolResult]:
-    """The results of one turn, which fit in `room` together."""
-    run, dropped = calls[:MOST_CALLS], calls[MOST_CALLS:]
-    if unknown := next((call.tool for call in run if call.tool not in tools), None):
-        raise UnusableReplyError(
-            f"There is no tool {clipped(unknown, 40)}. Use {listed([*tools])}."
-        )
-    told = []
-    if dropped:
-        remarks.mended.append(f"Ran only the first {MOST_CALLS} of {len(calls)} calls.")
-        why = f"was not run: a turn takes {MOST_CALLS} calls. Call again what you still need."
-        told = [ToolResult(clipped(", ".join(map(_format_call, dropped)), 200), why, "", [])]
-    each = (room * 9 // 10 - sum(count_tokens(it.text) for it in told)) // max(len(run), 2)
-    results = [run_tool(lister, call, each) for call in run]
-    remarks.tool_calls += [result.summary for result in results]
-    return results + told

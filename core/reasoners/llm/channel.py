@@ -1,4 +1,4 @@
-"""Sends a prompt through litellm."""
+"""The `llm` channel: sends a prompt to a model through litellm."""
 
 import json
 import os
@@ -27,43 +27,45 @@ from core.reasoners.transcript import Exchange, Prompt, Transcript
 UNKNOWN_WINDOW = 8192
 # Replies are short, but a reasoning model's thoughts count as output too.
 LONGEST_OUTPUT = 16_000
-SHORT_OUTPUT = 4096  # which any server takes
+SHORT_OUTPUT = 4096  # a limit that every server accepts
 _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _FILTERED = Failure(
-    FailureStage.TURNED_AWAY, "The reply was withheld.", 200, frozenset({"content_filter"})
+    FailureStage.REJECTED, "The reply was withheld.", 200, frozenset({"content_filter"})
 )
 _TEST_PROMPT = Prompt("Testing the connection", "Be brief.", "This is a test.", "Reply with OK.")
 
 
 class LlmChannel:
-    """It learns from a refusal how this server wants to be asked, and keeps to that."""
+    """When a server rejects a request's format, this tries another and keeps using it."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
         self.name = f"llm: {settings.model}"
         self._route = route = route_of(settings)
-        self._known = known = route.known
+        self._model_info = model_info = route.model_info
         self._is_ollama = route.provider == "ollama_chat"
-        window = settings.window or known.get("max_input_tokens")
+        window = settings.window or model_info.get("max_input_tokens")
         self._window: int = window or UNKNOWN_WINDOW
-        longest = min(known.get("max_output_tokens") or LONGEST_OUTPUT, LONGEST_OUTPUT)
+        longest = min(model_info.get("max_output_tokens") or LONGEST_OUTPUT, LONGEST_OUTPUT)
         self.room: int = self._window - min(self._window // 4, longest)
-        # A window that is only a guess keeps prompts small, but must not cut thoughts short.
+        # A guessed window limits the prompt only. The reply stays long, so that a reasoning model's
+        # thoughts are not cut off.
         self.longest_reply: int = self._window - self.room if window else longest
-        self._replies = (
-            self._best_replies() if settings.replies is ReplyFormat.AUTO else settings.replies
+        self._format = (
+            self._best_format() if settings.replies is ReplyFormat.AUTO else settings.replies
         )
-        # Local servers may ignore the newer name, and would then have no limit.
-        is_openais = route.provider == "openai" and (known or not route.has_own_server)
-        self._limit_names = _LIMIT_NAMES[:: -1 if is_openais or route.provider == "azure" else 1]
+        # Local servers may ignore max_completion_tokens, and would then have no limit.
+        is_openai = route.provider == "openai" and (model_info or not route.has_own_server)
+        prefers_newer = is_openai or route.provider == "azure"
+        self._limit_names = _LIMIT_NAMES[::-1] if prefers_newer else _LIMIT_NAMES
         self._key = choose_key(settings, route)
 
-    def ask(self, prompt: Prompt, form: ReplySchema, transcript: Transcript) -> Exchange:
+    def ask(self, prompt: Prompt, reply_schema: ReplySchema, transcript: Transcript) -> Exchange:
         started = perf_counter()
         notes: list[str] = []
         activity = f"{prompt.title}: waiting for the model"
         exchange = with_retries(
-            lambda: self._call(prompt, form, transcript.record_call),
+            lambda: self._call(prompt, reply_schema, transcript.record_call),
             activity,
             transcript.progress,
             notes,
@@ -73,7 +75,7 @@ class LlmChannel:
         return replace(exchange, seconds=perf_counter() - started, notes=tuple(notes))
 
     def check_connection(self) -> str:
-        """One small call, with no code in it and no second try after a fault."""
+        """Makes one small call with no code in it. A failure is not retried."""
         started = perf_counter()
         while True:
             try:
@@ -86,22 +88,27 @@ class LlmChannel:
             )
 
     def shorten_replies(self) -> bool:
-        """False if they are short already."""
+        """Lowers the limit on a reply's tokens. Returns False if it is that low already."""
         before = self.longest_reply
         self.longest_reply = min(before, self._window // 4, SHORT_OUTPUT)
         return self.longest_reply < before
 
-    def _call(self, prompt: Prompt, form: ReplySchema | None, enter: RecordCall) -> Exchange:
-        """One request. It is entered first, so that it counts even if nobody waits for its end."""
-        options = self._shape(form) if form else {}
+    def _call(
+        self, prompt: Prompt, reply_schema: ReplySchema | None, record: RecordCall
+    ) -> Exchange:
+        """Makes one request. It is recorded first, so that it counts even if it is abandoned."""
+        options = self._format_options(reply_schema) if reply_schema else {}
         sent = count_tokens(prompt.text) + (count_tokens(json.dumps(options)) if options else 0)
-        options[self._limit_names[0]] = min(self.longest_reply, LONGEST_OUTPUT if form else 2048)
-        if self._is_ollama:  # which would silently cut what is longer
+        options[self._limit_names[0]] = min(
+            self.longest_reply, LONGEST_OUTPUT if reply_schema else 2048
+        )
+        if self._is_ollama:  # Ollama silently cuts what exceeds its own default window
             options["num_ctx"] = max(self._window, self.room + self.longest_reply)
-        if self._route.provider == "azure" and self._key is None:  # for chat, litellm overlooks it
+        # Litellm ignores this variable in chat calls.
+        if self._route.provider == "azure" and self._key is None:
             options["azure_ad_token"] = os.environ.get("AZURE_AD_TOKEN")
         call = ModelCall(self.name, prompt.title, self._route.estimate(sent), CallEnding.UNANSWERED)
-        enter(call)
+        record(call)
         has_sent.set(False)
         try:
             response = litellm.completion(
@@ -119,16 +126,16 @@ class LlmChannel:
         else:
             reply = _reply_in(response)
             usage = _reported_usage(response) or self._route.estimate(sent, count_tokens(reply))
-            enter(replace(call, usage=usage, ending=CallEnding.ANSWERED))
+            record(replace(call, usage=usage, ending=CallEnding.ANSWERED))
             endings = {choice.finish_reason for choice in response.choices}
             if "content_filter" in endings and not reply:
                 raise self._error_for(_FILTERED)
             return Exchange(prompt, reply, usage, is_cut_off="length" in endings)
-        # Out here the original, which may quote the key, is not chained.
+        # Raising outside the `except` block avoids chaining the original, which may quote the key.
         if failure.may_be_billed:
-            enter(call)
+            record(call)
         else:
-            enter(replace(call, usage=Usage(), ending=CallEnding.UNBILLED))
+            record(replace(call, usage=Usage(), ending=CallEnding.UNBILLED))
             self._adapt_to(failure)
         raise self._error_for(failure)
 
@@ -137,12 +144,12 @@ class LlmChannel:
         return error_for(failure, self.settings, self._route, had_key=had_key)
 
     def _adapt_to(self, failure: Failure) -> None:
-        """Raises AdaptedError if there is another way to ask. Each way is tried once."""
-        fault, route = classify(failure), self._route
-        if fault is ErrorKind.NO_KEY and self._key is None and route.has_own_server:
+        """Switches to an untried request format, if any, and raises RequestAdaptedError."""
+        kind, route = classify(failure), self._route
+        if kind is ErrorKind.NO_KEY and self._key is None and route.has_own_server:
             self._key = PLACEHOLDER_KEY
             raise RequestAdaptedError
-        if fault is ErrorKind.LIMIT_NAME and len(self._limit_names) > 1:
+        if kind is ErrorKind.LIMIT_NAME and len(self._limit_names) > 1:
             refused, other = self._limit_names
             self._limit_names = (other,)
             raise RequestAdaptedError(f"The server refused {refused}, so {other} was sent.")
@@ -152,22 +159,26 @@ class LlmChannel:
                 f"The server refused long replies, so {self.longest_reply:,} is set."
             )
         may_choose = (
-            self.settings.replies is ReplyFormat.AUTO and self._replies is not ReplyFormat.TEXT
+            self.settings.replies is ReplyFormat.AUTO and self._format is not ReplyFormat.TEXT
         )
-        if fault is ErrorKind.FORM and may_choose:
-            form, self._replies = self._replies, ReplyFormat.TEXT
-            raise RequestAdaptedError(f"The server refused {form} replies, so text was asked for.")
+        if kind is ErrorKind.REPLY_FORMAT and may_choose:
+            rejected, self._format = self._format, ReplyFormat.TEXT
+            raise RequestAdaptedError(
+                f"The server refused {rejected} replies, so text was asked for."
+            )
 
-    def _best_replies(self) -> ReplyFormat:
-        if not self._known or self._is_ollama:
+    def _best_format(self) -> ReplyFormat:
+        if not self._model_info or self._is_ollama:
             return ReplyFormat.SCHEMA  # local servers enforce a schema on any model
         return (
-            ReplyFormat.TOOLS if self._known.get("supports_function_calling") else ReplyFormat.TEXT
+            ReplyFormat.TOOLS
+            if self._model_info.get("supports_function_calling")
+            else ReplyFormat.TEXT
         )
 
     def _messages(self, prompt: Prompt) -> list[dict[str, Any]]:
         content: object = f"{prompt.issue}\n\n{prompt.question}"
-        if self._route.provider == "anthropic":  # the others cache a repeated start unasked
+        if self._route.provider == "anthropic":  # the others cache a repeated prefix automatically
             content = [
                 {"type": "text", "text": prompt.issue, "cache_control": {"type": "ephemeral"}},
                 {"type": "text", "text": prompt.question},
@@ -177,23 +188,23 @@ class LlmChannel:
             {"role": "user", "content": content},
         ]
 
-    def _shape(self, form: ReplySchema) -> dict[str, Any]:
-        if self._replies is ReplyFormat.TOOLS and form.tools:
-            return {"tools": form.tools}
-        is_hosted = bool(self._known) and not self._is_ollama
-        lacks_schemas = is_hosted and not self._known.get("supports_response_schema")
-        if self._replies is ReplyFormat.TEXT or lacks_schemas:
+    def _format_options(self, reply_schema: ReplySchema) -> dict[str, Any]:
+        if self._format is ReplyFormat.TOOLS and reply_schema.tools:
+            return {"tools": reply_schema.tools}
+        is_hosted = bool(self._model_info) and not self._is_ollama
+        lacks_schemas = is_hosted and not self._model_info.get("supports_response_schema")
+        if self._format is ReplyFormat.TEXT or lacks_schemas:
             return {}
-        # Azure is always at an address of one's own, but takes only what OpenAI does.
+        # Azure always has a custom address, but accepts only the schemas that OpenAI does.
         has_own_server = self._route.has_own_server and self._route.provider != "azure"
         is_local = not is_hosted and (has_own_server or self._is_ollama)
-        schema = form.strict_schema if is_local else form.schema
+        schema = reply_schema.strict_schema if is_local else reply_schema.schema
         json_schema = {"name": "reply", "schema": schema, "strict": True}
         return {"response_format": {"type": "json_schema", "json_schema": json_schema}}
 
 
 def _reply_in(response: Any) -> str:
-    """Tool calls are written out as a model without tools would, so one reader takes both."""
+    """The reply as text. Tool calls are written out as JSON, so that one parser reads both."""
     # From OpenAI's Responses API, the text and the calls may come as choices of their own.
     messages = [choice.message for choice in response.choices]
     calls = [
@@ -209,5 +220,5 @@ def _reported_usage(response: Any) -> Usage | None:
     counted = getattr(response, "usage", None)
     if not counted or not counted.prompt_tokens:
         return None
-    cost = response._hidden_params.get("response_cost") or None  # litellm gives 0 for many unknown
+    cost = response._hidden_params.get("response_cost") or None  # litellm often gives 0 if unknown
     return Usage(counted.prompt_tokens, counted.completion_tokens, cost)

@@ -1,6 +1,8 @@
-"""Tells what kind of fault a call met, in a sentence that says what to do.
+"""Classifies a failed call to a model, and words an error that says what to do about it.
 
-The status and the error code decide. Words count only where providers give neither.
+litellm picks its exception, and even its status, by words in the message. So this reads the
+server's own response, which is still in the chain of exceptions. The status and the error code
+decide, and words count only where those do not.
 """
 
 import json
@@ -23,7 +25,8 @@ from core.text import clipped
 
 # A gateway gave up waiting, and the model behind it may have worked on.
 _GATEWAY_TIMEOUTS = (408, 504, 524)
-# By name, as litellm and the OpenAI client need not share one HTTP library.
+# These are matched by class name, as litellm and the OpenAI client may use different HTTP
+# libraries.
 _CONNECTION_ERRORS = {
     "ConnectError",
     "ConnectTimeout",
@@ -32,12 +35,18 @@ _CONNECTION_ERRORS = {
     "UnsupportedProtocol",
 }
 _NO_CREDENTIALS = re.compile(r"Missing (credentials|\w+ API key)", re.IGNORECASE)
+_INVALID_REQUEST = (400, 422)
+_FORMAT_WORDS = r"(\btools?\b|tool.choice|function.call|response.format|schema|grammar)"
+_OVERFLOW_WORDS = (
+    r"(prompt|input) is too long|maximum context length|input token count.{0,20} exceeds"
+    r"|(exceed|longer than|greater than).{0,40}context.(length|window|size|limit)"
+)
 
 
 class FailureStage(Enum):
     KEYLESS = auto()  # litellm found no credentials, and sent nothing
     UNREACHED = auto()
-    TURNED_AWAY = auto()  # by the server or by litellm, with a status
+    REJECTED = auto()  # by the server or by litellm, with a status
     TIMED_OUT = auto()
     BROKEN_OFF = auto()
     GARBLED = auto()  # a reply came, with no error status, and litellm cannot read it
@@ -45,15 +54,103 @@ class FailureStage(Enum):
 
 @dataclass(frozen=True)
 class Failure:
+    """What happened to a request, as the server or the connection reported it."""
+
     stage: FailureStage
     message: str
     status: int = 0
-    codes: frozenset[str] = frozenset()  # all that the body gives, in lower case
+    codes: frozenset[str] = frozenset()  # every error code in the body, in lower case
     retry_after: float | None = None
 
     @property
     def may_be_billed(self) -> bool:
         return self.stage in (FailureStage.TIMED_OUT, FailureStage.BROKEN_OFF, FailureStage.GARBLED)
+
+
+class ErrorKind(Enum):
+    NO_KEY = auto()
+    KEY = auto()
+    FORBIDDEN = auto()
+    REGION = auto()
+    CREDIT = auto()
+    RATE = auto()
+    DAILY_QUOTA = auto()
+    TOO_LARGE = auto()  # for the account or the server, whatever the model's window
+    OVERFLOW = auto()
+    MODEL = auto()
+    FILTERED = auto()
+    REPLY_FORMAT = auto()  # the server takes neither tools nor a schema
+    LIMIT_NAME = auto()  # it wants max_tokens in place of max_completion_tokens, or the reverse
+    TIMEOUT = auto()
+    OUTAGE = auto()
+    GARBLED = auto()
+    REFUSED = auto()
+
+
+_BY_STAGE = {
+    FailureStage.KEYLESS: ErrorKind.NO_KEY,
+    FailureStage.UNREACHED: ErrorKind.OUTAGE,
+    FailureStage.BROKEN_OFF: ErrorKind.OUTAGE,
+    FailureStage.TIMED_OUT: ErrorKind.TIMEOUT,
+    FailureStage.GARBLED: ErrorKind.GARBLED,
+}
+
+_BY_CODE = {
+    "insufficient_quota": ErrorKind.CREDIT,
+    "billing_error": ErrorKind.CREDIT,
+    "billing_hard_limit_reached": ErrorKind.CREDIT,
+    "billing_not_active": ErrorKind.CREDIT,
+    "invalid_api_key": ErrorKind.KEY,
+    "api_key_invalid": ErrorKind.KEY,
+    "unsupported_country_region_territory": ErrorKind.REGION,
+    "model_not_found": ErrorKind.MODEL,
+    "deploymentnotfound": ErrorKind.MODEL,
+    "context_length_exceeded": ErrorKind.OVERFLOW,
+    "exceed_context_size_error": ErrorKind.OVERFLOW,
+    "string_above_max_length": ErrorKind.REFUSED,  # though the message may name the tools
+    "content_filter": ErrorKind.FILTERED,
+    "content_policy_violation": ErrorKind.FILTERED,
+}
+
+_BY_STATUS = {
+    401: ErrorKind.KEY,
+    402: ErrorKind.CREDIT,
+    403: ErrorKind.FORBIDDEN,
+    404: ErrorKind.MODEL,
+    413: ErrorKind.TOO_LARGE,
+    429: ErrorKind.RATE,
+}
+
+_BY_WORDS = (
+    (
+        _INVALID_REQUEST,
+        r"credit balance is too low|your specified.{0,12} API usage limits",
+        ErrorKind.CREDIT,
+    ),
+    ((429,), "insufficient_quota", ErrorKind.CREDIT),  # a proxy puts the code in the message
+    ((429,), r"^Request too large", ErrorKind.TOO_LARGE),  # more than a whole minute's allowance
+    (_INVALID_REQUEST, r"API key (not valid|expired)|(incorrect|invalid) API key", ErrorKind.KEY),
+    ((*_INVALID_REQUEST, 500), _OVERFLOW_WORDS, ErrorKind.OVERFLOW),
+    (_INVALID_REQUEST, r"use .max_completion_tokens", ErrorKind.LIMIT_NAME),
+    (
+        _INVALID_REQUEST,
+        r"(unsupported|unrecognized|unknown).{0,30}max_\w*tokens",
+        ErrorKind.LIMIT_NAME,
+    ),
+    (
+        _INVALID_REQUEST,
+        r"model.{0,100}(not found|not exist)|(invalid|unknown|valid) model",
+        ErrorKind.MODEL,
+    ),
+    ((*_INVALID_REQUEST, 501), _FORMAT_WORDS, ErrorKind.REPLY_FORMAT),
+    (
+        (404, 500),
+        rf"support.*{_FORMAT_WORDS}|{_FORMAT_WORDS}.*(support|--jinja)",
+        ErrorKind.REPLY_FORMAT,
+    ),
+)
+
+_TRANSIENT = (ErrorKind.RATE, ErrorKind.TIMEOUT, ErrorKind.OUTAGE)
 
 
 def failure_of(error: Exception, *, was_sent: bool) -> Failure:
@@ -73,17 +170,49 @@ def failure_of(error: Exception, *, was_sent: bool) -> Failure:
     if _NO_CREDENTIALS.search(message):
         return Failure(FailureStage.KEYLESS, message)
     status = getattr(error, "status_code", None) or 0
-    if not was_sent:  # litellm calls many a wrong setting a server's error
-        return Failure(FailureStage.TURNED_AWAY, message, status if status < 500 else 400)
-    # Some gateways put the error in a reply with status 200, and litellm raises it with no class.
+    if not was_sent:  # litellm reports many wrong settings as server errors
+        return Failure(FailureStage.REJECTED, message, status if status < 500 else 400)
+    # Some gateways put the error in a reply with status 200. litellm raises that as a bare
+    # Exception.
     for said in (vars(it) for it in causes if type(it) is Exception):
         if {"status_code", "message"} <= said.keys():
-            stage = (
-                FailureStage.TIMED_OUT if status in _GATEWAY_TIMEOUTS else FailureStage.TURNED_AWAY
-            )
+            stage = FailureStage.TIMED_OUT if status in _GATEWAY_TIMEOUTS else FailureStage.REJECTED
             codes = frozenset({str(said["status_code"]).lower()})
             return Failure(stage, said["message"], status, codes)
     return Failure(FailureStage.GARBLED, message)
+
+
+def classify(failure: Failure) -> ErrorKind:
+    if failure.stage in _BY_STAGE:
+        return _BY_STAGE[failure.stage]
+    if coded := next((it for code, it in _BY_CODE.items() if code in failure.codes), None):
+        return coded
+    if failure.status == 429 and any("perday" in code for code in failure.codes):
+        return ErrorKind.DAILY_QUOTA
+    for statuses, words, kind in _BY_WORDS:
+        if failure.status in statuses and re.search(words, failure.message[:2000], re.IGNORECASE):
+            return kind
+    return _BY_STATUS.get(
+        failure.status, ErrorKind.OUTAGE if failure.status >= 500 else ErrorKind.REFUSED
+    )
+
+
+def error_for(
+    failure: Failure, settings: ModelSettings, route: Route, *, had_key: bool
+) -> ModelError:
+    kind = classify(failure)
+    message = _message_for(kind, failure, settings, route, had_key)
+    if kind not in (ErrorKind.NO_KEY, ErrorKind.TIMEOUT):
+        message += f" ({clipped(_redact_keys(failure.message, settings), 200)})"
+    if settings.is_hosts:
+        logging.getLogger(__name__).warning("%s", message)
+        advice = "Retry later." if kind in _TRANSIENT else "Tell the host."
+        message = f"{message.partition('. ')[0]}. {advice}"
+        if failure.may_be_billed:  # not retried, as each try is charged to the class's budget
+            return ModelError(message)
+    return (
+        TransientError(message, failure.retry_after) if kind in _TRANSIENT else ModelError(message)
+    )
 
 
 def _exception_chain(error: BaseException | None) -> Iterator[BaseException]:
@@ -108,7 +237,7 @@ def _failure_in_response(response: Any) -> Failure:
     return Failure(
         FailureStage.TIMED_OUT
         if response.status_code in _GATEWAY_TIMEOUTS
-        else FailureStage.TURNED_AWAY,
+        else FailureStage.REJECTED,
         said[0] or f"status {response.status_code}",
         response.status_code,
         frozenset(map(str.lower, named("code", "type", "status", "reason", "quotaId"))),
@@ -117,7 +246,7 @@ def _failure_in_response(response: Any) -> Failure:
 
 
 def _string_fields(value: object, name: str = "") -> Iterator[tuple[str, str]]:
-    """Every text with its name, however deep: each provider nests its error in its own way."""
+    """Every string with its key, at any depth, since each provider nests its error differently."""
     if isinstance(value, str):
         yield name, value
     elif isinstance(value, dict):
@@ -137,128 +266,11 @@ def _parse_retry_after(wait: str) -> float | None:
         return None
 
 
-class ErrorKind(Enum):
-    NO_KEY = auto()
-    KEY = auto()
-    FORBIDDEN = auto()
-    REGION = auto()
-    CREDIT = auto()
-    RATE = auto()
-    DAILY_QUOTA = auto()
-    TOO_LARGE = auto()  # for the account or the server, whatever the model's window
-    OVERFLOW = auto()
-    MODEL = auto()
-    FILTERED = auto()
-    FORM = auto()  # the server takes neither tools nor a schema
-    LIMIT_NAME = auto()  # it takes the other of max_tokens and max_completion_tokens
-    TIMEOUT = auto()
-    OUTAGE = auto()
-    GARBLED = auto()
-    REFUSED = auto()
-
-
-_BY_STAGE = {
-    FailureStage.KEYLESS: ErrorKind.NO_KEY,
-    FailureStage.UNREACHED: ErrorKind.OUTAGE,
-    FailureStage.BROKEN_OFF: ErrorKind.OUTAGE,
-    FailureStage.TIMED_OUT: ErrorKind.TIMEOUT,
-    FailureStage.GARBLED: ErrorKind.GARBLED,
-}
-_BY_CODE = {
-    "insufficient_quota": ErrorKind.CREDIT,
-    "billing_error": ErrorKind.CREDIT,
-    "billing_hard_limit_reached": ErrorKind.CREDIT,
-    "billing_not_active": ErrorKind.CREDIT,
-    "invalid_api_key": ErrorKind.KEY,
-    "api_key_invalid": ErrorKind.KEY,
-    "unsupported_country_region_territory": ErrorKind.REGION,
-    "model_not_found": ErrorKind.MODEL,
-    "deploymentnotfound": ErrorKind.MODEL,
-    "context_length_exceeded": ErrorKind.OVERFLOW,
-    "exceed_context_size_error": ErrorKind.OVERFLOW,
-    "string_above_max_length": ErrorKind.REFUSED,  # though the message may name the tools
-    "content_filter": ErrorKind.FILTERED,
-    "content_policy_violation": ErrorKind.FILTERED,
-}
-_BY_STATUS = {
-    401: ErrorKind.KEY,
-    402: ErrorKind.CREDIT,
-    403: ErrorKind.FORBIDDEN,
-    404: ErrorKind.MODEL,
-    413: ErrorKind.TOO_LARGE,
-    429: ErrorKind.RATE,
-}
-_INVALID_REQUEST = (400, 422)
-_FORMAT_WORDS = r"(\btools?\b|tool.choice|function.call|response.format|schema|grammar)"
-_OVERFLOW_WORDS = (
-    r"(prompt|input) is too long|maximum context length|input token count.{0,20} exceeds"
-    r"|(exceed|longer than|greater than).{0,40}context.(length|window|size|limit)"
-)
-_BY_WORDS = (
-    (
-        _INVALID_REQUEST,
-        r"credit balance is too low|your specified.{0,12} API usage limits",
-        ErrorKind.CREDIT,
-    ),
-    ((429,), "insufficient_quota", ErrorKind.CREDIT),  # as a proxy passes the code on
-    ((429,), r"^Request too large", ErrorKind.TOO_LARGE),  # more than a whole minute's allowance
-    (_INVALID_REQUEST, r"API key (not valid|expired)|(incorrect|invalid) API key", ErrorKind.KEY),
-    ((*_INVALID_REQUEST, 500), _OVERFLOW_WORDS, ErrorKind.OVERFLOW),
-    (_INVALID_REQUEST, r"use .max_completion_tokens", ErrorKind.LIMIT_NAME),
-    (
-        _INVALID_REQUEST,
-        r"(unsupported|unrecognized|unknown).{0,30}max_\w*tokens",
-        ErrorKind.LIMIT_NAME,
-    ),
-    (
-        _INVALID_REQUEST,
-        r"model.{0,100}(not found|not exist)|(invalid|unknown|valid) model",
-        ErrorKind.MODEL,
-    ),
-    ((*_INVALID_REQUEST, 501), _FORMAT_WORDS, ErrorKind.FORM),
-    ((404, 500), rf"support.*{_FORMAT_WORDS}|{_FORMAT_WORDS}.*(support|--jinja)", ErrorKind.FORM),
-)
-_TRANSIENT = (ErrorKind.RATE, ErrorKind.TIMEOUT, ErrorKind.OUTAGE)
-
-
-def classify(failure: Failure) -> ErrorKind:
-    if failure.stage in _BY_STAGE:
-        return _BY_STAGE[failure.stage]
-    if coded := next((it for code, it in _BY_CODE.items() if code in failure.codes), None):
-        return coded
-    if failure.status == 429 and any("perday" in code for code in failure.codes):
-        return ErrorKind.DAILY_QUOTA
-    for statuses, words, fault in _BY_WORDS:
-        if failure.status in statuses and re.search(words, failure.message[:2000], re.IGNORECASE):
-            return fault
-    return _BY_STATUS.get(
-        failure.status, ErrorKind.OUTAGE if failure.status >= 500 else ErrorKind.REFUSED
-    )
-
-
-def error_for(
-    failure: Failure, settings: ModelSettings, route: Route, *, had_key: bool
-) -> ModelError:
-    fault = classify(failure)
-    message = _message_for(fault, failure, settings, route, had_key)
-    if fault not in (ErrorKind.NO_KEY, ErrorKind.TIMEOUT):
-        message += f" ({clipped(_redact_keys(failure.message, settings), 200)})"
-    if settings.is_hosts:
-        logging.getLogger(__name__).warning("%s", message)
-        advice = "Retry later." if fault in _TRANSIENT else "Tell the host."
-        message = f"{message.partition('. ')[0]}. {advice}"
-        if failure.may_be_billed:  # each try would keep its whole charge from the class's budget
-            return ModelError(message)
-    return (
-        TransientError(message, failure.retry_after) if fault in _TRANSIENT else ModelError(message)
-    )
-
-
 def _message_for(
-    fault: ErrorKind, failure: Failure, settings: ModelSettings, route: Route, had_key: bool
+    kind: ErrorKind, failure: Failure, settings: ModelSettings, route: Route, had_key: bool
 ) -> str:
     who, model, wait = settings.destination, settings.model, failure.retry_after
-    if fault in (ErrorKind.KEY, ErrorKind.FORBIDDEN) and not had_key:
+    if kind in (ErrorKind.KEY, ErrorKind.FORBIDDEN) and not had_key:
         return f"Access was denied by {who}, which got no key. {advice_on_key(settings, route)}"
     return {
         ErrorKind.NO_KEY: str(missing_key_error(route)),
@@ -281,18 +293,22 @@ def _message_for(
             f"The prompt overflowed the window of {model}. "
             "Set the window to what the server really allows, then retry."
         ),
-        ErrorKind.MODEL: f"The model {model} is unknown to {who}. {_advice_on_name(settings, route)}",
+        ErrorKind.MODEL: (
+            f"The model {model} is unknown to {who}. {_advice_on_name(settings, route)}"
+        ),
         ErrorKind.FILTERED: (
             f"The content filter at {who} blocked the call. Reword the issue, or change model."
         ),
-        ErrorKind.FORM: f"{model} refused the reply format. Choose text replies.",
+        ErrorKind.REPLY_FORMAT: f"{model} refused the reply format. Choose text replies.",
         ErrorKind.TIMEOUT: f"{model} did not answer in time. Retry, or allow it more time.",
-        ErrorKind.OUTAGE: f"No answer came from {who}: it is down or cannot be reached. Retry later.",
+        ErrorKind.OUTAGE: (
+            f"No answer came from {who}: it is down or cannot be reached. Retry later."
+        ),
         ErrorKind.GARBLED: (
             f"What came from {who} is not a model's reply. "
             "Check the base URL, which often ends in /v1, or retry."
         ),
-    }.get(fault, f"The request was refused by {who}. Check the model's settings.")
+    }.get(kind, f"The request was refused by {who}. Check the model's settings.")
 
 
 def _advice_on_name(settings: ModelSettings, route: Route) -> str:
@@ -305,7 +321,7 @@ def _advice_on_name(settings: ModelSettings, route: Route) -> str:
 
 
 def _redact_keys(text: str, settings: ModelSettings) -> str:
-    """Providers quote a wrong key back, whole or in part."""
+    """Masks keys in the text, since providers quote a wrong key back, whole or in part."""
     names = re.compile(r"(API_KEY|_TOKEN|SECRET\w*)$")
     keys = [settings.api_key, *(key for name, key in os.environ.items() if names.search(name))]
     for key in sorted((key.strip() for key in keys if len(key.strip()) > 3), key=len, reverse=True):

@@ -1,4 +1,4 @@
-"""Imports litellm, which takes seconds, so only `llm` runs import this module."""
+"""Imports and configures litellm. That takes seconds, so only a call to a model imports this."""
 
 import logging
 import os
@@ -13,12 +13,13 @@ os.environ["LITELLM_MODE"] = "PRODUCTION"
 import litellm
 from litellm.integrations.custom_logger import CustomLogger
 
-# Its hints go to standard output, and its logs repeat providers' errors, which may quote a key.
+# litellm prints hints to standard output, and logs providers' errors, which may quote a key.
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").disabled = True
 warnings.filterwarnings("ignore", module="pydantic")  # about litellm's own types
 
-# Its errors do not tell whether a request went out. `logger_fn` would miss the Responses API.
+# litellm's errors do not say whether a request was sent, so a callback notes it. `logger_fn` would
+# miss calls to the Responses API.
 has_sent = ContextVar("has_sent", default=False)
 
 

@@ -1,4 +1,4 @@
-"""Waiting for a model, in a way that shows progress and can be cancelled."""
+"""Retries a call to a model, reporting progress while it waits so that it can be cancelled."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -21,7 +21,7 @@ _Result = TypeVar("_Result")
 
 
 class TransientError(ModelError):
-    """A fault that may be gone in a moment."""
+    """A failure that may be gone in a moment, such as a rate limit."""
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
@@ -29,13 +29,13 @@ class TransientError(ModelError):
 
 
 class RequestAdaptedError(Exception):
-    """The server refused one way of asking, and the next call takes another. That is no try."""
+    """The server rejected a request format, so another is tried. This does not count as a retry."""
 
 
 def with_retries(
     call: Callable[[], _Result], activity: str, progress: Progress, notes: list[str]
 ) -> _Result:
-    """Tries again after a passing fault, for as long as the server asks or else backing off."""
+    """Retries after a TransientError, waiting as long as the server asks or else backing off."""
 
     def pause_after(state: tenacity.RetryCallState) -> float:
         fault = state.outcome.exception() if state.outcome else None
@@ -52,7 +52,7 @@ def with_retries(
             progress(f"{'. '.join(notes[-1].split('. ')[:2])}. Again in {ceil(left)} s", None)
             sleep(min(left, _TICK))
 
-    def adapting() -> _Result:
+    def call_until_accepted() -> _Result:
         while True:
             try:
                 return _call_in_thread(call, activity, progress)
@@ -67,12 +67,12 @@ def with_retries(
         sleep=pause,
         reraise=True,
     )
-    result: _Result = retrying(adapting)
+    result: _Result = retrying(call_until_accepted)
     return result
 
 
 def _call_in_thread(call: Callable[[], _Result], activity: str, progress: Progress) -> _Result:
-    """A request cannot be interrupted, so it runs on a thread that can be walked away from."""
+    """A request cannot be interrupted, so it runs on a thread that can be abandoned."""
     future: Future[_Result] = Future()
 
     def run() -> None:

@@ -1,4 +1,4 @@
-"""How litellm reaches a model, and what its table says of it."""
+"""Decides which provider and server a model's name leads to, and which key is sent there."""
 
 import os
 from contextlib import suppress
@@ -18,8 +18,13 @@ from core.reasoners.llm.settings import (
 )
 from core.reasoners.spending import Usage
 
-# For want of an address, litellm would send their prompts to OpenAI.
+# The clients require a key even if a local server does not. Passing one also stops litellm from
+# taking a real key from the environment.
+PLACEHOLDER_KEY = "no-key-needed"
+
+# Without an address, litellm would send these providers' prompts to OpenAI.
 _WITHOUT_ADDRESS = ("hosted_vllm", "lm_studio", "litellm_proxy")
+_OTHER_OPENAI_ROUTES = ("custom_openai", "aiohttp_openai", "text-completion-openai")
 
 
 @dataclass(frozen=True)
@@ -27,21 +32,21 @@ class Route:
     provider: str
     model: str  # the provider's name for it
     has_own_server: bool  # by the base URL, or by the environment
-    is_guessed: bool = False  # the name has no provider, so the server is taken to be like OpenAI's
+    is_guessed: bool = False  # the name has no provider, so OpenAI's format is assumed
 
     @property
     def name(self) -> str:
         return f"{self.provider}/{self.model}"
 
     @property
-    def known(self) -> dict[str, Any]:
-        """Read from the table: get_model_info() would call out to Ollama and Hugging Face."""
+    def model_info(self) -> dict[str, Any]:
+        """Its row in litellm's table. get_model_info() would call Ollama or Hugging Face."""
         return next(filter(None, map(litellm.model_cost.get, (self.name, self.model))), {})
 
     def estimate(self, input_tokens: int, output_tokens: int = 0) -> Usage:
-        """For a call that the provider has not counted."""
-        cost = input_tokens * (self.known.get("input_cost_per_token") or 0)
-        cost += output_tokens * (self.known.get("output_cost_per_token") or 0)
+        """The usage of a call whose tokens the provider has not counted."""
+        cost = input_tokens * (self.model_info.get("input_cost_per_token") or 0)
+        cost += output_tokens * (self.model_info.get("output_cost_per_token") or 0)
         return Usage(input_tokens, output_tokens, cost or None, estimated=True)
 
 
@@ -67,13 +72,8 @@ def route_of(settings: ModelSettings) -> Route:
     )
 
 
-# The clients insist on a key, though a local server does not. It also keeps litellm from looking.
-PLACEHOLDER_KEY = "no-key-needed"
-_OTHER_OPENAI_ROUTES = ("custom_openai", "aiohttp_openai", "text-completion-openai")
-
-
 def choose_key(settings: ModelSettings, route: Route) -> str | None:
-    """None leaves it to litellm, which knows each provider's other names and ways to log in."""
+    """The key to send. None leaves it to litellm, which knows each provider's ways to log in."""
     if settings.api_key:
         return settings.api_key
     if settings.api_base and settings.lending is KeyLending.NEVER:
@@ -102,7 +102,7 @@ def is_real_key(key: str | None, route: Route) -> bool:
 
 
 def advice_on_key(settings: ModelSettings, route: Route) -> str:
-    """For a server that wants a key, and was sent none."""
+    """What to do about a server that wants a key and was sent none."""
     variable = key_variable(route.provider)
     if variable is None:
         return f"Set {usual_key_variable(route.provider)}, or enter it in the app."
@@ -126,7 +126,7 @@ def _usual_key(route: Route) -> str:
 
 
 def _key_of_address(api_base: str) -> str | None:
-    """litellm knows some providers by their host, as it does Groq, and then finds their own key."""
+    """The key of the provider at this address, if litellm knows the host, as it does Groq's."""
     with suppress(litellm.exceptions.BadRequestError):
         key: str | None = litellm.get_llm_provider("any", api_base=api_base)[2]
         return key
@@ -134,15 +134,15 @@ def _key_of_address(api_base: str) -> str | None:
 
 
 def _would_send_openai_key_to_server(settings: ModelSettings, route: Route) -> bool:
-    """Where such a provider has no key of its own, litellm may fall back on OPENAI_API_KEY."""
+    """litellm may fall back on OPENAI_API_KEY for an OpenAI-like provider that has no key set."""
     alike = {*litellm.openai_compatible_providers, *_OTHER_OPENAI_ROUTES}
-    if route.provider not in alike - {"azure_ai"}:  # which has other ways to log in
+    if route.provider not in alike - {"azure_ai"}:  # azure_ai has other ways to log in
         return False
     return not litellm.get_llm_provider(route.name, api_base=settings.api_base or None)[2]
 
 
 def _would_send_openai_key_to_provider(route: Route) -> bool:
-    """The same, at that provider's own address."""
+    """Whether that fallback would send OPENAI_API_KEY to another provider's default address."""
     if route.provider not in litellm.openai_compatible_providers:
         return False
     *_, key, address = litellm.get_llm_provider(route.name)

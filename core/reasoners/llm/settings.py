@@ -1,4 +1,4 @@
-"""Which model to ask, and how."""
+"""A model's settings, and what is known of providers without the slow import of litellm."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from core.errors import UserError
 
-# The examples in the app, the help and the manual. A test holds them to litellm's table.
+# The examples in the app, the help and the manual. A test checks that litellm knows them.
 EXAMPLE_MODELS = {
     "anthropic": "anthropic/claude-sonnet-5-5",
     "openai": "openai/gpt-6.2-sol",
@@ -17,12 +17,19 @@ EXAMPLE_MODELS = {
 }
 EXAMPLE_MODEL = EXAMPLE_MODELS["anthropic"]
 
-# Routes to a server of one's own, which take no key of OpenAI's.
+# Providers that the user hosts, which are never sent OpenAI's key.
 SELF_HOSTED = ("ollama", "hosted_vllm", "lm_studio", "llamafile")
+# What litellm takes where PROVIDER_API_KEY is not set.
+OTHER_KEY_VARIABLES = {
+    "openai": (),
+    "anthropic": ("ANTHROPIC_AUTH_TOKEN",),
+    "azure": ("AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN"),
+    "gemini": ("GOOGLE_API_KEY", "PALM_API_KEY"),
+}
 
 _FAMILIES = {"openai": r"(ft:)?(gpt-|chatgpt-|o\d)", "anthropic": "claude-", "vertex_ai": "gemini-"}
 _ALIASES = {"ollama_chat": "ollama", "cohere_chat": "cohere", "vertex_ai_beta": "vertex_ai"}
-# In litellm's order. The other providers have PROVIDER_API_BASE.
+# In the order that litellm reads them. The other providers use PROVIDER_API_BASE.
 _ADDRESS_VARIABLES = {
     "openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
     "custom_openai": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
@@ -37,41 +44,6 @@ _ADDRESS_VARIABLES = {
     "vertex_ai": ("VERTEXAI_API_BASE",),
     "watsonx": ("WATSONX_API_BASE", "WATSONX_URL", "WX_URL", "WML_URL"),
 }
-# What litellm takes where PROVIDER_API_KEY is not set.
-OTHER_KEY_VARIABLES = {
-    "openai": (),
-    "anthropic": ("ANTHROPIC_AUTH_TOKEN",),
-    "azure": ("AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN", "AZURE_OPENAI_AD_TOKEN"),
-    "gemini": ("GOOGLE_API_KEY", "PALM_API_KEY"),
-}
-
-
-def _provider_of(model: str) -> str:
-    """By its prefix, which may be no provider's, or by its family. Empty if neither tells."""
-    prefix, slash, _ = model.partition("/")
-    if slash:
-        return _ALIASES.get(prefix, prefix)
-    return next((name for name, start in _FAMILIES.items() if re.match(start, model)), "")
-
-
-def base_url_variable(provider: str) -> str | None:
-    """The one that is set, and leads the provider's calls to another server."""
-    if os.environ.get("USE_LITELLM_PROXY", "").strip().lower() == "true":
-        provider = "litellm_proxy"
-    return _first_set(*_ADDRESS_VARIABLES.get(provider, (f"{provider.upper()}_API_BASE",)))
-
-
-def usual_key_variable(provider: str) -> str:
-    return f"{_ALIASES.get(provider, provider).upper()}_API_KEY"
-
-
-def key_variable(provider: str) -> str | None:
-    """The one that is set."""
-    return _first_set(usual_key_variable(provider), *OTHER_KEY_VARIABLES.get(provider, ()))
-
-
-def _first_set(*variables: str) -> str | None:
-    return next((name for name in variables if os.environ.get(name, "").strip()), None)
 
 
 class ReplyFormat(StrEnum):
@@ -96,7 +68,8 @@ class ModelSettings:
     window: int | None = None  # in tokens; by default what litellm knows of the model
     replies: ReplyFormat = ReplyFormat.AUTO
     timeout: float = 180
-    is_hosts: bool = False  # then its address and what it says of a fault are not the user's to see
+    # The model belongs to a classroom's host, so its address and its errors are hidden from users.
+    is_hosts: bool = False
     api_key: str = field(default="", repr=False)
     lending: KeyLending = KeyLending.IF_NAMED
 
@@ -113,7 +86,7 @@ class ModelSettings:
 
     @property
     def host(self) -> str | None:
-        """That of a well-formed base URL."""
+        """The base URL's host and port, or None if the URL is malformed."""
         try:
             url = urlsplit(self.api_base)
             is_plain = url.scheme in ("http", "https") and "@" not in url.netloc and not url.query
@@ -131,7 +104,7 @@ class ModelSettings:
     def place(self) -> str:
         """The server or the provider that is asked. Empty until there is a model or a base URL."""
         if variable := self.address_variable:
-            # By hand, as it may be malformed, and may hold a password.
+            # Parsed by hand, as it may be malformed and may hold a password.
             authority = os.environ[variable].strip().split("://", 1)[-1].partition("/")[0]
             return authority.rpartition("@")[2].partition("?")[0]
         named = self.host or _provider_of(self.model)
@@ -144,7 +117,7 @@ class ModelSettings:
 
     @property
     def named_provider(self) -> str | None:
-        """The one that the name starts with, of those that are known without litellm."""
+        """The provider that the model's name starts with, if it is known without litellm."""
         provider = _provider_of(self.model) if "/" in self.model else ""
         is_known = provider in (*OTHER_KEY_VARIABLES, *SELF_HOSTED)
         return provider if is_known or key_variable(provider) else None
@@ -161,3 +134,31 @@ class ModelSettings:
         if self.named_provider:
             return self.lending is not KeyLending.NEVER
         return self.lending is KeyLending.ALWAYS
+
+
+def base_url_variable(provider: str) -> str | None:
+    """The environment variable that is set and redirects this provider's calls, if any."""
+    if os.environ.get("USE_LITELLM_PROXY", "").strip().lower() == "true":
+        provider = "litellm_proxy"
+    return _first_set(*_ADDRESS_VARIABLES.get(provider, (f"{provider.upper()}_API_BASE",)))
+
+
+def usual_key_variable(provider: str) -> str:
+    return f"{_ALIASES.get(provider, provider).upper()}_API_KEY"
+
+
+def key_variable(provider: str) -> str | None:
+    """The environment variable that is set and holds this provider's key, if any."""
+    return _first_set(usual_key_variable(provider), *OTHER_KEY_VARIABLES.get(provider, ()))
+
+
+def _provider_of(model: str) -> str:
+    """By the name's prefix, which may be no real provider, or by its family. Else empty."""
+    prefix, slash, _ = model.partition("/")
+    if slash:
+        return _ALIASES.get(prefix, prefix)
+    return next((name for name, start in _FAMILIES.items() if re.match(start, model)), "")
+
+
+def _first_set(*variables: str) -> str | None:
+    return next((name for name in variables if os.environ.get(name, "").strip()), None)

@@ -1,4 +1,4 @@
-"""Picks the observed neighbours that there is a reason to keep as a sub-issue's causes."""
+"""Selects which of a sub-issue's neighbours the offline reasoner proposes as its causes."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ from core.reasoners.offline.use_graph import (
 )
 
 MOST_CAUSES = 3
-# A candidate is one of so many best. By its share of the very best, it needs no other reason to
-# be kept, or it needs one that can be told.
+# A candidate is among this many best vertices.
 MOST_CANDIDATES = 10
+# Its share of the best score must reach the first, or the second if some fact supports it.
 EVIDENT_SHARE, SUPPORTED_SHARE = 0.15, 0.005
 CLASS_SHARE = 0.3  # a class explains less than a function that scores the same
-# Code that matches nothing is kept when this share of the best score flows into it, from
-# code that calls no more than so many functions. With more, it is only one helper among many.
+# Code that matches nothing is kept when this share of the best score flows into it, from code that
+# calls at most FEW_CALLEES functions. With more, it is only one helper among many.
 RELIED_ON_SHARE = 0.12
 FEW_CALLEES = 3
 
@@ -35,11 +35,11 @@ FEW_CALLEES = 3
 @dataclass(frozen=True)
 class Cause:
     neighbour: Neighbour
-    leads_to: Vertex | None = None  # the candidate that it is only the way to
+    leads_to: Vertex | None = None  # set if it is kept only as a step towards this candidate
 
 
 def unmapped_candidates(case: Case, suspicion: Suspicion) -> list[Vertex]:
-    """The code that is worth a sub-issue of its own and has none, best first."""
+    """The code that deserves a sub-issue and has none yet, best first."""
     shares = suspicion.shares
 
     def is_worth_it(vertex: Vertex) -> bool:
@@ -57,52 +57,60 @@ def unmapped_candidates(case: Case, suspicion: Suspicion) -> list[Vertex]:
 def select_causes(
     case: Case, suspicion: Suspicion, chosen: SubIssue, observed: list[Neighbour]
 ) -> list[Cause]:
-    """A candidate, the way to one, or the code that `chosen` leaves its work to."""
+    """Neighbours that are candidates, that lead to one, or that `chosen` delegates its work to."""
     ran = [run.ran for run in case.relevance.runs]
     is_function = all(mapping.vertex.type in FUNCTIONS for mapping in chosen.mappings)
     if ran and is_function and all(it.isdisjoint(chosen.vertices) for it in ran):
-        # What did run was called from somewhere else, and belongs on that chain.
+        # The chosen code did not run. Any neighbour that did was called from elsewhere, and belongs
+        # on that other chain.
         observed = [n for n in observed if not any(n.vertex.id in it for it in ran)]
-    around = {it.vertex.id: it for it in _by_promise(case, suspicion, observed)}
+    around = {it.vertex.id: it for it in _by_expansion_value(case, suspicion, observed)}
     wanted = unmapped_candidates(case, suspicion)
     found = [Cause(around[it.id]) for it in wanted if it.id in around]
-    onward = [it for it in around.values() if _is_dependency(it)]
+    dependencies = [it for it in around.values() if _is_dependency(it)]
     waiting = (case.cig[id_] for id_ in case.cig.queue if id_ != chosen.id)
     reached = [*(it.neighbour.vertex.id for it in found), *(v for x in waiting for v in x.vertices)]
     for vertex in (it for it in wanted if it.id not in around):
-        if way := _next_step_towards(case, vertex, onward, reached):
+        if way := _next_step_towards(case, vertex, dependencies, reached):
             found.append(Cause(way, vertex))
             reached.append(way.vertex.id)
-    found += map(Cause, _relied_on(case, suspicion, chosen, onward))
+    found += map(Cause, _relied_on(case, suspicion, chosen, dependencies))
     distinct = {it.neighbour.vertex.id: it for it in reversed(found)}
     kept = [it for it in found if distinct[it.neighbour.vertex.id] is it][:MOST_CAUSES]
-    # What only a run shows to be called, such as a plug-in, no flow of suspicion reaches.
+    # Suspicion flows along static edges, so it misses a call that only a run shows, such as a plug-
+    # in's.
     known = {id_ for vertex in chosen.vertices for id_ in vertices_used_by(case, vertex)}
-    return kept or [Cause(it) for it in onward if it.calls and it.vertex.id not in known][:1]
+    return kept or [Cause(it) for it in dependencies if it.calls and it.vertex.id not in known][:1]
 
 
 def likeliest_used(
     case: Case, suspicion: Suspicion, observed: list[Neighbour], kept: list[Cause]
 ) -> list[Cause]:
-    """With no reason but that they are used, for a person who wants to follow a trail further."""
+    """The best of the other code that is used, for a person who wants to follow a trail further."""
     rest = (it for it in observed if all(cause.neighbour != it for cause in kept))
     used = (it for it in rest if _is_dependency(it) and _has_behaviour(case, it.vertex))
-    return [Cause(it) for it in _by_promise(case, suspicion, used)[: MOST_CAUSES - len(kept)]]
+    return [
+        Cause(it) for it in _by_expansion_value(case, suspicion, used)[: MOST_CAUSES - len(kept)]
+    ]
 
 
-def _by_promise(case: Case, suspicion: Suspicion, found: Iterable[Neighbour]) -> list[Neighbour]:
+def _by_expansion_value(
+    case: Case, suspicion: Suspicion, found: Iterable[Neighbour]
+) -> list[Neighbour]:
     positions = case.rdfs.positions
-    return sorted(found, key=lambda it: -round_score(suspicion.promise[positions[it.vertex.id]]))
+    return sorted(
+        found, key=lambda it: -round_score(suspicion.expansion_value[positions[it.vertex.id]])
+    )
 
 
 def _has_behaviour(case: Case, vertex: Vertex) -> bool:
-    """A variable leads on only if it holds functions, as a dispatch table does."""
+    """Whether it is a function, or a variable that holds functions, as a dispatch table does."""
     entries = vertices_used_by(case, vertex.id) if vertex.type in VARIABLES else [vertex.id]
     return any(case.rdfs[id_].type in FUNCTIONS for id_ in entries)
 
 
 def _is_dependency(neighbour: Neighbour) -> bool:
-    """Faults travel from what is used, or what implements, to the user."""
+    """Whether the chosen code uses it or is implemented by it. Faults travel from there."""
     edge = neighbour.edges[0]
     if edge.type is EdgeType.USED_BY:
         return edge.source == neighbour.vertex.id
@@ -110,18 +118,18 @@ def _is_dependency(neighbour: Neighbour) -> bool:
 
 
 def _next_step_towards(
-    case: Case, vertex: Vertex, onward: list[Neighbour], reached: Iterable[str]
+    case: Case, vertex: Vertex, dependencies: list[Neighbour], reached: Iterable[str]
 ) -> Neighbour | None:
-    """The neighbour nearest to it, unless a sub-issue still to be expanded is as near."""
-    away = use_distances(case, case.rdfs.positions[vertex.id])
-    ways = [it for it in onward if it.edges[0].certain and it.vertex.type not in MODULES]
-    distances = away[positions_of(case, (it.vertex.id for it in ways))]
-    nearest = away[positions_of(case, reached)].min(initial=MAX_USE_DISTANCE)
+    """The neighbour nearest to `vertex`, unless a sub-issue in the queue is just as near."""
+    distance_to = use_distances(case, case.rdfs.positions[vertex.id])
+    ways = [it for it in dependencies if it.edges[0].certain and it.vertex.type not in MODULES]
+    distances = distance_to[positions_of(case, (it.vertex.id for it in ways))]
+    nearest = distance_to[positions_of(case, reached)].min(initial=MAX_USE_DISTANCE)
     return ways[int(distances.argmin())] if len(ways) and distances.min() < nearest else None
 
 
 def _relied_on(
-    case: Case, suspicion: Suspicion, chosen: SubIssue, onward: list[Neighbour]
+    case: Case, suspicion: Suspicion, chosen: SubIssue, dependencies: list[Neighbour]
 ) -> list[Neighbour]:
     rdfs, least = case.rdfs, RELIED_ON_SHARE * suspicion.shares.max()
     # An interface's method does nothing itself, so its trail goes on in what implements it.
@@ -136,4 +144,4 @@ def _relied_on(
         is_fed = bool(suspicion.inflow[rdfs.positions[vertex.id]] >= least)
         return delegates and is_fed and _has_behaviour(case, vertex)
 
-    return list(filter(is_relied_on, onward))
+    return list(filter(is_relied_on, dependencies))

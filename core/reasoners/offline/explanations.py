@@ -1,4 +1,7 @@
-"""Says in plain sentences why a vertex was kept. The first sentence becomes the sub-issue."""
+"""Writes the sentences that explain why the offline reasoner kept a vertex.
+
+The first sentence becomes the text of the sub-issue.
+"""
 
 from core.cig.iteration import Case
 from core.cig.neighbourhood import Neighbour
@@ -19,47 +22,14 @@ from core.text import clipped, listed
 MOST_ARGUMENTS = 3
 LONGEST_ARGUMENT = 32
 
+LONGEST_QUOTATION = 70
+
 _RELATIONS = {
     EdgeType.IMPLEMENTED_BY: "{target} implements {source}",
     EdgeType.HAS_MEMBER: "{target} is part of {source}",
     EdgeType.EXTENDED_BY: "{target} extends {source}",
     EdgeType.IMPORTED_BY: "{target} imports {source}",
 }
-
-
-def _describe_link(rdfs: Rdfs, neighbour: Neighbour) -> str:
-    edge = neighbour.edges[0]
-    source, target = rdfs[edge.source], rdfs[edge.target]
-    if edge.type is not EdgeType.USED_BY:
-        said = _RELATIONS[edge.type].format(source=f"`{source.name}`", target=f"`{target.name}`")
-        return f"{said}."
-    return (
-        f"`{target.name}` {_describe_use(rdfs, source, target, was_seen=edge in neighbour.calls)}."
-    )
-
-
-def _describe_use(rdfs: Rdfs, used: Vertex, user: Vertex, was_seen: bool) -> str:
-    # Within a class, its name need not be said twice.
-    same_class = used.module is not None and used.module == user.module != used.id
-    name = f"`{bare_name(used.id) if same_class else used.name}`"
-    site = find_call_site(used, user, snippet(user, rdfs.read(user.digest)))
-    if site is None or (was_seen and site.arguments is None):
-        return f"called {name} in the failing run" if was_seen else f"uses {name}"
-    line = rdfs.cells(user).words(site.line)
-    if site.arguments is None:
-        verb = "holds" if user.type in VARIABLES else "reads" if used.type in VARIABLES else "uses"
-        return f"{verb} {name} ({line})"
-    shown = [f"`{it}`" for it in site.arguments if len(it) <= LONGEST_ARGUMENT and "`" not in it]
-    shown = shown[:MOST_ARGUMENTS]
-    if shown and used.type in FUNCTIONS | MODULES:
-        more = len(site.arguments) - len(shown)
-        call = f"passes {listed([*shown, *[f'{more} more'] * bool(more)])} to {name}"
-    else:
-        call = f"{'makes a' if used.type in MODULES else 'calls'} {name}"
-    return f"{call} ({line})" + f" and {site.outcome}" * bool(site.outcome)
-
-
-LONGEST_QUOTATION = 70
 
 
 def explain_symptom(case: Case, vertex: Vertex) -> list[str]:
@@ -75,12 +45,8 @@ def explain_cause(case: Case, neighbour: Neighbour, leads_to: Vertex | None) -> 
     return [_describe_link(case.rdfs, neighbour), *_sentences(neighbour.vertex, facts), *doubts]
 
 
-def _sentences(vertex: Vertex, facts: list[str]) -> list[str]:
-    return [f"{'It' if at else f'`{vertex.name}`'} {fact}." for at, fact in enumerate(facts)]
-
-
 def facts_about(case: Case, vertex: Vertex) -> list[str]:
-    """What ties the vertex to the evidence, the most telling first."""
+    """What ties the vertex to the evidence, the strongest fact first."""
     relevance, mentions, report = case.relevance, case.relevance.mentions, case.relevance.report
     position = case.rdfs.positions[vertex.id]
     code = snippet(vertex, case.rdfs.read(vertex.digest)) if vertex.type in FUNCTIONS else []
@@ -101,7 +67,7 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
         facts.append(
             f"holds a line that the report points to{at(referred_lines(report, vertex, code))}"
         )
-    if position in mentions.frames:  # before the lines that a traceback itself repeats
+    if position in mentions.frames:  # first, as a traceback also repeats lines of code
         is_last = mentions.frames[position] == 0
         if is_last and relevance.leads_to_unindexed:
             facts.append("is the last code in the traceback that was read")
@@ -129,6 +95,44 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
     return facts
 
 
+def _describe_link(rdfs: Rdfs, neighbour: Neighbour) -> str:
+    """Says what joins a cause to its effect, from the call site where there is one."""
+    edge = neighbour.edges[0]
+    source, target = rdfs[edge.source], rdfs[edge.target]
+    if edge.type is not EdgeType.USED_BY:
+        said = _RELATIONS[edge.type].format(source=f"`{source.name}`", target=f"`{target.name}`")
+        return f"{said}."
+    return (
+        f"`{target.name}` {_describe_use(rdfs, source, target, was_seen=edge in neighbour.calls)}."
+    )
+
+
+def _describe_use(rdfs: Rdfs, used: Vertex, user: Vertex, was_seen: bool) -> str:
+    # Within a class, its name need not be said twice.
+    same_class = used.module is not None and used.module == user.module != used.id
+    name = f"`{bare_name(used.id) if same_class else used.name}`"
+    site = find_call_site(used, user, snippet(user, rdfs.read(user.digest)))
+    if site is None or (was_seen and site.arguments is None):
+        return f"called {name} in the failing run" if was_seen else f"uses {name}"
+    line = rdfs.cells(user).words(site.line)
+    if site.arguments is None:
+        verb = "holds" if user.type in VARIABLES else "reads" if used.type in VARIABLES else "uses"
+        return f"{verb} {name} ({line})"
+    shown = [f"`{it}`" for it in site.arguments if len(it) <= LONGEST_ARGUMENT and "`" not in it]
+    shown = shown[:MOST_ARGUMENTS]
+    if shown and used.type in FUNCTIONS | MODULES:
+        if more := len(site.arguments) - len(shown):
+            shown.append(f"{more} more")
+        call = f"passes {listed(shown)} to {name}"
+    else:
+        call = f"{'makes a' if used.type in MODULES else 'calls'} {name}"
+    return f"{call} ({line}) and {site.outcome}" if site.outcome else f"{call} ({line})"
+
+
+def _sentences(vertex: Vertex, facts: list[str]) -> list[str]:
+    return [f"{'It' if at else f'`{vertex.name}`'} {fact}." for at, fact in enumerate(facts)]
+
+
 def _named_callee(case: Case, vertex: Vertex, code: NumberedLines) -> str | None:
     named = case.relevance.mentions.named_in_prose | case.relevance.mentions.qualified
     for id_ in vertices_used_by(case, vertex.id):
@@ -149,6 +153,6 @@ def _quotation(case: Case, position: int) -> str:
             runs.append([])
     said = ""
     for word in max(runs, key=len):
-        # The pairs of characters that stand for words in a script without spaces overlap.
+        # A script without spaces is indexed as overlapping pairs of characters.
         said += word[1:] if UNSPACED.match(word) and said.endswith(word[0]) else f" {word}"
     return clipped(said, LONGEST_QUOTATION)

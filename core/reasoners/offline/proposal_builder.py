@@ -1,4 +1,4 @@
-"""Gathers what a search or an iteration adds to the CIG into a proposal."""
+"""Builds the offline reasoner's proposal: new sub-issues, edges, scores and leads."""
 
 from collections.abc import Iterable
 
@@ -16,9 +16,9 @@ from core.reasoners.offline.use_graph import (
     vertices_used_by,
 )
 
-# A symptom needs this share of the best one beside it.
+# A symptom needs at least this share of the best symptom's score.
 SYMPTOM_SHARE = 0.1
-# A weaker match than this waits for a chain to reach it, if one can.
+# A match below this share is left to be found as a cause, if a chain can reach it.
 STRONG_SHARE = 0.25
 
 
@@ -35,16 +35,16 @@ class ProposalBuilder:
         self._edges.append(CausalEdge(new.id, effect, self._psi(vertex.id, effect)))
 
     def add_symptoms(self, best: list[Vertex], most: int, waiting: Iterable[SubIssue] = ()) -> None:
-        """What a sub-issue in the queue uses is left to be found as its cause."""
+        """Adds up to `most` of `best`, but not what a queued sub-issue will lead to."""
         case = self._case
         users = [*self._new, *(id_ for sub_issue in waiting for id_ in sub_issue.vertices)]
         scores = self._suspicion.scores(positions_of(case, (vertex.id for vertex in best)))
         for vertex, score in zip(best, scores, strict=True):
             if not most or score < SYMPTOM_SHARE * scores[0]:
                 break
-            is_free = vertex.id not in self._new and vertex.id not in case.cig.mapped
+            is_unmapped = vertex.id not in self._new and vertex.id not in case.cig.mapped
             position = case.rdfs.positions[vertex.id]
-            if not (is_free and case.relevance.matches[position]):
+            if not (is_unmapped and case.relevance.matches[position]):
                 continue
             hops = 1 if score >= STRONG_SHARE * scores[0] else MAX_USE_DISTANCE
             if (use_distances(case, position)[positions_of(case, users)] > hops).all():
@@ -53,16 +53,22 @@ class ProposalBuilder:
                 most -= 1
 
     def add_hinted(self) -> None:
-        """Code that a hint points at is taken up at once, wherever it lies."""
+        """Adds the code that a hint points at, even if no chain leads to it."""
         case, cig = self._case, self._case.cig
         best = (id_ for hint in cig.evidence.hints for it in hint.clauses for id_ in it.best)
         for id_ in best:
-            is_free = id_ not in self._new and id_ not in cig.mapped and id_ not in cig.ruled_out
-            if is_free and id_ in case.rdfs and cig.evidence.points_at(vertex := case.rdfs[id_]):
+            is_unmapped = (
+                id_ not in self._new and id_ not in cig.mapped and id_ not in cig.ruled_out
+            )
+            if (
+                is_unmapped
+                and id_ in case.rdfs
+                and cig.evidence.points_at(vertex := case.rdfs[id_])
+            ):
                 self.add(vertex, ROOT, explanations.explain_symptom(case, vertex))
 
     def add_replacement(self) -> None:
-        """The best of the rest takes the place of code that a hint has put out of the answer."""
+        """Adds the best remaining code, if a hint has put mapped code out of the answer."""
         case, speaks_against = self._case, self._case.cig.evidence.speaks_against
         own = (m for x in case.cig.live_sub_issues for m in x.mappings if m.role_by == OFFLINE)
         if any(speaks_against(mapping.vertex) for mapping in own):
@@ -70,7 +76,7 @@ class ProposalBuilder:
             self.add_symptoms([vertex for vertex in best if not speaks_against(vertex)], 1)
 
     def revise_psi(self) -> None:
-        """Of the edges that this reasoner weighed."""
+        """Estimates ψ again for the edges whose estimate came from this reasoner."""
         cig = self._case.cig
         for edge in filter(cig.is_live, cig.edges):
             id_ = cig[edge.cause].vertices[0]
@@ -78,7 +84,7 @@ class ProposalBuilder:
                 self._edges.append(CausalEdge(edge.cause, edge.effect, self._psi(id_, edge.effect)))
 
     def add_effects(self, chosen: SubIssue) -> None:
-        """Mapped code that `chosen` also uses has a second effect."""
+        """Adds an edge to `chosen` from each other sub-issue whose code it uses."""
         cig = self._case.cig
         used = {id_ for vertex in chosen.vertices for id_ in vertices_used_by(self._case, vertex)}
         for other in cig.live_sub_issues:
@@ -100,7 +106,7 @@ class ProposalBuilder:
         return Proposal(new, tuple(self._edges), leads=leads, scores=scores)
 
     def _leads(self, observed: list[tuple[Vertex, str]]) -> tuple[Lead, ...]:
-        """Every lead is scored anew. What it owes to a sub-issue goes if that is pruned."""
+        """Scores every lead again. Suspicion gained through a sub-issue goes if that is pruned."""
         case, cig = self._case, self._case.cig
         best = top_positions(self._suspicion.shares * case.relevance.matches, RETRIEVED).tolist()
         retrieved = (cig.vertices.get(case.rdfs.ids[at]) or case.rdfs.vertex_at(at) for at in best)

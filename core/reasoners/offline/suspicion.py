@@ -1,4 +1,8 @@
-"""Scores code by the issue and by the CIG so far: suspicion flows from expanded sub-issues."""
+"""Scores code by the issue and the CIG so far, and estimates ψ from those scores.
+
+Suspicion starts as relevance to the report, and flows from expanded sub-issues to the code around
+them.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -19,27 +23,30 @@ from core.rdfs.text_index import Floats, Ints
 from core.reasoners.offline.use_graph import positions_of
 
 CANDIDATES = 400
-# Of what a function carries, the part that goes on to what it uses.
-# A variable, such as a dispatch table, does nothing itself and passes on all.
+# The share of a function's suspicion that flows on to what it uses. A variable, such as a dispatch
+# table, does nothing itself and passes on all of it.
 PASSED_ON_SHARE = 0.7
-CONFIRMED_SUSPICION = 0.5  # what code that the person confirmed carries
-SMALL_FLOW = 0.003  # a flow that begins to matter
-OBVIOUS_SHARE = 0.2  # a share that gets code mapped with no chain to it
-OVERTAKE_FACTOR = 2.0  # how many times the best match's share a cause needs to take its place
+CONFIRMED_SUSPICION = 0.5  # the least suspicion of code that the person confirmed
+SMALL_FLOW = 0.003  # the size at which a flow begins to matter
+OBVIOUS_SHARE = 0.2  # code with this share is mapped even with no chain to it
+OVERTAKE_FACTOR = 2.0  # a cause needs this multiple of the best match's share to outrank it
 NEGLIGIBLE = 1e-12
+
+LOWEST_PSI, HIGHEST_PSI = 0.01, 0.95
+UNLINKED_CONDUCTANCE = 0.1  # between two vertices that only a person has linked
 
 
 @dataclass(frozen=True, eq=False)
 class Suspicion:
     relevance: Relevance
-    own: Floats  # by position: the relevance, less what the person ruled out
+    own: Floats  # by position: the relevance, or 0 if the person ruled it out
     inflow: Floats  # by position: what its expanded users pass on to it
     candidates: Ints
     signals: Signals  # in the order of the candidates
 
     @cached_property
     def shares(self) -> Floats:
-        """By position. They add up to 1 at most."""
+        """Each vertex's share of the suspicion, by position. They add up to 1 at most."""
         found = self.own.copy()
         if len(self.candidates):
             odds = np.log(found[self.candidates]) + weighted_sum(
@@ -50,9 +57,9 @@ class Suspicion:
         return found
 
     def _keep_first_place(self, found: Floats) -> None:
-        """A near rival that the flow lifts past the best match is right no more often than it.
+        """Keeps the best match first when the flow lifts a rival only a little past it.
 
-        One that a traceback ends in has more than the flow to speak for it.
+        Such a rival is right no more often than the best match, unless a traceback ends in it.
         """
         best, rival = int(self.own.argmax()), int(found.argmax())
         if (
@@ -67,21 +74,22 @@ class Suspicion:
         """The chance that the fix changes each vertex."""
         found = (self.shares if with_flow else self.own)[positions]
         return (
-            logistic(score_signals(found), self.relevance.weights["score"]) * self.relevance.trust
+            logistic(score_signals(found), self.relevance.weights["score"])
+            * self.relevance.confidence
         )
 
     @cached_property
-    def promise(self) -> Floats:
-        """By position: its own share, with some of what it uses and of what relies on it.
+    def expansion_value(self) -> Floats:
+        """By position: a vertex's share, plus part of what it uses and of what flows into it.
 
         Code that matches nothing is still worth expanding if it lies between two suspects.
         """
-        structure = graph_features_of(self.relevance.rdfs)
-        used_by = structure.used_by
+        features = graph_features_of(self.relevance.rdfs)
+        used_by = features.used_by
         unnoticed = (self.shares > SMALL_FLOW / 10) & (self.shares < OBVIOUS_SHARE)
         rows = np.flatnonzero(used_by.certain & unnoticed[used_by.sources])
         used, users = used_by.sources[rows], used_by.targets[rows]
-        behind = np.bincount(users, self.shares[used] / structure.users[used], len(self.shares))
+        behind = np.bincount(users, self.shares[used] / features.users[used], len(self.shares))
         return self.shares + behind + self.inflow / 2
 
 
@@ -95,28 +103,28 @@ def log_odds(found: Floats) -> Floats:
 
 
 def measure_suspicion(case: Case, expanding: Collection[str] = ()) -> Suspicion:
-    """As if the sub-issues `expanding` had been expanded too."""
+    """The suspicion of every vertex, as if the sub-issues in `expanding` were expanded too."""
     rdfs, relevance = case.rdfs, case.relevance
-    structure, files = graph_features_of(rdfs), rdfs.vertex_table.files
+    features, files = graph_features_of(rdfs), rdfs.vertex_table.files
     carried = _carried_suspicion(case, expanding)
     own = relevance.scores.copy()
     own[[rdfs.positions[id_] for id_ in case.cig.ruled_out if id_ in rdfs]] = 0
     own /= max(float(own.sum()), NEGLIGIBLE)
 
-    def gathered(positions: Ints, flows: Floats) -> Floats:
+    def sum_by_position(positions: Ints, flows: Floats) -> Floats:
         return np.bincount(positions, flows, len(rdfs)).astype(float)
 
-    used_by, carries = structure.used_by, carried > 0
+    used_by, carries = features.used_by, carried > 0
     rows = np.flatnonzero(carries[used_by.targets])
     users, used = used_by.targets[rows], used_by.sources[rows]
     flows = carried[users] * _edge_shares(case, rows)
-    inflow = gathered(used, flows)
+    inflow = sum_by_position(used, flows)
     crossing = files[users] != files[used]
-    into_file = gathered(files[used[crossing]], flows[crossing])
+    into_file = sum_by_position(files[used[crossing]], flows[crossing])
     rows = np.flatnonzero(carries[used_by.sources])
     helpers, callers = used_by.sources[rows], used_by.targets[rows]
-    upward = carried[helpers] * structure.is_function[helpers] / structure.users[helpers] ** 0.7
-    bases, overrides = structure.implemented_by.sources, structure.implemented_by.targets
+    upward = carried[helpers] * features.is_function[helpers] / features.users[helpers] ** 0.7
+    bases, overrides = features.implemented_by.sources, features.implemented_by.targets
     downward = carried[bases] / np.sqrt(np.bincount(bases)[bases])
 
     kept = (inflow > 0) & (own > 0)
@@ -124,7 +132,7 @@ def measure_suspicion(case: Case, expanding: Collection[str] = ()) -> Suspicion:
     candidates = np.flatnonzero(kept)
 
     def flow_signal(flow: Floats) -> Floats:
-        return np.log1p(flow / SMALL_FLOW) / 4 * structure.is_function[candidates]
+        return np.log1p(flow / SMALL_FLOW) / 4 * features.is_function[candidates]
 
     signals = {
         # Faults travel from what is used to its user.
@@ -132,19 +140,46 @@ def measure_suspicion(case: Case, expanding: Collection[str] = ()) -> Suspicion:
         # A cause is often code that the report has no words for.
         "only_reached": np.log1p(inflow[candidates] / own[candidates] / 10)
         / 2
-        * structure.is_function[candidates],
+        * features.is_function[candidates],
         # The report describes one layer, and the fault lies in the layer that it calls.
         "file_used_by_suspect": flow_signal(into_file[files[candidates]]),
         # A caller may pass the wrong thing, or have to change with what it calls.
-        "uses_suspect": flow_signal(gathered(callers, upward)[candidates]),
+        "uses_suspect": flow_signal(sum_by_position(callers, upward)[candidates]),
         # The report names the general method, and the fault is in one of its variants.
-        "overrides_suspect": flow_signal(gathered(overrides, downward)[candidates]),
+        "overrides_suspect": flow_signal(sum_by_position(overrides, downward)[candidates]),
     }
     return Suspicion(relevance, own, inflow, candidates, signals)
 
 
+def estimate_psi(case: Case, suspicion: Suspicion, cause: str, effect: str) -> float:
+    """ψ: the vertex `cause`'s share of the blame for the sub-issue `effect`."""
+    if case.cig.evidence.points_at(case.rdfs[cause]):
+        return HIGHEST_PSI
+    signals = psi_signals(case, suspicion, cause, effect)
+    chance = float(logistic(signals, case.relevance.weights["psi"])[0])
+    if effect == ROOT:
+        own = float(suspicion.scores(positions_of(case, [cause]))[0])
+        chance = max(chance * case.relevance.confidence, own)
+    return min(max(round(chance, 2), LOWEST_PSI), HIGHEST_PSI)
+
+
+def psi_signals(case: Case, suspicion: Suspicion, cause: str, effect: str) -> Signals:
+    position = case.rdfs.positions[cause]
+    blame = suspicion.expansion_value[position]
+    if effect != ROOT:
+        effects = positions_of(case, case.cig[effect].vertices)
+        used_by = graph_features_of(case.rdfs).used_by
+        rows = np.isin(used_by.targets, effects) & (used_by.sources != position)
+        rivals = suspicion.expansion_value[used_by.sources[rows]] @ np.where(
+            used_by.certain[rows], 1, GUESSED
+        )
+        blame *= _best_conductance(case, cause, case.cig[effect].vertices)
+        blame /= max(blame + rivals + suspicion.shares[effects].sum(), NEGLIGIBLE)
+    return {"blame": log_odds(np.array([blame])), "is_symptom": np.array([float(effect == ROOT)])}
+
+
 def _carried_suspicion(case: Case, expanding: Collection[str]) -> Floats:
-    """For expanded code, its own relevance and what reached it along its chain in the CIG."""
+    """What expanded code passes on: its relevance, plus what reached it along its CIG chain."""
     cig, rdfs = case.cig, case.rdfs
     used_by, factors = graph_features_of(rdfs).used_by, correction_factors(cig)
     held: defaultdict[str, dict[int, float]] = defaultdict(dict)
@@ -171,44 +206,16 @@ def _carried_suspicion(case: Case, expanding: Collection[str]) -> Floats:
 
 
 def _edge_shares(case: Case, rows: Ints) -> Floats:
-    """Along these UsedBy edges. Less when a user uses many things, and less to what all use."""
-    structure = graph_features_of(case.rdfs)
-    used_by = structure.used_by
+    """The share of suspicion that flows along each of these UsedBy edges.
+
+    It is less when the user uses many things, and when the used code has many users.
+    """
+    features = graph_features_of(case.rdfs)
+    used_by = features.used_by
     users, used = used_by.targets[rows], used_by.sources[rows]
-    part = np.where(structure.is_variable[users], 1, PASSED_ON_SHARE)
+    part = np.where(features.is_variable[users], 1, PASSED_ON_SHARE)
     part *= np.where(used_by.certain[rows], 1, GUESSED)
-    return np.asarray(part / structure.uses[users] ** 0.6 / structure.users[used] ** 0.35)
-
-
-LOWEST_PSI, HIGHEST_PSI = 0.01, 0.95
-UNLINKED_CONDUCTANCE = 0.1  # what conducts between two vertices that only a person has joined
-
-
-def estimate_psi(case: Case, suspicion: Suspicion, cause: str, effect: str) -> float:
-    """Of the vertex `cause`, and the sub-issue `effect`."""
-    if case.cig.evidence.points_at(case.rdfs[cause]):
-        return HIGHEST_PSI
-    signals = psi_signals(case, suspicion, cause, effect)
-    chance = float(logistic(signals, case.relevance.weights["psi"])[0])
-    if effect == ROOT:
-        own = float(suspicion.scores(positions_of(case, [cause]))[0])
-        chance = max(chance * case.relevance.trust, own)
-    return min(max(round(chance, 2), LOWEST_PSI), HIGHEST_PSI)
-
-
-def psi_signals(case: Case, suspicion: Suspicion, cause: str, effect: str) -> Signals:
-    position = case.rdfs.positions[cause]
-    blame = suspicion.promise[position]
-    if effect != ROOT:
-        effects = positions_of(case, case.cig[effect].vertices)
-        used_by = graph_features_of(case.rdfs).used_by
-        rows = np.isin(used_by.targets, effects) & (used_by.sources != position)
-        rivals = suspicion.promise[used_by.sources[rows]] @ np.where(
-            used_by.certain[rows], 1, GUESSED
-        )
-        blame *= _best_conductance(case, cause, case.cig[effect].vertices)
-        blame /= max(blame + rivals + suspicion.shares[effects].sum(), NEGLIGIBLE)
-    return {"blame": log_odds(np.array([blame])), "is_symptom": np.array([float(effect == ROOT)])}
+    return np.asarray(part / features.uses[users] ** 0.6 / features.users[used] ** 0.35)
 
 
 def _best_conductance(case: Case, cause: str, effects: list[str]) -> float:

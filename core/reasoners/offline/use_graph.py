@@ -1,4 +1,4 @@
-"""Asks the RDFS what uses what."""
+"""Queries on the UsedBy edges of the RDFS: what a vertex uses, and how many uses away it is."""
 
 from collections.abc import Iterable
 
@@ -10,27 +10,27 @@ from core.rdfs.graph import EDGE_TYPES
 from core.rdfs.model import EdgeType
 from core.rdfs.text_index import Ints
 
-MAX_USE_DISTANCE = 3  # uses
+MAX_USE_DISTANCE = 3  # a cause is looked for up to this many uses away
 
 
 def use_distances(case: Case, position: int) -> Ints:
-    """By position: through how many uses it reaches that vertex, or FURTHEST_CAUSE + 1."""
-    structure = graph_features_of(case.rdfs)
-    used_by, implemented_by = structure.used_by, structure.implemented_by
-    away = np.full(len(case.rdfs), MAX_USE_DISTANCE + 1)
-    away[position] = 0
+    """By position: how many uses lead from each vertex to this one, or MAX_USE_DISTANCE + 1."""
+    features = graph_features_of(case.rdfs)
+    used_by, implemented_by = features.used_by, features.implemented_by
+    distances = np.full(len(case.rdfs), MAX_USE_DISTANCE + 1)
+    distances[position] = 0
     for hops in range(1, MAX_USE_DISTANCE + 1):
-        reached = away < hops
+        reached = distances < hops
         users = used_by.targets[reached[used_by.sources] & used_by.certain]
         # A call of an interface's method is a call of what implements it.
         bases = implemented_by.sources[reached[implemented_by.targets]]
-        found = np.append(users, bases[structure.is_declaration[bases]])
-        away[found] = np.minimum(away[found], hops)
-    return away
+        found = np.append(users, bases[features.is_declaration[bases]])
+        distances[found] = np.minimum(distances[found], hops)
+    return distances
 
 
 def positions_of(case: Case, ids: Iterable[str]) -> Ints:
-    """Of those that the code still has."""
+    """The positions of those ids that the code still has."""
     positions = case.rdfs.positions
     return np.array([positions[id_] for id_ in ids if id_ in positions], dtype=np.intp)
 
