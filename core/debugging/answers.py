@@ -14,7 +14,7 @@ from core.debugging.session import DebugSession, debug_session_of
 from core.errors import UserError
 from core.evidence.answers import Answer, Judgement, Opinion
 from core.evidence.item import EvidenceStore
-from core.recording.call_text import call_name, describe_call
+from core.recording.call_text import call_name, call_sentence
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.run import Run
 from core.text import counted, listed
@@ -65,7 +65,7 @@ def add_answer(
             raise UserError(f"Call {call} has been answered “{verdict.words}” already.")
         cig = without_answer(cig, earlier, store)
     run = session.tree.run
-    given = Answer(id_, session.given.id, call, verdict, describe_call(run, call, LONGEST_CALL))
+    given = Answer(id_, session.given.id, call, verdict, call_sentence(run, call, LONGEST_CALL))
     if verdict is Judgement.WRONG:
         cig, given = _with_sub_issue(cig, session, given, new_id)
     after = _with_answers(cig, (*cig.evidence.answers, given), session.tree, given.run)
@@ -128,7 +128,7 @@ def add_opinion(
     new = Opinion(author, persons.given.digest, call, verdict)
     others = (it for it in cig.opinions if replace(it, verdict=verdict) != new)
     said = f"answered “{verdict.words}” of call {call}: "
-    said += describe_call(persons.tree.run, call, LONGEST_CALL)
+    said += call_sentence(persons.tree.run, call, LONGEST_CALL)
     return replace(cig, opinions=(*others, new)), said
 
 

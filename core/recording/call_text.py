@@ -69,7 +69,7 @@ def labelled_values(call: Call) -> list[tuple[str, str]]:
     return rows + [(f"left {name} as", text) for name, text in call.changed.items()]
 
 
-def describe_call(run: Run, at: int, length: int = WHOLE) -> str:
+def call_sentence(run: Run, at: int, length: int = WHOLE) -> str:
     """Long values give way first."""
     for each in (WHOLE, 160, 80, 40, 20, 10):
         said = f"{format_call(run, at, each)} {format_outcome(run.calls[at], 2 * each)}"
@@ -124,4 +124,4 @@ def _outline(run: Run, calls: list[int]) -> list[str]:
 
 
 def _line(run: Run, at: int) -> str:
-    return describe_call(run, at, LINE) if run.has_values else call_name(run, at)
+    return call_sentence(run, at, LINE) if run.has_values else call_name(run, at)

@@ -14,7 +14,7 @@ from core.evidence.branch_evidence import Evidence
 from core.exploration.steps import Step, StepKind, stop_at
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
-from core.recording.call_text import BAD_INPUT, QUESTION, call_name, describe_call, labelled_values
+from core.recording.call_text import BAD_INPUT, QUESTION, call_name, call_sentence, labelled_values
 from core.recording.format import Call
 from core.text import listed, score_in_words
 from graphlocator.cli.output import print_json, terminal, warn
@@ -83,7 +83,7 @@ def print_question(console: Console, explorer: Explorer, *, with_code: bool) -> 
     run, at = debug_session.tree.run, debug_session.question
     for faulty in debug_session.at_fault:
         console.print(
-            f"{_place(debug_session, faulty)}: {describe_call(run, faulty, 300)}", soft_wrap=True
+            f"{_place(debug_session, faulty)}: {call_sentence(run, faulty, 300)}", soft_wrap=True
         )
     if debug_session.at_fault and at is None:
         console.print("For another symptom, judge a call of it out of turn. `calls` lists them.")
@@ -109,7 +109,7 @@ def print_calls(debug_session: DebugSession, path: list[int], callees: list[int]
         said = ", ".join(filter(None, notes))
         line = f"{at:>6} {' ' * min(depth, 12)}{f'[{said}] ' if said else ''}"
         console.print(
-            line + describe_call(tree.run, at, max(console.width - len(line), 160)), soft_wrap=True
+            line + call_sentence(tree.run, at, max(console.width - len(line), 160)), soft_wrap=True
         )
     if path:
         console.print(f"\nCall {path[-1]}: {call_name(tree.run, path[-1])}", style="bold")

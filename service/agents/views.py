@@ -17,7 +17,7 @@ from core.reasoners.agents.prompt_writer import describe_steering
 from core.reasoners.agents.proposals import head_start
 from core.reasoners.agents.token_budget import count_tokens
 from core.reasoners.agents.tools import next_page_hint
-from core.recording.call_text import call_name, describe_call, labelled_values
+from core.recording.call_text import call_name, call_sentence, labelled_values
 from core.text import clipped, counted, listed
 from service.exploring.explorer import Explorer
 from service.repositories.unread_warnings import describe_unread_in_report
@@ -197,7 +197,7 @@ def _page(session: DebugSession, calls: list[int], skip: int) -> list[str]:
     def line(at: int) -> str:
         beneath = int(tree.ends[at]) - at - 1
         facts = filter(None, [_status(session, at), f"{beneath:,} beneath" * bool(beneath)])
-        return f"{at} {describe_call(tree.run, at, LINE)}{''.join(f' [{it}]' for it in facts)}"
+        return f"{at} {call_sentence(tree.run, at, LINE)}{''.join(f' [{it}]' for it in facts)}"
 
     return [*map(line, shown), next_page_hint(len(calls), skip + len(shown))]
 

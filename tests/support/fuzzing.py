@@ -22,7 +22,7 @@ from core.coverage.formats import SQLITE_SIGNATURE
 from core.errors import UserError
 from core.evidence.run_files import read_run
 from core.rdfs.graph import Rdfs
-from core.recording.call_text import describe_call, labelled_values
+from core.recording.call_text import call_sentence, labelled_values
 from core.recording.call_tree import CallTree
 from core.recording.run import Run, find_flaw_in_run
 from service.inputs.files import decode_text
@@ -116,7 +116,7 @@ def _read_and_use(content: bytes, rdfs: Rdfs, is_passing: bool) -> None:
     if run.calls:
         CallTree(run)
     for at, call in enumerate(run.calls):
-        assert describe_call(run, at, 300)
+        assert call_sentence(run, at, 300)
         list(labelled_values(call))
 
 

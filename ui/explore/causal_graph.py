@@ -12,7 +12,7 @@ from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, Cig, Status, Verdict
 from core.debugging.derived_edges import cut_off_by_pruning
 from core.mermaid import flowchart
-from core.recording.call_text import call_name, describe_call
+from core.recording.call_text import call_name, call_sentence
 from core.text import counted
 from service.rendering import cig_layout
 from service.rendering.cig_layout import (
@@ -63,7 +63,7 @@ def show(tab: Tab) -> None:
         chart += f"\n{_QUESTION_ID} -->|?| {effect}"
         nodes[_QUESTION_ID] = {
             "name": call_name(run, session.question),
-            "text": describe_call(run, session.question, 200),
+            "text": call_sentence(run, session.question, 200),
             "tags": ["question"],
         }
         if tab.selection.call == session.question:
