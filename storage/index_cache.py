@@ -16,7 +16,7 @@ from weakref import WeakValueDictionary
 
 import msgspec
 
-from core.digests import CORE, version_of
+from core.digests import INDEXING_CODE, version_of
 from core.errors import UserError
 from core.rdfs.graph import Rdfs, pack, unpack
 
@@ -139,9 +139,7 @@ class IndexCache:
     """Graphs, texts and facts are entries under keys that cannot collide."""
 
     def __init__(self, folder: Path, limit: int = LARGEST_CACHE) -> None:
-        # A stored graph also holds the texts and the problems that core.sources gave it.
-        version = version_of(CORE / "rdfs", CORE / "sources")
-        self._file = _CacheFile(folder / f"index-{version}.sqlite")
+        self._file = _CacheFile(folder / f"index-{version_of(*INDEXING_CODE)}.sqlite")
         self._limit = limit
         self._in_memory: WeakValueDictionary[str, Rdfs] = WeakValueDictionary()
         self._latest: deque[Rdfs] = deque(maxlen=GRAPHS_IN_MEMORY)  # keeps them in memory

@@ -17,8 +17,8 @@ from core.rdfs.model import VARIABLES, Span, VertexType, bare_name, last_name, v
 from core.rdfs.notebook_cells import NO_CELLS, Cells, cells_of
 from core.text import counted
 
-ALIKE = 0.6  # the share of its lines by which a renamed and edited definition is known again
-CONTEXT = 3
+_MIN_SIMILARITY = 0.6  # the share of its lines that a renamed and edited definition must keep
+_CONTEXT_LINES = 3
 LONGEST_DIFF = 400
 
 _BLOCK = re.compile(r"\s*(?:if|elif|else|try|except|finally|for|while|with|case)\b")
@@ -34,7 +34,7 @@ class Body:
     spans: list[Span]
     lines: list[tuple[int, str]]
     cells: Cells
-    file: list[str]  # all its lines
+    file: list[str]  # all the lines of its file
 
     @property
     def id(self) -> str:
@@ -60,7 +60,7 @@ class Body:
         return "\n".join(line for _, line in self.lines)
 
     @cached_property
-    def nameless_shape(self) -> str:
+    def normalized_without_name(self) -> str:
         return normalize(
             rename_identifiers(self.text, self.path, {last_name(self.name): "_"}), self.path
         )
@@ -89,39 +89,42 @@ def bodies_in(path: str, text: str) -> dict[str, Body]:
 def changes_between(
     old: Mapping[str, str], new: Mapping[str, str], progress: Progress = silent
 ) -> dict[str, CodeChange]:
-    """Each state is its texts by path. Files that are the same in both may be left out."""
+    """Each state maps paths to texts. Files that are the same in both may be left out."""
     paths = sorted(path for path in {*old, *new} if old.get(path) != new.get(path))
     before: dict[str, Body] = {}
     after: dict[str, Body] = {}
     for at, path in enumerate(paths):
         progress("Comparing the versions", at / len(paths))
         for texts, bodies in ((old, before), (new, after)):
-            bodies |= bodies_in(path, texts[path]) if path in texts else {}
-    origins = _origins(before, after)
-    # Whoever only follows a rename has not changed.
+            if path in texts:
+                bodies |= bodies_in(path, texts[path])
+    origins = _find_origins(before, after)
+    # Code that only follows a rename elsewhere does not count as changed.
     still_used = {bare_name(id_) for id_ in after}
     names = {bare_name(was.id): bare_name(id_) for id_, was in origins.items() if was.name}
     names = {was: now for was, now in names.items() if was not in still_used}
     digests = {path: digest_of(new[path].encode()) for path in paths if path in new}
     earlier = before | origins
-    old_extras, new_extras = _rearranged(before, after, origins)
+    old_extras, new_extras = _members_shown_in_container(before, after, origins)
     found = {}
     for id_, body in after.items():
         was = earlier.get(id_)
         if id_ in old_extras or _differs(was, body, names):
-            diff, lines = _diff(was and _with(was, old_extras[id_]), _with(body, new_extras[id_]))
+            diff, lines = _diff(
+                was and _with_members(was, old_extras[id_]), _with_members(body, new_extras[id_])
+            )
             moved = was.id if was and was.id != id_ else None
             found[id_] = CodeChange(digests[body.path], diff, lines, was is None, moved)
     return found
 
 
-def _rearranged(
+def _members_shown_in_container(
     before: dict[str, Body], after: dict[str, Body], origins: dict[str, Body]
 ) -> tuple[defaultdict[str, list[Body]], defaultdict[str, list[Body]]]:
-    """By class or file, the members that show in its own diff: as they were, and as they are.
+    """The old and the new members that the diff of each class or file includes.
 
-    Those are the ones that have gone, such as an override, and its variables if their order has
-    changed, which is that of a record's arguments and of an enum's values.
+    These are its deleted members, such as an override, and its variables if they were reordered,
+    because their order decides a record's arguments and an enum's values.
     """
     old, new = defaultdict[str, list[Body]](list), defaultdict[str, list[Body]](list)
     now_called = {id_: id_ for id_ in after} | {was.id: id_ for id_, was in origins.items()}
@@ -143,7 +146,7 @@ def _rearranged(
     return old, new
 
 
-def _with(body: Body, members: list[Body]) -> Body:
+def _with_members(body: Body, members: list[Body]) -> Body:
     return replace(body, lines=sorted({line for it in (body, *members) for line in it.lines}))
 
 
@@ -160,19 +163,19 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def _origins(before: dict[str, Body], after: dict[str, Body]) -> dict[str, Body]:
-    """For what is new under its id, the definition that has gone and that it was."""
+def _find_origins(before: dict[str, Body], after: dict[str, Body]) -> dict[str, Body]:
+    """Maps the id of each moved or renamed definition to its old body."""
     gone = {id_: body for id_, body in before.items() if id_ not in after}
     waiting = [body for id_, body in after.items() if id_ not in before]
     found: dict[str, Body] = {}
-    for key in (_by_name, _by_shape, _by_last_name, _by_place):
+    for key in (_by_name, _by_content, _by_last_name, _by_container):
         candidates = defaultdict(list)
         for body in gone.values() if waiting else ():
             candidates[key(body)].append(body)
         for body in waiting if gone else ():
-            rivals = [it for it in candidates[key(body)] if it.id in gone]
-            best = max(rivals, key=lambda it: _likeness(it, body), default=None)
-            if best and (key is _by_shape or _likeness(best, body) >= ALIKE):
+            unmatched = [it for it in candidates[key(body)] if it.id in gone]
+            best = max(unmatched, key=lambda it: _similarity(it, body), default=None)
+            if best and (key is _by_content or _similarity(best, body) >= _MIN_SIMILARITY):
                 found[body.id] = gone.pop(best.id)
         waiting = [body for body in waiting if body.id not in found]
     return found
@@ -182,20 +185,20 @@ def _by_name(body: Body) -> object:
     return body.name or body.path.rpartition("/")[2]
 
 
-def _by_shape(body: Body) -> object:
-    # A variable is little more than its name.
-    return body.id if body.type in VARIABLES else body.nameless_shape
+def _by_content(body: Body) -> object:
+    # Without its name, a variable has too little content to be recognised by.
+    return body.id if body.type in VARIABLES else body.normalized_without_name
 
 
 def _by_last_name(body: Body) -> object:
     return last_name(body.name) or body.id
 
 
-def _by_place(body: Body) -> object:
+def _by_container(body: Body) -> object:
     return body.container, body.type
 
 
-def _likeness(one: Body, other: Body) -> float:
+def _similarity(one: Body, other: Body) -> float:
     first, second = ({line.strip() for _, line in it.lines} - {""} for it in (one, other))
     return 2 * len(first & second) / (len(first) + len(second) or 1)
 
@@ -214,7 +217,7 @@ def _diff(was: Body | None, now: Body) -> tuple[list[str], list[int]]:
     old, new = was.lines if was else [], now.lines
     matcher = SequenceMatcher(None, [it for _, it in old], [it for _, it in new])
     diff, numbers = [], []
-    for group in matcher.get_grouped_opcodes(CONTEXT):
+    for group in matcher.get_grouped_opcodes(_CONTEXT_LINES):
         rows = []
         for tag, old_first, old_last, first, last in group:
             sides = old[old_first:old_last], new[first:last]
@@ -224,19 +227,19 @@ def _diff(was: Body | None, now: Body) -> tuple[list[str], list[int]]:
                 rows += [_Row("-", text, number, None) for number, text in sides[0]]
                 rows += [_Row("+", text, None, number) for number, text in sides[1]]
                 numbers += [number for number, _ in new[first : max(last, first + 1)]]
-        for hunk in _unbroken(rows):
+        for hunk in _split_at_gaps(rows):
             changed = [row.text for row in hunk if row.sign != " "]
-            # The blank lines between members come and go with them.
+            # A hunk of only blank lines in a class or file comes from adding or deleting members.
             if changed and (now.type.layer == 4 or "".join(changed).strip()):
-                diff.append(_heading(hunk, was.cells if was else NO_CELLS, now.cells))
+                diff.append(_hunk_header(hunk, was.cells if was else NO_CELLS, now.cells))
                 diff += [row.sign + row.text for row in hunk]
     if (left_out := len(diff) - LONGEST_DIFF) > 0:
         diff[LONGEST_DIFF:] = [f"\\ The diff goes on for {counted(left_out, 'more line')}."]
     return diff, numbers
 
 
-def _unbroken(rows: list[_Row]) -> Iterator[list[_Row]]:
-    """A class's or a file's own lines have gaps, where its members are. No hunk spans one."""
+def _split_at_gaps(rows: list[_Row]) -> Iterator[list[_Row]]:
+    """Splits a hunk wherever a member interrupts the own lines of a class or file."""
     hunk: list[_Row] = []
     old = new = None
     for row in rows:
@@ -248,7 +251,7 @@ def _unbroken(rows: list[_Row]) -> Iterator[list[_Row]]:
     yield hunk
 
 
-def _heading(hunk: list[_Row], old_cells: Cells, new_cells: Cells) -> str:
+def _hunk_header(hunk: list[_Row], old_cells: Cells, new_cells: Cells) -> str:
     old, new = [it.old for it in hunk if it.old], [it.new for it in hunk if it.new]
     was = f"{old_cells.line(old[0]) if old else 0},{len(old)}"
     now = f"{new_cells.line(new[0]) if new else 0},{len(new)}"

@@ -5,23 +5,11 @@ from dataclasses import dataclass, field
 import msgspec
 
 from core.rdfs.model import bare_name
-from core.text import clipped
-
-
-class Commit(msgspec.Struct, frozen=True):
-    id: str  # empty for what is not committed yet
-    date: str = ""
-    subject: str = ""
-
-    @property
-    def words(self) -> str:
-        return (
-            f"{self.id[:8]} (“{clipped(self.subject, 60)}”)" if self.id else "an uncommitted edit"
-        )
+from core.sources.history import Commit
 
 
 class CodeChange(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Of one definition. A class's or a file's leaves out the definitions in it."""
+    """The change to one definition. For a class or a file, its members are left out."""
 
     digest: str  # of the file, as it is now
     diff: list[str]  # unified, with that file's line numbers
@@ -36,11 +24,11 @@ class Changes:
     good: str
     commit: str | None = None  # the good version's, where there is history
     by_vertex: dict[str, CodeChange] = field(default_factory=dict)
-    readers: dict[str, str] = field(default_factory=dict)  # unchanged code, and a changed variable
+    readers: dict[str, str] = field(default_factory=dict)  # the changed variable, by its reader
     uncompared: list[str] = field(default_factory=list)  # files whose earlier text is not known
 
     def status_of(self, vertex: str) -> str:
-        """As `fact_about`, but also for code that the comparison does not speak for."""
+        """Like `fact_about`, but also describes code that is unchanged or was not compared."""
         if vertex.partition("::")[0] in self.uncompared:
             return f"could not be compared with {self.good}"
         return self.fact_about(vertex) or f"has not changed since {self.good}"
@@ -54,4 +42,5 @@ class Changes:
         did = f"{'is new' if change.is_new else 'changed'} since {self.good}"
         if not change.commits:
             return did
-        return f"{did}, {'last ' * (len(change.commits) > 1)}in {change.commits[0].words}"
+        where = "last in" if len(change.commits) > 1 else "in"
+        return f"{did}, {where} {change.commits[0].words}"

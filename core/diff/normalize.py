@@ -1,4 +1,4 @@
-"""A piece of code without its format: no spacing, comments, docstrings or choice of quotes."""
+"""Normalizes code for comparison: drops spacing, comments, docstrings and the kind of quotes."""
 
 import ast
 import re
@@ -27,10 +27,10 @@ def is_python(path: str) -> bool:
 def normalize(code: str, path: str) -> str:
     if is_python(path):
         try:
-            return _python_shape(code)
+            return _normalize_python(code)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             pass  # an `if` without the definitions in it, say, or syntax newer than this Python's
-    pieces, strings = _pieces(code, path)
+    pieces, strings = _tokenize(code, path)
     if path.endswith((".java", ".go")):  # where single quotes make a character
         pieces = [it for it in pieces if it[0] != "\n"]
     else:
@@ -54,8 +54,8 @@ def rename_identifiers(code: str, path: str, names: Mapping[str, str]) -> str:
     )
 
 
-def _pieces(code: str, path: str) -> tuple[list[str], list[str]]:
-    """The words, signs and line breaks with their indentation, and apart from them the strings."""
+def _tokenize(code: str, path: str) -> tuple[list[str], list[str]]:
+    """Returns the words, signs and indented line breaks, and separately the strings."""
     pieces, strings = list[str](), list[str]()
     tokens = [
         (kind, text)
@@ -83,7 +83,7 @@ def _with_blocks(pieces: list[str]) -> Iterator[str]:
 
 
 def _without_semicolons(pieces: list[str]) -> Iterator[str]:
-    """JavaScript's, less those that only end a statement."""
+    """JavaScript's tokens, without the semicolons that only end a statement."""
     opened: list[str] = []  # the word before each round bracket that is open
     last = closed = ""
     for piece in pieces:
@@ -100,8 +100,8 @@ def _without_semicolons(pieces: list[str]) -> Iterator[str]:
         yield (last := piece)
 
 
-def _python_shape(code: str) -> str:
-    with warnings.catch_warnings(action="ignore"):  # of the user's escapes
+def _normalize_python(code: str) -> str:
+    with warnings.catch_warnings(action="ignore"):  # about invalid escapes in the user's code
         # Not dedented, as that would change a string of several lines.
         is_indented = code.lstrip("\n")[:1].isspace()
         tree = ast.parse(f"if 1:\n{code}" if is_indented else code)
@@ -116,7 +116,7 @@ def _python_shape(code: str) -> str:
 
 
 def _number_locals(tree: ast.AST) -> None:
-    """What a function calls its own variables and inner functions is no part of what it does."""
+    """Numbers a function's locals and inner functions, so that renaming one changes nothing."""
     nodes = list(ast.walk(tree))
     functions = [it for it in nodes if isinstance(it, _FUNCTIONS)]
     inside = [it for function in functions[:1] for it in ast.walk(function)][1:]

@@ -34,11 +34,11 @@ class Truth:
 
 def true_locations(patch: str, rdfs: Rdfs) -> Truth:
     """Raises UserError if the patch is not one, or does not fit this snapshot."""
-    histories, others = _histories(read_patch(patch), rdfs)
-    # A fix brings its own tests, which are not where the fault was, unless they are all it changes.
-    # The same goes for the notebooks that it brings up to date.
-    paths = [it for it in histories if not (is_test_path(it) or it.endswith(NOTEBOOK))]
-    paths = paths or [it for it in histories if not is_test_path(it)] or list(histories)
+    by_file, others = _diffs_by_file(read_patch(patch), rdfs)
+    # The tests and notebooks that a fix updates are not where the fault was, unless it changes
+    # nothing else.
+    paths = [it for it in by_file if not (is_test_path(it) or it.endswith(NOTEBOOK))]
+    paths = paths or [it for it in by_file if not is_test_path(it)] or list(by_file)
     files: list[str] = []
     vertices: list[Vertex] = []
     for path in paths:
@@ -47,24 +47,26 @@ def true_locations(patch: str, rdfs: Rdfs) -> Truth:
                 f"The patch changes {path}, which the code does not have. "
                 "Use the code that the fix was made for."
             )
-        after, removed = _patched(_lines(rdfs.read(rdfs[path].digest)), histories[path], path)
+        after, removed = _apply_diffs(_lines(rdfs.read(rdfs[path].digest)), by_file[path], path)
         added = [at for at, (number, text) in enumerate(after, 1) if not number and text.strip()]
-        if removed or added or any(diff.renamed or not diff.new for diff in histories[path]):
+        if removed or added or any(diff.renamed or not diff.new for diff in by_file[path]):
             files.append(path)
             defined = _definitions(rdfs, path)
-            vertices += _holding(removed, [(it, it.spans) for it in defined])
-            vertices += _holding(added, _carried_over(defined, after, path) if added else [])
+            vertices += _enclosing(removed, [(it, it.spans) for it in defined])
+            vertices += _enclosing(added, _spans_after_fix(defined, after, path) if added else [])
     return Truth(
         files=tuple(sorted(files)),
         modules=tuple(sorted({it.module for it in vertices if it.module})),
         functions=tuple(sorted({it.id for it in vertices if it.type in FUNCTIONS})),
-        left_out=tuple(sorted({*others, *histories}.difference(files))),
+        left_out=tuple(sorted({*others, *by_file}.difference(files))),
     )
 
 
-def _patched(lines: list[str], diffs: list[FileDiff], path: str) -> tuple[list[Line], list[int]]:
+def _apply_diffs(
+    lines: list[str], diffs: list[FileDiff], path: str
+) -> tuple[list[Line], list[int]]:
     """The file after the diffs, and the lines that they remove."""
-    if path.endswith(NOTEBOOK):  # they are of its JSON, which is not kept
+    if path.endswith(NOTEBOOK):  # the diffs are of its JSON, which the index does not store
         return [], changed_notebook_lines([hunk for diff in diffs for hunk in diff.hunks], lines)
     after: list[Line] = list(enumerate(lines, 1))
     for diff in diffs:
@@ -73,16 +75,16 @@ def _patched(lines: list[str], diffs: list[FileDiff], path: str) -> tuple[list[L
     return after, [at for at, text in enumerate(lines, 1) if at not in kept and text.strip()]
 
 
-def _histories(diffs: list[FileDiff], rdfs: Rdfs) -> tuple[dict[str, list[FileDiff]], set[str]]:
+def _diffs_by_file(diffs: list[FileDiff], rdfs: Rdfs) -> tuple[dict[str, list[FileDiff]], set[str]]:
     """The diffs of each source file by its path before the fix, and the patch's other files."""
     depth = _prefix_depth(diffs, rdfs)
     known = rdfs.catalogue.digests
     skipped = {problem.path for problem in rdfs.catalogue.problems}.difference(known)
-    histories: dict[str, list[FileDiff]] = {}
+    by_file: dict[str, list[FileDiff]] = {}
     others: set[str] = set()
     moved: dict[str, str] = {}  # a series of commits may go on to edit a file under its new name
     for diff in diffs:
-        old, new = (_stripped(path or "", depth) for path in (diff.old, diff.new))
+        old, new = (_strip_prefix(path or "", depth) for path in (diff.old, diff.new))
         # `diff -u cart.py.orig cart.py` names the real file second.
         path = moved.get(old) or (new if old not in known and new in known else old)
         from_nothing = bool(diff.hunks) and not any(hunk.source_start for hunk in diff.hunks)
@@ -91,10 +93,10 @@ def _histories(diffs: list[FileDiff], rdfs: Rdfs) -> tuple[dict[str, list[FileDi
         if is_new or path in others or not is_read:
             others.add(new or old)
         else:
-            histories.setdefault(path, []).append(diff)
+            by_file.setdefault(path, []).append(diff)
             if diff.renamed:
                 moved[new] = path
-    return histories, others
+    return by_file, others
 
 
 def _prefix_depth(diffs: list[FileDiff], rdfs: Rdfs) -> int:
@@ -103,10 +105,10 @@ def _prefix_depth(diffs: list[FileDiff], rdfs: Rdfs) -> int:
     usual = int(any((diff.old or "")[:2] + (diff.new or "")[:2] == "a/b/" for diff in diffs))
     depths = [usual, *range(max((path.count("/") for path in paths), default=0) + 1)]
     known = rdfs.catalogue.digests
-    return max(depths, key=lambda depth: sum(_stripped(path, depth) in known for path in paths))
+    return max(depths, key=lambda depth: sum(_strip_prefix(path, depth) in known for path in paths))
 
 
-def _stripped(path: str, depth: int) -> str:
+def _strip_prefix(path: str, depth: int) -> str:
     return "/".join(path.split("/")[depth:]) or path
 
 
@@ -123,7 +125,7 @@ def _definitions(rdfs: Rdfs, path: str) -> list[Vertex]:
 _Placed = tuple[Vertex, Iterable[Span]]
 
 
-def _carried_over(defined: list[Vertex], after: list[Line], path: str) -> list[_Placed]:
+def _spans_after_fix(defined: list[Vertex], after: list[Line], path: str) -> list[_Placed]:
     """The old definitions, with the lines that they span once the fix is made."""
     language = language_of(path)
     assert language is not None
@@ -139,7 +141,7 @@ def _carried_over(defined: list[Vertex], after: list[Line], path: str) -> list[_
     return placed
 
 
-def _holding(lines: Iterable[int], placed: list[_Placed]) -> Iterator[Vertex]:
+def _enclosing(lines: Iterable[int], placed: list[_Placed]) -> Iterator[Vertex]:
     """For each line, its innermost module and its outermost function."""
     for line in lines:
         around = [

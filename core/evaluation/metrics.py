@@ -40,7 +40,7 @@ class Summary:
 
 
 def score(answer: Collection[str], ranked: Sequence[str], true: Collection[str]) -> Scores:
-    """One issue at one level, where it has a true location."""
+    """Scores one issue at one level. `true` must not be empty."""
     answer, true = set(answer), set(true)
     found = len(answer & true)
     hits = [id_ in true for id_ in ranked]

@@ -1,4 +1,4 @@
-"""Reads a unified diff, and applies it in memory while remembering where each line came from."""
+"""Parses a unified diff, and works out which lines of a file or a notebook it changes."""
 
 import codecs
 import json
@@ -17,7 +17,7 @@ from core.evidence.report.parser import without_terminal_codes
 from core.text import clipped, with_line_feeds
 
 # As `patch` does, up to this many lines of context at each end of a hunk may have changed.
-MOST_FUZZ = 2
+_MOST_FUZZ = 2
 _ADVICE = "Give the output of git diff, git format-patch or diff -u."
 _COLOURED = re.compile(r"^\x1b\[[\d;]*m(?:diff|@@) ", re.MULTILINE)
 _GIT_HEADER = re.compile(
@@ -26,6 +26,8 @@ _GIT_HEADER = re.compile(
     r"(?:--- (?P<old>[^\t\n]+).*\n\+\+\+ (?P<new>[^\t\n]+).*\n)?",
     re.MULTILINE,
 )
+# A cell's source is four levels deep in JSON indented by 1, 2 or 4. Outputs lie deeper.
+_NOTEBOOK_SOURCE_LINE = re.compile(r'(?: {4}| {8}| {16})"')
 
 # A line's number in the snapshot (none if the fix added it), and its text.
 Line = tuple[int | None, str]
@@ -40,16 +42,11 @@ class FileDiff:
     copied: bool
 
 
-def normalize_line_ends(text: str) -> str:
-    """With line feeds. To git a lone CR is part of a line, so it stays unless it ends all."""
-    return re.sub(r"\r+(\n|\Z)", "\n", text) if "\n" in text.strip() else with_line_feeds(text)
-
-
 def read_patch(patch: str) -> list[FileDiff]:
     if _COLOURED.search(patch):  # otherwise the codes are the patched file's own
         patch = without_terminal_codes(patch)
     # Editors and spreadsheets trim the blank context lines that end a patch.
-    text = _GIT_HEADER.sub(_without_spaces, normalize_line_ends(patch.lstrip("\ufeff")) + "\n" * 4)
+    text = _GIT_HEADER.sub(_escape_spaces, normalize_line_ends(patch.lstrip("\ufeff")) + "\n" * 4)
     try:
         files = PatchSet(text)
     except UnidiffParseError as error:
@@ -59,14 +56,72 @@ def read_patch(patch: str) -> list[FileDiff]:
     return [_file_diff(file) for file in files]
 
 
-def _without_spaces(header: re.Match[str]) -> str:
-    """Git does not quote a name for a space, and unidiff then parts the two names wrongly."""
-    names = (header["old"], header["new"]) if header["old"] else _parted(header)
-    old, new = (_quoted(name.strip()) for name in names)
+def apply_hunks(hunks: list[Hunk], lines: list[Line], path: str) -> list[Line]:
+    """The file after the hunks, each of which is placed where its context fits."""
+    keys = [_match_key(text) for _, text in lines]
+    after: list[Line] = []
+    done = shift = 0
+    for hunk in hunks:
+        body = [
+            (it.line_type, text)
+            for it in hunk
+            if it.line_type in {*" +-"}
+            for text in it.value.rstrip("\n").split("\r")  # in the code graph, a CR ends a line
+        ]
+        stated = hunk.source_start - bool(hunk.source_length)
+        at, body, skipped = _locate_hunk(body, keys, done, stated + shift, path, hunk.source_start)
+        shift = at - skipped - stated
+        after += lines[done:at]
+        for mark, text in body:
+            if mark != "-":
+                after.append((None, text) if mark == "+" else lines[at])
+            at += mark != "+"
+        done = at
+    return after + lines[done:]
+
+
+def changed_notebook_lines(hunks: list[Hunk], lines: list[str]) -> list[int]:
+    """The code lines that a diff of the JSON removes, and those above additions to a block."""
+    code = [line.rstrip() for line in lines]
+    changed = []
+    for hunk in hunks:
+        body = [
+            (it.line_type, text) for it in hunk if (text := _notebook_string(it.value)) is not None
+        ]
+        old = [at for at, (mark, _) in enumerate(body) if mark != "+"]
+        matcher = SequenceMatcher(None, [body[at][1] for at in old], code, autojunk=False)
+        numbers = {
+            old[start + offset]: line + offset + 1
+            for start, line, size in matcher.get_matching_blocks()
+            for offset in range(size)
+        }
+        # A cell's last line gains a line feed and a comma when another is put after it.
+        added = {text for mark, text in body if mark == "+"}
+        removed = {text for mark, text in body if mark == "-"}
+        above = None
+        for at, (mark, text) in enumerate(body):
+            if mark != "+" and text:
+                above = numbers.get(at)
+            is_gone = mark == "-" and text and text not in added
+            is_inside = mark == "+" and text[:1].isspace() and text not in removed
+            if above and (is_gone or is_inside):
+                changed.append(above)
+    return changed
+
+
+def normalize_line_ends(text: str) -> str:
+    """Converts to LF. A lone CR stays, as in git, unless every line ends in one."""
+    return re.sub(r"\r+(\n|\Z)", "\n", text) if "\n" in text.strip() else with_line_feeds(text)
+
+
+def _escape_spaces(header: re.Match[str]) -> str:
+    """Git does not quote a name for a space, and unidiff then splits the two names wrongly."""
+    names = (header["old"], header["new"]) if header["old"] else _split_names(header)
+    old, new = (_quote(name.strip()) for name in names)
     return f"diff --git {old} {new}\n{header['about']}"
 
 
-def _parted(header: re.Match[str]) -> tuple[str, str]:
+def _split_names(header: re.Match[str]) -> tuple[str, str]:
     """The names are the same but for their prefixes, unless the file was renamed or copied."""
     names = header["names"].strip()
     moved = re.search(r'^(?:rename|copy) from "?(.*)\n\w+ to "?(.*)', header["about"], re.MULTILINE)
@@ -81,7 +136,7 @@ def _parted(header: re.Match[str]) -> tuple[str, str]:
     )
 
 
-def _quoted(name: str) -> str:
+def _quote(name: str) -> str:
     if " " in name and not name.startswith('"'):
         name = '"{}"'.format(name.replace("\\", "/"))
     return name.replace(" ", "\\040")
@@ -107,37 +162,13 @@ def _path(spelled: str) -> str | None:
     return None if path == DEV_NULL else path.replace("\\", "/")
 
 
-def apply_hunks(hunks: list[Hunk], lines: list[Line], path: str) -> list[Line]:
-    """The file after the hunks, each of which is placed where its context fits."""
-    keys = [_key(text) for _, text in lines]
-    after: list[Line] = []
-    done = shift = 0
-    for hunk in hunks:
-        body = [
-            (it.line_type, text)
-            for it in hunk
-            if it.line_type in {*" +-"}
-            for text in it.value.rstrip("\n").split("\r")  # in the code graph, a CR ends a line
-        ]
-        stated = hunk.source_start - bool(hunk.source_length)
-        at, body, skipped = _placed(body, keys, done, stated + shift, path, hunk.source_start)
-        shift = at - skipped - stated
-        after += lines[done:at]
-        for mark, text in body:
-            if mark != "-":
-                after.append((None, text) if mark == "+" else lines[at])
-            at += mark != "+"
-        done = at
-    return after + lines[done:]
-
-
-def _placed(
+def _locate_hunk(
     body: list[tuple[str, str]], keys: list[str], first: int, near: int, path: str, line: int
 ) -> tuple[int, list[tuple[str, str]], int]:
     """Where a hunk starts, the part of it that fits, and how much context was cut from its top."""
 
     def starts(part: list[tuple[str, str]], without: str) -> list[int]:
-        wanted = [_key(text) for mark, text in part if mark != without]
+        wanted = [_match_key(text) for mark, text in part if mark != without]
         last = len(keys) - len(wanted)
         return [at for at in range(first, last + 1) if keys[at : at + len(wanted)] == wanted]
 
@@ -149,7 +180,7 @@ def _placed(
             "Use the code from before the fix."
         )
     above, below = (len([*takewhile(lambda it: it[0] == " ", end)]) for end in (body, body[::-1]))
-    for fuzz in range(1, MOST_FUZZ + 1):
+    for fuzz in range(1, _MOST_FUZZ + 1):
         top, bottom = (max(min(fuzz, context - 1), 0) for context in (above, below))
         part = body[top : len(body) - bottom]
         if len(found := starts(part, "+")) == 1:
@@ -160,45 +191,14 @@ def _placed(
     )
 
 
-def _key(text: str) -> str:
-    """What is left of a line whichever encoding and line end it was saved with."""
+def _match_key(text: str) -> str:
+    """The part of a line that does not depend on its encoding or line end."""
     return text.encode("ascii", "ignore").decode().rstrip()
 
 
-# Four levels deep, at an indentation of 1, 2 or 4. Outputs lie deeper.
-_SOURCE_LINE = re.compile(r'(?: {4}| {8}| {16})"')
-
-
-def changed_notebook_lines(hunks: list[Hunk], lines: list[str]) -> list[int]:
-    """Those that go, and the one above what is added inside a block."""
-    code = [line.rstrip() for line in lines]
-    changed = []
-    for hunk in hunks:
-        body = [(it.line_type, text) for it in hunk if (text := _string_in(it.value)) is not None]
-        old = [at for at, (mark, _) in enumerate(body) if mark != "+"]
-        matcher = SequenceMatcher(None, [body[at][1] for at in old], code, autojunk=False)
-        numbers = {
-            old[start + offset]: line + offset + 1
-            for start, line, size in matcher.get_matching_blocks()
-            for offset in range(size)
-        }
-        # A cell's last line gains a line feed and a comma when another is put after it.
-        added = {text for mark, text in body if mark == "+"}
-        removed = {text for mark, text in body if mark == "-"}
-        above = None
-        for at, (mark, text) in enumerate(body):
-            if mark != "+" and text:
-                above = numbers.get(at)
-            is_gone = mark == "-" and text and text not in added
-            is_inside = mark == "+" and text[:1].isspace() and text not in removed
-            if above and (is_gone or is_inside):
-                changed.append(above)
-    return changed
-
-
-def _string_in(line: str) -> str | None:
+def _notebook_string(line: str) -> str | None:
     """nbformat writes each line of a cell as a string on a line of its own."""
     with suppress(ValueError):
-        if _SOURCE_LINE.match(line):
+        if _NOTEBOOK_SOURCE_LINE.match(line):
             return str(json.loads(line.strip().removesuffix(","))).rstrip()
     return None

@@ -38,12 +38,12 @@ from core.sources.source_files import (
     unread_code,
 )
 
-_UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": lambda file: gzip.GzipFile(fileobj=file),
     b"BZ": BZ2File,
     b"\xfd7": lzma.LZMAFile,
 }
-_DAMAGE = (
+_ARCHIVE_ERRORS = (
     *(tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError),
     *(EOFError, OSError, ValueError, NotImplementedError, RecursionError),
 )
@@ -55,13 +55,13 @@ class _Member:
     path: str
     size: int
     read: Callable[[], bytes]
-    flaw: str | None = None
+    skip_reason: str | None = None
     largest: int = limits.LARGEST_FILE
 
 
 def read_archive(file: Path, language_of: LanguageOf, progress: Progress) -> Tree:
-    """As the folder that it would unpack to."""
-    with _opened(file, str(file), language_of, progress) as (top, members):
+    """Gives the same result as reading the folder that the archive would unpack to."""
+    with _open_archive(file, str(file), language_of, progress) as (top, members):
         folders = {posixpath.dirname(path) for path in members}
 
         def gitignore(path: str) -> bytes:
@@ -72,16 +72,16 @@ def read_archive(file: Path, language_of: LanguageOf, progress: Progress) -> Tre
 
         def found() -> Iterator[SourceFile | Problem]:
             for path, member in members.items():
-                is_link = member.flaw == LINK
+                is_link = member.skip_reason == LINK
                 is_source = may_be_code(path, language_of) if is_link else language_of(path)
-                if member.flaw == OUTSIDE or (is_source and not ignores.hides(path)):
-                    flaw = member.flaw
+                if member.skip_reason == OUTSIDE or (is_source and not ignores.hides(path)):
+                    skip_reason = member.skip_reason
                     yield (
-                        skipped_file(path, flaw)
-                        if flaw
+                        skipped_file(path, skip_reason)
+                        if skip_reason
                         else SourceFile(path, member.size, member.read)
                     )
-                elif not member.flaw and is_code(path) and not ignores.hides(path):
+                elif not member.skip_reason and is_code(path) and not ignores.hides(path):
                     yield from unread_code(path)
 
         return read_tree(top or file.name.partition(".")[0], str(file), found(), language_of)
@@ -89,59 +89,59 @@ def read_archive(file: Path, language_of: LanguageOf, progress: Progress) -> Tre
 
 def unpack(file: Path, folder: Path, language_of: LanguageOf, progress: Progress) -> None:
     """Writes only ordinary files, so no later entry can pass through a link."""
-    with _opened(file, file.name, language_of, progress) as (_, members):
+    with _open_archive(file, file.name, language_of, progress) as (_, members):
         for done, (path, member) in enumerate(members.items()):
-            if member.flaw or ".git" in path.lower().split("/"):
+            if member.skip_reason or ".git" in path.lower().split("/"):
                 continue
             progress(f"Unpacking {file.name}", done / len(members))
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             if _is_readable(member):
                 (folder / path).write_bytes(member.read())
-            elif language_of(path) or is_code(path):  # its size alone is kept, so that it is listed
+            elif language_of(path) or is_code(path):  # a placeholder, to be listed as too large
                 with (folder / path).open("wb") as oversized:
                     oversized.truncate(member.largest + 1)
 
 
 def _is_readable(member: _Member) -> bool:
-    return not member.flaw and member.size <= member.largest
+    return not member.skip_reason and member.size <= member.largest
 
 
 @contextmanager
-def _opened(
+def _open_archive(
     file: Path, name: str, language_of: LanguageOf, progress: Progress
 ) -> Iterator[tuple[str, dict[str, _Member]]]:
     """The one folder that holds everything, if there is one, and the members by path below it."""
 
     @contextmanager
-    def explaining() -> Iterator[None]:
+    def explain_errors() -> Iterator[None]:
         try:
             yield
-        except _DAMAGE as error:
+        except _ARCHIVE_ERRORS as error:
             raise UserError(
                 f"{name} is damaged, or is no zip or tar archive that can be read ({error}). "
                 "Download it again, or unpack it and give the folder."
             ) from error
 
     def read(member: _Member) -> bytes:
-        with explaining():
+        with explain_errors():
             return member.read()
 
     with ExitStack() as stack:
-        with explaining():
+        with explain_errors():
             stream = stack.enter_context(file.open("rb"))
             start = stream.peek(2)[:2]
-            unpacked = _UNPACKERS[start](stream) if start in _UNPACKERS else stream
-            listing = _in_zip(stream) if start == b"PK" else _in_tar(unpacked)
+            unpacked = _DECOMPRESSORS[start](stream) if start in _DECOMPRESSORS else stream
+            listing = _zip_members(stream) if start == b"PK" else _tar_members(unpacked)
             sized = (it and replace(it, largest=size_limit(it.path, language_of)) for it in listing)
-            members = list(_within_limits(sized, name, file.stat().st_size, progress))
-        paths = [it.path for it in members if it.flaw != OUTSIDE]
+            members = list(_check_members(sized, name, file.stat().st_size, progress))
+        paths = [it.path for it in members if it.skip_reason != OUTSIDE]
         tops = {path[: path.find("/") + 1] for path in paths}
         top = tops.pop() if len(tops) == 1 else ""
         below = {it.path.removeprefix(top): replace(it, read=partial(read, it)) for it in members}
         yield top.rstrip("/"), below
 
 
-def _within_limits(
+def _check_members(
     listing: Iterator[_Member | None], name: str, packed: int, progress: Progress
 ) -> Iterator[_Member]:
     def refusal(excess: str) -> UserError:
@@ -159,7 +159,7 @@ def _within_limits(
         if member is None:
             continue
         total += member.size
-        kept += len(member.path) + member.size * _is_readable(member)
+        kept += len(member.path) + (member.size if _is_readable(member) else 0)
         if total > limits.LARGEST_UNPACKED:
             raise refusal(format_size(limits.LARGEST_UNPACKED))
         if kept > max(limits.SMALL_ARCHIVE, limits.HIGHEST_COMPRESSION_RATIO * packed):
@@ -168,16 +168,16 @@ def _within_limits(
         if len(path) > _LONGEST_PATH or path.count("/") > _DEEPEST_PATH:
             raise ValueError("a path is too long")
         if re.match(r"/|\w:|\.\.?(/|$)", path):
-            yield replace(member, flaw=OUTSIDE)
-        # What macOS adds beside each file.
+            yield replace(member, skip_reason=OUTSIDE)
+        # This leaves out the metadata that macOS adds beside each file.
         elif not re.search(r"(^|/)(__MACOSX/|\._|\.DS_Store$)", path):
             is_needed_early = posixpath.basename(path) == GITIGNORE and _is_readable(member)
             read = partial(bytes, member.read()) if is_needed_early else member.read
             yield replace(member, path=path, read=read)
 
 
-def _in_zip(stream: IO[bytes]) -> Iterator[_Member | None]:
-    """None for a folder, which only counts towards the limit."""
+def _zip_members(stream: IO[bytes]) -> Iterator[_Member | None]:
+    """Yields None for a folder, which only counts towards the limit on entries."""
     archive = zipfile.ZipFile(stream)
 
     def read(info: zipfile.ZipInfo) -> bytes:
@@ -190,10 +190,12 @@ def _in_zip(stream: IO[bytes]) -> Iterator[_Member | None]:
             return content.read(info.file_size + 1)
 
     for info in archive.infolist():
-        flaw = LINK if stat.S_ISLNK(info.external_attr >> 16) else None
+        skip_reason = LINK if stat.S_ISLNK(info.external_attr >> 16) else None
         is_folder = info.filename.endswith(("/", "\\"))
         read_it = partial(read, info)
-        yield None if is_folder else _Member(_name_in_zip(info), info.file_size, read_it, flaw)
+        yield (
+            None if is_folder else _Member(_name_in_zip(info), info.file_size, read_it, skip_reason)
+        )
 
 
 def _name_in_zip(info: zipfile.ZipInfo) -> str:
@@ -204,8 +206,8 @@ def _name_in_zip(info: zipfile.ZipInfo) -> str:
         return info.filename
 
 
-def _in_tar(stream: IO[bytes]) -> Iterator[_Member | None]:
-    archive = tarfile.TarFile(fileobj=cast(IO[bytes], _Bounded(stream)), encoding="utf-8")
+def _tar_members(stream: IO[bytes]) -> Iterator[_Member | None]:
+    archive = tarfile.TarFile(fileobj=cast(IO[bytes], _BoundedStream(stream)), encoding="utf-8")
 
     def read(offset: int, size: int) -> bytes:
         stream.seek(offset)
@@ -214,14 +216,14 @@ def _in_tar(stream: IO[bytes]) -> Iterator[_Member | None]:
     while info := archive.next():
         archive.members.clear()  # type: ignore[attr-defined]  # or all the headers stay in memory
         is_ordinary = info.isfile() and not info.issparse() and info.size >= 0
-        flaw = LINK if info.issym() or info.islnk() else None if is_ordinary else SPECIAL
+        skip_reason = LINK if info.issym() or info.islnk() else None if is_ordinary else SPECIAL
         read_it = partial(read, info.offset_data, info.size)
-        yield None if info.isdir() else _Member(info.name, info.size, read_it, flaw)
-    _Bounded(stream).read(limits.LARGEST_FILE)  # to the end, where the checksum is tested
+        yield None if info.isdir() else _Member(info.name, info.size, read_it, skip_reason)
+    _BoundedStream(stream).read(limits.LARGEST_FILE)  # to the end, where the checksum is tested
 
 
-class _Bounded:
-    """tarfile reads a long name or an extended header whole, whatever size it claims."""
+class _BoundedStream:
+    """Limits reads, as tarfile loads a long name or an extended header of any claimed size."""
 
     def __init__(self, stream: IO[bytes]) -> None:
         self._stream = stream

@@ -1,4 +1,4 @@
-"""Fetches a commit of a git URL into a bare repository of our own, with no history if it can."""
+"""Fetches a commit of a git URL into a bare clone, without its history where possible."""
 
 import errno
 import os
@@ -22,47 +22,15 @@ from core.sources.git import GitError, run_git, start_git
 from core.sources.revisions import commit_of, no_revision_error, parse_revision
 
 LONGEST_SILENCE = 120  # seconds
-
-
-def _watch_git(process: subprocess.Popen[bytes], activity: str, progress: Progress) -> bytes:
-    """Its output. It is stopped if the work is cancelled, or if the server falls silent."""
-    assert process.stdin and process.stdout and process.stderr  # noqa: PT018
-    process.stdin.close()
-    output, said = bytearray(), bytearray()
-    heard_at = time.monotonic()
-
-    def drain(pipe: int, into: bytearray) -> None:
-        nonlocal heard_at
-        while chunk := os.read(pipe, 1 << 16):
-            into += chunk
-            heard_at = time.monotonic()
-
-    with ThreadPoolExecutor(2) as threads:
-        pipes = ((process.stdout.fileno(), output), (process.stderr.fileno(), said))
-        reading = [threads.submit(drain, *pipe) for pipe in pipes]
-        try:
-            while wait(reading, timeout=0.1).not_done:
-                shares = re.findall(rb"Receiving objects: +(\d+)%", said[-500:])
-                progress(activity, int(shares[-1]) / 100 if shares else None)
-                if time.monotonic() - heard_at > LONGEST_SILENCE:
-                    raise GitError(b"the server stopped answering")
-        except BaseException:
-            with suppress(ProcessLookupError):  # the group holds git's helpers too
-                os.killpg(process.pid, signal.SIGTERM) if os.name == "posix" else process.kill()
-            raise
-    if process.wait():
-        raise GitError(bytes(said))
-    progress(activity, None)  # which may still refuse what came between two looks
-    return bytes(output)
-
-
 _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_DISK_FAULTS = (errno.ENOSPC, errno.EROFS, errno.EFBIG)
+_DISK_ERRORS = (errno.ENOSPC, errno.EROFS, errno.EFBIG)
 _DEFAULT_BRANCH = "refs/heads/default-of-the-remote"
-# Each fetch stays one pack, which is there whole or not at all.
+# These settings keep each fetch in one pack, so an interrupted fetch leaves nothing behind.
 _FETCH = ("-c", "fetch.unpackLimit=1", "-c", "gc.auto=0", "-c", "maintenance.auto=false", "fetch")
 _FLAGS = ("--progress", "--no-tags", "--no-recurse-submodules", "--update-head-ok")
-_HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$LOGIN_USER" "$LOGIN_PASSWORD"; }; f'
+_CREDENTIAL_HELPER = (
+    '!f() { printf "username=%s\\npassword=%s\\n" "$LOGIN_USER" "$LOGIN_PASSWORD"; }; f'
+)
 
 
 class Clone:
@@ -74,30 +42,30 @@ class Clone:
         self._logs_in = bool(remote.password)
 
     def fetch(self, rev: str | None) -> str:
-        """The commit that `rev` names now. One that is named in full and kept needs no network."""
+        """Returns the commit that `rev` names. A full hash fetched before needs no network."""
         if rev and _COMMIT.fullmatch(rev) and self.folder.is_dir() and commit_of(self.folder, rev):
             return str(commit_of(self.folder, rev))
-        with self._connected():
+        with self._locked():
             return self._fetch(rev)
 
     def tags(self) -> list[str]:
-        with self._connected():
+        with self._locked():
             tags = (ref for ref in self._refs() if ref.startswith("refs/tags/") and "^" not in ref)
             return [ref.removeprefix("refs/tags/") for ref in tags]
 
     def fetch_history(self) -> None:
         if (self.folder / "shallow").exists():
-            with self._connected():
+            with self._locked():
                 self._fetch_history(self._refs())
 
     @contextmanager
-    def _connected(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
         with lock_folder(self.folder, self._progress):
             try:
                 self._prepare()
                 yield
             except GitError as error:
-                for number in _DISK_FAULTS:  # the data folder's, and not the server's
+                for number in _DISK_ERRORS:  # these come from the data folder, not the server
                     if str(error).endswith(os.strerror(number)):
                         raise OSError(number, os.strerror(number)) from None
                 raise UserError(self._explain(str(error))) from None
@@ -105,8 +73,8 @@ class Clone:
     def _prepare(self) -> None:
         if not self.folder.is_dir():
             self._create("sha1")
-        for left_by_a_kill in self.folder.rglob("*.lock"):
-            left_by_a_kill.unlink()
+        for stale_lock in self.folder.rglob("*.lock"):
+            stale_lock.unlink()
 
     def _create(self, hash_: str) -> None:
         with create_atomically(self.folder) as fresh:
@@ -122,16 +90,18 @@ class Clone:
     def _fetch(self, given: str | None) -> str:
         refs = self._refs()
         rev = given or self._rev_of_page(refs) or "HEAD"
-        ref = _ref_called(rev, refs) or (rev if _COMMIT.fullmatch(rev) else None)
+        ref = _find_ref(rev, refs) or (rev if _COMMIT.fullmatch(rev) else None)
         if ref:
             wanted = refs.get(ref, ref)
             if not commit_of(self.folder, wanted):
                 with suppress(GitError):  # some servers give only whole histories
-                    self._ask(*_FETCH, *_FLAGS, "--depth=1", then=[f"+{ref}:refs/kept/{wanted}"])
+                    self._run_remote(
+                        *_FETCH, *_FLAGS, "--depth=1", then=[f"+{ref}:refs/kept/{wanted}"]
+                    )
             if commit := commit_of(self.folder, wanted):
                 return commit
         elif not re.fullmatch(r"[0-9a-fA-F]{4,64}|.*[~^@].*", rev):
-            raise no_revision_error(self._remote.url, rev)  # no history would settle it
+            raise no_revision_error(self._remote.url, rev)  # fetching the history would not find it
         self._fetch_history(refs)
         if commit := commit_of(self.folder, refs.get(ref or "", rev)):
             return commit
@@ -141,17 +111,17 @@ class Clone:
         history = ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"]
         history += [f"+HEAD:{_DEFAULT_BRANCH}"] if "HEAD" in refs else []
         deepen = ["--unshallow"] if (self.folder / "shallow").exists() else []
-        self._ask(*_FETCH, *_FLAGS, *deepen, then=history)
+        self._run_remote(*_FETCH, *_FLAGS, *deepen, then=history)
 
     def _refs(self) -> dict[str, str]:
         try:
-            listed = self._ask("ls-remote")
+            listed = self._run_remote("ls-remote")
         except GitError:
-            # A login with no password is a name for git's own helpers, or else a token.
+            # A login without a password is first left to git's helpers, then tried as a token.
             if self._logs_in or not self._remote.user:
                 raise
             self._logs_in = True
-            listed = self._ask("ls-remote")
+            listed = self._run_remote("ls-remote")
         rows = (line.partition("\t") for line in listed.decode(errors="replace").splitlines())
         refs = {ref: id_ for id_, _, ref in rows if id_.isalnum()}
         if refs:
@@ -161,22 +131,27 @@ class Clone:
     def _rev_of_page(self, refs: dict[str, str]) -> str | None:
         """A branch may have slashes, so only the refs tell where it ends and the path begins."""
         starts = list(accumulate(self._remote.page.split("/"), "{}/{}".format))
-        return parse_revision(next((it for it in starts if _ref_called(it, refs)), starts[0]))
+        return parse_revision(next((it for it in starts if _find_ref(it, refs)), starts[0]))
 
-    def _ask(self, *command: str, then: list[str] | None = None) -> bytes:
+    def _run_remote(self, *command: str, then: list[str] | None = None) -> bytes:
         remote, settings, login = self._remote, [], {}
         if self._logs_in:
-            # Only for this host, on no command line, and with no helper left that could save it.
+            # The login goes only to this host, is on no command line, and no helper can save it.
             site = "/".join(remote.url.split("/")[:3])
-            settings = ["-c", "credential.helper=", "-c", f"credential.{site}.helper={_HELPER}"]
+            settings = [
+                "-c",
+                "credential.helper=",
+                "-c",
+                f"credential.{site}.helper={_CREDENTIAL_HELPER}",
+            ]
             login = {"LOGIN_USER": remote.user, "LOGIN_PASSWORD": remote.password}
         arguments = ["--git-dir=.", *settings, *command, "--", remote.url, *(then or [])]
         protocols = "https:http:ssh:git:file"
-        before = self._packed()
+        before = self._pack_size()
 
         def report(activity: str, share: float | None) -> None:
             self._progress(activity, share)
-            if self._packed() - before > limits.LARGEST_FETCH:
+            if self._pack_size() - before > limits.LARGEST_FETCH:
                 raise UserError(
                     f"{remote.url} sends more than {limits.format_size(limits.LARGEST_FETCH)}, "
                     "which is the limit for a fetch. Clone it yourself, and give the folder."
@@ -189,7 +164,7 @@ class Clone:
             for unfinished in self.folder.glob("objects/pack/tmp_*"):
                 unfinished.unlink(missing_ok=True)
 
-    def _packed(self) -> int:
+    def _pack_size(self) -> int:
         """In bytes, with the pack that is arriving."""
         size = 0
         for pack in self.folder.glob("objects/pack/*"):
@@ -209,6 +184,38 @@ class Clone:
         return f"{url} could not be fetched ({reason}). Check the address and the network."
 
 
-def _ref_called(rev: str, refs: dict[str, str]) -> str | None:
+def _watch_git(process: subprocess.Popen[bytes], activity: str, progress: Progress) -> bytes:
+    """Returns git's output. Stops git if the work is cancelled or the server falls silent."""
+    assert process.stdin and process.stdout and process.stderr  # noqa: PT018
+    process.stdin.close()
+    output, errors = bytearray(), bytearray()
+    last_output_at = time.monotonic()
+
+    def drain(pipe: int, into: bytearray) -> None:
+        nonlocal last_output_at
+        while chunk := os.read(pipe, 1 << 16):
+            into += chunk
+            last_output_at = time.monotonic()
+
+    with ThreadPoolExecutor(2) as threads:
+        pipes = ((process.stdout.fileno(), output), (process.stderr.fileno(), errors))
+        reading = [threads.submit(drain, *pipe) for pipe in pipes]
+        try:
+            while wait(reading, timeout=0.1).not_done:
+                shares = re.findall(rb"Receiving objects: +(\d+)%", errors[-500:])
+                progress(activity, int(shares[-1]) / 100 if shares else None)
+                if time.monotonic() - last_output_at > LONGEST_SILENCE:
+                    raise GitError(b"the server stopped answering")
+        except BaseException:
+            with suppress(ProcessLookupError):  # the group holds git's helpers too
+                os.killpg(process.pid, signal.SIGTERM) if os.name == "posix" else process.kill()
+            raise
+    if process.wait():
+        raise GitError(bytes(errors))
+    progress(activity, None)  # checks the size limit once more, for the last bytes
+    return bytes(output)
+
+
+def _find_ref(rev: str, refs: dict[str, str]) -> str | None:
     names = (rev, f"refs/{rev}", f"refs/tags/{rev}", f"refs/heads/{rev}")
     return next((name for name in names if name in refs and "^" not in name), None)

@@ -1,4 +1,7 @@
-"""Downloaded folders, which several processes may want at once and any may be killed making."""
+"""Locks, creates and removes the folders of clones and releases.
+
+Several processes may want the same folder at once, and any of them may be killed midway.
+"""
 
 import shutil
 from collections.abc import Iterator
@@ -9,14 +12,14 @@ from filelock import FileLock, Timeout
 
 from core.progress import Progress
 
-LOCK, UNFINISHED = ".lock", ".unfinished"
+_LOCK, _UNFINISHED = ".lock", ".unfinished"
 
 
 @contextmanager
 def lock_folder(folder: Path, progress: Progress) -> Iterator[None]:
     """Waits until no other process or thread is changing the folder."""
     folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(f"{folder}{LOCK}")
+    lock = FileLock(f"{folder}{_LOCK}")
     while not lock.is_locked:
         try:
             lock.acquire(timeout=0.2)
@@ -30,8 +33,8 @@ def lock_folder(folder: Path, progress: Progress) -> Iterator[None]:
 
 @contextmanager
 def create_atomically(folder: Path) -> Iterator[Path]:
-    """A folder to fill, while `holding`. It is renamed last, so one that exists is whole."""
-    unfinished = Path(f"{folder}{UNFINISHED}")
+    """Yields a temporary folder to fill, then renames it. Call it inside `lock_folder`."""
+    unfinished = Path(f"{folder}{_UNFINISHED}")
     shutil.rmtree(unfinished, ignore_errors=True)
     unfinished.mkdir()
     try:
@@ -42,18 +45,18 @@ def create_atomically(folder: Path) -> Iterator[Path]:
 
 
 def remove_all(downloads: Path, progress: Progress) -> None:
-    """What a link leads to is not ours, and stays."""
+    """Symlinks are not followed, since their targets were not downloaded."""
     folders = () if downloads.is_symlink() else downloads.glob("*")
     ours = (it for it in folders if it.is_dir() and not it.is_symlink())
-    for name in {it.name.removesuffix(UNFINISHED) for it in ours}:
+    for name in {it.name.removesuffix(_UNFINISHED) for it in ours}:
         with lock_folder(downloads / name, progress):
             remove_folder(downloads / name)
 
 
 def remove_folder(folder: Path) -> None:
-    """While `holding`."""
-    unfinished = Path(f"{folder}{UNFINISHED}")
+    """Call it inside `lock_folder`."""
+    unfinished = Path(f"{folder}{_UNFINISHED}")
     shutil.rmtree(unfinished, ignore_errors=True)
     with suppress(FileNotFoundError):
-        folder.rename(unfinished)  # so that a kill leaves no half that looks whole
+        folder.rename(unfinished)  # so a half-deleted folder never looks complete
         shutil.rmtree(unfinished)

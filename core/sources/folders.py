@@ -26,7 +26,7 @@ from core.sources.source_files import (
     unread_code,
 )
 
-Found = Iterator[SourceFile | Problem]
+_Found = Iterator[SourceFile | Problem]
 
 
 def read_sources(
@@ -39,20 +39,20 @@ def read_sources(
 
 
 class FolderWalk:
-    """Paths are strings from the root, as pathlib would take longer than the reading."""
+    """Lists a folder's source files. Paths are strings, as pathlib is slower than the reading."""
 
     def __init__(self, root: Path, language_of: LanguageOf) -> None:
         self._root = os.path.join(root, "")
         self._language_of = language_of
         self._seen: set[str] = set()
-        self._by_git: set[str] = set()  # folders that git listed, which nothing hides
+        self._listed_folders: set[str] = set()  # folders that git listed, which nothing hides
         self._ignores = IgnoreRules(self._seen.__contains__, self._gitignore)
         self._foreign = IgnoreRules(self._exists, lambda _: b"")
         self._is_reached_directly = cache(self._has_no_link)
         self._entries = 0
         self._folders = [""]
 
-    def found(self) -> Found:
+    def found(self) -> _Found:
         while self._folders:
             folder = self._folders.pop()
             prefix = folder and f"{folder}/"
@@ -65,11 +65,11 @@ class FolderWalk:
                 continue
             self._count(len(entries))
             self._seen.update(entries)
-            if folder not in self._by_git and self._ignores.hides_folder(folder):
+            if folder not in self._listed_folders and self._ignores.hides_folder(folder):
                 continue
             is_top = f"{prefix}.git" in entries
             listed = self._listed_by_git(folder) if is_top or not folder else None
-            # A folder that the checkout around it ignores whole stands on its own.
+            # If the enclosing checkout ignores the whole folder, it is walked without git.
             if listed is not None and (is_top or any(map(self._language_of, listed))):
                 yield from self._in_checkout(listed)
             else:
@@ -89,11 +89,11 @@ class FolderWalk:
         others = listing("--others", "--exclude-standard", *excluded) or []
         return [*dict.fromkeys(tracked), *(it for it in others if not self._foreign.hides(it))]
 
-    def _in_checkout(self, listed: list[str]) -> Found:
+    def _in_checkout(self, listed: list[str]) -> _Found:
         self._count(len(listed))
         for path in listed:
             if self._is_reached_directly(path.rpartition("/")[0]):
-                yield from self._at(path)
+                yield from self._inspect(path)
 
     def _has_no_link(self, folder: str) -> bool:
         """Git still lists the files of a folder that a link has replaced."""
@@ -104,14 +104,14 @@ class FolderWalk:
             and not os.path.islink(self._root + folder)
         )
 
-    def _in_folder(self, entries: dict[str, os.DirEntry[str]]) -> Found:
+    def _in_folder(self, entries: dict[str, os.DirEntry[str]]) -> _Found:
         for path, entry in entries.items():
             if entry.is_dir(follow_symlinks=False):
                 self._folders.append(path)
             elif entry.is_symlink() or self._language_of(path) or is_code(path):
-                yield from () if self._ignores.hides(path) else self._at(path)
+                yield from () if self._ignores.hides(path) else self._inspect(path)
 
-    def _at(self, path: str) -> Found:
+    def _inspect(self, path: str) -> _Found:
         file = self._root + path
         try:
             status = os.lstat(file)
@@ -120,9 +120,9 @@ class FolderWalk:
         except OSError as error:
             yield skipped_file(path, error.strerror)
             return
-        if stat.S_ISDIR(status.st_mode):  # git lists a submodule or a nested repository so too
+        if stat.S_ISDIR(status.st_mode):  # a submodule or a nested repository, if git listed it
             self._folders.append(path)
-            self._by_git.add(path)
+            self._listed_folders.add(path)
         elif stat.S_ISLNK(status.st_mode):
             is_foreign = posixpath.basename(path) in FOREIGN_FOLDERS
             if self._language_of(path) or not (is_foreign or os.path.isfile(file)):

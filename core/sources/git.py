@@ -7,9 +7,9 @@ from pathlib import Path
 
 from core.errors import UserError
 
-# The settings by which a repository could make the commands used here run its code.
-_HARMLESS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
-# Set when we are called from a hook, they would point git at that repository instead.
+# These override the settings by which a repository could make git run its code.
+_SAFE_SETTINGS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+# Inside a git hook these are set, and would point git at the hook's repository.
 _INHERITED = frozenset(
     {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
 )
@@ -29,8 +29,8 @@ _ENVIRONMENT = {
 class GitError(Exception):
     """Its message is git's own reason."""
 
-    def __init__(self, said: bytes) -> None:
-        lines = [line for line in said.decode(errors="replace").splitlines() if line.strip()]
+    def __init__(self, stderr: bytes) -> None:
+        lines = [line for line in stderr.decode(errors="replace").splitlines() if line.strip()]
         reasons = (
             line for line in lines if re.match(r"(fatal|error|ssh): |.*(denied|failed)", line)
         )
@@ -45,12 +45,12 @@ def is_bare(folder: Path | str) -> bool:
 
 def start_git(folder: Path | str, *arguments: str, **variables: str) -> subprocess.Popen[bytes]:
     inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    # The setting keeps git out of one that it comes upon. This one was named, and unlike with
-    # --git-dir, its owner is still checked.
+    # safe.bareRepository guards against bare repositories found by accident, but the user named
+    # this one. Unlike --git-dir, overriding the setting still checks the folder's owner.
     named = ("-c", "safe.bareRepository=all") if is_bare(folder) else ()
     try:
         return subprocess.Popen(
-            ["git", "-C", folder, *_HARMLESS, *named, *arguments],
+            ["git", "-C", folder, *_SAFE_SETTINGS, *named, *arguments],
             env=inherited | _ENVIRONMENT | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -61,17 +61,17 @@ def start_git(folder: Path | str, *arguments: str, **variables: str) -> subproce
         raise UserError("URLs and revisions need git. Install it, or give a folder.") from None
 
 
-def run_git(folder: Path | str, *arguments: str, given: bytes = b"", **variables: str) -> bytes:
-    """The output of a command that reaches no other repository."""
+def run_git(folder: Path | str, *arguments: str, stdin: bytes = b"", **variables: str) -> bytes:
+    """Returns the output of a local command. It cannot reach another repository."""
     with start_git(folder, *arguments, **variables) as process:
-        output, said = process.communicate(given)
+        output, stderr = process.communicate(stdin)
     if process.returncode:
-        raise GitError(said)
+        raise GitError(stderr)
     return output
 
 
 def try_git(folder: Path | str, *arguments: str) -> bytes | None:
-    """A command's output; none if it fails, or if there is no git."""
+    """Returns a command's output, or None if it fails or git is not installed."""
     try:
         return run_git(folder, *arguments)
     except (GitError, UserError, OSError, ValueError):

@@ -18,7 +18,7 @@ def api_url() -> str:
 def issue_hosts() -> str:
     """A pattern for github.com and the site of GITHUB_API_URL, which may be GitHub Enterprise."""
     site = _PUBLIC
-    with suppress(ValueError):  # a bad address is told of when an issue is fetched
+    with suppress(ValueError):  # a bad address is reported when an issue is fetched
         site = (urlsplit(api_url()).hostname or _PUBLIC).removeprefix("api.")
     return rf"(?i:{re.escape(_PUBLIC)}|{re.escape(site)})(?::\d+(?=/[^/]+/))?"
 

@@ -9,7 +9,7 @@ MOST_FOLDER_ENTRIES = 1_000_000
 LARGEST_FETCH = 2_000_000_000
 LARGEST_UNPACKED = 2_000_000_000
 MOST_ARCHIVE_ENTRIES = 300_000
-# Code packs to about a fifth. Past this ratio, more than a little of it is taken for a bomb.
+# Code compresses to about a fifth. An archive that unpacks past both of these is taken for a bomb.
 HIGHEST_COMPRESSION_RATIO = 100
 SMALL_ARCHIVE = 50_000_000
 

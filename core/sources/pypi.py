@@ -1,4 +1,4 @@
-"""Downloads a release's source archive. It is unpacked and never built."""
+"""Downloads a release's source archive from PyPI. It is unpacked and never built."""
 
 import logging
 import os
@@ -19,7 +19,7 @@ from core.sources.download_folders import create_atomically, lock_folder
 from core.sources.limits import LARGEST_UNPACKED, format_size
 from core.sources.source_files import LanguageOf, too_large_error
 
-# Its warnings would come before the one line that explains a failure.
+# unearth's warnings would come before the one line that explains a failure.
 logging.getLogger("unearth").setLevel(logging.ERROR)
 
 _CHECK = "Check PIP_INDEX_URL and the network, or give a folder instead."
@@ -51,7 +51,7 @@ def _download(name: str, version: Version, folder: str, progress: Progress) -> P
     mirror = os.environ.get("PIP_INDEX_URL")
     finder = unearth.PackageFinder(index_urls=[mirror] if mirror else [], ignore_compatibility=True)
     answers: list[httpx2.Response] = []
-    # These come before unearth sees an answer. It would prompt at a 401, and pass over a 503.
+    # These hooks run before unearth, which would prompt on a 401 and ignore a 503.
     cast(httpx2.Client, finder.session).event_hooks = {"response": [_check, answers.append]}
     try:
         packages = list(finder.find_all_packages(name, allow_yanked=True))

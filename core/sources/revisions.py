@@ -30,7 +30,7 @@ _BATCH = 50_000_000  # bytes that are in memory at once, since notebooks may add
 
 
 def parse_revision(typed: str | None) -> str | None:
-    """None where nothing was typed."""
+    """Returns None if nothing was typed. Refuses what git could take for an option."""
     rev = strip_quotes(typed or "")
     if rev.startswith(("-", "^")) or not rev.isprintable():
         raise UserError(f"{rev!r} is not a revision. Give a branch, a tag or a commit.")
@@ -66,7 +66,7 @@ def read_revision(
     """In a folder below the top of a checkout, only that folder is read."""
     place = f"{source} at {commit[:12]}"
     try:
-        return read_tree(name, place, _found(folder, commit, language_of), language_of)
+        return read_tree(name, place, _list_files(folder, commit, language_of), language_of)
     except GitError as error:
         raise UserError(f"Git cannot read {place} ({error}). Fetch that commit whole.") from error
 
@@ -78,7 +78,9 @@ def submodules_of(folder: Path, commit: str) -> dict[str, str]:
     return {path: about.split()[2] for about, _, path in rows}
 
 
-def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[SourceFile | Problem]:
+def _list_files(
+    folder: Path, commit: str, language_of: LanguageOf
+) -> Iterator[SourceFile | Problem]:
     blobs = {}
     for line in os.fsdecode(run_git(folder, "ls-tree", "-r", "-z", commit)).split("\0")[:-1]:
         about, _, path = line.partition("\t")
@@ -93,7 +95,7 @@ def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[Sourc
             blobs[path] = blob
         else:
             yield from unread_code(path)
-    sizes = _sizes(folder, set(blobs.values()) - _lacking(folder, commit))
+    sizes = _sizes(folder, set(blobs.values()) - _missing_blobs(folder, commit))
     batches: defaultdict[int, list[str]] = defaultdict(list)
     total = 0
 
@@ -114,7 +116,7 @@ def _found(folder: Path, commit: str, language_of: LanguageOf) -> Iterator[Sourc
             yield skipped_file(path, "its content is not in this partial clone")
 
 
-def _lacking(folder: Path, commit: str) -> set[str]:
+def _missing_blobs(folder: Path, commit: str) -> set[str]:
     """Asking for a blob that a partial clone lacks would end the whole batch."""
     listed = run_git(
         folder, "rev-list", "--objects", "--missing=print", "--quiet", f"{commit}^{{tree}}", "--"
@@ -123,15 +125,15 @@ def _lacking(folder: Path, commit: str) -> set[str]:
 
 
 def _sizes(folder: Path, blobs: set[str]) -> dict[str, int]:
-    given = "".join(f"{blob}\n" for blob in blobs).encode()
-    listed = run_git(folder, "cat-file", "--batch-check", "--buffer", given=given)
+    stdin = "".join(f"{blob}\n" for blob in blobs).encode()
+    listed = run_git(folder, "cat-file", "--batch-check", "--buffer", stdin=stdin)
     rows = (line.split() for line in listed.decode().splitlines())
     return {row[0]: int(row[2]) for row in rows if row[1] == "blob"}
 
 
 def _contents(folder: Path, blobs: list[str]) -> dict[str, bytes]:
-    given = "".join(f"{blob}\n" for blob in blobs).encode()
-    batch = io.BytesIO(run_git(folder, "cat-file", "--batch", "--buffer", given=given))
+    stdin = "".join(f"{blob}\n" for blob in blobs).encode()
+    batch = io.BytesIO(run_git(folder, "cat-file", "--batch", "--buffer", stdin=stdin))
     contents = {}
     for blob in blobs:
         contents[blob] = batch.read(int(batch.readline().split()[2]))

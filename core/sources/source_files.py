@@ -1,4 +1,7 @@
-"""Reads the source files of a folder, a revision or an archive, all by the same rules."""
+"""Decides which files are a project's source code, and reads them.
+
+Folders, git revisions and archives all follow these rules.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -11,7 +14,8 @@ from core.errors import UserError
 from core.sources import limits
 from core.sources.limits import format_size
 
-# Programs, and templates that hold them. Markup, styles, settings and data are no code.
+# Code in any language, so that what is not read can be listed. Templates that hold programs count;
+# markup, styles, settings and data do not.
 CODE_SUFFIXES = frozenset(
     {
         *("c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx", "cu", "m", "mm", "rs", "zig", "nim"),
@@ -22,13 +26,14 @@ CODE_SUFFIXES = frozenset(
         *("vue", "svelte", "astro", "coffee"),
     }
 )
+FOREIGN_FOLDERS = frozenset(
+    {".git", ".hg", ".svn", ".tox", ".nox", "__MACOSX", "__pycache__"}
+    | {"node_modules", "site-packages"}
+)
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+GITIGNORE = ".gitignore"
 
-
-def is_code(path: str) -> bool:
-    stem, _, suffix = path.rpartition(".")
-    return suffix.lower() in CODE_SUFFIXES and stem[-1:] not in ("", "/")
-
-
+# Why a file was not read.
 LINK = "a link, which is not followed"
 OUTSIDE = "a path that leaves the root"
 SPECIAL = "not an ordinary file"
@@ -37,7 +42,7 @@ UNREAD = "in a language that is not read"
 
 
 class SourceLanguage(Protocol):
-    """As much of a language as it takes to get a file's text."""
+    """The part of a language that is needed to read a file's text."""
 
     @property
     def name(self) -> str: ...
@@ -49,7 +54,7 @@ class SourceLanguage(Protocol):
     def largest(self) -> int | None: ...
 
 
-# Given a path. None for a file that is not source code.
+# Returns the language of a path, or None if the file is not source code.
 LanguageOf = Callable[[str], SourceLanguage | None]
 
 
@@ -75,7 +80,7 @@ class Tree:
     """One state of a repository's code."""
 
     name: str  # of its root
-    place: str  # as messages call it
+    place: str  # how messages refer to it
     sources: dict[str, str]  # text by path
     problems: list[Problem]
 
@@ -83,42 +88,63 @@ class Tree:
         return self.place
 
 
+class _Rule(NamedTuple):
+    start: int  # where, in a path, the part below the rule's own folder begins
+    regex: re.Pattern[str]
+    ignores: bool
+    only_folders: bool
+
+
+class IgnoreRules:
+    """Hides what is not the project's own code. It is never applied to a file that git tracks.
+
+    Paths are POSIX and relative to the root, whose own path is empty.
+    """
+
+    def __init__(self, exists: Callable[[str], bool], gitignore: Callable[[str], bytes]) -> None:
+        self._exists = exists
+        self._gitignore = gitignore
+        self._rules = cache(self._rules_in)
+        self.hides_folder = cache(self._hides_folder)
+
+    def hides(self, path: str, *, is_folder: bool = False) -> bool:
+        folder = path.rpartition("/")[0]
+        if self.hides_folder(folder):
+            return True
+        for rule in self._rules(folder):
+            found = (is_folder or not rule.only_folders) and rule.regex.search(path[rule.start :])
+            # A match with a group is of a parent folder, which was checked above.
+            if found and found.lastgroup is None:
+                return rule.ignores
+        return False
+
+    def _hides_folder(self, folder: str) -> bool:
+        return bool(folder) and (
+            folder.rpartition("/")[2] in FOREIGN_FOLDERS
+            or self.hides(folder, is_folder=True)
+            or any(self._exists(f"{folder}/{mark}") for mark in _ENVIRONMENT_MARKERS)
+        )
+
+    def _rules_in(self, folder: str) -> list[_Rule]:
+        """In order of precedence, starting with the last rule of the nearest .gitignore."""
+        prefix = folder and f"{folder}/"
+        above = self._rules(folder.rpartition("/")[0]) if folder else []
+        content = self._gitignore(prefix + GITIGNORE)
+        return _compile_rules(content, len(prefix))[::-1] + above if content else above
+
+
 class _UnreadableError(Exception):
     pass
-
-
-def skipped_file(path: str, reason: str | None) -> Problem:
-    return Problem(printable_path(path), f"{reason}; skipped")
-
-
-def unread_code(path: str) -> list[Problem]:
-    """For a file that is not read. Most are no code, and no problem."""
-    return [Problem(printable_path(path), UNREAD)] if is_code(path) else []
-
-
-def size_limit(path: str, language_of: LanguageOf) -> int:
-    language = language_of(path)
-    return (language and language.largest) or limits.LARGEST_FILE
-
-
-def printable_path(path: str) -> str:
-    """A file's name may hold bytes that are not UTF-8, which cannot be stored."""
-    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
-
-
-def may_be_code(link: str, language_of: LanguageOf) -> bool:
-    """By its name alone, a link may stand for a source file or a folder."""
-    return language_of(link) is not None or "." not in link.rpartition("/")[2]
 
 
 def read_tree(
     name: str, place: str, found: Iterable[SourceFile | Problem], language_of: LanguageOf
 ) -> Tree:
-    files, problems = _within_limits(place, found, language_of)
+    files, problems = _select_within_limits(place, found, language_of)
     sources, total = {}, 0
     for file in files:  # in the order found, as an archive is slow to read backwards
         try:
-            text = sources[printable_path(file.path)] = _text(file, language_of)
+            text = sources[printable_path(file.path)] = _read_text(file, language_of)
             _check_total(place, total := total + len(text))
         except OSError as error:
             problems.append(skipped_file(file.path, error.strerror))
@@ -130,7 +156,43 @@ def read_tree(
     )
 
 
-def _within_limits(
+def is_code(path: str) -> bool:
+    stem, _, suffix = path.rpartition(".")
+    return suffix.lower() in CODE_SUFFIXES and stem[-1:] not in ("", "/")
+
+
+def may_be_code(link: str, language_of: LanguageOf) -> bool:
+    """Whether a symlink's name suggests a source file or a folder."""
+    return language_of(link) is not None or "." not in link.rpartition("/")[2]
+
+
+def size_limit(path: str, language_of: LanguageOf) -> int:
+    language = language_of(path)
+    return (language and language.largest) or limits.LARGEST_FILE
+
+
+def skipped_file(path: str, reason: str | None) -> Problem:
+    return Problem(printable_path(path), f"{reason}; skipped")
+
+
+def unread_code(path: str) -> list[Problem]:
+    """The problem to report for a file in no supported language, if it is code at all."""
+    return [Problem(printable_path(path), UNREAD)] if is_code(path) else []
+
+
+def printable_path(path: str) -> str:
+    """Escapes the bytes of a file name that are not UTF-8, since those cannot be stored."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def too_large_error(place: str, limit: str) -> UserError:
+    return UserError(
+        f"{place} holds more than {limit}, which is the limit. "
+        "Give the folder of the part that matters."
+    )
+
+
+def _select_within_limits(
     place: str, found: Iterable[SourceFile | Problem], language_of: LanguageOf
 ) -> tuple[list[SourceFile], list[Problem]]:
     files, problems, total = [], [], 0
@@ -154,14 +216,7 @@ def _check_total(place: str, size: int) -> None:
         raise too_large_error(place, f"{format_size(limits.MOST_SOURCE_BYTES)} of source code")
 
 
-def too_large_error(place: str, limit: str) -> UserError:
-    return UserError(
-        f"{place} holds more than {limit}, which is the limit. "
-        "Give the folder of the part that matters."
-    )
-
-
-def _text(file: SourceFile, language_of: LanguageOf) -> str:
+def _read_text(file: SourceFile, language_of: LanguageOf) -> str:
     language = language_of(file.path)
     assert language is not None
     content = file.read()
@@ -178,64 +233,14 @@ def _text(file: SourceFile, language_of: LanguageOf) -> str:
     return text
 
 
-FOREIGN_FOLDERS = frozenset(
-    {".git", ".hg", ".svn", ".tox", ".nox", "__MACOSX", "__pycache__"}
-    | {"node_modules", "site-packages"}
-)
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
-GITIGNORE = ".gitignore"
-
-
-class _Rule(NamedTuple):
-    start: int  # where, in a path, the part below the rule's own folder begins
-    regex: re.Pattern[str]
-    ignores: bool
-    only_folders: bool
-
-
-class IgnoreRules:
-    """Paths are POSIX and start at the root, which is the empty one."""
-
-    def __init__(self, exists: Callable[[str], bool], gitignore: Callable[[str], bytes]) -> None:
-        self._exists = exists
-        self._gitignore = gitignore
-        self._rules = cache(self._rules_in)
-        self.hides_folder = cache(self._hides_folder)
-
-    def hides(self, path: str, *, is_folder: bool = False) -> bool:
-        folder = path.rpartition("/")[0]
-        if self.hides_folder(folder):
-            return True
-        for rule in self._rules(folder):
-            found = (is_folder or not rule.only_folders) and rule.regex.search(path[rule.start :])
-            # With a group, it matched a folder above the path, and that is settled already.
-            if found and found.lastgroup is None:
-                return rule.ignores
-        return False
-
-    def _hides_folder(self, folder: str) -> bool:
-        return bool(folder) and (
-            folder.rpartition("/")[2] in FOREIGN_FOLDERS
-            or self.hides(folder, is_folder=True)
-            or any(self._exists(f"{folder}/{mark}") for mark in _ENVIRONMENT_MARKERS)
-        )
-
-    def _rules_in(self, folder: str) -> list[_Rule]:
-        """The one that decides comes first: the last in the nearest .gitignore."""
-        prefix = folder and f"{folder}/"
-        above = self._rules(folder.rpartition("/")[0]) if folder else []
-        content = self._gitignore(prefix + GITIGNORE)
-        return _compile(content, len(prefix))[::-1] + above if content else above
-
-
-def _compile(content: bytes, start: int) -> list[_Rule]:
-    """Rule by rule, as a whole pathspec lets a `!folder` bring back what is ignored inside it."""
-    from pathspec import GitIgnoreSpec  # in a checkout git does this work
+def _compile_rules(content: bytes, start: int) -> list[_Rule]:
+    """Compiles each line alone: in one pathspec, `!folder` would unhide ignored files in it."""
+    from pathspec import GitIgnoreSpec  # imported late, as a checkout does not need it
 
     rules = []
     for line in content.decode("utf-8-sig", "surrogateescape").splitlines():
         only_folders = line.rstrip().endswith("/")
-        with suppress(ValueError, re.error):  # git too passes over a malformed pattern
+        with suppress(ValueError, re.error):  # git also skips a malformed pattern
             spec = GitIgnoreSpec.from_lines([line.rstrip()[:-1] if only_folders else line])
             rules += [
                 _Rule(start, pattern.regex, pattern.include, only_folders)

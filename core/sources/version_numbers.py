@@ -29,7 +29,7 @@ def version_that_worked(report: str) -> str | None:
 
 
 def tags_of_version(version: str, tags: Iterable[str]) -> list[str]:
-    """`v4.1`, `4.1.0` and `release-4_1` are all of 4.1."""
+    """`v4.1`, `4.1.0` and `release-4_1` are all tags of version 4.1."""
     wanted = _numbers(version)
     return [tag for tag in tags if wanted and _numbers(tag) == wanted]
 
