@@ -152,6 +152,13 @@ class Marker:
     note: str
     branch_name: str  # of the branch that starts here, if the person named it
 
+    @property
+    def action(self) -> str:
+        """The first sentence of its summary, without the full stop."""
+        if self.kind is StepKind.HINT:  # whose own words may have several
+            return self.summary.partition(" Read as ")[0].removesuffix(".")
+        return self.summary.partition(". ")[0].removesuffix(".")
+
 
 def damaged_marker(number: int, parent: int | None) -> Marker:
     return Marker(number, parent, StepKind.DAMAGED, OFFLINE, "is damaged.", None, (), "", "")

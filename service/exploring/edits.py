@@ -40,7 +40,8 @@ def undo(here: Cursor, command: commands.Undo) -> PendingStep:
         raise UserError(f"Step {command.step} cannot be undone from here.")
     before = here.at(undone.parent)
     who = "in which you" if undone.author == PERSON else "which"
-    summary = f"undid step {undone.number}, {who} {undone.summary}"
+    # The rest of its summary told how things stood afterwards, which is no longer so.
+    summary = f"undid step {undone.number}, {who} {undone.action}."
     change = Change(StepKind.UNDO, summary, before.cig, command=command)
     return PendingStep(before, before.snapshot, lambda _: change)
 

@@ -133,10 +133,7 @@ def step_note(explorer: Explorer, marker: Marker) -> str:
         is_sub_issue = found[0] in (marker.subject, *marker.added) and found[0] in cig.by_id
         return f"{found[0]} ({_names(cig[found[0]])})" if is_sub_issue else found[0]
 
-    did = re.sub(r"\bS\d+\b", named, marker.summary)
-    # The rest of a summary told how things stood then, unless a hint's own words run on.
-    did = did if marker.kind is StepKind.HINT else did.partition(". ")[0]
-    did = did.partition(" Read as ")[0].removesuffix(".")
+    did = re.sub(r"\bS\d+\b", named, marker.action)
     return f"At step {marker.number}, which {prose(did)}: {prose(marker.note)}"
 
 

@@ -174,7 +174,7 @@ def test_code_that_reads_a_changed_constant_says_so(workspace, project):
     explorer = finished(compared(workspace, project))
     reasons = {it.id: it.reason for it in explained_locations(explorer)}
     assert "reads `RATE`, which changed since v1" in reasons["tax.py::tax_on"]
-    assert explorer.cig.evidence.good.functions == 1
+    assert explorer.cig.evidence.good.definitions == 1
 
 
 def add_submodule(project, library, name):
