@@ -1,4 +1,4 @@
-"""What an exploration keeps by digest: the files, runs and lists that it showed."""
+"""The files, runs and lists of neighbours that an exploration showed, stored by digest."""
 
 import zlib
 from collections.abc import Collection, Mapping
@@ -17,26 +17,26 @@ from storage.tables import ContentRow, NeighbourhoodRow
 _Evidence = TypeVar("_Evidence")
 
 
-def _adding(table: type[ContentRow | NeighbourhoodRow], name: str) -> Insert:
+def _upsert(table: type[ContentRow | NeighbourhoodRow], name: str) -> Insert:
     """A row that is there already is left alone, unless it differs and so may be damaged."""
     statement = insert(table)
     new = statement.excluded[name]
     return statement.on_conflict_do_update(set_={name: new}, where=getattr(table, name) != new)
 
 
-_ADD_CONTENT = _adding(ContentRow, "compressed")
-_ADD_NEIGHBOURHOOD = _adding(NeighbourhoodRow, "digest")
+_ADD_CONTENT = _upsert(ContentRow, "compressed")
+_ADD_NEIGHBOURHOOD = _upsert(NeighbourhoodRow, "digest")
 
 
 class Contents:
-    """One exploration's, inside one transaction."""
+    """Reads and writes one exploration's contents, inside one transaction."""
 
     def __init__(self, session: Session, exploration_id: str) -> None:
         self._session = session
         self._id = exploration_id
 
     def text(self, digest: str) -> str | None:
-        """None if it was never kept, or is damaged."""
+        """None if it was never saved, or is damaged."""
         with suppress(DamagedError), detect_damage():
             row = self._session.get(ContentRow, (self._id, digest))
             return zlib.decompress(row.compressed).decode() if row else None
@@ -63,7 +63,7 @@ class Contents:
             return msgspec.json.decode(self.text(digest) or "", type=kind)
 
     def neighbourhood(self, snapshot: str, vertex: str) -> list[Neighbour] | None:
-        """None if it was never kept, or is damaged."""
+        """None if it was never saved, or is damaged."""
         with suppress(DamagedError), detect_damage():
             row = self._session.get(NeighbourhoodRow, (self._id, snapshot, vertex))
             return msgspec.convert(self.document(row.digest), list[Neighbour]) if row else None

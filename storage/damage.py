@@ -1,4 +1,4 @@
-"""Rows that a bad disk or another program has changed. SQLite lets any column hold anything."""
+"""Detects rows that a bad disk or another program changed. SQLite allows any value."""
 
 import zlib
 from collections.abc import Iterable, Iterator
@@ -16,13 +16,13 @@ from core.rdfs.model import VertexType
 from core.reasoners.spending import CallEnding
 
 _STORED_AS = {int: "'integer'", bool: "'integer'", float: "'real'", bytes: "'blob'"}
-_WORDS = {
+_ENUM_COLUMNS = {
     "step.kind": StepKind,
     "mapping.role": Role,
     "mapping.type": VertexType,
     "model_call.ending": CallEnding,
 }
-_DIGESTS = ("step.leads", "step.observation", "step.exchanges")
+_DIGEST_COLUMNS = ("step.leads", "step.observation", "step.exchanges")
 
 
 class DamagedError(UserError):
@@ -32,7 +32,7 @@ class DamagedError(UserError):
 
 @contextmanager
 def detect_damage() -> Iterator[None]:
-    """Around the making of values from rows."""
+    """Turns a failure to decode rows into a DamagedError."""
     try:
         yield
     except (ValueError, TypeError, KeyError, RecursionError, zlib.error) as error:
@@ -53,33 +53,33 @@ def as_text(column: Any) -> Any:
 
 
 def damaged_among(session: Session, ids: Iterable[str]) -> set[str]:
-    """As far as SQL can tell. To decode every step would make a list take minutes."""
+    """Checks with SQL alone, because decoding every step would take minutes."""
     ask = session.connection().exec_driver_sql
-    return {id_ for id_ in ids if ask(_looking_for_damage(), {"id": id_}).first()}
+    return {id_ for id_ in ids if ask(_damage_query(), {"id": id_}).first()}
 
 
 @cache
-def _looking_for_damage() -> str:
+def _damage_query() -> str:
     def in_table(name: str) -> str:
         key = "id" if name == "exploration" else "exploration_id"
-        sound = " AND ".join(map(_is_sound, SQLModel.metadata.tables[name].columns))
-        return f"SELECT 1 FROM {name} WHERE {key} = :id AND ({sound}) IS NOT 1"
+        valid = " AND ".join(map(_validity_condition, SQLModel.metadata.tables[name].columns))
+        return f"SELECT 1 FROM {name} WHERE {key} = :id AND ({valid}) IS NOT 1"
 
     has_gap = "SELECT 1 WHERE (SELECT max(number) >= count(*) FROM step WHERE exploration_id = :id)"
     return " UNION ALL ".join([*map(in_table, SQLModel.metadata.tables), has_gap]) + " LIMIT 1"
 
 
-def _is_sound(column: Column[Any]) -> str:
+def _validity_condition(column: Column[Any]) -> str:
     name = f'"{column.name}"'
     if isinstance(column.type, JSON):  # a bare number is stored as one
-        sound = f"typeof({name}) = 'text' AND json_valid({name})"
+        valid = f"typeof({name}) = 'text' AND json_valid({name})"
     elif isinstance(column.type, DateTime):
-        sound = f"typeof({name}) = 'text' AND datetime({name}) IS NOT NULL"
-    elif words := _WORDS.get(str(column)):
-        sound = f"{name} IN {tuple(map(str, words))}"
-    elif str(column) in _DIGESTS:
-        sound = f"EXISTS (SELECT 1 FROM content WHERE exploration_id = :id AND digest = {name})"
+        valid = f"typeof({name}) = 'text' AND datetime({name}) IS NOT NULL"
+    elif allowed := _ENUM_COLUMNS.get(str(column)):
+        valid = f"{name} IN {tuple(map(str, allowed))}"
+    elif str(column) in _DIGEST_COLUMNS:
+        valid = f"EXISTS (SELECT 1 FROM content WHERE exploration_id = :id AND digest = {name})"
     else:
         stored = getattr(column.type, "impl", column.type).python_type
-        sound = f"typeof({name}) = {_STORED_AS.get(stored, repr('text'))}"
-    return f"({name} IS NULL OR {sound})" if column.nullable else sound
+        valid = f"typeof({name}) = {_STORED_AS.get(stored, repr('text'))}"
+    return f"({name} IS NULL OR {valid})" if column.nullable else valid

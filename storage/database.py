@@ -1,4 +1,4 @@
-"""Opens the explorations' database, migrating it first if it is behind.
+"""Opens the explorations' database, creating its tables or migrating them first.
 
 The file may be deleted or replaced while a process runs, which then goes on with what is there.
 """
@@ -19,55 +19,6 @@ from core.errors import UserError
 from storage.tables import ExplorationRow
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-
-
-def _newest_revision(migrations: Path) -> str:
-    """A migration's file starts with its revision, which is four digits."""
-    return max(file.name[:4] for file in migrations.glob("versions/[0-9]*.py"))
-
-
-def _revision_of(connection: Connection) -> str | None:
-    if not connection.exec_driver_sql("PRAGMA table_info(alembic_version)").first():
-        return None
-    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-
-
-def _create_tables(connection: Connection, revision: str) -> None:
-    """The tables that the migrations would build."""
-    ExplorationRow.metadata.create_all(connection)
-    connection.exec_driver_sql(
-        "CREATE TABLE IF NOT EXISTS alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"
-    )
-    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (revision,))
-
-
-def upgrade(connection: Connection, migrations: Path) -> None:
-    from alembic import command
-    from alembic.config import Config
-
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
-    command.upgrade(config, "head")
-
-
-def backup_of(file: Path, revision: str) -> Path:
-    return file.with_suffix(f".{revision}.backup")
-
-
-def _back_up(file: Path, revision: str) -> None:
-    """It is renamed last, so a backup that exists is whole."""
-    unfinished = file.with_suffix(".unfinished")
-    unfinished.unlink(missing_ok=True)
-    try:
-        with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(unfinished)) as copy:
-            copy.execute("PRAGMA journal_mode = OFF")
-            source.backup(copy)
-        unfinished.replace(backup_of(file, revision))
-    finally:
-        unfinished.unlink(missing_ok=True)
-
-
-HEAD = _newest_revision(MIGRATIONS)
 
 
 class Database:
@@ -105,13 +56,13 @@ class Database:
             session.commit()
 
     def _session(self) -> Session:
-        if self._opened is None or self._opened != _stamp(self.file):
+        if self._opened is None or self._opened != _file_stamp(self.file):
             self._open()
         return Session(self._engine)
 
     def _open(self) -> None:
-        """Anew after any change, since a copy over the file looks like any other write."""
-        stamp = _stamp(self.file)
+        """Runs again after any change, since a copy over the file looks like any other write."""
+        stamp = _file_stamp(self.file)
         self._engine.dispose()  # its connections hold on to a file that has been deleted
         self.file.parent.mkdir(parents=True, exist_ok=True)
         with self._engine.connect() as connection:
@@ -141,7 +92,54 @@ class Database:
         connection.exec_driver_sql("PRAGMA foreign_keys = ON")
 
 
-def _stamp(file: Path) -> tuple[int, int, int] | None:
+def upgrade(connection: Connection, migrations: Path) -> None:
+    # Alembic is slow to import, and only a migration needs it.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(migrations).replace("%", "%%"))
+    command.upgrade(config, "head")
+
+
+def backup_of(file: Path, revision: str) -> Path:
+    return file.with_suffix(f".{revision}.backup")
+
+
+def _newest_revision(migrations: Path) -> str:
+    """A migration's file starts with its revision, which is four digits."""
+    return max(file.name[:4] for file in migrations.glob("versions/[0-9]*.py"))
+
+
+def _revision_of(connection: Connection) -> str | None:
+    if not connection.exec_driver_sql("PRAGMA table_info(alembic_version)").first():
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _create_tables(connection: Connection, revision: str) -> None:
+    """Creates the same tables as the migrations would, without importing Alembic."""
+    ExplorationRow.metadata.create_all(connection)
+    connection.exec_driver_sql(
+        "CREATE TABLE IF NOT EXISTS alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"
+    )
+    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (revision,))
+
+
+def _back_up(file: Path, revision: str) -> None:
+    """It is renamed last, so a backup that exists is whole."""
+    unfinished = file.with_suffix(".unfinished")
+    unfinished.unlink(missing_ok=True)
+    try:
+        with closing(sqlite3.connect(file)) as source, closing(sqlite3.connect(unfinished)) as copy:
+            copy.execute("PRAGMA journal_mode = OFF")
+            source.backup(copy)
+        unfinished.replace(backup_of(file, revision))
+    finally:
+        unfinished.unlink(missing_ok=True)
+
+
+def _file_stamp(file: Path) -> tuple[int, int, int] | None:
     try:
         status = file.stat()
     except FileNotFoundError:
@@ -151,5 +149,8 @@ def _stamp(file: Path) -> tuple[int, int, int] | None:
 
 def _configure(connection: sqlite3.Connection, record: object) -> None:
     connection.execute("PRAGMA foreign_keys = ON")
-    # Otherwise one spoilt byte fails every query that meets it.
+    # Otherwise one invalid byte fails every query that meets it.
     connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+
+
+HEAD = _newest_revision(MIGRATIONS)

@@ -25,7 +25,7 @@ class Ledger:
     def enter(self, exploration_id: str, call: ModelCall) -> None:
         with self._database.writing() as session:
             query = select(ExplorationRow.id).where(ExplorationRow.id == exploration_id)
-            if session.exec(query).first():  # a reply may outlast it
+            if session.exec(query).first():  # it may have been deleted during the call
                 write_calls(session, exploration_id, [call])
 
     def calls(self, exploration_id: str) -> list[ModelCall]:

@@ -1,6 +1,6 @@
-"""Format 1 did not say who set a value. That is whoever made the step at which it last changed.
+"""Upgrades the graphs that were stored in formats 1 and 2.
 
-This works on plain JSON values, so that the migration and the import share it and neither
+This works on plain JSON values, so that the migrations and the import share it and neither
 depends on today's classes.
 """
 
@@ -10,10 +10,14 @@ Json = dict[str, Any]
 
 _PERSON = "person"
 _EMPTY: Json = {"sub_issues": [], "edges": [], "removed_edges": []}
+_ANSWERS_EDGE = {"estimate": 0.95, "correction": 0.95, "added_by": "person"}
 
 
 def add_authors(cig: Json, before: Json | None, author: str, kind: str) -> None:
-    """`before` is the parent step's CIG, which has its authors already."""
+    """Format 1 did not say who set a value. That is the author of the step that last changed it.
+
+    `before` is the parent step's CIG, which has its authors already.
+    """
     before = before or _EMPTY
     earlier = {it["id"]: it for it in before["sub_issues"]}
     anywhere = {m["vertex"]["id"]: m for it in earlier.values() for m in it["mappings"]}
@@ -44,10 +48,8 @@ def add_authors(cig: Json, before: Json | None, author: str, kind: str) -> None:
     cig["evidence"] = {"hints": [{"id": f"H{number}", "text": text} for number, text in hints]}
 
 
-_ANSWERS_EDGE = {"estimate": 0.95, "correction": 0.95, "added_by": "person"}
-
-
 def mark_derived_edges(edges: list[Json], answers: list[Json]) -> None:
+    """Format 2 stored an answer's edge as if the person had drawn it, with a ψ of 0.95."""
     wrong = {it["sub_issue"]: it for it in answers if it.get("sub_issue")}
     for id_, answer in wrong.items():
         answer["added"] = [id_] if answer.get("was") is None else []

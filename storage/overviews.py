@@ -1,4 +1,4 @@
-"""Reads explorations' own rows, and lists them. A damaged value gives way to a blank one."""
+"""Lists explorations, and reads their own rows. A damaged value is replaced by an empty one."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -44,7 +44,7 @@ def read_exploration(session: Session, id_: str) -> Exploration:
 
 
 def read_overviews(session: Session, owner: str, most: int | None, skip: int) -> list[Overview]:
-    """Only those that are asked for are read whole."""
+    """Reads one page of the list. Only the explorations on that page are read in full."""
     heads = _heads(owner)
     page = select(heads).order_by(heads.c.updated.desc(), heads.c.id).limit(most).offset(skip)
     chosen = page.subquery()
@@ -64,7 +64,7 @@ def read_overviews(session: Session, owner: str, most: int | None, skip: int) ->
 
 
 def read_sources(session: Session, owner: str) -> list[str]:
-    """The one last worked in first."""
+    """The most recently used source comes first."""
     heads = _heads(owner)
     query = select(as_text(heads.c.source)).group_by(heads.c.source)
     return list(session.connection().scalars(query.order_by(func.max(heads.c.updated).desc())))

@@ -82,7 +82,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
 
 
 def delete_orphan_rows(session: Session, exploration_id: str, number: int) -> None:
-    """The rows of a step whose own row is lost, which would be in the way of a new one."""
+    """Deletes what is left of a step whose own row is lost, so its number can be reused."""
     for table in _PARTS:
         is_its = (col(table.exploration_id) == exploration_id) & (col(table.step) == number)
         session.exec(delete(table).where(is_its))
@@ -93,13 +93,17 @@ def _columns(value: Any) -> dict[str, Any]:
     return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 
-def _is_number(step: type[StepRow]) -> Any:
+def _has_valid_number(step: type[StepRow]) -> Any:
     return col(step.number).between(0, _MOST_STEPS) & (func.typeof(step.number) == "integer")
 
 
 _LAST = aliased(StepRow)
-_NEWEST = select(_LAST.number).where(_is_number(_LAST)).order_by(col(_LAST.number).desc()).limit(1)
-_MARKERS = select(*(getattr(StepRow, it.name) for it in fields(Marker))).where(_is_number(StepRow))
+_NEWEST = (
+    select(_LAST.number).where(_has_valid_number(_LAST)).order_by(col(_LAST.number).desc()).limit(1)
+)
+_MARKERS = select(*(getattr(StepRow, it.name) for it in fields(Marker))).where(
+    _has_valid_number(StepRow)
+)
 
 
 def newest_number(exploration_id: Any) -> Select[Any]:
@@ -107,7 +111,7 @@ def newest_number(exploration_id: Any) -> Select[Any]:
 
 
 def read_markers(session: Session, exploration_id: str) -> list[Marker]:
-    """One for every number up to the newest, whatever has become of its row."""
+    """Returns a marker for every number up to the newest, even if its row is damaged or lost."""
     query = _MARKERS.where(StepRow.exploration_id == exploration_id)
 
     def read(numbers: range, rows: Any) -> list[Marker]:
@@ -134,10 +138,10 @@ def read_markers(session: Session, exploration_id: str) -> list[Marker]:
 
 
 def read_step(session: Session, exploration_id: str, number: int) -> Step:
-    """Raises DamagedError unless it is there and holds together."""
+    """Raises DamagedError unless the step exists and is consistent."""
     with detect_damage():
         row = session.get(StepRow, (exploration_id, number))
-        step = _step(session, row) if row else None
+        step = _step_from_rows(session, row) if row else None
     if (
         not step
         or find_step_problem(step)
@@ -147,7 +151,7 @@ def read_step(session: Session, exploration_id: str, number: int) -> Step:
     return step
 
 
-def _step(session: Session, row: StepRow) -> Step:
+def _step_from_rows(session: Session, row: StepRow) -> Step:
     def rows(table: type[SubIssueRow | CausalEdgeRow | MappingRow]) -> list[dict[str, Any]]:
         query = select(table).where(table.exploration_id == row.exploration_id)
         query = query.where(table.step == row.number).order_by(col(table.position))

@@ -1,4 +1,7 @@
-"""Reads issues with their fixes, in the shapes of SWE-bench and Multi-SWE-bench."""
+"""Reads a dataset of issues with their fixes, in the shapes of SWE-bench and Multi-SWE-bench.
+
+The file may be JSON Lines, JSON, CSV or Parquet. A folder of clones may replace the network.
+"""
 
 import ast
 import csv
@@ -31,6 +34,44 @@ _LONGEST_CELL = 2**31 - 1  # the csv module's own limit is less than many a patc
 Record = dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Row:
+    id: str
+    source: str = ""
+    rev: str | None = None
+    issue: str = ""
+    patch: str = ""
+    flaw: str | None = None  # why it cannot be run. It then counts as a miss.
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    rows: list[Row]
+
+
+def demo_dataset() -> Dataset:
+    bundled = [demo for demo in demos() if demo.is_bundled]
+    rows = [Row(it.name, it.source, None, clean_issue(it.issue), it.fix) for it in bundled]
+    return Dataset("The demos, built to be hard", rows)
+
+
+def read_dataset(
+    content: bytes, name: str, folder: Path | None = None, warn: Warn = to_standard_error
+) -> Dataset:
+    """A relative source is looked for in `folder` first, then in the working directory."""
+    rows, seen = [], Counter[str]()
+    for number, record in enumerate(read_records(content, name, warn), 1):
+        row = _parse_row(record, f"row {number}", folder or Path())
+        seen[row.id] += 1
+        rows.append(replace(row, id=f"{row.id} ({seen[row.id]})") if seen[row.id] > 1 else row)
+    if not rows:
+        raise UserError(f"{name} holds no issues. {_FORMAT_ADVICE}")
+    if all(row.flaw for row in rows):
+        raise UserError(f"No row of {name} can be run. In {rows[0].id}: {rows[0].flaw}")
+    return Dataset(name, rows)
+
+
 def read_records(
     content: bytes, name: str, warn: Warn = to_standard_error
 ) -> Iterator[Record | str]:
@@ -38,10 +79,31 @@ def read_records(
     if content.startswith(b"PAR1"):
         return _parquet_records(content, name)
     text = normalize_line_ends(decode_text(content, name, warn)).rstrip()
-    # A Markdown fence or comments may stand around it. Their lines stay, for the line numbers.
+    # Blanks out a Markdown fence or comments around the data, keeping the line numbers.
     text = re.sub(r"\A(\s*(```|//|# ).*)+|\n```\Z", lambda it: "\n" * it[0].count("\n"), text)
     read = _json_records if text.lstrip()[:1] in ("[", "{") else _csv_records
     return read(text, name)
+
+
+def clone_of(source: str, clones: str) -> str:
+    """Finds a URL's clone in a folder of clones. Any other source is returned as it is."""
+    if (remote := parse_remote(source)) is None:
+        return source
+    owner, name = re.split(r"[/:]", remote.url.removesuffix("/.git"))[-2], remote.name
+    for folder in (f"{owner}__{name}", f"{owner}/{name}", name):
+        for clone in (os.path.join(clones, folder), os.path.join(clones, f"{folder}.git")):
+            if any(os.path.exists(os.path.join(clone, mark)) for mark in (".git", "HEAD")):
+                return clone
+    raise UserError(f"{clones} has no clone of {owner}/{name}. Add it as {owner}__{name}.")
+
+
+def clones_folder(typed: str) -> str | None:
+    """Checks the folder, and makes it absolute because workers run in another folder."""
+    if not typed.strip():
+        return None
+    if not os.path.isdir(folder := os.path.abspath(parse_path(typed))):
+        raise UserError(f"There is no folder of clones at {folder}. Check the path.")
+    return folder
 
 
 def _parquet_records(content: bytes, name: str) -> Iterator[Record]:
@@ -119,67 +181,29 @@ def _field_name(spelled: str) -> str:
     return re.sub(r"[\s-]+", "_", spelled.strip().lower())
 
 
-@dataclass(frozen=True)
-class Row:
-    id: str
-    source: str = ""
-    rev: str | None = None
-    issue: str = ""
-    patch: str = ""
-    flaw: str | None = None  # why it cannot be run. It then counts as a miss.
-
-
-@dataclass(frozen=True)
-class Dataset:
-    name: str
-    rows: list[Row]
-
-
-def demo_dataset() -> Dataset:
-    bundled = [demo for demo in demos() if demo.is_bundled]
-    rows = [Row(it.name, it.source, None, clean_issue(it.issue), it.fix) for it in bundled]
-    return Dataset("The demos, built to be hard", rows)
-
-
-def read_dataset(
-    content: bytes, name: str, folder: Path | None = None, warn: Warn = to_standard_error
-) -> Dataset:
-    """A relative source is looked for in `folder` first, then in the working directory."""
-    rows, seen = [], Counter[str]()
-    for number, record in enumerate(read_records(content, name, warn), 1):
-        row = _row(record, f"row {number}", folder or Path())
-        seen[row.id] += 1
-        rows.append(replace(row, id=f"{row.id} ({seen[row.id]})") if seen[row.id] > 1 else row)
-    if not rows:
-        raise UserError(f"{name} holds no issues. {_FORMAT_ADVICE}")
-    if all(row.flaw for row in rows):
-        raise UserError(f"No row of {name} can be run. In {rows[0].id}: {rows[0].flaw}")
-    return Dataset(name, rows)
-
-
-def _row(record: Record | str, unnamed: str, folder: Path) -> Row:
+def _parse_row(record: Record | str, unnamed: str, folder: Path) -> Row:
     if isinstance(record, str):
         return Row(unnamed, flaw=record)
     fields = {_field_name(name): value for name, value in record.items()}
 
     def text(*names: str) -> str:
-        return next(filter(None, (_text(fields.get(name)).strip() for name in names)), "")
+        return next(filter(None, (_cell_text(fields.get(name)).strip() for name in names)), "")
 
     repo = "/".join(filter(None, [text("org"), text("repo")]))
     numbered = f"{repo.replace('/', '__')}-{text('number')}" if text("number") else unnamed
     id_ = " ".join(text("instance_id", "id").split()) or numbered
-    base = _nested(fields.get("base"))
-    sha = _text(base.get("sha")).strip() if isinstance(base, dict) else ""
+    base = _parse_cell(fields.get("base"))
+    sha = _cell_text(base.get("sha")).strip() if isinstance(base, dict) else ""
     rev = text("rev", "base_commit", "base.sha") or sha
     # Multi-SWE-bench's own title and body are the pull request's, which give the fix away.
-    issue = text("problem_statement") or _reports(_nested(fields.get("resolved_issues")))
+    issue = text("problem_statement") or _join_issues(_parse_cell(fields.get("resolved_issues")))
     patch = text(*_PATCH_FIELDS)
     if source := text("source"):
         # A release or an archive has no commits, whatever commit the row was first written for.
-        is_fixed = source.lower().startswith((PYPI, DEMO)) or source.lower().endswith(
+        has_no_commits = source.lower().startswith((PYPI, DEMO)) or source.lower().endswith(
             ARCHIVE_SUFFIXES
         )
-        rev = "" if is_fixed else rev
+        rev = "" if has_no_commits else rev
     needed = {
         "problem_statement": issue,
         "patch": patch,
@@ -189,12 +213,18 @@ def _row(record: Record | str, unnamed: str, folder: Path) -> Row:
     if lacking := [f"no {name}" for name, value in needed.items() if not value]:
         return Row(id_, flaw=f"It has {listed(lacking)}.")
     try:
-        return Row(id_, _place(source, repo, folder), rev or None, clean_issue(issue), patch + "\n")
+        return Row(
+            id_,
+            _resolve_source(source, repo, folder),
+            rev or None,
+            clean_issue(issue),
+            patch + "\n",
+        )
     except UserError as error:
         return Row(id_, flaw=str(error))
 
 
-def _place(source: str, repo: str, folder: Path) -> str:
+def _resolve_source(source: str, repo: str, folder: Path) -> str:
     if not source and re.fullmatch(r"\w[\w.-]*/[\w.-]+", repo):
         return f"https://github.com/{repo}"
     typed = source or repo
@@ -205,14 +235,14 @@ def _place(source: str, repo: str, folder: Path) -> str:
     return os.path.abspath(folder / path if os.path.exists(folder / path) else path)
 
 
-def _reports(issues: object) -> str:
+def _join_issues(issues: object) -> str:
     reports = [it for it in issues if isinstance(it, dict)] if isinstance(issues, list) else []
     return "\n\n".join(
-        f"{_text(it.get('title'))}\n{_text(it.get('body'))}" for it in reports
+        f"{_cell_text(it.get('title'))}\n{_cell_text(it.get('body'))}" for it in reports
     ).strip()
 
 
-def _nested(value: object) -> object:
+def _parse_cell(value: object) -> object:
     """A table's cell holds a list or an object as JSON, or as pandas prints it."""
     if isinstance(value, str):
         for parse in (json.loads, ast.literal_eval):
@@ -223,26 +253,6 @@ def _nested(value: object) -> object:
     return value
 
 
-def _text(value: object) -> str:
+def _cell_text(value: object) -> str:
     text = str(value) if isinstance(value, str | int) else ""
-    return normalize_line_ends(text).encode(errors="replace").decode()  # half a surrogate pair
-
-
-def clone_of(source: str, clones: str) -> str:
-    if (remote := parse_remote(source)) is None:
-        return source
-    owner, name = re.split(r"[/:]", remote.url.removesuffix("/.git"))[-2], remote.name
-    for folder in (f"{owner}__{name}", f"{owner}/{name}", name):
-        for clone in (os.path.join(clones, folder), os.path.join(clones, f"{folder}.git")):
-            if any(os.path.exists(os.path.join(clone, mark)) for mark in (".git", "HEAD")):
-                return clone
-    raise UserError(f"{clones} has no clone of {owner}/{name}. Add it as {owner}__{name}.")
-
-
-def clones_folder(typed: str) -> str | None:
-    """A folder of clones on this machine, as a worker in another folder can find it."""
-    if not typed.strip():
-        return None
-    if not os.path.isdir(folder := os.path.abspath(parse_path(typed))):
-        raise UserError(f"There is no folder of clones at {folder}. Check the path.")
-    return folder
+    return normalize_line_ends(text).encode(errors="replace").decode()  # replaces lone surrogates

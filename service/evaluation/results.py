@@ -1,4 +1,4 @@
-"""An evaluation's results and their JSON, which is public: fields are only added."""
+"""An evaluation's results, with their CSV and their JSON. JSON fields are only ever added."""
 
 import csv
 import io
@@ -21,7 +21,7 @@ VERSION = 1
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one row."""
+    """The result of one row of the dataset."""
 
     id: str
     title: str = ""
@@ -63,7 +63,7 @@ class Results:
 
     @property
     def author(self) -> str:
-        return (self.model or self.reasoner) + AS_PAPER * self.as_paper
+        return (self.model or self.reasoner) + (AS_PAPER if self.as_paper else "")
 
     @property
     def failed(self) -> list[Outcome]:
@@ -75,7 +75,7 @@ class Results:
 
 
 @dataclass(frozen=True)
-class _Saved(Results):
+class _SavedResults(Results):
     explorations: dict[str, bytes] = field(default_factory=dict)
 
 
@@ -121,7 +121,7 @@ def as_json(results: Results, explorations: dict[str, bytes] | None = None) -> b
 def from_json(content: bytes, name: str) -> tuple[Results, dict[str, bytes]]:
     """The results, and the packed explorations that came with them. Scores are worked out anew."""
     advice = "Give the JSON file in which an evaluation saved its results."
-    saved = read_versioned(content, name, _Saved, (FORMAT, VERSION), "results file", advice)
+    saved = read_versioned(content, name, _SavedResults, (FORMAT, VERSION), "results file", advice)
     return Results(*(getattr(saved, it.name) for it in fields(Results))), saved.explorations
 
 
@@ -140,10 +140,10 @@ def as_csv(results: Results) -> bytes:
         for level, true in (row.truth or Truth()).levels.items():
             cells += [round(scores[level][it], 4) if level in scores else None for it in METRICS]
             cells += [" | ".join(true), " | ".join(row.answer.get(level, []))]
-        writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+        writer.writerow(_escape_formula(cell) if isinstance(cell, str) else cell for cell in cells)
     return buffer.getvalue().encode("utf-8-sig")
 
 
-def _as_text(cell: str) -> str:
-    """Never a formula, not even where a spreadsheet splits cells at semicolons."""
+def _escape_formula(cell: str) -> str:
+    """Stops a spreadsheet from running a cell, even one that splits cells at semicolons."""
     return re.sub(r'(^|;)(?=[ "]*[=+\-@])', r"\1'", " ".join(cell.split()))

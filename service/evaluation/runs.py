@@ -1,4 +1,4 @@
-"""Runs a dataset. A row's outcome is kept under what it depends on, so a run can be resumed."""
+"""Runs an evaluation. Each outcome is saved under a digest of its inputs, so a run can resume."""
 
 import re
 import secrets
@@ -24,7 +24,7 @@ from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.workspace import Workspace
 
 # Rows are saved at once. The run's own file, which holds them all, is written at most this often.
-SAVE_SECONDS = 1
+_SAVE_SECONDS = 1
 
 
 class EvaluationRun:
@@ -44,14 +44,16 @@ class EvaluationRun:
         self._ledger = self._store.ledger(self.id)
 
     def start_over(self) -> None:
-        """What it had finished stays, as a run of its own."""
+        """The rows that were finished are first saved as a separate run."""
         if (before := self._store.results(self.id)) and (before.rows or before.usage.tokens):
             self._store.save_copy(before)
         self._store.forget(self.id, self._keys.values())
 
     def earlier(self) -> dict[str, Outcome]:
-        """The rows that need not run again. A failure may have passed, so it is not among them."""
-        return {id_: outcome for id_, outcome in self._known().items() if not outcome.error}
+        """The rows that need not run again. Failed rows are retried, so they are left out."""
+        return {
+            id_: outcome for id_, outcome in self._saved_outcomes().items() if not outcome.error
+        }
 
     def finish(
         self,
@@ -65,7 +67,7 @@ class EvaluationRun:
         A row keeps the outcome that it has until there is a new one, so stopping loses nothing.
         """
         rows, earlier, started_at = self._dataset.rows, self.earlier(), datetime.now(UTC)
-        outcomes = self._known() | {
+        outcomes = self._saved_outcomes() | {
             row.id: empty_outcome(row, row.flaw) for row in rows if row.flaw
         }
         done = {row.id for row in rows if row.flaw or (row.id in earlier and _is_pinned(row))}
@@ -83,7 +85,7 @@ class EvaluationRun:
                 for report in dispatch(trials, pool):
                     if report:
                         before = earlier.get(id_ := report.outcome.id)
-                        outcome = self._settled(report, before)
+                        outcome = self._choose_outcome(report, before)
                         if before and outcome is not before and not is_copied:
                             self._store.save_copy(self._results(outcomes, started_at))
                             is_copied = True
@@ -91,12 +93,12 @@ class EvaluationRun:
                         outcomes[id_] = outcome
                         done.add(id_)
                         on_outcome(len(done), outcome)
-                        continue  # Stop is heard only once every report that has come is kept
-                    if len(done) > saved_count and monotonic() - saved_at > SAVE_SECONDS:
+                        continue  # Stop is checked only after all waiting reports are saved
+                    if len(done) > saved_count and monotonic() - saved_at > _SAVE_SECONDS:
                         saved_at, saved_count = monotonic(), len(done)
                         self._store.save_results(self.id, self._results(outcomes, started_at))
-                    said = filter(None, [f"{len(done):,} of {len(rows):,} done", pool.activity])
-                    progress(" · ".join(said), len(done) / len(rows))
+                    status = filter(None, [f"{len(done):,} of {len(rows):,} done", pool.activity])
+                    progress(" · ".join(status), len(done) / len(rows))
             finally:
                 try:
                     pool.close()
@@ -105,8 +107,8 @@ class EvaluationRun:
                     self._store.save_results(self.id, results)
         return results
 
-    def _known(self) -> dict[str, Outcome]:
-        """The run's own file may lack the last rows, and another run may have started them over."""
+    def _saved_outcomes(self) -> dict[str, Outcome]:
+        """Merges the run's file, which may lag, with the rows' files, which others may delete."""
         saved = self._store.results(self.id)
         own = {outcome.id: outcome for outcome in saved.rows} if saved else {}
         for outcome in filter(None, map(self._store.outcome, self._keys.values())):
@@ -114,8 +116,8 @@ class EvaluationRun:
                 own[outcome.id] = outcome
         return own
 
-    def _settled(self, report: TrialReport, before: Outcome | None) -> Outcome:
-        """A finished row stands, unless its code was opened and has changed."""
+    def _choose_outcome(self, report: TrialReport, before: Outcome | None) -> Outcome:
+        """Keeps the earlier outcome, unless the code was opened and found to have changed."""
         outcome = report.outcome
         for call in report.calls:
             self._ledger.enter(outcome.id, call)

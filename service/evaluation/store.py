@@ -1,4 +1,4 @@
-"""Evaluations in the data folder. Each file is written whole or not at all."""
+"""Stores evaluations in the data folder: runs, rows, explorations and calls to a model."""
 
 import lzma
 import re
@@ -20,18 +20,33 @@ from service.evaluation.results import Outcome, Results, as_json, from_json
 from service.workspace import Workspace
 from storage.files import write_whole
 
+_LARGEST_UNPACKED = 200_000_000
+
+
+class RunSummary(msgspec.Struct):
+    """A run as a list shows it."""
+
+    dataset: str
+    reasoner: str
+    model: str | None
+    started_at: datetime
+    issues: int
+    rows: list[msgspec.Raw]
+
 
 class RunLedger:
+    """A run's calls to a model, by row. Each is written at once, as Stop ends workers mid-call."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
     def enter(self, row: str, call: ModelCall) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         with self._file(row).open("ab") as file:
-            file.write(b"\n" + msgspec.json.encode(call))  # so that a torn line spoils no other
+            file.write(b"\n" + msgspec.json.encode(call))  # a cut-off line then spoils no other
 
     def spent_on(self, row: str) -> Usage:
-        """Over all attempts at it."""
+        """Summed over all attempts at the row."""
         calls: dict[str, ModelCall] = {}
         for line in self._lines(row):
             with suppress(msgspec.DecodeError):
@@ -45,52 +60,6 @@ class RunLedger:
 
     def _file(self, row: str) -> Path:
         return self.folder / digest_of(row.encode(errors="surrogatepass"))
-
-
-_LARGEST_UNPACKED = 200_000_000
-
-
-def pack_exploration(exploration: Exploration, steps: list[Step]) -> bytes:
-    """Without the code, which is far larger and which the repository has."""
-    archive = Archive(FORMAT, VERSION, exploration, [Entry(step) for step in steps], [], {})
-    # Each step repeats most of the last, from further back than zlib can see.
-    return lzma.compress(msgspec.json.encode(archive), preset=1)
-
-
-def unpack_exploration(
-    workspace: Workspace, id_: str, packed: bytes, progress: Progress = silent
-) -> None:
-    """Saves it under this id, unless that was done before."""
-    from service.exploring.stored_code import _store_code  # workers only pack, and need no SQLModel
-    from service.exports.archive import read_archive
-
-    store = workspace.explorations
-    with suppress(UserError):
-        store.get(id_)
-        return
-    name, advice = "That issue's exploration", "Run the evaluation again."
-    try:
-        content = lzma.LZMADecompressor().decompress(packed, _LARGEST_UNPACKED)
-    except lzma.LZMAError as error:
-        raise UserError(f"{name} is damaged ({error}). {advice}") from error
-    archive = read_archive(content, name, advice)
-    with suppress(UserError):  # without the repository it still opens, and says what it lacks
-        workspace.repositories.reopen(archive.exploration.snapshot, progress)
-    store.restore(id_, archive)
-    with store.contents(id_, writing=True) as contents:
-        for entry in archive.steps:
-            _store_code(workspace, archive.exploration, entry.step, contents)
-
-
-class RunSummary(msgspec.Struct):
-    """A run as a list shows it."""
-
-    dataset: str
-    reasoner: str
-    model: str | None
-    started_at: datetime
-    issues: int
-    rows: list[msgspec.Raw]
 
 
 class Evaluations:
@@ -127,7 +96,7 @@ class Evaluations:
         (self._folder / "runs" / id_).unlink(missing_ok=True)
 
     def delete(self, id_: str) -> None:
-        """With its rows and explorations, but for those that another run has too."""
+        """Also deletes its rows and explorations, except those that another run shares."""
         if self.is_running(id_):
             raise UserError("This evaluation is running. Stop it, then delete it.")
         if (results := self.results(id_)) is None:
@@ -152,7 +121,7 @@ class Evaluations:
         self._write("runs", id_, msgspec.json.encode(results))
 
     def save_copy(self, results: Results) -> str:
-        """As a run of its own, which nothing resumes. Gives its id."""
+        """Saves the results as a separate run that is never resumed, and returns its id."""
         self.save_results(id_ := digest_of(msgspec.json.encode(results))[:12], results)
         return id_
 
@@ -175,14 +144,14 @@ class Evaluations:
         return as_json(results, {digest: packed for digest, packed in found.items() if packed})
 
     def load(self, content: bytes, name: str) -> str:
-        """Keeps a results file as a run of its own, and gives its id."""
+        """Saves a results file as a separate run, and returns its id."""
         results, explorations = from_json(content, name)
         for packed in explorations.values():
             self._write("explorations", digest_of(packed), packed)
         return self.save_copy(results)
 
     def open_exploration(self, outcome: Outcome, progress: Progress = silent) -> str:
-        """Its id in History, which is the same however often it is opened."""
+        """Adds a row's exploration to History, once only, and returns its id there."""
         if not outcome.exploration or not (
             packed := self._read("explorations", outcome.exploration)
         ):
@@ -203,3 +172,36 @@ class Evaluations:
 
     def _write(self, kind: str, name: str, content: bytes) -> None:
         write_whole(self._folder / kind / name, content)
+
+
+def pack_exploration(exploration: Exploration, steps: list[Step]) -> bytes:
+    """Compresses it without the code, which is far larger and which the repository has."""
+    archive = Archive(FORMAT, VERSION, exploration, [Entry(step) for step in steps], [], {})
+    # Each step repeats most of the last, from further back than zlib can see.
+    return lzma.compress(msgspec.json.encode(archive), preset=1)
+
+
+def unpack_exploration(
+    workspace: Workspace, id_: str, packed: bytes, progress: Progress = silent
+) -> None:
+    """Saves a packed exploration in the database, unless this id is there already."""
+    # Imported late: workers only pack, and should not wait for SQLModel.
+    from service.exploring.stored_code import _store_code
+    from service.exports.archive import read_archive
+
+    store = workspace.explorations
+    with suppress(UserError):
+        store.get(id_)
+        return
+    name, advice = "That issue's exploration", "Run the evaluation again."
+    try:
+        content = lzma.LZMADecompressor().decompress(packed, _LARGEST_UNPACKED)
+    except lzma.LZMAError as error:
+        raise UserError(f"{name} is damaged ({error}). {advice}") from error
+    archive = read_archive(content, name, advice)
+    with suppress(UserError):  # without the repository it still opens, and says what it lacks
+        workspace.repositories.reopen(archive.exploration.snapshot, progress)
+    store.restore(id_, archive)
+    with store.contents(id_, writing=True) as contents:
+        for entry in archive.steps:
+            _store_code(workspace, archive.exploration, entry.step, contents)

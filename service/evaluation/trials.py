@@ -1,4 +1,4 @@
-"""A trial is one row, explored and judged. This is all that a worker does, here or on a cluster."""
+"""Runs a trial: explores one row's issue and finds its true locations. Workers do only this."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -31,12 +31,12 @@ from service.workspace import Workspace
 @dataclass(frozen=True)
 class Trial:
     run: str  # within one run, a source is opened once
-    method: str  # the version of core/ on the machine that asks
+    method: str  # the version of core/ on the machine that started the run
     row: Row
     choice: Choice
     clones: str | None = None
-    earlier: Outcome | None = None  # it stands if the code is still the same
-    ledger: str | None = None  # its folder, for a worker on the machine that asks
+    earlier: Outcome | None = None  # reused if the code is still the same
+    ledger: str | None = None  # the ledger's folder, for a local worker
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def empty_outcome(row: Row, error: str | None) -> Outcome:
 
 
 def run_trial(trial: Trial, progress: Progress = silent) -> TrialReport:
-    """Whatever goes wrong is this row's failure, and not the run's."""
+    """Any error becomes this row's failure, so that the run goes on."""
     row, workspace = trial.row, _workspace(trial.run)
     outcome, steps = empty_outcome(row, None), []
     calls: dict[str, ModelCall] = {}
@@ -66,7 +66,7 @@ def run_trial(trial: Trial, progress: Progress = silent) -> TrialReport:
         if trial.method != version_of(CORE):
             raise UserError("A worker has another version of GraphLocator Explorer. Match them.")
         with explain_disk_errors(workspace.home):
-            snapshot, rdfs = _opened(trial, progress)
+            snapshot, rdfs = _open_repository(trial, progress)
             if trial.earlier and trial.earlier.snapshot == snapshot.id:
                 return TrialReport(trial.earlier)
             outcome = replace(outcome, snapshot=snapshot.id)
@@ -80,9 +80,11 @@ def run_trial(trial: Trial, progress: Progress = silent) -> TrialReport:
         ranking, seconds = steps[-1].ranking, round(perf_counter() - started, 3)
         outcome = replace(outcome, answer=ranking.answer, ranking=ranking.ids, seconds=seconds)
     except Exception as error:
-        said = str(error) if isinstance(error, UserError) else f"Something went wrong ({error!r})."
-        said, key = without_credentials(said), trial.choice.settings.api_key
-        outcome = replace(outcome, error=said.replace(key, "[key]") if key else said)
+        message = (
+            str(error) if isinstance(error, UserError) else f"Something went wrong ({error!r})."
+        )
+        message, key = without_credentials(message), trial.choice.settings.api_key
+        outcome = replace(outcome, error=message.replace(key, "[key]") if key else message)
     made = tuple(calls.values())
     outcome = replace(outcome, usage=total_usage(made))
     if not steps:
@@ -112,7 +114,7 @@ def _workspace(run: str) -> Workspace:
 _last_opened: dict[tuple[str, str, str | None], tuple[Snapshot, Rdfs] | UserError] = {}
 
 
-def _opened(trial: Trial, progress: Progress) -> tuple[Snapshot, Rdfs]:
+def _open_repository(trial: Trial, progress: Progress) -> tuple[Snapshot, Rdfs]:
     row = trial.row
     key = (trial.run, row.source, row.rev)
     if (opened := _last_opened.get(key)) is None:

@@ -1,4 +1,4 @@
-"""Deals trials out to workers so that each snapshot is indexed once."""
+"""Distributes trials among workers, which are local processes or a Dask cluster."""
 
 import logging
 import os
@@ -17,11 +17,15 @@ from core.errors import UserError
 from core.worker_process import Reply, Worker, WorkerLostError
 from service.evaluation.trials import Trial, TrialReport, empty_outcome, run_trial
 
-# A row may be what kills its worker, by running it out of memory, so it gets only so many.
-MOST_WORKERS_LOST = 2
-POLL_SECONDS = 0.02
+# A row may kill its worker by running out of memory, so its attempts are limited.
+_MOST_WORKERS_LOST = 2
+_POLL_SECONDS = 0.02
+_MOST_PROCESSES_BY_DEFAULT = 4  # each holds a code graph, and parses in processes of its own
+_CONNECT_SECONDS = 10
+# How long the list of workers is trusted.
+_WORKER_LIST_SECONDS = 0.5
 
-_Place = tuple[str, str | None]  # a source and its revision
+_Repository = tuple[str, str | None]  # a source and its revision
 
 
 class Pool(Protocol):
@@ -38,16 +42,19 @@ class Pool(Protocol):
 
 
 def dispatch(trials: list[Trial], pool: Pool) -> Iterator[TrialReport | None]:
-    """Each trial's report as it comes, and none whenever all that have come are given."""
-    waiting: dict[_Place, deque[Trial]] = {}
+    """Assigns trials so that each snapshot is indexed once, and yields their reports.
+
+    It yields None after each round of polling, once all the reports so far have been yielded.
+    """
+    waiting: dict[_Repository, deque[Trial]] = {}
     for trial in trials:
-        waiting.setdefault(_place(trial), deque()).append(trial)
+        waiting.setdefault(_repository_of(trial), deque()).append(trial)
     busy: dict[str, Trial] = {}
-    holding: dict[str, _Place] = {}  # what each worker has open
-    indexed: set[_Place] = set()
+    holding: dict[str, _Repository] = {}  # what each worker has open
+    indexed: set[_Repository] = set()
     lost = Counter[str]()
 
-    def next_place(worker: str, workers: list[str]) -> _Place | None:
+    def next_repository(worker: str, workers: list[str]) -> _Repository | None:
         if holding.get(worker) in waiting:
             return holding[worker]
         held = {holding.get(other) for other in {*workers, *busy}}
@@ -61,22 +68,22 @@ def dispatch(trials: list[Trial], pool: Pool) -> Iterator[TrialReport | None]:
     while waiting or busy:
         workers = pool.workers()
         for worker in workers:
-            if worker not in busy and (place := next_place(worker, workers)):
-                holding[worker], busy[worker] = place, waiting[place].popleft()
-                if not waiting[place]:
-                    del waiting[place]
+            if worker not in busy and (repository := next_repository(worker, workers)):
+                holding[worker], busy[worker] = repository, waiting[repository].popleft()
+                if not waiting[repository]:
+                    del waiting[repository]
                 pool.start(worker, busy[worker])
-        sleep(POLL_SECONDS)
+        sleep(_POLL_SECONDS)
         for worker, trial in list(busy.items()):
             try:
                 if (report := pool.report(worker)) is None:
                     continue
-                indexed.add(_place(trial))
+                indexed.add(_repository_of(trial))
                 yield report
             except WorkerLostError:
                 lost[trial.row.id] += 1
-                if lost[trial.row.id] < MOST_WORKERS_LOST:
-                    waiting.setdefault(_place(trial), deque()).appendleft(trial)
+                if lost[trial.row.id] < _MOST_WORKERS_LOST:
+                    waiting.setdefault(_repository_of(trial), deque()).appendleft(trial)
                 else:
                     died = "Two workers died on this issue. It may need more memory than they have."
                     yield TrialReport(empty_outcome(trial.row, died))
@@ -84,19 +91,14 @@ def dispatch(trials: list[Trial], pool: Pool) -> Iterator[TrialReport | None]:
         yield None
 
 
-def _place(trial: Trial) -> _Place:
-    return trial.row.source, trial.row.rev
-
-
-MOST_BY_DEFAULT = 4  # each holds a code graph, and parses in processes of its own
-
-
 class ProcessPool:
+    """Workers on this machine."""
+
     shares_cache = True
 
     def __init__(self, home: Path, count: int | None = None) -> None:
         self._home = home
-        self._count = count or min(os.cpu_count() or 1, MOST_BY_DEFAULT)
+        self._count = count or min(os.cpu_count() or 1, _MOST_PROCESSES_BY_DEFAULT)
         self._processes: dict[str, Worker] = {}
         self._reports: dict[str, Future[TrialReport]] = {}
         self.activity = ""
@@ -106,7 +108,7 @@ class ProcessPool:
 
     def start(self, worker: str, trial: Trial) -> None:
         if worker not in self._processes:
-            self._processes[worker] = Worker(_answer, GRAPHLOCATOR_HOME=str(self._home))
+            self._processes[worker] = Worker(_serve_trial, GRAPHLOCATOR_HOME=str(self._home))
         report = self._reports[worker] = Future()
         Thread(target=self._ask, args=(self._processes[worker], trial, report), daemon=True).start()
 
@@ -125,32 +127,17 @@ class ProcessPool:
         decode = msgspec.json.Decoder(TrialReport | str).decode
         try:
             process.send(msgspec.json.encode(trial))
-            while isinstance(said := decode(process.receive()), str):
-                self.activity = f"{trial.row.id}: {said}"
+            while isinstance(message := decode(process.receive()), str):
+                self.activity = f"{trial.row.id}: {message}"
         except (WorkerLostError, UnicodeError, msgspec.DecodeError):
             report.set_exception(WorkerLostError())
         else:
-            report.set_result(said)
-
-
-def _answer(request: bytes, reply: Reply) -> None:
-    """Replies with each new activity, and last with the report."""
-    last = ""
-
-    def progress(activity: str, share: float | None) -> None:
-        nonlocal last
-        if activity != last:
-            reply(msgspec.json.encode(last := activity))
-
-    reply(msgspec.json.encode(run_trial(msgspec.json.decode(request, type=Trial), progress)))
-
-
-CONNECT_SECONDS = 10
-# How long the list of workers is trusted.
-_CENSUS_SECONDS = 0.5
+            report.set_result(message)
 
 
 class DaskPool:
+    """Workers on a Dask cluster. Trials and reports travel as JSON, and no folder is shared."""
+
     shares_cache = False
 
     def __init__(self, scheduler: str, entry: Callable[[bytes], bytes]) -> None:
@@ -161,11 +148,11 @@ class DaskPool:
             raise UserError(
                 "--scheduler needs Dask. In the clone, run pip install '.[dask]'."
             ) from error
-        # It logs a lost connection as a traceback, which is told here in a sentence.
+        # Dask logs a lost connection as a traceback. A UserError reports it instead.
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
             connect: Any = Client  # which has no annotations
-            self._client = connect(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            self._client = connect(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise UserError(
                 f"No Dask scheduler answers at {scheduler}. "
@@ -174,18 +161,18 @@ class DaskPool:
         self._scheduler, self._entry = scheduler, entry
         self._futures: dict[str, Any] = {}
         self._workers: list[str] = []
-        self._counted_at = float("-inf")
+        self._listed_at = float("-inf")
 
     @property
     def activity(self) -> str:
         return "" if self._workers else "Waiting for a worker to join the cluster"
 
     def workers(self) -> list[str]:
-        if monotonic() - self._counted_at > _CENSUS_SECONDS:
+        if monotonic() - self._listed_at > _WORKER_LIST_SECONDS:
             try:
                 if self._client.status != "running":
                     raise ConnectionError
-                self._workers, self._counted_at = sorted(self._client.nthreads()), monotonic()
+                self._workers, self._listed_at = sorted(self._client.nthreads()), monotonic()
             except OSError as error:
                 raise UserError(
                     f"The scheduler at {self._scheduler} is gone. "
@@ -214,7 +201,9 @@ class DaskPool:
             future.cancel()
             raise WorkerLostError
         try:
-            return msgspec.json.decode(future.result(timeout=CONNECT_SECONDS * 3), type=TrialReport)
+            return msgspec.json.decode(
+                future.result(timeout=_CONNECT_SECONDS * 3), type=TrialReport
+            )
         except (KilledWorker, CancelledError, OSError) as error:
             raise WorkerLostError from error
         except Exception as error:
@@ -225,3 +214,19 @@ class DaskPool:
 
     def close(self) -> None:
         self._client.close()
+
+
+def _repository_of(trial: Trial) -> _Repository:
+    return trial.row.source, trial.row.rev
+
+
+def _serve_trial(request: bytes, reply: Reply) -> None:
+    """Replies with each new activity, and last with the report."""
+    last = ""
+
+    def progress(activity: str, share: float | None) -> None:
+        nonlocal last
+        if activity != last:
+            reply(msgspec.json.encode(last := activity))
+
+    reply(msgspec.json.encode(run_trial(msgspec.json.decode(request, type=Trial), progress)))

@@ -1,4 +1,4 @@
-"""Where a vertex can be found: in an editor, on GitHub, and in a commit."""
+"""Links to a vertex in an editor and on GitHub, and says which commit its code is from."""
 
 import os
 from contextlib import suppress
@@ -12,6 +12,7 @@ from core.rdfs.languages import language_of
 from core.rdfs.model import FOLDERS, Vertex
 from core.rdfs.notebook_cells import is_in_notebook
 from core.sources.git import try_git
+from core.sources.history import file_at
 from service.repositories.git_history import history_of
 from service.repositories.snapshots import Repositories
 
@@ -32,7 +33,7 @@ def editor_link(repositories: Repositories, snapshot: Snapshot, vertex: Vertex) 
     chosen = os.environ.get("GRAPHLOCATOR_EDITOR", "vscode")
     path = quote("/" + (folder / vertex.path).as_posix().lstrip("/"), safe="/:")
     template = _EDITORS.get(chosen.lower(), chosen)
-    # No editor's link can name a cell, and a line would be one of the JSON.
+    # An editor's link cannot name a cell, and a line number would refer to the notebook's JSON.
     line = 1 if is_in_notebook(vertex) else vertex.span[0]
     return template.replace("{path}", path).replace("{line}", str(line))
 
@@ -48,15 +49,6 @@ def github_link(snapshot: Snapshot, vertex: Vertex) -> str | None:
     return f"https://github.com/{quote(snapshot.github + vertex.path)}{lines}"
 
 
-@lru_cache(maxsize=1024)
-def _is_uncommitted(snapshot: Snapshot, path: str, digest: str) -> bool:
-    commit = "".join((snapshot.github or "").split("/")[3:4])
-    is_known = commit.isalnum() and try_git(snapshot.source, "cat-file", "-t", commit)
-    if not (language_of(path) and is_known):
-        return False
-    return _digest(path, _committed(Path(snapshot.source), commit, path)) != digest
-
-
 def commit_read(repositories: Repositories, snapshot: Snapshot) -> str | None:
     """The commit that was indexed, or the one that a working tree is on now."""
     if snapshot.rev:
@@ -68,12 +60,12 @@ def commit_read(repositories: Repositories, snapshot: Snapshot) -> str | None:
 def departure_from_commit(
     repositories: Repositories, snapshot: Snapshot, vertex: Vertex
 ) -> str | None:
-    """Words for how its file, as it was indexed, departs from `commit_read`, if it does."""
+    """Says how the indexed file differs from the one in `commit_read`, if it does."""
     path, folder = vertex.path, Path(snapshot.source)
     head = None if snapshot.rev or not language_of(path) else commit_read(repositories, snapshot)
     if head is None or vertex.type in FOLDERS:
         return None
-    if (committed := _committed(folder, head, path)) is None:
+    if (committed := file_at(folder, head, path)) is None:
         return "HEAD does not have this file"
     if _digest(path, committed) == vertex.digest:
         return None
@@ -86,17 +78,22 @@ def departure_from_commit(
         try_git(folder, "rev-list", f"-{_MOST_COMMITS}", head, "--", f":(literal){path}") or b""
     )
     for commit in listed.decode().split():
-        if _digest(path, _committed(folder, commit, path)) == vertex.digest:
+        if _digest(path, file_at(folder, commit, path)) == vertex.digest:
             return f"the file as it was in {commit[:12]}, which HEAD has changed"
     return "the file as it was read, which is not as HEAD has it"
 
 
-def _committed(folder: Path, commit: str, path: str) -> bytes | None:
-    return try_git(folder, "cat-file", "blob", f"{commit}:./{path}")
+@lru_cache(maxsize=1024)
+def _is_uncommitted(snapshot: Snapshot, path: str, digest: str) -> bool:
+    commit = "".join((snapshot.github or "").split("/")[3:4])
+    is_known = commit.isalnum() and try_git(snapshot.source, "cat-file", "-t", commit)
+    if not (language_of(path) and is_known):
+        return False
+    return _digest(path, file_at(Path(snapshot.source), commit, path)) != digest
 
 
 def _digest(path: str, content: bytes | None) -> str | None:
-    """As the index would give it."""
+    """The digest that the index would give this content."""
     language = language_of(path)
     if language is None or content is None:
         return None

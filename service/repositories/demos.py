@@ -20,7 +20,7 @@ class Demo:
     title: str
     about: str
     source: str
-    script: str = ""  # that shows the fault
+    script: str = ""  # a script that shows the fault
 
     @property
     def issue(self) -> str:

@@ -17,9 +17,9 @@ from core.sources.source_files import SourceFile
 from core.text import counted, listed
 from service.repositories.snapshots import Repositories
 
-MOST_NAMED = 3
-# The rest after a look is this many times as long as the look, so a large tree costs little.
-REST = 10
+_MOST_NAMED = 3
+# The pause after a check is this many times as long as the check, so a large tree costs little.
+_PAUSE_FACTOR = 10
 
 
 @dataclass(frozen=True)
@@ -34,26 +34,22 @@ class FileChanges:
     def words(self) -> str:
         kinds = (("edited", self.changed), ("added", self.added), ("deleted", self.deleted))
         said = [
-            f"{_named(paths)} {'was' if len(paths) == 1 else 'were'} {verb}"
+            f"{_name_or_count(paths)} {'was' if len(paths) == 1 else 'were'} {verb}"
             for verb, paths in kinds
             if paths
         ]
         return f"This step shows older code: {'; '.join(said) or 'the folder has changed'}."
 
 
-def _named(paths: tuple[str, ...]) -> str:
-    return listed(paths) if len(paths) <= MOST_NAMED else counted(len(paths), "file")
-
-
 class FolderWatcher:
-    """Of the folder of one snapshot. It reads files only when one's size or times have changed."""
+    """Watches a snapshot's folder. It reads the files only after a size or a time has changed."""
 
     def __init__(self, repositories: Repositories, snapshot: Snapshot) -> None:
         self._repositories, self._snapshot = repositories, snapshot
-        self._looking = Lock()
-        self._stamp: int | None = None
-        self._rests_until = 0.0
-        self.edits: FileChanges | None = None  # as of the last look
+        self._checking = Lock()
+        self._fingerprint: int | None = None
+        self._paused_until = 0.0
+        self.edits: FileChanges | None = None  # as of the last check
 
     @property
     def can_change(self) -> bool:
@@ -66,20 +62,22 @@ class FolderWatcher:
         folder = Path(self._snapshot.source)
         if not self.can_change:
             return None
-        with self._looking:
+        with self._checking:
             started = monotonic()
             try:
-                stamp = _stamp_of(folder)  # first, or an edit during the reading would be missed
-                self._rests_until = started + REST * (monotonic() - started)
-                if stamp != self._stamp:
-                    self.edits, self._stamp = self._compare(folder), stamp
+                fingerprint = _fingerprint_of(
+                    folder
+                )  # first, or an edit during the reading would be missed
+                self._paused_until = started + _PAUSE_FACTOR * (monotonic() - started)
+                if fingerprint != self._fingerprint:
+                    self.edits, self._fingerprint = self._compare(folder), fingerprint
             except (UserError, OSError, ValueError):
-                self.edits = self._stamp = None
-                self._rests_until = started + REST * (monotonic() - started)
+                self.edits = self._fingerprint = None
+                self._paused_until = started + _PAUSE_FACTOR * (monotonic() - started)
             return self.edits
 
     def check_in_background(self) -> None:
-        if monotonic() >= self._rests_until and not self._looking.locked():
+        if monotonic() >= self._paused_until and not self._checking.locked():
             Thread(target=self.look, daemon=True).start()
 
     def _compare(self, folder: Path) -> FileChanges | None:
@@ -104,7 +102,11 @@ def watcher_of(repositories: Repositories, snapshot: Snapshot) -> FolderWatcher:
     return FolderWatcher(repositories, snapshot)
 
 
-def _stamp_of(folder: Path) -> int:
+def _name_or_count(paths: tuple[str, ...]) -> str:
+    return listed(paths) if len(paths) <= _MOST_NAMED else counted(len(paths), "file")
+
+
+def _fingerprint_of(folder: Path) -> int:
     stamps: list[object] = []
     for found in FolderWalk(folder, format_of).found():
         if not isinstance(found, SourceFile):

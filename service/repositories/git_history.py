@@ -1,4 +1,4 @@
-"""A repository's earlier versions and its history, whichever kind of source it is."""
+"""Reads a repository's past: its history, an earlier version, and the patch of a fix's commit."""
 
 import os
 import re
@@ -23,7 +23,7 @@ from core.sources.version_numbers import tags_of_version
 from core.text import listed
 from service.repositories.snapshots import Repositories
 
-TAGS_OFFERED = 5
+_TAGS_OFFERED = 5
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,15 @@ class History:
     prefix: str = ""  # of the folder, where it is such an inner repository
 
     def of_file(self, path: str, since: str | None) -> "tuple[History, str | None] | None":
-        """That of the innermost repository around the file, and its commit at the time `since`."""
+        """The history of the innermost repository around a file, and its commit at `since`."""
         name = _inner_repository(self.folder, path.removeprefix(self.prefix))
         if not self.is_checkout or name is None:
             return self, since
         folder = self.folder / name
-        head, pinned = commit_of(folder, "HEAD"), since and _pinned(self.folder, since, name)
+        head, pinned = (
+            commit_of(folder, "HEAD"),
+            since and _submodule_commit(self.folder, since, name),
+        )
         if head is None or (since and not pinned):
             return None
         return History(folder, head, True, f"{self.prefix}{name}/").of_file(path, pinned)
@@ -50,7 +53,7 @@ class EarlierVersion:
     name: str
     texts: dict[str, str]  # by path
     commit: str | None
-    unknown: list[str]  # the files and folders of which it cannot be said what they held then
+    unknown: list[str]  # files and folders whose earlier content is not known
 
     def knows(self, path: str) -> bool:
         return self._unknown.isdisjoint([path, *map(str, PurePosixPath(path).parents)])
@@ -61,7 +64,7 @@ class EarlierVersion:
 
 
 def history_of(repositories: Repositories, snapshot: Snapshot) -> History | None:
-    """As far as it is on this machine. Nothing is fetched."""
+    """The history that is on this machine, if there is any. Nothing is fetched."""
     if not repositories.allows_history:
         return None
     if remote := parse_remote(snapshot.source):
@@ -91,13 +94,13 @@ def earlier_version(
         from core.sources.clones import Clone
 
         clone = Clone(remote, repositories.clones, progress)
-        rev = clone.fetch(_spelled(name, clone.tags()))
-        with suppress(UserError):  # the changes are known without it, but not their commits
+        rev = clone.fetch(_match_tag(name, clone.tags()))
+        with suppress(UserError):  # without history, only the changes' commits are missing
             clone.fetch_history()
     elif history := history_of(repositories, snapshot):
-        rev = _commit(history.folder, name)
+        rev = _resolve_version(history.folder, name)
         if history.is_checkout:
-            texts, unknown = _in_checkout(history.folder, rev, paths)
+            texts, unknown = _read_checkout_at(history.folder, rev, paths)
             return EarlierVersion(name, texts, rev, unknown)
     else:
         raise UserError(
@@ -105,89 +108,8 @@ def earlier_version(
             "Explore a git checkout or a release such as pypi:NAME==VERSION instead."
         )
     root, _ = repositories.find(source, rev, progress)
-    texts, unknown = _code_of(*read_sources(root, format_of))
+    texts, unknown = _code_and_unknown(*read_sources(root, format_of))
     return EarlierVersion(name, texts, rev, unknown)
-
-
-def _code_of(texts: dict[str, str], problems: list[Problem]) -> tuple[dict[str, str], list[str]]:
-    code = {path: text for path, text in texts.items() if language_of(path)}
-    return code, [it.path for it in problems if it.reason != UNREAD]
-
-
-def _in_checkout(folder: Path, commit: str, paths: list[str]) -> tuple[dict[str, str], list[str]]:
-    """What the working tree held at a commit, with its submodules, and what git cannot tell."""
-    tree = read_revision(folder, commit, folder.name, str(folder), format_of)
-    texts, unknown = _code_of(tree.sources, tree.problems)
-    listed = os.fsdecode(try_git(folder, "ls-files", "-z", "-t") or b"").split("\0")
-    tracked = {line[2:] for line in listed}
-    # A file is not deleted if a sparse checkout leaves it out, or if it is only no longer read.
-    sparse = {line[2:] for line in listed if line.startswith("S")}
-    for path in texts.keys() - set(paths):
-        if path in sparse or os.path.lexists(folder / path):
-            del texts[path]
-            unknown.append(path)
-    inner = defaultdict(list)
-    for path in paths:
-        if name := _inner_repository(folder, path):
-            inner[name].append(path.removeprefix(f"{name}/"))
-        elif path not in tracked and path not in texts:
-            unknown.append(path)
-    for name, own in inner.items():
-        if pinned := _pinned(folder, commit, name):
-            its_texts, its_unknown = _in_checkout(folder / name, pinned, own)
-            texts |= {f"{name}/{path}": text for path, text in its_texts.items()}
-            unknown = [it for it in unknown if it != name] + [f"{name}/{it}" for it in its_unknown]
-        elif name not in tracked:  # a repository of its own, and no submodule that was added since
-            unknown += [path for it in own if (path := f"{name}/{it}") not in texts]
-    return texts, unknown
-
-
-def _inner_repository(folder: Path, path: str) -> str | None:
-    above = reversed(PurePosixPath(path).parents[:-1])
-    return next((str(it) for it in above if os.path.lexists(folder / it / ".git")), None)
-
-
-def _pinned(folder: Path, commit: str, name: str) -> str | None:
-    """The commit that a submodule was at, if that is at hand. It may have had another path."""
-    pointers = submodules_of(folder, commit)
-    wanted = [pointers[name]] if name in pointers else pointers.values()
-    return next((it for it in wanted if commit_of(folder / name, it)), None)
-
-
-def _earlier_release(source: str, typed: str) -> tuple[str, str]:
-    project, current = parse_release(source)
-    try:
-        version = Version(typed.rpartition("==")[2])
-    except InvalidVersion:
-        raise UserError(
-            f"{typed} is not a version. A release has no commits, so give one before {current}."
-        ) from None
-    if version >= current:
-        raise UserError(f"{version} is not earlier than {current}. Give the last one that worked.")
-    return f"{PYPI}{project}=={version}", str(version)
-
-
-def _spelled(name: str, tags: list[str]) -> str:
-    alike = tags_of_version(name, tags)
-    if name not in tags and len(alike) > 1:
-        raise UserError(f"{name} could be the tag {' or '.join(alike[:TAGS_OFFERED])}. Name one.")
-    return alike[0] if alike and name not in tags else name
-
-
-def _commit(folder: Path, name: str) -> str:
-    newest_first = ("for-each-ref", "--sort=-creatordate", "--format=%(refname:lstrip=2)")
-    tags = os.fsdecode(try_git(folder, *newest_first, "refs/tags") or b"").split()
-    if commit := commit_of(folder, name) or commit_of(folder, _spelled(name, tags)):
-        return commit
-    if try_git(folder, "rev-parse", "--is-shallow-repository") == b"true\n":
-        raise UserError(
-            f"{folder} is a shallow clone, and does not reach back to {name}. "
-            "Run `git fetch --unshallow --tags` there, and try again."
-        )
-    known = f"Its newest tags are {listed(tags[:TAGS_OFFERED])}." if tags else "It has no tags."
-    raise UserError(
-        f"{folder} has no revision {name}. {known} Give a commit, or run `git fetch --tags` there."
-    )
 
 
 def patch_of_commit(
@@ -222,3 +144,88 @@ def patch_of_commit(
             f"Commit {rev} changes nothing here, or its parent is missing. Give the fix as a patch."
         )
     return patch.decode(errors="replace")
+
+
+def _code_and_unknown(
+    texts: dict[str, str], problems: list[Problem]
+) -> tuple[dict[str, str], list[str]]:
+    code = {path: text for path, text in texts.items() if language_of(path)}
+    return code, [it.path for it in problems if it.reason != UNREAD]
+
+
+def _read_checkout_at(
+    folder: Path, commit: str, paths: list[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Returns the texts at a commit, with its submodules, and the paths git knows nothing of."""
+    tree = read_revision(folder, commit, folder.name, str(folder), format_of)
+    texts, unknown = _code_and_unknown(tree.sources, tree.problems)
+    listed = os.fsdecode(try_git(folder, "ls-files", "-z", "-t") or b"").split("\0")
+    tracked = {line[2:] for line in listed}
+    # A file is not deleted if a sparse checkout leaves it out, or if it is only no longer read.
+    sparse = {line[2:] for line in listed if line.startswith("S")}
+    for path in texts.keys() - set(paths):
+        if path in sparse or os.path.lexists(folder / path):
+            del texts[path]
+            unknown.append(path)
+    inner = defaultdict(list)
+    for path in paths:
+        if name := _inner_repository(folder, path):
+            inner[name].append(path.removeprefix(f"{name}/"))
+        elif path not in tracked and path not in texts:
+            unknown.append(path)
+    for name, own in inner.items():
+        if pinned := _submodule_commit(folder, commit, name):
+            its_texts, its_unknown = _read_checkout_at(folder / name, pinned, own)
+            texts |= {f"{name}/{path}": text for path, text in its_texts.items()}
+            unknown = [it for it in unknown if it != name] + [f"{name}/{it}" for it in its_unknown]
+        elif name not in tracked:  # a repository of its own, and no submodule that was added since
+            unknown += [path for it in own if (path := f"{name}/{it}") not in texts]
+    return texts, unknown
+
+
+def _inner_repository(folder: Path, path: str) -> str | None:
+    above = reversed(PurePosixPath(path).parents[:-1])
+    return next((str(it) for it in above if os.path.lexists(folder / it / ".git")), None)
+
+
+def _submodule_commit(folder: Path, commit: str, name: str) -> str | None:
+    """The commit that a submodule was at, if that is available. It may have had another path."""
+    pointers = submodules_of(folder, commit)
+    wanted = [pointers[name]] if name in pointers else pointers.values()
+    return next((it for it in wanted if commit_of(folder / name, it)), None)
+
+
+def _earlier_release(source: str, typed: str) -> tuple[str, str]:
+    project, current = parse_release(source)
+    try:
+        version = Version(typed.rpartition("==")[2])
+    except InvalidVersion:
+        raise UserError(
+            f"{typed} is not a version. A release has no commits, so give one before {current}."
+        ) from None
+    if version >= current:
+        raise UserError(f"{version} is not earlier than {current}. Give the last one that worked.")
+    return f"{PYPI}{project}=={version}", str(version)
+
+
+def _match_tag(name: str, tags: list[str]) -> str:
+    alike = tags_of_version(name, tags)
+    if name not in tags and len(alike) > 1:
+        raise UserError(f"{name} could be the tag {' or '.join(alike[:_TAGS_OFFERED])}. Name one.")
+    return alike[0] if alike and name not in tags else name
+
+
+def _resolve_version(folder: Path, name: str) -> str:
+    newest_first = ("for-each-ref", "--sort=-creatordate", "--format=%(refname:lstrip=2)")
+    tags = os.fsdecode(try_git(folder, *newest_first, "refs/tags") or b"").split()
+    if commit := commit_of(folder, name) or commit_of(folder, _match_tag(name, tags)):
+        return commit
+    if try_git(folder, "rev-parse", "--is-shallow-repository") == b"true\n":
+        raise UserError(
+            f"{folder} is a shallow clone, and does not reach back to {name}. "
+            "Run `git fetch --unshallow --tags` there, and try again."
+        )
+    known = f"Its newest tags are {listed(tags[:_TAGS_OFFERED])}." if tags else "It has no tags."
+    raise UserError(
+        f"{folder} has no revision {name}. {known} Give a commit, or run `git fetch --tags` there."
+    )

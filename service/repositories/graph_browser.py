@@ -1,4 +1,4 @@
-"""Moving through the RDFS without an issue."""
+"""Queries for browsing the code graph without an issue: neighbours, callers and names."""
 
 import re
 from collections import defaultdict

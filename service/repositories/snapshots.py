@@ -1,4 +1,4 @@
-"""Opens repositories, and finds again the snapshot that a step ran on."""
+"""Opens a repository as an indexed snapshot, finds a step's snapshot again, and clears caches."""
 
 import os
 import sqlite3
@@ -62,7 +62,7 @@ class Repositories:
         return replace(found, id=rdfs.snapshot), rdfs
 
     def find(self, typed: str, rev: str | None, progress: Progress) -> tuple[Path | Tree, Snapshot]:
-        """The code, and its snapshot but for the id. What few sources need is imported late."""
+        """Returns the code, and its snapshot without an id. Rarer sources are imported late."""
         if remote := parse_remote(typed):
             from core.sources.clones import Clone
 
@@ -79,7 +79,7 @@ class Repositories:
             if path.is_dir():
                 # To git, a file URL means what is committed there.
                 head = commit_of(path, "HEAD") if is_file_url(typed) else None
-                return _in_folder(path, rev or head)
+                return _find_in_folder(path, rev or head)
         if rev:
             raise UserError(f"{source} is not a git repository. Leave out the revision.")
         if path.is_file():
@@ -98,7 +98,7 @@ class Repositories:
         return apply_evidence(self._retrieve(rdfs, issue), evidence, opened)
 
     def indexed(self, snapshot: str) -> Rdfs | None:
-        """Its graph, if that is at hand. Nothing is downloaded or indexed."""
+        """The snapshot's graph, if it is cached. Nothing is downloaded or indexed."""
         if not snapshot.isalnum():
             return None
         if cached := self.cache.graph(snapshot):
@@ -127,7 +127,7 @@ class Repositories:
         return rdfs
 
     def is_unchanged(self, stored: Snapshot, now: Snapshot) -> bool:
-        """Even if `stored` is from a release that read fewer kinds of file."""
+        """Also true if the ids differ only because an older release read fewer kinds of file."""
         if stored.id == now.id:
             return True
         if not may_be_same_state(stored.id, now.id):
@@ -138,22 +138,12 @@ class Repositories:
         return True
 
 
-def _in_folder(folder: Path, rev: str | None) -> tuple[Path | Tree, Snapshot]:
-    source = str(folder)
-    if not rev and not is_bare(folder):
-        return folder, Snapshot("", source, github_tree(folder))
-    commit = resolve_commit(folder, rev or "HEAD")
-    name = folder.name.removesuffix(".git") or folder.parent.name
-    found = Snapshot("", source, github_tree(folder, commit), commit)
-    return read_revision(folder, commit, name, source, format_of), found
-
-
 def cache_sizes(repositories: Repositories) -> dict[str, int]:
-    """In bytes."""
+    """The bytes taken by all that can be built or downloaded again."""
     return {
         "index": repositories.cache.size(),
-        "releases": _size(repositories.releases),
-        "clones": _size(repositories.clones),
+        "releases": _folder_size(repositories.releases),
+        "clones": _folder_size(repositories.clones),
     }
 
 
@@ -167,7 +157,17 @@ def clear_caches(repositories: Repositories, progress: Progress = silent) -> Non
             file.unlink(missing_ok=True)
 
 
-def _size(downloads: Path) -> int:
+def _find_in_folder(folder: Path, rev: str | None) -> tuple[Path | Tree, Snapshot]:
+    source = str(folder)
+    if not rev and not is_bare(folder):
+        return folder, Snapshot("", source, github_tree(folder))
+    commit = resolve_commit(folder, rev or "HEAD")
+    name = folder.name.removesuffix(".git") or folder.parent.name
+    found = Snapshot("", source, github_tree(folder, commit), commit)
+    return read_revision(folder, commit, name, source, format_of), found
+
+
+def _folder_size(downloads: Path) -> int:
     total = 0
     for folder, _, files in () if downloads.is_symlink() else os.walk(downloads):
         for file in files:

@@ -7,7 +7,7 @@ from core.sources.source_files import UNREAD
 from core.text import counted, listed
 from service.repositories.snapshots import Repositories
 
-MOST_NAMED = 3
+_MOST_NAMED = 3
 
 
 def summarise_unread(catalogue: Catalogue) -> str:
@@ -18,7 +18,7 @@ def summarise_unread(catalogue: Catalogue) -> str:
     commonest = catalogue.unread_kinds[0]
     others = sum(not it.endswith(commonest.path[1:]) for it in catalogue.unread)
     others += len(catalogue.flawed)
-    return commonest.reason + f" (and {counted(others, 'other')})" * bool(others)
+    return f"{commonest.reason} (and {counted(others, 'other')})" if others else commonest.reason
 
 
 def unread_warning(repositories: Repositories, snapshot: Snapshot, issue: str) -> str | None:
@@ -33,8 +33,8 @@ def describe_unread_in_report(catalogue: Catalogue, issue: str) -> str:
     if not named:
         return ""
     files = [path if why == UNREAD else f"{path} ({why})" for path, why in named.items()]
-    more = [f"{len(files) - MOST_NAMED:,} more"] * (len(files) > MOST_NAMED)
+    more = [f"{len(files) - _MOST_NAMED:,} more"] if len(files) > _MOST_NAMED else []
     return (
-        f"The report points at {listed([*files[:MOST_NAMED], *more])}, which "
+        f"The report points at {listed([*files[:_MOST_NAMED], *more])}, which "
         f"{'was' if len(files) == 1 else 'were'} not read. A fault there cannot be found."
     )
