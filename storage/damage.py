@@ -52,7 +52,7 @@ def as_text(column: Any) -> Any:
     return type_coerce(cast(column, LargeBinary), _AnyText())
 
 
-def damaged_among(session: Session, ids: Iterable[str]) -> set[str]:
+def find_damaged(session: Session, ids: Iterable[str]) -> set[str]:
     """Checks with SQL alone, because decoding every step would take minutes."""
     ask = session.connection().exec_driver_sql
     return {id_ for id_ in ids if ask(_damage_query(), {"id": id_}).first()}

@@ -21,7 +21,7 @@ from core.exploration.steps import Draft, Exploration, Marker, Step, StepKind, d
 from core.reasoners.spending import ModelCall
 from core.recording.run import Run
 from storage.contents import Contents
-from storage.damage import DamagedError, as_text, damaged_among, detect_damage
+from storage.damage import DamagedError, as_text, detect_damage, find_damaged
 from storage.database import Database
 from storage.ledger import Ledger, calls_from_steps, write_calls
 from storage.overviews import Overview, read_exploration, read_overviews, read_sources
@@ -157,7 +157,7 @@ class Explorations:
 
     def damaged(self, ids: Iterable[str]) -> set[str]:
         with self._database.reading() as session:
-            return damaged_among(session, ids)
+            return find_damaged(session, ids)
 
     def markers(self, id_: str) -> list[Marker]:
         with self._database.reading() as session:
@@ -222,7 +222,7 @@ class Explorations:
         with self._database.reading() as session:
             return _next_numbers(session, id_)[1]
 
-    def step_made_by(self, id_: str, token: str) -> Step | None:
+    def step_for_token(self, id_: str, token: str) -> Step | None:
         with self._database.reading() as session:
             number = _step_number_of_token(session, id_, token)
         return None if number is None else self.step(id_, number)

@@ -14,7 +14,7 @@ import typer
 from benchmarks.tables import COLUMNS, Measured, gain, print_means, print_table
 from core.errors import UserError
 from core.evaluation.ground_truth import LEVELS, Truth
-from core.evaluation.metrics import by_level
+from core.evaluation.metrics import score_by_level
 from core.exploration.commands import SetGoodVersion
 from core.reasoners.spending import Limits
 from service.exploring.explorer import Explorer, start
@@ -30,7 +30,7 @@ def run_and_measure(explorer: Explorer, row: Row) -> Measured:
     assert step is not None
     delete(explorer.workspace, explorer.exploration.id)
     truth = Truth(*(tuple(row.gold[level]) for level in LEVELS))
-    return by_level(step.ranking.answer, step.ranking.ids, truth)
+    return score_by_level(step.ranking.answer, step.ranking.ids, truth)
 
 
 def pairs(rows: list[Row], workspace: Workspace) -> Iterator[tuple[Measured, Measured]]:

@@ -15,7 +15,7 @@ from core.sources.history import Commit, commits_of_file, commits_of_lines, file
 _MOST_SKIPPED = 6  # commits that only change the formatting
 
 
-def commits_of(
+def commits_of_definition(
     folder: Path, head: str, vertex: Vertex, text: str, most: int, since: str | None = None
 ) -> list[Commit]:
     """The newest come first. `text` is the vertex's file, which may have uncommitted edits."""

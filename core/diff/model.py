@@ -28,12 +28,12 @@ class Changes:
     uncompared: list[str] = field(default_factory=list)  # files whose earlier text is not known
 
     def status_of(self, vertex: str) -> str:
-        """Like `fact_about`, but also describes code that is unchanged or was not compared."""
+        """Like `describe_change`, but also describes code that is unchanged or was not compared."""
         if vertex.partition("::")[0] in self.uncompared:
             return f"could not be compared with {self.good}"
-        return self.fact_about(vertex) or f"has not changed since {self.good}"
+        return self.describe_change(vertex) or f"has not changed since {self.good}"
 
-    def fact_about(self, vertex: str) -> str | None:
+    def describe_change(self, vertex: str) -> str | None:
         """Such as "changed since 4.1, in 0a1b2c3d (“Round once”)"."""
         if vertex in self.readers:
             return f"reads `{bare_name(self.readers[vertex])}`, which changed since {self.good}"

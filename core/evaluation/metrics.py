@@ -55,10 +55,10 @@ def score(answer: Collection[str], ranked: Sequence[str], true: Collection[str])
 
 
 def measure(ranking: Ranking, truth: Truth) -> dict[str, Scores]:
-    return by_level(ranking.answer, ranking.ids, truth)
+    return score_by_level(ranking.answer, ranking.ids, truth)
 
 
-def by_level(
+def score_by_level(
     answer: Mapping[str, list[str]], ranked: Mapping[str, list[str]], truth: Truth
 ) -> dict[str, Scores]:
     """A level with no true location is left out."""

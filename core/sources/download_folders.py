@@ -44,7 +44,7 @@ def create_atomically(folder: Path) -> Iterator[Path]:
         shutil.rmtree(unfinished, ignore_errors=True)
 
 
-def remove_all(downloads: Path, progress: Progress) -> None:
+def remove_downloads(downloads: Path, progress: Progress) -> None:
     """Symlinks are not followed, since their targets were not downloaded."""
     folders = () if downloads.is_symlink() else downloads.glob("*")
     ours = (it for it in folders if it.is_dir() and not it.is_symlink())

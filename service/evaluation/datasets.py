@@ -85,7 +85,7 @@ def read_records(
     return read(text, name)
 
 
-def clone_of(source: str, clones: str) -> str:
+def find_clone(source: str, clones: str) -> str:
     """Finds a URL's clone in a folder of clones. Any other source is returned as it is."""
     if (remote := parse_remote(source)) is None:
         return source

@@ -11,7 +11,7 @@ import msgspec
 
 from core.cig.authors import AS_PAPER
 from core.evaluation.ground_truth import LEVELS, Truth
-from core.evaluation.metrics import METRICS, Scores, Summary, by_level, summarise
+from core.evaluation.metrics import METRICS, Scores, Summary, score_by_level, summarise
 from core.reasoners.spending import Usage
 from service.inputs.files import read_versioned
 
@@ -42,7 +42,7 @@ class Outcome:
         """By level. A failed row is a miss wherever it has, or may have, a true location."""
         if self.truth is None:
             return {level: dict.fromkeys(METRICS, 0.0) for level in LEVELS}
-        return by_level(self.answer, self.ranking, self.truth)
+        return score_by_level(self.answer, self.ranking, self.truth)
 
 
 @dataclass(frozen=True)

@@ -186,7 +186,7 @@ def unpack_exploration(
 ) -> None:
     """Saves a packed exploration in the database, unless this id is there already."""
     # Imported late: workers only pack, and should not wait for SQLModel.
-    from service.exploring.stored_code import _store_code
+    from service.exploring.stored_code import store_code
     from service.exports.archive import read_archive
 
     store = workspace.explorations
@@ -204,4 +204,4 @@ def unpack_exploration(
     store.restore(id_, archive)
     with store.contents(id_, writing=True) as contents:
         for entry in archive.steps:
-            _store_code(workspace, archive.exploration, entry.step, contents)
+            store_code(workspace, archive.exploration, entry.step, contents)

@@ -21,7 +21,7 @@ from core.reasoners.spending import ModelCall, total_usage
 from core.reasoners.transcript import Transcript
 from core.sources.addresses import without_credentials
 from service.disk_errors import explain_disk_errors
-from service.evaluation.datasets import Row, clone_of
+from service.evaluation.datasets import Row, find_clone
 from service.evaluation.results import Outcome
 from service.evaluation.store import RunLedger, pack_exploration
 from service.exploring.reasoner_choice import Choice
@@ -120,7 +120,7 @@ def _open_repository(trial: Trial, progress: Progress) -> tuple[Snapshot, Rdfs]:
     if (opened := _last_opened.get(key)) is None:
         _last_opened.clear()
         try:
-            source = clone_of(row.source, trial.clones) if trial.clones else row.source
+            source = find_clone(row.source, trial.clones) if trial.clones else row.source
             opened = _workspace(trial.run).repositories.open(source, progress, row.rev)
         except UserError as error:
             opened = error

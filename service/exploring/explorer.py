@@ -83,7 +83,9 @@ class Explorer(Cursor):
     ) -> "Explorer":
         """The one way to change an exploration. Repeated with the same token, it adds nothing."""
         check_author(command)
-        if token and (done := self.workspace.explorations.step_made_by(self.exploration.id, token)):
+        if token and (
+            done := self.workspace.explorations.step_for_token(self.exploration.id, token)
+        ):
             return replace(self, step=done)
         if isinstance(command, commands.Label):
             _label(self, command)

@@ -9,7 +9,7 @@ from functools import lru_cache
 import msgspec
 from packaging.version import Version
 
-from core.diff.blame import commits_of
+from core.diff.blame import commits_of_definition
 from core.diff.definitions import changes_between
 from core.diff.model import Changes, Commit
 from core.digests import digest_of
@@ -121,4 +121,4 @@ def _commits(history: History, vertex: Vertex, text: str, since: str | None) -> 
     inside = replace(
         vertex, id=vertex.id.removeprefix(own.prefix), path=vertex.path.removeprefix(own.prefix)
     )
-    return commits_of(own.folder, own.head, inside, text, LAST_FEW, since)
+    return commits_of_definition(own.folder, own.head, inside, text, LAST_FEW, since)

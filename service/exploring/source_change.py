@@ -147,7 +147,7 @@ def _described(case: Case, sub_issue: SubIssue, before: Cig, changes: Changes | 
         return sub_issue
     effect = next((edge.effect for edge in cig.effects(sub_issue.id)), ROOT)
     users = [] if effect == ROOT else cig[effect].vertices
-    was, now = (it and it.fact_about(id_) for it in (changes, relevance.changes))
+    was, now = (it and it.describe_change(id_) for it in (changes, relevance.changes))
     old = before.vertices
     if was == now and all(it in rdfs and old.get(it) == rdfs[it] for it in (id_, *users)):
         return sub_issue

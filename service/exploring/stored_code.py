@@ -37,13 +37,13 @@ class PendingStep:
             step = next_step(self.parent.step, number, self.snapshot, change(first_sub_issue))
             for evidence in self.evidence.values():
                 _store_evidence(workspace, evidence, contents)
-            _store_code(workspace, exploration, step, contents)
+            store_code(workspace, exploration, step, contents)
             return step
 
         return store.append(exploration.id, token, make)
 
 
-def _store_code(
+def store_code(
     workspace: Workspace, exploration: Exploration, step: Step, contents: Contents
 ) -> None:
     """Keeps, with the step, all that its screen offers without a further click."""

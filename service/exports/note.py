@@ -32,7 +32,7 @@ from service.exports.markdown_text import (
     sentence_of,
 )
 from service.rendering.highlighting import strip_comments
-from service.repositories.code_links import commit_read, departure_from_commit
+from service.repositories.code_links import describe_difference_from_commit, indexed_commit
 from service.repositories.unread_warnings import unread_warning
 
 MOST_LINES = 60
@@ -89,7 +89,7 @@ def is_edited_since_confirmed(explorer: Explorer, vertex: Vertex) -> bool:
 def origin_of(explorer: Explorer) -> str:
     """The source, and its commit if it has one."""
     snapshot = explorer.snapshot
-    commit = commit_read(explorer.workspace.repositories, snapshot)
+    commit = indexed_commit(explorer.workspace.repositories, snapshot)
     if not commit:
         return code_span(source_label(snapshot.source))
     return f"{code_span(source_label(snapshot.source))} at {commit[:12]}{'' if snapshot.rev else ' (HEAD)'}"
@@ -97,7 +97,9 @@ def origin_of(explorer: Explorer) -> str:
 
 def describe_location(explorer: Explorer, vertex: Vertex) -> str:
     """Where it is, and whether the commit has that file as it was read."""
-    departure = departure_from_commit(explorer.workspace.repositories, explorer.snapshot, vertex)
+    departure = describe_difference_from_commit(
+        explorer.workspace.repositories, explorer.snapshot, vertex
+    )
     return f"{place_of(explorer, vertex)}{f' ({departure})' if departure else ''}."
 
 
@@ -256,7 +258,7 @@ class _Note:
         """With its sentences, but for those of the sub-issues that the chain has `told`."""
         cig, changes = self.explorer.cig, seen_at.loaded_evidence.changes
         said = [f"**{code_span(vertex.name)}** in {describe_location(seen_at, vertex)}"]
-        changed = changes.fact_about(vertex.id) if changes else None
+        changed = changes.describe_change(vertex.id) if changes else None
         said += [f"It {escape_line(changed)}."] if changed else []
         if vertex.id in cig.mapped:
             mapped = cig[cig.mapped[vertex.id]]

@@ -49,7 +49,7 @@ def github_link(snapshot: Snapshot, vertex: Vertex) -> str | None:
     return f"https://github.com/{quote(snapshot.github + vertex.path)}{lines}"
 
 
-def commit_read(repositories: Repositories, snapshot: Snapshot) -> str | None:
+def indexed_commit(repositories: Repositories, snapshot: Snapshot) -> str | None:
     """The commit that was indexed, or the one that a working tree is on now."""
     if snapshot.rev:
         return snapshot.rev
@@ -57,12 +57,12 @@ def commit_read(repositories: Repositories, snapshot: Snapshot) -> str | None:
     return history.head if history else None
 
 
-def departure_from_commit(
+def describe_difference_from_commit(
     repositories: Repositories, snapshot: Snapshot, vertex: Vertex
 ) -> str | None:
     """Says how the indexed file differs from the one in `commit_read`, if it does."""
     path, folder = vertex.path, Path(snapshot.source)
-    head = None if snapshot.rev or not language_of(path) else commit_read(repositories, snapshot)
+    head = None if snapshot.rev or not language_of(path) else indexed_commit(repositories, snapshot)
     if head is None or vertex.type in FOLDERS:
         return None
     if (committed := file_at(folder, head, path)) is None:

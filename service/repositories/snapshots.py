@@ -25,7 +25,7 @@ from core.sources.addresses import (
     parse_remote,
     release_name,
 )
-from core.sources.download_folders import remove_all
+from core.sources.download_folders import remove_downloads
 from core.sources.git import is_bare
 from core.sources.github import github_name, github_tree
 from core.sources.revisions import commit_of, parse_revision, read_revision, resolve_commit
@@ -148,8 +148,8 @@ def cache_sizes(repositories: Repositories) -> dict[str, int]:
 
 
 def clear_caches(repositories: Repositories, progress: Progress = silent) -> None:
-    remove_all(repositories.releases, progress)
-    remove_all(repositories.clones, progress)
+    remove_downloads(repositories.releases, progress)
+    remove_downloads(repositories.clones, progress)
     try:
         repositories.cache.clear()
     except sqlite3.OperationalError:  # emptying a database needs room, and deleting it needs none

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from core.diff.blame import commits_of
+from core.diff.blame import commits_of_definition
 from core.diff.definitions import changes_between
 from core.evaluation.ground_truth import true_locations
 from core.exploration import commands
@@ -211,7 +211,7 @@ def test_changes_commits_and_a_fix_are_those_of_the_code(workspace, tmp_path):
     old, new = ({"rainfall.ipynb": it.read(it[WEEKLY].digest)} for it in (before, after))
     changes = changes_between(old, new)
     assert {id_: it.diff[0] for id_, it in changes.items()} == {WEEKLY: "@@ -3,2 +3,2 @@ cell 4"}
-    found = commits_of(folder, rerun, after[WEEKLY], new["rainfall.ipynb"], 3)
+    found = commits_of_definition(folder, rerun, after[WEEKLY], new["rainfall.ipynb"], 3)
     assert [it.id for it in found] == [fix, first]
     truth = true_locations(git(folder, "diff", first, fix), before)
     assert (truth.files, truth.functions) == (("rainfall.ipynb",), (WEEKLY,))

@@ -15,7 +15,7 @@ from core.exploration.in_memory import run_unsaved
 from core.exploration.steps import Snapshot
 from core.rdfs.graph import Rdfs
 from core.reasoners.spending import Limits
-from service.evaluation.datasets import clone_of
+from service.evaluation.datasets import find_clone
 from service.workspace import Workspace
 
 
@@ -49,7 +49,7 @@ def index_rows(
     workspace = Workspace()
     rows.sort(key=lambda row: row.source)
     for (source, rev), group in groupby(rows, lambda row: (row.source, row.base_commit)):
-        source = clone_of(source, str(clones)) if clones else source
+        source = find_clone(source, str(clones)) if clones else source
         _, rdfs = workspace.repositories.open(source, rev=rev)
         yield from ((row, rdfs) for row in group)
 

@@ -90,7 +90,7 @@ class CodeLister:
     def heading(self, vertex: Vertex, relation: str | None = None) -> str:
         """The vertex's id, and what the runs, the good version and the person say of it."""
         runs, changes = self.case.relevance.runs, self.case.relevance.changes
-        facts = [vertex.type, relation, changes.fact_about(vertex.id) if changes else None]
+        facts = [vertex.type, relation, changes.describe_change(vertex.id) if changes else None]
         if cell := self.case.rdfs.cells(vertex).cell(vertex.span[0]):
             if vertex.id != vertex.path:
                 facts.append(f"in cell {cell}")

@@ -57,7 +57,7 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
     facts = []
     if case.cig.evidence.points_at(vertex):
         facts.append("is what your hint points at")
-    if relevance.changes and (changed := relevance.changes.fact_about(vertex.id)):
+    if relevance.changes and (changed := relevance.changes.describe_change(vertex.id)):
         facts.append(changed)
     if any(raised_through(run).get(vertex.id) == 1 for run in relevance.runs):
         facts.append("is where the failing run raised")
