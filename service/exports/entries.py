@@ -1,4 +1,4 @@
-"""The steps of a JSON export. They pass one at a time, so that memory holds only a few.
+"""Writes and reads the steps of a JSON export, one at a time, so that memory holds only a few.
 
 A step's graph repeats most of its parent's. A compact export therefore writes it as a difference,
 except in the newest step, where programs look for the answer.
@@ -11,7 +11,6 @@ from typing import Any
 
 import msgspec
 
-from core.cig.authors import PERSON
 from core.exploration.archive import VERSION, Entry
 from core.json_delta import apply_delta, make_delta
 from storage.old_formats import add_authors, mark_derived_edges
@@ -19,17 +18,17 @@ from storage.old_formats import add_authors, mark_derived_edges
 Json = dict[str, Any]
 
 
-class _Place(msgspec.Struct):
+class _StepPosition(msgspec.Struct):
     number: int
     parent: int | None
 
 
-class _Placed(msgspec.Struct):
-    step: _Place
+class _EntryPosition(msgspec.Struct):
+    step: _StepPosition
 
 
-class _Parents:
-    """Holds each step's state until its last child has had it."""
+class _ParentStates:
+    """Holds each step's state until its last child has used it."""
 
     def __init__(self, parents: Sequence[int | None]) -> None:
         self._parents = parents
@@ -46,8 +45,8 @@ class _Parents:
             self._states[number] = state
 
 
-class Packed:
-    """An entry's JSON, held small: none is written until all are known to be within the limit."""
+class CompressedEntry:
+    """An entry's JSON. All are held in memory until their total size has been checked."""
 
     def __init__(self, encoded: bytes) -> None:
         self.size, self._compressed = len(encoded), zlib.compress(encoded, 1)
@@ -58,32 +57,27 @@ class Packed:
 
 class EntryWriter:
     def __init__(self, parents: Sequence[int | None], *, is_compact: bool) -> None:
-        self._parents, self._newest = _Parents(parents), len(parents) - 1
+        self._parents, self._newest = _ParentStates(parents), len(parents) - 1
         self._is_compact = is_compact
 
-    def __call__(self, entry: Entry) -> Packed:
+    def __call__(self, entry: Entry) -> CompressedEntry:
         plain = msgspec.json.decode(msgspec.json.encode(entry))
         step, number = plain["step"], entry.step.number
-        # Programs that were written for format 1 read these two.
-        cig = step["change"]["cig"]
-        cig["hints"] = [hint["text"] for hint in cig["evidence"]["hints"]]
-        for sub_issue in cig["sub_issues"]:
-            sub_issue["reworded"] = sub_issue["text_by"] == PERSON
         if self._is_compact and number < self._newest:
             before, state = self._parents.state_before(number), _state_of(step)
             self._parents.keep(number, state)
             if before:
                 del step["change"]["cig"], step["change"]["queue"], step["ranking"]
                 step["difference"] = make_delta(before, state)
-        return Packed(msgspec.json.encode(plain))
+        return CompressedEntry(msgspec.json.encode(plain))
 
 
 class EntryReader:
-    """Decodes them anew at each pass. Raises ValueError or TypeError at one that is damaged."""
+    """Decodes the entries again on each pass. A damaged one raises ValueError or TypeError."""
 
     def __init__(self, written: Sequence[msgspec.Raw], version: int) -> None:
         self._written, self._version = written, version
-        self._places = [msgspec.json.decode(it, type=_Placed).step for it in written]
+        self._positions = [msgspec.json.decode(it, type=_EntryPosition).step for it in written]
 
     def __len__(self) -> int:
         return len(self._written)
@@ -92,7 +86,7 @@ class EntryReader:
         return any(it == entry for it in self)
 
     def __iter__(self) -> Iterator[Entry]:
-        parents = _Parents([place.parent for place in self._places])
+        parents = _ParentStates([position.parent for position in self._positions])
         for number, written in enumerate(self._written):
             plain, before = msgspec.json.decode(written), parents.state_before(number)
             step = plain["step"]
@@ -100,7 +94,7 @@ class EntryReader:
                 state = apply_delta(before, step["difference"])
                 step["ranking"] = state["ranking"]
                 step["change"] |= {"cig": state["cig"], "queue": state["queue"]}
-            entry = msgspec.convert(plain, Entry)  # first, so that an upgrade can trust it
+            entry = msgspec.convert(plain, Entry)  # validates it before any upgrade
             cig, change = step["change"]["cig"], entry.step.change
             if self._version == 1:
                 cig |= {name: cig.get(name, []) for name in ("sub_issues", "edges")}

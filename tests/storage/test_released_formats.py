@@ -29,10 +29,22 @@ def as_far_as(old, new):
     return new
 
 
+def add_dropped_fields(exported):
+    """Derives the fields that exports no longer have, by the changelog's upgrade steps."""
+    for entry in exported["steps"]:
+        cig = entry["step"]["change"]["cig"]
+        assert "hints" not in cig
+        cig["hints"] = [hint["text"] for hint in cig["evidence"]["hints"]]
+        for sub_issue in cig["sub_issues"]:
+            assert "reworded" not in sub_issue
+            sub_issue["reworded"] = sub_issue["text_by"] == "person"
+
+
 def check_whole(explorer, version):
     stored = json.loads((version / "export.json").read_bytes())
     stored["exploration"]["id"] = explorer.exploration.id
     found = json.loads(export(explorer, Format.JSON))
+    add_dropped_fields(found)
     assert as_far_as(stored, found) == as_far_as(stored, stored)
     assert all(export(explorer, format_) for format_ in Format)
     assert explorer.apply(commands.GiveHint("x")).number == len(stored["steps"])
