@@ -1,4 +1,4 @@
-"""What a Dask worker imports by name. From a wheel, `service` is not importable until this runs."""
+"""The entry point of a Dask worker. In a wheel, `service` is not importable until this runs."""
 
 import sys
 

@@ -1,8 +1,11 @@
-"""A file's name, a report, a recorded value or a model's text must not drive the terminal."""
+"""Escapes control characters, so that file names, reports and values cannot drive the terminal."""
 
+import logging
 import re
 import sys
+import threading
 from contextlib import suppress
+from traceback import format_exception
 from typing import Any
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -13,7 +16,7 @@ def escape(text: str) -> str:
 
 
 def escape_json(text: str) -> str:
-    """It decodes to the same values. Encoders leave DEL and the 8-bit codes as they are."""
+    """JSON encoders leave DEL and 8-bit codes unescaped. The result decodes to the same values."""
     return _CONTROL.sub(lambda it: f"\\u{ord(it[0]):04x}", text)
 
 
@@ -22,27 +25,24 @@ def say(*lines: object) -> None:
 
 
 def escape_logs() -> None:
-    """Any library's log, and the traceback of a crash, may quote what it was given."""
-    import logging  # late, as `trace` needs none of this
-    import threading
-    from traceback import format_exception
+    """Escapes every log record and crash traceback, since they may quote untrusted text."""
 
-    def told(error: BaseException | None) -> str:
+    def format_error(error: BaseException | None) -> str:
         return escape("".join(format_exception(error)).rstrip())
 
-    def record(*arguments: Any, **named: Any) -> logging.LogRecord:
-        made = logging.LogRecord(*arguments, **named)
-        with suppress(TypeError, ValueError):  # logging itself tells of a wrong format
-            if _CONTROL.search(message := made.getMessage()):
-                made.msg, made.args = escape(message), ()
-        if made.exc_info:  # formatters take this in place of making their own
-            made.exc_text = told(made.exc_info[1])
-        return made
+    def make_record(*arguments: Any, **named: Any) -> logging.LogRecord:
+        record = logging.LogRecord(*arguments, **named)
+        with suppress(TypeError, ValueError):  # logging itself reports a wrong format
+            if _CONTROL.search(message := record.getMessage()):
+                record.msg, record.args = escape(message), ()
+        if record.exc_info:  # formatters use this instead of formatting it again
+            record.exc_text = format_error(record.exc_info[1])
+        return record
 
-    def tell(error: BaseException | None) -> None:
+    def print_crash(error: BaseException | None) -> None:
         if not isinstance(error, SystemExit):
-            say(told(error))
+            say(format_error(error))
 
-    logging.setLogRecordFactory(record)
-    sys.excepthook = lambda kind, error, traceback: tell(error)
-    threading.excepthook = lambda crash: tell(crash.exc_value)
+    logging.setLogRecordFactory(make_record)
+    sys.excepthook = lambda kind, error, traceback: print_crash(error)
+    threading.excepthook = lambda crash: print_crash(crash.exc_value)

@@ -1,4 +1,4 @@
-"""Turns the failures that a person can put right into sentences."""
+"""Turns disk and SQLite errors in the data folder into messages that say what to do."""
 
 import errno
 import sqlite3
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from core.errors import UserError
 
-_DISK_FAULTS = (sqlite3.OperationalError, sqlite3.DatabaseError)
+_SQLITE_ERRORS = (sqlite3.OperationalError, sqlite3.DatabaseError)
 _ELSEWHERE = "or set GRAPHLOCATOR_HOME to another folder."
 
 
@@ -19,19 +19,19 @@ def explain_disk_errors(home: Path) -> Iterator[None]:
     except BrokenPipeError:
         raise
     except Exception as error:
-        if fault := as_user_error(home, error):
-            raise fault from error
+        if user_error := as_user_error(home, error):
+            raise user_error from error
         raise
 
 
 def as_user_error(home: Path, error: Exception) -> UserError | None:
     cause = getattr(error, "orig", error)  # SQLAlchemy wraps the driver's error
-    if isinstance(cause, OSError) or type(cause) in _DISK_FAULTS:
-        return UserError(_sentence(home, cause))
+    if isinstance(cause, OSError) or type(cause) in _SQLITE_ERRORS:
+        return UserError(_message(home, cause))
     return None
 
 
-def _sentence(home: Path, cause: BaseException) -> str:
+def _message(home: Path, cause: BaseException) -> str:
     number = cause.errno if isinstance(cause, OSError) else None
     code = getattr(cause, "sqlite_errorname", None) or errno.errorcode.get(number or 0, "")
     # SQLite reports a quota or a limit on file size as a failed write.

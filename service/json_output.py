@@ -1,4 +1,4 @@
-"""The command line's smaller JSON documents. They are public: fields are only ever added."""
+"""What `index`, `list` and `cache` print with --json. It is public: fields are only ever added."""
 
 import msgspec
 

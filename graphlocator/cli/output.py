@@ -1,4 +1,4 @@
-"""Results go to standard output, and all else to standard error."""
+"""Writes results to standard output or a file, and warnings and progress to standard error."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,7 @@ from graphlocator.terminal_escapes import escape, escape_json, say
 
 
 @dataclass(frozen=True)
-class _Harmless:
+class _EscapedRenderable:
     inner: ConsoleRenderable
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
@@ -27,9 +27,9 @@ class _Harmless:
             yield Segment(text if control else escape(text), style, control)
 
 
-class _Guard(RenderHook):
+class _EscapingHook(RenderHook):
     def process_renderables(self, renderables: list[ConsoleRenderable]) -> list[ConsoleRenderable]:
-        return [_Harmless(it) for it in renderables]
+        return [_EscapedRenderable(it) for it in renderables]
 
 
 def terminal(*, stderr: bool = False) -> Console:
@@ -37,7 +37,7 @@ def terminal(*, stderr: bool = False) -> Console:
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="replace")
     console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-    console.push_render_hook(_Guard())
+    console.push_render_hook(_EscapingHook())
     return console
 
 
@@ -64,7 +64,7 @@ def progress_bar() -> Iterator[progress.Progress]:
 
 
 def write(text: str | Iterable[str], file: Path | None, *, is_json: bool = False) -> None:
-    """What goes into a pipe is escaped too, as `head` and `tee` pass it on to the terminal."""
+    """Output to a pipe is escaped too, as `head` and `tee` pass it on to the terminal."""
     parts = [text] if isinstance(text, str) else text
     make_safe = escape_json if is_json else escape
     try:

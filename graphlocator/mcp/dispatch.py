@@ -1,4 +1,4 @@
-"""Carries out one call of a tool."""
+"""Carries out a call of an MCP tool: checks its arguments, and passes it to `OutsideAgent`."""
 
 import os
 import shlex
@@ -20,25 +20,6 @@ from service.disk_errors import explain_disk_errors
 from service.workspace import Workspace, default_home
 
 
-def _link_to(workspace: Workspace, exploration: str) -> str:
-    served = workspace.activity.port_served()
-    port = served or free_port(LOOPBACK, USUAL_PORTS)
-    link = f"Link: http://{LOOPBACK}:{port}/explore?id={exploration}"
-    if served:
-        return link
-    # The client may have given this process a data folder that the person's shell knows nothing of.
-    is_chosen = os.environ.get("GRAPHLOCATOR_HOME")
-    home = f"GRAPHLOCATOR_HOME={shlex.quote(str(workspace.home))} " if is_chosen else ""
-    command = f"{home}{shlex.quote(_program())} serve --port {port}"
-    return f"{link}\nThe app is not running. The link works once they run: {command}"
-
-
-def _program() -> str:
-    """With its folder, unless that is on the path."""
-    installed = shutil.which("graphlocator", path=Path(sys.executable).parent)
-    return installed if installed and installed != shutil.which("graphlocator") else "graphlocator"
-
-
 class Dispatcher:
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -49,7 +30,7 @@ class Dispatcher:
     ) -> tuple[str, bool]:
         """The reply, and whether it is a refusal."""
         try:
-            arguments = _checked(tool, given)
+            arguments = _parse_arguments(tool, given)
             with explain_disk_errors(default_home()):
                 agent = self._agent_of(client)
                 agent.progress = progress
@@ -70,7 +51,7 @@ class Dispatcher:
         return self._agent
 
 
-def _checked(tool: str, given: dict[str, Any]) -> dict[str, Any]:
+def _parse_arguments(tool: str, given: dict[str, Any]) -> dict[str, Any]:
     if tool not in TOOLS:
         raise UserError(f"There is no tool {tool[:60]}. Use one of {', '.join(TOOLS)}.")
     # Some models send null for what they mean to leave out.
@@ -83,3 +64,23 @@ def _checked(tool: str, given: dict[str, Any]) -> dict[str, Any]:
         fields = ", ".join(TOOLS[tool].__struct_fields__)
         raise UserError(f"{str(error)[:300]}. {tool} takes: {fields}.") from error
     return arguments
+
+
+def _link_to(workspace: Workspace, exploration: str) -> str:
+    """The link to an exploration, and how to start the app if it is not running."""
+    served = workspace.activity.port_served()
+    port = served or free_port(LOOPBACK, USUAL_PORTS)
+    link = f"Link: http://{LOOPBACK}:{port}/explore?id={exploration}"
+    if served:
+        return link
+    # The client may have given this process a data folder that the person's shell knows nothing of.
+    is_chosen = os.environ.get("GRAPHLOCATOR_HOME")
+    home = f"GRAPHLOCATOR_HOME={shlex.quote(str(workspace.home))} " if is_chosen else ""
+    command = f"{home}{shlex.quote(_program_path())} serve --port {port}"
+    return f"{link}\nThe app is not running. The link works once they run: {command}"
+
+
+def _program_path() -> str:
+    """The command's name, with its folder if that is not on the PATH."""
+    installed = shutil.which("graphlocator", path=Path(sys.executable).parent)
+    return installed if installed and installed != shutil.which("graphlocator") else "graphlocator"

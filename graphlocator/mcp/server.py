@@ -55,7 +55,7 @@ async def _serve(root: Path) -> None:
         context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         client = context.session.client_params
-        name, progress = client.client_info.name if client else "", _reporter(context)
+        name, progress = client.client_info.name if client else "", _progress_reporter(context)
         async with turn:
             text, is_refusal = await anyio.to_thread.run_sync(
                 lambda: dispatcher().call(name, call.name, call.arguments or {}, progress)
@@ -75,8 +75,8 @@ async def _serve(root: Path) -> None:
         await server.run(reading, writing, server.create_initialization_options())
 
 
-def _reporter(context: Context) -> Callable[[str, float | None], None]:
-    """Tells the client of each new activity, and ends the work of a call that it has cancelled."""
+def _progress_reporter(context: Context) -> Callable[[str, float | None], None]:
+    """Reports each new activity to the client, and stops a call that the client has cancelled."""
     activities: list[str] = []
 
     def report(activity: str, share: float | None) -> None:

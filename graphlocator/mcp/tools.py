@@ -1,4 +1,4 @@
-"""The tools as an agent is told of them. Each is a method of `OutsideAgent`, by the same name.
+"""The MCP tools' names and schemas. Each is a method of `OutsideAgent`, by the same name.
 
 Their descriptions are in every prompt of that agent, so they are short. This imports nothing of
 the app's, so that the server can list them at once.
@@ -188,7 +188,7 @@ def description_of(tool: type[Arguments]) -> str:
 
 
 def schema_of(tool: type[Arguments]) -> dict[str, Any]:
-    """Without references or unions, which some clients cannot pass on to their model."""
+    """Has no references or unions, which some clients cannot pass on to their model."""
     (reference,), shapes = msgspec.json.schema_components([tool], ref_template="{name}")
 
     def plain(schema: dict[str, Any]) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""An outside agent's tools, one method each. Whatever changes anything is sent as a command."""
+"""The tools of a person's own coding agent, one method each. Every change is sent as a command."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -31,9 +31,20 @@ from service.exploring.explorer import Explorer, resume, start
 from service.exploring.runs import RUN_LIMIT
 from service.workspace import Workspace
 
+RESULT_TOKENS = 2200
+REVIEW_WAIT_SECONDS = 25  # some clients give up on a call after 60
+POLL_SECONDS = 0.3
+
+_HAS_CALLS = "read_calls shows the run's calls with their values, and asks about them."
+_AWAITS_REVIEW = (
+    "A proposal waits for the person's review in the app. next_sub_issue waits for their decision."
+)
+
 
 @dataclass(frozen=True)
 class Repository:
+    """The one repository that the agent may read."""
+
     workspace: Workspace
     root: Path  # with its links resolved
 
@@ -41,7 +52,7 @@ class Repository:
         return self.workspace.repositories.folder_of(source) == self.root
 
     def resume_for(self, author: str, id_: str) -> Explorer:
-        """The newest step that builds on the last thing that anyone else did.
+        """Opens the newest step that descends from the last step that anyone else made.
 
         The newest of all may be the agent's own, made just as the person was editing the one
         before. Going on from there would leave that edit behind.
@@ -64,8 +75,8 @@ class Repository:
             )
         return here
 
-    def up_to_date(self, here: Explorer, author: str, progress: Progress) -> Explorer:
-        """With the files as they are now, unless the exploration is of a commit."""
+    def follow_file_edits(self, here: Explorer, author: str, progress: Progress) -> Explorer:
+        """Moves to the files as they are now, unless the exploration is of a commit."""
         if here.snapshot.rev:
             return here
         return here.apply(
@@ -80,22 +91,13 @@ class Repository:
                     f"{clipped(file, 200)} is outside {self.root}, which is all that this server "
                     "reads. Put the file inside it."
                 )
-            if not path.is_file():  # a pipe would never end
+            if not path.is_file():  # reading a pipe might never end
                 raise UserError(f"There is no file {clipped(file, 200)} in {self.root}.")
             with path.open("rb") as stream:
                 content = RUN_LIMIT.read(stream, clipped(file, 200))
         except (OSError, ValueError, RuntimeError) as error:
             raise UserError(f"{clipped(file, 200)!r} cannot be read. Check the path.") from error
         return commands.AddRun(path.name, content, passing, author=author)
-
-
-RESULT = 2200  # tokens
-REVIEW_WAIT = 25  # seconds: some clients give up on a call after 60
-POLL_SECONDS = 0.3
-
-_HELD = (
-    "A proposal waits for the person's review in the app. next_sub_issue waits for their decision."
-)
 
 
 @dataclass
@@ -107,10 +109,10 @@ class OutsideAgent:
     _news: dict[str, News] = field(default_factory=dict)
 
     def news(self, exploration: str) -> str:
-        """To go before any reply about that exploration, even a refusal."""
+        """What the person did meanwhile. It goes before every reply, even a refusal."""
         try:
             here = self.repository.resume_for(self.author, exploration)
-        except UserError:  # the reply itself says so
+        except UserError:  # the reply reports this error
             return ""
         return self._news_of(here).since_last_reply(here)
 
@@ -118,9 +120,9 @@ class OutsideAgent:
         self, issue: str, runs: Sequence[str] = (), passing: Sequence[str] = ()
     ) -> str:
         workspace, root = self.repository.workspace, str(self.repository.root)
-        here = start(workspace, root, issue, self.progress, evidence=self._runs(runs, passing))
-        self._news_of(here).told = here.line
-        return _joined(self._heading(here), *self._first_look(here))
+        here = start(workspace, root, issue, self.progress, evidence=self._read_runs(runs, passing))
+        self._news_of(here).known_steps = here.line
+        return _paragraphs(self._heading(here), *self._first_advice(here))
 
     def open_exploration(
         self,
@@ -130,47 +132,51 @@ class OutsideAgent:
         page: int = 1,
     ) -> str:
         if not exploration:
-            return self._listed(page)
-        here = self._here(exploration)
-        for command in self._runs(runs, passing):
-            here = self._send(here, command)
-        if (news := self._news_of(here)).told is None:
-            news.told = here.line  # whose outcome it is about to see
+            return self._list_explorations(page)
+        here = self._resume(exploration)
+        for command in self._read_runs(runs, passing):
+            here = self._apply(here, command)
+        if (news := self._news_of(here)).known_steps is None:
+            news.known_steps = here.line  # this reply shows their outcome
         shown = views.page_of(views.describe_exploration(here), page)
-        return shown if page > 1 else _joined(self._heading(here), shown, *self._first_look(here))
+        return (
+            shown
+            if page > 1
+            else _paragraphs(self._heading(here), shown, *self._first_advice(here))
+        )
 
     def search_vertex(self, exploration: str, **arguments: Any) -> str:
-        return self._read(exploration, ToolCall("search_vertex", arguments))
+        return self._run_reading_tool(exploration, ToolCall("search_vertex", arguments))
 
     def search_edge(self, exploration: str, **arguments: Any) -> str:
-        return self._read(exploration, ToolCall("search_edge", arguments))
+        return self._run_reading_tool(exploration, ToolCall("search_edge", arguments))
 
     def read_code(self, exploration: str, **arguments: Any) -> str:
-        return self._read(exploration, ToolCall("read_code", arguments))
+        return self._run_reading_tool(exploration, ToolCall("read_code", arguments))
 
     def next_sub_issue(self, exploration: str, sub_issue: str = "", skip: int = 0) -> str:
-        deadline = time.monotonic() + REVIEW_WAIT
-        while _is_held(self.repository.resume_for(self.author, exploration)):
+        deadline = time.monotonic() + REVIEW_WAIT_SECONDS
+        while _awaits_review(self.repository.resume_for(self.author, exploration)):
             if time.monotonic() > deadline:
-                return f"{_HELD} It has not come yet: call this again, or ask them."
+                return f"{_AWAITS_REVIEW} It has not come yet: call this again, or ask them."
             self.progress("Waiting for the person's review", None)
             time.sleep(POLL_SECONDS)
-        here = self._here(exploration)
+        here = self._resume(exploration)
         if not sub_issue and not here.cig.queue:
             return (
-                f"{views.describe_status(here.cig)} Name a sub_issue to look at it again, propose further "
-                "symptoms as causes of I, or finish."
+                f"{views.describe_status(here.cig)} Name a sub_issue to look at it again, "
+                "propose further symptoms as causes of I, or finish."
             )
         chosen = choose(here.cig, sub_issue.strip().upper() or None)
         advice = f'propose with explains="{chosen}" gives its causes, or says that it has none.'
-        return _joined(views.describe_sub_issue(self._case(here), chosen, skip), advice)
+        return _paragraphs(views.describe_sub_issue(self._case(here), chosen, skip), advice)
 
     def propose(self, exploration: str, explains: str = ROOT, **findings: Any) -> str:
-        before, chosen = self._here(exploration), explains.strip().upper()
+        before, chosen = self._resume(exploration), explains.strip().upper()
         written = msgspec.json.encode(findings).decode()
-        here = self._send(before, commands.Propose(written, chosen, author=self.author))
+        here = self._apply(before, commands.Propose(written, chosen, author=self.author))
         if here.step is None or here.number == before.number:
-            return f"Review is on, so nothing has been added yet. {_HELD}"
+            return f"Review is on, so nothing has been added yet. {_AWAITS_REVIEW}"
         change, cig = here.step.change, here.cig
         lines = [
             f"Step {here.number} is on the person's page.",
@@ -183,7 +189,7 @@ class OutsideAgent:
     def read_calls(
         self, exploration: str, call: int | None = None, vertex: str = "", skip: int = 0
     ) -> str:
-        here = self._here(exploration)
+        here = self._resume(exploration)
         debug_session = session_for(self.author, here.cig, here.load)
         if vertex and call is not None:
             raise UserError("Give either a call or a vertex, not both.")
@@ -192,17 +198,17 @@ class OutsideAgent:
                 debug_session, vertex_named(here.rdfs(self.progress), vertex), skip
             )
         question = views.describe_question(debug_session) if call is None and not skip else ""
-        return _joined(views.describe_opened_call(debug_session, call, skip), question)
+        return _paragraphs(views.describe_opened_call(debug_session, call, skip), question)
 
     def judge_call(self, exploration: str, call: int, verdict: str) -> str:
         judged = commands.AnswerQuestion(Judgement(verdict), call, author=self.author)
-        here = self._send(self._here(exploration), judged)
+        here = self._apply(self._resume(exploration), judged)
         return views.describe_question(session_for(self.author, here.cig, here.load))
 
     def finish(self, exploration: str) -> str:
-        here = self._here(exploration)
-        if _is_held(here):
-            raise UserError(_HELD)
+        here = self._resume(exploration)
+        if _awaits_review(here):
+            raise UserError(_AWAITS_REVIEW)
         if not here.cig.sub_issues:
             raise UserError("The graph is empty, so there is no note yet. Propose the symptoms.")
         advice = (
@@ -211,18 +217,18 @@ class OutsideAgent:
             else "No code has the role “change”. If you know which must, propose it first."
         )
         note = exports.export(here, exports.Format.NOTE).strip()
-        return _joined(note, self.link_to(here.exploration.id), advice)
+        return _paragraphs(note, self.link_to(here.exploration.id), advice)
 
-    def _here(self, exploration: str) -> Explorer:
+    def _resume(self, exploration: str) -> Explorer:
         saved = self.repository.resume_for(self.author, exploration)
-        return self.repository.up_to_date(saved, self.author, self.progress)
+        return self.repository.follow_file_edits(saved, self.author, self.progress)
 
-    def _send(self, here: Explorer, command: commands.AgentCommand) -> Explorer:
-        if _is_held(here):
-            raise UserError(_HELD)
+    def _apply(self, here: Explorer, command: commands.AgentCommand) -> Explorer:
+        if _awaits_review(here):
+            raise UserError(_AWAITS_REVIEW)
         reached = here.apply(command, progress=self.progress)
         if reached.number is not None and reached.number != here.number:
-            self._news_of(here).made.add(reached.number)
+            self._news_of(here).own_steps.add(reached.number)
         return reached
 
     def _news_of(self, here: Explorer) -> News:
@@ -231,13 +237,15 @@ class OutsideAgent:
     def _case(self, here: Explorer) -> Case:
         return here.case(here.cig, self.progress)
 
-    def _read(self, exploration: str, call: ToolCall) -> str:
+    def _run_reading_tool(self, exploration: str, call: ToolCall) -> str:
         try:
-            return run_tool(CodeLister(self._case(self._here(exploration))), call, RESULT).text
+            return run_tool(
+                CodeLister(self._case(self._resume(exploration))), call, RESULT_TOKENS
+            ).text
         except UnusableReplyError as error:
             raise UserError(str(error)) from error
 
-    def _runs(self, failing: Sequence[str], passing: Sequence[str]) -> list[commands.AddRun]:
+    def _read_runs(self, failing: Sequence[str], passing: Sequence[str]) -> list[commands.AddRun]:
         files = [(file, False) for file in failing] + [(file, True) for file in passing]
         return [self.repository.run_in(file, self.author, passing=it) for file, it in files]
 
@@ -247,7 +255,7 @@ class OutsideAgent:
             f"Exploration {id_}: {here.exploration.title}",
             f"Give the person this now, so that they can watch and steer. {self.link_to(id_)}",
             f"It is of commit {rev[:12]}, so code is shown as it was there." if rev else "",
-            "Review is on: your proposals wait for the person." * here.exploration.review,
+            "Review is on: your proposals wait for the person." if here.exploration.review else "",
             *views.describe_unread_files(here),
             # Hints and answers are told with the person's other decisions.
             *(
@@ -258,15 +266,15 @@ class OutsideAgent:
         ]
         return "\n".join(filter(None, lines))
 
-    def _first_look(self, here: Explorer) -> list[str]:
+    def _first_advice(self, here: Explorer) -> list[str]:
         has_calls = here.cig.evidence.asked_run is not None
-        run = "read_calls shows the run's calls with their values, and asks about them." * has_calls
+        run = _HAS_CALLS if has_calls else ""
         if any(marker.kind is StepKind.SEARCH for marker in here.line):
             return [run, "next_sub_issue goes on from here."]
         advice = "Find where the reported behaviour shows itself, and propose that as a cause of I."
         return [views.list_candidates(self._case(here)), run, advice]
 
-    def _listed(self, page: int) -> str:
+    def _list_explorations(self, page: int) -> str:
         saved = history.overviews(self.repository.workspace)
         own = [it.exploration for it in saved if self.repository.is_source(it.source)]
         if not own:
@@ -275,9 +283,9 @@ class OutsideAgent:
         return views.page_of("\n".join(["The one last worked on comes first.", *lines]), page)
 
 
-def _is_held(here: Explorer) -> bool:
+def _awaits_review(here: Explorer) -> bool:
     return bool((draft := here.draft) and draft.proposal)
 
 
-def _joined(*parts: str) -> str:
+def _paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))

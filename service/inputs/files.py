@@ -1,4 +1,4 @@
-"""Refuses a file that is too large, by its size and before it is read."""
+"""Reads the files that people bring: size limits, text encodings, and our own versioned JSON."""
 
 import codecs
 import logging
@@ -12,18 +12,24 @@ import msgspec
 from core.errors import UserError
 from core.sources.limits import format_size
 
+Warn = Callable[[str], object]
+to_standard_error: Warn = logging.getLogger(__name__).warning
+_Shape = TypeVar("_Shape")
+
 
 @dataclass(frozen=True)
 class SizeLimit:
+    """Refuses a file that is too large, where possible before it is read."""
+
     most: int  # in bytes
-    refusal: str  # what is said after the file's name
+    refusal: str  # the error message, after the file's name
 
     def check(self, size: int, name: str) -> None:
         if size > self.most:
             raise UserError(f"{name} {self.refusal}")
 
     def read(self, stream: BinaryIO, name: str) -> bytes:
-        """A pipe states no size, so it is read up to the limit."""
+        """A pipe has no size, so it is read up to the limit."""
         if stream.seekable():
             start = stream.tell()
             self.check(stream.seek(0, os.SEEK_END) - start, name)
@@ -33,19 +39,20 @@ class SizeLimit:
         return content
 
 
+class _Header(msgspec.Struct):
+    format: str = ""
+    version: int = 0
+
+
 def size_limit(most: int, advice: str) -> SizeLimit:
     return SizeLimit(most, f"is larger than {format_size(most)}. {advice}")
-
-
-Warn = Callable[[str], object]
-to_standard_error: Warn = logging.getLogger(__name__).warning
 
 
 def decode_text(content: bytes, name: str, warn: Warn = to_standard_error) -> str:
     """An encoding other than Unicode can only be guessed, so `warn` is told which it was."""
     from chardet import EncodingEra, detect  # late, as most commands read no such file
 
-    # Allowed the code pages of DOS, ISO and the Mac, chardet misreads more of Windows-1252.
+    # If it may also choose DOS, ISO and Mac code pages, chardet misreads Windows-1252 more often.
     found = detect(
         content,
         encoding_era=EncodingEra.MODERN_WEB,
@@ -68,14 +75,6 @@ def decode_text(content: bytes, name: str, warn: Warn = to_standard_error) -> st
     return text
 
 
-_Shape = TypeVar("_Shape")
-
-
-class _Heading(msgspec.Struct):
-    format: str = ""
-    version: int = 0
-
-
 def read_versioned(
     content: bytes,
     name: str,
@@ -84,7 +83,10 @@ def read_versioned(
     what: str,
     advice: str,
 ) -> _Shape:
-    """`newest` is the format and its latest version. Messages call such a file `what`."""
+    """Reads a JSON file that this program wrote, which names its format and version.
+
+    `newest` is the expected format and its latest version. Error messages call the file `what`.
+    """
 
     def refuse_a_guess(_: str) -> None:
         raise UserError(f"{name} is not in Unicode, as a {what} is. {advice}")
@@ -93,10 +95,10 @@ def read_versioned(
     if not text.strip():
         raise UserError(f"{name} is empty. {advice}")
     try:
-        heading = msgspec.json.decode(text, type=_Heading)
-        if heading.format != format_:
+        header = msgspec.json.decode(text, type=_Header)
+        if header.format != format_:
             raise UserError(f"{name} is not a {what}. {advice}")
-        if heading.version > version:
+        if header.version > version:
             raise UserError(f"{name} is from a newer GraphLocator Explorer. Upgrade to open it.")
         return msgspec.json.decode(text, type=shape)
     except (msgspec.DecodeError, RecursionError, TypeError) as error:

@@ -22,7 +22,7 @@ MOST_PAGES = 10
 _PASTE = "You can paste the issue's text instead."
 
 _Item = TypeVar("_Item")
-_PLACE = (
+_REFERENCE = (
     r"(?P<repository>[\w-]+/(?!\.+(?:/|#|$))[\w.-]+?)(?:\.git)?"
     r"(?:(?:#|/issues/|/pull/)(?P<number>\d{1,9})(?:[/?#]\S*)?|(?:/issues)?/?(?:\?\S*)?)"
 )
@@ -48,7 +48,7 @@ class _Comment(msgspec.Struct):
 def parse_reference(text: str) -> Reference | None:
     """An issue's URL or `owner/repo#N`, or a repository's URL or `owner/repo`."""
     site = rf"(?:https?://)?(?:www\.)?{issue_hosts()}/|{re.escape(api_url())}/repos/"
-    found = re.fullmatch(f"(?:{site})?{_PLACE}", strip_quotes(text), re.ASCII)
+    found = re.fullmatch(f"(?:{site})?{_REFERENCE}", strip_quotes(text), re.ASCII)
     if found is None:
         return None
     return Reference(found["repository"], int(found["number"]) if found["number"] else None)
@@ -57,14 +57,14 @@ def parse_reference(text: str) -> Reference | None:
 def fetch_issue(reference: Reference, *, with_comments: bool = False) -> str:
     path = f"repos/{reference.repository}/issues/{reference.number}"
     with _client() as client:
-        issue = _decoded(_get(client, path), Issue)
-        comments = _pages(client, f"{path}/comments", list[_Comment]) if with_comments else ()
+        issue = _decode(_get(client, path), Issue)
+        comments = _get_pages(client, f"{path}/comments", list[_Comment]) if with_comments else ()
         remarks = [f"Comment:\n{comment.body}" for comment in comments if comment.body]
     return clean_issue("\n\n".join([issue.title, issue.body or "", *remarks]))
 
 
 def fetch_if_reference(text: str) -> str:
-    """Text that is nothing but an issue's address stands for that issue."""
+    """Fetches the issue if the text is only its address, and otherwise returns the text."""
     reference = parse_reference(text[:1000])
     return fetch_issue(reference) if reference and reference.number is not None else text
 
@@ -72,7 +72,7 @@ def fetch_if_reference(text: str) -> str:
 def list_open_issues(repository: str) -> list[Issue]:
     """The newest first. GitHub lists pull requests as issues too, and those are left out."""
     with _client() as client:
-        listed = _pages(client, f"repos/{repository}/issues", list[Issue])
+        listed = _get_pages(client, f"repos/{repository}/issues", list[Issue])
         return list(islice((issue for issue in listed if issue.pull_request is None), MOST_LISTED))
 
 
@@ -91,13 +91,13 @@ def _client() -> httpx2.Client:
     raise UserError("GITHUB_API_URL is not a URL. Write it as https://HOST/api/v3, or unset it.")
 
 
-def _pages(client: httpx2.Client, path: str, shape: type[list[_Item]]) -> Iterator[_Item]:
+def _get_pages(client: httpx2.Client, path: str, shape: type[list[_Item]]) -> Iterator[_Item]:
     url = f"{path}?per_page=100"
     for _ in range(MOST_PAGES):
         response = _get(client, url)
-        yield from _decoded(response, shape)
+        yield from _decode(response, shape)
         url = response.links.get("next", {}).get("url", "")
-        # The token goes nowhere else.
+        # The token must not be sent to another host.
         if not url.startswith(str(client.base_url).rstrip("/") + "/"):
             return
 
@@ -108,11 +108,11 @@ def _get(client: httpx2.Client, url: str) -> httpx2.Response:
     except httpx2.HTTPError:
         raise UserError(f"GitHub could not be reached. Check the network. {_PASTE}") from None
     if not response.is_success:
-        raise UserError(f"{_refusal(response)} {_PASTE}")
+        raise UserError(f"{_describe_failure(response)} {_PASTE}")
     return response
 
 
-def _refusal(response: httpx2.Response) -> str:
+def _describe_failure(response: httpx2.Response) -> str:
     status, headers = response.status_code, response.headers
     if status in (403, 429) and (seconds := headers.get("retry-after")):
         return f"GitHub's rate limit was reached. Try again in {seconds} seconds."
@@ -129,7 +129,7 @@ def _refusal(response: httpx2.Response) -> str:
     }.get(status, f"GitHub answered with status {status}. Try again later.")
 
 
-def _decoded(response: httpx2.Response, shape: type[_Item]) -> _Item:
+def _decode(response: httpx2.Response, shape: type[_Item]) -> _Item:
     try:
         return msgspec.json.decode(response.content, type=shape)
     except msgspec.DecodeError as error:
