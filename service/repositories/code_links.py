@@ -60,7 +60,7 @@ def indexed_commit(repositories: Repositories, snapshot: Snapshot) -> str | None
 def describe_difference_from_commit(
     repositories: Repositories, snapshot: Snapshot, vertex: Vertex
 ) -> str | None:
-    """Says how the indexed file differs from the one in `commit_read`, if it does."""
+    """Says how the indexed file differs from the one in `indexed_commit`, if it does."""
     path, folder = vertex.path, Path(snapshot.source)
     head = None if snapshot.rev or not language_of(path) else indexed_commit(repositories, snapshot)
     if head is None or vertex.type in FOLDERS:
