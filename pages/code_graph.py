@@ -83,7 +83,11 @@ centre = rdfs[vertex if vertex in rdfs else ROOT_DIR]
 with st.container(key="browser", gap="xsmall"):
     with st.container(key="controls", horizontal=True, vertical_alignment="center"):
         panel(
-            "indexed", "heading", snapshot=snapshot, label=source_label(snapshot.source), rdfs=rdfs
+            "index_heading",
+            "heading",
+            snapshot=snapshot,
+            label=source_label(snapshot.source),
+            rdfs=rdfs,
         )
         show_unread_files(rdfs)
         has_trail = bool(st.session_state.get("trail"))

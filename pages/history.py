@@ -31,7 +31,9 @@ def _rename(exploration: Exploration) -> None:
 @st.dialog("Delete this exploration?")
 def _delete(exploration: Exploration) -> None:
     panel(
-        "deleting", exploration=exploration, steps=len(resume(workspace(), exploration.id).markers)
+        "delete_exploration",
+        exploration=exploration,
+        steps=len(resume(workspace(), exploration.id).markers),
     )
     with st.container(horizontal=True):
         if st.button("Delete for good", type="primary"):

@@ -92,7 +92,7 @@ def show_vertex(snapshot: Snapshot, rdfs: Rdfs, centre: Vertex, on_pick: OnPick)
     )
     show_graph(view, pick)
     panel(
-        "browsed",
+        "vertex_details",
         on_pick=pick,
         edges=[edge for neighbour in neighbours for edge in neighbour.edges],
         most=INITIAL_NEIGHBOURS + extra,

@@ -125,7 +125,7 @@ def show_unread_files(rdfs: Rdfs | None) -> None:
         )
         if menu.open:
             with menu:
-                panel("problems", catalogue=rdfs.catalogue)
+                panel("unread_files", catalogue=rdfs.catalogue)
 
 
 def warn_of_unread_files(rdfs: Rdfs | None, issue: str) -> None:

@@ -201,7 +201,7 @@ def _show_actions(id_: str, store: Evaluations, results: Results) -> None:
 
 @st.dialog("Delete this evaluation?")
 def _confirm_delete(id_: str, store: Evaluations, results: Results) -> None:
-    panel("evaluate_deleting", results=results)
+    panel("delete_evaluation", results=results)
     with st.container(horizontal=True):
         is_confirmed = st.button("Delete for good", type="primary")
         if st.button("Keep it"):

@@ -80,7 +80,7 @@ def _show_status(tab: Tab) -> None:
         show_progress(tab.running_job, tab.explorer)
         return
     if tab.is_running_elsewhere:
-        panel("elsewhere")
+        panel("running_elsewhere")
     live_updates.show_newer_steps_button(tab)
     model = f"llm: {current_choice().settings.model}"
     is_replaying = tab.next_step and tab.next_step.author == RECORDED

@@ -90,7 +90,13 @@ def show_edits_notice(tab: Tab) -> None:
             actions.send(tab, ChangeSource(tab.explorer.snapshot.source))
 
     if tab.edits:
-        panel("edited", on_pick=use_new_code, edits=tab.edits, place=tab.place, is_busy=tab.is_busy)
+        panel(
+            "edited_files",
+            on_pick=use_new_code,
+            edits=tab.edits,
+            place=tab.place,
+            is_busy=tab.is_busy,
+        )
 
 
 def watch_files(tab: Tab) -> None:

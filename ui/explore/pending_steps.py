@@ -63,7 +63,7 @@ def show_neighbours(tab: Tab) -> bool:
         else:
             actions.step_and_rerun(tab, draft.chosen, without=tuple(json.loads(picked["unticked"])))
 
-    panel("untick", on_pick=pick, draft=draft)
+    panel("choose_neighbours", on_pick=pick, draft=draft)
     return True
 
 

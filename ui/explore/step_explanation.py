@@ -28,9 +28,9 @@ def show_walkthrough(tab: Tab) -> None:
 
 @dialog("How this step came about", width="large")
 def show_record(step: Step) -> None:
-    panel("record", step=step, exchanges=step.change.exchanges)
+    panel("step_transcript", step=step, exchanges=step.change.exchanges)
 
 
 @dialog("The replies so far", width="large")
 def show_exchanges(exchanges: tuple[Exchange, ...]) -> None:
-    panel("record", step=None, exchanges=exchanges)
+    panel("step_transcript", step=None, exchanges=exchanges)
