@@ -6,6 +6,8 @@ from core.reasoners.spending import ModelCall, Usage
 from core.reasoners.transcript import Exchange
 from tests.support import TOTAL
 
+LARGEST_PROMPT = 18_000  # tokens, as docs/models.md promises
+
 GOODS = "bookshop/pricing.py::goods_price"
 
 

@@ -12,13 +12,23 @@ from core.exploration import commands
 from core.reasoners.agents.proposals import validate_findings
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.agents.replies import read_calls, read_findings, read_turn
-from core.reasoners.agents.token_budget import LARGEST_PROMPT, count_tokens
+from core.reasoners.agents.token_budget import count_tokens
 from core.reasoners.channel import ModelError, ReplyNotes, UnusableReplyError
 from core.reasoners.paste import PasteChannel
 from core.reasoners.spending import Limits
 from service.exploring.explorer import resume, start
 from service.workspace import Workspace
-from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, Scripted, calls, findings, sub_issue
+from tests.models.replies import (
+    CAUSE,
+    FINISH,
+    GOODS,
+    LARGEST_PROMPT,
+    NOTHING,
+    Scripted,
+    calls,
+    findings,
+    sub_issue,
+)
 from tests.support import ISSUE, SHARE, TOTAL, finished, write
 
 POSTAGE = "bookshop/shipping.py::postage"

@@ -12,7 +12,7 @@ from core.reasoners.agents.code_listing import CodeLister
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.agents.replies import ToolCall, read_turn
 from core.reasoners.agents.token_budget import (
-    LARGEST_PROMPT,
+    RESERVED_TOKENS,
     PromptPart,
     count_tokens,
     part_sizes,
@@ -24,7 +24,17 @@ from core.reasoners.paste import PasteChannel
 from core.reasoners.spending import Limits
 from service.exploring.explorer import start
 from service.exploring.reasoner_choice import Choice, ReasonerKind
-from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, Scripted, calls, findings, sub_issue
+from tests.models.replies import (
+    CAUSE,
+    FINISH,
+    GOODS,
+    LARGEST_PROMPT,
+    NOTHING,
+    Scripted,
+    calls,
+    findings,
+    sub_issue,
+)
 from tests.support import ISSUE, ISSUE_FILE, SHARE, TOTAL, answer_of, finished, write
 
 READ = calls(read_code={"vertex": "share_of"})
@@ -101,7 +111,8 @@ def test_the_parts_grow_with_the_window_up_to_the_budget():
         part_sizes(room, has_run=True) for room in (6000, 16_000, 64_000, 1_000_000)
     )
     assert all(small[part] < usual[part] < large[part] == huge[part] for part in PromptPart)
-    assert LARGEST_PROMPT == 18_000  # as the manual states
+    full = part_sizes(64_000, has_run=True)
+    assert RESERVED_TOKENS + sum(full.values()) - full[PromptPart.CANDIDATES] == LARGEST_PROMPT
 
 
 @pytest.mark.parametrize(

@@ -53,8 +53,6 @@ class PromptPart(Enum):
 # The CausalAgent's prompt has all the other parts, and is the larger of the two.
 _CAUSAL_PARTS = [part for part in PromptPart if part is not PromptPart.CANDIDATES]
 
-LARGEST_PROMPT = RESERVED_TOKENS + sum(part.value[1] for part in _CAUSAL_PARTS)
-
 
 def count_tokens(text: str) -> int:
     return len(_TOKEN.findall(text)) + len(_WIDE_CHARACTER.findall(text))

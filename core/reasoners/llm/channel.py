@@ -57,7 +57,7 @@ class LlmChannel:
         # Local servers may ignore max_completion_tokens, and would then have no limit.
         is_openai = route.provider == "openai" and (model_info or not route.has_own_server)
         prefers_newer = is_openai or route.provider == "azure"
-        self._limit_names = _LIMIT_NAMES[::-1] if prefers_newer else _LIMIT_NAMES
+        self._limit_names: tuple[str, ...] = _LIMIT_NAMES[::-1] if prefers_newer else _LIMIT_NAMES
         self._key = choose_key(settings, route)
 
     def ask(self, prompt: Prompt, reply_schema: ReplySchema, transcript: Transcript) -> Exchange:
