@@ -118,7 +118,7 @@ def test_the_version_that_the_report_names_is_offered_and_its_diff_shown(app, sh
     app.locations.locator(f'[data-location="{SHARE}"]').click()
     app.button("Since 4.1").click()
     expect(app.page.locator(".gl-removed")).to_contain_text("assert 'as it was'")
-    app.chips.get_by_label("Withdraw the good version").click()
+    app.chips.get_by_label("as the last good version").click()
     app.reads("withdrew")
     app.locations.locator(f'[data-location="{SHARE}"]').click()
     expect(app.code).to_contain_text("def share_of")
