@@ -13,12 +13,12 @@ class FunctionHit(NamedTuple):
 
 
 class Range(NamedTuple):
-    """A stretch of a script in UTF-16 units, as V8 counts. An inner one overrides an outer."""
+    """A range of a script in UTF-16 units, as V8 counts. An inner one overrides an outer."""
 
     start: int
     end: int
     ran: bool
-    function: str | None  # the name, if the stretch is a whole function or the script itself
+    function: str | None  # the name, if the range is a whole function or the script itself
 
 
 @dataclass(frozen=True)
@@ -50,5 +50,5 @@ class DamagedError(Exception):
     """Its message says where."""
 
 
-class OtherKindError(Exception):
+class NotCoverageError(Exception):
     """Its message says what the file is, as in "an HTML page"."""

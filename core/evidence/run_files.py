@@ -1,4 +1,4 @@
-"""Reads a recording or a coverage file into the run that an exploration keeps."""
+"""Reads a recording or a coverage file into the `Run` that an exploration stores."""
 
 import codecs
 from collections import Counter, defaultdict
@@ -14,7 +14,7 @@ from core.recording.format import Call, Recording, is_recording, read_recording
 from core.recording.match_functions import MODULE, MatchedRecording, match_recording
 from core.recording.run import ExecutedCode, Function, Run
 
-LONGEST_SCRIPT = 20_000
+_MAX_SCRIPT_LENGTH = 20_000
 
 
 def read_run(
@@ -26,21 +26,23 @@ def read_run(
     *,
     is_passing: bool,
 ) -> Run:
-    """Of a passing run it keeps only what ran."""
+    """Of a passing run, only the lines and functions that ran are kept, and no calls."""
     if not content.strip():
         raise UserError(f"{name} is empty. Record the run again, or give a coverage file.")
     if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        content = decode(content, name).encode()  # as Windows saves what was edited
+        content = decode(content, name).encode()  # Windows editors add a byte order mark
     if not is_recording(content):
-        return _covered(match_coverage(read_coverage(content, name, decode), rdfs), name, rdfs)
+        return _run_without_calls(
+            match_coverage(read_coverage(content, name, decode), rdfs), name, rdfs
+        )
     recording = read_recording(content, name)
     matched = match_recording(recording, rdfs)
     if is_passing:
         if failed := next((it for it in recording.tests if it.outcome == "failed"), None):
             raise UserError(f"{name} is no passing run: {failed.id} failed. Give it as the run.")
-        return _covered(matched.whole, name, rdfs, matched.paths)
-    executed = _covered(matched.failing, name, rdfs, matched.paths)
-    calls = list(_calls(recording, matched))
+        return _run_without_calls(matched.whole, name, rdfs, matched.paths)
+    executed = _run_without_calls(matched.failing, name, rdfs, matched.paths)
+    calls = list(_select_calls(recording, matched))
     used = {function for call in calls for function in (call.function, *call.left_out)}
     functions = [
         Function(function.name, vertex, bool(rdfs.in_tests[rdfs.positions[vertex]]))
@@ -66,12 +68,12 @@ def read_run(
         vertices=vertices,
         scores={id_: score(id_) for id_ in vertices},
         has_values=recording.has_values,
-        script=script[:LONGEST_SCRIPT] if recording.has_values else "",
+        script=script[:_MAX_SCRIPT_LENGTH] if recording.has_values else "",
         limits=recording.limits,
     )
 
 
-def _covered(
+def _run_without_calls(
     executed: ExecutedCode, name: str, rdfs: Rdfs, loaded: Iterable[str | None] = ()
 ) -> Run:
     if not executed.lines and not executed.functions:
@@ -83,31 +85,36 @@ def _covered(
     return Run(executed, {path: rdfs.catalogue.digests[path] for path in paths})
 
 
-def _calls(recording: Recording, matched: MatchedRecording) -> Iterator[Call]:
-    """Those of the failed tests, if there are any. Threads and generators had them interleaved."""
+def _select_calls(recording: Recording, matched: MatchedRecording) -> Iterator[Call]:
+    """The calls of the failed tests, or else all calls, with the repository's line numbers.
+
+    They are put in depth-first order, since threads and generators interleave them in a recording.
+    """
     recorded = recording.calls
     failed = {at for at, test in enumerate(recording.tests) if test.outcome == "failed"}
     kept = {at for at, call in enumerate(recorded) if not failed or call.test in failed}
     callees: defaultdict[int | None, list[int]] = defaultdict(list)
     for at in sorted(kept, reverse=True):
         callees[recorded[at].parent if recorded[at].parent in kept else None].append(at)
-    places: dict[int | None, int] = {}
+    indexes: dict[int | None, int] = {}
     waiting = callees[None]
     while waiting:
         call = recorded[at := waiting.pop()]
-        places[at] = len(places)
+        indexes[at] = len(indexes)
         waiting += callees[at]
-        parent, line = places.get(call.parent), None
+        parent, line = indexes.get(call.parent), None
         if parent is not None and call.parent is not None and call.line is not None:
             line = call.line + matched.shifts[recorded[call.parent].function]
         path = matched.paths[recording.functions[call.function].file]
         lines = [] if path in matched.whole.differing else call.lines
-        ended = call.ended or ("normally" if at == 0 and _ended_well(recording) else None)
+        ended = call.ended or (
+            "normally" if at == 0 and _script_ended_normally(recording) else None
+        )
         yield replace(call, parent=parent, line=line, lines=lines, test=None, ended=ended)
 
 
-def _ended_well(recording: Recording) -> bool:
-    """Of its first call. A recording without `ended` has only its Python's exit status to tell."""
+def _script_ended_normally(recording: Recording) -> bool:
+    """Recordings from before the field `ended` show this only by Python's exit status."""
     first, program = recording.calls[0], "".join(recording.command[:1]).rpartition("/")[2]
     is_script = recording.functions[first.function].name == MODULE and not first.raised
     return is_script and program.startswith("python") and recording.exit_status == 0

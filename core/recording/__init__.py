@@ -1,1 +1,1 @@
-"""What really ran: recordings and coverage files, matched to vertices."""
+"""A recorded run: its file format, its calls, and how they are matched to the code graph."""

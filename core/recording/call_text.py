@@ -1,4 +1,4 @@
-"""A call in words: `cents(x=0.29)` returned `28`."""
+"""Calls in words: one as `cents(x=0.29) returned 28`, or a few as an indented excerpt of a run."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -11,8 +11,12 @@ from core.text import clipped, listed
 
 QUESTION = "Is that right, for those arguments?"
 BAD_INPUT = "A call that only suffers from a bad argument is right: the fault came earlier."
-WHOLE = 100_000
-_OWNERS = ("self", "cls")
+_UNLIMITED = 100_000
+_RECEIVERS = ("self", "cls")
+
+_EXCERPT_WIDTH = 220  # characters
+_MAX_CALLEES = 8
+_MAX_CALLERS = 6
 
 
 def call_name(run: Run, at: int) -> str:
@@ -26,32 +30,34 @@ def call_name(run: Run, at: int) -> str:
     return vertex.name if vertex.name.rpartition(".")[2] == last else f"{vertex.name}.{last}"
 
 
-def format_call(run: Run, at: int, each: int = WHOLE) -> str:
-    """With each value in at most that many characters."""
+def format_call(run: Run, at: int, width: int = _UNLIMITED) -> str:
+    """As `cents(x=0.29)`, with each value cut to `width` characters."""
     call = run.calls[at]
     if run.functions[call.function].name == "<module>":
         return call_name(run, at)
     # The name says whose method it is, so a long `self` is the first to go.
-    shown = (it for it in call.arguments.items() if it[0] not in _OWNERS or len(it[1]) <= each // 2)
-    arguments = (f"{name}={_short(text, each)}" for name, text in shown)
+    shown = (
+        it for it in call.arguments.items() if it[0] not in _RECEIVERS or len(it[1]) <= width // 2
+    )
+    arguments = (f"{name}={_truncate(text, width)}" for name, text in shown)
     return f"{call_name(run, at)}({', '.join(arguments)})"
 
 
-def format_outcome(call: Call, each: int = WHOLE) -> str:
-    did = []
+def format_outcome(call: Call, width: int = _UNLIMITED) -> str:
+    outcomes = []
     if call.yielded:
-        did.append(f"yielded {_short(', '.join(call.yielded), each)}")
+        outcomes.append(f"yielded {_truncate(', '.join(call.yielded), width)}")
     if call.raised:
-        did.append(f"raised {_short(call.raised, each)}")
-    elif call.returned not in (None, "None") or (call.returned and not (did or call.changed)):
-        did.append(f"returned {_short(call.returned or '', each)}")
-    did += [f"left {name} as {_short(text, each)}" for name, text in call.changed.items()]
-    did += [f"ended {call.ended}"] if call.ended else []
-    return listed(did) or "was not seen to end"
+        outcomes.append(f"raised {_truncate(call.raised, width)}")
+    elif call.returned not in (None, "None") or (call.returned and not (outcomes or call.changed)):
+        outcomes.append(f"returned {_truncate(call.returned or '', width)}")
+    outcomes += [f"left {name} as {_truncate(text, width)}" for name, text in call.changed.items()]
+    outcomes += [f"ended {call.ended}"] if call.ended else []
+    return listed(outcomes) or "was not seen to end"
 
 
 def labelled_values(call: Call) -> list[tuple[str, str]]:
-    """All that is known of it, whole, for a table."""
+    """All that is known of the call, uncut, as the rows of a table."""
     rows = [(f"{name} =", text) for name, text in call.arguments.items()]
     rows += [("yielded", text) for text in call.yielded]
     if call.raised:
@@ -69,33 +75,23 @@ def labelled_values(call: Call) -> list[tuple[str, str]]:
     return rows + [(f"left {name} as", text) for name, text in call.changed.items()]
 
 
-def call_sentence(run: Run, at: int, length: int = WHOLE) -> str:
-    """Long values give way first."""
-    for each in (WHOLE, 160, 80, 40, 20, 10):
-        said = f"{format_call(run, at, each)} {format_outcome(run.calls[at], 2 * each)}"
-        if len(said) <= length:
-            return said
-    return clipped(said, length)
-
-
-def _short(text: str, length: int) -> str:
-    """Spaces stay as they are, since they may be the fault."""
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
-LINE = 220  # characters
-MOST_CALLEES = 8
-MOST_ABOVE = 6
+def call_sentence(run: Run, at: int, length: int = _UNLIMITED) -> str:
+    """The call and its outcome in at most `length` characters. Long values are cut first."""
+    for width in (_UNLIMITED, 160, 80, 40, 20, 10):
+        sentence = f"{format_call(run, at, width)} {format_outcome(run.calls[at], 2 * width)}"
+        if len(sentence) <= length:
+            return sentence
+    return clipped(sentence, length)
 
 
 def failure_excerpt(run: Run) -> list[str]:
-    """The way to the failure, and the last calls that the script or the test made."""
+    """The calls that lead to the failure, and the last calls that the script or the test made."""
     tree = tree_of(run)
     top = run.failure[0] if run.failure else next(iter(list(tree.callees(None))[-1:]), None)
     if top is None:
         return []
-    path = run.failure[1:][-2 * MOST_ABOVE :]
-    return _outline(run, [top, *_distinct(run, list(tree.callees(top))[::-1]), *path])
+    path = run.failure[1:][-2 * _MAX_CALLERS :]
+    return _indented_lines(run, [top, *_distinct(run, list(tree.callees(top))[::-1]), *path])
 
 
 def excerpt_around(run: Run, ids: Collection[str], preferred: Collection[int] = ()) -> list[str]:
@@ -107,21 +103,28 @@ def excerpt_around(run: Run, ids: Collection[str], preferred: Collection[int] = 
     chosen = max(own, key=lambda at: (at in preferred, at in run.failure, at))
     callees = _distinct(run, tree.callees(chosen))
     others = _distinct(run, (at for at in own[::-1] if at != chosen))[:2]
-    shown = _outline(run, [*islice(tree.callers(chosen), MOST_ABOVE), chosen, *callees])
-    return shown + [f"Also: {_line(run, at)}" for at in others]
+    shown = _indented_lines(run, [*islice(tree.callers(chosen), _MAX_CALLERS), chosen, *callees])
+    return shown + [f"Also: {_excerpt_line(run, at)}" for at in others]
+
+
+def _truncate(text: str, length: int) -> str:
+    """Spaces stay as they are, since they may be the fault."""
+    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def _distinct(run: Run, calls: Iterable[int]) -> list[int]:
-    likeness = tree_of(run).first_identical
-    first = {likeness[at]: at for at in reversed(list(islice(calls, 50 * MOST_CALLEES)))}
-    return list(first.values())[::-1][:MOST_CALLEES]
+    first_identical = tree_of(run).first_identical
+    first = {first_identical[at]: at for at in reversed(list(islice(calls, 50 * _MAX_CALLEES)))}
+    return list(first.values())[::-1][:_MAX_CALLEES]
 
 
-def _outline(run: Run, calls: list[int]) -> list[str]:
+def _indented_lines(run: Run, calls: list[int]) -> list[str]:
     tree, shown = tree_of(run), sorted(set(calls))
     depths = (sum(tree.contains(other, at) for other in shown) - 1 for at in shown)
-    return [f"{' ' * depth}{_line(run, at)}" for depth, at in zip(depths, shown, strict=True)]
+    return [
+        f"{' ' * depth}{_excerpt_line(run, at)}" for depth, at in zip(depths, shown, strict=True)
+    ]
 
 
-def _line(run: Run, at: int) -> str:
-    return call_sentence(run, at, LINE) if run.has_values else call_name(run, at)
+def _excerpt_line(run: Run, at: int) -> str:
+    return call_sentence(run, at, _EXCERPT_WIDTH) if run.has_values else call_name(run, at)

@@ -1,4 +1,4 @@
-"""The shape of a run's calls, laid out so that a sum beneath every call takes one pass."""
+"""A run's calls as a tree in flat arrays, so that a sum over every subtree takes one pass."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -9,11 +9,16 @@ import numpy as np
 from core.rdfs.text_index import Floats, Ints
 from core.recording.run import Run
 
-TELLING = 30  # characters: a shorter result may be the same by chance
+_DISTINCTIVE_LENGTH = 30  # characters: two shorter results may be equal by chance
 
 
 class CallTree:
-    """A call's subtree is the calls from it up to its end. Code is known by its place in `code`."""
+    """The subtree of call `i` is the calls from `i` up to, but not including, `ends[i]`.
+
+    `code` lists the ids of the product's vertices that ran, and the arrays refer to them by index.
+    `code_of` gives each call's own, or -1. `ran_at` and `ran_code` are parallel: they pair each
+    call with its own code, and with that of its dropped callees.
+    """
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -22,23 +27,26 @@ class CallTree:
         of_function = [numbers.get(id_ or "", -1) for id_ in run.product_vertices]
         self.code_of = np.array([of_function[call.function] for call in run.calls], dtype=np.intp)
         ends = [len(run.calls)] * len(run.calls)
-        # A piece of code counts for each call that it ran in, less once where two such calls meet.
+        # To count a vertex once in a subtree, it is added at each call that ran it, and subtracted
+        # at the nearest common caller of each two such calls that follow each other.
         ran: list[tuple[int, int]] = []
-        met: list[tuple[int, int]] = []
+        subtracted: list[tuple[int, int]] = []
         latest: dict[int, int] = {}
-        above: list[int] = []
+        stack: list[int] = []
         for at, call in enumerate(run.calls):
-            while above and above[-1] != call.parent:
-                ends[above.pop()] = at
-            above.append(at)
+            while stack and stack[-1] != call.parent:
+                ends[stack.pop()] = at
+            stack.append(at)
             for code in {of_function[it] for it in (call.function, *call.left_out)} - {-1}:
                 ran.append((at, code))
-                if depth := bisect_right(above, latest.get(code, -1)):
-                    met.append((above[depth - 1], code))
+                if depth := bisect_right(stack, latest.get(code, -1)):
+                    subtracted.append((stack[depth - 1], code))
                 latest[code] = at
         self.ends = np.array(ends, dtype=np.intp)
         self.ran_at, self.ran_code = np.array(ran, dtype=np.intp).reshape(-1, 2).T
-        self._met_at, self._met_code = np.array(met, dtype=np.intp).reshape(-1, 2).T
+        self._subtracted_at, self._subtracted_code = (
+            np.array(subtracted, dtype=np.intp).reshape(-1, 2).T
+        )
 
     def __len__(self) -> int:
         return len(self.run.calls)
@@ -53,14 +61,14 @@ class CallTree:
             at = int(self.ends[at])
 
     def callers(self, call: int) -> Iterator[int]:
-        """Its callers, the nearest first."""
+        """The nearest comes first."""
         parent = self.run.calls[call].parent
         while parent is not None:
             yield parent
             parent = self.run.calls[parent].parent
 
     def code_beneath(self, call: int) -> Ints:
-        """Its own included."""
+        """The code that ran in the call's subtree, including its own."""
         first, last = self.ran_at.searchsorted([call, self.ends[call]])
         return np.unique(self.ran_code[first:last])
 
@@ -77,18 +85,18 @@ class CallTree:
         """For each call, the sum of these weights over the code that ran in it, each once."""
         ran = np.bincount(self.ran_at, weights[self.ran_code], len(self)).astype(float)
         return self.sum_of_calls(
-            ran - np.bincount(self._met_at, weights[self._met_code], len(self))
+            ran - np.bincount(self._subtracted_at, weights[self._subtracted_code], len(self))
         )
 
     @cached_property
     def line_counts(self) -> Ints:
-        """By code: how many of its lines ran, and at least one."""
+        """For each vertex in `code`, how many of its lines ran, and at least one."""
         ran = (self.run.estimated_lines_in(self.run.vertices[it]) for it in self.code)
         return np.array([len(lines) or 1 for lines in ran])
 
     @cached_property
     def later_runs(self) -> Ints:
-        """For each time that some code ran, how often it ran again."""
+        """For each entry of `ran_code`, how often that code ran again afterwards."""
         order = np.argsort(self.ran_code, kind="stable")
         ends = np.cumsum(np.bincount(self.ran_code, minlength=len(self.code)))
         return np.asarray(ends[self.ran_code] - np.argsort(order) - 1)
@@ -98,12 +106,12 @@ class CallTree:
         """Calls with the same long result have the same number, as a wrapper and its callee do."""
         first: dict[object, int] = {}
         results = (it.raised or it.returned or "" for it in self.run.calls)
-        keys = (text if len(text) > TELLING else at for at, text in enumerate(results))
+        keys = (text if len(text) > _DISTINCTIVE_LENGTH else at for at, text in enumerate(results))
         return np.array([first.setdefault(it, at) for at, it in enumerate(keys)], dtype=np.intp)
 
     @cached_property
     def first_identical(self) -> Ints:
-        """Calls that read the same have the same number: the place of the first of them."""
+        """For each call, the index of the first call with the same function and values."""
         first: dict[object, int] = {}
         readings = (
             (it.function, str((it.arguments, it.yielded, it.changed)), it.returned, it.raised)

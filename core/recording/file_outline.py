@@ -1,4 +1,4 @@
-"""Where a file's definitions lie, and which of their lines run only when they are called."""
+"""Where a file's definitions lie, and how lines from another version of the file map onto it."""
 
 import re
 from bisect import bisect_right
@@ -32,11 +32,19 @@ class Definition(NamedTuple):
     def name(self) -> str:
         return bare_name(self.id)
 
-    def holds(self, line: int) -> bool:
+    def contains(self, line: int) -> bool:
         return self.first <= line <= self.last
 
     def distance(self, line: int) -> int:
         return abs(self.first - line)
+
+
+class Anchor(NamedTuple):
+    """A function or class that was found by its name."""
+
+    line: int  # where it began in the code that ran
+    definition: Definition | None  # none if it is gone
+    shift: int
 
 
 class FileOutline:
@@ -51,7 +59,7 @@ class FileOutline:
         offsets = table.span_offsets[position + 1 : end + 1].tolist()
         spans = iter(table.spans[offsets[0] : offsets[-1]].tolist())
         types = table.types[position + 1 : end].tolist()
-        self.pieces = [
+        self.definitions = [
             Definition(id_, (span := next(spans))[0], span[1], VERTEX_TYPES[type_] in FUNCTIONS)
             for at, (id_, type_) in enumerate(zip(rdfs.ids[position + 1 : end], types, strict=True))
             for _ in range(offsets[at + 1] - offsets[at])
@@ -64,48 +72,88 @@ class FileOutline:
     @cached_property
     def by_name(self) -> dict[str, list[Definition]]:
         found = defaultdict(list)
-        for piece in self.pieces:
-            found[piece.name].append(piece)
+        for definition in self.definitions:
+            found[definition.name].append(definition)
         return dict(found)
 
     @cached_property
     def _innermost(self) -> dict[int, Definition]:
         found: dict[int, Definition] = {}
-        for piece in sorted(self.pieces, key=lambda it: (it.is_function, it.first - it.last)):
-            found.update(dict.fromkeys(range(piece.first, piece.last + 1), piece))
+        for definition in sorted(
+            self.definitions, key=lambda it: (it.is_function, it.first - it.last)
+        ):
+            found.update(dict.fromkeys(range(definition.first, definition.last + 1), definition))
         return found
 
-    def piece_at(self, line: int) -> Definition | None:
+    def definition_at(self, line: int) -> Definition | None:
         return self._innermost.get(line)
 
     def function_at(self, line: int) -> Definition | None:
-        piece = self._innermost.get(line)
-        return piece if piece and piece.is_function else None
+        definition = self._innermost.get(line)
+        return definition if definition and definition.is_function else None
 
-    def entered(self, lines: Iterable[int]) -> set[Definition]:
+    def functions_entered(self, lines: Iterable[int]) -> set[Definition]:
         """The functions that must have been called for these lines to run."""
         return {
-            piece
+            definition
             for line in lines
-            if (piece := self.function_at(line)) and self._is_in_body(piece, line)
+            if (definition := self.function_at(line)) and self._is_in_body(definition, line)
         }
 
-    def _is_in_body(self, piece: Definition, line: int) -> bool:
+    def _is_in_body(self, definition: Definition, line: int) -> bool:
         if self.path.endswith((".java", ".go")):  # their declarations are not statements
             return True
-        # In JavaScript the statement that defines a function also has its last line.
-        return line > self.header_end(piece) and (line < piece.last or self.path.endswith(".py"))
+        # In JavaScript, defining a function also counts its last line as run.
+        return line > self.header_end(definition) and (
+            line < definition.last or self.path.endswith(".py")
+        )
 
-    def header_end(self, piece: Definition) -> int:
+    def header_end(self, definition: Definition) -> int:
         """The last line of a function's decorators and signature."""
-        if piece not in self._header_ends:
-            lines = self.lines[piece.first - 1 : piece.last]
-            length = _python_header(lines) if self.path.endswith(".py") else _braced_header(lines)
-            self._header_ends[piece] = piece.first + length
-        return self._header_ends[piece]
+        if definition not in self._header_ends:
+            lines = self.lines[definition.first - 1 : definition.last]
+            length = (
+                _python_header_length(lines)
+                if self.path.endswith(".py")
+                else _braced_header_length(lines)
+            )
+            self._header_ends[definition] = definition.first + length
+        return self._header_ends[definition]
 
 
-def _python_header(lines: list[str]) -> int:
+class LineAlignment:
+    """Maps the line numbers of the code that ran onto a version of it that differs."""
+
+    def __init__(self, outline: FileOutline, anchors: Iterable[Anchor]) -> None:
+        self._outline = outline
+        self._anchors = sorted(anchors, key=lambda anchor: anchor.line)
+        self._starts = [anchor.line for anchor in self._anchors]
+
+    def shift_near(self, line: int) -> int:
+        at = max(bisect_right(self._starts, line) - 1, 0)
+        return self._anchors[at].shift if self._anchors else 0
+
+    def map_lines(self, lines: Iterable[int]) -> set[int]:
+        """The same lines in this version, without those whose place is uncertain."""
+        found = (self._map_line(line) for line in lines)
+        return {line for line in found if line and 0 < line <= len(self._outline.lines)}
+
+    def _map_line(self, line: int) -> int | None:
+        at = bisect_right(self._starts, line)
+        before = self._anchors[at - 1] if at else None
+        after = self._anchors[at] if at < len(self._anchors) else None
+        if before and before.definition is None:
+            return None
+        shift = before.shift if before else 0
+        if before and before.definition == self._outline.function_at(line + shift):
+            return line + shift
+        # Between two anchors that moved alike, all else did too.
+        if after and after.definition and after.shift == shift:
+            return line + shift
+        return None if self._outline.function_at(line + shift) else line + shift
+
+
+def _python_header_length(lines: list[str]) -> int:
     text = "\n".join(lines)
     depth, is_past_decorators = 0, False
     for token in _PYTHON_TOKEN.finditer(text):
@@ -116,43 +164,5 @@ def _python_header(lines: list[str]) -> int:
     return 0
 
 
-def _braced_header(lines: list[str]) -> int:
+def _braced_header_length(lines: list[str]) -> int:
     return next((at for at, line in enumerate(lines) if "{" in line or "=>" in line), 0)
-
-
-class Anchor(NamedTuple):
-    """A function or class that was found by its name."""
-
-    line: int  # where it began in the code that ran
-    piece: Definition | None  # none if it is gone
-    shift: int
-
-
-class LineAlignment:
-    def __init__(self, outline: FileOutline, anchors: Iterable[Anchor]) -> None:
-        self._outline = outline
-        self._anchors = sorted(anchors, key=lambda anchor: anchor.line)
-        self._starts = [anchor.line for anchor in self._anchors]
-
-    def shift_near(self, line: int) -> int:
-        at = max(bisect_right(self._starts, line) - 1, 0)
-        return self._anchors[at].shift if self._anchors else 0
-
-    def moved(self, lines: Iterable[int]) -> set[int]:
-        """Without the lines whose place is unsure."""
-        found = (self._moved(line) for line in lines)
-        return {line for line in found if line and 0 < line <= len(self._outline.lines)}
-
-    def _moved(self, line: int) -> int | None:
-        at = bisect_right(self._starts, line)
-        before = self._anchors[at - 1] if at else None
-        after = self._anchors[at] if at < len(self._anchors) else None
-        if before and before.piece is None:
-            return None
-        shift = before.shift if before else 0
-        if before and before.piece == self._outline.function_at(line + shift):
-            return line + shift
-        # Between two anchors that moved alike, all else did too.
-        if after and after.piece and after.shift == shift:
-            return line + shift
-        return None if self._outline.function_at(line + shift) else line + shift

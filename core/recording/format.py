@@ -1,6 +1,7 @@
-"""A recording, as `graphlocator trace` writes it: this JSON, gzipped. Fields are only added.
+"""The recording that `graphlocator trace` writes, and how one from any source is read and checked.
 
-Things name each other by their place in the recording's lists. Values are short texts.
+The file is this JSON, gzipped. Fields are only ever added. Files, functions, calls and tests refer
+to each other by their index in the recording's lists. Values are short texts.
 """
 
 import re
@@ -16,25 +17,37 @@ from core.text import clipped
 
 FORMAT = "graphlocator-recording"
 VERSION = 1
-MOST_NAMED = 3
+_MAX_NAMED = 3
 
 Lines = dict[int, list[int]]  # by file
+
+MAX_BYTES = 256 * 2**20  # bytes, unpacked
+_MAX_CALLS = 500_000  # ten times what `trace` writes
+_GZIP = b"\x1f\x8b"
+_HEAD_BYTES = 4096
+_OPENING = re.compile(rb'\s*\{\s*"format"\s*:\s*"%b"' % FORMAT.encode())
+# Someone who takes a secret out of one may save it with its keys in another order.
+_REORDERED = re.compile(rb'\s*\{\s*"(calls|command|exit_status|has_values|import_lines|limits)"')
 
 
 class RecordedFile(msgspec.Struct, frozen=True, omit_defaults=True):
     path: str  # as the recording machine had it, with forward slashes
     digest: str = ""  # `digest_of` the text that ran, in UTF-8 with line feeds
-    text: str | None = None  # only of the script that was run, which no repository need have
+    text: str | None = None  # only for the script that was run, which may be in no repository
 
 
 class RecordedFunction(msgspec.Struct, frozen=True):
     file: int
     name: str  # qualified where the interpreter tells, as `Cart.total` or `f.<locals>.g`
-    line: int  # its first, which is its first decorator's
+    line: int  # its first line, counting decorators
 
 
 class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """Calls are listed in the order in which they began, so a parent comes first."""
+    """One call, both in a recording and in a stored `Run`.
+
+    A recording lists calls in the order in which they began, so a parent comes first. In a `Run`,
+    line numbers are the repository's, and `test` is not set.
+    """
 
     function: int
     parent: int | None = None  # the nearest recorded call above it
@@ -44,12 +57,12 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     yielded: list[str] = []  # the first few, and then `… 12 more` if there were
     raised: str | None = None  # as `ValueError: message`
     changed: dict[str, str] = {}  # the arguments that read differently afterwards
-    lines: list[int] = []  # its own that ran, in the order of their last turn
-    repeats: int = 1  # how many calls that read the same it stands for
+    lines: list[int] = []  # its own lines that ran, ordered by when each last ran
+    repeats: int = 1  # how many identical calls it stands for
     left_out: list[int] = []  # the functions of the calls beneath it that were not kept
     test: int | None = None
-    # It was kept only once it was under way. Its arguments are as they read then, less those that
-    # it assigns to; `lines` and `changed` start there; and `left_out` may name too many.
+    # It was kept only once it was under way. Its arguments are as they were then, without those
+    # that it reassigns. `lines` and `changed` start there, and `left_out` may name too many.
     late: bool = False
     # How it ended, if with neither a result nor a failure: `normally`, of a script, or such as
     # `by os._exit(0)`.
@@ -80,35 +93,17 @@ class Recording(msgspec.Struct, frozen=True):
     limits: list[str]  # a sentence for each limit that was reached, and for edits during the run
 
 
-def remark_about(names: Collection[str], one: str, many: str) -> list[str]:
-    """The remark on a run that names these files or functions, if there are any."""
-    shown = ", ".join(clipped(name, 100) for name in sorted(names)[:MOST_NAMED])
-    if len(names) > 1:
-        return [f"{len(names):,} {many}: {shown}{', …' if len(names) > MOST_NAMED else '.'}"]
-    return [f"{shown} {one}."] if names else []
-
-
-MAX_BYTES = 256 * 2**20  # bytes, unpacked
-MAX_CALLS = 500_000  # ten times what `trace` writes
-_GZIP = b"\x1f\x8b"
-_HEAD = 4096
-_OPENING = re.compile(rb'\s*\{\s*"format"\s*:\s*"%b"' % FORMAT.encode())
-# Someone who takes a secret out of one may save it with its keys in another order.
-_REORDERED = re.compile(rb'\s*\{\s*"(calls|command|exit_status|has_values|import_lines|limits)"')
-
-
 class _Header(msgspec.Struct):
     format: str
     version: int
 
 
-def _head(content: bytes) -> bytes:
-    if not content.startswith(_GZIP):
-        return content[:_HEAD]
-    try:
-        return zlib.decompressobj(wbits=31).decompress(content[:_HEAD], _HEAD)
-    except zlib.error:
-        return b""
+def remark_about(names: Collection[str], one: str, many: str) -> list[str]:
+    """A list of one sentence that names these files or functions, or an empty list if none."""
+    shown = ", ".join(clipped(name, 100) for name in sorted(names)[:_MAX_NAMED])
+    if len(names) > 1:
+        return [f"{len(names):,} {many}: {shown}{', …' if len(names) > _MAX_NAMED else '.'}"]
+    return [f"{shown} {one}."] if names else []
 
 
 def may_be_replaced(file: Path) -> bool:
@@ -117,61 +112,70 @@ def may_be_replaced(file: Path) -> bool:
         return True
     try:
         with file.open("rb") as stream:
-            content = stream.read(_HEAD)
+            content = stream.read(_HEAD_BYTES)
     except OSError:
         return False
     return not content or _OPENING.match(_head(content)) is not None
 
 
 def is_recording(content: bytes) -> bool:
-    """By its beginning alone, so that one that is cut off still gets a recording's errors."""
+    """Looks only at the beginning, so that a truncated recording still counts as one."""
     head = _head(content)
     is_named = head.lstrip().startswith(b"{") and f'"{FORMAT}"'.encode() in head
     return is_named or _REORDERED.match(head) is not None
 
 
 def read_recording(content: bytes, name: str) -> Recording:
-    text = _unpacked(content, name) if content.startswith(_GZIP) else content
+    text = _decompress(content, name) if content.startswith(_GZIP) else content
     if len(text) > MAX_BYTES:
-        raise _too_large(name)
+        raise _too_large_error(name)
     foreign = UserError(f"{name} is not a recording. Make one with `graphlocator trace`.")
     try:
         header = msgspec.json.decode(text, type=_Header)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise (
-            _damaged(name, "it is cut off or garbled") if is_recording(text) else foreign
+            _damaged_error(name, "it is cut off or garbled") if is_recording(text) else foreign
         ) from error
     if header.format != FORMAT:
         raise foreign
     if header.version > VERSION:
         raise UserError(f"{name} was recorded by a newer GraphLocator. Upgrade to read it.")
     try:
-        if len(text) > MAX_BYTES // 16 and text.count(b'"function"') > MAX_CALLS:
-            raise _too_large(name)
+        if len(text) > MAX_BYTES // 16 and text.count(b'"function"') > _MAX_CALLS:
+            raise _too_large_error(name)
         recording = msgspec.json.decode(text, type=Recording)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise _damaged(name, str(error)) from error
-    if len(recording.calls) > MAX_CALLS:
-        raise _too_large(name)
-    if fault := _fault_in(recording):
-        raise _damaged(name, fault)
+        raise _damaged_error(name, str(error)) from error
+    if len(recording.calls) > _MAX_CALLS:
+        raise _too_large_error(name)
+    if flaw := _find_flaw(recording):
+        raise _damaged_error(name, flaw)
     return recording
 
 
-def _unpacked(content: bytes, name: str) -> bytes:
+def _head(content: bytes) -> bytes:
+    if not content.startswith(_GZIP):
+        return content[:_HEAD_BYTES]
+    try:
+        return zlib.decompressobj(wbits=31).decompress(content[:_HEAD_BYTES], _HEAD_BYTES)
+    except zlib.error:
+        return b""
+
+
+def _decompress(content: bytes, name: str) -> bytes:
     stream = zlib.decompressobj(wbits=31)
     try:
         text = stream.decompress(content, MAX_BYTES + 1)
     except zlib.error as error:
-        raise _damaged(name, "it cannot be unpacked") from error
+        raise _damaged_error(name, "it cannot be unpacked") from error
     if not stream.eof and len(text) <= MAX_BYTES:
         raise UserError(f"{name} is cut off. Copy it again, or record the run again.")
     return text
 
 
-def _fault_in(recording: Recording) -> str | None:
-    def within(places: Iterable[int | None], count: int) -> bool:
-        return all(it is None or 0 <= it < count for it in places)
+def _find_flaw(recording: Recording) -> str | None:
+    def within(indexes: Iterable[int | None], count: int) -> bool:
+        return all(it is None or 0 <= it < count for it in indexes)
 
     calls, files = recording.calls, len(recording.files)
     covered = [recording.lines, recording.import_lines, *(it.lines for it in recording.tests)]
@@ -184,18 +188,18 @@ def _fault_in(recording: Recording) -> str | None:
         return "a call names a function that is not there"
     if not within((it.test for it in calls), len(recording.tests)):
         return "a call names a test that is not there"
-    if not all(it.parent is None or 0 <= it.parent < place for place, it in enumerate(calls)):
+    if not all(it.parent is None or 0 <= it.parent < index for index, it in enumerate(calls)):
         return "a call's parent does not come before it"
     if any(it.repeats < 1 for it in calls):
         return "a call stands for fewer than one"
     return None
 
 
-def _damaged(name: str, fault: str) -> UserError:
-    return UserError(f"{name} is damaged: {fault}. Record the run again.")
+def _damaged_error(name: str, flaw: str) -> UserError:
+    return UserError(f"{name} is damaged: {flaw}. Record the run again.")
 
 
-def _too_large(name: str) -> UserError:
+def _too_large_error(name: str) -> UserError:
     return UserError(
         f"{name} is too large for a recording. Record a smaller run, such as one test."
     )

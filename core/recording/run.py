@@ -1,4 +1,4 @@
-"""A run in the repository's own terms: what an exploration keeps of a recording or coverage."""
+"""What an exploration stores of a recording or a coverage file, in the repository's own terms."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping
@@ -15,22 +15,12 @@ class ExecutedCode(msgspec.Struct, frozen=True, omit_defaults=True):
     lines: dict[str, list[int]]  # by the repository's path, in its line numbers
     functions: list[str]  # the functions and methods whose body ran
     unmatched: list[str]  # a sentence for each kind of thing that could not be matched
-    differing: list[str] = []  # the files that are not as they ran, so their lines are estimates
-
-
-def build_executed_code(
-    lines: Mapping[str, Collection[int]],
-    functions: Iterable[str],
-    unmatched: list[str],
-    differing: Iterable[str],
-) -> ExecutedCode:
-    ordered = {path: sorted(lines[path]) for path in sorted(lines) if lines[path]}
-    return ExecutedCode(ordered, sorted(set(functions)), unmatched, sorted(set(differing)))
+    differing: list[str] = []  # files that differ from what ran, so their lines are estimates
 
 
 class Function(msgspec.Struct, frozen=True):
     name: str  # as the interpreter has it
-    vertex: str | None  # that it is or lies in; none in a script from outside the repository
+    vertex: str | None  # the one that it is or lies in; None in a script outside the repository
     in_tests: bool = False
 
 
@@ -43,7 +33,7 @@ class Run:
     functions: list[Function] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)  # each followed by all that is beneath it
     vertices: dict[str, Vertex] = field(default_factory=dict)  # of its functions
-    # Their scores by the report alone, so that the questions outlive the repository.
+    # Those vertices' scores from the report alone, so that questions work without the repository.
     scores: dict[str, float] = field(default_factory=dict)
     has_values: bool = False
     script: str = ""
@@ -53,12 +43,12 @@ class Run:
         return self.vertices.get(self.functions[self.calls[call].function].vertex or "")
 
     def differs_from(self, vertex: Vertex) -> bool:
-        """Whether its file ran, and may have read otherwise then."""
+        """Whether the vertex's file ran, but perhaps with a different text."""
         has_changed = self.digests.get(vertex.path, vertex.digest) != vertex.digest
         return has_changed or vertex.path in self.executed.differing
 
     def remarks_at(self, digests: Mapping[str, str]) -> tuple[str, ...]:
-        """What to say of it beside the code that has those digests."""
+        """The remarks to show with this run, when the code has those digests."""
         changed = remark_about(
             [path for path, digest in self.digests.items() if digests.get(path) != digest],
             "has changed since this run was added",
@@ -68,11 +58,11 @@ class Run:
         return (*changed, *(then + it for it in self.executed.unmatched), *self.limits)
 
     def lines_in(self, vertex: Vertex) -> list[int]:
-        """Those that ran; none if this may not be the code that ran."""
+        """The vertex's lines that ran, or none if its file may differ from the one that ran."""
         return [] if self.differs_from(vertex) else self.estimated_lines_in(vertex)
 
     def estimated_lines_in(self, vertex: Vertex) -> list[int]:
-        """Good enough to count, even where the file differs from the one that ran."""
+        """Like `lines_in`, but also for a file that differs. Use them only for counting."""
         ran = self.executed.lines.get(vertex.path, [])
         spans = (ran[bisect_left(ran, a) : bisect_right(ran, b)] for a, b in vertex.spans)
         return [line for lines in spans for line in lines]
@@ -119,8 +109,18 @@ class Run:
         return path
 
 
+def build_executed_code(
+    lines: Mapping[str, Collection[int]],
+    functions: Iterable[str],
+    unmatched: list[str],
+    differing: Iterable[str],
+) -> ExecutedCode:
+    ordered = {path: sorted(lines[path]) for path in sorted(lines) if lines[path]}
+    return ExecutedCode(ordered, sorted(set(functions)), unmatched, sorted(set(differing)))
+
+
 def find_flaw_in_run(run: Run) -> str | None:
-    """Of one that was imported."""
+    """Says what is inconsistent in a run that comes from an archive, if anything is."""
     above: list[int | None] = [None]
     for at, call in enumerate(run.calls):
         if not all(0 <= it < len(run.functions) for it in (call.function, *call.left_out)):

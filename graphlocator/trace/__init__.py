@@ -1,1 +1,1 @@
-"""Makes one recording of the parts that a command's processes left."""
+"""The `trace` command: it launches a program with the recorder, and combines what that saved."""

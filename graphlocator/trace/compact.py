@@ -1,14 +1,14 @@
-"""Makes the tree smaller and keeps it truthful: repeats are folded, and the excess is dropped."""
+"""Makes the call tree fit a recording: it folds repeated calls, and drops the excess."""
 
 from collections.abc import Iterator
 
 from core.recording.format import Call
 
-MOST_CALLS = 50_000
+_MAX_CALLS = 50_000
 
 
 class CallNode:
-    """A call whose parent and count are not settled yet."""
+    """A call in the tree, whose parent's index and number of repeats are not final yet."""
 
     __slots__ = ("call", "children", "left_out", "parent", "repeats")
 
@@ -21,7 +21,7 @@ class CallNode:
 
 
 def fold_repeats(nodes: list[CallNode]) -> list[CallNode]:
-    """Siblings that read the same, and all beneath them too, become the first of them."""
+    """Replaces siblings whose whole subtrees are identical by the first of them, with a count."""
     shapes: dict[object, int] = {}
     shape_of: dict[CallNode, int] = {}
     folded: set[CallNode] = set()
@@ -51,11 +51,11 @@ def fold_repeats(nodes: list[CallNode]) -> list[CallNode]:
     return [it for it in nodes if it not in folded]
 
 
-def drop_excess(nodes: list[CallNode], most: int = MOST_CALLS) -> list[CallNode]:
+def drop_excess(nodes: list[CallNode], most: int = _MAX_CALLS) -> list[CallNode]:
     if len(nodes) <= most:
         return nodes
     kept: set[CallNode] = set()
-    for node in _by_worth(nodes):
+    for node in _by_priority(nodes):
         if len(kept) >= most:
             break
         above: CallNode | None = node
@@ -68,7 +68,7 @@ def drop_excess(nodes: list[CallNode], most: int = MOST_CALLS) -> list[CallNode]
     return [it for it in nodes if it in kept]
 
 
-def _by_worth(nodes: list[CallNode]) -> Iterator[CallNode]:
+def _by_priority(nodes: list[CallNode]) -> Iterator[CallNode]:
     """The failing stacks, a call of each function from each caller, and then the latest."""
     failing: dict[CallNode, None] = {}
     for node in nodes:

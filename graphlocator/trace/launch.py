@@ -1,4 +1,7 @@
-"""Runs a command with the recorder in it, and writes the recording. It imports little, and late."""
+"""Runs a command with the recorder in it, and then has the recording written.
+
+It imports little, and late, so that the command starts soon.
+"""
 
 import marshal
 import os
@@ -53,21 +56,21 @@ def record_if_plain(arguments: list[str]) -> None:
 
 
 def record(request: Request) -> int:
-    """Gives the command's exit status. If a signal ended the command, it ends this process too."""
+    """Returns the command's exit status. A signal that ended the command ends this process too."""
     output, root = Path(request.output).expanduser().absolute(), Path.cwd()
     _check_writable(output, request.output)
     with tempfile.TemporaryDirectory(prefix="graphlocator-", ignore_cleanup_errors=True) as folder:
         status = _run(request.command, prepare(request, root, folder, os.environ))
         from graphlocator.trace.combine import write_recording
 
-        said = write_recording(
+        summary = write_recording(
             Path(folder), output, request.command, status, root, has_values=request.values
         )
-    say(*said)
+    say(*summary)
     if status < 0:
         if -status != signal.SIGKILL:
             signal.signal(-status, signal.SIG_DFL)
-        _forgo_core_dump()
+        _disable_core_dump()
         os.kill(os.getpid(), -status)
     return status if status >= 0 else 128 - status
 
@@ -75,7 +78,7 @@ def record(request: Request) -> int:
 def prepare(
     request: Request, root: Path, folder: str, variables: Mapping[str, str]
 ) -> dict[str, str]:
-    """Gives the environment in which each Python records itself into `folder`."""
+    """Returns the environment in which each Python records itself into `folder`."""
     settings = {"values": request.values, "calls": request.calls, **_scope(root, request.include)}
     Path(folder, "settings").write_bytes(marshal.dumps(settings, 4))
     path = os.pathsep.join(filter(None, [str(_BOOT), variables.get("PYTHONPATH")]))
@@ -83,7 +86,7 @@ def prepare(
 
 
 def _check_writable(output: Path, typed: str) -> None:
-    """Before the run, which may be long."""
+    """Checked before the run, so that a long run is not wasted."""
     from core.recording.format import may_be_replaced
 
     # An empty module, such as `__init__.py`, is code all the same.
@@ -105,8 +108,10 @@ def _scope(root: Path, include: list[str]) -> dict[str, list[str]]:
         is_name = all(part.isidentifier() for part in it.split("."))
         if not is_folder and not is_name:
             raise UserError(f"--include {it} is neither a folder nor a name that can be imported.")
-        folders += [str(Path(it).expanduser().resolve())] * is_folder
-        packages += [it] * is_name
+        if is_folder:
+            folders.append(str(Path(it).expanduser().resolve()))
+        if is_name:
+            packages.append(it)
     return {"folders": folders, "packages": packages}
 
 
@@ -114,15 +119,15 @@ def _run(command: list[str], variables: dict[str, str]) -> int:
     try:
         process = subprocess.Popen(command, env=variables, close_fds=False)
     except OSError as error:
-        advice = " Put python before it." * command[0].endswith(".py")
+        advice = " Put python before it." if command[0].endswith(".py") else ""
         raise UserError(f"{command[0]} cannot be run ({error.strerror}).{advice}") from error
     # The terminal sends Ctrl+C and Ctrl+\ to the command itself.
-    actions = {"SIGINT": False, "SIGQUIT": False, "SIGTERM": True, "SIGHUP": True}
+    is_forwarded = {"SIGINT": False, "SIGQUIT": False, "SIGTERM": True, "SIGHUP": True}
     before = {
         number: signal.signal(
             number, (lambda it, _: process.send_signal(it)) if forward else signal.SIG_IGN
         )
-        for name, forward in actions.items()
+        for name, forward in is_forwarded.items()
         if (number := getattr(signal, name, None))
     }
     try:
@@ -134,8 +139,8 @@ def _run(command: list[str], variables: dict[str, str]) -> int:
             signal.signal(number, handler)
 
 
-def _forgo_core_dump() -> None:
-    """This process's would overwrite the command's."""
+def _disable_core_dump() -> None:
+    """A core dump of this process would overwrite the command's."""
     import resource
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

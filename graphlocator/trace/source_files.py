@@ -1,4 +1,4 @@
-"""The files and functions of all the processes, each listed once."""
+"""Lists the files and functions of all the recorded processes, each of them once."""
 
 import ast
 import hashlib
@@ -10,26 +10,26 @@ from pathlib import Path
 from core.recording.format import RecordedFile, RecordedFunction
 from graphlocator.trace.redact import Redactor
 
-_LONGEST_SCRIPT = 200_000
+_MAX_SCRIPT_LENGTH = 200_000
 
 
 # By path, each text that the file had when a process loaded it.
-Loaded = dict[str, list[str]]
+LoadedTexts = dict[str, list[str]]
 
 
-def loaded_texts(folder: Path) -> Loaded:
-    found: Loaded = {}
+def read_loaded_texts(folder: Path) -> LoadedTexts:
+    found: LoadedTexts = {}
     for file in sorted(folder.glob("*.sources")):
         for path, content in marshal.loads(file.read_bytes()):
-            text = _decoded(content)
+            text = _decode(content)
             if text is not None and text not in found.setdefault(path, []):
                 found[path].append(text)
     return found
 
 
 class SourceFiles:
-    def __init__(self, masker: Redactor, loaded: Loaded) -> None:
-        self._masker = masker
+    def __init__(self, redactor: Redactor, loaded: LoadedTexts) -> None:
+        self._redactor = redactor
         self._loaded = loaded
         self.edited: list[str] = []  # during the run
         self.files: list[RecordedFile] = []
@@ -40,35 +40,38 @@ class SourceFiles:
         self._functions: dict[RecordedFunction, int] = {}
         self._assigned: dict[int, set[str] | None] = {}
 
-    def file(self, path: str, is_script: bool, given: str | None) -> int:
-        """`given` is the text of a script that has no file."""
+    def add_file(self, path: str, is_script: bool, given: str | None) -> int:
+        """Returns the file's index. `given` is the text of a script that has no file."""
         key = (path, given if is_script else None)
         if key not in self._files:
             self._files[key] = len(self.files)
             versions = self._versions(path) if key[1] is None else [key[1]]
             self._texts.append(versions[0] if versions else "")
-            # As `digest_of`, whose module would load the parsers. If several versions ran, no
-            # one text has all their lines, and the digest matches none.
+            # If several versions ran, no one text has all their lines, so the digest matches none.
             content = "\0".join(versions).encode(errors="replace")
+            # The same as `digest_of`, whose module would load tree-sitter.
             digest = hashlib.sha256(content).hexdigest()[:32] if versions else ""
             self.files.append(RecordedFile(printable(path.replace("\\", "/")), digest))
-        place = self._files[key]
-        if is_script and place not in self.scripts:
-            self.scripts.add(place)
-            if 0 < len(text := self._texts[place]) <= _LONGEST_SCRIPT:
-                file, shown = self.files[place], printable(self._masker.text(text, is_code=True))
-                self.files[place] = RecordedFile(file.path, file.digest, shown)
-        return place
+        index = self._files[key]
+        if is_script and index not in self.scripts:
+            self.scripts.add(index)
+            if 0 < len(text := self._texts[index]) <= _MAX_SCRIPT_LENGTH:
+                file, shown = (
+                    self.files[index],
+                    printable(self._redactor.redact(text, is_code=True)),
+                )
+                self.files[index] = RecordedFile(file.path, file.digest, shown)
+        return index
 
     def _versions(self, path: str) -> list[str]:
-        """The texts that ran. A file that is gone, as a test's own may be, was not edited."""
+        """The texts that ran. A deleted file, such as a test's temporary one, is not an edit."""
         now = [] if (text := _read(path)) is None else [text]
         versions = self._loaded.get(path, now)
         if len({*versions, *now}) > 1:
             self.edited.append(path)
         return versions
 
-    def function(self, file: int, name: str, line: int) -> int:
+    def add_function(self, file: int, name: str, line: int) -> int:
         function = RecordedFunction(file, name, line)
         if function not in self._functions:
             self._functions[function] = len(self.functions)
@@ -76,28 +79,30 @@ class SourceFiles:
         return self._functions[function]
 
     def may_assign(self, function: int, name: str) -> bool:
-        """Whether a parameter, read late, may no longer be what came in."""
+        """Whether the function may reassign this parameter, which makes a late reading wrong."""
         if function not in self._assigned:
             it = self.functions[function]
-            self._assigned[function] = _assigned(self._texts[it.file].split("\n")[it.line - 1 :])
+            self._assigned[function] = _assigned_names(
+                self._texts[it.file].split("\n")[it.line - 1 :]
+            )
         assigned = self._assigned[function]
         return name not in ("self", "cls") if assigned is None else name in assigned
 
 
 def printable(text: str) -> str:
-    """JSON has no place for the lone surrogates that stand for undecodable bytes."""
+    """JSON cannot hold the lone surrogates that stand for undecodable bytes."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _read(path: str) -> str | None:
     try:
         # A pipe would never end.
-        return _decoded(Path(path).read_bytes()) if Path(path).is_file() else None
+        return _decode(Path(path).read_bytes()) if Path(path).is_file() else None
     except (OSError, ValueError):
         return None
 
 
-def _decoded(content: bytes) -> str | None:
+def _decode(content: bytes) -> str | None:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
         return content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
@@ -105,19 +110,19 @@ def _decoded(content: bytes) -> str | None:
         return None
 
 
-def _assigned(lines: list[str]) -> set[str] | None:
+def _assigned_names(lines: list[str]) -> set[str] | None:
     """The names that the function at the start of `lines` assigns. It parses only that much."""
     if not lines:
         return None
     indent = len(lines[0]) - len(lines[0].lstrip())
     ends = [
-        place
-        for place, line in enumerate([*lines[:2000], "end"])
-        if place and line[: indent + 1].strip() and not line.lstrip().startswith(("#", ")"))
+        index
+        for index, line in enumerate([*lines[:2000], "end"])
+        if index and line[: indent + 1].strip() and not line.lstrip().startswith(("#", ")"))
     ]
     for end in ends[:12]:
         try:
-            tree = ast.parse("if 1:\n" * bool(indent) + "\n".join(lines[:end]))
+            tree = ast.parse(("if 1:\n" if indent else "") + "\n".join(lines[:end]))
         except (SyntaxError, ValueError, RecursionError):
             continue  # it ended inside a string, or after a decorator
         names = [it for it in ast.walk(tree) if isinstance(it, ast.Name)]

@@ -1,10 +1,10 @@
-"""Runs real programs under `trace`.
+"""Runs real programs under `trace`, in each of the Pythons that `make test` puts in .venv/pythons.
 
-GRAPHLOCATOR_TEST_PYTHONS, a list like PATH, names the Pythons for that. Absent ones are skipped.
+Python 3.8 and 3.11 use the sys.settrace tracer, and 3.13 the sys.monitoring one. Any further
+environment in that folder is tested too. What is missing is skipped, but in CI it is a failure.
 """
 
 import os
-import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -16,7 +16,25 @@ from core.recording.format import Recording, read_recording
 from tests.support import ROOT, write
 
 MAIN = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import graphlocator.__main__ as m; m.main()"
-PYTHONS = os.environ.get("GRAPHLOCATOR_TEST_PYTHONS", sys.executable).split(os.pathsep)
+ENVIRONMENTS = ROOT / ".venv" / "pythons"
+VERSIONS = sorted({"3.8", "3.11", "3.13", *(it.name for it in ENVIRONMENTS.glob("3.*"))})
+OWN_VERSION = "{}.{}".format(*sys.version_info)
+IS_CI = os.environ.get("CI") == "true"
+
+
+def skip_or_fail(reason):
+    if IS_CI:
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+def find_python(version):
+    python = ENVIRONMENTS / version / "bin" / "python"
+    if python.exists():
+        return str(python)
+    if version == OWN_VERSION and not IS_CI:
+        return sys.executable
+    return skip_or_fail(f"There is no Python at {python}. `make test` sets it up.")
 
 
 @cache
@@ -55,7 +73,7 @@ class Project:
 
     def needs(self, code):
         if not can_run(self.python, code):
-            pytest.skip(f"needs {code}")
+            skip_or_fail(f"{self.python} cannot run `{code}`.")
 
     def command(self, *arguments, flags=()):
         trace = ["trace", "--output", str(self.folder.parent / "run.glrun"), *flags]
@@ -89,9 +107,7 @@ class Project:
         return run
 
 
-@pytest.fixture(params=PYTHONS, ids=range(len(PYTHONS)))
+@pytest.fixture(params=VERSIONS)
 def project(request, tmp_path, monkeypatch):
-    if not shutil.which(request.param):
-        pytest.skip(f"needs {request.param}")
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # compiling would double the time
-    return Project(write(tmp_path / "project", {}), request.param)
+    return Project(write(tmp_path / "project", {}), find_python(request.param))

@@ -7,7 +7,6 @@ import pytest
 from msgspec.structs import replace
 
 from core.errors import UserError
-from core.recording import format
 from core.recording.format import (
     FORMAT,
     VERSION,
@@ -59,7 +58,7 @@ def test_a_recording_is_read_packed_or_not():
     ids=lambda it: it if isinstance(it, str) else "",
 )
 def test_a_bad_file_gets_a_clear_error(content, message, monkeypatch):
-    monkeypatch.setattr(format, "LARGEST", 1_000_000)
+    monkeypatch.setattr("core.recording.format.MAX_BYTES", 1_000_000)
     with pytest.raises(UserError, match=f"^run.glrun .*{message}"):
         read_recording(content, "run.glrun")
 

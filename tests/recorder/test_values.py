@@ -191,7 +191,9 @@ def test_a_secret_is_masked_under_harmless_names_too(project):
     ],
 )
 def test_how_much_a_name_hides(name, shown, masked):
-    assert [it for it in shown + masked if Redactor().hides(it, secrecy_of(name))] == masked
+    assert [
+        it for it in shown + masked if Redactor().note_if_secret(it, secrecy_of(name))
+    ] == masked
 
 
 SECRETS = """

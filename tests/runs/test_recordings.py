@@ -145,7 +145,7 @@ def test_each_function_finds_its_vertex(graph_of, bare, shift):
         "shop/cart.py": [line + shift for line in (7, 14, 15, 17, 18, 20, 25, 32)]
     }
     assert (matched.whole, matched.passing) == (matched.failing, [])
-    assert matched.unmatched == ["shop/cart.py differs from the code that ran."] * bool(shift)
+    assert matched.unmatched == (["shop/cart.py differs from the code that ran."] if shift else [])
     assert msgspec.json.decode(msgspec.json.encode(matched), type=MatchedRecording) == matched
 
 

@@ -1,5 +1,8 @@
-"""What runs inside the recorded program, on Python 3.8 and newer.
+"""The recorder, which runs inside the recorded program, on Python 3.8 and newer.
+
+`boot/sitecustomize.py` calls `startup`, which starts a tracer: `monitoring` or `settrace`. The
+tracer feeds `recorder`, and `part_file` saves the result.
 
 It imports only what the interpreter has built in or has loaded already. Any other module would
-take the place of a program's own of that name, such as its `token.py`.
+take the place of a program's own module of that name, such as its `token.py`.
 """

@@ -1,10 +1,8 @@
-"""Listens through sys.monitoring, on Python 3.12 and newer, where events can be switched off."""
+"""The tracer for Python 3.12 and newer. It uses sys.monitoring, which can switch events off."""
 
 from __future__ import annotations
 
 import sys
-
-from . import endings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,27 +10,32 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
-    from .calls import Function
-    from .tree import Tree
-    from .watches import Watches
+    from .library_hooks import LibraryHooks
+    from .recorder import Recorder
+    from .state import FunctionState
 
 _FREE_TOOLS = (4, 3)  # the others are meant for debuggers, coverage, profilers and optimizers
-_TURNS = 300  # lines of one function, after which a loop's repeated lines are no longer heard
+_MAX_LINE_EVENTS = 300  # after so many lines of one function, repeated lines are switched off
 
 
-def listen(tree: Tree, watches: Watches) -> None:
+def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
     monitoring: Any = vars(sys)["monitoring"]
     events, disable = monitoring.events, monitoring.DISABLE
     tool = next((it for it in _FREE_TOOLS if monitoring.get_tool(it) is None), None)
     if tool is None:
-        tree.limits.add("displaced")
+        recorder.limits.add("displaced")
         return
     own_events = events.LINE | events.PY_RETURN | events.PY_YIELD | events.PY_RESUME
-    functions, running, thread, clock = tree.functions, tree.running, tree.thread, tree.clock
+    functions, running, thread, clock = (
+        recorder.functions,
+        recorder.running,
+        recorder.thread,
+        recorder.clock,
+    )
     get_frame = sys._getframe
 
-    def unmute(function: Function) -> None:
-        function.muted, function.turns = False, 0
+    def unmute(function: FunctionState) -> None:
+        function.muted, function.line_events = False, 0
         monitoring.set_local_events(tool, function.code, 0)
         monitoring.set_local_events(tool, function.code, own_events)
 
@@ -52,16 +55,16 @@ def listen(tree: Tree, watches: Watches) -> None:
                 elif not can_disable:
                     return None
                 frame = get_frame(1)
-                function = function or tree.function_of(frame)
+                function = function or recorder.function_of(frame)
                 if function is not None:
-                    tree.enter(function, frame, fresh)
+                    recorder.enter(function, frame, fresh)
                     return None
-                watch = watches.of_file(code.co_filename).get(code.co_name)
-                if watch is None:
+                hook = hooks.of_file(code.co_filename).get(code.co_name)
+                if hook is None:
                     return disable
-                watch(frame)
+                hook(frame)
             except Exception as fault:
-                if not tree.survives(fault):
+                if not recorder.absorbs(fault):
                     raise
             return None
 
@@ -73,17 +76,20 @@ def listen(tree: Tree, watches: Watches) -> None:
             call = running.get(frame)
             if call is not None:
                 if number not in call.lines:
-                    tree.first_turn(call, function, number)
+                    recorder.line_in_kept_call(call, function, number)
                 call.lines[number] = clock()
             elif number not in function.covered:
-                tree.new_line(function, frame, number)
+                recorder.line_in_dropped_call(function, frame, number)
             if function.running:
-                function.turns += 1
-                if function.turns < _TURNS or number not in function.running[-1].lines:
+                function.line_events += 1
+                if (
+                    function.line_events < _MAX_LINE_EVENTS
+                    or number not in function.running[-1].lines
+                ):
                     return None
             function.muted = True
         except Exception as fault:
-            if not tree.survives(fault):
+            if not recorder.absorbs(fault):
                 raise
             return None
         return disable
@@ -97,27 +103,27 @@ def listen(tree: Tree, watches: Watches) -> None:
                 if function.running:
                     frame: FrameType = get_frame(1)
                     if frame in running:
-                        end(tree, running[frame], frame, value)
+                        end(running[frame], frame, value)
                 elif can_disable:
                     function.muted = True
                     return disable
             except Exception as fault:
-                if not tree.survives(fault):
+                if not recorder.absorbs(fault):
                     raise
             return None
 
         return leave
 
-    tree.unmute = unmute
+    recorder.unmute = unmute
     monitoring.use_tool_id(tool, "graphlocator")
     for event, callback in (
         (events.PY_START, entering(fresh=True, can_disable=True)),
         (events.PY_RESUME, entering(fresh=False, can_disable=False)),
         (events.PY_THROW, entering(fresh=False, can_disable=False)),
         (events.LINE, line),
-        (events.PY_RETURN, leaving(endings.returned, can_disable=True)),
-        (events.PY_YIELD, leaving(endings.suspended, can_disable=True)),
-        (events.PY_UNWIND, leaving(endings.raised, can_disable=False)),
+        (events.PY_RETURN, leaving(recorder.returned, can_disable=True)),
+        (events.PY_YIELD, leaving(recorder.suspended, can_disable=True)),
+        (events.PY_UNWIND, leaving(recorder.raised, can_disable=False)),
     ):
         monitoring.register_callback(tool, event, callback)
     monitoring.set_events(tool, events.PY_START | events.PY_THROW | events.PY_UNWIND)
@@ -127,4 +133,4 @@ def listen(tree: Tree, watches: Watches) -> None:
         for event in (events.LINE, events.PY_RETURN, events.PY_YIELD, events.PY_RESUME):
             monitoring.register_callback(tool, event, None)
 
-    tree.stop = stop
+    recorder.stop = stop

@@ -1,4 +1,4 @@
-"""Tells the project's code from all other code."""
+"""Decides which code is recorded: the project's, the script's, and what `--include` names."""
 
 from __future__ import annotations
 
@@ -12,14 +12,6 @@ if TYPE_CHECKING:
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _INSTALLED = {"site-packages", "dist-packages", "__pypackages__", ".eggs"}
 _FILELESS = ("<string>", "<stdin>")
-
-
-def _real(path: str) -> str:
-    return os.path.normcase(os.path.realpath(path))
-
-
-def _inside(path: str, folder: str) -> bool:
-    return path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 class Scope:
@@ -36,25 +28,25 @@ class Scope:
         self._fileless: dict[int, CodeType] = {}
 
     def path_of(self, frame: FrameType) -> str:
-        """The file of the frame's code, or nothing if that is not the project's."""
+        """The file of the frame's code, or an empty string if that code is not recorded."""
         code = frame.f_code
         name = code.co_filename
         if frame.f_back is None and not self.script and self._is_script(frame):
-            self._take_script(code)
-        if name in _FILELESS:  # which `exec` calls its code too
+            self._set_script(code)
+        if name in _FILELESS:  # code under `exec` has these file names too
             return name if id(code) in self._fileless else ""
         if name not in self._paths:
-            self._paths[name] = self._judge(name, frame.f_globals.get("__name__"))
+            self._paths[name] = self._recorded_path(name, frame.f_globals.get("__name__"))
         return self._paths[name]
 
     def is_settled(self, name: str) -> bool:
-        """Whether all code of that file name is foreign if some is."""
+        """Whether the file name alone decides if code is recorded."""
         return name not in _FILELESS
 
     def _is_script(self, frame: FrameType) -> bool:
         return frame.f_code.co_name == "<module>" and frame.f_globals.get("__name__") == "__main__"
 
-    def _take_script(self, code: CodeType) -> None:
+    def _set_script(self, code: CodeType) -> None:
         name = code.co_filename
         if name in _FILELESS:
             text = _command_text() if name == "<string>" else None
@@ -69,7 +61,7 @@ class Scope:
             self.script = self._paths[name] = os.path.abspath(name)
         self.imported.update(it.partition(".")[0] for it in code.co_names)
 
-    def _judge(self, name: str, module: object) -> str:
+    def _recorded_path(self, name: str, module: object) -> str:
         if name.startswith("<"):
             return ""
         path = os.path.abspath(name)
@@ -85,9 +77,9 @@ class Scope:
             return ""
         if type(module) is str and any(f"{module}.".startswith(f"{it}.") for it in self.packages):
             return path
-        return path if any(self._holds(it, real) for it in self.folders) else ""
+        return path if any(self._is_project_file(it, real) for it in self.folders) else ""
 
-    def _holds(self, folder: str, path: str) -> bool:
+    def _is_project_file(self, folder: str, path: str) -> bool:
         if not _inside(path, folder):
             return False
         if _inside(path, self._library) and _inside(self._library, folder):
@@ -104,7 +96,7 @@ def _is_environment(folder: str) -> bool:
 
 
 def _is_launcher(path: str) -> bool:
-    """An installed command, such as `pytest`."""
+    """Whether it is an installed command, such as `pytest`."""
     beside = os.path.dirname(os.path.abspath(path)) == os.path.dirname(sys.executable)
     return beside and not path.endswith(".py")
 
@@ -119,3 +111,11 @@ def _command_text() -> str | None:
             return None
     text = words[-len(sys.argv)] if len(words) > len(sys.argv) else None
     return text[2:] if text and text.startswith("-c") else text
+
+
+def _real(path: str) -> str:
+    return os.path.normcase(os.path.realpath(path))
+
+
+def _inside(path: str, folder: str) -> bool:
+    return path.startswith(folder.rstrip(os.sep) + os.sep)

@@ -1,10 +1,8 @@
-"""Listens through sys.settrace, before Python 3.12. A thread has room for one such listener."""
+"""The tracer before Python 3.12. It uses sys.settrace, which allows one tracer per thread."""
 
 from __future__ import annotations
 
 import sys
-
-from . import endings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,17 +10,22 @@ if TYPE_CHECKING:
     from types import FrameType, TracebackType
     from typing import Any
 
-    from .calls import Call, Function
-    from .tree import Tree
-    from .watches import Watches
+    from .library_hooks import LibraryHooks
+    from .recorder import Recorder
+    from .state import CallState, FunctionState
 
-# The same from 3.8 to 3.11, and `opcode` is a name that a program may use.
+# These are the same from 3.8 to 3.11. Importing `opcode` could hide the program's own module.
 _RETURN_VALUE, _YIELD_VALUE, _YIELD_FROM, _RESUME = 83, 86, 72, 151
 _HAS_RESUME = sys.version_info[:2] >= (3, 11)
 
 
-def listen(tree: Tree, watches: Watches) -> None:
-    functions, running, thread, clock = tree.functions, tree.running, tree.thread, tree.clock
+def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
+    functions, running, thread, clock = (
+        recorder.functions,
+        recorder.running,
+        recorder.thread,
+        recorder.clock,
+    )
     foreign: dict[str, dict[str, Callable[[FrameType], None]]] = {}
 
     def enter(frame: FrameType, event: str, argument: object) -> Any:
@@ -30,16 +33,16 @@ def listen(tree: Tree, watches: Watches) -> None:
             code = frame.f_code
             function = functions.get(id(code))
             if function is None:
-                watched = foreign.get(code.co_filename)
-                if watched is not None:
-                    if watched and code.co_name in watched:
-                        watched[code.co_name](frame)
+                file_hooks = foreign.get(code.co_filename)
+                if file_hooks is not None:
+                    if file_hooks and code.co_name in file_hooks:
+                        file_hooks[code.co_name](frame)
                     return None
-                function = tree.function_of(frame)
+                function = recorder.function_of(frame)
                 if function is None:
-                    if not tree.scope.is_settled(code.co_filename):
+                    if not recorder.scope.is_settled(code.co_filename):
                         return None
-                    foreign[code.co_filename] = watches.of_file(code.co_filename)
+                    foreign[code.co_filename] = hooks.of_file(code.co_filename)
                     return enter(frame, event, argument)
             now = clock()
             if now < function.due:
@@ -48,31 +51,33 @@ def listen(tree: Tree, watches: Watches) -> None:
                     function.suspended and id(frame) in function.suspended
                 ):
                     left_out[function] = now
-                    return function.follower
-            call = tree.enter(function, frame, not function.resumable or _is_fresh(frame))
-            function.follower = function.follower or follower_of(function)
-            return follow_kept if call else function.follower
+                    return function.dropped_call_tracer
+            call = recorder.enter(function, frame, not function.resumable or _is_fresh(frame))
+            function.dropped_call_tracer = function.dropped_call_tracer or tracer_for_dropped(
+                function
+            )
+            return trace_kept if call else function.dropped_call_tracer
         except Exception as fault:
-            if not tree.survives(fault):
+            if not recorder.absorbs(fault):
                 raise
             return None
 
-    def follower_of(function: Function) -> object:
+    def tracer_for_dropped(function: FunctionState) -> object:
         covered = function.covered
 
-        # Returning nothing leaves a frame's listener as it is.
-        def follow_dropped(frame: FrameType, event: str, argument: object) -> None:
+        # Returning None leaves the frame's trace function as it is.
+        def trace_dropped(frame: FrameType, event: str, argument: object) -> None:
             if frame.f_lineno not in covered and event == "line":
                 try:
                     covered.add(frame.f_lineno)
-                    tree.new_line(function, frame, frame.f_lineno)
+                    recorder.line_in_dropped_call(function, frame, frame.f_lineno)
                 except Exception as fault:
-                    if not tree.survives(fault):
+                    if not recorder.absorbs(fault):
                         raise
 
-        return follow_dropped
+        return trace_dropped
 
-    def follow_kept(frame: FrameType, event: str, argument: Any) -> None:
+    def trace_kept(frame: FrameType, event: str, argument: Any) -> None:
         try:
             call = running.get(frame)
             if call is None:
@@ -80,10 +85,10 @@ def listen(tree: Tree, watches: Watches) -> None:
             if event == "line":
                 number = frame.f_lineno
                 if number not in call.lines:
-                    tree.first_turn(call, functions[id(frame.f_code)], number)
+                    recorder.line_in_kept_call(call, functions[id(frame.f_code)], number)
                 call.lines[number] = clock()
                 if call.error is not None:
-                    # Held only while it is handled, since `finally` raises it again unheard.
+                    # Kept while it is being handled, since `finally` re-raises it with no event.
                     call.error, call.throwing = sys.exc_info()[1], False
             elif event == "exception":
                 call.error = argument[1]
@@ -91,19 +96,19 @@ def listen(tree: Tree, watches: Watches) -> None:
                 if argument[2] is not None:  # before 3.11 only a handler would attach it
                     BaseException.with_traceback(argument[1], argument[2])
                 if call.unwound and not call.unwound[-1].throwing:
-                    _correct(tree, call, argument[1], argument[2])
+                    _correct_raised(recorder, call, argument[1], argument[2])
             elif event == "return":
-                _leave(tree, call, frame, argument)
+                _leave(recorder, call, frame, argument)
         except Exception as fault:
-            if not tree.survives(fault):
+            if not recorder.absorbs(fault):
                 raise
 
-    def follow(frame: FrameType) -> None:
-        frame.f_trace = follow_kept
+    def trace_frame(frame: FrameType) -> None:
+        frame.f_trace = trace_kept
 
     def check() -> None:
         if sys.gettrace() is not enter:
-            tree.limits.add("displaced")
+            recorder.limits.add("displaced")
             if sys.gettrace() is None:
                 sys.settrace(enter)
 
@@ -111,14 +116,16 @@ def listen(tree: Tree, watches: Watches) -> None:
         if sys.gettrace() is enter:
             sys.settrace(None)
 
-    tree.follow, tree.check, tree.stop = follow, check, stop
-    watches.thread_listener = enter
+    recorder.trace_frame, recorder.check, recorder.stop = trace_frame, check, stop
+    hooks.thread_tracer = enter
     if sys.gettrace() is None:
         sys.settrace(enter)
 
 
-def _correct(tree: Tree, call: Call, error: BaseException, entry: TracebackType | None) -> None:
-    """What a `finally` raises again is only guessed, until the caller hears it."""
+def _correct_raised(
+    recorder: Recorder, call: CallState, error: BaseException, entry: TracebackType | None
+) -> None:
+    """Replaces the guess at what a callee's `finally` re-raised with what its caller received."""
     child = call.unwound[-1]
     child.throwing = True
     assert child.function is not None
@@ -126,7 +133,7 @@ def _correct(tree: Tree, call: Call, error: BaseException, entry: TracebackType 
         return  # a later call may have had the same frame
     while entry is not None:
         if id(entry.tb_frame) == child.frame_id and entry.tb_frame.f_code is child.function.code:
-            tree.values.fail(child, error)
+            recorder.values.fail(child, error)
             return
         entry = entry.tb_next
 
@@ -137,15 +144,15 @@ def _is_fresh(frame: FrameType) -> bool:
     return frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2] == bytes((_RESUME, 0))
 
 
-def _leave(tree: Tree, call: Call, frame: FrameType, value: object) -> None:
+def _leave(recorder: Recorder, call: CallState, frame: FrameType, value: object) -> None:
     """One event stands for returning, yielding and raising. The instruction tells which."""
     code, at = frame.f_code.co_code, frame.f_lasti
     yields = code[at] == _YIELD_VALUE or (
         not _HAS_RESUME and code[at + 2 : at + 3] == bytes((_YIELD_FROM,))
     )
     if code[at] == _RETURN_VALUE:
-        endings.returned(tree, call, frame, value)
+        recorder.returned(call, frame, value)
     elif yields and not call.throwing:
-        endings.suspended(tree, call, frame, value)
+        recorder.suspended(call, frame, value)
     else:
-        endings.raised(tree, call, frame, call.error)
+        recorder.raised(call, frame, call.error)

@@ -1,4 +1,4 @@
-"""Starts recording, and saves the process's part on each way out that Python can see."""
+"""Starts the recorder in a process, and has it saved on each way out that Python can see."""
 
 from __future__ import annotations
 
@@ -7,29 +7,29 @@ import marshal
 import os
 import sys
 
-from .parts import Part
+from .library_hooks import LibraryHooks
+from .part_file import PartFile
+from .recorder import Recorder
 from .scope import Scope
-from .tree import Tree
-from .watches import Watches
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-SETTINGS = "settings"
+_SETTINGS = "settings"
 
 
 def start(folder: str) -> None:
     try:
-        with open(os.path.join(folder, SETTINGS), "rb") as file:
+        with open(os.path.join(folder, _SETTINGS), "rb") as file:
             settings = marshal.load(file)
     except OSError:  # this process has outlived the command
         return
     scope = Scope(settings["folders"], settings["packages"])
-    tree = Tree(scope, settings["values"], settings["calls"])
-    part = Part(tree, folder)
-    tree.checkpoint = part.checkpoint
-    watches = Watches(tree)
+    recorder = Recorder(scope, settings["values"], settings["calls"])
+    part = PartFile(recorder, folder)
+    recorder.checkpoint = part.checkpoint
+    hooks = LibraryHooks(recorder)
     atexit.register(part.finish)  # the first registered is the last to run
     for name in ("_exit", "abort", "execv", "execve"):
         _save_before(name, part)
@@ -37,13 +37,13 @@ def start(folder: str) -> None:
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=part.forked)
     if hasattr(sys, "monitoring"):
-        from .monitoring import listen
+        from .monitoring import start_tracing
     else:
-        from .settrace import listen
-    listen(tree, watches)
+        from .settrace import start_tracing
+    start_tracing(recorder, hooks)
 
 
-def _save_before(name: str, part: Part) -> None:
+def _save_before(name: str, part: PartFile) -> None:
     leave = getattr(os, name)
 
     def saving(*arguments: Any, **options: Any) -> Any:
@@ -60,8 +60,8 @@ def _save_before(name: str, part: Part) -> None:
         os.supports_fd.add(saving)
 
 
-def _save_on_termination(part: Part) -> None:
-    """`timeout` ends a program this way, and a multiprocessing pool its workers."""
+def _save_on_termination(part: PartFile) -> None:
+    """`timeout` ends a program with SIGTERM, and so does a multiprocessing pool its workers."""
     signal = __import__("_signal")
 
     def terminate(number: int, frame: object) -> None:

@@ -1,0 +1,220 @@
+"""Saves what one process has recorded: its part, which `trace` combines with the other parts.
+
+A part is a marshalled `Part`. The types below declare its fields for both the writer and the
+reader. At run time they are plain dicts, since the recorder cannot import `typing`.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+import time
+
+from .sampling import MAX_HELD
+from .snapshots import must_propagate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypedDict
+
+    from .recorder import Recorder
+    from .snapshots import Snapshot
+    from .state import CallState, Coverage, FunctionState
+
+    CallKey = tuple[int, int]  # the process, and the tick at which the call started
+    PartLines = dict[int, list[int]]  # by the function's index in the part
+
+    class PartFunction(TypedDict):
+        path: str
+        name: str
+        line: int
+        inline: bool  # a lambda, a comprehension or a class body
+        used_names: frozenset[str]  # the attributes and globals in its code
+
+    class PartCall(TypedDict):
+        """What becomes a `core.recording.format.Call`, once its snapshots are turned into text."""
+
+        key: CallKey
+        parent: CallKey | None
+        function: int
+        line: int | None
+        arguments: dict[str, Snapshot]
+        changed: dict[str, Snapshot] | None
+        returned: tuple[Snapshot] | None  # in a tuple, since None is a snapshot too
+        yielded: tuple[Snapshot, ...]
+        yield_count: int
+        raised: Snapshot
+        lines: dict[int, int]  # each with the tick at which it last ran
+        left_out: list[int]
+        late: bool
+
+    class PartTest(TypedDict):
+        id: str  # empty for all that ran outside tests
+        outcome: str
+        message: Snapshot
+        thinned: bool  # some of its calls were dropped
+        lines: PartLines
+        calls: list[PartCall]
+
+    class Part(TypedDict):
+        python: str
+        complete: bool
+        endings: dict[CallKey, str | None]  # how the calls under way were about to end
+        script: str
+        script_text: str | None
+        candidates: list[str]  # packages to suggest for --include
+        limits: list[str]
+        imports: PartLines
+        tests: list[PartTest]
+        functions: list[PartFunction]
+
+
+_PAUSE = 25  # the pause between saves, as a multiple of the time that the last one took
+_EARLY_SAVES = 30  # so many saves come without a pause, while the run is still tiny
+# Saved here, since the program's tests may patch these.
+_now, _open, _replace, _pid = time.perf_counter, open, os.replace, os.getpid
+
+
+class PartFile:
+    def __init__(self, recorder: Recorder, folder: str) -> None:
+        self._recorder, self._folder = recorder, folder
+        self._name = f"{time.time_ns():020}-{_pid()}"
+        self._due = 0.0
+        self._saves = 0
+
+    def checkpoint(self) -> None:
+        """Saves now and then, for a process that is killed or crashes the interpreter."""
+        is_early = self._saves < _EARLY_SAVES and self._recorder.budget.held < _EARLY_SAVES
+        began = _now()
+        if is_early or began >= self._due:
+            self._due = float("inf")  # other threads must not join in
+            self.save(complete=False)
+            self._saves += 1
+            self._due = _now() + (_now() - began) * _PAUSE
+
+    def forked(self) -> None:
+        """In a forked child, keeps only the calls under way. The parent saves the earlier ones."""
+        recorder = self._recorder
+        recorder.process = _pid()
+        self._name += f"+{recorder.clock():012}-{recorder.process}"
+        recorder.tests = [it for it in recorder.tests if it is recorder.test]
+        for test in (recorder.outside, recorder.test):
+            test.calls = [it for it in test.calls if it.frame is not None]
+        recorder.test.ended = True  # the parent reports the outcome
+        recorder.budget.held = len(recorder.running)
+        self._due = 0.0
+
+    def finish(self) -> None:
+        recorder = self._recorder
+        recorder.check()
+        recorder.stop()
+        # An exception inside the tracer, as from Ctrl+C, stops the tracing while calls are open.
+        error = getattr(sys, "last_value", None)
+        call = recorder.thread.call
+        while error is not None and call.frame is not None and call.frame in recorder.running:
+            recorder.raised(call, call.frame, error)
+            call = recorder.thread.call
+        if type(error) is KeyboardInterrupt or type(error) is RecursionError:
+            recorder.limits.discard("displaced")
+        self.save(complete=True)
+
+    def save(self, complete: bool, ending: str | None = None) -> None:
+        """`ending` says how the calls that are under way are about to end."""
+        recorder, path = self._recorder, f"{self._folder}{os.sep}{self._name}"
+        try:
+            # In a file of their own, so that each source is written once and not at every save.
+            if sources := recorder.sources[:]:
+                _write(f"{path}-{recorder.clock():012}.sources", sources)
+                del recorder.sources[: len(sources)]
+            _write(f"{path}.part", self._content(complete, ending))
+        except Exception as fault:  # the command is over, or the disk is full
+            if must_propagate(fault):
+                raise
+
+    def _content(self, complete: bool, ending: str | None) -> Part:
+        recorder, scope = self._recorder, self._recorder.scope
+        tests = [recorder.outside, *recorder.tests]
+        indexes: dict[FunctionState, int] = {}
+
+        def index_of(function: FunctionState) -> int:
+            return indexes.setdefault(function, len(indexes))
+
+        def lines(coverage: Coverage) -> dict[int, list[int]]:
+            return {index_of(it): list(ran) for it, ran in list(coverage.items()) if ran}
+
+        def describe(call: CallState) -> PartCall:
+            assert call.function is not None
+            parent = call.parent
+            while parent is not None and parent.function is not None and not parent.process:
+                parent = parent.parent  # an import
+            return {
+                "key": (call.process, call.tick),
+                "parent": (parent.process, parent.tick) if parent else None,
+                "function": index_of(call.function),
+                "line": call.line,
+                "arguments": call.arguments,
+                "changed": call.changed,
+                "returned": call.returned,
+                "yielded": call.yielded,
+                "yield_count": call.yields,
+                "raised": call.raised,
+                "lines": call.lines,
+                "left_out": [index_of(it) for it in list(call.left_out)],
+                "late": call.late,
+            }
+
+        is_full = recorder.budget.held >= MAX_HELD
+        return {
+            "python": sys.version.split()[0],
+            "complete": complete,
+            "endings": {
+                (it.process, it.tick): ending
+                for it in list(recorder.running.values())
+                if it.process == recorder.process
+            },
+            "script": scope.script,
+            "script_text": scope.script_text,
+            "candidates": [it for it in scope.imported if _is_installed(it)],
+            "limits": [*recorder.limits, "full"] if is_full else [*recorder.limits],
+            "imports": lines(recorder.imports),
+            "tests": [
+                {
+                    "id": it.id,
+                    "outcome": it.outcome if it.ended else "unfinished",
+                    "message": it.message,
+                    "thinned": it.thinned,
+                    "lines": lines(it.coverage),
+                    "calls": [describe(call) for call in list(it.calls)],
+                }
+                for it in tests
+            ],
+            # Last, since the fields above are what fills `indexes`.
+            "functions": [_describe_function(it) for it in indexes],
+        }
+
+
+def _write(path: str, value: Any) -> None:
+    content = marshal.dumps(value, 4)
+    with _open(f"{path}.new", "wb") as file:
+        file.write(content)
+    _replace(f"{path}.new", path)
+
+
+def _describe_function(function: FunctionState) -> PartFunction:
+    code = function.code
+    return {
+        "path": function.path,
+        "name": getattr(code, "co_qualname", code.co_name),
+        "line": code.co_firstlineno,
+        "inline": function.inline,
+        "used_names": function.names,
+    }
+
+
+def _is_installed(name: str) -> bool:
+    module = sys.modules.get(name)
+    path = vars(module).get("__file__") if type(module) is type(sys) else None
+    if type(path) is not str:
+        return False
+    return "-packages" in path or not path.startswith(os.path.dirname(os.__file__))

@@ -1,0 +1,315 @@
+"""Builds the tree of kept calls from a tracer's events: a frame starts, reaches a line, or ends.
+
+Of a dropped call, only its lines and its function, in the caller's `left_out`, are recorded. If
+something beneath it turns out to matter, it is kept after all and marked `late`, so that the parent
+of a kept call is always its real caller.
+"""
+
+from __future__ import annotations
+
+import _thread
+import itertools
+import os
+import sys
+from io import FileIO
+
+from .call_values import NoValues, Values
+from .sampling import MAX_HELD, SamplingBudget
+from .snapshots import error_field, must_propagate
+from .state import GENERATOR, CallState, FunctionState, TestState
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from types import FrameType
+
+    from .scope import Scope
+    from .state import Coverage
+
+_MAX_LATE_CALLERS = 1_000  # frames of one stack
+_CHAINED = 4  # exceptions that are followed back through `raise … from` and `except`
+_STACK_ENDS = 100  # frames that are kept at each end of a long traceback
+
+
+class Recorder:
+    def __init__(self, scope: Scope, values: bool, min_calls: int) -> None:
+        self.scope = scope
+        self.values = Values() if values else NoValues()
+        self.budget = SamplingBudget(min_calls)
+        self.clock = itertools.count(1).__next__
+        self.process = os.getpid()
+        self.functions: dict[int, FunctionState] = {}  # by the id of the code, whose hash is slow
+        self.running: dict[FrameType, CallState] = {}
+        self.test = self.outside = TestState("")
+        self.tests: list[TestState] = []
+        self.imports: Coverage = {}
+        self.limits: set[str] = set()
+        self.sources: list[tuple[str, bytes]] = []  # files as they were loaded, until saved
+        # Where each task and thread was started: the call and its line. A task has its code first.
+        self.tasks: dict[int, tuple[int, CallState, int | None]] = {}  # by the id of the frame
+        self.threads: dict[int, tuple[CallState, int | None]] = {}
+        self.checkpoint: Callable[[], None] = lambda: None
+        # The tracer replaces those of these callbacks that it needs.
+        self.unmute: Callable[[FunctionState], None] = lambda function: None
+        self.trace_frame: Callable[[FrameType], None] = lambda frame: None
+        self.check: Callable[[], None] = lambda: None
+        self.stop: Callable[[], None] = lambda: None
+        recorder = self
+
+        class Thread(_thread._local):
+            def __init__(self) -> None:
+                self.call = recorder.test.top  # the innermost kept call, or what started the thread
+                self.line: int | None = None
+                self.new = True
+
+        self.thread = Thread()
+
+    def absorbs(self, fault: Exception) -> bool:
+        """Notes a fault of the recorder's own. False if the error must reach the program."""
+        if must_propagate(fault):
+            return False
+        if type(fault) is not RecursionError:
+            self.limits.add("fault")
+        return True
+
+    def function_of(self, frame: FrameType) -> FunctionState | None:
+        path = self.scope.path_of(frame)
+        if not path:
+            return None
+        function = FunctionState(frame.f_code, path, path == self.scope.script)
+        if function.is_module:
+            self._keep_source(path)
+        return self.functions.setdefault(id(frame.f_code), function)
+
+    def enter(self, function: FunctionState, frame: FrameType, fresh: bool) -> CallState | None:
+        """A frame starts, or resumes. Returns its call, unless that is dropped."""
+        above, now = self.current(), self.clock()
+        is_main = function.is_module and frame.f_globals.get("__name__") == "__main__"
+        importing = above.importing or (function.is_module and not is_main)
+        self._direct_lines_to(function, self.imports if importing else self.test.coverage)
+        call = function.suspended.pop(id(frame), None)
+        if call is not None and not fresh:
+            if above is not call.parent and function.code.co_flags & GENERATOR:
+                above.left_out[function] = now
+            self.values.resume(call, frame)
+            return self._activate(call, function, frame)
+        if function.is_module and importing:
+            self.budget.wake()
+            call = CallState(function, above, self.test, now)
+            call.importing = True
+            return self._activate(call, function, frame)
+        if function.running:
+            function.recursive = True
+        if importing or function.inline:
+            self.budget.pause(function)
+        elif fresh and (is_main or self.budget.admits(function, frame.f_back, above, now)):
+            return self._keep(function, frame, self._keep_callers(frame), late=False)
+        elif fresh:
+            self.test.thinned = True
+        elif function.kept:
+            self.budget.pause(function)
+        above.left_out[function] = now
+        return None
+
+    def current(self) -> CallState:
+        """The innermost kept call of this thread."""
+        thread = self.thread
+        if thread.new:
+            thread.new = False
+            thread.call, thread.line = self._thread_origin() or (thread.call, None)
+        if thread.call.test is not self.test and thread.call.frame is None:
+            thread.call, thread.line = self.test.top, None  # a thread that serves many tests
+        return thread.call
+
+    def line_in_kept_call(self, call: CallState, function: FunctionState, line: int) -> None:
+        """A kept call reaches a line for the first time."""
+        if line not in function.covered:
+            function.covered.add(line)
+            if call.is_driver:
+                self.budget.next_phase()
+                self.checkpoint()
+
+    def line_in_dropped_call(self, function: FunctionState, frame: FrameType, line: int) -> None:
+        """A dropped call reaches a line that no call reached before, so it is kept after all."""
+        function.covered.add(line)
+        if not function.inline and not self.current().importing and self.budget.allowance() > 1:
+            call = self._keep(function, frame, self._keep_callers(frame), late=True)
+            call.lines[line] = self.clock()
+
+    def returned(self, call: CallState, frame: FrameType, value: object) -> None:
+        self._leave(call, frame)
+        if not call.importing:
+            self.values.end(call, value)
+
+    def suspended(self, call: CallState, frame: FrameType, value: object) -> None:
+        self._leave(call, frame)
+        assert call.function is not None
+        call.function.suspended[id(frame)] = call
+        self.values.suspend(call, call.function, value)
+
+    def raised(self, call: CallState, frame: FrameType, error: BaseException | None) -> None:
+        self._leave(call, frame)
+        assert call.function is not None
+        assert call.parent is not None
+        kind = type(error)
+        if call.importing:
+            # Trying an optional import does not count as a failure.
+            if (
+                call.parent.importing
+                or issubclass(kind, ImportError)
+                or not issubclass(kind, Exception)
+            ):
+                return
+            call.frame_id = id(frame)
+            call.line = call.parent.frame.f_lineno if call.parent.frame else None
+            call.left_out = {}
+            self._register(call, call.function)
+        self.values.fail(call, None if kind is GeneratorExit else error)
+        call.parent.unwound = (*call.parent.unwound[-_CHAINED:], call)
+        if error is not None and (call.is_driver or self.budget.held < MAX_HELD):
+            self._keep_failing_stack(call, frame, error)
+
+    def _leave(self, call: CallState, frame: FrameType) -> None:
+        """The frame returns, raises or is suspended."""
+        function = call.function
+        assert function is not None
+        del self.running[frame]
+        function.running.remove(call)
+        self.thread.call, call.outer = call.outer, call
+        call.frame = call.error = None
+        if frame.f_lineno in call.lines:
+            call.lines[frame.f_lineno] = self.clock()
+        if function.running and function.muted:
+            self.unmute(function)
+        if call.importing:
+            self.budget.wake()
+
+    def _keep_failing_stack(self, call: CallState, frame: FrameType, first: BaseException) -> None:
+        """Recovers dropped calls from the traceback, whose frames still hold their variables."""
+        known = {frame: call}
+        error: BaseException | None = first
+        for _ in range(_CHAINED):
+            if error is None:
+                return
+            entries = []
+            entry = error_field(error, "__traceback__")
+            while entry is not None:
+                entries.append((entry.tb_frame, entry.tb_lineno))
+                entry = entry.tb_next
+            # The interpreter may not have added the frame that is unwinding yet.
+            above, line = (call, frame.f_lineno) if error is first else (None, None)
+            for place, (inner, at) in enumerate(entries):
+                function = self.functions.get(id(inner.f_code))
+                if inner in known:
+                    above, line = known[inner], at
+                elif above is not None and function is not None and not function.inline:
+                    kept = [
+                        it
+                        for it in above.unwound
+                        if it.frame_id == id(inner)
+                        and it.function is function
+                        and it.tick > above.left_out.get(function, 0)
+                    ]
+                    if kept and not call.is_driver:
+                        break  # that call has already kept the stack beneath it
+                    if not kept:
+                        if (
+                            _STACK_ENDS <= place < len(entries) - _STACK_ENDS
+                            or inner in self.running
+                        ):
+                            continue
+                        kept = [self._add(function, inner, above, late=True)]
+                        kept[0].line, kept[0].lines = line, {at: 0}
+                        self.values.fail(kept[0], error)
+                        above.unwound = (*above.unwound[-_CHAINED:], kept[0])
+                    above = known[inner] = kept[-1]
+                    line = at
+            cause = error_field(error, "__cause__")
+            error = error_field(error, "__context__") if cause is None else cause
+
+    def _keep_source(self, path: str) -> None:
+        """Reads the file now, as it may be edited later. Tests patch `open`, but not `FileIO`."""
+        try:
+            if os.path.isfile(path):  # reading a pipe would take the program's input
+                with FileIO(path) as file:
+                    self.sources.append((path, file.readall()))
+        except OSError:
+            return
+
+    def _thread_origin(self) -> tuple[CallState, int | None] | None:
+        known = getattr(sys.modules.get("threading"), "_active", {})
+        return self.threads.pop(id(known.get(_thread.get_ident())), None)
+
+    def _add(
+        self, function: FunctionState, frame: FrameType, parent: CallState, late: bool
+    ) -> CallState:
+        call = CallState(function, parent, self.test, self.clock())
+        call.frame_id = id(frame)
+        call.is_driver = function.in_script or parent.function is None
+        self.values.begin(call, function, frame)
+        if late:
+            call.late = True
+            # All that started after it ran beneath it. With recursion, its start is not known.
+            began = 0 if function.recursive else parent.left_out.get(function, 0)
+            ticks = list(parent.left_out.items())
+            call.left_out = {it: tick for it, tick in ticks if tick > began}
+        self._register(call, function)
+        return call
+
+    def _register(self, call: CallState, function: FunctionState) -> None:
+        call.process = self.process
+        self.test.calls.append(call)
+        self.budget.spend(function, call.tick)
+        if not self.budget.held % 256:
+            self.checkpoint()
+
+    def _keep_callers(self, frame: FrameType) -> CallState:
+        dropped = []
+        caller = frame.f_back
+        while caller is not None and caller not in self.running:
+            function = self.functions.get(id(caller.f_code))
+            if function is not None and not function.inline:
+                dropped.append((function, caller))
+            caller = caller.f_back
+        above = self.thread.call
+        for function, caller in reversed(dropped[:_MAX_LATE_CALLERS]):
+            above = self._keep(function, caller, above, late=True)
+            above.lines[caller.f_lineno] = self.clock()
+        return above
+
+    def _keep(
+        self, function: FunctionState, frame: FrameType, above: CallState, late: bool
+    ) -> CallState:
+        line = self._calling_line(above, frame)
+        if function.resumable and id(frame) in self.tasks:
+            code, maker, made_at = self.tasks.pop(id(frame))
+            if code == id(function.code) and maker.test is self.test:
+                above, line = maker, made_at
+        call = self._add(function, frame, above, late)
+        call.line = line
+        if late:
+            self.trace_frame(frame)
+        return self._activate(call, function, frame)
+
+    def _calling_line(self, above: CallState, frame: FrameType) -> int | None:
+        caller = frame.f_back
+        while caller is not None and caller is not above.frame:
+            caller = caller.f_back
+        return self.thread.line if caller is None else caller.f_lineno
+
+    def _activate(self, call: CallState, function: FunctionState, frame: FrameType) -> CallState:
+        function.line_events = 0
+        if function.muted:
+            self.unmute(function)
+        call.frame, call.outer = frame, self.thread.call
+        self.running[frame] = self.thread.call = call
+        function.running.append(call)
+        return call
+
+    def _direct_lines_to(self, function: FunctionState, coverage: Coverage) -> None:
+        if function.coverage is not coverage:
+            function.coverage = coverage
+            function.covered = coverage.setdefault(function, set())
+            function.dropped_call_tracer = None
+            if function.muted:
+                self.unmute(function)

@@ -1,0 +1,111 @@
+"""The recorder's working state for each function, test and call, while the program runs.
+
+A tick is a reading of the recorder's clock, which counts events and not time.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType, FrameType
+
+    from .snapshots import Snapshot
+
+    Coverage = dict["FunctionState", set[int]]
+
+_OPTIMIZED, _VARARGS, _VARKEYWORDS = 0x1, 0x4, 0x8
+GENERATOR, COROUTINE, ASYNC_GENERATOR = 0x20, 0x180, 0x200
+
+
+class FunctionState:
+    def __init__(self, code: CodeType, path: str, in_script: bool) -> None:
+        self.code = code  # referenced here, so that its id is not reused
+        self.path = path
+        self.in_script = in_script
+        self.is_module = code.co_name == "<module>"
+        # A lambda, a comprehension or a class body is part of the call around it.
+        self.inline = not self.is_module and (
+            code.co_name.startswith("<") or not code.co_flags & _OPTIMIZED
+        )
+        self.resumable = bool(code.co_flags & (GENERATOR | COROUTINE | ASYNC_GENERATOR))
+        self.parameters = _parameters(code)
+        self.names = frozenset(code.co_names)  # of the attributes and globals that it uses
+        self.recursive = False
+        self.running: list[CallState] = []
+        self.suspended: dict[int, CallState] = {}  # by frame id, not to keep the frame alive
+
+        self.coverage: Coverage | None = None  # where its lines now count
+        self.covered: set[int] = set()
+
+        self.phase = -1
+        self.kept = 0  # in that phase
+        self.last_kept = 0
+        self.due = 0  # until this tick, its calls are dropped on the fast path
+
+        # For sys.monitoring: whether some of its events are off, and how many lines have run
+        # since they were all switched on.
+        self.muted = True
+        self.line_events = 0
+        # For sys.settrace: the trace function for the lines of its dropped calls.
+        self.dropped_call_tracer: object = None
+
+
+class TestState:
+    """One test. The one with an empty id collects all that runs outside tests."""
+
+    def __init__(self, id_: str) -> None:
+        self.id = id_
+        self.outcome = "passed"
+        self.message: Snapshot = ""
+        self.coverage: Coverage = {}
+        self.calls: list[CallState] = []
+        self.top = CallState(None, None, self, 0)  # the placeholder parent of its root calls
+        self.thinned = False
+        self.ended = False
+
+
+class CallState:
+    __slots__ = (
+        "arguments", "changed", "error", "frame", "frame_id", "function", "held", "importing",
+        "is_driver", "late", "left_out", "line", "lines", "outer", "parent", "process", "raised",
+        "returned", "test", "throwing", "tick", "unwound", "yielded", "yields",
+    )  # fmt: skip
+
+    def __init__(
+        self, function: FunctionState | None, parent: CallState | None, test: TestState, tick: int
+    ):
+        self.function = function
+        self.parent = parent
+        self.test = test
+        self.tick = tick
+        self.process = 0
+        self.line: int | None = None
+        self.lines: dict[int, int] = {}  # each with the tick at which it last ran
+        self.left_out: dict[FunctionState, int] = {}  # each with the tick of its last start
+        self.late = False  # it was under way, or over, when it was found worth keeping
+        self.importing = False
+        self.is_driver = False  # the script or a test, whose statements start new phases
+
+        self.arguments: dict[str, Snapshot] = {}
+        self.changed: dict[str, Snapshot] | None = None
+        self.returned: tuple[Snapshot] | None = None
+        self.yielded: tuple[Snapshot, ...] = ()
+        self.yields = 0
+        self.raised: Snapshot = None
+
+        self.frame: FrameType | None = None  # only while it runs
+        self.frame_id = 0
+        self.outer: CallState = self  # its thread's current call once this one has ended
+        self.held: dict[str, object] = {}  # its mutable arguments; their ids while suspended
+        self.unwound: tuple[CallState, ...] = ()  # its last children that raised
+        self.error: BaseException | None = None
+        self.throwing = False
+
+
+def _parameters(code: CodeType) -> tuple[str, ...]:
+    """In the order of the signature. The code lists `*args` after the keyword-only ones."""
+    names, positional = code.co_varnames, code.co_argcount
+    named = positional + code.co_kwonlyargcount
+    starred = named + bool(code.co_flags & _VARARGS)
+    last = starred + bool(code.co_flags & _VARKEYWORDS)
+    return names[:positional] + names[named:starred] + names[positional:named] + names[starred:last]
