@@ -7,7 +7,6 @@ import marshal
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,34 +24,6 @@ class Request(NamedTuple):
     values: bool
     include: list[str]
     calls: int
-
-
-def record_if_plain(arguments: list[str]) -> None:
-    """Loading the other commands takes longer than most runs. They still get help and mistakes."""
-    if "--" not in arguments[:-1]:
-        return
-    end = arguments.index("--")
-    given: dict[str, list[str]] = {"--output": [], "--include": [], "--calls": []}
-    words, values = iter(arguments[:end]), True
-    for word in words:
-        flag, equals, value = word.partition("=")
-        if word == "--no-values":
-            values = False
-        elif flag in given and (value := value if equals else next(words, "")):
-            given[flag].append(value)
-        else:
-            return
-    calls = (given["--calls"] or ["0"])[-1]
-    if not given["--output"] or not calls.isdecimal():
-        return
-    command, output = arguments[end + 1 :], given["--output"][-1]
-    try:
-        sys.exit(record(Request(command, output, values, given["--include"], int(calls))))
-    except UserError as error:
-        say(error)
-        sys.exit(1)
-    except KeyboardInterrupt:
-        sys.exit(130)
 
 
 def record(request: Request) -> int:
