@@ -170,10 +170,8 @@ def describe_progress(session: DebugSession) -> str:
 
 
 def _dead_end(session: DebugSession, call: int) -> str:
-    return (
-        f"You ruled out {call_name(session.tree.run, call)}, though its call {call} is wrong, so it "
-        "may have been given something bad."
-    )
+    ruled_out = f"You ruled out {call_name(session.tree.run, call)}"
+    return f"{ruled_out}, though its call {call} is wrong, so it may have been given something bad."
 
 
 def _what_is_left(session: DebugSession) -> str:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from service.repositories.demos import Demo
 from service.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -66,21 +65,6 @@ def matching(found: list["Overview"], query: str) -> list["Overview"]:
         return all(map(" ".join(code).casefold().__contains__, missing))
 
     return list(filter(matches, found))
-
-
-def replay_of(workspace: Workspace, demo: Demo) -> str:
-    """The id of a demo's recorded exploration. A copy that nobody has added to is used again."""
-    from service.exploring.explorer import new_id  # late, as `list` needs neither
-    from service.exports.archive import read_archive
-
-    archive = read_archive(demo.replay.read_bytes(), demo.replay.name)
-    for it in overviews(workspace):
-        is_copy = it.exploration.created_at == archive.exploration.created_at
-        is_copy &= it.source == demo.source and it.last_step == len(archive.steps) - 1
-        if is_copy and not damaged_ids(workspace, [it]):
-            return it.exploration.id
-    workspace.explorations.restore(id_ := new_id(), archive)
-    return id_
 
 
 def delete(workspace: Workspace, id_: str) -> None:

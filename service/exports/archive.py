@@ -13,9 +13,11 @@ from core.exploration.archive import FORMAT, VERSION, Archive, Entry, find_archi
 from core.recording.format import is_recording
 from core.sources.limits import format_size
 from service.exploring.explorer import Explorer, new_id, resume
+from service.exploring.history import damaged_ids, overviews
 from service.exports import LARGEST_IMPORT
 from service.exports.entries import EntryReader, EntryWriter
 from service.inputs.files import read_versioned
+from service.repositories.demos import Demo
 from service.workspace import Workspace
 
 _ADVICE = "Export it again with --format json."
@@ -58,3 +60,15 @@ def import_json(workspace: Workspace, content: bytes, name: str) -> Explorer:
         raise UserError(f"{name} is a recording, not an export. Add it to an exploration as a run.")
     workspace.explorations.restore(id_ := new_id(), read_archive(content, name))
     return resume(workspace, id_)
+
+
+def replay_of(workspace: Workspace, demo: Demo) -> str:
+    """The id of a demo's recorded exploration. A copy that nobody has added to is used again."""
+    archive = read_archive(demo.replay.read_bytes(), demo.replay.name)
+    for it in overviews(workspace):
+        is_copy = it.exploration.created_at == archive.exploration.created_at
+        is_copy &= it.source == demo.source and it.last_step == len(archive.steps) - 1
+        if is_copy and not damaged_ids(workspace, [it]):
+            return it.exploration.id
+    workspace.explorations.restore(id_ := new_id(), archive)
+    return id_

@@ -90,9 +90,8 @@ def origin_of(explorer: Explorer) -> str:
     """The source, and its commit if it has one."""
     snapshot = explorer.snapshot
     commit = indexed_commit(explorer.workspace.repositories, snapshot)
-    if not commit:
-        return code_span(source_label(snapshot.source))
-    return f"{code_span(source_label(snapshot.source))} at {commit[:12]}{'' if snapshot.rev else ' (HEAD)'}"
+    source = code_span(source_label(snapshot.source))
+    return f"{source} at {commit[:12]}{'' if snapshot.rev else ' (HEAD)'}" if commit else source
 
 
 def describe_location(explorer: Explorer, vertex: Vertex) -> str:

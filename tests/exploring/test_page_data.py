@@ -4,6 +4,7 @@ from core.exploration import commands
 from service.exploring import history
 from service.exploring.branch_comparison import compare_actions, last_shared_step
 from service.exploring.explorer import resume
+from service.exports.archive import replay_of
 from service.rendering.templates import render
 from service.repositories.demos import bundled_demo
 from service.repositories.graph_browser import calls_itself, search_names, users_through_bases
@@ -35,10 +36,10 @@ def test_history_finds_an_exploration_by_the_code_that_was_found(searched, works
 
 def test_a_demo_is_copied_again_only_once_it_has_been_added_to(workspace):
     demo = bundled_demo("demo:courier")
-    first = history.replay_of(workspace, demo)
-    assert history.replay_of(workspace, demo) == first
+    first = replay_of(workspace, demo)
+    assert replay_of(workspace, demo) == first
     resume(workspace, first).apply(commands.Prune("S1"))
-    assert history.replay_of(workspace, demo) != first
+    assert replay_of(workspace, demo) != first
 
 
 def test_two_branches_are_compared_by_what_the_person_did(searched):
