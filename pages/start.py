@@ -8,11 +8,11 @@ import streamlit as st
 from core.exploration.commands import AddEvidence, AddRun, Search
 from core.sources.addresses import without_credentials
 from service.exploring import explorer
-from service.exploring.history import replay_of
-from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exploring.start_form_backup import PendingStarts
+from service.exports.archive import replay_of
 from service.inputs.github import fetch_if_reference
 from service.jobs import Job
+from service.reasoner_choice import Choice, ReasonerKind
 from service.repositories.demos import Demo, demos
 from ui import start_form
 from ui.components import panel, show_error

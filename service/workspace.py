@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import platformdirs
 
 from core.errors import UserError
-from service.exploring.process_locks import Activity
-from service.exploring.reasoner_choice import Preferences
+from service.process_locks import Activity
+from service.reasoner_choice import Preferences
 from service.repositories.snapshots import Repositories
 
 if TYPE_CHECKING:

@@ -17,9 +17,9 @@ from service.evaluation.runs import EvaluationRun
 from service.evaluation.store import Evaluations
 from service.evaluation.worker_pools import ProcessPool
 from service.exploring.explorer import new_token
-from service.exploring.reasoner_choice import Choice
 from service.inputs.files import decode_text
 from service.jobs import Job
+from service.reasoner_choice import Choice
 from ui.components import panel, show_error, upload
 from ui.reasoner_settings import current_choice, show_destination, show_reasoner_menu
 from ui.session import jobs, show_progress, workspace

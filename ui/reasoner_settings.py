@@ -9,7 +9,7 @@ import streamlit as st
 from core.errors import UserError
 from core.reasoners.llm.settings import EXAMPLE_MODEL, EXAMPLE_MODELS, ModelSettings, ReplyFormat
 from core.text import clipped
-from service.exploring.reasoner_choice import Choice, ReasonerKind, connect
+from service.reasoner_choice import Choice, ReasonerKind, connect
 from ui.components import panel, show_error
 from ui.session import host, workspace
 

@@ -11,10 +11,10 @@ from core.sources.addresses import normalise_source, source_label
 from core.sources.github import github_repository
 from core.sources.version_numbers import version_that_worked
 from service.exploring.history import recent_sources
-from service.exploring.reasoner_choice import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND
 from service.inputs.github import Reference, fetch_issue, list_open_issues, parse_reference
 from service.inputs.issues import ISSUE_LIMIT, decode_issue
+from service.reasoner_choice import ReasonerKind
 from service.repositories.demos import DEMO, demos
 from ui.components import is_upload_lost, panel, show_error, upload, uploads
 from ui.reasoner_settings import current_choice

@@ -14,9 +14,9 @@ from core.reasoners.llm.settings import EXAMPLE_MODEL, ModelSettings
 from core.reasoners.spending import Limits
 from core.sources.addresses import parse_path
 from graphlocator.cli import output
-from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exports import LARGEST_IMPORT
 from service.inputs.files import SizeLimit, size_limit
+from service.reasoner_choice import Choice, ReasonerKind
 
 SOURCE_HELP = "A folder, a git URL, a .zip or .tar.gz, or pypi:NAME==VERSION."
 GOOD_HELP = "The last version that worked: a commit, a tag, or a release of a pypi: source."

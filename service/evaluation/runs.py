@@ -20,7 +20,7 @@ from service.evaluation.results import Outcome, Results
 from service.evaluation.store import Evaluations
 from service.evaluation.trials import Trial, TrialReport, empty_outcome
 from service.evaluation.worker_pools import Pool, dispatch
-from service.exploring.reasoner_choice import Choice, ReasonerKind
+from service.reasoner_choice import Choice, ReasonerKind
 from service.workspace import Workspace
 
 # Rows are saved at once. The run's own file, which holds them all, is written at most this often.

@@ -24,7 +24,7 @@ from service.disk_errors import explain_disk_errors
 from service.evaluation.datasets import Row, find_clone
 from service.evaluation.results import Outcome
 from service.evaluation.store import RunLedger, pack_exploration
-from service.exploring.reasoner_choice import Choice
+from service.reasoner_choice import Choice
 from service.workspace import Workspace
 
 

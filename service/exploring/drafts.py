@@ -26,9 +26,9 @@ from core.progress import Progress, silent
 from core.reasoners.spending import ModelCall
 from core.reasoners.transcript import Exchange, ReplyNeededError, Transcript
 from service.exploring.cursor import Cursor
-from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exploring.source_change import up_to_date
 from service.exploring.stored_code import PendingStep
+from service.reasoner_choice import Choice, ReasonerKind
 from service.repositories.snapshots import SnapshotGoneError
 
 _Here = TypeVar("_Here", bound=Cursor)

@@ -8,9 +8,9 @@ from core.cig.iteration import Reasoner
 from core.progress import Progress, silent
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.settings import ModelSettings
-from service.exploring.reasoner_choice import Choice, Preferences, ReasonerKind, connect
 from service.hosting.budget import Budget, MeteredLlm
 from service.hosting.classroom import Classroom, Model
+from service.reasoner_choice import Choice, Preferences, ReasonerKind, connect
 from service.repositories.classroom_list import OfferedRepositories
 from service.workspace import Workspace, default_home, visitors_folder
 from storage.files import write_whole

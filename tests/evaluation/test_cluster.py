@@ -12,7 +12,7 @@ from service.evaluation.runs import EvaluationRun
 from service.evaluation.store import Evaluations
 from service.evaluation.worker_pools import DaskPool
 from service.exploring.explorer import resume
-from service.exploring.reasoner_choice import Choice
+from service.reasoner_choice import Choice
 from service.workspace import Workspace
 from tests.evaluation.support import TOTAL, jsonl, project, row
 from tests.support import ROOT

@@ -11,7 +11,7 @@ from core.reasoners.llm.settings import ModelSettings
 from service.evaluation import trials
 from service.evaluation.results import as_json, from_json
 from service.evaluation.store import Evaluations
-from service.exploring.reasoner_choice import Choice, ReasonerKind
+from service.reasoner_choice import Choice, ReasonerKind
 from tests.evaluation.support import TOTAL, project, row
 from tests.evaluation.test_runs import Here, run_of
 from tests.models.replies import NOTHING, Scripted, calls, sub_issue

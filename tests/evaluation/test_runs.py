@@ -20,8 +20,8 @@ from service.evaluation.runs import EvaluationRun
 from service.evaluation.store import Evaluations
 from service.evaluation.worker_pools import ProcessPool
 from service.exploring.explorer import resume, start
-from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.exploring.stored_code import code_of
+from service.reasoner_choice import Choice, ReasonerKind
 from service.repositories.demos import demos
 from service.workspace import Workspace
 from tests.evaluation.support import RATE, RATE_FIX, TOTAL, TOTAL_FIX, jsonl, project, row

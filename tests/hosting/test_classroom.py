@@ -19,10 +19,10 @@ from service.exploring import history
 from service.exploring.branch_comparison import tips
 from service.exploring.explorer import resume, start
 from service.exploring.good_version import last_commits
-from service.exploring.reasoner_choice import Choice, ReasonerKind
 from service.hosting.budget import Budget
 from service.hosting.classroom import Classroom, Model, classroom, read_classroom
 from service.hosting.visitors import Host
+from service.reasoner_choice import Choice, ReasonerKind
 from service.repositories.graph_browser import graph_for_link
 from tests.models.provider import HANG_UP, Fault, Raw, providing
 from tests.models.replies import FINISH

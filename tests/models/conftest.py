@@ -6,7 +6,7 @@ import pytest
 from core.reasoners.agents.replies import causal_schema
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.transcript import Prompt, Transcript
-from service.exploring.reasoner_choice import Choice, ReasonerKind
+from service.reasoner_choice import Choice, ReasonerKind
 from tests.models.provider import KEY, providing
 
 

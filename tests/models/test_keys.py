@@ -7,7 +7,7 @@ import pytest
 from core.errors import UserError
 from core.reasoners.llm.routes import PLACEHOLDER_KEY, choose_key, route_of
 from core.reasoners.llm.settings import KeyLending, ModelSettings
-from service.exploring.reasoner_choice import Choice, Preferences, ReasonerKind, connect
+from service.reasoner_choice import Choice, Preferences, ReasonerKind, connect
 from tests.models.provider import ANTHROPIC, GEMINI, KEY, OLLAMA, OPENAI, Fault
 from tests.models.replies import FINISH, NOTHING
 from tests.support import ISSUE_FILE, SHOP

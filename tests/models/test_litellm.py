@@ -11,8 +11,8 @@ from core.errors import UserError
 from core.exploration import commands
 from core.reasoners.llm.settings import ModelSettings, ReplyFormat
 from service.exploring.explorer import resume, start
-from service.exploring.reasoner_choice import connect
 from service.jobs import Jobs
+from service.reasoner_choice import connect
 from tests.models.provider import ANTHROPIC, AZURE, GEMINI, HANG, KEY, OLLAMA, OPENAI, Fault
 from tests.models.replies import CAUSE, FINISH, GOODS, NOTHING, calls
 from tests.support import ISSUE, ISSUE_FILE, ROOT, SHOP, TOTAL, command, finished

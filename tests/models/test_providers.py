@@ -10,7 +10,7 @@ from core.reasoners.agents.reasoner import Agents
 from core.reasoners.llm.litellm_import import litellm
 from core.reasoners.llm.settings import EXAMPLE_MODELS, ModelSettings
 from core.reasoners.spending import CallEnding
-from service.exploring.reasoner_choice import connect
+from service.reasoner_choice import connect
 from tests.models.provider import (
     ANTHROPIC,
     AZURE,

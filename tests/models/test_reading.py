@@ -23,7 +23,7 @@ from core.reasoners.channel import ReplyNotes
 from core.reasoners.paste import PasteChannel
 from core.reasoners.spending import Limits
 from service.exploring.explorer import start
-from service.exploring.reasoner_choice import Choice, ReasonerKind
+from service.reasoner_choice import Choice, ReasonerKind
 from tests.models.replies import (
     CAUSE,
     FINISH,

@@ -7,7 +7,7 @@ import pytest
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Limits
 from service.exploring.explorer import start
-from service.exploring.reasoner_choice import Choice, ReasonerKind
+from service.reasoner_choice import Choice, ReasonerKind
 from tests.support import ISSUE, SHOP, finished
 
 SERVER = os.environ.get("GRAPHLOCATOR_TEST_SERVER")

@@ -9,7 +9,7 @@ from core.errors import UserError
 from core.exploration import commands
 from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import resume, start
-from service.exploring.process_locks import Activity
+from service.process_locks import Activity
 from service.workspace import Workspace
 from storage.database import Database
 from tests.mcp_server.conftest import serving

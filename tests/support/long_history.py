@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from service.exploring.history import replay_of
+from service.exports.archive import replay_of
 from service.repositories.demos import demos
 from service.workspace import Workspace
 

@@ -8,8 +8,8 @@ from core.evidence.runs import RunEvidence
 from core.exploration import commands
 from core.exploration.steps import StepKind
 from service.exploring.good_version import version_to_offer
-from service.exploring.reasoner_choice import ReasonerKind
 from service.exploring.runs import TRACE_COMMAND, data_notice
+from service.reasoner_choice import ReasonerKind
 from ui.components import dialog, panel, upload
 from ui.explore import actions, edit_dialogs
 from ui.explore.tab import Tab

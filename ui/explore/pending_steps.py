@@ -16,7 +16,7 @@ from core.exploration.steps import Draft
 from core.reasoners.paste import advice_on_refusal
 from core.reasoners.transcript import Prompt
 from service.exploring.drafts import on_top_of_edits, preview_accepted
-from service.exploring.reasoner_choice import ReasonerKind
+from service.reasoner_choice import ReasonerKind
 from service.repositories.snapshots import SnapshotGoneError
 from ui.components import panel, show_error
 from ui.explore import actions

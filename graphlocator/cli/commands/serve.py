@@ -15,7 +15,7 @@ from graphlocator.cli.arguments import (
 )
 from graphlocator.cli.output import progress_bar, warn
 from graphlocator.ports import LOOPBACK, USUAL_PORTS, free_port
-from service.exploring.process_locks import Activity
+from service.process_locks import Activity
 from service.repositories.demos import bundled_demo, check_demo
 from service.workspace import default_home
 
