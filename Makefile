@@ -12,10 +12,10 @@ test: .venv/test-ready $(BIN)/uv
 	$(BIN)/python -m tools.recorder_pythons
 	$(PYTEST) $(ARGS)
 
-# Leaves out the tests marked `slow`, and the folders whose tests start browsers or many processes.
-SLOW_FOLDERS := browser cli evaluation mcp_server models recorder safety
+# Leaves out slow tests, property tests, and the folders whose tests start browsers or processes.
+SLOW_FOLDERS := browser cli evaluation hosting mcp_server models recorder safety
 test-quick: .venv/test-ready
-	$(PYTEST) -m "not slow" $(SLOW_FOLDERS:%=--ignore=tests/%) $(ARGS)
+	$(PYTEST) -m "not slow and not hypothesis" $(SLOW_FOLDERS:%=--ignore=tests/%) $(ARGS)
 
 lint: .venv/test-ready
 	$(BIN)/ruff check .

@@ -51,17 +51,27 @@ def spoilt(sound, home):
     """Gives the id, and a workspace whose copy of the database has had that statement."""
     shutil.copytree(sound[0], home)
 
-    store = Workspace().explorations  # one engine, as compiling its queries takes longest
+    first = Workspace()
 
     def spoil(statement):
         with closing(connect(sound[0] / DATABASE)) as old, closing(connect(home / DATABASE)) as new:
             old.backup(new)
         sql(home / DATABASE, statement)
-        workspace = Workspace()
-        workspace.explorations = store.of_visitor("")
-        return sound[1], workspace
+        return sound[1], reopen(first)
 
     return spoil
+
+
+def reopen(workspace):
+    """A workspace with nothing cached. It shares the engine, as compiling queries is slow."""
+    fresh = Workspace()
+    fresh.explorations, fresh.ledger = workspace.explorations.of_visitor(""), workspace.ledger
+    return fresh
+
+
+def changes_a_row(home, statement):
+    with closing(connect(home / DATABASE)) as database:  # closing it rolls the change back
+        return database.execute(statement).rowcount > 0
 
 
 def spoiling(column, value, step):
@@ -93,16 +103,21 @@ def test_any_column_may_be_damaged(spoilt):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("value", "step"), list(zip(GARBAGE, [0, 3] * 3, strict=True)))
-def test_any_damage_can_be_exported_and_gone_on_from(spoilt, value, step):
-    for column in (it for it in COLUMNS if it not in ("draft.id", "exploration.id")):
+def test_any_damage_can_be_exported_and_gone_on_from(sound, spoilt, value, step):
+    columns = [it for it in COLUMNS if it not in ("draft.id", "exploration.id")]
+    # Most columns refuse NULL, which leaves no damage to test.
+    damaged = [it for it in columns if changes_a_row(sound[0], spoiling(it, value, step))]
+    assert damaged
+    for column in damaged:
         print(column)  # shown if it fails
         _, workspace = spoilt(spoiling(column, value, step))
         newest, steps = opened(workspace)
-        assert all(export(newest, format_) for format_ in Format)
-        copy = import_json(workspace, export(newest, Format.JSON).encode(), "x.json")
+        exported = {format_: export(newest, format_) for format_ in Format}
+        assert all(exported.values())
+        copy = import_json(workspace, exported[Format.JSON].encode(), "x.json")
         assert [copy.at(it.number).step for it in steps] == [it.step for it in steps]
         hinted = newest.apply(commands.GiveHint("round"))
-        assert resume(Workspace(), newest.exploration.id).step == hinted.step
+        assert resume(reopen(workspace), newest.exploration.id).step == hinted.step
 
 
 @pytest.mark.parametrize(
