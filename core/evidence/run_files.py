@@ -13,6 +13,7 @@ from core.rdfs.graph import Rdfs
 from core.recording.format import Call, Recording, is_recording, read_recording
 from core.recording.match_functions import MODULE, MatchedRecording, match_recording
 from core.recording.run import ExecutedCode, Function, Run
+from core.recording.values import reachable
 
 _MAX_SCRIPT_LENGTH = 20_000
 
@@ -45,13 +46,14 @@ def read_run(
     calls = list(_select_calls(recording, matched))
     used = {function for call in calls for function in (call.function, *call.left_out)}
     functions = [
-        Function(function.name, vertex, bool(rdfs.in_tests[rdfs.positions[vertex]]))
+        Function(function.name, vertex, bool(rdfs.in_tests[rdfs.positions[vertex]]), function.names)
         if vertex and at in used
         else Function(function.name, None)
         for at, (function, vertex) in enumerate(
             zip(recording.functions, matched.vertices, strict=True)
         )
     ]
+    values, places = reachable(recording.values, (it for call in calls for it in call.values))
     vertices = {it.vertex: rdfs[it.vertex] for it in functions if it.vertex}
     script = next((it.text for it in recording.files if it.text), "")
     passed = Counter(id_ for test in matched.passing for id_ in test)
@@ -64,7 +66,8 @@ def read_run(
             if id_ in passed
         },
         functions=functions,
-        calls=calls,
+        calls=[call.with_values(places) for call in calls],
+        values=values,
         vertices=vertices,
         scores={id_: score(id_) for id_ in vertices},
         has_values=recording.has_values,

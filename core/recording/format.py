@@ -1,22 +1,24 @@
 """The recording that `graphlocator trace` writes, and how one from any source is read and checked.
 
 The file is this JSON, gzipped. Fields are only ever added. Files, functions, calls and tests refer
-to each other by their index in the recording's lists. Values are short texts.
+to each other by their index in the recording's lists. A call has each of its values
+twice: as a short text, and as a tree in `values`. Version 1 has the texts alone.
 """
 
 import re
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from core.errors import UserError
+from core.recording.values import PartChange, Value, find_table_problem
 from core.text import clipped
 
 FORMAT = "graphlocator-recording"
-VERSION = 1
+VERSION = 2
 _MAX_NAMED = 3
 
 Lines = dict[int, list[int]]  # by file
@@ -36,10 +38,11 @@ class RecordedFile(msgspec.Struct, frozen=True, omit_defaults=True):
     text: str | None = None  # only for the script that was run, which may be in no repository
 
 
-class RecordedFunction(msgspec.Struct, frozen=True):
+class RecordedFunction(msgspec.Struct, frozen=True, omit_defaults=True):
     file: int
     name: str  # qualified where the interpreter tells, as `Cart.total` or `f.<locals>.g`
     line: int  # its first line, counting decorators
+    names: tuple[str, ...] = ()  # the attributes, keys and globals that its code names
 
 
 class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -67,6 +70,39 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     # How it ended, if with neither a result nor a failure: `normally`, of a script, or such as
     # `by os._exit(0)`.
     ended: str | None = None
+    # The trees, by their place in the recording's values. Inputs are as they came in.
+    inputs: dict[str, int] = {}  # the arguments
+    closure: dict[str, int] = {}  # the closure variables that its code names
+    globals: dict[str, int] = {}  # the project's globals that its code names
+    result: int | None = None
+    yields: list[int] = []
+    error: int | None = None
+    changes: list[PartChange] = []  # of its inputs
+
+    @property
+    def values(self) -> list[int]:
+        """The roots of all its trees."""
+        named = (*self.inputs.values(), *self.closure.values(), *self.globals.values())
+        changed = (it for change in self.changes for it in (change.before, change.after))
+        found = (*named, self.result, *self.yields, self.error, *changed)
+        return [it for it in found if it is not None]
+
+    def with_values(self, places: Mapping[int, int]) -> "Call":
+        """For another table, in which its values have those places."""
+
+        def moved(value: int | None) -> int | None:
+            return None if value is None else places[value]
+
+        return msgspec.structs.replace(
+            self,
+            inputs={name: places[it] for name, it in self.inputs.items()},
+            closure={name: places[it] for name, it in self.closure.items()},
+            globals={name: places[it] for name, it in self.globals.items()},
+            result=moved(self.result),
+            yields=[places[it] for it in self.yields],
+            error=moved(self.error),
+            changes=[PartChange(it.path, moved(it.before), moved(it.after)) for it in self.changes],
+        )
 
 
 class RecordedTest(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -91,6 +127,7 @@ class Recording(msgspec.Struct, frozen=True):
     lines: Lines  # that ran outside both tests and imports
     import_lines: Lines  # that ran while a module was imported
     limits: list[str]  # a sentence for each limit that was reached, and for edits during the run
+    values: list[Value] = []
 
 
 class _Header(msgspec.Struct):
@@ -192,7 +229,14 @@ def _find_flaw(recording: Recording) -> str | None:
         return "a call's parent does not come before it"
     if any(it.repeats < 1 for it in calls):
         return "a call stands for fewer than one"
-    return None
+    problem = find_values_problem(calls, recording.values)
+    return problem and f"it {problem}"
+
+
+def find_values_problem(calls: Iterable[Call], values: Sequence[Value]) -> str | None:
+    if not all(0 <= it < len(values) for call in calls for it in call.values):
+        return "has a call that names a value which is not there"
+    return find_table_problem(values)
 
 
 def _damaged_error(name: str, flaw: str) -> UserError:

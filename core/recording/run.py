@@ -8,7 +8,8 @@ from functools import cached_property
 import msgspec
 
 from core.rdfs.model import FUNCTIONS, Vertex
-from core.recording.format import Call, remark_about
+from core.recording.format import Call, find_values_problem, remark_about
+from core.recording.values import Value, ValueTable
 
 
 class ExecutedCode(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -22,6 +23,7 @@ class Function(msgspec.Struct, frozen=True):
     name: str  # as the interpreter has it
     vertex: str | None  # the one that it is or lies in; None in a script outside the repository
     in_tests: bool = False
+    names: tuple[str, ...] = ()  # the attributes, keys and globals that its code names
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,11 @@ class Run:
     has_values: bool = False
     script: str = ""
     limits: list[str] = field(default_factory=list)
+    values: list[Value] = field(default_factory=list)  # none from a recording of version 1
+
+    @cached_property
+    def table(self) -> ValueTable:
+        return ValueTable(self.values)
 
     def vertex_of(self, call: int) -> Vertex | None:
         return self.vertices.get(self.functions[self.calls[call].function].vertex or "")
@@ -133,5 +140,7 @@ def find_flaw_in_run(run: Run) -> str | None:
     known = all(it.vertex is None or it.vertex in run.vertices for it in run.functions)
     if not known or not all(v.spans and v.id == id_ for id_, v in run.vertices.items()):
         return "lacks some of its code"
+    if problem := find_values_problem(run.calls, run.values):
+        return problem
     shares = (*run.scores.values(), *run.in_passed_tests.values())
     return None if all(0 <= share <= 1 for share in shares) else "has a score outside 0 to 1"

@@ -23,11 +23,13 @@ from core.recording.format import (
     may_be_replaced,
     remark_about,
 )
+from core.recording.values import PartChange, ValueTable
 from core.text import counted
 from graphlocator.trace import compact
 from graphlocator.trace.compact import CallNode
 from graphlocator.trace.redact import Redactor, Secrecy, secrecy_of
 from graphlocator.trace.source_files import LoadedTexts, SourceFiles, printable, read_loaded_texts
+from graphlocator.trace.value_table import TableBuilder
 from graphlocator.trace.value_text import (
     ARGUMENT_WIDTH,
     RESULT_WIDTH,
@@ -109,6 +111,7 @@ class _Combiner:
         self._command = command
         self._redactor = redactor
         self._formatter = ValueFormatter(redactor)
+        self._table = TableBuilder()
         self._limits: set[str] = set()
         self._nodes: dict[CallKey | None, CallNode] = {}
         self._tests: dict[str, int] = {}
@@ -130,6 +133,7 @@ class _Combiner:
         kept = compact.drop_excess(distinct)
         limits = self._limits | ({"full"} if len(kept) < len(distinct) else set())
         indexes: dict[CallNode | None, int] = {node: index for index, node in enumerate(kept)}
+        table = ValueTable(self._table.values)
         return Recording(
             format=FORMAT,
             version=VERSION,
@@ -140,9 +144,15 @@ class _Combiner:
             has_values=has_values,
             files=self.sources.files,
             functions=self.sources.functions,
+            values=self._table.values,
             calls=[
                 replace(
                     it.call,
+                    changes=[
+                        change
+                        for whole in it.call.changes
+                        for change in table.changes(whole.before, whole.after, whole.path)
+                    ],
                     parent=indexes.get(it.parent),
                     repeats=it.repeats,
                     left_out=sorted(it.left_out),
@@ -270,7 +280,7 @@ class _Combiner:
         yielded = [formatter.format(it, ARGUMENT_WIDTH, secrecy) for it in saved["yielded"]]
         if more := saved["yield_count"] - len(yielded):
             yielded.append(f"… {more:,} more")
-        lines = saved["lines"]
+        lines, add = saved["lines"], self._table.add
         return Call(
             function=index,
             line=saved["line"] if has_parent else None,
@@ -297,6 +307,13 @@ class _Combiner:
             test=test,
             late=saved["late"],
             ended=ended,
+            inputs={it: add(before[it]) for it in before},
+            result=add(returned[0]) if returned else None,
+            yields=[add(it) for it in saved["yielded"]],
+            error=add(raised) if raised else None,
+            changes=[
+                PartChange(it, add(before[it]), add(after[it])) for it in after if it in before
+            ],
         )
 
 
