@@ -14,10 +14,10 @@ from core.evidence.branch_evidence import Evidence
 from core.exploration.steps import Step, StepKind, stop_at
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
-from core.recording.call_text import BAD_INPUT, QUESTION, call_name, call_sentence, labelled_values
-from core.recording.format import Call
+from core.recording.call_text import BAD_INPUT, QUESTION, call_name, call_sentence
 from core.text import listed, score_in_words
 from graphlocator.cli.output import print_json, terminal, warn
+from graphlocator.cli.value_printer import ValuePrinter
 from service.exploring.explorer import Explorer
 from service.exploring.json_output import exploration_document
 from service.exploring.locations import listed_locations
@@ -62,7 +62,7 @@ def print_exploration(explorer: Explorer, as_json: bool, *, is_brief: bool = Fal
         )
         _print_causes(console, step.cig)
     if debug_session := explorer.debug_session:
-        print_question(console, explorer, with_code=False)
+        print_question(console, explorer, is_asking=False)
         id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]
         if debug_session.question is not None:
             console.print(f"graphlocator answer {id_} right|wrong|unsure", style="dim")
@@ -72,7 +72,8 @@ def print_exploration(explorer: Explorer, as_json: bool, *, is_brief: bool = Fal
     return None
 
 
-def print_question(console: Console, explorer: Explorer, *, with_code: bool) -> None:
+def print_question(console: Console, explorer: Explorer, *, is_asking: bool) -> None:
+    """While asking in turn it prints the code too, and paths are typed at the prompt."""
     debug_session = explorer.debug_session
     assert debug_session is not None
     console.print()
@@ -80,24 +81,30 @@ def print_question(console: Console, explorer: Explorer, *, with_code: bool) -> 
     for pair in debug_session.contradictions():
         console.print(describe_contradiction(*pair))
     console.print(describe_progress(debug_session), style="bold")
-    run, at = debug_session.tree.run, debug_session.question
+    id_, run, at = explorer.exploration.id, debug_session.tree.run, debug_session.question
     for faulty in debug_session.at_fault:
-        console.print(
-            f"{_place(debug_session, faulty)}: {call_sentence(run, faulty, 300)}", soft_wrap=True
-        )
+        sentence = call_sentence(run, faulty, 300)
+        console.print(f"{_place(debug_session, faulty)}: {sentence}", soft_wrap=True)
+        if run.values and "…" in sentence:
+            console.print(f"Its values: graphlocator value {id_} {faulty}", style="dim")
     if debug_session.at_fault and at is None:
         console.print("For another symptom, judge a call of it out of turn. `calls` lists them.")
     if at is None or (vertex := run.vertex_of(at)) is None:
         return
-    call = run.calls[at]
-    console.print(f"Call {at}: {call_name(run, at)}, at {_place(debug_session, at)}")
-    if with_code:
-        _print_code(console, code_of(explorer, vertex) or [], call.lines)
-    _print_values(console, call)
+    print_call_heading(console, debug_session, at)
+    if is_asking:
+        _print_code(console, code_of(explorer, vertex) or [], run.calls[at].lines)
+    ValuePrinter(console, id_, run, at, is_asking).print_call()
     console.print(Text.assemble((QUESTION, "bold"), (f" {BAD_INPUT}", "dim")))
 
 
-def print_calls(debug_session: DebugSession, path: list[int], callees: list[int]) -> None:
+def print_call_heading(console: Console, debug_session: DebugSession, at: int) -> None:
+    place = _place(debug_session, at)
+    heading = f"Call {at}: {call_name(debug_session.tree.run, at)}"
+    console.print(f"{heading}, at {place}" if place else heading, soft_wrap=True)
+
+
+def print_calls(id_: str, debug_session: DebugSession, path: list[int], callees: list[int]) -> None:
     console, tree = terminal(), debug_session.tree
     _print_remarks(console, debug_session)
     for depth, at in [*enumerate(path), *((len(path), at) for at in callees)]:
@@ -112,8 +119,11 @@ def print_calls(debug_session: DebugSession, path: list[int], callees: list[int]
             line + call_sentence(tree.run, at, max(console.width - len(line), 160)), soft_wrap=True
         )
     if path:
-        console.print(f"\nCall {path[-1]}: {call_name(tree.run, path[-1])}", style="bold")
-        _print_values(console, tree.run.calls[path[-1]])
+        console.print()
+        print_call_heading(console, debug_session, path[-1])
+        ValuePrinter(console, id_, tree.run, path[-1]).print_call()
+    if tree.run.values:
+        console.print(f"`graphlocator value {id_} N` shows a call's values.", style="dim")
     console.print("--beneath N opens a call, and `answer --call N` judges it.", style="dim")
 
 
@@ -209,8 +219,3 @@ def _print_code(console: Console, code: list[tuple[int, str]], ran: list[int]) -
             console.print(f"{number:>6} {mark} {line}", style=style, soft_wrap=True)
         elif number - 1 in near or at == 1:
             console.print("     …", style="dim")
-
-
-def _print_values(console: Console, call: Call) -> None:
-    for label, text in labelled_values(call):
-        console.print(Text.assemble((f"  {label} ", "bold"), text), soft_wrap=True)

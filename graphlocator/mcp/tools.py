@@ -145,12 +145,15 @@ class Propose(_InExploration):
 
 
 class ReadCalls(_InExploration):
-    """Browse the recorded run: a call's arguments and result, and the calls that it made. With
+    """Browse the recorded run: a call's outputs and inputs, and the calls that it made. With
     neither call nor vertex, it starts at the top, or at the lowest wrong call, and gives the open
     question."""
 
     call: Annotated[int, Meta(ge=0, description="The number of the call to open")] | None = None
     vertex: Annotated[str, Meta(description="Or a function, to list its calls")] = ""
+    path: Annotated[
+        str, Meta(description="With call, a value to open, such as returned[0] or box.meta['size']")
+    ] = ""
     skip: Skip = 0
 
 

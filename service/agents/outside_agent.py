@@ -187,12 +187,21 @@ class OutsideAgent:
         return "\n".join(lines)
 
     def read_calls(
-        self, exploration: str, call: int | None = None, vertex: str = "", skip: int = 0
+        self,
+        exploration: str,
+        call: int | None = None,
+        vertex: str = "",
+        path: str = "",
+        skip: int = 0,
     ) -> str:
         here = self._resume(exploration)
         debug_session = session_for(self.author, here.cig, here.load)
         if vertex and call is not None:
             raise UserError("Give either a call or a vertex, not both.")
+        if path:
+            if call is None:
+                raise UserError("A path is of one call. Give that call's number too.")
+            return views.describe_value(debug_session, call, path, skip)
         if vertex:
             return views.list_calls_of(
                 debug_session, vertex_named(here.rdfs(self.progress), vertex), skip

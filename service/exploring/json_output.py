@@ -1,5 +1,7 @@
 """An exploration as the command line's JSON. It is public: fields may be added, never changed."""
 
+from typing import Literal
+
 from msgspec import UNSET, UnsetType
 
 from core.cig.graph import ROOT, Status
@@ -9,6 +11,11 @@ from core.evidence.answers import Judgement
 from core.exploration.steps import stop_at
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
+from core.recording.call_view import ROW_WIDTH, OpenedValue
+from core.recording.path_view import AFTER, BEFORE, is_text, view_path
+from core.recording.previews import preview
+from core.recording.run import Run
+from core.recording.values import UNKNOWN, PartChange, ValueKind
 from service.exploring.explorer import Explorer
 from service.exploring.locations import ExplainedLocation, explained_locations
 from service.json_output import Document
@@ -87,6 +94,12 @@ class ChangesDocument(Document):
     diff: list[str]
 
 
+class PartChangeDocument(Document):
+    path: str
+    before: str | None
+    after: str | None
+
+
 class CallDocument(Document):
     call: int
     vertex: str | None
@@ -98,6 +111,35 @@ class CallDocument(Document):
     changed: dict[str, str]
     lines: list[int]
     beneath: list[str]
+    closure: dict[str, str]
+    globals: dict[str, str]
+    changes: list[PartChangeDocument]
+    cut: list[str]
+    incomplete: list[str]
+
+
+class PartDocument(Document):
+    path: str
+    text: str
+    cut: bool
+
+
+class ValueDocument(Document):
+    when: Literal["before", "after"] | None
+    kind: ValueKind
+    text: str
+    parts: list[PartDocument]
+    missing: int | None
+    masked: bool
+    whole: bool
+
+
+class PathDocument(Document):
+    call: int
+    path: str
+    values: list[ValueDocument]
+    changes: list[PartChangeDocument]
+    record: str | None
 
 
 class CallsDocument(Document):
@@ -133,11 +175,36 @@ class ExplorationDocument(Document):
 
 
 def call_document(tree: CallTree, at: int) -> CallDocument:
-    call, vertex = tree.run.calls[at], tree.run.vertex_of(at)
+    run = tree.run
+    call, vertex = run.calls[at], run.vertex_of(at)
+    closure = {name: _short_text(run, it) for name, it in call.closure.items()}
+    globals_ = {name: _short_text(run, it) for name, it in call.globals.items()}
+    # Each text of the document, with its path and its tree. Version 1 has no trees.
+    trees = call.globals | call.closure | call.inputs
+    shown = [
+        (name, text, trees.get(name))
+        for name, text in (globals_ | closure | call.arguments).items()
+    ]
+    yields = dict(enumerate(call.yields))
+    shown += [
+        (f"yielded[{place}]", text, yields.get(place))
+        for place, text in enumerate(call.yielded)
+        if place in yields or not run.values
+    ]
+    shown += [
+        ("returned", call.returned or "", call.result),
+        ("raised", call.raised or "", call.error),
+    ]
+    shown += [
+        (change.path, _short_text(run, it), it)
+        for change in call.changes
+        for it in (change.before, change.after)
+        if it is not None
+    ]
     return CallDocument(
         at,
         vertex.id if vertex else None,
-        call_name(tree.run, at),
+        call_name(run, at),
         call.arguments,
         call.returned,
         call.yielded,
@@ -145,6 +212,62 @@ def call_document(tree: CallTree, at: int) -> CallDocument:
         call.changed,
         sorted(call.lines),
         tree.vertices_beneath(at),
+        closure,
+        globals_,
+        [_change_document(run, it) for it in call.changes],
+        cut=sorted({path for path, text, it in shown if _is_cut(run, it, text)}),
+        incomplete=sorted(
+            {path for path, _, it in shown if it is not None and not run.table.is_whole(it)}
+        ),
+    )
+
+
+def path_document(run: Run, at: int, path: str, skip: int) -> PathDocument:
+    view = view_path(run, at, path)
+    return PathDocument(
+        at,
+        view.path,
+        [_value_document(run, side, skip) for side in view.sides],
+        [_change_document(run, it) for it in view.changes],
+        view.deep_command or None,
+    )
+
+
+def _value_document(run: Run, side: OpenedValue, skip: int) -> ValueDocument:
+    value = run.table[side.value]
+    parts = [
+        PartDocument(side.path + label, text := _short_text(run, part), _is_cut(run, part, text))
+        for label, part in list(value.labelled_parts.items())[skip:]
+    ]
+    return ValueDocument(
+        when="before" if side.title == BEFORE else "after" if side.title == AFTER else None,
+        kind=value.kind,
+        text="\n".join(side.text.split("\n")[skip:]) if is_text(run, side) else side.text,
+        parts=parts,
+        missing=None if value.missing == UNKNOWN else value.missing,
+        masked=value.masked,
+        whole=run.table.is_whole(side.value),
+    )
+
+
+def _change_document(run: Run, change: PartChange) -> PartChangeDocument:
+    sides = (None if it is None else _short_text(run, it) for it in (change.before, change.after))
+    return PartChangeDocument(change.path, *sides)
+
+
+def _short_text(run: Run, value: int) -> str:
+    return preview(run.table, value, ROW_WIDTH)
+
+
+def _is_cut(run: Run, value: int | None, text: str) -> bool:
+    """A text of the program's may hold an ellipsis of its own. More room does not change that one."""
+    if "…" not in text:
+        return False
+    is_whole = value is not None and run.table.is_whole(value)
+    return not (
+        value is not None
+        and is_whole
+        and preview(run.table, value, 2 * len(text) + ROW_WIDTH) == text
     )
 
 

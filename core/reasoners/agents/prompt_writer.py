@@ -19,6 +19,7 @@ from core.evidence.answers import Judgement
 from core.mermaid import flowchart, label_for_model
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import Vertex
+from core.reasoners.agents.call_listing import has_values_to_open, run_in_prompts
 from core.reasoners.agents.code_listing import CodeLister, Listing
 from core.reasoners.agents.token_budget import (
     PromptPart,
@@ -47,7 +48,8 @@ class PromptWriter:
 
     def __init__(self, case: Case, room: int, *, as_paper: bool = False) -> None:
         self._case, self.lister = case, CodeLister(case)
-        self._render = partial(_render_template, as_paper=as_paper)
+        self._opens_values = has_values_to_open(case) and not as_paper
+        self._render = partial(_render_template, as_paper=as_paper, opens_values=self._opens_values)
         self._sizes = part_sizes(room, has_run=bool(case.relevance.runs))
         self._left_out: list[str] = []
 
@@ -141,7 +143,7 @@ class PromptWriter:
 
     def _run(self, chosen: SubIssue | None = None) -> str:
         """The path of calls with their values: to the chosen code, or else to the failure."""
-        run = next((it for it in reversed(self._case.relevance.runs) if it.calls), None)
+        run = run_in_prompts(self._case)
         if run is None:
             return ""
         judged = [it.call for it in self._case.cig.evidence.answers if it.sub_issue]

@@ -8,6 +8,7 @@ from typing import TypeVar
 from core.cig.authors import AS_PAPER
 from core.cig.graph import ROOT, Cig, Role, SubIssue
 from core.cig.iteration import Case, Observation, Proposal
+from core.reasoners.agents.call_listing import has_values_to_open
 from core.reasoners.agents.prompt_writer import PromptWriter, retry_prompt
 from core.reasoners.agents.proposals import (
     head_start,
@@ -60,7 +61,7 @@ class Agents:
     def search(self, case: Case) -> Proposal:
         """The SearchAgent."""
         candidates = [] if self.as_paper else head_start(case)
-        tools = SEARCHES if self.as_paper else TOOLS
+        tools = SEARCHES if self.as_paper else _tools_for(case)
         results: list[ToolResult] = []
         for turn in range(1, SEARCH_TURNS + 1):
             writer = PromptWriter(case, self.channel.room, as_paper=self.as_paper)
@@ -84,7 +85,7 @@ class Agents:
             writer = PromptWriter(case, self.channel.room, as_paper=self.as_paper)
             prompt = writer.causal(chosen, observation, results, turn, turns)
             shown = near + [id_ for result in results for id_ in result.shown]
-            allowed = TOOLS if turn < turns else ()
+            allowed = _tools_for(case) if turn < turns else ()
             nameable = dict.fromkeys([*shown, *case.cig.mapped])
             reply_schema = causal_schema(
                 nameable, sorted(case.cig.live), allowed, may_stop=not self.as_paper
@@ -103,6 +104,10 @@ class Agents:
             return proposal
         mapped = [*cig.mapped, *(id_ for x in proposal.sub_issues for id_ in x.vertices)]
         return replace(proposal, roles=dict.fromkeys(mapped, Role.CHANGE), is_settled=False)
+
+
+def _tools_for(case: Case) -> tuple[str, ...]:
+    return (*TOOLS, "read_value") if has_values_to_open(case) else TOOLS
 
 
 def _search_turn(

@@ -33,6 +33,7 @@ _TOOL_DESCRIPTIONS = {
     "search_vertex": "Find vertices by name, or by words in their code.",
     "search_edge": "Find edges. Any argument may be *.",
     "read_code": "Read a vertex's code, from a line or from its start.",
+    "read_value": "Open a value of a recorded call, by its path.",
     "finish": "End the search with the sub-issues that describe the symptoms.",
 }
 
@@ -270,6 +271,7 @@ class _SchemaParts:
                 skip=number,
             ),
             "read_code": _object(vertex=self.text, line=number),
+            "read_value": _object(call=number, path=self.text, skip=number),
             "finish": _object(sub_issues=self.list(self.sub_issue, least=1)),
         }
 

@@ -86,6 +86,10 @@ def items_that_fit(items: Sequence[str], room: int) -> list[str]:
     return kept
 
 
+def next_page_hint(total: int, reached: int) -> str:
+    return f"{total - reached:,} more: add skip={reached}." if reached < total else ""
+
+
 def part_sizes(room: int, *, has_run: bool) -> dict[PromptPart, int]:
     """The tokens that each part gets, in a prompt of at most `room` tokens."""
     usual = sum(part.value[0] for part in _CAUSAL_PARTS if has_run or part is not PromptPart.RUN)

@@ -1,4 +1,4 @@
-"""The tools that search and read code, for the two agents and for an outside one.
+"""The tools that search and read code and values, for the two agents and for an outside one.
 
 A large result is ordered by its relevance to the issue, and says how to get its next page.
 """
@@ -15,10 +15,17 @@ from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Edge, Vertex
 from core.rdfs.search import ANY, named, search_edge, search_text, search_vertex, vertex_named
+from core.reasoners.agents.call_listing import DATA_NOTICE, describe_path, run_in_prompts
 from core.reasoners.agents.code_listing import EXCERPT_TOKENS, CodeLister, code_fence, code_page
 from core.reasoners.agents.replies import ToolCall, convert_to
-from core.reasoners.agents.token_budget import count_tokens, items_that_fit
+from core.reasoners.agents.token_budget import (
+    count_tokens,
+    items_that_fit,
+    keep_start,
+    next_page_hint,
+)
 from core.reasoners.channel import ReplyNotes, UnusableReplyError
+from core.recording.call_text import call_name
 from core.text import clipped, counted, listed
 
 MOST_VERTICES = 8
@@ -55,6 +62,12 @@ class _CodeRead(msgspec.Struct, forbid_unknown_fields=True):
     line: _Count = 0
 
 
+class _ValueRead(msgspec.Struct, forbid_unknown_fields=True):
+    call: _Count
+    path: str = ANY
+    skip: _Count = 0
+
+
 @dataclass(frozen=True)
 class ToolResult:
     call: str  # as it was written
@@ -84,10 +97,6 @@ def run_tool(lister: CodeLister, call: ToolCall, room: int) -> ToolResult:
     return ToolResult(as_written, outcome, "\n".join(filter(None, parts)), shown)
 
 
-def next_page_hint(total: int, reached: int) -> str:
-    return f"{total - reached:,} more: add skip={reached}." if reached < total else ""
-
-
 def run_calls(
     lister: CodeLister,
     calls: Sequence[ToolCall],
@@ -113,7 +122,8 @@ def run_calls(
 
 
 def _format_call(call: ToolCall) -> str:
-    given = ((name, it) for name, it in call.arguments.items() if it not in (ANY, False))
+    # Defaults are left out, and a call's number has none.
+    given = (it for it in call.arguments.items() if it[0] == "call" or it[1] not in (ANY, False))
     arguments = (f"{name}={json.dumps(it, ensure_ascii=False)}" for name, it in given)
     return clipped(f"{call.tool}({', '.join(arguments)})", 200)
 
@@ -179,6 +189,17 @@ def _read_code(lister: CodeLister, reading: _CodeRead, room: int) -> _ToolOutput
     return outcome, [heading, code_fence(code), ran, more], [vertex.id]
 
 
+def _read_value(lister: CodeLister, reading: _ValueRead, room: int) -> _ToolOutput:
+    run, at = run_in_prompts(lister.case), reading.call
+    if run is None or at >= len(run.calls):
+        raise UserError(f"The run has no call {at}. Each line of it starts with its call's number.")
+    try:
+        page = describe_path(run, at, reading.path, room, reading.skip)
+    except UserError as error:  # A path is often a guess, and this says which parts there are.
+        return "found nothing", [keep_start(str(error), room)], []
+    return f"opened that of {call_name(run, at)}", [DATA_NOTICE, page], []
+
+
 def _lines_that_ran(lister: CodeLister, vertex: Vertex) -> str:
     lines = sorted({line for run in lister.case.relevance.runs for line in run.lines_in(vertex)})
     stretches = (
@@ -212,4 +233,5 @@ _TOOLS: dict[str, tuple[type[msgspec.Struct], Callable[[CodeLister, Any, int], _
     "search_vertex": (_VertexSearch, _search_vertices),
     "search_edge": (_EdgeSearch, _search_edges),
     "read_code": (_CodeRead, _read_code),
+    "read_value": (_ValueRead, _read_value),
 }

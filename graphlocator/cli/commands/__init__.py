@@ -31,6 +31,7 @@ COMMANDS = {
     "add-run": "questions:add_run",
     "answer": "questions:answer",
     "calls": "questions:calls",
+    "value": "questions:value",
     "good": "edits:good",
     "changes": "explorations:changes",
     "list": "data_folder:list_",

@@ -1,4 +1,4 @@
-"""The commands about a recorded run: add one, browse its calls, and answer its questions."""
+"""The commands about a recorded run: add one, browse its calls and values, and answer questions."""
 
 import sys
 from pathlib import Path
@@ -17,11 +17,18 @@ from graphlocator.cli.arguments import (
     read_run,
 )
 from graphlocator.cli.commands.edits import apply_and_print, open_newest
+from graphlocator.cli.value_printer import ValuePrinter
 from service.exploring.explorer import Explorer
-from service.exploring.json_output import CallsDocument, call_document
+from service.exploring.json_output import CallsDocument, call_document, path_document
 
 CALLS_LISTED = 40
 _JUDGEMENT_BY_KEY = {key: it for it in Judgement for key in (it.value, it.words, it.words[0])}
+_KEYS = {*_JUDGEMENT_BY_KEY, "f", "fault", "u", "undo", "q", "quit", ""}
+_PROMPT = "[r]ight, [w]rong, [n]ot sure, [f]ault is in this code, [o]pen PATH, [u]ndo, [q]uit? "
+
+_skip_option = click.option(
+    "--skip", type=click.IntRange(min=0), default=0, metavar="N", help="Leave out the first N."
+)
 
 
 @click.command()
@@ -57,9 +64,7 @@ def answer(id_: str, verdict: Judgement | None, call: int | None, as_json: bool)
 @click.command()
 @id_argument
 @click.option("--beneath", type=int, metavar="N", help="By default, the lowest wrong call.")
-@click.option(
-    "--skip", type=click.IntRange(min=0), default=0, metavar="N", help="Leave out the first N."
-)
+@_skip_option
 @json_option
 def calls(id_: str, beneath: int | None, skip: int, as_json: bool) -> None:
     """List a recorded call with the calls above it and the calls that it made."""
@@ -71,9 +76,34 @@ def calls(id_: str, beneath: int | None, skip: int, as_json: bool) -> None:
     callees = list(tree.callees(opened))[skip:]
     if as_json:
         return output.print_json(CallsDocument([call_document(tree, at) for at in callees]))
-    printing.print_calls(debug_session, path, callees[:CALLS_LISTED])
+    printing.print_calls(explorer.exploration.id, debug_session, path, callees[:CALLS_LISTED])
     if more := len(callees[CALLS_LISTED:]):
         output.warn(f"There are {more:,} more. Add --skip {skip + CALLS_LISTED}.")
+    return None
+
+
+@click.command()
+@id_argument
+@click.argument("call", type=int, help="Its number, as a question or calls gives it.")
+@click.argument("path", default="", help="Such as returned, or \"box.meta['size']\".")
+@_skip_option
+@json_option
+def value(id_: str, call: int, path: str, skip: int, as_json: bool) -> None:
+    """Show a recorded call's outputs and inputs, or open one part of them."""
+    explorer = open_newest(id_)
+    debug_session = require_session(explorer.cig, explorer.load)
+    tree, at = debug_session.tree, checked_call(debug_session, call)
+    if skip and not path:
+        raise click.UsageError("--skip needs a PATH")
+    if as_json:
+        document = path_document(tree.run, at, path, skip) if path else call_document(tree, at)
+        return output.print_json(document)
+    printer = ValuePrinter(output.terminal(), explorer.exploration.id, tree.run, at)
+    printing.print_call_heading(printer.console, debug_session, at)
+    if path:
+        printer.print_path(path, skip)
+    else:
+        printer.print_call()
     return None
 
 
@@ -83,18 +113,16 @@ def _ask_in_turn(explorer: Explorer) -> Explorer:
     while (
         call := (debug_session := require_session(explorer.cig, explorer.load)).question
     ) is not None:
-        printing.print_question(console, explorer, with_code=True)
-        console.print(
-            "[r]ight, [w]rong, [n]ot sure, [f]ault is in this code, [u]ndo, [q]uit? ", end=""
-        )
-        key = (sys.stdin.readline() or "q").strip().lower()
+        printing.print_question(console, explorer, is_asking=True)
+        run = debug_session.tree.run
+        key = _read_key(ValuePrinter(console, explorer.exploration.id, run, call, is_asking=True))
         if key in ("q", "quit"):
             break
         if key in _JUDGEMENT_BY_KEY:
             explorer = explorer.at_tip().apply(
                 commands.AnswerQuestion(_JUDGEMENT_BY_KEY[key], call)
             )
-        elif key in ("f", "fault") and (vertex := debug_session.tree.run.vertex_of(call)):
+        elif key in ("f", "fault") and (vertex := run.vertex_of(call)):
             answered = explorer.at_tip().apply(commands.AnswerQuestion(Judgement.WRONG, call))
             explorer = answered.apply(commands.Confirm(vertex.id))
             first_step_of[explorer.line[-1].number] = answered.line[-1].number
@@ -103,3 +131,25 @@ def _ask_in_turn(explorer: Explorer) -> Explorer:
             explorer = explorer.at_tip().apply(undo)
             console.print(f"You {explorer.line[-1].summary}")
     return explorer
+
+
+def _read_key(printer: ValuePrinter) -> str:
+    """Opens each path that is typed, until a key is. `open` is needed only before a name like `n`."""
+    opened, next_page = "", None
+    while True:
+        printer.console.print(_PROMPT, end="", soft_wrap=True)
+        typed = (sys.stdin.readline() or "q").strip()
+        if typed.lower() in _KEYS:
+            return typed.lower()
+        word, _, rest = typed.partition(" ")
+        path = rest.strip() if word.lower() in ("o", "open") else typed
+        try:
+            if typed == "more" and next_page:
+                opened, next_page = printer.print_path(opened, next_page)
+            elif path:
+                is_relative = path.startswith((".", "["))
+                opened, next_page = printer.print_path(opened + path if is_relative else path)
+            else:
+                printer.print_call()
+        except UserError as error:
+            output.warn(str(error))

@@ -1,0 +1,126 @@
+"""Prints a recorded call's values for the terminal, and says how to open what is shortened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from rich.console import Console
+from rich.text import Text
+
+from core.recording.call_view import OpenedValue, Row, change_row, input_rows, output_rows
+from core.recording.path_view import is_shortened, is_text, shell_word, view_path
+from core.recording.run import Run
+from core.text import counted
+
+PARTS_LISTED = 40
+_WIDEST_LABEL = 24  # A longer label does not push the other rows' values to the right.
+_MARK = "▸"
+
+
+@dataclass(frozen=True)
+class ValuePrinter:
+    console: Console
+    exploration: str
+    run: Run
+    call: int
+    is_asking: bool = False  # paths are typed at the question's prompt, and not in a shell
+
+    def print_call(self) -> None:
+        outputs, inputs = output_rows(self.run, self.call), input_rows(self.run, self.call)
+        width = _label_width([*outputs, *inputs])
+        for heading, rows in (("Outputs", outputs), ("Inputs", inputs)):
+            if rows:
+                self._print(Text(heading, "dim"))
+                self._print_rows(rows, width)
+        self._print_how_to_open([*outputs, *inputs])
+
+    def print_path(self, path: str, skip: int = 0) -> tuple[str, int | None]:
+        """Gives the path as it is spelled, and the `skip` of the next page if there is one."""
+        view, shown = view_path(self.run, self.call, path), []
+        for side in view.sides:
+            shown += self._print_side(side, skip)
+        if view.remark:
+            self._print(Text(view.remark))
+        if view.changes and not skip:
+            self._print(Text("The call changed", "bold"))
+            rows = [change_row(self.run, it) for it in view.changes]
+            self._print_rows(rows, _label_width(rows))
+            shown += rows
+        self._print_how_to_open(shown)
+        if view.deep_command:
+            self._print(Text("To keep more of it, record again: ") + _visible(view.deep_command))
+        reached = skip + PARTS_LISTED
+        if (more := max(len(it.rows) for it in view.sides) - reached) <= 0:
+            return view.path, None
+        how = "type more" if self.is_asking else f"{self._command(view.path)} --skip {reached}"
+        self._print(_visible(f"For {counted(more, 'more part')}: {how}"))
+        return view.path, reached
+
+    def _print_side(self, side: OpenedValue, skip: int) -> list[Row]:
+        heading = _visible(side.path, "bold") + Text(f", {side.title}" if side.title else "")
+        value, rows = self.run.table[side.value], side.rows[skip:][:PARTS_LISTED]
+        if is_text(self.run, side):
+            lines = side.text.split("\n")
+            size = counted(len(value.text) + max(value.missing, 0), "character")
+            self._print(heading + Text(f": a text of {size}"))
+            for number, line in enumerate(lines[skip:], skip + 1):
+                shown = _visible(line)
+                shown.highlight_regex(r" +$", "reverse")
+                self._print(Text.assemble((f"{number:>6} | ", "dim"), shown))
+        elif side.rows:
+            size = counted(len(side.rows), "part")
+            self._print(heading + _visible(f": {value.text or value.kind}, with {size}"))
+            self._print_rows(rows, _label_width(rows))
+        else:
+            self._print(heading + Text(": ") + _visible(side.text))
+        if side.note:
+            self._print(_visible(side.note))
+        return rows
+
+    def _print_rows(self, rows: Sequence[Row], width: int) -> None:
+        for row in rows:
+            line = Text(f"{_MARK if is_shortened(row) else ' '} ")
+            line += _visible(_indented_label(row).ljust(width), "bold") + Text("  ")
+            line += _visible(row.text)
+            if row.note:
+                line += _visible(f"  ({row.note})", "dim")
+            if is_shortened(row) and (word := self._word(row.path)) != row.label:
+                line += _visible(f"  {_MARK} {word}", "dim")
+            self._print(line)
+
+    def _print_how_to_open(self, rows: Sequence[Row]) -> None:
+        if path := next((row.path for row in rows if is_shortened(row)), ""):
+            how = f"type its path, such as {path}" if self.is_asking else self._command(path)
+            self._print(_visible(f"To open a {_MARK}: {how}", "dim"))
+        elif not self.run.values and any("…" in row.text for row in rows):
+            self._print(Text("To open a …, record the run again: this one has only texts.", "dim"))
+
+    def _command(self, path: str) -> str:
+        return f"graphlocator value {self.exploration} {self.call} {self._word(path)}"
+
+    def _word(self, path: str) -> str:
+        return path if self.is_asking else shell_word(path)
+
+    def _print(self, line: Text) -> None:
+        self.console.print(line, soft_wrap=True)
+
+
+def _indented_label(row: Row) -> str:
+    return "  " * row.depth + row.label
+
+
+def _label_width(rows: Sequence[Row]) -> int:
+    widths = (len(_indented_label(row)) for row in rows)
+    return max((it for it in widths if it <= _WIDEST_LABEL), default=0)
+
+
+def _visible(text: str, style: str = "") -> Text:
+    """On one line, with an escape for each character that would not show as itself.
+
+    Rich would drop a carriage return and turn a tab into spaces, and either may be the fault.
+    """
+    shown = Text(style=style)
+    for is_printable, characters in groupby(text, str.isprintable):
+        stretch = "".join(characters)
+        shown.append(stretch if is_printable else Text(repr(stretch)[1:-1], "reverse"))
+    return shown
