@@ -127,4 +127,5 @@ def _indented_lines(run: Run, calls: list[int]) -> list[str]:
 
 
 def _excerpt_line(run: Run, at: int) -> str:
-    return call_sentence(run, at, _EXCERPT_WIDTH) if run.has_values else call_name(run, at)
+    line = call_sentence(run, at, _EXCERPT_WIDTH) if run.has_values else call_name(run, at)
+    return f"{at} {line}" if run.values else line  # A model opens a call's values by its number.

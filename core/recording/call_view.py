@@ -39,7 +39,7 @@ def output_rows(run: Run, at: int) -> list[Row]:
     if not run.values:
         return [Row(*it) for it in labelled_values(call)[len(call.arguments) :]]
     rows = [_row(run, name, name, value) for name, value in _outputs(call).items()]
-    return rows + [_change_row(run, change) for change in call.changes]
+    return rows + [change_row(run, change) for change in call.changes]
 
 
 def input_rows(run: Run, at: int) -> list[Row]:
@@ -101,7 +101,7 @@ def _row(run: Run, label: str, path: str, value: int, note: str = "") -> Row:
     return Row(label, text, path if has_more else "", note=note)
 
 
-def _change_row(run: Run, change: PartChange) -> Row:
+def change_row(run: Run, change: PartChange) -> Row:
     sides = (change.before, change.after)
     texts = ("missing" if it is None else preview(run.table, it, ROW_WIDTH // 2) for it in sides)
     return Row(change.path, " → ".join(texts), change.path)
