@@ -7,7 +7,7 @@ import pytest
 
 from core.rdfs.export import GraphDocument
 from graphlocator.cli.main import cli
-from service.exploring.json_output import ExplorationDocument
+from service.exploring.json_output import ExplorationDocument, PathDocument
 from service.json_output import (
     CacheDocument,
     IndexDocument,
@@ -31,7 +31,9 @@ def test_the_manual_names_every_command_and_flag_and_no_other_flag():
 
 def test_the_manuals_examples_have_the_fields_of_the_documents_and_no_others():
     examples = re.findall(r"```json\n(.*?)```", MANUAL, re.DOTALL)
-    for example, kind in zip(examples, [ExplorationDocument, GraphDocument], strict=True):
+    for example, kind in zip(
+        examples, [ExplorationDocument, PathDocument, GraphDocument], strict=True
+    ):
         decoded = msgspec.json.decode(example, type=kind)
         assert json.loads(msgspec.json.encode(decoded)) == json.loads(example)
 

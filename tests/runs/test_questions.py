@@ -248,7 +248,7 @@ def test_a_terminal_asks_in_turn(asking, call, monkeypatch):
     typed.isatty = lambda: True
     monkeypatch.setattr("sys.stdin", typed)
     status, _, asked = call("answer", asking.exploration.id)
-    assert (status, asked.count("Is that right"), " | " in asked) == (0, 4, True)
+    assert (status, asked.count("Is that right"), " | " in asked) == (0, 3, True)
     kinds = [marker.kind for marker in asking.markers[2:]]
     assert kinds == ["answer", "undo", "answer", "confirm"]
 

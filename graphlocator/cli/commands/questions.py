@@ -134,7 +134,7 @@ def _ask_in_turn(explorer: Explorer) -> Explorer:
 
 
 def _read_key(printer: ValuePrinter) -> str:
-    """Opens each path that is typed, until a key is. `open` is needed only before a name like `n`."""
+    """Opens each path that is typed, until a key is. A name such as `n` needs `open` first."""
     opened, next_page = "", None
     while True:
         printer.console.print(_PROMPT, end="", soft_wrap=True)
