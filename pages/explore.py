@@ -12,6 +12,7 @@ from ui.explore import (
     location_lists,
     neighbourhood_pane,
     pending_steps,
+    recorded_calls,
     step_explanation,
     toolbar,
 )
@@ -53,6 +54,9 @@ with st.container(key="explore", gap="xsmall"):
         header.show(tab)
 if tab.explorer.step:
     toolbar.show(tab)
+    if session := tab.explorer.debug_session:
+        with st.container(key="value-parts"):
+            recorded_calls.serve_values(session)
 live_updates.watch_steps(tab)
 live_updates.watch_files(tab)
 if tab.is_presenting:

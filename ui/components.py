@@ -36,7 +36,7 @@ def mount(scripts: tuple[str, ...], key: str, data: dict[str, Any], on_pick: OnP
 
 
 def panel(template: str, key: str = "", on_pick: OnPick | None = None, **context: object) -> None:
-    mount(("panel",), key or template, {"html": render(template, **context)}, on_pick)
+    mount(("clipboard", "panel"), key or template, {"html": render(template, **context)}, on_pick)
 
 
 def show_error(message: str, key: str = "notice") -> None:

@@ -54,12 +54,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
   if (!focused) return;
   // If what had the focus is gone, Tab goes on from this panel and not from the top of the page.
-  const same = [...root.querySelectorAll("button, input, [data-mark]")].find((it) => identity(it) === focused);
+  const same = [...root.querySelectorAll('button, input, [data-mark], [role=treeitem][tabindex="0"]')].find((it) => identity(it) === focused);
   Object.assign(root, { tabIndex: -1 }).style.outline = "none";
   (same && !same.disabled ? same : root).focus({ preventScroll: true });
 }
 
-const identity = (element) => JSON.stringify([element.dataset, element.value]);
+const identity = (element) => JSON.stringify([element.dataset, element.value, element.closest("[data-tree]")?.dataset]);
 
 // Marks stay in the page until a button sends them, so quick clicks make one step and none is lost.
 function markedLines(source) {
@@ -102,13 +102,6 @@ function onMarkKey(event) {
   const next = shown[shown.indexOf(box) + by] ?? box;
   drawMarks(source, next);
   next.focus();
-}
-
-// A classroom on plain HTTP has no clipboard object, but can still copy a selection.
-async function copy(element, button) {
-  getSelection().selectAllChildren(element);
-  const isCopied = await navigator.clipboard?.writeText(element.textContent).then(() => true, () => false);
-  button.textContent = isCopied || document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
 }
 
 // Scrolls only if the line is out of view, since the top holds the function's name.

@@ -89,7 +89,7 @@ def test_a_student_answers_first_and_then_sees_what_follows(app):
     )
     expect(app.node("Q")).to_have_count(0)
     app.page.keyboard.press("ArrowRight")
-    expect(app.question).to_contain_text("Is that right")
+    expect(app.question).to_contain_text("Is this right")
 
 
 def test_a_recorded_value_stays_text(app, tmp_path):
@@ -98,7 +98,7 @@ def test_a_recorded_value_stays_text(app, tmp_path):
     run = run_of(f"from echo import echo\nassert not echo({shown!r})", project=project)
     explorer = start(app.workspace(), str(project), "`echo` is wrong", evidence=[run])
     app.show(explorer.apply(commands.Search()))
-    expect(app.question.locator(".gl-outcome")).to_contain_text(shown)
+    expect(app.question.locator(".gl-outputs")).to_contain_text(shown)
     expect(app.node("Q")).to_contain_text(shown)
 
 

@@ -12,9 +12,9 @@ from service.exploring.stored_code import neighbours_of
 from service.rendering.cig_layout import APP_PANE, Shape, lay_out_graph, shape_for
 from service.rendering.highlighting import MAX_LISTING_LINES, highlight
 from service.rendering.templates import render
+from service.rendering.value_tree import align_matrix
 from tests.support import TOTAL
 from ui.code_graph import Band, lay_out
-from ui.explore.recorded_calls import align_matrix
 
 
 def listing_of(path, code, pointed=()):

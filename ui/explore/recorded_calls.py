@@ -1,9 +1,10 @@
 """A recording on screen: the question about one call, its answer, and the tree of calls."""
 
-import re
+import shlex
 from itertools import islice
 from typing import Any
 
+import msgspec
 import streamlit as st
 
 from core.debugging.answers import describe_contradiction, describe_progress
@@ -11,18 +12,17 @@ from core.debugging.session import DebugSession
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
-from core.recording.call_text import call_name, format_call, format_outcome, labelled_values
-from ui.components import OnPick, panel
+from core.recording.call_text import call_name, format_call, format_outcome
+from core.recording.run import Run
+from service.rendering.templates import render
+from service.rendering.value_tree import Source, ValueTree
+from ui.components import OnPick, mount, panel
 from ui.explore import actions
 from ui.explore.tab import Tab
 
 CALLS_PER_PAGE = 50
 CALLERS_SHOWN = 6
 MAX_VALUE_LENGTH = 40
-
-_CELL = r"[\w.+-]+|…"
-_ROW = rf"\[(?:{_CELL})(?:, (?:{_CELL}))*\]"
-_MATRIX = re.compile(rf"(\w*\(?\[)({_ROW}(?:, {_ROW})+)(\][^\[\]'\"]*)")
 
 
 def question_context(tab: Tab) -> dict[str, Any] | None:
@@ -32,14 +32,17 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         return None
     run = session.tree.run
     call = run.calls[at]
-    values = [(label, align_matrix(text)) for label, text in labelled_values(call)]
+    outputs, inputs = ValueTree(run, at).roots()
     return {
         "at": at,
         "call": call,
         "name": call_name(run, at),
         "caller": None if call.parent is None else call_name(run, call.parent),
-        "given": values[: len(call.arguments)],
-        "outcome": values[len(call.arguments) :],
+        "tree": f"{session.given.digest} {at}",
+        "outputs": outputs,
+        "inputs": inputs,
+        "has_only_texts": run.has_values and not run.values,
+        "deep_command": _deep_command(run, at),
         "answer": session.answers.get(at),
         "is_cleared": bool(session.cleared[at]),
         "is_open": at == session.question,
@@ -48,6 +51,24 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         "to_undo": last_done_in_questions(tab.explorer.line),
         "follows": _effects_of_answer(tab) if at == tab.explained_call else None,
     }
+
+
+@st.fragment
+def serve_values(session: DebugSession) -> None:
+    """Sends the parts of values that the page asks for. As a fragment, it redraws nothing else."""
+
+    def remember(request: dict[str, str]) -> None:
+        st.session_state["wanted_values"] = request
+
+    request = st.session_state.pop("wanted_values", {})
+    tree, run, parts = request.get("tree", ""), session.tree.run, {}
+    digest, _, at = tree.partition(" ")
+    if digest == session.given.digest:  # a late request may be about another run
+        values, command = ValueTree(run, int(at)), _deep_command(run, int(at))
+        for name in msgspec.json.decode(request["sources"], type=list[str]):
+            contents = values.fetch(msgspec.json.decode(name, type=Source))
+            parts[name] = render("value_parts", parts=contents, deep_command=command)
+    mount(("clipboard", "values"), "values", {"tree": tree, "parts": parts}, remember)
 
 
 def progress_context(tab: Tab) -> dict[str, Any]:
@@ -129,15 +150,9 @@ def show_call_tree(tab: Tab, session: DebugSession, on_swap: OnPick) -> None:
     )
 
 
-def align_matrix(value: str) -> str:
-    """Puts each row of a matrix on its own line. Only whitespace changes."""
-    if not (found := _MATRIX.fullmatch(value)):
-        return value
-    opening, inside, closing = found.groups()
-    rows = [row.split(", ") for row in inside[1:-1].split("], [")]
-    width = max(len(cell) for row in rows for cell in row)
-    lines = ("[" + ", ".join(cell.rjust(width) for cell in row) + "]" for row in rows)
-    return opening + f",\n{' ' * len(opening)}".join(lines) + closing
+def _deep_command(run: Run, at: int) -> str:
+    name = run.functions[run.calls[at].function].name
+    return f"graphlocator trace --deep {shlex.quote(name)} -- COMMAND"
 
 
 def _effects_of_answer(tab: Tab) -> dict[str, Any]:

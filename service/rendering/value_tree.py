@@ -1,0 +1,177 @@
+"""A recorded call's rows as the nodes of a tree that opens, for values.html.
+
+The first levels are sent with the page. Every other node names its `Source`, by which the page
+asks for it.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+
+import msgspec
+
+from core.recording.call_view import OpenedValue, Row, input_rows, open_path, output_rows
+from core.recording.run import Run
+from core.text import counted
+
+PAGE_SIZE = 50  # parts
+BUDGET = 24_000  # about how many characters of HTML are sent before anything is opened
+_ROW_COST = 330  # characters of markup around a row
+_MAX_PRELOADED = 40  # nodes, since each takes time to read even if it is then left out
+_BEFORE = "before the call"
+
+_CELL = r"[\w.+-]+|…"
+_ROW = rf"\[(?:{_CELL})(?:, (?:{_CELL}))*\]"
+_MATRIX = re.compile(rf"(\w*\(?\[)({_ROW}(?:, {_ROW})+)(\][^\[\]'\"]*)")
+# A single space between two words shows well enough without a mark.
+_HARD_TO_SEE = re.compile(r"(^ +| +$| {2,}|[^ -~])")
+
+
+class Source(msgspec.Struct, frozen=True, array_like=True):
+    path: str
+    side: str = ""  # the title of the one side to show, where the call changed the value
+    start: int = 0  # of a range of its parts
+    stop: int | None = None
+
+    @property
+    def name(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+@dataclass
+class Contents:
+    nodes: list["Node"] = field(default_factory=list)
+    lines: list[list[tuple[str, str]]] = field(default_factory=list)  # see `visible_lines`
+    not_kept: str = ""
+
+    @property
+    def size(self) -> int:
+        rows = sum(_ROW_COST + len(it.text) + 2 * len(it.path) for it in self.nodes)
+        inner = sum(it.contents.size for it in self.nodes if it.contents)
+        return rows + inner + sum(30 + len(text) for line in self.lines for _, text in line)
+
+
+@dataclass
+class Node:
+    label: str
+    text: str = ""
+    path: str = ""
+    note: str = ""
+    source: Source | None = None  # none if there is nothing to open
+    contents: Contents | None = None  # none until they are read
+    is_open: bool = False
+
+
+@dataclass(frozen=True)
+class ValueTree:
+    run: Run
+    at: int
+
+    def roots(self) -> tuple[list[Node], list[Node]]:
+        """The outputs and the inputs."""
+        outputs = self._nest(output_rows(self.run, self.at), "")
+        inputs = self._nest(input_rows(self.run, self.at), _BEFORE)
+        self._preload([*outputs, *inputs])
+        return outputs, inputs
+
+    def fetch(self, source: Source) -> Contents:
+        contents = self._read(source)
+        self._preload(contents.nodes)
+        return contents
+
+    def _preload(self, nodes: Iterable[Node]) -> None:
+        """Level by level, passing over what is too large for the room that is left."""
+        waiting, room, reads = deque(nodes), BUDGET, 0
+        while waiting and room > _ROW_COST and reads < _MAX_PRELOADED:
+            node = waiting.popleft()
+            if node.source and node.contents is None:
+                contents, reads = self._read(node.source), reads + 1
+                if contents.size <= room:
+                    node.contents, room = contents, room - contents.size
+            waiting += node.contents.nodes if node.contents else []
+
+    def _nest(self, rows: Iterable[Row], side: str) -> list[Node]:
+        """A row that is deeper than the one before it is a part of that one, and shows at rest."""
+        roots: list[Node] = []
+        above: list[Node] = []
+        for row in rows:
+            del above[row.depth :]
+            node = self._node(row, side)
+            if above:
+                parent = above[-1]
+                parent.contents, parent.is_open = parent.contents or Contents(), True
+                parent.contents.nodes.append(node)
+            else:
+                roots.append(node)
+            above.append(node)
+        return roots
+
+    def _node(self, row: Row, side: str) -> Node:
+        source = Source(row.path, side) if row.path else None
+        return Node(row.label, align_matrix(row.text), row.path, row.note, source)
+
+    def _read(self, source: Source) -> Contents:
+        opened = open_path(self.run, self.at, source.path)
+        sides = [it for it in opened if source.side in ("", it.title) or not it.title]
+        if source.side or not sides[0].title:
+            return self._contents(sides[0], source)
+        return Contents([self._side(it) for it in sides])
+
+    def _side(self, opened: OpenedValue) -> Node:
+        source = Source(opened.path, opened.title)
+        contents = self._contents(opened, source)
+        if not (contents.nodes or contents.lines or contents.not_kept):
+            return Node(opened.title, opened.text, opened.path)
+        return Node(opened.title, "", opened.path, "", source, contents, is_open=True)
+
+    def _contents(self, opened: OpenedValue, source: Source) -> Contents:
+        if not self.run.table[opened.value].has_parts:
+            return Contents(lines=visible_lines(opened.text), not_kept=opened.note)
+        start, stop = source.start, source.stop or len(opened.rows)
+        # A value opens to its first page. A later range opens to parts, or to smaller ranges.
+        end = min(start + PAGE_SIZE, stop) if not start or stop - start <= PAGE_SIZE else start
+        nodes = [self._node(row, source.side) for row in opened.rows[start:end]]
+        for first, after in _ranges(end, stop):
+            label = f"{opened.rows[first].label} … {opened.rows[after - 1].label}"
+            page = Source(source.path, source.side, first, after)
+            nodes.append(Node(label, "", source.path, counted(after - first, "part"), page))
+        return Contents(nodes, not_kept="" if start else opened.note)
+
+
+def _ranges(start: int, stop: int) -> list[tuple[int, int]]:
+    """A few ranges with round ends, so that any part of a long list is a few clicks away."""
+    size = PAGE_SIZE
+    while stop - start > 20 * size:
+        size *= 10
+    ends = [start, *range(start - start % size + size, stop, size), stop]
+    return list(pairwise(ends)) if start < stop else []
+
+
+def visible_lines(text: str) -> list[list[tuple[str, str]]]:
+    """Each line as pieces, with the kind of each: `space`, `tab`, `escape`, or none."""
+    return [_pieces(line) for line in text.split("\n")]
+
+
+def _pieces(line: str) -> list[tuple[str, str]]:
+    pieces = [_piece(it, at % 2 == 1) for at, it in enumerate(_HARD_TO_SEE.split(line)) if it]
+    joined = groupby(pieces, key=lambda it: it[0])
+    return [(kind, "".join(text for _, text in same)) for kind, same in joined]
+
+
+def _piece(text: str, is_hard_to_see: bool) -> tuple[str, str]:
+    if is_hard_to_see and text[0] in " \t":
+        return "space" if text[0] == " " else "tab", text
+    return ("", text) if text.isprintable() else ("escape", repr(text)[1:-1])
+
+
+def align_matrix(value: str) -> str:
+    """Puts each row of a matrix on its own line. Only whitespace changes."""
+    if not (found := _MATRIX.fullmatch(value)):
+        return value
+    opening, inside, closing = found.groups()
+    rows = [row.split(", ") for row in inside[1:-1].split("], [")]
+    width = max(len(cell) for row in rows for cell in row)
+    lines = ("[" + ", ".join(cell.rjust(width) for cell in row) + "]" for row in rows)
+    return opening + f",\n{' ' * len(opening)}".join(lines) + closing
