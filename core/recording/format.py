@@ -7,14 +7,14 @@ twice: as a short text, and as a tree in `values`. Version 1 has the texts alone
 
 import re
 import zlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from core.errors import UserError
-from core.recording.values import PartChange, Value, find_table_problem
+from core.recording.values import PartChange, Value, ValueTable, find_table_problem
 from core.text import clipped
 
 FORMAT = "graphlocator-recording"
@@ -78,6 +78,7 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     yields: list[int] = []
     error: int | None = None
     changes: list[PartChange] = []  # of its inputs
+    partial: bool = False  # it may have yielded or changed more than those show
 
     @property
     def values(self) -> list[int]:
@@ -86,6 +87,21 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         changed = (it for change in self.changes for it in (change.before, change.after))
         found = (*named, self.result, *self.yields, self.error, *changed)
         return [it for it in found if it is not None]
+
+    def equality_key(self, table: ValueTable) -> Hashable | None:
+        """The same for calls that were given the same and did the same.
+
+        None if any of that is unknown, since such a call equals no other.
+        """
+        keys = tuple(map(table.equality_key, self.values))
+        if self.late or self.partial or None in keys:
+            return None
+        return (
+            (self.function, self.ended, self.result is None, self.error is None, len(self.yields)),
+            (tuple(self.inputs), tuple(self.closure), tuple(self.globals)),
+            tuple([(it.path, it.before is None, it.after is None) for it in self.changes]),
+            keys,
+        )
 
     def with_values(self, places: Mapping[int, int]) -> "Call":
         """For another table, in which its values have those places."""

@@ -159,7 +159,7 @@ class Previewer:
         parts = it.parts[:_MOST_FIELDS]
         headings = map(_field_heading, it.labels) if it.labels else [""] * len(parts)
         fields = list(zip(headings, parts, strict=False))
-        if spread and it.labels[:1] == (".args",) and _is_error_class(it.text):
+        if spread and fields and not fields[0][0]:
             arguments = self._values[parts[0]]
             if arguments.kind is ValueKind.TUPLE and not arguments.missing:
                 fields[:1] = [("", part) for part in arguments.parts[:_MOST_FIELDS]]
@@ -310,10 +310,6 @@ def _has_fields(it: Value) -> bool:
 
 def _has_keys(it: Value) -> bool:
     return it.kind is ValueKind.MAP and bool(it.labels)
-
-
-def _is_error_class(name: str) -> bool:
-    return name.endswith(("Error", "Exception", "Warning", "Exit", "Interrupt", "Iteration"))
 
 
 def _brackets(it: Value) -> tuple[str, str]:

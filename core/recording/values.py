@@ -1,8 +1,9 @@
 """Recorded values: trees of parts, each stored once in a table and named by its place there."""
 
 import ast
+import re
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from difflib import SequenceMatcher
 from enum import StrEnum
 from functools import cached_property
@@ -18,7 +19,12 @@ UNKNOWN = -1  # as a count of what is missing
 # Limits on a table from a file.
 DEEPEST = 100
 MOST_VALUES = 2_000_000
-_LONGEST_ALIGNED = 2_000  # items. Longer lists are compared place by place.
+_LONGEST_ALIGNED = 200  # items between the first and the last that differ
+# A value with more changes in it counts as one change.
+_MOST_CHANGES, _MOST_CHANGED_ITEMS = 50, 10
+_MOST_COMPARED = 200_000  # parts, for one pair of values
+_KEY = re.compile(r"""\[\s*+(b?'(?:[^'\\]|\\.)*+'|b?"(?:[^"\\]|\\.)*+"|[^\]]{1,200}+)\s*+\]""")
+_INDEX = re.compile(r"\[[0-9]{1,18}\]")
 
 
 class ValueKind(StrEnum):
@@ -30,6 +36,10 @@ class ValueKind(StrEnum):
     SET = "set"
     MAP = "map"
     OBJECT = "object"
+
+
+_SCALARS = frozenset({ValueKind.ATOM, ValueKind.TEXT, ValueKind.BYTES})
+_SEQUENCES = frozenset({ValueKind.LIST, ValueKind.TUPLE, ValueKind.SET})
 
 
 class Value(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -48,7 +58,13 @@ class Value(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
     @property
     def has_parts(self) -> bool:
-        return self.kind not in (ValueKind.ATOM, ValueKind.TEXT, ValueKind.BYTES)
+        return self.kind not in _SCALARS
+
+    @property
+    def length(self) -> int | None:
+        """How many parts or characters it had, if that is known."""
+        kept = len(self.parts if self.has_parts else self.text)
+        return None if self.missing == UNKNOWN else kept + self.missing
 
     @property
     def labelled_parts(self) -> dict[str, int]:
@@ -66,10 +82,10 @@ class PartChange(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 class ValueTable:
     def __init__(self, values: Sequence[Value]) -> None:
-        self._values = values
+        self.values = values
 
     def __getitem__(self, value: int) -> Value:
-        return self._values[value]
+        return self.values[value]
 
     def is_whole(self, value: int) -> bool:
         """Whether nothing in it, at any depth, was cut, masked or unreadable."""
@@ -80,64 +96,27 @@ class ValueTable:
         return self._contents[value] if self.is_whole(value) else None
 
     def follow(self, value: int, root: str, path: str) -> tuple[int, str]:
-        """The part that `path` names, and its path as the labels spell it. It starts with `root`."""
-        reached, rest = root, _normalised(path).removeprefix(root)
+        """The part that `path` names, and its path as labels spell it. It starts with `root`."""
+        reached, rest = root, path.strip().removeprefix(root)
         while rest:
             parts = self[value].labelled_parts
-            fitting = [it for it in parts if rest == it or rest.startswith((f"{it}.", f"{it}["))]
-            if not fitting:
-                raise UserError(self._no_such_part(value, reached, rest))
-            label = max(fitting, key=len)
+            label = _first_label(parts, rest)
+            if label is None:
+                label = _first_label(parts, spelled := _respelled(rest, self[value]))
+                if label is None:
+                    raise UserError(self._no_such_part(value, reached, clipped(rest, 200)))
+                rest = spelled
             value, reached, rest = parts[label], reached + label, rest.removeprefix(label)
         return value, reached
 
-    def changes(self, before: int, after: int, path: str) -> Iterator[PartChange]:
+    def changes(self, before: int, after: int, path: str) -> list[PartChange]:
         """The innermost parts that are known to differ. One that was not kept is passed over.
 
         An object that another has replaced is one change, however alike the two are inside.
+        So is a value in which very many parts differ.
         """
-        old, new = self[before], self[after]
-        if self._contents[before] == self._contents[after]:
-            return
-        is_replaced = old.identity and new.identity and old.identity != new.identity
-        if not old.has_parts or (old.kind, old.text) != (new.kind, new.text) or is_replaced:
-            yield PartChange(path, before, after)
-            return
-        has_told = False
-        for label, was, now in self._paired_parts(old, new):
-            if was is not None and now is not None:
-                for change in self.changes(was, now, path + label):
-                    has_told = True
-                    yield change
-            elif not (old if was is None else new).missing:
-                has_told = True
-                yield PartChange(path + label, was, now)
-        is_counted = UNKNOWN not in (old.missing, new.missing)
-        is_resized = len(old.parts) + old.missing != len(new.parts) + new.missing
-        is_reordered = old.labels != new.labels and not (old.missing or new.missing)
-        if not has_told and ((is_counted and is_resized) or is_reordered):
-            yield PartChange(path, before, after)
-
-    def _paired_parts(self, old: Value, new: Value) -> Iterator[tuple[str, int | None, int | None]]:
-        """Whole lists are aligned, so that an insertion does not change every item after it."""
-        sizes = (len(old.parts), len(new.parts))
-        if old.labels or new.labels or sizes[0] == sizes[1] or max(sizes) > _LONGEST_ALIGNED:
-            was, now = old.labelled_parts, new.labelled_parts
-            yield from ((label, was.get(label), now.get(label)) for label in was | now)
-            return
-        keys = ([self._alignment_key(part) for part in it.parts] for it in (old, new))
-        matcher = SequenceMatcher(None, next(keys), next(keys), autojunk=False)
-        for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-            for a, b in zip_longest(range(old_start, old_end), range(new_start, new_end)):
-                label = f"[{a if b is None else b}]"
-                yield (
-                    label,
-                    None if a is None else old.parts[a],
-                    None if b is None else new.parts[b],
-                )
-
-    def _alignment_key(self, value: int) -> int:
-        return -self[value].identity or self._contents[value]
+        found = _Comparison(self.values, self._contents).changes(before, after)
+        return [PartChange(path + it.path, it.before, it.after) for it in found]
 
     def _no_such_part(self, value: int, reached: str, rest: str) -> str:
         labels = [clipped(it, 40) for it in self[value].labelled_parts]
@@ -152,7 +131,7 @@ class ValueTable:
         """The same number for values that read the same, whichever objects they are."""
         numbers: dict[object, int] = {}
         contents: list[int] = []
-        for it in self._values:
+        for it in self.values:
             parts = tuple([contents[part] for part in it.parts])
             key = (it.kind, it.text, it.labels, parts, it.missing, it.gap)
             contents.append(numbers.setdefault(key, len(numbers)))
@@ -161,10 +140,118 @@ class ValueTable:
     @cached_property
     def _wholeness(self) -> list[bool]:
         whole: list[bool] = []
-        for it in self._values:
+        for it in self.values:
             is_flawed = it.missing or it.masked or it.opaque
             whole.append(not is_flawed and all(whole[part] for part in it.parts))
         return whole
+
+
+class _Comparison:
+    """Finds changes, with paths from the values compared. It compares each pair only once."""
+
+    def __init__(self, values: Sequence[Value], contents: list[int]) -> None:
+        self._values, self._contents = values, contents
+        self._found: dict[tuple[int, int], list[PartChange]] = {}
+        self._steps_left = _MOST_COMPARED
+
+    def changes(self, before: int, after: int) -> list[PartChange]:
+        if self._contents[before] == self._contents[after]:
+            return []
+        if (before, after) not in self._found:
+            inner = self._inner_changes(self._values[before], self._values[after])
+            self._found[before, after] = [PartChange("", before, after)] if inner is None else inner
+        return self._found[before, after]
+
+    def _inner_changes(self, old: Value, new: Value) -> list[PartChange] | None:
+        """None if it changed as a whole."""
+        if old.kind is not new.kind:
+            return None
+        if not old.has_parts:
+            return [] if _may_be_one_text(old, new) else None
+        is_replaced = old.identity and new.identity and old.identity != new.identity
+        if old.text != new.text or is_replaced or self._steps_left < 0:
+            return None
+        self._steps_left -= len(old.parts) + len(new.parts)
+        groups: list[tuple[PartChange, list[PartChange]]] = []
+        growth = 0
+        for label, was, now in self._paired_parts(old, new):
+            if was is not None and now is not None:
+                if inner := self.changes(was, now):
+                    groups.append((PartChange(label, was, now), inner))
+            elif _is_known_to_lack(old if was is None else new, label):
+                groups.append((PartChange(label, was, now), []))
+                growth += 1 if was is None else -1
+        if old.length is not None and new.length not in (None, old.length + growth):
+            return None  # parts that were not kept came or went
+        if not groups and old.labels != new.labels and not (old.missing or new.missing):
+            return None  # they are in another order
+        return _fewest(groups, _MOST_CHANGED_ITEMS if old.kind in _SEQUENCES else _MOST_CHANGES)
+
+    def _paired_parts(self, old: Value, new: Value) -> Iterator[tuple[str, int | None, int | None]]:
+        """Whole lists are aligned, so that an insertion does not change every item after it."""
+        is_shifted = len(old.parts) != len(new.parts) or old.kind is ValueKind.SET
+        if old.labels or new.labels or old.missing or new.missing or not is_shifted:
+            was, now = old.labelled_parts, new.labelled_parts
+            yield from ((label, was.get(label), now.get(label)) for label in was | now)
+            return
+        keys = ([self._alignment_key(part) for part in it.parts] for it in (old, new))
+        for a, b in _aligned(*keys):
+            label = f"[{a if b is None else b}]"
+            yield label, None if a is None else old.parts[a], None if b is None else new.parts[b]
+
+    def _alignment_key(self, value: int) -> int:
+        return -self._values[value].identity or self._contents[value]
+
+
+def _aligned(old: list[int], new: list[int]) -> Iterator[tuple[int | None, int | None]]:
+    """The places of the items that correspond, with None for one that came or went."""
+    shorter = min(len(old), len(new))
+    start = next((at for at in range(shorter) if old[at] != new[at]), shorter)
+    end = next((at for at in range(shorter - start) if old[~at] != new[~at]), shorter - start)
+    a, b = range(start, len(old) - end), range(start, len(new) - end)
+    blocks = [(a, b)]
+    if max(len(a), len(b)) <= _LONGEST_ALIGNED:
+        matcher = SequenceMatcher(None, old[start : a.stop], new[start : b.stop], autojunk=False)
+        blocks = [(a[i:j], b[k:m]) for _, i, j, k, m in matcher.get_opcodes()]
+    last = (range(a.stop, len(old)), range(b.stop, len(new)))
+    for places in ((range(start), range(start)), *blocks, last):
+        yield from zip_longest(*places)
+
+
+def _fewest(
+    groups: list[tuple[PartChange, list[PartChange]]], most: int
+) -> list[PartChange] | None:
+    """Each group is a changed part, with the changes in it. The largest give way to their part."""
+    if len(groups) > most:
+        return None
+    excess = sum(len(inner) or 1 for _, inner in groups) - _MOST_CHANGES
+    for at in sorted(range(len(groups)), key=lambda at: -len(groups[at][1])):
+        if excess > 0:
+            excess -= len(groups[at][1]) - 1
+            groups[at] = (groups[at][0], [])
+    return [
+        change
+        for part, inner in groups
+        for change in [PartChange(part.path + it.path, it.before, it.after) for it in inner]
+        or [part]
+    ]
+
+
+def _is_known_to_lack(value: Value, label: str) -> bool:
+    """For a label that none of its kept parts has."""
+    if not value.missing:
+        return True
+    is_index = value.kind in (ValueKind.LIST, ValueKind.TUPLE) and _INDEX.fullmatch(label)
+    return bool(is_index) and value.length is not None and int(label[1:-1]) >= value.length
+
+
+def _may_be_one_text(old: Value, new: Value) -> bool:
+    """Whether they differ only in how much of them was kept."""
+    if not (old.missing or new.missing) or old.length != new.length:
+        return False
+    heads = sorted((it.text[: it.gap] if it.missing else it.text for it in (old, new)), key=len)
+    tails = sorted((it.text[it.gap :] if it.missing else it.text for it in (old, new)), key=len)
+    return heads[1].startswith(heads[0]) and tails[1].endswith(tails[0])
 
 
 def reachable(values: Sequence[Value], roots: Iterable[int]) -> tuple[list[Value], dict[int, int]]:
@@ -201,8 +288,22 @@ def find_table_problem(values: Sequence[Value]) -> str | None:
     return f"has a value over {DEEPEST} levels deep" if max(depths, default=0) > DEEPEST else None
 
 
-def _normalised(path: str) -> str:
-    """With quotes and spaces as labels have them. A key that is no literal must match as typed."""
-    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.unparse(ast.parse(path.strip(), mode="eval"))
-    return path.strip()
+def _first_label(labels: Iterable[str], path: str) -> str | None:
+    """The longest that fits, since a key may hold dots and brackets."""
+    fitting = [it for it in labels if path.startswith(it) and path[len(it) :][:1] in ("", ".", "[")]
+    return max(fitting, key=len, default=None)
+
+
+def _respelled(path: str, within: Value) -> str:
+    """With its first key as a label has it, whichever quotes and spaces it was typed with."""
+    found = _KEY.match(path)
+    if found is None:
+        return path
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of an unknown escape
+            key = ast.literal_eval(found[1])
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        return path
+    if type(key) is int and key < 0 and within.kind in _SEQUENCES and within.length:
+        key += within.length
+    return f"[{key!r}]{path[found.end() :]}"

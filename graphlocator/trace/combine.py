@@ -1,4 +1,8 @@
-"""Combines the parts that a command's processes saved into one recording, and writes it."""
+"""Combines the parts that a command's processes saved into one recording, and writes it.
+
+The snapshots become a table of values. Changes are found in it before it is masked, so that a
+changed password is seen. Calls are folded, and their short texts written, from the masked table.
+"""
 
 import gc
 import gzip
@@ -23,29 +27,23 @@ from core.recording.format import (
     may_be_replaced,
     remark_about,
 )
-from core.recording.values import PartChange, ValueTable
+from core.recording.previews import Previewer
+from core.recording.values import PartChange, Value, ValueTable, reachable
 from core.text import counted
 from graphlocator.trace import compact
 from graphlocator.trace.compact import CallNode
-from graphlocator.trace.redact import Redactor, Secrecy, secrecy_of
-from graphlocator.trace.source_files import LoadedTexts, SourceFiles, printable, read_loaded_texts
+from graphlocator.trace.redact import Redactor, redact_values
+from graphlocator.trace.source_files import SourceFiles, printable, read_loaded_texts
 from graphlocator.trace.value_table import TableBuilder
-from graphlocator.trace.value_text import (
-    ARGUMENT_WIDTH,
-    RESULT_WIDTH,
-    SELF_WIDTH,
-    Names,
-    ValueFormatter,
-    differs,
-    format_change,
-    is_clean_exit,
-)
 
 if TYPE_CHECKING:
     from graphlocator.trace.python.part_file import CallKey, Part, PartCall, PartLines, PartTest
 
 _Covered = defaultdict[int, set[int]]
+_Afterwards = dict[CallNode, dict[str, int]]  # the inputs that a call changed, as it left them
 _Outcome = Literal["passed", "failed", "skipped"]
+
+_SELF_WIDTH, _ARGUMENT_WIDTH, _RESULT_WIDTH = 200, 300, 400  # characters
 
 _LIMITS = {
     "thinned": "Of the functions that ran most often, only some calls were kept. "
@@ -62,7 +60,6 @@ class _Function(NamedTuple):
     file: int
     name: str
     recorded_as: int | None  # its index in the recording; None for a lambda and the like
-    used_names: Names  # the attributes and globals in its code
 
 
 def write_recording(
@@ -71,7 +68,7 @@ def write_recording(
     """Returns the lines of the summary to print."""
     gc.disable()  # nothing here is garbage, and looking for it would double the time
     try:
-        combiner = _combine(parts, command)
+        combiner = _Combiner(parts, command)
         recording = combiner.build_recording(status, root, has_values)
     finally:
         gc.enable()
@@ -86,39 +83,22 @@ def write_recording(
     return [_summary(recording, output), *moved, *recording.limits, *_advice(recording, combiner)]
 
 
-def _combine(folder: Path, command: list[str]) -> "_Combiner":
-    # Their names put them in the order of their start, and a fork after its parent.
-    files = sorted(folder.glob("*.part"), key=lambda it: it.stem)
-    redactor = Redactor()
-    redactor.note_environment(os.environ)
-    redactor.redact_command(command)
-    redactor.activate_secrets()
-    loaded = read_loaded_texts(folder)
-    combiner = _Combiner(files, loaded, command, redactor)
-    if redactor.activate_secrets():  # a secret may have been formatted before it was known as one
-        del combiner
-        combiner = _Combiner(files, loaded, command, redactor)
-    return combiner
-
-
 class _Combiner:
-    def __init__(
-        self, parts: list[Path], loaded: LoadedTexts, command: list[str], redactor: Redactor
-    ) -> None:
-        self.sources = SourceFiles(redactor, loaded)
+    def __init__(self, folder: Path, command: list[str]) -> None:
+        self.sources = SourceFiles(read_loaded_texts(folder))
         self.python = ""
         self.candidates: set[str] = set()  # for --include
         self._command = command
-        self._redactor = redactor
-        self._formatter = ValueFormatter(redactor)
         self._table = TableBuilder()
         self._limits: set[str] = set()
         self._nodes: dict[CallKey | None, CallNode] = {}
+        self._unkept_yields: dict[CallNode, int] = {}
         self._tests: dict[str, int] = {}
-        self._outcomes: dict[int, tuple[_Outcome, str]] = {}
+        self._outcomes: dict[int, tuple[_Outcome, int]] = {}  # with the message's value
         self._lines: defaultdict[int | None, _Covered] = defaultdict(lambda: defaultdict(set))
         self._imports: _Covered = defaultdict(set)
-        for file in parts:
+        # Their names put them in the order of their start, and a fork after its parent.
+        for file in sorted(folder.glob("*.part"), key=lambda it: it.stem):
             self._add_part(marshal.loads(file.read_bytes()))
 
     def build_recording(self, status: int, root: Path, has_values: bool) -> Recording:
@@ -129,40 +109,34 @@ class _Combiner:
             if it.call.test is None or self._outcomes[it.call.test][0] == "failed"
             if not self._only_starts_a_worker(it)
         ]
-        distinct = compact.fold_repeats(nodes)
+        afterwards = self._find_changes(nodes)
+        redactor = Redactor()
+        table = self._mask(nodes, afterwards, redactor)
+        distinct = compact.fold_repeats(nodes, table)
         kept = compact.drop_excess(distinct)
         limits = self._limits | ({"full"} if len(kept) < len(distinct) else set())
-        indexes: dict[CallNode | None, int] = {node: index for index, node in enumerate(kept)}
-        table = ValueTable(self._table.values)
+        previewer = Previewer(table.values)
+        values, calls = self._finish_calls(kept, afterwards, table, previewer)
         return Recording(
             format=FORMAT,
             version=VERSION,
-            command=[printable(it) for it in self._redactor.redact_command(self._command)],
+            command=[printable(it) for it in redactor.redact_command(self._command)],
             exit_status=status,
             python=self.python,
             root=printable(root.as_posix()),
             has_values=has_values,
-            files=self.sources.files,
-            functions=self.sources.functions,
-            values=self._table.values,
-            calls=[
-                replace(
-                    it.call,
-                    changes=[
-                        change
-                        for whole in it.call.changes
-                        for change in table.changes(whole.before, whole.after, whole.path)
-                    ],
-                    parent=indexes.get(it.parent),
-                    repeats=it.repeats,
-                    left_out=sorted(it.left_out),
-                )
-                for it in kept
+            files=[
+                replace(it, text=it.text and redactor.redact(it.text, is_code=True))
+                for it in self.sources.files
             ],
+            functions=self.sources.functions,
+            values=values,
+            calls=calls,
             tests=[
                 RecordedTest(
-                    printable(self._redactor.redact(id_)),
-                    *self._outcomes[at],
+                    printable(redactor.redact(id_)),
+                    self._outcomes[at][0],
+                    previewer.preview_error(self._outcomes[at][1], _RESULT_WIDTH),
                     _sorted(self._lines[at]),
                 )
                 for id_, at in self._tests.items()
@@ -174,6 +148,68 @@ class _Combiner:
                 *(_LIMITS[name] for name in _LIMITS if name in limits),
             ],
         )
+
+    def _find_changes(self, nodes: list[CallNode]) -> _Afterwards:
+        """Narrows each change from a whole input down to the parts that differ."""
+        table, afterwards = ValueTable(self._table.values), {}
+        for node in nodes:
+            if wholes := node.call.changes:
+                sides = [(cast(int, it.before), cast(int, it.after), it.path) for it in wholes]
+                afterwards[node] = {name: after for _, after, name in sides}
+                changes = [change for it in sides for change in table.changes(*it)]
+                node.call = replace(node.call, changes=changes)
+        return afterwards
+
+    def _mask(
+        self, nodes: list[CallNode], afterwards: _Afterwards, redactor: Redactor
+    ) -> ValueTable:
+        """Moves the calls, the inputs afterwards and the tests' messages to a masked table."""
+        redactor.note_environment(os.environ)
+        redactor.redact_command(self._command)
+        for file in self.sources.files:
+            redactor.redact(file.text or "", is_code=True)
+        # The inputs afterwards and the messages go through as calls, to be masked in the same way.
+        names = [*(it.name for it in self.sources.functions), ""]
+        calls = [it.call for it in nodes]
+        calls += [
+            Call(it.call.function, inputs=it.call.inputs | afterwards[it]) for it in afterwards
+        ]
+        calls += [Call(len(names) - 1, error=message) for _, message in self._outcomes.values()]
+        values, calls = redact_values(self._table.values, calls, names, redactor)
+        table, masked = ValueTable(values), iter(calls)
+        for node in nodes:
+            node.call = next(masked)
+        for node, named in afterwards.items():
+            inputs = next(masked).inputs
+            afterwards[node] = {name: inputs[name] for name in named}
+            if not all(table.is_whole(inputs[name]) for name in named):
+                node.call = replace(node.call, partial=True)
+        for test, (outcome, _) in self._outcomes.items():
+            self._outcomes[test] = (outcome, cast(int, next(masked).error))
+        return table
+
+    def _finish_calls(
+        self,
+        nodes: list[CallNode],
+        afterwards: _Afterwards,
+        table: ValueTable,
+        previewer: Previewer,
+    ) -> tuple[list[Value], list[Call]]:
+        """The calls with their short texts, and a table of only what they hold."""
+        indexes: dict[CallNode | None, int] = {node: index for index, node in enumerate(nodes)}
+        used = [frozenset(it.names) for it in self.sources.functions]
+        values, places = reachable(table.values, (it for node in nodes for it in node.call.values))
+        calls = []
+        for node in nodes:
+            call = _with_texts(
+                node.call, afterwards.get(node, {}), previewer, used[node.call.function]
+            )
+            if more := self._unkept_yields.get(node):
+                call.yielded.append(f"… {more:,} more")
+            parent, left_out = indexes.get(node.parent), sorted(node.left_out)
+            call = replace(call, parent=parent, repeats=node.repeats, left_out=left_out)
+            calls.append(call.with_values(places))
+        return values, calls
 
     def _remark_on_edits(self, root: Path) -> list[str]:
         paths = (Path(it) for it in self.sources.edited)
@@ -189,7 +225,7 @@ class _Combiner:
         if node.parent or node.children or node.left_out or node.call.test is not None:
             return False
         file = self.sources.files[self.sources.functions[node.call.function].file]
-        return file.path == "<string>" and not node.call.raised and "-c" not in self._command
+        return file.path == "<string>" and node.call.error is None and "-c" not in self._command
 
     def _add_part(self, part: "Part") -> None:
         self.python = self.python or part["python"]
@@ -202,9 +238,11 @@ class _Combiner:
         for it in part["functions"]:
             file = self.sources.add_file(it["path"], it["path"] == part["script"], text)
             index = (
-                None if it["inline"] else self.sources.add_function(file, it["name"], it["line"])
+                None
+                if it["inline"]
+                else self.sources.add_function(file, it["name"], it["line"], it["used_names"])
             )
-            functions.append(_Function(file, it["name"], index, it["used_names"]))
+            functions.append(_Function(file, it["name"], index))
 
         def cover(covered: _Covered, lines: "PartLines") -> None:
             for function, numbers in lines.items():
@@ -221,14 +259,11 @@ class _Combiner:
 
     def _add_test(self, saved: "PartTest") -> int:
         index = self._tests.setdefault(saved["id"], len(self._tests))
-        outcome, message = (
-            saved["outcome"],
-            printable(self._formatter.format_error(saved["message"])),
-        )
+        outcome, message = saved["outcome"], saved["message"]
         if outcome == "unfinished":
             outcome, message = "failed", "The run ended during this test."
         if index not in self._outcomes or (outcome == "failed" != self._outcomes[index][0]):
-            self._outcomes[index] = (cast(_Outcome, outcome), message)
+            self._outcomes[index] = (cast(_Outcome, outcome), self._table.add(message))
         return index
 
     def _add_call(
@@ -245,6 +280,8 @@ class _Combiner:
             saved, functions[saved["function"]], parent is not None, test, ended
         )
         node = self._nodes[saved["key"]] = CallNode(call, parent, left_out)
+        if more := saved["yield_count"] - len(call.yields):
+            self._unkept_yields[node] = more
         if parent is not None:
             parent.children.append(node)
 
@@ -256,65 +293,64 @@ class _Combiner:
         test: int | None,
         ended: str | None,
     ) -> Call:
-        """Turns the snapshots into redacted texts."""
-        formatter, index, used = self._formatter, function.recorded_as, function.used_names
+        """Its values are not masked yet, and each of its changes is of a whole input."""
+        index, add = function.recorded_as, self._table.add
         assert index is not None
         before, after = saved["arguments"], saved["changed"] or {}
-        returned, raised = saved["returned"], saved["raised"]
         if saved["late"]:
             before = {it: before[it] for it in before if not self.sources.may_assign(index, it)}
+        inputs = {it: add(before[it]) for it in before}
+        result = add(saved["returned"][0]) if saved["returned"] else None
+        error = add(saved["raised"]) if saved["raised"] else None
         if function.name.endswith(">"):
-            if returned or (raised and is_clean_exit(raised)):
-                ended, raised = "normally", None
-            returned = None  # a module returns nothing to judge
-        secrecy = secrecy_of(function.name.rpartition(".")[2])
-        # In `put("password", value)`, one argument says that the other is a secret.
-        named = [secrecy_of(it) for it in before.values() if type(it) is str and it.isidentifier()]
-        if Secrecy.CERTAIN in named:
-            secrecy = Secrecy.CERTAIN
-
-        def secrecy_for(parameter: str) -> Secrecy:
-            is_value = parameter in ("value", "val", "default")
-            return max(secrecy_of(parameter), secrecy if is_value else Secrecy.NONE)
-
-        yielded = [formatter.format(it, ARGUMENT_WIDTH, secrecy) for it in saved["yielded"]]
-        if more := saved["yield_count"] - len(yielded):
-            yielded.append(f"… {more:,} more")
-        lines, add = saved["lines"], self._table.add
+            if result is not None or (error is not None and self._is_clean_exit(error)):
+                ended, error = "normally", None
+            result = None  # a module returns nothing to judge
+        lines = saved["lines"]
         return Call(
             function=index,
             line=saved["line"] if has_parent else None,
-            arguments={
-                it: formatter.format(
-                    before[it],
-                    SELF_WIDTH if it == "self" else ARGUMENT_WIDTH,
-                    secrecy_for(it),
-                    used,
-                )
-                for it in before
-            },
-            returned=formatter.format(returned[0], RESULT_WIDTH, secrecy, used)
-            if returned
-            else None,
-            yielded=yielded,
-            raised=printable(formatter.format_error(raised)) if raised else None,
-            changed={
-                it: format_change(formatter, before[it], after[it], secrecy_for(it))
-                for it in after
-                if it in before and differs(before[it], after[it])
-            },
             lines=[it for it in sorted(lines, key=lines.__getitem__) if it],
             test=test,
             late=saved["late"],
             ended=ended,
-            inputs={it: add(before[it]) for it in before},
-            result=add(returned[0]) if returned else None,
+            inputs=inputs,
+            result=result,
             yields=[add(it) for it in saved["yielded"]],
-            error=add(raised) if raised else None,
-            changes=[
-                PartChange(it, add(before[it]), add(after[it])) for it in after if it in before
-            ],
+            error=error,
+            changes=[PartChange(it, inputs[it], add(after[it])) for it in after if it in inputs],
+            partial=saved["yield_count"] > len(saved["yielded"]),
         )
+
+    def _is_clean_exit(self, error: int) -> bool:
+        """Whether it is a `SystemExit` that gives status 0. Without values, no status is known."""
+        values = self._table.values
+        if values[error].text != "SystemExit" or not values[error].parts:
+            return False
+        arguments = [values[it] for it in values[values[error].parts[0]].parts]
+        return arguments in ([], [Value(text="0")], [Value(text="None")], [Value(text="False")])
+
+
+def _with_texts(
+    call: Call, after: dict[str, int], previewer: Previewer, used: frozenset[str]
+) -> Call:
+    preview, changed = previewer.preview, {}
+    for name in after:
+        inner = (f"{name}.", f"{name}[")
+        changes = [it for it in call.changes if it.path == name or it.path.startswith(inner)]
+        if changes and name in call.inputs:
+            changed[name] = previewer.preview_change(after[name], name, changes, _RESULT_WIDTH)
+    return replace(
+        call,
+        arguments={
+            name: preview(it, _SELF_WIDTH if name == "self" else _ARGUMENT_WIDTH, used)
+            for name, it in call.inputs.items()
+        },
+        returned=None if call.result is None else preview(call.result, _RESULT_WIDTH, used),
+        yielded=[preview(it, _ARGUMENT_WIDTH) for it in call.yields],
+        raised=None if call.error is None else previewer.preview_error(call.error, _RESULT_WIDTH),
+        changed=changed,
+    )
 
 
 def _sorted(covered: _Covered) -> Lines:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from core.recording.format import Call
+from core.recording.values import ValueTable
 
 _MAX_CALLS = 50_000
 
@@ -20,7 +21,7 @@ class CallNode:
         self.repeats = 1
 
 
-def fold_repeats(nodes: list[CallNode]) -> list[CallNode]:
+def fold_repeats(nodes: list[CallNode], table: ValueTable) -> list[CallNode]:
     """Replaces siblings whose whole subtrees are identical by the first of them, with a count."""
     shapes: dict[object, int] = {}
     shape_of: dict[CallNode, int] = {}
@@ -38,8 +39,7 @@ def fold_repeats(nodes: list[CallNode]) -> list[CallNode]:
         node.children = distinct(node.children)
         it = node.call
         shape = (
-            (it.function, it.line, it.returned, it.raised, it.ended, it.test, it.late),
-            (tuple(it.arguments.items()), tuple(it.changed.items()), tuple(it.yielded)),
+            (it.equality_key(table) or node, it.line, it.test),
             (tuple(it.lines), frozenset(node.left_out)),
             tuple((shape_of[child], child.repeats) for child in node.children),
         )
@@ -72,7 +72,7 @@ def _by_priority(nodes: list[CallNode]) -> Iterator[CallNode]:
     """The failing stacks, a call of each function from each caller, and then the latest."""
     failing: dict[CallNode, None] = {}
     for node in nodes:
-        if node.call.raised and (node.parent is None or node.parent in failing):
+        if node.call.error is not None and (node.parent is None or node.parent in failing):
             failing[node] = None
     yield from reversed(failing)
     yield from {it.call.function: it for it in nodes}.values()

@@ -5,10 +5,10 @@ import hashlib
 import io
 import marshal
 import tokenize
+from collections.abc import Iterable
 from pathlib import Path
 
 from core.recording.format import RecordedFile, RecordedFunction
-from graphlocator.trace.redact import Redactor
 
 _MAX_SCRIPT_LENGTH = 200_000
 
@@ -28,8 +28,7 @@ def read_loaded_texts(folder: Path) -> LoadedTexts:
 
 
 class SourceFiles:
-    def __init__(self, redactor: Redactor, loaded: LoadedTexts) -> None:
-        self._redactor = redactor
+    def __init__(self, loaded: LoadedTexts) -> None:
         self._loaded = loaded
         self.edited: list[str] = []  # during the run
         self.files: list[RecordedFile] = []
@@ -56,11 +55,8 @@ class SourceFiles:
         if is_script and index not in self.scripts:
             self.scripts.add(index)
             if 0 < len(text := self._texts[index]) <= _MAX_SCRIPT_LENGTH:
-                file, shown = (
-                    self.files[index],
-                    printable(self._redactor.redact(text, is_code=True)),
-                )
-                self.files[index] = RecordedFile(file.path, file.digest, shown)
+                file = self.files[index]
+                self.files[index] = RecordedFile(file.path, file.digest, printable(text))
         return index
 
     def _versions(self, path: str) -> list[str]:
@@ -71,8 +67,8 @@ class SourceFiles:
             self.edited.append(path)
         return versions
 
-    def add_function(self, file: int, name: str, line: int) -> int:
-        function = RecordedFunction(file, name, line)
+    def add_function(self, file: int, name: str, line: int, names: Iterable[str]) -> int:
+        function = RecordedFunction(file, name, line, tuple(sorted(map(printable, names))))
         if function not in self._functions:
             self._functions[function] = len(self.functions)
             self.functions.append(function)
