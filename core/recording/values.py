@@ -27,6 +27,10 @@ _KEY = re.compile(r"""\[\s*+(b?'(?:[^'\\]|\\.)*+'|b?"(?:[^"\\]|\\.)*+"|[^\]]{1,2
 _INDEX = re.compile(r"\[[0-9]{1,18}\]")
 
 
+class NotKeptError(UserError):
+    """A path names a part that the recording may have left out."""
+
+
 class ValueKind(StrEnum):
     ATOM = "atom"  # a number, a date, a member of an enum: `text` is how the language writes it
     TEXT = "text"
@@ -104,7 +108,7 @@ class ValueTable:
             if label is None:
                 label = _first_label(parts, spelled := _respelled(rest, self[value]))
                 if label is None:
-                    raise UserError(self._no_such_part(value, reached, clipped(rest, 200)))
+                    raise self._no_such_part(value, reached, clipped(rest, 200))
                 rest = spelled
             value, reached, rest = parts[label], reached + label, rest.removeprefix(label)
         return value, reached
@@ -118,13 +122,14 @@ class ValueTable:
         found = _Comparison(self.values, self._contents).changes(before, after)
         return [PartChange(path + it.path, it.before, it.after) for it in found]
 
-    def _no_such_part(self, value: int, reached: str, rest: str) -> str:
+    def _no_such_part(self, value: int, reached: str, rest: str) -> UserError:
         labels = [clipped(it, 40) for it in self[value].labelled_parts]
         shown = labels if len(labels) <= 12 else [*labels[:10], f"{len(labels) - 10:,} more"]
         has = f"It has {listed(shown)}." if labels else "It has no parts."
         if self[value].missing and self[value].has_parts:
-            return f"{reached}{rest} was not kept, if it was there. {has if labels else ''}".strip()
-        return f"{reached} has no {rest}. {has}"
+            said = f"{reached}{rest} was not kept, if it was there. {has if labels else ''}"
+            return NotKeptError(said.strip())
+        return UserError(f"{reached} has no {rest}. {has}")
 
     @cached_property
     def _contents(self) -> list[int]:
