@@ -4,12 +4,14 @@ import re
 import shlex
 from dataclasses import dataclass, replace
 
-from core.recording.call_text import call_name
+from core.errors import UserError
 from core.recording.call_view import OpenedValue, Row, open_path
 from core.recording.run import Run
-from core.recording.values import PartChange, ValueKind
+from core.recording.values import NotKeptError, PartChange, ValueKind
+from core.text import counted
 
 BEFORE, AFTER = "before the call", "after the call"
+DEEP_FILE = "deep.glrun"
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,10 @@ class PathView:
 
 
 def view_path(run: Run, at: int, path: str) -> PathView:
-    sides = open_path(run, at, path)
+    try:
+        sides = open_path(run, at, path)
+    except NotKeptError as error:
+        raise UserError(f"{error} To keep more: {deep_command(run, at)}") from error
     path = sides[0].path
     changes = [it for it in run.calls[at].changes if it.path.startswith((f"{path}.", f"{path}["))]
     remark = {(BEFORE,): "The call removed it.", (AFTER,): "The call added it."}.get(
@@ -34,8 +39,22 @@ def view_path(run: Run, at: int, path: str) -> PathView:
     return PathView(path, sides, changes, remark, deep_command(run, at) if lacks_parts else "")
 
 
+def check_skip(view: PathView, skip: int, total: int, noun: str) -> None:
+    """An empty page would pass for an empty value."""
+    if skip and skip >= total:
+        raise UserError(f"{view.path} has only {counted(total, noun)} to show. Skip fewer.")
+
+
 def is_text(run: Run, side: OpenedValue) -> bool:
     return run.table[side.value].kind is ValueKind.TEXT
+
+
+def describe_size(run: Run, side: OpenedValue) -> str:
+    """Such as `list, 100 parts`. It counts what was not kept too."""
+    value = run.table[side.value]
+    name = (value.has_parts and value.text) or value.kind
+    noun = "part" if value.has_parts else "character"
+    return name if value.length is None else f"{name}, {counted(value.length, noun)}"
 
 
 def is_shortened(row: Row) -> bool:
@@ -44,7 +63,9 @@ def is_shortened(row: Row) -> bool:
 
 
 def deep_command(run: Run, at: int) -> str:
-    return f"graphlocator trace --deep {shell_word(call_name(run, at))} --output FILE -- COMMAND"
+    """A stored run does not hold the command that made it, so the person puts that in."""
+    function = shell_word(run.functions[run.calls[at].function].name)
+    return f"graphlocator trace --deep {function} --output {DEEP_FILE} -- COMMAND"
 
 
 def shell_word(text: str) -> str:

@@ -8,7 +8,14 @@ from rich.console import Console
 from rich.text import Text
 
 from core.recording.call_view import OpenedValue, Row, change_row, input_rows, output_rows
-from core.recording.path_view import is_shortened, is_text, shell_word, view_path
+from core.recording.path_view import (
+    DEEP_FILE,
+    PathView,
+    describe_size,
+    is_shortened,
+    is_text,
+    shell_word,
+)
 from core.recording.run import Run
 from core.text import counted
 
@@ -34,9 +41,9 @@ class ValuePrinter:
                 self._print_rows(rows, width)
         self._print_how_to_open([*outputs, *inputs])
 
-    def print_path(self, path: str, skip: int = 0) -> tuple[str, int | None]:
-        """Gives the path as it is spelled, and the `skip` of the next page if there is one."""
-        view, shown = view_path(self.run, self.call, path), []
+    def print_path(self, view: PathView, skip: int = 0) -> int:
+        """Gives the `skip` of the next page, or 0 after the last."""
+        shown = []
         for side in view.sides:
             shown += self._print_side(side, skip)
         if view.remark:
@@ -48,31 +55,27 @@ class ValuePrinter:
             shown += rows
         self._print_how_to_open(shown)
         if view.deep_command:
-            self._print(Text("To keep more of it, record again: ") + _visible(view.deep_command))
+            self._print(Text("To keep more, record the same COMMAND again, and add that run:"))
+            self._print(_visible(f"  {view.deep_command}"))
+            self._print(Text(f"  graphlocator add-run {self.exploration} {DEEP_FILE}"))
         reached = skip + PARTS_LISTED
         if (more := max(len(it.rows) for it in view.sides) - reached) <= 0:
-            return view.path, None
+            return 0
         how = "type more" if self.is_asking else f"{self._command(view.path)} --skip {reached}"
         self._print(_visible(f"For {counted(more, 'more part')}: {how}"))
-        return view.path, reached
+        return reached
 
     def _print_side(self, side: OpenedValue, skip: int) -> list[Row]:
         heading = _visible(side.path, "bold") + Text(f", {side.title}" if side.title else "")
-        value, rows = self.run.table[side.value], side.rows[skip:][:PARTS_LISTED]
+        rows, is_long = side.rows[skip:][:PARTS_LISTED], side.rows or is_text(self.run, side)
+        summary = describe_size(self.run, side) if is_long else side.text
+        self._print(Text.assemble(heading, ": ", _visible(summary)))
         if is_text(self.run, side):
-            lines = side.text.split("\n")
-            size = counted(len(value.text) + max(value.missing, 0), "character")
-            self._print(heading + Text(f": a text of {size}"))
-            for number, line in enumerate(lines[skip:], skip + 1):
+            for number, line in enumerate(side.text.split("\n")[skip:], skip + 1):
                 shown = _visible(line)
                 shown.highlight_regex(r" +$", "reverse")
                 self._print(Text.assemble((f"{number:>6} | ", "dim"), shown))
-        elif side.rows:
-            size = counted(len(side.rows), "part")
-            self._print(heading + _visible(f": {value.text or value.kind}, with {size}"))
-            self._print_rows(rows, _label_width(rows))
-        else:
-            self._print(heading + Text(": ") + _visible(side.text))
+        self._print_rows(rows, _label_width(rows))
         if side.note:
             self._print(_visible(side.note))
         return rows

@@ -260,7 +260,7 @@ def _short_text(run: Run, value: int) -> str:
 
 
 def _is_cut(run: Run, value: int | None, text: str) -> bool:
-    """A text of the program's may hold an ellipsis of its own. More room does not change that one."""
+    """A value may hold an ellipsis of its own. Then more room gives the same text."""
     if "…" not in text:
         return False
     is_whole = value is not None and run.table.is_whole(value)

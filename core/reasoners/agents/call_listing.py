@@ -6,7 +6,7 @@ from core.cig.iteration import Case
 from core.reasoners.agents.code_listing import code_fence
 from core.reasoners.agents.token_budget import items_that_fit, keep_start, next_page_hint
 from core.recording.call_view import OpenedValue, Row, change_row, input_rows, output_rows
-from core.recording.path_view import is_shortened, is_text, view_path
+from core.recording.path_view import check_skip, describe_size, is_shortened, is_text, view_path
 from core.recording.run import Run
 from core.text import counted
 
@@ -20,7 +20,7 @@ def run_in_prompts(case: Case) -> Run | None:
 
 
 def has_values_to_open(case: Case) -> bool:
-    return bool((run := run_in_prompts(case)) and run.values)
+    return bool((run := run_in_prompts(case)) and run.has_values and run.values)
 
 
 def list_values(run: Run, at: int, room: int, skip: int = 0) -> str:
@@ -49,6 +49,7 @@ def describe_path(run: Run, at: int, path: str, room: int, skip: int) -> str:
     # Both sides stop at the same place, so that one `skip` goes on with both.
     sizes = [_sizes(run, side, skip, each) for side in view.sides]
     total = max(whole for whole, _ in sizes)
+    check_skip(view, skip, total, "character" if is_text(run, view.sides[0]) else "part")
     reached = min((end for whole, end in sizes if end < whole), default=total)
     lines = [line for side in view.sides for line in _side_lines(run, side, skip, reached)]
     lines += [next_page_hint(total, reached), view.remark]
@@ -69,14 +70,14 @@ def _sizes(run: Run, side: OpenedValue, skip: int, room: int) -> tuple[int, int]
 
 
 def _side_lines(run: Run, side: OpenedValue, start: int, end: int) -> list[str]:
-    heading, value = ", ".join(filter(None, [side.path, side.title])), run.table[side.value]
+    heading = ", ".join(filter(None, [side.path, side.title]))
     if is_text(run, side):
-        size = counted(len(value.text) + max(value.missing, 0), "character")
-        return [f"{heading}: a text of {size}", code_fence(side.text[start:end]), side.note]
-    if not side.rows:
+        body = [code_fence(side.text[start:end])]
+    elif side.rows:
+        body = [_row_line(row) for row in side.rows[start:end]]
+    else:
         return [f"{heading}: {_on_one_line(side.text)}", side.note]
-    about = f"{value.text or value.kind}, with {counted(len(side.rows), 'part')}"
-    return [f"{heading}: {about}", *map(_row_line, side.rows[start:end]), side.note]
+    return [f"{heading}: {describe_size(run, side)}", *body, side.note]
 
 
 def _rows_that_fit(rows: Sequence[Row], room: int) -> Sequence[Row]:

@@ -10,6 +10,7 @@ from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
+from core.recording.path_view import check_skip, is_text, view_path
 from graphlocator.cli import output, printing
 from graphlocator.cli.arguments import (
     id_argument,
@@ -99,9 +100,14 @@ def value(id_: str, call: int, path: str, skip: int, as_json: bool) -> None:
         document = path_document(tree.run, at, path, skip) if path else call_document(tree, at)
         return output.print_json(document)
     printer = ValuePrinter(output.terminal(), explorer.exploration.id, tree.run, at)
+    view = view_path(tree.run, at, path) if path else None
+    if view and is_text(tree.run, view.sides[0]):
+        check_skip(view, skip, max(it.text.count("\n") + 1 for it in view.sides), "line")
+    elif view:
+        check_skip(view, skip, max(len(it.rows) for it in view.sides), "part")
     printing.print_call_heading(printer.console, debug_session, at)
-    if path:
-        printer.print_path(path, skip)
+    if view:
+        printer.print_path(view, skip)
     else:
         printer.print_call()
     return None
@@ -135,7 +141,7 @@ def _ask_in_turn(explorer: Explorer) -> Explorer:
 
 def _read_key(printer: ValuePrinter) -> str:
     """Opens each path that is typed, until a key is. A name such as `n` needs `open` first."""
-    opened, next_page = "", None
+    opened, next_page = None, 0
     while True:
         printer.console.print(_PROMPT, end="", soft_wrap=True)
         typed = (sys.stdin.readline() or "q").strip()
@@ -144,11 +150,12 @@ def _read_key(printer: ValuePrinter) -> str:
         word, _, rest = typed.partition(" ")
         path = rest.strip() if word.lower() in ("o", "open") else typed
         try:
-            if typed == "more" and next_page:
-                opened, next_page = printer.print_path(opened, next_page)
+            if opened and next_page and typed == "more":
+                next_page = printer.print_path(opened, next_page)
             elif path:
-                is_relative = path.startswith((".", "["))
-                opened, next_page = printer.print_path(opened + path if is_relative else path)
+                start = opened.path if opened and path.startswith((".", "[")) else ""
+                opened = view_path(printer.run, printer.call, start + path)
+                next_page = printer.print_path(opened)
             else:
                 printer.print_call()
         except UserError as error:
