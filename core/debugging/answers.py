@@ -74,7 +74,7 @@ def add_answer(
     clashes = (pair for pair in now.contradictions() if given in pair)
     said = [
         f"answered “{verdict.words}” of {call_name(run, call)}.",
-        *(describe_contradiction(*pair) for pair in clashes),
+        *(describe_contradiction(now.tree, *pair) for pair in clashes),
         describe_progress(now),
     ]
     return after, given, " ".join(said)
@@ -187,11 +187,29 @@ def _what_is_left(session: DebugSession) -> str:
     if session.question is not None:
         return told
     first, last = session.scope or 0, session.tree.ends[session.scope] if session.scope else None
+    if (alike := _alike_but_open(session, first, last)) is not None:
+        advice = "Record the run again"
+        if run.values:
+            advice += f" with --deep {run.functions[run.calls[alike].function].name}"
+        return (
+            f"{told} Other calls of {call_name(run, alike)} read the same as call {alike}, but may "
+            f"differ in parts that are masked or were not kept. {advice}."
+        )
     if any(call.left_out for call in run.calls[first:last]):
         return f"{told} Some of their calls were not kept: record a smaller run, or with --calls."
     if session.calls_judged(Judgement.UNSURE):
         return f"{told} Only calls that you were not sure of can tell them apart."
     return f"{told} No call is left to ask about."
+
+
+def _alike_but_open(session: DebugSession, first: int, last: int | None) -> int | None:
+    """A right call that does not clear the calls in that range which read the same as it."""
+    tree = session.tree
+    still_open = set(tree.first_alike[first:last][~session.cleared[first:last]].tolist())
+    right = session.calls_judged(Judgement.RIGHT)
+    return next(
+        (it for it in right if tree.first_alike[it] in still_open or tree.hides_others(it)), None
+    )
 
 
 def _found(session: DebugSession, at: int) -> str:
@@ -207,8 +225,8 @@ def _found(session: DebugSession, at: int) -> str:
     return f"{said} Your answers also put a fault in {listed(others)}." if others else said
 
 
-def describe_contradiction(right: Answer, wrong: Answer) -> str:
-    how = "reads the same as" if right.text == wrong.text else "holds"
+def describe_contradiction(tree: CallTree, right: Answer, wrong: Answer) -> str:
+    how = "holds" if tree.contains(right.call, wrong.call) else "has the same values as"
     return (
         f"{right.id} and {wrong.id} contradict each other: call {right.call} is right, yet it "
         f"{how} call {wrong.call}, which is wrong. The wrong one counts."

@@ -119,7 +119,7 @@ class DebugSession:
 
     @cached_property
     def cleared(self) -> Flags:
-        """By call: those that are right, or read the same as one, and all beneath them."""
+        """By call: those that are right, or equal to one, and all beneath them."""
         tree, wrong = self.tree, self.calls_judged(Judgement.WRONG)
         right = self.calls_judged(Judgement.RIGHT)
         cleared = np.zeros(len(tree), dtype=bool)
@@ -151,7 +151,8 @@ class DebugSession:
         in_calls = tree.sum_of_calls(np.bincount(tree.ran_at, once, len(tree)).astype(float))
         wrong = np.clip(tree.sum_of_code(everywhere) + in_calls, 0, 1)
         is_open = (tree.code_of >= 0) & ~self.cleared & (wrong > NEGLIGIBLE)
-        is_open &= ~np.isin(tree.first_identical, tree.first_identical[list(self.answers)])
+        # A call that reads the same as an answered one may differ, but nobody could see how.
+        is_open &= ~np.isin(tree.first_alike, tree.first_alike[list(self.answers)])
         unsure, right = self.calls_judged(Judgement.UNSURE), self.calls_judged(Judgement.RIGHT)
         worth = np.sqrt(wrong * (1 - wrong) + NEGLIGIBLE) * legibility_of(tree.run)
         for call in (*unsure, *right):
@@ -186,7 +187,7 @@ class DebugSession:
         return tuple(found)
 
     def contradictions(self) -> Iterator[tuple[Answer, Answer]]:
-        """Each right call that holds a wrong one or reads the same, with that one."""
+        """Each right call that holds a wrong one or is equal to it, with that one."""
         tree = self.tree
         for right in self.calls_judged(Judgement.RIGHT):
             for wrong in self.calls_judged(Judgement.WRONG):

@@ -113,8 +113,8 @@ def _truncate(text: str, length: int) -> str:
 
 
 def _distinct(run: Run, calls: Iterable[int]) -> list[int]:
-    first_identical = tree_of(run).first_identical
-    first = {first_identical[at]: at for at in reversed(list(islice(calls, 50 * _MAX_CALLEES)))}
+    first_alike = tree_of(run).first_alike
+    first = {first_alike[at]: at for at in reversed(list(islice(calls, 50 * _MAX_CALLEES)))}
     return list(first.values())[::-1][:_MAX_CALLEES]
 
 

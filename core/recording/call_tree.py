@@ -1,15 +1,20 @@
 """A run's calls as a tree in flat arrays, so that a sum over every subtree takes one pass."""
 
+import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from core.rdfs.text_index import Floats, Ints
+from core.recording.format import Call
 from core.recording.run import Run
 
 _DISTINCTIVE_LENGTH = 30  # characters: two shorter results may be equal by chance
+# How a short text shows a part that was cut, masked or opaque: `…`, `<masked>`, `<generator>`.
+_GAP = re.compile(r"…|<\w")
 
 
 class CallTree:
@@ -33,11 +38,17 @@ class CallTree:
         subtracted: list[tuple[int, int]] = []
         latest: dict[int, int] = {}
         stack: list[int] = []
+        # The calls that one hides count as dropped, so that an answer about it does not clear them.
+        hidden: defaultdict[int | None, set[int]] = defaultdict(set)
+        for call in run.calls:
+            if _hides_others(run, call):
+                hidden[call.parent].add(call.function)
         for at, call in enumerate(run.calls):
             while stack and stack[-1] != call.parent:
                 ends[stack.pop()] = at
             stack.append(at)
-            for code in {of_function[it] for it in (call.function, *call.left_out)} - {-1}:
+            functions = (call.function, *call.left_out, *hidden.get(at, ()))
+            for code in {of_function[it] for it in functions} - {-1}:
                 ran.append((at, code))
                 if depth := bisect_right(stack, latest.get(code, -1)):
                     subtracted.append((stack[depth - 1], code))
@@ -66,6 +77,10 @@ class CallTree:
         while parent is not None:
             yield parent
             parent = self.run.calls[parent].parent
+
+    def hides_others(self, call: int) -> bool:
+        """Whether version 1 folded calls into it that may have differed from it."""
+        return _hides_others(self.run, self.run.calls[call])
 
     def code_beneath(self, call: int) -> Ints:
         """The code that ran in the call's subtree, including its own."""
@@ -104,20 +119,66 @@ class CallTree:
     @cached_property
     def outcome_ids(self) -> Ints:
         """Calls with the same long result have the same number, as a wrapper and its callee do."""
-        first: dict[object, int] = {}
-        results = (it.raised or it.returned or "" for it in self.run.calls)
-        keys = (text if len(text) > _DISTINCTIVE_LENGTH else at for at, text in enumerate(results))
-        return np.array([first.setdefault(it, at) for at, it in enumerate(keys)], dtype=np.intp)
+        return _first_places(
+            _outcome_key(self.run, it) or at for at, it in enumerate(self.run.calls)
+        )
+
+    @cached_property
+    def first_alike(self) -> Ints:
+        """For each call, the first that reads the same. Parts that were not kept may differ."""
+        run = self.run
+        if run.values:
+            return _first_places(it.content_key(run.table) for it in run.calls)
+        return _first_places(
+            (
+                it.function,
+                str((it.arguments, it.yielded, it.changed)),
+                it.returned,
+                it.raised,
+                it.late,
+            )
+            for it in run.calls
+        )
 
     @cached_property
     def first_identical(self) -> Ints:
-        """For each call, the index of the first call with the same function and values."""
-        first: dict[object, int] = {}
-        readings = (
-            (it.function, str((it.arguments, it.yielded, it.changed)), it.returned, it.raised)
-            for it in self.run.calls
-        )
-        return np.array([first.setdefault(it, at) for at, it in enumerate(readings)], dtype=np.intp)
+        """For each call, the first of the same function whose whole values are equal to its own."""
+        is_whole = np.zeros(len(self), dtype=bool)
+        for at in np.flatnonzero(np.bincount(self.first_alike) > 1).tolist():
+            is_whole[at] = _is_whole(self.run, self.run.calls[at])
+        return np.where(is_whole[self.first_alike], self.first_alike, np.arange(len(self)))
+
+
+def _first_places(keys: Iterable[Hashable]) -> Ints:
+    first: dict[Hashable, int] = {}
+    return np.array([first.setdefault(it, at) for at, it in enumerate(keys)], dtype=np.intp)
+
+
+def _outcome_key(run: Run, call: Call) -> Hashable | None:
+    text = call.raised or call.returned or ""
+    value = call.result if call.error is None else call.error
+    if len(text) <= _DISTINCTIVE_LENGTH:
+        return None
+    if value is None:
+        return None if _GAP.search(text) else text
+    # One object is passed on, however much of it was kept.
+    identity = 0 if run.table.is_whole(value) else run.table[value].identity
+    return (
+        (run.table.content_key(value), identity) if identity or run.table.is_whole(value) else None
+    )
+
+
+def _is_whole(run: Run, call: Call) -> bool:
+    if run.values:
+        return call.is_whole(run.table)
+    # Version 1 has the short texts alone, and no closure variables.
+    texts = (*call.arguments.values(), *call.yielded, *call.changed.values())
+    has_gap = any(_GAP.search(it or "") for it in (*texts, call.returned, call.raised))
+    return not (has_gap or call.late or "<locals>" in run.functions[call.function].name)
+
+
+def _hides_others(run: Run, call: Call) -> bool:
+    return call.repeats > 1 and not run.values and not _is_whole(run, call)
 
 
 @lru_cache(maxsize=16)

@@ -88,20 +88,19 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         found = (*named, self.result, *self.yields, self.error, *changed)
         return [it for it in found if it is not None]
 
-    def equality_key(self, table: ValueTable) -> Hashable | None:
-        """The same for calls that were given the same and did the same.
-
-        None if any of that is unknown, since such a call equals no other.
-        """
-        keys = tuple(map(table.equality_key, self.values))
-        if self.late or self.partial or None in keys:
-            return None
+    def content_key(self, table: ValueTable) -> Hashable:
+        """The same for calls whose kept values are the same. They are equal only if whole."""
         return (
-            (self.function, self.ended, self.result is None, self.error is None, len(self.yields)),
-            (tuple(self.inputs), tuple(self.closure), tuple(self.globals)),
+            (self.function, self.ended, self.late, self.partial),
+            (*self.inputs, None, *self.closure, None, *self.globals),
+            (self.result is None, self.error is None, len(self.yields)),
             tuple([(it.path, it.before is None, it.after is None) for it in self.changes]),
-            keys,
+            tuple(map(table.content_key, self.values)),
         )
+
+    def is_whole(self, table: ValueTable) -> bool:
+        """Whether all that it was given and all that it did is known."""
+        return not (self.late or self.partial) and all(map(table.is_whole, self.values))
 
     def with_values(self, places: Mapping[int, int]) -> "Call":
         """For another table, in which its values have those places."""

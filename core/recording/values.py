@@ -95,9 +95,13 @@ class ValueTable:
         """Whether nothing in it, at any depth, was cut, masked or unreadable."""
         return self._wholeness[value]
 
+    def content_key(self, value: int) -> int:
+        """The same for values whose kept parts are the same. They are equal only if whole."""
+        return self._contents[value]
+
     def equality_key(self, value: int) -> int | None:
         """The same for equal values. None if it is not whole, and so equals nothing."""
-        return self._contents[value] if self.is_whole(value) else None
+        return self._contents[value] if self._wholeness[value] else None
 
     def follow(self, value: int, root: str, path: str) -> tuple[int, str]:
         """The part that `path` names, and its path as labels spell it. It starts with `root`."""
@@ -138,7 +142,7 @@ class ValueTable:
         contents: list[int] = []
         for it in self.values:
             parts = tuple([contents[part] for part in it.parts])
-            key = (it.kind, it.text, it.labels, parts, it.missing, it.gap)
+            key = (it.kind, it.text, it.labels, parts, it.missing, it.gap, it.masked, it.opaque)
             contents.append(numbers.setdefault(key, len(numbers)))
         return contents
 

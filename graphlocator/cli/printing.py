@@ -79,7 +79,7 @@ def print_question(console: Console, explorer: Explorer, *, is_asking: bool) -> 
     console.print()
     _print_remarks(console, debug_session)
     for pair in debug_session.contradictions():
-        console.print(describe_contradiction(*pair))
+        console.print(describe_contradiction(debug_session.tree, *pair))
     console.print(describe_progress(debug_session), style="bold")
     id_, run, at = explorer.exploration.id, debug_session.tree.run, debug_session.question
     for faulty in debug_session.at_fault:

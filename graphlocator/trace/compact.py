@@ -39,7 +39,7 @@ def fold_repeats(nodes: list[CallNode], table: ValueTable) -> list[CallNode]:
         node.children = distinct(node.children)
         it = node.call
         shape = (
-            (it.equality_key(table) or node, it.line, it.test),
+            (it.content_key(table) if it.is_whole(table) else node, it.line, it.test),
             (tuple(it.lines), frozenset(node.left_out)),
             tuple((shape_of[child], child.repeats) for child in node.children),
         )

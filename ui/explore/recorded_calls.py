@@ -78,9 +78,10 @@ def progress_context(tab: Tab) -> dict[str, Any]:
     return {
         "ending": describe_progress(session) if session and has_ended else None,
         "contradictions": [
-            (describe_contradiction(*pair), pair)
-            for pair in (session.contradictions() if session else ())
-        ],
+            (describe_contradiction(session.tree, *pair), pair) for pair in session.contradictions()
+        ]
+        if session
+        else [],
     }
 
 
