@@ -29,10 +29,11 @@ from core.recording.format import (
 )
 from core.recording.previews import Previewer
 from core.recording.values import PartChange, Value, ValueTable, reachable
+from core.redaction import Redactor
 from core.text import counted
 from graphlocator.trace import compact
 from graphlocator.trace.compact import CallNode
-from graphlocator.trace.redact import Redactor, redact_values
+from graphlocator.trace.redact import redact_values
 from graphlocator.trace.source_files import SourceFiles, printable, read_loaded_texts
 from graphlocator.trace.value_table import TableBuilder
 

@@ -4,7 +4,7 @@ from textwrap import dedent
 import msgspec
 import pytest
 
-from graphlocator.trace.redact import Redactor, secrecy_of
+from core.redaction import Redactor, secrecy_of
 
 SETUP = """
 import collections, dataclasses, datetime, decimal, enum, fractions, io, pathlib, re
