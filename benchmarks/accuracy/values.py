@@ -17,21 +17,22 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from os.path import commonprefix
 from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
 
 from benchmarks.speed.recorder import cost
 from benchmarks.tables import print_table
+from core.recording.after_call import is_within
 from core.recording.call_view import output_rows
 from core.recording.format import read_recording
 from core.recording.run import ExecutedCode, Function, Run
-from core.recording.values import UNKNOWN, Value, ValueKind
+from core.recording.values import Value, ValueKind
 from tools.datasets.real_bugs import RealBug, Side, add_arguments, set_up_bugs
 
 # What differs from run to run, or between the two trees.
 _NOISE = re.compile(r"0x[0-9a-f]{8,}|/(faulty|fixed)\b|pytest-\d+")
+_COUNTS = re.compile(r"… [\d,]+ more| \([\d,]+ (characters|bytes)\)")
 _MOST_DIFFERENCES = 200  # of one call
 Steps = tuple[str, ...]  # a root such as `returned`, and then labels
 
@@ -45,10 +46,6 @@ class Node:
     tail: str
     parts: dict[str, "Node"]
     key: int
-
-    @property
-    def size(self) -> int | None:
-        return None if self.value.missing == UNKNOWN else len(self.parts) + self.value.missing
 
 
 class Difference(NamedTuple):
@@ -85,7 +82,7 @@ class TrueCall:
         """What stood there after the call, and whether the recording tells."""
         for roots in (self.outputs, self.inputs):
             for root, node in roots.items():
-                if _is_within(path, root):
+                if is_within(path, root):
                     return _follow(node, path.removeprefix(root))
         return None, True
 
@@ -119,19 +116,26 @@ def differences(own: Node | None, other: Node | None, path: Steps) -> Iterator[D
             if all(label in it.parts or not it.value.missing for it in (own, other)):
                 yield from differences(own.parts.get(label), other.parts.get(label), (*path, label))
         if own.value.missing or other.value.missing:
-            is_counted = None not in (own.size, other.size)
-            if is_counted and own.size != other.size and own.value.kind is not ValueKind.OBJECT:
+            is_counted = None not in (own.value.length, other.value.length)
+            if (
+                is_counted
+                and own.value.length != other.value.length
+                and own.value.kind is not ValueKind.OBJECT
+            ):
                 yield Difference(path, own, other)
-        elif own.value.kind is ValueKind.MAP and own.parts.keys() == other.parts.keys():
-            if list(own.parts) != list(other.parts):
-                yield Difference(path, own, other)
+        elif own.value.kind is ValueKind.MAP and _is_reordered(own, other):
+            yield Difference(path, own, other)
+
+
+def _is_reordered(own: Node, other: Node) -> bool:
+    return own.parts.keys() == other.parts.keys() and list(own.parts) != list(other.parts)
 
 
 def _texts_differ(own: Node, other: Node) -> bool:
     if not (own.value.missing or other.value.missing):
         return own.head != other.head
     ends = ((own.head, other.head), (own.tail[::-1], other.tail[::-1]))
-    return any(len(commonprefix(it)) < min(map(len, it)) for it in ends)
+    return not all(a.startswith(b) or b.startswith(a) for a, b in ends)
 
 
 def output_differences(own: TrueCall, other: TrueCall) -> dict[str, Difference]:
@@ -139,7 +143,7 @@ def output_differences(own: TrueCall, other: TrueCall) -> dict[str, Difference]:
     for root in own.outputs | other.outputs:
         (a, knows_a), (b, knows_b) = own.outcome_at(root), other.outcome_at(root)
         is_changed_inside = any(
-            it != root and _is_within(it, root) for it in own.outputs | other.outputs
+            it != root and is_within(it, root) for it in own.outputs | other.outputs
         )
         if knows_a and knows_b and not is_changed_inside:
             for it in differences(a, b, (root,)):
@@ -149,13 +153,9 @@ def output_differences(own: TrueCall, other: TrueCall) -> dict[str, Difference]:
     return found
 
 
-def _is_within(path: str, root: str) -> bool:
-    return path == root or path.startswith((f"{root}.", f"{root}["))
-
-
 def _follow(node: Node | None, rest: str) -> tuple[Node | None, bool]:
     while node and rest:
-        label = max((it for it in node.parts if _is_within(rest, it)), key=len, default=None)
+        label = max((it for it in node.parts if is_within(rest, it)), key=len, default=None)
         if label is None:
             return None, not node.value.missing
         node, rest = node.parts[label], rest.removeprefix(label)
@@ -186,7 +186,7 @@ def true_calls(file: Path, bug: RealBug) -> list[TrueCall]:
         at
         for path, _, name in (it.partition("::") for it in bug.row.gold["functions"])
         for at, it in enumerate(recording.functions)
-        if recording.files[it.file].path.endswith(path) and _is_within(it.name, name)
+        if recording.files[it.file].path.endswith(path) and is_within(it.name, name)
     }
     found: dict[object, TrueCall] = {}
     for at, call in enumerate(recording.calls):
@@ -232,26 +232,28 @@ def holds(call: TrueCall, path: str, difference: Difference) -> bool:
     return is_faulty and any(differences(node, difference.other, ()))
 
 
-def rows_at(call: TrueCall, path: str) -> list[tuple[str, str]]:
-    """What the rows of that part, of the parts above it, and of those inside it say."""
-    found, above = [], [""]
-    for row in output_rows(call.run, call.at):
-        above[row.depth + 1 :] = [above[row.depth] + row.label]
-        if _is_within(path, above[-1]) or _is_within(above[-1], path):
-            found.append((above[-1], _NOISE.sub("", row.text)))
-    return found
+def rows_at(call: TrueCall, path: str) -> dict[tuple[str, str], str]:
+    """What the rows of that part, of those above it and of those inside it say, but for counts."""
+    return {
+        (row.part, row.label): _COUNTS.sub("…", _NOISE.sub("", row.text))
+        for row in output_rows(call.run, call.at)
+        if row.part and (is_within(path, row.part) or is_within(row.part, path))
+    }
 
 
 def shows(call: TrueCall, fixed: TrueCall, path: str) -> bool:
-    """A part with no row counts only if every change has one, so that its absence says something."""
     own, other = rows_at(call, path), rows_at(fixed, path)
-    if not own:
+    if not own:  # That a row is absent says something only if every output has one.
         return bool(other) and all(rows_at(call, it) for it in call.outputs)
-    if not other:
+    if any(own[it] != other[it] for it in own.keys() & other.keys()):
         return True
-    # Rows that only one side unfolds do not count, unless they are of the part itself.
-    a, b = dict(own), dict(other)
-    return any(a.get(it) != b.get(it) for it in (a.keys() & b.keys()) | ({path} & a.keys()))
+    # A row that the fix does not have counts if it is the part itself, whole or new.
+    return any(
+        part == path
+        and (("…" not in text and label[:4] != "line") or not fixed.outcome_at(path)[0])
+        for (part, label), text in own.items()
+        if (part, label) not in other
+    )
 
 
 def reference(bug: RealBug, side: Side, name: str, is_fresh: bool) -> list[TrueCall]:
@@ -326,7 +328,7 @@ def report(results: list[Result], is_timed: bool) -> None:
     judged = [it for it in results if it.kept]
     shares = {"Kept": [it.kept for it in judged], "In view": [it.in_view for it in judged]}
     print_table(
-        f"{sum(len(it.kept) for it in judged)} calls differ, in {len(judged)} of {len(results)} bugs",
+        f"{sum(len(it.kept) for it in judged)} calls differ, in {len(judged)} bugs",
         ["The differing part is", "By call", "By bug"],
         (
             [name, f"{mean(x for it in bugs for x in it):.1%}", f"{mean(map(mean, bugs)):.1%}"]
@@ -338,8 +340,9 @@ def report(results: list[Result], is_timed: bool) -> None:
     unmatched = sum(0 < it.calls == it.unmatched for it in results)
     print(
         f"\n{sum(it.unmatched for it in results)} of {sum(it.calls for it in results)} calls have "
-        f"no match at the fix. Of the bugs, {uncalled} have no call of a true function, {unmatched} "
-        f"no match, and {len(results) - len(judged) - uncalled - unmatched} no match that differs."
+        f"no match at the fix. Of {len(results)} bugs, {uncalled} have no call of a true function, "
+        f"{unmatched} no match, and {len(results) - len(judged) - uncalled - unmatched} no match "
+        "that differs."
     )
     sizes, slowdowns = [it.megabytes for it in results], [it.slowdown for it in results]
     print(f"File: median {median(sizes):.2f} MB, largest {max(sizes):.2f} MB.")

@@ -73,6 +73,7 @@ def read_run(
         has_values=recording.has_values,
         script=script[:_MAX_SCRIPT_LENGTH] if recording.has_values else "",
         limits=recording.limits,
+        command=recording.command if recording.has_values else [],
     )
 
 

@@ -2,17 +2,27 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from core.recording.call_tree import tree_of
 from core.recording.format import Call
+from core.recording.previews import preview
 from core.recording.run import Run
-from core.text import clipped, listed
+from core.recording.salience import Salience
+from core.recording.values import PartChange, Value, ValueKind
+from core.text import clipped, counted, listed
 
 QUESTION = "Is that right, for those arguments?"
 BAD_INPUT = "A call that only suffers from a bad argument is right: the fault came earlier."
 _UNLIMITED = 100_000
 _RECEIVERS = ("self", "cls")
+# Ever shorter sentences: the width of an argument and of an output, and the number of details.
+_SENTENCE_SIZES = ((80, 120, 3), (60, 80, 2), (40, 60, 1), (20, 60, 1), (0, 40, 1), (0, 20, 0))
+_LONGEST_ATOM = 60
+_KIND_NAMES = {ValueKind.MAP: "dict", ValueKind.BYTES: "byte string"}
+_KINDS = {"[": "a long list", "(": "a long tuple", "'": "a long text", '"': "a long text"}
 
 _EXCERPT_WIDTH = 220  # characters
 _MAX_CALLEES = 8
@@ -51,37 +61,119 @@ def format_outcome(call: Call, width: int = _UNLIMITED) -> str:
         outcomes.append(f"raised {_truncate(call.raised, width)}")
     elif call.returned not in (None, "None") or (call.returned and not (outcomes or call.changed)):
         outcomes.append(f"returned {_truncate(call.returned or '', width)}")
-    outcomes += [f"left {name} as {_truncate(text, width)}" for name, text in call.changed.items()]
+    outcomes += [f"changed {name} to {_truncate(it, width)}" for name, it in call.changed.items()]
     outcomes += [f"ended {call.ended}"] if call.ended else []
     return listed(outcomes) or "was not seen to end"
 
 
-def labelled_values(call: Call) -> list[tuple[str, str]]:
-    """All that is known of the call, uncut, as the rows of a table."""
-    rows = [(f"{name} =", text) for name, text in call.arguments.items()]
-    rows += [("yielded", text) for text in call.yielded]
-    if call.raised:
-        rows.append(("raised", call.raised))
-    elif call.returned is not None:
-        rows.append(("returned", call.returned))
-    elif call.ended:
-        rows.append(("ended", call.ended))
-    elif not call.yielded:
-        rows.append(("was not seen to end", "in the recording"))
-    if call.returned == "None" and call.arguments and not (call.changed or call.yielded):
-        rows.append(("changed", "nothing that the recording shows"))
-    if call.late:
-        rows.append(("kept late", "so its first lines and its earlier changes do not show"))
-    return rows + [(f"left {name} as", text) for name, text in call.changed.items()]
-
-
 def call_sentence(run: Run, at: int, length: int = _UNLIMITED) -> str:
-    """The call and its outcome in at most `length` characters. Long values are cut first."""
-    for width in (_UNLIMITED, 160, 80, 40, 20, 10):
-        sentence = f"{format_call(run, at, width)} {format_outcome(run.calls[at], 2 * width)}"
-        if len(sentence) <= length:
+    """What the call did, as `turn(box) changed box.w from 2 to 9`, in at most `length` characters.
+
+    A value is given whole, or else described. An argument that is too long has only its name.
+    """
+    call, name = run.calls[at], call_name(run, at)
+    is_module = run.functions[call.function].name == "<module>"
+    words = _Words(run, call)
+    for argument_width, width, most in _SENTENCE_SIZES:
+        arguments = [
+            f"{name}={text}" if len(text) <= argument_width and "…" not in text else name
+            for name, text in call.arguments.items()
+        ]
+        listing = ", ".join(it for it in arguments if it not in _RECEIVERS)
+        subject = name if is_module else f"{name}({listing})"
+        outcome = words.outcome(width, most)
+        if len(sentence := f"{subject} {outcome}") <= length:
             return sentence
-    return clipped(sentence, length)
+    return clipped(f"{name} {outcome}", length)
+
+
+@dataclass(frozen=True)
+class _Words:
+    """A call's outcome, with no value longer than `width`, and `most` details of each kind."""
+
+    run: Run
+    call: Call
+
+    @cached_property
+    def _salience(self) -> Salience:
+        return Salience(self.run, self.call)
+
+    def outcome(self, width: int, most: int) -> str:
+        call, said = self.call, []
+        if call.yielded:
+            said.append(f"yielded {self._yields(width, most)}")
+        has_effect = said or call.changes or call.changed
+        if call.raised:
+            said.append(f"raised {_truncate(call.raised.splitlines()[0], 2 * width)}")
+        elif call.returned is not None and not (call.returned == "None" and has_effect):
+            said.append(f"returned {self._value(call.result, call.returned, width, most)}")
+        changes = self._salience.ranked_changes()
+        said += [self._change(it, width) for it in changes[: max(most, 1)]]
+        if more := len(changes[max(most, 1) :]):
+            said.append(f"made {counted(more, 'more change')}")
+        for name, text in {} if changes else call.changed.items():
+            said.append(f"changed {name} to {text}" if _fits(text, width) else f"changed {name}")
+        said += [f"ended {call.ended}"] if call.ended else []
+        return listed(said) or "was not seen to end"
+
+    def _yields(self, width: int, most: int) -> str:
+        call = self.call
+        if _fits(every := ", ".join(call.yielded), width):
+            return every
+        first = self._value(next(iter(call.yields), None), call.yielded[0], width, most)
+        return f"{first}, then more" if call.yielded[1:] else first
+
+    def _change(self, change: PartChange, width: int) -> str:
+        if change.after is None:
+            return f"removed {change.path}"
+        after = self._value(change.after, "", width, 0)
+        if change.before is None:
+            return f"set {change.path} to {after}"
+        before = self._value(change.before, "", width, 0)
+        if before == after:
+            is_object = self.run.table[change.after].identity
+            return f"{'replaced' if is_object else 'changed'} {change.path}"
+        return f"changed {change.path} from {before} to {after}"
+
+    def _value(self, value: int | None, short: str, width: int, most: int) -> str:
+        """`short` is all that a recording of version 1 has."""
+        if value is None:
+            if _fits(short, width):
+                return short
+            built = re.match(r"([\w.]+)\(", short)
+            return _with_article(built[1]) if built else _KINDS.get(short[:1], "a long value")
+        table = self.run.table
+        if _fits(text := preview(table, value, width), width):
+            return text
+        found = self._salience.parts(value, lambda it: _fits(preview(table, it, width), width))
+        texts = ((path, preview(table, part, width)) for path, part, _ in found)
+        whole = (f"{path} = {text}" for path, text in texts if _fits(text, width))
+        details = ", ".join(islice(whole, most))
+        described = _describe(table[value], width if most else 0)
+        return f"{described} with {details}" if details else described
+
+
+def _describe(it: Value, width: int) -> str:
+    if it.kind is ValueKind.OBJECT:
+        return _with_article(it.text)
+    if it.kind is ValueKind.ATOM:
+        return it.text if len(it.text) <= _LONGEST_ATOM else "a long value"
+    name = it.text if it.has_parts and it.text else _KIND_NAMES.get(it.kind, it.kind.value)
+    if it.length is None:
+        return _with_article(name)
+    noun = "item" if it.has_parts else "character" if it.kind is ValueKind.TEXT else "byte"
+    size = counted(it.length, noun)
+    start = it.text[: min(width // 2, it.gap if it.missing else width)]
+    opening = f" that starts {start!r}" if start and it.kind is ValueKind.TEXT else ""
+    return f"{_with_article(name)} of {size}{opening}"
+
+
+def _with_article(noun: str) -> str:
+    return f"{'an' if noun.lstrip('_')[:1].lower() in 'aeio' else 'a'} {noun or 'object'}"
+
+
+def _fits(text: str, width: int) -> bool:
+    return len(text) <= width and "…" not in text
 
 
 def failure_excerpt(run: Run) -> list[str]:
@@ -127,5 +219,16 @@ def _indented_lines(run: Run, calls: list[int]) -> list[str]:
 
 
 def _excerpt_line(run: Run, at: int) -> str:
-    line = call_sentence(run, at, _EXCERPT_WIDTH) if run.has_values else call_name(run, at)
+    """Denser than a sentence: to a model the start of a long value is worth more than its name."""
+    if not run.has_values:
+        return call_name(run, at)
+    lines = (
+        f"{format_call(run, at, width)} {format_outcome(run.calls[at], 2 * width)}"
+        for width in (_UNLIMITED, 160, 80, 40, 20, 10)
+    )
+    for line in lines:
+        if len(line) <= _EXCERPT_WIDTH:
+            break
+    else:
+        line = clipped(line, _EXCERPT_WIDTH)
     return f"{at} {line}" if run.values else line  # A model opens a call's values by its number.

@@ -41,6 +41,7 @@ class Run:
     script: str = ""
     limits: list[str] = field(default_factory=list)
     values: list[Value] = field(default_factory=list)  # none from a recording of version 1
+    command: list[str] = field(default_factory=list)  # which was recorded, with secrets masked
 
     @cached_property
     def table(self) -> ValueTable:

@@ -7,14 +7,20 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from core.recording.call_view import OpenedValue, Row, change_row, input_rows, output_rows
-from core.recording.path_view import (
+from core.recording.call_view import (
     DEEP_FILE,
+    OpenedValue,
+    Row,
+    change_row,
+    input_rows,
+    output_rows,
+    shell_word,
+)
+from core.recording.path_view import (
     PathView,
     describe_size,
     is_shortened,
     is_text,
-    shell_word,
 )
 from core.recording.run import Run
 from core.text import counted
@@ -55,7 +61,7 @@ class ValuePrinter:
             shown += rows
         self._print_how_to_open(shown)
         if view.deep_command:
-            self._print(Text("To keep more, record the same COMMAND again, and add that run:"))
+            self._print(Text("To keep more, record it again, and add that run:"))
             self._print(_visible(f"  {view.deep_command}"))
             self._print(Text(f"  graphlocator add-run {self.exploration} {DEEP_FILE}"))
         reached = skip + PARTS_LISTED
@@ -67,10 +73,10 @@ class ValuePrinter:
 
     def _print_side(self, side: OpenedValue, skip: int) -> list[Row]:
         heading = _visible(side.path, "bold") + Text(f", {side.title}" if side.title else "")
-        rows, is_long = side.rows[skip:][:PARTS_LISTED], side.rows or is_text(self.run, side)
-        summary = describe_size(self.run, side) if is_long else side.text
+        rows, is_long = side.rows[skip:][:PARTS_LISTED], side.rows or is_text(side)
+        summary = describe_size(side) if is_long else side.text
         self._print(Text.assemble(heading, ": ", _visible(summary)))
-        if is_text(self.run, side):
+        if is_text(side):
             for number, line in enumerate(side.text.split("\n")[skip:], skip + 1):
                 shown = _visible(line)
                 shown.highlight_regex(r" +$", "reverse")

@@ -11,11 +11,11 @@ from core.evidence.answers import Judgement
 from core.exploration.steps import stop_at
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
-from core.recording.call_view import ROW_WIDTH, OpenedValue
-from core.recording.path_view import AFTER, BEFORE, is_text, view_path
+from core.recording.call_view import AFTER, BEFORE, ROW_WIDTH, OpenedValue
+from core.recording.path_view import is_text, view_path
 from core.recording.previews import preview
 from core.recording.run import Run
-from core.recording.values import UNKNOWN, PartChange, ValueKind
+from core.recording.values import UNKNOWN, PartChange, ValueKind, ValueTable
 from service.exploring.explorer import Explorer
 from service.exploring.locations import ExplainedLocation, explained_locations
 from service.json_output import Document
@@ -215,7 +215,7 @@ def call_document(tree: CallTree, at: int) -> CallDocument:
         closure,
         globals_,
         [_change_document(run, it) for it in call.changes],
-        cut=sorted({path for path, text, it in shown if _is_cut(run, it, text)}),
+        cut=sorted({path for path, text, it in shown if _is_cut(run.table, it, text)}),
         incomplete=sorted(
             {path for path, _, it in shown if it is not None and not run.table.is_whole(it)}
         ),
@@ -227,26 +227,26 @@ def path_document(run: Run, at: int, path: str, skip: int) -> PathDocument:
     return PathDocument(
         at,
         view.path,
-        [_value_document(run, side, skip) for side in view.sides],
+        [_value_document(side, skip) for side in view.sides],
         [_change_document(run, it) for it in view.changes],
         view.deep_command or None,
     )
 
 
-def _value_document(run: Run, side: OpenedValue, skip: int) -> ValueDocument:
-    value = run.table[side.value]
+def _value_document(side: OpenedValue, skip: int) -> ValueDocument:
+    value = side.content
     parts = [
-        PartDocument(side.path + label, text := _short_text(run, part), _is_cut(run, part, text))
-        for label, part in list(value.labelled_parts.items())[skip:]
+        PartDocument(row.part, row.text, _is_cut(side.table, part, row.text))
+        for row, part in list(zip(side.rows, value.parts, strict=True))[skip:]
     ]
     return ValueDocument(
         when="before" if side.title == BEFORE else "after" if side.title == AFTER else None,
         kind=value.kind,
-        text="\n".join(side.text.split("\n")[skip:]) if is_text(run, side) else side.text,
+        text="\n".join(side.text.split("\n")[skip:]) if is_text(side) else side.text,
         parts=parts,
         missing=None if value.missing == UNKNOWN else value.missing,
         masked=value.masked,
-        whole=run.table.is_whole(side.value),
+        whole=side.table.is_whole(side.value),
     )
 
 
@@ -259,15 +259,13 @@ def _short_text(run: Run, value: int) -> str:
     return preview(run.table, value, ROW_WIDTH)
 
 
-def _is_cut(run: Run, value: int | None, text: str) -> bool:
+def _is_cut(table: ValueTable, value: int | None, text: str) -> bool:
     """A value may hold an ellipsis of its own. Then more room gives the same text."""
     if "…" not in text:
         return False
-    is_whole = value is not None and run.table.is_whole(value)
+    is_whole = value is not None and table.is_whole(value)
     return not (
-        value is not None
-        and is_whole
-        and preview(run.table, value, 2 * len(text) + ROW_WIDTH) == text
+        value is not None and is_whole and preview(table, value, 2 * len(text) + ROW_WIDTH) == text
     )
 
 

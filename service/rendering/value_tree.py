@@ -127,7 +127,7 @@ class ValueTree:
         return Node(opened.title, "", opened.path, "", source, contents, is_open=True)
 
     def _contents(self, opened: OpenedValue, source: Source) -> Contents:
-        if not self.run.table[opened.value].has_parts:
+        if not opened.content.has_parts:
             return Contents(lines=visible_lines(opened.text), not_kept=opened.note)
         start, stop = source.start, source.stop or len(opened.rows)
         # A value opens to its first page. A later range opens to parts, or to smaller ranges.

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from core.digests import digest_of
-from core.recording.call_text import format_outcome, labelled_values
+from core.recording.call_text import format_outcome
 from tests.support import write
 
 LEAVING = "import os, sys\ndef leave():\n    {}\nleave()\n"
@@ -31,7 +31,6 @@ OLD = "def f():\n    return 1\n"
 def test_a_script_is_said_to_end_as_it_did(project, statement, said):
     script = project.trace(LEAVING.format(statement)).call("<module>")
     assert format_outcome(script) == said
-    assert " ".join(labelled_values(script)[0]).startswith(said)
 
 
 def test_a_child_that_exits_does_not_end_its_parents_calls(project):

@@ -22,8 +22,9 @@ from core.coverage.formats import SQLITE_SIGNATURE
 from core.errors import UserError
 from core.evidence.run_files import read_run
 from core.rdfs.graph import Rdfs
-from core.recording.call_text import call_sentence, labelled_values
+from core.recording.call_text import call_sentence
 from core.recording.call_tree import CallTree
+from core.recording.call_view import input_rows, open_path, output_rows
 from core.recording.run import Run, find_flaw_in_run
 from service.inputs.files import decode_text
 from service.rendering.assets import ASSETS
@@ -115,9 +116,10 @@ def _read_and_use(content: bytes, rdfs: Rdfs, is_passing: bool) -> None:
     assert all(run.lines_in(rdfs[id_]) is not None for id_ in run.ran)
     if run.calls:
         CallTree(run)
-    for at, call in enumerate(run.calls):
+    for at in range(len(run.calls)):
         assert call_sentence(run, at, 300)
-        list(labelled_values(call))
+        for row in (*output_rows(run, at), *input_rows(run, at)):
+            assert not row.path or open_path(run, at, row.path)
 
 
 def fuzz(workspace: Workspace, project: str, rounds: int, seed: int) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,5 @@
 """A recording on screen: the question about one call, its answer, and the tree of calls."""
 
-import shlex
 from itertools import islice
 from typing import Any
 
@@ -13,7 +12,7 @@ from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
 from core.recording.call_text import call_name, format_call, format_outcome
-from core.recording.run import Run
+from core.recording.call_view import deep_command
 from service.rendering.templates import render
 from service.rendering.value_tree import Source, ValueTree
 from ui.components import OnPick, mount, panel
@@ -42,7 +41,7 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         "outputs": outputs,
         "inputs": inputs,
         "has_only_texts": run.has_values and not run.values,
-        "deep_command": _deep_command(run, at),
+        "deep_command": deep_command(run, at),
         "answer": session.answers.get(at),
         "is_cleared": bool(session.cleared[at]),
         "is_open": at == session.question,
@@ -64,7 +63,7 @@ def serve_values(session: DebugSession) -> None:
     tree, run, parts = request.get("tree", ""), session.tree.run, {}
     digest, _, at = tree.partition(" ")
     if digest == session.given.digest:  # a late request may be about another run
-        values, command = ValueTree(run, int(at)), _deep_command(run, int(at))
+        values, command = ValueTree(run, int(at)), deep_command(run, int(at))
         for name in msgspec.json.decode(request["sources"], type=list[str]):
             contents = values.fetch(msgspec.json.decode(name, type=Source))
             parts[name] = render("value_parts", parts=contents, deep_command=command)
@@ -149,11 +148,6 @@ def show_call_tree(tab: Tab, session: DebugSession, on_swap: OnPick) -> None:
         page_size=CALLS_PER_PAGE,
         selected=selected,
     )
-
-
-def _deep_command(run: Run, at: int) -> str:
-    name = run.functions[run.calls[at].function].name
-    return f"graphlocator trace --deep {shlex.quote(name)} -- COMMAND"
 
 
 def _effects_of_answer(tab: Tab) -> dict[str, Any]:

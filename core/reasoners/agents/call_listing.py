@@ -49,7 +49,7 @@ def describe_path(run: Run, at: int, path: str, room: int, skip: int) -> str:
     # Both sides stop at the same place, so that one `skip` goes on with both.
     sizes = [_sizes(run, side, skip, each) for side in view.sides]
     total = max(whole for whole, _ in sizes)
-    check_skip(view, skip, total, "character" if is_text(run, view.sides[0]) else "part")
+    check_skip(view, skip, total, "character" if is_text(view.sides[0]) else "part")
     reached = min((end for whole, end in sizes if end < whole), default=total)
     lines = [line for side in view.sides for line in _side_lines(run, side, skip, reached)]
     lines += [next_page_hint(total, reached), view.remark]
@@ -64,20 +64,20 @@ def describe_path(run: Run, at: int, path: str, room: int, skip: int) -> str:
 
 def _sizes(run: Run, side: OpenedValue, skip: int, room: int) -> tuple[int, int]:
     """How many characters or parts it has, and where a page from `skip` ends."""
-    if is_text(run, side):
+    if is_text(side):
         return len(side.text), skip + max(len(keep_start(side.text[skip:], room)), 1)
     return len(side.rows), skip + len(_rows_that_fit(side.rows[skip:], room))
 
 
 def _side_lines(run: Run, side: OpenedValue, start: int, end: int) -> list[str]:
     heading = ", ".join(filter(None, [side.path, side.title]))
-    if is_text(run, side):
+    if is_text(side):
         body = [code_fence(side.text[start:end])]
     elif side.rows:
         body = [_row_line(row) for row in side.rows[start:end]]
     else:
         return [f"{heading}: {_on_one_line(side.text)}", side.note]
-    return [f"{heading}: {describe_size(run, side)}", *body, side.note]
+    return [f"{heading}: {describe_size(side)}", *body, side.note]
 
 
 def _rows_that_fit(rows: Sequence[Row], room: int) -> Sequence[Row]:

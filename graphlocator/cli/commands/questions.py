@@ -101,7 +101,7 @@ def value(id_: str, call: int, path: str, skip: int, as_json: bool) -> None:
         return output.print_json(document)
     printer = ValuePrinter(output.terminal(), explorer.exploration.id, tree.run, at)
     view = view_path(tree.run, at, path) if path else None
-    if view and is_text(tree.run, view.sides[0]):
+    if view and is_text(view.sides[0]):
         check_skip(view, skip, max(it.text.count("\n") + 1 for it in view.sides), "line")
     elif view:
         check_skip(view, skip, max(len(it.rows) for it in view.sides), "part")
