@@ -95,8 +95,11 @@ def input_rows(run: Run, at: int) -> list[Row]:
     ]
 
 
-def open_path(run: Run, at: int, path: str) -> list[OpenedValue]:
-    """The value at that path. There are two if the call changed it: before and after."""
+def open_path(run: Run, at: int, path: str, *, as_given: bool = False) -> list[OpenedValue]:
+    """The value at that path. There are two if the call changed it: before and after.
+
+    `as_given` opens an input as it came in, even at a place where the call inserted another item.
+    """
     if not run.values:
         raise UserError(_ONLY_TEXTS if run.has_values else "This run was recorded with no values.")
     call, path = run.calls[at], path.strip()
@@ -108,7 +111,7 @@ def open_path(run: Run, at: int, path: str) -> list[OpenedValue]:
         rows = [_View(table, salience).change(it) for it in call.changes]
         return [OpenedValue(path, "", value, counted(len(rows), "change"), rows, "", table)]
     opened = []
-    for side in _sides(run, at, path.removesuffix(_UNNAMED)):
+    for side in _sides(run, at, path.removesuffix(_UNNAMED), as_given):
         view = _View(side.table, salience)
         open_side = view.open_unnamed if path.endswith(_UNNAMED) else view.open
         opened.append(open_side(side.path, side.title, side.value))
@@ -276,9 +279,9 @@ class _View:
         return replace(_View(table, self.salience).open(path, title, value), path=path + _UNNAMED)
 
 
-def _sides(run: Run, at: int, path: str) -> list[_Side]:
+def _sides(run: Run, at: int, path: str, as_given: bool) -> list[_Side]:
     """The part before and after the call, or once if it is the same, or where it was there."""
-    trees = _trees_that_hold(run, at, path)
+    trees = _trees_that_hold(run, at, path, as_given)
     found, errors = [], []
     for tree in trees:
         try:
@@ -294,12 +297,13 @@ def _sides(run: Run, at: int, path: str) -> list[_Side]:
     return found
 
 
-def _trees_that_hold(run: Run, at: int, path: str) -> list[_Side]:
+def _trees_that_hold(run: Run, at: int, path: str, as_given: bool) -> list[_Side]:
     call, table = run.calls[at], run.table
     if call.yields and is_within(path, _YIELDS):
         yields = Value(ValueKind.LIST, "", tuple(call.yields), missing=_unkept_yields(call))
         return [_Side("", *_with_value(table, yields), _YIELDS)]
     changes = [structs.replace(it, path=_input_path(it.path)) for it in call.changes]
+    changes = [] if as_given else changes
     # In a list whose items moved, one place may have lost an item and gained another.
     changed = [
         _Side(title, table, value, it.path)
