@@ -1,7 +1,9 @@
 // The values of a recorded call, as a tree that opens. The tree is part of a panel's HTML, and
 // this component only fetches the parts that did not come with it.
 const ITEM = "[role=treeitem]";
-const RETRY_MILLISECONDS = 1500;
+const RETRY_MILLISECONDS = 2000;
+const [FEWEST_LINES, MOST_LINES] = [3, 12]; // of an output's row
+const ROOM_FOR_INPUTS = 40; // pixels, enough to show that they follow
 // By a tree's name. These outlive a redraw, and a visit to another call.
 const states = (document.valueTrees ??= new Map());
 
@@ -12,7 +14,7 @@ export default function ({ data, setTriggerValue }) {
 }
 
 function stateOf(name) {
-  if (!states.has(name)) states.set(name, { isOpen: new Map(), fetched: new Map(), current: null });
+  if (!states.has(name)) states.set(name, { isOpen: new Map(), fetched: new Map(), current: null, fit: { lines: MOST_LINES, folded: 0 } });
   return states.get(name);
 }
 
@@ -32,6 +34,7 @@ class ValueTree extends HTMLElement {
     this.resizes.observe(this.closest(".gl-selection"));
     this.maximise(Boolean(this.state.isMaximised));
     this.restore(true);
+    this.applyFit();
   }
 
   disconnectedCallback() {
@@ -41,6 +44,11 @@ class ValueTree extends HTMLElement {
 
   get shownItems() {
     return [...this.querySelectorAll(ITEM)].filter((it) => it.offsetParent);
+  }
+
+  // The outputs that show with nothing opened, at any depth.
+  get outputRows() {
+    return [...this.querySelectorAll(".gl-outputs [data-at-rest]")];
   }
 
   // Makes the page agree with the state, and asks for the parts that are open but not here.
@@ -102,28 +110,27 @@ class ValueTree extends HTMLElement {
     scroller.scrollBy(0, Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom)));
   }
 
-  // Outputs never need a scroll at rest. Where they would, each gets fewer lines, and then the
-  // last ones go behind a row that brings them back.
+  // Outputs never need a scroll at rest. Where they would, the longest rows lose lines, and then
+  // the last ones go behind a row that brings them back.
   fitOutputs() {
-    const [scroller, outputs, more] = this.querySelectorAll("[data-scroll], .gl-outputs, .gl-overflow");
-    if (!more || [...this.state.isOpen.values()].includes(true) && "fit" in this.state) return this.applyFit(outputs, more);
-    const overflows = () => outputs.offsetTop + outputs.offsetHeight > scroller.clientHeight;
-    const fit = (this.state.fit = { lines: 12, folded: 0 });
-    this.applyFit(outputs, more);
-    while (overflows() && fit.folded < outputs.children.length - 2) {
-      if (fit.lines > 1) fit.lines = Math.min(fit.lines - 1, 4);
+    const [scroller, outputs] = this.querySelectorAll("[data-scroll], .gl-outputs");
+    if ([...this.state.isOpen.values()].includes(true)) return; // the person has taken over
+    const inputs = this.querySelector("[aria-label=Inputs]");
+    const overflows = () => outputs.offsetHeight + (inputs ? ROOM_FOR_INPUTS : 0) > scroller.clientHeight;
+    const fit = (this.state.fit = { lines: MOST_LINES, folded: 0 });
+    for (this.applyFit(); overflows() && fit.folded < this.outputRows.length - 1; this.applyFit()) {
+      if (fit.lines > FEWEST_LINES) fit.lines -= 1;
       else fit.folded += 1;
-      this.applyFit(outputs, more);
     }
   }
 
-  applyFit(outputs, more) {
-    const { lines, folded } = this.state.fit;
-    const rows = [...outputs.children].filter((it) => it !== more);
-    outputs.style.setProperty("--lines", lines);
-    rows.forEach((it, at) => (it.hidden = at >= rows.length - folded && !this.state.showsAll));
-    more.hidden = !folded || Boolean(this.state.showsAll);
-    more.querySelector("span").textContent = `${folded} more`;
+  applyFit() {
+    const [rows, more] = [this.outputRows, this.querySelector(".gl-overflow")];
+    const folded = this.state.showsAll ? 0 : this.state.fit.folded;
+    more.parentElement.style.setProperty("--lines", this.state.fit.lines);
+    rows.forEach((it, at) => (it.hidden = at >= rows.length - folded));
+    more.hidden = !folded;
+    more.querySelector("b").textContent = `${folded} more ${folded === 1 ? "row" : "rows"}`;
   }
 
   maximise(on) {
@@ -134,9 +141,9 @@ class ValueTree extends HTMLElement {
 
   activate(item) {
     if (!item.matches(".gl-overflow")) return this.setOpen(item, !isOpen(item));
-    const first = item.parentElement.querySelector(":scope > [hidden]");
+    const first = this.outputRows.find((it) => it.hidden);
     this.state.showsAll = true;
-    this.applyFit(item.parentElement, item);
+    this.applyFit();
     this.focusOn(first);
   }
 

@@ -8,19 +8,28 @@ import re
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
 import msgspec
 
-from core.recording.call_view import OpenedValue, Row, input_rows, open_path, output_rows
+from core.recording.call_view import (
+    AFTER,
+    BEFORE,
+    ROW_WIDTH,
+    OpenedValue,
+    Row,
+    input_rows,
+    open_path,
+    output_rows,
+)
 from core.recording.run import Run
-from core.text import counted
+from core.recording.values import ValueKind
 
 PAGE_SIZE = 50  # parts
 BUDGET = 24_000  # about how many characters of HTML are sent before anything is opened
 _ROW_COST = 330  # characters of markup around a row
 _MAX_PRELOADED = 40  # nodes, since each takes time to read even if it is then left out
-_BEFORE = "before the call"
 
 _CELL = r"[\w.+-]+|…"
 _ROW = rf"\[(?:{_CELL})(?:, (?:{_CELL}))*\]"
@@ -41,16 +50,24 @@ class Source(msgspec.Struct, frozen=True, array_like=True):
 
 
 @dataclass
+class Line:
+    """Of a text. A piece is `space`, `tab`, `escape` or of no kind, with its characters."""
+
+    pieces: list[tuple[str, str]]
+    change: str = ""  # `removed` or `added`, if the call changed this line
+
+
+@dataclass
 class Contents:
     nodes: list["Node"] = field(default_factory=list)
-    lines: list[list[tuple[str, str]]] = field(default_factory=list)  # see `visible_lines`
+    lines: list[Line] = field(default_factory=list)
     not_kept: str = ""
 
     @property
     def size(self) -> int:
         rows = sum(_ROW_COST + len(it.text) + 2 * len(it.path) for it in self.nodes)
         inner = sum(it.contents.size for it in self.nodes if it.contents)
-        return rows + inner + sum(30 + len(text) for line in self.lines for _, text in line)
+        return rows + inner + sum(30 + len(text) for line in self.lines for _, text in line.pieces)
 
 
 @dataclass
@@ -62,6 +79,8 @@ class Node:
     source: Source | None = None  # none if there is nothing to open
     contents: Contents | None = None  # none until they are read
     is_open: bool = False
+    is_at_rest: bool = False  # it shows with nothing opened
+    is_caption: bool = False  # its label is no name from the program
 
 
 @dataclass(frozen=True)
@@ -72,7 +91,7 @@ class ValueTree:
     def roots(self) -> tuple[list[Node], list[Node]]:
         """The outputs and the inputs."""
         outputs = self._nest(output_rows(self.run, self.at), "")
-        inputs = self._nest(input_rows(self.run, self.at), _BEFORE)
+        inputs = self._nest(input_rows(self.run, self.at), BEFORE)
         self._preload([*outputs, *inputs])
         return outputs, inputs
 
@@ -98,7 +117,10 @@ class ValueTree:
         above: list[Node] = []
         for row in rows:
             del above[row.depth :]
-            node = self._node(row, side)
+            # Beneath a change are parts of its new value, and a last row that opens both values.
+            is_new_part = above and row.path != above[-1].path
+            node = _node(row, side or (AFTER if is_new_part else ""))
+            node.is_at_rest = True
             if above:
                 parent = above[-1]
                 parent.contents, parent.is_open = parent.contents or Contents(), True
@@ -108,36 +130,61 @@ class ValueTree:
             above.append(node)
         return roots
 
-    def _node(self, row: Row, side: str) -> Node:
-        source = Source(row.path, side) if row.path else None
-        return Node(row.label, align_matrix(row.text), row.path, row.note, source)
-
     def _read(self, source: Source) -> Contents:
-        opened = open_path(self.run, self.at, source.path)
-        sides = [it for it in opened if source.side in ("", it.title) or not it.title]
+        sides = open_path(self.run, self.at, source.path, as_given=source.side == _GIVEN)
         if source.side or not sides[0].title:
-            return self._contents(sides[0], source)
-        return Contents([self._side(it) for it in sides])
+            chosen = next((it for it in sides if it.title == source.side), sides[0])
+            return self._contents(chosen, source)
+        nodes = [self._side(it) for it in sides]
+        if (
+            len(texts := [it.contents.lines for it in nodes if it.contents and it.contents.lines])
+            == 2
+        ):
+            _mark_differing_lines(*texts)
+        return Contents(nodes)
 
     def _side(self, opened: OpenedValue) -> Node:
-        source = Source(opened.path, opened.title)
+        it, source = opened.content, Source(opened.path, opened.title)
+        is_short = it.kind is not ValueKind.TEXT and len(opened.text) <= ROW_WIDTH
+        if is_short and not (it.parts or it.missing):
+            return Node(opened.title, opened.text, opened.path, is_caption=True)
         contents = self._contents(opened, source)
-        if not (contents.nodes or contents.lines or contents.not_kept):
-            return Node(opened.title, opened.text, opened.path)
-        return Node(opened.title, "", opened.path, "", source, contents, is_open=True)
+        text = it.text if it.has_parts else ""
+        return Node(
+            opened.title, text, opened.path, "", source, contents, is_open=True, is_caption=True
+        )
 
     def _contents(self, opened: OpenedValue, source: Source) -> Contents:
         if not opened.content.has_parts:
             return Contents(lines=visible_lines(opened.text), not_kept=opened.note)
+        if not (opened.rows or opened.note):
+            return Contents([Node("", opened.text)])
         start, stop = source.start, source.stop or len(opened.rows)
         # A value opens to its first page. A later range opens to parts, or to smaller ranges.
         end = min(start + PAGE_SIZE, stop) if not start or stop - start <= PAGE_SIZE else start
-        nodes = [self._node(row, source.side) for row in opened.rows[start:end]]
+        nodes = [_node(row, source.side) for row in opened.rows[start:end]]
         for first, after in _ranges(end, stop):
             label = f"{opened.rows[first].label} … {opened.rows[after - 1].label}"
             page = Source(source.path, source.side, first, after)
-            nodes.append(Node(label, "", source.path, counted(after - first, "part"), page))
+            nodes.append(Node(label, source=page, is_caption=True))
         return Contents(nodes, not_kept="" if start else opened.note)
+
+
+def _node(row: Row, side: str) -> Node:
+    source = Source(row.path, side) if row.path else None
+    if not row.part and row.text == "…":  # it stands for other rows
+        return Node(row.label, source=source, is_caption=True)
+    return Node(row.label, align_matrix(row.text), row.part, row.note, source)
+
+
+def _mark_differing_lines(old: list[Line], new: list[Line]) -> None:
+    matcher = SequenceMatcher(None, *([tuple(it.pieces) for it in lines] for lines in (old, new)))
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if tag != "equal":
+            for line in old[old_start:old_end]:
+                line.change = "removed"
+            for line in new[new_start:new_end]:
+                line.change = "added"
 
 
 def _ranges(start: int, stop: int) -> list[tuple[int, int]]:
@@ -149,9 +196,8 @@ def _ranges(start: int, stop: int) -> list[tuple[int, int]]:
     return list(pairwise(ends)) if start < stop else []
 
 
-def visible_lines(text: str) -> list[list[tuple[str, str]]]:
-    """Each line as pieces, with the kind of each: `space`, `tab`, `escape`, or none."""
-    return [_pieces(line) for line in text.split("\n")]
+def visible_lines(text: str) -> list[Line]:
+    return [Line(_pieces(line)) for line in text.split("\n")]
 
 
 def _pieces(line: str) -> list[tuple[str, str]]:
