@@ -25,6 +25,7 @@ Lines = dict[int, list[int]]  # by file
 
 MAX_BYTES = 256 * 2**20  # bytes, unpacked
 _MAX_CALLS = 500_000  # ten times what `trace` writes
+_MAX_OBJECTS = 5_000_000  # of JSON. `{}` is a value, and takes fifty times its size in memory.
 _GZIP = b"\x1f\x8b"
 _HEAD_BYTES = 4096
 _OPENING = re.compile(rb'\s*\{\s*"format"\s*:\s*"%b"' % FORMAT.encode())
@@ -179,7 +180,7 @@ def is_recording(content: bytes) -> bool:
 
 def read_recording(content: bytes, name: str) -> Recording:
     text = _decompress(content, name) if content.startswith(_GZIP) else content
-    if len(text) > MAX_BYTES:
+    if is_too_large(text):
         raise _too_large_error(name)
     foreign = UserError(f"{name} is not a recording. Make one with `graphlocator trace`.")
     try:
@@ -193,8 +194,6 @@ def read_recording(content: bytes, name: str) -> Recording:
     if header.version > VERSION:
         raise UserError(f"{name} was recorded by a newer GraphLocator. Upgrade to read it.")
     try:
-        if len(text) > MAX_BYTES // 16 and text.count(b'"function"') > _MAX_CALLS:
-            raise _too_large_error(name)
         recording = msgspec.json.decode(text, type=Recording)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise _damaged_error(name, str(error)) from error
@@ -203,6 +202,14 @@ def read_recording(content: bytes, name: str) -> Recording:
     if flaw := _find_flaw(recording):
         raise _damaged_error(name, flaw)
     return recording
+
+
+def is_too_large(text: bytes) -> bool:
+    """Judges the JSON before it is decoded, which could take all memory."""
+    if len(text) <= MAX_BYTES // 16:
+        return False
+    has_too_many = text.count(b'"function"') > _MAX_CALLS or text.count(b"{") > _MAX_OBJECTS
+    return has_too_many or len(text) > MAX_BYTES
 
 
 def _head(content: bytes) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from enum import StrEnum
 from functools import cached_property
-from itertools import zip_longest
+from itertools import compress, zip_longest
 
 import msgspec
 
@@ -19,6 +19,9 @@ UNKNOWN = -1  # as a count of what is missing
 # Limits on a table from a file.
 DEEPEST = 100
 MOST_VALUES = 2_000_000
+MOST_PARTS = 100_000  # of one value
+LONGEST_LABEL = 2_000
+_MOST_MISSING = 2**63
 _LONGEST_ALIGNED = 200  # items between the first and the last that differ
 # A value with more changes in it counts as one change.
 _MOST_CHANGES, _MOST_CHANGED_ITEMS = 50, 10
@@ -55,7 +58,7 @@ class Value(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     # What a path adds to reach each part: `.size`, `['w']` or `[50]`. None means `[0]`, `[1]`, …
     labels: tuple[str, ...] = ()
     missing: int = 0  # how many parts or characters were not kept, or UNKNOWN
-    gap: int = 0  # where in the text those characters were
+    gap: int = 0  # where in the text those characters were, or in a map those entries
     masked: bool = False  # all or some of its text or labels
     opaque: bool = False  # it has state that no recording can read, as a generator has
     identity: int = 0  # the same for one mutable object wherever it occurs. Others have 0.
@@ -141,7 +144,7 @@ class ValueTable:
         numbers: dict[object, int] = {}
         contents: list[int] = []
         for it in self.values:
-            parts = tuple([contents[part] for part in it.parts])
+            parts = it.parts and tuple(map(contents.__getitem__, it.parts))
             key = (it.kind, it.text, it.labels, parts, it.missing, it.gap, it.masked, it.opaque)
             contents.append(numbers.setdefault(key, len(numbers)))
         return contents
@@ -151,7 +154,7 @@ class ValueTable:
         whole: list[bool] = []
         for it in self.values:
             is_flawed = it.missing or it.masked or it.opaque
-            whole.append(not is_flawed and all(whole[part] for part in it.parts))
+            whole.append(not is_flawed and all(map(whole.__getitem__, it.parts)))
         return whole
 
 
@@ -265,18 +268,25 @@ def _may_be_one_text(old: Value, new: Value) -> bool:
 
 def reachable(values: Sequence[Value], roots: Iterable[int]) -> tuple[list[Value], dict[int, int]]:
     """A table of only what the roots hold, and the new place of each value that is in it."""
-    wanted = set(roots)
+    is_wanted = bytearray(len(values))
+    for root in roots:
+        is_wanted[root] = True
     for at in reversed(range(len(values))):
-        if at in wanted:
-            wanted.update(values[at].parts)
-    places = {old: new for new, old in enumerate(sorted(wanted))}
+        if is_wanted[at]:
+            for part in values[at].parts:
+                is_wanted[part] = True
+    places = {old: new for new, old in enumerate(compress(range(len(values)), is_wanted))}
     kept = [
-        msgspec.structs.replace(it, parts=tuple([places[part] for part in it.parts]))
-        if (it := values[old]).parts
+        msgspec.structs.replace(it, parts=tuple(map(places.__getitem__, it.parts)))
+        if (it := values[old]).parts and old != new
         else it
-        for old in places
+        for old, new in places.items()
     ]
     return kept, places
+
+
+def is_oversized(value: Value) -> bool:
+    return len(value.parts) > MOST_PARTS or max(map(len, value.labels), default=0) > LONGEST_LABEL
 
 
 def find_table_problem(values: Sequence[Value]) -> str | None:
@@ -284,16 +294,26 @@ def find_table_problem(values: Sequence[Value]) -> str | None:
     if len(values) > MOST_VALUES:
         return f"has more than {MOST_VALUES:,} values"
     depths: list[int] = []
+    checked: set[tuple[str, ...]] = {()}  # the objects of one class have the same labels
     for at, it in enumerate(values):
-        if it.parts and not (it.has_parts and min(it.parts) >= 0 and max(it.parts) < at):
-            return "has a value whose parts are not there"
-        if it.labels and not len(it.parts) == len(it.labels) == len(set(it.labels)):
-            return "has a value whose labels do not fit its parts"
-        if not all(label.startswith((".", "[")) for label in it.labels):
-            return "has a label that is no step of a path"
-        if it.missing < UNKNOWN or not 0 <= it.gap <= len(it.text):
+        if not (UNKNOWN <= it.missing < _MOST_MISSING and 0 <= it.gap <= len(it.parts or it.text)):
             return "has a value with a bad count of what is missing"
-        depths.append(1 + max([depths[part] for part in it.parts], default=0))
+        if it.labels and len(it.labels) != len(it.parts):
+            return "has a value whose labels do not fit its parts"
+        if not it.parts:
+            depths.append(1)
+            continue
+        if not (it.has_parts and min(it.parts) >= 0 and max(it.parts) < at):
+            return "has a value whose parts are not there"
+        if (it.labels not in checked or not it.labels) and is_oversized(it):
+            return "has a value that is too large"
+        if it.labels not in checked:
+            if len(set(it.labels)) < len(it.labels):
+                return "has a value with the same label twice"
+            if not all(label.startswith((".", "[")) for label in it.labels):
+                return "has a label that is no step of a path"
+            checked.add(it.labels)
+        depths.append(1 + max(map(depths.__getitem__, it.parts)))
     return f"has a value over {DEEPEST} levels deep" if max(depths, default=0) > DEEPEST else None
 
 

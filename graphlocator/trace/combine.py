@@ -9,6 +9,7 @@ import gzip
 import marshal
 import os
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
@@ -24,11 +25,12 @@ from core.recording.format import (
     Lines,
     RecordedTest,
     Recording,
+    is_too_large,
     may_be_replaced,
     remark_about,
 )
 from core.recording.previews import Previewer
-from core.recording.values import PartChange, Value, ValueTable, reachable
+from core.recording.values import MOST_VALUES, PartChange, Value, ValueTable, reachable
 from core.redaction import Redactor
 from core.text import counted
 from graphlocator.trace import compact
@@ -45,11 +47,15 @@ _Afterwards = dict[CallNode, dict[str, int]]  # the inputs that a call changed, 
 _Outcome = Literal["passed", "failed", "skipped"]
 
 _SELF_WIDTH, _ARGUMENT_WIDTH, _RESULT_WIDTH = 200, 300, 400  # characters
+# Bytes. The app holds a whole run in memory, and an export holds several.
+_ROOM_FOR_VALUES, _LARGEST_JSON, _LARGEST_FILE = 24_000_000, 64_000_000, 19_000_000
 
 _LIMITS = {
     "thinned": "Of the functions that ran most often, only some calls were kept. "
     "Record one test alone, or raise --calls, to keep more.",
     "full": "The run had more calls than a recording holds, so the others are only named.",
+    "trimmed": "The run had more values than a recording holds, so their deepest parts were not "
+    "kept. Record a smaller run to keep more.",
     "unsaved": "A process was killed, crashed or was still running, so its last calls are missing.",
     "displaced": "Recording stopped early: coverage.py or a debugger took its place, or the stack "
     "overflowed. Turn that tool off, as with --no-cov, or use Python 3.12 or newer.",
@@ -70,7 +76,12 @@ def write_recording(
     gc.disable()  # nothing here is garbage, and looking for it would double the time
     try:
         combiner = _Combiner(parts, command)
-        recording = combiner.build_recording(status, root, has_values)
+        for recording in combiner.build_recordings(status, root, has_values):
+            text = msgspec.json.encode(recording)
+            content = gzip.compress(text, 3, mtime=0)
+            is_small = len(text) <= _LARGEST_JSON and len(content) <= _LARGEST_FILE
+            if is_small and len(recording.values) <= MOST_VALUES and not is_too_large(text):
+                break
     finally:
         gc.enable()
     moved = []
@@ -78,7 +89,7 @@ def write_recording(
         moved = [f"{output} was written during the run, and is left as it is."]
         output = output.with_name(f"{output.stem}-{os.urandom(4).hex()}.glrun")
     try:
-        replace_file(output, gzip.compress(msgspec.json.encode(recording), 3, mtime=0))
+        replace_file(output, content)
     except OSError as error:
         raise UserError(f"{output} cannot be written ({error.strerror}).") from error
     return [_summary(recording, output), *moved, *recording.limits, *_advice(recording, combiner)]
@@ -102,7 +113,8 @@ class _Combiner:
         for file in sorted(folder.glob("*.part"), key=lambda it: it.stem):
             self._add_part(marshal.loads(file.read_bytes()))
 
-    def build_recording(self, status: int, root: Path, has_values: bool) -> Recording:
+    def build_recordings(self, status: int, root: Path, has_values: bool) -> Iterator[Recording]:
+        """The first keeps most, and each further one half as much, for a file that is too large."""
         # A forked process saves a test's calls before the test is known to have passed.
         nodes = [
             it
@@ -114,10 +126,28 @@ class _Combiner:
         redactor = Redactor()
         table = self._mask(nodes, afterwards, redactor)
         distinct = compact.fold_repeats(nodes, table)
-        kept = compact.drop_excess(distinct)
-        limits = self._limits | ({"full"} if len(kept) < len(distinct) else set())
         previewer = Previewer(table.values)
-        values, calls = self._finish_calls(kept, afterwards, table, previewer)
+        bare = self._without_calls(status, root, has_values, redactor, previewer)
+        kept, most, room = distinct, min(len(distinct), compact.MAX_CALLS), _ROOM_FOR_VALUES
+        while True:
+            kept = compact.drop_excess(kept, most)
+            trimmed = compact.trim_values(table.values, kept, room)
+            values, calls = self._finish_calls(kept, afterwards, trimmed, previewer)
+            reached = {"full": len(kept) < len(distinct), "trimmed": trimmed is not table.values}
+            limits = [
+                text for name, text in _LIMITS.items() if reached.get(name) or name in self._limits
+            ]
+            yield replace(bare, values=values, calls=calls, limits=[*bare.limits, *limits])
+            if most <= 1:
+                return
+            most, room = most // 2, room // 2
+
+    def _without_calls(
+        self, status: int, root: Path, has_values: bool, redactor: Redactor, previewer: Previewer
+    ) -> Recording:
+        # A key in the code may be a secret.
+        names = {name for it in self.sources.functions for name in it.names} if has_values else ()
+        harmless = {it for it in names if redactor.redact(it) == it}
         return Recording(
             format=FORMAT,
             version=VERSION,
@@ -130,9 +160,11 @@ class _Combiner:
                 replace(it, text=it.text and redactor.redact(it.text, is_code=True))
                 for it in self.sources.files
             ],
-            functions=self.sources.functions,
-            values=values,
-            calls=calls,
+            functions=[
+                replace(it, names=tuple(filter(harmless.__contains__, it.names)))
+                for it in self.sources.functions
+            ],
+            calls=[],
             tests=[
                 RecordedTest(
                     printable(redactor.redact(id_)),
@@ -144,10 +176,7 @@ class _Combiner:
             ],
             lines=_sorted(self._lines[None]),
             import_lines=_sorted(self._imports),
-            limits=[
-                *self._remark_on_edits(root),
-                *(_LIMITS[name] for name in _LIMITS if name in limits),
-            ],
+            limits=self._remark_on_edits(root),
         )
 
     def _find_changes(self, nodes: list[CallNode]) -> _Afterwards:
@@ -177,6 +206,7 @@ class _Combiner:
         ]
         calls += [Call(len(names) - 1, error=message) for _, message in self._outcomes.values()]
         values, calls = redact_values(self._table.values, calls, names, redactor)
+        self._table = TableBuilder()  # which frees the unmasked values
         table, masked = ValueTable(values), iter(calls)
         for node in nodes:
             node.call = next(masked)
@@ -193,13 +223,13 @@ class _Combiner:
         self,
         nodes: list[CallNode],
         afterwards: _Afterwards,
-        table: ValueTable,
+        table: Sequence[Value],
         previewer: Previewer,
     ) -> tuple[list[Value], list[Call]]:
         """The calls with their short texts, and a table of only what they hold."""
         indexes: dict[CallNode | None, int] = {node: index for index, node in enumerate(nodes)}
         used = [frozenset(it.names) for it in self.sources.functions]
-        values, places = reachable(table.values, (it for node in nodes for it in node.call.values))
+        values, places = reachable(table, (it for node in nodes for it in node.call.values))
         calls = []
         for node in nodes:
             call = _with_texts(

@@ -1,11 +1,19 @@
-"""Makes the call tree fit a recording: it folds repeated calls, and drops the excess."""
+"""Makes a run fit a recording: it folds repeated calls, and drops excess calls and depth."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+
+from msgspec.structs import replace
 
 from core.recording.format import Call
-from core.recording.values import ValueTable
+from core.recording.values import DEEPEST, UNKNOWN, Value, ValueTable, is_oversized
 
-_MAX_CALLS = 50_000
+MAX_CALLS = 50_000
+# Bytes of JSON, roughly: for a value without its texts, and for each of its parts.
+_VALUE_SIZE, _PART_SIZE = 40, 8
+# So many of the calls that matter most are kept so much deeper than the others.
+_FAVOURED_CALLS, _FAVOURED_LEVELS = 1_000, 4
+_TEXT_END = 100  # characters that stay at each end of a text for which there is no room
 
 
 class CallNode:
@@ -51,7 +59,7 @@ def fold_repeats(nodes: list[CallNode], table: ValueTable) -> list[CallNode]:
     return [it for it in nodes if it not in folded]
 
 
-def drop_excess(nodes: list[CallNode], most: int = _MAX_CALLS) -> list[CallNode]:
+def drop_excess(nodes: list[CallNode], most: int = MAX_CALLS) -> list[CallNode]:
     if len(nodes) <= most:
         return nodes
     kept: set[CallNode] = set()
@@ -80,3 +88,51 @@ def _by_priority(nodes: list[CallNode]) -> Iterator[CallNode]:
         (it.parent and it.parent.call.function, it.call.function): it for it in nodes
     }.values()
     yield from reversed(nodes)
+
+
+def trim_values(values: Sequence[Value], nodes: list[CallNode], room: int) -> Sequence[Value]:
+    """The same table, with the values closed that lie too deep for `room` bytes or for a reader.
+
+    It is `values` itself if none is. Values give up depth evenly, from the deepest level up.
+    """
+    # The level of each value: the least counts for the room, and the most for the reader.
+    least, most = [2 * DEEPEST] * len(values), [-1] * len(values)
+    favoured = set(islice(_by_priority(nodes), _FAVOURED_CALLS))
+    for node in nodes:
+        level = 0 if node in favoured else _FAVOURED_LEVELS
+        for root in node.call.values:
+            least[root], most[root] = min(level, least[root]), 0
+    sizes = [0] * 2 * DEEPEST  # by level
+    closed = set()
+    for at in reversed(range(len(values))):
+        if most[at] < 0:
+            continue
+        it = values[at]
+        if it.parts and (most[at] >= DEEPEST - 1 or is_oversized(it)):
+            closed.add(at)
+            continue
+        size = _VALUE_SIZE + len(it.text) + _PART_SIZE * len(it.parts) + sum(map(len, it.labels))
+        sizes[least[at]] += size
+        nearest, farthest = least[at] + 1, most[at] + 1
+        for part in it.parts:
+            if nearest < least[part]:
+                least[part] = nearest
+            if farthest > most[part]:
+                most[part] = farthest
+    levels = sum(size <= room for size in accumulate(sizes))
+    if levels < len(sizes):
+        closed.update(at for at, level in enumerate(least) if level >= levels - 1 and most[at] >= 0)
+    return (
+        [_closed(it) if at in closed else it for at, it in enumerate(values)] if closed else values
+    )
+
+
+def _closed(it: Value) -> Value:
+    if it.parts:
+        return replace(it, parts=(), labels=(), gap=0, missing=it.length or UNKNOWN)
+    if it.has_parts or len(it.text) <= 2 * _TEXT_END:
+        return it
+    head, tail = (it.text[: it.gap], it.text[it.gap :]) if it.missing else (it.text, it.text)
+    head, tail = head[:_TEXT_END], tail[-_TEXT_END:]
+    missing = UNKNOWN if it.length is None else it.length - len(head) - len(tail)
+    return replace(it, text=head + tail, gap=len(head), missing=missing)

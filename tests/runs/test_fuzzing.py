@@ -6,13 +6,21 @@ import pytest
 
 from core.evidence.run_files import read_run
 from service.inputs.files import decode_text
-from tests.support.fuzzing import SAMPLES, fuzz
+from tests.runs.shop import FAILING, recording_of
+from tests.support import SHOP
+from tests.support.fuzzing import SAMPLES, fuzz, fuzz_content
 
 
 @pytest.mark.parametrize("project", SAMPLES)
 def test_a_spoilt_run_is_refused_in_a_sentence_or_can_be_used(project, workspace):
     outcomes = Counter(it for _, it in fuzz(workspace, project, rounds=25, seed=0))
     assert outcomes.keys() == {"read", "refused"}
+
+
+def test_spoilt_values_are_refused_in_a_sentence_or_can_be_opened(workspace):
+    rdfs = workspace.repositories.open(str(SHOP))[1]
+    outcomes = fuzz_content(recording_of(FAILING), "shop", rdfs, rounds=150, seed=0)
+    assert set(outcomes) == {"read", "refused"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

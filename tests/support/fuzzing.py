@@ -13,6 +13,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from itertools import islice, pairwise
 from time import process_time
 from typing import Any
 
@@ -115,11 +116,22 @@ def _read_and_use(content: bytes, rdfs: Rdfs, is_passing: bool) -> None:
     assert run.ran <= rdfs.positions.keys()
     assert all(run.lines_in(rdfs[id_]) is not None for id_ in run.ran)
     if run.calls:
-        CallTree(run)
-    for at in range(len(run.calls)):
+        tree = CallTree(run)
+        assert len(tree.first_identical) == len(tree.outcome_ids) == len(run.calls)
+    for at, call in enumerate(run.calls):
         assert call_sentence(run, at, 300)
-        for row in (*output_rows(run, at), *input_rows(run, at)):
-            assert not row.path or open_path(run, at, row.path)
+        _open_rows(run, at)
+        for before, after in pairwise(call.values):
+            run.table.changes(before, after, "x")
+
+
+def _open_rows(run: Run, at: int) -> None:
+    waiting = [*output_rows(run, at), *input_rows(run, at)]
+    for row in islice(waiting, 30):  # it grows meanwhile
+        if row.path:
+            opened = open_path(run, at, row.path)
+            assert opened
+            waiting += (part for it in opened for part in it.rows)
 
 
 def fuzz(workspace: Workspace, project: str, rounds: int, seed: int) -> Iterator[tuple[str, str]]:
@@ -127,17 +139,21 @@ def fuzz(workspace: Workspace, project: str, rounds: int, seed: int) -> Iterator
     folder, files = SAMPLES[project]
     rdfs = workspace.repositories.open(str(folder))[1]
     for file in files:
-        content = file.read_bytes()
-        for number in range(rounds):
-            given = _damage(content, random.Random(f"{seed} {file.name} {number}"))
-            began, outcome = process_time(), "read"
-            try:
-                with suppress(UserError):
-                    outcome = "refused"
-                    _read_and_use(given, rdfs, is_passing=number % 5 == 0)
-                    outcome = "read"
-                assert process_time() - began < MOST_SECONDS, "it took too long"
-            except Exception:
-                outcome = "fault"
-                print(f"{file.name}, round {number}: {traceback.format_exc(-2)}", file=sys.stderr)
+        for outcome in fuzz_content(file.read_bytes(), file.name, rdfs, rounds, seed):
             yield file.name, outcome
+
+
+def fuzz_content(content: bytes, name: str, rdfs: Rdfs, rounds: int, seed: int) -> Iterator[str]:
+    for number in range(rounds):
+        given = _damage(content, random.Random(f"{seed} {name} {number}"))
+        began, outcome = process_time(), "read"
+        try:
+            with suppress(UserError):
+                outcome = "refused"
+                _read_and_use(given, rdfs, is_passing=number % 5 == 0)
+                outcome = "read"
+            assert process_time() - began < MOST_SECONDS, "it took too long"
+        except Exception:
+            outcome = "fault"
+            print(f"{name}, round {number}: {traceback.format_exc(-2)}", file=sys.stderr)
+        yield outcome
