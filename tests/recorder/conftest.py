@@ -8,11 +8,12 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import pytest
 
 from core.recording.format import Recording, read_recording
+from core.recording.values import ValueTable
 from tests.support import ROOT, write
 
 MAIN = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import graphlocator.__main__ as m; m.main()"
@@ -56,6 +57,24 @@ class Run:
     def call(self, name):
         (only,) = self.calls(name)
         return only
+
+    @cached_property
+    def table(self):
+        return ValueTable(self.recording.values)
+
+    def place(self, call, path):
+        roots = {"returned": call.result} | call.globals | call.closure | call.inputs
+        root = max((it for it in roots if path.startswith(it)), key=len)
+        return self.table.follow(roots[root], root, path)[0]
+
+    def part(self, call, path):
+        return self.table[self.place(call, path)]
+
+    def changes(self, call):
+        def text(value):
+            return None if value is None else self.table[value].text
+
+        return {it.path: (text(it.before), text(it.after)) for it in call.changes}
 
     def path(self, call):
         above = [] if call.parent is None else self.path(self.recording.calls[call.parent])
