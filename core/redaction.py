@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -75,6 +75,7 @@ _COMMON_VALUES = {"password", "secret", "default", "disabled", "enabled", "requi
 _COMMON_VALUES |= {"postgres", "example", "testing", "localhost", "unknown", "undefined"}
 _LONG_TOKEN = 12
 _SHORTEST_REMEMBERED = 6
+_MOST_QUOTED = 50  # masks in errors, each of which takes a scan of the report
 _LONGEST_FRAGMENT = 200  # of a secret that a cut went through
 _FRAGMENT = re.compile(rf"[\w+/=-]{{1,{_LONGEST_FRAGMENT}}}+(?![\w+/=-])")
 
@@ -151,13 +152,19 @@ def looks_random(text: str) -> bool:
     return any(not _WORD_AND_NUMBER.fullmatch(it[0]) for it in _RUN.finditer(text))
 
 
-def redact_report(report: str, environment: Mapping[str, str]) -> str:
-    """Masks only what is surely a secret, since the search depends on a report's words and code."""
+def redact_report(report: str, environment: Mapping[str, str], errors: Iterable[str] = ()) -> str:
+    """Masks only what is surely a secret, since the search depends on a report's words and code.
+
+    `errors` are masked messages from a recording. Where the report quotes one, it tells a secret
+    that only the recorded program knew.
+    """
     redactor = Redactor(only_sure=True)
     redactor.note_environment(environment)
     redactor.note_text(report)
+    for secret in _find_unmasked(report, errors):
+        redactor.note_if_secret(secret, Secrecy.CERTAIN)
     redactor.activate_secrets()
-    return redactor.redact(report, is_code=True)
+    return redactor.redact(report)
 
 
 def describe_masking(report: str) -> str:
@@ -236,7 +243,7 @@ class Redactor:
         known = self._known.find(text)
         if self._only_sure:
             known = (it for it in known if not _is_within_word(text, it))
-        return [*self._find(text, is_code=is_code and not self._only_sure), *known]
+        return [*self._find(text, is_code=is_code), *known]
 
     def _find(self, text: str, *, is_code: bool) -> tuple[_Span, ...]:
         if len(text) < _SHORTEST_REMEMBERED:
@@ -428,6 +435,19 @@ def _find_in_urls(text: str) -> Iterator[_Span]:
         if not is_token and (password or not _PLAIN_NAME.fullmatch(user)):
             yield _Span(it.start("user"), it.end() - 1, is_sure=False)
     yield from (_Span(*it.span(it.lastindex or 0)) for it in _WEBHOOK.finditer(text))
+
+
+def _find_unmasked(report: str, errors: Iterable[str]) -> Iterator[str]:
+    """What the report has where an error has a mask, going by the words on both sides."""
+    lines = dict.fromkeys(it for error in errors for it in error.splitlines() if MASK in it)
+    places = (place for line in lines for place in pairwise(line.split(MASK)))
+    for before, after in islice(places, _MOST_QUOTED):
+        if len(before) >= 8 or len(after) >= 8:
+            start = re.escape(before[-30:]) or "^"
+            end = re.escape(after[:30]) or "$"
+            # A traceback also shows the code that wrote the message, with a field in that place.
+            secret = rf"""([^\s{{%'"].{{0,{_LONGEST_FRAGMENT}}}?)"""
+            yield from re.findall(f"(?m){start}{secret}{end}", report)
 
 
 def _is_basic_login(text: str) -> bool:

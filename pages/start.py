@@ -11,6 +11,7 @@ from service.exploring import explorer
 from service.exploring.start_form_backup import PendingStarts
 from service.exports.archive import replay_of
 from service.inputs.github import fetch_if_reference
+from service.inputs.issues import mask_issue
 from service.jobs import Job
 from service.reasoner_choice import Choice, ReasonerKind
 from service.repositories.demos import Demo, demos
@@ -31,7 +32,10 @@ def _start(
     may_fetch = not host()
 
     def work(job: Job) -> None:
-        saved_form = job.form_values | {"source": without_credentials(source)}
+        saved_form = job.form_values | {
+            "source": without_credentials(source),
+            "issue": mask_issue(issue, evidence, is_visitors=bool(home.visitor)),
+        }
         with PendingStarts(home.home).holding(token, saved_form):
             text = fetch_if_reference(issue) if may_fetch else issue
             started = explorer.start(

@@ -22,6 +22,7 @@ from core.reasoners.agents.code_listing import CodeLister
 from core.reasoners.agents.replies import ToolCall
 from core.reasoners.agents.tools import run_tool
 from core.reasoners.channel import UnusableReplyError
+from core.redaction import describe_masking
 from core.text import clipped
 from service import exports
 from service.agents import views
@@ -122,7 +123,8 @@ class OutsideAgent:
         workspace, root = self.repository.workspace, str(self.repository.root)
         here = start(workspace, root, issue, self.progress, evidence=self._read_runs(runs, passing))
         self._news_of(here).known_steps = here.line
-        return _paragraphs(self._heading(here), *self._first_advice(here))
+        masking = describe_masking(here.exploration.issue)
+        return _paragraphs(self._heading(here), masking, *self._first_advice(here))
 
     def open_exploration(
         self,

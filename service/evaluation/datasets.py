@@ -22,7 +22,7 @@ from core.sources.addresses import ARCHIVE_SUFFIXES, PYPI, is_url, parse_path, p
 from core.text import clipped, listed
 from service.evaluation.results import FORMAT
 from service.inputs.files import Warn, decode_text, to_standard_error
-from service.inputs.issues import clean_issue
+from service.inputs.issues import clean_issue, mask_issue
 from service.repositories.demos import DEMO, demos
 
 _PATCH_FIELDS = ("patch", "fix_patch")
@@ -217,7 +217,7 @@ def _parse_row(record: Record | str, unnamed: str, folder: Path) -> Row:
             id_,
             _resolve_source(source, repo, folder),
             rev or None,
-            clean_issue(issue),
+            mask_issue(clean_issue(issue)),
             patch + "\n",
         )
     except UserError as error:

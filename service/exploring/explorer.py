@@ -24,7 +24,7 @@ from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.spending import Limits, minimum_spent
 from service.exploring import drafts, edits, source_change
 from service.exploring.cursor import Cursor
-from service.inputs.issues import clean_issue
+from service.inputs.issues import clean_issue, mask_issue
 from service.workspace import Workspace
 
 OFFLINE_REASONER = OfflineReasoner()
@@ -47,7 +47,7 @@ def start(
     evidence: Sequence[commands.AddEvidence] = (),
 ) -> "Explorer":
     """Indexes the source and saves a new exploration, ready for its symptom search."""
-    issue = clean_issue(issue)
+    issue = mask_issue(clean_issue(issue), evidence, is_visitors=bool(workspace.visitor))
     explorations = workspace.explorations
     snapshot, _ = workspace.repositories.open(source, progress, rev)
     exploration = Exploration(new_id(), title_for(issue), issue, snapshot, datetime.now(UTC))

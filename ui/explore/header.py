@@ -8,6 +8,7 @@ from core.cig.ranking import LeadStrength, lead_of
 from core.exploration import commands
 from core.exploration.steps import stop_at
 from core.reasoners.spending import spending_summary
+from core.redaction import describe_masking
 from core.sources.addresses import source_label
 from service.repositories.demos import RECORDED
 from ui.code_graph import show_unread_files, warn_of_unread_files
@@ -45,6 +46,8 @@ def show(tab: Tab) -> None:
         evidence_controls.show_data_notice(tab)
         rdfs = workspace().repositories.indexed(tab.explorer.snapshot.id)
         warn_of_unread_files(rdfs, tab.explorer.exploration.issue)
+        if masking := describe_masking(tab.explorer.exploration.issue):
+            panel("caution", "masked", message=masking)
         if (
             tab.explorer.step
             and not tab.is_busy

@@ -15,6 +15,7 @@ from core.exploration.steps import stop_at
 from core.rdfs.search import vertex_named
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Limits
+from core.redaction import describe_masking
 from graphlocator.cli import output, printing
 from graphlocator.cli.arguments import (
     GOOD_HELP,
@@ -89,6 +90,8 @@ def locate(
     chosen = choose_reasoner(reasoner, settings, paper).reasoner()
     with output.progress_bar() as progress:
         explorer = start(Workspace(), source, text, progress, rev, evidence)
+        if masking := describe_masking(explorer.exploration.issue):
+            output.warn(masking)
         _warn_of_data_sent(explorer, chosen, settings)
         with _advise_resuming_on_error(explorer, settings, paper):
             limits = Limits(steps, budget, token_budget)
