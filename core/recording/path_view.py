@@ -32,6 +32,17 @@ def view_path(run: Run, at: int, path: str) -> PathView:
     return PathView(path, sides, changes, remark, deep_command(run, at) if lacks_parts else "")
 
 
+def page_of_parts(view: PathView, side: OpenedValue, start: int, end: int) -> tuple[list[Row], str]:
+    """After a change inside it, only the parts that differ, and a sentence about the others."""
+    rows = side.rows[start:end]
+    if side is view.sides[0] or not view.changes:
+        return rows, ""
+    was, now = view.sides[0].content.labelled_parts, side.content.labelled_parts
+    differing = [row for row in rows if was.get(row.label) != now.get(row.label)]
+    same = len(rows) - len(differing)
+    return differing, f"As before: {counted(same, 'part')}." if same else ""
+
+
 def check_skip(view: PathView, skip: int, total: int, noun: str) -> None:
     """An empty page would pass for an empty value."""
     if skip and skip >= total:

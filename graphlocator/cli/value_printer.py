@@ -21,12 +21,13 @@ from core.recording.path_view import (
     describe_size,
     is_shortened,
     is_text,
+    page_of_parts,
 )
 from core.recording.run import Run
 from core.text import counted
 
 PARTS_LISTED = 40
-_WIDEST_LABEL = 24  # A longer label does not push the other rows' values to the right.
+_WIDEST_LABEL = 26  # A longer label does not push the other rows' values to the right.
 _MARK = "▸"
 
 
@@ -51,7 +52,7 @@ class ValuePrinter:
         """Gives the `skip` of the next page, or 0 after the last."""
         shown = []
         for side in view.sides:
-            shown += self._print_side(side, skip)
+            shown += self._print_side(view, side, skip)
         if view.remark:
             self._print(Text(view.remark))
         if view.changes and not skip:
@@ -71,10 +72,10 @@ class ValuePrinter:
         self._print(_visible(f"For {counted(more, 'more part')}: {how}"))
         return reached
 
-    def _print_side(self, side: OpenedValue, skip: int) -> list[Row]:
-        heading = _visible(side.path, "bold") + Text(f", {side.title}" if side.title else "")
-        rows, is_long = side.rows[skip:][:PARTS_LISTED], side.rows or is_text(side)
-        summary = describe_size(side) if is_long else side.text
+    def _print_side(self, view: PathView, side: OpenedValue, skip: int) -> list[Row]:
+        heading = Text.assemble(_visible(side.path, "bold"), side.title and f", {side.title}")
+        rows, others = page_of_parts(view, side, skip, skip + PARTS_LISTED)
+        summary = describe_size(side) if side.rows or is_text(side) else side.text
         self._print(Text.assemble(heading, ": ", _visible(summary)))
         if is_text(side):
             for number, line in enumerate(side.text.split("\n")[skip:], skip + 1):
@@ -82,20 +83,39 @@ class ValuePrinter:
                 shown.highlight_regex(r" +$", "reverse")
                 self._print(Text.assemble((f"{number:>6} | ", "dim"), shown))
         self._print_rows(rows, _label_width(rows))
-        if side.note:
-            self._print(_visible(side.note))
+        for remark in filter(None, [others, side.note]):
+            self._print(Text(f"  {remark}"))
         return rows
 
     def _print_rows(self, rows: Sequence[Row], width: int) -> None:
         for row in rows:
-            line = Text(f"{_MARK if is_shortened(row) else ' '} ")
-            line += _visible(_indented_label(row).ljust(width), "bold") + Text("  ")
-            line += _visible(row.text)
+            label = Text.assemble(_visible(_marked_label(row).ljust(width), "bold"), "  ")
+            text = _visible("" if row.path and row.text == "…" else row.text)
             if row.note:
-                line += _visible(f"  ({row.note})", "dim")
+                text += _visible(f"  ({row.note})", "dim")
+            lines = self._wrapped(label, text, width + 2)
             if is_shortened(row) and (word := self._word(row.path)) != row.label:
-                line += _visible(f"  {_MARK} {word}", "dim")
-            self._print(line)
+                # It is never broken, so that it can be copied.
+                path = _visible(f"{'  ' if text else ''}path: {word}", "dim")
+                if self.console.is_terminal and (lines[-1] + path).cell_len > self.console.width:
+                    lines.append(Text(" " * (width if text else width + 2)))
+                lines[-1] += path
+            for line in lines:
+                self._print(line)
+
+    def _wrapped(self, label: Text, text: Text, indent: int) -> list[Text]:
+        """On a terminal a long value goes on beneath itself. In a pipe each row is one line."""
+        room = self.console.width - indent
+        if (
+            not self.console.is_terminal
+            or (label + text).cell_len <= self.console.width
+            or room < 20
+        ):
+            return [label + text]
+        lines = [Text(" " * indent) + it for it in text.wrap(self.console, room)]
+        return (
+            [label, *lines] if label.cell_len > indent else [label + lines[0][indent:], *lines[1:]]
+        )
 
     def _print_how_to_open(self, rows: Sequence[Row]) -> None:
         if path := next((row.path for row in rows if is_shortened(row)), ""):
@@ -114,12 +134,12 @@ class ValuePrinter:
         self.console.print(line, soft_wrap=True)
 
 
-def _indented_label(row: Row) -> str:
-    return "  " * row.depth + row.label
+def _marked_label(row: Row) -> str:
+    return f"{'  ' * row.depth}{_MARK if is_shortened(row) else ' '} {row.label}"
 
 
 def _label_width(rows: Sequence[Row]) -> int:
-    widths = (len(_indented_label(row)) for row in rows)
+    widths = (len(_marked_label(row)) for row in rows)
     return max((it for it in widths if it <= _WIDEST_LABEL), default=0)
 
 

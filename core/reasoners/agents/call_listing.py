@@ -6,7 +6,15 @@ from core.cig.iteration import Case
 from core.reasoners.agents.code_listing import code_fence
 from core.reasoners.agents.token_budget import items_that_fit, keep_start, next_page_hint
 from core.recording.call_view import OpenedValue, Row, change_row, input_rows, output_rows
-from core.recording.path_view import check_skip, describe_size, is_shortened, is_text, view_path
+from core.recording.path_view import (
+    PathView,
+    check_skip,
+    describe_size,
+    is_shortened,
+    is_text,
+    page_of_parts,
+    view_path,
+)
 from core.recording.run import Run
 from core.text import counted
 
@@ -47,11 +55,11 @@ def describe_path(run: Run, at: int, path: str, room: int, skip: int) -> str:
     shown_changes = _rows_that_fit(changes, room // 4)
     each = max((room * 3 // 4 if changes else room) - _FRAME_TOKENS, 40) // len(view.sides)
     # Both sides stop at the same place, so that one `skip` goes on with both.
-    sizes = [_sizes(run, side, skip, each) for side in view.sides]
+    sizes = [_sizes(side, skip, each) for side in view.sides]
     total = max(whole for whole, _ in sizes)
     check_skip(view, skip, total, "character" if is_text(view.sides[0]) else "part")
     reached = min((end for whole, end in sizes if end < whole), default=total)
-    lines = [line for side in view.sides for line in _side_lines(run, side, skip, reached)]
+    lines = [line for side in view.sides for line in _side_lines(view, side, skip, reached)]
     lines += [next_page_hint(total, reached), view.remark]
     if changes:
         lines += ["The call changed:", *map(_row_line, shown_changes)]
@@ -62,19 +70,20 @@ def describe_path(run: Run, at: int, path: str, room: int, skip: int) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _sizes(run: Run, side: OpenedValue, skip: int, room: int) -> tuple[int, int]:
+def _sizes(side: OpenedValue, skip: int, room: int) -> tuple[int, int]:
     """How many characters or parts it has, and where a page from `skip` ends."""
     if is_text(side):
         return len(side.text), skip + max(len(keep_start(side.text[skip:], room)), 1)
     return len(side.rows), skip + len(_rows_that_fit(side.rows[skip:], room))
 
 
-def _side_lines(run: Run, side: OpenedValue, start: int, end: int) -> list[str]:
+def _side_lines(view: PathView, side: OpenedValue, start: int, end: int) -> list[str]:
     heading = ", ".join(filter(None, [side.path, side.title]))
     if is_text(side):
         body = [code_fence(side.text[start:end])]
     elif side.rows:
-        body = [_row_line(row) for row in side.rows[start:end]]
+        rows, others = page_of_parts(view, side, start, end)
+        body = [*map(_row_line, rows), others]
     else:
         return [f"{heading}: {_on_one_line(side.text)}", side.note]
     return [f"{heading}: {describe_size(side)}", *body, side.note]
