@@ -129,7 +129,7 @@ def change_row(run: Run, change: PartChange, used: frozenset[str] = frozenset())
         old, new = run.table[change.before], run.table[change.after]
         if old.kind is new.kind is ValueKind.TEXT and not (old.missing or new.missing):
             before, after = _where_texts_differ(old.text, new.text)
-    path = _input_path(change.path)
+    path = input_path(change.path)
     return Row(change.path, f"{before} → {after}", path, part=path)
 
 
@@ -244,7 +244,7 @@ class _View:
 
     def input(self, name: str, value: int, note: str) -> list[Row]:
         """An object that is too long for its row shows the fields that the code names."""
-        path = _input_path(name)
+        path = input_path(name)
         row, it = self.row(name, path, value, note=note), self.table[value]
         parts = it.labelled_parts
         named = [label for label in parts if self.salience.is_named(label)]
@@ -302,7 +302,7 @@ def _trees_that_hold(run: Run, at: int, path: str, as_given: bool) -> list[_Side
     if call.yields and is_within(path, _YIELDS):
         yields = Value(ValueKind.LIST, "", tuple(call.yields), missing=_unkept_yields(call))
         return [_Side("", *_with_value(table, yields), _YIELDS)]
-    changes = [structs.replace(it, path=_input_path(it.path)) for it in call.changes]
+    changes = [structs.replace(it, path=input_path(it.path)) for it in call.changes]
     changes = [] if as_given else changes
     # In a list whose items moved, one place may have lost an item and gained another.
     changed = [
@@ -315,7 +315,7 @@ def _trees_that_hold(run: Run, at: int, path: str, as_given: bool) -> list[_Side
     if changed:
         return list({it.title: it for it in changed}.values())
     inputs = call.globals | call.closure | call.inputs
-    roots = {_input_path(name): it for name, it in inputs.items()} | _ends(call)
+    roots = {input_path(name): it for name, it in inputs.items()} | _ends(call)
     root = max((it for it in roots if is_within(path, it)), key=len, default=None)
     if root is None:
         names = [*roots, *([_YIELDS] if call.yields else [])]
@@ -336,7 +336,7 @@ def _fold(label: str, path: str, depth: int = 0) -> Row:
     return Row(label, "…", path, depth)
 
 
-def _input_path(path: str) -> str:
+def input_path(path: str) -> str:
     return _INPUT + path if any(is_within(path, it) for it in _OUTPUT_NAMES) else path
 
 
