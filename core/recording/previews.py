@@ -107,6 +107,8 @@ class Previewer:
             return whole
         if not it.has_parts or any(change.path == path for change in changes):
             return whole
+        if _has_items_and_fields(it):
+            return whole
         parts = it.labelled_parts
         by_label: dict[str, list[PartChange]] = {}
         for change in changes:
@@ -139,6 +141,12 @@ class Previewer:
             return f"<{_name(it.text)}>"
         if not (it.parts or it.missing or it.text) and it.kind is ValueKind.SET:
             return "set()"
+        if _has_items_and_fields(it):
+            items, own = _split(it)
+            fields = [
+                heading + self._whole(part) for heading, part in self._fields(own, spread=False)
+            ]
+            return f"{_name(it.text)}({', '.join([self._write_whole(items), *fields])})"
         has_fields = _has_fields(it)
         texts, size = [], 0
         for heading, part in self._fields(it) if has_fields else _items(it, range(len(it.parts))):
@@ -159,7 +167,7 @@ class Previewer:
         parts = it.parts[:_MOST_FIELDS]
         headings = map(_field_heading, it.labels) if it.labels else [""] * len(parts)
         fields = list(zip(headings, parts, strict=False))
-        if spread and fields and not fields[0][0]:
+        if spread and fields and fields[0][0] in ("", "args="):
             arguments = self._values[parts[0]]
             if arguments.kind is ValueKind.TUPLE and not arguments.missing:
                 fields[:1] = [("", part) for part in arguments.parts[:_MOST_FIELDS]]
@@ -170,6 +178,14 @@ class Previewer:
             return _scalar(it, room)
         if not (it.parts or it.missing):
             return self._write_whole(it)
+        if _has_items_and_fields(it):
+            items, own = _split(it)
+            room -= len(it.text) + 4
+            first = self._cut(items, room * 2 // 3, used)
+            fields = self._cut_fields(
+                self._fields(own, spread=False), False, room - len(first), used
+            )
+            return f"{_name(it.text)}({first}, {fields})"
         opening, closing = _brackets(it)
         room -= len(opening) + len(closing)
         if room < 4 or not it.parts:
@@ -306,6 +322,17 @@ class Previewer:
 
 def _has_fields(it: Value) -> bool:
     return it.kind is ValueKind.OBJECT or (bool(it.labels) and it.labels[0][0] == ".")
+
+
+def _has_items_and_fields(it: Value) -> bool:
+    """As a subclass of a list or a dict may. Its fields follow its items."""
+    return it.kind is not ValueKind.OBJECT and bool(it.labels) and it.labels[-1][0] == "."
+
+
+def _split(it: Value) -> tuple[Value, Value]:
+    at = next(at for at, label in enumerate(it.labels) if label[0] == ".")
+    items = Value(it.kind, "", it.parts[:at], it.labels[:at], it.missing)
+    return items, Value(ValueKind.OBJECT, it.text, it.parts[at:], it.labels[at:])
 
 
 def _has_keys(it: Value) -> bool:
