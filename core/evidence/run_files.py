@@ -92,11 +92,12 @@ def _run_without_calls(
 def _select_calls(recording: Recording, matched: MatchedRecording) -> Iterator[Call]:
     """The calls of the failed tests, or else all calls, with the repository's line numbers.
 
+    The calls that made their globals at import are among them.
     They are put in depth-first order, since threads and generators interleave them in a recording.
     """
     recorded = recording.calls
     failed = {at for at, test in enumerate(recording.tests) if test.outcome == "failed"}
-    kept = {at for at, call in enumerate(recorded) if not failed or call.test in failed}
+    kept = {at for at, it in enumerate(recorded) if not failed or it.test in failed or it.at_import}
     callees: defaultdict[int | None, list[int]] = defaultdict(list)
     for at in sorted(kept, reverse=True):
         callees[recorded[at].parent if recorded[at].parent in kept else None].append(at)

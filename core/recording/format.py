@@ -71,6 +71,7 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     # How it ended, if with neither a result nor a failure: `normally`, of a script, or such as
     # `by os._exit(0)`.
     ended: str | None = None
+    at_import: bool = False  # it ran during an import, and made a global that another call names
     # The trees, by their place in the recording's values. Inputs are as they came in.
     inputs: dict[str, int] = {}  # the arguments
     closure: dict[str, int] = {}  # the closure variables that its code names

@@ -92,7 +92,8 @@ class _RecordingMatcher:
         ]
         self._called: defaultdict[int | None, set[int]] = defaultdict(set)  # by test
         for call in recording.calls:
-            self._called[call.test].update((call.function, *call.left_out))
+            if not call.at_import:
+                self._called[call.test].update((call.function, *call.left_out))
         # A file that was only imported is not missed, such as a version file that a build makes.
         only_imported = recording.import_lines.keys() - recording.lines.keys()
         only_imported -= {it.file for it in recording.functions if it.name != MODULE}

@@ -56,6 +56,7 @@ _LIMITS = {
     "full": "The run had more calls than a recording holds, so the others are only named.",
     "trimmed": "The run had more values than a recording holds, so their deepest parts were not "
     "kept. Record a smaller run to keep more.",
+    "deep": "The values that --deep asks for were too many, so the later ones are kept in part.",
     "unsaved": "A process was killed, crashed or was still running, so its last calls are missing.",
     "displaced": "Recording stopped early: coverage.py or a debugger took its place, or the stack "
     "overflowed. Turn that tool off, as with --no-cov, or use Python 3.12 or newer.",
@@ -70,7 +71,14 @@ class _Function(NamedTuple):
 
 
 def write_recording(
-    parts: Path, output: Path, command: list[str], status: int, root: Path, *, has_values: bool
+    parts: Path,
+    output: Path,
+    command: list[str],
+    status: int,
+    root: Path,
+    *,
+    has_values: bool,
+    deep: tuple[str, ...] = (),
 ) -> list[str]:
     """Returns the lines of the summary to print."""
     gc.disable()  # nothing here is garbage, and looking for it would double the time
@@ -92,7 +100,13 @@ def write_recording(
         replace_file(output, content)
     except OSError as error:
         raise UserError(f"{output} cannot be written ({error.strerror}).") from error
-    return [_summary(recording, output), *moved, *recording.limits, *_advice(recording, combiner)]
+    unmatched = [
+        f"--deep {it} names no function of the project that ran."
+        for it in deep
+        if it not in combiner.deep_found
+    ]
+    advice = _advice(recording, combiner)
+    return [_summary(recording, output), *moved, *recording.limits, *unmatched, *advice]
 
 
 class _Combiner:
@@ -100,7 +114,9 @@ class _Combiner:
         self.sources = SourceFiles(read_loaded_texts(folder))
         self.python = ""
         self.candidates: set[str] = set()  # for --include
+        self.deep_found: set[str] = set()
         self._command = command
+        self._keys: dict[int, frozenset[str]] = {}  # the constant texts in each function
         self._table = TableBuilder()
         self._limits: set[str] = set()
         self._nodes: dict[CallKey | None, CallNode] = {}
@@ -127,6 +143,7 @@ class _Combiner:
         table = self._mask(nodes, afterwards, redactor)
         distinct = compact.fold_repeats(nodes, table)
         previewer = Previewer(table.values)
+        self._name_keys(table)
         bare = self._without_calls(status, root, has_values, redactor, previewer)
         kept, most, room = distinct, min(len(distinct), compact.MAX_CALLS), _ROOM_FOR_VALUES
         while True:
@@ -184,9 +201,13 @@ class _Combiner:
         table, afterwards = ValueTable(self._table.values), {}
         for node in nodes:
             if wholes := node.call.changes:
-                sides = [(cast(int, it.before), cast(int, it.after), it.path) for it in wholes]
-                afterwards[node] = {name: after for _, after, name in sides}
-                changes = [change for it in sides for change in table.changes(*it)]
+                afterwards[node] = {it.path: it.after for it in wholes if it.after is not None}
+                changes = []
+                for it in wholes:
+                    if it.before is None or it.after is None:  # a variable came or went
+                        changes.append(it)
+                    else:
+                        changes += table.changes(it.before, it.after, it.path)
                 node.call = replace(node.call, changes=changes)
         return afterwards
 
@@ -218,6 +239,15 @@ class _Combiner:
         for test, (outcome, _) in self._outcomes.items():
             self._outcomes[test] = (outcome, cast(int, next(masked).error))
         return table
+
+    def _name_keys(self, table: ValueTable) -> None:
+        """Adds to a function's names its constants that label some part. Others may be secrets."""
+        labels = {label for it in {value.labels for value in table.values} for label in it}
+        functions = self.sources.functions
+        for at, constants in self._keys.items():
+            if keys := {it for it in constants if f"[{it!r}]" in labels or f".{it}" in labels}:
+                names = tuple(sorted({*functions[at].names, *map(printable, keys)}))
+                functions[at] = replace(functions[at], names=names)
 
     def _finish_calls(
         self,
@@ -261,6 +291,7 @@ class _Combiner:
     def _add_part(self, part: "Part") -> None:
         self.python = self.python or part["python"]
         self.candidates.update(part["candidates"])
+        self.deep_found.update(part["deep_found"])
         self._limits.update(part["limits"], () if part["complete"] else ["unsaved"])
         text = part["script_text"]
         if text is None and part["script"] == "<string>" and "-c" in self._command[:-1]:
@@ -274,6 +305,8 @@ class _Combiner:
                 else self.sources.add_function(file, it["name"], it["line"], it["used_names"])
             )
             functions.append(_Function(file, it["name"], index))
+            if index is not None:
+                self._keys[index] = it["keys"]
 
         def cover(covered: _Covered, lines: "PartLines") -> None:
             for function, numbers in lines.items():
@@ -327,10 +360,19 @@ class _Combiner:
         """Its values are not masked yet, and each of its changes is of a whole input."""
         index, add = function.recorded_as, self._table.add
         assert index is not None
-        before, after = saved["arguments"], saved["changed"] or {}
+        before, after = saved["arguments"], saved["changed"]
         if saved["late"]:
             before = {it: before[it] for it in before if not self.sources.may_assign(index, it)}
         inputs = {it: add(before[it]) for it in before}
+        closure = {name: add(it) for name, it in saved["closure"].items()}
+        globals_ = {name: add(it) for name, it in saved["globals"].items()}
+        named = globals_ | closure | inputs
+        changes = [
+            PartChange(name, named.get(name), add(it))
+            for name, it in after.items()
+            if name in inputs or name not in saved["arguments"]
+        ]
+        changes += [PartChange(name, named[name]) for name in saved["deleted"]]
         result = add(saved["returned"][0]) if saved["returned"] else None
         error = add(saved["raised"]) if saved["raised"] else None
         if function.name.endswith(">"):
@@ -345,11 +387,14 @@ class _Combiner:
             test=test,
             late=saved["late"],
             ended=ended,
+            at_import=saved["at_import"],
             inputs=inputs,
+            closure=closure,
+            globals=globals_,
             result=result,
             yields=[add(it) for it in saved["yielded"]],
             error=error,
-            changes=[PartChange(it, inputs[it], add(after[it])) for it in after if it in inputs],
+            changes=changes,
             partial=saved["yield_count"] > len(saved["yielded"]),
         )
 

@@ -24,18 +24,27 @@ class Request(NamedTuple):
     values: bool
     include: list[str]
     calls: int
+    deep: tuple[str, ...] = ()
 
 
 def record(request: Request) -> int:
     """Returns the command's exit status. A signal that ended the command ends this process too."""
     output, root = Path(request.output).expanduser().absolute(), Path.cwd()
     _check_writable(output, request.output)
+    if request.deep and not request.values:
+        raise UserError("--deep keeps a function's values, so it cannot go with --no-values.")
     with tempfile.TemporaryDirectory(prefix="graphlocator-", ignore_cleanup_errors=True) as folder:
         status = _run(request.command, prepare(request, root, folder, os.environ))
         from graphlocator.trace.combine import write_recording
 
         summary = write_recording(
-            Path(folder), output, request.command, status, root, has_values=request.values
+            Path(folder),
+            output,
+            request.command,
+            status,
+            root,
+            has_values=request.values,
+            deep=request.deep,
         )
     say(*summary)
     if status < 0:
@@ -50,7 +59,12 @@ def prepare(
     request: Request, root: Path, folder: str, variables: Mapping[str, str]
 ) -> dict[str, str]:
     """Returns the environment in which each Python records itself into `folder`."""
-    settings = {"values": request.values, "calls": request.calls, **_scope(root, request.include)}
+    settings = {
+        "values": request.values,
+        "calls": request.calls,
+        "deep": list(request.deep),
+        **_scope(root, request.include),
+    }
     Path(folder, "settings").write_bytes(marshal.dumps(settings, 4))
     path = os.pathsep.join(filter(None, [str(_BOOT), variables.get("PYTHONPATH")]))
     return {**variables, "PYTHONPATH": path, "GRAPHLOCATOR_TRACE": folder}

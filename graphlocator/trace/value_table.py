@@ -2,11 +2,29 @@
 
 from typing import Any
 
-from core.recording.previews import preview
-from core.recording.values import UNKNOWN, Value, ValueKind, ValueTable
-from graphlocator.trace.python.snapshots import CLOSED, ITEMS, LONG, MORE, PAIRS, WORD
+from msgspec.structs import replace
+
+from core.recording.previews import Previewer
+from core.recording.values import UNKNOWN, Value, ValueKind
+from graphlocator.trace.python.snapshots import (
+    CLOSED,
+    EXCEPTION,
+    ITEMS,
+    LONG,
+    MORE,
+    OPAQUE,
+    PAIRS,
+    TRACKED,
+    WORD,
+)
+from graphlocator.trace.source_files import printable
+
+Snapshot = Any
 
 _KINDS = {"[]": ValueKind.LIST, "()": ValueKind.TUPLE, "{}": ValueKind.SET}
+_KEY_WIDTH = 2_000  # characters, of a key that is no text or number
+# Any other word in angle brackets stands for more than it says, as `<generator rows>` does.
+_DEFINITIONS = ("<class ", "<function ", "<module ")
 
 
 class TableBuilder:
@@ -15,41 +33,130 @@ class TableBuilder:
     def __init__(self) -> None:
         self.values: list[Value] = []
         self._places: dict[Value, int] = {}
+        self._scalars: dict[object, int] = {}
+        self._added: dict[int, int] = {}  # by the address of a snapshot, which many calls share
+        self._snapshots: list[Snapshot] = []  # so that those addresses stay their own
+        self._identities: dict[int, int] = {}
+        self._field_labels: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._previewer = Previewer(self.values, _KEY_WIDTH)
 
-    def add(self, snapshot: Any) -> int:
-        value = self._value(snapshot)
-        if value not in self._places:
-            self._places[value] = len(self.values)
+    def add(self, snapshot: Snapshot) -> int:
+        if type(snapshot) is not tuple or snapshot[0] == WORD:
+            place = self._scalars.get(snapshot)
+            if place is None:
+                place = self._scalars[snapshot] = self._store(self._value(snapshot))
+            return place
+        place = self._added.get(id(snapshot))
+        if place is None:
+            place = self._added[id(snapshot)] = self._store(self._value(snapshot))
+            self._snapshots.append(snapshot)
+        return place
+
+    def _store(self, value: Value) -> int:
+        place = self._places.setdefault(value, len(self.values))
+        if place == len(self.values):
             self.values.append(value)
-        return self._places[value]
+        return place
 
-    def _value(self, it: Any) -> Value:
+    def _value(self, it: Snapshot) -> Value:
         if type(it) is str:
-            return Value(ValueKind.TEXT, it.encode(errors="backslashreplace").decode())
+            return Value(ValueKind.TEXT, printable(it))
         if type(it) is bytes:
             return Value(ValueKind.BYTES, it.decode("latin-1"))
         if type(it) is not tuple:
             return Value(text=str(it))
-        if it[0] == WORD:
-            return Value(text=it[1])
-        if it[0] == CLOSED:
-            return Value(ValueKind.OBJECT, it[1].partition("(")[0], missing=UNKNOWN)
-        if it[0] == LONG:
-            ends = self._value(it[1] + it[2])
-            return Value(ends.kind, ends.text, missing=it[3] - 2 * len(it[1]), gap=len(it[1]))
-        if it[0] == ITEMS:
-            _, brackets, length, items = it
+        tag = it[0]
+        if tag == TRACKED:
+            identity = self._identities.setdefault(it[1], len(self._identities) + 1)
+            return replace(self._value(it[2]), identity=identity)
+        if tag == OPAQUE:
+            return replace(self._value(it[1]), opaque=True)
+        if tag == WORD:
+            return Value(text=printable(it[1]), opaque=_says_too_little(it[1]))
+        if tag == CLOSED:
+            return Value(ValueKind.OBJECT, printable(it[1].partition("(")[0]), missing=UNKNOWN)
+        if tag == LONG:
+            head, tail = self._value(it[1]), self._value(it[2])
+            missing = it[3] - len(it[1]) - len(it[2])
+            return Value(head.kind, head.text + tail.text, missing=missing, gap=len(head.text))
+        if tag == ITEMS:
+            return self._items(_KINDS[it[1]], it[2], it[3])
+        if tag == PAIRS:
+            return self._pairs(*it[1:])
+        return self._object(*it)
+
+    def _items(self, kind: ValueKind, length: int, items: tuple[Snapshot, ...]) -> Value:
+        parts = [self.add(it) for it in items]
+        if length > len(items):
             last = len(items) // 3
             places = (*range(len(items) - last), *range(length - last, length))
-            labels = tuple(f"[{at}]" for at in places) if length > len(items) else ()
-            parts = tuple(map(self.add, items))
-            return Value(_KINDS[brackets], "", parts, labels, length - len(items))
-        if it[0] == PAIRS:
-            keys, table = list(map(self.add, it[2])), ValueTable(self.values)
-            named = dict(zip((f"[{preview(table, key, 200)}]" for key in keys), it[3], strict=True))
-            parts = tuple(map(self.add, named.values()))
-            return Value(ValueKind.MAP, "", parts, tuple(named), it[1] - len(named))
-        fields = enumerate(zip(it[2], it[3], strict=True))
-        named = {f".{name}" if name else f"[{at}]": x for at, (name, x) in fields if name != MORE}
-        parts = tuple(map(self.add, named.values()))
-        return Value(ValueKind.OBJECT, it[1], parts, tuple(named), UNKNOWN if MORE in it[2] else 0)
+            labels = tuple([f"[{at}]" for at in places])
+            return Value(kind, "", tuple(parts), labels, length - len(items))
+        if kind is ValueKind.SET and any(type(it) is not int for it in items):
+            parts.sort(key=self._key_text)  # its own order differs from run to run
+        return Value(kind, "", tuple(parts))
+
+    def _pairs(
+        self, length: int, keys: tuple[Snapshot, ...], values: tuple[Snapshot, ...]
+    ) -> Value:
+        """A map is opaque if its labels do not tell all about its keys."""
+        labels: dict[str, None] = {}
+        counts: dict[str, int] = {}
+        opaque = False
+        for key in keys:
+            if type(key) is tuple:
+                text = self._key_text(place := self.add(key))
+                opaque = opaque or MORE in text or not self._is_whole(place)
+            else:
+                text = repr(key)
+            counts[text] = count = counts.get(text, 0) + 1
+            labels[f"[{text}]" if count == 1 else f"[{text} #{count}]"] = None
+        parts = tuple([self.add(it) for it in values])
+        return Value(ValueKind.MAP, "", parts, tuple(labels), length - len(keys), opaque=opaque)
+
+    def _object(
+        self, tag: int, name: str, fields: tuple[str, ...], values: tuple[Snapshot, ...]
+    ) -> Value:
+        name, missing = printable(name), 0
+        if fields[-1:] == (MORE,):
+            missing = UNKNOWN if values[-1] is None else values[-1]
+            fields, values = fields[:-1], values[:-1]
+        is_container = fields[:1] == ("",) and "" not in fields[1:] and tag != EXCEPTION
+        if is_container and type(values[0]) is tuple and values[0][0] in (ITEMS, PAIRS):
+            return self._container_subclass(name, fields, values, missing)
+        if tag == EXCEPTION and fields[:1] == ("",):
+            fields = ("args", *fields[1:])
+        parts = tuple([self.add(it) for it in values])
+        return Value(ValueKind.OBJECT, name, parts, self._labels_of(fields), missing)
+
+    def _container_subclass(
+        self, name: str, fields: tuple[str, ...], values: tuple[Snapshot, ...], missing: int
+    ) -> Value:
+        """Its items are its own parts, and its fields follow them."""
+        it = replace(self._value(values[0]), text=name)
+        if len(fields) > 1:
+            parts = it.parts + tuple([self.add(value) for value in values[1:]])
+            it = replace(it, parts=parts, labels=(*it.labelled_parts, *self._labels_of(fields[1:])))
+        # A count of what is missing would be taken for one of items.
+        return replace(it, missing=UNKNOWN) if missing else it
+
+    def _labels_of(self, fields: tuple[str, ...]) -> tuple[str, ...]:
+        labels = self._field_labels.get(fields)
+        if labels is None:
+            unique: dict[str, None] = {}
+            for at, field in enumerate(map(printable, fields)):
+                label = f".{field}" if field else f"[{at}]"
+                unique[f"[{at}]" if label in unique else label] = None
+            labels = self._field_labels[fields] = tuple(unique)
+        return labels
+
+    def _key_text(self, key: int) -> str:
+        return self._previewer.preview(key, _KEY_WIDTH)
+
+    def _is_whole(self, key: int) -> bool:
+        it = self.values[key]
+        return not (it.missing or it.opaque) and all(map(self._is_whole, it.parts))
+
+
+def _says_too_little(word: str) -> bool:
+    return word.startswith("<") and (not word.startswith(_DEFINITIONS) or "<lambda>" in word)

@@ -86,7 +86,7 @@ def test_generators_and_coroutines_are_one_call_each(project):
         asyncio.run(both())
         """)
     count = run.call("count")
-    assert (count.yielded, count.returned) == ([*"01234567", "… 1 more"], "'done'")
+    assert (count.yielded, count.returned) == ([*"012345678"], "'done'")
     assert count.changed == {"seen": "[0, 1, 2, 3, 4, 5, 6, 7, 8]"}
     assert run.call("relay").returned == "'done'"
     assert run.call("broken").raised == "ValueError: thrown"

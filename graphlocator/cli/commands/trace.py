@@ -22,9 +22,20 @@ from graphlocator.trace.launch import Request, record
     metavar="N",
     help="Keep at least N calls of each function.",
 )
+@click.option(
+    "--deep",
+    multiple=True,
+    metavar="FUNCTION",
+    help="Keep all calls of this function, with their values in depth. It may be repeated.",
+)
 def trace(
-    command: tuple[str, ...], output: str, no_values: bool, include: tuple[str, ...], calls: int
+    command: tuple[str, ...],
+    output: str,
+    no_values: bool,
+    include: tuple[str, ...],
+    calls: int,
+    deep: tuple[str, ...],
 ) -> None:
     """Run a Python command, and record its calls into the project's code."""
-    status = record(Request(list(command), output, not no_values, list(include), calls))
+    status = record(Request(list(command), output, not no_values, list(include), calls, deep))
     click.get_current_context().exit(status)

@@ -1,34 +1,73 @@
-"""Takes a call's values, without keeping any of the program's objects alive past the call."""
+"""Takes a call's values, without keeping any of the program's objects alive past the call.
+
+Its inputs are its arguments, and the closure variables and project globals that its code names.
+They are read at its start, and again at its end to see what it changed.
+"""
 
 from __future__ import annotations
 
 import gc
+import sys
 
-from .snapshots import EXCEPTION, WORD, Snapshotter, name_of
+from .code_names import used_globals
+from .identities import Identity
+from .sampling import ValueBudget
+from .snapshots import (
+    EXCEPTION,
+    FUNCTION,
+    TRACKED,
+    WORD,
+    Snapshotter,
+    Walk,
+    members_of,
+    name_of,
+)
 from .state import ASYNC_GENERATOR, GENERATOR
 from .value_readers import reader_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from types import FrameType
+    from typing import Any
 
+    from .snapshots import Snapshot
     from .state import CallState, FunctionState
 
-_MAX_YIELDS = 8
+    Namespace = dict[str, Any]
+
+_MAX_YIELDS, _MAX_DEEP_YIELDS = 8, 1_000
+_MESSAGE_ROOM = 500
+_RESULT_FACTOR = 3  # times the room of an input
+_MODULE = type(sys)
+_UNSET = object()
+# A global is no data if its class comes from one of these modules, or has one of these names.
+_NOT_DATA = {
+    "typing", "typing_extensions", "logging", "__future__", "builtin_function_or_method",
+    "cython_function_or_method", "_lru_cache_wrapper", "ufunc", "_ArrayFunctionDispatcher",
+    "GenericAlias", "UnionType",
+}  # fmt: skip
+# The references to an argument that nobody else holds: the frame's, those of `f_locals` before
+# 3.13, `held`, and two while they are counted. From 3.14 on, some of these are not counted.
+_OWN_REFERENCES = 5 if sys.version_info < (3, 13) else 4 if sys.version_info < (3, 14) else 0
 
 
 class NoValues:
     """For `--no-values`: keeps only the class of an exception."""
 
+    def __init__(self) -> None:
+        self.budget = ValueBudget()
+        self.project_namespaces: set[int] = set()  # the addresses of its modules' globals
+
     def begin(self, call: CallState, function: FunctionState, frame: FrameType) -> None: ...
 
-    def end(self, call: CallState, value: object) -> None: ...
+    def end(self, call: CallState, frame: FrameType, value: object) -> None: ...
 
     def suspend(self, call: CallState, function: FunctionState, value: object) -> None: ...
 
     def resume(self, call: CallState, frame: FrameType) -> None: ...
 
-    def fail(self, call: CallState, error: BaseException | None) -> None:
+    def fail(self, call: CallState, frame: FrameType, error: BaseException | None) -> None:
         if error is not None:
             call.raised = self.of_error(error)
 
@@ -38,63 +77,188 @@ class NoValues:
     def of_message(self, message: str) -> object:
         return ""
 
-    def forget(self) -> None: ...
+    def forked(self) -> None: ...
 
 
 class Values(NoValues):
     def __init__(self) -> None:
+        super().__init__()
         self.snapshotter = Snapshotter(reader_for)
+        self._identities = self.snapshotter.identities
 
     def begin(self, call: CallState, function: FunctionState, frame: FrameType) -> None:
-        if not function.parameters:
-            return
-        variables, take = frame.f_locals, self.snapshotter.take
-        for name in function.parameters:
-            if name in variables:
-                value = variables[name]
-                call.arguments[name] = snapshot = take(value, function.names)
-                if type(snapshot) is tuple and snapshot[0] != WORD:
-                    call.held[name] = value
+        walk = Walk(self.snapshotter, function.names)
+        room = self.budget.room_for(function, call.importing)
+        if function.parameters or function.free_names:
+            variables = frame.f_locals
+            for name in function.parameters:
+                if name in variables:
+                    value = variables[name]
+                    call.arguments[name] = snapshot = walk.take(value, room)
+                    if type(snapshot) is tuple and snapshot[0] != WORD:
+                        call.held[name] = value
+            if function.free_names:
+                call.cells = Identity(0, None)
+            for name in function.free_names:
+                if name in variables:
+                    call.closure[name] = walk.take(variables[name], room, call.cells)
+        for label, namespace, name in self._globals_of(function, frame):
+            value = namespace.get(name, _UNSET)
+            if value is _UNSET:
+                call.unset += (label,)
+            elif _is_data(value):
+                snapshot = call.globals[label] = self._take_global(
+                    walk, namespace, value, room // 2
+                )
+                function.globals_read.update(global_keys(namespace, name, snapshot))
+        call.plan = walk.plan
+        self._pin(call, frame)
+        self._settle(walk, call)
 
-    def end(self, call: CallState, value: object) -> None:
-        call.returned = (self.snapshotter.take(value),)
-        self._note_changes(call)
+    def end(self, call: CallState, frame: FrameType, value: object) -> None:
+        call.returned = (self._finish(call, frame, value),)
 
     def suspend(self, call: CallState, function: FunctionState, value: object) -> None:
+        self._unpin(call)
         call.held = {name: id(it) for name, it in call.held.items()}
         if function.code.co_flags & ASYNC_GENERATOR and _is_wrapped(value):
             value = gc.get_referents(value)[0]
         elif not function.code.co_flags & GENERATOR:
             return
         call.yields += 1
-        if call.yields <= _MAX_YIELDS:
-            call.yielded += (self.snapshotter.take(value),)
+        if call.yields <= (_MAX_DEEP_YIELDS if function.is_deep else _MAX_YIELDS) or (
+            call.yields == len(call.yielded) + 1 and self.budget.is_roomy(function, call.yields)
+        ):
+            walk = Walk(self.snapshotter, function.names)
+            call.yielded += (walk.take(value, self.budget.room_for(function, call.importing)),)
+            self._settle(walk, call)
 
     def resume(self, call: CallState, frame: FrameType) -> None:
         if call.held:
             now = frame.f_locals
             call.held = {it: now[it] for it, id_ in call.held.items() if id(now.get(it)) == id_}
+        self._pin(call, frame)
 
-    def fail(self, call: CallState, error: BaseException | None) -> None:
-        super().fail(call, error)
-        self._note_changes(call)
+    def fail(self, call: CallState, frame: FrameType, error: BaseException | None) -> None:
+        raised = self._finish(call, frame, error)
+        if error is not None:
+            call.raised = raised
 
     def of_error(self, error: BaseException) -> object:
-        return self.snapshotter.take(error)
+        return Walk(self.snapshotter, frozenset()).take(error, _MESSAGE_ROOM)
 
     def of_message(self, message: str) -> object:
         return message
 
-    def forget(self) -> None:
-        self.snapshotter.shared.clear()
+    def forked(self) -> None:
+        self._identities.start_numbering()
 
-    def _note_changes(self, call: CallState) -> None:
-        held, call.held = call.held, {}
+    def _finish(self, call: CallState, frame: FrameType, outcome: object) -> Snapshot:
+        """Notes what the call changed, and returns the snapshot of its result or exception."""
+        function = call.function
+        assert function is not None
+        walk = Walk(self.snapshotter, function.names, call.plan)
+        room = self.budget.room_for(function, call.importing)
+        try:
+            self._note_changes(walk, call, function, frame, room)
+            walk.earlier = None
+            snapshot = walk.take(outcome, room * _RESULT_FACTOR)
+        finally:
+            self._settle(walk, call)
+            self._unpin(call)
+            held, call.held, call.plan = call.held, {}, None
+        for name in held:
+            value = held[name]
+            if sys.getrefcount(value) <= _OWN_REFERENCES and frame.f_locals.get(name) is value:
+                self._identities.forget(id(value))
+        return snapshot
+
+    def _note_changes(
+        self, walk: Walk, call: CallState, function: FunctionState, frame: FrameType, room: int
+    ) -> None:
+        for name, value in call.held.items():
+            if (after := walk.take(value, room)) != call.arguments[name]:
+                call.changed[name] = after
+        if call.cells is not None:
+            variables = frame.f_locals
+            for name in function.free_names:
+                if name in variables:
+                    after = walk.take(variables[name], room, call.cells)
+                    if after != call.closure.get(name, _UNSET):
+                        call.changed[name] = after
+                elif name in call.closure:
+                    call.deleted += (name,)
+        if not call.globals and not call.unset:
+            return
+        for label, namespace, name in self._globals_of(function, frame):
+            value = namespace.get(name, _UNSET)
+            if value is _UNSET:
+                call.deleted += (label,) if label in call.globals else ()
+            elif label in call.globals or (label in call.unset and _is_data(value)):
+                after = self._take_global(walk, namespace, value, room)
+                if after != call.globals.get(label, _UNSET):
+                    call.changed[label] = after
+                    if call.importing:
+                        call.made += global_keys(namespace, name, after)
+
+    def _globals_of(
+        self, function: FunctionState, frame: FrameType
+    ) -> Iterator[tuple[str, Namespace, str]]:
+        """Each one's label, namespace and name. Those of the project's other modules count too."""
+        namespace = frame.f_globals
+        if type(namespace) is not dict:
+            return
+        if function.global_names is None:
+            named = {} if function.is_module else used_globals(function.code)
+            function.global_names = {
+                name: attributes
+                for name, attributes in named.items()
+                if name in namespace or name not in frame.f_builtins
+            }
+        for name, attributes in function.global_names.items():
+            module = namespace.get(name)
+            if type(module) is not _MODULE:
+                yield name, namespace, name
+            elif id(vars(module)) in self.project_namespaces:
+                for it in attributes:
+                    yield f"{name}.{it}", vars(module), it
+
+    def _take_global(self, walk: Walk, namespace: Namespace, value: object, room: int) -> Snapshot:
+        return walk.take(value, room, self._identities.of_namespace(namespace, walk.plan.walk))
+
+    def _pin(self, call: CallState, frame: FrameType) -> None:
+        held = [*call.held.values(), frame.f_globals] if call.globals else call.held.values()
+        call.pinned = [id(it) for it in held if self._identities.pin(it)]
+
+    def _unpin(self, call: CallState) -> None:
+        while call.pinned:
+            self._identities.pinned.pop(call.pinned.pop(), None)
+
+    def _settle(self, walk: Walk, call: CallState) -> None:
         assert call.function is not None
-        for name, value in held.items():
-            after = self.snapshotter.take(value, call.function.names)
-            if after != call.arguments[name]:
-                call.changed = {**(call.changed or {}), name: after}
+        walk.close()
+        self.budget.spend(call.function, call.importing, walk.spent)
+
+
+def global_keys(namespace: Namespace, name: str, snapshot: Snapshot = None) -> tuple[object, ...]:
+    """What a global is recognised by: in its module, in one that imported it, or as an object."""
+    return ((id(namespace), name), (name, id(namespace.get(name))), *identity_in(snapshot))
+
+
+def identity_in(snapshot: Snapshot) -> tuple[int, ...]:
+    return (snapshot[1],) if type(snapshot) is tuple and snapshot[0] == TRACKED else ()
+
+
+def _is_data(value: Any) -> bool:
+    kind = type(value)
+    if kind is FUNCTION:  # a decorated function is as plain as the one that it wraps
+        return value.__closure__ is not None and "__wrapped__" not in vars(value)
+    module = members_of(kind).get("__module__")
+    return not (
+        issubclass(kind, (type, _MODULE))
+        or name_of(kind) in _NOT_DATA
+        or (type(module) is str and module in _NOT_DATA)
+    )
 
 
 def _is_wrapped(value: object) -> bool:

@@ -106,6 +106,8 @@ class _TestTracker:
         # A test that failed last time starts without the load of the tests before it.
         self._lent_load = recorder.budget.earlier_load if likely_to_fail else 0
         recorder.budget.earlier_load -= self._lent_load
+        if likely_to_fail:
+            recorder.values.budget.renew(list(recorder.functions.values()))
 
     def set_outcome(self, owner: object, outcome: str, message: object = "") -> None:
         test = self.recorder.test
@@ -122,7 +124,6 @@ class _TestTracker:
         if test.outcome != "failed":
             discarded, test.calls, test.thinned = len(test.calls), [], False
             test.top.left_out, test.top.unwound = {}, ()
-            recorder.values.forget()
         self._owner, recorder.test, recorder.thread.call = None, recorder.outside, self._outer
         recorder.budget.earlier_load += self._lent_load
         recorder.budget.next_test(discarded)

@@ -31,16 +31,20 @@ if TYPE_CHECKING:
         line: int
         inline: bool  # a lambda, a comprehension or a class body
         used_names: frozenset[str]  # the attributes and globals in its code
+        keys: frozenset[str]  # its short constant texts
 
     class PartCall(TypedDict):
-        """What becomes a `core.recording.format.Call`, once its snapshots are turned into text."""
+        """What becomes a `core.recording.format.Call`, once its snapshots are values."""
 
         key: CallKey
         parent: CallKey | None
         function: int
         line: int | None
         arguments: dict[str, Snapshot]
-        changed: dict[str, Snapshot] | None
+        closure: dict[str, Snapshot]
+        globals: dict[str, Snapshot]
+        changed: dict[str, Snapshot]
+        deleted: tuple[str, ...]
         returned: tuple[Snapshot] | None  # in a tuple, since None is a snapshot too
         yielded: tuple[Snapshot, ...]
         yield_count: int
@@ -48,6 +52,7 @@ if TYPE_CHECKING:
         lines: dict[int, int]  # each with the tick at which it last ran
         left_out: list[int]
         late: bool
+        at_import: bool
 
     class PartTest(TypedDict):
         id: str  # empty for all that ran outside tests
@@ -64,6 +69,7 @@ if TYPE_CHECKING:
         script: str
         script_text: str | None
         candidates: list[str]  # packages to suggest for --include
+        deep_found: list[str]  # those of the names in --deep that ran
         limits: list[str]
         imports: PartLines
         tests: list[PartTest]
@@ -80,6 +86,7 @@ class PartFile:
     def __init__(self, recorder: Recorder, folder: str) -> None:
         self._recorder, self._folder = recorder, folder
         self._name = f"{time.time_ns():020}-{_pid()}"
+        self._first_process = recorder.process  # a fork shares the calls of earlier imports
         self._due = 0.0
         self._saves = 0
 
@@ -97,6 +104,7 @@ class PartFile:
         """In a forked child, keeps only the calls under way. The parent saves the earlier ones."""
         recorder = self._recorder
         recorder.process = _pid()
+        recorder.values.forked()
         self._name += f"+{recorder.clock():012}-{recorder.process}"
         recorder.tests = [it for it in recorder.tests if it is recorder.test]
         for test in (recorder.outside, recorder.test):
@@ -136,6 +144,14 @@ class PartFile:
         recorder, scope = self._recorder, self._recorder.scope
         tests = [recorder.outside, *recorder.tests]
         indexes: dict[FunctionState, int] = {}
+        calls = {it: list(it.calls) for it in tests}
+        functions = {call.function for it in calls.values() for call in it if call.function}
+        imported = {it for it in recorder.import_calls.needed_by(functions) if not it.process}
+        for it in imported:
+            calls[it.test if it.test.calls and it.test in calls else recorder.outside].append(it)
+
+        def key_of(call: CallState) -> CallKey:
+            return (call.process or self._first_process, call.tick)
 
         def index_of(function: FunctionState) -> int:
             return indexes.setdefault(function, len(indexes))
@@ -146,25 +162,32 @@ class PartFile:
         def describe(call: CallState) -> PartCall:
             assert call.function is not None
             parent = call.parent
-            while parent is not None and parent.function is not None and not parent.process:
+            while parent and parent.function and not (parent.process or parent in imported):
                 parent = parent.parent  # an import
+            is_import = call.importing and call.function.is_module
             return {
-                "key": (call.process, call.tick),
-                "parent": (parent.process, parent.tick) if parent else None,
+                "key": key_of(call),
+                "parent": key_of(parent) if parent else None,
                 "function": index_of(call.function),
                 "line": call.line,
                 "arguments": call.arguments,
+                "closure": call.closure,
+                "globals": call.globals,
                 "changed": call.changed,
+                "deleted": call.deleted,
                 "returned": call.returned,
                 "yielded": call.yielded,
                 "yield_count": call.yields,
                 "raised": call.raised,
                 "lines": call.lines,
-                "left_out": [index_of(it) for it in list(call.left_out)],
+                "left_out": [] if is_import else [index_of(it) for it in list(call.left_out)],
                 "late": call.late,
+                "at_import": call in imported,
             }
 
-        is_full = recorder.budget.held >= MAX_HELD
+        limits = [*recorder.limits]
+        limits += ["full"] if recorder.budget.held >= MAX_HELD else []
+        limits += ["deep"] if recorder.values.budget.is_deep_spent else []
         return {
             "python": sys.version.split()[0],
             "complete": complete,
@@ -176,7 +199,8 @@ class PartFile:
             "script": scope.script,
             "script_text": scope.script_text,
             "candidates": [it for it in scope.imported if _is_installed(it)],
-            "limits": [*recorder.limits, "full"] if is_full else [*recorder.limits],
+            "deep_found": [*scope.deep_found],
+            "limits": limits,
             "imports": lines(recorder.imports),
             "tests": [
                 {
@@ -185,13 +209,17 @@ class PartFile:
                     "message": it.message,
                     "thinned": it.thinned,
                     "lines": lines(it.coverage),
-                    "calls": [describe(call) for call in list(it.calls)],
+                    "calls": [describe(call) for call in sorted(calls[it], key=_start)],
                 }
                 for it in tests
             ],
             # Last, since the fields above are what fills `indexes`.
             "functions": [_describe_function(it) for it in indexes],
         }
+
+
+def _start(call: CallState) -> int:
+    return call.tick
 
 
 def _write(path: str, value: Any) -> None:
@@ -208,7 +236,8 @@ def _describe_function(function: FunctionState) -> PartFunction:
         "name": getattr(code, "co_qualname", code.co_name),
         "line": code.co_firstlineno,
         "inline": function.inline,
-        "used_names": function.names,
+        "used_names": function.code_names,
+        "keys": function.keys,
     }
 
 

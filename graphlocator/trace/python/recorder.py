@@ -14,6 +14,7 @@ import sys
 from io import FileIO
 
 from .call_values import NoValues, Values
+from .import_calls import ImportCalls
 from .sampling import MAX_HELD, SamplingBudget
 from .snapshots import error_field, must_propagate
 from .state import GENERATOR, CallState, FunctionState, TestState
@@ -39,6 +40,8 @@ class Recorder:
         self.clock = itertools.count(1).__next__
         self.process = os.getpid()
         self.functions: dict[int, FunctionState] = {}  # by the id of the code, whose hash is slow
+        self.import_calls = ImportCalls(self.functions)
+        self._has_values = values
         self.running: dict[FrameType, CallState] = {}
         self.test = self.outside = TestState("")
         self.tests: list[TestState] = []
@@ -76,8 +79,10 @@ class Recorder:
         path = self.scope.path_of(frame)
         if not path:
             return None
-        function = FunctionState(frame.f_code, path, path == self.scope.script)
+        is_deep = self.scope.is_deep(frame, path)
+        function = FunctionState(frame.f_code, path, path == self.scope.script, is_deep)
         if function.is_module:
+            self.values.project_namespaces.add(id(frame.f_globals))
             self._keep_source(path)
         return self.functions.setdefault(id(frame.f_code), function)
 
@@ -88,7 +93,7 @@ class Recorder:
         importing = above.importing or (function.is_module and not is_main)
         self._direct_lines_to(function, self.imports if importing else self.test.coverage)
         call = function.suspended.pop(id(frame), None)
-        if call is not None and not fresh:
+        if call is not None and not fresh and (importing or not call.importing):
             if above is not call.parent and function.code.co_flags & GENERATOR:
                 above.left_out[function] = now
             self.values.resume(call, frame)
@@ -97,10 +102,14 @@ class Recorder:
             self.budget.wake()
             call = CallState(function, above, self.test, now)
             call.importing = True
+            call.line = above.frame.f_lineno if above.frame else None
             return self._activate(call, function, frame)
         if function.running:
             function.recursive = True
         if importing or function.inline:
+            is_wanted = self._has_values and fresh and not function.inline
+            if is_wanted and self.import_calls.admits(function, frame, above):
+                return self._keep_at_import(function, frame, above)
             self.budget.pause(function)
         elif fresh and (is_main or self.budget.admits(function, frame.f_back, above, now)):
             return self._keep(function, frame, self._keep_callers(frame), late=False)
@@ -123,6 +132,8 @@ class Recorder:
 
     def line_in_kept_call(self, call: CallState, function: FunctionState, line: int) -> None:
         """A kept call reaches a line for the first time."""
+        if call.importing and function.is_module:
+            self.budget.wake()  # any statement may be the one that makes a global
         if line not in function.covered:
             function.covered.add(line)
             if call.is_driver:
@@ -138,8 +149,11 @@ class Recorder:
 
     def returned(self, call: CallState, frame: FrameType, value: object) -> None:
         self._leave(call, frame)
-        if not call.importing:
-            self.values.end(call, value)
+        assert call.function is not None
+        if call.importing and call.function.is_module:
+            call.returned = (None,)
+        else:
+            self.values.end(call, frame, value)
 
     def suspended(self, call: CallState, frame: FrameType, value: object) -> None:
         self._leave(call, frame)
@@ -152,6 +166,9 @@ class Recorder:
         assert call.function is not None
         assert call.parent is not None
         kind = type(error)
+        if call.importing and not call.function.is_module:
+            self.values.fail(call, frame, None if kind is GeneratorExit else error)
+            return
         if call.importing:
             # Trying an optional import does not count as a failure.
             if (
@@ -161,10 +178,9 @@ class Recorder:
             ):
                 return
             call.frame_id = id(frame)
-            call.line = call.parent.frame.f_lineno if call.parent.frame else None
             call.left_out = {}
             self._register(call, call.function)
-        self.values.fail(call, None if kind is GeneratorExit else error)
+        self.values.fail(call, frame, None if kind is GeneratorExit else error)
         call.parent.unwound = (*call.parent.unwound[-_CHAINED:], call)
         if error is not None and (call.is_driver or self.budget.held < MAX_HELD):
             self._keep_failing_stack(call, frame, error)
@@ -181,8 +197,9 @@ class Recorder:
             call.lines[frame.f_lineno] = self.clock()
         if function.running and function.muted:
             self.unmute(function)
-        if call.importing:
+        if call.importing and function.is_module:
             self.budget.wake()
+            self.import_calls.module_ended(call, frame)
 
     def _keep_failing_stack(self, call: CallState, frame: FrameType, first: BaseException) -> None:
         """Recovers dropped calls from the traceback, whose frames still hold their variables."""
@@ -220,7 +237,7 @@ class Recorder:
                             continue
                         kept = [self._add(function, inner, above, late=True)]
                         kept[0].line, kept[0].lines = line, {at: 0}
-                        self.values.fail(kept[0], error)
+                        self.values.fail(kept[0], inner, error)
                         above.unwound = (*above.unwound[-_CHAINED:], kept[0])
                     above = known[inner] = kept[-1]
                     line = at
@@ -289,6 +306,15 @@ class Recorder:
         call.line = line
         if late:
             self.trace_frame(frame)
+        return self._activate(call, function, frame)
+
+    def _keep_at_import(
+        self, function: FunctionState, frame: FrameType, above: CallState
+    ) -> CallState:
+        call = CallState(function, above, self.test, self.clock())
+        call.importing, call.line = True, self._calling_line(above, frame)
+        self.values.begin(call, function, frame)
+        self.import_calls.add(call, function, above)
         return self._activate(call, function, frame)
 
     def _calling_line(self, above: CallState, frame: FrameType) -> int | None:

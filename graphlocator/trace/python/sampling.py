@@ -1,4 +1,4 @@
-"""Decides which calls are kept. It counts events and never measures time, so that runs repeat.
+"""Decides which calls are kept, and how deep. It counts, and never times, so that runs repeat.
 
 A kept call costs about as much as a hundred dropped ones. So each function has an allowance of
 calls, which shrinks as more calls are kept. It is renewed in each phase, that is, for each
@@ -9,6 +9,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from types import FrameType
 
     from .state import CallState, FunctionState
@@ -19,6 +20,22 @@ MAX_HELD = 40_000  # bounds the memory
 _ALLOWANCES = ((2_000, 100), (4_000, 15), (8_000, 4))
 _TICKS_PER_CALL = 400  # so many ticks take one kept call off the load
 _DIRECT_CALL_FACTOR = 10  # times the allowance, for what the script or the test calls itself
+
+# Pairs of a load and a room: below that load, each input gets so much room. The load is the room
+# that the run has used, and several times what the function itself has.
+_ROOMS = (
+    (100_000, 10_000),
+    (300_000, 2_500),
+    (800_000, 600),
+    (2_000_000, 200),
+    (5_000_000, 80),
+)
+_LEAST_ROOM = 30
+_OWN_WEIGHT = 5
+_MAX_ROOMY_YIELDS = 200
+# Most calls at import turn out not to matter, so they start with less room and lose it sooner.
+_IMPORT_HANDICAP, _IMPORT_WEIGHT = 100_000, 10
+_DEEP_ROOM, _MAX_DEEP_LOAD = 2_000_000, 12_000_000
 
 
 class SamplingBudget:
@@ -49,6 +66,8 @@ class SamplingBudget:
         if function.phase != self.phase:
             function.phase, function.kept = self.phase, 0
         calls = self.allowance()
+        if calls and function.is_deep:
+            return True
         if not calls:
             # A function's first call, and a test's own, are kept whatever came before.
             first = not function.last_kept or (above.function is None and not function.kept)
@@ -102,3 +121,44 @@ class SamplingBudget:
         self.phase += 1
         self.sites.clear()
         self.wake()
+
+
+class ValueBudget:
+    """How much room each value gets. It shrinks as the run, and the function, use room up."""
+
+    def __init__(self) -> None:
+        self.spent = 0
+        self.spent_at_import = _IMPORT_HANDICAP
+        self.spent_deep = 0
+
+    @property
+    def is_deep_spent(self) -> bool:
+        return self.spent_deep >= _MAX_DEEP_LOAD
+
+    def room_for(self, function: FunctionState, importing: bool) -> int:
+        if function.is_deep and not self.is_deep_spent:
+            return _DEEP_ROOM
+        load = self.spent_at_import if importing else self.spent
+        load += _OWN_WEIGHT * function.room_spent
+        for most, room in _ROOMS:
+            if load < most:
+                return room
+        return _LEAST_ROOM
+
+    def is_roomy(self, function: FunctionState, yields: int) -> bool:
+        """Whether a generator's values are still kept, beyond the first few."""
+        return yields <= _MAX_ROOMY_YIELDS and self.room_for(function, False) >= _ROOMS[1][1]
+
+    def spend(self, function: FunctionState, importing: bool, room: int) -> None:
+        if function.is_deep and not self.is_deep_spent:
+            self.spent_deep += room
+        elif importing:
+            self.spent_at_import += room * _IMPORT_WEIGHT
+        else:
+            self.spent += room
+            function.room_spent += room
+
+    def renew(self, functions: Iterable[FunctionState]) -> None:
+        self.spent = 0
+        for it in functions:
+            it.room_spent = 0

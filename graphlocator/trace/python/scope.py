@@ -15,9 +15,11 @@ _FILELESS = ("<string>", "<stdin>")
 
 
 class Scope:
-    def __init__(self, folders: list[str], packages: list[str]) -> None:
+    def __init__(self, folders: list[str], packages: list[str], deep: list[str]) -> None:
         self.folders = [_real(it) for it in folders]
         self.packages = packages
+        self.deep = deep
+        self.deep_found: set[str] = set()
         self.script = ""
         self.script_text: str | None = None  # of `-c`
         self.imported: set[str] = set()  # the installed packages that the script imports
@@ -38,6 +40,12 @@ class Scope:
         if name not in self._paths:
             self._paths[name] = self._recorded_path(name, frame.f_globals.get("__name__"))
         return self._paths[name]
+
+    def is_deep(self, frame: FrameType, path: str) -> bool:
+        """Whether `--deep` names the frame's function, or one in which that is defined."""
+        found = [it for it in self.deep if _names_function(it, frame, path)]
+        self.deep_found.update(found)
+        return bool(found)
 
     def is_settled(self, name: str) -> bool:
         """Whether the file name alone decides if code is recorded."""
@@ -89,6 +97,18 @@ class Scope:
             if name in _INSTALLED or _is_environment(folder):
                 return False
         return True
+
+
+def _names_function(wanted: str, frame: FrameType, path: str) -> bool:
+    """It may be `total`, `Cart.total`, `shop.cart.Cart.total` or `shop/cart.py::Cart.total`."""
+    file, _, name = wanted.rpartition("::")
+    code, module = frame.f_code, frame.f_globals.get("__name__")
+    if file and not f"/{path}".replace(os.sep, "/").endswith(f"/{file}"):
+        return False
+    if not hasattr(code, "co_qualname"):  # before 3.11, code does not know its class
+        return code.co_name == name.rpartition(".")[2]
+    full = f".{module if type(module) is str else ''}.{code.co_qualname}.<locals>."
+    return f".{name}.<locals>." in full
 
 
 def _is_environment(folder: str) -> bool:

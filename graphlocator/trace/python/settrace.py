@@ -133,7 +133,7 @@ def _correct_raised(
         return  # a later call may have had the same frame
     while entry is not None:
         if id(entry.tb_frame) == child.frame_id and entry.tb_frame.f_code is child.function.code:
-            recorder.values.fail(child, error)
+            child.raised = recorder.values.of_error(error)
             return
         entry = entry.tb_next
 

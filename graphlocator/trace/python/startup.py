@@ -25,7 +25,7 @@ def start(folder: str) -> None:
             settings = marshal.load(file)
     except OSError:  # this process has outlived the command
         return
-    scope = Scope(settings["folders"], settings["packages"])
+    scope = Scope(settings["folders"], settings["packages"], settings["deep"])
     recorder = Recorder(scope, settings["values"], settings["calls"])
     part = PartFile(recorder, folder)
     recorder.checkpoint = part.checkpoint

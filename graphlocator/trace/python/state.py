@@ -5,11 +5,14 @@ A tick is a reading of the recorder's clock, which counts events and not time.
 
 from __future__ import annotations
 
+from .code_names import possible_keys, used_names
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
 
-    from .snapshots import Snapshot
+    from .identities import Identity
+    from .snapshots import Plan, Snapshot
 
     Coverage = dict["FunctionState", set[int]]
 
@@ -18,7 +21,7 @@ GENERATOR, COROUTINE, ASYNC_GENERATOR = 0x20, 0x180, 0x200
 
 
 class FunctionState:
-    def __init__(self, code: CodeType, path: str, in_script: bool) -> None:
+    def __init__(self, code: CodeType, path: str, in_script: bool, is_deep: bool) -> None:
         self.code = code  # referenced here, so that its id is not reused
         self.path = path
         self.in_script = in_script
@@ -29,7 +32,14 @@ class FunctionState:
         )
         self.resumable = bool(code.co_flags & (GENERATOR | COROUTINE | ASYNC_GENERATOR))
         self.parameters = _parameters(code)
-        self.names = frozenset(code.co_names)  # of the attributes and globals that it uses
+        self.free_names = tuple(it for it in code.co_freevars if it != "__class__")
+        self.is_deep = is_deep and not self.inline  # `--deep` names it
+        has_values = not (self.inline or self.is_module)
+        self.keys = possible_keys(code) if has_values else frozenset()
+        self.code_names = used_names(code)
+        self.names = self.code_names | self.keys  # the parts of values that are read first
+        self.global_names: dict[str, list[str]] | None = None  # once a call of it is kept
+        self.globals_read: set[object] = set()  # as `global_keys` gives them
         self.recursive = False
         self.running: list[CallState] = []
         self.suspended: dict[int, CallState] = {}  # by frame id, not to keep the frame alive
@@ -40,6 +50,8 @@ class FunctionState:
         self.phase = -1
         self.kept = 0  # in that phase
         self.last_kept = 0
+        self.kept_at_import = 0
+        self.room_spent = 0
         self.due = 0  # until this tick, its calls are dropped on the fast path
 
         # For sys.monitoring: whether some of its events are off, and how many lines have run
@@ -66,9 +78,10 @@ class TestState:
 
 class CallState:
     __slots__ = (
-        "arguments", "changed", "error", "frame", "frame_id", "function", "held", "importing",
-        "is_driver", "late", "left_out", "line", "lines", "outer", "parent", "process", "raised",
-        "returned", "test", "throwing", "tick", "unwound", "yielded", "yields",
+        "arguments", "cells", "changed", "closure", "deleted", "error", "frame", "frame_id",
+        "function", "globals", "held", "importing", "is_driver", "late", "left_out", "line",
+        "lines", "made", "outer", "parent", "pinned", "plan", "process", "raised", "returned",
+        "test", "throwing", "tick", "unset", "unwound", "yielded", "yields",
     )  # fmt: skip
 
     def __init__(
@@ -87,7 +100,12 @@ class CallState:
         self.is_driver = False  # the script or a test, whose statements start new phases
 
         self.arguments: dict[str, Snapshot] = {}
-        self.changed: dict[str, Snapshot] | None = None
+        self.closure: dict[str, Snapshot] = {}
+        self.globals: dict[str, Snapshot] = {}
+        self.unset: tuple[str, ...] = ()  # the globals that it names, which did not exist yet
+        self.changed: dict[str, Snapshot] = {}  # the inputs that read differently at its end
+        self.deleted: tuple[str, ...] = ()
+        self.made: tuple[object, ...] = ()  # at import, the `global_keys` of what it made
         self.returned: tuple[Snapshot] | None = None
         self.yielded: tuple[Snapshot, ...] = ()
         self.yields = 0
@@ -97,6 +115,9 @@ class CallState:
         self.frame_id = 0
         self.outer: CallState = self  # its thread's current call once this one has ended
         self.held: dict[str, object] = {}  # its mutable arguments; their ids while suspended
+        self.pinned: list[int] = []  # the addresses that it has pinned for `Identities`
+        self.cells: Identity | None = None  # stands for what holds its closure variables
+        self.plan: Plan | None = None
         self.unwound: tuple[CallState, ...] = ()  # its last children that raised
         self.error: BaseException | None = None
         self.throwing = False

@@ -23,7 +23,6 @@ from .snapshots import (
     FieldReader,
     bases_of,
     copy_int,
-    copy_text,
     instance_reader,
     members_of,
     name_of,
@@ -40,7 +39,6 @@ if TYPE_CHECKING:
     ReaderFactory = Callable[[Any, FieldReader], Reader]
 
 _HEAP_TYPE = 1 << 9  # the flag of a class that was made at run time
-_MAX_SORTED = 500  # items of a set
 _SMALL_ARRAY = 64  # an array of at most so many elements is copied whole
 _ARRAY_ROW = 6  # the elements that are copied along each axis of a larger one
 # These read as their literal alone, without the name of the class.
@@ -110,24 +108,7 @@ def _sequence(brackets: str) -> Callable[[Any], Reader]:
 
 
 def _set(kind: Any) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
-        length = kind.__len__(value)
-        if not length:
-            return (WORD, "set()")
-        if depth >= MAX_DEPTH or length > _MAX_SORTED:
-            return (CLOSED, f"{{… {length} items}}")
-        # Sorted, since the order of a set differs from run to run.
-        items = list(kind.__iter__(value))
-        budget, most = walk.containers_left, MAX_ITEMS[depth]
-        walk.containers_left = len(items) if len(items) <= most else 0
-        taken = walk.copy_all(items, depth + 1 if len(items) <= most else MAX_DEPTH)
-        walk.containers_left = budget - length
-        ordered = sorted(taken, key=lambda it: (0, it) if type(it) is int else (1, repr(it)))
-        if length > most:
-            del ordered[most - most // 3 : -(most // 3)]
-        return (ITEMS, "{}", length, tuple(ordered))
-
-    return read
+    return lambda walk, value, depth: walk.copy_set(kind, value)
 
 
 def _method(base: Any, value: Any, fields_of: FieldReader) -> str:
@@ -255,9 +236,9 @@ def _file(base: Any, value: Any, fields_of: FieldReader) -> dict[str, Any]:
 
 def _dict_view(base: Any) -> Reader:
     def read(walk: Walk, value: Any, depth: int) -> Snapshot:
-        items = [it for it, _ in zip(base.__iter__(value), range(MAX_ITEMS[0] + 1))]
-        whole = len(items) <= MAX_ITEMS[0]
-        return walk.copy(items, depth) if whole else (CLOSED, f"[… {base.__len__(value)} items]")
+        length = base.__len__(value)
+        items = base.__iter__(value) if length <= walk.most_items(length) else ()
+        return (ITEMS, "[]", length, walk.copy_all(items, depth))
 
     return read
 
@@ -266,7 +247,7 @@ def _ordered_dict(base: Any) -> Reader:
     def read(walk: Walk, value: Any, depth: int) -> Snapshot:
         # Iterating in its own order hashes the keys, which may run the program's code.
         view = dict.items(value)
-        is_plain = len(view) <= MAX_ITEMS[0] and all(
+        is_plain = len(view) <= max(walk.room, MAX_ITEMS[0]) and all(
             type(key) is str or type(key) is int for key, _ in view
         )
         if is_plain:
@@ -378,11 +359,13 @@ _READERS: dict[str, ReaderFactory] = {
 }
 # Readers of what an instance holds besides its fields. They apply only if no row above does.
 _CONTENT_READERS: dict[str, Callable[[Any], Reader]] = {
-    "builtins.str": lambda _: lambda walk, it, depth: copy_text(str.__str__(it)),
+    "builtins.str": lambda _: lambda walk, it, depth: walk.copy_text(str.__str__(it)),
     "builtins.bytes": lambda _: (
-        lambda walk, it, depth: copy_text(bytes.__getitem__(it, slice(None)))
+        lambda walk, it, depth: walk.copy_text(bytes.__getitem__(it, slice(None)))
     ),
-    "builtins.bytearray": lambda _: lambda walk, it, depth: copy_text(bytes(bytearray.copy(it))),
+    "builtins.bytearray": lambda _: (
+        lambda walk, it, depth: walk.copy_text(bytes(bytearray.copy(it)))
+    ),
     "builtins.int": lambda _: lambda walk, it, depth: copy_int(int.__add__(it, 0)),
     "builtins.float": lambda _: lambda walk, it, depth: (WORD, float.__repr__(it)),
     "builtins.complex": lambda _: lambda walk, it, depth: (WORD, complex.__repr__(it)),
