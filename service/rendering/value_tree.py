@@ -15,7 +15,6 @@ import msgspec
 
 from core.recording.call_view import (
     AFTER,
-    BEFORE,
     ROW_WIDTH,
     OpenedValue,
     Row,
@@ -30,6 +29,7 @@ PAGE_SIZE = 50  # parts
 BUDGET = 24_000  # about how many characters of HTML are sent before anything is opened
 _ROW_COST = 330  # characters of markup around a row
 _MAX_PRELOADED = 40  # nodes, since each takes time to read even if it is then left out
+_GIVEN = "as given"
 
 _CELL = r"[\w.+-]+|…"
 _ROW = rf"\[(?:{_CELL})(?:, (?:{_CELL}))*\]"
@@ -40,7 +40,7 @@ _HARD_TO_SEE = re.compile(r"(^ +| +$| {2,}|[^ -~])")
 
 class Source(msgspec.Struct, frozen=True, array_like=True):
     path: str
-    side: str = ""  # the title of the one side to show, where the call changed the value
+    side: str = ""  # the one side to show of what the call changed: a title, or _GIVEN
     start: int = 0  # of a range of its parts
     stop: int | None = None
 
@@ -91,7 +91,7 @@ class ValueTree:
     def roots(self) -> tuple[list[Node], list[Node]]:
         """The outputs and the inputs."""
         outputs = self._nest(output_rows(self.run, self.at), "")
-        inputs = self._nest(input_rows(self.run, self.at), BEFORE)
+        inputs = self._nest(input_rows(self.run, self.at), _GIVEN)
         self._preload([*outputs, *inputs])
         return outputs, inputs
 
@@ -136,10 +136,8 @@ class ValueTree:
             chosen = next((it for it in sides if it.title == source.side), sides[0])
             return self._contents(chosen, source)
         nodes = [self._side(it) for it in sides]
-        if (
-            len(texts := [it.contents.lines for it in nodes if it.contents and it.contents.lines])
-            == 2
-        ):
+        texts = [it.contents.lines for it in nodes if it.contents and it.contents.lines]
+        if len(texts) == 2:
             _mark_differing_lines(*texts)
         return Contents(nodes)
 
