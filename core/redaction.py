@@ -170,7 +170,7 @@ def redact_report(report: str, environment: Mapping[str, str], errors: Iterable[
 def describe_masking(report: str) -> str:
     """What to tell the person about a stored report, if anything."""
     count = report.count(MASK)
-    return f"Secrets in the report read {MASK}, in {counted(count, 'place')}." if count else ""
+    return f"The report is kept with {counted(count, 'secret')} masked." if count else ""
 
 
 class Redactor:

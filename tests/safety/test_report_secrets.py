@@ -27,7 +27,7 @@ def record(folder, monkeypatch, *flags):
     monkeypatch.setenv("SHOP_API_KEY", SECRET)
     write(folder, {"main.py": SCRIPT})
     arguments = ["--output", folder / "run.glrun", *flags, "--", sys.executable, folder / "main.py"]
-    report = command("trace", *arguments, text=True).stderr.partition("Recorded ")[0]
+    report = command("trace", *arguments).stderr.partition("Recorded ")[0]
     assert SECRET in report
     return report
 
@@ -35,10 +35,10 @@ def record(folder, monkeypatch, *flags):
 def test_a_quoted_secret_reaches_no_file_and_no_export(call, home, shop, monkeypatch, tmp_path):
     (tmp_path / "issue.txt").write_text(record(shop, monkeypatch, "--no-values"))
     code, out, err = call(
-        "explore", shop, "--issue", tmp_path / "issue.txt", "--run", shop / "run.glrun", "--json"
+        "locate", shop, "--issue", tmp_path / "issue.txt", "--run", shop / "run.glrun", "--json"
     )
     assert code == 0, err
-    assert "Secrets in the report read <masked>, in 1 place." in err
+    assert "The report is kept with 1 secret masked." in err
     id_ = json.loads(out)["id"]
     exports = [call("export", id_, "--format", it)[1] for it in ("note", "markdown", "html")]
     assert all("does not know the login" in it and SECRET not in it for it in [out, *exports])
