@@ -192,8 +192,8 @@ def true_calls(file: Path, bug: RealBug) -> list[TrueCall]:
     for at, call in enumerate(recording.calls):
         if call.function not in true:
             continue
-        ends = {"returned": call.result, "raised": call.error}
-        places = {name: it for name, it in ends.items() if it is not None} | {
+        endings = {"returned": call.result, "raised": call.error}
+        places = {name: it for name, it in endings.items() if it is not None} | {
             f"yielded[{turn}]": it for turn, it in enumerate(call.yields)
         }
         outputs: dict[str, Node | None] = {name: nodes[it] for name, it in places.items()}

@@ -16,7 +16,7 @@ _NO_OUTCOME = 0.5  # it returned nothing, and changed nothing that shows
 _OPAQUE_OUTCOME = 0.4
 _CUT_OUTCOME = 0.75
 _OPAQUE_ARGUMENT = 0.85
-_NESTED = 0.7  # a nested function, whose closure variables are not recorded
+_NESTED = 0.7  # a nested function in a recording of version 1, which has no closure variables
 _LATE = 0.6
 
 _OPAQUE = re.compile(r"<[\w. ]+>|[\w.]+\(…\)")
@@ -25,7 +25,7 @@ _OPAQUE = re.compile(r"<[\w. ]+>|[\w.]+\(…\)")
 @lru_cache(maxsize=16)
 def legibility_of(run: Run) -> Floats:
     """For each call, a number from 0 to 1."""
-    is_nested = [_is_nested(it) for it in run.functions]
+    is_nested = [not run.values and _is_nested(it) for it in run.functions]
     return np.array([_legibility(call, is_nested[call.function]) for call in run.calls])
 
 
@@ -38,6 +38,7 @@ def _legibility(call: Call, is_nested: bool) -> float:
     outcome = [text for text in results if text not in (None, "None") and text]
     length = sum(map(len, (*outcome, *call.arguments.values())))
     score = (1 + length / _COMFORTABLE_LENGTH) ** -0.2
+    outcome = outcome or [it.path for it in call.changes]  # of closure variables and globals
     if not outcome:
         score *= _NO_OUTCOME
     elif all(map(_OPAQUE.fullmatch, outcome)):
