@@ -259,7 +259,7 @@ def shows(call: TrueCall, fixed: TrueCall, path: str) -> bool:
 def reference(bug: RealBug, side: Side, name: str, is_fresh: bool) -> list[TrueCall]:
     file = bug.folder / f"reference-{name}.glrun"
     if is_fresh or not file.exists():
-        names = (it.partition("::")[2] for it in bug.row.gold["functions"])
+        names = bug.row.gold["functions"]
         bug.record(side, file, [word for it in names for word in ("--deep", it)])
     return true_calls(file, bug)
 
@@ -365,7 +365,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         recordings = (given.recordings or Path(scratch)).resolve()
         recordings.mkdir(parents=True, exist_ok=True)
-        report([measure(it, recordings, given) for it in set_up_bugs(given)], given.rounds > 0)
+        results = []
+        for bug in set_up_bugs(given):
+            try:
+                results.append(measure(bug, recordings, given))
+            except RuntimeError as error:
+                print(f"Left out: {error}", flush=True)
+        report(results, given.rounds > 0)
 
 
 if __name__ == "__main__":

@@ -49,7 +49,9 @@ class RealBug:
 
     @property
     def command(self) -> list[str]:
-        return [str(self.python), "-m", "pytest", "-q", "-p", "no:cacheprovider", self.row.test]
+        """Without the project's own options, which may need plugins that the test does not."""
+        options = ["-q", "-p", "no:cacheprovider", "-o", "addopts="]
+        return [str(self.python), "-m", "pytest", *options, self.row.test]
 
     def tree(self, side: Side) -> Path:
         return self.folder / side
