@@ -45,7 +45,7 @@ SHOWN = {
     "re.match('(a)b', 'abc')": "Match('ab', span=(0, 2), groups=('a',))",
     "collections.deque([1])": "deque([1])",
     "collections.OrderedDict(a=1)": "OrderedDict({'a': 1})",
-    "collections.defaultdict(list, a=[])": "defaultdict({'a': []})",
+    "collections.defaultdict(list, a=[])": "defaultdict({'a': []}, default_factory=<class list>)",
     "io.StringIO('ab')": "StringIO('ab', position=0)",
     "xml.fromstring('<p>a<b/>c</p>')": "Element('p', text='a', children=[Element('b', tail='c')])",
     "(Cart, len, object())": "(<class Cart>, <function len>, <object>)",
@@ -77,11 +77,11 @@ def test_long_values_keep_both_ends(project):
 
 def test_numpy(project):
     project.needs("import numpy")
-    values = ["numpy.eye(2)", "numpy.float32(0.5)", "numpy.arange(1000)"]
+    values = ["numpy.eye(2)", "numpy.float32(0.5)", "numpy.arange(3, dtype='u1')"]
     assert shown(project, "import numpy", values) == [
         "array([[1.0, 0.0], [0.0, 1.0]])",
         "float32(0.5)",
-        "array([0, 1, 2, 3, … 994 more, 998, 999], shape=(1000,))",
+        "array([0, 1, 2], dtype=uint8)",
     ]
 
 

@@ -1,7 +1,7 @@
 """Copies a value into plain tuples, as far as its room goes, without running the program's code.
 
 An ordinary object is copied by its fields. Classes that need more than that have a reader in
-`value_readers.py`. Snapshots are turned into values after the run, and only for the calls that are
+`value_readers/`. Snapshots are turned into values after the run, and only for the calls that are
 kept. A snapshot is None, an int, a str or bytes, or one of:
 
     (WORD, text)                          a number, an enum's member, a function: never a secret.
