@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 
 from core.errors import UserError
-from core.recording.call_view import AFTER, BEFORE, OpenedValue, Row, deep_command, open_path
+from core.recording.call_view import (
+    AFTER,
+    BEFORE,
+    OpenedValue,
+    Row,
+    deep_command,
+    input_path,
+    open_path,
+)
 from core.recording.run import Run
 from core.recording.values import NotKeptError, PartChange, ValueKind
 from core.text import counted
@@ -24,7 +32,8 @@ def view_path(run: Run, at: int, path: str) -> PathView:
     except NotKeptError as error:
         raise UserError(f"{error} To keep more: {deep_command(run, at)}") from error
     path = sides[0].path
-    changes = [it for it in run.calls[at].changes if it.path.startswith((f"{path}.", f"{path}["))]
+    inside = (f"{path}.", f"{path}[")
+    changes = [it for it in run.calls[at].changes if input_path(it.path).startswith(inside)]
     remark = {(BEFORE,): "The call removed it.", (AFTER,): "The call added it."}.get(
         tuple(it.title for it in sides), ""
     )

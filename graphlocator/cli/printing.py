@@ -56,7 +56,7 @@ def print_exploration(explorer: Explorer, as_json: bool, *, is_brief: bool = Fal
     # Between two questions, the rest would scroll the next one out of sight.
     if not is_brief:
         _print_answer(console, explorer, step)
-        _print_evidence(console, step.cig.evidence)
+        _print_evidence(console, explorer.exploration.id, step.cig.evidence)
         console.print(
             f"\nAll the causes of: {explorer.exploration.title}", style="bold", soft_wrap=True
         )
@@ -122,8 +122,7 @@ def print_calls(id_: str, debug_session: DebugSession, path: list[int], callees:
         console.print()
         print_call_heading(console, debug_session, path[-1])
         ValuePrinter(console, id_, tree.run, path[-1]).print_call()
-    if tree.run.values:
-        console.print(f"`graphlocator value {id_} N` shows a call's values.", style="dim")
+    _print_how_to_see_values(console, id_)
     console.print("--beneath N opens a call, and `answer --call N` judges it.", style="dim")
 
 
@@ -173,15 +172,23 @@ def _print_answer(console: Console, explorer: Explorer, step: Step) -> None:
         console.print(f"  {id_} {companion.reason}.", soft_wrap=True)
 
 
-def _print_evidence(console: Console, evidence: Evidence) -> None:
+def _print_evidence(console: Console, id_: str, evidence: Evidence) -> None:
     if evidence.by_id:
         console.print("\nEvidence", style="bold")
+    asked = evidence.asked_run and evidence.asked_run.id
     for item in evidence.items:
         # An answer holds a whole call, and there may be many.
         if isinstance(item, Answer):
-            console.print(item.description, no_wrap=True, overflow="ellipsis")
+            number = f"Call {item.call}. " if item.run == asked else ""
+            console.print(number + item.description, no_wrap=True, overflow="ellipsis")
         else:
             console.print(item.description)
+    if any(it.run == asked for it in evidence.answers):
+        _print_how_to_see_values(console, id_)
+
+
+def _print_how_to_see_values(console: Console, id_: str) -> None:
+    console.print(f"`graphlocator value {id_} N` shows the values of call N.", style="dim")
 
 
 def _print_causes(console: Console, cig: Cig) -> None:

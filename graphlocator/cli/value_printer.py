@@ -60,7 +60,7 @@ class ValuePrinter:
             rows = [change_row(self.run, it) for it in view.changes]
             self._print_rows(rows, _label_width(rows))
             shown += rows
-        self._print_how_to_open(shown)
+        self._print_how_to_open(shown, view.path)
         if view.deep_command:
             self._print(Text("To keep more, record it again, and add that run:"))
             self._print(_visible(f"  {view.deep_command}"))
@@ -117,9 +117,11 @@ class ValuePrinter:
             [label, *lines] if label.cell_len > indent else [label + lines[0][indent:], *lines[1:]]
         )
 
-    def _print_how_to_open(self, rows: Sequence[Row]) -> None:
+    def _print_how_to_open(self, rows: Sequence[Row], opened: str = "") -> None:
         if path := next((row.path for row in rows if is_shortened(row)), ""):
-            how = f"type its path, such as {path}" if self.is_asking else self._command(path)
+            step = path.removeprefix(opened)
+            example = f"{path}, or only {step}" if opened and step.startswith((".", "[")) else path
+            how = f"type its path, such as {example}" if self.is_asking else self._command(path)
             self._print(_visible(f"To open a {_MARK}: {how}", "dim"))
         elif not self.run.values and any("…" in row.text for row in rows):
             self._print(Text("To open a …, record the run again: this one has only texts.", "dim"))

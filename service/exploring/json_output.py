@@ -1,5 +1,6 @@
 """An exploration as the command line's JSON. It is public: fields may be added, never changed."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import UNSET, UnsetType
@@ -11,7 +12,8 @@ from core.evidence.answers import Judgement
 from core.exploration.steps import stop_at
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
-from core.recording.call_view import AFTER, BEFORE, ROW_WIDTH, OpenedValue
+from core.recording.call_view import AFTER, BEFORE, ROW_WIDTH, OpenedValue, input_path
+from core.recording.format import Call
 from core.recording.path_view import is_text, view_path
 from core.recording.previews import preview
 from core.recording.run import Run
@@ -177,30 +179,7 @@ class ExplorationDocument(Document):
 def call_document(tree: CallTree, at: int) -> CallDocument:
     run = tree.run
     call, vertex = run.calls[at], run.vertex_of(at)
-    closure = {name: _short_text(run, it) for name, it in call.closure.items()}
-    globals_ = {name: _short_text(run, it) for name, it in call.globals.items()}
-    # Each text of the document, with its path and its tree. Version 1 has no trees.
-    trees = call.globals | call.closure | call.inputs
-    shown = [
-        (name, text, trees.get(name))
-        for name, text in (globals_ | closure | call.arguments).items()
-    ]
-    yields = dict(enumerate(call.yields))
-    shown += [
-        (f"yielded[{place}]", text, yields.get(place))
-        for place, text in enumerate(call.yielded)
-        if place in yields or not run.values
-    ]
-    shown += [
-        ("returned", call.returned or "", call.result),
-        ("raised", call.raised or "", call.error),
-    ]
-    shown += [
-        (change.path, _short_text(run, it), it)
-        for change in call.changes
-        for it in (change.before, change.after)
-        if it is not None
-    ]
+    shown = list(_texts_with_trees(run, call))
     return CallDocument(
         at,
         vertex.id if vertex else None,
@@ -212,14 +191,30 @@ def call_document(tree: CallTree, at: int) -> CallDocument:
         call.changed,
         sorted(call.lines),
         tree.vertices_beneath(at),
-        closure,
-        globals_,
+        {name: _short_text(run, it) for name, it in call.closure.items()},
+        {name: _short_text(run, it) for name, it in call.globals.items()},
         [_change_document(run, it) for it in call.changes],
         cut=sorted({path for path, text, it in shown if _is_cut(run.table, it, text)}),
         incomplete=sorted(
             {path for path, _, it in shown if it is not None and not run.table.is_whole(it)}
         ),
     )
+
+
+def _texts_with_trees(run: Run, call: Call) -> Iterator[tuple[str, str, int | None]]:
+    """Each text of a call's document, with its path and its tree. Version 1 has no trees."""
+    for name, text in call.arguments.items():
+        yield input_path(name), text, call.inputs.get(name)
+    yields = call.yields if run.values else [None] * len(call.yielded)
+    # The last text may only count the yields that were not kept.
+    for at, (text, value) in enumerate(zip(call.yielded, yields, strict=False)):
+        yield f"yielded[{at}]", text, value
+    yield "returned", call.returned or "", call.result
+    yield "raised", call.raised or "", call.error
+    changed = [(it.path, side) for it in call.changes for side in (it.before, it.after)]
+    for path, value in [*call.closure.items(), *call.globals.items(), *changed]:
+        if value is not None:
+            yield input_path(path), _short_text(run, value), value
 
 
 def path_document(run: Run, at: int, path: str, skip: int) -> PathDocument:
@@ -252,7 +247,7 @@ def _value_document(side: OpenedValue, skip: int) -> ValueDocument:
 
 def _change_document(run: Run, change: PartChange) -> PartChangeDocument:
     sides = (None if it is None else _short_text(run, it) for it in (change.before, change.after))
-    return PartChangeDocument(change.path, *sides)
+    return PartChangeDocument(input_path(change.path), *sides)
 
 
 def _short_text(run: Run, value: int) -> str:
@@ -261,12 +256,9 @@ def _short_text(run: Run, value: int) -> str:
 
 def _is_cut(table: ValueTable, value: int | None, text: str) -> bool:
     """A value may hold an ellipsis of its own. Then more room gives the same text."""
-    if "…" not in text:
-        return False
-    is_whole = value is not None and table.is_whole(value)
-    return not (
-        value is not None and is_whole and preview(table, value, 2 * len(text) + ROW_WIDTH) == text
-    )
+    if "…" not in text or value is None or not table.is_whole(value):
+        return "…" in text
+    return preview(table, value, 2 * len(text) + ROW_WIDTH) != text
 
 
 def _good_document(explorer: Explorer) -> GoodDocument | None:

@@ -25,7 +25,7 @@ from service.exploring.json_output import CallsDocument, call_document, path_doc
 CALLS_LISTED = 40
 _JUDGEMENT_BY_KEY = {key: it for it in Judgement for key in (it.value, it.words, it.words[0])}
 _KEYS = {*_JUDGEMENT_BY_KEY, "f", "fault", "u", "undo", "q", "quit", ""}
-_PROMPT = "[r]ight, [w]rong, [n]ot sure, [f]ault is in this code, [o]pen PATH, [u]ndo, [q]uit? "
+_PROMPT = "[r]ight, [w]rong, [n]ot sure, [f]ault is in this code, [o]pen, [u]ndo, [q]uit?"
 
 _skip_option = click.option(
     "--skip", type=click.IntRange(min=0), default=0, metavar="N", help="Leave out the first N."
@@ -143,7 +143,7 @@ def _read_key(printer: ValuePrinter) -> str:
     """Opens each path that is typed, until a key is. A name such as `n` needs `open` first."""
     opened, next_page = None, 0
     while True:
-        printer.console.print(_PROMPT, end="", soft_wrap=True)
+        printer.console.print(f"{_PROMPT}\n> ", end="", soft_wrap=True)
         typed = (sys.stdin.readline() or "q").strip()
         if typed.lower() in _KEYS:
             return typed.lower()
@@ -157,6 +157,6 @@ def _read_key(printer: ValuePrinter) -> str:
                 opened = view_path(printer.run, printer.call, start + path)
                 next_page = printer.print_path(opened)
             else:
-                printer.print_call()
+                printer.console.print("Type a path, such as returned, or open and then the path.")
         except UserError as error:
             output.warn(str(error))
