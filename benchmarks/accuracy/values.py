@@ -31,7 +31,7 @@ from core.recording.values import Value, ValueKind
 from tools.datasets.real_bugs import RealBug, Side, add_arguments, set_up_bugs
 
 # What differs from run to run, or between the two trees.
-_NOISE = re.compile(r"0x[0-9a-f]{8,}|/(faulty|fixed)\b|pytest-\d+")
+_NOISE = re.compile(r"0x[0-9a-f]{8,}|/(faulty|fixed)\b|pytest-\d+|/tmp\w{8}")
 _COUNTS = re.compile(r"… [\d,]+ more| \([\d,]+ (characters|bytes)\)")
 _MOST_DIFFERENCES = 200  # of one call
 Steps = tuple[str, ...]  # a root such as `returned`, and then labels

@@ -25,6 +25,16 @@ from tools.datasets.planted_faults import GRAPHLOCATOR
 Side = Literal["faulty", "fixed"]
 SIDES: tuple[Side, ...] = ("faulty", "fixed")
 _HALVES = {"all": slice(None), "even": slice(0, None, 2), "odd": slice(1, None, 2)}
+# A recording has the calls of failed tests only, so at the fix this plugin fails the test too.
+_PASSED = "The test passed, and is failed so that its calls are kept."
+_PLUGIN = f"""
+import pytest
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    yield
+    pytest.fail({_PASSED!r}, pytrace=False)
+"""
 
 
 class BugRow(msgspec.Struct, frozen=True):
@@ -62,18 +72,22 @@ class RealBug:
         return given | {"PYTHONPATH": path, "PYTHONHASHSEED": "0"}
 
     def trace_command(self, output: Path, options: Sequence[str] = ()) -> list[str]:
-        return [*GRAPHLOCATOR, "trace", *options, "--output", str(output), "--", *self.command]
+        """With -E, since the project on PYTHONPATH may be one that `trace` itself imports."""
+        program = [GRAPHLOCATOR[0], "-E", *GRAPHLOCATOR[1:]]
+        return [*program, "trace", *options, "--output", str(output), "--", *self.command]
 
     def record(self, side: Side, output: Path, options: Sequence[str] = ()) -> None:
         """Raises unless the test fails before the fix and passes after it."""
+        plugin = ["-p", "fail_afterwards"] if side == "fixed" else []
         done = subprocess.run(
-            self.trace_command(output, options),
+            [*self.trace_command(output, options), *plugin],
             cwd=self.tree(side),
             env=self.variables(side),
             capture_output=True,
             text=True,
         )
-        if done.returncode != (1 if side == "faulty" else 0) or not output.exists():
+        is_as_expected = done.returncode == 1 and (_PASSED in done.stdout) == (side == "fixed")
+        if not is_as_expected or not output.exists():
             output.unlink(missing_ok=True)
             said = (done.stdout + done.stderr)[-1500:]
             raise RuntimeError(f"{self.row.id} ended with {done.returncode} at {side}:\n{said}")
@@ -124,8 +138,11 @@ def _environment(row: BugRow, work: Path, python: str) -> Path:
         install = [python, "-m", "pip", "--python", str(own), "install", "--quiet", "--no-compile"]
         subprocess.run([*install, "pytest<9", *row.requires], check=True)
         ready.touch()
+    packages = next(folder.glob("lib/*/site-packages"))
+    if not (plugin := packages / "fail_afterwards.py").exists():
+        plugin.write_text(_PLUGIN, encoding="utf-8")
     if row.needs_metadata:
-        info = next(folder.glob("lib/*/site-packages")) / f"{row.needs_metadata}-0.dist-info"
+        info = packages / f"{row.needs_metadata}-0.dist-info"
         info.mkdir(exist_ok=True)
         metadata = f"Metadata-Version: 2.1\nName: {row.needs_metadata}\nVersion: 0\n"
         (info / "METADATA").write_text(metadata, encoding="utf-8")
