@@ -30,7 +30,9 @@ _GZIP = b"\x1f\x8b"
 _HEAD_BYTES = 4096
 _OPENING = re.compile(rb'\s*\{\s*"format"\s*:\s*"%b"' % FORMAT.encode())
 # Someone who takes a secret out of one may save it with its keys in another order.
-_REORDERED = re.compile(rb'\s*\{\s*"(calls|command|exit_status|has_values|import_lines|limits)"')
+_REORDERED = re.compile(
+    rb'\s*\{\s*"(calls|command|exit_status|has_values|import_lines|limits|values)"'
+)
 
 
 class RecordedFile(msgspec.Struct, frozen=True, omit_defaults=True):

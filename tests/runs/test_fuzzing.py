@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from core.evidence.run_files import read_run
+from core.recording.format import is_recording
 from service.inputs.files import decode_text
 from tests.runs.shop import FAILING, recording_of
 from tests.support import SHOP
@@ -33,3 +34,8 @@ def test_a_recording_that_was_edited_and_saved_again(workspace, encoding):
         for it in (file.read_bytes(), edited.encode(encoding))
     )
     assert (saved.calls, saved.ran) == (given.calls, given.ran)
+
+
+def test_a_recording_whose_values_were_saved_first():
+    fields = json.loads(gzip.decompress(recording_of(FAILING)))
+    assert is_recording(json.dumps(dict(reversed(fields.items()))).encode())
