@@ -1,7 +1,7 @@
 """The setting that names the classes whose own `repr` or `str` the recorder may call."""
 
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from core.errors import UserError
@@ -22,8 +22,8 @@ def safe_classes(root: Path, reprs: Sequence[str], strs: Sequence[str]) -> dict[
     return in_file | _methods({"safe-repr": reprs, "safe-str": strs}, "--")
 
 
-def unmet_remarks(named: Iterable[str], met: set[str]) -> list[str]:
-    if unmet := [it for it in named if it not in met]:
+def unmet_remarks(met: dict[str, bool]) -> list[str]:
+    if unmet := [name for name, is_met in met.items() if not is_met]:
         return [f"No value was of these classes from safe-repr or safe-str: {', '.join(unmet)}."]
     return []
 

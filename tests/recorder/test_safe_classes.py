@@ -66,7 +66,8 @@ def test_a_repr_that_fails_does_no_harm(project):
             show(Odd(act))
         print("done")
     """
-    run = project.trace_and_compare(dedent(program), flags=["--safe-repr", "Odd"])
+    run = project.trace(dedent(program), flags=["--safe-repr", "Odd"])
+    assert (run.done.stdout, run.done.returncode) == ("done\n", 0)
     assert [it.arguments["value"][:8] for it in run.calls("show")] == ["Odd(act="] * 4
 
 
@@ -86,7 +87,9 @@ def test_a_timeout_during_a_repr_reaches_the_program(project):
         except TimeoutError:
             print("timed out")
     """
-    assert project.trace(dedent(program), flags=["--safe-repr", "Slow"]).done.stdout == "timed out\n"
+    assert (
+        project.trace(dedent(program), flags=["--safe-repr", "Slow"]).done.stdout == "timed out\n"
+    )
 
 
 def test_the_nearest_table_counts_and_options_override_it(tmp_path):

@@ -24,13 +24,17 @@ _HEADROOM = 60  # frames. Python 3.8 recovers from an overflow only 50 frames be
 class SafeClasses:
     def __init__(self, methods: dict[str, str]) -> None:
         self._methods = methods  # `__repr__` or `__str__`, by the name of the class
-        self.met: set[str] = set()
+        self.met = dict.fromkeys(methods, False)
 
     def reader_for(self, kind: type) -> Reader:
         read = reader_for(kind)
         names = [name for base in bases_of(kind) for name in self._methods if _is_named(base, name)]
-        self.met.update(names)
-        if not names:
+        self.met.update(dict.fromkeys(names, True))
+        # A name as wide as `object` must not flatten every list, or print the environment.
+        is_left_alone = module_of(kind) in ("builtins", "os") and not issubclass(
+            kind, BaseException
+        )
+        if not names or is_left_alone:
             return read
         method = self._methods[names[0]]  # of the nearest base
         owner = next(it for it in bases_of(kind) if method in members_of(it))
