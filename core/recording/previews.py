@@ -28,6 +28,7 @@ _FIRST_STEP = re.compile(r"\.[^.\[]+|\[.*?\](?=$|[.\[])")
 _MAX_CHANGES = 8
 _SHORT_VALUE = 80  # a value of at most so many characters is shown whole after a change
 _DELETED = "<deleted>"
+_OWN_REPR, _OWN_STR = ".__repr__()", ".__str__()"
 
 _previewers: WeakKeyDictionary[ValueTable, "Previewer"] = WeakKeyDictionary()
 
@@ -74,13 +75,17 @@ class Previewer:
         return text
 
     def preview_error(self, error: int, room: int) -> str:
-        """It is built from the fields, since `__str__` is the program's code."""
+        """It is built from the fields, unless the exception's own text was recorded."""
         it = self._values[error]
         if it.kind is ValueKind.TEXT:
             return _message(it, room)
         if it.kind is not ValueKind.OBJECT:
             return self.preview(error, room)
         name, arguments = _name(it.text), self.arguments_of(error)
+        if own := self._own_text(it):
+            return (
+                f"{name}: {_message(own, room)}" if _OWN_STR in it.labels else _message(own, room)
+            )
         if len(arguments) == 1 and name != "KeyError":
             only = self._values[arguments[0]]
             if only.kind is ValueKind.TEXT and only.text:
@@ -105,7 +110,7 @@ class Previewer:
         is_complete = MORE not in whole
         if is_complete and (len(whole) <= _SHORT_VALUE or not _has_fields(it)):
             return whole
-        if not it.has_parts or any(change.path == path for change in changes):
+        if not it.has_parts or self._own_text(it) or any(change.path == path for change in changes):
             return whole
         if _has_items_and_fields(it):
             return whole
@@ -135,6 +140,8 @@ class Previewer:
     def _write_whole(self, it: Value) -> str:
         if not it.has_parts:
             return _scalar(it, 2 * self._most_room)
+        if self._own_text(it):
+            return self._cut(it, 2 * self._most_room, _NONE)
         if 3 * len(it.parts) > self._most_room:
             return self._too_long
         if not (it.parts or it.missing) and it.opaque:
@@ -158,6 +165,13 @@ class Previewer:
         opening, closing = _brackets(it)
         return f"{opening}{', '.join(texts)}{closing}"
 
+    def _own_text(self, it: Value) -> Value | None:
+        """What the object's own `repr` or `str` gave, if the project said that one is safe."""
+        if it.labels and it.labels[-1] in (_OWN_REPR, _OWN_STR):
+            own = self._values[it.parts[-1]]
+            return own if own.kind is ValueKind.TEXT and own.text else None
+        return None
+
     def _holds_arguments(self, it: Value) -> bool:
         """Whether its first part is a tuple, as an exception's arguments are."""
         return bool(it.parts) and self._values[it.parts[0]].kind is ValueKind.TUPLE
@@ -176,6 +190,10 @@ class Previewer:
     def _cut(self, it: Value, room: int, used: Names) -> str:
         if not it.has_parts:
             return _scalar(it, room)
+        if own := self._own_text(it):
+            if it.labels[-1] == _OWN_REPR:
+                return _on_one_line(_message(own, room))
+            return f"{_name(it.text)}({_scalar(own, room - len(it.text) - 2)})"
         if not (it.parts or it.missing):
             return self._write_whole(it)
         if _has_items_and_fields(it):
