@@ -36,6 +36,7 @@ from core.text import counted
 from graphlocator.trace import compact
 from graphlocator.trace.compact import CallNode
 from graphlocator.trace.redact import redact_values
+from graphlocator.trace.safe_classes import unmet_remarks
 from graphlocator.trace.source_files import SourceFiles, printable, read_loaded_texts
 from graphlocator.trace.value_table import TableBuilder
 
@@ -105,6 +106,7 @@ def write_recording(
         for it in deep
         if it not in combiner.deep_found
     ]
+    unmatched += unmet_remarks(combiner.safe_classes) if has_values else []
     advice = _advice(recording, combiner)
     return [_summary(recording, output), *moved, *recording.limits, *unmatched, *advice]
 
@@ -115,6 +117,7 @@ class _Combiner:
         self.python = ""
         self.candidates: set[str] = set()  # for --include
         self.deep_found: set[str] = set()
+        self.safe_classes: dict[str, bool] = {}  # whether any process met each
         self._command = command
         self._keys: dict[int, frozenset[str]] = {}  # the constant texts in each function
         self._table = TableBuilder()
@@ -292,6 +295,8 @@ class _Combiner:
         self.python = self.python or part["python"]
         self.candidates.update(part["candidates"])
         self.deep_found.update(part["deep_found"])
+        for name, is_met in part["safe_classes"].items():
+            self.safe_classes[name] = is_met or self.safe_classes.get(name, False)
         self._limits.update(part["limits"], () if part["complete"] else ["unsaved"])
         text = part["script_text"]
         if text is None and part["script"] == "<string>" and "-c" in self._command[:-1]:

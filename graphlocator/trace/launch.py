@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from core.errors import UserError
 from graphlocator.terminal_escapes import say
+from graphlocator.trace.safe_classes import safe_classes
 
 _BOOT = Path(__file__).resolve().parent / "python" / "boot"
 
@@ -25,6 +26,8 @@ class Request(NamedTuple):
     include: list[str]
     calls: int
     deep: tuple[str, ...] = ()
+    safe_repr: tuple[str, ...] = ()
+    safe_str: tuple[str, ...] = ()
 
 
 def record(request: Request) -> int:
@@ -63,6 +66,7 @@ def prepare(
         "values": request.values,
         "calls": request.calls,
         "deep": list(request.deep),
+        "safe_classes": safe_classes(root, request.safe_repr, request.safe_str),
         **_scope(root, request.include),
     }
     Path(folder, "settings").write_bytes(marshal.dumps(settings, 4))

@@ -28,6 +28,18 @@ from graphlocator.trace.launch import Request, record
     metavar="FUNCTION",
     help="Keep all calls of this function, with their values in depth. It may be repeated.",
 )
+@click.option(
+    "--safe-repr",
+    multiple=True,
+    metavar="CLASS",
+    help="Show this class's values by their own repr. It may be repeated.",
+)
+@click.option(
+    "--safe-str",
+    multiple=True,
+    metavar="CLASS",
+    help="Show this class's values by their own str. It may be repeated.",
+)
 def trace(
     command: tuple[str, ...],
     output: str,
@@ -35,7 +47,13 @@ def trace(
     include: tuple[str, ...],
     calls: int,
     deep: tuple[str, ...],
+    safe_repr: tuple[str, ...],
+    safe_str: tuple[str, ...],
 ) -> None:
     """Run a Python command, and record its calls into the project's code."""
-    status = record(Request(list(command), output, not no_values, list(include), calls, deep))
+    status = record(
+        Request(
+            list(command), output, not no_values, list(include), calls, deep, safe_repr, safe_str
+        )
+    )
     click.get_current_context().exit(status)

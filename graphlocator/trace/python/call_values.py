@@ -23,7 +23,7 @@ from .snapshots import (
     name_of,
 )
 from .state import ASYNC_GENERATOR, GENERATOR
-from .value_readers import reader_for
+from .value_readers.own_text import SafeClasses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,8 +55,9 @@ _OWN_REFERENCES = 5 if sys.version_info < (3, 13) else 4 if sys.version_info < (
 class NoValues:
     """For `--no-values`: keeps only the class of an exception."""
 
-    def __init__(self) -> None:
+    def __init__(self, safe_classes: dict[str, str]) -> None:
         self.budget = ValueBudget()
+        self.safe_classes = SafeClasses(safe_classes)
         self.project_namespaces: set[int] = set()  # the addresses of its modules' globals
 
     def begin(self, call: CallState, function: FunctionState, frame: FrameType) -> None: ...
@@ -81,9 +82,9 @@ class NoValues:
 
 
 class Values(NoValues):
-    def __init__(self) -> None:
-        super().__init__()
-        self.snapshotter = Snapshotter(reader_for)
+    def __init__(self, safe_classes: dict[str, str]) -> None:
+        super().__init__(safe_classes)
+        self.snapshotter = Snapshotter(self.safe_classes.reader_for)
         self._identities = self.snapshotter.identities
 
     def begin(self, call: CallState, function: FunctionState, frame: FrameType) -> None:

@@ -70,6 +70,7 @@ if TYPE_CHECKING:
         script_text: str | None
         candidates: list[str]  # packages to suggest for --include
         deep_found: list[str]  # those of the names in --deep that ran
+        safe_classes: dict[str, bool]  # by name, whether a value was of that class
         limits: list[str]
         imports: PartLines
         tests: list[PartTest]
@@ -199,6 +200,7 @@ class PartFile:
             "script": scope.script,
             "script_text": scope.script_text,
             "candidates": [it for it in scope.imported if _is_installed(it)],
+            "safe_classes": dict(recorder.values.safe_classes.met),
             "deep_found": [*scope.deep_found],
             "limits": limits,
             "imports": lines(recorder.imports),

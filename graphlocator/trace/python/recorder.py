@@ -33,9 +33,11 @@ _STACK_ENDS = 100  # frames that are kept at each end of a long traceback
 
 
 class Recorder:
-    def __init__(self, scope: Scope, values: bool, min_calls: int) -> None:
+    def __init__(
+        self, scope: Scope, values: bool, min_calls: int, safe_classes: dict[str, str]
+    ) -> None:
         self.scope = scope
-        self.values = Values() if values else NoValues()
+        self.values = Values(safe_classes) if values else NoValues(safe_classes)
         self.budget = SamplingBudget(min_calls)
         self.clock = itertools.count(1).__next__
         self.process = os.getpid()

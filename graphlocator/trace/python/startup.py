@@ -26,7 +26,7 @@ def start(folder: str) -> None:
     except OSError:  # this process has outlived the command
         return
     scope = Scope(settings["folders"], settings["packages"], settings["deep"])
-    recorder = Recorder(scope, settings["values"], settings["calls"])
+    recorder = Recorder(scope, settings["values"], settings["calls"], settings["safe_classes"])
     part = PartFile(recorder, folder)
     recorder.checkpoint = part.checkpoint
     hooks = LibraryHooks(recorder)
