@@ -356,7 +356,7 @@ def _is_secret(text: str, secrecy: Secrecy) -> bool:
     if _CERTAIN_NAME.search(text.lower()) or _SECRET_WORD.search(text.removeprefix("Token.")):
         return True
     if secrecy is Secrecy.POSSIBLE:
-        return not _PLAIN_NAME.fullmatch(_NUMBERING.sub("", text) or "_")
+        return _is_distinctive(text) and not _PLAIN_NAME.fullmatch(_NUMBERING.sub("", text) or "_")
     if secrecy is Secrecy.LOGIN and ":" in text:
         return True
     return (len(text) >= _LONG_TOKEN and text.isalpha()) or not _PLAIN_NAME.fullmatch(text)

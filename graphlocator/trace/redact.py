@@ -20,8 +20,8 @@ from core.redaction import (
 
 _WHOLLY_MASKED = Value(text=MASK, masked=True)
 _VALUE_PARAMETERS = ("value", "val", "default", "raw", "plain", "plaintext")
-_NAME_FIELDS = ("name", "key", "Name", "Key")
-_NAME = re.compile(r"[A-Za-z_][\w.-]*")
+_TEXT_KINDS = (ValueKind.TEXT, ValueKind.BYTES)
+_NAME = re.compile(r"[A-Za-z_][\w.-]{1,59}")
 _KEY_LABEL = re.compile(r"""\[b?(['"])(.*)\1\]""")
 _STEP = re.compile(r"""\[(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\]])*+\]?|\.?[^.\[]+|\.""")
 _SECRET_ATOM = re.compile(r"""^\d{4,}$|['"]""")  # a PIN, or the `repr` of something with a text
@@ -62,6 +62,14 @@ class _TreeMasker:
         self._masked: dict[tuple[int, Secrecy], int] = {}
         self._labels: dict[str, str] = {}
         self._masked_labels = 0
+        texts = {at: it.text for at, it in enumerate(values) if it.kind in _TEXT_KINDS}
+        # Texts that name a secret, and with them all that may say that another part is one.
+        self._named = {
+            at: secrecy
+            for at, it in texts.items()
+            if _NAME.fullmatch(it) and (secrecy := secrecy_of(it))
+        }
+        self._announcing = {*self._named, *(at for at, it in texts.items() if it.startswith("-"))}
 
     def note_call(self, call: Call, function: str) -> None:
         secrecy = self._secrecy_of_call(call, function)
@@ -103,57 +111,47 @@ class _TreeMasker:
         """In `put("password", value)`, one argument says that the other is a secret."""
         first = islice(call.inputs.items(), 3)  # as `self, section, option`
         names = (it for parameter, it in first if secrecy_of(parameter) <= Secrecy.POSSIBLE)
-        if Secrecy.CERTAIN in map(self._secrecy_named_by, names):
+        if Secrecy.CERTAIN in map(self._named.get, names):
             return Secrecy.CERTAIN
         return secrecy_of(function.rpartition(".")[2])
 
-    def _secrecy_named_by(self, value: int) -> Secrecy:
-        text = self._text(value)
-        return secrecy_of(text) if len(text) <= 60 and _NAME.fullmatch(text) else Secrecy.NONE
-
-    def _text(self, value: int) -> str:
-        it = self._values[value]
-        return it.text if it.kind in (ValueKind.TEXT, ValueKind.BYTES) else ""
-
-    def _secrecies_of_parts(self, it: Value, secrecy: Secrecy) -> Iterator[Secrecy]:
-        if it.kind not in (ValueKind.MAP, ValueKind.OBJECT) or not it.labels:
-            yield from (max(secrecy, own) for own in self._secrecies_of_items(it, secrecy))
-            return
+    def _secrecies_of_parts(self, it: Value, secrecy: Secrecy) -> Sequence[Secrecy]:
         if secrecy_of(it.text) is Secrecy.CERTAIN:  # its class
             secrecy = Secrecy.CERTAIN
-        # As `{"name": "DB_PASSWORD", "value": …}`.
-        names = (
-            part for label, part in it.labelled_parts.items() if _name_in(label) in _NAME_FIELDS
-        )
-        named = max(map(self._secrecy_named_by, names), default=Secrecy.NONE)
-        items = self._secrecies_of_items(it, secrecy)  # a subclass of list or tuple has both
-        for label, of_item in zip(it.labels, items, strict=True):
-            if _name_in(label).lower() == "value" and named is Secrecy.CERTAIN:
-                yield Secrecy.INHERITED
-            elif it.kind is ValueKind.OBJECT and _is_index(label):
-                yield max(_secrecy_of_step(label, secrecy), of_item)
-            else:
-                yield _secrecy_of_step(label, secrecy)
+        if it.labels:
+            secrecies = _secrecies_of_labels(it.labels, secrecy)
+        else:
+            of_item = min(secrecy, Secrecy.INHERITED) if it.text else secrecy
+            secrecies = (of_item,) * len(it.parts)
+        if secrecy is Secrecy.LOGIN and len(it.parts) == 2 and not it.labels:
+            return secrecies[0], Secrecy.CERTAIN
+        if self._announcing.isdisjoint(it.parts):
+            return secrecies
+        return list(map(max, secrecies, self._announced_secrecies(it)))
 
-    def _secrecies_of_items(self, it: Value, secrecy: Secrecy) -> Iterator[Secrecy]:
-        """What the items before each one say of it."""
-        texts = [self._text(part) for part in it.parts]
-        is_pair = len(texts) == 2 and it.kind is not ValueKind.SET
-        is_in_key = False
-        for at, (before, text) in enumerate(zip(["", *texts], texts, strict=False)):
-            if "PRIVATE KEY" in before:
-                is_in_key = PEM_MARKER.findall(before)[-1:] == ["BEGIN"]
+    def _announced_secrecies(self, it: Value) -> Iterator[Secrecy]:
+        """What the other parts say of each. A name is not certain: it may be one of a list."""
+        labels = it.labels or ("[0]",) * len(it.parts)
+        fields = [_name_in(label).lower() for label in labels]
+        naming = (part for x, part in zip(fields, it.parts, strict=True) if x in ("name", "key"))
+        is_named = Secrecy.CERTAIN in map(self._named.get, naming)
+        is_sequence = it.kind not in (ValueKind.MAP, ValueKind.SET)
+        before, is_in_key = "", False
+        for at, part in enumerate(it.parts):
+            text = "" if self._values[part].has_parts else self._values[part].text
+            if not (is_sequence and _is_index(labels[at])):
+                # As `{"name": "DB_PASSWORD", "value": …}`.
+                yield Secrecy.INHERITED if is_named and fields[at] == "value" else Secrecy.NONE
+                continue
             if is_in_key and not text.startswith("-"):
                 yield Secrecy.INHERITED
-            elif before.startswith("-"):
-                yield secrecy_after_flag(before, text)
-            elif is_pair and at and secrecy is Secrecy.LOGIN:
-                yield Secrecy.CERTAIN
-            elif is_pair and at:
-                # Not certain, since the names of two fields look the same.
-                yield min(self._secrecy_named_by(it.parts[0]), Secrecy.INHERITED)
+            elif at == 1 and len(it.parts) == 2 and it.parts[0] in self._named:
+                yield min(self._named[it.parts[0]], Secrecy.INHERITED)
             else:
-                yield Secrecy.NONE
+                yield secrecy_after_flag(before, text)
+            if markers := PEM_MARKER.findall(text) if part in self._announcing else None:
+                is_in_key = markers[-1] == "BEGIN"
+            before = text
 
     def _note(self, value: int | None, secrecy: Secrecy) -> None:
         if value is None or not secrecy or (value, secrecy) in self._noted:
@@ -167,7 +165,8 @@ class _TreeMasker:
 
     def _note_parts(self, it: Value, secrecy: Secrecy) -> None:
         for part, inner in zip(it.parts, self._secrecies_of_parts(it, secrecy), strict=True):
-            self._note(part, inner)
+            if inner:
+                self._note(part, inner)
         if secrecy and it.kind is ValueKind.MAP:  # as `api_keys = {"…": "ann"}`
             for key in filter(looks_random, map(_name_in, it.labels)):
                 self._redactor.note_if_secret(key, secrecy)
@@ -192,7 +191,9 @@ class _TreeMasker:
 
     def _masked_value(self, value: int, secrecy: Secrecy) -> Value:
         it = self._values[value]
-        if it.missing and it.kind in (ValueKind.TEXT, ValueKind.BYTES):
+        if it.has_parts and it.text.isidentifier():  # its class
+            head, tail = "", it.text
+        elif it.missing and it.kind in _TEXT_KINDS:
             head, tail = self._redactor.redact_ends(it.text[: it.gap], it.text[it.gap :])
         else:
             head, tail = "", self._redactor.redact(it.text)
@@ -209,7 +210,8 @@ class _TreeMasker:
     def _mask_label(self, label: str) -> str:
         """Masked labels are numbered, so that each still names one part, in trees and in paths."""
         if label not in self._labels:
-            masked = self._redactor.redact(label)
+            is_field = label.startswith(".") and not looks_random(label)
+            masked = label if is_field else self._redactor.redact(label)
             if masked != label:
                 self._masked_labels += 1
                 masked = masked.replace(MASK, f"<masked {self._masked_labels}>", 1)
@@ -250,8 +252,13 @@ def _secrecy_of_path(path: str, of_call: Secrecy) -> Secrecy:
     root, *steps = _STEP.findall(path)
     secrecy = _secrecy_of_input(root, of_call)
     for step in steps:
-        secrecy = secrecy if _is_index(step) else _secrecy_of_step(step, secrecy)
+        secrecy = _secrecy_of_step(step, secrecy)
     return secrecy
+
+
+@cache
+def _secrecies_of_labels(labels: tuple[str, ...], outer: Secrecy) -> tuple[Secrecy, ...]:
+    return tuple(_secrecy_of_step(it, outer) for it in labels)
 
 
 @cache
@@ -260,6 +267,8 @@ def _secrecy_of_step(label: str, outer: Secrecy) -> Secrecy:
 
     Less than that does not pass on, since a `token` that has parts is a lexer's.
     """
+    if _is_index(label):
+        return min(outer, Secrecy.INHERITED)
     if outer is Secrecy.INHERITED and label.startswith("."):
         inherited = Secrecy.POSSIBLE
     else:

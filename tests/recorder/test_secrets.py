@@ -48,6 +48,8 @@ SHAPES = {
     "XML": "keep(f'<password>{S}</password>')",
     "SQL": "keep(f\"CREATE USER ann IDENTIFIED BY '{S}'\")",
     "db_pw": "keep(SimpleNamespace(db_pw=S))",
+    "named tuple": "keep(namedtuple('Login', 'user password')('ann', S))",
+    "closure": "signer(S)()",
     "setting": "keep({'MAPS_KEY': S})",
     "key of a dict": "keep({'api_keys': {S: 'ann'}})",
     "named by an argument": "put('password', S)",
@@ -64,10 +66,15 @@ SHAPES = {
 CARDS = ["4111 1111 1111 1111", "5555555555554444", "3782-822463-10005"]
 PROGRAM = """
 import json, os
+from collections import namedtuple
 from types import SimpleNamespace
 LINES = "TWFkZVVw" * 8 + "\\n"
 def keep(item): return item
 def fetch(auth): pass
+def signer(given):
+    signing_key = given
+    def sign(): return len(signing_key)
+    return sign
 def put(name, value): pass
 def append(words, word): words.append(word)
 def fail(text): raise ValueError(text)
@@ -110,6 +117,19 @@ def test_ordinary_values_stay(project):
     recording = project.trace(script).recording
     assert recording.values
     assert [it for it in recording.values if it.masked] == []
+
+
+def test_a_keyword_named_password_does_not_hide_its_kind_everywhere(project):
+    script = """
+        class Kind(tuple):
+            pass
+        def classify(keywords, kind):
+            pass
+        keyword = Kind(["Keyword"])
+        keyword.parent = Kind(["Generic"])
+        classify({"PASSWORD": keyword, "SELECT": keyword}, keyword)
+        """
+    assert "'Keyword'" in project.trace(script).call("classify").arguments["kind"]
 
 
 def text(it, **fields):

@@ -39,7 +39,7 @@ def test_a_quoted_secret_reaches_no_file_and_no_export(call, home, shop, monkeyp
     )
     assert code == 0, err
     assert "The report is kept with 1 secret masked." in err
-    id_ = json.loads(out)["id"]
+    id_ = json.loads(out)["exploration"]
     exports = [call("export", id_, "--format", it)[1] for it in ("note", "markdown", "html")]
     assert all("does not know the login" in it and SECRET not in it for it in [out, *exports])
     assert not [it for it in home.rglob("*") if it.is_file() and SECRET.encode() in it.read_bytes()]
