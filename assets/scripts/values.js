@@ -2,8 +2,9 @@
 // this component only fetches the parts that did not come with it.
 const ITEM = "[role=treeitem]";
 const RETRY_MILLISECONDS = 2000;
-const [FEWEST_LINES, MOST_LINES] = [3, 12]; // of an output's row
-const ROOM_FOR_INPUTS = 40; // pixels, enough to show that they follow
+const LOOSEST_FIT = { isTight: false, lines: 16, folded: 0 };
+const FEWEST_LINES = 2; // of an output's row
+const ROOM_FOR_INPUTS = 38; // pixels, enough to show that they follow
 // By a tree's name. These outlive a redraw, and a visit to another call.
 const states = (document.valueTrees ??= new Map());
 
@@ -14,7 +15,7 @@ export default function ({ data, setTriggerValue }) {
 }
 
 function stateOf(name) {
-  if (!states.has(name)) states.set(name, { isOpen: new Map(), fetched: new Map(), current: null, fit: { lines: MOST_LINES, folded: 0 } });
+  if (!states.has(name)) states.set(name, { isOpen: new Map(), fetched: new Map(), current: null, fit: LOOSEST_FIT });
   return states.get(name);
 }
 
@@ -110,16 +111,17 @@ class ValueTree extends HTMLElement {
     scroller.scrollBy(0, Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom)));
   }
 
-  // Outputs never need a scroll at rest. Where they would, the longest rows lose lines, and then
-  // the last ones go behind a row that brings them back.
+  // Outputs never need a scroll at rest. Where they would, the code gives up some room, then the
+  // longest rows lose lines, and at last some rows go behind one that brings them back.
   fitOutputs() {
     const [scroller, outputs] = this.querySelectorAll("[data-scroll], .gl-outputs");
-    if ([...this.state.isOpen.values()].includes(true)) return; // the person has taken over
-    const inputs = this.querySelector("[aria-label=Inputs]");
-    const overflows = () => outputs.offsetHeight + (inputs ? ROOM_FOR_INPUTS : 0) > scroller.clientHeight;
-    const fit = (this.state.fit = { lines: MOST_LINES, folded: 0 });
+    if (this.state.showsAll || [...this.state.isOpen.values()].includes(true)) return; // the person has taken over
+    const hint = this.querySelector("[aria-label=Inputs]") ? ROOM_FOR_INPUTS : 0;
+    const overflows = () => outputs.offsetHeight + hint > scroller.clientHeight;
+    const fit = (this.state.fit = { ...LOOSEST_FIT });
     for (this.applyFit(); overflows() && fit.folded < this.outputRows.length - 1; this.applyFit()) {
-      if (fit.lines > FEWEST_LINES) fit.lines -= 1;
+      if (!fit.isTight) fit.isTight = true;
+      else if (fit.lines > FEWEST_LINES) fit.lines -= 1;
       else fit.folded += 1;
     }
   }
@@ -127,6 +129,7 @@ class ValueTree extends HTMLElement {
   applyFit() {
     const [rows, more] = [this.outputRows, this.querySelector(".gl-overflow")];
     const folded = this.state.showsAll ? 0 : this.state.fit.folded;
+    this.closest(".gl-selection").classList.toggle("gl-tight", this.state.fit.isTight);
     more.parentElement.style.setProperty("--lines", this.state.fit.lines);
     rows.forEach((it, at) => (it.hidden = at >= rows.length - folded));
     more.hidden = !folded;
@@ -140,6 +143,7 @@ class ValueTree extends HTMLElement {
   }
 
   activate(item) {
+    item.classList.add("gl-uncut");
     if (!item.matches(".gl-overflow")) return this.setOpen(item, !isOpen(item));
     const first = this.outputRows.find((it) => it.hidden);
     this.state.showsAll = true;

@@ -92,6 +92,7 @@ class ValueTree:
         """The outputs and the inputs."""
         outputs = self._nest(output_rows(self.run, self.at), "")
         inputs = self._nest(input_rows(self.run, self.at), _GIVEN)
+        inputs.sort(key=lambda it: it.is_open)  # or a large `self` would push the rest out of view
         self._preload([*outputs, *inputs])
         return outputs, inputs
 
