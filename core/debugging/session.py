@@ -106,8 +106,9 @@ class DebugSession:
     @property
     def opened(self) -> int | None:
         """Where browsing starts: at the scope, or else inside the one script or test."""
-        outermost = list(islice(self.tree.callees(None), 2))
-        return 0 if self.scope is None and outermost == [0] else self.scope
+        roots = (it for it in self.tree.callees(None) if not self.tree.run.calls[it].at_import)
+        outermost = list(islice(roots, 2))
+        return outermost[0] if self.scope is None and len(outermost) == 1 else self.scope
 
     def status(self, call: int) -> str:
         """For a list of calls."""
