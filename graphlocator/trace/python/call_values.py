@@ -50,6 +50,8 @@ _NOT_DATA = {
 # The references to an argument that nobody else holds: the frame's, those of `f_locals` before
 # 3.13, `held`, and two while they are counted. From 3.14 on, some of these are not counted.
 _OWN_REFERENCES = 5 if sys.version_info < (3, 13) else 4 if sys.version_info < (3, 14) else 0
+# On 3.12, `f_locals` is a copy that would keep a rebound variable's old value alive.
+_LOCALS_GO_STALE = sys.version_info[:2] == (3, 12)
 
 
 class NoValues:
@@ -103,6 +105,8 @@ class Values(NoValues):
             for name in function.free_names:
                 if name in variables:
                     call.closure[name] = walk.take(variables[name], room, call.cells)
+                    if _LOCALS_GO_STALE:
+                        del variables[name]
         for label, namespace, name in self._globals_of(function, frame):
             value = namespace.get(name, _UNSET)
             if value is _UNSET:
