@@ -62,6 +62,7 @@ class Previewer:
         self._most_room = most_room
         self._too_long = " " * (most_room + 1)
         self._wholes: dict[int, str] = {}
+        self._kinds: dict[int, int] = {}
         self._cuts: dict[tuple[int, int, Names], str] = {}
 
     def preview(self, value: int, room: int, used: Names = _NONE) -> str:
@@ -225,6 +226,8 @@ class Previewer:
             if chosen and free < 8:
                 break
             heading, part = fields[index]
+            if chosen and len(heading) + 2 >= free:
+                continue
             it, whole = self._values[part], len(self._whole(part))
             least = len(heading) + 2 + min(whole, _min_width(it, room))
             if least <= free or (not chosen and (room > 8 or not heading or not it.has_parts)):
@@ -275,11 +278,14 @@ class Previewer:
         ranks, seen = [], set()
         names = _unmangled(used)
         for heading, part in fields:
-            it, name = self._values[part], heading[:-1]
-            kind = _kind(name, it)
-            if it.kind is ValueKind.TEXT:
-                kind = _UNSET if part in seen and len(it.text) > 1 else kind
-                seen.add(part)
+            name, kind = heading[:-1], self._kinds.get(part)
+            if kind is None:
+                kind = self._kinds[part] = _kind(self._values[part])
+            if kind == _OBJECT and name == "parent":
+                kind = _OPAQUE
+            elif part in seen and (it := self._values[part]).kind is ValueKind.TEXT:
+                kind = _UNSET if len(it.text) > 1 else kind
+            seen.add(part)
             if not name or name in names:
                 tier = _NAMED if name else _CONTENTS
             elif name.startswith("_") or kind == _OPAQUE:
@@ -435,7 +441,7 @@ def _min_width(it: Value, room: int) -> int:
     return min(len(it.text), _NAME_WIDTH) if it.kind is ValueKind.ATOM else _MIN_WIDTH + 8
 
 
-def _kind(name: str, it: Value) -> int:
+def _kind(it: Value) -> int:
     if it.kind is ValueKind.ATOM:
         is_unset = it.text in ("None", "False")
         return _OPAQUE if it.text.startswith("<") else _UNSET if is_unset else _SCALAR
@@ -443,9 +449,7 @@ def _kind(name: str, it: Value) -> int:
         return _SCALAR if it.text else _UNSET
     if not it.parts:
         return _OPAQUE if it.missing or it.kind is ValueKind.OBJECT else _UNSET
-    if it.kind is ValueKind.OBJECT:
-        return _OPAQUE if name == "parent" else _OBJECT
-    return _CONTAINER
+    return _OBJECT if it.kind is ValueKind.OBJECT else _CONTAINER
 
 
 def _scalar(it: Value, room: int) -> str:

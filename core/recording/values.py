@@ -1,13 +1,14 @@
 """Recorded values: trees of parts, each stored once in a table and named by its place there."""
 
 import ast
+import operator
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from enum import StrEnum
 from functools import cached_property
-from itertools import compress, zip_longest
+from itertools import compress, count, zip_longest
 
 import msgspec
 
@@ -126,7 +127,8 @@ class ValueTable:
         An object that another has replaced is one change, however alike the two are inside.
         So is a value in which very many parts differ.
         """
-        found = _Comparison(self.values, self._contents).changes(before, after)
+        self._comparison.steps_left = _MOST_COMPARED
+        found = self._comparison.changes(before, after)
         return [PartChange(path + it.path, it.before, it.after) for it in found]
 
     def _no_such_part(self, value: int, reached: str, rest: str) -> UserError:
@@ -137,6 +139,11 @@ class ValueTable:
             said = f"{reached}{rest} was not kept, if it was there. {has if labels else ''}"
             return NotKeptError(said.strip())
         return UserError(f"{reached} has no {rest}. {has}")
+
+    @cached_property
+    def _comparison(self) -> "_Comparison":
+        """It is kept, since a call's callers see the same changes again."""
+        return _Comparison(self.values, self._contents)
 
     @cached_property
     def _contents(self) -> list[int]:
@@ -164,7 +171,7 @@ class _Comparison:
     def __init__(self, values: Sequence[Value], contents: list[int]) -> None:
         self._values, self._contents = values, contents
         self._found: dict[tuple[int, int], list[PartChange]] = {}
-        self._steps_left = _MOST_COMPARED
+        self.steps_left = _MOST_COMPARED
 
     def changes(self, before: int, after: int) -> list[PartChange]:
         if self._contents[before] == self._contents[after]:
@@ -181,9 +188,9 @@ class _Comparison:
         if not old.has_parts:
             return [] if _may_be_one_text(old, new) else None
         is_replaced = old.identity and new.identity and old.identity != new.identity
-        if old.text != new.text or is_replaced or self._steps_left < 0:
+        if old.text != new.text or is_replaced or self.steps_left < 0:
             return None
-        self._steps_left -= len(old.parts) + len(new.parts)
+        self.steps_left -= len(old.parts) + len(new.parts)
         groups: list[tuple[PartChange, list[PartChange]]] = []
         growth = 0
         for label, was, now in self._paired_parts(old, new):
@@ -201,8 +208,15 @@ class _Comparison:
 
     def _paired_parts(self, old: Value, new: Value) -> Iterator[tuple[str, int | None, int | None]]:
         """Whole lists are aligned, so that an insertion does not change every item after it."""
-        is_shifted = len(old.parts) != len(new.parts) or old.kind is ValueKind.SET
-        if old.labels or new.labels or old.missing or new.missing or not is_shifted:
+        if (
+            old.labels == new.labels
+            and len(old.parts) == len(new.parts)
+            and old.kind is not ValueKind.SET
+        ):
+            for at in compress(count(), map(operator.ne, old.parts, new.parts)):
+                yield old.labels[at] if old.labels else f"[{at}]", old.parts[at], new.parts[at]
+            return
+        if old.labels or new.labels or old.missing or new.missing:
             was, now = old.labelled_parts, new.labelled_parts
             yield from ((label, was.get(label), now.get(label)) for label in was | now)
             return
