@@ -141,9 +141,8 @@ class _Combiner:
             if it.call.test is None or self._outcomes[it.call.test][0] == "failed"
             if not self._only_starts_a_worker(it)
         ]
-        afterwards = self._find_changes(nodes)
         redactor = Redactor()
-        table = self._mask(nodes, afterwards, redactor)
+        table, afterwards = self._mask(nodes, redactor)
         distinct = compact.fold_repeats(nodes, table)
         previewer = Previewer(table.values)
         self._name_keys(table)
@@ -199,9 +198,9 @@ class _Combiner:
             limits=self._remark_on_edits(root),
         )
 
-    def _find_changes(self, nodes: list[CallNode]) -> _Afterwards:
+    def _find_changes(self, nodes: list[CallNode], table: ValueTable) -> _Afterwards:
         """Narrows each change from a whole input down to the parts that differ."""
-        table, afterwards = ValueTable(self._table.values), {}
+        afterwards = {}
         for node in nodes:
             if wholes := node.call.changes:
                 afterwards[node] = {it.path: it.after for it in wholes if it.after is not None}
@@ -214,10 +213,10 @@ class _Combiner:
                 node.call = replace(node.call, changes=changes)
         return afterwards
 
-    def _mask(
-        self, nodes: list[CallNode], afterwards: _Afterwards, redactor: Redactor
-    ) -> ValueTable:
+    def _mask(self, nodes: list[CallNode], redactor: Redactor) -> tuple[ValueTable, _Afterwards]:
         """Moves the calls, the inputs afterwards and the tests' messages to a masked table."""
+        values, self._table = self._table.values, TableBuilder()  # which frees the snapshots
+        afterwards = self._find_changes(nodes, ValueTable(values))
         redactor.note_environment(os.environ)
         redactor.redact_command(self._command)
         for file in self.sources.files:
@@ -229,8 +228,7 @@ class _Combiner:
             Call(it.call.function, inputs=it.call.inputs | afterwards[it]) for it in afterwards
         ]
         calls += [Call(len(names) - 1, error=message) for _, message in self._outcomes.values()]
-        values, calls = redact_values(self._table.values, calls, names, redactor)
-        self._table = TableBuilder()  # which frees the unmasked values
+        values, calls = redact_values(values, calls, names, redactor)
         table, masked = ValueTable(values), iter(calls)
         for node in nodes:
             node.call = next(masked)
@@ -241,7 +239,7 @@ class _Combiner:
                 node.call = replace(node.call, partial=True)
         for test, (outcome, _) in self._outcomes.items():
             self._outcomes[test] = (outcome, cast(int, next(masked).error))
-        return table
+        return table, afterwards
 
     def _name_keys(self, table: ValueTable) -> None:
         """Adds to a function's names its constants that label some part. Others may be secrets."""
