@@ -71,6 +71,8 @@ def test_pandas_reads_by_column_and_label(project):
         by_day="pd.Series([0.5, 1.5], pd.date_range('2024-02-03', periods=2))",
         by_both="rain.groupby(['town', rain.millimetres > 200]).size()",
         index="pd.Index([3, 4], name='id')",
+        unique="kinds['count'].unique()",
+        dtype="rain.millimetres.dtype",
         empty="pd.DataFrame(index=[7])",
         long="pd.DataFrame({'n': range(10**6)})",
         sparse="pd.DataFrame({'n': pd.arrays.SparseArray([0, 1])})",
@@ -105,6 +107,8 @@ def test_pandas_reads_by_column_and_label(project):
             "by_day['2024-02-04']": "1.5",
             "by_both['Ayr', False]": "1",
             "index": "Index([3, 4], dtype=int64, name='id')",
+            "unique": "IntegerArray([1, NA], dtype=Int64)",
+            "dtype": "dtype('int64')",
             "empty.index[0]": "7",
             "long['n'][999999]": "999999",
             "long.shape": "(1000000, 1)",
@@ -136,7 +140,7 @@ def test_reading_a_frame_changes_and_runs_nothing(project):
         reads, pieces, broken = [], rain.copy(), rain.copy()
         pieces["more"] = 1
         loud = Loud(rain)
-        vars(broken)["_store"] = vars(broken).pop("_mgr")
+        vars(broken)["_mgr"] = pd.DataFrame()  # so that the error comes from pandas's own code
         before = state()
     """
     shown = Shown(
@@ -276,10 +280,11 @@ def test_pydantic(project):
             def __str__(self):
                 print("str was called")
                 return "loud"
+        validator = getattr(pydantic, "field_validator", pydantic.validator)
         class Ticket(pydantic.BaseModel):
             seat_number: int
             password: int = 0
-            @getattr(pydantic, "field_validator", pydantic.validator)("seat_number")
+            @validator("seat_number")
             def check(cls, seat):
                 if seat < 1:
                     raise Loud() if seat else ValueError("no such seat")

@@ -21,7 +21,7 @@ from ..snapshots import (
     name_of,
 )
 from . import arrays, frames, models, standard
-from .shapes import full_name, package_of, with_fields
+from .shapes import full_name, is_from_signal_handler, package_of, with_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -66,7 +66,9 @@ def _or_else(read: Reader, plain: Reader) -> Reader:
         try:
             return read(walk, value, depth)
         except Exception as fault:
-            if must_propagate(fault):
+            # A library's own code may have raised it, which the program must not see either.
+            is_overflow = type(fault) is RecursionError
+            if must_propagate(fault) if is_overflow else is_from_signal_handler(fault):
                 raise
         return (OPAQUE, plain(walk, value, depth))
 

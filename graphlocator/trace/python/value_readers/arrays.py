@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..snapshots import ITEMS, MORE, OBJECT, OPAQUE, WORD, name_of
-from .shapes import both_ends, get_slot, object_of, unopened, with_fields
+from .shapes import as_word, both_ends, get_slot, object_of, unopened, with_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def dtype_name(dtype: Any) -> str:
     """As `str` gives it, which would run numpy's Python code."""
     if dtype.kind in "SUV" or not dtype.isnative:
         return str(dtype.str).lstrip("<|")
-    _, bracket, unit = dtype.str.partition("[")
+    _, bracket, unit = str(dtype.str).partition("[")
     return name_of(dtype.type).rstrip("_") + bracket + unit
 
 
@@ -49,6 +49,10 @@ def _scalar(base: Any, fields_of: FieldReader) -> Reader:
         return (OPAQUE, snapshot) if get_slot(base, "dtype", value).names else snapshot
 
     return read
+
+
+def _dtype(base: Any, value: Any, fields_of: FieldReader) -> str:
+    return "<dtype of records>" if value.kind == "V" else f"dtype('{dtype_name(value)}')"
 
 
 def _kept_lengths(shape: tuple[int, ...], most: int) -> list[int]:
@@ -108,5 +112,6 @@ def _masked_array(base: Any, fields_of: FieldReader) -> Reader:
 READERS: dict[str, ReaderFactory] = {
     "numpy.ndarray": _array,
     "numpy.MaskedArray": _masked_array,
+    "numpy.dtype": as_word(_dtype),
     "numpy.generic": _scalar,
 }

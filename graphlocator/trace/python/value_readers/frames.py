@@ -72,7 +72,7 @@ def _time_text(count: int, unit: str, zone: object) -> str:
             time = time.astimezone(zone) if _zone_name(zone) else time
     except OverflowError:  # beyond the year 9999
         return str(sys.modules["numpy"].datetime64(count, unit))
-    text = time.isoformat(" ")
+    text: str = time.isoformat(" ")
     return text[:19] + _fraction_text(fraction) + text[19:]
 
 
@@ -115,7 +115,7 @@ def _cells(walk: Walk, array: Any, places: list[int], row: int = 0) -> Cells:
         return _arrow_cells(walk, own_dict(array), places)
     if name.startswith("StringArray"):
         return copy_cells(walk, _take(array._ndarray, places, row)), _string_dtype(array._dtype)[0]
-    is_wrapper = name in ("DatetimeArray", "TimedeltaArray", "NumpyExtensionArray")
+    is_wrapper = name in ("DatetimeArray", "TimedeltaArray", "NumpyExtensionArray", "PandasArray")
     taken = _take(array._ndarray if is_wrapper else array, places, row)
     if taken.dtype.kind in "Mm":
         has_zone = is_wrapper and _pandas_name(array._dtype) == "DatetimeTZDtype"
@@ -140,10 +140,10 @@ def _period_cells(walk: Walk, array: Any, ordinals: list[int]) -> Cells:
     make, dtype = sys.modules["pandas"].Period._from_ordinal, array._dtype
     walk.spent += 2 * len(ordinals)
     try:
-        periods = [make(it, dtype) for it in ordinals]
-    except TypeError:  # before pandas 3.1
-        periods = [make(it, own_dict(dtype)["_freq"]) for it in ordinals]
-    return [(WORD, str(it)) for it in periods], (WORD, f"period[{dtype._freqstr}]")
+        periods = [make(it, own_dict(dtype)["_freq"]) for it in (0, *ordinals)]
+    except TypeError:  # from pandas 3.1 on
+        periods = [make(it, dtype) for it in (0, *ordinals)]
+    return [(WORD, str(it)) for it in periods[1:]], (WORD, f"period[{periods[0].freqstr}]")
 
 
 def _interval_cells(walk: Walk, fields: dict[str, Any], places: list[int]) -> Cells:
@@ -161,7 +161,7 @@ def _categorical_cells(walk: Walk, array: Any, places: list[int]) -> Cells:
     cells = [next(labels) if it >= 0 else _NAN for it in codes]
     count = _length(categories)
     listed = _labels(walk, categories, both_ends(count, max(len(places), 2 * _MIN_ROWS)))[0]
-    parts = {"categories": (ITEMS, "[]", count, tuple(listed))}
+    parts: dict[str, Snapshot] = {"categories": (ITEMS, "[]", count, tuple(listed))}
     if dtype["_ordered"]:
         parts["ordered"] = (WORD, "True")
     return cells, (OBJECT, "category", tuple(parts), tuple(parts.values()))
@@ -190,14 +190,17 @@ def _length(index: object) -> int:
     fields = own_dict(index)
     if "_range" in fields:
         return len(fields["_range"])
-    data = list.__getitem__(fields["_codes"], 0) if "_codes" in fields else fields["_data"]
-    if _pandas_name(data):
-        parts = own_dict(data)
-        held = [parts[it] for it in ("_data", "_pa_array", "_left") if it in parts]
-        data = held[0] if held else data._ndarray
-    if package_of(type(data)) not in ("numpy", "pyarrow", "pandas"):
+    return _array_length(next(iter(fields["_codes"])) if "_codes" in fields else fields["_data"])
+
+
+def _array_length(array: Any) -> int:
+    if not (_pandas_name(array) or full_name(type(array)) == "numpy.ndarray"):
         raise _UnknownArrayError
-    return len(data)
+    if not _pandas_name(array):
+        return len(array)
+    fields = own_dict(array)
+    held = [fields[it] for it in ("_data", "_pa_array", "_left") if it in fields]
+    return len(held[0] if held else array._ndarray)
 
 
 def _labels(walk: Walk, index: object, places: list[int]) -> Cells:
@@ -207,7 +210,7 @@ def _labels(walk: Walk, index: object, places: list[int]) -> Cells:
     if "_codes" not in fields:
         return _cells(walk, fields["_data"], places)
     levels, dtypes = [], []
-    for level, codes in zip(list.__iter__(fields["_levels"]), list.__iter__(fields["_codes"])):
+    for level, codes in zip(fields["_levels"], fields["_codes"]):
         taken = _take(codes, places, 0).tolist()
         labels, dtype = _labels(walk, level, [it for it in taken if it >= 0])
         known = iter(_as_keys(labels, dtype))
@@ -354,6 +357,7 @@ def _frame(base: Any, fields_of: FieldReader) -> Reader:
                 dtype, is_labelled = (WORD, f"<{name_of(type(array))}>"), False
                 series.append((OBJECT, "Series", ("array",), (walk.copy(array, depth),)))
             dtypes.append(dtype)
+        parts: dict[str, Snapshot]
         if columns.is_unique:
             parts = {"": (PAIRS, width, columns.keys, tuple(series))}
             kinds: Snapshot = (PAIRS, width, columns.keys, tuple(dtypes))
@@ -381,6 +385,19 @@ def _index(base: Any, fields_of: FieldReader) -> Reader:
         parts = {"": (ITEMS, "[]", length, tuple(labels)), "dtype": dtype}
         snapshot = object_of(value, {**parts, **_index_details(walk, value)})
         return snapshot if _pandas_name(value) else (OPAQUE, snapshot)
+
+    return read
+
+
+def _extension_array(base: Any, fields_of: FieldReader) -> Reader:
+    """One on its own, as `unique()` returns."""
+
+    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+        if not walk.may_open(value, depth):
+            return unopened(value)
+        length = _array_length(value)
+        cells, dtype = _cells(walk, value, both_ends(length, most_cells(walk, length)))
+        return object_of(value, {"": (ITEMS, "[]", length, tuple(cells)), "dtype": dtype})
 
     return read
 
@@ -419,6 +436,7 @@ READERS: dict[str, ReaderFactory] = {
     "pandas.DataFrame": _frame,
     "pandas.Series": _series,
     "pandas.Index": _index,
+    "pandas.ExtensionArray": _extension_array,
     "pandas.Timestamp": _timestamp,
     "pandas.Timedelta": as_word(_timedelta),
     "pandas.Period": as_word(_period),

@@ -6,9 +6,11 @@ What is not loaded yet stays so, since an attribute's descriptor would send a qu
 from __future__ import annotations
 
 import gc
+import os
 
 from ..snapshots import (
     EXCEPTION,
+    FUNCTION,
     ITEMS,
     OBJECT,
     OPAQUE,
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from .shapes import ReaderFactory
 
 _NOT_LOADED = (WORD, "<not loaded>")
+_STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _PLAIN = (str, int, float, bool, type(None))
 
 
@@ -208,6 +211,18 @@ def _has_str(kind: type) -> bool:
     return "__str__" in members_of(kind)
 
 
+def _may_run_own_str() -> bool:
+    """Whether an error that a validator could raise has a `__str__` that is no library's."""
+    kinds: list[type] = [ValueError, AssertionError]
+    for kind in kinds:
+        kinds += type.__subclasses__(kind)
+        methods = [members_of(it).get("__str__") for it in bases_of(kind)]
+        files = [it.__code__.co_filename for it in methods if type(it) is FUNCTION]
+        if any("-packages" not in it and not it.startswith(_STANDARD_LIBRARY) for it in files):
+            return True
+    return False
+
+
 def _pydantic_error(base: Any, fields_of: FieldReader) -> Reader:
     def read(walk: Walk, value: Any, depth: int) -> Snapshot:
         if walk.room < 0:
@@ -215,13 +230,10 @@ def _pydantic_error(base: Any, fields_of: FieldReader) -> Reader:
         title, count = get_slot(base, "title", value), base.error_count(value)
         # `errors()` calls `str` on what the program's validators raised.
         chained = (get_slot(BaseException, it, value) for it in ("__cause__", "__context__"))
-        known = {id(it) for it in chained}
-        raised = [
-            it
-            for it in gc.get_referents(value)
-            if issubclass(type(it), BaseException) and id(it) not in known
-        ]
-        if all(map(_has_plain_text, raised)):
+        known, held = {id(it) for it in chained}, gc.get_referents(value)
+        raised = [it for it in held if issubclass(type(it), BaseException) and id(it) not in known]
+        is_visible = any(it is title for it in held)  # older versions do not tell what they hold
+        if all(map(_has_plain_text, raised)) if is_visible else not _may_run_own_str():
             problems = base.errors(value, include_url=False)
             for it in problems:
                 if it["type"] == "missing":  # its input is all that was given

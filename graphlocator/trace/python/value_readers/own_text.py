@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import sys
 
-from ..snapshots import bases_of, error_field, members_of
+from ..snapshots import bases_of, members_of
 from . import reader_for
-from .shapes import module_of, qualified_name, with_parts
+from .shapes import is_from_signal_handler, module_of, qualified_name, with_parts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def _text_of(write: Any, value: object) -> str | None:
     try:
         return str.__str__(write(value))
     except BaseException as fault:
-        if type(fault) is KeyboardInterrupt or _is_from_signal_handler(fault):
+        if type(fault) is KeyboardInterrupt or is_from_signal_handler(fault):
             raise
         return None
 
@@ -80,15 +80,3 @@ def _descend(frames: int) -> None:
     """Raises RecursionError if the stack has no room for so many more frames."""
     if frames:
         _descend(frames - 1)
-
-
-def _is_from_signal_handler(error: BaseException) -> bool:
-    """A handler, such as a timeout's, is given the frame that it interrupted as an argument."""
-    entry, interrupted = error_field(error, "__traceback__"), None
-    while entry is not None:
-        for it in entry.tb_frame.f_locals.values() if interrupted else ():
-            given = it if type(it) is tuple else (it,)
-            if any(argument is interrupted for argument in given):
-                return True
-        entry, interrupted = entry.tb_next, entry.tb_frame
-    return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..snapshots import EXCEPTION, MORE, OBJECT, OPAQUE, WORD, name_of
+from ..snapshots import EXCEPTION, MORE, OBJECT, OPAQUE, WORD, error_field, name_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +46,17 @@ def own_dict(value: object) -> dict[str, Any]:
     """Of an object whose class is a library's own. It must not be changed."""
     fields: dict[str, Any] = object.__getattribute__(value, "__dict__")
     return fields
+
+
+def is_from_signal_handler(error: BaseException) -> bool:
+    """A handler, such as a timeout's, is given the frame that it interrupted as an argument."""
+    entry = error_field(error, "__traceback__")
+    while entry is not None and entry.tb_next is not None:
+        interrupted, entry = entry.tb_frame, entry.tb_next
+        for it in entry.tb_frame.f_locals.values():
+            if any(given is interrupted for given in (it if type(it) is tuple else [it])):
+                return True
+    return False
 
 
 def both_ends(length: int, most: int) -> list[int]:
