@@ -2,6 +2,8 @@
 
     python -m benchmarks.speed.recorder planted.jsonl FOLDER --python python3.11 python3.12
 
+Without `planted.jsonl` it measures only a loop of a million calls.
+
 The test file is sqlparse's `tests/test_format.py`, so each Python needs pytest. "Program" is the
 recorded process alone. "Command" adds starting `trace` and writing the file. Times are CPU time,
 with the bytecode cached. "Load" is reading the recording and matching it to the code graph.
@@ -130,17 +132,19 @@ def report(python: str, cases: list[FaultCase], work: Path, rounds: int) -> None
         )
         rows[case.row["instance_id"]] = row
         found += has_true_call(case, recording)
-    rows["Median of these"] = [median(it) for it in zip(*rows.values(), strict=True)]
-    tested = next(it for it in cases if (it.repo / "tests/test_format.py").exists())
-    pytest = [python, "-m", "pytest", "-p", "no:cacheprovider", "tests/test_format.py"]
-    rows["A test file"], _ = measure(pytest, tested.repo, tested.variables, work, rounds)
-    (folder := work / ".million").mkdir(exist_ok=True)
+    if cases:
+        rows["Median of these"] = [median(it) for it in zip(*rows.values(), strict=True)]
+        tested = next(it for it in cases if (it.repo / "tests/test_format.py").exists())
+        pytest = [python, "-m", "pytest", "-p", "no:cacheprovider", "tests/test_format.py"]
+        rows["A test file"], _ = measure(pytest, tested.repo, tested.variables, work, rounds)
+    (folder := work / ".million").mkdir(parents=True, exist_ok=True)
     (folder / "books.py").write_text(MILLION, encoding="utf-8")
     rows["A million calls"], recording = measure(
         [python, "books.py"], folder, os.environ, work, rounds
     )
+    kept = f": a true function has a kept call in {found} of {len(cases)}" if cases else ""
     print_table(
-        f"Python {recording.python}: a true function has a kept call in {found} of {len(cases)}",
+        f"Python {recording.python}{kept}",
         ["Run", *COLUMNS],
         ([name, *map(str.format, COLUMNS.values(), row)] for name, row in rows.items()),
     )
@@ -148,12 +152,12 @@ def report(python: str, cases: list[FaultCase], work: Path, rounds: int) -> None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", type=Path)
+    parser.add_argument("rows", type=Path, nargs="?")
     parser.add_argument("work", type=Path)
     parser.add_argument("--python", nargs="+", required=True)
     parser.add_argument("--rounds", type=int, default=2)
     given = parser.parse_args()
-    cases = list(plant_faults(given.rows, given.work))
+    cases = list(plant_faults(given.rows, given.work)) if given.rows else []
     for python in given.python:
         report(python, cases, given.work.resolve(), given.rounds)
 
