@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from core.recording.previews import Previewer
-from core.recording.values import UNKNOWN, Value, ValueKind
+from core.recording.values import LONGEST_LABEL, UNKNOWN, Value, ValueKind
 from graphlocator.trace.python.snapshots import (
     CLOSED,
     EXCEPTION,
@@ -22,7 +22,7 @@ from graphlocator.trace.source_files import printable
 Snapshot = Any
 
 _KINDS = {"[]": ValueKind.LIST, "()": ValueKind.TUPLE, "{}": ValueKind.SET}
-_KEY_WIDTH = 2_000  # characters, of a key that is no text or number
+_KEY_WIDTH = LONGEST_LABEL - 20  # characters, leaving some for brackets and a count
 # Any other word in angle brackets stands for more than it says, as `<generator rows>` does.
 _DEFINITIONS = ("<class ", "<function ", "<module ")
 
@@ -109,6 +109,11 @@ class TableBuilder:
                 opaque = opaque or MORE in text or not self._is_whole(place)
             else:
                 text = repr(key)
+            if len(text) > _KEY_WIDTH:
+                text, opaque = (
+                    f"{text[: _KEY_WIDTH // 2 - 1]}{MORE}{text[-_KEY_WIDTH // 2 :]}",
+                    True,
+                )
             counts[text] = count = counts.get(text, 0) + 1
             labels[f"[{text}]" if count == 1 else f"[{text} #{count}]"] = None
         parts = tuple([self.add(it) for it in values])

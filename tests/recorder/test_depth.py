@@ -77,12 +77,14 @@ def test_cycles_and_shared_objects_leave_room_for_the_rest(project):
         for _ in range(60):
             shared = [shared, shared]
         ring, row = [], list(range(20))
-        ring.append(ring)
+        def close(it): it.append(it)
+        close(ring)
         show([shared, ring, [row] * 30, list(range(200))])
         """)
     call = run.call("show")
     ring, inner = run.part(call, "value[1]"), run.part(call, "value[1][0]")
     assert (inner.identity, inner.missing) == (ring.identity, 1)
+    assert run.table[run.call("close").changes[0].after].parts == ()
     assert run.table.is_whole(run.place(call, "value[2]"))
     assert run.table.is_whole(run.place(call, "value[3]"))
 

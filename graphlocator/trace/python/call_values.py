@@ -242,7 +242,7 @@ class Values(NoValues):
     def _settle(self, walk: Walk, call: CallState) -> None:
         assert call.function is not None
         walk.close()
-        self.budget.spend(call.function, call.importing, walk.spent)
+        self.budget.spend(call.function, call.importing, walk.spent, walk.objects)
 
 
 def global_keys(namespace: Namespace, name: str, snapshot: Snapshot = None) -> tuple[object, ...]:

@@ -39,7 +39,7 @@ def used_names(code: CodeType) -> frozenset[str]:
 
 def possible_keys(code: CodeType) -> frozenset[str]:
     """Its short constant texts."""
-    found = []
+    found: list[object] = []
     for inner in _with_inline_code(code):
         for it in inner.co_consts:
             found += it if type(it) is tuple or type(it) is frozenset else (it,)

@@ -32,6 +32,7 @@ _ROOMS = (
 )
 _LEAST_ROOM = 30
 _OWN_WEIGHT = 5
+_OBJECT_LOAD = 20  # on top of its room, since it takes far longer to read than a number
 _MAX_ROOMY_YIELDS = 200
 # Most calls at import turn out not to matter, so they start with less room and lose it sooner.
 _IMPORT_HANDICAP, _IMPORT_WEIGHT = 100_000, 10
@@ -149,14 +150,15 @@ class ValueBudget:
         """Whether a generator's values are still kept, beyond the first few."""
         return yields <= _MAX_ROOMY_YIELDS and self.room_for(function, False) >= _ROOMS[1][1]
 
-    def spend(self, function: FunctionState, importing: bool, room: int) -> None:
+    def spend(self, function: FunctionState, importing: bool, room: int, objects: int) -> None:
+        load = room + objects * _OBJECT_LOAD
         if function.is_deep and not self.is_deep_spent:
             self.spent_deep += room
         elif importing:
-            self.spent_at_import += room * _IMPORT_WEIGHT
+            self.spent_at_import += load * _IMPORT_WEIGHT
         else:
-            self.spent += room
-            function.room_spent += room
+            self.spent += load
+            function.room_spent += load
 
     def renew(self, functions: Iterable[FunctionState]) -> None:
         self.spent = 0

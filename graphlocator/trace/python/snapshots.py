@@ -15,7 +15,8 @@ kept. A snapshot is None, an int, a str or bytes, or one of:
     (TRACKED, identity, snapshot)         a mutable object
     (OPAQUE, snapshot)                    an object with more state than can be read
 
-Room is counted in parts: a number or a short text takes one, and an object several.
+Room is counted in parts: a number or a short text takes one, and an object several. An object with
+no room is not opened. Beneath such an object the room is -1, where even a small one stays closed.
 """
 
 from __future__ import annotations
@@ -34,17 +35,16 @@ if TYPE_CHECKING:
     from .identities import Identity
 
     Snapshot = Any
-    # The number says how little room there is: 0 is plenty, and from MAX_DEPTH on there is none.
-    Reader = Callable[["Walk", Any, int], Snapshot]
+    Reader = Callable[["Walk", Any], Snapshot]
 
 WORD, LONG, ITEMS, PAIRS, OBJECT, EXCEPTION, CLOSED, TRACKED, OPAQUE = range(9)
 MORE = "…"  # as an object's last field, it holds the number of fields left out, or None
-MAX_DEPTH = 3
-MAX_ITEMS = (40, 16, 6, 4, 4, 4)  # by depth, for a reader that does not ask `Walk.most_items`
 _MAX_LEVELS = 28  # each takes a few frames of the program's stack
 _OBJECT_COST = 8
 _KEY_ROOM = 100
+_MAX_LATEST = 10_000
 _MIN_ITEMS, _MIN_FIELDS = 6, 24  # of what is opened at all
+_MAX_ITEMS = 90_000  # a recording allows one value 100,000 parts
 _SHORT_TEXT = 600  # characters, which are always kept
 _CHARACTERS_PER_PART = 20
 _MAX_SCANNED = 5_000  # items that are looked through, to sort a set or to find a key
@@ -119,6 +119,7 @@ class Snapshotter:
         self.identities = Identities()
         self.next_walk = itertools.count(1).__next__
         self.field_names: dict[tuple[str, ...], tuple[str, ...]] = {}  # to store each once
+        self.latest: dict[int, Snapshot] = {}  # of tuples by address, for the same reason
         self.long_texts: set[int] = set()  # the hashes of those that were kept whole
 
     def learn(self, kind: type) -> _ClassInfo:
@@ -148,8 +149,8 @@ class Walk:
 
     __slots__ = (
         "_address", "_cuts", "_holder", "_is_of_keys", "_level", "_limit", "_met", "_repeatable",
-        "_repeated", "_since", "_spare", "containers_left", "earlier", "is_owned", "owner", "plan",
-        "room", "spent", "used",
+        "_repeated", "_since", "_spare", "earlier", "is_owned", "objects", "owner", "plan", "room",
+        "spent", "used",
     )  # fmt: skip
 
     def __init__(
@@ -158,14 +159,14 @@ class Walk:
         self.owner, self.used, self.earlier = owner, used, earlier
         self.plan = Plan(owner.next_walk())
         self._since = earlier.walk if earlier else 0
-        self.spent = self._repeated = self._repeatable = self._cuts = 0
+        self.spent = self.objects = self._repeated = self._repeatable = self._cuts = 0
         self._is_of_keys = False
         self._spare = 0  # the room for what is new since the earlier plan
         # By address: the object, its snapshot unless it is being read, its room, its size, its
         # level, and whether it was cut. The object is held so that its address stays its own.
         self._met: dict[int, tuple[object, Snapshot, int, int, int, bool]] = {}
         # Of the object that is being read:
-        self.room = self._limit = self._address = self._level = self.containers_left = 0
+        self.room = self._limit = self._address = self._level = 0
         self._holder: Identity | None = None
         self.is_owned = True  # its parts are the program's, and not made up by a reader
 
@@ -182,10 +183,10 @@ class Walk:
         """Lets go of the program's objects."""
         self._met.clear()
 
-    def copy(self, value: object, depth: int) -> Snapshot:
+    def copy(self, value: object) -> Snapshot:
         return self.copy_parts([value])[0]
 
-    def copy_all(self, values: Iterable[Any], depth: int) -> tuple[Snapshot, ...]:
+    def copy_all(self, values: Iterable[Any]) -> tuple[Snapshot, ...]:
         return self.copy_parts(list(values))
 
     def copy_parts(self, parts: list[Any], names: Sequence[Any] = ()) -> tuple[Snapshot, ...]:
@@ -233,7 +234,7 @@ class Walk:
             info = owner.classes.get(id(kind)) or owner.learn(kind)
             if info.is_word:
                 self.spent += 2
-                return info.read(self, value, 0)
+                return info.read(self, value)
             is_new = False
             if self.earlier is not None and self.is_owned:
                 planned = self.earlier.rooms.get(address)
@@ -243,12 +244,12 @@ class Walk:
                 else:
                     room = planned
             if level >= _MAX_LEVELS:
-                room = min(room, _MAX_LEVELS - level, 0)
+                room, self.earlier = min(room, _MAX_LEVELS - level), None
             met = self._met.get(address)
             if met is not None:
                 _, snapshot, its_room, size, its_level, is_cut = met
                 if snapshot is None:  # it holds itself
-                    room = min(room, 0) if self.room > 0 else -1
+                    room, self.earlier = min(room, 0) if self.room > 0 else -1, None
                 elif is_cut and room > 2 * its_room + _OBJECT_COST:
                     met = None
                 elif repeated + size <= self._repeatable and (
@@ -258,7 +259,7 @@ class Walk:
                     self._cuts += is_cut
                     return snapshot
                 else:
-                    room = min(room, 0)
+                    room, self.earlier = min(room, 0), None
             if met is None:
                 self._met[address] = (value, None, 0, 0, 0, False)
                 if self.is_owned:
@@ -274,14 +275,13 @@ class Walk:
                     )
                 self._holder = identity
             self.spent += _OBJECT_COST
-            self.room = self.containers_left = room
+            self.objects += 1
+            self.room = room
             self._limit, self._address, self._level = began + room, address, level + 1
             if not info.is_container:
                 self.is_owned = False
-            depth = 0 if room > 150 else 1 if room > 40 else 2 if room > 0 else 3 if not room else 4
-            snapshot = info.read(self, value, depth)
-            if depth and not self.is_owned:  # a reader does not say whether it had enough room
-                self._cuts += 1
+            snapshot = info.read(self, value)
+            self._cuts += room < 0
 
             if type(snapshot) is tuple and snapshot[0] == WORD:
                 info.is_word = not (info.is_mutable or kind is FUNCTION)
@@ -295,6 +295,14 @@ class Walk:
                     snapshot = identity.snapshot
                 elif met is None:
                     identity.snapshot = snapshot
+            elif info.is_container and met is None:
+                latest = owner.latest.get(address)
+                if snapshot == latest:
+                    snapshot = latest
+                else:
+                    if len(owner.latest) >= _MAX_LATEST:
+                        owner.latest.clear()
+                    owner.latest[address] = snapshot
             if met is None:
                 size = self.spent - began + self._repeated - repeated
                 self._met[address] = (value, snapshot, room, size, level, self._cuts > cuts)
@@ -309,7 +317,7 @@ class Walk:
             self.room, self._limit, self._address, self._holder, self.is_owned, self.earlier = outer
             self._level = level
 
-    def may_open(self, value: object, depth: int) -> bool:
+    def may_open(self) -> bool:
         self._cuts += self.room <= 0
         return self.room > 0
 
@@ -317,17 +325,17 @@ class Walk:
         """How many of a container's items there is room for, if they are like the sample."""
         room, earlier = self.room, self.earlier
         if earlier is not None and self.is_owned and self._address not in earlier.shortened:
-            room = max(room, 0) + max(self._spare, 0) + length // 2  # it may have grown
+            room = max(room, 0) + max(self._spare, 0)  # it may have grown
         kind = type(sample)
         if not (sample is None or kind is str or kind is int or kind is float or kind is bool):
             room = -(-room // (_OBJECT_COST + 4))
-        most = max(room, _MIN_ITEMS) if room > 0 else 0
+        most = min(max(room, _MIN_ITEMS), _MAX_ITEMS) if room > 0 else 0
         if length > most:
             self._cuts += 1
             self.plan.shortened.add(self._address)
         return most
 
-    def copy_items(self, brackets: str, kind: Any, value: Any, depth: int) -> Snapshot:
+    def copy_items(self, brackets: str, kind: Any, value: Any) -> Snapshot:
         """`kind` is the built-in class, whose methods a subclass cannot have replaced."""
         length = kind.__len__(value)
         if not length:
@@ -356,7 +364,7 @@ class Walk:
             items = []
         return (ITEMS, "{}", length, self.copy_parts(items))
 
-    def copy_pairs(self, view: Any, depth: int) -> Snapshot:
+    def copy_pairs(self, view: Any) -> Snapshot:
         length = len(view)
         if not length:
             return (PAIRS, 0, (), ())
@@ -389,6 +397,7 @@ class Walk:
             # What is hashed by its address may change, and its entry is the same for all that.
             copied.append(walk.take(key, _KEY_ROOM if info.has_own_hash else 0))
         self.spent += walk.spent
+        self.objects += walk.objects
         return tuple(copied)
 
     def copy_text(self, value: Any) -> Snapshot:
@@ -423,7 +432,7 @@ def copy_text(value: Any, most: int = _SHORT_TEXT) -> Snapshot:
     return (LONG, value[: most // 2], value[-(most // 2) :], len(value))
 
 
-def _read_function(walk: Walk, function: Any, depth: int) -> Snapshot:
+def _read_function(walk: Walk, function: Any) -> Snapshot:
     """A closure has its variables as fields, so a wrapper shows the function that it wraps."""
     code, variables = function.__code__, {}
     for name, cell in zip(code.co_freevars, function.__closure__ or ()):
@@ -436,7 +445,7 @@ def _read_function(walk: Walk, function: Any, depth: int) -> Snapshot:
         return (WORD, f"<function {str.__str__(function.__qualname__)}>")
     # A wrapper often takes on the name of what it wraps, but its code does not.
     name = f"<function {code.co_name}>"
-    if not walk.may_open(function, depth):
+    if not walk.may_open():
         return (OBJECT, name, (MORE,), (len(variables),))
     walk.is_owned = True
     return (OBJECT, name, *walk.copy_fields(variables))
@@ -493,16 +502,16 @@ def instance_reader(kind: type, contents: Reader | None) -> Reader:
     read_label = _label_reader(name, fields_of)
     if contents is None and fields_of.dictionary is None and not fields_of.slots:
         word = (WORD, f"<{name}>")
-        return lambda walk, value, depth: word
+        return lambda walk, value: word
     is_opaque = contents is None and _has_hidden_state(kind, len(fields_of.slots))
 
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         walk.is_owned = True
-        if contents is None and not walk.may_open(value, depth):
+        if contents is None and not walk.may_open():
             return (OPAQUE, read_label(value)) if is_opaque else read_label(value)
         fields = fields_of(value)
-        held = () if contents is None else (contents(walk, value, depth),)
-        if fields and not walk.may_open(value, depth):
+        held = () if contents is None else (contents(walk, value),)
+        if fields and not walk.may_open():
             fields = {MORE: len(fields)}
         names, values = walk.copy_fields(fields)
         tag = EXCEPTION if is_error else OBJECT

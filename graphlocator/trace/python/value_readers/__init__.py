@@ -62,15 +62,15 @@ def reader_for(kind: type) -> Reader:
 
 
 def _or_else(read: Reader, plain: Reader) -> Reader:
-    def read_either(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read_either(walk: Walk, value: Any) -> Snapshot:
         try:
-            return read(walk, value, depth)
+            return read(walk, value)
         except Exception as fault:
             # A library's own code may have raised it, which the program must not see either.
             is_overflow = type(fault) is RecursionError
             if must_propagate(fault) if is_overflow else is_from_signal_handler(fault):
                 raise
-        return (OPAQUE, plain(walk, value, depth))
+        return (OPAQUE, plain(walk, value))
 
     return read_either
 
@@ -84,4 +84,4 @@ def _with_added_fields(read: Reader, kind: type, base: type) -> Reader:
         return read
     fields_of = FieldReader(tuple(added))
     fields_of.dictionary = FieldReader(bases_of(kind)).dictionary
-    return lambda walk, it, depth: with_fields(walk, it, read(walk, it, depth), fields_of(it))
+    return lambda walk, it: with_fields(walk, it, read(walk, it), fields_of(it))

@@ -43,7 +43,7 @@ def _has_no_python_form(dtype: Any) -> bool:
 
 
 def _scalar(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         (cell,) = copy_cells(walk, base.__array__(value).reshape(1))
         snapshot = object_of(value, {"": cell})
         return (OPAQUE, snapshot) if get_slot(base, "dtype", value).names else snapshot
@@ -75,7 +75,7 @@ def _rows(walk: Walk, array: Any, kept: list[int]) -> Snapshot:
 
 
 def _array(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         if walk.room < 0:
             return unopened(value)
         array = base.view(value, base)  # a plain view, on which no hook of a subclass runs
@@ -91,7 +91,7 @@ def _array(base: Any, fields_of: FieldReader) -> Reader:
         if dtype_name(array.dtype) not in _USUAL_DTYPES:
             parts["dtype"] = (WORD, dtype_name(array.dtype))
         if array.dtype.names:  # of the fields of its records, whose own types are left out
-            parts["dtype"] = (OPAQUE, walk.copy(array.dtype.names, depth))
+            parts["dtype"] = (OPAQUE, walk.copy(array.dtype.names))
         return (OBJECT, name, tuple(parts), tuple(parts.values()))
 
     return read
@@ -101,10 +101,10 @@ def _masked_array(base: Any, fields_of: FieldReader) -> Reader:
     """Without its mask, the cells that are masked would pass for valid."""
     read = _array(base.__base__, fields_of)
 
-    def read_masked(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read_masked(walk: Walk, value: Any) -> Snapshot:
         fields = fields_of(value)
         shown = {"mask": fields["_mask"], "fill_value": fields["_fill_value"]}
-        return (OPAQUE, with_fields(walk, value, read(walk, value, depth), shown))
+        return (OPAQUE, with_fields(walk, value, read(walk, value), shown))
 
     return read_masked
 

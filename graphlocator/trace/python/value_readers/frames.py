@@ -234,8 +234,8 @@ def _index_details(walk: Walk, index: object) -> dict[str, Snapshot]:
     """What it has besides its labels and their dtype."""
     fields = own_dict(index)
     if "_names" in fields:
-        return {"names": walk.copy(list(fields["_names"]), 0)}
-    details = {} if fields.get("_name") is None else {"name": walk.copy(fields["_name"], 0)}
+        return {"names": walk.copy(list(fields["_names"]))}
+    details = {} if fields.get("_name") is None else {"name": walk.copy(fields["_name"])}
     data = fields.get("_data")
     step = fields.get("_freq", own_dict(data).get("_freq") if _pandas_name(data) else None)
     if step is not None:
@@ -290,8 +290,8 @@ def _with_own_fields(walk: Walk, value: object, parts: Any, fields: dict[str, An
 
 
 def _series(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
-        if not walk.may_open(value, depth):
+    def read(walk: Walk, value: Any) -> Snapshot:
+        if not walk.may_open():
             return unopened(value)
         fields = fields_of(value)
         (index,), (block,) = fields["_mgr"].axes, fields["_mgr"].blocks
@@ -302,9 +302,9 @@ def _series(base: Any, fields_of: FieldReader) -> Reader:
             parts, is_labelled = rows.label(cells), rows.is_unique
         except _UnknownArrayError:
             dtype, is_labelled = (WORD, f"<{name_of(type(block.values))}>"), False
-            parts = {"array": walk.copy(block.values, depth)}
+            parts = {"array": walk.copy(block.values)}
         if fields["_name"] is not None:
-            parts["name"] = walk.copy(fields["_name"], depth)
+            parts["name"] = walk.copy(fields["_name"])
         parts["dtype"] = dtype
         if rows.index or not is_labelled:
             parts["index"] = rows.index if is_labelled else rows.listed()
@@ -328,12 +328,12 @@ def _choose_columns(walk: Walk, columns: object, most: int) -> list[int]:
 
 
 def _frame(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         fields = fields_of(value)
         names, index = fields["_mgr"].axes
         length, width = _length(index), _length(names)
         shape = (WORD, f"({length}, {width})")
-        if not walk.may_open(value, depth):
+        if not walk.may_open():
             return object_of(value, {"shape": shape, MORE: None})
         most = most_cells(walk, max(length, 1) * max(width, 1))
         most_columns = max(most // max(min(length, _MIN_ROWS), 1), _MIN_ROWS)
@@ -355,7 +355,7 @@ def _frame(base: Any, fields_of: FieldReader) -> Reader:
                 series.append(held.get("") or (OBJECT, "Series", ("iloc",), (held["iloc"],)))
             except _UnknownArrayError:
                 dtype, is_labelled = (WORD, f"<{name_of(type(array))}>"), False
-                series.append((OBJECT, "Series", ("array",), (walk.copy(array, depth),)))
+                series.append((OBJECT, "Series", ("array",), (walk.copy(array),)))
             dtypes.append(dtype)
         parts: dict[str, Snapshot]
         if columns.is_unique:
@@ -377,8 +377,8 @@ def _frame(base: Any, fields_of: FieldReader) -> Reader:
 
 
 def _index(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
-        if not walk.may_open(value, depth):
+    def read(walk: Walk, value: Any) -> Snapshot:
+        if not walk.may_open():
             return unopened(value)
         length = _length(value)
         labels, dtype = _labels(walk, value, both_ends(length, most_cells(walk, length)))
@@ -403,7 +403,7 @@ def _extension_array(base: Any, fields_of: FieldReader) -> Reader:
 
 
 def _timestamp(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         count, unit, zone = (get_slot(base, it, value) for it in ("_value", "unit", "tzinfo"))
         text = f"{name_of(type(value))}('{_time_text(count, unit, zone)}'"
         if zone is None:
@@ -427,7 +427,7 @@ def _period(base: Any, value: Any, fields_of: FieldReader) -> str:
 
 def _interval(base: Any, fields_of: FieldReader) -> Reader:
     names = ("left", "right", "closed")
-    return lambda walk, it, depth: object_of(
+    return lambda walk, it: object_of(
         it, dict(zip(names, walk.copy_parts([get_slot(base, name, it) for name in names])))
     )
 

@@ -49,7 +49,7 @@ def _row_by_key(walk: Walk, row: object, keys: Sequence[Any], cells: Sequence[An
 
 
 def _sqlite_row(base: Any, fields_of: FieldReader) -> Reader:
-    return lambda walk, it, depth: _row_by_key(walk, it, base.keys(it), [*base.__iter__(it)])
+    return lambda walk, it: _row_by_key(walk, it, base.keys(it), [*base.__iter__(it)])
 
 
 def _columns_of(base: Any, row: object) -> tuple[list[str], tuple[Any, ...]]:
@@ -58,13 +58,13 @@ def _columns_of(base: Any, row: object) -> tuple[list[str], tuple[Any, ...]]:
 
 
 def _sqlalchemy_mapping(base: Any, fields_of: FieldReader) -> Reader:
-    return lambda walk, it, depth: _row_by_key(walk, it, *_columns_of(base, it))
+    return lambda walk, it: _row_by_key(walk, it, *_columns_of(base, it))
 
 
 def _sqlalchemy_row(base: Any, fields_of: FieldReader) -> Reader:
     """As a named tuple. A column such as `count(*)` is reached through `_mapping`."""
 
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         keys, cells = _columns_of(base, value)
         if walk.room < 0 or len(set(keys)) < len(keys):
             return _row_by_key(walk, value, keys, cells)
@@ -79,7 +79,7 @@ def _instance(
 ) -> Snapshot:
     """Without room, an instance still shows its first field, which is most often its id."""
     walk.is_owned = True
-    if not walk.may_open(value, 0):
+    if not walk.may_open():
         first = dict([it for it in fields.items() if type(it[1]) in (int, str)][:1])
         _, name, more, count = unopened(value)
         return (OBJECT, name, (*first, *more), (*walk.copy_parts([*first.values()]), *count))
@@ -105,7 +105,7 @@ def mapped_instance(kind: type) -> Reader:
     fields_of = FieldReader(bases_of(kind))
     declared = _declared(kind, "InstrumentedAttribute")
 
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         loaded = fields_of(value)
         state = own_dict(loaded.pop("_sa_instance_state"))
         unloaded = []
@@ -130,13 +130,13 @@ def _primary_key(state: dict[str, Any]) -> dict[str, Any]:
 def _collection(kind: Any) -> ReaderFactory:
     """A relationship's list, set or dict, without the adapter that watches it."""
 
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         walk.is_owned = True
         if kind is dict:
-            return walk.copy_pairs(dict.items(value), depth)
+            return walk.copy_pairs(dict.items(value))
         if kind is set:
             return walk.copy_set(set, value)
-        return walk.copy_items("[]", list, value, depth)
+        return walk.copy_items("[]", list, value)
 
     return lambda base, fields_of: read
 
@@ -144,7 +144,7 @@ def _collection(kind: Any) -> ReaderFactory:
 def _django_instance(base: Any, fields_of: FieldReader) -> Reader:
     columns: list[str] = []
 
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         columns[:] = columns or _declared(type(value), "DeferredAttribute")
         fields = fields_of(value)
         state = own_dict(fields.pop("_state"))
@@ -157,17 +157,17 @@ def _django_instance(base: Any, fields_of: FieldReader) -> Reader:
 
 
 def _django_query_set(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         fields = fields_of(value)
         if fields["_result_cache"] is None:
-            return object_of(value, {"": _NOT_LOADED, "model": walk.copy(fields["model"], depth)})
-        return object_of(value, {"": walk.copy_items("[]", list, fields["_result_cache"], depth)})
+            return object_of(value, {"": _NOT_LOADED, "model": walk.copy(fields["model"])})
+        return object_of(value, {"": walk.copy_items("[]", list, fields["_result_cache"])})
 
     return read
 
 
 def _pydantic_model(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         fields = fields_of(value)
         is_first_version = "__fields_set__" in fields
         given = fields.pop("__fields_set__" if is_first_version else "__pydantic_fields_set__")
@@ -224,7 +224,7 @@ def _may_run_own_str() -> bool:
 
 
 def _pydantic_error(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         if walk.room < 0:
             return unopened(value)
         title, count = get_slot(base, "title", value), base.error_count(value)
@@ -271,7 +271,7 @@ def _first_version_problems(errors: Any, above: tuple[Any, ...]) -> Iterator[dic
 
 
 def _pydantic_1_error(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         if walk.room < 0:
             return unopened(value)
         fields = fields_of(value)

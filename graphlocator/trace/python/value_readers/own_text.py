@@ -42,8 +42,8 @@ class SafeClasses:
             return read  # it would only give an address
         write = repr if method == "__repr__" else str
 
-        def read_with_text(walk: Walk, value: Any, depth: int) -> Snapshot:
-            snapshot = read(walk, value, depth)
+        def read_with_text(walk: Walk, value: Any) -> Snapshot:
+            snapshot = read(walk, value)
             text = _text_of(write, value) if walk.room >= 0 else None
             if text is None:
                 return snapshot

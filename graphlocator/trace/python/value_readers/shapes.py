@@ -92,7 +92,7 @@ def with_fields(walk: Walk, value: object, snapshot: Snapshot, fields: dict[str,
     """Like `with_parts`, for fields that are not copied yet."""
     if not fields:
         return snapshot
-    if not walk.may_open(value, 0):
+    if not walk.may_open():
         return with_parts(value, snapshot, {MORE: len(fields)})
     return with_parts(value, snapshot, dict(zip(*walk.copy_fields(fields))))
 
@@ -101,7 +101,7 @@ def as_call(shown: Callable[[Any, Any, FieldReader], dict[str, Any]]) -> ReaderF
     """Reads as `Name(…)`, with the arguments that `shown` gives. Digits mark positional ones."""
 
     def reader(base: Any, fields_of: FieldReader) -> Reader:
-        def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+        def read(walk: Walk, value: Any) -> Snapshot:
             if walk.room < 0:
                 return unopened(value)
             parts = shown(base, value, fields_of)
@@ -115,7 +115,7 @@ def as_call(shown: Callable[[Any, Any, FieldReader], dict[str, Any]]) -> ReaderF
 
 def as_word(shown: Callable[[Any, Any, FieldReader], str]) -> ReaderFactory:
     """Reads as the text that `shown` gives. It is never masked, so it must hold no secret."""
-    return lambda base, fields_of: lambda walk, it, depth: (WORD, shown(base, it, fields_of))
+    return lambda base, fields_of: lambda walk, it: (WORD, shown(base, it, fields_of))
 
 
 def as_opaque(make: ReaderFactory) -> ReaderFactory:
@@ -123,6 +123,6 @@ def as_opaque(make: ReaderFactory) -> ReaderFactory:
 
     def reader(base: Any, fields_of: FieldReader) -> Reader:
         read = make(base, fields_of)
-        return lambda walk, it, depth: (OPAQUE, read(walk, it, depth))
+        return lambda walk, it: (OPAQUE, read(walk, it))
 
     return reader

@@ -41,11 +41,11 @@ _MAX_DIGITS = 200  # of a decimal that is written as a number
 
 
 def _sequence(brackets: str) -> Callable[[Any], Reader]:
-    return lambda base: lambda walk, it, depth: walk.copy_items(brackets, base, it, depth)
+    return lambda base: lambda walk, it: walk.copy_items(brackets, base, it)
 
 
 def _set(kind: Any) -> Reader:
-    return lambda walk, value, depth: walk.copy_set(kind, value)
+    return lambda walk, value: walk.copy_set(kind, value)
 
 
 def _method(base: Any, value: Any, fields_of: FieldReader) -> str:
@@ -69,7 +69,7 @@ def named_tuple(kind: type) -> Reader | None:
         return None
     fields_of = FieldReader(bases_of(kind))
 
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         if walk.room < 0:
             return unopened(value)
         items = list(tuple.__iter__(value))
@@ -81,17 +81,17 @@ def named_tuple(kind: type) -> Reader | None:
 
 
 def enum_member(fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         fields = fields_of(value)
         if type(fields.get("_name_")) is str:
             return (WORD, f"{name_of(type(value))}.{fields['_name_']}")
-        return object_of(value, {"": walk.copy(fields.get("_value_"), depth)})
+        return object_of(value, {"": walk.copy(fields.get("_value_"))})
 
     return read
 
 
 def _date_or_time(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         def parts(*names: str) -> tuple[Any, ...]:
             return tuple(get_slot(base, it, value) for it in names)
 
@@ -131,7 +131,7 @@ def _zone(base: Any, value: Any, fields_of: FieldReader) -> str:
 
 
 def _decimal(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         text = base.__str__(value)
         if len(text) <= _MAX_DIGITS:
             return (WORD, f"Decimal('{text}')")
@@ -195,7 +195,7 @@ def _file(base: Any, value: Any, fields_of: FieldReader) -> dict[str, Any]:
 
 
 def _dict_view(base: Any) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         length = base.__len__(value)
         items = base.__iter__(value) if length <= walk.most_items(length) else ()
         return (ITEMS, "[]", length, walk.copy_parts(list(items)))
@@ -204,13 +204,13 @@ def _dict_view(base: Any) -> Reader:
 
 
 def _ordered_dict(base: Any) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         # Iterating in its own order hashes the keys, which may run the program's code.
         view = dict.items(value)
         if len(view) <= walk.most_items(len(view)) and all(_is_plain(key) for key, _ in view):
             ordered = {it: dict.__getitem__(value, it) for it in base.__iter__(value)}
-            return walk.copy_pairs(ordered.items(), depth)
-        return (OPAQUE, walk.copy_pairs(view, depth))  # in the order of insertion
+            return walk.copy_pairs(ordered.items())
+        return (OPAQUE, walk.copy_pairs(view))  # in the order of insertion
 
     return read
 
@@ -228,9 +228,9 @@ def _with_setting(name: str, contents: Callable[[Any], Reader]) -> ReaderFactory
     def reader(base: Any, fields_of: FieldReader) -> Reader:
         read_contents = contents(base)
 
-        def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+        def read(walk: Walk, value: Any) -> Snapshot:
             walk.is_owned = True
-            snapshot = object_of(value, {"": read_contents(walk, value, depth)})
+            snapshot = object_of(value, {"": read_contents(walk, value)})
             setting = get_slot(base, name, value)
             return with_fields(walk, value, snapshot, {} if setting is None else {name: setting})
 
@@ -240,16 +240,16 @@ def _with_setting(name: str, contents: Callable[[Any], Reader]) -> ReaderFactory
 
 
 def _pairs(base: Any) -> Reader:
-    return lambda walk, it, depth: walk.copy_pairs(dict.items(it), depth)
+    return lambda walk, it: walk.copy_pairs(dict.items(it))
 
 
 def _exception(base: Any) -> Reader:
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
+    def read(walk: Walk, value: Any) -> Snapshot:
         arguments = get_slot(BaseException, "args", value)
         if issubclass(type(value), OSError):
             files = (get_slot(OSError, it, value) for it in ("filename", "filename2"))
             arguments += tuple([it for it in files if it is not None])
-        return walk.copy_items("()", tuple, arguments, depth)
+        return walk.copy_items("()", tuple, arguments)
 
     return read
 
@@ -305,16 +305,12 @@ READERS: dict[str, ReaderFactory] = {
 }
 # Readers of what an instance holds besides its fields. They apply only if no other row does.
 CONTENT_READERS: dict[str, Callable[[Any], Reader]] = {
-    "builtins.str": lambda _: lambda walk, it, depth: walk.copy_text(str.__str__(it)),
-    "builtins.bytes": lambda _: (
-        lambda walk, it, depth: walk.copy_text(bytes.__getitem__(it, slice(None)))
-    ),
-    "builtins.bytearray": lambda _: (
-        lambda walk, it, depth: walk.copy_text(bytes(bytearray.copy(it)))
-    ),
-    "builtins.int": lambda _: lambda walk, it, depth: copy_int(int.__add__(it, 0)),
-    "builtins.float": lambda _: lambda walk, it, depth: (WORD, float.__repr__(it)),
-    "builtins.complex": lambda _: lambda walk, it, depth: (WORD, complex.__repr__(it)),
+    "builtins.str": lambda _: lambda walk, it: walk.copy_text(str.__str__(it)),
+    "builtins.bytes": lambda _: lambda walk, it: walk.copy_text(bytes.__getitem__(it, slice(None))),
+    "builtins.bytearray": lambda _: lambda walk, it: walk.copy_text(bytes(bytearray.copy(it))),
+    "builtins.int": lambda _: lambda walk, it: copy_int(int.__add__(it, 0)),
+    "builtins.float": lambda _: lambda walk, it: (WORD, float.__repr__(it)),
+    "builtins.complex": lambda _: lambda walk, it: (WORD, complex.__repr__(it)),
     "builtins.list": _sequence("[]"),
     "builtins.tuple": _sequence("()"),
     "builtins.dict": _pairs,
