@@ -392,8 +392,8 @@ def _index(base: Any, fields_of: FieldReader) -> Reader:
 def _extension_array(base: Any, fields_of: FieldReader) -> Reader:
     """One on its own, as `unique()` returns."""
 
-    def read(walk: Walk, value: Any, depth: int) -> Snapshot:
-        if not walk.may_open(value, depth):
+    def read(walk: Walk, value: Any) -> Snapshot:
+        if not walk.may_open():
             return unopened(value)
         length = _array_length(value)
         cells, dtype = _cells(walk, value, both_ends(length, most_cells(walk, length)))
