@@ -39,13 +39,14 @@ class _Span(NamedTuple):
 
 # Names
 
-_HINTS = ("pass", "pw", "secret", "cred", "auth", "cookie", "cv", "key", "token", "sess", "jwt")
-_HINTS += ("salt", "sig", "bearer", "card", "cc", "pin", "ssn", "login", "otp", "identified")
-_HINT = re.compile("|".join(_HINTS))
+_HINT = re.compile(  # a quick test, which every name that matters passes
+    "pass|pw|secret|cred|auth|cookie|cv[vc]|key|token|sess|jwt|salt|sig|bearer|card|cc.?n|pin.?c"
+    "|ssn|login|otp|identified|userinfo"
+)
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CERTAIN_NAME = re.compile(
     r"passw(or)?d|pass ?phrase|passcode|secret(?!ar)|credential"
-    r"|\b(pwd|pw|creds|authorization|cookies?|cvv|cvc|ssn|t?otp)\b"
+    r"|\b(pwd|pw|creds|authorization|cookies?|cvv|cvc|ssn|t?otp|userinfo)\b"
     r"|\b(api|access|auth|private|priv|signing|encryption|ssh|license|master|aws|account) ?keys?\b"
     r"|\b(api|access|auth|refresh|bearer|session|csrf|oauth|jwt|github|gh|bot|reset) ?tokens?\b"
     r"|\b(db|pg|mysql|redis|user|root|admin|smtp|e?mail|ftp|proxy|auth|key) ?(pass|pwd?)\b|^pass$"
@@ -77,6 +78,7 @@ _LONG_TOKEN = 12
 _SHORTEST_REMEMBERED = 6
 _MOST_QUOTED = 50  # masks in errors, each of which takes a scan of the report
 _LONGEST_FRAGMENT = 200  # of a secret that a cut went through
+_ELLIPSIS = re.compile(r"\.\.\.(?<=[\w-]{6}\.\.\.)(?=[\w-]{6})")  # as pytest shortens a long text
 _FRAGMENT = re.compile(rf"[\w+/=-]{{1,{_LONGEST_FRAGMENT}}}+(?![\w+/=-])")
 
 # Shapes
@@ -108,7 +110,9 @@ _URL_LOGIN = re.compile(
     r"""://(?P<user>[^\s/:@'"\[]{0,200}+(?:@[^\s/:@'"]{1,99}+(?=:[^\s/@'"]{1,200}+@))?)"""
     r"""(?::(?!\d{1,5}[/?#,])(?P<password>[^\s@'"]{1,999}+(?:@[^\s/@'"]{0,99}+(?=@)){0,9}+))?@"""
 )
+_BARE_LOGIN = re.compile(r"(?!mailto:)[\w.%-]*+:([^\s@/]++)@[\w\[]")  # as a URL's `netloc`
 _CURL_LOGIN = re.compile(r"""(?<!\S)(?:-u|--user)[ =]['"]?[\w.@-]{1,99}+:(?!\d++\s)([^\s'"]++)""")
+_JOINED_PASSWORD = re.compile(r"""(?<![^\s'"])-p([^\s'"/]++)""")  # as mysql takes it
 _SCHEME = re.compile(r"(?:Bearer|bearer|Basic) ([\w+/=.~-]{8,}+)")
 _CARD = re.compile(
     r"(?<![\w.-])(?<!\d )(?:(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6011|65\d\d|35\d\d)([ -]?)\d{4}\1\d{4}"
@@ -121,7 +125,9 @@ _NAMED = re.compile(
 )
 _QUOTED = re.compile(r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|\\['"]([^\\\n]*+))""")
 _BARE = re.compile(r"""(?!//)[^\s&;,'"<(\[{)\]}\\]{1,256}+(?![(\[])""")
+_WORD = re.compile(r"""[^\s&;'"\\]{0,255}[^\s&;'"\\,)\]}]""")
 _REST_OF_WORD = re.compile(r"""[^\s&;,'"<\\]*+""")
+_REST_OF_LINE = re.compile(r"[^\r\n]*+")
 _NO_VALUE = {"none", "null", "true", "false", "str", "bytes", "yes", "no"}
 _AUTHORIZATION = re.compile(
     r"(?:[A-Za-z][\w-]{2,20}+ )?"  # the scheme
@@ -211,7 +217,10 @@ class Redactor:
 
     def redact(self, text: str, *, is_code: bool = False) -> str:
         """Code keeps its line numbers, and what it assigns is a secret only if it is quoted."""
-        return _masked(text, self._find_all(text, is_code), keep_lines=is_code)
+        if len(text) < _SHORTEST_REMEMBERED:
+            return text
+        spans = self._find_all(text, is_code)
+        return _masked(text, spans, keep_lines=is_code) if spans else text
 
     def redact_ends(self, head: str, tail: str) -> tuple[str, str]:
         """For a text whose middle was not kept. The cut may go through a secret."""
@@ -301,6 +310,12 @@ class _KnownSecrets:
             if end:
                 yield _Span(start, end)
             at = max(start + 1, end - _SHORTEST_REMEMBERED)
+        for cut in _ELLIPSIS.finditer(text) if self.secrets else ():
+            start, end = cut.span()
+            before = self.longest_start_ending(text[max(start - _LONGEST_FRAGMENT, 0) : start])
+            after = self.longest_end_starting(text[end : end + _LONGEST_FRAGMENT])
+            if before or after:
+                yield _Span(start - before, end + after)
 
     def longest_start_ending(self, text: str) -> int:
         """How many of its last characters are the first ones of a secret."""
@@ -386,8 +401,13 @@ def _find_secrets(text: str, is_code: bool) -> Iterator[_Span]:
         yield from _find_private_keys(text)
     if "://" in text:
         yield from _find_in_urls(text)
+    if (login := _BARE_LOGIN.match(text)) and _is_real(login[1]):
+        yield _Span(*login.span(1))
     if "-u" in text:
         yield from (_Span(*it.span(1), _is_real(it[1])) for it in _CURL_LOGIN.finditer(text))
+    if "-p" in text:
+        joined = _JOINED_PASSWORD.finditer(text)
+        yield from (_Span(*it.span(1), is_sure=False) for it in joined if looks_random(it[1]))
     for it in _SCHEME.finditer(text):
         if _is_basic_login(it[1]) if it[0].startswith("Basic") else _is_distinctive(it[1]):
             yield _Span(*it.span(1), not _PLACEHOLDER.match(it[1]))
@@ -498,7 +518,7 @@ def _find_value(
         return
     if quoted:
         start, end = quoted.span(quoted.lastindex or 0)
-    elif not is_code and (bare := _BARE.match(text, named.end())):
+    elif not is_code and (bare := _match_bare_value(text, named, secrecy)):
         start, end = bare.span()
     else:
         return
@@ -519,3 +539,18 @@ def _find_value(
         is_long = secrecy > Secrecy.POSSIBLE and len(value) >= 16
         is_sure = is_long and _is_real(value) and looks_random(value)
     yield _Span(start, end, is_sure, bool(quoted) and secrecy is Secrecy.CERTAIN)
+    # In a file of settings, a passphrase goes on to the end of its line.
+    is_setting = (named["assigns"] or "").endswith(" ") and not (quoted or name.istitle())
+    starts_line = not text[max(named.start() - 20, 0) : named.start()].rpartition("\n")[2].strip()
+    if is_setting and starts_line and secrecy is Secrecy.CERTAIN:
+        rest = _REST_OF_LINE.match(text, end)
+        yield _Span(start, rest.end() if rest else end, is_sure=False)
+
+
+def _match_bare_value(text: str, named: re.Match[str], secrecy: Secrecy) -> re.Match[str] | None:
+    """It ends at a comma or a bracket, unless a generated password goes on past that."""
+    if secrecy is Secrecy.CERTAIN and named["assigns"]:
+        word = _WORD.match(text, named.end())
+        if word and "=" not in word[0] and looks_random(word[0]):
+            return word
+    return _BARE.match(text, named.end())

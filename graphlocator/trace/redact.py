@@ -22,7 +22,7 @@ _WHOLLY_MASKED = Value(text=MASK, masked=True)
 _VALUE_PARAMETERS = ("value", "val", "default", "raw", "plain", "plaintext")
 _TEXT_KINDS = (ValueKind.TEXT, ValueKind.BYTES)
 _NAME = re.compile(r"[A-Za-z_][\w.-]{1,59}")
-_KEY_LABEL = re.compile(r"""\[b?(['"])(.*)\1\]""")
+_KEY_LABEL = re.compile(r"""b?(['"])([^'"]*+)\1\)?\]$""")  # of a tuple, its last text
 _STEP = re.compile(r"""\[(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\]])*+\]?|\.?[^.\[]+|\.""")
 _SECRET_ATOM = re.compile(r"""^\d{4,}$|['"]""")  # a PIN, or the `repr` of something with a text
 
@@ -136,17 +136,21 @@ class _TreeMasker:
         naming = (part for x, part in zip(fields, it.parts, strict=True) if x in ("name", "key"))
         is_named = Secrecy.CERTAIN in map(self._named.get, naming)
         is_sequence = it.kind not in (ValueKind.MAP, ValueKind.SET)
+        # A pair, or a header whose name is there in two spellings.
+        spellings = {self._values[part].text.lower() for part in it.parts[:-1][:3]}
+        name = self._named.get(it.parts[0]) if len(spellings) == 1 else None
         before, is_in_key = "", False
         for at, part in enumerate(it.parts):
             text = "" if self._values[part].has_parts else self._values[part].text
-            if not (is_sequence and _is_index(labels[at])):
-                # As `{"name": "DB_PASSWORD", "value": …}`.
-                yield Secrecy.INHERITED if is_named and fields[at] == "value" else Secrecy.NONE
-                continue
-            if is_in_key and not text.startswith("-"):
+            is_item = is_sequence and _is_index(labels[at])
+            if is_named and (is_item or fields[at] in ("value", "values")):
+                yield Secrecy.INHERITED  # as in `{"name": "DB_PASSWORD", "value": …}`
+            elif not is_item:
+                yield Secrecy.NONE
+            elif is_in_key and not text.startswith("-"):
                 yield Secrecy.INHERITED
-            elif at == 1 and len(it.parts) == 2 and it.parts[0] in self._named:
-                yield min(self._named[it.parts[0]], Secrecy.INHERITED)
+            elif at == len(it.parts) - 1 and name is not None:
+                yield min(name, Secrecy.INHERITED)
             else:
                 yield secrecy_after_flag(before, text)
             if markers := PEM_MARKER.findall(text) if part in self._announcing else None:
@@ -241,7 +245,7 @@ def _name_in(label: str) -> str:
     """A field's name, or a key that is a text."""
     if label.startswith("."):
         return label[1:]
-    return key[2] if (key := _KEY_LABEL.fullmatch(label)) else ""
+    return key[2] if (key := _KEY_LABEL.search(label)) else ""
 
 
 def _is_index(label: str) -> bool:

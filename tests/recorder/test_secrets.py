@@ -22,6 +22,7 @@ SHAPES = {
     "argument list": "keep(['dump', '--user', 'ops', '--password', S])",
     "argument with =": "keep(['dump', '--api-key=' + S])",
     "appended argument": "append(['dump', '--password'], S)",
+    "joined argument": "keep(['mysql', '-p' + S])",
     "curl's login": "keep(['curl', '-u', 'ann:' + S])",
     "command line": "keep(f'dump --password {S} --quiet')",
     "quoted command": 'keep(f\'Command {["dump", "--password", S]} failed\')',
@@ -50,10 +51,16 @@ SHAPES = {
     "db_pw": "keep(SimpleNamespace(db_pw=S))",
     "named tuple": "keep(namedtuple('Login', 'user password')('ann', S))",
     "closure": "signer(S)()",
+    "header in two spellings": "keep([(b'X-Api-Key', b'x-api-key', S.encode())])",
+    "split URL": "keep(urlsplit(f'redis://:{S}@cache'))",
+    "tuple as key": "keep({('db', 'password'): S})",
+    "password with punctuation": "keep(f'password=a(b,{S} user=ann')",
+    "passphrase in YAML": "keep(f'db:\\n  password: my own {S}\\n')",
+    "shortened by pytest": "keep({'password': S}); keep(f'assert {S[:9]}...{S[-9:]} == 1')",
     "setting": "keep({'MAPS_KEY': S})",
     "key of a dict": "keep({'api_keys': {S: 'ann'}})",
     "named by an argument": "put('password', S)",
-    "environment": "os.environ.update(MAIL_PASS=S); keep(os.environ)",
+    "environment": "os.environ.clear(); os.environ['MAIL_PASS'] = S; keep(os.environ)",
     "met before it is named": "keep('got ' + S); keep({'password': S})",
     "Stripe": "keep('sk_' + 'live_' + S)",
     "Google": "keep('AI' + 'za' + S)",
@@ -68,6 +75,7 @@ PROGRAM = """
 import json, os
 from collections import namedtuple
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 LINES = "TWFkZVVw" * 8 + "\\n"
 def keep(item): return item
 def fetch(auth): pass
