@@ -17,7 +17,12 @@ _MIN_WIDTH = 24  # in fewer characters than this, a part says nothing
 _COUNT_WIDTH = 10  # of `… 12 more`
 _NAME_WIDTH = 60  # of a class, a field or a key
 _MOST_FIELDS = 200  # that are considered for showing
-_BRACKETS = {ValueKind.LIST: "[]", ValueKind.TUPLE: "()", ValueKind.SET: "{}", ValueKind.MAP: "{}"}
+_BRACKETS = {
+    ValueKind.LIST: ("[", "]"),
+    ValueKind.TUPLE: ("(", ")"),
+    ValueKind.SET: ("{", "}"),
+    ValueKind.MAP: ("{", "}"),
+}
 # The priority of a field, and within that its kind. The lower ones are shown first.
 _CONTENTS, _NAMED, _INFORMATIVE, _UNINFORMATIVE = range(4)
 _SCALAR, _CONTAINER, _OBJECT, _UNSET, _OPAQUE = range(5)
@@ -309,7 +314,7 @@ class Previewer:
         if len(shown) > _MAX_CHANGES:
             shown.sort(key=lambda label: label.startswith("._"))
         shown = shown[: max(1, min(2 * _MAX_CHANGES, room // _MIN_WIDTH))]
-        texts = {}
+        texts: dict[str, str] = {}
         for label in sorted(shown, key=lambda label: len(by_label.get(label, ()))):
             heading = _field_heading(label) if _has_fields(it) else _key_heading(label)
             share = room // (len(shown) - len(texts)) - len(heading)

@@ -232,3 +232,19 @@ def test_no_values_leaves_only_the_names_of_exceptions(project):
     assert not run.recording.has_values
     assert not any(it.arguments or it.returned or it.changed for it in run.recording.calls)
     assert run.call("log_in").raised == "ValueError"
+
+
+def test_a_tests_message_is_masked_and_a_changed_password_is_seen(project):
+    project.needs("import pytest")
+    test = """
+        def rotate(settings):
+            settings["password"] = "plai" + "ce77"
+        def test_it():
+            settings = {"password": "sword" + "fish"}
+            rotate(settings)
+            raise ValueError("no entry with " + settings["password"])
+        """
+    run = project.trace({"test_it.py": test}, "-m", "pytest")
+    assert run.recording.tests[0].message == "ValueError: no entry with <masked>"
+    assert [it.path for it in run.call("rotate").changes] == ["settings['password']"]
+    assert not re.search(b"swordfish|plaice77", msgspec.json.encode(run.recording))
