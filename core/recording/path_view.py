@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from core.errors import UserError
+from core.recording.after_call import is_within
 from core.recording.call_view import (
     AFTER,
     BEFORE,
@@ -34,11 +35,20 @@ def view_path(run: Run, at: int, path: str) -> PathView:
     path = sides[0].path
     inside = (f"{path}.", f"{path}[")
     changes = [it for it in run.calls[at].changes if input_path(it.path).startswith(inside)]
-    remark = {(BEFORE,): "The call removed it.", (AFTER,): "The call added it."}.get(
-        tuple(it.title for it in sides), ""
-    )
+    is_one_sided = len(sides) == 1 and sides[0].title
+    remark = _about_other_side(run.calls[at].changes, sides[0]) if is_one_sided else ""
     lacks_parts = any(it.content.missing for it in sides)
     return PathView(path, sides, changes, remark, deep_command(run, at) if lacks_parts else "")
+
+
+def _about_other_side(changes: list[PartChange], side: OpenedValue) -> str:
+    """A part that is only seen on one side may have been there on the other, and not kept."""
+    around = [it for it in changes if is_within(side.path, input_path(it.path))]
+    if side.title == BEFORE and any(it.after is None for it in around):
+        return "The call removed it."
+    if side.title == AFTER and any(it.before is None for it in around):
+        return "The call added it."
+    return f"The recording has no such part {AFTER if side.title == BEFORE else BEFORE}."
 
 
 def page_of_parts(view: PathView, side: OpenedValue, start: int, end: int) -> tuple[list[Row], str]:

@@ -75,6 +75,7 @@ def test_a_changed_part_shows_before_and_after(value, value_json):
     assert "['w'], before the call: 2\nbox.meta['size']['w'], after the call: 9\n" in shown
     assert "The call added it." in value("box.meta['turned']")
     assert "The call removed it." in value("box.meta['old']")
+    assert "has no such part after the call." in value("box.contents[0]")
     sides = value_json("box.meta['size']['w']")["values"]
     assert [(it["when"], it["text"]) for it in sides] == [("before", "2"), ("after", "9")]
 
@@ -119,7 +120,12 @@ def test_a_part_that_was_not_kept_gives_the_command_that_keeps_more(value, value
 
 @pytest.mark.parametrize(
     ("path", "says"),
-    [("box.size", ".meta and .label"), ("crate", "box, n"), ("box[", ".meta"), ("\x1b[2J", "box")],
+    [
+        ("box.size", ".meta, .contents and .label"),
+        ("crate", "box, n"),
+        ("box[", ".meta"),
+        ("\x1b[2J", "box"),
+    ],
 )
 def test_a_wrong_path_gets_one_line_that_names_the_parts(call, boxes, path, says):
     status, out, err = call("value", boxes.exploration.id, call_of_turn(boxes), path)
@@ -131,7 +137,7 @@ def test_a_wrong_call_or_page_is_refused(call, boxes):
     id_, at = boxes.exploration.id, call_of_turn(boxes)
     assert "not 999" in call("value", id_, 999)[2]
     assert "needs a PATH" in call("value", id_, at, "--skip", 1)[2]
-    assert "has only 2 parts" in call("value", id_, at, "box", "--skip", 2)[2]
+    assert "has only 3 parts" in call("value", id_, at, "box", "--skip", 3)[2]
 
 
 def test_the_json_of_a_call_says_what_changed_and_what_is_cut(value_json):
@@ -143,6 +149,11 @@ def test_the_json_of_a_call_says_what_changed_and_what_is_cut(value_json):
     assert {"returned", "shelves"} <= set(shown["cut"])
     assert not {"mark", "n", "RATES"} & set(shown["cut"])
     assert shown["incomplete"] == ["returned"]
+
+
+def test_the_json_of_a_closure_has_its_variables(boxes, document):
+    last = len(boxes.debug_session.tree) - 1
+    assert document("value", boxes.exploration.id, last)["closure"] == {"factor": "9"}
 
 
 def test_paths_open_while_it_asks_in_turn(boxes, call, monkeypatch):

@@ -41,7 +41,7 @@ def test_the_run_gives_each_calls_number_and_a_wrong_path_costs_no_attempt(boxes
     model = Scripted(calls(read_value={"call": at, "path": "box.size"}), FOUND, NOTHING)
     found = boxes.apply(commands.Search(), Agents(model))
     found.apply(commands.Expand(), Agents(model))
-    assert "It has .meta and .label" in model.prompts[1].question
+    assert "It has .meta, .contents and .label" in model.prompts[1].question
     assert not any(it.refused for it in found.step.change.exchanges)
     assert re.search(rf"^ *{at} turn\(", model.prompts[2].question, re.M)
 

@@ -15,20 +15,26 @@ RATES = {{"north": 1}}
 class Box:
     def __init__(self):
         self.meta = {{"size": {{"w": 2, "h": 3}}, "old": 1}}
+        self.contents = ["tea"]
         self.label = {LABEL!r}
 
 
 def turn(box, n, shelves, mark, raised):
     box.meta["size"]["w"] = 9
     box.meta["turned"] = len(box.label) * RATES["north"]
+    box.contents = "gone"
     del box.meta["old"]
     return list(range(n))
+
+
+def scaled(factor):
+    return lambda size: size * factor
 
 
 def area(box):
     shelves = {{key: key + " is long" * 20 for key in {ODD_KEYS!r}}}
     turn(box, 100_000, shelves, "wait…", "flag " * 100)
-    return box.meta["size"]["w"] * box.meta["size"]["h"]
+    return scaled(box.meta["size"]["w"])(box.meta["size"]["h"])
 """
 SCRIPT = "from boxes import Box, area\nassert area(Box()) == 6\n"
 ISSUE = "area gives 27 for a box of 2 by 3"
