@@ -61,16 +61,15 @@ class ValuePrinter:
             self._print_rows(rows, _label_width(rows))
             shown += rows
         self._print_how_to_open(shown, view.path)
+        reached = skip + PARTS_LISTED
+        if (more := max(len(it.rows) for it in view.sides) - reached) > 0:
+            how = "type more" if self.is_asking else f"{self._command(view.path)} --skip {reached}"
+            self._print(_visible(f"For {counted(more, 'more part')}: {how}"))
         if view.deep_command:
             self._print(Text("To keep more, record it again, and add that run:"))
             self._print(_visible(f"  {view.deep_command}"))
             self._print(Text(f"  graphlocator add-run {self.exploration} {DEEP_FILE}"))
-        reached = skip + PARTS_LISTED
-        if (more := max(len(it.rows) for it in view.sides) - reached) <= 0:
-            return 0
-        how = "type more" if self.is_asking else f"{self._command(view.path)} --skip {reached}"
-        self._print(_visible(f"For {counted(more, 'more part')}: {how}"))
-        return reached
+        return reached if more > 0 else 0
 
     def _print_side(self, view: PathView, side: OpenedValue, skip: int) -> list[Row]:
         heading = Text.assemble(_visible(side.path, "bold"), side.title and f", {side.title}")

@@ -28,7 +28,10 @@ def turn(box, n, shelves, mark, raised):
 
 
 def scaled(factor):
-    return lambda size: size * factor
+    def scale(size):
+        return size * factor
+
+    return scale
 
 
 def area(box):
