@@ -146,7 +146,7 @@ class _Words:
         if _fits(text := preview(table, value, width), width):
             return text
         found = self._salience.parts(value, lambda it: _fits(preview(table, it, width), width))
-        texts = ((path, preview(table, part, width)) for path, part, _ in found)
+        texts = ((path, preview(table, part, width)) for path, part in found)
         whole = (f"{path} = {text}" for path, text in texts if _fits(text, width))
         details = ", ".join(islice(whole, most))
         described = _describe(table[value], width if most else 0)

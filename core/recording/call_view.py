@@ -214,7 +214,7 @@ class _View:
         if not it.has_parts:
             return self._lines_to_show(above.path, _kept_text(it), most)
         found = self.salience.parts(value, lambda part: "…" not in self.preview(part))
-        rows = (self.row(path, above.path + path, part, 1) for path, part, _ in found)
+        rows = (self.row(path, above.path + path, part, 1) for path, part in found)
         chosen = list(islice((it for it in rows if not _is_shown_in(above, it)), most))
         return sorted(chosen, key=lambda row: self._place(value, row.label))
 

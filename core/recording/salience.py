@@ -14,9 +14,10 @@ from core.recording.values import PartChange, Value, ValueKind
 # Each of these multiplies a part's weight.
 _NAMED = 3.0  # the function's code names it
 _HANDED = 0.2  # the call was given it, and so did not make it
-_UNSET = 0.3
+_UNSET = 0.2
 _UNREADABLE = 0.1
 _DEEPER = 0.7  # for each step of its path
+_SHORT = 8  # characters. A longer part is shown once, however often it occurs.
 _MOST_VISITED = 400  # parts, since a value may hold one part more often than could be counted
 
 _NAME = re.compile(r"\.([^.\[]+)|\[b?['\"](.*?)['\"]\]")
@@ -49,17 +50,21 @@ class Salience:
             ranked.append((weight / seen[kind], change))
         return [change for _, change in sorted(ranked, key=lambda it: -it[0])]
 
-    def parts(self, value: int, fits: Callable[[int], bool]) -> Iterator[tuple[str, int, float]]:
+    def parts(self, value: int, fits: Callable[[int], bool]) -> Iterator[tuple[str, int]]:
         """Parts that fit or have no parts, with their paths from the value. Weightiest first."""
-        order = count()
+        order, seen = count(), set()
         waiting = [(-1.0, next(order), "", value)]
         for _ in range(_MOST_VISITED):
             if not waiting:
                 return
             weight, _, path, at = heappop(waiting)
             it = self.run.table[at]
+            if at in seen:
+                continue
+            if it.parts or len(it.text) > _SHORT:
+                seen.add(at)
             if path and (not it.parts or fits(at)):
-                yield path, at, -weight
+                yield path, at
                 continue
             for place, (label, part) in enumerate(it.labelled_parts.items()):
                 # Of many items, the first few say what the rest are like.
@@ -74,10 +79,9 @@ class Salience:
         return sorted(places, key=lambda at: lines[at] in self._handed_lines)
 
     def _weight(self, label: str, part: int) -> float:
-        it, is_named = self.run.table[part], self.is_named(label)
-        weight = _NAMED if is_named else 1.0
+        it, weight = self.run.table[part], _NAMED if self.is_named(label) else 1.0
         if _is_unset(it):
-            return weight * (1 if is_named else _UNSET)
+            return weight * _UNSET
         if not it.parts and (it.opaque or (it.has_parts and it.missing)):
             return weight * _UNREADABLE
         return weight * (_HANDED if part in self._handed else 1)
