@@ -7,9 +7,10 @@ changed, and `box@unnamed` is the fields of `box` that its code does not name.
 
 import re
 import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 from msgspec import structs
 
@@ -52,7 +53,7 @@ class OpenedValue:
     title: str  # "before the call" or "after the call" where it changed, and else empty
     value: int  # its place in `table`
     text: str  # of a text, all that was kept, with its lines. Of any other value, a preview.
-    rows: list[Row]  # one for each part
+    rows: Sequence[Row]  # one for each part. Take a slice for a page: only those are written.
     note: str  # what was not kept, if anything
     # The run's table, with more at its end if the run does not store this value as a whole.
     table: ValueTable = field(compare=False, repr=False)
@@ -145,6 +146,28 @@ def shell_word(text: str) -> str:
     if "'" in text and not re.search(r'["$`\\!]', text):
         return f'"{text}"'
     return shlex.quote(text)
+
+
+@dataclass(frozen=True)
+class _PartRows(Sequence[Row]):
+    """Writes a row when it is read, since a value may have far more parts than anybody pages to."""
+
+    parts: list[tuple[str, int]]
+    write: Callable[[str, int], Row]
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    @overload
+    def __getitem__(self, at: int) -> Row: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> Sequence[Row]: ...
+
+    def __getitem__(self, at: int | slice) -> Row | Sequence[Row]:
+        if isinstance(at, slice):
+            return _PartRows(self.parts[at], self.write)
+        return self.write(*self.parts[at])
 
 
 class _Side(NamedTuple):
@@ -268,7 +291,8 @@ class _View:
         elif it.kind is ValueKind.BYTES:
             ends = (it.text[: it.gap], it.text[it.gap :]) if it.missing else (it.text,)
             text = "…".join(repr(end.encode("latin-1", "backslashreplace")) for end in ends)
-        rows = [self.row(label, path + label, part) for label, part in it.labelled_parts.items()]
+        parts = list(it.labelled_parts.items())
+        rows = _PartRows(parts, lambda label, part: self.row(label, path + label, part))
         return OpenedValue(path, title, value, text, rows, _not_kept(it), self.table)
 
     def open_unnamed(self, path: str, title: str, value: int) -> OpenedValue:

@@ -53,7 +53,7 @@ def _about_other_side(changes: list[PartChange], side: OpenedValue) -> str:
 
 def page_of_parts(view: PathView, side: OpenedValue, start: int, end: int) -> tuple[list[Row], str]:
     """After a change inside it, only the parts that differ, and a sentence about the others."""
-    rows = side.rows[start:end]
+    rows = list(side.rows[start:end])
     if side is view.sides[0] or not view.changes:
         return rows, ""
     was, now = view.sides[0].content.labelled_parts, side.content.labelled_parts

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, islice
 
 from core.recording.format import Call
 from core.recording.run import Run
@@ -66,7 +66,7 @@ class Salience:
             if path and (not it.parts or fits(at)):
                 yield path, at
                 continue
-            for place, (label, part) in enumerate(it.labelled_parts.items()):
+            for place, (label, part) in enumerate(islice(it.labelled_parts.items(), _MOST_VISITED)):
                 # Of many items, the first few say what the rest are like.
                 rank = 1 if label.startswith(".") else 1 + place / 4
                 share = self._weight(label, part) * _DEEPER / rank

@@ -169,7 +169,10 @@ def test_an_input_named_like_an_output_has_a_path_of_its_own(run):
 
 def test_what_was_not_kept_is_said_with_the_whole_command(run):
     at = call_of(run, "numbers")
-    assert open_path(run, at, "returned")[0].note.startswith("Not kept: 99")
+    (opened,) = open_path(run, at, "returned")
+    assert opened.note == f"Not kept: {1_000_000 - len(opened.rows):,} parts."
+    assert [row.text for row in opened.rows[5:][:2]] == ["5", "6"]
+    assert opened.rows[-1].label == "[999999]"
     words = shlex.split(deep_command(run, at))
     assert words[:7] == [
         "graphlocator",
