@@ -25,7 +25,6 @@ from core.sources.addresses import (
     parse_remote,
     release_name,
 )
-from core.sources.download_folders import remove_downloads
 from core.sources.git import is_bare
 from core.sources.github import github_name, github_tree
 from core.sources.revisions import commit_of, parse_revision, read_revision, resolve_commit
@@ -148,6 +147,8 @@ def cache_sizes(repositories: Repositories) -> dict[str, int]:
 
 
 def clear_caches(repositories: Repositories, progress: Progress = silent) -> None:
+    from core.sources.download_folders import remove_downloads  # filelock is slow to import
+
     remove_downloads(repositories.releases, progress)
     remove_downloads(repositories.clones, progress)
     try:
