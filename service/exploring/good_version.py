@@ -11,7 +11,7 @@ from packaging.version import Version
 
 from core.diff.blame import commits_of_definition
 from core.diff.definitions import changes_between
-from core.diff.model import Changes, Commit
+from core.diff.model import Changes
 from core.digests import digest_of
 from core.errors import UserError
 from core.evidence.good_version import GoodVersion, readers_of, score_by_changes
@@ -19,6 +19,7 @@ from core.progress import Progress
 from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType
 from core.sources.addresses import PYPI, parse_release
+from core.sources.history import Commit
 from core.sources.version_numbers import version_that_worked
 from core.text import clipped, listed
 from service.exploring.cursor import Cursor

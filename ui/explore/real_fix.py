@@ -11,7 +11,7 @@ from service.repositories.demos import bundled_demo
 from service.repositories.git_history import patch_of_commit
 from ui.components import dialog, panel, show_error, upload
 from ui.explore.tab import Tab
-from ui.session import host
+from ui.session import host, workspace
 
 
 @dialog("The real fix", width="medium")
@@ -45,7 +45,7 @@ def _show_attach_form(tab: Tab) -> None:
             if file:
                 patch = decode_text(file.getvalue(), file.name, warnings.append)
             elif commit.strip():
-                patch = patch_of_commit(explorer.workspace.repositories, explorer.snapshot, commit)
+                patch = patch_of_commit(workspace().repositories, explorer.snapshot, commit)
             else:
                 patch = pasted
     if patch is not None:
