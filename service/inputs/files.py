@@ -3,6 +3,7 @@
 import codecs
 import logging
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import BinaryIO, TypeVar
@@ -60,6 +61,9 @@ def decode_text(content: bytes, name: str, warn: Warn = to_standard_error) -> st
         prefer_superset=True,
     )
     encoding = found["encoding"] or "utf-8"  # chardet names none for a log full of colour codes
+    is_guess = not content.isascii() and not encoding.lower().startswith("utf")
+    if is_guess:
+        _refuse_damaged_utf8(content, name)
     try:
         # This decoder leaves out a last character that `head -c` has cut in two.
         text = codecs.getincrementaldecoder(encoding)().decode(content).removeprefix("\ufeff")
@@ -67,12 +71,30 @@ def decode_text(content: bytes, name: str, warn: Warn = to_standard_error) -> st
         raise UserError(f"{name} is not text in a known encoding. Save it as UTF-8.") from None
     if "\0" in text:
         raise UserError(f"{name} is not text: it holds NUL bytes. Save it as plain text in UTF-8.")
-    if not text.isascii() and not encoding.lower().startswith("utf"):
+    if is_guess:
         warn(
             f"{name} is not Unicode, and was read as {encoding}. "
             "If its letters look wrong, save it as UTF-8."
         )
     return text
+
+
+def _refuse_damaged_utf8(content: bytes, name: str) -> None:
+    """chardet rules UTF-8 out at one bad byte, and its confidence does not tell that it erred."""
+    whole = re.sub(rb"\A[\x80-\xbf]{1,3}", b"", content)
+    text = codecs.getincrementaldecoder("utf-8")("replace").decode(whole)
+    before, stray, _ = text.partition("\ufffd")
+    if not stray:
+        raise UserError(
+            f"{name} seems to be UTF-8 that was cut inside its first or last character. "
+            "Cut it by lines, or save it as UTF-8."
+        )
+    if 2 * text.count(stray) <= len(text) - len(text.encode("ascii", "ignore")):
+        line = before.count("\n") + 1
+        raise UserError(
+            f"{name} seems to be UTF-8 with a stray byte in line {line:,}. "
+            "Remove it, or save the file as UTF-8."
+        )
 
 
 def read_versioned(

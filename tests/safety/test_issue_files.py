@@ -8,6 +8,7 @@ import pytest
 
 from core.errors import UserError
 from graphlocator.cli.arguments import read_issue
+from service.inputs.files import decode_text
 from service.inputs.issues import decode_issue
 from service.workspace import Workspace
 from tests.support import ROOT, SHOP
@@ -50,7 +51,7 @@ def test_its_path_as_people_paste_it(tmp_path, monkeypatch, typed):
     [
         ("Funkce spočítej_daň vrací špatnou částku.", "Windows-1250"),
         ("Ошибка в f", "Windows-1251"),
-        ("It fails at the café", "Windows-1252"),
+        ("It fails at the café today", "Windows-1252"),
         ("“f” doesn’t work", "Windows-1252"),
         ("调用 f 时崩溃", "GB18030"),
         ("クーポンを使っても", "CP932"),
@@ -70,10 +71,27 @@ def test_nothing_is_said_of_unicode(text, encoding):
     assert (decode_issue(text.encode(encoding), "a", warnings.append), warnings) == (text, [])
 
 
-def test_a_file_that_is_not_utf_8_throughout_is_not_read_in_silence():
-    warnings = []
-    decode_issue("Café doesn’t open. ".encode() * 20_000 + b"Orl\xe9ans", "a", warnings.append)
-    assert len(warnings) == 1
+@pytest.mark.parametrize("text", ["spočítej_daň selže", "Ошибка в f", "调用 f", "the café opens"])
+@pytest.mark.parametrize("times", [1, 20_000])
+@pytest.mark.parametrize("stray", [b"\xff", b"\xe9"])
+def test_utf_8_with_a_stray_byte_is_refused_with_its_line(text, times, stray):
+    with pytest.raises(UserError, match=f"a stray byte in line {times + 1:,}\\."):
+        decode_text(f"{text}\n".encode() * times + b"Orl" + stray + b"ans", "a")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "— spočítej_daň selže".encode()[1:],
+        "Ошибка в f".encode()[1:],
+        "🙂 f fails".encode()[1:],
+        "f fails —".encode()[:-1],
+        "f fails at the café".encode()[:-1],
+    ],
+)
+def test_a_cut_character_does_not_make_utf_8_another_encoding(content):
+    with pytest.raises(UserError, match="cut inside its first or last character"):
+        decode_issue(content, "a")
 
 
 def test_the_command_line_names_the_encoding_on_standard_error(tmp_path):
