@@ -1,7 +1,7 @@
 """Compares two states of a repository by definition, following moves and renames."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
@@ -21,6 +21,8 @@ _MIN_SIMILARITY = 0.6  # the share of its lines that a renamed and edited defini
 _CONTEXT_LINES = 3
 LONGEST_DIFF = 400
 
+_Lines = list[tuple[int, str]]
+
 _BLOCK = re.compile(r"\s*(?:if|elif|else|try|except|finally|for|while|with|case)\b")
 
 
@@ -32,9 +34,10 @@ class Body:
     name: str
     type: VertexType
     spans: list[Span]
-    lines: list[tuple[int, str]]
+    lines: _Lines
     cells: Cells
     file: list[str]  # all the lines of its file
+    variables: list[tuple[int, str]]  # the first line and the name of each that interrupts them
 
     @property
     def id(self) -> str:
@@ -70,17 +73,18 @@ def bodies_in(path: str, text: str) -> dict[str, Body]:
     language = language_of(path)
     assert language is not None
     definitions, lines = language.read(text).definitions, text.split("\n")
-    owners = {
-        number: at
-        for at, definition in enumerate(definitions)
-        for first, last in definition.spans
-        for number in range(first, min(last, len(lines)) + 1)
-    }
+    owners: dict[int, int] = {}
+    variables = defaultdict(list)
+    for at, definition in enumerate(definitions):
+        for first, last in definition.spans:
+            if definition.type in VARIABLES and first in owners:
+                variables[owners[first]].append((first, definition.name))
+            owners |= dict.fromkeys(range(first, min(last, len(lines)) + 1), at)
     own, cells = defaultdict(list), cells_of(path, text)
     for number in sorted(owners.keys() - cells.headings):
         own[owners[number]].append((number, lines[number - 1]))
     bodies = (
-        Body(path, it.name, it.type, it.spans, own[at], cells, lines)
+        Body(path, it.name, it.type, it.spans, own[at], cells, lines, variables[at])
         for at, it in enumerate(definitions)
     )
     return {body.id: body for body in bodies}
@@ -105,7 +109,7 @@ def changes_between(
     names = {was: now for was, now in names.items() if was not in still_used}
     digests = {path: digest_of(new[path].encode()) for path in paths if path in new}
     earlier = before | origins
-    old_extras, new_extras = _members_shown_in_container(before, after, origins)
+    old_extras, new_extras = _members_shown_in_container(before, after, origins, names)
     found = {}
     for id_, body in after.items():
         was = earlier.get(id_)
@@ -119,16 +123,18 @@ def changes_between(
 
 
 def _members_shown_in_container(
-    before: dict[str, Body], after: dict[str, Body], origins: dict[str, Body]
+    before: dict[str, Body],
+    after: dict[str, Body],
+    origins: dict[str, Body],
+    names: Mapping[str, str],
 ) -> tuple[defaultdict[str, list[Body]], defaultdict[str, list[Body]]]:
     """The old and the new members that the diff of each class or file includes.
 
-    These are its deleted members, such as an override, and its variables if they were reordered,
-    because their order decides a record's arguments and an enum's values.
+    These are its deleted members, such as an override, and its variables if one has moved.
+    Their places decide when they are set, a record's arguments and an enum's values.
     """
     old, new = defaultdict[str, list[Body]](list), defaultdict[str, list[Body]](list)
     now_called = {id_: id_ for id_ in after} | {was.id: id_ for id_, was in origins.items()}
-    variables = defaultdict(list)
     for id_, body in before.items():
         if id_ not in now_called:
             outer = body
@@ -136,14 +142,55 @@ def _members_shown_in_container(
                 outer = before[outer.container]
             if outer.id in now_called:
                 old[now_called[outer.id]].append(body)
-        elif body.type in VARIABLES and id_ in after and body.container in after:
-            variables[body.container].append(id_)
-    for container, ids in variables.items():
-        was, now = (sorted(ids, key=lambda id_: it[id_].spans[0]) for it in (before, after))
-        if was != now:
-            old[container] += [before[id_] for id_ in ids]
-            new[container] += [after[id_] for id_ in ids]
+        elif body.variables and body.file != (now := after[now_called[id_]]).file:
+            pairs = _variables_in_both(body, now, before, after)
+            if _has_moved_variable(body, now, {it.name for it, _ in pairs}, names):
+                old[now.id] += [it for it, _ in pairs]
+                new[now.id] += [it for _, it in pairs]
     return old, new
+
+
+def _variables_in_both(
+    was: Body, now: Body, before: dict[str, Body], after: dict[str, Body]
+) -> list[tuple[Body, Body]]:
+    """Less those that are set more often, or in more blocks, which is a change of their own."""
+    old, new = (Counter(name for _, name in it.variables) for it in (was, now))
+    pairs = (
+        (before[vertex_id(was.path, name)], after[vertex_id(now.path, name)])
+        for name in old
+        if old[name] == new[name]
+    )
+    return [(a, b) for a, b in pairs if _is_unindented(a, b) or a.depth == b.depth]
+
+
+def _is_unindented(*bodies: Body) -> bool:
+    """A quick test, as finding a depth reads the file back to its top."""
+    return not any(_indent(it.file[it.spans[0][0] - 1]) for it in bodies)
+
+
+def _has_moved_variable(
+    was: Body, now: Body, variables: set[str], names: Mapping[str, str]
+) -> bool:
+    old, new = _with_placeholders(was, variables), _with_placeholders(now, variables)
+    if not variables or not _differs(old, new, names):
+        return False
+    if not _differs(was, now, names):
+        return True
+    # Its own lines have changed too, so only the order of those that both sides have can tell.
+    first, second = ([line.strip() for _, line in it.lines if line.strip()] for it in (old, new))
+    shared = {line for line, _ in Counter(first).items() & Counter(second).items()}
+    return [it for it in first if it in shared] != [it for it in second if it in shared]
+
+
+def _with_placeholders(body: Body, variables: set[str]) -> Body:
+    """Each variable's name stands in its place, so that a new value makes no difference."""
+    places = [
+        (number, line[: _indent(line)] + last_name(name))
+        for number, name in body.variables
+        if name in variables
+        for line in body.file[number - 1 : number]
+    ]
+    return replace(body, lines=sorted([*body.lines, *places], key=lambda it: it[0]))
 
 
 def _with_members(body: Body, members: list[Body]) -> Body:
@@ -214,10 +261,15 @@ class _Row(NamedTuple):
 
 def _diff(was: Body | None, now: Body) -> tuple[list[str], list[int]]:
     """Every line that differs is shown, if only in its indentation."""
-    old, new = was.lines if was else [], now.lines
-    matcher = SequenceMatcher(None, [it for _, it in old], [it for _, it in new])
     diff, numbers = [], []
-    for group in matcher.get_grouped_opcodes(_CONTEXT_LINES):
+    groups = (
+        (old, new, group)
+        for old, new in _paired_spans(was, now)
+        for group in SequenceMatcher(
+            None, [it for _, it in old], [it for _, it in new]
+        ).get_grouped_opcodes(_CONTEXT_LINES)
+    )
+    for old, new, group in groups:
         rows = []
         for tag, old_first, old_last, first, last in group:
             sides = old[old_first:old_last], new[first:last]
@@ -236,6 +288,17 @@ def _diff(was: Body | None, now: Body) -> tuple[list[str], list[int]]:
     if (left_out := len(diff) - LONGEST_DIFF) > 0:
         diff[LONGEST_DIFF:] = [f"\\ The diff goes on for {counted(left_out, 'more line')}."]
     return diff, numbers
+
+
+def _paired_spans(was: Body | None, now: Body) -> list[tuple[_Lines, _Lines]]:
+    """Each span is compared with its own earlier text, or one branch would pass for another."""
+    if was is None or not 1 < len(now.spans) == len(was.spans):
+        return [(was.lines if was else [], now.lines)]
+    old, new = (
+        [[line for line in it.lines if first <= line[0] <= last] for first, last in it.spans]
+        for it in (was, now)
+    )
+    return list(zip(old, new, strict=True))
 
 
 def _split_at_gaps(rows: list[_Row]) -> Iterator[list[_Row]]:

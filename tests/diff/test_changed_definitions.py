@@ -75,6 +75,21 @@ def test_a_line_that_leaves_its_loop_shows_beside_another_change(workspace, proj
         ),
         ("a.py", "if X:\n  A = 1\nuse((a,))\n", "if X:\n  A = 1\nuse((a))\n", ""),
         ("a.py", "class P:\n  x: int\n  y: int\n", "class P:\n  y: int\n  x: int\n", "::P"),
+        ("a.py", "load()\nRATE = env('R')\n", "RATE = env('R')\nload()\n", ""),
+        (
+            "a.py",
+            "if X:\n  R = 2\n  a()\nelse:\n  a()\n",
+            "if X:\n  a()\nelse:\n  R = 2\n  a()\n",
+            "",
+        ),
+        ("a.py", "class P:\n  a()\n  x = b()\n", "class P:\n  x = b()\n  a()\n", "::P"),
+        (
+            "a.py",
+            "class P:\n def __init__(self):\n  a()\n  self.x = b()\n  c()\n",
+            "class P:\n def __init__(self):\n  self.x = b()\n  a()\n  c()\n",
+            "::P.__init__",
+        ),
+        ("a.js", "load()\nconst R = env()\n", "const R = env()\nload()\n", ""),
         ("a.py", "from b import f\ndef f(): ...\n", "from b import f\n", ""),
         (
             "a.py",
@@ -113,6 +128,24 @@ def test_what_looks_like_format_but_has_meaning_is_a_change(path, old, new, wher
     found = changed(old, new, path)
     assert list(found) == [path + where]
     assert edits_in(found[path + where].diff)
+
+
+def test_a_variable_that_moved_shows_beside_another_change():
+    diff = changed("import a\nR = env()\nload()\n", "import b\nload()\nR = env()\n")["a.py"].diff
+    assert [it[1:] for it in diff if it[0] in " -"] == ["import a", "R = env()", "load()"]
+    assert [it[1:] for it in diff if it[0] in " +"] == ["import b", "load()", "R = env()"]
+
+
+def test_a_variable_that_is_new_or_passes_a_comment_does_not_change_its_file():
+    old, new = "# why\nA = 1\nload()\n", "A = (\n  2\n)\n# why\nB = 1\nload()\n"
+    assert list(changed(old, new)) == ["a.py::A", "a.py::B"]
+
+
+def test_values_that_swapped_branches_both_show():
+    code = "if X:\n    SEP = '{}'\nelse:\n    SEP = '{}'\n"
+    ((id_, change),) = changed(code.format(*"ab"), code.format(*"ba")).items()
+    assert (id_, change.lines) == ("a.py::SEP", [2, 4])
+    assert [it[0] + it[-2] for it in edits_in(change.diff)] == ["-a", "+b", "-b", "+a"]
 
 
 def test_another_width_of_indentation_is_no_change():
