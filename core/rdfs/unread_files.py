@@ -7,17 +7,12 @@ from posixpath import basename
 from core.rdfs.graph import Catalogue
 from core.sources.source_files import UNREAD
 
-# A path, and the line after it as tracebacks, compilers and links write one.
-_LOCATION = re.compile(
-    r"""([\w.@+/\\-]+)(?=((?:#L|:|\(|["'`]?,? \(?(?:on )?[Ll]ine )\d| in [\w.]+\(\))?)"""
-)
+_PATH = re.compile(r"[\w.@+/\\-]+")
 # Paths in third-party code, whose `src/lib.rs` must not be mistaken for the project's.
 _THIRD_PARTY = re.compile(r"/\.cargo/|/rustc/|/node_modules/|/usr/include/|/gems/")
 
 
-def unread_files_in_report(
-    catalogue: Catalogue, report: str, *, at_line: bool = False
-) -> dict[str, str]:
+def unread_files_in_report(catalogue: Catalogue, report: str) -> dict[str, str]:
     """The files that the report names and the graph lacks, each with why it was not read."""
     reasons = dict.fromkeys(catalogue.unread, UNREAD) | {
         it.path: it.reason.removesuffix("; skipped")
@@ -27,9 +22,8 @@ def unread_files_in_report(
     by_name = defaultdict(list)
     for path in reasons:
         by_name[basename(path)].append(path)
-    locations = _LOCATION.findall(report) if reasons else []
     named = {}
-    for word in dict.fromkeys(word for word, line in locations if line or not at_line):
+    for word in dict.fromkeys(_PATH.findall(report) if reasons else ()):
         written = word.rstrip(".").replace("\\", "/").removeprefix("./")
         found = [it for it in by_name.get(basename(written), ()) if _is_same_file(it, written)]
         if found and not _THIRD_PARTY.search(written):
@@ -37,6 +31,19 @@ def unread_files_in_report(
             is_ambiguous = len(found) > 1 and len(longest) > len(written)
             named[written if is_ambiguous else longest] = reasons[longest]
     return named
+
+
+def ends_in_unread_file(catalogue: Catalogue, trace: list[str]) -> bool:
+    """By the innermost of the trace's paths that is in the repository."""
+    unread = unread_files_in_report(catalogue, "\n".join(trace))
+    for path in dict.fromkeys(trace) if unread else ():
+        if not _THIRD_PARTY.search(path):
+            written = path.removeprefix("./")
+            if any(_is_same_file(it, written) for it in unread):
+                return True
+            if any(_is_same_file(it, written) for it in catalogue.digests):
+                return False
+    return False
 
 
 def _is_same_file(path: str, written: str) -> bool:

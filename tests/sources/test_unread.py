@@ -82,13 +82,16 @@ Traceback (most recent call last):
     "frame",
     [
         '  File "_fast.pyx", line 12, in _fast.scan\n',
+        "_fast.pyx:12: in _fast.scan\n",
+        '  File "_fast.pyx", line 12, in scan\n  File "/usr/lib/re.py", line 3, in sub\n',
+        "\tat p.Scanner.scan(Scanner.kt:12)\n",
         "_fast.pyx in _fast.scan()\n",
         "thread 'main' panicked at src/lib.rs:12:5\n",
         '  File "/srv/p/broken.py", line 1, in scan\n',
     ],
 )
 def test_a_trace_that_leads_into_it_gives_no_strong_lead(document, tmp_path, frame):
-    files = {"api.py": API, "_fast.pyx": "", "src/lib.rs": "", "broken.py": "\0"}
+    files = {"api.py": API, "_fast.pyx": "", "src/lib.rs": "", "Scanner.kt": "", "broken.py": "\0"}
     folder, issue = write(tmp_path / "p", files), tmp_path / "issue.md"
     issue.write_text(TRACEBACK.format(""))
     found = document("locate", folder, "--issue", issue)
@@ -98,3 +101,19 @@ def test_a_trace_that_leads_into_it_gives_no_strong_lead(document, tmp_path, fra
     assert (found["lead"], found["answer"]["functions"]) == ("weak", ["api.py::parse"])
     assert found["warning"].endswith("not read. A fault there cannot be found.")
     assert "where the traceback ends" not in found["locations"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        TRACEBACK.format("") + "\nThe build says:\next.c:1:5: warning: unused variable\n",
+        TRACEBACK.format("") + "\nI looked at ext.c:12 and at `_fast.pyx`, line 3.\n",
+        TRACEBACK.format("").replace("  File", '  File "_fast.pyx", line 1, in run\n  File'),
+    ],
+)
+def test_another_mention_of_it_brings_only_the_caution(document, tmp_path, report):
+    folder = write(tmp_path / "p", {"api.py": API, "_fast.pyx": "", "ext.c": ""})
+    (issue := tmp_path / "issue.md").write_text(report)
+    found = document("locate", folder, "--issue", issue)
+    assert (found["lead"], "warning" in found) == ("strong", True)
+    assert "where the traceback ends" in found["locations"][0]["reason"]

@@ -1,12 +1,12 @@
 """Parses the text of an issue into its title, prose, code, names, paths and stack traces."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from core.rdfs.languages import ANY_SUFFIX, LANGUAGES
-from core.rdfs.languages.language import Frame, frame_of
+from core.rdfs.languages.language import Frame, frame_of, frame_parser
 from core.rdfs.text_index import UNSPACED
 from core.text import with_line_feeds
 
@@ -29,6 +29,20 @@ _ARROW = re.compile(r"-+> ?(\d+)")  # older IPython marks the line in an excerpt
 _NEW_TRACE = re.compile(
     "|".join([r"[\w.]*(Error|Exception)\b", *(language.trace_start for language in LANGUAGES)])
 )
+
+# Frames in languages that are not read, by whether the innermost is printed first.
+_FILE = r"(?P<path>(?:\w:)?[\w.@+/\\-]+\.\w+)"
+_OTHER_FRAMES = {
+    False: frame_parser(
+        rf'^File "{_FILE}", line (?P<line>\d+)(?P<name>)',
+        rf"^(?:File )?{_FILE}:(?P<line>\d+)(?:[:,] in |: \w*(?:Error|Exception)$)(?P<name>)",
+        rf"^{_FILE} in (?P<name>[\w.]+)\((?P<line>)",
+    ),
+    True: frame_parser(
+        rf"(?:^at |^#\d+ .* |panicked at )(?:.*[ (])?{_FILE}:(?P<line>\d+)[:\d)]*$(?P<name>)",
+        rf"^{_FILE}:(?P<line>\d+) \+0x(?P<name>)",
+    ),
+}
 
 Trace = tuple[Frame, ...]  # innermost first, whichever way its language prints it
 
@@ -77,10 +91,7 @@ class Report:
 
 def read_report(issue: str) -> Report:
     text = _COMMENT.sub("", issue).strip() or issue
-    read = without_terminal_codes(with_line_feeds(text))
-    if len(read) > LONGEST_REPORT:
-        read = f"{read[: LONGEST_REPORT // 2]}\n{read[-LONGEST_REPORT // 2 :]}"
-    read = _BLOB.sub(" ", read)
+    read = _part_to_read(text)
     title, body = title_of(read)[:OPENING_LENGTH], read.partition("\n")[2]
     first_line = read.partition("\n")[0]
     code = "\n".join(match[0] for match in _CODE.finditer(read))
@@ -102,11 +113,30 @@ def read_report(issue: str) -> Report:
     )
 
 
+def _part_to_read(text: str) -> str:
+    read = without_terminal_codes(with_line_feeds(text))
+    if len(read) > LONGEST_REPORT:
+        read = f"{read[: LONGEST_REPORT // 2]}\n{read[-LONGEST_REPORT // 2 :]}"
+    return _BLOB.sub(" ", read)
+
+
 def read_traces(text: str) -> tuple[Trace, ...]:
+    return _traces(text, _frame_in)
+
+
+def paths_in_traces(report: Report) -> list[list[str]]:
+    """Innermost first, with the frames in languages that are not read."""
+    traces = _traces(_part_to_read(report.text), _any_frame_in)
+    return [[frame.path for frame in trace] for trace in traces]
+
+
+def _traces(
+    text: str, frame_in: Callable[[str, str], tuple[Frame, bool] | None]
+) -> tuple[Trace, ...]:
     traces: list[list[Frame]] = [[]]
     was_inward = False
     for before, line in pairwise(["", *_lines(text)]):
-        if found := _frame_in(line, before):
+        if found := frame_in(line, before):
             frame, is_inward = found
             if is_inward != was_inward:
                 traces.append([])
@@ -171,6 +201,15 @@ def _frame_in(line: str, before: str) -> tuple[Frame, bool] | None:
         if is_possible and language.frame_in and (frame := language.frame_in(line, before)):
             return frame, language.is_innermost_first
     return None
+
+
+def _any_frame_in(line: str, before: str) -> tuple[Frame, bool] | None:
+    others = (
+        (frame, is_inward)
+        for is_inward, frame_in in _OTHER_FRAMES.items()
+        if (frame := frame_in(line, before))
+    )
+    return _frame_in(line, before) or next(others, None)
 
 
 def _is_label_and_value(line: str) -> bool:

@@ -15,13 +15,13 @@ import numpy as np
 from core.diff.model import Changes
 from core.evidence.report.graph_features import Signals, graph_features_of
 from core.evidence.report.mentions import Mentions, find_mentions
-from core.evidence.report.parser import Report, read_report
+from core.evidence.report.parser import Report, paths_in_traces, read_report
 from core.evidence.report.repo_match import repo_match_signals
 from core.evidence.report.signals import SHORTLIST_SIZE, reading_signals, search_signals
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FOLDERS, VertexType
 from core.rdfs.text_index import Flags, Floats, Ints
-from core.rdfs.unread_files import unread_files_in_report
+from core.rdfs.unread_files import ends_in_unread_file
 from core.recording.run import Run
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
@@ -50,12 +50,13 @@ class Relevance:
     weights: Weights
     scores: Floats  # by position; they add up to 1
     matches: Flags  # whether anything in the report or a hint points at the vertex
+    matches_report: Flags  # the same, by the report alone
     quoted: Flags  # whether the report repeats one of its messages
     copied: Flags  # whether the report repeats some of its code
     repo_match: float = 1  # the chance that the report is about this repository
     runs: tuple[Run, ...] = ()  # the failing runs that the scores include
     changes: Changes | None = None  # since the last good version
-    leads_to_unindexed: bool = False  # the report cites a line of a file that was not indexed
+    leads_to_unindexed: bool = False  # a trace in the report ends in a file that was not indexed
 
     @property
     def is_unrelated(self) -> bool:
@@ -103,17 +104,21 @@ def score_all(rdfs: Rdfs, issue: str, weights: Weights) -> Relevance:
     odds[rdfs.of_type(FOLDERS)] = -np.inf
     match_signals = repo_match_signals(rdfs, report, mentions)
     pointers = ("words_report", "named", "file_named", "near_raise", "line_referenced")
+    matches = np.any([signals[name] > 0 for name in pointers], axis=0)
     return Relevance(
         rdfs,
         report,
         mentions,
         weights,
         scores=softmax(odds),
-        matches=np.any([signals[name] > 0 for name in pointers], axis=0),
+        matches=matches,
+        matches_report=matches.copy(),
         quoted=signals["message_quoted"] > 1,
         copied=np.zeros(len(rdfs), dtype=bool),
         repo_match=round_score(logistic(match_signals, weights["belonging"])[0]),
-        leads_to_unindexed=bool(unread_files_in_report(rdfs.catalogue, issue, at_line=True)),
+        leads_to_unindexed=any(
+            ends_in_unread_file(rdfs.catalogue, it) for it in paths_in_traces(report)
+        ),
     )
 
 
