@@ -62,7 +62,8 @@ def companions_of(found: Relevance, confirmed: Vertex, settled: Collection[str])
 
     def reason(at: int) -> str:
         ties = (words for name, words in _REASONS.items() if signals[name][at] >= 0.5)
-        return next(ties, "matches the report").format(confirmed.name)
+        other = "matches the report" if found.matches_report[at] else "is the next likeliest"
+        return next(ties, other).format(confirmed.name)
 
     return [
         Companion(rdfs.vertex_at(at), round_score(chances[at]), confirmed.id, reason(at))

@@ -82,7 +82,7 @@ def reason_for(explorer: Explorer, location: Location) -> str:
     elif via != ROOT:
         said.append(f"It is a neighbour of {cig[via].mappings[0].vertex.name} ({via}).")
     else:
-        said.append("It is among the closest matches to the report.")
+        said.append("The search ranked it, and no chain of causes leads to it.")
     if id_ not in cig.evidence.by_suspect and location.vertex.type in FUNCTIONS and runs:
         if not any(id_ in run.ran for run in runs):
             said.append("It did not run in the failing run.")

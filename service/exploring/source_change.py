@@ -19,11 +19,14 @@ from core.exploration.graph_edits import move_to_snapshot
 from core.exploration.steps import Change, StepKind
 from core.progress import Progress
 from core.rdfs.graph import Rdfs
+from core.rdfs.model import Vertex, snippet
 from core.reasoners.offline import explanations as sentences
 from core.recording.run import Run
 from service.exploring.cursor import Cursor
 from service.exploring.edits import RepositoryContext
 from service.exploring.stored_code import PendingStep, code_of
+
+_AS_CONFIRMED = ", going by the code as it was confirmed"
 
 
 def change_source(
@@ -55,7 +58,7 @@ def change_source(
             summary += f" It was compared with {again.name} again."
     case = context.case(cig)
     cig = _described_again(case, here.cig, here.loaded_evidence.changes)
-    cig = replace(cig, evidence=replace(cig.evidence, companions=_companions_left(case)))
+    cig = replace(cig, evidence=replace(cig.evidence, companions=_companions_left(case, here)))
     change = partial(_rescored, replace(moved, summary=summary, cig=cig), context)
     return PendingStep(here, snapshot, change, context.new_documents)
 
@@ -125,14 +128,28 @@ def _compared_again(
     return compare(commit)
 
 
-def _companions_left(case: Case) -> tuple[Companion, ...]:
-    """Of those that were offered, the ones that the new code still ties to the confirmed code."""
-    cig = case.cig
-    offered = {(it.of, it.vertex.id) for it in cig.evidence.companions}
-    confirmed = [case.rdfs[id_] for id_ in sorted({of for of, _ in offered}) if id_ in case.rdfs]
+def _companions_left(case: Case, before: Cursor) -> tuple[Companion, ...]:
+    """A fix may cut the ties to code that needs it too. That code stays until it is edited."""
+    cig, rdfs = case.cig, case.rdfs
+    offered = [it for it in cig.evidence.companions if it.vertex.id in rdfs]
+    confirmed = [rdfs[id_] for id_ in sorted({it.of for it in offered}) if id_ in rdfs]
     settled = cig.verdicts.keys() | cig.ruled_out
     found = (it for of in confirmed for it in companions_of(case.relevance, of, settled))
-    return tuple(it for it in found if (it.of, it.vertex.id) in offered)
+    reasons = {(it.of, it.vertex.id): it.reason for it in found}
+    left = []
+    for it in offered:
+        now, reason = rdfs[it.vertex.id], it.reason.removesuffix(_AS_CONFIRMED)
+        if reasons.get((it.of, now.id)) == reason:
+            left.append(replace(it, vertex=now, reason=reason))
+        elif _is_same_code(before, it.vertex, rdfs):
+            left.append(replace(it, vertex=now, reason=reason + _AS_CONFIRMED))
+    return tuple(left)
+
+
+def _is_same_code(before: Cursor, vertex: Vertex, rdfs: Rdfs) -> bool:
+    now = rdfs[vertex.id]
+    old, new = code_of(before, vertex) or [], snippet(now, rdfs.read(now.digest))
+    return [text for _, text in old] == [text for _, text in new]
 
 
 def _described_again(case: Case, before: Cig, changes: Changes | None) -> Cig:
@@ -158,6 +175,6 @@ def _described(case: Case, sub_issue: SubIssue, before: Cig, changes: Changes | 
     if link := next((it for it in around if it.vertex.id == id_), None):
         said = sentences.explain_cause(case, replace(link, vertex=rdfs[id_]), None)
     else:
-        said = sentences.explain_symptom(case, rdfs[id_])
+        said = sentences.explain_again(case, rdfs[id_])
     text = said[0] if sub_issue.text == sub_issue.evidence[0] else sub_issue.text
     return replace(sub_issue, text=text, evidence=tuple(said))

@@ -32,3 +32,15 @@ def test_confirm_offers_what_tends_to_change_with_it(workspace, tmp_path):
     assert "may have to change too: it overrides the same method" in second.reason
     assert TSV not in explorer.apply(commands.NotHere(TSV)).cig.companions
     assert explorer.apply(commands.NotHere(CSV)).cig.companions == {}
+
+
+def test_the_offer_outlives_a_fix_that_cuts_the_ties(workspace, tmp_path):
+    project = write(tmp_path / "writers", WRITERS)
+    explorer = start(workspace, str(project), "A quoted cell of an exported table is wrong")
+    explorer = explorer.apply(commands.Search()).apply(commands.Confirm(CSV))
+    offered = list(explorer.cig.companions)
+    for body in ("def quote(self, it): ...", "def quoted(self): ..."):
+        write(project, {"csv.py": f"class CsvWriter:\n    {body}\n"})
+        explorer = explorer.apply(commands.ChangeSource(str(project)))
+        assert list(explorer.cig.companions) == offered
+        assert explorer.cig.companions[TSV].reason.count("as it was confirmed") == 1

@@ -41,12 +41,20 @@ def try_apply(tab: Tab, command: Command) -> UserError | None:
         remember_fork(tab.explorer, result.explorer)
         go_to_step(result.step.number, ITERATION_PARTS[0])
         if isinstance(command, _KEEP_THE_SELECTION):
-            result.select(tab.selection)
+            result.select(_new_question(tab, result) or tab.selection)
         elif isinstance(command, commands.Confirm):
             is_shown = tab.selection.sub_issue and tab.selection.vertex == command.vertex
             confirmed = selection.of_location(result.cig, command.vertex)
             result.select(tab.selection if is_shown else confirmed)
     return None
+
+
+def _new_question(before: Tab, after: Tab) -> selection.Selection | None:
+    """Ruling out the code of the call on screen may bring another question."""
+    was, now = before.explorer.debug_session, after.explorer.debug_session
+    if before.selection.call is None or not (was and now) or now.question in (None, was.question):
+        return None
+    return selection.of_question(after.cig, now)
 
 
 def step_and_rerun(tab: Tab, out_of_turn: str | None = None, without: tuple[str, ...] = ()) -> None:

@@ -174,6 +174,9 @@ class Tab:
         session, kind = self.explorer.debug_session, self.step.change.kind
         if session and self.explained_call is not None:
             return selection.of_call(self.cig, session, self.explained_call)
+        if kind is StepKind.NEW_SNAPSHOT and self.cig.companions:
+            # After a fix, the next thing to see is what else must change.
+            return selection.of_location(self.cig, next(iter(self.cig.companions.values())).of)
         question = None
         if session and self.is_questioning and kind in _BEFORE_A_QUESTION:
             question = selection.of_question(self.cig, session)

@@ -33,8 +33,19 @@ _RELATIONS = {
 
 
 def explain_symptom(case: Case, vertex: Vertex) -> list[str]:
+    """For code that was picked for its score."""
+    if case.relevance.matches_report[case.rdfs.positions[vertex.id]]:
+        rank = "is among the closest matches to the report"
+    else:
+        rank = "ranks high on other evidence than the report"
+    return _sentences(vertex, facts_about(case, vertex) or [rank])
+
+
+def explain_again(case: Case, vertex: Vertex) -> list[str]:
+    """For code that was picked earlier, and may not score well any more."""
     return _sentences(
-        vertex, facts_about(case, vertex) or ["is among the closest matches to the report"]
+        vertex,
+        facts_about(case, vertex) or ["was suspected before the code or the evidence changed"],
     )
 
 
