@@ -15,9 +15,10 @@ from storage.damage import as_text
 from storage.steps import newest_number
 from storage.tables import ExplorationRow, StepRow
 
-_TEXTS = ("id", "title", "issue", "source", "snapshot", "github", "rev", "created_at", "patch")
+_TEXTS = ("id", "title", "issue", "created_at", "patch", "true_locations")
+_SNAPSHOT = ("snapshot", "source", "github", "rev", "head")
 _COLUMNS = [
-    *(as_text(getattr(ExplorationRow, it)).label(it) for it in (*_TEXTS, "true_locations")),
+    *(as_text(getattr(ExplorationRow, it)).label(it) for it in (*_TEXTS, *_SNAPSHOT)),
     (col(ExplorationRow.review) == 1).label("review"),
 ]
 
@@ -83,7 +84,7 @@ def _heads(owner: str) -> Subquery:
 
 
 def _exploration(row: Any) -> Exploration:
-    snapshot = Snapshot(row.snapshot, row.source, row.github, row.rev)
+    snapshot = Snapshot(row.snapshot, row.source, row.github, row.rev, row.head)
     try:
         stored = msgspec.json.decode(row.true_locations or "", type=dict[str, tuple[str, ...]])
     except msgspec.DecodeError:

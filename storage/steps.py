@@ -35,6 +35,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             snapshot=step.snapshot.id,
             github=step.snapshot.github,
             rev=step.snapshot.rev,
+            head=step.snapshot.head,
             iterations=step.iterations,
             kind=change.kind,
             author=change.author,
@@ -173,6 +174,6 @@ def _step_from_rows(session: Session, row: StepRow) -> Step:
     }
     documents = {name: contents.document(columns[name]) for name in ("observation", "exchanges")}
     change = {**columns, **documents, "cig": cig}
-    snapshot = {"id": row.snapshot, "source": row.source, "github": row.github, "rev": row.rev}
+    snapshot = {**columns, "id": row.snapshot}
     # Each value takes the columns that bear its fields' names, and ignores the rest.
     return msgspec.convert({**columns, "snapshot": snapshot, "change": change}, Step)

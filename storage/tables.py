@@ -26,6 +26,7 @@ class ExplorationRow(SQLModel, table=True):
     snapshot: str
     github: str | None
     rev: str | None
+    head: str | None
     created_at: datetime = Field(sa_type=DateTime)  # UTC
     patch: str = ""
     true_locations: dict[str, list[str]] = Field(sa_type=JSON)
@@ -47,6 +48,7 @@ class StepRow(SQLModel, table=True):
     snapshot: str
     github: str | None
     rev: str | None
+    head: str | None
     iterations: int
     kind: str
     author: str

@@ -1,5 +1,7 @@
 """Finds the commits that changed a definition, ignoring those that only reformat it."""
 
+from collections.abc import Collection
+from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -10,7 +12,7 @@ from core.rdfs.languages import language_of
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
 from core.sources.git import try_git
-from core.sources.history import Commit, commits_of_file, commits_of_lines, file_at
+from core.sources.history import Commit, blame, commits_of_file, commits_of_lines, file_at
 
 _MOST_SKIPPED = 6  # commits that only change the formatting
 
@@ -50,6 +52,20 @@ def commits_of_definition(
     if not follows_lines or (since and not commits and not edits):
         commits += islice(filter(changes_it, commits_of_file(folder, vertex.path, revisions)), most)
     return [*edits, *commits][:most]
+
+
+def commits_of_marks(
+    folder: Path, head: str, path: str, text: str, lines: Collection[int]
+) -> list[Commit]:
+    """Those that last changed these lines of `text`, which may have uncommitted edits."""
+    if (committed := _text_at(folder, head, path)) is None:
+        return []
+    blocks = SequenceMatcher(None, text.split("\n"), committed.split("\n")).get_matching_blocks()
+    kept = [line - a + b for line in lines for a, b, size in blocks if a < line <= a + size]
+    commits = blame(folder, head, path, kept) if kept else []
+    if kept and not commits:
+        return []
+    return [Commit(""), *commits] if len(kept) < len(lines) else commits
 
 
 @lru_cache(maxsize=32)

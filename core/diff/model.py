@@ -33,14 +33,14 @@ class Changes:
             return f"could not be compared with {self.good}"
         return self.describe_change(vertex) or f"has not changed since {self.good}"
 
-    def describe_change(self, vertex: str) -> str | None:
+    def describe_change(self, vertex: str, *, with_commit: bool = True) -> str | None:
         """Such as "changed since 4.1, in 0a1b2c3d (“Round once”)"."""
         if vertex in self.readers:
             return f"reads `{bare_name(self.readers[vertex])}`, which changed since {self.good}"
         if (change := self.by_vertex.get(vertex)) is None:
             return None
         did = f"{'is new' if change.is_new else 'changed'} since {self.good}"
-        if not change.commits:
+        if not (with_commit and change.commits):
             return did
         where = "last in" if len(change.commits) > 1 else "in"
         return f"{did}, {where} {change.commits[0].words}"

@@ -58,6 +58,11 @@ class Snapshot:
     source: str
     github: str | None = None  # owner/name/blob/COMMIT/, where it is a checkout
     rev: str | None = None  # the commit, where that was read and not a working tree
+    head: str | None = None  # a working tree's HEAD when it was read. Format 2 did not keep it.
+
+    @property
+    def commit(self) -> str | None:
+        return self.rev or self.head
 
 
 @dataclass(frozen=True)

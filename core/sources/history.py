@@ -1,9 +1,10 @@
 """Reads git's history: the commits that touched a file or some of its lines."""
 
 import os
+import re
 import subprocess
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -17,15 +18,15 @@ _LOG = ("log", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-no
 
 
 class Commit(msgspec.Struct, frozen=True):
-    id: str  # empty for what is not committed yet
+    id: str  # empty for what was not committed when the code was read
     date: str = ""
     subject: str = ""
 
     @property
     def words(self) -> str:
-        return (
-            f"{self.id[:8]} (“{clipped(self.subject, 60)}”)" if self.id else "an uncommitted edit"
-        )
+        if not self.id:
+            return "an edit that was not committed when the code was read"
+        return f"{self.id[:8]} (“{clipped(self.subject, 60)}”)"
 
 
 def file_at(folder: Path, rev: str, path: str) -> bytes | None:
@@ -58,17 +59,35 @@ def commits_of_file(folder: Path, path: str, revisions: list[str]) -> Iterator[C
         yield commit
 
 
-def _log(folder: Path, *arguments: str) -> Iterator[tuple[Commit, str]]:
-    """Each commit with its patch, as many as git lists within the time limit."""
-    shown = ("--format=%x00%H %as %s", "--no-merges", "--encoding=UTF-8")
-    with start_git(folder, *_LOG, *shown, *arguments, GIT_FLUSH="1") as process:
+def blame(folder: Path, rev: str, path: str, lines: Collection[int]) -> list[Commit]:
+    """The commits that last changed the lines, in their order. Empty unless all are known."""
+    ranges = (f"-L{line},{line}" for line in lines)
+    # The empty name sets aside a list of commits to ignore, which the settings may name.
+    options = ("--porcelain", "--no-textconv", "--ignore-revs-file=")
+    output = _output_in_time(folder, "blame", *options, *ranges, rev, "--", path)
+    ids = re.findall(r"^([0-9a-f]{40,64}) \d+ \d+", output, re.MULTILINE)
+    if len(ids) < len(lines):
+        return []
+    commits = [commit for commit, _ in _log(folder, "--no-walk=unsorted", *dict.fromkeys(ids))]
+    return commits if len(commits) == len(set(ids)) else []
+
+
+def _output_in_time(folder: Path, *arguments: str) -> str:
+    with start_git(folder, *arguments, GIT_FLUSH="1") as process:
         try:
             output = process.communicate(timeout=_LONGEST_SEARCH)[0]
         except subprocess.TimeoutExpired:
             process.kill()
             output = process.communicate()[0]
+    return output.decode(errors="replace").replace("\r\n", "\n")
+
+
+def _log(folder: Path, *arguments: str) -> Iterator[tuple[Commit, str]]:
+    """Each commit with its patch, as many as git lists within the time limit."""
+    shown = ("--format=%x00%H %as %s", "--no-merges", "--encoding=UTF-8")
+    output = _output_in_time(folder, *_LOG, *shown, *arguments)
     boundary = _shallow_boundary(folder)
-    for entry in output.decode(errors="replace").replace("\r\n", "\n").split("\0")[1:]:
+    for entry in output.split("\0")[1:]:
         heading, _, patch = entry.partition("\n")
         commit = Commit(*heading.split(" ", 2))
         if commit.id not in boundary:

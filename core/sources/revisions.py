@@ -42,6 +42,12 @@ def commit_of(folder: Path, rev: str) -> str | None:
     return found.decode().strip() if found else None
 
 
+def tracking_commit(folder: Path, rev: str) -> str | None:
+    """None also for a folder in some other project's checkout, which knows nothing of it."""
+    commit = commit_of(folder, rev)
+    return commit if commit and try_git(folder, "ls-tree", commit) else None
+
+
 def resolve_commit(folder: Path, rev: str) -> str:
     if commit := commit_of(folder, rev):
         return commit

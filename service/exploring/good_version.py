@@ -9,7 +9,7 @@ from functools import lru_cache
 import msgspec
 from packaging.version import Version
 
-from core.diff.blame import commits_of_definition
+from core.diff.blame import commits_of_definition, commits_of_marks
 from core.diff.definitions import changes_between
 from core.diff.model import Changes
 from core.digests import digest_of
@@ -18,16 +18,17 @@ from core.evidence.good_version import GoodVersion, readers_of, score_by_changes
 from core.progress import Progress
 from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType
+from core.rdfs.notebook_cells import is_in_notebook
 from core.sources.addresses import PYPI, parse_release
 from core.sources.history import Commit
 from core.sources.version_numbers import version_that_worked
 from core.text import clipped, listed
 from service.exploring.cursor import Cursor
 from service.exploring.stored_code import text_of
-from service.repositories.git_history import History, earlier_version, history_of
+from service.repositories.git_history import History, earlier_version, history_as_read, history_of
 
 LOOKED_UP = 12  # the likeliest changes, whose commits are kept with them
-LAST_FEW = 3
+LAST_FEW = 3  # commits that are shown. One more is looked up, to tell whether there are others.
 MOST_NAMED = 3
 
 
@@ -104,6 +105,20 @@ def last_commits(explorer: Cursor, vertex: Vertex) -> list[Commit]:
     return _commits(history, vertex, text, changes.commit if changes and change else None)
 
 
+def commits_of_marked_lines(explorer: Cursor, vertex: Vertex) -> list[Commit]:
+    """Empty unless those of all the lines are known. A notebook's lines are not git's."""
+    lines = explorer.cig.marked_lines.get(vertex.id)
+    if not lines or is_in_notebook(vertex) or (text := text_of(explorer, vertex)) is None:
+        return []
+    history = history_as_read(explorer.workspace.repositories, explorer.snapshot)
+    if (own := history and history.pinned(vertex.path)) is None:
+        return []
+    path = vertex.path.removeprefix(own.prefix)
+    commits = commits_of_marks(own.folder, own.head, path, text, lines)
+    # A submodule may have been at a later commit than the pinned one, and not edited at all.
+    return [] if own.prefix and Commit("") in commits else commits
+
+
 def version_to_offer(explorer: Cursor) -> str | None:
     """One that the report says worked, if the source can be compared with it."""
     if explorer.cig.evidence.good or not (named := version_that_worked(explorer.exploration.issue)):
@@ -122,4 +137,4 @@ def _commits(history: History, vertex: Vertex, text: str, since: str | None) -> 
     inside = replace(
         vertex, id=vertex.id.removeprefix(own.prefix), path=vertex.path.removeprefix(own.prefix)
     )
-    return commits_of_definition(own.folder, own.head, inside, text, LAST_FEW, since)
+    return commits_of_definition(own.folder, own.head, inside, text, LAST_FEW + 1, since)

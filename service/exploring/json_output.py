@@ -85,6 +85,7 @@ class ChangesDocument(Document):
     vertex: str
     commits: list[CommitDocument]
     diff: list[str]
+    has_more_commits: bool
 
 
 class CallDocument(Document):

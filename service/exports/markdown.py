@@ -9,8 +9,15 @@ from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 from core.text import listed
 from service.exploring.explorer import Explorer
+from service.exploring.good_version import commits_of_marked_lines
 from service.exploring.stored_code import code_of
-from service.exports.markdown_text import code_block, code_span, escape_line, prose, sentence_of
+from service.exports.markdown_text import (
+    as_written,
+    code_block,
+    code_span,
+    escape_line,
+    sentence_of,
+)
 from service.exports.note import (
     cautions_of,
     describe_location,
@@ -39,7 +46,7 @@ def as_markdown(explorer: Explorer) -> str:
     cig, exploration, line = explorer.cig, explorer.exploration, explorer.line
     reasoners = dict.fromkeys(marker.author for marker in line if marker.author != PERSON)
     parts = [
-        f"# {prose(exploration.title)}",
+        f"# {as_written(exploration.title)}",
         cautions_of(explorer),
         code_block(exploration.issue, "text"),
         f"## Causes\n\nExplored in {origin_of(explorer)}. "
@@ -101,7 +108,7 @@ def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code
     facts = [
         describe_location(explorer, vertex),
         verdict and f"Marked as {verdict}.",
-        marks_of(explorer, vertex),
+        marks_of(explorer, vertex, commits_of_marked_lines(explorer, vertex)),
     ]
     if cig.is_confirmed(vertex.id) and is_edited_since_confirmed(explorer, vertex):
         facts.append("It has been edited since it was confirmed.")

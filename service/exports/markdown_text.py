@@ -1,8 +1,9 @@
 """Writes users' text into Markdown so that it stays text."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
+from core.cig.authors import PERSON
 from core.cig.graph import Cig, SubIssue
 from core.rdfs.model import Vertex
 from core.text import listed
@@ -11,8 +12,9 @@ from service.exploring.stored_code import cells_for
 from service.repositories.code_links import github_link
 
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]")
+_SPAN = r"`([^`]+)`(?!`)"
 # What is written as code already, or a word that may be a name.
-_CODE = re.compile(r"`([^`]+)`(?!`)|((?<![\w./:@#\\-])[^\W\d]\w*(?:\.[^\W\d]\w*)*)")
+_CODE = re.compile(_SPAN + r"|((?<![\w./:@#\\-])[^\W\d]\w*(?:\.[^\W\d]\w*)*)(?:\(\))?")
 _LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]")
 
 
@@ -28,14 +30,26 @@ def code_span(code: str) -> str:
 
 def prose(text: str, names: Collection[str] = ()) -> str:
     """With code spans for `names`, and for the words that look like code."""
-    line, end = " ".join(text.split()), 0
-    parts: list[str] = []
-    for found in _CODE.finditer(line):
-        if found[1] or found[2] in names or _LOOKS_LIKE_CODE.search(found[2]):
-            # Two spans that touch would read as one longer fence.
-            between = _escaped(line[end : found.start()]) or (" " if parts else "")
-            parts += [between, code_span(found[1] or found[2])]
-            end = found.end()
+    line = " ".join(text.split())
+    words = _CODE.finditer(line)
+    return _with_spans(
+        line, (it for it in words if it[1] or it[2] in names or _LOOKS_LIKE_CODE.search(it[2]))
+    )
+
+
+def as_written(text: str) -> str:
+    """A person's words, with no code spans but their own."""
+    line = " ".join(text.split())
+    return _with_spans(line, re.finditer(_SPAN, line))
+
+
+def _with_spans(line: str, code: Iterable[re.Match[str]]) -> str:
+    parts, end = list[str](), 0
+    for found in code:
+        # Two spans that touch would read as one longer fence.
+        between = _escaped(line[end : found.start()]) or (" " if parts else "")
+        parts += [between, code_span(found[1] or found[0])]
+        end = found.end()
     return "".join(parts) + _escaped(line[end:])
 
 
@@ -48,6 +62,8 @@ def sentence_of(cig: Cig, sub_issue: SubIssue) -> str:
     calls = [it.text for it in cig.evidence.answers if it.sub_issue == sub_issue.id]
     if told := next((it for it in calls if sub_issue.text.startswith(it)), None):
         said = code_span(told) + _escaped(re.sub(r"\s+", " ", sub_issue.text.removeprefix(told)))
+    elif sub_issue.text_by == PERSON:
+        said = as_written(sub_issue.text)
     else:
         said = prose(sub_issue.text, [mapping.vertex.name for mapping in sub_issue.mappings])
     others = [code_span(it) for it in calls if it != told]

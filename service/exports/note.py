@@ -8,7 +8,7 @@ from itertools import pairwise
 from textwrap import dedent
 
 from core.cig.authors import OFFLINE, PERSON
-from core.cig.graph import Cig, SubIssue, Verdict
+from core.cig.graph import ROOT, Cig, SubIssue, Verdict
 from core.cig.ranking import ranked_vertices, strongest_chains
 from core.diff.model import Changes
 from core.evidence.answers import Judgement
@@ -20,10 +20,13 @@ from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
 from core.recording.call_text import call_name
 from core.sources.addresses import source_label
+from core.sources.history import Commit
 from core.text import counted, listed
 from service.exploring.explorer import Explorer
+from service.exploring.good_version import commits_of_marked_lines
 from service.exploring.stored_code import cells_for, code_of
 from service.exports.markdown_text import (
+    as_written,
     code_block,
     code_span,
     escape_line,
@@ -32,12 +35,13 @@ from service.exports.markdown_text import (
     sentence_of,
 )
 from service.rendering.highlighting import strip_comments
-from service.repositories.code_links import describe_difference_from_commit, indexed_commit
+from service.repositories.code_links import describe_difference_from_commit
 from service.repositories.unread_warnings import unread_warning
 
 MOST_LINES = 60
 MOST_CODE = 14
 GUESSES = 3
+MOST_NAMED = 6  # in one sentence
 LONGEST_LINE = 200  # of code
 
 
@@ -87,11 +91,9 @@ def is_edited_since_confirmed(explorer: Explorer, vertex: Vertex) -> bool:
 
 
 def origin_of(explorer: Explorer) -> str:
-    """The source, and its commit if it has one."""
-    snapshot = explorer.snapshot
-    commit = indexed_commit(explorer.workspace.repositories, snapshot)
-    source = code_span(source_label(snapshot.source))
-    return f"{source} at {commit[:12]}{'' if snapshot.rev else ' (HEAD)'}" if commit else source
+    """The source, and the commit that it was at when it was read, if that is known."""
+    source, commit = code_span(source_label(explorer.snapshot.source)), explorer.snapshot.commit
+    return f"{source} at {escape_line(commit[:12])}" if commit else source
 
 
 def describe_location(explorer: Explorer, vertex: Vertex) -> str:
@@ -114,7 +116,8 @@ def cautions_of(explorer: Explorer) -> str:
     return f"> **Caution.** {' '.join(said)}" if said else ""
 
 
-def evidence_of(explorer: Explorer) -> list[str]:
+def evidence_of(explorer: Explorer, then: Explorer | None = None) -> list[str]:
+    """`then` is an earlier step, whose code the good version is told of if it had the same one."""
     evidence, found = explorer.cig.evidence, []
     for run in evidence.runs:
         answers = sum(answer.run == run.id for answer in evidence.answers)
@@ -122,7 +125,8 @@ def evidence_of(explorer: Explorer) -> list[str]:
         kind = "passing" if run.is_passing else "failing"
         found.append(f"A {kind} run, {code_span(run.name)}{judged}.")
     if evidence.good:
-        found.append(_good_version(explorer, evidence.good))
+        at = then if then and _has_same_good_version(then, explorer) else explorer
+        found.append(_good_version(at, at.cig.evidence.good or evidence.good))
     return found + [_hint(hint) for hint in evidence.hints]
 
 
@@ -135,22 +139,35 @@ def step_note(explorer: Explorer, marker: Marker) -> str:
         return f"{found[0]} ({_names(cig[found[0]])})" if is_sub_issue else found[0]
 
     did = re.sub(r"\bS\d+\b", named, marker.action)
-    return f"At step {marker.number}, which {prose(did)}: {prose(marker.note)}"
+    did = as_written(did) if "“" in did else prose(did)
+    return f"At step {marker.number}, which {did}: {as_written(marker.note)}"
 
 
-def marks_of(explorer: Explorer, vertex: Vertex) -> str:
+def marks_of(explorer: Explorer, vertex: Vertex, commits: list[Commit]) -> str:
     """A sentence on the lines that the person marked, if they marked any."""
     lines = explorer.cig.marked_lines.get(vertex.id, ())
     firsts = [line for line in lines if line - 1 not in lines]
     lasts = [line for line in lines if line + 1 not in lines]
     places = list(map(cells_for(explorer, vertex).words, firsts, lasts))
-    return f"The fault is marked at {listed(places)}." if places else ""
+    words = [escape_line(commit.words) for commit in commits]
+    changed = f", last changed in {_some_of(words)}" if commits else ""
+    return f"The fault is marked at {listed(places)}{changed}." if places else ""
+
+
+def _some_of(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return listed([*names[:MOST_NAMED], f"{more:,} more"] if more > 1 else names)
 
 
 def _mapped_code(at: Explorer, vertex: Vertex) -> list[str]:
     mapping = at.cig[at.cig.mapped[vertex.id]].mappings
     own = (it.vertex for it in mapping if it.vertex.id == vertex.id and not it.vanished)
     return [text for it in own for _, text in code_of(at, it) or []]
+
+
+def _has_same_good_version(then: Explorer, now: Explorer) -> bool:
+    was, is_now = (it.loaded_evidence.changes for it in (then, now))
+    return bool(was and is_now and (was.commit or was.good) == (is_now.commit or is_now.good))
 
 
 def _good_version(explorer: Explorer, good: GoodVersion) -> str:
@@ -170,7 +187,7 @@ def _good_version(explorer: Explorer, good: GoodVersion) -> str:
 def _hint(hint: Hint) -> str:
     is_turned = any(it.is_against != is_against(it.text) for it in hint.clauses)
     what = "Hint, since turned round" if is_turned else "Hint"
-    return f"{what}: “{prose(hint.text)}” {prose(hint.reading)}"
+    return f"{what}: “{as_written(hint.text)}” {prose(hint.reading)}"
 
 
 def _names(sub_issue: SubIssue) -> str:
@@ -185,6 +202,7 @@ class _Entry:
     chain: tuple[str, ...]
     heading: str
     seen_at: Explorer  # the last step that has this code as it was judged
+    has_blame: bool = False  # its heading names the commits of the marked lines
 
 
 @dataclass(frozen=True)
@@ -192,7 +210,7 @@ class _Note:
     explorer: Explorer
 
     def text(self, room: int) -> str:
-        parts = [f"## {prose(self.explorer.exploration.title)}", self._cautions]
+        parts = [f"## {as_written(self.explorer.exploration.title)}", self._cautions]
         if confirmed := self._confirmed:
             count = max(room // 4, 1)
             with_code, others = confirmed[:count], [it.heading for it in confirmed[count:]]
@@ -209,14 +227,20 @@ class _Note:
         parts += [
             _list("Notes", self._notes, room // 2),
             *(self._chain(first, room) for first in (confirmed or self._guesses)[:1]),
-            _list("Evidence", evidence_of(self.explorer), room // 2),
+            _list("Evidence", evidence_of(self.explorer, self._then), room // 2),
             _list("Ruled out", self._ruled_out, room // 2),
         ]
         return "\n\n".join(filter(None, parts)) + "\n"
 
     @cached_property
+    def _then(self) -> Explorer:
+        """The step whose code the note is about: that of the first cause, as it was confirmed."""
+        confirmed = confirmed_code(self.explorer.cig)
+        return as_confirmed(self.explorer, confirmed[0]) if confirmed else self.explorer
+
+    @cached_property
     def _origin(self) -> str:
-        return origin_of(self.explorer)
+        return origin_of(self._then)
 
     @cached_property
     def _cautions(self) -> str:
@@ -225,17 +249,18 @@ class _Note:
     @cached_property
     def _confirmed(self) -> list[_Entry]:
         cig = self.explorer.cig
-        chains = strongest_chains(cig)
         found: list[_Entry] = []
         for vertex in confirmed_code(cig):
             then = as_confirmed(self.explorer, vertex)
-            chain, vertex = chains[cig.mapped[vertex.id]][1], then.cig.vertices[vertex.id]
+            chain, vertex = _chain_as_confirmed(then.cig, cig, vertex), then.cig.vertices[vertex.id]
             told = (found[0].chain if found else chain)[:1]
-            said = [self._named(then, vertex, told), marks_of(then, vertex)]
+            commits = commits_of_marked_lines(then, vertex)
+            said = [self._named(then, vertex, told, bool(commits)), marks_of(then, vertex, commits)]
+            if origin_of(then) != self._origin:
+                said.append(f"It was read in {origin_of(then)}.")
             if is_edited_since_confirmed(self.explorer, vertex):
-                where = "" if origin_of(then) == self._origin else f" in {origin_of(then)}"
-                said.append(f"This is the code as confirmed{where}. It has been edited since.")
-            found.append(_Entry(vertex, chain, " ".join(filter(None, said)), then))
+                said.append("This is the code as confirmed. It has been edited since.")
+            found.append(_Entry(vertex, chain, " ".join(filter(None, said)), then, bool(commits)))
         return found
 
     @cached_property
@@ -253,11 +278,13 @@ class _Note:
         faulty = (it for it in ranked_vertices(cig) if cig.evidence.is_at_fault(it.id))
         return [self._named(self.explorer, it.vertex) for it in faulty if it.id not in cig.verdicts]
 
-    def _named(self, seen_at: Explorer, vertex: Vertex, told: tuple[str, ...] = ()) -> str:
+    def _named(
+        self, seen_at: Explorer, vertex: Vertex, told: tuple[str, ...] = (), has_blame: bool = False
+    ) -> str:
         """With its sentences, but for those of the sub-issues that the chain has `told`."""
         cig, changes = self.explorer.cig, seen_at.loaded_evidence.changes
         said = [f"**{code_span(vertex.name)}** in {describe_location(seen_at, vertex)}"]
-        changed = changes.describe_change(vertex.id) if changes else None
+        changed = changes.describe_change(vertex.id, with_commit=not has_blame) if changes else None
         said += [f"It {escape_line(changed)}."] if changed else []
         if vertex.id in cig.mapped:
             mapped = cig[cig.mapped[vertex.id]]
@@ -265,17 +292,36 @@ class _Note:
             is_about_it = own is None or mapped.vertices[0] == vertex.id
             for it in dict.fromkeys(filter(None, [own, mapped if is_about_it else None])):
                 if it.id not in told and not (changed and it.text_by == OFFLINE):
-                    said.append(sentence_of(cig, it))
+                    said.append(self._sentence(seen_at, it))
         return " ".join(said)
+
+    def _sentence(self, seen_at: Explorer, sub_issue: SubIssue) -> str:
+        """The offline reasoner's is about the code at that step. Others' are as they are now."""
+        if sub_issue.text_by == OFFLINE:
+            sub_issue = seen_at.cig.by_id.get(sub_issue.id, sub_issue)
+        return sentence_of(self.explorer.cig, sub_issue)
+
+    def _link(self, seen_at: Explorer, id_: str) -> str:
+        """Less a definition's last commit, where the commits of its marked lines are named."""
+        said = self._sentence(seen_at, self.explorer.cig[id_])
+        changes = seen_at.loaded_evidence.changes
+        for it in self._confirmed:
+            if changes and it.has_blame and it.vertex.id in self.explorer.cig[id_].vertices[:1]:
+                long = changes.describe_change(it.vertex.id) or ""
+                short = changes.describe_change(it.vertex.id, with_commit=False) or ""
+                said = said.replace(prose(long, [it.vertex.name]), prose(short, [it.vertex.name]))
+        return said
 
     def _chain(self, first: _Entry, room: int) -> str:
         explorer, cig = self.explorer, self.explorer.cig
-        steps = [sentence_of(cig, cig[id_]) for id_ in first.chain]
+        steps = [self._link(first.seen_at, id_) for id_ in first.chain]
         if not steps:
             return ""
         if len(steps) > room:
             steps[room - 1 : -1] = [f"… {counted(len(steps) - room, 'more cause')} …"]
-        steps.append(f"{_way_to(explorer, first.chain[-1])}{prose(explorer.exploration.title)}")
+        steps.append(
+            f"{_way_to(explorer, first.chain[-1])}{as_written(explorer.exploration.title)}"
+        )
         lines = [f"### From {code_span(first.vertex.name)} to the symptom"]
         edges = (cig.edge(*ends) for ends in pairwise(first.chain))
         authors = {*(it.added_by for it in edges), *(cig[id_].text_by for id_ in first.chain)}
@@ -315,10 +361,12 @@ class _Note:
                 if is_open
                 else f"{names}: pruned."
             )
-        found = [f"{said.pop(id_)} {prose(marker.note)}" for id_, marker in self._reasons.items()]
+        found = [
+            f"{said.pop(id_)} {as_written(marker.note)}" for id_, marker in self._reasons.items()
+        ]
         found += said.values()
         if right := [*dict.fromkeys(self._right_throughout())]:
-            found.append(f"The answers cleared every recorded call of {listed(right)}.")
+            found.append(f"The answers cleared every recorded call of {_some_of(right)}.")
         return found
 
     def _apart(self, id_: str) -> str:
@@ -333,11 +381,21 @@ class _Note:
             return
         tree, blamed = session.tree, {it.vertex.id for it in self._confirmed or self._guesses}
         still_open = set(tree.ran_code[~session.cleared[tree.ran_at]].tolist())
-        for call in session.calls_judged(Judgement.RIGHT):
-            if tree.code_of[call] not in still_open and blamed.isdisjoint(
-                tree.vertices_beneath(call)
-            ):
-                yield self._apart(tree.code[tree.code_of[call]])
+        right = session.calls_judged(Judgement.RIGHT)
+        right = [call for call in right if blamed.isdisjoint(tree.vertices_beneath(call))]
+        beneath = (code for call in right for code in tree.code_beneath(call))
+        for code in (*tree.code_of[right], *beneath):
+            if code not in still_open:
+                yield self._apart(tree.code[code])
+
+
+def _chain_as_confirmed(then: Cig, now: Cig, vertex: Vertex) -> tuple[str, ...]:
+    """A fix moves the scores, and so the strongest chain. Only the person's edits may end it."""
+    _, chain = strongest_chains(then).get(then.mapped[vertex.id], (0, ()))
+    is_whole = all(now.digraph.has_edge(*ends) for ends in pairwise((*chain, ROOT)))
+    if chain and is_whole and now.live.issuperset(chain) and vertex.id in now[chain[0]].vertices:
+        return chain
+    return strongest_chains(now)[now.mapped[vertex.id]][1]
 
 
 def _pruned(cig: Cig) -> list[str]:
@@ -385,8 +443,11 @@ def _listing(cause: _Entry, code: NumberedLines, marked: tuple[int, ...] = ()) -
     label_of = cells_for(cause.seen_at, cause.vertex).label
     width = max(len(label_of(number)) for number, _ in code)
     texts = dedent("\n".join(_short(text) for _, text in code)).split("\n")
-    rows = []
+    rows, last = [], code[0][0]
     for (number, _), text in zip(code, texts, strict=True):
+        if marked and number > last + 1:
+            rows.append(f"  {'…':>{width}}")
+        last = number
         margin = ("> " if number in marked else "  ") if marked else ""
         rows.append(f"{margin}{label_of(number):>{width}}  {text}".rstrip())
     return code_block("\n".join(rows), lexer_for(cause.vertex.path).aliases[0])
@@ -397,14 +458,17 @@ def _short(line: str) -> str:
 
 
 def _way_to(explorer: Explorer, topmost: str) -> str:
-    """The calls between the highest wrong one and the symptom, which were not judged."""
+    """The calls between the highest wrong one and the symptom, less what is ruled out."""
     session = explorer.debug_session
     calls = [at for at, it in session.answers.items() if it.sub_issue == topmost] if session else []
     if not (session and calls):
         return "The symptom: "
-    tree = session.tree
+    tree, cig = session.tree, explorer.cig
+    ruled_out = cig.ruled_out.union(*(cig[id_].vertices for id_ in _pruned(cig)))
     above = (
-        code_span(call_name(tree.run, at)) for at in tree.callers(calls[0]) if tree.code_of[at] >= 0
+        code_span(call_name(tree.run, at))
+        for at in tree.callers(calls[0])
+        if tree.code_of[at] >= 0 and tree.code[tree.code_of[at]] not in ruled_out
     )
     names = list(dict.fromkeys(above))
     if len(names) > 6:

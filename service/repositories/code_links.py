@@ -1,7 +1,6 @@
 """Links to a vertex in an editor and on GitHub, and says which commit its code is from."""
 
 import os
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
@@ -13,10 +12,9 @@ from core.rdfs.model import FOLDERS, Vertex
 from core.rdfs.notebook_cells import is_in_notebook
 from core.sources.git import try_git
 from core.sources.history import file_at
-from service.repositories.git_history import history_of
+from service.repositories.git_history import history_as_read
 from service.repositories.snapshots import Repositories
 
-_MOST_COMMITS = 10  # of a file, that are searched for the text that was indexed
 _EDITORS = {
     "vscode": "vscode://file{path}:{line}",
     "cursor": "cursor://file{path}:{line}",
@@ -49,38 +47,22 @@ def github_link(snapshot: Snapshot, vertex: Vertex) -> str | None:
     return f"https://github.com/{quote(snapshot.github + vertex.path)}{lines}"
 
 
-def indexed_commit(repositories: Repositories, snapshot: Snapshot) -> str | None:
-    """The commit that was indexed, or the one that a working tree is on now."""
-    if snapshot.rev:
-        return snapshot.rev
-    history = history_of(repositories, snapshot)
-    return history.head if history else None
-
-
 def describe_difference_from_commit(
     repositories: Repositories, snapshot: Snapshot, vertex: Vertex
 ) -> str | None:
-    """Says how the indexed file differs from the one in `indexed_commit`, if it does."""
-    path, folder = vertex.path, Path(snapshot.source)
-    head = None if snapshot.rev or not language_of(path) else indexed_commit(repositories, snapshot)
-    if head is None or vertex.type in FOLDERS:
+    """Says how a working tree's file differed from its commit's when it was read, if it did."""
+    if snapshot.rev or not language_of(vertex.path) or vertex.type in FOLDERS:
         return None
-    if (committed := file_at(folder, head, path)) is None:
-        return "HEAD does not have this file"
-    if _digest(path, committed) == vertex.digest:
+    if (history := history_as_read(repositories, snapshot)) is None:
         return None
-    with suppress(OSError):
-        if (folder / path).is_file() and _digest(
-            path, (folder / path).read_bytes()
-        ) == vertex.digest:
-            return "the file has uncommitted edits"
-    listed = (
-        try_git(folder, "rev-list", f"-{_MOST_COMMITS}", head, "--", f":(literal){path}") or b""
-    )
-    for commit in listed.decode().split():
-        if _digest(path, file_at(folder, commit, path)) == vertex.digest:
-            return f"the file as it was in {commit[:12]}, which HEAD has changed"
-    return "the file as it was read, which is not as HEAD has it"
+    if (own := history.pinned(vertex.path)) is None:
+        return "the file is in another repository, inside this one"
+    committed = file_at(own.folder, own.head, vertex.path.removeprefix(own.prefix))
+    if _digest(vertex.path, committed) == vertex.digest:
+        return None
+    if own.prefix:
+        return f"the file was not as in {own.head[:12]}, at which its submodule was pinned"
+    return "the file had uncommitted edits" if committed is not None else "the file was uncommitted"
 
 
 @lru_cache(maxsize=1024)

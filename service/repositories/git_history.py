@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -17,7 +17,13 @@ from core.rdfs.languages import format_of, language_of
 from core.sources.addresses import PYPI, parse_release, parse_remote, source_label
 from core.sources.folders import read_sources
 from core.sources.git import try_git
-from core.sources.revisions import commit_of, parse_revision, read_revision, submodules_of
+from core.sources.revisions import (
+    commit_of,
+    parse_revision,
+    read_revision,
+    submodules_of,
+    tracking_commit,
+)
 from core.sources.source_files import UNREAD, Problem
 from core.sources.version_numbers import tags_of_version
 from core.text import listed
@@ -47,6 +53,11 @@ class History:
             return None
         return History(folder, head, True, f"{self.prefix}{name}/").of_file(path, pinned)
 
+    def pinned(self, path: str) -> "History | None":
+        """For a file in a submodule, its history up to the commit that this one pins."""
+        found = self.of_file(path, self.head)
+        return replace(found[0], head=found[1]) if found and found[1] else None
+
 
 @dataclass(frozen=True)
 class EarlierVersion:
@@ -64,7 +75,7 @@ class EarlierVersion:
 
 
 def history_of(repositories: Repositories, snapshot: Snapshot) -> History | None:
-    """The history that is on this machine, if there is any. Nothing is fetched."""
+    """The history up to the snapshot's commit, if it is on this machine. Nothing is fetched."""
     if not repositories.allows_history:
         return None
     if remote := parse_remote(snapshot.source):
@@ -73,10 +84,16 @@ def history_of(repositories: Repositories, snapshot: Snapshot) -> History | None
         folder = Clone(remote, repositories.clones, silent).folder
     elif not os.path.isabs(snapshot.source) or not (folder := Path(snapshot.source)).is_dir():
         return None
-    head = commit_of(folder, snapshot.rev or "HEAD")
-    # A folder may lie in some other project's checkout, which knows nothing of it.
-    is_known = head and try_git(folder, "ls-tree", head)
-    return History(folder, head, not snapshot.rev) if head and is_known else None
+    head = tracking_commit(folder, snapshot.commit or "HEAD")
+    if head is None and snapshot.head:  # it was rebased away and collected
+        head = tracking_commit(folder, "HEAD")
+    return History(folder, head, not snapshot.rev) if head else None
+
+
+def history_as_read(repositories: Repositories, snapshot: Snapshot) -> History | None:
+    """None where the snapshot's commit is not known, or is gone."""
+    history = history_of(repositories, snapshot) if snapshot.commit else None
+    return history if history and history.head == snapshot.commit else None
 
 
 def earlier_version(

@@ -27,7 +27,13 @@ from core.sources.addresses import (
 )
 from core.sources.git import is_bare
 from core.sources.github import github_name, github_tree
-from core.sources.revisions import commit_of, parse_revision, read_revision, resolve_commit
+from core.sources.revisions import (
+    commit_of,
+    parse_revision,
+    read_revision,
+    resolve_commit,
+    tracking_commit,
+)
 from core.sources.source_files import Tree
 from service.repositories.demos import bundled_demo, check_demo
 from storage.index_cache import IndexCache
@@ -161,7 +167,9 @@ def clear_caches(repositories: Repositories, progress: Progress = silent) -> Non
 def _find_in_folder(folder: Path, rev: str | None) -> tuple[Path | Tree, Snapshot]:
     source = str(folder)
     if not rev and not is_bare(folder):
-        return folder, Snapshot("", source, github_tree(folder))
+        return folder, Snapshot(
+            "", source, github_tree(folder), head=tracking_commit(folder, "HEAD")
+        )
     commit = resolve_commit(folder, rev or "HEAD")
     name = folder.name.removesuffix(".git") or folder.parent.name
     found = Snapshot("", source, github_tree(folder, commit), commit)

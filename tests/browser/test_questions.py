@@ -124,3 +124,34 @@ def test_the_version_that_the_report_names_is_offered_and_its_diff_shown(app, sh
     expect(app.code).to_contain_text("def share_of")
     app.button("Commits").click()
     expect(app.page.get_by_role("group", name="Commits")).to_contain_text("Drop the <b>check</b>")
+
+
+def test_not_here_on_the_found_function_brings_the_next_question(app):
+    explorer = recorded(app)
+    app.show(
+        explorer.apply(commands.AnswerQuestion(Judgement.WRONG, call_of(explorer, "share_of")))
+    )
+    expect(app.button("Confirm it")).to_be_visible()
+    app.press("Not here", "share_of")
+    expect(app.question).to_contain_text("Is that right")
+    expect(app.heading.locator("h2")).not_to_have_text("share_of")
+
+
+def test_what_else_must_change_is_shown_after_the_fix(app, shop):
+    money = shop / "bookshop/money.py"
+    code = money.read_text()
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"], ["tag", "v1"]):
+        git(shop, *arguments)
+    for count in range(4):
+        money.write_text(re.sub(r"(def share_of.*\n)", rf"\1    assert {count + 1}\n", code))
+        git(shop, "commit", "-am", f"Check {count}")
+    explorer = start(app.workspace(), str(shop), ISSUE, evidence=[commands.SetGoodVersion("v1")])
+    app.show(explorer.apply(commands.Search()).apply(commands.Confirm(SHARE)))
+    money.write_text(re.sub(r"(def share_of.*\n)", r"\1    assert 'fixed'\n", code))
+    app.press("Go on with the new code", "went on with the current code")
+    expect(app.page.get_by_role("region", name="What else must change")).to_be_visible()
+    git(shop, "commit", "-am", "Fix it")
+    app.button("Since v1").click()
+    commits = app.page.get_by_role("group", name="Commits")
+    expect(commits).to_contain_text("was not committed when this code was read")
+    expect(commits).to_contain_text("And more before these.")

@@ -1,6 +1,9 @@
 """The note, and the other views of a run, say nothing that is not so."""
 
 import json
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -9,7 +12,9 @@ from core.exploration import commands
 from service.agents.views import describe_opened_call
 from service.exploring.explorer import start
 from service.exports import Format, export
+from service.workspace import Workspace
 from tests.runs.shop import run_of
+from tests.sources.support import commit as commit_files
 from tests.support import git, write
 
 BODY = "".join(f"    x += {n}\n" for n in range(2, 30))
@@ -88,8 +93,8 @@ def test_marked_lines_are_quoted_with_the_commit(after, project, call):
     id_, head = explorer.exploration.id, git(project, "rev-parse", "HEAD")[:12]
     assert call("confirm", id_, "long", "--lines", "9, 20-21")[0] == 0
     note = call("export", id_, "--format", "note")[1]
-    assert f" at {head} (HEAD):" in note
-    assert "The fault is marked at line 9 and lines 20 to 21." in note
+    assert f" at {head}:" in note
+    assert "The fault is marked at line 9 and lines 20 to 21, last changed in " in note
     quoted = [line for line in note.splitlines() if line.startswith(">")]
     assert quoted == [">  9  x += 9", "> 20  x += 20", "> 21  x += 21"]
     assert "uncommitted" not in note
@@ -115,9 +120,11 @@ def test_lines_of_a_notebook_count_in_their_cell(workspace, tmp_path, call):
 def test_uncommitted_edits_are_named(after, project):
     write(project, {"sums.py": CODE.replace("// 2", "// 3")})
     explorer = after(commands.Confirm(HALF, (33,)))
-    assert all("(the file has uncommitted edits)" in export(explorer, it) for it in WRITTEN)
+    assert all("(the file had uncommitted edits)" in export(explorer, it) for it in WRITTEN)
+    before = note_of(explorer)
+    assert "last changed in an edit that was not committed when the code was read." in before
     commit(project)
-    assert "uncommitted" not in note_of(explorer)
+    assert note_of(explorer) == before
 
 
 def test_an_edit_that_was_reverted_is_not_told_as_one(after, project):
@@ -141,7 +148,11 @@ def test_a_fix_is_not_quoted_as_the_fault(after, project, fix):
     assert "> 33      return x // 2" in note
     assert all("It has been edited since" in export(explorer, it) for it in WRITTEN)
     commit(project)
-    assert f"the file as it was in {faulty}" in note_of(explorer)
+    assert note_of(explorer) == note
+    write(project, {"other.py": "A = 1\n"})
+    assert note_of(explorer.apply(commands.ChangeSource(str(project)))) == note
+    assert f" at {faulty}:" in note
+    assert "committed" not in note
 
 
 def test_a_reworded_cause_keeps_its_recorded_call(after):
@@ -227,3 +238,97 @@ def test_going_on_with_newer_code_is_said_in_every_view_until_it_is_undone(after
     assert all(said in view for view in views)
     write(project, {"sums.py": CODE})
     assert "Caution" not in note_of(moved.apply(commands.ChangeSource(str(project))))
+
+
+def test_a_step_that_kept_no_head_claims_no_commit(after, project, workspace):
+    explorer = after(commands.Confirm(HALF, (33,)))
+    with closing(sqlite3.connect(workspace.home / "explorations.sqlite")) as database, database:
+        database.execute("UPDATE step SET head = NULL")
+    stored = Workspace(workspace.home).explorations.step(explorer.exploration.id, explorer.number)
+    note = note_of(replace(explorer, step=stored))
+    assert "Confirmed as the cause, in `sums`:" in note
+    assert "The fault is marked at line 33.\n" in note
+
+
+def test_the_commits_are_those_of_the_marked_lines(after, project):
+    git(project, "tag", "v1")
+    faulty = commit_files(project, {"sums.py": (code := CODE.replace("+= 9", "-= 9"))})
+    innocent = commit_files(project, {"sums.py": (code := code.replace("+= 20", "+= 21"))})
+    write(project, {"sums.py": "import os\n" + code})
+    good = [commands.SetGoodVersion("v1")]
+    note = note_of(after(commands.Confirm(LONG, (10,)), evidence=good))
+    assert f"marked at line 10, last changed in {faulty[:8]} (“A change”)." in note
+    assert "1. `long` changed since v1." in note
+    assert innocent[:8] not in note.replace(f" at {innocent[:12]}", "")
+    both = note_of(after(commands.Confirm(LONG, (10, 21)), evidence=good))
+    assert f"last changed in {faulty[:8]} (“A change”) and {innocent[:8]}" in both
+
+
+def test_a_list_of_commits_that_is_cut_says_so(after, project, call):
+    git(project, "tag", "v1")
+    for count in range(1, 5):
+        commit_files(project, {"sums.py": CODE.replace("// 2", f"// 2{count}")})
+        id_ = after(evidence=[commands.SetGoodVersion("v1")]).exploration.id
+        assert ("And more before these." in call("changes", id_, "half")[1]) == (count > 3)
+
+
+def test_lines_that_are_left_out_of_a_quotation_are_shown_as_such(after):
+    note = note_of(after(commands.Confirm(LONG, (9, 13)), evidence=[]))
+    assert "  10  x += 10\n   …\n  12  x += 12\n" in note
+
+
+def test_a_revert_leaves_the_chain_and_the_evidence_as_they_were(workspace, tmp_path):
+    folder, tax = tmp_path / "shop", "RATE = 20\n\n\ndef tax_on(x):\n    return x * RATE\n"
+    good = commit_files(folder, {"tax.py": tax, "bill.py": "def invoice(): ...\n"})
+    faulty = commit_files(folder, {"tax.py": tax.replace("20", "2")})
+    explorer = start(
+        workspace, str(folder), "Low invoice", evidence=[commands.SetGoodVersion(good)]
+    )
+    explorer = explorer.apply(commands.Search()).apply(commands.Confirm("RATE"))
+    before = note_of(explorer).partition("### From")[2]
+    assert f"1. `RATE` changed since {good}, in {faulty[:8]}" in before
+    write(folder, {"tax.py": tax})
+    fixed = explorer.apply(commands.ChangeSource(str(folder)))
+    assert note_of(fixed).partition("### From")[2] == before
+    cause = fixed.cig[fixed.cig.mapped["tax.py::RATE"]]
+    assert "report" not in cause.text
+    assert "1. A typo." in note_of(fixed.apply(commands.Reword(cause.id, "A typo.")))
+
+
+def test_code_in_a_submodule_is_judged_by_its_own_repository(after, project, tmp_path):
+    inner = commit_files(tmp_path / "library", {"lib.py": "def helper():\n    return 1\n"})
+    git(
+        project, "-c", "protocol.file.allow=always", "submodule", "add", tmp_path / "library", "ext"
+    )
+    commit_files(project, {})
+    note = note_of(after(commands.Confirm("helper", (2,)), evidence=[]))
+    assert f"lines 1 to 2. The fault is marked at line 2, last changed in {inner[:8]}" in note
+    write(project, {"ext/lib.py": "def helper():\n    return 2\n"})
+    note = note_of(after(commands.Confirm("helper", (2,)), evidence=[]))
+    assert f"(the file was not as in {inner[:12]}, at which its submodule was pinned)" in note
+
+
+def test_the_person_s_words_gain_no_backticks(after):
+    words, written = "do_it() and `half` fail", r"do\_it() and `half` fail"
+    explorer = after(
+        commands.GiveHint(words), commands.Note(words), commands.Confirm(HALF), issue=words
+    )
+    note = note_of(explorer.apply(commands.Reword(explorer.cig.mapped[HALF], words)))
+    assert note.startswith(f"## {written}\n")
+    assert f"1. {written}\n" in note
+    assert "`do_it" not in note
+
+
+def test_all_that_the_answers_cleared_is_named_or_counted(after, project):
+    calls = "".join(f"def f{n}():\n    return f{n + 1}()\n" for n in range(8))
+    write(project, {"sums.py": f"{calls}def f8(): ...\ndef long(x):\n    return f0()\n"})
+    note = note_of(after(right(2), commands.Confirm(LONG)))
+    assert "every recorded call of `f0`, `f1`, `f2`, `f3`, `f4`, `f5` and 3 more." in note
+
+
+def test_the_chain_does_not_go_through_what_was_pruned(after):
+    explorer = after(commands.AnswerQuestion(Judgement.WRONG, 2), commands.Confirm(HALF))
+    assert "Through `long`" in note_of(explorer)
+    note = note_of(explorer.apply(commands.Prune(explorer.cig.mapped[LONG])))
+    assert "`long`: pruned." in note
+    assert "Through" not in note

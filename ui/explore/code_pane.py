@@ -12,7 +12,7 @@ from core.debugging.derived_edges import cut_off_by_pruning
 from core.exploration import commands
 from core.exploration.commands import Command
 from core.rdfs.model import Vertex
-from service.exploring.good_version import last_commits
+from service.exploring.good_version import LAST_FEW, last_commits
 from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.nearby_code import names_in_code
 from service.exploring.runs import lines_that_ran
@@ -122,6 +122,7 @@ def _listing_context(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict
         "good": changes.good if changes else None,
         "change": changes.by_vertex.get(vertex.id) if changes else None,
         "commits": last_commits(explorer, vertex) if selected.view == "commits" else None,
+        "last_few": LAST_FEW,
     }
 
 

@@ -33,7 +33,7 @@ from graphlocator.cli.arguments import (
 from graphlocator.cli.commands.edits import open_newest, warn_of_forks
 from service import exports
 from service.exploring.explorer import Explorer, start
-from service.exploring.good_version import last_commits, version_to_offer
+from service.exploring.good_version import LAST_FEW, last_commits, version_to_offer
 from service.exploring.json_output import ChangesDocument, CommitDocument
 from service.exploring.runs import data_notice
 from service.exports.archive import import_json
@@ -173,11 +173,13 @@ def changes(id_: str, name: str, as_json: bool) -> None:
     change = explorer.loaded_evidence.changes and explorer.loaded_evidence.changes.by_vertex.get(
         vertex.id
     )
+    found = last_commits(explorer, vertex)
     commits = [
         CommitDocument(it.id, it.date, it.subject) if it.id else CommitDocument(None, None, None)
-        for it in last_commits(explorer, vertex)
+        for it in found[:LAST_FEW]
     ]
-    _print_changes(ChangesDocument(vertex.id, commits, change.diff if change else []), as_json)
+    diff = change.diff if change else []
+    _print_changes(ChangesDocument(vertex.id, commits, diff, len(found) > LAST_FEW), as_json)
 
 
 @click.command()
@@ -231,7 +233,10 @@ def _print_changes(changes: ChangesDocument, as_json: bool) -> None:
     console = output.terminal()
     console.print(changes.vertex, style="bold", soft_wrap=True)
     for it in changes.commits:
-        console.print(f"{it.id[:8]} {it.date} {it.subject}" if it.id else "Not committed yet.")
+        edit = "An edit that was not committed when this code was read."
+        console.print(f"{it.id[:8]} {it.date} {it.subject}" if it.id else edit)
+    if changes.has_more_commits:
+        console.print("And more before these.")
     if not changes.commits:
         console.print(
             "No commit of it is known. That takes git's history. "

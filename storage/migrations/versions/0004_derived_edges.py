@@ -1,4 +1,4 @@
-"""The answers' edges are told apart from the person's own, and confirmed code can have marks."""
+"""Adds the answers' derived edges, the marks in confirmed code, and a working tree's HEAD."""
 
 import json
 from contextlib import suppress
@@ -14,6 +14,8 @@ down_revision = "0003"
 
 
 def upgrade() -> None:
+    for table in ("exploration", "step"):
+        op.add_column(table, sa.Column("head", sa.String(), nullable=True))
     op.add_column("step", sa.Column("marked_lines", sa.JSON(), nullable=False, server_default="{}"))
     op.add_column("step", sa.Column("hidden_edges", sa.JSON(), nullable=False, server_default="[]"))
     op.add_column(
