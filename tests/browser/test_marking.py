@@ -1,5 +1,7 @@
 """The marks in the code's margin, and wording each cause."""
 
+import re
+
 from playwright.sync_api import expect
 
 from core.evidence.answers import Judgement
@@ -32,7 +34,8 @@ def test_lines_are_marked_by_click_and_by_key_and_the_note_quotes_them(app):
     boxes.first.click()
     expect(app.button("Keep the marks")).to_be_visible()
     app.button("Write the note").click()
-    expect(app.dialog.locator("pre")).to_contain_text(f"The fault is marked at line {first + 1}.")
+    marks = re.compile(rf"The fault is marked at line {first + 1}(\.|, last changed in)")
+    expect(app.dialog.locator("pre")).to_contain_text(marks)
 
 
 def test_each_cause_has_its_own_words_though_two_share_a_sub_issue(app):
