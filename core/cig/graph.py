@@ -52,7 +52,7 @@ class Mapping:
     vanished: bool = False  # it is missing from the newer code that the exploration moved to
     role_by: str = ""
     score_by: str = ""
-    reasoned_role: Role | None = None  # a model's, while a hint or a lowered ψ sets it aside
+    reasoned_role: Role | None = None  # a model's role, kept while a hint or a low ψ overrides it
 
     def with_role(self, role: Role, author: str) -> "Mapping":
         return replace(self, role=role, role_by=author, reasoned_role=None)
@@ -63,7 +63,7 @@ class SubIssue:
     id: str
     text: str
     mappings: tuple[Mapping, ...]
-    evidence: tuple[str, ...] = ()  # for the first mapping. Only the offline reasoner gives any.
+    evidence: tuple[str, ...] = ()  # the offline reasoner's reasons for the first mapping
     expanded: bool = False
     pruned: bool = False
     text_by: str = ""
@@ -154,7 +154,7 @@ class Cig:
 
     @cached_property
     def has_no_lead(self) -> bool:
-        """Nothing speaks for any code but a report that does not fit it."""
+        """The report does not fit the code, and no evidence, model or person points at any."""
         mappings = [mapping for x in self.live_sub_issues for mapping in x.mappings]
         return (self.is_unrelated or not mappings) and not (
             any(item.gives_lead for item in self.evidence.items)
@@ -235,12 +235,12 @@ class Cig:
 
     @cached_property
     def mapped(self) -> dict[str, str]:
-        """The sub-issue that speaks for each mapped vertex."""
+        """The sub-issue that owns each mapped vertex."""
         return {id_: x.id for x in reversed(self.by_authority) for id_ in x.vertices}
 
     @cached_property
     def by_authority(self) -> list[SubIssue]:
-        """In the order of who speaks for code that several map.
+        """If several sub-issues map a vertex, the first in this order owns it.
 
         Live ones come first, then the lowest wrong calls, then those that the person worded.
         """

@@ -48,9 +48,9 @@ class Stepper(Protocol):
 
 
 def run(stepper: Stepper) -> Iterator[str | None]:
-    """Yields after each step, with the reason why the run ends there, if it does.
+    """Yields after each step, with the reason why the loop ends there, if it does.
 
-    A run that starts where an earlier one stopped of its own accord takes at least one step.
+    It goes on from a step at which it stopped before, unless a limit holds or the queue is empty.
     """
     reason = stepper.limit_reached() if stepper.has_searched else None
     while not reason and (stepper.cig.queue or not stepper.has_searched):

@@ -27,7 +27,7 @@ _CONDUCTANCE = {
 }
 GUESSED = 0.5  # what an edge conducts that is a guess from a name
 OTHER_FILE = 0.5
-# The root flattens relevance, since a cause is often code that the report has no words for.
+# The square root flattens relevance, since a cause is often code that the report has no words for.
 RELEVANCE_POWER = 0.5
 
 

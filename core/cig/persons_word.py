@@ -1,4 +1,4 @@
-"""The rule that a reasoner never changes what the person set. It is enforced here alone."""
+"""The rule that a reasoner never changes what the person set. Every merge applies it."""
 
 from dataclasses import replace
 

@@ -10,10 +10,10 @@ from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Role, Verdict
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex
 
 RANKING_LENGTH = 20
-HINTED = 0.5  # the least score of code that a hint points at
-HINTED_AGAINST = 0.1  # what is left of the score of code that a hint speaks against
+MIN_HINTED_SCORE = 0.5  # the least score of code that a hint points at
+HINTED_AGAINST_FACTOR = 0.1  # what is left of the score of code that a hint speaks against
 AT_FAULT = 0.99  # only a confirmation gives more
-NO_SUSPECT = 0.01  # what is left of the score of code that the answers do not leave open
+NON_SUSPECT_FACTOR = 0.01  # what is left of the score of code that the answers do not leave open
 STRONG = 0.5  # the least score in the answer that makes a strong lead
 LEVEL_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}  # for people
 
@@ -134,11 +134,11 @@ def adjusted_score(cig: Cig, vertex: Vertex, score: float, correction: float) ->
         # The answers outweigh any reasoner, and their chances have taken in the hints.
         if vertex.id in suspects:
             return min(suspects[vertex.id].chance * correction, AT_FAULT)
-        score *= min(NO_SUSPECT, cig.evidence.suspects[-1].chance)
+        score *= min(NON_SUSPECT_FACTOR, cig.evidence.suspects[-1].chance)
     if cig.evidence.points_at(vertex):
-        score = max(score, HINTED)
+        score = max(score, MIN_HINTED_SCORE)
     elif cig.evidence.speaks_against(vertex):
-        score *= HINTED_AGAINST
+        score *= HINTED_AGAINST_FACTOR
     return min(score * correction, 1)
 
 

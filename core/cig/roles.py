@@ -8,10 +8,10 @@ from core.cig.graph import Cig, Mapping, Role
 from core.cig.persons_word import uphold
 from core.cig.ranking import adjusted_score, correction_factors
 
-USUAL_FIX = 1.5  # functions
+TYPICAL_FIX_SIZE = 1.5  # functions
 LARGEST_ANSWER = 5
 # A model's `change` is set aside when the person's ψ values leave less than this of its score.
-DOUBTED = 0.5
+MIN_CORRECTION_FACTOR = 0.5
 LEADING = 0.5  # the chance that puts a suspect in the answer while the questions go on
 
 
@@ -34,7 +34,7 @@ def assign_roles(cig: Cig) -> Cig:
         elif mapping.role_by == OFFLINE or cig.evidence.suspects:
             must_change = mapping.vertex.id in likeliest
         else:
-            must_change = reasoned is Role.CHANGE and factor >= DOUBTED
+            must_change = reasoned is Role.CHANGE and factor >= MIN_CORRECTION_FACTOR
         role = Role.CHANGE if must_change else Role.EXPLAINS
         is_set_aside = role is not reasoned and mapping.role_by != OFFLINE
         return replace(mapping, role=role, reasoned_role=reasoned if is_set_aside else None)
@@ -69,7 +69,7 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
 def answer_size(scores: list[float]) -> int:
     """How many of these, the best first, give the highest expected F1."""
     hits = accumulate(scores[:LARGEST_ANSWER])
-    expected = [hit / (size + USUAL_FIX) for size, hit in enumerate(hits, 1)]
+    expected = [hit / (size + TYPICAL_FIX_SIZE) for size, hit in enumerate(hits, 1)]
     return expected.index(max(expected)) + 1 if expected else 0
 
 

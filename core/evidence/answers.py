@@ -68,9 +68,9 @@ class Suspect:
     is_at_fault: bool = False  # a call of it is wrong, though all that it called was right
 
 
-def score_by_suspects(found: Relevance, suspects: Sequence[Suspect]) -> Relevance:
-    chances = found.rdfs.by_position({it.vertex.id: it.chance for it in suspects})
+def score_by_suspects(relevance: Relevance, suspects: Sequence[Suspect]) -> Relevance:
+    chances = relevance.rdfs.by_position({it.vertex.id: it.chance for it in suspects})
     if not chances.any():
-        return found
-    scores = (1 - SUSPECTS_SHARE) * found.scores + SUSPECTS_SHARE * chances / chances.sum()
-    return replace(found, scores=scores)
+        return relevance
+    scores = (1 - SUSPECTS_SHARE) * relevance.scores + SUSPECTS_SHARE * chances / chances.sum()
+    return replace(relevance, scores=scores)

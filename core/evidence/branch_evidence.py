@@ -1,6 +1,7 @@
 """All the evidence on one branch, and the scores that follow from it.
 
-This is the one module that lists the kinds.
+Each kind has a field of `Evidence`, a place in `items` and `with_items`, and a line in
+`apply_evidence`.
 """
 
 from collections.abc import Collection

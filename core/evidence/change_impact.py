@@ -1,4 +1,4 @@
-"""What else must change? Scores code by how it is tied to some that is known to."""
+"""What else must change? Scores code by its links to code that has been confirmed."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -53,8 +53,10 @@ class Companion:
     reason: str
 
 
-def companions_of(found: Relevance, confirmed: Vertex, settled: Collection[str]) -> list[Companion]:
-    rdfs, signals = found.rdfs, ties_to(found, confirmed)
+def companions_of(
+    relevance: Relevance, confirmed: Vertex, settled: Collection[str]
+) -> list[Companion]:
+    rdfs, signals = relevance.rdfs, ties_to(relevance, confirmed)
     is_open = candidates(rdfs, [confirmed.id, *settled])
     if not is_open.any():
         return []
@@ -62,7 +64,7 @@ def companions_of(found: Relevance, confirmed: Vertex, settled: Collection[str])
 
     def reason(at: int) -> str:
         ties = (words for name, words in _REASONS.items() if signals[name][at] >= 0.5)
-        other = "matches the report" if found.matches_report[at] else "is the next likeliest"
+        other = "matches the report" if relevance.matches_report[at] else "is the next likeliest"
         return next(ties, other).format(confirmed.name)
 
     return [
@@ -75,8 +77,8 @@ def candidates(rdfs: Rdfs, settled: Collection[str]) -> Flags:
     return graph_features_of(rdfs).is_function & ~rdfs.in_tests & ~rdfs.among(settled)
 
 
-def ties_to(found: Relevance, confirmed: Vertex) -> Signals:
-    rdfs, structure = found.rdfs, graph_features_of(found.rdfs)
+def ties_to(relevance: Relevance, confirmed: Vertex) -> Signals:
+    rdfs, structure = relevance.rdfs, graph_features_of(relevance.rdfs)
     at, files = rdfs.positions[confirmed.id], rdfs.vertex_table.files
     used, users = structure.used_by.sources, structure.used_by.targets
     bases, overrides = structure.implemented_by.sources, structure.implemented_by.targets
@@ -98,7 +100,7 @@ def ties_to(found: Relevance, confirmed: Vertex) -> Signals:
 
     is_beside = (np.abs(np.arange(len(rdfs)) - at) <= 2) & (files == files[at])
     return {
-        "report": np.log(found.scores + 1e-12),
+        "report": np.log(relevance.scores + 1e-12),
         "same_file": (files == files[at]).astype(float),
         "adjacent": is_beside.astype(float),
         "overrides": few_of(np.flatnonzero(family).tolist()),

@@ -16,12 +16,12 @@ from core.text import counted
 
 # These are set rather than fitted.
 IN_CHANGED_CODE = 0.75  # how often a regression is mended where something had changed
-LEAST, MOST = 0.5, 7.0  # in the same unit as the weights
+MIN_BOOST, MAX_BOOST = 0.5, 7.0  # in natural log odds
 NOT_RUN = 0.3  # what is left of the rise where a failing run did without the changed function
 READS = 0.3  # the part of the rise that goes to code which reads a changed variable
 # A report tells what code does, so it seldom matches a constant or a class's own lines. If they
 # have changed, they start from this part of the best score among their users and members.
-OF_USER = 0.5
+USER_SHARE = 0.5
 FURTHEST_USER = 4  # uses away. The part is taken again at each.
 
 
@@ -69,39 +69,44 @@ class GoodVersion(EvidenceItem):
         return {self.digest: Changes}
 
 
-def score_by_changes(found: Relevance, changes: Changes | None) -> Relevance:
-    """The less has changed, the more it says that some code has."""
+def score_by_changes(relevance: Relevance, changes: Changes | None) -> Relevance:
+    """Boosts changed code. The smaller the diff, the larger the boost."""
     if changes is None:
-        return found
-    rdfs = found.rdfs
+        return relevance
+    rdfs = relevance.rdfs
     changed = rdfs.among(changes.by_vertex) & ~rdfs.in_tests
-    own = np.maximum(found.scores, _through_others(found, changed))
+    own = np.maximum(relevance.scores, _through_others(relevance, changed))
     # Code that reports speak of changes more often than the rest, whether it is at fault or not.
     by_chance = np.sqrt(changed.sum() / max((~rdfs.in_tests).sum(), 1) * own[changed].sum())
     by_chance = np.clip(by_chance, 1e-6, 0.99)
     odds = np.log(IN_CHANGED_CODE / (1 - IN_CHANGED_CODE) * (1 - by_chance) / by_chance)
-    rise = np.clip(odds, LEAST, MOST) * (changed + READS * rdfs.among(changes.readers))
-    if found.runs:
-        ran = rdfs.among(id_ for run in found.runs for id_ in run.ran)
+    rise = np.clip(odds, MIN_BOOST, MAX_BOOST) * (changed + READS * rdfs.among(changes.readers))
+    if relevance.runs:
+        ran = rdfs.among(id_ for run in relevance.runs for id_ in run.ran)
         rise[graph_features_of(rdfs).is_function & ~ran] *= NOT_RUN
     scores = own * np.exp(rise)
     return replace(
-        found, scores=scores / scores.sum(), matches=found.matches | changed, changes=changes
+        relevance,
+        scores=scores / scores.sum(),
+        matches=relevance.matches | changed,
+        changes=changes,
     )
 
 
-def _through_others(found: Relevance, changed: Flags) -> Floats:
-    rdfs, structure = found.rdfs, graph_features_of(found.rdfs)
+def _through_others(relevance: Relevance, changed: Flags) -> Floats:
+    rdfs, structure = relevance.rdfs, graph_features_of(relevance.rdfs)
     links = structure.used_by
     used, users = links.sources[links.certain], links.targets[links.certain]
-    through_users = found.scores.copy()
+    through_users = relevance.scores.copy()
     for _ in range(FURTHEST_USER):
-        np.maximum.at(through_users, used, OF_USER * through_users[users])
+        np.maximum.at(through_users, used, USER_SHARE * through_users[users])
 
     def through_members(groups: Ints) -> Floats:
         # Imports and class headers mostly change along with a member, which then says more.
         changes_in = np.bincount(groups, changed, len(rdfs))
-        return np.asarray(OF_USER * max_in_group(groups, through_users) / np.maximum(changes_in, 1))
+        return np.asarray(
+            USER_SHARE * max_in_group(groups, through_users) / np.maximum(changes_in, 1)
+        )
 
     return changed * np.select(
         [structure.is_variable, rdfs.of_type(MODULES), rdfs.of_type({VertexType.FILE})],

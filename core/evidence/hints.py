@@ -20,7 +20,7 @@ from core.text import clipped, counted, listed
 
 LONGEST_HINT = 5000  # characters
 
-# These are set rather than fitted, in the same unit as the weights.
+# These are set rather than fitted, in natural log odds.
 HINT_WORDS = 3.0
 HINT_NAMES = 5.0
 COVERED = 0.6  # the share of a phrase that a name must have the words for
@@ -164,22 +164,22 @@ def names_in(ids: tuple[str, ...], most: int = 3) -> str:
     return listed(names if len(names) <= most else [*names[:most], f"{len(names) - most} more"])
 
 
-def read_hint(found: Relevance, hint: Hint) -> Hint:
+def read_hint(relevance: Relevance, hint: Hint) -> Hint:
     if hint.clauses:
         return hint
-    return replace(hint, clauses=tuple(_read(found, text) for text in clauses_in(hint.text)))
+    return replace(hint, clauses=tuple(_read(relevance, text) for text in clauses_in(hint.text)))
 
 
-def score_by_hints(found: Relevance, hints: Iterable[Hint]) -> Relevance:
-    rdfs, odds = found.rdfs, np.zeros(len(found.rdfs))
+def score_by_hints(relevance: Relevance, hints: Iterable[Hint]) -> Relevance:
+    rdfs, odds = relevance.rdfs, np.zeros(len(relevance.rdfs))
     if not (clauses := [clause for hint in hints for clause in hint.clauses]):
-        return found
+        return relevance
     for clause in clauses:
         pull = HINT_WORDS * _shared_words(rdfs, clause.text)
         pull += HINT_NAMES * _within(rdfs, clause.code)
         odds += -pull if clause.is_against else pull
-    scores = found.scores * np.exp(odds - odds.max())
-    return replace(found, scores=scores / scores.sum(), matches=found.matches | (odds > 0))
+    scores = relevance.scores * np.exp(odds - odds.max())
+    return replace(relevance, scores=scores / scores.sum(), matches=relevance.matches | (odds > 0))
 
 
 def clauses_in(hint: str) -> list[str]:
@@ -208,13 +208,13 @@ def _halves(piece: str) -> tuple[str, ...]:
     return pair.groups() if (pair := _ELSEWHERE.fullmatch(piece)) else (piece,)
 
 
-def _read(found: Relevance, text: str) -> Clause:
-    rdfs = found.rdfs
+def _read(relevance: Relevance, text: str) -> Clause:
+    rdfs = relevance.rdfs
     named = _named(rdfs, text)
     if not named:
         phrases = re.split(r",|\b(?:and|n?or)\b", subject_of(text))
         named = [at for phrase in phrases for at in _covering(rdfs, phrase)]
-    scores = found.scores * np.exp(HINT_WORDS * _shared_words(rdfs, text))
+    scores = relevance.scores * np.exp(HINT_WORDS * _shared_words(rdfs, text))
     inside = _within(rdfs, [rdfs.ids[at] for at in named])
     containers = rdfs.vertex_table.containers
     outermost = [at for at in dict.fromkeys(named) if not inside[containers[at]]]

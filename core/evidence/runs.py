@@ -13,13 +13,13 @@ from core.evidence.report.relevance import Relevance
 from core.recording.run import Run
 from core.text import counted
 
-# These are set rather than fitted, in the same unit as the weights.
+# These are set rather than fitted, in natural log odds.
 RAN = 4.5
 RAN_WHEN_PASSING = 2.0  # less than RAN, as a fault often runs without showing
 RAISED = 1.5  # where the failure was raised; each caller above gets a part of that
-FADING = 0.6
+DECAY_PER_FRAME = 0.6
 # A class, a variable or a file does not run. It gets this part of what its functions do.
-AROUND = 0.7
+CONTAINER_SHARE = 0.7
 
 
 @dataclass(frozen=True)
@@ -61,22 +61,24 @@ class RunEvidence(EvidenceItem):
             raise UserError(f"{self.name} has been added already, as {other.id}.")
 
 
-def score_by_runs(found: Relevance, failing: Sequence[Run], passing: Sequence[Run]) -> Relevance:
+def score_by_runs(
+    relevance: Relevance, failing: Sequence[Run], passing: Sequence[Run]
+) -> Relevance:
     if not failing and not passing:
-        return found
-    rdfs, structure = found.rdfs, graph_features_of(found.rdfs)
+        return relevance
+    rdfs, structure = relevance.rdfs, graph_features_of(relevance.rdfs)
     counts = Counter(id_ for run in failing for id_ in run.ran)
-    ran = rdfs.by_position(counts) / len(failing)
+    ran = rdfs.by_position(counts) / max(len(failing), 1)
     nearby = np.maximum(
         max_in_group(structure.classes, ran), 0.8 * max_in_group(rdfs.vertex_table.files, ran)
     )
-    odds = RAN * np.where(structure.is_function, ran, AROUND * nearby)
+    odds = RAN * np.where(structure.is_function, ran, CONTAINER_SHARE * nearby)
     odds -= RAN_WHEN_PASSING * rdfs.by_position(passing_coverage(failing, passing))
     for run in failing:
         odds += RAISED / len(failing) * rdfs.by_position(raised_through(run))
-    scores = found.scores * np.exp(odds - odds.max())
-    matches = found.matches | ((ran > 0) & ~rdfs.in_tests)
-    return replace(found, scores=scores / scores.sum(), matches=matches, runs=tuple(failing))
+    scores = relevance.scores * np.exp(odds - odds.max())
+    matches = relevance.matches | ((ran > 0) & ~rdfs.in_tests)
+    return replace(relevance, scores=scores / scores.sum(), matches=matches, runs=tuple(failing))
 
 
 def passing_coverage(failing: Sequence[Run], passing: Sequence[Run]) -> dict[str, float]:
@@ -84,11 +86,13 @@ def passing_coverage(failing: Sequence[Run], passing: Sequence[Run]) -> dict[str
     parts = [dict.fromkeys(run.ran, 1.0) for run in passing]
     parts += [run.in_passed_tests for run in failing if run.in_passed_tests]
     ids = {id_ for part in parts for id_ in part}
-    # The root lets the first passing test count the most.
+    # The square root lets the first passing test count the most.
     return {id_: (sum(it.get(id_, 0) for it in parts) / len(parts)) ** 0.5 for id_ in ids}
 
 
 def raised_through(run: Run) -> dict[str, float]:
     """The functions that the failure came up through, with 1 for the one that raised it."""
     ids = (run.product_vertices[run.calls[at].function] for at in reversed(run.failure))
-    return {id_: FADING**depth for depth, id_ in enumerate(dict.fromkeys(filter(None, ids)))}
+    return {
+        id_: DECAY_PER_FRAME**depth for depth, id_ in enumerate(dict.fromkeys(filter(None, ids)))
+    }

@@ -37,7 +37,7 @@ class EditContext(Protocol):
     def companions_of(self, cig: Cig, confirmed: Vertex) -> list[Companion]: ...
 
     def earlier_graphs(self) -> Iterable[Cig]:
-        """Of the steps from which only changes of evidence lead here, the newest first."""
+        """The graph before each of the latest consecutive evidence steps, the newest first."""
 
 
 def check_author(command: commands.Command) -> None:
@@ -62,14 +62,16 @@ def apply_edit(edit: commands.Edit, cig: Cig, context: EditContext, first_number
     else:
         change = _change_by(edit, cig, context, f"S{first_number}")
     change = replace(change, author=edit.author, command=edit.for_storage())
-    if isinstance(edit, commands.Withdraw) and (earlier := _as_it_was(change.cig, context)):
+    if isinstance(edit, commands.Withdraw) and (
+        earlier := _same_graph_earlier(change.cig, context)
+    ):
         return replace(change, cig=earlier)
-    change = _with_derived(change, context)
+    change = _with_edges_and_suspects(change, context)
     if isinstance(edit, commands.EvidenceEdit):
         change = evidence_edits.with_new_scores(change, context.rescore, first_number, symptoms_of)
     if change.kind is StepKind.HINT:
         # The hint has only now been read, and the suspects' chances depend on that.
-        change = _with_derived(evidence_edits.with_reading(change), context)
+        change = _with_edges_and_suspects(evidence_edits.with_reading(change), context)
     return replace(change, cig=assign_roles(change.cig))
 
 
@@ -136,12 +138,12 @@ def _change_by(edit: commands.Edit, cig: Cig, context: EditContext, new_id: str)
             assert_never(edit)
 
 
-def _with_derived(change: Change, context: EditContext) -> Change:
+def _with_edges_and_suspects(change: Change, context: EditContext) -> Change:
     return replace(change, cig=answers.with_suspects(with_derived_edges(change.cig), context.load))
 
 
-def _as_it_was(cig: Cig, context: EditContext) -> Cig | None:
-    """An earlier step's graph with this same evidence, if nothing but evidence has changed since.
+def _same_graph_earlier(cig: Cig, context: EditContext) -> Cig | None:
+    """An earlier graph with the same evidence, if nothing but evidence has changed since.
 
     Scoring anew would not give its numbers back, as a reasoner weighs each edge when it adds it.
     """

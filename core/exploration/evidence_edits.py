@@ -97,7 +97,7 @@ def _named(items: Collection[_Item], noun: str, id_: str) -> _Item:
 
 
 def _hint_behind(cig: Cig, sub_issue: str) -> Hint:
-    """The newest that points at its code. Other code stands in for what a hint spoke against."""
+    """The newest hint that targets the sub-issue's code, or else the newest hint."""
     hints = cig.evidence.hints[::-1]
     return next((it for it in hints if cig[sub_issue].vertices[0] in it.targets), hints[0])
 

@@ -103,7 +103,7 @@ class Explorer(Cursor):
     def run(
         self, limits: Limits, reasoner: Reasoner = OFFLINE_REASONER, progress: Progress = silent
     ) -> Iterator[tuple["Explorer", str | None]]:
-        """Each step of a run, with the reason why the run ends there, if it does."""
+        """Each step of the loop, with the reason why it ends there, if it does."""
         stepper = _Stepper(self, limits, reasoner, progress, {it.id for it in self.model_calls})
         with self.workspace.activity.running(self.exploration.id):
             for reason in loop.run(stepper):
@@ -119,7 +119,7 @@ class _Stepper:
     limits: Limits
     reasoner: Reasoner
     progress: Progress
-    earlier_calls: set[str]  # which do not count against this run's budget
+    earlier_calls: set[str]  # which do not count against this loop's budget
 
     @property
     def cig(self) -> Cig:

@@ -129,3 +129,10 @@ def test_no_terminal_code_in_a_recording_or_a_name_reaches_the_terminal(searched
     _, out, err = call("show", searched.apply(run).exploration.id)
     assert "raised ValueError: not a percentage: \\x1b[2J" in out
     assert "\x1b" not in out + err
+
+
+def test_a_passing_run_alone_lowers_what_it_ran(searched):
+    explorer = searched.apply(run_of(PASSING, passing=True))
+    before, after = (it.case(it.cig).relevance for it in (searched, explorer))
+    assert after.scores.sum() == pytest.approx(1)
+    assert 0 < after.score(TOTAL) < before.score(TOTAL)
