@@ -2,11 +2,13 @@ import io
 import json
 import os
 import socket
+import subprocess
+import sys
 
 import networkx as nx
 import pytest
 
-from tests.support import ISSUE, ISSUE_FILE, SHOP, TOTAL, command, write
+from tests.support import ISSUE, ISSUE_FILE, ROOT, SHOP, TOTAL, command, write
 
 
 def test_locate_step_prune_restore_and_show(document, call):
@@ -123,3 +125,20 @@ def test_going_on_elsewhere_tells_what_vanished(call, document, tmp_path):
     id_ = document("locate", SHOP, "--issue", ISSUE_FILE, "--steps", 0)["exploration"]
     other = write(tmp_path / "other", {"a.py": "def f(): ..."})
     assert "went on with the current code, which lacks" in call("step", id_, "--source", other)[2]
+
+
+def test_a_project_on_pythonpath_does_not_replace_a_library_of_the_same_name(tmp_path):
+    write(
+        tmp_path,
+        {"src/click.py": "def echo(): print('theirs')", "repro.py": "import click\nclick.echo()"},
+    )
+    trace = ["trace", "--output", "run.glrun", "--", sys.executable, "repro.py"]
+    done = subprocess.run(
+        [sys.executable, "-m", "graphlocator", *trace],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(["src", str(ROOT)])},
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, done.stdout) == (0, "theirs\n")
+    assert "Recorded 2 calls" in done.stderr
