@@ -94,6 +94,7 @@ class ChangesDocument(Document):
     vertex: str
     commits: list[CommitDocument]
     diff: list[str]
+    has_more_commits: bool
 
 
 class PartChangeDocument(Document):
