@@ -38,17 +38,17 @@ def test_an_address_that_is_used_again_is_another_object(project):
         def make(turn):
             return [1, 2]
         for turn in range(4):
-            use(Plain(), turn)
-            use([turn], turn)
-            use({"kind": "row", "n": turn + 0.5}, turn)
-            slotted = Slotted()
-            slotted.n = turn
-            use(slotted, turn)
-            del slotted
+            it = None; it = Plain(); use(it, turn)
+        for turn in range(4):
+            it = None; it = [turn]; use(it, turn)
+        for turn in range(4):
+            it = None; it = {"kind": "row", "n": turn + 0.5}; use(it, turn)
+        for turn in range(4):
+            it = None; it = Slotted(); it.n = turn; use(it, turn)
         for turn in range(20):
             make(turn)
         """)
-    assert len(set(run.done.stdout.split())) < 16
+    assert len(set(run.done.stdout.split())) <= 10
     assert len(set(identities(run, "use", "it"))) == 16
     assert len(set(identities(run, "make", "returned"))) == 20
 
