@@ -21,6 +21,7 @@ _RECEIVERS = ("self", "cls")
 # Ever shorter sentences: the width of an argument and of an output, and the number of details.
 _SENTENCE_SIZES = ((80, 120, 3), (60, 80, 2), (40, 60, 1), (20, 60, 1), (0, 40, 1), (0, 20, 0))
 _LONGEST_ATOM = 60
+_STEP = re.compile(r"[.\[]")
 _KIND_NAMES = {ValueKind.MAP: "dict", ValueKind.BYTES: "byte string"}
 _KINDS = {"[": "a long list", "(": "a long tuple", "'": "a long text", '"': "a long text"}
 
@@ -124,6 +125,8 @@ class _Words:
         return f"{first}, then more" if call.yielded[1:] else first
 
     def _change(self, change: PartChange, width: int) -> str:
+        if len(change.path) > 2 * width:
+            return f"changed a part of {_STEP.split(change.path)[0]}"
         if change.after is None:
             return f"removed {change.path}"
         after = self._value(change.after, "", width, 0)

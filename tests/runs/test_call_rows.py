@@ -218,6 +218,9 @@ def test_a_run_of_version_1_shows_its_texts_and_does_not_open(run):
 def test_a_sentence_says_the_part_that_matters(run):
     said = call_sentence(run, call_of(run, "turn"), 200)
     assert said == "turn(box) changed box.meta['size']['w'] from 2 to 9"
+    (change,) = (call := run.calls[call_of(run, "turn")]).changes
+    far = structs.replace(call, changes=[structs.replace(change, path="box" + ".next" * 60)])
+    assert call_sentence(replace(run, calls=[far]), 0, 200) == "turn(box) changed a part of box"
     said = call_sentence(run, call_of(run, "pack"), 200)
     assert said.startswith("pack(box) returned a Parcel with .postage")
     for at in range(len(run.calls)):
