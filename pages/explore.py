@@ -54,9 +54,9 @@ with st.container(key="explore", gap="xsmall"):
         header.show(tab)
 if tab.explorer.step:
     toolbar.show(tab)
-    if session := tab.explorer.debug_session:
-        with st.container(key="value-parts"):
-            recorded_calls.serve_values(session)
+with st.container(key="value-parts"):
+    if tab.explorer.step and (session := tab.explorer.debug_session):
+        recorded_calls.serve_values(session)
 live_updates.watch_steps(tab)
 live_updates.watch_files(tab)
 if tab.is_presenting:

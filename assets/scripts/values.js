@@ -2,7 +2,7 @@
 // this component only fetches the parts that did not come with it.
 const ITEM = "[role=treeitem]";
 const RETRY_MILLISECONDS = 2000;
-const LOOSEST_FIT = { isTight: false, lines: 16, folded: 0 };
+const LOOSEST_FIT = { isPacked: false, isTight: false, lines: 16, folded: 0 };
 const FEWEST_LINES = 2; // of an output's row
 const ROOM_FOR_INPUTS = 38; // pixels, enough to show that they follow
 // By a tree's name. These outlive a redraw, and a visit to another call.
@@ -111,8 +111,8 @@ class ValueTree extends HTMLElement {
     scroller.scrollBy(0, Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom)));
   }
 
-  // Outputs never need a scroll at rest. Where they would, the code gives up some room, then the
-  // longest rows lose lines, and at last some rows go behind one that brings them back.
+  // Outputs never need a scroll at rest. Where they would, lines break within words, the code gives
+  // up some room, the longest rows lose lines, and at last some go behind a row that shows them.
   fitOutputs() {
     const [scroller, outputs] = this.querySelectorAll("[data-scroll], .gl-outputs");
     if (this.state.showsAll || [...this.state.isOpen.values()].includes(true)) return; // the person has taken over
@@ -120,7 +120,8 @@ class ValueTree extends HTMLElement {
     const overflows = () => outputs.offsetHeight + hint > scroller.clientHeight;
     const fit = (this.state.fit = { ...LOOSEST_FIT });
     for (this.applyFit(); overflows() && fit.folded < this.outputRows.length - 1; this.applyFit()) {
-      if (!fit.isTight) fit.isTight = true;
+      if (!fit.isPacked) fit.isPacked = true;
+      else if (!fit.isTight) fit.isTight = true;
       else if (fit.lines > FEWEST_LINES) fit.lines -= 1;
       else fit.folded += 1;
     }
@@ -130,6 +131,7 @@ class ValueTree extends HTMLElement {
     const [rows, more] = [this.outputRows, this.querySelector(".gl-overflow")];
     const folded = this.state.showsAll ? 0 : this.state.fit.folded;
     this.closest(".gl-selection").classList.toggle("gl-tight", this.state.fit.isTight);
+    this.classList.toggle("gl-packed", this.state.fit.isPacked);
     more.parentElement.style.setProperty("--lines", this.state.fit.lines);
     rows.forEach((it, at) => (it.hidden = at >= rows.length - folded));
     more.hidden = !folded;

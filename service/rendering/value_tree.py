@@ -177,8 +177,8 @@ def _node(row: Row, side: str) -> Node:
 
 
 def _mark_differing_lines(old: list[Line], new: list[Line]) -> None:
-    matcher = SequenceMatcher(None, *([tuple(it.pieces) for it in lines] for lines in (old, new)))
-    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+    was, now = ([tuple(it.pieces) for it in lines] for lines in (old, new))
+    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(a=was, b=now).get_opcodes():
         if tag != "equal":
             for line in old[old_start:old_end]:
                 line.change = "removed"
