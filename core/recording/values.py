@@ -103,10 +103,6 @@ class ValueTable:
         """The same for values whose kept parts are the same. They are equal only if whole."""
         return self._contents[value]
 
-    def equality_key(self, value: int) -> int | None:
-        """The same for equal values. None if it is not whole, and so equals nothing."""
-        return self._contents[value] if self._wholeness[value] else None
-
     def follow(self, value: int, root: str, path: str) -> tuple[int, str]:
         """The part that `path` names, and its path as labels spell it. It starts with `root`."""
         reached, rest = root, path.strip().removeprefix(root)

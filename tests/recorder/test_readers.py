@@ -381,7 +381,11 @@ def test_values_that_differ_only_in_hidden_state_are_never_equal(project):
     ]
     pairs = {f"v{at}_{n}": it.format(n) for at, it in enumerate(shapes) for n in (1, 2)}
     shown = Shown(project, setup, **pairs)
-    keys = {name: shown.table.equality_key(it) for name, it in shown.roots.items()}
+    table = shown.table
+    keys = {
+        name: table.content_key(it) if table.is_whole(it) else None
+        for name, it in shown.roots.items()
+    }
     equal = [it for at, it in enumerate(shapes) if keys[f"v{at}_1"] == keys[f"v{at}_2"] is not None]
     assert equal == []
     shown.check({"v0_1.currency": "1", "v6_2": "deque([1], maxlen=2)"})

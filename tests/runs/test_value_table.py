@@ -110,7 +110,7 @@ def test_there_are_changes_exactly_when_whole_values_differ(before, after):
     table, old, new = table_of(before, after)
     found = table.changes(old, new, "x")
     is_equal = repr(before) == repr(after)
-    assert (not found) == is_equal == (table.equality_key(old) == table.equality_key(new))
+    assert (not found) == is_equal == (table.content_key(old) == table.content_key(new))
     assert all(it.before is not None or it.after is not None for it in found)
 
 
@@ -146,7 +146,7 @@ def test_what_was_only_kept_differently_is_no_change():
 )
 def test_a_value_with_an_unknown_part_equals_nothing(flaw):
     table, root = table_of([{"a": Value(TEXT, "a", **flaw)}])
-    assert table.equality_key(root) is None
+    assert not table.is_whole(root)
 
 
 @seeded
