@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from .state import shares_cells
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -17,6 +19,21 @@ if TYPE_CHECKING:
 # These are the same from 3.8 to 3.11. Importing `opcode` could hide the program's own module.
 _RETURN_VALUE, _YIELD_VALUE, _YIELD_FROM, _RESUME = 83, 86, 72, 151
 _HAS_RESUME = sys.version_info[:2] >= (3, 11)
+_ALWAYS_WRITES_BACK = sys.version_info[:2] < (3, 11)  # 3.11 does so only if `f_locals` was read
+_LOCALS = ("f_locals",)
+
+
+class _Refresh(map):  # type: ignore[type-arg]
+    """`_Refresh(getattr, (frame,), _LOCALS)` reads `frame.f_locals` at the moment it is freed.
+
+    When a trace function returns, Python writes `f_locals` back into the frame's closure cells,
+    which undoes what another thread or a signal handler has assigned since it was read. Held in a
+    variable of the trace function, this reads it again after that function's last instruction.
+    No bytecode runs from there to the write, so nothing can come between them.
+    """
+
+    __slots__ = ()
+    __del__ = map.__next__
 
 
 def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
@@ -30,16 +47,21 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
 
     def enter(frame: FrameType, event: str, argument: object) -> Any:
         try:
+            _refresh: object
             code = frame.f_code
             function = functions.get(id(code))
             if function is None:
                 file_hooks = foreign.get(code.co_filename)
                 if file_hooks is not None:
                     if file_hooks and code.co_name in file_hooks:
+                        _refresh = _Refresh(getattr, (frame,), _LOCALS)
                         file_hooks[code.co_name](frame)
+                    elif _ALWAYS_WRITES_BACK and (code.co_freevars or code.co_cellvars):
+                        _refresh = _refresh_for(frame)
                     return None
                 function = recorder.function_of(frame)
                 if function is None:
+                    _refresh = _refresh_for(frame)
                     if not recorder.scope.is_settled(code.co_filename):
                         return None
                     foreign[code.co_filename] = hooks.of_file(code.co_filename)
@@ -51,7 +73,11 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     function.suspended and id(frame) in function.suspended
                 ):
                     left_out[function] = now
+                    if _ALWAYS_WRITES_BACK and function.shares_cells:
+                        _refresh = _Refresh(getattr, (frame,), _LOCALS)
                     return function.dropped_call_tracer
+            if function.shares_cells:
+                _refresh = _Refresh(getattr, (frame,), _LOCALS)
             call = recorder.enter(function, frame, not function.resumable or _is_fresh(frame))
             function.dropped_call_tracer = function.dropped_call_tracer or tracer_for_dropped(
                 function
@@ -64,11 +90,15 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
 
     def tracer_for_dropped(function: FunctionState) -> object:
         covered = function.covered
+        always_refreshes = _ALWAYS_WRITES_BACK and function.shares_cells
 
         # Returning None leaves the frame's trace function as it is.
         def trace_dropped(frame: FrameType, event: str, argument: object) -> None:
+            if always_refreshes:
+                _refresh: object = _Refresh(getattr, (frame,), _LOCALS)
             if frame.f_lineno not in covered and event == "line":
                 try:
+                    _refresh = _refresh_for(frame)
                     covered.add(frame.f_lineno)
                     recorder.line_in_dropped_call(function, frame, frame.f_lineno)
                 except Exception as fault:
@@ -81,7 +111,10 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
         try:
             call = running.get(frame)
             if call is None:
+                _refresh = _refresh_for(frame)
                 return
+            if call.function.shares_cells:  # type: ignore[union-attr]
+                _refresh = _Refresh(getattr, (frame,), _LOCALS)
             if event == "line":
                 number = frame.f_lineno
                 if number not in call.lines:
@@ -120,6 +153,10 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
     hooks.thread_tracer = enter
     if sys.gettrace() is None:
         sys.settrace(enter)
+
+
+def _refresh_for(frame: FrameType) -> _Refresh | None:
+    return _Refresh(getattr, (frame,), _LOCALS) if shares_cells(frame.f_code) else None
 
 
 def _correct_raised(

@@ -33,6 +33,7 @@ class FunctionState:
         self.resumable = bool(code.co_flags & (GENERATOR | COROUTINE | ASYNC_GENERATOR))
         self.parameters = _parameters(code)
         self.free_names = tuple(it for it in code.co_freevars if it != "__class__")
+        self.shares_cells = shares_cells(code)
         self.is_deep = is_deep and not self.inline  # `--deep` names it
         has_values = not (self.inline or self.is_module)
         self.keys = possible_keys(code) if has_values else frozenset()
@@ -121,6 +122,12 @@ class CallState:
         self.unwound: tuple[CallState, ...] = ()  # its last children that raised
         self.error: BaseException | None = None
         self.throwing = False
+
+
+def shares_cells(code: CodeType) -> bool:
+    """Whether other code can assign some of its variables while it runs."""
+    cells = code.co_freevars + code.co_cellvars
+    return bool(cells and cells != ("__class__",) and code.co_flags & _OPTIMIZED)
 
 
 def _parameters(code: CodeType) -> tuple[str, ...]:
