@@ -23,11 +23,13 @@ class Secrecy(IntEnum):
     """How strongly a name suggests that its value is a secret."""
 
     NONE = 0
-    POSSIBLE = 1  # a bare `key`, which is mostly a dict's
-    LIKELY = 2  # a bare `token`, which is as often a lexer's
-    LOGIN = 3  # `auth`, which may be a user and a password
-    INHERITED = 4  # a part of a secret, or the item after a secret's name
-    CERTAIN = 5
+    FAINT = 1  # an entry of `tokens`, which counts only if it is long and generated
+    POSSIBLE = 2  # a bare `key`, which is mostly a dict's
+    LIKELY = 3  # a bare `token`, which is as often a lexer's
+    LOGIN = 4  # `auth`, which may be a user and a password
+    INHERITED = 5  # a part of a secret, or the item after a secret's name
+    CERTAIN = 6
+    ENVIRONMENT = 7  # hidden where it stands, and not elsewhere, since most variables are harmless
 
 
 class _Span(NamedTuple):
@@ -70,11 +72,13 @@ _PLAIN_NAME = re.compile(
 )
 _RUN = re.compile(r"[A-Za-z0-9]{8,}+")
 _WORD_AND_NUMBER = re.compile(r"[A-Za-z]{1,16}\d{0,2}|\d+|(?:[A-Z]?[a-z]{2,16}+)++\d{0,2}")
+_PIECES = re.compile(rf"{_WORDS.pattern}|\d+")
 _LETTERS_AND_DIGITS = re.compile(r"(?=\D*+\d)[^A-Za-z]*+[A-Za-z]")
 _PLACEHOLDER = re.compile(r"(?i)[<{$%\[]|.*(?:xxx|\*\*\*|\.\.\.|…)|(?:my|your)?_?pass\w{0,5}$")
 _COMMON_VALUES = {"password", "secret", "default", "disabled", "enabled", "required", "include"}
 _COMMON_VALUES |= {"postgres", "example", "testing", "localhost", "unknown", "undefined"}
 _LONG_TOKEN = 12
+_LONG_KEY = 16
 _SHORTEST_REMEMBERED = 6
 _MOST_QUOTED = 50  # masks in errors, each of which takes a scan of the report
 _LONGEST_FRAGMENT = 200  # of a secret that a cut went through
@@ -108,11 +112,14 @@ _PEM_LINES_BACKWARDS = re.compile(
 )
 _URL_LOGIN = re.compile(
     r"""://(?P<user>[^\s/:@'"\[]{0,200}+(?:@[^\s/:@'"]{1,99}+(?=:[^\s/@'"]{1,200}+@))?)"""
-    r"""(?::(?!\d{1,5}[/?#,])(?P<password>[^\s@'"]{1,999}+(?:@[^\s/@'"]{0,99}+(?=@)){0,9}+))?@"""
+    r"""(?::(?!\d{1,5}[/?#,])(?P<password>[^\s@'"]{1,999}+"""
+    # A slash after an `@` ends the login, unless what stands between is unlike a host's name.
+    r"""(?:@(?:[^\s/@'"]{0,99}+|(?!localhost)[^\s/@'".:]{0,99}+/[^\s@'"?:]{1,99}+(?<!/))(?=@))"""
+    r"{0,9}+))?@"
 )
 _BARE_LOGIN = re.compile(r"(?!mailto:)[\w.%-]*+:([^\s@/]++)@[\w\[]")  # as a URL's `netloc`
 _CURL_LOGIN = re.compile(r"""(?<!\S)(?:-u|--user)[ =]['"]?[\w.@-]{1,99}+:(?!\d++\s)([^\s'"]++)""")
-_JOINED_PASSWORD = re.compile(r"""(?<![^\s'"])-p([^\s'"/]++)""")  # as mysql takes it
+_SHORT_FLAG = re.compile(r"""(?<![^\s'"])-p(?:['"], ?['"]| ['"]?)?([^\s'"/]++)""")  # as mysql's
 _SCHEME = re.compile(r"(?:Bearer|bearer|Basic) ([\w+/=.~-]{8,}+)")
 _CARD = re.compile(
     r"(?<![\w.-])(?<!\d )(?:(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6011|65\d\d|35\d\d)([ -]?)\d{4}\1\d{4}"
@@ -121,11 +128,31 @@ _CARD = re.compile(
 _NAMED = re.compile(
     r"(?<![\w-])(?P<name>[\w-]{2,60}+)(?:"
     r"""(?P<assigns>\\?['"]?\]?(?:: ?str)?[ \t]{0,20}+(?:==|=>|[=:])[ \t]{0,20}+)"""
-    r"""|(?P<listed>['"], ?(?=b?['"]))|(?P<tag>>)|(?P<space>(?: BY| by)? ))"""
+    r"""|(?P<valued>(?:\\?['"])?,?(?:\s|\\n){0,40}+(?:\\?['"])?\b(?:[Vv]alue|default)\\?['"]?"""
+    r" ?[=:] ?)"
+    r"""|(?P<listed>['"],\s{0,40}+(?=b?['"]|\w{16}))|(?P<tag>>)|(?P<called>(?=\())"""
+    r"|(?P<space> BY | by |[ \t]{1,20}+))"
 )
+_VALUE_THEN_NAME = re.compile(
+    r"""\b[Vv]alue['"]? ?[=:] ?(['"])(?P<value>(?:(?!\1).){1,999}+)\1,\s{0,40}+"""
+    r"""['"]?(?i:name|key)['"]? ?[=:] ?['"](?P<name>[\w.-]{2,60}+)"""
+)
+_ENVIRONMENT_CALL = re.compile(r"""(?:env|environ\.get|environ\.setdefault)\(\s*['"]\Z""")
+_NETRC_LOGIN = re.compile(r"(?:machine\s+\S+|default)\s+login\s+\S+\s+\Z")
+_LOGIN_PAIR = re.compile(
+    r"""[(\[]\s{0,40}+(?:b?(['"])[^'"\n]{0,99}+\1|[\w.]{1,99}+),\s{0,40}+"""
+    r"""(?:b?(['"])((?:(?!\2).){1,999}+)\2|(\w{16,99}+)),?\s{0,40}+[)\]]"""
+)
+_LITERAL_PIECE = re.compile(  # of a list or a dict, with the commas and numbers before it
+    r"""[\s\w,:.+-]*+(?:(?P<opens>[\[{(])|(?P<closes>[\]})])"""
+    r"""|(?P<quote>\\?['"])(?P<text>(?:(?!(?P=quote))(?:\\.|.)){0,999}+)(?P=quote)(?P<key> ?:)?)"""
+)
+_YAML_BLOCK = re.compile(r"[|>][+-]?[ \t]*+\r?\n([ \t]++)([^\r\n]++(?:[\r\n]++\1[^\r\n]++)*+)")
 _QUOTED = re.compile(r"""[bru]?(?:"((?:[^"\\\n]|\\.)*+)|'((?:[^'\\\n]|\\.)*+)|\\['"]([^\\\n]*+))""")
 _BARE = re.compile(r"""(?!//)[^\s&;,'"<(\[{)\]}\\]{1,256}+(?![(\[])""")
-_WORD = re.compile(r"""[^\s&;'"\\]{0,255}[^\s&;'"\\,)\]}]""")
+_WORD = re.compile(r"""(?:(?![&;,][A-Za-z_][\w.-]{0,40}+=)[^\s'"\\]){1,256}(?<![&;,)\]}])""")
+_VARIABLE_WORD = re.compile(r"""(?:(?![&;,][A-Z_]{2,40}+=)[^\s'"\\]){1,256}(?<![;,])""")
+_PASSWORD_SIGN = re.compile(r"[#@!^&$%;]")
 _REST_OF_WORD = re.compile(r"""[^\s&;,'"<\\]*+""")
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
 _NO_VALUE = {"none", "null", "true", "false", "str", "bytes", "yes", "no"}
@@ -158,6 +185,19 @@ def looks_random(text: str) -> bool:
     return any(not _WORD_AND_NUMBER.fullmatch(it[0]) for it in _RUN.finditer(text))
 
 
+def _is_generated(text: str) -> bool:
+    """Stricter than `looks_random`, which a name such as `getHTTPResponseCode` passes."""
+    if len(text) < _LONG_KEY or not _SINGLE_TOKEN.fullmatch(text) or "://" in text:
+        return False
+    pieces = _PIECES.findall(text)  # words and numbers
+    size = sum(map(len, pieces))
+    if not looks_random(text):  # its signs may have cut it into short runs
+        has_both_cases = text not in (text.lower(), text.upper())
+        return has_both_cases and size < 3 * len(pieces)
+    numbers = sum(map(str.isdigit, pieces))
+    return size < 4.5 * len(pieces) or numbers > 1 or max(map(len, pieces)) > _LONG_TOKEN
+
+
 def redact_report(report: str, environment: Mapping[str, str], errors: Iterable[str] = ()) -> str:
     """Masks only what is surely a secret, since the search depends on a report's words and code.
 
@@ -183,6 +223,7 @@ class Redactor:
     """Remembers the secrets that it sees, to mask them under harmless names as well."""
 
     def __init__(self, *, only_sure: bool = False) -> None:
+        self.environment: dict[str, str] = {}  # as noted, by which a copy of it can be told
         self._only_sure = only_sure
         self._seen: set[str] = set()
         self._known = _KnownSecrets(())
@@ -196,6 +237,7 @@ class Redactor:
         return has_new
 
     def note_environment(self, variables: Mapping[str, str]) -> None:
+        self.environment.update(variables)
         for name, value in variables.items():
             is_key = name.upper().endswith(("_KEY", "_TOKEN", "_PASS", "_PAT"))
             secrecy = Secrecy.CERTAIN if is_key else secrecy_of(name)
@@ -210,7 +252,8 @@ class Redactor:
         if not _is_secret(text, secrecy):
             return False
         # Hiding a mere word or a dict's key everywhere would garble ordinary values.
-        if secrecy is Secrecy.CERTAIN or (secrecy > Secrecy.POSSIBLE and _is_distinctive(text)):
+        may_recur = secrecy in (Secrecy.POSSIBLE, Secrecy.ENVIRONMENT)
+        if secrecy is Secrecy.CERTAIN or (not may_recur and _is_distinctive(text)):
             self._remember(text)
         self.note_text(text)  # as the token after `Bearer`
         return True
@@ -286,6 +329,9 @@ def secrecy_after_flag(flag: str, word: str) -> Secrecy:
         return Secrecy.NONE
     if flag in ("-u", "--user") and ":" in word and not word.rpartition(":")[2].isdigit():
         return Secrecy.CERTAIN
+    if flag == "-p":  # as often a port, a folder or a plugin
+        is_password = _is_generated(word) or (_is_real(word) and _PASSWORD_SIGN.search(word))
+        return Secrecy.INHERITED if is_password and not re.match(r"[./~]", word) else Secrecy.NONE
     return secrecy_of(flag)
 
 
@@ -364,6 +410,10 @@ def _masked(text: str, spans: Iterable[_Span], *, keep_lines: bool = False) -> s
 def _is_secret(text: str, secrecy: Secrecy) -> bool:
     if not secrecy or secrecy >= Secrecy.INHERITED:
         return bool(secrecy and text)
+    if _is_generated(text) and secrecy is not Secrecy.POSSIBLE:
+        return True
+    if secrecy is Secrecy.FAINT:
+        return False
     if not _SINGLE_TOKEN.fullmatch(text) or "://" in text:  # a URL's secret parts are masked in it
         return False
     if secrecy is Secrecy.POSSIBLE and text.isidentifier() and _PLAIN_NAME.fullmatch(text):
@@ -379,11 +429,16 @@ def _is_secret(text: str, secrecy: Secrecy) -> bool:
 
 def _is_distinctive(text: str) -> bool:
     """Whether it is unlikely to occur other than as this secret."""
-    return len(text) >= 8 and (bool(_LETTERS_AND_DIGITS.match(text)) or looks_random(text))
+    is_mixed = bool(_LETTERS_AND_DIGITS.match(text))
+    return len(text) >= 8 and (is_mixed or looks_random(text) or _is_generated(text))
 
 
 def _is_real(text: str) -> bool:
     return _is_distinctive(text) and not _PLACEHOLDER.match(text)
+
+
+def _is_real_key(text: str) -> bool:
+    return _is_real(text) and (looks_random(text) or _is_generated(text))
 
 
 def _is_within_word(text: str, span: _Span) -> bool:
@@ -406,13 +461,16 @@ def _find_secrets(text: str, is_code: bool) -> Iterator[_Span]:
     if "-u" in text:
         yield from (_Span(*it.span(1), _is_real(it[1])) for it in _CURL_LOGIN.finditer(text))
     if "-p" in text:
-        joined = _JOINED_PASSWORD.finditer(text)
-        yield from (_Span(*it.span(1), is_sure=False) for it in joined if looks_random(it[1]))
+        flagged = (it for it in _SHORT_FLAG.finditer(text) if looks_random(it[1]))
+        yield from (_Span(*it.span(1), _is_generated(it[1])) for it in flagged)
     for it in _SCHEME.finditer(text):
         if _is_basic_login(it[1]) if it[0].startswith("Basic") else _is_distinctive(it[1]):
             yield _Span(*it.span(1), not _PLACEHOLDER.match(it[1]))
     if _HINT.search(text.lower()):
         yield from _find_named(text, is_code)
+        for it in _VALUE_THEN_NAME.finditer(text):
+            if secrecy_of(it["name"]) is Secrecy.CERTAIN:
+                yield _Span(*it.span("value"), _is_real(it["value"]))
 
 
 def _find_cards(text: str) -> Iterator[_Span]:
@@ -480,13 +538,38 @@ def _is_basic_login(text: str) -> bool:
 def _find_named(text: str, is_code: bool) -> Iterator[_Span]:
     """What follows a secret's name: in a header, a query, JSON, XML, SQL or a command."""
     reached = 0
+    read_to = dict.fromkeys(Secrecy, 0)  # so that what is nested is not read again and again
     for it in _NAMED.finditer(text):
         if it.start() < reached:
             continue
         name = it["name"].lower()
         secrecy = secrecy_of(it["name"])
         is_header = it["assigns"] and not _QUOTED.match(text, it.end()) if secrecy else False
-        if is_header and name.endswith("cookie") and ":" in it["assigns"]:
+        opens = secrecy and not it["space"] and text.startswith(("(", "[", "{"), it.end())
+        if opens and secrecy is Secrecy.LOGIN and (pair := _LOGIN_PAIR.match(text, it.end())):
+            is_password = _is_real(pair[3]) if pair[3] else _is_generated(pair[4])
+            is_found = is_password or (pair[3] and it["assigns"])
+            spans = [_Span(*pair.span(pair.lastindex or 0), is_password)] if is_found else []
+        elif it["called"]:
+            continue
+        elif opens and it["assigns"]:
+            if it.end() >= read_to[secrecy]:
+                inner, read_to[secrecy] = _find_in_literal(text, it.end(), secrecy)
+                yield from inner
+            spans = list(_find_value(text, it, secrecy, is_code))
+        elif (
+            is_header
+            and it.end() >= read_to[secrecy]
+            and (block := _YAML_BLOCK.match(text, it.end()))
+        ):
+            read_to[secrecy] = block.end()
+            if _is_secret(block[2], secrecy):
+                is_sure = secrecy > Secrecy.POSSIBLE and any(map(_is_real_key, block[2].split()))
+                yield _Span(*block.span(2), is_sure)
+            continue
+        elif it["listed"] and name.endswith(("authorization", "cookie")):
+            spans = list(_find_in_header_pair(text, it, is_code))
+        elif is_header and name.endswith("cookie") and ":" in it["assigns"]:
             spans = list(_find_cookies(text, it.end()))
         elif is_header and name.endswith("authorization"):
             found = _AUTHORIZATION.match(text, it.end())
@@ -498,6 +581,39 @@ def _find_named(text: str, is_code: bool) -> Iterator[_Span]:
             continue
         yield from spans
         reached = spans[-1].end if spans else reached
+
+
+def _find_in_literal(text: str, at: int, secrecy: Secrecy) -> tuple[list[_Span], int]:
+    """The secrets among the texts of a list or a dict that opens here, and how far it was read."""
+    spans, brackets = [], []
+    while piece := _LITERAL_PIECE.match(text, at):
+        at, value = piece.end(), piece["text"]
+        if piece["opens"]:
+            brackets.append(piece["opens"])
+        elif piece["closes"]:
+            brackets.pop()
+            if not brackets:
+                break
+        elif not piece["key"]:
+            # Deeper in, and in a dict, there may be a schema or a form's options.
+            is_listed = secrecy is Secrecy.CERTAIN and brackets == ["["]
+            if _is_generated(value) or (is_listed and value):
+                is_sure = (secrecy > Secrecy.POSSIBLE or brackets[-1] == "{") and _is_real_key(
+                    value
+                )
+                spans.append(_Span(*piece.span("text"), is_sure))
+    return spans, at
+
+
+def _find_in_header_pair(text: str, named: re.Match[str], is_code: bool) -> Iterator[_Span]:
+    """As `('Authorization', 'Token …')`, which may as well be two of a list of names."""
+    yield from _find_value(text, named, Secrecy.CERTAIN, is_code)
+    if quoted := _QUOTED.match(text, named.end()):
+        start, end = quoted.span(quoted.lastindex or 0)
+        if named["name"].lower().endswith("cookie"):
+            yield from _find_cookies(text, start)
+        elif (found := _AUTHORIZATION.match(text, start, end)) and _is_real(found[1]):
+            yield _Span(*found.span(1))
 
 
 def _find_cookies(text: str, at: int) -> Iterator[_Span]:
@@ -513,9 +629,16 @@ def _find_value(
     name, quoted = named["name"], _QUOTED.match(text, named.end())
     is_flag = name.startswith("--")
     is_sql = quoted and name.lower() in ("password", "identified")
-    is_tag = text[named.start() - 1 : named.start()] == "<"
-    if (named["space"] and not (is_flag or is_sql)) or (named["tag"] and not is_tag):
+    before = text[max(named.start() - 200, 0) : named.start()]
+    if named["tag"] and not before.endswith("<"):
         return
+    if named["space"] and not (is_flag or is_sql):
+        if name.lower() != "password":
+            return
+        if not _NETRC_LOGIN.search(before):  # it may as well be prose
+            secrecy = Secrecy.FAINT
+    if named["valued"] and secrecy < Secrecy.CERTAIN:  # as in a lexer's `Token(kind, value=…)`
+        secrecy = Secrecy.FAINT if secrecy > Secrecy.POSSIBLE else Secrecy.NONE
     if quoted:
         start, end = quoted.span(quoted.lastindex or 0)
     elif not is_code and (bare := _match_bare_value(text, named, secrecy)):
@@ -523,8 +646,10 @@ def _find_value(
     else:
         return
     value = text[start:end]
-    if named["listed"] and not is_flag:  # it may as well be a list of names
-        secrecy = min(secrecy, Secrecy.POSSIBLE)
+    if named["listed"] and not (is_flag or (quoted and _ENVIRONMENT_CALL.search(before))):
+        # It may as well be a list of names.
+        is_key = secrecy > Secrecy.POSSIBLE and _is_generated(value)
+        secrecy = Secrecy.FAINT if is_key or not quoted else Secrecy.POSSIBLE
     is_absent = (is_flag and value.startswith("-")) or (not quoted and value.lower() in _NO_VALUE)
     if is_absent or not _is_secret(value, secrecy):
         return
@@ -536,12 +661,12 @@ def _find_value(
         )
         is_sure = _is_real(value) and not is_variable
     else:
-        is_long = secrecy > Secrecy.POSSIBLE and len(value) >= 16
-        is_sure = is_long and _is_real(value) and looks_random(value)
+        is_long = secrecy is not Secrecy.POSSIBLE and len(value) >= _LONG_KEY
+        is_sure = is_long and _is_real_key(value)
     yield _Span(start, end, is_sure, bool(quoted) and secrecy is Secrecy.CERTAIN)
     # In a file of settings, a passphrase goes on to the end of its line.
     is_setting = (named["assigns"] or "").endswith(" ") and not (quoted or name.istitle())
-    starts_line = not text[max(named.start() - 20, 0) : named.start()].rpartition("\n")[2].strip()
+    starts_line = not before[-20:].rpartition("\n")[2].strip()
     if is_setting and starts_line and secrecy is Secrecy.CERTAIN:
         rest = _REST_OF_LINE.match(text, end)
         yield _Span(start, rest.end() if rest else end, is_sure=False)
@@ -549,8 +674,11 @@ def _find_value(
 
 def _match_bare_value(text: str, named: re.Match[str], secrecy: Secrecy) -> re.Match[str] | None:
     """It ends at a comma or a bracket, unless a generated password goes on past that."""
-    if secrecy is Secrecy.CERTAIN and named["assigns"]:
-        word = _WORD.match(text, named.end())
-        if word and "=" not in word[0] and looks_random(word[0]):
-            return word
+    is_in_query = text.endswith(("?", "&"), 0, named.start())
+    if secrecy is Secrecy.CERTAIN and not named["tag"]:
+        is_variable = named["name"].isupper() and named["assigns"] == "=" and not is_in_query
+        if word := (_VARIABLE_WORD if is_variable else _WORD).match(text, named.end()):
+            has_signs = _PASSWORD_SIGN.search(word[0]) and _is_real(word[0])
+            if has_signs or (named["assigns"] and "=" not in word[0] and looks_random(word[0])):
+                return word
     return _BARE.match(text, named.end())

@@ -1,7 +1,7 @@
 """Masks the secrets in a recording's values, by the names under which each is held."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import islice
 
@@ -22,6 +22,7 @@ _WHOLLY_MASKED = Value(text=MASK, masked=True)
 _VALUE_PARAMETERS = ("value", "val", "default", "raw", "plain", "plaintext")
 _TEXT_KINDS = (ValueKind.TEXT, ValueKind.BYTES)
 _NAME = re.compile(r"[A-Za-z_][\w.-]{1,59}")
+_HEADER_NAME = re.compile(r"(?i)authorization|cookie|\w++(?:-\w++)++")
 _KEY_LABEL = re.compile(r"""b?(['"])([^'"]*+)\1\)?\]$""")  # of a tuple, its last text
 _STEP = re.compile(r"""\[(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\]])*+\]?|\.?[^.\[]+|\.""")
 _SECRET_ATOM = re.compile(r"""^\d{4,}$|['"]""")  # a PIN, or the `repr` of something with a text
@@ -42,6 +43,8 @@ def redact_values(
     for call in calls:
         masker.note_call(call, function_names[call.function])
     masker.note_the_rest()
+    for call in calls:
+        masker.note_changes(call, function_names[call.function])
     redactor.activate_secrets()
     masked = [masker.mask_call(it, function_names[it.function]) for it in calls]
     return list(masker.places), masked
@@ -59,6 +62,7 @@ class _TreeMasker:
         self._redactor = redactor
         self._noted: set[tuple[int, Secrecy]] = set()
         self._secrets: dict[int, Secrecy] = {}  # with the least secrecy that makes each one
+        self._held: dict[tuple[str, int], Secrecy] = {}  # the most, by a part's step and value
         self._masked: dict[tuple[int, Secrecy], int] = {}
         self._labels: dict[str, str] = {}
         self._masked_labels = 0
@@ -70,6 +74,7 @@ class _TreeMasker:
             if _NAME.fullmatch(it) and (secrecy := secrecy_of(it))
         }
         self._announcing = {*self._named, *(at for at, it in texts.items() if it.startswith("-"))}
+        self._environments = set(_find_environments(values, redactor.environment))
 
     def note_call(self, call: Call, function: str) -> None:
         secrecy = self._secrecy_of_call(call, function)
@@ -78,10 +83,13 @@ class _TreeMasker:
                 self._note(value, _secrecy_of_input(name, secrecy))
         for result in (call.result, *call.yields):
             self._note(result, secrecy)
+
+    def note_changes(self, call: Call, function: str) -> None:
         for change in call.changes:
-            inner = _secrecy_of_path(change.path, secrecy)
-            self._note(change.before, inner)
-            self._note(change.after, inner)
+            of_call = self._secrecy_of_call(call, function)
+            for side in (change.before, change.after):
+                if side is not None:
+                    self._note(side, self._secrecy_of_side(change.path, side, of_call))
 
     def note_the_rest(self) -> None:
         """The secrets that values show by themselves, with no name from a call."""
@@ -89,6 +97,8 @@ class _TreeMasker:
             if it.parts:
                 self._note_parts(it, Secrecy.NONE)
             self._redactor.note_text(it.text)
+        for it in self._environments:
+            self._redactor.note_environment(dict(_variables_in(it, self._values)))
 
     def mask_call(self, call: Call, function: str) -> Call:
         secrecy = self._secrecy_of_call(call, function)
@@ -115,7 +125,14 @@ class _TreeMasker:
             return Secrecy.CERTAIN
         return secrecy_of(function.rpartition(".")[2])
 
+    def _secrecy_of_side(self, path: str, value: int, of_call: Secrecy) -> Secrecy:
+        """A path does not show what a part's class or neighbours say of it, but its tree did."""
+        held = self._held.get((_last_step(path), value), Secrecy.NONE)
+        return max(held, _secrecy_of_path(path, of_call))
+
     def _secrecies_of_parts(self, it: Value, secrecy: Secrecy) -> Sequence[Secrecy]:
+        if secrecy is Secrecy.ENVIRONMENT or (self._environments and it in self._environments):
+            return (Secrecy.ENVIRONMENT,) * len(it.parts)
         if secrecy_of(it.text) is Secrecy.CERTAIN:  # its class
             secrecy = Secrecy.CERTAIN
         if it.labels:
@@ -151,6 +168,11 @@ class _TreeMasker:
                 yield Secrecy.INHERITED
             elif at == len(it.parts) - 1 and name is not None:
                 yield min(name, Secrecy.INHERITED)
+            elif at and self._named.get(it.parts[at - 1], Secrecy.NONE) > Secrecy.POSSIBLE:
+                # Names and values by turns, unless it is a list of names or of a lexer's tokens.
+                is_header = _HEADER_NAME.fullmatch(before) and secrecy_of(before) is Secrecy.CERTAIN
+                is_value = len(text) >= 6 and (looks_random(text) or not _NAME.fullmatch(text))
+                yield Secrecy.INHERITED if is_header and is_value else Secrecy.FAINT
             else:
                 yield secrecy_after_flag(before, text)
             if markers := PEM_MARKER.findall(text) if part in self._announcing else None:
@@ -168,10 +190,12 @@ class _TreeMasker:
             self._secrets[value] = min(secrecy, self._secrets.get(value, secrecy))
 
     def _note_parts(self, it: Value, secrecy: Secrecy) -> None:
-        for part, inner in zip(it.parts, self._secrecies_of_parts(it, secrecy), strict=True):
+        for at, inner in enumerate(self._secrecies_of_parts(it, secrecy)):
             if inner:
-                self._note(part, inner)
-        if secrecy and it.kind is ValueKind.MAP:  # as `api_keys = {"…": "ann"}`
+                place = (_last_step(it.labels[at]) if it.labels else "[0]", it.parts[at])
+                self._held[place] = max(inner, self._held.get(place, inner))
+                self._note(it.parts[at], inner)
+        if secrecy > Secrecy.FAINT and it.kind is ValueKind.MAP:  # as `api_keys = {"…": "ann"}`
             for key in filter(looks_random, map(_name_in, it.labels)):
                 self._redactor.note_if_secret(key, secrecy)
 
@@ -181,6 +205,7 @@ class _TreeMasker:
                 return False
             return self._redactor.note_if_secret(it.text, Secrecy.INHERITED)
         is_binary_key = it.kind is ValueKind.BYTES and len(it.text) >= 16
+        is_binary_key = is_binary_key and secrecy > Secrecy.FAINT
         is_binary_key = is_binary_key and not (it.text.isascii() and it.text.isprintable())
         return self._redactor.note_if_secret(it.text, secrecy) or is_binary_key
 
@@ -223,17 +248,47 @@ class _TreeMasker:
         return self._labels[label]
 
     def _mask_change(self, change: PartChange, of_call: Secrecy) -> PartChange:
-        secrecy = _secrecy_of_path(change.path, of_call)
         root, *steps = _STEP.findall(change.path)
 
         def masked(value: int | None) -> int | None:
-            # A path does not show that the item before its last step was `--password`.
-            is_item = value in self._secrets and bool(steps) and _is_index(steps[-1])
-            inner = Secrecy.CERTAIN if is_item else secrecy
-            return None if value is None else self._mask(value, inner)
+            if value is None:
+                return None
+            return self._mask(value, self._secrecy_of_side(change.path, value, of_call))
 
         path = root + "".join(map(self._mask_label, steps))
         return PartChange(path, masked(change.before), masked(change.after))
+
+
+def _find_environments(values: Sequence[Value], environment: Mapping[str, str]) -> Iterator[Value]:
+    """Copies of the environment or of some of it, which the program may have added to."""
+    texts = {*environment.values(), *map("=".join, environment.items())}
+    known = {at for at, it in enumerate(values) if it.kind in _TEXT_KINDS and it.text in texts}
+    known |= {at for at, it in enumerate(values) if len(it.parts) == 2 and it.parts[1] in known}
+    for it in values:
+        if it.kind is ValueKind.MAP and _has_names_of_environment(it.labels):
+            yield it
+        elif not known.isdisjoint(it.parts):
+            same = sum(environment.get(name) == text for name, text in _variables_in(it, values))
+            if same * (4 if it.missing else 2) > len(it.parts):
+                yield it
+
+
+@cache
+def _has_names_of_environment(labels: tuple[str, ...]) -> bool:
+    """For a program that was started with other values than the recorder was."""
+    names = set(map(_name_in, labels))
+    return "GRAPHLOCATOR_TRACE" in names or {"PATH", "HOME"} <= names
+
+
+def _variables_in(it: Value, values: Sequence[Value]) -> Iterator[tuple[str, str]]:
+    """Its parts as names and texts, whether they are entries, pairs or `NAME=text`."""
+    for label, place in it.labelled_parts.items():
+        part = values[place]
+        if len(part.parts) == 2 and _is_index(label):
+            yield values[part.parts[0]].text, values[part.parts[1]].text
+        elif part.kind in _TEXT_KINDS:
+            name, _, text = part.text.partition("=")
+            yield (name, text) if _is_index(label) else (_name_in(label), part.text)
 
 
 def _secrecy_of_input(name: str, of_call: Secrecy) -> Secrecy:
@@ -250,6 +305,13 @@ def _name_in(label: str) -> str:
 
 def _is_index(label: str) -> bool:
     return label.startswith("[") and label[1:-1].isdigit()
+
+
+@cache
+def _last_step(path: str) -> str:
+    """All indexes count as one, since a change may name an item by its old place or its new."""
+    step: str = _STEP.findall(path)[-1]
+    return "[0]" if _is_index(step) else step
 
 
 def _secrecy_of_path(path: str, of_call: Secrecy) -> Secrecy:
@@ -269,12 +331,16 @@ def _secrecies_of_labels(labels: tuple[str, ...], outer: Secrecy) -> tuple[Secre
 def _secrecy_of_step(label: str, outer: Secrecy) -> Secrecy:
     """Secrecy fades from object to object, or a secret's logger would hide all that it refers to.
 
-    Less than that does not pass on, since a `token` that has parts is a lexer's.
+    Less than that passes on only faintly, since a `token` that has parts is mostly a lexer's.
     """
     if _is_index(label):
         return min(outer, Secrecy.INHERITED)
     if outer is Secrecy.INHERITED and label.startswith("."):
         inherited = Secrecy.POSSIBLE
+    elif outer >= Secrecy.INHERITED:
+        inherited = Secrecy.INHERITED
+    elif outer <= Secrecy.POSSIBLE and label.startswith("."):
+        inherited = Secrecy.NONE
     else:
-        inherited = Secrecy.INHERITED if outer >= Secrecy.INHERITED else Secrecy.NONE
+        inherited = min(outer, Secrecy.FAINT)
     return max(inherited, secrecy_of(_name_in(label)))

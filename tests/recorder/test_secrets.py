@@ -62,6 +62,23 @@ SHAPES = {
     "named by an argument": "put('password', S)",
     "environment": "os.environ.clear(); os.environ['MAIL_PASS'] = S; keep(os.environ)",
     "met before it is named": "keep('got ' + S); keep({'password': S})",
+    "entry of tokens": "keep({'tokens': {'access': S}})",
+    "value of a token": "keep({'token': {'value': S}})",
+    "field of a token": "keep({'token': SimpleNamespace(value=S)})",
+    "entry of keys": "keep({'keys': {'stripe': {'live': S}}})",
+    "short flag": "keep(['mysql', '-u', 'root', '-p', S])",
+    "short flag in a text": "keep(f'mysql -u root -p {S}')",
+    "flat headers": "keep(['Accept', '*/*', 'X-Api-Key', S, 'Host', 'h'])",
+    "flat headers with a scheme": "keep(['Authorization', 'Token ' + S, 'Host', 'h'])",
+    "list in JSON": "keep(json.dumps({'passwords': ['a', S]}))",
+    "dict in JSON": "keep(json.dumps({'tokens': {'access': S}}))",
+    "name and value in JSON": "keep(json.dumps({'name': 'DB_PASSWORD', 'value': S}))",
+    "value and name in JSON": "keep(json.dumps({'value': S, 'name': 'DB_PASSWORD'}))",
+    "name and value in YAML": "keep(f'- name: DB_PASSWORD\\n  value: {S}')",
+    "block in YAML": "keep(f'password: |\\n  first\\n  {S}\\nuser: ann')",
+    "netrc": "keep(f'machine db login ann password {S}')",
+    "line of a netrc": "keep(f'  password {S}')",
+    "login with an @ and a slash": "keep(f'postgres://ann:p@ss/{S}@db/x')",
     "Stripe": "keep('sk_' + 'live_' + S)",
     "Google": "keep('AI' + 'za' + S)",
     "Hugging Face": "keep('hf' + '_' + S)",
@@ -125,6 +142,70 @@ def test_ordinary_values_stay(project):
     recording = project.trace(script).recording
     assert recording.values
     assert [it for it in recording.values if it.masked] == []
+
+
+def test_what_only_stands_near_a_telling_name_stays(project):
+    script = """
+        def parse(token, tokens, keys, fields, commands, texts):
+            pass
+        parse(
+            {"type": "name", "value": "getHTTPResponseCode"}, ["password", "=", "user_input", ";"],
+            {"sort": "address_line1"}, ["id", "password", "address_line1", "X-Api-Key", "Host", ""],
+            [["mkdir", "-p", "build/lib3"], ["pytest", "-p", "no:cacheprovider"]],
+            ["the password expired", '{"password": {"type": "string"}}', "has_auth(user, 'read')"],
+        )
+        """
+    assert [it for it in project.trace(script).recording.values if it.masked] == []
+
+
+def test_a_change_shows_nothing_that_its_input_masks(project):
+    script = """
+        class Header:
+            def __init__(self, name, value):
+                self.name, self.value = name, value
+        class Password:
+            pass
+        def rotate(entry, header, held, plain):
+            entry["value"] = "correct horse battery".upper()
+            header.value = ["staple gun".upper()]
+            held.text = "tin whistle".upper()
+            plain["value"] = "dark"
+        entry = {"name": "DB_PASSWORD", "value": "purple monkey dish".upper()}
+        header = Header("X-Api-Key", None)
+        rotate(entry, header, Password(), {"name": "theme", "value": None})
+        """
+    run = project.trace(script)
+    texts = " ".join(it.text for it in run.recording.values)
+    assert [it for it in ("HORSE", "STAPLE", "WHISTLE", "MONKEY") if it in texts] == []
+    after = {it.path: run.table[it.after].text for it in run.call("rotate").changes}
+    assert (after["entry['value']"], after["plain['value']"]) == (MASK, "dark")
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [
+        "dict(os.environ)",
+        "{**os.environb, 'MODE': 'x'}",
+        "{k: v for k, v in os.environ.items() if k in ('OPENAI', 'REGION')}",
+        "sorted(os.environ.items())",
+        "[f'{k}={v}' for k, v in os.environ.items()]",
+    ],
+)
+def test_a_copy_of_the_environment_shows_no_value(project, copy):
+    script = f"""
+        import os
+        os.environ["AZURE_SAS"] = "loaded later".upper()
+        ENV = {copy}
+        def start(env, region):
+            if isinstance(env, dict):
+                env["EXTRA"] = "added last".upper()
+            return len(ENV)
+        start(ENV, os.environ["REGION"])
+        """
+    run = project.trace(script, OPENAI="marzipan lantern", REGION="eu-north-1")
+    texts = " ".join(it.text for it in run.recording.values)
+    assert [it for it in ("marzipan", "LOADED", "ADDED") if it in texts] == []
+    assert run.call("start").arguments["region"] == "'eu-north-1'"
 
 
 def test_a_keyword_named_password_does_not_hide_its_kind_everywhere(project):
