@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from core.recording.values import PartChange, Value, ValueKind, ValueTable
 
-_STEP_END = re.compile(r"(?<=.)(?=[.\[])|\Z")
 _INDEX = re.compile(r"\[([0-9]{1,9})\]")
 
 
@@ -45,8 +44,9 @@ def _changed(table: list[Value], value: int, changes: Sequence[PartChange]) -> i
             items.insert(at, added.get(f"[{at}]", value))
         parts = {f"[{at}]": part for at, part in enumerate(items)}
     inside = defaultdict(list)
+    lengths = sorted(set(map(len, parts)), reverse=True)
     for change in changes:
-        label = _first_label(change.path, parts)
+        label = _first_label(change.path, parts, lengths)
         if label and (label != change.path or change.after is not None):
             inside[label].append(replace(change, path=change.path.removeprefix(label)))
         elif change.path in added and not label:
@@ -57,7 +57,10 @@ def _changed(table: list[Value], value: int, changes: Sequence[PartChange]) -> i
     return len(table) - 1
 
 
-def _first_label(path: str, labels: Container[str]) -> str:
-    """A key may hold dots and brackets, so only the labels tell where it ends."""
-    heads = (path[: end.start()] for end in _STEP_END.finditer(path))
-    return max((it for it in heads if it in labels), key=len, default="")
+def _first_label(path: str, labels: Container[str], lengths: Sequence[int]) -> str:
+    """A key may hold dots and brackets, so only the labels tell where it ends.
+
+    `lengths` are those of the labels, with the longest first.
+    """
+    heads = (path[:end] for end in lengths if end == len(path) or path.startswith((".", "["), end))
+    return next((it for it in heads if it in labels), "")

@@ -14,7 +14,7 @@ from typing import Literal
 import msgspec
 
 from core.errors import UserError
-from core.recording.values import PartChange, Value, ValueTable, find_table_problem
+from core.recording.values import LONGEST_PATH, PartChange, Value, ValueTable, find_table_problem
 from core.text import clipped
 
 FORMAT = "graphlocator-recording"
@@ -258,7 +258,9 @@ def _find_flaw(recording: Recording) -> str | None:
     return problem and f"it {problem}"
 
 
-def find_values_problem(calls: Iterable[Call], values: Sequence[Value]) -> str | None:
+def find_values_problem(calls: Collection[Call], values: Sequence[Value]) -> str | None:
+    if any(len(it.path) > LONGEST_PATH for call in calls for it in call.changes):
+        return "has a change whose path is too long"
     if not all(0 <= it < len(values) for call in calls for it in call.values):
         return "has a call that names a value which is not there"
     return find_table_problem(values)

@@ -20,7 +20,8 @@ _DEEPER = 0.7  # for each step of its path
 _SHORT = 8  # characters. A longer part is shown once, however often it occurs.
 _MOST_VISITED = 400  # parts, since a value may hold one part more often than could be counted
 
-_NAME = re.compile(r"\.([^.\[]+)|\[b?['\"](.*?)['\"]\]")
+# A key that is never closed runs to the end, so that no part of a path is searched twice.
+_NAME = re.compile(r"\.([^.\[]+)|\[b?['\"](.*?)(?:['\"]\]|\Z)", re.DOTALL)
 _MANGLING = re.compile(r"^_[A-Z]\w*?(?=__\w)")
 
 
@@ -43,7 +44,7 @@ class Salience:
         """The weightiest first. Each change makes those beside it count for less."""
         ranked, seen = [], dict[str, int]()
         for change in self.call.changes:
-            kind = re.sub(r"\[[^.]*\]", "[]", change.path)
+            kind = re.sub(r"\[[^.]*", "[]", change.path)
             seen[kind] = seen.get(kind, 0) + 1
             steps = change.path.count(".") + change.path.count("[")
             weight = (_NAMED if self.is_named(change.path) else 1) * _DEEPER**steps

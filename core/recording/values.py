@@ -22,6 +22,7 @@ DEEPEST = 100
 MOST_VALUES = 2_000_000
 MOST_PARTS = 100_000  # of one value
 LONGEST_LABEL = 2_000
+LONGEST_PATH = 5_000  # of a change
 _MOST_MISSING = 2**63
 _LONGEST_ALIGNED = 200  # items between the first and the last that differ
 # A value with more changes in it counts as one change.
@@ -200,6 +201,8 @@ class _Comparison:
             return None  # parts that were not kept came or went
         if not groups and old.labels != new.labels and not (old.missing or new.missing):
             return None  # they are in another order
+        if groups and old.kind is ValueKind.SET:
+            return None  # its items have no places that a path could name
         return _fewest(groups, _MOST_CHANGED_ITEMS if old.kind in _SEQUENCES else _MOST_CHANGES)
 
     def _paired_parts(self, old: Value, new: Value) -> Iterator[tuple[str, int | None, int | None]]:
@@ -248,9 +251,11 @@ def _fewest(
         return None
     excess = sum(len(inner) or 1 for _, inner in groups) - _MOST_CHANGES
     for at in sorted(range(len(groups)), key=lambda at: -len(groups[at][1])):
-        if excess > 0:
-            excess -= len(groups[at][1]) - 1
-            groups[at] = (groups[at][0], [])
+        part, inner = groups[at]
+        # Half is left for the name of the input, and for what masking adds.
+        if excess > 0 or any(len(part.path + it.path) > LONGEST_PATH // 2 for it in inner):
+            excess -= len(inner) - 1
+            groups[at] = (part, [])
     return [
         change
         for part, inner in groups

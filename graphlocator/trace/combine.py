@@ -30,7 +30,14 @@ from core.recording.format import (
     remark_about,
 )
 from core.recording.previews import Previewer
-from core.recording.values import MOST_VALUES, PartChange, Value, ValueTable, reachable
+from core.recording.values import (
+    LONGEST_PATH,
+    MOST_VALUES,
+    PartChange,
+    Value,
+    ValueTable,
+    reachable,
+)
 from core.redaction import Redactor
 from core.text import counted
 from graphlocator.trace import compact
@@ -232,6 +239,9 @@ class _Combiner:
         table, masked = ValueTable(values), iter(calls)
         for node in nodes:
             node.call = next(masked)
+            changes = [it for it in node.call.changes if len(it.path) <= LONGEST_PATH]
+            if len(changes) < len(node.call.changes):
+                node.call = replace(node.call, changes=changes, partial=True)
         for node, named in afterwards.items():
             inputs = next(masked).inputs
             afterwards[node] = {name: inputs[name] for name in named}

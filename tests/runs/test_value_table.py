@@ -206,6 +206,13 @@ def test_a_bad_table_is_refused(values, reason):
         read_recording(json.dumps(recording).encode(), "run")
 
 
+def test_a_change_with_an_endless_path_is_refused():
+    recording = json.loads(gzip.decompress(recording_of(FAILING)))
+    recording["calls"][0]["changes"] = [{"path": "x" + "['" * 10_000, "after": 0}]
+    with pytest.raises(UserError, match="path is too long"):
+        read_recording(json.dumps(recording).encode(), "run")
+
+
 def test_millions_of_empty_values_are_refused_before_they_are_decoded():
     content = b'{"format":"graphlocator-recording","version":2,"values":[' + b"{}," * 6_000_000
     with pytest.raises(UserError, match="too large"):
