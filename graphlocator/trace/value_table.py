@@ -13,6 +13,7 @@ from graphlocator.trace.python.snapshots import (
     LONG,
     MORE,
     OPAQUE,
+    ORIGIN,
     PAIRS,
     TRACKED,
     WORD,
@@ -38,6 +39,7 @@ class TableBuilder:
         self._snapshots: list[Snapshot] = []  # so that those addresses stay their own
         self._identities: dict[int, int] = {}
         self._field_labels: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._origins: dict[str, dict[str, int]] = {}  # of the definitions of each name, numbered
         self._previewer = Previewer(self.values, _KEY_WIDTH)
 
     def add(self, snapshot: Snapshot) -> int:
@@ -72,7 +74,7 @@ class TableBuilder:
         if tag == OPAQUE:
             return replace(self._value(it[1]), opaque=True)
         if tag == WORD:
-            return Value(text=printable(it[1]), opaque=_says_too_little(it[1]))
+            return Value(text=self._name(it[1]), opaque=_says_too_little(it[1]))
         if tag == CLOSED:
             return Value(ValueKind.OBJECT, printable(it[1].partition("(")[0]), missing=UNKNOWN)
         if tag == LONG:
@@ -122,7 +124,8 @@ class TableBuilder:
     def _object(
         self, tag: int, name: str, fields: tuple[str, ...], values: tuple[Snapshot, ...]
     ) -> Value:
-        name, missing = printable(name), 0
+        opaque = name.startswith(_DEFINITIONS) and _says_too_little(name)
+        name, missing = self._name(name), 0
         if fields[-1:] == (MORE,):
             missing = UNKNOWN if values[-1] is None else values[-1]
             fields, values = fields[:-1], values[:-1]
@@ -132,7 +135,18 @@ class TableBuilder:
         if tag == EXCEPTION and fields[:1] == ("",):
             fields = ("args", *fields[1:])
         parts = tuple([self.add(it) for it in values])
-        return Value(ValueKind.OBJECT, name, parts, self._labels_of(fields), missing)
+        return Value(ValueKind.OBJECT, name, parts, self._labels_of(fields), missing, opaque=opaque)
+
+    def _name(self, text: str) -> str:
+        """Different functions or classes of one name are numbered, as in `<class Row #2>`."""
+        if text.startswith(_DEFINITIONS) and ORIGIN in text:
+            has_origin = not _says_too_little(text)
+            text, _, origin = text.partition(ORIGIN)
+            if has_origin:
+                origins = self._origins.setdefault(text, {})
+                number = origins.setdefault(origin, len(origins) + 1)
+                text = text if number == 1 else f"{text[:-1]} #{number}>"
+        return printable(text)
 
     def _container_subclass(
         self, name: str, fields: tuple[str, ...], values: tuple[Snapshot, ...], missing: int
@@ -164,4 +178,6 @@ class TableBuilder:
 
 
 def _says_too_little(word: str) -> bool:
-    return word.startswith("<") and (not word.startswith(_DEFINITIONS) or "<lambda>" in word)
+    if word.startswith(_DEFINITIONS):
+        return "<lambda>" in word or word.endswith(ORIGIN)
+    return word.startswith("<")

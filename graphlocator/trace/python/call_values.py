@@ -15,10 +15,12 @@ from .sampling import ValueBudget
 from .snapshots import (
     EXCEPTION,
     FUNCTION,
+    MODULE,
     TRACKED,
     WORD,
     Snapshotter,
     Walk,
+    bases_of,
     members_of,
     name_of,
 )
@@ -27,7 +29,7 @@ from .value_readers.own_text import SafeClasses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from types import FrameType
     from typing import Any
 
@@ -39,7 +41,6 @@ if TYPE_CHECKING:
 _MAX_YIELDS, _MAX_DEEP_YIELDS = 8, 1_000
 _MESSAGE_ROOM = 500
 _RESULT_FACTOR = 3  # times the room of an input
-_MODULE = type(sys)
 _UNSET = object()
 # A global is no data if its class comes from one of these modules, or has one of these names.
 _NOT_DATA = {
@@ -86,7 +87,7 @@ class NoValues:
 class Values(NoValues):
     def __init__(self, safe_classes: dict[str, str]) -> None:
         super().__init__(safe_classes)
-        self.snapshotter = Snapshotter(self.safe_classes.reader_for)
+        self.snapshotter = Snapshotter(self.safe_classes.reader_for, self.project_namespaces)
         self._identities = self.snapshotter.identities
 
     def begin(self, call: CallState, function: FunctionState, frame: FrameType) -> None:
@@ -209,7 +210,7 @@ class Values(NoValues):
     def _globals_of(
         self, function: FunctionState, frame: FrameType
     ) -> Iterator[tuple[str, Namespace, str]]:
-        """Each one's label, namespace and name. Those of the project's other modules count too."""
+        """Each one's label, namespace and name. The project's modules and classes count too."""
         namespace = frame.f_globals
         if type(namespace) is not dict:
             return
@@ -221,12 +222,26 @@ class Values(NoValues):
                 if name in namespace or name not in frame.f_builtins
             }
         for name, attributes in function.global_names.items():
-            module = namespace.get(name)
-            if type(module) is not _MODULE:
+            value: Any = namespace.get(name)
+            if type(value) is not MODULE:
                 yield name, namespace, name
-            elif id(vars(module)) in self.project_namespaces:
+                if attributes and issubclass(type(value), type):
+                    yield from self._class_attributes(name, value, attributes)
+                    if self.snapshotter.is_project_class(value):  # the call may add these
+                        for it in attributes:
+                            if not any(it in members_of(base) for base in bases_of(value)):
+                                yield f"{name}.{it}", _namespace_of(value), it
+            elif id(vars(value)) in self.project_namespaces:
                 for it in attributes:
-                    yield f"{name}.{it}", vars(module), it
+                    yield f"{name}.{it}", vars(value), it
+                    if issubclass(type(inner := vars(value).get(it)), type):
+                        yield from self._class_attributes(f"{name}.{it}", inner, function.names)
+
+    def _class_attributes(
+        self, label: str, kind: Any, names: Iterable[str]
+    ) -> Iterator[tuple[str, Namespace, str]]:
+        for name, base in self.snapshotter.class_data(kind, names).items():
+            yield f"{label}.{name}", _namespace_of(base), name
 
     def _take_global(self, walk: Walk, namespace: Namespace, value: object, room: int) -> Snapshot:
         return walk.take(value, room, self._identities.of_namespace(namespace, walk.plan.walk))
@@ -254,13 +269,20 @@ def identity_in(snapshot: Snapshot) -> tuple[int, ...]:
     return (snapshot[1],) if type(snapshot) is tuple and snapshot[0] == TRACKED else ()
 
 
+def _namespace_of(kind: type) -> Namespace:
+    """The dict behind its `__dict__`, which unlike that proxy keeps its address."""
+    namespace: Namespace = gc.get_referents(members_of(kind))[0]
+    return namespace
+
+
 def _is_data(value: Any) -> bool:
     kind = type(value)
     if kind is FUNCTION:  # a decorated function is as plain as the one that it wraps
-        return value.__closure__ is not None and "__wrapped__" not in vars(value)
+        is_made = value.__closure__ is not None or "<locals>" in value.__qualname__
+        return is_made and "__wrapped__" not in vars(value)
     module = members_of(kind).get("__module__")
     return not (
-        issubclass(kind, (type, _MODULE))
+        issubclass(kind, (type, MODULE))
         or name_of(kind) in _NOT_DATA
         or (type(module) is str and module in _NOT_DATA)
     )

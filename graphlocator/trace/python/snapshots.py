@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 WORD, LONG, ITEMS, PAIRS, OBJECT, EXCEPTION, CLOSED, TRACKED, OPAQUE = range(9)
 MORE = "…"  # as an object's last field, it holds the number of fields left out, or None
+ORIGIN = "\0"  # in the name of a function or a class, before what tells it from its namesakes
 _MAX_LEVELS = 28  # each takes a few frames of the program's stack
 _OBJECT_COST = 8
 _KEY_ROOM = 100
@@ -56,7 +57,7 @@ _OVERFLOW_IS_FATAL = sys.version_info[:2] < (3, 10)
 _OWN_FOLDER = __file__[: -len("snapshots.py")]
 _GETSET = type(vars(type)["__name__"])
 _SLOT = type(vars(slice)["start"])
-FUNCTION = type(lambda: None)
+FUNCTION, MODULE = type(lambda: None), type(sys)
 _POINTER = 8 if sys.maxsize > 1 << 32 else 4  # bytes
 _LABEL_TRIES = 8  # the first instances of a class may be half built
 # By the name of a class or of one of its bases. Their instances need no identity.
@@ -112,8 +113,8 @@ def _is_standard(kind: type) -> bool:
 class Snapshotter:
     """What all walks share: each class's reader, and the objects that were seen."""
 
-    def __init__(self, reader_for: Callable[[type], Reader]) -> None:
-        self._reader_for = reader_for
+    def __init__(self, reader_for: Callable[[type], Reader], project_namespaces: set[int]) -> None:
+        self._reader_for, self._project_namespaces = reader_for, project_namespaces
         self.classes: dict[int, _ClassInfo] = {}  # by id, since a metaclass may define the hash
         self._references: dict[int, object] = {}
         self.identities = Identities()
@@ -128,6 +129,36 @@ class Snapshotter:
         classes[key] = _ClassInfo(kind, reader)
         self._references[key] = _weakref.ref(kind, lambda _: classes.pop(key, None))
         return classes[key]
+
+    def is_project_class(self, kind: type) -> bool:
+        name = members_of(kind).get("__module__")
+        module = sys.modules.get(name) if type(name) is str else None
+        return type(module) is MODULE and id(vars(module)) in self._project_namespaces
+
+    def class_data(self, kind: type, names: Iterable[str]) -> dict[str, type]:
+        """Those of the names that are data of a project's class, each with the base that has it."""
+        bases, found = bases_of(kind), {}
+        if any(map(self.is_project_class, bases)) and not any(map(_is_enum, bases)):
+            waiting = set(names)
+            for base in bases:
+                members = members_of(base)
+                here = waiting.intersection(members)
+                waiting -= here
+                if here and self.is_project_class(base):
+                    found.update({it: base for it in sorted(here) if _is_datum(it, members[it])})
+        return found
+
+
+def _is_enum(kind: type) -> bool:
+    return name_of(kind) == "Enum" and _is_standard(kind)
+
+
+def _is_datum(name: str, member: object) -> bool:
+    """Whether a member of a class is no method, property or other descriptor, and no class."""
+    kind = type(member)
+    if kind is FUNCTION or name.startswith("__") or issubclass(kind, type):
+        return False
+    return not any("__get__" in members_of(it) for it in bases_of(kind))
 
 
 class Plan:
@@ -148,9 +179,9 @@ class Walk:
     """
 
     __slots__ = (
-        "_address", "_cuts", "_holder", "_is_of_keys", "_level", "_limit", "_met", "_repeatable",
-        "_repeated", "_since", "_spare", "earlier", "is_owned", "objects", "owner", "plan", "room",
-        "spent", "used",
+        "_address", "_class_fields", "_cuts", "_holder", "_is_of_keys", "_level", "_limit", "_met",
+        "_repeatable", "_repeated", "_since", "_spare", "earlier", "is_owned", "objects", "owner",
+        "plan", "room", "spent", "used",
     )  # fmt: skip
 
     def __init__(
@@ -165,6 +196,7 @@ class Walk:
         # By address: the object, its snapshot unless it is being read, its room, its size, its
         # level, and whether it was cut. The object is held so that its address stays its own.
         self._met: dict[int, tuple[object, Snapshot, int, int, int, bool]] = {}
+        self._class_fields: dict[int, dict[str, Any]] = {}  # by the address of the class
         # Of the object that is being read:
         self.room = self._limit = self._address = self._level = 0
         self._holder: Identity | None = None
@@ -182,12 +214,18 @@ class Walk:
     def close(self) -> None:
         """Lets go of the program's objects."""
         self._met.clear()
+        self._class_fields.clear()
+
+    def class_fields(self, kind: type) -> dict[str, Any]:
+        """The data attributes of the class that the code names."""
+        fields = self._class_fields.get(id(kind))
+        if fields is None:
+            found = self.owner.class_data(kind, self.used).items()
+            fields = self._class_fields[id(kind)] = {it: members_of(of)[it] for it, of in found}
+        return fields
 
     def copy(self, value: object) -> Snapshot:
         return self.copy_parts([value])[0]
-
-    def copy_all(self, values: Iterable[Any]) -> tuple[Snapshot, ...]:
-        return self.copy_parts(list(values))
 
     def copy_parts(self, parts: list[Any], names: Sequence[Any] = ()) -> tuple[Snapshot, ...]:
         """`parts` is overwritten. `names` are their fields' names, or their keys' snapshots."""
@@ -284,7 +322,7 @@ class Walk:
             self._cuts += room < 0
 
             if type(snapshot) is tuple and snapshot[0] == WORD:
-                info.is_word = not (info.is_mutable or kind is FUNCTION)
+                info.is_word = not (info.is_mutable or kind is FUNCTION or issubclass(kind, type))
                 if not snapshot[1].startswith("<"):
                     identity = None
             if info.is_opaque:
@@ -433,22 +471,37 @@ def copy_text(value: Any, most: int = _SHORT_TEXT) -> Snapshot:
 
 
 def _read_function(walk: Walk, function: Any) -> Snapshot:
-    """A closure has its variables as fields, so a wrapper shows the function that it wraps."""
-    code, variables = function.__code__, {}
+    """Its fields are all that can differ between the functions that one `def` makes.
+
+    Those are its defaults, its attributes and its closure, which shows what a wrapper wraps.
+    """
+    code = function.__code__
+    parameters = reversed(code.co_varnames[: code.co_argcount])
+    defaults = [*zip(parameters, reversed(function.__defaults__ or ()))]
+    variables = dict(reversed(defaults))
+    for added in (function.__kwdefaults__ or {}, vars(function)):
+        variables.update(it for it in dict.items(added) if _is_ordinary_name(it[0]))
     for name, cell in zip(code.co_freevars, function.__closure__ or ()):
         try:
             variables[name] = cell.cell_contents
         except ValueError:  # not set yet
             continue
     variables.pop("__class__", None)
+    # Generated code has no file, so nothing tells one such function from another.
+    is_generated = code.co_filename.startswith("<") and not code.co_filename.startswith("<frozen")
+    origin = ORIGIN + ("" if is_generated else f"{code.co_filename}:{code.co_firstlineno}")
     if not variables:
-        return (WORD, f"<function {str.__str__(function.__qualname__)}>")
+        return (WORD, f"<function {str.__str__(function.__qualname__)}>{origin}")
     # A wrapper often takes on the name of what it wraps, but its code does not.
-    name = f"<function {code.co_name}>"
+    name = f"<function {code.co_name}>{origin}"
     if not walk.may_open():
         return (OBJECT, name, (MORE,), (len(variables),))
     walk.is_owned = True
     return (OBJECT, name, *walk.copy_fields(variables))
+
+
+def _is_ordinary_name(name: object) -> bool:
+    return type(name) is str and not name.startswith("__")
 
 
 def copy_int(value: int) -> Snapshot:
@@ -499,6 +552,7 @@ def instance_reader(kind: type, contents: Reader | None) -> Reader:
     """Reads an object's fields. `contents` reads what its base class holds, such as a list."""
     name, fields_of = name_of(kind), FieldReader(bases_of(kind))
     is_error = issubclass(kind, BaseException)
+    file_fields = ("filename", "filename2") if issubclass(kind, OSError) else ()
     read_label = _label_reader(name, fields_of)
     if contents is None and fields_of.dictionary is None and not fields_of.slots:
         word = (WORD, f"<{name}>")
@@ -510,6 +564,11 @@ def instance_reader(kind: type, contents: Reader | None) -> Reader:
         if contents is None and not walk.may_open():
             return (OPAQUE, read_label(value)) if is_opaque else read_label(value)
         fields = fields_of(value)
+        for field, it in walk.class_fields(type(value)).items():
+            fields.setdefault(field, it)
+        for field in file_fields:
+            if (file := vars(OSError)[field].__get__(value)) is not None:
+                fields[field] = file
         held = () if contents is None else (contents(walk, value),)
         if fields and not walk.may_open():
             fields = {MORE: len(fields)}

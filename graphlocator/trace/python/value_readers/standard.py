@@ -8,8 +8,12 @@ import sys
 from ..snapshots import (
     FUNCTION,
     ITEMS,
+    MODULE,
+    MORE,
     OBJECT,
     OPAQUE,
+    ORIGIN,
+    PAIRS,
     WORD,
     FieldReader,
     bases_of,
@@ -23,6 +27,7 @@ from .shapes import (
     as_word,
     full_name,
     get_slot,
+    module_of,
     object_of,
     qualified_name,
     unopened,
@@ -38,6 +43,7 @@ if TYPE_CHECKING:
     from .shapes import ReaderFactory
 
 _MAX_DIGITS = 200  # of a decimal that is written as a number
+_MAX_ORDERED = 20_000  # entries of an OrderedDict that are looked through, to learn their order
 
 
 def _sequence(brackets: str) -> Callable[[Any], Reader]:
@@ -56,9 +62,39 @@ def _method(base: Any, value: Any, fields_of: FieldReader) -> str:
 def _built_in(base: Any, value: Any, fields_of: FieldReader) -> str:
     """One such as `rows.append` is bound to an object."""
     owner = value.__self__
-    if owner is None or issubclass(type(owner), (type(sys), type)):
-        return f"<function {value.__name__}>"
+    if issubclass(type(owner), type):
+        return f"<function {qualified_name(owner)}.{value.__name__}>{_origin(owner)}"
+    if owner is None or issubclass(type(owner), MODULE):
+        module = value.__module__
+        prefix = f"{module}." if type(module) is str and module != "builtins" else ""
+        return f"<function {prefix}{value.__qualname__}>"
     return f"<method {name_of(type(owner))}.{value.__name__}>"
+
+
+def _class(base: Any, fields_of: FieldReader) -> Reader:
+    def read(walk: Walk, value: Any) -> Snapshot:
+        name = f"<class {qualified_name(value)}>{_origin(value)}"
+        fields = walk.class_fields(value)
+        if not fields:
+            return (WORD, name)
+        if not walk.may_open():
+            return (OBJECT, name, (MORE,), (len(fields),))
+        walk.is_owned = True
+        return (OBJECT, name, *walk.copy_fields(fields))
+
+    return read
+
+
+def _origin(kind: type) -> str:
+    """Its module, unless its name there does not lead to it, as that of a local class does not."""
+    module = module_of(kind)
+    found: Any = sys.modules.get(module)
+    for name in qualified_name(kind).split("."):
+        if type(found) is MODULE:
+            found = vars(found).get(name)
+        else:
+            found = members_of(found).get(name) if issubclass(type(found), type) else None
+    return ORIGIN + (module if found is kind or module == "builtins" else "")
 
 
 def named_tuple(kind: type) -> Reader | None:
@@ -205,21 +241,26 @@ def _dict_view(base: Any) -> Reader:
 
 def _ordered_dict(base: Any) -> Reader:
     def read(walk: Walk, value: Any) -> Snapshot:
-        # Iterating in its own order hashes the keys, which may run the program's code.
-        view = dict.items(value)
-        if len(view) <= walk.most_items(len(view)) and all(_is_plain(key) for key, _ in view):
-            ordered = {it: dict.__getitem__(value, it) for it in base.__iter__(value)}
-            return walk.copy_pairs(ordered.items())
-        return (OPAQUE, walk.copy_pairs(view))  # in the order of insertion
+        length = dict.__len__(value)
+        most = walk.most_items(length)
+        if not most or length > max(most, _MAX_ORDERED):
+            return (PAIRS, length, (), ())
+        keys = list(dict.keys(value))
+        values = dict(zip(map(id, keys), dict.values(value)))
+        if all(type(it) is str for it in keys):
+            keys = list(base.__iter__(value))
+        else:
+            # Iterating hashes the keys, which may run the program's code. The collector is given
+            # the keys in their order, and then each key and value of the dict beneath.
+            keys = gc.get_referents(value)[-3 * length : -2 * length]
+        pairs = [(it, values.pop(id(it))) for it in keys]
+        if values:  # it was changed as a plain dict, or by another thread
+            return unopened(value)
+        snapshot = walk.copy_pairs(pairs)
+        walk.spent += length // 4
+        return snapshot
 
     return read
-
-
-def _is_plain(key: Any) -> bool:
-    kind = type(key)
-    if kind is tuple:
-        return all(map(_is_plain, key))
-    return key is None or any(kind is it for it in (str, int, bytes, float, bool))
 
 
 def _with_setting(name: str, contents: Callable[[Any], Reader]) -> ReaderFactory:
@@ -244,14 +285,7 @@ def _pairs(base: Any) -> Reader:
 
 
 def _exception(base: Any) -> Reader:
-    def read(walk: Walk, value: Any) -> Snapshot:
-        arguments = get_slot(BaseException, "args", value)
-        if issubclass(type(value), OSError):
-            files = (get_slot(OSError, it, value) for it in ("filename", "filename2"))
-            arguments += tuple([it for it in files if it is not None])
-        return walk.copy_items("()", tuple, arguments)
-
-    return read
+    return lambda walk, it: walk.copy_items("()", tuple, get_slot(BaseException, "args", it))
 
 
 def _module(base: Any, value: Any, fields_of: FieldReader) -> str:
@@ -265,7 +299,7 @@ def _uuid(base: Any, value: Any, fields_of: FieldReader) -> dict[str, Any]:
 
 # Readers of a whole value.
 READERS: dict[str, ReaderFactory] = {
-    "builtins.type": as_word(lambda base, it, _: f"<class {qualified_name(it)}>"),
+    "builtins.type": _class,
     "builtins.builtin_function_or_method": as_word(_built_in),
     "builtins.method": as_word(_method),
     "builtins.generator": as_word(lambda base, it, _: f"<generator {it.__qualname__}>"),
