@@ -678,7 +678,8 @@ def _match_bare_value(text: str, named: re.Match[str], secrecy: Secrecy) -> re.M
     if secrecy is Secrecy.CERTAIN and not named["tag"]:
         is_variable = named["name"].isupper() and named["assigns"] == "=" and not is_in_query
         if word := (_VARIABLE_WORD if is_variable else _WORD).match(text, named.end()):
-            has_signs = _PASSWORD_SIGN.search(word[0]) and _is_real(word[0])
+            is_no_call = is_variable and re.match(r"\w*+[-+*=]", word[0])
+            has_signs = (is_no_call or _PASSWORD_SIGN.search(word[0])) and _is_real(word[0])
             if has_signs or (named["assigns"] and "=" not in word[0] and looks_random(word[0])):
                 return word
     return _BARE.match(text, named.end())

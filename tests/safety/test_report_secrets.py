@@ -86,6 +86,7 @@ def test_a_datasets_reports_are_masked(monkeypatch):
         "password: |\n  «Uzpa2cY7Jk18RFxv»\nuser: ann",
         "{'tokens': {'access': '«Uzpa-2cY7J_k18RF-xvQe»'}} and tokens=['getHTTPResponseCode']",
         "secrets: |\n  user: ann\n  password: «hunter22»",
+        "SECRET_KEY=«django-insecure-qp7-mje4sz=-q+y9g(p*y6»",
         "machine db login ann password «k3y9x7q2»",
         "auth=('user', 'pass'), os.getenv('DB_PASSWORD', 'changeme'), PASSWORD=read(args[1])",
         "The card «4111 1111 1111 1111» is refused",
