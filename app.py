@@ -5,6 +5,7 @@ from starlette.middleware import Middleware
 
 from service.hosting.classroom import classroom
 from ui.login import LOG_OUT_PATH, LoginMiddleware
+from ui.message_queue import keep_unsent_fragment_output
 from ui.page_frame import handle_script_error, page_frame
 
 
@@ -24,5 +25,6 @@ def main() -> None:
         st.navigation(pages, position="top").run()
 
 
+keep_unsent_fragment_output()
 # With a plain script, a page opened straight after a restart would skip the navigation.
 app = st.App(main, middleware=[Middleware(LoginMiddleware)], on_script_error=handle_script_error)
