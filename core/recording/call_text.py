@@ -14,7 +14,7 @@ from core.recording.salience import Salience
 from core.recording.values import PartChange, Value, ValueKind
 from core.text import clipped, counted, listed
 
-QUESTION = "Is that right, for those arguments?"
+QUESTION = "Is that right, for what it was given?"
 BAD_INPUT = "A call that only suffers from a bad argument is right: the fault came earlier."
 _UNLIMITED = 100_000
 _RECEIVERS = ("self", "cls")

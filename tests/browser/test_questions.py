@@ -89,7 +89,7 @@ def test_a_student_answers_first_and_then_sees_what_follows(app):
     )
     expect(app.node("Q")).to_have_count(0)
     app.page.keyboard.press("ArrowRight")
-    expect(app.question).to_contain_text("Is this right")
+    expect(app.question).to_contain_text("Is that right")
 
 
 def test_a_recorded_value_stays_text(app, tmp_path):

@@ -12,6 +12,7 @@ from core.debugging.derived_edges import cut_off_by_pruning
 from core.exploration import commands
 from core.exploration.commands import Command
 from core.rdfs.model import Vertex
+from core.recording.call_text import QUESTION
 from service.exploring.good_version import LAST_FEW, last_commits
 from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.nearby_code import names_in_code
@@ -81,6 +82,7 @@ def show(tab: Tab) -> None:
             on_pick=pick,
             **shared,
             can_be_marked=can_be_marked,
+            question_text=QUESTION,
             report=explorer.exploration.issue,
             **recorded_calls.progress_context(tab),
             **(
