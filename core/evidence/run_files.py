@@ -46,9 +46,15 @@ def read_run(
     calls = list(_select_calls(recording, matched))
     used = {function for call in calls for function in (call.function, *call.left_out)}
     functions = [
-        Function(function.name, vertex, bool(rdfs.in_tests[rdfs.positions[vertex]]), function.names)
+        Function(
+            function.name,
+            vertex,
+            bool(rdfs.in_tests[rdfs.positions[vertex]]),
+            function.names,
+            function.deep,
+        )
         if vertex and at in used
-        else Function(function.name, None)
+        else Function(function.name, None, deep=function.deep)
         for at, (function, vertex) in enumerate(
             zip(recording.functions, matched.vertices, strict=True)
         )

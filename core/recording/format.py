@@ -46,6 +46,7 @@ class RecordedFunction(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str  # qualified where the interpreter tells, as `Cart.total` or `f.<locals>.g`
     line: int  # its first line, counting decorators
     names: tuple[str, ...] = ()  # the attributes, keys and globals that its code names
+    deep: bool = False  # `--deep` named it
 
 
 class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -24,6 +24,7 @@ class Function(msgspec.Struct, frozen=True):
     vertex: str | None  # the one that it is or lies in; None in a script outside the repository
     in_tests: bool = False
     names: tuple[str, ...] = ()  # the attributes, keys and globals that its code names
+    deep: bool = False  # it was recorded with `--deep`
 
 
 @dataclass(frozen=True, eq=False)

@@ -315,7 +315,9 @@ class _Combiner:
             index = (
                 None
                 if it["inline"]
-                else self.sources.add_function(file, it["name"], it["line"], it["used_names"])
+                else self.sources.add_function(
+                    file, it["name"], it["line"], it["used_names"], it["deep"]
+                )
             )
             functions.append(_Function(file, it["name"], index))
             if index is not None:

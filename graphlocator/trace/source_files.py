@@ -67,8 +67,10 @@ class SourceFiles:
             self.edited.append(path)
         return versions
 
-    def add_function(self, file: int, name: str, line: int, names: Iterable[str]) -> int:
-        function = RecordedFunction(file, name, line, tuple(sorted(map(printable, names))))
+    def add_function(
+        self, file: int, name: str, line: int, names: Iterable[str], deep: bool
+    ) -> int:
+        function = RecordedFunction(file, name, line, tuple(sorted(map(printable, names))), deep)
         if function not in self._functions:
             self._functions[function] = len(self.functions)
             self.functions.append(function)

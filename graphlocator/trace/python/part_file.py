@@ -30,6 +30,7 @@ if TYPE_CHECKING:
         name: str
         line: int
         inline: bool  # a lambda, a comprehension or a class body
+        deep: bool  # `--deep` names it
         used_names: frozenset[str]  # the attributes and globals in its code
         keys: frozenset[str]  # its short constant texts
 
@@ -238,6 +239,7 @@ def _describe_function(function: FunctionState) -> PartFunction:
         "name": getattr(code, "co_qualname", code.co_name),
         "line": code.co_firstlineno,
         "inline": function.inline,
+        "deep": function.is_deep,
         "used_names": function.code_names,
         "keys": function.keys,
     }
