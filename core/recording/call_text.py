@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from core.recording.call_tree import tree_of
+from core.recording.call_view import moves_items
 from core.recording.format import Call
 from core.recording.previews import preview
 from core.recording.run import Run
@@ -127,9 +128,13 @@ class _Words:
     def _change(self, change: PartChange, width: int) -> str:
         if len(change.path) > 2 * width:
             return f"changed a part of {_STEP.split(change.path)[0]}"
+        is_inside = moves_items(self.run, self.call, change)
         if change.after is None:
-            return f"removed {change.path}"
+            item = f"{self._value(change.before, '', width, 0)} from " if is_inside else ""
+            return f"removed {item}{change.path}"
         after = self._value(change.after, "", width, 0)
+        if is_inside:
+            return f"inserted {after} at {change.path}"
         if change.before is None:
             return f"set {change.path} to {after}"
         before = self._value(change.before, "", width, 0)

@@ -7,7 +7,7 @@ changed, and `box@unnamed` is the fields of `box` that its code does not name.
 
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple, overload
@@ -20,20 +20,24 @@ from core.recording.format import Call
 from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.salience import Salience
-from core.recording.values import UNKNOWN, PartChange, Value, ValueKind, ValueTable
+from core.recording.values import UNKNOWN, NotKeptError, PartChange, Value, ValueKind, ValueTable
 from core.text import clipped, counted, listed
 
 ROW_WIDTH = 120  # characters of a value's preview
 OUTPUT_ROWS = 8  # with nothing opened
 DEEP_FILE = "deep.glrun"
+DEEP_OFFER = "To keep more, run this in the same folder and environment as before"
+STARTS_AGAIN = "the questions start again on the new recording"
 BEFORE, AFTER = "before the call", "after the call"
 _MOST_YIELDS = 3  # with nothing opened, where there are other outputs too
 _NAMED_FIELDS = 6  # of one input, with nothing opened
+_MOST_DETOURS = 50  # references that one path leads through
 _LEAD = 20  # characters that are shown before the place where two long texts differ
 
 _CHANGES, _YIELDS, _UNNAMED = "@changes", "yielded", "@unnamed"
 _INPUT = "input."  # before the name of an input that is called as an output is
 _OUTPUT_NAMES = ("returned", "raised", "yielded")
+_ITEM = re.compile(r"(.+)\[([0-9]{1,9})\]", re.DOTALL)
 _ONLY_TEXTS = "This recording holds only short texts. Record the run again to open them."
 
 
@@ -57,6 +61,7 @@ class OpenedValue:
     note: str  # what was not kept, if anything
     # The run's table, with more at its end if the run does not store this value as a whole.
     table: ValueTable = field(compare=False, repr=False)
+    is_cut: bool = False  # some of it was not kept, here or under another path
 
     @property
     def content(self) -> Value:
@@ -112,17 +117,41 @@ def open_path(run: Run, at: int, path: str, *, as_given: bool = False) -> list[O
         rows = [_View(table, salience).change(it) for it in call.changes]
         return [OpenedValue(path, "", value, counted(len(rows), "change"), rows, "", table)]
     opened = []
-    for side in _sides(run, at, path.removesuffix(_UNNAMED), as_given):
+    for side in _fullest_sides(run, at, path.removesuffix(_UNNAMED), as_given):
         view = _View(side.table, salience)
         open_side = view.open_unnamed if path.endswith(_UNNAMED) else view.open
         opened.append(open_side(side.path, side.title, side.value))
     return opened
 
 
-def change_row(run: Run, change: PartChange, used: frozenset[str] = frozenset()) -> Row:
+def moves_items(run: Run, call: Call, change: PartChange) -> bool:
+    """Whether an item came or went before a list's end, so that its place was never empty."""
+    found = _ITEM.fullmatch(change.path)
+    if found is None or (change.before is None) == (change.after is None):
+        return False
+    path = input_path(found[1])
+    holder = dict(_along(run.table, _inputs(call), path)).get(path)
+    if holder is None or (it := run.table[holder]).labels or it.kind is ValueKind.MAP:
+        return False
+    length = len(it.parts)
+    if change.after is None:
+        items = [c for c in call.changes if (m := _ITEM.fullmatch(c.path)) and m[1] == found[1]]
+        length += sum((c.before is None) - (c.after is None) for c in items)
+    return int(found[2]) < length
+
+
+def change_row(run: Run, call: Call, change: PartChange, used: frozenset[str] = frozenset()) -> Row:
     def text(value: int | None, room: int) -> str:
         return "missing" if value is None else preview(run.table, value, room, used)
 
+    path = input_path(change.path)
+    if moves_items(run, call, change):
+        room = max(ROW_WIDTH - len(change.path), ROW_WIDTH // 3)
+        if change.after is None:
+            return Row(
+                "removed", f"{text(change.before, room)} from {change.path}", path, part=path
+            )
+        return Row("inserted", f"{text(change.after, room)} at {change.path}", path, part=path)
     before = text(change.before, ROW_WIDTH // 3)
     after = text(change.after, ROW_WIDTH - len(before))
     before = text(change.before, max(ROW_WIDTH // 3, ROW_WIDTH - len(after)))
@@ -130,15 +159,35 @@ def change_row(run: Run, change: PartChange, used: frozenset[str] = frozenset())
         old, new = run.table[change.before], run.table[change.after]
         if old.kind is new.kind is ValueKind.TEXT and not (old.missing or new.missing):
             before, after = _where_texts_differ(old.text, new.text)
-    path = input_path(change.path)
-    return Row(change.path, f"{before} → {after}", path, part=path)
+    same = "" if change.after is None else _same_object(run.table, call, path, change.after)
+    note = f"now the same object as {same}" if same else ""
+    return Row(change.path, f"{before} → {after}", path, note=note, part=path)
 
 
 def deep_command(run: Run, at: int) -> str:
-    """The command that records the call's function in depth."""
-    name = run.functions[run.calls[at].function].name
-    trace = ["graphlocator", "trace", "--deep", name, "--output", DEEP_FILE, "--"]
+    """The command that records the call's function in depth, or none if this run did so."""
+    function = run.functions[run.calls[at].function]
+    if function.deep:
+        return ""
+    trace = ["graphlocator", "trace", "--deep", function.name, "--output", DEEP_FILE, "--"]
     return " ".join(map(shell_word, [*trace, *(run.command or ["COMMAND"])]))
+
+
+def unseen_change_note(run: Run, at: int) -> str:
+    """For a call that seems to have done nothing, though its inputs were not all kept."""
+    call, table = run.calls[at], run.table
+    if not (run.values and _shows_no_effect(call)):
+        return ""
+    seen = set(waiting := list(_inputs(call).values()))
+    while waiting:
+        if not table.is_whole(value := waiting.pop()):
+            waiting += (new := set(table[value].parts) - seen)
+            seen |= new
+    # An object that is cut in one place may be complete in another.
+    complete = {table[it].identity for it in seen if not table[it].missing} - {0}
+    if any(table[it].missing and table[it].identity not in complete for it in seen):
+        return "Its inputs were kept only in part, so a change may not show."
+    return ""
 
 
 def shell_word(text: str) -> str:
@@ -191,7 +240,17 @@ class _View:
     def row(self, label: str, path: str, value: int, depth: int = 0, note: str = "") -> Row:
         it, text = self.table[value], self.preview(value)
         has_more = it.parts or it.missing or "…" in text or "\n" in it.text
-        return Row(label, text, path if has_more else "", depth, note, path)
+        notes = [note]
+        if same := self.same_object(path, value):
+            notes.append(f"the same object as {same}")
+        elif it.opaque and not has_more:
+            notes.append("cannot be read")
+        return Row(
+            label, text, path if has_more else "", depth, ", ".join(filter(None, notes)), path
+        )
+
+    def same_object(self, path: str, value: int) -> str:
+        return _same_object(self.table, self.salience.call, path, value)
 
     def is_cut(self, row: Row, value: int) -> bool:
         it = self.table[value]
@@ -218,12 +277,13 @@ class _View:
         return rows
 
     def change(self, change: PartChange) -> Row:
-        return change_row(self.salience.run, change, self.salience.names)
+        return change_row(self.salience.run, self.salience.call, change, self.salience.names)
 
     def unfolded(self, shown: list[_Shown], room: int) -> list[Row]:
         """Shares the room among the rows that are cut. Each needs a last row for all its parts."""
         cut = [(row, it) for row, it in shown if it is not None and self.is_cut(row, it)]
         cut = [(row, it) for row, it in cut if "…" in row.text.rpartition(" → ")[2]]
+        cut = [(row, it) for row, it in cut if not self.same_object(row.path, it)]
         beneath: dict[str, list[Row]] = {}
         for turn, (row, value) in enumerate(cut):
             share = max(room // (len(cut) - turn), min(room, 3))
@@ -293,7 +353,10 @@ class _View:
             text = "…".join(repr(end.encode("latin-1", "backslashreplace")) for end in ends)
         parts = list(it.labelled_parts.items())
         rows = _PartRows(parts, lambda label, part: self.row(label, path + label, part))
-        return OpenedValue(path, title, value, text, rows, _not_kept(it), self.table)
+        same = self.same_object(path, value)
+        note = f"It is the same object as {same}." if same else _not_kept(it)
+        is_cut = bool(it.missing) and not same
+        return OpenedValue(path, title, value, text, rows, note, self.table, is_cut)
 
     def open_unnamed(self, path: str, title: str, value: int) -> OpenedValue:
         it, is_named = self.table[value], self.salience.is_named
@@ -301,6 +364,64 @@ class _View:
         rest = structs.replace(it, parts=tuple(parts.values()), labels=tuple(parts))
         table, value = _with_value(self.table, rest)
         return replace(_View(table, self.salience).open(path, title, value), path=path + _UNNAMED)
+
+
+def _inputs(call: Call) -> dict[str, int]:
+    named = call.globals | call.closure | call.inputs
+    return {input_path(name): it for name, it in named.items()}
+
+
+def _along(table: ValueTable, roots: dict[str, int], path: str) -> Iterator[tuple[str, int]]:
+    """The kept values on the way to a path, each with its own path, the outermost first."""
+    for root in roots.items():
+        step: tuple[str, int] | None = root if is_within(path, root[0]) else None
+        while step:
+            yield step
+            reached, value = step
+            parts = ((reached + label, it) for label, it in table[value].labelled_parts.items())
+            step = next((it for it in parts if is_within(path, it[0])), None)
+
+
+def _on_the_way(table: ValueTable, call: Call, path: str) -> Iterator[tuple[str, int]]:
+    """In any of the call's trees, before it or after it."""
+    yields = {f"{_YIELDS}[{at}]": it for at, it in enumerate(call.yields)}
+    was = {input_path(it.path): it.before for it in call.changes if it.before is not None}
+    now = {input_path(it.path): it.after for it in call.changes if it.after is not None}
+    for roots in (_inputs(call) | _ends(call) | yields, was, now):
+        yield from _along(table, roots, path)
+
+
+def _same_object(table: ValueTable, call: Call, path: str, value: int) -> str:
+    """Of an object that is cut here: the path of a value around it, or an input, that it is."""
+    it = table[value]
+    if not (it.missing and it.identity):
+        return ""
+    around = _on_the_way(table, call, path.rpartition("[" if path.endswith("]") else ".")[0])
+    inputs = (pair for pair in _inputs(call).items() if len(table[pair[1]].parts) > len(it.parts))
+    others = (pair for pair in (*around, *inputs) if pair[0] != path)
+    return next((name for name, other in others if table[other].identity == it.identity), "")
+
+
+def _fullest_sides(run: Run, at: int, path: str, as_given: bool) -> list[_Side]:
+    """A reference back to an object leads on to where that object was kept."""
+    call, tried = run.calls[at], set()
+    while True:
+        tried.add(path)
+        try:
+            sides = _sides(run, at, path, as_given)
+        except NotKeptError:
+            detours = (
+                same + path.removeprefix(reached)
+                for reached, value in _on_the_way(run.table, call, path)
+                if (same := _same_object(run.table, call, reached, value))
+            )
+            if not (detour := next(detours, "")) or detour in tried or len(tried) > _MOST_DETOURS:
+                raise
+            path = detour
+            continue
+        path, *others = {_same_object(it.table, call, it.path, it.value) for it in sides}
+        if others or not path or path in tried:
+            return sides
 
 
 def _sides(run: Run, at: int, path: str, as_given: bool) -> list[_Side]:
@@ -338,8 +459,7 @@ def _trees_that_hold(run: Run, at: int, path: str, as_given: bool) -> list[_Side
     ]
     if changed:
         return list({it.title: it for it in changed}.values())
-    inputs = call.globals | call.closure | call.inputs
-    roots = {input_path(name): it for name, it in inputs.items()} | _ends(call)
+    roots = _inputs(call) | _ends(call)
     root = max((it for it in roots if is_within(path, it)), key=len, default=None)
     if root is None:
         names = [*roots, *([_YIELDS] if call.yields else [])]
@@ -384,16 +504,17 @@ def _remarks(call: Call) -> list[Row]:
         rows.append(Row("ended", call.ended))
     elif not (call.raised or call.yielded) and call.returned is None:
         rows.append(Row("was not seen to end", "in the recording"))
-    has_inputs = call.arguments or call.closure or call.globals
-    if (
-        call.returned == "None"
-        and has_inputs
-        and not (call.changed or call.changes or call.yielded)
-    ):
+    if _shows_no_effect(call):
         rows.append(Row("changed", "nothing that the recording shows"))
     if call.late:
         rows.append(Row("kept late", "so its first lines and its earlier changes do not show"))
     return rows
+
+
+def _shows_no_effect(call: Call) -> bool:
+    has_inputs = bool(call.arguments or call.closure or call.globals)
+    has_effect = call.changed or call.changes or call.yielded
+    return call.returned == "None" and has_inputs and not has_effect
 
 
 def _unkept_yields(call: Call) -> int:
@@ -448,4 +569,6 @@ def _not_kept(value: Value) -> str:
     noun = "part" if value.has_parts else "character"
     if value.missing == UNKNOWN:
         return f"{'Some of its' if value.parts else 'Its'} {noun}s were not kept."
-    return f"Not kept: {counted(value.missing, noun)}." if value.missing else ""
+    if value.missing:
+        return f"Not kept: {counted(value.missing, noun)}."
+    return f"{'Some of it' if value.parts else 'It'} cannot be read." if value.opaque else ""

@@ -1,5 +1,6 @@
 """An opened path with all that is said around it, for the front ends that show it as text."""
 
+import re
 from dataclasses import dataclass
 
 from core.errors import UserError
@@ -7,6 +8,8 @@ from core.recording.after_call import is_within
 from core.recording.call_view import (
     AFTER,
     BEFORE,
+    DEEP_OFFER,
+    STARTS_AGAIN,
     OpenedValue,
     Row,
     deep_command,
@@ -31,14 +34,27 @@ def view_path(run: Run, at: int, path: str) -> PathView:
     try:
         sides = open_path(run, at, path)
     except NotKeptError as error:
-        raise UserError(f"{error} To keep more: {deep_command(run, at)}") from error
-    path = sides[0].path
+        raise UserError(f"{error} {deep_offer(deep_command(run, at))}".strip()) from error
+    typed, path = path.strip(), sides[0].path
     inside = (f"{path}.", f"{path}[")
     changes = [it for it in run.calls[at].changes if input_path(it.path).startswith(inside)]
     is_one_sided = len(sides) == 1 and sides[0].title
     remark = _about_other_side(run.calls[at].changes, sides[0]) if is_one_sided else ""
-    lacks_parts = any(it.content.missing for it in sides)
+    # Keys may be spelled in several ways. Any other difference comes from following a reference.
+    if _outline(typed) != _outline(path):
+        remark = f"{typed} is the same object as {path}. {remark}".strip()
+    lacks_parts = any(it.is_cut for it in sides)
     return PathView(path, sides, changes, remark, deep_command(run, at) if lacks_parts else "")
+
+
+def deep_offer(command: str) -> str:
+    """On one line that ends with the command. It is empty if there is no command."""
+    return command and f"{DEEP_OFFER} ({STARTS_AGAIN}): {command}"
+
+
+def _outline(path: str) -> str:
+    """Without the text of its keys."""
+    return re.sub(r"\[.*\]", "[]", path, flags=re.DOTALL)
 
 
 def _about_other_side(changes: list[PartChange], side: OpenedValue) -> str:

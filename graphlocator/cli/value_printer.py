@@ -9,12 +9,16 @@ from rich.text import Text
 
 from core.recording.call_view import (
     DEEP_FILE,
+    DEEP_OFFER,
+    STARTS_AGAIN,
     OpenedValue,
     Row,
     change_row,
+    deep_command,
     input_rows,
     output_rows,
     shell_word,
+    unseen_change_note,
 )
 from core.recording.path_view import (
     PathView,
@@ -47,6 +51,9 @@ class ValuePrinter:
                 self._print(Text(heading, "dim"))
                 self._print_rows(rows, width)
         self._print_how_to_open([*outputs, *inputs])
+        if note := unseen_change_note(self.run, self.call):
+            self._print(Text(note))
+            self._print_offer(deep_command(self.run, self.call))
 
     def print_path(self, view: PathView, skip: int = 0) -> int:
         """Gives the `skip` of the next page, or 0 after the last."""
@@ -54,10 +61,10 @@ class ValuePrinter:
         for side in view.sides:
             shown += self._print_side(view, side, skip)
         if view.remark:
-            self._print(Text(view.remark))
+            self._print(_visible(view.remark))
         if view.changes and not skip:
             self._print(Text("The call changed", "bold"))
-            rows = [change_row(self.run, it) for it in view.changes]
+            rows = [change_row(self.run, self.run.calls[self.call], it) for it in view.changes]
             self._print_rows(rows, _label_width(rows))
             shown += rows
         self._print_how_to_open(shown, view.path)
@@ -65,11 +72,15 @@ class ValuePrinter:
         if (more := max(len(it.rows) for it in view.sides) - reached) > 0:
             how = "type more" if self.is_asking else f"{self._command(view.path)} --skip {reached}"
             self._print(_visible(f"For {counted(more, 'more part')}: {how}"))
-        if view.deep_command:
-            self._print(Text("To keep more, record it again, and add that run:"))
-            self._print(_visible(f"  {view.deep_command}"))
-            self._print(Text(f"  graphlocator add-run {self.exploration} {DEEP_FILE}"))
+        self._print_offer(view.deep_command)
         return reached if more > 0 else 0
+
+    def _print_offer(self, command: str) -> None:
+        if command:
+            self._print(Text(f"{DEEP_OFFER}:"))
+            self._print(_visible(f"  {command}"))
+            self._print(Text(f"Then add that run, and {STARTS_AGAIN}:"))
+            self._print(Text(f"  graphlocator add-run {self.exploration} {DEEP_FILE}"))
 
     def _print_side(self, view: PathView, side: OpenedValue, skip: int) -> list[Row]:
         heading = Text.assemble(_visible(side.path, "bold"), side.title and f", {side.title}")
@@ -83,7 +94,7 @@ class ValuePrinter:
                 self._print(Text.assemble((f"{number:>6} | ", "dim"), shown))
         self._print_rows(rows, _label_width(rows))
         for remark in filter(None, [others, side.note]):
-            self._print(Text(f"  {remark}"))
+            self._print(_visible(f"  {remark}"))
         return rows
 
     def _print_rows(self, rows: Sequence[Row], width: int) -> None:

@@ -62,6 +62,7 @@ class Contents:
     nodes: list["Node"] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     not_kept: str = ""
+    is_cut: bool = False  # so a recording in depth may keep more
 
     @property
     def size(self) -> int:
@@ -145,7 +146,7 @@ class ValueTree:
     def _side(self, opened: OpenedValue) -> Node:
         it, source = opened.content, Source(opened.path, opened.title)
         is_short = it.kind is not ValueKind.TEXT and len(opened.text) <= ROW_WIDTH
-        if is_short and not (it.parts or it.missing):
+        if is_short and not (it.parts or opened.note):
             return Node(opened.title, opened.text, opened.path, is_caption=True)
         contents = self._contents(opened, source)
         text = it.text if it.has_parts else ""
@@ -155,7 +156,9 @@ class ValueTree:
 
     def _contents(self, opened: OpenedValue, source: Source) -> Contents:
         if not opened.content.has_parts:
-            return Contents(lines=visible_lines(opened.text), not_kept=opened.note)
+            return Contents(
+                lines=visible_lines(opened.text), not_kept=opened.note, is_cut=opened.is_cut
+            )
         if not (opened.rows or opened.note):
             return Contents([Node("", opened.text)])
         start, stop = source.start, source.stop or len(opened.rows)
@@ -166,7 +169,7 @@ class ValueTree:
             label = f"{opened.rows[first].label} … {opened.rows[after - 1].label}"
             page = Source(source.path, source.side, first, after)
             nodes.append(Node(label, source=page, is_caption=True))
-        return Contents(nodes, not_kept="" if start else opened.note)
+        return Contents(nodes, not_kept="" if start else opened.note, is_cut=opened.is_cut)
 
 
 def _node(row: Row, side: str) -> Node:

@@ -12,7 +12,7 @@ from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
 from core.recording.call_text import call_name, format_call, format_outcome
-from core.recording.call_view import deep_command
+from core.recording.call_view import deep_command, unseen_change_note
 from service.rendering.templates import render
 from service.rendering.value_tree import Source, ValueTree
 from ui.components import OnPick, mount, panel
@@ -42,6 +42,7 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         "inputs": inputs,
         "has_only_texts": run.has_values and not run.values,
         "deep_command": deep_command(run, at),
+        "unseen_change": unseen_change_note(run, at),
         "answer": session.answers.get(at),
         "is_cleared": bool(session.cleared[at]),
         "is_open": at == session.question,
