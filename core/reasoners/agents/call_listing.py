@@ -9,6 +9,7 @@ from core.recording.call_view import OpenedValue, Row, change_row, input_rows, o
 from core.recording.path_view import (
     PathView,
     check_skip,
+    deep_offer,
     describe_size,
     is_shortened,
     is_text,
@@ -51,7 +52,7 @@ def describe_path(run: Run, at: int, path: str, room: int, skip: int) -> str:
     if path.strip() in ("", "*"):
         return list_values(run, at, room, skip)
     view = view_path(run, at, path)
-    changes = [] if skip else [change_row(run, it) for it in view.changes]
+    changes = [] if skip else [change_row(run, run.calls[at], it) for it in view.changes]
     shown_changes = _rows_that_fit(changes, room // 4)
     each = max((room * 3 // 4 if changes else room) - _FRAME_TOKENS, 40) // len(view.sides)
     # Both sides stop at the same place, so that one `skip` goes on with both.
@@ -65,8 +66,7 @@ def describe_path(run: Run, at: int, path: str, room: int, skip: int) -> str:
         lines += ["The call changed:", *map(_row_line, shown_changes)]
     if left_out := len(changes) - len(shown_changes):
         lines.append(f"Its parts show {counted(left_out, 'more change')}.")
-    if view.deep_command:
-        lines.append(f"A new recording keeps more of it: {view.deep_command}")
+    lines.append(deep_offer(view.deep_command))
     return "\n".join(filter(None, lines))
 
 
