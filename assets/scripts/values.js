@@ -2,9 +2,8 @@
 // this component only fetches the parts that did not come with it.
 const ITEM = "[role=treeitem]";
 const RETRY_MILLISECONDS = 2000;
-const LOOSEST_FIT = { isPacked: false, isTight: false, lines: 16, folded: 0 };
+const LOOSEST_FIT = { isTight: false, lines: 16, folded: 0 };
 const FEWEST_LINES = 2; // of an output's row
-const ROOM_FOR_INPUTS = 38; // pixels, enough to show that they follow
 // By a tree's name. These outlive a redraw, and a visit to another call.
 const states = (document.valueTrees ??= new Map());
 
@@ -84,7 +83,13 @@ class ValueTree extends HTMLElement {
     if (!item.ariaExpanded) return;
     this.state.isOpen.set(placeOf(item), on);
     this.restore(true);
-    if (on) this.reveal(item);
+    if (!on) return;
+    const scroller = item.closest("[data-scroll]");
+    if (scroller.scrollHeight > scroller.clientHeight) {
+      this.state.fit = { ...this.state.fit, isTight: true };
+      this.applyFit();
+    }
+    this.reveal(item);
   }
 
   // Only one row is a stop for Tab, and the arrows lead on from there.
@@ -106,22 +111,20 @@ class ValueTree extends HTMLElement {
 
   // Shows as much of it as fits, from its top. Unlike scrollIntoView, it never scrolls the page.
   reveal(element) {
-    const scroller = this.querySelector("[data-scroll]");
+    const scroller = element.closest("[data-scroll]");
     const [outer, inner] = [scroller.getBoundingClientRect(), element.getBoundingClientRect()];
     scroller.scrollBy(0, Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom)));
   }
 
-  // Outputs never need a scroll at rest. Where they would, lines break within words, the code gives
-  // up some room, the longest rows lose lines, and at last some go behind a row that shows them.
+  // Outputs never need a scroll at rest. Where they would, the code gives up some room, the
+  // longest rows lose lines, and at last some go behind a row that shows them.
   fitOutputs() {
-    const [scroller, outputs] = this.querySelectorAll("[data-scroll], .gl-outputs");
+    const outputs = this.querySelector(".gl-outputs");
     if (this.state.showsAll || [...this.state.isOpen.values()].includes(true)) return; // the person has taken over
-    const hint = this.querySelector("[aria-label=Inputs]") ? ROOM_FOR_INPUTS : 0;
-    const overflows = () => outputs.offsetHeight + hint > scroller.clientHeight;
+    const overflows = () => outputs.scrollHeight > outputs.clientHeight;
     const fit = (this.state.fit = { ...LOOSEST_FIT });
     for (this.applyFit(); overflows() && fit.folded < this.outputRows.length - 1; this.applyFit()) {
-      if (!fit.isPacked) fit.isPacked = true;
-      else if (!fit.isTight) fit.isTight = true;
+      if (!fit.isTight) fit.isTight = true;
       else if (fit.lines > FEWEST_LINES) fit.lines -= 1;
       else fit.folded += 1;
     }
@@ -131,7 +134,6 @@ class ValueTree extends HTMLElement {
     const [rows, more] = [this.outputRows, this.querySelector(".gl-overflow")];
     const folded = this.state.showsAll ? 0 : this.state.fit.folded;
     this.closest(".gl-selection").classList.toggle("gl-tight", this.state.fit.isTight);
-    this.classList.toggle("gl-packed", this.state.fit.isPacked);
     more.parentElement.style.setProperty("--lines", this.state.fit.lines);
     rows.forEach((it, at) => (it.hidden = at >= rows.length - folded));
     more.hidden = !folded;

@@ -156,6 +156,15 @@ def test_inputs_are_folded_to_what_the_code_names_and_open_as_they_came_in(app, 
     expect(row(app, "box.history", "Inputs")).to_contain_text("moved to bay 0")
 
 
+def test_opening_inputs_leaves_the_outputs_in_view(app, depot):
+    ask_about(app, depot, PACK, ".pack")
+    row(app, "weights", "Inputs").click()
+    row(app, "weights[49]", "Inputs").click()
+    for part in (app.question.get_by_label("Outputs"), row(app, "returned")):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    expect(row(app, "returned")).to_have_css("word-break", "normal")
+
+
 def test_a_part_that_was_not_kept_gives_the_command_that_keeps_it(app, depot):
     ask_about(app, depot, "from depot import *\nassert not manifest(5_000_000)", "manifest")
     app.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
