@@ -73,6 +73,12 @@ def call_sentence(run: Run, at: int, length: int = _UNLIMITED) -> str:
 
     A value is given whole, or else described. An argument that is too long has only its name.
     """
+    sentence = " ".join(call_and_outcome(run, at, length))
+    return sentence if len(sentence) <= length else clipped(sentence, length)
+
+
+def call_and_outcome(run: Run, at: int, length: int) -> tuple[str, str]:
+    """The two halves of its sentence. They exceed `length` only if the shortest ones do."""
     call, name = run.calls[at], call_name(run, at)
     is_module = run.functions[call.function].name == "<module>"
     words = _Words(run, call)
@@ -84,9 +90,9 @@ def call_sentence(run: Run, at: int, length: int = _UNLIMITED) -> str:
         listing = ", ".join(it for it in arguments if it not in _RECEIVERS)
         subject = name if is_module else f"{name}({listing})"
         outcome = words.outcome(width, most)
-        if len(sentence := f"{subject} {outcome}") <= length:
-            return sentence
-    return clipped(f"{name} {outcome}", length)
+        if len(f"{subject} {outcome}") <= length:
+            return subject, outcome
+    return name, outcome
 
 
 @dataclass(frozen=True)

@@ -125,6 +125,9 @@ def test_the_keys_open_a_value_and_leave_the_pages_shortcuts_alone(app, depot):
 def test_a_changed_text_opens_whole_before_and_after_and_stays_text(app, depot):
     ask_about(app, depot, f"from depot import *\nassert repack(Box({NOTE!r}))", "repack")
     expect(app.question).to_contain_text("box.meta['size']['w'] 2 → 9")
+    listed = app.page.get_by_role("region", name="Calls").locator("[aria-current]")
+    expect(listed).to_contain_text("repack(box) changed box.")
+    expect(listed).not_to_contain_text("…")
     app.question.get_by_text("the whole text").click()
     after = item(app, "box.note")
     before = after.locator("xpath=preceding-sibling::*")

@@ -11,7 +11,7 @@ from core.debugging.session import DebugSession
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
-from core.recording.call_text import call_name, format_call, format_outcome
+from core.recording.call_text import call_and_outcome, call_name
 from core.recording.call_view import deep_command, unseen_change_note
 from service.rendering.templates import render
 from service.rendering.value_tree import Source, ValueTree
@@ -21,7 +21,7 @@ from ui.explore.tab import Tab
 
 CALLS_PER_PAGE = 50
 CALLERS_SHOWN = 6
-MAX_VALUE_LENGTH = 40
+SENTENCE_LENGTH = 120
 
 
 def question_context(tab: Tab) -> dict[str, Any] | None:
@@ -124,11 +124,11 @@ def show_call_tree(tab: Tab, session: DebugSession, on_swap: OnPick) -> None:
 
     def row(call: int) -> dict[str, object]:
         has_outcome = tree.code_of[call] >= 0 or tree.run.calls[call].raised
-        outcome = format_outcome(tree.run.calls[call], 2 * MAX_VALUE_LENGTH) if has_outcome else ""
+        text, outcome = call_and_outcome(tree.run, call, SENTENCE_LENGTH)
         return {
             "at": call,
-            "text": format_call(tree.run, call, MAX_VALUE_LENGTH),
-            "outcome": outcome,
+            "text": text,
+            "outcome": outcome if has_outcome else "",
             "status": session.status(call),
             "beneath": int(tree.ends[call]) - call - 1,
             "repeats": tree.run.calls[call].repeats,
