@@ -14,6 +14,7 @@ from core.reasoners.llm.settings import EXAMPLE_MODEL, ModelSettings
 from core.reasoners.spending import Limits
 from core.sources.addresses import parse_path
 from graphlocator.cli import output
+from graphlocator.cli.numbers import Number
 from service.exports import LARGEST_IMPORT
 from service.inputs.files import SizeLimit, size_limit
 from service.reasoner_choice import Choice, ReasonerKind
@@ -61,7 +62,7 @@ def limit_options(function: _Function) -> _Function:
         function,
         click.option(
             "--steps",
-            type=click.IntRange(min=0),
+            type=Number(0),
             default=Limits.iterations,
             show_default=True,
             metavar="N",
@@ -69,7 +70,7 @@ def limit_options(function: _Function) -> _Function:
         ),
         click.option(
             "--budget",
-            type=click.FloatRange(min=0),
+            type=Number(0, is_whole=False),
             callback=_refuse_nan,
             default=Limits.dollars,
             show_default=True,
@@ -78,7 +79,7 @@ def limit_options(function: _Function) -> _Function:
         ),
         click.option(
             "--token-budget",
-            type=click.IntRange(min=1),
+            type=Number(1),
             default=Limits.tokens,
             show_default=True,
             metavar="N",

@@ -56,8 +56,9 @@ def run(arguments: list[str]) -> NoReturn:
     except UserError as error:
         _fail(str(error), 1)
     except click.ClickException as error:
-        message = " ".join(error.format_message().split()).rstrip(".")
-        _fail(f"{message}. See graphlocator {name} --help.", 2)
+        message = " ".join(error.format_message().split())
+        stop = "" if message.endswith((".", "?", "?)")) else "."
+        _fail(f"{message}{stop} See graphlocator {name} --help.", 2)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(130)
 

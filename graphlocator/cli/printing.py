@@ -66,7 +66,7 @@ def print_exploration(explorer: Explorer, as_json: bool, *, is_brief: bool = Fal
         id_, faulty = explorer.exploration.id, step.cig.evidence.suspects[:1]
         if debug_session.question is not None:
             console.print(f"graphlocator answer {id_} right|wrong|unsure", style="dim")
-        elif faulty and faulty[0].vertex.id not in step.cig.verdicts:
+        elif debug_session.at_fault and faulty and faulty[0].vertex.id not in step.cig.verdicts:
             confirm = shlex.join(["graphlocator", "confirm", id_, faulty[0].vertex.id])
             console.print(confirm, style="dim", soft_wrap=True)
     return None

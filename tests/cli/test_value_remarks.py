@@ -5,6 +5,8 @@ import io
 import pytest
 from rich.console import Console
 
+from core.evidence.answers import Judgement
+from core.exploration import commands
 from core.recording.call_text import call_name, call_sentence
 from core.recording.call_view import input_rows, output_rows
 from core.recording.path_view import view_path
@@ -13,6 +15,7 @@ from service.exploring.explorer import start
 from service.workspace import Workspace
 from tests.runs.shop import run_of
 from tests.support import write
+from tests.support.boxes import explore_boxes
 
 SOURCE = """
 class Node:
@@ -121,3 +124,28 @@ def test_an_opaque_value_says_that_it_cannot_be_read(run):
     shown = printed(run, "hold", "state") + printed(run, "hold")
     assert "It cannot be read." in shown
     assert "--deep" not in shown
+
+
+def test_confirm_is_not_offered_when_no_function_was_found(call, workspace, tmp_path_factory):
+    boxes = explore_boxes(workspace, tmp_path_factory)
+    boxes.apply(commands.Search())
+    run = boxes.debug_session.tree.run
+    boxes.apply(commands.AnswerQuestion(Judgement.WRONG, call_of(run, "area")))
+    while boxes.debug_session.question is not None:
+        boxes.apply(commands.AnswerQuestion(Judgement.UNSURE, None))
+    assert boxes.cig.evidence.suspects
+    assert "graphlocator confirm" not in call("show", boxes.exploration.id)[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["--skip", "abc"], "'abc' is not a whole number. See"),
+        (["--skip", "-1"], "it must be 0 or more, not -1. See"),
+        (["--skp"], "'--skip'? See"),
+    ],
+)
+def test_a_mistaken_option_is_told_plainly(call, words, said):
+    status, _, err = call("calls", "ID", *words)
+    assert status == 2
+    assert said in err

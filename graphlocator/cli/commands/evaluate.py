@@ -20,6 +20,7 @@ from graphlocator.cli.arguments import (
     read_file,
     reasoner_options,
 )
+from graphlocator.cli.numbers import Number
 from graphlocator.dask_worker import attempt_encoded
 from service.evaluation import results as written
 from service.evaluation.datasets import clones_folder, read_dataset
@@ -45,7 +46,7 @@ from service.workspace import Workspace
 )
 @click.option(
     "--workers",
-    type=click.IntRange(min=1),
+    type=Number(1),
     metavar="N",
     help="Local processes. By default one a core, up to 4.",
 )

@@ -18,6 +18,7 @@ from graphlocator.cli.arguments import (
     read_run,
 )
 from graphlocator.cli.commands.edits import apply_and_print, open_newest
+from graphlocator.cli.numbers import Number
 from graphlocator.cli.value_printer import ValuePrinter
 from service.exploring.explorer import Explorer
 from service.exploring.json_output import CallsDocument, call_document, path_document
@@ -28,7 +29,7 @@ _KEYS = {*_JUDGEMENT_BY_KEY, "f", "fault", "u", "undo", "q", "quit", ""}
 _PROMPT = "[r]ight, [w]rong, [n]ot sure, [f]ault is in this code, [o]pen, [u]ndo, [q]uit?"
 
 _skip_option = click.option(
-    "--skip", type=click.IntRange(min=0), default=0, metavar="N", help="Leave out the first N."
+    "--skip", type=Number(0), default=0, metavar="N", help="Leave out the first N."
 )
 
 

@@ -13,6 +13,7 @@ from graphlocator import APP_ROOT
 from graphlocator.cli.arguments import (
     SOURCE_HELP,
 )
+from graphlocator.cli.numbers import Number
 from graphlocator.cli.output import progress_bar, warn
 from graphlocator.ports import LOOPBACK, USUAL_PORTS, free_port
 from service.process_locks import Activity
@@ -32,7 +33,7 @@ _HOSTED_OPTIONS = {
 @click.argument("source", required=False, help=SOURCE_HELP)
 @click.option(
     "--port",
-    type=click.IntRange(1, 65535),
+    type=Number(1, 65535),
     metavar="N",
     help="By default 8501, or the next one free.",
 )

@@ -2,6 +2,7 @@
 
 import click
 
+from graphlocator.cli.numbers import Number
 from graphlocator.trace.launch import Request, record
 
 
@@ -17,7 +18,7 @@ from graphlocator.trace.launch import Request, record
 )
 @click.option(
     "--calls",
-    type=click.IntRange(min=0),
+    type=Number(0),
     default=0,
     metavar="N",
     help="Keep at least N calls of each function.",
