@@ -131,9 +131,10 @@ def moves_items(run: Run, call: Call, change: PartChange) -> bool:
         return False
     path = input_path(found[1])
     holder = dict(_along(run.table, _inputs(call), path)).get(path)
-    if holder is None or (it := run.table[holder]).labels or it.kind is ValueKind.MAP:
+    if holder is None or (it := run.table[holder]).kind is ValueKind.MAP:
         return False
-    length = len(it.parts)
+    if (length := it.length) is None or (it.labels and it.kind is not ValueKind.LIST):
+        return False
     if change.after is None:
         items = [c for c in call.changes if (m := _ITEM.fullmatch(c.path)) and m[1] == found[1]]
         length += sum((c.before is None) - (c.after is None) for c in items)

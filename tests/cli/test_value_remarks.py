@@ -5,6 +5,7 @@ import io
 import pytest
 from rich.console import Console
 
+from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.recording.call_text import call_name, call_sentence
@@ -15,7 +16,6 @@ from service.exploring.explorer import start
 from service.workspace import Workspace
 from tests.runs.shop import run_of
 from tests.support import write
-from tests.support.boxes import explore_boxes
 
 SOURCE = """
 class Node:
@@ -44,8 +44,11 @@ def skim(xs):
     pass
 
 
-def text(n):
-    return "x" * n
+def nest(n):
+    inner = []
+    for _ in range(n):
+        inner = [inner]
+    return inner
 
 
 def hold(state):
@@ -55,7 +58,7 @@ SCRIPT = """
 import threading
 from nodes import *
 look(Node()), front([1, 2, 3]), drop([1, 2, 3]), ends([1], [1, 2]), hold(threading.local())
-skim(list(range(200_000))), text(100_000_000)
+skim("x" * 1_000_000), nest(150)
 assert False
 """
 
@@ -63,7 +66,7 @@ assert False
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     project = write(tmp_path_factory.mktemp("nodes"), {"nodes.py": SOURCE})
-    evidence = [run_of(SCRIPT, "--deep", "text", project=project)]
+    evidence = [run_of(SCRIPT, "--deep", "nest", project=project)]
     workspace = Workspace(tmp_path_factory.mktemp("home"))
     return start(workspace, str(project), "look is wrong", evidence=evidence).debug_session.tree.run
 
@@ -93,9 +96,9 @@ def test_a_reference_back_opens_the_object_that_it_is(run):
 
 
 def test_depth_is_not_offered_for_a_function_that_had_it(run):
-    shown = printed(run, "text", "returned")
-    assert "Not kept" in shown
-    assert "--deep" not in shown
+    with pytest.raises(UserError, match="not kept") as raised:
+        printed(run, "nest", "returned" + "[0]" * 140)
+    assert "--deep" not in str(raised.value)
 
 
 @pytest.mark.parametrize(
@@ -126,15 +129,18 @@ def test_an_opaque_value_says_that_it_cannot_be_read(run):
     assert "--deep" not in shown
 
 
-def test_confirm_is_not_offered_when_no_function_was_found(call, workspace, tmp_path_factory):
-    boxes = explore_boxes(workspace, tmp_path_factory)
-    boxes.apply(commands.Search())
-    run = boxes.debug_session.tree.run
-    boxes.apply(commands.AnswerQuestion(Judgement.WRONG, call_of(run, "area")))
-    while boxes.debug_session.question is not None:
-        boxes.apply(commands.AnswerQuestion(Judgement.UNSURE, None))
-    assert boxes.cig.evidence.suspects
-    assert "graphlocator confirm" not in call("show", boxes.exploration.id)[1]
+def test_confirm_is_not_offered_when_no_function_was_found(call, workspace, tmp_path):
+    source = "def inner():\n    return 1\n\n\ndef outer():\n    return inner()\n"
+    project = write(tmp_path / "pair", {"pair.py": source})
+    evidence = [run_of("from pair import outer\nassert outer() == 2", project=project)]
+    explorer = start(workspace, str(project), "outer is wrong", evidence=evidence)
+    explorer.apply(commands.Search())
+    run = explorer.debug_session.tree.run
+    explorer.apply(commands.AnswerQuestion(Judgement.WRONG, call_of(run, "outer")))
+    explorer.apply(commands.AnswerQuestion(Judgement.UNSURE, call_of(run, "inner")))
+    assert explorer.debug_session.question is None
+    assert explorer.cig.evidence.suspects
+    assert "graphlocator confirm" not in call("show", explorer.exploration.id)[1]
 
 
 @pytest.mark.parametrize(
