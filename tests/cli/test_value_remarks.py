@@ -134,10 +134,10 @@ def test_confirm_is_not_offered_when_no_function_was_found(call, workspace, tmp_
     project = write(tmp_path / "pair", {"pair.py": source})
     evidence = [run_of("from pair import outer\nassert outer() == 2", project=project)]
     explorer = start(workspace, str(project), "outer is wrong", evidence=evidence)
-    explorer.apply(commands.Search())
+    explorer = explorer.apply(commands.Search())
     run = explorer.debug_session.tree.run
-    explorer.apply(commands.AnswerQuestion(Judgement.WRONG, call_of(run, "outer")))
-    explorer.apply(commands.AnswerQuestion(Judgement.UNSURE, call_of(run, "inner")))
+    explorer = explorer.apply(commands.AnswerQuestion(Judgement.WRONG, call_of(run, "outer")))
+    explorer = explorer.apply(commands.AnswerQuestion(Judgement.UNSURE, call_of(run, "inner")))
     assert explorer.debug_session.question is None
     assert explorer.cig.evidence.suspects
     assert "graphlocator confirm" not in call("show", explorer.exploration.id)[1]
