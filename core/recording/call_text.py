@@ -73,8 +73,10 @@ def call_sentence(run: Run, at: int, length: int = _UNLIMITED) -> str:
 
     A value is given whole, or else described. An argument that is too long has only its name.
     """
-    sentence = " ".join(call_and_outcome(run, at, length))
-    return sentence if len(sentence) <= length else clipped(sentence, length)
+    subject, outcome = call_and_outcome(run, at, length)
+    if len(sentence := f"{subject} {outcome}") <= length:
+        return sentence
+    return clipped(f"{call_name(run, at)} {outcome}", length)
 
 
 def call_and_outcome(run: Run, at: int, length: int) -> tuple[str, str]:
@@ -91,8 +93,8 @@ def call_and_outcome(run: Run, at: int, length: int) -> tuple[str, str]:
         subject = name if is_module else f"{name}({listing})"
         outcome = words.outcome(width, most)
         if len(f"{subject} {outcome}") <= length:
-            return subject, outcome
-    return name, outcome
+            break
+    return subject, outcome
 
 
 @dataclass(frozen=True)
