@@ -188,13 +188,15 @@ def _what_is_left(session: DebugSession) -> str:
         return told
     first, last = session.scope or 0, session.tree.ends[session.scope] if session.scope else None
     if (alike := _alike_but_open(session, first, last)) is not None:
-        advice = "Record the run again"
-        if run.values:
-            advice += f" with --deep {run.functions[run.calls[alike].function].name}"
-        return (
-            f"{told} Other calls of {call_name(run, alike)} read the same as call {alike}, but may "
-            f"differ in parts that are masked or were not kept. {advice}."
+        function = run.functions[run.calls[alike].function]
+        told += (
+            f" Other calls of {call_name(run, alike)} read the same as call {alike}, but may "
+            "differ in parts that are masked or were not kept."
         )
+        if function.deep:
+            return told
+        how = f" with --deep {function.name}" if run.values else ""
+        return f"{told} Record the run again{how}."
     if any(call.left_out for call in run.calls[first:last]):
         return f"{told} Some of their calls were not kept: record a smaller run, or with --calls."
     if session.calls_judged(Judgement.UNSURE):

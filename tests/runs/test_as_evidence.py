@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -107,7 +108,7 @@ def test_the_agents_get_the_calls_and_their_values(workspace):
     assert "assert invoice_total(order) == 5097" in search
     assert f"{TOTAL} (function, ran)" in search
     assert f"{RENDER} (function, did not run)" in search
-    assert "\n  postage(order=Order(" in causal
+    assert "\n  8 postage(order=Order(" in causal
     assert "goods=5098) returned 0" in causal
 
 
@@ -127,7 +128,7 @@ def test_no_terminal_code_in_a_recording_or_a_name_reaches_the_terminal(searched
     script += "share_of(1, type('P', (int,), {'__format__': lambda *_: '\\x1b[2J'})(101))"
     run = commands.AddRun("\x1b]0;x\x07.glrun", recording_of(script))
     _, out, err = call("show", searched.apply(run).exploration.id)
-    assert "raised ValueError: not a percentage: \\x1b[2J" in out
+    assert re.search(r"raised +ValueError: not a percentage: \\x1b\[2J", out)
     assert "\x1b" not in out + err
 
 
