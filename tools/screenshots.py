@@ -36,7 +36,7 @@ def shoot_questions(page: Page, address: str) -> None:
     open_demo(page, address, "ask-astropy")
     while (name := page.locator(".gl-detail-heading h2").inner_text()) != "_cstack":
         outcome = page.locator(".gl-outputs .gl-value-row > span").first.inner_text()
-        is_wrong = "separab" in name and outcome.count("\n") >= 4  # the nested model's 4 by 4
+        is_wrong = "separab" in name and outcome.count("\n") >= 3  # the nested model's 4 by 4
         said = page.locator(".gl-summary").inner_text()
         button(page, "Wrong" if is_wrong else "Right").click()
         expect(page.locator(".gl-summary")).not_to_have_text(said, timeout=120_000)
