@@ -42,6 +42,14 @@ class Verdict(StrEnum):
         return Role.CHANGE if self is Verdict.CONFIRMED else Role.EXPLAINS
 
 
+class Basis(StrEnum):
+    """How it is known that a cause brings about its effect."""
+
+    ESTIMATED = "estimated"  # a reasoner or a person thinks so
+    OBSERVED = "observed"  # the recording shows the cause making the value that the effect used
+    TESTED = "tested"  # undoing the cause removed the effect
+
+
 @dataclass(frozen=True)
 class Mapping:
     """One vertex of φ(x)."""
@@ -86,6 +94,8 @@ class CausalEdge:
     added_by: str = ""
     estimate_by: str = ""
     is_derived: bool = False  # from the answers or a confirmation, and gone when they are
+    basis: Basis = Basis.ESTIMATED
+    value: str = ""  # that links the two in the recording, such as `size['w'] = 9`
 
     @property
     def psi(self) -> float:
