@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from core.recording.call_paths import moves_items
 from core.recording.call_tree import tree_of
-from core.recording.call_view import moves_items
 from core.recording.format import Call
 from core.recording.previews import preview
 from core.recording.run import Run

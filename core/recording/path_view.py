@@ -1,24 +1,48 @@
-"""An opened path with all that is said around it, for the front ends that show it as text."""
+"""Opens a path of a recorded call, with all that is said around it."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import overload
+
+from msgspec import structs
 
 from core.errors import UserError
 from core.recording.after_call import is_within
-from core.recording.call_view import (
+from core.recording.call_paths import (
     AFTER,
     BEFORE,
-    DEEP_OFFER,
-    STARTS_AGAIN,
-    OpenedValue,
-    Row,
-    deep_command,
+    CHANGES,
+    UNNAMED,
+    fullest_sides,
     input_path,
-    open_path,
+    with_value,
 )
+from core.recording.call_view import Row, RowWriter, kept_text
+from core.recording.deep_advice import deep_command, deep_offer
 from core.recording.run import Run
-from core.recording.values import NotKeptError, PartChange, ValueKind
+from core.recording.salience import Salience
+from core.recording.values import UNKNOWN, NotKeptError, PartChange, Value, ValueKind, ValueTable
 from core.text import counted
+
+_ONLY_TEXTS = "This recording holds only short texts. Record the run again to open them."
+
+
+@dataclass(frozen=True)
+class OpenedValue:
+    path: str
+    title: str  # "before the call" or "after the call" where it changed, and else empty
+    value: int  # its place in `table`
+    text: str  # of a text, all that was kept, with its lines. Of any other value, a preview.
+    rows: Sequence[Row]  # one for each part. Take a slice for a page: only those are written.
+    note: str  # what was not kept, if anything
+    # The run's table, with more at its end if the run does not store this value as a whole.
+    table: ValueTable = field(compare=False, repr=False)
+    is_cut: bool = False  # some of it was not kept, here or under another path
+
+    @property
+    def content(self) -> Value:
+        return self.table[self.value]
 
 
 @dataclass(frozen=True)
@@ -28,6 +52,29 @@ class PathView:
     changes: list[PartChange]  # what the call changed further in
     remark: str  # such as that the call added it
     deep_command: str  # empty unless some of it was not kept
+
+
+def open_path(run: Run, at: int, path: str, *, as_given: bool = False) -> list[OpenedValue]:
+    """The value at that path. There are two if the call changed it: before and after.
+
+    `as_given` opens an input as it came in, even at a place where the call inserted another item.
+    """
+    if not run.values:
+        raise UserError(_ONLY_TEXTS if run.has_values else "This run was recorded with no values.")
+    call, path = run.calls[at], path.strip()
+    salience = Salience(run, call)
+    if path == CHANGES and call.changes:
+        sides = (it.before if it.after is None else it.after for it in call.changes)
+        parts = tuple(it for it in sides if it is not None)
+        table, value = with_value(run.table, Value(ValueKind.LIST, "changes", parts))
+        rows = [RowWriter(table, salience).change(it) for it in call.changes]
+        return [OpenedValue(path, "", value, counted(len(rows), "change"), rows, "", table)]
+    opened = []
+    for side in fullest_sides(run, at, path.removesuffix(UNNAMED), as_given):
+        view = RowWriter(side.table, salience)
+        open_side = _open_unnamed if path.endswith(UNNAMED) else _open
+        opened.append(open_side(view, side.path, side.title, side.value))
+    return opened
 
 
 def view_path(run: Run, at: int, path: str) -> PathView:
@@ -45,11 +92,6 @@ def view_path(run: Run, at: int, path: str) -> PathView:
         remark = f"{typed} is the same object as {path}. {remark}".strip()
     lacks_parts = any(it.is_cut for it in sides)
     return PathView(path, sides, changes, remark, deep_command(run, at) if lacks_parts else "")
-
-
-def deep_offer(command: str) -> str:
-    """On one line that ends with the command. It is empty if there is no command."""
-    return command and f"{DEEP_OFFER} ({STARTS_AGAIN}): {command}"
 
 
 def _outline(path: str) -> str:
@@ -99,3 +141,58 @@ def describe_size(side: OpenedValue) -> str:
 def is_shortened(row: Row) -> bool:
     """Whether opening the row shows more than its text does."""
     return bool(row.path) and ("…" in row.text or "\\n" in row.text)
+
+
+@dataclass(frozen=True)
+class _PartRows(Sequence[Row]):
+    """Writes a row when it is read, since a value may have far more parts than anybody pages to."""
+
+    parts: list[tuple[str, int]]
+    write: Callable[[str, int], Row]
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    @overload
+    def __getitem__(self, at: int) -> Row: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> Sequence[Row]: ...
+
+    def __getitem__(self, at: int | slice) -> Row | Sequence[Row]:
+        if isinstance(at, slice):
+            return _PartRows(self.parts[at], self.write)
+        return self.write(*self.parts[at])
+
+
+def _open(view: RowWriter, path: str, title: str, value: int) -> OpenedValue:
+    it = view.table[value]
+    text = kept_text(it) if it.kind is ValueKind.TEXT else view.preview(value)
+    if it.kind is ValueKind.ATOM:
+        text = it.text
+    elif it.kind is ValueKind.BYTES:
+        ends = (it.text[: it.gap], it.text[it.gap :]) if it.missing else (it.text,)
+        text = "…".join(repr(end.encode("latin-1", "backslashreplace")) for end in ends)
+    parts = list(it.labelled_parts.items())
+    rows = _PartRows(parts, lambda label, part: view.row(label, path + label, part))
+    same = view.same_object(path, value)
+    note = f"It is the same object as {same}." if same else _not_kept(it)
+    is_cut = bool(it.missing) and not same
+    return OpenedValue(path, title, value, text, rows, note, view.table, is_cut)
+
+
+def _open_unnamed(view: RowWriter, path: str, title: str, value: int) -> OpenedValue:
+    it, is_named = view.table[value], view.salience.is_named
+    parts = {label: part for label, part in it.labelled_parts.items() if not is_named(label)}
+    rest = structs.replace(it, parts=tuple(parts.values()), labels=tuple(parts))
+    table, value = with_value(view.table, rest)
+    return replace(_open(RowWriter(table, view.salience), path, title, value), path=path + UNNAMED)
+
+
+def _not_kept(value: Value) -> str:
+    noun = "part" if value.has_parts else "character"
+    if value.missing == UNKNOWN:
+        return f"{'Some of its' if value.parts else 'Its'} {noun}s were not kept."
+    if value.missing:
+        return f"Not kept: {counted(value.missing, noun)}."
+    return f"{'Some of it' if value.parts else 'It'} cannot be read." if value.opaque else ""

@@ -7,20 +7,17 @@ from itertools import groupby
 from rich.console import Console
 from rich.text import Text
 
-from core.recording.call_view import (
+from core.recording.call_view import Row, change_row, input_rows, output_rows
+from core.recording.deep_advice import (
     DEEP_FILE,
     DEEP_OFFER,
     STARTS_AGAIN,
-    OpenedValue,
-    Row,
-    change_row,
     deep_command,
-    input_rows,
-    output_rows,
     shell_word,
     unseen_change_note,
 )
 from core.recording.path_view import (
+    OpenedValue,
     PathView,
     describe_size,
     is_shortened,

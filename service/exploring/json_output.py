@@ -10,11 +10,12 @@ from core.cig.loop import Stop
 from core.cig.ranking import LeadStrength, Ranking, lead_of
 from core.evidence.answers import Judgement
 from core.exploration.steps import stop_at
+from core.recording.call_paths import AFTER, BEFORE, input_path
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
-from core.recording.call_view import AFTER, BEFORE, ROW_WIDTH, OpenedValue, input_path
+from core.recording.call_view import ROW_WIDTH
 from core.recording.format import Call
-from core.recording.path_view import is_text, view_path
+from core.recording.path_view import OpenedValue, is_text, view_path
 from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.values import UNKNOWN, PartChange, ValueKind, ValueTable

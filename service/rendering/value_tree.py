@@ -13,15 +13,9 @@ from itertools import groupby, pairwise
 
 import msgspec
 
-from core.recording.call_view import (
-    AFTER,
-    ROW_WIDTH,
-    OpenedValue,
-    Row,
-    input_rows,
-    open_path,
-    output_rows,
-)
+from core.recording.call_paths import AFTER
+from core.recording.call_view import ROW_WIDTH, Row, input_rows, output_rows
+from core.recording.path_view import OpenedValue, open_path
 from core.recording.run import Run
 from core.recording.values import ValueKind
 

@@ -11,7 +11,8 @@ from rich.console import Console
 
 from core.evidence.answers import Judgement
 from core.exploration import commands
-from core.recording.call_view import input_rows, output_rows, shell_word
+from core.recording.call_view import input_rows, output_rows
+from core.recording.deep_advice import shell_word
 from core.recording.path_view import view_path
 from graphlocator.cli.value_printer import PARTS_LISTED, ValuePrinter
 from service.exports.archive import import_json

@@ -10,17 +10,12 @@ from msgspec import structs
 
 from core.errors import UserError
 from core.recording.after_call import apply_changes
+from core.recording.call_paths import AFTER, BEFORE
 from core.recording.call_text import call_name, call_sentence
-from core.recording.call_view import (
-    AFTER,
-    BEFORE,
-    OUTPUT_ROWS,
-    deep_command,
-    input_rows,
-    open_path,
-    output_rows,
-)
+from core.recording.call_view import OUTPUT_ROWS, input_rows, output_rows
+from core.recording.deep_advice import deep_command
 from core.recording.format import Call
+from core.recording.path_view import open_path
 from core.recording.values import Value, ValueKind, ValueTable
 from service.exploring.explorer import start
 from service.workspace import Workspace

@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.errors import UserError
-from core.recording.call_view import input_rows, open_path, output_rows
+from core.recording.call_view import input_rows, output_rows
 from core.recording.format import Call, read_recording
+from core.recording.path_view import open_path
 from core.recording.previews import preview, preview_error
 from core.recording.run import ExecutedCode, Function, Run
 from core.recording.values import (

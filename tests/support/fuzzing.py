@@ -25,7 +25,8 @@ from core.evidence.run_files import read_run
 from core.rdfs.graph import Rdfs
 from core.recording.call_text import call_sentence
 from core.recording.call_tree import CallTree
-from core.recording.call_view import input_rows, open_path, output_rows
+from core.recording.call_view import input_rows, output_rows
+from core.recording.path_view import open_path
 from core.recording.run import Run, find_flaw_in_run
 from service.inputs.files import decode_text
 from service.rendering.assets import ASSETS

@@ -12,7 +12,7 @@ from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
 from core.recording.call_text import call_and_outcome, call_name
-from core.recording.call_view import deep_command, unseen_change_note
+from core.recording.deep_advice import deep_command, unseen_change_note
 from service.rendering.templates import render
 from service.rendering.value_tree import Source, ValueTree
 from ui.components import OnPick, mount, panel

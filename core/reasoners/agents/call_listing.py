@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from core.cig.iteration import Case
 from core.reasoners.agents.code_listing import code_fence
 from core.reasoners.agents.token_budget import items_that_fit, keep_start, next_page_hint
-from core.recording.call_view import OpenedValue, Row, change_row, input_rows, output_rows
+from core.recording.call_view import Row, change_row, input_rows, output_rows
+from core.recording.deep_advice import deep_offer
 from core.recording.path_view import (
+    OpenedValue,
     PathView,
     check_skip,
-    deep_offer,
     describe_size,
     is_shortened,
     is_text,

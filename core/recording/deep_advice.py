@@ -1,0 +1,52 @@
+"""What to say when a recording lacks a value, and the command that would record it."""
+
+import re
+import shlex
+
+from core.recording.call_paths import (
+    input_roots,
+)
+from core.recording.call_view import shows_no_effect
+from core.recording.run import Run
+
+DEEP_FILE = "deep.glrun"
+DEEP_OFFER = "To keep more, run this in the same folder and environment as before"
+STARTS_AGAIN = "the questions start again on the new recording"
+
+
+def deep_command(run: Run, at: int) -> str:
+    """The command that records the call's function in depth, or none if this run did so."""
+    function = run.functions[run.calls[at].function]
+    if function.deep:
+        return ""
+    trace = ["graphlocator", "trace", "--deep", function.name, "--output", DEEP_FILE, "--"]
+    return " ".join(map(shell_word, [*trace, *(run.command or ["COMMAND"])]))
+
+
+def deep_offer(command: str) -> str:
+    """On one line that ends with the command. It is empty if there is no command."""
+    return command and f"{DEEP_OFFER} ({STARTS_AGAIN}): {command}"
+
+
+def unseen_change_note(run: Run, at: int) -> str:
+    """For a call that seems to have done nothing, though its inputs were not all kept."""
+    call, table = run.calls[at], run.table
+    if not (run.values and shows_no_effect(call)):
+        return ""
+    seen = set(waiting := list(input_roots(call).values()))
+    while waiting:
+        if not table.is_whole(value := waiting.pop()):
+            waiting += (new := set(table[value].parts) - seen)
+            seen |= new
+    # An object that is cut in one place may be complete in another.
+    complete = {table[it].identity for it in seen if not table[it].missing} - {0}
+    if any(table[it].missing and table[it].identity not in complete for it in seen):
+        return "Its inputs were kept only in part, so a change may not show."
+    return ""
+
+
+def shell_word(text: str) -> str:
+    """`shlex.quote` would write each quote of `d['key']` as `'"'"'`, which nobody can read."""
+    if "'" in text and not re.search(r'["$`\\!]', text):
+        return f'"{text}"'
+    return shlex.quote(text)
