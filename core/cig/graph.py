@@ -67,6 +67,18 @@ class Mapping:
 
 
 @dataclass(frozen=True)
+class Citation:
+    """A part of a recorded call's values that a sub-issue rests on, checked against the run."""
+
+    run: str  # by digest
+    call: int
+    path: str
+    value: str  # as the recording has it
+    vertex: str  # that the call is of
+    sentence: str = ""  # the sub-issue's text that it was given for
+
+
+@dataclass(frozen=True)
 class SubIssue:
     id: str
     text: str
@@ -75,6 +87,7 @@ class SubIssue:
     expanded: bool = False
     pruned: bool = False
     text_by: str = ""
+    citation: Citation | None = None
 
     @property
     def vertices(self) -> list[str]:
