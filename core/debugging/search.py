@@ -1,0 +1,221 @@
+"""Finds calls in a run: by a name or a value that they hold, by their function, or by a line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cache, lru_cache
+
+from core.errors import UserError
+from core.recording.call_paths import input_path
+from core.recording.call_text import call_name
+from core.recording.call_tree import CallTree
+from core.recording.format import Call
+from core.recording.previews import preview
+from core.recording.run import Run
+from core.recording.values import Value, ValueKind
+
+_PREVIEW_WIDTH = 80
+_LEAD = 25  # characters of a long text that are shown before the match
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_NONE, _IN_PART, _EXACT = range(3)  # how well a value matches
+
+
+class MatchKind(StrEnum):
+    NAME = "name"  # of the call's function
+    MADE = "made"  # in an output, and neither an input nor a callee brought it
+    HANDED_ON = "handed_on"  # in an output, and an input or a callee brought it
+    GIVEN = "given"  # in an input alone
+
+    @property
+    def words(self) -> str:
+        return _KIND_WORDS[self]
+
+
+_KIND_WORDS = {
+    MatchKind.NAME: "its name",
+    MatchKind.MADE: "first appears",
+    MatchKind.HANDED_ON: "handed on",
+    MatchKind.GIVEN: "only given",
+}
+
+
+@dataclass(frozen=True)
+class Match:
+    call: int
+    path: str  # of the part that matches, as `open_path` takes it. Empty for the call's name.
+    preview: str  # of that part, or the name
+    kind: MatchKind
+
+
+def find_calls(tree: CallTree, text: str) -> list[Match]:
+    """One match for each call whose name or values hold the text, in the order of the calls.
+
+    Case counts only if the text has a capital. A number is not found inside a longer one.
+    """
+    if not text:
+        raise UserError("Give a name or a value to find.")
+    return list(_find_calls(tree, text))
+
+
+def calls_of(tree: CallTree, vertex_id: str) -> list[int]:
+    """Those of the functions that are defined inside it too."""
+    functions = {at for at, it in enumerate(tree.run.functions) if it.vertex == vertex_id}
+    return [at for at, call in enumerate(tree.run.calls) if call.function in functions]
+
+
+def calls_at_line(
+    tree: CallTree, vertex_id: str, line: int, within: int | None = None
+) -> list[int]:
+    """The calls that this line of that code made: anywhere, or beneath the call `within`."""
+    callers = (
+        it for it in calls_of(tree, vertex_id) if within is None or tree.contains(within, it)
+    )
+    callees = (at for caller in callers for at in tree.callees(caller))
+    return sorted(at for at in callees if tree.run.calls[at].line == line)
+
+
+@lru_cache(maxsize=4)  # The app asks again each time that it draws the page.
+def _find_calls(tree: CallTree, text: str) -> tuple[Match, ...]:
+    run, search = tree.run, _Search(tree.run, text)
+    named: dict[int, str] = {}
+    brought_by_callee: set[int | None] = set()
+    matches = []
+    for at, call in reversed(list(enumerate(run.calls))):
+        if call.function not in named:
+            name = call_name(run, at)
+            named[call.function] = name if search.pattern.search(name) else ""
+        output, argument = search.in_outputs(call), search.in_arguments(call)
+        given = argument or search.in_values(call.closure | call.globals)
+        # A callee that only gives its argument back is not where the caller got it.
+        if output and not argument:
+            brought_by_callee.add(call.parent)
+        if named[call.function]:
+            matches.append(Match(at, "", named[call.function], MatchKind.NAME))
+        elif output:
+            is_made = not given and at not in brought_by_callee
+            matches.append(Match(at, *output, MatchKind.MADE if is_made else MatchKind.HANDED_ON))
+        elif given:
+            matches.append(Match(at, *given, MatchKind.GIVEN))
+    return tuple(reversed(matches))
+
+
+def _pattern_for(text: str) -> re.Pattern[str]:
+    if number := _NUMBER.fullmatch(text):
+        # A fraction may be typed with fewer digits than it has.
+        return re.compile(rf"(?<![\w.]){re.escape(text)}" + ("" if number[1] else r"(?!\.?[0-9])"))
+    return re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else 0)
+
+
+_Found = tuple[str, str]  # a path, and a preview of what is there
+
+
+class _Search:
+    """Rates each stored value once, however many calls hold it."""
+
+    def __init__(self, run: Run, text: str) -> None:
+        self._run, self.pattern = run, _pattern_for(text)
+        # With a quote or an escape in it, the text may be meant as the screen writes it.
+        self._is_written = bool(re.search(r"""['"\\]""", text))
+        self._rate_labels = cache(lambda labels: max(map(self._rate_label, labels), default=_NONE))
+        self._locate = cache(self._locate_in)
+        self._ratings: list[int] = []
+        for it in run.values:
+            rating = self._rate_own(it)
+            if it.parts:
+                inner = max(map(self._ratings.__getitem__, it.parts))
+                rating = max(rating, inner, self._rate_labels(it.labels))
+            self._ratings.append(rating)
+
+    def in_outputs(self, call: Call) -> _Found | None:
+        return (
+            self._in_roots(dict(_outputs(call)))
+            or self._in_changed_paths(call)
+            or self._in_texts(dict(_output_texts(call, has_trees=bool(self._run.values))))
+        )
+
+    def in_arguments(self, call: Call) -> _Found | None:
+        return self.in_values(call.inputs) or self._in_texts(
+            {input_path(name): it for name, it in call.arguments.items() if self.pattern.search(it)}
+        )
+
+    def in_values(self, named: dict[str, int]) -> _Found | None:
+        return self._in_roots(
+            {input_path(name): it for name, it in named.items() if self._ratings[it]}
+        )
+
+    def _in_roots(self, roots: dict[str, int]) -> _Found | None:
+        root = max(roots, key=lambda it: self._ratings[roots[it]], default=None)
+        if root is None or not self._ratings[roots[root]]:
+            return None
+        path, shown = self._locate(roots[root])
+        return root + path, shown
+
+    def _in_changed_paths(self, call: Call) -> _Found | None:
+        for it in call.changes:
+            if self.pattern.search(it.path):
+                shown = "removed" if it.after is None else self._preview(it.after)
+                return input_path(it.path), shown
+        return None
+
+    def _in_texts(self, texts: dict[str, str]) -> _Found | None:
+        """The short texts hold what spans several parts, such as `[1, 2]`."""
+        for path, text in texts.items():
+            if found := self.pattern.search(text):
+                return path, _around(text, found.start(), is_quoted=False)
+        return None
+
+    def _rate(self, text: str) -> int:
+        found = self.pattern.search(text)
+        return _NONE if found is None else _EXACT if found[0] == text else _IN_PART
+
+    def _rate_own(self, it: Value) -> int:
+        rating = self._rate(it.text)
+        if self._is_written and it.kind is ValueKind.TEXT:
+            return max(rating, self._rate(repr(it.text)))
+        return rating
+
+    def _rate_label(self, label: str) -> int:
+        """A field's name or a key. An item's place is no part of the value."""
+        if label.startswith("."):
+            return self._rate(label[1:])
+        key = label[1:-1]
+        return _NONE if key.isdigit() else max(self._rate(key), self._rate(key.strip("'\"")))
+
+    def _locate_in(self, value: int) -> _Found:
+        it, rating = self._run.table[value], self._ratings[value]
+        if self._rate_own(it) < rating:
+            for label, part in it.labelled_parts.items():
+                if self._ratings[part] == rating:
+                    path, shown = self._locate(part)
+                    return label + path, shown
+                if it.labels and self._rate_label(label) == rating:
+                    return label, self._preview(part)
+        if it.kind is ValueKind.TEXT and not it.missing and (found := self.pattern.search(it.text)):
+            return "", _around(it.text, found.start(), is_quoted=True)
+        return "", self._preview(value)
+
+    def _preview(self, value: int) -> str:
+        return preview(self._run.table, value, _PREVIEW_WIDTH)
+
+
+def _outputs(call: Call) -> Iterator[tuple[str, int]]:
+    ends = [("returned", call.result), ("raised", call.error)]
+    yields = [(f"yielded[{at}]", it) for at, it in enumerate(call.yields)]
+    changes = [(input_path(it.path), it.after) for it in call.changes]
+    return ((path, it) for path, it in (*ends, *yields, *changes) if it is not None)
+
+
+def _output_texts(call: Call, *, has_trees: bool) -> Iterator[tuple[str, str]]:
+    yield "returned", call.returned or ""
+    yield "raised", call.raised or ""
+    if not has_trees:
+        yield "yielded", ", ".join(call.yielded)
+        yield from call.changed.items()
+
+
+def _around(text: str, at: int, *, is_quoted: bool) -> str:
+    start = max(min(at - _LEAD, len(text) - _PREVIEW_WIDTH), 0)
+    piece = text[start : start + _PREVIEW_WIDTH]
+    shown = repr(piece) if is_quoted else piece.replace("\n", "\\n")
+    return f"{'…' if start else ''}{shown}{'…' if start + len(piece) < len(text) else ''}"
