@@ -1,0 +1,80 @@
+"""After a fault is found, a further search is offered only for what that fault does not explain."""
+
+import pytest
+
+from core.debugging.symptoms import unexplained_symptoms
+from core.exploration.commands import AddRun, Confirm, Search
+from core.recording.call_text import call_name
+from service.exploring.explorer import start
+from service.repositories.demos import bundled_demo
+from tests.runs.shop import run_of
+from tests.support import write
+
+TILL = """
+class Till:
+    def __init__(self):
+        self.prices = []
+
+    def ring_up(self, price):
+        self.prices.append(cents(price))
+
+    def takings(self):
+        return sum(self.prices)
+
+
+def cents(price):
+    return int(price * 100)
+
+
+def receipt(amount):
+    return f"{amount} cents"
+
+
+def greeting(name):
+    return "Hello" + name
+
+
+def opening_hour(day):
+    return {"Mon": 9}[day]
+"""
+ISSUE = (
+    "The till is wrong\n\n`Till.ring_up`, `Till.takings`, `cents`, `receipt`, `greeting` and "
+    "`opening_hour` are involved."
+)
+
+
+def left_after(explorer, *confirmed):
+    for vertex in confirmed:
+        explorer = explorer.apply(Confirm(vertex))
+    session = explorer.debug_session
+    return [call_name(session.tree.run, it) for it in unexplained_symptoms(session, explorer.cig)]
+
+
+def test_each_fault_of_the_rota_explains_one_of_its_symptoms(workspace):
+    demo = bundled_demo("demo:rota")
+    run = AddRun("run", demo.failing_run.read_bytes())
+    explorer = start(workspace, demo.source, demo.issue, evidence=[run]).apply(Search())
+    hours, covers = "rota/shifts.py::Shift.hours", "rota/board.py::covers"
+    assert left_after(explorer) == []
+    assert left_after(explorer, hours) == ["who_is_on", "Rota.book"]
+    assert left_after(explorer, covers) == ["weekly_pay", "Rota.book"]
+    assert left_after(explorer, hours, covers, "rota/clashes.py::overlap") == []
+
+
+@pytest.mark.parametrize(
+    ("script", "left"),
+    [
+        ("t = Till()\nt.ring_up(0.29)\nassert t.takings() == 29", []),
+        ("assert receipt(cents(0.29)) == '29 cents'", []),
+        ("assert greeting('') == 'Hello'\nassert cents(0.29) == 29", []),
+        ("g = greeting('')\nassert g == 'Hello'\nassert cents(0.29) == 29", []),
+        ("g = greeting('Al')\nassert cents(0.29) == 29\nassert g == 'Hello Al'", ["greeting"]),
+        ("print(cents(0.29), greeting('Al'))", ["greeting"]),
+        ("cents(0.29)\nopening_hour('Tue')", ["opening_hour"]),
+    ],
+)
+def test_what_a_fault_explains(script, left, workspace, tmp_path_factory):
+    project = write(tmp_path_factory.getbasetemp() / "till", {"till.py": TILL})
+    run = run_of(f"from till import *\n{script}\n", project=project)
+    explorer = start(workspace, str(project), ISSUE, evidence=[run]).apply(Search())
+    assert left_after(explorer, "till.py::cents") == left
