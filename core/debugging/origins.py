@@ -1,0 +1,481 @@
+"""Follows a marked part of a value back to the deepest earlier call that made or last changed it.
+
+Two steps take turns. The objects that hold the part tell when it got there (`value_changes`), and
+the call that was running then got it from a callee, from its inputs, or from neither
+(`value_sources`).
+"""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+from core.debugging.parts import (
+    BEFORE_SUFFIX,
+    INDEX,
+    SEQUENCES,
+    TEXTS,
+    find_part,
+    may_be_same,
+    piece_text,
+    whole_offset,
+)
+from core.debugging.timeline import MISSING, Part, Timeline, outputs_of, timeline_of
+from core.debugging.value_changes import Appearance, is_closure, last_appearance, writers
+from core.debugging.value_sources import (
+    Source,
+    Use,
+    find_source,
+    last_name,
+    seen_elsewhere,
+    unread_source,
+)
+from core.errors import UserError
+from core.recording.call_tree import CallTree, tree_of
+from core.recording.deep_advice import deep_command, deep_offer
+from core.recording.match_functions import MODULE
+from core.recording.previews import preview, preview_error
+from core.recording.run import Run
+from core.text import clipped, listed
+
+_VALUE_WIDTH, _PATH_WIDTH = 50, 60  # characters
+_MOST_OTHERS = 8
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+
+
+class OriginKind(StrEnum):
+    MADE = "made"  # that call returned, yielded or raised it, and no callee of it did
+    CHANGED = "changed"  # that call set, inserted or removed it
+    COMPUTED = "computed"  # no call handed it over: that call's own code worked it out
+    GIVEN = "given"  # the test or the script wrote it
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Origin:
+    call: int | None  # None if it is unknown
+    kind: OriginKind
+    path: str  # where the value is among that call's outputs, if it is
+    action: str  # such as "set size['w'] to 9", to follow the call's name in a sentence
+    value: str  # such as "size['w'] = 9"
+    is_guess: bool = False
+    remark: str = ""  # why it is a guess or unknown, and the command that would record it
+    others: tuple[int, ...] = ()  # further candidate calls, the best first
+    through: tuple[int, ...] = ()  # the calls that only handed it on, from the mark backwards
+
+
+def origin_of(tree: CallTree, call: int, path: str) -> Origin:
+    timeline = _timeline(tree, call)
+    return _Trail(timeline).follow(find_part(timeline, call, path))
+
+
+def is_input(run: Run, call: int, path: str) -> bool:
+    """Whether the part is one that the call was given, and not one that it made or changed."""
+    timeline = _timeline(tree_of(run), call)
+    return timeline.is_start(find_part(timeline, call, path).moment)
+
+
+def history_of(tree: CallTree, call: int, path: str) -> list[Origin]:
+    """Each call that made or changed the part up to this call, the oldest first."""
+    timeline = _timeline(tree, call)
+    part, history = find_part(timeline, call, path), list[Origin]()
+    is_container = part.value != MISSING and bool(timeline.table[part.value].identity)
+    while (change := last_appearance(timeline, part)) and change.before:
+        if change.before.moment >= part.moment:
+            break
+        history.append(_Trail(timeline).changed(change))
+        earlier = _earlier_container(timeline, part, change) if is_container else None
+        if earlier is None and change.before.value == MISSING:
+            return _without_repeats(history[::-1])
+        is_container, part = earlier is not None, earlier or change.before
+    return _without_repeats([_Trail(timeline).follow(part), *reversed(history)])
+
+
+def piece_path(run: Run, call: int, path: str, piece: str) -> str:
+    """The path of the first place at which that text holds the piece."""
+    timeline = _timeline(tree_of(run), call)
+    part = find_part(timeline, call, path)
+    if part.value == MISSING or (value := timeline.table[part.value]).kind not in TEXTS:
+        raise UserError(f"{part.path} is not a text, so it has no pieces.")
+    if not piece or (at := value.text.find(piece)) < 0:
+        where = f"What was kept of {part.path}" if value.missing else part.path
+        raise UserError(f"{where} does not hold {clipped(repr(piece), 100)}.")
+    start = whole_offset(value, at)
+    suffix = BEFORE_SUFFIX if BEFORE_SUFFIX in path else ""
+    return part.with_piece((start, start + len(piece))).path + suffix
+
+
+def _timeline(tree: CallTree, call: int) -> Timeline:
+    if not tree.run.has_values:
+        raise UserError("This run was recorded with no values, so none can be followed.")
+    if not tree.run.values:
+        raise UserError(
+            "This recording holds only short texts. Record the run again to follow a value."
+        )
+    if not 0 <= call < len(tree):
+        raise UserError(f"There is no call {call}. The calls are 0 to {len(tree) - 1}.")
+    return timeline_of(tree)
+
+
+def _earlier_container(timeline: Timeline, part: Part, change: Appearance) -> Part | None:
+    """The same container as it was last seen before a change inside it."""
+    assert change.before is not None
+    seen = timeline.sightings_of(timeline.table[part.value].identity)
+    sighting = next(seen.before(change.before.moment + 1), None)
+    return sighting and seen.part(sighting)
+
+
+def _without_repeats(history: list[Origin]) -> list[Origin]:
+    return [it for at, it in enumerate(history) if not at or it != history[at - 1]]
+
+
+@dataclass
+class _Trail:
+    """One walk back in time, with the doubts that it gathers on the way."""
+
+    timeline: Timeline
+    doubts: list[str] = field(default_factory=list)
+    command: str = ""  # which would settle the last of them
+    others: list[int] = field(default_factory=list)
+    through: list[int] = field(default_factory=list)
+
+    def follow(self, part: Part) -> Origin:
+        timeline = self.timeline
+        if part.root == "raised" and not part.labels:
+            return self._raised(part)
+        # A call that stores what it worked with is the origin, unless a callee of it made the value.
+        fallback: Origin | None = None
+        while True:
+            found = last_appearance(timeline, part)
+            if found and found.before and self._is_construction(part, found):
+                found = self._constructed(part)
+            if found and found.before:
+                if fallback and not self._is_beneath(found.part, fallback):
+                    return fallback
+                origin = self.changed(found)
+                if origin.call is None or not self._is_same(found.part, part) or found.is_reordered:
+                    return origin
+                use = Use(found.part, origin.call, self._last_moment(origin.call, found), None)
+            else:
+                use = self._use(found.part if found else part)
+                if fallback and not self._is_beneath(use.part, fallback):
+                    return fallback
+                if found and found.was_hidden:
+                    self._doubt(
+                        f"Earlier calls had what holds {use.part.path}, but this part of it was "
+                        "not kept there.",
+                        use.call,
+                    )
+                origin = None
+            is_object = part.value != MISSING and timeline.table[part.value].identity
+            source = None if origin and is_object else self._source(use, origin is None)
+            if source is None:
+                return origin or self._made(use)
+            if use.call is not None and (origin or source.is_share):
+                is_plain = self._is_stored_as_given(use, source)
+                fallback = None if is_plain else origin or self._copy()._made(use)
+            if use.call is not None:
+                self.through.append(use.call)
+            self._note(use, source)
+            part = source.part
+
+    def changed(self, change: Appearance) -> Origin:
+        call, *others = writers(self.timeline, change)
+        part = change.part
+        if others:
+            self.others += [it for it in others if it is not None]
+            self._doubt(f"No call was seen to change {part.path}, and several could have.", call)
+        if change.is_reordered:
+            self._doubt("A generator or a repeated call leaves the order of the changes open.")
+        if call is None:
+            return self._unknown(part, f"{part.path} changed outside the recorded calls.")
+        self._doubt_unkept_calls(call, part)
+        is_output = part.moment == self.timeline.ends[call]
+        return self._origin(call, OriginKind.CHANGED, part, self._change(change), is_output)
+
+    def _copy(self) -> "_Trail":
+        return replace(self, doubts=[*self.doubts], others=[*self.others], through=[*self.through])
+
+    def _is_beneath(self, part: Part, origin: Origin) -> bool:
+        assert origin.call is not None
+        return part.moment > self.timeline.starts[origin.call]
+
+    def _is_same(self, one: Part, other: Part) -> bool:
+        return one.value != MISSING and may_be_same(self.timeline.table, one.value, other.value)
+
+    def _last_moment(self, call: int, change: Appearance) -> int:
+        """The last before the change showed, up to which the call's own code ran."""
+        moments = range(change.part.moment, -1, -1)
+        return next(it for it in moments if self.timeline.running_before(it) == call)
+
+    def _is_stored_as_given(self, use: Use, source: Source) -> bool:
+        """Whether it put an argument in the field of that name, or a piece of text anywhere."""
+        if use.part.piece and not source.is_share:
+            return True
+        is_argument = self.timeline.is_start(source.part.moment) and not source.part.labels
+        return is_argument and last_name(source.part) == last_name(use.part)
+
+    def _is_construction(self, part: Part, change: Appearance) -> bool:
+        """Whether all that happened to a marked object is that its constructor stored arguments."""
+        timeline, table = self.timeline, self.timeline.table
+        call = timeline.call_at[change.part.moment]
+        if part.value == MISSING or not self._name(call).endswith(_CONSTRUCTORS):
+            return False
+        built, *given = timeline.run.calls[call].inputs.values() or [part.value]
+        if not table[built].identity or table[built].identity != table[part.value].identity:
+            return False
+        stored = [it.after for it in timeline.run.calls[call].changes if it.after is not None]
+        return all(any(may_be_same(table, it, other) for other in given) for it in stored)
+
+    def _constructed(self, part: Part) -> Appearance:
+        seen = self.timeline.sightings_of(self.timeline.table[part.value].identity)
+        first = seen.part(seen.all[0])
+        self.others.append(self.timeline.call_at[first.moment])
+        return Appearance(replace(first, places=(*first.places[:-1], part.value)))
+
+    def _use(self, part: Part) -> Use:
+        """The call whose own code had the part just before it was first seen."""
+        timeline = self.timeline
+        at = timeline.call_at[part.moment]
+        call = timeline.run.calls[at]
+        if not timeline.is_start(part.moment):
+            is_returned = part.root == "returned" and call.lines
+            return Use(part, at, part.moment, call.lines[-1] if is_returned else None)
+        if not timeline.is_variable(at, part.root):
+            return Use(part, call.parent, part.moment, call.line)
+        owner = self._enclosing_call(part) if is_closure(timeline, part) else self._module(part)
+        if owner is None:
+            return Use(part, None, 0, None)
+        above = [at, *timeline.tree.callers(at)]
+        moment = timeline.starts[above[above.index(owner) - 1]] if owner in above[1:] else None
+        return Use(part, owner, moment or timeline.ends[owner], None)
+
+    def _enclosing_call(self, part: Part) -> int | None:
+        """The call in which the closure was made: one that still runs, or that gave it out."""
+        timeline, run = self.timeline, self.timeline.run
+        at = timeline.call_at[part.moment]
+        inner = run.functions[run.calls[at].function]
+        outer = inner.name.rpartition(".<locals>.")[0]
+        calls = sorted(
+            call
+            for number, it in enumerate(run.functions)
+            if it.vertex == inner.vertex and it is not inner
+            if it.name == outer or not outer
+            for call in timeline.calls_of.get(number, ())
+            if call < at
+        )
+        running = [it for it in calls if timeline.tree.contains(it, at)]
+
+        def gave_it_out(call: int) -> bool:
+            result = run.calls[call].result
+            held = None if result is None else timeline.table[result].labelled_parts
+            place = held and held.get(f".{part.root}")
+            return isinstance(place, int) and may_be_same(timeline.table, place, part.places[0])
+
+        likely = running[-1:] or list(filter(gave_it_out, calls)) or calls
+        if len(likely) > 1:
+            self.others += likely[-2::-1]
+            self._doubt(f"Several calls of {self._name(likely[-1])} made such a closure.")
+        return likely[-1] if likely else None
+
+    def _module(self, part: Part) -> int | None:
+        """The body of the module or script that set a global."""
+        timeline, run = self.timeline, self.timeline.run
+        at = timeline.call_at[part.moment]
+        modules = [
+            call
+            for number, it in enumerate(run.functions)
+            if it.name == MODULE
+            for call in timeline.calls_of.get(number, ())
+            if call < at
+        ]
+        file = (run.functions[run.calls[at].function].vertex or "").partition("::")[0]
+        own = [it for it in modules if (run.functions[run.calls[it].function].vertex or "") == file]
+        # The global may have been imported from the module whose callee made it.
+        makers = (
+            it
+            for it in sorted(modules, key=lambda it: (it not in own, -it))
+            if run.calls[it].at_import and not timeline.tree.contains(it, at)
+            if find_source(timeline, Use(part, it, timeline.ends[it], None))
+        )
+        return next(makers, own[-1] if own and "." not in part.root else None)
+
+    def _source(self, use: Use, may_look_further: bool) -> Source | None:
+        source = find_source(self.timeline, use)
+        if source or not may_look_further or not (unread := unread_source(self.timeline, use)):
+            return source
+        call = self.timeline.call_at[unread.moment]
+        where = f"{unread.path} of {self._name(call)}"
+        if self.timeline.table[unread.value].opaque:
+            self._doubt(f"It may have come through {where}, which cannot be read.")
+        else:
+            self._doubt(f"It may have come through {where}, which was kept only in part.", call)
+        elsewhere = seen_elsewhere(self.timeline, use)
+        return elsewhere and Source(elsewhere, is_sure=True)
+
+    def _note(self, use: Use, source: Source) -> None:
+        if source.is_sure:
+            return
+        self.others += [*source.rivals, *([] if use.call is None else [use.call])]
+        shown = self._preview(source.part)
+        where = "the test's runner" if use.call is None else self._name(use.call)
+        if source.rivals:
+            self._doubt(f"{where} got {shown} in several ways, and this is the latest.")
+        else:
+            self._doubt(f"{where} may have had {shown} from elsewhere: only the values are equal.")
+
+    def _raised(self, part: Part) -> Origin:
+        timeline, calls = self.timeline, self.timeline.run.calls
+        call = timeline.call_at[part.moment]
+        while True:
+            callees = timeline.callees_before(timeline.ends[call])
+            raising = (
+                it
+                for it in callees
+                if (error := calls[it].error) is not None
+                and may_be_same(timeline.table, error, part.value)
+            )
+            if (below := next(raising, None)) is None:
+                break
+            self.through.append(call)
+            call = below
+        part = replace(part, moment=timeline.ends[call])
+        return self._origin(call, OriginKind.MADE, part, f"raised {self._preview(part)}", True)
+
+    def _made(self, use: Use) -> Origin:
+        timeline, part, call = self.timeline, use.part, use.call
+        seen_in = timeline.call_at[part.moment]
+        if call is None:
+            if timeline.is_variable(seen_in, part.root):
+                return self._unknown(
+                    part,
+                    f"No recorded call made {part.root}. Look at the statement that assigns it.",
+                )
+            return self._unknown(
+                part,
+                f"{self._name(seen_in)} was given it by code that is not recorded, such as a test's "
+                "parameters or a library. Add --include PACKAGE to record a library.",
+            )
+        self._doubt_unkept_calls(call, part)
+        if timeline.run.calls[call].late:
+            self._doubt(f"{self._name(call)} was kept only once it was under way.", call)
+        shown, is_output = self._preview(part), part.moment == timeline.ends[call]
+        is_result = is_output and part.root in outputs_of(timeline.run.calls[call])
+        verb = part.root.partition("[")[0]
+        if part.value == MISSING:
+            holder = part.outer(len(part.labels) - 1)
+            action = f"built {self._preview(holder)} without {part.labels[-1]}"
+        elif is_result and verb in ("returned", "yielded", "raised"):
+            inner = clipped("".join(part.labels), _PATH_WIDTH)
+            action = f"{verb} {shown}{f' at {inner}' if inner else ''}"
+            action += " in its text" if part.piece and not inner else ""
+        elif is_output or timeline.is_variable(seen_in, part.root):
+            action = f"set {self._path(part)} to {shown}"
+        else:
+            action = f"passed {shown} to {self._name(seen_in)} as {self._path(part)}"
+        kind = OriginKind.MADE if is_result else OriginKind.COMPUTED
+        if is_output and not is_result:
+            kind = OriginKind.CHANGED
+        return self._origin(call, kind, part, action, is_output)
+
+    def _doubt_unkept_calls(self, call: int, part: Part) -> None:
+        """Names first the functions whose kept calls give or change something of that sort."""
+        timeline, run = self.timeline, self.timeline.run
+        kind = None if part.value == MISSING else timeline.table[part.value].kind
+
+        def is_like(function: int) -> bool:
+            calls = (run.calls[it] for it in timeline.calls_of.get(function, ())[:_MOST_OTHERS])
+            return any(
+                it.changes or (it.result is not None and run.table[it.result].kind is kind)
+                for it in calls
+            )
+
+        if functions := sorted(run.calls[call].left_out, key=is_like, reverse=True):
+            names = [run.functions[it].name for it in functions]
+            names[3:] = ["others"] if names[3:] else []
+            self._doubt(
+                f"It may come from calls of {listed(names)} beneath {self._name(call)} that were "
+                "not kept.",
+                next(iter(timeline.calls_of.get(functions[0], ())), None),
+            )
+
+    def _doubt(self, sentence: str, deep: int | None = None) -> None:
+        """`deep` is a call of the function that would have to be recorded in depth."""
+        self.doubts.append(sentence)
+        if deep is not None:
+            self.command = deep_command(self.timeline.run, deep) or self.command
+
+    def _origin(
+        self, call: int, kind: OriginKind, part: Part, action: str, is_output: bool
+    ) -> Origin:
+        run = self.timeline.run
+        function = run.functions[run.calls[call].function]
+        is_script = function.name == MODULE and not run.calls[call].at_import
+        if function.in_tests or function.vertex is None or is_script:
+            kind = OriginKind.GIVEN
+        others = [it for it in dict.fromkeys(self.others) if it != call]
+        return Origin(
+            call,
+            kind,
+            part.path if is_output else "",
+            action,
+            self._value(part),
+            bool(self.doubts),
+            self._remark(),
+            tuple(others[:_MOST_OTHERS]),
+            tuple(it for it in dict.fromkeys(self.through) if it != call),
+        )
+
+    def _unknown(self, part: Part, reason: str) -> Origin:
+        self.doubts.append(reason)
+        others = tuple(dict.fromkeys(self.others))[:_MOST_OTHERS]
+        through = tuple(dict.fromkeys(self.through))
+        value = self._value(part)
+        return Origin(None, OriginKind.UNKNOWN, "", "", value, False, self._remark(), others, through)
+
+    def _remark(self) -> str:
+        """The last doubts are those nearest to the origin."""
+        sentences = list(dict.fromkeys(self.doubts))[-2:]
+        return " ".join([*sentences, deep_offer(self.command)]).strip()
+
+    def _change(self, change: Appearance) -> str:
+        part, before, table = change.part, change.before, self.timeline.table
+        assert before is not None
+        holder = part.outer(len(part.labels) - 1) if part.labels else part
+        is_item = part.labels and table[holder.value].kind in SEQUENCES
+        if part.value == MISSING:
+            if is_item:
+                return f"removed {self._preview(before)} from {self._path(holder)}"
+            return f"removed {self._path(part)}"
+        if is_item and before.value == MISSING and INDEX.fullmatch(part.labels[-1]):
+            return f"added {self._preview(part)} to {self._path(holder)}"
+        if part.piece:
+            return f"wrote {self._preview(part)} into {self._path(part)}"
+        is_same = before.value != MISSING and may_be_same(table, before.value, part.value)
+        return f"{'changed' if is_same else 'set'} {self._path(part)} to {self._preview(part)}"
+
+    def _value(self, part: Part) -> str:
+        if part.value == MISSING:
+            return f"{self._path(part)} is missing"
+        if part.piece:
+            return f"{self._preview(part)} in {self._path(part)}"
+        if part.root in ("returned", "raised") and not part.labels:
+            return f"{part.root} {self._preview(part)}"
+        return f"{self._path(part)} = {self._preview(part)}"
+
+    def _preview(self, part: Part) -> str:
+        table = self.timeline.table
+        if part.value == MISSING:
+            return "nothing"
+        if part.piece and part.piece[0] < part.piece[1]:
+            piece = piece_text(table[part.value], part.piece)
+            return repr(piece if len(piece) <= _VALUE_WIDTH else piece[: _VALUE_WIDTH - 1] + "…")
+        if part.root == "raised" and not part.labels:
+            return clipped(preview_error(table, part.value, _VALUE_WIDTH), 2 * _VALUE_WIDTH)
+        return preview(table, part.value, _VALUE_WIDTH)
+
+    def _path(self, part: Part) -> str:
+        path = part.with_piece(None).path
+        return path if len(path) <= _PATH_WIDTH else "…" + path[1 - _PATH_WIDTH :]
+
+    def _name(self, call: int) -> str:
+        run = self.timeline.run
+        return run.functions[run.calls[call].function].name.rpartition("<locals>.")[2]

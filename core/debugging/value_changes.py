@@ -1,0 +1,291 @@
+"""Finds when a part last changed, by comparing the snapshots of the objects that hold it.
+
+An object is known by its identity, so a change is found under whichever name it was made. It lies
+between the last snapshot that differs and the next one, in the code that ran between those two.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from core.debugging.parts import INDEX, SEQUENCES, item_at, item_label, may_be_same, name_in
+from core.debugging.timeline import MISSING, Part, Sighting, Sightings, Timeline, label_at
+from core.recording.after_call import is_within
+from core.recording.values import Value, ValueKind, ValueTable
+
+_MOST_CHANGED_PARTS = 12  # of a container, that are each followed
+_MOST_HOLDERS = 4  # around a part, that may have been replaced
+_DEEPEST_CHANGE = 8
+
+
+@dataclass(frozen=True)
+class Appearance:
+    """The first moment of the stretch in which a part stayed as it is."""
+
+    part: Part
+    before: Part | None = None  # as it last was otherwise; None if its holder is new here
+    was_hidden: bool = False  # its holder was seen earlier, but not this part of it
+    is_reordered: bool = False  # the change lies elsewhere than the tree's order says
+
+
+def last_appearance(timeline: Timeline, part: Part, depth: int = 0) -> Appearance | None:
+    """None for a plain value that no mutable object or variable holds."""
+    table = timeline.table
+    holders = [at for at, it in enumerate(part.places[:-1]) if table[it].identity]
+    found = [_in_holder(timeline, part, holders[-1])] if holders else []
+    if part.value != MISSING and table[part.value].identity:
+        found.insert(0, _as_a_whole(timeline, part, depth))
+    # A holder that was only put somewhere new is unchanged, but one that replaced another is not.
+    outer = [_in_holder(timeline, part, at) for at in holders[-_MOST_HOLDERS:-1] if _is_named(part, at)]
+    if timeline.is_variable(timeline.call_at[part.moment], part.root):
+        variable = _in_variable(timeline, part)
+        (outer if found else found).append(variable)
+    changes = [it for it in found if it.before]
+    changes += [it for it in outer if it.before and it.before.value != MISSING]
+    first = found[0] if found else None
+    return max(
+        [it for it in (first, *changes) if it], key=lambda it: it.part.moment, default=None
+    )
+
+
+def writers(timeline: Timeline, change: Appearance) -> list[int | None]:
+    """The calls whose own code may have made that change, the likeliest first."""
+    assert change.before is not None
+    moments = range(change.part.moment, min(change.before.moment, change.part.moment - 1), -1)
+    running = list(dict.fromkeys(map(timeline.running_before, moments)))
+    if len(running) == 1:
+        return running
+    run, tree = timeline.run, timeline.tree
+    around = None if None in running else min(it for it in running if it is not None)
+    names = [name for it in (change.part.root, *change.part.labels) if (name := name_in(it))]
+    last = timeline.call_at[change.part.moment]
+
+    def may_have(call: int) -> bool:
+        """A call that began and ended in between did not show the object, but may have held it."""
+        it = run.calls[call]
+        is_between = timeline.starts[call] > moments.stop and not tree.contains(call, last)
+        has_unseen = it.late or not all(map(run.table.is_whole, it.values))
+        return (has_unseen or not is_between) and _names(timeline, call, names[-1:])
+
+    others = [it for it in running if it is not None and it != around and may_have(it)]
+    is_likely = around is not None and _names(timeline, around, names[-1:])
+    return [around, *others] if is_likely else [*others, around]
+
+
+def _names(timeline: Timeline, call: int, names: list[str]) -> bool:
+    used = timeline.run.functions[timeline.run.calls[call].function].names
+    return any(it in used for it in names)
+
+
+def _is_named(part: Part, depth: int) -> bool:
+    """The items of a list move, which changes none of them."""
+    return not INDEX.fullmatch(part.labels[depth])
+
+
+_Steps = list[tuple[str, int]]
+
+
+def _steps(table: ValueTable, place: int, labels: tuple[str, ...]) -> _Steps | None:
+    """Where those labels lead in one snapshot, or None if that was not kept."""
+    steps = []
+    for label in labels:
+        item = MISSING if place == MISSING else item_at(table[place], label)
+        if item is None:
+            return None
+        steps.append((label, place := item))
+    return steps
+
+
+def _extended(part: Part, steps: _Steps) -> Part:
+    for step in steps:
+        part = part.inner(*step)
+    return part
+
+
+def _in_holder(timeline: Timeline, part: Part, depth: int) -> Appearance:
+    table, holder = timeline.table, part.places[depth]
+    seen = timeline.sightings_of(table[holder].identity)
+    newest: Sighting | None = None
+    steps = list(zip(part.labels[depth:], part.places[depth + 1 :], strict=True))
+    hidden: Sighting | None = None
+
+    def now() -> Part:
+        return _extended(seen.part(newest), steps).with_piece(part.piece) if newest else part
+
+    for sighting in seen.before(part.moment):
+        if sighting.place == holder and not _is_removed_item(table[holder], steps):
+            newest, hidden = sighting, None
+            continue
+        older = _steps_in_older(table, holder, steps, sighting.place)
+        if older is None:
+            hidden = sighting
+        elif may_be_same(table, older[-1][1], part.value):
+            newest, holder, steps, hidden = sighting, sighting.place, older, None
+        else:
+            change = Appearance(now(), _extended(seen.part(sighting), older))
+            return _reordered(timeline, seen, change, part.moment, steps) or change
+    if hidden and (not newest or hidden.moment < newest.moment):
+        return Appearance(now(), was_hidden=True)
+    first = Appearance(now())
+    return _reordered(timeline, seen, first, part.moment, steps) or first
+
+
+def _is_removed_item(holder: Value, steps: _Steps) -> bool:
+    return steps[0][1] == MISSING and item_at(holder, steps[0][0]) != MISSING
+
+
+def _steps_in_older(table: ValueTable, holder: int, steps: _Steps, older: int) -> _Steps | None:
+    """An item of a list or a set is still the same one after others came or went."""
+    (label, item), labels = steps[0], tuple(it for it, _ in steps)
+    new, old = table[holder], table[older]
+    is_listed = new.kind in SEQUENCES and label.startswith("[")
+    if is_listed and item == MISSING and not INDEX.fullmatch(label):
+        found = next((it for it in old.parts if item_label(table[it]) == label), None)
+        return None if found is None and old.missing else [(label, MISSING if found is None else found)]
+    in_place = _steps(table, older, labels)
+    has_moved = new.kind is ValueKind.SET or new.length != old.length
+    if not (is_listed and has_moved) or item == MISSING:
+        return in_place
+    if in_place and may_be_same(table, in_place[0][1], item):
+        return in_place
+    were, are = (
+        [at for at, part in enumerate(it.parts) if may_be_same(table, part, item)]
+        for it in (old, new)
+    )
+    if were and len(were) >= len(are):
+        rank = next((n for n, at in enumerate(are) if label_at(new, at) == label), 0)
+        return _steps(table, older, (label_at(old, were[rank]), *labels[1:]))
+    if old.missing and in_place is None:
+        return None
+    return [(it, MISSING) for it in labels]
+
+
+def _reordered(
+    timeline: Timeline, seen: Sightings, found: Appearance, marked: int, steps: _Steps
+) -> Appearance | None:
+    """A change that no call's own snapshots account for may be that of a call out of order.
+
+    That is an earlier one which was repeated or lies in a generator, or, seen from within a
+    generator, a later one which ran while it was suspended.
+    """
+    if found.before is None:
+        return None
+    table, calls, moment = timeline.table, timeline.run.calls, found.part.moment
+    writer = timeline.running_before(moment)
+    is_exact = not timeline.is_start(moment) and found.before.moment >= timeline.starts[writer or 0]
+    is_suspended = writer is not None and bool(calls[writer].yielded)
+    if is_exact and not is_suspended:
+        return None
+    labels, value = tuple(it for it, _ in steps), steps[-1][1]
+    begun: dict[int, tuple[Sighting, _Steps]] = {}
+    best: Appearance | None = None
+    for sighting in seen.all:
+        call, is_later = timeline.call_at[sighting.moment], sighting.moment > marked
+        if is_later and (best or not is_suspended):
+            break
+        if calls[call].yielded or not (is_later or timeline.is_out_of_order[call]):
+            continue
+        if (then := _steps(table, sighting.place, labels)) is None:
+            continue
+        if timeline.is_start(sighting.moment):
+            begun[call] = (sighting, then)
+        elif call in begun and may_be_same(table, then[-1][1], value):
+            start, was = begun[call]
+            is_deepest = not best or best.part.moment < start.moment
+            if is_deepest and may_be_same(table, was[-1][1], found.before.value):
+                after = _extended(seen.part(sighting), then).with_piece(found.part.piece)
+                best = Appearance(after, _extended(seen.part(start), was), is_reordered=True)
+    return best
+
+
+def _as_a_whole(timeline: Timeline, part: Part, depth: int) -> Appearance:
+    """The last change anywhere inside an object, or else the moment at which it was first seen."""
+    table = timeline.table
+    seen = timeline.sightings_of(table[part.value].identity)
+    newest: Sighting | None = None
+    # A snapshot with few parts differs from none, so the fullest one so far is compared.
+    fullest, fullest_place = None, part.value
+    for sighting in seen.before(part.moment):
+        changes = table.changes(sighting.place, fullest_place, "")
+        if not changes:
+            newest = sighting
+            if len(table[sighting.place].parts) >= len(table[fullest_place].parts) and (
+                table.is_whole(sighting.place) or not table.is_whole(fullest_place)
+            ):
+                fullest, fullest_place = sighting, sighting.place
+            continue
+        now = seen.part(fullest) if fullest else part
+        inner = [
+            last_appearance(timeline, changed, depth + 1)
+            for it in changes[-_MOST_CHANGED_PARTS:]
+            if depth < _DEEPEST_CHANGE
+            and (changed := _part_at(table, now, it.path, it.after is None))
+        ]
+        inner = [it for it in inner if it and it.before and it.part.moment > sighting.moment]
+        whole = Appearance(now, seen.part(sighting))
+        return max(filter(None, inner), key=lambda it: it.part.moment, default=whole)
+    return Appearance(seen.part(newest) if newest else part)
+
+
+def _part_at(table: ValueTable, part: Part, path: str, is_removed: bool) -> Part | None:
+    if not path:
+        return None
+    while path:
+        parts = table[part.value].labelled_parts
+        label = max((it for it in parts if is_within(path, it)), key=len, default=None)
+        if label is None or (label == path and is_removed):
+            return part.inner(path, MISSING) if is_removed else None
+        part, path = part.inner(label, parts[label]), path.removeprefix(label)
+    return part
+
+
+def _in_variable(timeline: Timeline, part: Part) -> Appearance:
+    """A global or a closure variable has no holder, so it is known by its name."""
+    call = timeline.call_at[part.moment]
+    is_same_variable = _same_variable(timeline, call, part.root)
+    uses = timeline.variable_uses.get(part.root.rpartition(".")[2], [])
+    moments = sorted(
+        (moment, name)
+        for at, name in uses
+        if is_same_variable(at, name)
+        for moment in (timeline.starts[at], timeline.ends[at])
+        if moment < part.moment
+    )
+    newest = part
+    for moment, name in reversed(moments):
+        place = timeline.roots[moment].get(name, MISSING)
+        if (steps := _steps(timeline.table, place, part.labels)) is None:
+            continue
+        older = _extended(Part(moment, name, (), (place,)), steps)
+        if not may_be_same(timeline.table, older.value, part.value):
+            change = Appearance(newest, older)
+            # Between calls, another value means another closure, made by another call.
+            is_other = timeline.is_start(newest.moment) and is_closure(timeline, newest)
+            return replace(change, before=None) if is_other else change
+        newest = older.with_piece(part.piece)
+    return Appearance(newest)
+
+
+def is_closure(timeline: Timeline, part: Part) -> bool:
+    return part.root in timeline.run.calls[timeline.call_at[part.moment]].closure
+
+
+def _same_variable(timeline: Timeline, call: int, root: str) -> Callable[[int, str], bool]:
+    """Bare names are one variable within a file, or for closures within one outer function."""
+    calls, functions = timeline.run.calls, timeline.run.functions
+
+    def scope(at: int, name: str) -> tuple[bool, str]:
+        vertex = functions[calls[at].function].vertex or ""
+        return (True, vertex) if name in calls[at].closure else (False, vertex.partition("::")[0])
+
+    def module(at: int, name: str) -> str:
+        """As `config` for `config.RATES`, or for `RATES` in `shop/config.py`."""
+        file = scope(at, name)[1].removesuffix(".py").removesuffix("/__init__")
+        return name.split(".")[-2] if "." in name else file.rpartition("/")[2]
+
+    def is_same(at: int, name: str) -> bool:
+        if "." in name + root:
+            return module(at, name) == module(call, root)
+        return scope(at, name) == scope(call, root)
+
+    return is_same

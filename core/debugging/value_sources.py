@@ -1,0 +1,384 @@
+"""Finds where a call's own code got a value: from one of its callees, or from its inputs.
+
+Local variables are not recorded, so this goes by equal values. Small ones are often equal by
+chance. They need more: the same name, an equal holder, or a call on the line that used them.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from core.debugging.parts import TEXTS, kept_offset, may_be_same, name_in, whole_offset
+from core.debugging.timeline import MISSING, Part, Timeline, label_at
+from core.recording.values import Value, ValueKind, ValueTable
+
+_COMMON = frozenset({"None", "True", "False", "0", "1", "-1", "0.0", "1.0"})
+_DISTINCTIVE = 4  # characters, from which two texts or numbers are seldom equal by chance
+_MOST_HOLDERS = 3
+_MOST_OCCURRENCES = 50  # of a piece in one text, that are compared
+_CONTEXT = 40  # characters on each side of a piece, that are compared
+_AROUND_A_GAP = 2  # characters on each side of the place where text is missing
+
+
+@dataclass(frozen=True)
+class Source:
+    part: Part
+    is_sure: bool
+    rivals: tuple[int, ...] = ()  # other callees that gave the same
+    is_share: bool = False  # it has only the larger share of the piece
+
+
+@dataclass(frozen=True)
+class Use:
+    """A call's own code had this part just before `moment`."""
+
+    part: Part
+    call: int | None
+    moment: int
+    line: int | None  # on which it was passed or returned, if that is known
+
+
+class _Match(NamedTuple):
+    strength: int
+    is_named: bool  # whether the call's code names the last field on the way to it
+    nearness: int  # minus its depth
+    steps: tuple[tuple[str, int], ...]
+
+
+def find_source(timeline: Timeline, use: Use) -> Source | None:
+    if use.part.piece and (piece := _piece_source(timeline, use)):
+        return piece
+    return _equal_source(timeline, use)
+
+
+def is_common(value: Value) -> bool:
+    if value.has_parts:
+        return not (value.parts or value.missing)
+    return value.text in _COMMON if value.kind is ValueKind.ATOM else len(value.text) < 2
+
+
+def is_distinctive(table: ValueTable, place: int) -> bool:
+    it = table[place]
+    if it.has_parts:
+        return len(it.parts) > 1 or any(not is_common(table[part]) for part in it.parts)
+    return len(it.text) >= _DISTINCTIVE and not (is_common(it) or it.masked)
+
+
+def names_used(timeline: Timeline, call: int | None) -> frozenset[str]:
+    run = timeline.run
+    names = () if call is None else run.functions[run.calls[call].function].names
+    return frozenset(name_in(f".{it}") for it in names)
+
+
+def last_name(part: Part) -> str:
+    """Its field, key or variable, without leading underscores. An item of a list has none."""
+    return _bare(name_in(part.labels[-1]) if part.labels else part.root.rpartition(".")[2])
+
+
+def _bare(name: str) -> str:
+    return name.lstrip("_")
+
+
+def _candidates(timeline: Timeline, use: Use) -> Iterator[tuple[int, dict[str, int]]]:
+    """The moments at which the call was handed values, with those values, the latest first."""
+    for callee in timeline.callees_before(use.moment):
+        yield timeline.ends[callee], timeline.new_roots(callee)
+    if use.call is not None:
+        yield timeline.starts[use.call], timeline.roots[timeline.starts[use.call]]
+
+
+def _searcher(
+    table: ValueTable, names: frozenset[str], strength: Callable[[int, str], int]
+) -> Callable[[int, str], _Match | None]:
+    """Finds the best match in a value. `strength` judges one place, under its name."""
+
+    @cache
+    def inside(place: int) -> _Match | None:
+        it, best = table[place], None
+        for at, part in enumerate(it.parts):
+            label = it.labels[at] if it.labels else ""
+            found = search(part, label and name_in(label))
+            if found is None:
+                continue
+            has_field = any(step[0].startswith(".") for step in found.steps)
+            is_named = found.is_named and (
+                has_field or not label.startswith(".") or name_in(label) in names
+            )
+            rank = (found.strength, is_named, found.nearness - 1)
+            if best is None or rank > best[:3]:
+                best = _Match(*rank, ((label_at(it, at), part), *found.steps))
+        return best
+
+    def search(place: int, name: str) -> _Match | None:
+        if own := strength(place, name):
+            return _Match(own, True, 0, ())
+        return inside(place) if table[place].parts else None
+
+    return search
+
+
+def _part_of(moment: int, root: str, place: int, match: _Match) -> Part:
+    labels, places = (tuple(step[side] for step in match.steps) for side in (0, 1))
+    return Part(moment, root, labels, (place, *places))  # type: ignore[arg-type]
+
+
+def _equal_source(timeline: Timeline, use: Use) -> Source | None:
+    """A whole holder that is equal counts for more than the part alone."""
+    table, part = timeline.table, use.part
+    depths = range(max(len(part.labels) - _MOST_HOLDERS, 0), len(part.labels))
+    if part.value == MISSING:
+        depths = depths[-1:]
+    for depth in depths:
+        holder = part.outer(depth)
+        if is_distinctive(table, holder.value) and (found := _source_of(timeline, use, holder)):
+            copy = found.part
+            for label in part.labels[depth:]:
+                copy = copy.inner(label, table[copy.value].labelled_parts.get(label, MISSING))
+                if copy.value == MISSING:
+                    break
+            if may_be_same(table, copy.value, part.value):
+                return Source(copy.with_piece(part.piece), found.is_sure, found.rivals)
+    return None if part.value == MISSING else _source_of(timeline, use, part)
+
+
+def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
+    table, calls = timeline.table, timeline.run.calls
+    value, name, key = table[part.value], last_name(part), table.content_key(part.value)
+    is_small, is_rare = is_common(value), is_distinctive(table, part.value)
+    is_whole = table.is_whole(part.value)
+
+    def strength(place: int, its_name: str) -> int:
+        other = table[place]
+        if other.kind is not value.kind:
+            return 0
+        if is_whole and table.is_whole(place):
+            is_same = table.content_key(place) == key
+        else:
+            is_same = bool(other.parts or not other.has_parts) and may_be_same(table, place, part.value)
+        return 1 + (bool(name) and _bare(its_name) == name) if is_same else 0
+
+    search = _searcher(table, names_used(timeline, use.call), strength)
+    found: list[tuple[int, Part]] = []  # each with how much speaks for it
+    for moment, roots in _candidates(timeline, use):
+        call, is_input = timeline.call_at[moment], timeline.is_start(moment)
+        for root, place in roots.items():
+            if (match := search(place, root.rpartition(".")[2])) is None:
+                continue
+            source = _part_of(moment, root, place, match)
+            other = table[source.value]
+            # An equal object that is another one is a twin only if the first stands for repeats.
+            is_other = other.identity != value.identity and value.kind is ValueKind.OBJECT
+            if is_other and not timeline.is_out_of_order[call]:
+                continue
+            is_result = root.startswith(("returned", "yielded", "raised")) and not is_input
+            is_on_line = is_result and use.line is not None and calls[call].line == use.line
+            has_name = match.strength > 1
+            if is_small:
+                is_direct = not match.steps and (is_result or (is_input and _is_passed(timeline, use)))
+                support = (
+                    3 * (is_on_line and not match.steps)
+                    or 2 * (has_name and match.is_named)
+                    or int(is_direct and value.text != "None")
+                    or int(is_on_line and match.is_named and len(match.steps) == 1)
+                    or int(match.is_named and _reads_a_field(timeline, use, source))
+                )
+            elif match.is_named or has_name:
+                support = 3 if is_on_line else 2 if has_name or is_rare or not match.steps else 1
+            else:
+                support = int(is_rare)
+            if support:
+                found.append((support, source))
+        if len(found) > _MOST_OCCURRENCES:
+            break
+    if not found:
+        return None
+    support, source = max(found, key=lambda it: it[0])
+    call = timeline.call_at[source.moment]
+    is_handed_on = not timeline.is_start(source.moment) and any(
+        search(it, "") for it in timeline.roots[timeline.starts[call]].values()
+    )
+    rivals = [
+        timeline.call_at[it.moment]
+        for weight, it in found
+        if weight == support and it.moment != source.moment
+    ]
+    is_alone = not rivals or (is_handed_on and not is_small)
+    is_copy = table[source.value].identity != value.identity and not timeline.is_out_of_order[call]
+    is_sure = is_alone and support > 1 and not is_copy and not value.masked
+    if value.text == "None" and support == 3 and not _is_passed(timeline, use):
+        is_sure = False  # a function that ends with a call returns None too
+    return Source(source.with_piece(part.piece), is_sure, () if is_alone else tuple(dict.fromkeys(rivals)))
+
+
+def _is_passed(timeline: Timeline, use: Use) -> bool:
+    """Whether it is an argument of a callee."""
+    return timeline.is_start(use.moment)
+
+
+def _reads_a_field(timeline: Timeline, use: Use, source: Part) -> bool:
+    """Whether the call is a getter, or hands a field that it names straight to a callee."""
+    if use.call is None or use.part.labels or not source.labels:
+        return False
+    is_field = name_in(source.labels[-1]) in names_used(timeline, use.call)
+    is_short = len(timeline.run.calls[use.call].lines) == 1
+    return is_field and (is_short or (_is_passed(timeline, use) and len(source.labels) == 1))
+
+
+class _Overlap(NamedTuple):
+    strength: int
+    piece: tuple[int, int]  # in the other text
+    is_sure: bool
+    is_share: bool
+
+
+def _overlap_finder(table: ValueTable, part: Part) -> Callable[[int], _Overlap | None]:
+    """How another text holds the piece: as a stretch of this text, or amid the same characters."""
+    assert part.piece is not None
+    value = table[part.value]
+    text = value.text
+    marked = start, stop = kept_offset(value, part.piece[0]), kept_offset(value, part.piece[1])
+    if start == stop:
+        start, stop = max(start - _AROUND_A_GAP, 0), min(stop + _AROUND_A_GAP, len(text))
+    piece = text[start:stop]
+
+    def overlaps(other: str) -> Iterator[tuple[int, int, bool, bool]]:
+        """Each with its strength, and what to add to get from this text to the other."""
+        if len(other) < len(text):
+            for at in _occurrences(text, other, max(start - len(other) + 1, 0), stop + len(other) - 1):
+                shared = min(stop, at + len(other)) - max(start, at)
+                if shared == len(piece):
+                    yield 2 * _CONTEXT + shared + 1, -at, len(other) >= _DISTINCTIVE, False
+                elif 2 * shared > len(piece) and marked[0] < marked[1]:
+                    yield shared, -at, len(other) >= _DISTINCTIVE, True
+        for at in _occurrences(other, piece, 0, len(other)):
+            left = _shared(text[max(start - _CONTEXT, 0) : start][::-1], other[max(at - _CONTEXT, 0) : at][::-1])
+            right = _shared(text[stop : stop + _CONTEXT], other[at + len(piece) : at + len(piece) + _CONTEXT])
+            # A piece at an end of this text must be at that end of the other, or be telling itself.
+            fits = (left or start == at == 0) and (right or (stop, at + len(piece)) == (len(text), len(other)))
+            is_telling = len(piece.strip()) >= _DISTINCTIVE - 1 and marked[0] < marked[1]
+            if is_telling or fits:
+                size = len(piece) + left + right
+                yield size, at - start, size >= _DISTINCTIVE, False
+
+    @cache
+    def overlap(place: int) -> _Overlap | None:
+        other = table[place]
+        is_text = other.kind in TEXTS or (other.kind is ValueKind.ATOM and not is_common(other))
+        if not (is_text and other.text and piece):
+            return None
+        if (best := max(overlaps(other.text), key=lambda it: it[0], default=None)) is None:
+            return None
+        strength, shift, is_sure, is_share = best
+        if other.kind is ValueKind.ATOM and strength <= 2 * _CONTEXT and not is_share:
+            return None  # only the whole of a number is written into a text
+        first, last = max(marked[0] + shift, 0), min(marked[1] + shift, len(other.text))
+        begin = whole_offset(other, first)
+        return _Overlap(strength, (begin, begin + last - first), is_sure, is_share)
+
+    return overlap
+
+
+def _occurrences(text: str, piece: str, start: int, stop: int) -> Iterator[int]:
+    for _ in range(_MOST_OCCURRENCES):
+        if (start := text.find(piece, start, stop)) < 0:
+            return
+        yield start
+        start += 1
+
+
+def _shared(one: str, other: str) -> int:
+    """The length of their common beginning."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def _with_overlap(table: ValueTable, part: Part, overlap: _Overlap) -> Part:
+    return part.with_piece(overlap.piece if table[part.value].kind in TEXTS else None)
+
+
+def _piece_source(timeline: Timeline, use: Use) -> Source | None:
+    table = timeline.table
+    overlap = _overlap_finder(table, use.part)
+    whole = table.content_key(use.part.value)
+
+    def strength(place: int, _: str) -> int:
+        if table[place].has_parts or (found := overlap(place)) is None:
+            return 0
+        return 10 * _CONTEXT + found.strength if table.content_key(place) == whole else found.strength
+
+    search = _searcher(table, names_used(timeline, use.call), strength)
+    found = [
+        (match, _part_of(moment, root, place, match))
+        for moment, roots in _candidates(timeline, use)
+        for root, place in roots.items()
+        if (match := search(place, ""))
+    ]
+    found = [(match, it) for match, it in found if match.is_named or overlap(it.value).is_sure]  # type: ignore[union-attr]
+    if not found:
+        return None
+    best, source = max(found, key=lambda it: (it[0].is_named, it[0].strength))
+    if table.content_key(source.value) == whole and (equal := _equal_source(timeline, use)):
+        return equal
+    its = overlap(source.value)
+    assert its is not None
+    call = timeline.call_at[source.moment]
+    is_handed_on = any(search(it, "") for it in timeline.roots[timeline.starts[call]].values())
+    rivals = [
+        timeline.call_at[it.moment]
+        for match, it in found
+        if match[:2] == best[:2] and it.moment != source.moment and not is_handed_on
+    ]
+    is_sure = its.is_sure and best.is_named and not rivals
+    return Source(_with_overlap(table, source, its), is_sure, tuple(dict.fromkeys(rivals)), its.is_share)
+
+
+def seen_elsewhere(timeline: Timeline, use: Use) -> Part | None:
+    """The latest earlier place that has it, for a value that came by a way which was not kept."""
+    table, part = timeline.table, use.part
+    if part.value == MISSING or table[part.value].identity:
+        return None
+    if part.piece:
+        overlap = _overlap_finder(table, part)
+        texts = (at for at, it in enumerate(table.values) if it.kind in TEXTS)
+        places = [at for at in texts if (it := overlap(at)) and it.is_sure and not it.is_share]
+    elif is_distinctive(table, part.value):
+        key = table.content_key(part.value)
+        places = [at for at in range(len(table.values)) if table.content_key(at) == key]
+    else:
+        return None
+    seen = timeline.sightings(places)
+    latest = max((it for it in seen.all if it.moment < use.moment), default=None)
+    if latest is None:
+        return None
+    found = seen.part(latest)
+    its = overlap(found.value) if part.piece else None
+    return _with_overlap(table, found, its) if its else found
+
+
+def unread_source(timeline: Timeline, use: Use) -> Part | None:
+    """A value within reach of the call's code that was cut or cannot be read, the latest first."""
+    table, names = timeline.table, names_used(timeline, use.call)
+    visited: set[int] = set()
+    kept: set[int] = set()  # an object that is cut in one place may be kept in another
+    unread: list[Part] = []
+    for moment, roots in _candidates(timeline, use):
+        waiting = [Part(moment, root, (), (place,)) for root, place in roots.items()]
+        for part in waiting:
+            it = table[part.value]
+            if part.value in visited or table.is_whole(part.value):
+                kept.add(it.identity if table.is_whole(part.value) else 0)
+                continue
+            visited.add(part.value)
+            # The fields that a function names are the first to be kept.
+            is_cut = it.missing and (it.kind is not ValueKind.OBJECT or len(it.parts) < 2)
+            if it.opaque or (is_cut and (it.has_parts or use.part.piece)):
+                unread.append(part)
+            else:
+                kept.add(it.identity)
+            waiting += [
+                part.inner(label, place)
+                for label, place in it.labelled_parts.items()
+                if not label.startswith(".") or name_in(label) in names
+            ]
+    return next((it for it in unread if table[it.value].identity not in kept - {0}), None)

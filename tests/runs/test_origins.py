@@ -1,0 +1,318 @@
+"""Follows values in real recordings of small programs."""
+
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from core.debugging.origins import OriginKind, history_of, is_input, origin_of, piece_path
+from core.errors import UserError
+from core.evidence.run_files import read_run
+from core.recording.call_tree import tree_of
+from service.inputs.files import decode_text
+from tests.recorder.conftest import MAIN
+
+MADE, CHANGED, COMPUTED, GIVEN, UNKNOWN = OriginKind
+
+
+class Recorded:
+    def __init__(self, run):
+        self.run, self.tree = run, tree_of(run)
+
+    def name(self, call):
+        return None if call is None else self.run.functions[self.run.calls[call].function].name
+
+    def calls(self, name):
+        return [at for at in range(len(self.tree)) if self.name(at).split("<locals>.")[-1] == name]
+
+    def origin(self, name, path):
+        return origin_of(self.tree, self.calls(name)[-1], path)
+
+    def told(self, name, path):
+        """As a sentence, with a question mark after a guess."""
+        it = self.origin(name, path)
+        return f"{self.name(it.call)} {it.action}{'?' if it.is_guess else ''}"
+
+    def piece(self, name, path, piece):
+        return self.told(name, piece_path(self.run, self.calls(name)[-1], path, piece))
+
+    def history(self, name, path):
+        found = history_of(self.tree, self.calls(name)[-1], path)
+        return [f"{self.name(it.call)} {it.action}" for it in found]
+
+
+@pytest.fixture
+def record(graph_of, tmp_path):
+    def run(code, script="main()", command=("run.py",), **more):
+        files = {"lib.py": code, "run.py": f"from lib import *\n{script}\n"}
+        graph = graph_of(files | {f"{name}.py": text for name, text in more.items()})
+        file = tmp_path / "run.glrun"
+        trace = ["trace", "--output", file, "--", sys.executable, *command]
+        subprocess.run([sys.executable, "-c", MAIN, *trace], cwd=tmp_path / "project", check=False)
+        content = file.read_bytes()
+        return Recorded(read_run(content, "run", graph, decode_text, lambda _: 0, is_passing=False))
+
+    return run
+
+
+def test_results_and_arguments_lead_past_the_calls_that_hand_them_on(record):
+    it = record(
+        """
+        def price(count): return count * 125
+        def cached(count): return price(count)
+        def quote(count): return {"net": cached(count), "count": count}
+        def same(value): return value
+        def show(amount, label, extra): return f"{label} {amount} {extra}"
+        def bill(sum_, label): return show(sum_, label, sum_ + 7)
+        def pair(): return divmod(17, 17)
+        def wrapped_pair(): return pair()
+        def main(label):
+            offer = quote(3)
+            wrapped_pair()
+            return bill(same(offer["net"]), label)
+        """,
+        "main('total')",
+    )
+    assert it.told("quote", "returned['net']") == "price returned 375"
+    amount = it.origin("show", "amount")
+    assert (it.name(amount.call), amount.kind, amount.path) == ("price", MADE, "returned")
+    assert not amount.is_guess
+    assert {"same", "bill", "cached"} <= {it.name(call) for call in amount.through}
+    assert it.told("show", "extra") == "bill passed 382 to show as extra"
+    assert it.origin("show", "extra").kind is COMPUTED
+    assert it.origin("show", "label").kind is GIVEN
+    assert it.told("wrapped_pair", "returned[1]") == "pair returned 0 at [1]"
+    assert is_input(it.run, it.calls("show")[0], "amount")
+    assert not is_input(it.run, it.calls("show")[0], "returned")
+
+
+BOXES = """
+    class Box:
+        def __init__(self, width, name):
+            self.size = {"w": width, "h": 9}
+            self.name = name
+            self.code = name.upper()
+            self.tags = ["new", "fragile", "blue"]
+    class Label:
+        def __init__(self, text): self.text = text
+    def title(): return "crate"
+    def turn(size): size["w"], size["h"] = size["h"], size["w"]
+    def widen(size): size["w"] += 1
+    def untag(tags): tags.remove("fragile")
+    def tag(box, word): box.tags.insert(0, word)
+    def forget(size): del size["h"]
+    def label(): return Label("up")
+    def idle(box): return box.name
+    def area(box, sign): return box.size["w"] * 3
+    def main():
+        box = Box(2, title())
+        widen(box.size)
+        turn(box.size)
+        untag(box.tags)
+        tag(box, "big")
+        forget(box.size)
+        idle(box)
+        area(box, label())
+    """
+
+
+def test_a_field_leads_to_the_call_that_set_it_under_any_name(record):
+    it = record(BOXES)
+    width = it.origin("area", "box.size['w']")
+    assert (it.name(width.call), width.kind, width.path) == ("turn", CHANGED, "size['w']")
+    assert (width.action, width.value) == ("set size['w'] to 9", "size['w'] = 9")
+    assert not width.is_guess
+    assert it.told("area", "box.code") == "Box.__init__ set self.code to 'CRATE'"
+    assert it.told("area", "box.name") == "title returned 'crate'"
+    assert it.told("turn", "size['w']") == "turn set size['w'] to 9"
+    assert it.told("turn", 'size["w"]@before') == "widen set size['w'] to 3"
+    assert not is_input(it.run, it.calls("turn")[0], "size['w']")
+    assert is_input(it.run, it.calls("turn")[0], "size['w']@before")
+    assert [line.split()[0] for line in it.history("area", "box.size['w']")] == [
+        "main",
+        "widen",
+        "turn",
+    ]
+
+
+def test_items_and_whole_containers(record):
+    it = record(BOXES)
+    assert it.told("area", "box.tags[0]") == "tag added 'big' to box.tags"
+    assert it.told("area", "box.tags[2]") == "Box.__init__ set self.tags[2] to 'blue'"
+    assert it.told("area", "box.tags['fragile']") == "untag removed 'fragile' from tags"
+    assert it.told("untag", "tags[1]") == "untag removed 'fragile' from tags"
+    assert it.told("area", "box.size['h']") == "forget removed size['h']"
+    assert it.told("area", "box.size['depth']").startswith("Box.__init__ built {'w': 2")
+    assert it.told("area", "box") == "forget removed size['h']"
+    assert it.told("area", "box.tags") == "tag added 'big' to box.tags"
+    assert it.name(it.origin("area", "sign").call) == "label"
+    names = [line.split()[0] for line in it.history("area", "box.tags")]
+    assert names == ["Box.__init__", "untag", "tag"]
+
+
+def test_a_path_that_names_nothing_is_an_error(record):
+    it = record(BOXES)
+    for path, message in [
+        ("bx.size", "has no bx.size"),
+        ("box.sise", "box has no .sise"),
+        ("box.sise['w']", "box has no .sise"),
+        ("box.size[w]", r"has no \[w\]"),
+        ("box.size['depth']['x']", "has no"),
+        ("box.tags['bluee']", "has no"),
+        ("box.name.first", "has no .first"),
+        ("box.size[1:2]", "is not a text"),
+        ("box.name[20:22]", "It has 5 characters"),
+        ("returned@before", "as it began"),
+        ("", "A path starts with"),
+    ]:
+        with pytest.raises(UserError, match=message):
+            it.origin("area", path)
+    with pytest.raises(UserError, match="does not hold"):
+        it.piece("area", "box.name", "box")
+    with pytest.raises(UserError, match="no call 99"):
+        origin_of(it.tree, 99, "returned")
+    with pytest.raises(UserError, match="only short texts"):
+        origin_of(tree_of(replace(it.run, values=[])), 0, "returned")
+
+
+def test_a_piece_of_a_text_leads_to_the_call_that_wrote_it(record):
+    it = record(
+        """
+        import io
+        def bold(word): return f"<b>{word}</i>"
+        def name(): return "Morag"
+        def year(): return 1987
+        def line(): return "Hello " + bold(name()) + f", {year()}!"
+        def shout(text): return text.replace("Hello", "HEY THERE")
+        class Page:
+            def __init__(self): self.parts, self.stream = [], io.StringIO()
+            def write(self, text): self.parts.append(text)
+            def send(self, text): self.stream.write(text)
+            def text(self): return "|".join(self.parts) + self.stream.getvalue()
+        def footer(): return "the end"
+        def main():
+            page = Page()
+            page.write(shout(line()))
+            page.write("second")
+            page.send(footer())
+            return page.text()
+        """
+    )
+    for piece, name in [
+        ("</i>", "bold"),
+        ("Morag", "name"),
+        ("1987", "year"),
+        ("THERE", "shout"),
+        ("</i>,", "bold"),
+        ("|", "Page.text"),
+        ("second", "main"),
+        ("the end", "footer"),
+    ]:
+        assert it.piece("main", "returned", piece).split()[0] == name, piece
+    assert it.piece("main", "returned", "</i>") == "bold returned '</i>' in its text"
+    assert "cannot be read" in it.origin("main", "returned[-3:]").remark
+
+
+def test_globals_and_closure_variables(record):
+    it = record(
+        """
+        def build_rates(): return {"eu": 2, "uk": 20}
+        def pick_limit(): return 4096
+        RATES, LIMIT, PLAIN = build_rates(), pick_limit(), 77
+        mode = "slow"
+        def hurry():
+            global mode
+            mode = "fast"
+        def tax(region): return RATES[region], LIMIT, PLAIN, mode
+        def double(number): return number * 2
+        def scaler(number):
+            factor = double(number)
+            def scale(value): return value * factor
+            return scale
+        def counter():
+            count = 10
+            def bump():
+                nonlocal count
+                count += 5
+            def read(): return count
+            bump()
+            return read()
+        def main():
+            hurry()
+            tax("eu")
+            first, second = scaler(21), scaler(50)
+            second(1)
+            first(3)
+            counter()
+        """
+    )
+    assert it.told("tax", "RATES['eu']") == "build_rates returned 2 at ['eu']"
+    assert it.name(it.origin("tax", "RATES['us']").call) == "build_rates"
+    assert it.told("tax", "LIMIT") == "pick_limit returned 4096"
+    assert it.told("tax", "mode") == "hurry set mode to 'fast'"
+    assert it.told("tax", "PLAIN") == "<module> set PLAIN to 77"
+    assert it.told("scale", "factor") == "double returned 42"
+    assert it.told("read", "count") == "counter.<locals>.bump set count to 15"
+
+
+def test_exceptions_and_generators(record):
+    it = record(
+        """
+        class Refused(Exception):
+            def __init__(self, why): self.why = why
+        def check(): raise Refused("no")
+        def guarded():
+            try: check()
+            finally: tidy()
+        def tidy(): pass
+        def square(number): return number * number
+        def squares(state):
+            for number in (11, 12):
+                yield square(number)
+                peek(state)
+        def peek(state): return state["n"]
+        def note(state, number): state["n"] = number + 1000
+        def main():
+            state = {"n": 0}
+            for number in squares(state):
+                note(state, number)
+            guarded()
+        """
+    )
+    assert it.told("main", "raised").startswith("check raised Refused")
+    assert it.told("squares", "yielded[0]") == "square returned 121"
+    assert it.told("note", "number") == "square returned 144"
+    assert it.told("peek", "state['n']") == "note set state['n'] to 1144?"
+
+
+def test_small_values_and_calls_that_were_not_kept_give_guesses(record):
+    it = record(
+        """
+        def is_open(day): return day > 5
+        def is_busy(day): return day > 9
+        def may_book(day):
+            is_busy(day)
+            return is_open(day)
+        def book(flag, other): pass
+        def cents(number): return number * 100
+        def total(): return sum(cents(number) for number in range(1000))
+        def fresh(): return {"kind": "plain"}
+        def use(options): pass
+        def main():
+            open_, busy = may_book(2), is_busy(3)
+            book(open_, None)
+            total()
+            kept = [fresh() for _ in range(3)]
+            use(kept[2])
+        """
+    )
+    assert it.told("may_book", "returned") == "is_open returned False"
+    flag = it.origin("book", "flag")
+    assert flag.is_guess
+    assert it.calls("may_book")[0] in flag.others
+    assert it.told("book", "other") == "main passed None to book as other"
+    total = it.origin("total", "returned")
+    assert (it.name(total.call), total.is_guess) == ("total", True)
+    assert "graphlocator trace --deep cents" in total.remark
+    assert it.name(it.origin("use", "options['kind']").call) == "fresh"
