@@ -141,7 +141,7 @@ class _Trail:
         timeline = self.timeline
         if part.root == "raised" and not part.labels:
             return self._raised(part)
-        # A call that stores what it worked with is the origin, unless a callee of it made the value.
+        # A call that stores a value is its origin, unless a callee of it made the value.
         fallback: Origin | None = None
         while True:
             found = last_appearance(timeline, part)
@@ -151,7 +151,7 @@ class _Trail:
                 if fallback and not self._is_beneath(found.part, fallback):
                     return fallback
                 origin = self.changed(found)
-                if origin.call is None or not self._is_same(found.part, part) or found.is_reordered:
+                if origin.call is None or found.is_reordered or not self._was_put(part, found):
                     return origin
                 use = Use(found.part, origin.call, self._last_moment(origin.call, found), None)
             else:
@@ -165,8 +165,10 @@ class _Trail:
                         use.call,
                     )
                 origin = None
+            source = self._source(use, origin is None)
             is_object = part.value != MISSING and timeline.table[part.value].identity
-            source = None if origin and is_object else self._source(use, origin is None)
+            if source and origin and is_object and not self._is_stored_as_given(use, source):
+                return origin
             if source is None:
                 return origin or self._made(use)
             if use.call is not None and (origin or source.is_share):
@@ -198,8 +200,12 @@ class _Trail:
         assert origin.call is not None
         return part.moment > self.timeline.starts[origin.call]
 
-    def _is_same(self, one: Part, other: Part) -> bool:
-        return one.value != MISSING and may_be_same(self.timeline.table, one.value, other.value)
+    def _was_put(self, part: Part, change: Appearance) -> bool:
+        """Whether the value took the place of another, and was not changed inside or removed."""
+        table, before = self.timeline.table, change.before
+        assert before is not None
+        is_there = part.value != MISSING and may_be_same(table, change.part.value, part.value)
+        return is_there and not may_be_same(table, before.value, part.value)
 
     def _last_moment(self, call: int, change: Appearance) -> int:
         """The last before the change showed, up to which the call's own code ran."""
@@ -211,7 +217,8 @@ class _Trail:
         if use.part.piece and not source.is_share:
             return True
         is_argument = self.timeline.is_start(source.part.moment) and not source.part.labels
-        return is_argument and last_name(source.part) == last_name(use.part)
+        is_field = bool(use.part.labels) and last_name(source.part) == last_name(use.part)
+        return is_argument and is_field
 
     def _is_construction(self, part: Part, change: Appearance) -> bool:
         """Whether all that happened to a marked object is that its constructor stored arguments."""
@@ -351,8 +358,8 @@ class _Trail:
                 )
             return self._unknown(
                 part,
-                f"{self._name(seen_in)} was given it by code that is not recorded, such as a test's "
-                "parameters or a library. Add --include PACKAGE to record a library.",
+                f"{self._name(seen_in)} was given it by code that is not recorded, such as a "
+                "test's parameters or a library. Add --include PACKAGE to record a library.",
             )
         self._doubt_unkept_calls(call, part)
         if timeline.run.calls[call].late:
@@ -429,7 +436,9 @@ class _Trail:
         others = tuple(dict.fromkeys(self.others))[:_MOST_OTHERS]
         through = tuple(dict.fromkeys(self.through))
         value = self._value(part)
-        return Origin(None, OriginKind.UNKNOWN, "", "", value, False, self._remark(), others, through)
+        return Origin(
+            None, OriginKind.UNKNOWN, "", "", value, False, self._remark(), others, through
+        )
 
     def _remark(self) -> str:
         """The last doubts are those nearest to the origin."""

@@ -6,7 +6,6 @@ lacks is a missing item.
 """
 
 import re
-from bisect import bisect_left
 from difflib import get_close_matches
 from itertools import takewhile
 
@@ -117,7 +116,9 @@ def _as_left(timeline: Timeline, call: int, path: str) -> Part:
 
 def _was_given(timeline: Timeline, part: Part, start: int) -> bool:
     call = timeline.run.calls[timeline.call_at[start]]
-    if part.root in outputs_of(call) or any(input_path(it.path) == part.path for it in call.changes):
+    if part.root in outputs_of(call) or any(
+        input_path(it.path) == part.path for it in call.changes
+    ):
         return False
     try:
         return _follow(timeline, start, part.path).value == part.value

@@ -172,7 +172,7 @@ class Timeline:
     def variable_uses(self) -> dict[str, list[tuple[int, str]]]:
         """The calls that name a global or a closure variable, and how, by its last name."""
         found = defaultdict(list)
-        for at, call in enumerate(self.run.calls):
+        for at in range(len(self.run.calls)):
             for name in self.roots[self.starts[at]] | self.roots[self.ends[at]]:
                 if self.is_variable(at, name):
                     found[name.rpartition(".")[2]].append((at, name))
@@ -201,7 +201,7 @@ class Timeline:
 
     @cached_property
     def _holders(self) -> tuple[np.ndarray, list[int]]:
-        """The values that hold each value as a part, in one array, and where those of each begin."""
+        """The holders of all values in one array, and where those of each value begin."""
         values = self.table.values
         parts = np.fromiter(chain.from_iterable(it.parts for it in values), dtype=np.int32)
         counts = [len(it.parts) for it in values]

@@ -4,8 +4,7 @@ An object is known by its identity, so a change is found under whichever name it
 between the last snapshot that differs and the next one, in the code that ran between those two.
 """
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from core.debugging.parts import INDEX, SEQUENCES, item_at, item_label, may_be_same, name_in
@@ -32,20 +31,22 @@ def last_appearance(timeline: Timeline, part: Part, depth: int = 0) -> Appearanc
     """None for a plain value that no mutable object or variable holds."""
     table = timeline.table
     holders = [at for at, it in enumerate(part.places[:-1]) if table[it].identity]
-    found = [_in_holder(timeline, part, holders[-1])] if holders else []
+    found = None
     if part.value != MISSING and table[part.value].identity:
-        found.insert(0, _as_a_whole(timeline, part, depth))
-    # A holder that was only put somewhere new is unchanged, but one that replaced another is not.
-    outer = [_in_holder(timeline, part, at) for at in holders[-_MOST_HOLDERS:-1] if _is_named(part, at)]
+        found = _as_a_whole(timeline, part, depth)
+    slots = [at for at in holders[-_MOST_HOLDERS:] if at == holders[-1] or _is_named(part, at)]
+    changes = [_in_holder(timeline, part, at) for at in reversed(slots)]
     if timeline.is_variable(timeline.call_at[part.moment], part.root):
-        variable = _in_variable(timeline, part)
-        (outer if found else found).append(variable)
-    changes = [it for it in found if it.before]
-    changes += [it for it in outer if it.before and it.before.value != MISSING]
-    first = found[0] if found else None
-    return max(
-        [it for it in (first, *changes) if it], key=lambda it: it.part.moment, default=None
-    )
+        changes.append(_in_variable(timeline, part))
+    for at, change in enumerate(changes):
+        if found is None:
+            found = change
+        # What an outer holder shows of the same change is less exact, so only a later one counts.
+        elif change.before and change.before.moment >= found.part.moment:
+            # A holder that was put where there was none is as it was.
+            is_put = change.before.value == MISSING and (at > 0 or not holders)
+            found = found if is_put else change
+    return found
 
 
 def writers(timeline: Timeline, change: Appearance) -> list[int | None]:
@@ -141,7 +142,11 @@ def _steps_in_older(table: ValueTable, holder: int, steps: _Steps, older: int) -
     is_listed = new.kind in SEQUENCES and label.startswith("[")
     if is_listed and item == MISSING and not INDEX.fullmatch(label):
         found = next((it for it in old.parts if item_label(table[it]) == label), None)
-        return None if found is None and old.missing else [(label, MISSING if found is None else found)]
+        return (
+            None
+            if found is None and old.missing
+            else [(label, MISSING if found is None else found)]
+        )
     in_place = _steps(table, older, labels)
     has_moved = new.kind is ValueKind.SET or new.length != old.length
     if not (is_listed and has_moved) or item == MISSING:

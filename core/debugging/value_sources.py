@@ -62,7 +62,8 @@ def is_distinctive(table: ValueTable, place: int) -> bool:
     it = table[place]
     if it.has_parts:
         return len(it.parts) > 1 or any(not is_common(table[part]) for part in it.parts)
-    return len(it.text) >= _DISTINCTIVE and not (is_common(it) or it.masked)
+    least = _DISTINCTIVE - 1 if it.kind is ValueKind.ATOM else _DISTINCTIVE
+    return len(it.text) >= least and not (is_common(it) or it.masked)
 
 
 def names_used(timeline: Timeline, call: int | None) -> frozenset[str]:
@@ -155,7 +156,9 @@ def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
         if is_whole and table.is_whole(place):
             is_same = table.content_key(place) == key
         else:
-            is_same = bool(other.parts or not other.has_parts) and may_be_same(table, place, part.value)
+            is_same = bool(other.parts or not other.has_parts) and may_be_same(
+                table, place, part.value
+            )
         return 1 + (bool(name) and _bare(its_name) == name) if is_same else 0
 
     search = _searcher(table, names_used(timeline, use.call), strength)
@@ -175,7 +178,9 @@ def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
             is_on_line = is_result and use.line is not None and calls[call].line == use.line
             has_name = match.strength > 1
             if is_small:
-                is_direct = not match.steps and (is_result or (is_input and _is_passed(timeline, use)))
+                is_direct = not match.steps and (
+                    is_result or (is_input and _is_passed(timeline, use))
+                )
                 support = (
                     3 * (is_on_line and not match.steps)
                     or 2 * (has_name and match.is_named)
@@ -208,7 +213,9 @@ def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
     is_sure = is_alone and support > 1 and not is_copy and not value.masked
     if value.text == "None" and support == 3 and not _is_passed(timeline, use):
         is_sure = False  # a function that ends with a call returns None too
-    return Source(source.with_piece(part.piece), is_sure, () if is_alone else tuple(dict.fromkeys(rivals)))
+    return Source(
+        source.with_piece(part.piece), is_sure, () if is_alone else tuple(dict.fromkeys(rivals))
+    )
 
 
 def _is_passed(timeline: Timeline, use: Use) -> bool:
@@ -245,17 +252,26 @@ def _overlap_finder(table: ValueTable, part: Part) -> Callable[[int], _Overlap |
     def overlaps(other: str) -> Iterator[tuple[int, int, bool, bool]]:
         """Each with its strength, and what to add to get from this text to the other."""
         if len(other) < len(text):
-            for at in _occurrences(text, other, max(start - len(other) + 1, 0), stop + len(other) - 1):
+            for at in _occurrences(
+                text, other, max(start - len(other) + 1, 0), stop + len(other) - 1
+            ):
                 shared = min(stop, at + len(other)) - max(start, at)
                 if shared == len(piece):
                     yield 2 * _CONTEXT + shared + 1, -at, len(other) >= _DISTINCTIVE, False
                 elif 2 * shared > len(piece) and marked[0] < marked[1]:
                     yield shared, -at, len(other) >= _DISTINCTIVE, True
         for at in _occurrences(other, piece, 0, len(other)):
-            left = _shared(text[max(start - _CONTEXT, 0) : start][::-1], other[max(at - _CONTEXT, 0) : at][::-1])
-            right = _shared(text[stop : stop + _CONTEXT], other[at + len(piece) : at + len(piece) + _CONTEXT])
+            left = _shared(
+                text[max(start - _CONTEXT, 0) : start][::-1],
+                other[max(at - _CONTEXT, 0) : at][::-1],
+            )
+            right = _shared(
+                text[stop : stop + _CONTEXT], other[at + len(piece) : at + len(piece) + _CONTEXT]
+            )
             # A piece at an end of this text must be at that end of the other, or be telling itself.
-            fits = (left or start == at == 0) and (right or (stop, at + len(piece)) == (len(text), len(other)))
+            fits = (left or start == at == 0) and (
+                right or (stop, at + len(piece)) == (len(text), len(other))
+            )
             is_telling = len(piece.strip()) >= _DISTINCTIVE - 1 and marked[0] < marked[1]
             if is_telling or fits:
                 size = len(piece) + left + right
@@ -305,7 +321,9 @@ def _piece_source(timeline: Timeline, use: Use) -> Source | None:
     def strength(place: int, _: str) -> int:
         if table[place].has_parts or (found := overlap(place)) is None:
             return 0
-        return 10 * _CONTEXT + found.strength if table.content_key(place) == whole else found.strength
+        return (
+            10 * _CONTEXT + found.strength if table.content_key(place) == whole else found.strength
+        )
 
     search = _searcher(table, names_used(timeline, use.call), strength)
     found = [
@@ -330,7 +348,9 @@ def _piece_source(timeline: Timeline, use: Use) -> Source | None:
         if match[:2] == best[:2] and it.moment != source.moment and not is_handed_on
     ]
     is_sure = its.is_sure and best.is_named and not rivals
-    return Source(_with_overlap(table, source, its), is_sure, tuple(dict.fromkeys(rivals)), its.is_share)
+    return Source(
+        _with_overlap(table, source, its), is_sure, tuple(dict.fromkeys(rivals)), its.is_share
+    )
 
 
 def seen_elsewhere(timeline: Timeline, use: Use) -> Part | None:

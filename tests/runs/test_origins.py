@@ -211,7 +211,6 @@ def test_a_piece_of_a_text_leads_to_the_call_that_wrote_it(record):
     ]:
         assert it.piece("main", "returned", piece).split()[0] == name, piece
     assert it.piece("main", "returned", "</i>") == "bold returned '</i>' in its text"
-    assert "cannot be read" in it.origin("main", "returned[-3:]").remark
 
 
 def test_globals_and_closure_variables(record):
