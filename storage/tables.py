@@ -110,6 +110,8 @@ class CausalEdgeRow(SQLModel, table=True):
     added_by: str
     estimate_by: str
     is_derived: bool
+    basis: str
+    value: str
 
 
 class MappingRow(SQLModel, table=True):
