@@ -13,6 +13,11 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 const MAX_LABEL_WIDTH = 640;
 const INSET = 7;
 const WIDE_LABEL = 210; // a label this wide has room for two words, and a single line for the sentence
+const LABEL_HEIGHT = 15; // of an edge's label, as are the next three
+const LABEL_GAP = 6;
+const NUMBER_WIDTH = 32;
+const WORD_WIDTH = 72;
+const LEGEND = { estimated: "thin: estimated, with ψ", observed: "bold ●: observed", tested: "bold ✓: tested" };
 const SVG = "http://www.w3.org/2000/svg";
 
 class Causes {
@@ -147,21 +152,57 @@ class Causes {
       ? { front: top + y, back: top + y + height, middle: left + x + width / 2, reach: width / 2 - 14, length: height }
       : { front: left + x + width, back: left + x, middle: top + y + height / 2, reach: height / 2 - 7, length: width };
     const at = (along, across) => (isUpright ? `${across},${along}` : `${along},${across}`);
-    svg.querySelectorAll(".edgePaths > path").forEach((path, index) => {
-      const ends = path.id.split("-").slice(1, 3);
-      const [cause, effect] = this.boxesOf(ends).map(frame);
-      [path.psi, path.weight] = [labels[index].textContent, document.createElementNS(SVG, "text")];
-      labels[index].replaceChildren(path.weight);
+    const paths = [...svg.querySelectorAll(".edgePaths > path")];
+    const places = paths.map((path, index) => {
+      path.ends = path.id.split("-").slice(1, 3);
+      const [cause, effect] = this.boxesOf(path.ends).map(frame);
       const gap = effect.back - cause.front;
-      if (Math.abs(gap) > cause.length + 24) return;
+      if (Math.abs(gap) > cause.length + 24) {
+        const { e, f } = labels[index].transform.baseVal[0].matrix;
+        const [along, across] = isUpright ? [f, e] : [e, f];
+        // A long edge bends around the nodes of a rank, so its label goes to the other side.
+        const passed = [...this.boxes.values()].map(frame).filter((it) => (it.front - along) * (it.back - along) < 0);
+        const [turn] = passed.map((it) => it.middle - across).sort((a, b) => Math.abs(a) - Math.abs(b));
+        return { cause, along, across, turn, isLong: true };
+      }
       const within = (node, across) => clamp(across, node.middle - node.reach, node.middle + node.reach);
       const end = within(effect, cause.middle);
       const start = within(cause, end);
       const bend = cause.front + (isUpright ? 0.4 : 0.7) * gap;
       const straight = isUpright ? cause.front : cause.front + 0.45 * gap;
       path.setAttribute("d", `M${at(cause.front, start)} L${at(straight, start)} C${at(bend, start)} ${at(bend, end)} ${at(cause.front + 0.85 * gap, end)} L${at(effect.back - Math.sign(gap), end)}`);
-      labels[index].setAttribute("transform", `translate(${at(cause.front + 0.38 * gap, start)})`);
+      return { cause, along: cause.front + 0.42 * gap, across: start, turn: end - start, gap };
     });
+    paths.forEach((path, index) => this.placeLabel(path, labels[index], svg.viewBox.baseVal, places[index], places));
+    const group = svg.querySelector(".edgeLabels");
+    group.parentNode.append(group); // above the nodes, which could hide the label of a long edge
+  }
+
+  // A label lies beside its edge, on the side that the edge turns away from, so that it is not struck through.
+  placeLabel(path, group, bounds, { cause, along, across, turn = 0, gap, isLong }, places) {
+    let box;
+    if (this.data.shape.isUpright) {
+      // It reaches to the end of its cause's box, or halfway to another edge of that cause.
+      const roomOn = (side) => {
+        const others = places.filter((it) => it.along === along).map((it) => (side * (it.across - across)) / 2);
+        const toCorner = isLong ? Math.min(cause.reach, side < 0 ? across - bounds.x : bounds.x + bounds.width - across) : cause.reach + 14 + side * (cause.middle - across);
+        return Math.max(Math.min(toCorner, ...others.filter((it) => it > 0)) - LABEL_GAP, NUMBER_WIDTH);
+      };
+      const side = Math.abs(turn) > 1 ? -Math.sign(turn) : roomOn(-1) > roomOn(1) + 1 ? -1 : 1;
+      const width = roomOn(side);
+      box = { x: side > 0 ? across + LABEL_GAP : across - LABEL_GAP - width, y: along - LABEL_HEIGHT / 2, width };
+      group.dataset.align = side > 0 ? "start" : "end";
+    } else {
+      const width = isLong ? cause.length : Math.max(0.8 * gap, NUMBER_WIDTH);
+      box = { x: along - width / 2, y: turn < -1 ? across + 2 : across - 2 - LABEL_HEIGHT, width };
+    }
+    const holder = document.createElementNS(SVG, "foreignObject");
+    for (const [name, value] of Object.entries({ ...box, height: LABEL_HEIGHT })) holder.setAttribute(name, value);
+    path.label = holder.appendChild(document.createElement("div")).appendChild(document.createElement("span"));
+    path.hasRoomForWords = box.width >= WORD_WIDTH;
+    path.append(document.createElementNS(SVG, "title"));
+    group.removeAttribute("transform");
+    group.replaceChildren(holder);
   }
 
   // Moves the focus to the nearest node in that direction.
@@ -229,7 +270,7 @@ class Causes {
   }
 
   decorate() {
-    const { nodes, selected, path: toIssue } = this.data;
+    const { nodes, edges, selected, path: toIssue } = this.data;
     const tabStop = this.nodes.has(selected) ? selected : "I";
     for (const [id, node] of this.nodes) {
       if (!nodes[id]) continue; // its picture is about to be replaced
@@ -242,15 +283,18 @@ class Causes {
       node.content = content;
     }
     for (const path of this.view.stage.querySelectorAll(".edgePaths > path")) {
-      const ends = path.id.split("-").slice(1, 3);
+      const { ends } = path;
       const tags = ends.map((id) => nodes[id]?.tags ?? []);
       path.classList.toggle("gl-selected", toIssue.includes(ends[0]) && toIssue[toIssue.indexOf(ends[0]) + 1] === ends[1]);
       path.classList.toggle("gl-dead-edge", tags.flat().some((tag) => tag === "pruned" || tag === "cut_off"));
       path.classList.toggle("gl-open-edge", tags[0].includes("question") || tags[0].includes("pending"));
-      // A chain of wrong calls is known and not estimated, so it reads as a sentence.
-      const isKnown = this.data.shape.isUpright && tags[0].includes("wrong") && tags[1].some((tag) => tag === "wrong" || tag === "issue");
-      path.weight.textContent = isKnown ? "because" : ends[0] === "Q" ? "because?" : path.psi;
+      const edge = edges[ends.join("-")];
+      if (!edge) continue; // its picture is about to be replaced
+      path.dataset.basis = path.label.dataset.basis = edge.basis ?? "";
+      path.label.textContent = path.hasRoomForWords ? edge.label : edge.short;
+      path.label.title = path.firstChild.textContent = edge.tooltip;
     }
+    this.updateHiddenCount();
   }
 
   writeLabel(node, { id = "", name, score = "", text, tags, folded, isInFix }) {
@@ -277,7 +321,9 @@ class Causes {
   updateHiddenCount() {
     const shown = [...this.boxes.values()].filter((box) => this.view.shows(box)).length;
     const hidden = this.boxes.size - shown;
-    this.pane.querySelector("[data-count]").textContent = hidden ? `${hidden} out of view: drag, or Fit` : "cause → effect, with ψ as an estimate";
+    const bases = Object.values(this.data?.edges ?? {}).map((edge) => edge.basis);
+    const legend = ["cause → effect", ...Object.keys(LEGEND).filter((it) => bases.includes(it)).map((it) => LEGEND[it])];
+    this.pane.querySelector("[data-count]").textContent = hidden ? `${hidden} out of view: drag, or Fit` : legend.join(" · ");
   }
 
   boxesOf(ids) {

@@ -3,7 +3,7 @@
 import networkx as nx
 
 from core.cig.authors import OFFLINE, PERSON
-from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue, Verdict, node_name
+from core.cig.graph import ROOT, Basis, Cig, Mapping, Role, SubIssue, Verdict, node_name
 from core.mermaid import flowchart, label_for_export
 from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.model import Vertex
@@ -13,6 +13,7 @@ from service.exploring.good_version import commits_of_marked_lines
 from service.exploring.stored_code import code_of
 from service.exports.markdown_text import (
     as_written,
+    basis_of,
     code_block,
     code_span,
     escape_line,
@@ -39,7 +40,7 @@ def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
         status = "" if id_ in cig.live else f" ({cig.status(id_).replace('_', ' ')})"
         return label_for_export(f"{id_}{status}: {cig[id_].text}")
 
-    return flowchart(cig, node, cig.live if live_only else None) + "\n"
+    return flowchart(cig, node, cig.live if live_only else None, label_for_export) + "\n"
 
 
 def as_markdown(explorer: Explorer) -> str:
@@ -52,7 +53,7 @@ def as_markdown(explorer: Explorer) -> str:
         f"## Causes\n\nExplored in {origin_of(explorer)}. "
         + "".join(f"Reasoner: {escape_line(name)}. " for name in reasoners)
         + ("What it found is evidence, not a diagnosis. " if OFFLINE in reasoners else "")
-        + "Edges run from cause to effect. Their weights are estimates, not measurements.",
+        + _legend(cig),
         code_block(as_mermaid(explorer, live_only=True).rstrip(), "mermaid"),
     ]
     ordered = [(x, m) for x in _causes_first(cig) for m in x.mappings]
@@ -82,6 +83,16 @@ def as_markdown(explorer: Explorer) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
+def _legend(cig: Cig) -> str:
+    bases = {edge.basis for edge in cig.edges if cig.is_live(edge)}
+    said = ["Edges run from cause to effect. Their weights are estimates, not measurements."]
+    if Basis.OBSERVED in bases:
+        said.append("An observed edge was checked against the recording.")
+    if Basis.TESTED in bases:
+        said.append("Of a tested edge, undoing the cause removed the effect.")
+    return " ".join(said)
+
+
 def _causes_first(cig: Cig) -> list[SubIssue]:
     """Where neither causes the other, the confirmed comes first, and then the likelier."""
 
@@ -100,7 +111,7 @@ def _causes_first(cig: Cig) -> list[SubIssue]:
 def _location(explorer: Explorer, sub_issue: SubIssue, vertex: Vertex, with_code: bool) -> str:
     cig = explorer.cig
     effects = [
-        f"{node_name(e.effect)} (ψ {e.psi:.2f})"
+        f"{node_name(e.effect)} ({basis_of(e)})"
         for e in cig.effects(sub_issue.id)
         if cig.is_live(e)
     ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from core.cig.authors import PERSON
-from core.cig.graph import Cig, SubIssue
+from core.cig.graph import Basis, CausalEdge, Cig, SubIssue
 from core.rdfs.model import Vertex
 from core.text import listed
 from service.exploring.explorer import Explorer
@@ -71,6 +71,13 @@ def sentence_of(cig: Cig, sub_issue: SubIssue) -> str:
         return said
     stop = "" if said.endswith((".", "!", "?")) else "."
     return f"{said}{stop} Recorded, and judged wrong: {listed(others)}."
+
+
+def basis_of(edge: CausalEdge) -> str:
+    """How the link is known, with its ψ or its value."""
+    if edge.basis is Basis.ESTIMATED:
+        return f"{edge.basis}, ψ {edge.psi:.2f}"
+    return f"{edge.basis}: {code_span(edge.value)}" if edge.value else str(edge.basis)
 
 
 def place_of(explorer: Explorer, vertex: Vertex) -> str:

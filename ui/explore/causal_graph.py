@@ -9,9 +9,9 @@ import streamlit as st
 from streamlit_mermaid import st_mermaid
 
 from core.cig.authors import OFFLINE
-from core.cig.graph import ROOT, Cig, Status, Verdict
+from core.cig.graph import ROOT, Basis, CausalEdge, Cig, Status, Verdict, node_name
 from core.debugging.derived_edges import cut_off_by_pruning
-from core.mermaid import flowchart
+from core.mermaid import bare_flowchart, edge_label
 from core.recording.call_text import call_name, call_sentence
 from core.text import counted
 from service.rendering import cig_layout
@@ -28,6 +28,14 @@ from ui.components import mount
 from ui.explore.tab import Tab
 
 _QUESTION_ID = "Q"  # the open question's node, drawn where the answer "wrong" would put it
+_QUESTION_EDGE = {"label": "because?", "short": "?", "tooltip": "Your answer decides this link."}
+_MEANINGS = {
+    Basis.ESTIMATED: "A reasoner or a person thinks so, and nothing has checked it.",
+    Basis.OBSERVED: "The recording shows the cause making or changing a value that the effect used.",
+    Basis.TESTED: "Undoing the cause removed the effect.",
+}
+# For where there is no room for the word. The legend in causes.js explains them.
+_SIGNS = {Basis.OBSERVED: "●", Basis.TESTED: "✓"}
 
 
 def show(tab: Tab) -> None:
@@ -54,13 +62,16 @@ def show(tab: Tab) -> None:
     graph = _drawn_graph(tab, shown)
     shape = shape_for(graph, _pane_sizes(tab)) or smallest_shape(graph)
     # Drawing is slow, so the chart holds only the shape. The script adds the words and verdicts.
-    direction = "BT" if shape.is_upright else "LR"
-    chart = flowchart(cig, None, shown, dots_dead_edges=False, direction=direction)
+    edges = {
+        (it.cause, it.effect): _edge_data(it)
+        for it in cig.edges
+        if it.cause in shown and it.effect in shown
+    }
     path = path_to_issue(cig, selected) if selected else []
     session = tab.explorer.debug_session
     if session and session.question is not None and _QUESTION_ID in graph:
         run, (effect,) = session.tree.run, graph[_QUESTION_ID]
-        chart += f"\n{_QUESTION_ID} -->|?| {effect}"
+        edges[_QUESTION_ID, effect] = _QUESTION_EDGE
         nodes[_QUESTION_ID] = {
             "name": call_name(run, session.question),
             "text": call_sentence(run, session.question, 200),
@@ -68,6 +79,8 @@ def show(tab: Tab) -> None:
         }
         if tab.selection.call == session.question:
             selected, path = _QUESTION_ID, [_QUESTION_ID, *path_to_issue(cig, effect)]
+    ids = [it for it in (ROOT, *cig.by_id) if it in shown]
+    chart = bare_flowchart(ids, edges, "BT" if shape.is_upright else "LR")
     code = f"%%{{init: {json.dumps(_mermaid_settings(shape))}}}%%\n{chart}"
     signature = f"chart{crc32(code.encode())}"
     folded = len(cig.by_id) + 1 - len(unfolded)
@@ -78,6 +91,7 @@ def show(tab: Tab) -> None:
         "signature": signature,
         "html": render("causes"),
         "nodes": nodes,
+        "edges": {"-".join(ends): it for ends, it in edges.items()},
         "more": "" if not folded else "Fold" if shows_all else f"{folded_label} folded: show all",
         "shape": {"isUpright": shape.is_upright, "width": shape.width, "lines": shape.lines},
         "isLarge": tab.is_presenting,
@@ -148,6 +162,19 @@ def _node_data(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
         "tags": _tags(cig, id_),
         "isInFix": any(vertex in tab.truth for vertex in sub_issue.vertices),
         "folded": folded,
+    }
+
+
+def _edge_data(edge: CausalEdge) -> dict[str, str]:
+    label = edge_label(edge)
+    known = f"estimated, ψ {label}" if edge.basis is Basis.ESTIMATED else label
+    # The ψ of an edge that follows from an answer is a constant, and tells nothing.
+    is_answered = edge.is_derived and edge.basis is Basis.ESTIMATED
+    return {
+        "basis": edge.basis,
+        "label": "because (estimated)" if is_answered else label,
+        "short": _SIGNS.get(edge.basis, label),
+        "tooltip": f"{edge.cause} → {node_name(edge.effect)}, {known}\n{_MEANINGS[edge.basis]}",
     }
 
 
