@@ -12,7 +12,7 @@ from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.recording.format import Call, Recording, is_recording, read_recording
 from core.recording.match_functions import MODULE, MatchedRecording, match_recording
-from core.recording.run import ExecutedCode, Function, Run
+from core.recording.run import ExecutedCode, FailedTest, Function, Run
 from core.recording.values import reachable
 
 _MAX_SCRIPT_LENGTH = 20_000
@@ -72,7 +72,7 @@ def read_run(
             if id_ in passed
         },
         functions=functions,
-        calls=[call.with_values(places) for call in calls],
+        calls=[replace(call, test=None).with_values(places) for call in calls],
         values=values,
         vertices=vertices,
         scores={id_: score(id_) for id_ in vertices},
@@ -80,7 +80,23 @@ def read_run(
         script=script[:_MAX_SCRIPT_LENGTH] if recording.has_values else "",
         limits=recording.limits,
         command=recording.command if recording.has_values else [],
+        exit_status=recording.exit_status,
+        failed_test=_first_failed_test(recording, calls),
     )
+
+
+def _first_failed_test(recording: Recording, calls: list[Call]) -> FailedTest | None:
+    """Of those that have calls."""
+    roots: defaultdict[int | None, list[int]] = defaultdict(list)
+    for at, call in enumerate(calls):
+        if call.parent is None and not call.at_import:
+            roots[call.test].append(at)
+    failed = (
+        FailedTest(test.id, test.message, roots[at])
+        for at, test in enumerate(recording.tests)
+        if test.outcome == "failed" and roots[at]
+    )
+    return next(failed, None)
 
 
 def _run_without_calls(
@@ -121,7 +137,11 @@ def _select_calls(recording: Recording, matched: MatchedRecording) -> Iterator[C
         ended = call.ended or (
             "normally" if at == 0 and _script_ended_normally(recording) else None
         )
-        yield replace(call, parent=parent, line=line, lines=lines, test=None, ended=ended)
+        if it := call.assertion:
+            call = replace(
+                call, assertion=replace(it, line=it.line + matched.shifts[call.function])
+            )
+        yield replace(call, parent=parent, line=line, lines=lines, ended=ended)
 
 
 def _script_ended_normally(recording: Recording) -> bool:

@@ -1,8 +1,9 @@
 """Finds the part of a recorded call's values that a path names.
 
 A path is written as in the code, such as `box.meta['size']`, and starts with an input, `returned`,
-`raised` or `yielded`. Rows that stand for others have paths too: `@changes` is all that the call
-changed, and `box@unnamed` is the fields of `box` that its code does not name.
+`raised` or `yielded`, or with `left` or `right` for a side of the assertion that failed in it. Rows
+that stand for others have paths too: `@changes` is all that the call changed, and `box@unnamed` is
+the fields of `box` that its code does not name.
 """
 
 import re
@@ -19,6 +20,7 @@ from core.recording.values import NotKeptError, PartChange, Value, ValueKind, Va
 from core.text import clipped, listed
 
 BEFORE, AFTER = "before the call", "after the call"
+LEFT, RIGHT = "left", "right"
 _MOST_DETOURS = 50  # references that one path leads through
 CHANGES, YIELDS, UNNAMED = "@changes", "yielded", "@unnamed"
 _INPUT = "input."  # before the name of an input that is called as an output is
@@ -33,17 +35,21 @@ class Side(NamedTuple):
     path: str
 
 
-def input_path(path: str) -> str:
-    return _INPUT + path if any(is_within(path, it) for it in _OUTPUT_NAMES) else path
+def input_path(path: str, call: Call | None = None) -> str:
+    """Only with the call can an input named `left` be told from that side of its assertion."""
+    taken = (*_OUTPUT_NAMES, LEFT, RIGHT) if call and call.assertion else _OUTPUT_NAMES
+    return _INPUT + path if any(is_within(path, it) for it in taken) else path
 
 
 def input_roots(call: Call) -> dict[str, int]:
     named = call.globals | call.closure | call.inputs
-    return {input_path(name): it for name, it in named.items()}
+    return {input_path(name, call): it for name, it in named.items()}
 
 
 def output_roots(call: Call) -> dict[str, int]:
-    ends = {"returned": call.result, "raised": call.error}
+    it = call.assertion
+    ends = {LEFT: it.left, RIGHT: it.right} if it else {}
+    ends |= {"returned": call.result, "raised": call.error}
     return {name: value for name, value in ends.items() if value is not None}
 
 
@@ -57,7 +63,7 @@ def moves_items(run: Run, call: Call, change: PartChange) -> bool:
     found = _ITEM.fullmatch(change.path)
     if found is None or (change.before is None) == (change.after is None):
         return False
-    path = input_path(found[1])
+    path = input_path(found[1], call)
     holder = dict(values_along(run.table, input_roots(call), path)).get(path)
     if holder is None or (it := run.table[holder]).kind is ValueKind.MAP:
         return False
@@ -83,8 +89,8 @@ def values_along(table: ValueTable, roots: dict[str, int], path: str) -> Iterato
 def _on_the_way(table: ValueTable, call: Call, path: str) -> Iterator[tuple[str, int]]:
     """In any of the call's trees, before it or after it."""
     yields = {f"{YIELDS}[{at}]": it for at, it in enumerate(call.yields)}
-    was = {input_path(it.path): it.before for it in call.changes if it.before is not None}
-    now = {input_path(it.path): it.after for it in call.changes if it.after is not None}
+    was = {input_path(it.path, call): it.before for it in call.changes if it.before is not None}
+    now = {input_path(it.path, call): it.after for it in call.changes if it.after is not None}
     for roots in (input_roots(call) | output_roots(call) | yields, was, now):
         yield from values_along(table, roots, path)
 
@@ -147,7 +153,7 @@ def _trees_that_hold(run: Run, at: int, path: str, as_given: bool) -> list[Side]
     if call.yields and is_within(path, YIELDS):
         yields = Value(ValueKind.LIST, "", tuple(call.yields), missing=unkept_yields(call))
         return [Side("", *with_value(table, yields), YIELDS)]
-    changes = [structs.replace(it, path=input_path(it.path)) for it in call.changes]
+    changes = [structs.replace(it, path=input_path(it.path, call)) for it in call.changes]
     changes = [] if as_given else changes
     # In a list whose items moved, one place may have lost an item and gained another.
     changed = [

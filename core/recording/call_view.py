@@ -6,6 +6,8 @@ from itertools import islice
 from core.recording.after_call import is_within
 from core.recording.call_paths import (
     CHANGES,
+    LEFT,
+    RIGHT,
     UNNAMED,
     YIELDS,
     input_path,
@@ -19,12 +21,13 @@ from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.salience import Salience
 from core.recording.values import PartChange, Value, ValueKind, ValueTable
-from core.text import counted
+from core.text import clipped, counted
 
 ROW_WIDTH = 120  # characters of a value's preview
 OUTPUT_ROWS = 8  # with nothing opened
 _MOST_YIELDS = 3  # with nothing opened, where there are other outputs too
 _NAMED_FIELDS = 6  # of one input, with nothing opened
+_SOURCE_WIDTH = 40  # characters of the code beside a side of an assertion
 _LEAD = 20  # characters that are shown before the place where two long texts differ
 
 
@@ -45,7 +48,10 @@ def output_rows(run: Run, at: int) -> list[Row]:
     if not run.values:
         return _text_outputs(call) + remarks
     view = RowWriter(run.table, Salience(run, call))
-    ends = [(view.row(name, name, value), value) for name, value in output_roots(call).items()]
+    ends = [
+        (view.row(name, name, value, note=_side_note(call, name)), value)
+        for name, value in output_roots(call).items()
+    ]
     if call.raised and call.error is not None:
         ends[-1] = (_error_row(call.raised), call.error)
     room = OUTPUT_ROWS - len(remarks) - len(ends)
@@ -75,7 +81,7 @@ def change_row(run: Run, call: Call, change: PartChange, used: frozenset[str] = 
     def text(value: int | None, room: int) -> str:
         return "missing" if value is None else preview(run.table, value, room, used)
 
-    path = input_path(change.path)
+    path = input_path(change.path, call)
     if moves_items(run, call, change):
         room = max(ROW_WIDTH - len(change.path), ROW_WIDTH // 3)
         if change.after is None:
@@ -196,7 +202,7 @@ class RowWriter:
 
     def input(self, name: str, value: int, note: str) -> list[Row]:
         """An object that is too long for its row shows the fields that the code names."""
-        path = input_path(name)
+        path = input_path(name, self.salience.call)
         row, it = self.row(name, path, value, note=note), self.table[value]
         parts = it.labelled_parts
         named = [label for label in parts if self.salience.is_named(label)]
@@ -216,6 +222,14 @@ class RowWriter:
 def _fold(label: str, path: str, depth: int = 0) -> Row:
     """A row that stands for others."""
     return Row(label, "…", path, depth)
+
+
+def _side_note(call: Call, name: str) -> str:
+    it = call.assertion
+    if it is None or name not in (LEFT, RIGHT):
+        return ""
+    written = it.left_source if name == LEFT else it.right_source
+    return clipped(written, _SOURCE_WIDTH) or "of the failed assertion"
 
 
 def _error_row(text: str) -> Row:

@@ -5,7 +5,9 @@ to each other by their index in the recording's lists. A call has each of its va
 twice: as a short text, and as a tree in `values`. Version 1 has the texts alone.
 """
 
+import ast
 import re
+import warnings
 import zlib
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -49,6 +51,20 @@ class RecordedFunction(msgspec.Struct, frozen=True, omit_defaults=True):
     deep: bool = False  # `--deep` named it
 
 
+class Assertion(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One that failed a test or the script. Of `a and b`, the sides are those of what failed."""
+
+    line: int
+    source: str = ""  # the whole statement
+    # What should have held between the sides, such as `==` or `not in`. With one side it is empty
+    # or `not`. Some of unittest's methods have words, such as `matches`.
+    operator: str = ""
+    left: int | None = None  # its place in the values, if it is known
+    right: int | None = None
+    left_source: str = ""
+    right_source: str = ""
+
+
 class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """One call, both in a recording and in a stored `Run`.
 
@@ -84,13 +100,15 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     error: int | None = None
     changes: list[PartChange] = []  # of its inputs
     partial: bool = False  # it may have yielded or changed more than those show
+    assertion: Assertion | None = None  # that failed in its own code
 
     @property
     def values(self) -> list[int]:
         """The roots of all its trees."""
         named = (*self.inputs.values(), *self.closure.values(), *self.globals.values())
         changed = (it for change in self.changes for it in (change.before, change.after))
-        found = (*named, self.result, *self.yields, self.error, *changed)
+        sides = (self.assertion.left, self.assertion.right) if self.assertion else ()
+        found = (*named, self.result, *self.yields, self.error, *changed, *sides)
         return [it for it in found if it is not None]
 
     def content_key(self, table: ValueTable) -> Hashable:
@@ -100,6 +118,7 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
             (*self.inputs, None, *self.closure, None, *self.globals),
             (self.result is None, self.error is None, len(self.yields)),
             tuple([(it.path, it.before is None, it.after is None) for it in self.changes]),
+            self.assertion and (self.assertion.line, self.assertion.left is None),
             tuple(map(table.content_key, self.values)),
         )
 
@@ -122,6 +141,10 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
             yields=[places[it] for it in self.yields],
             error=moved(self.error),
             changes=[PartChange(it.path, moved(it.before), moved(it.after)) for it in self.changes],
+            assertion=self.assertion
+            and msgspec.structs.replace(
+                self.assertion, left=moved(self.assertion.left), right=moved(self.assertion.right)
+            ),
         )
 
 
@@ -153,6 +176,15 @@ class Recording(msgspec.Struct, frozen=True):
 class _Header(msgspec.Struct):
     format: str
     version: int
+
+
+def parse_expression(source: str) -> ast.expr | None:
+    """For a side of an assertion. None if it is empty, or if masking has spoiled it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of an unknown escape
+            return ast.parse(f"({source}\n)", mode="eval").body if source else None
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def remark_about(names: Collection[str], one: str, many: str) -> list[str]:

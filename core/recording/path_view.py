@@ -20,6 +20,7 @@ from core.recording.call_paths import (
 )
 from core.recording.call_view import Row, RowWriter, kept_text
 from core.recording.deep_advice import deep_command, deep_offer
+from core.recording.format import Call
 from core.recording.run import Run
 from core.recording.salience import Salience
 from core.recording.values import UNKNOWN, NotKeptError, PartChange, Value, ValueKind, ValueTable
@@ -84,9 +85,10 @@ def view_path(run: Run, at: int, path: str) -> PathView:
         raise UserError(f"{error} {deep_offer(deep_command(run, at))}".strip()) from error
     typed, path = path.strip(), sides[0].path
     inside = (f"{path}.", f"{path}[")
-    changes = [it for it in run.calls[at].changes if input_path(it.path).startswith(inside)]
+    call = run.calls[at]
+    changes = [it for it in call.changes if input_path(it.path, call).startswith(inside)]
     is_one_sided = len(sides) == 1 and sides[0].title
-    remark = _about_other_side(run.calls[at].changes, sides[0]) if is_one_sided else ""
+    remark = _about_other_side(call, sides[0]) if is_one_sided else ""
     # Keys may be spelled in several ways. Any other difference comes from following a reference.
     if _outline(typed) != _outline(path):
         remark = f"{typed} is the same object as {path}. {remark}".strip()
@@ -99,9 +101,9 @@ def _outline(path: str) -> str:
     return re.sub(r"\[.*\]", "[]", path, flags=re.DOTALL)
 
 
-def _about_other_side(changes: list[PartChange], side: OpenedValue) -> str:
+def _about_other_side(call: Call, side: OpenedValue) -> str:
     """A part that is only seen on one side may have been there on the other, and not kept."""
-    around = [it for it in changes if is_within(side.path, input_path(it.path))]
+    around = [it for it in call.changes if is_within(side.path, input_path(it.path, call))]
     if side.title == BEFORE and any(it.after is None for it in around):
         return "The call removed it."
     if side.title == AFTER and any(it.before is None for it in around):

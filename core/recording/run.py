@@ -27,6 +27,12 @@ class Function(msgspec.Struct, frozen=True):
     deep: bool = False  # it was recorded with `--deep`
 
 
+class FailedTest(msgspec.Struct, frozen=True):
+    id: str
+    message: str
+    roots: list[int]  # its own call, and those of its fixtures
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     executed: ExecutedCode  # by the failed tests, or else by the whole run
@@ -43,6 +49,8 @@ class Run:
     limits: list[str] = field(default_factory=list)
     values: list[Value] = field(default_factory=list)  # none from a recording of version 1
     command: list[str] = field(default_factory=list)  # which was recorded, with secrets masked
+    exit_status: int | None = None
+    failed_test: FailedTest | None = None  # the first
 
     @cached_property
     def table(self) -> ValueTable:
@@ -103,10 +111,17 @@ class Run:
     @cached_property
     def failure(self) -> list[int]:
         """The calls that the last uncaught exception came up through, the outermost first."""
+        roots = [at for at, call in enumerate(self.calls) if call.raised and call.parent is None]
+        return self.raising_path(roots[-1]) if roots else []
+
+    def raising_path(self, root: int) -> list[int]:
+        """That call, and those beneath it that its exception came up through."""
+        if not self.calls[root].raised:
+            return [root]
         last_raising = {call.parent: at for at, call in enumerate(self.calls) if call.raised}
         last = {call.parent: at for at, call in enumerate(self.calls)}
         path: list[int] = []
-        at = last_raising.get(None)
+        at: int | None = root
         while at is not None:
             path.append(at)
             below = last_raising.get(at)
@@ -142,6 +157,8 @@ def find_flaw_in_run(run: Run) -> str | None:
     known = all(it.vertex is None or it.vertex in run.vertices for it in run.functions)
     if not known or not all(v.spans and v.id == id_ for id_, v in run.vertices.items()):
         return "lacks some of its code"
+    if run.failed_test and not all(0 <= it < len(run.calls) for it in run.failed_test.roots):
+        return "has a test whose calls are not there"
     if problem := find_values_problem(run.calls, run.values):
         return problem
     shares = (*run.scores.values(), *run.in_passed_tests.values())

@@ -194,7 +194,7 @@ class _Comparison:
             if was is not None and now is not None:
                 if inner := self.changes(was, now):
                     groups.append((PartChange(label, was, now), inner))
-            elif _is_known_to_lack(old if was is None else new, label):
+            elif is_known_to_lack(old if was is None else new, label):
                 groups.append((PartChange(label, was, now), []))
                 growth += 1 if was is None else -1
         if old.length is not None and new.length not in (None, old.length + growth):
@@ -220,7 +220,7 @@ class _Comparison:
             yield from ((label, was.get(label), now.get(label)) for label in was | now)
             return
         keys = ([self._alignment_key(part) for part in it.parts] for it in (old, new))
-        for a, b in _aligned(*keys):
+        for a, b in aligned(*keys):
             label = f"[{a if b is None else b}]"
             yield label, None if a is None else old.parts[a], None if b is None else new.parts[b]
 
@@ -228,7 +228,7 @@ class _Comparison:
         return -self._values[value].identity or self._contents[value]
 
 
-def _aligned(old: list[int], new: list[int]) -> Iterator[tuple[int | None, int | None]]:
+def aligned(old: list[int], new: list[int]) -> Iterator[tuple[int | None, int | None]]:
     """The places of the items that correspond, with None for one that came or went."""
     shorter = min(len(old), len(new))
     start = next((at for at in range(shorter) if old[at] != new[at]), shorter)
@@ -264,7 +264,7 @@ def _fewest(
     ]
 
 
-def _is_known_to_lack(value: Value, label: str) -> bool:
+def is_known_to_lack(value: Value, label: str) -> bool:
     """For a label that none of its kept parts has."""
     if not value.missing:
         return True

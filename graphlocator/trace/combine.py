@@ -41,6 +41,7 @@ from core.recording.values import (
 from core.redaction import Redactor
 from core.text import counted
 from graphlocator.trace import compact
+from graphlocator.trace.assertion_sides import Callee, read_assertion
 from graphlocator.trace.compact import CallNode
 from graphlocator.trace.redact import redact_values
 from graphlocator.trace.safe_classes import unmet_remarks
@@ -335,6 +336,21 @@ class _Combiner:
                 self._limits.add("thinned")
             for call in saved["calls"]:
                 self._add_call(call, functions, test, part["endings"].get(call["key"]))
+            self._add_assertions(saved["calls"], functions)
+
+    def _add_assertions(self, calls: "list[PartCall]", functions: list[_Function]) -> None:
+        callees: defaultdict[CallKey | None, list[Callee]] = defaultdict(list)
+        asserting = {it["key"] for it in calls if it["assertion"]}
+        for it in calls:
+            if it["parent"] in asserting:
+                name = functions[it["function"]].name.rpartition(".")[2]
+                callees[it["parent"]].append(Callee(name, it))
+        for it in calls:
+            if saved := it["assertion"]:
+                text = self.sources.text_of(functions[it["function"]].file)
+                assertion = read_assertion(saved, text, callees[it["key"]], self._table)
+                node = self._nodes[it["key"]]
+                node.call = replace(node.call, assertion=assertion)
 
     def _add_test(self, saved: "PartTest") -> int:
         index = self._tests.setdefault(saved["id"], len(self._tests))

@@ -1,5 +1,6 @@
 """Masks the secrets in a recording's values, by the names under which each is held."""
 
+import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
@@ -7,7 +8,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from core.recording.format import Call
+from core.recording.format import Assertion, Call, parse_expression
 from core.recording.values import MASK, PartChange, Value, ValueKind
 from core.redaction import (
     PEM_MARKER,
@@ -19,6 +20,7 @@ from core.redaction import (
 )
 
 _WHOLLY_MASKED = Value(text=MASK, masked=True)
+_LONGEST_SOURCE = 4_000  # characters of an assertion
 _VALUE_PARAMETERS = ("value", "val", "default", "raw", "plain", "plaintext")
 _TEXT_KINDS = (ValueKind.TEXT, ValueKind.BYTES)
 _NAME = re.compile(r"[A-Za-z_][\w.-]{1,59}")
@@ -83,6 +85,10 @@ class _TreeMasker:
                 self._note(value, _secrecy_of_input(name, secrecy))
         for result in (call.result, *call.yields):
             self._note(result, secrecy)
+        if it := call.assertion:
+            for side, of_side in zip((it.left, it.right), _secrecies_of_sides(it), strict=True):
+                self._note(side, of_side)
+            self._redactor.redact(it.source, is_code=True)
 
     def note_changes(self, call: Call, function: str) -> None:
         for change in call.changes:
@@ -115,6 +121,22 @@ class _TreeMasker:
             yields=[self._mask(it, secrecy) for it in call.yields],
             error=None if call.error is None else self._mask(call.error, Secrecy.NONE),
             changes=[self._mask_change(it, secrecy) for it in call.changes],
+            assertion=call.assertion and self._mask_assertion(call.assertion),
+        )
+
+    def _mask_assertion(self, it: Assertion) -> Assertion:
+        def code(text: str) -> str:
+            masked = self._redactor.redact(text, is_code=True)
+            return masked if len(masked) <= _LONGEST_SOURCE else masked[:_LONGEST_SOURCE] + "…"
+
+        of_left, of_right = _secrecies_of_sides(it)
+        return replace(
+            it,
+            left=None if it.left is None else self._mask(it.left, of_left),
+            right=None if it.right is None else self._mask(it.right, of_right),
+            source=code(it.source),
+            left_source=code(it.left_source),
+            right_source=code(it.right_source),
         )
 
     def _secrecy_of_call(self, call: Call, function: str) -> Secrecy:
@@ -289,6 +311,32 @@ def _variables_in(it: Value, values: Sequence[Value]) -> Iterator[tuple[str, str
         elif part.kind in _TEXT_KINDS:
             name, _, text = part.text.partition("=")
             yield (name, text) if _is_index(label) else (_name_in(label), part.text)
+
+
+def _secrecies_of_sides(it: Assertion) -> tuple[Secrecy, Secrecy]:
+    """What a secret is compared with is one too."""
+    left, right = (_secrecy_of_code(parse_expression(x)) for x in (it.left_source, it.right_source))
+    return (left, right) if it.operator in ("in", "not in") else (max(left, right),) * 2
+
+
+def _secrecy_of_code(node: ast.expr | None) -> Secrecy:
+    """As of the path that the expression spells. `get("password")` counts as `["password"]`."""
+    match node:
+        case ast.Name(name):
+            return secrecy_of(name)
+        case ast.Attribute(holder, name):
+            return _secrecy_of_step(f".{name}", _secrecy_of_code(holder))
+        case ast.Subscript(holder, ast.Constant(key)):
+            return _secrecy_of_step(f"[{key!r}]", _secrecy_of_code(holder))
+        case ast.Call(ast.Attribute(_, "get" | "getenv" | "pop"), [ast.Constant(str(key)), *_]):
+            return max(_secrecy_of_code(node.func), secrecy_of(key))
+        case ast.Call(ast.Name("str" | "repr" | "bytes" | "list" | "sorted"), [inner, *_]):
+            return _secrecy_of_code(inner)
+        case ast.Subscript(inner) | ast.Call(inner) | ast.Await(inner):
+            return _secrecy_of_code(inner)
+        case ast.Tuple(parts) | ast.List(parts):
+            return max(map(_secrecy_of_code, parts), default=Secrecy.NONE)
+    return Secrecy.NONE
 
 
 def _secrecy_of_input(name: str, of_call: Secrecy) -> Secrecy:

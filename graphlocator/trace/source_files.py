@@ -76,6 +76,9 @@ class SourceFiles:
             self.functions.append(function)
         return self._functions[function]
 
+    def text_of(self, file: int) -> str:
+        return self._texts[file]
+
     def may_assign(self, function: int, name: str) -> bool:
         """Whether the function may reassign this parameter, which makes a late reading wrong."""
         if function not in self._assigned:

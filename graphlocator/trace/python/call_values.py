@@ -9,7 +9,7 @@ from __future__ import annotations
 import gc
 import sys
 
-from .code_names import used_globals
+from .code_names import used_globals, used_names
 from .identities import Identity
 from .sampling import ValueBudget
 from .snapshots import (
@@ -29,7 +29,7 @@ from .value_readers.own_text import SafeClasses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Sequence
     from types import FrameType
     from typing import Any
 
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 _MAX_YIELDS, _MAX_DEEP_YIELDS = 8, 1_000
 _MESSAGE_ROOM = 500
 _RESULT_FACTOR = 3  # times the room of an input
+_VARIABLES_SHARE = 5  # a variable has one part in so many of the room of an operand
 _UNSET = object()
 # A global is no data if its class comes from one of these modules, or has one of these names.
 _NOT_DATA = {
@@ -80,6 +81,12 @@ class NoValues:
 
     def of_message(self, message: str) -> object:
         return ""
+
+    def of_operands(self, frame: FrameType, values: Sequence[object]) -> list[Snapshot]:
+        return []
+
+    def of_variables(self, frame: FrameType) -> dict[str, Snapshot]:
+        return {}
 
     def forked(self) -> None: ...
 
@@ -155,6 +162,41 @@ class Values(NoValues):
 
     def of_message(self, message: str) -> object:
         return message
+
+    def of_operands(self, frame: FrameType, values: Sequence[object]) -> list[Snapshot]:
+        return self._take_for_assertion(frame, values, self.budget.room_for_assertion())
+
+    def of_variables(self, frame: FrameType) -> dict[str, Snapshot]:
+        """All that a plain `assert` in this frame may have named, also as `config.RATE`."""
+        code, local = frame.f_code, frame.f_locals
+        own = (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
+        found = {it: local[it] for it in own if it in local}
+        if _LOCALS_GO_STALE and local is not frame.f_globals and type(local) is dict:
+            for name in found:
+                del local[name]
+        for name in code.co_names:
+            if name not in own and dict.__contains__(frame.f_globals, name):
+                found[name] = dict.__getitem__(frame.f_globals, name)
+        for name, value in list(found.items()):
+            if type(value) is MODULE and id(vars(value)) in self.project_namespaces:
+                members = vars(value)
+                found.update({f"{name}.{it}": members[it] for it in code.co_names if it in members})
+            elif issubclass(type(value), type):
+                for label, members, it in self._class_attributes(name, value, code.co_names):
+                    found[label] = members[it]
+        data = {name: it for name, it in found.items() if _is_data(it)}
+        room = self.budget.room_for_assertion() // _VARIABLES_SHARE
+        return dict(zip(data, self._take_for_assertion(frame, list(data.values()), room)))
+
+    def _take_for_assertion(
+        self, frame: FrameType, values: Sequence[object], room: int
+    ) -> list[Snapshot]:
+        walk = Walk(self.snapshotter, used_names(frame.f_code))
+        try:
+            return [walk.take(it, room) for it in values]
+        finally:
+            walk.close()
+            self.budget.spent_on_assertions += walk.spent
 
     def forked(self) -> None:
         self._identities.start_numbering()

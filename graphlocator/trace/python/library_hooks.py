@@ -28,7 +28,7 @@ class LibraryHooks:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self.thread_tracer: object = None
-        tests = _TestTracker(recorder)
+        tests, assertions = _TestTracker(recorder), recorder.assertions
         self._by_path_suffix: dict[str, Hooks] = {
             "/threading.py": {"start": self._thread_starts},
             "/concurrent/futures/thread.py": {
@@ -37,7 +37,13 @@ class LibraryHooks:
             },
             "/asyncio/base_events.py": {"create_task": self._task_is_created},
             "/_pytest/main.py": {"wrap_session": tests.register_pytest_plugin},
-            "/unittest/result.py": tests.unittest_hooks(),
+            "/_pytest/assertion/rewrite.py": assertions.pytest_hooks(),
+            "/_pytest/nodes.py": {"_repr_failure_py": assertions.report_begins},
+            "/unittest/result.py": {
+                **tests.unittest_hooks(),
+                "_exc_info_to_string": assertions.report_begins,
+            },
+            "/unittest/util.py": assertions.unittest_hooks(),
         }
         self._by_file: dict[str, Hooks] = {}
 
@@ -51,7 +57,7 @@ class LibraryHooks:
 
     def _current_place(self) -> tuple[CallState, int | None]:
         call = self.recorder.current()
-        while call.importing and call.parent is not None:
+        while (call.importing or call.in_report) and call.parent is not None:
             call = call.parent
         return call, call.frame.f_lineno if call.frame else None
 
@@ -103,6 +109,7 @@ class _TestTracker:
         recorder.tests.append(recorder.test)
         recorder.thread.call = recorder.test.top
         recorder.budget.next_test(0)
+        recorder.assertions.next_test()
         # A test that failed last time starts without the load of the tests before it.
         self._lent_load = recorder.budget.earlier_load if likely_to_fail else 0
         recorder.budget.earlier_load -= self._lent_load
@@ -142,6 +149,7 @@ class _TestTracker:
             if error is not None:  # a subtest that passed has none
                 message = "" if error[1] is None else self.recorder.values.of_error(error[1])
                 self.set_outcome(frame.f_locals["test"], "failed", message)
+                self.recorder.assertions.went_uncaught(error[1])
 
         def skip(frame: FrameType) -> None:
             self.set_outcome(frame.f_locals["test"], "skipped")
@@ -164,6 +172,10 @@ class _PytestPlugin:
             cache = getattr(item.config, "cache", None)
             self._failed_before = cache.get("cache/lastfailed", {}) if cache else {}
         self._tests.begin(item.nodeid, self, item.nodeid in self._failed_before)
+
+    def pytest_runtest_makereport(self, call: Any) -> None:
+        if call.excinfo is not None:  # that of a subtest ends no call
+            self._tests.recorder.assertions.went_uncaught(call.excinfo.value)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:

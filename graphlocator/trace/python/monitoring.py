@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 
+from .assertions import is_assertion
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -114,6 +116,14 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
 
         return leave
 
+    def raising(code: CodeType, offset: int, error: BaseException) -> None:
+        try:
+            if id(code) in functions and is_assertion(error):
+                recorder.assertions.raised_in(get_frame(1), error)
+        except Exception as fault:
+            if not recorder.absorbs(fault):
+                raise
+
     recorder.unmute = unmute
     monitoring.use_tool_id(tool, "graphlocator")
     for event, callback in (
@@ -121,12 +131,13 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
         (events.PY_RESUME, entering(fresh=False, can_disable=False)),
         (events.PY_THROW, entering(fresh=False, can_disable=False)),
         (events.LINE, line),
+        (events.RAISE, raising),
         (events.PY_RETURN, leaving(recorder.returned, can_disable=True)),
         (events.PY_YIELD, leaving(recorder.suspended, can_disable=True)),
         (events.PY_UNWIND, leaving(recorder.raised, can_disable=False)),
     ):
         monitoring.register_callback(tool, event, callback)
-    monitoring.set_events(tool, events.PY_START | events.PY_THROW | events.PY_UNWIND)
+    monitoring.set_events(tool, events.PY_START | events.PY_THROW | events.PY_UNWIND | events.RAISE)
 
     def stop() -> None:
         monitoring.set_events(tool, 0)

@@ -34,6 +34,20 @@ if TYPE_CHECKING:
         used_names: frozenset[str]  # the attributes and globals in its code
         keys: frozenset[str]  # its short constant texts
 
+    class PartAssertion(TypedDict, total=False):
+        line: int
+        at_exit: bool  # it failed on leaving a `with`, as `pytest.raises` does
+        method: tuple[str, list[Snapshot]]  # of unittest, with its operands
+        # Of an `assert` that pytest has rewritten:
+        joined: list[int]  # how many operands of each `and` and `or` it evaluated
+        compared: tuple[int, list[Snapshot]]  # the place in a chain of comparisons, and its sides
+        shown: list[Snapshot]  # the last value in its message
+        # Of a plain `assert`:
+        variables: dict[str, Snapshot]
+        tick: int
+        ticks: dict[int, int]  # at which each line of its call had last run
+        dropped: dict[str, int]  # by a callee's name, the tick of its last call that was not kept
+
     class PartCall(TypedDict):
         """What becomes a `core.recording.format.Call`, once its snapshots are values."""
 
@@ -54,6 +68,8 @@ if TYPE_CHECKING:
         left_out: list[int]
         late: bool
         at_import: bool
+        direct: bool
+        assertion: PartAssertion | None
 
     class PartTest(TypedDict):
         id: str  # empty for all that ran outside tests
@@ -185,6 +201,8 @@ class PartFile:
                 "left_out": [] if is_import else [index_of(it) for it in list(call.left_out)],
                 "late": call.late,
                 "at_import": call in imported,
+                "direct": call.is_direct,
+                "assertion": call.assertion,
             }
 
         limits = [*recorder.limits]

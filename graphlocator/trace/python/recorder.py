@@ -13,6 +13,7 @@ import os
 import sys
 from io import FileIO
 
+from .assertions import Assertions
 from .call_values import NoValues, Values
 from .import_calls import ImportCalls
 from .sampling import MAX_HELD, SamplingBudget
@@ -44,6 +45,8 @@ class Recorder:
         self.functions: dict[int, FunctionState] = {}  # by the id of the code, whose hash is slow
         self.import_calls = ImportCalls(self.functions)
         self._has_values = values
+        self.assertions = Assertions(self, values)
+        self._in_reports: Coverage = {}  # never saved
         self.running: dict[FrameType, CallState] = {}
         self.test = self.outside = TestState("")
         self.tests: list[TestState] = []
@@ -91,6 +94,11 @@ class Recorder:
     def enter(self, function: FunctionState, frame: FrameType, fresh: bool) -> CallState | None:
         """A frame starts, or resumes. Returns its call, unless that is dropped."""
         above, now = self.current(), self.clock()
+        if above.in_report or (
+            (self.assertions.may_be_reporting or function.writes_text)
+            and self.assertions.is_reporting(function, frame, above)
+        ):
+            return self._enter_report(function, frame, above, now)
         is_main = function.is_module and frame.f_globals.get("__name__") == "__main__"
         importing = above.importing or (function.is_module and not is_main)
         self._direct_lines_to(function, self.imports if importing else self.test.coverage)
@@ -145,29 +153,40 @@ class Recorder:
     def line_in_dropped_call(self, function: FunctionState, frame: FrameType, line: int) -> None:
         """A dropped call reaches a line that no call reached before, so it is kept after all."""
         function.covered.add(line)
-        if not function.inline and not self.current().importing and self.budget.allowance() > 1:
-            call = self._keep(function, frame, self._keep_callers(frame), late=True)
-            call.lines[line] = self.clock()
+        above = self.current()
+        is_wanted = not (function.inline or above.importing or above.in_report)
+        if is_wanted and self.budget.allowance() > 1:
+            self.keep_late(function, frame, line)
+
+    def keep_late(self, function: FunctionState, frame: FrameType, line: int) -> CallState:
+        call = self._keep(function, frame, self._keep_callers(frame), late=True)
+        call.lines[line] = self.clock()
+        return call
 
     def returned(self, call: CallState, frame: FrameType, value: object) -> None:
         self._leave(call, frame)
         assert call.function is not None
         if call.importing and call.function.is_module:
             call.returned = (None,)
-        else:
+        elif not call.in_report:
             self.values.end(call, frame, value)
 
     def suspended(self, call: CallState, frame: FrameType, value: object) -> None:
         self._leave(call, frame)
         assert call.function is not None
-        call.function.suspended[id(frame)] = call
-        self.values.suspend(call, call.function, value)
+        if not call.in_report:
+            call.function.suspended[id(frame)] = call
+            self.values.suspend(call, call.function, value)
 
     def raised(self, call: CallState, frame: FrameType, error: BaseException | None) -> None:
         self._leave(call, frame)
         assert call.function is not None
         assert call.parent is not None
+        if call.in_report:
+            return
         kind = type(error)
+        if error is not None and call.parent.function is None:
+            self.assertions.went_uncaught(error)
         if call.importing and not call.function.is_module:
             self.values.fail(call, frame, None if kind is GeneratorExit else error)
             return
@@ -202,6 +221,22 @@ class Recorder:
         if call.importing and function.is_module:
             self.budget.wake()
             self.import_calls.module_ended(call, frame)
+        elif call.in_report:
+            self.budget.wake()
+
+    def _enter_report(
+        self, function: FunctionState, frame: FrameType, above: CallState, now: int
+    ) -> CallState | None:
+        """Only the outermost such call is followed, to know when the run goes on."""
+        if not function.running:
+            self._direct_lines_to(function, self._in_reports)
+        if above.in_report:
+            self.budget.pause(function)
+            above.left_out[function] = now
+            return None
+        call = CallState(function, above, self.test, now)
+        call.in_report = True
+        return self._activate(call, function, frame)
 
     def _keep_failing_stack(self, call: CallState, frame: FrameType, first: BaseException) -> None:
         """Recovers dropped calls from the traceback, whose frames still hold their variables."""
@@ -306,6 +341,7 @@ class Recorder:
                 above, line = maker, made_at
         call = self._add(function, frame, above, late)
         call.line = line
+        call.is_direct = frame.f_back is above.frame and not function.resumable
         if late:
             self.trace_frame(frame)
         return self._activate(call, function, frame)

@@ -37,6 +37,8 @@ _MAX_ROOMY_YIELDS = 200
 # Most calls at import turn out not to matter, so they start with less room and lose it sooner.
 _IMPORT_HANDICAP, _IMPORT_WEIGHT = 100_000, 10
 _DEEP_ROOM, _MAX_DEEP_LOAD = 2_000_000, 12_000_000
+# The sides of a failed assertion get the first, until the test has used up so much on assertions.
+_ASSERTION_ROOM, _LATE_ASSERTION_ROOM, _MAX_ASSERTION_LOAD = 100_000, 200, 1_000_000
 
 
 class SamplingBudget:
@@ -131,6 +133,7 @@ class ValueBudget:
         self.spent = 0
         self.spent_at_import = _IMPORT_HANDICAP
         self.spent_deep = 0
+        self.spent_on_assertions = 0
 
     @property
     def is_deep_spent(self) -> bool:
@@ -145,6 +148,10 @@ class ValueBudget:
             if load < most:
                 return room
         return _LEAST_ROOM
+
+    def room_for_assertion(self) -> int:
+        is_spent = self.spent_on_assertions >= _MAX_ASSERTION_LOAD
+        return _LATE_ASSERTION_ROOM if is_spent else _ASSERTION_ROOM
 
     def is_roomy(self, function: FunctionState, yields: int) -> bool:
         """Whether a generator's values are still kept, beyond the first few."""

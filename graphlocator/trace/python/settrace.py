@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from .assertions import is_assertion
 from .state import shares_cells
 
 TYPE_CHECKING = False
@@ -93,7 +94,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
         always_refreshes = _ALWAYS_WRITES_BACK and function.shares_cells
 
         # Returning None leaves the frame's trace function as it is.
-        def trace_dropped(frame: FrameType, event: str, argument: object) -> None:
+        def trace_dropped(frame: FrameType, event: str, argument: Any) -> None:
             if always_refreshes:
                 _refresh: object = _Refresh(getattr, (frame,), _LOCALS)
             if frame.f_lineno not in covered and event == "line":
@@ -101,6 +102,17 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     _refresh = _refresh_for(frame)
                     covered.add(frame.f_lineno)
                     recorder.line_in_dropped_call(function, frame, frame.f_lineno)
+                except Exception as fault:
+                    if not recorder.absorbs(fault):
+                        raise
+            elif argument is not None and event == "exception":
+                try:
+                    _refresh = _refresh_for(frame)
+                    if is_assertion(argument[1]) and argument[2] is not None:
+                        BaseException.with_traceback(argument[1], argument[2])
+                        recorder.assertions.raised_in(frame, argument[1])
+                        if frame in running:  # it has just been kept
+                            running[frame].error, running[frame].throwing = argument[1], True
                 except Exception as fault:
                     if not recorder.absorbs(fault):
                         raise
@@ -130,6 +142,8 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     BaseException.with_traceback(argument[1], argument[2])
                 if call.unwound and not call.unwound[-1].throwing:
                     _correct_raised(recorder, call, argument[1], argument[2])
+                if is_assertion(argument[1]):
+                    recorder.assertions.raised_in(frame, argument[1])
             elif event == "return":
                 _leave(recorder, call, frame, argument)
         except Exception as fault:

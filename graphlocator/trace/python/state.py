@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
 
     from .identities import Identity
+    from .part_file import PartAssertion
     from .snapshots import Plan, Snapshot
 
     Coverage = dict["FunctionState", set[int]]
@@ -30,6 +31,7 @@ class FunctionState:
         self.inline = not self.is_module and (
             code.co_name.startswith("<") or not code.co_flags & _OPTIMIZED
         )
+        self.writes_text = code.co_name in ("__repr__", "__str__")
         self.resumable = bool(code.co_flags & (GENERATOR | COROUTINE | ASYNC_GENERATOR))
         self.parameters = _parameters(code)
         self.free_names = tuple(it for it in code.co_freevars if it != "__class__")
@@ -79,10 +81,11 @@ class TestState:
 
 class CallState:
     __slots__ = (
-        "arguments", "cells", "changed", "closure", "deleted", "error", "frame", "frame_id",
-        "function", "globals", "held", "importing", "is_driver", "late", "left_out", "line",
-        "lines", "made", "outer", "parent", "pinned", "plan", "process", "raised", "returned",
-        "test", "throwing", "tick", "unset", "unwound", "yielded", "yields",
+        "arguments", "assertion", "cells", "changed", "closure", "deleted", "error", "frame",
+        "frame_id", "function", "globals", "held", "importing", "in_report", "is_direct",
+        "is_driver", "late", "left_out", "line", "lines", "made", "outer", "parent", "pinned",
+        "plan", "process", "raised", "returned", "test", "throwing", "tick", "unset", "unwound",
+        "yielded", "yields",
     )  # fmt: skip
 
     def __init__(
@@ -98,6 +101,8 @@ class CallState:
         self.left_out: dict[FunctionState, int] = {}  # each with the tick of its last start
         self.late = False  # it was under way, or over, when it was found worth keeping
         self.importing = False
+        self.in_report = False  # it only serves to write a failure's message, and is not saved
+        self.is_direct = False  # its parent's own code called it, and received its result
         self.is_driver = False  # the script or a test, whose statements start new phases
 
         self.arguments: dict[str, Snapshot] = {}
@@ -111,6 +116,7 @@ class CallState:
         self.yielded: tuple[Snapshot, ...] = ()
         self.yields = 0
         self.raised: Snapshot = None
+        self.assertion: PartAssertion | None = None  # that failed in it, and was not caught
 
         self.frame: FrameType | None = None  # only while it runs
         self.frame_id = 0
