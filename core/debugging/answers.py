@@ -1,26 +1,49 @@
-"""Takes answers about recorded calls into the CIG, and says where the questions have got to.
+"""Checks an answer about a recorded call, and takes it into the CIG.
 
 An outside agent's answers are opinions. They narrow the questions that it is asked, and nothing
 else: the ranking and the person's questions go by the person's answers alone.
 """
 
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
-from core.cig.authors import OFFLINE, PERSON
-from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue
-from core.cig.persons_word import is_built_on
-from core.debugging.derived_edges import guessed_edge, with_derived_edges, without_derived_edges
-from core.debugging.session import DebugSession, debug_session_of
+from core.cig.authors import PERSON
+from core.cig.graph import Cig
+from core.debugging.origins import OriginKind, is_input, origin_of
+from core.debugging.progress import can_go_on, describe_contradiction, describe_progress
+from core.debugging.session import DebugSession, Topic, debug_session_of
+from core.debugging.sub_issues import with_answer, without_answer
 from core.errors import UserError
-from core.evidence.answers import Answer, Judgement, Opinion
+from core.evidence.answers import (
+    CALL_VERDICTS,
+    INPUT_VERDICTS,
+    Answer,
+    Extent,
+    Judgement,
+    Opinion,
+    StoredOrigin,
+)
 from core.evidence.item import EvidenceStore
-from core.recording.call_text import call_name, call_sentence
-from core.recording.call_tree import CallTree, tree_of
-from core.recording.run import Run
-from core.text import counted, listed
+from core.recording.call_text import call_and_outcome, call_name, call_sentence
+from core.recording.call_tree import CallTree
 
-WORTH_NAMING = 0.15  # a suspect's chance
 LONGEST_CALL = 240  # characters, in a sub-issue
+_ABOUT_A_WRONG_CALL = (Judgement.CALLEES_RIGHT, *INPUT_VERDICTS, Judgement.GO_ON)
+# On the question about a wrong call's inputs, Wrong again means "even so".
+_MEANT_OF_INPUTS = {
+    Judgement.WRONG: Judgement.INPUTS_GOOD,
+    Judgement.UNSURE: Judgement.INPUTS_UNSURE,
+}
+
+
+class Statement(NamedTuple):
+    """An answer before it is checked against the recording."""
+
+    call: int
+    verdict: Judgement
+    path: str = ""
+    extent: Extent | None = None
 
 
 def require_session(cig: Cig, store: EvidenceStore) -> DebugSession:
@@ -40,59 +63,52 @@ def checked_call(session: DebugSession, call: int) -> int:
     return call
 
 
-def call_to_judge(session: DebugSession, call: int | None) -> int:
-    """By default, that of the open question."""
+def resolve_answer(
+    session: DebugSession, verdict: Judgement, call: int | None
+) -> tuple[Judgement, int]:
+    """The answer as it is meant at the open question, and the call that it is about."""
     if call is None:
-        if session.question is None:
-            raise UserError(f"There is no open question. {describe_progress(session)}")
-        return session.question
-    if session.tree.code_of[checked_call(session, call)] < 0:
+        call = session.scope if verdict in _ABOUT_A_WRONG_CALL else session.question
+    if call is None:
+        raise UserError(_why_no_call(session, verdict))
+    name = call_name(session.tree.run, checked_call(session, call))
+    if session.tree.code_of[call] < 0 and verdict is not Judgement.BAD:
         raise UserError(
-            f"Call {call} is of {call_name(session.tree.run, call)}, which only shows the fault. "
-            "Judge a call beneath it."
+            f"Call {call} is of {name}, which only shows the fault. Judge a call beneath it."
         )
-    return call
+    if verdict is Judgement.GO_ON and not (can_go_on(session) and call == session.scope):
+        raise UserError(_why_no_call(session, verdict))
+    if verdict in _ABOUT_A_WRONG_CALL and call not in session.wrong:
+        raise UserError(f"“{verdict.words}” is said of a wrong call, and call {call} is not one.")
+    if session.topic is Topic.INPUTS and call == session.question:
+        return _MEANT_OF_INPUTS.get(verdict, verdict), call
+    return verdict, call
 
 
 def add_answer(
-    cig: Cig, store: EvidenceStore, call: int, verdict: Judgement, new_id: str
+    cig: Cig, store: EvidenceStore, said: Statement, first_number: int
 ) -> tuple[Cig, Answer, str]:
-    """Gives the answer and a summary too. A newer answer about a call replaces the older."""
+    """Gives the answer and a summary too. It replaces an older answer to the same question."""
     session = require_session(cig, store)
-    id_ = cig.evidence.next_id(Answer.LETTER)
-    if earlier := session.answers.get(call):
-        if earlier.verdict is verdict:
-            raise UserError(f"Call {call} has been answered “{verdict.words}” already.")
-        cig = without_answer(cig, earlier, store)
-    run = session.tree.run
-    given = Answer(id_, session.given.id, call, verdict, call_sentence(run, call, LONGEST_CALL))
-    if verdict is Judgement.WRONG:
-        cig, given = _with_sub_issue(cig, session, given, new_id)
-    after = _with_answers(cig, (*cig.evidence.answers, given), session.tree, given.run)
+    new = _new_answer(session, cig.evidence.next_id(Answer.LETTER), said)
+    for older in filter(new.replaces, session.answers):
+        # A wrong call that a bad input has explained since may be called wrong again.
+        if older.verdict is new.verdict and (
+            new.verdict is not Judgement.WRONG or new.call in session.wrong
+        ):
+            raise UserError(f"Call {new.call} has been answered “{new.words}” already.")
+        cig = without_answer(cig, older, store)
+    after = with_answer(cig, session.tree, new, first_number)
     now = require_session(after, store)
-    given = now.answers[call]
-    clashes = (pair for pair in now.contradictions() if given in pair)
-    said = [
-        f"answered “{verdict.words}” of {call_name(run, call)}.",
+    new = now.answers[-1]
+    clashes = (pair for pair in now.contradictions() if new in pair)
+    summary = [
+        f"answered “{new.words}” of {call_name(now.tree.run, new.call)}.",
+        *((new.origin.sentence, new.origin.remark) if new.origin else ()),
         *(describe_contradiction(now.tree, *pair) for pair in clashes),
         describe_progress(now),
     ]
-    return after, given, " ".join(said)
-
-
-def without_answer(cig: Cig, gone: Answer, store: EvidenceStore) -> Cig:
-    """Its sub-issue goes too, or reads as it did before, unless the person has built on it."""
-    given = next(run for run in cig.evidence.runs if run.id == gone.run)
-    others = tuple(it for it in cig.evidence.answers if it.id != gone.id)
-    after = _with_answers(cig, others, tree_of(store(given.digest, Run)), given.id)
-    old = after.by_id.get(gone.sub_issue or "")
-    if old is None or old.text != _text(gone):
-        return after
-    text = gone.was or f"{old.mappings[0].vertex.name} ran in the failing run."
-    after = after.with_sub_issue(replace(old, text=text, text_by=OFFLINE))
-    if gone.added and not is_built_on(own := without_derived_edges(after), old.id):
-        return with_derived_edges(own.without({old.id}))
-    return after
+    return after, new, " ".join(filter(None, summary))
 
 
 def session_for(author: str, cig: Cig, store: EvidenceStore) -> DebugSession:
@@ -100,55 +116,36 @@ def session_for(author: str, cig: Cig, store: EvidenceStore) -> DebugSession:
     persons = require_session(cig, store)
     if author == PERSON:
         return persons
-    own = {
-        it.call: Answer(author, persons.given.id, it.call, it.verdict, "")
-        for it in cig.opinions
-        if (it.author, it.run) == (author, persons.given.digest)
-        if 0 <= it.call < len(persons.tree) and not _overruling(persons, it.call, it.verdict)
-    }
-    # The person's come last, as the newest wrong call is followed first.
-    theirs = {
-        call: it
-        for call, it in persons.answers.items()
-        if call not in own or it.verdict is not Judgement.UNSURE
-    }
-    return replace(persons, answers={c: it for c, it in own.items() if c not in theirs} | theirs)
+    own = []
+    for it in cig.opinions:
+        said = Statement(it.call, it.verdict, it.path, it.extent)
+        is_about_run = (it.author, it.run) == (author, persons.given.digest)
+        if is_about_run and 0 <= it.call < len(persons.tree) and not _overruling(persons, said):
+            with suppress(UserError):  # an imported opinion may name a part that is not there
+                own.append(_new_answer(persons, author, said))
+    # The person's come first, so that the agent's newest mark is the one that is followed.
+    theirs = (
+        it
+        for it in persons.answers
+        if it.verdict is not Judgement.UNSURE or not any(x.replaces(it) for x in own)
+    )
+    return replace(persons, answers=(*theirs, *own))
 
 
-def add_opinion(
-    cig: Cig, store: EvidenceStore, author: str, call: int, verdict: Judgement
-) -> tuple[Cig, str]:
-    """Gives a summary too. It replaces the agent's own earlier answer about that call."""
+def add_opinion(cig: Cig, store: EvidenceStore, author: str, said: Statement) -> tuple[Cig, str]:
+    """Gives a summary too. It replaces the agent's own earlier answer to the same question."""
     persons = require_session(cig, store)
-    if theirs := _overruling(persons, call, verdict):
+    if theirs := _overruling(persons, said):
         raise UserError(
-            f"The person has answered “{theirs.verdict.words}” of call {theirs.call}, which "
-            f"settles call {call}. Their answer stands: judge another call."
+            f"The person has answered “{theirs.words}” of call {theirs.call}, which "
+            f"settles call {said.call}. Their answer stands: judge another call."
         )
-    new = Opinion(author, persons.given.digest, call, verdict)
-    others = (it for it in cig.opinions if replace(it, verdict=verdict) != new)
-    said = f"answered “{verdict.words}” of call {call}: "
-    said += call_sentence(persons.tree.run, call, LONGEST_CALL)
-    return replace(cig, opinions=(*others, new)), said
-
-
-def _overruling(persons: DebugSession, call: int, verdict: Judgement) -> Answer | None:
-    """The person's answer about that very call, or one that the verdict would contradict."""
-    tree = persons.tree
-
-    def settles(theirs: Answer) -> bool:
-        if theirs.verdict is Judgement.UNSURE:
-            return False
-        if tree.first_identical[theirs.call] == tree.first_identical[call]:
-            return True
-        if theirs.verdict is Judgement.WRONG:
-            return verdict is Judgement.RIGHT and tree.contains(call, theirs.call)
-        is_beneath = (
-            tree.first_identical[theirs.call] in tree.first_identical[list(tree.callers(call))]
-        )
-        return verdict is Judgement.WRONG and is_beneath and bool(persons.cleared[call])
-
-    return next(filter(settles, persons.answers.values()), None)
+    answer = _new_answer(persons, author, said)
+    new = Opinion(author, persons.given.digest, said.call, said.verdict, answer.path, answer.extent)
+    replaced = [replace(new, verdict=it) for it in said.verdict.alternatives]
+    opinions = (*(it for it in cig.opinions if it not in replaced), new)
+    summary = f"answered “{answer.words}” of call {said.call}: {answer.text}"
+    return replace(cig, opinions=opinions), summary
 
 
 def with_suspects(cig: Cig, store: EvidenceStore) -> Cig:
@@ -159,113 +156,67 @@ def with_suspects(cig: Cig, store: EvidenceStore) -> Cig:
     )
 
 
-def describe_progress(session: DebugSession) -> str:
-    """Where the questions have got to."""
-    if session.scope is not None and session.scope in session.at_fault:
-        return _found(session, session.scope)
-    if session.is_settled:
-        return "The code that you confirmed explains the wrong calls."
-    said = [_dead_end(session, call) for call in session.dead_ends[:1]]
-    return " ".join([*said, _what_is_left(session)])
+def _why_no_call(session: DebugSession, verdict: Judgement) -> str:
+    if verdict is Judgement.GO_ON:
+        return "No fault has been found yet, so there is nothing to go on from."
+    if verdict in _ABOUT_A_WRONG_CALL:
+        return f"“{verdict.words}” is said of a wrong call, and none is open."
+    if session.topic is Topic.CALLEES:
+        return "The open question is about the callees. Name the call, or clear them all."
+    return f"There is no open question. {describe_progress(session)}"
 
 
-def _dead_end(session: DebugSession, call: int) -> str:
-    ruled_out = f"You ruled out {call_name(session.tree.run, call)}"
-    return f"{ruled_out}, though its call {call} is wrong, so it may have been given something bad."
+def _new_answer(session: DebugSession, id_: str, said: Statement) -> Answer:
+    tree, (call, verdict, path, extent) = session.tree, said
+    answer = Answer(
+        id_, session.given.id, call, verdict, call_sentence(tree.run, call, LONGEST_CALL)
+    )
+    if (verdict is Judgement.BAD) != bool(path := path.strip()):
+        raise UserError("Give a path with “bad”, such as returned, and with no other answer.")
+    if extent and verdict is not Judgement.TRUST:
+        raise UserError(f"Only “trust” takes “{extent}”.")
+    if verdict is Judgement.BAD:
+        origin = _stored_origin(tree, call, path)
+        return replace(answer, path=path, is_input=is_input(tree.run, call, path), origin=origin)
+    if verdict is Judgement.TRUST:
+        vertex = tree.run.vertices[tree.code[tree.code_of[call]]]
+        trusted = vertex.path if extent is Extent.FILE else vertex.name
+        return replace(answer, text=trusted, extent=extent or Extent.FUNCTION)
+    return answer
 
 
-def _what_is_left(session: DebugSession) -> str:
-    run, left = session.tree.run, session.suspects_left
-    if not left:
-        return (
-            "No suspect is left. The fault is in code that was not recorded or did not run, "
-            "or an answer is mistaken."
-        )
-    told = f"{counted(left, 'suspect')} {'is' if left == 1 else 'are'} left."
-    if likeliest := [it.vertex.name for it in session.suspects[:3] if it.chance >= WORTH_NAMING]:
-        told = f"{told[:-1]}, the likeliest {listed(likeliest)}."
-    if session.question is not None:
-        return told
-    first, last = session.scope or 0, session.tree.ends[session.scope] if session.scope else None
-    if (alike := _alike_but_open(session, first, last)) is not None:
-        function = run.functions[run.calls[alike].function]
-        told += (
-            f" Other calls of {call_name(run, alike)} read the same as call {alike}, but may "
-            "differ in parts that are masked or were not kept."
-        )
-        if function.deep:
-            return told
-        how = f" with --deep {function.name}" if run.values else ""
-        return f"{told} Record the run again{how}."
-    if any(call.left_out for call in run.calls[first:last]):
-        return f"{told} Some of their calls were not kept: record a smaller run, or with --calls."
-    if session.calls_judged(Judgement.UNSURE):
-        return f"{told} Only calls that you were not sure of can tell them apart."
-    return f"{told} No call is left to ask about."
-
-
-def _alike_but_open(session: DebugSession, first: int, last: int | None) -> int | None:
-    """A right call that does not clear the calls in that range which read the same as it."""
-    tree = session.tree
-    still_open = set(tree.first_alike[first:last][~session.cleared[first:last]].tolist())
-    right = session.calls_judged(Judgement.RIGHT)
-    return next(
-        (it for it in right if tree.first_alike[it] in still_open or tree.hides_others(it)), None
+def _stored_origin(tree: CallTree, call: int, path: str) -> StoredOrigin:
+    run, found = tree.run, origin_of(tree, call, path)
+    if found.call is None:
+        sentence = f"The recording does not tell where {path} came from."
+    else:
+        sentence = f"{call_name(run, found.call)} {found.action}"
+        if found.call != call and found.kind is not OriginKind.GIVEN:
+            outcome = call_and_outcome(run, call, LONGEST_CALL // 2)[1]
+            effect = "the assertion failed" if tree.code_of[call] < 0 else outcome
+            subject = "" if tree.code_of[call] < 0 else f"{call_name(run, call)} "
+            sentence += f", {'perhaps why' if found.is_guess else 'so'} {subject}{effect}"
+        sentence += "."
+    return StoredOrigin(
+        found.call, sentence, found.value, found.is_guess, found.remark, found.others
     )
 
 
-def _found(session: DebugSession, at: int) -> str:
-    run, name = session.tree.run, call_name(session.tree.run, at)
-    is_leaf = session.tree.ends[at] == at + 1
-    why = "it calls nothing of the project’s" if is_leaf else "all that it called was right"
-    said = f"The fault is in {name}’s own code: {why}."
-    if any("…" in text for text in run.calls[at].arguments.values()):
-        said += " If what it was given was bad already, answer “right”: the fault came earlier."
-    others = [
-        *dict.fromkeys(call_name(run, it) for it in session.at_fault if call_name(run, it) != name)
-    ]
-    return f"{said} Your answers also put a fault in {listed(others)}." if others else said
+def _overruling(persons: DebugSession, said: Statement) -> Answer | None:
+    """The person's answer about that very call, or one that the verdict would contradict."""
+    tree, (call, verdict, _, _) = persons.tree, said
 
+    def settles(theirs: Answer) -> bool:
+        if theirs.verdict is Judgement.UNSURE:
+            return False
+        is_same = tree.first_identical[theirs.call] == tree.first_identical[call]
+        if is_same and verdict in CALL_VERDICTS:
+            return True
+        if theirs.verdict is Judgement.WRONG:
+            return verdict is Judgement.RIGHT and tree.contains(call, theirs.call)
+        is_beneath = (
+            tree.first_identical[theirs.call] in tree.first_identical[list(tree.callers(call))]
+        )
+        return verdict is Judgement.WRONG and is_beneath and bool(persons.cleared[call])
 
-def describe_contradiction(tree: CallTree, right: Answer, wrong: Answer) -> str:
-    how = "holds" if tree.contains(right.call, wrong.call) else "has the same values as"
-    return (
-        f"{right.id} and {wrong.id} contradict each other: call {right.call} is right, yet it "
-        f"{how} call {wrong.call}, which is wrong. The wrong one counts."
-    )
-
-
-def _with_answers(cig: Cig, answers: tuple[Answer, ...], tree: CallTree, run: str) -> Cig:
-    """Each wrong call of that run is told which wrong call is now the nearest above it."""
-    wrong = {it.call: it.sub_issue for it in answers if it.run == run and it.sub_issue}
-
-    def placed(answer: Answer) -> Answer:
-        if answer.run != run or answer.call not in wrong:
-            return answer
-        above = (wrong[call] for call in tree.callers(answer.call) if call in wrong)
-        return replace(answer, effect=next(above, None))
-
-    evidence = replace(cig.evidence, answers=tuple(map(placed, answers)))
-    return with_derived_edges(replace(cig, evidence=evidence))
-
-
-def _text(answer: Answer) -> str:
-    return f"{answer.text}, which is wrong."
-
-
-def _with_sub_issue(
-    cig: Cig, session: DebugSession, given: Answer, new_id: str
-) -> tuple[Cig, Answer]:
-    """The offline reasoner's guess about the same code gives way to what is now known."""
-    ran = session.tree.run.vertex_of(given.call)
-    assert ran is not None
-    vertex = cig.vertices.get(ran.id, ran)
-    guess = cig.by_id.get(cig.mapped.get(vertex.id, ""))
-    if guess and guess.id in cig.live and guess.text_by == OFFLINE and len(guess.mappings) == 1:
-        after = cig.with_sub_issue(replace(guess, text=_text(given), text_by=PERSON))
-        return after, replace(given, sub_issue=guess.id, was=guess.text)
-    same = (m for x in cig.live_sub_issues for m in x.mappings if m.vertex.id == vertex.id)
-    mapping = next(same, Mapping(vertex, Role.EXPLAINS, 0, role_by=OFFLINE, score_by=OFFLINE))
-    new = SubIssue(new_id, _text(given), (mapping,), text_by=PERSON)
-    after = replace(cig.with_sub_issue(new), edges=(*cig.edges, guessed_edge(new_id, ROOT)))
-    return after, replace(given, sub_issue=new_id, added=(new_id,))
+    return next(filter(settles, persons.verdicts.values()), None)

@@ -9,13 +9,13 @@ from dataclasses import replace
 import networkx as nx
 
 from core.cig.authors import OFFLINE, PERSON
-from core.cig.graph import ROOT, CausalEdge, Cig
+from core.cig.graph import ROOT, Basis, CausalEdge, Cig
 
 DERIVED_PSI = 0.95
 
 
 def with_derived_edges(cig: Cig) -> Cig:
-    return _with_stranded_causes_joined(_with_wrong_calls_chained(without_derived_edges(cig)))
+    return _with_stranded_causes_joined(_with_calls_chained(without_derived_edges(cig)))
 
 
 def without_derived_edges(cig: Cig) -> Cig:
@@ -47,23 +47,25 @@ def cut_off_by_pruning(cig: Cig, id_: str) -> list[str]:
     return [other for other in cig.by_id if other in cig.live - after.live - {id_}]
 
 
-def _with_wrong_calls_chained(cig: Cig) -> Cig:
-    """Each wrong call is a cause of the nearest wrong call above it, or else of the issue."""
-    effects = _wrong_calls(cig)
-    if not effects:
+def _with_calls_chained(cig: Cig) -> Cig:
+    """An origin is a cause of the call with the bad part, and a wrong call of the one above it."""
+    edges = _answers_edges(cig)
+    if not edges:
         return cig
+    causes = {edge.cause for edge in edges}
     hidden = tuple(
         edge
         for edge in cig.edges
-        if edge.cause in effects and (edge.cause, ROOT) not in cig.removed_edges
+        if edge.cause in causes and (edge.cause, ROOT) not in cig.removed_edges
         if edge.added_by == OFFLINE and edge.correction is None
     )
     cig = replace(cig, edges=tuple(e for e in cig.edges if e not in hidden), hidden_edges=hidden)
-    for cause, effect in effects.items():
-        if effect:
-            cig = _with_edge_if_possible(cig, _derived_edge(cause, effect))
-        if not cig.effects(cause):
-            cig = _with_edge_if_possible(cig, _derived_edge(cause, ROOT))
+    for edge in edges:
+        if edge.effect != ROOT or not cig.effects(edge.cause):
+            cig = _with_edge_if_possible(cig, edge)
+    for edge in edges:
+        if not cig.effects(edge.cause):
+            cig = _with_edge_if_possible(cig, _derived_edge(edge.cause, ROOT))
     return cig
 
 
@@ -71,7 +73,7 @@ def _with_stranded_causes_joined(cig: Cig) -> Cig:
     """A wrong call or confirmed code stays a cause of the issue when its effect is pruned."""
     if len(cig.live) > len(cig.sub_issues):
         return cig
-    wrong = _wrong_calls(cig)
+    wrong = {edge.cause for edge in _answers_edges(cig)}
     # Effects come before their causes, since joining one brings its causes back too.
     for id_ in reversed(list(nx.lexicographical_topological_sort(cig.digraph))):
         if id_ in cig.live or cig[id_].pruned:
@@ -82,14 +84,27 @@ def _with_stranded_causes_joined(cig: Cig) -> Cig:
     return cig
 
 
-def _wrong_calls(cig: Cig) -> dict[str, str | None]:
-    """The sub-issue of each, with that of the nearest wrong call above it."""
+def _answers_edges(cig: Cig) -> list[CausalEdge]:
+    """Those of the origins come first, as they say more."""
     answers = cig.evidence.answers
-    return {it.sub_issue: it.effect for it in answers if it.sub_issue and it.sub_issue in cig.by_id}
+    edges = [
+        _derived_edge(origin.sub_issue, it.sub_issue or ROOT, not origin.is_guess, origin.value)
+        for it in answers
+        if (origin := it.origin) and origin.sub_issue
+    ]
+    edges += [
+        _derived_edge(it.sub_issue, it.effect or ROOT, it.is_observed)
+        for it in answers
+        if it.sub_issue
+    ]
+    return [edge for edge in edges if edge.cause in cig.by_id]
 
 
-def _derived_edge(cause: str, effect: str) -> CausalEdge:
-    return CausalEdge(cause, effect, DERIVED_PSI, DERIVED_PSI, PERSON, PERSON, is_derived=True)
+def _derived_edge(
+    cause: str, effect: str, is_observed: bool = False, value: str = ""
+) -> CausalEdge:
+    basis = Basis.OBSERVED if is_observed else Basis.ESTIMATED
+    return CausalEdge(cause, effect, DERIVED_PSI, DERIVED_PSI, PERSON, PERSON, True, basis, value)
 
 
 def _with_edge_if_possible(cig: Cig, edge: CausalEdge) -> Cig:

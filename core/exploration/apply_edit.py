@@ -50,17 +50,14 @@ def apply_edit(edit: commands.Edit, cig: Cig, context: EditContext, first_number
     check_author(edit)
     edit, symptoms_of = _resolved(edit, cig, context), None
     if isinstance(edit, commands.AnswerQuestion) and edit.author != PERSON:
-        assert edit.call is not None
-        after, summary = answers.add_opinion(
-            cig, context.load, edit.author, edit.call, edit.verdict
-        )
+        after, summary = answers.add_opinion(cig, context.load, edit.author, _said(edit))
         return Change(StepKind.ANSWER, summary, after, edit.author, command=edit)
     if isinstance(edit, commands.AddEvidence):
         change, item = evidence_edits.add_evidence(cig, context.read_evidence(edit))
         # An outside agent's sub-issues come only as proposals, which Review can hold.
         symptoms_of = item if item.BRINGS_SYMPTOMS and edit.author == PERSON else None
     else:
-        change = _change_by(edit, cig, context, f"S{first_number}")
+        change = _change_by(edit, cig, context, first_number)
     change = replace(change, author=edit.author, command=edit.for_storage())
     if isinstance(edit, commands.Withdraw) and (
         earlier := _same_graph_earlier(change.cig, context)
@@ -76,21 +73,28 @@ def apply_edit(edit: commands.Edit, cig: Cig, context: EditContext, first_number
 
 
 def _resolved(edit: commands.Edit, cig: Cig, context: EditContext) -> commands.Edit:
-    """With an id in place of a name, and the call that "the open question" means now."""
+    """With an id in place of a name, and an answer as it is meant at the open question."""
     if isinstance(edit, commands.VertexEdit):
         return msgspec.structs.replace(edit, vertex=_vertex(edit, cig, context).id)
     if isinstance(edit, commands.AnswerQuestion):
         session = answers.session_for(edit.author, cig, context.load)
-        return msgspec.structs.replace(edit, call=answers.call_to_judge(session, edit.call))
+        verdict, call = answers.resolve_answer(session, edit.verdict, edit.call)
+        return msgspec.structs.replace(edit, verdict=verdict, call=call)
     return edit
+
+
+def _said(edit: commands.AnswerQuestion) -> answers.Statement:
+    assert edit.call is not None
+    return answers.Statement(edit.call, edit.verdict, edit.path, edit.extent)
 
 
 def _vertex(edit: commands.VertexEdit, cig: Cig, context: EditContext) -> Vertex:
     return cig.vertices.get(edit.vertex) or context.vertex_named(edit.vertex)
 
 
-def _change_by(edit: commands.Edit, cig: Cig, context: EditContext, new_id: str) -> Change:
+def _change_by(edit: commands.Edit, cig: Cig, context: EditContext, number: int) -> Change:
     assert not isinstance(edit, commands.AddEvidence)
+    new_id = f"S{number}"
     match edit:
         case commands.Prune(id_):
             return graph_edits.prune(cig, id_)
@@ -127,9 +131,8 @@ def _change_by(edit: commands.Edit, cig: Cig, context: EditContext, new_id: str)
             return evidence_edits.add_evidence(cig, new_hint(text, id_))[0]
         case commands.TurnHint(id_, clause):
             return evidence_edits.turn_hint(cig, id_, clause)
-        case commands.AnswerQuestion(verdict, call):
-            assert call is not None
-            after, answer, summary = answers.add_answer(cig, context.load, call, verdict, new_id)
+        case commands.AnswerQuestion():
+            after, answer, summary = answers.add_answer(cig, context.load, _said(edit), number)
             subject, added = answer.sub_issue, answer.added
             return Change(StepKind.ANSWER, summary, after, subject=subject, added=added)
         case commands.Withdraw(id_):

@@ -107,9 +107,14 @@ def _flaw_in_evidence(evidence: Evidence, archive: Archive[Entry]) -> str | None
         return "names a good version that it does not have"
     for answer in evidence.answers:
         run = given.get(answer.run)
-        is_there = run is not None and 0 <= answer.call < len(run.calls)
-        if not (run and is_there and run.product_vertices[run.calls[answer.call].function]):
+        origins = (answer.origin.call or 0, *answer.origin.others) if answer.origin else ()
+        if not (run and all(0 <= it < len(run.calls) for it in (answer.call, *origins))):
             return "has an answer about a call that is not there"
+        if answer.verdict is Judgement.BAD:
+            if answer.origin is None:
+                return "has a bad part without its origin"
+        elif not run.product_vertices[run.calls[answer.call].function]:
+            return "has an answer about a call that cannot be judged"
         if answer.verdict is Judgement.WRONG and not answer.sub_issue:
             return "has a wrong call without its sub-issue"
     return None if all(0 <= it.chance <= 1 for it in evidence.suspects) else "has a bad chance"

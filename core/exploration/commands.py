@@ -9,7 +9,7 @@ import msgspec
 
 from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Role
-from core.evidence.answers import Judgement
+from core.evidence.answers import Extent, Judgement
 
 USUAL_PSI = 0.8
 
@@ -192,7 +192,9 @@ class SetGoodVersion(_Command, frozen=True, tag="good"):
 
 class AnswerQuestion(_Command, frozen=True, tag="answer"):
     verdict: Judgement
-    call: int | None = None  # by default, that of the open question
+    call: int | None = None  # by default, the one that is asked about
+    path: str = ""  # of the part that is bad
+    extent: Extent | None = None  # of a trust; by default, the function
 
 
 class Withdraw(_Command, frozen=True, tag="withdraw"):

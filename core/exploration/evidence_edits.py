@@ -9,7 +9,7 @@ from core.cig.graph import ROOT, Cig
 from core.cig.iteration import Proposal
 from core.cig.merge import merge_proposal
 from core.cig.persons_word import is_built_on
-from core.debugging.answers import without_answer
+from core.debugging.sub_issues import without_answer
 from core.errors import UserError
 from core.evidence.answers import Answer
 from core.evidence.hints import Hint, names_in

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from core.rdfs.text_index import Floats, Ints
+from core.rdfs.text_index import Flags, Floats, Ints
 from core.recording.format import Call
 from core.recording.run import Run
 
@@ -78,6 +78,16 @@ class CallTree:
             yield parent
             parent = self.run.calls[parent].parent
 
+    def receives(self, caller: int, call: int) -> bool:
+        """Whether the call's outcome came back to that caller, directly or handed on unchanged."""
+        outcome = _outcome(self.run.calls[call])
+        for above in self.callers(call):
+            if above == caller:
+                return True
+            if _outcome(self.run.calls[above]) != outcome:
+                break
+        return False
+
     def hides_others(self, call: int) -> bool:
         """Whether version 1 folded calls into it that may have differed from it."""
         return _hides_others(self.run, self.run.calls[call])
@@ -117,6 +127,35 @@ class CallTree:
         return np.asarray(ends[self.ran_code] - np.argsort(order) - 1)
 
     @cached_property
+    def is_unkept(self) -> Flags:
+        """For each entry of `ran_code`, whether it stands for calls that were not kept."""
+        return np.asarray(self.ran_code != self.code_of[self.ran_at])
+
+    @cached_property
+    def wrapped(self) -> Ints:
+        """For each call, the innermost one that it only wraps, or else itself.
+
+        A wrapper has one callee, hands it nothing but what it was given, and ends as that does.
+        """
+        calls, wrapped = self.run.calls, np.arange(len(self))
+        for at in reversed(range(len(calls) - 1)):
+            outer, inner = calls[at], calls[at + 1]
+            is_only_callee = inner.parent == at and self.ends[at] == self.ends[at + 1]
+            if is_only_callee and not outer.left_out and _wraps(self.run, outer, inner):
+                wrapped[at] = wrapped[at + 1]
+        return wrapped
+
+    @cached_property
+    def first_similar(self) -> Ints:
+        """For each call, the first that was made from the same place and ran the same lines."""
+        calls = self.run.calls
+        callers = (None if it.parent is None else calls[it.parent].function for it in calls)
+        return _first_places(
+            (it.function, caller, it.line, frozenset(it.lines), it.raised is None)
+            for it, caller in zip(calls, callers, strict=True)
+        )
+
+    @cached_property
     def outcome_ids(self) -> Ints:
         """Calls with the same long result have the same number, as a wrapper and its callee do."""
         return _first_places(
@@ -152,6 +191,21 @@ class CallTree:
 def _first_places(keys: Iterable[Hashable]) -> Ints:
     first: dict[Hashable, int] = {}
     return np.array([first.setdefault(it, at) for at, it in enumerate(keys)], dtype=np.intp)
+
+
+def _outcome(call: Call) -> Hashable:
+    return call.returned, call.raised, tuple(call.yielded)
+
+
+def _wraps(run: Run, outer: Call, inner: Call) -> bool:
+    if _outcome(outer) != _outcome(inner) or len(outer.changes) != len(inner.changes):
+        return False
+    if not run.values:
+        return set(inner.arguments.values()) <= set(outer.arguments.values())
+    given = {*outer.inputs.values(), *outer.closure.values()}
+    # `*args`, `**kwargs` and `self.inner` hold what is handed on.
+    given |= {part for it in given for part in run.table[it].parts}
+    return set(inner.inputs.values()) <= given
 
 
 def _outcome_key(run: Run, call: Call) -> Hashable | None:

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from core.cig.graph import ROOT, Cig
 from core.cig.ranking import LEVEL_NAMES, LeadStrength, lead_of, ranked_vertices
-from core.debugging.answers import describe_contradiction, describe_progress
+from core.debugging.progress import describe_contradiction, describe_progress
 from core.debugging.session import DebugSession
 from core.evidence.answers import Answer
 from core.evidence.branch_evidence import Evidence

@@ -10,7 +10,8 @@ from core.cig.authors import PERSON
 from core.cig.graph import Cig
 from core.cig.iteration import Case, fresh_neighbours
 from core.cig.ranking import ranked_vertices, strongest_chains
-from core.debugging.answers import checked_call, describe_progress
+from core.debugging.answers import checked_call
+from core.debugging.progress import describe_progress
 from core.debugging.session import DebugSession
 from core.errors import UserError
 from core.evidence.answers import Judgement
@@ -169,7 +170,7 @@ def list_calls_of(session: DebugSession, vertex: Vertex, skip: int) -> str:
 
 def describe_question(session: DebugSession) -> str:
     if session.scope is not None and session.scope in session.at_fault:
-        wrong = [it for it in session.tree.callers(session.scope) if it in session.answers]
+        wrong = [it for it in session.tree.callers(session.scope) if it in session.wrong]
         chain = " → ".join(_function_id(session, at) for at in [session.scope, *wrong])
         return (
             f"{describe_progress(session)} From there up, the calls that were judged are of "
@@ -230,7 +231,7 @@ def _function_id(session: DebugSession, at: int) -> str:
 
 
 def _status(session: DebugSession, at: int) -> str:
-    if (answer := session.answers.get(at)) is None:
+    if (answer := session.verdicts.get(at)) is None:
         return "cleared" if session.cleared[at] else ""
     is_persons = answer.id.startswith("A") and answer.verdict is not Judgement.UNSURE
     return answer.verdict.words + (", says the person" if is_persons else "")

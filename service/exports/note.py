@@ -460,7 +460,7 @@ def _short(line: str) -> str:
 def _way_to(explorer: Explorer, topmost: str) -> str:
     """The calls between the highest wrong one and the symptom, less what is ruled out."""
     session = explorer.debug_session
-    calls = [at for at, it in session.answers.items() if it.sub_issue == topmost] if session else []
+    calls = [at for at, it in session.wrong.items() if it.sub_issue == topmost] if session else []
     if not (session and calls):
         return "The symptom: "
     tree, cig = session.tree, explorer.cig

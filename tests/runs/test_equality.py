@@ -5,15 +5,15 @@ import json
 
 import pytest
 
-from core.debugging.answers import describe_contradiction, describe_progress
-from core.evidence.answers import Judgement
+from core.debugging.progress import describe_contradiction, describe_progress
+from core.evidence.answers import CALL_VERDICTS
 from core.exploration.commands import AddRun, AnswerQuestion, Search
 from core.recording.call_text import call_name
 from service.exploring.explorer import start
 from tests.runs.shop import recording_of
 from tests.support import write
 
-RIGHT, WRONG, _ = Judgement
+RIGHT, WRONG, _ = CALL_VERDICTS
 STORE = """
     def all_in_stock(counts):
         return min(counts[:10]) > 0

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.debugging.answers import describe_progress
+from core.debugging.progress import describe_progress
 from core.errors import UserError
-from core.evidence.answers import Judgement
+from core.evidence.answers import CALL_VERDICTS, Judgement
 from core.exploration import commands
 from core.exploration.archive import find_archive_problem
 from core.exploration.branches import last_done_in_questions
@@ -30,7 +30,7 @@ from tests.models.replies import FINISH, GOODS, Scripted, calls, sub_issue
 from tests.runs.shop import FAILING, recording_of, run_of
 from tests.support import ISSUE, ISSUE_FILE, SHARE, SHOP, TOTAL, finished
 
-RIGHT, WRONG, UNSURE = Judgement
+RIGHT, WRONG, UNSURE = CALL_VERDICTS
 DISCOUNT = "bookshop/coupons.py::discount_for"
 
 

@@ -140,7 +140,7 @@ def _drawn_graph(tab: Tab, shown: set[str]) -> "nx.DiGraph[str]":
     is_withheld = tab.explained_call is not None and tab.selection.call == tab.explained_call
     if session and tab.is_questioning and session.question is not None and not is_withheld:
         above = session.wrong_call_above(session.question)
-        effect = ROOT if above is None else session.answers[above].sub_issue
+        effect = ROOT if above is None else session.sub_issue_of(above)
         graph.add_edge(_QUESTION_ID, effect if effect and effect in shown else ROOT)
     return graph
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import streamlit as st
 
-from core.debugging.answers import describe_contradiction, describe_progress
+from core.debugging.progress import describe_contradiction, describe_progress
 from core.debugging.session import DebugSession
 from core.evidence.answers import Judgement
 from core.exploration import commands
@@ -43,7 +43,7 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         "has_only_texts": run.has_values and not run.values,
         "deep_command": deep_command(run, at),
         "unseen_change": unseen_change_note(run, at),
-        "answer": session.answers.get(at),
+        "answer": session.verdicts.get(at),
         "is_cleared": bool(session.cleared[at]),
         "is_open": at == session.question,
         "is_at_fault": at == session.scope and at in session.at_fault,

@@ -60,7 +60,7 @@ def of_name(cig: Cig, vertex: Vertex, before: Selection) -> Selection:
 
 
 def of_call(cig: Cig, session: DebugSession, call: int) -> Selection:
-    answer, vertex = session.answers.get(call), session.tree.run.vertex_of(call)
+    answer, vertex = session.verdicts.get(call), session.tree.run.vertex_of(call)
     if answer and answer.sub_issue in cig.by_id:
         return of_sub_issue(cig, answer.sub_issue)
     if vertex is None:  # the call is in a script outside the repository

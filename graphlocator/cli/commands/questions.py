@@ -7,7 +7,7 @@ import click
 
 from core.debugging.answers import checked_call, require_session
 from core.errors import UserError
-from core.evidence.answers import Judgement
+from core.evidence.answers import CALL_VERDICTS, Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
 from core.recording.path_view import check_skip, is_text, view_path
@@ -24,7 +24,7 @@ from service.exploring.explorer import Explorer
 from service.exploring.json_output import CallsDocument, call_document, path_document
 
 CALLS_LISTED = 40
-_JUDGEMENT_BY_KEY = {key: it for it in Judgement for key in (it.value, it.words, it.words[0])}
+_JUDGEMENT_BY_KEY = {key: it for it in CALL_VERDICTS for key in (it.value, it.words, it.words[0])}
 _KEYS = {*_JUDGEMENT_BY_KEY, "f", "fault", "u", "undo", "q", "quit", ""}
 _PROMPT = "[r]ight, [w]rong, [n]ot sure, [f]ault is in this code, [o]pen, [u]ndo, [q]uit?"
 

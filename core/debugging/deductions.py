@@ -1,0 +1,214 @@
+"""What follows for certain from the answers: which calls are cleared, and where a fault must lie.
+
+A wrong call has a fault in its own code, in a callee, or in what it was given. So a function is
+found when a wrong call of it has right callees, all of them kept, and good inputs.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from core.evidence.answers import CALL_VERDICTS, INPUT_VERDICTS, Answer, Extent, Judgement
+from core.rdfs.text_index import Flags
+from core.recording.call_tree import CallTree
+
+
+@dataclass(frozen=True, eq=False)
+class Deductions:
+    tree: CallTree
+    answers: tuple[Answer, ...]  # oldest first
+    confirmed: tuple[int, ...]  # positions in the tree's `code`
+    ruled_out: tuple[int, ...]  # likewise
+
+    @cached_property
+    def verdicts(self) -> dict[int, Answer]:
+        """Right, wrong and not sure, by call."""
+        return {it.call: it for it in self.answers if it.verdict in CALL_VERDICTS}
+
+    def calls_judged(self, verdict: Judgement) -> list[int]:
+        return [it.call for it in self.answers if it.verdict is verdict]
+
+    @cached_property
+    def current_answers(self) -> tuple[Answer, ...]:
+        """Those about the fault that is now looked for, which is all since the last "go on"."""
+        ends = (at + 1 for at, it in enumerate(self.answers) if it.verdict is Judgement.GO_ON)
+        return self.answers[max(ends, default=0) :]
+
+    @cached_property
+    def wrong(self) -> dict[int, Answer]:
+        """The calls with a bad outcome that no bad input explains, oldest first."""
+        wrong: dict[int, Answer] = {}
+        for it in self.answers:
+            if it.verdict in (*CALL_VERDICTS, Judgement.BAD):
+                wrong.pop(it.call, None)
+            if it.verdict in (Judgement.WRONG, Judgement.BAD) and self.tree.code_of[it.call] >= 0:
+                wrong[it.call] = it
+            for call in self._given_bad_part(it):
+                wrong.pop(call, None)
+        return wrong
+
+    def wrong_call_above(self, call: int) -> int | None:
+        return next((above for above in self.tree.callers(call) if above in self.wrong), None)
+
+    def sub_issue_of(self, call: int | None) -> str | None:
+        """The one that the answers have made of the call."""
+        for it in reversed(self.answers):
+            if it.call == call and it.sub_issue:
+                return it.sub_issue
+            if it.origin and it.origin.call == call and it.origin.sub_issue:
+                return it.origin.sub_issue
+        return None
+
+    @cached_property
+    def trusted(self) -> Flags:
+        """By code: what the person trusts or has ruled out."""
+        tree = self.tree
+        trusted = np.zeros(len(tree.code), dtype=bool)
+        trusted[list(self.ruled_out)] = True
+        paths = np.array([tree.run.vertices[id_].path for id_ in tree.code])
+        for it in self.answers:
+            if it.extent is Extent.FILE:
+                trusted |= paths == paths[tree.code_of[it.call]]
+            elif it.extent:
+                trusted[tree.code_of[it.call]] = True
+        return trusted
+
+    @cached_property
+    def cleared(self) -> Flags:
+        """By call: those that are right, equal to one or of a trusted phase, and all beneath."""
+        tree, right = self.tree, self.calls_judged(Judgement.RIGHT)
+        for call in self.calls_judged(Judgement.CALLEES_RIGHT):
+            right += self._judgeable_callees(call)
+        is_right = np.isin(tree.first_identical, tree.first_identical[right])
+        phases = [it.call for it in self.answers if it.extent is Extent.PHASE]
+        is_right |= np.isin(tree.code_of, tree.code_of[phases])
+        is_right[[it for call in self.wrong for it in (call, *tree.callers(call))]] = False
+        cleared = np.zeros(len(tree), dtype=bool)
+        for call in np.flatnonzero(is_right).tolist():
+            cleared[call : tree.ends[call]] = True
+        return cleared
+
+    @cached_property
+    def scope(self) -> int | None:
+        """The wrong call that the search has narrowed to."""
+        set_aside = {*self.calls_judged(Judgement.GO_ON), *self.dead_ends, *self.unchecked}
+        return next((it for it in self._innermost_wrong if it not in set_aside), None)
+
+    @cached_property
+    def at_fault(self) -> list[int]:
+        """The wrong calls with right callees and good inputs, the newest first."""
+        return [
+            call
+            for call in self._innermost_wrong
+            if self.open_code(call) == {self.tree.code_of[call]} and self.has_good_inputs(call)
+        ]
+
+    @cached_property
+    def dead_ends(self) -> list[int]:
+        """The wrong calls in which all the code is cleared, trusted or ruled out."""
+        return [call for call in self._innermost_wrong if not self.open_code(call)]
+
+    @cached_property
+    def unchecked(self) -> list[int]:
+        """The wrong calls of whose inputs the person was not sure."""
+        unsure = self.calls_judged(Judgement.INPUTS_UNSURE)
+        return [call for call in self._innermost_wrong if call in unsure]
+
+    @property
+    def is_settled(self) -> bool:
+        """By the answers, or by a confirmation of code that ran."""
+        if self.scope is None:
+            return bool(self.confirmed) and not self.calls_judged(Judgement.GO_ON)
+        is_confirmed = np.isin(self.confirmed, self.tree.code_beneath(self.scope)).any()
+        return self.scope in self.at_fault or bool(is_confirmed)
+
+    def has_good_inputs(self, call: int) -> bool:
+        """A call that read nothing has no input that could be bad."""
+        it = self.tree.run.calls[call]
+        has_inputs = it.arguments or it.closure or it.globals or self.globals_read_beneath(call)
+        return not has_inputs or call in self.calls_judged(Judgement.INPUTS_GOOD)
+
+    def are_inputs_judged(self, call: int) -> bool:
+        is_answered = any(it.call == call and it.verdict in INPUT_VERDICTS for it in self.answers)
+        return is_answered or self.has_good_inputs(call)
+
+    def globals_read_beneath(self, call: int) -> dict[str, int]:
+        """The globals that only its callees name, each with the first call that does.
+
+        A callee that reads a bad global is right for what it was given, so they count as inputs.
+        """
+        calls, found = self.tree.run.calls, dict[str, int]()
+        for at in range(call + 1, self.tree.ends[call]):
+            for name in calls[at].globals.keys() - calls[call].globals.keys():
+                found.setdefault(name, at)
+        return dict(sorted(found.items(), key=lambda it: it[::-1]))
+
+    @cached_property
+    def open_callees(self) -> list[int]:
+        """Those of the scope that may hold the fault, for the person to pick one or clear all."""
+        if self.scope is None or self.is_settled:
+            return []
+        tree = self.tree
+        if self.open_code(self.scope) <= {tree.code_of[self.scope]}:
+            return []
+        is_open = self.open_calls(self.scope)
+        return [it for it in self._judgeable_callees(self.scope) if is_open[it]]
+
+    def open_calls(self, within: int | None) -> Flags:
+        """By call: whether it is inside that one, not cleared, and early enough to be the cause."""
+        first, last = (0, len(self.tree)) if within is None else (within, self.tree.ends[within])
+        # Once a call has been given a bad value, the fault has happened.
+        for it in self.current_answers:
+            is_earlier = it.origin and (it.origin.call or 0) < it.call
+            if is_earlier and first < it.call and it.call in self._given_bad_part(it):
+                last = min(last, it.call)
+        is_open = np.zeros(len(self.tree), dtype=bool)
+        is_open[first:last] = ~self.cleared[first:last]
+        return is_open
+
+    def open_runs(self, within: int | None) -> Flags:
+        """For each time that some code ran, whether the fault may have been there."""
+        return self.open_calls(within)[self.tree.ran_at] & ~self.trusted[self.tree.ran_code]
+
+    def open_code(self, call: int) -> set[int]:
+        return set(self.tree.ran_code[self.open_runs(call)].tolist())
+
+    def unkept_code(self, within: int | None) -> list[int]:
+        """The open code of which some calls inside that one were not kept."""
+        tree = self.tree
+        return sorted(set(tree.ran_code[self.open_runs(within) & tree.is_unkept].tolist()))
+
+    def contradictions(self) -> Iterator[tuple[Answer, Answer]]:
+        """Each right call that holds a wrong one or is equal to it, with that one."""
+        tree = self.tree
+        for right in self.calls_judged(Judgement.RIGHT):
+            for wrong, answer in self.wrong.items():
+                is_equal = tree.first_identical[right] == tree.first_identical[wrong]
+                if answer.verdict is Judgement.WRONG and (is_equal or tree.contains(right, wrong)):
+                    yield self.verdicts[right], answer
+
+    @cached_property
+    def _innermost_wrong(self) -> list[int]:
+        explained = {self.wrong_call_above(call) for call in self.wrong}
+        return [call for call in reversed(self.wrong) if call not in explained]
+
+    def _given_bad_part(self, answer: Answer) -> list[int]:
+        """The calls that the marked part came into from outside, so that it explains them."""
+        own, origin = [answer.call] if answer.is_input else [], answer.origin
+        if origin is None or origin.call is None or origin.is_guess:
+            return own
+        around = (answer.call, *self.tree.callers(answer.call))
+        return own + [it for it in around if not self.tree.contains(it, origin.call)]
+
+    def _judgeable_callees(self, call: int) -> list[int]:
+        """A call of a test's code or of trusted code gives way to its own callees."""
+        tree, found, at = self.tree, [], call + 1
+        while at < tree.ends[call]:
+            if tree.code_of[at] < 0 or self.trusted[tree.code_of[at]]:
+                at += 1
+            else:
+                found.append(at)
+                at = int(tree.ends[at])
+        return found

@@ -1,0 +1,112 @@
+"""The calls that a bad value leads to: from the failure, from a wrong outcome, or from a mark."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+
+from core.debugging.deductions import Deductions
+from core.debugging.origins import Origin, OriginKind, origin_of
+from core.errors import UserError
+from core.evidence.answers import Answer, Judgement
+from core.recording.call_paths import input_roots
+from core.recording.call_text import call_name
+from core.recording.call_tree import CallTree
+from core.recording.failure import failure_of
+
+MOST_OTHERS = 2  # further calls that may have made a marked part, and are asked about
+
+
+@dataclass(frozen=True)
+class ValueLead:
+    call: int
+    why: str  # a sentence or two about the call
+    may_leave_scope: bool = False  # it is followed even out of the wrong call
+
+
+def leads_after(known: Deductions) -> list[ValueLead]:
+    """The best first. Some may have been judged already."""
+    tree, leads = known.tree, list[ValueLead]()
+    telling = (Judgement.BAD, Judgement.WRONG)
+    newest = next((it for it in reversed(known.current_answers) if it.verdict in telling), None)
+    if newest and newest.origin:
+        leads += _from_mark(newest)
+    if known.scope is None:
+        for call in (*known.unchecked, *known.dead_ends)[:1]:
+            leads += _from_inputs(tree, call)
+    if known.current_answers == known.answers and not known.calls_judged(Judgement.BAD):
+        leads += filter(None, [failure_lead(tree)])
+    if known.scope is not None and not known.wrong[known.scope].origin:
+        leads += _from_outcome(tree, known.scope)
+    return leads
+
+
+@lru_cache(maxsize=16)
+def failure_lead(tree: CallTree) -> ValueLead | None:
+    """The call that made the value on which the assertion failed, or else the one that raised."""
+    if origin := _failure_origin(tree):
+        made = "may have made" if origin.is_guess else "made"
+        assert origin.call is not None
+        return ValueLead(origin.call, f"It {made} the value on which the assertion failed.")
+    raising = (at for at in reversed(tree.run.failure) if tree.code_of[at] >= 0)
+    return next((ValueLead(at, "The failure was raised in it.") for at in raising), None)
+
+
+def reaches_failure(tree: CallTree, call: int) -> bool:
+    """Whether the recording shows that the failure came of what the call made or raised."""
+    if call in tree.run.failure:
+        return True
+    origin = _failure_origin(tree)
+    if origin is None or origin.is_guess or origin.call is None:
+        return False
+    return origin.call == call or (
+        tree.contains(call, origin.call) and tree.receives(call, origin.call)
+    )
+
+
+@lru_cache(maxsize=16)
+def _failure_origin(tree: CallTree) -> Origin | None:
+    failure = failure_of(tree.run)
+    if failure is None or not failure.actual:
+        return None
+    paths = (*(it.path for it in failure.differences[:1]), failure.actual)
+    return next((it for path in paths for it in _origins(tree, failure.call, path)), None)
+
+
+def _from_mark(answer: Answer) -> Iterator[ValueLead]:
+    origin = answer.origin
+    assert origin is not None
+    if origin.call is not None and origin.call != answer.call:
+        yield ValueLead(origin.call, f"{origin.sentence} {origin.remark}".strip(), True)
+    for call in origin.others[:MOST_OTHERS]:
+        yield ValueLead(call, f"It may have made the bad {answer.path}.", True)
+
+
+def _from_inputs(tree: CallTree, call: int) -> list[ValueLead]:
+    """The latest first."""
+    name = call_name(tree.run, call)
+    leads = [
+        ValueLead(origin.call, f"It made or changed the {path} that {name} was given.", True)
+        for path in input_roots(tree.run.calls[call])
+        for origin in _origins(tree, call, f"{path}@before")
+        if origin.call is not None
+    ]
+    return sorted(leads, key=lambda it: -it.call)
+
+
+def _from_outcome(tree: CallTree, wrong: int) -> Iterator[ValueLead]:
+    call = tree.run.calls[wrong]
+    if call.raised or call.returned not in (None, "None"):
+        path = "raised" if call.raised else "returned"
+        for origin in _origins(tree, wrong, path):
+            if origin.call is not None and not origin.is_guess:
+                yield ValueLead(origin.call, f"It made what {call_name(tree.run, wrong)} {path}.")
+
+
+def _origins(tree: CallTree, call: int, path: str) -> Iterator[Origin]:
+    """Its one origin, if that is a call which can be judged."""
+    with suppress(UserError):  # the value was not kept, or the recording has only texts
+        origin = origin_of(tree, call, path)
+        is_known = origin.call is not None and origin.kind is not OriginKind.GIVEN
+        if is_known and tree.code_of[origin.call] >= 0:
+            yield origin

@@ -1,0 +1,141 @@
+"""The questions in words: what is asked and why, and where they have got to."""
+
+from core.debugging.session import DebugSession, Topic
+from core.evidence.answers import Answer, Judgement
+from core.recording.call_text import QUESTION, call_name
+from core.recording.call_tree import CallTree
+from core.recording.deep_advice import deep_command, deep_offer
+from core.text import counted, listed
+
+WORTH_NAMING = 0.15  # a suspect's chance
+_MOST_NAMED = 3
+
+
+def describe_question(session: DebugSession) -> str:
+    """Empty when the questions have ended."""
+    if session.topic in (Topic.CALL, Topic.ORIGIN):
+        return QUESTION
+    if session.topic is None or session.scope is None:
+        return ""
+    name = call_name(session.tree.run, session.scope)
+    if session.topic is Topic.CALLEES:
+        return f"Did one of the calls that {name} made go wrong?"
+    return f"Was all that {name} read good when it began?"
+
+
+def describe_lead(session: DebugSession) -> str:
+    """Why that is asked, if there is more to say than that it halves the suspects."""
+    if session.topic is Topic.ORIGIN and session.lead:
+        return session.lead.why
+    if session.topic is not Topic.INPUTS or session.scope is None:
+        return ""
+    said = "If so, the fault is in its own code."
+    if session.open_code(session.scope) != {session.tree.code_of[session.scope]}:
+        said = "If not, the fault came earlier."
+    read = session.globals_read_beneath(session.scope)
+    named = [f"{name} (call {at})" for name, at in read.items()]
+    if len(named) > _MOST_NAMED + 1:
+        named[_MOST_NAMED:] = [counted(len(named) - _MOST_NAMED, "more global")]
+    return f"{said} Its callees read {listed(named)} too." if named else said
+
+
+def can_go_on(session: DebugSession) -> bool:
+    """Whether a fault has been found, so that a further one can be looked for."""
+    return session.scope is not None and session.is_settled
+
+
+def describe_progress(session: DebugSession) -> str:
+    """Where the questions have got to."""
+    if session.scope is not None and session.scope in session.at_fault:
+        return _found(session, session.scope)
+    if session.is_settled:
+        return "You confirmed code that ran, so the questions end here."
+    said = [_dead_end(session, call) for call in session.dead_ends[:1]]
+    said += [_unchecked(session, call) for call in session.unchecked[:1]]
+    left = _suspects(session) if session.topic else _what_is_open(session)
+    return " ".join([*said, left])
+
+
+def describe_contradiction(tree: CallTree, right: Answer, wrong: Answer) -> str:
+    how = "holds" if tree.contains(right.call, wrong.call) else "has the same values as"
+    return (
+        f"{right.id} and {wrong.id} contradict each other: call {right.call} is right, yet it "
+        f"{how} call {wrong.call}, which is wrong. The wrong one counts."
+    )
+
+
+def _found(session: DebugSession, at: int) -> str:
+    tree, name = session.tree, call_name(session.tree.run, at)
+    is_leaf = tree.ends[at] == at + 1
+    callees = "it calls nothing else of the project’s" if is_leaf else "what it called was right"
+    if session.trusted[tree.code_beneath(at)].any():
+        callees = "what it called was right, or is trusted"
+    is_asked = at in session.calls_judged(Judgement.INPUTS_GOOD)
+    inputs = "its inputs were good" if is_asked else "it read no input"
+    said = f"The fault is in {name}’s own code: {inputs}, and {callees}."
+    others = dict.fromkeys(call_name(tree.run, it) for it in session.at_fault)
+    del others[name]
+    return f"{said} Your answers also put a fault in {listed([*others])}." if others else said
+
+
+def _dead_end(session: DebugSession, call: int) -> str:
+    how = "ruled out" if session.tree.code_of[call] in session.ruled_out else "trust"
+    name = call_name(session.tree.run, call)
+    said = f"You {how} {name}, though its call {call} is wrong"
+    return f"{said}, so it may have been given something bad."
+
+
+def _unchecked(session: DebugSession, call: int) -> str:
+    name = call_name(session.tree.run, call)
+    return f"Call {call} of {name} is wrong, but it may have been given something bad."
+
+
+def _suspects(session: DebugSession) -> str:
+    left = session.suspects_left
+    told = f"{counted(left, 'suspect')} {'is' if left == 1 else 'are'} left"
+    likeliest = [it.vertex.name for it in session.suspects[:3] if it.chance >= WORTH_NAMING]
+    return f"{told}, the likeliest {listed(likeliest)}." if likeliest else f"{told}."
+
+
+def _what_is_open(session: DebugSession) -> str:
+    """At an end without a fault found. It names no function as the one to confirm."""
+    tree, run, left = session.tree, session.tree.run, session.suspects_left
+    if not left:
+        further = "further " if session.at_fault else ""
+        return (
+            f"No {further}suspect is left. Any {further}fault is in code that was not recorded "
+            "or did not run, or an answer is mistaken."
+        )
+    told = f"No {'further ' if session.at_fault else ''}fault is found yet."
+    if unkept := sorted(session.unkept_code(session.scope), key=lambda it: -session.chances[it]):
+        names = [run.vertices[tree.code[it]].name for it in unkept[:_MOST_NAMED]]
+        names += (
+            [counted(len(unkept) - len(names), "more function")] if unkept[len(names) :] else []
+        )
+        where = "" if session.scope is None else f" beneath {call_name(run, session.scope)}"
+        told += f" Calls of {listed(names)}{where} were not kept, and one of them may be wrong."
+        kept = next((at for at, code in enumerate(tree.code_of) if code == unkept[0]), None)
+        command = "" if kept is None else deep_command(run, kept)
+        return f"{told} {deep_offer(command) if command else 'Record a smaller run.'}"
+    if (alike := _alike_but_open(session)) is not None:
+        told += (
+            f" Other calls of {call_name(run, alike)} read the same as call {alike}, but may "
+            "differ in parts that are masked or were not kept."
+        )
+        if not run.values:
+            return f"{told} Record the run again."
+        return f"{told} {deep_offer(command)}" if (command := deep_command(run, alike)) else told
+    told += f" {counted(left, 'suspect')} {'is' if left == 1 else 'are'} left."
+    if session.calls_judged(Judgement.UNSURE) or session.unchecked:
+        return f"{told} Only what you were not sure of can tell them apart."
+    return f"{told} The open calls are much like those that you have judged: see the list of calls."
+
+
+def _alike_but_open(session: DebugSession) -> int | None:
+    """A right call that does not clear the open calls which read the same as it."""
+    tree = session.tree
+    still_open = set(tree.first_alike[session.open_calls(session.scope)].tolist())
+    right = session.calls_judged(Judgement.RIGHT)
+    return next(
+        (it for it in right if tree.first_alike[it] in still_open or tree.hides_others(it)), None
+    )
