@@ -76,8 +76,8 @@ class RealBug:
         program = [GRAPHLOCATOR[0], "-E", *GRAPHLOCATOR[1:]]
         return [*program, "trace", *options, "--output", str(output), "--", *self.command]
 
-    def record(self, side: Side, output: Path, options: Sequence[str] = ()) -> None:
-        """Raises unless the test fails before the fix and passes after it."""
+    def record(self, side: Side, output: Path, options: Sequence[str] = ()) -> str:
+        """Gives pytest's output. Raises unless the test fails before the fix and passes after."""
         plugin = ["-p", "fail_afterwards"] if side == "fixed" else []
         done = subprocess.run(
             [*self.trace_command(output, options), *plugin],
@@ -91,6 +91,7 @@ class RealBug:
             output.unlink(missing_ok=True)
             said = (done.stdout + done.stderr)[-1500:]
             raise RuntimeError(f"{self.row.id} ended with {done.returncode} at {side}:\n{said}")
+        return done.stdout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
