@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.accuracy.questions import answers_needed, locate
+from benchmarks.accuracy.questions import locate
 from benchmarks.tables import COLUMNS, Measured, gain, print_means, print_table
 from core.evaluation.metrics import score
 from service.exploring.explorer import Explorer
@@ -58,19 +58,15 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--python", default=sys.executable)
     given = parser.parse_args()
-    workspace, alone, with_run, needed = Workspace(given.work / ".home"), [], [], []
+    workspace, alone, with_run = Workspace(given.work / ".home"), [], []
     for case in failing_tests(given.rows, given.issues, given.clone, given.work):
         if not case.recording.exists():
             case.record(given.python)
-        alone.append(measure(case, locate(case, workspace, with_run=False)))
-        with_run.append(measure(case, explorer := locate(case, workspace)))
-        needed.append(
-            answers_needed(explorer, case.row["gold"]["functions"], stops_at_first=True)[0]
-        )
+        issue = (workspace, case.repo, case.row["problem_statement"])
+        alone.append(measure(case, locate(*issue)))
+        with_run.append(measure(case, locate(*issue, case.recording)))
     print_means(f"{len(alone)} issues", {"The report alone": alone, "With the run": with_run})
     print_table("Gain", list(COLUMNS), [[gain(with_run, alone, column) for column in COLUMNS]])
-    within = {most: sum(count <= most for count in needed) for most in (0, 5, 10, 15)}
-    print(f"\nIssues with a true function first, by the most simulated answers: {within}")
 
 
 if __name__ == "__main__":

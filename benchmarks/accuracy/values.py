@@ -14,77 +14,27 @@ fix. A call that either recording lacks is a miss. Times are CPU time, with the 
 import argparse
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from statistics import mean, median
-from typing import NamedTuple
 
+from benchmarks.accuracy.call_comparison import (
+    NOISE,
+    ComparableCall,
+    ComparableRun,
+    Difference,
+    differences,
+    output_differences,
+)
 from benchmarks.speed.recorder import cost
 from benchmarks.tables import print_table
 from core.recording.after_call import is_within
 from core.recording.call_view import output_rows
 from core.recording.format import read_recording
-from core.recording.run import ExecutedCode, Function, Run
-from core.recording.values import Value, ValueKind
 from tools.datasets.real_bugs import RealBug, Side, add_arguments, set_up_bugs
 
-# What differs from run to run, or between the two trees.
-_NOISE = re.compile(r"0x[0-9a-f]{8,}|/(faulty|fixed)\b|pytest-\d+|/tmp\w{8}")
 _COUNTS = re.compile(r"… [\d,]+ more| \([\d,]+ (characters|bytes)\)")
-_MOST_DIFFERENCES = 200  # of one call
-Steps = tuple[str, ...]  # a root such as `returned`, and then labels
-
-
-@dataclass(frozen=True, eq=False)
-class Node:
-    """A value, comparable between recordings."""
-
-    value: Value
-    head: str  # its text before what was not kept, and all of it if nothing is missing
-    tail: str
-    parts: dict[str, "Node"]
-    key: int
-
-
-class Difference(NamedTuple):
-    path: Steps
-    own: Node | None
-    other: Node | None
-
-
-@dataclass(frozen=True, eq=False)
-class TrueCall:
-    run: Run
-    at: int
-    function: str
-    inputs: dict[str, Node]
-    outputs: dict[str, Node | None]  # by path. None is a part that the call removed.
-
-    @cached_property
-    def input_key(self) -> object:
-        return self.function, *((name, it.key) for name, it in self.inputs.items())
-
-    @cached_property
-    def key(self) -> object:
-        return self.input_key, *((name, it and it.key) for name, it in self.outputs.items())
-
-    def could_have_inputs_of(self, other: "TrueCall") -> bool:
-        """A parameter or an attribute that only one has is the fix's, and is passed over."""
-        return self.function == other.function and not any(
-            (it.own and it.other) or not it.path[-1].startswith(".")
-            for name in self.inputs.keys() & other.inputs.keys()
-            for it in differences(self.inputs[name], other.inputs[name], (name,))
-        )
-
-    def outcome_at(self, path: str) -> tuple[Node | None, bool]:
-        """What stood there after the call, and whether the recording tells."""
-        for roots in (self.outputs, self.inputs):
-            for root, node in roots.items():
-                if is_within(path, root):
-                    return _follow(node, path.removeprefix(root))
-        return None, True
 
 
 @dataclass
@@ -99,117 +49,31 @@ class Result:
     megabytes: float = 0
 
 
-def differences(own: Node | None, other: Node | None, path: Steps) -> Iterator[Difference]:
-    """The innermost parts that are known to differ."""
-    if own is None or other is None:
-        if own is not other:
-            yield Difference(path, own, other)
-    elif own.key == other.key or own.value.masked or other.value.masked:
-        return
-    elif own.value.kind != other.value.kind or not own.value.has_parts:
-        if own.value.kind != other.value.kind or _texts_differ(own, other):
-            yield Difference(path, own, other)
-    elif own.head != other.head:
-        yield Difference(path, own, other)
-    else:
-        for label in own.parts | other.parts:
-            if all(label in it.parts or not it.value.missing for it in (own, other)):
-                yield from differences(own.parts.get(label), other.parts.get(label), (*path, label))
-        if own.value.missing or other.value.missing:
-            is_counted = None not in (own.value.length, other.value.length)
-            if (
-                is_counted
-                and own.value.length != other.value.length
-                and own.value.kind is not ValueKind.OBJECT
-            ):
-                yield Difference(path, own, other)
-        elif own.value.kind is ValueKind.MAP and _is_reordered(own, other):
-            yield Difference(path, own, other)
-
-
-def _is_reordered(own: Node, other: Node) -> bool:
-    return own.parts.keys() == other.parts.keys() and list(own.parts) != list(other.parts)
-
-
-def _texts_differ(own: Node, other: Node) -> bool:
-    if not (own.value.missing or other.value.missing):
-        return own.head != other.head
-    ends = ((own.head, other.head), (own.tail[::-1], other.tail[::-1]))
-    return not all(a.startswith(b) or b.startswith(a) for a, b in ends)
-
-
-def output_differences(own: TrueCall, other: TrueCall) -> dict[str, Difference]:
-    found: dict[str, Difference] = {}
-    for root in own.outputs | other.outputs:
-        (a, knows_a), (b, knows_b) = own.outcome_at(root), other.outcome_at(root)
-        is_changed_inside = any(
-            it != root and is_within(it, root) for it in own.outputs | other.outputs
-        )
-        if knows_a and knows_b and not is_changed_inside:
-            for it in differences(a, b, (root,)):
-                found["".join(it.path)] = it
-                if len(found) >= _MOST_DIFFERENCES:
-                    return found
-    return found
-
-
-def _follow(node: Node | None, rest: str) -> tuple[Node | None, bool]:
-    while node and rest:
-        label = max((it for it in node.parts if is_within(rest, it)), key=len, default=None)
-        if label is None:
-            return None, not node.value.missing
-        node, rest = node.parts[label], rest.removeprefix(label)
-    return node, True
-
-
-def true_calls(file: Path, bug: RealBug) -> list[TrueCall]:
+def true_calls(file: Path, bug: RealBug) -> list[ComparableCall]:
     """The distinct calls of the true functions, and of the functions inside them."""
     recording = read_recording(file.read_bytes(), file.name)
-    functions = [Function(it.name, None, names=it.names) for it in recording.functions]
-    run = Run(
-        ExecutedCode({}, [], []),
-        {},
-        functions=functions,
-        calls=recording.calls,
-        values=recording.values,
-        has_values=True,
-    )
-    nodes: list[Node] = []
-    for it in recording.values:
-        parts = {_NOISE.sub("", label): nodes[part] for label, part in it.labelled_parts.items()}
-        is_cut = it.missing and not it.has_parts
-        ends = (it.text[: it.gap], it.text[it.gap :]) if is_cut else (it.text, it.text)
-        head, tail = (_NOISE.sub("", end) for end in ends)
-        key = hash((it.kind, head, tail, it.missing, *((at, x.key) for at, x in parts.items())))
-        nodes.append(Node(it, head, tail, parts, key))
+    calls = ComparableRun.of(recording)
     true = {
         at
         for path, _, name in (it.partition("::") for it in bug.row.gold["functions"])
         for at, it in enumerate(recording.functions)
         if recording.files[it.file].path.endswith(path) and is_within(it.name, name)
     }
-    found: dict[object, TrueCall] = {}
+    found: dict[object, ComparableCall] = {}
     for at, call in enumerate(recording.calls):
-        if call.function not in true:
-            continue
-        endings = {"returned": call.result, "raised": call.error}
-        places = {name: it for name, it in endings.items() if it is not None} | {
-            f"yielded[{turn}]": it for turn, it in enumerate(call.yields)
-        }
-        outputs: dict[str, Node | None] = {name: nodes[it] for name, it in places.items()}
-        outputs |= {it.path: None if it.after is None else nodes[it.after] for it in call.changes}
-        inputs = {name: nodes[it] for name, it in (call.closure | call.inputs).items()}
-        made = TrueCall(run, at, functions[call.function].name, inputs, outputs)
-        found.setdefault(made.key, made)
+        if call.function in true:
+            found.setdefault(calls[at].key, calls[at])
     return list(found.values())
 
 
-def counterparts(call: TrueCall, others: Sequence[TrueCall]) -> list[TrueCall]:
+def counterparts(call: ComparableCall, others: Sequence[ComparableCall]) -> list[ComparableCall]:
     same = [it for it in others if it.input_key == call.input_key]
     return same or [it for it in others if call.could_have_inputs_of(it)]
 
 
-def _copies(call: TrueCall, others: Sequence[TrueCall], noise: set[str]) -> list[TrueCall]:
+def _copies(
+    call: ComparableCall, others: Sequence[ComparableCall], noise: set[str]
+) -> list[ComparableCall]:
     """The calls of another recording of the same code that may be this very call."""
     return [
         it
@@ -223,7 +87,7 @@ def _copies(call: TrueCall, others: Sequence[TrueCall], noise: set[str]) -> list
     ]
 
 
-def holds(call: TrueCall, path: str, difference: Difference) -> bool:
+def holds(call: ComparableCall, path: str, difference: Difference) -> bool:
     """Whether the call has the faulty part, with enough of it to tell it from the fixed one."""
     node, is_known = call.outcome_at(path)
     if not is_known or (node is None) != (difference.own is None):
@@ -232,16 +96,16 @@ def holds(call: TrueCall, path: str, difference: Difference) -> bool:
     return is_faulty and any(differences(node, difference.other, ()))
 
 
-def rows_at(call: TrueCall, path: str) -> dict[tuple[str, str], str]:
+def rows_at(call: ComparableCall, path: str) -> dict[tuple[str, str], str]:
     """What the rows of that part, of those above it and of those inside it say, but for counts."""
     return {
-        (row.part, row.label): _COUNTS.sub("…", _NOISE.sub("", row.text))
+        (row.part, row.label): _COUNTS.sub("…", NOISE.sub("", row.text))
         for row in output_rows(call.run, call.at)
         if row.part and (is_within(path, row.part) or is_within(row.part, path))
     }
 
 
-def shows(call: TrueCall, fixed: TrueCall, path: str) -> bool:
+def shows(call: ComparableCall, fixed: ComparableCall, path: str) -> bool:
     own, other = rows_at(call, path), rows_at(fixed, path)
     if not own:  # That a row is absent says something only if every output has one.
         return bool(other) and all(rows_at(call, it) for it in call.outputs)
@@ -256,7 +120,7 @@ def shows(call: TrueCall, fixed: TrueCall, path: str) -> bool:
     )
 
 
-def reference(bug: RealBug, side: Side, name: str, is_fresh: bool) -> list[TrueCall]:
+def reference(bug: RealBug, side: Side, name: str, is_fresh: bool) -> list[ComparableCall]:
     file = bug.folder / f"reference-{name}.glrun"
     if is_fresh or not file.exists():
         names = bug.row.gold["functions"]
@@ -307,7 +171,7 @@ def measure(bug: RealBug, recordings: Path, given: argparse.Namespace) -> Result
         result.in_view.append(is_shown)
         if given.explain and not is_shown:
             why = "not in view" if held else "part not kept" if copies else "call not kept"
-            print(f"{bug.row.id}: {call.function}, {why}: {', '.join(list(found)[:4])}")
+            print(f"{bug.row.id}: {call.function.name}, {why}: {', '.join(list(found)[:4])}")
             for it in [held[0][0], *fixed_copies[:1]] if held else []:
                 for row in output_rows(it.run, it.at):
                     print(f"    {it.at:5} {'  ' * row.depth}{row.label}: {row.text}")
