@@ -5,8 +5,11 @@ the call that was running then got it from a callee, from its inputs, or from ne
 (`value_sources`).
 """
 
+import ast
+import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import islice
 
 from core.debugging.parts import (
     BEFORE_SUFFIX,
@@ -29,15 +32,19 @@ from core.debugging.value_sources import (
     unread_source,
 )
 from core.errors import UserError
+from core.recording.call_paths import LEFT, RIGHT
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.deep_advice import deep_command, deep_offer
+from core.recording.format import parse_expression
 from core.recording.match_functions import MODULE
 from core.recording.previews import preview, preview_error
 from core.recording.run import Run
+from core.recording.values import Value, ValueKind
 from core.text import clipped, listed
 
 _VALUE_WIDTH, _PATH_WIDTH = 50, 60  # characters
 _MOST_OTHERS = 8
+_LAST_NAME = re.compile(r"""(\w+)(?:['"]\])?$""")  # of `cart.total` or `row['total']`
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 
 
@@ -123,6 +130,21 @@ def _earlier_container(timeline: Timeline, part: Part, change: Appearance) -> Pa
     return sighting and seen.part(sighting)
 
 
+def _sort(value: Value) -> str:
+    if value.kind is not ValueKind.ATOM:
+        return value.kind
+    return {"None": "none", "True": "truth", "False": "truth"}.get(value.text, "number")
+
+
+def _is_literal(source: str) -> bool:
+    node = parse_expression(source)
+    return node is not None and not any(isinstance(it, ast.Name) for it in ast.walk(node))
+
+
+def _line(number: int | None) -> range:
+    return range(0) if number is None else range(number, number + 1)
+
+
 def _without_repeats(history: list[Origin]) -> list[Origin]:
     return [it for at, it in enumerate(history) if not at or it != history[at - 1]]
 
@@ -136,47 +158,46 @@ class _Trail:
     command: str = ""  # which would settle the last of them
     others: list[int] = field(default_factory=list)
     through: list[int] = field(default_factory=list)
+    choosers: list[int] = field(default_factory=list)  # of those, the ones that picked or placed it
 
     def follow(self, part: Part) -> Origin:
         timeline = self.timeline
         if part.root == "raised" and not part.labels:
             return self._raised(part)
+        if part.root in (LEFT, RIGHT) and _is_literal(self._side_source(part)):
+            return self._made(self._use(part))
         # A call that stores a value is its origin, unless a callee of it made the value.
-        fallback: Origin | None = None
+        storer: Origin | None = None
         while True:
             found = last_appearance(timeline, part)
             if found and found.before and self._is_construction(part, found):
                 found = self._constructed(part)
+            if storer and not self._is_beneath(found.part if found else part, storer):
+                return storer
+            origin = None
             if found and found.before:
-                if fallback and not self._is_beneath(found.part, fallback):
-                    return fallback
                 origin = self.changed(found)
                 if origin.call is None or found.is_reordered or not self._was_put(part, found):
                     return origin
-                use = Use(found.part, origin.call, self._last_moment(origin.call, found), None)
+                use = Use(found.part, origin.call, self._last_moment(origin.call, found))
             else:
                 use = self._use(found.part if found else part)
-                if fallback and not self._is_beneath(use.part, fallback):
-                    return fallback
                 if found and found.was_hidden:
                     self._doubt(
                         f"Earlier calls had what holds {use.part.path}, but this part of it was "
                         "not kept there.",
-                        use.call,
+                        timeline.call_at[use.part.moment] if use.call is None else use.call,
                     )
-                origin = None
-            source = self._source(use, origin is None)
-            is_object = part.value != MISSING and timeline.table[part.value].identity
-            if source and origin and is_object and not self._is_stored_as_given(use, source):
-                return origin
+            source = find_source(timeline, use) or (None if origin else self._unseen_source(use))
             if source is None:
                 return origin or self._made(use)
-            if use.call is not None and (origin or source.is_share):
-                is_plain = self._is_stored_as_given(use, source)
-                fallback = None if is_plain else origin or self._copy()._made(use)
-            if use.call is not None:
-                self.through.append(use.call)
-            self._note(use, source)
+            if origin and not self._is_stored_as_given(use, source):
+                if timeline.table[part.value].identity:
+                    return origin
+                storer = origin
+            elif source.is_share and use.call is not None:
+                storer = self._copy()._made(use)
+            self._note(use, source, has_stored=origin is not None)
             part = source.part
 
     def changed(self, change: Appearance) -> Origin:
@@ -194,7 +215,13 @@ class _Trail:
         return self._origin(call, OriginKind.CHANGED, part, self._change(change), is_output)
 
     def _copy(self) -> "_Trail":
-        return replace(self, doubts=[*self.doubts], others=[*self.others], through=[*self.through])
+        return replace(
+            self,
+            doubts=[*self.doubts],
+            others=[*self.others],
+            through=[*self.through],
+            choosers=[*self.choosers],
+        )
 
     def _is_beneath(self, part: Part, origin: Origin) -> bool:
         assert origin.call is not None
@@ -213,12 +240,27 @@ class _Trail:
         return next(it for it in moments if self.timeline.running_before(it) == call)
 
     def _is_stored_as_given(self, use: Use, source: Source) -> bool:
-        """Whether it put an argument in the field of that name, or a piece of text anywhere."""
+        """Whether the call only put away what it was handed, where that was meant to go."""
         if use.part.piece and not source.is_share:
             return True
-        is_argument = self.timeline.is_start(source.part.moment) and not source.part.labels
-        is_field = bool(use.part.labels) and last_name(source.part) == last_name(use.part)
-        return is_argument and is_field
+        if use.call is None or source.part.labels or not self.timeline.is_start(source.part.moment):
+            return False
+        name = last_name(use.part)
+        if use.part.labels and name == last_name(source.part):
+            return True
+        # With an argument of the field's name at hand, storing another one may be the fault.
+        has_namesake = any(
+            it.lstrip("_") == name for it in self.timeline.run.calls[use.call].inputs
+        )
+        # Further back than the marked part, a list or a field is only a way for the value.
+        is_a_way = bool(self.through) or self._name(use.call).endswith(_CONSTRUCTORS)
+        return is_a_way and not has_namesake
+
+    def _side_source(self, part: Part) -> str:
+        """How the assertion writes that side, if the part is in one."""
+        it = self.timeline.run.calls[self.timeline.call_at[part.moment]].assertion
+        sources = {LEFT: it.left_source, RIGHT: it.right_source} if it else {}
+        return sources.get(part.root, "")
 
     def _is_construction(self, part: Part, change: Appearance) -> bool:
         """Whether all that happened to a marked object is that its constructor stored arguments."""
@@ -243,17 +285,23 @@ class _Trail:
         timeline = self.timeline
         at = timeline.call_at[part.moment]
         call = timeline.run.calls[at]
+        if call.assertion and part.root in (LEFT, RIGHT):
+            first, source = call.assertion.line, call.assertion.source
+            side = self._side_source(part)
+            name = found[1] if (found := _LAST_NAME.search(side)) else ""
+            lines = range(first, first + source.count("\n") + 1)
+            return Use(part, at, part.moment, lines, name)
         if not timeline.is_start(part.moment):
-            is_returned = part.root == "returned" and call.lines
-            return Use(part, at, part.moment, call.lines[-1] if is_returned else None)
+            last = call.lines[-1] if part.root == "returned" and call.lines else None
+            return Use(part, at, part.moment, _line(last))
         if not timeline.is_variable(at, part.root):
-            return Use(part, call.parent, part.moment, call.line)
+            return Use(part, call.parent, part.moment, _line(call.line))
         owner = self._enclosing_call(part) if is_closure(timeline, part) else self._module(part)
         if owner is None:
-            return Use(part, None, 0, None)
+            return Use(part, None, 0)
         above = [at, *timeline.tree.callers(at)]
         moment = timeline.starts[above[above.index(owner) - 1]] if owner in above[1:] else None
-        return Use(part, owner, moment or timeline.ends[owner], None)
+        return Use(part, owner, moment or timeline.ends[owner])
 
     def _enclosing_call(self, part: Part) -> int | None:
         """The call in which the closure was made: one that still runs, or that gave it out."""
@@ -301,14 +349,16 @@ class _Trail:
             it
             for it in sorted(modules, key=lambda it: (it not in own, -it))
             if run.calls[it].at_import and not timeline.tree.contains(it, at)
-            if find_source(timeline, Use(part, it, timeline.ends[it], None))
+            if find_source(timeline, Use(part, it, timeline.ends[it]))
         )
         return next(makers, own[-1] if own and "." not in part.root else None)
 
-    def _source(self, use: Use, may_look_further: bool) -> Source | None:
-        source = find_source(self.timeline, use)
-        if source or not may_look_further or not (unread := unread_source(self.timeline, use)):
-            return source
+    def _unseen_source(self, use: Use) -> Source | None:
+        """For a value that may have reached the call in something that was not kept whole."""
+        seen_in = self.timeline.call_at[use.part.moment]
+        is_new = self._name(seen_in).endswith(_CONSTRUCTORS) and use.part.path == "self"
+        if is_new or use.part.value == MISSING or not (unread := unread_source(self.timeline, use)):
+            return None
         call = self.timeline.call_at[unread.moment]
         where = f"{unread.path} of {self._name(call)}"
         if self.timeline.table[unread.value].opaque:
@@ -316,9 +366,18 @@ class _Trail:
         else:
             self._doubt(f"It may have come through {where}, which was kept only in part.", call)
         elsewhere = seen_elsewhere(self.timeline, use)
-        return elsewhere and Source(elsewhere, is_sure=True)
+        return Source(elsewhere, is_sure=True) if elsewhere else None
 
-    def _note(self, use: Use, source: Source) -> None:
+    def _note(self, use: Use, source: Source, *, has_stored: bool) -> None:
+        if use.call is not None:
+            self.through.append(use.call)
+            # Each value may be sound, and the fault be that this call took the wrong one.
+            has_chosen = any(INDEX.fullmatch(it) for it in source.part.labels) and (
+                source.part.labels != use.part.labels
+            )
+            is_renamed = bool(source.part.labels) and last_name(source.part) != last_name(use.part)
+            if has_stored or has_chosen or is_renamed:
+                self.choosers.append(use.call)
         if source.is_sure:
             return
         self.others += [*source.rivals, *([] if use.call is None else [use.call])]
@@ -374,6 +433,8 @@ class _Trail:
             inner = clipped("".join(part.labels), _PATH_WIDTH)
             action = f"{verb} {shown}{f' at {inner}' if inner else ''}"
             action += " in its text" if part.piece and not inner else ""
+        elif side := self._side_source(part):
+            return self._side(call, part, side)
         elif is_output or timeline.is_variable(seen_in, part.root):
             action = f"set {self._path(part)} to {shown}"
         else:
@@ -383,19 +444,33 @@ class _Trail:
             kind = OriginKind.CHANGED
         return self._origin(call, kind, part, action, is_output)
 
+    def _side(self, call: int, part: Part, source: str) -> Origin:
+        """The test may have written a side, or worked it out from what the project gave it."""
+        timeline = self.timeline
+        if _is_literal(source):
+            return self._origin(call, OriginKind.GIVEN, part, f"wrote {self._preview(part)}", True)
+        callees = timeline.callees_before(part.moment)
+        self.others += islice(
+            (it for it in callees if timeline.tree.code_of[it] >= 0), _MOST_OTHERS
+        )
+        action = f"worked out {self._preview(part)} in {clipped(source, _PATH_WIDTH)}"
+        origin = self._origin(call, OriginKind.COMPUTED, part, action, True)
+        return replace(origin, kind=OriginKind.COMPUTED)
+
     def _doubt_unkept_calls(self, call: int, part: Part) -> None:
-        """Names first the functions whose kept calls give or change something of that sort."""
+        """Only a function whose kept calls give or change something of that sort is a candidate."""
         timeline, run = self.timeline, self.timeline.run
-        kind = None if part.value == MISSING else timeline.table[part.value].kind
+        sorts = {_sort(timeline.table[part.value])} if part.value != MISSING else set()
+        sorts |= {"number"} if part.piece else set()
 
-        def is_like(function: int) -> bool:
-            calls = (run.calls[it] for it in timeline.calls_of.get(function, ())[:_MOST_OTHERS])
-            return any(
-                it.changes or (it.result is not None and run.table[it.result].kind is kind)
-                for it in calls
-            )
+        def may_give(function: int) -> bool:
+            if not (calls := [run.calls[it] for it in timeline.calls_of.get(function, ())]):
+                return True
+            given = (run.table[it] for one in calls for it in outputs_of(one).values())
+            is_like = any(it.has_parts or _sort(it) in sorts for it in given)
+            return is_like or any(it.changes or it.partial for it in calls)
 
-        if functions := sorted(run.calls[call].left_out, key=is_like, reverse=True):
+        if functions := list(filter(may_give, run.calls[call].left_out)):
             names = [run.functions[it].name for it in functions]
             names[3:] = ["others"] if names[3:] else []
             self._doubt(
@@ -418,7 +493,7 @@ class _Trail:
         is_script = function.name == MODULE and not run.calls[call].at_import
         if function.in_tests or function.vertex is None or is_script:
             kind = OriginKind.GIVEN
-        others = [it for it in dict.fromkeys(self.others) if it != call]
+        others = [it for it in dict.fromkeys(self.others + self.choosers) if it != call]
         return Origin(
             call,
             kind,
@@ -433,7 +508,7 @@ class _Trail:
 
     def _unknown(self, part: Part, reason: str) -> Origin:
         self.doubts.append(reason)
-        others = tuple(dict.fromkeys(self.others))[:_MOST_OTHERS]
+        others = tuple(dict.fromkeys(self.others + self.choosers))[:_MOST_OTHERS]
         through = tuple(dict.fromkeys(self.through))
         value = self._value(part)
         return Origin(

@@ -104,7 +104,8 @@ def whole_offset(value: Value, offset: int) -> int:
 
 def _as_left(timeline: Timeline, call: int, path: str) -> Part:
     """Where the call removed an item from a list, the next one has taken its path."""
-    changes = [it for it in timeline.run.calls[call].changes if input_path(it.path) == path]
+    recorded = timeline.run.calls[call]
+    changes = [it for it in recorded.changes if input_path(it.path, recorded) == path]
     if changes and all(it.after is None for it in changes):
         was = _follow(timeline, timeline.starts[call], path)
         if not was.labels:
@@ -117,7 +118,7 @@ def _as_left(timeline: Timeline, call: int, path: str) -> Part:
 def _was_given(timeline: Timeline, part: Part, start: int) -> bool:
     call = timeline.run.calls[timeline.call_at[start]]
     if part.root in outputs_of(call) or any(
-        input_path(it.path) == part.path for it in call.changes
+        input_path(it.path, call) == part.path for it in call.changes
     ):
         return False
     try:
@@ -174,8 +175,7 @@ def _missing_item(timeline: Timeline, holder: Part, rest: str) -> Part:
     label = rest
     if found := re.fullmatch(r'\[\s*"([^"\\]*)"\s*\]', rest):
         label = f"[{found[1]!r}]"
-    is_step = it.has_parts and _ONE_STEP.fullmatch(label) and item_at(it, label) == MISSING
-    if is_step and _is_meant(timeline, it, label):
+    if it.has_parts and item_at(it, label) == MISSING and _is_meant(timeline, it, label):
         return holder.inner(label, MISSING)
     if it.kind in (ValueKind.LIST, ValueKind.SET) and not INDEX.fullmatch(label):
         members = (at for at, part in enumerate(it.parts) if item_label(table[part]) == label)
@@ -197,6 +197,8 @@ def item_label(value: Value) -> str:
 def _is_meant(timeline: Timeline, holder: Value, label: str) -> bool:
     """A name counts as a typo if the run never met it, and it is a field or nearly a key."""
     table, name = timeline.table, name_in(label)
+    if not _ONE_STEP.fullmatch(label):
+        return holder.kind is ValueKind.MAP and any(label in it.labels for it in table.values)
     if label.startswith("."):
         alike = (it for it in table.values if it.text == holder.text and it.kind is holder.kind)
         if any(label in it.labels for it in alike):

@@ -73,6 +73,11 @@ class Sightings:
         """The latest first."""
         return (self.all[at] for at in reversed(range(bisect_left(self.all, (moment,)))))
 
+    @cached_property
+    def out_of_order(self) -> list[Sighting]:
+        timeline = self.timeline
+        return [it for it in self.all if timeline.is_out_of_order[timeline.call_at[it.moment]]]
+
     def part(self, sighting: Sighting) -> Part:
         place = self.timeline.roots[sighting.moment][sighting.root]
         part = Part(sighting.moment, sighting.root, (), (place,))
@@ -170,18 +175,19 @@ class Timeline:
 
     @cached_property
     def variable_uses(self) -> dict[str, list[tuple[int, str]]]:
-        """The calls that name a global or a closure variable, and how, by its last name."""
+        """By its last name, each moment at which a global or closure variable was read, and how."""
         found = defaultdict(list)
-        for at in range(len(self.run.calls)):
-            for name in self.roots[self.starts[at]] | self.roots[self.ends[at]]:
+        for at, (start, end) in enumerate(zip(self.starts, self.ends, strict=True)):
+            for name in self.roots[start] | self.roots[end]:
                 if self.is_variable(at, name):
-                    found[name.rpartition(".")[2]].append((at, name))
-        return dict(found)
+                    found[name.rpartition(".")[2]] += [(start, name), (end, name)]
+        return {name: sorted(uses) for name, uses in found.items()}
 
     def is_variable(self, call: int, root: str) -> bool:
         """Whether that root is a global or a closure variable."""
         it = self.run.calls[call]
-        return root not in map(input_path, it.inputs) and root not in outputs_of(it)
+        is_argument = any(input_path(name, it) == root for name in it.inputs)
+        return not is_argument and root not in outputs_of(it)
 
     @cached_property
     def _snapshots(self) -> dict[int, list[int]]:
@@ -235,7 +241,7 @@ def _inputs_afterwards(
             continue
         afterwards[at] = roots = input_roots(call)
         for change in call.changes:
-            path = input_path(change.path)
+            path = input_path(change.path, call)
             root = max((it for it in roots if is_within(path, it)), key=len, default=path)
             if root != path:
                 field = fields.setdefault((at, root), f".f{len(fields)}")

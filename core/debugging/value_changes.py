@@ -4,8 +4,10 @@ An object is known by its identity, so a change is found under whichever name it
 between the last snapshot that differs and the next one, in the code that ran between those two.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from core.debugging.parts import INDEX, SEQUENCES, item_at, item_label, may_be_same, name_in
 from core.debugging.timeline import MISSING, Part, Sighting, Sightings, Timeline, label_at
@@ -15,6 +17,7 @@ from core.recording.values import Value, ValueKind, ValueTable
 _MOST_CHANGED_PARTS = 12  # of a container, that are each followed
 _MOST_HOLDERS = 4  # around a part, that may have been replaced
 _DEEPEST_CHANGE = 8
+_MOST_REORDERED = 400  # sightings on each side, among which a change out of order is looked for
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,15 @@ def last_appearance(timeline: Timeline, part: Part, depth: int = 0) -> Appearanc
     if part.value != MISSING and table[part.value].identity:
         found = _as_a_whole(timeline, part, depth)
     slots = [at for at in holders[-_MOST_HOLDERS:] if at == holders[-1] or _is_named(part, at)]
-    changes = [_in_holder(timeline, part, at) for at in reversed(slots)]
+    searches = [partial(_in_holder, timeline, part, at) for at in reversed(slots)]
     if timeline.is_variable(timeline.call_at[part.moment], part.root):
-        changes.append(_in_variable(timeline, part))
-    for at, change in enumerate(changes):
+        searches.append(partial(_in_variable, timeline, part))
+    for at, search in enumerate(searches):
+        # What an outer holder shows of the same change is less exact, so only a later one counts.
+        change = search(found.part.moment if found else 0)
         if found is None:
             found = change
-        # What an outer holder shows of the same change is less exact, so only a later one counts.
-        elif change.before and change.before.moment >= found.part.moment:
+        elif change.before:
             # A holder that was put where there was none is as it was.
             is_put = change.before.value == MISSING and (at > 0 or not holders)
             found = found if is_put else change
@@ -103,7 +107,7 @@ def _extended(part: Part, steps: _Steps) -> Part:
     return part
 
 
-def _in_holder(timeline: Timeline, part: Part, depth: int) -> Appearance:
+def _in_holder(timeline: Timeline, part: Part, depth: int, since: int) -> Appearance:
     table, holder = timeline.table, part.places[depth]
     seen = timeline.sightings_of(table[holder].identity)
     newest: Sighting | None = None
@@ -114,6 +118,8 @@ def _in_holder(timeline: Timeline, part: Part, depth: int) -> Appearance:
         return _extended(seen.part(newest), steps).with_piece(part.piece) if newest else part
 
     for sighting in seen.before(part.moment):
+        if sighting.moment < since:
+            break
         if sighting.place == holder and not _is_removed_item(table[holder], steps):
             newest, hidden = sighting, None
             continue
@@ -125,10 +131,7 @@ def _in_holder(timeline: Timeline, part: Part, depth: int) -> Appearance:
         else:
             change = Appearance(now(), _extended(seen.part(sighting), older))
             return _reordered(timeline, seen, change, part.moment, steps) or change
-    if hidden and (not newest or hidden.moment < newest.moment):
-        return Appearance(now(), was_hidden=True)
-    first = Appearance(now())
-    return _reordered(timeline, seen, first, part.moment, steps) or first
+    return Appearance(now(), was_hidden=hidden is not None)
 
 
 def _is_removed_item(holder: Value, steps: _Steps) -> bool:
@@ -173,8 +176,7 @@ def _reordered(
     That is an earlier one which was repeated or lies in a generator, or, seen from within a
     generator, a later one which ran while it was suspended.
     """
-    if found.before is None:
-        return None
+    assert found.before is not None
     table, calls, moment = timeline.table, timeline.run.calls, found.part.moment
     writer = timeline.running_before(moment)
     is_exact = not timeline.is_start(moment) and found.before.moment >= timeline.starts[writer or 0]
@@ -184,13 +186,16 @@ def _reordered(
     labels, value = tuple(it for it, _ in steps), steps[-1][1]
     begun: dict[int, tuple[Sighting, _Steps]] = {}
     best: Appearance | None = None
-    for sighting in seen.all:
+    earlier = bisect_left(seen.out_of_order, (marked + 1,))
+    later = bisect_left(seen.all, (marked + 1,))
+    for sighting in (
+        *seen.out_of_order[max(earlier - _MOST_REORDERED, 0) : earlier],
+        *seen.all[later : later + _MOST_REORDERED],
+    ):
         call, is_later = timeline.call_at[sighting.moment], sighting.moment > marked
         if is_later and (best or not is_suspended):
             break
-        if calls[call].yielded or not (is_later or timeline.is_out_of_order[call]):
-            continue
-        if (then := _steps(table, sighting.place, labels)) is None:
+        if calls[call].yielded or (then := _steps(table, sighting.place, labels)) is None:
             continue
         if timeline.is_start(sighting.moment):
             begun[call] = (sighting, then)
@@ -244,20 +249,16 @@ def _part_at(table: ValueTable, part: Part, path: str, is_removed: bool) -> Part
     return part
 
 
-def _in_variable(timeline: Timeline, part: Part) -> Appearance:
+def _in_variable(timeline: Timeline, part: Part, since: int) -> Appearance:
     """A global or a closure variable has no holder, so it is known by its name."""
     call = timeline.call_at[part.moment]
     is_same_variable = _same_variable(timeline, call, part.root)
     uses = timeline.variable_uses.get(part.root.rpartition(".")[2], [])
-    moments = sorted(
-        (moment, name)
-        for at, name in uses
-        if is_same_variable(at, name)
-        for moment in (timeline.starts[at], timeline.ends[at])
-        if moment < part.moment
-    )
     newest = part
-    for moment, name in reversed(moments):
+    for at in reversed(range(bisect_left(uses, (since,)), bisect_left(uses, (part.moment,)))):
+        moment, name = uses[at]
+        if not is_same_variable(timeline.call_at[moment], name):
+            continue
         place = timeline.roots[moment].get(name, MISSING)
         if (steps := _steps(timeline.table, place, part.labels)) is None:
             continue

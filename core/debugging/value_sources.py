@@ -6,17 +6,19 @@ chance. They need more: the same name, an equal holder, or a call on the line th
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
 from core.debugging.parts import TEXTS, kept_offset, may_be_same, name_in, whole_offset
-from core.debugging.timeline import MISSING, Part, Timeline, label_at
+from core.debugging.timeline import MISSING, Part, Timeline, label_at, outputs_of
 from core.recording.values import Value, ValueKind, ValueTable
 
 _COMMON = frozenset({"None", "True", "False", "0", "1", "-1", "0.0", "1.0"})
 _DISTINCTIVE = 4  # characters, from which two texts or numbers are seldom equal by chance
 _MOST_HOLDERS = 3
 _MOST_OCCURRENCES = 50  # of a piece in one text, that are compared
+_MOST_TEXTS = 300  # that hold a piece, of which the best is taken
 _CONTEXT = 40  # characters on each side of a piece, that are compared
 _AROUND_A_GAP = 2  # characters on each side of the place where text is missing
 
@@ -36,7 +38,8 @@ class Use:
     part: Part
     call: int | None
     moment: int
-    line: int | None  # on which it was passed or returned, if that is known
+    lines: range = range(0)  # on which it was passed, returned or asserted, if that is known
+    name: str = ""  # by which the code read it, if that is known and not its own
 
 
 class _Match(NamedTuple):
@@ -44,6 +47,13 @@ class _Match(NamedTuple):
     is_named: bool  # whether the call's code names the last field on the way to it
     nearness: int  # minus its depth
     steps: tuple[tuple[str, int], ...]
+
+
+_Search = Callable[[int, str], _Match | None]
+
+
+class _Support(IntEnum):
+    NONE, POSSIBLE, LIKELY, ON_THE_LINE = range(4)
 
 
 def find_source(timeline: Timeline, use: Use) -> Source | None:
@@ -83,7 +93,18 @@ def _bare(name: str) -> str:
 
 def _candidates(timeline: Timeline, use: Use) -> Iterator[tuple[int, dict[str, int]]]:
     """The moments at which the call was handed values, with those values, the latest first."""
+    run = timeline.run
+    assertion = None if use.call is None else run.calls[use.call].assertion
     for callee in timeline.callees_before(use.moment):
+        it = run.calls[callee]
+        is_for_the_message = (
+            assertion
+            and it.line in use.lines
+            and "repr" not in assertion.source
+            and run.functions[it.function].name.endswith("__repr__")
+        )
+        if is_for_the_message:
+            continue
         yield timeline.ends[callee], timeline.new_roots(callee)
     if use.call is not None:
         yield timeline.starts[use.call], timeline.roots[timeline.starts[use.call]]
@@ -91,7 +112,7 @@ def _candidates(timeline: Timeline, use: Use) -> Iterator[tuple[int, dict[str, i
 
 def _searcher(
     table: ValueTable, names: frozenset[str], strength: Callable[[int, str], int]
-) -> Callable[[int, str], _Match | None]:
+) -> _Search:
     """Finds the best match in a value. `strength` judges one place, under its name."""
 
     @cache
@@ -120,8 +141,8 @@ def _searcher(
 
 
 def _part_of(moment: int, root: str, place: int, match: _Match) -> Part:
-    labels, places = (tuple(step[side] for step in match.steps) for side in (0, 1))
-    return Part(moment, root, labels, (place, *places))  # type: ignore[arg-type]
+    labels = tuple(label for label, _ in match.steps)
+    return Part(moment, root, labels, (place, *(it for _, it in match.steps)))
 
 
 def _equal_source(timeline: Timeline, use: Use) -> Source | None:
@@ -134,6 +155,8 @@ def _equal_source(timeline: Timeline, use: Use) -> Source | None:
         holder = part.outer(depth)
         if is_distinctive(table, holder.value) and (found := _source_of(timeline, use, holder)):
             copy = found.part
+            if part.value == MISSING and _is_copy(timeline, copy, holder):
+                return None  # the call that copies a container may be the one to add to it
             for label in part.labels[depth:]:
                 copy = copy.inner(label, table[copy.value].labelled_parts.get(label, MISSING))
                 if copy.value == MISSING:
@@ -143,11 +166,20 @@ def _equal_source(timeline: Timeline, use: Use) -> Source | None:
     return None if part.value == MISSING else _source_of(timeline, use, part)
 
 
+def _is_copy(timeline: Timeline, source: Part, part: Part) -> bool:
+    """A call that stands for repeats shows only the first of the equal objects they made."""
+    is_other = timeline.table[source.value].identity != timeline.table[part.value].identity
+    return is_other and not timeline.is_out_of_order[timeline.call_at[source.moment]]
+
+
 def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
-    table, calls = timeline.table, timeline.run.calls
-    value, name, key = table[part.value], last_name(part), table.content_key(part.value)
-    is_small, is_rare = is_common(value), is_distinctive(table, part.value)
-    is_whole = table.is_whole(part.value)
+    table = timeline.table
+    value, key, is_whole = (
+        table[part.value],
+        table.content_key(part.value),
+        table.is_whole(part.value),
+    )
+    name = last_name(part) if part.labels else _bare(use.name) or last_name(part)
 
     def strength(place: int, its_name: str) -> int:
         other = table[place]
@@ -156,66 +188,72 @@ def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
         if is_whole and table.is_whole(place):
             is_same = table.content_key(place) == key
         else:
-            is_same = bool(other.parts or not other.has_parts) and may_be_same(
-                table, place, part.value
-            )
+            is_same = (other.parts or not other.has_parts) and may_be_same(table, place, part.value)
         return 1 + (bool(name) and _bare(its_name) == name) if is_same else 0
 
     search = _searcher(table, names_used(timeline, use.call), strength)
-    found: list[tuple[int, Part]] = []  # each with how much speaks for it
+    found: list[tuple[_Support, Part]] = []
     for moment, roots in _candidates(timeline, use):
-        call, is_input = timeline.call_at[moment], timeline.is_start(moment)
         for root, place in roots.items():
-            if (match := search(place, root.rpartition(".")[2])) is None:
-                continue
-            source = _part_of(moment, root, place, match)
-            other = table[source.value]
-            # An equal object that is another one is a twin only if the first stands for repeats.
-            is_other = other.identity != value.identity and value.kind is ValueKind.OBJECT
-            if is_other and not timeline.is_out_of_order[call]:
-                continue
-            is_result = root.startswith(("returned", "yielded", "raised")) and not is_input
-            is_on_line = is_result and use.line is not None and calls[call].line == use.line
-            has_name = match.strength > 1
-            if is_small:
-                is_direct = not match.steps and (
-                    is_result or (is_input and _is_passed(timeline, use))
-                )
-                support = (
-                    3 * (is_on_line and not match.steps)
-                    or 2 * (has_name and match.is_named)
-                    or int(is_direct and value.text != "None")
-                    or int(is_on_line and match.is_named and len(match.steps) == 1)
-                    or int(match.is_named and _reads_a_field(timeline, use, source))
-                )
-            elif match.is_named or has_name:
-                support = 3 if is_on_line else 2 if has_name or is_rare or not match.steps else 1
-            else:
-                support = int(is_rare)
-            if support:
-                found.append((support, source))
+            if match := search(place, root.rpartition(".")[2]):
+                source = _part_of(moment, root, place, match)
+                if value.kind is ValueKind.OBJECT and _is_copy(timeline, source, part):
+                    continue
+                if support := _support(timeline, use, source, match):
+                    found.append((support, source))
         if len(found) > _MOST_OCCURRENCES:
             break
     if not found:
         return None
     support, source = max(found, key=lambda it: it[0])
-    call = timeline.call_at[source.moment]
-    is_handed_on = not timeline.is_start(source.moment) and any(
-        search(it, "") for it in timeline.roots[timeline.starts[call]].values()
-    )
-    rivals = [
-        timeline.call_at[it.moment]
-        for weight, it in found
-        if weight == support and it.moment != source.moment
-    ]
-    is_alone = not rivals or (is_handed_on and not is_small)
-    is_copy = table[source.value].identity != value.identity and not timeline.is_out_of_order[call]
-    is_sure = is_alone and support > 1 and not is_copy and not value.masked
-    if value.text == "None" and support == 3 and not _is_passed(timeline, use):
-        is_sure = False  # a function that ends with a call returns None too
-    return Source(
-        source.with_piece(part.piece), is_sure, () if is_alone else tuple(dict.fromkeys(rivals))
-    )
+    calls = _other_calls(timeline, [it for weight, it in found if weight == support], source)
+    if not is_common(value) and _is_handed_on(timeline, source, search):
+        calls = ()
+    is_sure = support >= _Support.LIKELY and not (calls or value.masked)
+    if value.text == "None" and support is _Support.ON_THE_LINE and not _is_passed(timeline, use):
+        is_sure = use.part.root != "returned"  # a function that ends with a call returns None too
+    is_sure = is_sure and not _is_copy(timeline, source, part)
+    return Source(source.with_piece(part.piece), is_sure, calls)
+
+
+def _support(timeline: Timeline, use: Use, source: Part, match: _Match) -> _Support:
+    """How much speaks for it that the call's code had the value from there."""
+    table, call = timeline.table, timeline.run.calls[timeline.call_at[source.moment]]
+    value, has_name = table[source.value], match.strength > 1
+    is_input = timeline.is_start(source.moment)
+    is_result = not is_input and source.root in outputs_of(call)
+    is_on_line = is_result and call.line in use.lines
+    is_field = match.is_named and _is_named_field(timeline, use, source)
+    if is_on_line and match.is_named and not (source.labels and is_common(value)):
+        return _Support.ON_THE_LINE
+    if match.is_named and (has_name or is_distinctive(table, source.value)):
+        return _Support.LIKELY
+    if is_field and is_input and _is_getter(timeline, use):
+        return _Support.LIKELY
+    if not is_common(value):
+        # A small number that a call returns may well equal an input by chance, as 9 times 1 does.
+        is_handed_over = not is_input or _is_passed(timeline, use)
+        if is_handed_over and (is_field or not source.labels):
+            return _Support.LIKELY
+        return _Support(match.is_named or has_name or is_distinctive(table, source.value))
+    if is_on_line and match.is_named and len(source.labels) == 1:
+        return _Support.POSSIBLE
+    if value.text == "None":
+        return _Support.NONE
+    is_near = is_field and len(source.labels) == 1 and not use.part.labels
+    is_passed = _is_passed(timeline, use) and (is_near or not source.labels)
+    return _Support(is_passed or (is_result and not source.labels))
+
+
+def _is_handed_on(timeline: Timeline, source: Part, search: _Search) -> bool:
+    """Whether a callee that gave it was given it too, so that others which did are no rivals."""
+    given = timeline.roots[timeline.starts[timeline.call_at[source.moment]]].values()
+    return not timeline.is_start(source.moment) and any(search(it, "") for it in given)
+
+
+def _other_calls(timeline: Timeline, parts: list[Part], chosen: Part) -> tuple[int, ...]:
+    calls = (timeline.call_at[it.moment] for it in parts if it.moment != chosen.moment)
+    return tuple(dict.fromkeys(calls))
 
 
 def _is_passed(timeline: Timeline, use: Use) -> bool:
@@ -223,13 +261,16 @@ def _is_passed(timeline: Timeline, use: Use) -> bool:
     return timeline.is_start(use.moment)
 
 
-def _reads_a_field(timeline: Timeline, use: Use, source: Part) -> bool:
-    """Whether the call is a getter, or hands a field that it names straight to a callee."""
-    if use.call is None or use.part.labels or not source.labels:
+def _is_named_field(timeline: Timeline, use: Use, source: Part) -> bool:
+    return bool(source.labels) and name_in(source.labels[-1]) in names_used(timeline, use.call)
+
+
+def _is_getter(timeline: Timeline, use: Use) -> bool:
+    """Whether the call ran one line, which names one field, and returned the value as a whole."""
+    if use.call is None or use.part.path != "returned":
         return False
-    is_field = name_in(source.labels[-1]) in names_used(timeline, use.call)
-    is_short = len(timeline.run.calls[use.call].lines) == 1
-    return is_field and (is_short or (_is_passed(timeline, use) and len(source.labels) == 1))
+    call = timeline.run.calls[use.call]
+    return len(call.lines) == len(call.inputs) == len(names_used(timeline, use.call)) == 1
 
 
 class _Overlap(NamedTuple):
@@ -326,31 +367,25 @@ def _piece_source(timeline: Timeline, use: Use) -> Source | None:
         )
 
     search = _searcher(table, names_used(timeline, use.call), strength)
-    found = [
-        (match, _part_of(moment, root, place, match))
-        for moment, roots in _candidates(timeline, use)
-        for root, place in roots.items()
-        if (match := search(place, ""))
-    ]
-    found = [(match, it) for match, it in found if match.is_named or overlap(it.value).is_sure]  # type: ignore[union-attr]
+    found: list[tuple[_Match, Part, _Overlap]] = []
+    for moment, roots in _candidates(timeline, use):
+        for root, place in roots.items():
+            if match := search(place, ""):
+                source = _part_of(moment, root, place, match)
+                if (its := overlap(source.value)) and (match.is_named or its.is_sure):
+                    found.append((match, source, its))
+        if len(found) > _MOST_TEXTS:
+            break
     if not found:
         return None
-    best, source = max(found, key=lambda it: (it[0].is_named, it[0].strength))
+    best, source, its = max(found, key=lambda it: (it[0].is_named, it[0].strength))
     if table.content_key(source.value) == whole and (equal := _equal_source(timeline, use)):
         return equal
-    its = overlap(source.value)
-    assert its is not None
-    call = timeline.call_at[source.moment]
-    is_handed_on = any(search(it, "") for it in timeline.roots[timeline.starts[call]].values())
-    rivals = [
-        timeline.call_at[it.moment]
-        for match, it in found
-        if match[:2] == best[:2] and it.moment != source.moment and not is_handed_on
-    ]
+    rivals = _other_calls(timeline, [it for match, it, _ in found if match[:2] == best[:2]], source)
+    if _is_handed_on(timeline, source, search):
+        rivals = ()
     is_sure = its.is_sure and best.is_named and not rivals
-    return Source(
-        _with_overlap(table, source, its), is_sure, tuple(dict.fromkeys(rivals)), its.is_share
-    )
+    return Source(_with_overlap(table, source, its), is_sure, rivals, its.is_share)
 
 
 def seen_elsewhere(timeline: Timeline, use: Use) -> Part | None:
@@ -392,7 +427,8 @@ def unread_source(timeline: Timeline, use: Use) -> Part | None:
             visited.add(part.value)
             # The fields that a function names are the first to be kept.
             is_cut = it.missing and (it.kind is not ValueKind.OBJECT or len(it.parts) < 2)
-            if it.opaque or (is_cut and (it.has_parts or use.part.piece)):
+            is_closed = it.opaque and it.text != "object"  # a bare object is only a marker
+            if is_closed or (is_cut and (it.has_parts or use.part.piece)):
                 unread.append(part)
             else:
                 kept.add(it.identity)

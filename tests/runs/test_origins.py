@@ -1,5 +1,6 @@
 """Follows values in real recordings of small programs."""
 
+import random
 import subprocess
 import sys
 from dataclasses import replace
@@ -255,6 +256,41 @@ def test_globals_and_closure_variables(record):
     assert it.told("read", "count") == "counter.<locals>.bump set count to 15"
 
 
+@pytest.mark.parametrize(
+    ("assertion", "path", "told", "kind"),
+    [
+        ("cart.total() == 30", "left", "cost returned 0", MADE),
+        ("cart.total() == 30", "right", "test_cart wrote 30", GIVEN),
+        ("cart.is_paid", "left", "Cart.refund set self.is_paid to False", CHANGED),
+        ("cart.text() == 'Total: 30'", "left[7:11]", "money returned 'free' in its text", MADE),
+        ("len(cart.items) == 7", "left", "test_cart worked out 2 in len(cart.items)", COMPUTED),
+    ],
+)
+def test_the_sides_of_a_failed_assertion(record, assertion, path, told, kind):
+    it = record(
+        """
+        def cost(items): return len(items) - 2
+        def money(amount): return amount or "free"
+        class Cart:
+            def __init__(self): self.items, self.is_paid = ["tea", "jam"], True
+            def __repr__(self): return "<Total: free>"
+            def refund(self): self.is_paid = False
+            def total(self): return cost(self.items)
+            def text(self): return f"Total: {money(self.total())}"
+        """,
+        command=("-m", "pytest", "-q"),
+        test_cart=f"""
+        from lib import Cart
+        def test_cart():
+            cart = Cart()
+            cart.refund()
+            assert {assertion}
+        """,
+    )
+    assert it.told("test_cart", path) == told
+    assert it.origin("test_cart", path).kind is kind
+
+
 def test_exceptions_and_generators(record):
     it = record(
         """
@@ -315,3 +351,58 @@ def test_small_values_and_calls_that_were_not_kept_give_guesses(record):
     assert (it.name(total.call), total.is_guess) == ("total", True)
     assert "graphlocator trace --deep cents" in total.remark
     assert it.name(it.origin("use", "options['kind']").call) == "fresh"
+
+
+def random_program(seed):
+    """Each number is written once, by a function of its own, through any name for its holder."""
+    rng = random.Random(seed)
+    names = {
+        "rows": ["rows", "shop.rows", "shop.index['rows']"],
+        "index": ["index", "shop.index"],
+        "shop": ["shop"],
+    }
+    functions, body, writers, rows = [], [], {}, []
+    for step in range(40):
+        holder = rng.choice(list(names))
+        given, value = rng.choice(names[holder]), 1000 + step
+        if holder != "rows":
+            key = rng.choice("abc")
+            label = f".{key}" if holder == "shop" else f"[{key!r}]"
+            statement = f"{{}}{label} = {value}"
+        elif rows and rng.random() < 0.3:
+            rows.pop(at := rng.randrange(len(rows)))
+            statement = f"del {{}}[{at}]"
+        else:
+            rows.insert(at := rng.randint(0, len(rows)), value)
+            statement = f"{{}}.insert({at}, {value})"
+        way = rng.choice(["itself", "callee", "wrapper"])
+        writers[value] = "main" if way == "itself" else f"write{step}"
+        functions += [
+            f"def write{step}(it): {statement.format('it')}",
+            f"def wrap{step}(box): write{step}(box[0])",
+        ]
+        calls = {"callee": f"write{step}({given})", "wrapper": f"wrap{step}([{given}])"}
+        body.append(calls.get(way, statement.format(given)))
+        if rng.random() < 0.4:
+            body.append(f"look({rng.choice(list(names))})")
+    start = "shop = Shop(); shop.rows = rows = []; shop.index = index = {'rows': rows}"
+    main = "\n    ".join(["def main():", start, *body, "look(shop)"])
+    return "\n".join(["class Shop: pass", "def look(it): pass", *functions, main]), writers
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_number_leads_to_the_function_that_wrote_it(record, seed):
+    code, writers = random_program(seed)
+    it = record(code)
+    found = []
+    for call in it.calls("look"):
+        waiting = [("it", it.run.calls[call].inputs["it"])]
+        for path, place in waiting:
+            value = it.run.table[place]
+            waiting += [(path + label, part) for label, part in value.labelled_parts.items()]
+            if not value.has_parts:
+                found.append(
+                    (it.name(origin_of(it.tree, call, path).call), writers[int(value.text)])
+                )
+    assert len(found) > 20
+    assert [pair for pair in found if pair[0] != pair[1]] == []
