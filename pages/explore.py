@@ -5,6 +5,7 @@ import streamlit as st
 from service.rendering.assets import asset
 from ui.components import show_empty_page
 from ui.explore import (
+    call_values,
     causal_graph,
     code_pane,
     header,
@@ -12,7 +13,6 @@ from ui.explore import (
     location_lists,
     neighbourhood_pane,
     pending_steps,
-    recorded_calls,
     step_explanation,
     toolbar,
 )
@@ -56,7 +56,7 @@ if tab.explorer.step:
     toolbar.show(tab)
 with st.container(key="value-parts"):
     if tab.explorer.step and (session := tab.explorer.debug_session):
-        recorded_calls.serve_values(session)
+        call_values.serve(session)
 live_updates.watch_steps(tab)
 live_updates.watch_files(tab)
 if tab.is_presenting:

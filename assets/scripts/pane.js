@@ -20,7 +20,7 @@ function mountPane({ data, parentElement, setTriggerValue }, makeGraph) {
         graph.fit();
       },
       more: () => graph.pick({ all: "" }),
-      swap: () => graph.pick({ swap: "" }),
+      swap: () => graph.pick({ pane: "calls" }),
       maximise: () => maximise(!pane.classList.contains("gl-maximised")),
     };
     pane.querySelector("header").onclick = (event) => tools[event.target.dataset.tool]?.();

@@ -1,10 +1,11 @@
-// Shows HTML from a template, and reports the data attributes of any button clicked in it.
+// Shows HTML from a template, and reports the data attributes of any button clicked in it,
+// or those of a form with its fields.
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = (parentElement.panel ??= parentElement.appendChild(document.createElement("div")));
   root.onclick = (event) => {
     if (event.target.dataset.mark) return mark(event.target, event.shiftKey);
     const button = event.target.closest("button");
-    if (!button) return;
+    if (!button || button.closest("[data-form]")) return;
     if ("maximise" in button.dataset) {
       const isOn = button.closest(".gl-source").classList.toggle("gl-maximised");
       button.textContent = isOn ? "Close" : "Maximise";
@@ -19,10 +20,15 @@ export default function ({ data, parentElement, setTriggerValue }) {
     report({ ...button.closest("[data-place]")?.dataset, ...button.dataset });
   };
   const report = (picked) => {
-    const unticked = [...root.querySelectorAll("input:not(:checked)")].map((input) => input.value);
+    const unticked = [...root.querySelectorAll("[type=checkbox]:not(:checked)")].map((input) => input.value);
     const source = document.querySelector("[data-marks]");
     const marked = source ? sortedJson(markedLines(source)) : "[]";
     setTriggerValue("pick", { ...picked, unticked: JSON.stringify(unticked), marked });
+  };
+  root.onsubmit = (event) => {
+    if (!event.target.matches("[data-form]")) return;
+    event.preventDefault();
+    report({ ...event.target.closest("[data-place]")?.dataset, ...event.target.dataset, ...Object.fromEntries(new FormData(event.target)) });
   };
   root.onkeydown = (event) => event.target.dataset.mark && onMarkKey(event);
   root.onchange = (event) => event.target.closest("[data-reports-ticks]") && report({});

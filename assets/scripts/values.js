@@ -1,7 +1,9 @@
 // The values of a recorded call, as a tree that opens. The tree is part of a panel's HTML, and
-// this component only fetches the parts that did not come with it.
+// this component only fetches the parts that did not come with it, and the selected part's history.
 const ITEM = "[role=treeitem]";
 const RETRY_MILLISECONDS = 2000;
+const REST_MILLISECONDS = 120; // on a row, before its history is fetched
+const ESCAPE = /\\(?:x(..)|u(.{4})|U(.{8})|(.))/g;
 const LOOSEST_FIT = { isTight: false, lines: 16, folded: 0 };
 const FEWEST_LINES = 2; // of an output's row
 // By a tree's name. These outlive a redraw, and a visit to another call.
@@ -10,11 +12,12 @@ const states = (document.valueTrees ??= new Map());
 export default function ({ data, setTriggerValue }) {
   document.fetchValues = (request) => setTriggerValue("pick", request);
   for (const [source, html] of Object.entries(data.parts)) stateOf(data.tree).fetched.set(source, html);
-  document.querySelector("gl-values")?.restore(Object.keys(data.parts).length > 0);
+  for (const [part, html] of Object.entries(data.histories)) stateOf(data.tree).histories.set(part, html);
+  document.querySelector("gl-values")?.restore(Object.keys({ ...data.parts, ...data.histories }).length > 0);
 }
 
 function stateOf(name) {
-  if (!states.has(name)) states.set(name, { isOpen: new Map(), fetched: new Map(), current: null, fit: LOOSEST_FIT });
+  if (!states.has(name)) states.set(name, { isOpen: new Map(), fetched: new Map(), histories: new Map(), current: null, fit: LOOSEST_FIT });
   return states.get(name);
 }
 
@@ -23,6 +26,41 @@ const parentOf = (item) => item.parentElement.closest(ITEM);
 const isOpen = (item) => item.ariaExpanded === "true";
 // One path can be in the tree twice, as an input and as a change, so a row is known by its place.
 const placeOf = (item) => `${parentOf(item) ? placeOf(parentOf(item)) : item.closest("[role=tree]").ariaLabel}\n${item.dataset.key}`;
+// A row that only stands for others, such as "the whole text", belongs to the part above it.
+const partOf = (item) => item?.closest("[data-part]")?.dataset.part ?? "";
+const characters = (text) => [...text].length;
+const unescaped = (text) => text.replace(ESCAPE, (_, x, u, U, other) => (other ? ({ n: "\n", r: "\r", t: "\t" }[other] ?? other) : String.fromCodePoint(parseInt(x ?? u ?? U, 16))));
+
+// The piece of a text that is selected with the mouse, and about where it starts in that text.
+function selectedPiece(item) {
+  const selection = getSelection();
+  const shown = [...item.querySelectorAll(":scope > [role=group] > .gl-value-text, :scope > .gl-value-row > span")];
+  const holder = !selection.isCollapsed && shown.find((it) => selection.containsNode(it, true));
+  if (!holder) return null;
+  const range = selection.getRangeAt(0);
+  const upTo = (node, offset) => {
+    const start = document.createRange();
+    start.selectNodeContents(holder);
+    if (start.comparePoint(node, offset) < 0) return "";
+    if (start.comparePoint(node, offset) === 0) start.setEnd(node, offset);
+    return holder.matches("span") ? start.toString() : linesText(start.cloneContents());
+  };
+  const [lead, all] = [upTo(range.startContainer, range.startOffset), upTo(range.endContainer, range.endOffset)];
+  if (!holder.matches("span")) return all.length > lead.length ? { piece: all.slice(lead.length), start: characters(lead) } : null;
+  // A preview is written in quotes, and that of a change has one text on each side of its arrow.
+  const quoted = [...holder.textContent.matchAll(/(?<=^| → )…?(['"])((?:\\.|(?!\1).)*)/gs)];
+  const text = quoted.findLast((it) => it.index < all.length);
+  if (!text) return null;
+  const [first, last] = [text.index + text[0].length - text[2].length, text.index + text[0].length];
+  const piece = unescaped(all.slice(Math.max(first, lead.length), last));
+  const isBefore = item.dataset.partBefore && text.index === 0;
+  return piece ? { piece, start: characters(unescaped(lead.slice(first))), ...(isBefore && { part: item.dataset.partBefore }) } : null;
+}
+
+function linesText(lines) {
+  lines.querySelectorAll(".gl-escape").forEach((it) => (it.textContent = unescaped(it.textContent)));
+  return [...lines.children].map((it) => it.textContent).join("\n");
+}
 
 class ValueTree extends HTMLElement {
   connectedCallback() {
@@ -30,6 +68,11 @@ class ValueTree extends HTMLElement {
     this.onclick = (event) => this.onClick(event);
     this.onkeydown = (event) => this.onKey(event);
     this.addEventListener("focusin", ({ target }) => target.matches(ITEM) && this.select(target));
+    this.onpointerover = ({ target }) => this.offerMark(target.closest(".gl-value-row")?.parentElement);
+    // Pressing the button must not drop the piece of text that it is about.
+    this.onmousedown = (event) => event.target.closest("[data-verdict]") && event.preventDefault();
+    document.addEventListener("selectionchange", (this.onSelection = () => this.aimButtons()));
+    this.quickMark = this.querySelector(".gl-quick-mark");
     this.resizes = new ResizeObserver(() => this.fitOutputs());
     this.resizes.observe(this.closest(".gl-selection"));
     this.maximise(Boolean(this.state.isMaximised));
@@ -39,7 +82,9 @@ class ValueTree extends HTMLElement {
 
   disconnectedCallback() {
     this.resizes.disconnect();
+    document.removeEventListener("selectionchange", this.onSelection);
     clearTimeout(this.retry);
+    clearTimeout(this.rest);
   }
 
   get shownItems() {
@@ -74,8 +119,9 @@ class ValueTree extends HTMLElement {
   // Streamlit keeps only the last of several quick requests, so each names all that is lacking.
   fetch(sources) {
     clearTimeout(this.retry);
-    if (!sources.length) return;
-    document.fetchValues?.({ tree: this.dataset.tree, sources: JSON.stringify(sources) });
+    const part = this.state.histories.has(partOf(this.selected)) ? "" : partOf(this.selected);
+    if (!sources.length && !part) return;
+    document.fetchValues?.({ tree: this.dataset.tree, sources: JSON.stringify(sources), part });
     this.retry = setTimeout(() => this.restore(true), RETRY_MILLISECONDS);
   }
 
@@ -97,10 +143,50 @@ class ValueTree extends HTMLElement {
     for (const it of this.querySelectorAll(`${ITEM}[tabindex="0"]`)) Object.assign(it, { tabIndex: -1, ariaSelected: null });
     Object.assign(item, { tabIndex: 0, ariaSelected: true });
     this.state.current = placeOf(item);
+    const isNew = item !== this.selected;
+    this.selected = item;
     const [path, button] = this.querySelectorAll(".gl-value-path bdi, [data-copy-path]");
     if (!path) return;
+    this.showHistory();
+    if (!isNew) return;
     path.textContent = item.closest("[data-path]")?.dataset.path ?? "";
     Object.assign(button, { hidden: !path.textContent, textContent: "Copy path" });
+    this.aimButtons();
+    clearTimeout(this.rest);
+    this.rest = setTimeout(() => this.restore(true), REST_MILLISECONDS);
+  }
+
+  // While the next history is on its way the last one keeps its room, so that nothing jumps twice.
+  showHistory() {
+    const [box, part] = [this.querySelector(".gl-part"), partOf(this.selected)];
+    const html = part ? this.state.histories.get(part) : "";
+    box.inert = html === undefined;
+    if (box.inert || box.html === html) return;
+    box.innerHTML = box.html = html;
+    const list = box.querySelector("ol");
+    list?.scrollTo(0, list.scrollHeight);
+    if (this.contains(document.activeElement)) this.reveal(this.selected.firstElementChild);
+  }
+
+  // The panel reports these buttons with their data, as it does any other.
+  aimButtons() {
+    const [before, bad] = this.querySelectorAll(".gl-value-path [data-verdict]:not(.gl-quick-mark)");
+    if (!bad || !this.selected) return;
+    const piece = selectedPiece(this.selected);
+    const aim = (button, part) => {
+      Object.assign(button.dataset, { part, piece: "", start: "" });
+      button.hidden = button.disabled = !part;
+    };
+    aim(before, (!piece && this.selected.dataset.partBefore) || "");
+    aim(bad, partOf(this.selected));
+    Object.assign(bad.dataset, piece);
+    bad.querySelector("span").textContent = piece ? "This piece is bad" : "This is bad";
+  }
+
+  offerMark(item) {
+    if (!item?.dataset.part || !this.quickMark || item === this.quickMark.parentElement) return;
+    this.quickMark.dataset.part = item.dataset.part;
+    item.firstElementChild.after(this.quickMark);
   }
 
   focusOn(item) {
@@ -157,7 +243,8 @@ class ValueTree extends HTMLElement {
 
   onClick(event) {
     const button = event.target.closest("button");
-    event.stopPropagation(); // the panel would report a button to the server
+    if (button?.matches("[data-verdict], [data-call], form button")) return;
+    event.stopPropagation(); // the panel would report any other button to the server too
     if (button?.matches("[data-enlarge]")) return this.maximise(!this.state.isMaximised);
     if (button) return copy(button.parentElement.querySelector("code, bdi"), button);
     const item = event.target.closest(".gl-value-row")?.parentElement;

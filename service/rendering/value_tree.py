@@ -7,23 +7,27 @@ asks for it.
 import re
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import groupby, pairwise
 
 import msgspec
+from core.debugging.parts import BEFORE_SUFFIX
 
-from core.recording.call_paths import AFTER
+from core.recording.after_call import is_within
+from core.recording.call_paths import AFTER, BEFORE, input_path
 from core.recording.call_view import ROW_WIDTH, Row, input_rows, output_rows
 from core.recording.path_view import OpenedValue, open_path
 from core.recording.run import Run
-from core.recording.values import ValueKind
+from core.recording.values import Value, ValueKind
 
 PAGE_SIZE = 50  # parts
 BUDGET = 24_000  # about how many characters of HTML are sent before anything is opened
 _ROW_COST = 330  # characters of markup around a row
 _MAX_PRELOADED = 40  # nodes, since each takes time to read even if it is then left out
 _GIVEN = "as given"
+_LAST_INDEX = re.compile(r"\[[0-9]+\]$")
 
 _CELL = r"[\w.+-]+|…"
 _ROW = rf"\[(?:{_CELL})(?:, (?:{_CELL}))*\]"
@@ -60,7 +64,7 @@ class Contents:
 
     @property
     def size(self) -> int:
-        rows = sum(_ROW_COST + len(it.text) + 2 * len(it.path) for it in self.nodes)
+        rows = sum(_ROW_COST + len(it.text) + 3 * len(it.path) for it in self.nodes)
         inner = sum(it.contents.size for it in self.nodes if it.contents)
         return rows + inner + sum(30 + len(text) for line in self.lines for _, text in line.pieces)
 
@@ -76,6 +80,8 @@ class Node:
     is_open: bool = False
     is_at_rest: bool = False  # it shows with nothing opened
     is_caption: bool = False  # its label is no name from the program
+    part: str = ""  # the path that marks it as bad, which tells the side of a change
+    part_before: str = ""  # the same for the old value, in a row that shows a change
 
 
 @dataclass(frozen=True)
@@ -96,6 +102,10 @@ class ValueTree:
         self._preload(contents.nodes)
         return contents
 
+    def value_of(self, part: str) -> Value:
+        path = part.removesuffix(BEFORE_SUFFIX)
+        return open_path(self.run, self.at, path, as_given=path != part)[-1].content
+
     def _preload(self, nodes: Iterable[Node]) -> None:
         """Level by level, passing over what is too large for the room that is left."""
         waiting, room, reads = deque(nodes), BUDGET, 0
@@ -115,7 +125,7 @@ class ValueTree:
             del above[row.depth :]
             # Beneath a change are parts of its new value, and a last row that opens both values.
             is_new_part = above and row.path != above[-1].path
-            node = _node(row, side or (AFTER if is_new_part else ""))
+            node = self._node(row, side or (AFTER if is_new_part else ""))
             node.is_at_rest = True
             if above:
                 parent = above[-1]
@@ -140,13 +150,12 @@ class ValueTree:
     def _side(self, opened: OpenedValue) -> Node:
         it, source = opened.content, Source(opened.path, opened.title)
         is_short = it.kind is not ValueKind.TEXT and len(opened.text) <= ROW_WIDTH
+        part = self._part(opened.path, opened.title)
+        node = Node(opened.title, opened.text, opened.path, is_caption=True, part=part)
         if is_short and not (it.parts or opened.note):
-            return Node(opened.title, opened.text, opened.path, is_caption=True)
-        contents = self._contents(opened, source)
-        text = it.text if it.has_parts else ""
-        return Node(
-            opened.title, text, opened.path, "", source, contents, is_open=True, is_caption=True
-        )
+            return node
+        text, contents = it.text if it.has_parts else "", self._contents(opened, source)
+        return replace(node, text=text, source=source, contents=contents, is_open=True)
 
     def _contents(self, opened: OpenedValue, source: Source) -> Contents:
         if not opened.content.has_parts:
@@ -158,19 +167,37 @@ class ValueTree:
         start, stop = source.start, source.stop or len(opened.rows)
         # A value opens to its first page. A later range opens to parts, or to smaller ranges.
         end = min(start + PAGE_SIZE, stop) if not start or stop - start <= PAGE_SIZE else start
-        nodes = [_node(row, source.side) for row in opened.rows[start:end]]
+        nodes = [self._node(row, source.side) for row in opened.rows[start:end]]
         for first, after in _ranges(end, stop):
             label = f"{opened.rows[first].label} … {opened.rows[after - 1].label}"
             page = Source(source.path, source.side, first, after)
             nodes.append(Node(label, source=page, is_caption=True))
         return Contents(nodes, not_kept="" if start else opened.note, is_cut=opened.is_cut)
 
+    def _node(self, row: Row, side: str) -> Node:
+        source = Source(row.path, side) if row.path else None
+        if not row.part and row.text == "…":  # it stands for other rows
+            return Node(row.label, source=source, is_caption=True)
+        node = Node(row.label, align_matrix(row.text), row.part, row.note, source)
+        node.part = self._part(row.part, side)
+        if not side and self._changed_paths.get(row.part):
+            node.part_before = self._part(row.part, BEFORE)
+        return node
 
-def _node(row: Row, side: str) -> Node:
-    source = Source(row.path, side) if row.path else None
-    if not row.part and row.text == "…":  # it stands for other rows
-        return Node(row.label, source=source, is_caption=True)
-    return Node(row.label, align_matrix(row.text), row.part, row.note, source)
+    def _part(self, path: str, side: str) -> str:
+        """A plain path means the state after the call."""
+        if side not in (BEFORE, _GIVEN):
+            return path
+        # An item that came or went moves the others of its list.
+        changed = (_LAST_INDEX.sub("", it) for it in self._changed_paths)
+        is_changed = any(is_within(path, it) or is_within(it, path) for it in changed)
+        return path + BEFORE_SUFFIX if path and is_changed else path
+
+    @cached_property
+    def _changed_paths(self) -> dict[str, bool]:
+        """For each, whether it had a value before."""
+        changes = self.run.calls[self.at].changes
+        return {input_path(it.path): it.before is not None for it in changes}
 
 
 def _mark_differing_lines(old: list[Line], new: list[Line]) -> None:

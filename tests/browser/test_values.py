@@ -55,18 +55,8 @@ def ask_about(app, depot, script, name):
     run = run_of(script, project=depot)
     explorer = start(app.workspace(), str(depot), f"`{name}` is wrong", evidence=[run])
     app.show(explorer.apply(commands.Search()))
-    list_calls(app)
+    app.code_graph.get_by_role("button", name="Calls").click()
     select_call(app, f"{name}(")
-
-
-def list_calls(app):
-    """Clicks again if the list does not come, which has happened just after a page load."""
-    button = app.code_graph.get_by_role("button", name="Calls")
-    button.click()
-    try:
-        expect(app.page.get_by_role("region", name="Calls")).to_be_visible(timeout=15_000)
-    except AssertionError:
-        button.click()
 
 
 def select_call(app, text):

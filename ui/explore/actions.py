@@ -52,7 +52,9 @@ def try_apply(tab: Tab, command: Command) -> UserError | None:
 def _new_question(before: Tab, after: Tab) -> selection.Selection | None:
     """Ruling out the code of the call on screen may bring another question."""
     was, now = before.explorer.debug_session, after.explorer.debug_session
-    if before.selection.call is None or not (was and now) or now.question in (None, was.question):
+    if before.selection.call is None or not (was and now and now.topic):
+        return None
+    if (now.topic, now.question) == (was.topic, was.question):
         return None
     return selection.of_question(after.cig, now)
 

@@ -12,7 +12,6 @@ from core.debugging.derived_edges import cut_off_by_pruning
 from core.exploration import commands
 from core.exploration.commands import Command
 from core.rdfs.model import Vertex
-from core.recording.call_text import QUESTION
 from service.exploring.good_version import LAST_FEW, last_commits
 from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.nearby_code import names_in_code
@@ -21,7 +20,7 @@ from service.exploring.stored_code import cells_for, code_of
 from service.rendering.cig_layout import path_to_issue
 from ui.code_graph import code_context
 from ui.components import panel
-from ui.explore import actions, edit_dialogs, recorded_calls, selection
+from ui.explore import actions, call_lists, edit_dialogs, question, selection
 from ui.explore.tab import Tab
 
 
@@ -29,11 +28,11 @@ def show(tab: Tab) -> None:
     cig, explorer, vertex, selected = tab.cig, tab.explorer, tab.vertex, tab.selection
     sub_issue = cig.by_id.get(selected.sub_issue or "")
     names = names_in_code(explorer, vertex) if vertex else {}
-    question = recorded_calls.question_context(tab)
+    asked = question.question_context(tab)
 
-    can_be_edited = (sub_issue or not question) and not tab.is_preview
+    can_be_edited = (sub_issue or not asked) and not tab.is_preview
     verdicts = _verdict_commands(tab, sub_issue, vertex) if vertex and can_be_edited else {}
-    can_be_marked = bool(vertex and verdicts and vertex.id not in cig.pruned_code)
+    can_be_marked = bool(vertex and not tab.is_preview and vertex.id not in cig.pruned_code)
     place = f"{tab.place} {selected.sub_issue} {selected.vertex}"
 
     def pick(picked: dict[str, str]) -> None:
@@ -48,12 +47,16 @@ def show(tab: Tab) -> None:
             actions.send(tab, command)
         elif picked.get("name") in names:
             tab.select(selection.of_name(cig, names[picked["name"]], selected))
+        elif picked.get("place") == place:
+            call_lists.follow_code_link(tab, vertex, picked)
         st.session_state["opened_dialog"] = act
-        recorded_calls.handle_answer(tab, picked)
+        question.handle_answer(tab, picked)
         tab.handle_pick(picked)
 
-    shared: dict[str, Any] = {"cig": cig, "sub_issue": sub_issue, "asked": question, "place": place}
+    shared: dict[str, Any] = {"cig": cig, "sub_issue": sub_issue, "asked": asked, "place": place}
     with st.container(key="details", gap=None):
+        with st.container(key="above-details"):  # always there, so that the rest keeps its state
+            question.show_failure(tab)
         with st.container(
             key="verdicts", horizontal=True, vertical_alignment="center", gap="xsmall"
         ):
@@ -74,7 +77,7 @@ def show(tab: Tab) -> None:
                 edit_dialogs.add_code(tab, vertex)
             case "Write the note":
                 edit_dialogs.edit_root_cause_note(tab)
-        if vertex is None and not question:
+        if vertex is None and not asked:
             panel("issue", issue=explorer.exploration.issue)
             return
         panel(
@@ -82,9 +85,9 @@ def show(tab: Tab) -> None:
             on_pick=pick,
             **shared,
             can_be_marked=can_be_marked,
-            question_text=QUESTION,
             report=explorer.exploration.issue,
-            **recorded_calls.progress_context(tab),
+            **question.progress_context(tab),
+            **call_lists.code_links(tab, vertex),
             **(
                 _about_context(tab, sub_issue, vertex) | _listing_context(tab, vertex, names)
                 if vertex
@@ -145,7 +148,8 @@ def _verdict_commands(
     elif sub_issue:
         verdicts["Prune"] = commands.Prune(sub_issue.id)
     verdicts["Not here"] = None if id_ in cig.ruled_out else commands.NotHere(id_)
-    verdicts["Confirm"] = commands.Confirm(id_) if is_open else None
+    if not question.is_at_dead_end(tab):
+        verdicts["Confirm"] = commands.Confirm(id_) if is_open else None
     return verdicts
 
 
@@ -153,6 +157,10 @@ def _show_more_menu(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None)
     """Actions run in a callback before the page is drawn. Dialogs must open while it is drawn."""
     callbacks: dict[str, Callable[[], None]] = {}
     dialogs: dict[str, Callable[[], None]] = {}
+    of_call = question.trust_commands(tab)
+    if of_call and vertex and not tab.cig.is_confirmed(vertex.id):
+        of_call["The fault is in this code"] = commands.Confirm(vertex.id)
+    callbacks |= {label: partial(actions.send, tab, it) for label, it in of_call.items()}
     if sub_issue and vertex:
         id_ = sub_issue.id
         if tab.cig.status(id_) in (Status.QUEUED, Status.EXPANDED):

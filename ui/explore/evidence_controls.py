@@ -1,6 +1,7 @@
 """The evidence on this branch as chips, and the ways to add more."""
 
 import streamlit as st
+from core.recording.failure import failure_of
 
 from core.cig.authors import OFFLINE, PERSON
 from core.evidence.hints import Hint, names_in
@@ -26,9 +27,12 @@ def show_chips(tab: Tab) -> None:
             actions.send(tab, commands.Withdraw(picked["withdraw"]))
         elif "good" in picked:
             actions.send(tab, commands.SetGoodVersion(picked["good"]))
+        tab.handle_pick(picked)
         st.session_state["opened_chip"] = picked.get("edit")
 
     evidence, offered = tab.cig.evidence, _suggested_good_version(tab)
+    session = tab.explorer.debug_session if tab.explorer.step else None
+    failure = failure_of(session.tree.run) if session else None
     if evidence.items or offered:
         panel(
             "chips",
@@ -37,6 +41,7 @@ def show_chips(tab: Tab) -> None:
             # A hint that is changed becomes the newest, but its chip must stay under the pointer.
             hints=sorted(evidence.hints, key=lambda hint: (len(hint.id), hint.id)),
             offered=offered,
+            failed_call=failure.call if failure else None,
             names_in=names_in,
         )
     match evidence.by_id.get(st.session_state.pop("opened_chip", None)):

@@ -57,6 +57,7 @@ def open_tab() -> Tab | None:
         st.session_state["visit"] = new_token()  # trying again is a new action
         error = error or ended.error
     tab = Tab(explorer, job if is_running else None, ended, error)
+    st.session_state.setdefault(f"first-place-{id_}", tab.place)
     _remember_head(tab)
     return tab
 

@@ -5,7 +5,7 @@ import streamlit as st
 from core.cig.ranking import LEVEL_NAMES
 from service.exploring.locations import listed_locations
 from ui.components import panel
-from ui.explore import recorded_calls
+from ui.explore import question
 from ui.explore.tab import Tab
 
 
@@ -14,7 +14,7 @@ def show(tab: Tab) -> None:
         for name in ("level", "list"):
             if name in picked:
                 st.session_state[name] = picked[name]
-        recorded_calls.handle_answer(tab, picked)
+        question.handle_answer(tab, picked)
         tab.handle_pick(picked)
 
     cig, levels = tab.cig, tab.step.ranking.levels

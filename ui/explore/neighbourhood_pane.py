@@ -2,24 +2,18 @@
 
 from dataclasses import replace
 
-import streamlit as st
-
 from core.cig.graph import ROOT
 from ui.code_graph import NEIGHBOUR_PAGE_SIZE, GraphView, show_graph
-from ui.explore import recorded_calls
+from ui.explore import call_lists
 from ui.explore.tab import Tab
 
 INITIAL_NEIGHBOURS = 8
 
 
 def show(tab: Tab) -> None:
-    def swap_view(picked: dict[str, str]) -> None:
-        if "swap" in picked:
-            st.session_state["shows_calls"] = not st.session_state.get("shows_calls")
-
     session = tab.explorer.debug_session
-    if session and st.session_state.get("shows_calls"):
-        recorded_calls.show_call_tree(tab, session, swap_view)
+    if session and call_lists.is_shown():
+        call_lists.show(tab, session)
         return
     selected, around = tab.selection, tab.surroundings
     # The most promising neighbours, and any that the CIG or the selection is about.
@@ -39,7 +33,7 @@ def show(tab: Tab) -> None:
         title = f"Code around {name}"
 
     def pick(picked: dict[str, str]) -> None:
-        swap_view(picked)
+        call_lists.switch_pane(picked)
         if "all" in picked:
             tab.select(
                 replace(

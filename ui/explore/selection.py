@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from core.recording.failure import failure_of
+
 from core.cig.graph import ROOT, Cig
 from core.debugging.session import DebugSession
 from core.exploration.steps import Step, StepKind
@@ -39,8 +41,9 @@ def of_sub_issue(cig: Cig, id_: str, vertex: str | None = None) -> Selection:
     if id_ not in cig.by_id:
         return Selection(ROOT, ROOT)
     vertex, run = vertex or cig[id_].vertices[0], cig.evidence.asked_run
-    answers = (it for it in cig.evidence.answers if run and it.run == run.id)
-    call = next((it.call for it in answers if it.sub_issue == id_), None)
+    answers = [it for it in cig.evidence.answers if run and it.run == run.id]
+    claims = (*answers, *(it.origin for it in answers if it.origin))
+    call = next((it.call for it in claims if it.sub_issue == id_), None)
     return Selection(id_, id_, vertex, call if vertex == cig[id_].vertices[0] else None)
 
 
@@ -60,18 +63,24 @@ def of_name(cig: Cig, vertex: Vertex, before: Selection) -> Selection:
 
 
 def of_call(cig: Cig, session: DebugSession, call: int) -> Selection:
-    answer, vertex = session.verdicts.get(call), session.tree.run.vertex_of(call)
-    if answer and answer.sub_issue in cig.by_id:
-        return of_sub_issue(cig, answer.sub_issue)
+    sub_issue, vertex = session.sub_issue_of(call), session.tree.run.vertex_of(call)
+    if sub_issue and sub_issue in cig.by_id:
+        return replace(of_sub_issue(cig, sub_issue), call=call)
     if vertex is None:  # the call is in a script outside the repository
         return Selection(ROOT, call=call)
     return Selection(vertex.id, None, vertex.id, call, vertex)
 
 
 def of_question(cig: Cig, session: DebugSession) -> Selection | None:
-    """The open question, or else the call that the questions ended at."""
-    call = session.scope if session.question is None else session.question
+    call = open_call(session)
     return None if call is None else of_call(cig, session, call)
+
+
+def open_call(session: DebugSession) -> int | None:
+    """That of the open question, or else the one that the questions ended at."""
+    failure = failure_of(session.tree.run)
+    last = session.answers[-1].call if session.answers else failure.call if failure else None
+    return next((it for it in (session.question, session.scope, last) if it is not None), None)
 
 
 def default_for_step(step: Step) -> Selection:

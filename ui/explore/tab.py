@@ -11,6 +11,7 @@ from typing import cast
 import msgspec
 import streamlit as st
 
+from core.cig.authors import PERSON
 from core.cig.graph import Cig
 from core.digests import digest_of
 from core.errors import UserError
@@ -151,15 +152,25 @@ class Tab:
         ]
         if not deciding_steps or deciding_steps[-1].kind is not StepKind.ITERATION:
             return True
+        if self._opens_on_failure:
+            return True
         is_queue_exhausted = deciding_steps[-1].number == self.step.number and not self.cig.queue
         return is_queue_exhausted and not is_mode_on("explain") and not self.about_to_expand
 
     @property
+    def _opens_on_failure(self) -> bool:
+        """Whether the tab has just come to the end of iterations that were made elsewhere."""
+        session, key = self.explorer.debug_session, f"first-place-{self.explorer.exploration.id}"
+        is_first_place = st.session_state.get(key) == self.place and not self.next_step
+        return bool(session and session.is_at_start and is_first_place) and not self.part
+
+    @property
     def explained_call(self) -> int | None:
         """The call that was just answered, whose effect Explain shows before the next question."""
-        command = self.step.change.command
-        if isinstance(command, AnswerQuestion) and is_mode_on("explain"):
-            return command.call
+        change, session = self.step.change, self.explorer.debug_session
+        is_answer = isinstance(change.command, AnswerQuestion) and change.author == PERSON
+        if is_answer and session and session.answers and is_mode_on("explain"):
+            return session.answers[-1].call
         return None
 
     @property
@@ -223,7 +234,8 @@ class Tab:
         elif "neighbour" in picked:
             self.select(selection.of_neighbour(self.cig, picked["neighbour"], self.selection))
         elif "call" in picked and session:
-            self.select(selection.of_call(self.cig, session, int(picked["call"])))
+            called = selection.of_call(self.cig, session, int(picked["call"]))
+            self.select(replace(called, came_from=self.selection if "leap" in picked else None))
         elif "question" in picked and session:
             self.select(selection.of_question(self.cig, session) or self.selection)
         elif "view" in picked:
