@@ -13,8 +13,8 @@ from functools import cached_property
 from itertools import groupby, pairwise
 
 import msgspec
-from core.debugging.parts import BEFORE_SUFFIX
 
+from core.debugging.parts import BEFORE_SUFFIX
 from core.recording.after_call import is_within
 from core.recording.call_paths import AFTER, BEFORE, input_path
 from core.recording.call_view import ROW_WIDTH, Row, input_rows, output_rows

@@ -4,9 +4,9 @@ import re
 
 import msgspec
 import streamlit as st
+
 from core.debugging.origins import history_of, piece_path
 from core.debugging.parts import BEFORE_SUFFIX, whole_offset
-
 from core.debugging.session import DebugSession
 from core.errors import UserError
 from core.recording.call_text import call_name

@@ -1,13 +1,13 @@
 """The evidence on this branch as chips, and the ways to add more."""
 
 import streamlit as st
-from core.recording.failure import failure_of
 
 from core.cig.authors import OFFLINE, PERSON
 from core.evidence.hints import Hint, names_in
 from core.evidence.runs import RunEvidence
 from core.exploration import commands
 from core.exploration.steps import StepKind
+from core.recording.failure import failure_of
 from service.exploring.good_version import version_to_offer
 from service.exploring.runs import TRACE_COMMAND, data_notice
 from service.reasoner_choice import ReasonerKind

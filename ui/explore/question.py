@@ -3,6 +3,8 @@
 from typing import Any
 
 import streamlit as st
+
+from core.cig.graph import ROOT
 from core.debugging.progress import (
     can_go_on,
     describe_contradiction,
@@ -10,9 +12,6 @@ from core.debugging.progress import (
     describe_progress,
     describe_question,
 )
-from core.recording.failure import failure_of
-
-from core.cig.graph import ROOT
 from core.debugging.session import DebugSession, Topic
 from core.debugging.symptoms import unexplained_symptoms
 from core.errors import UserError
@@ -22,6 +21,7 @@ from core.exploration.branches import last_done_in_questions
 from core.recording.call_text import QUESTION, call_name, format_call, format_outcome
 from core.recording.call_view import output_rows
 from core.recording.deep_advice import deep_command, unseen_change_note
+from core.recording.failure import failure_of
 from service.rendering.value_tree import ValueTree
 from ui.components import panel
 from ui.explore import actions, call_values, selection
@@ -107,12 +107,18 @@ def show_failure(tab: Tab) -> None:
         tab.handle_pick(picked)
 
     run = session.tree.run
+    sides = {it.part: it.text for it in output_rows(run, failure.call) if not it.depth}
+    # Only in an equality is the other side what was expected. A difference words the others.
+    assertion = run.calls[failure.call].assertion
+    is_equality = assertion is not None and assertion.operator == "=="
+    wanted = [it.expected for it in failure.differences if it.path == failure.actual]
     panel(
         "failure",
         on_pick=pick,
         failure=failure,
         name=call_name(run, failure.call),
-        sides={it.part: it.text for it in output_rows(run, failure.call) if not it.depth},
+        actual=sides.get(failure.actual, ""),
+        expected=next(iter(wanted), sides.get(failure.expected) if is_equality else ""),
         is_shown=at == failure.call,
     )
 

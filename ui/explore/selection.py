@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from core.recording.failure import failure_of
-
 from core.cig.graph import ROOT, Cig
 from core.debugging.session import DebugSession
 from core.exploration.steps import Step, StepKind
 from core.rdfs.model import Vertex
+from core.recording.failure import failure_of
 from service.exploring.locations import listed_locations
 
 
