@@ -27,6 +27,8 @@ def describe_lead(session: DebugSession) -> str:
     """Why that is asked, if there is more to say than that it halves the suspects."""
     if session.topic is Topic.ORIGIN and session.lead:
         return session.lead.why
+    if session.topic is Topic.CALLEES:
+        return _alike_but_open(session)
     if session.topic is not Topic.INPUTS or session.scope is None:
         return ""
     said = "If so, the fault is in its own code."
@@ -107,6 +109,8 @@ def _what_is_open(session: DebugSession) -> str:
             "or did not run, or an answer is mistaken."
         )
     told = f"No {'further ' if session.at_fault else ''}fault is found yet."
+    if alike := _alike_but_open(session):
+        return f"{told} {alike}"
     if unkept := sorted(session.unkept_code(session.scope), key=lambda it: -session.chances[it]):
         names = [run.vertices[tree.code[it]].name for it in unkept[:_MOST_NAMED]]
         names += (
@@ -117,25 +121,21 @@ def _what_is_open(session: DebugSession) -> str:
         kept = next((at for at, code in enumerate(tree.code_of) if code == unkept[0]), None)
         command = "" if kept is None else deep_command(run, kept)
         return f"{told} {deep_offer(command) if command else 'Record a smaller run.'}"
-    if (alike := _alike_but_open(session)) is not None:
-        told += (
-            f" Other calls of {call_name(run, alike)} read the same as call {alike}, but may "
-            "differ in parts that are masked or were not kept."
-        )
-        if not run.values:
-            return f"{told} Record the run again."
-        return f"{told} {deep_offer(command)}" if (command := deep_command(run, alike)) else told
     told += f" {counted(left, 'suspect')} {'is' if left == 1 else 'are'} left."
     if session.calls_judged(Judgement.UNSURE) or session.unchecked:
         return f"{told} Only what you were not sure of can tell them apart."
     return f"{told} The open calls are much like those that you have judged: see the list of calls."
 
 
-def _alike_but_open(session: DebugSession) -> int | None:
-    """A right call that does not clear the open calls which read the same as it."""
-    tree = session.tree
+def _alike_but_open(session: DebugSession) -> str:
+    """Tells of a right call that does not clear the open calls which read the same as it."""
+    tree, run = session.tree, session.tree.run
     still_open = set(tree.first_alike[session.open_calls(session.scope)].tolist())
-    right = session.calls_judged(Judgement.RIGHT)
-    return next(
-        (it for it in right if tree.first_alike[it] in still_open or tree.hides_others(it)), None
-    )
+    for call in session.calls_judged(Judgement.RIGHT):
+        if tree.first_alike[call] in still_open or tree.hides_others(call):
+            offer = deep_offer(deep_command(run, call)) if run.values else "Record the run again."
+            return (
+                f"Other calls of {call_name(run, call)} read the same as call {call}, but may "
+                f"differ in parts that are masked or were not kept. {offer}"
+            ).strip()
+    return ""

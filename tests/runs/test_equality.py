@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from core.debugging.progress import describe_contradiction, describe_progress
-from core.evidence.answers import CALL_VERDICTS
+from core.debugging.progress import describe_contradiction, describe_lead, describe_progress
+from core.evidence.answers import CALL_VERDICTS, Judgement
 from core.exploration.commands import AddRun, AnswerQuestion, Search
 from core.recording.call_text import call_name
 from service.exploring.explorer import start
@@ -14,6 +14,7 @@ from tests.runs.shop import recording_of
 from tests.support import write
 
 RIGHT, WRONG, _ = CALL_VERDICTS
+GOOD = Judgement.INPUTS_GOOD
 STORE = """
     def all_in_stock(counts):
         return min(counts[:10]) > 0
@@ -42,6 +43,7 @@ def as_version_1(content):
     for call in recording["calls"]:
         for field in ("inputs", "closure", "globals", "result", "yields", "error", "changes"):
             call.pop(field, None)
+        call.pop("assertion", None)
     return recording | {"version": 1}
 
 
@@ -88,7 +90,7 @@ def test_a_right_call_does_not_clear_one_that_only_looks_the_same(asking, script
     explorer = answered(explorer, (WRONG, outer), (RIGHT, first))
     assert not explorer.debug_session.cleared[second]
     assert not explorer.debug_session.at_fault
-    session = answered(explorer, (WRONG, second)).debug_session
+    session = answered(explorer, (WRONG, second), (GOOD, second)).debug_session
     assert not list(session.contradictions())
     assert session.at_fault == [second]
     assert session.suspects[0].vertex.name == faulty
@@ -100,7 +102,7 @@ def test_equal_calls_are_folded_and_cleared_together(asking):
     )
     (outer,), (alone, inner) = calls_of(explorer, "shippable"), calls_of(explorer, "all_in_stock")
     assert explorer.debug_session.tree.run.calls[inner].repeats == 2
-    explorer = answered(explorer, (WRONG, outer), (RIGHT, alone))
+    explorer = answered(explorer, (WRONG, outer), (RIGHT, alone), (GOOD, outer))
     assert explorer.debug_session.at_fault == [outer]
     session = answered(explorer, (WRONG, inner)).debug_session
     (pair,) = session.contradictions()
@@ -115,13 +117,13 @@ def test_hundreds_of_calls_that_nobody_could_tell_apart_are_one_question(asking)
     explorer = answered(explorer, (WRONG, *calls_of(explorer, "log_in")), (RIGHT, None))
     session = explorer.debug_session
     assert (session.question, session.at_fault, session.suspects_left) == (None, [], 2)
-    assert "Other calls of accepts read the same" in describe_progress(session)
+    assert "Other calls of accepts read the same" in describe_lead(session)
 
 
 def test_in_version_1_a_cut_text_equals_nothing(asking):
     explorer = asking(two_orders(1000), as_version_1)
     (outer,), (first, _) = calls_of(explorer, "shippable"), calls_of(explorer, "all_in_stock")
-    assert not answered(explorer, (WRONG, outer), (RIGHT, first)).debug_session.at_fault
+    assert not answered(explorer, (WRONG, outer), (RIGHT, first), (GOOD, outer)).debug_session.at_fault
 
 
 def test_calls_that_version_1_folded_by_their_cut_texts_stay_open(asking):
@@ -133,6 +135,6 @@ def test_calls_that_version_1_folded_by_their_cut_texts_stay_open(asking):
 
     explorer = asking(two_orders(1000), folded)
     (outer,), (only,) = calls_of(explorer, "shippable"), calls_of(explorer, "all_in_stock")
-    session = answered(explorer, (WRONG, outer), (RIGHT, only)).debug_session
+    session = answered(explorer, (WRONG, outer), (RIGHT, only), (GOOD, outer)).debug_session
     assert not session.at_fault
     assert "Record the run again." in describe_progress(session)

@@ -276,7 +276,9 @@ def test_a_terminal_undoes_a_confirmation_before_an_answer(asking, call, monkeyp
 
 
 def test_of_two_faults_the_newest_leads_and_both_are_named(asking):
-    explorer = judged(asking, share_of=WRONG, postage=WRONG)
+    explorer = asking
+    for name in ("share_of", "postage"):
+        explorer = judged(explorer, **{name: WRONG}).apply(AnswerQuestion(Judgement.INPUTS_GOOD))
     assert [it.vertex.name for it in explorer.step.ranking.functions[:2]] == ["postage", "share_of"]
     assert "also put a fault in share_of" in explorer.step.change.summary
 
