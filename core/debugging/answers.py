@@ -11,7 +11,7 @@ from typing import NamedTuple
 from core.cig.authors import PERSON
 from core.cig.graph import Cig
 from core.debugging.origins import OriginKind, is_input, origin_of
-from core.debugging.progress import can_go_on, describe_contradiction, describe_progress
+from core.debugging.progress import describe_contradiction, describe_progress
 from core.debugging.session import DebugSession, Topic, debug_session_of
 from core.debugging.sub_issues import with_answer, without_answer
 from core.errors import UserError
@@ -29,7 +29,7 @@ from core.recording.call_text import call_and_outcome, call_name, call_sentence
 from core.recording.call_tree import CallTree
 
 LONGEST_CALL = 240  # characters, in a sub-issue
-_ABOUT_A_WRONG_CALL = (Judgement.CALLEES_RIGHT, *INPUT_VERDICTS, Judgement.GO_ON)
+_ABOUT_A_WRONG_CALL = (Judgement.CALLEES_RIGHT, *INPUT_VERDICTS)
 # On the question about a wrong call's inputs, Wrong again means "even so".
 _MEANT_OF_INPUTS = {
     Judgement.WRONG: Judgement.INPUTS_GOOD,
@@ -67,6 +67,10 @@ def resolve_answer(
     session: DebugSession, verdict: Judgement, call: int | None
 ) -> tuple[Judgement, int]:
     """The answer as it is meant at the open question, and the call that it is about."""
+    if verdict is Judgement.GO_ON:
+        if session.found_call is None:
+            raise UserError("No fault has been found yet, so there is nothing to go on from.")
+        return verdict, session.found_call
     if call is None:
         call = session.scope if verdict in _ABOUT_A_WRONG_CALL else session.question
     if call is None:
@@ -76,8 +80,6 @@ def resolve_answer(
         raise UserError(
             f"Call {call} is of {name}, which only shows the fault. Judge a call beneath it."
         )
-    if verdict is Judgement.GO_ON and not (can_go_on(session) and call == session.scope):
-        raise UserError(_why_no_call(session, verdict))
     if verdict in _ABOUT_A_WRONG_CALL and call not in session.wrong:
         raise UserError(f"“{verdict.words}” is said of a wrong call, and call {call} is not one.")
     if session.topic is Topic.INPUTS and call == session.question:
@@ -157,8 +159,6 @@ def with_suspects(cig: Cig, store: EvidenceStore) -> Cig:
 
 
 def _why_no_call(session: DebugSession, verdict: Judgement) -> str:
-    if verdict is Judgement.GO_ON:
-        return "No fault has been found yet, so there is nothing to go on from."
     if verdict in _ABOUT_A_WRONG_CALL:
         return f"“{verdict.words}” is said of a wrong call, and none is open."
     if session.topic is Topic.CALLEES:

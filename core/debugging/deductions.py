@@ -93,8 +93,22 @@ class Deductions:
     @cached_property
     def scope(self) -> int | None:
         """The wrong call that the search has narrowed to."""
-        set_aside = {*self.calls_judged(Judgement.GO_ON), *self.dead_ends, *self.unchecked}
-        return next((it for it in self._innermost_wrong if it not in set_aside), None)
+        closed = {*self.dead_ends, *self.unchecked}
+        unexplained = (it for it in self._innermost_wrong if not self.is_explained[it])
+        return next((it for it in unexplained if it not in closed), None)
+
+    @cached_property
+    def set_aside(self) -> Flags:
+        """By code: what was found or confirmed before the person went on."""
+        found = self.tree.code_of[self.calls_judged(Judgement.GO_ON)]
+        return np.isin(np.arange(len(self.tree.code)), found)
+
+    @cached_property
+    def is_explained(self) -> Flags:
+        """By call: whether code that is set aside ran in it, unless it is called wrong since."""
+        explained = self.tree.sum_of_code(self.set_aside.astype(float)) > 0.5
+        explained[[it.call for it in self.current_answers if it.call in self.wrong]] = False
+        return explained
 
     @cached_property
     def at_fault(self) -> list[int]:
@@ -116,13 +130,19 @@ class Deductions:
         unsure = self.calls_judged(Judgement.INPUTS_UNSURE)
         return [call for call in self._innermost_wrong if call in unsure]
 
+    @cached_property
+    def found_call(self) -> int | None:
+        """The call that ends the search: one that is at fault, or the last of confirmed code."""
+        if self.scope in self.at_fault:
+            return self.scope
+        tree, confirmed = self.tree, [it for it in self.confirmed if not self.set_aside[it]]
+        first, last = (0, len(tree)) if self.scope is None else (self.scope, tree.ends[self.scope])
+        calls = np.flatnonzero(np.isin(tree.code_of[first:last], confirmed))
+        return first + int(calls[-1]) if calls.size else None
+
     @property
     def is_settled(self) -> bool:
-        """By the answers, or by a confirmation of code that ran."""
-        if self.scope is None:
-            return bool(self.confirmed) and not self.calls_judged(Judgement.GO_ON)
-        is_confirmed = np.isin(self.confirmed, self.tree.code_beneath(self.scope)).any()
-        return self.scope in self.at_fault or bool(is_confirmed)
+        return self.found_call is not None
 
     def has_good_inputs(self, call: int) -> bool:
         """A call that read nothing has no input that could be bad."""

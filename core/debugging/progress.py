@@ -43,7 +43,7 @@ def describe_lead(session: DebugSession) -> str:
 
 def can_go_on(session: DebugSession) -> bool:
     """Whether a fault has been found, so that a further one can be looked for."""
-    return session.scope is not None and session.is_settled
+    return session.is_settled
 
 
 def describe_progress(session: DebugSession) -> str:

@@ -196,22 +196,13 @@ class DebugSession(Deductions):
         enough = [it for it, count in counts.items() if count >= MOST_NEAR_REPEATS]
         judged = tree.wrapped[[*self.verdicts, *self.calls_judged(Judgement.BAD)]]
         is_wrapper = np.isin(tree.wrapped, judged) & (tree.wrapped != np.arange(len(tree)))
-        found = np.isin(np.arange(len(tree.code)), tree.code_of[self._set_aside])
-        is_spoilt = tree.sum_of_code(found.astype(float)) > 0.5
-        return np.asarray(np.isin(tree.first_similar, enough) | is_wrapper | is_spoilt)
-
-    @property
-    def _set_aside(self) -> list[int]:
-        """The calls whose faults were found before the person went on."""
-        return self.calls_judged(Judgement.GO_ON)
+        return np.asarray(np.isin(tree.first_similar, enough) | is_wrapper | self.is_explained)
 
     @cached_property
     def _suspicion(self) -> tuple[Floats, Floats]:
         """The chance of a fault in all the calls of each function, and of one in a single call."""
         tree, size = self.tree, len(self.prior)
-        is_open = self.open_runs(self.scope) & ~np.isin(
-            tree.ran_code, tree.code_of[self._set_aside]
-        )
+        is_open = self.open_runs(self.scope) & ~self.set_aside[tree.ran_code]
         weight = is_open * self._nearness[tree.ran_at]
         lately = 1 / (1 + tree.later_runs) ** 2.0
         share = LATE_CALLS_SHARE * lately / np.bincount(tree.ran_code, lately, size)[tree.ran_code]

@@ -123,7 +123,9 @@ def test_hundreds_of_calls_that_nobody_could_tell_apart_are_one_question(asking)
 def test_in_version_1_a_cut_text_equals_nothing(asking):
     explorer = asking(two_orders(1000), as_version_1)
     (outer,), (first, _) = calls_of(explorer, "shippable"), calls_of(explorer, "all_in_stock")
-    assert not answered(explorer, (WRONG, outer), (RIGHT, first), (GOOD, outer)).debug_session.at_fault
+    assert not answered(
+        explorer, (WRONG, outer), (RIGHT, first), (GOOD, outer)
+    ).debug_session.at_fault
 
 
 def test_calls_that_version_1_folded_by_their_cut_texts_stay_open(asking):
