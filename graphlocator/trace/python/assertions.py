@@ -14,13 +14,14 @@ from .snapshots import bases_of, error_field, name_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import FrameType
     from typing import Any
 
-    from .library_hooks import Hooks
-    from .part_file import PartAssertion
     from .recorder import Recorder
-    from .state import CallState, FunctionState
+    from .state import CallState, FunctionState, PartAssertion
+
+    Hooks = dict[str, Callable[[FrameType], None]]
 
 _MAX_DROPPED = 200  # calls in one test that are kept only because an assertion failed in them
 _MAX_UNSETTLED = 100
@@ -38,10 +39,10 @@ class _Thread(_thread._local):
 
 
 class Assertions:
-    def __init__(self, recorder: Recorder, has_values: bool) -> None:
-        self._recorder, self._has_values = recorder, has_values
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        recorder.is_reporting, recorder.went_uncaught = self.is_reporting, self.went_uncaught
         self._thread = _Thread()
-        self.may_be_reporting = False  # in any thread
         # By the id of the exception, those that may yet be caught.
         self._unsettled: dict[int, tuple[CallState, PartAssertion]] = {}
         self._dropped = 0
@@ -49,7 +50,7 @@ class Assertions:
     def next_test(self) -> None:
         self._unsettled.clear()
         self._forget_explanation()
-        self._dropped, self.may_be_reporting = 0, False
+        self._dropped, self._recorder.may_be_reporting = 0, False
         self._recorder.values.budget.spent_on_assertions = 0
 
     def pytest_hooks(self) -> Hooks:
@@ -69,7 +70,7 @@ class Assertions:
     def report_begins(self, frame: FrameType) -> None:
         """From here on, all that this frame does is for a failure's message."""
         self._thread.writers[id(frame.f_code)] = frame.f_lasti
-        self.may_be_reporting = True
+        self._recorder.may_be_reporting = True
         self._recorder.budget.wake()  # a paused function's calls would not come to `is_reporting`
 
     def is_reporting(self, function: FunctionState, frame: FrameType, above: CallState) -> bool:
@@ -99,7 +100,7 @@ class Assertions:
         found, shown = (thread.explained, thread.shown) if is_explained else ({}, ())
         self._forget_explanation()
         self._unsettled.pop(id(error), None)
-        call = self._call_of(frame) if self._has_values else None
+        call = self._call_of(frame) if self._recorder.has_values else None
         if call is None:
             return
         found["line"] = frame.f_lineno
@@ -143,7 +144,7 @@ class Assertions:
         """`frame` is of one of pytest's functions, which a rewritten `assert` may have called."""
         thread, caller = self._thread, frame.f_back
         self.report_begins(frame)
-        if caller is None or not (self._has_values and self._is_own(caller)):
+        if caller is None or not (self._recorder.has_values and self._is_own(caller)):
             return None
         if thread.place != _place_of(caller):
             thread.place, thread.explained, thread.shown = _place_of(caller), {}, ()

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 
+from .assertions import Assertions
 from .snapshots import name_of
 from .state import TestState
 
@@ -16,10 +17,9 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+    from .assertions import Hooks
     from .recorder import Recorder
     from .state import CallState
-
-    Hooks = dict[str, Callable[[FrameType], None]]
 
 _MAX_WAITING = 10_000
 
@@ -28,7 +28,8 @@ class LibraryHooks:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self.thread_tracer: object = None
-        tests, assertions = _TestTracker(recorder), recorder.assertions
+        self.assertions = assertions = Assertions(recorder)
+        tests = _TestTracker(recorder, assertions)
         self._by_path_suffix: dict[str, Hooks] = {
             "/threading.py": {"start": self._thread_starts},
             "/concurrent/futures/thread.py": {
@@ -93,8 +94,8 @@ class LibraryHooks:
 class _TestTracker:
     """Tracks which test is running and how it ends."""
 
-    def __init__(self, recorder: Recorder) -> None:
-        self.recorder = recorder
+    def __init__(self, recorder: Recorder, assertions: Assertions) -> None:
+        self.recorder, self._assertions = recorder, assertions
         self._owner: object = None  # of the running test, since a test may run tests itself
         self._outer = recorder.test.top
         self._lent_load = 0.0
@@ -109,7 +110,7 @@ class _TestTracker:
         recorder.tests.append(recorder.test)
         recorder.thread.call = recorder.test.top
         recorder.budget.next_test(0)
-        recorder.assertions.next_test()
+        self._assertions.next_test()
         # A test that failed last time starts without the load of the tests before it.
         self._lent_load = recorder.budget.earlier_load if likely_to_fail else 0
         recorder.budget.earlier_load -= self._lent_load
@@ -149,7 +150,7 @@ class _TestTracker:
             if error is not None:  # a subtest that passed has none
                 message = "" if error[1] is None else self.recorder.values.of_error(error[1])
                 self.set_outcome(frame.f_locals["test"], "failed", message)
-                self.recorder.assertions.went_uncaught(error[1])
+                self.recorder.went_uncaught(error[1])
 
         def skip(frame: FrameType) -> None:
             self.set_outcome(frame.f_locals["test"], "skipped")
@@ -175,7 +176,7 @@ class _PytestPlugin:
 
     def pytest_runtest_makereport(self, call: Any) -> None:
         if call.excinfo is not None:  # that of a subtest ends no call
-            self._tests.recorder.assertions.went_uncaught(call.excinfo.value)
+            self._tests.recorder.went_uncaught(call.excinfo.value)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:

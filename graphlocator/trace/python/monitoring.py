@@ -119,7 +119,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
     def raising(code: CodeType, offset: int, error: BaseException) -> None:
         try:
             if id(code) in functions and is_assertion(error):
-                recorder.assertions.raised_in(get_frame(1), error)
+                hooks.assertions.raised_in(get_frame(1), error)
         except Exception as fault:
             if not recorder.absorbs(fault):
                 raise

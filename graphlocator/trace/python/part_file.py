@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from .recorder import Recorder
     from .snapshots import Snapshot
-    from .state import CallState, Coverage, FunctionState
+    from .state import CallState, Coverage, FunctionState, PartAssertion
 
     CallKey = tuple[int, int]  # the process, and the tick at which the call started
     PartLines = dict[int, list[int]]  # by the function's index in the part
@@ -33,20 +33,6 @@ if TYPE_CHECKING:
         deep: bool  # `--deep` names it
         used_names: frozenset[str]  # the attributes and globals in its code
         keys: frozenset[str]  # its short constant texts
-
-    class PartAssertion(TypedDict, total=False):
-        line: int
-        at_exit: bool  # it failed on leaving a `with`, as `pytest.raises` does
-        method: tuple[str, list[Snapshot]]  # of unittest, with its operands
-        # Of an `assert` that pytest has rewritten:
-        joined: list[int]  # how many operands of each `and` and `or` it evaluated
-        compared: tuple[int, list[Snapshot]]  # the place in a chain of comparisons, and its sides
-        shown: list[Snapshot]  # the last value in its message
-        # Of a plain `assert`:
-        variables: dict[str, Snapshot]
-        tick: int
-        ticks: dict[int, int]  # at which each line of its call had last run
-        dropped: dict[str, int]  # by a callee's name, the tick of its last call that was not kept
 
     class PartCall(TypedDict):
         """What becomes a `core.recording.format.Call`, once its snapshots are values."""

@@ -13,7 +13,6 @@ import os
 import sys
 from io import FileIO
 
-from .assertions import Assertions
 from .call_values import NoValues, Values
 from .import_calls import ImportCalls
 from .sampling import MAX_HELD, SamplingBudget
@@ -44,8 +43,7 @@ class Recorder:
         self.process = os.getpid()
         self.functions: dict[int, FunctionState] = {}  # by the id of the code, whose hash is slow
         self.import_calls = ImportCalls(self.functions)
-        self._has_values = values
-        self.assertions = Assertions(self, values)
+        self.has_values = values
         self._in_reports: Coverage = {}  # never saved
         self.running: dict[FrameType, CallState] = {}
         self.test = self.outside = TestState("")
@@ -62,6 +60,10 @@ class Recorder:
         self.trace_frame: Callable[[FrameType], None] = lambda frame: None
         self.check: Callable[[], None] = lambda: None
         self.stop: Callable[[], None] = lambda: None
+        # `Assertions` sets these.
+        self.may_be_reporting = False  # in any thread
+        self.is_reporting: Callable[[FunctionState, FrameType, CallState], bool] = lambda *_: False
+        self.went_uncaught: Callable[[BaseException], None] = lambda error: None
         recorder = self
 
         class Thread(_thread._local):
@@ -95,8 +97,8 @@ class Recorder:
         """A frame starts, or resumes. Returns its call, unless that is dropped."""
         above, now = self.current(), self.clock()
         if above.in_report or (
-            (self.assertions.may_be_reporting or function.writes_text)
-            and self.assertions.is_reporting(function, frame, above)
+            (self.may_be_reporting or function.writes_text)
+            and self.is_reporting(function, frame, above)
         ):
             return self._enter_report(function, frame, above, now)
         is_main = function.is_module and frame.f_globals.get("__name__") == "__main__"
@@ -117,7 +119,7 @@ class Recorder:
         if function.running:
             function.recursive = True
         if importing or function.inline:
-            is_wanted = self._has_values and fresh and not function.inline
+            is_wanted = self.has_values and fresh and not function.inline
             if is_wanted and self.import_calls.admits(function, frame, above):
                 return self._keep_at_import(function, frame, above)
             self.budget.pause(function)
@@ -186,7 +188,7 @@ class Recorder:
             return
         kind = type(error)
         if error is not None and call.parent.function is None:
-            self.assertions.went_uncaught(error)
+            self.went_uncaught(error)
         if call.importing and not call.function.is_module:
             self.values.fail(call, frame, None if kind is GeneratorExit else error)
             return

@@ -110,7 +110,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     _refresh = _refresh_for(frame)
                     if is_assertion(argument[1]) and argument[2] is not None:
                         BaseException.with_traceback(argument[1], argument[2])
-                        recorder.assertions.raised_in(frame, argument[1])
+                        hooks.assertions.raised_in(frame, argument[1])
                         if frame in running:  # it has just been kept
                             running[frame].error, running[frame].throwing = argument[1], True
                 except Exception as fault:
@@ -143,7 +143,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                 if call.unwound and not call.unwound[-1].throwing:
                     _correct_raised(recorder, call, argument[1], argument[2])
                 if is_assertion(argument[1]):
-                    recorder.assertions.raised_in(frame, argument[1])
+                    hooks.assertions.raised_in(frame, argument[1])
             elif event == "return":
                 _leave(recorder, call, frame, argument)
         except Exception as fault:

@@ -10,12 +10,29 @@ from .code_names import possible_keys, used_names
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
+    from typing import TypedDict
 
     from .identities import Identity
-    from .part_file import PartAssertion
     from .snapshots import Plan, Snapshot
 
     Coverage = dict["FunctionState", set[int]]
+
+    class PartAssertion(TypedDict, total=False):
+        """What is kept of a failed assertion."""
+
+        line: int
+        at_exit: bool  # it failed on leaving a `with`, as `pytest.raises` does
+        method: tuple[str, list[Snapshot]]  # of unittest, with its operands
+        # Of an `assert` that pytest has rewritten:
+        joined: list[int]  # how many operands of each `and` and `or` it evaluated
+        compared: tuple[int, list[Snapshot]]  # the place in a chain of comparisons, and its sides
+        shown: list[Snapshot]  # the last value in its message
+        # Of a plain `assert`:
+        variables: dict[str, Snapshot]
+        tick: int
+        ticks: dict[int, int]  # at which each line of its call had last run
+        dropped: dict[str, int]  # by a callee's name, the tick of its last call that was not kept
+
 
 _OPTIMIZED, _VARARGS, _VARKEYWORDS = 0x1, 0x4, 0x8
 GENERATOR, COROUTINE, ASYNC_GENERATOR = 0x20, 0x180, 0x200
