@@ -230,4 +230,20 @@ def _differing_tokens(a: list[str], b: list[str]) -> list[tuple[int, int, int, i
         if blocks and len("".join(a[blocks[-1][1] : start])) < _SHORTEST_PIECE:
             start, _, its_start, _ = blocks.pop()
         blocks.append((start, same + j, its_start, same + m))
+    for at, (start, stop, its_start, its_stop) in enumerate(blocks):
+        floor = blocks[at - 1][1] if at else 0
+        if its_start == its_stop or start == stop:
+            added = (a, start, stop) if its_start == its_stop else (b, its_start, its_stop)
+            back = _steps_back_to_a_line(*added, start - floor)
+            blocks[at] = (start - back, stop - back, its_start - back, its_stop - back)
     return blocks
+
+
+def _steps_back_to_a_line(tokens: list[str], start: int, stop: int, most: int) -> int:
+    """What only one text has may fit in several places. It reads best as whole lines."""
+    for back in range(most + 1):
+        if start == back or tokens[start - back - 1] == "\n":
+            return back
+        if tokens[start - back - 1] != tokens[stop - back - 1]:
+            break
+    return 0

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -57,7 +58,7 @@ def failure_of(run: Run) -> Failure | None:
         return Failure(at, id_, message, call.lines[-1] if call.raised and call.lines else None)
     it = call.assertion
     sides = {LEFT: it.left, RIGHT: it.right}
-    actual, expected = (RIGHT, LEFT) if _is_right_actual(run, root, it) else (LEFT, RIGHT)
+    actual, expected = (RIGHT, LEFT) if _is_right_actual(run, root, at, it) else (LEFT, RIGHT)
     got, wanted = sides[actual], sides[expected]
     if got is None:
         return Failure(at, id_, message, it.line, it.source)
@@ -91,25 +92,29 @@ def _asserting_call(run: Run, root: int) -> int | None:
     return next((at for at in beneath if run.calls[at].assertion), None)
 
 
-def _is_right_actual(run: Run, root: int, it: Assertion) -> bool:
+def _is_right_actual(run: Run, root: int, at: int, it: Assertion) -> bool:
     if it.operator in ("", "not", *_OF_THE_LEFT):
         return False
-    left = _signs_of_actual(run, root, it.left, it.left_source)
-    right = _signs_of_actual(run, root, it.right, it.right_source)
+    left = _signs_of_actual(run, root, at, it.left, it.left_source)
+    right = _signs_of_actual(run, root, at, it.right, it.right_source)
     return it.operator in ("in", "not in") if left == right else right > left
 
 
-def _signs_of_actual(run: Run, root: int, value: int | None, source: str) -> tuple[bool, ...]:
+def _signs_of_actual(
+    run: Run, root: int, at: int, value: int | None, source: str
+) -> tuple[bool, ...]:
     """The surest sign comes first. Names come before values, which may be equal by chance."""
-    is_literal = _is_literal(source)
+    assertion, is_literal = run.calls[at].assertion, _is_literal(source)
     names = "" if is_literal else re.sub(r"""(['"]).*?\1""", "", source).partition("(")[0]
     return (
         not is_literal,
+        not (assertion and source in assertion.constants),
         not _EXPECTED_NAME.search(names),
         bool(_ACTUAL_NAME.search(names)),
         not (source in run.calls[root].inputs and run.calls[root].inputs[source] == value),
         not _is_built_of_literals(source),
-        value is not None and _was_produced(run, value),
+        _was_produced(run, value, tree_of(run).callees(at)),
+        _was_produced(run, value, range(len(run.calls))),
     )
 
 
@@ -126,13 +131,15 @@ def _is_built_of_literals(source: str) -> bool:
     return node is not None and not is_method and all(it[0].isupper() for it in names)
 
 
-def _was_produced(run: Run, value: int) -> bool:
-    """Whether a call of the project's own code gave it, or changed a part to it."""
+def _was_produced(run: Run, value: int | None, among: Iterable[int]) -> bool:
+    """Whether one of those calls of the project's own code gave it, or changed a part to it."""
+    if value is None:
+        return False
     table = run.table
     key, identity = table.content_key(value), table[value].identity
     given = (
         it
-        for call in run.calls
+        for call in (run.calls[at] for at in among)
         if run.product_vertices[call.function]
         for it in (call.result, *call.yields, *(change.after for change in call.changes))
         if it is not None

@@ -63,6 +63,7 @@ class Assertion(msgspec.Struct, frozen=True, omit_defaults=True):
     right: int | None = None
     left_source: str = ""
     right_source: str = ""
+    constants: tuple[str, ...] = ()  # those of the two that are variables last set to a constant
 
 
 class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

@@ -14,6 +14,7 @@ from core.recording.call_paths import (
     BEFORE,
     CHANGES,
     UNNAMED,
+    Side,
     fullest_sides,
     input_path,
     with_value,
@@ -26,6 +27,7 @@ from core.recording.salience import Salience
 from core.recording.values import UNKNOWN, NotKeptError, PartChange, Value, ValueKind, ValueTable
 from core.text import counted
 
+_PIECE = re.compile(r"(.{1,5000})\[(-?[0-9]{1,18})?:(-?[0-9]{1,18})?\]", re.DOTALL)
 _ONLY_TEXTS = "This recording holds only short texts. Record the run again to open them."
 
 
@@ -70,6 +72,9 @@ def open_path(run: Run, at: int, path: str, *, as_given: bool = False) -> list[O
         table, value = with_value(run.table, Value(ValueKind.LIST, "changes", parts))
         rows = [RowWriter(table, salience).change(it) for it in call.changes]
         return [OpenedValue(path, "", value, counted(len(rows), "change"), rows, "", table)]
+    if piece := _PIECE.fullmatch(path):
+        sides = fullest_sides(run, at, piece[1], as_given)
+        return [_open_piece(it, salience, piece[2], piece[3]) for it in sides]
     opened = []
     for side in fullest_sides(run, at, path.removesuffix(UNNAMED), as_given):
         view = RowWriter(side.table, salience)
@@ -181,6 +186,23 @@ def _open(view: RowWriter, path: str, title: str, value: int) -> OpenedValue:
     note = f"It is the same object as {same}." if same else _not_kept(it)
     is_cut = bool(it.missing) and not same
     return OpenedValue(path, title, value, text, rows, note, view.table, is_cut)
+
+
+def _open_piece(
+    whole: Side, salience: Salience, first: str | None, last: str | None
+) -> OpenedValue:
+    it = whole.table[whole.value]
+    if it.kind not in (ValueKind.TEXT, ValueKind.BYTES):
+        raise UserError(f"{whole.path} is no text, so it has no pieces.")
+    wanted = slice(int(first) if first else None, int(last) if last else None)
+    start, stop, _ = wanted.indices(it.length or len(it.text))
+    path = f"{whole.path}[{start}:{stop}]"
+    if it.missing and stop > it.gap:
+        if it.length is None or start < it.gap + it.missing:
+            raise NotKeptError(f"{path} was not kept.")
+        start, stop = start - it.missing, stop - it.missing
+    table, value = with_value(whole.table, Value(it.kind, it.text[start:stop], masked=it.masked))
+    return _open(RowWriter(table, salience), path, whole.title, value)
 
 
 def _open_unnamed(view: RowWriter, path: str, title: str, value: int) -> OpenedValue:

@@ -15,7 +15,8 @@ from graphlocator.trace.source_files import printable
 from graphlocator.trace.value_table import Snapshot, TableBuilder
 
 if TYPE_CHECKING:
-    from graphlocator.trace.python.part_file import PartAssertion, PartCall
+    from graphlocator.trace.python.part_file import PartCall
+    from graphlocator.trace.python.state import PartAssertion
 
 _MOST_LINES = 60  # of a statement that is parsed without its file
 _MOST_BLOCK_LINES = 8  # of a `with` that is shown whole
@@ -75,10 +76,28 @@ def read_assertion(
             source.count("\n") >= _MOST_BLOCK_LINES
         ):
             source = "\n".join([*source.split("\n")[: _MOST_BLOCK_LINES - 1], "    …"])
-    return Assertion(line, source, sides.operator, left, right, left_source, right_source)
+    names = (it.id for it in sides.nodes if isinstance(it, ast.Name))
+    constants = tuple(it for it in names if _was_set_to_constant(text, line, it))
+    return Assertion(
+        line, source, sides.operator, left, right, left_source, right_source, constants
+    )
 
 
-def _statements_at(text: str, line: int, at_exit: bool) -> list[ast.stmt]:
+def _was_set_to_constant(text: str, line: int, name: str) -> bool:
+    """By the nearest code above that line which binds the name."""
+    nodes = list(ast.walk(tree)) if (tree := _parse(text)) else []
+    stores = [it for it in nodes if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)]
+    bindings: list[ast.Name | ast.arg] = [it for it in stores if it.id == name]
+    bindings += [it for it in nodes if isinstance(it, ast.arg) and it.arg == name]
+    above = (it for it in bindings if it.lineno <= line)
+    last = max(above, key=lambda it: (it.lineno, it.col_offset), default=None)
+    return any(
+        isinstance(it, ast.Assign) and last in it.targets and isinstance(it.value, ast.Constant)
+        for it in nodes
+    )
+
+
+def _statements_at(text: str, line: int, at_exit: bool) -> Sequence[ast.stmt]:
     """The simple statements on that line, or the `with` that was being left there."""
     tree = _parse(text) or _parse_statement(text, line)
     around = [

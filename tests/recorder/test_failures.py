@@ -55,7 +55,8 @@ REWRITTEN = {
     "assert cents(0.29) == 29": [("left", "28", "29")],
     "assert 29 == cents(0.29), 'why'": [("right", "28", "29")],
     "want = 29; n = cents(0.29); assert want == n": [("right", "28", "29")],
-    "a = 29; b = cents(0.29); assert a == b": [("right", "28", "29")],
+    "a = 30 - 1; b = cents(0.29); assert a == b": [("right", "28", "29")],
+    "cents(0); a = 0; assert a == cents(1)": [("right", "100", "0")],
     "assert Box(2) == Box(3)": [("left.size['w']", "2", "3")],
     "assert [Box(2)] == [Box(2), 1]": [("left[1]", "missing", "1")],
     "assert 'cy' in names()": [("right", "['ann', 'bob']", "something with 'cy' in it")],
@@ -103,10 +104,10 @@ PLAIN = {
     "assert cents(1) == cents(2)": [("left", "100", "200")],
     "import shop; assert not shop.LIMIT": [("left", "3", "a false value")],
     "n = [1]\ntry: assert n == [2]\nfinally: n.clear()": [("left[0]", "1", "2")],
-    "for n in range(3000): assert cents(n) < 299900": None,
+    "for n in range(3000): assert cents(n) < 299900": [],  # its last call was not kept
     "assert cents(1) + 1 == 5": [],
     "assert cents(1) == 100 and cents(2) == 1": [],
-    "n = [0]; assert n == grow(n)": None,
+    "n = [0]; assert n == grow(n)": [],  # the list changed after it was named
 }
 
 
@@ -184,10 +185,7 @@ def test_unittests_methods_give_their_sides(project, run_of, runner):
 def test_a_plain_assert_gives_what_is_known_and_nothing_else(project, run_of):
     traced = trace_pytest(project, source_of(PLAIN, "def test_{:02}():", 4), "--assert=plain")
     failures = dict(zip(PLAIN, each_failure(traced.recording, run_of), strict=True))
-    # The last call of the loop was not kept, and `grow` changed the list after it was named.
-    assert {code: differences(it) for code, it in failures.items()} == {
-        code: it or [] for code, it in PLAIN.items()
-    }
+    assert {code: differences(it) for code, it in failures.items()} == PLAIN
 
 
 def test_a_scripts_sides_open_as_roots(project, run_of):
