@@ -17,7 +17,7 @@ const LABEL_HEIGHT = 15; // of an edge's label, as are the next three
 const LABEL_GAP = 6;
 const NUMBER_WIDTH = 32;
 const WORD_WIDTH = 72;
-const LEGEND = { estimated: "thin: estimated, with ψ", observed: "bold ●: observed", tested: "bold ✓: tested" };
+const LEGEND = { observed: "bold ●: observed in the run", tested: "bold ✓: tested" };
 const SVG = "http://www.w3.org/2000/svg";
 
 class Causes {
@@ -149,8 +149,8 @@ class Causes {
     const { isUpright } = this.data.shape;
     // A box's coordinates along the edge and across it, whichever way the graph runs.
     const frame = ({ x, y, width, height }) => isUpright
-      ? { front: top + y, back: top + y + height, middle: left + x + width / 2, reach: width / 2 - 14, length: height }
-      : { front: left + x + width, back: left + x, middle: top + y + height / 2, reach: height / 2 - 7, length: width };
+      ? { front: top + y, back: top + y + height, middle: left + x + width / 2, half: width / 2, reach: width / 2 - 14, length: height }
+      : { front: left + x + width, back: left + x, middle: top + y + height / 2, half: height / 2, reach: height / 2 - 7, length: width };
     const at = (along, across) => (isUpright ? `${across},${along}` : `${along},${across}`);
     const paths = [...svg.querySelectorAll(".edgePaths > path")];
     const places = paths.map((path, index) => {
@@ -160,10 +160,9 @@ class Causes {
       if (Math.abs(gap) > cause.length + 24) {
         const { e, f } = labels[index].transform.baseVal[0].matrix;
         const [along, across] = isUpright ? [f, e] : [e, f];
-        // A long edge bends around the nodes of a rank, so its label goes to the other side.
         const passed = [...this.boxes.values()].map(frame).filter((it) => (it.front - along) * (it.back - along) < 0);
-        const [turn] = passed.map((it) => it.middle - across).sort((a, b) => Math.abs(a) - Math.abs(b));
-        return { cause, along, across, turn, isLong: true };
+        const sides = passed.flatMap((it) => [it.middle - it.half, it.middle + it.half]);
+        return { along, across, walls: [left, left + svg.viewBox.baseVal.width, ...sides], length: cause.length };
       }
       const within = (node, across) => clamp(across, node.middle - node.reach, node.middle + node.reach);
       const end = within(effect, cause.middle);
@@ -171,29 +170,28 @@ class Causes {
       const bend = cause.front + (isUpright ? 0.4 : 0.7) * gap;
       const straight = isUpright ? cause.front : cause.front + 0.45 * gap;
       path.setAttribute("d", `M${at(cause.front, start)} L${at(straight, start)} C${at(bend, start)} ${at(bend, end)} ${at(cause.front + 0.85 * gap, end)} L${at(effect.back - Math.sign(gap), end)}`);
-      return { cause, along: cause.front + 0.42 * gap, across: start, turn: end - start, gap };
+      const walls = [cause.middle - cause.half, cause.middle + cause.half];
+      return { along: cause.front + 0.42 * gap, across: start, turn: end - start, walls, length: 0.8 * gap };
     });
-    paths.forEach((path, index) => this.placeLabel(path, labels[index], svg.viewBox.baseVal, places[index], places));
+    paths.forEach((path, index) => this.placeLabel(path, labels[index], places[index], places));
     const group = svg.querySelector(".edgeLabels");
     group.parentNode.append(group); // above the nodes, which could hide the label of a long edge
   }
 
   // A label lies beside its edge, on the side that the edge turns away from, so that it is not struck through.
-  placeLabel(path, group, bounds, { cause, along, across, turn = 0, gap, isLong }, places) {
+  // Where there is no room, it covers that stretch of the edge.
+  placeLabel(path, group, { along, across, turn = 0, walls, length }, places) {
     let box;
     if (this.data.shape.isUpright) {
-      // It reaches to the end of its cause's box, or halfway to another edge of that cause.
-      const roomOn = (side) => {
-        const others = places.filter((it) => it.along === along).map((it) => (side * (it.across - across)) / 2);
-        const toCorner = isLong ? Math.min(cause.reach, side < 0 ? across - bounds.x : bounds.x + bounds.width - across) : cause.reach + 14 + side * (cause.middle - across);
-        return Math.max(Math.min(toCorner, ...others.filter((it) => it > 0)) - LABEL_GAP, NUMBER_WIDTH);
-      };
+      const halfways = places.filter((it) => it.along === along).map((it) => (it.across + across) / 2);
+      const roomOn = (side) => Math.min(...[...walls, ...halfways].map((it) => side * (it - across)).filter((it) => it > 0), MAX_LABEL_WIDTH) - LABEL_GAP;
       const side = Math.abs(turn) > 1 ? -Math.sign(turn) : roomOn(-1) > roomOn(1) + 1 ? -1 : 1;
-      const width = roomOn(side);
-      box = { x: side > 0 ? across + LABEL_GAP : across - LABEL_GAP - width, y: along - LABEL_HEIGHT / 2, width };
-      group.dataset.align = side > 0 ? "start" : "end";
+      const fits = roomOn(side) >= NUMBER_WIDTH;
+      const width = fits ? roomOn(side) : NUMBER_WIDTH;
+      box = { x: across - width / 2 + (fits ? side * (LABEL_GAP + width / 2) : 0), y: along - LABEL_HEIGHT / 2, width };
+      group.dataset.align = !fits ? "over" : side > 0 ? "start" : "end";
     } else {
-      const width = isLong ? cause.length : Math.max(0.8 * gap, NUMBER_WIDTH);
+      const width = Math.max(length, NUMBER_WIDTH);
       box = { x: along - width / 2, y: turn < -1 ? across + 2 : across - 2 - LABEL_HEIGHT, width };
     }
     const holder = document.createElementNS(SVG, "foreignObject");
@@ -322,8 +320,9 @@ class Causes {
     const shown = [...this.boxes.values()].filter((box) => this.view.shows(box)).length;
     const hidden = this.boxes.size - shown;
     const bases = Object.values(this.data?.edges ?? {}).map((edge) => edge.basis);
-    const legend = ["cause → effect", ...Object.keys(LEGEND).filter((it) => bases.includes(it)).map((it) => LEGEND[it])];
-    this.pane.querySelector("[data-count]").textContent = hidden ? `${hidden} out of view: drag, or Fit` : legend.join(" · ");
+    const known = Object.keys(LEGEND).filter((it) => bases.includes(it)).map((it) => LEGEND[it]);
+    const legend = known.length ? [...known, "thin: estimated"].join(" · ") : "cause → effect, with ψ as an estimate";
+    this.pane.querySelector("[data-count]").textContent = hidden ? `${hidden} out of view: drag, or Fit` : legend;
   }
 
   boxesOf(ids) {

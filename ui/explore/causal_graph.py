@@ -31,7 +31,7 @@ _QUESTION_ID = "Q"  # the open question's node, drawn where the answer "wrong" w
 _QUESTION_EDGE = {"label": "because?", "short": "?", "tooltip": "Your answer decides this link."}
 _MEANINGS = {
     Basis.ESTIMATED: "A reasoner or a person thinks so, and nothing has checked it.",
-    Basis.OBSERVED: "The recording shows the cause making or changing a value that the effect used.",
+    Basis.OBSERVED: "The recording shows the cause making the value that the effect used.",
     Basis.TESTED: "Undoing the cause removed the effect.",
 }
 # For where there is no room for the word. The legend in causes.js explains them.

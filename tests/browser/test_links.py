@@ -1,0 +1,48 @@
+"""The causal graph says how each link is known."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.exports.links import ODD_VALUE, with_known_links
+
+# The labels that lie on another, or that are meant to be beside their edge and are on it.
+STRUCK_LABELS = """() => {
+  const paths = [...document.querySelectorAll(".gl-causes .edgePaths > path")];
+  const boxes = paths.map((path) => path.label.getBoundingClientRect());
+  const meet = (a, b) =>
+    a.left < b.right && b.left < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
+  return paths.filter((path, index) => {
+    const points = Array.from({ length: path.getTotalLength() }, (_, at) => {
+      const { x, y } = path.getPointAtLength(at).matrixTransform(path.getScreenCTM());
+      return new DOMRect(x, y);
+    });
+    const own = path.label.closest("[data-align=over]") ? [] : points;
+    return [...own, ...boxes.slice(0, index)].some((it) => meet(it, boxes[index]));
+  }).map((path) => path.id);
+}"""
+
+
+def open_from_history(app, explorer):
+    app.open()
+    app.visit("History")
+    app.page.locator(f'[data-exploration="{explorer.exploration.id}"]').first.click()
+    expect(app.node("I")).to_be_visible()
+    app.settle()
+
+
+@pytest.mark.parametrize("demo", ["courier", "rota"])
+def test_known_links_stand_out_and_no_edge_strikes_its_label(demo, app):
+    values = [ODD_VALUE, "size['w'] = 9", None]
+    open_from_history(app, with_known_links(app.workspace(), demo, values))
+    expect(app.causes.get_by_title(f"observed: {ODD_VALUE}").first).to_be_visible()
+    expect(app.causes.get_by_title("estimated, ψ").first).to_be_visible()
+    expect(app.causes).to_contain_text("bold ●: observed in the run")
+    expect(app.causes.locator("img")).to_have_count(0)
+    thin, bold = (
+        app.causes.locator(f"path[data-basis={it}]").first.evaluate(
+            "path => parseFloat(getComputedStyle(path).strokeWidth)"
+        )
+        for it in ("estimated", "observed")
+    )
+    assert bold >= 2 * thin
+    assert app.page.evaluate(STRUCK_LABELS) == []
