@@ -6,21 +6,26 @@ A fault explains it if the faulty code ran in it, or made or changed something t
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 
 import numpy as np
 
 from core.cig.graph import ROOT, Cig
+from core.debugging.deductions import Deductions
 from core.debugging.derived_edges import without_derived_edges
-from core.debugging.session import DebugSession
+from core.debugging.origins import origin_of
+from core.errors import UserError
 from core.recording.call_tree import CallTree
+from core.recording.failure import failure_of
 from core.recording.values import ValueTable
 
 _ASSERT = re.compile(r"\s*assert\b")
+_STEP = re.compile(r"[.\[]")
 _CONSTANTS = ("None", "True", "False")  # too common to show that a value was handed on
 
 
-def unexplained_symptoms(session: DebugSession, cig: Cig) -> list[int]:
+def unexplained_symptoms(session: Deductions, cig: Cig) -> list[int]:
     """The entry calls behind them, in order. There are none until a fault is found or confirmed."""
     tree = session.tree
     faulty = [*tree.code_of[session.at_fault].tolist(), *session.confirmed]
@@ -28,16 +33,24 @@ def unexplained_symptoms(session: DebugSession, cig: Cig) -> list[int]:
         return []
     entries = list(_entry_calls(tree))
     explained = _affected_by(tree, faulty, entries)
-    reported = _reported_code(cig)
+    reported, differing = _reported_code(cig), list(_makers_of_differences(tree))
+    # The person has traced these to something earlier, by a way that the values may not show.
+    explained |= {
+        call
+        for call in entries
+        for it in session.answers
+        if it.is_input and tree.contains(call, it.call)
+    }
     found: list[int] = []
     for root, group in groupby(entries, lambda call: _root_of(tree, call)):
         calls = list(group)
         if tree.run.calls[root].at_import:
             continue
         shown = {call for call in calls if _raised_the_failure(tree, call)}
+        shown.update(call for call in calls for it in differing if tree.contains(call, it))
         # A test stops at its first failure, so its other calls were found to be right.
         if _is_script(tree, root) or not (shown or explained.intersection(calls)):
-            named = [call for call in calls if tree.code[tree.code_of[call]] in reported]
+            named = {call for call in calls if tree.code[tree.code_of[call]] in reported}
             shown.update(_unchecked(tree, named, calls))
         found += sorted(shown - explained)
     return [call for call in found if not session.cleared[call]]
@@ -74,13 +87,24 @@ def _raised_the_failure(tree: CallTree, call: int) -> bool:
     return bool(raised) and all(calls[above].raised == raised for above in tree.callers(call))
 
 
-def _unchecked(tree: CallTree, named: list[int], entries: list[int]) -> Iterable[int]:
+def _makers_of_differences(tree: CallTree) -> Iterator[int]:
+    """For each part in which the failed assertion's sides differ, its likeliest maker."""
+    if failure := failure_of(tree.run):
+        for difference in failure.differences:
+            with suppress(UserError):  # that part was not kept
+                if (call := origin_of(tree, failure.call, difference.path).call) is not None:
+                    yield call
+
+
+def _unchecked(tree: CallTree, named: set[int], entries: list[int]) -> Iterable[int]:
     """Of each function the last call whose outcome was neither checked nor only used to set up."""
     used: set[int] = set()
     last: dict[int, int] = {}
-    for call in reversed(entries):
-        if call in named and used.isdisjoint(_outputs(tree, call)) and not _passed(tree, call):
-            last.setdefault(tree.code_of[call], call)
+    for call in reversed(entries if named else []):
+        if call in named and tree.code_of[call] not in last:
+            is_checked = _passed(tree, call) or _gave_what_was_expected(tree, call)
+            if not is_checked and used.isdisjoint(_outputs(tree, call)):
+                last[tree.code_of[call]] = call
         used |= _inputs(tree, call)
     return last.values()
 
@@ -93,6 +117,16 @@ def _passed(tree: CallTree, call: int) -> bool:
     caller, source = tree.run.calls[made.parent], tree.run.script.split("\n")
     asserts = sorted(n for n in caller.lines if _ASSERT.match("".join(source[n - 1 : n])))
     return any(line >= made.line for line in (asserts[:-1] if caller.raised else asserts))
+
+
+def _gave_what_was_expected(tree: CallTree, call: int) -> bool:
+    """Whether its result is a part of the failed assertion's expected side."""
+    run, failure = tree.run, failure_of(tree.run)
+    result, assertion = run.calls[call].result, failure and run.calls[failure.call].assertion
+    if not (failure and failure.expected and assertion) or result is None:
+        return False
+    expected = _parts(run.table, [getattr(assertion, failure.expected)])
+    return run.table.content_key(result) in map(run.table.content_key, expected)
 
 
 def _affected_by(tree: CallTree, faulty: list[int], entries: list[int]) -> set[int]:
@@ -108,41 +142,47 @@ def _affected_by(tree: CallTree, faulty: list[int], entries: list[int]) -> set[i
 
 
 def _inputs(tree: CallTree, call: int) -> set[int]:
-    """Its arguments, and the globals and closure variables of all the calls in it."""
-    calls = tree.run.calls
+    """The keys of its arguments, and of the globals and closure variables of all calls in it."""
+    table, calls = tree.run.table, tree.run.calls
     within = calls[call : tree.ends[call]]
     outer = (it for inner in within for it in (*inner.globals.values(), *inner.closure.values()))
-    return _keys(tree.run.table, {*calls[call].inputs.values(), *outer})
+    return {_key(table, it) for it in _parts(table, {*calls[call].inputs.values(), *outer})}
 
 
 def _outputs(tree: CallTree, call: int) -> set[int]:
-    """What it gave back, and the objects that it or a call in it changed."""
+    """The keys of its results, of the new objects in them, and of the objects that it changed."""
     table, calls = tree.run.table, tree.run.calls
-    made = calls[call]
-    results = [it for it in (made.result, *made.yields) if it is not None]
-    # An object that it only hands back, or a number inside one, is not its work.
-    keys = _keys(table, results) - _inputs(tree, call)
-    keys = {it for it in keys if it < 0} | {_key(table, it) for it in results}
+    own = calls[call]
+    results = [it for it in (own.result, *own.yields) if it is not None]
+    objects = {_key(table, it) for it in _parts(table, results) if table[it].identity}
+    found = [it for it in results if table[it].has_parts or table[it].text not in _CONSTANTS]
     for inner in calls[call : tree.ends[call]]:
-        named = inner.globals | inner.closure | (inner.inputs if inner is made else {})
+        roots = inner.globals | inner.closure | (inner.inputs if inner is own else {})
         for change in inner.changes:
-            if (root := named.get(re.split(r"[.\[]", change.path)[0])) is None:
-                continue
-            # A global that is bound anew is known by its new value.
-            rebound = change.after if change.path in named else None
-            keys.add(_key(table, root if rebound is None else rebound))
-    constants = (it for it in results if not table[it].has_parts and table[it].text in _CONSTANTS)
-    return keys - {_key(table, it) for it in constants}
+            name = _STEP.split(change.path)[0]
+            if name == change.path and change.after is not None:
+                found.append(change.after)
+            elif name in roots:
+                found += _holders(table, roots[name], change.path.removeprefix(name))
+    return (objects and objects - _inputs(tree, call)) | {_key(table, it) for it in found}
 
 
-def _keys(table: ValueTable, roots: Iterable[int]) -> set[int]:
-    """Of those values and all their parts."""
+def _holders(table: ValueTable, value: int, path: str) -> Iterator[int]:
+    """The value, and each part of it on the way to the one that the path names."""
+    yield value
+    for label, part in table[value].labelled_parts.items():
+        if path.startswith(label) and _STEP.match(path, len(label)):
+            yield from _holders(table, part, path.removeprefix(label))
+
+
+def _parts(table: ValueTable, roots: Iterable[int]) -> set[int]:
+    """Those values, and all their parts at any depth."""
     seen, waiting = set[int](), list(roots)
     while waiting:
         if (value := waiting.pop()) not in seen:
             seen.add(value)
             waiting += table[value].parts
-    return {_key(table, it) for it in seen}
+    return seen
 
 
 def _key(table: ValueTable, value: int) -> int:

@@ -34,6 +34,10 @@ def greeting(name):
     return "Hello" + name
 
 
+def halved(amount):
+    return amount // 2
+
+
 def opening_hour(day):
     return {"Mon": 9}[day]
 """
@@ -70,6 +74,8 @@ def test_each_fault_of_the_rota_explains_one_of_its_symptoms(workspace):
         ("g = greeting('')\nassert g == 'Hello'\nassert cents(0.29) == 29", []),
         ("g = greeting('Al')\nassert cents(0.29) == 29\nassert g == 'Hello Al'", ["greeting"]),
         ("print(cents(0.29), greeting('Al'))", ["greeting"]),
+        ("got = (cents(0.29), greeting(''))\nassert got == (29, 'Hello')", []),
+        ("got = (cents(0.29), halved(3))\nassert got == (29, 1.5)", ["halved"]),
         ("cents(0.29)\nopening_hour('Tue')", ["opening_hour"]),
     ],
 )
