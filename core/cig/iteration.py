@@ -6,7 +6,7 @@ A symptom search takes the same path, with nothing chosen and nothing observed.
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from core.cig.graph import CausalEdge, Cig, Lead, Role, Status, SubIssue
+from core.cig.graph import CausalEdge, Cig, Citation, Lead, Role, Status, SubIssue
 from core.cig.neighbourhood import Neighbour, neighbours, with_observed_calls
 from core.errors import UserError
 from core.evidence.report.relevance import Relevance
@@ -46,6 +46,15 @@ class Observation:
 
 
 @dataclass(frozen=True)
+class ObservedLink:
+    """The recording shows the cause's call making or changing the value that the effect used."""
+
+    cause: Citation
+    effect: Citation | None  # none for the issue
+    value: str
+
+
+@dataclass(frozen=True)
 class Proposal:
     """New sub-issues carry ids of the reasoner's choosing, which `merge` replaces."""
 
@@ -58,6 +67,8 @@ class Proposal:
     reasoning: str = ""
     is_unrelated: bool | None = None  # a search's finding: the report is not about this code
     is_settled: bool = False  # further iterations would not change the answer
+    citations: dict[str, Citation] = field(default_factory=dict)  # for existing sub-issues, by id
+    observed: tuple[ObservedLink, ...] = ()  # only these give an edge its basis
 
 
 class Reasoner(Protocol):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import networkx as nx
 
+from core.cig.basis import with_citations
 from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Mapping, SubIssue
 from core.cig.iteration import Proposal
 from core.cig.persons_word import admissible, uphold
@@ -32,7 +33,8 @@ def merge_proposal(
     if proposal.is_unrelated is not None:
         grown = replace(grown, is_unrelated=proposal.is_unrelated)
     leads = _best_leads(cig.leads + proposal.leads)
-    return assign_roles(uphold(cig, replace(grown, sub_issues=sub_issues, leads=leads)))
+    merged = uphold(cig, replace(grown, sub_issues=sub_issues, leads=leads))
+    return assign_roles(with_citations(merged, proposal))
 
 
 def _add_nodes_and_edges(cig: Cig, proposal: Proposal, author: str, first_number: int) -> Cig:

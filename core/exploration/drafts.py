@@ -77,6 +77,7 @@ def apply_review(
         roles={id_: role for id_, role in proposal.roles.items() if id_ in new_code},
         scores={},
         restated="",
+        citations={},
         is_settled=False,
     )
 
@@ -111,6 +112,10 @@ def describe_revisions(cig: Cig, draft: Draft) -> list[str]:
             told.append(f"{edge.cause} also causes {node_name(effect)}, with ψ {edge.psi:.2f}.")
         elif (psi := cig.edge(edge.cause, effect).psi) != edge.psi:
             told.append(f"ψ({edge.cause}, {effect}) goes from {psi:.2f} to {edge.psi:.2f}.")
+    for edge in (edge for edge in after.edges if cig.digraph.has_edge(edge.cause, edge.effect)):
+        if edge.basis is not cig.edge(edge.cause, edge.effect).basis:
+            link = f"The link from {edge.cause} to {node_name(edge.effect)}"
+            told.append(f"{link} becomes {edge.basis}.")
     for x in cig.live_sub_issues:
         for old, new in zip(x.mappings, after[x.id].mappings, strict=True):
             name = old.vertex.name
@@ -124,6 +129,8 @@ def describe_revisions(cig: Cig, draft: Draft) -> list[str]:
                     told.append(f"The score of {name} goes from {was} to {now}.")
         if after[x.id].text != x.text:
             told.append(f"{x.id} reads “{after[x.id].text}”")
+        if (cited := after[x.id].citation) and cited != x.citation:
+            told.append(f"{x.id} cites {cited.path} of call {cited.call}.")
     return list(dict.fromkeys(told))
 
 

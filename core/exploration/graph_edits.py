@@ -7,6 +7,7 @@ from dataclasses import replace
 import networkx as nx
 
 from core.cig.authors import PERSON
+from core.cig.basis import as_estimate
 from core.cig.graph import ROOT, CausalEdge, Cig, Mapping, Role, SubIssue, Verdict, node_name
 from core.cig.roles import assign_roles
 from core.debugging.derived_edges import cut_off_by_pruning, with_derived_edges
@@ -113,7 +114,10 @@ def add(
 
 def reword(cig: Cig, id_: str, text: str) -> Change:
     after = cig.with_sub_issue(replace(cig[id_], text=_checked_sentence(text), text_by=PERSON))
-    return Change(StepKind.REWORD, f"reworded {id_}.", after, subject=id_)
+    summary = f"reworded {id_}."
+    if (cited := cig[id_].citation) and cited.sentence != after[id_].text:
+        summary += f" It no longer cites call {cited.call}, which was given for the old words."
+    return Change(StepKind.REWORD, summary, after, subject=id_)
 
 
 def link(cig: Cig, cause: str, effect: str, psi: float) -> Change:
@@ -181,7 +185,8 @@ def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
         cause, effect = (into if end == duplicate else end for end in (edge.cause, edge.effect))
         if cause != effect:
             # The answers would not derive a moved edge again, so it becomes the person's own.
-            moved = replace(edge, cause=cause, effect=effect, is_derived=False)
+            # What was seen of it was seen of the duplicate.
+            moved = as_estimate(replace(edge, cause=cause, effect=effect, is_derived=False))
             is_moved = duplicate in (edge.cause, edge.effect)
             rivals = (moved if is_moved else edge, edges.get((cause, effect)))
             edges[cause, effect] = max(

@@ -7,6 +7,7 @@ from enum import StrEnum
 from textwrap import dedent
 
 from core.cig.authors import OFFLINE, PERSON
+from core.cig.basis import without_lapsed_citations
 from core.cig.graph import Cig
 from core.cig.iteration import Observation, Proposal
 from core.cig.loop import Stop
@@ -132,6 +133,7 @@ class Step:
 def next_step(parent: Step | None, number: int, snapshot: Snapshot, change: Change) -> Step:
     iterations = (parent.iterations if parent else 0) + (change.kind is StepKind.ITERATION)
     above = parent.number if parent else None
+    change = replace(change, cig=without_lapsed_citations(change.cig))
     return Step(number, above, snapshot, iterations, change, rank(change.cig))
 
 

@@ -48,8 +48,8 @@ class PromptWriter:
 
     def __init__(self, case: Case, room: int, *, as_paper: bool = False) -> None:
         self._case, self.lister = case, CodeLister(case)
-        self._opens_values = has_values_to_open(case) and not as_paper
-        self._render = partial(_render_template, as_paper=as_paper, opens_values=self._opens_values)
+        self.opens_values = has_values_to_open(case) and not as_paper
+        self._render = partial(_render_template, as_paper=as_paper, opens_values=self.opens_values)
         self._sizes = part_sizes(room, has_run=bool(case.relevance.runs))
         self._left_out: list[str] = []
 

@@ -1,7 +1,8 @@
 """Turns an agent's findings into a Proposal, checking them against the RDFS and the CIG.
 
 A mistake with only one reading is repaired, and the repair is recorded. Any other makes the reply
-unusable. An outside agent's findings pass the same checks.
+unusable, and so does a citation or a link that the recording contradicts. An outside agent's
+findings pass the same checks.
 """
 
 from collections.abc import Collection
@@ -9,12 +10,15 @@ from dataclasses import replace
 
 import networkx as nx
 
-from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Mapping, Role, SubIssue, node_name
-from core.cig.iteration import Case, Observation, Proposal
+from core.cig.authors import PERSON
+from core.cig.graph import ROOT, CausalEdge, Cig, Citation, Lead, Mapping, Role, SubIssue, node_name
+from core.cig.iteration import Case, Observation, ObservedLink, Proposal
 from core.cig.merge import merge_proposal
+from core.debugging.citations import LinkCheck, check_citation, check_link
 from core.errors import UserError
 from core.rdfs.model import Vertex
 from core.rdfs.search import named, search_vertex
+from core.reasoners.agents.call_listing import run_to_cite
 from core.reasoners.agents.replies import (
     CodeFinding,
     Findings,
@@ -25,6 +29,7 @@ from core.reasoners.agents.replies import (
 from core.reasoners.channel import ReplyNotes, UnusableReplyError
 from core.reasoners.spending import Usage
 from core.reasoners.transcript import Exchange, Prompt
+from core.recording.call_tree import tree_of
 from core.text import clipped
 
 MOST_SUB_ISSUES = 8
@@ -35,6 +40,10 @@ HEAD_START_FRAMES = 8
 # Scales a lead's score, so that code found by retrieval alone ranks below code that the model gave
 # a fair chance.
 LEAD_DISCOUNT = 0.2
+
+_UNCITED_EFFECT = LinkCheck(
+    reason="Its effect cites no value. Propose that again, with its id, its code and a citation."
+)
 
 
 def validate_findings(
@@ -101,6 +110,7 @@ class _Validator:
         self.chosen, self.shown, self.mended = chosen, shown, mended
         self.new: list[SubIssue] = []
         self.revised: dict[str, Mapping] = {}
+        self.recited: dict[str, Citation] = {}  # for sub-issues that are in the graph already
         # Maps the model's id for each node to ours, or to None if the node was dropped.
         self.ids: dict[str, str | None] = {id_: id_ for id_ in self.cig.live}
 
@@ -115,6 +125,7 @@ class _Validator:
             (cause, self.effect_of(found), self.probability(found.psi, "psi"))
             for cause, found in zip(causes, findings.sub_issues, strict=True)
         ]
+        claimed = {(cause, effect) for cause, effect, _ in links}
         links += [
             (self.ids.get(link.cause), self.ids.get(link.effect), self.probability(link.psi, "psi"))
             for link in findings.edges or ()
@@ -126,15 +137,19 @@ class _Validator:
                 self.revised[mapping.vertex.id] = mapping
             else:
                 self.mended.append(f"Ignored a new role for {code.vertex}, which is not mapped.")
-        restated = clipped(findings.restated or "", LONGEST_TEXT)
+        restated = clipped(findings.restated or "", LONGEST_TEXT) if self.chosen != ROOT else ""
+        citations = self.citations(restated)
+        observed = self.observed_links(citations, edges, claimed)
         return Proposal(
             sub_issues=tuple(self.new),
             edges=tuple(edges),
             roles={id_: mapping.role for id_, mapping in self.revised.items()},
             scores={id_: mapping.score for id_, mapping in self.revised.items()},
-            restated=restated if self.chosen != ROOT else "",
+            restated=restated,
             reasoning=(findings.reasoning or "").strip(),
             is_settled=bool(findings.done) and self.chosen != ROOT and self.has_answer(),
+            citations={id_: citations[id_] for id_ in self.recited},
+            observed=tuple(observed),
         )
 
     def has_answer(self) -> bool:
@@ -158,18 +173,17 @@ class _Validator:
         for id_ in [id_ for id_ in mappings if id_ in self.cig.pruned_code]:
             self.mended.append(f"Dropped {id_}, which the person pruned.")
             del mappings[id_]
-        others = (*self.cig.live_sub_issues, *self.new)
-        duplicate = next(
-            (other for other in others if mappings.keys() <= set(other.vertices)), None
-        )
-        ours = None
+        citation = self.citation(found, text, mappings) if mappings else None
+        duplicate, ours = self.duplicate_of(found, mappings, citation), None
         if mappings and duplicate:
             self.mended.append(f"Merged “{clipped(text, 50)}” into a sub-issue with the same code.")
             self.revised |= mappings
             ours = duplicate.id
+            if citation:
+                self.recite(duplicate, replace(citation, sentence=duplicate.text))
         elif mappings:
             ours = f"new {len(self.new)}"
-            self.new.append(SubIssue(ours, text, tuple(mappings.values())))
+            self.new.append(SubIssue(ours, text, tuple(mappings.values()), citation=citation))
 
         if self.ids.setdefault(found.id, ours) != ours and found.id:
             references = [other.effect for other in findings.sub_issues if other is not found]
@@ -180,6 +194,97 @@ class _Validator:
                 raise UnusableReplyError(f"The id {found.id} names two sub-issues. Use N1, N2, N3.")
             self.mended.append(f"Gave a sub-issue another id, as {found.id} was taken.")
         return ours
+
+    def duplicate_of(
+        self, found: SubIssueFinding, code: Collection[str], citation: Citation | None
+    ) -> SubIssue | None:
+        """A value may pass through one function twice, so another call is another sub-issue."""
+        others = [x for x in (*self.cig.live_sub_issues, *self.new) if set(code) <= {*x.vertices}]
+        if named := next((x for x in others if x.id == found.id), None):
+            return named
+        calls = {it.sub_issue: it.call for it in self.cig.evidence.answers}
+        calls |= {x.id: cited.call for x in others if (cited := self.recited.get(x.id, x.citation))}
+        if citation is None:
+            return next(iter(others), None)
+        same = (x for x in others if calls.get(x.id) == citation.call)
+        return next(same, None) or next((x for x in others if x.id not in calls), None)
+
+    def citation(self, found: SubIssueFinding, text: str, code: Collection[str]) -> Citation | None:
+        name, path = found.id or f"“{clipped(text, 30)}”", (found.path or "").strip()
+        if not path:
+            if found.call is not None and found.call > 0:
+                self.mended.append(f"Ignored the call of {name}, as it gave no path to cite.")
+            return None
+        if (cited := run_to_cite(self.case)) is None:
+            self.mended.append(f"Ignored what {name} cites, as there is no recording with values.")
+            return None
+        if found.call is None:
+            raise UnusableReplyError(f"{name} cites a path, but no call. Give the call's number.")
+        digest, run = cited
+        claimed = "" if found.value is None else str(found.value)
+        try:
+            citation, doubt = check_citation(tree_of(run), digest, found.call, path, claimed, code)
+        except UserError as error:
+            raise UnusableReplyError(f"{name}'s citation does not hold. {error}") from error
+        if doubt:
+            self.mended.append(f"{name} cites nothing, so its links stay estimated. {doubt}")
+        return citation and replace(citation, sentence=text)
+
+    def recite(self, sub_issue: SubIssue, citation: Citation) -> None:
+        if sub_issue in self.new:
+            self.new[self.new.index(sub_issue)] = replace(sub_issue, citation=citation)
+        else:
+            self.recited[sub_issue.id] = citation
+
+    def citations(self, restated: str) -> dict[str, Citation]:
+        """Of each sub-issue that will have one after the merge."""
+        sub_issues = (*self.cig.live_sub_issues, *self.new)
+        citations = {x.id: x.citation for x in sub_issues if x.citation} | self.recited
+        cited = citations.get(self.chosen)
+        if cited and restated not in ("", cited.sentence):
+            if self.cig[self.chosen].text_by == PERSON:  # whose words stay
+                return citations
+            if self.chosen in self.recited:
+                return citations | {self.chosen: replace(cited, sentence=restated)}
+            del citations[self.chosen]
+            self.mended.append(
+                f"{self.chosen} has new words, so it no longer cites call {cited.call}, and its "
+                "links are estimated until it cites one again."
+            )
+        return citations
+
+    def observed_links(
+        self,
+        citations: dict[str, Citation],
+        proposed: list[CausalEdge],
+        claimed: Collection[tuple[str | None, str | None]],
+    ) -> list[ObservedLink]:
+        """Checks each proposed edge whose cause cites a call, and each whose end cites anew."""
+        cig, observed = self.cig, []
+        affected = (it for it in cig.edges if {it.cause, it.effect} & self.recited.keys())
+        names = {ours: theirs for theirs, ours in self.ids.items() if theirs and ours}
+        names |= {id_: node_name(id_) for id_ in cig.live}
+        for cause, effect in dict.fromkeys((e.cause, e.effect) for e in (*proposed, *affected)):
+            if cause not in citations or (cause, effect) in cig.removed_edges:
+                continue
+            link = f"The link from {names.get(cause, cause)} to {names.get(effect, effect)}"
+            ends = citations[cause], citations.get(effect)
+            check = self.check_link(*ends) if ends[1] or effect == ROOT else _UNCITED_EFFECT
+            # A new ψ for an old edge, such as 0 for a shortcut, makes no claim.
+            is_claim = (cause, effect) in claimed or not cig.digraph.has_edge(cause, effect)
+            if check.value:
+                observed.append(ObservedLink(*ends, check.value))
+            elif check.is_contradicted and is_claim:
+                raise UnusableReplyError(f"{link} does not hold. {check.reason}")
+            else:
+                self.mended.append(f"{link} stays estimated. {check.reason}")
+        return observed
+
+    def check_link(self, cause: Citation, effect: Citation | None) -> LinkCheck:
+        cited = run_to_cite(self.case)
+        if cited is None or any(it.run != cited[0] for it in (cause, effect) if it):
+            return LinkCheck(reason="It cites a call of an earlier run.")
+        return check_link(tree_of(cited[1]), cause, effect)
 
     def effect_of(self, found: SubIssueFinding) -> str | None:
         if not found.effect:

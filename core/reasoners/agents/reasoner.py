@@ -68,7 +68,7 @@ class Agents:
             prompt = writer.search(candidates, results, turn, SEARCH_TURNS)
             shown = [v.id for v in candidates] + [id_ for r in results for id_ in r.shown]
             allowed = tools if turn < SEARCH_TURNS else ()
-            reply_schema = search_schema(dict.fromkeys(shown), allowed)
+            reply_schema = search_schema(dict.fromkeys(shown), allowed, may_cite=writer.opens_values)
             read = partial(_search_turn, writer, shown, allowed)
             outcome = _ask_until_usable(self.channel, self.transcript, prompt, reply_schema, read)
             if isinstance(outcome, Proposal):
@@ -88,7 +88,11 @@ class Agents:
             allowed = _tools_for(case) if turn < turns else ()
             nameable = dict.fromkeys([*shown, *case.cig.mapped])
             reply_schema = causal_schema(
-                nameable, sorted(case.cig.live), allowed, may_stop=not self.as_paper
+                nameable,
+                sorted(case.cig.live),
+                allowed,
+                may_stop=not self.as_paper,
+                may_cite=writer.opens_values,
             )
             read = partial(_causal_turn, writer, chosen.id, shown, allowed)
             outcome = _ask_until_usable(self.channel, self.transcript, prompt, reply_schema, read)
@@ -107,7 +111,7 @@ class Agents:
 
 
 def _tools_for(case: Case) -> tuple[str, ...]:
-    return (*TOOLS, "read_value") if has_values_to_open(case) else TOOLS
+    return (*TOOLS, "read_value", "find_calls") if has_values_to_open(case) else TOOLS
 
 
 def _search_turn(

@@ -33,7 +33,8 @@ _TOOL_DESCRIPTIONS = {
     "search_vertex": "Find vertices by name, or by words in their code.",
     "search_edge": "Find edges. Any argument may be *.",
     "read_code": "Read a vertex's code, from a line or from its start.",
-    "read_value": "Open a value of a recorded call, by its path.",
+    "read_value": "Open a value of a recorded call by its path, and see which calls made it.",
+    "find_calls": "Find the recorded calls whose name or values hold a text.",
     "finish": "End the search with the sub-issues that describe the symptoms.",
 }
 
@@ -50,6 +51,10 @@ class SubIssueFinding(msgspec.Struct):
     psi: Probability
     id: str = ""
     effect: str = ""
+    # Its citation. A schema makes a model write all three, so an empty path means that it has none.
+    call: int | None = None
+    path: str | None = None
+    value: str | int | float | bool | None = None
 
 
 class EdgeFinding(msgspec.Struct):
@@ -121,8 +126,10 @@ def convert_to(value: object, shape: type[_Shape]) -> _Shape:
         raise UnusableReplyError(f"{error}.") from error
 
 
-def search_schema(vertices: Collection[str], tools: Collection[str]) -> ReplySchema:
-    offered = [*tools, "finish"]
+def search_schema(
+    vertices: Collection[str], tools: Collection[str], *, may_cite: bool = False
+) -> ReplySchema:
+    offered, loose = [*tools, "finish"], _SchemaParts(may_cite=may_cite)
 
     def reply(parts: _SchemaParts) -> Schema:
         return _object(calls=parts.calls(offered, least=1))
@@ -131,19 +138,24 @@ def search_schema(vertices: Collection[str], tools: Collection[str]) -> ReplySch
         {
             "name": name,
             "description": _TOOL_DESCRIPTIONS[name],
-            "parameters": _SchemaParts().arguments[name],
+            "parameters": loose.arguments[name],
         }
         for name in offered
     ]
     return ReplySchema(
-        reply(_SchemaParts()),
-        reply(_SchemaParts(vertices, [ROOT])),
+        reply(loose),
+        reply(_SchemaParts(vertices, [ROOT], may_cite)),
         [{"type": "function", "function": function} for function in functions],
     )
 
 
 def causal_schema(
-    vertices: Collection[str], effects: Collection[str], tools: Collection[str], *, may_stop: bool
+    vertices: Collection[str],
+    effects: Collection[str],
+    tools: Collection[str],
+    *,
+    may_stop: bool,
+    may_cite: bool = False,
 ) -> ReplySchema:
     def reply(parts: _SchemaParts) -> Schema:
         return _object(
@@ -156,7 +168,9 @@ def causal_schema(
             **({"done": {"type": "boolean"}} if may_stop else {}),
         )
 
-    return ReplySchema(reply(_SchemaParts()), reply(_SchemaParts(vertices, effects)))
+    return ReplySchema(
+        reply(_SchemaParts(may_cite=may_cite)), reply(_SchemaParts(vertices, effects, may_cite))
+    )
 
 
 def _findings_in(objects: list[dict[str, Any]]) -> Findings:
@@ -226,6 +240,7 @@ class _SchemaParts:
 
     vertices: Collection[str] = ()
     effects: Collection[str] = ()
+    may_cite: bool = False
 
     @property
     def text(self) -> Schema:
@@ -246,12 +261,18 @@ class _SchemaParts:
 
     @property
     def sub_issue(self) -> Schema:
+        citation: dict[str, Schema] = {
+            "call": {"type": "integer"},
+            "path": self.text,
+            "value": self.text,
+        }
         return _object(
             id=_one_of([f"N{n + 1}" for n in range(LONGEST_LIST)]) if self.effects else self.text,
             text=self.text | ({"minLength": 10} if self.effects else {}),
             code=self.list(self.code, least=1),
             effect=self.effect,
             psi=self.probability,
+            **(citation if self.may_cite else {}),
         )
 
     @property
@@ -272,6 +293,7 @@ class _SchemaParts:
             ),
             "read_code": _object(vertex=self.text, line=number),
             "read_value": _object(call=number, path=self.text, skip=number),
+            "find_calls": _object(text=self.text, skip=number),
             "finish": _object(sub_issues=self.list(self.sub_issue, least=1)),
         }
 
