@@ -61,9 +61,9 @@ def check_citation(
     if piece := _claimed_piece(timeline, part, claimed):
         path = piece_path(tree.run, call, path, piece)
         part = find_part(timeline, call, path)
-    shown = _text_of(timeline, part, _SHOWN)
+    shown = part_text(timeline, part, _SHOWN)
     if claimed and not _reads_as(timeline, part, claimed):
-        said = f"{part.path} of {name_of(tree, call)} is {shown}"
+        said = f"{part.path} of {numbered_name(tree, call)} is {shown}"
         is_cut = part.value != MISSING and not timeline.table.is_whole(part.value)
         if is_cut and not part.piece and part.path != "raised":
             return None, f"{said}, and was kept only in part. Cite a smaller part."
@@ -78,7 +78,7 @@ def check_link(tree: CallTree, cause: Citation, effect: Citation | None) -> Link
     return checker.check(effect.call, [effect.path]) if effect else checker.check_failure()
 
 
-def name_of(tree: CallTree, call: int) -> str:
+def numbered_name(tree: CallTree, call: int) -> str:
     return f"call {call} ({call_name(tree.run, call)})"
 
 
@@ -94,7 +94,7 @@ def _mapped_vertex(tree: CallTree, call: int, code: Collection[str]) -> str:
     raise UserError(f"Call {call} is of {of}, which the sub-issue does not map. {has}")
 
 
-def _text_of(timeline: Timeline, part: Part, width: int) -> str:
+def part_text(timeline: Timeline, part: Part, width: int) -> str:
     table = timeline.table
     if part.value == MISSING:
         return "missing"
@@ -139,8 +139,8 @@ def _reads_as(timeline: Timeline, part: Part, claimed: str) -> bool:
     if (text := _own_text(timeline, part)) is not None:
         if _fits(claimed, text) or _fits(_unquoted(claimed), text):
             return True
-        return _fits(claimed, _text_of(timeline, part, _COMPARED))
-    whole = _text_of(timeline, part, _COMPARED)
+        return _fits(claimed, part_text(timeline, part, _COMPARED))
+    whole = part_text(timeline, part, _COMPARED)
     if part.path == "raised" and claimed.strip() == whole.partition(":")[0]:
         return True
     if _fits(_normalized(claimed), _normalized(whole)):
@@ -207,7 +207,7 @@ class _LinkChecker:
         elif calls[failure.call].error is not None and not failure.source:
             if tree.contains(cause, failure.call) and calls[cause].error is not None:
                 error = find_part(self.timeline, cause, "raised")
-                return LinkCheck(f"raised {_text_of(self.timeline, error, _SHOWN // 2)}")
+                return LinkCheck(f"raised {part_text(self.timeline, error, _SHOWN // 2)}")
             paths = ["raised"]
         else:
             return LinkCheck(reason="The recording does not have the value that the test rejected.")
@@ -219,7 +219,7 @@ class _LinkChecker:
     def check(self, user: int, paths: list[str]) -> LinkCheck:
         """Of several paths, the last is the whole that the others are parts of."""
         if self.cause.call == user:
-            return LinkCheck(reason=f"Both ends are about {name_of(self._tree, user)}.")
+            return LinkCheck(reason=f"Both ends are about {numbered_name(self._tree, user)}.")
         origins = {path: origin_of(self._tree, user, path) for path in paths}
         parts = [find_part(self.timeline, user, path) for path in paths[:-1] or paths]
         candidates = [*paths, *self._occurrences(parts)]
@@ -240,7 +240,9 @@ class _LinkChecker:
         for it in (origin, *self._lasting_changes(user, path)):
             if it.call is None or it.is_guess:
                 continue
-            if it.call == cause or (tree.contains(cause, it.call) and not tree.contains(cause, user)):
+            if it.call == cause or (
+                tree.contains(cause, it.call) and not tree.contains(cause, user)
+            ):
                 return it
         return None
 
@@ -306,7 +308,7 @@ class _LinkChecker:
 
     def _why_not(self, user: int, path: str, origin: Origin) -> LinkCheck:
         tree, cause, maker = self._tree, self.cause.call, origin.call
-        name, part = name_of(tree, cause), f"{path} of {name_of(tree, user)}"
+        name, part = numbered_name(tree, cause), f"{path} of {numbered_name(tree, user)}"
         if self._came_later(user, path):
             fact = f"{part} was there before {name} began."
             how = "" if maker is None or origin.is_guess else f" {self._sentence(origin)}."
@@ -340,7 +342,7 @@ class _LinkChecker:
 
     def _sentence(self, origin: Origin) -> str:
         assert origin.call is not None
-        return f"{name_of(self._tree, origin.call)} {origin.action}"
+        return f"{numbered_name(self._tree, origin.call)} {origin.action}"
 
     def _root(self, call: int) -> int:
         return [call, *self._tree.callers(call)][-1]

@@ -19,7 +19,7 @@ from core.evidence.answers import Judgement
 from core.mermaid import flowchart, label_for_model
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import Vertex
-from core.reasoners.agents.call_listing import has_values_to_open, run_in_prompts
+from core.reasoners.agents.call_listing import describe_failure, has_values_to_open, run_in_prompts
 from core.reasoners.agents.code_listing import CodeLister, Listing
 from core.reasoners.agents.token_budget import (
     PromptPart,
@@ -147,10 +147,15 @@ class PromptWriter:
         if run is None:
             return ""
         judged = [it.call for it in self._case.cig.evidence.answers if it.sub_issue]
-        lines = call_text.excerpt_around(run, chosen.vertices, judged) if chosen else []
+        preferred = [chosen.citation.call] if chosen and chosen.citation else judged
+        lines = call_text.excerpt_around(run, chosen.vertices, preferred) if chosen else []
         script = "" if chosen else keep_both_ends(run.script, self._sizes[PromptPart.RUN] // 3)
+        failure = describe_failure(run) if self.opens_values else ""
         whole = _render_template(
-            "run", script=script, calls="\n".join(lines or call_text.failure_excerpt(run))
+            "run",
+            failure=keep_both_ends(failure, self._sizes[PromptPart.RUN] // 3),
+            script=script,
+            calls="\n".join(lines or call_text.failure_excerpt(run)),
         )
         shown = keep_both_ends(whole, self._sizes[PromptPart.RUN])
         if shown != whole:
@@ -181,6 +186,8 @@ class PromptWriter:
             if id_ == ROOT:
                 return "the issue"
             code = "; ".join(f"{name(m.vertex)}: {m.role} {m.score:.2g}" for m in cig[id_].mappings)
+            if cited := cig[id_].citation:
+                code += f"; cites {clipped(cited.path, 80)} of call {cited.call}"
             return label_for_model(f"{clipped(cig[id_].text, 200)} ({code})")
 
         def priority(sub_issue: SubIssue) -> tuple[bool, float]:

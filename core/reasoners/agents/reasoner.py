@@ -68,7 +68,9 @@ class Agents:
             prompt = writer.search(candidates, results, turn, SEARCH_TURNS)
             shown = [v.id for v in candidates] + [id_ for r in results for id_ in r.shown]
             allowed = tools if turn < SEARCH_TURNS else ()
-            reply_schema = search_schema(dict.fromkeys(shown), allowed, may_cite=writer.opens_values)
+            reply_schema = search_schema(
+                dict.fromkeys(shown), allowed, may_cite=writer.opens_values
+            )
             read = partial(_search_turn, writer, shown, allowed)
             outcome = _ask_until_usable(self.channel, self.transcript, prompt, reply_schema, read)
             if isinstance(outcome, Proposal):

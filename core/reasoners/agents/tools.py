@@ -4,6 +4,7 @@ A large result is ordered by its relevance to the issue, and says how to get its
 """
 
 import json
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -15,7 +16,12 @@ from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Edge, Vertex
 from core.rdfs.search import ANY, named, search_edge, search_text, search_vertex, vertex_named
-from core.reasoners.agents.call_listing import DATA_NOTICE, describe_path, run_in_prompts
+from core.reasoners.agents.call_listing import (
+    DATA_NOTICE,
+    describe_part,
+    list_matches,
+    run_in_prompts,
+)
 from core.reasoners.agents.code_listing import EXCERPT_TOKENS, CodeLister, code_fence, code_page
 from core.reasoners.agents.replies import ToolCall, convert_to
 from core.reasoners.agents.token_budget import (
@@ -26,6 +32,7 @@ from core.reasoners.agents.token_budget import (
 )
 from core.reasoners.channel import ReplyNotes, UnusableReplyError
 from core.recording.call_text import call_name
+from core.recording.run import Run
 from core.text import clipped, counted, listed
 
 MOST_VERTICES = 8
@@ -34,6 +41,7 @@ FOOTER_TOKENS = 25  # tokens
 
 MOST_CALLS = 4  # in one turn
 
+_CALL_NUMBER = re.compile(r"(?:^|call )([0-9]{1,9}) ", re.MULTILINE)
 _Count = Annotated[int, msgspec.Meta(ge=0)]
 
 _ToolOutput = tuple[
@@ -65,6 +73,11 @@ class _CodeRead(msgspec.Struct, forbid_unknown_fields=True):
 class _ValueRead(msgspec.Struct, forbid_unknown_fields=True):
     call: _Count
     path: str = ANY
+    skip: _Count = 0
+
+
+class _CallSearch(msgspec.Struct, forbid_unknown_fields=True):
+    text: str
     skip: _Count = 0
 
 
@@ -194,10 +207,24 @@ def _read_value(lister: CodeLister, reading: _ValueRead, room: int) -> _ToolOutp
     if run is None or at >= len(run.calls):
         raise UserError(f"The run has no call {at}. Each line of it starts with its call's number.")
     try:
-        page = describe_path(run, at, reading.path, room, reading.skip)
+        page = describe_part(run, at, reading.path, room, reading.skip)
     except UserError as error:  # A path is often a guess, and this says which parts there are.
         return "found nothing", [keep_start(str(error), room)], []
-    return f"opened that of {call_name(run, at)}", [DATA_NOTICE, page], []
+    return f"opened that of {call_name(run, at)}", [DATA_NOTICE, page], _code_named_in(run, page)
+
+
+def _find_calls(lister: CodeLister, search: _CallSearch, room: int) -> _ToolOutput:
+    run = run_in_prompts(lister.case)
+    assert run is not None  # the tool is offered only with one
+    found, page = list_matches(run, search.text, room, search.skip)
+    return f"gave {counted(found, 'call')}", [DATA_NOTICE, page], _code_named_in(run, page)
+
+
+def _code_named_in(run: Run, page: str) -> list[str]:
+    """A strict schema lets a model map only the code that it was shown."""
+    calls = (int(it) for it in _CALL_NUMBER.findall(page))
+    vertices = (run.vertex_of(at) for at in calls if at < len(run.calls))
+    return [*dict.fromkeys(vertex.id for vertex in vertices if vertex)]
 
 
 def _lines_that_ran(lister: CodeLister, vertex: Vertex) -> str:
@@ -234,4 +261,5 @@ _TOOLS: dict[str, tuple[type[msgspec.Struct], Callable[[CodeLister, Any, int], _
     "search_edge": (_EdgeSearch, _search_edges),
     "read_code": (_CodeRead, _read_code),
     "read_value": (_ValueRead, _read_value),
+    "find_calls": (_CallSearch, _find_calls),
 }
