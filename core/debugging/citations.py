@@ -156,7 +156,7 @@ def _reads_as(timeline: Timeline, part: Part, claimed: str) -> bool:
 
 
 def _normalized(text: str) -> str:
-    """Quotes and spaces are as `repr` would have them outside texts, and stay as they are inside."""
+    """With one kind of quote, and no spaces but those inside texts."""
     pieces = re.split(r"""('(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""", text)
     return "".join(
         repr(_unquoted(it)) if at % 2 else "".join(it.split()) for at, it in enumerate(pieces)
@@ -280,7 +280,7 @@ class _LinkChecker:
         return None
 
     def _occurrences(self, parts: list[Part], names: Collection[str] | None = None) -> list[str]:
-        """Paths at which those parts hold the cause's value. `names` are the fields to go through."""
+        """Where those parts hold the cause's value, through fields with those names."""
         timeline, table = self.timeline, self.timeline.table
         cited = find_part(timeline, self.cause.call, self.cause.path)
         if cited.value == MISSING:

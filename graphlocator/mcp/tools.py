@@ -119,6 +119,18 @@ class SubIssue(Arguments):
         ),
     ]
     psi: Annotated[Chance, Meta(description="How likely it is to play a part in that effect")]
+    call: Annotated[int, Meta(ge=0, description="To cite: a recorded call of its code")] | None = (
+        None
+    )
+    path: Annotated[
+        str, Meta(description="The bad part of that call's outputs or inputs, such as returned")
+    ] = ""
+    value: (
+        Annotated[str, Meta(description="What it reads as, if you like. …piece… cites a piece")]
+        | int
+        | float
+        | bool
+    ) = ""
 
 
 class Edge(Arguments):
@@ -130,7 +142,10 @@ class Edge(Arguments):
 class Propose(_InExploration):
     """Add up to 8 sub-issues to the graph. Edges run from cause to effect and end at I, the issue.
     Propose as soon as you know something: first the symptoms, then their causes, so that the person
-    can steer. One call may hold a whole chain. What the person pruned or set is never changed."""
+    can steer. One call may hold a whole chain. What the person pruned or set is never changed. With
+    a run, cite a call and a path in each: a link becomes observed if the cause's call made or
+    changed the value that its effect cites, or for I the failure's. What the run contradicts is
+    refused."""
 
     sub_issues: Annotated[list[SubIssue], Meta(description="Empty if it has no deeper cause")]
     explains: Annotated[
@@ -145,25 +160,35 @@ class Propose(_InExploration):
 
 
 class ReadCalls(_InExploration):
-    """Browse the recorded run: a call's outputs and inputs, and the calls that it made. With
-    neither call nor vertex, it starts at the top, or at the lowest wrong call, and gives the open
-    question."""
+    """Browse the recorded run: a call's outputs and inputs, and the calls that it made. With a
+    path, it opens that value and tells which calls made and changed it. With no arguments, it gives
+    the failure and the open question."""
 
     call: Annotated[int, Meta(ge=0, description="The number of the call to open")] | None = None
     vertex: Annotated[str, Meta(description="Or a function, to list its calls")] = ""
     path: Annotated[
         str, Meta(description="With call, a value to open, such as returned[0] or box.meta['size']")
     ] = ""
+    find: Annotated[
+        str,
+        Meta(description="A name or value to find in all calls. With path, a piece of that text"),
+    ] = ""
     skip: Skip = 0
 
 
 class JudgeCall(_InExploration):
-    """Say whether a recorded call did the right thing for the arguments that it was given: one that
-    handles bad input properly is right. Gives the next question, which about halves the suspects,
-    until one function is left. The person's answers stand over yours."""
+    """Answer a question about the run, and get the next. right, wrong, unsure: what the call did,
+    for what it was given. bad: that part of an input or output is bad, so go to its origin. Of a
+    wrong call, clear: its open callees are all right; good: its inputs were; go-on: look for a
+    further fault. trust: ask no more about it. The person's answers stand over yours."""
 
-    call: Annotated[int, Meta(ge=0)]
-    verdict: Literal["right", "wrong", "unsure"]
+    verdict: Literal["right", "wrong", "unsure", "bad", "clear", "good", "trust", "go-on"]
+    call: Annotated[int, Meta(ge=0, description="By default, the one asked about")] | None = None
+    path: Annotated[str, Meta(description="With bad")] = ""
+    extent: Annotated[
+        Literal["function", "file", "phase"],
+        Meta(description="With trust. A phase is a function with all that it calls"),
+    ] = "function"
 
 
 class Finish(_InExploration):

@@ -8,11 +8,11 @@ from typing import Any
 
 import msgspec
 
-from core.cig.graph import ROOT
+from core.cig.graph import ROOT, Basis
 from core.cig.iteration import Case, choose
 from core.debugging.answers import session_for
 from core.errors import UserError
-from core.evidence.answers import Answer, Judgement
+from core.evidence.answers import Answer, Extent, Judgement
 from core.evidence.hints import Hint
 from core.exploration import commands
 from core.exploration.steps import StepKind
@@ -22,6 +22,7 @@ from core.reasoners.agents.code_listing import CodeLister
 from core.reasoners.agents.replies import ToolCall
 from core.reasoners.agents.tools import run_tool
 from core.reasoners.channel import UnusableReplyError
+from core.recording.run import Run
 from core.redaction import describe_masking
 from core.text import clipped
 from service import exports
@@ -36,7 +37,10 @@ RESULT_TOKENS = 2200
 REVIEW_WAIT_SECONDS = 25  # some clients give up on a call after 60
 POLL_SECONDS = 0.3
 
-_HAS_CALLS = "read_calls shows the run's calls with their values, and asks about them."
+_HAS_CALLS = (
+    "read_calls shows the run's calls, their values and where those came from. "
+    "Cite them in what you propose, to have its links checked."
+)
 _AWAITS_REVIEW = (
     "A proposal waits for the person's review in the app. next_sub_issue waits for their decision."
 )
@@ -180,9 +184,15 @@ class OutsideAgent:
         if here.step is None or here.number == before.number:
             return f"Review is on, so nothing has been added yet. {_AWAITS_REVIEW}"
         change, cig = here.step.change, here.cig
+        was = {(it.cause, it.effect): it.basis for it in before.cig.edges}
+        rechecked = [
+            it.cause
+            for it in cig.edges
+            if it.basis is not was.get((it.cause, it.effect), Basis.ESTIMATED)
+        ]
         lines = [
             f"Step {here.number} is on the person's page.",
-            *(views.sub_issue_line(cig, id_) for id_ in change.added),
+            *(views.sub_issue_line(cig, id_) for id_ in dict.fromkeys([*change.added, *rechecked])),
             *change.exchanges[0].mended,
             views.describe_status(cig),
         ]
@@ -194,6 +204,7 @@ class OutsideAgent:
         call: int | None = None,
         vertex: str = "",
         path: str = "",
+        find: str = "",
         skip: int = 0,
     ) -> str:
         here = self._resume(exploration)
@@ -203,18 +214,35 @@ class OutsideAgent:
         if path:
             if call is None:
                 raise UserError("A path is of one call. Give that call's number too.")
-            return views.describe_value(debug_session, call, path, skip)
+            return views.describe_value(debug_session, call, path, find, skip)
+        if find:
+            if vertex or call is not None:
+                raise UserError("find searches all the calls. Give it alone, or with a path.")
+            return views.list_calls_with(debug_session, find, skip)
         if vertex:
             return views.list_calls_of(
                 debug_session, vertex_named(here.rdfs(self.progress), vertex), skip
             )
-        question = views.describe_question(debug_session) if call is None and not skip else ""
-        return _paragraphs(views.describe_opened_call(debug_session, call, skip), question)
+        opened = views.describe_opened_call(debug_session, call, skip)
+        if call is not None or skip:
+            return opened
+        failure = views.describe_run_failure(debug_session.tree.run)
+        return _paragraphs(failure, opened, views.describe_open_question(debug_session))
 
-    def judge_call(self, exploration: str, call: int, verdict: str) -> str:
-        judged = commands.AnswerQuestion(Judgement(verdict), call, author=self.author)
+    def judge_call(
+        self,
+        exploration: str,
+        verdict: str,
+        call: int | None = None,
+        path: str = "",
+        extent: str = "",
+    ) -> str:
+        judgement, trusted = Judgement(verdict), Extent(extent) if extent else None
+        judged = commands.AnswerQuestion(judgement, call, path, trusted, author=self.author)
         here = self._apply(self._resume(exploration), judged)
-        return views.describe_question(session_for(self.author, here.cig, here.load))
+        session = session_for(self.author, here.cig, here.load)
+        origin = views.describe_marked_part(session) if judgement is Judgement.BAD else ""
+        return _paragraphs(origin, views.describe_open_question(session))
 
     def finish(self, exploration: str) -> str:
         here = self._resume(exploration)
@@ -278,8 +306,9 @@ class OutsideAgent:
         return "\n".join(filter(None, lines))
 
     def _first_advice(self, here: Explorer) -> list[str]:
-        has_calls = here.cig.evidence.asked_run is not None
-        run = _HAS_CALLS if has_calls else ""
+        run = ""
+        if asked := here.cig.evidence.asked_run:
+            run = _paragraphs(views.describe_run_failure(here.load(asked.digest, Run)), _HAS_CALLS)
         if any(marker.kind is StepKind.SEARCH for marker in here.line):
             return [run, "next_sub_issue goes on from here."]
         advice = "Find where the reported behaviour shows itself, and propose that as a cause of I."

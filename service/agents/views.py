@@ -7,21 +7,31 @@ from collections.abc import Iterator
 from itertools import islice
 
 from core.cig.authors import PERSON
-from core.cig.graph import Cig
+from core.cig.graph import Basis, CausalEdge, Cig
 from core.cig.iteration import Case, fresh_neighbours
 from core.cig.ranking import ranked_vertices, strongest_chains
 from core.debugging.answers import checked_call
-from core.debugging.progress import describe_progress
-from core.debugging.session import DebugSession
+from core.debugging.origins import piece_path
+from core.debugging.progress import describe_lead, describe_progress, describe_question
+from core.debugging.search import calls_of
+from core.debugging.session import DebugSession, Topic
 from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.rdfs.model import Vertex
-from core.reasoners.agents.call_listing import DATA_NOTICE, describe_path, list_values
+from core.reasoners.agents.call_listing import (
+    DATA_NOTICE,
+    describe_failure,
+    describe_origin,
+    describe_part,
+    list_matches,
+    list_values,
+)
 from core.reasoners.agents.code_listing import CodeLister
 from core.reasoners.agents.prompt_writer import describe_steering
 from core.reasoners.agents.proposals import head_start
 from core.reasoners.agents.token_budget import count_tokens, next_page_hint
 from core.recording.call_text import call_name, call_sentence
+from core.recording.run import Run
 from core.text import clipped, counted, listed
 from service.exploring.explorer import Explorer
 from service.repositories.unread_warnings import describe_unread_in_report
@@ -37,19 +47,35 @@ CALL_TOKENS = 1200
 VALUE_TOKENS = 2200
 MOST_CALLS = 20
 MOST_CALLERS = 6
+MOST_OPEN_CALLEES = 8
+ORIGIN_TOKENS = 500
 
 _MORE_CODE = "read_code gives the code that is left out, or marked …"
+_JUDGE = "judge_call takes right, wrong, unsure, trust, or bad with a path."
+_ANSWERS = {
+    Topic.CALL: _JUDGE,
+    Topic.ORIGIN: _JUDGE,
+    Topic.CALLEES: "judge_call takes wrong with that call, or clear.",
+    Topic.INPUTS: "judge_call takes good, unsure, or bad with a path.",
+}
 
 
 def sub_issue_line(cig: Cig, id_: str) -> str:
     sub_issue = cig[id_]
-    effects = ", ".join(f"{edge.effect} (psi {edge.psi:.2g})" for edge in cig.effects(id_))
+    effects = ", ".join(map(_effect, cig.effects(id_)))
     code = "; ".join(
         f"{it.vertex.id} {'no longer exists' if it.vanished else f'{it.role} {it.score:.2g}'}"
         + (" by the person's word" if it.role_by == PERSON else "")
         for it in sub_issue.mappings
     )
+    if cited := sub_issue.citation:
+        code += f"; cites {cited.path} of call {cited.call}: {cited.value}"
     return f"{id_}, {cig.status(id_)}, causes {effects}: {sub_issue.text} [{code}]"
+
+
+def _effect(edge: CausalEdge) -> str:
+    basis = "" if edge.basis is Basis.ESTIMATED else f", {edge.basis}"
+    return f"{edge.effect} (psi {edge.psi:.2g}{basis}{f': {edge.value}' if edge.value else ''})"
 
 
 def describe_status(cig: Cig) -> str:
@@ -149,14 +175,33 @@ def describe_opened_call(session: DebugSession, call: int | None, skip: int) -> 
     return "\n".join(filter(None, lines))
 
 
-def describe_value(session: DebugSession, call: int, path: str, skip: int) -> str:
-    page = describe_path(session.tree.run, checked_call(session, call), path, VALUE_TOKENS, skip)
+def describe_run_failure(run: Run) -> str:
+    failure = describe_failure(run)
+    return failure and f"# The failure\n{DATA_NOTICE}\n{failure}"
+
+
+def describe_value(session: DebugSession, call: int, path: str, piece: str, skip: int) -> str:
+    run, call = session.tree.run, checked_call(session, call)
+    path = piece_path(run, call, path, piece) if piece else path
+    page = describe_part(run, call, path, VALUE_TOKENS, skip)
     return "\n".join([f"# {_call_heading(session, call)}", DATA_NOTICE, page])
 
 
+def describe_marked_part(session: DebugSession) -> str:
+    """Where the part came from that the agent has just called bad."""
+    mark = session.answers[-1]
+    origin = describe_origin(session.tree, mark.call, mark.path, ORIGIN_TOKENS)
+    return f"# {mark.path} of call {mark.call}\n{origin}"
+
+
+def list_calls_with(session: DebugSession, text: str, skip: int) -> str:
+    found, page = list_matches(session.tree.run, text, CALL_TOKENS, skip)
+    heading = f"# {counted(found, 'call')} with {clipped(text, 80)}"
+    return "\n".join([heading, DATA_NOTICE, *session.given.remarks, page])
+
+
 def list_calls_of(session: DebugSession, vertex: Vertex, skip: int) -> str:
-    run = session.tree.run
-    own = [at for at, it in enumerate(run.calls) if run.functions[it.function].vertex == vertex.id]
+    run, own = session.tree.run, calls_of(session.tree, vertex.id)
     if not own:
         why = "ran, but none of its calls was kept" if vertex.id in run.ran else "was not called"
         raise UserError(f"{vertex.id} {why} in {session.given.name}. Name another function.")
@@ -168,7 +213,7 @@ def list_calls_of(session: DebugSession, vertex: Vertex, skip: int) -> str:
     )
 
 
-def describe_question(session: DebugSession) -> str:
+def describe_open_question(session: DebugSession) -> str:
     if session.scope is not None and session.scope in session.at_fault:
         wrong = [it for it in session.tree.callers(session.scope) if it in session.wrong]
         chain = " → ".join(_function_id(session, at) for at in [session.scope, *wrong])
@@ -179,13 +224,21 @@ def describe_question(session: DebugSession) -> str:
     if session.is_settled:
         return "The code that the person confirmed explains the wrong calls."
     lines = [describe_progress(session)]
+    if session.topic:
+        question = f"{describe_question(session)} {_ANSWERS[session.topic]}"
+        lines += [f"# The open question ({session.topic})", describe_lead(session), question]
     if session.question is not None:
+        lines.append(_call_with_values(session, session.question))
+    if callees := session.open_callees:
+        shown = callees[:MOST_OPEN_CALLEES]
         lines += [
-            "# The open question\nDid this call do the right thing, for the arguments that it "
-            "was given? judge_call answers.",
-            _call_with_values(session, session.question),
+            f"# {counted(len(callees), 'open callee')} of the wrong call {session.scope}",
+            "Say wrong of one, or clear of them all.",
+            *(_call_line(session, at) for at in shown),
         ]
-    return "\n".join(lines)
+        if more := len(callees) - len(shown):
+            lines.append(f"{more:,} more: read_calls with call={session.scope} lists them.")
+    return "\n".join(filter(None, lines))
 
 
 def _list_some(names: list[str]) -> str:
@@ -203,15 +256,15 @@ def _split_pages(text: str) -> Iterator[str]:
 
 
 def _call_lines(session: DebugSession, calls: list[int], skip: int) -> list[str]:
-    tree, shown = session.tree, calls[skip:][:MOST_CALLS]
+    lines = [_call_line(session, at) for at in calls[skip:][:MOST_CALLS]]
+    return [*lines, next_page_hint(len(calls), skip + len(lines))]
 
-    def line(at: int) -> str:
-        beneath = int(tree.ends[at]) - at - 1
-        facts = filter(None, [_status(session, at), f"{beneath:,} beneath" if beneath else ""])
-        tags = "".join(f" [{it}]" for it in facts)
-        return f"{at} {call_sentence(tree.run, at, LINE_CHARACTERS)}{tags}"
 
-    return [*map(line, shown), next_page_hint(len(calls), skip + len(shown))]
+def _call_line(session: DebugSession, at: int) -> str:
+    beneath = int(session.tree.ends[at]) - at - 1
+    facts = filter(None, [_status(session, at), f"{beneath:,} beneath" if beneath else ""])
+    tags = "".join(f" [{it}]" for it in facts)
+    return f"{at} {call_sentence(session.tree.run, at, LINE_CHARACTERS)}{tags}"
 
 
 def _call_with_values(session: DebugSession, at: int) -> str:
@@ -231,7 +284,7 @@ def _function_id(session: DebugSession, at: int) -> str:
 
 
 def _status(session: DebugSession, at: int) -> str:
-    if (answer := session.verdicts.get(at)) is None:
-        return "cleared" if session.cleared[at] else ""
-    is_persons = answer.id.startswith("A") and answer.verdict is not Judgement.UNSURE
-    return answer.verdict.words + (", says the person" if is_persons else "")
+    answer, status = session.verdicts.get(at), session.status(at)
+    if answer and answer.id.startswith("A") and answer.verdict is not Judgement.UNSURE:
+        return f"{status}, says the person"
+    return "" if status == "asked" else status
