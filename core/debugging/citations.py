@@ -75,6 +75,9 @@ def check_citation(
 def check_link(tree: CallTree, cause: Citation, effect: Citation | None) -> LinkCheck:
     """Without an effect, the link is to the issue, and so to the run's failure."""
     checker = _LinkChecker(timeline_of(tree), cause)
+    # An imported exploration may cite anything.
+    if not all(checker.has(it.call, it.path) for it in (cause, effect) if it):
+        return LinkCheck(reason="It cites a part that the recording does not have.")
     return checker.check(effect.call, [effect.path]) if effect else checker.check_failure()
 
 
@@ -202,7 +205,7 @@ class _LinkChecker:
         calls = tree.run.calls
         if failure.actual:
             differing = (it.path for it in failure.differences[:_MOST_DIFFERENCES])
-            kept = (it for it in differing if self._has(failure.call, it))
+            kept = (it for it in differing if self.has(failure.call, it))
             paths = [*dict.fromkeys([*kept, failure.actual])]
         elif calls[failure.call].error is not None and not failure.source:
             if tree.contains(cause, failure.call) and calls[cause].error is not None:
@@ -254,7 +257,7 @@ class _LinkChecker:
             yield from history[-1:]
             return
         for it in reversed(history):
-            if it.call is None or not it.path or not self._has(it.call, it.path):
+            if it.call is None or not it.path or not self.has(it.call, it.path):
                 yield it
                 continue
             changed = find_part(timeline, it.call, it.path)
@@ -347,7 +350,9 @@ class _LinkChecker:
     def _root(self, call: int) -> int:
         return [call, *self._tree.callers(call)][-1]
 
-    def _has(self, call: int, path: str) -> bool:
+    def has(self, call: int, path: str) -> bool:
+        if not 0 <= call < len(self._tree):
+            return False
         try:
             find_part(self.timeline, call, path)
         except UserError:

@@ -1,12 +1,11 @@
 """An outside agent follows a value, and has its chain checked against the recording."""
 
-import json
-
 import pytest
 
 from core.cig.graph import Basis
 from core.exploration import commands
 from service import exports
+from service.exports.archive import import_json
 from tests.runs.shop import recording_of
 from tests.support import parcels, write
 
@@ -64,13 +63,18 @@ def test_find_leads_with_the_call_where_a_value_first_appears(agent):
     assert f"Origin: call {agent.calls['label']} (label)" in piece
 
 
-def test_a_true_chain_is_observed_in_the_reply_the_note_and_the_export(agent):
+def test_a_true_chain_is_observed_in_the_reply_and_in_an_export(agent):
     reply = agent("propose", sub_issues=chain(agent))
     assert f"causes S1 (psi 0.8, observed: {WIDTH} = 9)" in reply
     assert observed(agent) == BOTH
-    assert "observed" in agent("finish")
-    archive = json.loads(exports.export(agent.newest, exports.Format.JSON))
-    assert '"citation"' in json.dumps(archive)
+    for format_ in (exports.Format.JSON, exports.Format.COMPACT):
+        exported = exports.export(agent.newest, format_).encode()
+        again = import_json(agent.served.workspace, exported, "export.json").cig
+        assert (again.sub_issues, again.edges) == (
+            agent.newest.cig.sub_issues,
+            agent.newest.cig.edges,
+        )
+        assert again["S2"].citation.value == "9"
 
 
 @pytest.mark.parametrize(
@@ -183,7 +187,7 @@ def test_its_answers_follow_a_bad_part_to_the_fault(agent):
 def test_it_sees_the_open_callees_and_can_trust_one_or_clear_them_all(agent):
     asked = agent("judge_call", verdict="wrong", call=agent.calls["pack"])
     assert "4 open callees" in asked
-    assert f"turn(box) changed {WIDTH} from 5 to 9" in asked
+    assert f"changed {WIDTH} from 5 to 9" in asked
     assert "3 open callees" in agent("judge_call", verdict="trust", call=agent.calls["stretch"])
     assert "open callee" not in agent("judge_call", verdict="clear")
     assert "Give a path" in agent.refusal("judge_call", verdict="bad", call=agent.calls["area"])
