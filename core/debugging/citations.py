@@ -251,7 +251,7 @@ class _LinkChecker:
 
     def _lasting_changes(self, user: int, path: str) -> Iterator[Origin]:
         """Those of its history that no later one overwrote, the newest first."""
-        timeline, overwritten = self.timeline, set()
+        timeline, overwritten = self.timeline, set[tuple[int, str]]()
         part, history = find_part(timeline, user, path), history_of(self._tree, user, path)
         if part.value == MISSING or not timeline.table[part.value].identity:
             yield from history[-1:]

@@ -155,10 +155,11 @@ def test_its_step_leaves_a_prompt_that_waits_to_be_pasted(agent):
 def test_its_answers_lead_it_to_the_fault_and_leave_the_ranking_alone(with_run):
     agent, before = with_run, with_run.newest
     told = agent("read_calls")
-    while asked := re.search(r"question\n.*\nCall (\d+), of", told):
+    while asked := re.search(r"question \((\w+)\)\n(?:.*\n)+?Call (\d+), of", told):
         tree = agent.newest.debug_session.tree
-        verdict = "wrong" if SHARE in tree.vertices_beneath(int(asked[1])) else "right"
-        told = agent("judge_call", call=int(asked[1]), verdict=verdict)
+        verdict = "wrong" if SHARE in tree.vertices_beneath(int(asked[2])) else "right"
+        verdict = "good" if asked[1] == "inputs" else verdict
+        told = agent("judge_call", call=int(asked[2]), verdict=verdict)
     assert "The fault is in share_of’s own code" in told
     after = agent.newest
     assert after.line[-1].author == AGENT
