@@ -415,10 +415,13 @@ class _Trail:
                     part,
                     f"No recorded call made {part.root}. Look at the statement that assigns it.",
                 )
+            if timeline.run.functions[timeline.run.calls[seen_in].function].in_tests:
+                action = f"had {self._preview(part)} as {self._path(part)}"
+                return self._origin(seen_in, OriginKind.GIVEN, part, action, False)
             return self._unknown(
                 part,
-                f"{self._name(seen_in)} was given it by code that is not recorded, such as a "
-                "test's parameters or a library. Add --include PACKAGE to record a library.",
+                f"{self._name(seen_in)} was given it by code that is not recorded. "
+                "Add --include PACKAGE to record a library.",
             )
         self._doubt_unkept_calls(call, part)
         if timeline.run.calls[call].late:

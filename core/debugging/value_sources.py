@@ -18,7 +18,7 @@ _COMMON = frozenset({"None", "True", "False", "0", "1", "-1", "0.0", "1.0"})
 _DISTINCTIVE = 4  # characters, from which two texts or numbers are seldom equal by chance
 _MOST_HOLDERS = 3
 _MOST_OCCURRENCES = 50  # of a piece in one text, that are compared
-_MOST_TEXTS = 300  # that hold a piece, of which the best is taken
+_MOST_SOURCES, _MOST_HANDED_ON = 200, 4  # that are found before the best is taken
 _CONTEXT = 40  # characters on each side of a piece, that are compared
 _AROUND_A_GAP = 2  # characters on each side of the place where text is missing
 
@@ -65,7 +65,7 @@ def find_source(timeline: Timeline, use: Use) -> Source | None:
 def is_common(value: Value) -> bool:
     if value.has_parts:
         return not (value.parts or value.missing)
-    return value.text in _COMMON if value.kind is ValueKind.ATOM else len(value.text) < 2
+    return value.text in _COMMON if value.kind is ValueKind.ATOM else not value.text.strip()
 
 
 def is_distinctive(table: ValueTable, place: int) -> bool:
@@ -201,7 +201,7 @@ def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
                     continue
                 if support := _support(timeline, use, source, match):
                     found.append((support, source))
-        if len(found) > _MOST_OCCURRENCES:
+        if _is_enough(timeline, [it for _, it in found[-_MOST_HANDED_ON:]], len(found), search):
             break
     if not found:
         return None
@@ -249,6 +249,13 @@ def _is_handed_on(timeline: Timeline, source: Part, search: _Search) -> bool:
     """Whether a callee that gave it was given it too, so that others which did are no rivals."""
     given = timeline.roots[timeline.starts[timeline.call_at[source.moment]]].values()
     return not timeline.is_start(source.moment) and any(search(it, "") for it in given)
+
+
+def _is_enough(timeline: Timeline, latest: list[Part], count: int, search: _Search) -> bool:
+    """A loop may hand a value on thousands of times, and each step is followed anyway."""
+    if count < _MOST_HANDED_ON or is_common(timeline.table[latest[0].value]):
+        return count > _MOST_SOURCES
+    return count > _MOST_SOURCES or all(_is_handed_on(timeline, it, search) for it in latest)
 
 
 def _other_calls(timeline: Timeline, parts: list[Part], chosen: Part) -> tuple[int, ...]:
@@ -374,7 +381,7 @@ def _piece_source(timeline: Timeline, use: Use) -> Source | None:
                 source = _part_of(moment, root, place, match)
                 if (its := overlap(source.value)) and (match.is_named or its.is_sure):
                     found.append((match, source, its))
-        if len(found) > _MOST_TEXTS:
+        if _is_enough(timeline, [it[1] for it in found[-_MOST_HANDED_ON:]], len(found), search):
             break
     if not found:
         return None
