@@ -9,6 +9,7 @@ import ast
 import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import partial
 from itertools import islice
 
 from core.debugging.parts import (
@@ -390,15 +391,19 @@ class _Trail:
 
     def _raised(self, part: Part) -> Origin:
         timeline, calls = self.timeline, self.timeline.run.calls
-        call = timeline.call_at[part.moment]
+        call, table = timeline.call_at[part.moment], timeline.table
+
+        def is_same(error: int | None) -> bool:
+            """A built-in exception gets a new identity in each call that it passes through."""
+            if error is None or may_be_same(table, error, part.value):
+                return error is not None
+            a, b = table[error], table[part.value]
+            is_alike = (a.text, a.labels, len(a.parts)) == (b.text, b.labels, len(b.parts))
+            return is_alike and all(map(partial(may_be_same, table), a.parts, b.parts))
+
         while True:
             callees = timeline.callees_before(timeline.ends[call])
-            raising = (
-                it
-                for it in callees
-                if (error := calls[it].error) is not None
-                and may_be_same(timeline.table, error, part.value)
-            )
+            raising = (it for it in callees if is_same(calls[it].error))
             if (below := next(raising, None)) is None:
                 break
             self.through.append(call)
@@ -471,7 +476,7 @@ class _Trail:
                 return True
             given = (run.table[it] for one in calls for it in outputs_of(one).values())
             is_like = any(it.has_parts or _sort(it) in sorts for it in given)
-            return is_like or any(it.changes or it.partial for it in calls)
+            return is_like or any(it.changes for it in calls)
 
         if functions := list(filter(may_give, run.calls[call].left_out)):
             names = [run.functions[it].name for it in functions]

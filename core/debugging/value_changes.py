@@ -212,19 +212,20 @@ def _as_a_whole(timeline: Timeline, part: Part, depth: int) -> Appearance:
     """The last change anywhere inside an object, or else the moment at which it was first seen."""
     table = timeline.table
     seen = timeline.sightings_of(table[part.value].identity)
-    newest: Sighting | None = None
+    stretch: list[Sighting] = []  # in which it is not known to differ, the latest first
     # A snapshot with few parts differs from none, so the fullest one so far is compared.
-    fullest, fullest_place = None, part.value
+    fullest = part.value
     for sighting in seen.before(part.moment):
-        changes = table.changes(sighting.place, fullest_place, "")
-        if not changes:
-            newest = sighting
-            if len(table[sighting.place].parts) >= len(table[fullest_place].parts) and (
-                table.is_whole(sighting.place) or not table.is_whole(fullest_place)
+        if not table.changes(sighting.place, fullest, ""):
+            stretch.append(sighting)
+            if len(table[sighting.place].parts) >= len(table[fullest].parts) and (
+                table.is_whole(sighting.place) or not table.is_whole(fullest)
             ):
-                fullest, fullest_place = sighting, sighting.place
+                fullest = sighting.place
             continue
-        now = seen.part(fullest) if fullest else part
+        showing = (it for it in reversed(stretch) if table.changes(sighting.place, it.place, ""))
+        now = next(map(seen.part, showing), part)
+        changes = table.changes(sighting.place, now.value, "")
         inner = [
             last_appearance(timeline, changed, depth + 1)
             for it in changes[-_MOST_CHANGED_PARTS:]
@@ -234,7 +235,7 @@ def _as_a_whole(timeline: Timeline, part: Part, depth: int) -> Appearance:
         inner = [it for it in inner if it and it.before and it.part.moment > sighting.moment]
         whole = Appearance(now, seen.part(sighting))
         return max(filter(None, inner), key=lambda it: it.part.moment, default=whole)
-    return Appearance(seen.part(newest) if newest else part)
+    return Appearance(seen.part(stretch[-1]) if stretch else part)
 
 
 def _part_at(table: ValueTable, part: Part, path: str, is_removed: bool) -> Part | None:

@@ -4,6 +4,7 @@ Local variables are not recorded, so this goes by equal values. Small ones are o
 chance. They need more: the same name, an equal holder, or a call on the line that used them.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,6 +16,7 @@ from core.debugging.timeline import MISSING, Part, Timeline, label_at, outputs_o
 from core.recording.values import Value, ValueKind, ValueTable
 
 _COMMON = frozenset({"None", "True", "False", "0", "1", "-1", "0.0", "1.0"})
+_NO_DATA = re.compile(r"<?object>?$|<(class|function|method) ")
 _DISTINCTIVE = 4  # characters, from which two texts or numbers are seldom equal by chance
 _MOST_HOLDERS = 3
 _MOST_OCCURRENCES = 50  # of a piece in one text, that are compared
@@ -169,7 +171,9 @@ def _equal_source(timeline: Timeline, use: Use) -> Source | None:
 def _is_copy(timeline: Timeline, source: Part, part: Part) -> bool:
     """A call that stands for repeats shows only the first of the equal objects they made."""
     is_other = timeline.table[source.value].identity != timeline.table[part.value].identity
-    return is_other and not timeline.is_out_of_order[timeline.call_at[source.moment]]
+    # A built-in exception gets a new identity in each call that it passes through.
+    is_raised = source.root == "raised" and not source.labels
+    return is_other and not (is_raised or timeline.is_out_of_order[timeline.call_at[source.moment]])
 
 
 def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
@@ -205,7 +209,7 @@ def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
             break
     if not found:
         return None
-    support, source = max(found, key=lambda it: it[0])
+    support, source = max(found, key=lambda it: (it[0], it[1].moment, -len(it[1].labels)))
     calls = _other_calls(timeline, [it for weight, it in found if weight == support], source)
     if not is_common(value) and _is_handed_on(timeline, source, search):
         calls = ()
@@ -274,7 +278,7 @@ def _is_named_field(timeline: Timeline, use: Use, source: Part) -> bool:
 
 def _is_getter(timeline: Timeline, use: Use) -> bool:
     """Whether the call ran one line, which names one field, and returned the value as a whole."""
-    if use.call is None or use.part.path != "returned":
+    if use.call is None or use.part.root != "returned" or use.part.labels:
         return False
     call = timeline.run.calls[use.call]
     return len(call.lines) == len(call.inputs) == len(names_used(timeline, use.call)) == 1
@@ -434,7 +438,8 @@ def unread_source(timeline: Timeline, use: Use) -> Part | None:
             visited.add(part.value)
             # The fields that a function names are the first to be kept.
             is_cut = it.missing and (it.kind is not ValueKind.OBJECT or len(it.parts) < 2)
-            is_closed = it.opaque and it.text != "object"  # a bare object is only a marker
+            # A bare object is only a marker, and a class or a function holds no data of the run.
+            is_closed = it.opaque and not _NO_DATA.match(it.text)
             if is_closed or (is_cut and (it.has_parts or use.part.piece)):
                 unread.append(part)
             else:

@@ -321,6 +321,27 @@ def test_exceptions_and_generators(record):
     assert it.told("peek", "state['n']") == "note set state['n'] to 1144?"
 
 
+def test_a_built_in_exception_leads_to_the_call_that_raised_it_and_not_to_one_caught(record):
+    it = record(
+        """
+        def word(): return "pear"
+        def look_up(key): return {}[key]
+        def find(key): return look_up(key)
+        def parse(text): return int(text)
+        def convert():
+            try: parse("x")
+            except ValueError: raise ValueError("no number") from None
+        def main():
+            try: convert()
+            except ValueError: pass
+            find(word())
+        """
+    )
+    assert it.told("main", "raised") == "look_up raised KeyError: 'pear'"
+    assert it.told("main", "raised.args[0]") == "word returned 'pear'"
+    assert it.told("convert", "raised") == "convert raised ValueError: no number"
+
+
 def test_small_values_and_calls_that_were_not_kept_give_guesses(record):
     it = record(
         """
