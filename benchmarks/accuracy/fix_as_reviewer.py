@@ -323,8 +323,10 @@ def _openings(call: ComparableCall, root: Node | None, steps: Steps, shown: Coll
         nodes.append(nodes[-1] and nodes[-1].parts.get(label))
     rows = [at for at in range(len(steps)) if "".join(steps[: at + 1]) in shown]
     count = 0 if rows else 1
-    for node in nodes[max(rows, default=0) : -1]:
-        if node is None or "…" not in preview(call.run.table, node.place, ROW_WIDTH):
+    texts = [preview(call.run.table, it.place, ROW_WIDTH) if it else "…" for it in nodes]
+    for at in range(max(rows, default=0), len(steps) - 1):
+        field = f"{steps[at + 1][1:]}={texts[at + 1]}"
+        if "…" not in texts[at] or ("…" not in field and field in texts[at]):
             break
         count += 1
     return count
@@ -370,7 +372,7 @@ class FullReviewer:
         if session.topic is None:
             return None
         if asked is not None and session.topic is Topic.INPUTS:
-            return self._remembered(asked, *self._judge_inputs(asked))
+            return self._answer_inputs(asked, session.globals_read_beneath(asked))
         if asked is not None:
             reply, part = self._judge(asked, is_origin=session.topic is Topic.ORIGIN)
             if reply.verdict in (Judgement.WRONG, Judgement.BAD):
@@ -379,10 +381,24 @@ class FullReviewer:
         if from_list := self._from_list(session.open_callees):
             return from_list
         # Only the list is left, and it does not settle the matter, so a callee is opened.
-        judged = ((it, *self._judge(it)) for it in session.open_callees)
-        doubted = [it for it in judged if it[1].verdict is not Judgement.RIGHT]
+        judged = (
+            (it, *self._judge(it)) for it in session.open_callees if it not in session.verdicts
+        )
+        if not (doubted := [it for it in judged if it[1].verdict is not Judgement.RIGHT]):
+            return None
         call, reply, part = min(doubted, key=lambda it: it[1].verdict is Judgement.UNSURE)
         return self._remembered(call, reply._replace(call=call, openings=reply.openings + 1), part)
+
+    def _answer_inputs(self, call: int, globals_beneath: dict[str, int]) -> Reply:
+        """The question names the globals that its callees read too, each with one such callee."""
+        reply, part = self._judge_inputs(call)
+        if reply.verdict is Judgement.INPUTS_GOOD:
+            for name, reader in globals_beneath.items():
+                marking, bad = self._judge_inputs(reader)
+                if bad and bad.difference.path[0] == name:
+                    marking = marking._replace(call=reader, openings=marking.openings + 1)
+                    return self._remembered(reader, marking, bad)
+        return self._remembered(call, reply, part)
 
     def _from_list(self, callees: Sequence[int]) -> Reply | None:
         comparison = self._comparison
@@ -413,6 +429,9 @@ class FullReviewer:
         if match is None or reply.verdict is not Judgement.INPUTS_GOOD:
             return reply, part
         if not (parts := self._comparison.bad_outputs(call, match)):
+            # It may have done more than it shows, such as printing the value that was marked.
+            if any(self._comparison.tree.contains(call, it) for it, _ in self._marked):
+                return Reply(Judgement.UNSURE, because="a part was marked bad inside it"), None
             return Reply(Judgement.RIGHT), None
         part, own = parts[0], parts[0].difference.own
         is_whole = part.difference.path in (("returned",), ("raised",))
