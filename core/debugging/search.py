@@ -1,23 +1,29 @@
-"""Finds calls in a run: by a name or a value that they hold, by their function, or by a line."""
+"""Finds calls in a run: by a name or a value, by function or line, or by what they changed."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
 
+from core.debugging.origins import Origin, history_of
 from core.errors import UserError
+from core.rdfs.search import vertex_among
 from core.recording.call_paths import input_path
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
 from core.recording.format import Call
+from core.recording.path_view import PathView, view_path
 from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.values import Value, ValueKind
+from core.text import clipped
 
 _PREVIEW_WIDTH = 80
 _LEAD = 25  # characters of a long text that are shown before the match
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_PIECE_OR_SIDE = re.compile(r"(@before|\[-?[0-9]{0,18}:-?[0-9]{0,18}\]){1,2}$")
 _NONE, _IN_PART, _EXACT = range(3)  # how well a value matches
 
 
@@ -75,6 +81,38 @@ def calls_at_line(
     return sorted(at for at in callees if tree.run.calls[at].line == line)
 
 
+def select_calls(
+    tree: CallTree, beneath: int | None, function: str, text: str | None
+) -> tuple[list[int], list[Match]]:
+    """The calls that meet each condition that is given, and where they hold the text."""
+    calls = range(len(tree)) if beneath is None else range(beneath + 1, tree.ends[beneath])
+    kept = {*calls_named(tree, function)}.intersection(calls) if function else calls
+    if text is None:
+        return sorted(kept), []
+    matches = [it for it in find_calls(tree, text) if it.call in kept]
+    return [it.call for it in matches], matches
+
+
+def calls_named(tree: CallTree, name: str) -> list[int]:
+    """Of a vertex, by its id or name, or else of a function that is none, such as an inner one."""
+    run = tree.run
+    if vertex := run.vertices.get(name) or vertex_among(run.vertices.values(), name):
+        return calls_of(tree, vertex.id)
+    last_calls = {call.function: at for at, call in enumerate(run.calls)}
+    named = {it for it, at in last_calls.items() if f".{call_name(run, at)}".endswith(f".{name}")}
+    if not named:
+        raise UserError(f"The recording has no call of “{clipped(name, 150)}”.")
+    return [at for at, call in enumerate(run.calls) if call.function in named]
+
+
+def open_with_history(tree: CallTree, call: int, path: str) -> tuple[PathView, list[Origin]]:
+    """For a piece of a text or `PATH@before`, the whole part is opened."""
+    view = view_path(tree.run, call, _PIECE_OR_SIDE.sub("", path.strip()))
+    with suppress(UserError):  # A row that stands for others, such as `@changes`, has no history.
+        return view, history_of(tree, call, path)
+    return view, []
+
+
 @lru_cache(maxsize=4)  # The app asks again each time that it draws the page.
 def _find_calls(tree: CallTree, text: str) -> tuple[Match, ...]:
     run, search = tree.run, _Search(tree.run, text)
@@ -86,7 +124,7 @@ def _find_calls(tree: CallTree, text: str) -> tuple[Match, ...]:
             name = call_name(run, at)
             named[call.function] = name if search.pattern.search(name) else ""
         output, argument = search.in_outputs(call), search.in_arguments(call)
-        given = argument or search.in_values(call.closure | call.globals)
+        given = argument or search.in_inputs(call, call.closure | call.globals)
         # A callee that only gives its argument back is not where the caller got it.
         if output and not argument:
             brought_by_callee.add(call.parent)
@@ -135,13 +173,14 @@ class _Search:
         )
 
     def in_arguments(self, call: Call) -> _Found | None:
-        return self.in_values(call.inputs) or self._in_texts(
-            {input_path(name): it for name, it in call.arguments.items() if self.pattern.search(it)}
+        texts = ((name, it) for name, it in call.arguments.items() if self.pattern.search(it))
+        return self.in_inputs(call, call.inputs) or self._in_texts(
+            {input_path(name, call): it for name, it in texts}
         )
 
-    def in_values(self, named: dict[str, int]) -> _Found | None:
+    def in_inputs(self, call: Call, named: dict[str, int]) -> _Found | None:
         return self._in_roots(
-            {input_path(name): it for name, it in named.items() if self._ratings[it]}
+            {input_path(name, call): it for name, it in named.items() if self._ratings[it]}
         )
 
     def _in_roots(self, roots: dict[str, int]) -> _Found | None:
@@ -155,7 +194,7 @@ class _Search:
         for it in call.changes:
             if self.pattern.search(it.path):
                 shown = "removed" if it.after is None else self._preview(it.after)
-                return input_path(it.path), shown
+                return input_path(it.path, call), shown
         return None
 
     def _in_texts(self, texts: dict[str, str]) -> _Found | None:
@@ -185,15 +224,19 @@ class _Search:
     def _locate_in(self, value: int) -> _Found:
         it, rating = self._run.table[value], self._ratings[value]
         if self._rate_own(it) < rating:
-            for label, part in it.labelled_parts.items():
-                if self._ratings[part] == rating:
-                    path, shown = self._locate(part)
-                    return label + path, shown
-                if it.labels and self._rate_label(label) == rating:
-                    return label, self._preview(part)
+            # A part that leads back to its holder would make a long way round.
+            return min(self._locate_in_parts(it, rating), key=lambda found: len(found[0]))
         if it.kind is ValueKind.TEXT and not it.missing and (found := self.pattern.search(it.text)):
             return "", _around(it.text, found.start(), is_quoted=True)
         return "", self._preview(value)
+
+    def _locate_in_parts(self, it: Value, rating: int) -> Iterator[_Found]:
+        for label, part in it.labelled_parts.items():
+            if it.labels and self._rate_label(label) == rating:
+                yield label, self._preview(part)
+            elif self._ratings[part] == rating:
+                path, shown = self._locate(part)
+                yield label + path, shown
 
     def _preview(self, value: int) -> str:
         return preview(self._run.table, value, _PREVIEW_WIDTH)
@@ -202,7 +245,7 @@ class _Search:
 def _outputs(call: Call) -> Iterator[tuple[str, int]]:
     ends = [("returned", call.result), ("raised", call.error)]
     yields = [(f"yielded[{at}]", it) for at, it in enumerate(call.yields)]
-    changes = [(input_path(it.path), it.after) for it in call.changes]
+    changes = [(input_path(it.path, call), it.after) for it in call.changes]
     return ((path, it) for path, it in (*ends, *yields, *changes) if it is not None)
 
 

@@ -58,7 +58,7 @@ class ValuePrinter:
         for side in view.sides:
             shown += self._print_side(view, side, skip)
         if view.remark:
-            self._print(_visible(view.remark))
+            self._print(visible(view.remark))
         if view.changes and not skip:
             self._print(Text("The call changed", "bold"))
             rows = [change_row(self.run, self.run.calls[self.call], it) for it in view.changes]
@@ -68,42 +68,42 @@ class ValuePrinter:
         reached = skip + PARTS_LISTED
         if (more := max(len(it.rows) for it in view.sides) - reached) > 0:
             how = "type more" if self.is_asking else f"{self._command(view.path)} --skip {reached}"
-            self._print(_visible(f"For {counted(more, 'more part')}: {how}"))
+            self._print(visible(f"For {counted(more, 'more part')}: {how}"))
         self._print_offer(view.deep_command)
         return reached if more > 0 else 0
 
     def _print_offer(self, command: str) -> None:
         if command:
             self._print(Text(f"{DEEP_OFFER}:"))
-            self._print(_visible(f"  {command}"))
+            self._print(visible(f"  {command}"))
             self._print(Text(f"Then add that run, and {STARTS_AGAIN}:"))
             self._print(Text(f"  graphlocator add-run {self.exploration} {DEEP_FILE}"))
 
     def _print_side(self, view: PathView, side: OpenedValue, skip: int) -> list[Row]:
-        heading = Text.assemble(_visible(side.path, "bold"), side.title and f", {side.title}")
+        heading = Text.assemble(visible(side.path, "bold"), side.title and f", {side.title}")
         rows, others = page_of_parts(view, side, skip, skip + PARTS_LISTED)
         summary = describe_size(side) if side.rows or is_text(side) else side.text
-        self._print(Text.assemble(heading, ": ", _visible(summary)))
+        self._print(Text.assemble(heading, ": ", visible(summary)))
         if is_text(side):
             for number, line in enumerate(side.text.split("\n")[skip:], skip + 1):
-                shown = _visible(line)
+                shown = visible(line)
                 shown.highlight_regex(r" +$", "reverse")
                 self._print(Text.assemble((f"{number:>6} | ", "dim"), shown))
         self._print_rows(rows, _label_width(rows))
         for remark in filter(None, [others, side.note]):
-            self._print(_visible(f"  {remark}"))
+            self._print(visible(f"  {remark}"))
         return rows
 
     def _print_rows(self, rows: Sequence[Row], width: int) -> None:
         for row in rows:
-            label = Text.assemble(_visible(_marked_label(row).ljust(width), "bold"), "  ")
-            text = _visible("" if row.path and row.text == "…" else row.text)
+            label = Text.assemble(visible(_marked_label(row).ljust(width), "bold"), "  ")
+            text = visible("" if row.path and row.text == "…" else row.text)
             if row.note:
-                text += _visible(f"  ({row.note})", "dim")
+                text += visible(f"  ({row.note})", "dim")
             lines = self._wrapped(label, text, width + 2)
             if is_shortened(row) and (word := self._word(row.path)) != row.label:
                 # It is never broken, so that it can be copied.
-                path = _visible(f"{'  ' if text else ''}path: {word}", "dim")
+                path = visible(f"{'  ' if text else ''}path: {word}", "dim")
                 if self.console.is_terminal and (lines[-1] + path).cell_len > self.console.width:
                     lines.append(Text(" " * (width if text else width + 2)))
                 lines[-1] += path
@@ -129,7 +129,7 @@ class ValuePrinter:
             step = path.removeprefix(opened)
             example = f"{path}, or only {step}" if opened and step.startswith((".", "[")) else path
             how = f"type its path, such as {example}" if self.is_asking else self._command(path)
-            self._print(_visible(f"To open a {_MARK}: {how}", "dim"))
+            self._print(visible(f"To open a {_MARK}: {how}", "dim"))
         elif not self.run.values and any("…" in row.text for row in rows):
             self._print(Text("To open a …, record the run again: this one has only texts.", "dim"))
 
@@ -152,7 +152,7 @@ def _label_width(rows: Sequence[Row]) -> int:
     return max((it for it in widths if it <= _WIDEST_LABEL), default=0)
 
 
-def _visible(text: str, style: str = "") -> Text:
+def visible(text: str, style: str = "") -> Text:
     """On one line, with an escape for each character that would not show as itself.
 
     Rich would drop a carriage return and turn a tab into spaces, and either may be the fault.

@@ -5,17 +5,24 @@ from typing import Literal
 
 from msgspec import UNSET, UnsetType
 
-from core.cig.graph import ROOT, Status
+from core.cig.graph import ROOT, Basis, Status
 from core.cig.loop import Stop
 from core.cig.ranking import LeadStrength, Ranking, lead_of
-from core.evidence.answers import Judgement
+from core.debugging.answers import LONGEST_CALL, checked_call
+from core.debugging.origins import OriginKind
+from core.debugging.progress import describe_lead, describe_progress
+from core.debugging.search import MatchKind, open_with_history, select_calls
+from core.debugging.session import DebugSession, Topic
+from core.debugging.symptoms import unexplained_symptoms
+from core.evidence.answers import Answer, Extent, Judgement
 from core.exploration.steps import stop_at
 from core.recording.call_paths import AFTER, BEFORE, input_path
-from core.recording.call_text import call_name
+from core.recording.call_text import call_name, call_sentence
 from core.recording.call_tree import CallTree
 from core.recording.call_view import ROW_WIDTH
+from core.recording.failure import failure_of
 from core.recording.format import Call
-from core.recording.path_view import OpenedValue, is_text, view_path
+from core.recording.path_view import OpenedValue, is_text
 from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.values import UNKNOWN, PartChange, ValueKind, ValueTable
@@ -50,6 +57,8 @@ class EdgeDocument(Document):
     effect: str
     psi: float
     live: bool
+    basis: Basis
+    value: str | None
 
 
 class CigDocument(Document):
@@ -138,16 +147,64 @@ class ValueDocument(Document):
     whole: bool
 
 
+class HistoryDocument(Document):
+    call: int | None
+    kind: OriginKind
+    path: str | None
+    text: str
+    guess: bool
+    remark: str | None
+
+
 class PathDocument(Document):
     call: int
     path: str
     values: list[ValueDocument]
     changes: list[PartChangeDocument]
     record: str | None
+    history: list[HistoryDocument]
+
+
+class MatchDocument(Document):
+    call: int
+    kind: MatchKind
+    path: str | None
+    text: str
 
 
 class CallsDocument(Document):
     calls: list[CallDocument]
+    matches: list[MatchDocument] | UnsetType = UNSET
+
+
+class CallSummaryDocument(Document):
+    call: int
+    vertex: str | None
+    text: str
+
+
+class DifferenceDocument(Document):
+    path: str
+    actual: str
+    expected: str
+
+
+class FailureDocument(Document):
+    call: int
+    test: str | None
+    message: str
+    line: int | None
+    source: str | None
+    actual: str | None
+    expected: str | None
+    differences: list[DifferenceDocument]
+
+
+class OriginDocument(Document):
+    call: int | None
+    text: str
+    guess: bool
+    remark: str | None
 
 
 class AnswerDocument(Document):
@@ -157,6 +214,9 @@ class AnswerDocument(Document):
     verdict: Judgement
     text: str
     contradicts: list[str]
+    path: str | None
+    extent: Extent | None
+    origin: OriginDocument | None
 
 
 class ExplorationDocument(Document):
@@ -175,6 +235,14 @@ class ExplorationDocument(Document):
     answers: list[AnswerDocument]
     suspects: int | None
     cig: CigDocument
+    failure: FailureDocument | None
+    topic: Topic | None
+    why: str | None
+    wrong_call: int | None
+    open_callees: list[CallSummaryDocument]
+    found: list[CallSummaryDocument]
+    unexplained: list[CallSummaryDocument]
+    progress: str | None
     warning: str | UnsetType = UNSET
 
 
@@ -195,7 +263,7 @@ def call_document(tree: CallTree, at: int) -> CallDocument:
         tree.vertices_beneath(at),
         {name: _short_text(run, it) for name, it in call.closure.items()},
         {name: _short_text(run, it) for name, it in call.globals.items()},
-        [_change_document(run, it) for it in call.changes],
+        [_change_document(run, call, it) for it in call.changes],
         cut=sorted({path for path, text, it in shown if _is_cut(run.table, it, text)}),
         incomplete=sorted(
             {path for path, _, it in shown if it is not None and not run.table.is_whole(it)}
@@ -206,7 +274,7 @@ def call_document(tree: CallTree, at: int) -> CallDocument:
 def _texts_with_trees(run: Run, call: Call) -> Iterator[tuple[str, str, int | None]]:
     """Each text of a call's document, with its path and its tree. Version 1 has no trees."""
     for name, text in call.arguments.items():
-        yield input_path(name), text, call.inputs.get(name)
+        yield input_path(name, call), text, call.inputs.get(name)
     yields = call.yields if run.values else [None] * len(call.yielded)
     # The last text may only count the yields that were not kept.
     for at, (text, value) in enumerate(zip(call.yielded, yields, strict=False)):
@@ -216,17 +284,41 @@ def _texts_with_trees(run: Run, call: Call) -> Iterator[tuple[str, str, int | No
     changed = [(it.path, side) for it in call.changes for side in (it.before, it.after)]
     for path, value in [*call.closure.items(), *call.globals.items(), *changed]:
         if value is not None:
-            yield input_path(path), _short_text(run, value), value
+            yield input_path(path, call), _short_text(run, value), value
 
 
-def path_document(run: Run, at: int, path: str, skip: int) -> PathDocument:
-    view = view_path(run, at, path)
+def calls_document(
+    session: DebugSession, beneath: int | None, function: str, text: str | None, skip: int
+) -> CallsDocument:
+    tree = session.tree
+    opened = session.opened if beneath is None else checked_call(session, beneath)
+    if not function and text is None:
+        return CallsDocument([call_document(tree, at) for at in list(tree.callees(opened))[skip:]])
+    calls, matches = select_calls(tree, beneath, function, text)
+    found = [MatchDocument(it.call, it.kind, it.path or None, it.preview) for it in matches[skip:]]
+    documents = [call_document(tree, at) for at in calls[skip:]]
+    return CallsDocument(documents, UNSET if text is None else found)
+
+
+def path_document(tree: CallTree, at: int, path: str, skip: int) -> PathDocument:
+    run, (view, history) = tree.run, open_with_history(tree, at, path)
     return PathDocument(
         at,
         view.path,
         [_value_document(side, skip) for side in view.sides],
-        [_change_document(run, it) for it in view.changes],
+        [_change_document(run, run.calls[at], it) for it in view.changes],
         view.deep_command or None,
+        [
+            HistoryDocument(
+                it.call,
+                it.kind,
+                it.path or None,
+                it.value if it.call is None else f"{call_name(run, it.call)} {it.action}",
+                it.is_guess,
+                it.remark or None,
+            )
+            for it in history
+        ],
     )
 
 
@@ -247,9 +339,9 @@ def _value_document(side: OpenedValue, skip: int) -> ValueDocument:
     )
 
 
-def _change_document(run: Run, change: PartChange) -> PartChangeDocument:
+def _change_document(run: Run, call: Call, change: PartChange) -> PartChangeDocument:
     sides = (None if it is None else _short_text(run, it) for it in (change.before, change.after))
-    return PartChangeDocument(input_path(change.path), *sides)
+    return PartChangeDocument(input_path(change.path, call), *sides)
 
 
 def _short_text(run: Run, value: int) -> str:
@@ -268,6 +360,45 @@ def _good_document(explorer: Explorer) -> GoodDocument | None:
     if good is None or changes is None:
         return None
     return GoodDocument(good.id, good.name, good.functions, len(changes.by_vertex))
+
+
+def _answer_document(answer: Answer, clashes: list[tuple[str, str]]) -> AnswerDocument:
+    it = answer.origin
+    return AnswerDocument(
+        answer.id,
+        answer.run,
+        answer.call,
+        answer.verdict,
+        answer.text,
+        [id_ for pair in clashes if answer.id in pair for id_ in pair if id_ != answer.id],
+        answer.path or None,
+        answer.extent,
+        OriginDocument(it.call, it.sentence, it.is_guess, it.remark or None) if it else None,
+    )
+
+
+def _failure_document(run: Run) -> FailureDocument | None:
+    if (it := failure_of(run)) is None:
+        return None
+    return FailureDocument(
+        it.call,
+        it.test or None,
+        it.message,
+        it.line,
+        it.source or None,
+        it.actual or None,
+        it.expected or None,
+        [DifferenceDocument(part.path, part.actual, part.expected) for part in it.differences],
+    )
+
+
+def _summaries(run: Run, calls: list[int]) -> list[CallSummaryDocument]:
+    return [
+        CallSummaryDocument(
+            at, run.functions[run.calls[at].function].vertex, call_sentence(run, at, LONGEST_CALL)
+        )
+        for at in calls
+    ]
 
 
 def exploration_document(explorer: Explorer) -> ExplorationDocument:
@@ -301,17 +432,7 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
         ],
         good=_good_document(explorer),
         question=question,
-        answers=[
-            AnswerDocument(
-                it.id,
-                it.run,
-                it.call,
-                it.verdict,
-                it.text,
-                [id_ for pair in clashes if it.id in pair for id_ in pair if id_ != it.id],
-            )
-            for it in cig.evidence.answers
-        ],
+        answers=[_answer_document(it, clashes) for it in cig.evidence.answers],
         suspects=session.suspects_left if session else None,
         cig=CigDocument(
             ROOT,
@@ -319,8 +440,21 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
                 SubIssueDocument(x.id, x.text, x.vertices, cig.influence(x.id), cig.status(x.id))
                 for x in cig.sub_issues
             ],
-            [EdgeDocument(e.cause, e.effect, e.psi, cig.is_live(e)) for e in cig.edges],
+            [
+                EdgeDocument(e.cause, e.effect, e.psi, cig.is_live(e), e.basis, e.value or None)
+                for e in cig.edges
+            ],
         ),
+        failure=_failure_document(session.tree.run) if session else None,
+        topic=session.topic if session else None,
+        why=describe_lead(session) or None if session else None,
+        wrong_call=session.scope if session else None,
+        open_callees=_summaries(session.tree.run, session.open_callees) if session else [],
+        found=_summaries(session.tree.run, session.at_fault) if session else [],
+        unexplained=_summaries(session.tree.run, unexplained_symptoms(session, cig))
+        if session
+        else [],
+        progress=describe_progress(session) if session else None,
         warning=unread_warning(
             explorer.workspace.repositories, explorer.snapshot, explorer.exploration.issue
         )

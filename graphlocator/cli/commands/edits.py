@@ -1,10 +1,9 @@
 """The commands that edit an exploration, each at its newest step."""
 
-import re
-
 import click
 
 from core.cig.graph import ROOT, Role
+from core.errors import UserError
 from core.exploration import commands
 from core.exploration.branches import forks_since
 from core.exploration.commands import USUAL_PSI, Command
@@ -17,8 +16,8 @@ from graphlocator.cli.arguments import (
     normalise_id,
     vertex_argument,
 )
+from graphlocator.cli.typed_edits import parse_lines, to_file_lines
 from service.exploring.explorer import Explorer, resume
-from service.exploring.stored_code import cells_for
 from service.workspace import Workspace
 
 _sub_issue_argument = click.argument("sub_issue", callback=normalise_id, help="Such as S2.")
@@ -69,7 +68,7 @@ def restore(id_: str, sub_issue: str, as_json: bool) -> None:
 @json_option
 def confirm(id_: str, vertex: str, lines: str | None, as_json: bool) -> None:
     """Say that this code must change."""
-    marked = () if lines is None else _to_file_lines(id_, vertex, _parse_lines(lines))
+    marked = () if lines is None else _marked_lines(id_, vertex, lines)
     apply_and_print(id_, commands.Confirm(vertex, marked), as_json)
 
 
@@ -233,12 +232,7 @@ def apply_and_print(id_: str, command: Command, as_json: bool) -> None:
         here = open_newest(id_)
         reached = here.apply(command, progress=progress)
     warn_of_forks(here, reached)
-    has_next_question = (
-        isinstance(command, commands.AnswerQuestion)
-        and reached.debug_session
-        and reached.debug_session.question
-    )
-    printing.print_exploration(reached, as_json, is_brief=bool(has_next_question))
+    printing.print_exploration(reached, as_json)
 
 
 def warn_of_forks(before: Explorer, after: Explorer) -> None:
@@ -249,19 +243,11 @@ def warn_of_forks(before: Explorer, after: Explorer) -> None:
         )
 
 
-def _parse_lines(typed: str) -> list[int]:
-    numbers: list[int] = []
-    for part in typed.split(","):
-        found = re.fullmatch(r"\s*(\d{1,6})(?:-(\d{1,6}))?\s*", part)
-        if not found or not (lines := range(int(found[1]), int(found[2] or found[1]) + 1)):
-            raise click.BadParameter("Give line numbers, such as 12,15-17.", param_hint="--lines")
-        numbers += lines
-    return numbers
-
-
-def _to_file_lines(id_: str, name: str, lines: list[int]) -> tuple[int, ...]:
-    """In a notebook, people count lines from the top of the definition's cell."""
+def _marked_lines(id_: str, name: str, typed: str) -> tuple[int, ...]:
+    try:
+        lines = parse_lines(typed)
+    except UserError as error:
+        raise click.BadParameter(str(error), param_hint="--lines") from error
     here = open_newest(id_)
     vertex = vertex_among(here.cig.vertices.values(), name) or vertex_named(here.rdfs(), name)
-    first = vertex.span[0]
-    return tuple(line + first - cells_for(here, vertex).line(first) for line in lines)
+    return to_file_lines(here, vertex, lines)
