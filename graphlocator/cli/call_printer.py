@@ -185,8 +185,9 @@ class CallPrinter:
                 self.print_row(at, depth)
             self.print_row(opened, len(callers[:_CALLERS_LISTED]))
             self.console.print()
-            self.print_call(opened)
-            self.console.print()
+            if not self.syntax.is_asking:  # There, the call on the screen stays.
+                self.print_call(opened)
+                self.console.print()
         if opened is None:
             self.say("The outermost calls", "bold")
         else:

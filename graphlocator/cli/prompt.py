@@ -153,8 +153,6 @@ class Prompt:
         beneath = beneath if options else self._call
         of, find = options.get("--of", ""), options.get("--find")
         self._next_page = self._printer.print_calls(beneath, of, find)
-        if beneath is not None and not of and find is None:
-            self._call, self._opened = beneath, ""
 
     def _answer(self, verdict: Judgement, typed: str) -> None:
         call = None

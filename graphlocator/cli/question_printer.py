@@ -15,7 +15,6 @@ from core.debugging.progress import (
 )
 from core.debugging.session import DebugSession, Topic
 from core.debugging.symptoms import unexplained_symptoms
-from core.evidence.answers import Answer
 from core.recording.call_text import call_name
 from core.recording.call_view import input_rows, output_rows
 from core.recording.differences import MISSING
@@ -193,7 +192,7 @@ class QuestionPrinter(CallPrinter):
                 yield syntax.answer("trust function|file|phase"), "do not ask about it again"
             yield syntax.value(at, "PATH"), "open a part, with its history"
             yield syntax.calls(find="TEXT"), "find a name or a value in the run"
-        if vertex := self.run.vertex_of(at):
+        if session.question is not None and (vertex := self.run.vertex_of(at)):
             yield syntax.fault(vertex.id), "you see the fault in this code"
         if syntax.is_asking:
             yield "help, undo, quit", ""

@@ -128,7 +128,10 @@ class ValuePrinter:
         if path := next((row.path for row in rows if is_shortened(row)), ""):
             step = path.removeprefix(opened)
             example = f"{path}, or only {step}" if opened and step.startswith((".", "[")) else path
-            how = f"type its path, such as {example}" if self.is_asking else self._command(path)
+            # A bare name may be a word of the prompt too, as `right` and `n` are.
+            is_bare = path.isidentifier() and path != "returned"
+            typed = f"type open {path}" if is_bare else f"type its path, such as {example}"
+            how = typed if self.is_asking else self._command(path)
             self._print(visible(f"To open a {_MARK}: {how}", "dim"))
         elif not self.run.values and any("…" in row.text for row in rows):
             self._print(Text("To open a …, record the run again: this one has only texts.", "dim"))

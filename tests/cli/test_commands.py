@@ -28,7 +28,14 @@ def test_locate_step_prune_restore_and_show(document, call):
         "influence": edge["psi"],
         "status": "expanded",
     }
-    assert edge == {"cause": "S1", "effect": "I", "psi": first["influence"], "live": True}
+    assert edge == {
+        "cause": "S1",
+        "effect": "I",
+        "psi": first["influence"],
+        "live": True,
+        "basis": "estimated",
+        "value": None,
+    }
     assert document("show", id_) == located
     stepped = document("step", id_)
     assert stepped["steps"] == 2
