@@ -73,8 +73,8 @@ def open_path(run: Run, at: int, path: str, *, as_given: bool = False) -> list[O
         rows = [RowWriter(table, salience).change(it) for it in call.changes]
         return [OpenedValue(path, "", value, counted(len(rows), "change"), rows, "", table)]
     if piece := _PIECE.fullmatch(path):
-        sides = fullest_sides(run, at, piece[1], as_given)
-        return [_open_piece(it, salience, piece[2], piece[3]) for it in sides]
+        texts = fullest_sides(run, at, piece[1], as_given)
+        return [_open_piece(it, salience, piece[2], piece[3]) for it in texts]
     opened = []
     for side in fullest_sides(run, at, path.removesuffix(UNNAMED), as_given):
         view = RowWriter(side.table, salience)

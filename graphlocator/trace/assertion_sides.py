@@ -58,7 +58,7 @@ def read_assertion(
     line = saved["line"]
     statements = _statements_at(text, line, saved.get("at_exit", False))
     asserts = [it for it in statements if isinstance(it, ast.Assert)]
-    statement = (asserts or statements or [None])[-1]
+    statement = next(reversed(asserts or statements), None)
     sides = _Sides()
     if "method" in saved:
         sides = _of_unittest(*saved["method"], statement, table)

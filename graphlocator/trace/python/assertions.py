@@ -92,15 +92,21 @@ class Assertions:
     def raised_in(self, frame: FrameType, error: BaseException) -> None:
         """An exception for which `is_assertion` holds has come to a frame of the project."""
         recorder = self._recorder
+        if not (recorder.has_values and self._is_own(frame)):
+            return
+        if self._dropped >= _MAX_DROPPED and frame not in recorder.running:
+            self._unsettled.pop(id(error), None)  # an earlier exception may have had its address
+            self._thread.shown = ()
+            return
         beneath = _frames_of(error)[1:]
-        if not self._is_own(frame) or any(map(self._is_own, beneath)):
+        if any(map(self._is_own, beneath)):
             return
         thread = self._thread
         is_explained = thread.place == _place_of(frame) and not beneath
         found, shown = (thread.explained, thread.shown) if is_explained else ({}, ())
         self._forget_explanation()
         self._unsettled.pop(id(error), None)
-        call = self._call_of(frame) if self._recorder.has_values else None
+        call = self._call_of(frame)
         if call is None:
             return
         found["line"] = frame.f_lineno
@@ -135,7 +141,7 @@ class Assertions:
             return None
         if frame in recorder.running:
             return recorder.running[frame]
-        if above.importing or self._dropped >= _MAX_DROPPED:
+        if above.importing:
             return None
         self._dropped += 1
         return recorder.keep_late(recorder.functions[id(frame.f_code)], frame, frame.f_lineno)
