@@ -13,6 +13,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from benchmarks.accuracy.call_comparison import (
+    NOISE,
     ComparableCall,
     ComparableRun,
     Difference,
@@ -27,6 +28,7 @@ from core.debugging.session import DebugSession, Topic
 from core.evidence.answers import Judgement
 from core.recording.after_call import is_within
 from core.recording.call_paths import input_path, unkept_yields
+from core.recording.call_text import call_and_outcome
 from core.recording.call_tree import CallTree
 from core.recording.call_view import ROW_WIDTH, input_rows, output_rows
 from core.recording.previews import preview
@@ -34,9 +36,11 @@ from core.recording.salience import Salience
 from core.recording.values import ValueKind
 
 _MOST_DIFFERENCES = 200  # of one call's inputs
+_LISTED_LENGTH = 120  # characters of a call in a list
 _SHORT_TEXT = 30  # characters. Of a longer text, a person marks a piece.
 # A key that reads like others, so that nothing tells which entry of the fix's is its counterpart.
 _VAGUE_KEY = re.compile(r"\[<\w+>\]| #\d+\]")
+_COUNT = re.compile(r"[\d,]+ (more|character|byte|item)s?")
 _WORD = re.compile(r"\w+|\W")
 
 
@@ -57,6 +61,8 @@ class Part(NamedTuple):
 
     @property
     def description(self) -> str:
+        if self.difference.path == ("yielded",):
+            return "it should yield more or fewer values"
         own, other = (
             "missing" if it is None else f"{it.head[:60]!r} ({it.value.length})"
             for it in self.difference[1:]
@@ -176,6 +182,14 @@ class Comparison:
             else:
                 parts.append(Part("", 0, it))
         return sorted(parts, key=lambda it: (not it.path, it.openings))
+
+    def reads_differently(self, call: int, match: int) -> bool:
+        """In a list of calls. Nobody knows how long a value that is only counted should be."""
+        own, other = (
+            _COUNT.sub("", NOISE.sub("", call_and_outcome(it.run, it.at, _LISTED_LENGTH)[1]))
+            for it in (self._faulty[call], self._fixed[match])
+        )
+        return own != other
 
     def _match(self, call: int, placed: int | None) -> int | None:
         if placed is not None and not self._read_differences(call, placed):
@@ -405,9 +419,9 @@ class FullReviewer:
         for call in callees:
             if (match := comparison.match(call)) is None or comparison.bad_inputs(call, match):
                 continue
-            for part in comparison.bad_outputs(call, match):
-                if not part.openings and part.difference.path[0] in ("returned", "raised"):
-                    return Reply(Judgement.WRONG, call, because=part.description)
+            in_view = [it for it in comparison.bad_outputs(call, match) if not it.openings]
+            if in_view and comparison.reads_differently(call, match):
+                return Reply(Judgement.WRONG, call, because=in_view[0].description)
         if callees and all(self._judge(it)[0].verdict is Judgement.RIGHT for it in callees):
             return Reply(Judgement.CALLEES_RIGHT)
         return None
