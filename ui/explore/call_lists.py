@@ -29,7 +29,7 @@ class Listing:
     title: str = ""
     calls: tuple[int, ...] = ()
     text: str = ""  # that is searched for, in place of the two fields above
-    only_first: bool = False  # of the matches, those in which the text first appears
+    kind: str = ""  # the one `MatchKind` to list
     start: int = 0
 
 
@@ -117,12 +117,11 @@ def _show_listing(tab: Tab, session: DebugSession, listing: Listing) -> None:
     def pick(picked: dict[str, str]) -> None:
         _handle_pick(tab, session, picked)
         if "start" in picked:
-            start, only_first = int(picked["start"]), picked["only"] == "first"
-            st.session_state["listed_calls"] = replace(listing, start=start, only_first=only_first)
+            start, kind = int(picked["start"]), picked["kind"]
+            st.session_state["listed_calls"] = replace(listing, start=start, kind=kind)
 
     matches = find_calls(session.tree, listing.text) if listing.text else []
-    first = [it for it in matches if it.kind is MatchKind.MADE]
-    shown = first if listing.only_first else matches
+    shown = [it for it in matches if listing.kind in ("", it.kind)]
     page = slice(listing.start, listing.start + CALLS_PER_PAGE)
     panel(
         "found_calls",
@@ -132,7 +131,7 @@ def _show_listing(tab: Tab, session: DebugSession, listing: Listing) -> None:
         calls=[call_row(session, it) for it in listing.calls[page]],
         matches=[_match_row(session.tree, it) for it in shown[page]],
         total=len(matches or listing.calls),
-        first=len(first),
+        kinds=Counter(it.kind for it in matches),
         count=len(shown or listing.calls),
         page_size=CALLS_PER_PAGE,
         selected=tab.selection.call,

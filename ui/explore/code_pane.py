@@ -33,6 +33,8 @@ def show(tab: Tab) -> None:
     can_be_edited = (sub_issue or not asked) and not tab.is_preview
     verdicts = _verdict_commands(tab, sub_issue, vertex) if vertex and can_be_edited else {}
     can_be_marked = bool(vertex and not tab.is_preview and vertex.id not in cig.pruned_code)
+    # Beside an open question the answers are the buttons, and the edits wait in the menu.
+    is_asking = bool(asked and asked["is_open"])
     place = f"{tab.place} {selected.sub_issue} {selected.vertex}"
 
     def pick(picked: dict[str, str]) -> None:
@@ -67,11 +69,11 @@ def show(tab: Tab) -> None:
                 vertex=vertex,
                 debug_session=explorer.debug_session,
                 came_from=selected.came_from,
-                verdicts=verdicts,
+                verdicts={} if is_asking else verdicts,
                 is_busy=tab.is_busy,
             )
             if not tab.is_preview:
-                _show_more_menu(tab, sub_issue, vertex)
+                _show_more_menu(tab, sub_issue, vertex, verdicts if is_asking else {})
         match st.session_state.pop("opened_dialog", None):
             case "Add as a cause":
                 edit_dialogs.add_code(tab, vertex)
@@ -153,13 +155,16 @@ def _verdict_commands(
     return verdicts
 
 
-def _show_more_menu(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None) -> None:
+def _show_more_menu(
+    tab: Tab, sub_issue: SubIssue | None, vertex: Vertex | None, verdicts: dict[str, Command | None]
+) -> None:
     """Actions run in a callback before the page is drawn. Dialogs must open while it is drawn."""
     callbacks: dict[str, Callable[[], None]] = {}
     dialogs: dict[str, Callable[[], None]] = {}
     of_call = question.trust_commands(tab)
     if of_call and vertex and not tab.cig.is_confirmed(vertex.id):
         of_call["The fault is in this code"] = commands.Confirm(vertex.id)
+    of_call |= {label: it for label, it in verdicts.items() if it and label != "Confirm"}
     callbacks |= {label: partial(actions.send, tab, it) for label, it in of_call.items()}
     if sub_issue and vertex:
         id_ = sub_issue.id

@@ -41,7 +41,7 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
     if session is None or at is None:
         return None
     run = session.tree.run
-    call = run.calls[at]
+    call, failure = run.calls[at], failure_of(run)
     outputs, inputs = ValueTree(run, at).roots()
     is_open = session.topic is not None and at == selection.open_call(session)
     topic = session.topic if is_open else None
@@ -66,6 +66,7 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         "lead": describe_lead(session) if is_open else "",
         "globals_beneath": session.globals_read_beneath(at) if topic is Topic.INPUTS else {},
         "is_at_fault": at == session.scope and at in session.at_fault,
+        "failed_line": failure.line if failure and failure.call == at else None,
         "can_be_judged": session.tree.code_of[at] >= 0,
         "to_undo": last_done_in_questions(tab.explorer.line),
         "lesson": _lesson(tab) if at == tab.explained_call else None,
@@ -166,7 +167,8 @@ def _callees(tab: Tab, session: DebugSession) -> dict[str, Any] | None:
     if at != session.question and not session.tree.contains(scope, at):
         return None
     calls = session.open_callees
-    first = calls.index(session.question) if session.question in calls else 0
+    current = next((it for it in calls if session.tree.contains(it, at)), None)
+    first = 0 if current is None else calls.index(current)
     place, text, start = st.session_state.get("listed_callees", (None, "", 0))
     if place != tab.place:
         text, start = "", first - first % CALLS_PER_PAGE
@@ -177,6 +179,7 @@ def _callees(tab: Tab, session: DebugSession) -> dict[str, Any] | None:
         "scope": scope,
         "name": call_name(run, scope),
         "total": len(session.open_callees),
+        "current": current,
         "filter": text,
         "rows": [call_row(session, it) for it in calls[start : start + CALLS_PER_PAGE]],
         "start": start,
