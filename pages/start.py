@@ -163,7 +163,7 @@ with st.container(key="narrow"):
     with demo_column, st.container(gap="xsmall"):
         st.caption(
             "Or try a demo. None needs a key. Each Python one comes with a recording of its "
-            "failure: say which calls were right and which were wrong, and the causes follow."
+            "failure: say which calls and values are wrong, and the causes follow."
         )
         for demo in (demo for demo in demos() if demo.is_bundled or not host()):
             with st.container(border=True, gap="xsmall"):

@@ -74,6 +74,13 @@ class App:
         expect(self.node("I")).to_be_visible()
         self.settle()
 
+    def open_from_history(self, explorer):
+        self.open()
+        self.visit("History")
+        self.page.locator(f'[data-exploration="{explorer.exploration.id}"]').first.click()
+        expect(self.node("I")).to_be_visible()
+        self.settle()
+
     def workspace(self):
         return Workspace(self.server.home)
 

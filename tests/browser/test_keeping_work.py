@@ -38,7 +38,8 @@ def test_undo_takes_back_a_confirmation_and_then_the_answer(app):
     app.page.keyboard.press("w")
     app.reads("answered “wrong”")
     app.select(app.explorer().cig.evidence.answers[0].sub_issue)
-    app.press("Confirm", f"confirmed that {name} must change")
+    app.more("The fault is in this code")
+    app.reads(f"confirmed that {name} must change")
 
     app.press("Undo", "undid step 3, in which you confirmed")
     cig = app.explorer().cig

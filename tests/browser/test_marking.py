@@ -11,14 +11,6 @@ from tests.runs.shop import run_of
 from tests.support import ISSUE, SHARE, SHOP, TOTAL
 
 
-def open_from_history(app):
-    app.open()
-    app.visit("History")
-    app.page.locator("[data-exploration]").first.click()
-    expect(app.node("I")).to_be_visible()
-    app.settle()
-
-
 def test_lines_are_marked_by_click_and_by_key_and_the_note_quotes_them(app):
     app.start()
     boxes, marked = app.code.get_by_role("checkbox"), app.code.get_by_role("checkbox", checked=True)
@@ -43,7 +35,7 @@ def test_each_cause_has_its_own_words_though_two_share_a_sub_issue(app):
     explorer = explorer.apply(commands.Confirm(TOTAL)).apply(commands.Confirm(SHARE))
     explorer = explorer.apply(commands.Map(explorer.cig.mapped[SHARE], "postage"))
     explorer.apply(commands.Confirm("postage"))
-    open_from_history(app)
+    app.open_from_history(explorer)
     app.button("Write the note").click()
     words = {"postage": "It is flat.", "share_of": "It rounds down.", "invoice_total": "It adds."}
     for name, text in words.items():
@@ -67,7 +59,7 @@ def test_a_calls_lines_are_not_drawn_on_newer_code(app, shop):
     money = shop / "bookshop/money.py"
     money.write_text("import math\n" + money.read_text())
     explorer.apply(commands.ChangeSource(str(shop)))
-    open_from_history(app)
+    app.open_from_history(explorer)
     app.select(explorer.cig.mapped[SHARE])
     expect(app.page.get_by_text("not as it ran")).to_be_visible()
     expect(app.code).to_contain_text("def share_of")

@@ -40,6 +40,10 @@ def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
     app.press("Undo", "in which you answered “not sure”")
     while not app.button("Confirm it").count():
         name = app.heading.locator("h2").inner_text()
+        if app.button("All good").count():
+            app.page.keyboard.press("y")
+            app.reads("answered “its inputs were good”")
+            continue
         app.page.keyboard.press("w" if name in WRONG else "y")
         app.reads(f"answered “{'wrong' if name in WRONG else 'right'}” of {name}.")
     expect(app.causes.locator('[data-tags~="at_fault"]')).to_contain_text("share_of")
@@ -131,6 +135,7 @@ def test_not_here_on_the_found_function_brings_the_next_question(app):
     app.show(
         explorer.apply(commands.AnswerQuestion(Judgement.WRONG, call_of(explorer, "share_of")))
     )
+    app.press("All good", "its inputs were good")
     expect(app.button("Confirm it")).to_be_visible()
     app.press("Not here", "share_of")
     expect(app.question).to_contain_text("Is that right")

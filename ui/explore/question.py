@@ -191,7 +191,7 @@ def _callees(tab: Tab, session: DebugSession) -> dict[str, Any] | None:
 def _going_on(tab: Tab, session: DebugSession) -> dict[str, Any] | None:
     if not can_go_on(session) or not (calls := unexplained_symptoms(session, tab.cig)):
         return None
-    return {"scope": session.scope, "calls": [call_row(session, it) for it in calls]}
+    return {"found": session.found_call, "calls": [call_row(session, it) for it in calls]}
 
 
 def _lesson(tab: Tab) -> dict[str, Any]:
