@@ -69,7 +69,7 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         "failed_line": failure.line if failure and failure.call == at else None,
         "can_be_judged": session.tree.code_of[at] >= 0,
         "to_undo": last_done_in_questions(tab.explorer.line),
-        "lesson": _lesson(tab) if at == tab.explained_call else None,
+        "lesson": _lesson(tab) if tab.selection.shows_lesson and at == tab.explained_call else None,
     }
 
 
@@ -179,6 +179,7 @@ def _callees(tab: Tab, session: DebugSession) -> dict[str, Any] | None:
         "scope": scope,
         "name": call_name(run, scope),
         "total": len(session.open_callees),
+        "unkept": [run.vertices[session.tree.code[it]].name for it in session.unkept_code(scope)],
         "current": current,
         "filter": text,
         "rows": [call_row(session, it) for it in calls[start : start + CALLS_PER_PAGE]],

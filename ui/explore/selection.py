@@ -20,6 +20,7 @@ class Selection:
     came_from: "Selection | None" = None  # the selection before a name in the code was clicked
     view: str = "code"  # or "diff" or "commits"
     extra_neighbours: int = 0  # how many were asked for beyond those shown at first
+    shows_lesson: bool = False  # what the last answer led to, in place of the call's question
     is_picked: bool = False  # the person chose it, so the lists scroll to it
 
     def is_in(self, cig: Cig) -> bool:

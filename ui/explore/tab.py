@@ -184,7 +184,8 @@ class Tab:
             return selection.of_sub_issue(self.cig, self.draft.chosen)
         session, kind = self.explorer.debug_session, self.step.change.kind
         if session and self.explained_call is not None:
-            return selection.of_call(self.cig, session, self.explained_call)
+            answered = selection.of_call(self.cig, session, self.explained_call)
+            return replace(answered, shows_lesson=True)
         if kind is StepKind.NEW_SNAPSHOT and self.cig.companions:
             # After a fix, the next thing to see is what else must change.
             return selection.of_location(self.cig, next(iter(self.cig.companions.values())).of)
