@@ -10,8 +10,8 @@ LONGEST_EDGE_LABEL = 140  # characters
 
 
 def edge_label(edge: CausalEdge) -> str:
-    """An estimated edge has its ψ, and another says how it is known: `observed: size['w'] = 9`."""
-    if edge.basis is Basis.ESTIMATED:
+    """How it is known, as `observed: size['w'] = 9`. An estimate with no value has just its ψ."""
+    if edge.basis is Basis.ESTIMATED and not edge.value:
         return f"{edge.psi:.2f}"
     said = f"{edge.basis}: {edge.value}" if edge.value else str(edge.basis)
     is_corrected = edge.psi != edge.estimate
@@ -43,7 +43,7 @@ def flowchart(
             is_estimated = edge.basis is Basis.ESTIMATED
             arrow = "-.->" if not cig.is_live(edge) else "-->" if is_estimated else "==>"
             text = clipped(edge_label(edge), LONGEST_EDGE_LABEL)
-            text = text if is_estimated else f'"{escape(text)}"'
+            text = text if is_estimated and not edge.value else f'"{escape(text)}"'
             lines.append(f"{edge.cause} {arrow}|{text}| {edge.effect}")
     return "\n".join(lines)
 

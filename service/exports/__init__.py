@@ -50,7 +50,7 @@ def parts(explorer: "Explorer", format_: Format) -> Iterable[str]:
 
 
 def notice(explorer: "Explorer", format_: Format = Format.JSON) -> str | None:
-    """JSON holds a recording whole, and the others quote the calls that were answered."""
+    """JSON holds a recording whole. The others quote its failure, or calls and their values."""
     from core.exploration.steps import StepKind
     from service.exploring.runs import data_notice
 
@@ -58,7 +58,9 @@ def notice(explorer: "Explorer", format_: Format = Format.JSON) -> str | None:
     is_stand_in = explorer.step and explorer.step.change.kind is StepKind.DAMAGED
     if is_stand_in or explorer.workspace.explorations.damaged([explorer.exploration.id]):
         said.append("This exploration is damaged. The export holds what can still be read.")
-    if format_.is_json or explorer.cig.evidence.answers or explorer.cig.opinions:
+    cig, tells_failure = explorer.cig, format_ in (Format.NOTE, Format.MARKDOWN)
+    quotes_calls = cig.evidence.answers or cig.opinions or any(edge.value for edge in cig.edges)
+    if format_.is_json or tells_failure or quotes_calls:
         data = data_notice(explorer, "into the export", any_branch=format_.is_json)
         said += [data] if data else []
     return " ".join(said) or None

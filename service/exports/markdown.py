@@ -19,15 +19,16 @@ from service.exports.markdown_text import (
     escape_line,
     sentence_of,
 )
-from service.exports.note import (
+from service.exports.note import is_edited_since_confirmed
+from service.exports.provenance import (
     cautions_of,
     describe_location,
+    describe_source,
     evidence_of,
-    is_edited_since_confirmed,
     marks_of,
-    origin_of,
     step_note,
 )
+from service.exports.run_findings import describe_failure, open_points
 from service.rendering.highlighting import MAX_LISTING_LINES
 
 
@@ -46,11 +47,14 @@ def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
 def as_markdown(explorer: Explorer) -> str:
     cig, exploration, line = explorer.cig, explorer.exploration, explorer.line
     reasoners = dict.fromkeys(marker.author for marker in line if marker.author != PERSON)
+    session = explorer.debug_session
+    failure = describe_failure(session) if session else ""
     parts = [
         f"# {as_written(exploration.title)}",
         cautions_of(explorer),
         code_block(exploration.issue, "text"),
-        f"## Causes\n\nExplored in {origin_of(explorer)}. "
+        failure and f"**The failure.** {failure}",
+        f"## Causes\n\nExplored in {describe_source(explorer)}. "
         + "".join(f"Reasoner: {escape_line(name)}. " for name in reasoners)
         + ("What it found is evidence, not a diagnosis. " if OFFLINE in reasoners else "")
         + _legend(cig),
@@ -75,6 +79,7 @@ def as_markdown(explorer: Explorer) -> str:
     lists = {
         "Ruled out": [f"{x.id}: {sentence_of(cig, x)}" for x in cig.sub_issues if x.pruned]
         + [f"The fault is not in {code_span(id_)}." for id_ in cleared],
+        "Still open": open_points(session, cig) if session else [],
         "Evidence": evidence_of(explorer),
         "Notes": [step_note(explorer, marker) for marker in line if marker.note],
     }

@@ -5,11 +5,14 @@ from collections.abc import Collection, Iterable
 
 from core.cig.authors import PERSON
 from core.cig.graph import Basis, CausalEdge, Cig, SubIssue
+from core.evidence.answers import Answer
 from core.rdfs.model import Vertex
 from core.text import listed
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import cells_for
 from service.repositories.code_links import github_link
+
+MOST_NAMED = 6  # in one sentence
 
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>&#$|~@!]|(?<=\w):(?=\S)|(?<=www)\.|^[-+=]")
 _SPAN = r"`([^`]+)`(?!`)"
@@ -43,6 +46,20 @@ def as_written(text: str) -> str:
     return _with_spans(line, re.finditer(_SPAN, line))
 
 
+def some_of(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return listed([*names[:MOST_NAMED], f"{more:,} more"] if more > 1 else names)
+
+
+def _with_code(text: str, code: Iterable[str]) -> str:
+    """With a span wherever one of those pieces of code stands by itself."""
+    # These are also plain words of the sentences about calls.
+    pieces = sorted({*code} - {"", "returned", "raised", "the"}, key=len, reverse=True)
+    pattern = rf"(?<!\S)({'|'.join(map(re.escape, pieces)) or '(?!)'})(?=[,.]?(?:\s|$))"
+    line = " ".join(text.splitlines())
+    return _with_spans(line, re.finditer(pattern, line))
+
+
 def _with_spans(line: str, code: Iterable[re.Match[str]]) -> str:
     parts, end = list[str](), 0
     for found in code:
@@ -58,24 +75,45 @@ def code_block(code: str, language: str) -> str:
 
 
 def sentence_of(cig: Cig, sub_issue: SubIssue) -> str:
-    """With each wrong call that it stands for, however it has been worded since."""
-    calls = [it.text for it in cig.evidence.answers if it.sub_issue == sub_issue.id]
+    """With each judged call that it stands for, however it has been worded since."""
+    answers, name = cig.evidence.answers, sub_issue.mappings[0].vertex.name
+    calls = {it.text: it for it in answers if it.sub_issue == sub_issue.id}  # the newest of each
+    marks = (it for it in answers if it.origin and it.origin.sub_issue == sub_issue.id)
     if told := next((it for it in calls if sub_issue.text.startswith(it)), None):
-        said = code_span(told) + _escaped(re.sub(r"\s+", " ", sub_issue.text.removeprefix(told)))
+        rest = sub_issue.text.removeprefix(told)
+        said = code_span(told) + _with_code(rest, [calls.pop(told).path])
+    elif mark := next(
+        (it for it in marks if it.origin and it.origin.sentence == sub_issue.text), None
+    ):
+        said = origin_sentence(mark, name)
     elif sub_issue.text_by == PERSON:
         said = as_written(sub_issue.text)
     else:
         said = prose(sub_issue.text, [mapping.vertex.name for mapping in sub_issue.mappings])
-    others = [code_span(it) for it in calls if it != told]
-    if not others:
+    if not calls:
         return said
     stop = "" if said.endswith((".", "!", "?")) else "."
-    return f"{said}{stop} Recorded, and judged wrong: {listed(others)}."
+    recorded = (
+        f"Recorded, with a bad {code_span(it.path)}: {code_span(text)}."
+        if it.path
+        else f"Recorded, and judged wrong: {code_span(text)}."
+        for text, it in calls.items()
+    )
+    return " ".join([said + stop, *recorded])
+
+
+def origin_sentence(mark: Answer, maker: str = "") -> str:
+    """Where a part that was marked as bad came from, with its names and its value as code."""
+    assert mark.origin is not None
+    path, _, value = mark.origin.value.partition(" = ")
+    user = re.split(r"[( ]", mark.text)[0]
+    code = [maker, user, mark.path, path, value] if value else [maker, user, mark.path]
+    return _with_code(mark.origin.sentence, code)
 
 
 def basis_of(edge: CausalEdge) -> str:
     """How the link is known, with its ψ or its value."""
-    if edge.basis is Basis.ESTIMATED:
+    if edge.basis is Basis.ESTIMATED and not edge.value:
         return f"{edge.basis}, ψ {edge.psi:.2f}"
     return f"{edge.basis}: {code_span(edge.value)}" if edge.value else str(edge.basis)
 

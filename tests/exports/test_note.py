@@ -37,11 +37,12 @@ def test_it_has_the_cause_its_chain_the_evidence_and_no_guess(workspace, shop):
         explorer = explorer.apply(command)
     note = export(explorer, Format.NOTE)
     parts = [
+        "`assert invoice_total(order) == 5097`: got `5098`, expected `5097`.",
         f"/shop/books/blob/{git(shop, 'rev-parse', 'HEAD')}/bookshop/money.py#L4-L8",
         "    return cents * percentage // 100",
         "which confirmed that `share_of` must change: It needs round().",
-        "1. `share_of(cents=5997, percentage=15) returned 899`, which is wrong.",
-        "the symptom: Invoice total is a cent too high",
+        "### From the failure to `share_of`",
+        "`share_of(cents=5997, percentage=15) returned 899`, which is wrong (",
         "- A failing run, `run.glrun`, and",
         "- The fault is not in `postage`.",
     ]
@@ -96,5 +97,5 @@ def test_it_shows_code_and_not_a_docstring_and_rules_out_no_contradicted_call(wo
         explorer = explorer.apply(command)
     note = export(explorer, Format.NOTE)
     assert "```python\n 4  def parse(x):\n27      return +x\n```" in note
-    assert "2. Through `load` to the symptom: `parse` is off" in note
+    assert "1. Through `load`: `parse(x=1) returned 1`, which is wrong (" in note
     assert "Ruled out" not in note
