@@ -7,7 +7,7 @@ const MAX_LABEL_LENGTH = 300; // in characters; more than any label has room for
 const ANIMATION = { duration: 350, easing: "ease-in-out" };
 const FIRST_WAIT = 30; // in ticks of 50 ms
 // A node shows the label of the first of these tags that it has, or else its Ψ.
-const STATUS_LABELS = { question: "is it right?", pruned: "pruned", cut_off: "cut off", pending: "pending", cleared: "not here", confirmed: "✓ cause", at_fault: "at fault", wrong: "✗ wrong" };
+const STATUS_LABELS = { question: "is it right?", inputs: "good inputs?", pruned: "pruned", cut_off: "cut off", pending: "pending", cleared: "not here", confirmed: "✓ cause", at_fault: "at fault", wrong: "✗ wrong", bad_input: "bad input", right: "✓ right" };
 const BADGES = { new: "new", next: "next" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const MAX_LABEL_WIDTH = 640;
@@ -171,7 +171,7 @@ class Causes {
       const straight = isUpright ? cause.front : cause.front + 0.45 * gap;
       path.setAttribute("d", `M${at(cause.front, start)} L${at(straight, start)} C${at(bend, start)} ${at(bend, end)} ${at(cause.front + 0.85 * gap, end)} L${at(effect.back - Math.sign(gap), end)}`);
       const walls = [cause.middle - cause.half, cause.middle + cause.half];
-      return { along: cause.front + 0.42 * gap, across: start, turn: end - start, walls, length: 0.8 * gap };
+      return { along: cause.front + (isUpright ? 0.42 : 0.33) * gap, across: start, turn: end - start, walls, length: 0.8 * gap };
     });
     paths.forEach((path, index) => this.placeLabel(path, labels[index], places[index], places));
     const group = svg.querySelector(".edgeLabels");
@@ -285,7 +285,7 @@ class Causes {
       const tags = ends.map((id) => nodes[id]?.tags ?? []);
       path.classList.toggle("gl-selected", toIssue.includes(ends[0]) && toIssue[toIssue.indexOf(ends[0]) + 1] === ends[1]);
       path.classList.toggle("gl-dead-edge", tags.flat().some((tag) => tag === "pruned" || tag === "cut_off"));
-      path.classList.toggle("gl-open-edge", tags[0].includes("question") || tags[0].includes("pending"));
+      path.classList.toggle("gl-open-edge", ends[0] === "Q" || tags[0].includes("pending"));
       const edge = edges[ends.join("-")];
       if (!edge) continue; // its picture is about to be replaced
       path.dataset.basis = path.label.dataset.basis = edge.basis ?? "";

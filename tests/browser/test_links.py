@@ -46,3 +46,18 @@ def test_known_links_stand_out_and_no_edge_strikes_its_label(demo, app):
     )
     assert bold >= 2 * thin
     assert app.page.evaluate(STRUCK_LABELS) == []
+
+
+def test_a_bad_field_links_its_reader_to_the_call_that_left_it(app):
+    app.open()
+    app.page.locator(".st-key-ask-stockroom").get_by_role("button").click()
+    expect(app.node("Q")).to_contain_text("Item.available")
+    app.settle()
+    for path in ("self", "self.reserved"):
+        app.question.locator(f'[data-path="{path}"] > .gl-value-row').last.click()
+    app.page.keyboard.press("x")
+    app.reads("self.reserved is bad")
+    expect(app.causes).to_contain_text("observed: self.item.reserved = -1")
+    expect(app.causes.locator('[data-tags~="bad_input"]')).to_contain_text("Item.available")
+    expect(app.causes.locator('[data-tags~="question"]')).to_contain_text("Order.amend")
+    expect(app.node("Q")).to_have_count(0)

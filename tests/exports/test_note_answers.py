@@ -54,13 +54,12 @@ def note_of(explorer):
 
 def test_the_chain_runs_from_the_failure_to_the_origin_of_the_bad_part(asking):
     explorer = said(asking(), "area", Judgement.BAD, path="size['w']")
-    origin = explorer.cig.evidence.answers[0].origin
-    note = note_of(explorer.apply(Confirm(explorer.cig[origin.sub_issue].vertices[0])))
+    note = note_of(explorer.apply(Confirm("squared")))
     parts = [
         "**The failure.** The run failed at `assert area(size) == 6`: got `27`, expected `6`.",
-        "1. `area(",
+        "1. ``area(",
         "given a bad `size['w']` (observed).",
-        ", so `area` returned 27 (observed).",
+        "2. `squared` returned 9, so `area` returned 27 (observed).",
     ]
     assert sorted(parts, key=note.index) == parts
     assert "wrong" not in note
@@ -70,7 +69,7 @@ def test_a_reworded_call_with_a_bad_input_is_not_called_wrong(asking):
     explorer = said(asking(), "area", Judgement.BAD, path="size['w']")
     explorer = explorer.apply(Reword(explorer.cig.evidence.answers[0].sub_issue, "Too big."))
     markdown = export(explorer.apply(Confirm("area")), Format.MARKDOWN)
-    assert "Too big. Recorded, with a bad `size['w']`: `area(" in markdown
+    assert "Too big. Recorded, with a bad `size['w']`: ``area(" in markdown
 
 
 def test_a_value_in_the_chain_stays_text(asking):
@@ -79,7 +78,7 @@ def test_a_value_in_the_chain_stays_text(asking):
 
 
 def test_a_guessed_origin_is_called_one(asking):
-    explorer = asking("from box import *\nassert doubled(count()) == 4\n")
+    explorer = asking("from box import *\nn = count()\nassert doubled(n) == 4\n")
     explorer = said(explorer, "doubled", Judgement.BAD, path="n").apply(Confirm("count"))
     assert "(estimated: this origin is a guess)." in note_of(explorer)
     assert '-->|"estimated: ' in export(explorer, Format.MERMAID)

@@ -11,6 +11,7 @@ from streamlit_mermaid import st_mermaid
 from core.cig.authors import OFFLINE
 from core.cig.graph import ROOT, Basis, CausalEdge, Cig, Status, Verdict, node_name
 from core.debugging.derived_edges import cut_off_by_pruning
+from core.debugging.session import DebugSession
 from core.mermaid import bare_flowchart, edge_label
 from core.recording.call_text import call_name, call_sentence
 from core.text import counted
@@ -30,7 +31,7 @@ from ui.explore.tab import Tab
 _QUESTION_ID = "Q"  # the open question's node, drawn where the answer "wrong" would put it
 _QUESTION_EDGE = {"label": "because?", "short": "?", "tooltip": "Your answer decides this link."}
 _MEANINGS = {
-    Basis.ESTIMATED: "A reasoner or a person thinks so, and nothing has checked it.",
+    Basis.ESTIMATED: "It is thought to be so, and nothing has shown it.",
     Basis.OBSERVED: "The recording shows the cause making the value that the effect used.",
     Basis.TESTED: "Undoing the cause removed the effect.",
 }
@@ -48,10 +49,16 @@ def show(tab: Tab) -> None:
     shown = {ROOT, *cig.by_id} if shows_all else unfolded
     would_be_cut_off = cut_off_by_pruning(cig, selected) if selected and selected != ROOT else []
 
+    session = tab.explorer.debug_session
+    question = _open_question(tab)
+    # A call that an answer has led to has its own node, which then stands for the question.
+    own = session.sub_issue_of(question) if session and question is not None else None
+    asked = own if own and own in shown else _QUESTION_ID
+
     def pick(picked: dict[str, str]) -> None:
         if "all" in picked:
             st.session_state["shows_all_causes"] = not shows_all and id_
-        tab.handle_pick({"question": ""} if picked.get("subIssue") == _QUESTION_ID else picked)
+        tab.handle_pick({"question": ""} if picked.get("subIssue") == asked else picked)
 
     nodes = {it: _node_data(tab, it, shown) for it in sorted(shown)}
     for it, node in nodes.items():
@@ -59,6 +66,8 @@ def show(tab: Tab) -> None:
             node["tags"].append("pending" if tab.is_preview else "new")
         if it in would_be_cut_off:
             node["tags"].append("doomed")
+        if it == asked:
+            node["tags"].append("inputs" if session and question == session.scope else "question")
     graph = _drawn_graph(tab, shown)
     shape = shape_for(graph, _pane_sizes(tab)) or smallest_shape(graph)
     # Drawing is slow, so the chart holds only the shape. The script adds the words and verdicts.
@@ -68,16 +77,15 @@ def show(tab: Tab) -> None:
         if it.cause in shown and it.effect in shown
     }
     path = path_to_issue(cig, selected) if selected else []
-    session = tab.explorer.debug_session
-    if session and session.question is not None and _QUESTION_ID in graph:
+    if session and question is not None and _QUESTION_ID in graph:
         run, (effect,) = session.tree.run, graph[_QUESTION_ID]
         edges[_QUESTION_ID, effect] = _QUESTION_EDGE
         nodes[_QUESTION_ID] = {
-            "name": call_name(run, session.question),
-            "text": call_sentence(run, session.question, 200),
+            "name": call_name(run, question),
+            "text": call_sentence(run, question, 200),
             "tags": ["question"],
         }
-        if tab.selection.call == session.question:
+        if tab.selection.call == question:
             selected, path = _QUESTION_ID, [_QUESTION_ID, *path_to_issue(cig, effect)]
     ids = [it for it in (ROOT, *cig.by_id) if it in shown]
     chart = bare_flowchart(ids, edges, "BT" if shape.is_upright else "LR")
@@ -131,15 +139,20 @@ def _pane_sizes(tab: Tab) -> cig_layout.PaneSizes:
     return cig_layout.PRESENTER_PANE if tab.is_presenting else cig_layout.APP_PANE
 
 
+def _open_question(tab: Tab) -> int | None:
+    session = tab.explorer.debug_session
+    # While an answer is being explained, the next question is not given away.
+    is_withheld = tab.explained_call is not None and tab.selection.call == tab.explained_call
+    return session.question if session and tab.is_questioning and not is_withheld else None
+
+
 def _drawn_graph(tab: Tab, shown: set[str]) -> "nx.DiGraph[str]":
     graph: nx.DiGraph[str] = nx.DiGraph()
     graph.add_node(ROOT)
     graph.add_edges_from(ends for ends in tab.cig.digraph.edges if shown.issuperset(ends))
-    session = tab.explorer.debug_session
-    # While an answer is being explained, the next question is not given away.
-    is_withheld = tab.explained_call is not None and tab.selection.call == tab.explained_call
-    if session and tab.is_questioning and session.question is not None and not is_withheld:
-        above = session.wrong_call_above(session.question)
+    session, question = tab.explorer.debug_session, _open_question(tab)
+    if session and question is not None and session.sub_issue_of(question) not in shown:
+        above = session.wrong_call_above(question)
         effect = ROOT if above is None else session.sub_issue_of(above)
         graph.add_edge(_QUESTION_ID, effect if effect and effect in shown else ROOT)
     return graph
@@ -159,7 +172,7 @@ def _node_data(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
         "name": f"{name} and {counted(others, 'other')}" if others else name,
         "score": f"Ψ {cig.influence(id_):.2f}",
         "text": sub_issue.text.replace("`", "") if sub_issue.text_by == OFFLINE else sub_issue.text,
-        "tags": _tags(cig, id_),
+        "tags": _tags(cig, id_) + _answer_tags(tab.explorer.debug_session, id_),
         "isInFix": any(vertex in tab.truth for vertex in sub_issue.vertices),
         "folded": folded,
     }
@@ -167,13 +180,14 @@ def _node_data(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
 
 def _edge_data(edge: CausalEdge) -> dict[str, str]:
     label = edge_label(edge)
-    known = f"estimated, ψ {label}" if edge.basis is Basis.ESTIMATED else label
+    psi, is_estimate = f"{edge.psi:.2f}", edge.basis is Basis.ESTIMATED and not edge.value
+    known = f"estimated, ψ {psi}" if is_estimate else label
     # The ψ of an edge that follows from an answer is a constant, and tells nothing.
-    is_answered = edge.is_derived and edge.basis is Basis.ESTIMATED
+    is_answered = edge.is_derived and is_estimate
     return {
         "basis": edge.basis,
         "label": "because (estimated)" if is_answered else label,
-        "short": _SIGNS.get(edge.basis, label),
+        "short": _SIGNS.get(edge.basis, psi),
         "tooltip": f"{edge.cause} → {node_name(edge.effect)}, {known}\n{_MEANINGS[edge.basis]}",
     }
 
@@ -193,20 +207,31 @@ def _mermaid_settings(shape: Shape) -> dict[str, object]:
 
 def _tags(cig: Cig, id_: str) -> list[str]:
     status, vertices, is_live = cig.status(id_), cig[id_].vertices, id_ in cig.live
-    is_wrong = any(answer.sub_issue == id_ for answer in cig.evidence.answers)
     conditions = {
         "cleared": is_live and cig.ruled_out.issuperset(vertices),
         "next": status is Status.QUEUED and cig.queue[0] == id_,
         "change": is_live and cig[id_].must_change,
-        "wrong": is_wrong,
-        "at_fault": is_wrong
-        and cig.evidence.is_at_fault(vertices[0])
-        and not _has_wrong_cause(cig, id_),
         "confirmed": is_live and Verdict.CONFIRMED in map(cig.verdicts.get, vertices),
     }
     return [status.value, *(tag for tag, applies in conditions.items() if applies)]
 
 
-def _has_wrong_cause(cig: Cig, id_: str) -> bool:
-    causes = set(cig.digraph.predecessors(id_))
-    return any(answer.sub_issue in causes for answer in cig.evidence.answers)
+def _answer_tags(session: DebugSession | None, id_: str) -> list[str]:
+    """What the answers say of the recorded call that the sub-issue stands for, if any."""
+    if session is None:
+        return []
+    calls = [it.call for it in session.answers if it.sub_issue == id_]
+    calls += [
+        origin.call
+        for it in session.answers
+        if (origin := it.origin) and origin.sub_issue == id_ and origin.call is not None
+    ]
+    if not calls:
+        return []
+    conditions = {
+        "wrong": calls[0] in session.wrong,
+        "at_fault": calls[0] in session.at_fault,
+        "bad_input": session.status(calls[0]) == "bad input",
+        "right": bool(session.cleared[calls[0]]),
+    }
+    return ["call", *(tag for tag, applies in conditions.items() if applies)]
