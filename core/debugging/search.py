@@ -6,24 +6,25 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
+from math import inf
+from typing import NamedTuple
 
 from core.debugging.origins import Origin, history_of
 from core.errors import UserError
 from core.rdfs.search import vertex_among
-from core.recording.call_paths import input_path
+from core.recording.call_paths import input_path, input_roots, values_along
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
 from core.recording.format import Call
 from core.recording.path_view import PathView, view_path
 from core.recording.previews import preview
-from core.recording.run import Run
 from core.recording.values import Value, ValueKind
 from core.text import clipped
 
 _PREVIEW_WIDTH = 80
 _LEAD = 25  # characters of a long text that are shown before the match
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-_PIECE_OR_SIDE = re.compile(r"(@before|\[-?[0-9]{0,18}:-?[0-9]{0,18}\]){1,2}$")
+_BEFORE = re.compile(r"@before(?=(\[[-0-9:]*\])?$)")
 _NONE, _IN_PART, _EXACT = range(3)  # how well a value matches
 
 
@@ -106,8 +107,8 @@ def calls_named(tree: CallTree, name: str) -> list[int]:
 
 
 def open_with_history(tree: CallTree, call: int, path: str) -> tuple[PathView, list[Origin]]:
-    """For a piece of a text or `PATH@before`, the whole part is opened."""
-    view = view_path(tree.run, call, _PIECE_OR_SIDE.sub("", path.strip()))
+    """`PATH@before` opens as `PATH` does, and has the history up to the call's start."""
+    view = view_path(tree.run, call, _BEFORE.sub("", path.strip()))
     with suppress(UserError):  # A row that stands for others, such as `@changes`, has no history.
         return view, history_of(tree, call, path)
     return view, []
@@ -115,7 +116,7 @@ def open_with_history(tree: CallTree, call: int, path: str) -> tuple[PathView, l
 
 @lru_cache(maxsize=4)  # The app asks again each time that it draws the page.
 def _find_calls(tree: CallTree, text: str) -> tuple[Match, ...]:
-    run, search = tree.run, _Search(tree.run, text)
+    run, search = tree.run, _Search(tree, text)
     named: dict[int, str] = {}
     brought_by_callee: set[int | None] = set()
     matches = []
@@ -131,10 +132,12 @@ def _find_calls(tree: CallTree, text: str) -> tuple[Match, ...]:
         if named[call.function]:
             matches.append(Match(at, "", named[call.function], MatchKind.NAME))
         elif output:
-            is_made = not given and at not in brought_by_callee
-            matches.append(Match(at, *output, MatchKind.MADE if is_made else MatchKind.HANDED_ON))
+            # Its inputs may have been kept only in part, and so not show what they brought.
+            is_made = not given and at not in brought_by_callee and output.held_since > at
+            kind = MatchKind.MADE if is_made else MatchKind.HANDED_ON
+            matches.append(Match(at, output.path, output.preview, kind))
         elif given:
-            matches.append(Match(at, *given, MatchKind.GIVEN))
+            matches.append(Match(at, given.path, given.preview, MatchKind.GIVEN))
     return tuple(reversed(matches))
 
 
@@ -145,25 +148,32 @@ def _pattern_for(text: str) -> re.Pattern[str]:
     return re.compile(re.escape(text), re.IGNORECASE if text == text.lower() else 0)
 
 
-_Found = tuple[str, str]  # a path, and a preview of what is there
+class _Found(NamedTuple):
+    path: str
+    preview: str
+    held_since: float = inf  # when an object on that path was first seen to hold the text
+
+    def inside(self, path: str) -> "_Found":
+        return self._replace(path=path + self.path)
 
 
 class _Search:
     """Rates each stored value once, however many calls hold it."""
 
-    def __init__(self, run: Run, text: str) -> None:
-        self._run, self.pattern = run, _pattern_for(text)
+    def __init__(self, tree: CallTree, text: str) -> None:
+        self._run, self.pattern = tree.run, _pattern_for(text)
         # With a quote or an escape in it, the text may be meant as the screen writes it.
         self._is_written = bool(re.search(r"""['"\\]""", text))
         self._rate_labels = cache(lambda labels: max(map(self._rate_label, labels), default=_NONE))
         self._locate = cache(self._locate_in)
         self._ratings: list[int] = []
-        for it in run.values:
+        for it in tree.run.values:
             rating = self._rate_own(it)
             if it.parts:
                 inner = max(map(self._ratings.__getitem__, it.parts))
                 rating = max(rating, inner, self._rate_labels(it.labels))
             self._ratings.append(rating)
+        self._held_since = self._first_sightings(tree)
 
     def in_outputs(self, call: Call) -> _Found | None:
         return (
@@ -183,25 +193,53 @@ class _Search:
             {input_path(name, call): it for name, it in named.items() if self._ratings[it]}
         )
 
+    def _first_sightings(self, tree: CallTree) -> dict[int, float]:
+        """By identity. Call N begins at the time N, and ends just before the call after it."""
+        run, times, first = tree.run, dict[int, float](), dict[int, float]()
+
+        def see(value: int, time: float) -> None:
+            if self._ratings[value] and time < times.get(value, inf):
+                times[value] = time
+
+        def see_object(value: int, time: float) -> None:
+            if identity := run.values[value].identity:
+                first[identity] = min(time, first.get(identity, inf))
+
+        for at, (call, end) in enumerate(zip(run.calls, tree.ends.tolist(), strict=True)):
+            for value in call.values:
+                see(value, end - 0.5)
+            for value in (*call.inputs.values(), *call.closure.values(), *call.globals.values()):
+                see(value, at)
+            for it in call.changes:
+                if it.after is not None and self._ratings[it.after]:
+                    path = input_path(it.path, call)
+                    for _, holder in values_along(run.table, input_roots(call), path):
+                        see_object(holder, end - 0.5)
+        for value in reversed(range(len(run.values))):  # A value comes after its parts.
+            if (time := times.get(value)) is not None:
+                see_object(value, time)
+                for part in run.values[value].parts:
+                    see(part, time)
+        return first
+
     def _in_roots(self, roots: dict[str, int]) -> _Found | None:
         root = max(roots, key=lambda it: self._ratings[roots[it]], default=None)
         if root is None or not self._ratings[roots[root]]:
             return None
-        path, shown = self._locate(roots[root])
-        return root + path, shown
+        return self._locate(roots[root]).inside(root)
 
     def _in_changed_paths(self, call: Call) -> _Found | None:
         for it in call.changes:
             if self.pattern.search(it.path):
                 shown = "removed" if it.after is None else self._preview(it.after)
-                return input_path(it.path, call), shown
+                return _Found(input_path(it.path, call), shown)
         return None
 
     def _in_texts(self, texts: dict[str, str]) -> _Found | None:
         """The short texts hold what spans several parts, such as `[1, 2]`."""
         for path, text in texts.items():
             if found := self.pattern.search(text):
-                return path, _around(text, found.start(), is_quoted=False)
+                return _Found(path, _around(text, found.start(), is_quoted=False))
         return None
 
     def _rate(self, text: str) -> int:
@@ -225,18 +263,19 @@ class _Search:
         it, rating = self._run.table[value], self._ratings[value]
         if self._rate_own(it) < rating:
             # A part that leads back to its holder would make a long way round.
-            return min(self._locate_in_parts(it, rating), key=lambda found: len(found[0]))
+            inner = min(self._locate_in_parts(it, rating), key=lambda part: len(part.path))
+            since = min(inner.held_since, self._held_since.get(it.identity, inf))
+            return inner._replace(held_since=since)
         if it.kind is ValueKind.TEXT and not it.missing and (found := self.pattern.search(it.text)):
-            return "", _around(it.text, found.start(), is_quoted=True)
-        return "", self._preview(value)
+            return _Found("", _around(it.text, found.start(), is_quoted=True))
+        return _Found("", self._preview(value))
 
     def _locate_in_parts(self, it: Value, rating: int) -> Iterator[_Found]:
         for label, part in it.labelled_parts.items():
             if it.labels and self._rate_label(label) == rating:
-                yield label, self._preview(part)
+                yield _Found(label, self._preview(part))
             elif self._ratings[part] == rating:
-                path, shown = self._locate(part)
-                yield label + path, shown
+                yield self._locate(part).inside(label)
 
     def _preview(self, value: int) -> str:
         return preview(self._run.table, value, _PREVIEW_WIDTH)

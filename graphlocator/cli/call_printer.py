@@ -15,6 +15,7 @@ from core.debugging.origins import Origin
 from core.debugging.search import Match, MatchKind, open_with_history, select_calls
 from core.debugging.session import DebugSession
 from core.errors import UserError
+from core.rdfs.notebook_cells import NO_CELLS
 from core.recording.call_text import call_name, call_sentence
 from core.recording.path_view import check_skip, is_text
 from core.recording.run import Run
@@ -22,7 +23,7 @@ from core.text import counted
 from graphlocator.cli.syntax import Syntax
 from graphlocator.cli.value_printer import ValuePrinter, visible
 from service.exploring.explorer import Explorer
-from service.exploring.stored_code import code_of
+from service.exploring.stored_code import cells_for, code_of
 
 CALLS_LISTED = 40
 MATCHES_LISTED = 20
@@ -104,10 +105,12 @@ class CallPrinter:
         return (code_of(self.explorer, vertex) if vertex else None) or []
 
     def print_lines(self, at: int, lines: Sequence[tuple[int, str]]) -> None:
-        ran = set(self.run.calls[at].lines)
+        ran, vertex = set(self.run.calls[at].lines), self.run.vertex_of(at)
+        cells = cells_for(self.explorer, vertex) if vertex else NO_CELLS
         for number, line in lines:
             mark, style = ("|", None) if number in ran else (" ", "dim")
-            self.console.print(f"{number:>6} {mark} {line}".rstrip(), style=style, soft_wrap=True)
+            row = f"{cells.label(number):>6} {mark} {line}"
+            self.console.print(row.rstrip(), style=style, soft_wrap=True)
 
     def values_of(self, at: int) -> ValuePrinter:
         id_, is_asking = self.syntax.exploration, self.syntax.is_asking

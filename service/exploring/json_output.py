@@ -239,7 +239,7 @@ class ExplorationDocument(Document):
     topic: Topic | None
     why: str | None
     wrong_call: int | None
-    open_callees: list[CallSummaryDocument]
+    open_callees: list[int]
     found: list[CallSummaryDocument]
     unexplained: list[CallSummaryDocument]
     progress: str | None
@@ -449,7 +449,7 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
         topic=session.topic if session else None,
         why=describe_lead(session) or None if session else None,
         wrong_call=session.scope if session else None,
-        open_callees=_summaries(session.tree.run, session.open_callees) if session else [],
+        open_callees=session.open_callees if session else [],
         found=_summaries(session.tree.run, session.at_fault) if session else [],
         unexplained=_summaries(session.tree.run, unexplained_symptoms(session, cig))
         if session

@@ -9,6 +9,7 @@ import pytest
 from core.debugging.search import calls_of
 from core.exploration import commands
 from service.exploring.explorer import resume, start
+from service.repositories.demos import demos
 from tests.runs.shop import run_of
 from tests.support import write
 
@@ -247,3 +248,16 @@ def test_the_prompt_picks_a_callee_and_outlives_mistakes(turned, prompt, workspa
     mistakes = ("call x", "999", "calls --of", "calls '", "more", "find", "w --call", "undo")
     prompt(turned, *mistakes, "help", f"wrong --call {measure}", "calls", f"w {area}", "q", "w")
     assert list(resume(workspace, turned.exploration.id).debug_session.wrong) == [measure, area]
+
+
+def test_symptoms_that_the_fault_does_not_explain_are_offered(document, shell):
+    (rota,) = (it for it in demos() if it.folder.name == "rota")
+    issue = rota.folder.with_suffix(".md")
+    shown = document("locate", rota.folder, "--issue", issue, "--run", rota.failing_run)
+    id_ = shown["exploration"]
+    while shown["topic"]:
+        shown = document("answer", id_, "wrong" if shown["question"] else "clear")
+    end = shell(f"answer {id_}")
+    assert shown["unexplained"]
+    assert all(f"{it['call']:>6} " in end for it in shown["unexplained"])
+    assert "Is that right" in shell(offered(end, "go-on"))

@@ -88,6 +88,24 @@ def test_the_path_of_every_match_opens(tree, text):
     assert all(open_path(tree.run, it.call, it.path) for it in matches)
 
 
+def test_an_object_that_held_it_before_is_only_handed_on(workspace, tmp_path):
+    source = """
+        class Box:
+            def __init__(self):
+                self.contents = "tea"
+
+        def fetch(boxes):
+            return next(boxes)
+    """
+    script = "from a import *\nfetch(it for it in [Box()])\nassert False"
+    project = write(tmp_path / "a", {"a.py": source})
+    explorer = start(workspace, str(project), "fetch", evidence=[run_of(script, project=project)])
+    assert found(explorer.debug_session.tree, "tea") == [
+        ("Box.__init__", MatchKind.MADE, "self.contents"),
+        ("fetch", MatchKind.HANDED_ON, "returned.contents"),
+    ]
+
+
 def test_an_empty_text_is_refused(tree):
     with pytest.raises(UserError, match="Give a name"):
         find_calls(tree, "")
