@@ -9,7 +9,6 @@ import ast
 import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import partial
 from itertools import islice
 
 from core.debugging.parts import (
@@ -18,19 +17,28 @@ from core.debugging.parts import (
     SEQUENCES,
     TEXTS,
     find_part,
+    is_same_error,
     may_be_same,
     piece_text,
     whole_offset,
 )
 from core.debugging.timeline import MISSING, Part, Timeline, outputs_of, timeline_of
-from core.debugging.value_changes import Appearance, is_closure, last_appearance, writers
+from core.debugging.value_changes import (
+    Appearance,
+    is_closure,
+    is_constructor,
+    last_appearance,
+    writers,
+)
 from core.debugging.value_sources import (
     Source,
     Use,
     find_source,
     last_name,
+    raised_earlier,
     seen_elsewhere,
     unread_source,
+    written_beneath,
 )
 from core.errors import UserError
 from core.recording.call_paths import LEFT, RIGHT
@@ -46,7 +54,7 @@ from core.text import clipped, listed
 _VALUE_WIDTH, _PATH_WIDTH = 50, 60  # characters
 _MOST_OTHERS = 8
 _LAST_NAME = re.compile(r"""(\w+)(?:['"]\])?$""")  # of `cart.total` or `row['total']`
-_CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+_OUT_OF_ORDER = "A generator or a repeated call leaves the order of events open."
 
 
 class OriginKind(StrEnum):
@@ -167,6 +175,11 @@ class _Trail:
             return self._raised(part)
         if part.root in (LEFT, RIGHT) and _is_literal(self._side_source(part)):
             return self._made(self._use(part))
+        if part.value == MISSING and part.labels:
+            # If nothing removed it, the call that last filled the container may have left it out.
+            filling = last_appearance(timeline, part.outer(len(part.labels) - 1))
+            if filling and filling.before and (filler := writers(timeline, filling)[0]) is not None:
+                self.choosers.append(filler)
         # A call that stores a value is its origin, unless a callee of it made the value.
         storer: Origin | None = None
         while True:
@@ -183,13 +196,17 @@ class _Trail:
                 use = Use(found.part, origin.call, self._last_moment(origin.call, found))
             else:
                 use = self._use(found.part if found else part)
+                if found and found.is_reordered:
+                    self._doubt(_OUT_OF_ORDER)
                 if found and found.was_hidden:
                     self._doubt(
                         f"Earlier calls had what holds {use.part.path}, but this part of it was "
                         "not kept there.",
                         timeline.call_at[use.part.moment] if use.call is None else use.call,
                     )
-            source = find_source(timeline, use) or (None if origin else self._unseen_source(use))
+            source = find_source(timeline, use) or raised_earlier(timeline, use)
+            if source is None and origin is None:
+                source = self._unseen_source(use) or written_beneath(timeline, use)
             if source is None:
                 return origin or self._made(use)
             if origin and not self._is_stored_as_given(use, source):
@@ -208,7 +225,7 @@ class _Trail:
             self.others += [it for it in others if it is not None]
             self._doubt(f"No call was seen to change {part.path}, and several could have.", call)
         if change.is_reordered:
-            self._doubt("A generator or a repeated call leaves the order of the changes open.")
+            self._doubt(_OUT_OF_ORDER)
         if call is None:
             return self._unknown(part, f"{part.path} changed outside the recorded calls.")
         self._doubt_unkept_calls(call, part)
@@ -254,7 +271,7 @@ class _Trail:
             it.lstrip("_") == name for it in self.timeline.run.calls[use.call].inputs
         )
         # Further back than the marked part, a list or a field is only a way for the value.
-        is_a_way = bool(self.through) or self._name(use.call).endswith(_CONSTRUCTORS)
+        is_a_way = bool(self.through) or is_constructor(self.timeline, use.call)
         return is_a_way and not has_namesake
 
     def _side_source(self, part: Part) -> str:
@@ -267,7 +284,7 @@ class _Trail:
         """Whether all that happened to a marked object is that its constructor stored arguments."""
         timeline, table = self.timeline, self.timeline.table
         call = timeline.call_at[change.part.moment]
-        if part.value == MISSING or not self._name(call).endswith(_CONSTRUCTORS):
+        if part.value == MISSING or not is_constructor(timeline, call):
             return False
         built, *given = timeline.run.calls[call].inputs.values() or [part.value]
         if not table[built].identity or table[built].identity != table[part.value].identity:
@@ -357,7 +374,7 @@ class _Trail:
     def _unseen_source(self, use: Use) -> Source | None:
         """For a value that may have reached the call in something that was not kept whole."""
         seen_in = self.timeline.call_at[use.part.moment]
-        is_new = self._name(seen_in).endswith(_CONSTRUCTORS) and use.part.path == "self"
+        is_new = is_constructor(self.timeline, seen_in) and use.part.path == "self"
         if is_new or use.part.value == MISSING or not (unread := unread_source(self.timeline, use)):
             return None
         call = self.timeline.call_at[unread.moment]
@@ -376,8 +393,12 @@ class _Trail:
             has_chosen = any(INDEX.fullmatch(it) for it in source.part.labels) and (
                 source.part.labels != use.part.labels
             )
-            is_renamed = bool(source.part.labels) and last_name(source.part) != last_name(use.part)
-            if has_stored or has_chosen or is_renamed:
+            is_renamed = last_name(source.part) != last_name(use.part)
+            table = self.timeline.table
+            is_encoded = MISSING not in (use.part.value, source.part.value) and {
+                table[it.value].kind for it in (use.part, source.part)
+            } == set(TEXTS)
+            if has_chosen or is_encoded or (is_renamed and (has_stored or source.part.labels)):
                 self.choosers.append(use.call)
         if source.is_sure:
             return
@@ -393,17 +414,14 @@ class _Trail:
         timeline, calls = self.timeline, self.timeline.run.calls
         call, table = timeline.call_at[part.moment], timeline.table
 
-        def is_same(error: int | None) -> bool:
-            """A built-in exception gets a new identity in each call that it passes through."""
-            if error is None or may_be_same(table, error, part.value):
-                return error is not None
-            a, b = table[error], table[part.value]
-            is_alike = (a.text, a.labels, len(a.parts)) == (b.text, b.labels, len(b.parts))
-            return is_alike and all(map(partial(may_be_same, table), a.parts, b.parts))
-
         while True:
             callees = timeline.callees_before(timeline.ends[call])
-            raising = (it for it in callees if is_same(calls[it].error))
+            errors = ((it, calls[it].error) for it in callees)
+            raising = (
+                it
+                for it, error in errors
+                if error is not None and is_same_error(table, error, part.value)
+            )
             if (below := next(raising, None)) is None:
                 break
             self.through.append(call)

@@ -7,6 +7,7 @@ lacks is a missing item.
 
 import re
 from difflib import get_close_matches
+from functools import partial
 from itertools import takewhile
 
 from core.debugging.timeline import MISSING, Part, Timeline, outputs_of
@@ -86,6 +87,15 @@ def may_be_same(table: ValueTable, one: int, other: int) -> bool:
     if a.parts and len(a.parts) == len(b.parts) and a.labels == b.labels:
         return all(may_be_same(table, *pair) for pair in zip(a.parts, b.parts, strict=True))
     return not table.changes(one, other, "")
+
+
+def is_same_error(table: ValueTable, one: int, other: int) -> bool:
+    """A built-in exception gets a new identity in each call that it passes through."""
+    a, b = table[one], table[other]
+    is_alike = (a.text, a.labels, len(a.parts)) == (b.text, b.labels, len(b.parts))
+    return may_be_same(table, one, other) or (
+        is_alike and all(map(partial(may_be_same, table), a.parts, b.parts))
+    )
 
 
 def piece_text(value: Value, piece: tuple[int, int]) -> str:

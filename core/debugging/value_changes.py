@@ -8,10 +8,20 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 
 from core.debugging.parts import INDEX, SEQUENCES, item_at, item_label, may_be_same, name_in
-from core.debugging.timeline import MISSING, Part, Sighting, Sightings, Timeline, label_at
+from core.debugging.timeline import (
+    MISSING,
+    Part,
+    Sighting,
+    Sightings,
+    Timeline,
+    label_at,
+    outputs_of,
+)
 from core.recording.after_call import is_within
+from core.recording.call_paths import YIELDS
 from core.recording.values import Value, ValueKind, ValueTable
 
 _MOST_CHANGED_PARTS = 12  # of a container, that are each followed
@@ -27,23 +37,65 @@ class Appearance:
     part: Part
     before: Part | None = None  # as it last was otherwise; None if its holder is new here
     was_hidden: bool = False  # its holder was seen earlier, but not this part of it
-    is_reordered: bool = False  # the change lies elsewhere than the tree's order says
+    is_reordered: bool = False  # the tree's order may not be the one in which things happened
 
 
 def last_appearance(timeline: Timeline, part: Part, depth: int = 0) -> Appearance | None:
     """None for a plain value that no mutable object or variable holds."""
+    found = _appearance(timeline, part, depth, 0)
+    if (
+        not found
+        or found.before
+        or (generator := _suspended_at(timeline, found.part, part)) is None
+    ):
+        return found
+    # What a generator meets after a `yield` was made by code that comes after it in the tree.
+    later = _appearance(timeline, part, depth, timeline.ends[generator] + 1)
+    call = timeline.call_at[(later or found).part.moment]
+    is_made = is_constructor(timeline, call) or not timeline.is_start((later or found).part.moment)
+    if later and is_made and not timeline.tree.contains(call, generator):
+        return later
+    return replace(found, is_reordered=True)
+
+
+def _suspended_at(timeline: Timeline, first: Part, marked: Part) -> int | None:
+    """The generator in which a part was first seen, if nothing shows that it was made there."""
+    call, calls = timeline.call_at[first.moment], timeline.run.calls
+    if not timeline.is_out_of_order[call] or first.root in outputs_of(calls[call]):
+        return None
+    generators = [it for it in (call, *timeline.tree.callers(call)) if calls[it].yielded]
+    generator = next((it for it in reversed(generators) if timeline.ends[it] < marked.moment), None)
+    identities = [
+        it for place in first.places if place != MISSING if (it := timeline.table[place].identity)
+    ]
+    if generator is None or not identities or first.moment == timeline.starts[generator]:
+        return None
+    within = takewhile(
+        lambda it: it.moment >= first.moment,
+        timeline.sightings_of(identities[-1]).before(timeline.ends[generator] + 1),
+    )
+    is_its_own = any(it.root.startswith(f"{YIELDS}[") for it in within)
+    return None if is_its_own or is_constructor(timeline, call) else generator
+
+
+def is_constructor(timeline: Timeline, call: int) -> bool:
+    name = timeline.run.functions[timeline.run.calls[call].function].name
+    return name.endswith(("__init__", "__new__", "__post_init__"))
+
+
+def _appearance(timeline: Timeline, part: Part, depth: int, since: int) -> Appearance | None:
     table = timeline.table
     holders = [at for at, it in enumerate(part.places[:-1]) if table[it].identity]
     found = None
     if part.value != MISSING and table[part.value].identity:
-        found = _as_a_whole(timeline, part, depth)
+        found = _as_a_whole(timeline, part, depth, since)
     slots = [at for at in holders[-_MOST_HOLDERS:] if at == holders[-1] or _is_named(part, at)]
     searches = [partial(_in_holder, timeline, part, at) for at in reversed(slots)]
     if timeline.is_variable(timeline.call_at[part.moment], part.root):
         searches.append(partial(_in_variable, timeline, part))
     for at, search in enumerate(searches):
         # What an outer holder shows of the same change is less exact, so only a later one counts.
-        change = search(found.part.moment if found else 0)
+        change = search(found.part.moment if found else since)
         if found is None:
             found = change
         elif change.before:
@@ -208,7 +260,7 @@ def _reordered(
     return best
 
 
-def _as_a_whole(timeline: Timeline, part: Part, depth: int) -> Appearance:
+def _as_a_whole(timeline: Timeline, part: Part, depth: int, since: int) -> Appearance:
     """The last change anywhere inside an object, or else the moment at which it was first seen."""
     table = timeline.table
     seen = timeline.sightings_of(table[part.value].identity)
@@ -216,6 +268,8 @@ def _as_a_whole(timeline: Timeline, part: Part, depth: int) -> Appearance:
     # A snapshot with few parts differs from none, so the fullest one so far is compared.
     fullest = part.value
     for sighting in seen.before(part.moment):
+        if sighting.moment < since:
+            break
         if not table.changes(sighting.place, fullest, ""):
             stretch.append(sighting)
             if len(table[sighting.place].parts) >= len(table[fullest].parts) and (

@@ -9,15 +9,25 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
-from core.debugging.parts import TEXTS, kept_offset, may_be_same, name_in, whole_offset
+from core.debugging.parts import (
+    TEXTS,
+    is_same_error,
+    kept_offset,
+    may_be_same,
+    name_in,
+    whole_offset,
+)
 from core.debugging.timeline import MISSING, Part, Timeline, label_at, outputs_of
 from core.recording.values import Value, ValueKind, ValueTable
 
 _COMMON = frozenset({"None", "True", "False", "0", "1", "-1", "0.0", "1.0"})
 _NO_DATA = re.compile(r"<?object>?$|<(class|function|method) ")
 _DISTINCTIVE = 4  # characters, from which two texts or numbers are seldom equal by chance
+_WRITTEN = 8  # characters, from which a text is known again after it went through a stream
+_NO_RESULT = re.compile(r"None|[0-9]+")  # as a `write` gives
 _MOST_HOLDERS = 3
 _MOST_OCCURRENCES = 50  # of a piece in one text, that are compared
 _MOST_SOURCES, _MOST_HANDED_ON = 200, 4  # that are found before the best is taken
@@ -188,7 +198,8 @@ def _source_of(timeline: Timeline, use: Use, part: Part) -> Source | None:
     def strength(place: int, its_name: str) -> int:
         other = table[place]
         if other.kind is not value.kind:
-            return 0
+            is_encoded = other.kind in TEXTS and value.kind in TEXTS and other.text == value.text
+            return int(is_encoded and is_distinctive(table, place))
         if is_whole and table.is_whole(place):
             is_same = table.content_key(place) == key
         else:
@@ -332,7 +343,9 @@ def _overlap_finder(table: ValueTable, part: Part) -> Callable[[int], _Overlap |
     @cache
     def overlap(place: int) -> _Overlap | None:
         other = table[place]
-        is_text = other.kind in TEXTS or (other.kind is ValueKind.ATOM and not is_common(other))
+        is_text = other.kind in TEXTS or (
+            other.kind is ValueKind.ATOM and (other.text.isalpha() or not is_common(other))
+        )
         if not (is_text and other.text and piece):
             return None
         if (best := max(overlaps(other.text), key=lambda it: it[0], default=None)) is None:
@@ -383,20 +396,58 @@ def _piece_source(timeline: Timeline, use: Use) -> Source | None:
         for root, place in roots.items():
             if match := search(place, ""):
                 source = _part_of(moment, root, place, match)
+                # Most calls that return None are not called for their result.
+                is_idle = source.path == "returned" and table[place].text == "None"
+                if is_idle and timeline.run.calls[timeline.call_at[moment]].line not in use.lines:
+                    continue
                 if (its := overlap(source.value)) and (match.is_named or its.is_sure):
                     found.append((match, source, its))
         if _is_enough(timeline, [it[1] for it in found[-_MOST_HANDED_ON:]], len(found), search):
             break
     if not found:
         return None
-    best, source, its = max(found, key=lambda it: (it[0].is_named, it[0].strength))
+    best, source, its = max(
+        found, key=lambda it: (it[0].is_named, it[0].strength, it[1].moment, it[0].nearness)
+    )
     if table.content_key(source.value) == whole and (equal := _equal_source(timeline, use)):
         return equal
     rivals = _other_calls(timeline, [it for match, it, _ in found if match[:2] == best[:2]], source)
     if _is_handed_on(timeline, source, search):
         rivals = ()
-    is_sure = its.is_sure and best.is_named and not rivals
+    is_sure = its.is_sure and best.is_named and not (rivals or is_common(table[source.value]))
     return Source(_with_overlap(table, source, its), is_sure, rivals, its.is_share)
+
+
+def written_beneath(timeline: Timeline, use: Use) -> Source | None:
+    """A text that a deeper call took and did not give back may have gone through a stream."""
+    table, part, calls = timeline.table, use.part, timeline.run.calls
+    if use.call is None or part.value == MISSING or (value := table[part.value]).kind not in TEXTS:
+        return None
+    overlap = _overlap_finder(table, part if part.piece else part.with_piece((0, len(value.text))))
+    for moment in reversed(range(timeline.starts[use.call] + 1, use.moment)):
+        call = calls[timeline.call_at[moment]]
+        if not timeline.is_start(moment) or not _NO_RESULT.fullmatch(call.returned or ""):
+            continue
+        for root, place in timeline.roots[moment].items():
+            is_text = root in call.inputs and table[place].kind in TEXTS
+            if not (is_text and len(table[place].text) >= _WRITTEN and (its := overlap(place))):
+                continue
+            if table[place].text in value.text and not its.is_share:
+                piece = its.piece if part.piece else None
+                return Source(Part(moment, root, (), (place,), piece), is_sure=False)
+    return None
+
+
+def raised_earlier(timeline: Timeline, use: Use) -> Source | None:
+    """An exception that is being handled is within reach of any call, by `sys.exc_info`."""
+    table, place = timeline.table, use.part.value
+    if place == MISSING or use.part.root == "raised" or ".args" not in table[place].labels[:1]:
+        return None
+    for moment in reversed(range(use.moment)):
+        error = timeline.roots[moment].get("raised")
+        if error is not None and is_same_error(table, error, place):
+            return Source(Part(moment, "raised", (), (error,)), is_sure=True)
+    return None
 
 
 def seen_elsewhere(timeline: Timeline, use: Use) -> Part | None:
@@ -410,14 +461,22 @@ def seen_elsewhere(timeline: Timeline, use: Use) -> Part | None:
         places = [at for at in texts if (it := overlap(at)) and it.is_sure and not it.is_share]
     elif is_distinctive(table, part.value):
         key = table.content_key(part.value)
-        places = [at for at in range(len(table.values)) if table.content_key(at) == key]
+        text = table[part.value].text if table[part.value].kind in TEXTS else None
+        places = [
+            at
+            for at, it in enumerate(table.values)
+            if table.content_key(at) == key or (it.text == text and it.kind in TEXTS)
+        ]
     else:
         return None
     seen = timeline.sightings(places)
-    latest = max((it for it in seen.all if it.moment < use.moment), default=None)
-    if latest is None:
+    # A test holds the value that it expects, and anything is found deep enough in a large object.
+    sightings = islice(seen.before(use.moment), _MOST_SOURCES)
+    parts = (
+        seen.part(it) for it in sightings if timeline.tree.code_of[timeline.call_at[it.moment]] >= 0
+    )
+    if (found := next((it for it in parts if len(it.labels) <= _MOST_HOLDERS), None)) is None:
         return None
-    found = seen.part(latest)
     its = overlap(found.value) if part.piece else None
     return _with_overlap(table, found, its) if its else found
 

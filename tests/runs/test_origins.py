@@ -145,6 +145,7 @@ def test_items_and_whole_containers(record):
     assert it.told("untag", "tags[1]") == "untag removed 'fragile' from tags"
     assert it.told("area", "box.size['h']") == "forget removed size['h']"
     assert it.told("area", "box.size['depth']").startswith("Box.__init__ built {'w': 2")
+    assert it.origin("area", "box.size['depth']").others == (*it.calls("forget"),)
     assert it.told("area", "box") == "forget removed size['h']"
     assert it.told("area", "box.tags") == "tag added 'big' to box.tags"
     assert it.name(it.origin("area", "sign").call) == "label"
@@ -212,6 +213,36 @@ def test_a_piece_of_a_text_leads_to_the_call_that_wrote_it(record):
     ]:
         assert it.piece("main", "returned", piece).split()[0] == name, piece
     assert it.piece("main", "returned", "</i>") == "bold returned '</i>' in its text"
+
+
+def test_a_none_in_a_text_leads_to_the_call_that_returned_it(record):
+    it = record(
+        """
+        def nickname(): return {}.get("nick")
+        def log(): pass
+        def greet(name):
+            log()
+            return f"Hello {name}!"
+        def main(): return greet(nickname())
+        """
+    )
+    assert it.piece("main", "returned", "None") == "nickname returned None?"
+
+
+def test_a_text_that_was_printed_and_captured_leads_to_its_maker_as_a_guess(record):
+    it = record(
+        """
+        import contextlib, io
+        def headline(): return "Ferries are running"
+        def say(text): print(text)
+        def command(): say(headline()); say("Have a good day")
+        def main():
+            with contextlib.redirect_stdout(io.StringIO()) as stream:
+                command()
+            return stream.getvalue()
+        """
+    )
+    assert it.piece("main", "returned", "running") == "headline returned 'running' in its text?"
 
 
 def test_globals_and_closure_variables(record):
@@ -319,6 +350,38 @@ def test_exceptions_and_generators(record):
     assert it.told("squares", "yielded[0]") == "square returned 121"
     assert it.told("note", "number") == "square returned 144"
     assert it.told("peek", "state['n']") == "note set state['n'] to 1144?"
+
+
+def test_what_was_made_inside_a_with_block_is_not_the_context_managers(record):
+    it = record(
+        """
+        import sys
+        from contextlib import contextmanager
+        class Job:
+            def __init__(self): self.results = {}
+            def close(self): return self.results
+            @contextmanager
+            def running(self):
+                yield self
+                self.close()
+        def measure(): return {"source": None}
+        def greeting(): return "good morning"
+        def fail(): raise KeyError("lost")
+        def current_error(): return sys.exc_info()[1]
+        def handle(): return current_error()
+        def report(job, data): pass
+        def main():
+            job = Job()
+            with job.running():
+                job.results["first"] = measure()
+            report(job, greeting().encode())
+            try: fail()
+            except KeyError: handle()
+        """
+    )
+    assert it.told("report", "job.results['first']['source']").startswith("measure returned None")
+    assert it.told("report", "data") == "greeting returned 'good morning'"
+    assert it.told("handle", "returned") == "fail raised KeyError: 'lost'"
 
 
 def test_a_built_in_exception_leads_to_the_call_that_raised_it_and_not_to_one_caught(record):
