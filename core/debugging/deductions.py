@@ -45,8 +45,8 @@ class Deductions:
                 wrong.pop(it.call, None)
             if it.verdict in (Judgement.WRONG, Judgement.BAD) and self.tree.code_of[it.call] >= 0:
                 wrong[it.call] = it
-            for call in self._given_bad_part(it):
-                wrong.pop(call, None)
+            if it.is_input:  # so the fault came before this call, and before all later ones
+                wrong = {call: answer for call, answer in wrong.items() if call < it.call}
         return wrong
 
     def wrong_call_above(self, call: int) -> int | None:
@@ -180,10 +180,8 @@ class Deductions:
         """By call: whether it is inside that one, not cleared, and early enough to be the cause."""
         first, last = (0, len(self.tree)) if within is None else (within, self.tree.ends[within])
         # Once a call has been given a bad value, the fault has happened.
-        for it in self.current_answers:
-            is_earlier = it.origin and (it.origin.call or 0) < it.call
-            if is_earlier and first < it.call and it.call in self._given_bad_part(it):
-                last = min(last, it.call)
+        given_bad = (it.call for it in self.current_answers if it.is_input)
+        last = min([last, *(it for it in given_bad if it > first)])
         is_open = np.zeros(len(self.tree), dtype=bool)
         is_open[first:last] = ~self.cleared[first:last]
         return is_open
@@ -213,14 +211,6 @@ class Deductions:
     def _innermost_wrong(self) -> list[int]:
         explained = {self.wrong_call_above(call) for call in self.wrong}
         return [call for call in reversed(self.wrong) if call not in explained]
-
-    def _given_bad_part(self, answer: Answer) -> list[int]:
-        """The calls that the marked part came into from outside, so that it explains them."""
-        own, origin = [answer.call] if answer.is_input else [], answer.origin
-        if origin is None or origin.call is None or origin.is_guess:
-            return own
-        around = (answer.call, *self.tree.callers(answer.call))
-        return own + [it for it in around if not self.tree.contains(it, origin.call)]
 
     def _judgeable_callees(self, call: int) -> list[int]:
         """A call of a test's code or of trusted code gives way to its own callees."""

@@ -76,10 +76,12 @@ def _failure_origin(tree: CallTree) -> Origin | None:
 def _from_mark(answer: Answer) -> Iterator[ValueLead]:
     origin = answer.origin
     assert origin is not None
+    # A call that hands on what it was given may have had to change it, so it is searched first.
+    may_leave = answer.is_input or not origin.is_guess
     if origin.call is not None and origin.call != answer.call:
-        yield ValueLead(origin.call, f"{origin.sentence} {origin.remark}".strip(), True)
+        yield ValueLead(origin.call, f"{origin.sentence} {origin.remark}".strip(), may_leave)
     for call in origin.others[:MOST_OTHERS]:
-        yield ValueLead(call, f"It may have made the bad {answer.path}.", True)
+        yield ValueLead(call, f"It may have made the bad {answer.path}.", answer.is_input)
 
 
 def _from_inputs(tree: CallTree, call: int) -> list[ValueLead]:
