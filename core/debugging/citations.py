@@ -226,8 +226,9 @@ class _LinkChecker:
         origins = {path: origin_of(self._tree, user, path) for path in paths}
         parts = [find_part(self.timeline, user, path) for path in paths[:-1] or paths]
         candidates = [*paths, *self._occurrences(parts)]
-        shown = (self._made_by_cause(user, path) for path in candidates)
-        origin = next(filter(None, shown), None)
+        shown = filter(None, (self._made_by_cause(user, path) for path in candidates))
+        # A callee's words for the value would name variables that neither end has.
+        origin = min(shown, key=lambda it: it.call != self.cause.call, default=None)
         if origin is None and any(it.call == user and not it.is_guess for it in origins.values()):
             origin = self._input_from_cause(user)
         if origin:
@@ -321,10 +322,12 @@ class _LinkChecker:
         if origin.is_guess:
             guess = f"It is only a guess that {self._sentence(origin)}."
             return LinkCheck(reason=f"{guess} {origin.remark}")
-        fact = f"As for {part}: {self._sentence(origin)}"
+        fact = f"As for {path} of call {user}: {self._sentence(origin)}"
         if maker == user or tree.run.calls[cause].parent == maker:
-            open_point = f"in its own code, and the recording does not show what {name} had to do"
-            return LinkCheck(reason=f"{fact} {open_point} with that.")
+            return LinkCheck(
+                reason=f"{path} of call {user} was worked out by {numbered_name(tree, maker)} in "
+                f"its own code, and the recording does not show whether {name} had a part in that."
+            )
         if any(it.call == cause for it in history_of(tree, user, path)):
             return LinkCheck(reason=f"{fact}, after {name} had set it.")
         if cause in origin.through or origin_of(tree, cause, self.cause.path).call == maker:
