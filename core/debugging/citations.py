@@ -19,6 +19,7 @@ from core.debugging.timeline import MISSING, Part, Timeline, timeline_of
 from core.errors import UserError
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
+from core.recording.call_view import ROW_WIDTH
 from core.recording.failure import failure_of
 from core.recording.previews import preview, preview_error
 from core.recording.salience import Salience
@@ -140,15 +141,23 @@ def _reads_as(timeline: Timeline, part: Part, claimed: str) -> bool:
     if part.value == MISSING:
         return claimed.strip() in _ABSENT
     if (text := _own_text(timeline, part)) is not None:
-        if _fits(claimed, text) or _fits(_unquoted(claimed), text):
+        written = (claimed, _unquoted(claimed))
+        if any(_fits(it, text) for it in written):
             return True
-        return _fits(claimed, part_text(timeline, part, _COMPARED))
     whole = part_text(timeline, part, _COMPARED)
     if part.path == "raised" and claimed.strip() == whole.partition(":")[0]:
         return True
     if _fits(_normalized(claimed), _normalized(whole)):
         return True
-    # A preview of an object puts its fields in an order that depends on its room.
+    # What a preview shows of a large value, and in which order, depends on its room.
+    names = Salience(timeline.run, timeline.run.calls[timeline.call_at[part.moment]]).names
+    previews = (
+        preview(timeline.table, part.value, room, used)
+        for room in range(ROW_WIDTH, 0, -1)
+        for used in (names, frozenset[str]())
+    )
+    if not part.piece and claimed.strip() in previews:
+        return True
     it = timeline.table[part.value]
     fields = re.fullmatch(rf"{re.escape(it.text)}\((.*)\)", claimed.strip(), re.DOTALL)
     if it.kind is not ValueKind.OBJECT or fields is None:

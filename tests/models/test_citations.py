@@ -11,6 +11,7 @@ from core.errors import UserError
 from core.exploration import commands
 from core.reasoners.agents.reasoner import Agents
 from core.reasoners.paste import PasteChannel
+from core.recording.call_view import output_rows
 from service.exploring.explorer import start
 from tests.models.provider import ANTHROPIC, OLLAMA, OPENAI
 from tests.models.replies import FINISH, Scripted, calls, findings
@@ -103,6 +104,15 @@ def test_a_value_may_be_written_as_any_tool_shows_it(explore, name, path, value,
     else:
         with pytest.raises(UserError, match="citation does not hold"):
             proposed(here, found)
+
+
+def test_a_large_value_may_be_copied_from_its_row(explore):
+    here, at = explore("from parcels import *\ntimes([{'n': [n] * 9} for n in range(40)], 1)")
+    (row, *_) = output_rows(here.debug_session.tree.run, at["times"])
+    assert "…" in row.text
+    assert (
+        proposed(here, parcels.citing(at, "times", "returned", value=row.text)).cig["S1"].citation
+    )
 
 
 def test_an_exception_is_traced_to_the_call_that_left_the_item_out(explore):
