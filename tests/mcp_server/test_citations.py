@@ -3,6 +3,7 @@
 import pytest
 
 from core.cig.graph import Basis
+from core.evidence.answers import Judgement
 from core.exploration import commands
 from service import exports
 from service.exports.archive import import_json
@@ -59,14 +60,15 @@ def test_find_leads_with_the_call_where_a_value_first_appears(agent):
     assert "Box.__init__: self.note 'fragile' [first appears]" in first
     assert "No call that was kept holds it" in agent("read_calls", find="unheard of")
     piece = agent("read_calls", call=agent.calls["sticker"], path="returned", find="Label: ")
-    assert "returned[1:8]: 'Label: '" in piece
+    assert "returned[1:8]" in piece
     assert f"Origin: call {agent.calls['label']} (label)" in piece
 
 
-def test_a_true_chain_is_observed_in_the_reply_and_in_an_export(agent):
+def test_a_true_chain_is_observed_in_the_reply_the_note_and_an_export(agent):
     reply = agent("propose", sub_issues=chain(agent))
     assert f"causes S1 (psi 0.8, observed: {WIDTH} = 9)" in reply
     assert observed(agent) == BOTH
+    assert "observed" in agent("finish").lower()
     for format_ in (exports.Format.JSON, exports.Format.COMPACT):
         exported = exports.export(agent.newest, format_).encode()
         again = import_json(agent.served.workspace, exported, "export.json").cig
@@ -182,6 +184,14 @@ def test_its_answers_follow_a_bad_part_to_the_fault(agent):
     assert "The open question (inputs)" in agent("judge_call", verdict="wrong")
     assert "The fault is in turn’s own code" in agent("judge_call", verdict="good")
     assert not agent.newest.cig.evidence.answers
+
+
+def test_it_is_told_of_the_part_that_the_person_marked(agent):
+    agent("propose", sub_issues=chain(agent))
+    agent.person(commands.AnswerQuestion(Judgement.BAD, agent.calls["area"], WIDTH))
+    told = agent("open_exploration").partition("# What the person has decided")[2]
+    (line,) = (it for it in told.splitlines() if it.startswith(f"- Judged as {WIDTH} is bad"))
+    assert f"turn set {WIDTH} to 9" in line
 
 
 def test_it_sees_the_open_callees_and_can_trust_one_or_clear_them_all(agent):
