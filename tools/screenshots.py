@@ -34,7 +34,7 @@ def open_demo(page: Page, address: str, key: str) -> None:
 def shoot_questions(page: Page, address: str) -> None:
     """The paper's example, answered as its reporter would, up to the question about the fault."""
     open_demo(page, address, "ask-astropy")
-    while (name := page.locator(".gl-detail-heading h2").inner_text()) != "_cstack":
+    while (name := page.locator(".gl-detail-heading :is(h2, b)").last.inner_text()) != "_cstack":
         outcome = page.locator(".gl-outputs .gl-value-row > span").first.inner_text()
         is_wrong = "separab" in name and outcome.count("\n") >= 3  # the nested model's 4 by 4
         said = page.locator(".gl-summary").inner_text()

@@ -47,7 +47,7 @@ def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
         app.page.keyboard.press("w" if name in WRONG else "y")
         app.reads(f"answered “{'wrong' if name in WRONG else 'right'}” of {name}.")
     expect(app.causes.locator('[data-tags~="at_fault"]')).to_contain_text("share_of")
-    expect(app.causes).to_contain_text("because")
+    expect(app.causes).to_contain_text("observed")
     app.press("Confirm it", "confirmed that share_of must change")
     expect(app.page.get_by_role("region", name="What else must change")).to_be_visible()
 

@@ -107,8 +107,12 @@ def test_the_keys_open_a_value_and_leave_the_pages_shortcuts_alone(app, depot):
     app.button("Not sure").focus()
     press(app, "Tab", "End", "ArrowLeft", "ArrowRight")
     expect(item(app, "box.meta", "Inputs")).to_be_focused()
-    press(app, "Enter", "ArrowDown", "ArrowRight", "ArrowRight", "ArrowDown")
     height = "box.meta['size']['h']"
+    press(app, "Enter")
+    expect(row(app, "box.meta['size']", "Inputs")).to_be_visible()
+    press(app, "ArrowDown", "ArrowRight")
+    expect(row(app, height, "Inputs")).to_be_visible()
+    press(app, "ArrowRight", "ArrowDown")
     expect(app.question.locator(".gl-value-path")).to_contain_text(height)
 
     app.page.get_by_role("button", name="Commits").dispatch_event("click")  # moves no focus

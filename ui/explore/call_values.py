@@ -6,7 +6,7 @@ import msgspec
 import streamlit as st
 
 from core.debugging.origins import history_of, piece_path
-from core.debugging.parts import BEFORE_SUFFIX, whole_offset
+from core.debugging.parts import BEFORE_SUFFIX, SEQUENCES, whole_offset
 from core.debugging.session import DebugSession
 from core.errors import UserError
 from core.recording.call_text import call_name
@@ -18,7 +18,7 @@ from service.rendering.templates import render
 from service.rendering.value_tree import Source, ValueTree
 from ui.components import mount
 
-_LITERAL = re.compile(r"""-?[0-9.]+|None|True|False|b?'.*'|b?".*"|\(.*\)""")
+_LITERAL = re.compile(r"""-?[0-9]+(\.[0-9]+)?|None|True|False|b?'.*'|b?".*"|\(.*\)""")
 
 
 @st.fragment
@@ -79,6 +79,6 @@ def _missing_label(holder: Value, typed: str) -> str:
     """A text may be typed without its quotes. With nothing typed, a list lacks one more item."""
     if holder.kind is ValueKind.OBJECT:
         return f".{typed.removeprefix('.')}"
-    if not typed:
+    if not typed and holder.kind in SEQUENCES:
         return f"[{holder.length or len(holder.parts)}]"
     return f"[{typed}]" if _LITERAL.fullmatch(typed) else f"[{typed!r}]"

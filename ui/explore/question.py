@@ -18,6 +18,7 @@ from core.errors import UserError
 from core.evidence.answers import Answer, Extent, Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
+from core.exploration.steps import StepKind
 from core.recording.call_text import QUESTION, call_name, format_call, format_outcome
 from core.recording.call_view import output_rows
 from core.recording.deep_advice import deep_command, unseen_change_note
@@ -42,6 +43,7 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         return None
     run = session.tree.run
     call, failure = run.calls[at], failure_of(run)
+    last = last_done_in_questions(tab.explorer.line)
     outputs, inputs = ValueTree(run, at).roots()
     is_open = session.topic is not None and at == selection.open_call(session)
     topic = session.topic if is_open else None
@@ -68,7 +70,7 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         "is_at_fault": at == session.scope and at in session.at_fault,
         "failed_line": failure.line if failure and failure.call == at else None,
         "can_be_judged": session.tree.code_of[at] >= 0,
-        "to_undo": last_done_in_questions(tab.explorer.line),
+        "to_undo": None if last and last.kind is StepKind.ITERATION else last,
         "lesson": _lesson(tab) if tab.selection.shows_lesson and at == tab.explained_call else None,
     }
 
@@ -207,6 +209,7 @@ def _lesson(tab: Tab) -> dict[str, Any]:
         "after": after.suspects_left,
         "beneath": int(after.tree.ends[answer.call]) - answer.call - 1,
         "newly_cleared": int((after.cleared & ~before.cleared).sum()),
+        "has_good_inputs": after.has_good_inputs(answer.call),
         "effects": _effects(tab, answer),
     }
 

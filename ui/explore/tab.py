@@ -146,7 +146,7 @@ class Tab:
         """Whether to show questions about a recording: yes, unless the person is iterating."""
         if self.explorer.debug_session is None or self.is_preview:
             return False
-        kinds = (StepKind.ITERATION, StepKind.SEARCH, StepKind.RUN, StepKind.ANSWER)
+        kinds = (StepKind.ITERATION, StepKind.SEARCH, StepKind.RUN, StepKind.ANSWER, StepKind.UNDO)
         deciding_steps = [
             it for it in self.line if it.kind in kinds and it.number <= self.step.number
         ]
@@ -159,9 +159,10 @@ class Tab:
 
     @property
     def _opens_on_failure(self) -> bool:
-        """Whether the tab has just come to the end of iterations that were made elsewhere."""
+        """Whether the tab began here, after iterations that were made elsewhere."""
         session, key = self.explorer.debug_session, f"first-place-{self.explorer.exploration.id}"
-        is_first_place = st.session_state.get(key) == self.place and not self.next_step
+        is_last = not self.next_step or self.next_step.kind is StepKind.ANSWER
+        is_first_place = is_last and st.session_state.get(key) == self.place
         return bool(session and session.is_at_start and is_first_place) and not self.part
 
     @property
