@@ -10,7 +10,7 @@ from core.coverage.formats import read_coverage
 from core.coverage.match_lines import match_coverage
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
-from core.recording.format import Call, Recording, is_recording, read_recording
+from core.recording.format import NOT_KEPT, Call, Recording, is_recording, read_recording
 from core.recording.match_functions import MODULE, MatchedRecording, match_recording
 from core.recording.run import ExecutedCode, FailedTest, Function, Run
 from core.recording.values import reachable
@@ -123,13 +123,15 @@ def _select_calls(recording: Recording, matched: MatchedRecording) -> Iterator[C
     callees: defaultdict[int | None, list[int]] = defaultdict(list)
     for at in sorted(kept, reverse=True):
         callees[recorded[at].parent if recorded[at].parent in kept else None].append(at)
-    indexes: dict[int | None, int] = {}
+    indexes: dict[int, int] = {}
     waiting = callees[None]
     while waiting:
-        call = recorded[at := waiting.pop()]
+        at = waiting.pop()
         indexes[at] = len(indexes)
         waiting += callees[at]
-        parent, line = indexes.get(call.parent), None
+    for at in indexes:
+        call = recorded[at]
+        parent, line = None if call.parent is None else indexes.get(call.parent), None
         if parent is not None and call.parent is not None and call.line is not None:
             line = call.line + matched.shifts[recorded[call.parent].function]
         path = matched.paths[recording.functions[call.function].file]
@@ -141,7 +143,8 @@ def _select_calls(recording: Recording, matched: MatchedRecording) -> Iterator[C
             call = replace(
                 call, assertion=replace(it, line=it.line + matched.shifts[call.function])
             )
-        yield replace(call, parent=parent, line=line, lines=lines, ended=ended)
+        makers = sorted({indexes.get(maker, NOT_KEPT) for maker in call.generated_by})
+        yield replace(call, parent=parent, line=line, lines=lines, ended=ended, generated_by=makers)
 
 
 def _script_ended_normally(recording: Recording) -> bool:

@@ -16,18 +16,19 @@ from core.recording.call_paths import (
     same_object,
     unkept_yields,
 )
-from core.recording.format import Call
+from core.recording.format import NOT_KEPT, Call
 from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.salience import Salience
 from core.recording.values import PartChange, Value, ValueKind, ValueTable
-from core.text import clipped, counted
+from core.text import clipped, counted, listed
 
 ROW_WIDTH = 120  # characters of a value's preview
 OUTPUT_ROWS = 8  # with nothing opened
 _MOST_YIELDS = 3  # with nothing opened, where there are other outputs too
 _NAMED_FIELDS = 6  # of one input, with nothing opened
 _SOURCE_WIDTH = 40  # characters of the code beside a side of an assertion
+_MOST_MAKERS = 3  # of generated code, named in its remark
 _LEAD = 20  # characters that are shown before the place where two long texts differ
 
 
@@ -251,7 +252,19 @@ def _remarks(call: Call) -> list[Row]:
         rows.append(Row("changed", "nothing that the recording shows"))
     if call.late:
         rows.append(Row("kept late", "so its first lines and its earlier changes do not show"))
+    if call.generated_by:
+        rows.append(Row("ran code", f"that {_name_makers(call.generated_by)} generated"))
     return rows
+
+
+def _name_makers(makers: list[int]) -> str:
+    kept = [it for it in makers if it != NOT_KEPT]
+    names = [f"call {it}" for it in kept[:_MOST_MAKERS]]
+    if more := len(kept) - len(names):
+        names.append(counted(more, "more call"))
+    if NOT_KEPT in makers:
+        names.append("a call which was not kept")
+    return listed(names)
 
 
 def shows_no_effect(call: Call) -> bool:

@@ -21,6 +21,7 @@ from core.text import clipped
 
 FORMAT = "graphlocator-recording"
 VERSION = 2
+NOT_KEPT = -1  # in place of a call's index
 _MAX_NAMED = 3
 
 Lines = dict[int, list[int]]  # by file
@@ -84,6 +85,9 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     lines: list[int] = []  # its own lines that ran, ordered by when each last ran
     repeats: int = 1  # how many identical calls it stands for
     left_out: list[int] = []  # the functions of the calls beneath it that were not kept
+    # The calls that compiled or exec'ed code which ran beneath it, with no kept call between. Such
+    # code is not recorded. They may come before or after it, and may be NOT_KEPT.
+    generated_by: list[int] = []
     test: int | None = None
     # It was kept only once it was under way. Its arguments are as they were then, without those
     # that it reassigns. `lines` and `changed` start there, and `left_out` may name too many.
@@ -286,6 +290,8 @@ def _find_flaw(recording: Recording) -> str | None:
         return "a call names a test that is not there"
     if not all(it.parent is None or 0 <= it.parent < index for index, it in enumerate(calls)):
         return "a call's parent does not come before it"
+    if not all(NOT_KEPT <= maker < len(calls) for it in calls for maker in it.generated_by):
+        return "generated code names a call that is not there"
     if any(it.repeats < 1 for it in calls):
         return "a call stands for fewer than one"
     problem = find_values_problem(calls, recording.values)

@@ -8,7 +8,7 @@ from functools import cached_property
 import msgspec
 
 from core.rdfs.model import FUNCTIONS, Vertex
-from core.recording.format import Call, find_values_problem, remark_about
+from core.recording.format import NOT_KEPT, Call, find_values_problem, remark_about
 from core.recording.values import Value, ValueTable
 
 
@@ -149,6 +149,8 @@ def find_flaw_in_run(run: Run) -> str | None:
     for at, call in enumerate(run.calls):
         if not all(0 <= it < len(run.functions) for it in (call.function, *call.left_out)):
             return "names a function that is not there"
+        if not all(NOT_KEPT <= it < len(run.calls) for it in call.generated_by):
+            return "names a call that is not there"
         while above and above[-1] != call.parent:
             above.pop()
         if not above or call.repeats < 1:

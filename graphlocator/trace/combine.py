@@ -20,6 +20,7 @@ from core.atomic_write import replace_file
 from core.errors import UserError
 from core.recording.format import (
     FORMAT,
+    NOT_KEPT,
     VERSION,
     Call,
     Lines,
@@ -132,6 +133,7 @@ class _Combiner:
         self._limits: set[str] = set()
         self._nodes: dict[CallKey | None, CallNode] = {}
         self._unkept_yields: dict[CallNode, int] = {}
+        self._makers: list[tuple[CallKey, CallKey | None]] = []  # a call, and one that it names
         self._tests: dict[str, int] = {}
         self._outcomes: dict[int, tuple[_Outcome, int]] = {}  # with the message's value
         self._lines: defaultdict[int | None, _Covered] = defaultdict(lambda: defaultdict(set))
@@ -139,6 +141,8 @@ class _Combiner:
         # Their names put them in the order of their start, and a fork after its parent.
         for file in sorted(folder.glob("*.part"), key=lambda it: it.stem):
             self._add_part(marshal.loads(file.read_bytes()))
+        for key, maker in self._makers:
+            self._nodes[key].generated_by.add(self._nodes.get(maker))
 
     def build_recordings(self, status: int, root: Path, has_values: bool) -> Iterator[Recording]:
         """The first keeps most, and each further one half as much, for a file that is too large."""
@@ -280,7 +284,10 @@ class _Combiner:
             if more := self._unkept_yields.get(node):
                 call.yielded.append(f"… {more:,} more")
             parent, left_out = indexes.get(node.parent), sorted(node.left_out)
-            call = replace(call, parent=parent, repeats=node.repeats, left_out=left_out)
+            makers = sorted({indexes.get(it, NOT_KEPT) for it in node.generated_by})
+            call = replace(
+                call, parent=parent, repeats=node.repeats, left_out=left_out, generated_by=makers
+            )
             calls.append(call.with_values(places))
         return values, calls
 
@@ -367,6 +374,7 @@ class _Combiner:
         left_out = {
             index for it in saved["left_out"] if (index := functions[it].recorded_as) is not None
         }
+        self._makers += [(saved["key"], it) for it in saved["generated_by"]]
         if saved["key"] in self._nodes:  # it was under way when its process forked
             self._nodes[saved["key"]].left_out |= left_out
             return

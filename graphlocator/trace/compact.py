@@ -19,13 +19,14 @@ _TEXT_END = 100  # characters that stay at each end of a text for which there is
 class CallNode:
     """A call in the tree, whose parent's index and number of repeats are not final yet."""
 
-    __slots__ = ("call", "children", "left_out", "parent", "repeats")
+    __slots__ = ("call", "children", "generated_by", "left_out", "parent", "repeats")
 
     def __init__(self, call: Call, parent: "CallNode | None", left_out: set[int]) -> None:
         self.call = call
         self.parent = parent
         self.left_out = left_out
         self.children: list[CallNode] = []
+        self.generated_by: set[CallNode | None] = set()  # None for a call that was not kept
         self.repeats = 1
 
 
@@ -34,6 +35,7 @@ def fold_repeats(nodes: list[CallNode], table: ValueTable) -> list[CallNode]:
     shapes: dict[object, int] = {}
     shape_of: dict[CallNode, int] = {}
     folded: set[CallNode] = set()
+    makers = {maker for it in nodes for maker in it.generated_by}  # other calls refer to these
 
     def distinct(siblings: list[CallNode]) -> list[CallNode]:
         first: dict[int, CallNode] = {}
@@ -46,9 +48,10 @@ def fold_repeats(nodes: list[CallNode], table: ValueTable) -> list[CallNode]:
     for node in reversed(nodes):
         node.children = distinct(node.children)
         it = node.call
+        may_fold = it.is_whole(table) and node not in makers
         shape = (
-            (it.content_key(table) if it.is_whole(table) else node, it.line, it.test),
-            (tuple(it.lines), frozenset(node.left_out)),
+            (it.content_key(table) if may_fold else node, it.line, it.test),
+            (tuple(it.lines), frozenset(node.left_out), frozenset(node.generated_by)),
             tuple((shape_of[child], child.repeats) for child in node.children),
         )
         shape_of[node] = shapes.setdefault(shape, len(shapes))
@@ -73,6 +76,7 @@ def drop_excess(nodes: list[CallNode], most: int = MAX_CALLS) -> list[CallNode]:
     for node in reversed(nodes):
         if node not in kept and node.parent is not None:
             node.parent.left_out |= node.left_out | {node.call.function}
+            node.parent.generated_by |= node.generated_by - {node.parent}
     return [it for it in nodes if it in kept]
 
 

@@ -1,7 +1,7 @@
 """The calls that are made while a module is imported, such as in `RATES = build_rates()`.
 
 They are taken on the chance that they will matter. Only those are saved that made or changed a
-global which a kept call names.
+global which a kept call names, or generated code that ran beneath one.
 """
 
 from __future__ import annotations
@@ -62,15 +62,19 @@ class ImportCalls:
         for call, name in self._assigned.pop(module, ()):
             call.made += global_keys(frame.f_globals, name)
 
-    def needed_by(self, functions: Iterable[FunctionState]) -> set[CallState]:
-        """The calls that made what these functions read, with their callers up to the import."""
+    def needed_by(
+        self, functions: Iterable[FunctionState], makers: set[CallState | None]
+    ) -> set[CallState]:
+        """The calls that made what these functions read, and those makers, with their callers."""
         wanted = {key for it in functions for key in list(it.globals_read)}
         needed: set[CallState] = set()
         for root, calls in reversed(list(self._trees.items())):  # a maker comes before its users
             outputs = [*(root.returned or ()), *list(root.changed.values())]
             made = [key for it in calls for key in it.made]
             made += [key for it in outputs for key in identity_in(it)]
-            is_asked_for = any(it.function and it.function.is_deep for it in calls)
+            is_asked_for = any(
+                it in makers or (it.function and it.function.is_deep) for it in calls
+            )
             if wanted.isdisjoint(made) and not is_asked_for:
                 continue
             needed.update(calls)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from .assertions import is_assertion
+from .state import RESUMABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
         recorder.thread,
         recorder.clock,
     )
-    get_frame = sys._getframe
+    get_frame, makers = sys._getframe, recorder.generated.makers
 
     def unmute(function: FunctionState) -> None:
         function.muted, function.line_events = False, 0
@@ -55,11 +56,18 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                             left_out[function] = now
                             return None
                 elif not can_disable:
+                    if id(code) in makers:
+                        recorder.enter_unrecorded(get_frame(1))
                     return None
                 frame = get_frame(1)
                 function = function or recorder.function_of(frame)
                 if function is not None:
                     recorder.enter(function, frame, fresh)
+                    return None
+                may_be_generated = code.co_name == "<module>" or id(code) in makers
+                if may_be_generated and recorder.enter_unrecorded(frame):
+                    if code.co_flags & RESUMABLE:
+                        monitoring.set_local_events(tool, code, events.PY_RESUME)
                     return None
                 hook = hooks.of_file(code.co_filename).get(code.co_name)
                 if hook is None:

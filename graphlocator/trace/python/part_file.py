@@ -52,6 +52,7 @@ if TYPE_CHECKING:
         raised: Snapshot
         lines: dict[int, int]  # each with the tick at which it last ran
         left_out: list[int]
+        generated_by: list[CallKey | None]  # which may name calls that were not saved
         late: bool
         at_import: bool
         direct: bool
@@ -150,7 +151,12 @@ class PartFile:
         indexes: dict[FunctionState, int] = {}
         calls = {it: list(it.calls) for it in tests}
         functions = {call.function for it in calls.values() for call in it if call.function}
-        imported = {it for it in recorder.import_calls.needed_by(functions) if not it.process}
+        makers = {
+            maker for it in calls.values() for call in it for maker in list(call.generated_by)
+        }
+        imported = {
+            it for it in recorder.import_calls.needed_by(functions, makers) if not it.process
+        }
         for it in imported:
             calls[it.test if it.test.calls and it.test in calls else recorder.outside].append(it)
 
@@ -185,6 +191,7 @@ class PartFile:
                 "raised": call.raised,
                 "lines": call.lines,
                 "left_out": [] if is_import else [index_of(it) for it in list(call.left_out)],
+                "generated_by": [it and key_of(it) for it in list(call.generated_by)],
                 "late": call.late,
                 "at_import": call in imported,
                 "direct": call.is_direct,

@@ -14,6 +14,7 @@ import sys
 from io import FileIO
 
 from .call_values import NoValues, Values
+from .generated_code import GeneratedCode
 from .import_calls import ImportCalls
 from .sampling import MAX_HELD, SamplingBudget
 from .snapshots import error_field, must_propagate
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from .scope import Scope
     from .state import Coverage
 
+_CODE = type((lambda: None).__code__)
 _MAX_LATE_CALLERS = 1_000  # frames of one stack
 _CHAINED = 4  # exceptions that are followed back through `raise … from` and `except`
 _STACK_ENDS = 100  # frames that are kept at each end of a long traceback
@@ -46,6 +48,7 @@ class Recorder:
         self.has_values = values
         self._in_reports: Coverage = {}  # never saved
         self.running: dict[FrameType, CallState] = {}
+        self.generated = GeneratedCode(self.functions, self.running)
         self.test = self.outside = TestState("")
         self.tests: list[TestState] = []
         self.imports: Coverage = {}
@@ -132,6 +135,10 @@ class Recorder:
         above.left_out[function] = now
         return None
 
+    def enter_unrecorded(self, frame: FrameType) -> bool:
+        """Returns whether the frame's code is some that the project generated."""
+        return self.generated.enters(frame, self.current(), self.clock())
+
     def current(self) -> CallState:
         """The innermost kept call of this thread."""
         thread = self.thread
@@ -172,6 +179,8 @@ class Recorder:
             call.returned = (None,)
         elif not call.in_report:
             self.values.end(call, frame, value)
+            if type(value) is _CODE:
+                self.generated.returned(call, value)
 
     def suspended(self, call: CallState, frame: FrameType, value: object) -> None:
         self._leave(call, frame)
@@ -309,6 +318,8 @@ class Recorder:
             began = 0 if function.recursive else parent.left_out.get(function, 0)
             ticks = list(parent.left_out.items())
             call.left_out = {it: tick for it, tick in ticks if tick > began}
+            makers = list(parent.generated_by.items())
+            call.generated_by = {it: tick for it, tick in makers if tick > began}
         self._register(call, function)
         return call
 

@@ -44,6 +44,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
         recorder.thread,
         recorder.clock,
     )
+    makers = recorder.generated.makers
     foreign: dict[str, dict[str, Callable[[FrameType], None]]] = {}
 
     def enter(frame: FrameType, event: str, argument: object) -> Any:
@@ -59,11 +60,16 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                         file_hooks[code.co_name](frame)
                     elif _ALWAYS_WRITES_BACK and (code.co_freevars or code.co_cellvars):
                         _refresh = _refresh_for(frame)
+                    if code.co_name == "<module>" or (makers and id(code) in makers):
+                        _refresh = _refresh_for(frame)
+                        recorder.enter_unrecorded(frame)
                     return None
                 function = recorder.function_of(frame)
                 if function is None:
                     _refresh = _refresh_for(frame)
                     if not recorder.scope.is_settled(code.co_filename):
+                        if code.co_name == "<module>" or id(code) in makers:
+                            recorder.enter_unrecorded(frame)
                         return None
                     foreign[code.co_filename] = hooks.of_file(code.co_filename)
                     return enter(frame, event, argument)

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 _OPTIMIZED, _VARARGS, _VARKEYWORDS = 0x1, 0x4, 0x8
 GENERATOR, COROUTINE, ASYNC_GENERATOR = 0x20, 0x180, 0x200
+RESUMABLE = GENERATOR | COROUTINE | ASYNC_GENERATOR
 
 
 class FunctionState:
@@ -49,7 +50,7 @@ class FunctionState:
             code.co_name.startswith("<") or not code.co_flags & _OPTIMIZED
         )
         self.writes_text = code.co_name in ("__repr__", "__str__")
-        self.resumable = bool(code.co_flags & (GENERATOR | COROUTINE | ASYNC_GENERATOR))
+        self.resumable = bool(code.co_flags & RESUMABLE)
         self.parameters = _parameters(code)
         self.free_names = tuple(it for it in code.co_freevars if it != "__class__")
         self.shares_cells = shares_cells(code)
@@ -99,10 +100,10 @@ class TestState:
 class CallState:
     __slots__ = (
         "arguments", "assertion", "cells", "changed", "closure", "deleted", "error", "frame",
-        "frame_id", "function", "globals", "held", "importing", "in_report", "is_direct",
-        "is_driver", "late", "left_out", "line", "lines", "made", "outer", "parent", "pinned",
-        "plan", "process", "raised", "returned", "test", "throwing", "tick", "unset", "unwound",
-        "yielded", "yields",
+        "frame_id", "function", "generated_by", "globals", "held", "importing", "in_report",
+        "is_direct", "is_driver", "late", "left_out", "line", "lines", "made", "outer", "parent",
+        "pinned", "plan", "process", "raised", "returned", "test", "throwing", "tick", "unset",
+        "unwound", "yielded", "yields",
     )  # fmt: skip
 
     def __init__(
@@ -116,6 +117,8 @@ class CallState:
         self.line: int | None = None
         self.lines: dict[int, int] = {}  # each with the tick at which it last ran
         self.left_out: dict[FunctionState, int] = {}  # each with the tick of its last start
+        # The makers of generated code that ran beneath it, each with the tick of its last start.
+        self.generated_by: dict[CallState | None, int] = {}
         self.late = False  # it was under way, or over, when it was found worth keeping
         self.importing = False
         self.in_report = False  # it only serves to write a failure's message, and is not saved
