@@ -22,18 +22,10 @@ STRUCK_LABELS = """() => {
 }"""
 
 
-def open_from_history(app, explorer):
-    app.open()
-    app.visit("History")
-    app.page.locator(f'[data-exploration="{explorer.exploration.id}"]').first.click()
-    expect(app.node("I")).to_be_visible()
-    app.settle()
-
-
 @pytest.mark.parametrize("demo", ["courier", "rota"])
 def test_known_links_stand_out_and_no_edge_strikes_its_label(demo, app):
     values = [ODD_VALUE, "size['w'] = 9", None]
-    open_from_history(app, with_known_links(app.workspace(), demo, values))
+    app.open_from_history(with_known_links(app.workspace(), demo, values))
     expect(app.causes.get_by_title(f"observed: {ODD_VALUE}").first).to_be_visible()
     expect(app.causes.get_by_title("estimated, ψ").first).to_be_visible()
     expect(app.causes).to_contain_text("bold ●: observed in the run")

@@ -1,5 +1,8 @@
 """After a fault is found, a further search is offered only for what that fault does not explain."""
 
+import subprocess
+import sys
+
 import pytest
 
 from core.debugging.symptoms import unexplained_symptoms
@@ -9,6 +12,7 @@ from service.exploring.explorer import start
 from service.repositories.demos import bundled_demo
 from tests.runs.shop import run_of
 from tests.support import write
+from tools.datasets.planted_faults import GRAPHLOCATOR
 
 TILL = """
 class Till:
@@ -84,3 +88,21 @@ def test_what_a_fault_explains(script, left, workspace, tmp_path_factory):
     run = run_of(f"from till import *\n{script}\n", project=project)
     explorer = start(workspace, str(project), ISSUE, evidence=[run]).apply(Search())
     assert left_after(explorer, "till.py::cents") == left
+
+
+def test_a_further_failed_test_is_a_symptom_unless_the_fault_ran_in_it(workspace, tmp_path):
+    tests = """from till import *
+def test_cents():
+    assert halved(4) == 2
+    assert cents(0.29) == 29
+def test_receipt():
+    assert receipt(cents(0.57)) == "57 cents"
+def test_greeting():
+    assert greeting("Al") == "Hello Al"
+"""
+    project = write(tmp_path / "till", {"till.py": TILL, "test_till.py": tests})
+    trace = [*GRAPHLOCATOR, "trace", "--output", "run", "--", sys.executable, "-m", "pytest"]
+    subprocess.run(trace, cwd=project, capture_output=True)
+    run = AddRun("run", (project / "run").read_bytes())
+    explorer = start(workspace, str(project), ISSUE, evidence=[run]).apply(Search())
+    assert left_after(explorer, "till.py::cents") == ["greeting"]
