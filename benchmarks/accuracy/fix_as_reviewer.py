@@ -373,10 +373,10 @@ class PlainReviewer:
 class FullReviewer:
     """Also marks bad parts and uses the list of callees. It remembers what it has marked.
 
-    A call with no match is "not sure", unless `plain` is given to judge it.
+    A call with no match at the fix is judged as `plain` judges it.
     """
 
-    def __init__(self, comparison: Comparison, plain: PlainReviewer | None = None) -> None:
+    def __init__(self, comparison: Comparison, plain: PlainReviewer) -> None:
         self._comparison, self._plain = comparison, plain
         self._marked: set[tuple[int, str]] = set()
         self._marked_values: set[int] = set()
@@ -437,10 +437,10 @@ class FullReviewer:
 
     def _judge(self, call: int, *, is_origin: bool = False) -> tuple[Reply, Part | None]:
         match = self._comparison.match(call)
-        if match is None and self._plain:
+        if match is None:
             return self._plain.judge(call), None
         reply, part = self._judge_inputs(call)
-        if match is None or reply.verdict is not Judgement.INPUTS_GOOD:
+        if reply.verdict is not Judgement.INPUTS_GOOD:
             return reply, part
         if not (parts := self._comparison.bad_outputs(call, match)):
             # It may have done more than it shows, such as printing the value that was marked.

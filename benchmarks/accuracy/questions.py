@@ -160,7 +160,7 @@ def measure(bug: RealBug, workspace: Workspace, given: argparse.Namespace) -> Re
     explorer, comparison = prepare(bug, workspace, given.anew)
     true = bug.row.gold["functions"]
     plain = PlainReviewer(comparison, true)
-    full = FullReviewer(comparison, plain if given.judge_unmatched else None)
+    full = FullReviewer(comparison, plain)
     dialogues: dict[str, list[State]] = {"plain": [], "full": []}
     for mode, reviewer in (("plain", plain), ("full", full)):
         if given.only in (None, mode):
@@ -243,11 +243,6 @@ def main() -> None:
         "--anew", choices=["recordings", "explorations"], help="make these, and what needs them"
     )
     parser.add_argument("--only", choices=["plain", "full"], help="give one kind of answers")
-    parser.add_argument(
-        "--judge-unmatched",
-        action="store_true",
-        help="in full answers too, a call with no match is right if no edited function ran in it",
-    )
     detail = parser.add_mutually_exclusive_group()
     detail.add_argument("--show", action="store_true", help="print each dialogue")
     detail.add_argument("--totals", action="store_true", help="print nothing about single bugs")

@@ -96,7 +96,8 @@ def _suspects(session: DebugSession) -> str:
     left = session.suspects_left
     told = f"{counted(left, 'suspect')} {'is' if left == 1 else 'are'} left"
     likeliest = [it.vertex.name for it in session.suspects[:3] if it.chance >= WORTH_NAMING]
-    return f"{told}, the likeliest {listed(likeliest)}." if likeliest else f"{told}."
+    which = ":" if len(likeliest) == left else ", the likeliest"
+    return f"{told}{which} {listed(likeliest)}." if likeliest else f"{told}."
 
 
 def _what_is_open(session: DebugSession) -> str:

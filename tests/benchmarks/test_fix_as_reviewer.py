@@ -91,5 +91,5 @@ def test_noise_and_a_field_that_the_fix_added_are_not_bad(case):
 
 def test_full_answers_end_on_the_faulty_function(case):
     explorer, comparison = case
-    *_, end = dialogue(explorer, FullReviewer(comparison), TRUE)
+    *_, end = dialogue(explorer, FullReviewer(comparison, PlainReviewer(comparison, TRUE)), TRUE)
     assert (end.is_found, end.rank, end.blamed) == (True, 1, "")

@@ -250,7 +250,7 @@ def test_a_terminal_asks_in_turn(asking, call, monkeypatch):
     status, _, asked = call("answer", asking.exploration.id)
     assert (status, asked.count("Is that right"), " | " in asked) == (0, 3, True)
     kinds = [marker.kind for marker in asking.markers[2:]]
-    assert kinds == ["answer", "undo", "answer", "confirm"]
+    assert kinds == ["answer", "undo", "confirm"]
 
 
 def test_undo_takes_back_one_thing_after_another_for_every_reader(asking, workspace):
