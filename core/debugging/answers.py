@@ -29,6 +29,7 @@ from core.recording.call_text import call_and_outcome, call_name, call_sentence
 from core.recording.call_tree import CallTree
 
 LONGEST_CALL = 240  # characters, in a sub-issue
+MOST_OTHERS = 8
 _ABOUT_A_WRONG_CALL = (Judgement.CALLEES_RIGHT, *INPUT_VERDICTS)
 # On the question about a wrong call's inputs, Wrong again means "even so".
 _MEANT_OF_INPUTS = {
@@ -197,9 +198,8 @@ def _stored_origin(tree: CallTree, call: int, path: str) -> StoredOrigin:
             subject = "" if tree.code_of[call] < 0 else f"{call_name(run, call)} "
             sentence += f", {'perhaps why' if found.is_guess else 'so'} {subject}{effect}"
         sentence += "."
-    return StoredOrigin(
-        found.call, sentence, found.value, found.is_guess, found.remark, found.others
-    )
+    others = tuple(dict.fromkeys((*found.others, *found.through)))[:MOST_OTHERS]
+    return StoredOrigin(found.call, sentence, found.value, found.is_guess, found.remark, others)
 
 
 def _overruling(persons: DebugSession, said: Statement) -> Answer | None:

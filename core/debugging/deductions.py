@@ -80,7 +80,7 @@ class Deductions:
         """By call: those that are right, equal to one or of a trusted phase, and all beneath."""
         tree, right = self.tree, self.calls_judged(Judgement.RIGHT)
         for call in self.calls_judged(Judgement.CALLEES_RIGHT):
-            right += self._judgeable_callees(call)
+            right += self.judgeable_callees(call)
         is_right = np.isin(tree.first_identical, tree.first_identical[right])
         phases = [it.call for it in self.answers if it.extent is Extent.PHASE]
         is_right |= np.isin(tree.code_of, tree.code_of[phases])
@@ -174,7 +174,7 @@ class Deductions:
         if self.open_code(self.scope) <= {tree.code_of[self.scope]}:
             return []
         is_open = self.open_calls(self.scope)
-        return [it for it in self._judgeable_callees(self.scope) if is_open[it]]
+        return [it for it in self.judgeable_callees(self.scope) if is_open[it]]
 
     def open_calls(self, within: int | None) -> Flags:
         """By call: whether it is inside that one, not cleared, and early enough to be the cause."""
@@ -212,10 +212,11 @@ class Deductions:
         explained = {self.wrong_call_above(call) for call in self.wrong}
         return [call for call in reversed(self.wrong) if call not in explained]
 
-    def _judgeable_callees(self, call: int) -> list[int]:
+    def judgeable_callees(self, call: int | None) -> list[int]:
         """A call of a test's code or of trusted code gives way to its own callees."""
-        tree, found, at = self.tree, [], call + 1
-        while at < tree.ends[call]:
+        tree, found = self.tree, []
+        at, end = (0, len(tree)) if call is None else (call + 1, tree.ends[call])
+        while at < end:
             if tree.code_of[at] < 0 or self.trusted[tree.code_of[at]]:
                 at += 1
             else:

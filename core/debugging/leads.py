@@ -1,4 +1,4 @@
-"""The calls that a bad value leads to: from the failure, from a wrong outcome, or from a mark."""
+"""The calls that a bad value leads to: from the failure, or from a part that was marked."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,8 +13,6 @@ from core.recording.call_paths import input_roots
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
 from core.recording.failure import failure_of
-
-MOST_OTHERS = 2  # further calls that may have made a marked part, and are asked about
 
 
 @dataclass(frozen=True)
@@ -36,8 +34,6 @@ def leads_after(known: Deductions) -> list[ValueLead]:
             leads += _from_inputs(tree, call)
     if known.current_answers == known.answers and not known.calls_judged(Judgement.BAD):
         leads += filter(None, [failure_lead(tree)])
-    if known.scope is not None and not known.wrong[known.scope].origin:
-        leads += _from_outcome(tree, known.scope)
     return leads
 
 
@@ -80,8 +76,8 @@ def _from_mark(answer: Answer) -> Iterator[ValueLead]:
     may_leave = answer.is_input or not origin.is_guess
     if origin.call is not None and origin.call != answer.call:
         yield ValueLead(origin.call, f"{origin.sentence} {origin.remark}".strip(), may_leave)
-    for call in origin.others[:MOST_OTHERS]:
-        yield ValueLead(call, f"It may have made the bad {answer.path}.", answer.is_input)
+    if answer.is_input and origin.others:
+        yield ValueLead(origin.others[0], f"It may have made the bad {answer.path}.", True)
 
 
 def _from_inputs(tree: CallTree, call: int) -> list[ValueLead]:
@@ -94,15 +90,6 @@ def _from_inputs(tree: CallTree, call: int) -> list[ValueLead]:
         if origin.call is not None
     ]
     return sorted(leads, key=lambda it: -it.call)
-
-
-def _from_outcome(tree: CallTree, wrong: int) -> Iterator[ValueLead]:
-    call = tree.run.calls[wrong]
-    if call.raised or call.returned not in (None, "None"):
-        path = "raised" if call.raised else "returned"
-        for origin in _origins(tree, wrong, path):
-            if origin.call is not None and not origin.is_guess:
-                yield ValueLead(origin.call, f"It made what {call_name(tree.run, wrong)} {path}.")
 
 
 def _origins(tree: CallTree, call: int, path: str) -> Iterator[Origin]:

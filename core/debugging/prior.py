@@ -10,7 +10,7 @@ from core.recording.call_tree import CallTree
 
 # The ranking is trusted with this share of the suspicion. The rest follows a flattened ranking,
 # because the fault that needs questions is the one that the report has no words for.
-RANKING_SHARE = 0.15
+RANKING_SHARE = 0.4
 FLATTENING_POWER = 0.1
 MOST_FOR_ONE_FUNCTION = 0.3  # of the ranking's share: the best match is often only the symptom
 SIZE_POWER = 0.5  # each line that ran may be the faulty one

@@ -26,14 +26,18 @@ from core.recording.call_tree import tree_of
 from core.recording.legibility import legibility_of
 from core.recording.run import Run
 
-IN_EVERY_CALL = 0.8  # the chance that a faulty function is faulty in all its calls
+IN_EVERY_CALL = 0.5  # the chance that a faulty function is faulty in all its calls
 LATE_CALLS_SHARE = 0.5  # of a fault in just one call, the share that goes to the last ones
 # Factors that raise the suspicion of a call:
 MADE_BAD_VALUE = 4.0
 NEAR_BAD_VALUE = 2.0  # it is beneath or above the call that made one
+# However sure it is that a call is wrong, its own code is not found until it is judged so.
+OWN_CODE = 0.5  # the worth of a question for each share of the suspicion that is the call's own
+DIRECT_CALLEE = 1.5  # of the wrong call or of the test, which a person judges most readily
 # Factors that lower the worth of a question:
 ASKED_BEFORE = 0.7  # for each call of the same function that was right, or could not be judged
 SAME_OUTCOME = 0.15  # where it has a result that could not be judged
+BESIDE_UNSURE = 0.4  # for each call from the same caller that could not be judged
 ELSEWHERE = 0.5  # outside the wrong call
 MOST_NEAR_REPEATS = 2  # calls from one place, along the same lines, that are asked about
 # The most that a suspect is given:
@@ -176,7 +180,15 @@ class DebugSession(Deductions):
         in_calls = tree.sum_of_calls(np.bincount(tree.ran_at, once, len(tree)).astype(float))
         wrong = np.clip(tree.sum_of_code(everywhere) + in_calls, 0, 1)
         unsure, right = self.calls_judged(Judgement.UNSURE), self.calls_judged(Judgement.RIGHT)
-        worth = np.sqrt(wrong * (1 - wrong) + NEGLIGIBLE) * legibility_of(tree.run)
+        in_own = (everywhere[tree.ran_code] + once) * ~tree.is_unkept
+        worth = np.sqrt(wrong * (1 - wrong) + NEGLIGIBLE)
+        worth += OWN_CODE * np.bincount(tree.ran_at, in_own, len(tree))
+        worth *= legibility_of(tree.run)
+        worth[self.judgeable_callees(self.scope)] *= DIRECT_CALLEE
+        for call in unsure:
+            caller = tree.run.calls[call].parent
+            if caller is not None and caller != self.scope and tree.code_of[caller] >= 0:
+                worth[caller + 1 : tree.ends[caller]] *= BESIDE_UNSURE
         for call in (*unsure, *right):
             worth[tree.code_of == tree.code_of[call]] *= ASKED_BEFORE
         worth[np.isin(tree.outcome_ids, tree.outcome_ids[unsure])] *= SAME_OUTCOME
