@@ -13,6 +13,7 @@ import numpy as np
 from core.evidence.answers import CALL_VERDICTS, INPUT_VERDICTS, Answer, Extent, Judgement
 from core.rdfs.text_index import Flags
 from core.recording.call_tree import CallTree
+from core.recording.format import NOT_KEPT
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +118,7 @@ class Deductions:
             call
             for call in self._innermost_wrong
             if self.open_code(call) == {self.tree.code_of[call]} and self.has_good_inputs(call)
+            if call not in self.unchecked
         ]
 
     @cached_property
@@ -126,9 +128,24 @@ class Deductions:
 
     @cached_property
     def unchecked(self) -> list[int]:
-        """The wrong calls of whose inputs the person was not sure."""
-        unsure = self.calls_judged(Judgement.INPUTS_UNSURE)
-        return [call for call in self._innermost_wrong if call in unsure]
+        """The wrong calls of which too little is known to blame them, so that the search widens.
+
+        The person was not sure of their inputs, or they ran generated code, which is not recorded.
+        """
+        tree, unsure = self.tree, self.calls_judged(Judgement.INPUTS_UNSURE)
+
+        def ran_unseen_code(call: int) -> bool:
+            is_narrowed = self.open_code(call) <= {tree.code_of[call]}
+            has_run = bool(tree.run.calls[call].generated_by)
+            return has_run and is_narrowed and self.are_inputs_judged(call)
+
+        return [it for it in self._innermost_wrong if it in unsure or ran_unseen_code(it)]
+
+    @cached_property
+    def code_makers(self) -> list[int]:
+        """The calls that generated what the unchecked ones ran. No answer can clear their code."""
+        makers = (it for call in self.unchecked for it in self.tree.run.calls[call].generated_by)
+        return [it for it in makers if it != NOT_KEPT and self.tree.code_of[it] >= 0]
 
     @cached_property
     def found_call(self) -> int | None:

@@ -30,6 +30,8 @@ def leads_after(known: Deductions) -> list[ValueLead]:
     if newest and newest.origin:
         leads += _from_mark(newest)
     if known.scope is None:
+        why = "It generated code that the wrong call ran."
+        leads += [ValueLead(it, why, may_leave_scope=True) for it in known.code_makers]
         for call in (*known.unchecked, *known.dead_ends)[:1]:
             leads += _from_inputs(tree, call)
     if known.current_answers == known.answers and not known.calls_judged(Judgement.BAD):

@@ -32,7 +32,8 @@ def describe_lead(session: DebugSession) -> str:
     if session.topic is not Topic.INPUTS or session.scope is None:
         return ""
     said = "If so, the fault is in its own code."
-    if session.open_code(session.scope) != {session.tree.code_of[session.scope]}:
+    tree, scope = session.tree, session.scope
+    if session.open_code(scope) != {tree.code_of[scope]} or tree.run.calls[scope].generated_by:
         said = "If not, the fault came earlier."
     read = session.globals_read_beneath(session.scope)
     named = [f"{name} (call {at})" for name, at in read.items()]
@@ -89,7 +90,12 @@ def _dead_end(session: DebugSession, call: int) -> str:
 
 def _unchecked(session: DebugSession, call: int) -> str:
     name = call_name(session.tree.run, call)
-    return f"Call {call} of {name} is wrong, but it may have been given something bad."
+    said = f"Call {call} of {name} is wrong, but"
+    if call in session.calls_judged(Judgement.INPUTS_UNSURE):
+        return f"{said} it may have been given something bad."
+    makers = [*dict.fromkeys(call_name(session.tree.run, it) for it in session.code_makers)]
+    by = f" by {listed(makers)}" if makers else ""
+    return f"{said} it ran code that was generated{by}, and such code is not recorded."
 
 
 def _suspects(session: DebugSession) -> str:
@@ -123,8 +129,10 @@ def _what_is_open(session: DebugSession) -> str:
         command = "" if kept is None else deep_command(run, kept)
         return f"{told} {deep_offer(command) if command else 'Record a smaller run.'}"
     told += f" {counted(left, 'suspect')} {'is' if left == 1 else 'are'} left."
-    if session.calls_judged(Judgement.UNSURE) or session.unchecked:
-        return f"{told} Only what you were not sure of can tell them apart."
+    if session.unchecked:
+        return told
+    if session.calls_judged(Judgement.UNSURE):
+        return f"{told} Only calls that you were not sure of can tell them apart."
     return f"{told} The open calls are much like those that you have judged: see the list of calls."
 
 

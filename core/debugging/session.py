@@ -214,7 +214,9 @@ class DebugSession(Deductions):
     def _suspicion(self) -> tuple[Floats, Floats]:
         """The chance of a fault in all the calls of each function, and of one in a single call."""
         tree, size = self.tree, len(self.prior)
-        is_open = self.open_runs(self.scope) & ~self.set_aside[tree.ran_code]
+        is_maker = np.isin(tree.ran_at, self.code_makers if self.scope is None else [])
+        is_maker &= ~tree.is_unkept & ~self.trusted[tree.ran_code]
+        is_open = (self.open_runs(self.scope) | is_maker) & ~self.set_aside[tree.ran_code]
         weight = is_open * self._nearness[tree.ran_at]
         lately = 1 / (1 + tree.later_runs) ** 2.0
         share = LATE_CALLS_SHARE * lately / np.bincount(tree.ran_code, lately, size)[tree.ran_code]
@@ -226,7 +228,7 @@ class DebugSession(Deductions):
         everywhere = np.zeros(size)
         np.maximum.at(everywhere, tree.ran_code, weight)
         everywhere *= IN_EVERY_CALL * self.prior
-        everywhere[tree.ran_code[self.cleared[tree.ran_at]]] = 0
+        everywhere[tree.ran_code[self.cleared[tree.ran_at] & ~is_maker]] = 0
         total = float(everywhere.sum() + once.sum()) or 1
         return everywhere / total, once / total
 
@@ -238,7 +240,7 @@ class DebugSession(Deductions):
             factors[[*tree.callers(lead.call)]] = NEAR_BAD_VALUE
             factors[lead.call : tree.ends[lead.call]] = NEAR_BAD_VALUE
             factors[lead.call] = MADE_BAD_VALUE
-        factors[self.unchecked] *= MADE_BAD_VALUE**2
+        factors[[*self.unchecked, *self.code_makers]] *= MADE_BAD_VALUE**2
         return factors
 
 
