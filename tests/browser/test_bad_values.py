@@ -199,3 +199,18 @@ def test_a_value_and_a_function_lead_to_their_calls_and_a_mark_judges_none(app, 
     app.press("The fault is in this code", "confirmed that cents must change")
     cig = app.explorer().cig
     assert (cig.evidence.answers, len(cig.marked_lines["depot.py::cents"])) == ((), 1)
+
+
+def test_a_found_fault_that_leaves_symptoms_unexplained_offers_to_go_on(app):
+    app.open()
+    app.page.locator(".st-key-ask-rota button:visible").click()
+    app.press("Wrong", "“wrong” of weekly_pay")
+    callees = app.page.get_by_role("region", name="Callees").locator(".gl-call")
+    for name in ("hours_worked", "Shift.hours"):
+        app.page.evaluate("document.firstClick &&= null")
+        callees.filter(has_text=name).get_by_text("This one").click()
+        app.reads(f"“wrong” of {name}")
+    app.press("All good", "The fault is in Shift.hours")
+    expect(app.button("who_is_on")).to_be_visible()
+    app.press("Go on", "“go on”")
+    expect(app.question).to_contain_text("Is that right")

@@ -57,6 +57,7 @@ def call_row(session: DebugSession, call: int) -> dict[str, Any]:
     text, outcome = call_and_outcome(tree.run, call, SENTENCE_LENGTH)
     return {
         "at": call,
+        "name": call_name(tree.run, call),
         "text": text,
         "outcome": outcome if has_outcome else "",
         "status": session.status(call),
