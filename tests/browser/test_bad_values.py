@@ -211,6 +211,6 @@ def test_a_found_fault_that_leaves_symptoms_unexplained_offers_to_go_on(app):
         callees.filter(has_text=name).get_by_text("This one").click()
         app.reads(f"“wrong” of {name}")
     app.press("All good", "The fault is in Shift.hours")
-    expect(app.button("who_is_on")).to_be_visible()
+    expect(app.page.get_by_text("does not seem to explain")).to_contain_text("who_is_on")
     app.press("Go on", "“go on”")
     expect(app.question).to_contain_text("Is that right")

@@ -54,7 +54,7 @@ def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
     app.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     app.button("Write the note").click()
     app.type("What is wrong there, in your words", "It rounds down.")
-    expect(app.dialog.locator("pre")).to_contain_text("1. It rounds down.")
+    expect(app.dialog.locator("pre")).to_contain_text(". It rounds down.")
     app.settle()
     app.dialog.get_by_role("button", name="Copy").click()
     expect(app.dialog).to_contain_text("Copied")

@@ -42,8 +42,9 @@ def of_sub_issue(cig: Cig, id_: str, vertex: str | None = None) -> Selection:
         return Selection(ROOT, ROOT)
     vertex, run = vertex or cig[id_].vertices[0], cig.evidence.asked_run
     answers = [it for it in cig.evidence.answers if run and it.run == run.id]
-    claims = (*answers, *(it.origin for it in answers if it.origin))
-    call = next((it.call for it in claims if it.sub_issue == id_), None)
+    calls: list[int | None] = [it.call for it in answers if it.sub_issue == id_]
+    calls += [it.origin.call for it in answers if it.origin and it.origin.sub_issue == id_]
+    call = next(iter(calls), None)
     return Selection(id_, id_, vertex, call if vertex == cig[id_].vertices[0] else None)
 
 
