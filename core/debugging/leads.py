@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from core.debugging.deductions import Deductions
 from core.debugging.origins import Origin, OriginKind, origin_of
@@ -13,6 +14,8 @@ from core.recording.call_paths import input_roots
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
 from core.recording.failure import failure_of
+
+MOST_DIFFERENCES = 4  # of the failed assertion, that are followed
 
 
 @dataclass(frozen=True)
@@ -34,41 +37,39 @@ def leads_after(known: Deductions) -> list[ValueLead]:
         leads += [ValueLead(it, why, may_leave_scope=True) for it in known.code_makers]
         for call in (*known.unchecked, *known.dead_ends)[:1]:
             leads += _from_inputs(tree, call)
-    if known.current_answers == known.answers and not known.calls_judged(Judgement.BAD):
-        leads += filter(None, [failure_lead(tree)])
+    if not any(it.verdict is Judgement.BAD for it in known.current_answers):
+        # The first difference mostly speaks for all, but a further fault lies behind another.
+        unexplained = [it for it in _from_failure(tree) if not known.is_explained[it.call]]
+        leads += unexplained if known.set_aside.any() else unexplained[:1]
     return leads
-
-
-@lru_cache(maxsize=16)
-def failure_lead(tree: CallTree) -> ValueLead | None:
-    """The call that made the value on which the assertion failed, or else the one that raised."""
-    if origin := _failure_origin(tree):
-        made = "may have made" if origin.is_guess else "made"
-        assert origin.call is not None
-        return ValueLead(origin.call, f"It {made} the value on which the assertion failed.")
-    raising = (at for at in reversed(tree.run.failure) if tree.code_of[at] >= 0)
-    return next((ValueLead(at, "The failure was raised in it.") for at in raising), None)
 
 
 def reaches_failure(tree: CallTree, call: int) -> bool:
     """Whether the recording shows that the failure came of what the call made or raised."""
-    if call in tree.run.failure:
-        return True
-    origin = _failure_origin(tree)
-    if origin is None or origin.is_guess or origin.call is None:
-        return False
-    return origin.call == call or (
-        tree.contains(call, origin.call) and tree.receives(call, origin.call)
-    )
+    makers = (it.call for it in _failure_origins(tree) if it.call is not None and not it.is_guess)
+    return call in tree.run.failure or any(it == call or tree.receives(call, it) for it in makers)
+
+
+def _from_failure(tree: CallTree) -> Iterator[ValueLead]:
+    """The calls that made what the assertion failed on, or else the one that raised."""
+    for origin in (origins := _failure_origins(tree)):
+        made = "may have made" if origin.is_guess else "made"
+        assert origin.call is not None
+        yield ValueLead(origin.call, f"It {made} the value on which the assertion failed.")
+    raising = (at for at in reversed(tree.run.failure) if tree.code_of[at] >= 0)
+    for call in islice(raising, 0 if origins else 1):
+        yield ValueLead(call, "The failure was raised in it.")
 
 
 @lru_cache(maxsize=16)
-def _failure_origin(tree: CallTree) -> Origin | None:
+def _failure_origins(tree: CallTree) -> list[Origin]:
+    """Of the parts that differ from what was expected, or else of the whole value."""
     failure = failure_of(tree.run)
     if failure is None or not failure.actual:
-        return None
-    paths = (*(it.path for it in failure.differences[:1]), failure.actual)
-    return next((it for path in paths for it in _origins(tree, failure.call, path)), None)
+        return []
+    paths = [it.path for it in failure.differences[:MOST_DIFFERENCES]]
+    of_parts = [it for path in paths for it in _origins(tree, failure.call, path)]
+    return of_parts or list(_origins(tree, failure.call, failure.actual))
 
 
 def _from_mark(answer: Answer) -> Iterator[ValueLead]:

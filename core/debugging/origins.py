@@ -5,7 +5,6 @@ the call that was running then got it from a callee, from its inputs, or from ne
 (`value_sources`).
 """
 
-import ast
 import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -42,9 +41,10 @@ from core.debugging.value_sources import (
 )
 from core.errors import UserError
 from core.recording.call_paths import LEFT, RIGHT
+from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.deep_advice import deep_command, deep_offer
-from core.recording.format import parse_expression
+from core.recording.failure import is_literal
 from core.recording.match_functions import MODULE
 from core.recording.previews import preview, preview_error
 from core.recording.run import Run
@@ -145,11 +145,6 @@ def _sort(value: Value) -> str:
     return {"None": "none", "True": "truth", "False": "truth"}.get(value.text, "number")
 
 
-def _is_literal(source: str) -> bool:
-    node = parse_expression(source)
-    return node is not None and not any(isinstance(it, ast.Name) for it in ast.walk(node))
-
-
 def _line(number: int | None) -> range:
     return range(0) if number is None else range(number, number + 1)
 
@@ -173,7 +168,7 @@ class _Trail:
         timeline = self.timeline
         if part.root == "raised" and not part.labels:
             return self._raised(part)
-        if part.root in (LEFT, RIGHT) and _is_literal(self._side_source(part)):
+        if part.root in (LEFT, RIGHT) and is_literal(self._side_source(part)):
             return self._made(self._use(part))
         if part.value == MISSING and part.labels:
             # If nothing removed it, the call that last filled the container may have left it out.
@@ -473,7 +468,7 @@ class _Trail:
     def _side(self, call: int, part: Part, source: str) -> Origin:
         """The test may have written a side, or worked it out from what the project gave it."""
         timeline = self.timeline
-        if _is_literal(source):
+        if is_literal(source):
             return self._origin(call, OriginKind.GIVEN, part, f"wrote {self._preview(part)}", True)
         callees = timeline.callees_before(part.moment)
         self.others += islice(
@@ -587,5 +582,4 @@ class _Trail:
         return path if len(path) <= _PATH_WIDTH else "…" + path[1 - _PATH_WIDTH :]
 
     def _name(self, call: int) -> str:
-        run = self.timeline.run
-        return run.functions[run.calls[call].function].name.rpartition("<locals>.")[2]
+        return call_name(self.timeline.run, call)

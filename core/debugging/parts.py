@@ -195,7 +195,7 @@ def _missing_item(timeline: Timeline, holder: Part, rest: str) -> Part:
         table.follow(holder.value, holder.path, holder.path + rest)
     except NotKeptError as error:
         offer = deep_offer(deep_command(timeline.run, timeline.call_at[holder.moment]))
-        raise UserError(f"{error} {offer}".strip()) from error
+        raise NotKeptError(f"{error} {offer}".strip()) from error
     raise UserError(f"{holder.path} has no {clipped(rest, 200)}.")
 
 
@@ -244,5 +244,5 @@ def _piece(timeline: Timeline, part: Part, cut: re.Match[str]) -> tuple[int, int
         raise UserError(f"{part.path} has no {cut[0]}. It has {counted(length, 'character')}.")
     if start < stop and not piece_text(it, (start, stop)):
         offer = deep_offer(deep_command(timeline.run, timeline.call_at[part.moment]))
-        raise UserError(f"{part.path}{cut[0]} was not kept. {offer}".strip())
+        raise NotKeptError(f"{part.path}{cut[0]} was not kept. {offer}".strip())
     return start, stop

@@ -104,10 +104,10 @@ def _signs_of_actual(
     run: Run, root: int, at: int, value: int | None, source: str
 ) -> tuple[bool, ...]:
     """The surest sign comes first. Names come before values, which may be equal by chance."""
-    assertion, is_literal = run.calls[at].assertion, _is_literal(source)
-    names = "" if is_literal else re.sub(r"""(['"]).*?\1""", "", source).partition("(")[0]
+    assertion, is_constant = run.calls[at].assertion, is_literal(source)
+    names = "" if is_constant else re.sub(r"""(['"]).*?\1""", "", source).partition("(")[0]
     return (
-        not is_literal,
+        not is_constant,
         not (assertion and source in assertion.constants),
         not _EXPECTED_NAME.search(names),
         bool(_ACTUAL_NAME.search(names)),
@@ -118,7 +118,7 @@ def _signs_of_actual(
     )
 
 
-def _is_literal(source: str) -> bool:
+def is_literal(source: str) -> bool:
     node = parse_expression(source)
     return node is not None and not any(isinstance(it, ast.Name) for it in ast.walk(node))
 
