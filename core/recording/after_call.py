@@ -20,9 +20,13 @@ def apply_changes(
 ) -> tuple[ValueTable, int]:
     """A table that begins with `values`, and the place there of the value with those changes."""
     table = list(values)
-    inside = [replace(it, path=it.path.removeprefix(path)) for it in changes]
-    after = _changed(table, value, inside)
+    after = append_changed(table, value, path, changes)
     return ValueTable(table), after
+
+
+def append_changed(table: list[Value], value: int, path: str, changes: Sequence[PartChange]) -> int:
+    """Adds the value with those changes to the table, and gives its place."""
+    return _changed(table, value, [replace(it, path=it.path.removeprefix(path)) for it in changes])
 
 
 def _changed(table: list[Value], value: int, changes: Sequence[PartChange]) -> int:

@@ -252,6 +252,8 @@ def _remarks(call: Call) -> list[Row]:
         rows.append(Row("changed", "nothing that the recording shows"))
     if call.late:
         rows.append(Row("kept late", "so its first lines and its earlier changes do not show"))
+    if call.changes_cut:
+        rows.append(Row("may have changed more", "but other code ran while it was suspended"))
     if call.generated_by:
         rows.append(Row("ran code", f"that {_name_makers(call.generated_by)} generated"))
     return rows
@@ -269,7 +271,7 @@ def _name_makers(makers: list[int]) -> str:
 
 def shows_no_effect(call: Call) -> bool:
     has_inputs = bool(call.arguments or call.closure or call.globals)
-    has_effect = call.changed or call.changes or call.yielded
+    has_effect = call.changed or call.changes or call.yielded or call.changes_cut
     return call.returned == "None" and has_inputs and not has_effect
 
 

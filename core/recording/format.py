@@ -93,7 +93,7 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     # that it reassigns. `lines` and `changed` start there, and `left_out` may name too many.
     late: bool = False
     # How it ended, if with neither a result nor a failure: `normally`, of a script, or such as
-    # `by os._exit(0)`.
+    # `by os._exit(0)`, or by an exception that was only thrown into it.
     ended: str | None = None
     at_import: bool = False  # it ran during an import, and made a global that another call names
     # The trees, by their place in the recording's values. Inputs are as they came in.
@@ -105,6 +105,8 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     error: int | None = None
     changes: list[PartChange] = []  # of its inputs
     partial: bool = False  # it may have yielded or changed more than those show
+    # It was suspended, and some changes are left out since other code may have made them.
+    changes_cut: bool = False
     assertion: Assertion | None = None  # that failed in its own code
 
     @property

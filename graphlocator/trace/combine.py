@@ -18,6 +18,7 @@ from msgspec.structs import replace
 
 from core.atomic_write import replace_file
 from core.errors import UserError
+from core.recording.after_call import append_changed, is_within
 from core.recording.format import (
     FORMAT,
     NOT_KEPT,
@@ -44,6 +45,7 @@ from core.text import counted
 from graphlocator.trace import compact
 from graphlocator.trace.assertion_sides import Callee, read_assertion
 from graphlocator.trace.compact import CallNode
+from graphlocator.trace.own_changes import changes_between, own_changes
 from graphlocator.trace.redact import redact_values
 from graphlocator.trace.safe_classes import unmet_remarks
 from graphlocator.trace.source_files import SourceFiles, printable, read_loaded_texts
@@ -134,6 +136,7 @@ class _Combiner:
         self._nodes: dict[CallKey | None, CallNode] = {}
         self._unkept_yields: dict[CallNode, int] = {}
         self._makers: list[tuple[CallKey, CallKey | None]] = []  # a call, and one that it names
+        self._gaps: dict[CallNode, list[PartChange]] = {}  # each is of a whole input
         self._tests: dict[str, int] = {}
         self._outcomes: dict[int, tuple[_Outcome, int]] = {}  # with the message's value
         self._lines: defaultdict[int | None, _Covered] = defaultdict(lambda: defaultdict(set))
@@ -210,25 +213,33 @@ class _Combiner:
             limits=self._remark_on_edits(root),
         )
 
-    def _find_changes(self, nodes: list[CallNode], table: ValueTable) -> _Afterwards:
+    def _find_changes(self, nodes: list[CallNode], values: list[Value]) -> _Afterwards:
         """Narrows each change from a whole input down to the parts that differ."""
-        afterwards = {}
+        table, afterwards = ValueTable(values), {}
         for node in nodes:
             if wholes := node.call.changes:
                 afterwards[node] = {it.path: it.after for it in wholes if it.after is not None}
-                changes = []
-                for it in wholes:
-                    if it.before is None or it.after is None:  # a variable came or went
-                        changes.append(it)
-                    else:
-                        changes += table.changes(it.before, it.after, it.path)
+                changes = [change for it in wholes for change in changes_between(table, it)]
                 node.call = replace(node.call, changes=changes)
+            if gaps := self._gaps.get(node):
+                changes, is_all = own_changes(table, node.call, wholes, gaps)
+                is_cut = node.call.changes_cut or not is_all
+                node.call = replace(
+                    node.call,
+                    changes=changes,
+                    changes_cut=is_cut,
+                    partial=node.call.partial or is_cut,
+                )
+                gaps += wholes  # for masking, since `afterwards` will not have them
+        # Only now, since the table compares no values that are added to it.
+        for node in filter(self._gaps.__contains__, nodes):
+            afterwards[node] = _as_left_by(node.call, values)
         return afterwards
 
     def _mask(self, nodes: list[CallNode], redactor: Redactor) -> tuple[ValueTable, _Afterwards]:
         """Moves the calls, the inputs afterwards and the tests' messages to a masked table."""
         values, self._table = self._table.values, TableBuilder()  # which frees the snapshots
-        afterwards = self._find_changes(nodes, ValueTable(values))
+        afterwards = self._find_changes(nodes, values)
         redactor.note_environment(os.environ)
         redactor.redact_command(self._command)
         for file in self.sources.files:
@@ -240,6 +251,15 @@ class _Combiner:
             Call(it.call.function, inputs=it.call.inputs | afterwards[it]) for it in afterwards
         ]
         calls += [Call(len(names) - 1, error=message) for _, message in self._outcomes.values()]
+        # A change may come from an input at a suspension, whose tree tells which parts are secrets.
+        calls += [
+            Call(node.call.function, inputs=node.call.inputs | {gap.path: side})
+            for node in nodes
+            if node.call.changes
+            for gap in self._gaps.get(node, ())
+            for side in (gap.before, gap.after)
+            if side is not None
+        ]
         values, calls = redact_values(values, calls, names, redactor)
         table, masked = ValueTable(values), iter(calls)
         for node in nodes:
@@ -385,6 +405,12 @@ class _Combiner:
         node = self._nodes[saved["key"]] = CallNode(call, parent, left_out)
         if more := saved["yield_count"] - len(call.yields):
             self._unkept_yields[node] = more
+        if gaps := [
+            PartChange(name, *(self._table.add(it[0]) if it else None for it in sides))
+            for name, *sides in saved["gaps"]
+            if name in call.inputs or name not in saved["arguments"]
+        ]:
+            self._gaps[node] = gaps
         if parent is not None:
             parent.children.append(node)
 
@@ -418,6 +444,8 @@ class _Combiner:
             if result is not None or (error is not None and self._is_clean_exit(error)):
                 ended, error = "normally", None
             result = None  # a module returns nothing to judge
+        if name := saved["passed_on"]:
+            ended = f"by {printable(name)}, which was only thrown into it"
         lines = saved["lines"]
         return Call(
             function=index,
@@ -434,7 +462,8 @@ class _Combiner:
             yields=[add(it) for it in saved["yielded"]],
             error=error,
             changes=changes,
-            partial=saved["yield_count"] > len(saved["yielded"]),
+            partial=saved["unwatched"] or saved["yield_count"] > len(saved["yielded"]),
+            changes_cut=saved["unwatched"],
         )
 
     def _is_clean_exit(self, error: int) -> bool:
@@ -444,6 +473,15 @@ class _Combiner:
             return False
         arguments = [values[it] for it in values[values[error].parts[0]].parts]
         return arguments in ([], [Value(text="0")], [Value(text="None")], [Value(text="False")])
+
+
+def _as_left_by(call: Call, values: list[Value]) -> dict[str, int]:
+    """The inputs that it changed, with its own changes alone. They are added to `values`."""
+    return {
+        name: append_changed(values, value, name, inside)
+        for name, value in (call.globals | call.closure | call.inputs).items()
+        if (inside := [it for it in call.changes if is_within(it.path, name)])
+    }
 
 
 def _with_texts(

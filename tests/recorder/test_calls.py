@@ -89,7 +89,7 @@ def test_generators_and_coroutines_are_one_call_each(project):
     assert (count.yielded, count.returned) == ([*"012345678"], "'done'")
     assert count.changed == {"seen": "[0, 1, 2, 3, 4, 5, 6, 7, 8]"}
     assert run.call("relay").returned == "'done'"
-    assert run.call("broken").raised == "ValueError: thrown"
+    assert run.call("broken").ended == "by ValueError, which was only thrown into it"
     assert [it.returned for it in run.calls("work")] == ["['tick']", "['tick', 'tick']"]
     assert [it.yielded for it in run.calls("ticks")] == [["'tick'"]] * 2
     assert run.path(run.calls("ticks")[1]) == ["<module>", "both", "work", "ticks"]

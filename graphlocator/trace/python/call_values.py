@@ -1,7 +1,8 @@
 """Takes a call's values, without keeping any of the program's objects alive past the call.
 
 Its inputs are its arguments, and the closure variables and project globals that its code names.
-They are read at its start, and again at its end to see what it changed.
+They are read at its start, and again at its end to see what it changed. Other code runs while
+a generator or a coroutine is suspended, so its inputs are also read on both sides of each such gap.
 """
 
 from __future__ import annotations
@@ -68,7 +69,7 @@ class NoValues:
 
     def end(self, call: CallState, frame: FrameType, value: object) -> None: ...
 
-    def suspend(self, call: CallState, function: FunctionState, value: object) -> None: ...
+    def suspend(self, call: CallState, frame: FrameType, value: object) -> None: ...
 
     def resume(self, call: CallState, frame: FrameType) -> None: ...
 
@@ -131,7 +132,11 @@ class Values(NoValues):
     def end(self, call: CallState, frame: FrameType, value: object) -> None:
         call.returned = (self._finish(call, frame, value),)
 
-    def suspend(self, call: CallState, function: FunctionState, value: object) -> None:
+    def suspend(self, call: CallState, frame: FrameType, value: object) -> None:
+        function = call.function
+        assert function is not None
+        if _is_watched(call):
+            self._read_again(call, function, frame)
         self._unpin(call)
         call.held = {name: id(it) for name, it in call.held.items()}
         if function.code.co_flags & ASYNC_GENERATOR and _is_wrapped(value):
@@ -151,6 +156,20 @@ class Values(NoValues):
             now = frame.f_locals
             call.held = {it: now[it] for it, id_ in call.held.items() if id(now.get(it)) == id_}
         self._pin(call, frame)
+        if not _is_watched(call):
+            return
+        assert call.function is not None
+        call.resumptions += 1
+        if not self.budget.may_watch(call.function, call.resumptions):
+            call.is_unwatched = True
+            return
+        before = _inputs_now(call)
+        self._read_again(call, call.function, frame)
+        after = _inputs_now(call)
+        for name in {**before, **after}:
+            old, new = before.get(name, ()), after.get(name, ())
+            if old != new:
+                call.gaps += ((name, old, new),)
 
     def fail(self, call: CallState, frame: FrameType, error: BaseException | None) -> None:
         raised = self._finish(call, frame, error)
@@ -201,6 +220,15 @@ class Values(NoValues):
     def forked(self) -> None:
         self._identities.start_numbering()
 
+    def _read_again(self, call: CallState, function: FunctionState, frame: FrameType) -> None:
+        walk = Walk(self.snapshotter, function.names, call.plan)
+        room = self.budget.room_for(function, call.importing)
+        try:
+            self._note_changes(walk, call, function, frame, room)
+        finally:
+            walk.close()
+            self.budget.spend_watching(function, walk.spent, walk.objects)
+
     def _finish(self, call: CallState, frame: FrameType, outcome: object) -> Snapshot:
         """Notes what the call changed, and returns the snapshot of its result or exception."""
         function = call.function
@@ -208,7 +236,8 @@ class Values(NoValues):
         walk = Walk(self.snapshotter, function.names, call.plan)
         room = self.budget.room_for(function, call.importing)
         try:
-            self._note_changes(walk, call, function, frame, room)
+            if not call.is_unwatched:
+                self._note_changes(walk, call, function, frame, room)
             walk.earlier = None
             snapshot = walk.take(outcome, room * _RESULT_FACTOR)
         finally:
@@ -224,6 +253,13 @@ class Values(NoValues):
     def _note_changes(
         self, walk: Walk, call: CallState, function: FunctionState, frame: FrameType, room: int
     ) -> None:
+        # An argument that a suspended call has rebound is out of reach, and stays as last read.
+        call.changed = {
+            name: it
+            for name, it in call.changed.items()
+            if name in call.arguments and name not in call.held
+        }
+        call.deleted = ()
         for name, value in call.held.items():
             if (after := walk.take(value, room)) != call.arguments[name]:
                 call.changed[name] = after
@@ -234,6 +270,8 @@ class Values(NoValues):
                     after = walk.take(variables[name], room, call.cells)
                     if after != call.closure.get(name, _UNSET):
                         call.changed[name] = after
+                    if _LOCALS_GO_STALE:
+                        del variables[name]
                 elif name in call.closure:
                     call.deleted += (name,)
         if not call.globals and not call.unset:
@@ -300,6 +338,17 @@ class Values(NoValues):
         assert call.function is not None
         walk.close()
         self.budget.spend(call.function, call.importing, walk.spent, walk.objects)
+
+
+def _is_watched(call: CallState) -> bool:
+    """Whether it has inputs that may change, and they are still read."""
+    return bool(call.held or call.cells or call.globals or call.unset) and not call.is_unwatched
+
+
+def _inputs_now(call: CallState) -> dict[str, tuple[Snapshot, ...]]:
+    """As they were last read. Each is in a tuple, since None is a snapshot too."""
+    named = {**call.globals, **call.closure, **call.arguments, **call.changed}
+    return {name: (it,) for name, it in named.items() if name not in call.deleted}
 
 
 def global_keys(namespace: Namespace, name: str, snapshot: Snapshot = None) -> tuple[object, ...]:

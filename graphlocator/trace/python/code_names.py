@@ -30,6 +30,8 @@ _STORE_GLOBAL = _opcode_of("g = 0", 1)
 _STORE_ATTR = _opcode_of("g.a = 0", 1)
 _DELETE_GLOBAL = _opcode_of("del g", 1)
 _EXTENDED_ARG = _opcode_of("*g, g = g", 4)
+YIELD_FROM = 72  # until 3.10
+_RESUME = compile("", "<opcodes>", "exec").co_code[0]  # from 3.11 on
 
 
 def used_names(code: CodeType) -> frozenset[str]:
@@ -93,3 +95,13 @@ def _instructions(bytecode: bytes) -> Iterator[tuple[int, int]]:
         elif opcode:  # zero marks the interpreter's caches
             yield opcode, high | low
             high = 0
+
+
+def is_delegating(code: CodeType, offset: int) -> bool:
+    """Whether a frame that is suspended there is in `yield from` or `await`."""
+    bytecode = code.co_code
+    if sys.version_info < (3, 11):
+        return bytecode[offset + 2] == YIELD_FROM
+    # The frame is at its RESUME or just before it, whose argument says what it resumes from.
+    resume = offset if bytecode[offset] == _RESUME else offset + 2
+    return bytecode[resume + 1] & 3 >= 2

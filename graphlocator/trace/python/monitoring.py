@@ -43,7 +43,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
         monitoring.set_local_events(tool, function.code, own_events)
 
     def entering(fresh: bool, can_disable: bool) -> Callable[..., object]:
-        def enter(code: CodeType, offset: int, error: object = None) -> object:
+        def enter(code: CodeType, offset: int, error: BaseException | None = None) -> object:
             try:
                 function = functions.get(id(code))
                 if function is not None:
@@ -62,7 +62,9 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                 frame = get_frame(1)
                 function = function or recorder.function_of(frame)
                 if function is not None:
-                    recorder.enter(function, frame, fresh)
+                    call = recorder.enter(function, frame, fresh)
+                    if call is not None and error is not None:
+                        recorder.thrown_into(call, error)
                     return None
                 may_be_generated = code.co_name == "<module>" or id(code) in makers
                 if may_be_generated and recorder.enter_unrecorded(frame):

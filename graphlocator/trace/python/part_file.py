@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from .recorder import Recorder
     from .snapshots import Snapshot
-    from .state import CallState, Coverage, FunctionState, PartAssertion
+    from .state import CallState, Coverage, FunctionState, Gap, PartAssertion
 
     CallKey = tuple[int, int]  # the process, and the tick at which the call started
     PartLines = dict[int, list[int]]  # by the function's index in the part
@@ -50,6 +50,9 @@ if TYPE_CHECKING:
         yielded: tuple[Snapshot, ...]
         yield_count: int
         raised: Snapshot
+        passed_on: str | None  # the class of an exception that was only thrown into it
+        gaps: tuple[Gap, ...]
+        unwatched: bool
         lines: dict[int, int]  # each with the tick at which it last ran
         left_out: list[int]
         generated_by: list[CallKey | None]  # which may name calls that were not saved
@@ -189,9 +192,12 @@ class PartFile:
                 "yielded": call.yielded,
                 "yield_count": call.yields,
                 "raised": call.raised,
+                "passed_on": call.passed_on[1] if call.passed_on else None,
+                "gaps": call.gaps,
+                "unwatched": call.is_unwatched,
                 "lines": call.lines,
                 "left_out": [] if is_import else [index_of(it) for it in list(call.left_out)],
-                "generated_by": [it and key_of(it) for it in list(call.generated_by)],
+                "generated_by": [key_of(it) if it else None for it in list(call.generated_by)],
                 "late": call.late,
                 "at_import": call in imported,
                 "direct": call.is_direct,

@@ -14,10 +14,11 @@ import sys
 from io import FileIO
 
 from .call_values import NoValues, Values
+from .code_names import is_delegating
 from .generated_code import GeneratedCode
 from .import_calls import ImportCalls
 from .sampling import MAX_HELD, SamplingBudget
-from .snapshots import error_field, must_propagate
+from .snapshots import error_field, must_propagate, name_of
 from .state import GENERATOR, CallState, FunctionState, TestState
 
 TYPE_CHECKING = False
@@ -187,9 +188,22 @@ class Recorder:
         assert call.function is not None
         if not call.in_report:
             call.function.suspended[id(frame)] = call
-            self.values.suspend(call, call.function, value)
+            call.delegates = is_delegating(frame.f_code, frame.f_lasti)
+            self.values.suspend(call, frame, value)
+
+    def thrown_into(self, call: CallState, error: BaseException) -> None:
+        """A call is resumed with an exception. What it waits for is a callee, and may raise too."""
+        kind = type(error)
+        if kind is GeneratorExit or call.in_report:
+            return
+        if call.delegates and name_of(kind) != "CancelledError":
+            inner = call.unwound[-1].passed_on if call.unwound else None
+            if inner != (id(error), name_of(kind)):
+                return
+        call.thrown = (error, _state_of(error))
 
     def raised(self, call: CallState, frame: FrameType, error: BaseException | None) -> None:
+        thrown, as_thrown = call.thrown or (None, None)
         self._leave(call, frame)
         assert call.function is not None
         assert call.parent is not None
@@ -198,8 +212,11 @@ class Recorder:
         kind = type(error)
         if error is not None and call.parent.function is None:
             self.went_uncaught(error)
+        if error is not None and error is thrown and _state_of(error) == as_thrown:
+            call.passed_on = (id(error), name_of(kind))
+        own_error = None if kind is GeneratorExit or call.passed_on else error
         if call.importing and not call.function.is_module:
-            self.values.fail(call, frame, None if kind is GeneratorExit else error)
+            self.values.fail(call, frame, own_error)
             return
         if call.importing:
             # Trying an optional import does not count as a failure.
@@ -212,10 +229,10 @@ class Recorder:
             call.frame_id = id(frame)
             call.left_out = {}
             self._register(call, call.function)
-        self.values.fail(call, frame, None if kind is GeneratorExit else error)
+        self.values.fail(call, frame, own_error)
         call.parent.unwound = (*call.parent.unwound[-_CHAINED:], call)
         if error is not None and (call.is_driver or self.budget.held < MAX_HELD):
-            self._keep_failing_stack(call, frame, error)
+            self._keep_failing_stack(call, frame, error, thrown)
 
     def _leave(self, call: CallState, frame: FrameType) -> None:
         """The frame returns, raises or is suspended."""
@@ -224,7 +241,7 @@ class Recorder:
         del self.running[frame]
         function.running.remove(call)
         self.thread.call, call.outer = call.outer, call
-        call.frame = call.error = None
+        call.frame = call.error = call.thrown = None
         if frame.f_lineno in call.lines:
             call.lines[frame.f_lineno] = self.clock()
         if function.running and function.muted:
@@ -249,12 +266,14 @@ class Recorder:
         call.in_report = True
         return self._activate(call, function, frame)
 
-    def _keep_failing_stack(self, call: CallState, frame: FrameType, first: BaseException) -> None:
+    def _keep_failing_stack(
+        self, call: CallState, frame: FrameType, first: BaseException, thrown: BaseException | None
+    ) -> None:
         """Recovers dropped calls from the traceback, whose frames still hold their variables."""
         known = {frame: call}
         error: BaseException | None = first
         for _ in range(_CHAINED):
-            if error is None:
+            if error is None or error is thrown:  # whose traceback is of other code's calls
                 return
             entries = []
             entry = error_field(error, "__traceback__")
@@ -390,3 +409,11 @@ class Recorder:
             function.dropped_call_tracer = None
             if function.muted:
                 self.unmute(function)
+
+
+def _state_of(error: BaseException) -> list[int]:
+    """It differs once a handler has set the exception's arguments or a field, or added a note."""
+    fields = error_field(error, "__dict__")
+    notes = dict.get(fields, "__notes__")
+    parts = [error_field(error, "args"), *dict.values(fields)]
+    return [*map(id, parts), len(notes) if type(notes) is list else 0]

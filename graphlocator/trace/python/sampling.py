@@ -34,6 +34,9 @@ _LEAST_ROOM = 30
 _OWN_WEIGHT = 5
 _OBJECT_LOAD = 20  # on top of its room, since it takes far longer to read than a number
 _MAX_ROOMY_YIELDS = 200
+# A suspended call's inputs are read again for its first few resumptions, and then until the run,
+# or the function with its weight, has used up so much on that.
+_WATCHED_RESUMPTIONS, _MAX_WATCHING_LOAD = 2, 600_000
 # Most calls at import turn out not to matter, so they start with less room and lose it sooner.
 _IMPORT_HANDICAP, _IMPORT_WEIGHT = 100_000, 10
 _DEEP_ROOM, _MAX_DEEP_LOAD = 2_000_000, 12_000_000
@@ -134,6 +137,7 @@ class ValueBudget:
         self.spent_at_import = _IMPORT_HANDICAP
         self.spent_deep = 0
         self.spent_on_assertions = 0
+        self.spent_watching = 0
 
     @property
     def is_deep_spent(self) -> bool:
@@ -157,6 +161,19 @@ class ValueBudget:
         """Whether a generator's values are still kept, beyond the first few."""
         return yields <= _MAX_ROOMY_YIELDS and self.room_for(function, False) >= _ROOMS[1][1]
 
+    def may_watch(self, function: FunctionState, resumptions: int) -> bool:
+        """Whether a call's inputs are still read when it resumes and when it is next suspended."""
+        if resumptions <= _WATCHED_RESUMPTIONS:
+            return True
+        load = self.spent_watching + _OWN_WEIGHT * function.room_spent_watching
+        return load < (_MAX_DEEP_LOAD if function.is_deep else _MAX_WATCHING_LOAD)
+
+    def spend_watching(self, function: FunctionState, room: int, objects: int) -> None:
+        """Counted apart, so that it takes no room from the values that are shown."""
+        load = room + (objects + 1) * _OBJECT_LOAD
+        self.spent_watching += load
+        function.room_spent_watching += load
+
     def spend(self, function: FunctionState, importing: bool, room: int, objects: int) -> None:
         load = room + objects * _OBJECT_LOAD
         if function.is_deep and not self.is_deep_spent:
@@ -168,6 +185,6 @@ class ValueBudget:
             function.room_spent += load
 
     def renew(self, functions: Iterable[FunctionState]) -> None:
-        self.spent = 0
+        self.spent = self.spent_watching = 0
         for it in functions:
-            it.room_spent = 0
+            it.room_spent = it.room_spent_watching = 0

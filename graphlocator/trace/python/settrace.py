@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from .assertions import is_assertion
+from .code_names import YIELD_FROM
 from .state import shares_cells
 
 TYPE_CHECKING = False
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from .state import CallState, FunctionState
 
 # These are the same from 3.8 to 3.11. Importing `opcode` could hide the program's own module.
-_RETURN_VALUE, _YIELD_VALUE, _YIELD_FROM, _RESUME = 83, 86, 72, 151
+_RETURN_VALUE, _YIELD_VALUE, _RESUME = 83, 86, 151
 _HAS_RESUME = sys.version_info[:2] >= (3, 11)
 _ALWAYS_WRITES_BACK = sys.version_info[:2] < (3, 11)  # 3.11 does so only if `f_locals` was read
 _LOCALS = ("f_locals",)
@@ -85,7 +86,10 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     return function.dropped_call_tracer
             if function.shares_cells:
                 _refresh = _Refresh(getattr, (frame,), _LOCALS)
-            call = recorder.enter(function, frame, not function.resumable or _is_fresh(frame))
+            fresh = not function.resumable or _is_fresh(frame)
+            call = recorder.enter(function, frame, fresh)
+            if call is not None and not fresh:
+                call.was_resumed = True
             function.dropped_call_tracer = function.dropped_call_tracer or tracer_for_dropped(
                 function
             )
@@ -137,12 +141,14 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                 number = frame.f_lineno
                 if number not in call.lines:
                     recorder.line_in_kept_call(call, functions[id(frame.f_code)], number)
-                call.lines[number] = clock()
+                call.lines[number], call.was_resumed = clock(), False
                 if call.error is not None:
                     # Kept while it is being handled, since `finally` re-raises it with no event.
                     call.error, call.throwing = sys.exc_info()[1], False
             elif event == "exception":
-                call.error = argument[1]
+                if call.was_resumed and (call.delegates or _is_at_yield(frame)):
+                    recorder.thrown_into(call, argument[1])
+                call.error, call.was_resumed = argument[1], False
                 call.throwing = not issubclass(argument[0], (StopIteration, StopAsyncIteration))
                 if argument[2] is not None:  # before 3.11 only a handler would attach it
                     BaseException.with_traceback(argument[1], argument[2])
@@ -186,6 +192,8 @@ def _correct_raised(
     child = call.unwound[-1]
     child.throwing = True
     assert child.function is not None
+    if child.passed_on:
+        return
     if child.tick < call.left_out.get(child.function, 0):
         return  # a later call may have had the same frame
     while entry is not None:
@@ -201,15 +209,18 @@ def _is_fresh(frame: FrameType) -> bool:
     return frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2] == bytes((_RESUME, 0))
 
 
+def _is_at_yield(frame: FrameType) -> bool:
+    code, at = frame.f_code.co_code, frame.f_lasti
+    return code[at] == _YIELD_VALUE or (
+        not _HAS_RESUME and code[at + 2 : at + 3] == bytes((YIELD_FROM,))
+    )
+
+
 def _leave(recorder: Recorder, call: CallState, frame: FrameType, value: object) -> None:
     """One event stands for returning, yielding and raising. The instruction tells which."""
-    code, at = frame.f_code.co_code, frame.f_lasti
-    yields = code[at] == _YIELD_VALUE or (
-        not _HAS_RESUME and code[at + 2 : at + 3] == bytes((_YIELD_FROM,))
-    )
-    if code[at] == _RETURN_VALUE:
+    if frame.f_code.co_code[frame.f_lasti] == _RETURN_VALUE:
         recorder.returned(call, frame, value)
-    elif yields and not call.throwing:
+    elif _is_at_yield(frame) and not call.throwing:
         recorder.suspended(call, frame, value)
     else:
         recorder.raised(call, frame, call.error)

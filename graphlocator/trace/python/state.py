@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from .snapshots import Plan, Snapshot
 
     Coverage = dict["FunctionState", set[int]]
+    # An input that other code changed while a call was suspended: its name, and how it read before
+    # and after. Each side is empty if there was no such variable.
+    Gap = tuple[str, tuple[Snapshot, ...], tuple[Snapshot, ...]]
 
     class PartAssertion(TypedDict, total=False):
         """What is kept of a failed assertion."""
@@ -73,6 +76,7 @@ class FunctionState:
         self.last_kept = 0
         self.kept_at_import = 0
         self.room_spent = 0
+        self.room_spent_watching = 0
         self.due = 0  # until this tick, its calls are dropped on the fast path
 
         # For sys.monitoring: whether some of its events are off, and how many lines have run
@@ -99,11 +103,12 @@ class TestState:
 
 class CallState:
     __slots__ = (
-        "arguments", "assertion", "cells", "changed", "closure", "deleted", "error", "frame",
-        "frame_id", "function", "generated_by", "globals", "held", "importing", "in_report",
-        "is_direct", "is_driver", "late", "left_out", "line", "lines", "made", "outer", "parent",
-        "pinned", "plan", "process", "raised", "returned", "test", "throwing", "tick", "unset",
-        "unwound", "yielded", "yields",
+        "arguments", "assertion", "cells", "changed", "closure", "delegates", "deleted", "error",
+        "frame", "frame_id", "function", "gaps", "generated_by", "globals", "held", "importing",
+        "in_report", "is_direct", "is_driver", "is_unwatched", "late", "left_out", "line", "lines",
+        "made", "outer", "parent", "passed_on", "pinned", "plan", "process", "raised",
+        "resumptions", "returned", "test", "throwing", "thrown", "tick", "unset", "unwound",
+        "was_resumed", "yielded", "yields",
     )  # fmt: skip
 
     def __init__(
@@ -148,6 +153,16 @@ class CallState:
         self.unwound: tuple[CallState, ...] = ()  # its last children that raised
         self.error: BaseException | None = None
         self.throwing = False
+
+        # Of a generator or a coroutine:
+        self.resumptions = 0
+        self.gaps: tuple[Gap, ...] = ()
+        self.is_unwatched = False  # its inputs are no longer read, so `changed` stays as it is
+        self.delegates = False  # it was last suspended in `yield from` or `await`
+        self.was_resumed = False  # for sys.settrace: it has had no event since
+        self.thrown: tuple[BaseException, list[int]] | None = None  # into it, while it runs
+        # The address and the class's name of a thrown exception that came out again unchanged.
+        self.passed_on: tuple[int, str] | None = None
 
 
 def shares_cells(code: CodeType) -> bool:
