@@ -4,7 +4,11 @@ import msgspec
 import pytest
 
 from core.errors import UserError
+from core.evidence.run_files import read_run
+from core.recording.call_view import output_rows
 from core.recording.format import NOT_KEPT, read_recording
+from core.recording.run import find_flaw_in_run
+from service.inputs.files import decode_text
 
 MAKERS = """
 import collections, dataclasses
@@ -83,3 +87,26 @@ use(many[-1])
 """
     run = project.trace({"makers.py": MAKERS, "main.py": script})
     assert [makers(run, it) for it in run.calls("use")] == [["make_double"], [NOT_KEPT]]
+
+
+def test_a_run_names_the_maker_by_its_own_order_of_calls(project, graph_of):
+    script = """
+from makers import *
+def steps():
+    yield
+    yield use(abs)
+later = steps()
+next(later)
+double = make_double()
+next(later)
+use(double)
+"""
+    files = {"makers.py": MAKERS, "main.py": script}
+    content = msgspec.json.encode(project.trace(files).recording)
+    graph = graph_of({name: text.encode() for name, text in files.items()})
+    run = read_run(content, "run", graph, decode_text, lambda _: 0, is_passing=False)
+    assert find_flaw_in_run(run) is None
+    (maker,) = run.calls[-1].generated_by
+    assert run.functions[run.calls[maker].function].name == "make_double"
+    remark = output_rows(run, len(run.calls) - 1)[-1]
+    assert f"{remark.label} {remark.text}" == f"ran code that call {maker} generated"
