@@ -2,6 +2,7 @@
 
 from core.exploration.steps import Step
 from core.json_delta import list_delta
+from core.mermaid import edge_label
 from core.rdfs.model import Vertex
 from core.sources.addresses import source_label
 from service.exploring.explorer import Explorer
@@ -38,6 +39,7 @@ def as_html(explorer: Explorer) -> str:
             marker=marker,
             picture=_picture_of(step),
             best=_best_of(step),
+            edge_label=edge_label,
             number_of=lambda vertex: numbers.setdefault(vertex, len(numbers)),
             locations_shown=LOCATIONS_SHOWN,
         ).split("\n")

@@ -35,3 +35,10 @@ def test_a_value_cannot_end_its_label(workspace):
     for chart in (exported, for_model):
         assert "`" not in chart
         assert [line.count('"') for line in chart.splitlines() if "click I" in line] == [2, 2, 2]
+
+
+def test_the_replay_names_each_basis_and_keeps_a_value_as_text(workspace):
+    page = export(with_known_links(workspace, "courier", [ODD_VALUE]), Format.HTML)
+    assert "(observed: rows[" in page
+    assert "(estimated, " in page
+    assert "u003cimg" not in page

@@ -36,6 +36,8 @@ def edit_edges(tab: Tab, sub_issue: SubIssue) -> None:
     st.caption(f"ψ is how likely it is that {cause} brings an effect about. It is an estimate.")
     for edge in cig.effects(cause):
         effect = edge.effect
+        value = f": {edge.value}" if edge.value else ""
+        st.text(f"The link to {node_name(effect)} is {edge.basis}{value}")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             psi = _psi_field(f"ψ to {node_name(effect)}", edge.psi)
             command_button(tab, "Set ψ", commands.Reweigh(cause, effect, psi), key_suffix=effect)
