@@ -26,7 +26,7 @@ from core.rdfs.languages import language_of
 from core.recording.format import Recording, read_recording
 from core.recording.match_functions import match_recording
 from core.sources.folders import read_sources
-from graphlocator.trace.launch import Request, prepare
+from graphlocator.trace.launch import RecorderOptions, prepare
 from service.workspace import Workspace
 from tools.datasets.planted_faults import GRAPHLOCATOR, FaultCase, plant_faults
 
@@ -99,7 +99,7 @@ def measure(
     variables = {**variables, "PYTHONPYCACHEPREFIX": str(work / ".bytecode")}
     with tempfile.TemporaryDirectory() as scratch:
         file = Path(scratch, "run.glrun")
-        inside = prepare(Request(command, str(file), True, [], 0), folder, scratch, variables)
+        inside = prepare(RecorderOptions(), folder, scratch, variables)
         trace = [*GRAPHLOCATOR, "trace", "--output", str(file), "--"]
         runs = ((command, variables), (command, inside), ([*trace, *command], variables))
         cost(command, folder, variables)  # these two fill the cache of bytecode

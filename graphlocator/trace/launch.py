@@ -19,35 +19,31 @@ from graphlocator.trace.safe_classes import safe_classes
 _BOOT = Path(__file__).resolve().parent / "python" / "boot"
 
 
-class Request(NamedTuple):
-    command: list[str]
-    output: str
-    values: bool
-    include: list[str]
-    calls: int
+class RecorderOptions(NamedTuple):
+    values: bool = True
+    include: tuple[str, ...] = ()
+    calls: int = 0
     deep: tuple[str, ...] = ()
     safe_repr: tuple[str, ...] = ()
     safe_str: tuple[str, ...] = ()
 
 
-def record(request: Request) -> int:
+def record(command: list[str], file: str, options: RecorderOptions) -> int:
     """Returns the command's exit status. A signal that ended the command ends this process too."""
-    output, root = Path(request.output).expanduser().absolute(), Path.cwd()
-    _check_writable(output, request.output)
-    if request.deep and not request.values:
-        raise UserError("--deep keeps a function's values, so it cannot go with --no-values.")
+    output, root = Path(file).expanduser().absolute(), Path.cwd()
+    _check_writable(output, file)
     with tempfile.TemporaryDirectory(prefix="graphlocator-", ignore_cleanup_errors=True) as folder:
-        status = _run(request.command, prepare(request, root, folder, os.environ))
+        status = _run(command, prepare(options, root, folder, os.environ))
         from graphlocator.trace.combine import write_recording
 
         summary = write_recording(
             Path(folder),
             output,
-            request.command,
+            command,
             status,
             root,
-            has_values=request.values,
-            deep=request.deep,
+            has_values=options.values,
+            deep=options.deep,
         )
     say(*summary)
     if status < 0:
@@ -59,19 +55,38 @@ def record(request: Request) -> int:
 
 
 def prepare(
-    request: Request, root: Path, folder: str, variables: Mapping[str, str]
+    options: RecorderOptions,
+    root: Path,
+    folder: str,
+    variables: Mapping[str, str],
+    **more_settings: object,
 ) -> dict[str, str]:
     """Returns the environment in which each Python records itself into `folder`."""
+    if options.deep and not options.values:
+        raise UserError("--deep keeps a function's values, so it cannot go with --no-values.")
     settings = {
-        "values": request.values,
-        "calls": request.calls,
-        "deep": list(request.deep),
-        "safe_classes": safe_classes(root, request.safe_repr, request.safe_str),
-        **_scope(root, request.include),
+        "values": options.values,
+        "calls": options.calls,
+        "deep": list(options.deep),
+        "safe_classes": safe_classes(root, options.safe_repr, options.safe_str),
+        **_scope(root, options.include),
+        **more_settings,
     }
     Path(folder, "settings").write_bytes(marshal.dumps(settings, 4))
     path = os.pathsep.join(filter(None, [str(_BOOT), variables.get("PYTHONPATH")]))
     return {**variables, "PYTHONPATH": path, "GRAPHLOCATOR_TRACE": folder}
+
+
+def checkout_around(folder: Path) -> Path:
+    """The top of the git checkout that holds `folder`, or else `folder` itself."""
+    checkout = next((it for it in (folder, *folder.parents) if (it / ".git").exists()), folder)
+    # A home folder under git holds settings, and is no project.
+    return folder if checkout == Path.home() else checkout
+
+
+def unrunnable(program: str, error: OSError) -> UserError:
+    advice = " Put python before it." if program.endswith(".py") else ""
+    return UserError(f"{program} cannot be run ({error.strerror}).{advice}")
 
 
 def _check_writable(output: Path, typed: str) -> None:
@@ -88,10 +103,8 @@ def _check_writable(output: Path, typed: str) -> None:
         raise UserError(f"{typed} cannot be written. Give --output a file in a folder that exists.")
 
 
-def _scope(root: Path, include: list[str]) -> dict[str, list[str]]:
-    checkout = next((it for it in (root, *root.parents) if (it / ".git").exists()), root)
-    # A home folder under git holds settings, and is no project.
-    folders, packages = [str(root if checkout == Path.home() else checkout)], []
+def _scope(root: Path, include: tuple[str, ...]) -> dict[str, list[str]]:
+    folders, packages = [str(checkout_around(root))], []
     for it in include:
         is_folder = Path(it).expanduser().is_dir()
         is_name = all(part.isidentifier() for part in it.split("."))
@@ -108,8 +121,7 @@ def _run(command: list[str], variables: dict[str, str]) -> int:
     try:
         process = subprocess.Popen(command, env=variables, close_fds=False)
     except OSError as error:
-        advice = " Put python before it." if command[0].endswith(".py") else ""
-        raise UserError(f"{command[0]} cannot be run ({error.strerror}).{advice}") from error
+        raise unrunnable(command[0], error) from error
     # The terminal sends Ctrl+C and Ctrl+\ to the command itself.
     is_forwarded = {"SIGINT": False, "SIGQUIT": False, "SIGTERM": True, "SIGHUP": True}
     before = {

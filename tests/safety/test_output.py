@@ -12,7 +12,7 @@ import pytest
 
 from core.atomic_write import replace_file
 from core.errors import UserError
-from graphlocator.trace.launch import Request, record
+from graphlocator.trace.launch import RecorderOptions, record
 from tests.safety.support import capped, refusal
 from tests.support import ISSUE_FILE, ROOT, command, write
 
@@ -100,5 +100,5 @@ def test_a_recording_that_cannot_be_written_leaves_the_earlier_one(tmp_path, mon
     file = write(tmp_path / "out", {"run.glrun": earlier}) / "run.glrun"
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(UserError, match="No space left"):
-        record(Request([sys.executable, "-c", "pass"], str(file), True, [], 0))
+        record([sys.executable, "-c", "pass"], str(file), RecorderOptions())
     assert [it.read_text() for it in file.parent.iterdir()] == [earlier]

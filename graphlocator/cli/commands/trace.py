@@ -3,7 +3,7 @@
 import click
 
 from graphlocator.cli.numbers import Number
-from graphlocator.trace.launch import Request, record
+from graphlocator.trace.launch import RecorderOptions, record
 
 
 @click.command()
@@ -52,9 +52,5 @@ def trace(
     safe_str: tuple[str, ...],
 ) -> None:
     """Run a Python command, and record its calls into the project's code."""
-    status = record(
-        Request(
-            list(command), output, not no_values, list(include), calls, deep, safe_repr, safe_str
-        )
-    )
-    click.get_current_context().exit(status)
+    options = RecorderOptions(not no_values, include, calls, deep, safe_repr, safe_str)
+    click.get_current_context().exit(record(list(command), output, options))
