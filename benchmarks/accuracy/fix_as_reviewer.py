@@ -6,22 +6,25 @@ never tells where to look.
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Collection, Hashable, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from benchmarks.accuracy.call_comparison import (
-    NOISE,
+from benchmarks.accuracy.call_comparison import NOISE
+from core.debugging.compare_runs import (
+    VAGUE_KEY,
     ComparableCall,
     ComparableRun,
     Difference,
     Filter,
     FunctionName,
     Node,
+    Placement,
     Steps,
     input_differences,
+    once,
+    opcodes,
     output_differences,
 )
 from core.debugging.session import DebugSession, Topic
@@ -38,8 +41,6 @@ from core.recording.values import ValueKind
 _MOST_DIFFERENCES = 200  # of one call's inputs
 _LISTED_LENGTH = 120  # characters of a call in a list
 _SHORT_TEXT = 30  # characters. Of a longer text, a person marks a piece.
-# A key that reads like others, so that nothing tells which entry of the fix's is its counterpart.
-_VAGUE_KEY = re.compile(r"\[<\w+>\]| #\d+\]")
 _COUNT = re.compile(r"[\d,]+ (more|character|byte|item)s?")
 _WORD = re.compile(r"\w+|\W")
 
@@ -70,64 +71,6 @@ class Part(NamedTuple):
         return f"{''.join(self.difference.path)} is {own}, and should be {other}"
 
 
-class Alignment:
-    """Finds the call in the same place of another recording, by function, caller and order."""
-
-    def __init__(self, own: ComparableRun, other: ComparableRun) -> None:
-        self._own, self._other = own, other
-        self._own_callees, self._other_callees = _callees(own), _callees(other)
-        self._own_functions = set(own.functions)
-        self._places: dict[tuple[int | None, int | None], dict[int, int]] = {}
-
-    def place(self, call: int, other_caller: int | None) -> int | None:
-        """Among the callees of the call that stands for its caller."""
-        caller = self._own.run.calls[call].parent
-        if (caller is None) != (other_caller is None):
-            return None
-        if (caller, other_caller) not in self._places:
-            own = [self._own[it] for it in self._own_callees[caller]]
-            other = list(self._past_new_functions(other_caller))
-            self._places[caller, other_caller] = dict(_aligned(own, other))
-        return self._places[caller, other_caller].get(call)
-
-    def _past_new_functions(self, caller: int | None) -> Iterator[ComparableCall]:
-        """A fix may move calls into a helper of its own."""
-        for at in self._other_callees[caller]:
-            if self._other[at].function in self._own_functions:
-                yield self._other[at]
-            else:
-                yield from self._past_new_functions(at)
-
-
-def _callees(calls: ComparableRun) -> defaultdict[int | None, list[int]]:
-    found = defaultdict(list)
-    for at, call in enumerate(calls.run.calls):
-        found[call.parent].append(at)
-    return found
-
-
-def _aligned(
-    own: Sequence[ComparableCall], other: Sequence[ComparableCall]
-) -> Iterator[tuple[int, int]]:
-    """Calls with equal inputs are paired first, and those between them by their function."""
-    for _, i, j, k, m in _opcodes([it.input_key for it in own], [it.input_key for it in other]):
-        a, b = own[i:j], other[k:m]
-        for tag, p, q, r, s in _opcodes([it.function for it in a], [it.function for it in b]):
-            if tag == "equal":
-                yield from ((x.at, y.at) for x, y in zip(a[p:q], b[r:s], strict=True))
-
-
-def _opcodes(
-    own: Sequence[Hashable], other: Sequence[Hashable]
-) -> Sequence[tuple[str, int, int, int, int]]:
-    """The common start is paired as it stands, since two runs agree until the fault shows."""
-    pairs = enumerate(zip(own, other, strict=False))
-    same = next((at for at, (a, b) in pairs if a != b), min(len(own), len(other)))
-    rest = SequenceMatcher(None, own[same:], other[same:], autojunk=False).get_opcodes()
-    shifted = [(tag, i + same, j + same, k + same, m + same) for tag, i, j, k, m in rest]
-    return [("equal", 0, same, 0, same), *shifted]
-
-
 class Comparison:
     """The faulty run's calls beside the fix's. What differs in `again`, a repeat, is noise."""
 
@@ -135,7 +78,7 @@ class Comparison:
         self, tree: CallTree, faulty: ComparableRun, again: ComparableRun, fixed: ComparableRun
     ) -> None:
         self.tree, self._faulty, self._again, self._fixed = tree, faulty, again, fixed
-        self._in_again, self._in_fixed = Alignment(faulty, again), Alignment(faulty, fixed)
+        self._in_again, self._in_fixed = Placement(faulty, again), Placement(faulty, fixed)
         self._twins: dict[int | None, int | None] = {None: None}
         self._matches: dict[int | None, int | None] = {None: None}
         self._noises: dict[int, set[str]] = {}
@@ -223,8 +166,8 @@ class Comparison:
         def is_read(it: Difference) -> bool:
             return (not it.path[-1].startswith(".") or it.path[-1][1:] in names) and counts(it)
 
-        given = {_keys(it) for it in output_differences(own, other, self._counts(call)).values()}
-        handed_on = [it for it in found if _keys(it) in given]
+        given = {it.keys for it in output_differences(own, other, self._counts(call)).values()}
+        handed_on = [it for it in found if it.keys in given]
         return self._input_differences(call, match, is_read) or handed_on
 
     def _input_differences(self, call: int, match: int, counts: Filter) -> list[Difference]:
@@ -246,13 +189,13 @@ class Comparison:
 
     def _counts(self, call: int) -> Filter:
         """Leaves out noise, a field that the fix added or renamed, and a part met before."""
-        noise, is_new = self._noise(call), _once()
+        noise, is_new = self._noise(call), once()
 
         def counts(it: Difference) -> bool:
             is_field = re.search(r"\.\w+$", it.path[-1])
             if (is_field and not (it.own and it.other)) or (noise and "".join(it.path) in noise):
                 return False
-            return not _VAGUE_KEY.search(it.path[-1]) and is_new(it)
+            return not VAGUE_KEY.search(it.path[-1]) and is_new(it)
 
         return counts
 
@@ -261,28 +204,10 @@ class Comparison:
             found: list[Difference] = []
             if (twin := self._twins[call]) is not None:
                 pair = self._faulty[call], self._again[twin]
-                found += input_differences(*pair, _once())
-                found += output_differences(*pair, _once()).values()
+                found += input_differences(*pair, once())
+                found += output_differences(*pair, once()).values()
             self._noises[call] = {"".join(it.path) for it in found}
         return self._noises[call]
-
-
-def _once() -> Filter:
-    """A value may hold one part more often than could be walked."""
-    seen: set[object] = set()
-
-    def is_new(it: Difference) -> bool:
-        if not (it.own and it.own.parts):
-            return True
-        is_seen = _keys(it) in seen
-        seen.add(_keys(it))
-        return not is_seen
-
-    return is_new
-
-
-def _keys(it: Difference) -> tuple[int | None, int | None]:
-    return it.own.key if it.own else None, it.other.key if it.other else None
 
 
 def _ends(own: ComparableCall, other: ComparableCall, name: str) -> tuple[Node | None, Node | None]:
@@ -327,7 +252,7 @@ def _piece(own: Node, other: Node) -> str:
 
 
 def _first_edit(own: Sequence[Hashable], other: Sequence[Hashable]) -> tuple[str, int, int]:
-    return next(it[:3] for it in _opcodes(own, other) if it[0] != "equal")
+    return next(it[:3] for it in opcodes(own, other) if it[0] != "equal")
 
 
 def _openings(call: ComparableCall, root: Node | None, steps: Steps, shown: Collection[str]) -> int:

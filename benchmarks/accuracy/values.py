@@ -19,16 +19,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import mean, median
 
-from benchmarks.accuracy.call_comparison import (
-    NOISE,
+from benchmarks.accuracy.call_comparison import NOISE, ComparableRun
+from benchmarks.speed.recorder import cost
+from benchmarks.tables import print_table
+from core.debugging.compare_runs import (
     ComparableCall,
-    ComparableRun,
     Difference,
     differences,
     output_differences,
 )
-from benchmarks.speed.recorder import cost
-from benchmarks.tables import print_table
 from core.recording.after_call import is_within
 from core.recording.call_view import output_rows
 from core.recording.format import read_recording
