@@ -12,6 +12,7 @@ from typing import TypeVar
 from core.diff.model import Changes
 from core.evidence.answers import Answer, Suspect, score_by_suspects
 from core.evidence.change_impact import Companion
+from core.evidence.experiments import Experiment, score_by_experiment
 from core.evidence.good_version import GoodVersion, score_by_changes
 from core.evidence.hints import Clause, Hint, read_hint, score_by_hints
 from core.evidence.item import EvidenceItem, EvidenceStore
@@ -40,10 +41,11 @@ class Evidence:
     suspects: tuple[Suspect, ...] = ()  # the likeliest of those that the answers leave
     good: GoodVersion | None = None
     companions: tuple[Companion, ...] = ()  # what may have to change with the confirmed code
+    experiment: Experiment | None = None
 
     @property
     def items(self) -> list[EvidenceItem]:
-        return [*self.hints, *self.runs, *filter(None, [self.good]), *self.answers]
+        return [*self.hints, *self.runs, *filter(None, [self.good, self.experiment]), *self.answers]
 
     def with_items(self, items: Collection[EvidenceItem]) -> "Evidence":
         def all_of(kind: type[_Item]) -> tuple[_Item, ...]:
@@ -54,6 +56,7 @@ class Evidence:
             hints=all_of(Hint),
             runs=all_of(RunEvidence),
             good=next(iter(all_of(GoodVersion)), None),
+            experiment=next(iter(all_of(Experiment)), None),
             answers=all_of(Answer),
         )
 
@@ -121,4 +124,5 @@ def apply_evidence(
     hints = tuple(read_hint(relevance, hint) for hint in evidence.hints)
     relevance = score_by_hints(relevance, hints)
     relevance = score_by_suspects(relevance, evidence.suspects)
+    relevance = score_by_experiment(relevance, evidence.experiment)
     return relevance, replace(evidence, hints=hints)

@@ -48,6 +48,8 @@ def check_author(command: commands.Command) -> None:
 def apply_edit(edit: commands.Edit, cig: Cig, context: EditContext, first_number: int) -> Change:
     """A new sub-issue gets `first_number`, which no branch has used."""
     check_author(edit)
+    if isinstance(edit, commands.AddTrial):
+        return evidence_edits.add_trial(cig, edit)
     edit, symptoms_of = _resolved(edit, cig, context), None
     if isinstance(edit, commands.AnswerQuestion) and edit.author != PERSON:
         after, summary = answers.add_opinion(cig, context.load, edit.author, _said(edit))
@@ -93,7 +95,7 @@ def _vertex(edit: commands.VertexEdit, cig: Cig, context: EditContext) -> Vertex
 
 
 def _change_by(edit: commands.Edit, cig: Cig, context: EditContext, number: int) -> Change:
-    assert not isinstance(edit, commands.AddEvidence)
+    assert not isinstance(edit, commands.AddEvidence | commands.AddTrial)
     new_id = f"S{number}"
     match edit:
         case commands.Prune(id_):

@@ -10,6 +10,7 @@ import msgspec
 from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Role
 from core.evidence.answers import Extent, Judgement
+from core.evidence.experiments import Outcome
 
 USUAL_PSI = 0.8
 
@@ -190,6 +191,33 @@ class SetGoodVersion(_Command, frozen=True, tag="good"):
     rev: str
 
 
+class AddTrial(_Command, frozen=True, tag="trial"):
+    """One run of an experiment. It is a step that can be read, and changes nothing."""
+
+    subject: str  # such as "With `f` and `g` as they were"
+    outcome: Outcome
+    seconds: float
+    remark: str = ""
+
+
+class ConcludeExperiment(_Command, frozen=True, tag="experiment"):
+    """With these definitions undone, the command passes. With none, the remark says why."""
+
+    good: str
+    commit: str | None  # none for an uncommitted edit
+    commit_subject: str
+    vertices: tuple[str, ...]
+    runs: int
+    is_minimal: bool = True
+    remark: str = ""
+    # Recordings of the code as it is, and with those definitions undone. The step keeps neither.
+    failing: bytes = b""
+    passing: bytes = b""
+
+    def for_storage(self) -> Self:
+        return msgspec.structs.replace(self, failing=b"", passing=b"")
+
+
 class AnswerQuestion(_Command, frozen=True, tag="answer"):
     verdict: Judgement
     call: int | None = None  # by default, the one that is asked about
@@ -233,11 +261,11 @@ class Share(_Command, frozen=True, tag="share"):
 ReasonerCommand = Search | Expand
 DraftCommand = Observe | Reply | Propose | Untick | Accept | Discard
 VertexEdit = NotHere | Confirm | Add | Map | Unmap
-AddEvidence = AddRun | SetGoodVersion  # read from outside, and may come before the search
+# These are read from outside, and may come before the search.
+AddEvidence = AddRun | SetGoodVersion | ConcludeExperiment
 EvidenceEdit = GiveHint | TurnHint | AddEvidence | AnswerQuestion | Withdraw
-Edit = (
-    Prune | Restore | Reweigh | Reword | Link | Unlink | MergeDuplicate | VertexEdit | EvidenceEdit
-)
+GraphEdit = Prune | Restore | Reweigh | Reword | Link | Unlink | MergeDuplicate
+Edit = GraphEdit | VertexEdit | EvidenceEdit | AddTrial
 Label = Note | NameBranch | Rename | AttachFix | SetReview | Share
 Command = ReasonerCommand | DraftCommand | Edit | ChangeSource | Undo | Label
 AgentCommand = (

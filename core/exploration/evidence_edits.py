@@ -14,6 +14,7 @@ from core.errors import UserError
 from core.evidence.answers import Answer
 from core.evidence.hints import Hint, names_in
 from core.evidence.item import EvidenceItem, EvidenceStore
+from core.exploration.commands import AddTrial
 from core.exploration.steps import Change, StepKind
 from core.text import clipped, counted
 
@@ -33,6 +34,12 @@ def add_evidence(cig: Cig, item: EvidenceItem) -> tuple[Change, EvidenceItem]:
         item.check_against(other)
     item = replace(item, id=item.id or cig.evidence.next_id(item.LETTER))
     return Change(StepKind(item.STEP_KIND), summary, cig.with_evidence(item)), item
+
+
+def add_trial(cig: Cig, trial: AddTrial) -> Change:
+    where = trial.subject[:1].lower() + trial.subject[1:]
+    summary = f"ran the command {where}: it {trial.outcome.words}. {trial.remark}".strip()
+    return Change(StepKind.TRIAL, summary, cig, seconds=trial.seconds, command=trial)
 
 
 def turn_hint(cig: Cig, id_: str, clause: int | None) -> Change:

@@ -33,6 +33,8 @@ class StepKind(StrEnum):
     HINT = "hint"
     RUN = "run"
     GOOD = "good"
+    TRIAL = "trial"  # one run of an experiment
+    EXPERIMENT = "experiment"
     ANSWER = "answer"
     WITHDRAW = "withdraw"
     ADD = "add"
@@ -48,7 +50,8 @@ class StepKind(StrEnum):
 
     @property
     def changes_evidence(self) -> bool:
-        return self in (self.HINT, self.RUN, self.GOOD, self.ANSWER, self.WITHDRAW, self.UNDO)
+        added = (self.HINT, self.RUN, self.GOOD, self.TRIAL, self.EXPERIMENT, self.ANSWER)
+        return self in (*added, self.WITHDRAW, self.UNDO)
 
 
 @dataclass(frozen=True)

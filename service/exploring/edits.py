@@ -26,7 +26,7 @@ from service.repositories.snapshots import SnapshotGoneError
 
 
 def edit(here: Cursor, command: commands.Edit, progress: Progress) -> PendingStep:
-    if here.step is None and not isinstance(command, commands.AddEvidence):
+    if here.step is None and not isinstance(command, commands.AddEvidence | commands.AddTrial):
         raise UserError("This exploration has not searched for symptoms yet. Let it do so first.")
     context = RepositoryContext(here, progress, command)
     change = partial(apply_edit, command, here.cig, context)
@@ -119,5 +119,9 @@ def _read_evidence(
             from service.exploring.good_version import compare_with  # late, as few edits need git
 
             return compare_with(here, rev, progress)
+        case commands.ConcludeExperiment():
+            from service.exploring.experiments import read_experiment  # late, as only `debug` does
+
+            return read_experiment(here, command, progress), None
         case _:
             assert_never(command)

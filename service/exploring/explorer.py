@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import assert_never
@@ -24,6 +25,7 @@ from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.spending import Limits, minimum_spent
 from service.exploring import drafts, edits, source_change
 from service.exploring.cursor import Cursor
+from service.exploring.stored_code import OvertakenError
 from service.inputs.issues import clean_issue, mask_issue
 from service.workspace import Workspace
 
@@ -99,6 +101,14 @@ class Explorer(Cursor):
         else:
             pending = drafts.advance_draft(self, command, reasoner, progress)
         return replace(self, step=pending.save(token or new_token())) if pending else self
+
+    def apply_to_newest(self, command: commands.Edit, progress: Progress = silent) -> "Explorer":
+        """For work that goes on while the person answers. It follows them, and starts no branch."""
+        while True:
+            here = self.at(self.newest)
+            pending = source_change.in_current_code(edits.edit(here, command, progress))
+            with suppress(OvertakenError):
+                return replace(self, step=pending.save(new_token(), only_after_newest=True))
 
     def run(
         self, limits: Limits, reasoner: Reasoner = OFFLINE_REASONER, progress: Progress = silent

@@ -17,6 +17,10 @@ from service.workspace import Workspace
 from storage.contents import Contents
 
 
+class OvertakenError(Exception):
+    """Another writer added a step while this one was worked out."""
+
+
 @dataclass(frozen=True)
 class PendingStep:
     """What a command has changed, ready to be saved as a step."""
@@ -27,13 +31,15 @@ class PendingStep:
     change: Callable[[int], Change]
     evidence: Mapping[str, Run | Changes] = field(default_factory=dict)  # what is new, by digest
 
-    def save(self, token: str) -> Step:
+    def save(self, token: str, *, only_after_newest: bool = False) -> Step:
         workspace, exploration = self.parent.workspace, self.parent.exploration
         store, change = workspace.explorations, cache(self.change)
         # This caches the slow work before the transaction, so that no other writer waits for it.
         change(store.next_sub_issue(exploration.id))
 
         def make(number: int, first_sub_issue: int, contents: Contents) -> Step:
+            if only_after_newest and self.parent.number != (number - 1 if number else None):
+                raise OvertakenError
             step = next_step(self.parent.step, number, self.snapshot, change(first_sub_issue))
             for evidence in self.evidence.values():
                 _store_evidence(workspace, evidence, contents)
