@@ -9,7 +9,7 @@ import ast
 import re
 import warnings
 import zlib
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -67,6 +67,25 @@ class Assertion(msgspec.Struct, frozen=True, omit_defaults=True):
     constants: tuple[str, ...] = ()  # those of the two that are variables last set to a constant
 
 
+class LineStep(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One run of a line of a watched call, with the local variables as that left them."""
+
+    line: int  # 0 for how the call found them, when it began or was resumed
+    turn: int = 1  # which run of that line it was
+    assigned: dict[str, int] = {}  # those that now name another value
+    changed: dict[str, int] = {}  # those whose value changed inside
+    deleted: tuple[str, ...] = ()
+    # If any, it stands for runs of lines that were not read one by one: how often each has run.
+    skipped: dict[int, int] = {}
+
+    def with_values(self, moved: Callable[[str, int], int]) -> "LineStep":
+        assigned, changed = (
+            {name: moved(name, it) for name, it in named.items()}
+            for named in (self.assigned, self.changed)
+        )
+        return msgspec.structs.replace(self, assigned=assigned, changed=changed)
+
+
 class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """One call, both in a recording and in a stored `Run`.
 
@@ -108,6 +127,7 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     # It was suspended, and some changes are left out since other code may have made them.
     changes_cut: bool = False
     assertion: Assertion | None = None  # that failed in its own code
+    steps: list[LineStep] = []  # only if its local variables were asked for
 
     @property
     def values(self) -> list[int]:
@@ -115,7 +135,8 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         named = (*self.inputs.values(), *self.closure.values(), *self.globals.values())
         changed = (it for change in self.changes for it in (change.before, change.after))
         sides = (self.assertion.left, self.assertion.right) if self.assertion else ()
-        found = (*named, self.result, *self.yields, self.error, *changed, *sides)
+        local = (it for step in self.steps for it in (step.assigned | step.changed).values())
+        found = (*named, self.result, *self.yields, self.error, *changed, *sides, *local)
         return [it for it in found if it is not None]
 
     def content_key(self, table: ValueTable) -> Hashable:
@@ -148,6 +169,7 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
             yields=[places[it] for it in self.yields],
             error=moved(self.error),
             changes=[PartChange(it.path, moved(it.before), moved(it.after)) for it in self.changes],
+            steps=[it.with_values(lambda _, value: places[value]) for it in self.steps],
             assertion=self.assertion
             and msgspec.structs.replace(
                 self.assertion, left=moved(self.assertion.left), right=moved(self.assertion.right)

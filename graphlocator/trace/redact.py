@@ -80,7 +80,8 @@ class _TreeMasker:
 
     def note_call(self, call: Call, function: str) -> None:
         secrecy = self._secrecy_of_call(call, function)
-        for named in (call.inputs, call.closure, call.globals):
+        local = (step.assigned | step.changed for step in call.steps)
+        for named in (call.inputs, call.closure, call.globals, *local):
             for name, value in named.items():
                 self._note(value, _secrecy_of_input(name, secrecy))
         for result in (call.result, *call.yields):
@@ -109,8 +110,11 @@ class _TreeMasker:
     def mask_call(self, call: Call, function: str) -> Call:
         secrecy = self._secrecy_of_call(call, function)
 
+        def variable(name: str, value: int) -> int:
+            return self._mask(value, _secrecy_of_input(name, secrecy))
+
         def masked(named: dict[str, int]) -> dict[str, int]:
-            return {it: self._mask(named[it], _secrecy_of_input(it, secrecy)) for it in named}
+            return {name: variable(name, it) for name, it in named.items()}
 
         return replace(
             call,
@@ -122,6 +126,7 @@ class _TreeMasker:
             error=None if call.error is None else self._mask(call.error, Secrecy.NONE),
             changes=[self._mask_change(it, secrecy) for it in call.changes],
             assertion=call.assertion and self._mask_assertion(call.assertion),
+            steps=[it.with_values(variable) for it in call.steps],
         )
 
     def _mask_assertion(self, it: Assertion) -> Assertion:
