@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterable
 
 from core.recording.call_paths import (
     input_roots,
@@ -12,6 +13,9 @@ from core.recording.run import Run
 DEEP_FILE = "deep.glrun"
 DEEP_OFFER = "To keep more, run this in the same folder and environment as before"
 STARTS_AGAIN = "the questions start again on the new recording"
+_OFFERED = re.compile(
+    rf"{DEEP_OFFER} \({STARTS_AGAIN}\): graphlocator trace --deep '?([^\s']+)'? --output "
+)
 
 
 def deep_command(run: Run, at: int) -> str:
@@ -20,12 +24,18 @@ def deep_command(run: Run, at: int) -> str:
     if function.deep:
         return ""
     trace = ["graphlocator", "trace", "--deep", function.name, "--output", DEEP_FILE, "--"]
-    return " ".join(map(shell_word, [*trace, *(run.command or ["COMMAND"])]))
+    return shell_command([*trace, *(run.command or ["COMMAND"])])
 
 
 def deep_offer(command: str) -> str:
     """On one line that ends with the command. It is empty if there is no command."""
     return command and f"{DEEP_OFFER} ({STARTS_AGAIN}): {command}"
+
+
+def split_offer(text: str) -> tuple[str, str]:
+    """The text before its `deep_offer`, and the function that this names, if it has one."""
+    found = _OFFERED.search(text)
+    return (text[: found.start()].rstrip(), found[1]) if found else (text, "")
 
 
 def unseen_change_note(run: Run, at: int) -> str:
@@ -43,6 +53,10 @@ def unseen_change_note(run: Run, at: int) -> str:
     if any(table[it].missing and table[it].identity not in complete for it in seen):
         return "Its inputs were kept only in part, so a change may not show."
     return ""
+
+
+def shell_command(words: Iterable[str]) -> str:
+    return " ".join(map(shell_word, words))
 
 
 def shell_word(text: str) -> str:
