@@ -8,6 +8,7 @@ from __future__ import annotations
 import sys
 
 from .assertions import Assertions
+from .neighbours import unittest_id
 from .snapshots import name_of
 from .state import TestState
 
@@ -47,6 +48,22 @@ class LibraryHooks:
             "/unittest/util.py": assertions.unittest_hooks(),
         }
         self._by_file: dict[str, Hooks] = {}
+        self._tests = tests
+
+    def follow_only_tests(self, steering: dict[str, Hooks]) -> None:
+        """For a run that keeps no calls. `steering` has further hooks into the test runners."""
+        steer_pytest = steering["/_pytest/main.py"]["wrap_session"]
+
+        def session_starts(frame: FrameType) -> None:
+            self._tests.register_pytest_plugin(frame)
+            steer_pytest(frame)
+
+        self._by_path_suffix = {
+            **steering,
+            "/_pytest/main.py": {"wrap_session": session_starts},
+            "/unittest/result.py": self._tests.unittest_hooks(),
+            "/threading.py": {"start": self._thread_starts},
+        }
 
     def of_file(self, name: str) -> Hooks:
         """The hooks for a library's file, by the name of the function that triggers each."""
@@ -142,8 +159,7 @@ class _TestTracker:
     def unittest_hooks(self) -> dict[str, Callable[[FrameType], None]]:
         def start(frame: FrameType) -> None:
             test = frame.f_locals["test"]
-            name = object.__getattribute__(test, "__dict__").get("_testMethodName")
-            self.begin(f"{type(test).__module__}.{name_of(type(test))}.{name}", test)
+            self.begin(unittest_id(test), test)
 
         def fail(frame: FrameType) -> None:
             error = frame.f_locals.get("err", (None, None))

@@ -24,9 +24,7 @@ _MAX_LINE_EVENTS = 300  # after so many lines of one function, repeated lines ar
 def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
     monitoring: Any = vars(sys)["monitoring"]
     events, disable = monitoring.events, monitoring.DISABLE
-    tool = next((it for it in _FREE_TOOLS if monitoring.get_tool(it) is None), None)
-    if tool is None:
-        recorder.limits.add("displaced")
+    if (tool := _claim_tool(recorder)) is None:
         return
     own_events = events.LINE | events.PY_RETURN | events.PY_YIELD | events.PY_RESUME
     functions, running, thread, clock = (
@@ -135,7 +133,6 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                 raise
 
     recorder.unmute = unmute
-    monitoring.use_tool_id(tool, "graphlocator")
     for event, callback in (
         (events.PY_START, entering(fresh=True, can_disable=True)),
         (events.PY_RESUME, entering(fresh=False, can_disable=False)),
@@ -155,3 +152,59 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
             monitoring.register_callback(tool, event, None)
 
     recorder.stop = stop
+
+
+def start_tracing_lines(recorder: Recorder, hooks: LibraryHooks) -> None:
+    """Each line gives one event in each test, and is then switched off until the next test."""
+    monitoring: Any = vars(sys)["monitoring"]
+    events, disable = monitoring.events, monitoring.DISABLE
+    if (tool := _claim_tool(recorder)) is None:
+        return
+    functions, get_frame = recorder.functions, sys._getframe
+    muted: set[FunctionState] = set()
+
+    def enter(code: CodeType, offset: int) -> object:
+        try:
+            frame = get_frame(1)
+            if id(code) in functions or recorder.function_of(frame):
+                monitoring.set_local_events(tool, code, events.LINE)
+            elif hook := hooks.of_file(code.co_filename).get(code.co_name):
+                hook(frame)
+                return None
+        except Exception as fault:
+            if not recorder.absorbs(fault):
+                raise
+            return None
+        return disable
+
+    def line(code: CodeType, number: int) -> object:
+        function = functions[id(code)]
+        recorder.test.coverage.setdefault(function, set()).add(number)
+        muted.add(function)
+        return disable
+
+    def unmute() -> None:
+        """`restart_events` would do, but it would switch on all of the test runner's code too."""
+        while muted:
+            code = muted.pop().code
+            monitoring.set_local_events(tool, code, 0)
+            monitoring.set_local_events(tool, code, events.LINE)
+
+    def stop() -> None:
+        monitoring.set_events(tool, 0)
+        monitoring.register_callback(tool, events.LINE, None)
+
+    recorder.check, recorder.stop = unmute, stop
+    monitoring.register_callback(tool, events.PY_START, enter)
+    monitoring.register_callback(tool, events.LINE, line)
+    monitoring.set_events(tool, events.PY_START)
+
+
+def _claim_tool(recorder: Recorder) -> int | None:
+    monitoring: Any = vars(sys)["monitoring"]
+    tool = next((it for it in _FREE_TOOLS if monitoring.get_tool(it) is None), None)
+    if tool is None:
+        recorder.limits.add("displaced")
+    else:
+        monitoring.use_tool_id(tool, "graphlocator")
+    return tool

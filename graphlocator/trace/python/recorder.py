@@ -62,7 +62,7 @@ class Recorder:
         # The tracer replaces those of these callbacks that it needs.
         self.unmute: Callable[[FunctionState], None] = lambda function: None
         self.trace_frame: Callable[[FrameType], None] = lambda frame: None
-        self.check: Callable[[], None] = lambda: None
+        self.check: Callable[[], None] = lambda: None  # as each test begins and ends
         self.stop: Callable[[], None] = lambda: None
         # `Assertions` sets these.
         self.may_be_reporting = False  # in any thread

@@ -165,6 +165,52 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
     def trace_frame(frame: FrameType) -> None:
         frame.f_trace = trace_kept
 
+    recorder.trace_frame = trace_frame
+    _install(enter, recorder, hooks)
+
+
+def start_tracing_lines(recorder: Recorder, hooks: LibraryHooks) -> None:
+    """Notes each test's lines, and no calls."""
+    functions = recorder.functions
+    foreign: dict[str, dict[str, Callable[[FrameType], None]]] = {}
+
+    def enter(frame: FrameType, event: str, argument: object) -> Any:
+        try:
+            code = frame.f_code
+            _refresh: object = (code.co_freevars or code.co_cellvars) and _refresh_for(frame)
+            file_hooks = foreign.get(code.co_filename)
+            if file_hooks is None:
+                if function := functions.get(id(code)) or recorder.function_of(frame):
+                    return tracer_for(function)
+                if not recorder.scope.is_settled(code.co_filename):
+                    return None
+                file_hooks = foreign[code.co_filename] = hooks.of_file(code.co_filename)
+            if code.co_name in file_hooks:
+                file_hooks[code.co_name](frame)
+        except Exception as fault:
+            if not recorder.absorbs(fault):
+                raise
+        return None
+
+    def tracer_for(function: FunctionState) -> object:
+        if function.coverage is not recorder.test.coverage:
+            function.coverage = recorder.test.coverage
+            covered = function.coverage.setdefault(function, set())
+            refreshes = _ALWAYS_WRITES_BACK and function.shares_cells
+
+            def trace(frame: FrameType, event: str, argument: object) -> None:
+                if refreshes:
+                    _refresh = _Refresh(getattr, (frame,), _LOCALS)
+                if event == "line":
+                    covered.add(frame.f_lineno)
+
+            function.dropped_call_tracer = trace
+        return function.dropped_call_tracer
+
+    _install(enter, recorder, hooks)
+
+
+def _install(enter: Callable[..., Any], recorder: Recorder, hooks: LibraryHooks) -> None:
     def check() -> None:
         if sys.gettrace() is not enter:
             recorder.limits.add("displaced")
@@ -175,7 +221,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
         if sys.gettrace() is enter:
             sys.settrace(None)
 
-    recorder.trace_frame, recorder.check, recorder.stop = trace_frame, check, stop
+    recorder.check, recorder.stop = check, stop
     hooks.thread_tracer = enter
     if sys.gettrace() is None:
         sys.settrace(enter)

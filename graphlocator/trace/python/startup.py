@@ -8,6 +8,7 @@ import os
 import sys
 
 from .library_hooks import LibraryHooks
+from .neighbours import Neighbours
 from .part_file import PartFile
 from .recorder import Recorder
 from .scope import Scope
@@ -37,10 +38,14 @@ def start(folder: str) -> None:
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=part.forked)
     if hasattr(sys, "monitoring"):
-        from .monitoring import start_tracing
+        from .monitoring import start_tracing, start_tracing_lines
     else:
-        from .settrace import start_tracing
-    start_tracing(recorder, hooks)
+        from .settrace import start_tracing, start_tracing_lines
+    if choice := settings.get("neighbours"):
+        hooks.follow_only_tests(Neighbours(choice, folder, part.checkpoint).hooks())
+        start_tracing_lines(recorder, hooks)
+    else:
+        start_tracing(recorder, hooks)
 
 
 def _save_before(name: str, part: PartFile) -> None:

@@ -1,0 +1,247 @@
+"""Has a test runner run the neighbours of one test, in place of the tests that it was given.
+
+They are the other tests of its class, of its file, and of the files beside that. The runner has
+read its options by then, from wherever they came, so no command line has to be understood here.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from .snapshots import name_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from types import FrameType
+    from typing import Any, TypedDict
+
+    from .assertions import Hooks
+
+    class Choice(TypedDict):
+        test: str  # the id of the one that failed
+        known: list[str]  # of those that need not run again
+        seconds: float  # from the start of the first. After that, none is started.
+        most: int
+
+
+_LOADING_SHARE = 0.3  # of the seconds. After so long, no further file is loaded.
+_PYTEST_OPTIONS = {
+    # These choose tests, or stop early.
+    **dict.fromkeys(("lf", "failedfirst", "newfirst"), False),
+    **dict.fromkeys(("stepwise", "stepwise_skip", "stepwise_reset"), False),
+    "maxfail": 0,
+    "continue_on_collection_errors": True,
+    # These take the tracer's place, or spend the time on other things.
+    **dict.fromkeys(("usepdb", "trace"), False),
+    "tbstyle": "no",
+    "dist": "no",
+    "tx": [],
+    "numprocesses": 0,
+    # These would replace what the failing run wrote, or rewrite the tests' expected values.
+    **dict.fromkeys(("cacheclear", "json_report", "update_snapshots", "snapshot_update"), False),
+    **dict.fromkeys(("xmlpath", "htmlpath", "report_log", "allure_report_dir", "pastebin"), None),
+    "log_file": os.devnull,
+}
+
+
+def unittest_id(test: object) -> str:
+    name = object.__getattribute__(test, "__dict__").get("_testMethodName")
+    return f"{type(test).__module__}.{name_of(type(test))}.{name}"
+
+
+class Neighbours:
+    def __init__(self, choice: Choice, folder: str, checkpoint: Callable[[], None]) -> None:
+        self.test, self.folder = choice["test"], folder
+        self._known = {self.test, *choice["known"]}
+        self._seconds, self._most = choice["seconds"], choice["most"]
+        self._checkpoint = checkpoint
+        self._now = time.monotonic  # saved here, since tests patch the clock
+        self._is_steering = False
+        self._loading_ends = self._running_ends = float("inf")
+
+    def hooks(self) -> dict[str, Hooks]:
+        return {
+            "/pytest_cov/plugin.py": {"pytest_load_initial_conftests": _switch_coverage_off},
+            "/_pytest/main.py": {"wrap_session": self._steer_pytest},
+            "/unittest/main.py": {"runTests": self._steer_unittest},
+            "/django/test/runner.py": {"run_tests": self._steer_django},
+        }
+
+    def may_load_more(self) -> bool:
+        self._loading_ends = min(self._loading_ends, self._now() + self._seconds * _LOADING_SHARE)
+        return self._now() < self._loading_ends
+
+    def may_run_more(self) -> bool:
+        """Asked at the start of each test. It saves those before, in case this one never ends."""
+        self._checkpoint()
+        self._running_ends = min(self._running_ends, self._now() + self._seconds)
+        return self._now() < self._running_ends
+
+    def wanted(self, tests: Iterable[Any], id_of: Callable[[Any], str]) -> list[Any]:
+        return [it for it in tests if id_of(it) not in self._known][: self._most]
+
+    def _takes_over(self) -> bool:
+        """Only of the outermost runner. A test may start another, here or in a new process."""
+        is_first, self._is_steering = not self._is_steering, True
+        os.environ.pop("GRAPHLOCATOR_TRACE", None)
+        return is_first
+
+    def _steer_pytest(self, frame: FrameType) -> None:
+        if not self._takes_over():
+            return
+        config = frame.f_locals["config"]
+        options = vars(config.option)
+        options.update({name: it for name, it in _PYTEST_OPTIONS.items() if name in options})
+        options["basetemp"] = os.path.join(self.folder, "temporary")
+        # What was ruled out by name stays so, as it does by a mark. It may be unsafe to run.
+        if "not" not in options["keyword"].replace("(", " ").split():
+            options["keyword"] = ""
+        config.pluginmanager.register(_PytestPlugin(self))
+
+    def _steer_unittest(self, frame: FrameType) -> None:
+        if not self._takes_over():
+            return
+        program = frame.f_locals["self"]
+        loader, given = program.testLoader, program.test
+        program.failfast, program.test, loader.testNamePatterns = False, loader.suiteClass(), None
+        modules = self._load_modules(given, getattr(program, "pattern", None))
+        tests = list(_flattened(loader.loadTestsFromModule(sys.modules[it]) for it in modules))
+        own_class = self.test.rpartition(".")[0] + "."
+        tests.sort(key=lambda it: not unittest_id(it).startswith(own_class))
+        program.test = self._suite_of(tests)
+
+    def _steer_django(self, frame: FrameType) -> None:
+        if not self._takes_over():
+            return
+        runner = frame.f_locals["self"]
+        runner.failfast, runner.pdb, runner.parallel = False, False, 0
+        runner.shuffle = runner.reverse = False
+        build_suite = runner.build_suite
+
+        def build_neighbours(*arguments: Any, **options: Any) -> Any:
+            modules = self._load_modules(build_suite(*arguments, **options), runner.pattern)
+            runner.test_name_patterns = None
+            # Django's own order is kept, in which tests that empty the database come last.
+            labels = [self.test.rpartition(".")[0], *modules]
+            return self._suite_of(_flattened(build_suite(labels)) if modules else [])
+
+        runner.build_suite = build_neighbours
+
+    def _load_modules(self, given: Any, pattern: str | None) -> list[str]:
+        """The names of the test's module, and of those beside it that could be imported."""
+        test = next((it for it in _flattened(given) if unittest_id(it) == self.test), None)
+        if test is None or type(test).__module__ == "unittest.loader":  # its file did not load
+            return []
+        names = [type(test).__module__]
+        package = names[0][: names[0].rfind(".") + 1]
+        for file in _files_beside(vars(sys.modules[names[0]])["__file__"], [pattern or "test*.py"]):
+            if not self.may_load_more():
+                break
+            name = package + os.path.basename(file)[: -len(".py")]
+            try:
+                __import__(name)
+            except (Exception, SystemExit):
+                continue
+            names.append(name)
+        return names
+
+    def _suite_of(self, tests: Iterable[Any]) -> Any:
+        neighbours = self
+
+        class Suite(sys.modules["unittest"].TestSuite):  # type: ignore[misc,name-defined]
+            is_running = False
+
+            def run(self, *arguments: Any, **options: Any) -> Any:
+                self.is_running = True
+                return super().run(*arguments, **options)
+
+            def __iter__(self) -> Iterator[Any]:
+                for test in super().__iter__():
+                    if self.is_running and not neighbours.may_run_more():
+                        return
+                    yield test
+
+        return Suite(self.wanted(tests, unittest_id))
+
+
+class _PytestPlugin:
+    def __init__(self, neighbours: Neighbours) -> None:
+        self._neighbours = neighbours
+        self._file = ""
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        config = session.config
+        if cache := getattr(config, "cache", None):
+            # So that `--lf` still means the failure that the person saw.
+            cache._cachedir = type(config.rootpath)(self._neighbours.folder, "cache")
+
+    def pytest_collection(self, session: Any) -> None:
+        config = session.config
+        self._file = self._find_file(config)
+        config.option.pyargs = False
+        config.args = [self._file, *_files_beside(self._file, config.getini("python_files"))]
+
+    def _find_file(self, config: Any) -> str:
+        """An id starts at the root folder or, for a file outside that, at an argument."""
+        path = self._neighbours.test.partition("::")[0]
+        given = [config.invocation_params.dir / it.partition("::")[0] for it in config.args]
+        for start in (config.rootpath, *given):
+            if (start / path).is_file():
+                return os.path.abspath(start / path)
+        return str(sys.modules["pytest"].exit("The failing test's file was not found."))
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        path = collector.path
+        if isinstance(collector, sys.modules["pytest"].File) and str(path) != self._file:
+            # pytest ignores no file that is named to it, so its rules are applied here.
+            ignores = collector.ihook.pytest_ignore_collect
+            is_ignored = ignores(collection_path=path, config=collector.config)
+            if is_ignored or not self._neighbours.may_load_more():
+                collector.collect = list
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        function = self._neighbours.test.partition("[")[0]
+        files = {it: at for at, it in enumerate(session.config.args)}
+
+        def distance(item: Any) -> tuple[int, bool, bool]:
+            name = item.nodeid.partition("[")[0]
+            is_elsewhere = name.rpartition("::")[0] != function.rpartition("::")[0]
+            return files.get(str(item.path), len(files)), is_elsewhere, name != function
+
+        nearest = sorted(session.items, key=distance)
+        session.items[:] = self._neighbours.wanted(nearest, lambda it: it.nodeid)
+
+    def pytest_runtest_protocol(self, item: Any) -> bool | None:
+        if self._neighbours.may_run_more():
+            return None
+        item.session.shouldstop = "The time for the neighbours is over."
+        return True
+
+
+def _switch_coverage_off(frame: FrameType) -> None:
+    frame.f_locals["early_config"].known_args_namespace.no_cov = True
+
+
+def _files_beside(file: str, patterns: list[str]) -> list[str]:
+    """The test files in its folder. Those whose names start like its own come first."""
+    matches = sys.modules["fnmatch"].fnmatch  # which both runners have imported
+    folder, own = os.path.split(file)
+    names = [
+        name
+        for name in sorted(os.listdir(folder))
+        if name != own and name.endswith(".py") and name != "__init__.py"
+        if any(matches(f"{folder}/{name}", f"*/{it}") if "/" in it else matches(name, it) for it in patterns)
+    ]
+    names.sort(key=lambda it: -len(os.path.commonprefix([it, own])))
+    return [os.path.join(folder, it) for it in names]
+
+
+def _flattened(suite: Iterable[Any]) -> Iterator[Any]:
+    for it in suite:
+        if isinstance(it, sys.modules["unittest"].TestSuite):
+            yield from _flattened(it)
+        else:
+            yield it
