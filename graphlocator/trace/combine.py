@@ -25,6 +25,7 @@ from core.recording.format import (
     VERSION,
     Call,
     Lines,
+    LineStep,
     RecordedTest,
     Recording,
     is_too_large,
@@ -130,6 +131,7 @@ class _Combiner:
         self.deep_found: set[str] = set()
         self.safe_classes: dict[str, bool] = {}  # whether any process met each
         self._command = command
+        self._keeps_passed = False
         self._keys: dict[int, frozenset[str]] = {}  # the constant texts in each function
         self._table = TableBuilder()
         self._limits: set[str] = set()
@@ -153,7 +155,9 @@ class _Combiner:
         nodes = [
             it
             for it in self._nodes.values()
-            if it.call.test is None or self._outcomes[it.call.test][0] == "failed"
+            if self._keeps_passed
+            or it.call.test is None
+            or self._outcomes[it.call.test][0] == "failed"
             if not self._only_starts_a_worker(it)
         ]
         redactor = Redactor()
@@ -329,6 +333,7 @@ class _Combiner:
 
     def _add_part(self, part: "Part") -> None:
         self.python = self.python or part["python"]
+        self._keeps_passed |= part["keeps_passed"]
         self.candidates.update(part["candidates"])
         self.deep_found.update(part["deep_found"])
         for name, is_met in part["safe_classes"].items():
@@ -464,6 +469,7 @@ class _Combiner:
             changes=changes,
             partial=saved["unwatched"] or saved["yield_count"] > len(saved["yielded"]),
             changes_cut=saved["unwatched"],
+            steps=[LineStep(*it).with_values(lambda _, x: add(x)) for it in saved["steps"]],
         )
 
     def _is_clean_exit(self, error: int) -> bool:

@@ -146,7 +146,7 @@ class _TestTracker:
         recorder.check()
         test.ended = True
         discarded = 0
-        if test.outcome != "failed":
+        if test.outcome != "failed" and not recorder.keeps_passed:
             discarded, test.calls, test.thinned = len(test.calls), [], False
             test.top.left_out, test.top.unwound = {}, ()
         self._owner, recorder.test, recorder.thread.call = None, recorder.outside, self._outer

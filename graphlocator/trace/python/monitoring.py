@@ -88,10 +88,12 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                 if number not in call.lines:
                     recorder.line_in_kept_call(call, function, number)
                 call.lines[number] = clock()
+                if function.watch:
+                    function.watch.line(call, frame)
             elif number not in function.covered:
                 recorder.line_in_dropped_call(function, frame, number)
             if function.running:
-                function.line_events += 1
+                function.line_events += 0 if function.watch else 1
                 if (
                     function.line_events < _MAX_LINE_EVENTS
                     or number not in function.running[-1].lines

@@ -233,7 +233,10 @@ def _files_beside(file: str, patterns: list[str]) -> list[str]:
         name
         for name in sorted(os.listdir(folder))
         if name != own and name.endswith(".py") and name != "__init__.py"
-        if any(matches(f"{folder}/{name}", f"*/{it}") if "/" in it else matches(name, it) for it in patterns)
+        if any(
+            matches(f"{folder}/{name}", f"*/{it}") if "/" in it else matches(name, it)
+            for it in patterns
+        )
     ]
     names.sort(key=lambda it: -len(os.path.commonprefix([it, own])))
     return [os.path.join(folder, it) for it in names]

@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
+    from .local_variables import Step
     from .recorder import Recorder
     from .snapshots import Snapshot
     from .state import CallState, Coverage, FunctionState, Gap, PartAssertion
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
         at_import: bool
         direct: bool
         assertion: PartAssertion | None
+        steps: list[Step]
 
     class PartTest(TypedDict):
         id: str  # empty for all that ran outside tests
@@ -72,6 +74,7 @@ if TYPE_CHECKING:
     class Part(TypedDict):
         python: str
         complete: bool
+        keeps_passed: bool
         endings: dict[CallKey, str | None]  # how the calls under way were about to end
         script: str
         script_text: str | None
@@ -202,6 +205,7 @@ class PartFile:
                 "at_import": call in imported,
                 "direct": call.is_direct,
                 "assertion": call.assertion,
+                "steps": call.function.watch.steps_of(call) if call.function.watch else [],
             }
 
         limits = [*recorder.limits]
@@ -210,6 +214,7 @@ class PartFile:
         return {
             "python": sys.version.split()[0],
             "complete": complete,
+            "keeps_passed": recorder.keeps_passed,
             "endings": {
                 (it.process, it.tick): ending
                 for it in list(recorder.running.values())

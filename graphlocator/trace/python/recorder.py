@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
 
+    from .local_variables import LocalsWatch
     from .scope import Scope
     from .state import Coverage
 
@@ -47,6 +48,7 @@ class Recorder:
         self.functions: dict[int, FunctionState] = {}  # by the id of the code, whose hash is slow
         self.import_calls = ImportCalls(self.functions)
         self.has_values = values
+        self.keeps_passed = False  # whether a test that did not fail keeps its calls
         self._in_reports: Coverage = {}  # never saved
         self.running: dict[FrameType, CallState] = {}
         self.generated = GeneratedCode(self.functions, self.running)
@@ -58,6 +60,7 @@ class Recorder:
         # Where each task and thread was started: the call and its line. A task has its code first.
         self.tasks: dict[int, tuple[int, CallState, int | None]] = {}  # by the id of the frame
         self.threads: dict[int, tuple[CallState, int | None]] = {}
+        self.watch: LocalsWatch | None = None
         self.checkpoint: Callable[[], None] = lambda: None
         # The tracer replaces those of these callbacks that it needs.
         self.unmute: Callable[[FunctionState], None] = lambda function: None
@@ -95,6 +98,8 @@ class Recorder:
         if function.is_module:
             self.values.project_namespaces.add(id(frame.f_globals))
             self._keep_source(path)
+        if self.watch and self.watch.wants(function):
+            function.watch = self.watch
         return self.functions.setdefault(id(frame.f_code), function)
 
     def enter(self, function: FunctionState, frame: FrameType, fresh: bool) -> CallState | None:
@@ -244,6 +249,8 @@ class Recorder:
         call.frame = call.error = call.thrown = None
         if frame.f_lineno in call.lines:
             call.lines[frame.f_lineno] = self.clock()
+        if function.watch:
+            function.watch.leave(call, frame)
         if function.running and function.muted:
             self.unmute(function)
         if call.importing and function.is_module:
@@ -400,6 +407,8 @@ class Recorder:
         call.frame, call.outer = frame, self.thread.call
         self.running[frame] = self.thread.call = call
         function.running.append(call)
+        if function.watch:
+            function.watch.enter(call, frame)
         return call
 
     def _direct_lines_to(self, function: FunctionState, coverage: Coverage) -> None:

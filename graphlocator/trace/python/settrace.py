@@ -142,6 +142,8 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                 if number not in call.lines:
                     recorder.line_in_kept_call(call, functions[id(frame.f_code)], number)
                 call.lines[number], call.was_resumed = clock(), False
+                if call.function and call.function.watch:
+                    call.function.watch.line(call, frame)
                 if call.error is not None:
                     # Kept while it is being handled, since `finally` re-raises it with no event.
                     call.error, call.throwing = sys.exc_info()[1], False

@@ -9,6 +9,7 @@ import sys
 
 from .library_hooks import LibraryHooks
 from .neighbours import Neighbours
+from .local_variables import LocalsWatch
 from .part_file import PartFile
 from .recorder import Recorder
 from .scope import Scope
@@ -28,6 +29,9 @@ def start(folder: str) -> None:
         return
     scope = Scope(settings["folders"], settings["packages"], settings["deep"])
     recorder = Recorder(scope, settings["values"], settings["calls"], settings["safe_classes"])
+    if "watch" in settings:
+        recorder.watch = LocalsWatch(settings["watch"], recorder.values)
+    recorder.keeps_passed = settings.get("keep_passed", False)
     part = PartFile(recorder, folder)
     recorder.checkpoint = part.checkpoint
     hooks = LibraryHooks(recorder)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from .identities import Identity
+    from .local_variables import LocalsWatch
     from .snapshots import Plan, Snapshot
 
     Coverage = dict["FunctionState", set[int]]
@@ -64,6 +65,7 @@ class FunctionState:
         self.names = self.code_names | self.keys  # the parts of values that are read first
         self.global_names: dict[str, list[str]] | None = None  # once a call of it is kept
         self.globals_read: set[object] = set()  # as `global_keys` gives them
+        self.watch: LocalsWatch | None = None  # if its local variables are asked for
         self.recursive = False
         self.running: list[CallState] = []
         self.suspended: dict[int, CallState] = {}  # by frame id, not to keep the frame alive
