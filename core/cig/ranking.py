@@ -13,6 +13,7 @@ RANKING_LENGTH = 20
 MIN_HINTED_SCORE = 0.5  # the least score of code that a hint points at
 HINTED_AGAINST_FACTOR = 0.1  # what is left of the score of code that a hint speaks against
 AT_FAULT = 0.99  # only a confirmation gives more
+AT_A_DEAD_END = 0.4  # the most where the questions end without a fault: too little for a star
 NON_SUSPECT_FACTOR = 0.01  # what is left of the score of code that the answers do not leave open
 STRONG = 0.5  # the least score in the answer that makes a strong lead
 LEVEL_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}  # for people
@@ -135,6 +136,8 @@ def adjusted_score(cig: Cig, vertex: Vertex, score: float, correction: float) ->
         if vertex.id in suspects:
             return min(suspects[vertex.id].chance * correction, AT_FAULT)
         score *= min(NON_SUSPECT_FACTOR, cig.evidence.suspects[-1].chance)
+    elif cig.evidence.has_no_suspect:
+        score *= AT_A_DEAD_END
     if cig.evidence.points_at(vertex):
         score = max(score, MIN_HINTED_SCORE)
     elif cig.evidence.speaks_against(vertex):

@@ -52,7 +52,7 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
     """One location when its score stands out, and several when none does."""
     if cig.evidence.suspects:
         return _leading_suspect(cig)
-    if cig.has_no_lead:
+    if cig.has_no_lead or cig.evidence.has_no_suspect:
         return set()
     scores: dict[str, float] = {}
     speaks_against = cig.evidence.speaks_against

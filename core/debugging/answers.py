@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from core.cig.authors import PERSON
 from core.cig.graph import Cig
+from core.debugging.leads import is_in_failed_assertion
 from core.debugging.origins import OriginKind, is_input, origin_of
 from core.debugging.progress import describe_contradiction, describe_progress
 from core.debugging.session import DebugSession, Topic, debug_session_of
@@ -96,9 +97,7 @@ def add_answer(
     new = _new_answer(session, cig.evidence.next_id(Answer.LETTER), said)
     for older in filter(new.replaces, session.answers):
         # A wrong call that a bad input has explained since may be called wrong again.
-        if older.verdict is new.verdict and (
-            new.verdict is not Judgement.WRONG or new.call in session.wrong
-        ):
+        if new.repeats(older) and (new.verdict is not Judgement.WRONG or new.call in session.wrong):
             raise UserError(f"Call {new.call} has been answered “{new.words}” already.")
         cig = without_answer(cig, older, store)
     after = with_answer(cig, session.tree, new, first_number)
@@ -153,10 +152,10 @@ def add_opinion(cig: Cig, store: EvidenceStore, author: str, said: Statement) ->
 
 def with_suspects(cig: Cig, store: EvidenceStore) -> Cig:
     session = debug_session_of(cig, store) if cig.evidence.answers else None
-    return replace(
-        cig,
-        evidence=replace(cig.evidence, suspects=session.suspects if session else ()),
-    )
+    suspects = session.suspects if session else ()
+    has_no_suspect = session is not None and not (suspects or session.suspects_left)
+    evidence = replace(cig.evidence, suspects=suspects, has_no_suspect=has_no_suspect)
+    return replace(cig, evidence=evidence)
 
 
 def _why_no_call(session: DebugSession, verdict: Judgement) -> str:
@@ -192,14 +191,19 @@ def _stored_origin(tree: CallTree, call: int, path: str) -> StoredOrigin:
         sentence = f"The recording does not tell where {path} came from."
     else:
         sentence = f"{call_name(run, found.call)} {found.action}"
-        if found.call != call and found.kind is not OriginKind.GIVEN:
-            outcome = call_and_outcome(run, call, LONGEST_CALL // 2)[1]
-            effect = "the assertion failed" if tree.code_of[call] < 0 else outcome
-            subject = "" if tree.code_of[call] < 0 else f"{call_name(run, call)} "
-            sentence += f", {'perhaps why' if found.is_guess else 'so'} {subject}{effect}"
+        effect = _effect_of_part(tree, call, path)
+        if effect and found.call != call and found.kind is not OriginKind.GIVEN:
+            sentence += f", {'perhaps why' if found.is_guess else 'so'} {effect}"
         sentence += "."
     others = tuple(dict.fromkeys((*found.others, *found.through)))[:MOST_OTHERS]
     return StoredOrigin(found.call, sentence, found.value, found.is_guess, found.remark, others)
+
+
+def _effect_of_part(tree: CallTree, call: int, path: str) -> str:
+    """Such as "area returned 27". A test's other values may have no part in its failure."""
+    if tree.code_of[call] < 0:
+        return "the assertion failed" if is_in_failed_assertion(tree, call, path) else ""
+    return f"{call_name(tree.run, call)} {call_and_outcome(tree.run, call, LONGEST_CALL // 2)[1]}"
 
 
 def _overruling(persons: DebugSession, said: Statement) -> Answer | None:

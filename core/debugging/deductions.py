@@ -10,8 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
+from core.debugging.parts import BEFORE_SUFFIX
 from core.evidence.answers import CALL_VERDICTS, INPUT_VERDICTS, Answer, Extent, Judgement
 from core.rdfs.text_index import Flags
+from core.recording.after_call import is_within
 from core.recording.call_tree import CallTree
 from core.recording.format import NOT_KEPT
 
@@ -41,13 +43,14 @@ class Deductions:
     def wrong(self) -> dict[int, Answer]:
         """The calls with a bad outcome that no bad input explains, oldest first."""
         wrong: dict[int, Answer] = {}
+        well_given = self.calls_judged(Judgement.INPUTS_GOOD)
         for it in self.answers:
             if it.verdict in (*CALL_VERDICTS, Judgement.BAD):
                 wrong.pop(it.call, None)
             if it.verdict in (Judgement.WRONG, Judgement.BAD) and self.tree.code_of[it.call] >= 0:
                 wrong[it.call] = it
             if it.is_input:  # so the fault came before this call, and before all later ones
-                wrong = {call: answer for call, answer in wrong.items() if call < it.call}
+                wrong = {at: x for at, x in wrong.items() if at < it.call or at in well_given}
         return wrong
 
     def wrong_call_above(self, call: int) -> int | None:
@@ -128,18 +131,31 @@ class Deductions:
 
     @cached_property
     def unchecked(self) -> list[int]:
-        """The wrong calls of which too little is known to blame them, so that the search widens.
-
-        The person was not sure of their inputs, or they ran generated code, which is not recorded.
-        """
+        """The wrong calls of which too little is known to blame them, so that the search widens."""
         tree, unsure = self.tree, self.calls_judged(Judgement.INPUTS_UNSURE)
 
-        def ran_unseen_code(call: int) -> bool:
+        def is_left_in_doubt(call: int) -> bool:
             is_narrowed = self.open_code(call) <= {tree.code_of[call]}
-            has_run = bool(tree.run.calls[call].generated_by)
-            return has_run and is_narrowed and self.are_inputs_judged(call)
+            return is_narrowed and self.are_inputs_judged(call) and self.may_be_misled(call)
 
-        return [it for it in self._innermost_wrong if it in unsure or ran_unseen_code(it)]
+        return [it for it in self._innermost_wrong if it in unsure or is_left_in_doubt(it)]
+
+    def may_be_misled(self, call: int) -> bool:
+        """Whether it ran generated code, which is not recorded, or a callee read a bad global."""
+        mark = self.bad_input_beneath(call)
+        is_older = mark and mark.origin and (mark.origin.call or 0) < call
+        has_bad_global = mark and is_older and self._is_on_global(mark)
+        return bool(self.tree.run.calls[call].generated_by or has_bad_global)
+
+    @cached_property
+    def bad_constant(self) -> Answer | None:
+        """The newest answer, if it marks a global that no function made or changed."""
+        for mark in self.current_answers[-1:]:
+            if mark.origin and mark.is_input and self._is_on_global(mark):
+                maker = mark.origin.call
+                is_statement = maker is None or self.tree.code_of[maker] < 0
+                return mark if is_statement and not mark.origin.is_guess else None
+        return None
 
     @cached_property
     def code_makers(self) -> list[int]:
@@ -166,6 +182,13 @@ class Deductions:
         it = self.tree.run.calls[call]
         has_inputs = it.arguments or it.closure or it.globals or self.globals_read_beneath(call)
         return not has_inputs or call in self.calls_judged(Judgement.INPUTS_GOOD)
+
+    def bad_input_beneath(self, call: int) -> Answer | None:
+        """The first mark on an input inside the call. The calls from there on are not judged."""
+        inside = (
+            it for it in self.answers if it.is_input and call < it.call < self.tree.ends[call]
+        )
+        return min(inside, key=lambda it: it.call, default=None)
 
     def are_inputs_judged(self, call: int) -> bool:
         is_answered = any(it.call == call and it.verdict in INPUT_VERDICTS for it in self.answers)
@@ -221,13 +244,17 @@ class Deductions:
         for right in self.calls_judged(Judgement.RIGHT):
             for wrong, answer in self.wrong.items():
                 is_equal = tree.first_identical[right] == tree.first_identical[wrong]
-                if answer.verdict is Judgement.WRONG and (is_equal or tree.contains(right, wrong)):
+                if is_equal or tree.contains(right, wrong):
                     yield self.verdicts[right], answer
 
     @cached_property
     def _innermost_wrong(self) -> list[int]:
         explained = {self.wrong_call_above(call) for call in self.wrong}
         return [call for call in reversed(self.wrong) if call not in explained]
+
+    def _is_on_global(self, mark: Answer) -> bool:
+        path = mark.path.removesuffix(BEFORE_SUFFIX)
+        return any(is_within(path, it) for it in self.tree.run.calls[mark.call].globals)
 
     def judgeable_callees(self, call: int | None) -> list[int]:
         """A call of a test's code or of trusted code gives way to its own callees."""

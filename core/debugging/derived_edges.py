@@ -88,7 +88,7 @@ def _answers_edges(cig: Cig) -> list[CausalEdge]:
     """Those of the origins come first, as they say more."""
     answers = cig.evidence.answers
     edges = [
-        _derived_edge(origin.sub_issue, it.sub_issue or ROOT, not origin.is_guess, origin.value)
+        _derived_edge(origin.sub_issue, it.sub_issue or ROOT, it.is_origin_observed, origin.value)
         for it in answers
         if (origin := it.origin) and origin.sub_issue
     ]

@@ -1,6 +1,6 @@
 """The calls that a bad value leads to: from the failure, or from a part that was marked."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,7 +10,8 @@ from core.debugging.deductions import Deductions
 from core.debugging.origins import Origin, OriginKind, origin_of
 from core.errors import UserError
 from core.evidence.answers import Answer, Judgement
-from core.recording.call_paths import input_roots
+from core.recording.after_call import is_within
+from core.recording.call_paths import LEFT, RIGHT, input_path, input_roots
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
 from core.recording.failure import failure_of
@@ -46,8 +47,25 @@ def leads_after(known: Deductions) -> list[ValueLead]:
 
 def reaches_failure(tree: CallTree, call: int) -> bool:
     """Whether the recording shows that the failure came of what the call made or raised."""
-    makers = (it.call for it in _failure_origins(tree) if it.call is not None and not it.is_guess)
-    return call in tree.run.failure or any(it == call or tree.receives(call, it) for it in makers)
+    made = (it for it in _failure_origins(tree) if not it.is_guess)
+    return call in tree.run.failure or any(call in (it.call, *it.through) for it in made)
+
+
+def reaches_caller(tree: CallTree, call: int, caller: int, marked: Iterable[str]) -> bool:
+    """Whether the recording shows the call making the caller's outcome, or a marked part of it."""
+    made = tree.run.calls[caller]
+    changed = [input_path(it.path, made) for it in made.changes[:MOST_DIFFERENCES]]
+    paths = ("raised" if made.raised else "returned", *marked, *changed)
+    origins = (it for path in paths for it in _origins(tree, caller, path))
+    return any(
+        it.call is not None and not it.is_guess and tree.contains(call, it.call) for it in origins
+    )
+
+
+def is_in_failed_assertion(tree: CallTree, call: int, path: str) -> bool:
+    failure = failure_of(tree.run)
+    is_side = is_within(path, LEFT) or is_within(path, RIGHT)
+    return failure is not None and failure.call == call and is_side
 
 
 def _from_failure(tree: CallTree) -> Iterator[ValueLead]:

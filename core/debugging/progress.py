@@ -33,7 +33,7 @@ def describe_lead(session: DebugSession) -> str:
         return ""
     said = "If so, the fault is in its own code."
     tree, scope = session.tree, session.scope
-    if session.open_code(scope) != {tree.code_of[scope]} or tree.run.calls[scope].generated_by:
+    if session.open_code(scope) != {tree.code_of[scope]} or session.may_be_misled(scope):
         said = "If not, the fault came earlier."
     read = session.globals_read_beneath(session.scope)
     named = [f"{name} (call {at})" for name, at in read.items()]
@@ -42,17 +42,17 @@ def describe_lead(session: DebugSession) -> str:
     return f"{said} Its callees read {listed(named)} too." if named else said
 
 
-def can_go_on(session: DebugSession) -> bool:
-    """Whether a fault has been found, so that a further one can be looked for."""
-    return session.is_settled
-
-
 def describe_progress(session: DebugSession) -> str:
     """Where the questions have got to."""
     if session.scope is not None and session.scope in session.at_fault:
         return _found(session, session.scope)
     if session.is_settled:
         return "You confirmed code that ran, so the questions end here."
+    if mark := session.bad_constant:
+        return (
+            f"No function made or changed the bad {mark.path}, so the fault is in the statement "
+            f"that assigns it, or in {call_name(session.tree.run, mark.call)}’s use of it."
+        )
     said = [_dead_end(session, call) for call in session.dead_ends[:1]]
     said += [_unchecked(session, call) for call in session.unchecked[:1]]
     left = _suspects(session) if session.topic else _what_is_open(session)
@@ -67,15 +67,24 @@ def describe_contradiction(tree: CallTree, right: Answer, wrong: Answer) -> str:
     )
 
 
-def _found(session: DebugSession, at: int) -> str:
-    tree, name = session.tree, call_name(session.tree.run, at)
-    is_leaf = tree.ends[at] == at + 1
-    callees = "it calls nothing else of the project’s" if is_leaf else "what it called was right"
-    if session.trusted[tree.code_beneath(at)].any():
-        callees = "what it called was right, or is trusted"
+def reason_for_verdict(session: DebugSession, at: int) -> str:
+    """Why the answers put the fault in that call's own code, as the end of a sentence."""
+    tree = session.tree
     is_asked = at in session.calls_judged(Judgement.INPUTS_GOOD)
     inputs = "its inputs were good" if is_asked else "it read no input"
-    said = f"The fault is in {name}’s own code: {inputs}, and {callees}."
+    callees = "what it called was right"
+    if tree.ends[at] == at + 1:
+        callees = "it called nothing else of the project’s"
+    elif mark := session.bad_input_beneath(at):
+        callees = f"{call_name(tree.run, mark.call)} was given a bad {mark.path} inside it"
+    elif session.trusted[tree.code_beneath(at)].any():
+        callees += ", trusted or ruled out"
+    return f"{inputs}, and {callees}"
+
+
+def _found(session: DebugSession, at: int) -> str:
+    tree, name = session.tree, call_name(session.tree.run, at)
+    said = f"The fault is in {name}’s own code: {reason_for_verdict(session, at)}."
     others = dict.fromkeys(call_name(tree.run, it) for it in session.at_fault)
     del others[name]
     return f"{said} Your answers also put a fault in {listed([*others])}." if others else said
@@ -91,7 +100,8 @@ def _dead_end(session: DebugSession, call: int) -> str:
 def _unchecked(session: DebugSession, call: int) -> str:
     name = call_name(session.tree.run, call)
     said = f"Call {call} of {name} is wrong, but"
-    if call in session.calls_judged(Judgement.INPUTS_UNSURE):
+    is_unsure = call in session.calls_judged(Judgement.INPUTS_UNSURE)
+    if is_unsure or not session.tree.run.calls[call].generated_by:
         return f"{said} it may have been given something bad."
     makers = [*dict.fromkeys(call_name(session.tree.run, it) for it in session.code_makers)]
     by = f" by {listed(makers)}" if makers else ""
@@ -101,7 +111,8 @@ def _unchecked(session: DebugSession, call: int) -> str:
 def _suspects(session: DebugSession) -> str:
     left = session.suspects_left
     told = f"{counted(left, 'suspect')} {'is' if left == 1 else 'are'} left"
-    likeliest = [it.vertex.name for it in session.suspects[:3] if it.chance >= WORTH_NAMING]
+    still_open = [it for it in session.suspects if not it.is_at_fault]
+    likeliest = [it.vertex.name for it in still_open[:_MOST_NAMED] if it.chance >= WORTH_NAMING]
     which = ":" if len(likeliest) == left else ", the likeliest"
     return f"{told}{which} {listed(likeliest)}." if likeliest else f"{told}."
 

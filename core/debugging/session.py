@@ -13,7 +13,7 @@ from itertools import islice
 import numpy as np
 
 from core.cig.graph import Cig
-from core.cig.ranking import AT_FAULT
+from core.cig.ranking import AT_A_DEAD_END, AT_FAULT
 from core.debugging.deductions import Deductions
 from core.debugging.leads import ValueLead, leads_after
 from core.debugging.prior import prior_suspicion
@@ -40,9 +40,7 @@ SAME_OUTCOME = 0.15  # where it has a result that could not be judged
 BESIDE_UNSURE = 0.4  # for each call from the same caller that could not be judged
 ELSEWHERE = 0.5  # outside the wrong call
 MOST_NEAR_REPEATS = 2  # calls from one place, along the same lines, that are asked about
-# The most that a suspect is given:
-WHILE_ASKING = 0.6
-AT_A_DEAD_END = 0.4  # which is too little for a star
+WHILE_ASKING = 0.6  # the most that a suspect is given before it is found
 MOST_SUSPECTS = 30  # that a step keeps
 NEGLIGIBLE = 1e-9
 
@@ -64,7 +62,7 @@ class DebugSession(Deductions):
     @cached_property
     def topic(self) -> Topic | None:
         """None when the questions have ended."""
-        if self.is_settled:
+        if self.is_settled or self.bad_constant:
             return None
         if self.lead:
             return Topic.ORIGIN
@@ -217,6 +215,8 @@ class DebugSession(Deductions):
         is_maker = np.isin(tree.ran_at, self.code_makers if self.scope is None else [])
         is_maker &= ~tree.is_unkept & ~self.trusted[tree.ran_code]
         is_open = (self.open_runs(self.scope) | is_maker) & ~self.set_aside[tree.ran_code]
+        if self.bad_constant:  # unless its reader ought to have used another
+            is_open = (tree.ran_at == self.bad_constant.call) & ~tree.is_unkept
         weight = is_open * self._nearness[tree.ran_at]
         lately = 1 / (1 + tree.later_runs) ** 2.0
         share = LATE_CALLS_SHARE * lately / np.bincount(tree.ran_code, lately, size)[tree.ran_code]

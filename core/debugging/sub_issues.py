@@ -12,7 +12,7 @@ from core.cig.authors import OFFLINE, PERSON
 from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue
 from core.cig.persons_word import is_built_on
 from core.debugging.derived_edges import guessed_edge, with_derived_edges, without_derived_edges
-from core.debugging.leads import reaches_failure
+from core.debugging.leads import is_in_failed_assertion, reaches_caller, reaches_failure
 from core.evidence.answers import Answer, Judgement
 from core.evidence.item import EvidenceStore
 from core.recording.call_tree import CallTree, tree_of
@@ -36,6 +36,8 @@ def with_answer(cig: Cig, tree: CallTree, new: Answer, first_number: int) -> Cig
         cig, id_, was = _with_sub_issue(cig, tree, new.run, new.call, sub_issue_text(new), ids)
         new = replace(new, sub_issue=id_, was=was)
         cig = cig.with_evidence(new)
+    else:
+        new = replace(new, is_observed=is_in_failed_assertion(tree, new.call, new.path))
     origin = new.origin
     if origin and origin.call not in (None, new.call) and tree.code_of[origin.call] >= 0:
         cig, id_, was = _with_sub_issue(cig, tree, new.run, origin.call, origin.sentence, ids)
@@ -128,7 +130,8 @@ def _with_effects(cig: Cig, tree: CallTree, run: str) -> Cig:
         if above is None:
             placed = replace(it, effect=None, is_observed=reaches_failure(tree, it.call))
         else:
-            is_observed = tree.receives(above, it.call)
+            marked = [x.path for x in answers if x.call == above and x.path]
+            is_observed = reaches_caller(tree, it.call, above, marked)
             placed = replace(it, effect=sub_issues[above], is_observed=is_observed)
         cig = cig.with_evidence(placed)
     return with_derived_edges(cig)

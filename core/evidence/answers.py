@@ -95,6 +95,12 @@ class Answer(EvidenceItem):
         return f"trust this {self.extent}" if self.extent else self.verdict.words
 
     @property
+    def is_origin_observed(self) -> bool:
+        """A mark on a test's value is joined to the issue, which it need not have reached."""
+        is_sure = self.origin is not None and not self.origin.is_guess
+        return is_sure and (self.sub_issue is not None or self.is_observed)
+
+    @property
     def title(self) -> str:
         return f"the answer “{self.words}” of {clipped(self.text, 80)}"
 
@@ -106,14 +112,23 @@ class Answer(EvidenceItem):
     def depends_on(self) -> str:
         return self.run
 
+    def repeats(self, older: "Answer") -> bool:
+        return self._question == older._question and self.verdict is older.verdict
+
     def replaces(self, older: "Answer") -> bool:
-        is_same_question = older.verdict in self.verdict.alternatives
-        return is_same_question and (self.run, self.call, self.path, self.extent) == (
-            older.run,
-            older.call,
-            older.path,
-            older.extent,
-        )
+        """Whether it answers the same question, or says the opposite of the same call."""
+        if self._question == older._question:
+            return True
+        is_same_call = (self.run, self.call) == (older.run, older.call)
+        return is_same_call and (self._denies(older) or older._denies(self))
+
+    @property
+    def _question(self) -> tuple[object, ...]:
+        return self.run, self.call, self.verdict.alternatives, self.path, self.extent
+
+    def _denies(self, other: "Answer") -> bool:
+        denied = INPUT_VERDICTS if self.is_input else (Judgement.RIGHT,)
+        return self.verdict is Judgement.BAD and other.verdict in denied
 
 
 @dataclass(frozen=True)

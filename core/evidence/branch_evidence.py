@@ -39,6 +39,7 @@ class Evidence:
     runs: tuple[RunEvidence, ...] = ()
     answers: tuple[Answer, ...] = ()
     suspects: tuple[Suspect, ...] = ()  # the likeliest of those that the answers leave
+    has_no_suspect: bool = False  # the answers have cleared all the code that ran
     good: GoodVersion | None = None
     companions: tuple[Companion, ...] = ()  # what may have to change with the confirmed code
     experiment: Experiment | None = None

@@ -78,16 +78,6 @@ class CallTree:
             yield parent
             parent = self.run.calls[parent].parent
 
-    def receives(self, caller: int, call: int) -> bool:
-        """Whether the call's outcome came back to that caller, directly or handed on unchanged."""
-        outcome = _outcome(self.run.calls[call])
-        for above in self.callers(call):
-            if above == caller:
-                return True
-            if _outcome(self.run.calls[above]) != outcome:
-                break
-        return False
-
     def hides_others(self, call: int) -> bool:
         """Whether version 1 folded calls into it that may have differed from it."""
         return _hides_others(self.run, self.run.calls[call])

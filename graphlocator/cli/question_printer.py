@@ -7,7 +7,6 @@ from rich.text import Text
 
 from core.cig.graph import ROOT, Basis
 from core.debugging.progress import (
-    can_go_on,
     describe_contradiction,
     describe_lead,
     describe_progress,
@@ -43,6 +42,8 @@ class QuestionPrinter(CallPrinter):
         self.say(f"Answer {answer.id}, about call {answer.call}: {answer.words}.")
         for line in filter(None, said):
             self.say(line)
+        if self.run.executed.differing:  # so the code beside the next question may mislead
+            self.print_remarks()
         why = "" if said and why.startswith(said[0]) else why
         self._print_progress()
         if self.session.topic:
@@ -217,7 +218,7 @@ class QuestionPrinter(CallPrinter):
                 self._print_chain(session.sub_issue_of(found))
             if not cig.is_confirmed(vertex.id):
                 choices.append((syntax.fault(vertex.id), "confirm it, with the faulty lines"))
-        if not can_go_on(session):
+        if not session.is_settled:
             choices.append((syntax.calls(), "list the calls, to judge any of them"))
             choices.append((syntax.calls(find="TEXT"), "find a name or a value in the run"))
         elif symptoms := unexplained_symptoms(session, cig):

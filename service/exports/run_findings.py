@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from core.cig.graph import ROOT, Basis, CausalEdge, Cig
+from core.debugging.progress import reason_for_verdict
 from core.debugging.session import DebugSession
 from core.debugging.symptoms import unexplained_symptoms
 from core.evidence.answers import Answer, Extent, Judgement
@@ -46,14 +47,8 @@ def found_code(session: DebugSession) -> dict[str, str]:
     """The vertices that the answers found at fault, the first found first, each with the reason."""
     tree, found = session.tree, dict[str, str]()
     for call in reversed(session.at_fault):
-        is_asked = call in session.calls_judged(Judgement.INPUTS_GOOD)
-        inputs = "its inputs were good" if is_asked else "it read no input"
-        callees = "what it called was right"
-        if tree.ends[call] == call + 1:
-            callees = "it called nothing else of the project’s"
-        elif _rests_on_trust(session, call):
-            callees += ", trusted or ruled out"
-        found[tree.code[tree.code_of[call]]] = f"A call of it went wrong: {inputs}, and {callees}."
+        reason = reason_for_verdict(session, call)
+        found[tree.code[tree.code_of[call]]] = f"A call of it went wrong: {reason}."
     return found
 
 
@@ -135,10 +130,6 @@ def open_points(session: DebugSession, cig: Cig) -> list[str]:
             parts = (marked, origin_sentence(it), guess, prose(it.origin.remark))
             said.append(" ".join(filter(None, parts)))
     return said
-
-
-def _rests_on_trust(session: DebugSession, call: int) -> bool:
-    return bool(session.trusted[session.tree.code_beneath(call)].any())
 
 
 def _mark_behind(cig: Cig, edge: CausalEdge) -> Answer | None:

@@ -6,7 +6,6 @@ import streamlit as st
 
 from core.cig.graph import ROOT
 from core.debugging.progress import (
-    can_go_on,
     describe_contradiction,
     describe_lead,
     describe_progress,
@@ -192,7 +191,7 @@ def _callees(tab: Tab, session: DebugSession) -> dict[str, Any] | None:
 
 
 def _going_on(tab: Tab, session: DebugSession) -> dict[str, Any] | None:
-    if not can_go_on(session) or not (calls := unexplained_symptoms(session, tab.cig)):
+    if not session.is_settled or not (calls := unexplained_symptoms(session, tab.cig)):
         return None
     return {"found": session.found_call, "calls": [call_row(session, it) for it in calls]}
 
