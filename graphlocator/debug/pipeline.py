@@ -1,0 +1,151 @@
+"""From the recorded run of a command to an exploration, and the work that follows behind it."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from core.debugging.failure_report import about_first_failure, failed_tests, write_report
+from core.errors import UserError
+from core.evidence.run_files import read_run
+from core.exploration.commands import AddRun
+from core.progress import Progress, silent
+from core.reasoners.spending import Limits
+from core.recording.format import Recording, read_recording
+from graphlocator.debug.runner import Runner, RunResult
+from graphlocator.trace.launch import checkout_around
+from service.exploring.explorer import Explorer, start
+from service.inputs.files import decode_text
+from service.workspace import Workspace
+
+RUN_NAME = "run.glrun"
+
+_UNIMPORTABLE_TEST = "unittest.loader._FailedTest."
+_NOT_COLLECTED = "The tests could not be collected, so none ran: mend that error first."
+_PYTEST_ENDINGS = {
+    2: _NOT_COLLECTED,
+    3: "pytest stopped with an internal error, so there is no failed test to debug.",
+    4: "pytest could not use its arguments or settings, so no test ran.",
+    5: "pytest found no test to run.",
+}
+# Their values may be paths, and select no tests.
+_PYTEST_PATH_OPTIONS = {
+    *("-c", "--config-file", "--rootdir", "--confcutdir", "--basetemp", "--ignore", "--deselect"),
+    *("--ignore-glob", "--cov", "--cov-config", "--junitxml", "--junit-xml", "--log-file"),
+    *("-k", "-m", "-p", "-o"),
+}
+
+
+class PassedError(UserError):
+    """The command did not fail."""
+
+
+@dataclass(frozen=True)
+class Failed:
+    """A command's failed run, with the exploration of its first failure."""
+
+    runner: Runner
+    recording: Recording
+    explorer: Explorer
+
+    @property
+    def tests(self) -> list[str]:
+        return [it.id for it in failed_tests(self.recording)]
+
+    def runner_for(self, test: str) -> Runner | None:
+        """Of that test alone. None if the command cannot be told to run one test."""
+        runner, start = self.runner, self.runner.test_arguments_start
+        if start is None:
+            return None
+        program, arguments = runner.command[:start], runner.command[start:]
+        if not runner.is_pytest:
+            return replace(runner, command=(*program, *_for_unittest(arguments, test)))
+        path, _, name = test.partition("::")
+        # An id starts at pytest's root folder, and an argument at the working directory.
+        files = (it.path for it in self.recording.files if it.path.endswith(f"/{path}"))
+        file = min(files, key=len, default=runner.folder / path)
+        node = f"{Path(os.path.relpath(file, runner.folder)).as_posix()}::{name}"
+        return replace(runner, command=(*program, *_options_of_pytest(runner, arguments), node))
+
+
+def explore_failure(
+    workspace: Workspace,
+    runner: Runner,
+    result: RunResult,
+    issue: str = "",
+    progress: Progress = silent,
+) -> Failed:
+    """Saves an exploration that has not searched yet. `issue` is a report that the person added."""
+    assert result.recording is not None
+    recording = read_recording(result.recording, RUN_NAME)
+    _check_failure(runner, recording, has_issue=bool(issue))
+    source = str(checkout_around(runner.folder))
+    _, rdfs = workspace.repositories.open(source, progress)
+    content = msgspec.json.encode(about_first_failure(recording))
+    try:
+        run = read_run(content, RUN_NAME, rdfs, decode_text, lambda id_: 0, is_passing=False)
+    except UserError as error:
+        raise UserError(
+            f"The command ended with status {recording.exit_status} before it called any code "
+            f"in {source}: run it in the project's folder, or name that code with --include."
+        ) from error
+    report = (
+        write_report(run, rdfs, result.output) if recording.exit_status or run.failed_test else ""
+    )
+    text = "\n\n".join(filter(None, [issue, report]))
+    explorer = start(workspace, source, text, progress, evidence=[AddRun(RUN_NAME, content)])
+    return Failed(runner, recording, explorer)
+
+
+def rank(explorer: Explorer, progress: Progress = silent) -> Explorer:
+    """Lets the offline reasoner search and expand, as `locate` does."""
+    return [explorer, *(reached for reached, _ in explorer.run(Limits(), progress=progress))][-1]
+
+
+def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> None:
+    status, failed = recording.exit_status, failed_tests(recording)
+    # A script that shows a reported fault may only print something wrong.
+    is_reported = has_issue and not runner.is_test_runner and not recording.tests
+    if status == 0 and not failed and not is_reported:
+        advice = "" if recording.tests or not recording.python else _WRONG_OUTPUT
+        raise PassedError(f"The command passed, so there is nothing to debug{advice}.")
+    if not recording.python:
+        raise UserError(
+            f"{shlex.quote(runner.command[0])} ended with status {status} and ran no Python that "
+            "can be recorded (3.8 or newer, with PYTHONPATH kept, and without -I, -E or -S)."
+        )
+    if failed and failed[0].id.startswith(_UNIMPORTABLE_TEST):
+        raise UserError(_NOT_COLLECTED)
+    if runner.is_test_runner and not failed:
+        ran = "none of its tests failed" if recording.tests else "ran no test"
+        ending = _PYTEST_ENDINGS.get(status) if runner.is_pytest and not recording.tests else None
+        raise UserError(ending or f"The command ended with status {status}, but {ran}.")
+
+
+_WRONG_OUTPUT = ": if what it printed is wrong, say how in a file, and give that with --issue"
+
+
+def _options_of_pytest(runner: Runner, arguments: Sequence[str]) -> list[str]:
+    """The arguments without the paths and ids that select tests."""
+    return [
+        word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+        if word.startswith("-")
+        or before in _PYTEST_PATH_OPTIONS
+        or not os.path.exists(runner.folder / word.partition("::")[0])
+    ]
+
+
+def _for_unittest(arguments: Sequence[str], test: str) -> list[str]:
+    """A pattern narrows discovery and modules, but not a method that is named in full."""
+    method = test.rpartition(".")[0].rpartition(".")[2]
+    kept = [
+        word
+        for before, word in zip(["", *arguments], arguments, strict=False)
+        if "-k" not in (before, word) and f".{method}." not in word
+    ]
+    is_named = any(f".{method}." in it for it in arguments if not it.startswith("*"))
+    return [*kept, test] if is_named else [*kept, "-k", f"*{test}"]
