@@ -18,6 +18,7 @@ from core.evidence.hints import Clause, Hint, read_hint, score_by_hints
 from core.evidence.item import EvidenceItem, EvidenceStore
 from core.evidence.report.relevance import Relevance
 from core.evidence.runs import RunEvidence, score_by_runs
+from core.evidence.verification import Verification
 from core.rdfs.model import Vertex
 from core.recording.run import Run
 
@@ -43,10 +44,12 @@ class Evidence:
     good: GoodVersion | None = None
     companions: tuple[Companion, ...] = ()  # what may have to change with the confirmed code
     experiment: Experiment | None = None
+    verification: Verification | None = None
 
     @property
     def items(self) -> list[EvidenceItem]:
-        return [*self.hints, *self.runs, *filter(None, [self.good, self.experiment]), *self.answers]
+        single = filter(None, [self.good, self.experiment, self.verification])
+        return [*self.hints, *self.runs, *single, *self.answers]
 
     def with_items(self, items: Collection[EvidenceItem]) -> "Evidence":
         def all_of(kind: type[_Item]) -> tuple[_Item, ...]:
@@ -58,6 +61,7 @@ class Evidence:
             runs=all_of(RunEvidence),
             good=next(iter(all_of(GoodVersion)), None),
             experiment=next(iter(all_of(Experiment)), None),
+            verification=next(iter(all_of(Verification)), None),
             answers=all_of(Answer),
         )
 

@@ -10,12 +10,13 @@ from core.cig.authors import PERSON
 from core.cig.graph import Cig
 from core.cig.iteration import Proposal
 from core.cig.roles import assign_roles
-from core.debugging import answers
+from core.debugging import answers, carry_over
 from core.debugging.derived_edges import with_derived_edges
 from core.errors import UserError
 from core.evidence.change_impact import Companion
 from core.evidence.hints import new_hint
 from core.evidence.item import Document, EvidenceItem
+from core.evidence.runs import RunEvidence
 from core.exploration import commands, evidence_edits, graph_edits
 from core.exploration.steps import Change, StepKind
 from core.rdfs.model import Vertex
@@ -137,6 +138,12 @@ def _change_by(edit: commands.Edit, cig: Cig, context: EditContext, number: int)
             after, answer, summary = answers.add_answer(cig, context.load, _said(edit), number)
             subject, added = answer.sub_issue, answer.added
             return Change(StepKind.ANSWER, summary, after, subject=subject, added=added)
+        case commands.ReplaceRun(content):
+            new = context.read_evidence(commands.AddRun("the new recording", content))
+            assert isinstance(new, RunEvidence)
+            after, summary = carry_over.with_new_recording(cig, new, context.load, number)
+            added = tuple(it for it in after.by_id if it not in cig.by_id)
+            return Change(StepKind.RERUN, summary, after, added=added)
         case commands.Withdraw(id_):
             return evidence_edits.withdraw(cig, id_, context.load)
         case _:

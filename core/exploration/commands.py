@@ -11,6 +11,7 @@ from core.cig.authors import PERSON
 from core.cig.graph import ROOT, Role
 from core.evidence.answers import Extent, Judgement
 from core.evidence.experiments import Outcome
+from core.evidence.verification import Verification
 
 USUAL_PSI = 0.8
 
@@ -218,6 +219,21 @@ class ConcludeExperiment(_Command, frozen=True, tag="experiment"):
         return msgspec.structs.replace(self, failing=b"", passing=b"")
 
 
+class ReplaceRun(_Command, frozen=True, tag="replace_run"):
+    """A recording that keeps more, in place of the one that is asked about. Answers carry over."""
+
+    content: bytes = b""
+
+    def for_storage(self) -> Self:
+        return msgspec.structs.replace(self, content=b"")
+
+
+class AddVerification(_Command, frozen=True, tag="verify"):
+    """What the command did on the edited code. It replaces any other."""
+
+    verification: Verification
+
+
 class AnswerQuestion(_Command, frozen=True, tag="answer"):
     verdict: Judgement
     call: int | None = None  # by default, the one that is asked about
@@ -262,8 +278,8 @@ ReasonerCommand = Search | Expand
 DraftCommand = Observe | Reply | Propose | Untick | Accept | Discard
 VertexEdit = NotHere | Confirm | Add | Map | Unmap
 # These are read from outside, and may come before the search.
-AddEvidence = AddRun | SetGoodVersion | ConcludeExperiment
-EvidenceEdit = GiveHint | TurnHint | AddEvidence | AnswerQuestion | Withdraw
+AddEvidence = AddRun | SetGoodVersion | ConcludeExperiment | AddVerification
+EvidenceEdit = GiveHint | TurnHint | AddEvidence | ReplaceRun | AnswerQuestion | Withdraw
 GraphEdit = Prune | Restore | Reweigh | Reword | Link | Unlink | MergeDuplicate
 Edit = GraphEdit | VertexEdit | EvidenceEdit | AddTrial
 Label = Note | NameBranch | Rename | AttachFix | SetReview | Share

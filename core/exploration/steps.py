@@ -35,6 +35,8 @@ class StepKind(StrEnum):
     GOOD = "good"
     TRIAL = "trial"  # one run of an experiment
     EXPERIMENT = "experiment"
+    RERUN = "rerun"
+    VERIFY = "verify"
     ANSWER = "answer"
     WITHDRAW = "withdraw"
     ADD = "add"
@@ -50,8 +52,13 @@ class StepKind(StrEnum):
 
     @property
     def changes_evidence(self) -> bool:
-        added = (self.HINT, self.RUN, self.GOOD, self.TRIAL, self.EXPERIMENT, self.ANSWER)
-        return self in (*added, self.WITHDRAW, self.UNDO)
+        given = (self.HINT, self.RUN, self.GOOD, self.RERUN, self.VERIFY, self.ANSWER)
+        return self.is_background or self in (*given, self.WITHDRAW, self.UNDO)
+
+    @property
+    def is_background(self) -> bool:
+        """Whether `debug` adds it by itself, perhaps while the person is answering."""
+        return self in (self.TRIAL, self.EXPERIMENT)
 
 
 @dataclass(frozen=True)

@@ -123,5 +123,7 @@ def _read_evidence(
             from service.exploring.experiments import read_experiment  # late, as only `debug` does
 
             return read_experiment(here, command, progress), None
+        case commands.AddVerification(verification):
+            return verification, None
         case _:
             assert_never(command)
