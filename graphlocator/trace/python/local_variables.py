@@ -12,6 +12,7 @@ from .snapshots import EXCEPTION, ITEMS, OBJECT, OPAQUE, PAIRS, TRACKED, Snapsho
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
+    from typing import Any
 
     from .call_values import NoValues
     from .snapshots import Snapshot
@@ -22,8 +23,7 @@ if TYPE_CHECKING:
         int, int, dict[str, Snapshot], dict[str, Snapshot], tuple[str, ...], dict[int, int]
     ]
 
-MOST_TURNS = 20  # of one line. What the later ones do is read at once, when they are over.
-MOST_STEPS = 2_000  # of one call
+_MOST_TURNS = 20  # of one line. What the later ones do is read at once, when they are over.
 _MAX_LOAD = 30_000_000  # of room, after which no further call is watched
 _ROOM = 600  # for each variable
 
@@ -41,15 +41,16 @@ class _Reading:
 
 
 class LocalsWatch:
-    def __init__(self, wanted: dict[str, str], values: NoValues) -> None:
+    def __init__(self, wanted: dict[str, Any], values: NoValues) -> None:
         """`wanted` has the function's name, its file's name, and the id of the test, if any."""
         self._name, self._file, self._test = wanted["name"], wanted["file"], wanted["test"]
+        self._most_steps: int = wanted["most_steps"]  # of one call
         self._snapshotter = Snapshotter(values.safe_classes.reader_for, values.project_namespaces)
         self._readings: dict[CallState, _Reading] = {}
         self._load = 0
 
     def wants(self, function: FunctionState) -> bool:
-        return function.code.co_name == self._name and os.path.basename(function.path) == self._file
+        return (function.code.co_name, os.path.basename(function.path)) == (self._name, self._file)
 
     def steps_of(self, call: CallState) -> list[Step]:
         return self._readings[call].steps if call in self._readings else []
@@ -59,18 +60,18 @@ class LocalsWatch:
         assert call.function is not None
         reading, is_under_way = self._readings.get(call), True
         if reading is None:
-            if (call.test.id != self._test and not call.importing) or self._load > _MAX_LOAD:
+            if self._test not in ("", call.test.id) or self._load > _MAX_LOAD:
                 return
             reading = self._readings[call] = _Reading(call.function)
             is_under_way = call.late
-        if len(reading.steps) < MOST_STEPS:
+        if len(reading.steps) < self._most_steps:
             self._read(reading, frame)
             if is_under_way:
                 self._begin(reading, frame, reading.turns.get(frame.f_lineno, 1))
 
     def line(self, call: CallState, frame: FrameType) -> None:
         reading = self._readings.get(call)
-        if reading is not None and len(reading.steps) < MOST_STEPS:
+        if reading is not None and len(reading.steps) < self._most_steps:
             self._begin(reading, frame, reading.turns.get(frame.f_lineno, 0) + 1)
 
     def leave(self, call: CallState, frame: FrameType) -> None:
@@ -79,7 +80,7 @@ class LocalsWatch:
             self._read(reading, frame)
 
     def _begin(self, reading: _Reading, frame: FrameType, turn: int) -> None:
-        line, is_read = frame.f_lineno, turn <= MOST_TURNS
+        line, is_read = frame.f_lineno, turn <= _MOST_TURNS
         if not line:  # an instruction that the compiler added
             return
         if reading.line or (is_read and reading.skipped):

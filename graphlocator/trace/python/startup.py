@@ -8,8 +8,8 @@ import os
 import sys
 
 from .library_hooks import LibraryHooks
-from .neighbours import Neighbours
 from .local_variables import LocalsWatch
+from .neighbours import Neighbours
 from .part_file import PartFile
 from .recorder import Recorder
 from .scope import Scope

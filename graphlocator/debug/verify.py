@@ -1,0 +1,146 @@
+"""Runs a command that the person gave on the edited code, and tells what is different now."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from core.debugging.recheck import recheck_calls
+from core.errors import UserError
+from core.evidence.run_files import read_run
+from core.evidence.verification import Result, Verification
+from core.exploration import commands
+from core.progress import Progress, silent
+from core.rdfs.graph import Rdfs
+from core.recording.deep_advice import shell_command
+from core.recording.failure import failure_of
+from core.recording.format import Recording, read_recording
+from core.recording.run import Run
+from core.redaction import Redactor
+from core.text import clipped, counted
+from graphlocator.debug.runner import Runner
+from graphlocator.trace.launch import checkout_around
+from service.exploring.explorer import Explorer
+
+_NAME = "the new recording"
+_LONGEST_MESSAGE = 200  # characters
+
+
+def verify(runner: Runner, here: Explorer, progress: Progress = silent) -> Explorer:
+    """Adds the result as a step. Of the stored run, only its calls and its test's id are used."""
+    session = here.debug_session
+    before = next(reversed(here.loaded_evidence.failing), None)
+    before = session.tree.run if session else before
+    test = before.failed_test.id if before and before.failed_test else ""
+    progress("Running the command", None)
+    content = runner.run(deep=deep_functions(before) if before else (), keep_passed=True).recording
+    if content is None:
+        raise UserError("The run was stopped.")
+    recording = read_recording(content, _NAME)
+    _, rdfs = here.workspace.repositories.open(str(_project_folder(runner, here)), progress)
+    now = _run_of(recording, test, rdfs)
+    result, sentence = _judge(recording, test, before, now)
+    it = Verification("V1", shell_command(recording.command), result, sentence, test)
+    if before and now and result is not Result.NOT_RUN:
+        edited = edited_files(before, now)
+        it = replace(
+            it,
+            edited=tuple(edited),
+            calls=recheck_calls(session, now) if session else (),
+            remarks=_remarks(before, now, edited, passes=it.passes),
+        )
+    return here.apply_to_newest(commands.AddVerification(it), progress)
+
+
+def shown_command(runner: Runner) -> str:
+    redactor = Redactor()
+    redactor.note_environment(runner.variables)
+    return shell_command(redactor.redact_command(list(runner.command)))
+
+
+def deep_functions(run: Run) -> tuple[str, ...]:
+    return tuple(sorted({it.name for it in run.functions if it.deep}))
+
+
+def edited_files(before: Run, now: Run) -> list[str]:
+    """Of those that both runs loaded."""
+    differing = set(now.executed.differing) - set(before.executed.differing)
+    return sorted(
+        path
+        for path, digest in before.digests.items()
+        if now.digests.get(path, digest) != digest or path in differing
+    )
+
+
+def _project_folder(runner: Runner, here: Explorer) -> Path:
+    """The explored folder, unless the command runs in another copy of the project."""
+    source, checkout = Path(here.snapshot.source), checkout_around(runner.folder)
+    is_near = runner.folder.is_relative_to(source) or source.is_relative_to(checkout)
+    return source if source.is_absolute() and is_near and source.is_dir() else checkout
+
+
+def _run_of(recording: Recording, test: str, rdfs: Rdfs) -> Run | None:
+    """With the calls of that test alone. None if nothing of the project ran in it."""
+    if any(it.id == test for it in recording.tests):
+        # A run is read for its failed tests, so that test stands as the only one.
+        tests = [
+            msgspec.structs.replace(it, outcome="failed" if it.id == test else "skipped")
+            for it in recording.tests
+        ]
+        recording = msgspec.structs.replace(recording, tests=tests)
+    content = msgspec.json.encode(recording)
+    try:
+        return read_run(
+            content, _NAME, rdfs, lambda it, _: it.decode(), lambda _: 0, is_passing=False
+        )
+    except UserError:
+        return None
+
+
+def _judge(
+    recording: Recording, test: str, before: Run | None, now: Run | None
+) -> tuple[Result, str]:
+    status, own = recording.exit_status, next((x for x in recording.tests if x.id == test), None)
+    failed = [it for it in recording.tests if it.outcome == "failed"]
+    ending = f"ended with status {status}" if status >= 0 else f"was ended by signal {-status}"
+    if test and own is None:
+        why = "it was deselected or not collected" if recording.python else "no Python was recorded"
+        return Result.NOT_RUN, f"{test} did not run: {why}. The command {ending}."
+    if own and own.outcome == "skipped":
+        return Result.NOT_RUN, f"{test} has not passed: it was skipped, or is expected to fail."
+    if own and own.outcome == "failed":
+        return Result.FAILS, _with_message(f"{test} still fails", own.message)
+    passes = f"{test} passes, but " if own else ""
+    if failed:
+        more = f", as do {counted(len(failed) - 1, 'more test')}" if failed[1:] else ""
+        return Result.FAILS, _with_message(f"{passes}{failed[0].id} fails{more}", failed[0].message)
+    if status != 0:
+        failure = failure_of(now) if now and not own else None
+        said = f"{passes}the command {ending}" if own else f"The command {ending}"
+        return Result.FAILS, _with_message(said, failure.message if failure else "")
+    if own:
+        return Result.PASSES, f"{test} passes."
+    if recording.tests and all(it.outcome == "skipped" for it in recording.tests):
+        return Result.NOT_RUN, "No test has passed: all were skipped."
+    if now is None:
+        return Result.NOT_RUN, "The command ended normally, but ran none of the project's code."
+    if before and before.exit_status == 0:
+        return Result.PASSES, "The command ends normally, as it did before: judge by its calls."
+    return Result.PASSES, "The command passes."
+
+
+def _with_message(said: str, message: str) -> str:
+    first = clipped(next(iter(message.splitlines()), ""), _LONGEST_MESSAGE)
+    return f"{said}: {first.removesuffix('.')}." if first else f"{said}."
+
+
+def _remarks(before: Run, now: Run, edited: list[str], *, passes: bool) -> tuple[str, ...]:
+    """What a reader must know before believing the result."""
+    if not edited and now.script == before.script:
+        doubt = ", so the failure may be flaky, or depend on something else" if passes else ""
+        return (f"None of the code that ran has been edited{doubt}.",)
+    roots = before.failed_test.roots if before.failed_test else []
+    files = {it.path for at in roots if (it := before.vertex_of(at))}
+    if passes and (changed := sorted(files.intersection(edited))):
+        return (f"The test's own file, {changed[0]}, was edited.",)
+    return ("The script itself was edited.",) if passes and now.script != before.script else ()
