@@ -30,10 +30,12 @@ class WorkerLostError(Exception):
 class Worker:
     def __init__(self, handler: Handler, **variables: str) -> None:
         """The worker imports `handler` by its name, with `variables` added to its environment."""
+        # The inherited PYTHONPATH may name the repository under study, ahead of our libraries.
+        path = os.pathsep.join(map(os.path.abspath, sys.path))
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__, handler.__module__, handler.__name__],
             cwd=Path(__file__).parents[1],
-            env={**os.environ, "PYTHONSAFEPATH": "", **variables},
+            env={**os.environ, "PYTHONSAFEPATH": "", "PYTHONPATH": path, **variables},
             stdin=subprocess.PIPE,  # which, unlike arguments, no other user can read a key from
             stdout=subprocess.PIPE,
             start_new_session=True,  # Ctrl+C is the parent's to handle
