@@ -1,6 +1,6 @@
 """Parses the command line, runs the command, and reports a mistake in one line.
 
-`trace` and `mcp` must start at once, so nothing slow is imported at the top of this module.
+`trace`, `debug` and `mcp` must start at once, so nothing slow is imported at the top of this file.
 """
 
 import atexit
@@ -18,7 +18,7 @@ from graphlocator.cli.commands import COMMANDS
 
 _GLOBAL_OPTIONS = ("-h", "--help", "--version")
 _LONG_RUNNING = ("serve", "mcp")
-_STARTING_WITHOUT_DATA_FOLDER = ("trace", "mcp", *_GLOBAL_OPTIONS)
+_STARTING_WITHOUT_DATA_FOLDER = ("trace", "debug", "mcp", *_GLOBAL_OPTIONS)
 
 
 class _LazyGroup(click.Group):

@@ -2,9 +2,12 @@
 
 import os
 import shlex
-from collections.abc import Sequence
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import msgspec
 
@@ -12,18 +15,25 @@ from core.debugging.failure_report import about_first_failure, failed_tests, wri
 from core.errors import UserError
 from core.evidence.run_files import read_run
 from core.exploration.commands import AddRun
+from core.exploration.steps import StepKind
 from core.progress import Progress, silent
 from core.reasoners.spending import Limits
 from core.recording.format import Recording, read_recording
+from graphlocator.debug.neighbours import add_neighbours
 from graphlocator.debug.runner import Runner, RunResult
 from graphlocator.trace.launch import checkout_around
+from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import Explorer, start
 from service.inputs.files import decode_text
 from service.workspace import Workspace
 
 RUN_NAME = "run.glrun"
+_SPARE_SECONDS = 30
+_NEWSWORTHY = (StepKind.RUN, StepKind.GOOD, StepKind.EXPERIMENT)
 
+_WRONG_OUTPUT = ": if what it printed is wrong, say how in a file, and give that with --issue"
 _UNIMPORTABLE_TEST = "unittest.loader._FailedTest."
+_PASSES_ALONE = "That test passed when run alone, so it depends on earlier tests, or is flaky."
 _NOT_COLLECTED = "The tests could not be collected, so none ran: mend that error first."
 _PYTEST_ENDINGS = {
     2: _NOT_COLLECTED,
@@ -50,6 +60,7 @@ class Failed:
     runner: Runner
     recording: Recording
     explorer: Explorer
+    seconds: float
 
     @property
     def tests(self) -> list[str]:
@@ -69,6 +80,22 @@ class Failed:
         file = min(files, key=len, default=runner.folder / path)
         node = f"{Path(os.path.relpath(file, runner.folder)).as_posix()}::{name}"
         return replace(runner, command=(*program, *_options_of_pytest(runner, arguments), node))
+
+    def narrowed(self, interrupt: threading.Event | None = None) -> tuple[Runner, str]:
+        """The runner to repeat for the first failed test, and a remark if it runs others too."""
+        runner, tests = self.runner, self.tests
+        alone = self.runner_for(tests[0]) if tests and len(self.recording.tests) > 1 else None
+        if alone is None:
+            return runner, ""
+        timeout = _SPARE_SECONDS + 2 * self.seconds
+        content = alone.run(values=False, timeout=timeout, interrupt=interrupt).recording
+        again = read_recording(content, RUN_NAME).tests if content else []
+        outcomes = {it.id: it.outcome for it in again}
+        if outcomes == {tests[0]: "failed"}:
+            return alone, ""
+        until_failure = "--exitfirst" if runner.is_pytest else "--failfast"
+        remark = _PASSES_ALONE if outcomes.get(tests[0]) == "passed" else ""
+        return replace(runner, command=(*runner.command, until_failure)), remark
 
 
 def explore_failure(
@@ -97,12 +124,84 @@ def explore_failure(
     )
     text = "\n\n".join(filter(None, [issue, report]))
     explorer = start(workspace, source, text, progress, evidence=[AddRun(RUN_NAME, content)])
-    return Failed(runner, recording, explorer)
+    return Failed(runner, recording, explorer, result.seconds)
 
 
 def rank(explorer: Explorer, progress: Progress = silent) -> Explorer:
     """Lets the offline reasoner search and expand, as `locate` does."""
     return [explorer, *(reached for reached, _ in explorer.run(Limits(), progress=progress))][-1]
+
+
+class FollowUp:
+    """Runs the test's neighbours and then the experiments, while the person answers."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        explorer: Explorer,
+        good: str | None,
+        on_activity: Callable[[str], object] | None = None,
+    ) -> None:
+        self._runner, self._explorer, self._good = runner, explorer, good
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._remarks: deque[str] = deque()
+        self._has_ended = threading.Event()  # `Thread.join` goes wrong if Ctrl+C interrupts it
+        self._told = explorer.number or 0
+        self._on_activity = on_activity
+        self.activity = "Starting"  # empty once it has ended
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._runner.stop.set()
+        self._has_ended.wait()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Returns whether it has ended."""
+        return self._has_ended.wait(seconds)
+
+    def news(self) -> list[str]:
+        """What it has found since this was last asked."""
+        new = self._explorer.markers[self._told + 1 :]
+        self._told += len(new)
+        found = [f"Step {it.number} {it.summary}" for it in new if it.kind in _NEWSWORTHY]
+        while self._remarks:
+            found.append(self._remarks.popleft())
+        return found
+
+    def _work(self) -> None:
+        runner, progress = self._runner, self._report
+        stages: list[Callable[[Explorer], Explorer]] = [
+            lambda here: add_neighbours(runner, here, progress),
+        ]
+        try:
+            for stage in stages:
+                try:
+                    with explain_disk_errors(self._explorer.workspace.home):
+                        stage(self._explorer.at(self._explorer.newest))
+                except UserError as error:
+                    self._remarks.append(str(error))
+        except _StoppedError:
+            pass
+        finally:
+            self._set_activity("")
+            self._has_ended.set()
+
+    def _report(self, activity: str, share: float | None) -> None:
+        if self._runner.stop.is_set():
+            raise _StoppedError
+        self._set_activity(activity)
+
+    def _set_activity(self, activity: str) -> None:
+        self.activity = activity
+        if self._on_activity:
+            self._on_activity(activity)
+
+
+class _StoppedError(Exception):
+    pass
 
 
 def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> None:
@@ -123,9 +222,6 @@ def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> 
         ran = "none of its tests failed" if recording.tests else "ran no test"
         ending = _PYTEST_ENDINGS.get(status) if runner.is_pytest and not recording.tests else None
         raise UserError(ending or f"The command ended with status {status}, but {ran}.")
-
-
-_WRONG_OUTPUT = ": if what it printed is wrong, say how in a file, and give that with --issue"
 
 
 def _options_of_pytest(runner: Runner, arguments: Sequence[str]) -> list[str]:

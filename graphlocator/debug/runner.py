@@ -3,6 +3,7 @@
 It imports little, and late, so that the first run starts soon.
 """
 
+import math
 import os
 import re
 import signal
@@ -18,8 +19,10 @@ from pathlib import Path
 from graphlocator.trace.launch import RecorderOptions, prepare, unrunnable
 
 _POLL_SECONDS = 0.01
+_SECONDS_TO_END = 5.0  # between SIGINT and SIGTERM
 _SECONDS_TO_SAVE = 2.0  # between SIGTERM, on which the recorder saves, and SIGKILL
 _MOST_OUTPUT_BYTES = 4_000_000  # from its end, where a failure is told
+_ONE_AT_A_TIME = threading.Lock()  # tests may share a database or a port
 
 _TEST_RUNNERS = {"pytest", "py.test", "unittest"}
 _DJANGO_COMMANDS = {"manage.py", "django-admin", "django"}
@@ -83,15 +86,32 @@ class Runner:
         deep: tuple[str, ...] = (),
         timeout: float | None = None,
         echo: Callable[[bytes], object] | None = None,
+        interrupt: threading.Event | None = None,
         **recorder_settings: object,
     ) -> RunResult:
         """Runs it quietly, from any thread, and leaves no process or file of its own behind.
 
         `recorder_settings` are added to those that the recorder reads. With `echo`, which is
         given the output as it comes, the command also gets this process's standard input.
+        Once `interrupt` is set, the command gets a Ctrl+C, and a short time to end.
         """
-        if self.stop.is_set():
-            return RunResult(None, "", 0.0, None)
+        while not self.stop.is_set():
+            if _ONE_AT_A_TIME.acquire(timeout=_POLL_SECONDS):
+                try:
+                    return self._run(record, deep, timeout, echo, interrupt, recorder_settings)
+                finally:
+                    _ONE_AT_A_TIME.release()
+        return RunResult(None, "", 0.0, None)
+
+    def _run(
+        self,
+        record: bool,
+        deep: tuple[str, ...],
+        timeout: float | None,
+        echo: Callable[[bytes], object] | None,
+        interrupt: threading.Event | None,
+        recorder_settings: dict[str, object],
+    ) -> RunResult:
         options = self.options._replace(deep=(*self.options.deep, *deep))
         with tempfile.TemporaryDirectory(prefix="graphlocator-", ignore_cleanup_errors=True) as at:
             variables = self.variables
@@ -102,7 +122,7 @@ class Runner:
                 process = self._start(variables, log, has_input=echo is not None)
                 try:
                     watch(process.pid)
-                    has_ended = self._wait(process, timeout, log, echo)
+                    has_ended = self._wait(process, timeout, log, echo, interrupt)
                 finally:
                     _end_group(process)
                 seconds = time.monotonic() - started
@@ -147,9 +167,10 @@ class Runner:
         timeout: float | None,
         log: Path,
         echo: Callable[[bytes], object] | None,
+        interrupt: threading.Event | None,
     ) -> bool:
         """Returns whether the command ended by itself."""
-        started = time.monotonic()
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         with log.open("rb") as output:
             while not self.stop.wait(_POLL_SECONDS):
                 has_ended = process.poll() is not None
@@ -157,7 +178,10 @@ class Runner:
                     echo(news)
                 if has_ended:
                     return True
-                if timeout is not None and time.monotonic() - started > timeout:
+                if interrupt and interrupt.is_set():
+                    _signal_group(process, signal.SIGINT)
+                    interrupt, deadline = None, time.monotonic() + _SECONDS_TO_END
+                if time.monotonic() > deadline:
                     _signal_group(process, signal.SIGTERM)
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(_SECONDS_TO_SAVE)

@@ -62,27 +62,31 @@ def serve(
             "Serving on another address is hosted mode, which needs a login. Add --classroom FILE."
         )
     port = free_port(address, USUAL_PORTS if port is None else [port])
-    options = {
-        "server.address": address,
-        "server.port": port,
-        "server.headless": no_browser,
-        # For its welcome message, Streamlit would ask an outside host for this machine's address.
-        "logger.hideWelcomeMessage": True,
-    }
     if classroom is not None:
         _open_classroom(classroom.expanduser().absolute())
-        options |= _HOSTED_OPTIONS
 
     host = socket.gethostname() if address in ("0.0.0.0", "::") else address
     shown = f"[{host}]" if ":" in host else host
     warn(f"GraphLocator Explorer is starting at http://{shown}:{port} (Ctrl+C stops it)")
+    run_app(address, port, opens_browser=not no_browser, is_hosted=classroom is not None)
 
-    _ignore_local_streamlit_config()
+
+def run_app(address: str, port: int, *, opens_browser: bool, is_hosted: bool = False) -> None:
+    """Serves until a signal ends it."""
+    import_streamlit()
     from streamlit.web import cli
 
+    options = {
+        "server.address": address,
+        "server.port": port,
+        "server.headless": not opens_browser,
+        # For its welcome message, Streamlit would ask an outside host for this machine's address.
+        "logger.hideWelcomeMessage": True,
+        **(_HOSTED_OPTIONS if is_hosted else {}),
+    }
     flags = [f"--{name}={value}" for name, value in options.items()]
     with ExitStack() as held:
-        if classroom is None:  # so that the MCP server's links lead here
+        if not is_hosted:  # so that the MCP server's links lead here
             with suppress(OSError):  # the page tells of a data folder that cannot be written
                 held.enter_context(Activity(default_home()).serving(port))
         cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit")
@@ -97,7 +101,7 @@ def _open_classroom(file: Path) -> None:
     os.environ[classroom.FILE_VARIABLE] = str(file)
 
 
-def _ignore_local_streamlit_config() -> None:
+def import_streamlit() -> None:
     """Streamlit reads `.streamlit/` in the working directory, which may be a stranger's repository.
 
     It has no option against that, and changing directory would break relative paths.
