@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from core.rdfs.languages import ANY_SUFFIX, LANGUAGES
 from core.rdfs.languages.language import Frame, frame_of, frame_parser
@@ -56,6 +56,18 @@ _LABEL_AND_VALUE = re.compile(
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|\|.*")
 _PROSE = re.compile(r"(?<!\S)[a-z]{2,}[.,]?(?!\S)|[^\x00-\x7f]{2}")
 _VERSION = re.compile(r"\d\.\d+\.\d|\w==\d|\bv\d|version", re.IGNORECASE)
+
+# How the output of pytest or unittest opens: with its command, a rule, or a mark for each test.
+_TEST_OUTPUT_START = re.compile(
+    r"[$%>] .*(?:pytest|unittest|manage\.py test).*|={3,}.*|_{3,} .* _{3,}|.*\[ *\d+%\]"
+    r"|(?:\S+\.py )?[.FEsxX]+|\w+ \([\w.]+\) \.\.\. \w+|bringing up nodes\.\.\."
+)
+_FAILED_TEST = re.compile(
+    r"_+ (?P<heading>(?:ERROR [a-z ]+ )?[A-Za-z][^\s\[]*)(?:\[.*\])? _+"
+    r"|(?:FAILED|ERROR) (?P<id>[^\s\[]+\.py[^\s\[]*)(?:\[.*?\])?(?: - (?P<message>.*))?"
+    r"|(?:FAIL|ERROR): (?P<method>\w+) \(.*"
+)
+_ERROR = re.compile(r"[\w.]*(?:Error|Exception)\b")
 
 _COMMENT = re.compile(r"<!--(?:(?!<!--).){0,5000}?-->", re.DOTALL)  # a template's instructions
 _CODE = re.compile(
@@ -183,9 +195,30 @@ def without_terminal_codes(text: str) -> str:
 
 
 def title_of(issue: str) -> str:
-    """The first line that is neither blank nor a comment."""
-    lines = (line.strip() for line in _COMMENT.sub("", issue).split("\n"))
-    return re.sub(r"^#+\s+", "", next(filter(None, lines), issue.strip()))
+    """The first line that is neither blank nor a comment, or a test runner's first failure."""
+    lines = [line.strip() for line in _COMMENT.sub("", issue).split("\n")]
+    first = next(filter(None, lines), issue.strip())
+    failure = _first_failure(lines) if _TEST_OUTPUT_START.fullmatch(first[:LONGEST_FRAME]) else ""
+    return failure or re.sub(r"^#+\s+", "", first)
+
+
+def _first_failure(lines: list[str]) -> str:
+    """Such as `test_total: assert 28 == 29`."""
+    lines = [line[:LONGEST_FRAME] for line in lines]
+    for at, line in enumerate(lines):
+        if found := _FAILED_TEST.fullmatch(line):
+            if summary := found["id"]:
+                return ": ".join(filter(None, [summary.rpartition("::")[2], found["message"]]))
+            own = list(takewhile(lambda it: not _FAILED_TEST.fullmatch(it), lines[at + 1 :]))
+            # Of chained exceptions, the last one failed the test.
+            errors = [
+                it.removeprefix("E ").strip()
+                for before, it in pairwise(["", *own])
+                if (it.startswith("E  ") and before.partition(" ")[0] != "E")
+                or (found["method"] and _ERROR.match(it))
+            ]
+            return ": ".join([found["heading"] or found["method"], *errors[-1:]])
+    return ""
 
 
 def _lines(text: str, longest: int | None = LONGEST_FRAME) -> Iterator[str]:
