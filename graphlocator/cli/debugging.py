@@ -88,7 +88,7 @@ def begin(
         failed = explore_failure(workspace, runner, result, issue, bar())
         failed = replace(failed, explorer=rank(failed.explorer, bar()))
         remarks = list(result.remarks)
-        if len(failed.recording.tests) > 1 and not interrupt.is_set():
+        if not interrupt.is_set():
             bar()("Running the failed test alone", None)
             runner, remark = failed.narrowed(interrupt)
             remarks.append(remark)

@@ -6,6 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -47,6 +48,16 @@ _PYTEST_PATH_OPTIONS = {
     *("--ignore-glob", "--cov", "--cov-config", "--junitxml", "--junit-xml", "--log-file"),
     *("-k", "-m", "-p", "-o"),
 }
+# They select by pytest's cache, which each run changes and a copy of the project lacks.
+_PYTEST_CACHE_FLAGS = {
+    "--lf",
+    "--last-failed",
+    "--sw",
+    "--stepwise",
+    "--sw-skip",
+    "--stepwise-skip",
+}
+_PYTEST_CACHE_OPTIONS = {"--lfnf", "--last-failed-no-failures"}
 
 
 class PassedError(UserError):
@@ -84,8 +95,8 @@ class Failed:
     def narrowed(self, interrupt: threading.Event | None = None) -> tuple[Runner, str]:
         """The runner to repeat for the first failed test, and a remark if it runs others too."""
         runner, tests = self.runner, self.tests
-        alone = self.runner_for(tests[0]) if tests and len(self.recording.tests) > 1 else None
-        if alone is None:
+        alone = self.runner_for(tests[0]) if tests else None
+        if alone is None or sorted(alone.command) == sorted(runner.command):
             return runner, ""
         timeout = _SPARE_SECONDS + 2 * self.seconds
         content = alone.run(values=False, timeout=timeout, interrupt=interrupt).recording
@@ -208,7 +219,8 @@ def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> 
     status, failed = recording.exit_status, failed_tests(recording)
     # A script that shows a reported fault may only print something wrong.
     is_reported = has_issue and not runner.is_test_runner and not recording.tests
-    if status == 0 and not failed and not is_reported:
+    has_run_nothing = runner.is_test_runner and not recording.tests
+    if status == 0 and not (failed or is_reported or has_run_nothing):
         advice = "" if recording.tests or not recording.python else _WRONG_OUTPUT
         raise PassedError(f"The command passed, so there is nothing to debug{advice}.")
     if not recording.python:
@@ -225,23 +237,24 @@ def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> 
 
 
 def _options_of_pytest(runner: Runner, arguments: Sequence[str]) -> list[str]:
-    """The arguments without the paths and ids that select tests."""
-    return [
-        word
-        for before, word in zip(["", *arguments], arguments, strict=False)
-        if word.startswith("-")
-        or before in _PYTEST_PATH_OPTIONS
-        or not os.path.exists(runner.folder / word.partition("::")[0])
-    ]
+    """The arguments without those that select tests by their path, id or last outcome."""
+
+    def selects(before: str, word: str) -> bool:
+        if word in _PYTEST_CACHE_FLAGS or _PYTEST_CACHE_OPTIONS & {before, word.partition("=")[0]}:
+            return True
+        is_option = not word or word.startswith("-") or before in _PYTEST_PATH_OPTIONS
+        return not is_option and os.path.exists(runner.folder / word.partition("::")[0])
+
+    return [word for before, word in pairwise(["", *arguments]) if not selects(before, word)]
 
 
 def _for_unittest(arguments: Sequence[str], test: str) -> list[str]:
     """A pattern narrows discovery and modules, but not a method that is named in full."""
-    method = test.rpartition(".")[0].rpartition(".")[2]
-    kept = [
-        word
-        for before, word in zip(["", *arguments], arguments, strict=False)
-        if "-k" not in (before, word) and f".{method}." not in word
-    ]
-    is_named = any(f".{method}." in it for it in arguments if not it.startswith("*"))
-    return [*kept, test] if is_named else [*kept, "-k", f"*{test}"]
+    kept = [word for before, word in pairwise(["", *arguments]) if "-k" not in (before, word)]
+    if test in kept:
+        return [
+            word
+            for before, word in pairwise(["", *kept])
+            if word == test or word.startswith("-") or before == "--settings"
+        ]
+    return [*kept, "-k", f"*{test}"]
