@@ -20,7 +20,6 @@ from core.exploration.steps import StepKind
 from core.progress import Progress, silent
 from core.reasoners.spending import Limits
 from core.recording.format import Recording, read_recording
-from graphlocator.debug.neighbours import add_neighbours
 from graphlocator.debug.runner import Runner, RunResult
 from graphlocator.trace.launch import checkout_around
 from service.disk_errors import explain_disk_errors
@@ -183,10 +182,7 @@ class FollowUp:
         return found
 
     def _work(self) -> None:
-        runner, progress = self._runner, self._report
-        stages: list[Callable[[Explorer], Explorer]] = [
-            lambda here: add_neighbours(runner, here, progress),
-        ]
+        stages: list[Callable[[Explorer], Explorer]] = []
         try:
             for stage in stages:
                 try:
