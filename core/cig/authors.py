@@ -2,6 +2,7 @@
 
 PERSON = "person"
 OFFLINE = "offline"
+EXPERIMENT = "experiment"  # of the sub-issues and edges that one brings
 AS_PAPER = ", as in the paper"  # follows the name of a model that keeps to the paper's method
 
 

@@ -17,6 +17,7 @@ from core.evidence.item import EvidenceItem
 from core.rdfs.model import Vertex
 
 ROOT = "I"
+DOUBTED_PSI = 0.5  # a person who gives a tested link less sets the experiment aside
 
 
 class Role(StrEnum):
@@ -76,6 +77,7 @@ class Citation:
     value: str  # as the recording has it
     vertex: str  # that the call is of
     sentence: str = ""  # the sub-issue's text that it was given for
+    input: str = ""  # the path of the call's bad input, if `path` is what the call made of that
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class CausalEdge:
     correction: float | None = None  # the person's
     added_by: str = ""
     estimate_by: str = ""
-    is_derived: bool = False  # from the answers or a confirmation, and gone when they are
+    is_derived: bool = False  # from evidence or a confirmation, and gone when that is
     basis: Basis = Basis.ESTIMATED
     value: str = ""  # that links the two in the recording, such as `size['w'] = 9`
 
@@ -315,6 +317,19 @@ class Cig:
         """The vertices that the person said no to, by a prune or by "not here"."""
         fine = (vertex for vertex, verdict in self.verdicts.items() if verdict is Verdict.NOT_HERE)
         return self.pruned_code.union(fine)
+
+    @cached_property
+    def tested(self) -> frozenset[str]:
+        """The code that an experiment showed to break the run, unless the person says no to it."""
+        edges = (it for it in self.edges if it.basis is Basis.TESTED and it.psi >= DOUBTED_PSI)
+        if self.evidence.experiment is None or not any(map(self.is_live, edges)):
+            return frozenset()
+        return frozenset(
+            it.id
+            for it in self.evidence.experiment.tested
+            if it.id not in self.ruled_out and not self.evidence.speaks_against(it)
+            if self.persons_roles.get(it.id) is not Role.EXPLAINS
+        )
 
     def would_cycle(self, cause: str, effect: str) -> bool:
         return nx.has_path(self.digraph, effect, cause)

@@ -1,8 +1,9 @@
 """The rule that a reasoner never changes what the person set. Every merge applies it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from core.cig.authors import PERSON
+from core.cig.authors import EXPERIMENT, PERSON
 from core.cig.graph import CausalEdge, Cig, Mapping, SubIssue
 from core.cig.iteration import Proposal
 
@@ -22,8 +23,11 @@ def admissible(proposal: Proposal, cig: Cig) -> Proposal:
 
 
 def uphold(before: Cig, after: Cig) -> Cig:
-    """`after`, with every text, role, score and ψ put back that the person had set in `before`."""
-    texts = {x.id: x.text for x in before.sub_issues if x.text_by == PERSON}
+    """`after`, with every text, role, score and ψ put back that the person had set in `before`.
+
+    So is what an experiment showed, which no reasoner can know better.
+    """
+    texts = {x.id: x for x in before.sub_issues if x.text_by in (PERSON, EXPERIMENT)}
     # The whole edge is kept, because scores are scaled by its correction over its estimate.
     edges = {(e.cause, e.effect): e for e in before.edges if e.correction is not None}
     roles, scores = before.persons_roles, before.persons_scores
@@ -39,8 +43,8 @@ def uphold(before: Cig, after: Cig) -> Cig:
         return mapping
 
     def upheld_sub_issue(sub_issue: SubIssue) -> SubIssue:
-        if sub_issue.id in texts:
-            sub_issue = replace(sub_issue, text=texts[sub_issue.id], text_by=PERSON)
+        if worded := texts.get(sub_issue.id):
+            sub_issue = replace(sub_issue, text=worded.text, text_by=worded.text_by)
         return replace(sub_issue, mappings=tuple(map(upheld_mapping, sub_issue.mappings)))
 
     def upheld_edge(edge: CausalEdge) -> CausalEdge:
@@ -53,16 +57,19 @@ def uphold(before: Cig, after: Cig) -> Cig:
     )
 
 
-def is_built_on(cig: Cig, id_: str) -> bool:
-    """Whether removing the sub-issue would take its causes, or an edit of the person's, with it."""
+def is_built_on(cig: Cig, id_: str, made_with: Sequence[str] = ()) -> bool:
+    """Whether removing the sub-issue would take its causes, or an edit of the person's, with it.
+
+    `made_with` is the code that it began with, if that is more than its first vertex.
+    """
     sub_issue = cig[id_]
-    vertex = sub_issue.vertices[0]
-    is_mapped_elsewhere = any(vertex in x.vertices for x in cig.live_sub_issues if x.id != id_)
+    own = set(made_with or sub_issue.vertices[:1])
+    elsewhere = {it for x in cig.live_sub_issues if x.id != id_ for it in x.vertices}
     return (
         sub_issue.pruned
         or sub_issue.text_by == PERSON
-        or len(sub_issue.mappings) > 1
-        or (vertex in cig.persons_roles and not is_mapped_elsewhere)
+        or not own.issuperset(sub_issue.vertices)
+        or any(vertex in cig.persons_roles for vertex in own - elsewhere)
         or cig.digraph.in_degree(id_) > 0
         or any(edge.correction is not None for edge in cig.effects(id_))
         or any(id_ in ends for ends in cig.removed_edges)

@@ -14,6 +14,8 @@ MIN_HINTED_SCORE = 0.5  # the least score of code that a hint points at
 HINTED_AGAINST_FACTOR = 0.1  # what is left of the score of code that a hint speaks against
 AT_FAULT = 0.99  # only a confirmation gives more
 AT_A_DEAD_END = 0.4  # the most where the questions end without a fault: too little for a star
+# The least score of code that an experiment showed to break the run: alone, and as one of several.
+TESTED_ALONE, TESTED_WITH_OTHERS = 0.8, 0.6
 NON_SUSPECT_FACTOR = 0.01  # what is left of the score of code that the answers do not leave open
 STRONG = 0.5  # the least score in the answer that makes a strong lead
 LEVEL_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}  # for people
@@ -129,6 +131,8 @@ def adjusted_score(cig: Cig, vertex: Vertex, score: float, correction: float) ->
         return 1.0
     if vertex.id in cig.persons_scores:
         return cig.persons_scores[vertex.id]
+    if vertex.id in cig.tested and not cig.evidence.is_at_fault(vertex.id):
+        return max(score, TESTED_ALONE if len(cig.tested) == 1 else TESTED_WITH_OTHERS) * correction
     if vertex.id in cig.companions:
         return cig.companions[vertex.id].chance
     if suspects := cig.evidence.by_suspect:
@@ -173,18 +177,23 @@ def _order(cig: Cig, found: Location) -> tuple[bool, int, float, str]:
 
 
 def _precedence(cig: Cig, vertex: Vertex) -> int:
-    """What the person confirmed, found at fault, picked or hinted at comes before any score."""
+    """What the person confirmed, found at fault, picked or hinted at comes before any score.
+
+    So does what an experiment tested.
+    """
     if cig.verdicts.get(vertex.id) is Verdict.CONFIRMED:
         return 0
     if cig.evidence.is_at_fault(vertex.id):
         return 1
     if cig.persons_roles.get(vertex.id) is Role.CHANGE:
         return 2
-    if cig.evidence.points_at(vertex):
+    if vertex.id in cig.tested:
         return 3
+    if cig.evidence.points_at(vertex):
+        return 4
     if cig.evidence.speaks_against(vertex):
-        return 6
-    return 4 if vertex.id in cig.companions else 5
+        return 7
+    return 5 if vertex.id in cig.companions else 6
 
 
 def _level(

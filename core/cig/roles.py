@@ -25,7 +25,7 @@ def assign_roles(cig: Cig) -> Cig:
 
     def assigned(mapping: Mapping, factor: float) -> Mapping:
         reasoned = mapping.reasoned_role or mapping.role
-        if cig.evidence.is_at_fault(mapping.vertex.id):
+        if cig.evidence.is_at_fault(mapping.vertex.id) or mapping.vertex.id in cig.tested:
             must_change = True
         elif cig.evidence.speaks_against(mapping.vertex):
             must_change = False
@@ -52,7 +52,7 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
     """One location when its score stands out, and several when none does."""
     if cig.evidence.suspects:
         return _leading_suspect(cig)
-    if cig.has_no_lead or cig.evidence.has_no_suspect:
+    if cig.tested or cig.has_no_lead or cig.evidence.has_no_suspect:
         return set()
     scores: dict[str, float] = {}
     speaks_against = cig.evidence.speaks_against

@@ -1,4 +1,4 @@
-"""The edges that follow from the person's answers and confirmations.
+"""The edges that follow from the person's answers and confirmations, and from an experiment.
 
 They are worked out anew at every step and replace nothing. A guess that one stands in for is only
 hidden, so taking the answer back shows the graph as it was.
@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import networkx as nx
 
-from core.cig.authors import OFFLINE, PERSON
+from core.cig.authors import EXPERIMENT, OFFLINE, PERSON
 from core.cig.graph import ROOT, Basis, CausalEdge, Cig
 
 DERIVED_PSI = 0.95
@@ -41,6 +41,30 @@ def guessed_edge(cause: str, effect: str) -> CausalEdge:
     return CausalEdge(cause, effect, DERIVED_PSI, added_by=OFFLINE, estimate_by=OFFLINE)
 
 
+def experiment_edges(cig: Cig) -> list[CausalEdge]:
+    """The tested one from the changed definitions to the issue, and those along the chain."""
+    chain = cig.evidence.experiment.chain if cig.evidence.experiment else ()
+    # What was shown of some code says nothing of a sub-issue that has lost that code.
+    standing = {ROOT} | {
+        link.sub_issue
+        for link in chain
+        if link.sub_issue in cig.by_id
+        if all(it.id in cig[link.sub_issue].vertices for it in link.code)
+    }
+    edges = [
+        CausalEdge(it.sub_issue, ROOT, 1.0, None, EXPERIMENT, EXPERIMENT, True, Basis.TESTED)
+        for it in chain[:1]
+    ]
+    if len(chain) > 1:
+        for link, effect in zip(chain, [*(it.sub_issue for it in chain[1:]), ROOT], strict=True):
+            value = link.value if link.is_observed else ""
+            edge = _derived_edge(link.sub_issue, effect, link.is_observed, value)
+            edges.append(
+                replace(edge, correction=None, added_by=EXPERIMENT, estimate_by=EXPERIMENT)
+            )
+    return [edge for edge in edges if standing.issuperset((edge.cause, edge.effect))]
+
+
 def cut_off_by_pruning(cig: Cig, id_: str) -> list[str]:
     """The other sub-issues that a prune of this one would take with it."""
     after = with_derived_edges(cig.with_sub_issue(replace(cig[id_], pruned=True)))
@@ -49,10 +73,10 @@ def cut_off_by_pruning(cig: Cig, id_: str) -> list[str]:
 
 def _with_calls_chained(cig: Cig) -> Cig:
     """An origin is a cause of the call with the bad part, and a wrong call of the one above it."""
-    edges = _answers_edges(cig)
-    if not edges:
+    edges, shown = _answers_edges(cig), experiment_edges(cig)
+    if not (edges or shown):
         return cig
-    causes = {edge.cause for edge in edges}
+    causes = {edge.cause for edge in (*edges, *shown)}
     hidden = tuple(
         edge
         for edge in cig.edges
@@ -63,10 +87,25 @@ def _with_calls_chained(cig: Cig) -> Cig:
     for edge in edges:
         if edge.effect != ROOT or not cig.effects(edge.cause):
             cig = _with_edge_if_possible(cig, edge)
-    for edge in edges:
+    for edge in shown:
+        cig = _with_basis_of(_with_edge_if_possible(cig, edge), edge)
+    for edge in (*edges, *shown):
         if not cig.effects(edge.cause):
             cig = _with_edge_if_possible(cig, _derived_edge(edge.cause, ROOT))
     return cig
+
+
+def _with_basis_of(cig: Cig, shown: CausalEdge) -> Cig:
+    """An edge that was there already keeps its ψ, and gains how it is known."""
+    if shown.basis is Basis.ESTIMATED:
+        return cig
+    edges = (
+        replace(it, basis=shown.basis, value=shown.value)
+        if (it.cause, it.effect) == (shown.cause, shown.effect)
+        else it
+        for it in cig.edges
+    )
+    return replace(cig, edges=tuple(edges))
 
 
 def _with_stranded_causes_joined(cig: Cig) -> Cig:

@@ -56,7 +56,7 @@ def apply_edit(edit: commands.Edit, cig: Cig, context: EditContext, first_number
         after, summary = answers.add_opinion(cig, context.load, edit.author, _said(edit))
         return Change(StepKind.ANSWER, summary, after, edit.author, command=edit)
     if isinstance(edit, commands.AddEvidence):
-        change, item = evidence_edits.add_evidence(cig, context.read_evidence(edit))
+        change, item = evidence_edits.add_evidence(cig, context.read_evidence(edit), first_number)
         # An outside agent's sub-issues come only as proposals, which Review can hold.
         symptoms_of = item if item.BRINGS_SYMPTOMS and edit.author == PERSON else None
     else:
@@ -72,6 +72,18 @@ def apply_edit(edit: commands.Edit, cig: Cig, context: EditContext, first_number
     if change.kind is StepKind.HINT:
         # The hint has only now been read, and the suspects' chances depend on that.
         change = _with_edges_and_suspects(evidence_edits.with_reading(change), context)
+    return replace(change, cig=assign_roles(change.cig))
+
+
+def with_evidence_kept(
+    change: Change, items: Iterable[EvidenceItem], context: EditContext, first_number: int
+) -> Change:
+    """An undo takes back what the person did, and keeps what came by itself in the meantime."""
+    for item in items:
+        added = evidence_edits.add_evidence(change.cig, item, first_number + len(change.added))[0]
+        change = replace(change, cig=added.cig, added=change.added + added.added)
+    change = _with_edges_and_suspects(change, context)
+    change = evidence_edits.with_new_scores(change, context.rescore, first_number)
     return replace(change, cig=assign_roles(change.cig))
 
 
@@ -131,7 +143,7 @@ def _change_by(edit: commands.Edit, cig: Cig, context: EditContext, number: int)
             return graph_edits.merge_duplicate(cig, duplicate, into)
         case commands.GiveHint(text, replacing):
             id_ = evidence_edits.hint_named(cig, replacing).id if replacing else ""
-            return evidence_edits.add_evidence(cig, new_hint(text, id_))[0]
+            return evidence_edits.add_evidence(cig, new_hint(text, id_), number)[0]
         case commands.TurnHint(id_, clause):
             return evidence_edits.turn_hint(cig, id_, clause)
         case commands.AnswerQuestion():

@@ -44,7 +44,8 @@ def line_to(markers: Sequence[Marker], number: int) -> list[Marker]:
 
 def last_done(line: Sequence[Marker]) -> Marker | None:
     """The step that Undo takes back. None if only the first is left."""
-    return next((it for it in reversed(line[1:]) if it.kind is not StepKind.UNDO), None)
+    done = (it for it in reversed(line[1:]) if it.kind is not StepKind.UNDO)
+    return next((it for it in done if not it.kind.is_background), None)
 
 
 def last_done_in_questions(line: Sequence[Marker]) -> Marker | None:

@@ -9,9 +9,11 @@ from core.cig.graph import ROOT, Cig
 from core.cig.iteration import Proposal
 from core.cig.merge import merge_proposal
 from core.cig.persons_word import is_built_on
+from core.debugging.experiment_chain import with_chain, without_experiment
 from core.debugging.sub_issues import without_answer
 from core.errors import UserError
 from core.evidence.answers import Answer
+from core.evidence.experiments import Experiment
 from core.evidence.hints import Hint, names_in
 from core.evidence.item import EvidenceItem, EvidenceStore
 from core.exploration.commands import AddTrial
@@ -25,7 +27,7 @@ _Item = TypeVar("_Item", bound=EvidenceItem)
 Rescore = Callable[[Cig, bool], tuple[Cig, Proposal] | None]
 
 
-def add_evidence(cig: Cig, item: EvidenceItem) -> tuple[Change, EvidenceItem]:
+def add_evidence(cig: Cig, item: EvidenceItem, first_number: int) -> tuple[Change, EvidenceItem]:
     """Gives the item too, with its id. One that came with an id replaces the holder of that id."""
     summary = item.summary
     if old := cig.evidence.by_id.get(item.id):
@@ -33,6 +35,10 @@ def add_evidence(cig: Cig, item: EvidenceItem) -> tuple[Change, EvidenceItem]:
     for other in cig.evidence.items:
         item.check_against(other)
     item = replace(item, id=item.id or cig.evidence.next_id(item.LETTER))
+    if isinstance(item, Experiment):
+        cig, item = with_chain(cig, item, first_number)
+        tested = item.chain[0].sub_issue if item.chain else None
+        return Change(StepKind.EXPERIMENT, summary, cig, subject=tested, added=item.added), item
     return Change(StepKind(item.STEP_KIND), summary, cig.with_evidence(item)), item
 
 
@@ -111,5 +117,7 @@ def _hint_behind(cig: Cig, sub_issue: str) -> Hint:
 
 def _without(cig: Cig, item: EvidenceItem) -> Cig:
     """The sub-issues that were made for it go too, unless they have been built on."""
+    if isinstance(item, Experiment):
+        return without_experiment(cig, item)
     gone = {id_ for id_ in item.added if id_ in cig.by_id and not is_built_on(cig, id_)}
     return replace(cig.without(gone), evidence=cig.evidence.without_item(item.id))

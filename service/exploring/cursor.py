@@ -123,6 +123,15 @@ class Cursor:
         tip = line_through(markers, self.number or 0)[-1].number if markers else None
         return self if tip == self.number else self.at(tip)
 
+    def past_background_steps(self) -> Self:
+        """At the newest step, if all that came after this one is `debug`'s own work on it."""
+        later, reached = self.markers[0 if self.number is None else self.number + 1 :], self.number
+        for marker in later:
+            if marker.parent != reached or not marker.kind.is_background:
+                return self
+            reached = marker.number
+        return self.at(reached) if later else self
+
     def after_edits(self, since: int | None) -> Self:
         """Past the edits that have been made from here, of those newer than step `since`."""
         reached = self.number

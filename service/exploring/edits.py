@@ -13,9 +13,9 @@ from core.evidence.answers import Judgement
 from core.evidence.change_impact import Companion, companions_of
 from core.evidence.item import Document, EvidenceItem
 from core.exploration import commands
-from core.exploration.apply_edit import apply_edit
+from core.exploration.apply_edit import apply_edit, with_evidence_kept
 from core.exploration.steps import Change, StepKind
-from core.progress import Progress
+from core.progress import Progress, silent
 from core.rdfs.model import Vertex
 from core.rdfs.search import vertex_among, vertex_named
 from core.reasoners.offline.reasoner import OfflineReasoner
@@ -43,6 +43,12 @@ def undo(here: Cursor, command: commands.Undo) -> PendingStep:
     # The rest of its summary told how things stood afterwards, which is no longer so.
     summary = f"undid step {undone.number}, {who} {undone.action}."
     change = Change(StepKind.UNDO, summary, before.cig, command=command)
+    arrived = {it.kind for it in here.line if it.number > undone.number and it.kind.is_background}
+    if kept := [it for it in here.cig.evidence.items if it.STEP_KIND in arrived]:
+        context = RepositoryContext(before, silent, command)
+        return PendingStep(
+            before, before.snapshot, partial(with_evidence_kept, change, kept, context)
+        )
     return PendingStep(before, before.snapshot, lambda _: change)
 
 

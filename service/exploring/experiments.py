@@ -1,18 +1,27 @@
 """Reads the result of an experiment into an exploration's evidence."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePosixPath
 
+from core.debugging.compare_runs import align_runs
+from core.debugging.divergence import Divergence, find_divergence
+from core.errors import UserError
 from core.evidence.experiments import Experiment, Link
+from core.evidence.run_files import read_run
 from core.exploration import commands
 from core.progress import Progress
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Vertex
+from core.recording.format import read_recording
 from service.exploring.cursor import Cursor
+from service.inputs.files import decode_text
 
 
 def read_experiment(
     here: Cursor, command: commands.ConcludeExperiment, progress: Progress
 ) -> Experiment:
+    session = here.debug_session
     experiment = Experiment(
         Experiment.ID,
         command.good,
@@ -22,6 +31,7 @@ def read_experiment(
         command.runs,
         command.is_minimal,
         command.remark,
+        is_test=session is None or session.tree.run.failed_test is not None,
     )
     if not experiment.has_result:
         return experiment
@@ -29,7 +39,47 @@ def read_experiment(
     code = {it.id: it for id_ in command.vertices if (it := _code_today(rdfs, id_))}
     if not code:
         return experiment
-    return replace(experiment, chain=(Link(tuple(code.values()), f"{experiment.what}."),))
+    tested = tuple(code.values())
+    divergence = Divergence()
+    if command.failing and command.passing:
+        progress("Comparing the runs", None)
+        try:
+            divergence = _compare(command.failing, command.passing, rdfs, tested)
+        except UserError as error:  # the result stands without the chain
+            experiment = replace(experiment, remark=f"{experiment.remark} {error}".strip())
+    chain = _chain(tested, f"{experiment.what}.", divergence)
+    return replace(experiment, chain=chain, effects=divergence.sentence)
+
+
+def _compare(failing: bytes, passing: bytes, rdfs: Rdfs, tested: Sequence[Vertex]) -> Divergence:
+    named = {"the failing recording": failing, "the passing recording": passing}
+    own, other = (
+        read_run(content, name, rdfs, decode_text, lambda _: 0, is_passing=False)
+        for name, content in named.items()
+    )
+    roots = [read_recording(content, name).root for name, content in named.items()]
+    return find_divergence(align_runs(own, other, _differing_folders(roots)), tested)
+
+
+def _differing_folders(roots: Sequence[str]) -> list[str]:
+    """The checkout and its copy, where the command ran in the same subfolder of each."""
+    own, other = map(PurePosixPath, roots)
+    while own.name and own.name == other.name:
+        own, other = own.parent, other.parent
+    return [*roots, *(str(it) for it in (own, other) if it.name)]
+
+
+def _chain(tested: tuple[Vertex, ...], text: str, divergence: Divergence) -> tuple[Link, ...]:
+    """A first effect in the changed code itself is told in that code's sub-issue."""
+    links, effects = [Link(tested, text)], divergence.effects
+    for effect in effects:
+        if effect is effects[0] and effect.vertex in tested:
+            links = [Link(tested, f"{text} Now {effect.clause}.", effect.value)]
+        else:
+            value = links[-1].value or effect.given
+            links[-1] = replace(links[-1], value=value, is_observed=effect.is_observed)
+            links.append(Link((effect.vertex,), f"{effect.clause}.", effect.value))
+    return (*links[:-1], replace(links[-1], is_observed=divergence.reaches_failure))
 
 
 def _code_today(rdfs: Rdfs, id_: str) -> Vertex | None:

@@ -1,7 +1,7 @@
 """Starts an exploration, and applies commands to it."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -92,23 +92,38 @@ class Explorer(Cursor):
         if isinstance(command, commands.Label):
             _label(self, command)
             return replace(self, exploration=self.workspace.explorations.get(self.exploration.id))
+        if isinstance(command, commands.Edit | commands.Undo):
+            return self._edit(command, progress, token, self.past_background_steps)
         if isinstance(command, commands.ChangeSource):
-            pending = source_change.change_source(self, command, progress)
-        elif isinstance(command, commands.Undo):
-            pending = edits.undo(self, command)
-        elif isinstance(command, commands.Edit):
-            pending = source_change.in_current_code(edits.edit(self, command, progress))
+            pending = source_change.change_source(self.past_background_steps(), command, progress)
         else:
             pending = drafts.advance_draft(self, command, reasoner, progress)
         return replace(self, step=pending.save(token or new_token())) if pending else self
 
     def apply_to_newest(self, command: commands.Edit, progress: Progress = silent) -> "Explorer":
         """For work that goes on while the person answers. It follows them, and starts no branch."""
+        return self._edit(command, progress, None, lambda: self.at(self.newest))
+
+    def _edit(
+        self,
+        command: commands.Edit | commands.Undo,
+        progress: Progress,
+        token: str | None,
+        parent: Callable[[], Cursor],
+    ) -> "Explorer":
+        """If another step is added meanwhile, it is worked out again only if its parent changes."""
+        pending, start = None, None
         while True:
-            here = self.at(self.newest)
-            pending = source_change.in_current_code(edits.edit(here, command, progress))
+            newest, here = self.newest, parent()
+            if pending is None or here.number != start:
+                start = here.number
+                if isinstance(command, commands.Undo):
+                    pending = edits.undo(here, command)
+                else:
+                    pending = source_change.in_current_code(edits.edit(here, command, progress))
             with suppress(OvertakenError):
-                return replace(self, step=pending.save(new_token(), only_after_newest=True))
+                step = pending.save(token or new_token(), 0 if newest is None else newest + 1)
+                return replace(self, step=step)
 
     def run(
         self, limits: Limits, reasoner: Reasoner = OFFLINE_REASONER, progress: Progress = silent

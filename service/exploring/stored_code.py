@@ -31,14 +31,15 @@ class PendingStep:
     change: Callable[[int], Change]
     evidence: Mapping[str, Run | Changes] = field(default_factory=dict)  # what is new, by digest
 
-    def save(self, token: str, *, only_after_newest: bool = False) -> Step:
+    def save(self, token: str, only_as: int | None = None) -> Step:
+        """Raises OvertakenError unless it would be step number `only_as`, if that is given."""
         workspace, exploration = self.parent.workspace, self.parent.exploration
         store, change = workspace.explorations, cache(self.change)
         # This caches the slow work before the transaction, so that no other writer waits for it.
         change(store.next_sub_issue(exploration.id))
 
         def make(number: int, first_sub_issue: int, contents: Contents) -> Step:
-            if only_after_newest and self.parent.number != (number - 1 if number else None):
+            if only_as not in (None, number):
                 raise OvertakenError
             step = next_step(self.parent.step, number, self.snapshot, change(first_sub_issue))
             for evidence in self.evidence.values():

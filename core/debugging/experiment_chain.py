@@ -1,0 +1,59 @@
+"""The sub-issues that an experiment brings. Their edges are derived at every step."""
+
+from dataclasses import replace
+from itertools import count
+
+from core.cig.authors import EXPERIMENT, OFFLINE
+from core.cig.basis import as_estimate
+from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue
+from core.cig.persons_word import is_built_on
+from core.debugging.derived_edges import experiment_edges, guessed_edge, without_derived_edges
+from core.evidence.experiments import Experiment, Link
+
+
+def with_chain(cig: Cig, experiment: Experiment, first_number: int) -> tuple[Cig, Experiment]:
+    """New sub-issues are numbered from `first_number`."""
+    ids, chain, added = (f"S{number}" for number in count(first_number)), [], []
+    for link in experiment.chain:
+        if guess := _guess_about(cig, link):
+            cig = cig.with_sub_issue(replace(guess, text=link.text, text_by=EXPERIMENT))
+            chain.append(replace(link, sub_issue=guess.id, was=guess.text))
+            continue
+        known = {m.vertex.id: m for x in cig.live_sub_issues for m in x.mappings}
+        mappings = tuple(
+            known.get(it.id, Mapping(it, Role.EXPLAINS, 0, role_by=OFFLINE, score_by=OFFLINE))
+            for it in link.code
+        )
+        # Code that the person has pruned stays pruned.
+        is_pruned = cig.pruned_code.issuperset(it.id for it in link.code)
+        new = SubIssue(next(ids), link.text, mappings, pruned=is_pruned, text_by=EXPERIMENT)
+        cig = replace(cig.with_sub_issue(new), edges=(*cig.edges, guessed_edge(new.id, ROOT)))
+        chain.append(replace(link, sub_issue=new.id, was=None))
+        added.append(new.id)
+    experiment = replace(experiment, chain=tuple(chain), added=tuple(added))
+    return cig.with_evidence(experiment), experiment
+
+
+def without_experiment(cig: Cig, gone: Experiment) -> Cig:
+    """Its sub-issues go too, or read as they did before, unless the person has built on them."""
+    ends = {(edge.cause, edge.effect) for edge in experiment_edges(cig)}
+    cig = without_derived_edges(replace(cig, evidence=cig.evidence.without_item(gone.id)))
+    # An edge that the person reweighed stays, but nothing shows it any longer.
+    edges = (as_estimate(it) if (it.cause, it.effect) in ends else it for it in cig.edges)
+    cig = replace(cig, edges=tuple(edges))
+    for link in (it for it in gone.chain if it.sub_issue in cig.by_id):
+        old = cig[link.sub_issue]
+        if old.text_by == EXPERIMENT:
+            text = link.was or f"`{old.mappings[0].vertex.name}` may be involved."
+            cig = cig.with_sub_issue(replace(old, text=text, text_by=OFFLINE))
+        if old.id in gone.added and not is_built_on(cig, old.id, [it.id for it in link.code]):
+            cig = cig.without({old.id})
+    return cig
+
+
+def _guess_about(cig: Cig, link: Link) -> SubIssue | None:
+    """The offline reasoner's guess about the same code, which gives way to what is now known."""
+    code = [it.id for it in link.code]
+    return next(
+        (x for x in cig.live_sub_issues if x.text_by == OFFLINE and x.vertices == code), None
+    )
