@@ -7,9 +7,12 @@ and describe it in docs/command-line.md. Only the module of the command that run
 # Each name's "module:function" in this package, in the order of --help.
 COMMANDS = {
     "serve": "serve:serve",
+    "debug": "debug:debug",
+    "verify": "verify:verify",
     "index": "code_graph:index",
     "graph": "code_graph:graph",
     "locate": "explorations:locate",
+    "script": "script:script",
     "show": "explorations:show",
     "step": "explorations:step",
     "prune": "edits:prune",
