@@ -8,6 +8,7 @@ FOLDER is that of `tools.datasets.real_bugs`. Each checkout is made in a tempora
 import argparse
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from statistics import median
 
@@ -47,7 +48,7 @@ def as_regression(bug: RealBug, clone: Path, folder: Path) -> bool:
 
 
 def as_edit(bug: RealBug, clone: Path, folder: Path) -> bool:
-    """HEAD is the fix. The files are those of 20 commits later, with the fix undone if it can be."""
+    """HEAD is the fix. The files are those of 20 commits on, less the fix, where it applies."""
     row = bug.row
     order = ("--ancestry-path", "--topo-order", "--reverse")
     later = git(clone, "rev-list", *order, f"{row.fixed}..HEAD").decode().split()
@@ -84,9 +85,10 @@ def main() -> None:
     given = parser.parse_args()
     is_regression = given.kind == "regressions"
     found: list[tuple[Experiment, bool]] = []
-    print_table(given.kind, ["Bug", "Runs", "Definitions", "A true one", "Result"], [])
+    print_table(given.kind, ["Bug", "Runs", "Seconds", "Definitions", "A true one", "Result"], [])
     for bug in set_up_bugs(given):
         clone = given.clones.resolve() / bug.row.repo.replace("/", "+") / "repo"
+        started = time.monotonic()
         with tempfile.TemporaryDirectory() as work:
             folder, good = Path(work, "checkout"), bug.row.good if is_regression else None
             applies = (as_regression if is_regression else as_edit)(bug, clone, folder)
@@ -94,7 +96,8 @@ def main() -> None:
         if result:
             is_true = not set(result.vertices).isdisjoint(bug.row.gold["functions"])
             found.append((result, is_true))
-            cells = (bug.row.id, result.runs, len(result.vertices), is_true, result.result)
+            seconds = round(time.monotonic() - started)
+            cells = (bug.row.id, result.runs, seconds, len(result.vertices), is_true, result.result)
             print(f"| {' | '.join(map(str, cells))} |", flush=True)
     results = [it for it, _ in found if it.has_result]
     summary = {

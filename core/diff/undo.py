@@ -125,9 +125,7 @@ class Difference:
                 found[name].append(part)
         return dict(found)
 
-    def _align(
-        self, path: str, container: str, old: "Source", new: "Source"
-    ) -> Iterator[_Piece]:
+    def _align(self, path: str, container: str, old: "Source", new: "Source") -> Iterator[_Piece]:
         before, after = _statements(old), _statements(new)
         keys = ([it.key for it in side] for side in (before, after))
         for _, a, b, c, d in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
@@ -323,7 +321,9 @@ def _closure(
         part = waiting.pop()
         if (side := sides.get(part)) is None:
             continue
-        needed = {it for name in side.names for it in definers.get(name, ()) if it.path == part.path}
+        needed = {
+            it for name in side.names for it in definers.get(name, ()) if it.path == part.path
+        }
         # Another file's import is only needed by an import, which may get the name from there.
         needed |= {
             it

@@ -1,4 +1,4 @@
-"""A temporary copy of a checkout, which holds one version at a time, and the command moved there."""
+"""A copy of a checkout, which holds one version at a time for the command to run in."""
 
 import os
 import re
@@ -19,16 +19,20 @@ from graphlocator.debug.versions import LINK, PROGRAM, Checkout, Entry, Version,
 _PREFIX, _LOCK = "graphlocator-copy-", "lock"
 _REDIRECT = Path(__file__).with_name("redirect.py")
 # A project manager would install the copy into the person's environment, or make another.
-_NO_INSTALLING = {"UV_NO_SYNC": "1", "POETRY_VIRTUALENVS_CREATE": "false", "PIXI_NO_INSTALL": "true"}
+_NO_INSTALLING = {
+    "UV_NO_SYNC": "1",
+    "POETRY_VIRTUALENVS_CREATE": "false",
+    "PIXI_NO_INSTALL": "true",
+}
 _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
 
 @contextmanager
 def copy_of(checkout: Checkout) -> Iterator["Copy"]:
     remove_abandoned_copies()
-    with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder:
-        with FileLock(Path(folder, _LOCK)):
-            yield Copy(checkout, Path(folder).resolve())
+    temporary = tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True)
+    with temporary as folder, FileLock(Path(folder, _LOCK)):
+        yield Copy(checkout, Path(folder).resolve())
 
 
 def remove_abandoned_copies() -> None:

@@ -258,9 +258,9 @@ class _Experiment:
         """The first commit that fails, one before it that passes, and all that may be to blame."""
         checkout = self._checkout
         parents = checkout.commits_since(good)
-        if not parents and good != checkout.head:
-            if self._test_commit(checkout.head) is not Outcome.PASSES:
-                raise NoResultError(f"{self._known.good} is later than HEAD. Give an earlier one.")
+        is_later = not parents and good != checkout.head
+        if is_later and self._test_commit(checkout.head) is not Outcome.PASSES:
+            raise NoResultError(f"{self._known.good} is later than HEAD. Give an earlier one.")
         parents[_UNCOMMITTED] = [checkout.head]
         if checkout.at(checkout.head) == checkout.today and len(parents) > 1:
             del parents[_UNCOMMITTED]
@@ -279,7 +279,7 @@ class _Experiment:
             if outcome is Outcome.FAILS:
                 raise NoResultError(
                     f"The {self._noun} passes at {self._known.good}, but already fails at "
-                    f"{before[:7]}, where this history parts from that one. Give an earlier version."
+                    f"{before[:7]}, where this history parts from that one. Give an earlier one."
                 )
         if not bisection.before:
             raise NoResultError(
@@ -289,7 +289,7 @@ class _Experiment:
         return commit, good, [*bisection.before, *suspects]
 
     def _weigh_commits(self, good: str, commits: Collection[str]) -> dict[str, int]:
-        """A commit is likelier if it touched a file that ran, and more so if it wrote such lines."""
+        """Those that touched a file that ran weigh more, and most if they wrote what ran."""
         checkout, today = self._checkout, self._trials.done[0]
         paths = [it for it in today.lines if it in checkout.today and checkout.can_vary(it)]
         ran = set()
@@ -362,7 +362,9 @@ class _Experiment:
         checkout, trials = self._checkout, self._trials
         failing = trials.trial_of(changes.new, self._at(commit))
         # A new function that the breaking code calls may well hold the fault.
-        helpers = {it for it in changes.difference.applying(breaking) if changes.has_run(it, failing)}
+        helpers = {
+            it for it in changes.difference.applying(breaking) if changes.has_run(it, failing)
+        }
         places = [changes]
         if changes.new != checkout.today:
             places.insert(0, _Changes(checkout, changes.old, checkout.today))
@@ -370,7 +372,9 @@ class _Experiment:
         def passes(place: _Changes, parts: Iterable[Part]) -> bool:
             undone = place.undoing(parts)
             subject = self._undone_subject(place, undone, commit)
-            return bool(undone) and trials.outcome_of(place.undone(undone), subject) is Outcome.PASSES
+            return (
+                bool(undone) and trials.outcome_of(place.undone(undone), subject) is Outcome.PASSES
+            )
 
         for place in places:
             for parts in ({*breaking, *helpers}, breaking):

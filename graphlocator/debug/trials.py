@@ -98,7 +98,7 @@ class Trials:
         return self.trial_of(version, subject).outcome
 
     def trial_of(self, version: Version, subject: str) -> Trial:
-        """Spends no run on a version that differs from an earlier one only where that did not run."""
+        """Spends no run on a version that differs from a tried one only where nothing ran."""
         known = (it for it in reversed(self.done) if self.holds_for(it, version))
         return next(known, None) or self.run(version, subject)
 
