@@ -21,16 +21,9 @@ _MOST_STEPS = 100_000  # a number past this is a damaged one
 _PARTS = (SubIssueRow, CausalEdgeRow, MappingRow)
 
 
-class _Cited(msgspec.Struct):
-    """What a step's `evidence` column holds beside the evidence itself."""
-
-    citations: dict[str, Any] = {}  # by sub-issue
-
-
 def write_step(session: Session, exploration_id: str, step: Step, token: str) -> StepRow:
     change, cig = step.change, step.cig
     contents = Contents(session, exploration_id)
-    citations = {x.id: msgspec.to_builtins(x.citation) for x in cig.sub_issues if x.citation}
     session.add(
         row := StepRow(
             exploration_id=exploration_id,
@@ -59,7 +52,7 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
             marked_lines=msgspec.to_builtins(cig.marked_lines),
             removed_edges=list(cig.removed_edges),
             hidden_edges=msgspec.to_builtins(cig.hidden_edges),
-            evidence=msgspec.to_builtins(cig.evidence) | {"citations": citations},
+            evidence=msgspec.to_builtins(cig.evidence),
             opinions=msgspec.to_builtins(cig.opinions),
             command=msgspec.to_builtins(change.command),
             ranking=msgspec.to_builtins(step.ranking),
@@ -84,7 +77,10 @@ def write_step(session: Session, exploration_id: str, step: Step, token: str) ->
         for it in sub_issue.mappings
     ]
     add(MappingRow, mappings)
-    add(SubIssueRow, list(map(_columns, cig.sub_issues)))
+    add(
+        SubIssueRow,
+        [_columns(it) | {"citation": msgspec.to_builtins(it.citation)} for it in cig.sub_issues],
+    )
     add(CausalEdgeRow, [_columns(edge) | {"psi": edge.psi} for edge in cig.edges])
     return row
 
@@ -167,11 +163,7 @@ def _step_from_rows(session: Session, row: StepRow) -> Step:
         names = tuple(found.keys())
         return [dict(zip(names, values, strict=True)) for values in found.all()]
 
-    citations = msgspec.convert(row.evidence, _Cited).citations
-    sub_issues = {
-        found["id"]: {**found, "mappings": [], "citation": citations.get(found["id"])}
-        for found in rows(SubIssueRow)
-    }
+    sub_issues = {found["id"]: {**found, "mappings": []} for found in rows(SubIssueRow)}
     for found in rows(MappingRow):
         vertex = {"id": found["vertex"], **{name: found[name] for name in _VERTEX_COLUMNS}}
         sub_issues[found["sub_issue"]]["mappings"].append({**found, "vertex": vertex})

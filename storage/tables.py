@@ -93,6 +93,7 @@ class SubIssueRow(SQLModel, table=True):
     expanded: bool
     pruned: bool
     text_by: str
+    citation: dict[str, Any] | None = Field(default=None, sa_type=JSON)
 
 
 class CausalEdgeRow(SQLModel, table=True):

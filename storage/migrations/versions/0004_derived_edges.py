@@ -1,4 +1,4 @@
-"""Adds the answers' derived edges, the marks in confirmed code, and a working tree's HEAD."""
+"""Adds derived edges, each edge's basis, citations, marked lines and a working tree's HEAD."""
 
 import json
 from contextlib import suppress
@@ -21,6 +21,10 @@ def upgrade() -> None:
     op.add_column(
         "causal_edge", sa.Column("is_derived", sa.Boolean(), nullable=False, server_default="0")
     )
+    for name, default in (("basis", "estimated"), ("value", "")):
+        column = sa.Column(name, sa.String(), nullable=False, server_default=default)
+        op.add_column("causal_edge", column)
+    op.add_column("sub_issue", sa.Column("citation", sa.JSON(), nullable=True))
     with_wrong_calls = """SELECT rowid FROM step WHERE evidence LIKE '%"wrong"%'"""
     for row in op.get_bind().exec_driver_sql(with_wrong_calls).scalars().all():
         with suppress(DamagedError), detect_damage():  # a damaged step stays so, and stops no other
