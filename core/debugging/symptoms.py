@@ -5,11 +5,11 @@ A fault explains it if the faulty code ran in it, or made or changed something t
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import groupby
-
-import numpy as np
 
 from core.cig.graph import ROOT, Cig
 from core.debugging.deductions import Deductions
@@ -22,7 +22,61 @@ from core.recording.values import ValueTable
 
 _ASSERT = re.compile(r"\s*assert\b")
 _STEP = re.compile(r"[.\[]")
+_CACHED_VALUES = 256
 _CONSTANTS = ("None", "True", "False")  # too common to show that a value was handed on
+
+
+class _Flow:
+    """What calls were given and gave. Thousands may share a large value, which is walked once."""
+
+    def __init__(self, tree: CallTree) -> None:
+        self.tree, self.table = tree, tree.run.table
+        self._objects_in = lru_cache(_CACHED_VALUES)(self._find_objects)
+        self.tainted: set[int] = set()
+        self._untainted: defaultdict[int, list[int]] = defaultdict(list)  # the values, by key
+        self._held_by: defaultdict[int, list[int]] = defaultdict(list)
+        for at, it in enumerate(self.table.values):
+            self._untainted[_key(self.table, at)].append(at)
+            for part in it.parts:
+                self._held_by[part].append(at)
+
+    def inputs(self, call: int) -> set[int]:
+        """Its arguments, and the globals and closure variables of all calls in it."""
+        calls = self.tree.run.calls
+        within = calls[call : self.tree.ends[call]]
+        outer = (it for one in within for it in (*one.globals.values(), *one.closure.values()))
+        return {*calls[call].inputs.values(), *outer}
+
+    def outputs(self, call: int) -> set[int]:
+        """The keys of its results, of the new objects in them, and of those that it changed."""
+        table, calls = self.table, self.tree.run.calls
+        own = calls[call]
+        results = [it for it in (own.result, *own.yields) if it is not None]
+        found = [it for it in results if table[it].has_parts or table[it].text not in _CONSTANTS]
+        for inner in calls[call : self.tree.ends[call]]:
+            roots = inner.globals | inner.closure | (inner.inputs if inner is own else {})
+            for change in inner.changes:
+                name = _STEP.split(change.path)[0]
+                if name == change.path and change.after is not None:
+                    found.append(change.after)
+                elif name in roots:
+                    found += _holders(table, roots[name], change.path.removeprefix(name))
+        new = set[int]().union(*map(self._objects_in, results))
+        for given in self.inputs(call) if new else ():
+            new = new - self._objects_in(given)
+        return new | {_key(table, it) for it in found}
+
+    def taint(self, keys: set[int]) -> None:
+        """Marks the values with those keys, and all that hold one of them at any depth."""
+        waiting = [it for key in keys for it in self._untainted.pop(key, ())]
+        while waiting:
+            if (value := waiting.pop()) not in self.tainted:
+                self.tainted.add(value)
+                waiting += self._held_by[value]
+
+    def _find_objects(self, value: int) -> frozenset[int]:
+        parts = _parts(self.table, [value], set())
+        return frozenset(_key(self.table, it) for it in parts if self.table[it].identity)
 
 
 def unexplained_symptoms(session: Deductions, cig: Cig) -> list[int]:
@@ -31,16 +85,21 @@ def unexplained_symptoms(session: Deductions, cig: Cig) -> list[int]:
     faulty = [*tree.code_of[session.at_fault].tolist(), *session.confirmed]
     if not faulty:
         return []
-    entries = list(_entry_calls(tree))
-    explained = _affected_by(tree, faulty, entries)
-    reported, differing = _reported_code(cig), list(_makers_of_differences(tree))
-    # The person has traced these to something earlier, by a way that the values may not show.
-    explained |= {
-        call
-        for call in entries
-        for it in session.answers
-        if it.is_input and tree.contains(call, it.call)
-    }
+    traced = frozenset(it.call for it in session.answers if it.is_input)
+    found = _unexplained(tree, frozenset(faulty), _reported_code(cig), traced)
+    return [call for call in found if not session.cleared[call]]
+
+
+@lru_cache(maxsize=4)
+def _unexplained(
+    tree: CallTree, faulty: frozenset[int], reported: frozenset[str], traced: frozenset[int]
+) -> tuple[int, ...]:
+    """`traced` are the calls with an input that the person has marked as bad."""
+    entries, flow = list(_entry_calls(tree)), _Flow(tree)
+    explained = _affected_by(flow, faulty, entries)
+    differing = list(_makers_of_differences(tree))
+    # These go back to something earlier, by a way that the values may not show.
+    explained |= {call for call in entries for it in traced if tree.contains(call, it)}
     found: list[int] = []
     for root, group in groupby(entries, lambda call: _root_of(tree, call)):
         calls = list(group)
@@ -51,9 +110,9 @@ def unexplained_symptoms(session: Deductions, cig: Cig) -> list[int]:
         # A test stops at its first failure, so its other calls were found to be right.
         if _is_script(tree, root) or not (shown or explained.intersection(calls)):
             named = {call for call in calls if tree.code[tree.code_of[call]] in reported}
-            shown.update(_unchecked(tree, named, calls))
+            shown.update(_loose_ends(flow, named, calls))
         found += sorted(shown - explained)
-    return [call for call in found if not session.cleared[call]]
+    return tuple(found)
 
 
 def _entry_calls(tree: CallTree) -> Iterator[int]:
@@ -74,11 +133,11 @@ def _is_script(tree: CallTree, call: int) -> bool:
     return bool(tree.run.script) and not tree.run.functions[tree.run.calls[call].function].in_tests
 
 
-def _reported_code(cig: Cig) -> set[str]:
+def _reported_code(cig: Cig) -> frozenset[str]:
     """The symptom vertices: the code of the sub-issues that cause the issue directly."""
     own = without_derived_edges(cig)
     symptoms = (own[id_] for id_ in own.digraph.predecessors(ROOT) if id_ in cig.live)
-    return {vertex for it in symptoms for vertex in it.vertices}
+    return frozenset(vertex for it in symptoms for vertex in it.vertices)
 
 
 def _raised_the_failure(tree: CallTree, call: int) -> bool:
@@ -96,16 +155,20 @@ def _makers_of_differences(tree: CallTree) -> Iterator[int]:
                     yield call
 
 
-def _unchecked(tree: CallTree, named: set[int], entries: list[int]) -> Iterable[int]:
+def _loose_ends(flow: _Flow, named: set[int], entries: list[int]) -> Iterable[int]:
     """Of each function the last call whose outcome was neither checked nor only used to set up."""
-    used: set[int] = set()
+    tree, table = flow.tree, flow.table
+    expected = _expected_contents(tree)
+    used: set[int] = set()  # the keys of all that later calls were given
+    seen: set[int] = set()
     last: dict[int, int] = {}
     for call in reversed(entries if named else []):
         if call in named and tree.code_of[call] not in last:
-            is_checked = _passed(tree, call) or _gave_what_was_expected(tree, call)
-            if not is_checked and used.isdisjoint(_outputs(tree, call)):
+            result = tree.run.calls[call].result
+            was_expected = result is not None and table.content_key(result) in expected
+            if not (was_expected or _passed(tree, call)) and used.isdisjoint(flow.outputs(call)):
                 last[tree.code_of[call]] = call
-        used |= _inputs(tree, call)
+        used.update(_key(table, it) for it in _parts(table, flow.inputs(call), seen))
     return last.values()
 
 
@@ -119,52 +182,25 @@ def _passed(tree: CallTree, call: int) -> bool:
     return any(line >= made.line for line in (asserts[:-1] if caller.raised else asserts))
 
 
-def _gave_what_was_expected(tree: CallTree, call: int) -> bool:
-    """Whether its result is a part of the failed assertion's expected side."""
+def _expected_contents(tree: CallTree) -> set[int]:
+    """The content keys of the failed assertion's expected side, and of all its parts."""
     run, failure = tree.run, failure_of(tree.run)
-    result, assertion = run.calls[call].result, failure and run.calls[failure.call].assertion
-    if not (failure and failure.expected and assertion) or result is None:
-        return False
-    expected = _parts(run.table, [getattr(assertion, failure.expected)])
-    return run.table.content_key(result) in map(run.table.content_key, expected)
+    assertion = failure and run.calls[failure.call].assertion
+    if not (failure and failure.expected and assertion):
+        return set()
+    side = getattr(assertion, failure.expected)
+    return set(map(run.table.content_key, _parts(run.table, [] if side is None else [side], set())))
 
 
-def _affected_by(tree: CallTree, faulty: list[int], entries: list[int]) -> set[int]:
+def _affected_by(flow: _Flow, faulty: frozenset[int], entries: list[int]) -> set[int]:
     """The entry calls in which that code ran, and those that got something from such a call."""
     affected: set[int] = set()
-    tainted: set[int] = set()
     for call in entries:
-        has_run = np.isin(faulty, tree.code_beneath(call)).any()
-        if has_run or (tainted and not tainted.isdisjoint(_inputs(tree, call))):
+        has_run = not faulty.isdisjoint(flow.tree.code_beneath(call).tolist())
+        if has_run or not flow.tainted.isdisjoint(flow.inputs(call)):
             affected.add(call)
-            tainted |= _outputs(tree, call)
+            flow.taint(flow.outputs(call))
     return affected
-
-
-def _inputs(tree: CallTree, call: int) -> set[int]:
-    """The keys of its arguments, and of the globals and closure variables of all calls in it."""
-    table, calls = tree.run.table, tree.run.calls
-    within = calls[call : tree.ends[call]]
-    outer = (it for inner in within for it in (*inner.globals.values(), *inner.closure.values()))
-    return {_key(table, it) for it in _parts(table, {*calls[call].inputs.values(), *outer})}
-
-
-def _outputs(tree: CallTree, call: int) -> set[int]:
-    """The keys of its results, of the new objects in them, and of the objects that it changed."""
-    table, calls = tree.run.table, tree.run.calls
-    own = calls[call]
-    results = [it for it in (own.result, *own.yields) if it is not None]
-    objects = {_key(table, it) for it in _parts(table, results) if table[it].identity}
-    found = [it for it in results if table[it].has_parts or table[it].text not in _CONSTANTS]
-    for inner in calls[call : tree.ends[call]]:
-        roots = inner.globals | inner.closure | (inner.inputs if inner is own else {})
-        for change in inner.changes:
-            name = _STEP.split(change.path)[0]
-            if name == change.path and change.after is not None:
-                found.append(change.after)
-            elif name in roots:
-                found += _holders(table, roots[name], change.path.removeprefix(name))
-    return (objects and objects - _inputs(tree, call)) | {_key(table, it) for it in found}
 
 
 def _holders(table: ValueTable, value: int, path: str) -> Iterator[int]:
@@ -175,14 +211,14 @@ def _holders(table: ValueTable, value: int, path: str) -> Iterator[int]:
             yield from _holders(table, part, path.removeprefix(label))
 
 
-def _parts(table: ValueTable, roots: Iterable[int]) -> set[int]:
-    """Those values, and all their parts at any depth."""
-    seen, waiting = set[int](), list(roots)
+def _parts(table: ValueTable, roots: Iterable[int], seen: set[int]) -> Iterator[int]:
+    """Those values and all their parts at any depth, but for the ones seen, to which it adds."""
+    waiting = list(roots)
     while waiting:
         if (value := waiting.pop()) not in seen:
             seen.add(value)
             waiting += table[value].parts
-    return seen
+            yield value
 
 
 def _key(table: ValueTable, value: int) -> int:
