@@ -9,16 +9,16 @@ import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from itertools import islice
+from typing import NamedTuple
 
+from core.debugging.origin_words import OriginWords
 from core.debugging.parts import (
     BEFORE_SUFFIX,
     INDEX,
-    SEQUENCES,
     TEXTS,
     find_part,
     is_same_error,
     may_be_same,
-    piece_text,
     whole_offset,
 )
 from core.debugging.timeline import MISSING, Part, Timeline, outputs_of, timeline_of
@@ -32,26 +32,25 @@ from core.debugging.value_changes import (
 from core.debugging.value_sources import (
     Source,
     Use,
+    closure_makers,
     find_source,
     last_name,
     raised_earlier,
     seen_elsewhere,
+    setting_module,
     unread_source,
     written_beneath,
 )
 from core.errors import UserError
 from core.recording.call_paths import LEFT, RIGHT
-from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.deep_advice import deep_command, deep_offer
 from core.recording.failure import is_literal
 from core.recording.match_functions import MODULE
-from core.recording.previews import preview, preview_error
 from core.recording.run import Run
 from core.recording.values import Value, ValueKind
 from core.text import clipped, listed
 
-_VALUE_WIDTH, _PATH_WIDTH = 50, 60  # characters
 _MOST_OTHERS = 8
 _LAST_NAME = re.compile(r"""(\w+)(?:['"]\])?$""")  # of `cart.total` or `row['total']`
 _OUT_OF_ORDER = "A generator or a repeated call leaves the order of events open."
@@ -153,6 +152,14 @@ def _without_repeats(history: list[Origin]) -> list[Origin]:
     return [it for at, it in enumerate(history) if not at or it != history[at - 1]]
 
 
+class _Position(NamedTuple):
+    """How far back a walk has come."""
+
+    part: Part
+    # A call that stored or completed the value. It is the origin, unless a callee of it is.
+    fallback: Origin | None = None
+
+
 @dataclass
 class _Trail:
     """One walk back in time, with the doubts that it gathers on the way."""
@@ -162,56 +169,85 @@ class _Trail:
     command: str = ""  # which would settle the last of them
     others: list[int] = field(default_factory=list)
     through: list[int] = field(default_factory=list)
-    choosers: list[int] = field(default_factory=list)  # of those, the ones that picked or placed it
+    # Calls that picked or placed the value, which is a fault even if the value is sound.
+    suspects: list[int] = field(default_factory=list)
+
+    @property
+    def _words(self) -> OriginWords:
+        return OriginWords(self.timeline)
 
     def follow(self, part: Part) -> Origin:
-        timeline = self.timeline
         if part.root == "raised" and not part.labels:
             return self._raised(part)
         if part.root in (LEFT, RIGHT) and is_literal(self._side_source(part)):
             return self._made(self._use(part))
         if part.value == MISSING and part.labels:
-            # If nothing removed it, the call that last filled the container may have left it out.
-            filling = last_appearance(timeline, part.outer(len(part.labels) - 1))
-            if filling and filling.before and (filler := writers(timeline, filling)[0]) is not None:
-                self.choosers.append(filler)
-        # A call that stores a value is its origin, unless a callee of it made the value.
-        storer: Origin | None = None
-        while True:
-            found = last_appearance(timeline, part)
-            if found and found.before and self._is_construction(part, found):
-                found = self._constructed(part)
-            if storer and not self._is_beneath(found.part if found else part, storer):
-                return storer
-            origin = None
-            if found and found.before:
-                origin = self.changed(found)
-                if origin.call is None or found.is_reordered or not self._was_put(part, found):
-                    return origin
-                use = Use(found.part, origin.call, self._last_moment(origin.call, found))
-            else:
-                use = self._use(found.part if found else part)
-                if found and found.is_reordered:
-                    self._doubt(_OUT_OF_ORDER)
-                if found and found.was_hidden:
-                    self._doubt(
-                        f"Earlier calls had what holds {use.part.path}, but this part of it was "
-                        "not kept there.",
-                        timeline.call_at[use.part.moment] if use.call is None else use.call,
-                    )
-            source = find_source(timeline, use) or raised_earlier(timeline, use)
-            if source is None and origin is None:
-                source = self._unseen_source(use) or written_beneath(timeline, use)
-            if source is None:
-                return origin or self._made(use)
-            if origin and not self._is_stored_as_given(use, source):
-                if timeline.table[part.value].identity:
-                    return origin
-                storer = origin
-            elif source.is_share and use.call is not None:
-                storer = self._copy()._made(use)
-            self._note(use, source, has_stored=origin is not None)
-            part = source.part
+            self._suspect_last_filler(part)
+        reached: _Position | Origin = _Position(part)
+        while isinstance(reached, _Position):
+            reached = self._step_back(reached)
+        return reached
+
+    def _suspect_last_filler(self, missing: Part) -> None:
+        """If nothing removed an item, the call that last filled its holder may have left it out."""
+        filling = last_appearance(self.timeline, missing.outer(len(missing.labels) - 1))
+        if filling and filling.before and (call := writers(self.timeline, filling)[0]) is not None:
+            self.suspects.append(call)
+
+    def _step_back(self, at: _Position) -> _Position | Origin:
+        """Where the value was before, or its origin if the trail ends here."""
+        found = last_appearance(self.timeline, at.part)
+        if found and found.before and self._is_construction(at.part, found):
+            found = self._constructed(at.part)
+        found = found or Appearance(at.part)
+        if at.fallback and not self._is_beneath(found.part, at.fallback):
+            return at.fallback
+        return self._before_change(at, found) if found.before else self._before_sighting(at, found)
+
+    def _before_change(self, at: _Position, change: Appearance) -> _Position | Origin:
+        """A call stored the value. It is the origin, unless it was handed the value for that."""
+        origin = self.changed(change)
+        if origin.call is None or change.is_reordered or not self._was_put(at.part, change):
+            return origin
+        use = Use(change.part, origin.call, self._last_moment(origin.call, change))
+        source = find_source(self.timeline, use) or raised_earlier(self.timeline, use)
+        if source is None:
+            return origin
+        if self._is_stored_as_given(use, source):
+            fallback = self._fallback(at, use, source)
+        elif self.timeline.table[at.part.value].identity:
+            return origin
+        else:
+            fallback = origin
+        self._note(use, source, has_stored=True)
+        return _Position(source.part, fallback)
+
+    def _before_sighting(self, at: _Position, first: Appearance) -> _Position | Origin:
+        """The value is first seen here, so the call that was running made it or was handed it."""
+        timeline, use = self.timeline, self._use(first.part)
+        if first.is_reordered:
+            self._doubt(_OUT_OF_ORDER)
+        if first.was_hidden:
+            self._doubt(
+                f"Earlier calls had what holds {use.part.path}, but this part of it was "
+                "not kept there.",
+                timeline.call_at[use.part.moment] if use.call is None else use.call,
+            )
+        source = (
+            find_source(timeline, use)
+            or raised_earlier(timeline, use)
+            or self._unseen_source(use)
+            or written_beneath(timeline, use)
+        )
+        if source is None:
+            return self._made(use)
+        fallback = self._fallback(at, use, source)
+        self._note(use, source, has_stored=False)
+        return _Position(source.part, fallback)
+
+    def _fallback(self, at: _Position, use: Use, source: Source) -> Origin | None:
+        """A call that was handed only a share of a piece of text has made the rest itself."""
+        return self._copy()._made(use) if source.is_share and use.call is not None else at.fallback
 
     def changed(self, change: Appearance) -> Origin:
         call, *others = writers(self.timeline, change)
@@ -225,7 +261,7 @@ class _Trail:
             return self._unknown(part, f"{part.path} changed outside the recorded calls.")
         self._doubt_unkept_calls(call, part)
         is_output = part.moment == self.timeline.ends[call]
-        return self._origin(call, OriginKind.CHANGED, part, self._change(change), is_output)
+        return self._origin(call, OriginKind.CHANGED, part, self._words.change(change), is_output)
 
     def _copy(self) -> "_Trail":
         return replace(
@@ -233,7 +269,7 @@ class _Trail:
             doubts=[*self.doubts],
             others=[*self.others],
             through=[*self.through],
-            choosers=[*self.choosers],
+            suspects=[*self.suspects],
         )
 
     def _is_beneath(self, part: Part, origin: Origin) -> bool:
@@ -265,9 +301,9 @@ class _Trail:
         has_namesake = any(
             it.lstrip("_") == name for it in self.timeline.run.calls[use.call].inputs
         )
-        # Further back than the marked part, a list or a field is only a way for the value.
-        is_a_way = bool(self.through) or is_constructor(self.timeline, use.call)
-        return is_a_way and not has_namesake
+        # Behind the marked part, a list or a field only carries the value from call to call.
+        is_behind_the_mark = bool(self.through)
+        return (is_behind_the_mark or is_constructor(self.timeline, use.call)) and not has_namesake
 
     def _side_source(self, part: Part) -> str:
         """How the assertion writes that side, if the part is in one."""
@@ -309,7 +345,10 @@ class _Trail:
             return Use(part, at, part.moment, _line(last))
         if not timeline.is_variable(at, part.root):
             return Use(part, call.parent, part.moment, _line(call.line))
-        owner = self._enclosing_call(part) if is_closure(timeline, part) else self._module(part)
+        if is_closure(timeline, part):
+            owner = self._enclosing_call(part)
+        else:
+            owner = setting_module(timeline, part)
         if owner is None:
             return Use(part, None, 0)
         above = [at, *timeline.tree.callers(at)]
@@ -317,54 +356,11 @@ class _Trail:
         return Use(part, owner, moment or timeline.ends[owner])
 
     def _enclosing_call(self, part: Part) -> int | None:
-        """The call in which the closure was made: one that still runs, or that gave it out."""
-        timeline, run = self.timeline, self.timeline.run
-        at = timeline.call_at[part.moment]
-        inner = run.functions[run.calls[at].function]
-        outer = inner.name.rpartition(".<locals>.")[0]
-        calls = sorted(
-            call
-            for number, it in enumerate(run.functions)
-            if it.vertex == inner.vertex and it is not inner
-            if it.name == outer or not outer
-            for call in timeline.calls_of.get(number, ())
-            if call < at
-        )
-        running = [it for it in calls if timeline.tree.contains(it, at)]
-
-        def gave_it_out(call: int) -> bool:
-            result = run.calls[call].result
-            held = None if result is None else timeline.table[result].labelled_parts
-            place = held and held.get(f".{part.root}")
-            return isinstance(place, int) and may_be_same(timeline.table, place, part.places[0])
-
-        likely = running[-1:] or list(filter(gave_it_out, calls)) or calls
+        likely = closure_makers(self.timeline, part)
         if len(likely) > 1:
             self.others += likely[-2::-1]
-            self._doubt(f"Several calls of {self._name(likely[-1])} made such a closure.")
+            self._doubt(f"Several calls of {self._words.name(likely[-1])} made such a closure.")
         return likely[-1] if likely else None
-
-    def _module(self, part: Part) -> int | None:
-        """The body of the module or script that set a global."""
-        timeline, run = self.timeline, self.timeline.run
-        at = timeline.call_at[part.moment]
-        modules = [
-            call
-            for number, it in enumerate(run.functions)
-            if it.name == MODULE
-            for call in timeline.calls_of.get(number, ())
-            if call < at
-        ]
-        file = (run.functions[run.calls[at].function].vertex or "").partition("::")[0]
-        own = [it for it in modules if (run.functions[run.calls[it].function].vertex or "") == file]
-        # The global may have been imported from the module whose callee made it.
-        makers = (
-            it
-            for it in sorted(modules, key=lambda it: (it not in own, -it))
-            if run.calls[it].at_import and not timeline.tree.contains(it, at)
-            if find_source(timeline, Use(part, it, timeline.ends[it]))
-        )
-        return next(makers, own[-1] if own and "." not in part.root else None)
 
     def _unseen_source(self, use: Use) -> Source | None:
         """For a value that may have reached the call in something that was not kept whole."""
@@ -373,7 +369,7 @@ class _Trail:
         if is_new or use.part.value == MISSING or not (unread := unread_source(self.timeline, use)):
             return None
         call = self.timeline.call_at[unread.moment]
-        where = f"{unread.path} of {self._name(call)}"
+        where = f"{unread.path} of {self._words.name(call)}"
         if self.timeline.table[unread.value].opaque:
             self._doubt(f"It may have come through {where}, which cannot be read.")
         else:
@@ -394,12 +390,12 @@ class _Trail:
                 table[it.value].kind for it in (use.part, source.part)
             } == set(TEXTS)
             if has_chosen or is_encoded or (is_renamed and (has_stored or source.part.labels)):
-                self.choosers.append(use.call)
+                self.suspects.append(use.call)
         if source.is_sure:
             return
         self.others += [*source.rivals, *([] if use.call is None else [use.call])]
-        shown = self._preview(source.part)
-        where = "the test's runner" if use.call is None else self._name(use.call)
+        shown = self._words.preview(source.part)
+        where = "the test's runner" if use.call is None else self._words.name(use.call)
         if source.rivals:
             self._doubt(f"{where} got {shown} in several ways, and this is the latest.")
         else:
@@ -422,7 +418,9 @@ class _Trail:
             self.through.append(call)
             call = below
         part = replace(part, moment=timeline.ends[call])
-        return self._origin(call, OriginKind.MADE, part, f"raised {self._preview(part)}", True)
+        return self._origin(
+            call, OriginKind.MADE, part, f"raised {self._words.preview(part)}", True
+        )
 
     def _made(self, use: Use) -> Origin:
         timeline, part, call = self.timeline, use.part, use.call
@@ -434,47 +432,37 @@ class _Trail:
                     f"No recorded call made {part.root}. Look at the statement that assigns it.",
                 )
             if timeline.run.functions[timeline.run.calls[seen_in].function].in_tests:
-                action = f"had {self._preview(part)} as {self._path(part)}"
+                action = f"had {self._words.preview(part)} as {self._words.path(part)}"
                 return self._origin(seen_in, OriginKind.GIVEN, part, action, False)
             return self._unknown(
                 part,
-                f"{self._name(seen_in)} was given it by code that is not recorded. "
+                f"{self._words.name(seen_in)} was given it by code that is not recorded. "
                 "Add --include PACKAGE to record a library.",
             )
         self._doubt_unkept_calls(call, part)
         if timeline.run.calls[call].late:
-            self._doubt(f"{self._name(call)} was kept only once it was under way.", call)
-        shown, is_output = self._preview(part), part.moment == timeline.ends[call]
-        is_result = is_output and part.root in outputs_of(timeline.run.calls[call])
-        verb = part.root.partition("[")[0]
-        if part.value == MISSING:
-            holder = part.outer(len(part.labels) - 1)
-            action = f"built {self._preview(holder)} without {part.labels[-1]}"
-        elif is_result and verb in ("returned", "yielded", "raised"):
-            inner = clipped("".join(part.labels), _PATH_WIDTH)
-            action = f"{verb} {shown}{f' at {inner}' if inner else ''}"
-            action += " in its text" if part.piece and not inner else ""
-        elif side := self._side_source(part):
+            self._doubt(f"{self._words.name(call)} was kept only once it was under way.", call)
+        if part.value != MISSING and (side := self._side_source(part)):
             return self._side(call, part, side)
-        elif is_output or timeline.is_variable(seen_in, part.root):
-            action = f"set {self._path(part)} to {shown}"
-        else:
-            action = f"passed {shown} to {self._name(seen_in)} as {self._path(part)}"
+        is_output = part.moment == timeline.ends[call]
+        is_result = is_output and part.root in outputs_of(timeline.run.calls[call])
         kind = OriginKind.MADE if is_result else OriginKind.COMPUTED
         if is_output and not is_result:
             kind = OriginKind.CHANGED
-        return self._origin(call, kind, part, action, is_output)
+        return self._origin(call, kind, part, self._words.making(call, part), is_output)
 
     def _side(self, call: int, part: Part, source: str) -> Origin:
         """The test may have written a side, or worked it out from what the project gave it."""
         timeline = self.timeline
         if is_literal(source):
-            return self._origin(call, OriginKind.GIVEN, part, f"wrote {self._preview(part)}", True)
+            return self._origin(
+                call, OriginKind.GIVEN, part, f"wrote {self._words.preview(part)}", True
+            )
         callees = timeline.callees_before(part.moment)
         self.others += islice(
             (it for it in callees if timeline.tree.code_of[it] >= 0), _MOST_OTHERS
         )
-        action = f"worked out {self._preview(part)} in {clipped(source, _PATH_WIDTH)}"
+        action = self._words.working_out(part, source)
         origin = self._origin(call, OriginKind.COMPUTED, part, action, True)
         return replace(origin, kind=OriginKind.COMPUTED)
 
@@ -495,8 +483,8 @@ class _Trail:
             names = [run.functions[it].name for it in functions]
             names[3:] = ["others"] if names[3:] else []
             self._doubt(
-                f"It may come from calls of {listed(names)} beneath {self._name(call)} that were "
-                "not kept.",
+                f"It may come from calls of {listed(names)} beneath {self._words.name(call)} "
+                "that were not kept.",
                 next(iter(timeline.calls_of.get(functions[0], ())), None),
             )
 
@@ -514,13 +502,13 @@ class _Trail:
         is_script = function.name == MODULE and not run.calls[call].at_import
         if function.in_tests or function.vertex is None or is_script:
             kind = OriginKind.GIVEN
-        others = [it for it in dict.fromkeys(self.others + self.choosers) if it != call]
+        others = [it for it in dict.fromkeys(self.others + self.suspects) if it != call]
         return Origin(
             call,
             kind,
             part.path if is_output else "",
             action,
-            self._value(part),
+            self._words.value(part),
             bool(self.doubts),
             self._remark(),
             tuple(others[:_MOST_OTHERS]),
@@ -529,9 +517,9 @@ class _Trail:
 
     def _unknown(self, part: Part, reason: str) -> Origin:
         self.doubts.append(reason)
-        others = tuple(dict.fromkeys(self.others + self.choosers))[:_MOST_OTHERS]
+        others = tuple(dict.fromkeys(self.others + self.suspects))[:_MOST_OTHERS]
         through = tuple(dict.fromkeys(self.through))
-        value = self._value(part)
+        value = self._words.value(part)
         return Origin(
             None, OriginKind.UNKNOWN, "", "", value, False, self._remark(), others, through
         )
@@ -540,46 +528,3 @@ class _Trail:
         """The last doubts are those nearest to the origin."""
         sentences = list(dict.fromkeys(self.doubts))[-2:]
         return " ".join([*sentences, deep_offer(self.command)]).strip()
-
-    def _change(self, change: Appearance) -> str:
-        part, before, table = change.part, change.before, self.timeline.table
-        assert before is not None
-        holder = part.outer(len(part.labels) - 1) if part.labels else part
-        is_item = part.labels and table[holder.value].kind in SEQUENCES
-        if part.value == MISSING:
-            if is_item:
-                return f"removed {self._preview(before)} from {self._path(holder)}"
-            return f"removed {self._path(part)}"
-        if is_item and before.value == MISSING and INDEX.fullmatch(part.labels[-1]):
-            return f"added {self._preview(part)} to {self._path(holder)}"
-        if part.piece:
-            return f"wrote {self._preview(part)} into {self._path(part)}"
-        is_same = before.value != MISSING and may_be_same(table, before.value, part.value)
-        return f"{'changed' if is_same else 'set'} {self._path(part)} to {self._preview(part)}"
-
-    def _value(self, part: Part) -> str:
-        if part.value == MISSING:
-            return f"{self._path(part)} is missing"
-        if part.piece:
-            return f"{self._preview(part)} in {self._path(part)}"
-        if part.root in ("returned", "raised") and not part.labels:
-            return f"{part.root} {self._preview(part)}"
-        return f"{self._path(part)} = {self._preview(part)}"
-
-    def _preview(self, part: Part) -> str:
-        table = self.timeline.table
-        if part.value == MISSING:
-            return "nothing"
-        if part.piece and part.piece[0] < part.piece[1]:
-            piece = piece_text(table[part.value], part.piece)
-            return repr(piece if len(piece) <= _VALUE_WIDTH else piece[: _VALUE_WIDTH - 1] + "…")
-        if part.root == "raised" and not part.labels:
-            return clipped(preview_error(table, part.value, _VALUE_WIDTH), 2 * _VALUE_WIDTH)
-        return preview(table, part.value, _VALUE_WIDTH)
-
-    def _path(self, part: Part) -> str:
-        path = part.with_piece(None).path
-        return path if len(path) <= _PATH_WIDTH else "…" + path[1 - _PATH_WIDTH :]
-
-    def _name(self, call: int) -> str:
-        return call_name(self.timeline.run, call)

@@ -21,6 +21,7 @@ from core.debugging.parts import (
     whole_offset,
 )
 from core.debugging.timeline import MISSING, Part, Timeline, label_at, outputs_of
+from core.recording.match_functions import MODULE
 from core.recording.values import Value, ValueKind, ValueTable
 
 _COMMON = frozenset({"None", "True", "False", "0", "1", "-1", "0.0", "1.0"})
@@ -509,3 +510,51 @@ def unread_source(timeline: Timeline, use: Use) -> Part | None:
                 if not label.startswith(".") or name_in(label) in names
             ]
     return next((it for it in unread if table[it.value].identity not in kept - {0}), None)
+
+
+def closure_makers(timeline: Timeline, part: Part) -> list[int]:
+    """The calls that may have made the closure: one that still runs, or those that gave it out."""
+    run = timeline.run
+    at = timeline.call_at[part.moment]
+    inner = run.functions[run.calls[at].function]
+    outer = inner.name.rpartition(".<locals>.")[0]
+    calls = sorted(
+        call
+        for number, it in enumerate(run.functions)
+        if it.vertex == inner.vertex and it is not inner
+        if it.name == outer or not outer
+        for call in timeline.calls_of.get(number, ())
+        if call < at
+    )
+    running = [it for it in calls if timeline.tree.contains(it, at)]
+
+    def gave_it_out(call: int) -> bool:
+        result = run.calls[call].result
+        held = None if result is None else timeline.table[result].labelled_parts
+        place = held and held.get(f".{part.root}")
+        return isinstance(place, int) and may_be_same(timeline.table, place, part.places[0])
+
+    return running[-1:] or list(filter(gave_it_out, calls)) or calls
+
+
+def setting_module(timeline: Timeline, part: Part) -> int | None:
+    """The body of the module or script that set a global."""
+    run = timeline.run
+    at = timeline.call_at[part.moment]
+    modules = [
+        call
+        for number, it in enumerate(run.functions)
+        if it.name == MODULE
+        for call in timeline.calls_of.get(number, ())
+        if call < at
+    ]
+    file = (run.functions[run.calls[at].function].vertex or "").partition("::")[0]
+    own = [it for it in modules if (run.functions[run.calls[it].function].vertex or "") == file]
+    # The global may have been imported from the module whose callee made it.
+    makers = (
+        it
+        for it in sorted(modules, key=lambda it: (it not in own, -it))
+        if run.calls[it].at_import and not timeline.tree.contains(it, at)
+        if find_source(timeline, Use(part, it, timeline.ends[it]))
+    )
+    return next(makers, own[-1] if own and "." not in part.root else None)
