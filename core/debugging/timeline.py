@@ -176,7 +176,7 @@ class Timeline:
     @cached_property
     def variable_uses(self) -> dict[str, list[tuple[int, str]]]:
         """By its last name, each moment at which a global or closure variable was read, and how."""
-        found = defaultdict(list)
+        found: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
         for at, (start, end) in enumerate(zip(self.starts, self.ends, strict=True)):
             for name in self.roots[start] | self.roots[end]:
                 if self.is_variable(at, name):

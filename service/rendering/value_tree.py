@@ -196,8 +196,8 @@ class ValueTree:
     @cached_property
     def _changed_paths(self) -> dict[str, bool]:
         """For each, whether it had a value before."""
-        changes = self.run.calls[self.at].changes
-        return {input_path(it.path): it.before is not None for it in changes}
+        call = self.run.calls[self.at]
+        return {input_path(it.path, call): it.before is not None for it in call.changes}
 
 
 def _mark_differing_lines(old: list[Line], new: list[Line]) -> None:

@@ -142,7 +142,7 @@ def _pane_sizes(tab: Tab) -> cig_layout.PaneSizes:
 def _open_question(tab: Tab) -> int | None:
     session = tab.explorer.debug_session
     # While an answer is being explained, the next question is not given away.
-    is_withheld = tab.explained_call is not None and tab.selection.call == tab.explained_call
+    is_withheld = tab.selection.shows_lesson
     return session.question if session and tab.is_questioning and not is_withheld else None
 
 
