@@ -19,6 +19,7 @@ from core.debugging.parts import (
     find_part,
     is_same_error,
     may_be_same,
+    piece_text,
     whole_offset,
 )
 from core.debugging.timeline import MISSING, Part, Timeline, outputs_of, timeline_of
@@ -27,6 +28,7 @@ from core.debugging.value_changes import (
     is_closure,
     is_constructor,
     last_appearance,
+    last_change_of_fields,
     writers,
 )
 from core.debugging.value_sources import (
@@ -34,10 +36,15 @@ from core.debugging.value_sources import (
     Use,
     closure_makers,
     find_source,
+    is_called_unnamed,
+    is_in_stream,
     last_name,
+    names_used,
     raised_earlier,
     seen_elsewhere,
     setting_module,
+    stream_with,
+    texts_written,
     unread_source,
     written_beneath,
 )
@@ -75,6 +82,7 @@ class Origin:
     remark: str = ""  # why it is a guess or unknown, and the command that would record it
     others: tuple[int, ...] = ()  # further candidate calls, the best first
     through: tuple[int, ...] = ()  # the calls that only handed it on, from the mark backwards
+    may_be_unseen: bool = False  # it may have come through a stream, or a value that cannot be read
 
 
 def origin_of(tree: CallTree, call: int, path: str) -> Origin:
@@ -167,6 +175,7 @@ class _Trail:
     timeline: Timeline
     doubts: list[str] = field(default_factory=list)
     command: str = ""  # which would settle the last of them
+    may_be_unseen: bool = False
     others: list[int] = field(default_factory=list)
     through: list[int] = field(default_factory=list)
     # Calls that picked or placed the value, which is a fault even if the value is sound.
@@ -183,6 +192,8 @@ class _Trail:
             return self._made(self._use(part))
         if part.value == MISSING and part.labels:
             self._suspect_last_filler(part)
+        if change := self._change_that_was_read(part):
+            return self.changed(change)
         reached: _Position | Origin = _Position(part)
         while isinstance(reached, _Position):
             reached = self._step_back(reached)
@@ -193,6 +204,23 @@ class _Trail:
         filling = last_appearance(self.timeline, missing.outer(len(missing.labels) - 1))
         if filling and filling.before and (call := writers(self.timeline, filling)[0]) is not None:
             self.suspects.append(call)
+
+    def _change_that_was_read(self, part: Part) -> Appearance | None:
+        """Of an object marked as a whole, the last change to a field that the call's code names."""
+        timeline = self.timeline
+        if part.value == MISSING or not timeline.is_start(part.moment):
+            return None
+        names = names_used(timeline, timeline.call_at[part.moment])
+        if (change := last_change_of_fields(timeline, part, names)) is None:
+            return None
+        last = last_appearance(timeline, part)
+        if not (last and last.before) or last.part.moment < change.part.moment:
+            return None
+        if self._was_put(part, last) or self._is_construction(part, last):
+            return None
+        # A callee may have read another field.
+        self.suspects += [it for it in writers(timeline, last)[:1] if it is not None]
+        return change
 
     def _step_back(self, at: _Position) -> _Position | Origin:
         """Where the value was before, or its origin if the trail ends here."""
@@ -206,6 +234,8 @@ class _Trail:
 
     def _before_change(self, at: _Position, change: Appearance) -> _Position | Origin:
         """A call stored the value. It is the origin, unless it was handed the value for that."""
+        if is_in_stream(self.timeline.table, change.part) and not self._was_written_here(change):
+            return self._written(change.part, writers(self.timeline, change)[0])
         origin = self.changed(change)
         if origin.call is None or change.is_reordered or not self._was_put(at.part, change):
             return origin
@@ -233,17 +263,52 @@ class _Trail:
                 "not kept there.",
                 timeline.call_at[use.part.moment] if use.call is None else use.call,
             )
-        source = (
-            find_source(timeline, use)
-            or raised_earlier(timeline, use)
-            or self._unseen_source(use)
-            or written_beneath(timeline, use)
-        )
+        source = find_source(timeline, use) or raised_earlier(timeline, use)
+        if source is None:
+            in_stream = (
+                use.part if is_in_stream(timeline.table, use.part) else stream_with(timeline, use)
+            )
+            source = self._unseen_source(use) or written_beneath(timeline, use)
+            if source is None and in_stream:
+                return self._written(in_stream, use.call)
         if source is None:
             return self._made(use)
         fallback = self._fallback(at, use, source)
         self._note(use, source, has_stored=False)
         return _Position(source.part, fallback)
+
+    def _was_written_here(self, change: Appearance) -> bool:
+        """Whether the call that changed a stream was given the marked piece of its text."""
+        call = writers(self.timeline, change)[0]
+        if call is None or not change.part.piece:
+            return False
+        use = Use(change.part, call, self._last_moment(call, change))
+        source = find_source(self.timeline, use)
+        return source is not None and not is_in_stream(self.timeline.table, source.part)
+
+    def _written(self, part: Part, running: int | None) -> Origin:
+        """Any code may write to a stream unseen, by `sys.stdout` or a wrapper around it.
+
+        `running` is the call in which its text was seen to grow.
+        """
+        timeline, self.may_be_unseen = self.timeline, True
+        is_stretch = part.piece and part.piece[0] < part.piece[1]
+        if part.piece and is_stretch and not piece_text(timeline.table[part.value], part.piece):
+            reason = "It came through a stream, and that piece of the stream's text was not kept."
+            return self._unknown(part.with_piece(None), reason)
+        self._doubt("It came through a stream, to which any code may have written unseen.")
+        given = texts_written(timeline, part)
+        self.others += [timeline.call_at[it.moment] for it in given]
+        if running is not None:
+            self.others.append(running)
+        if given:
+            action = f"was given {self._words.preview(given[0])} to write"
+            call = timeline.call_at[given[0].moment]
+            return self._origin(call, OriginKind.CHANGED, given[0], action, False)
+        if running is None:
+            return self._unknown(part, "No recorded call was given that text.")
+        action = f"wrote {self._words.preview(part)} to a stream"
+        return self._origin(running, OriginKind.CHANGED, part, action, False)
 
     def _fallback(self, at: _Position, use: Use, source: Source) -> Origin | None:
         """A call that was handed only a share of a piece of text has made the rest itself."""
@@ -371,6 +436,7 @@ class _Trail:
         call = self.timeline.call_at[unread.moment]
         where = f"{unread.path} of {self._words.name(call)}"
         if self.timeline.table[unread.value].opaque:
+            self.may_be_unseen = True
             self._doubt(f"It may have come through {where}, which cannot be read.")
         else:
             self._doubt(f"It may have come through {where}, which was kept only in part.", call)
@@ -444,6 +510,14 @@ class _Trail:
             self._doubt(f"{self._words.name(call)} was kept only once it was under way.", call)
         if part.value != MISSING and (side := self._side_source(part)):
             return self._side(call, part, side)
+        is_argument = timeline.is_start(part.moment) and not timeline.is_variable(
+            seen_in, part.root
+        )
+        if is_argument and is_called_unnamed(timeline, seen_in):
+            self._doubt(
+                f"{self._words.name(call)} does not name {self._words.name(seen_in)}, so a lambda "
+                "or a library between the two may have passed it."
+            )
         is_output = part.moment == timeline.ends[call]
         is_result = is_output and part.root in outputs_of(timeline.run.calls[call])
         kind = OriginKind.MADE if is_result else OriginKind.COMPUTED
@@ -513,16 +587,17 @@ class _Trail:
             self._remark(),
             tuple(others[:_MOST_OTHERS]),
             tuple(it for it in dict.fromkeys(self.through) if it != call),
+            self.may_be_unseen,
         )
 
     def _unknown(self, part: Part, reason: str) -> Origin:
         self.doubts.append(reason)
         others = tuple(dict.fromkeys(self.others + self.suspects))[:_MOST_OTHERS]
         through = tuple(dict.fromkeys(self.through))
-        value = self._words.value(part)
-        return Origin(
-            None, OriginKind.UNKNOWN, "", "", value, False, self._remark(), others, through
+        origin = Origin(
+            None, OriginKind.UNKNOWN, "", "", self._words.value(part), False, self._remark()
         )
+        return replace(origin, others=others, through=through, may_be_unseen=self.may_be_unseen)
 
     def _remark(self) -> str:
         """The last doubts are those nearest to the origin."""

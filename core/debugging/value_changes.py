@@ -5,7 +5,7 @@ between the last snapshot that differs and the next one, in the code that ran be
 """
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import takewhile
@@ -56,6 +56,18 @@ def last_appearance(timeline: Timeline, part: Part, depth: int = 0) -> Appearanc
     if later and is_made and not timeline.tree.contains(call, generator):
         return later
     return replace(found, is_reordered=True)
+
+
+def last_change_of_fields(
+    timeline: Timeline, part: Part, names: Collection[str]
+) -> Appearance | None:
+    """The latest change to one of an object's fields with those names, or inside one."""
+    fields = timeline.table[part.value].labelled_parts.items()
+    named = (part.inner(*it) for it in fields if it[0].startswith(".") and name_in(it[0]) in names)
+    found = (last_appearance(timeline, it) for it in named)
+    return max(
+        (it for it in found if it and it.before), key=lambda it: it.part.moment, default=None
+    )
 
 
 def _suspended_at(timeline: Timeline, first: Part, marked: Part) -> int | None:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ from core.recording.values import Value, ValueKind, ValueTable
 
 _COMMON = frozenset({"None", "True", "False", "0", "1", "-1", "0.0", "1.0"})
 _NO_DATA = re.compile(r"<?object>?$|<(class|function|method) ")
+_FUNCTION = re.compile(r"<(?:function|method) (\S+?)(?: #\d+)?>")
 _DISTINCTIVE = 4  # characters, from which two texts or numbers are seldom equal by chance
 _WRITTEN = 8  # characters, from which a text is known again after it went through a stream
 _NO_RESULT = re.compile(r"None|[0-9]+")  # as a `write` gives
@@ -93,6 +94,24 @@ def names_used(timeline: Timeline, call: int | None) -> frozenset[str]:
     run = timeline.run
     names = () if call is None else run.functions[run.calls[call].function].names
     return frozenset(name_in(f".{it}") for it in names)
+
+
+def is_called_unnamed(timeline: Timeline, call: int) -> bool:
+    """Whether its caller's code shows no way to call it, so that unrecorded code may have."""
+    run = timeline.run
+    qualified, caller = run.functions[run.calls[call].function].name, run.calls[call].parent
+    name, names = qualified.rpartition(".")[2], names_used(timeline, caller)
+    # Python calls special methods itself, and a wrapper goes by the name of what it wraps.
+    if name.endswith("__") or "<locals>" in qualified or not names.isdisjoint((name, "getattr")):
+        return False
+    return name not in _function_values(timeline)
+
+
+@lru_cache(maxsize=4)
+def _function_values(timeline: Timeline) -> frozenset[str]:
+    """The names of the functions that were passed or stored, and so may be called by any name."""
+    found = (_FUNCTION.match(it.text) for it in timeline.table.values if it.kind not in TEXTS)
+    return frozenset(it[1].rpartition(".")[2] for it in found if it)
 
 
 def last_name(part: Part) -> str:
@@ -437,6 +456,56 @@ def written_beneath(timeline: Timeline, use: Use) -> Source | None:
                 piece = its.piece if part.piece else None
                 return Source(Part(moment, root, (), (place,), piece), is_sure=False)
     return None
+
+
+def is_in_stream(table: ValueTable, part: Part) -> bool:
+    """Whether it is the text of a `StringIO` or a `BytesIO`, or a piece of that."""
+    is_text = part.value != MISSING and table[part.value].kind in TEXTS
+    return is_text and part.labels[-1:] == ("[0]",) and _is_stream(table[part.places[-2]])
+
+
+def _is_stream(value: Value) -> bool:
+    return value.labels[:2] == ("[0]", ".position")
+
+
+def stream_with(timeline: Timeline, use: Use) -> Part | None:
+    """The text as a stream last held it beneath the call, which may have read it from there."""
+    table, part = timeline.table, use.part
+    if use.call is None or part.value == MISSING or (value := table[part.value]).kind not in TEXTS:
+        return None
+    streams = [
+        at
+        for at, it in enumerate(table.values)
+        if _is_stream(it) and table[it.parts[0]].text == value.text
+    ]
+    seen = timeline.sightings(streams if len(value.text) >= _WRITTEN else [])
+    last = next(seen.before(use.moment), None)
+    if last is None or last.moment <= timeline.starts[use.call]:
+        return None
+    return seen.part(last).inner("[0]", table[last.place].parts[0]).with_piece(part.piece)
+
+
+def texts_written(timeline: Timeline, part: Part) -> list[Part]:
+    """The arguments of earlier calls that a stream's text holds, the likeliest writer's first.
+
+    A wrapper may buffer what it is given, so they may come long before the stream changed.
+    """
+    table, calls = timeline.table, timeline.run.calls
+    value, found = table[part.value], list[Part]()
+    overlap = _overlap_finder(table, part) if part.piece else None
+    created = timeline.sightings_of(table[part.places[-2]].identity).all[:1]
+    # The call that made the stream may have had it before any recorded call showed it.
+    maker = timeline.running_before(created[0].moment) if created else None
+    for moment in reversed(range(0 if maker is None else timeline.starts[maker] + 1, part.moment)):
+        call = calls[timeline.call_at[moment]]
+        if not timeline.is_start(moment) or not _NO_RESULT.fullmatch(call.returned or ""):
+            continue
+        for root, place in timeline.roots[moment].items():
+            it = table[place]
+            is_text = root in call.inputs and it.kind in TEXTS and len(it.text) >= _DISTINCTIVE
+            if is_text and it.text in value.text and (overlap is None or overlap(place)):
+                found.append(Part(moment, root, (), (place,)))
+    return sorted(found, key=lambda it: -len(table[it.value].text))
 
 
 def raised_earlier(timeline: Timeline, use: Use) -> Source | None:

@@ -490,3 +490,72 @@ def test_every_number_leads_to_the_function_that_wrote_it(record, seed):
                 )
     assert len(found) > 20
     assert [pair for pair in found if pair[0] != pair[1]] == []
+
+
+def test_a_side_that_a_method_left_as_none_comes_from_that_method(record):
+    it = record(
+        """
+        class Name:
+            def alias(self): pass
+        def parse(): return [Name()]
+        """,
+        "assert parse()[0].alias() == 'col1'",
+    )
+    assert it.told("<module>", "left") == "Name.alias returned None"
+
+
+def test_what_a_lambda_may_have_passed_is_only_a_guess(record):
+    it = record(
+        """
+        def setting(key): return property(lambda self: self.look_up(key))
+        class Cache:
+            private = setting("is-private")
+            def look_up(self, key): return None
+        def named(count): return None
+        def handed(count): return None
+        def apply(function): return function(41)
+        """,
+        "Cache().private; named(40); apply(handed)",
+    )
+    assert "a lambda or a library" in it.origin("Cache.look_up", "key").remark
+    assert it.origin("Cache.look_up", "key").is_guess
+    assert it.told("named", "count") == "<module> passed 40 to named as count"
+    assert it.told("handed", "count") == "apply passed 41 to handed as count"
+
+
+def test_a_whole_object_leads_to_the_last_change_of_a_field_that_the_call_names(record):
+    it = record(
+        """
+        class Page:
+            def __init__(self): self.width, self.is_busy = 10, True
+            def widen(self): self.width = 99
+            def finish(self): self.is_busy = False
+            def area(self): return self.width * 2
+            def show(self): return None
+        """,
+        "page = Page(); page.widen(); page.finish(); page.area(); page.show()",
+    )
+    assert it.told("Page.area", "self") == "Page.widen set self.width to 99"
+    assert it.origin("Page.area", "self").others == (*it.calls("Page.finish"),)
+    assert it.told("Page.show", "self") == "Page.finish set self.is_busy to False"
+
+
+def test_the_text_of_a_stream_leads_to_the_call_that_was_given_it_as_a_guess(record):
+    it = record(
+        """
+        import contextlib, io
+        def echo(message): print(message)
+        def close(stream): pass
+        def main():
+            with contextlib.redirect_stdout(io.StringIO()) as stream:
+                close(stream)
+                echo("the total is 27")
+                echo("goodbye")
+            close(stream)
+            return stream.getvalue()
+        """
+    )
+    for name, path in [("main", "returned"), ("close", "stream[0]")]:
+        assert it.told(name, path) == "echo was given 'the total is 27' to write?"
+        assert it.origin(name, path).may_be_unseen
+    assert not it.origin("echo", "message").may_be_unseen
