@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from core.recording.format import Assertion
-from core.recording.values import ValueKind
+from core.recording.values import LONGEST_LABEL, Value, ValueKind
 from graphlocator.trace.python.snapshots import ITEMS, PAIRS, WORD
 from graphlocator.trace.source_files import printable
 from graphlocator.trace.value_table import Snapshot, TableBuilder
@@ -64,8 +64,9 @@ def read_assertion(
         sides = _of_unittest(*saved["method"], statement, table)
     elif len(asserts) == 1 and "joined" in saved:
         sides = _of_pytest(saved, asserts[0], table)
-    elif len(asserts) == 1 and "variables" in saved:
+    elif len(asserts) == 1 and "ticks" in saved:
         sides = _PlainAssert(saved, asserts[0], callees, table).sides()
+    _add_named_variables(saved, statement, table)
     left, right, *_ = (*sides.values, None, None)
     left_source, right_source, *_ = (*(_source_of(text, it) for it in sides.nodes), "", "")
     if statement is None:
@@ -81,6 +82,21 @@ def read_assertion(
     return Assertion(
         line, source, sides.operator, left, right, left_source, right_source, constants
     )
+
+
+def _add_named_variables(
+    saved: "PartAssertion", statement: ast.stmt | None, table: TableBuilder
+) -> None:
+    """A message may show a variable that is neither side, as `password` in `"a" + password`.
+
+    Masking learns secrets from all values in the table, and keeps only those that a call has.
+    """
+    variables = saved.get("variables", {})
+    if statement:
+        nodes = (it for it in ast.walk(statement) if isinstance(it, ast.Name | ast.Attribute))
+        names = {_name_of(it) for it in nodes}
+        variables = {it: variables[it] for it in variables if it.rpartition(".")[2] in names}
+    table.add((PAIRS, len(variables), tuple(variables), tuple(variables.values())))
 
 
 def _was_set_to_constant(text: str, line: int, name: str) -> bool:
@@ -173,7 +189,7 @@ def _of_pytest(saved: "PartAssertion", statement: ast.Assert, table: TableBuilde
 
 
 class _PlainAssert:
-    """Knows constants, variables and their parts, and what the calls on its lines returned."""
+    """Knows constants, variables and their parts, its calls' results, and displays of those."""
 
     def __init__(
         self,
@@ -229,7 +245,36 @@ class _PlainAssert:
                 return None if self._may_have_changed(node) else self._table.add(snapshot)
         if isinstance(node, ast.Attribute | ast.Subscript):
             return self._part(node)
+        if isinstance(node, ast.Tuple | ast.List):
+            if any(isinstance(it, ast.Starred) for it in node.elts):
+                return None
+            kind = ValueKind.TUPLE if isinstance(node, ast.Tuple) else ValueKind.LIST
+            return self._display(kind, {f"[{at}]": it for at, it in enumerate(node.elts)})
+        if isinstance(node, ast.Dict):
+            keys = [None if it is None else self._key(it) for it in node.keys]
+            items = {f"[{key}]": it for key, it in zip(keys, node.values, strict=True)}
+            return None if None in keys else self._display(ValueKind.MAP, items)
         return None
+
+    def _display(self, kind: ValueKind, items: dict[str, ast.expr]) -> int | None:
+        """Of the items by their labels, those that are not known count as not kept."""
+        known = {label: at for label, it in items.items() if (at := self._value(it)) is not None}
+        missing = len(items) - len(known)
+        if missing and all(_constant(items[label]) for label in known):
+            return None
+        labels = tuple(known) if missing or kind is ValueKind.MAP else ()
+        return self._table.store(Value(kind, "", tuple(known.values()), labels, missing))
+
+    def _key(self, node: ast.expr) -> str | None:
+        """As a label writes it, if it is known and is a short text or an atom."""
+        key = self._value(node)
+        if key is None:
+            return None
+        it = self._table.values[key]
+        if it.kind not in (ValueKind.TEXT, ValueKind.ATOM) or it.missing or it.opaque:
+            return None
+        text = repr(it.text) if it.kind is ValueKind.TEXT else it.text
+        return text if len(text) + len("[]") <= LONGEST_LABEL else None
 
     def _part(self, node: ast.Attribute | ast.Subscript) -> int | None:
         holder = self._value(node.value)
@@ -238,16 +283,13 @@ class _PlainAssert:
         it = self._table.values[holder]
         if isinstance(node, ast.Attribute):
             return it.labelled_parts.get(f".{node.attr}")
-        key = self._value(node.slice)
+        key = self._key(node.slice)
         # A class of its own may look its items up in any way.
         if key is None or it.text or it.kind is ValueKind.SET:
             return None
-        index = self._table.values[key]
-        label = repr(index.text) if index.kind is ValueKind.TEXT else index.text
-        if it.kind is not ValueKind.MAP and label.startswith("-") and label[1:].isdigit():
-            label = str(int(label) + (it.length or 0))
-        is_plain = index.kind in (ValueKind.TEXT, ValueKind.ATOM) and not index.missing
-        return it.labelled_parts.get(f"[{label}]") if is_plain else None
+        if it.kind is not ValueKind.MAP and key.startswith("-") and key[1:].isdigit():
+            key = str(int(key) + (it.length or 0))
+        return it.labelled_parts.get(f"[{key}]")
 
     def _result(self, node: ast.expr, name: str) -> int | None:
         """A name that occurs several times is matched with its calls by their order."""

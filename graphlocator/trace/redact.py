@@ -8,6 +8,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from core.recording.failure import is_literal
 from core.recording.format import Assertion, Call, parse_expression
 from core.recording.values import MASK, PartChange, Value, ValueKind
 from core.redaction import (
@@ -23,6 +24,7 @@ _WHOLLY_MASKED = Value(text=MASK, masked=True)
 _LONGEST_SOURCE = 4_000  # characters of an assertion
 _VALUE_PARAMETERS = ("value", "val", "default", "raw", "plain", "plaintext")
 _TEXT_KINDS = (ValueKind.TEXT, ValueKind.BYTES)
+_TEXT_METHODS = frozenset((*dir(str), *dir(bytes)))  # whose results hold what they are given
 _NAME = re.compile(r"[A-Za-z_][\w.-]{1,59}")
 _HEADER_NAME = re.compile(r"(?i)authorization|cookie|\w++(?:-\w++)++")
 _KEY_LABEL = re.compile(r"""b?(['"])([^'"]*+)\1\)?\]$""")  # of a tuple, its last text
@@ -87,8 +89,11 @@ class _TreeMasker:
         for result in (call.result, *call.yields):
             self._note(result, secrecy)
         if it := call.assertion:
-            for side, of_side in zip((it.left, it.right), _secrecies_of_sides(it), strict=True):
+            sides = (it.left, it.right), (it.left_source, it.right_source), _secrecies_of_sides(it)
+            for side, source, of_side in zip(*sides, strict=True):
                 self._note(side, of_side)
+                if side is not None and of_side is Secrecy.CERTAIN and is_literal(source):
+                    self._note_texts(side)
             self._redactor.redact(it.source, is_code=True)
 
     def note_changes(self, call: Call, function: str) -> None:
@@ -216,6 +221,14 @@ class _TreeMasker:
         elif self._is_secret(it, secrecy):
             self._secrets[value] = min(secrecy, self._secrets.get(value, secrecy))
 
+    def _note_texts(self, value: int) -> None:
+        """All texts in it are secrets wherever they occur, as in the source and the message."""
+        it = self._values[value]
+        if it.kind in _TEXT_KINDS:
+            self._redactor.note_if_secret(it.text, Secrecy.CERTAIN)
+        for part in it.parts:
+            self._note_texts(part)
+
     def _note_parts(self, it: Value, secrecy: Secrecy) -> None:
         for at, inner in enumerate(self._secrecies_of_parts(it, secrecy)):
             if inner:
@@ -321,11 +334,17 @@ def _variables_in(it: Value, values: Sequence[Value]) -> Iterator[tuple[str, str
 def _secrecies_of_sides(it: Assertion) -> tuple[Secrecy, Secrecy]:
     """What a secret is compared with is one too."""
     left, right = (_secrecy_of_code(parse_expression(x)) for x in (it.left_source, it.right_source))
-    return (left, right) if it.operator in ("in", "not in") else (max(left, right),) * 2
+    if it.operator in ("in", "not in"):
+        # What is looked for in `credentials` is mostly a name, which would be masked everywhere.
+        return max(left, min(right, Secrecy.INHERITED)), max(left, right)
+    return (max(left, right),) * 2
 
 
-def _secrecy_of_code(node: ast.expr | None) -> Secrecy:
-    """As of the path that the expression spells. `get("password")` counts as `["password"]`."""
+def _secrecy_of_code(node: ast.AST | None) -> Secrecy:
+    """As of the path that it spells, or else of the most secret name in it.
+
+    `get("password")` counts as `["password"]`.
+    """
     match node:
         case ast.Name(name):
             return secrecy_of(name)
@@ -333,14 +352,18 @@ def _secrecy_of_code(node: ast.expr | None) -> Secrecy:
             return _secrecy_of_step(f".{name}", _secrecy_of_code(holder))
         case ast.Subscript(holder, ast.Constant(key)):
             return _secrecy_of_step(f"[{key!r}]", _secrecy_of_code(holder))
-        case ast.Call(ast.Attribute(_, "get" | "getenv" | "pop"), [ast.Constant(str(key)), *_]):
-            return max(_secrecy_of_code(node.func), secrecy_of(key))
+        case ast.Call(ast.Attribute(_, "get" | "getenv" | "pop"), [ast.Constant(str(key)), *rest]):
+            return max(secrecy_of(key), *map(_secrecy_of_code, [node.func, *rest]))
         case ast.Call(ast.Name("str" | "repr" | "bytes" | "list" | "sorted"), [inner, *_]):
             return _secrecy_of_code(inner)
-        case ast.Subscript(inner) | ast.Call(inner) | ast.Await(inner):
-            return _secrecy_of_code(inner)
-        case ast.Tuple(parts) | ast.List(parts):
-            return max(map(_secrecy_of_code, parts), default=Secrecy.NONE)
+        case ast.Call(ast.Attribute(text, method), arguments, keywords) if method in _TEXT_METHODS:
+            return max(map(_secrecy_of_code, [text, *arguments, *keywords]))
+        case ast.Call(function, arguments, keywords):
+            # The result may hold an argument, but is often a mere word such as "denied".
+            given = max(map(_secrecy_of_code, [*arguments, *keywords]), default=Secrecy.NONE)
+            return max(_secrecy_of_code(function), min(given, Secrecy.INHERITED))
+        case ast.AST():
+            return max(map(_secrecy_of_code, ast.iter_child_nodes(node)), default=Secrecy.NONE)
     return Secrecy.NONE
 
 

@@ -46,15 +46,15 @@ class TableBuilder:
         if type(snapshot) is not tuple or snapshot[0] == WORD:
             place = self._scalars.get(snapshot)
             if place is None:
-                place = self._scalars[snapshot] = self._store(self._value(snapshot))
+                place = self._scalars[snapshot] = self.store(self._value(snapshot))
             return place
         place = self._added.get(id(snapshot))
         if place is None:
-            place = self._added[id(snapshot)] = self._store(self._value(snapshot))
+            place = self._added[id(snapshot)] = self.store(self._value(snapshot))
             self._snapshots.append(snapshot)
         return place
 
-    def _store(self, value: Value) -> int:
+    def store(self, value: Value) -> int:
         place = self._places.setdefault(value, len(self.values))
         if place == len(self.values):
             self.values.append(value)

@@ -105,6 +105,12 @@ PLAIN = {
     "import shop; assert not shop.LIMIT": [("left", "3", "a false value")],
     "n = [1]\ntry: assert n == [2]\nfinally: n.clear()": [("left[0]", "1", "2")],
     "for n in range(3000): assert cents(n) < 299900": [],  # its last call was not kept
+    "assert (cents(1), names()) == (100, ['ann'])": [("left[1][1]", "'bob'", "missing")],
+    "b = Box(2); assert b.size == {'w': LIMIT}": [("left['w']", "2", "3")],
+    "assert [LIMIT + 1, cents(1)] == [4, 5]": [("left[1]", "100", "5")],
+    "assert {'a': LIMIT + 1, 'b': cents(1)} == {'a': 4, 'b': 5}": [("left['b']", "100", "5")],
+    "assert [*names(), cents(1)] == [1]": [],
+    "assert (LIMIT + 1, 2) == (5, 2)": [],
     "assert cents(1) + 1 == 5": [],
     "assert cents(1) == 100 and cents(2) == 1": [],
     "n = [0]; assert n == grow(n)": [],  # the list changed after it was named
@@ -269,6 +275,25 @@ def test_a_secret_is_masked_on_both_sides_and_in_the_source(project):
     assert "battery-staple" not in written
     short = traced.call("test_short").assertion
     assert traced.table[short.left].text == traced.table[short.right].text == "<masked>"
+
+
+@pytest.mark.parametrize("flags", [["-vv"], ["--assert=plain"]], ids=["rewritten", "plain"])
+def test_a_secret_nested_in_a_side_is_masked_there_and_in_the_message(project, flags):
+    statements = [
+        "assert 'a' + password == 'hidden-other'",
+        "assert f'x{password}' == 'a'",
+        "assert {'u': password} == {'u': 'hidden-expected'}",
+        "assert password in ['hidden-listed', 'b']",
+        "assert len(password) == 1",
+        "assert '-'.join([password.upper()]) == 'a'",
+        "assert not LIMIT, password",
+        "unittest.TestCase().assertEqual(['a' + password], [])",
+    ]
+    # Each has a secret of its own, which the source does not spell.
+    tests = [f"password = 'hid' + 'den-{'q' * at}z'\n{it}" for at, it in enumerate(statements)]
+    traced = trace_pytest(project, source_of(tests, "def test_{:02}():", 4), *flags)
+    assert [it.outcome for it in traced.recording.tests] == ["failed"] * len(statements)
+    assert "hidden" not in msgspec.json.encode(traced.recording).decode().lower()
 
 
 def test_without_values_only_the_place_is_known(project, run_of):

@@ -2,7 +2,8 @@
 
 Nothing is evaluated. pytest hands the values to the functions that write its message, unittest's
 methods hold them as arguments, and of a plain `assert` the frame's variables are kept. Which of
-them are the assertion's sides is settled after the run, from its source.
+them are the assertion's sides is settled after the run, from its source. The variables are kept
+in the other cases too, since their names tell which texts of the message are secrets.
 """
 
 from __future__ import annotations
@@ -114,12 +115,12 @@ class Assertions:
             found["at_exit"] = beneath[0].f_code.co_name in ("__exit__", "__aexit__")
             self._read_unittest_method(found, frame, beneath)
         elif not is_explained:
-            found["variables"] = recorder.values.of_variables(frame)
             found["ticks"] = dict(call.lines)
             found["dropped"] = {it.code.co_name: tick for it, tick in list(call.left_out.items())}
             found["tick"] = recorder.clock()
         elif shown:
             found["shown"] = recorder.values.of_operands(frame, shown)
+        found["variables"] = recorder.values.of_variables(frame)
         if len(self._unsettled) >= _MAX_UNSETTLED:
             self._unsettled.pop(next(iter(self._unsettled)), None)
         self._unsettled[id(error)] = (call, found)
