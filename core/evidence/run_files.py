@@ -1,7 +1,8 @@
 """Reads a recording or a coverage file into the `Run` that an exploration stores."""
 
 import codecs
-from collections import Counter, defaultdict
+import dataclasses
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from msgspec.structs import replace
@@ -41,8 +42,11 @@ def read_run(
     if is_passing:
         if failed := next((it for it in recording.tests if it.outcome == "failed"), None):
             raise UserError(f"{name} is no passing run: {failed.id} failed. Give it as the run.")
-        return _run_without_calls(matched.whole, name, rdfs, matched.paths)
-    executed = _run_without_calls(matched.failing, name, rdfs, matched.paths)
+        run = _run_without_calls(matched.whole, name, rdfs, matched.paths)
+        return _with_passed_tests(run, recording, matched)
+    run = _run_without_calls(matched.failing, name, rdfs, matched.paths)
+    if any(it.outcome == "failed" for it in recording.tests):
+        run = _with_passed_tests(run, recording, matched)
     calls = list(_select_calls(recording, matched))
     used = {function for call in calls for function in (call.function, *call.left_out)}
     functions = [
@@ -62,15 +66,8 @@ def read_run(
     values, places = reachable(recording.values, (it for call in calls for it in call.values))
     vertices = {it.vertex: rdfs[it.vertex] for it in functions if it.vertex}
     script = next((it.text for it in recording.files if it.text), "")
-    passed = Counter(id_ for test in matched.passing for id_ in test)
-    return Run(
-        executed.executed,
-        executed.digests,
-        in_passed_tests={
-            id_: round(passed[id_] / len(matched.passing), 4)
-            for id_ in matched.failing.functions
-            if id_ in passed
-        },
+    return dataclasses.replace(
+        run,
         functions=functions,
         calls=[replace(call, test=None).with_values(places) for call in calls],
         values=values,
@@ -82,6 +79,18 @@ def read_run(
         command=recording.command if recording.has_values else [],
         exit_status=recording.exit_status,
         failed_test=_first_failed_test(recording, calls),
+    )
+
+
+def _with_passed_tests(run: Run, recording: Recording, matched: MatchedRecording) -> Run:
+    return dataclasses.replace(
+        run,
+        passed_tests=[it.id for it in recording.tests if it.outcome == "passed"],
+        passed_lines={
+            path: dict(sorted(matched.passed_lines[path].items()))
+            for path in run.executed.lines
+            if path in matched.passed_lines
+        },
     )
 
 

@@ -1,7 +1,7 @@
 """Matches a recording's files, functions and lines to the code graph, even if the code differs."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -48,7 +48,7 @@ class MatchedRecording(msgspec.Struct, frozen=True):
     vertices: list[str | None]  # for each of its functions: the vertex that it is, or lies in
     shifts: list[int]  # for each of its functions: what to add to get the repository's lines
     failing: ExecutedCode  # the failed tests, or else the whole run
-    passing: list[list[str]]  # the functions of each passed test, if another failed
+    passed_lines: dict[str, Counter[int]]  # by path and line, how many passed tests ran it
     whole: ExecutedCode  # all but import time
     unmatched: list[str]
 
@@ -61,14 +61,13 @@ def match_recording(recording: Recording, rdfs: Rdfs) -> MatchedRecording:
     tests = recording.tests
     whole = run.executed([recording.lines, *(it.lines for it in tests)], [None, *range(len(tests))])
     failed = [at for at, test in enumerate(tests) if test.outcome == "failed"]
-    passed = [at for at, test in enumerate(tests) if test.outcome == "passed" and failed]
     failing = run.executed([tests[at].lines for at in failed], failed) if failed else whole
     return MatchedRecording(
         paths=paths,
         vertices=[match.vertex for match in run.matches],
         shifts=[match.shift for match in run.matches],
         failing=failing if failing.functions else run.with_imports(failing),
-        passing=[run.executed([tests[at].lines], [at]).functions for at in passed],
+        passed_lines=run.count_lines(it.lines for it in tests if it.outcome == "passed"),
         whole=whole,
         unmatched=run.unmatched,
     )
@@ -128,6 +127,17 @@ class _RecordingMatcher:
                     and line == definition.last == outline.header_end(definition)
                 )
         return build_executed_code(lines, functions, self.unmatched, self.differing)
+
+    def count_lines(self, tests: Iterable[Lines]) -> dict[str, Counter[int]]:
+        counts: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        for test in tests:
+            # Two of the recording's files may be one of the repository's.
+            lines: defaultdict[str, set[int]] = defaultdict(set)
+            for at, moved in self._lines_by_file([test]).items():
+                lines[self._files[at].outline.path] |= moved
+            for path, numbers in lines.items():
+                counts[path].update(numbers)
+        return dict(counts)
 
     def with_imports(self, run: ExecutedCode) -> ExecutedCode:
         lines = defaultdict(set, {path: set(numbers) for path, numbers in run.lines.items()})

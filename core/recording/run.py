@@ -37,7 +37,7 @@ class FailedTest(msgspec.Struct, frozen=True):
 class Run:
     executed: ExecutedCode  # by the failed tests, or else by the whole run
     digests: dict[str, str]  # of the files that ran, as the repository had them when it was added
-    # For each function, the share of the same recording's passed tests that ran it too.
+    # Format 2 has, in place of `passed_lines`, the share of the passed tests that ran each function.
     in_passed_tests: dict[str, float] = field(default_factory=dict)
     functions: list[Function] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)  # each followed by all that is beneath it
@@ -51,6 +51,9 @@ class Run:
     command: list[str] = field(default_factory=list)  # which was recorded, with secrets masked
     exit_status: int | None = None
     failed_test: FailedTest | None = None  # the first
+    passed_tests: list[str] = field(default_factory=list)  # the ids of those that passed
+    # By path and line, how many of them ran it. Only for the files in `executed`.
+    passed_lines: dict[str, dict[int, int]] = field(default_factory=dict)
 
     @cached_property
     def table(self) -> ValueTable:
@@ -163,5 +166,8 @@ def find_flaw_in_run(run: Run) -> str | None:
         return "has a test whose calls are not there"
     if problem := find_values_problem(run.calls, run.values):
         return problem
+    counts = (it for lines in run.passed_lines.values() for it in lines.values())
+    if not all(0 <= it <= len(run.passed_tests) for it in counts):
+        return "has a line that more tests ran than passed"
     shares = (*run.scores.values(), *run.in_passed_tests.values())
     return None if all(0 <= share <= 1 for share in shares) else "has a score outside 0 to 1"

@@ -63,6 +63,10 @@ _SELF_WIDTH, _ARGUMENT_WIDTH, _RESULT_WIDTH = 200, 300, 400  # characters
 # Bytes. The app holds a whole run in memory, and an export holds several.
 _ROOM_FOR_VALUES, _LARGEST_JSON, _LARGEST_FILE = 24_000_000, 64_000_000, 19_000_000
 
+DISPLACED = (
+    "Recording stopped early: coverage.py or a debugger took its place, or the stack "
+    "overflowed. Turn that tool off, as with --no-cov, or use Python 3.12 or newer."
+)
 _LIMITS = {
     "thinned": "Of the functions that ran most often, only some calls were kept. "
     "Record one test alone, or raise --calls, to keep more.",
@@ -71,8 +75,7 @@ _LIMITS = {
     "kept. Record a smaller run to keep more.",
     "deep": "The values that --deep asks for were too many, so the later ones are kept in part.",
     "unsaved": "A process was killed, crashed or was still running, so its last calls are missing.",
-    "displaced": "Recording stopped early: coverage.py or a debugger took its place, or the stack "
-    "overflowed. Turn that tool off, as with --no-cov, or use Python 3.12 or newer.",
+    "displaced": DISPLACED,
     "fault": "The recorder failed on some calls, which are missing or incomplete.",
 }
 

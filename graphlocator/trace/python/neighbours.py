@@ -188,9 +188,10 @@ class _PytestPlugin:
         """An id starts at the root folder or, for a file outside that, at an argument."""
         path = self._neighbours.test.partition("::")[0]
         given = [config.invocation_params.dir / it.partition("::")[0] for it in config.args]
-        for start in (config.rootpath, *given):
-            if (start / path).is_file():
-                return os.path.abspath(start / path)
+        named = [it for it in given if it.as_posix().endswith(f"/{path}")]
+        for file in (*named, config.rootpath / path, *(it / path for it in given)):
+            if file.is_file():
+                return os.path.abspath(file)
         return str(sys.modules["pytest"].exit("The failing test's file was not found."))
 
     def pytest_collectstart(self, collector: Any) -> None:
@@ -203,11 +204,11 @@ class _PytestPlugin:
                 collector.collect = list
 
     def pytest_collection_finish(self, session: Any) -> None:
-        function = self._neighbours.test.partition("[")[0]
+        function = _function_name(self._neighbours.test)
         files = {it: at for at, it in enumerate(session.config.args)}
 
         def distance(item: Any) -> tuple[int, bool, bool]:
-            name = item.nodeid.partition("[")[0]
+            name = _function_name(item.nodeid)
             is_elsewhere = name.rpartition("::")[0] != function.rpartition("::")[0]
             return files.get(str(item.path), len(files)), is_elsewhere, name != function
 
@@ -219,6 +220,11 @@ class _PytestPlugin:
             return None
         item.session.shouldstop = "The time for the neighbours is over."
         return True
+
+
+def _function_name(id_: str) -> str:
+    """With its class, and without its file and its parameters, which may hold any text."""
+    return id_.partition("::")[2].partition("[")[0]
 
 
 def _switch_coverage_off(frame: FrameType) -> None:
@@ -238,7 +244,7 @@ def _files_beside(file: str, patterns: list[str]) -> list[str]:
             for it in patterns
         )
     ]
-    names.sort(key=lambda it: -len(os.path.commonprefix([it, own])))
+    names.sort(key=lambda it: -len(os.path.commonprefix([it, own])))  # noqa: RUF071  (of names)
     return [os.path.join(folder, it) for it in names]
 
 
