@@ -4,6 +4,7 @@ import numpy as np
 
 from core.cig.graph import Cig
 from core.evidence.item import EvidenceStore
+from core.evidence.passed_tests import PassedTests
 from core.evidence.runs import RAN_WHEN_PASSING, passing_coverage, raised_through
 from core.rdfs.text_index import Floats
 from core.recording.call_tree import CallTree
@@ -25,7 +26,8 @@ def prior_suspicion(cig: Cig, tree: CallTree, store: EvidenceStore) -> Floats:
     run, evidence = tree.run, cig.evidence
     loaded = evidence.load(store)
     failing, changed = loaded.failing, loaded.changes.by_vertex if loaded.changes else {}
-    passed, raised = passing_coverage(failing, loaded.passing), raised_through(run)
+    passed = passing_coverage(PassedTests(failing, loaded.passing), run.vertices.values())
+    raised = raised_through(run)
 
     def factor(id_: str) -> float:
         clause = evidence.clause_on(run.vertices[id_])

@@ -1,15 +1,17 @@
 """A recording or a coverage file as evidence. Code that did not run is lowered, never removed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.errors import UserError
 from core.evidence.item import EvidenceItem
+from core.evidence.passed_tests import PassedTests
 from core.evidence.report.graph_features import graph_features_of, max_in_group
 from core.evidence.report.relevance import Relevance
+from core.rdfs.model import Vertex
 from core.recording.run import Run
 from core.text import counted
 
@@ -73,7 +75,9 @@ def score_by_runs(
         max_in_group(structure.classes, ran), 0.8 * max_in_group(rdfs.vertex_table.files, ran)
     )
     odds = RAN * np.where(structure.is_function, ran, CONTAINER_SHARE * nearby)
-    odds -= RAN_WHEN_PASSING * rdfs.by_position(passing_coverage(failing, passing))
+    functions = (rdfs[id_] for id_ in set(counts).union(*(it.ran for it in passing)) if id_ in rdfs)
+    passed = passing_coverage(PassedTests(failing, passing), functions)
+    odds -= RAN_WHEN_PASSING * rdfs.by_position(passed)
     for run in failing:
         odds += RAISED / len(failing) * rdfs.by_position(raised_through(run))
     scores = relevance.scores * np.exp(odds - odds.max())
@@ -81,13 +85,10 @@ def score_by_runs(
     return replace(relevance, scores=scores / scores.sum(), matches=matches, runs=tuple(failing))
 
 
-def passing_coverage(failing: Sequence[Run], passing: Sequence[Run]) -> dict[str, float]:
+def passing_coverage(passed: PassedTests, functions: Iterable[Vertex]) -> dict[str, float]:
     """For each function, how much the passing runs and tests speak for it, from 0 to 1."""
-    parts = [dict.fromkeys(run.ran, 1.0) for run in passing]
-    parts += [run.in_passed_tests for run in failing if run.in_passed_tests]
-    ids = {id_ for part in parts for id_ in part}
     # The square root lets the first passing test count the most.
-    return {id_: (sum(it.get(id_, 0) for it in parts) / len(parts)) ** 0.5 for id_ in ids}
+    return {it.id: passed.share(it) ** 0.5 for it in functions}
 
 
 def raised_through(run: Run) -> dict[str, float]:

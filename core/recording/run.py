@@ -37,7 +37,7 @@ class FailedTest(msgspec.Struct, frozen=True):
 class Run:
     executed: ExecutedCode  # by the failed tests, or else by the whole run
     digests: dict[str, str]  # of the files that ran, as the repository had them when it was added
-    # Format 2 has, in place of `passed_lines`, the share of the passed tests that ran each function.
+    # In place of `passed_lines`, format 2 has the share of passed tests that ran each function.
     in_passed_tests: dict[str, float] = field(default_factory=dict)
     functions: list[Function] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)  # each followed by all that is beneath it

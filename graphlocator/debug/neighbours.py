@@ -18,7 +18,7 @@ MOST_TESTS = 500
 
 
 def add_neighbours(runner: Runner, explorer: Explorer, progress: Progress) -> Explorer:
-    """`explorer` has the run that `runner` made. If no neighbour passes, it is returned as it is."""
+    """`explorer` has the run that `runner` made. If no neighbour passes, nothing is added."""
     run = next(iter(explorer.loaded_evidence.failing), None)
     if not (runner.is_test_runner and run and run.failed_test):
         return explorer
@@ -46,7 +46,9 @@ def record_neighbours(
     if not passed or DISPLACED in recording.limits:
         return None
     failed = sum(it.outcome == "failed" for it in recording.tests)
-    remarks = [f"Left out: {counted(failed, 'neighbour')} that failed or did not end."] if failed else []
+    remarks = (
+        [f"Left out: {counted(failed, 'neighbour')} that failed or did not end."] if failed else []
+    )
     return msgspec.json.encode(
         msgspec.structs.replace(recording, tests=passed, lines={}, limits=remarks)
     )
