@@ -47,3 +47,15 @@ def prior_suspicion(cig: Cig, tree: CallTree, store: EvidenceStore) -> Floats:
         + (1 - RANKING_SHARE) * faint / faint.sum()
     )
     return np.asarray(mixed * [factor(id_) for id_ in tree.code])
+
+
+def held_question(cig: Cig) -> int | None:
+    """The call that stays on the screen, though a passing run has since moved the suspicion."""
+    held = filter(None, (it.held_question for it in cig.evidence.runs))
+    return next((it.call for it in held if it.beside == steering_ids(cig)), None)
+
+
+def steering_ids(cig: Cig) -> tuple[str, ...]:
+    """Of the evidence that may move the question: all but the passing runs."""
+    passing = {it.id for it in cig.evidence.runs if it.is_passing}
+    return tuple(it for it in cig.evidence.by_id if it not in passing)

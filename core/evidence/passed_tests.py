@@ -7,12 +7,17 @@ known as spectrum-based fault localization.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
-from core.rdfs.model import Vertex
+from core.rdfs.languages import is_test_path
+from core.rdfs.model import FUNCTIONS, Vertex
+from core.rdfs.notebook_cells import Cells
 from core.recording.run import Run
+from core.text import listed
 
 RARE = 0.1  # the largest share of the passed tests that may have run a line which is marked
 FEWEST_TO_MARK = 3  # passed tests. Beside fewer, most lines would seem rare.
+_MOST_NAMED = 2  # stretches of lines in a sentence
 
 
 @dataclass(frozen=True)
@@ -24,14 +29,14 @@ class RareLines:
     total: int  # how many passed
     noun: str  # "test" or "run"
 
-    @property
-    def words(self) -> str:
-        """What follows "line 212"."""
-        return f"ran in the failing {self.noun} and in {self.share_words}"
-
-    @property
-    def share_words(self) -> str:
-        return f"{self.passed or 'none'} of {self.total:,} that passed"
+    def sentence(self, cells: Cells) -> str:
+        runs = groupby(enumerate(self.lines), lambda it: it[1] - it[0])
+        stretches = [[line for _, line in run] for _, run in runs]
+        named = [cells.words(it[0], it[-1]) for it in stretches[:_MOST_NAMED]]
+        if more := sum(map(len, stretches[_MOST_NAMED:])):
+            named.append(f"{more} more")
+        where, share = listed(named), f"{self.passed or 'none'} of {self.total:,} that passed"
+        return f"{where[0].upper()}{where[1:]} ran in the failing {self.noun} and in {share}."
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class PassedTests:
 
     def share(self, vertex: Vertex) -> float:
         """Of those that ran the function's rarest line, or the function where no line is known."""
+        if self._is_test(vertex):  # no other test runs a test's own lines, faulty or not
+            return float(bool(self.total))
         if not self.total:
             return max((it.in_passed_tests.get(vertex.id, 0) for it in self.failing), default=0)
         counts = self._counts(vertex)
@@ -59,6 +66,8 @@ class PassedTests:
 
     def rare_lines(self, vertex: Vertex) -> RareLines | None:
         """None unless they are rare, and the file is as it was in every run."""
+        if vertex.type not in FUNCTIONS or self._is_test(vertex):
+            return None
         if self.total < FEWEST_TO_MARK or any(
             it.differs_from(vertex) for it in (*self.failing, *self.passing)
         ):
@@ -69,6 +78,14 @@ class PassedTests:
             return None
         noun = "test" if all(it.failed_test for it in self.failing) else "run"
         return RareLines([it for it in counts if counts[it] == fewest], fewest, self.total, noun)
+
+    def _is_test(self, vertex: Vertex) -> bool:
+        known = self._in_tests.get(vertex.id)
+        return is_test_path(vertex.path) if known is None else known  # a coverage file does not say
+
+    @cached_property
+    def _in_tests(self) -> dict[str | None, bool]:
+        return {it.vertex: it.in_tests for run in self.failing for it in run.functions}
 
     def _counts(self, vertex: Vertex) -> dict[int, int]:
         """For each of its lines that ran in a failing run, how many of those that passed ran it."""

@@ -25,6 +25,14 @@ CONTAINER_SHARE = 0.7
 
 
 @dataclass(frozen=True)
+class HeldQuestion:
+    """The question that was open when a passing run arrived, which somebody may be reading."""
+
+    call: int
+    beside: tuple[str, ...]  # the ids of the evidence then. It is held until they change.
+
+
+@dataclass(frozen=True)
 class RunEvidence(EvidenceItem):
     LETTER, STEP_KIND, BRINGS_SYMPTOMS = "R", "run", True
 
@@ -34,19 +42,28 @@ class RunEvidence(EvidenceItem):
     functions: int = 0  # how many ran
     has_values: bool = False
     remarks: tuple[str, ...] = ()  # what could not be matched, and the limits that it reached
+    passed_tests: int = 0
+    held_question: HeldQuestion | None = None
 
     @property
     def title(self) -> str:
         return f"the run {self.name}"
 
     @property
+    def extent(self) -> str:
+        """Such as "12 functions", or "12 functions in 48 tests"."""
+        has_tests = self.is_passing and self.passed_tests
+        tests = f" in {counted(self.passed_tests, 'test')}" if has_tests else ""
+        return counted(self.functions, "function") + tests
+
+    @property
     def description(self) -> str:
-        kind, ran = "Passing run" if self.is_passing else "Run", counted(self.functions, "function")
-        return " ".join([f"{kind} {self.id}: {self.name}, {ran}.", *self.remarks])
+        kind = "Passing run" if self.is_passing else "Run"
+        return " ".join([f"{kind} {self.id}: {self.name}, {self.extent}.", *self.remarks])
 
     @property
     def summary(self) -> str:
-        kind, ran = "passing" if self.is_passing else "failing", counted(self.functions, "function")
+        kind, ran = "passing" if self.is_passing else "failing", self.extent
         return " ".join([f"added the {kind} run {self.name}, in which {ran} ran.", *self.remarks])
 
     @property

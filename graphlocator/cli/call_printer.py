@@ -23,6 +23,7 @@ from core.text import counted
 from graphlocator.cli.syntax import Syntax
 from graphlocator.cli.value_printer import ValuePrinter, visible
 from service.exploring.explorer import Explorer
+from service.exploring.runs import rare_lines
 from service.exploring.stored_code import cells_for, code_of
 
 CALLS_LISTED = 40
@@ -34,6 +35,7 @@ _CALLERS_LISTED = 12
 _CHANGES_LISTED = 20
 _FUNCTIONS_NAMED = 2
 _SENTENCE_LENGTH = 160
+_RARE_MARK = "◆"  # of a line that ran, and that few passed tests ran
 _MATCH_HEADINGS = {
     MatchKind.MADE: "It first appears in an output of",
     MatchKind.NAME: "It is in the name of",
@@ -99,6 +101,9 @@ class CallPrinter:
                 self.print_lines(at, lines)
             else:
                 self.say("     …", "dim")
+        vertex = self.run.vertex_of(at)
+        if vertex and (rare := rare_lines(self.explorer, vertex)) and set(rare.lines) & set(ran):
+            self.say(f"{'':>6} {_RARE_MARK} {rare.sentence(cells_for(self.explorer, vertex))}")
 
     def code_of(self, at: int) -> list[tuple[int, str]]:
         vertex = self.run.vertex_of(at)
@@ -107,8 +112,11 @@ class CallPrinter:
     def print_lines(self, at: int, lines: Sequence[tuple[int, str]]) -> None:
         ran, vertex = set(self.run.calls[at].lines), self.run.vertex_of(at)
         cells = cells_for(self.explorer, vertex) if vertex else NO_CELLS
+        rare = rare_lines(self.explorer, vertex) if vertex else None
         for number, line in lines:
             mark, style = ("|", None) if number in ran else (" ", "dim")
+            if rare and number in ran and number in rare.lines:
+                mark, style = _RARE_MARK, "bold"
             row = f"{cells.label(number):>6} {mark} {line}"
             self.console.print(row.rstrip(), style=style, soft_wrap=True)
 

@@ -11,7 +11,7 @@ from graphlocator.debug.runner import Runner
 from graphlocator.trace.combine import DISPLACED
 from service.exploring.explorer import Explorer
 
-NAME = "the test's neighbours"
+NAME = "neighbours"
 SECONDS = 10.0  # from the start of the first neighbour to the start of the last
 TIMEOUT = 30.0  # for the whole command, which may be slow to start or hang in a test
 MOST_TESTS = 500

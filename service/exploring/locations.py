@@ -12,6 +12,7 @@ from core.evidence.report.relevant_lines import pointed_lines
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.rdfs.notebook_cells import NO_CELLS
 from service.exploring.explorer import Explorer
+from service.exploring.runs import rare_lines
 from service.exploring.stored_code import cells_for, code_of
 
 _report = lru_cache(maxsize=8)(read_report)
@@ -83,7 +84,10 @@ def reason_for(explorer: Explorer, location: Location) -> str:
         said.append(f"It is a neighbour of {cig[via].mappings[0].vertex.name} ({via}).")
     else:
         said.append("The search ranked it, and no chain of causes leads to it.")
-    if id_ not in cig.evidence.by_suspect and location.vertex.type in FUNCTIONS and runs:
+    if rare := rare_lines(explorer, location.vertex):
+        said = [it for it in said if it != "It ran in the failing run."]
+        said.append(rare.sentence(cells_for(explorer, location.vertex)))
+    elif id_ not in cig.evidence.by_suspect and location.vertex.type in FUNCTIONS and runs:
         if not any(id_ in run.ran for run in runs):
             said.append("It did not run in the failing run.")
         elif "failing run" not in " ".join(said):

@@ -6,9 +6,11 @@ import msgspec
 
 from core.cig.authors import PERSON
 from core.cig.graph import Cig
+from core.debugging.prior import steering_ids
 from core.digests import digest_of
 from core.errors import UserError
-from core.evidence.runs import RunEvidence
+from core.evidence.passed_tests import PassedTests, RareLines
+from core.evidence.runs import HeldQuestion, RunEvidence
 from core.exploration import commands
 from core.exploration.steps import StepKind
 from core.progress import Progress
@@ -50,10 +52,19 @@ def read_run_evidence(
         functions=len(run.ran),
         has_values=run.has_values and any(run.product_vertices),
         remarks=(*warnings, *run.executed.unmatched, *run.limits),
+        passed_tests=len(run.passed_tests),
+        held_question=_question_to_hold(here) if command.passing else None,
     )
     if command.author != PERSON and given.digest in _withdrawn(here):
         raise UserError(f"The person withdrew the run {name}. Only they can add it again.")
     return given, run
+
+
+def _question_to_hold(here: Cursor) -> HeldQuestion | None:
+    session = here.debug_session
+    if session is None or session.question is None:
+        return None
+    return HeldQuestion(session.question, steering_ids(here.cig))
 
 
 def _withdrawn(here: Cursor) -> set[str]:
@@ -67,6 +78,11 @@ def lines_that_ran(explorer: Cursor, vertex: Vertex) -> list[int]:
     return sorted(
         {line for run in explorer.loaded_evidence.failing for line in run.lines_in(vertex)}
     )
+
+
+def rare_lines(explorer: Cursor, vertex: Vertex) -> RareLines | None:
+    loaded = explorer.loaded_evidence
+    return PassedTests(loaded.failing, loaded.passing).rare_lines(vertex)
 
 
 def data_notice(explorer: Cursor, where: str, *, any_branch: bool = False) -> str | None:

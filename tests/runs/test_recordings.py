@@ -144,7 +144,7 @@ def test_each_function_finds_its_vertex(graph_of, bare, shift):
     assert matched.failing.lines == {
         "shop/cart.py": [line + shift for line in (7, 14, 15, 17, 18, 20, 25, 32)]
     }
-    assert (matched.whole, matched.passing) == (matched.failing, [])
+    assert (matched.whole, matched.passed_lines) == (matched.failing, {})
     assert matched.unmatched == (["shop/cart.py differs from the code that ran."] if shift else [])
     assert msgspec.json.decode(msgspec.json.encode(matched), type=MatchedRecording) == matched
 
@@ -177,7 +177,7 @@ def test_failed_and_passed_tests_are_kept_apart(graph_of):
     for each in (recording, msgspec.structs.replace(recording, calls=[])):
         matched = match_recording(each, rdfs)
         assert names(matched.failing.functions) == {"Cart.__init__"}
-        assert list(map(names, matched.passing)) == [{"triple"}, {"refund"}]
+        assert matched.passed_lines == {"shop/cart.py": {29: 1, 33: 1}}
         assert names(matched.whole.functions) == {"Cart.__init__", "double", "triple", "refund"}
 
 

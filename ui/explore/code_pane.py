@@ -15,7 +15,7 @@ from core.rdfs.model import Vertex
 from service.exploring.good_version import LAST_FEW, last_commits
 from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.nearby_code import names_in_code
-from service.exploring.runs import lines_that_ran
+from service.exploring.runs import lines_that_ran, rare_lines
 from service.exploring.stored_code import cells_for, code_of
 from service.rendering.cig_layout import path_to_issue
 from ui.code_graph import code_context
@@ -123,6 +123,7 @@ def _listing_context(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict
     cells = cells_for(explorer, vertex)
     return code_context(explorer.snapshot, vertex, lines, pointed, ran, names, cells) | {
         "view": selected.view,
+        "rare": rare_lines(explorer, vertex),
         "differs_from_run": not ran and any(it.differs_from(vertex) for it in evidence.failing),
         "marked": tab.cig.marked_lines.get(vertex.id, ()),
         "marks_key": f"{explorer.exploration.id} {vertex.id} {vertex.digest}",
