@@ -7,13 +7,16 @@ is to be run. It must have the key from the link that `debug` printed, which is 
 import logging
 import secrets
 from collections.abc import Callable
+from functools import partial
 from threading import Event, Lock, Thread
 from typing import Protocol
 
 from core.debugging.answers import checked_call, require_session
+from core.debugging.session import DebugSession
 from core.errors import UserError
 from core.recording.call_text import call_name
 from core.recording.local_variables import LocalVariables
+from core.text import clipped
 from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import Explorer
 
@@ -67,29 +70,35 @@ class LiveDebug:
         """Not if the questions are about a recording that came from elsewhere."""
         return self._run is not None and _asked_run(here) == self._run
 
+    def check_function(self, here: Explorer, function: str) -> None:
+        if all(it.name != function for it in self._own_session(here).tree.run.functions):
+            raise UserError(f"The recording has no function {clipped(function, 100)}.")
+
+    def check_call(self, here: Explorer, call: int) -> None:
+        checked_call(self._own_session(here), call)
+
     def ask_for_more(self, here: Explorer, function: str) -> None:
-        run = require_session(here.cig, here.load).tree.run
-        if not self.can_record_again(here) or all(it.name != function for it in run.functions):
-            raise UserError("That function is not in the recording that `debug` made.")
-
-        def work(stop: Event) -> None:
-            self.reruns.keep_more(here, function, stop)
-
+        self.check_function(here, function)
+        work = partial(self.reruns.keep_more, here, function)
         self._start(here, f"Recording more of {function}", work)
 
     def ask_for_locals(self, here: Explorer, call: int) -> None:
-        session = require_session(here.cig, here.load)
-        name = call_name(session.tree.run, checked_call(session, call))
-        if not self.can_record_again(here):
-            raise UserError("That call is not in the recording that `debug` made.")
+        self.check_call(here, call)
+        session = self._own_session(here)
 
         def work(stop: Event) -> None:
             self.locals[session.given.digest, call] = self.reruns.read_locals(here, call, stop)
 
+        name = call_name(session.tree.run, call)
         self._start(here, f"Reading the local variables of {name}", work)
 
     def ask_to_verify(self, here: Explorer) -> None:
-        self._start(here, "Verifying", lambda stop: self.reruns.verify(here, stop))
+        self._start(here, "Verifying", partial(self.reruns.verify, here))
+
+    def _own_session(self, here: Explorer) -> DebugSession:
+        if not self.can_record_again(here):
+            raise UserError("The questions are about a recording that `debug` did not make.")
+        return require_session(here.cig, here.load)
 
     def _start(self, here: Explorer, task: str, work: Callable[[Event], object]) -> None:
         with self._lock:

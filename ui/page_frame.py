@@ -14,7 +14,7 @@ from ui.components import mount, panel, show_error
 from ui.login import VISITOR_PATH, visitor_from_cookies
 
 APP_NAME = "GraphLocator Explorer"
-_STYLES = ("page", "panels", "graphs", "code", "question", "values")
+_STYLES = ("page", "panels", "graphs", "code", "question", "values", "reruns")
 
 
 @contextmanager

@@ -64,7 +64,10 @@ function linesText(lines) {
 
 class ValueTree extends HTMLElement {
   connectedCallback() {
+    // What was open stays open in a recording that keeps more of the same call.
+    const was = !states.has(this.dataset.tree) && states.get(this.dataset.was);
     this.state = stateOf(this.dataset.tree);
+    if (was) Object.assign(this.state, { isOpen: was.isOpen, current: was.current, isMaximised: was.isMaximised });
     this.onclick = (event) => this.onClick(event);
     this.onkeydown = (event) => this.onKey(event);
     this.addEventListener("focusin", ({ target }) => target.matches(ITEM) && this.select(target));
@@ -243,7 +246,7 @@ class ValueTree extends HTMLElement {
 
   onClick(event) {
     const button = event.target.closest("button");
-    if (button?.matches("[data-verdict], [data-call], form button")) return;
+    if (button?.matches("[data-verdict], [data-call], .gl-rerun, form button")) return;
     event.stopPropagation(); // the panel would report any other button to the server too
     if (button?.matches("[data-enlarge]")) return this.maximise(!this.state.isMaximised);
     if (button) return copy(button.parentElement.querySelector("code, bdi"), button);

@@ -3,11 +3,13 @@
 import re
 import shlex
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from threading import Event
 
 from rich.console import Console
 
 from core.debugging.answers import checked_call
+from core.debugging.compare_runs import align_runs
 from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.exploration import commands
@@ -15,8 +17,10 @@ from core.exploration.branches import last_done_in_questions
 from graphlocator.cli import output
 from graphlocator.cli.call_printer import NextPage
 from graphlocator.cli.question_printer import QuestionPrinter
+from graphlocator.cli.rerun_printer import RerunPrinter, print_verification
 from graphlocator.cli.typed_edits import VERDICTS, build_answer, parse_lines, to_file_lines
 from service.exploring.explorer import Explorer
+from service.live_debug import LiveDebug
 
 _SHORT_FORMS = {
     "r": "right", "w": "wrong", "n": "unsure", "f": "fault", "o": "open", "u": "undo", "q": "quit",
@@ -40,6 +44,11 @@ _HELP = [
     ("Enter", "back to the question"),
     ("undo, quit", ""),
 ]
+_RERUN_HELP = [
+    ("deep, deep FUNCTION", "keep all calls of this function, in depth. It runs {} again."),
+    ("locals", "show what each line of this call did to its variables. It runs {} again."),
+    ("verify", "after your fix: run {}, and see what each wrong call gives now"),
+]
 _CALL_OPTION = re.compile(r"(?:^|\s)--call[ =]\s*(\S+)")
 _PIECE_OPTION = re.compile(r"(?:^|\s)--piece(?:[ =]|$)")
 
@@ -48,6 +57,7 @@ _PIECE_OPTION = re.compile(r"(?:^|\s)--piece(?:[ =]|$)")
 class Prompt:
     console: Console
     explorer: Explorer
+    live: LiveDebug | None = None  # under `debug`, which can run its command again
     _call: int | None = field(default=None, init=False)  # on the screen
     _opened: str = field(default="", init=False)  # the last path that was opened in it
     _next_page: NextPage = field(default=None, init=False)
@@ -65,7 +75,15 @@ class Prompt:
 
     @property
     def _printer(self) -> QuestionPrinter:
-        return QuestionPrinter.of(self.console, self.explorer, is_asking=True)
+        return (
+            self._rerun_printer(self.live)
+            if self.live
+            else QuestionPrinter.of(self.console, self.explorer, is_asking=True)
+        )
+
+    def _rerun_printer(self, live: LiveDebug) -> RerunPrinter:
+        printer = RerunPrinter.of(self.console, self.explorer, is_asking=True)
+        return replace(printer, what_runs=live.what_runs)
 
     def _read(self, prompt: str) -> str | None:
         """None at the end of the input."""
@@ -83,7 +101,13 @@ class Prompt:
             case "quit":
                 self._is_done = True
             case "help":
-                self._printer.print_choices(_HELP)
+                self._print_help()
+            case "deep" if self.live:
+                self._keep_more(self.live, rest)
+            case "locals" if self.live:
+                self._show_locals(self.live)
+            case "verify" if self.live:
+                self._verify(self.live)
             case "undo":
                 self._undo()
             case "fault":
@@ -106,6 +130,42 @@ class Prompt:
                 self._answer(Judgement(word), rest)
             case _:
                 self._open(typed)
+
+    def _print_help(self) -> None:
+        live = self.live
+        reruns = [(word, it.format(live.what_runs)) for word, it in _RERUN_HELP] if live else []
+        self._printer.print_choices([*_HELP[:-1], *reruns, _HELP[-1]])
+
+    def _keep_more(self, live: LiveDebug, typed: str) -> None:
+        before, call, opened = self._printer.run, self._call, self._opened
+        function = typed or before.functions[before.calls[self._call_on_screen()].function].name
+        live.check_function(self.explorer, function)
+        self._printer.say(f"Running {live.what_runs} again…", "dim")
+        self.explorer = live.reruns.keep_more(self.explorer, function, Event())
+        self._printer.say(f"You {self.explorer.line[-1].summary}")
+        moved = None if call is None else align_runs(before, self._printer.run).counterpart(call)
+        if moved is None:
+            self._show_question()
+        elif opened:
+            self._put_on_screen(moved)
+            self._open(opened)
+        elif moved == self._printer.session.question:
+            self._show_question()
+        else:
+            self._go_to(moved)
+
+    def _show_locals(self, live: LiveDebug) -> None:
+        call = self._call_on_screen()
+        live.check_call(self.explorer, call)
+        self._printer.say(f"Running {live.what_runs} again…", "dim")
+        variables = live.reruns.read_locals(self.explorer, call, Event())
+        self._rerun_printer(live).print_locals(call, variables)
+
+    def _verify(self, live: LiveDebug) -> None:
+        self._printer.say(f"Running {live.what_runs} again…", "dim")
+        self.explorer = live.reruns.verify(self.explorer, Event())
+        assert self.explorer.cig.evidence.verification is not None
+        print_verification(self.console, self.explorer.cig.evidence.verification)
 
     def _show_question(self) -> None:
         self._put_question_on_screen()

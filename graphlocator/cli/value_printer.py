@@ -39,6 +39,7 @@ class ValuePrinter:
     run: Run
     call: int
     is_asking: bool = False  # paths are typed at the question's prompt, and not in a shell
+    rerun_offer: str = ""  # what a living `debug` says in place of a `trace --deep` command
 
     def print_call(self) -> None:
         outputs, inputs = output_rows(self.run, self.call), input_rows(self.run, self.call)
@@ -73,7 +74,9 @@ class ValuePrinter:
         return reached if more > 0 else 0
 
     def _print_offer(self, command: str) -> None:
-        if command:
+        if command and self.rerun_offer:
+            self._print(visible(self.rerun_offer))
+        elif command:
             self._print(Text(f"{DEEP_OFFER}:"))
             self._print(visible(f"  {command}"))
             self._print(Text(f"Then add that run, and {STARTS_AGAIN}:"))

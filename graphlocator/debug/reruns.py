@@ -4,19 +4,29 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from threading import Event
 
+import msgspec
+
 from core.debugging.answers import require_session
 from core.debugging.carry_over import repeated_call
 from core.debugging.compare_runs import align_runs
+from core.debugging.failure_report import about_first_failure
 from core.errors import UserError
 from core.exploration import commands
 from core.progress import silent
 from core.recording.call_text import call_name
 from core.recording.call_tree import tree_of
+from core.recording.format import read_recording
 from core.recording.local_variables import MOST_STEPS, LocalVariables, local_variables_of
 from core.recording.run import Run
 from core.text import listed
 from graphlocator.debug.runner import Runner
-from graphlocator.debug.verify import deep_functions, edited_files, shown_command, verify
+from graphlocator.debug.verify import (
+    NEW_RECORDING,
+    deep_functions,
+    edited_files,
+    shown_command,
+    verify,
+)
 from service.exploring.explorer import Explorer
 from service.exploring.runs import read_run_evidence
 from service.live_debug import LiveDebug
@@ -87,7 +97,8 @@ class _Reruns:
         ).recording
         if content is None:
             raise UserError("The run was stopped.")
-        _, again = read_run_evidence(here, commands.AddRun("the new recording", content), silent)
+        content = msgspec.json.encode(about_first_failure(read_recording(content, NEW_RECORDING)))
+        _, again = read_run_evidence(here, commands.AddRun(NEW_RECORDING, content), silent)
         edited = edited_files(run, again)
         if edited or again.script != run.script:
             raise UserError(

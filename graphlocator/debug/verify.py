@@ -22,7 +22,7 @@ from graphlocator.debug.runner import Runner
 from graphlocator.trace.launch import checkout_around
 from service.exploring.explorer import Explorer
 
-_NAME = "the new recording"
+NEW_RECORDING = "the new recording"
 _LONGEST_MESSAGE = 200  # characters
 
 
@@ -36,7 +36,7 @@ def verify(runner: Runner, here: Explorer, progress: Progress = silent) -> Explo
     content = runner.run(deep=deep_functions(before) if before else (), keep_passed=True).recording
     if content is None:
         raise UserError("The run was stopped.")
-    recording = read_recording(content, _NAME)
+    recording = read_recording(content, NEW_RECORDING)
     _, rdfs = here.workspace.repositories.open(str(_project_folder(runner, here)), progress)
     now = _run_of(recording, test, rdfs)
     result, sentence = _judge(recording, test, before, now)
@@ -91,7 +91,7 @@ def _run_of(recording: Recording, test: str, rdfs: Rdfs) -> Run | None:
     content = msgspec.json.encode(recording)
     try:
         return read_run(
-            content, _NAME, rdfs, lambda it, _: it.decode(), lambda _: 0, is_passing=False
+            content, NEW_RECORDING, rdfs, lambda it, _: it.decode(), lambda _: 0, is_passing=False
         )
     except UserError:
         return None

@@ -11,18 +11,18 @@ from core.debugging.session import DebugSession
 from core.errors import UserError
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
-from core.recording.deep_advice import deep_command
 from core.recording.run import Run
 from core.recording.values import Value, ValueKind
 from service.rendering.templates import render
 from service.rendering.value_tree import Source, ValueTree
 from ui.components import mount
+from ui.explore.rerun_controls import Offers, deep_offer_for
 
 _LITERAL = re.compile(r"""-?[0-9]+(\.[0-9]+)?|None|True|False|b?'.*'|b?".*"|\(.*\)""")
 
 
 @st.fragment
-def serve(session: DebugSession) -> None:
+def serve(session: DebugSession, offers: Offers | None = None) -> None:
     """As a fragment, it redraws nothing else."""
 
     def remember(request: dict[str, str]) -> None:
@@ -32,17 +32,17 @@ def serve(session: DebugSession) -> None:
     tree, run, parts, histories = request.get("tree", ""), session.tree.run, {}, {}
     digest, _, at = tree.partition(" ")
     if digest == session.given.digest:  # a late request may be about another run
-        values, command = ValueTree(run, int(at)), deep_command(run, int(at))
+        values, offer = ValueTree(run, int(at)), deep_offer_for(offers, run, int(at))
         for name in msgspec.json.decode(request["sources"], type=list[str]):
             contents = values.fetch(msgspec.json.decode(name, type=Source))
-            parts[name] = render("value_parts", parts=contents, deep_command=command)
+            parts[name] = render("value_parts", parts=contents, deep_offer=offer)
         if part := request["part"]:
-            histories[part] = _history(session.tree, int(at), part)
+            histories[part] = _history(session.tree, int(at), part, offers)
     data = {"tree": tree, "parts": parts, "histories": histories}
     mount(("clipboard", "values"), "values", data, remember)
 
 
-def _history(tree: CallTree, at: int, part: str) -> str:
+def _history(tree: CallTree, at: int, part: str, offers: Offers | None) -> str:
     try:
         origins, problem = history_of(tree, at, part), ""
         kind = ValueTree(tree.run, at).value_of(part).kind
@@ -55,6 +55,7 @@ def _history(tree: CallTree, at: int, part: str) -> str:
         problem=problem,
         entries=[(it, "" if it.call is None else call_name(tree.run, it.call)) for it in origins],
         kind=kind,
+        live=offers,
     )
 
 

@@ -13,7 +13,14 @@ from core.sources.addresses import source_label
 from service.repositories.demos import RECORDED
 from ui.code_graph import show_unread_files, warn_of_unread_files
 from ui.components import mount, panel
-from ui.explore import actions, evidence_controls, live_updates, pending_steps, timeline
+from ui.explore import (
+    actions,
+    evidence_controls,
+    live_updates,
+    pending_steps,
+    rerun_controls,
+    timeline,
+)
 from ui.explore.step_explanation import show_record
 from ui.explore.tab import Tab, fork_at, is_mode_on
 from ui.reasoner_settings import current_choice, show_destination, show_reasoner_menu
@@ -37,11 +44,14 @@ def show(tab: Tab) -> None:
         _show_step_buttons(tab)
     with st.container(key="status", horizontal=True, vertical_alignment="center"):
         _show_status(tab)
+        rerun_controls.show_status(tab.explorer)
     # These containers are drawn even when empty, so that the graphs below keep their state.
     with st.container(key="evidence"):
         evidence_controls.show_chips(tab)
     with st.container(key="faults"):
         pending_steps.show_failure(tab)
+        rerun_controls.show_error(tab.explorer)
+        rerun_controls.show_verification(tab.explorer)
         live_updates.show_edits_notice(tab)
         evidence_controls.show_data_notice(tab)
         rdfs = workspace().repositories.indexed(tab.explorer.snapshot.id)
@@ -78,6 +88,7 @@ def _show_status(tab: Tab) -> None:
         is_questioning=bool(step) and tab.is_questioning,
         limit=(tab.ended_job and tab.ended_job.limit) or (stop and stop.words),
         lead=lead_of(tab.cig),
+        live=rerun_controls.offers_for(tab.explorer),
     )
     if tab.running_job:
         show_progress(tab.running_job, tab.explorer)

@@ -3,12 +3,15 @@
 It polls for steps made by other tabs or the command line, and for edits to the explored folder.
 """
 
+from dataclasses import replace
 from time import monotonic
 
 import streamlit as st
 
+from core.debugging.compare_runs import align_runs
 from core.errors import UserError
 from core.exploration.commands import ChangeSource
+from core.exploration.steps import StepKind
 from core.reasoners.spending import CallEnding
 from core.text import counted
 from service.exploring import history
@@ -22,6 +25,15 @@ from ui.session import current_job, forget_job, jobs, rerun_if_inaccessible, wor
 
 STEP_POLL_SECONDS = 0.8
 FILE_POLL_SECONDS = 1.5
+# The kinds of step that `debug` adds while the person reads and answers.
+_ADDED_BY_DEBUG = {
+    StepKind.RUN,
+    StepKind.GOOD,
+    StepKind.TRIAL,
+    StepKind.EXPERIMENT,
+    StepKind.RERUN,
+    StepKind.VERIFY,
+}
 
 
 def open_tab() -> Tab | None:
@@ -108,10 +120,19 @@ def watch_files(tab: Tab) -> None:
 
 def _remember_head(tab: Tab) -> None:
     """A tab at the head of a branch follows new steps, until the person moves it."""
-    if not tab.next_step and not tab.is_mid_explanation:
+    if (not tab.next_step or _is_overtaken(tab)) and not tab.is_mid_explanation:
         st.session_state["head"] = _place(tab.explorer)
     elif not _is_following(tab.explorer):
         st.session_state.pop("head", None)
+
+
+def _is_overtaken(tab: Tab) -> bool:
+    """Whether `debug` added steps after the person's own, before the tab had shown theirs."""
+    id_, head = st.session_state.get("head", ("", None))
+    has_advanced = id_ == tab.explorer.exploration.id and (head or 0) < tab.step.number
+    return has_advanced and all(
+        it.kind in _ADDED_BY_DEBUG for it in tab.line if it.number > tab.step.number
+    )
 
 
 def _catch_up(explorer: Explorer) -> Explorer:
@@ -120,9 +141,28 @@ def _catch_up(explorer: Explorer) -> Explorer:
         return explorer
     tip = explorer.at_tip()
     if tip.number is not None and tip is not explorer:
+        _keep_selection(explorer, tip)
         go_to_step(tip.number)
         st.session_state["head"] = _place(tip)  # keep following, even if it is behind again
     return tip
+
+
+def _keep_selection(before: Explorer, after: Explorer) -> None:
+    """The steps that `debug` adds leave the person at what they were reading."""
+    old, new = before.debug_session, after.debug_session
+    kinds = {it.kind for it in after.line[len(before.line) :]}
+    if not (old and new and old.given.id == new.given.id and kinds <= _ADDED_BY_DEBUG):
+        return
+    kept = Tab(before).selection
+    if old.given.digest != new.given.digest:
+        call = kept.call
+        moved = None if call is None else align_runs(old.tree.run, new.tree.run).counterpart(call)
+        if call is not None and moved is None:
+            return
+        kept = replace(kept, call=moved, came_from=None)
+        earlier = {f"{new.given.digest} {moved}": f"{old.given.digest} {call}"}
+        st.session_state["earlier_trees"] = earlier
+    st.session_state["selection"] = (Tab(after).place, kept)
 
 
 def _job_token_at(explorer: Explorer) -> str | None:

@@ -20,11 +20,11 @@ from core.exploration.branches import last_done_in_questions
 from core.exploration.steps import StepKind
 from core.recording.call_text import QUESTION, call_name, format_call, format_outcome
 from core.recording.call_view import output_rows
-from core.recording.deep_advice import deep_command, unseen_change_note
+from core.recording.deep_advice import unseen_change_note
 from core.recording.failure import failure_of
 from service.rendering.value_tree import ValueTree
 from ui.components import panel
-from ui.explore import actions, call_values, selection
+from ui.explore import actions, call_values, rerun_controls, selection
 from ui.explore.call_lists import CALLS_PER_PAGE, call_row
 from ui.explore.tab import Tab
 
@@ -46,16 +46,23 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
     outputs, inputs = ValueTree(run, at).roots()
     is_open = session.topic is not None and at == selection.open_call(session)
     topic = session.topic if is_open else None
+    offers, tree = rerun_controls.offers_for(tab.explorer), f"{session.given.digest} {at}"
+    variables = rerun_controls.locals_of(tab.explorer, session, at)
+    is_function = run.vertex_of(at) and run.functions[call.function].name != "<module>"
     return {
         "at": at,
         "call": call,
         "name": call_name(run, at),
         "caller": None if call.parent is None else call_name(run, call.parent),
-        "tree": f"{session.given.digest} {at}",
+        "tree": tree,
+        "earlier_tree": st.session_state.get("earlier_trees", {}).get(tree, ""),
+        "live": offers,
+        "locals": variables,
+        "can_read_locals": bool(offers and is_function and not variables),
         "outputs": outputs,
         "inputs": inputs,
         "has_only_texts": run.has_values and not run.values,
-        "deep_command": deep_command(run, at),
+        "deep_offer": rerun_controls.deep_offer_for(offers, run, at),
         "unseen_change": unseen_change_note(run, at),
         "answer": session.verdicts.get(at),
         "marks": [it for it in session.answers if it.call == at and it.path],
@@ -80,6 +87,7 @@ def progress_context(tab: Tab) -> dict[str, Any]:
     if session is None:
         return dict.fromkeys(("ending", "is_found", "contradictions", "callees", "going_on"), ())
     return {
+        "live": rerun_controls.offers_for(tab.explorer),
         "is_found": session.scope in session.at_fault,
         "ending": None if session.topic else describe_progress(session),
         "contradictions": [
@@ -139,8 +147,9 @@ def trust_commands(tab: Tab) -> dict[str, commands.Command]:
 def handle_answer(tab: Tab, picked: dict[str, str]) -> None:
     """The buttons carry the call that was on the screen, which is the one that is judged."""
     session = tab.explorer.debug_session
-    if tab.is_busy:
+    if tab.is_busy or _is_of_earlier_recording(tab, picked):
         return
+    rerun_controls.handle_pick(tab.explorer, picked)
     if "verdict" in picked and session:
         at = int(picked["judged"])
         try:
@@ -158,6 +167,12 @@ def handle_answer(tab: Tab, picked: dict[str, str]) -> None:
         actions.send(tab, commands.Withdraw(picked["withdraw"]))
     elif "callees" in picked:
         st.session_state["listed_callees"] = (tab.place, picked["callees"], int(picked["start"]))
+
+
+def _is_of_earlier_recording(tab: Tab, picked: dict[str, str]) -> bool:
+    """A late click names its call by a number that a new recording has given to another."""
+    is_rerun = tab.step.change.kind is StepKind.RERUN
+    return is_rerun and picked.get("place", tab.place).partition(" ")[0] != tab.place
 
 
 def _callees(tab: Tab, session: DebugSession) -> dict[str, Any] | None:
