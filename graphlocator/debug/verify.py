@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from core.debugging.failure_report import without_parameters
 from core.debugging.recheck import recheck_calls
 from core.errors import UserError
 from core.evidence.run_files import read_run
@@ -14,7 +15,7 @@ from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.recording.deep_advice import shell_command
 from core.recording.failure import failure_of
-from core.recording.format import Recording, read_recording
+from core.recording.format import RecordedTest, Recording, read_recording
 from core.recording.run import Run
 from core.redaction import Redactor
 from core.text import clipped, counted
@@ -23,6 +24,7 @@ from graphlocator.trace.launch import checkout_around
 from service.exploring.explorer import Explorer
 
 NEW_RECORDING = "the new recording"
+_WORST_FIRST = ("failed", "skipped", "passed")
 _LONGEST_MESSAGE = 200  # characters
 
 
@@ -38,8 +40,9 @@ def verify(runner: Runner, here: Explorer, progress: Progress = silent) -> Explo
         raise UserError("The run was stopped.")
     recording = read_recording(content, NEW_RECORDING)
     _, rdfs = here.workspace.repositories.open(str(_project_folder(runner, here)), progress)
-    now = _run_of(recording, test, rdfs)
-    result, sentence = _judge(recording, test, before, now)
+    own = _find_test(recording, test)
+    now = _run_of(recording, own, rdfs)
+    result, sentence = _judge(recording, test, own, before, now)
     it = Verification("V1", shell_command(recording.command), result, sentence, test)
     if before and now and result is not Result.NOT_RUN:
         edited = edited_files(before, now)
@@ -79,12 +82,18 @@ def _project_folder(runner: Runner, here: Explorer) -> Path:
     return source if source.is_absolute() and is_near and source.is_dir() else checkout
 
 
-def _run_of(recording: Recording, test: str, rdfs: Rdfs) -> Run | None:
+def _find_test(recording: Recording, id_: str) -> RecordedTest | None:
+    """A run without values names no parameters, so the case that did worst stands for its test."""
+    cases = (it for it in recording.tests if id_ in (it.id, without_parameters(it.id)))
+    return min(cases, key=lambda it: _WORST_FIRST.index(it.outcome), default=None)
+
+
+def _run_of(recording: Recording, test: RecordedTest | None, rdfs: Rdfs) -> Run | None:
     """With the calls of that test alone. None if nothing of the project ran in it."""
-    if any(it.id == test for it in recording.tests):
+    if test:
         # A run is read for its failed tests, so that test stands as the only one.
         tests = [
-            msgspec.structs.replace(it, outcome="failed" if it.id == test else "skipped")
+            msgspec.structs.replace(it, outcome="failed" if it is test else "skipped")
             for it in recording.tests
         ]
         recording = msgspec.structs.replace(recording, tests=tests)
@@ -98,9 +107,9 @@ def _run_of(recording: Recording, test: str, rdfs: Rdfs) -> Run | None:
 
 
 def _judge(
-    recording: Recording, test: str, before: Run | None, now: Run | None
+    recording: Recording, test: str, own: RecordedTest | None, before: Run | None, now: Run | None
 ) -> tuple[Result, str]:
-    status, own = recording.exit_status, next((x for x in recording.tests if x.id == test), None)
+    status = recording.exit_status
     failed = [it for it in recording.tests if it.outcome == "failed"]
     ending = f"ended with status {status}" if status >= 0 else f"was ended by signal {-status}"
     if test and own is None:
