@@ -82,7 +82,9 @@ def with_new_recording(
         and 0 <= it.call < len(run.calls)
         and (call := repeated_call(alignment, it.call)) is not None
     )
-    after = replace(after, evidence=replace(after.evidence, answers=answers), opinions=opinions)
+    runs = tuple(_with_held_question(it, alignment) for it in after.evidence.runs)
+    evidence = replace(after.evidence, answers=answers, runs=runs)
+    after = replace(after, evidence=evidence, opinions=opinions)
 
     deeper = {it.name for it in fresh.tree.run.functions if it.deep}
     deeper -= {it.name for it in run.functions if it.deep}
@@ -97,6 +99,14 @@ def with_new_recording(
         said.append(f"{counted(carried, 'answer')} carried over.")
     said += [it.origin.sentence for it in retraced if it.origin]
     return after, " ".join(said)
+
+
+def _with_held_question(run: RunEvidence, alignment: Alignment) -> RunEvidence:
+    held = run.held_question
+    if held is None or not 0 <= held.call < len(alignment.own.run.calls):
+        return replace(run, held_question=None)
+    call = alignment.counterpart(held.call)
+    return replace(run, held_question=None if call is None else replace(held, call=call))
 
 
 def _has_same_maker(alignment: Alignment, old: Answer, new: Answer) -> bool:

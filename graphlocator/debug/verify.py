@@ -35,7 +35,10 @@ def verify(runner: Runner, here: Explorer, progress: Progress = silent) -> Explo
     before = session.tree.run if session else before
     test = before.failed_test.id if before and before.failed_test else ""
     progress("Running the command", None)
-    content = runner.run(deep=deep_functions(before) if before else (), keep_passed=True).recording
+    if before and before.functions and not before.has_values:  # so that none comes in now
+        runner = replace(runner, options=runner.options._replace(values=False))
+    deep = deep_functions(before) if before and runner.options.values else ()
+    content = runner.run(deep=deep, keep_passed=True).recording
     if content is None:
         raise UserError("The run was stopped.")
     recording = read_recording(content, NEW_RECORDING)
@@ -49,7 +52,7 @@ def verify(runner: Runner, here: Explorer, progress: Progress = silent) -> Explo
         it = replace(
             it,
             edited=tuple(edited),
-            calls=recheck_calls(session, now) if session else (),
+            calls=recheck_calls(session, now) if session and now.has_values else (),
             remarks=_remarks(before, now, edited, passes=it.passes),
         )
     return here.apply_to_newest(commands.AddVerification(it), progress)

@@ -9,6 +9,7 @@ from core.recording.deep_advice import shell_command
 from graphlocator.cli import output, printing
 from graphlocator.cli.arguments import id_argument, json_option
 from graphlocator.cli.commands.edits import open_newest
+from graphlocator.cli.commands.trace import recorder_options
 from graphlocator.cli.rerun_printer import print_verification
 from graphlocator.debug import verify as verifying
 from graphlocator.debug.runner import Runner
@@ -18,21 +19,16 @@ from graphlocator.trace.launch import RecorderOptions
 @click.command()
 @id_argument
 @click.argument("command", nargs=-1, metavar="-- COMMAND…", help="What to run.")
-@click.option(
-    "--include",
-    multiple=True,
-    metavar="PACKAGE|FOLDER",
-    help="Record this code too. It may be repeated.",
-)
+@recorder_options
 @json_option
-def verify(id_: str, command: tuple[str, ...], include: tuple[str, ...], as_json: bool) -> None:
+def verify(id_: str, command: tuple[str, ...], options: RecorderOptions, as_json: bool) -> None:
     """After the fix: run a command, and say whether it passes and what each wrong call gives."""
     here = open_newest(id_)
     if not command:
         stored = here.debug_session.tree.run.command if here.debug_session else []
         hint = f" The recording was made with: {shell_command(stored)}" if stored else ""
         raise click.UsageError(f"Give the command to run, after --.{hint}")
-    runner = Runner(command, Path.cwd(), os.environ, RecorderOptions(include=include))
+    runner = Runner(command, Path.cwd(), dict(os.environ), options)
     with output.progress_bar() as progress:
         reached = verifying.verify(runner, here, progress)
     verification = reached.cig.evidence.verification
