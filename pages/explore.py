@@ -8,6 +8,7 @@ from ui.explore import (
     call_values,
     causal_graph,
     code_pane,
+    experiment,
     header,
     live_updates,
     location_lists,
@@ -52,6 +53,7 @@ with st.container(key="explore", gap="xsmall"):
     _show_panes(tab)  # first, so that Mermaid lays the graph out while the rest is made
     with top:
         header.show(tab)
+        experiment.show(tab)
 if tab.explorer.step:
     toolbar.show(tab)
 with st.container(key="value-parts"):

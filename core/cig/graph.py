@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import pairwise
 
 import networkx as nx
 
@@ -330,6 +331,14 @@ class Cig:
             if it.id not in self.ruled_out and not self.evidence.speaks_against(it)
             if self.persons_roles.get(it.id) is not Role.EXPLAINS
         )
+
+    @cached_property
+    def experiment_chain(self) -> tuple[str, ...]:
+        """The sub-issues from the tested code to the issue, unless the person has cut that way."""
+        links = self.evidence.experiment.chain if self.evidence.experiment else ()
+        ids = tuple(link.sub_issue for link in links)
+        is_joined = all(self.digraph.has_edge(*ends) for ends in pairwise((*ids, ROOT)))
+        return ids if is_joined and self.live.issuperset(ids) else ()
 
     def would_cycle(self, cause: str, effect: str) -> bool:
         return nx.has_path(self.digraph, effect, cause)

@@ -108,6 +108,9 @@ def strongest_chains(
                 for edge in cig.effects(id_)
                 if cig.is_live(edge)
             )
+    # An experiment's tested link is the strongest, but the calls between tell how it came about.
+    if told := cig.experiment_chain:
+        chains[told[0]] = (chains[told[0]][0], told)
     return chains
 
 
@@ -179,7 +182,7 @@ def _order(cig: Cig, found: Location) -> tuple[bool, int, float, str]:
 def _precedence(cig: Cig, vertex: Vertex) -> int:
     """What the person confirmed, found at fault, picked or hinted at comes before any score.
 
-    So does what an experiment tested.
+    So does what an experiment tested, and then code that both changed and ran.
     """
     if cig.verdicts.get(vertex.id) is Verdict.CONFIRMED:
         return 0
@@ -192,8 +195,10 @@ def _precedence(cig: Cig, vertex: Vertex) -> int:
     if cig.evidence.points_at(vertex):
         return 4
     if cig.evidence.speaks_against(vertex):
-        return 7
-    return 5 if vertex.id in cig.companions else 6
+        return 8
+    if vertex.id in cig.companions:
+        return 5
+    return 6 if vertex.id in cig.evidence.leading_changes else 7
 
 
 def _level(

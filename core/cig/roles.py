@@ -62,7 +62,8 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
             if not (is_out or m.vertex.id in cig.ruled_out or speaks_against(m.vertex)):
                 score = adjusted_score(cig, m.vertex, m.score, factors[sub_issue.id])
                 scores[m.vertex.id] = max(score, scores.get(m.vertex.id, 0))
-    ordered = sorted(scores, key=lambda id_: -scores[id_])
+    changed = [id_ for id_ in scores if id_ in cig.evidence.leading_changes]
+    ordered = sorted(changed or scores, key=lambda id_: -scores[id_])
     return set(ordered[: answer_size([scores[id_] for id_ in ordered])])
 
 

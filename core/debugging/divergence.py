@@ -195,9 +195,13 @@ class _Search:
         return None
 
     def _carried(self, source: int, found: Sequence[Difference]) -> tuple[Difference, ...]:
-        """The differing outputs of `source` that stand among those differences."""
-        keys = {it.keys for it in found}
-        return tuple(it for it in self._outputs(source) if it.keys in keys)
+        """The differing outputs of `source` that stand among those differences, or in their texts."""
+        keys, texts = {it.keys for it in found}, list(filter(None, map(_texts_of, found)))
+        return tuple(
+            it
+            for it in self._outputs(source)
+            if it.keys in keys or any(_is_piece_of(it, *whole) for whole in texts)
+        )
 
     def _has_no_other_source(self, caller: int, hops: Sequence[_Hop]) -> bool:
         """Whether nothing but the chain can have made the caller go another way."""
@@ -331,6 +335,19 @@ class _Contrast:
     @property
     def label(self) -> str:
         return f"{clipped(self.path, _LONGEST_PATH)} = {self.own}"
+
+
+def _texts_of(it: Difference) -> tuple[str, str] | None:
+    if it.own and it.other and it.own.value.kind is it.other.value.kind is ValueKind.TEXT:
+        return it.own.head, it.other.head
+    return None
+
+
+def _is_piece_of(it: Difference, own: str, other: str) -> bool:
+    """Whether the two texts differ by the piece: one becomes the other when it is exchanged."""
+    if (pieces := _texts_of(it)) is None or not pieces[0]:
+        return False
+    return pieces[0] in own and other in (own.replace(*pieces), own.replace(*pieces, 1))
 
 
 def _worth(path: _Path) -> tuple[bool, bool, bool]:

@@ -13,7 +13,7 @@ from core.diff.model import Changes
 from core.evidence.answers import Answer, Suspect, score_by_suspects
 from core.evidence.change_impact import Companion
 from core.evidence.experiments import Experiment, score_by_experiment
-from core.evidence.good_version import GoodVersion, score_by_changes
+from core.evidence.good_version import GoodVersion, leading_changes, score_by_changes
 from core.evidence.hints import Clause, Hint, read_hint, score_by_hints
 from core.evidence.item import EvidenceItem, EvidenceStore
 from core.evidence.report.relevance import Relevance
@@ -45,6 +45,7 @@ class Evidence:
     companions: tuple[Companion, ...] = ()  # what may have to change with the confirmed code
     experiment: Experiment | None = None
     verification: Verification | None = None
+    changed_and_ran: tuple[str, ...] = ()  # the likeliest such code, by the good version and runs
 
     @property
     def items(self) -> list[EvidenceItem]:
@@ -109,6 +110,12 @@ class Evidence:
     def by_suspect(self) -> dict[str, Suspect]:
         return {suspect.vertex.id: suspect for suspect in self.suspects}
 
+    @cached_property
+    def leading_changes(self) -> frozenset[str]:
+        """Code that both changed and ran leads, until the answers tell more."""
+        has_both = self.good and not all(run.is_passing for run in self.runs)
+        return frozenset(self.changed_and_ran if has_both and not self.suspects else ())
+
     def is_at_fault(self, vertex: str) -> bool:
         return vertex in self.by_suspect and self.by_suspect[vertex].is_at_fault
 
@@ -126,6 +133,7 @@ def apply_evidence(
     """The report's scores as each kind moves them in turn, and the evidence with its hints read."""
     relevance = score_by_runs(relevance, loaded.failing, loaded.passing)
     relevance = score_by_changes(relevance, loaded.changes)
+    evidence = replace(evidence, changed_and_ran=leading_changes(relevance))
     hints = tuple(read_hint(relevance, hint) for hint in evidence.hints)
     relevance = score_by_hints(relevance, hints)
     relevance = score_by_suspects(relevance, evidence.suspects)

@@ -8,10 +8,11 @@ import numpy as np
 from core.diff.model import Changes
 from core.evidence.item import EvidenceItem
 from core.evidence.report.graph_features import graph_features_of, max_in_group
-from core.evidence.report.relevance import Relevance
+from core.evidence.report.relevance import Relevance, top_positions
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import MODULES, VertexType
 from core.rdfs.text_index import Flags, Floats, Ints
+from core.recording.run import Run
 from core.text import counted
 
 # These are set rather than fitted.
@@ -22,6 +23,7 @@ READS = 0.3  # the part of the rise that goes to code which reads a changed vari
 # A report tells what code does, so it seldom matches a constant or a class's own lines. If they
 # have changed, they start from this part of the best score among their users and members.
 USER_SHARE = 0.5
+MOST_LEADING = 20  # of the definitions that both changed and ran, which come before all others
 FURTHEST_USER = 4  # uses away. The part is taken again at each.
 
 
@@ -85,12 +87,34 @@ def score_by_changes(relevance: Relevance, changes: Changes | None) -> Relevance
         ran = rdfs.among(id_ for run in relevance.runs for id_ in run.ran)
         rise[graph_features_of(rdfs).is_function & ~ran] *= NOT_RUN
     scores = own * np.exp(rise)
+    if leading := _likeliest_that_ran(relevance, changes, scores):
+        leads = rdfs.among(leading)
+        scores[leads] += scores[~leads].max(initial=0)
     return replace(
         relevance,
         scores=scores / scores.sum(),
         matches=relevance.matches | changed,
         changes=changes,
     )
+
+
+def changed_and_ran(changes: Changes, runs: Iterable[Run]) -> set[str]:
+    """A variable counts if a function that reads it ran."""
+    ran = {id_ for run in runs for id_ in run.ran}
+    read = {variable for reader, variable in changes.readers.items() if reader in ran}
+    return changes.by_vertex.keys() & (ran | read)
+
+
+def leading_changes(relevance: Relevance) -> tuple[str, ...]:
+    """The likeliest of the code that both changed and ran."""
+    changes = relevance.changes
+    return _likeliest_that_ran(relevance, changes, relevance.scores) if changes else ()
+
+
+def _likeliest_that_ran(relevance: Relevance, changes: Changes, scores: Floats) -> tuple[str, ...]:
+    rdfs = relevance.rdfs
+    found = rdfs.among(changed_and_ran(changes, relevance.runs)) & ~rdfs.in_tests
+    return tuple(rdfs.ids[at] for at in top_positions(scores * found, MOST_LEADING).tolist())
 
 
 def _through_others(relevance: Relevance, changed: Flags) -> Floats:

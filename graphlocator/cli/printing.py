@@ -1,6 +1,7 @@
 """Prints an exploration for the terminal: its answer, evidence and causes."""
 
 import shlex
+from itertools import pairwise
 
 from rich.console import Console
 from rich.text import Text
@@ -9,13 +10,15 @@ from core.cig.graph import ROOT, Basis, Cig
 from core.cig.ranking import LEVEL_NAMES, LeadStrength, lead_of, ranked_vertices
 from core.evidence.answers import Answer
 from core.evidence.branch_evidence import Evidence
+from core.evidence.experiments import Experiment
 from core.exploration.steps import Step, StepKind, stop_at
 from core.mermaid import edge_label
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
-from core.text import listed, score_in_words
+from core.text import counted, listed, score_in_words
 from graphlocator.cli.output import print_json, terminal, warn
 from graphlocator.cli.question_printer import QuestionPrinter
+from graphlocator.cli.value_printer import visible
 from service.exploring.explorer import Explorer
 from service.exploring.json_output import exploration_document
 from service.exploring.locations import listed_locations
@@ -37,11 +40,13 @@ def print_exploration(explorer: Explorer, as_json: bool) -> None:
         return print_json(exploration_document(explorer))
     console, step = terminal(), explorer.step
     console.print(f"Exploration {explorer.exploration.id}", style="bold")
-    console.print(
-        f"Step {step.number} {step.change.summary}"
-        if step
-        else "It has not searched for symptoms yet."
-    )
+    experiment = explorer.cig.evidence.experiment
+    if experiment and experiment.has_result:
+        console.print(visible(experiment.result, "bold"), soft_wrap=True)
+    if step is None:
+        console.print("It has not searched for symptoms yet.")
+    elif not (step.change.kind is StepKind.EXPERIMENT and experiment and experiment.has_result):
+        console.print(f"Step {step.number} {step.change.summary}")
     if step and (stop := stop_at(step)):
         command = f"graphlocator step {explorer.exploration.id}"
         goes_on = f" To go on: {command}" if step.cig.queue else ""
@@ -52,11 +57,20 @@ def print_exploration(explorer: Explorer, as_json: bool) -> None:
         return None
     _print_answer(console, explorer, step)
     _print_evidence(console, explorer.exploration.id, step.cig.evidence)
+    _print_trials(console, explorer)
     console.print(
         f"\nAll the causes of: {explorer.exploration.title}", style="bold", soft_wrap=True
     )
     _print_causes(console, step.cig)
-    if explorer.debug_session:
+    session = explorer.debug_session
+    if session and session.is_at_start and session.topic and step.cig.tested:
+        console.print(
+            "\nWhat broke it is not always what should be changed. To look further, "
+            f"`graphlocator answer {explorer.exploration.id}` asks about the run.",
+            style="dim",
+            soft_wrap=True,
+        )
+    elif session:
         console.print()
         QuestionPrinter.of(console, explorer).print_question(follows_ranking=True)
     return None
@@ -100,8 +114,10 @@ def _print_answer(console: Console, explorer: Explorer, step: Step) -> None:
                 console.print(f"{mark} {score:>4}  {location.id}{cell}", soft_wrap=True)
         if level == "functions" and first and first.chain:
             console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
-            for id_ in first.chain:
-                console.print(f"  {id_}: {cig[id_].text}", soft_wrap=True)
+            for id_, effect in pairwise((*first.chain, ROOT)):
+                console.print(visible(f"  {id_}: {cig[id_].text}"), soft_wrap=True)
+                if (edge := cig.edge(id_, effect)).basis is not Basis.ESTIMATED:
+                    console.print(visible(f"    ↓ {edge_label(edge)}", "dim"), soft_wrap=True)
     if cig.companions:
         console.print("\nWhat else may have to change", style="bold")
     for id_, companion in cig.companions.items():
@@ -117,10 +133,20 @@ def _print_evidence(console: Console, id_: str, evidence: Evidence) -> None:
         if isinstance(item, Answer):
             number = f"Call {item.call}. " if item.run == asked else ""
             console.print(number + item.description, no_wrap=True, overflow="ellipsis")
+        elif isinstance(item, Experiment) and item.has_result:  # which stands at the top
+            console.print(f"Experiment {item.id}: {counted(item.runs, 'run')} since {item.good}.")
         else:
             console.print(item.description)
     if any(it.run == asked for it in evidence.answers):
         console.print(f"`graphlocator value {id_} N` shows the values of call N.", style="dim")
+
+
+def _print_trials(console: Console, explorer: Explorer) -> None:
+    trials = [it for it in explorer.markers if it.kind is StepKind.TRIAL]
+    if trials and explorer.cig.evidence.experiment:
+        console.print("\nThe experiment's runs", style="bold")
+        for it in trials:
+            console.print(visible(f"  Step {it.number} {it.summary}"), soft_wrap=True)
 
 
 def _print_causes(console: Console, cig: Cig) -> None:

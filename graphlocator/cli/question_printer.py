@@ -53,6 +53,10 @@ class QuestionPrinter(CallPrinter):
 
     def print_question(self, *, follows_ranking: bool = False) -> None:
         session = self.session
+        experiment = self.explorer.cig.evidence.experiment
+        if experiment and session.is_at_start and not follows_ranking:
+            self.say(experiment.result, "bold" if experiment.has_result else "")
+            self.console.print()
         if session.is_at_start or follows_ranking:
             self.print_remarks()
         if session.is_at_start and (failure := failure_of(self.run)):

@@ -35,6 +35,7 @@ class News:
             self.known_steps = [marker for marker in line if marker.number <= last]
         notes = {marker.number: marker.note for marker in self.known_steps}
         new = [it for it in line if it.number not in notes and it.number not in self.own_steps]
+        new = [it for it in new if it.kind is not StepKind.TRIAL]  # the result counts them
         said = _describe_branch_switch(here.cig, self.known_steps, line)
         if earlier := len(new[:-MOST_STEPS]):
             said.append(f"{counted(earlier, 'earlier step')}: open_exploration shows the outcome.")
@@ -78,7 +79,8 @@ class News:
             but = f", but pruned {listed(rejected)}" if rejected else ""
             did = f"The person accepted your proposal{but}."
         else:
-            did = f"{'The person' if marker.author == PERSON else marker.author} {marker.summary}"
+            who = "The person" if marker.author == PERSON else marker.author
+            did = f"{'`graphlocator debug`' if marker.kind.is_background else who} {marker.summary}"
         if marker.author == PERSON and marker.subject and marker.kind not in _WITHOUT_DETAIL:
             shown.insert(0, marker.subject)
         if marker.kind is StepKind.UNDO:

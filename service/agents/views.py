@@ -70,6 +70,7 @@ def sub_issue_line(cig: Cig, id_: str) -> str:
     )
     if cited := sub_issue.citation:
         code += f"; cites {cited.path} of call {cited.call}: {cited.value}"
+        code += f", given a bad {cited.input}" if cited.input else ""
     return f"{id_}, {cig.status(id_)}, causes {effects}: {sub_issue.text} [{code}]"
 
 

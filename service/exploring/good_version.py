@@ -9,12 +9,13 @@ from functools import lru_cache
 import msgspec
 from packaging.version import Version
 
+from core.cig.ranking import ranked_vertices
 from core.diff.blame import commits_of_definition, commits_of_marks
 from core.diff.definitions import changes_between
 from core.diff.model import Changes
 from core.digests import digest_of
 from core.errors import UserError
-from core.evidence.good_version import GoodVersion, readers_of, score_by_changes
+from core.evidence.good_version import GoodVersion, changed_and_ran, readers_of, score_by_changes
 from core.progress import Progress
 from core.rdfs.languages import is_test_path, language_of
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex, VertexType
@@ -30,6 +31,11 @@ from service.repositories.git_history import History, earlier_version, history_a
 LOOKED_UP = 12  # the likeliest changes, whose commits are kept with them
 LAST_FEW = 3  # commits that are shown. One more is looked up, to tell whether there are others.
 MOST_NAMED = 3
+
+
+class ChangedCode(msgspec.Struct, forbid_unknown_fields=True):
+    vertex: str
+    ran: bool | None  # none without a failing run
 
 
 def compare_with(
@@ -91,6 +97,15 @@ def _nothing_changed(good: str, uncompared: Collection[str], gone: Collection[st
             said.append(f"{heading}: {listed([*ordered[:MOST_NAMED], *more])}.")
     advice = "look at the dependencies and the settings, or give an earlier one"
     return " ".join([*said, f"If that version did work, {advice}."])
+
+
+def changed_code(here: Cursor, changes: Changes) -> list[ChangedCode]:
+    """That which ran comes first, and the likelier before the rest."""
+    runs = here.loaded_evidence.failing
+    ran = changed_and_ran(changes, runs)
+    places = {it.id: at for at, it in enumerate(ranked_vertices(here.cig))}
+    ids = sorted(changes.by_vertex, key=lambda it: (it not in ran, places.get(it, len(places)), it))
+    return [ChangedCode(id_, id_ in ran if runs else None) for id_ in ids]
 
 
 def last_commits(explorer: Cursor, vertex: Vertex) -> list[Commit]:

@@ -15,6 +15,8 @@ from core.debugging.search import MatchKind, open_with_history, select_calls
 from core.debugging.session import DebugSession, Topic
 from core.debugging.symptoms import unexplained_symptoms
 from core.evidence.answers import Answer, Extent, Judgement
+from core.evidence.experiments import Experiment
+from core.evidence.verification import Result, Verification
 from core.exploration.steps import stop_at
 from core.recording.call_paths import AFTER, BEFORE, input_path
 from core.recording.call_text import call_name, call_sentence
@@ -27,6 +29,7 @@ from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.values import UNKNOWN, PartChange, ValueKind, ValueTable
 from service.exploring.explorer import Explorer
+from service.exploring.good_version import ChangedCode
 from service.exploring.locations import ExplainedLocation, explained_locations
 from service.json_output import Document
 from service.repositories.unread_warnings import unread_warning
@@ -105,6 +108,36 @@ class ChangesDocument(Document):
     commits: list[CommitDocument]
     diff: list[str]
     has_more_commits: bool
+
+
+class ChangedCodeDocument(Document):
+    good: str
+    changed: list[ChangedCode]
+
+
+class ExperimentDocument(Document):
+    commit: str | None
+    vertices: list[str]
+    runs: int
+
+
+class RecheckedCallDocument(Document):
+    call: int
+    text: str
+    before: str
+    now: str | None
+    same: bool
+    remark: str | None
+
+
+class VerificationDocument(Document):
+    result: Result
+    text: str
+    test: str | None
+    command: str
+    edited: list[str]
+    calls: list[RecheckedCallDocument]
+    remarks: list[str]
 
 
 class PartChangeDocument(Document):
@@ -243,6 +276,9 @@ class ExplorationDocument(Document):
     found: list[CallSummaryDocument]
     unexplained: list[CallSummaryDocument]
     progress: str | None
+    experiment: ExperimentDocument | None
+    experiment_text: str | None
+    verification: VerificationDocument | None
     warning: str | UnsetType = UNSET
 
 
@@ -362,6 +398,31 @@ def _good_document(explorer: Explorer) -> GoodDocument | None:
     return GoodDocument(good.id, good.name, good.functions, len(changes.by_vertex))
 
 
+def _experiment_document(it: Experiment | None) -> ExperimentDocument | None:
+    """None if it found nothing, since a missing commit would read as an uncommitted edit."""
+    if it is None or not (it.has_result or it.commit):
+        return None
+    return ExperimentDocument(it.commit, list(it.vertices), it.runs)
+
+
+def _verification_document(it: Verification | None) -> VerificationDocument | None:
+    if it is None:
+        return None
+    calls = [
+        RecheckedCallDocument(x.call, x.text, x.before, x.now, x.is_same, x.remark or None)
+        for x in it.calls
+    ]
+    return VerificationDocument(
+        it.result,
+        it.sentence,
+        it.test or None,
+        it.command,
+        list(it.edited),
+        calls,
+        list(it.remarks),
+    )
+
+
 def _answer_document(answer: Answer, clashes: list[tuple[str, str]]) -> AnswerDocument:
     it = answer.origin
     return AnswerDocument(
@@ -455,6 +516,9 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
         if session
         else [],
         progress=describe_progress(session) if session else None,
+        experiment=_experiment_document(cig.evidence.experiment),
+        experiment_text=cig.evidence.experiment.result if cig.evidence.experiment else None,
+        verification=_verification_document(cig.evidence.verification),
         warning=unread_warning(
             explorer.workspace.repositories, explorer.snapshot, explorer.exploration.issue
         )

@@ -28,8 +28,11 @@ from service.exports.provenance import (
     marks_of,
     step_note,
 )
-from service.exports.run_findings import describe_failure, open_points
+from service.exports.run_findings import describe_experiment, describe_failure, open_points
+from service.exports.verification import describe_reproduction, describe_verification
 from service.rendering.highlighting import MAX_LISTING_LINES
+
+MOST_VERIFIED_CALLS = 20
 
 
 def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
@@ -53,7 +56,9 @@ def as_markdown(explorer: Explorer) -> str:
         f"# {as_written(exploration.title)}",
         cautions_of(explorer),
         code_block(exploration.issue, "text"),
-        failure and f"**The failure.** {failure}",
+        failure and f"**The failure.** {failure} {describe_reproduction(explorer)}".rstrip(),
+        describe_experiment(cig),
+        describe_verification(explorer, MOST_VERIFIED_CALLS),
         f"## Causes\n\nExplored in {describe_source(explorer)}. "
         + "".join(f"Reasoner: {escape_line(name)}. " for name in reasoners)
         + ("What it found is evidence, not a diagnosis. " if OFFLINE in reasoners else "")
@@ -71,7 +76,9 @@ def as_markdown(explorer: Explorer) -> str:
     def location(x: SubIssue, m: Mapping) -> str:
         return _location(explorer, x, m.vertex, with_code=gives_code[m.vertex.id] == x.id)
 
-    parts.append("## Code to change" if answer else "No code is marked as having to change yet.")
+    is_only_tested = all(m.vertex.id in cig.tested - cig.verdicts.keys() for _, m in answer)
+    heading = "## Code whose change broke it" if is_only_tested else "## Code to change"
+    parts.append(heading if answer else "No code is marked as having to change yet.")
     parts += [location(*found) for found in answer]
     parts += ["## Code on the way to the symptom"] if on_the_way else []
     parts += [location(*found) for found in on_the_way]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from core.cig.authors import PERSON
+from core.cig.authors import EXPERIMENT, PERSON
 from core.cig.graph import Basis, CausalEdge, Cig, SubIssue
 from core.evidence.answers import Answer
 from core.rdfs.model import Vertex
@@ -43,6 +43,12 @@ def prose(text: str, names: Collection[str] = ()) -> str:
 def as_written(text: str) -> str:
     """A person's words, with no code spans but their own."""
     line = " ".join(text.split())
+    return _with_spans(line, re.finditer(_SPAN, line))
+
+
+def with_values(text: str) -> str:
+    """An experiment's words. The spaces in a value stay, since they may be what differs."""
+    line = " ".join(text.splitlines())
     return _with_spans(line, re.finditer(_SPAN, line))
 
 
@@ -86,6 +92,8 @@ def sentence_of(cig: Cig, sub_issue: SubIssue) -> str:
         (it for it in marks if it.origin and it.origin.sentence == sub_issue.text), None
     ):
         said = origin_sentence(mark, name)
+    elif sub_issue.text_by == EXPERIMENT:
+        said = with_values(sub_issue.text)
     elif sub_issue.text_by == PERSON:
         said = as_written(sub_issue.text)
     else:

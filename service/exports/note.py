@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from core.cig.authors import OFFLINE, PERSON
+from core.cig.authors import EXPERIMENT, OFFLINE, PERSON
 from core.cig.graph import ROOT, Basis, Cig, SubIssue, Verdict
 from core.cig.ranking import ranked_vertices, strongest_chains
 from core.exploration.steps import Marker, StepKind
@@ -33,12 +33,14 @@ from service.exports.quoted_code import quote_code
 from service.exports.run_findings import (
     callers_of,
     cleared_code,
+    describe_experiment,
     describe_failure,
     describe_link,
     describe_trust,
     found_code,
     open_points,
 )
+from service.exports.verification import describe_reproduction, describe_verification
 
 MOST_LINES = 60
 MOST_CODE = 14
@@ -113,7 +115,8 @@ class _Note:
 
     def text(self, room: int) -> str:
         parts = [f"## {as_written(self.explorer.exploration.title)}", self._cautions]
-        parts.append(self._failure and f"**The failure.** {self._failure}")
+        failure = f"**The failure.** {self._failure} {describe_reproduction(self.explorer)}"
+        parts += [self._failure and failure.rstrip(), describe_experiment(self.explorer.cig)]
         count = max(room // 4, 1)
         if confirmed := self._confirmed:
             with_code, others = confirmed[:count], [it.heading for it in confirmed[count:]]
@@ -128,12 +131,15 @@ class _Note:
         else:
             named = (self._found or self._guesses)[: max(room, GUESSES)]
             said = "The likeliest so far, as guesses:" if named else "No code is suspected."
+            is_tested = named and all(it.vertex.id in self.explorer.cig.tested for it in named)
+            said = "The change that broke it is in:" if is_tested else said
             said = "The answers found a fault in:" if self._found else said
             parts.append(f"**Nothing is confirmed yet**, in {self._origin}. {said}")
             parts.append("\n".join(f"- {it.heading}" for it in named))
         parts += [
             _list("Notes", self._notes, room // 2),
             *(self._chain(it, room) for it in self._explained[:count]),
+            describe_verification(self.explorer, max(room // 3, 1)),
             _list("Still open", self._open_points, room // 4),
             _list("Evidence", evidence_of(self.explorer, self._then), room // 2),
             _list("Ruled out", self._ruled_out, room // 2),
@@ -229,7 +235,8 @@ class _Note:
             own = own_sub_issue(cig, vertex.id) if cig.is_confirmed(vertex.id) else None
             is_about_it = own is None or mapped.vertices[0] == vertex.id
             for it in dict.fromkeys(filter(None, [own, mapped if is_about_it else None])):
-                if it.id not in told and not (changed and it.text_by == OFFLINE):
+                is_said = it.text_by == EXPERIMENT or (changed and it.text_by == OFFLINE)
+                if it.id not in told and not is_said:
                     said.append(self._sentence(seen_at, it))
         return " ".join(said)
 
@@ -277,9 +284,12 @@ class _Note:
             proposed = "A reasoner proposed some or all of these links. They"
             lines.append(f"{'These links' if is_persons else proposed} are estimates.")
         elif entry is self._explained[0]:
+            is_tested = any(it.basis is Basis.TESTED for it in edges)
+            tested = "tested by undoing it, " if is_tested else ""
             lines.append(
                 f"Each line is a cause of the one {'before' if self._failure else 'after'}. "
-                "In brackets is how that link is known: observed in the recording, or estimated."
+                f"In brackets is how that link is known: {tested}observed in the recording, or "
+                "estimated."
             )
         return "\n".join([*lines, *(f"{at}. {step}" for at, step in enumerate(steps, 1))])
 

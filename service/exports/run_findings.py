@@ -13,7 +13,7 @@ from core.recording.call_text import call_name, call_sentence
 from core.recording.differences import MISSING, Difference
 from core.recording.failure import failure_of
 from core.text import clipped, counted
-from service.exports.markdown_text import code_span, origin_sentence, prose, some_of
+from service.exports.markdown_text import code_span, origin_sentence, prose, some_of, with_values
 
 MOST_DIFFERENCES = 3
 LONGEST_QUOTE = 200  # characters
@@ -41,6 +41,14 @@ def describe_failure(session: DebugSession) -> str:
         parts.append(counted(more, "more difference"))
     differences = f": {'; '.join(parts)}" if parts else ""
     return f"{subject} failed at {_quoted(failure.source)}{differences}."
+
+
+def describe_experiment(cig: Cig) -> str:
+    """Empty if there was none."""
+    if (it := cig.evidence.experiment) is None:
+        return ""
+    caution = " That shows what broke it, which need not be what should change."
+    return f"**The experiment.** {with_values(it.result)}{caution if it.has_result else ''}"
 
 
 def found_code(session: DebugSession) -> dict[str, str]:

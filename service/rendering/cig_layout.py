@@ -53,6 +53,8 @@ class Layout:
 
 def path_to_issue(cig: Cig, id_: str) -> list[str]:
     """The path from a sub-issue to the issue along the strongest edges, preferring live ones."""
+    if cig.experiment_chain[:1] == (id_,):
+        return [*cig.experiment_chain, ROOT]
     path = [id_]
     while path[-1] != ROOT:
         path.append(max(cig.effects(path[-1]), key=lambda it: (cig.is_live(it), it.psi)).effect)

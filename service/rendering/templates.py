@@ -5,7 +5,7 @@ import re
 import jinja2
 from markupsafe import Markup, escape
 
-from core.cig.authors import OFFLINE
+from core.cig.authors import EXPERIMENT, OFFLINE
 from core.cig.graph import Cig, Verdict
 from core.cig.ranking import Location
 from core.text import counted, dollars, listed, score_in_words
@@ -19,8 +19,8 @@ def _format_score(location: Location, cig: Cig) -> str:
 
 
 def _mark_names(text: str, author: str = OFFLINE) -> Markup:
-    """The offline reasoner puts names in backticks. Anyone else's text stays as it is."""
-    if author != OFFLINE:
+    """The offline reasoner and an experiment put code in backticks. Other text stays as it is."""
+    if author not in (OFFLINE, EXPERIMENT):
         return escape(text)
     return Markup(re.sub(r"`([^`]+)`", r'<span class="gl-name">\1</span>', str(escape(text))))
 

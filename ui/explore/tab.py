@@ -16,7 +16,7 @@ from core.cig.graph import Cig
 from core.digests import digest_of
 from core.errors import UserError
 from core.evaluation.ground_truth import Truth
-from core.exploration.branches import Branch, forks_since, line_through
+from core.exploration.branches import Branch, forks_since, line_through, line_to
 from core.exploration.commands import AnswerQuestion, Command
 from core.exploration.steps import Draft, Marker, Step, StepKind
 from core.rdfs.model import Vertex
@@ -41,7 +41,10 @@ _BEFORE_A_QUESTION = (
     StepKind.WITHDRAW,
     StepKind.NEW_SNAPSHOT,
     StepKind.UNDO,
+    StepKind.RERUN,
 )
+# After one of these, an experiment's result is selected, unless the person has begun to answer.
+_BEFORE_A_RESULT = (StepKind.SEARCH, StepKind.RUN, StepKind.GOOD)
 
 
 @dataclass(frozen=True)
@@ -183,7 +186,11 @@ class Tab:
             return cast(Selection, selected)
         if self.draft and self.draft.chosen and self.draft.observation:
             return selection.of_sub_issue(self.cig, self.draft.chosen)
-        session, kind = self.explorer.debug_session, self.step.change.kind
+        session, kind = self.explorer.debug_session, self._last_action.kind
+        is_answering = session is not None and not session.is_at_start
+        is_news = kind in _BEFORE_A_RESULT or self.step.change.kind is StepKind.EXPERIMENT
+        if self.cig.experiment_chain and is_news and not is_answering:
+            return selection.of_sub_issue(self.cig, self.cig.experiment_chain[0])
         if session and self.explained_call is not None:
             answered = selection.of_call(self.cig, session, self.explained_call)
             return replace(answered, shows_lesson=True)
@@ -212,8 +219,18 @@ class Tab:
 
     @property
     def place(self) -> str:
-        """Identifies the exploration and the step."""
-        return f"{self.explorer.exploration.id}-{self.explorer.number}"
+        """Identifies the exploration and the step.
+
+        It stays while `debug` adds steps by itself, and so do the selection and what was typed.
+        """
+        number = self._last_action.number if self.explorer.step else None
+        return f"{self.explorer.exploration.id}-{number}"
+
+    @cached_property
+    def _last_action(self) -> Marker:
+        """This step, or else the last before it that did not come in the background."""
+        line = line_to(self.markers, self.step.number)
+        return next((it for it in reversed(line) if not it.kind.is_background), line[-1])
 
     def key(self, name: str) -> str:
         """A widget key tied to this step, so that a late second click does nothing."""

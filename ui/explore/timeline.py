@@ -116,7 +116,7 @@ def _play(tab: Tab, since: float) -> None:
 
 
 def _show_label_field(tab: Tab, label: str, command: type[NameBranch | Note], text: str) -> None:
-    key = tab.key(f"{command.__name__}-text")
+    key = tab.key(f"{command.__name__}-text-{tab.explorer.number}")
 
     def save() -> None:
         st.session_state["error"] = actions.try_apply(tab, command(st.session_state[key]))

@@ -188,6 +188,7 @@ class PromptWriter:
             code = "; ".join(f"{name(m.vertex)}: {m.role} {m.score:.2g}" for m in cig[id_].mappings)
             if cited := cig[id_].citation:
                 code += f"; cites {clipped(cited.path, 80)} of call {cited.call}"
+                code += f", given a bad {clipped(cited.input, 80)}" if cited.input else ""
             return label_for_model(f"{clipped(cig[id_].text, 200)} ({code})")
 
         def priority(sub_issue: SubIssue) -> tuple[bool, float]:
@@ -206,7 +207,7 @@ class PromptWriter:
 
 
 def describe_steering(cig: Cig) -> str:
-    """Tells the model all that the person has decided."""
+    """Tells the model all that the person has decided, and what an experiment showed."""
     wrong = {answer.sub_issue for answer in cig.evidence.answers}
     return _render_template(
         "steering",
@@ -219,6 +220,7 @@ def describe_steering(cig: Cig) -> str:
             edge for edge in cig.edges if edge.correction is not None and edge.cause not in wrong
         ],
         hints=cig.evidence.hints,
+        experiment=cig.evidence.experiment,
         answers=[it for it in cig.evidence.answers if it.verdict is not Judgement.UNSURE],
         suspects=cig.evidence.suspects[:5],
     )

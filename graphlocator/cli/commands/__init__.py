@@ -36,7 +36,7 @@ COMMANDS = {
     "calls": "recorded_calls:calls",
     "value": "recorded_calls:value",
     "good": "edits:good",
-    "changes": "explorations:changes",
+    "changes": "changes:changes",
     "list": "data_folder:list_",
     "export": "explorations:export",
     "import": "explorations:import_",
