@@ -14,6 +14,7 @@ from ui.explore import (
     location_lists,
     neighbourhood_pane,
     pending_steps,
+    rerun_controls,
     step_explanation,
     toolbar,
 )
@@ -58,7 +59,7 @@ if tab.explorer.step:
     toolbar.show(tab)
 with st.container(key="value-parts"):
     if tab.explorer.step and (session := tab.explorer.debug_session):
-        call_values.serve(session)
+        call_values.serve(session, rerun_controls.offers_for(tab.explorer))
 live_updates.watch_steps(tab)
 live_updates.watch_files(tab)
 if tab.is_presenting:

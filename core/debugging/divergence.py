@@ -195,7 +195,7 @@ class _Search:
         return None
 
     def _carried(self, source: int, found: Sequence[Difference]) -> tuple[Difference, ...]:
-        """The differing outputs of `source` that stand among those differences, or in their texts."""
+        """The differing outputs of `source` that are among those differences, or in them."""
         keys, texts = {it.keys for it in found}, list(filter(None, map(_texts_of, found)))
         return tuple(
             it

@@ -80,10 +80,13 @@ def with_evidence_kept(
 ) -> Change:
     """An undo takes back what the person did, and keeps what came by itself in the meantime."""
     for item in items:
-        added = evidence_edits.add_evidence(change.cig, item, first_number + len(change.added))[0]
+        added, kept = evidence_edits.add_evidence(
+            change.cig, item, first_number + len(change.added)
+        )
         change = replace(change, cig=added.cig, added=change.added + added.added)
-    change = _with_edges_and_suspects(change, context)
-    change = evidence_edits.with_new_scores(change, context.rescore, first_number)
+        change = _with_edges_and_suspects(change, context)
+        symptoms_of = kept if kept.BRINGS_SYMPTOMS else None
+        change = evidence_edits.with_new_scores(change, context.rescore, first_number, symptoms_of)
     return replace(change, cig=assign_roles(change.cig))
 
 

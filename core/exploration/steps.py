@@ -33,6 +33,8 @@ class StepKind(StrEnum):
     HINT = "hint"
     RUN = "run"
     GOOD = "good"
+    NEIGHBOURS = "neighbours"  # a passing run that `debug` added by itself
+    BASELINE = "baseline"  # a good version that it did
     TRIAL = "trial"  # one run of an experiment
     EXPERIMENT = "experiment"
     RERUN = "rerun"
@@ -58,7 +60,13 @@ class StepKind(StrEnum):
     @property
     def is_background(self) -> bool:
         """Whether `debug` adds it by itself, perhaps while the person is answering."""
-        return self in (self.TRIAL, self.EXPERIMENT)
+        return self in (self.NEIGHBOURS, self.BASELINE, self.TRIAL, self.EXPERIMENT)
+
+    @property
+    def in_background(self) -> "StepKind":
+        """The kind that such a step has when `debug` adds it."""
+        kinds = {StepKind.RUN: StepKind.NEIGHBOURS, StepKind.GOOD: StepKind.BASELINE}
+        return kinds.get(self, self)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Applies the person's edits to a saved exploration. Most of them need no repository."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from typing import Any, assert_never, cast
@@ -43,13 +44,24 @@ def undo(here: Cursor, command: commands.Undo) -> PendingStep:
     # The rest of its summary told how things stood afterwards, which is no longer so.
     summary = f"undid step {undone.number}, {who} {undone.action}."
     change = Change(StepKind.UNDO, summary, before.cig, command=command)
-    arrived = {it.kind for it in here.line if it.number > undone.number and it.kind.is_background}
-    if kept := [it for it in here.cig.evidence.items if it.STEP_KIND in arrived]:
+    if kept := _arrived_since(here, undone.number):
         context = RepositoryContext(before, silent, command)
         return PendingStep(
             before, before.snapshot, partial(with_evidence_kept, change, kept, context)
         )
     return PendingStep(before, before.snapshot, lambda _: change)
+
+
+def _arrived_since(here: Cursor, number: int) -> list[EvidenceItem]:
+    """The evidence that came in the background after that step, and is still there."""
+    ids = set()
+    for marker in here.line:
+        # An earlier undo holds what it kept.
+        brings = marker.kind.is_background or marker.kind is StepKind.UNDO
+        if marker.number > number and brings and marker.kind is not StepKind.TRIAL:
+            was, now = (here.at(it).cig.evidence.by_id for it in (marker.parent, marker.number))
+            ids |= {id_ for id_, item in now.items() if was.get(id_) != item}
+    return [replace(it, added=()) for it in here.cig.evidence.items if it.id in ids]
 
 
 class RepositoryContext:

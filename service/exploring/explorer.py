@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import assert_never
 
 from core.cig import loop
@@ -16,6 +17,7 @@ from core.exploration.apply_edit import check_author
 from core.exploration.branches import branch_of
 from core.exploration.commands import Command, ReasonerCommand
 from core.exploration.steps import (
+    Change,
     Exploration,
     stop_at,
     title_for,
@@ -25,7 +27,7 @@ from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.spending import Limits, minimum_spent
 from service.exploring import drafts, edits, source_change
 from service.exploring.cursor import Cursor
-from service.exploring.stored_code import OvertakenError
+from service.exploring.stored_code import OvertakenError, PendingStep
 from service.inputs.issues import clean_issue, mask_issue
 from service.workspace import Workspace
 
@@ -93,34 +95,38 @@ class Explorer(Cursor):
             _label(self, command)
             return replace(self, exploration=self.workspace.explorations.get(self.exploration.id))
         if isinstance(command, commands.Edit | commands.Undo):
-            return self._edit(command, progress, token, self.past_background_steps)
+            return self._save(self.past_background_steps, partial(_edit, command, progress), token)
         if isinstance(command, commands.ChangeSource):
             pending = source_change.change_source(self.past_background_steps(), command, progress)
         else:
-            pending = drafts.advance_draft(self, command, reasoner, progress)
+            is_new = isinstance(command, ReasonerCommand) and self.draft is None
+            here = self.past_background_steps() if is_new else self
+            pending = drafts.advance_draft(here, command, reasoner, progress)
         return replace(self, step=pending.save(token or new_token())) if pending else self
 
     def apply_to_newest(self, command: commands.Edit, progress: Progress = silent) -> "Explorer":
         """For work that goes on while the person answers. It follows them, and starts no branch."""
-        return self._edit(command, progress, None, lambda: self.at(self.newest))
 
-    def _edit(
-        self,
-        command: commands.Edit | commands.Undo,
-        progress: Progress,
-        token: str | None,
-        parent: Callable[[], Cursor],
+        def in_background(here: Cursor) -> PendingStep:
+            pending = _edit(command, progress, here)
+
+            def change(first_number: int) -> Change:
+                made = pending.change(first_number)
+                return replace(made, kind=made.kind.in_background)
+
+            return replace(pending, change=change)
+
+        return self._save(lambda: self.at(self.newest), in_background, None)
+
+    def _save(
+        self, parent: Callable[[], Cursor], make: Callable[[Cursor], PendingStep], token: str | None
     ) -> "Explorer":
-        """If another step is added meanwhile, it is worked out again only if its parent changes."""
+        """If another step is added meanwhile, this one's parent is looked for again."""
         pending, start = None, None
         while True:
             newest, here = self.newest, parent()
             if pending is None or here.number != start:
-                start = here.number
-                if isinstance(command, commands.Undo):
-                    pending = edits.undo(here, command)
-                else:
-                    pending = source_change.in_current_code(edits.edit(here, command, progress))
+                pending, start = make(here), here.number
             with suppress(OvertakenError):
                 step = pending.save(token or new_token(), 0 if newest is None else newest + 1)
                 return replace(self, step=step)
@@ -170,6 +176,12 @@ class _Stepper:
     def _step(self, command: ReasonerCommand) -> bool:
         before, self.here = self.here, self.here.apply(command, self.reasoner, self.progress)
         return self.here.step is not before.step
+
+
+def _edit(command: commands.Edit | commands.Undo, progress: Progress, here: Cursor) -> PendingStep:
+    if isinstance(command, commands.Undo):
+        return edits.undo(here, command)
+    return source_change.in_current_code(edits.edit(here, command, progress))
 
 
 def _label(here: Cursor, command: commands.Label) -> None:

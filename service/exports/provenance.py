@@ -99,7 +99,8 @@ def _good_version(explorer: Explorer, good: GoodVersion) -> str:
     name = code_span(changes.good)
     if changes.commit and not changes.commit.startswith(changes.good):
         name += f" ({changes.commit[:12]})"
-    kinds = [it.kind for it in explorer.line if it.kind in (StepKind.GOOD, StepKind.NEW_SNAPSHOT)]
+    comparing = (StepKind.GOOD, StepKind.BASELINE, StepKind.NEW_SNAPSHOT)
+    kinds = [it.kind for it in explorer.line if it.kind in comparing]
     is_stale = kinds[-1:] == [StepKind.NEW_SNAPSHOT] and good.snapshot != explorer.snapshot.id
     later = ", not counting later edits" if is_stale else ""
     said = f"It worked in {name}, and {good.changed} changed since{later}."

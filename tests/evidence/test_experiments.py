@@ -191,15 +191,16 @@ def test_the_persons_word_stands(concluded):
 
 
 def test_an_answer_from_before_the_result_starts_no_branch_and_undo_keeps_the_result(
-    before, conclude
+    before, conclude, passing
 ):
     answered = before.apply(commands.AnswerQuestion(Judgement.UNSURE))
+    before.apply_to_newest(commands.AddRun("others", passing, passing=True))
     before.apply_to_newest(conclude)
     again = answered.apply(commands.AnswerQuestion(Judgement.UNSURE))
     assert len(branches(again.markers)) == 1
     for _ in range(2):
         again = again.apply(commands.Undo(last_done_in_questions(again.line).number))
-    assert not again.cig.evidence.answers
+    assert list(again.cig.evidence.by_id) == ["R1", "R2", "E1"]
     assert first(again) == WIDTH
     assert ("width", ROOT, Basis.TESTED) in shown_links(again.cig)
 

@@ -42,6 +42,7 @@ _BEFORE_A_QUESTION = (
     StepKind.NEW_SNAPSHOT,
     StepKind.UNDO,
     StepKind.RERUN,
+    StepKind.VERIFY,
 )
 # After one of these, an experiment's result is selected, unless the person has begun to answer.
 _BEFORE_A_RESULT = (StepKind.SEARCH, StepKind.RUN, StepKind.GOOD)
