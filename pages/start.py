@@ -86,6 +86,7 @@ def _show_form(job: Job | None, is_running: bool, form_values: dict[str, str]) -
             "From GitHub", type="tertiary", size="small", icon=":material/cloud_download:"
         ):
             start_form.show_github_issues(st.session_state["source"])
+    start_form.show_script_offer(is_running)
     evidence = start_form.show_evidence_fields(form_values)
     if job and job.error:
         show_error(str(job.error))

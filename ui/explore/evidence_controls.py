@@ -4,17 +4,20 @@ import streamlit as st
 
 from core.cig.authors import OFFLINE, PERSON
 from core.evidence.hints import Hint, names_in
+from core.evidence.report.reproduction import Script
 from core.evidence.runs import RunEvidence
 from core.exploration import commands
 from core.exploration.steps import StepKind
 from core.recording.failure import failure_of
 from service.exploring.good_version import version_to_offer
+from service.exploring.reproduction import script_to_offer
 from service.exploring.runs import TRACE_COMMAND, data_notice
 from service.reasoner_choice import ReasonerKind
 from ui.components import dialog, panel, upload
 from ui.explore import actions, edit_dialogs
 from ui.explore.tab import Tab
 from ui.reasoner_settings import current_choice
+from ui.script_dialog import show_script
 
 
 def show_chips(tab: Tab) -> None:
@@ -27,13 +30,15 @@ def show_chips(tab: Tab) -> None:
             actions.send(tab, commands.Withdraw(picked["withdraw"]))
         elif "good" in picked:
             actions.send(tab, commands.SetGoodVersion(picked["good"]))
+        st.session_state["wants_script"] = "script" in picked
         tab.handle_pick(picked)
         st.session_state["opened_chip"] = picked.get("edit")
 
     evidence, offered = tab.cig.evidence, _suggested_good_version(tab)
     session = tab.explorer.debug_session if tab.explorer.step else None
     failure = failure_of(session.tree.run) if session else None
-    if evidence.items or offered:
+    script = _offered_script(tab)
+    if evidence.items or offered or script:
         panel(
             "chips",
             on_pick=pick,
@@ -41,9 +46,12 @@ def show_chips(tab: Tab) -> None:
             # A hint that is changed becomes the newest, but its chip must stay under the pointer.
             hints=sorted(evidence.hints, key=lambda hint: (len(hint.id), hint.id)),
             offered=offered,
+            has_script=bool(script),
             failed_call=failure.call if failure else None,
             names_in=names_in,
         )
+    if st.session_state.pop("wants_script", False) and script:
+        show_script(script, tab.explorer.exploration.issue, tab.explorer.snapshot.source)
     match evidence.by_id.get(st.session_state.pop("opened_chip", None)):
         case Hint() as hint:
             _edit_hint(tab, hint)
@@ -106,6 +114,17 @@ def _suggested_good_version(tab: Tab) -> str | None:
         st.session_state[key] = version_to_offer(tab.explorer)
     offered: str | None = st.session_state[key]
     return offered
+
+
+def _offered_script(tab: Tab) -> Script | None:
+    """Cached in the session, since its names are looked up in the whole project."""
+    if tab.cig.evidence.runs or tab.explorer.step is None or tab.is_presenting:
+        return None
+    key = f"offered-script-{tab.explorer.exploration.id}-{tab.explorer.snapshot.id}"
+    if key not in st.session_state:
+        st.session_state[key] = script_to_offer(tab.explorer)
+    script: Script | None = st.session_state[key]
+    return script
 
 
 @dialog("Add evidence", width="medium")

@@ -146,7 +146,7 @@ def _compute_features(rdfs: Rdfs) -> GraphFeatures:
     is_member = rdfs.of_type({VertexType.METHOD, VertexType.FIELD})
     is_variable = rdfs.of_type(VARIABLES)
     is_file = rdfs.of_type({VertexType.FILE})
-    auxiliary = [at for at in np.flatnonzero(is_file).tolist() if _is_auxiliary(rdfs.ids[at])]
+    auxiliary = [at for at in np.flatnonzero(is_file).tolist() if is_auxiliary(rdfs.ids[at])]
     used_by, implemented_by = edges_of(EdgeType.USED_BY), edges_of(EdgeType.IMPLEMENTED_BY)
     owners = np.repeat(np.arange(size), np.diff(table.span_offsets))
     lengths = table.spans[:, 1] - table.spans[:, 0] + 1
@@ -189,7 +189,7 @@ def _compute_features(rdfs: Rdfs) -> GraphFeatures:
     )
 
 
-def _is_auxiliary(path: str) -> bool:
+def is_auxiliary(path: str) -> bool:
     language = language_of(path)
     return bool(_AUXILIARY_FOLDER.search(path) or (language and re.search(language.asides, path)))
 

@@ -32,6 +32,7 @@ from graphlocator.cli.arguments import (
     source_argument,
 )
 from graphlocator.cli.commands.edits import open_newest, warn_of_forks
+from graphlocator.cli.commands.script import print_offer
 from service import exports
 from service.exploring.explorer import Explorer, start
 from service.exploring.good_version import LAST_FEW, last_commits, version_to_offer
@@ -109,6 +110,8 @@ def locate(
             f"`graphlocator good {explorer.exploration.id} {version}` raises what changed since."
         )
     printing.print_exploration(explorer, as_json)
+    if not as_json:
+        print_offer(explorer)
 
 
 @click.command()
