@@ -49,6 +49,8 @@ _INTRODUCES_OUTPUT = re.compile(
     r"(\w+\W*){0,2}$",
     re.IGNORECASE,
 )
+_PATH_OR_BULLET = re.compile(r"[\w.]+/[\w./-]+\.\w+|[\w./-]+\.(py|txt|cfg|toml|ini|html)|[-+*] .*")
+_JAVA_IMPORT = re.compile(r"^import [\w.]+;$", re.MULTILINE)
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _INCOMPLETE = re.compile(r"never closed|unterminated triple|unexpected EOF|expected (an ind|'exc)")
 _TYPOGRAPHY = str.maketrans("“”„‘’−–\xa0", '"""\'\'-- ', "\u200b\ufeff")  # noqa: RUF001
@@ -113,7 +115,8 @@ def read_blocks(issue: str) -> list[Block]:
             last = blocks[-1].entries[-1]
             last.output = last.output or _output(body.split("\n"))
         blocks += found
-    return blocks + _blocks_in(text[end:], is_prose=True)
+    blocks += _blocks_in(text[end:], is_prose=True)
+    return [block for block in blocks if not _JAVA_IMPORT.search(block.code)]
 
 
 def parse(code: str) -> ast.Module | None:
@@ -273,7 +276,9 @@ def _blocks_in_prose(lines: list[str]) -> Iterator[Block]:
         is_in_traceback = is_in_traceback or bool(_TRACEBACK.match(line))
         if is_in_traceback and at < len(lines) - 1:
             entry, after = Entry(line, None), at + 1
-            is_in_traceback = not (_ERROR.match(line) or (_SENTENCE.match(line) and not _indent(line)))
+            is_in_traceback = not (
+                _ERROR.match(line) or (_SENTENCE.match(line) and not _indent(line))
+            )
         else:
             entry, after = _statement_at(lines, at)
         if _is_code(entry) and not re.match(r"\w+ \(.*\)$", entry.code):
@@ -320,7 +325,7 @@ def _is_code(entry: Entry) -> bool:
     """Words, values and lines such as `Python: 3.12` parse too, but do nothing."""
     return any(
         any(isinstance(it, ast.Call | ast.Attribute | ast.BinOp) for it in ast.walk(statement))
-        and not re.fullmatch(r"[\w./-]+[/-][\w./-]+|[-+*] .*", entry.code)
+        and not _PATH_OR_BULLET.fullmatch(entry.code)
         if isinstance(statement, ast.Expr)
         else not (isinstance(statement, ast.AnnAssign) and statement.value is None)
         for statement in entry.statements

@@ -126,17 +126,17 @@ class PublicNames:
         """The script reads those `attributes` of the name, and imports the modules in `used`."""
         if name in self._top_level and attributes:
             return Meanings(Import(name))
-        usage = self._usage(name)
+        if attributes and name in sys.stdlib_module_names and _may_be_module(name, attributes):
+            return Meanings(Import(name))
+        usage = self._usage(name, may_be_module=bool(attributes))
         public = self._public_imports(name, usage)
         if any(not it.startswith("_") for it in attributes):  # which a plain function has not
             public = {it: how for it, how in public.items() if not self._is_plain_function(it)}
         foreign = {it: count for it, count in usage.items() if isinstance(it, Import)}
+        if name in sys.stdlib_module_names:
+            foreign.pop(Import(name), None)
         counts = Counter(foreign | {it: usage[value] for value, it in public.items()})
         ranked = sorted(counts, key=lambda it: (-counts[it], it.module.count("."), it))
-        standard = Import(name)
-        if attributes and name in sys.stdlib_module_names:
-            rivals = [it for it in ranked if it.member and it.module == name]  # as with datetime
-            return Meanings(None, (standard, *rivals)) if rivals else Meanings(standard)
         if not ranked:
             return self._alias(name, attributes)
         at_top = [it for it in public.values() if it.module in self._top_level]
@@ -184,7 +184,7 @@ class PublicNames:
         is_named = name in self._names.files[self._modules.files[module]].references.names
         return [it for it in values if is_named or it != Foreign(name)]
 
-    def _usage(self, name: str) -> Counter[Symbol | Import]:
+    def _usage(self, name: str, *, may_be_module: bool) -> Counter[Symbol | Import]:
         """How many of the project's files, tests included, import each thing by this name."""
         usage: Counter[Symbol | Import] = Counter()
         for file in self._names.files.values():
@@ -195,6 +195,8 @@ class PublicNames:
                 for value in self._names.bound(chain, file):
                     if isinstance(value, Symbol):
                         usage[value] += 1
+                    elif not may_be_module and (isinstance(value, Module) or len(chain) == 1):
+                        continue
                     elif isinstance(value, Module) and value.path in self._importable:
                         package, _, last = self._importable[value.path].rpartition(".")
                         usage[_import_as(name, package or last, last if package else "")] += 1
@@ -251,3 +253,8 @@ class PublicNames:
 
 def _import_as(name: str, module: str, member: str = "") -> Import:
     return Import(module, member, "" if name == (member or module) else name)
+
+
+def _may_be_module(name: str, attributes: Collection[str]) -> bool:
+    """`datetime.now` means the class. No module is imported just to find out."""
+    return name not in sys.modules or any(hasattr(sys.modules[name], it) for it in attributes)

@@ -60,7 +60,12 @@ def script_of(issue: str, project: PublicNames | None) -> Script | None:
     meanings = _missing_names(blocks, project)
     added = sorted(it.choice for it in meanings.values() if it.choice)
     modules = [*_imported_modules(statements), *(it.module for it in added)]
-    if project and not any(map(project.has_module, modules)):
+    is_test = _has_uncalled_test(statements)
+    if project and not any(map(project.has_module, [*modules, *(["pytest"] if is_test else [])])):
+        return None
+    # Lines from the middle of a function bring no imports, and most of their names are its locals.
+    is_whole = any(block.is_session or block.has_import for block in blocks)
+    if project and not is_whole and len(meanings) - len(added) > max(len(added), 1):
         return None
 
     body = _body(blocks, display := _display_name(statements))
@@ -76,7 +81,7 @@ def script_of(issue: str, project: PublicNames | None) -> Script | None:
     ]
     text = _visible("\n\n".join(filter(None, parts))) + "\n"
     undefined = tuple(name for name, it in meanings.items() if not it.choice)
-    return Script(text, tuple(lines), undefined, remarks, _has_uncalled_test(statements))
+    return Script(text, tuple(lines), undefined, remarks, is_test)
 
 
 def _runnable_blocks(issue: str) -> list[Block]:
@@ -140,7 +145,12 @@ def _reproducing(blocks: list[Block]) -> list[Block]:
 
     def does_something(block: Block) -> bool:
         is_failing_import = block.has_import and any(it.raised for it in block.entries)
-        return is_failing_import or any(_acts(it) or _is_test(it) for it in block.statements)
+        is_shown = block.is_session and any(isinstance(it, ast.Expr) for it in block.statements)
+        return (
+            is_failing_import
+            or is_shown
+            or any(_acts(it) or _is_test(it) for it in block.statements)
+        )
 
     kept = {at for at, block in enumerate(blocks) if does_something(block)}
     needed = {name for at in kept for name in undefined_names(blocks[at].statements)}
@@ -156,7 +166,7 @@ def _reproducing(blocks: list[Block]) -> list[Block]:
 def _acts(statement: ast.stmt) -> bool:
     if isinstance(statement, _DEFINITIONS):
         return False
-    kinds = (ast.Call, ast.BinOp, ast.Compare, ast.Subscript, ast.Attribute)
+    kinds = (ast.Call, ast.BinOp, ast.Compare, ast.Subscript)
     return any(isinstance(it, kinds) for it in ast.walk(statement))
 
 
@@ -235,15 +245,14 @@ def _remarks(
         stars = _star_imports([statement for block in blocks for statement in block.statements])
         foreign = [it for it in stars if not (project and project.has_module(it))]
         unless = f", unless `from {foreign[0]} import *` does" if foreign else ""
-        where = (
-            "No definition was found for"
-            if project
-            else "The report does not define"
-        )
+        where = "No definition was found for" if project else "The report does not define"
         yield f"{where} {listed(unknown)}{unless}. Fill in what is missing."
     entries = [entry for block in blocks for entry in block.entries]
     if any(it.tree is None and not it.is_shell for it in entries):
         yield "Lines that are not valid Python are kept as comments."
+    imports = (it for entry in entries for it in entry.statements if isinstance(it, ast.ImportFrom))
+    if own := [f"`{'.' * it.level}{it.module or ''}`" for it in imports if it.level]:
+        yield f"It imports from the reporter's own files: {listed([*dict.fromkeys(own)])}."
     if any(MASK in it.code for it in entries):
         yield f"What looked like a secret reads {MASK}."
 
