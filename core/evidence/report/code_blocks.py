@@ -53,7 +53,7 @@ _PATH_OR_BULLET = re.compile(r"[\w.]+/[\w./-]+\.\w+|[\w./-]+\.(py|txt|cfg|toml|i
 _JAVA_IMPORT = re.compile(r"^import [\w.]+;$", re.MULTILINE)
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
 _INCOMPLETE = re.compile(r"never closed|unterminated triple|unexpected EOF|expected (an ind|'exc)")
-_TYPOGRAPHY = str.maketrans("“”„‘’−–\xa0", '"""\'\'-- ', "\u200b\ufeff")  # noqa: RUF001
+_TYPOGRAPHY = str.maketrans("“”„‘’−–\xa0", '"""\'\'-- ', "\u200b\ufeff")
 _PRINT_STATEMENT = re.compile(r"^([ \t]*)print +(?![ (>=])([^#\n]+)$", re.MULTILINE)
 
 
@@ -208,9 +208,9 @@ def _typed_at(lines: list[str]) -> tuple[Entry, list[str]]:
             typed.append(line[continuation.end() :])
         elif prompt["number"] and following.startswith(margin) and not _TRACEBACK.match(following):
             typed.append(line.removeprefix(margin))  # a notebook's cell
-        elif _is_incomplete(code := dedent("\n".join(typed))) and not _TRACEBACK.match(line):
-            typed.append(line.removeprefix(margin[: _indent(lines[0])]))
-        elif code.split("\n")[0].endswith(":") and _indent(line) > _indent(lines[0]):
+        elif (_is_incomplete(code := dedent("\n".join(typed))) and not _TRACEBACK.match(line)) or (
+            code.split("\n")[0].endswith(":") and _indent(line) > _indent(lines[0])
+        ):
             typed.append(line.removeprefix(margin[: _indent(lines[0])]))
         else:
             break
