@@ -24,7 +24,7 @@ from core.text import clipped
 _TITLE_SIDE, _TITLE_MESSAGE, _SIDE, _MESSAGE, _LINE = 40, 110, 400, 1500, 200  # characters
 _MOST_FRAMES, _MOST_CODE_LINES, _MOST_OUTPUT_LINES = 30, 60, 30
 _LONGEST_STATEMENT = 30  # lines
-_EXPLANATION = re.compile(r"(?s):? assert .*")
+_EXPLANATION = re.compile(r"(?s):?\sassert .*")
 
 
 def failed_tests(recording: Recording) -> list[RecordedTest]:
@@ -57,7 +57,7 @@ def write_report(run: Run, rdfs: Rdfs, output: str) -> str:
             title = f"{_subject(run, test.id)} failed"
         sections = {
             "Code": _last_lines(run.script.splitlines()),
-            "Output": "\n".join(clipped(it, _LINE) for it in printed),
+            "Output": "\n".join(it[:_LINE] for it in printed),
         }
     else:
         title = f"{_subject(run, failure.test)}: {_headline(run, failure)}"
@@ -192,7 +192,7 @@ def _traceback(run: Run, rdfs: Rdfs, frames: list[tuple[int, int | None]], failu
         if run.has_values:
             code = _file_lines(run, rdfs, call)[line - 1 : line]
             said += [f"    {it.strip()[:_LINE]}" for it in code]
-    message = clipped(_message(run, failure), _MESSAGE)
+    message = _message(run, failure)[:_MESSAGE]
     return "\n".join([*said, message] if said[1:] else [message])
 
 

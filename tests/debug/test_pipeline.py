@@ -29,8 +29,8 @@ def till(tmp_path):
     return write(tmp_path / "project", TILL | {"test_cases.py": CASES, "conftest.py": ""})
 
 
-def explore(workspace, folder, *line, **more):
-    runner = Runner(line, folder, variables(**more))
+def explore(workspace, folder, *line):
+    runner = Runner(line, folder, variables())
     return explore_failure(workspace, runner, runner.run())
 
 
@@ -67,7 +67,7 @@ def test_a_test_that_needs_an_earlier_one_is_not_narrowed(till, workspace):
     assert runner.run(record=False).status == 1
 
 
-def test_the_issue_has_the_failing_case_alone_and_no_secret(till, workspace):
+def test_the_issue_has_the_failing_case_alone_and_no_secret(till, workspace, monkeypatch):
     tests = """
         import os, pytest
         from till.prices import with_tax
@@ -82,13 +82,12 @@ def test_the_issue_has_the_failing_case_alone_and_no_secret(till, workspace):
     """
     write(till, {"test_tax.py": tests})
     token = "q8Zr2LmX0vT5nB7kW3yH"
-    issue = explore(
-        workspace, till, *PYTEST, "test_tax.py", API_TOKEN=token
-    ).explorer.exploration.issue
+    monkeypatch.setenv("API_TOKEN", token)
+    issue = explore(workspace, till, *PYTEST, "test_tax.py").explorer.exploration.issue
     assert issue.startswith("test_tenth: 707 != 770\n")
     for said in ("cents = 700", "def test_tenth", "### Expected\n\n```\n770\n```"):
         assert said in issue
-    for unsaid in ("parametrize", "never ran", token):
+    for unsaid in ("parametrize", "never ran", "where 707", token):
         assert unsaid not in issue
 
 
