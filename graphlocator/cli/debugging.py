@@ -145,9 +145,8 @@ class Session:
             if explorer.debug_session is None:
                 printing.print_exploration(explorer, as_json=False)
                 return
-            _PromptWithNews(
-                output.terminal(stderr=True), explorer, follow_up=follow_up
-            ).ask_in_turn()
+            console, live = output.terminal(stderr=True), offer(self.runner, explorer)
+            _PromptWithNews(console, explorer, live, follow_up=follow_up).ask_in_turn()
             if not follow_up.wait(0):
                 say(f"Left unfinished: {follow_up.activity}")
             _say_news(follow_up)

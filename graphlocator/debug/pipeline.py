@@ -16,10 +16,12 @@ from core.debugging.failure_report import about_first_failure, failed_tests, wri
 from core.errors import UserError
 from core.evidence.run_files import read_run
 from core.exploration.commands import AddRun
-from core.exploration.steps import StepKind
+from core.exploration.steps import Marker, StepKind
 from core.progress import Progress, silent
 from core.reasoners.spending import Limits
 from core.recording.format import Recording, read_recording
+from graphlocator.debug.experiments import run_experiments
+from graphlocator.debug.neighbours import add_neighbours
 from graphlocator.debug.runner import Runner, RunResult
 from graphlocator.trace.launch import checkout_around
 from service.disk_errors import explain_disk_errors
@@ -29,7 +31,7 @@ from service.workspace import Workspace
 
 RUN_NAME = "run.glrun"
 _SPARE_SECONDS = 30
-_NEWSWORTHY = (StepKind.RUN, StepKind.GOOD, StepKind.EXPERIMENT)
+_NEWSWORTHY = (StepKind.NEIGHBOURS, StepKind.BASELINE, StepKind.EXPERIMENT)
 
 _WRONG_OUTPUT = ": if what it printed is wrong, say how in a file, and give that with --issue"
 _UNIMPORTABLE_TEST = "unittest.loader._FailedTest."
@@ -176,39 +178,40 @@ class FollowUp:
         """What it has found since this was last asked."""
         new = self._explorer.markers[self._told + 1 :]
         self._told += len(new)
-        found = [f"Step {it.number} {it.summary}" for it in new if it.kind in _NEWSWORTHY]
+        found = [self._news_of(it) for it in new if it.kind in _NEWSWORTHY]
         while self._remarks:
             found.append(self._remarks.popleft())
         return found
 
+    def _news_of(self, marker: Marker) -> str:
+        if marker.kind is StepKind.EXPERIMENT and (
+            experiment := self._explorer.at(marker.number).cig.evidence.experiment
+        ):
+            return experiment.result
+        return f"Step {marker.number} {marker.summary}"
+
     def _work(self) -> None:
-        stages: list[Callable[[Explorer], Explorer]] = []
+        stages: list[Callable[[Explorer], Explorer]] = [
+            lambda here: add_neighbours(self._runner, here, self._report),
+            lambda here: run_experiments(self._runner, here, self._good, self._report),
+        ]
         try:
             for stage in stages:
+                if self._runner.stop.is_set():
+                    break
                 try:
                     with explain_disk_errors(self._explorer.workspace.home):
                         stage(self._explorer.at(self._explorer.newest))
                 except UserError as error:
                     self._remarks.append(str(error))
-        except _StoppedError:
-            pass
         finally:
-            self._set_activity("")
+            self._report("")
             self._has_ended.set()
 
-    def _report(self, activity: str, share: float | None) -> None:
-        if self._runner.stop.is_set():
-            raise _StoppedError
-        self._set_activity(activity)
-
-    def _set_activity(self, activity: str) -> None:
+    def _report(self, activity: str, share: float | None = None) -> None:
         self.activity = activity
         if self._on_activity:
             self._on_activity(activity)
-
-
-class _StoppedError(Exception):
-    pass
 
 
 def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> None:
