@@ -94,7 +94,7 @@ def add_answer(
 ) -> tuple[Cig, Answer, str]:
     """Gives the answer and a summary too. It replaces an older answer to the same question."""
     session = require_session(cig, store)
-    new = _new_answer(session, cig.evidence.next_id(Answer.LETTER), said)
+    new = new_answer(session, cig.evidence.next_id(Answer.LETTER), said)
     for older in filter(new.replaces, session.answers):
         # A wrong call that a bad input has explained since may be called wrong again.
         if new.repeats(older) and (new.verdict is not Judgement.WRONG or new.call in session.wrong):
@@ -124,7 +124,7 @@ def session_for(author: str, cig: Cig, store: EvidenceStore) -> DebugSession:
         is_about_run = (it.author, it.run) == (author, persons.given.digest)
         if is_about_run and 0 <= it.call < len(persons.tree) and not _overruling(persons, said):
             with suppress(UserError):  # an imported opinion may name a part that is not there
-                own.append(_new_answer(persons, author, said))
+                own.append(new_answer(persons, author, said))
     # The person's come first, so that the agent's newest mark is the one that is followed.
     theirs = (
         it
@@ -142,7 +142,7 @@ def add_opinion(cig: Cig, store: EvidenceStore, author: str, said: Statement) ->
             f"The person has answered “{theirs.words}” of call {theirs.call}, which "
             f"settles call {said.call}. Their answer stands: judge another call."
         )
-    answer = _new_answer(persons, author, said)
+    answer = new_answer(persons, author, said)
     new = Opinion(author, persons.given.digest, said.call, said.verdict, answer.path, answer.extent)
     replaced = [replace(new, verdict=it) for it in said.verdict.alternatives]
     opinions = (*(it for it in cig.opinions if it not in replaced), new)
@@ -166,7 +166,7 @@ def _why_no_call(session: DebugSession, verdict: Judgement) -> str:
     return f"There is no open question. {describe_progress(session)}"
 
 
-def _new_answer(session: DebugSession, id_: str, said: Statement) -> Answer:
+def new_answer(session: DebugSession, id_: str, said: Statement) -> Answer:
     tree, (call, verdict, path, extent) = session.tree, said
     answer = Answer(
         id_, session.given.id, call, verdict, call_sentence(tree.run, call, LONGEST_CALL)

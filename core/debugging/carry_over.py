@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from core.cig.graph import Cig
-from core.debugging.answers import Statement, _new_answer, require_session
+from core.debugging.answers import Statement, new_answer, require_session
 from core.debugging.compare_runs import Alignment, align_runs
 from core.debugging.sub_issues import with_answer, without_answer
 from core.errors import UserError
@@ -48,7 +48,7 @@ def with_new_recording(
             lost[it.id] = _NOT_MADE if alignment.counterpart(it.call) is None else _OTHER_VALUES
             continue
         try:
-            again = _new_answer(fresh, it.id, Statement(call, it.verdict, it.path, it.extent))
+            again = new_answer(fresh, it.id, Statement(call, it.verdict, it.path, it.extent))
         except UserError:
             lost[it.id] = "the new recording does not have that part"
             continue

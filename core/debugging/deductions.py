@@ -4,6 +4,7 @@ A wrong call has a fault in its own code, in a callee, or in what it was given. 
 found when a wrong call of it has right callees, all of them kept, and good inputs.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,9 @@ from core.rdfs.text_index import Flags
 from core.recording.after_call import is_within
 from core.recording.call_tree import CallTree
 from core.recording.format import NOT_KEPT
+
+# Nobody reads more calls of one function before clearing them all, so the rest stay open.
+MOST_CLEARED_AT_ONCE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +88,7 @@ class Deductions:
         """By call: those that are right, equal to one or of a trusted phase, and all beneath."""
         tree, right = self.tree, self.calls_judged(Judgement.RIGHT)
         for call in self.calls_judged(Judgement.CALLEES_RIGHT):
-            right += self.judgeable_callees(call)
+            right += self._readable_callees(call)
         is_right = np.isin(tree.first_identical, tree.first_identical[right])
         phases = [it.call for it in self.answers if it.extent is Extent.PHASE]
         is_right |= np.isin(tree.code_of, tree.code_of[phases])
@@ -210,11 +214,16 @@ class Deductions:
         """Those of the scope that may hold the fault, for the person to pick one or clear all."""
         if self.scope is None or self.is_settled:
             return []
-        tree = self.tree
-        if self.open_code(self.scope) <= {tree.code_of[self.scope]}:
+        is_narrowed = self.open_code(self.scope) <= {self.tree.code_of[self.scope]}
+        if is_narrowed or self.scope in self.calls_judged(Judgement.CALLEES_RIGHT):
             return []
-        is_open = self.open_calls(self.scope)
-        return [it for it in self.judgeable_callees(self.scope) if is_open[it]]
+        return self._uncleared_callees(self.scope)
+
+    @cached_property
+    def too_many_to_clear(self) -> list[int]:
+        """The scope's callees that clearing them all has left open."""
+        is_cleared = self.scope in self.calls_judged(Judgement.CALLEES_RIGHT)
+        return self._uncleared_callees(self.scope) if is_cleared else []
 
     def open_calls(self, within: int | None) -> Flags:
         """By call: whether it is inside that one, not cleared, and early enough to be the cause."""
@@ -251,6 +260,17 @@ class Deductions:
     def _innermost_wrong(self) -> list[int]:
         explained = {self.wrong_call_above(call) for call in self.wrong}
         return [call for call in reversed(self.wrong) if call not in explained]
+
+    def _uncleared_callees(self, call: int | None) -> list[int]:
+        is_open = self.open_calls(call)
+        return [it for it in self.judgeable_callees(call) if is_open[it]]
+
+    def _readable_callees(self, call: int) -> Iterator[int]:
+        counts = Counter[int]()
+        for it in self.judgeable_callees(call):
+            counts[code := self.tree.code_of[it]] += 1
+            if counts[code] <= MOST_CLEARED_AT_ONCE:
+                yield it
 
     def _is_on_global(self, mark: Answer) -> bool:
         path = mark.path.removesuffix(BEFORE_SUFFIX)

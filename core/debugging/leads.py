@@ -47,7 +47,7 @@ def leads_after(known: Deductions) -> list[ValueLead]:
 
 def reaches_failure(tree: CallTree, call: int) -> bool:
     """Whether the recording shows that the failure came of what the call made or raised."""
-    made = (it for it in _failure_origins(tree) if not it.is_guess)
+    made = (it for it in failure_origins(tree) if not it.is_guess)
     return call in tree.run.failure or any(call in (it.call, *it.through) for it in made)
 
 
@@ -70,7 +70,7 @@ def is_in_failed_assertion(tree: CallTree, call: int, path: str) -> bool:
 
 def _from_failure(tree: CallTree) -> Iterator[ValueLead]:
     """The calls that made what the assertion failed on, or else the one that raised."""
-    for origin in (origins := _failure_origins(tree)):
+    for origin in (origins := failure_origins(tree)):
         made = "may have made" if origin.is_guess else "made"
         assert origin.call is not None
         yield ValueLead(origin.call, f"It {made} the value on which the assertion failed.")
@@ -80,7 +80,7 @@ def _from_failure(tree: CallTree) -> Iterator[ValueLead]:
 
 
 @lru_cache(maxsize=16)
-def _failure_origins(tree: CallTree) -> list[Origin]:
+def failure_origins(tree: CallTree) -> list[Origin]:
     """Of the parts that differ from what was expected, or else of the whole value."""
     failure = failure_of(tree.run)
     if failure is None or not failure.actual:

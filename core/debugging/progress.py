@@ -20,7 +20,7 @@ def describe_question(session: DebugSession) -> str:
     name = call_name(session.tree.run, session.scope)
     if session.topic is Topic.CALLEES:
         return f"Did one of the calls that {name} made go wrong?"
-    return f"Was all that {name} read good when it began?"
+    return f"Were the inputs of {name} good when it was called?"
 
 
 def describe_lead(session: DebugSession) -> str:
@@ -129,6 +129,12 @@ def _what_is_open(session: DebugSession) -> str:
     told = f"No {'further ' if session.at_fault else ''}fault is found yet."
     if alike := _alike_but_open(session):
         return f"{told} {alike}"
+    if unread := session.too_many_to_clear:
+        name = call_name(run, unread[0])
+        return (
+            f"{told} {counted(len(unread), 'more call')} of {name} are too many to clear unread. "
+            f"Find the suspect one by a value, or trust {name}."
+        )
     if unkept := sorted(session.unkept_code(session.scope), key=lambda it: -session.chances[it]):
         names = [run.vertices[tree.code[it]].name for it in unkept[:_MOST_NAMED]]
         names += (

@@ -16,7 +16,7 @@ from core.cig.graph import Cig
 from core.cig.ranking import AT_A_DEAD_END, AT_FAULT
 from core.debugging.deductions import Deductions
 from core.debugging.leads import ValueLead, leads_after
-from core.debugging.prior import prior_suspicion
+from core.debugging.prior import held_question, prior_suspicion
 from core.evidence.answers import Judgement, Suspect
 from core.evidence.item import EvidenceStore
 from core.evidence.report.relevance import round_score, top_positions
@@ -58,6 +58,7 @@ class Topic(StrEnum):
 class DebugSession(Deductions):
     given: RunEvidence
     prior: Floats  # by the tree's code
+    held: int | None = None  # the question that stays, though the prior has moved
 
     @cached_property
     def topic(self) -> Topic | None:
@@ -175,6 +176,8 @@ class DebugSession(Deductions):
             return None
         if self.scope is not None and self.open_code(self.scope) == {tree.code_of[self.scope]}:
             return None
+        if self.too_many_to_clear:
+            return None
         in_calls = tree.sum_of_calls(np.bincount(tree.ran_at, once, len(tree)).astype(float))
         wrong = np.clip(tree.sum_of_code(everywhere) + in_calls, 0, 1)
         unsure, right = self.calls_judged(Judgement.UNSURE), self.calls_judged(Judgement.RIGHT)
@@ -195,6 +198,8 @@ class DebugSession(Deductions):
         is_stand_in = np.isin(tree.code_of, [it for it in unseen if everywhere[it]])
         worth *= np.where(self.open_calls(self.scope), 1, ELSEWHERE * is_stand_in)
         worth *= self._unjudged & (wrong > NEGLIGIBLE) & ~self._is_redundant
+        if self.held is not None and self.held < len(tree) and worth[self.held] > 0:
+            return self.held
         return next(iter(top_positions(worth, 1).tolist()), None)
 
     @cached_property
@@ -214,7 +219,10 @@ class DebugSession(Deductions):
         tree, size = self.tree, len(self.prior)
         is_maker = np.isin(tree.ran_at, self.code_makers if self.scope is None else [])
         is_maker &= ~tree.is_unkept & ~self.trusted[tree.ran_code]
-        is_open = (self.open_runs(self.scope) | is_maker) & ~self.set_aside[tree.ran_code]
+        is_open = self.open_runs(self.scope) | is_maker
+        if self.lead and self.lead.may_leave_scope:
+            is_open |= self.open_runs(self.lead.call)
+        is_open &= ~self.set_aside[tree.ran_code]
         if self.bad_constant:  # unless its reader ought to have used another
             is_open = (tree.ran_at == self.bad_constant.call) & ~tree.is_unkept
         weight = is_open * self._nearness[tree.ran_at]
@@ -255,4 +263,4 @@ def debug_session_of(
     confirmed = tuple(at for at, id_ in enumerate(tree.code) if cig.is_confirmed(id_))
     ruled_out = tuple(at for at, id_ in enumerate(tree.code) if id_ in cig.ruled_out)
     prior = prior_suspicion(cig, tree, store)
-    return DebugSession(tree, answers, confirmed, ruled_out, given, prior)
+    return DebugSession(tree, answers, confirmed, ruled_out, given, prior, held_question(cig))

@@ -186,7 +186,10 @@ class QuestionPrinter(CallPrinter):
             yield keys, "right, wrong or not sure" if syntax.is_asking else ""
         if session.open_callees and session.open_callees != [session.question]:
             yield syntax.answer("wrong", "N"), "callee N is wrong"
-            yield syntax.answer("clear"), f"all the callees of call {session.scope} are right"
+            yield (
+                syntax.answer("clear"),
+                f"all the callees of call {session.scope} are right, shown or not",
+            )
         if session.topic is not Topic.INPUTS:
             meaning = "an input or output is bad, or with --piece TEXT a piece of it"
             yield syntax.bad("PATH"), meaning

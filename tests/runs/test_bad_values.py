@@ -98,6 +98,10 @@ FILES = {
         """,
 }
 TURNED = "from boxes import *\nbox = Box(2, 3)\npack(box)\nassert area(box) == 6\n"
+TILL = (
+    "import till\nprices = [n / 4 for n in range(1000)]\nprices[750] = 0.29\n"
+    "assert till.total(prices) == sum(round(it * 100) for it in prices)\n"
+)
 W = "box.meta['size']['w']"
 
 
@@ -105,8 +109,8 @@ W = "box.meta['size']['w']"
 def asking(workspace, tmp_path):
     project = write(tmp_path / "project", FILES)
 
-    def ask(script):
-        run = AddRun("run.glrun", recording_of(script, project=project))
+    def ask(script, *flags):
+        run = AddRun("run.glrun", recording_of(script, *flags, project=project))
         return start(workspace, str(project), "The sum is off.", evidence=[run]).apply(Search())
 
     return ask
@@ -200,15 +204,20 @@ def test_the_globals_of_right_callees_count_as_inputs(asking):
     explorer = say(say(explorer, WRONG, "gross"), CLEAR)
     assert asked(explorer) == (Topic.INPUTS, "gross")
     assert f"RATES (call {call_of(explorer, 'tax')})" in describe_lead(explorer.debug_session)
-    assert asked(say(explorer, BAD, "tax", "RATES")) == (Topic.ORIGIN, "build_rates")
+    explorer = say(explorer, BAD, "tax", "RATES")
+    assert asked(explorer) == (Topic.ORIGIN, "build_rates")
+    assert "build_rates" in describe_progress(explorer.debug_session)
+
+
+def test_a_thousand_calls_are_not_cleared_unread(asking):
+    explorer = say(say(say(asking(TILL, "--deep", "cents"), WRONG, "total"), CLEAR), GOOD)
+    assert "900 more calls of cents" in describe_progress(explorer.debug_session)
+    assert (asked(explorer), explorer.step.ranking.answer["functions"]) == ((None, None), [])
+    assert best(say(explorer, Judgement.TRUST, "cents")) == ("total", 0.99)
 
 
 def test_a_caller_is_not_blamed_while_calls_beneath_it_were_not_kept(asking):
-    script = (
-        "import till\nprices = [n / 4 for n in range(1000)]\nprices[750] = 0.29\n"
-        "assert till.total(prices) == sum(round(it * 100) for it in prices)\n"
-    )
-    explorer, answers = say(asking(script), WRONG, "total"), 0
+    explorer, answers = say(asking(TILL), WRONG, "total"), 0
     while explorer.debug_session.topic is Topic.CALL:
         explorer, answers = say(explorer, RIGHT), answers + 1
     assert (answers, asked(explorer)) == (2, (Topic.CALLEES, None))
