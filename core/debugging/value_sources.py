@@ -505,7 +505,15 @@ def texts_written(timeline: Timeline, part: Part) -> list[Part]:
             is_text = root in call.inputs and it.kind in TEXTS and len(it.text) >= _DISTINCTIVE
             if is_text and it.text in value.text and (overlap is None or overlap(place)):
                 found.append(Part(moment, root, (), (place,)))
-    return sorted(found, key=lambda it: -len(table[it.value].text))
+    sizes = {timeline.call_at[it.moment]: len(table[it.value].text) for it in found}
+
+    def rank(given: Part) -> tuple[bool, int]:
+        """A call that was handed most of its text by another only passes that on."""
+        size = len(table[given.value].text)
+        callers = timeline.tree.callers(timeline.call_at[given.moment])
+        return any(2 * sizes.get(it, 0) > size for it in callers), -size
+
+    return sorted(found, key=rank)
 
 
 def raised_earlier(timeline: Timeline, use: Use) -> Source | None:

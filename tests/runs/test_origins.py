@@ -544,7 +544,8 @@ def test_the_text_of_a_stream_leads_to_the_call_that_was_given_it_as_a_guess(rec
     it = record(
         """
         import contextlib, io
-        def echo(message): print(message)
+        def write(line): print(line, end='')
+        def echo(message): write(message + chr(10))
         def close(stream): pass
         def main():
             with contextlib.redirect_stdout(io.StringIO()) as stream:
@@ -558,4 +559,4 @@ def test_the_text_of_a_stream_leads_to_the_call_that_was_given_it_as_a_guess(rec
     for name, path in [("main", "returned"), ("close", "stream[0]")]:
         assert it.told(name, path) == "echo was given 'the total is 27' to write?"
         assert it.origin(name, path).may_be_unseen
-    assert not it.origin("echo", "message").may_be_unseen
+    assert not it.origin("write", "line").may_be_unseen
