@@ -9,14 +9,15 @@ import re
 import warnings
 from collections import deque
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from core.cig.graph import Citation
-from core.debugging.origins import Origin, OriginKind, history_of, origin_of, piece_path
+from core.debugging.origins import Origin, OriginKind, history_of, is_input, origin_of, piece_path
 from core.debugging.parts import BEFORE_SUFFIX, find_part, may_be_same, name_in, piece_text
 from core.debugging.timeline import MISSING, Part, Timeline, timeline_of
 from core.errors import UserError
+from core.recording.after_call import is_within
 from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
 from core.recording.call_view import ROW_WIDTH
@@ -56,7 +57,7 @@ def check_citation(
     try:
         part = find_part(timeline, call, path)
     except UserError as error:
-        if isinstance(error, NotKeptError) or isinstance(error.__cause__, NotKeptError):
+        if _is_not_kept(error):
             return None, str(error)
         raise
     if piece := _claimed_piece(timeline, part, claimed):
@@ -73,13 +74,44 @@ def check_citation(
     return Citation(run, call, part.path + suffix, shown, vertex), ""
 
 
+def with_input(tree: CallTree, citation: Citation, path: str) -> tuple[Citation, str]:
+    """Adds the bad input from which the call made the cited part, or says why it cannot."""
+    timeline, before = timeline_of(tree), path.replace(BEFORE_SUFFIX, "") + BEFORE_SUFFIX
+    try:
+        part = find_part(timeline, citation.call, before)
+    except UserError as error:
+        if _is_not_kept(error):
+            return citation, str(error)
+        raise UserError(f"{clipped(path, 60)} is no input of that call. {error}") from error
+    was_changed = not is_input(tree.run, citation.call, part.path)
+    return replace(citation, input=part.path + (BEFORE_SUFFIX if was_changed else "")), ""
+
+
+def _is_not_kept(error: UserError) -> bool:
+    return isinstance(error, NotKeptError) or isinstance(error.__cause__, NotKeptError)
+
+
 def check_link(tree: CallTree, cause: Citation, effect: Citation | None) -> LinkCheck:
     """Without an effect, the link is to the issue, and so to the run's failure."""
     checker = _LinkChecker(timeline_of(tree), cause)
     # An imported exploration may cite anything.
-    if not all(checker.has(it.call, it.path) for it in (cause, effect) if it):
+    paths = [(it.call, path) for it in (cause, effect) if it for path in _cited_paths(it)]
+    if not all(checker.has(*it) for it in paths):
         return LinkCheck(reason="It cites a part that the recording does not have.")
-    return checker.check(effect.call, [effect.path]) if effect else checker.check_failure()
+    if effect is None:
+        return checker.check_failure()
+    checks = [checker.check(effect.call, [path]) for path in _cited_paths(effect)]
+    # The cause may be a callee that spoiled the output. Any other is held to the cited input.
+    is_callee = tree.contains(effect.call, cause.call)
+    return next((it for it in checks if it.value), checks[-1 if is_callee else 0])
+
+
+def _cited_paths(citation: Citation) -> list[str]:
+    return [citation.input, citation.path] if citation.input else [citation.path]
+
+
+def _overlap(one: str, other: str) -> bool:
+    return is_within(one, other) or is_within(other, one)
 
 
 def numbered_name(tree: CallTree, call: int) -> str:
@@ -207,6 +239,10 @@ class _LinkChecker:
     def _tree(self) -> CallTree:
         return self.timeline.tree
 
+    @property
+    def _cited(self) -> Part:
+        return find_part(self.timeline, self.cause.call, self.cause.path)
+
     def check_failure(self) -> LinkCheck:
         tree, cause = self._tree, self.cause.call
         if (failure := failure_of(tree.run)) is None:
@@ -218,6 +254,8 @@ class _LinkChecker:
             paths = [*dict.fromkeys([*kept, failure.actual])]
         elif calls[failure.call].error is not None and not failure.source:
             if tree.contains(cause, failure.call) and calls[cause].error is not None:
+                if not is_within(self.cause.path, "raised"):
+                    return self._miscited("raised")
                 error = find_part(self.timeline, cause, "raised")
                 return LinkCheck(f"raised {part_text(self.timeline, error, _SHOWN // 2)}")
             paths = ["raised"]
@@ -234,30 +272,53 @@ class _LinkChecker:
             return LinkCheck(reason=f"Both ends are about {numbered_name(self._tree, user)}.")
         origins = {path: origin_of(self._tree, user, path) for path in paths}
         parts = [find_part(self.timeline, user, path) for path in paths[:-1] or paths]
-        candidates = [*paths, *self._occurrences(parts)]
-        shown = filter(None, (self._made_by_cause(user, path) for path in candidates))
+        candidates = [*paths, *self._occurrences(self._cited, parts)]
+        made = [it for path in candidates for it in self._made_by_cause(user, path)]
         # A callee's words for the value would name variables that neither end has.
-        origin = min(shown, key=lambda it: it.call != self.cause.call, default=None)
-        if origin is None and any(it.call == user and not it.is_guess for it in origins.values()):
-            origin = self._input_from_cause(user)
-        if origin:
+        made.sort(key=lambda it: it.call != self.cause.call)
+        if origin := next(filter(self._is_cited, made), None):
             return LinkCheck(origin.value)
+        if made:
+            return self._miscited(made[0].value)
         checks = [self._why_not(user, *it) for it in origins.items()]
         is_contradicted = all(it.is_contradicted for it in checks)
         return next(it for it in checks if it.is_contradicted == is_contradicted)
 
-    def _made_by_cause(self, user: int, path: str) -> Origin | None:
+    def _made_by_cause(self, user: int, path: str) -> Iterator[Origin]:
         """A value that left the cause's call is its doing, whichever of its callees made it."""
         tree, cause = self._tree, self.cause.call
-        origin = origin_of(tree, user, path)
-        for it in (origin, *self._lasting_changes(user, path)):
+        for it in self._makers(user, path):
             if it.call is None or it.is_guess:
                 continue
             if it.call == cause or (
                 tree.contains(cause, it.call) and not tree.contains(cause, user)
             ):
-                return it
-        return None
+                yield it
+
+    def _makers(self, call: int, path: str) -> list[Origin]:
+        return [origin_of(self._tree, call, path), *self._lasting_changes(call, path)]
+
+    def _is_cited(self, origin: Origin) -> bool:
+        """Whether the cause's cited part is an output that holds the value which was made there."""
+        cause, cited = self.cause, self._cited
+        assert origin.call is not None
+        if self.timeline.is_start(cited.moment) or not self.has(origin.call, origin.path):
+            return False
+        if origin.call == cause.call and _overlap(origin.path, cause.path):
+            return True
+        # A callee has other names for it, and an equal value may be there by chance.
+        value = find_part(self.timeline, origin.call, origin.path)
+        return any(
+            it.call == origin.call and it.path and _overlap(it.path, origin.path)
+            for path in (cause.path, *self._occurrences(value, [cited]))
+            for it in self._makers(cause.call, path)
+        )
+
+    def _miscited(self, value: str) -> LinkCheck:
+        return LinkCheck(
+            reason=f"What links them ({value}) is not in {self.cause.path}, which the cause "
+            "cites. Give the output that holds it as the path, and a bad input as the input."
+        )
 
     def _lasting_changes(self, user: int, path: str) -> Iterator[Origin]:
         """Those of its history that no later one overwrote, the newest first."""
@@ -277,28 +338,29 @@ class _LinkChecker:
                 yield it
             overwritten.update(slots[-1:])
 
-    def _input_from_cause(self, call: int) -> Origin | None:
-        """The cause's cited value, if the call was given it and its code reads it."""
+    def _reads_the_cause(self, call: int) -> bool:
+        """Whether the call was given the cause's cited value, and its code names it."""
         timeline, run = self.timeline, self._tree.run
         start, names = timeline.starts[call], Salience(run, run.calls[call]).names
         inputs = [Part(start, name, (), (at,)) for name, at in timeline.roots[start].items()]
-        for path in self._occurrences(inputs, names):
-            if origin := self._made_by_cause(call, path):
+        for path in self._occurrences(self._cited, inputs, names):
+            for origin in self._made_by_cause(call, path):
                 part = find_part(timeline, call, path)
                 # What was changed inside an object counts only if the call reads that field.
                 is_inside = origin.kind is OriginKind.CHANGED and timeline.table[part.value].parts
                 fields = re.findall(r"\.\w+", origin.path)[-1:] if is_inside else []
                 if all(name_in(it) in names for it in fields):
-                    return origin
-        return None
+                    return True
+        return False
 
-    def _occurrences(self, parts: list[Part], names: Collection[str] | None = None) -> list[str]:
-        """Where those parts hold the cause's value, through fields with those names."""
+    def _occurrences(
+        self, sought: Part, parts: list[Part], names: Collection[str] | None = None
+    ) -> list[str]:
+        """Where those parts hold that value, through fields with those names."""
         timeline, table = self.timeline, self.timeline.table
-        cited = find_part(timeline, self.cause.call, self.cause.path)
-        if cited.value == MISSING:
+        if sought.value == MISSING:
             return []
-        text = _own_text(timeline, cited) or ""
+        text = _own_text(timeline, sought) or ""
         waiting = deque(it for it in parts if it.value != MISSING and not it.piece)
         found: list[str] = []
         for _ in range(_MOST_VISITED):
@@ -306,7 +368,7 @@ class _LinkChecker:
                 break
             part = waiting.popleft()
             it, suffix = table[part.value], BEFORE_SUFFIX if timeline.is_start(part.moment) else ""
-            if not cited.piece and may_be_same(table, part.value, cited.value):
+            if not sought.piece and may_be_same(table, part.value, sought.value):
                 found.append(part.path + suffix)
             elif it.kind is ValueKind.TEXT and len(text) >= _SHORTEST_PIECE and text in it.text:
                 call = timeline.call_at[part.moment]
@@ -335,14 +397,15 @@ class _LinkChecker:
         if maker == user or tree.run.calls[cause].parent == maker:
             return LinkCheck(
                 reason=f"{path} of call {user} was worked out by {numbered_name(tree, maker)} in "
-                f"its own code, and the recording does not show whether {name} had a part in that."
+                f"its own code, and the recording does not show whether {name} had a part in that. "
+                "If it spoiled an input, have the effect cite that input."
             )
         if any(it.call == cause for it in history_of(tree, user, path)):
             return LinkCheck(reason=f"{fact}, after {name} had set it.")
         if cause in origin.through or origin_of(tree, cause, self.cause.path).call == maker:
             return LinkCheck(reason=f"{fact}, and {name} did not change it.")
         is_related = tree.contains(maker, cause) or tree.contains(cause, maker)
-        if is_related or self._input_from_cause(maker):
+        if is_related or self._reads_the_cause(maker):
             return LinkCheck(reason=f"{fact}, so {name} is at most a step further back.")
         advice = "Cite the call that made it, or cite nothing to keep the link as an estimate."
         return LinkCheck(reason=f"{fact}, and not {name}. {advice}", is_contradicted=True)

@@ -123,7 +123,7 @@ class SubIssue(Arguments):
         None
     )
     path: Annotated[
-        str, Meta(description="The bad part of that call's outputs or inputs, such as returned")
+        str, Meta(description="The bad part of that call's outputs, such as returned")
     ] = ""
     value: (
         Annotated[str, Meta(description="What it reads as, if you like. …piece… cites a piece")]
@@ -131,6 +131,7 @@ class SubIssue(Arguments):
         | float
         | bool
     ) = ""
+    input: Annotated[str, Meta(description="The path of its bad input, if it had one")] = ""
 
 
 class Edge(Arguments):
@@ -143,9 +144,9 @@ class Propose(_InExploration):
     """Add up to 8 sub-issues to the graph. Edges run from cause to effect and end at I, the issue.
     Propose as soon as you know something: first the symptoms, then their causes, so that the person
     can steer. One call may hold a whole chain. What the person pruned or set is never changed. With
-    a run, cite a call and a path in each: a link becomes observed if the cause's call made or
-    changed the value that its effect cites, or for I the failure's. What the run contradicts is
-    refused."""
+    a run, cite a call and a path in each: a link becomes observed if the cause's cited output is
+    the value that its effect cites as path or input, or for I the failure's. What the run
+    contradicts is refused."""
 
     sub_issues: Annotated[list[SubIssue], Meta(description="Empty if it has no deeper cause")]
     explains: Annotated[

@@ -33,7 +33,8 @@ def citing(agent, *arguments, **more):
 
 
 def chain(agent):
-    return [citing(agent, "area", WIDTH, value=9), citing(agent, "turn", WIDTH, "N1", "N2")]
+    symptom = citing(agent, "area", "returned", value=27, input=WIDTH)
+    return [symptom, citing(agent, "turn", WIDTH, "N1", "N2")]
 
 
 def observed(agent):
@@ -82,14 +83,14 @@ def test_a_true_chain_is_observed_in_the_reply_the_note_and_an_export(agent):
 @pytest.mark.parametrize(
     ("effect", "cause"),
     [
-        (("area", "returned"), ("turn", WIDTH)),  # the effect cites what it made of the value
         (("area", "box"), ("turn", "box")),
         (("area", WIDTH), ("pack", "returned")),  # a callee of the cause made it
-        (("measure", "returned"), ("area", "returned")),
+        (("measure", ""), ("area", "returned")),
     ],
 )
 def test_there_are_several_ways_to_cite_a_true_link(agent, effect, cause):
-    agent("propose", sub_issues=[citing(agent, *effect), citing(agent, *cause, "N1", "N2")])
+    symptom = citing(agent, effect[0], "returned", input=effect[1])
+    agent("propose", sub_issues=[symptom, citing(agent, *cause, "N1", "N2")])
     assert observed(agent) == BOTH
 
 
@@ -97,13 +98,17 @@ def test_what_the_recording_contradicts_is_refused_with_what_happened(agent):
     area, turn = agent.calls["area"], agent.calls["turn"]
     symptom, cause = chain(agent)
     for sub_issues, said in [
-        ([symptom | {"value": "2"}], f"{WIDTH} of call {area} (area) is 9, not 2"),
+        ([symptom | {"value": "2"}], f"returned of call {area} (area) is 27, not 2"),
+        ([symptom | {"input": "returned"}], "returned is no input of that call"),
         ([symptom | {"path": "crate"}], "A path starts with box"),
         ([symptom | {"call": turn}], "parcels.py::turn, which the sub-issue does not map"),
         ([symptom | {"call": 9999}], "not 9999"),
         ([cause | {"effect": "I", "value": "5"}], "@before is as it came in"),
         ([citing(agent, "label", "returned")], f"call {area} (area) returned 27, and not"),
-        ([symptom, citing(agent, "label", "returned", "N1", "N2")], f"call {turn} (turn) set"),
+        (
+            [citing(agent, "area", WIDTH), citing(agent, "label", "returned", "N1", "N2")],
+            f"call {turn} (turn) set",
+        ),
     ]:
         assert said in agent.refusal("propose", sub_issues=sub_issues)
     assert not agent.newest.cig.sub_issues
@@ -116,6 +121,10 @@ def test_what_the_recording_contradicts_is_refused_with_what_happened(agent):
         (("area", "box.size"), ("stretch", WIDTH), "(stretch) had set it"),
         (("area", WIDTH), ("label", WIDTH), "(label) did not change it"),
         (("area", "returned"), ("label", "returned"), "in its own code"),
+        (("area", "returned"), ("turn", WIDTH), "have the effect cite that input"),
+        (("area", WIDTH), ("turn", "returned"), "is not in returned, which the cause cites"),
+        (("area", WIDTH), ("pack", "returned.note"), "is not in returned.note"),
+        (("measure", "returned"), ("area", "box"), "is not in box"),
         (("measure", "returned"), ("turn", WIDTH), "a step further back"),
         (("area", ""), ("turn", WIDTH), "Its effect cites no value"),
     ],
@@ -124,6 +133,12 @@ def test_what_it_cannot_settle_stays_estimated_and_says_so(agent, effect, cause,
     found = [citing(agent, *effect), citing(agent, *cause, "N1", "N2")]
     assert said in agent("propose", sub_issues=found).partition("N2 to N1 stays estimated.")[2]
     assert ("S2", "S1") not in observed(agent)
+
+
+def test_a_cited_input_makes_no_observed_link_to_the_issue(agent):
+    reply = agent("propose", sub_issues=[citing(agent, "area", WIDTH)])
+    assert f"What links them (returned 27) is not in {WIDTH}" in reply
+    assert observed(agent) == set()
 
 
 def test_a_citation_can_be_added_later_and_outlives_a_new_psi(agent):

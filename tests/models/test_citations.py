@@ -44,7 +44,7 @@ def test_a_false_link_is_asked_again_and_the_true_one_is_observed(explore, provi
     reasoner = using(
         model,
         calls(find_calls={"text": "27", "skip": 0}, read_value={"call": at["area"], "path": WIDTH}),
-        calls(finish={"sub_issues": [parcels.citing(at, "area", WIDTH, value="9")]}),
+        calls(finish={"sub_issues": [parcels.citing(at, "area", "returned", input=WIDTH)]}),
         findings(parcels.citing(at, "label", "returned", "S1")),
         findings(parcels.citing(at, "turn", WIDTH, "S1")),
     )
@@ -58,7 +58,7 @@ def test_a_false_link_is_asked_again_and_the_true_one_is_observed(explore, provi
     assert "left is 27, not 6" in first
     assert f"Origin: {really}" in results
     assert "returned 27 [first appears]" in results
-    assert f"cites {WIDTH} of call {at['area']}" in causal
+    assert f"cites returned of call {at['area']}" in causal
     assert '"value": {"type": "string"' in causal
     assert "The link from N1 to S1 does not hold" in again
     assert really in again
@@ -119,7 +119,7 @@ def test_an_exception_is_traced_to_the_call_that_left_the_item_out(explore):
     here, at = explore("from parcels import *\nweight(pack())")
     cig = proposed(
         here,
-        parcels.citing(at, "weight", "box.size['kg']"),
+        parcels.citing(at, "weight", "raised", input="box.size['kg']"),
         parcels.citing(at, "Box.__init__", "self.size", "N1", "N2"),
     ).cig
     assert [it.basis for it in cig.edges] == [Basis.OBSERVED] * 2

@@ -14,7 +14,7 @@ from core.cig.authors import PERSON
 from core.cig.graph import ROOT, CausalEdge, Cig, Citation, Lead, Mapping, Role, SubIssue, node_name
 from core.cig.iteration import Case, Observation, ObservedLink, Proposal
 from core.cig.merge import merge_proposal
-from core.debugging.citations import LinkCheck, check_citation, check_link
+from core.debugging.citations import LinkCheck, check_citation, check_link, with_input
 from core.errors import UserError
 from core.rdfs.model import Vertex
 from core.rdfs.search import named, search_vertex
@@ -221,9 +221,15 @@ class _Validator:
         if found.call is None:
             raise UnusableReplyError(f"{name} cites a path, but no call. Give the call's number.")
         digest, run = cited
-        claimed = "" if found.value is None else str(found.value)
+        claimed, given = (
+            "" if found.value is None else str(found.value),
+            (found.input or "").strip(),
+        )
         try:
             citation, doubt = check_citation(tree_of(run), digest, found.call, path, claimed, code)
+            if citation and given:
+                citation, unkept = with_input(tree_of(run), citation, given)
+                self.mended += [f"Ignored the input of {name}. {unkept}"] if unkept else []
         except UserError as error:
             raise UnusableReplyError(f"{name}'s citation does not hold. {error}") from error
         if doubt:

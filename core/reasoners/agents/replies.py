@@ -51,10 +51,11 @@ class SubIssueFinding(msgspec.Struct):
     psi: Probability
     id: str = ""
     effect: str = ""
-    # Its citation. A schema makes a model write all three, so an empty path means that it has none.
+    # Its citation. A schema makes a model write all four, so an empty path means that it has none.
     call: int | None = None
     path: str | None = None
     value: str | int | float | bool | None = None
+    input: str | None = None
 
 
 class EdgeFinding(msgspec.Struct):
@@ -265,6 +266,7 @@ class _SchemaParts:
             "call": {"type": "integer"},
             "path": self.text,
             "value": self.text,
+            "input": self.text,
         }
         return _object(
             id=_one_of([f"N{n + 1}" for n in range(LONGEST_LIST)]) if self.effects else self.text,
