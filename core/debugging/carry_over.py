@@ -11,6 +11,7 @@ from core.evidence.answers import Answer, Judgement
 from core.evidence.item import EvidenceStore
 from core.evidence.runs import RunEvidence
 from core.recording.call_text import call_name
+from core.recording.call_tree import tree_of
 from core.recording.run import Run
 from core.text import counted, listed
 
@@ -46,6 +47,9 @@ def with_new_recording(
         call = alignment.counterpart(it.call) if is_trust else repeated_call(alignment, it.call)
         if call is None:
             lost[it.id] = _NOT_MADE if alignment.counterpart(it.call) is None else _OTHER_VALUES
+            continue
+        if it.verdict is Judgement.CALLEES_RIGHT and _has_new_callees(alignment, it.call, call):
+            lost[it.id] = "it has callees that you have not seen yet"
             continue
         try:
             again = new_answer(fresh, it.id, Statement(call, it.verdict, it.path, it.extent))
@@ -99,6 +103,13 @@ def with_new_recording(
         said.append(f"{counted(carried, 'answer')} carried over.")
     said += [it.origin.sentence for it in retraced if it.origin]
     return after, " ".join(said)
+
+
+def _has_new_callees(alignment: Alignment, call: int, counterpart: int) -> bool:
+    old, new = tree_of(alignment.own.run), tree_of(alignment.other.run)
+    repeated = (repeated_call(alignment, it) for it in old.callees(call))
+    seen = {new.first_identical[it] for it in repeated if it is not None}
+    return any(new.first_identical[it] not in seen for it in new.callees(counterpart))
 
 
 def _with_held_question(run: RunEvidence, alignment: Alignment) -> RunEvidence:

@@ -14,6 +14,7 @@ from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
+from core.recording.deep_advice import split_offer
 from graphlocator.cli import output
 from graphlocator.cli.call_printer import NextPage
 from graphlocator.cli.question_printer import QuestionPrinter
@@ -70,7 +71,10 @@ class Prompt:
             try:
                 self._obey("quit" if typed is None else typed)
             except UserError as error:
-                output.warn(str(error))
+                if self.live and split_offer(str(error))[1]:
+                    self._printer.say(str(error))
+                else:
+                    output.warn(str(error))
         return self.explorer
 
     @property

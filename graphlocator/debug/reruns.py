@@ -45,10 +45,20 @@ class _Reruns:
     runner: Runner
 
     def keep_more(self, here: Explorer, function: str, stop: Event) -> Explorer:
-        run = require_session(here.cig, here.load).tree.run
+        session = require_session(here.cig, here.load)
+        run = session.tree.run
         if function in deep_functions(run):
             raise UserError(f"{function} has been recorded in depth already.")
         content, again = self._record(here, run, stop, (function,))
+        alignment = align_runs(run, again)
+        # Keeping all calls of one function may crowd out those of others, which have answers.
+        crowded_out = {
+            run.functions[run.calls[it.call].function].name
+            for it in session.answers
+            if alignment.counterpart(it.call) is None
+        }
+        if crowded_out and self.runner.is_test_runner:
+            content, again = self._record(here, run, stop, (function, *sorted(crowded_out)))
         if _ending(again) != _ending(run):
             raise UserError("The run ended differently this time, so the recording stays as it is.")
         return here.apply_to_newest(commands.ReplaceRun(content))

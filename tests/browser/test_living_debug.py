@@ -13,6 +13,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from core.evidence.experiments import Outcome
 from core.exploration import commands
+from core.exploration.steps import StepKind
 from service.exports.archive import import_json, json_parts
 from tests.browser.app import App
 from tests.browser.test_classroom import PASSPHRASE, log_in
@@ -66,6 +67,13 @@ def server(browser, tmp_path):
         yield server
 
 
+def runs_when_idle(app):
+    """How often the test has run, once `debug` has done all that it does by itself."""
+    expect(app.button("Run the test to verify")).to_be_visible()
+    expect(app.page.locator(".gl-working")).to_have_count(0)
+    return runs_of(app.server.project)
+
+
 def shows(app, name):
     expect(app.heading.locator("h2, b").last).to_have_text(name)
     app.settle()
@@ -75,6 +83,7 @@ def shows(app, name):
 def test_from_the_failure_to_the_verified_fix(app, server):
     app.page.goto(server.link)
     shows(app, "total")
+    runs = runs_when_idle(app)
     app.press("Wrong", "“wrong” of total")
     app.question.get_by_label("Inputs").locator('[data-path="history"] > .gl-value-row').click()
     more = app.question.get_by_role("button", name="Run the test again to keep more").first
@@ -100,7 +109,7 @@ def test_from_the_failure_to_the_verified_fix(app, server):
     verification = app.page.get_by_role("region", name="Verification")
     expect(verification).to_contain_text("test_till.py::test_total passes.")
     expect(verification).to_contain_text("cents(price=0.29) returned 28. Now it returned 29.")
-    assert runs_of(server.project) == 4
+    assert runs_of(server.project) == runs + 3
     assert [it.number for it in app.explorer().line] == list(range(app.explorer().number + 1))
 
 
@@ -122,7 +131,8 @@ def test_nothing_else_can_start_a_run(app, server, browser, tmp_path):
 
     # Its own link has the controls, but no address presses one.
     app.page.goto(f"{server.link}&verify=&keepMore=total&readLocals=1&job=1&command=true")
-    expect(app.button("Run the test to verify")).to_be_visible()
+    runs = runs_when_idle(app)
+    assert all(it.kind not in (StepKind.VERIFY, StepKind.RERUN) for it in app.explorer().markers)
     exported = "".join(json_parts(app.explorer(), is_compact=True)).encode()
     assert id_.encode() in exported
     assert key.encode() not in exported
@@ -131,7 +141,7 @@ def test_nothing_else_can_start_a_run(app, server, browser, tmp_path):
     request = BackMsg()
     request.rerun_script.query_string, request.rerun_script.page_name = query, "explore"
     socket = [f"ws://127.0.0.1:{server.port}/_stcore/stream", list(request.SerializeToString())]
-    assert "gl-rerun" in app.page.evaluate(READ_SOCKET, socket)
+    assert "data-verify" in app.page.evaluate(READ_SOCKET, socket)
 
     imported = import_json(app.workspace(), exported, "export.json").exploration.id
     app.open(f"/explore?id={imported}&debug={key}")
@@ -150,7 +160,7 @@ def test_nothing_else_can_start_a_run(app, server, browser, tmp_path):
         other = App(context.new_page(), server)
         other.page.goto(address)
         has_no_controls(other, other.page.frame("app"))
-        assert "gl-rerun" not in other.page.evaluate(READ_SOCKET, socket)  # even with the key
+        assert "data-verify" not in other.page.evaluate(READ_SOCKET, socket)  # even with the key
         other.page.get_by_role("link", name="A link").click()
         has_no_controls(other)
 
@@ -168,4 +178,4 @@ def test_nothing_else_can_start_a_run(app, server, browser, tmp_path):
             visitor.page.wait_for_url("**/explore?*")
             visitor.page.goto(f"{visitor.page.url}&debug={key}")
             has_no_controls(visitor)
-    assert runs_of(server.project) == 1
+    assert runs_of(server.project) == runs

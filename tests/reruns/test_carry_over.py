@@ -34,6 +34,7 @@ def test_answers_and_edits_move_to_the_calls_new_numbers(workspace, tmp_path):
     runner, here = debug(workspace, write(tmp_path / "p", files), sys.executable, "main.py")
     here = answer(answer(here, Judgement.WRONG, "table"), Judgement.BAD, "check", "n")
     here = answer(here, Judgement.RIGHT, "check")
+    here = answer(here, Judgement.CALLEES_RIGHT, "table")
     wrong = here.cig.evidence.answers[0].sub_issue
     here = here.apply(commands.Reword(wrong, "The sum is one too high."))
     run = here.debug_session.tree.run
@@ -48,7 +49,11 @@ def test_answers_and_edits_move_to_the_calls_new_numbers(workspace, tmp_path):
         ("A2", Judgement.BAD, call_of(after, "check")),
         ("A3", Judgement.RIGHT, call_of(after, "check")),
     ]
-    assert "keeping more of double. 3 answers carried over." in after.step.change.summary
+    assert after.step.change.summary.startswith(
+        "recorded the run again, keeping more of double. “its callees are right” of table was not "
+        "carried over: it has callees that you have not seen yet. 3 answers carried over."
+    )
+    assert not after.debug_session.cleared[call_of(after, "double(n=200)")]
     assert after.cig[wrong].text == "The sum is one too high."
     assert len(after.cig.evidence.runs) == 1
     imported = import_json(workspace, "".join(json_parts(after, is_compact=True)).encode(), "it")

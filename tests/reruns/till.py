@@ -20,7 +20,7 @@ def label(name):
 
 
 def total(prices, history):
-    paid = 0
+    paid = 0 if history else 1
     for price in prices:
         paid += cents(price)
     return paid

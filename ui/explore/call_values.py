@@ -22,7 +22,7 @@ _LITERAL = re.compile(r"""-?[0-9]+(\.[0-9]+)?|None|True|False|b?'.*'|b?".*"|\(.*
 
 
 @st.fragment
-def serve(session: DebugSession, offers: Offers | None = None) -> None:
+def serve(session: DebugSession, offers: Offers | None) -> None:
     """As a fragment, it redraws nothing else."""
 
     def remember(request: dict[str, str]) -> None:

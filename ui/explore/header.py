@@ -49,7 +49,8 @@ def show(tab: Tab) -> None:
     with st.container(key="evidence"):
         evidence_controls.show_chips(tab)
     with st.container(key="faults"):
-        pending_steps.show_failure(tab)
+        if not rerun_controls.show_refusal(tab.explorer, tab.error):
+            pending_steps.show_failure(tab)
         rerun_controls.show_error(tab.explorer)
         rerun_controls.show_verification(tab.explorer)
         live_updates.show_edits_notice(tab)

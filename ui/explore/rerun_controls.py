@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import urlsplit
 
 import streamlit as st
 
+from core.debugging.progress import describe_lead, describe_progress
 from core.debugging.session import DebugSession
 from core.errors import UserError
 from core.exploration.steps import StepKind
@@ -94,12 +96,32 @@ def show_status(explorer: Explorer) -> None:
     if live := live_debug(explorer):
         if KEY_PARAMETER not in st.query_params:  # so that a reload keeps the controls
             st.query_params[KEY_PARAMETER] = st.session_state["debug_key"]
-        _poll_status(explorer, live, (live.tasks_done, live.error))
+        _poll_status(explorer, live, (live.tasks_done, live.error), _offered_by_step(explorer))
+
+
+def _offered_by_step(explorer: Explorer) -> str:
+    """The function that the step's summary offers to record in depth, if no other text does."""
+    offers, session = offers_for(explorer), explorer.debug_session
+    if not (offers and session and explorer.step):
+        return ""
+    beside_question = describe_lead(session) if session.topic else describe_progress(session)
+    function = offers.split(explorer.step.change.summary)[1]
+    return "" if function == offers.split(beside_question)[1] else function
+
+
+def show_refusal(explorer: Explorer, error: UserError | None) -> bool:
+    """Of an answer about a part that was not kept. Returns False if the error is another."""
+    offers = offers_for(explorer)
+    if not (error and offers and offers.split(str(error))[1]):
+        return False
+    on_pick = partial(handle_pick, explorer)
+    panel("debug_error", "debug-refusal", on_pick, message=str(error), live=offers)
+    return True
 
 
 def show_error(explorer: Explorer) -> None:
     if (live := live_debug(explorer)) and live.error:
-        panel("debug_error", on_pick=lambda it: handle_pick(explorer, it), message=live.error)
+        panel("debug_error", on_pick=partial(handle_pick, explorer), message=live.error, live=None)
 
 
 def show_verification(explorer: Explorer) -> None:
@@ -109,7 +131,9 @@ def show_verification(explorer: Explorer) -> None:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _poll_status(explorer: Explorer, live: LiveDebug, shown: tuple[int, str]) -> None:
+def _poll_status(
+    explorer: Explorer, live: LiveDebug, shown: tuple[int, str], function: str
+) -> None:
     if (live.tasks_done, live.error) != shown and not is_dialog_open():
         st.rerun()
-    panel("debug_status", on_pick=lambda it: handle_pick(explorer, it), live=live)
+    panel("debug_status", on_pick=partial(handle_pick, explorer), live=live, function=function)
