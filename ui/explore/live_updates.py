@@ -25,15 +25,6 @@ from ui.session import current_job, forget_job, jobs, rerun_if_inaccessible, wor
 
 STEP_POLL_SECONDS = 0.8
 FILE_POLL_SECONDS = 1.5
-# The kinds of step that `debug` adds while the person reads and answers.
-_ADDED_BY_DEBUG = {
-    StepKind.RUN,
-    StepKind.GOOD,
-    StepKind.TRIAL,
-    StepKind.EXPERIMENT,
-    StepKind.RERUN,
-    StepKind.VERIFY,
-}
 
 
 def open_tab() -> Tab | None:
@@ -126,12 +117,16 @@ def _remember_head(tab: Tab) -> None:
         st.session_state.pop("head", None)
 
 
+def _is_added_by_debug(kind: StepKind) -> bool:
+    return kind.is_background or kind in (StepKind.RERUN, StepKind.VERIFY)
+
+
 def _is_overtaken(tab: Tab) -> bool:
     """Whether `debug` added steps after the person's own, before the tab had shown theirs."""
     id_, head = st.session_state.get("head", ("", None))
     has_advanced = id_ == tab.explorer.exploration.id and (head or 0) < tab.step.number
     return has_advanced and all(
-        it.kind in _ADDED_BY_DEBUG for it in tab.line if it.number > tab.step.number
+        _is_added_by_debug(it.kind) for it in tab.line if it.number > tab.step.number
     )
 
 
@@ -150,8 +145,8 @@ def _catch_up(explorer: Explorer) -> Explorer:
 def _keep_selection(before: Explorer, after: Explorer) -> None:
     """The steps that `debug` adds leave the person at what they were reading."""
     old, new = before.debug_session, after.debug_session
-    kinds = {it.kind for it in after.line[len(before.line) :]}
-    if not (old and new and old.given.id == new.given.id and kinds <= _ADDED_BY_DEBUG):
+    passed = after.line[len(before.line) :]
+    if not (old and new and all(_is_added_by_debug(it.kind) for it in passed)):
         return
     kept = Tab(before).selection
     if old.given.digest != new.given.digest:
