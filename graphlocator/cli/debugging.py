@@ -191,7 +191,7 @@ class Session:
                 raise KeyboardInterrupt
             with FollowUp(self.runner, explorer, good, on_activity) as follow_up:
                 yield follow_up
-        except (KeyboardInterrupt, SystemExit):
+        except (KeyboardInterrupt, click.Abort, SystemExit):
             id_, verb = explorer.exploration.id, "answer" if explorer.debug_session else "show"
             with suppress(OSError):  # the terminal may be gone
                 say(
