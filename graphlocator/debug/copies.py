@@ -96,9 +96,9 @@ class Copy:
         """Code that runs from the checkout all the same is recorded too, so that it is noticed."""
         given = {name: it for name, it in runner.variables.items() if name not in _GIT_PLACES}
         variables = {name: self._moved_text(it) for name, it in given.items()}
-        imported = (self._moved_word(it, runner) for it in given.get("PYTHONPATH", "").split(":"))
+        folders = given.get("PYTHONPATH", "").split(os.pathsep)
+        imported = (self._moved_word(it, runner) for it in folders)
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self._boot), *imported]))
-        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # or each run would compile it all
         included = (self._moved_word(it, runner) for it in runner.options.include)
         return replace(
             runner,

@@ -16,11 +16,12 @@ from core.exploration.commands import AddTrial, ConcludeExperiment, SetGoodVersi
 from core.progress import Progress
 from core.rdfs.languages import is_test_path
 from core.sources.git import GitError
-from core.sources.revisions import parse_revision, resolve_commit, tracking_commit
+from core.sources.revisions import commit_of, parse_revision, resolve_commit, tracking_commit
 from core.text import clipped, counted, listed
 from graphlocator.debug.copies import copy_of, remove_abandoned_copies
 from graphlocator.debug.runner import Runner
 from graphlocator.debug.trials import (
+    STOPPED,
     LimitError,
     Limits,
     NoResultError,
@@ -116,7 +117,7 @@ class _Experiment:
             except (GitError, OSError) as error:
                 self._end_early(f"The experiment could not go on: {error}.")
             except KeyboardInterrupt:
-                self._end_early("The experiment was stopped.")
+                self._end_early(STOPPED)
                 raise
             finally:
                 if self._known.vertices or self._known.remark:
@@ -178,7 +179,12 @@ class _Experiment:
         raise NoResultError(" ".join(self._why_not(candidates[it], tried[it]) for it in tried))
 
     def _reproduce(self) -> Trial:
-        today = self._trials.run(self._checkout.today, "On a copy of today's code")
+        if self._failing and self._failing.exit_status == 0 and not self._test:
+            raise NoResultError(
+                "The command ends with status 0, so no run can tell right from wrong. "
+                "Make it fail, as with an `assert`."
+            )
+        today = self._trials.run(self._checkout.today, self._at(_UNCOMMITTED))
         if today.outcome is Outcome.TIMED_OUT:
             raise NoResultError(f"The {self._noun} takes too long to be repeated.")
         if today.failure is None:
@@ -234,13 +240,22 @@ class _Experiment:
         self._trials.is_limited = False
         failing, undone, is_whole = self._find_undoing(changes, weights, breaking, commit)
         vertices = self._vertices(failing, undone)
-        remarks = [self._known.remark] if len(suspects) > 1 else []
-        if failing.new != self._checkout.today:
-            remarks.append(
-                f"That was shown in the code of {when}. In today's code, undoing the same is "
-                "not enough."
+        remarks, blamed = [], commit
+        if len(suspects) > 1:
+            authors = [it for it in suspects if self._has_changed(it, undone)] or suspects
+            blamed = authors[-1]
+            others = (
+                listed([it[:7] for it in authors[-1 - _MOST_NAMED : -1]]) if authors[1:] else ""
             )
-        self._blame(commit)
+            remarks.append(self._known.remark)
+            remarks.append(
+                f"It may also have broken in another, such as {others}."
+                if others
+                else "No other among them changed that code."
+            )
+        if failing.new != self._checkout.today:
+            remarks.append(f"That holds for the code of {when}. It could not be shown in today's.")
+        self._blame(blamed)
         self._known = replace(
             self._known,
             vertices=vertices,
@@ -248,6 +263,18 @@ class _Experiment:
             remark=" ".join(remarks),
         )
         self._confirm(failing, undone, commit)
+
+    def _has_changed(self, commit: str, parts: Collection[Part]) -> bool:
+        checkout, paths = self._checkout, {it.path for it in parts}
+        parent = commit_of(self._root, f"{commit}^") if commit else checkout.head
+        old, new = (
+            {path: it for path, it in version.items() if path in paths}
+            for version in (checkout.at(parent) if parent else {}, self._version(commit))
+        )
+        changed = _Changes(checkout, old, new).difference.parts
+        # A whole file, such as one that cannot be parsed, may hold any of them.
+        whole = {it.path for it in (*parts, *changed) if not it.key}
+        return any(it in parts or it.path in whole for it in changed)
 
     def _blame(self, commit: str) -> None:
         if commit:
@@ -392,7 +419,7 @@ class _Experiment:
         for place in places:
             if passes(place, [*breaking, *more]):
                 return place, place.undoing([*breaking, *more]), is_minimal
-        raise NoResultError("Undoing the changed definitions did not make it pass.")
+        raise NoResultError(f"Undoing the changes did not make the {self._noun} pass. Is it flaky?")
 
     def _confirm(self, changes: "_Changes", undone: set[Part], commit: str) -> None:
         """Repeats both runs, and records their values for the chain."""
@@ -404,12 +431,17 @@ class _Experiment:
         order = [Outcome.FAILS, Outcome.PASSES, Outcome.PASSES, Outcome.FAILS, Outcome.FAILS]
         for expected in order[: max(2, _LEAST_RUNS - len(trials.done))]:
             version, subject = passing if expected is Outcome.PASSES else failing
+            has_run = any(it.version == version for it in trials.done)
             trial = trials.run(version, subject, with_values=expected not in recordings)
             recordings.setdefault(expected, trial.recording)
+            if trial.outcome is Outcome.TIMED_OUT and has_run:
+                raise NoResultError("A run that was to check this timed out.")
             if trial.outcome is not expected:
                 self._known = ConcludeExperiment(self._known.good, None, "", (), 0)
                 raise NoResultError(
                     f"The {self._noun} is flaky: runs of the same code ended differently."
+                    if has_run
+                    else f"The {self._noun} is flaky, or depends on code that it does not run."
                 )
         self._known = replace(
             self._known, failing=recordings[Outcome.FAILS], passing=recordings[Outcome.PASSES]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class _Redirect:
     def __init__(self, checkout: str, copy: str, *shared: str) -> None:
         self._checkout, self._copy = checkout + os.sep, copy + os.sep
-        self._shared = tuple(it + os.sep for it in shared)
+        self._shared = tuple(it + os.sep for it in (copy, *shared))
 
     def in_copy(self, path: str) -> str:
         real = os.path.realpath(path) + os.sep

@@ -23,6 +23,7 @@ from graphlocator.debug.versions import (
     differing_paths,
 )
 
+STOPPED = "The experiment was stopped."
 _FEW_CALLS = 2000  # a trial needs only the outermost call, and the names of the functions that ran
 _PROSE = re.compile(
     r"(?i)^(\.github/|docs?/.*\.(md|rst|png|svg)$|\.git\w+$|\.pre-commit|\w+\.lock$"
@@ -121,7 +122,10 @@ class Trials:
 
     def run(self, version: Version, subject: str, *, with_values: bool = False) -> Trial:
         self._check_limits()
-        self._progress(f"Run {len(self.done) + 1}: {subject[0].lower()}{subject[1:]}", None)
+        try:
+            self._progress(f"Run {len(self.done) + 1}: {subject[0].lower()}{subject[1:]}", None)
+        finally:
+            self._check_stop()  # in place of whatever `progress` raises on a stop
         try:
             self._copy.hold(version)
         except MissingFileError:
@@ -133,14 +137,17 @@ class Trials:
         if with_values:
             result = runner.run(timeout=timeout, keep_passed=True)
         else:
-            result = runner.run(timeout=timeout, values=False, calls=_FEW_CALLS, deep=())
-        if runner.stop.is_set():
-            raise NoResultError("The experiment was stopped.")
+            result = runner.run(timeout=timeout, values=False, calls=_FEW_CALLS)
+        self._check_stop()
         trial = self._judge(version, result)
         self.done.append(trial)
         remark = _describe(trial.failure) if trial.outcome is Outcome.FAILS_OTHERWISE else ""
         self._report(AddTrial(subject, trial.outcome, result.seconds, remark))
         return trial
+
+    def _check_stop(self) -> None:
+        if self._runner.stop.is_set():
+            raise NoResultError(STOPPED)
 
     def _check_limits(self) -> None:
         limits = self._limits
