@@ -2,6 +2,7 @@
 
 import ast
 import re
+import threading
 import warnings
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -12,6 +13,8 @@ from core.rdfs.languages.lexers import lexer_for
 from core.rdfs.notebook_cells import NOTEBOOK
 from core.rdfs.text_index import IDENTIFIER
 
+# Python 3.11 may raise a SystemError when two threads build a syntax tree at once.
+_PARSING = threading.Lock()
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DOCUMENTED = (ast.Module, ast.ClassDef, *_FUNCTIONS)
 # Formatters add and drop these: a last comma, and brackets around one parameter.
@@ -22,6 +25,12 @@ _STRING = '"'  # stands for a string among the pieces
 
 def is_python(path: str) -> bool:
     return path.endswith((".py", NOTEBOOK))
+
+
+def parse_python(code: str) -> ast.Module:
+    # The warnings are about invalid escapes in the user's code.
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        return ast.parse(code)
 
 
 def normalize(code: str, path: str) -> str:
@@ -101,10 +110,9 @@ def _without_semicolons(pieces: list[str]) -> Iterator[str]:
 
 
 def _normalize_python(code: str) -> str:
-    with warnings.catch_warnings(action="ignore"):  # about invalid escapes in the user's code
-        # Not dedented, as that would change a string of several lines.
-        is_indented = code.lstrip("\n")[:1].isspace()
-        tree = ast.parse(f"if 1:\n{code}" if is_indented else code)
+    # Not dedented, as that would change a string of several lines.
+    is_indented = code.lstrip("\n")[:1].isspace()
+    tree = parse_python(f"if 1:\n{code}" if is_indented else code)
     for node in ast.walk(tree):
         if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
             del node.body[0]

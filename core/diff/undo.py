@@ -8,7 +8,6 @@ import ast
 import io
 import re
 import tokenize
-import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from functools import lru_cache
 from itertools import zip_longest
 from typing import NamedTuple
 
+from core.diff.normalize import parse_python
 from core.rdfs.languages import module_path
 from core.rdfs.model import vertex_id
 
@@ -173,8 +173,7 @@ def parse(content: bytes) -> Source | None:
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(content).readline)
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
-        with warnings.catch_warnings(action="ignore"):  # about invalid escapes in the user's code
-            body = ast.parse(text).body
+        body = parse_python(text).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     return Source([f"{line}\n" for line in text.split("\n")], body, encoding)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from core.debugging.failure_report import without_parameters
 from core.diff.undo import differs_where_it_ran
 from core.evidence.experiments import Outcome
 from core.exploration.commands import AddTrial
@@ -160,6 +161,10 @@ class Trials:
         if result.status is None or result.recording is None:
             return Trial(version, Outcome.TIMED_OUT, seconds=result.seconds)
         recording = read_recording(result.recording, "The recording")
+        if not self.done:  # without values, the exploration knows a test by its function alone
+            failed = (it.id for it in recording.tests if it.outcome == "failed")
+            cases = (it for it in failed if self._test in (it, without_parameters(it)))
+            self._test = next(cases, self._test)
         paths = [self._path_in_copy(it.path) for it in recording.files]
         ran: dict[str, set[str]] = {path: set() for path in paths if path}
         lines: dict[str, set[int]] = {path: set() for path in ran}

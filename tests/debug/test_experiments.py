@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -15,7 +16,7 @@ from graphlocator.debug.copies import remove_abandoned_copies
 from graphlocator.debug.experiments import LIMITS, run_experiments
 from graphlocator.debug.pipeline import explore_failure
 from graphlocator.debug.runner import Runner
-from tests.debug.projects import GRAPHLOCATOR, PYTEST, variables, wait_until
+from tests.debug.projects import GRAPHLOCATOR, PYTEST, debug, variables, wait_until
 from tests.support import git, write
 
 pytestmark = pytest.mark.slow
@@ -117,6 +118,20 @@ def test_a_test_tries_head_and_then_the_merge_base(project):
     project.edit("math.floor(", "round(").add({"tests/test_total.py": test})
     found = project.experiment(None, PYTEST)
     assert (found.commit, found.vertices) == (broke, (f"{FILE}::RATE",))
+
+
+def test_without_values_one_case_of_a_test_is_still_followed(project):
+    test = """
+        import pytest
+        from till.prices import total
+
+        @pytest.mark.parametrize("cents", [100])
+        def test_total(cents):
+            assert total(cents) == 110
+    """
+    project.break_fee().add({"tests/test_total.py": test})
+    done = debug(project.root, "--json", "--no-values", "--", *PYTEST)
+    assert json.loads(done.stdout)["experiment"]["vertices"] == [FEE]
 
 
 def test_a_script_is_not_repeated_unasked(project):

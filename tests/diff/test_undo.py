@@ -1,7 +1,10 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 
 import pytest
 
+from core.diff.normalize import parse_python
 from core.diff.undo import Difference, Part, differs_where_it_ran
 
 OLD = b'''\
@@ -102,3 +105,20 @@ def test_a_mix_keeps_the_encoding():
 def test_only_the_body_of_a_function_that_did_not_run_cannot_matter(old, new, matters):
     text = "class A:\n    def ran(self):\n        return 1\n    def idle(self):\n        return 2\n"
     assert differs_where_it_ran(text.encode(), text.replace(old, new).encode(), {"ran"}) == matters
+
+
+def test_threads_can_parse_at_once():
+    class Garbage:
+        """Its finalizer lets another thread run while a tree is built."""
+
+        def __del__(self):
+            time.sleep(0.001)
+
+    def work(number):
+        garbage = Garbage()
+        garbage.itself = garbage
+        del garbage
+        return len(parse_python("x = [[f(1)]]\n" * 300).body)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(work, range(40))) == {300}
