@@ -2,6 +2,7 @@
 
 A symptom shows in an entry call: one that the script or a failed test made into the project.
 A fault explains it if the faulty code ran in it, or made or changed something that it was given.
+Where an assertion's sides differ in several parts, the call behind each is a symptom of its own.
 """
 
 import re
@@ -9,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 
 from core.cig.graph import ROOT, Cig
 from core.debugging.deductions import Deductions
@@ -95,7 +96,7 @@ def _unexplained(
     tree: CallTree, faulty: frozenset[int], reported: frozenset[str], traced: frozenset[int]
 ) -> tuple[int, ...]:
     """`traced` are the calls with an input that the person has marked as bad."""
-    entries, flow = list(_entry_calls(tree)), _Flow(tree)
+    entries, flow = list(_outermost_calls(tree, len(tree))), _Flow(tree)
     explained = _affected_by(flow, faulty, entries)
     differing = list(_makers_of_differences(tree))
     # These go back to something earlier, by a way that the values may not show.
@@ -112,13 +113,25 @@ def _unexplained(
             named = {call for call in calls if tree.code[tree.code_of[call]] in reported}
             shown.update(_loose_ends(flow, named, calls))
         found += sorted(shown - explained)
+    if len(set(differing)) > 1:
+        inner = (it for it in differing if not explained.isdisjoint(tree.callers(it)))
+        untraced = (it for it in inner if not any(tree.contains(it, call) for call in traced))
+        found += [it for it in sorted(set(untraced)) if not _is_reached(tree, faulty, it)]
     return tuple(found)
 
 
-def _entry_calls(tree: CallTree) -> Iterator[int]:
+def _is_reached(tree: CallTree, faulty: frozenset[int], call: int) -> bool:
+    """Whether that code ran in the call or around it, or had a part in what it was given."""
+    if any(tree.code_of[it] in faulty for it in tree.callers(call)):
+        return True
+    return call in _affected_by(_Flow(tree), faulty, [*_outermost_calls(tree, call), call])
+
+
+def _outermost_calls(tree: CallTree, until: int) -> Iterator[int]:
+    """Of the project's calls that had ended before that one began, those inside no other."""
     at = 0
-    while at < len(tree):
-        if tree.code_of[at] < 0:
+    while at < until:
+        if tree.code_of[at] < 0 or tree.ends[at] > until:
             at += 1
         else:
             yield at
@@ -151,8 +164,10 @@ def _makers_of_differences(tree: CallTree) -> Iterator[int]:
     if failure := failure_of(tree.run):
         for difference in failure.differences:
             with suppress(UserError):  # that part was not kept
-                if (call := origin_of(tree, failure.call, difference.path).call) is not None:
-                    yield call
+                origin = origin_of(tree, failure.call, difference.path)
+                # If the test wrote the value, the project's call that picked it is at fault.
+                calls = (it for it in (origin.call, *reversed(origin.through)) if it is not None)
+                yield from islice((it for it in calls if tree.code_of[it] >= 0), 1)
 
 
 def _loose_ends(flow: _Flow, named: set[int], entries: list[int]) -> Iterable[int]:

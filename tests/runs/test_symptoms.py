@@ -106,3 +106,14 @@ def test_greeting():
     run = AddRun("run", (project / "run").read_bytes())
     explorer = start(workspace, str(project), ISSUE, evidence=[run]).apply(Search())
     assert left_after(explorer, "till.py::cents") == ["greeting"]
+
+
+@pytest.mark.parametrize(
+    ("second", "left"), [("greeting('Al')", ["greeting"]), ("receipt(halved(amount))", [])]
+)
+def test_each_difference_is_a_symptom_also_inside_one_call(second, left, workspace, tmp_path):
+    both = f"def both():\n    amount = cents(20.29)\n    return [amount, {second}]\n"
+    project = write(tmp_path / "till", {"till.py": TILL + both})
+    run = run_of("from till import *\nassert both() == [1, 'other']\n", project=project)
+    explorer = start(workspace, str(project), ISSUE, evidence=[run]).apply(Search())
+    assert left_after(explorer, "till.py::cents") == left
