@@ -14,7 +14,16 @@ from itertools import islice
 
 from core.cig.graph import Citation
 from core.debugging.origins import Origin, OriginKind, history_of, is_input, origin_of, piece_path
-from core.debugging.parts import BEFORE_SUFFIX, find_part, may_be_same, name_in, piece_text
+from core.debugging.parts import (
+    AFTER_SUFFIX,
+    BEFORE_SUFFIX,
+    as_output,
+    find_part,
+    may_be_same,
+    name_in,
+    piece_text,
+    split_suffix,
+)
 from core.debugging.timeline import MISSING, Part, Timeline, timeline_of
 from core.errors import UserError
 from core.recording.after_call import is_within
@@ -55,13 +64,13 @@ def check_citation(
         raise UserError(f"The run has calls 0 to {len(tree) - 1}, not {call}.")
     vertex, timeline = _mapped_vertex(tree, call, code), timeline_of(tree)
     try:
-        part = find_part(timeline, call, path)
+        part = _output(timeline, call, path)
     except UserError as error:
         if _is_not_kept(error):
             return None, str(error)
         raise
     if piece := _claimed_piece(timeline, part, claimed):
-        path = piece_path(tree.run, call, path, piece)
+        path = piece_path(tree.run, call, as_output(tree.run.calls[call], path), piece)
         part = find_part(timeline, call, path)
     shown = part_text(timeline, part, _SHOWN)
     if claimed and not _reads_as(timeline, part, claimed):
@@ -71,12 +80,18 @@ def check_citation(
             return None, f"{said}, and was kept only in part. Cite a smaller part."
         raise UserError(f"{said}, not {clipped(claimed, 60)}.{_advice(timeline, part, claimed)}")
     suffix = BEFORE_SUFFIX if BEFORE_SUFFIX in path else ""
-    return Citation(run, call, part.path + suffix, shown, vertex), ""
+    return Citation(
+        run, call, as_output(tree.run.calls[call], part.path + suffix), shown, vertex
+    ), ""
+
+
+def _output(timeline: Timeline, call: int, path: str) -> Part:
+    return find_part(timeline, call, as_output(timeline.run.calls[call], path))
 
 
 def with_input(tree: CallTree, citation: Citation, path: str) -> tuple[Citation, str]:
     """Adds the bad input from which the call made the cited part, or says why it cannot."""
-    timeline, before = timeline_of(tree), path.replace(BEFORE_SUFFIX, "") + BEFORE_SUFFIX
+    timeline, before = timeline_of(tree), split_suffix(path)[0] + BEFORE_SUFFIX
     try:
         part = find_part(timeline, citation.call, before)
     except UserError as error:
@@ -304,10 +319,10 @@ class _LinkChecker:
         assert origin.call is not None
         if self.timeline.is_start(cited.moment) or not self.has(origin.call, origin.path):
             return False
-        if origin.call == cause.call and _overlap(origin.path, cause.path):
+        if origin.call == cause.call and _overlap(origin.path, cited.path):
             return True
         # A callee has other names for it, and an equal value may be there by chance.
-        value = find_part(self.timeline, origin.call, origin.path)
+        value = _output(self.timeline, origin.call, origin.path)
         return any(
             it.call == origin.call and it.path and _overlap(it.path, origin.path)
             for path in (cause.path, *self._occurrences(value, [cited]))
@@ -331,7 +346,7 @@ class _LinkChecker:
             if it.call is None or not it.path or not self.has(it.call, it.path):
                 yield it
                 continue
-            changed = find_part(timeline, it.call, it.path)
+            changed = _output(timeline, it.call, it.path)
             holders = (timeline.table[at].identity for at in changed.places[:-1])
             slots = [slot for slot in zip(holders, changed.labels, strict=True) if slot[0]]
             if overwritten.isdisjoint(slots):
@@ -367,7 +382,10 @@ class _LinkChecker:
             if not waiting or len(found) == _MOST_OCCURRENCES:
                 break
             part = waiting.popleft()
-            it, suffix = table[part.value], BEFORE_SUFFIX if timeline.is_start(part.moment) else ""
+            it, suffix = (
+                table[part.value],
+                BEFORE_SUFFIX if timeline.is_start(part.moment) else AFTER_SUFFIX,
+            )
             if not sought.piece and may_be_same(table, part.value, sought.value):
                 found.append(part.path + suffix)
             elif it.kind is ValueKind.TEXT and len(text) >= _SHORTEST_PIECE and text in it.text:

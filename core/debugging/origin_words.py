@@ -7,6 +7,7 @@ from core.debugging.timeline import MISSING, Part, Timeline
 from core.debugging.value_changes import Appearance
 from core.recording.call_text import call_name
 from core.recording.previews import preview, preview_error
+from core.recording.values import ValueKind
 from core.text import clipped
 
 _VALUE_WIDTH, _PATH_WIDTH = 50, 60  # characters
@@ -49,8 +50,24 @@ class OriginWords:
             return f"added {self.preview(part)} to {self.path(holder)}"
         if part.piece:
             return f"wrote {self.preview(part)} into {self.path(part)}"
+        if field := self._changed_field(part, before):
+            return field
         is_same = before.value != MISSING and may_be_same(table, before.value, part.value)
         return f"{'changed' if is_same else 'set'} {self.path(part)} to {self.preview(part)}"
+
+    def _changed_field(self, part: Part, before: Part) -> str:
+        """An object's preview seldom shows what changed in it."""
+        table = self.timeline.table
+        if before.value == MISSING or table[part.value].kind is not ValueKind.OBJECT:
+            return ""
+        changes = table.changes(before.value, part.value, "")
+        for it in changes:
+            if it.path and it.before is not None and it.after is not None:
+                old, new = (preview(table, side, _VALUE_WIDTH) for side in (it.before, it.after))
+                path = self.path(part) + clipped(it.path, _PATH_WIDTH)
+                more = ", among other parts" if len(changes) > 1 else ""
+                return f"changed {path} from {old} to {new}{more}"
+        return ""
 
     def value(self, part: Part) -> str:
         """Such as "size['w'] = 9"."""

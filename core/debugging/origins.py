@@ -13,13 +13,16 @@ from typing import NamedTuple
 
 from core.debugging.origin_words import OriginWords
 from core.debugging.parts import (
-    BEFORE_SUFFIX,
     INDEX,
     TEXTS,
     find_part,
     is_same_error,
     may_be_same,
+    name_in,
     piece_text,
+    split_suffix,
+    text_of,
+    was_met,
     whole_offset,
 )
 from core.debugging.timeline import MISSING, Part, Timeline, outputs_of, timeline_of
@@ -115,15 +118,14 @@ def history_of(tree: CallTree, call: int, path: str) -> list[Origin]:
 def piece_path(run: Run, call: int, path: str, piece: str) -> str:
     """The path of the first place at which that text holds the piece."""
     timeline = _timeline(tree_of(run), call)
-    part = find_part(timeline, call, path)
+    part = text_of(timeline.table, find_part(timeline, call, path))
     if part.value == MISSING or (value := timeline.table[part.value]).kind not in TEXTS:
         raise UserError(f"{part.path} is not a text, so it has no pieces.")
     if not piece or (at := value.text.find(piece)) < 0:
         where = f"What was kept of {part.path}" if value.missing else part.path
         raise UserError(f"{where} does not hold {clipped(repr(piece), 100)}.")
     start = whole_offset(value, at)
-    suffix = BEFORE_SUFFIX if BEFORE_SUFFIX in path else ""
-    return part.with_piece((start, start + len(piece))).path + suffix
+    return part.with_piece((start, start + len(piece))).path + split_suffix(path)[1]
 
 
 def _timeline(tree: CallTree, call: int) -> Timeline:
@@ -192,6 +194,9 @@ class _Trail:
             return self._made(self._use(part))
         if part.value == MISSING and part.labels:
             self._suspect_last_filler(part)
+            key = part.labels[-1]
+            if key.startswith("[") and name_in(key) and not was_met(self.timeline, key):
+                self._doubt(f"The run has no {key} anywhere, so nothing shows where it belongs.")
         if change := self._change_that_was_read(part):
             return self.changed(change)
         reached: _Position | Origin = _Position(part)

@@ -1,7 +1,8 @@
 """The part that a person marks: how its path is read, and when two parts are the same.
 
 Beyond the paths that open a value, a part that the call changed means its state afterwards, and
-`PATH@before` as it came in. `PATH[10:13]` is a piece of a text. A key or an index that a container
+`PATH@before` as it came in. An input that only holds a change is meant as it came in, and
+`PATH@after` as it was left. `PATH[10:13]` is a piece of a text. A key or an index that a container
 lacks is a missing item.
 """
 
@@ -15,14 +16,17 @@ from core.errors import UserError
 from core.recording.after_call import is_within
 from core.recording.call_paths import UNNAMED, input_path
 from core.recording.deep_advice import deep_command, deep_offer
+from core.recording.format import Call
 from core.recording.values import UNKNOWN, NotKeptError, Value, ValueKind, ValueTable
 from core.text import clipped, counted, listed
 
-BEFORE_SUFFIX = "@before"
+BEFORE_SUFFIX, AFTER_SUFFIX = "@before", "@after"
 TEXTS = (ValueKind.TEXT, ValueKind.BYTES)
 SEQUENCES = (ValueKind.LIST, ValueKind.TUPLE, ValueKind.SET)
 INDEX = re.compile(r"\[([0-9]{1,18})\]")
 _SLICE = re.compile(r"\[\s*(-?[0-9]{1,18})?\s*:\s*(-?[0-9]{1,18})?\s*\]$")
+# It may stand on either side of the last step.
+_SUFFIX = re.compile(rf"({BEFORE_SUFFIX}|{AFTER_SUFFIX})(?=(?:\.\w+|\[.*\])?$)")
 _ONE_STEP = re.compile(r"""\.\w+|\[(b?'(?:[^'\\]|\\.)*'|b?"[^"\\]*"|[^\[\]'"]+|\(.*\))\]""")
 _WORD = re.compile(r"-?[0-9][0-9.e+-]*|None|True|False|b?['\"(].*", re.DOTALL)
 _MANGLING = re.compile(r"^_[A-Za-z]\w*?(?=__\w)")
@@ -35,20 +39,47 @@ def find_part(timeline: Timeline, call: int, path: str) -> Part:
     path = path.strip().removesuffix(UNNAMED)
     if len(path) > _LONGEST_PATH:
         raise UserError(f"{clipped(path, 60)} is too long for a path.")
-    # The suffix may stand on either side of a slice.
-    is_before = path.endswith(BEFORE_SUFFIX)
-    path = path.removesuffix(BEFORE_SUFFIX)
+    path, suffix = split_suffix(path)
     if cut := _SLICE.search(path):
-        is_before |= path[: cut.start()].endswith(BEFORE_SUFFIX)
-        path = path[: cut.start()].removesuffix(BEFORE_SUFFIX)
+        path = path[: cut.start()]
     start, end = timeline.starts[call], timeline.ends[call]
-    if is_before:
+    if suffix == BEFORE_SUFFIX:
         part = _follow(timeline, start, path)
     else:
         part = _as_left(timeline, call, path)
-        if part.moment == end and _was_given(timeline, part, start):
+        is_holder = not suffix and holds_change(timeline.run.calls[call], part.path)
+        if part.moment == end and (is_holder or _was_given(timeline, part, start)):
             part = _follow(timeline, start, part.path)
-    return part.with_piece(_piece(timeline, part, cut)) if cut else part
+    if cut is None:
+        return part
+    part = text_of(timeline.table, part)
+    return part.with_piece(_piece(timeline, part, cut))
+
+
+def split_suffix(path: str) -> tuple[str, str]:
+    """The path without its `@before` or `@after`, and that suffix if it has one."""
+    found = _SUFFIX.search(path)
+    return (path[: found.start()] + path[found.end() :], found[1]) if found else (path, "")
+
+
+def holds_change(call: Call, path: str) -> bool:
+    """Whether the call changed something inside that part, and did not replace the part itself."""
+    changed = [input_path(it.path, call) for it in call.changes]
+    is_replaced = any(is_within(path, it) for it in changed)
+    return not is_replaced and any(is_within(it, path) for it in changed)
+
+
+def as_output(call: Call, path: str) -> str:
+    """The path that means that part as the call left it, unless it has a suffix already."""
+    return path + AFTER_SUFFIX if holds_change(call, path) else path
+
+
+def text_of(table: ValueTable, part: Part) -> Part:
+    """An instance of a subclass of `str` has its text as its first part, and so has a stream."""
+    if part.value == MISSING or (it := table[part.value]).kind is not ValueKind.OBJECT:
+        return part
+    has_text = it.labels[:1] == ("[0]",) and table[it.parts[0]].kind in TEXTS
+    return part.inner("[0]", it.parts[0]) if has_text else part
 
 
 def name_in(label: str) -> str:
@@ -186,6 +217,10 @@ def _missing_item(timeline: Timeline, holder: Part, rest: str) -> Part:
     if found := re.fullmatch(r'\[\s*"([^"\\]*)"\s*\]', rest):
         label = f"[{found[1]!r}]"
     if it.has_parts and item_at(it, label) == MISSING and _is_meant(timeline, it, label):
+        if not was_met(timeline, label) and (near := _nearest_key(timeline, label)):
+            raise UserError(
+                f"The run has no {label} anywhere. Did you mean {holder.path}[{near!r}]?"
+            )
         return holder.inner(label, MISSING)
     if it.kind in (ValueKind.LIST, ValueKind.SET) and not INDEX.fullmatch(label):
         members = (at for at, part in enumerate(it.parts) if item_label(table[part]) == label)
@@ -205,7 +240,7 @@ def item_label(value: Value) -> str:
 
 
 def _is_meant(timeline: Timeline, holder: Value, label: str) -> bool:
-    """A name counts as a typo if the run never met it, and it is a field or nearly a key."""
+    """Whether it has the form of a step for that holder. A field must be one that the run met."""
     table, name = timeline.table, name_in(label)
     if not _ONE_STEP.fullmatch(label):
         return holder.kind is ValueKind.MAP and any(label in it.labels for it in table.values)
@@ -223,14 +258,25 @@ def _is_meant(timeline: Timeline, holder: Value, label: str) -> bool:
         keys = [item_label(table[it]) for it in holder.parts]
         if label in keys or re.fullmatch(r"\[-[0-9]+\]", label):
             return False
-    else:
-        keys = list(holder.labels)
-    if any(label in it.labels or item_label(it) == label for it in table.values):
+    return bool(_WORD.fullmatch(label[1:-1])) or was_met(timeline, label)
+
+
+def was_met(timeline: Timeline, label: str) -> bool:
+    """Whether a key occurs in the run: as a key, a value, or a name in some function's code."""
+    name = name_in(label)
+    if any(label in it.labels or item_label(it) == label for it in timeline.table.values):
         return True
-    if name and any(name in it.names for it in timeline.run.functions):
-        return True
-    is_near = name and get_close_matches(name, map(name_in, keys), 1, _TYPO_LIKENESS)
-    return bool(_WORD.fullmatch(label[1:-1])) and not is_near
+    return bool(name) and any(name in it.names for it in timeline.run.functions)
+
+
+def _nearest_key(timeline: Timeline, label: str) -> str:
+    """Of the keys and short texts that the run met, one of which this may be a typo."""
+    if not (label.startswith("[") and (name := name_in(label))):
+        return ""
+    values = timeline.table.values
+    labels = {it for value in values if value.kind is ValueKind.MAP for it in value.labels}
+    texts = {it.text for it in values if it.kind is ValueKind.TEXT and len(it.text) < 2 * len(name)}
+    return "".join(get_close_matches(name, {*map(name_in, labels), *texts}, 1, _TYPO_LIKENESS))
 
 
 def _piece(timeline: Timeline, part: Part, cut: re.Match[str]) -> tuple[int, int]:

@@ -10,6 +10,7 @@ from math import inf
 from typing import NamedTuple
 
 from core.debugging.origins import Origin, history_of
+from core.debugging.parts import split_suffix
 from core.errors import UserError
 from core.rdfs.search import vertex_among
 from core.recording.call_paths import input_path, input_roots, values_along
@@ -24,7 +25,6 @@ from core.text import clipped
 _PREVIEW_WIDTH = 80
 _LEAD = 25  # characters of a long text that are shown before the match
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
-_BEFORE = re.compile(r"@before(?=(\[[-0-9:]*\])?$)")
 _NONE, _IN_PART, _EXACT = range(3)  # how well a value matches
 
 
@@ -107,8 +107,8 @@ def calls_named(tree: CallTree, name: str) -> list[int]:
 
 
 def open_with_history(tree: CallTree, call: int, path: str) -> tuple[PathView, list[Origin]]:
-    """`PATH@before` opens as `PATH` does, and has the history up to the call's start."""
-    view = view_path(tree.run, call, _BEFORE.sub("", path.strip()))
+    """`PATH@before` and `PATH@after` open as `PATH` does, and tell where the history ends."""
+    view = view_path(tree.run, call, split_suffix(path.strip())[0])
     with suppress(UserError):  # A row that stands for others, such as `@changes`, has no history.
         return view, history_of(tree, call, path)
     return view, []

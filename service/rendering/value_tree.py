@@ -14,7 +14,7 @@ from itertools import groupby, pairwise
 
 import msgspec
 
-from core.debugging.parts import BEFORE_SUFFIX
+from core.debugging.parts import BEFORE_SUFFIX, as_output, holds_change, split_suffix
 from core.recording.after_call import is_within
 from core.recording.call_paths import AFTER, BEFORE, input_path
 from core.recording.call_view import ROW_WIDTH, Row, input_rows, output_rows
@@ -103,8 +103,10 @@ class ValueTree:
         return contents
 
     def value_of(self, part: str) -> Value:
-        path = part.removesuffix(BEFORE_SUFFIX)
-        return open_path(self.run, self.at, path, as_given=path != part)[-1].content
+        path, suffix = split_suffix(part)
+        is_holder = not suffix and holds_change(self.run.calls[self.at], path)
+        as_given = is_holder or suffix == BEFORE_SUFFIX
+        return open_path(self.run, self.at, path, as_given=as_given)[-1].content
 
     def _preload(self, nodes: Iterable[Node]) -> None:
         """Level by level, passing over what is too large for the room that is left."""
@@ -185,9 +187,9 @@ class ValueTree:
         return node
 
     def _part(self, path: str, side: str) -> str:
-        """A plain path means the state after the call."""
+        """With the suffix that tells the side, wherever the two differ."""
         if side not in (BEFORE, _GIVEN):
-            return path
+            return path and as_output(self.run.calls[self.at], path)
         # An item that came or went moves the others of its list.
         changed = (_LAST_INDEX.sub("", it) for it in self._changed_paths)
         is_changed = any(is_within(path, it) or is_within(it, path) for it in changed)

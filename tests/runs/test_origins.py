@@ -560,3 +560,38 @@ def test_the_text_of_a_stream_leads_to_the_call_that_was_given_it_as_a_guess(rec
         assert it.told(name, path) == "echo was given 'the total is 27' to write?"
         assert it.origin(name, path).may_be_unseen
     assert not it.origin("write", "line").may_be_unseen
+
+
+def test_an_input_that_only_holds_a_change_is_meant_as_it_came_in(record):
+    it = record(
+        """
+        class Source(str): pass
+        class Parser:
+            def __init__(self): self.source = Source("a = [1,2]"); self.source.at = 28
+            def skip(self): self.source.at += 6
+        """,
+        "parser = Parser(); parser.skip(); parser.skip()",
+    )
+    call = it.calls("Parser.skip")[-1]
+    paths = ["self", "self.source", "self.source@after", "self.source.at"]
+    assert not is_input(it.run, call, "self.source@after.at")
+    assert [is_input(it.run, call, path) for path in paths] == [True, True, False, False]
+    changed = "Parser.skip changed self.source.at from {} to {}"
+    assert it.told("Parser.skip", "self.source") == changed.format(28, 34)
+    assert it.told("Parser.skip", "self.source@after") == changed.format(34, 40)
+    assert piece_path(it.run, call, "self.source", "1,2") == "self.source[0][5:8]"
+
+
+def test_a_missing_key_that_the_run_never_met_is_a_typo_or_a_guess(record):
+    it = record(
+        """
+        def load(): return {"host": "h"}
+        def connect(config): return config["retries"]
+        def main(): connect(load())
+        """
+    )
+    assert not it.origin("connect", "config['retries']").is_guess
+    assert "no ['colour'] anywhere" in it.origin("connect", "config['colour']").remark
+    assert it.origin("connect", "config['colour']").is_guess
+    with pytest.raises(UserError, match=r"Did you mean config\['retries'\]"):
+        it.origin("connect", "config['retrys']")
