@@ -107,8 +107,11 @@ class Difference:
         return _closure(parts, self._new, self._additions)
 
     def undoing(self, parts: Iterable[Part]) -> set[Part]:
-        """Those parts, and the removals of what their old code names."""
-        return _closure(parts, self._old, self._removals)
+        """Those parts, the removals that their old code names, and the imports of what goes."""
+        found = _closure(parts, self._old, self._removals)
+        gone = {name for it in found if self.is_added(it) for name in self._new[it].defines}
+        imports = (it for it in self._new if it.is_import and self.is_added(it))
+        return found | {it for it in imports if self._new[it].foreign & gone}
 
     def mix(self, path: str, undone: Collection[Part]) -> bytes:
         """A file that was split, with those parts as they were and the others as they are."""
@@ -127,7 +130,7 @@ class Difference:
 
     def _align(self, path: str, container: str, old: "Source", new: "Source") -> Iterator[_Piece]:
         before, after = _statements(old), _statements(new)
-        keys = ([it.key for it in side] for side in (before, after))
+        keys = [it.key for it in before], [it.key for it in after]
         for _, a, b, c, d in SequenceMatcher(None, *keys, autojunk=False).get_opcodes():
             for was, now in _paired(before[a:b], after[c:d]):
                 if was and now and (was.text == now.text or _dump(was) == _dump(now)):

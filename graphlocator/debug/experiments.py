@@ -103,7 +103,7 @@ class _Experiment:
                 self._runner,
                 self._checkout,
                 copy,
-                self._test and self._test.id,
+                self._test.id if self._test else None,
                 self._limits,
                 self._apply,
                 self._progress,
@@ -426,7 +426,7 @@ class _Experiment:
         trials, is_today = self._trials, changes.new == self._checkout.today
         passing = changes.undone(undone), self._undone_subject(changes, undone, commit)
         failing = changes.new, self._at(_UNCOMMITTED if is_today else commit)
-        recordings = {}
+        recordings: dict[Outcome, bytes] = {}
         # Not in turn, which a test that fails every other time would fit.
         order = [Outcome.FAILS, Outcome.PASSES, Outcome.PASSES, Outcome.FAILS, Outcome.FAILS]
         for expected in order[: max(2, _LEAST_RUNS - len(trials.done))]:
@@ -487,19 +487,25 @@ class _Changes:
         }
 
     def has_run(self, part: Part, trial: Trial) -> bool:
+        if not part.key:
+            return part.path in trial.ran
         names = (it.rpartition("::")[2] for it in self.difference.vertices_of(part))
         ran = trial.ran.get(part.path, set())
         return any(it.rpartition(".")[2] in ran for it in names if part.name != part.container)
 
     def undoing(self, parts: Iterable[Part]) -> set[Part]:
-        """Those of the parts that differ here, and what their old code needs."""
-        return self.difference.undoing(set(parts).intersection(self.difference.parts))
+        """Those of the parts that differ here, and the definitions that their old code needs."""
+        own = set(parts).intersection(self.difference.parts)
+        return own | {it for it in self.difference.undoing(own) if not it.is_import}
 
     def applied(self, parts: Iterable[Part]) -> Version:
-        return self.undone({*self.difference.parts} - self.difference.applying(parts), self.old)
+        return self._mix({*self.difference.parts} - self.difference.applying(parts), self.old)
 
-    def undone(self, parts: set[Part], others: Version | None = None) -> Version:
-        """`others` has the files that differ in their format alone, and is the new by default."""
+    def undone(self, parts: Iterable[Part]) -> Version:
+        return self._mix(self.difference.undoing(parts), self.new)
+
+    def _mix(self, parts: set[Part], others: Version) -> Version:
+        """With those parts undone. `others` gives the files that differ in their format alone."""
         files = {}
         mixed = {it.path for it in parts} & {it.path for it in {*self.difference.parts} - parts}
         for part in self.difference.parts:
@@ -507,7 +513,7 @@ class _Changes:
                 files[part.path] = (self.old if part in parts else self.new).get(part.path)
         for path in mixed:
             files[path] = self._checkout.add(self.difference.mix(path, parts), self.new[path].mode)
-        return with_files(self.new if others is None else others, files)
+        return with_files(others, files)
 
 
 def _stays_as_today(path: str) -> bool:

@@ -8,7 +8,7 @@ import os
 import re
 import subprocess
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -68,7 +68,7 @@ class Checkout:
     def is_tracked(self, path: str) -> bool:
         return path in self._committed
 
-    def keep(self, paths: Collection[str]) -> None:
+    def keep(self, paths: Iterable[str]) -> None:
         """From now on, these files too are today's in every version."""
         self._fixed.update(paths)
 

@@ -171,6 +171,12 @@ def test_uncommitted_changes_amid_harmless_ones(project, edits, names):
     assert {it.rpartition("::")[2] for it in found.vertices} == names
 
 
+def test_imports_go_along_unnamed_with_the_code_that_needs_them(project):
+    project.edit("import math", "from till.rounding import up").edit("math.floor(", "up(")
+    project.add({"till/rounding.py": "def up(cents):\n    return int(cents) + 1\n"})
+    assert set(project.experiment("HEAD").vertices) == {f"{FILE}::tax", "till/rounding.py"}
+
+
 def test_an_untracked_data_file_with_an_ignored_module_and_a_link(project):
     project.add({".gitignore": "__pycache__/\n_version.py\n", "till/_version.py": "NAME = 1\n"})
     project.add({"till/__init__.py": "from till import _version\n", "data/base.txt": "0"})
