@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from core.evidence.report.reproduction import has_code
 from core.exploration.commands import AddEvidence, AddRun, Search
 from core.sources.addresses import without_credentials
 from service.exploring import explorer
@@ -18,6 +19,7 @@ from service.repositories.demos import Demo, demos
 from ui import start_form
 from ui.components import panel, show_error
 from ui.reasoner_settings import current_choice, show_destination, show_reasoner_menu
+from ui.script_dialog import show_script_of_form
 from ui.session import current_job, host, show_progress, start_job, workspace
 
 
@@ -86,7 +88,16 @@ def _show_form(job: Job | None, is_running: bool, form_values: dict[str, str]) -
             "From GitHub", type="tertiary", size="small", icon=":material/cloud_download:"
         ):
             start_form.show_github_issues(st.session_state["source"])
-    start_form.show_script_offer(is_running)
+        # In this row, so that Start exploring does not move from under a click when it appears.
+        wants_script = has_code(st.session_state["issue"]) and st.button(
+            "It has code. Make a script of it",
+            size="small",
+            type="tertiary",
+            icon=":material/code:",
+            disabled=is_running,
+        )
+    if wants_script:
+        show_script_of_form(st.session_state["issue"], **start_form.repository_values())
     evidence = start_form.show_evidence_fields(form_values)
     if job and job.error:
         show_error(str(job.error))

@@ -57,7 +57,7 @@ def _show_editor(script: Script, issue: str, source: str) -> None:
     file = Path("reproduce.py")
     if not host():
         folder = Path(source if os.path.isdir(source) else "").absolute()
-        file = _show_save_form(text, issue, folder, key) or file
+        file = _show_save_form(text, issue, folder, key)
     names = {"script_name": file.name, "report_name": reproduction.report_beside(file).name}
     mount(
         ("downloads",),
@@ -70,24 +70,22 @@ def _show_editor(script: Script, issue: str, source: str) -> None:
         st.code(reproduction.debug_command(script, file), language=None, wrap_lines=True)
 
 
-def _show_save_form(text: str, issue: str, folder: Path, key: str) -> Path | None:
-    """Returns where the script was last saved, from the project's folder if it is in there."""
+def _show_save_form(text: str, issue: str, folder: Path, key: str) -> Path:
+    """Returns the file that is named, from the project's folder if it is in there."""
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         unused = str(reproduction.unused_path(folder))
         default = st.session_state.setdefault(f"script-default-{key}", unused)
         typed = st.text_input("Save as", default, key=f"script-file-{key}")
         is_clicked = st.button("Save", type="primary")
+    file = folder / parse_path(typed.strip() or default)
     if is_clicked:
-        file = folder / parse_path(typed)
         try:
             reproduction.save_script(workspace(), file, text, issue)
         except UserError as error:
             show_error(str(error), key="refusal")
         else:
-            st.session_state[f"script-saved-{key}"] = file
             report = reproduction.report_beside(file).name
             panel(
                 "success", "saved", message=f"Saved {file}, with the report beside it as {report}."
             )
-    saved: Path | None = st.session_state.get(f"script-saved-{key}")
-    return saved.relative_to(folder) if saved and saved.is_relative_to(folder) else saved
+    return file.relative_to(folder) if file.is_relative_to(folder) else file

@@ -6,7 +6,6 @@ from math import ceil
 import streamlit as st
 
 from core.errors import UserError
-from core.evidence.report.reproduction import has_code
 from core.exploration.commands import AddEvidence, AddRun, SetGoodVersion
 from core.sources.addresses import normalise_source, source_label
 from core.sources.github import github_repository
@@ -19,7 +18,6 @@ from service.reasoner_choice import ReasonerKind
 from service.repositories.demos import DEMO, demos
 from ui.components import is_upload_lost, panel, show_error, upload, uploads
 from ui.reasoner_settings import current_choice
-from ui.script_dialog import show_script_of_form
 from ui.session import host, workspace
 
 MAX_RECENT_REPOSITORIES = 4
@@ -116,14 +114,6 @@ def show_github_issues(source: str) -> None:
             )
     except UserError as error:
         show_error(str(error), key="refusal")
-
-
-def show_script_offer(is_running: bool) -> None:
-    issue = st.session_state["issue"]
-    if has_code(issue) and st.button(
-        "The report has code. Make a script of it", icon=":material/code:", disabled=is_running
-    ):
-        show_script_of_form(issue, **repository_values())
 
 
 def show_evidence_fields(defaults: Mapping[str, str]) -> list[AddEvidence] | None:

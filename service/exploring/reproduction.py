@@ -37,7 +37,7 @@ def script_to_offer(cursor: Cursor) -> Script | None:
 
 
 def report_beside(script: Path) -> Path:
-    return script.with_suffix(".md")
+    return script.parent / f"{script.stem}.md"
 
 
 def unused_path(folder: Path) -> Path:

@@ -1,8 +1,8 @@
 """A report's code as a script, on Start and on the exploration's page."""
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.browser.app import App
 from tests.browser.test_classroom import PASSPHRASE, log_in
 from tests.evidence.test_reproduction import PROJECT, SESSION
 from tests.support import SHOP, write
@@ -42,13 +42,14 @@ def test_the_script_is_read_edited_and_saved(app, tmp_path):
     expect(app.dialog).to_contain_text("Grid is ambiguous")
 
 
-def test_a_classroom_only_downloads(browser, tmp_path):
-    (file := tmp_path / "classroom.toml").write_text(f"repositories = ['{SHOP}']")
-    with (
-        Server(tmp_path, "--classroom", str(file), GRAPHLOCATOR_PASSPHRASE=PASSPHRASE) as server,
-        browser.new_context() as context,
-    ):
-        app = App(context.new_page(), server)
+class TestInAClassroom:
+    @pytest.fixture
+    def server(self, browser, tmp_path):
+        (file := tmp_path / "classroom.toml").write_text(f"repositories = ['{SHOP}']")
+        with Server(tmp_path, "--classroom", str(file), GRAPHLOCATOR_PASSPHRASE=PASSPHRASE) as it:
+            yield it
+
+    def test_the_script_is_only_downloaded(self, app, tmp_path):
         app.open()
         log_in(app)
         app.field("Issue").fill("Wrong total\n>>> Cart().total()")

@@ -39,7 +39,7 @@ def test_the_offered_commands_lead_from_the_report_to_a_question(folder, call):
 
 @pytest.mark.parametrize("taken", ["mine.py", "mine.md"])
 def test_saving_overwrites_nothing_and_leaves_nothing_half_done(folder, call, document, taken):
-    id_ = document("locate", ".", "--issue", "issue.md")["id"]
+    id_ = document("locate", ".", "--issue", "issue.md")["exploration"]
     (folder / taken).write_text("mine")
     status, _, err = call("script", id_, "--output", "mine.py")
     assert (status, err.startswith(f"{taken} exists already")) == (1, True)

@@ -204,13 +204,12 @@ def _typed_at(lines: list[str]) -> tuple[Entry, list[str]]:
     typed, margin = [lines[0][prompt.end() :]], " " * prompt.end()
     for at, line in enumerate(lines[1:LONGEST_STATEMENT], 1):
         following = next(filter(None, lines[at : at + 3]), "")
+        is_body = typed[0].endswith(":") and _indent(line) > _indent(lines[0])
         if continuation := _CONTINUATION.match(line):
             typed.append(line[continuation.end() :])
         elif prompt["number"] and following.startswith(margin) and not _TRACEBACK.match(following):
             typed.append(line.removeprefix(margin))  # a notebook's cell
-        elif (_is_incomplete(code := dedent("\n".join(typed))) and not _TRACEBACK.match(line)) or (
-            code.split("\n")[0].endswith(":") and _indent(line) > _indent(lines[0])
-        ):
+        elif is_body or (_is_incomplete(dedent("\n".join(typed))) and not _TRACEBACK.match(line)):
             typed.append(line.removeprefix(margin[: _indent(lines[0])]))
         else:
             break

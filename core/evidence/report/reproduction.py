@@ -238,7 +238,7 @@ def _remarks(
         if it.is_guess:
             yield f"`{it.choice}` is a guess from how `{name}` is used."
         elif it.choice and others:
-            yield f"`{name}` is ambiguous. It is from {it.choice.module} here, but may be: {others}."
+            yield f"`{name}` is ambiguous. Besides {it.choice.module}, it may be: {others}."
         elif others:
             yield f"`{name}` is ambiguous, and is not imported. Choose one of: {others}."
     if unknown := [f"`{name}`" for name, it in meanings.items() if it == Meanings()]:

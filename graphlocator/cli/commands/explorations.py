@@ -12,7 +12,6 @@ from core.cig.iteration import Reasoner
 from core.errors import UserError
 from core.exploration import commands
 from core.exploration.steps import stop_at
-from core.rdfs.search import vertex_named
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Limits
 from core.redaction import describe_masking
@@ -35,8 +34,7 @@ from graphlocator.cli.commands.edits import open_newest, warn_of_forks
 from graphlocator.cli.commands.script import print_offer
 from service import exports
 from service.exploring.explorer import Explorer, start
-from service.exploring.good_version import LAST_FEW, last_commits, version_to_offer
-from service.exploring.json_output import ChangesDocument, CommitDocument
+from service.exploring.good_version import version_to_offer
 from service.exploring.runs import data_notice
 from service.exports.archive import import_json
 from service.repositories.snapshots import SnapshotGoneError
@@ -169,27 +167,6 @@ def step(
 
 @click.command()
 @id_argument
-@click.argument("name", metavar="VERTEX", help="An id, or a name such as Cart.total.")
-@json_option
-def changes(id_: str, name: str, as_json: bool) -> None:
-    """Print the last commits of some code, and how it differs from the good version."""
-    explorer = open_newest(id_)
-    with output.progress_bar() as progress:
-        vertex = explorer.cig.vertices.get(name) or vertex_named(explorer.rdfs(progress), name)
-    change = explorer.loaded_evidence.changes and explorer.loaded_evidence.changes.by_vertex.get(
-        vertex.id
-    )
-    found = last_commits(explorer, vertex)
-    commits = [
-        CommitDocument(it.id, it.date, it.subject) if it.id else CommitDocument(None, None, None)
-        for it in found[:LAST_FEW]
-    ]
-    diff = change.diff if change else []
-    _print_changes(ChangesDocument(vertex.id, commits, diff, len(found) > LAST_FEW), as_json)
-
-
-@click.command()
-@id_argument
 @click.option(
     "--format", "format_", type=click.Choice(exports.Format, case_sensitive=False), required=True
 )
@@ -231,25 +208,3 @@ def _advise_resuming_on_error(
         given = (word for flag, value in flags.items() if value for word in (flag, str(value)))
         command = shlex.join(["graphlocator", "step", id_, *given, *(["--paper"] if paper else [])])
         raise UserError(f"{error} Exploration {id_} is saved; `{command}` goes on.") from error
-
-
-def _print_changes(changes: ChangesDocument, as_json: bool) -> None:
-    if as_json:
-        return output.print_json(changes)
-    console = output.terminal()
-    console.print(changes.vertex, style="bold", soft_wrap=True)
-    for it in changes.commits:
-        edit = "An edit that was not committed when this code was read."
-        console.print(f"{it.id[:8]} {it.date} {it.subject}" if it.id else edit)
-    if changes.has_more_commits:
-        console.print("And more before these.")
-    if not changes.commits:
-        console.print(
-            "No commit of it is known. That takes git's history. "
-            "In a shallow clone, run `git fetch --unshallow`."
-        )
-    for line in changes.diff:
-        console.print(
-            line, style={"+": "green", "-": "red", "@": "dim"}.get(line[:1]), soft_wrap=True
-        )
-    return None
