@@ -52,9 +52,9 @@ class TestInAClassroom:
     def test_the_script_is_only_downloaded(self, app, tmp_path):
         app.open()
         log_in(app)
-        app.field("Issue").fill("Wrong total\n>>> Cart().total()")
+        app.field("Issue").fill("Wrong total\n>>> share_of(1)")
         app.field("Issue").blur()
         app.page.get_by_role("button", name=OFFER).click()
-        assert "import Cart" in app.download("reproduce.py", tmp_path / "a.py").read_text()
+        assert "import share_of" in app.download("reproduce.py", tmp_path / "a.py").read_text()
         assert "Wrong total" in app.download("reproduce.md", tmp_path / "a.md").read_text()
         expect(app.button("Save")).to_have_count(0)

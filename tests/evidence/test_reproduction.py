@@ -154,6 +154,14 @@ def test_a_root_that_is_a_package_is_imported_by_its_name(workspace, tmp_path):
     assert made.added == ("from geo import Box, area",)
 
 
+def test_a_saved_script_is_not_taken_for_the_projects_code(script, tmp_path):
+    report = "```\ndef make():\n    return Box(2, 3)\nprint(area(make()))\n```"
+    first = script(report)
+    (tmp_path / "project/mine.py").write_text(first.text)
+    assert script(report) == first
+    assert script(">>> area(make())").undefined == ("make",)
+
+
 def test_tests_that_nothing_calls_need_a_runner(script):
     test = "def test_area():\n    assert area(Box(2, 3)) == 5\n"
     assert script(f"```\n{test}```").is_test

@@ -23,6 +23,8 @@ from core.rdfs.model import VertexType
 
 # The script is taken to lie at the project's root.
 _SCRIPT = "reproduce.py"
+# A script that was saved in the project is known by its first line, and is no part of it.
+HEADING = "# The code of a bug report."
 _USUAL_ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 _PREDEFINED = {*dir(builtins), "__file__", "__builtins__", "exit", "quit", "help"} - {"_"}
 # One meaning of a name is chosen if the project imports it this many times as often as the next.
@@ -104,6 +106,9 @@ class PublicNames:
     ) -> None:
         digests = rdfs.catalogue.digests
         keys = {path: facts_key(path, it) for path, it in digests.items() if path.endswith(".py")}
+        for path in [it for it in keys if "/" not in it]:
+            if rdfs.read(digests[path]).startswith(HEADING):
+                del keys[path]
         stored = read_facts(set(keys.values()))
         facts = {path: _bindings_in(stored[key]) for path, key in keys.items() if key in stored}
         self.rdfs = rdfs
@@ -130,6 +135,7 @@ class PublicNames:
             return Meanings(Import(name))
         usage = self._usage(name, may_be_module=bool(attributes))
         public = self._public_imports(name, usage)
+        has_top_meaning = any(it.module in self._top_level for it in public.values())
         if any(not it.startswith("_") for it in attributes):  # which a plain function has not
             public = {it: how for it, how in public.items() if not self._is_plain_function(it)}
         foreign = {it: count for it, count in usage.items() if isinstance(it, Import)}
@@ -140,6 +146,8 @@ class PublicNames:
         if not ranked:
             return self._alias(name, attributes)
         at_top = [it for it in public.values() if it.module in self._top_level]
+        if has_top_meaning and not at_top:  # the usual meaning does not fit, so none is likely
+            return Meanings(None, tuple(ranked))
         nearby = [it for it in public.values() if it.module in used]
         is_clear = len(ranked) == 1 or counts[ranked[0]] >= CLEAR_LEAD * max(counts[ranked[1]], 1)
         likeliest = (it for it in (at_top, nearby, ranked[:1] if is_clear else []) if len(it) == 1)

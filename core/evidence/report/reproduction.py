@@ -12,6 +12,7 @@ from textwrap import indent, wrap
 from core.evidence.report.code_blocks import Block, Entry, parse, read_blocks
 from core.evidence.report.graph_features import is_auxiliary
 from core.evidence.report.missing_imports import (
+    HEADING,
     Import,
     Meanings,
     PublicNames,
@@ -72,7 +73,7 @@ def script_of(issue: str, project: PublicNames | None) -> Script | None:
     lines = _import_lines(added)
     remarks = tuple(_remarks(blocks, meanings, project))
     parts = [
-        f"# The code of a bug report.\n# {CAUTION}",
+        f"{HEADING}\n# {CAUTION}",
         "\n".join(f"# {line}" for it in remarks for line in wrap(it, LINE_LENGTH)),
         "\n".join(dict.fromkeys(ast.unparse(it) for it in statements if _is_future(it))),
         _display_import(display) if f"{display}(" in body else "",
@@ -135,7 +136,9 @@ def _is_quoted(block: Block, rdfs: Rdfs) -> bool:
     for path, digest in files.items():
         if not (rdfs.in_tests[rdfs.positions[path]] or is_auxiliary(path)):
             own = set(map(str.strip, rdfs.read(digest).split("\n")))
-            if sum(line in own for line in lines) >= QUOTED_SHARE * len(lines):
+            if HEADING not in own and sum(line in own for line in lines) >= QUOTED_SHARE * len(
+                lines
+            ):
                 return True
     return False
 
