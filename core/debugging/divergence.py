@@ -14,6 +14,7 @@ from operator import eq
 
 from core.debugging.compare_runs import Alignment, ComparableCall, Difference, Node
 from core.debugging.leads import reaches_failure
+from core.debugging.parts import TEXTS
 from core.rdfs.model import FUNCTIONS, Vertex, bare_name
 from core.recording.after_call import is_within
 from core.recording.call_text import call_name
@@ -27,6 +28,7 @@ _MOST_STARTS = 12  # that are followed, in search of one that leads to the failu
 _WIDTH = 48  # characters of a value
 _CONTEXT = 12  # characters of a long text, before the first that differs
 _LONGEST_PATH = 60
+_MISSING = "missing"
 _PLAIN_VALUE = re.compile(r"-?\d[\d.e+-]*|None|True|False")
 _PAST = {"return": "returned", "raise": "raised", "yield": "yielded", "leave": "left"}
 _COUNTED = (ValueKind.LIST, ValueKind.TUPLE, ValueKind.SET, ValueKind.MAP)
@@ -97,16 +99,29 @@ class _Search:
         self._changed = {it.id for it in changed}
         self._variables = {bare_name(it.id) for it in changed if it.type not in FUNCTIONS}
         self._inputs = cache(alignment.differing_inputs)
-        self._outputs = cache(alignment.differing_outputs)
+        self._outputs = cache(self._differing_outputs)
+
+    def _differing_outputs(self, call: int) -> list[Difference]:
+        """A generator that was closed early has no result, which is its consumer's doing."""
+        found = self._alignment.differing_outputs(call)
+        return [it for it in found if it.path != ("returned",) or (it.own and it.other)]
 
     def divergence(self) -> Divergence:
         best: _Path | None = None
         for start in self._starts():
             path = self._follow(start)
-            # A difference that the changed code had no part in may be noise, such as the time.
-            if start.is_observed or path.reaches_failure:
+            if start.is_observed:
                 best = max(filter(None, [best, path]), key=_worth)
-            if path.is_observed:
+                if path.is_observed:
+                    break
+            elif best and best.is_complete:
+                break
+            elif path.reaches_failure:  # or else it may be noise, such as the time
+                # The difference went a way that no recording shows, such as through a file.
+                ends = self._tree.ends
+                is_later = best and ends[best.hops[0].call] <= ends[start.call]
+                first = best.hops[:1] if best and is_later else []
+                best = replace(path, hops=[*first, *path.hops])
                 break
         return self._told(best) if best else Divergence()
 
@@ -226,7 +241,7 @@ class _Search:
         hops = path.hops if path.is_complete else path.hops[:1]
         kept, seen = [0], {self._vertex_id(hops[0].call), *self._changed}
         for at, hop in list(enumerate(hops))[:0:-1]:
-            is_new = not self._hands_on(hops[at - 1].call, hop.call)
+            is_new = not self._hands_on(hops[at - 1].call, hop.call) and not self._only_stores(hop)
             if (
                 is_new
                 and self._tree.code_of[hop.call] >= 0
@@ -249,10 +264,14 @@ class _Search:
         return Divergence(tuple(effects), path.reaches_failure and is_shown)
 
     def _hands_on(self, source: int, call: int) -> bool:
-        calls = self._run.calls
-        if calls[call].raised and calls[source].raised:
-            return calls[call].raised == calls[source].raised
+        errors = [[it.recorded.raised for it in self._pair(at)] for at in (source, call)]
+        if any(errors[0]) and errors[0] == errors[1]:
+            return True
         return {it.keys for it in self._outputs(call)} <= {it.keys for it in self._outputs(source)}
+
+    def _only_stores(self, hop: _Hop) -> bool:
+        call = self._run.calls[hop.call]
+        return self._run.functions[call.function].name.endswith("__init__") and not call.raised
 
     def _pair(self, call: int) -> tuple[ComparableCall, ComparableCall]:
         other = self._alignment.counterpart(call)
@@ -275,7 +294,7 @@ class _Search:
                 return "raise", f"{_quoted(raised)}{instead}", raised.partition(":")[0]
             result = clipped(own.recorded.returned or "None", _WIDTH)
             return "return", f"{_quoted(result)} instead of raising {_quoted(had)}", result
-        it = min(found, key=lambda it: (not (it.own and it.other), it.path[0] != "returned"))
+        it = min(found, key=_obscurity)
         root = it.path[0]
         said = self._contrast(it, own.outcome_at(root)[0], other.outcome_at(root)[0])
         if root == "returned" or root.startswith("yielded"):
@@ -284,6 +303,8 @@ class _Search:
             verb = "return" if root == "returned" else "yield"
             return verb, f"{whose}{said.words}", said.label
         path = clipped(said.path, _LONGEST_PATH)
+        if said.words.startswith(_MISSING):
+            return "leave", f"`{path}` {said.words}", said.label
         if any(is_within(said.path, x) or is_within(x, said.path) for x in own.outputs):
             return "set", f"`{path}` to {said.words}", said.label
         return "leave", f"`{path}` as {said.words}", said.label
@@ -292,15 +313,21 @@ class _Search:
         """Of the outermost value on the way to the difference that can be told in a few words."""
         for depth in range(1, len(it.path) + 1):
             shown = self._alignment.previewed(Difference(it.path[:depth], own, other), _WIDTH)
-            if own is None or other is None:
-                break
+            if own is None:
+                return _Contrast(
+                    shown.path, f"{_MISSING}, where it was {_quoted(shown.other)}", _MISSING
+                )
+            if other is None:
+                return _Contrast(
+                    shown.path, f"{_quoted(shown.own)}, where there was none", shown.own or ""
+                )
             texts = (shown.own or "", shown.other or "")
             if texts[0] != texts[1] and "…" not in "".join(texts):
                 break
             if own.value.kind is other.value.kind:
                 sizes = (own.value.length, other.value.length)
-                if own.value.kind is ValueKind.TEXT and own.head != other.head:
-                    return _Contrast.of_texts(shown.path, own.head, other.head)
+                if own.value.kind in TEXTS and own.head != other.head:
+                    return _Contrast.of_texts(shown.path, own, other)
                 if own.value.kind in _COUNTED and None not in sizes and sizes[0] != sizes[1]:
                     size = counted(sizes[0] or 0, "item")
                     kind = "dict" if own.value.kind is ValueKind.MAP else own.value.kind
@@ -311,7 +338,7 @@ class _Search:
         if shown.own == shown.other:
             return _Contrast(shown.path, f"another {_quoted(shown.own)}", shown.own or "")
         words = f"{_quoted(shown.own)}, not {_quoted(shown.other)}"
-        return _Contrast(shown.path, words, shown.own or "nothing")
+        return _Contrast(shown.path, words, shown.own or "")
 
 
 @dataclass(frozen=True)
@@ -321,15 +348,18 @@ class _Contrast:
     own: str
 
     @classmethod
-    def of_texts(cls, path: str, own: str, other: str) -> "_Contrast":
+    def of_texts(cls, path: str, own: Node, other: Node) -> "_Contrast":
         """From just before the first character that differs."""
-        same = sum(1 for _ in takewhile(bool, map(eq, own, other)))
+        same = sum(1 for _ in takewhile(bool, map(eq, own.head, other.head)))
         start = max(same - _CONTEXT, 0)
         end = start + _WIDTH - _CONTEXT
-        a, b = (
-            f"{'…' if start else ''}{it[start:end]!r}{'…' if it[end:] else ''}"
-            for it in (own, other)
-        )
+
+        def piece(it: Node) -> str:
+            text, is_cut = it.head[start:end], it.head[end:] or it.value.missing
+            written = f"b{text!a}" if it.value.kind is ValueKind.BYTES else repr(text)
+            return f"{'…' if start else ''}{written}{'…' if is_cut else ''}"
+
+        a, b = piece(own), piece(other)
         return cls(path, f"{_quoted(a)}, not {_quoted(b)}", a)
 
     @property
@@ -350,11 +380,16 @@ def _is_piece_of(it: Difference, own: str, other: str) -> bool:
     return pieces[0] in own and other in (own.replace(*pieces), own.replace(*pieces, 1))
 
 
+def _obscurity(it: Difference) -> tuple[bool, bool, bool, int]:
+    """The plainest to read is a result, that both runs have, at a short path."""
+    length = len("".join(it.path))
+    return length > _LONGEST_PATH, not (it.own and it.other), it.path[0] != "returned", length
+
+
 def _worth(path: _Path) -> tuple[bool, bool, bool]:
     return path.is_observed, path.hops[0].is_observed and path.is_complete, path.reaches_failure
 
 
 def _quoted(value: str | None) -> str:
-    if value is None:
-        return "nothing"
+    value = value or ""
     return value if _PLAIN_VALUE.fullmatch(value) or "`" in value else f"`{value}`"
