@@ -6,7 +6,7 @@ value, or else up to the caller.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, takewhile
@@ -107,38 +107,40 @@ class _Search:
         return [it for it in found if it.path != ("returned",) or (it.own and it.other)]
 
     def divergence(self) -> Divergence:
-        best: _Path | None = None
-        for start in self._starts():
-            path = self._follow(start)
-            if start.is_observed:
-                best = max(filter(None, [best, path]), key=_worth)
-                if path.is_observed:
-                    break
-            elif best and best.is_complete:
-                break
-            elif path.reaches_failure:  # or else it may be noise, such as the time
-                # The difference went a way that no recording shows, such as through a file.
-                ends = self._tree.ends
-                is_later = best and ends[best.hops[0].call] <= ends[start.call]
-                first = best.hops[:1] if best and is_later else []
-                best = replace(path, hops=[*first, *path.hops])
-                break
-        return self._told(best) if best else Divergence()
-
-    def _starts(self) -> Iterator[_Hop]:
-        """In the order in which they ended, and first those that had equal inputs."""
         tree = self._tree
-        calls = sorted(range(len(tree)), key=lambda at: (tree.ends[at], -at))
-        touched, others = list[int](), list[int]()
-        for at in (it for it in calls if tree.code_of[it] >= 0):
-            (touched if self._is_touched(at) else others).append(at)
-        groups = (
-            (_Hop(it, True) for it in touched if self._outputs(it) and self._is_source(it)),
-            (_Hop(it, True) for it in touched if self._is_changed(it) and self._outputs(it)),
-            (_Hop(it, False) for it in others if self._outputs(it) and not self._inputs(it)),
-        )
-        for group in groups:
-            yield from islice(group, _MOST_STARTS)
+        as_ended = sorted(range(len(tree)), key=lambda at: (tree.ends[at], -at))
+        calls = [at for at in as_ended if tree.code_of[at] >= 0]
+        path = self._from_changed_code([at for at in calls if self._is_touched(at)])
+        if path is None or not path.is_complete:
+            path = self._from_elsewhere(calls, path) or path
+        return self._told(path) if path else Divergence()
+
+    def _from_changed_code(self, calls: list[int]) -> _Path | None:
+        """A call with equal inputs is the best start, then a changed one, then its callee."""
+        best = None
+        for is_start in (self._has_equal_inputs, self._is_changed, self._has_changed_arguments):
+            for start in islice(
+                (it for it in calls if self._outputs(it) and is_start(it)), _MOST_STARTS
+            ):
+                best = max(filter(None, [best, self._follow(_Hop(start, True))]), key=_worth)
+                if best.is_observed:
+                    break
+            if best and best.is_complete:
+                break
+        return best
+
+    def _from_elsewhere(self, calls: list[int], lost: _Path | None) -> _Path | None:
+        """For a difference that went a way which no recording shows, such as through a file.
+
+        One that does not reach the failure may be noise, such as the time.
+        """
+        starts = (it for it in calls if self._outputs(it) and not self._inputs(it))
+        for start in islice(starts, _MOST_STARTS):
+            if (path := self._follow(_Hop(start, False))).reaches_failure:
+                ends, first = self._tree.ends, lost.hops[:1] if lost else []
+                earlier = [it for it in first if ends[it.call] <= ends[start]]
+                return replace(path, hops=[*earlier, *path.hops])
+        return None
 
     def _is_changed(self, call: int | None) -> bool:
         return call is not None and self._vertex_id(call) in self._changed
@@ -155,19 +157,21 @@ class _Search:
             or not self._variables.isdisjoint([*functions[it.function].names, *it.globals])
         )
 
-    def _is_source(self, call: int) -> bool:
-        """Whether its inputs were equal, but for what the changes themselves gave it."""
-        return len(self._given_by_changes(call)) == len(self._inputs(call))
+    def _has_equal_inputs(self, call: int) -> bool:
+        """But for the changed variables themselves."""
+        return all(map(self._is_changed_variable, self._inputs(call)))
+
+    def _is_changed_variable(self, it: Difference) -> bool:
+        return any(step.lstrip(".") in self._variables for step in it.path)
+
+    def _has_changed_arguments(self, call: int) -> bool:
+        caller = self._run.calls[call].parent
+        return caller is not None and self._is_changed(caller) and not self._inputs(caller)
 
     def _given_by_changes(self, call: int) -> list[Difference]:
-        caller = self._run.calls[call].parent
-        if caller is not None and self._is_changed(caller) and not self._inputs(caller):
-            return self._inputs(call)
-        return [
-            it
-            for it in self._inputs(call)
-            if any(step.lstrip(".") in self._variables for step in it.path)
-        ]
+        inputs = self._inputs(call)
+        variables = list(filter(self._is_changed_variable, inputs))
+        return variables or (inputs if self._has_changed_arguments(call) else [])
 
     def _follow(self, start: _Hop) -> _Path:
         hops, at = [start], start.call
@@ -387,7 +391,7 @@ def _obscurity(it: Difference) -> tuple[bool, bool, bool, int]:
 
 
 def _worth(path: _Path) -> tuple[bool, bool, bool]:
-    return path.is_observed, path.hops[0].is_observed and path.is_complete, path.reaches_failure
+    return path.is_observed, path.reaches_failure, path.is_complete
 
 
 def _quoted(value: str | None) -> str:

@@ -284,7 +284,7 @@ class _Note:
             proposed = "A reasoner proposed some or all of these links. They"
             lines.append(f"{'These links' if is_persons else proposed} are estimates.")
         elif entry is self._explained[0]:
-            is_tested = any(it.basis is Basis.TESTED for it in edges)
+            is_tested = entry.vertex.id in cig.tested
             tested = "tested by undoing it, " if is_tested else ""
             lines.append(
                 f"Each line is a cause of the one {'before' if self._failure else 'after'}. "

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
+from core.cig.authors import EXPERIMENT
 from core.cig.graph import ROOT, Basis, CausalEdge, Cig
 from core.debugging.progress import reason_for_verdict
 from core.debugging.session import DebugSession
@@ -62,6 +63,12 @@ def found_code(session: DebugSession) -> dict[str, str]:
 
 def describe_link(cig: Cig, edge: CausalEdge, sentence: str) -> str:
     """The cause's `sentence`, with how it is known to bring about its effect."""
+    if edge.cause in cig.experiment_chain and cig[edge.cause].text_by == EXPERIMENT:
+        # These sentences hold their values, and the first is itself what was tested.
+        is_first = edge.cause == cig.experiment_chain[0] and edge.basis is not Basis.TESTED
+        return _with_aside(
+            sentence, f"{edge.basis}; its link to the failure is tested" if is_first else edge.basis
+        )
     mark = _mark_behind(cig, edge)
     if mark is None or mark.origin is None:
         value = f": {code_span(edge.value)}" if edge.value else ""
