@@ -9,6 +9,7 @@ from dataclasses import replace
 import networkx as nx
 
 from core.cig.authors import EXPERIMENT, OFFLINE, PERSON
+from core.cig.basis import as_estimate
 from core.cig.graph import ROOT, Basis, CausalEdge, Cig
 
 DERIVED_PSI = 0.95
@@ -20,6 +21,7 @@ def with_derived_edges(cig: Cig) -> Cig:
 
 def without_derived_edges(cig: Cig) -> Cig:
     """The graph as the reasoners and the person's edits made it."""
+    cig = _without_experiments_bases(cig)
     derived = [edge for edge in cig.edges if edge.is_derived]
     if not (derived or cig.hidden_edges):
         return cig
@@ -41,30 +43,6 @@ def guessed_edge(cause: str, effect: str) -> CausalEdge:
     return CausalEdge(cause, effect, DERIVED_PSI, added_by=OFFLINE, estimate_by=OFFLINE)
 
 
-def experiment_edges(cig: Cig) -> list[CausalEdge]:
-    """The tested one from the changed definitions to the issue, and those along the chain."""
-    chain = cig.evidence.experiment.chain if cig.evidence.experiment else ()
-    # What was shown of some code says nothing of a sub-issue that has lost that code.
-    standing = {ROOT} | {
-        link.sub_issue
-        for link in chain
-        if link.sub_issue in cig.by_id
-        if all(it.id in cig[link.sub_issue].vertices for it in link.code)
-    }
-    edges = [
-        CausalEdge(it.sub_issue, ROOT, 1.0, None, EXPERIMENT, EXPERIMENT, True, Basis.TESTED)
-        for it in chain[:1]
-    ]
-    if len(chain) > 1:
-        for link, effect in zip(chain, [*(it.sub_issue for it in chain[1:]), ROOT], strict=True):
-            value = link.value if link.is_observed else ""
-            edge = _derived_edge(link.sub_issue, effect, link.is_observed, value)
-            edges.append(
-                replace(edge, correction=None, added_by=EXPERIMENT, estimate_by=EXPERIMENT)
-            )
-    return [edge for edge in edges if standing.issuperset((edge.cause, edge.effect))]
-
-
 def cut_off_by_pruning(cig: Cig, id_: str) -> list[str]:
     """The other sub-issues that a prune of this one would take with it."""
     after = with_derived_edges(cig.with_sub_issue(replace(cig[id_], pruned=True)))
@@ -73,7 +51,7 @@ def cut_off_by_pruning(cig: Cig, id_: str) -> list[str]:
 
 def _with_calls_chained(cig: Cig) -> Cig:
     """An origin is a cause of the call with the bad part, and a wrong call of the one above it."""
-    edges, shown = _answers_edges(cig), experiment_edges(cig)
+    edges, shown = _answers_edges(cig), _standing_edges(cig, _experiment_edges(cig))
     if not (edges or shown):
         return cig
     causes = {edge.cause for edge in (*edges, *shown)}
@@ -93,6 +71,43 @@ def _with_calls_chained(cig: Cig) -> Cig:
         if not cig.effects(edge.cause):
             cig = _with_edge_if_possible(cig, _derived_edge(edge.cause, ROOT))
     return cig
+
+
+def _experiment_edges(cig: Cig) -> list[CausalEdge]:
+    """The tested one from the changed definitions to the issue, and those along the chain."""
+    chain = cig.evidence.experiment.chain if cig.evidence.experiment else ()
+    ids = [*(link.sub_issue for link in chain), ROOT]
+    if not chain:
+        return []
+    tested = CausalEdge(ids[0], ROOT, 1.0, None, EXPERIMENT, EXPERIMENT, True, Basis.TESTED)
+    edges = [tested]
+    for link, effect in zip(chain, ids[1:], strict=True) if chain[1:] else ():
+        edge = replace(tested, cause=link.sub_issue, effect=effect, estimate=DERIVED_PSI)
+        observed = replace(edge, basis=Basis.OBSERVED, value=link.value)
+        edges.append(observed if link.is_observed else as_estimate(edge))
+    return edges
+
+
+def _standing_edges(cig: Cig, edges: list[CausalEdge]) -> list[CausalEdge]:
+    """What an experiment showed of some code says nothing of a sub-issue that has lost it."""
+    standing = {ROOT} | {
+        link.sub_issue
+        for link in (cig.evidence.experiment.chain if cig.evidence.experiment else ())
+        if link.sub_issue in cig.by_id
+        if all(it.id in cig[link.sub_issue].vertices for it in link.code)
+    }
+    return [edge for edge in edges if standing.issuperset((edge.cause, edge.effect))]
+
+
+def _without_experiments_bases(cig: Cig) -> Cig:
+    """An edge of a model's or the person's only borrows how it is known."""
+    ends = {
+        (it.cause, it.effect) for it in _experiment_edges(cig) if it.basis is not Basis.ESTIMATED
+    }
+    if not ends:
+        return cig
+    edges = (as_estimate(it) if (it.cause, it.effect) in ends else it for it in cig.edges)
+    return replace(cig, edges=tuple(edges))
 
 
 def _with_basis_of(cig: Cig, shown: CausalEdge) -> Cig:

@@ -340,7 +340,7 @@ class _Search:
                 break
             own, other = own.parts.get(it.path[depth]), other.parts.get(it.path[depth])
         if shown.own == shown.other:
-            return _Contrast(shown.path, f"another {_quoted(shown.own)}", shown.own or "")
+            return _Contrast(shown.path, "something else", shown.own or "")
         words = f"{_quoted(shown.own)}, not {_quoted(shown.other)}"
         return _Contrast(shown.path, words, shown.own or "")
 

@@ -4,10 +4,9 @@ from dataclasses import replace
 from itertools import count
 
 from core.cig.authors import EXPERIMENT, OFFLINE
-from core.cig.basis import as_estimate
 from core.cig.graph import ROOT, Cig, Mapping, Role, SubIssue
 from core.cig.persons_word import is_built_on
-from core.debugging.derived_edges import experiment_edges, guessed_edge, without_derived_edges
+from core.debugging.derived_edges import guessed_edge, without_derived_edges
 from core.evidence.experiments import Experiment, Link
 
 
@@ -36,11 +35,7 @@ def with_chain(cig: Cig, experiment: Experiment, first_number: int) -> tuple[Cig
 
 def without_experiment(cig: Cig, gone: Experiment) -> Cig:
     """Its sub-issues go too, or read as they did before, unless the person has built on them."""
-    ends = {(edge.cause, edge.effect) for edge in experiment_edges(cig)}
-    cig = without_derived_edges(replace(cig, evidence=cig.evidence.without_item(gone.id)))
-    # An edge that the person reweighed stays, but nothing shows it any longer.
-    edges = (as_estimate(it) if (it.cause, it.effect) in ends else it for it in cig.edges)
-    cig = replace(cig, edges=tuple(edges))
+    cig = replace(without_derived_edges(cig), evidence=cig.evidence.without_item(gone.id))
     for link in (it for it in gone.chain if it.sub_issue in cig.by_id):
         old = cig[link.sub_issue]
         if old.text_by == EXPERIMENT:

@@ -2,10 +2,13 @@
 
 import os
 import sys
+from contextlib import suppress
 from dataclasses import replace
 
 import msgspec
 import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 
 from core.cig.graph import ROOT, Basis
 from core.cig.ranking import ranked_vertices
@@ -13,12 +16,14 @@ from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.evidence.experiments import Outcome
 from core.exploration import commands
+from core.exploration.archive import find_step_problem
 from core.exploration.branches import branches, last_done_in_questions
 from graphlocator.debug.runner import Runner
 from service import exports
 from service.agents.views import describe_exploration
 from service.exploring.explorer import resume, start
 from service.exports.archive import import_json
+from tests.cig.test_properties import Wayward, answers_about, edits_of
 from tests.support import git, write
 
 LAYOUT = """
@@ -205,6 +210,23 @@ def test_an_answer_from_before_the_result_starts_no_branch_and_undo_keeps_the_re
     assert ("width", ROOT, Basis.TESTED) in shown_links(again.cig)
 
 
+@settings(max_examples=25, phases=[Phase.generate])
+@given(data=st.data())
+def test_whatever_is_edited_only_the_experiment_makes_a_link_tested(concluded, data):
+    here, again = concluded, conclusion(b"", b"", WIDTH, RENDER)
+    for last in (None, None, None, commands.Expand(), again, None, None, commands.Withdraw("E1")):
+        edit = last or data.draw(edits_of(here.cig) | answers_about(here))
+        with suppress(UserError):
+            here = here.apply(edit, Wayward(data.draw))
+        cig, experiment = here.cig, here.cig.evidence.experiment
+        assert find_step_problem(here.step) is None
+        assert cig.ruled_out.isdisjoint(it.id for it in ranked_vertices(cig))
+        for edge in (it for it in cig.edges if it.basis is Basis.TESTED):
+            assert (edge.cause, edge.effect) == (experiment.chain[0].sub_issue, ROOT)
+            assert set(experiment.vertices) <= set(cig[edge.cause].vertices)
+    assert all(it.text_by != "experiment" for it in here.cig.sub_issues)
+
+
 def test_an_agent_cannot_claim_a_result(before, conclude):
     for command in (commands.AddTrial("At v1", Outcome.PASSES, 1), conclude):
         with pytest.raises(UserError, match="Only the person"):
@@ -252,6 +274,8 @@ def test_code_that_changed_and_ran_leads_without_an_experiment(
     issue = "`render` and `render_padding` pad too much"
     explorer = start(workspace, str(folder), issue, evidence=evidence).apply(commands.Search())
     assert explorer.step.ranking.answer["functions"] == [WIDTH]
+    later = start(workspace, str(folder), issue, evidence=evidence[:1]).apply(commands.Search())
+    assert later.apply(evidence[1]).step.ranking.answer["functions"] == [WIDTH]
     assert document("changes", explorer.exploration.id)["changed"] == [
         {"vertex": WIDTH, "ran": True},
         {"vertex": "render.py::render_padding", "ran": False},

@@ -16,7 +16,7 @@ def show(tab: Tab) -> None:
         tab.handle_pick(picked)
         st.session_state["wants_trials"] = picked.get("act") == "Runs"
 
-    experiment, session = tab.cig.evidence.experiment, tab.explorer.debug_session
+    experiment = tab.cig.evidence.experiment
     trials = [it for it in tab.markers if it.kind is StepKind.TRIAL]
     with st.container(key="finding"):  # always there, so that the rest keeps its state
         if experiment:
@@ -26,7 +26,6 @@ def show(tab: Tab) -> None:
                 experiment=experiment,
                 cig=tab.cig,
                 has_trials=bool(trials),
-                has_question=bool(session and session.topic) and experiment.has_result,
             )
     if st.session_state.pop("wants_trials", False):
         _show_trials(trials, tab.is_busy)

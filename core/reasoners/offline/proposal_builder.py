@@ -67,6 +67,14 @@ class ProposalBuilder:
             ):
                 self.add(vertex, ROOT, explanations.explain_symptom(case, vertex))
 
+    def add_changed(self) -> None:
+        """Adds the likeliest code that both changed and ran, even if no chain leads to it."""
+        case, cig = self._case, self._case.cig
+        leading = (it for it in cig.evidence.changed_and_ran if it not in cig.ruled_out)
+        id_ = next(leading, None)
+        if id_ and id_ not in self._new and id_ not in cig.mapped and id_ in case.rdfs:
+            self.add(vertex := case.rdfs[id_], ROOT, explanations.explain_symptom(case, vertex))
+
     def add_replacement(self) -> None:
         """Adds the best remaining code, if a hint has put mapped code out of the answer."""
         case, speaks_against = self._case, self._case.cig.evidence.speaks_against

@@ -30,6 +30,7 @@ class OfflineReasoner:
         builder = ProposalBuilder(case, measure_suspicion(case))
         builder.add_hinted()
         builder.add_symptoms([lead.vertex for lead in case.retrieved()], MOST_SYMPTOMS)
+        builder.add_changed()
         return replace(builder.proposal([]), is_unrelated=case.relevance.is_unrelated)
 
     def propose(self, case: Case, chosen: SubIssue, observation: Observation) -> Proposal:
@@ -59,6 +60,7 @@ class OfflineReasoner:
         if with_symptoms:
             best = map(case.rdfs.vertex_at, top_positions(suspicion.shares, MOST_SYMPTOMS).tolist())
             builder.add_symptoms(list(best), MOST_SYMPTOMS)
+            builder.add_changed()
         builder.add_replacement()
         builder.revise_psi()
         return builder.proposal([])
