@@ -5,7 +5,7 @@ import numpy as np
 from core.cig.graph import Cig
 from core.evidence.item import EvidenceStore
 from core.evidence.passed_tests import PassedTests
-from core.evidence.runs import RAN_WHEN_PASSING, passing_coverage, raised_through
+from core.evidence.runs import RARE_LINE, raised_through
 from core.rdfs.text_index import Floats
 from core.recording.call_tree import CallTree
 
@@ -26,17 +26,16 @@ def prior_suspicion(cig: Cig, tree: CallTree, store: EvidenceStore) -> Floats:
     run, evidence = tree.run, cig.evidence
     loaded = evidence.load(store)
     failing, changed = loaded.failing, loaded.changes.by_vertex if loaded.changes else {}
-    passed = passing_coverage(PassedTests(failing, loaded.passing), run.vertices.values())
-    raised = raised_through(run)
+    passed, raised = PassedTests(failing, loaded.passing), raised_through(run)
 
     def factor(id_: str) -> float:
         clause = evidence.clause_on(run.vertices[id_])
         hinted = HINTED ** (-1 if clause.is_against else 1) if clause else 1
         # Code that other failing runs did without is not what they have in common.
         shared = (1 + sum(id_ in it.ran for it in failing)) / (1 + len(failing))
-        lowered = np.exp(raised.get(id_, 0) - RAN_WHEN_PASSING * passed.get(id_, 0))
+        by_runs = np.exp(raised.get(id_, 0) + RARE_LINE * passed.rarity(run.vertices[id_]))
         ruled_out = RULED_OUT if id_ in cig.ruled_out else 1
-        return float(hinted * shared * lowered * ruled_out * (CHANGED if id_ in changed else 1))
+        return float(hinted * shared * by_runs * ruled_out * (CHANGED if id_ in changed else 1))
 
     if not tree.code:
         return np.zeros(0)

@@ -1,7 +1,7 @@
 """A recording or a coverage file as evidence. Code that did not run is lowered, never removed."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +11,15 @@ from core.evidence.item import EvidenceItem
 from core.evidence.passed_tests import PassedTests
 from core.evidence.report.graph_features import graph_features_of, max_in_group
 from core.evidence.report.relevance import Relevance
-from core.rdfs.model import Vertex
 from core.recording.run import Run
 from core.text import counted
 
 # These are set rather than fitted, in natural log odds.
 RAN = 4.5
-RAN_WHEN_PASSING = 2.0  # less than RAN, as a fault often runs without showing
+# For a line that no passed test ran, over one that countless did. It outweighs most of what the
+# words of a failure say. Beside a single passing run, it comes to less than 2.
+RARE_LINE = 6.0
+RAN_ONLY_WHEN_PASSING = 2.0
 RAISED = 1.5  # where the failure was raised; each caller above gets a part of that
 DECAY_PER_FRAME = 0.6
 # A class, a variable or a file does not run. It gets this part of what its functions do.
@@ -92,20 +94,17 @@ def score_by_runs(
         max_in_group(structure.classes, ran), 0.8 * max_in_group(rdfs.vertex_table.files, ran)
     )
     odds = RAN * np.where(structure.is_function, ran, CONTAINER_SHARE * nearby)
-    functions = (rdfs[id_] for id_ in set(counts).union(*(it.ran for it in passing)) if id_ in rdfs)
-    passed = passing_coverage(PassedTests(failing, passing), functions)
-    odds -= RAN_WHEN_PASSING * rdfs.by_position(passed)
+    passed = PassedTests(failing, passing)
+    # A fault often runs without showing, so passed tests take nothing from what a failure gave.
+    rarer = {id_: passed.rarity(rdfs[id_]) - passed.least_rarity for id_ in counts if id_ in rdfs}
+    odds += RARE_LINE * ran * rdfs.by_position(rarer)
+    only_passing = {id_ for run in passing for id_ in run.ran if id_ not in counts}
+    odds -= RAN_ONLY_WHEN_PASSING * rdfs.among(only_passing)
     for run in failing:
         odds += RAISED / len(failing) * rdfs.by_position(raised_through(run))
     scores = relevance.scores * np.exp(odds - odds.max())
     matches = relevance.matches | ((ran > 0) & ~rdfs.in_tests)
     return replace(relevance, scores=scores / scores.sum(), matches=matches, runs=tuple(failing))
-
-
-def passing_coverage(passed: PassedTests, functions: Iterable[Vertex]) -> dict[str, float]:
-    """For each function, how much the passing runs and tests speak for it, from 0 to 1."""
-    # The square root lets the first passing test count the most.
-    return {it.id: passed.share(it) ** 0.5 for it in functions}
 
 
 def raised_through(run: Run) -> dict[str, float]:

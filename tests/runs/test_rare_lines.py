@@ -1,14 +1,18 @@
 """Lines that few passed tests ran, from a failing test's neighbours or from its own recording."""
 
+import io
 import os
 import sys
 from dataclasses import replace
 
 import pytest
+from rich.console import Console
 
+from core.debugging.search import calls_of
 from core.evidence.answers import Judgement
-from core.exploration.commands import AnswerQuestion, Withdraw
+from core.exploration.commands import AddRun, AnswerQuestion, Withdraw
 from core.progress import silent
+from graphlocator.cli.call_printer import CallPrinter
 from graphlocator.debug.neighbours import add_neighbours
 from graphlocator.debug.pipeline import explore_failure, rank
 from graphlocator.debug.runner import Runner
@@ -96,3 +100,46 @@ def test_neighbours_follow_the_answers_that_were_given_meanwhile(workspace, runn
     assert joined.step.parent == answered.number
     assert joined.debug_session.question == answered.debug_session.question
     assert ranking(joined)[EXTRA] > ranking(answered)[EXTRA]
+
+
+def test_a_coverage_file_marks_no_line(workspace, runner):
+    """It has the lines of `def`, which ran on import and so in no test."""
+    lcov = b"SF:post.py\nDA:4,1\nDA:5,1\nend_of_record\n"
+    joined = add_neighbours(runner, explored(workspace, runner), silent)
+    both = joined.apply(AddRun("lcov.info", lcov))
+    assert rare_lines(both, both.rdfs()["post.py::base_price"]) is None
+
+
+def test_the_terminal_marks_the_line_and_says_why(workspace, runner):
+    joined = add_neighbours(runner, explored(workspace, runner), silent)
+    console = Console(file=io.StringIO(), width=100)
+    printer = CallPrinter.of(console, joined)
+    printer.print_code(calls_of(joined.debug_session.tree, EXTRA)[0])
+    assert console.file.getvalue().splitlines()[1:] == [
+        "     8 |     if grams > 5000:",
+        "     9 ◆         return 20",
+        "    10       return 0",
+        f"       ◆ {SENTENCE}",
+    ]
+
+
+def test_the_open_question_stays_until_it_is_answered(workspace, runner):
+    # Nothing leads from this assertion to a call, so the question follows the suspicion alone.
+    tests = """
+        import pytest
+        from post import base_price, extra
+
+        @pytest.mark.parametrize("grams", [100, 200, 300, 400])
+        def test_light(grams):
+            assert base_price(grams) + extra(grams) < 400
+
+        def test_parcel_price():
+            if base_price(6000) + extra(6000) != 560:
+                pytest.fail("base_price")
+        """
+    write(runner.folder, {"test_post.py": tests})
+    alone = explored(workspace, runner)
+    joined = add_neighbours(runner, alone, silent)
+    session = joined.debug_session
+    assert session.question == alone.debug_session.question != replace(session, held=None).question
+    assert joined.apply(AnswerQuestion(Judgement.UNSURE)).debug_session.held is None
