@@ -16,7 +16,7 @@ from core.exploration.commands import AddTrial, ConcludeExperiment, SetGoodVersi
 from core.progress import Progress
 from core.rdfs.languages import is_test_path
 from core.sources.git import GitError
-from core.sources.revisions import commit_of, parse_revision, resolve_commit, tracking_commit
+from core.sources.revisions import commit_of, parse_revision, tracking_commit
 from core.text import clipped, counted, listed
 from graphlocator.debug.copies import copy_of, remove_abandoned_copies
 from graphlocator.debug.runner import Runner
@@ -39,12 +39,14 @@ from graphlocator.debug.versions import (
 )
 from graphlocator.trace.launch import checkout_around
 from service.exploring.explorer import Explorer
+from service.repositories.git_history import resolve_version
 
 LIMITS = Limits()
 _UNCOMMITTED = ""  # in place of a commit
 _TEST_SETTINGS = ("pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml", "uv.lock", "poetry.lock")
 _LEAST_RUNS = 7  # before a result is believed, as a flaky test easily fits fewer
 _MOST_NAMED = 3
+_SHORT = 12  # digits of a commit's id, which are unique even in a large repository
 
 
 def run_experiments(
@@ -86,7 +88,7 @@ class _Experiment:
                 remark = "An experiment needs a git checkout, and this folder is not in one."
                 self._apply(replace(self._known, good=good, remark=remark))
             return
-        commit = good and resolve_commit(self._root, good)
+        commit = good and resolve_version(self._root, good)
         if good:
             self._set_good_version(good)
         home = self.explorer.workspace.home.resolve()
@@ -160,7 +162,7 @@ class _Experiment:
             today = self._reproduce()
         except NoResultError:
             if not is_given and not self._runner.stop.is_set():
-                self._set_good_version(first)
+                self._set_good_version(first[:_SHORT])
             raise
         tried = {}
         for commit, name in candidates.items():
@@ -171,11 +173,11 @@ class _Experiment:
                 trials.may_infer = not trials.holds_for(today, version)
                 self._known = replace(self._known, good=name)
                 if not is_given:
-                    self._set_good_version(commit)
+                    self._set_good_version(commit[:_SHORT])
                 return commit
         untested = [it for it in tried if tried[it].outcome is not Outcome.FAILS]
         if untested and not is_given:
-            self._set_good_version(untested[0])
+            self._set_good_version(untested[0][:_SHORT])
         raise NoResultError(" ".join(self._why_not(candidates[it], tried[it]) for it in tried))
 
     def _reproduce(self) -> Trial:

@@ -115,7 +115,7 @@ def earlier_version(
         with suppress(UserError):  # without history, only the changes' commits are missing
             clone.fetch_history()
     elif history := history_of(repositories, snapshot):
-        rev = _resolve_version(history.folder, name)
+        rev = resolve_version(history.folder, name)
         if history.is_checkout:
             texts, unknown = _read_checkout_at(history.folder, rev, paths)
             return EarlierVersion(name, texts, rev, unknown)
@@ -232,7 +232,7 @@ def _match_tag(name: str, tags: list[str]) -> str:
     return alike[0] if alike and name not in tags else name
 
 
-def _resolve_version(folder: Path, name: str) -> str:
+def resolve_version(folder: Path, name: str) -> str:
     newest_first = ("for-each-ref", "--sort=-creatordate", "--format=%(refname:lstrip=2)")
     tags = os.fsdecode(try_git(folder, *newest_first, "refs/tags") or b"").split()
     if commit := commit_of(folder, name) or commit_of(folder, _match_tag(name, tags)):

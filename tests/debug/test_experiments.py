@@ -230,13 +230,13 @@ def test_a_submodule_is_taken_at_its_pinned_commit(project, tmp_path):
 
 
 def test_a_shallow_clone_blames_no_commit_at_its_edge(project, tmp_path):
-    git(project.root, "tag", "v1")
+    git(project.root, "tag", "v1.0")
     project.break_fee().commit()
     project.edit("math.floor(", "round(").commit()
     git(tmp_path, "clone", "--depth=1", project.root.as_uri(), "shallow")
     project.root = tmp_path / "shallow"
-    git(project.root, "fetch", "--depth=1", "origin", "tag", "v1")
-    found = project.experiment("v1")
+    git(project.root, "fetch", "--depth=1", "origin", "tag", "v1.0")
+    found = project.experiment("1.0")
     assert (found.commit, found.vertices) == (None, ())
     assert "--unshallow" in found.remark
 
