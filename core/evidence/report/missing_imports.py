@@ -160,7 +160,7 @@ class PublicNames:
     @cached_property
     def _importable(self) -> dict[str, str]:
         """The dotted name of each module that is neither a test nor an example."""
-        found = {}
+        found: dict[str, str] = {}
         for module, path in self._modules.files.items():
             if is_test_path(path) and self.rdfs.in_tests[self.rdfs.positions[path]]:
                 continue
