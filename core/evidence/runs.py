@@ -53,10 +53,10 @@ class RunEvidence(EvidenceItem):
 
     @property
     def extent(self) -> str:
-        """Such as "12 functions", or "12 functions in 48 tests"."""
-        has_tests = self.is_passing and self.passed_tests
-        tests = f" in {counted(self.passed_tests, 'test')}" if has_tests else ""
-        return counted(self.functions, "function") + tests
+        """What ran, such as "12 functions" or "48 tests"."""
+        if self.is_passing and self.passed_tests:
+            return counted(self.passed_tests, "test")
+        return counted(self.functions, "function")
 
     @property
     def description(self) -> str:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 _LOADING_SHARE = 0.3  # of the seconds. After so long, no further file is loaded.
-_PYTEST_OPTIONS = {
+_PYTEST_OPTIONS: dict[str, object] = {
     # These choose tests, or stop early.
     **dict.fromkeys(("lf", "failedfirst", "newfirst"), False),
     **dict.fromkeys(("stepwise", "stepwise_skip", "stepwise_reset"), False),
@@ -151,7 +151,7 @@ class Neighbours:
     def _suite_of(self, tests: Iterable[Any]) -> Any:
         neighbours = self
 
-        class Suite(sys.modules["unittest"].TestSuite):  # type: ignore[misc,name-defined]
+        class Suite(sys.modules["unittest"].TestSuite):  # type: ignore[misc]
             is_running = False
 
             def run(self, *arguments: Any, **options: Any) -> Any:
@@ -191,7 +191,7 @@ class _PytestPlugin:
         named = [it for it in given if it.as_posix().endswith(f"/{path}")]
         for file in (*named, config.rootpath / path, *(it / path for it in given)):
             if file.is_file():
-                return os.path.abspath(file)
+                return os.path.abspath(str(file))
         return str(sys.modules["pytest"].exit("The failing test's file was not found."))
 
     def pytest_collectstart(self, collector: Any) -> None:
