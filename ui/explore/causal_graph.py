@@ -8,7 +8,7 @@ import networkx as nx
 import streamlit as st
 from streamlit_mermaid import st_mermaid
 
-from core.cig.authors import OFFLINE
+from core.cig.authors import EXPERIMENT, OFFLINE
 from core.cig.graph import ROOT, Basis, CausalEdge, Cig, Status, Verdict, node_name
 from core.debugging.derived_edges import cut_off_by_pruning
 from core.debugging.session import DebugSession
@@ -143,7 +143,11 @@ def _open_question(tab: Tab) -> int | None:
     session = tab.explorer.debug_session
     # While an answer is being explained, the next question is not given away.
     is_withheld = tab.selection.shows_lesson
-    return session.question if session and tab.is_questioning and not is_withheld else None
+    if not (session and tab.is_questioning) or is_withheld:
+        return None
+    # An experiment's result comes first, until the person turns to a call.
+    has_result = tab.cig.tested and session.is_at_start and tab.selection.call is None
+    return None if has_result else session.question
 
 
 def _drawn_graph(tab: Tab, shown: set[str]) -> "nx.DiGraph[str]":
@@ -171,7 +175,9 @@ def _node_data(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
         "id": id_,
         "name": f"{name} and {counted(others, 'other')}" if others else name,
         "score": f"Ψ {cig.influence(id_):.2f}",
-        "text": sub_issue.text.replace("`", "") if sub_issue.text_by == OFFLINE else sub_issue.text,
+        "text": sub_issue.text.replace("`", "")
+        if sub_issue.text_by in (OFFLINE, EXPERIMENT)
+        else sub_issue.text,
         "tags": _tags(cig, id_) + _answer_tags(tab.explorer.debug_session, id_),
         "isInFix": any(vertex in tab.truth for vertex in sub_issue.vertices),
         "folded": folded,
