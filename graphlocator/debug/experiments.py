@@ -399,7 +399,7 @@ class _Experiment:
             places.insert(0, _Changes(checkout, changes.old, checkout.today))
 
         def passes(place: _Changes, parts: Iterable[Part]) -> bool:
-            undone = place.undoing(parts)
+            undone = place.among(parts)
             subject = self._undone_subject(place, undone, commit)
             return (
                 bool(undone) and trials.outcome_of(place.undone(undone), subject) is Outcome.PASSES
@@ -408,7 +408,7 @@ class _Experiment:
         for place in places:
             for parts in ({*breaking, *helpers}, breaking):
                 if passes(place, parts):
-                    return place, place.undoing(parts), True
+                    return place, place.among(parts), True
         # Other changes break it too, or cannot do without these.
         rest = {part: it for part, it in weights.items() if part not in breaking}
         more, is_minimal, trials.is_limited = list(rest), True, True
@@ -420,7 +420,7 @@ class _Experiment:
         trials.is_limited = False
         for place in places:
             if passes(place, [*breaking, *more]):
-                return place, place.undoing([*breaking, *more]), is_minimal
+                return place, place.among([*breaking, *more]), is_minimal
         raise NoResultError(f"Undoing the changes did not make the {self._noun} pass. Is it flaky?")
 
     def _confirm(self, changes: "_Changes", undone: set[Part], commit: str) -> None:
@@ -495,10 +495,9 @@ class _Changes:
         ran = trial.ran.get(part.path, set())
         return any(it.rpartition(".")[2] in ran for it in names if part.name != part.container)
 
-    def undoing(self, parts: Iterable[Part]) -> set[Part]:
-        """Those of the parts that differ here, and the definitions that their old code needs."""
-        own = set(parts).intersection(self.difference.parts)
-        return own | {it for it in self.difference.undoing(own) if not it.is_import}
+    def among(self, parts: Iterable[Part]) -> set[Part]:
+        """Those of the parts that differ here."""
+        return set(parts).intersection(self.difference.parts)
 
     def applied(self, parts: Iterable[Part]) -> Version:
         return self._mix({*self.difference.parts} - self.difference.applying(parts), self.old)

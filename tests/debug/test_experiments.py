@@ -159,6 +159,7 @@ def test_an_unknown_version_is_an_error(project):
             {"fee", "extra"},
             id="a new function",
         ),
+        pytest.param([("RATE = 10\n", ""), ("* RATE", "* 20")], {"tax"}, id="a constant it used"),
         pytest.param([("import math", "import cmath as math")], {FILE}, id="an import"),
         pytest.param([("def fee(cents):\n    return 0\n", "")], {"fee"}, id="a removed function"),
     ],
