@@ -196,7 +196,9 @@ def _stored_origin(tree: CallTree, call: int, path: str) -> StoredOrigin:
             sentence += f", {'perhaps why' if found.is_guess else 'so'} {effect}"
         sentence += "."
     others = tuple(dict.fromkeys((*found.others, *found.through)))[:MOST_OTHERS]
-    return StoredOrigin(found.call, sentence, found.value, found.is_guess, found.remark, others)
+    return StoredOrigin(
+        found.call, sentence, found.value, found.is_guess, found.remark, others, found.may_be_unseen
+    )
 
 
 def _effect_of_part(tree: CallTree, call: int, path: str) -> str:

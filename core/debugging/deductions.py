@@ -145,7 +145,10 @@ class Deductions:
         return [it for it in self._innermost_wrong if it in unsure or is_left_in_doubt(it)]
 
     def may_be_misled(self, call: int) -> bool:
-        """Whether it ran generated code, which is not recorded, or a callee read a bad global."""
+        """Whether it ran generated code, read state that cannot be seen, or used a bad global."""
+        origin = self.wrong[call].origin
+        if origin and origin.call == call and origin.may_be_unseen:
+            return True
         mark = self.bad_input_beneath(call)
         is_older = mark and mark.origin and (mark.origin.call or 0) < call
         has_bad_global = mark and is_older and self._is_on_global(mark)

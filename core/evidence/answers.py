@@ -65,6 +65,7 @@ class StoredOrigin:
     is_guess: bool = False
     remark: str = ""  # why it is a guess or unknown
     others: tuple[int, ...] = ()  # further calls that may have made it
+    may_be_unseen: bool = False  # it may have come through state that cannot be read
     sub_issue: str | None = None  # that the call became
     was: str | None = None  # that sub-issue's text, if it was there before
 

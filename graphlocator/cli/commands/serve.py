@@ -89,7 +89,9 @@ def run_app(address: str, port: int, *, opens_browser: bool, is_hosted: bool = F
         if not is_hosted:  # so that the MCP server's links lead here
             with suppress(OSError):  # the page tells of a data folder that cannot be written
                 held.enter_context(Activity(default_home()).serving(port))
-        cli.main(["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+        cli.main(
+            ["run", str(APP_ROOT / "app.py"), *flags], prog_name="streamlit", standalone_mode=False
+        )
 
 
 def _open_classroom(file: Path) -> None:
