@@ -10,16 +10,23 @@ from .code_names import possible_keys, used_names
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
-    from typing import TypedDict
+    from typing import Any, Protocol, TypedDict
 
     from .identities import Identity
-    from .local_variables import LocalsWatch
     from .snapshots import Plan, Snapshot
 
     Coverage = dict["FunctionState", set[int]]
     # An input that other code changed while a call was suspended: its name, and how it read before
     # and after. Each side is empty if there was no such variable.
     Gap = tuple[str, tuple[Snapshot, ...], tuple[Snapshot, ...]]
+
+    class Watch(Protocol):
+        """Follows a function's calls line by line."""
+
+        def enter(self, call: CallState, frame: FrameType) -> None: ...
+        def line(self, call: CallState, frame: FrameType) -> None: ...
+        def leave(self, call: CallState, frame: FrameType) -> None: ...
+        def steps_of(self, call: CallState) -> list[Any]: ...
 
     class PartAssertion(TypedDict, total=False):
         """What is kept of a failed assertion."""
@@ -65,7 +72,7 @@ class FunctionState:
         self.names = self.code_names | self.keys  # the parts of values that are read first
         self.global_names: dict[str, list[str]] | None = None  # once a call of it is kept
         self.globals_read: set[object] = set()  # as `global_keys` gives them
-        self.watch: LocalsWatch | None = None  # if its local variables are asked for
+        self.watch: Watch | None = None  # if its local variables are asked for
         self.recursive = False
         self.running: list[CallState] = []
         self.suspended: dict[int, CallState] = {}  # by frame id, not to keep the frame alive
