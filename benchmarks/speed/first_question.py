@@ -50,6 +50,8 @@ def debug_until(bug: RealBug, home: str, option: str, pattern: bytes) -> Iterato
             yield found[1].decode()
         finally:
             process.send_signal(signal.SIGINT)
+            # Python sees a signal that comes just before a read only once that read has ended.
+            os.write(ours, b"\n")
             process.communicate()
             os.close(ours)
             os.close(theirs)

@@ -49,9 +49,9 @@ def debug(
     if port is not None and opens_app:
         free_port(LOOPBACK, [port])
     if good is not None:
-        from core.sources.revisions import resolve_commit
+        from service.repositories.git_history import resolve_version
 
-        resolve_commit(checkout_around(runner.folder), good)
+        resolve_version(checkout_around(runner.folder), good)
     report = ""
     if issue is not None:
         from graphlocator.cli.arguments import read_issue
@@ -65,10 +65,10 @@ def debug(
         held.callback(runner.stop.set)
         with _noting_first_ctrl_c(interrupt):
             first_run = pool.submit(_record, runner, interrupt)
-            from graphlocator.cli import debugging  # loads while the command runs
+            from graphlocator.cli.commands import debug_session  # loads while the command runs
 
-            held.enter_context(debugging.explaining_errors(interrupt))
-            session = debugging.begin(runner, first_run, report, interrupt, opens_app=opens_app)
+            held.enter_context(debug_session.explaining_errors(interrupt))
+            session = debug_session.begin(runner, first_run, report, interrupt, opens_app=opens_app)
             mode = ["--terminal"] if terminal else ["--json"] if as_json else []
             session.tell_of_failure(mode if good is None else [*mode, "--good", good])
         if as_json:
