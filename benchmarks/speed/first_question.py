@@ -77,22 +77,26 @@ def time_round(bug: RealBug, home: str, page: Page | None) -> dict[str, float]:
     return seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add_arguments(parser)
-    parser.add_argument("--rounds", type=int, default=3)
-    given = parser.parse_args()
-    measured: dict[str, list[float]] = {}
+def measure(given: argparse.Namespace) -> Iterator[tuple[str, list[float]]]:
+    """For each bug, and then for their median: the plain test's seconds, and the ratios."""
+    measured = []
     with tempfile.TemporaryDirectory() as home, open_in_browser("about:blank") as page:
         for bug in set_up_bugs(given):
             time_round(bug, home, None)  # fills the caches
             rounds = [time_round(bug, home, page) for _ in range(given.rounds)]
             ratios = [median(it[name] / it["Plain"] for it in rounds) for name in COLUMNS]
-            measured[bug.row.id] = [median(it["Plain"] for it in rounds), *ratios]
-    measured["Median"] = [median(it) for it in zip(*measured.values(), strict=True)]
+            measured.append([median(it["Plain"] for it in rounds), *ratios])
+            yield bug.row.id, measured[-1]
+    yield "Median", [median(it) for it in zip(*measured, strict=True)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_arguments(parser)
+    parser.add_argument("--rounds", type=int, default=3)
     rows = (
         [name, f"{plain:.2f}", *(f"{it:.1f}×" for it in ratios)]
-        for name, (plain, *ratios) in measured.items()
+        for name, (plain, *ratios) in measure(parser.parse_args())
     )
     print_table("To the first question", ["Bug", "Plain, s", *COLUMNS], rows)
 
