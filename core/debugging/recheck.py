@@ -1,20 +1,16 @@
 """Looks up the calls that had gone wrong in a recording of the edited code."""
 
-from contextlib import suppress
-
 from core.debugging.compare_runs import Alignment, ValueDifference, align_runs
-from core.debugging.origins import origin_of
+from core.debugging.leads import failure_origins
 from core.debugging.session import DebugSession
-from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.evidence.verification import RecheckedCall
 from core.recording.call_text import call_and_outcome
-from core.recording.failure import failure_of
 from core.recording.run import Run
 from core.text import listed
 
 _LONGEST_SENTENCE = 200  # characters
-_MOST_DIFFERENCES = 2
+_MOST_DIFFERENCES = 1
 
 
 def recheck_calls(session: DebugSession, now: Run) -> tuple[RecheckedCall, ...]:
@@ -28,12 +24,13 @@ def _calls_gone_wrong(session: DebugSession) -> list[int]:
     for it in reversed(session.answers):  # the newest are the nearest to the fault
         if it.verdict in (Judgement.WRONG, Judgement.BAD):
             calls += [it.origin.call if it.origin else None, it.call]
-    if failure := failure_of(session.tree.run):
-        calls.append(failure.call)
-        for path in [it.path for it in failure.differences[:1]] or filter(None, [failure.actual]):
-            with suppress(UserError):  # that part was not kept
-                calls.append(origin_of(session.tree, failure.call, path).call)
-    return [it for it in dict.fromkeys(calls) if it is not None and session.tree.code_of[it] >= 0]
+    tree = session.tree
+    raising = [at for at in tree.run.failure if tree.code_of[at] >= 0]
+    origins = failure_origins(tree)[:1]
+    # An origin may be a guess, so the outermost call that handed the value on is listed too.
+    calls += [at for it in origins for at in (it.call, min(it.through, default=None))]
+    calls += [] if origins else raising[-1:]
+    return [it for it in dict.fromkeys(calls) if it is not None and tree.code_of[it] >= 0]
 
 
 def _recheck(alignment: Alignment, call: int) -> RecheckedCall:
@@ -74,4 +71,4 @@ def _described(differences: list[ValueDifference]) -> str:
         f"{path} is {now or 'missing'}" + (f" (it was {then})" if then else " (it is new)")
         for path, then, now in differences[:_MOST_DIFFERENCES]
     ]
-    return listed([*said, "more differs"] if differences[_MOST_DIFFERENCES:] else said)
+    return listed([*said, "other parts differ too"] if differences[_MOST_DIFFERENCES:] else said)
