@@ -133,4 +133,4 @@ def offered_to(explorer: Explorer, key: str) -> LiveDebug | None:
 def _asked_run(explorer: Explorer) -> tuple[str, str] | None:
     """A recording that keeps more has the id and the name of the one that it replaces."""
     run = explorer.cig.evidence.asked_run
-    return run and (run.id, run.name)
+    return (run.id, run.name) if run else None

@@ -1,11 +1,15 @@
 """Looks up the calls that had gone wrong in a recording of the edited code."""
 
+from contextlib import suppress
+
 from core.debugging.compare_runs import Alignment, ValueDifference, align_runs
-from core.debugging.leads import failure_origins
+from core.debugging.origins import origin_of
 from core.debugging.session import DebugSession
+from core.errors import UserError
 from core.evidence.answers import Judgement
 from core.evidence.verification import RecheckedCall
 from core.recording.call_text import call_and_outcome
+from core.recording.failure import failure_of
 from core.recording.run import Run
 from core.text import listed
 
@@ -24,12 +28,14 @@ def _calls_gone_wrong(session: DebugSession) -> list[int]:
     for it in reversed(session.answers):  # the newest are the nearest to the fault
         if it.verdict in (Judgement.WRONG, Judgement.BAD):
             calls += [it.origin.call if it.origin else None, it.call]
-    tree = session.tree
-    raising = [at for at in tree.run.failure if tree.code_of[at] >= 0]
-    origins = failure_origins(tree)[:1]
-    # An origin may be a guess, so the outermost call that handed the value on is listed too.
-    calls += [at for it in origins for at in (it.call, min(it.through, default=None))]
-    calls += [] if origins else raising[-1:]
+    tree, failure = session.tree, failure_of(session.tree.run)
+    if failure and failure.actual:
+        path = next((it.path for it in failure.differences), failure.actual)
+        with suppress(UserError):  # that part was not kept
+            origin = origin_of(tree, failure.call, path)
+            # An origin may be a guess, so the outermost call that handed the value on counts too.
+            calls += [origin.call, min(origin.through, default=None)]
+    calls += [at for at in tree.run.failure if tree.code_of[at] >= 0][-1:]
     return [it for it in dict.fromkeys(calls) if it is not None and tree.code_of[it] >= 0]
 
 

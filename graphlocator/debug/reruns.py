@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from threading import Event
+from typing import Any
 
 import msgspec
 
@@ -98,13 +99,11 @@ class _Reruns:
         return verify(replace(self.runner, stop=stop), here)
 
     def _record(
-        self, here: Explorer, run: Run, stop: Event, deep: tuple[str, ...], **settings: object
+        self, here: Explorer, run: Run, stop: Event, deep: tuple[str, ...], **settings: Any
     ) -> tuple[bytes, Run]:
         """As `run` was recorded, so that the same calls are kept."""
         runner = replace(self.runner, stop=stop)
-        content = runner.run(
-            deep=(*deep_functions(run), *deep), timeout=None, record=True, echo=None, **settings
-        ).recording
+        content = runner.run(deep=(*deep_functions(run), *deep), **settings).recording
         if content is None:
             raise UserError("The run was stopped.")
         content = msgspec.json.encode(about_first_failure(read_recording(content, NEW_RECORDING)))
@@ -120,4 +119,4 @@ class _Reruns:
 
 
 def _ending(run: Run) -> tuple[bool, str | None]:
-    return run.exit_status == 0, run.failed_test and run.failed_test.id
+    return run.exit_status == 0, run.failed_test.id if run.failed_test else None

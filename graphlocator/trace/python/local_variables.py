@@ -104,7 +104,8 @@ class LocalsWatch:
         finally:
             walk.close()
             self._load += walk.spent + len(before)
-        assigned, changed = {}, {}
+        assigned: dict[str, Snapshot] = {}
+        changed: dict[str, Snapshot] = {}
         for name, (address, snapshot) in now.items():
             if name not in before or snapshot != before[name][1]:
                 is_same_object = name in before and address == before[name][0]
