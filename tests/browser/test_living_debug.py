@@ -28,7 +28,7 @@ FORGE = """(wish) => {
   Object.assign(button.dataset, wish);
   button.click();
 }"""
-# What the app sends over its websocket, up to the last thing that its page draws.
+# What the app sends over its websocket, up to the evidence, which comes after the controls.
 READ_SOCKET = """([address, request]) => new Promise((resolve) => {
   const socket = Object.assign(new WebSocket(address, "streamlit"), { binaryType: "arraybuffer" });
   let text = "";
@@ -36,7 +36,7 @@ READ_SOCKET = """([address, request]) => new Promise((resolve) => {
   socket.onclose = () => resolve(text);
   socket.onmessage = ({ data }) => {
     text += new TextDecoder().decode(data);
-    if (text.includes("-follower")) socket.close();
+    if (text.includes("data-edit=")) socket.close();
   };
 })"""
 
@@ -85,14 +85,18 @@ def test_from_the_failure_to_the_verified_fix(app, server):
     shows(app, "total")
     runs = runs_when_idle(app)
     app.press("Wrong", "“wrong” of total")
-    app.question.get_by_label("Inputs").locator('[data-path="history"] > .gl-value-row').click()
+    app.heading.get_by_role("button", name="called by total").click()
+    shows(app, "total")
+    history = app.question.locator('[data-path="history"]').filter(visible=True).last
+    if history.get_attribute("aria-expanded") != "true":
+        history.locator("> .gl-value-row").click()
     more = app.question.get_by_role("button", name="Run the test again to keep more").first
     expect(more).to_be_visible()
     expect(app.question).not_to_contain_text("--deep")
     more.click()
     app.reads("keeping more of total. 1 answer carried over.")
     shows(app, "total")
-    expect(app.question.locator('[data-path="history"]')).to_have_attribute("aria-expanded", "true")
+    expect(history).to_have_attribute("aria-expanded", "true")
     expect(more).to_have_count(0)
 
     app.page.get_by_role("button", name="cents(price=0.29)").first.click()
