@@ -169,17 +169,11 @@ def test_nothing_else_can_start_a_run(app, server, browser, tmp_path):
         has_no_controls(other)
 
         (file := tmp_path / "classroom.toml").write_text(f"repositories = ['{server.project}']")
-        (export := tmp_path / "export.json").write_bytes(exported)
         with Server(
             server.home, "--classroom", str(file), GRAPHLOCATOR_PASSPHRASE=PASSPHRASE
         ) as room:
             visitor = App(other.page, room)
-            visitor.open()
+            visitor.open(f"/explore?{query}")
             log_in(visitor)
-            visitor.visit("History")
-            visitor.button("Import").click()
-            visitor.page.locator("input[type=file]").set_input_files(export)
-            visitor.page.wait_for_url("**/explore?*")
-            visitor.page.goto(f"{visitor.page.url}&debug={key}")
-            has_no_controls(visitor)
+            expect(visitor.notice).to_contain_text("There is no exploration")
     assert runs_of(server.project) == runs

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from dataclasses import replace
 from threading import Event
 
 import pytest
@@ -14,6 +15,9 @@ from core.recording.deep_advice import deep_command, deep_offer, split_offer
 from graphlocator.cli.prompt import Prompt
 from graphlocator.debug.reruns import offer
 from service.exports.archive import import_json, json_parts
+from service.live_debug import offered_to
+from service.rendering.templates import render
+from service.workspace import Workspace
 from tests.reruns.till import answer, call_of, debug, edit, fix, make_till, runs_of
 from tests.support import write
 
@@ -41,7 +45,13 @@ def test_answers_and_edits_move_to_the_calls_new_numbers(workspace, tmp_path):
     offered = deep_offer(deep_command(run, call_of(here, "double")))
     assert split_offer(f"Not kept. {offered}") == ("Not kept.", "double")
 
-    after = offer(runner, here).reruns.keep_more(here, "double", Event())
+    live = offer(runner, here)
+    key = live.query.partition("=")[2]
+    assert offered_to(here, key) is live
+    assert offered_to(replace(here, workspace=Workspace(visitor="ann")), key) is None
+    assert "main.py</code>)" in render("debug_status", live=live, function="")
+
+    after = live.reruns.keep_more(here, "double", Event())
 
     assert call_of(after, "double(n=200)") < call_of(after, "check") != call_of(here, "check")
     assert [(it.id, it.verdict, it.call) for it in after.cig.evidence.answers] == [
