@@ -32,7 +32,7 @@ def leads_after(known: Deductions) -> list[ValueLead]:
     telling = (Judgement.BAD, Judgement.WRONG)
     newest = next((it for it in reversed(known.current_answers) if it.verdict in telling), None)
     if newest and newest.origin:
-        leads += _from_mark(newest)
+        leads += _from_mark(tree, newest)
     if known.scope is None:
         why = "It generated code that the wrong call ran."
         leads += [ValueLead(it, why, may_leave_scope=True) for it in known.code_makers]
@@ -90,13 +90,17 @@ def failure_origins(tree: CallTree) -> list[Origin]:
     return of_parts or list(_origins(tree, failure.call, failure.actual))
 
 
-def _from_mark(answer: Answer) -> Iterator[ValueLead]:
+def _from_mark(tree: CallTree, answer: Answer) -> Iterator[ValueLead]:
     origin = answer.origin
     assert origin is not None
     # A call that hands on what it was given may have had to change it, so it is searched first.
     may_leave = answer.is_input or not origin.is_guess
     if origin.call is not None and origin.call != answer.call:
         yield ValueLead(origin.call, f"{origin.sentence} {origin.remark}".strip(), may_leave)
+        if tree.code_of[origin.call] < 0:  # a callback of the test's, which is not judged
+            callers = (at for at in tree.callers(origin.call) if tree.code_of[at] >= 0)
+            why = f"It called the test’s code that made the bad {answer.path}."
+            yield from (ValueLead(at, why, may_leave) for at in islice(callers, 1))
     if answer.is_input and origin.others:
         yield ValueLead(origin.others[0], f"It may have made the bad {answer.path}.", True)
 

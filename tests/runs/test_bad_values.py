@@ -287,6 +287,13 @@ def test_nothing_is_starred_once_all_the_code_is_cleared(asking):
     assert (explorer.step.ranking.answer["functions"], best(explorer)[1] < 0.5) == ([], True)
 
 
+def test_a_value_made_by_a_callback_leads_to_the_call_that_ran_it(asking):
+    script = (
+        "import bills, forms\ndef make(x): return x + 4000\nbills.triple(forms.fill(make, 5))\n"
+    )
+    assert asked(say(asking(script), BAD, "triple", "x")) == (Topic.ORIGIN, "fill")
+
+
 def test_after_wrong_one_answer_picks_a_callee_and_one_clears_them_all(asking):
     explorer = say(asking(TURNED), WRONG, "pack")
     callees = [call_of(explorer, "turn"), call_of(explorer, "label")]
