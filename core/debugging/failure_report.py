@@ -32,14 +32,12 @@ def failed_tests(recording: Recording) -> list[RecordedTest]:
 
 
 def about_first_failure(recording: Recording) -> Recording:
-    """The other failed tests count as skipped, so that they speak neither for nor against code.
-
-    Without values, the ids lose their parameters, which are values too.
-    """
-    others = {it.id for it in failed_tests(recording)[1:]}
-    tests = [replace(it, outcome="skipped") if it.id in others else it for it in recording.tests]
-    if not recording.has_values:
-        tests = [replace(it, id=without_parameters(it.id)) for it in tests]
+    """The other failed tests count as skipped, so that they speak neither for nor against code."""
+    first = next(iter(failed_tests(recording)), None)
+    tests = [
+        replace(it, outcome="skipped") if it.outcome == "failed" and it is not first else it
+        for it in recording.tests
+    ]
     return replace(recording, tests=tests)
 
 
@@ -48,7 +46,7 @@ def without_parameters(test: str) -> str:
 
 
 def write_report(run: Run, rdfs: Rdfs, output: str) -> str:
-    """`output` is what the command printed, for a run that failed without an exception."""
+    """`output` is what the command printed, masked, for a run that failed without an exception."""
     failure = failure_of(run)
     if failure is None:
         printed = output.rstrip().splitlines()[-_MOST_OUTPUT_LINES:] if run.has_values else []

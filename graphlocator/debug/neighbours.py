@@ -4,12 +4,14 @@ import msgspec
 
 from core.errors import UserError
 from core.exploration.commands import AddRun
-from core.progress import Progress
+from core.progress import Progress, silent
 from core.recording.format import read_recording
-from core.text import counted
+from core.text import counted, listed
 from graphlocator.debug.runner import Runner
+from graphlocator.debug.verify import edited_files
 from graphlocator.trace.combine import DISPLACED
 from service.exploring.explorer import Explorer
+from service.exploring.runs import read_run_evidence
 
 NAME = "neighbours"
 SECONDS = 10.0  # from the start of the first neighbour to the start of the last
@@ -23,13 +25,20 @@ def add_neighbours(runner: Runner, explorer: Explorer, progress: Progress) -> Ex
     if not (runner.is_test_runner and run and run.failed_test):
         return explorer
     progress("Running the test's neighbours", None)
-    content = record_neighbours(runner, run.failed_test.id, run.passed_tests)
+    content = record_neighbours(runner, runner.test or run.failed_test.id, run.passed_tests)
     if content is None:
         return explorer
+    command = AddRun(NAME, content, passing=True)
     try:
-        return explorer.apply_to_newest(AddRun(NAME, content, passing=True), progress)
+        edited = edited_files(run, read_run_evidence(explorer, command, silent)[1])
+        if not edited:
+            return explorer.apply_to_newest(command, progress)
     except UserError:  # they ran none of the repository's code, or it can no longer be opened
         return explorer
+    raise UserError(
+        f"{listed(edited)} {'have' if edited[1:] else 'has'} been edited since the recording, "
+        "so the test's neighbours ran other code, and are left out."
+    )
 
 
 def record_neighbours(

@@ -1,18 +1,20 @@
 """From the recorded run of a command to an exploration, and the work that follows behind it."""
 
-import os
 import shlex
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from pathlib import Path
 from typing import Self
 
 import msgspec
 
-from core.debugging.failure_report import about_first_failure, failed_tests, write_report
+from core.debugging.failure_report import (
+    about_first_failure,
+    failed_tests,
+    without_parameters,
+    write_report,
+)
 from core.errors import UserError
 from core.evidence.run_files import read_run
 from core.exploration.commands import AddRun
@@ -20,6 +22,8 @@ from core.exploration.steps import Marker, StepKind
 from core.progress import Progress, silent
 from core.reasoners.spending import Limits
 from core.recording.format import Recording, read_recording
+from core.recording.values import MASK
+from core.redaction import Redactor
 from graphlocator.debug.experiments import run_experiments
 from graphlocator.debug.neighbours import add_neighbours
 from graphlocator.debug.runner import Runner, RunResult
@@ -43,22 +47,6 @@ _PYTEST_ENDINGS = {
     4: "pytest could not use its arguments or settings, so no test ran.",
     5: "pytest found no test to run.",
 }
-# Their values may be paths, and select no tests.
-_PYTEST_PATH_OPTIONS = {
-    *("-c", "--config-file", "--rootdir", "--confcutdir", "--basetemp", "--ignore", "--deselect"),
-    *("--ignore-glob", "--cov", "--cov-config", "--junitxml", "--junit-xml", "--log-file"),
-    *("-k", "-m", "-p", "-o"),
-}
-# They select by pytest's cache, which each run changes and a copy of the project lacks.
-_PYTEST_CACHE_FLAGS = {
-    "--lf",
-    "--last-failed",
-    "--sw",
-    "--stepwise",
-    "--sw-skip",
-    "--stepwise-skip",
-}
-_PYTEST_CACHE_OPTIONS = {"--lfnf", "--last-failed-no-failures"}
 
 
 class PassedError(UserError):
@@ -72,42 +60,38 @@ class Failed:
     runner: Runner
     recording: Recording
     explorer: Explorer
-    seconds: float
+    result: RunResult
 
     @property
     def tests(self) -> list[str]:
-        return [it.id for it in failed_tests(self.recording)]
-
-    def runner_for(self, test: str) -> Runner | None:
-        """Of that test alone. None if the command cannot be told to run one test."""
-        runner, start = self.runner, self.runner.test_arguments_start
-        if start is None:
-            return None
-        program, arguments = runner.command[:start], runner.command[start:]
-        if not runner.is_pytest:
-            return replace(runner, command=(*program, *_for_unittest(arguments, test)))
-        path, _, name = test.partition("::")
-        # An id starts at pytest's root folder, and an argument at the working directory.
-        files = (it.path for it in self.recording.files if it.path.endswith(f"/{path}"))
-        file = min(files, key=len, default=runner.folder / path)
-        node = f"{Path(os.path.relpath(file, runner.folder)).as_posix()}::{name}"
-        return replace(runner, command=(*program, *_options_of_pytest(runner, arguments), node))
+        """The ids of those that failed, to show. One whose parameters hold a secret loses them."""
+        redactor = Redactor()
+        redactor.note_environment(self.runner.variables)
+        redactor.activate_secrets()
+        return [
+            without_parameters(it.id) if MASK in it.id or redactor.redact(id_) != id_ else id_
+            for it, id_ in zip(self.recording.tests, self.result.test_ids, strict=True)
+            if it.outcome == "failed"
+        ]
 
     def narrowed(self, interrupt: threading.Event | None = None) -> tuple[Runner, str]:
         """The runner to repeat for the first failed test, and a remark if it runs others too."""
-        runner, tests = self.runner, self.tests
-        alone = self.runner_for(tests[0]) if tests else None
-        if alone is None or sorted(alone.command) == sorted(runner.command):
-            return runner, ""
-        timeout = _SPARE_SECONDS + 2 * self.seconds
-        content = alone.run(values=False, timeout=timeout, interrupt=interrupt).recording
-        again = read_recording(content, RUN_NAME).tests if content else []
-        outcomes = {it.id: it.outcome for it in again}
-        if outcomes == {tests[0]: "failed"}:
+        whole, ids = replace(self.runner, is_repeat=True), self.result.test_ids
+        outcomes = [it.outcome for it in self.recording.tests]
+        if not whole.is_test_runner or "failed" not in outcomes:
+            return whole, ""
+        at = outcomes.index("failed")
+        alone = replace(whole, test=ids[at])
+        if len(ids) == 1 and (whole.test or alone.test in whole.command):
             return alone, ""
-        until_failure = "--exitfirst" if runner.is_pytest else "--failfast"
-        remark = _PASSES_ALONE if outcomes.get(tests[0]) == "passed" else ""
-        return replace(runner, command=(*runner.command, until_failure)), remark
+        timeout = _SPARE_SECONDS + 2 * self.result.seconds
+        content = alone.run(values=False, timeout=timeout, interrupt=interrupt).recording
+        again = [it.outcome for it in read_recording(content, RUN_NAME).tests] if content else []
+        if again == ["failed"]:
+            return alone, ""
+        if again == ["passed"]:
+            return replace(alone, earlier_tests=ids[:at]), _PASSES_ALONE
+        return whole, ""
 
 
 def explore_failure(
@@ -132,11 +116,13 @@ def explore_failure(
             f"in {source}: run it in the project's folder, or name that code with --include."
         ) from error
     report = (
-        write_report(run, rdfs, result.output) if recording.exit_status or run.failed_test else ""
+        write_report(run, rdfs, result.masked_output)
+        if recording.exit_status or run.failed_test
+        else ""
     )
     text = "\n\n".join(filter(None, [issue, report]))
     explorer = start(workspace, source, text, progress, evidence=[AddRun(RUN_NAME, content)])
-    return Failed(runner, recording, explorer, result.seconds)
+    return Failed(runner, recording, explorer, result)
 
 
 def rank(explorer: Explorer, progress: Progress = silent) -> Explorer:
@@ -220,6 +206,10 @@ def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> 
     is_reported = has_issue and not runner.is_test_runner and not recording.tests
     has_run_nothing = runner.is_test_runner and not recording.tests
     if status == 0 and not (failed or is_reported or has_run_nothing):
+        if runner.test:
+            raise PassedError(
+                "That test did not fail when run alone, so there is nothing to debug."
+            )
         advice = "" if recording.tests or not recording.python else _WRONG_OUTPUT
         raise PassedError(f"The command passed, so there is nothing to debug{advice}.")
     if not recording.python:
@@ -229,31 +219,9 @@ def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> 
         )
     if failed and failed[0].id.startswith(_UNIMPORTABLE_TEST):
         raise UserError(_NOT_COLLECTED)
+    if runner.test and not recording.tests:
+        raise UserError(f"The command ran no test with the id {runner.test}.")
     if runner.is_test_runner and not failed:
         ran = "none of its tests failed" if recording.tests else "ran no test"
         ending = _PYTEST_ENDINGS.get(status) if runner.is_pytest and not recording.tests else None
         raise UserError(ending or f"The command ended with status {status}, but {ran}.")
-
-
-def _options_of_pytest(runner: Runner, arguments: Sequence[str]) -> list[str]:
-    """The arguments without those that select tests by their path, id or last outcome."""
-
-    def selects(before: str, word: str) -> bool:
-        if word in _PYTEST_CACHE_FLAGS or _PYTEST_CACHE_OPTIONS & {before, word.partition("=")[0]}:
-            return True
-        is_option = not word or word.startswith("-") or before in _PYTEST_PATH_OPTIONS
-        return not is_option and os.path.exists(runner.folder / word.partition("::")[0])
-
-    return [word for before, word in pairwise(["", *arguments]) if not selects(before, word)]
-
-
-def _for_unittest(arguments: Sequence[str], test: str) -> list[str]:
-    """A pattern narrows discovery and modules, but not a method that is named in full."""
-    kept = [word for before, word in pairwise(["", *arguments]) if "-k" not in (before, word)]
-    if test in kept:
-        return [
-            word
-            for before, word in pairwise(["", *kept])
-            if word == test or word.startswith("-") or before == "--settings"
-        ]
-    return [*kept, "-k", f"*{test}"]

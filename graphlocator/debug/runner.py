@@ -15,8 +15,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from graphlocator.trace.launch import RecorderOptions, prepare, unrunnable
+
+if TYPE_CHECKING:
+    from core.redaction import Redactor
 
 _POLL_SECONDS = 0.01
 _SECONDS_TO_END = 5.0  # between SIGINT and SIGTERM
@@ -46,6 +50,9 @@ class RunResult:
     seconds: float
     recording: bytes | None
     remarks: tuple[str, ...] = ()  # what `trace` would say of the recording's limits
+    # For the recording's tests, in full and not masked. They choose tests, and are never stored.
+    test_ids: tuple[str, ...] = field(default=(), repr=False)
+    masked_output: str = ""  # only of a recording with values
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,10 @@ class Runner:
     variables: Mapping[str, str] = field(repr=False)
     options: RecorderOptions = field(default_factory=RecorderOptions)
     stop: threading.Event = field(default_factory=threading.Event)
+    # A repeat leaves the test runner's cache and reports as the first run wrote them.
+    is_repeat: bool = False
+    test: str = field(default="", repr=False)  # the id of the only one that a repeat runs
+    earlier_tests: tuple[str, ...] | None = field(default=None, repr=False)  # or runs after these
 
     @property
     def is_test_runner(self) -> bool:
@@ -115,7 +126,11 @@ class Runner:
         options = self.options._replace(deep=(*self.options.deep, *deep))
         with tempfile.TemporaryDirectory(prefix="graphlocator-", ignore_cleanup_errors=True) as at:
             variables = self.variables
-            if record:
+            if self.is_repeat:
+                repeat = {"test": self.test, "earlier": self.earlier_tests}
+                recorder_settings = {"repeat": repeat, **recorder_settings}
+                variables = {**variables, "COVERAGE_FILE": os.path.join(at, "coverage")}
+            if record or self.is_repeat:
                 variables = prepare(options, self.folder, at, variables, **recorder_settings)
             log, started = Path(at, "output"), time.monotonic()
             with _watchdog(at) as watch:
@@ -132,16 +147,20 @@ class Runner:
                 from graphlocator.trace.combine import write_recording
 
                 file = Path(at, "run.glrun")
-                _, *remarks = write_recording(
+                has_values = bool(recorder_settings.get("values", options.values))
+                summary, ids, redactor = write_recording(
                     Path(at),
                     file,
                     list(self.command),
                     process.returncode,
                     self.folder,
-                    has_values=bool(recorder_settings.get("values", options.values)),
+                    has_values=has_values,
+                    keeps_parameters=options.values,
                     deep=options.deep,
                 )
-                return RunResult(status, output, seconds, file.read_bytes(), tuple(remarks))
+                masked = _masked(output, redactor) if has_values else ""
+                remarks = tuple(summary[1:])
+                return RunResult(status, output, seconds, file.read_bytes(), remarks, ids, masked)
 
     def _start(
         self, variables: Mapping[str, str], log: Path, *, has_input: bool
@@ -233,6 +252,15 @@ def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
 def _end_group(process: subprocess.Popen[bytes]) -> None:
     _signal_group(process, getattr(signal, "SIGKILL", signal.SIGTERM))
     process.wait()
+
+
+def _masked(output: str, redactor: "Redactor") -> str:
+    from core.evidence.report.parser import without_terminal_codes
+
+    plain = without_terminal_codes(output)  # a colour may start within a secret
+    redactor.note_text(plain)
+    redactor.activate_secrets()
+    return redactor.redact(plain)
 
 
 def _tail(log: Path) -> str:

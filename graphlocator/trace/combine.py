@@ -86,6 +86,12 @@ class _Function(NamedTuple):
     recorded_as: int | None  # its index in the recording; None for a lambda and the like
 
 
+class Written(NamedTuple):
+    summary: list[str]  # the lines to print
+    test_ids: tuple[str, ...]  # of the recording's tests, in full and not masked
+    redactor: Redactor  # which has learned the run's secrets
+
+
 def write_recording(
     parts: Path,
     output: Path,
@@ -94,12 +100,13 @@ def write_recording(
     root: Path,
     *,
     has_values: bool,
+    keeps_parameters: bool,
     deep: tuple[str, ...] = (),
-) -> list[str]:
-    """Returns the lines of the summary to print."""
+) -> Written:
+    """A test's parameters are values too. Without `keeps_parameters`, its id loses them."""
     gc.disable()  # nothing here is garbage, and looking for it would double the time
     try:
-        combiner = _Combiner(parts, command)
+        combiner = _Combiner(parts, command, keeps_parameters)
         for recording in combiner.build_recordings(status, root, has_values):
             text = msgspec.json.encode(recording)
             content = gzip.compress(text, 3, mtime=0)
@@ -123,17 +130,19 @@ def write_recording(
     ]
     unmatched += unmet_remarks(combiner.safe_classes) if has_values else []
     advice = _advice(recording, combiner)
-    return [_summary(recording, output), *moved, *recording.limits, *unmatched, *advice]
+    summary = [_summary(recording, output), *moved, *recording.limits, *unmatched, *advice]
+    return Written(summary, tuple(combiner.tests), combiner.redactor)
 
 
 class _Combiner:
-    def __init__(self, folder: Path, command: list[str]) -> None:
+    def __init__(self, folder: Path, command: list[str], keeps_parameters: bool) -> None:
         self.sources = SourceFiles(read_loaded_texts(folder))
         self.python = ""
         self.candidates: set[str] = set()  # for --include
         self.deep_found: set[str] = set()
         self.safe_classes: dict[str, bool] = {}  # whether any process met each
-        self._command = command
+        self.redactor = Redactor()
+        self._command, self._keeps_parameters = command, keeps_parameters
         self._keeps_passed = False
         self._keys: dict[int, frozenset[str]] = {}  # the constant texts in each function
         self._table = TableBuilder()
@@ -142,7 +151,7 @@ class _Combiner:
         self._unkept_yields: dict[CallNode, int] = {}
         self._makers: list[tuple[CallKey, CallKey | None]] = []  # a call, and one that it names
         self._gaps: dict[CallNode, list[PartChange]] = {}  # each is of a whole input
-        self._tests: dict[str, int] = {}
+        self.tests: dict[str, int] = {}
         self._outcomes: dict[int, tuple[_Outcome, int]] = {}  # with the message's value
         self._lines: defaultdict[int | None, _Covered] = defaultdict(lambda: defaultdict(set))
         self._imports: _Covered = defaultdict(set)
@@ -163,7 +172,7 @@ class _Combiner:
             or self._outcomes[it.call.test][0] == "failed"
             if not self._only_starts_a_worker(it)
         ]
-        redactor = Redactor()
+        redactor = self.redactor
         table, afterwards = self._mask(nodes, redactor)
         distinct = compact.fold_repeats(nodes, table)
         previewer = Previewer(table.values)
@@ -189,10 +198,13 @@ class _Combiner:
         # A key in the code may be a secret.
         names = {name for it in self.sources.functions for name in it.names} if has_values else ()
         harmless = {it for it in names if redactor.redact(it) == it}
+        command, ids = self._command, list(self.tests)
+        if not self._keeps_parameters:
+            command, ids = _without_parameters(command, ids)
         return Recording(
             format=FORMAT,
             version=VERSION,
-            command=[printable(it) for it in redactor.redact_command(self._command)],
+            command=[printable(it) for it in redactor.redact_command(command)],
             exit_status=status,
             python=self.python,
             root=printable(root.as_posix()),
@@ -213,7 +225,7 @@ class _Combiner:
                     previewer.preview_error(self._outcomes[at][1], _RESULT_WIDTH),
                     _sorted(self._lines[at]),
                 )
-                for id_, at in self._tests.items()
+                for at, id_ in enumerate(ids)
             ],
             lines=_sorted(self._lines[None]),
             import_lines=_sorted(self._imports),
@@ -388,7 +400,7 @@ class _Combiner:
                 node.call = replace(node.call, assertion=assertion)
 
     def _add_test(self, saved: "PartTest") -> int:
-        index = self._tests.setdefault(saved["id"], len(self._tests))
+        index = self.tests.setdefault(saved["id"], len(self.tests))
         outcome, message = saved["outcome"], saved["message"]
         if outcome == "unfinished":
             outcome, message = "failed", "The run ended during this test."
@@ -482,6 +494,16 @@ class _Combiner:
             return False
         arguments = [values[it] for it in values[values[error].parts[0]].parts]
         return arguments in ([], [Value(text="0")], [Value(text="None")], [Value(text="False")])
+
+
+def _without_parameters(command: list[str], ids: list[str]) -> tuple[list[str], list[str]]:
+    """The command may name a case by its id, or within an expression, as for `-k`."""
+    from core.debugging.failure_report import without_parameters  # slow to load
+
+    words, bare = [*map(without_parameters, command)], [*map(without_parameters, ids)]
+    for parameters in filter(None, map(str.removeprefix, ids, bare)):
+        words = [it.replace(parameters, "") for it in words]
+    return words, bare
 
 
 def _as_left_by(call: Call, values: list[Value]) -> dict[str, int]:

@@ -36,16 +36,17 @@ def record(command: list[str], file: str, options: RecorderOptions) -> int:
         status = _run(command, prepare(options, root, folder, os.environ))
         from graphlocator.trace.combine import write_recording
 
-        summary = write_recording(
+        written = write_recording(
             Path(folder),
             output,
             command,
             status,
             root,
             has_values=options.values,
+            keeps_parameters=options.values,
             deep=options.deep,
         )
-    say(*summary)
+    say(*written.summary)
     if status < 0:
         if -status != signal.SIGKILL:
             signal.signal(-status, signal.SIG_DFL)

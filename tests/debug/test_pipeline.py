@@ -1,11 +1,17 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
+from core.errors import UserError
 from core.exploration.steps import title_for
+from core.progress import silent
+from graphlocator.debug.neighbours import add_neighbours
 from graphlocator.debug.pipeline import explore_failure
 from graphlocator.debug.runner import Runner
+from graphlocator.debug.verify import verify
+from graphlocator.trace.launch import RecorderOptions
 from service.inputs.issues import clean_issue
 from tests.debug.projects import PYTEST, TILL, variables
 from tests.support import git, write
@@ -29,8 +35,8 @@ def till(tmp_path):
     return write(tmp_path / "project", TILL | {"test_cases.py": CASES, "conftest.py": ""})
 
 
-def explore(workspace, folder, *line):
-    runner = Runner(line, folder, variables())
+def explore(workspace, folder, *line, values=True):
+    runner = Runner(line, folder, variables(), RecorderOptions(values=values))
     return explore_failure(workspace, runner, runner.run())
 
 
@@ -40,7 +46,10 @@ def test_from_a_subfolder_the_source_is_the_checkout(till, workspace):
     failed = explore(workspace, till / "tests", *PYTEST, "--rootdir", "..", ".")
     assert failed.explorer.snapshot.source == str(till)
     runner, remark = failed.narrowed()
-    assert runner.command == (*PYTEST, "--rootdir", "..", "test_prices.py::test_total")
+    assert (runner.command, runner.test) == (
+        failed.runner.command,
+        "tests/test_prices.py::test_total",
+    )
     assert not remark
 
 
@@ -51,7 +60,8 @@ def test_unittest_is_narrowed_to_its_first_failure(till, workspace, names):
     failed = explore(workspace, till, *UNITTEST, *names)
     assert failed.explorer.exploration.title == "test_one: 101 != 110"
     assert "Ran 1 test " in failed.narrowed()[0].run(record=False).output
-    assert "202 != 220" in failed.runner_for(failed.tests[1]).run(record=False).output
+    other = replace(failed.runner, is_repeat=True, test=failed.tests[1])
+    assert "202 != 220" in other.run(record=False).output
 
 
 def test_a_test_that_needs_an_earlier_one_is_not_narrowed(till, workspace):
@@ -65,6 +75,57 @@ def test_a_test_that_needs_an_earlier_one_is_not_narrowed(till, workspace):
     runner, remark = explore(workspace, till, *PYTEST, "test_order.py").narrowed()
     assert "passed when run alone" in remark
     assert runner.run(record=False).status == 1
+
+
+def test_a_repeat_keeps_the_command_and_the_reports_and_runs_one_test(till, workspace):
+    option = "def pytest_addoption(parser): parser.addoption('--report')"
+    write(till, {"conftest.py": option, "report.txt": ""})
+    line = [*PYTEST[:4], "--lf", "tests", "--junitxml=r.xml", "--log-file=r.log"]
+    failed = explore(workspace, till, *line, "--report", "report.txt")
+    reports = [till / "r.xml", till / "r.log", *till.glob(".pytest_cache/v/cache/*")]
+    before = [it.stat().st_mtime_ns for it in reports]
+    runner, _ = failed.narrowed()
+    assert (runner.command, runner.test) == (failed.runner.command, failed.tests[0])
+    assert [it.stat().st_mtime_ns for it in reports] == before
+
+
+def test_the_output_in_the_issue_is_masked_as_the_recording_is_and_then_cut(till, workspace):
+    program = """
+        def log_in(password): print("." * 190, password)
+        log_in("Zq8" + "vLm31xKp0")
+    """
+    write(till, {"app.py": program})
+    failed = explore(workspace, till, "sh", "-c", f"'{sys.executable}' app.py; exit 1")
+    assert ". <masked>" in failed.explorer.exploration.issue
+    assert "Zq8vLm" not in failed.explorer.exploration.issue
+
+
+def test_without_values_a_case_is_repeated_but_no_parameter_is_kept(till, workspace):
+    tests = """
+        import pytest
+        from till.prices import with_tax
+
+        @pytest.mark.parametrize("cents", [700, 0], ids=["jane", "john"])
+        def test_tax(cents): assert with_tax(cents) == cents
+    """
+    write(till, {"alone/test_tax.py": tests})
+    case = "alone/test_tax.py::test_tax[jane]"
+    failed = explore(workspace, till, *PYTEST, case, values=False)
+    runner, _ = failed.narrowed()
+    assert runner.test == case
+    here = verify(runner, add_neighbours(runner, failed.explorer, silent))
+    assert here.loaded_evidence.passing[0].passed_tests == ["alone/test_tax.py::test_tax"]
+    assert "still fails" in repr(here.cig.evidence.verification)
+    assert "jane" not in repr(here.cig.evidence.verification) + here.exploration.issue
+
+
+def test_neighbours_that_ran_edited_code_are_left_out(till, workspace):
+    failed = explore(workspace, till, *PYTEST, "tests/test_prices.py::test_total")
+    prices = till / "till/prices.py"
+    prices.write_text(f"# A new line\n{prices.read_text()}")
+    with pytest.raises(UserError, match=r"till/prices\.py has been edited"):
+        add_neighbours(failed.runner, failed.explorer, silent)
+    assert failed.explorer.newest == failed.explorer.number
 
 
 def test_the_issue_has_the_failing_case_alone_and_no_secret(till, workspace, monkeypatch):

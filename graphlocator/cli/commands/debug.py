@@ -23,6 +23,7 @@ from graphlocator.trace.launch import RecorderOptions, checkout_around
 @command_argument
 @click.option("--issue", metavar="FILE|URL", help="Add a report: a file, or a GitHub issue.")
 @click.option("--good", metavar="REV", help="A commit or tag at which the command worked.")
+@click.option("--test", metavar="ID", default="", help="Run only this one of the command's tests.")
 @click.option("--terminal", is_flag=True, help="Ask the questions here, and open no app.")
 @click.option("--json", "as_json", is_flag=True, help="Open nothing, and print what show does.")
 @click.option(
@@ -34,6 +35,7 @@ def debug(
     command: tuple[str, ...],
     issue: str | None,
     good: str | None,
+    test: str,
     terminal: bool,
     as_json: bool,
     port: int | None,
@@ -42,7 +44,11 @@ def debug(
 ) -> None:
     """Record a failing test or script, and go from its failure to the cause."""
     # Copied first, as some libraries set variables when they are imported.
-    runner = Runner(command, Path.cwd(), dict(os.environ), options)
+    runner = Runner(command, Path.cwd(), dict(os.environ), options, is_repeat=bool(test), test=test)
+    if test and not runner.is_test_runner:
+        raise click.UsageError(
+            "--test needs a command that starts pytest, unittest or Django's runner"
+        )
     if terminal and as_json:
         raise click.UsageError("--terminal asks questions and --json asks none. Drop one")
     opens_app = not (terminal or as_json)

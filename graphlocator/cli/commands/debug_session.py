@@ -118,11 +118,11 @@ class Session:
             say(remark)
         if others := tests[1:]:
             say(f"That is the first of {len(tests):,} failed tests. The others:")
-            start = ["graphlocator", "debug", *flags, *_flags_of(self.runner.options), "--"]
+            start = ["graphlocator", "debug", *flags, *_flags_of(self.runner.options)]
+            words = Redactor().redact_command(list(self.runner.command))
             for test in others[:_OTHER_TESTS_LISTED]:
-                runner = self.failed.runner_for(test)
-                words = runner and Redactor().redact_command(list(runner.command))
-                say(f"  {shlex.join([*start, *words]) if words else test}")
+                line = shlex.join([*start, "--test", test, "--", *words])
+                say(f"  {line if self.runner.is_test_runner else test}")
             if more := len(others[_OTHER_TESTS_LISTED:]):
                 say(f"  … and {counted(more, 'more test')}")
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 
 from .assertions import Assertions
-from .neighbours import unittest_id
+from .repeats import unittest_id
 from .snapshots import name_of
 from .state import TestState
 
@@ -50,20 +50,24 @@ class LibraryHooks:
         self._by_file: dict[str, Hooks] = {}
         self._tests = tests
 
-    def follow_only_tests(self, steering: dict[str, Hooks]) -> None:
-        """For a run that keeps no calls. `steering` has further hooks into the test runners."""
+    def follow_only_tests(self) -> None:
+        """For a run that keeps no calls."""
+        self._by_path_suffix = {
+            "/_pytest/main.py": {"wrap_session": self._tests.register_pytest_plugin},
+            "/unittest/result.py": self._tests.unittest_hooks(),
+            "/threading.py": {"start": self._thread_starts},
+        }
+
+    def add_steering(self, steering: dict[str, Hooks]) -> None:
+        """Adds hooks that change what the test runners do."""
         steer_pytest = steering["/_pytest/main.py"]["wrap_session"]
 
         def session_starts(frame: FrameType) -> None:
             self._tests.register_pytest_plugin(frame)
             steer_pytest(frame)
 
-        self._by_path_suffix = {
-            **steering,
-            "/_pytest/main.py": {"wrap_session": session_starts},
-            "/unittest/result.py": self._tests.unittest_hooks(),
-            "/threading.py": {"start": self._thread_starts},
-        }
+        self._by_path_suffix.update(steering)
+        self._by_path_suffix["/_pytest/main.py"] = {"wrap_session": session_starts}
 
     def of_file(self, name: str) -> Hooks:
         """The hooks for a library's file, by the name of the function that triggers each."""

@@ -1,7 +1,6 @@
 """Has a test runner run the neighbours of one test, in place of the tests that it was given.
 
-They are the other tests of its class, of its file, and of the files beside that. The runner has
-read its options by then, from wherever they came, so no command line has to be understood here.
+They are the other tests of its class, of its file, and of the files beside that.
 """
 
 from __future__ import annotations
@@ -10,7 +9,7 @@ import os
 import sys
 import time
 
-from .snapshots import name_of
+from .repeats import Repeat, find_file, flattened, set_options, unittest_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,57 +17,26 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any, TypedDict
 
-    from .assertions import Hooks
-
     class Choice(TypedDict):
         test: str  # the id of the one that failed
-        known: list[str]  # of those that need not run again
+        known: list[str]  # of those that need not run again, with or without their parameters
         seconds: float  # from the start of the first. After that, none is started.
         most: int
 
 
 _LOADING_SHARE = 0.3  # of the seconds. After so long, no further file is loaded.
-_PYTEST_OPTIONS: dict[str, object] = {
-    # These choose tests, or stop early.
-    **dict.fromkeys(("lf", "failedfirst", "newfirst"), False),
-    **dict.fromkeys(("stepwise", "stepwise_skip", "stepwise_reset"), False),
-    "maxfail": 0,
-    "continue_on_collection_errors": True,
-    # These take the tracer's place, or spend the time on other things.
-    **dict.fromkeys(("usepdb", "trace"), False),
-    "tbstyle": "no",
-    "dist": "no",
-    "tx": [],
-    "numprocesses": 0,
-    # These would replace what the failing run wrote, or rewrite the tests' expected values.
-    **dict.fromkeys(("cacheclear", "json_report", "update_snapshots", "snapshot_update"), False),
-    **dict.fromkeys(("xmlpath", "htmlpath", "report_log", "allure_report_dir", "pastebin"), None),
-    "log_file": os.devnull,
-}
+# These take the tracer's place, or spend the time on other things.
+_PYTEST_OPTIONS: dict[str, object] = {"usepdb": False, "trace": False, "tbstyle": "no"}
 
 
-def unittest_id(test: object) -> str:
-    name = object.__getattribute__(test, "__dict__").get("_testMethodName")
-    return f"{type(test).__module__}.{name_of(type(test))}.{name}"
-
-
-class Neighbours:
+class Neighbours(Repeat):
     def __init__(self, choice: Choice, folder: str, checkpoint: Callable[[], None]) -> None:
-        self.test, self.folder = choice["test"], folder
-        self._known = {self.test, *choice["known"]}
+        super().__init__(folder, choice["test"])
+        self._known = set(choice["known"])
         self._seconds, self._most = choice["seconds"], choice["most"]
         self._checkpoint = checkpoint
         self._now = time.monotonic  # saved here, since tests patch the clock
-        self._is_steering = False
         self._loading_ends = self._running_ends = float("inf")
-
-    def hooks(self) -> dict[str, Hooks]:
-        return {
-            "/pytest_cov/plugin.py": {"pytest_load_initial_conftests": _switch_coverage_off},
-            "/_pytest/main.py": {"wrap_session": self._steer_pytest},
-            "/unittest/main.py": {"runTests": self._steer_unittest},
-            "/django/test/runner.py": {"run_tests": self._steer_django},
-        }
 
     def may_load_more(self) -> bool:
         self._loading_ends = min(self._loading_ends, self._now() + self._seconds * _LOADING_SHARE)
@@ -81,20 +49,19 @@ class Neighbours:
         return self._now() < self._running_ends
 
     def wanted(self, tests: Iterable[Any], id_of: Callable[[Any], str]) -> list[Any]:
-        return [it for it in tests if id_of(it) not in self._known][: self._most]
+        return [it for it in tests if self._is_new(id_of(it))][: self._most]
 
-    def _takes_over(self) -> bool:
-        """Only of the outermost runner. A test may start another, here or in a new process."""
-        is_first, self._is_steering = not self._is_steering, True
+    def _is_new(self, id_: str) -> bool:
+        function = f"{id_.partition('::')[0]}::{_function_name(id_)}"
+        return id_ != self.test and self._known.isdisjoint((id_, function))
+
+    def _take_over(self) -> None:
+        super()._take_over()
         os.environ.pop("GRAPHLOCATOR_TRACE", None)
-        return is_first
 
-    def _steer_pytest(self, frame: FrameType) -> None:
-        if not self._takes_over():
-            return
-        config = frame.f_locals["config"]
+    def _choose_in_pytest(self, config: Any) -> None:
+        set_options(config, _PYTEST_OPTIONS)
         options = vars(config.option)
-        options.update({name: it for name, it in _PYTEST_OPTIONS.items() if name in options})
         options["basetemp"] = os.path.join(self.folder, "temporary")
         # What was ruled out by name stays so, as it does by a mark. It may be unsafe to run.
         if "not" not in options["keyword"].replace("(", " ").split():
@@ -102,20 +69,16 @@ class Neighbours:
         config.pluginmanager.register(_PytestPlugin(self))
 
     def _steer_unittest(self, frame: FrameType) -> None:
-        if not self._takes_over():
-            return
         program = frame.f_locals["self"]
         loader, given = program.testLoader, program.test
         program.failfast, program.test, loader.testNamePatterns = False, loader.suiteClass(), None
         modules = self._load_modules(given, getattr(program, "pattern", None))
-        tests = list(_flattened(loader.loadTestsFromModule(sys.modules[it]) for it in modules))
+        tests = list(flattened(loader.loadTestsFromModule(sys.modules[it]) for it in modules))
         own_class = self.test.rpartition(".")[0] + "."
         tests.sort(key=lambda it: not unittest_id(it).startswith(own_class))
         program.test = self._suite_of(tests)
 
     def _steer_django(self, frame: FrameType) -> None:
-        if not self._takes_over():
-            return
         runner = frame.f_locals["self"]
         runner.failfast, runner.pdb, runner.parallel = False, False, 0
         runner.shuffle = runner.reverse = False
@@ -126,13 +89,13 @@ class Neighbours:
             runner.test_name_patterns = None
             # Django's own order is kept, in which tests that empty the database come last.
             labels = [self.test.rpartition(".")[0], *modules]
-            return self._suite_of(_flattened(build_suite(labels)) if modules else [])
+            return self._suite_of(flattened(build_suite(labels)) if modules else [])
 
         runner.build_suite = build_neighbours
 
     def _load_modules(self, given: Any, pattern: str | None) -> list[str]:
         """The names of the test's module, and of those beside it that could be imported."""
-        test = next((it for it in _flattened(given) if unittest_id(it) == self.test), None)
+        test = next((it for it in flattened(given) if unittest_id(it) == self.test), None)
         if test is None or type(test).__module__ == "unittest.loader":  # its file did not load
             return []
         names = [type(test).__module__]
@@ -172,27 +135,13 @@ class _PytestPlugin:
         self._neighbours = neighbours
         self._file = ""
 
-    def pytest_sessionstart(self, session: Any) -> None:
-        config = session.config
-        if cache := getattr(config, "cache", None):
-            # So that `--lf` still means the failure that the person saw.
-            cache._cachedir = type(config.rootpath)(self._neighbours.folder, "cache")
-
     def pytest_collection(self, session: Any) -> None:
         config = session.config
-        self._file = self._find_file(config)
+        self._file = find_file(config, self._neighbours.test)
+        if not self._file:
+            sys.modules["pytest"].exit("The failing test's file was not found.")
         config.option.pyargs = False
         config.args = [self._file, *_files_beside(self._file, config.getini("python_files"))]
-
-    def _find_file(self, config: Any) -> str:
-        """An id starts at the root folder or, for a file outside that, at an argument."""
-        path = self._neighbours.test.partition("::")[0]
-        given = [config.invocation_params.dir / it.partition("::")[0] for it in config.args]
-        named = [it for it in given if it.as_posix().endswith(f"/{path}")]
-        for file in (*named, config.rootpath / path, *(it / path for it in given)):
-            if file.is_file():
-                return os.path.abspath(str(file))
-        return str(sys.modules["pytest"].exit("The failing test's file was not found."))
 
     def pytest_collectstart(self, collector: Any) -> None:
         path = collector.path
@@ -227,10 +176,6 @@ def _function_name(id_: str) -> str:
     return id_.partition("::")[2].partition("[")[0]
 
 
-def _switch_coverage_off(frame: FrameType) -> None:
-    frame.f_locals["early_config"].known_args_namespace.no_cov = True
-
-
 def _files_beside(file: str, patterns: list[str]) -> list[str]:
     """The test files in its folder. Those whose names start like its own come first."""
     matches = sys.modules["fnmatch"].fnmatch  # which both runners have imported
@@ -246,11 +191,3 @@ def _files_beside(file: str, patterns: list[str]) -> list[str]:
     ]
     names.sort(key=lambda it: -len(os.path.commonprefix([it, own])))  # noqa: RUF071  (of names)
     return [os.path.join(folder, it) for it in names]
-
-
-def _flattened(suite: Iterable[Any]) -> Iterator[Any]:
-    for it in suite:
-        if isinstance(it, sys.modules["unittest"].TestSuite):
-            yield from _flattened(it)
-        else:
-            yield it

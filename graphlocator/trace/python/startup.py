@@ -12,6 +12,7 @@ from .local_variables import LocalsWatch
 from .neighbours import Neighbours
 from .part_file import PartFile
 from .recorder import Recorder
+from .repeats import Repeat
 from .scope import Scope
 
 TYPE_CHECKING = False
@@ -46,9 +47,12 @@ def start(folder: str) -> None:
     else:
         from .settrace import start_tracing, start_tracing_lines
     if choice := settings.get("neighbours"):
-        hooks.follow_only_tests(Neighbours(choice, folder, part.checkpoint).hooks())
+        hooks.follow_only_tests()
+        hooks.add_steering(Neighbours(choice, folder, part.checkpoint).hooks())
         start_tracing_lines(recorder, hooks)
     else:
+        if repeat := settings.get("repeat"):
+            hooks.add_steering(Repeat(folder, **repeat).hooks())
         start_tracing(recorder, hooks)
 
 
