@@ -10,6 +10,11 @@ class Result(StrEnum):
     PASSES = "passes"
     FAILS = "fails"
     NOT_RUN = "not_run"  # such as a test that was skipped, deselected or not collected
+    UNDECIDED = "undecided"  # the command ends normally, but it did so before the fix too
+
+    @property
+    def mark(self) -> str:
+        return {Result.PASSES: "✓", Result.UNDECIDED: "?"}.get(self, "✗")
 
 
 @dataclass(frozen=True)

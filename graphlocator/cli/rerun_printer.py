@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from rich.console import Console
 
-from core.evidence.verification import Verification
+from core.evidence.verification import Result, Verification
 from core.recording.deep_advice import split_offer
 from core.recording.local_variables import LocalVariables
 from graphlocator.cli.question_printer import QuestionPrinter
@@ -12,8 +12,8 @@ from graphlocator.cli.value_printer import ValuePrinter, visible
 
 
 def print_verification(console: Console, it: Verification) -> None:
-    mark, colour = ("✓", "green") if it.passes else ("✗", "red")
-    console.print(f"{mark} {it.sentence}", style=f"bold {colour}", soft_wrap=True)
+    colour = {Result.PASSES: "green", Result.UNDECIDED: "yellow"}.get(it.result, "red")
+    console.print(f"{it.result.mark} {it.sentence}", style=f"bold {colour}", soft_wrap=True)
     for call in it.calls:
         console.print(visible(f"  {call.text} {call.news}"), soft_wrap=True)
     for remark in it.remarks:

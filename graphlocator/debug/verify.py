@@ -9,7 +9,7 @@ from core.debugging.failure_report import without_parameters
 from core.debugging.recheck import recheck_calls
 from core.errors import UserError
 from core.evidence.run_files import read_run
-from core.evidence.verification import Result, Verification
+from core.evidence.verification import RecheckedCall, Result, Verification
 from core.exploration import commands
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
@@ -18,7 +18,7 @@ from core.recording.failure import failure_of
 from core.recording.format import RecordedTest, Recording, read_recording
 from core.recording.run import Run
 from core.redaction import Redactor
-from core.text import clipped, counted
+from core.text import clipped, counted, listed
 from graphlocator.debug.runner import Runner
 from graphlocator.trace.launch import checkout_around
 from service.exploring.explorer import Explorer
@@ -53,8 +53,10 @@ def verify(runner: Runner, here: Explorer, progress: Progress = silent) -> Explo
             it,
             edited=tuple(edited),
             calls=recheck_calls(session, now) if session and now.has_values else (),
-            remarks=_remarks(before, now, edited, passes=it.passes),
+            remarks=_remarks(before, now, edited, result),
         )
+    if result is Result.UNDECIDED:
+        it = replace(it, sentence=f"{sentence} {_tally(it.calls)}")
     return here.apply_to_newest(commands.AddVerification(it), progress)
 
 
@@ -137,8 +139,17 @@ def _judge(
     if now is None:
         return Result.NOT_RUN, "The command ended normally, but ran none of the project's code."
     if before and before.exit_status == 0:
-        return Result.PASSES, "The command ends normally, as it did before: judge by its calls."
+        return Result.UNDECIDED, "The command ends normally, as it did before, which shows no fix."
     return Result.PASSES, "The command passes."
+
+
+def _tally(calls: tuple[RecheckedCall, ...]) -> str:
+    if not calls:
+        return "There is no wrong call to compare, so judge by what it prints."
+    same, missing = sum(it.is_same for it in calls), sum(it.now is None for it in calls)
+    counts = {"changed": len(calls) - same - missing, "unchanged": same, "not found": missing}
+    said = listed([f"{count} {word}" for word, count in counts.items() if count])
+    return f"Judge by the calls that had gone wrong: {said}."
 
 
 def _with_message(said: str, message: str) -> str:
@@ -146,13 +157,16 @@ def _with_message(said: str, message: str) -> str:
     return f"{said}: {first.removesuffix('.')}." if first else f"{said}."
 
 
-def _remarks(before: Run, now: Run, edited: list[str], *, passes: bool) -> tuple[str, ...]:
+def _remarks(before: Run, now: Run, edited: list[str], result: Result) -> tuple[str, ...]:
     """What a reader must know before believing the result."""
     if not edited and now.script == before.script:
-        doubt = ", so the failure may be flaky, or depend on something else" if passes else ""
-        return (f"None of the code that ran has been edited{doubt}.",)
+        doubt = ", so the failure may be flaky, or depend on something else"
+        passes = result is Result.PASSES
+        return (f"None of the code that ran has been edited{doubt if passes else ''}.",)
+    if result is Result.FAILS:
+        return ()
     roots = before.failed_test.roots if before.failed_test else []
     files = {it.path for at in roots if (it := before.vertex_of(at))}
-    if passes and (changed := sorted(files.intersection(edited))):
+    if changed := sorted(files.intersection(edited)):
         return (f"The test's own file, {changed[0]}, was edited.",)
-    return ("The script itself was edited.",) if passes and now.script != before.script else ()
+    return ("The script itself was edited.",) if now.script != before.script else ()

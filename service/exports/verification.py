@@ -1,9 +1,11 @@
 """The note's lines on how to reproduce the failure, and on what the edited code does."""
 
-from core.evidence.verification import RecheckedCall
+from core.evidence.verification import RecheckedCall, Result
 from core.recording.deep_advice import shell_command
 from service.exploring.cursor import Cursor
 from service.exports.markdown_text import code_span, prose, some_of
+
+_HEADINGS = {Result.PASSES: "**Verified.**", Result.UNDECIDED: "**Undecided.**"}
 
 
 def describe_reproduction(explorer: Cursor) -> str:
@@ -20,7 +22,7 @@ def describe_verification(explorer: Cursor, most_calls: int) -> str:
         return ""
     edits = f" with {some_of([code_span(path) for path in it.edited])} edited" if it.edited else ""
     said = [
-        "**Verified.**" if it.passes else "**Not verified.**",
+        _HEADINGS.get(it.result, "**Not verified.**"),
         prose(it.sentence, [it.test] if it.test else ()),
         f"That is from {code_span(it.command)}{edits}.",
         *map(prose, it.remarks),

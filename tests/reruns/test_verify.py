@@ -1,11 +1,15 @@
 """`verify` on the edited code."""
 
 import json
+import os
 import sys
 
 import pytest
 
 from core.evidence.answers import Judgement
+from core.exploration.commands import Search
+from graphlocator.debug.pipeline import explore_failure
+from graphlocator.debug.runner import Runner
 from service.exploring.explorer import resume
 from service.exports.note import as_note
 from tests.reruns.till import PYTEST, answer, debug, edit, fix, make_till, runs_of
@@ -84,3 +88,18 @@ def test_a_script_passes_only_if_it_runs_the_project(workspace, project, call):
     status, said, _ = call("verify", id_, "--", *script)
     assert status == 0
     assert "cents(price=0.29) returned 28. Now it returned 29." in said
+
+
+def test_a_script_that_ended_normally_before_too_is_undecided(workspace, project, call):
+    write(project, {"main.py": "from till import cents\nprint(cents(0.29))"})
+    runner = Runner((sys.executable, "-B", "main.py"), project, dict(os.environ))
+    here = explore_failure(workspace, runner, runner.run(), "It prints 28.").explorer
+    id_ = answer(here.apply(Search()), Judgement.WRONG, "cents").exploration.id
+
+    status, said, _ = call("verify", id_, "--", *runner.command)
+    assert status == 1
+    assert said.startswith("? The command ends normally, as it did before")
+    assert "gone wrong: 1 unchanged.\n  cents(price=0.29) still returned 28." in said
+    note = as_note(resume(workspace, id_))
+    assert "**Undecided.**" in note
+    assert "Verified" not in note
