@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from core.evidence.experiments import Outcome
 
+Commit = str | None  # None stands for the uncommitted edits
+
 _MAX_PASSED_OVER = 10
 
 
@@ -14,11 +16,13 @@ class Bisection:
     lacks are taken to pass. Weights are 1 or more.
     """
 
-    def __init__(self, parents: Mapping[str, Sequence[str]], weights: Mapping[str, int]) -> None:
+    def __init__(
+        self, parents: Mapping[Commit, Sequence[str]], weights: Mapping[Commit, int]
+    ) -> None:
         self._parents = parents
         # A set of commits is a number, in which each has as many bits as its weight.
-        self._own: dict[str, int] = {}
-        self._ancestors: dict[str, int] = {}  # each commit is among its own
+        self._own: dict[Commit, int] = {}
+        self._ancestors: dict[Commit, int] = {}  # each commit is among its own
         used = 0
         for commit, above in parents.items():
             found = self._own[commit] = ((1 << weights[commit]) - 1) << used
@@ -28,10 +32,10 @@ class Bisection:
             self._ancestors[commit] = found
         self.first_failing = list(parents)[-1]
         self._left = self._ancestors[self.first_failing]
-        self._passed_over: list[str] = []
+        self._passed_over: list[Commit] = []
 
     @property
-    def suspects(self) -> list[str]:
+    def suspects(self) -> list[Commit]:
         """Oldest first. Several are left where some commits fail in another way."""
         return [commit for commit, own in self._own.items() if own & self._left]
 
@@ -42,8 +46,9 @@ class Bisection:
         parents = (parent for it in suspects for parent in self._parents[it])
         return [it for it in dict.fromkeys(parents) if it not in suspects]
 
-    def run(self, test: Callable[[str], Outcome]) -> None:
-        while len(self._passed_over) < _MAX_PASSED_OVER and (commit := self._next()):
+    def run(self, test: Callable[[Commit], Outcome]) -> None:
+        while len(self._passed_over) < _MAX_PASSED_OVER and (untried := self._untried()):
+            commit = self._most_telling(untried)
             outcome = test(commit)
             if outcome is Outcome.PASSES:
                 self._left &= ~self._ancestors[commit]
@@ -53,16 +58,18 @@ class Bisection:
             else:
                 self._passed_over.append(commit)
 
-    def _next(self) -> str | None:
+    def _untried(self) -> list[Commit]:
+        return [it for it in self.suspects if it not in (self.first_failing, *self._passed_over)]
+
+    def _most_telling(self, untried: list[Commit]) -> Commit:
         places = {commit: at for at, commit in enumerate(self.suspects)}
         passed_over = [places[it] for it in self._passed_over if it in places]
         total = self._left.bit_count()
 
-        def gain(commit: str) -> float:
+        def gain(commit: Commit) -> float:
             beneath = (self._ancestors[commit] & self._left).bit_count()
             # The neighbours of a commit that could not be tested mostly share its trouble.
             distance = min((abs(places[commit] - it) for it in passed_over), default=len(places))
             return min(beneath, total - beneath) * min(1, 4 * distance / len(places))
 
-        untried = (it for it in places if it != self.first_failing and it not in self._passed_over)
-        return max(untried, key=gain, default=None)
+        return max(untried, key=gain)

@@ -3,6 +3,7 @@
 That shows what broke the command, which is not always what should be changed.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -49,9 +50,9 @@ class Experiment(EvidenceItem):
     ID = "E1"  # a branch has one at a time, so a new one replaces the old
 
     good: str
-    commit: str | None  # that broke the command. None for an uncommitted edit.
+    commit: str | None  # that broke the command. None for an uncommitted edit, or if not known.
     commit_subject: str
-    vertices: tuple[str, ...]  # the definitions that break it. None if there is no result.
+    vertices: tuple[str, ...]  # the definitions that break it. Empty until runs confirm them.
     runs: int
     is_minimal: bool = True  # False if a limit was reached first, so that fewer may do
     remark: str = ""  # such as why there is no result
@@ -65,24 +66,23 @@ class Experiment(EvidenceItem):
 
     @property
     def names(self) -> str:
-        """Such as "`f` and `g`"."""
-        names = [f"`{id_.rpartition('::')[2]}`" for id_ in self.vertices]
-        more = [f"{len(names) - _MOST_NAMED:,} more"] if len(names) > _MOST_NAMED + 1 else []
-        return listed([*names[:_MOST_NAMED], *more] if more else names)
+        return names_of(self.vertices)
 
     @property
     def when(self) -> str:
         """The first sentence of the result, or of why there is none."""
-        if self.commit:
+        if self.commit is not None:
             subject = f" (“{clipped(self.commit_subject, 80)}”)" if self.commit_subject else ""
-            return f"Broke in {self.commit[:7]}{subject}."
+            broke = "Broke" if self.has_result else "May have broken"
+            return f"{broke} in {self.commit[:7]}{subject}."
         return "Broke in an uncommitted edit." if self.has_result else "No result."
 
     @property
     def what(self) -> str:
         """What the runs showed, without the full stop."""
-        were = "it was" if len(self.vertices) == 1 else "they were"
-        return f"With {self.names} as {were}, the {'test' if self.is_test else 'command'} passes"
+        return (
+            f"With {as_before(self.vertices)}, the {'test' if self.is_test else 'command'} passes"
+        )
 
     @property
     def finding(self) -> str:
@@ -117,6 +117,23 @@ class Experiment(EvidenceItem):
     def tested(self) -> tuple[Vertex, ...]:
         """Today's code for its definitions. For one that is gone, that is its class or file."""
         return self.chain[0].code if self.chain else ()
+
+
+def names_of(vertices: Sequence[str]) -> str:
+    """Such as "`f` and `g`"."""
+    return quoted_list([id_.rpartition("::")[2] for id_ in vertices])
+
+
+def quoted_list(names: Sequence[str]) -> str:
+    quoted = [f"`{it}`" for it in names]
+    if len(quoted) > _MOST_NAMED + 1:
+        quoted[_MOST_NAMED:] = [f"{len(quoted) - _MOST_NAMED:,} more"]
+    return listed(quoted)
+
+
+def as_before(vertices: Sequence[str]) -> str:
+    """Such as "`f` as it was"."""
+    return f"{names_of(vertices)} as {'it was' if len(vertices) == 1 else 'they were'}"
 
 
 def score_by_experiment(relevance: Relevance, experiment: Experiment | None) -> Relevance:

@@ -167,3 +167,14 @@ def _no_code_message(root: Path | Tree, problems: list[Problem]) -> str:
     kinds = listed([it.reason for it in unread_by_suffix(it.path for it in problems)[:3]])
     advice = f"{kinds}." if kinds else "Choose the folder that has the source files."
     return f"{root} holds no supported code ({names}). {advice}"
+
+
+def indexed_digest(path: str, content: bytes | None) -> str | None:
+    """The digest that the index would give this content."""
+    language = language_of(path)
+    if language is None or content is None:
+        return None
+    try:
+        return digest_of(language.decode(content).encode())
+    except (SyntaxError, LookupError):
+        return None

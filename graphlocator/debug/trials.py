@@ -35,7 +35,7 @@ _EXCEPTION = re.compile(r"(?m)^(?:E +)?(?:\w+\.)*(\w+(?:Error|Exception))\b")
 _IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError")
 
 
-class Limits(NamedTuple):
+class SearchLimits(NamedTuple):
     """Of the search. The few runs that check its result come on top."""
 
     runs: int = 50
@@ -52,7 +52,11 @@ class LimitError(NoResultError):
     pass
 
 
-class Failure(NamedTuple):
+class FlakyError(NoResultError):
+    """The runs contradict each other, so nothing that they pointed to stands."""
+
+
+class FailureKind(NamedTuple):
     """Two runs fail in the same way if these agree. The values may differ."""
 
     exception: str = ""
@@ -64,7 +68,7 @@ class Failure(NamedTuple):
 class Trial:
     version: Version
     outcome: Outcome
-    failure: Failure | None = None
+    failure: FailureKind | None = None
     seconds: float = 0.0
     recording: bytes = b""
     # For each file that was imported, the bare names of its functions that ran.
@@ -85,7 +89,7 @@ class Trials:
         checkout: Checkout,
         copy: Copy,
         test: str | None,
-        limits: Limits,
+        limits: SearchLimits,
         report: Callable[[AddTrial], None],
         progress: Progress,
     ) -> None:
@@ -93,20 +97,26 @@ class Trials:
         self._test, self._limits, self._report, self._progress = test, limits, report, progress
         self._started = time.monotonic()
         self.done: list[Trial] = []
-        self.is_limited = True
-        self.may_infer = True
+        self._may_infer = True
 
-    def outcome_of(self, version: Version, subject: str) -> Outcome:
-        return self.trial_of(version, subject).outcome
+    def outcome_of(self, version: Version, subject: str, *, is_limited: bool = True) -> Outcome:
+        return self.trial_of(version, subject, is_limited=is_limited).outcome
 
-    def trial_of(self, version: Version, subject: str) -> Trial:
+    def trial_of(self, version: Version, subject: str, *, is_limited: bool = True) -> Trial:
         """Spends no run on a version that differs from a tried one only where nothing ran."""
-        known = (it for it in reversed(self.done) if self.holds_for(it, version))
-        return next(known, None) or self.run(version, subject)
+        known = (it for it in reversed(self.done) if self._holds_for(it, version))
+        return next(known, None) or self.run(version, subject, is_limited=is_limited)
 
-    def holds_for(self, trial: Trial, version: Version) -> bool:
+    def check_inference(self, passing: Version) -> None:
+        """If today's run would have vouched for it, something matters that no recording shows.
+
+        From then on, every version is run.
+        """
+        self._may_infer = not self._holds_for(self.done[0], passing)
+
+    def _holds_for(self, trial: Trial, version: Version) -> bool:
         paths = differing_paths(trial.version, version)
-        if not self.may_infer or trial.outcome not in (Outcome.PASSES, Outcome.FAILS):
+        if not self._may_infer or trial.outcome not in (Outcome.PASSES, Outcome.FAILS):
             return not paths
         modules = []
         for path in paths:
@@ -121,8 +131,11 @@ class Trials:
         except MissingFileError:
             return False
 
-    def run(self, version: Version, subject: str, *, with_values: bool = False) -> Trial:
-        self._check_limits()
+    def run(
+        self, version: Version, subject: str, *, with_values: bool = False, is_limited: bool = True
+    ) -> Trial:
+        if is_limited:
+            self._check_limits()
         try:
             self._progress(f"Run {len(self.done) + 1}: {subject[0].lower()}{subject[1:]}", None)
         finally:
@@ -152,9 +165,9 @@ class Trials:
 
     def _check_limits(self) -> None:
         limits = self._limits
-        if self.is_limited and len(self.done) >= limits.runs:
+        if len(self.done) >= limits.runs:
             raise LimitError(f"The search reached its limit of {limits.runs} runs.")
-        if self.is_limited and time.monotonic() - self._started > limits.seconds:
+        if time.monotonic() - self._started > limits.seconds:
             raise LimitError(f"The search reached its limit of {limits.seconds:g} seconds.")
 
     def _judge(self, version: Version, result: RunResult) -> Trial:
@@ -206,7 +219,7 @@ def exception_name(raised: str | None) -> str:
     return (raised or "").partition(":")[0].rpartition(".")[2]
 
 
-def _failure_of(recording: Recording, test: str | None, result: RunResult) -> Failure | None:
+def _failure_of(recording: Recording, test: str | None, result: RunResult) -> FailureKind | None:
     places = [at for at, it in enumerate(recording.tests) if it.id == test]
     outcomes = {recording.tests[at].outcome for at in places}
     if outcomes == {"passed"} or (test is None and result.status == 0):
@@ -217,12 +230,14 @@ def _failure_of(recording: Recording, test: str | None, result: RunResult) -> Fa
         roots = [it for it in roots if it.test in places]
     status = None if has_failed else result.status
     if roots:
-        return Failure(exception_name(roots[-1].raised), next(reversed(roots[-1].lines), 0), status)
+        return FailureKind(
+            exception_name(roots[-1].raised), next(reversed(roots[-1].lines), 0), status
+        )
     printed = _EXCEPTION.findall(_COLOUR.sub("", result.output))
-    return Failure(printed[-1] if printed else "", None, status)
+    return FailureKind(printed[-1] if printed else "", None, status)
 
 
-def _describe(failure: Failure | None) -> str:
+def _describe(failure: FailureKind | None) -> str:
     if failure is None or not failure.exception:
         return "The test did not run." if failure and failure.status == 0 else ""
     return f"It raises {failure.exception}{f' from line {failure.line}' if failure.line else ''}."

@@ -14,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from core.debugging.bisection import Commit
 from core.sources.git import run_git, start_git, try_git
 from core.sources.revisions import commit_of
 
@@ -55,7 +56,8 @@ class Checkout:
         self._readers: dict[Path, subprocess.Popen[bytes]] = {}
         self._processes = ExitStack()
         self._room = _MAX_BYTES
-        self._fixed: set[str] = set()
+        self._fixed: set[str] = set()  # whose content git does not hold
+        self._kept: set[str] = set()
         self._same: dict[tuple[str, Entry], Entry] = {}  # today's entry, if only line ends differ
         self._today: dict[str, Entry] = {}
         self._committed = dict(self._list(root, head, ""))
@@ -70,18 +72,22 @@ class Checkout:
 
     def keep(self, paths: Iterable[str]) -> None:
         """From now on, these files too are today's in every version."""
-        self._fixed.update(paths)
+        self._kept.update(paths)
 
     def can_vary(self, path: str) -> bool:
-        is_shared = any(f"{path}/".startswith(f"{it}/") for it in self.shared)
-        return not (path in self._fixed or is_shared or self._stays(path))
+        return not (self._is_outside_git(path) or path in self._kept or self._stays(path))
 
-    def at(self, commit: str) -> Version:
-        listed = {
-            path: self._same.get((path, it), it) for path, it in self._list(self.root, commit, "")
-        }
+    def at(self, commit: Commit) -> Version:
+        if commit is None:
+            return self.today
+        listed = self._files_at(commit)
         differing = (it for it in differing_paths(listed, self.today) if self.can_vary(it))
         return with_files(self.today, {path: listed.get(path) for path in differing})
+
+    def kept_changes(self, commit: str) -> list[str]:
+        """The files that have changed since that commit, and yet are today's in its version."""
+        changed = differing_paths(self._files_at(commit), self.today)
+        return [it for it in changed if not (self.can_vary(it) or self._is_outside_git(it))]
 
     def add(self, content: bytes, mode: str) -> Entry:
         entry = Entry(mode, self._hash(content))
@@ -111,7 +117,7 @@ class Checkout:
         bases = (try_git(self.root, "merge-base", self.head, it) for it in _MAIN_BRANCHES)
         return next((it.decode().strip() for it in bases if it), None)
 
-    def commits_since(self, good: str) -> dict[str, list[str]]:
+    def commits_since(self, good: str) -> dict[Commit, list[str]]:
         """Each with its parents, which come before it."""
         order = ("--parents", "--topo-order", "--reverse")
         listed = run_git(self.root, "rev-list", *order, self.head, f"^{good}", "--").decode()
@@ -136,6 +142,13 @@ class Checkout:
             for commit, _, patch in patches
             if patch.strip()
         }
+
+    def _files_at(self, commit: str) -> Version:
+        listed = self._list(self.root, commit, "")
+        return {path: self._same.get((path, it), it) for path, it in listed}
+
+    def _is_outside_git(self, path: str) -> bool:
+        return path in self._fixed or any(f"{path}/".startswith(f"{it}/") for it in self.shared)
 
     def _hash(self, content: bytes) -> str:
         kind = "sha1" if len(self.head) == 40 else "sha256"

@@ -5,8 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
-from core.digests import digest_of
 from core.exploration.steps import Snapshot
+from core.rdfs.indexing import indexed_digest
 from core.rdfs.languages import language_of
 from core.rdfs.model import FOLDERS, Vertex
 from core.rdfs.notebook_cells import is_in_notebook
@@ -58,7 +58,7 @@ def describe_difference_from_commit(
     if (own := history.pinned(vertex.path)) is None:
         return "the file is in another repository, inside this one"
     committed = file_at(own.folder, own.head, vertex.path.removeprefix(own.prefix))
-    if _digest(vertex.path, committed) == vertex.digest:
+    if indexed_digest(vertex.path, committed) == vertex.digest:
         return None
     if own.prefix:
         return f"the file was not as in {own.head[:12]}, at which its submodule was pinned"
@@ -71,15 +71,4 @@ def _is_uncommitted(snapshot: Snapshot, path: str, digest: str) -> bool:
     is_known = commit.isalnum() and try_git(snapshot.source, "cat-file", "-t", commit)
     if not (language_of(path) and is_known):
         return False
-    return _digest(path, file_at(Path(snapshot.source), commit, path)) != digest
-
-
-def _digest(path: str, content: bytes | None) -> str | None:
-    """The digest that the index would give this content."""
-    language = language_of(path)
-    if language is None or content is None:
-        return None
-    try:
-        return digest_of(language.decode(content).encode())
-    except (SyntaxError, LookupError):
-        return None
+    return indexed_digest(path, file_at(Path(snapshot.source), commit, path)) != digest

@@ -77,8 +77,11 @@ class Project:
     def experiment(self, good="", line=SCRIPT, progress=silent, limits=LIMITS, **more):
         self.runner = Runner(tuple(line), self.root, variables(**more))
         failed = explore_failure(self.workspace, self.runner, self.runner.run())
+        return self.experiment_on(failed, good, progress, limits)
+
+    def experiment_on(self, failed, good="", progress=silent, limits=LIMITS):
         explorer, good = failed.explorer.apply(Search()), self.good if good == "" else good
-        self.explorer = run_experiments(self.runner, explorer, good, progress, limits)
+        self.explorer = run_experiments(failed.runner, explorer, good, progress, limits)
         return self.explorer.cig.evidence.experiment
 
     @property
@@ -311,7 +314,8 @@ def test_a_flaky_command_has_no_result(project, tmp_path, failing_runs):
             file.write("x")
         assert number not in {failing_runs}
     """
-    found = project.add({"check.py": check}).break_fee().experiment()
+    project.add({"check.py": check}).break_fee().commit()
+    found = project.experiment()
     assert (found.commit, found.vertices) == (None, ())
     assert "flaky" in found.remark
 
@@ -334,7 +338,39 @@ def test_a_stop_keeps_the_commit(project):
 
     found = project.experiment(progress=stop_in_the_commit)
     assert (found.commit, found.vertices) == (broke, ())
+    assert found.result.startswith("May have broken in")
     assert "stopped" in found.remark
+
+
+@pytest.mark.parametrize("error", [None, OSError("no space")], ids=["stop", "disk"])
+def test_a_result_that_was_not_repeated_is_not_tested(project, error):
+    def end_in_the_third_run(activity, share):
+        if activity.startswith("Run 3:"):
+            if error:
+                raise error
+            project.runner.stop.set()
+
+    found = project.break_fee().experiment("HEAD", progress=end_in_the_third_run)
+    assert (found.vertices, found.runs) == ((), 2)
+    assert not project.explorer.cig.tested
+    assert "point to `fee` in the uncommitted edits, but that is not confirmed" in found.remark
+
+
+def test_names_the_changed_files_that_are_kept_as_todays(project):
+    project.add({"check.py": CHECK.replace("110", "7"), "tox.ini": "", "__pycache__/a": ""})
+    found = project.experiment("HEAD")
+    assert "since HEAD. `check.py` and `tox.ini` have changed, but" in found.remark
+
+
+@pytest.mark.parametrize("is_indexed", [True, False], ids=["after indexing", "before indexing"])
+def test_a_fix_saved_after_the_recording_is_not_called_flaky(project, is_indexed):
+    runner = Runner(SCRIPT, project.break_fee().root, variables())
+    result = runner.run()
+    failed = explore_failure(project.workspace, runner, result) if is_indexed else None
+    project.edit("return 5", "return 5 - 5")
+    found = project.experiment_on(failed or explore_failure(project.workspace, runner, result))
+    assert not found.vertices
+    assert found.remark.startswith(f"`{FILE}` has been edited since the recording")
 
 
 def test_at_the_limit_the_set_is_not_called_the_smallest(project):
