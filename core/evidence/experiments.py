@@ -42,6 +42,8 @@ class Link:
     is_observed: bool = False  # the recordings show that it does
     sub_issue: str = ""  # empty until it is in the graph
     was: str | None = None  # that sub-issue's text, if it was there before
+    run: str = ""  # the digest of the run that the questions are about
+    call: int | None = None  # of that run, which the text tells of
 
 
 @dataclass(frozen=True)
