@@ -10,7 +10,7 @@ class Result(StrEnum):
     PASSES = "passes"
     FAILS = "fails"
     NOT_RUN = "not_run"  # such as a test that was skipped, deselected or not collected
-    UNDECIDED = "undecided"  # the command ends normally, but it did so before the fix too
+    UNDECIDED = "undecided"  # it ends well, but did so before too, or the code was not what changed
 
     @property
     def mark(self) -> str:

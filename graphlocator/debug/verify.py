@@ -13,6 +13,8 @@ from core.evidence.verification import RecheckedCall, Result, Verification
 from core.exploration import commands
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
+from core.rdfs.languages import is_test_path
+from core.rdfs.model import Vertex, snippet
 from core.recording.deep_advice import shell_command
 from core.recording.failure import failure_of
 from core.recording.format import RecordedTest, Recording, read_recording
@@ -22,9 +24,11 @@ from core.text import clipped, counted, listed
 from graphlocator.debug.runner import Runner
 from graphlocator.trace.launch import checkout_around
 from service.exploring.explorer import Explorer
+from service.exploring.stored_code import code_of
 
 NEW_RECORDING = "the new recording"
 _WORST_FIRST = ("failed", "skipped", "passed")
+_UNEDITED = "None of the code that ran has been edited"
 _LONGEST_MESSAGE = 200  # characters
 
 
@@ -49,14 +53,19 @@ def verify(runner: Runner, here: Explorer, progress: Progress = silent) -> Explo
     it = Verification("V1", shell_command(recording.command), result, sentence, test)
     if before and now and result is not Result.NOT_RUN:
         edited = edited_files(before, now)
-        it = replace(
-            it,
-            edited=tuple(edited),
-            calls=recheck_calls(session, now) if session and now.has_values else (),
-            remarks=_remarks(before, now, edited, result),
-        )
+        calls = recheck_calls(session, now) if session and now.has_values else ()
+        it = replace(it, edited=tuple(edited), calls=calls)
+        if result is Result.FAILS:
+            is_edited = edited or now.script != before.script
+            it = replace(it, remarks=() if is_edited else (f"{_UNEDITED}.",))
+        elif doubt := _doubt(here, before, now, rdfs):
+            it = replace(it, result=Result.UNDECIDED, remarks=(doubt,))
+        else:
+            it = replace(it, remarks=_remarks(before, now))
     if result is Result.UNDECIDED:
         it = replace(it, sentence=f"{sentence} {_tally(it.calls)}")
+    if runner.test and result is Result.PASSES:
+        it = replace(it, remarks=(*it.remarks, "The command's other tests were not run."))
     return here.apply_to_newest(commands.AddVerification(it), progress)
 
 
@@ -157,16 +166,44 @@ def _with_message(said: str, message: str) -> str:
     return f"{said}: {first.removesuffix('.')}." if first else f"{said}."
 
 
-def _remarks(before: Run, now: Run, edited: list[str], result: Result) -> tuple[str, ...]:
-    """What a reader must know before believing the result."""
+def _doubt(here: Explorer, before: Run, now: Run, rdfs: Rdfs) -> str:
+    """Why a run that ends well shows no fix, if there is a reason."""
+    edited = edited_files(before, now)
     if not edited and now.script == before.script:
         doubt = ", so the failure may be flaky, or depend on something else"
-        passes = result is Result.PASSES
-        return (f"None of the code that ran has been edited{doubt if passes else ''}.",)
-    if result is Result.FAILS:
-        return ()
-    roots = before.failed_test.roots if before.failed_test else []
-    files = {it.path for at in roots if (it := before.vertex_of(at))}
-    if changed := sorted(files.intersection(edited)):
-        return (f"The test's own file, {changed[0]}, was edited.",)
-    return ("The script itself was edited.",) if now.script != before.script else ()
+        return f"{_UNEDITED}{doubt if before.exit_status != 0 else ''}."
+    own = _own_code(before, now)
+    if before.failed_test and any(_is_rewritten(here, it, rdfs) for it in own if it.path in edited):
+        return "The test itself was edited, so it may no longer check the same."
+    scripts = () if before.failed_test else [it.path for it in own]
+    if all(is_test_path(it) or it in scripts for it in edited):
+        return f"Only {'test code' if now.script == before.script else 'the script'} was edited."
+    return ""
+
+
+def _own_code(before: Run, now: Run) -> list[Vertex]:
+    """The failed test with its fixtures, or else the script if it was edited."""
+    if before.failed_test:
+        roots = before.failed_test.roots
+    elif now.script != before.script:
+        roots = [at for at, it in enumerate(before.calls) if it.parent is None]
+    else:
+        roots = []
+    return [it for at in roots if (it := before.vertex_of(at))]
+
+
+def _is_rewritten(here: Explorer, vertex: Vertex, rdfs: Rdfs) -> bool:
+    if vertex.id not in rdfs:
+        return True
+    new = rdfs[vertex.id]
+    versions = (code_of(here, vertex) or [], snippet(new, rdfs.read(new.digest)))
+    then, now = ([line for _, line in it] for it in versions)
+    return then != now
+
+
+def _remarks(before: Run, now: Run) -> tuple[str, ...]:
+    """What a reader must know before believing a pass."""
+    if before.failed_test is None:
+        return ("The script itself was edited.",) if now.script != before.script else ()
+    changed = sorted({it.path for it in _own_code(before, now)} & {*edited_files(before, now)})
+    return (f"The test's own file, {changed[0]}, was edited.",) if changed else ()

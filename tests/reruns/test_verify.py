@@ -103,3 +103,24 @@ def test_a_script_that_ended_normally_before_too_is_undecided(workspace, project
     note = as_note(resume(workspace, id_))
     assert "**Undecided.**" in note
     assert "Verified" not in note
+
+
+def test_a_pass_is_undecided_unless_the_code_was_edited_and_the_test_was_not(
+    workspace, project, call, monkeypatch
+):
+    monkeypatch.setenv("NAME", "")
+    edit(project / "test_till.py", "== 79", "== 78")
+    id_ = debug(workspace, project)[1].exploration.id
+    monkeypatch.delenv("NAME")
+
+    def verified():
+        status, printed, _ = call("verify", id_, "--json", "--", *PYTEST)
+        it = json.loads(printed)["verification"]
+        return status, it["result"], it["remarks"][0]
+
+    assert verified()[:2] == (1, "undecided")
+    edit(project / "till.py", "name.title()", "name.capitalize()")
+    edit(project / "test_till.py", "import os\n", "import os\nimport sys\n")
+    assert verified() == (0, "passes", "The test's own file, test_till.py, was edited.")
+    edit(project / "test_till.py", "== 78", "> 0")
+    assert verified()[:2] == (1, "undecided")
