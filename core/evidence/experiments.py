@@ -23,13 +23,18 @@ class Outcome(StrEnum):
     FAILS = "fails"
     FAILS_OTHERWISE = "fails_otherwise"
     TIMED_OUT = "timed_out"
+    SKIPPED = "skipped"
 
     @property
     def words(self) -> str:
         return _WORDS.get(self, self.value)
 
 
-_WORDS = {Outcome.FAILS_OTHERWISE: "fails in another way", Outcome.TIMED_OUT: "timed out"}
+_WORDS = {
+    Outcome.FAILS_OTHERWISE: "fails in another way",
+    Outcome.TIMED_OUT: "timed out",
+    Outcome.SKIPPED: "is skipped or expected to fail",
+}
 
 
 @dataclass(frozen=True)
@@ -91,9 +96,11 @@ class Experiment(EvidenceItem):
         """What follows `when`."""
         runs = counted(self.runs, "run")
         if not self.has_result:
-            return f"{self.remark} ({runs} since {self.good})" if self.runs else self.remark
+            return f"{self.remark} The experiment took {runs}." if self.runs else self.remark
         fewer = "" if self.is_minimal or len(self.vertices) == 1 else "Fewer of them may do."
-        return " ".join(filter(None, [f"{self.what} ({runs}).", fewer, self.effects, self.remark]))
+        return " ".join(
+            filter(None, [f"{self.what} (found in {runs}).", fewer, self.effects, self.remark])
+        )
 
     @property
     def result(self) -> str:

@@ -32,17 +32,14 @@ _LEAST_RUNS = 7  # before a result is believed, as a flaky test easily fits fewe
 class Search:
     """Only `run` gives vertices, once it has confirmed them. Until then they are suspects."""
 
-    def __init__(self, checkout: Checkout, trials: Trials, wording: Wording, here: Explorer):
+    def __init__(self, checkout: Checkout, trials: Trials, wording: Wording, source: Path):
         self._checkout, self._trials, self._wording = checkout, trials, wording
-        self._source = Path(here.snapshot.source).resolve()
-        ranked = here.step.ranking.functions if here.step else ()
-        self._ranks = {it.id: at for at, it in enumerate(ranked)}
-        self._in_test = next((it.ran for it in here.loaded_evidence.failing), frozenset[str]())
+        self._source = source
         self._commits: list[Commit] = []  # that may be to blame, oldest first
         self._untested = ""  # why there are several
         self._suspects: tuple[str, ...] = ()
 
-    def run(self, good: str, name: str) -> ConcludeExperiment:
+    def run(self, good: str, name: str, here: Explorer) -> ConcludeExperiment:
         """`good` is a commit at which the command passes, and `name` what it is called."""
         checkout = self._checkout
         commit, before, self._commits = self._bisect(good, name)
@@ -50,7 +47,7 @@ class Search:
             self._untested = self._wording.untested_between(before, commit, between)
         changes = Changes(checkout, self._source, checkout.at(before), checkout.at(commit))
         trial = self._trials.trial_of(changes.new, self._wording.at(commit))
-        weights = weigh_parts(changes, trial, self._ranks, self._in_test)
+        weights = weigh_parts(changes, trial, here)
         breaking, is_minimal = self._minimize_breaking(changes, weights, before)
         failing, undone, is_whole = self._find_undoing(changes, weights, breaking, commit)
         self._suspects = failing.vertices(undone)
@@ -60,10 +57,9 @@ class Search:
             authors = [it for it in self._commits if self._has_changed(it, undone)]
             *others, blamed = authors or self._commits
             remarks += [self._untested, other_commits(others)]
-        if not failing.is_today:
-            remarks.append(
-                f"That holds for the code of {short(commit)}. It could not be shown in today's."
-            )
+        if not failing.is_today:  # which is the code that the exploration is about
+            said = self._wording.not_enough_today(self._suspects, commit)
+            return self._conclusion(name, None, [said, *remarks])
         return replace(
             self._conclusion(name, blamed, remarks),
             vertices=self._suspects,

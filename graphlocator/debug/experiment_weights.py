@@ -3,13 +3,14 @@
 The search tries the likeliest first, so a poor weight costs runs and blames nothing by itself.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from core.debugging.bisection import Commit
 from core.diff.undo import Part
 from graphlocator.debug.changes import Changes
 from graphlocator.debug.trials import Trial
 from graphlocator.debug.versions import Checkout
+from service.exploring.explorer import Explorer
 
 # Of a commit.
 _TOUCHED_NOTHING_THAT_RAN = 1
@@ -47,10 +48,9 @@ def weigh_commits(
     return weights
 
 
-def weigh_parts(
-    changes: Changes, failing: Trial, ranks: Mapping[str, int], in_test: frozenset[str]
-) -> dict[Part, float]:
-    """`ranks` and `in_test` hold ids: those of the ranking, and those that the failing test ran."""
+def weigh_parts(changes: Changes, failing: Trial, here: Explorer) -> dict[Part, float]:
+    ranks = {it.id: at for at, it in enumerate(here.step.ranking.functions)} if here.step else {}
+    in_test = next((it.ran for it in here.loaded_evidence.failing), frozenset[str]())
 
     def weight(part: Part) -> float:
         if part.path not in failing.ran:

@@ -33,6 +33,8 @@ class Wording:
         the = f"The {self.noun}"
         if trial.outcome is Outcome.TIMED_OUT:
             return f"{the} times out at {name}."
+        if trial.outcome is Outcome.SKIPPED:
+            return f"{the} {trial.outcome.words} at {name}."
         if trial.outcome is Outcome.FAILS_OTHERWISE:
             how = "cannot be imported" if trial.cannot_import else "fails in another way"
             return f"{the} {how} at {name}."
@@ -48,6 +50,13 @@ class Wording:
         return (
             f"The {self.noun} passes at {short(before)} and fails with {short(commit)}. The "
             f"{counted(count, 'commit')} between could not be tested."
+        )
+
+    def not_enough_today(self, vertices: Sequence[str], commit: Commit) -> str:
+        return (
+            f"Undoing {names_of(vertices)} in today's code is not enough, so something else has "
+            f"broken it too, or that code has moved. {self.at(commit)}, the {self.noun} fails, "
+            f"and with {as_before(vertices)} it passes."
         )
 
     def _kept(self, commit: str) -> str:

@@ -62,6 +62,7 @@ class _Experiment:
         self._runner, self._progress, self._limits = runner, progress, limits
         self.explorer = explorer
         self._root = checkout_around(runner.folder.resolve())
+        self._source = Path(explorer.snapshot.source).resolve()
         self._failing = next(iter(explorer.loaded_evidence.failing), None)
         test = self._failing.failed_test if self._failing else None
         # unittest makes up a test for a module that it cannot import.
@@ -101,12 +102,14 @@ class _Experiment:
                 self._apply,
                 self._progress,
             )
-            search = Search(self._checkout, self._trials, self._wording, self.explorer)
+            search = Search(self._checkout, self._trials, self._wording, self._source)
             name = next(iter(candidates.values()))
             try:
-                good = self._find_good(candidates, is_given=is_given)
+                good = self._find_good(candidates)
+                if not is_given:  # a guess becomes evidence only now that a run has passed there
+                    self._set_good_version(good[:_SHORT])
                 name = candidates[good]
-                found = search.run(good, name)
+                found = search.run(good, name, self.explorer)
             except FlakyError as error:
                 runs = len(self._trials.done)
                 found = ConcludeExperiment(name, None, "", (), runs, remark=str(error))
@@ -132,6 +135,10 @@ class _Experiment:
 
     def _named_files(self) -> Iterable[str]:
         """The script or the test's file, and any input of theirs that was never committed."""
+        for root in self._test.roots if self._test else ():
+            vertex = self._failing.vertex_of(root) if self._failing else None
+            if vertex and vertex.name.startswith("test"):  # and so is not a fixture
+                yield self._in_checkout(vertex.path)
         for word in self._runner.command:
             file = Path(os.path.realpath(self._runner.folder / word.partition("::")[0]))
             if file.is_relative_to(self._root) and os.path.isfile(file):
@@ -148,32 +155,22 @@ class _Experiment:
                 found[commit], later = "HEAD" if commit == checkout.head else short(commit), version
         return found
 
-    def _find_good(self, candidates: dict[str, str], *, is_given: bool) -> str:
+    def _find_good(self, candidates: dict[str, str]) -> str:
         """The first of those commits at which the command passes."""
         trials, checkout = self._trials, self._checkout
         first = next(iter(candidates))
-        try:
-            if edited := self._edited_files():
-                raise NoResultError(edited_since_recording(edited))
-            if checkout.at(first) == checkout.today:
-                raise NoResultError(self._wording.nothing_to_vary(first, candidates[first]))
-            self._reproduce()
-        except NoResultError:
-            if not is_given and not self._runner.stop.is_set():
-                self._set_good_version(first[:_SHORT])
-            raise
+        if edited := self._edited_files():
+            raise NoResultError(edited_since_recording(edited))
+        if checkout.at(first) == checkout.today:
+            raise NoResultError(self._wording.nothing_to_vary(first, candidates[first]))
+        self._reproduce()
         tried = {}
         for commit in candidates:
             version = checkout.at(commit)
             trial = tried[commit] = trials.run(version, self._wording.at(commit))
             if trial.outcome is Outcome.PASSES:
                 trials.check_inference(version)
-                if not is_given:
-                    self._set_good_version(commit[:_SHORT])
                 return commit
-        untested = [it for it in tried if tried[it].outcome is not Outcome.FAILS]
-        if untested and not is_given:
-            self._set_good_version(untested[0][:_SHORT])
         reasons = (self._wording.does_not_pass(it, candidates[it], tried[it]) for it in tried)
         raise NoResultError(" ".join(reasons))
 
@@ -190,8 +187,7 @@ class _Experiment:
 
     def _in_checkout(self, path: str) -> str:
         """The exploration's source may be a folder of the checkout."""
-        file = Path(self.explorer.snapshot.source).resolve() / path
-        return Path(os.path.relpath(file, self._root)).as_posix()
+        return Path(os.path.relpath(self._source / path, self._root)).as_posix()
 
     def _reproduce(self) -> None:
         if self._failing and self._failing.exit_status == 0 and not self._test:

@@ -193,6 +193,8 @@ class Trials:
         failure = _failure_of(recording, self._test, result)
         if failure is None:
             outcome = Outcome.PASSES
+        elif {it.outcome for it in tests} == {"skipped"}:
+            outcome = Outcome.SKIPPED
         else:
             is_same = not self.done or failure == self.done[0].failure
             outcome = Outcome.FAILS if is_same else Outcome.FAILS_OTHERWISE

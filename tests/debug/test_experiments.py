@@ -137,6 +137,21 @@ def test_without_values_one_case_of_a_test_is_still_followed(project):
     assert json.loads(done.stdout)["experiment"]["vertices"] == [FEE]
 
 
+def test_a_guessed_version_at_which_the_test_is_skipped_is_no_evidence(project):
+    test = """
+        import pytest
+        from till.prices import fee, total
+
+        def test_total():
+            if not fee(1):
+                pytest.skip()
+            assert total(100) == 110
+    """
+    found = project.break_fee().add({"tests/test_total.py": test}).experiment(None, PYTEST)
+    assert found.remark == "The test is skipped or expected to fail at HEAD."
+    assert project.explorer.cig.evidence.good is None
+
+
 def test_a_script_is_not_repeated_unasked(project):
     assert project.break_fee().experiment(None) is None
 
@@ -215,8 +230,10 @@ def test_says_when_undoing_helps_only_in_that_commit(project):
     broke = project.break_fee().commit()
     project.edit("def fee(", "def charge(").edit("+ fee(", "+ charge(").commit()
     found = project.experiment()
-    assert (found.commit, found.vertices) == (broke, (FEE,))
-    assert "could not be shown in today's" in found.remark
+    assert not found.vertices
+    assert not project.explorer.cig.tested
+    assert found.remark.startswith("Undoing `fee` in today's code is not enough")
+    assert f"At {broke[:7]}" in found.remark
 
 
 def test_a_submodule_is_taken_at_its_pinned_commit(project, tmp_path):

@@ -130,7 +130,7 @@ def shown_links(cig):
 
 def test_the_result_tells_how_the_change_led_to_the_failure(before, concluded):
     assert concluded.cig.evidence.experiment.result == (
-        "Broke in a06b4d0. With `width` as it was, the test passes (9 runs). "
+        "Broke in a06b4d0. With `width` as it was, the test passes (found in 9 runs). "
         "It made `width` return 12, not 2, so `render` returned `'              x'`, not `'    x'`."
     )
     assert shown_links(concluded.cig) == {
