@@ -1,7 +1,7 @@
 """Writes the issue of a failed run: the test, expected and actual, and the traceback.
 
 It is written from the recording, so it does not depend on a test runner's options or colours.
-Its labels are headings, which the search passes over.
+The search passes over its labels, and it has no other words of its own that could name code.
 """
 
 import ast
@@ -70,7 +70,7 @@ def write_report(run: Run, rdfs: Rdfs, output: str) -> str:
             "Actual": _side(run, failure, failure.actual, _SIDE),
             "Traceback": _traceback(run, rdfs, frames, failure),
         }
-    parts = (f"### {name}\n\n{_fenced(text)}" for name, text in sections.items() if text.strip())
+    parts = (f"{name}:\n{_fenced(text)}" for name, text in sections.items() if text.strip())
     return without_terminal_codes("\n\n".join([" ".join(title.split()), *parts]))
 
 
@@ -179,19 +179,23 @@ def _last_lines(lines: list[str]) -> str:
 
 
 def _traceback(run: Run, rdfs: Rdfs, frames: list[tuple[int, int | None]], failure: Failure) -> str:
-    """Of the project's own frames, since no others are recorded."""
-    said = ["Traceback (most recent call last):"]
+    """Of the project's own frames, since no others are recorded.
+
+    They are in pytest's form, as Python's would seem to name a function `line` or `call`.
+    """
+    said = []
     for call, line in frames[-_MOST_FRAMES:]:
         vertex = run.vertex_of(call)
         if vertex is None or line is None:
             continue
         name = run.functions[run.calls[call].function].name.rpartition(".")[2]
-        said.append(f'  File "{vertex.path}", line {line}, in {name}')
+        place = f"{vertex.path}:{line}:"
+        said.append(place if name.startswith("<") else f"{place} in {name}")
         if run.has_values:
             code = _file_lines(run, rdfs, call)[line - 1 : line]
             said += [f"    {it.strip()[:_LINE]}" for it in code]
     message = _message(run, failure)[:_MESSAGE]
-    return "\n".join([*said, message] if said[1:] else [message])
+    return "\n".join([*said, message])
 
 
 def _fenced(text: str) -> str:

@@ -51,7 +51,7 @@ def test_the_first_of_several_failures_is_explored_and_the_others_offered(till, 
     [offered] = re.findall(r"^  graphlocator debug (.*)", done.stderr, re.M)
     other = explored(workspace, debug(till, *shlex.split(offered)))
     assert other.exploration.title.startswith("test_label: AttributeError: 'str' object has no")
-    assert 'File "till/prices.py", line 10, in label' in other.exploration.issue
+    assert "till/prices.py:10: in label" in other.exploration.issue
     assert other.step.ranking.functions[0].id == "till/prices.py::label"
 
 

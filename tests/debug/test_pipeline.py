@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -5,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from core.errors import UserError
+from core.evidence.report.parser import read_report
 from core.exploration.steps import title_for
 from core.progress import silent
 from graphlocator.debug.neighbours import add_neighbours
@@ -14,7 +16,7 @@ from graphlocator.debug.verify import verify
 from graphlocator.trace.launch import RecorderOptions
 from service.inputs.issues import clean_issue
 from tests.debug.projects import PYTEST, TILL, variables
-from tests.support import git, write
+from tests.support import ROOT, git, write
 
 UNITTEST = [sys.executable, "-m", "unittest"]
 CASES = """
@@ -119,6 +121,27 @@ def test_without_values_a_case_is_repeated_but_no_parameter_is_kept(till, worksp
     assert "jane" not in repr(here.cig.evidence.verification) + here.exploration.issue
 
 
+def test_the_issues_own_words_name_no_code(till, workspace):
+    write(till, {"run.py": "from till.prices import label\nlabel('tea')"})
+    report = read_report(
+        explore(workspace, till, sys.executable, "run.py").explorer.exploration.issue
+    )
+    assert [(it.path, it.line) for it in report.traces[0]] == [
+        ("till/prices.py", 10),
+        ("run.py", 2),
+    ]
+    assert not re.findall(r"(?i)\b(line|file|code|call|module|traceback)\b", report.gist)
+
+
+def test_ctrl_c_while_the_recorder_starts_shows_no_traceback(tmp_path):
+    interrupts = "raise KeyboardInterrupt"
+    boot = ROOT / "graphlocator/trace/python/boot/sitecustomize.py"
+    write(tmp_path, {"boot/sitecustomize.py": boot.read_text(), "startup.py": interrupts})
+    env = variables(PYTHONPATH=str(tmp_path / "boot"), GRAPHLOCATOR_TRACE=str(tmp_path))
+    done = subprocess.run([sys.executable, "-c", ""], env=env, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (130, "")
+
+
 def test_neighbours_that_ran_edited_code_are_left_out(till, workspace):
     failed = explore(workspace, till, *PYTEST, "tests/test_prices.py::test_total")
     prices = till / "till/prices.py"
@@ -146,7 +169,7 @@ def test_the_issue_has_the_failing_case_alone_and_no_secret(till, workspace, mon
     monkeypatch.setenv("API_TOKEN", token)
     issue = explore(workspace, till, *PYTEST, "test_tax.py").explorer.exploration.issue
     assert issue.startswith("test_tenth: 707 != 770\n")
-    for said in ("cents = 700", "def test_tenth", "### Expected\n\n```\n770\n```"):
+    for said in ("cents = 700", "def test_tenth", "Expected:\n```\n770\n```"):
         assert said in issue
     for unsaid in ("parametrize", "never ran", "where 707", token):
         assert unsaid not in issue

@@ -49,6 +49,12 @@ Trace = tuple[Frame, ...]  # innermost first, whichever way its language prints 
 _HEADING_OR_ADDRESS = re.compile(
     r"^#+ [^`\n]{0,60}$|^\*\*[^`\n]{0,80}\*\*:? ?$|https?://[!-~]+", re.MULTILINE
 )
+# The words of the issue that `debug` writes, which are no reporter's.
+_SCAFFOLDING = re.compile(
+    r"^(?:Test|Parameters|Code|Expected|Actual|Traceback|Output):(?=\n```)"
+    r"|(?<=\S) ended with status -?\d+$",
+    re.MULTILINE,
+)
 _LABEL_AND_VALUE = re.compile(
     r"(?P<label>[\w \t.()/*`-]{1,34}?)(?P<sign>:\**|==| ) {0,30}"
     r"(?P<value>v?\d+\.\d[\w.+!-]{0,60}|None)(?P<remark>[\s(\[,].{0,80})?"
@@ -129,7 +135,7 @@ def _part_to_read(text: str) -> str:
     read = without_terminal_codes(with_line_feeds(text))
     if len(read) > LONGEST_REPORT:
         read = f"{read[: LONGEST_REPORT // 2]}\n{read[-LONGEST_REPORT // 2 :]}"
-    return _BLOB.sub(" ", read)
+    return _BLOB.sub(" ", _SCAFFOLDING.sub("", read))
 
 
 def read_traces(text: str) -> tuple[Trace, ...]:

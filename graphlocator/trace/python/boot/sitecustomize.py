@@ -18,7 +18,11 @@ def _start():
         __import__(package.__name__ + ".startup", fromlist=["start"]).start(folder)
 
 
-_start()
+_exit = os._exit  # before the recorder has it save
+try:
+    _start()
+except KeyboardInterrupt:  # Python would call it a fatal error, and show the recorder's traceback
+    _exit(130)
 # Python 2 empties a module that nothing refers to.
 _this = sys.modules.pop("sitecustomize")
 # The program's own. If it has none, `site` passes over the error as it always does.
