@@ -55,7 +55,7 @@ class Wording:
     def not_enough_today(self, vertices: Sequence[str], commit: Commit) -> str:
         return (
             f"Undoing {names_of(vertices)} in today's code is not enough, so something else has "
-            f"broken it too, or that code has moved. {self.at(commit)}, the {self.noun} fails, "
+            f"broken it too, or that code has moved. At {short(commit)}, the {self.noun} fails, "
             f"and with {as_before(vertices)} it passes."
         )
 
