@@ -71,7 +71,7 @@ def with_new_recording(
         if it.id in moved:
             # Withdrawing the others may have changed what it owns, and its effect.
             after = after.with_evidence(replace(moved[it.id], added=it.added, effect=it.effect))
-    after = after.with_evidence(given)
+    after = _with_moved_chain(after.with_evidence(given), old, given, alignment)
     for it in retraced:
         known = len(after.sub_issues)
         after = with_answer(after, fresh.tree, it, first_number)
@@ -103,6 +103,20 @@ def with_new_recording(
         said.append(f"{counted(carried, 'answer')} carried over.")
     said += [it.origin.sentence for it in retraced if it.origin]
     return after, " ".join(said)
+
+
+def _with_moved_chain(cig: Cig, old: RunEvidence, new: RunEvidence, alignment: Alignment) -> Cig:
+    if (experiment := cig.evidence.experiment) is None:
+        return cig
+    chain = tuple(
+        replace(it, run=new.digest, call=repeated_call(alignment, it.call))
+        if it.run == old.digest
+        and it.call is not None
+        and 0 <= it.call < len(alignment.own.run.calls)
+        else it
+        for it in experiment.chain
+    )
+    return cig.with_evidence(replace(experiment, chain=chain))
 
 
 def _has_new_callees(alignment: Alignment, call: int, counterpart: int) -> bool:

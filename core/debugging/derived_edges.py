@@ -62,7 +62,12 @@ def _with_calls_chained(cig: Cig) -> Cig:
         if edge.added_by == OFFLINE and edge.correction is None
     )
     cig = replace(cig, edges=tuple(e for e in cig.edges if e not in hidden), hidden_edges=hidden)
+    chain = nx.DiGraph([(it.cause, it.effect) for it in shown])
     for edge in edges:
+        # An estimate that the one leads to the other adds nothing to a chain that shows how.
+        is_shown = edge.cause in chain and edge.effect in nx.descendants(chain, edge.cause)
+        if is_shown and edge.basis is Basis.ESTIMATED and not edge.value:
+            continue
         if edge.effect != ROOT or not cig.effects(edge.cause):
             cig = _with_edge_if_possible(cig, edge)
     for edge in shown:

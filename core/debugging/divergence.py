@@ -38,6 +38,7 @@ _COUNTED = (ValueKind.LIST, ValueKind.TUPLE, ValueKind.SET, ValueKind.MAP)
 class Effect:
     """What a call did otherwise than in the passing run."""
 
+    call: int
     vertex: Vertex
     name: str
     verb: str  # such as "return"
@@ -286,7 +287,7 @@ class _Search:
         vertex = self._run.vertex_of(call)
         assert vertex is not None
         verb, rest, value = self._outcome(call, leading_on or self._outputs(call))
-        return Effect(vertex, call_name(self._run, call), verb, rest, value, is_observed)
+        return Effect(call, vertex, call_name(self._run, call), verb, rest, value, is_observed)
 
     def _outcome(self, call: int, found: Sequence[Difference]) -> tuple[str, str, str]:
         """A verb, the rest of the clause, and a label for an edge."""

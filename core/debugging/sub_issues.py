@@ -1,6 +1,7 @@
 """The sub-issues that answers make of calls: of a wrong one, one with a bad part, and its origin.
 
 Several answers may be about one call. They share its sub-issue, which reads as the newest has it.
+An experiment's chain may have that call too. They then share the link's, which reads as the link.
 """
 
 from collections.abc import Iterator
@@ -14,12 +15,13 @@ from core.cig.persons_word import is_built_on
 from core.debugging.derived_edges import guessed_edge, with_derived_edges, without_derived_edges
 from core.debugging.leads import is_in_failed_assertion, reaches_caller, reaches_failure
 from core.evidence.answers import Answer, Judgement
+from core.evidence.experiments import Link
 from core.evidence.item import EvidenceStore
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.run import Run
 
 
-class _Claim(NamedTuple):
+class Claim(NamedTuple):
     """What one answer says of one call's sub-issue."""
 
     answer: Answer
@@ -68,20 +70,33 @@ def sub_issue_text(answer: Answer) -> str:
     return f"{answer.text}, which is bad." if is_whole else f"{answer.text}: {answer.path} is bad."
 
 
-def _claims(*answers: Answer) -> Iterator[_Claim]:
+def standing_claims(cig: Cig) -> list[Claim]:
+    return [it for it in _claims(*cig.evidence.answers) if it.sub_issue in cig.by_id]
+
+
+def is_about_call(cig: Cig, link: Link, run: str, call: int) -> bool:
+    """A link of several definitions is about them all, and not about a call of one."""
+    is_same_run = any((it.id, it.digest) == (run, link.run) for it in cig.evidence.runs)
+    return is_same_run and link.call == call and len(link.code) == 1
+
+
+def _links(cig: Cig) -> tuple[Link, ...]:
+    return cig.evidence.experiment.chain if cig.evidence.experiment else ()
+
+
+def _claims(*answers: Answer) -> Iterator[Claim]:
     for it in answers:
         if it.sub_issue:
-            yield _Claim(it, it.call, it.sub_issue, sub_issue_text(it), it.was)
+            yield Claim(it, it.call, it.sub_issue, sub_issue_text(it), it.was)
         if (origin := it.origin) and origin.sub_issue and origin.call is not None:
-            yield _Claim(it, origin.call, origin.sub_issue, origin.sentence, origin.was)
+            yield Claim(it, origin.call, origin.sub_issue, origin.sentence, origin.was)
 
 
 def _with_sub_issue(
     cig: Cig, tree: CallTree, run: str, call: int, text: str, ids: Iterator[str]
 ) -> tuple[Cig, str, str | None]:
     """Gives the id of the call's sub-issue too, and its text before any answer, if it had one."""
-    claims = [it for it in _claims(*cig.evidence.answers) if it.sub_issue in cig.by_id]
-    if same := [it for it in claims if (it.answer.run, it.call) == (run, call)]:
+    if same := [it for it in standing_claims(cig) if (it.answer.run, it.call) == (run, call)]:
         old = cig[same[-1].sub_issue]
         if old.text == same[-1].text:  # and not as the person has reworded it
             cig = cig.with_sub_issue(replace(old, text=text))
@@ -89,6 +104,10 @@ def _with_sub_issue(
     ran = tree.run.vertex_of(call)
     assert ran is not None
     vertex = cig.vertices.get(ran.id, ran)
+    for link in _links(cig):
+        is_standing = link.sub_issue in cig.live and vertex.id in cig[link.sub_issue].vertices
+        if is_standing and is_about_call(cig, link, run, call):
+            return cig, link.sub_issue, link.was
     # The offline reasoner's guess about the same code gives way to what is now known.
     guess = cig.by_id.get(cig.mapped.get(vertex.id, ""))
     if guess and guess.id in cig.live and guess.text_by == OFFLINE and len(guess.mappings) == 1:
@@ -100,7 +119,7 @@ def _with_sub_issue(
     return replace(cig.with_sub_issue(new), edges=edges), new.id, None
 
 
-def _without_claim(cig: Cig, gone: _Claim) -> Cig:
+def _without_claim(cig: Cig, gone: Claim) -> Cig:
     old, is_owned = cig[gone.sub_issue], gone.sub_issue in gone.answer.added
     if others := [it for it in _claims(*cig.evidence.answers) if it.sub_issue == old.id]:
         if is_owned:
@@ -108,6 +127,11 @@ def _without_claim(cig: Cig, gone: _Claim) -> Cig:
             cig = cig.with_evidence(replace(heir, added=(*heir.added, old.id)))
         is_reworded = old.text != gone.text
         return cig if is_reworded else cig.with_sub_issue(replace(old, text=others[-1].text))
+    if (experiment := cig.evidence.experiment) and any(
+        it.sub_issue == old.id for it in _links(cig)
+    ):
+        owner = replace(experiment, added=(*experiment.added, old.id))
+        return cig.with_evidence(owner) if is_owned else cig
     if old.text != gone.text:
         return cig
     text = gone.was or f"{old.mappings[0].vertex.name} ran in the failing run."

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from core.rdfs.languages import is_test_path
 from core.rdfs.model import bare_name
 from core.sources.history import Commit
 
@@ -29,9 +30,14 @@ class Changes:
 
     def status_of(self, vertex: str) -> str:
         """Like `describe_change`, but also describes code that is unchanged or was not compared."""
-        if vertex.partition("::")[0] in self.uncompared:
+        path = vertex.partition("::")[0]
+        if path in self.uncompared:
             return f"could not be compared with {self.good}"
-        return self.describe_change(vertex) or f"has not changed since {self.good}"
+        if is_test_path(path):
+            same = f"is test code, so it was not compared with {self.good}"
+        else:
+            same = f"has not changed since {self.good}, unless in names, comments or layout"
+        return self.describe_change(vertex) or same
 
     def describe_change(self, vertex: str, *, with_commit: bool = True) -> str | None:
         """Such as "changed since 4.1, in 0a1b2c3d (“Round once”)"."""

@@ -1,9 +1,10 @@
 """Reads the result of an experiment into an exploration's evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from core.debugging.carry_over import repeated_call
 from core.debugging.compare_runs import align_runs
 from core.debugging.divergence import Divergence, find_divergence
 from core.errors import UserError
@@ -14,6 +15,7 @@ from core.progress import Progress
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Vertex
 from core.recording.format import read_recording
+from core.recording.run import Run
 from service.exploring.cursor import Cursor
 from service.inputs.files import decode_text
 
@@ -40,25 +42,34 @@ def read_experiment(
     if not code:
         return experiment
     tested = tuple(code.values())
-    divergence = Divergence()
+    divergence, calls = Divergence(), dict[int, int | None]()
     if command.failing and command.passing:
         progress("Comparing the runs", None)
         try:
-            divergence = _compare(command.failing, command.passing, rdfs, tested)
+            failing, folders, divergence = _compare(command.failing, command.passing, rdfs, tested)
+            if session:
+                alignment = align_runs(failing, session.tree.run, folders)
+                calls = {it.call: repeated_call(alignment, it.call) for it in divergence.effects}
         except UserError as error:  # the result stands without the chain
             experiment = replace(experiment, remark=f"{experiment.remark} {error}".strip())
-    chain = _chain(tested, f"{experiment.what}.", divergence)
+    chain = _chain(tested, f"{experiment.what}.", divergence, calls)
+    if session:
+        chain = tuple(replace(it, run=session.given.digest) for it in chain)
     return replace(experiment, chain=chain, effects=divergence.sentence)
 
 
-def _compare(failing: bytes, passing: bytes, rdfs: Rdfs, tested: Sequence[Vertex]) -> Divergence:
+def _compare(
+    failing: bytes, passing: bytes, rdfs: Rdfs, tested: Sequence[Vertex]
+) -> tuple[Run, list[str], Divergence]:
+    """Gives the failing run too, and the folders that the two were made in."""
     named = {"the failing recording": failing, "the passing recording": passing}
     own, other = (
         read_run(content, name, rdfs, decode_text, lambda _: 0, is_passing=False)
         for name, content in named.items()
     )
     roots = [read_recording(content, name).root for name, content in named.items()]
-    return find_divergence(align_runs(own, other, _differing_folders(roots)), tested)
+    folders = _differing_folders(roots)
+    return own, folders, find_divergence(align_runs(own, other, folders), tested)
 
 
 def _differing_folders(roots: Sequence[str]) -> list[str]:
@@ -69,16 +80,22 @@ def _differing_folders(roots: Sequence[str]) -> list[str]:
     return [*roots, *(str(it) for it in (own, other) if it.name)]
 
 
-def _chain(tested: tuple[Vertex, ...], text: str, divergence: Divergence) -> tuple[Link, ...]:
-    """A first effect in the changed code itself is told in that code's sub-issue."""
+def _chain(
+    tested: tuple[Vertex, ...], text: str, divergence: Divergence, calls: Mapping[int, int | None]
+) -> tuple[Link, ...]:
+    """A first effect in the changed code itself is told in that code's sub-issue.
+
+    `calls` has each effect's call in the run that the questions are about.
+    """
     links, effects = [Link(tested, text)], divergence.effects
     for effect in effects:
+        call = calls.get(effect.call)
         if effect is effects[0] and effect.vertex in tested:
-            links = [Link(tested, f"{text} Now {effect.clause}.", effect.value)]
+            links = [Link(tested, f"{text} Now {effect.clause}.", effect.value, call=call)]
         else:
             value = links[-1].value or effect.given
             links[-1] = replace(links[-1], value=value, is_observed=effect.is_observed)
-            links.append(Link((effect.vertex,), f"{effect.clause}.", effect.value))
+            links.append(Link((effect.vertex,), f"{effect.clause}.", effect.value, call=call))
     return (*links[:-1], replace(links[-1], is_observed=divergence.reaches_failure))
 
 

@@ -29,7 +29,7 @@ from service.exports.provenance import (
     step_note,
 )
 from service.exports.run_findings import describe_experiment, describe_failure, open_points
-from service.exports.verification import describe_reproduction, describe_verification
+from service.exports.verification import describe_verification
 from service.rendering.highlighting import MAX_LISTING_LINES
 
 MOST_VERIFIED_CALLS = 20
@@ -51,12 +51,11 @@ def as_markdown(explorer: Explorer) -> str:
     cig, exploration, line = explorer.cig, explorer.exploration, explorer.line
     reasoners = dict.fromkeys(marker.author for marker in line if marker.author != PERSON)
     session = explorer.debug_session
-    failure = describe_failure(session) if session else ""
     parts = [
         f"# {as_written(exploration.title)}",
         cautions_of(explorer),
         code_block(exploration.issue, "text"),
-        failure and f"**The failure.** {failure} {describe_reproduction(explorer)}".rstrip(),
+        describe_failure(explorer),
         describe_experiment(cig),
         describe_verification(explorer, MOST_VERIFIED_CALLS),
         f"## Causes\n\nExplored in {describe_source(explorer)}. "

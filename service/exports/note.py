@@ -1,6 +1,6 @@
 """The root-cause note: short enough for an issue thread, a pull request or a coding agent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -40,7 +40,7 @@ from service.exports.run_findings import (
     found_code,
     open_points,
 )
-from service.exports.verification import describe_reproduction, describe_verification
+from service.exports.verification import describe_verification
 
 MOST_LINES = 60
 MOST_CODE = 14
@@ -115,8 +115,7 @@ class _Note:
 
     def text(self, room: int) -> str:
         parts = [f"## {as_written(self.explorer.exploration.title)}", self._cautions]
-        failure = f"**The failure.** {self._failure} {describe_reproduction(self.explorer)}"
-        parts += [self._failure and failure.rstrip(), describe_experiment(self.explorer.cig)]
+        parts += [self._failure, describe_experiment(self.explorer.cig)]
         count = max(room // 4, 1)
         if confirmed := self._confirmed:
             with_code, others = confirmed[:count], [it.heading for it in confirmed[count:]]
@@ -128,13 +127,20 @@ class _Note:
             parts.append(_list("Confirmed too", others, room))
             heading = "Also at fault by the answers, and not confirmed"
             parts.append(_list(heading, [it.heading for it in self._found], room // 4))
+        elif breaking := self._breaking:
+            parts.append(_list(f"The change that broke it, in {self._origin}", breaking, room))
+            tested = self.explorer.cig.tested
+            others = [it.heading for it in self._found if it.vertex.id not in tested]
+            parts.append(_list("At fault by the answers", others, room // 4))
         else:
             named = (self._found or self._guesses)[: max(room, GUESSES)]
             said = "The likeliest so far, as guesses:" if named else "No code is suspected."
-            is_tested = named and all(it.vertex.id in self.explorer.cig.tested for it in named)
-            said = "The change that broke it is in:" if is_tested else said
             said = "The answers found a fault in:" if self._found else said
-            parts.append(f"**Nothing is confirmed yet**, in {self._origin}. {said}")
+            verification = self.explorer.cig.evidence.verification
+            state = "**Nothing is confirmed yet**"
+            if verification and verification.passes:
+                state = "**The failure is gone**, though no code is marked as its cause"
+            parts.append(f"{state}, in {self._origin}. {said}")
             parts.append("\n".join(f"- {it.heading}" for it in named))
         parts += [
             _list("Notes", self._notes, room // 2),
@@ -148,8 +154,7 @@ class _Note:
 
     @cached_property
     def _failure(self) -> str:
-        session = self.explorer.debug_session
-        return describe_failure(session) if session else ""
+        return describe_failure(self.explorer)
 
     @cached_property
     def _open_points(self) -> list[str]:
@@ -163,13 +168,16 @@ class _Note:
 
     @property
     def _blamed(self) -> list[_Entry]:
-        return [*self._confirmed, *self._found] or self._guesses
+        known = [*self._confirmed, *self._found]
+        return known or (self._tested if self._breaking else self._guesses)
 
     @property
     def _explained(self) -> list[_Entry]:
-        """Those whose chains are told: the first, and each further one that the answers found."""
-        further = (it for it in self._blamed[1:] if it.vertex.id in self._found_code)
-        return [*self._blamed[:1], *further]
+        """Those whose chains are told: the first, the experiment's, and all that answers found."""
+        first = self._blamed[:1]
+        further = [it for it in self._blamed[1:] if it.vertex.id in self._found_code]
+        told = {it.chain for it in (*first, *further)}
+        return [*first, *(it for it in self._tested[:1] if it.chain not in told), *further]
 
     @cached_property
     def _then(self) -> Explorer:
@@ -221,6 +229,26 @@ class _Note:
                 heading = f"{self._named(explorer, it.vertex, it.chain)} {reason}"
                 found.append(_Entry(it.vertex, it.chain, heading, explorer))
         return found
+
+    @cached_property
+    def _tested(self) -> list[_Entry]:
+        """The code whose change an experiment showed to break the run, with that chain."""
+        explorer, cig = self.explorer, self.explorer.cig
+        found, tested = {it.vertex.id: it for it in self._found}, []
+        for it in (it for it in ranked_vertices(cig) if it.id in cig.tested):
+            chain = cig.experiment_chain or it.chain
+            own = _Entry(it.vertex, chain, self._named(explorer, it.vertex, chain), explorer)
+            tested.append(replace(found.get(it.id, own), chain=chain))
+        return tested
+
+    @cached_property
+    def _breaking(self) -> list[str]:
+        """That code's headings, and the changes that are in no code of today's, as in data."""
+        if (experiment := self.explorer.cig.evidence.experiment) is None:
+            return []
+        paths = {it.path for it in experiment.tested}
+        others = (it for it in experiment.vertices if it.partition("::")[0] not in paths)
+        return [*(it.heading for it in self._tested), *(f"**{code_span(it)}**" for it in others)]
 
     def _named(
         self, seen_at: Explorer, vertex: Vertex, told: tuple[str, ...] = (), has_blame: bool = False
@@ -284,8 +312,7 @@ class _Note:
             proposed = "A reasoner proposed some or all of these links. They"
             lines.append(f"{'These links' if is_persons else proposed} are estimates.")
         elif entry is self._explained[0]:
-            is_tested = entry.vertex.id in cig.tested
-            tested = "tested by undoing it, " if is_tested else ""
+            tested = "tested by undoing it, " if self._tested else ""
             lines.append(
                 f"Each line is a cause of the one {'before' if self._failure else 'after'}. "
                 f"In brackets is how that link is known: {tested}observed in the recording, or "

@@ -6,15 +6,28 @@ from dataclasses import replace
 
 from core.cig.authors import EXPERIMENT
 from core.cig.graph import ROOT, Basis, CausalEdge, Cig
+from core.debugging.failure_report import without_parameters
 from core.debugging.progress import reason_for_verdict
 from core.debugging.session import DebugSession
 from core.debugging.symptoms import unexplained_symptoms
 from core.evidence.answers import Answer, Extent, Judgement
 from core.recording.call_text import call_name, call_sentence
+from core.recording.call_tree import tree_of
+from core.recording.deep_advice import shell_command
 from core.recording.differences import MISSING, Difference
-from core.recording.failure import failure_of
+from core.recording.failure import Failure, failure_of
+from core.recording.run import Run
 from core.text import clipped, counted
-from service.exports.markdown_text import code_span, origin_sentence, prose, some_of, with_values
+from service.exploring.cursor import Cursor
+from service.exports.markdown_text import (
+    code_span,
+    escape_line,
+    origin_sentence,
+    prose,
+    some_of,
+    with_values,
+)
+from service.exports.verification import describe_reproduction
 
 MOST_DIFFERENCES = 3
 LONGEST_QUOTE = 200  # characters
@@ -26,14 +39,32 @@ _TRUSTED = {
 }
 
 
-def describe_failure(session: DebugSession) -> str:
-    """Empty if the run did not fail."""
-    run = session.tree.run
-    if (failure := failure_of(run)) is None:
-        return ""
+def describe_failure(explorer: Cursor) -> str:
+    """Empty unless a recorded run failed."""
+    if session := explorer.debug_session:
+        if (failure := failure_of(session.tree.run)) is None:
+            return ""
+        said = [_how_it_failed(session.tree.run, failure), describe_reproduction(explorer)]
+    else:
+        runs = reversed(explorer.loaded_evidence.failing)
+        said = next((_without_values(run, it) for run in runs if (it := failure_of(run))), [])
+    return " ".join(filter(None, ["**The failure.**", *said])) if said else ""
+
+
+def _without_values(run: Run, failure: Failure) -> list[str]:
+    """Such a run keeps no command, as that may hold values. A pytest id is enough for one."""
+    test = without_parameters(failure.test)
+    error = (run.calls[failure.call].raised or "").partition(":")[0]
+    said = [_how_it_failed(run, Failure(failure.call, test, error, failure.line))]
+    if "::" in test:
+        said.append(f"Reproduce it with {code_span(shell_command(['pytest', test]))}.")
+    return said
+
+
+def _how_it_failed(run: Run, failure: Failure) -> str:
     subject = code_span(failure.test) if failure.test else "The run"
     if not failure.source:
-        raised = "" if session.tree.code_of[failure.call] < 0 else call_name(run, failure.call)
+        raised = "" if tree_of(run).code_of[failure.call] < 0 else call_name(run, failure.call)
         where = f" in {code_span(raised)}" if raised else ""
         message = f", with {_quoted(failure.message)}" if failure.message else ""
         return f"{subject} failed{where}{message}."
@@ -49,7 +80,9 @@ def describe_experiment(cig: Cig) -> str:
     if (it := cig.evidence.experiment) is None:
         return ""
     caution = " That shows what broke it, which need not be what should change."
-    return f"**The experiment.** {with_values(it.result)}{caution if it.has_result else ''}"
+    # A commit's subject is plain text, in which a backtick starts no code.
+    result = f"{escape_line(it.when)} {with_values(it.finding)}".rstrip()
+    return f"**The experiment.** {result}{caution if it.has_result else ''}"
 
 
 def found_code(session: DebugSession) -> dict[str, str]:
@@ -66,9 +99,9 @@ def describe_link(cig: Cig, edge: CausalEdge, sentence: str) -> str:
     if edge.cause in cig.experiment_chain and cig[edge.cause].text_by == EXPERIMENT:
         # These sentences hold their values, and the first is itself what was tested.
         is_first = edge.cause == cig.experiment_chain[0] and edge.basis is not Basis.TESTED
-        return _with_aside(
-            sentence, f"{edge.basis}; its link to the failure is tested" if is_first else edge.basis
-        )
+        aside = f"{edge.basis}; its link to the failure is tested" if is_first else edge.basis
+        shown = with_values(cig[edge.cause].text)
+        return _with_aside(shown, aside) + sentence.removeprefix(shown)
     mark = _mark_behind(cig, edge)
     if mark is None or mark.origin is None:
         value = f": {code_span(edge.value)}" if edge.value else ""

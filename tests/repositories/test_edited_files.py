@@ -114,7 +114,9 @@ def test_the_good_version_outlives_a_stash_that_an_agent_follows(regressed, chec
     git(checkout, "stash")
     moved = regressed.apply(follow)
     assert f"It worked in `{good}`, and 0 definitions changed since." in export(moved, Format.NOTE)
-    assert all("has not changed since" in it.reason for it in explained_locations(moved))
+    for it in explained_locations(moved):
+        is_test = it.path.startswith("tests/")
+        assert ("not compared" if is_test else "has not changed since") in it.reason
     git(checkout, "stash", "pop")
     back = moved.apply(follow)
     assert list(back.loaded_evidence.changes.by_vertex) == [SHARE]
