@@ -168,6 +168,20 @@ def test_tests_that_nothing_calls_need_a_runner(script):
     assert not script(f"```\n{test}test_area()\n```").is_test
 
 
+@pytest.mark.parametrize(
+    ("lead_in", "code", "line"),
+    [
+        ("I expected 58. Also", "tax(100)", "show(tax(100))"),
+        ("I get the wrong result with:", "tax(100)", "show(tax(100))"),
+        ("Expected:", "print(tax(100))", "print(tax(100))"),
+        ("Expected:", "Box(1, 5)", "# `Box(1, 5)` is left out, since the report seems to give it"),
+    ],
+)
+def test_a_block_after_words_about_output_is_kept_or_named(lead_in, code, line):
+    report = f"{SESSION}\n{lead_in}\n```python\n{code}\n```"
+    assert f"\n{line}" in script_of(report, None).text
+
+
 def test_output_stays_a_comment_and_hidden_characters_are_spelled_out():
     report = "```\n>>> print('a\u202eb\x07')\nx\rimport os\u2028import os\x0cimport os\n```"
     lines = script_of(report, None).text.splitlines()

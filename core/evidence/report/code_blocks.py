@@ -8,7 +8,7 @@ import html
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 from textwrap import dedent
 
@@ -49,6 +49,10 @@ _INTRODUCES_OUTPUT = re.compile(
     r"(\w+\W*){0,2}$",
     re.IGNORECASE,
 )
+_INTRODUCES_CODE = re.compile(
+    r"\b(with|from|for|of|by|when|using|run|running|calling|try|code)( this)?\W*$", re.IGNORECASE
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
 _PATH_OR_BULLET = re.compile(r"[\w.]+/[\w./-]+\.\w+|[\w./-]+\.(py|txt|cfg|toml|ini|html)|[-+*] .*")
 _JAVA_IMPORT = re.compile(r"^import [\w.]+;$", re.MULTILINE)
 _CLAUSE = re.compile(r"(?:else|elif|except|finally)\b")
@@ -83,6 +87,7 @@ class Entry:
 class Block:
     entries: list[Entry]
     is_session: bool = False
+    is_output: bool = False  # it would run, but the report gives it as a result
 
     @property
     def statements(self) -> list[ast.stmt]:
@@ -95,6 +100,10 @@ class Block:
     @property
     def has_import(self) -> bool:
         return any(isinstance(it, ast.Import | ast.ImportFrom) for it in self.statements)
+
+
+def is_print(node: ast.AST) -> bool:
+    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "print"
 
 
 def read_blocks(issue: str) -> list[Block]:
@@ -111,8 +120,9 @@ def read_blocks(issue: str) -> list[Block]:
         body = re.sub(r"(?m)^ *> ?", "", match["body"]) if ">" in match["margin"] else match["body"]
         lead_in = prose.strip().rpartition("\n")[2][-200:]
         found = _fenced_blocks(dedent(body), match["tag"], lead_in)
-        if not found and blocks and _is_output(body, lead_in):
-            last = blocks[-1].entries[-1]
+        code = next((it for it in reversed(blocks) if not it.is_output), None)
+        if code and all(it.is_output for it in found) and _is_output(body, lead_in):
+            last = code.entries[-1]
             last.output = last.output or _output(body.split("\n"))
         blocks += found
     blocks += _blocks_in(text[end:], is_prose=True)
@@ -149,22 +159,29 @@ def _entry(code: str) -> Entry:
     return Entry(code, None)
 
 
+def _introduces_output(lead_in: str) -> bool:
+    sentence = _SENTENCE_END.split(lead_in)[-1]
+    return bool(_INTRODUCES_OUTPUT.search(sentence) and not _INTRODUCES_CODE.search(sentence))
+
+
 def _is_output(body: str, lead_in: str) -> bool:
-    return bool(
-        _INTRODUCES_OUTPUT.search(lead_in) or _TRACEBACK.match(body.lstrip("\n").split("\n")[0])
-    )
+    return _introduces_output(lead_in) or bool(_TRACEBACK.match(body.lstrip("\n").split("\n")[0]))
+
+
+def _may_be_value(statement: ast.stmt) -> bool:
+    """Output often parses as well, as in `Point(1, 2)`."""
+    return isinstance(statement, ast.Expr) and not is_print(statement.value)
 
 
 def _fenced_blocks(body: str, tag: str, lead_in: str) -> list[Block]:
-    def is_code(block: Block) -> bool:
-        if not _PYTHON_TAG.fullmatch(tag):
-            return block.has_import and bool(_SHELL_TAG.fullmatch(tag))
-        # Output often parses as well, as in `Point(1, 2)`.
-        is_only_values = all(isinstance(it, ast.Expr) for it in block.statements)
-        return not (is_only_values and _INTRODUCES_OUTPUT.search(lead_in))
-
-    blocks = _blocks_in(_SHORT_PROMPT.sub(">>>", body), is_prose=False)
-    return [block for block in blocks if block.is_session or is_code(block)]
+    blocks = []
+    for block in _blocks_in(_SHORT_PROMPT.sub(">>>", body), is_prose=False):
+        if block.is_session or (block.has_import and _SHELL_TAG.fullmatch(tag)):
+            blocks.append(block)
+        elif _PYTHON_TAG.fullmatch(tag):
+            is_output = _introduces_output(lead_in) and all(map(_may_be_value, block.statements))
+            blocks.append(replace(block, is_output=is_output))
+    return blocks
 
 
 def _blocks_in(text: str, *, is_prose: bool) -> list[Block]:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from textwrap import indent, wrap
 
-from core.evidence.report.code_blocks import Block, Entry, parse, read_blocks
+from core.evidence.report.code_blocks import Block, Entry, is_print, parse, read_blocks
 from core.evidence.report.graph_features import is_auxiliary
 from core.evidence.report.missing_imports import (
     HEADING,
@@ -48,12 +48,13 @@ class Script:
 
 def has_code(issue: str) -> bool:
     """Whether a script may come of it. That needs no code graph."""
-    return bool(_reproducing(_runnable_blocks(issue)))
+    return bool(_reproducing(_runnable_blocks(read_blocks(issue))))
 
 
 def script_of(issue: str, project: PublicNames | None) -> Script | None:
     """None if the report has no code that uses the project. Without one, no import is added."""
-    blocks = _runnable_blocks(issue)
+    found = read_blocks(issue)
+    blocks = _runnable_blocks(found)
     blocks = _reproducing([it for it in blocks if not (project and _is_quoted(it, project.rdfs))])
     statements = [statement for block in blocks for statement in block.statements]
     if not statements:
@@ -71,7 +72,7 @@ def script_of(issue: str, project: PublicNames | None) -> Script | None:
 
     body = _body(blocks, display := _display_name(statements))
     lines = _import_lines(added)
-    remarks = tuple(_remarks(blocks, meanings, project))
+    remarks = (*_remarks(blocks, meanings, project), *_output_remarks(found, blocks))
     parts = [
         f"{HEADING}\n# {CAUTION}",
         "\n".join(f"# {line}" for it in remarks for line in wrap(it, LINE_LENGTH)),
@@ -85,10 +86,10 @@ def script_of(issue: str, project: PublicNames | None) -> Script | None:
     return Script(text, tuple(lines), undefined, remarks, is_test)
 
 
-def _runnable_blocks(issue: str) -> list[Block]:
-    """Without fragments of functions, lists of versions, and blocks that the report repeats."""
+def _runnable_blocks(found: list[Block]) -> list[Block]:
+    """Without output, fragments of functions, lists of versions, and blocks that are repeated."""
     blocks: dict[str, Block] = {}
-    for block in read_blocks(issue):
+    for block in (it for it in found if not it.is_output):
         entries = [it if _compiles(it) else replace(it, tree=None) for it in block.entries]
         if not block.is_session and (entries != block.entries or _is_method(block)):
             continue
@@ -104,7 +105,7 @@ def _runnable_blocks(issue: str) -> list[Block]:
 def _only_tells(statement: ast.stmt) -> bool:
     """As `print(numpy.__version__)` does, and `parse_version("1.0")` does not."""
     calls = (it for it in ast.walk(statement) if isinstance(it, ast.Call))
-    return isinstance(statement, ast.Expr) and all(_is_print(it) or not it.args for it in calls)
+    return isinstance(statement, ast.Expr) and all(is_print(it) or not it.args for it in calls)
 
 
 def _compiles(entry: Entry) -> bool:
@@ -189,10 +190,6 @@ def _is_future(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
 
 
-def _is_print(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "print"
-
-
 def _nodes(statements: Sequence[ast.stmt]) -> Iterator[ast.AST]:
     return (node for statement in statements for node in ast.walk(statement))
 
@@ -260,6 +257,15 @@ def _remarks(
         yield f"What looked like a secret reads {MASK}."
 
 
+def _output_remarks(found: list[Block], kept: list[Block]) -> Iterator[str]:
+    """For what may be code after all, unless the script shows it beneath the code that gave it."""
+    shown = {line for block in kept for entry in block.entries for line in entry.output}
+    for code in dict.fromkeys(it.code.strip() for it in found if it.is_output):
+        if not shown.issuperset(code.split("\n")):
+            text = clipped(" ".join(code.split()), LINE_LENGTH)
+            yield f"`{text}` is left out, since the report seems to give it as output."
+
+
 def _import_lines(imports: Sequence[Import]) -> list[str]:
     members = defaultdict(list)
     for it in imports:
@@ -305,7 +311,7 @@ def _as_script(entry: Entry, display: str, is_shown: bool, keeps_as: str) -> str
     if any(map(_is_future, entry.statements)):  # these have moved to the top
         return "\n".join(ast.unparse(it) for it in entry.statements if not _is_future(it))
     last = entry.statements[-1] if entry.statements else None
-    if not isinstance(last, ast.Expr) or _is_print(last.value):
+    if not isinstance(last, ast.Expr) or is_print(last.value):
         return entry.code
     # In a file, a call may be made for its effect, but any other expression is there to be seen.
     if not is_shown and isinstance(last.value, ast.Call | ast.Constant):
