@@ -54,7 +54,7 @@ from core.debugging.value_sources import (
 from core.errors import UserError
 from core.recording.call_paths import LEFT, RIGHT
 from core.recording.call_tree import CallTree, tree_of
-from core.recording.deep_advice import deep_command, deep_offer
+from core.recording.deep_advice import deep_command, deep_offer, reached_limit
 from core.recording.failure import is_literal
 from core.recording.match_functions import MODULE
 from core.recording.run import Run
@@ -444,7 +444,9 @@ class _Trail:
             self.may_be_unseen = True
             self._doubt(f"It may have come through {where}, which cannot be read.")
         else:
-            self._doubt(f"It may have come through {where}, which was kept only in part.", call)
+            doubt = f"It may have come through {where}, which was kept only in part."
+            limit = reached_limit(self.timeline.run, call, unread.path)
+            self._doubt(f"{doubt} {limit}".strip(), None if limit else call)
         elsewhere = seen_elsewhere(self.timeline, use)
         return Source(elsewhere, is_sure=True) if elsewhere else None
 

@@ -15,7 +15,7 @@ from core.debugging.timeline import MISSING, Part, Timeline, outputs_of
 from core.errors import UserError
 from core.recording.after_call import is_within
 from core.recording.call_paths import UNNAMED, input_path
-from core.recording.deep_advice import deep_command, deep_offer
+from core.recording.deep_advice import limit_or_offer
 from core.recording.format import Call
 from core.recording.values import UNKNOWN, NotKeptError, Value, ValueKind, ValueTable
 from core.text import clipped, counted, listed
@@ -229,8 +229,8 @@ def _missing_item(timeline: Timeline, holder: Part, rest: str) -> Part:
     try:
         table.follow(holder.value, holder.path, holder.path + rest)
     except NotKeptError as error:
-        offer = deep_offer(deep_command(timeline.run, timeline.call_at[holder.moment]))
-        raise NotKeptError(f"{error} {offer}".strip()) from error
+        offer = limit_or_offer(timeline.run, timeline.call_at[holder.moment], holder.path + rest)
+        raise NotKeptError(f"{error} {offer}") from error
     raise UserError(f"{holder.path} has no {clipped(rest, 200)}.")
 
 
@@ -289,6 +289,6 @@ def _piece(timeline: Timeline, part: Part, cut: re.Match[str]) -> tuple[int, int
     if start > stop or (first or 0) > length:
         raise UserError(f"{part.path} has no {cut[0]}. It has {counted(length, 'character')}.")
     if start < stop and not piece_text(it, (start, stop)):
-        offer = deep_offer(deep_command(timeline.run, timeline.call_at[part.moment]))
-        raise NotKeptError(f"{part.path}{cut[0]} was not kept. {offer}".strip())
+        offer = limit_or_offer(timeline.run, timeline.call_at[part.moment], part.path)
+        raise NotKeptError(f"{part.path}{cut[0]} was not kept. {offer}")
     return start, stop

@@ -13,6 +13,8 @@ from core.recording.run import Run
 DEEP_FILE = "deep.glrun"
 DEEP_OFFER = "To keep more, run this in the same folder and environment as before"
 STARTS_AGAIN = "the questions start again on the new recording"
+RECORDED_LEVELS = 28  # the recorder's limit, with `--deep` too
+_PATH_STEP = re.compile(r"""\[(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\]])*+\]|\.""")
 _OFFERED = re.compile(
     rf"{DEEP_OFFER} \({STARTS_AGAIN}\): graphlocator trace --deep '?([^\s']+)'? --output "
 )
@@ -30,6 +32,21 @@ def deep_command(run: Run, at: int) -> str:
 def deep_offer(command: str) -> str:
     """On one line that ends with the command. It is empty if there is no command."""
     return command and f"{DEEP_OFFER} ({STARTS_AGAIN}): {command}"
+
+
+def reached_limit(run: Run, at: int, path: str) -> str:
+    """Why no other recording keeps more of the call's value at that path. Empty if one may."""
+    if len(_PATH_STEP.findall(path)) >= RECORDED_LEVELS:
+        return f"That is the limit: a recording goes about {RECORDED_LEVELS} levels deep."
+    function = run.functions[run.calls[at].function]
+    if function.deep:
+        return f"That is the limit: {function.name} was recorded in depth already."
+    return ""
+
+
+def limit_or_offer(run: Run, at: int, path: str) -> str:
+    """What follows the news that the value at that path was not kept."""
+    return reached_limit(run, at, path) or deep_offer(deep_command(run, at))
 
 
 def split_offer(text: str) -> tuple[str, str]:

@@ -20,7 +20,7 @@ from core.recording.call_paths import (
     with_value,
 )
 from core.recording.call_view import Row, RowWriter, kept_text
-from core.recording.deep_advice import deep_command, deep_offer
+from core.recording.deep_advice import deep_command, limit_or_offer, reached_limit
 from core.recording.format import Call
 from core.recording.run import Run
 from core.recording.salience import Salience
@@ -41,7 +41,7 @@ class OpenedValue:
     note: str  # what was not kept, if anything
     # The run's table, with more at its end if the run does not store this value as a whole.
     table: ValueTable = field(compare=False, repr=False)
-    is_cut: bool = False  # some of it was not kept, here or under another path
+    is_cut: bool = False  # some of it is under no path, and a recording in depth may keep it
 
     @property
     def content(self) -> Value:
@@ -79,7 +79,10 @@ def open_path(run: Run, at: int, path: str, *, as_given: bool = False) -> list[O
     for side in fullest_sides(run, at, path.removesuffix(UNNAMED), as_given):
         view = RowWriter(side.table, salience)
         open_side = _open_unnamed if path.endswith(UNNAMED) else _open
-        opened.append(open_side(view, side.path, side.title, side.value))
+        it = open_side(view, side.path, side.title, side.value)
+        if it.is_cut and (limit := reached_limit(run, at, side.path)):
+            it = replace(it, note=f"{it.note} {limit}", is_cut=False)
+        opened.append(it)
     return opened
 
 
@@ -87,7 +90,7 @@ def view_path(run: Run, at: int, path: str) -> PathView:
     try:
         sides = open_path(run, at, path)
     except NotKeptError as error:
-        raise UserError(f"{error} {deep_offer(deep_command(run, at))}".strip()) from error
+        raise UserError(f"{error} {limit_or_offer(run, at, path)}") from error
     typed, path = path.strip(), sides[0].path
     inside = (f"{path}.", f"{path}[")
     call = run.calls[at]
