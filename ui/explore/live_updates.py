@@ -46,6 +46,8 @@ def open_tab() -> Tab | None:
         remember_fork(job.origin or explorer, explorer)
     else:
         explorer, missing = _resume_or_newest(id_, number)
+        if number is None:  # it follows at once, since a step may come while the page opens
+            st.session_state["head"] = _place(explorer)
         explorer, error = _catch_up(explorer), missing or error
     if not is_running and (token := _job_token_at(explorer)):
         st.query_params["job"] = token
