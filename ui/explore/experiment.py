@@ -5,8 +5,15 @@ import streamlit as st
 from core.exploration import commands
 from core.exploration.steps import Marker, StepKind
 from ui.components import dialog, panel
-from ui.explore import actions
+from ui.explore import actions, rerun_controls
 from ui.explore.tab import Tab, go_to_step
+
+
+def is_verification_newer(tab: Tab) -> bool:
+    """Of the two results, the newer is shown first, and the older is folded to a line."""
+    steps = (it.kind for it in reversed(tab.line) if it.number <= tab.step.number)
+    results = (it for it in steps if it in (StepKind.EXPERIMENT, StepKind.VERIFY))
+    return bool(tab.cig.evidence.verification) and next(results, None) is StepKind.VERIFY
 
 
 def show(tab: Tab) -> None:
@@ -18,7 +25,9 @@ def show(tab: Tab) -> None:
 
     experiment = tab.cig.evidence.experiment
     trials = [it for it in tab.markers if it.kind is StepKind.TRIAL]
-    with st.container(key="finding"):  # always there, so that the rest keeps its state
+    is_older = is_verification_newer(tab)
+    # It is always there, so that the rest keeps its state.
+    with st.container(key="finding", gap="xsmall"):
         if experiment:
             panel(
                 "experiment",
@@ -26,7 +35,10 @@ def show(tab: Tab) -> None:
                 experiment=experiment,
                 cig=tab.cig,
                 has_trials=bool(trials),
+                is_folded=is_older,
             )
+        if not is_older:
+            rerun_controls.show_verification(tab.explorer)
     if st.session_state.pop("wants_trials", False):
         _show_trials(trials, tab.is_busy)
 

@@ -16,6 +16,7 @@ from ui.components import mount, panel
 from ui.explore import (
     actions,
     evidence_controls,
+    experiment,
     live_updates,
     pending_steps,
     rerun_controls,
@@ -48,11 +49,12 @@ def show(tab: Tab) -> None:
     # These containers are drawn even when empty, so that the graphs below keep their state.
     with st.container(key="evidence"):
         evidence_controls.show_chips(tab)
-    with st.container(key="faults"):
+    with st.container(key="faults", gap="xsmall"):
         if not rerun_controls.show_refusal(tab.explorer, tab.error):
             pending_steps.show_failure(tab)
         rerun_controls.show_error(tab.explorer)
-        rerun_controls.show_verification(tab.explorer)
+        if experiment.is_verification_newer(tab):
+            rerun_controls.show_verification(tab.explorer)
         live_updates.show_edits_notice(tab)
         evidence_controls.show_data_notice(tab)
         rdfs = workspace().repositories.indexed(tab.explorer.snapshot.id)
