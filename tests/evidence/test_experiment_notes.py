@@ -78,6 +78,12 @@ def test_a_call_has_one_sub_issue_and_either_can_be_withdrawn(before, conclude, 
         assert shape(without(both, *order)) == shape(before)
 
 
+def test_a_new_recording_keeps_the_calls_of_the_chain(before, conclude, broken):
+    tested = before.apply(conclude)
+    again = tested.apply(commands.ReplaceRun(record(broken[0])))
+    assert shape(answered(again)) == shape(tested)
+
+
 def test_the_chain_of_several_definitions_stays_beside_that_of_the_answers(before, conclude):
     several = replace(conclude, vertices=(WIDTH, "layout.py::pad"))
     note = export(answered(before.apply(several)), Format.NOTE)
