@@ -108,7 +108,8 @@ def test_any_damage_can_be_exported_and_gone_on_from(sound, spoilt, value, step)
     # Most columns refuse NULL, which leaves no damage to test.
     damaged = [it for it in columns if changes_a_row(sound[0], spoiling(it, value, step))]
     assert damaged
-    for column in damaged:
+    # The kinds of garbage take turns at the columns, as all on all would take minutes.
+    for column in damaged if value == "NULL" else damaged[GARBAGE.index(value) % 3 :: 3]:
         print(column)  # shown if it fails
         _, workspace = spoilt(spoiling(column, value, step))
         newest, steps = opened(workspace)
