@@ -93,6 +93,9 @@ class Deductions:
         phases = [it.call for it in self.answers if it.extent is Extent.PHASE]
         is_right |= np.isin(tree.code_of, tree.code_of[phases])
         is_right[[it for call in self.wrong for it in (call, *tree.callers(call))]] = False
+        # What a call wrote to a stream does not show, so its callers' answers cannot vouch for it.
+        unseen = (x.call for it in self.answers if (x := it.origin) and x.may_be_unseen)
+        is_right[[it for call in unseen if call is not None for it in tree.callers(call)]] = False
         cleared = np.zeros(len(tree), dtype=bool)
         for call in np.flatnonzero(is_right).tolist():
             cleared[call : tree.ends[call]] = True
@@ -160,8 +163,7 @@ class Deductions:
         for mark in self.current_answers[-1:]:
             if mark.origin and mark.is_input and self._is_on_global(mark):
                 maker = mark.origin.call
-                is_statement = maker is None or self.tree.code_of[maker] < 0
-                return mark if is_statement and not mark.origin.is_guess else None
+                return mark if maker is None or self.tree.code_of[maker] < 0 else None
         return None
 
     @cached_property

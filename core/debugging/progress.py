@@ -50,8 +50,8 @@ def describe_progress(session: DebugSession) -> str:
         return "You confirmed code that ran, so the questions end here."
     if mark := session.bad_constant:
         return (
-            f"No function made or changed the bad {mark.path}, so the fault is in the statement "
-            f"that assigns it, or in {call_name(session.tree.run, mark.call)}’s use of it."
+            f"No function was seen to make or change the bad {mark.path}. Look at the statement "
+            f"that assigns it, and at {call_name(session.tree.run, mark.call)}’s use of it."
         )
     said = [_dead_end(session, call) for call in session.dead_ends[:1]]
     said += [_unchecked(session, call) for call in session.unchecked[:1]]

@@ -79,6 +79,23 @@ FILES = {
             audit(x)
             return triple(x)
         """,
+    "slips.py": """
+        import contextlib, io
+
+        def show(line):
+            print(line)
+
+        def main():
+            show("total due: " + str(2 * 1700))
+
+        def capture():
+            with contextlib.redirect_stdout(out := io.StringIO()):
+                main()
+            return read(out)
+
+        def read(out):
+            return out.getvalue()
+        """,
     "forms.py": """
         def compile_form(factor):
             scope = {}
@@ -292,6 +309,11 @@ def test_a_value_made_by_a_callback_leads_to_the_call_that_ran_it(asking):
         "import bills, forms\ndef make(x): return x + 4000\nbills.triple(forms.fill(make, 5))\n"
     )
     assert asked(say(asking(script), BAD, "triple", "x")) == (Topic.ORIGIN, "fill")
+
+
+def test_a_right_caller_does_not_vouch_for_what_was_printed_beneath_it(asking):
+    explorer = say(asking("import slips\nassert slips.capture() == ''\n"), RIGHT, "main")
+    assert asked(say(explorer, BAD, "capture", "returned")) == (Topic.ORIGIN, "show")
 
 
 def test_after_wrong_one_answer_picks_a_callee_and_one_clears_them_all(asking):
