@@ -160,6 +160,7 @@ def test_an_old_value_a_piece_and_a_missing_key_can_be_bad_and_taken_back(app, d
 def test_one_of_many_callees_is_picked_and_each_answer_is_explained(app, depot):
     begin(app, depot, PAID, "`total` is a cent short")
     app.page.keyboard.press("f")
+    shows(app, "the script")
     app.code.locator("[data-calls-at]").click()
     shows(app, "total")
     app.press("Wrong", "“wrong” of total")

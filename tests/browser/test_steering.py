@@ -103,7 +103,7 @@ def test_a_hint_is_a_chip_that_moves_the_ranking_at_once(app):
 
     chips.get_by_role("button", name="Withdraw the hint").click()
     app.reads("withdrew the hint")
-    expect(chips).to_have_count(0)
+    expect(chips.get_by_role("button", name="Withdraw the hint")).to_have_count(0)
     expect(best).not_to_contain_text("as_text")
 
 

@@ -45,6 +45,8 @@ def words(line, explorer):
 
 def test_each_edit_is_one_step_and_prints_what_show_prints(searched, workspace, document):
     tested_with_their_evidence = {commands.AddRun, commands.AnswerQuestion, commands.SetGoodVersion}
+    tested_with_their_evidence |= {commands.AddTrial, commands.ConcludeExperiment}
+    tested_with_their_evidence |= {commands.ReplaceRun, commands.AddVerification}
     assert {*map(type, EDITS.values())} == {*get_args(commands.Edit)} - tested_with_their_evidence
     id_ = searched.exploration.id
     for number, (line, command) in enumerate(EDITS.items(), 1):
