@@ -35,6 +35,12 @@ def mount(scripts: tuple[str, ...], key: str, data: dict[str, Any], on_pick: OnP
     _component(scripts)(key=state_key, data=data, on_pick_change=picked)
 
 
+def picked_components() -> set[str]:
+    """The keys of the components whose clicks this run has brought."""
+    states = ((str(key), it) for key, it in st.session_state.items() if str(key).endswith(" "))
+    return {key.rstrip() for key, it in states if it.get("pick")}
+
+
 def panel(template: str, key: str = "", on_pick: OnPick | None = None, **context: object) -> None:
     mount(("clipboard", "panel"), key or template, {"html": render(template, **context)}, on_pick)
 

@@ -81,6 +81,17 @@ def press(app, *keys):
         app.page.keyboard.press(key)
 
 
+def test_a_click_that_crosses_a_request_for_values_is_not_lost(app, depot):
+    ask_about(app, depot, PACK, ".pack")
+    more = item(app, "returned").get_by_text("all 120 items")
+    calls = app.page.get_by_role("region", name="Calls").locator("[data-call]")
+    call = calls.filter(has_text="make_packer(").last
+    both = [more.element_handle(), call.element_handle()]
+    app.page.evaluate("both => both.forEach(it => it.click())", both)
+    expect(call).to_have_attribute("aria-current", "true")
+    app.settle()
+
+
 def test_a_long_list_opens_in_pages_and_stays_open_through_a_redraw(app, depot):
     ask_about(app, depot, PACK, ".pack")
     app.page.context.grant_permissions(["clipboard-read", "clipboard-write"])

@@ -15,7 +15,7 @@ from core.recording.run import Run
 from core.recording.values import Value, ValueKind
 from service.rendering.templates import render
 from service.rendering.value_tree import Source, ValueTree
-from ui.components import mount
+from ui.components import mount, picked_components
 from ui.explore.rerun_controls import Offers, deep_offer_for
 
 _LITERAL = re.compile(r"""-?[0-9]+(\.[0-9]+)?|None|True|False|b?'.*'|b?".*"|\(.*\)""")
@@ -28,6 +28,9 @@ def serve(session: DebugSession, offers: Offers | None) -> None:
     def remember(request: dict[str, str]) -> None:
         st.session_state["wanted_values"] = request
 
+    # The browser sends a click that crosses a request along with it, and reruns only this fragment.
+    if "wanted_values" in st.session_state and len(picked_components()) > 1:
+        st.rerun()
     request = st.session_state.pop("wanted_values", {})
     tree, run, parts, histories = request.get("tree", ""), session.tree.run, {}, {}
     digest, _, at = tree.partition(" ")
