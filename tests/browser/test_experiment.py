@@ -9,10 +9,11 @@ from tests.evidence.test_experiments import WIDER, WIDTH, conclusion, project, r
 def test_a_result_arrives_while_the_person_answers_and_can_be_withdrawn(app, tmp_path):
     failing = record(folder := project(tmp_path / "project", WIDER))
     passing = record(project(tmp_path / "copy", {}))
-    explorer = searched(app.workspace(), folder, failing)
+    explorer = searched(app.workspace(), folder, failing).apply(commands.Expand())
     app.open_from_history(explorer)
     explorer.apply_to_newest(commands.AddTrial("At 5e1f00a (“<b>Pad</b>”)", Outcome.FAILS, 0.4))
-    app.reads("Step 2 ran the command at 5e1f00a")
+    app.reads("Step 3 ran the command at 5e1f00a")
+    expect(app.button("Not sure")).to_be_visible()
     explorer.apply_to_newest(conclusion(failing, passing, WIDTH))
     app.button("Not sure").click()
 

@@ -165,7 +165,8 @@ class Tab:
     def _opens_on_failure(self) -> bool:
         """Whether the tab began here, after iterations that were made elsewhere."""
         session, key = self.explorer.debug_session, f"first-place-{self.explorer.exploration.id}"
-        is_last = not self.next_step or self.next_step.kind is StepKind.ANSWER
+        following = self.next_step.kind if self.next_step else StepKind.ANSWER
+        is_last = following is StepKind.ANSWER or following.is_background
         is_first_place = is_last and st.session_state.get(key) == self.place
         return bool(session and session.is_at_start and is_first_place) and not self.part
 
