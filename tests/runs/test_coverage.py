@@ -132,7 +132,7 @@ BOMB = '<!DOCTYPE coverage [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><coverage>&b
         (report("jacoco.exec"), "JaCoCo's binary data.*XML report"),
         (b"\x00cvm\x01", "go tool covdata"),
         (b"PK\x03\x04\x00", "zip archive. Unpack"),
-        (gzip.compress(report("c8.lcov")), "gzip.*Unpack"),
+        (gzip.compress(report("c8.lcov"), mtime=0), "gzip.*Unpack"),
         ("<!DOCTYPE html>\n<html><p>87%", "HTML page"),
         ("<testsuites/>", "test results"),
         ("<coverage><project/></coverage>", "Clover"),
