@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-VERSIONS = ("3.8", "3.11", "3.13")
+VERSIONS = ("3.8", "3.11", "3.13", "3.14")
 ROOT = Path(__file__).parents[1]
 ENVIRONMENTS = ROOT / ".venv/pythons"
 REQUIREMENTS = ROOT / "tests/recorder/requirements.txt"

@@ -6,7 +6,6 @@ The search passes over its labels, and it has no other words of its own that cou
 
 import ast
 import re
-import shlex
 import textwrap
 import warnings
 
@@ -19,6 +18,7 @@ from core.recording.failure import Failure, failure_of
 from core.recording.format import RecordedTest, Recording
 from core.recording.previews import preview
 from core.recording.run import Run
+from core.shell import shell_command
 from core.text import clipped
 
 _TITLE_SIDE, _TITLE_MESSAGE, _SIDE, _MESSAGE, _LINE = 40, 110, 400, 1500, 200  # characters
@@ -80,7 +80,7 @@ def _subject(run: Run, test: str) -> str:
         return re.split(r"::|\.", without_parameters(test))[-1]
     scripts = (it.rpartition("/")[2] for it in run.command if it.endswith(".py"))
     words = [it.rpartition("/")[2] for it in run.command[:1]] + run.command[1:]
-    return next(scripts, clipped(shlex.join(words), _TITLE_SIDE) or "The command")
+    return next(scripts, clipped(shell_command(words), _TITLE_SIDE) or "The command")
 
 
 def _headline(run: Run, failure: Failure) -> str:

@@ -1,14 +1,13 @@
 """What to say when a recording lacks a value, and the command that would record it."""
 
 import re
-import shlex
-from collections.abc import Iterable
 
 from core.recording.call_paths import (
     input_roots,
 )
 from core.recording.call_view import shows_no_effect
 from core.recording.run import Run
+from core.shell import shell_command
 
 DEEP_FILE = "deep.glrun"
 DEEP_OFFER = "To keep more, run this in the same folder and environment as before"
@@ -70,14 +69,3 @@ def unseen_change_note(run: Run, at: int) -> str:
     if any(table[it].missing and table[it].identity not in complete for it in seen):
         return "Its inputs were kept only in part, so a change may not show."
     return ""
-
-
-def shell_command(words: Iterable[str]) -> str:
-    return " ".join(map(shell_word, words))
-
-
-def shell_word(text: str) -> str:
-    """`shlex.quote` would write each quote of `d['key']` as `'"'"'`, which nobody can read."""
-    if "'" in text and not re.search(r'["$`\\!]', text):
-        return f'"{text}"'
-    return shlex.quote(text)

@@ -1,6 +1,5 @@
 """Prints an exploration for the terminal: its answer, evidence and causes."""
 
-import shlex
 from itertools import pairwise
 
 from rich.console import Console
@@ -15,6 +14,7 @@ from core.exploration.steps import Step, StepKind, stop_at
 from core.mermaid import edge_label
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
+from core.shell import shell_command
 from core.text import counted, listed, score_in_words
 from graphlocator.cli.output import print_json, terminal, warn
 from graphlocator.cli.question_printer import QuestionPrinter
@@ -79,7 +79,7 @@ def print_exploration(explorer: Explorer, as_json: bool) -> None:
 def warn_of_edits(explorer: Explorer) -> None:
     if edits := explorer.watcher.look():
         id_, source = explorer.exploration.id, explorer.snapshot.source
-        command = shlex.join(["graphlocator", "step", id_, "--source", source])
+        command = shell_command(["graphlocator", "step", id_, "--source", source])
         warn(f"{edits.words} `{command}` goes on with the new code.")
 
 

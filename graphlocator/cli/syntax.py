@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.recording.deep_advice import shell_word
+from core.shell import shell_word
 
 
 @dataclass(frozen=True)

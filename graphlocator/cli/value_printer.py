@@ -13,7 +13,6 @@ from core.recording.deep_advice import (
     DEEP_OFFER,
     STARTS_AGAIN,
     deep_command,
-    shell_word,
     unseen_change_note,
 )
 from core.recording.path_view import (
@@ -25,6 +24,7 @@ from core.recording.path_view import (
     page_of_parts,
 )
 from core.recording.run import Run
+from core.shell import shell_word
 from core.text import counted
 
 PARTS_LISTED = 40

@@ -1,6 +1,5 @@
 """From the recorded run of a command to an exploration, and the work that follows behind it."""
 
-import shlex
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -24,6 +23,7 @@ from core.reasoners.spending import Limits
 from core.recording.format import Recording, read_recording
 from core.recording.values import MASK
 from core.redaction import Redactor
+from core.shell import shell_word
 from graphlocator.debug.experiments import run_experiments
 from graphlocator.debug.neighbours import add_neighbours
 from graphlocator.debug.runner import Runner, RunResult
@@ -214,7 +214,7 @@ def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> 
         raise PassedError(f"The command passed, so there is nothing to debug{advice}.")
     if not recording.python:
         raise UserError(
-            f"{shlex.quote(runner.command[0])} ended with status {status} and ran no Python that "
+            f"{shell_word(runner.command[0])} ended with status {status} and ran no Python that "
             "can be recorded (3.8 or newer, with PYTHONPATH kept, and without -I, -E or -S)."
         )
     if failed and failed[0].id.startswith(_UNIMPORTABLE_TEST):

@@ -15,11 +15,11 @@ from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
 from core.rdfs.languages import is_test_path
 from core.rdfs.model import Vertex, snippet
-from core.recording.deep_advice import shell_command
 from core.recording.failure import failure_of
 from core.recording.format import RecordedTest, Recording, read_recording
 from core.recording.run import Run
 from core.redaction import Redactor
+from core.shell import shell_command
 from core.text import clipped, counted, listed
 from graphlocator.debug.runner import Runner
 from graphlocator.trace.launch import checkout_around

@@ -42,7 +42,6 @@ from core.recording.values import (
     reachable,
 )
 from core.redaction import Redactor
-from core.text import counted
 from graphlocator.trace import compact
 from graphlocator.trace.assertion_sides import Callee, read_assertion
 from graphlocator.trace.compact import CallNode
@@ -50,6 +49,7 @@ from graphlocator.trace.own_changes import changes_between, own_changes
 from graphlocator.trace.redact import redact_values
 from graphlocator.trace.safe_classes import unmet_remarks
 from graphlocator.trace.source_files import SourceFiles, printable, read_loaded_texts
+from graphlocator.trace.summary import advise, summarize
 from graphlocator.trace.value_table import TableBuilder
 
 if TYPE_CHECKING:
@@ -129,8 +129,8 @@ def write_recording(
         if it not in combiner.deep_found
     ]
     unmatched += unmet_remarks(combiner.safe_classes) if has_values else []
-    advice = _advice(recording, combiner)
-    summary = [_summary(recording, output), *moved, *recording.limits, *unmatched, *advice]
+    advice = advise(recording, combiner.sources.scripts, combiner.candidates)
+    summary = [summarize(recording, output), *moved, *recording.limits, *unmatched, *advice]
     return Written(summary, tuple(combiner.tests), combiner.redactor)
 
 
@@ -539,32 +539,3 @@ def _with_texts(
 
 def _sorted(covered: _Covered) -> Lines:
     return {file: sorted(lines) for file, lines in sorted(covered.items()) if lines}
-
-
-def _summary(recording: Recording, output: Path) -> str:
-    summary = f"Recorded {counted(len(recording.calls), 'call')}"
-    if recording.tests:
-        failed = sum(it.outcome == "failed" for it in recording.tests)
-        summary += f" and {counted(len(recording.tests), 'test')} ({failed:,} failed)"
-    summary += f" in {output}."
-    if recording.has_values and recording.calls:
-        summary += " It holds values from the run: look before you share it."
-    return summary
-
-
-def _advice(recording: Recording, combiner: _Combiner) -> list[str]:
-    if not combiner.python:
-        return [
-            "No Python was recorded. It must be 3.8 or newer, keep PYTHONPATH, "
-            "and run without -I, -E or -S, which switch the recorder off."
-        ]
-    covered = [recording.lines, *(it.lines for it in recording.tests)]
-    files = {file for lines in covered for file in lines}
-    files |= {recording.functions[it.function].file for it in recording.calls}
-    if files - combiner.sources.scripts:
-        return []
-    flags = " or ".join(f"--include {it}" for it in sorted(combiner.candidates)[:5])
-    return [
-        "No call beyond the script's own was recorded. If the code at fault lies elsewhere, "
-        f"run this in its folder, or add {flags or '--include PACKAGE'}."
-    ]

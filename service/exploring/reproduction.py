@@ -1,7 +1,6 @@
 """Offers a report's code as a script, and saves it. Nothing here runs it."""
 
 import os
-import shlex
 from itertools import count
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from core.evidence.report.reproduction import Script, has_code, script_of
 from core.exploration.steps import Snapshot
 from core.progress import Progress, silent
 from core.rdfs.graph import Rdfs
+from core.shell import shell_command
 from core.sources.addresses import source_label
 from service.exploring.cursor import Cursor
 from service.workspace import Workspace
@@ -51,7 +51,7 @@ def debug_command(script: Script, file: Path) -> str:
         f"./{it}" if str(it)[0] == "-" else str(it) for it in (file, report_beside(file))
     )
     python = ["python", "-m", "pytest"] if script.is_test else ["python"]
-    return shlex.join(["graphlocator", "debug", "--issue", report, "--", *python, name])
+    return shell_command(["graphlocator", "debug", "--issue", report, "--", *python, name])
 
 
 def save_script(workspace: Workspace, file: Path, text: str, issue: str) -> None:

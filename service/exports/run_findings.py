@@ -13,10 +13,10 @@ from core.debugging.symptoms import unexplained_symptoms
 from core.evidence.answers import Answer, Extent, Judgement
 from core.recording.call_text import call_name, call_sentence
 from core.recording.call_tree import tree_of
-from core.recording.deep_advice import shell_command
 from core.recording.differences import MISSING, Difference
 from core.recording.failure import Failure, failure_of
 from core.recording.run import Run
+from core.shell import shell_command
 from core.text import clipped, counted
 from service.exploring.cursor import Cursor
 from service.exports.markdown_text import (

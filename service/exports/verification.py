@@ -1,7 +1,7 @@
 """The note's lines on how to reproduce the failure, and on what the edited code does."""
 
 from core.evidence.verification import RecheckedCall, Result
-from core.recording.deep_advice import shell_command
+from core.shell import shell_command
 from service.exploring.cursor import Cursor
 from service.exports.markdown_text import code_span, prose, some_of
 

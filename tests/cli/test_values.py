@@ -12,8 +12,8 @@ from rich.console import Console
 from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.recording.call_view import input_rows, output_rows
-from core.recording.deep_advice import shell_word
 from core.recording.path_view import view_path
+from core.shell import shell_command, shell_word
 from graphlocator.cli.value_printer import PARTS_LISTED, ValuePrinter
 from service.exports.archive import import_json
 from tests.support import ROOT
@@ -109,7 +109,7 @@ def test_the_pages_of_a_list_give_each_kept_part_once(value, value_json, call):
 
 
 def test_a_part_that_was_not_kept_gives_the_command_that_keeps_more(value, value_json, call, boxes):
-    recorded = shlex.join(boxes.debug_session.tree.run.command)
+    recorded = shell_command(boxes.debug_session.tree.run.command)
     command = f"graphlocator trace --deep turn --output deep.glrun -- {recorded}"
     assert "list, 100,000 parts" in value("returned")
     assert command in value("returned")

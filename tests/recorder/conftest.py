@@ -1,7 +1,8 @@
 """Runs real programs under `trace`, in each of the Pythons that `make test` puts in .venv/pythons.
 
-Python 3.8 and 3.11 use the sys.settrace tracer, and 3.13 the sys.monitoring one. Any further
-environment in that folder is tested too. What is missing is skipped, but in CI it is a failure.
+Python 3.8 and 3.11 use the sys.settrace tracer, and 3.13 the sys.monitoring one. RECORDER_PYTHONS
+names others, as in "3.12 3.14". Python 3.14 has the tools that would slow every other test down,
+such as pytest's plug-ins. What is missing is skipped, but in CI it is a failure.
 """
 
 import os
@@ -18,7 +19,7 @@ from tests.support import ROOT, write
 
 MAIN = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import graphlocator.__main__ as m; m.main()"
 ENVIRONMENTS = ROOT / ".venv" / "pythons"
-VERSIONS = sorted({"3.8", "3.11", "3.13", *(it.name for it in ENVIRONMENTS.glob("3.*"))})
+VERSIONS = os.environ.get("RECORDER_PYTHONS", "3.8 3.11 3.13").split()
 OWN_VERSION = "{}.{}".format(*sys.version_info)
 IS_CI = os.environ.get("CI") == "true"
 
@@ -126,7 +127,12 @@ class Project:
         return run
 
 
-@pytest.fixture(params=VERSIONS)
-def project(request, tmp_path, monkeypatch):
+@pytest.fixture
+def project_on(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # compiling would double the time
-    return Project(write(tmp_path / "project", {}), find_python(request.param))
+    return lambda version: Project(write(tmp_path / "project", {}), find_python(version))
+
+
+@pytest.fixture(params=VERSIONS)
+def project(request, project_on):
+    return project_on(request.param)

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import shlex
 import socket
 import sys
 import threading
@@ -17,6 +16,7 @@ import click
 
 from core.errors import UserError
 from core.redaction import Redactor, describe_masking
+from core.shell import shell_command
 from core.text import counted
 from graphlocator.cli import output, printing
 from graphlocator.cli.commands.serve import import_streamlit, run_app
@@ -121,7 +121,7 @@ class Session:
             start = ["graphlocator", "debug", *flags, *_flags_of(self.runner.options)]
             words = Redactor().redact_command(list(self.runner.command))
             for test in others[:_OTHER_TESTS_LISTED]:
-                line = shlex.join([*start, "--test", test, "--", *words])
+                line = shell_command([*start, "--test", test, "--", *words])
                 say(f"  {line if self.runner.is_test_runner else test}")
             if more := len(others[_OTHER_TESTS_LISTED:]):
                 say(f"  … and {counted(more, 'more test')}")

@@ -1,6 +1,5 @@
 """The commands that start, continue, show, export and import an exploration."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +14,7 @@ from core.exploration.steps import stop_at
 from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Limits
 from core.redaction import describe_masking
+from core.shell import shell_command
 from graphlocator.cli import output, printing
 from graphlocator.cli.arguments import (
     GOOD_HELP,
@@ -206,5 +206,7 @@ def _advise_resuming_on_error(
             "--window": settings.window,
         }
         given = (word for flag, value in flags.items() if value for word in (flag, str(value)))
-        command = shlex.join(["graphlocator", "step", id_, *given, *(["--paper"] if paper else [])])
+        command = shell_command(
+            ["graphlocator", "step", id_, *given, *(["--paper"] if paper else [])]
+        )
         raise UserError(f"{error} Exploration {id_} is saved; `{command}` goes on.") from error

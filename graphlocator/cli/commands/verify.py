@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from core.recording.deep_advice import shell_command
+from core.shell import shell_command
 from graphlocator.cli import output, printing
 from graphlocator.cli.arguments import id_argument, json_option
 from graphlocator.cli.commands.edits import open_newest
