@@ -16,6 +16,8 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import IO
 
+from core.processes import WITHOUT_CTRL_C
+
 Reply = Callable[[bytes], None]
 Handler = Callable[[bytes, Reply], None]  # it may reply to one request many times
 
@@ -38,7 +40,7 @@ class Worker:
             env={**os.environ, "PYTHONSAFEPATH": "", "PYTHONPATH": path, **variables},
             stdin=subprocess.PIPE,  # which, unlike arguments, no other user can read a key from
             stdout=subprocess.PIPE,
-            start_new_session=True,  # Ctrl+C is the parent's to handle
+            **WITHOUT_CTRL_C,  # which is the parent's to handle
         )
 
     def send(self, request: bytes) -> None:

@@ -3,8 +3,6 @@
 import errno
 import os
 import re
-import signal
-import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -14,6 +12,7 @@ from pathlib import Path
 
 from core.digests import digest_of
 from core.errors import UserError
+from core.processes import ProcessGroup
 from core.progress import Progress
 from core.sources import limits
 from core.sources.addresses import Remote
@@ -184,7 +183,7 @@ class Clone:
         return f"{url} could not be fetched ({reason}). Check the address and the network."
 
 
-def _watch_git(process: subprocess.Popen[bytes], activity: str, progress: Progress) -> bytes:
+def _watch_git(process: ProcessGroup, activity: str, progress: Progress) -> bytes:
     """Returns git's output. Stops git if the work is cancelled or the server falls silent."""
     assert process.stdin and process.stdout and process.stderr  # noqa: PT018
     process.stdin.close()
@@ -207,8 +206,7 @@ def _watch_git(process: subprocess.Popen[bytes], activity: str, progress: Progre
                 if time.monotonic() - last_output_at > LONGEST_SILENCE:
                     raise GitError(b"the server stopped answering")
         except BaseException:
-            with suppress(ProcessLookupError):  # the group holds git's helpers too
-                os.killpg(process.pid, signal.SIGTERM) if os.name == "posix" else process.kill()
+            process.terminate_all()  # git's helpers hold the pipes too
             raise
     if process.wait():
         raise GitError(bytes(errors))

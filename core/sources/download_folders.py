@@ -3,13 +3,13 @@
 Several processes may want the same folder at once, and any of them may be killed midway.
 """
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from core.file_system import is_link, remove, try_remove
 from core.progress import Progress
 
 _LOCK, _UNFINISHED = ".lock", ".unfinished"
@@ -35,19 +35,19 @@ def lock_folder(folder: Path, progress: Progress) -> Iterator[None]:
 def create_atomically(folder: Path) -> Iterator[Path]:
     """Yields a temporary folder to fill, then renames it. Call it inside `lock_folder`."""
     unfinished = Path(f"{folder}{_UNFINISHED}")
-    shutil.rmtree(unfinished, ignore_errors=True)
+    try_remove(unfinished)
     unfinished.mkdir()
     try:
         yield unfinished
         unfinished.rename(folder)
     finally:
-        shutil.rmtree(unfinished, ignore_errors=True)
+        try_remove(unfinished)
 
 
 def remove_downloads(downloads: Path, progress: Progress) -> None:
     """Symlinks are not followed, since their targets were not downloaded."""
-    folders = () if downloads.is_symlink() else downloads.glob("*")
-    ours = (it for it in folders if it.is_dir() and not it.is_symlink())
+    folders = () if is_link(downloads) else downloads.glob("*")
+    ours = (it for it in folders if it.is_dir() and not is_link(it))
     for name in {it.name.removesuffix(_UNFINISHED) for it in ours}:
         with lock_folder(downloads / name, progress):
             remove_folder(downloads / name)
@@ -56,7 +56,7 @@ def remove_downloads(downloads: Path, progress: Progress) -> None:
 def remove_folder(folder: Path) -> None:
     """Call it inside `lock_folder`."""
     unfinished = Path(f"{folder}{_UNFINISHED}")
-    shutil.rmtree(unfinished, ignore_errors=True)
+    try_remove(unfinished)
     with suppress(FileNotFoundError):
         folder.rename(unfinished)  # so a half-deleted folder never looks complete
-        shutil.rmtree(unfinished)
+        remove(unfinished)

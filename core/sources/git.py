@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 from core.errors import UserError
+from core.processes import ProcessGroup, resolve_command
 
 # These override the settings by which a repository could make git run its code.
 _SAFE_SETTINGS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
@@ -43,19 +44,19 @@ def is_bare(folder: Path | str) -> bool:
     return all(os.path.exists(Path(folder, name)) for name in ("HEAD", "objects", "refs"))
 
 
-def start_git(folder: Path | str, *arguments: str, **variables: str) -> subprocess.Popen[bytes]:
+def start_git(folder: Path | str, *arguments: str, **variables: str) -> ProcessGroup:
     inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     # safe.bareRepository guards against bare repositories found by accident, but the user named
     # this one. Unlike --git-dir, overriding the setting still checks the folder's owner.
     named = ("-c", "safe.bareRepository=all") if is_bare(folder) else ()
     try:
-        return subprocess.Popen(
-            ["git", "-C", folder, *_SAFE_SETTINGS, *named, *arguments],
+        command = ["git", "-C", str(folder), *_SAFE_SETTINGS, *named, *arguments]
+        return ProcessGroup(  # with no terminal, ssh cannot prompt either
+            resolve_command(command, inherited, Path()),
             env=inherited | _ENVIRONMENT | variables,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            start_new_session=True,  # with no terminal, ssh cannot prompt either
         )
     except FileNotFoundError:
         raise UserError("URLs and revisions need git. Install it, or give a folder.") from None
