@@ -10,7 +10,8 @@ from __future__ import annotations
 import _weakref
 import gc
 import itertools
-import os
+
+from . import system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Identities:
 
     def start_numbering(self) -> None:
         """Each process has numbers of its own."""
-        self._next_number = itertools.count(os.getpid() << 32).__next__
+        self._next_number = itertools.count(system.process_id() << 32).__next__
 
     def of_referable(self, value: object, now: int) -> Identity:
         known = self._by_address.get(id(value))

@@ -5,8 +5,7 @@ It has a snapshotter and a budget of its own, so that the rest of the recording 
 
 from __future__ import annotations
 
-import os
-
+from . import system
 from .snapshots import EXCEPTION, ITEMS, OBJECT, OPAQUE, PAIRS, TRACKED, Snapshotter, Walk
 
 TYPE_CHECKING = False
@@ -50,7 +49,7 @@ class LocalsWatch:
         self._load = 0
 
     def wants(self, function: FunctionState) -> bool:
-        return (function.code.co_name, os.path.basename(function.path)) == (self._name, self._file)
+        return (function.code.co_name, system.file_name(function.path)) == (self._name, self._file)
 
     def steps_of(self, call: CallState) -> list[Step]:
         return self._readings[call].steps if call in self._readings else []

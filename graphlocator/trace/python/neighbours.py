@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 import sys
-import time
 
+from . import system
 from .repeats import Repeat, find_file, flattened, set_options, unittest_id
 
 TYPE_CHECKING = False
@@ -35,18 +35,17 @@ class Neighbours(Repeat):
         self._known = set(choice["known"])
         self._seconds, self._most = choice["seconds"], choice["most"]
         self._checkpoint = checkpoint
-        self._now = time.monotonic  # saved here, since tests patch the clock
         self._loading_ends = self._running_ends = float("inf")
 
     def may_load_more(self) -> bool:
-        self._loading_ends = min(self._loading_ends, self._now() + self._seconds * _LOADING_SHARE)
-        return self._now() < self._loading_ends
+        self._loading_ends = min(self._loading_ends, system.now() + self._seconds * _LOADING_SHARE)
+        return system.now() < self._loading_ends
 
     def may_run_more(self) -> bool:
         """Asked at the start of each test. It saves those before, in case this one never ends."""
         self._checkpoint()
-        self._running_ends = min(self._running_ends, self._now() + self._seconds)
-        return self._now() < self._running_ends
+        self._running_ends = min(self._running_ends, system.now() + self._seconds)
+        return system.now() < self._running_ends
 
     def wanted(self, tests: Iterable[Any], id_of: Callable[[Any], str]) -> list[Any]:
         return [it for it in tests if self._is_new(id_of(it))][: self._most]
@@ -62,7 +61,7 @@ class Neighbours(Repeat):
     def _choose_in_pytest(self, config: Any) -> None:
         set_options(config, _PYTEST_OPTIONS)
         options = vars(config.option)
-        options["basetemp"] = os.path.join(self.folder, "temporary")
+        options["basetemp"] = system.join(self.folder, "temporary")
         # What was ruled out by name stays so, as it does by a mark. It may be unsafe to run.
         if "not" not in options["keyword"].replace("(", " ").split():
             options["keyword"] = ""
@@ -103,7 +102,7 @@ class Neighbours(Repeat):
         for file in _files_beside(vars(sys.modules[names[0]])["__file__"], [pattern or "test*.py"]):
             if not self.may_load_more():
                 break
-            name = package + os.path.basename(file)[: -len(".py")]
+            name = package + system.file_name(file)[: -len(".py")]
             try:
                 __import__(name)
             except (Exception, SystemExit):
@@ -179,15 +178,15 @@ def _function_name(id_: str) -> str:
 def _files_beside(file: str, patterns: list[str]) -> list[str]:
     """The test files in its folder. Those whose names start like its own come first."""
     matches = sys.modules["fnmatch"].fnmatch  # which both runners have imported
-    folder, own = os.path.split(file)
+    folder, own = system.folder_of(system.absolute(file)), system.file_name(file)
     names = [
         name
-        for name in sorted(os.listdir(folder))
+        for name in system.names_in(folder)
         if name != own and name.endswith(".py") and name != "__init__.py"
         if any(
             matches(f"{folder}/{name}", f"*/{it}") if "/" in it else matches(name, it)
             for it in patterns
         )
     ]
-    names.sort(key=lambda it: -len(os.path.commonprefix([it, own])))  # noqa: RUF071  (of names)
-    return [os.path.join(folder, it) for it in names]
+    names.sort(key=lambda it: -sum(own.startswith(it[: end + 1]) for end in range(len(it))))
+    return [system.join(folder, it) for it in names]

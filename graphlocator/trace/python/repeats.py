@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import sys
 
+from . import system
 from .snapshots import name_of
 
 TYPE_CHECKING = False
@@ -49,7 +50,8 @@ class Repeat:
 
     def __init__(self, folder: str, test: str, earlier: Iterable[str] | None = None) -> None:
         self.folder, self.test, self.earlier = folder, test, earlier
-        self._is_steering = False
+        # A test may start another runner, here or in a new process.
+        self._is_nested = os.environ.get(_IS_STEERED) == folder
 
     def hooks(self) -> dict[str, Hooks]:
         return {
@@ -71,23 +73,19 @@ class Repeat:
             return f".{id_[len(_UNIMPORTABLE) :]}." in f".{self.test}."
         return id_ == self.test or id_.startswith(f"{self.test}[")
 
-    def _is_nested(self) -> bool:
-        """A test may start another runner, here or in a new process."""
-        return self._is_steering or os.environ.get(_IS_STEERED) == self.folder
-
     def _if_outermost(self, steer: Callable[[FrameType], None]) -> Callable[[FrameType], None]:
         def hook(frame: FrameType) -> None:
-            if not self._is_nested():
+            if not self._is_nested:
                 self._take_over()
                 steer(frame)
 
         return hook
 
     def _take_over(self) -> None:
-        self._is_steering, os.environ[_IS_STEERED] = True, self.folder
+        self._is_nested, os.environ[_IS_STEERED] = True, self.folder
 
     def _switch_coverage_off(self, frame: FrameType) -> None:
-        if not self._is_nested():
+        if not self._is_nested:
             frame.f_locals["early_config"].known_args_namespace.no_cov = True
 
     def _steer_pytest(self, frame: FrameType) -> None:
@@ -156,7 +154,7 @@ def find_file(config: Any, test: str) -> str:
     given = [config.invocation_params.dir / it.partition("::")[0] for it in config.args]
     named = [it for it in given if it.as_posix().endswith(f"/{path}")]
     files = (*named, config.rootpath / path, *(it / path for it in given))
-    return next((os.path.abspath(str(it)) for it in files if it.is_file()), "")
+    return next((system.absolute(str(it)) for it in files if it.is_file()), "")
 
 
 def flattened(suite: Iterable[Any]) -> Iterator[Any]:
