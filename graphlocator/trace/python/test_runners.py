@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from .assertions import Assertions
+    from .assertions import Assertions, Hooks
     from .recorder import Recorder
 
 
@@ -59,6 +59,10 @@ class TestTracker:
         self._owner, recorder.test, recorder.thread.call = None, recorder.outside, self._outer
         recorder.budget.earlier_load += self._lent_load
         recorder.budget.next_test(discarded)
+
+    def hooks(self) -> dict[str, Hooks]:
+        """By the end of a library file's path. They are needed whether or not calls are kept."""
+        return {"/unittest/result.py": self.unittest_hooks()}
 
     def register_pytest_plugin(self, frame: FrameType) -> None:
         frame.f_locals["config"].pluginmanager.register(_PytestPlugin(self))
