@@ -3,10 +3,10 @@
 It imports little, and late, so that the first run starts soon.
 """
 
+import locale
 import math
 import os
 import re
-import signal
 import subprocess
 import tempfile
 import threading
@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from core.processes import ProcessGroup, resolve_command
 from graphlocator.trace.launch import RecorderOptions, prepare, unrunnable
 
 if TYPE_CHECKING:
@@ -139,7 +140,8 @@ class Runner:
                     watch(process.pid)
                     has_ended = self._wait(process, timeout, log, echo, interrupt)
                 finally:
-                    _end_group(process)
+                    process.kill_all()
+                    process.wait()
                 seconds = time.monotonic() - started
                 status, output = process.returncode if has_ended else None, _tail(log)
                 if not record or self.stop.is_set():
@@ -162,27 +164,25 @@ class Runner:
                 remarks = tuple(summary[1:])
                 return RunResult(status, output, seconds, file.read_bytes(), remarks, ids, masked)
 
-    def _start(
-        self, variables: Mapping[str, str], log: Path, *, has_input: bool
-    ) -> subprocess.Popen[bytes]:
+    def _start(self, variables: Mapping[str, str], log: Path, *, has_input: bool) -> ProcessGroup:
         # A file, unlike a pipe, is not held open by a process that outlives the command.
         with log.open("ab") as output:
             try:
-                return subprocess.Popen(
-                    self.command,
+                return ProcessGroup(
+                    resolve_command(self.command, variables, self.folder),
+                    is_interruptible=has_input,
                     cwd=self.folder,
                     env=variables,
                     stdin=None if has_input else subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
-                    start_new_session=True,
                 )
             except OSError as error:
                 raise unrunnable(self.command[0], error) from error
 
     def _wait(
         self,
-        process: subprocess.Popen[bytes],
+        process: ProcessGroup,
         timeout: float | None,
         log: Path,
         echo: Callable[[bytes], object] | None,
@@ -198,10 +198,10 @@ class Runner:
                 if has_ended:
                     return True
                 if interrupt and interrupt.is_set():
-                    _signal_group(process, signal.SIGINT)
+                    process.interrupt_all()
                     interrupt, deadline = None, time.monotonic() + _SECONDS_TO_END
                 if time.monotonic() > deadline:
-                    _signal_group(process, signal.SIGTERM)
+                    process.terminate_all()
                     with suppress(subprocess.TimeoutExpired):
                         process.wait(_SECONDS_TO_SAVE)
                     break
@@ -209,7 +209,11 @@ class Runner:
 
 
 def _program(word: str) -> str:
-    return word if word.startswith("-") else os.path.basename(word).removesuffix(".exe")
+    return (
+        word
+        if word.startswith("-")
+        else re.sub(r"(?i)\.(exe|bat|cmd)$", "", os.path.basename(word))
+    )
 
 
 def _after_options(words: list[str], at: int, with_value: set[str]) -> int:
@@ -221,7 +225,7 @@ def _after_options(words: list[str], at: int, with_value: set[str]) -> int:
 @contextmanager
 def _watchdog(folder: str) -> Iterator[Callable[[int], object]]:
     """Yields a function that is told the process group to end, should this process be killed."""
-    if os.name != "posix":
+    if os.name != "posix":  # Windows ends a ProcessGroup by itself
         yield lambda group: None
         return
     with subprocess.Popen(
@@ -240,20 +244,6 @@ def _watchdog(folder: str) -> Iterator[Callable[[int], object]]:
             watchdog.kill()
 
 
-def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
-    if os.name != "posix":
-        process.kill()
-        return
-    # On macOS, a group that holds only ended processes gives a PermissionError.
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, number)
-
-
-def _end_group(process: subprocess.Popen[bytes]) -> None:
-    _signal_group(process, getattr(signal, "SIGKILL", signal.SIGTERM))
-    process.wait()
-
-
 def _masked(output: str, redactor: "Redactor") -> str:
     from core.evidence.report.parser import without_terminal_codes
 
@@ -266,4 +256,6 @@ def _masked(output: str, redactor: "Redactor") -> str:
 def _tail(log: Path) -> str:
     with log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - _MOST_OUTPUT_BYTES))
-        return file.read().decode(errors="replace")
+        # On Windows, Python writes to a file in the system's code page.
+        encoding = locale.getpreferredencoding() if os.name == "nt" else "utf-8"
+        return file.read().decode(encoding, errors="replace").replace(os.linesep, "\n")

@@ -7,12 +7,14 @@ import marshal
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from core.errors import UserError
+from core.processes import resolve_command
 from graphlocator.terminal_escapes import say
 from graphlocator.trace.safe_classes import safe_classes
 
@@ -47,10 +49,12 @@ def record(command: list[str], file: str, options: RecorderOptions) -> int:
             deep=options.deep,
         )
     say(*written.summary)
-    if status < 0:
+    if sys.platform != "win32" and status < 0:
         if -status != signal.SIGKILL:
             signal.signal(-status, signal.SIG_DFL)
-        _disable_core_dump()
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # ours would overwrite the command's dump
         os.kill(os.getpid(), -status)
     return status if status >= 0 else 128 - status
 
@@ -120,7 +124,8 @@ def _scope(root: Path, include: tuple[str, ...]) -> dict[str, list[str]]:
 
 def _run(command: list[str], variables: dict[str, str]) -> int:
     try:
-        process = subprocess.Popen(command, env=variables, close_fds=False)
+        resolved = resolve_command(command, variables, Path.cwd())
+        process = subprocess.Popen(resolved, env=variables, close_fds=False)
     except OSError as error:
         raise unrunnable(command[0], error) from error
     # The terminal sends Ctrl+C and Ctrl+\ to the command itself.
@@ -139,10 +144,3 @@ def _run(command: list[str], variables: dict[str, str]) -> int:
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-def _disable_core_dump() -> None:
-    """A core dump of this process would overwrite the command's."""
-    import resource
-
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
