@@ -187,7 +187,9 @@ class _Combiner:
             limits = [
                 text for name, text in _LIMITS.items() if reached.get(name) or name in self._limits
             ]
-            yield replace(bare, values=values, calls=calls, limits=[*bare.limits, *limits])
+            yield self.sources.in_project_terms(
+                replace(bare, values=values, calls=calls, limits=[*bare.limits, *limits])
+            )
             if most <= 1:
                 return
             most, room = most // 2, room // 2

@@ -67,6 +67,10 @@ class LibraryHooks:
         self._by_path_suffix.update(steering)
         self._by_path_suffix["/_pytest/main.py"] = {"wrap_session": session_starts}
 
+    def add(self, hooks: dict[str, Hooks]) -> None:
+        """Adds hooks by the end of a file's path, for files that have none yet."""
+        self._by_path_suffix.update(hooks)
+
     def of_file(self, name: str) -> Hooks:
         """The hooks for a library's file, by the name of the function that triggers each."""
         if name not in self._by_file:

@@ -6,17 +6,16 @@ reader. At run time they are plain dicts, since the recorder cannot import `typi
 
 from __future__ import annotations
 
-import marshal
-import os
 import sys
 import time
 
+from . import system
 from .sampling import MAX_HELD
 from .snapshots import must_propagate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, TypedDict
+    from typing import TypedDict
 
     from .local_variables import Step
     from .recorder import Recorder
@@ -89,14 +88,12 @@ if TYPE_CHECKING:
 
 _PAUSE = 25  # the pause between saves, as a multiple of the time that the last one took
 _EARLY_SAVES = 30  # so many saves come without a pause, while the run is still tiny
-# Saved here, since the program's tests may patch these.
-_now, _open, _replace, _pid = time.perf_counter, open, os.replace, os.getpid
 
 
 class PartFile:
     def __init__(self, recorder: Recorder, folder: str) -> None:
         self._recorder, self._folder = recorder, folder
-        self._name = f"{time.time_ns():020}-{_pid()}"
+        self._name = f"{time.time_ns():020}-{system.process_id()}"
         self._first_process = recorder.process  # a fork shares the calls of earlier imports
         self._due = 0.0
         self._saves = 0
@@ -104,17 +101,17 @@ class PartFile:
     def checkpoint(self) -> None:
         """Saves now and then, for a process that is killed or crashes the interpreter."""
         is_early = self._saves < _EARLY_SAVES and self._recorder.budget.held < _EARLY_SAVES
-        began = _now()
+        began = system.now()
         if is_early or began >= self._due:
             self._due = float("inf")  # other threads must not join in
             self.save(complete=False)
             self._saves += 1
-            self._due = _now() + (_now() - began) * _PAUSE
+            self._due = system.now() + (system.now() - began) * _PAUSE
 
     def forked(self) -> None:
         """In a forked child, keeps only the calls under way. The parent saves the earlier ones."""
         recorder = self._recorder
-        recorder.process = _pid()
+        recorder.process = system.process_id()
         recorder.values.forked()
         self._name += f"+{recorder.clock():012}-{recorder.process}"
         recorder.tests = [it for it in recorder.tests if it is recorder.test]
@@ -140,13 +137,13 @@ class PartFile:
 
     def save(self, complete: bool, ending: str | None = None) -> None:
         """`ending` says how the calls that are under way are about to end."""
-        recorder, path = self._recorder, f"{self._folder}{os.sep}{self._name}"
+        recorder, path = self._recorder, system.join(self._folder, self._name)
         try:
             # In a file of their own, so that each source is written once and not at every save.
             if sources := recorder.sources[:]:
-                _write(f"{path}-{recorder.clock():012}.sources", sources)
+                system.save(f"{path}-{recorder.clock():012}.sources", sources)
                 del recorder.sources[: len(sources)]
-            _write(f"{path}.part", self._content(complete, ending))
+            system.save(f"{path}.part", self._content(complete, ending))
         except Exception as fault:  # the command is over, or the disk is full
             if must_propagate(fault):
                 raise
@@ -247,13 +244,6 @@ def _start(call: CallState) -> int:
     return call.tick
 
 
-def _write(path: str, value: Any) -> None:
-    content = marshal.dumps(value, 4)
-    with _open(f"{path}.new", "wb") as file:
-        file.write(content)
-    _replace(f"{path}.new", path)
-
-
 def _describe_function(function: FunctionState) -> PartFunction:
     code = function.code
     return {
@@ -272,4 +262,4 @@ def _is_installed(name: str) -> bool:
     path = vars(module).get("__file__") if type(module) is type(sys) else None
     if type(path) is not str:
         return False
-    return "-packages" in path or not path.startswith(os.path.dirname(os.__file__))
+    return "-packages" in path or not path.startswith(system.STANDARD_LIBRARY)

@@ -9,10 +9,9 @@ from __future__ import annotations
 
 import _thread
 import itertools
-import os
 import sys
-from io import FileIO
 
+from . import system
 from .call_values import NoValues, Values
 from .code_names import is_delegating
 from .generated_code import GeneratedCode
@@ -44,7 +43,7 @@ class Recorder:
         self.values = Values(safe_classes) if values else NoValues(safe_classes)
         self.budget = SamplingBudget(min_calls)
         self.clock = itertools.count(1).__next__
-        self.process = os.getpid()
+        self.process = system.process_id()
         self.functions: dict[int, FunctionState] = {}  # by the id of the code, whose hash is slow
         self.import_calls = ImportCalls(self.functions)
         self.has_values = values
@@ -319,13 +318,9 @@ class Recorder:
             error = error_field(error, "__context__") if cause is None else cause
 
     def _keep_source(self, path: str) -> None:
-        """Reads the file now, as it may be edited later. Tests patch `open`, but not `FileIO`."""
-        try:
-            if os.path.isfile(path):  # reading a pipe would take the program's input
-                with FileIO(path) as file:
-                    self.sources.append((path, file.readall()))
-        except OSError:
-            return
+        """Reads the file now, as it may be edited later."""
+        if (content := system.read(path)) is not None:
+            self.sources.append((path, content))
 
     def _thread_origin(self) -> tuple[CallState, int | None] | None:
         known = getattr(sys.modules.get("threading"), "_active", {})
