@@ -180,8 +180,10 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 class RecordedTest(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str
     outcome: Literal["passed", "failed", "skipped"]
-    message: str = ""  # why it failed
+    message: str = ""  # why it failed, or why it failed the command although it passed
     lines: Lines = {}
+    # It failed, but not the command: it was expected to fail, or passed when it was run again.
+    is_tolerated: bool = False
 
 
 class Recording(msgspec.Struct, frozen=True):

@@ -39,22 +39,24 @@ class LibraryHooks:
             "/_pytest/main.py": {"wrap_session": tests.register_pytest_plugin},
             "/_pytest/assertion/rewrite.py": assertions.pytest_hooks(),
             "/_pytest/nodes.py": {"_repr_failure_py": assertions.report_begins},
-            "/unittest/result.py": {
-                **tests.unittest_hooks(),
-                "_exc_info_to_string": assertions.report_begins,
-            },
+            "/unittest/result.py": {"_exc_info_to_string": assertions.report_begins},
             "/unittest/util.py": assertions.unittest_hooks(),
         }
         self._by_file: dict[str, Hooks] = {}
         self._tests = tests
+        self._follow_tests()
 
     def follow_only_tests(self) -> None:
         """For a run that keeps no calls."""
         self._by_path_suffix = {
             "/_pytest/main.py": {"wrap_session": self._tests.register_pytest_plugin},
-            "/unittest/result.py": self._tests.unittest_hooks(),
             "/threading.py": {"start": self._thread_starts},
         }
+        self._follow_tests()
+
+    def _follow_tests(self) -> None:
+        for suffix, hooks in self._tests.hooks().items():
+            self._by_path_suffix.setdefault(suffix, {}).update(hooks)
 
     def add_steering(self, steering: dict[str, Hooks]) -> None:
         """Adds hooks that change what the test runners do."""

@@ -5,7 +5,6 @@ They are the other tests of its class, of its file, and of the files beside that
 
 from __future__ import annotations
 
-import os
 import sys
 
 from . import system
@@ -53,10 +52,6 @@ class Neighbours(Repeat):
     def _is_new(self, id_: str) -> bool:
         function = f"{id_.partition('::')[0]}::{_function_name(id_)}"
         return id_ != self.test and self._known.isdisjoint((id_, function))
-
-    def _take_over(self) -> None:
-        super()._take_over()
-        os.environ.pop("GRAPHLOCATOR_TRACE", None)
 
     def _choose_in_pytest(self, config: Any) -> None:
         set_options(config, _PYTEST_OPTIONS)

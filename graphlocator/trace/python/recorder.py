@@ -246,6 +246,8 @@ class Recorder:
         function.running.remove(call)
         self.thread.call, call.outer = call.outer, call
         call.frame = call.error = call.thrown = None
+        if call.left_at:
+            call.left_at = system.now()
         if frame.f_lineno in call.lines:
             call.lines[frame.f_lineno] = self.clock()
         if function.watch:

@@ -20,6 +20,10 @@ if TYPE_CHECKING:
     # and after. Each side is empty if there was no such variable.
     Gap = tuple[str, tuple[Snapshot, ...], tuple[Snapshot, ...]]
 
+    # Where a process was started, or given a job: the name by which that process will ask for the
+    # place, the time, the tick, the call and its line.
+    Start = tuple[str, float, int, "CallState", "int | None"]
+
     class Watch(Protocol):
         """Follows a function's calls line by line."""
 
@@ -97,7 +101,7 @@ class FunctionState:
 
 
 class TestState:
-    """One test. The one with an empty id collects all that runs outside tests."""
+    """One test. With an empty id, it is a shared fixture, a pool's job, or all else that runs."""
 
     def __init__(self, id_: str) -> None:
         self.id = id_
@@ -108,16 +112,21 @@ class TestState:
         self.top = CallState(None, None, self, 0)  # the placeholder parent of its root calls
         self.thinned = False
         self.ended = False
+        self.is_fixture = False
+        self.fixtures: list[TestState] = []  # the shared ones that it used
+        self.starts: list[Start] = []
+        self.origins: list[str] = []  # the names of the starts that may have led to it, best first
+        self.began_at = self.ended_at = 0.0  # by `system.now`, which all processes share
 
 
 class CallState:
     __slots__ = (
         "arguments", "assertion", "cells", "changed", "closure", "delegates", "deleted", "error",
         "frame", "frame_id", "function", "gaps", "generated_by", "globals", "held", "importing",
-        "in_report", "is_direct", "is_driver", "is_unwatched", "late", "left_out", "line", "lines",
-        "made", "outer", "parent", "passed_on", "pinned", "plan", "process", "raised",
-        "resumptions", "returned", "test", "throwing", "thrown", "tick", "unset", "unwound",
-        "was_resumed", "yielded", "yields",
+        "in_report", "is_direct", "is_driver", "is_unwatched", "late", "left_at", "left_out",
+        "line", "lines", "made", "outer", "parent", "passed_on", "pinned", "plan", "process",
+        "raised", "resumptions", "returned", "test", "throwing", "thrown", "tick", "unset",
+        "unwound", "was_resumed", "yielded", "yields",
     )  # fmt: skip
 
     def __init__(
@@ -154,6 +163,7 @@ class CallState:
 
         self.frame: FrameType | None = None  # only while it runs
         self.frame_id = 0
+        self.left_at = 0.0  # the time at which it last ran, if a process was started beneath it
         self.outer: CallState = self  # its thread's current call once this one has ended
         self.held: dict[str, object] = {}  # its mutable arguments; their ids while suspended
         self.pinned: list[int] = []  # the addresses that it has pinned for `Identities`
