@@ -1,4 +1,4 @@
-"""Makes one environment for each Python that the recorder's tests run on. `make test` runs it.
+"""Makes one environment for each Python that the recorder's tests run on, for `make.py test`.
 
     python -m tools.recorder_pythons
 
@@ -15,21 +15,28 @@ VERSIONS = ("3.8", "3.11", "3.13", "3.14")
 ROOT = Path(__file__).parents[1]
 ENVIRONMENTS = ROOT / ".venv/pythons"
 REQUIREMENTS = ROOT / "tests/recorder/requirements.txt"
-UV = ROOT / ".venv/bin/uv"
+UV = Path(sys.executable).with_name("uv.exe" if sys.platform == "win32" else "uv")
+
+
+def python_in(environment: Path) -> Path:
+    if sys.platform != "win32":
+        return environment / "bin/python"
+    is_conda = (environment / "conda-meta").exists()
+    return environment / ("python.exe" if is_conda else "Scripts/python.exe")
 
 
 def prepare(version: str) -> None:
     """Does nothing if the environment already holds today's requirements."""
     folder = ENVIRONMENTS / version
-    python, installed = folder / "bin/python", folder / REQUIREMENTS.name
-    if python.exists() and installed.exists() and installed.read_text() == REQUIREMENTS.read_text():
+    installed, wanted = folder / REQUIREMENTS.name, REQUIREMENTS.read_bytes()
+    if python_in(folder).exists() and installed.exists() and installed.read_bytes() == wanted:
         return
     shutil.rmtree(folder, ignore_errors=True)
     if not _create(version, folder):
         print(f"No Python {version} was found or could be installed for the recorder's tests.")
         return
     print(f"Installing the packages for the recorder's tests on Python {version}.", flush=True)
-    install = ["pip", "install", "-q", "--compile-bytecode", "--python", str(python)]
+    install = ["pip", "install", "-q", "--compile-bytecode", "--python", str(python_in(folder))]
     if subprocess.run([UV, *install, "-r", REQUIREMENTS]).returncode:
         shutil.rmtree(folder)
         sys.exit(f"The packages in {REQUIREMENTS} could not be installed.")
@@ -41,7 +48,7 @@ def _create(version: str, folder: Path) -> bool:
     venv: list[str | Path] = [UV, "venv", "-q", "--no-project", folder, "--python"]
     attempts = [[*venv, version, "--no-python-downloads"]]
     if prefix := _output(["pyenv", "prefix", version]):
-        attempts.append([*venv, Path(prefix, "bin/python")])
+        attempts.append([*venv, prefix])
     attempts += [
         ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", f"python={version}"],
         [*venv, version],
@@ -55,9 +62,9 @@ def _create(version: str, folder: Path) -> bool:
 
 def _output(command: list[str | Path]) -> str | None:
     """What the command printed, or None if it is not installed or failed."""
-    if not shutil.which(command[0]):
+    if not (program := shutil.which(str(command[0]))):
         return None
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run([program, *command[1:]], capture_output=True, text=True)
     return None if done.returncode else done.stdout.strip()
 
 
