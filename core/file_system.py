@@ -1,11 +1,22 @@
-"""Links and removes files and folders, in the ways that Windows allows too."""
+"""Names, links and removes files and folders, in the ways that Windows allows too."""
 
-import os
+import re
 import shutil
 import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
+
+# Reserved characters, a name that ends in a dot or a space, and the names of devices.
+_REFUSED_BY_WINDOWS = re.compile(
+    r'[<>:"\\|?*\x00-\x1f]|[. ](/|$)|(^|/)(con|prn|aux|nul|com[1-9]|lpt[1-9])([./]|$)',
+    re.IGNORECASE,
+)
+
+
+def is_valid_path(path: str, platform: str = sys.platform) -> bool:
+    """Whether a file can have this relative path. On Windows, `C:/a` would lead elsewhere."""
+    return platform != "win32" or not _REFUSED_BY_WINDOWS.search(path)
 
 
 def is_link(path: Path) -> bool:
@@ -35,21 +46,32 @@ def remove(path: Path) -> None:
 
     What is read-only goes too. Git makes its objects so, and Windows then refuses to delete them.
     """
-    with suppress(FileNotFoundError):
-        if is_link(path):
-            path.unlink()
-        elif path.is_dir():
-            if not os.access(path, os.R_OK | os.W_OK | os.X_OK) or sys.platform == "win32":
-                path.chmod(stat.S_IRWXU)
-            for inner in list(path.iterdir()):
-                remove(inner)
-            path.rmdir()
-        else:
-            if sys.platform == "win32":
-                path.chmod(stat.S_IWRITE)
-            path.unlink()
+    try:
+        _remove(path)
+    except PermissionError:
+        _make_writable(path)
+        _remove(path)
 
 
 def try_remove(path: Path) -> None:
     with suppress(OSError):
         remove(path)
+
+
+def _remove(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        if path.is_dir() and not is_link(path):
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+def _make_writable(path: Path) -> None:
+    if is_link(path):
+        return
+    if path.is_dir():
+        path.chmod(stat.S_IRWXU)
+        for inner in path.iterdir():
+            _make_writable(inner)
+    elif sys.platform == "win32":  # elsewhere, only the folder's permissions count
+        path.chmod(stat.S_IWRITE)

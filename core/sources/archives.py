@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 from core.errors import UserError
+from core.file_system import is_valid_path
 from core.progress import Progress
 from core.sources import limits
 from core.sources.limits import format_size
@@ -91,7 +92,7 @@ def unpack(file: Path, folder: Path, language_of: LanguageOf, progress: Progress
     """Writes only ordinary files, so no later entry can pass through a link."""
     with _open_archive(file, file.name, language_of, progress) as (_, members):
         for done, (path, member) in enumerate(members.items()):
-            if member.skip_reason or ".git" in path.lower().split("/"):
+            if member.skip_reason or ".git" in path.lower().split("/") or not is_valid_path(path):
                 continue
             progress(f"Unpacking {file.name}", done / len(members))
             (folder / path).parent.mkdir(parents=True, exist_ok=True)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from core.digests import digest_of
 from core.errors import UserError
+from core.file_system import try_remove
 from core.processes import ProcessGroup
 from core.progress import Progress
 from core.sources import limits
@@ -161,7 +162,7 @@ class Clone:
                 return _watch_git(git, f"Fetching {remote.name}", report)
         finally:
             for unfinished in self.folder.glob("objects/pack/tmp_*"):
-                unfinished.unlink(missing_ok=True)
+                try_remove(unfinished)
 
     def _pack_size(self) -> int:
         """In bytes, with the pack that is arriving."""

@@ -1,7 +1,6 @@
 """Asks the questions about a run in turn, and reads the answers at a prompt."""
 
 import re
-import shlex
 import sys
 from dataclasses import dataclass, field, replace
 from threading import Event
@@ -15,6 +14,7 @@ from core.evidence.answers import Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
 from core.recording.deep_advice import split_offer
+from core.shell import split_words
 from graphlocator.cli import output
 from graphlocator.cli.call_printer import NextPage
 from graphlocator.cli.question_printer import QuestionPrinter
@@ -207,7 +207,7 @@ class Prompt:
 
     def _list(self, typed: str) -> None:
         try:
-            words = shlex.split(typed)
+            words = split_words(typed)
             options = dict(zip(words[::2], words[1::2], strict=True))
         except ValueError:
             options = {typed: ""}

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.shell import shell_word
+from core.shell import posix_word, shell_word
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,10 @@ class Syntax:
         return self._command("value", f"{call} {shell_word(path)}")
 
     def calls(self, *, beneath: int | str | None = None, of: str = "", find: str = "") -> str:
+        quoted = posix_word if self.is_asking else shell_word
         options = [] if beneath is None else [f"--beneath {beneath}"]
-        options += [f"--of {shell_word(of)}"] if of else []
-        options += [f"--find {shell_word(find)}"] if find else []
+        options += [f"--of {quoted(of)}"] if of else []
+        options += [f"--find {quoted(find)}"] if find else []
         if self.is_asking:
             return f"find {find}" if find and len(options) == 1 else " ".join(["calls", *options])
         return self._command("calls", " ".join(options)).rstrip()

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from core.file_system import is_link, is_valid_path, make_link, remove, try_remove
 from core.sources.git import run_git
 from graphlocator.debug.runner import Runner
 from graphlocator.debug.versions import LINK, PROGRAM, Checkout, Entry, Version, files_in
@@ -40,9 +41,10 @@ def remove_abandoned_copies() -> None:
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         # `work` is made under the lock. A Timeout is an OSError, as is another user's folder.
         with suppress(OSError):
-            if not folder.is_symlink() and (folder / "work").exists():
+            if not is_link(folder) and (folder / "work").exists():
                 with FileLock(folder / _LOCK, timeout=0):
-                    shutil.rmtree(folder, ignore_errors=True)
+                    pass
+                remove(folder)  # only now, as Windows does not delete an open file
 
 
 class Copy:
@@ -57,7 +59,7 @@ class Copy:
         run_git(self.root, "init", "--quiet", "--template=")
         for path in checkout.shared:
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / path).symlink_to(checkout.root / path)
+            make_link(self.root / path, checkout.root / path)
         self._boot.mkdir()
         shutil.copyfile(_REDIRECT, self._boot / "sitecustomize.py")
         folders = (checkout.root, self.root, *(checkout.root / it for it in checkout.shared))
@@ -72,7 +74,7 @@ class Copy:
             if self._written.get(path) == (version.get(path), _state_of(file)):
                 intact.add(path)
             elif path not in self._checkout.shared:
-                file.unlink()
+                remove(file)
         # An empty folder can be imported.
         kept = {*intact, *self._checkout.shared}
         needed = {parent for it in kept for parent in _parents(it)} | self._checkout.empty_folders
@@ -82,11 +84,11 @@ class Copy:
                 if path in kept or name in (".git", "__pycache__"):
                     folders.remove(name)
                 elif path not in needed:
-                    shutil.rmtree(Path(parent, name), ignore_errors=True)
+                    try_remove(Path(parent, name))
                     folders.remove(name)
         for path in sorted(version.keys() - intact):
             # A mix of versions may have a link and a folder of one name. Writing would follow it.
-            if not any(it in version for it in _parents(path)):
+            if not any(it in version for it in _parents(path)) and self._is_free(path):
                 self._write(path, version[path])
         for path in self._checkout.empty_folders:
             if not any(it in version for it in (path, *_parents(path))):
@@ -108,10 +110,16 @@ class Copy:
             options=runner.options._replace(include=(*included, str(self._checkout.root))),
         )
 
+    def _is_free(self, path: str) -> bool:
+        """Where case is ignored, as on macOS, a file or link of another spelling may be there."""
+        is_taken = os.path.lexists(self.root / path)
+        is_behind_link = any(is_link(self.root / it) for it in _parents(path))
+        return is_valid_path(path) and not is_taken and not is_behind_link
+
     def _write(self, path: str, entry: Entry) -> None:
         file, content = self.root / path, self._checkout.read(entry)
         file.parent.mkdir(parents=True, exist_ok=True)
-        if entry.mode == LINK:
+        if entry.mode == LINK and self._checkout.has_symlinks:
             target = os.path.normpath((self._checkout.root / path).parent / os.fsdecode(content))
             file.symlink_to(self._moved_path(Path(target)))
         else:
@@ -131,16 +139,22 @@ class Copy:
         """A path may lead out of the checkout by `..`, or into it by a link."""
         option, name, test = re.findall(r"(?s)^(-[\w-]+=)?(.*?)(::.*)?$", word)[0]
         path = Path(os.path.abspath(runner.folder / name))
-        if not name.startswith(("/", "..")) or not os.path.exists(path):
+        if not (os.path.isabs(name) or name.startswith("..")) or not os.path.exists(path):
             return self._moved_text(word)
         real = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
         moved = self._moved_path(real)
         return f"{option}{path if moved == real else moved}{test}"
 
     def _moved_text(self, text: str) -> str:
-        shared = "".join(rf"(?!/{re.escape(it)}(?![\w.-]))" for it in self._checkout.shared)
-        root = rf"(?<![\w.-]){re.escape(str(self._checkout.root))}(?![\w.-]){shared}"
+        shared = "".join(rf"(?!{_pattern(f'/{it}')}(?![\w.-]))" for it in self._checkout.shared)
+        root = rf"(?<![\w.-]){_pattern(self._checkout.root.as_posix())}(?![\w.-]){shared}"
         return re.sub(root, lambda _: str(self.root), text)
+
+
+def _pattern(path: str) -> str:
+    """Matches the path however it is spelled. Windows ignores case, and takes either slash."""
+    escaped = re.escape(path)
+    return "(?i:" + escaped.replace("/", r"[\\/]") + ")" if os.name == "nt" else escaped
 
 
 def _state_of(file: Path) -> tuple[int, int]:

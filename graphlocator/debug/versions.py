@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.debugging.bisection import Commit
+from core.file_system import is_link
 from core.sources.git import run_git, start_git, try_git
 from core.sources.revisions import commit_of
 
@@ -50,6 +51,9 @@ class Checkout:
         self.root, self.head, self._stays = root, head, stays
         self.shared: list[str] = []  # not copied: environments, and what is too large
         self.empty_folders: set[str] = set()  # such as one for output, which git does not list
+        # Git turns these off where the file system lacks them, as on Windows.
+        self.has_symlinks = _is_on(root, "core.symlinks")
+        self._has_modes = _is_on(root, "core.fileMode")
         self._home = home
         self._contents: dict[str, bytes] = {}  # that git does not have
         self._holders: dict[str, Path] = {}  # the repository of each content of a submodule
@@ -207,7 +211,7 @@ class Checkout:
         is_read = path in self._today or any(f"{path}/".startswith(f"{it}/") for it in self.shared)
         if is_read or not CACHES.isdisjoint(path.split("/")) or place.is_relative_to(self._home):
             return
-        is_folder = place.is_dir() and not place.is_symlink()
+        is_folder = place.is_dir() and not is_link(place)
         files = [*islice(files_in(place), _MAX_FILES_IN_FOLDER + 1)] if is_folder else [place]
         size = sum(it.lstat().st_size for it in files if os.path.lexists(it))
         is_environment = is_folder and (
@@ -237,7 +241,11 @@ class Checkout:
         except OSError:  # the command cannot read it either
             self._fixed.add(path)
             return
-        entry, committed = Entry(mode, self._hash(content)), self._committed.get(path)
+        committed = self._committed.get(path)
+        if committed and mode != LINK:
+            is_on_disk = self.has_symlinks if committed.mode == LINK else self._has_modes
+            mode = mode if is_on_disk else committed.mode
+        entry = Entry(mode, self._hash(content))
         if committed is None or committed.id != entry.id:
             self._contents[entry.id] = content
             if committed and committed.id == self._hash(content.replace(b"\r\n", b"\n")):
@@ -255,7 +263,11 @@ def with_files(version: Version, files: Mapping[str, Entry | None]) -> Version:
 
 
 def _is_checkout(folder: Path) -> bool:
-    return not folder.is_symlink() and os.path.exists(folder / ".git")
+    return not is_link(folder) and os.path.exists(folder / ".git")
+
+
+def _is_on(folder: Path, setting: str) -> bool:
+    return try_git(folder, "config", "--type=bool", setting) != b"false\n"
 
 
 def _paths(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
@@ -265,5 +277,6 @@ def _paths(folder: Path, *arguments: str, stdin: bytes = b"") -> list[str]:
 def files_in(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = [it for it in folders if it not in CACHES]
-        links = (it for it in folders if Path(parent, it).is_symlink())
+        links = [it for it in folders if is_link(Path(parent, it))]
+        folders[:] = [it for it in folders if it not in links]
         yield from (Path(parent, it) for it in (*files, *links))

@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import re
 import shlex
 import signal
@@ -104,8 +103,9 @@ def test_the_project_shadows_none_of_our_libraries_and_keeps_its_environment(tmp
     assert changed == {"PYTHONPATH", "GRAPHLOCATOR_TRACE"}
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_no_process_or_folder(till, tmp_path, workspace, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_signal_leaves_no_process_or_folder(till, tmp_path, workspace, name):
+    number = getattr(signal, name)
     write(
         till, {"till/stock.py": HANGS, "run.py": "import till.stock\ntill.stock.wait_for_stock()"}
     )
@@ -129,7 +129,7 @@ def test_a_signal_leaves_no_process_or_folder(till, tmp_path, workspace, number)
 
 
 def test_the_terminal_asks_and_takes_answers(till, workspace):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     line = [*GRAPHLOCATOR, "debug", "--terminal", "--", *PYTEST, "-k", "total"]
     with subprocess.Popen(
         line, cwd=till, env=variables(), stdin=theirs, stderr=subprocess.PIPE, text=True

@@ -1,7 +1,8 @@
 import os
-import resource
 import sqlite3
 from contextlib import closing
+
+import pytest
 
 
 def sql(file, statement):
@@ -11,6 +12,7 @@ def sql(file, statement):
 
 def capped(**limits):
     """Sets limits, named as `resource` names them, on a process that is about to start."""
+    resource = pytest.importorskip("resource")
 
     def cap():
         os.putenv("PYTHONDONTWRITEBYTECODE", "1")  # a capped write leaves a cut .pyc in place

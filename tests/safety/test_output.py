@@ -42,7 +42,7 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         assert reader.read() == b"new"
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anything")
+@pytest.mark.skipif(os.name == "posix" and os.geteuid() == 0, reason="root may write anything")
 def test_a_read_only_file_is_not_replaced(tmp_path):
     (file := write(tmp_path, {"a": "earlier"}) / "a").chmod(0o400)
     with pytest.raises(PermissionError):
