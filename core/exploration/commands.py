@@ -154,6 +154,10 @@ class ChangeSource(_Command, frozen=True, tag="go_on_with"):
     source: str
 
 
+class ListMatches(_Command, frozen=True, tag="list_matches"):
+    """Ranks the code that matches the report, and proposes nothing."""
+
+
 class Undo(_Command, frozen=True, tag="undo"):
     """Takes back that step and any after it. They stay on the branch that this one leaves."""
 
@@ -283,7 +287,6 @@ EvidenceEdit = GiveHint | TurnHint | AddEvidence | ReplaceRun | AnswerQuestion |
 GraphEdit = Prune | Restore | Reweigh | Reword | Link | Unlink | MergeDuplicate
 Edit = GraphEdit | VertexEdit | EvidenceEdit | AddTrial
 Label = Note | NameBranch | Rename | AttachFix | SetReview | Share
-Command = ReasonerCommand | DraftCommand | Edit | ChangeSource | Undo | Label
-AgentCommand = (
-    Propose | AddRun | AnswerQuestion | ChangeSource
-)  # all that an outside agent may send
+Command = ReasonerCommand | DraftCommand | Edit | ChangeSource | ListMatches | Undo | Label
+# All that an outside agent may send.
+AgentCommand = ListMatches | Propose | AddRun | AnswerQuestion | ChangeSource

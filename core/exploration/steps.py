@@ -23,6 +23,7 @@ LONGEST_TITLE = 200
 
 
 class StepKind(StrEnum):
+    MATCHES = "matches"  # the code that matches the report, before an agent has proposed any
     SEARCH = "search"
     ITERATION = "iteration"
     PRUNE = "prune"

@@ -25,6 +25,7 @@ from core.sources.source_files import (
     too_large_error,
     unread_code,
 )
+from core.sources.worktrees import are_of_one_repository
 
 _Found = Iterator[SourceFile | Problem]
 
@@ -121,6 +122,8 @@ class FolderWalk:
             yield skipped_file(path, error.strerror)
             return
         if stat.S_ISDIR(status.st_mode):  # a submodule or a nested repository, if git listed it
+            if self._is_other_worktree(path):
+                return
             self._folders.append(path)
             self._listed_folders.add(path)
         elif stat.S_ISLNK(status.st_mode):
@@ -137,6 +140,11 @@ class FolderWalk:
             )
         else:
             yield from unread_code(path)
+
+    def _is_other_worktree(self, path: str) -> bool:
+        """Coding agents make worktrees inside the checkout, and each is a copy of all its code."""
+        folder = Path(self._root + path)
+        return os.path.isfile(folder / ".git") and are_of_one_repository(folder, folder.parent)
 
     def _count(self, entries: int) -> None:
         self._entries += entries

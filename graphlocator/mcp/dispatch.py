@@ -15,7 +15,8 @@ from core.progress import Progress
 from core.shell import shell_word
 from graphlocator.mcp.tools import TOOLS
 from graphlocator.ports import LOOPBACK, USUAL_PORTS, free_port
-from service.agents.outside_agent import OutsideAgent, Repository
+from service.agents.outside_agent import OutsideAgent
+from service.agents.repository import Repository
 from service.disk_errors import explain_disk_errors
 from service.workspace import Workspace, default_home
 

@@ -15,9 +15,12 @@ Skip = Annotated[int, Meta(ge=0, description="Results to pass over, for the next
 VertexId = Annotated[str, Meta(description="An id, or a name that only one vertex has")]
 Runs = Annotated[
     list[str],
-    Meta(description="Recordings or coverage files of failing runs, as paths in the repository"),
+    Meta(description="Recordings or coverage files of failing runs, as paths in that folder"),
 ]
 Passing = Annotated[list[str], Meta(description="The same, of runs that work")]
+Folder = Annotated[
+    str, Meta(description="The absolute path that you work in. Needed in a git worktree")
+]
 Type = Annotated[
     str,
     Meta(
@@ -36,20 +39,26 @@ class _InExploration(Arguments):
 
 class StartExploration(Arguments):
     """Start to trace a bug or an issue to the code that must change, as a graph of causes that the
-    person watches and steers in their browser. Gives the exploration's id, its link, and the code
-    that best matches the report. If you can reproduce the bug in Python, first record it with
+    person watches and steers in their browser. Gives the exploration's id, its link, the method
+    to follow, and the best matches. If you can reproduce the bug in Python, first record it with
     `graphlocator trace --output run.glrun -- python repro.py`, and give that file in `runs`."""
 
     issue: Annotated[str, Meta(description="The whole report, with any traceback, word for word")]
+    folder: Folder = ""
+    review: Annotated[bool, Meta(description="If the person wants to approve each proposal")] = (
+        False
+    )
     runs: Runs = []
     passing: Passing = []
 
 
 class OpenExploration(Arguments):
     """Show a saved exploration: its graph, what the person has decided, and the issue. It can also
-    add runs to it. Without an id, list this repository's explorations."""
+    add runs to it, or move it to the worktree that you are in now. Without an id, list this
+    repository's explorations."""
 
     exploration: str = ""
+    folder: Folder = ""
     runs: Runs = []
     passing: Passing = []
     page: Annotated[int, Meta(ge=1)] = 1
@@ -209,7 +218,8 @@ TOOLS: dict[str, type[Arguments]] = {
     "judge_call": JudgeCall,
     "finish": Finish,
 }
-READ_ONLY = (SearchVertex, SearchEdge, ReadCode, NextSubIssue, ReadCalls, Finish)
+# next_sub_issue and finish are not among them: after an edit, they save the move to the new code.
+READ_ONLY = (SearchVertex, SearchEdge, ReadCode, ReadCalls)
 
 
 def description_of(tool: type[Arguments]) -> str:

@@ -27,11 +27,11 @@ from core.redaction import describe_masking
 from core.text import clipped
 from service import exports
 from service.agents import views
-from service.agents.news import News, was_accepted
+from service.agents.news import News
+from service.agents.repository import Repository
 from service.exploring import history
-from service.exploring.explorer import Explorer, resume, start
-from service.exploring.runs import RUN_LIMIT
-from service.workspace import Workspace
+from service.exploring.explorer import Explorer, start
+from service.exploring.source_change import case_in_current_code
 
 RESULT_TOKENS = 2200
 REVIEW_WAIT_SECONDS = 25  # some clients give up on a call after 60
@@ -46,65 +46,6 @@ _AWAITS_REVIEW = (
 )
 
 
-@dataclass(frozen=True)
-class Repository:
-    """The one repository that the agent may read."""
-
-    workspace: Workspace
-    root: Path  # with its links resolved
-
-    def is_source(self, source: str) -> bool:
-        return self.workspace.repositories.folder_of(source) == self.root
-
-    def resume_for(self, author: str, id_: str) -> Explorer:
-        """Opens the newest step that descends from the last step that anyone else made.
-
-        The newest of all may be the agent's own, made just as the person was editing the one
-        before. Going on from there would leave that edit behind.
-        """
-        here = resume(self.workspace, id_)
-        markers = here.markers
-        last = max((it.number for it in markers if it.author != author), default=None)
-        if last is not None:
-            built_on = {last}
-            for marker in markers[last + 1 :]:
-                if marker.parent in built_on:
-                    built_on.add(marker.number)
-                elif was_accepted(here, marker):
-                    built_on = {marker.number}
-            here = here.at(max(built_on))
-        if not self.is_source(here.snapshot.source):
-            raise UserError(
-                f"Exploration {here.exploration.id} is of another repository. This server reads "
-                f"only {self.root}: open_exploration without an id lists those that are of it."
-            )
-        return here
-
-    def follow_file_edits(self, here: Explorer, author: str, progress: Progress) -> Explorer:
-        """Moves to the files as they are now, unless the exploration is of a commit."""
-        if here.snapshot.rev:
-            return here
-        return here.apply(
-            commands.ChangeSource(here.snapshot.source, author=author), progress=progress
-        )
-
-    def run_in(self, file: str, author: str, *, passing: bool) -> commands.AddRun:
-        try:
-            path = (self.root / file).resolve()
-            if not path.is_relative_to(self.root):
-                raise UserError(
-                    f"{clipped(file, 200)} is outside {self.root}, which is all that this server "
-                    "reads. Put the file inside it."
-                )
-            if not path.is_file():  # reading a pipe might never end
-                raise UserError(f"There is no file {clipped(file, 200)} in {self.root}.")
-            with path.open("rb") as stream:
-                content = RUN_LIMIT.read(stream, clipped(file, 200))
-        except (OSError, ValueError, RuntimeError) as error:
-            raise UserError(f"{clipped(file, 200)!r} cannot be read. Check the path.") from error
-        return commands.AddRun(path.name, content, passing, author=author)
-
-
 @dataclass
 class OutsideAgent:
     repository: Repository
@@ -112,6 +53,7 @@ class OutsideAgent:
     link_to: Callable[[str], str]  # says where the person can see an exploration
     progress: Progress = silent
     _news: dict[str, News] = field(default_factory=dict)
+    _taught: set[str] = field(default_factory=set)  # the explorations that it got the method with
 
     def news(self, exploration: str) -> str:
         """What the person did meanwhile. It goes before every reply, even a refusal."""
@@ -122,33 +64,55 @@ class OutsideAgent:
         return self._news_of(here).since_last_reply(here)
 
     def start_exploration(
-        self, issue: str, runs: Sequence[str] = (), passing: Sequence[str] = ()
+        self,
+        issue: str,
+        folder: str = "",
+        review: bool = False,
+        runs: Sequence[str] = (),
+        passing: Sequence[str] = (),
     ) -> str:
-        workspace, root = self.repository.workspace, str(self.repository.root)
-        here = start(workspace, root, issue, self.progress, evidence=self._read_runs(runs, passing))
+        repository = self.repository
+        root = (
+            repository.folder_at(folder) if folder else repository.folder_of_runs([*runs, *passing])
+        )
+        evidence = self._read_runs(root, runs, passing)
+        here = start(repository.workspace, str(root), issue, self.progress, evidence=evidence)
+        if here.step is None:  # the person's page shows a step, and a proposal is held at one
+            here = here.apply(commands.ListMatches(author=self.author), progress=self.progress)
+        if review:  # on the person's behalf, who may not have the page open in time
+            here = here.apply(commands.SetReview(True))
         self._news_of(here).known_steps = here.line
         masking = describe_masking(here.exploration.issue)
-        return _paragraphs(self._heading(here), masking, *self._first_advice(here))
+        return _paragraphs(
+            self._heading(here), masking, self._method_once(here), *self._first_advice(here)
+        )
 
     def open_exploration(
         self,
         exploration: str = "",
+        folder: str = "",
         runs: Sequence[str] = (),
         passing: Sequence[str] = (),
         page: int = 1,
     ) -> str:
         if not exploration:
             return self._list_explorations(page)
-        here = self._resume(exploration)
-        for command in self._read_runs(runs, passing):
+        here = self.repository.resume_for(self.author, exploration)
+        root = self.repository.folder_at(folder) if folder else self._folder_of(here)
+        evidence = self._read_runs(root, runs, passing)
+        if here.snapshot.rev or root == self.repository.folder_of(here.snapshot.source):
+            here = self._follow_file_edits(here)
+        else:
+            here = self._apply(here, commands.ChangeSource(str(root), author=self.author))
+        for command in evidence:
             here = self._apply(here, command)
         if (news := self._news_of(here)).known_steps is None:
             news.known_steps = here.line  # this reply shows their outcome
         shown = views.page_of(views.describe_exploration(here), page)
-        return (
-            shown
-            if page > 1
-            else _paragraphs(self._heading(here), shown, *self._first_advice(here))
+        if page > 1:
+            return shown
+        return _paragraphs(
+            self._heading(here), self._method_once(here), shown, *self._first_advice(here)
         )
 
     def search_vertex(self, exploration: str, **arguments: Any) -> str:
@@ -207,8 +171,9 @@ class OutsideAgent:
         find: str = "",
         skip: int = 0,
     ) -> str:
-        here = self._resume(exploration)
-        debug_session = session_for(self.author, here.cig, here.load)
+        here = self.repository.resume_for(self.author, exploration)
+        case = self._current_case(here)
+        debug_session = session_for(self.author, case.cig, here.load)
         if vertex and call is not None:
             raise UserError("Give either a call or a vertex, not both.")
         if path:
@@ -220,9 +185,7 @@ class OutsideAgent:
                 raise UserError("find searches all the calls. Give it alone, or with a path.")
             return views.list_calls_with(debug_session, find, skip)
         if vertex:
-            return views.list_calls_of(
-                debug_session, vertex_named(here.rdfs(self.progress), vertex), skip
-            )
+            return views.list_calls_of(debug_session, vertex_named(case.rdfs, vertex), skip)
         opened = views.describe_opened_call(debug_session, call, skip)
         if call is not None or skip:
             return opened
@@ -259,8 +222,30 @@ class OutsideAgent:
         return _paragraphs(note, self.link_to(here.exploration.id), advice)
 
     def _resume(self, exploration: str) -> Explorer:
-        saved = self.repository.resume_for(self.author, exploration)
-        return self.repository.follow_file_edits(saved, self.author, self.progress)
+        return self._follow_file_edits(self.repository.resume_for(self.author, exploration))
+
+    def _follow_file_edits(self, here: Explorer) -> Explorer:
+        """Moves to the files as they are now, unless the exploration is of a commit."""
+        if here.snapshot.rev:
+            return here
+        self._folder_of(here)
+        move = commands.ChangeSource(here.snapshot.source, author=self.author)
+        return here.apply(move, progress=self.progress)
+
+    def _current_case(self, here: Explorer) -> Case:
+        """For the read-only tools, which show edited files without making a step."""
+        self._folder_of(here)
+        return case_in_current_code(here, self.progress)
+
+    def _folder_of(self, here: Explorer) -> Path:
+        """Raises if that worktree has been removed."""
+        folder = self.repository.folder_of(here.snapshot.source)
+        if folder != self.repository.root and not folder.exists():
+            raise UserError(
+                f"{folder} is gone. To go on, call open_exploration with the folder that you work "
+                "in now."
+            )
+        return folder
 
     def _apply(self, here: Explorer, command: commands.AgentCommand) -> Explorer:
         if _awaits_review(here):
@@ -277,23 +262,34 @@ class OutsideAgent:
         return here.case(here.cig, self.progress)
 
     def _run_reading_tool(self, exploration: str, call: ToolCall) -> str:
+        case = self._current_case(self.repository.resume_for(self.author, exploration))
         try:
-            return run_tool(
-                CodeLister(self._case(self._resume(exploration))), call, RESULT_TOKENS
-            ).text
+            return run_tool(CodeLister(case), call, RESULT_TOKENS).text
         except UnusableReplyError as error:
             raise UserError(str(error)) from error
 
-    def _read_runs(self, failing: Sequence[str], passing: Sequence[str]) -> list[commands.AddRun]:
+    def _read_runs(
+        self, folder: Path, failing: Sequence[str], passing: Sequence[str]
+    ) -> list[commands.AddRun]:
         files = [(file, False) for file in failing] + [(file, True) for file in passing]
-        return [self.repository.run_in(file, self.author, passing=it) for file, it in files]
+        return [self.repository.run_in(folder, file, self.author, passing=it) for file, it in files]
+
+    def _method_once(self, here: Explorer) -> str:
+        """Once for each exploration, since one server may outlive many conversations."""
+        if here.exploration.id in self._taught:
+            return ""
+        self._taught.add(here.exploration.id)
+        return Path(__file__).with_name("method.md").read_text(encoding="utf-8").strip()
 
     def _heading(self, here: Explorer) -> str:
         id_, rev = here.exploration.id, here.snapshot.rev
         lines = [
             f"Exploration {id_}: {here.exploration.title}",
             f"Give the person this now, so that they can watch and steer. {self.link_to(id_)}",
-            f"It is of commit {rev[:12]}, so code is shown as it was there." if rev else "",
+            f"It is of commit {rev[:12]}, so code is shown as it was there."
+            if rev
+            else f"It reads {here.snapshot.source}. If you work in another git worktree, now or "
+            "later, call open_exploration with that as folder.",
             "Review is on: your proposals wait for the person." if here.exploration.review else "",
             *views.describe_unread_files(here),
             # Hints and answers are told with the person's other decisions.
@@ -316,7 +312,8 @@ class OutsideAgent:
 
     def _list_explorations(self, page: int) -> str:
         saved = history.overviews(self.repository.workspace)
-        own = [it.exploration for it in saved if self.repository.is_source(it.source)]
+        folders = self.repository.folders()
+        own = [it.exploration for it in saved if self.repository.folder_of(it.source) in folders]
         if not own:
             return "This repository has no exploration yet. start_exploration makes one."
         lines = [f"{it.id} {clipped(it.title, 100)}" for it in own]

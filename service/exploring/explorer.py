@@ -25,7 +25,7 @@ from core.exploration.steps import (
 from core.progress import Progress, silent
 from core.reasoners.offline.reasoner import OfflineReasoner
 from core.reasoners.spending import Limits, minimum_spent
-from service.exploring import drafts, edits, source_change
+from service.exploring import drafts, edits, first_matches, source_change
 from service.exploring.cursor import Cursor
 from service.exploring.stored_code import OvertakenError, PendingStep
 from service.inputs.issues import clean_issue, mask_issue
@@ -98,6 +98,8 @@ class Explorer(Cursor):
             return self._save(self.past_background_steps, partial(_edit, command, progress), token)
         if isinstance(command, commands.ChangeSource):
             pending = source_change.change_source(self.past_background_steps(), command, progress)
+        elif isinstance(command, commands.ListMatches):
+            pending = first_matches.list_matches(self, command, progress)
         else:
             is_new = isinstance(command, ReasonerCommand) and self.draft is None
             here = self.past_background_steps() if is_new else self

@@ -16,7 +16,7 @@ from core.evidence.change_impact import Companion, companions_of
 from core.evidence.good_version import GoodVersion
 from core.exploration import commands, evidence_edits
 from core.exploration.graph_edits import move_to_snapshot
-from core.exploration.steps import Change, StepKind
+from core.exploration.steps import Change, StepKind, next_step
 from core.progress import Progress
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Vertex, snippet
@@ -61,6 +61,19 @@ def change_source(
     cig = replace(cig, evidence=replace(cig.evidence, companions=_companions_left(case, here)))
     change = partial(_rescored, replace(moved, summary=summary, cig=cig), context)
     return PendingStep(here, snapshot, change, context.new_documents)
+
+
+def case_in_current_code(here: Cursor, progress: Progress) -> Case:
+    """What a reasoner would be given after a move to the files as they are now. Saves nothing."""
+    command = commands.ChangeSource(here.snapshot.source)
+    pending = None if here.snapshot.rev else change_source(here, command, progress)
+    if pending is None:
+        return here.case(here.cig, progress)
+    change = pending.change(here.workspace.explorations.next_sub_issue(here.exploration.id))
+    there = replace(here, step=next_step(here.step, len(here.markers), pending.snapshot, change))
+    context = RepositoryContext(there, progress, command)
+    context.new_documents |= pending.evidence
+    return context.case(there.cig)
 
 
 def up_to_date(here: Cursor, change: Change, first_number: int, progress: Progress) -> Change:

@@ -67,10 +67,20 @@ def test_an_agents_proposals_land_on_the_page_and_review_holds_them(app, tmp_pat
     with serving(tmp_path.resolve(), app.server.home) as served:
         agent = served.start()
         app.page.goto(re.search(r"http://\S+\w", agent.opening)[0])
-        app.settle()
-        agent("propose", sub_issues=[sub_issue(TOTAL, "I", "explains")])
-        expect(app.node("S1")).to_contain_text("invoice_total")
+        app.reads("No symptom has been proposed yet")
+        expect(app.node("I")).to_be_visible()
+        expect(app.notice).to_have_count(0)
+        expect(app.code).to_contain_text("def invoice_total")
+        app.locations.locator(f'[data-location="{SHARE}"]').click()
+        expect(app.code).to_contain_text("def share_of")
         app.switch("Review")
+        app.reads("Proposals will wait for you here")
+
+        agent("propose", sub_issues=[sub_issue(TOTAL, "I", "explains")])
+        expect(app.node("S1")).to_contain_text("pending")
+        assert not agent.newest.cig.sub_issues
+        app.press("Accept the ticked", "searched for the symptoms")
+        expect(app.node("S1")).to_contain_text("invoice_total")
         expect(app.button("Run")).to_be_disabled()
 
         causes = [sub_issue(GOODS, "S1"), sub_issue(SHARE, "S1", id="N2")]

@@ -3,7 +3,8 @@
 import re
 
 from core.exploration import commands
-from service.agents.outside_agent import OutsideAgent, Repository
+from service.agents.outside_agent import OutsideAgent
+from service.agents.repository import Repository
 from service.exploring.explorer import start
 from tests.rdfs.notebooks import RAINFALL, REPORT, WEEKLY
 from tests.support import write

@@ -70,15 +70,23 @@ def serving(folder, home):
     root = shutil.copytree(SHOP, folder / "shop")
     (root / "run.glrun").write_bytes(recording_of(FAILING))
     (root / "mcp").mkdir()  # a folder of that name must not turn the command into `serve mcp`
+    with started_in(root, home) as served:
+        yield served
+
+
+@contextmanager
+def started_in(folder, home, **client_options):
     server = StdioServerParameters(
         command=sys.executable,
         args=["-P", "-m", "graphlocator", "mcp"],
-        cwd=root,
+        cwd=folder,
         env=os.environ | {"PYTHONPATH": str(ROOT), "GRAPHLOCATOR_HOME": str(home)},
     )
-    client = Client(server, client_info=Implementation(name="person", version="1"))
+    client = Client(
+        server, client_info=Implementation(name="person", version="1"), **client_options
+    )
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
-        yield Served(root, Workspace(home), portal, client)
+        yield Served(folder, Workspace(home), portal, client)
 
 
 @pytest.fixture(scope="package")

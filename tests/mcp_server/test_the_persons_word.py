@@ -86,7 +86,7 @@ def test_review_holds_a_proposal_until_the_person_decides(agent):
     agent.person(commands.SetReview(True))
     causes = [sub_issue(SHARE, "S2"), sub_issue(POSTAGE, "S2", id="N2")]
     assert "nothing has been added" in agent("propose", explains="S2", sub_issues=causes)
-    assert (agent.newest.number, agent.newest.draft.reasoner) == (0, AGENT)
+    assert (agent.newest.number, agent.newest.draft.reasoner) == (1, AGENT)
     assert "waits for the person" in agent.refusal("propose", sub_issues=[])
     assert "waits for the person" in agent.refusal("finish")
 
@@ -125,22 +125,22 @@ def test_it_is_told_that_its_proposal_still_waits_after_a_hint(held):
 def test_a_proposal_on_a_branch_that_was_left_is_not_said_to_be_refused(agent):
     agent.person(commands.Reword("S1", "Too high."), commands.SetReview(True))
     agent("propose", explains="S2", sub_issues=[sub_issue(SHARE, "S2")])
-    agent.person(commands.Undo(1))
+    agent.person(commands.Undo(2))
     told = agent("next_sub_issue")
-    assert "undid step 1, in which they reworded S1" in told
+    assert "undid step 2, in which they reworded S1" in told
     assert "is undecided" in told
 
 
 def test_a_proposal_that_was_accepted_and_undone_is_not_said_to_be_refused(held):
-    held.person(commands.Accept(), commands.Undo(1))
+    held.person(commands.Accept(), commands.Undo(2))
     assert "accepted your proposal, but then left" in held("next_sub_issue")
 
 
 def test_it_follows_the_person_onto_another_branch(agent):
     agent("propose", explains="S2", sub_issues=[sub_issue(SHARE, "S2")])
-    agent.newest.at(0).apply(commands.Prune("S2"))
+    agent.newest.at(1).apply(commands.Prune("S2"))
     # A step of its own, made in the same moment on the old branch, does not take it back there.
-    agent.newest.at(1).apply(commands.Propose(findings(), "S3", author=AGENT))
+    agent.newest.at(2).apply(commands.Propose(findings(), "S3", author=AGENT))
     told = agent("propose", explains="S1", sub_issues=[])
     assert "another branch, which lacks S3" in told
     assert agent.newest.cig["S2"].pruned
@@ -149,7 +149,7 @@ def test_it_follows_the_person_onto_another_branch(agent):
 def test_its_step_leaves_a_prompt_that_waits_to_be_pasted(agent):
     agent.newest.apply(commands.Expand(), Agents(PasteChannel()))
     agent("propose", explains="S2", sub_issues=[])
-    assert agent.newest.at(0).draft.pending
+    assert agent.newest.at(1).draft.pending
 
 
 def test_its_answers_lead_it_to_the_fault_and_leave_the_ranking_alone(with_run):

@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 from mcp import MCPError
@@ -23,13 +25,70 @@ def test_the_tools_are_few_and_briefly_described(served):
     assert not re.search(r"\$ref|anyOf", listed)
 
 
-def test_the_prompt_teaches_the_method_with_every_tool(served):
+def test_the_prompt_outlines_the_method_with_every_tool(served):
     (prompt,) = served.ask("list_prompts").prompts
     text = served.ask("get_prompt", prompt.name, {"issue": "It hangs."}).messages[0].content.text
     assert text.endswith("It hangs.")
     assert [it.name for it in served.ask("list_tools").tools if it.name not in text] == []
+    cut = served.ask("get_prompt", prompt.name, {"issue": "It"}).messages[0].content.text
+    assert ("only its first word" in cut, "only its first word" in text) == (True, False)
     with pytest.raises(MCPError, match="only prompt is locate"):
         served.ask("get_prompt", "other")
+
+
+def test_the_method_comes_once_with_each_exploration(served):
+    tools = served.ask("list_tools").tools
+    # Claude Code cuts each of these at 2 KB.
+    assert max(map(len, [served.client.instructions, *(it.description for it in tools)])) < 2000
+    agent = served.start()
+    assert "# The method" in agent.opening
+    assert "# The method" not in agent("open_exploration")
+    begun = Exploring(served, start(served.workspace, str(served.root), ISSUE).exploration.id)
+    assert ["# The method" in begun("open_exploration") for _ in range(2)] == [True, False]
+
+
+def test_a_tool_is_marked_read_only_if_and_only_if_it_never_writes(served):
+    agent, file = served.start(runs=["run.glrun"]), served.root / "bookshop/money.py"
+    calls = {
+        "start_exploration": {"issue": ISSUE},
+        "open_exploration": {},
+        "search_vertex": {"name": "added"},
+        "search_edge": {"target": SHARE},
+        "read_code": {"vertex": "added"},
+        "read_calls": {"vertex": SHARE},
+        "judge_call": {"verdict": "unsure"},
+        "propose": {"sub_issues": [sub_issue(SHARE, "I")]},
+        "next_sub_issue": {},
+        "finish": {},
+    }
+    marks = {it.name: it.annotations for it in served.ask("list_tools").tools}
+    assert marks.keys() == calls.keys()
+
+    def stored():
+        with closing(sqlite3.connect(served.workspace.home / "explorations.sqlite")) as database:
+            return set(database.iterdump())
+
+    text = file.read_text()
+    try:
+        for tool, arguments in calls.items():
+            file.write_text(f"{text}\n\ndef added():\n    return {tool!r}\n")
+            before, steps = stored(), agent.newest.markers
+            served.reply(tool, arguments) if "issue" in arguments else agent(tool, **arguments)
+            assert marks[tool].read_only_hint is (stored() == before), tool
+            assert marks[tool].destructive_hint is False
+            assert agent.newest.markers[: len(steps)] == steps
+    finally:
+        file.write_text(text)
+
+
+def test_review_can_be_on_before_the_first_proposal(served):
+    agent = served.start(review=True)
+    assert "Review is on" in agent.opening
+    assert "nothing has been added" in agent("propose", sub_issues=[sub_issue(TOTAL, "I")])
+    agent.person(commands.Accept())
+    assert "accepted your proposal" in agent("next_sub_issue")
+    copy = import_json(served.workspace, export(agent.newest, Format.JSON).encode(), "copy.json")
+    assert copy.at(0).step == agent.newest.at(0).step
 
 
 def test_an_agent_goes_from_the_report_to_the_note_under_its_own_name(served):
@@ -50,6 +109,7 @@ def test_an_agent_goes_from_the_report_to_the_note_under_its_own_name(served):
 
     step = agent.newest.step
     assert [(it.kind, it.author) for it in agent.newest.line] == [
+        (StepKind.MATCHES, AGENT),
         (StepKind.SEARCH, AGENT),
         (StepKind.ITERATION, AGENT),
     ]
@@ -85,7 +145,7 @@ def test_the_link_is_to_the_port_that_the_app_is_on(served, agent):
 )
 def test_a_refusal_says_what_to_correct_and_changes_nothing(agent, tool, arguments, says):
     assert says in agent.refusal(tool, **arguments)
-    assert (agent.newest.number, agent.newest.draft) == (0, None)
+    assert (agent.newest.number, agent.newest.draft) == (1, None)
 
 
 def test_pages_leave_nothing_out_and_repeat_nothing(agent):
@@ -112,15 +172,17 @@ def test_an_edited_file_is_never_shown_as_it_was(served, agent):
     try:
         file.write_text("\n" * 100 + before.replace("def goods_price(", "def goods_price(*_, "))
         read = agent("read_code", vertex=GOODS)
-        assert "Files have been edited" in read
         assert re.search(r"^1\d\d def goods_price\(\*_, ", read, re.M)
-        assert "goods_price(*_, " in agent("next_sub_issue", sub_issue="S2")
+        taken = agent("next_sub_issue", sub_issue="S2")
+        assert "Files have been edited" in taken
+        assert "goods_price(*_, " in taken
         assert agent.newest.line[-1].author == AGENT
 
         agent.person(commands.SetReview(True))
         agent("propose", explains="S2", sub_issues=[sub_issue(SHARE, "S2")])
         file.write_text(before)
         assert "*_" not in agent("read_code", vertex=GOODS)
+        assert "Files have been edited" in agent("open_exploration")
         assert agent.newest.draft.proposal
     finally:
         file.write_text(before)

@@ -14,7 +14,7 @@ from core.errors import UserError
 from core.sources import limits
 from core.sources.limits import format_size
 from graphlocator.cli.arguments import LARGEST_IMPORT, read_export, read_issue, read_run
-from service.agents.outside_agent import Repository
+from service.agents.repository import Repository
 from service.inputs.issues import LONGEST_ISSUE, decode_issue
 from tests.safety.support import capped
 from tests.sources.support import commit
@@ -96,7 +96,9 @@ def test_what_is_too_large_is_refused_within_caps_on_memory_and_time(tmp_path, m
         partial(read_run, passing=False),
         partial(read_issue, with_comments=False),
         read_export,
-        lambda file: Repository(None, Path(file).parent).run_in(file, "agent", passing=False),
+        lambda file: Repository(None, Path(file).parent).run_in(
+            Path(file).parent, file, "agent", passing=False
+        ),
     ],
 )
 def test_a_file_that_is_too_large_is_not_read(tmp_path, read):

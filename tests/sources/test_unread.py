@@ -5,7 +5,8 @@ import pytest
 from core.errors import UserError
 from core.rdfs.languages import format_of
 from core.sources.archives import unpack
-from service.agents.outside_agent import OutsideAgent, Repository
+from service.agents.outside_agent import OutsideAgent
+from service.agents.repository import Repository
 from service.repositories.unread_warnings import describe_unread_in_report, summarise_unread
 from tests.sources.support import commit
 from tests.support import git, write

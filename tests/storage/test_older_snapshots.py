@@ -6,7 +6,8 @@ import pytest
 
 from core.exploration import commands
 from core.exploration.steps import StepKind
-from service.agents.outside_agent import OutsideAgent, Repository
+from service.agents.outside_agent import OutsideAgent
+from service.agents.repository import Repository
 from service.exploring.stored_code import code_of
 from service.exports.archive import import_json
 from service.repositories.snapshots import SnapshotGoneError
@@ -69,7 +70,7 @@ def test_an_agent_hears_of_a_change_only_when_there_is_one(stored, workspace, fo
     agent = OutsideAgent(repository := Repository(workspace, folder), "agent: a", str)
 
     def moves():
-        agent.read_code(stored.exploration.id, vertex=RENEW)
+        agent.next_sub_issue(stored.exploration.id)
         here = repository.resume_for(agent.author, stored.exploration.id)
         return sum(marker.kind is StepKind.NEW_SNAPSHOT for marker in here.markers)
 

@@ -88,8 +88,8 @@ def default_for_step(step: Step) -> Selection:
     """Selects what the step added, and centres the graph on the sub-issue that it expanded."""
     cig, change = step.cig, step.change
     best = listed_locations(cig) or step.ranking.files
-    if change.kind is StepKind.ITERATION and best and not cig.queue:
-        return of_location(cig, best[0].vertex.id)  # the queue is empty, so show the answer
+    if change.kind in (StepKind.ITERATION, StepKind.MATCHES) and best and not cig.queue:
+        return of_location(cig, best[0].vertex.id)  # nothing is queued, so show the likeliest
     added = sorted(change.added, key=lambda id_: (id_ not in cig.live, -cig.influence(id_)))
     first = next(iter([*added, *filter(None, [change.subject]), *cig.queue]), ROOT)
     return replace(of_sub_issue(cig, first), centre=change.subject or first)
