@@ -32,7 +32,7 @@ def print_exploration(explorer: Explorer, as_json: bool) -> None:
     lead = lead_of(explorer.cig)
     if as_json and explorer.step and explorer.step.change.kind is StepKind.DAMAGED:
         warn(f"Step {explorer.number} {explorer.step.change.summary}")
-    if explorer.step and lead is LeadStrength.NONE:
+    if not explorer.awaits_symptoms and lead is LeadStrength.NONE:
         warn(f"The answer is empty. {lead.words}")
     elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
         warn("The answer is empty: no live sub-issue marks any code as having to change.")

@@ -12,7 +12,7 @@ import msgspec
 from core.cig.authors import outside_agent
 from core.errors import UserError
 from core.progress import Progress
-from core.shell import shell_word
+from core.shell import shell_command
 from graphlocator.mcp.tools import TOOLS
 from graphlocator.ports import LOOPBACK, USUAL_PORTS, free_port
 from service.agents.outside_agent import OutsideAgent
@@ -76,8 +76,8 @@ def _link_to(workspace: Workspace, exploration: str) -> str:
         return link
     # The client may have given this process a data folder that the person's shell knows nothing of.
     is_chosen = os.environ.get("GRAPHLOCATOR_HOME")
-    home = f"GRAPHLOCATOR_HOME={shell_word(str(workspace.home))} " if is_chosen else ""
-    command = f"{home}{shell_word(_program_path())} serve --port {port}"
+    variables = {"GRAPHLOCATOR_HOME": str(workspace.home)} if is_chosen else {}
+    command = shell_command([_program_path(), "serve", "--port", str(port)], **variables)
     return f"{link}\nThe app is not running. The link works once they run: {command}"
 
 

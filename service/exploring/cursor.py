@@ -81,6 +81,11 @@ class Cursor:
         return any(marker.kind is StepKind.SEARCH for marker in self.line)
 
     @property
+    def awaits_symptoms(self) -> bool:
+        """Whether the graph is empty only because nobody has looked for the symptoms yet."""
+        return not self.cig.sub_issues and not self.has_searched
+
+    @property
     def next_command(self) -> ReasonerCommand | None:
         """None when the queue is empty."""
         if not self.has_searched:

@@ -62,7 +62,7 @@ def show(tab: Tab) -> None:
         if masking := describe_masking(tab.explorer.exploration.issue):
             panel("caution", "masked", message=masking)
         if (
-            not tab.awaits_symptoms
+            not tab.explorer.awaits_symptoms
             and not tab.is_busy
             and (lead := lead_of(tab.cig)) is LeadStrength.NONE
         ):
@@ -88,7 +88,7 @@ def _show_status(tab: Tab) -> None:
         will_explain=is_mode_on("explain") and not tab.part,
         is_busy=tab.is_busy or tab.is_running_elsewhere or bool(tab.draft),
         fork=fork_at(tab.explorer),
-        awaits_symptoms=tab.awaits_symptoms,
+        awaits_symptoms=tab.explorer.awaits_symptoms,
         is_reviewing=tab.is_reviewing,
         is_questioning=bool(step) and tab.is_questioning,
         limit=(tab.ended_job and tab.ended_job.limit) or (stop and stop.words),
@@ -119,7 +119,7 @@ def _show_step_buttons(tab: Tab) -> None:
     elif tab.cig.queue:
         name, action = "Step", partial(actions.step, tab)
     else:
-        name = "Search" if tab.awaits_symptoms else "Search again"
+        name = "Search" if tab.explorer.awaits_symptoms else "Search again"
         action = partial(actions.send, tab, commands.Search())
     may_run = name == "Step" and not tab.is_reviewing
 

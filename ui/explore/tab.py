@@ -84,11 +84,6 @@ class Tab:
         return is_mode_on("present")
 
     @property
-    def awaits_symptoms(self) -> bool:
-        """Whether the graph is empty only because nobody has looked for the symptoms yet."""
-        return not self.cig.sub_issues and not self.explorer.has_searched
-
-    @property
     def failed_job(self) -> Job | None:
         return self.ended_job if self.ended_job and self.ended_job.error else None
 
