@@ -6,7 +6,7 @@ Istanbul and V8, and the XML of Cobertura and JaCoCo.
 
 import re
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -21,6 +21,7 @@ from core.coverage.model import (
     CutOffError,
     DamagedError,
     FunctionHit,
+    MergedError,
     NotCoverageError,
     Range,
 )
@@ -56,7 +57,8 @@ _UNPACK = "Unpack it, and give the coverage file inside."
 _OTHER_KINDS = {
     b"\x01\xc0\xc0": (
         "JaCoCo's binary data, which holds no lines",
-        "Give its XML report, which `mvn jacoco:report` or `jacococli report --xml` writes.",
+        "Give its XML report, which `mvn org.jacoco:jacoco-maven-plugin:report` or "
+        "`jacococli report --xml` writes.",
     ),
     b"\x00cvm": ("Go's binary coverage data", "Convert it with `go tool covdata textfmt`."),
     b"\x00cwm": ("Go's binary coverage data", "Convert it with `go tool covdata textfmt`."),
@@ -120,6 +122,12 @@ def read_coverage(content: bytes, name: str, decode: Callable[[bytes, str], str]
     except CutOffError:
         raise UserError(
             f"{name} is cut off. Let the tool finish writing it, and copy it whole."
+        ) from None
+    except MergedError:
+        raise UserError(
+            f"{name} lacks some of the code that ran: of files with the same name in several "
+            "sources, coverage.py wrote only one. Give the .coverage file, or what "
+            "`coverage json` writes."
         ) from None
     except DamagedError as error:
         raise UserError(f"{name} is damaged: {error}. Have the tool write it again.") from None
@@ -245,8 +253,10 @@ class _LcovRecord:
         self._line_by_index: dict[str, int] = {}
 
     def add(self, key: str, values: re.Match[str]) -> None:
-        if key == "DA" and float(values[2]) > 0:
-            self.file.spans.append((int(values[1]), int(values[1])))
+        if key == "DA":
+            self.file.listed.append(line := int(values[1]))
+            if float(values[2]) > 0:
+                self.file.spans.append((line, line))
         elif key == "FN":
             self._lines_by_name[values[2]].append(int(values[1]))
         elif key == "FNDA" and (lines := self._lines_by_name[values[2]]):
@@ -333,8 +343,12 @@ def _read_v8(script: _V8Script) -> CoveredFile:
 def _read_xml(text: str) -> tuple[str, list[CoveredFile]]:
     root = _parse_xml(text)
     if root.tag == "report":
+        # A report of several modules has a group for each. That of one module has its name.
         return "JaCoCo", [
-            file for package in root.iter("package") for file in _read_jacoco(package)
+            file
+            for module in (root, *root.iter("group"))
+            for package in module.iterfind("package")
+            for file in _read_jacoco(package, module.get("name", ""))
         ]
     if root.tag == "coverage" and root.find("project") is not None:
         raise NotCoverageError("a Clover report")
@@ -372,27 +386,36 @@ def _parse_xml(text: str) -> "Element":
 
 
 def _read_cobertura(root: "Element") -> list[CoveredFile]:
-    sources = [it.text.strip() for it in root.iterfind("sources/source") if it.text]
-    files: dict[str, CoveredFile] = {}
+    sources = tuple({(it.text or "").strip(): 0 for it in root.iterfind("sources/source")})
+    files: dict[tuple[str, int], CoveredFile] = {}
+    seen: Counter[tuple[str, str | None]] = Counter()
     for class_ in root.iter("class"):
         path = _attribute(class_, "filename")
-        # Among several sources, nothing says which one a file is in.
-        if len(sources) == 1 and sources[0] and not re.match(r"[/\\]|\w:", path):
-            path = f"{sources[0]}/{path}"
-        file = files.setdefault(path, CoveredFile(path))
+        roots = () if re.match(r"[/\\]|\w:", path) else sources
+        if len(roots) == 1:
+            path, roots = f"{roots[0]}/{path}" if roots[0] else path, ()
+        # A file may hold several classes, but one that recurs is in another file of that name.
+        seen[key := (path, class_.get("name"))] += 1
+        file = files.setdefault((path, seen[key]), CoveredFile(path, roots=roots))
         for line in class_.iterfind("lines/line"):
+            file.listed.append(number := _number(line, "number"))
             if _number(line, "hits") > 0:
-                file.spans.append((_number(line, "number"), _number(line, "number")))
+                file.spans.append((number, number))
         for method in class_.iterfind("methods/method"):
             lines = method.findall("lines/line")
             if lines and not path.endswith(".py") and not _is_local_class(class_):
                 first = min(_number(line, "number") for line in lines)
                 ran = any(_number(line, "hits") > 0 for line in lines)
                 file.functions.append(FunctionHit(method.get("name", ""), first, ran))
+    # Older versions of coverage.py drop all but one file of a name, yet count them in the total.
+    is_python = all(file.path.endswith(".py") for file in files.values())
+    has_total = len(sources) > 1 and is_python and "lines-covered" in root.attrib
+    if has_total and _number(root, "lines-covered") > sum(len(it.spans) for it in files.values()):
+        raise MergedError
     return list(files.values())
 
 
-def _read_jacoco(package: "Element") -> list[CoveredFile]:
+def _read_jacoco(package: "Element", module: str) -> list[CoveredFile]:
     functions = defaultdict(list)
     for class_ in package.iterfind("class"):
         for method in class_.iterfind("method[@line]") if not _is_local_class(class_) else ():
@@ -404,7 +427,9 @@ def _read_jacoco(package: "Element") -> list[CoveredFile]:
         name = _attribute(source, "name")
         lines = [_number(it, "nr") for it in source.iterfind("line[@ci]") if _number(it, "ci") > 0]
         path = f"{_attribute(package, 'name')}/{name}".lstrip("/")
-        files.append(CoveredFile(path, [(line, line) for line in lines], functions[name]))
+        spans = [(line, line) for line in lines]
+        listed = [_number(it, "nr") for it in source.iterfind("line")]
+        files.append(CoveredFile(path, spans, functions[name], listed=listed, module=module))
     return files
 
 

@@ -1,6 +1,5 @@
 """Matches the lines and functions of a coverage file to the code graph."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,10 +7,12 @@ from itertools import accumulate, product
 from typing import NamedTuple
 
 from core.coverage.model import Coverage, CoveredFile, FunctionHit
+from core.coverage.namesakes import describe_ambiguity, place_files
+from core.errors import UserError
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import Span
 from core.recording.file_outline import Anchor, Definition, FileOutline, LineAlignment
-from core.recording.match_paths import describe_mismatches, match_paths, no_match_error
+from core.recording.match_paths import describe_mismatches, no_match_error
 from core.recording.run import ExecutedCode, build_executed_code
 
 
@@ -22,26 +23,29 @@ class _Match(NamedTuple):
 
 
 def match_coverage(coverage: Coverage, rdfs: Rdfs) -> ExecutedCode:
-    # Files that did not run still help to tell where the project was.
-    paths = match_paths((file.path for file in coverage.files), rdfs)
-    ran = [file for file in coverage.files if file.ran]
-    missing = [file.path for file in ran if file.path not in paths]
-    if len(missing) == len(ran):
+    placements = place_files(coverage.files, rdfs)
+    paths = {file.path: found[0] for file, found in placements if found}
+    ran = [it for it in placements if it.file.ran]
+    placed = [(file, found[0]) for file, found in ran if len(found) == 1]
+    missing = [file.path for file, found in ran if not found]
+    ambiguity = describe_ambiguity(ran)
+    if ambiguity and not placed:
+        raise UserError(f"{coverage.name} does not say which files ran. {ambiguity[0]}")
+    if not placed:
         raise no_match_error(f"What ran in {coverage.name}", missing, rdfs)
     lines: defaultdict[str, set[int]] = defaultdict(set)
     functions: set[str] = set()
     changed = set()
-    for file in ran:
-        if path := paths.get(file.path):
-            match = _match_file(file, FileOutline(path, rdfs))
-            lines[path] |= match.lines
-            functions.update(definition.id for definition in match.functions)
-            if match.differs:
-                changed.add(path)
+    for file, path in placed:
+        match = _match_file(file, FileOutline(path, rdfs))
+        lines[path] |= match.lines
+        functions.update(definition.id for definition in match.functions)
+        if match.differs:
+            changed.add(path)
     return build_executed_code(
         lines,
         functions,
-        describe_mismatches(_without_other_modules(missing, paths), changed),
+        ambiguity + describe_mismatches(_without_other_modules(missing, paths), changed),
         changed,
     )
 
@@ -149,13 +153,8 @@ def _lines_in(spans: list[Span], highest: int) -> Iterator[int]:
         reached = max(reached, last)
 
 
-def _bare_name(hit: FunctionHit) -> str:
-    """`size`, for `get size` and `Cart.prototype.size`."""
-    return re.split(r"[ .:]", hit.name)[-1]
-
-
 def _namesakes(hit: FunctionHit, outline: FileOutline) -> list[Definition]:
-    name = _bare_name(hit)
+    name = hit.bare_name
     # V8 names a constructor after its class.
     constructors = outline.by_name.get("constructor", ())
     definitions = [
@@ -173,7 +172,7 @@ def _is_misplaced(hit: FunctionHit, outline: FileOutline) -> bool:
     if not namesakes or any(definition.contains(hit.line) for definition in namesakes):
         return False
     # A function inside another may have the name of one outside.
-    return _bare_name(hit) not in "".join(outline.lines[hit.line - 1 : hit.line])
+    return hit.bare_name not in "".join(outline.lines[hit.line - 1 : hit.line])
 
 
 def _pair_by_line(
@@ -199,7 +198,7 @@ def _pair_by_line(
 def _is_own(hit: FunctionHit, definition: Definition, outline: FileOutline) -> bool:
     """Whether the hit is for the function itself, and not for one nested in it."""
     if outline.path.endswith(".java"):
-        return _bare_name(hit) == definition.name
+        return hit.bare_name == definition.name
     return hit.line <= outline.header_end(definition)
 
 
@@ -209,7 +208,7 @@ def _pair_by_name(
     """Each hit with the function of its name. Overloads keep their order, if none is gone."""
     by_name = defaultdict(list)
     for hit in sorted(hits, key=lambda it: it.line):
-        by_name[_bare_name(hit)].append(hit)
+        by_name[hit.bare_name].append(hit)
     for alike in by_name.values():
         definitions = sorted(_namesakes(alike[0], outline), key=lambda definition: definition.first)
         if len(definitions) == len(alike):

@@ -1,5 +1,6 @@
 """What a coverage file says, whatever its format."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +11,11 @@ class FunctionHit(NamedTuple):
     name: str  # as the tool has it, which may be made up, as `(anonymous_3)`
     line: int  # its first, or in Java its first statement's
     ran: bool
+
+    @property
+    def bare_name(self) -> str:
+        """`size`, for `get size` and `Cart.prototype.size`."""
+        return re.split(r"[ .:]", self.name)[-1]
 
 
 class Range(NamedTuple):
@@ -27,6 +33,10 @@ class CoveredFile:
     spans: list[Span] = field(default_factory=list)  # the lines that ran
     functions: list[FunctionHit] = field(default_factory=list)
     ranges: list[Range] = field(default_factory=list)  # V8 gives these alone
+    # These tell files of one name apart.
+    listed: list[int] = field(default_factory=list)  # the lines that were measured, run or not
+    roots: tuple[str, ...] = ()  # the path starts from one of these, and nothing says which
+    module: str = ""
 
     @property
     def ran(self) -> bool:
@@ -39,11 +49,15 @@ class CoveredFile:
 class Coverage:
     name: str  # of the file that was read
     format: str
-    files: list[CoveredFile]  # a path recurs if several runs were joined
+    files: list[CoveredFile]  # a path recurs if several runs or modules were joined
 
 
 class CutOffError(Exception):
     """The content ends before its format says that it does."""
+
+
+class MergedError(Exception):
+    """coverage.py wrote only one of several files that have the same name."""
 
 
 class DamagedError(Exception):
