@@ -32,6 +32,7 @@ _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _FILTERED = Failure(
     FailureStage.REJECTED, "The reply was withheld.", 200, frozenset({"content_filter"})
 )
+_EMPTY = Failure(FailureStage.GARBLED, "It holds no text.")
 _TEST_PROMPT = Prompt("Testing the connection", "Be brief.", "This is a test.", "Reply with OK.")
 
 
@@ -79,9 +80,17 @@ class LlmChannel:
         started = perf_counter()
         while True:
             try:
-                usage = self._call(_TEST_PROMPT, None, ignore_call).usage
+                exchange = self._call(_TEST_PROMPT, None, ignore_call)
             except RequestAdaptedError:
                 continue
+            if not exchange.reply.strip():
+                if exchange.is_cut_off:
+                    raise ModelError(
+                        f"{self.settings.model} was reached, but used up the test's tokens before "
+                        "it wrote a reply. Retry, or choose a model that thinks less."
+                    )
+                raise self._error_for(_EMPTY)
+            usage = exchange.usage
             return (
                 f"{self.settings.model} answered in {perf_counter() - started:.1f} s "
                 f"({usage.words}). Prompts will be fitted to a window of {self._window:,} tokens."
@@ -146,7 +155,8 @@ class LlmChannel:
     def _adapt_to(self, failure: Failure) -> None:
         """Switches to an untried request format, if any, and raises RequestAdaptedError."""
         kind, route = classify(failure), self._route
-        if kind is ErrorKind.NO_KEY and self._key is None and route.has_own_server:
+        may_be_keyless = route.has_own_server and not route.uses_login
+        if kind is ErrorKind.NO_KEY and self._key is None and may_be_keyless:
             self._key = PLACEHOLDER_KEY
             raise RequestAdaptedError
         if kind is ErrorKind.LIMIT_NAME and len(self._limit_names) > 1:

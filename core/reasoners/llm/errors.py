@@ -167,7 +167,7 @@ def failure_of(error: Exception, *, was_sent: bool) -> Failure:
         return Failure(FailureStage.TIMED_OUT, message)
     if "TransportError" in kinds:
         return Failure(FailureStage.BROKEN_OFF, message)
-    if _NO_CREDENTIALS.search(message):
+    if "GetAccessTokenError" in kinds or _NO_CREDENTIALS.search(message):
         return Failure(FailureStage.KEYLESS, message)
     status = getattr(error, "status_code", None) or 0
     if not was_sent:  # litellm reports many wrong settings as server errors
@@ -272,6 +272,11 @@ def _message_for(
     who, model, wait = settings.destination, settings.model, failure.retry_after
     if kind in (ErrorKind.KEY, ErrorKind.FORBIDDEN) and not had_key:
         return f"Access was denied by {who}, which got no key. {advice_on_key(settings, route)}"
+    if kind is ErrorKind.KEY and route.uses_login and not settings.api_key:
+        return (
+            f"The login was refused by {who}. Delete it, by default from "
+            f"~/.config/litellm/{route.provider}, then retry to see how to log in."
+        )
     return {
         ErrorKind.NO_KEY: str(missing_key_error(route)),
         ErrorKind.KEY: f"The key was refused by {who}. Check the key, then retry.",

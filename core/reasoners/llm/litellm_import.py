@@ -12,11 +12,17 @@ os.environ["LITELLM_MODE"] = "PRODUCTION"
 
 import litellm
 from litellm.integrations.custom_logger import CustomLogger
+from litellm.llms.chatgpt import authenticator as chatgpt_login
+from litellm.llms.github_copilot import authenticator as copilot_login
 
 # litellm prints hints to standard output, and logs providers' errors, which may quote a key.
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").disabled = True
 warnings.filterwarnings("ignore", module="pydantic")  # about litellm's own types
+
+# With no stored login, these print a code and wait minutes for someone to enter it. They raise
+# instead where they may not block, and litellm has no setting for that.
+chatgpt_login.can_block_current_thread = copilot_login.can_block_current_thread = lambda: False
 
 # litellm's errors do not say whether a request was sent, so a callback notes it. `logger_fn` would
 # miss calls to the Responses API.

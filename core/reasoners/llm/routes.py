@@ -1,6 +1,7 @@
 """Decides which provider and server a model's name leads to, and which key is sent there."""
 
 import os
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ from core.reasoners.llm.settings import (
     usual_key_variable,
 )
 from core.reasoners.spending import Usage
+from core.shell import shell_command
 
 # The clients require a key even if a local server does not. Passing one also stops litellm from
 # taking a real key from the environment.
@@ -37,6 +39,11 @@ class Route:
     @property
     def name(self) -> str:
         return f"{self.provider}/{self.model}"
+
+    @property
+    def uses_login(self) -> bool:
+        """Whether litellm fetches a login even to look the provider up, so that we must not ask."""
+        return self.provider in litellm.constants.PROVIDERS_THAT_AUTHENTICATE_ON_PROVIDER_INFO
 
     @property
     def model_info(self) -> dict[str, Any]:
@@ -61,6 +68,8 @@ def route_of(settings: ModelSettings) -> Route:
     provider, _, model = settings.model.partition("/")
     if provider in litellm.provider_list and model:
         return route(provider, model)
+    if provider in litellm.provider_list and settings.model.endswith("/"):
+        raise ModelError(f"{settings.model} names no model. Put the model's name after it.")
     if settings.api_base:
         return Route("openai", settings.model, has_own_server=True, is_guessed=True)
     with suppress(litellm.exceptions.BadRequestError):
@@ -74,14 +83,23 @@ def route_of(settings: ModelSettings) -> Route:
 
 def choose_key(settings: ModelSettings, route: Route) -> str | None:
     """The key to send. None leaves it to litellm, which knows each provider's ways to log in."""
+    is_withheld = settings.api_base and settings.lending is KeyLending.NEVER
+    if is_withheld and route.provider == "github_copilot":  # it ignores any key that it is given
+        raise ModelError(
+            f"{settings.model} would send your GitHub login to {settings.host}. Clear the base "
+            f"URL, or name the model hosted_vllm/{route.model}."
+        )
     if settings.api_key:
         return settings.api_key
-    if settings.api_base and settings.lending is KeyLending.NEVER:
+    if is_withheld:
         return PLACEHOLDER_KEY
     if route.is_guessed and settings.lending is not KeyLending.ALWAYS:
         return _key_of_address(settings.api_base) or PLACEHOLDER_KEY
     if key := _usual_key(route):
         return key
+    if route.uses_login:
+        # Without a key, litellm would ignore the base URL and send the code to ChatGPT.
+        return PLACEHOLDER_KEY if settings.api_base and route.provider == "chatgpt" else None
     if route.has_own_server:
         return PLACEHOLDER_KEY if _would_send_openai_key_to_server(settings, route) else None
     if route.provider not in OTHER_KEY_VARIABLES:  # litellm would send the code with no key at all
@@ -115,6 +133,13 @@ def advice_on_key(settings: ModelSettings, route: Route) -> str:
 
 
 def missing_key_error(route: Route) -> ModelError:
+    if route.uses_login:
+        module = f"litellm.llms.{route.provider}.authenticator"
+        script = f"from {module} import Authenticator; Authenticator().get_access_token()"
+        return ModelError(
+            f"There is no login for {route.provider}. Run this in a terminal, enter the code "
+            f"that it shows, then retry: {shell_command([sys.executable, '-c', script])}"
+        )
     variable = usual_key_variable(route.provider)
     return ModelError(
         f"There is no key for {route.provider}. Set {variable}, or enter it in the app."
@@ -138,12 +163,24 @@ def _would_send_openai_key_to_server(settings: ModelSettings, route: Route) -> b
     alike = {*litellm.openai_compatible_providers, *_OTHER_OPENAI_ROUTES}
     if route.provider not in alike - {"azure_ai"}:  # azure_ai has other ways to log in
         return False
-    return not litellm.get_llm_provider(route.name, api_base=settings.api_base or None)[2]
+    return not _key_and_address(route, settings.api_base or None)[0]
 
 
 def _would_send_openai_key_to_provider(route: Route) -> bool:
     """Whether that fallback would send OPENAI_API_KEY to another provider's default address."""
     if route.provider not in litellm.openai_compatible_providers:
         return False
-    *_, key, address = litellm.get_llm_provider(route.name)
+    key, address = _key_and_address(route)
     return bool(address) and not key
+
+
+def _key_and_address(route: Route, api_base: str | None = None) -> tuple[str | None, str | None]:
+    """What litellm would use. Never ask this of a route that uses a login."""
+    try:
+        *_, key, address = litellm.get_llm_provider(route.name, api_base=api_base)
+    except litellm.exceptions.BadRequestError:
+        raise ModelError(
+            f"litellm cannot use {route.name}. Check the form of name and the settings that it "
+            f"documents for {route.provider}."
+        ) from None
+    return key, address
