@@ -54,6 +54,7 @@ JAVASCRIPT = Language(
         rf"\bat (?:async )?(?:new )?(?P<name>[^\s()]+)(?: \[as \S+\])? \({_LOCATION}\)",  # V8
         rf"^at (?:async )?(?P<name>){_LOCATION}$",  # V8, in a function without a name
         rf"^(?P<name>[\w$./<]*)@{_LOCATION}$",  # Firefox and Safari
+        rf"^\u276f (?:(?:async |new )?(?P<name>[^\s()/]+) )?{_LOCATION}$",  # Vitest
     ),
 )
 
