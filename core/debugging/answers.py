@@ -26,6 +26,7 @@ from core.evidence.answers import (
     StoredOrigin,
 )
 from core.evidence.item import EvidenceStore
+from core.recording.call_paths import SQL
 from core.recording.call_text import call_and_outcome, call_name, call_sentence
 from core.recording.call_tree import CallTree
 
@@ -78,7 +79,9 @@ def resolve_answer(
     if call is None:
         raise UserError(_why_no_call(session, verdict))
     name = call_name(session.tree.run, checked_call(session, call))
-    if session.tree.code_of[call] < 0 and verdict is not Judgement.BAD:
+    if session.tree.run.is_query(call) and verdict not in (*CALL_VERDICTS, Judgement.BAD):
+        raise UserError(f"Call {call} is a query. Say if it is right, or mark a part of it as bad.")
+    if not session.tree.can_be_judged(call) and verdict is not Judgement.BAD:
         raise UserError(
             f"Call {call} is of {name}, which only shows the fault. Judge a call beneath it."
         )
@@ -168,6 +171,8 @@ def _why_no_call(session: DebugSession, verdict: Judgement) -> str:
 
 def new_answer(session: DebugSession, id_: str, said: Statement) -> Answer:
     tree, (call, verdict, path, extent) = session.tree, said
+    if verdict is Judgement.WRONG and tree.run.is_query(call) and not path:
+        verdict, path = Judgement.BAD, SQL  # the database only does as it is told
     answer = Answer(
         id_, session.given.id, call, verdict, call_sentence(tree.run, call, LONGEST_CALL)
     )
@@ -203,6 +208,8 @@ def _stored_origin(tree: CallTree, call: int, path: str) -> StoredOrigin:
 
 def _effect_of_part(tree: CallTree, call: int, path: str) -> str:
     """Such as "area returned 27". A test's other values may have no part in its failure."""
+    if tree.run.is_query(call):
+        return ""
     if tree.code_of[call] < 0:
         return "the assertion failed" if is_in_failed_assertion(tree, call, path) else ""
     return f"{call_name(tree.run, call)} {call_and_outcome(tree.run, call, LONGEST_CALL // 2)[1]}"

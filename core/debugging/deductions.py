@@ -12,6 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from core.debugging.parts import BEFORE_SUFFIX
+from core.debugging.queries import reads_rows
 from core.evidence.answers import CALL_VERDICTS, INPUT_VERDICTS, Answer, Extent, Judgement
 from core.rdfs.text_index import Flags
 from core.recording.after_call import is_within
@@ -190,6 +191,7 @@ class Deductions:
         """A call that read nothing has no input that could be bad."""
         it = self.tree.run.calls[call]
         has_inputs = it.arguments or it.closure or it.globals or self.globals_read_beneath(call)
+        has_inputs = has_inputs or self.queries_read_by(call)
         return not has_inputs or call in self.calls_judged(Judgement.INPUTS_GOOD)
 
     def bad_input_beneath(self, call: int) -> Answer | None:
@@ -213,6 +215,12 @@ class Deductions:
             for name in calls[at].globals.keys() - calls[call].globals.keys():
                 found.setdefault(name, at)
         return dict(sorted(found.items(), key=lambda it: it[::-1]))
+
+    def queries_read_by(self, call: int) -> list[int]:
+        """Those that it or its callees sent. The database's rows count as inputs, as globals do."""
+        tree = self.tree
+        inside = (it for it in tree.queries.tolist() if tree.contains(call, it))
+        return [it for it in inside if reads_rows(tree, it)]
 
     @cached_property
     def open_callees(self) -> list[int]:

@@ -8,6 +8,7 @@ from itertools import islice
 
 from core.debugging.deductions import Deductions
 from core.debugging.origins import Origin, OriginKind, origin_of
+from core.debugging.queries import builders_of
 from core.errors import UserError
 from core.evidence.answers import Answer, Judgement
 from core.recording.after_call import is_within
@@ -17,6 +18,7 @@ from core.recording.call_tree import CallTree
 from core.recording.failure import failure_of
 
 MOST_DIFFERENCES = 4  # of the failed assertion, that are followed
+_BUILT = "It built a part of the query."
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class ValueLead:
     call: int
     why: str  # a sentence or two about the call
     may_leave_scope: bool = False  # it is followed even out of the wrong call
+    path: str = ""  # of the bad value among its outputs
 
 
 def leads_after(known: Deductions) -> list[ValueLead]:
@@ -42,7 +45,8 @@ def leads_after(known: Deductions) -> list[ValueLead]:
         # The first difference mostly speaks for all, but a further fault lies behind another.
         unexplained = [it for it in _from_failure(tree) if not known.is_explained[it.call]]
         leads += unexplained if known.set_aside.any() else unexplained[:1]
-    return leads
+    leads += _queries_of_scope(known)
+    return [it for lead in leads for it in (lead, *_beyond_query(known, lead))]
 
 
 def reaches_failure(tree: CallTree, call: int) -> bool:
@@ -73,7 +77,9 @@ def _from_failure(tree: CallTree) -> Iterator[ValueLead]:
     for origin in (origins := failure_origins(tree)):
         made = "may have made" if origin.is_guess else "made"
         assert origin.call is not None
-        yield ValueLead(origin.call, f"It {made} the value on which the assertion failed.")
+        yield ValueLead(
+            origin.call, f"It {made} the value on which the assertion failed.", path=origin.path
+        )
     raising = (at for at in reversed(tree.run.failure) if tree.code_of[at] >= 0)
     for call in islice(raising, 0 if origins else 1):
         yield ValueLead(call, "The failure was raised in it.")
@@ -96,13 +102,41 @@ def _from_mark(tree: CallTree, answer: Answer) -> Iterator[ValueLead]:
     # A call that hands on what it was given may have had to change it, so it is searched first.
     may_leave = answer.is_input or not origin.is_guess
     if origin.call is not None and origin.call != answer.call:
-        yield ValueLead(origin.call, f"{origin.sentence} {origin.remark}".strip(), may_leave)
-        if tree.code_of[origin.call] < 0:  # a callback of the test's, which is not judged
+        is_fetched = tree.run.is_query(origin.call)
+        path = origin_of(tree, answer.call, answer.path).path if is_fetched else ""
+        yield ValueLead(origin.call, f"{origin.sentence} {origin.remark}".strip(), may_leave, path)
+        if not tree.can_be_judged(origin.call):  # a callback of the test's, which is not judged
             callers = (at for at in tree.callers(origin.call) if tree.code_of[at] >= 0)
             why = f"It called the test’s code that made the bad {answer.path}."
             yield from (ValueLead(at, why, may_leave) for at in islice(callers, 1))
-    if answer.is_input and origin.others:
+    if tree.run.is_query(answer.call):
+        builders = set(builders_of(tree, answer.call))
+        yield from (ValueLead(it, _BUILT, True) for it in origin.others if it in builders)
+    elif answer.is_input and origin.others:
         yield ValueLead(origin.others[0], f"It may have made the bad {answer.path}.", True)
+
+
+def _queries_of_scope(known: Deductions) -> Iterator[ValueLead]:
+    """Only a query that another call helped to build can lead out of the wrong call's own code."""
+    tree, scope = known.tree, known.scope
+    for query in reversed([] if scope is None else known.queries_read_by(scope)):
+        if any(it != scope and tree.code_of[it] >= 0 for it in builders_of(tree, query)):
+            yield ValueLead(query, "The wrong call sent it.")
+            return
+
+
+def _beyond_query(known: Deductions, lead: ValueLead) -> Iterator[ValueLead]:
+    """Where the fault may lie once the query has been judged right, or passed over."""
+    tree = known.tree
+    if not tree.run.is_query(lead.call):
+        return
+    builders = builders_of(tree, lead.call)
+    for origin in _origins(tree, lead.call, lead.path) if lead.path else ():
+        if origin.call is not None and origin.call not in builders:
+            why = f"It {origin.action}, which the query then fetched."
+            yield ValueLead(origin.call, why, may_leave_scope=True)
+    if not known.cleared[lead.call]:
+        yield from (ValueLead(it, _BUILT, lead.may_leave_scope) for it in builders)
 
 
 def _from_inputs(tree: CallTree, call: int) -> list[ValueLead]:
@@ -122,5 +156,5 @@ def _origins(tree: CallTree, call: int, path: str) -> Iterator[Origin]:
     with suppress(UserError):  # the value was not kept, or the recording has only texts
         origin = origin_of(tree, call, path)
         is_known = origin.call is not None and origin.kind is not OriginKind.GIVEN
-        if is_known and tree.code_of[origin.call] >= 0:
+        if is_known and tree.can_be_judged(origin.call):
             yield origin

@@ -25,6 +25,7 @@ from core.debugging.parts import (
     was_met,
     whole_offset,
 )
+from core.debugging.queries import added_join, builders_of, row_source, stored_parameter
 from core.debugging.timeline import MISSING, Part, Timeline, outputs_of, timeline_of
 from core.debugging.value_changes import (
     Appearance,
@@ -52,12 +53,13 @@ from core.debugging.value_sources import (
     written_beneath,
 )
 from core.errors import UserError
-from core.recording.call_paths import LEFT, RIGHT
+from core.recording.call_paths import LEFT, RIGHT, SQL
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.deep_advice import deep_command, deep_offer, reached_limit
 from core.recording.failure import is_literal
 from core.recording.match_functions import MODULE
 from core.recording.run import Run
+from core.recording.sql_clauses import clauses_of
 from core.recording.values import Value, ValueKind
 from core.text import clipped, listed
 
@@ -90,13 +92,15 @@ class Origin:
 
 def origin_of(tree: CallTree, call: int, path: str) -> Origin:
     timeline = _timeline(tree, call)
-    return _Trail(timeline).follow(find_part(timeline, call, path))
+    part, trail = find_part(timeline, call, path), _Trail(timeline)
+    return trail.follow_from_query(part) if tree.run.is_query(call) else trail.follow(part)
 
 
 def is_input(run: Run, call: int, path: str) -> bool:
     """Whether the part is one that the call was given, and not one that it made or changed."""
     timeline = _timeline(tree_of(run), call)
-    return timeline.is_start(find_part(timeline, call, path).moment)
+    # What a query fetched was in the database before.
+    return timeline.is_start(find_part(timeline, call, path).moment) or run.is_query(call)
 
 
 def history_of(tree: CallTree, call: int, path: str) -> list[Origin]:
@@ -204,6 +208,28 @@ class _Trail:
             reached = self._step_back(reached)
         return reached
 
+    def follow_from_query(self, part: Part) -> Origin:
+        """A parameter leads on as any argument does, and a cell to where it was stored."""
+        timeline, tree = self.timeline, self.timeline.tree
+        if timeline.is_start(part.moment) and part.root != SQL:
+            return self.follow(part)
+        if stored := stored_parameter(timeline, part):
+            return self.follow(stored)
+        query = timeline.call_at[part.moment]
+        piece = piece_text(timeline.table[part.value], part.piece) if part.piece else ""
+        if not (builders := builders_of(tree, query, piece)):
+            return self._unknown(part, "No recorded call built the query.")
+        self.others += builders
+        if part.root == "returned":
+            self._doubt("The query may be right, and the data in the database wrong.")
+        elif any(tree.code_of[it] >= 0 for it in builders[1:]) and not added_join(
+            tree, builders[0], piece
+        ):
+            self._doubt("Other calls built parts of it too.")
+        action = f"built the query {self._words.name(query)}"
+        origin = self._origin(builders[0], OriginKind.COMPUTED, part, action, False)
+        return replace(origin, value=clipped(clauses_of(piece)[0].text, 60) or "its SQL")
+
     def _suspect_last_filler(self, missing: Part) -> None:
         """If nothing removed an item, the call that last filled its holder may have left it out."""
         filling = last_appearance(self.timeline, missing.outer(len(missing.labels) - 1))
@@ -245,7 +271,7 @@ class _Trail:
         if origin.call is None or change.is_reordered or not self._was_put(at.part, change):
             return origin
         use = Use(change.part, origin.call, self._last_moment(origin.call, change))
-        source = find_source(self.timeline, use) or raised_earlier(self.timeline, use)
+        source = self._source(use)
         if source is None:
             return origin
         if self._is_stored_as_given(use, source):
@@ -268,7 +294,9 @@ class _Trail:
                 "not kept there.",
                 timeline.call_at[use.part.moment] if use.call is None else use.call,
             )
-        source = find_source(timeline, use) or raised_earlier(timeline, use)
+        if use.call is not None and timeline.run.is_query(use.call):
+            return self._made(use)  # a cell that equals a parameter still came from the database
+        source = self._source(use)
         if source is None:
             in_stream = (
                 use.part if is_in_stream(timeline.table, use.part) else stream_with(timeline, use)
@@ -281,6 +309,13 @@ class _Trail:
         fallback = self._fallback(at, use, source)
         self._note(use, source, has_stored=False)
         return _Position(source.part, fallback)
+
+    def _source(self, use: Use) -> Source | None:
+        timeline = self.timeline
+        found = find_source(timeline, use)
+        if not (found and found.is_sure) and (row := row_source(timeline, use)):
+            found = row if row.is_sure else found or row
+        return found or raised_earlier(timeline, use)
 
     def _was_written_here(self, change: Appearance) -> bool:
         """Whether the call that changed a stream was given the marked piece of its text."""
@@ -520,7 +555,8 @@ class _Trail:
         is_argument = timeline.is_start(part.moment) and not timeline.is_variable(
             seen_in, part.root
         )
-        if is_argument and is_called_unnamed(timeline, seen_in):
+        is_sent = timeline.run.is_query(seen_in)
+        if is_argument and not is_sent and is_called_unnamed(timeline, seen_in):
             self._doubt(
                 f"{self._words.name(call)} does not name {self._words.name(seen_in)}, so a lambda "
                 "or a library between the two may have passed it."
@@ -581,7 +617,7 @@ class _Trail:
         run = self.timeline.run
         function = run.functions[run.calls[call].function]
         is_script = function.name == MODULE and not run.calls[call].at_import
-        if function.in_tests or function.vertex is None or is_script:
+        if (function.in_tests or function.vertex is None or is_script) and not function.query:
             kind = OriginKind.GIVEN
         others = [it for it in dict.fromkeys(self.others + self.suspects) if it != call]
         return Origin(

@@ -2,7 +2,9 @@
 
 from core.debugging.session import DebugSession, Topic
 from core.evidence.answers import Answer, Judgement
-from core.recording.call_text import QUESTION, call_name
+from core.recording.after_call import is_within
+from core.recording.call_paths import SQL
+from core.recording.call_text import call_name, question_about
 from core.recording.call_tree import CallTree
 from core.recording.deep_advice import deep_command, deep_offer
 from core.text import counted, listed
@@ -13,8 +15,8 @@ _MOST_NAMED = 3
 
 def describe_question(session: DebugSession) -> str:
     """Empty when the questions have ended."""
-    if session.topic in (Topic.CALL, Topic.ORIGIN):
-        return QUESTION
+    if session.topic in (Topic.CALL, Topic.ORIGIN) and session.question is not None:
+        return question_about(session.tree.run, session.question)
     if session.topic is None or session.scope is None:
         return ""
     name = call_name(session.tree.run, session.scope)
@@ -39,7 +41,13 @@ def describe_lead(session: DebugSession) -> str:
     named = [f"{name} (call {at})" for name, at in read.items()]
     if len(named) > _MOST_NAMED + 1:
         named[_MOST_NAMED:] = [counted(len(named) - _MOST_NAMED, "more global")]
-    return f"{said} Its callees read {listed(named)} too." if named else said
+    if named:
+        said += f" Its callees read {listed(named)} too."
+    if queries := session.queries_read_by(scope):
+        named = [f"{call_name(tree.run, it)} (call {it})" for it in queries[-_MOST_NAMED:]]
+        named += [f"{more:,} earlier"] if (more := len(queries) - len(named)) else []
+        said += f" The database’s rows count too: see {listed(named)}."
+    return said
 
 
 def describe_progress(session: DebugSession) -> str:
@@ -73,10 +81,13 @@ def reason_for_verdict(session: DebugSession, at: int) -> str:
     is_asked = at in session.calls_judged(Judgement.INPUTS_GOOD)
     inputs = "its inputs were good" if is_asked else "it read no input"
     callees = "what it called was right"
-    if tree.ends[at] == at + 1:
+    if mark := session.bad_input_beneath(at):
+        name = call_name(tree.run, mark.call)
+        callees = f"{name} was given a bad {mark.path} inside it"
+        if tree.run.is_query(mark.call) and is_within(mark.path, SQL):
+            callees = f"it sent a wrong {name}"
+    elif all(map(tree.run.is_query, range(at + 1, tree.ends[at]))):
         callees = "it called nothing else of the project’s"
-    elif mark := session.bad_input_beneath(at):
-        callees = f"{call_name(tree.run, mark.call)} was given a bad {mark.path} inside it"
     elif session.trusted[tree.code_beneath(at)].any():
         callees += ", trusted or ruled out"
     return f"{inputs}, and {callees}"

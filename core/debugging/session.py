@@ -112,7 +112,7 @@ class DebugSession(Deductions):
         if call in self.wrong:
             return Judgement.WRONG.words
         if any(it.call == call and it.is_input for it in self.answers):
-            return "bad input"
+            return Judgement.BAD.words if self.tree.run.is_query(call) else "bad input"
         if call in self.verdicts:
             verdict = self.verdicts[call].verdict
             return "bad input" if verdict is Judgement.WRONG else verdict.words
@@ -164,6 +164,7 @@ class DebugSession(Deductions):
         if not tree.code:
             return np.zeros(len(tree), dtype=bool)
         unjudged = (tree.code_of >= 0) & ~self.cleared & ~self.trusted[tree.code_of]
+        unjudged[tree.queries] = ~self.cleared[tree.queries]
         judged = [*self.verdicts, *self.calls_judged(Judgement.BAD)]
         # A call that reads the same as an answered one may differ, but nobody could see how.
         return np.asarray(unjudged & ~np.isin(tree.first_alike, tree.first_alike[judged]))

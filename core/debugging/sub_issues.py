@@ -34,14 +34,14 @@ class Claim(NamedTuple):
 def with_answer(cig: Cig, tree: CallTree, new: Answer, first_number: int) -> Cig:
     """New sub-issues are numbered from `first_number`."""
     ids, before = (f"S{number}" for number in count(first_number)), cig
-    if new.verdict in (Judgement.WRONG, Judgement.BAD) and tree.code_of[new.call] >= 0:
+    if new.verdict in (Judgement.WRONG, Judgement.BAD) and _has_code(tree, new.call):
         cig, id_, was = _with_sub_issue(cig, tree, new.run, new.call, sub_issue_text(new), ids)
         new = replace(new, sub_issue=id_, was=was)
         cig = cig.with_evidence(new)
     else:
         new = replace(new, is_observed=is_in_failed_assertion(tree, new.call, new.path))
     origin = new.origin
-    if origin and origin.call not in (None, new.call) and tree.code_of[origin.call] >= 0:
+    if origin and origin.call not in (None, new.call) and _has_code(tree, origin.call):
         cig, id_, was = _with_sub_issue(cig, tree, new.run, origin.call, origin.sentence, ids)
         new = replace(new, origin=replace(origin, sub_issue=id_, was=was))
     new = replace(new, added=tuple(id_ for id_ in cig.by_id if id_ not in before.by_id))
@@ -80,6 +80,11 @@ def is_about_call(cig: Cig, link: Link, run: str, call: int) -> bool:
     return is_same_run and link.call == call and len(link.code) == 1
 
 
+def _has_code(tree: CallTree, call: int) -> bool:
+    """A query's sub-issue is mapped to the code that sent it."""
+    return tree.can_be_judged(call) and tree.run.vertex_of(call) is not None
+
+
 def _links(cig: Cig) -> tuple[Link, ...]:
     return cig.evidence.experiment.chain if cig.evidence.experiment else ()
 
@@ -110,6 +115,8 @@ def _with_sub_issue(
             return cig, link.sub_issue, link.was
     # The offline reasoner's guess about the same code gives way to what is now known.
     guess = cig.by_id.get(cig.mapped.get(vertex.id, ""))
+    if tree.run.is_query(call):
+        guess = None
     if guess and guess.id in cig.live and guess.text_by == OFFLINE and len(guess.mappings) == 1:
         return cig.with_sub_issue(replace(guess, text=text, text_by=PERSON)), guess.id, guess.text
     mappings = (m for x in cig.live_sub_issues for m in x.mappings if m.vertex.id == vertex.id)

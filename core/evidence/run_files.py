@@ -56,9 +56,10 @@ def read_run(
             bool(rdfs.in_tests[rdfs.positions[vertex]]),
             function.names,
             function.deep,
+            function.query,
         )
         if vertex and at in used
-        else Function(function.name, None, deep=function.deep)
+        else Function(function.name, None, deep=function.deep, query=function.query)
         for at, (function, vertex) in enumerate(
             zip(recording.functions, matched.vertices, strict=True)
         )

@@ -21,6 +21,7 @@ from core.text import clipped, listed
 
 BEFORE, AFTER = "before the call", "after the call"
 LEFT, RIGHT = "left", "right"
+SQL = "sql"  # the input of a query that holds its text
 _MOST_DETOURS = 50  # references that one path leads through
 CHANGES, YIELDS, UNNAMED = "@changes", "yielded", "@unnamed"
 _INPUT = "input."  # before the name of an input that is called as an output is

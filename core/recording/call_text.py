@@ -16,6 +16,7 @@ from core.recording.values import PartChange, Value, ValueKind
 from core.text import clipped, counted, listed
 
 QUESTION = "Is that right, for what it was given?"
+QUERY_QUESTION = "Is that the right query?"
 BAD_INPUT = "A call that only suffers from a bad argument is right: the fault came earlier."
 _UNLIMITED = 100_000
 _RECEIVERS = ("self", "cls")
@@ -33,6 +34,8 @@ _MAX_CALLERS = 6
 
 def call_name(run: Run, at: int) -> str:
     function = run.functions[run.calls[at].function]
+    if function.query:
+        return function.name
     vertex = run.vertex_of(at)
     own = re.sub(r"<locals>\.", "", function.name)
     if vertex is None or vertex.type.layer < 3:
@@ -40,6 +43,10 @@ def call_name(run: Run, at: int) -> str:
     # Before Python 3.11 the interpreter gives no class.
     last = own.rpartition(".")[2]
     return vertex.name if vertex.name.rpartition(".")[2] == last else f"{vertex.name}.{last}"
+
+
+def question_about(run: Run, at: int) -> str:
+    return QUERY_QUESTION if run.is_query(at) else QUESTION
 
 
 def format_call(run: Run, at: int, width: int = _UNLIMITED) -> str:
@@ -91,6 +98,8 @@ def call_and_outcome(run: Run, at: int, length: int) -> tuple[str, str]:
         ]
         listing = ", ".join(it for it in arguments if it not in _RECEIVERS)
         subject = name if is_module else f"{name}({listing})"
+        if run.is_query(at):
+            subject = f"{name} ({', '.join(arguments[1:])})" if arguments[1:] else name
         outcome = words.outcome(width, most)
         if len(f"{subject} {outcome}") <= length:
             break

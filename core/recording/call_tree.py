@@ -65,6 +65,10 @@ class CallTree:
     def contains(self, call: int, other: int) -> bool:
         return bool(call <= other < self.ends[call])
 
+    def can_be_judged(self, call: int) -> bool:
+        """A test or a script only shows the fault."""
+        return bool(self.code_of[call] >= 0) or self.run.is_query(call)
+
     def callees(self, call: int | None) -> Iterator[int]:
         at, end = (0, len(self)) if call is None else (call + 1, self.ends[call])
         while at < end:
@@ -104,6 +108,10 @@ class CallTree:
         )
 
     @cached_property
+    def queries(self) -> Ints:
+        return np.array([*filter(self.run.is_query, range(len(self)))], dtype=np.intp)
+
+    @cached_property
     def line_counts(self) -> Ints:
         """For each vertex in `code`, how many of its lines ran, and at least one."""
         ran = (self.run.estimated_lines_in(self.run.vertices[it]) for it in self.code)
@@ -131,7 +139,11 @@ class CallTree:
         for at in reversed(range(len(calls) - 1)):
             outer, inner = calls[at], calls[at + 1]
             is_only_callee = inner.parent == at and self.ends[at] == self.ends[at + 1]
-            if is_only_callee and not outer.left_out and _wraps(self.run, outer, inner):
+            if (
+                is_only_callee
+                and not (outer.left_out or self.run.is_query(at + 1))
+                and _wraps(self.run, outer, inner)
+            ):
                 wrapped[at] = wrapped[at + 1]
         return wrapped
 

@@ -8,6 +8,7 @@ from core.recording.call_paths import (
     CHANGES,
     LEFT,
     RIGHT,
+    SQL,
     UNNAMED,
     YIELDS,
     input_path,
@@ -16,10 +17,12 @@ from core.recording.call_paths import (
     same_object,
     unkept_yields,
 )
+from core.recording.call_text import call_name
 from core.recording.format import NOT_KEPT, Call
 from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.salience import Salience
+from core.recording.sql_clauses import clauses_of
 from core.recording.values import PartChange, Value, ValueKind, ValueTable
 from core.text import clipped, counted, listed
 
@@ -45,7 +48,7 @@ class Row:
 def output_rows(run: Run, at: int) -> list[Row]:
     """What the call gave and changed, as it is shown with nothing opened."""
     call = run.calls[at]
-    remarks = _remarks(call)
+    remarks = _query_remarks(run, call) if run.is_query(at) else _remarks(call)
     if not run.values:
         return _text_outputs(call) + remarks
     view = RowWriter(run.table, Salience(run, call))
@@ -70,12 +73,24 @@ def input_rows(run: Run, at: int) -> list[Row]:
         return [Row(name, text) for name, text in call.arguments.items()]
     view = RowWriter(run.table, Salience(run, call))
     groups = ((call.inputs, ""), (call.closure, "closure variable"), (call.globals, "global"))
-    return [
+    rows = [
         row
         for named, note in groups
         for name, value in named.items()
         for row in view.input(name, value, note)
     ]
+    if run.is_query(at) and SQL in call.inputs:
+        rows[:1] = _clause_rows(rows[0], run.table[call.inputs[SQL]])
+    return rows
+
+
+def _clause_rows(whole: Row, sql: Value) -> list[Row]:
+    """Each clause can be marked as a piece of the text."""
+    if sql.missing or sql.kind is not ValueKind.TEXT:
+        return [whole]
+    pieces = ((f"[{it.start}:{it.stop}]", it.text) for it in clauses_of(sql.text))
+    rows = (Row(at, clipped(text, 3 * ROW_WIDTH), depth=1, part=SQL + at) for at, text in pieces)
+    return [Row(SQL, "", SQL, part=SQL), *rows]
 
 
 def change_row(run: Run, call: Call, change: PartChange, used: frozenset[str] = frozenset()) -> Row:
@@ -257,6 +272,14 @@ def _remarks(call: Call) -> list[Row]:
     if call.generated_by:
         rows.append(Row("ran code", f"that {_name_makers(call.generated_by)} generated"))
     return rows
+
+
+def _query_remarks(run: Run, call: Call) -> list[Row]:
+    builders = [
+        "a call which was not kept" if it == NOT_KEPT else f"{call_name(run, it)} (call {it})"
+        for it in call.generated_by
+    ]
+    return [Row("built by", listed(builders))] if builders else []
 
 
 def _name_makers(makers: list[int]) -> str:

@@ -22,7 +22,7 @@ _OFFERED = re.compile(
 def deep_command(run: Run, at: int) -> str:
     """The command that records the call's function in depth, or none if this run did so."""
     function = run.functions[run.calls[at].function]
-    if function.deep:
+    if function.deep or function.query:
         return ""
     trace = ["graphlocator", "trace", "--deep", function.name, "--output", DEEP_FILE, "--"]
     return shell_command([*trace, *(run.command or ["COMMAND"])])

@@ -50,6 +50,8 @@ class RecordedFunction(msgspec.Struct, frozen=True, omit_defaults=True):
     line: int  # its first line, counting decorators
     names: tuple[str, ...] = ()  # the attributes, keys and globals that its code names
     deep: bool = False  # `--deep` named it
+    # It stands for SQL that the function at that line sent, such as `SELECT from orders`.
+    query: bool = False
 
 
 class Assertion(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -105,7 +107,8 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     repeats: int = 1  # how many identical calls it stands for
     left_out: list[int] = []  # the functions of the calls beneath it that were not kept
     # The calls that compiled or exec'ed code which ran beneath it, with no kept call between. Such
-    # code is not recorded. They may come before or after it, and may be NOT_KEPT.
+    # code is not recorded. They may come before or after it, and may be NOT_KEPT. Of a query,
+    # they are the calls that built it.
     generated_by: list[int] = []
     test: int | None = None
     # It was kept only once it was under way. Its arguments are as they were then, without those

@@ -78,7 +78,8 @@ class _RecordingMatcher:
         self._recording = recording
         functions: defaultdict[int, dict[int, RecordedFunction]] = defaultdict(dict)
         for at, function in enumerate(recording.functions):
-            functions[function.file][at] = function
+            if not function.query:
+                functions[function.file][at] = function
         digests = rdfs.catalogue.digests
         self._files = {
             at: _MatchedFile(FileOutline(path, rdfs), functions[at], file.digest, digests[path])
@@ -91,6 +92,9 @@ class _RecordingMatcher:
         ]
         self._called: defaultdict[int | None, set[int]] = defaultdict(set)  # by test
         for call in recording.calls:
+            if recording.functions[call.function].query and call.parent is not None:
+                sender = recording.calls[call.parent].function
+                self.matches[call.function] = self.matches[sender]
             if not call.at_import:
                 self._called[call.test].update((call.function, *call.left_out))
         # A file that was only imported is not missed, such as a version file that a build makes.

@@ -25,6 +25,7 @@ class Function(msgspec.Struct, frozen=True):
     in_tests: bool = False
     names: tuple[str, ...] = ()  # the attributes, keys and globals that its code names
     deep: bool = False  # it was recorded with `--deep`
+    query: bool = False  # it stands for SQL, and its vertex is the sender's
 
 
 class FailedTest(msgspec.Struct, frozen=True):
@@ -62,6 +63,9 @@ class Run:
     def vertex_of(self, call: int) -> Vertex | None:
         return self.vertices.get(self.functions[self.calls[call].function].vertex or "")
 
+    def is_query(self, call: int) -> bool:
+        return self.functions[self.calls[call].function].query
+
     def differs_from(self, vertex: Vertex) -> bool:
         """Whether the vertex's file ran, but perhaps with a different text."""
         has_changed = self.digests.get(vertex.path, vertex.digest) != vertex.digest
@@ -93,10 +97,11 @@ class Run:
 
     @cached_property
     def product_vertices(self) -> list[str | None]:
-        """For each function, its vertex, unless it is a script's, a test's or a module's body."""
+        """For each function, its vertex, unless it is a script, a test, a module or a query."""
         members = {id_ for id_, vertex in self.vertices.items() if vertex.type.layer == 4}
         return [
-            it.vertex if it.vertex in members and not it.in_tests else None for it in self.functions
+            it.vertex if it.vertex in members and not (it.in_tests or it.query) else None
+            for it in self.functions
         ]
 
     @cached_property

@@ -86,7 +86,8 @@ class CallPrinter:
 
     def print_call(self, at: int) -> None:
         self.print_heading(at)
-        self.print_code(at)
+        if not self.run.is_query(at):
+            self.print_code(at)
         self.values_of(at).print_call()
 
     def print_code(self, at: int) -> None:

@@ -366,7 +366,7 @@ class _Combiner:
                 None
                 if it["inline"]
                 else self.sources.add_function(
-                    file, it["name"], it["line"], it["used_names"], it["deep"]
+                    file, it["name"], it["line"], it["used_names"], it["deep"], it["query"]
                 )
             )
             functions.append(_Function(file, it["name"], index))

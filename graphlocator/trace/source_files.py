@@ -106,9 +106,11 @@ class SourceFiles:
         return replace(recording, limits=[*remarks, *recording.limits])
 
     def add_function(
-        self, file: int, name: str, line: int, names: Iterable[str], deep: bool
+        self, file: int, name: str, line: int, names: Iterable[str], deep: bool, query: bool
     ) -> int:
-        function = RecordedFunction(file, name, line, tuple(sorted(map(printable, names))), deep)
+        function = RecordedFunction(
+            file, name, line, tuple(sorted(map(printable, names))), deep, query
+        )
         if function not in self._functions:
             self._functions[function] = len(self.functions)
             self.functions.append(function)

@@ -16,6 +16,7 @@ import pytest
 from core.recording.format import Recording, read_recording
 from core.recording.values import ValueTable
 from tests.support import ROOT, write
+from tools.recorder_pythons import python_in
 
 MAIN = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import graphlocator.__main__ as m; m.main()"
 ENVIRONMENTS = ROOT / ".venv" / "pythons"
@@ -31,7 +32,7 @@ def skip_or_fail(reason):
 
 
 def find_python(version):
-    python = ENVIRONMENTS / version / "bin" / "python"
+    python = python_in(ENVIRONMENTS / version)
     if python.exists():
         return str(python)
     if version == OWN_VERSION and not IS_CI:

@@ -53,7 +53,7 @@ def show(tab: Tab, session: DebugSession) -> None:
 
 def call_row(session: DebugSession, call: int) -> dict[str, Any]:
     tree = session.tree
-    has_outcome = tree.code_of[call] >= 0 or tree.run.calls[call].raised
+    has_outcome = tree.can_be_judged(call) or tree.run.calls[call].raised
     text, outcome = call_and_outcome(tree.run, call, SENTENCE_LENGTH)
     return {
         "at": call,

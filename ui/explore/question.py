@@ -18,7 +18,7 @@ from core.evidence.answers import Answer, Extent, Judgement
 from core.exploration import commands
 from core.exploration.branches import last_done_in_questions
 from core.exploration.steps import StepKind
-from core.recording.call_text import QUESTION, call_name, format_call, format_outcome
+from core.recording.call_text import call_name, format_call, format_outcome, question_about
 from core.recording.call_view import output_rows
 from core.recording.deep_advice import unseen_change_note
 from core.recording.failure import failure_of
@@ -58,7 +58,7 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         "earlier_tree": st.session_state.get("earlier_trees", {}).get(tree, ""),
         "live": offers,
         "locals": variables,
-        "can_read_locals": bool(offers and is_function and not variables),
+        "can_read_locals": bool(offers and is_function and not (variables or run.is_query(at))),
         "outputs": outputs,
         "inputs": inputs,
         "has_only_texts": run.has_values and not run.values,
@@ -70,12 +70,12 @@ def question_context(tab: Tab) -> dict[str, Any] | None:
         "status": session.status(at),
         "is_open": is_open,
         "topic": topic,
-        "sentence": describe_question(session) if is_open else QUESTION,
+        "sentence": describe_question(session) if is_open else question_about(run, at),
         "lead": describe_lead(session) if is_open else "",
         "globals_beneath": session.globals_read_beneath(at) if topic is Topic.INPUTS else {},
         "is_at_fault": at == session.scope and at in session.at_fault,
         "failed_line": failure.line if failure and failure.call == at else None,
-        "can_be_judged": session.tree.code_of[at] >= 0,
+        "can_be_judged": session.tree.can_be_judged(at),
         "to_undo": None if last and last.kind is StepKind.ITERATION else last,
         "lesson": _lesson(tab) if tab.selection.shows_lesson and at == tab.explained_call else None,
     }

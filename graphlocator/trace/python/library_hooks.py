@@ -8,6 +8,8 @@ from __future__ import annotations
 import sys
 
 from .assertions import Assertions
+from .call_values import Values
+from .queries import Queries
 from .snapshots import name_of
 from .test_runners import TestTracker
 
@@ -42,6 +44,8 @@ class LibraryHooks:
             "/unittest/result.py": {"_exc_info_to_string": assertions.report_begins},
             "/unittest/util.py": assertions.unittest_hooks(),
         }
+        if isinstance(recorder.values, Values):
+            self._by_path_suffix.update(Queries(recorder, recorder.values.snapshotter).hooks())
         self._by_file: dict[str, Hooks] = {}
         self._tests = tests
         self._follow_tests()

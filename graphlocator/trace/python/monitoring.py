@@ -35,6 +35,13 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
     )
     get_frame, makers = sys._getframe, recorder.generated.makers
 
+    ends: dict[int, tuple[CodeType, Callable[..., None]]] = {}  # by the id of a library's code
+
+    def watch_end(frame: FrameType, end: Callable[..., None]) -> None:
+        if id(code := frame.f_code) not in ends:
+            monitoring.set_local_events(tool, code, events.PY_RETURN | events.PY_YIELD)
+        ends[id(code)] = (code, end)
+
     def unmute(function: FunctionState) -> None:
         function.muted, function.line_events = False, 0
         monitoring.set_local_events(tool, function.code, 0)
@@ -111,6 +118,9 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
             try:
                 function = functions.get(id(code))
                 if function is None:
+                    if id(code) in ends:
+                        outcome = (value, None) if can_disable else (None, value)
+                        ends[id(code)][1](get_frame(1), *outcome)
                     return None
                 if function.running:
                     frame: FrameType = get_frame(1)
@@ -134,7 +144,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
             if not recorder.absorbs(fault):
                 raise
 
-    recorder.unmute = unmute
+    recorder.unmute, recorder.watch_end = unmute, watch_end
     for event, callback in (
         (events.PY_START, entering(fresh=True, can_disable=True)),
         (events.PY_RESUME, entering(fresh=False, can_disable=False)),

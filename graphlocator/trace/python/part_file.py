@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         line: int
         inline: bool  # a lambda, a comprehension or a class body
         deep: bool  # `--deep` names it
+        query: bool
         used_names: frozenset[str]  # the attributes and globals in its code
         keys: frozenset[str]  # its short constant texts
 
@@ -252,6 +253,7 @@ def _describe_function(function: FunctionState) -> PartFunction:
         "line": code.co_firstlineno,
         "inline": function.inline,
         "deep": function.is_deep,
+        "query": function.is_query,
         "used_names": function.code_names,
         "keys": function.keys,
     }

@@ -64,6 +64,8 @@ class Recorder:
         # The tracer replaces those of these callbacks that it needs.
         self.unmute: Callable[[FunctionState], None] = lambda function: None
         self.trace_frame: Callable[[FrameType], None] = lambda frame: None
+        # Has the frame's end reported: each value that it returns or yields, or its exception.
+        self.watch_end: Callable[[FrameType, Callable[..., None]], None] = lambda frame, end: None
         self.check: Callable[[], None] = lambda: None  # as each test begins and ends
         self.stop: Callable[[], None] = lambda: None
         # `Assertions` sets these.
@@ -175,6 +177,18 @@ class Recorder:
     def keep_late(self, function: FunctionState, frame: FrameType, line: int) -> CallState:
         call = self._keep(function, frame, self._keep_callers(frame), late=True)
         call.lines[line] = self.clock()
+        return call
+
+    def add_leaf(
+        self, frame: FrameType, function_in: Callable[[FunctionState], FunctionState]
+    ) -> CallState:
+        """Keeps what a library does in that frame as a call, beneath the call that it serves."""
+        above = self._keep_callers(frame)
+        assert above.function is not None
+        call = CallState(function_in(above.function), above, self.test, self.clock())
+        call.line, call.process = self._calling_line(above, frame), self.process
+        self.test.calls.append(call)
+        self.budget.held += 1
         return call
 
     def returned(self, call: CallState, frame: FrameType, value: object) -> None:

@@ -167,7 +167,23 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
     def trace_frame(frame: FrameType) -> None:
         frame.f_trace = trace_kept
 
-    recorder.trace_frame = trace_frame
+    def watch_end(frame: FrameType, end: Callable[..., None]) -> None:
+        def trace_library(frame: FrameType, event: str, argument: Any) -> None:
+            try:
+                _refresh = _refresh_for(frame)
+                if event == "exception":
+                    end(frame, None, argument[1])
+                elif event == "return" and (
+                    frame.f_code.co_code[frame.f_lasti] == _RETURN_VALUE or _is_at_yield(frame)
+                ):
+                    end(frame, argument, None)
+            except Exception as fault:
+                if not recorder.absorbs(fault):
+                    raise
+
+        frame.f_trace = trace_library
+
+    recorder.trace_frame, recorder.watch_end = trace_frame, watch_end
     _install(enter, recorder, hooks)
 
 

@@ -59,6 +59,7 @@ class FunctionState:
         self.code = code  # referenced here, so that its id is not reused
         self.path = path
         self.in_script = in_script
+        self.is_query = False
         self.is_module = code.co_name == "<module>"
         # A lambda, a comprehension or a class body is part of the call around it.
         self.inline = not self.is_module and (

@@ -20,7 +20,7 @@ from ..snapshots import (
     must_propagate,
     name_of,
 )
-from . import arrays, frames, models, standard
+from . import arrays, frames, models, queries, standard
 from .shapes import full_name, is_from_signal_handler, package_of, with_fields
 
 TYPE_CHECKING = False
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     from ..snapshots import Reader, Snapshot, Walk
 
-_READERS = {**standard.READERS, **arrays.READERS, **frames.READERS, **models.READERS}
+_READERS = {**standard.READERS, **arrays.READERS, **frames.READERS, **models.READERS, **queries.READERS}
 # These read as their literal alone, without the name of the class.
 _LITERALS = (str, bytes, int, float, complex, list, tuple, dict, set, frozenset)
 

@@ -156,16 +156,6 @@ def _django_instance(base: Any, fields_of: FieldReader) -> Reader:
     return read
 
 
-def _django_query_set(base: Any, fields_of: FieldReader) -> Reader:
-    def read(walk: Walk, value: Any) -> Snapshot:
-        fields = fields_of(value)
-        if fields["_result_cache"] is None:
-            return object_of(value, {"": _NOT_LOADED, "model": walk.copy(fields["model"])})
-        return object_of(value, {"": walk.copy_items("[]", list, fields["_result_cache"])})
-
-    return read
-
-
 def _pydantic_model(base: Any, fields_of: FieldReader) -> Reader:
     def read(walk: Walk, value: Any) -> Snapshot:
         fields = fields_of(value)
@@ -289,7 +279,6 @@ READERS: dict[str, ReaderFactory] = {
     "sqlalchemy.InstrumentedSet": _collection(set),
     "sqlalchemy.KeyFuncDict": _collection(dict),
     "django.Model": as_opaque(_django_instance),
-    "django.QuerySet": as_opaque(_django_query_set),
     "pydantic.BaseModel": _pydantic_model,
     "pydantic.ValidationError": as_opaque(_pydantic_1_error),
     "pydantic_core.ValidationError": as_opaque(_pydantic_error),

@@ -1,0 +1,112 @@
+"""Reads from a statement's text what it does, and which column each placeholder is for."""
+
+from __future__ import annotations
+
+_VERBS = {
+    "SELECT": "SELECT from",
+    "INSERT": "INSERT into",
+    "REPLACE": "REPLACE into",
+    "MERGE": "MERGE into",
+    "UPDATE": "UPDATE",
+    "DELETE": "DELETE from",
+    "CALL": "CALL",
+}
+_BEFORE_TABLE = {"FROM", "INTO", "UPDATE", "CALL"}
+_NAMING_KEYWORDS = {"LIMIT", "OFFSET", "ESCAPE"}  # each names the placeholder after it
+# What may stand between a column and its placeholder.
+_OPERATOR_WORDS = {
+    "AND", "ANY", "ARRAY", "AS", "BETWEEN", "BINARY", "COLLATE", "GLOB", "ILIKE", "IN",
+    "IS", "LIKE", "NOT", "NULL", "NUMERIC", "REGEXP", "TEXT",
+}  # fmt: skip
+_CLAUSES = {*_VERBS, "FROM", "GROUP", "HAVING", "ON", "ORDER", "SET", "VALUES", "WHEN", "WHERE"}
+_UNNAMED = "parameter"
+_TOKEN = r"""(?sx)
+    (?P<skipped>'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|%%|::\w+)
+  | (?P<placeholder>%s|\?|[$:]\d+)
+  | (?P<quoted>"[^"]*"|`[^`]*`)
+  | (?P<word>[^\W\d]\w*)
+  | (?P<mark>[(),.])
+"""
+
+
+class Statement:
+    """`name` is such as `SELECT from shop_order`. It is empty for one that moves no data."""
+
+    def __init__(self, text: str) -> None:
+        # Every library that sends SQL has loaded `re`, and a program without one need not.
+        found = __import__("re").finditer(_TOKEN, text)
+        tokens = [(it.lastgroup, it[0].strip('"`')) for it in found if it.lastgroup != "skipped"]
+        self.name = _name(tokens)
+        self.columns = _columns(tokens) if self.name else []
+
+    def column_at(self, place: int) -> str:
+        return self.columns[place] if place < len(self.columns) else _UNNAMED
+
+
+def _keyword(token: tuple[str, str]) -> str:
+    return token[1].upper() if token[0] == "word" else ""
+
+
+def _name(tokens: list[tuple[str, str]]) -> str:
+    words = [_keyword(it) for it in tokens]
+    first = next(filter(None, words), "")
+    if first != "WITH" and first not in _VERBS:
+        return ""
+    depths = [0]
+    for _, text in tokens:
+        depths.append(depths[-1] + (text == "(") - (text == ")"))
+    # The outermost verb and table count, and not those of a subquery.
+    _, start = min(
+        ((depths[at], at) for at, it in enumerate(words) if it in _VERBS), default=(0, 0)
+    )
+    tables = (
+        (depths[at], at + 1)
+        for at in range(start, len(tokens) - 1)
+        if words[at] in _BEFORE_TABLE and tokens[at + 1][0] in ("word", "quoted")
+    )
+    verb, (_, at) = _VERBS.get(words[start], first), min(tables, default=(0, 0))
+    if not at:
+        return words[start] or first
+    while at + 2 < len(tokens) and tokens[at + 1][1] == ".":  # past the schema
+        at += 2
+    return f"{verb} {tokens[at][1].replace('.', '_')}"
+
+
+def _columns(tokens: list[tuple[str, str]]) -> list[str]:
+    """For each positional placeholder, its column in an INSERT, or else the last one before it."""
+    words = [_keyword(it) for it in tokens]
+    inserted, values_at = _inserted_columns(tokens, words)
+    columns, depth, place = [], 0, 0
+    latest = before_case = _UNNAMED
+    for at, (kind, text) in enumerate(tokens):
+        depth += (text == "(") - (text == ")")
+        is_function = at + 1 < len(tokens) and tokens[at + 1][1] == "("
+        if values_at < at and not depth and words[at] in ("ON", "RETURNING"):
+            inserted = []
+        if kind == "placeholder":
+            is_inserted = values_at < at and place < len(inserted)
+            columns.append(inserted[place] if is_inserted else latest)
+        elif kind == "mark" and values_at < at:
+            place = place + (text == "," and depth == 1) if depth else 0
+        elif words[at] == "CASE":
+            before_case = latest
+        elif words[at] in ("THEN", "ELSE"):
+            latest = before_case
+        elif words[at] in _NAMING_KEYWORDS:
+            latest = text.lower()
+        elif words[at] in _CLAUSES:
+            latest = _UNNAMED
+        elif kind == "quoted" or (words[at] and not (is_function or words[at] in _OPERATOR_WORDS)):
+            latest = text
+    return columns
+
+
+def _inserted_columns(tokens: list[tuple[str, str]], words: list[str]) -> tuple[list[str], int]:
+    """With the place of the bracket that closes their list."""
+    texts = [text for _, text in tokens]
+    if words[0] not in ("INSERT", "REPLACE") or "(" not in texts or ")" not in texts:
+        return [], len(tokens)
+    first, last = texts.index("("), texts.index(")")
+    if "VALUES" in words[:first] or not {"VALUES", "UNNEST"}.intersection(words[last:]):
+        return [], len(tokens)
+    return [text for kind, text in tokens[first:last] if kind != "mark"], last
