@@ -191,8 +191,8 @@ class Deductions:
         """A call that read nothing has no input that could be bad."""
         it = self.tree.run.calls[call]
         has_inputs = it.arguments or it.closure or it.globals or self.globals_read_beneath(call)
-        has_inputs = has_inputs or self.queries_read_by(call)
-        return not has_inputs or call in self.calls_judged(Judgement.INPUTS_GOOD)
+        has_read = has_inputs or self.queries_read_by(call)
+        return not has_read or call in self.calls_judged(Judgement.INPUTS_GOOD)
 
     def bad_input_beneath(self, call: int) -> Answer | None:
         """The first mark on an input inside the call. The calls from there on are not judged."""

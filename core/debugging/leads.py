@@ -155,6 +155,6 @@ def _origins(tree: CallTree, call: int, path: str) -> Iterator[Origin]:
     """Its one origin, if that is a call which can be judged."""
     with suppress(UserError):  # the value was not kept, or the recording has only texts
         origin = origin_of(tree, call, path)
-        is_known = origin.call is not None and origin.kind is not OriginKind.GIVEN
-        if is_known and tree.can_be_judged(origin.call):
+        is_given = origin.kind is OriginKind.GIVEN
+        if origin.call is not None and not is_given and tree.can_be_judged(origin.call):
             yield origin

@@ -29,7 +29,13 @@ if TYPE_CHECKING:
 
     from ..snapshots import Reader, Snapshot, Walk
 
-_READERS = {**standard.READERS, **arrays.READERS, **frames.READERS, **models.READERS, **queries.READERS}
+_READERS = {
+    **standard.READERS,
+    **arrays.READERS,
+    **frames.READERS,
+    **models.READERS,
+    **queries.READERS,
+}
 # These read as their literal alone, without the name of the class.
 _LITERALS = (str, bytes, int, float, complex, list, tuple, dict, set, frozenset)
 
