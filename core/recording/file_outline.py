@@ -11,7 +11,9 @@ import numpy as np
 
 from core.rdfs.graph import VERTEX_TYPES, Rdfs
 from core.rdfs.model import FUNCTIONS, bare_name
+from core.rdfs.notebook_cells import NOTEBOOK
 
+_PYTHON = (".py", NOTEBOOK)
 # What it takes to find the colon that ends a `def`: strings, comments, brackets and colons.
 _PYTHON_TOKEN = re.compile(
     r"""('''|\"\"\")(?:\\.|[^\\])*?\1 | (["'])(?:\\.|[^\\\n])*?\2 | \#[^\n]*
@@ -105,7 +107,7 @@ class FileOutline:
             return True
         # In JavaScript, defining a function also counts its last line as run.
         return line > self.header_end(definition) and (
-            line < definition.last or self.path.endswith(".py")
+            line < definition.last or self.path.endswith(_PYTHON)
         )
 
     def header_end(self, definition: Definition) -> int:
@@ -114,7 +116,7 @@ class FileOutline:
             lines = self.lines[definition.first - 1 : definition.last]
             length = (
                 _python_header_length(lines)
-                if self.path.endswith(".py")
+                if self.path.endswith(_PYTHON)
                 else _braced_header_length(lines)
             )
             self._header_ends[definition] = definition.first + length

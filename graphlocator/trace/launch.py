@@ -16,7 +16,9 @@ from typing import NamedTuple
 from core.errors import UserError
 from core.processes import resolve_command
 from graphlocator.terminal_escapes import say
+from graphlocator.trace.projects import projects_in
 from graphlocator.trace.safe_classes import safe_classes
+from graphlocator.trace.signal_relay import relaying_signals
 
 _BOOT = Path(__file__).resolve().parent / "python" / "boot"
 
@@ -74,6 +76,7 @@ def prepare(
         "calls": options.calls,
         "deep": list(options.deep),
         "safe_classes": safe_classes(root, options.safe_repr, options.safe_str),
+        "projects": projects_in(checkout_around(root), root),
         **_scope(root, options.include),
         **more_settings,
     }
@@ -128,19 +131,7 @@ def _run(command: list[str], variables: dict[str, str]) -> int:
         process = subprocess.Popen(resolved, env=variables, close_fds=False)
     except OSError as error:
         raise unrunnable(command[0], error) from error
-    # The terminal sends Ctrl+C and Ctrl+\ to the command itself.
-    is_forwarded = {"SIGINT": False, "SIGQUIT": False, "SIGTERM": True, "SIGHUP": True}
-    before = {
-        number: signal.signal(
-            number, (lambda it, _: process.send_signal(it)) if forward else signal.SIG_IGN
-        )
-        for name, forward in is_forwarded.items()
-        if (number := getattr(signal, name, None))
-    }
-    try:
+    with relaying_signals(process):
         import graphlocator.trace.combine  # noqa: F401  (loads while the command runs)
 
         return process.wait()
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

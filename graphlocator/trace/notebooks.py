@@ -17,7 +17,6 @@ from core.rdfs.languages.python.file_formats import decode_notebook
 from core.rdfs.notebook_cells import NOTEBOOK, cells_in
 from core.recording.format import Call, Lines, RecordedFile, Recording
 from core.text import with_line_feeds
-from graphlocator.trace.launch import checkout_around
 
 
 class _Place(NamedTuple):
@@ -25,7 +24,7 @@ class _Place(NamedTuple):
     lines: list[int]  # for each line that ran, that of the file
 
     def line(self, ran: int) -> int:
-        return self.lines[min(max(ran, 1), len(self.lines)) - 1] if self.lines else ran
+        return self.lines[min(ran, len(self.lines)) - 1] if self.lines and ran else ran
 
 
 def place_cells(recording: Recording, cells: Mapping[int, tuple[str, str]]) -> Recording:
@@ -49,13 +48,13 @@ def _notebooks(recording: Recording, sources: set[str]) -> list[tuple[Path, str]
     named = [Path(os.path.abspath(root / it)) for it in recording.command if it.endswith(NOTEBOOK)]
     found = list(_decoded(named))
     if sources.difference(*(_cell_starts(text) for _, text in found)):
-        others = _decoded(list(_notebooks_in(checkout_around(root))))
+        others = _decoded(list(_notebooks_in(root)))
         found += sorted(others, key=lambda it: -len(sources.intersection(_cell_starts(it[1]))))
     return found
 
 
-def _notebooks_in(checkout: Path) -> Iterator[Path]:
-    for folder, inner, names in os.walk(checkout):
+def _notebooks_in(root: Path) -> Iterator[Path]:
+    for folder, inner, names in os.walk(root):
         skipped = ("site-packages", "node_modules")
         inner[:] = sorted(it for it in inner if not it.startswith(".") and it not in skipped)
         # The shorter name first, so that `a.ipynb` precedes its output `a.nbconvert.ipynb`.
@@ -106,7 +105,10 @@ def _moved(recording: Recording, places: list[_Place]) -> Recording:
         return replace(
             call,
             lines=[*map(line, call.lines)],
-            steps=[replace(it, line=line(it.line)) for it in call.steps],
+            steps=[
+                replace(it, line=line(it.line), skipped={line(x): n for x, n in it.skipped.items()})
+                for it in call.steps
+            ],
             assertion=assertion and replace(assertion, line=line(assertion.line)),
         )
 

@@ -49,7 +49,9 @@ class LocalsWatch:
         self._load = 0
 
     def wants(self, function: FunctionState) -> bool:
-        return (function.code.co_name, system.file_name(function.path)) == (self._name, self._file)
+        # A cell's code does not name its notebook.
+        is_in_file = self._file.endswith(".ipynb") or system.file_name(function.path) == self._file
+        return bool(is_in_file and function.code.co_name == self._name)
 
     def steps_of(self, call: CallState) -> list[Step]:
         return self._readings[call].steps if call in self._readings else []
