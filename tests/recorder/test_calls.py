@@ -148,8 +148,8 @@ def test_threads_and_processes_are_followed(project):
         "'first'": ["<module>", "first"],
         "'second'": ["<module>", "second"],
         "'fork'": ["<module>", "in_pool"],
-        "'spawn'": [],
-        "'child'": ["<module>"],
+        "'spawn'": ["<module>", "in_pool"],
+        "'child'": ["<module>", "<module>"],
     }
 
 

@@ -10,6 +10,7 @@ import sys
 import time
 
 from . import system
+from .child_processes import note_start
 from .sampling import MAX_HELD
 from .snapshots import must_propagate
 
@@ -20,10 +21,13 @@ if TYPE_CHECKING:
     from .local_variables import Step
     from .recorder import Recorder
     from .snapshots import Snapshot
-    from .state import CallState, Coverage, FunctionState, Gap, PartAssertion
+    from .state import CallState, Coverage, FunctionState, Gap, PartAssertion, TestState
 
     CallKey = tuple[int, int]  # the process, and the tick at which the call started
     PartLines = dict[int, list[int]]  # by the function's index in the part
+
+    # Of a process or a job: its name, the time, the tick, and the call with its line.
+    PartStart = tuple[str, float, int, "CallKey | None", "int | None"]
 
     class PartFunction(TypedDict):
         path: str
@@ -60,11 +64,19 @@ if TYPE_CHECKING:
         late: bool
         at_import: bool
         direct: bool
+        left_at: float  # the time at which it last ran, if a process was started beneath it
         assertion: PartAssertion | None
         steps: list[Step]
 
     class PartTest(TypedDict):
-        id: str  # empty for all that ran outside tests
+        id: str  # empty for a shared fixture, a pool's job, and all else that ran outside tests
+        is_fixture: bool
+        fixtures: list[int]  # the shared ones that it used, by their index in the part's tests
+        starts: list[PartStart]
+        origins: list[str]  # the names of the starts that may have led to it, best first
+        began_at: float
+        ended_at: float
+        left_out: list[int]  # the functions of the root calls that were not kept
         outcome: str
         message: Snapshot
         thinned: bool  # some of its calls were dropped
@@ -112,12 +124,16 @@ class PartFile:
     def forked(self) -> None:
         """In a forked child, keeps only the calls under way. The parent saves the earlier ones."""
         recorder = self._recorder
-        recorder.process = system.process_id()
+        parent, recorder.process = recorder.process, system.process_id()
         recorder.values.forked()
         self._name += f"+{recorder.clock():012}-{recorder.process}"
         recorder.tests = [it for it in recorder.tests if it is recorder.test]
         for test in (recorder.outside, recorder.test):
             test.calls = [it for it in test.calls if it.frame is not None]
+            test.starts, test.fixtures = [], []
+        if recorder.test.is_fixture:  # only the parent learns which tests use it
+            recorder.test.is_fixture, recorder.test.began_at = False, system.now()
+            recorder.test.origins = [f"parent {parent}"]
         recorder.test.ended = True  # the parent reports the outcome
         recorder.budget.held = len(recorder.running)
         self._due = 0.0
@@ -140,6 +156,8 @@ class PartFile:
         """`ending` says how the calls that are under way are about to end."""
         recorder, path = self._recorder, system.join(self._folder, self._name)
         try:
+            if ending and ending.startswith("by os.exec"):  # the next program keeps the id
+                note_start(recorder, f"child {recorder.process}")
             # In a file of their own, so that each source is written once and not at every save.
             if sources := recorder.sources[:]:
                 system.save(f"{path}-{recorder.clock():012}.sources", sources)
@@ -152,6 +170,7 @@ class PartFile:
     def _content(self, complete: bool, ending: str | None) -> Part:
         recorder, scope = self._recorder, self._recorder.scope
         tests = [recorder.outside, *recorder.tests]
+        places = {it: at for at, it in enumerate(tests)}
         indexes: dict[FunctionState, int] = {}
         calls = {it: list(it.calls) for it in tests}
         functions = {call.function for it in calls.values() for call in it if call.function}
@@ -202,8 +221,29 @@ class PartFile:
                 "late": call.late,
                 "at_import": call in imported,
                 "direct": call.is_direct,
+                "left_at": call.left_at,
                 "assertion": call.assertion,
                 "steps": call.function.watch.steps_of(call) if call.function.watch else [],
+            }
+
+        def describe_test(test: TestState) -> PartTest:
+            return {
+                "id": test.id,
+                "is_fixture": test.is_fixture,
+                "fixtures": [places[it] for it in list(test.fixtures) if it in places],
+                "starts": [
+                    (name, at, tick, key_of(call) if call.function else None, line)
+                    for name, at, tick, call, line in list(test.starts)
+                ],
+                "origins": test.origins,
+                "began_at": test.began_at,
+                "ended_at": test.ended_at or system.now(),
+                "left_out": [index_of(it) for it in list(test.top.left_out)],
+                "outcome": test.outcome if test.ended else "unfinished",
+                "message": test.message,
+                "thinned": test.thinned,
+                "lines": lines(test.coverage),
+                "calls": [describe(call) for call in sorted(calls[test], key=_start)],
             }
 
         limits = [*recorder.limits]
@@ -225,17 +265,7 @@ class PartFile:
             "deep_found": [*scope.deep_found],
             "limits": limits,
             "imports": lines(recorder.imports),
-            "tests": [
-                {
-                    "id": it.id,
-                    "outcome": it.outcome if it.ended else "unfinished",
-                    "message": it.message,
-                    "thinned": it.thinned,
-                    "lines": lines(it.coverage),
-                    "calls": [describe(call) for call in sorted(calls[it], key=_start)],
-                }
-                for it in tests
-            ],
+            "tests": [describe_test(it) for it in tests],
             # Last, since the fields above are what fills `indexes`.
             "functions": [_describe_function(it) for it in indexes],
         }
