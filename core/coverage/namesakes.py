@@ -6,6 +6,7 @@ stand for `api/utils.py` in one entry and for `worker/utils.py` in the next.
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from core.coverage.model import CoveredFile
@@ -53,11 +54,12 @@ def describe_ambiguity(placements: list[Placement]) -> list[str]:
 
 
 def _under_roots(file: CoveredFile) -> list[str]:
-    """In the order in which coverage.py lists files, which reads digits as a number."""
-    return sorted(
-        (f"{root}/{file.path}" if root else file.path for root in file.roots),
-        key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(20), path),
-    )
+    return _in_order(f"{root}/{file.path}" if root else file.path for root in file.roots)
+
+
+def _in_order(paths: Iterable[str]) -> list[str]:
+    """As coverage.py lists files, which reads digits as a number."""
+    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda it: it[0].zfill(20), path))
 
 
 def _module(ours: str, theirs: str) -> str | None:
@@ -72,7 +74,7 @@ def _candidates(
     """The files that a path may mean, which is just its match unless the report gives a doubt."""
     path = normalize_path(entries[0].path)
     named = (rdfs.ids[at] for at in rdfs.by_name.get(path.rpartition("/")[2], ()))
-    namesakes = sorted(it for it in named if "::" not in it and _module(it, path) is not None)
+    namesakes = _in_order(it for it in named if "::" not in it and _module(it, path) is not None)
     if len(namesakes) > 1 and may_be_project_file(path):
         are_different = len({(it.module, *it.listed) for it in entries}) > 1
         is_undecided = not match and ("/" in path or len(entries) > 1)
