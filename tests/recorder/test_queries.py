@@ -245,6 +245,8 @@ def test_without_values_no_query_is_kept(project_on):
         ('INSERT INTO "t" ("a", "b") VALUES (?, f(?, ?)), (?, ?)', "INSERT into t", "a b b a b"),
         ("insert into s.t (a) values (?) on conflict do update set b = ?", "INSERT into t", "a b"),
         ("INSERT INTO t (a, b) SELECT * FROM UNNEST((%s)::text[], %s)", "INSERT into t", "a b"),
+        ("INSERT INTO t (a, b) SELECT %s, %s UNION ALL SELECT %s, %s", "INSERT into t", "a b a b"),
+        ("INSERT INTO t (a, b) SELECT ?, c FROM u WHERE d = ?", "INSERT into t", "a d"),
         ("UPDATE t SET a = %s, b = CASE WHEN (id = %s) THEN %s END", "UPDATE t", "a id b"),
         ("SELECT 'a = ?' FROM t WHERE UPPER(b) LIKE UPPER(?) LIMIT ?", "SELECT from t", "b limit"),
         ("WITH x AS (SELECT 1 FROM u) DELETE FROM t WHERE a IN ($1, $2)", "DELETE from t", "a a"),

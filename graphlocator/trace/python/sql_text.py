@@ -76,18 +76,22 @@ def _columns(tokens: list[tuple[str, str]]) -> list[str]:
     """For each positional placeholder, its column in an INSERT, or else the last one before it."""
     words = [_keyword(it) for it in tokens]
     inserted, values_at = _inserted_columns(tokens, words)
+    # Rows are written in brackets, or as `SELECT ?, ? UNION ALL SELECT ?, ?`.
+    row_depth = int(not {"VALUES", "UNNEST"}.isdisjoint(words[values_at:]))
     columns, depth, place = [], 0, 0
     latest = before_case = _UNNAMED
     for at, (kind, text) in enumerate(tokens):
         depth += (text == "(") - (text == ")")
         is_function = at + 1 < len(tokens) and tokens[at + 1][1] == "("
-        if values_at < at and not depth and words[at] in ("ON", "RETURNING"):
+        if values_at < at and not depth and words[at] in ("ON", "RETURNING", "WHERE"):
             inserted = []
         if kind == "placeholder":
             is_inserted = values_at < at and place < len(inserted)
             columns.append(inserted[place] if is_inserted else latest)
         elif kind == "mark" and values_at < at:
-            place = place + (text == "," and depth == 1) if depth else 0
+            place = place + (text == "," and depth == row_depth) if depth >= row_depth else 0
+        elif words[at] == "UNION":
+            place = 0
         elif words[at] == "CASE":
             before_case = latest
         elif words[at] in ("THEN", "ELSE"):
@@ -107,6 +111,6 @@ def _inserted_columns(tokens: list[tuple[str, str]], words: list[str]) -> tuple[
     if words[0] not in ("INSERT", "REPLACE") or "(" not in texts or ")" not in texts:
         return [], len(tokens)
     first, last = texts.index("("), texts.index(")")
-    if "VALUES" in words[:first] or not {"VALUES", "UNNEST"}.intersection(words[last:]):
+    if "VALUES" in words[:first] or "SELECT" in words[:last]:
         return [], len(tokens)
     return [text for kind, text in tokens[first:last] if kind != "mark"], last
