@@ -48,7 +48,7 @@ class LibraryHooks:
             self._by_path_suffix.update(Queries(recorder, recorder.values.snapshotter).hooks())
         self._by_file: dict[str, Hooks] = {}
         self._tests = tests
-        self._follow_tests()
+        self.add(self._tests.hooks())
 
     def follow_only_tests(self) -> None:
         """For a run that keeps no calls."""
@@ -56,11 +56,7 @@ class LibraryHooks:
             "/_pytest/main.py": {"wrap_session": self._tests.register_pytest_plugin},
             "/threading.py": {"start": self._thread_starts},
         }
-        self._follow_tests()
-
-    def _follow_tests(self) -> None:
-        for suffix, hooks in self._tests.hooks().items():
-            self._by_path_suffix.setdefault(suffix, {}).update(hooks)
+        self.add(self._tests.hooks())
 
     def add_steering(self, steering: dict[str, Hooks]) -> None:
         """Adds hooks that change what the test runners do."""
@@ -74,8 +70,9 @@ class LibraryHooks:
         self._by_path_suffix["/_pytest/main.py"] = {"wrap_session": session_starts}
 
     def add(self, hooks: dict[str, Hooks]) -> None:
-        """Adds hooks by the end of a file's path, for files that have none yet."""
-        self._by_path_suffix.update(hooks)
+        """Adds hooks by the end of a file's path."""
+        for suffix, named in hooks.items():
+            self._by_path_suffix.setdefault(suffix, {}).update(named)
 
     def of_file(self, name: str) -> Hooks:
         """The hooks for a library's file, by the name of the function that triggers each."""
