@@ -78,7 +78,8 @@ class CallPrinter:
 
     def print_heading(self, at: int) -> None:
         call, vertex = self.run.calls[at], self.run.vertex_of(at)
-        about = f", at {vertex.path}:{vertex.span[0]}" if vertex else ""
+        cells = cells_for(self.explorer, vertex) if vertex else NO_CELLS
+        about = f", at {cells.place(vertex.path, vertex.span[0])}" if vertex else ""
         if call.parent is not None:
             about += f", called by {call_name(self.run, call.parent)} (call {call.parent})"
         heading = Text.assemble(visible(f"Call {at}: {call_name(self.run, at)}", "bold"), about)

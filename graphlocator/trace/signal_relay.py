@@ -8,6 +8,7 @@ so an idle process of the group stands witness: if that has died, the whole grou
 import os
 import signal
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -16,7 +17,7 @@ _SECONDS_TO_DIE = 0.2
 
 @contextmanager
 def relaying_signals(process: subprocess.Popen[bytes]) -> Iterator[None]:
-    if os.name != "posix":  # the console sends Ctrl+C to the command itself
+    if sys.platform == "win32":  # the console sends Ctrl+C to the command itself
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
             yield

@@ -115,9 +115,10 @@ class Scope:
             package = path[len(site) + 1 :].partition(system.SEPARATOR)[0] if site else ""
             if package in TOOLS and not self._path_of_file(frame):
                 self._leave_to(package)
-            if site or frame.f_back is not None:  # a library's helper, or `python -m`
+            is_exe = path.lower().endswith(".exe\\__main__.py")  # how Windows packs a launcher
+            if site or not (frame.f_back is None or is_exe):  # a library's helper, or `python -m`
                 return
-            if self._is_launcher(path, code):
+            if is_exe or self._is_launcher(path, code):
                 self._launched = TOOLS.intersection(it.partition(".")[0] for it in code.co_names)
             else:
                 self.script = self._paths[name] = path
@@ -127,7 +128,7 @@ class Scope:
         """Records nothing more, here or in the tool's helpers, such as a build of the project."""
         self._is_tool = True
         if tool != "nox":  # a noxfile may start the tests by any means
-            os.environ.pop("GRAPHLOCATOR_TRACE", None)
+            os.environ["GRAPHLOCATOR_TRACE"] = ""  # if it were missing, a child would be given it
 
     def _add_cell(self, name: str, caller: FrameType | None) -> None:
         """Saves the cell's text, by which its notebook is found after the run."""
