@@ -1,4 +1,4 @@
-"""Takes a call's values, without keeping any of the program's objects alive past the call.
+"""Takes a call's values, without keeping the program's objects alive longer than it does.
 
 Its inputs are its arguments, and the closure variables and project globals that its code names.
 They are read at its start, and again at its end to see what it changed. Other code runs while
@@ -9,8 +9,10 @@ from __future__ import annotations
 
 import gc
 import sys
+from _weakref import ref
 
 from .code_names import used_globals, used_names
+from .frame_locals import release
 from .identities import Identity
 from .sampling import ValueBudget
 from .snapshots import (
@@ -44,6 +46,7 @@ _MESSAGE_ROOM = 500
 _RESULT_FACTOR = 3  # times the room of an input
 _VARIABLES_SHARE = 5  # a variable has one part in so many of the room of an operand
 _UNSET = object()
+_weakref_offset = vars(type)["__weakrefoffset__"].__get__
 # A global is no data if its class comes from one of these modules, or has one of these names.
 _NOT_DATA = {
     "typing", "typing_extensions", "logging", "__future__", "builtin_function_or_method",
@@ -53,8 +56,10 @@ _NOT_DATA = {
 # The references to an argument that nobody else holds: the frame's, those of `f_locals` before
 # 3.13, `held`, and two while they are counted. From 3.14 on, some of these are not counted.
 _OWN_REFERENCES = 5 if sys.version_info < (3, 13) else 4 if sys.version_info < (3, 14) else 0
-# On 3.12, `f_locals` is a copy that would keep a rebound variable's old value alive.
-_LOCALS_GO_STALE = sys.version_info[:2] == (3, 12)
+# By their ids, since comparing classes could run a metaclass's code.
+_PLAIN_CONTAINERS = {*map(id, (list, tuple, dict))}
+_PLAIN_ATOMS = {*map(id, (str, bytes, int, float))}
+_MAX_SEARCHED = 50  # parts of an argument that the program has let go
 
 
 class NoValues:
@@ -72,6 +77,8 @@ class NoValues:
     def suspend(self, call: CallState, frame: FrameType, value: object) -> None: ...
 
     def resume(self, call: CallState, frame: FrameType) -> None: ...
+
+    def let_go(self, call: CallState) -> None: ...
 
     def fail(self, call: CallState, frame: FrameType, error: BaseException | None) -> None:
         if error is not None:
@@ -108,14 +115,15 @@ class Values(NoValues):
                     value = variables[name]
                     call.arguments[name] = snapshot = walk.take(value, room)
                     if type(snapshot) is tuple and snapshot[0] != WORD:
-                        call.held[name] = value
+                        if _weakref_offset(type(value)):
+                            call.weakly_held[name] = ref(value)
+                        else:
+                            call.held[name] = value
             if function.free_names:
                 call.cells = Identity(0, None)
             for name in function.free_names:
                 if name in variables:
                     call.closure[name] = walk.take(variables[name], room, call.cells)
-                    if _LOCALS_GO_STALE:
-                        del variables[name]
         for label, namespace, name in self._globals_of(function, frame):
             value = namespace.get(name, _UNSET)
             if value is _UNSET:
@@ -171,6 +179,29 @@ class Values(NoValues):
             if old != new:
                 call.gaps += ((name, old, new),)
 
+    def let_go(self, call: CallState) -> None:
+        """Reads an argument for the last time once the program has dropped it, so that it ends."""
+        for name in call.held:
+            is_pinned = id(call.held[name]) in call.pinned
+            # One reference is `held`'s, and one is made to count them.
+            if sys.getrefcount(call.held[name]) <= 2 + is_pinned and _is_end_visible(
+                call.held[name]
+            ):
+                break
+        else:
+            return
+        assert call.function is not None
+        assert call.frame is not None
+        if not call.is_unwatched:
+            self._read_again(call, call.function, call.frame)
+        self._unpin(call)
+        self._identities.forget(id(call.held[name]))
+        del call.held[name]
+        self._pin(call, call.frame)
+        call.was_read = True
+        release(call.frame)
+        self.let_go(call)
+
     def fail(self, call: CallState, frame: FrameType, error: BaseException | None) -> None:
         raised = self._finish(call, frame, error)
         if error is not None:
@@ -190,9 +221,6 @@ class Values(NoValues):
         code, local = frame.f_code, frame.f_locals
         own = (*code.co_varnames, *code.co_cellvars, *code.co_freevars)
         found = {it: local[it] for it in own if it in local}
-        if _LOCALS_GO_STALE and local is not frame.f_globals and type(local) is dict:
-            for name in found:
-                del local[name]
         for name in code.co_names:
             if name not in own and dict.__contains__(frame.f_globals, name):
                 found[name] = dict.__getitem__(frame.f_globals, name)
@@ -243,24 +271,35 @@ class Values(NoValues):
         finally:
             self._settle(walk, call)
             self._unpin(call)
-            held, call.held, call.plan = call.held, {}, None
+            held, call.held, call.weakly_held, call.plan = call.held, {}, {}, None
+        variables = frame.f_locals if held else {}
         for name in held:
             value = held[name]
-            if sys.getrefcount(value) <= _OWN_REFERENCES and frame.f_locals.get(name) is value:
+            if sys.getrefcount(value) <= _OWN_REFERENCES and variables.get(name) is value:
                 self._identities.forget(id(value))
         return snapshot
 
     def _note_changes(
         self, walk: Walk, call: CallState, function: FunctionState, frame: FrameType, room: int
     ) -> None:
-        # An argument that a suspended call has rebound is out of reach, and stays as last read.
+        # An argument that is gone, or out of reach since a suspension, stays as it was last read.
+        held = {
+            name: value
+            for name in call.arguments
+            if (
+                value := call.weakly_held[name]()
+                if name in call.weakly_held
+                else call.held.get(name)
+            )
+            is not None
+        }
         call.changed = {
             name: it
             for name, it in call.changed.items()
-            if name in call.arguments and name not in call.held
+            if name in call.arguments and name not in held
         }
         call.deleted = ()
-        for name, value in call.held.items():
+        for name, value in held.items():
             if (after := walk.take(value, room)) != call.arguments[name]:
                 call.changed[name] = after
         if call.cells is not None:
@@ -270,8 +309,6 @@ class Values(NoValues):
                     after = walk.take(variables[name], room, call.cells)
                     if after != call.closure.get(name, _UNSET):
                         call.changed[name] = after
-                    if _LOCALS_GO_STALE:
-                        del variables[name]
                 elif name in call.closure:
                     call.deleted += (name,)
         if not call.globals and not call.unset:
@@ -342,7 +379,27 @@ class Values(NoValues):
 
 def _is_watched(call: CallState) -> bool:
     """Whether it has inputs that may change, and they are still read."""
-    return bool(call.held or call.cells or call.globals or call.unset) and not call.is_unwatched
+    inputs = call.held or call.weakly_held or call.cells or call.globals or call.unset
+    return bool(inputs) and not call.is_unwatched
+
+
+def _is_end_visible(value: object) -> bool:
+    """Whether the program could notice its end, or that of a part which nothing else holds.
+
+    Any other is held on, as after `args = list(args)`, to see what the call changes in its parts.
+    """
+    waiting = [value]
+    for it in waiting:
+        if id(type(it)) not in _PLAIN_CONTAINERS:
+            return True
+        if len(it) <= _MAX_SEARCHED and len(waiting) <= _MAX_SEARCHED:  # type: ignore[arg-type]
+            # The references are the container's, the list's, `part` and the one to count them.
+            waiting += [
+                part
+                for part in gc.get_referents(it)
+                if id(type(part)) not in _PLAIN_ATOMS and sys.getrefcount(part) <= 4
+            ]
+    return False
 
 
 def _inputs_now(call: CallState) -> dict[str, tuple[Snapshot, ...]]:

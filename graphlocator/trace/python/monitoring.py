@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from .assertions import is_assertion
+from .frame_locals import IS_COPY, release
 from .state import RESUMABLE
 
 TYPE_CHECKING = False
@@ -70,6 +71,8 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     call = recorder.enter(function, frame, fresh)
                     if call is not None and error is not None:
                         recorder.thrown_into(call, error)
+                    if IS_COPY and call is not None:
+                        release(frame)
                     return None
                 may_be_generated = code.co_name == "<module>" or id(code) in makers
                 if may_be_generated and recorder.enter_unrecorded(frame):
@@ -80,6 +83,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                 if hook is None:
                     return disable
                 hook(frame)
+                release(frame)
             except Exception as fault:
                 if not recorder.absorbs(fault):
                     raise
@@ -126,6 +130,8 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     frame: FrameType = get_frame(1)
                     if frame in running:
                         end(running[frame], frame, value)
+                        if IS_COPY:
+                            release(frame)
                 elif can_disable:
                     function.muted = True
                     return disable
@@ -140,11 +146,13 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
         try:
             if id(code) in functions and is_assertion(error):
                 hooks.assertions.raised_in(get_frame(1), error)
+                release(get_frame(1))
         except Exception as fault:
             if not recorder.absorbs(fault):
                 raise
 
     recorder.unmute, recorder.watch_end = unmute, watch_end
+    recorder.trace_frame = release
     for event, callback in (
         (events.PY_START, entering(fresh=True, can_disable=True)),
         (events.PY_RESUME, entering(fresh=False, can_disable=False)),

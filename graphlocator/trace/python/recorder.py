@@ -13,7 +13,9 @@ import sys
 
 from . import system
 from .call_values import NoValues, Values
+from .callers import UNKNOWN, Callers, Elsewhere
 from .code_names import is_delegating
+from .frame_locals import release
 from .generated_code import GeneratedCode
 from .import_calls import ImportCalls
 from .sampling import MAX_HELD, SamplingBudget
@@ -33,6 +35,12 @@ _CODE = type((lambda: None).__code__)
 _MAX_LATE_CALLERS = 1_000  # frames of one stack
 _CHAINED = 4  # exceptions that are followed back through `raise … from` and `except`
 _STACK_ENDS = 100  # frames that are kept at each end of a long traceback
+
+
+class _Thread(_thread._local):
+    def __init__(self) -> None:
+        self.call: CallState | Elsewhere = UNKNOWN  # the innermost kept call of the running stack
+        self.line: int | None = None  # of the current call, if that is on another stack
 
 
 class Recorder:
@@ -56,9 +64,7 @@ class Recorder:
         self.imports: Coverage = {}
         self.limits: set[str] = set()
         self.sources: list[tuple[str, bytes]] = []  # files as they were loaded, until saved
-        # Where each task and thread was started: the call and its line. A task has its code first.
-        self.tasks: dict[int, tuple[int, CallState, int | None]] = {}  # by the id of the frame
-        self.threads: dict[int, tuple[CallState, int | None]] = {}
+        self.callers = Callers(self)
         self.watch: LocalsWatch | None = None
         self.checkpoint: Callable[[], None] = lambda: None
         # The tracer replaces those of these callbacks that it needs.
@@ -72,15 +78,8 @@ class Recorder:
         self.may_be_reporting = False  # in any thread
         self.is_reporting: Callable[[FunctionState, FrameType, CallState], bool] = lambda *_: False
         self.went_uncaught: Callable[[BaseException], None] = lambda error: None
-        recorder = self
-
-        class Thread(_thread._local):
-            def __init__(self) -> None:
-                self.call = recorder.test.top  # the innermost kept call, or what started the thread
-                self.line: int | None = None
-                self.new = True
-
-        self.thread = Thread()
+        self.thread = _Thread()
+        self.thread.call = self.test.top
 
     def absorbs(self, fault: Exception) -> bool:
         """Notes a fault of the recorder's own. False if the error must reach the program."""
@@ -134,7 +133,7 @@ class Recorder:
                 return self._keep_at_import(function, frame, above)
             self.budget.pause(function)
         elif fresh and (is_main or self.budget.admits(function, frame.f_back, above, now)):
-            return self._keep(function, frame, self._keep_callers(frame), late=False)
+            return self._keep_with_callers(function, frame, late=False)
         elif fresh:
             self.test.thinned = True
         elif function.kept:
@@ -147,19 +146,18 @@ class Recorder:
         return self.generated.enters(frame, self.current(), self.clock())
 
     def current(self) -> CallState:
-        """The innermost kept call of this thread."""
-        thread = self.thread
-        if thread.new:
-            thread.new = False
-            thread.call, thread.line = self._thread_origin() or (thread.call, None)
-        if thread.call.test is not self.test and thread.call.frame is None:
-            thread.call, thread.line = self.test.top, None  # a thread that serves many tests
-        return thread.call
+        """The innermost kept call of the running stack, or else the call that it works for."""
+        if self.callers.greenlet is not None:
+            self.callers.follow_greenlet()
+        call = self.thread.call
+        return self.callers.current(sys._getframe()) if isinstance(call, Elsewhere) else call
 
     def line_in_kept_call(self, call: CallState, function: FunctionState, line: int) -> None:
         """A kept call reaches a line for the first time."""
         if call.importing and function.is_module:
             self.budget.wake()  # any statement may be the one that makes a global
+        if call.held:
+            self.values.let_go(call)
         if line not in function.covered:
             function.covered.add(line)
             if call.is_driver:
@@ -175,7 +173,7 @@ class Recorder:
             self.keep_late(function, frame, line)
 
     def keep_late(self, function: FunctionState, frame: FrameType, line: int) -> CallState:
-        call = self._keep(function, frame, self._keep_callers(frame), late=True)
+        call = self._keep_with_callers(function, frame, late=True)
         call.lines[line] = self.clock()
         return call
 
@@ -183,10 +181,13 @@ class Recorder:
         self, frame: FrameType, function_in: Callable[[FunctionState], FunctionState]
     ) -> CallState:
         """Keeps what a library does in that frame as a call, beneath the call that it serves."""
-        above = self._keep_callers(frame)
+        self._keep_callers(frame)
+        above, line = self.callers.parent_of(frame)
+        if above.function is None:  # in a task that no code of the project's made
+            above, line = self.current(), None
         assert above.function is not None
         call = CallState(function_in(above.function), above, self.test, self.clock())
-        call.line, call.process = self._calling_line(above, frame), self.process
+        call.line, call.process = line, self.process
         self.test.calls.append(call)
         self.budget.held += 1
         return call
@@ -327,6 +328,7 @@ class Recorder:
                         kept = [self._add(function, inner, above, late=True)]
                         kept[0].line, kept[0].lines = line, {at: 0}
                         self.values.fail(kept[0], inner, error)
+                        release(inner)
                         above.unwound = (*above.unwound[-_CHAINED:], kept[0])
                     above = known[inner] = kept[-1]
                     line = at
@@ -337,10 +339,6 @@ class Recorder:
         """Reads the file now, as it may be edited later."""
         if (content := system.read(path)) is not None:
             self.sources.append((path, content))
-
-    def _thread_origin(self) -> tuple[CallState, int | None] | None:
-        known = getattr(sys.modules.get("threading"), "_active", {})
-        return self.threads.pop(id(known.get(_thread.get_ident())), None)
 
     def _add(
         self, function: FunctionState, frame: FrameType, parent: CallState, late: bool
@@ -367,30 +365,30 @@ class Recorder:
         if not self.budget.held % 256:
             self.checkpoint()
 
-    def _keep_callers(self, frame: FrameType) -> CallState:
+    def _keep_with_callers(
+        self, function: FunctionState, frame: FrameType, late: bool
+    ) -> CallState:
+        self._keep_callers(frame)
+        return self._keep(function, frame, late)
+
+    def _keep_callers(self, frame: FrameType) -> None:
         dropped = []
         caller = frame.f_back
         while caller is not None and caller not in self.running:
             function = self.functions.get(id(caller.f_code))
-            if function is not None and not function.inline:
+            if function is None:
+                if self.callers.is_job(caller):
+                    break
+            elif not function.inline:
                 dropped.append((function, caller))
             caller = caller.f_back
-        above = self.thread.call
         for function, caller in reversed(dropped[:_MAX_LATE_CALLERS]):
-            above = self._keep(function, caller, above, late=True)
-            above.lines[caller.f_lineno] = self.clock()
-        return above
+            self._keep(function, caller, late=True).lines[caller.f_lineno] = self.clock()
 
-    def _keep(
-        self, function: FunctionState, frame: FrameType, above: CallState, late: bool
-    ) -> CallState:
-        line = self._calling_line(above, frame)
-        if function.resumable and id(frame) in self.tasks:
-            code, maker, made_at = self.tasks.pop(id(frame))
-            if code == id(function.code) and maker.test is self.test:
-                above, line = maker, made_at
+    def _keep(self, function: FunctionState, frame: FrameType, late: bool) -> CallState:
+        above, line = self.callers.parent_of(frame)
         call = self._add(function, frame, above, late)
-        call.line = line
+        call.line, call.was_read = line, late
         call.is_direct = frame.f_back is above.frame and not function.resumable
         if late:
             self.trace_frame(frame)
@@ -409,7 +407,7 @@ class Recorder:
         caller = frame.f_back
         while caller is not None and caller is not above.frame:
             caller = caller.f_back
-        return self.thread.line if caller is None else caller.f_lineno
+        return None if caller is None else caller.f_lineno
 
     def _activate(self, call: CallState, function: FunctionState, frame: FrameType) -> CallState:
         function.line_events = 0

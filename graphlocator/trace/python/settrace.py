@@ -6,6 +6,8 @@ import sys
 
 from .assertions import is_assertion
 from .code_names import YIELD_FROM
+from .coverage_tracer import SharedTracing, set_frame_tracer
+from .frame_locals import PendingRelease, release_after_event
 from .state import shares_cells
 
 TYPE_CHECKING = False
@@ -59,21 +61,23 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     if file_hooks and code.co_name in file_hooks:
                         _refresh = _Refresh(getattr, (frame,), _LOCALS)
                         file_hooks[code.co_name](frame)
-                    elif _ALWAYS_WRITES_BACK and (code.co_freevars or code.co_cellvars):
+                        return release_after_event(frame, None)
+                    if _ALWAYS_WRITES_BACK and (code.co_freevars or code.co_cellvars):
                         _refresh = _refresh_for(frame)
                     if code.co_name == "<module>" or (makers and id(code) in makers):
-                        _refresh = _refresh_for(frame)
                         recorder.enter_unrecorded(frame)
                     return None
                 function = recorder.function_of(frame)
                 if function is None:
-                    _refresh = _refresh_for(frame)
+                    _refresh = _guard_cells(frame)
                     if not recorder.scope.is_settled(code.co_filename):
                         if code.co_name == "<module>" or id(code) in makers:
                             recorder.enter_unrecorded(frame)
                         return None
                     foreign[code.co_filename] = hooks.of_file(code.co_filename)
-                    return enter(frame, event, argument)
+                    result = enter(frame, event, argument)
+                    _refresh = _guard_cells(frame)
+                    return result
             now = clock()
             if now < function.due:
                 left_out = thread.call.left_out
@@ -93,7 +97,9 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
             function.dropped_call_tracer = function.dropped_call_tracer or tracer_for_dropped(
                 function
             )
-            return trace_kept if call else function.dropped_call_tracer
+            if call is None and not function.shares_cells:
+                return function.dropped_call_tracer
+            return release_after_event(frame, trace_kept if call else function.dropped_call_tracer)
         except Exception as fault:
             if not recorder.absorbs(fault):
                 raise
@@ -104,7 +110,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
         always_refreshes = _ALWAYS_WRITES_BACK and function.shares_cells
 
         # Returning None leaves the frame's trace function as it is.
-        def trace_dropped(frame: FrameType, event: str, argument: Any) -> None:
+        def trace_dropped(frame: FrameType, event: str, argument: Any) -> Any:
             if always_refreshes:
                 _refresh: object = _Refresh(getattr, (frame,), _LOCALS)
             if frame.f_lineno not in covered and event == "line":
@@ -112,30 +118,33 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     _refresh = _refresh_for(frame)
                     covered.add(frame.f_lineno)
                     recorder.line_in_dropped_call(function, frame, frame.f_lineno)
+                    return release_after_event(frame, None)
                 except Exception as fault:
                     if not recorder.absorbs(fault):
                         raise
             elif argument is not None and event == "exception":
                 try:
-                    _refresh = _refresh_for(frame)
                     if is_assertion(argument[1]) and argument[2] is not None:
+                        _refresh = _refresh_for(frame)
                         BaseException.with_traceback(argument[1], argument[2])
                         hooks.assertions.raised_in(frame, argument[1])
                         if frame in running:  # it has just been kept
                             running[frame].error, running[frame].throwing = argument[1], True
+                        return release_after_event(frame, None)
                 except Exception as fault:
                     if not recorder.absorbs(fault):
                         raise
+            return None
 
         return trace_dropped
 
-    def trace_kept(frame: FrameType, event: str, argument: Any) -> None:
+    def trace_kept(frame: FrameType, event: str, argument: Any) -> Any:
         try:
             call = running.get(frame)
             if call is None:
-                _refresh = _refresh_for(frame)
-                return
-            if call.function.shares_cells:  # type: ignore[union-attr]
+                _refresh = _guard_cells(frame)
+                return None
+            if _ALWAYS_WRITES_BACK and call.function.shares_cells:  # type: ignore[union-attr]
                 _refresh = _Refresh(getattr, (frame,), _LOCALS)
             if event == "line":
                 number = frame.f_lineno
@@ -143,6 +152,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     recorder.line_in_kept_call(call, functions[id(frame.f_code)], number)
                 call.lines[number], call.was_resumed = clock(), False
                 if call.function and call.function.watch:
+                    call.was_read = True
                     call.function.watch.line(call, frame)
                 if call.error is not None:
                     # Kept while it is being handled, since `finally` re-raises it with no event.
@@ -157,19 +167,29 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                 if call.unwound and not call.unwound[-1].throwing:
                     _correct_raised(recorder, call, argument[1], argument[2])
                 if is_assertion(argument[1]):
+                    call.was_read = True
                     hooks.assertions.raised_in(frame, argument[1])
             elif event == "return":
+                call.was_read = True
                 _leave(recorder, call, frame, argument)
+            if call.was_read and not _ALWAYS_WRITES_BACK:
+                call.was_read, _refresh = False, _refresh_for(frame)
+                return release_after_event(frame, None)
         except Exception as fault:
+            _refresh = _refresh_for(frame)
             if not recorder.absorbs(fault):
                 raise
+        return None
 
     def trace_frame(frame: FrameType) -> None:
-        frame.f_trace = trace_kept
+        set_frame_tracer(frame, trace_kept)
 
     def watch_end(frame: FrameType, end: Callable[..., None]) -> None:
-        def trace_library(frame: FrameType, event: str, argument: Any) -> None:
+        def trace_library(frame: FrameType, event: str, argument: Any) -> Any:
             try:
+                if event == "line":
+                    _refresh = _guard_cells(frame)
+                    return None
                 _refresh = _refresh_for(frame)
                 if event == "exception":
                     end(frame, None, argument[1])
@@ -177,9 +197,11 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     frame.f_code.co_code[frame.f_lasti] == _RETURN_VALUE or _is_at_yield(frame)
                 ):
                     end(frame, argument, None)
+                return release_after_event(frame, None)
             except Exception as fault:
                 if not recorder.absorbs(fault):
                     raise
+                return None
 
         frame.f_trace = trace_library
 
@@ -195,7 +217,7 @@ def start_tracing_lines(recorder: Recorder, hooks: LibraryHooks) -> None:
     def enter(frame: FrameType, event: str, argument: object) -> Any:
         try:
             code = frame.f_code
-            _refresh: object = (code.co_freevars or code.co_cellvars) and _refresh_for(frame)
+            _refresh: object = (code.co_freevars or code.co_cellvars) and _guard_cells(frame)
             file_hooks = foreign.get(code.co_filename)
             if file_hooks is None:
                 if function := functions.get(id(code)) or recorder.function_of(frame):
@@ -204,7 +226,9 @@ def start_tracing_lines(recorder: Recorder, hooks: LibraryHooks) -> None:
                     return None
                 file_hooks = foreign[code.co_filename] = hooks.of_file(code.co_filename)
             if code.co_name in file_hooks:
+                _refresh = _refresh_for(frame)
                 file_hooks[code.co_name](frame)
+                return release_after_event(frame, None)
         except Exception as fault:
             if not recorder.absorbs(fault):
                 raise
@@ -229,20 +253,27 @@ def start_tracing_lines(recorder: Recorder, hooks: LibraryHooks) -> None:
 
 
 def _install(enter: Callable[..., Any], recorder: Recorder, hooks: LibraryHooks) -> None:
+    tracing = SharedTracing(enter, _guard_cells)
+
     def check() -> None:
-        if sys.gettrace() is not enter:
+        if not tracing.is_tracing():
             recorder.limits.add("displaced")
-            if sys.gettrace() is None:
-                sys.settrace(enter)
+            tracing.take_place()
 
     def stop() -> None:
-        if sys.gettrace() is enter:
-            sys.settrace(None)
+        if tracing.is_tracing():
+            sys.settrace(getattr(sys.gettrace(), "shares_with", None))
 
     recorder.check, recorder.stop = check, stop
-    hooks.thread_tracer = enter
-    if sys.gettrace() is None:
-        sys.settrace(enter)
+    hooks.add_for_tracer(tracing.hooks())
+    tracing.take_place()
+
+
+def _guard_cells(frame: FrameType) -> _Refresh | None:
+    """For a trace function that has not read `f_locals` itself."""
+    tracer: object = frame.f_trace
+    is_written_back = _ALWAYS_WRITES_BACK or type(tracer) is PendingRelease
+    return _refresh_for(frame) if is_written_back else None
 
 
 def _refresh_for(frame: FrameType) -> _Refresh | None:

@@ -9,9 +9,11 @@ from .code_names import possible_keys, used_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from types import CodeType, FrameType
     from typing import Any, Protocol, TypedDict
 
+    from .callers import Elsewhere
     from .identities import Identity
     from .snapshots import Plan, Snapshot
 
@@ -49,7 +51,7 @@ if TYPE_CHECKING:
         dropped: dict[str, int]  # by a callee's name, the tick of its last call that was not kept
 
 
-_OPTIMIZED, _VARARGS, _VARKEYWORDS = 0x1, 0x4, 0x8
+OPTIMIZED, _VARARGS, _VARKEYWORDS = 0x1, 0x4, 0x8
 GENERATOR, COROUTINE, ASYNC_GENERATOR = 0x20, 0x180, 0x200
 RESUMABLE = GENERATOR | COROUTINE | ASYNC_GENERATOR
 
@@ -63,7 +65,7 @@ class FunctionState:
         self.is_module = code.co_name == "<module>"
         # A lambda, a comprehension or a class body is part of the call around it.
         self.inline = not self.is_module and (
-            code.co_name.startswith("<") or not code.co_flags & _OPTIMIZED
+            code.co_name.startswith("<") or not code.co_flags & OPTIMIZED
         )
         self.writes_text = code.co_name in ("__repr__", "__str__")
         self.resumable = bool(code.co_flags & RESUMABLE)
@@ -127,7 +129,7 @@ class CallState:
         "in_report", "is_direct", "is_driver", "is_unwatched", "late", "left_at", "left_out",
         "line", "lines", "made", "outer", "parent", "passed_on", "pinned", "plan", "process",
         "raised", "resumptions", "returned", "test", "throwing", "thrown", "tick", "unset",
-        "unwound", "was_resumed", "yielded", "yields",
+        "unwound", "was_read", "was_resumed", "weakly_held", "yielded", "yields",
     )  # fmt: skip
 
     def __init__(
@@ -165,8 +167,11 @@ class CallState:
         self.frame: FrameType | None = None  # only while it runs
         self.frame_id = 0
         self.left_at = 0.0  # the time at which it last ran, if a process was started beneath it
-        self.outer: CallState = self  # its thread's current call once this one has ended
-        self.held: dict[str, object] = {}  # its mutable arguments; their ids while suspended
+        self.outer: CallState | Elsewhere = self  # its thread's current call once it has ended
+        # Its arguments that may change: those that can have a weak reference, and the others.
+        self.weakly_held: dict[str, Callable[[], object]] = {}
+        self.held: dict[str, object] = {}  # their ids while it is suspended
+        self.was_read = False  # for sys.settrace: its `f_locals`, since its last event
         self.pinned: list[int] = []  # the addresses that it has pinned for `Identities`
         self.cells: Identity | None = None  # stands for what holds its closure variables
         self.plan: Plan | None = None
@@ -188,7 +193,7 @@ class CallState:
 def shares_cells(code: CodeType) -> bool:
     """Whether other code can assign some of its variables while it runs."""
     cells = code.co_freevars + code.co_cellvars
-    return bool(cells and cells != ("__class__",) and code.co_flags & _OPTIMIZED)
+    return bool(cells and cells != ("__class__",) and code.co_flags & OPTIMIZED)
 
 
 def _parameters(code: CodeType) -> tuple[str, ...]:
