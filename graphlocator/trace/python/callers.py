@@ -254,12 +254,11 @@ class Callers:
 
     def _job_in(self, frame: FrameType) -> tuple[Place | None, bool] | None:
         path = frame.f_code.co_filename.replace("\\", "/")
-        for job in _JOBS[frame.f_code.co_name]:
-            if path.endswith(job.file):
-                place = self._jobs.get(job.key(read_local(frame, job.variable)))
-                # A pool of processes has the same function, and its jobs are another process's.
-                if place is not None or isinstance(self._recorder.thread.call, Elsewhere):
-                    return place, job.is_hooked
+        # A worker's call is always elsewhere, unless it is a process with the same function.
+        if isinstance(self._recorder.thread.call, Elsewhere):
+            for job in _JOBS[frame.f_code.co_name]:
+                if path.endswith(job.file):
+                    return self._jobs.get(job.key(read_local(frame, job.variable))), job.is_hooked
         return None
 
     def _place_of(self, frame: FrameType) -> Place:
