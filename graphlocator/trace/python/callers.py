@@ -253,10 +253,14 @@ class Callers:
         return test.top, None
 
     def _job_in(self, frame: FrameType) -> tuple[Place | None, bool] | None:
-        path = frame.f_code.co_filename.replace("\\", "/")
+        code = frame.f_code
+        # From Python 3.14 a job's `run` calls that of its worker's context, which has no future.
+        if code.co_name == "run" and "future" not in code.co_names:
+            return None
+        path = code.co_filename.replace("\\", "/")
         # A worker's call is always elsewhere, unless it is a process with the same function.
         if isinstance(self._recorder.thread.call, Elsewhere):
-            for job in _JOBS[frame.f_code.co_name]:
+            for job in _JOBS[code.co_name]:
                 if path.endswith(job.file):
                     return self._jobs.get(job.key(read_local(frame, job.variable))), job.is_hooked
         return None
