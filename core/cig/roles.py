@@ -31,6 +31,8 @@ def assign_roles(cig: Cig) -> Cig:
             must_change = False
         elif cig.evidence.points_at(mapping.vertex):
             must_change = True
+        elif cig.evidence.only_shows_fault(mapping.vertex):
+            must_change = False
         elif mapping.role_by == OFFLINE or cig.evidence.suspects:
             must_change = mapping.vertex.id in likeliest
         else:
@@ -59,6 +61,7 @@ def _likeliest(cig: Cig, factors: dict[str, float]) -> set[str]:
     for sub_issue in cig.live_sub_issues:
         for m in sub_issue.mappings:
             is_out = m.vanished or (m.role_by, m.role) == (PERSON, Role.EXPLAINS)
+            is_out = is_out or cig.evidence.only_shows_fault(m.vertex)
             if not (is_out or m.vertex.id in cig.ruled_out or speaks_against(m.vertex)):
                 score = adjusted_score(cig, m.vertex, m.score, factors[sub_issue.id])
                 scores[m.vertex.id] = max(score, scores.get(m.vertex.id, 0))

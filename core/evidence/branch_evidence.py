@@ -97,6 +97,11 @@ class Evidence:
         clause = self.clause_on(vertex)
         return bool(clause and clause.is_against)
 
+    def only_shows_fault(self, vertex: Vertex) -> bool:
+        """Whether it is of a run's own tests or script, and the answers do not lead there."""
+        is_own = any(vertex.path in it.reproduction for it in self.runs)
+        return is_own and vertex.id not in self.by_suspect
+
     @property
     def favoured_words(self) -> tuple[str, ...]:
         return tuple(it.text for hint in self.hints for it in hint.clauses if not it.is_against)

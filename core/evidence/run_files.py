@@ -11,12 +11,20 @@ from core.coverage.formats import read_coverage
 from core.coverage.match_lines import match_coverage
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
+from core.rdfs.model import FOLDERS, FUNCTIONS
 from core.recording.format import NOT_KEPT, Call, Recording, is_recording, read_recording
 from core.recording.match_functions import MODULE, MatchedRecording, match_recording
 from core.recording.run import ExecutedCode, FailedTest, Function, Run
 from core.recording.values import reachable
+from core.shell import shell_command
 
 _MAX_SCRIPT_LENGTH = 20_000
+_PASSED = "The command passed: none of its tests failed."
+_ENDED_NORMALLY = "The command ended normally, so only what it printed or wrote can be wrong."
+_ONLY_OWN_CODE = (
+    "none of the project's code, only {}. Record it in the project's folder, or name that code "
+    "with --include."
+)
 
 
 def read_run(
@@ -34,13 +42,21 @@ def read_run(
     if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         content = decode(content, name).encode()  # Windows editors add a byte order mark
     if not is_recording(content):
+        if name.endswith(".py"):
+            raise _script_error(name)
         return _run_without_calls(
             match_coverage(read_coverage(content, name, decode), rdfs), name, rdfs
         )
     recording = read_recording(content, name)
-    matched = match_recording(recording, rdfs)
+    try:
+        matched = match_recording(recording, rdfs)
+    except UserError as error:
+        if recording.files and all(it.text for it in recording.files):
+            raise UserError(f"{name} holds {_ONLY_OWN_CODE.format('the script')}") from error
+        raise
     if is_passing:
-        if failed := next((it for it in recording.tests if it.outcome == "failed"), None):
+        failures = (it for it in recording.tests if it.outcome == "failed" and not it.is_tolerated)
+        if failed := next(failures, None):
             raise UserError(f"{name} is no passing run: {failed.id} failed. Give it as the run.")
         run = _run_without_calls(matched.whole, name, rdfs, matched.paths)
         return _with_passed_tests(run, recording, matched)
@@ -67,8 +83,16 @@ def read_run(
     values, places = reachable(recording.values, (it for call in calls for it in call.values))
     vertices = {it.vertex: rdfs[it.vertex] for it in functions if it.vertex}
     script = next((it.text for it in recording.files if it.text), "")
+    own = _reproduction(recording, matched, rdfs)
+    has_failed = recording.exit_status != 0 or any(it.outcome == "failed" for it in recording.tests)
+    remarks = [] if has_failed else [_PASSED if recording.tests else _ENDED_NORMALLY]
+    if set(run.executed.lines).issubset(own):
+        only = "tests" if recording.tests else "the script"
+        remarks.append(f"It holds {_ONLY_OWN_CODE.format(only)}")
     return dataclasses.replace(
         run,
+        reproduction=own,
+        has_passed=not has_failed,
         functions=functions,
         calls=[replace(call, test=None).with_values(places) for call in calls],
         values=values,
@@ -76,11 +100,44 @@ def read_run(
         scores={id_: score(id_) for id_ in vertices},
         has_values=recording.has_values,
         script=script[:_MAX_SCRIPT_LENGTH] if recording.has_values else "",
-        limits=recording.limits,
+        limits=[*remarks, *recording.limits],
         command=recording.command if recording.has_values else [],
         exit_status=recording.exit_status,
         failed_test=_first_failed_test(recording, calls),
     )
+
+
+def _script_error(name: str) -> UserError:
+    program = "pytest" if name.startswith("test_") or name.endswith("_test.py") else "python"
+    command = shell_command(["graphlocator", "trace", "--output", "run.glrun", "--", program, name])
+    return UserError(
+        f"{name} is a script, and GraphLocator does not run it. "
+        f"Record it with `{command}`, and give run.glrun."
+    )
+
+
+def _reproduction(recording: Recording, matched: MatchedRecording, rdfs: Rdfs) -> list[str]:
+    """The files that only show the fault: the tests that ran, and the script."""
+    return sorted(
+        {
+            path
+            for path, file in zip(matched.paths, recording.files, strict=True)
+            if path
+            and (rdfs.in_tests[rdfs.positions[path]] or (file.text and _is_apart(path, rdfs)))
+        }
+    )
+
+
+def _is_apart(script: str, rdfs: Rdfs) -> bool:
+    """False for a script that is the project, lies in a package, or is used by other code."""
+    package = f"{script[: script.rfind('/') + 1]}__init__.py"
+    if not script.endswith(".py") or package in rdfs:
+        return False
+    files, edges = rdfs.vertex_table.files, rdfs.edge_table
+    inside = files == files[rdfs.positions[script]]
+    is_code = ~rdfs.of_type(FOLDERS)
+    is_used = inside[edges.targets] & (is_code & ~inside)[edges.sources] & edges.certain
+    return not is_used.any() and bool((rdfs.of_type(FUNCTIONS) & ~inside & ~rdfs.in_tests).any())
 
 
 def _with_passed_tests(run: Run, recording: Recording, matched: MatchedRecording) -> Run:

@@ -10,7 +10,7 @@ from core.errors import UserError
 from core.evidence.item import EvidenceItem
 from core.evidence.passed_tests import PassedTests
 from core.evidence.report.graph_features import graph_features_of, max_in_group
-from core.evidence.report.relevance import Relevance
+from core.evidence.report.relevance import TEST_PENALTY, Relevance
 from core.recording.run import Run
 from core.text import counted
 
@@ -46,6 +46,12 @@ class RunEvidence(EvidenceItem):
     remarks: tuple[str, ...] = ()  # what could not be matched, and the limits that it reached
     passed_tests: int = 0
     held_question: HeldQuestion | None = None
+    has_passed: bool = False  # it was given as a failing run, but its command did not fail
+    reproduction: tuple[str, ...] = ()  # the paths of its tests and its script
+
+    @property
+    def kind(self) -> str:
+        return "passing run" if self.is_passing else "run" if self.has_passed else "failing run"
 
     @property
     def title(self) -> str:
@@ -65,8 +71,8 @@ class RunEvidence(EvidenceItem):
 
     @property
     def summary(self) -> str:
-        kind, ran = "passing" if self.is_passing else "failing", self.extent
-        return " ".join([f"added the {kind} run {self.name}, in which {ran} ran.", *self.remarks])
+        added = f"added the {self.kind} {self.name}, in which {self.extent} ran."
+        return " ".join([added, *self.remarks])
 
     @property
     def gives_lead(self) -> bool:
@@ -102,6 +108,9 @@ def score_by_runs(
     odds -= RAN_ONLY_WHEN_PASSING * rdfs.among(only_passing)
     for run in failing:
         odds += RAISED / len(failing) * rdfs.by_position(raised_through(run))
+    files = rdfs.vertex_table.files
+    own = [rdfs.positions[it] for run in failing for it in run.reproduction if it in rdfs]
+    odds -= TEST_PENALTY * (np.isin(files, files[own]) & structure.is_product)  # as a test has had
     scores = relevance.scores * np.exp(odds - odds.max())
     matches = relevance.matches | ((ran > 0) & ~rdfs.in_tests)
     return replace(relevance, scores=scores / scores.sum(), matches=matches, runs=tuple(failing))

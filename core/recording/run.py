@@ -52,6 +52,9 @@ class Run:
     command: list[str] = field(default_factory=list)  # which was recorded, with secrets masked
     exit_status: int | None = None
     failed_test: FailedTest | None = None  # the first
+    has_passed: bool = False  # it was given as a failing run, but its command did not fail
+    # The paths of the tests and the script, which show the fault and seldom hold it.
+    reproduction: list[str] = field(default_factory=list)
     passed_tests: list[str] = field(default_factory=list)  # the ids of those that passed
     # By path and line, how many of them ran it. Only for the files in `executed`.
     passed_lines: dict[str, dict[int, int]] = field(default_factory=dict)

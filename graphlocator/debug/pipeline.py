@@ -211,6 +211,8 @@ def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> 
                 "That test did not fail when run alone, so there is nothing to debug."
             )
         advice = "" if recording.tests or not recording.python else _WRONG_OUTPUT
+        if any(it.outcome == "skipped" and it.message for it in recording.tests):
+            advice = ": to explore a test that is expected to fail, name it with --test"
         raise PassedError(f"The command passed, so there is nothing to debug{advice}.")
     if not recording.python:
         raise UserError(
@@ -224,4 +226,7 @@ def _check_failure(runner: Runner, recording: Recording, *, has_issue: bool) -> 
     if runner.is_test_runner and not failed:
         ran = "none of its tests failed" if recording.tests else "ran no test"
         ending = _PYTEST_ENDINGS.get(status) if runner.is_pytest and not recording.tests else None
-        raise UserError(ending or f"The command ended with status {status}, but {ran}.")
+        said = f"The command ended with status {status}, but {ran}."
+        marked = (it for it in recording.tests if it.outcome == "passed" and it.message)
+        why = [f"{it.id} passed. {it.message}" for it in marked][:1]
+        raise UserError(ending or " ".join([said, *why]))

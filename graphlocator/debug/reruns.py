@@ -70,10 +70,12 @@ class _Reruns:
         if vertex is None or function.name == "<module>":
             raise UserError("Local variables are read only in the repository's functions.")
         root, test = [call, *tree_of(run).callers(call)][-1], run.failed_test
+        is_alone = self.runner.test and self.runner.earlier_tests is None
         watch = {
             "name": function.name.rpartition(".")[2],
             "file": PurePosixPath(vertex.path).name,
-            "test": test.id if test and root in test.roots else "",
+            # A child process or a shared fixture does not know its test.
+            "test": test.id if test and root in test.roots and not is_alone else "",
             "most_steps": MOST_STEPS,
         }
         # A call that was kept late is kept from its start only if all of its function's are.

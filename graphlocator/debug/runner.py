@@ -69,6 +69,7 @@ class Runner:
     is_repeat: bool = False
     test: str = field(default="", repr=False)  # the id of the only one that a repeat runs
     earlier_tests: tuple[str, ...] | None = field(default=None, repr=False)  # or runs after these
+    subject: str = field(default="", repr=False)  # the test that gets the shared fixtures' calls
 
     @property
     def is_test_runner(self) -> bool:
@@ -159,6 +160,7 @@ class Runner:
                     has_values=has_values,
                     keeps_parameters=options.values,
                     deep=options.deep,
+                    subject=self.subject or self.test,
                 )
                 masked = _masked(output, redactor) if has_values else ""
                 remarks = tuple(summary[1:])

@@ -1,5 +1,6 @@
 """Runs a command that the person gave on the edited code, and tells what is different now."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -30,6 +31,8 @@ NEW_RECORDING = "the new recording"
 _WORST_FIRST = ("failed", "skipped", "passed")
 _UNEDITED = "None of the code that ran has been edited"
 _LONGEST_MESSAGE = 200  # characters
+_DECORATOR_OR_DEF = re.compile(r"\s*(@|def\s|async\s+def\s)")
+_XFAIL = re.compile(r"\s*@[\w.]*\b(xfail|expectedFailure)\b")
 
 
 def verify(runner: Runner, here: Explorer, progress: Progress = silent) -> Explorer:
@@ -42,7 +45,7 @@ def verify(runner: Runner, here: Explorer, progress: Progress = silent) -> Explo
     if before and before.functions and not before.has_values:  # so that none comes in now
         runner = replace(runner, options=runner.options._replace(values=False))
     deep = deep_functions(before) if before and runner.options.values else ()
-    content = runner.run(deep=deep, keep_passed=True).recording
+    content = replace(runner, subject=test).run(deep=deep, keep_passed=True).recording
     if content is None:
         raise UserError("The run was stopped.")
     recording = read_recording(content, NEW_RECORDING)
@@ -124,15 +127,17 @@ def _judge(
     recording: Recording, test: str, own: RecordedTest | None, before: Run | None, now: Run | None
 ) -> tuple[Result, str]:
     status = recording.exit_status
-    failed = [it for it in recording.tests if it.outcome == "failed"]
+    failed = [it for it in recording.tests if it.outcome == "failed" and not it.is_tolerated]
     ending = f"ended with status {status}" if status >= 0 else f"was ended by signal {-status}"
     if test and own is None:
         why = "it was deselected or not collected" if recording.python else "no Python was recorded"
         return Result.NOT_RUN, f"{test} did not run: {why}. The command {ending}."
     if own and own.outcome == "skipped":
-        return Result.NOT_RUN, f"{test} has not passed: it was skipped, or is expected to fail."
+        why = "it was skipped, is expected to fail, or failed at first"
+        return Result.NOT_RUN, f"{test} has not passed: {why}."
     if own and own.outcome == "failed":
-        return Result.FAILS, _with_message(f"{test} still fails", own.message)
+        how = ", though the test runner lets that pass" if own.is_tolerated else ""
+        return Result.FAILS, _with_message(f"{test} still fails{how}", own.message)
     passes = f"{test} passes, but " if own else ""
     if failed:
         more = f", as do {counted(len(failed) - 1, 'more test')}" if failed[1:] else ""
@@ -140,10 +145,11 @@ def _judge(
     if status != 0:
         failure = failure_of(now) if now and not own else None
         said = f"{passes}the command {ending}" if own else f"The command {ending}"
-        return Result.FAILS, _with_message(said, failure.message if failure else "")
+        message = failure.message if failure else own.message if own else ""
+        return Result.FAILS, _with_message(said, message)
     if own:
         return Result.PASSES, f"{test} passes."
-    if recording.tests and all(it.outcome == "skipped" for it in recording.tests):
+    if recording.tests and all(it.outcome != "passed" for it in recording.tests):
         return Result.NOT_RUN, "No test has passed: all were skipped."
     if now is None:
         return Result.NOT_RUN, "The command ended normally, but ran none of the project's code."
@@ -171,7 +177,8 @@ def _doubt(here: Explorer, before: Run, now: Run, rdfs: Rdfs) -> str:
     edited = edited_files(before, now)
     if not edited and now.script == before.script:
         doubt = ", so the failure may be flaky, or depend on something else"
-        return f"{_UNEDITED}{doubt if before.exit_status != 0 else ''}."
+        has_failed = before.exit_status != 0 or before.failed_test
+        return f"{_UNEDITED}{doubt if has_failed else ''}."
     own = _own_code(before, now)
     if before.failed_test and any(_is_rewritten(here, it, rdfs) for it in own if it.path in edited):
         return "The test itself was edited, so it may no longer check the same."
@@ -197,8 +204,19 @@ def _is_rewritten(here: Explorer, vertex: Vertex, rdfs: Rdfs) -> bool:
         return True
     new = rdfs[vertex.id]
     versions = (code_of(here, vertex) or [], snippet(new, rdfs.read(new.digest)))
-    then, now = ([line for _, line in it] for it in versions)
+    then, now = (_without_xfail([line for _, line in it]) for it in versions)
     return then != now
+
+
+def _without_xfail(lines: list[str]) -> list[str]:
+    """Taking that mark off is part of a fix."""
+    kept, is_mark = [], False
+    for line in lines:
+        if _DECORATOR_OR_DEF.match(line):
+            is_mark = _XFAIL.match(line) is not None
+        if not is_mark:
+            kept.append(line)
+    return kept
 
 
 def _remarks(before: Run, now: Run) -> tuple[str, ...]:

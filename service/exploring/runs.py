@@ -53,6 +53,8 @@ def read_run_evidence(
         has_values=run.has_values and any(run.product_vertices),
         remarks=(*warnings, *run.executed.unmatched, *run.limits),
         passed_tests=len(run.passed_tests),
+        has_passed=run.has_passed,
+        reproduction=tuple(run.reproduction),
         held_question=_question_to_hold(here) if command.passing else None,
     )
     if command.author != PERSON and given.digest in _withdrawn(here):
