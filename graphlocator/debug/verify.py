@@ -30,6 +30,7 @@ from service.exploring.stored_code import code_of
 NEW_RECORDING = "the new recording"
 _WORST_FIRST = ("failed", "skipped", "passed")
 _UNEDITED = "None of the code that ran has been edited"
+_TOLERATED = ", though the test runner lets that pass"
 _LONGEST_MESSAGE = 200  # characters
 _DECORATOR_OR_DEF = re.compile(r"\s*(@|def\s|async\s+def\s)")
 _XFAIL = re.compile(r"\s*@[\w.]*\b(xfail|expectedFailure)\b")
@@ -133,10 +134,11 @@ def _judge(
         why = "it was deselected or not collected" if recording.python else "no Python was recorded"
         return Result.NOT_RUN, f"{test} did not run: {why}. The command {ending}."
     if own and own.outcome == "skipped":
-        why = "it was skipped, is expected to fail, or failed at first"
-        return Result.NOT_RUN, f"{test} has not passed: {why}."
+        if own.message:
+            return Result.FAILS, _with_message(f"{test} still fails{_TOLERATED}", own.message)
+        return Result.NOT_RUN, f"{test} has not passed: it was skipped."
     if own and own.outcome == "failed":
-        how = ", though the test runner lets that pass" if own.is_tolerated else ""
+        how = _TOLERATED if own.is_tolerated else ""
         return Result.FAILS, _with_message(f"{test} still fails{how}", own.message)
     passes = f"{test} passes, but " if own else ""
     if failed:

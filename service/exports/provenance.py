@@ -57,8 +57,7 @@ def evidence_of(explorer: Explorer, then: Explorer | None = None) -> list[str]:
     for run in evidence.runs:
         answers = sum(answer.run == run.id for answer in evidence.answers)
         judged = f", and {counted(answers, 'answer')} about its calls" if answers else ""
-        kind = "passing" if run.is_passing else "failing"
-        found.append(f"A {kind} run, {code_span(run.name)}{judged}.")
+        found.append(f"A {run.kind}, {code_span(run.name)}{judged}.")
     if evidence.good:
         at = then if then and _has_same_good_version(then, explorer) else explorer
         found.append(_good_version(at, at.cig.evidence.good or evidence.good))

@@ -80,10 +80,14 @@ class ChildProcesses:
             return
         popen, starts = frame.f_locals["self"], self._recorder.test.starts
         place = _place(self._recorder, frame)
+        # An installer's helpers, such as a build of the project, are left alone.
+        is_wanted = place[2].function or self._recorder.test is not self._recorder.outside
 
         def execute_child(*given: Any) -> None:
             del popen._execute_child
-            env = self._environment.for_command(given[0], given[_SHELL], given[_ENV])
+            env = given[_ENV]
+            if is_wanted:
+                env = self._environment.for_command(given[0], given[_SHELL], env)
             try:
                 popen._execute_child(*given[:_ENV], env, *given[_ENV + 1 :])
             except BaseException as error:
