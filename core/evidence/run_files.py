@@ -11,7 +11,7 @@ from core.coverage.formats import read_coverage
 from core.coverage.match_lines import match_coverage
 from core.errors import UserError
 from core.rdfs.graph import Rdfs
-from core.rdfs.model import FOLDERS, FUNCTIONS
+from core.rdfs.model import FUNCTIONS
 from core.recording.format import NOT_KEPT, Call, Recording, is_recording, read_recording
 from core.recording.match_functions import MODULE, MatchedRecording, match_recording
 from core.recording.run import ExecutedCode, FailedTest, Function, Run
@@ -135,8 +135,7 @@ def _is_apart(script: str, rdfs: Rdfs) -> bool:
         return False
     files, edges = rdfs.vertex_table.files, rdfs.edge_table
     inside = files == files[rdfs.positions[script]]
-    is_code = ~rdfs.of_type(FOLDERS)
-    is_used = inside[edges.targets] & (is_code & ~inside)[edges.sources] & edges.certain
+    is_used = inside[edges.sources] & ~inside[edges.targets] & edges.certain
     return not is_used.any() and bool((rdfs.of_type(FUNCTIONS) & ~inside & ~rdfs.in_tests).any())
 
 

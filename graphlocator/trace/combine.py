@@ -55,8 +55,8 @@ _SELF_WIDTH, _ARGUMENT_WIDTH, _RESULT_WIDTH = 200, 300, 400  # characters
 _ROOM_FOR_VALUES, _LARGEST_JSON, _LARGEST_FILE = 24_000_000, 64_000_000, 19_000_000
 
 DISPLACED = (
-    "Recording stopped early: coverage.py or a debugger took its place, or the stack "
-    "overflowed. Turn that tool off, as with --no-cov, or use Python 3.12 or newer."
+    "Recording stopped early: a debugger or another tracer took its place, or the stack "
+    "overflowed. Turn that tool off, or use Python 3.12 or newer."
 )
 _LIMITS = {
     "thinned": "Of the functions that ran most often, only some calls were kept. "

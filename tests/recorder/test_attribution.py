@@ -166,7 +166,8 @@ CLASSES = """
     """
 
 
-def test_a_failing_test_keeps_the_shared_fixtures_that_it_used(project):
+def test_a_failing_test_keeps_the_shared_fixtures_that_it_used(project_on):
+    project = project_on("3.13")
     run = project.trace({"shop.py": SHOP, "test_shop.py": FIXTURES}, "-m", "pytest", **NO_PLUGINS)
     assert roots(run) == ["tea", "prices", "milk", "test_fails"]
     assert {it.test for it in run.recording.calls} == {2}
@@ -174,7 +175,8 @@ def test_a_failing_test_keeps_the_shared_fixtures_that_it_used(project):
     assert lines == [[4, 5, 6], [4, 6], [4, 6]]
 
 
-def test_so_it_does_under_unittest_where_a_fixture_that_raises_fails_its_first_test(project):
+def test_so_it_does_under_unittest_where_a_fixture_that_raises_fails_its_first_test(project_on):
+    project = project_on("3.8")
     run = project.trace({"shop.py": SHOP, "test_shop.py": CLASSES}, "-m", "unittest")
     assert list(outcomes(run).values()) == ["passed", "passed", "failed", "failed"]
     assert [(it.arguments["price"], it.test) for it in run.calls("cents")] == [

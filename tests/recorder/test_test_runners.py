@@ -76,4 +76,4 @@ def test_coverage_still_measures(project):
     project.needs("import pytest, pytest_cov")
     run = project.trace({"money.py": MONEY, "test_money.py": PYTEST}, "-m", "pytest", "--cov=money")
     assert "100%" in run.done.stdout.partition("TOTAL")[2]
-    assert bool(run.calls("cents")) != ("--no-cov" in run.done.stderr)
+    assert run.calls("cents")

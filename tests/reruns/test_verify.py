@@ -73,7 +73,7 @@ def test_a_test_that_did_not_run_has_not_passed(workspace, project, call):
     edit(project / "test_till.py", "def test_total", "@pytest.mark.xfail\ndef test_total")
     assert "deselected or not collected" in verified(*PYTEST)
     edit(project / "test_till.py", "import os\n", "import os, pytest\n")
-    assert "skipped, or is expected to fail" in verified(*PYTEST)
+    assert "still fails, though the test runner lets that pass" in verified(*PYTEST)
 
 
 def test_a_script_passes_only_if_it_runs_the_project(workspace, project, call):

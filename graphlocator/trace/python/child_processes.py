@@ -109,7 +109,7 @@ class ChildProcesses:
         own.origins, own.began_at = [_name_of_process(frame.f_locals["self"])], system.now()
         recorder.tests.append(recorder.outside)
         recorder.outside = recorder.test = own
-        recorder.thread.call, recorder.thread.line, recorder.thread.new = own.top, None, False
+        recorder.thread.call, recorder.thread.line = own.top, None
         recorder.budget.next_test(0)
 
     def _pool_is_given_job(self, frame: FrameType) -> None:
