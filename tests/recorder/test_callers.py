@@ -38,7 +38,9 @@ def assert_parents(run, count):
     assert len(calls) == count
 
 
-def test_reused_threads_work_for_whoever_submitted_the_job(project):
+@pytest.mark.parametrize("version", ["3.8", "3.14"])
+def test_reused_threads_work_for_whoever_submitted_the_job(project_on, version):
+    project = project_on(version)
     main = """
         import queue, sys, threading
         from concurrent.futures import ThreadPoolExecutor

@@ -1,6 +1,16 @@
-"""Before Python 3.12 the recorder shares `sys.settrace` with coverage.py."""
+"""coverage.py measures as usual in a recorded run, though before 3.12 both need `sys.settrace`."""
 
 import pytest
+
+from tests.recorder.test_neighbours import (
+    FAILING,
+    NEAREST_FIRST,
+    PYTEST,
+    money_lines,
+    names,
+    neighbours,
+    runner_of,
+)
 
 MONEY = """
     import threading
@@ -37,19 +47,20 @@ TESTS = """
         assert signs() == 299
         assert list(each([0.29])) == [29]
     """
-OPTIONS = "--cov=money --cov-branch --cov-report=term-missing --cov-fail-under=99 -qq --tb=no"
+OPTIONS = "--cov-branch --cov-report=term-missing --cov-fail-under=99 -qq --tb=no"
 
 
 @pytest.mark.parametrize(
-    ("version", "settings"), [("3.8", ""), ("3.11", ""), ("3.11", "timid = true")]
+    ("version", "option", "settings"),
+    [("3.8", "--cov=money", "timid = true"), ("3.11", "--cov", "")],
 )
-def test_calls_are_recorded_and_the_report_stays_as_it_is(project_on, version, settings):
+def test_calls_are_recorded_and_the_report_stays_as_it_is(project_on, version, option, settings):
     project = project_on(version)
     project.needs("import pytest_cov")
     files = {
         "money.py": MONEY,
         "test_money.py": TESTS,
-        "pytest.ini": f"[pytest]\naddopts = {OPTIONS}\n",
+        "pytest.ini": f"[pytest]\naddopts = {option} {OPTIONS}\n",
         ".coveragerc": f"[run]\n{settings}\n",
     }
     run = project.trace_and_compare(files, "-m", "pytest")
@@ -58,3 +69,12 @@ def test_calls_are_recorded_and_the_report_stays_as_it_is(project_on, version, s
     assert run.path(run.call("cents")) == ["test_fails", "each", "cents"]
     assert run.path(run.call("rounded")) == ["test_fails", "in_thread", "rounded"]
     assert [it.returned for it in run.calls("sign") if it.late] == ["0"]
+
+
+def test_neighbours_have_their_lines_under_coverage_run(project_on):
+    project = project_on("3.11")
+    project.needs("import pytest_cov")
+    command = ["-m", "coverage", "run", "-m", "pytest", FAILING.partition("[")[0]]
+    found = neighbours(runner_of(project, PYTEST, *command), FAILING)
+    assert names(found) == NEAREST_FIRST
+    assert money_lines(found) == [[2, 4], [2, 4], [2, 3], None, [2, 3]]

@@ -1,6 +1,6 @@
-"""Shares `sys.settrace` with coverage.py, which takes it too before Python 3.12.
+"""Lets coverage.py measure as it does in a run that is not recorded.
 
-The recorder takes the place back, and passes each event on, so that coverage.py measures as usual.
+Before Python 3.12 both need `sys.settrace`. The recorder takes it back, and passes each event on.
 """
 
 from __future__ import annotations
@@ -140,6 +140,15 @@ class SharedTracing:
                 frame.f_trace = with_own(getattr(own, "own", own))
                 frame = frame.f_back
         set_tracer(enter_both)
+
+
+def omit_recorder(frame: FrameType) -> None:
+    """A hook for where coverage.py chooses its files, which would include the recorder's own."""
+    if (config := frame.f_locals.get("config")) is not None:
+        folder = __file__[: -len("coverage_tracer.py")]
+        pattern = "".join(["?" if it in "[]*" else it for it in folder]) + "*"
+        if pattern not in config.run_omit:
+            config.run_omit = [*config.run_omit, pattern]
 
 
 def set_frame_tracer(frame: FrameType, own: Tracer) -> None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from .assertions import Assertions
 from .call_values import Values
+from .coverage_tracer import omit_recorder
 from .queries import Queries
 from .test_runners import TestTracker
 
@@ -34,7 +35,7 @@ class LibraryHooks:
         if isinstance(recorder.values, Values):
             self._by_path_suffix.update(Queries(recorder, recorder.values.snapshotter).hooks())
         self._for_callers = recorder.callers.hooks()
-        self._for_tracer: dict[str, Hooks] = {}
+        self._for_tracer: dict[str, Hooks] = {"/coverage/inorout.py": {"__init__": omit_recorder}}
         self._by_file: dict[str, Hooks] = {}
         self._tests = tests
         self.add(self._tests.hooks())
@@ -64,7 +65,7 @@ class LibraryHooks:
             self._by_path_suffix.setdefault(suffix, {}).update(named)
 
     def add_for_tracer(self, hooks: dict[str, Hooks]) -> None:
-        self._for_tracer = hooks
+        self._for_tracer.update(hooks)
 
     def of_file(self, name: str) -> Hooks:
         """The hooks for a library's file, by the name of the function that triggers each."""
