@@ -88,7 +88,7 @@ def read_run(
     remarks = [] if has_failed else [_PASSED if recording.tests else _ENDED_NORMALLY]
     if set(run.executed.lines).issubset(own):
         only = "tests" if recording.tests else "the script"
-        remarks.append(f"It holds {_ONLY_OWN_CODE.format(only)}")
+        remarks.insert(0, f"It holds {_ONLY_OWN_CODE.format(only)}")
     return dataclasses.replace(
         run,
         reproduction=own,

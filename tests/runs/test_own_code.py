@@ -44,7 +44,7 @@ def test_the_script_is_not_starred_although_the_report_names_it(locate):
 def test_a_run_of_the_script_alone_is_called_that(locate):
     found = json.loads(locate(recorded("repro.py"))[1])
     assert "repro.py" not in found["answer"]["files"]
-    assert "none of the project's code, only the script" in found["runs"][0]["remarks"][1]
+    assert "none of the project's code, only the script" in found["runs"][0]["remarks"][0]
 
 
 def test_a_script_that_is_given_as_a_run_gets_the_command_that_records_it(locate):
