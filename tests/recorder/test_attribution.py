@@ -236,3 +236,24 @@ def test_a_tolerated_failure_counts_if_there_is_no_other(project_on, chosen, fai
     assert [it.arguments["price"] for it in run.calls("cents")] == ([price] if price else [])
     assert all(run.call(it).assertion for it in roots(run))
     assert remark in run.done.stderr
+
+
+def test_what_django_set_up_for_a_class_is_an_input_of_its_tests(project_on):
+    tests = """
+        from django.test import TestCase
+        from shop import cents
+
+        class Prices(TestCase):
+            @classmethod
+            def setUpTestData(cls):
+                cls.prices = {"tea": cents(0.29)}
+            def test_1(self):
+                pass
+            def test_2(self):
+                self.assertEqual(self.prices["tea"], 29)
+        """
+    settings = "DATABASES = {'default': {'ENGINE': 'django.db.backends.sqlite3'}}"
+    files = {"shop.py": SHOP, "test_shop.py": tests, "settings.py": settings}
+    run = project_on("3.11").trace(files, "-m", "django", "test", "--settings", "settings")
+    assert roots(run) == ["setUpTestData", "test_2"]
+    assert run.part(run.call("test_2"), "self.prices['tea']").text == "28"

@@ -158,7 +158,17 @@ def _is_datum(name: str, member: object) -> bool:
     kind = type(member)
     if kind is FUNCTION or name.startswith("__") or issubclass(kind, type):
         return False
-    return not any("__get__" in members_of(it) for it in bases_of(kind))
+    return _is_test_data(kind) or not any("__get__" in members_of(it) for it in bases_of(kind))
+
+
+def _is_test_data(kind: type) -> bool:
+    """Django wraps what `setUpTestData` sets, so that each test reads a copy of it."""
+    module = members_of(kind).get("__module__")
+    return name_of(kind) == "TestData" and type(module) is str and module == "django.test.testcases"
+
+
+def _datum(member: Any) -> Any:
+    return member.data if _is_test_data(type(member)) else member
 
 
 class Plan:
@@ -221,7 +231,8 @@ class Walk:
         fields = self._class_fields.get(id(kind))
         if fields is None:
             found = self.owner.class_data(kind, self.used).items()
-            fields = self._class_fields[id(kind)] = {it: members_of(of)[it] for it, of in found}
+            fields = {it: _datum(members_of(of)[it]) for it, of in found}
+            self._class_fields[id(kind)] = fields
         return fields
 
     def copy(self, value: object) -> Snapshot:
