@@ -5,6 +5,8 @@ PROGRAM = """
     class Loud:
         def __del__(self):
             print("gone")
+    class LoudError(Loud, ValueError):
+        pass
     def deletes(it):
         del it
         print("deleted")
@@ -40,6 +42,13 @@ PROGRAM = """
         own = locals()
         yield
         print("it" in own)
+    def is_thrown_into():
+        try:
+            yield
+        except ValueError:
+            print("handled")
+        print("went on")
+        yield
     def wraps(*parts):
         parts = list(parts)
         parts[0].append(1)
@@ -50,6 +59,9 @@ PROGRAM = """
     has_cell()
     unreferenced()
     list(holds_locals(1))
+    waiting = is_thrown_into()
+    next(waiting)
+    waiting.throw(LoudError)
     shared = []
     wraps(shared)
     """
@@ -57,5 +69,5 @@ PROGRAM = """
 
 def test_an_argument_ends_when_the_program_drops_it(project):
     run = project.trace_and_compare(PROGRAM)
-    assert run.done.stdout.count("gone") == 6
+    assert run.done.stdout.count("gone") == 7
     assert run.call("wraps").changes

@@ -158,6 +158,8 @@ class Recorder:
             self.budget.wake()  # any statement may be the one that makes a global
         if call.held:
             self.values.let_go(call)
+        if call.thrown and not _is_being_handled(call.thrown[0]):
+            call.thrown = None  # it was caught, and must not be kept alive
         if line not in function.covered:
             function.covered.add(line)
             if call.is_driver:
@@ -427,6 +429,15 @@ class Recorder:
             function.dropped_call_tracer = None
             if function.muted:
                 self.unmute(function)
+
+
+def _is_being_handled(error: BaseException) -> bool:
+    handled = sys.exc_info()[1]
+    for _ in range(_CHAINED):
+        if handled is None or handled is error:
+            break
+        handled = error_field(handled, "__context__")
+    return handled is error
 
 
 def _state_of(error: BaseException) -> list[int]:
