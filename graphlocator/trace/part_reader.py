@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from core.recording.format import Call, LineStep
 from core.recording.values import PartChange, Value
 from graphlocator.trace.assertion_sides import Callee, read_assertion
-from graphlocator.trace.attribution import Attribution, Covered, Order, Section, Start
+from graphlocator.trace.attribution import Attribution, Covered, Order, Section, Start, Test
 from graphlocator.trace.compact import CallNode
 from graphlocator.trace.launch import checkout_around
 from graphlocator.trace.source_files import SourceFiles, printable, read_loaded_texts
@@ -57,8 +57,11 @@ class PartReader:
     def kept_calls(self) -> list[CallNode]:
         """In the order of their start, each with its test."""
         kept: dict[CallNode, None] = {}
+        owners: dict[int, Test | None] = {}
         for node, (_, section) in sorted(self._places.items(), key=lambda it: it[1][0]):
-            test = self.attribution.owner_among(section.tests or [])
+            if id(section) not in owners:  # a fixture may have thousands of tests
+                owners[id(section)] = self.attribution.owner_among(section.tests or [])
+            test = owners[id(section)]
             if test or section.tests is None or node.call.at_import:
                 node.call, kept[node] = replace(node.call, test=test and test.index), None
                 if node.parent in kept:
