@@ -95,7 +95,7 @@ def write_recording(
     """
     gc.disable()  # nothing here is garbage, and looking for it would double the time
     try:
-        read = PartReader(parts, command, root, subject)
+        read = PartReader(parts, command, subject)
         combiner = _Combiner(read, command, keeps_parameters)
         for recording in combiner.build_recordings(status, root, has_values):
             text = msgspec.json.encode(recording)

@@ -12,7 +12,6 @@ from core.recording.values import PartChange, Value
 from graphlocator.trace.assertion_sides import Callee, read_assertion
 from graphlocator.trace.attribution import Attribution, Covered, Order, Section, Start, Test
 from graphlocator.trace.compact import CallNode
-from graphlocator.trace.launch import checkout_around
 from graphlocator.trace.source_files import SourceFiles, printable, read_loaded_texts
 from graphlocator.trace.value_table import TableBuilder
 
@@ -27,7 +26,7 @@ class _Function(NamedTuple):
 
 
 class PartReader:
-    def __init__(self, folder: Path, command: list[str], root: Path, subject: str) -> None:
+    def __init__(self, folder: Path, command: list[str], subject: str) -> None:
         self.sources = SourceFiles(read_loaded_texts(folder))
         self.attribution = Attribution(subject)
         self.python = ""
@@ -39,7 +38,8 @@ class PartReader:
         self.unkept_yields: dict[CallNode, int] = {}
         self.gaps: dict[CallNode, list[PartChange]] = {}  # each is of a whole input
         self.imports: Covered = defaultdict(set)
-        self._command, self._checkout = command, checkout_around(root)
+        self._command = command
+        self._project: list[str] = marshal.loads((folder / "settings").read_bytes())["folders"]
         self._table = TableBuilder()
         self._places: dict[CallNode, tuple[Order, Section]] = {}
         self._left_at: dict[CallNode, float] = {}
@@ -126,7 +126,7 @@ class PartReader:
         script, text = part["script"], part["script_text"]
         if text is None and script == "<string>" and "-c" in self._command[:-1]:
             text = self._command[self._command.index("-c") + 1]
-        if is_child and Path(script).is_relative_to(self._checkout):
+        if is_child and any(map(Path(script).is_relative_to, self._project)):
             script = ""  # it is the project's own command
         functions = []
         for it in part["functions"]:
