@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-
-import networkx as nx
+from typing import TYPE_CHECKING
 
 from core.cig.authors import OFFLINE, PERSON
 from core.errors import UserError
@@ -16,6 +16,9 @@ from core.evidence.branch_evidence import Evidence
 from core.evidence.change_impact import Companion
 from core.evidence.item import EvidenceItem
 from core.rdfs.model import Vertex
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 ROOT = "I"
 DOUBTED_PSI = 0.5  # a person who gives a tested link less sets the experiment aside
@@ -157,18 +160,61 @@ class Cig:
 
     @cached_property
     def digraph(self) -> "nx.DiGraph[str]":
+        import networkx as nx  # late, as it is slow to import and a usual step does without it
+
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from([ROOT, *self.by_id])
         graph.add_edges_from((edge.cause, edge.effect, {"edge": edge}) for edge in self.edges)
         return graph
 
     @cached_property
+    def _edges_from(self) -> dict[str, dict[str, CausalEdge]]:
+        """By cause, and then by effect."""
+        found: dict[str, dict[str, CausalEdge]] = {id_: {} for id_ in (ROOT, *self.by_id)}
+        for edge in self.edges:
+            found.setdefault(edge.cause, {})[edge.effect] = edge
+        return found
+
+    @cached_property
+    def _causes_of(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for edge in self.edges:
+            found.setdefault(edge.effect, []).append(edge.cause)
+        return found
+
+    @cached_property
+    def effects_first(self) -> list[str]:
+        """The root, and each sub-issue after all its effects. A cycle raises CycleError."""
+        order = TopologicalSorter[str](dict.fromkeys(self._edges_from, ()))
+        for cause, effects in self._edges_from.items():
+            for effect in effects:
+                order.add(effect, cause)
+        return [*order.static_order()][::-1]
+
+    @property
+    def has_cycle(self) -> bool:
+        try:
+            _ = self.effects_first
+        except CycleError:
+            return True
+        return False
+
+    def leading_to(self, id_: str, avoiding: Collection[str] = ()) -> set[str]:
+        """That node, and each sub-issue that has a way to it."""
+        found, waiting = {id_}, [id_]
+        while waiting:
+            new = [
+                it for it in self.causes(waiting.pop()) if it not in found and it not in avoiding
+            ]
+            found.update(new)
+            waiting += new
+        return found
+
+    @cached_property
     def live(self) -> frozenset[str]:
         """The root, and each sub-issue that is not pruned and reaches it through live ones."""
-        pruned = [sub_issue.id for sub_issue in self.sub_issues if sub_issue.pruned]
-        standing = self.digraph.copy()
-        standing.remove_nodes_from(pruned)
-        return frozenset({ROOT, *nx.ancestors(standing, ROOT)})
+        pruned = {sub_issue.id for sub_issue in self.sub_issues if sub_issue.pruned}
+        return frozenset(self.leading_to(ROOT, avoiding=pruned))
 
     @property
     def live_sub_issues(self) -> list[SubIssue]:
@@ -204,7 +250,13 @@ class Cig:
         return Status.EXPANDED if self[id_].expanded else Status.QUEUED
 
     def effects(self, id_: str) -> list[CausalEdge]:
-        return [link["edge"] for link in self.digraph[id_].values()]
+        return list(self._edges_from[id_].values())
+
+    def causes(self, id_: str) -> list[str]:
+        return self._causes_of.get(id_, [])
+
+    def has_edge(self, cause: str, effect: str) -> bool:
+        return effect in self._edges_from.get(cause, ())
 
     def edge(self, cause: str, effect: str) -> CausalEdge:
         for edge in self.effects(self[cause].id):
@@ -337,11 +389,11 @@ class Cig:
         """The sub-issues from the tested code to the issue, unless the person has cut that way."""
         links = self.evidence.experiment.chain if self.evidence.experiment else ()
         ids = tuple(link.sub_issue for link in links)
-        is_joined = all(self.digraph.has_edge(*ends) for ends in pairwise((*ids, ROOT)))
+        is_joined = all(self.has_edge(*ends) for ends in pairwise((*ids, ROOT)))
         return ids if is_joined and self.live.issuperset(ids) else ()
 
     def would_cycle(self, cause: str, effect: str) -> bool:
-        return nx.has_path(self.digraph, effect, cause)
+        return effect in self.leading_to(cause)
 
 
 def node_name(id_: str) -> str:

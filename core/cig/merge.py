@@ -5,8 +5,6 @@ Whatever is proposed, the graph stays acyclic and each new sub-issue reaches the
 
 from dataclasses import replace
 
-import networkx as nx
-
 from core.cig.basis import with_citations
 from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Mapping, SubIssue
 from core.cig.iteration import Proposal
@@ -53,7 +51,7 @@ def _add_nodes_and_edges(cig: Cig, proposal: Proposal, author: str, first_number
         if edge.cause != ROOT and set(ends) <= usable and not trial.would_cycle(*ends):
             trial = replace(trial, edges=_with_edge(trial.edges, edge, author))
 
-    reaching = nx.ancestors(trial.digraph, ROOT)
+    reaching = trial.leading_to(ROOT)
     joined = [sub_issue for sub_issue in new if sub_issue.id in reaching]
     ids = {id_: id_ for id_ in (ROOT, *cig.by_id)}
     ids |= {sub_issue.id: f"S{number}" for number, sub_issue in enumerate(joined, first_number)}

@@ -70,7 +70,7 @@ def is_built_on(cig: Cig, id_: str, made_with: Sequence[str] = ()) -> bool:
         or sub_issue.text_by == PERSON
         or not own.issuperset(sub_issue.vertices)
         or any(vertex in cig.persons_roles for vertex in own - elsewhere)
-        or cig.digraph.in_degree(id_) > 0
+        or bool(cig.causes(id_))
         or any(edge.correction is not None for edge in cig.effects(id_))
         or any(id_ in ends for ends in cig.removed_edges)
     )

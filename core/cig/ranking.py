@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-import networkx as nx
-
 from core.cig.graph import ROOT, CausalEdge, Cig, Lead, Role, Verdict
 from core.rdfs.model import FOLDERS, FUNCTIONS, Vertex
 
@@ -101,7 +99,7 @@ def strongest_chains(
 ) -> dict[str, tuple[float, tuple[str, ...]]]:
     """For each live sub-issue, its chain to the issue with the largest product of ψ."""
     chains: dict[str, tuple[float, tuple[str, ...]]] = {ROOT: (1.0, ())}
-    for id_ in reversed(list(nx.topological_sort(cig.digraph))):
+    for id_ in cig.effects_first:
         if id_ != ROOT and id_ in cig.live:
             chains[id_] = max(
                 (psi(edge) * chains[edge.effect][0], (id_, *chains[edge.effect][1]))

@@ -6,8 +6,6 @@ hidden, so taking the answer back shows the graph as it was.
 
 from dataclasses import replace
 
-import networkx as nx
-
 from core.cig.authors import EXPERIMENT, OFFLINE, PERSON
 from core.cig.basis import as_estimate
 from core.cig.graph import ROOT, Basis, CausalEdge, Cig
@@ -62,10 +60,10 @@ def _with_calls_chained(cig: Cig) -> Cig:
         if edge.added_by == OFFLINE and edge.correction is None
     )
     cig = replace(cig, edges=tuple(e for e in cig.edges if e not in hidden), hidden_edges=hidden)
-    chain = nx.DiGraph([(it.cause, it.effect) for it in shown])
+    chain = Cig(edges=tuple(shown))
     for edge in edges:
         # An estimate that the one leads to the other adds nothing to a chain that shows how.
-        is_shown = edge.cause in chain and edge.effect in nx.descendants(chain, edge.cause)
+        is_shown = edge.cause in chain.leading_to(edge.effect)
         if is_shown and edge.basis is Basis.ESTIMATED and not edge.value:
             continue
         if edge.effect != ROOT or not cig.effects(edge.cause):
@@ -132,6 +130,8 @@ def _with_stranded_causes_joined(cig: Cig) -> Cig:
     """A wrong call or confirmed code stays a cause of the issue when its effect is pruned."""
     if len(cig.live) > len(cig.sub_issues):
         return cig
+    import networkx as nx  # late, as it is slow to import
+
     wrong = {edge.cause for edge in _answers_edges(cig)}
     # Effects come before their causes, since joining one brings its causes back too.
     for id_ in reversed(list(nx.lexicographical_topological_sort(cig.digraph))):
@@ -169,7 +169,7 @@ def _derived_edge(
 def _with_edge_if_possible(cig: Cig, edge: CausalEdge) -> Cig:
     """An edge that is there already stands, and so does the person's removal of one."""
     ends = (edge.cause, edge.effect)
-    if not all(end in cig.digraph for end in ends) or cig.digraph.has_edge(*ends):
+    if not all(end == ROOT or end in cig.by_id for end in ends) or cig.has_edge(*ends):
         return cig
     if ends in cig.removed_edges or cig.would_cycle(*ends):
         return cig

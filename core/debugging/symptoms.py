@@ -149,7 +149,7 @@ def _is_script(tree: CallTree, call: int) -> bool:
 def _reported_code(cig: Cig) -> frozenset[str]:
     """The symptom vertices: the code of the sub-issues that cause the issue directly."""
     own = without_derived_edges(cig)
-    symptoms = (own[id_] for id_ in own.digraph.predecessors(ROOT) if id_ in cig.live)
+    symptoms = (own[id_] for id_ in own.causes(ROOT) if id_ in cig.live)
     return frozenset(vertex for it in symptoms for vertex in it.vertices)
 
 

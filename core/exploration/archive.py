@@ -5,8 +5,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-import networkx as nx
-
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour
 from core.diff.model import Changes
@@ -83,9 +81,10 @@ def find_step_problem(step: Step) -> str | None:
     locations = [location for level in step.ranking.levels.values() for location in level]
     named = {*change.added, *filter(None, [change.subject]), *(lead.via for lead in cig.leads)}
     named |= {id_ for location in locations for id_ in location.chain}
-    if not {*cig.digraph, *named} <= {ROOT, *ids} or ROOT in change.added:
+    named |= {end for edge in cig.edges for end in (edge.cause, edge.effect)}
+    if not named <= {ROOT, *ids} or ROOT in change.added:
         return "names a sub-issue that it does not have"
-    if not nx.is_directed_acyclic_graph(cig.digraph) or nx.ancestors(cig.digraph, ROOT) != set(ids):
+    if cig.has_cycle or cig.leading_to(ROOT) != {ROOT, *ids}:
         return "has a cycle, or a sub-issue that does not reach the issue"
     if not all(0 <= psi <= 1 for edge in cig.edges for psi in (edge.psi, edge.estimate)):
         return "has a ψ outside 0 to 1"

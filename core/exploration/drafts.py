@@ -108,11 +108,11 @@ def describe_revisions(cig: Cig, draft: Draft) -> list[str]:
     told = []
     for edge in (edge for edge in after.edges if edge.cause in cig.by_id):
         effect = edge.effect if edge.effect in cig.digraph else "a new one"
-        if not cig.digraph.has_edge(edge.cause, edge.effect):
+        if not cig.has_edge(edge.cause, edge.effect):
             told.append(f"{edge.cause} also causes {node_name(effect)}, with ψ {edge.psi:.2f}.")
         elif (psi := cig.edge(edge.cause, effect).psi) != edge.psi:
             told.append(f"ψ({edge.cause}, {effect}) goes from {psi:.2f} to {edge.psi:.2f}.")
-    for edge in (edge for edge in after.edges if cig.digraph.has_edge(edge.cause, edge.effect)):
+    for edge in (edge for edge in after.edges if cig.has_edge(edge.cause, edge.effect)):
         if edge.basis is not cig.edge(edge.cause, edge.effect).basis:
             link = f"The link from {edge.cause} to {node_name(edge.effect)}"
             told.append(f"{link} becomes {edge.basis}.")

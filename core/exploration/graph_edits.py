@@ -4,8 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-import networkx as nx
-
 from core.cig.authors import PERSON
 from core.cig.basis import as_estimate
 from core.cig.graph import ROOT, CausalEdge, Cig, Mapping, Role, SubIssue, Verdict, node_name
@@ -34,7 +32,7 @@ def prune(cig: Cig, id_: str) -> Change:
     cut_off = cut_off_by_pruning(cig, id_)
     said = [f"pruned {id_}, which cut off {listed(cut_off)}." if cut_off else f"pruned {id_}."]
     for edge in after.edges:
-        if edge.is_derived and not cig.digraph.has_edge(edge.cause, edge.effect):
+        if edge.is_derived and not cig.has_edge(edge.cause, edge.effect):
             is_confirmed = any(map(cig.is_confirmed, cig[edge.cause].vertices))
             why = "you confirmed its code" if is_confirmed else "you judged its call wrong"
             said.append(f"{edge.cause} stays, as a cause of the issue, since {why}.")
@@ -123,9 +121,11 @@ def reword(cig: Cig, id_: str, text: str) -> Change:
 def link(cig: Cig, cause: str, effect: str, psi: float) -> Change:
     for id_ in (cause, *{effect} - {ROOT}):
         cig[id_]  # raises UserError for an unknown id
-    if cig.digraph.has_edge(cause, effect):
+    if cig.has_edge(cause, effect):
         raise UserError(f"{cause} already causes {node_name(effect)}. Change its ψ instead.")
     if cig.would_cycle(cause, effect):
+        import networkx as nx  # late, as it is slow to import
+
         path = " → ".join(nx.shortest_path(cig.digraph, effect, cause))
         raise UserError(
             f"{cause} cannot cause {effect}: that would close the cycle {path} → {effect}. "
@@ -206,6 +206,8 @@ def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
         removed_edges=tuple(dict.fromkeys((a, b) for a, b in removed if (a, b) not in edges)),
         leads=tuple(replace(x, via=into) if x.via == duplicate else x for x in cig.leads),
     )
+    import networkx as nx  # late, as it is slow to import
+
     if not nx.is_directed_acyclic_graph(after.digraph):
         between = next(end for end, _ in nx.find_cycle(after.digraph) if end != into)
         raise UserError(

@@ -8,8 +8,6 @@ from posixpath import basename, dirname
 from typing import TypeVar
 
 import numpy as np
-from rapidfuzz import process
-from rapidfuzz.distance import Levenshtein
 
 from core.errors import UserError
 from core.rdfs.graph import EDGE_TYPES, Rdfs
@@ -141,6 +139,10 @@ def is_misspelt(rdfs: Rdfs, name: str) -> bool:
 
 
 def _nearest(rdfs: Rdfs, name: str, positions: Iterable[int]) -> list[int]:
+    # Imported late, as only a mistyped name needs them.
+    from rapidfuzz import process
+    from rapidfuzz.distance import Levenshtein
+
     parts = _parts(name)
     if not parts:
         return []

@@ -95,7 +95,7 @@ def on_top_of_edits(here: Cursor, draft: Draft) -> Draft:
         return draft
     proposal = replace(draft.proposal, is_settled=False)
     if draft.reasoner == OFFLINE:  # whose revisions follow from the evidence as it was
-        edges = (it for it in proposal.edges if not here.cig.digraph.has_edge(it.cause, it.effect))
+        edges = (it for it in proposal.edges if not here.cig.has_edge(it.cause, it.effect))
         proposal = replace(proposal, scores={}, edges=tuple(edges))
     return replace(draft, proposal=proposal)
 

@@ -116,5 +116,5 @@ def _joined_to(cig: Cig, vertex: Vertex) -> list[Vertex]:
     """The code of its sub-issue's live causes and effects."""
     if (id_ := cig.mapped.get(vertex.id)) is None:
         return []
-    others = (*cig.digraph.predecessors(id_), *cig.digraph.successors(id_))
+    others = (*cig.causes(id_), *(edge.effect for edge in cig.effects(id_)))
     return [m.vertex for it in others if it != ROOT and it in cig.live for m in cig[it].mappings]

@@ -277,7 +277,7 @@ class _Validator:
             ends = citations[cause], citations.get(effect)
             check = self.check_link(*ends) if ends[1] or effect == ROOT else _UNCITED_EFFECT
             # A new ψ for an old edge, such as 0 for a shortcut, makes no claim.
-            is_claim = (cause, effect) in claimed or not cig.digraph.has_edge(cause, effect)
+            is_claim = (cause, effect) in claimed or not cig.has_edge(cause, effect)
             if check.value:
                 observed.append(ObservedLink(*ends, check.value))
             elif check.is_contradicted and is_claim:
@@ -378,7 +378,7 @@ def _overruled(cig: Cig, proposal: Proposal, author: str, chosen: str) -> list[s
         ends = (edge.cause, edge.effect)
         if ends in after.removed_edges:
             overrides.append(f"{edge.cause} does not cause {node_name(edge.effect)}")
-        elif after.digraph.has_edge(*ends) and (psi := after.edge(*ends).psi) != edge.psi:
+        elif after.has_edge(*ends) and (psi := after.edge(*ends).psi) != edge.psi:
             overrides.append(f"psi({edge.cause}, {edge.effect}) stays {psi:.2g}")
     if chosen != ROOT and proposal.restated and after[chosen].text != proposal.restated:
         overrides.append(f"{chosen} keeps its text")

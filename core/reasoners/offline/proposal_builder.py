@@ -97,7 +97,7 @@ class ProposalBuilder:
         used = {id_ for vertex in chosen.vertices for id_ in vertices_used_by(self._case, vertex)}
         for other in cig.live_sub_issues:
             shared = [m.vertex for m in other.mappings if m.vertex.id in used]
-            is_new = not cig.digraph.has_edge(other.id, chosen.id)
+            is_new = not cig.has_edge(other.id, chosen.id)
             if is_new and shared and shared[0].type in FUNCTIONS:
                 estimate = self._psi(shared[0].id, chosen.id)
                 self._edges.append(CausalEdge(other.id, chosen.id, estimate))

@@ -9,7 +9,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-import networkx as nx
 import numpy as np
 
 from core.cig.authors import OFFLINE
@@ -184,7 +183,7 @@ def _carried_suspicion(case: Case, expanding: Collection[str]) -> Floats:
     used_by, factors = graph_features_of(rdfs).used_by, correction_factors(cig)
     held: defaultdict[str, dict[int, float]] = defaultdict(dict)
     carried = np.zeros(len(rdfs))
-    for id_ in reversed(list(nx.topological_sort(cig.digraph))):
+    for id_ in cig.effects_first:
         if id_ == ROOT or id_ not in cig.live or not (cig[id_].expanded or id_ in expanding):
             continue
         above = {at: c for edge in cig.effects(id_) for at, c in held[edge.effect].items()}
