@@ -25,7 +25,7 @@ from core.debugging.parts import (
     was_met,
     whole_offset,
 )
-from core.debugging.queries import added_join, builders_of, row_source, stored_parameter
+from core.debugging.queries import added_join, builders_of, row_source, stored_parameters
 from core.debugging.timeline import MISSING, Part, Timeline, outputs_of, timeline_of
 from core.debugging.value_changes import (
     Appearance,
@@ -41,6 +41,7 @@ from core.debugging.value_sources import (
     closure_makers,
     find_source,
     is_called_unnamed,
+    is_common,
     is_in_stream,
     last_name,
     names_used,
@@ -213,8 +214,10 @@ class _Trail:
         timeline, tree = self.timeline, self.timeline.tree
         if timeline.is_start(part.moment) and part.root != SQL:
             return self.follow(part)
-        if stored := stored_parameter(timeline, part):
-            return self.follow(stored)
+        if stored := stored_parameters(timeline, part):
+            if stored[1:] or is_common(timeline.table[part.value]):
+                self._doubt("Another query may have stored that value.")
+            return self.follow(stored[0])
         query = timeline.call_at[part.moment]
         piece = piece_text(timeline.table[part.value], part.piece) if part.piece else ""
         if not (builders := builders_of(tree, query, piece)):

@@ -9,58 +9,62 @@ from decimal import Decimal, InvalidOperation
 
 from core.debugging.timeline import MISSING, Part, Timeline
 from core.debugging.value_sources import Source, Use, is_common, last_name
+from core.recording.call_paths import SQL
 from core.recording.call_tree import CallTree
 from core.recording.format import NOT_KEPT
 from core.recording.values import Value, ValueKind, ValueTable
 
 _NUMBER = re.compile(r"(?:Decimal\(')?(-?\d[\d.eE+-]{0,60})(?:'\))?")
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d:\d\d)?")
+_MOMENT = re.compile(
+    r"(?:date(?:time)?\(\w+ )?(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d)?)[^()]{0,50})?\)?"
+)
 _JOINED_TABLE = re.compile(r"""(?i)\bJOIN\s+["`]?(\w+)""")
 _TRUTHS = {"True": Decimal(1), "False": Decimal(0)}
 
 
 def row_source(timeline: Timeline, use: Use) -> Source | None:
     """The cell or the row, of a query that the call sent, from which the value was made."""
-    table, part = timeline.table, use.part
+    run, part = timeline.run, use.part
     if part.value == MISSING:
         part = part.outer(len(part.labels) - 1)
-    for query in filter(timeline.run.is_query, timeline.callees_before(use.moment)):
-        rows = timeline.run.calls[query].result
-        if rows is None or table[rows].kind is not ValueKind.LIST:
-            continue
-        fetched = Part(timeline.ends[query], "returned", (), (rows,))
-        if _is_made_of_rows(table, table[part.value], table[rows]):
-            return Source(fetched, is_sure=True)
-        for row in _parts_of(table, fetched):
-            if _is_made_of_row(table, table[part.value], table[row.value]):
-                return Source(row, is_sure=True)
-        cells = (cell for row in _parts_of(table, fetched) for cell in _parts_of(table, row))
-        equal = [it for it in cells if _is_same_cell(table[it.value], table[part.value])]
-        name = use.name or last_name(part)
-        if named := [it for it in equal if last_name(it) == name]:
-            return Source(named[0], is_sure=True)
-        if equal and not is_common(table[part.value]):
-            return Source(equal[0], is_sure=timeline.run.calls[query].line in use.lines)
-    return None
-
-
-def stored_parameter(timeline: Timeline, cell: Part) -> Part | None:
-    """The parameter of the latest earlier query that wrote this value to a column of that name."""
-    run, table = timeline.run, timeline.table
-    if cell.value == MISSING or len(cell.labels) != 2:
+    found: list[tuple[tuple[int, bool], Part]] = []
+    for query in filter(run.is_query, timeline.callees_before(use.moment)):
+        rows = run.calls[query].result
+        if rows is not None and timeline.table[rows].kind is ValueKind.LIST:
+            fetched = Part(timeline.ends[query], "returned", (), (rows,))
+            matches = _matches(timeline.table, part, use.name or last_name(part), fetched)
+            agreement, source = max(matches, key=lambda it: it[0])
+            is_on_line = run.calls[query].line in use.lines
+            if agreement or (is_on_line and _are_empty(timeline.table, part.value, rows)):
+                found.append(((agreement, is_on_line), source))
+    if not found:
         return None
+    best, source = max(found, key=lambda it: it[0])
+    others = (it for support, it in found if support == best and it is not source)
+    rivals = tuple(timeline.call_at[it.moment] for it in others)
+    return Source(source, not rivals and (best[0] > 1 or best[1]), rivals)
+
+
+def stored_parameters(timeline: Timeline, cell: Part) -> list[Part]:
+    """Those of earlier queries that may have written this cell, the latest first."""
+    run, table, reader = timeline.run, timeline.table, timeline.call_at[cell.moment]
+    if cell.value == MISSING or len(cell.labels) != 2 or SQL not in run.calls[reader].inputs:
+        return []
     column = re.sub(r"_\d+$", "", last_name(cell))
-    for query in reversed(range(timeline.call_at[cell.moment])):
-        if not run.is_query(query) or reads_rows(timeline.tree, query):
+    words = set(re.findall(r"\w+", table[run.calls[reader].inputs[SQL]].text))
+    found = []
+    for query in filter(run.is_query, reversed(range(reader))):
+        title = run.functions[run.calls[query].function].name
+        written = title.rpartition(" ")[2]
+        if title.startswith(("SELECT", "DELETE")) or written not in words:
             continue
         for name, place in run.calls[query].inputs.items():
-            # SQLAlchemy names a result's column after its table too.
-            if name == column or column.endswith(f"_{name}"):
+            # SQLAlchemy may name a result's column after its table too.
+            if column in (name, f"{written}_{name}"):
                 given = Part(timeline.starts[query], name, (), (place,))
-                for it in (given, *_parts_of(table, given)):
-                    if _is_same_cell(table[it.value], table[cell.value]):
-                        return it
-    return None
+                values = (given, *_parts_of(table, given))
+                found += [it for it in values if _is_same_cell(table[it.value], table[cell.value])]
+    return found
 
 
 def builders_of(tree: CallTree, query: int, piece: str = "") -> list[int]:
@@ -103,28 +107,39 @@ def _parts_of(table: ValueTable, part: Part) -> Iterator[Part]:
     return (part.inner(*it) for it in table[part.value].labelled_parts.items())
 
 
-def _is_made_of_rows(table: ValueTable, value: Value, rows: Value) -> bool:
-    """Whether it is a list or a query set that begins as the rows do, and is as long."""
-    if value.kind is not ValueKind.LIST or value.length != rows.length:
-        return False
-    if not (value.parts and rows.parts):
-        return not rows.length
-    first, row = table[value.parts[0]], table[rows.parts[0]]
-    is_cell = len(row.parts) == 1 and _is_same_cell(first, table[row.parts[0]])
-    return is_cell or _is_made_of_row(table, first, row)
+def _matches(table: ValueTable, part: Part, name: str, fetched: Part) -> Iterator[tuple[int, Part]]:
+    """All the rows, each row and each cell, with the number of things in which it agrees."""
+    value, rows = table[part.value], table[fetched.value]
+    if value.kind is ValueKind.LIST and value.parts and rows.parts and value.length == rows.length:
+        first, row = table[value.parts[0]], table[rows.parts[0]]
+        is_cell = len(row.parts) == 1 and _is_same_cell(first, table[row.parts[0]])
+        cells = 1 if is_cell else _shared_cells(table, first, row)
+        yield cells and cells + 1, fetched
+    else:
+        yield 0, fetched
+    for row_part in _parts_of(table, fetched):
+        yield _shared_cells(table, value, table[row_part.value]), row_part
+        for cell in _parts_of(table, row_part):
+            if _is_same_cell(table[cell.value], value):
+                yield (last_name(cell) == name) + (not is_common(value)), cell
 
 
-def _is_made_of_row(table: ValueTable, value: Value, row: Value) -> bool:
+def _are_empty(table: ValueTable, *places: int) -> bool:
+    return all(table[it].kind is ValueKind.LIST and table[it].length == 0 for it in places)
+
+
+def _shared_cells(table: ValueTable, value: Value, row: Value) -> int:
     """An instance or a dict has the row's columns by name, and a tuple by place."""
     if value.kind is ValueKind.TUPLE:
-        pairs = [*zip(value.parts, row.parts, strict=True)] if value.length == row.length else []
+        pairs = [*zip(value.parts, row.parts, strict=False)] if value.length == row.length else []
     else:
         cells = {label[2:-2]: it for label, it in row.labelled_parts.items()}
         fields = {label.strip(".[']"): it for label, it in value.labelled_parts.items()}
         pairs = [(fields[it], cells[it]) for it in fields.keys() & cells.keys()]
-    plain = [(table[a], table[b]) for a, b in pairs if not table[a].has_parts]
+    plain = [(table[a], table[b]) for a, b in pairs if not (table[a].has_parts or table[a].masked)]
     same = sum(_is_same_cell(*it) for it in plain)
-    return 3 * same > 2 * len(plain)  # a field of its own class may read otherwise than its cell
+    # A field of its own class may read otherwise than its cell. Having every column counts too.
+    return same + (len(pairs) == len(row.parts)) if 3 * same > 2 * len(plain) else 0
 
 
 def _is_same_cell(one: Value, other: Value) -> bool:
@@ -140,5 +155,6 @@ def _as_stored(value: Value) -> Decimal | str:
             return Decimal(number[1])
         except InvalidOperation:
             pass
-    moment = _MOMENT.search(value.text) if len(value.text) < 60 else None
-    return moment[0].replace("T", " ") if moment else _TRUTHS.get(value.text, value.text)
+    if moment := _MOMENT.fullmatch(value.text):
+        return f"{moment[1]} {f'{moment[2]}:00'[:8]}" if moment[2] else moment[1]
+    return _TRUTHS.get(value.text, value.text)

@@ -43,9 +43,12 @@ DJANGO = {
             class Meta: app_label = "shop"
 
         class Parcel(models.Model):
+            price = models.DecimalField(max_digits=8, decimal_places=2, default="12.50")
             order = models.ForeignKey(Order, models.CASCADE)
             depot = models.TextField()
             class Meta: app_label = "shop"
+
+        models.TextField.register_lookup(models.functions.Lower)
 
         def with_tax(price):
             return price * 2
@@ -68,6 +71,23 @@ DJANGO = {
                 cursor.execute("select id, id from shop_line where id > %s", [0])
                 return [row for row in cursor]
 
+        def seed():
+            Parcel.objects.create(order_id=1, depot="Wick")
+            connection.cursor().execute(
+                "insert into shop_order (id, password) values (2, 'made" + "up52badger')"
+            )
+            return Order.objects.filter(password__lower="made" + "up63stoat")
+
+        def first_order():
+            order = Order.objects.get(id=1)
+            Parcel.objects.get(id=1)
+            return order
+
+        def cheap():
+            found = [it for it in Line.objects.all() if it.price < 0]
+            Parcel.objects.filter(depot="Ayr").first()
+            return found
+
         def clash():
             try:
                 Order(id=1).save(force_insert=True)
@@ -84,6 +104,7 @@ DJANGO = {
         Parcel.objects.bulk_create([Parcel(order=order, depot="Oban") for _ in range(2)])
         add(order, Decimal("6.25"))
         Line.objects.bulk_create([Line(order=order, price=0) for _ in range(40)])
+        seed(), first_order(), cheap()
         print(total(), first_price(), len(lines()), len(by_hand()), clash())
         print(len(connection.queries))
     """,
@@ -193,6 +214,8 @@ def test_django(project_on, graph_of, version):
     assert run.calls[asked.queries_of("clash")[0]].raised.startswith("IntegrityError")
     for path in ("returned", "returned[0]", "returned[0].price"):
         assert asked.origin(asked.call("lines"), path) == "SELECT from shop_line"
+    assert asked.origin(asked.call("first_order"), "returned") == "SELECT from shop_order"
+    assert asked.origin(asked.call("cheap"), "returned") == "cheap"
 
     # A total that a join doubled.
     assert asked.answer(Judgement.BAD, "returned", asked.call("total")) == "SELECT from shop_order"
@@ -203,7 +226,7 @@ def test_django(project_on, graph_of, version):
     assert asked.origin(query, join.part) == "Orders.shipped"
     assert not origin_of(asked.tree, query, join.part).is_guess
 
-    # A right query that fetched what was stored wrongly.
+    # A right query that fetched what was stored wrongly. A parcel got the same price later.
     asked.answers.clear()
     assert asked.answer(Judgement.BAD, "returned", asked.call("first_price"))
     assert asked.answer(Judgement.RIGHT) == "with_tax"
@@ -251,6 +274,7 @@ def test_without_values_no_query_is_kept(project_on):
         ("SELECT 'a = ?' FROM t WHERE UPPER(b) LIKE UPPER(?) LIMIT ?", "SELECT from t", "b limit"),
         ("WITH x AS (SELECT 1 FROM u) DELETE FROM t WHERE a IN ($1, $2)", "DELETE from t", "a a"),
         ("SELECT (SELECT 1 FROM u), %s FROM t WHERE a BETWEEN %s AND %s", "SELECT from t", "u a a"),
+        ("SELECT 1 FROM t WHERE a = 1 AND ? = t.b OR ? = c", "SELECT from t", "b c"),
         ("SELECT 1", "SELECT", ""),
         ('SAVEPOINT "s1"', "", ""),
         ("", "", ""),

@@ -25,8 +25,9 @@ class ChildEnvironment:
     def __init__(self) -> None:
         self._variables, self._decode = os.environ, os.fsdecode  # before a test can patch them
         self._folder = os.environ[_TRACE]
-        if (added := os.environ.pop(_ADDED, None)) is not None:
-            self._hide(added.split())
+        self._added = os.environ.pop(_ADDED, "").split()
+        if self._added:
+            self._hide(self._added)
 
     def _hide(self, added: list[str]) -> None:
         """The real environment keeps them, for the processes that `multiprocessing` starts."""
@@ -51,16 +52,23 @@ class ChildEnvironment:
             return given
         if is_for_shell and words:
             words = [it.strip("'\"") for it in words[0].split()]
-        has_boot = _BOOT in variables.get(_PATH, "").split(_SEPARATOR)
+        path = variables.get(_PATH, "")
+        has_boot = with_recorder(path) == path
         is_settled = _TRACE in variables and (has_boot or variables[_TRACE] != self._folder)
         if is_settled or not words or not _is_recordable(words, variables.get("PATH", os.defpath)):
-            return given
+            return variables if given is None and self._added else given
         added = [it for it in (_TRACE, _PATH) if it not in variables]
         if not has_boot:
             added.append("boot")
-            own = [variables[_PATH]] if _PATH in variables else []
-            variables[_PATH] = _SEPARATOR.join([_BOOT, *own])
+            variables[_PATH] = with_recorder(path)
         return {**variables, _TRACE: self._folder, _ADDED: " ".join(added)}
+
+
+def with_recorder(python_path: str) -> str:
+    """An empty entry would put the working directory on the path, so none is added."""
+    if _BOOT in python_path.split(_SEPARATOR):
+        return python_path
+    return _SEPARATOR.join(filter(None, [_BOOT, python_path]))
 
 
 def _is_recordable(words: list[str], search_path: str) -> bool:
@@ -68,7 +76,9 @@ def _is_recordable(words: list[str], search_path: str) -> bool:
     program = words[0]
     name = system.file_name(program)
     if name.lower().partition(".")[0].rstrip("0123456789") in _PYTHONS:
-        for word in words[1:]:
+        for before, word in zip(words, words[1:]):
+            if before in ("-W", "-X"):
+                continue
             if not word.startswith("-") or word[1:2] in "cm":
                 break
             if word[1:2] not in "WX-" and not set(word).isdisjoint("IES"):

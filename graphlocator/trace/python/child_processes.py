@@ -70,9 +70,7 @@ class ChildProcesses:
             finally:
                 self.note_test()
 
-        with_start.__name__ = with_start.__qualname__ = "system"
-        with_start.__module__ = "os"
-        vars(os)["system"] = with_start
+        system.replace_in_os("system", with_start)
 
     def _popen_starts(self, frame: FrameType) -> None:
         """The next step starts the child. It is wrapped, to set `env` and to learn the id."""

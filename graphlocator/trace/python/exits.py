@@ -84,12 +84,7 @@ class Exits:
             self._save(f"by os.{name}({int(given[0]) if has_status else ''})")
             return leave(*arguments, **options)
 
-        # Under the original's name it can still be pickled.
-        saving.__name__ = saving.__qualname__ = name
-        saving.__module__ = "os"
-        setattr(os, name, saving)
-        if leave in os.supports_fd:
-            os.supports_fd.add(saving)
+        system.replace_in_os(name, saving)
 
     def _terminate(self, number: int, frame: object) -> None:
         _signal.signal(number, _signal.SIG_IGN)

@@ -10,7 +10,7 @@ import _weakref
 from .snapshots import ITEMS, OBJECT, PAIRS, WORD, Walk, copy_text, name_of
 from .sql_text import Statement
 from .state import CallState, FunctionState
-from .value_readers.shapes import is_from_signal_handler
+from .value_readers.shapes import is_from_signal_handler, own_dict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,7 +114,7 @@ class Queries:
         result = frame.f_locals.get("result")
         if error is None and result is not None:
             is_one = frame.f_code.co_name == "fetchone"
-            self._fetched(_field(result, "context"), value, is_one=is_one)
+            self._fetched(_read(result, "context"), value, is_one=is_one)
 
     def _statement_is_created(self, frame: FrameType) -> None:
         statement = frame.f_locals.get("self")
@@ -246,10 +246,15 @@ class _Result:
 
 
 def _parameters(walk: Walk, statement: Statement, rows: Any) -> dict[str, Snapshot]:
-    """By column, so that each can be read and masked. Several for one column make a list."""
-    if type(rows) not in _SEQUENCES:  # reading an iterator would use it up
-        return {"parameters": (WORD, "<not read>")}
+    """By column, so that each can be read and masked. Several for one column make a list.
+
+    The texts that are written into the SQL count too, so that a secret among them is recognised.
+    """
     named: dict[str, list[Snapshot]] = {}
+    for column, text in statement.literals:
+        named.setdefault(_as_name(column), []).append(copy_text(text))
+    if type(rows) not in _SEQUENCES:  # reading an iterator would use it up
+        return {**_grouped(named), "more": (WORD, "<parameters not read>")}
     count = 0
     for row in rows:
         pairs: Any = ()
@@ -296,10 +301,10 @@ def _remember(known: dict[Any, Any], key: object, value: object) -> None:
 
 
 def _field(value: object, name: str) -> Any:
-    """An attribute that is stored in the instance, or None. No `__getattr__` runs."""
+    """From the instance's `__dict__`, so that no property runs."""
     try:
-        return object.__getattribute__(value, name)
-    except AttributeError:
+        return dict.get(own_dict(value), name)
+    except (AttributeError, TypeError):
         return None
 
 

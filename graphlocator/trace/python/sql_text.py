@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 _VERBS = {
     "SELECT": "SELECT from",
     "INSERT": "INSERT into",
@@ -18,10 +22,23 @@ _OPERATOR_WORDS = {
     "AND", "ANY", "ARRAY", "AS", "BETWEEN", "BINARY", "COLLATE", "GLOB", "ILIKE", "IN",
     "IS", "LIKE", "NOT", "NULL", "NUMERIC", "REGEXP", "TEXT",
 }  # fmt: skip
-_CLAUSES = {*_VERBS, "FROM", "GROUP", "HAVING", "ON", "ORDER", "SET", "VALUES", "WHEN", "WHERE"}
+_CLAUSES = {
+    *_VERBS,
+    "FROM",
+    "GROUP",
+    "HAVING",
+    "ON",
+    "OR",
+    "ORDER",
+    "SET",
+    "VALUES",
+    "WHEN",
+    "WHERE",
+}
 _UNNAMED = "parameter"
 _TOKEN = r"""(?sx)
-    (?P<skipped>'(?:[^']|'')*'|--[^\n]*|/\*.*?\*/|%%|::\w+)
+    (?P<literal>'(?:[^']|'')*')
+  | (?P<skipped>--[^\n]*|/\*.*?\*/|%%|::\w+)
   | (?P<placeholder>%s|\?|[$:]\d+)
   | (?P<quoted>"[^"]*"|`[^`]*`)
   | (?P<word>[^\W\d]\w*)
@@ -37,7 +54,10 @@ class Statement:
         found = __import__("re").finditer(_TOKEN, text)
         tokens = [(it.lastgroup, it[0].strip('"`')) for it in found if it.lastgroup != "skipped"]
         self.name = _name(tokens)
-        self.columns = _columns(tokens) if self.name else []
+        named = list(_columns(tokens)) if self.name else []
+        self.columns = [column for (kind, _), column in named if kind == "placeholder"]
+        # The texts that are written into it, each with its column.
+        self.literals = [(column, it[1:-1]) for (kind, it), column in named if kind == "literal"]
 
     def column_at(self, place: int) -> str:
         return self.columns[place] if place < len(self.columns) else _UNNAMED
@@ -67,27 +87,28 @@ def _name(tokens: list[tuple[str, str]]) -> str:
     verb, (_, at) = _VERBS.get(words[start], first), min(tables, default=(0, 0))
     if not at:
         return words[start] or first
-    while at + 2 < len(tokens) and tokens[at + 1][1] == ".":  # past the schema
-        at += 2
-    return f"{verb} {tokens[at][1].replace('.', '_')}"
+    return f"{verb} {tokens[_last_of_dotted(tokens, at)][1].replace('.', '_')}"
 
 
-def _columns(tokens: list[tuple[str, str]]) -> list[str]:
-    """For each positional placeholder, its column in an INSERT, or else the last one before it."""
+def _columns(tokens: list[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], str]]:
+    """Each placeholder and text, with its column in an INSERT, or else the one beside it."""
     words = [_keyword(it) for it in tokens]
     inserted, values_at = _inserted_columns(tokens, words)
     # Rows are written in brackets, or as `SELECT ?, ? UNION ALL SELECT ?, ?`.
     row_depth = int(not {"VALUES", "UNNEST"}.isdisjoint(words[values_at:]))
-    columns, depth, place = [], 0, 0
+    depth = place = 0
     latest = before_case = _UNNAMED
     for at, (kind, text) in enumerate(tokens):
         depth += (text == "(") - (text == ")")
         is_function = at + 1 < len(tokens) and tokens[at + 1][1] == "("
         if values_at < at and not depth and words[at] in ("ON", "RETURNING", "WHERE"):
             inserted = []
-        if kind == "placeholder":
+        if kind in ("placeholder", "literal"):
             is_inserted = values_at < at and place < len(inserted)
-            columns.append(inserted[place] if is_inserted else latest)
+            yield (
+                tokens[at],
+                inserted[place] if is_inserted else _column_after(tokens, at) or latest,
+            )
         elif kind == "mark" and values_at < at:
             place = place + (text == "," and depth == row_depth) if depth >= row_depth else 0
         elif words[at] == "UNION":
@@ -102,7 +123,21 @@ def _columns(tokens: list[tuple[str, str]]) -> list[str]:
             latest = _UNNAMED
         elif kind == "quoted" or (words[at] and not (is_function or words[at] in _OPERATOR_WORDS)):
             latest = text
-    return columns
+
+
+def _column_after(tokens: list[tuple[str, str]], at: int) -> str:
+    """Of a comparison that begins with the value, as `? = t.name` does."""
+    if _keyword(tokens[at - 1]) not in ("WHERE", "AND", "OR", "ON") or at + 1 == len(tokens):
+        return ""
+    name = tokens[_last_of_dotted(tokens, at + 1)]
+    is_keyword = _keyword(name) in (*_CLAUSES, *_OPERATOR_WORDS, *_NAMING_KEYWORDS)
+    return name[1] if name[0] in ("word", "quoted") and not is_keyword else ""
+
+
+def _last_of_dotted(tokens: list[tuple[str, str]], at: int) -> int:
+    while at + 2 < len(tokens) and tokens[at + 1][1] == ".":
+        at += 2
+    return at
 
 
 def _inserted_columns(tokens: list[tuple[str, str]], words: list[str]) -> tuple[list[str], int]:

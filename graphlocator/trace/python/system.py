@@ -148,3 +148,24 @@ def _mode(path: str) -> int:
 
 
 STANDARD_LIBRARY = folder_of(os.__file__)
+
+
+class _Replacement:
+    """Like the built-in function, it does not bind as a method, and is pickled by its name."""
+
+    def __init__(self, name: str, run: Any) -> None:
+        self.__name__ = self.__qualname__ = name
+        self.__module__, self._run = "os", run
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self._run(*arguments, **options)
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+
+def replace_in_os(name: str, run: Any) -> None:
+    original, replacement = getattr(os, name), _Replacement(name, run)
+    setattr(os, name, replacement)
+    if original in os.supports_fd:
+        os.supports_fd.add(replacement)

@@ -6,9 +6,7 @@ tox's `TOX_OVERRIDE` would not do. It names one section, and an environment's ow
 
 from __future__ import annotations
 
-import os
-
-from . import system
+from .child_environment import with_recorder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,17 +14,12 @@ if TYPE_CHECKING:
 
     from .assertions import Hooks
 
-_BOOT = system.join(system.folder_of(__file__), "boot")
-_BETWEEN_PATHS = os.pathsep
-
 
 def task_runner_hooks(folder: str) -> dict[str, Hooks]:
     def pass_on(frame: FrameType) -> None:
         variables = frame.f_locals.get("env")
         if type(variables) is dict:
-            paths = [it for it in variables.get("PYTHONPATH", "").split(_BETWEEN_PATHS) if it]
-            if _BOOT not in paths:
-                variables["PYTHONPATH"] = _BETWEEN_PATHS.join([_BOOT, *paths])
+            variables["PYTHONPATH"] = with_recorder(variables.get("PYTHONPATH", ""))
             variables["GRAPHLOCATOR_TRACE"] = folder
 
     def tox_request(frame: FrameType) -> None:

@@ -268,8 +268,10 @@ class _PytestPlugin:
     def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
         if call.excinfo is not None:  # that of a subtest ends no call
             self._tests.recorder.went_uncaught(call.excinfo.value)
-        if (request := getattr(item, "_request", None)) and self._tests.is_running(self):
-            self._use(self._tests.recorder.test, list(request._fixture_defs.values()))
+        # A plug-in's own kind of item may have no request, or something else of that name.
+        used = getattr(getattr(item, "_request", None), "_fixture_defs", None)
+        if type(used) is dict and self._tests.is_running(self):
+            self._use(self._tests.recorder.test, list(used.values()))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         tests, is_expected = self._tests, report.skipped and hasattr(report, "wasxfail")

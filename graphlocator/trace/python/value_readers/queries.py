@@ -75,7 +75,18 @@ class _Expressions:
     def comparison(self, name: str, column: str, left: object, right: object) -> Snapshot:
         if column.isidentifier():
             return (OBJECT, name, (column,), (self.copy(right),))
-        return self.call(name, [left, right])
+        sides = (self.copy(left), self.copy(right))
+        inner = _first_column(sides[0])
+        return (OBJECT, name, ("", "" if _first_column(sides[1]) else inner), sides)
+
+
+def _first_column(expression: Snapshot) -> str:
+    """Such as `name`, in `Lower(user.name)`."""
+    tag = expression[0] if type(expression) is tuple else None
+    if tag == WORD:
+        table, _, column = str(expression[1]).rpartition(".")
+        return column if table.isidentifier() and column.isidentifier() else ""
+    return next(filter(None, map(_first_column, expression[3])), "") if tag == OBJECT else ""
 
 
 def _operands(fields: dict[str, Any], names: tuple[str, ...]) -> list[Any]:
