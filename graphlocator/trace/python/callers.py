@@ -13,40 +13,34 @@ from _weakref import ref
 
 from .frame_locals import read_local
 from .snapshots import bases_of, name_of
+from .state import UNKNOWN, Elsewhere
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from types import FrameType
-    from typing import Any
+    from typing import Any, Protocol
 
-    from .assertions import Hooks
-    from .recorder import Recorder
-    from .state import CallState, FunctionState
+    from .state import CallState, FunctionState, TestState, ThreadState
 
     Place = tuple[CallState, int | None]  # a call and its line
+    Hooks = dict[str, Callable[[FrameType], None]]
+
+    class Recorder(Protocol):
+        """The part of the recorder that tells which calls are under way."""
+
+        functions: dict[int, FunctionState]
+        running: dict[FrameType, CallState]
+        test: TestState
+        thread: ThreadState
+
+        def absorbs(self, fault: Exception) -> bool: ...
+
 
 _MAX_JOBS = 100_000
 _FIRST_SWEEP = 1_000  # entries
 # These only start a thread's or a greenlet's function, and run no jobs of their own.
 _STARTERS = ("threading", "gevent", "greenlet", __name__.partition(".")[0])
-
-
-class Elsewhere:
-    """Stands for the current call while that is not the innermost kept one of the running stack.
-
-    A tracer's fast path notes dropped calls in `left_out`. That is the caller's own if a hook will
-    tell when the caller changes. Otherwise it is empty, so that each call looks its caller up.
-    """
-
-    __slots__ = ("left_out",)
-    frame = None
-
-    def __init__(self, left_out: dict[FunctionState, int]) -> None:
-        self.left_out = left_out
-
-
-UNKNOWN = Elsewhere({})
 
 
 class _Start:

@@ -7,20 +7,19 @@ of a kept call is always its real caller.
 
 from __future__ import annotations
 
-import _thread
 import itertools
 import sys
 
 from . import system
 from .call_values import NoValues, Values
-from .callers import UNKNOWN, Callers, Elsewhere
+from .callers import Callers
 from .code_names import is_delegating
 from .frame_locals import release
 from .generated_code import GeneratedCode
 from .import_calls import ImportCalls
 from .sampling import MAX_HELD, SamplingBudget
 from .snapshots import error_field, must_propagate, name_of
-from .state import GENERATOR, CallState, FunctionState, TestState
+from .state import GENERATOR, CallState, Elsewhere, FunctionState, TestState, ThreadState
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,12 +34,6 @@ _CODE = type((lambda: None).__code__)
 _MAX_LATE_CALLERS = 1_000  # frames of one stack
 _CHAINED = 4  # exceptions that are followed back through `raise … from` and `except`
 _STACK_ENDS = 100  # frames that are kept at each end of a long traceback
-
-
-class _Thread(_thread._local):
-    def __init__(self) -> None:
-        self.call: CallState | Elsewhere = UNKNOWN  # the innermost kept call of the running stack
-        self.line: int | None = None  # of the current call, if that is on another stack
 
 
 class Recorder:
@@ -78,7 +71,7 @@ class Recorder:
         self.may_be_reporting = False  # in any thread
         self.is_reporting: Callable[[FunctionState, FrameType, CallState], bool] = lambda *_: False
         self.went_uncaught: Callable[[BaseException], None] = lambda error: None
-        self.thread = _Thread()
+        self.thread = ThreadState()
         self.thread.call = self.test.top
 
     def absorbs(self, fault: Exception) -> bool:

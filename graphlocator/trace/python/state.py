@@ -5,6 +5,8 @@ A tick is a reading of the recorder's clock, which counts events and not time.
 
 from __future__ import annotations
 
+import _thread
+
 from .code_names import possible_keys, used_names
 
 TYPE_CHECKING = False
@@ -13,7 +15,6 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any, Protocol, TypedDict
 
-    from .callers import Elsewhere
     from .identities import Identity
     from .snapshots import Plan, Snapshot
 
@@ -188,6 +189,29 @@ class CallState:
         self.thrown: tuple[BaseException, list[int]] | None = None  # into it, while it runs
         # The address and the class's name of a thrown exception that came out again unchanged.
         self.passed_on: tuple[int, str] | None = None
+
+
+class Elsewhere:
+    """Stands for the current call while that is not the innermost kept one of the running stack.
+
+    A tracer's fast path notes dropped calls in `left_out`. That is the caller's own if a hook will
+    tell when the caller changes. Otherwise it is empty, so that each call looks its caller up.
+    """
+
+    __slots__ = ("left_out",)
+    frame = None
+
+    def __init__(self, left_out: dict[FunctionState, int]) -> None:
+        self.left_out = left_out
+
+
+UNKNOWN = Elsewhere({})
+
+
+class ThreadState(_thread._local):
+    def __init__(self) -> None:
+        self.call: CallState | Elsewhere = UNKNOWN  # the innermost kept call of the running stack
+        self.line: int | None = None  # of the current call, if that is on another stack
 
 
 def shares_cells(code: CodeType) -> bool:
