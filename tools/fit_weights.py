@@ -18,7 +18,7 @@ import typer
 from core.cig.graph import ROOT
 from core.cig.iteration import Case
 from core.cig.loop import DEFAULT_ITERATIONS
-from core.digests import CORE, digest_of
+from core.digests import digest_of
 from core.evidence.report.graph_features import Signals, graph_features_of
 from core.evidence.report.mentions import find_mentions
 from core.evidence.report.parser import read_report
@@ -47,7 +47,7 @@ FOLDS = 5
 LEVELLING = 0.3
 CLOSEST = 400
 SAMPLED = 200
-CALIBRATED = 10  # of each issue's best
+SCORED = 10  # of each issue's best, which the scores are fitted on
 CHAIN = 2  # ψ counts a true location that is this many uses away
 BRIEF = 120  # characters of prose that the brief form of a report keeps
 SHRINKAGE = {
@@ -65,7 +65,6 @@ FIRST_GUESS: dict[str, dict[str, float]] = {
     "score": defaultdict(float, share=0.8),
     "psi": defaultdict(float, blame=0.7),
 }
-CODE = (CORE / "evidence/report", CORE / "reasoners/offline", CORE / "rdfs")
 
 Indexed = tuple[Row, Rdfs]
 
@@ -189,7 +188,7 @@ def _discovery_example(case: Case, is_true: Flags) -> Example:
 
 def _score_example(case: Case, is_true: Flags) -> Example:
     shares = measure_suspicion(case).shares
-    best = top_positions(shares, CALIBRATED)
+    best = top_positions(shares, SCORED)
     return Example(score_signals(shares[best]), is_true[best])
 
 
@@ -212,18 +211,13 @@ def _psi_example(case: Case, is_true: Flags) -> Example:
 
 
 def origin(rows: Sequence[Row]) -> dict[str, object]:
-    """Digests of what the weights came from. Neither depends on where the files lie."""
+    """The rows that the weights came from. Their digest does not depend on where the files lie."""
     data = sorted([it.instance_id, it.source, it.base_commit, it.problem_statement] for it in rows)
     golds = {it.instance_id: it.gold for it in rows}
-    files = [it for folder in CODE for it in sorted(folder.rglob("*.py"), key=Path.as_posix)]
-    files += [
-        Path(__file__).parent / it for it in ("datasets/rows.py", "fit_weights.py", "regression.py")
-    ]
     return {
         "issues": len(rows),
         "projects": len({row.repo for row in rows}),
         "data": digest_of(msgspec.json.encode([data, golds], order="sorted")),
-        "code": digest_of(b"".join(it.read_bytes() for it in files).replace(b"\r", b"")),
     }
 
 

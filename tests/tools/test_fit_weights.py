@@ -37,7 +37,6 @@ def test_a_refit_repeats_itself_names_its_origin_and_has_the_shipped_signals(hom
     assert refit(SHARE) == written
     one, other = json.loads(written), json.loads(refit(TOTAL))
     assert one[ORIGIN]["data"] != other[ORIGIN]["data"]
-    assert one[ORIGIN]["code"] == other[ORIGIN]["code"]
     assert {stage: list(names) for stage, names in one.items()} == {
         stage: list(names) for stage, names in json.loads(WEIGHTS_FILE.read_bytes()).items()
     }
@@ -54,7 +53,3 @@ def test_a_fold_ignores_its_project(workspace):
     one, other = search_weights({"a": SHARE, "b": SHARE}), search_weights({"a": TOTAL, "b": SHARE})
     assert one["a"] == other["a"]
     assert one["b"] != other["b"]
-
-
-def test_the_origin_digests_folders_that_exist():
-    assert [it for it in fit_weights.CODE if not any(it.rglob("*.py"))] == []

@@ -25,7 +25,7 @@ from core.rdfs.unread_files import ends_in_unread_file
 from core.recording.run import Run
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-ORIGIN = "fitted_on"  # the key in that file that says which data and code gave the weights
+ORIGIN = "fitted_on"  # the key in that file that says which data gave the weights
 
 # These are set rather than fitted, in the same unit as the weights.
 TEST_PENALTY = 4.0  # the fixes that the weights are fitted on leave tests out
