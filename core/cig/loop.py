@@ -25,6 +25,15 @@ class Stop(StrEnum):
             Stop.QUEUE_EMPTY: "the end of the queue, with nothing left to expand",
         }[self]
 
+    @property
+    def sentence(self) -> str:
+        """Of the step alone, whether a run or a single step led there."""
+        return {
+            Stop.NO_LEAD: "The search found no good lead.",
+            Stop.SETTLED: "Further steps would not change the answer.",
+            Stop.QUEUE_EMPTY: "The queue is empty.",
+        }[self]
+
 
 class Stepper(Protocol):
     """Takes an exploration one step at a time. It is free to save its steps or not."""

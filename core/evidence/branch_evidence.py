@@ -19,7 +19,7 @@ from core.evidence.item import EvidenceItem, EvidenceStore
 from core.evidence.report.relevance import Relevance
 from core.evidence.runs import RunEvidence, score_by_runs
 from core.evidence.verification import Verification
-from core.rdfs.model import Vertex
+from core.rdfs.model import FUNCTIONS, Vertex
 from core.recording.run import Run
 
 _Item = TypeVar("_Item", bound=EvidenceItem)
@@ -32,6 +32,11 @@ class LoadedEvidence:
     failing: tuple[Run, ...] = ()
     passing: tuple[Run, ...] = ()
     changes: Changes | None = None
+
+    def did_not_run(self, vertex: Vertex) -> bool:
+        """Whether it is a function that no failing run reached. Without a run, nothing is known."""
+        has_run = any(vertex.id in run.ran or vertex.id in run.vertices for run in self.failing)
+        return bool(self.failing) and vertex.type in FUNCTIONS and not has_run
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from core.recording.values import UNKNOWN, PartChange, ValueKind, ValueTable
 from service.exploring.explorer import Explorer
 from service.exploring.good_version import ChangedCode
 from service.exploring.locations import ExplainedLocation, explained_locations
+from service.exploring.runs import did_not_run
 from service.json_output import Document
 from service.repositories.unread_warnings import unread_warning
 
@@ -53,6 +54,7 @@ class SubIssueDocument(Document):
     vertices: list[str]
     influence: float
     status: Status
+    did_not_run: bool = False  # there is a failing run, and none of its code ran in it
 
 
 class EdgeDocument(Document):
@@ -498,7 +500,14 @@ def exploration_document(explorer: Explorer) -> ExplorationDocument:
         cig=CigDocument(
             ROOT,
             [
-                SubIssueDocument(x.id, x.text, x.vertices, cig.influence(x.id), cig.status(x.id))
+                SubIssueDocument(
+                    x.id,
+                    x.text,
+                    x.vertices,
+                    cig.influence(x.id),
+                    cig.status(x.id),
+                    did_not_run(explorer, x),
+                )
                 for x in cig.sub_issues
             ],
             [

@@ -11,6 +11,7 @@ from core.evidence.report.parser import read_report
 from core.evidence.report.relevant_lines import pointed_lines
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.rdfs.notebook_cells import NO_CELLS
+from core.reasoners.offline.explanations import lines_named
 from service.exploring.explorer import Explorer
 from service.exploring.runs import rare_lines
 from service.exploring.stored_code import cells_for, code_of
@@ -88,7 +89,7 @@ def reason_for(explorer: Explorer, location: Location) -> str:
         said = [it for it in said if it != "It ran in the failing run."]
         said.append(rare.sentence(cells_for(explorer, location.vertex)))
     elif id_ not in cig.evidence.by_suspect and location.vertex.type in FUNCTIONS and runs:
-        if not any(id_ in run.ran for run in runs):
+        if explorer.loaded_evidence.did_not_run(location.vertex):
             said.append("It did not run in the failing run.")
         elif "failing run" not in " ".join(said):
             said.append("It ran in the failing run.")
@@ -99,17 +100,19 @@ def reason_for(explorer: Explorer, location: Location) -> str:
 
 
 def evidence_lines(explorer: Explorer, vertex: Vertex) -> list[int]:
-    change = explorer.loaded_evidence.changes and explorer.loaded_evidence.changes.by_vertex.get(
-        vertex.id
-    )
+    """The lines to mark. They include each that the vertex's reasons name."""
+    cig, changes = explorer.cig, explorer.loaded_evidence.changes
+    code = code_of(explorer, vertex) or []
+    reasons = cig[cig.mapped[vertex.id]].evidence if vertex.id in cig.mapped else ()
+    named = lines_named(reasons, vertex, code, cells_for(explorer, vertex))
+    change = changes and changes.by_vertex.get(vertex.id)
     if change and not change.is_new and change.digest == vertex.digest and change.lines:
-        return change.lines
-    cig, code = explorer.cig, code_of(explorer, vertex)
+        return sorted({*named, *change.lines})
     if not code:
         return []
     sites = (find_call_site(it, vertex, code) for it in _joined_to(cig, vertex))
-    lines = [site.line for site in sites if site]
-    return pointed_lines(_report(explorer.exploration.issue), vertex, code, lines)
+    known = [*named, *(site.line for site in sites if site)]
+    return pointed_lines(_report(explorer.exploration.issue), vertex, code, known)
 
 
 def _joined_to(cig: Cig, vertex: Vertex) -> list[Vertex]:

@@ -5,7 +5,7 @@ from functools import partial
 import msgspec
 
 from core.cig.authors import PERSON
-from core.cig.graph import Cig
+from core.cig.graph import Cig, SubIssue
 from core.debugging.prior import steering_ids
 from core.digests import digest_of
 from core.errors import UserError
@@ -80,6 +80,11 @@ def lines_that_ran(explorer: Cursor, vertex: Vertex) -> list[int]:
     return sorted(
         {line for run in explorer.loaded_evidence.failing for line in run.lines_in(vertex)}
     )
+
+
+def did_not_run(explorer: Cursor, sub_issue: SubIssue) -> bool:
+    """Whether none of its code ran. It stays in the graph, as a fix may add the missing call."""
+    return all(explorer.loaded_evidence.did_not_run(it.vertex) for it in sub_issue.mappings)
 
 
 def rare_lines(explorer: Cursor, vertex: Vertex) -> RareLines | None:

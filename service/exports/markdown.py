@@ -10,6 +10,7 @@ from core.rdfs.model import Vertex
 from core.text import listed
 from service.exploring.explorer import Explorer
 from service.exploring.good_version import commits_of_marked_lines
+from service.exploring.runs import did_not_run
 from service.exploring.stored_code import code_of
 from service.exports.markdown_text import (
     as_written,
@@ -42,6 +43,7 @@ def as_mermaid(explorer: Explorer, live_only: bool = False) -> str:
         if id_ == ROOT:
             return label_for_export(explorer.exploration.title)
         status = "" if id_ in cig.live else f" ({cig.status(id_).replace('_', ' ')})"
+        status += " (did not run)" if did_not_run(explorer, cig[id_]) else ""
         return label_for_export(f"{id_}{status}: {cig[id_].text}")
 
     return flowchart(cig, node, cig.live if live_only else None, label_for_export) + "\n"

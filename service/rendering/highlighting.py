@@ -80,7 +80,7 @@ def highlight(
     pointed: Collection[int] = (),
     cells: Cells = NO_CELLS,
 ) -> Listing:
-    """Lines in `pointed` are marked, unless they are in a docstring, which is folded anyway."""
+    """Lines in `pointed` are marked, and stay in view where the rest of a docstring is folded."""
     lines = [line for line in lines if cells.line(line[0])]  # drops notebook cell headings
     first = next((at for at, (number, _) in enumerate(lines) if number in pointed), 0)
     start = first - MAX_LISTING_LINES // 4 if first > MAX_LISTING_LINES * 0.9 else 0
@@ -96,10 +96,11 @@ def highlight(
         opens_cell = cells.cell(number) != (above and cells.cell(above))
         follows_gap = above not in (None, number - 1) and not opens_cell
         shown.append(Line(number, own, follows_gap, opens_cell))
-    runs = ((is_prose, list(run)) for is_prose, run in groupby(shown, _is_prose))
-    blocks = [Block(run, is_prose and len(run) >= MIN_FOLDED_LINES) for is_prose, run in runs]
-    in_code = [line.number for line in shown if line.number in pointed and not _is_prose(line)]
-    return Listing(blocks, in_code, start, max(0, len(lines) - start - MAX_LISTING_LINES), cells)
+    groups = groupby(shown, lambda line: _is_prose(line) and line.number not in pointed)
+    runs = ((may_fold, list(run)) for may_fold, run in groups)
+    blocks = [Block(run, may_fold and len(run) >= MIN_FOLDED_LINES) for may_fold, run in runs]
+    marked = [line.number for line in shown if line.number in pointed]
+    return Listing(blocks, marked, start, max(0, len(lines) - start - MAX_LISTING_LINES), cells)
 
 
 def strip_comments(vertex: Vertex, lines: list[tuple[int, str]]) -> list[tuple[int, str]]:

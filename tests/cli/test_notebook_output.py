@@ -29,7 +29,7 @@ def test_the_terminal_the_json_and_the_exports_count_by_cell(tmp_path, call, doc
     _, out, err = call("locate", folder, "--issue", issue)
     assert f"{WEEKLY} (cell 3)" in out
     assert "is where the traceback ends" in out
-    assert "`read_gauge` (cell 3, line 4)" in out
+    assert "(cell 3, line 4) " in out
     assert "1 .rs file was not read." in err
     assert "The report points at src/dry.rs, which was not read." in err
     id_ = re.search(r"Exploration (\w+)", out)[1]

@@ -28,7 +28,7 @@ def test_it_reaches_a_cause_that_the_search_did_not(searched):
     done = finished(searched)
     assert names_along(done, SHARE)[:2] == ["share_of", "discount_for"]
     assert done.cig[done.cig.mapped[SHARE]].text == (
-        "`discount_for` passes `subtotal` and `coupon.size` to `share_of` (line 30) "
+        "`discount_for` (line 30) passes `subtotal` and `coupon.size` to `share_of` "
         "and returns the result."
     )
 

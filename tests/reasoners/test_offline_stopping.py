@@ -113,25 +113,25 @@ def test_a_neighbour_needs_a_reason(explore):
 @pytest.mark.parametrize(
     ("body", "said"),
     [
-        ("return cut(price)", "passes `price` to `cut` (line 4) and returns the result"),
-        ("return 1 + cut()", "calls `cut` (line 4) and uses the result in what it returns"),
+        ("return cut(price)", "(line 4) passes `price` to `cut` and returns the result"),
+        ("return 1 + cut()", "(line 4) calls `cut` and uses the result in what it returns"),
         (
             "a, b = cut(price, 'x, y')",
-            "passes `price` and `'x, y'` to `cut` (line 4) and keeps the result in `a, b`",
+            "(line 4) passes `price` and `'x, y'` to `cut` and keeps the result in `a, b`",
         ),
-        ("if not cut(price): pass", "passes `price` to `cut` (line 4) and branches on the result"),
-        ("for it in cut(): pass", "calls `cut` (line 4) and loops over the result"),
-        ("print(1, cut())", "calls `cut` (line 4) and passes the result to `print`"),
-        ("cut(1, 2, 3, 4)", "passes `1`, `2`, `3` and 1 more to `cut` (line 4)"),
+        ("if not cut(price): pass", "(line 4) passes `price` to `cut` and branches on the result"),
+        ("for it in cut(): pass", "(line 4) calls `cut` and loops over the result"),
+        ("print(1, cut())", "(line 4) calls `cut` and passes the result to `print`"),
+        ("cut(1, 2, 3, 4)", "(line 4) passes `1`, `2`, `3` and 1 more to `cut`"),
         (
             "'cut(0)'  # cut(1)\n    x += cut(\n  price,  # why\n)",
-            "passes `price` to `cut` (line 5) and uses the result for `x`",
+            "(line 5) passes `price` to `cut` and uses the result for `x`",
         ),
         (
             "return f'{cut(price)}'",
-            "passes `price` to `cut` (line 4) and uses the result in what it returns",
+            "(line 4) passes `price` to `cut` and uses the result in what it returns",
         ),
-        ("return map(cut, price)", "uses `cut` (line 4)"),
+        ("return map(cut, price)", "(line 4) uses `cut`"),
     ],
 )
 def test_a_sentence_tells_the_call_site_and_its_line_is_kept(explore, body, said):
@@ -164,7 +164,7 @@ def test_a_sentence_tells_the_call_site_and_its_line_is_kept(explore, body, said
 )
 def test_the_call_sites_of_other_languages(explore, path, source, said):
     done = finished(explore({path: source}, "`total` is wrong"))
-    assert done.cig["S2"].text.endswith(f"` passes `p` to `cut` (line 4) and {said}.")
+    assert done.cig["S2"].text.endswith(f"` (line 4) passes `p` to `cut` and {said}.")
 
 
 def test_psi_is_about_the_pair(explore):

@@ -30,11 +30,13 @@ def listing_of(path, code, pointed=()):
         ("A.java", "@Deprecated\n/**\n * Gist.\n *\n */\nint f() { return 1; }"),
     ],
 )
-def test_a_docstring_folds_and_holds_no_evidence(path, code):
-    listing = listing_of(path, code, [4, 6])
+def test_a_docstring_folds_but_for_its_evidence(path, code):
+    listing = listing_of(path, code, [6])
     (folded,) = (block for block in listing.blocks if block.is_folded)
     assert ([line.number for line in folded.lines], folded.gist) == ([2, 3, 4, 5], "Gist.")
-    assert listing.pointed == [6]
+    listing = listing_of(path, code, [4, 6])
+    assert listing.pointed == [4, 6]
+    assert not any(block.is_folded for block in listing.blocks)
 
 
 def test_evidence_far_down_a_long_vertex_is_shown():

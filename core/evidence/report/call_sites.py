@@ -44,8 +44,7 @@ class CallSite:
 def find_call_site(used: Vertex, user: Vertex, code: list[tuple[int, str]]) -> CallSite | None:
     """The first call of `used` in `user`, whose lines are `code`, or else the first mention."""
     text = "\n".join(line for _, line in code)
-    is_python = user.path.endswith((".py", NOTEBOOK))
-    blanked = (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blank_out, text)
+    blanked = without_prose(user, text)
     names = [bare_name(used.id)]
     names += [bare_name(used.module)] if used.module and names[0] in CONSTRUCTORS else []
     pattern = rf"(?<![\w$])(?:{'|'.join(map(re.escape, names))})(?![\w$])( ?\()?"
@@ -59,8 +58,14 @@ def find_call_site(used: Vertex, user: Vertex, code: list[tuple[int, str]]) -> C
         return CallSite(line)
     starts = [match.end(), *(at + 1 for at in cuts)]
     arguments = (text[start:end] for start, end in zip(starts, cuts, strict=False))
-    written = tuple(filter(None, (_without_comments(it, is_python) for it in arguments)))
+    written = tuple(filter(None, (_on_one_line(it, without_prose(user, it)) for it in arguments)))
     return CallSite(line, written, _outcome(text, blanked, match.start(), cuts[-1] + 1))
+
+
+def without_prose(vertex: Vertex, code: str) -> str:
+    """Code of that vertex with its comments and strings blanked, and all the rest in place."""
+    is_python = vertex.path.endswith((".py", NOTEBOOK))
+    return (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blank_out, code)
 
 
 def _blank_out(match: re.Match[str]) -> str:
@@ -71,11 +76,6 @@ def _blank_out(match: re.Match[str]) -> str:
     interpolates = text[0] == "`" or re.search(r"[fF][rR]?$", before)
     kept = r"(\{[^{}\n]*\})|." if interpolates else r"()."
     return re.sub(kept, lambda it: re.sub(r"\s", '"', it[1] or '"'), text)
-
-
-def _without_comments(code: str, is_python: bool) -> str:
-    blanked = (_PYTHON_TEXT if is_python else _OTHER_TEXT).sub(_blank_out, code)
-    return _on_one_line(code, blanked)
 
 
 def _on_one_line(text: str, blanked: str) -> str:

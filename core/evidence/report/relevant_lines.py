@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from core.evidence.report.bm25 import parts_in
+from core.evidence.report.call_sites import without_prose
 from core.evidence.report.parser import Report
 from core.rdfs.model import Vertex, bare_name
 from core.rdfs.notebook_cells import is_in_notebook
@@ -31,20 +32,20 @@ _STOP_WORDS = frozenset(
 
 
 def pointed_lines(
-    report: Report, vertex: Vertex, code: NumberedLines, sites: Collection[int] = ()
+    report: Report, vertex: Vertex, code: NumberedLines, known: Collection[int] = ()
 ) -> list[int]:
-    """The lines that the report quotes or refers to, and the call `sites` of the vertex's chain.
+    """The lines that the report quotes or refers to, and those `known` to be evidence.
 
     If there are none, it gives the line most like the report and those that use the report's names.
     """
     # The text outranks the number, because the reporter's version is seldom this one.
-    found = [*(quoted_lines(report, code) or referred_lines(report, vertex, code)), *sites]
+    found = [*(quoted_lines(report, code) or referred_lines(report, vertex, code)), *known]
     if not found:
         names = {it.rpartition(".")[2] for it in report.names} - {bare_name(vertex.id)}
         closest = closest_line(report, vertex, code)
         found = [closest[0]] if closest else []
-        found += _lines_using(code[1:], names)
-    return sorted(list(dict.fromkeys([*sites, *found]))[:MOST_LINES])
+        found += _lines_using(vertex, code, names)
+    return sorted(list(dict.fromkeys([*known, *found]))[:MOST_LINES])
 
 
 def quoted_lines(report: Report, code: NumberedLines) -> list[int]:
@@ -91,7 +92,11 @@ def closest_line(report: Report, vertex: Vertex, code: NumberedLines) -> tuple[i
     return max(held, key=lambda it: len(held[it]) + len(held[it] & title), default=None)
 
 
-def _lines_using(code: NumberedLines, names: set[str]) -> list[int]:
-    held = {number: names.intersection(IDENTIFIER.findall(line)) for number, line in code}
+def _lines_using(vertex: Vertex, code: NumberedLines, names: set[str]) -> list[int]:
+    blanked = without_prose(vertex, "\n".join(line for _, line in code)).split("\n")
+    held = {
+        number: names.intersection(IDENTIFIER.findall(line))
+        for (number, _), line in zip(code[1:], blanked[1:], strict=True)
+    }
     uses = Counter(name for found in held.values() for name in found)
     return [number for number, found in held.items() if any(uses[it] <= FEW_USES for it in found)]

@@ -1,7 +1,11 @@
 """Writes the sentences that explain why the offline reasoner kept a vertex.
 
-The first sentence becomes the text of the sub-issue.
+The first sentence becomes the text of the sub-issue. A line that a sentence names lies in the code
+that is its subject.
 """
+
+import re
+from collections.abc import Iterable
 
 from core.cig.iteration import Case
 from core.cig.neighbourhood import Neighbour
@@ -15,6 +19,7 @@ from core.evidence.report.relevant_lines import (
 from core.evidence.runs import raised_through
 from core.rdfs.graph import Rdfs
 from core.rdfs.model import FUNCTIONS, MODULES, VARIABLES, EdgeType, Vertex, bare_name, snippet
+from core.rdfs.notebook_cells import Cells
 from core.rdfs.text_index import PHRASE_WORDS, UNSPACED, phrases, term
 from core.reasoners.offline.use_graph import vertices_used_by
 from core.text import clipped, listed
@@ -23,6 +28,8 @@ MOST_ARGUMENTS = 3
 LONGEST_ARGUMENT = 32
 
 LONGEST_QUOTATION = 70
+
+_PLACE = re.compile(r"(?:\(|at )((?:cell \d+, )?line \d+)[):]")
 
 _RELATIONS = {
     EdgeType.IMPLEMENTED_BY: "{target} implements {source}",
@@ -106,6 +113,15 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
     return facts
 
 
+def lines_named(
+    sentences: Iterable[str], vertex: Vertex, code: NumberedLines, cells: Cells
+) -> list[int]:
+    """The vertex's lines that sentences from this module name, so that just those can be marked."""
+    own = (it for it in sentences if it.startswith(("It ", f"`{vertex.name}` ")))
+    places = {found[1] for it in own if (found := _PLACE.search(it))}
+    return [number for number, _ in code if cells.words(number) in places]
+
+
 def _describe_link(rdfs: Rdfs, neighbour: Neighbour) -> str:
     """Says what joins a cause to its effect, from the call site where there is one."""
     edge = neighbour.edges[0]
@@ -125,10 +141,10 @@ def _describe_use(rdfs: Rdfs, used: Vertex, user: Vertex, was_seen: bool) -> str
     site = find_call_site(used, user, snippet(user, rdfs.read(user.digest)))
     if site is None or (was_seen and site.arguments is None):
         return f"called {name} in the failing run" if was_seen else f"uses {name}"
-    line = rdfs.cells(user).words(site.line)
+    place = f"({rdfs.cells(user).words(site.line)})"
     if site.arguments is None:
         verb = "holds" if user.type in VARIABLES else "reads" if used.type in VARIABLES else "uses"
-        return f"{verb} {name} ({line})"
+        return f"{place} {verb} {name}"
     shown = [f"`{it}`" for it in site.arguments if len(it) <= LONGEST_ARGUMENT and "`" not in it]
     shown = shown[:MOST_ARGUMENTS]
     if shown and used.type in FUNCTIONS | MODULES:
@@ -137,7 +153,7 @@ def _describe_use(rdfs: Rdfs, used: Vertex, user: Vertex, was_seen: bool) -> str
         call = f"passes {listed(shown)} to {name}"
     else:
         call = f"{'makes a' if used.type in MODULES else 'calls'} {name}"
-    return f"{call} ({line}) and {site.outcome}" if site.outcome else f"{call} ({line})"
+    return f"{place} {call} and {site.outcome}" if site.outcome else f"{place} {call}"
 
 
 def _sentences(vertex: Vertex, facts: list[str]) -> list[str]:
