@@ -215,7 +215,7 @@ def test_django(project_on, graph_of, version):
     for path in ("returned", "returned[0]", "returned[0].price"):
         assert asked.origin(asked.call("lines"), path) == "SELECT from shop_line"
     assert asked.origin(asked.call("first_order"), "returned") == "SELECT from shop_order"
-    assert asked.origin(asked.call("cheap"), "returned") == "cheap"
+    assert origin_of(asked.tree, asked.call("cheap"), "returned").is_guess  # both are only empty
 
     # A total that a join doubled.
     assert asked.answer(Judgement.BAD, "returned", asked.call("total")) == "SELECT from shop_order"
