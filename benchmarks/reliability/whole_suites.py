@@ -16,6 +16,7 @@ import resource
 import subprocess
 import sys
 import tarfile
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,10 +133,21 @@ def set_up(python: str, work: Path) -> Path:
 
 def differences(suite: Suite, plain: Run, recorded: Run) -> list[list[str]]:
     """For each test that differs: its id, its two outcomes, and whether that is flaky or real."""
+
+    def is_renamed(test: str) -> bool:
+        """A parameter such as the time gives a test another id in each run."""
+        function = test.partition("[")[0] + "["
+        alone = [
+            [outcome for it, outcome in one.items() if it.startswith(function) and it not in other]
+            for one, other in permutations((plain.outcomes, recorded.outcomes))
+        ]
+        is_alone = (test in plain.outcomes) != (test in recorded.outcomes)
+        return is_alone and bool(alone[0]) and sorted(alone[0]) == sorted(alone[1])
+
     tests = sorted(
         it
         for it in plain.outcomes | recorded.outcomes
-        if plain.outcomes.get(it) != recorded.outcomes.get(it)
+        if plain.outcomes.get(it) != recorded.outcomes.get(it) and not is_renamed(it)
     )
     both = [it for it in tests if it in plain.outcomes and it in recorded.outcomes]
     turns = range(RERUNS if both else 0)
