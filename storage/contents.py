@@ -3,52 +3,51 @@
 import zlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from sqlite3 import Connection
 from typing import Any, TypeVar
 
 import msgspec
-from sqlalchemy.dialects.sqlite import Insert, insert
-from sqlmodel import Session, col, select
 
 from core.cig.neighbourhood import Neighbour
 from core.digests import digest_of
-from storage.damage import DamagedError, as_text, detect_damage
-from storage.tables import ContentRow, NeighbourhoodRow
+from storage.damage import DamagedError, detect_damage
+from storage.rows import scalar
 
 _Evidence = TypeVar("_Evidence")
 
-
-def _upsert(table: type[ContentRow | NeighbourhoodRow], name: str) -> Insert:
-    """A row that is there already is left alone, unless it differs and so may be damaged."""
-    statement = insert(table)
-    new = statement.excluded[name]
-    return statement.on_conflict_do_update(set_={name: new}, where=getattr(table, name) != new)
-
-
-_ADD_CONTENT = _upsert(ContentRow, "compressed")
-_ADD_NEIGHBOURHOOD = _upsert(NeighbourhoodRow, "digest")
+# A row that is there already is left alone, unless it differs and so may be damaged.
+_ADD_CONTENT = """
+    INSERT INTO content (exploration_id, digest, compressed) VALUES (?, ?, ?) ON CONFLICT
+    DO UPDATE SET compressed = excluded.compressed WHERE compressed != excluded.compressed
+"""
+_ADD_NEIGHBOURHOOD = """
+    INSERT INTO neighbourhood (exploration_id, snapshot, vertex, digest) VALUES (?, ?, ?, ?)
+    ON CONFLICT DO UPDATE SET digest = excluded.digest WHERE digest != excluded.digest
+"""
 
 
 class Contents:
     """Reads and writes one exploration's contents, inside one transaction."""
 
-    def __init__(self, session: Session, exploration_id: str) -> None:
-        self._session = session
+    def __init__(self, connection: Connection, exploration_id: str) -> None:
+        self._connection = connection
         self._id = exploration_id
 
     def text(self, digest: str) -> str | None:
         """None if it was never saved, or is damaged."""
+        query = "SELECT compressed FROM content WHERE exploration_id = ? AND digest = ?"
         with suppress(DamagedError), detect_damage():
-            row = self._session.get(ContentRow, (self._id, digest))
-            return zlib.decompress(row.compressed).decode() if row else None
+            compressed = scalar(self._connection, query, self._id, digest)
+            return None if compressed is None else zlib.decompress(compressed).decode()
         return None
 
     def lacking(self, digests: Collection[str]) -> set[str]:
-        kept = select(as_text(ContentRow.digest)).where(ContentRow.exploration_id == self._id)
-        return set(digests).difference(self._session.exec(kept))
+        query = "SELECT digest FROM content WHERE exploration_id = ?"
+        return set(digests).difference(it for (it,) in self._connection.execute(query, [self._id]))
 
     def save_texts(self, texts: Mapping[str, str]) -> None:
-        for digest, text in texts.items():
-            self._add(_ADD_CONTENT, digest=digest, compressed=zlib.compress(text.encode(), 1))
+        rows = ((self._id, digest, zlib.compress(it.encode(), 1)) for digest, it in texts.items())
+        self._connection.executemany(_ADD_CONTENT, rows)
 
     def document(self, digest: str) -> Any:
         return msgspec.json.decode(self.text(digest) or "")
@@ -64,20 +63,21 @@ class Contents:
 
     def neighbourhood(self, snapshot: str, vertex: str) -> list[Neighbour] | None:
         """None if it was never saved, or is damaged."""
+        query = """
+            SELECT digest FROM neighbourhood
+            WHERE exploration_id = ? AND snapshot = ? AND vertex = ?
+        """
         with suppress(DamagedError), detect_damage():
-            row = self._session.get(NeighbourhoodRow, (self._id, snapshot, vertex))
-            return msgspec.convert(self.document(row.digest), list[Neighbour]) if row else None
+            digest = scalar(self._connection, query, self._id, snapshot, vertex)
+            return msgspec.convert(self.document(digest), list[Neighbour]) if digest else None
         return None
 
     def known_neighbourhoods(self, snapshot: str) -> set[str]:
-        query = select(as_text(NeighbourhoodRow.vertex)).where(
-            col(NeighbourhoodRow.exploration_id) == self._id, NeighbourhoodRow.snapshot == snapshot
-        )
-        return set(self._session.exec(query))
+        query = """
+            SELECT CAST(vertex AS TEXT) FROM neighbourhood WHERE exploration_id = ? AND snapshot = ?
+        """
+        return {it for (it,) in self._connection.execute(query, (self._id, snapshot))}
 
     def save_neighbourhood(self, snapshot: str, vertex: str, found: list[Neighbour]) -> None:
         digest = self.save_document(found)
-        self._add(_ADD_NEIGHBOURHOOD, snapshot=snapshot, vertex=vertex, digest=digest)
-
-    def _add(self, statement: Insert, **columns: object) -> None:
-        self._session.connection().execute(statement, {"exploration_id": self._id, **columns})
+        self._connection.execute(_ADD_NEIGHBOURHOOD, (self._id, snapshot, vertex, digest))

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from dataclasses import asdict, replace
-from datetime import timedelta
-from functools import lru_cache, partial
-from typing import Any, TypeVar
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement, Integer, cast, func
-from sqlmodel import Session, col, delete, select, update
 
 from core.cig.authors import PERSON
 from core.diff.model import Changes
@@ -17,16 +15,29 @@ from core.errors import UserError
 from core.exploration.archive import FORMAT, VERSION, Archive, Entry, Neighbourhood
 from core.exploration.branches import line_to
 from core.exploration.commands import Accept
-from core.exploration.steps import Draft, Exploration, Marker, Step, StepKind, damaged_step
+from core.exploration.steps import Draft, Exploration, Marker, Step, damaged_step
 from core.reasoners.spending import ModelCall
 from core.recording.run import Run
 from storage.contents import Contents
-from storage.damage import DamagedError, as_text, detect_damage, find_damaged
+from storage.damage import DamagedError
 from storage.database import Database
+from storage.drafts import add_draft, drop_draft, find_draft
+from storage.exploration_row import check_access, read_exploration, write_exploration
 from storage.ledger import Ledger, calls_from_steps, write_calls
-from storage.overviews import Overview, read_exploration, read_overviews, read_sources
-from storage.steps import delete_orphan_rows, newest_number, read_markers, read_step, write_step
-from storage.tables import DraftRow, ExplorationRow, StepRow, SubIssueRow
+from storage.rows import scalar
+from storage.steps import (
+    delete_orphan_rows,
+    newest_number,
+    next_sub_issue,
+    number_of_token,
+    read_markers,
+    read_step,
+    write_step,
+)
+
+if TYPE_CHECKING:
+    from storage.exploration_table import ExplorationTable
+    from storage.overviews import Overview
 
 _Written = TypeVar("_Written")
 # Makes a step from its number, the first free sub-issue number, and where it keeps what it shows.
@@ -46,12 +57,18 @@ class Explorations:
         self.evidence: Callable[..., Any] = lru_cache(maxsize=8)(self._evidence)
         self._check_evidence = lru_cache(maxsize=1024)(self._open_evidence)
 
+    @cached_property
+    def _table(self) -> "ExplorationTable":
+        from storage.exploration_table import ExplorationTable  # late, as it imports SQLModel
+
+        return ExplorationTable(self._database, self._visitor)
+
     def of_visitor(self, visitor: str) -> "Explorations":
         return Explorations(self._database, visitor)
 
     def create(self, exploration: Exploration) -> None:
-        with self._database.writing() as session:
-            session.add(_exploration_row(exploration, self._visitor))
+        with self._database.writing() as connection:
+            write_exploration(connection, exploration, self._visitor)
 
     def archive(self, id_: str) -> Archive[Entry]:
         return self.archive_as(id_, lambda parents: lambda entry: entry)
@@ -71,10 +88,9 @@ class Explorations:
 
     def restore(self, id_: str, archive: Archive[Entry]) -> None:
         try:
-            with self._database.writing() as session:
-                session.add(_exploration_row(replace(archive.exploration, id=id_), self._visitor))
-                session.flush()
-                _write_archive(session, id_, archive)
+            with self._database.writing() as connection:
+                write_exploration(connection, replace(archive.exploration, id=id_), self._visitor)
+                _write_archive(connection, id_, archive)
         except OverflowError as error:
             raise UserError(
                 "The export is damaged: a number or a date is out of range. Export it again."
@@ -83,85 +99,52 @@ class Explorations:
     def rename(self, id_: str, title: str) -> None:
         if not title.strip():
             raise UserError("The name is empty. Type one, or leave the old one.")
-        self._update_own(id_, title=title.strip())
+        self._table.update(id_, {"title": title.strip()})
 
     def attach_fix(self, id_: str, patch: str, true_locations: Mapping[str, Sequence[str]]) -> None:
-        self._update_own(id_, patch=patch, true_locations=true_locations)
+        self._table.update(id_, {"patch": patch, "true_locations": true_locations})
 
     def share(self, id_: str, shared: bool) -> None:
-        self._update_own(id_, shared=shared)
+        self._table.update(id_, {"shared": shared})
 
     def set_review(self, id_: str, on: bool) -> None:
         """Anyone who may add steps may change this, not only the owner."""
-        with self._database.writing() as session:
-            self._check_access(session, id_)
-            _update(session, id_, review=on)
+        self._table.update(id_, {"review": on}, own=False)
 
     def sharing(self, id_: str) -> bool | None:
         """Whether it is shared, or None if it belongs to someone else."""
-        with self._database.reading() as session:
-            is_own, is_shared = self._check_access(session, id_)
+        with self._database.reading() as connection:
+            is_own, is_shared = check_access(connection, id_, self._visitor)
             return is_shared if is_own else None
 
     def annotate(self, id_: str, number: int, **texts: str) -> None:
         """Sets a step's `note`, or the `branch_name` of the branch that it starts."""
-        is_it = (col(StepRow.exploration_id) == id_) & (col(StepRow.number) == number)
-        with self._database.writing() as session:
-            self._check_access(session, id_)
-            session.exec(update(StepRow).where(is_it).values(texts))
+        self._table.update_step(id_, number, texts)
 
     def delete(self, id_: str) -> None:
-        with self._database.writing() as session:
-            self._check_access(session, id_, own=True)
-            session.exec(delete(ExplorationRow).where(col(ExplorationRow.id) == id_))
+        self._table.delete(id_)
 
     def get(self, id_: str) -> Exploration:
-        with self._database.reading() as session:
-            self._check_access(session, id_)
-            return read_exploration(session, id_)
-
-    def _check_access(self, session: Session, id_: str, *, own: bool = False) -> tuple[bool, bool]:
-        """Raises unless the visitor may see it. Returns whether it is theirs, and if shared."""
-        query = select(as_text(ExplorationRow.owner), col(ExplorationRow.shared) == 1)
-        row = session.exec(query.where(ExplorationRow.id == id_)).first()
-        is_own, is_shared = (self._visitor in ("", row[0]), row[1]) if row else (False, False)
-        if not (is_own or is_shared):
-            advice = "`graphlocator list` shows the saved ones."
-            if self._visitor:
-                advice = "If it is someone else's, ask them to share it."
-            raise UserError(f"There is no exploration with the id {id_!r}. {advice}")
-        if own and not is_own:
-            raise UserError("This exploration was shared with you. Only its owner can do that.")
-        return is_own, is_shared
-
-    def _update_own(self, id_: str, **values: object) -> None:
-        with self._database.writing() as session:
-            self._check_access(session, id_, own=True)
-            _update(session, id_, **values)
+        with self._database.reading() as connection:
+            check_access(connection, id_, self._visitor)
+            return read_exploration(connection, id_)
 
     def count(self) -> int:
-        query = select(func.count()).select_from(ExplorationRow)
-        if self._visitor:
-            query = query.where(ExplorationRow.owner == self._visitor)
-        with self._database.reading() as session:
-            return session.exec(query).one()
+        return self._table.count()
 
-    def overviews(self, most: int | None = None, skip: int = 0) -> list[Overview]:
+    def overviews(self, most: int | None = None, skip: int = 0) -> list["Overview"]:
         """The one last worked on comes first."""
-        with self._database.reading() as session:
-            return read_overviews(session, self._visitor, most, skip)
+        return self._table.overviews(most, skip)
 
     def sources(self) -> list[str]:
-        with self._database.reading() as session:
-            return read_sources(session, self._visitor)
+        return self._table.sources()
 
     def damaged(self, ids: Iterable[str]) -> set[str]:
-        with self._database.reading() as session:
-            return find_damaged(session, ids)
+        return self._table.damaged(ids)
 
     def markers(self, id_: str) -> list[Marker]:
-        with self._database.reading() as session:
-            return read_markers(session, id_)
+        with self._database.reading() as connection:
+            return read_markers(connection, id_)
 
     def step(self, id_: str, number: int) -> Step:
         """A damaged step is replaced by a placeholder, so that the others can still be used."""
@@ -189,13 +172,13 @@ class Explorations:
     def _recent_step(self, id_: str, number: int) -> Step:
         """Cached by its token too: once a backup is restored, another step may take its number."""
         query = "SELECT token FROM step WHERE exploration_id = ? AND number = ?"
-        with self._database.reading() as session:
-            token = session.connection().exec_driver_sql(query, (id_, number)).scalar()
+        with self._database.reading() as connection:
+            token = scalar(connection, query, id_, number)
         return self._step_with_token(id_, number, token)
 
     def _read_intact_step(self, id_: str, number: int) -> Step:
-        with self._database.reading() as session:
-            step = read_step(session, id_, number)
+        with self._database.reading() as connection:
+            step = read_step(connection, id_, number)
         for item in step.cig.evidence.items:
             for digest, kind in item.documents.items():
                 self._check_evidence(id_, digest, kind)
@@ -214,120 +197,64 @@ class Explorations:
         return None if newest is None else self.step(id_, newest)
 
     def newest(self, id_: str) -> int | None:
-        with self._database.reading() as session:
-            number: int | None = session.scalar(newest_number(id_))
-            return number
+        with self._database.reading() as connection:
+            return newest_number(connection, id_)
 
     def next_sub_issue(self, id_: str) -> int:
-        with self._database.reading() as session:
-            return _next_numbers(session, id_)[1]
+        with self._database.reading() as connection:
+            return next_sub_issue(connection, id_)
 
     def step_for_token(self, id_: str, token: str) -> Step | None:
-        with self._database.reading() as session:
-            number = _step_number_of_token(session, id_, token)
+        with self._database.reading() as connection:
+            number = number_of_token(connection, id_, token)
         return None if number is None else self.step(id_, number)
 
     def append(self, id_: str, token: str, make: StepMaker) -> Step:
         """Adds a step and drops its draft. A token that made a step before gives that step."""
-        with self._database.writing() as session:
-            self._check_access(session, id_)  # another tab may have deleted it
-            if (made := _step_number_of_token(session, id_, token)) is not None:
+        with self._database.writing() as connection:
+            check_access(connection, id_, self._visitor)  # another tab may have deleted it
+            if (made := number_of_token(connection, id_, token)) is not None:
                 step = self.step(id_, made)
             else:
-                step = make(*_next_numbers(session, id_), Contents(session, id_))
-                delete_orphan_rows(session, id_, step.number)
-                write_step(session, id_, step, token)
+                newest = newest_number(connection, id_)
+                number = 0 if newest is None else newest + 1
+                step = make(number, next_sub_issue(connection, id_), Contents(connection, id_))
+                delete_orphan_rows(connection, id_, step.number)
+                write_step(connection, id_, step, token)
             # An outside agent's step leaves alone what the person has begun there.
             sender = step.change.command.author if step.change.command else PERSON
             if step.change.author != PERSON and sender == PERSON:
-                _drop_draft(session, id_, step.parent)
+                drop_draft(connection, id_, step.parent)
             return step
 
     def save_draft(self, id_: str, parent: int | None, draft: Draft) -> None:
         """A step has one draft at a time, so this replaces any other."""
-        content = msgspec.to_builtins(draft)
-        with self._database.writing() as session:
-            self._check_access(session, id_)
-            _drop_draft(session, id_, parent)
-            session.add(DraftRow(exploration_id=id_, parent=parent, draft=content))
+        with self._database.writing() as connection:
+            check_access(connection, id_, self._visitor)
+            drop_draft(connection, id_, parent)
+            add_draft(connection, id_, parent, draft)
 
     def draft(self, id_: str, parent: int | None) -> Draft | None:
         """A damaged draft counts as missing, and the next one replaces it."""
-        with self._database.reading() as session:
-            return _find_draft(session, id_, parent)[1]
+        with self._database.reading() as connection:
+            return find_draft(connection, id_, parent)[1]
 
     def save_acceptance(self, id_: str, parent: int | None, acceptance: Accept) -> None:
-        with self._database.writing() as session:
-            self._check_access(session, id_)
-            begun_at, draft = _find_draft(session, id_, parent)
+        with self._database.writing() as connection:
+            check_access(connection, id_, self._visitor)
+            begun_at, draft = find_draft(connection, id_, parent)
             if draft and draft.proposal:
-                content = msgspec.to_builtins(replace(draft, acceptance=acceptance))
-                session.exec(
-                    update(DraftRow).where(_is_draft_at(id_, begun_at)).values(draft=content)
-                )
+                drop_draft(connection, id_, parent)
+                add_draft(connection, id_, begun_at, replace(draft, acceptance=acceptance))
 
     def drop_draft(self, id_: str, parent: int | None) -> None:
-        with self._database.writing() as session:
-            _drop_draft(session, id_, parent)
+        with self._database.writing() as connection:
+            drop_draft(connection, id_, parent)
 
     @contextmanager
     def contents(self, id_: str, *, writing: bool = False) -> Iterator[Contents]:
-        with self._database.writing() if writing else self._database.reading() as session:
-            yield Contents(session, id_)
-
-
-def _exploration_row(exploration: Exploration, owner: str) -> ExplorationRow:
-    snapshot = exploration.snapshot
-    columns = asdict(snapshot) | asdict(exploration) | {"snapshot": snapshot.id, "owner": owner}
-    # An import may give the time in any zone, and SQLite would drop the offset.
-    in_utc = exploration.created_at - (exploration.created_at.utcoffset() or timedelta())
-    return ExplorationRow.model_validate(columns | {"created_at": in_utc.replace(tzinfo=None)})
-
-
-def _update(session: Session, id_: str, **values: object) -> None:
-    session.exec(update(ExplorationRow).where(col(ExplorationRow.id) == id_).values(values))
-
-
-def _step_number_of_token(session: Session, id_: str, token: str) -> int | None:
-    query = select(StepRow.number).where(StepRow.exploration_id == id_, StepRow.token == token)
-    return session.exec(query).first()
-
-
-def _next_numbers(session: Session, id_: str) -> tuple[int, int]:
-    newest = session.scalar(newest_number(id_))
-    number = cast(func.substr(SubIssueRow.id, 2), Integer)
-    sub_issues = select(func.max(number)).where(SubIssueRow.exploration_id == id_)
-    return 0 if newest is None else newest + 1, (session.exec(sub_issues).one() or 0) + 1
-
-
-def _is_draft_at(id_: str, parent: int | None) -> ColumnElement[bool]:
-    return (col(DraftRow.exploration_id) == id_) & (col(DraftRow.parent) == parent)
-
-
-def _read_draft(session: Session, id_: str, parent: int | None) -> Draft | None:
-    with suppress(DamagedError), detect_damage():
-        content = session.exec(select(DraftRow.draft).where(_is_draft_at(id_, parent))).first()
-        return msgspec.convert(content, Draft | None)
-    return None
-
-
-def _find_draft(session: Session, id_: str, number: int | None) -> tuple[int | None, Draft | None]:
-    """Returns the step that a draft was begun at, and the draft. A proposal outlasts edits."""
-    if (own := _read_draft(session, id_, number)) or number is None:
-        return number, own
-    begun_at = session.exec(select(DraftRow.parent).where(DraftRow.exploration_id == id_)).all()
-    markers = read_markers(session, id_) if begun_at else []
-    for edit in reversed(line_to(markers, number) if number < len(markers) else []):
-        if edit.kind in (StepKind.SEARCH, StepKind.ITERATION):
-            break
-        draft = _read_draft(session, id_, edit.parent) if edit.parent in begun_at else None
-        if draft and draft.proposal and edit.number >= draft.since:
-            return edit.parent, draft
-    return number, None
-
-
-def _drop_draft(session: Session, id_: str, parent: int | None) -> None:
-    session.exec(delete(DraftRow).where(_is_draft_at(id_, _find_draft(session, id_, parent)[0])))
+        with self._database.writing() if writing else self._database.reading() as connection:
+            yield Contents(connection, id_)
 
 
 def _read_archive(
@@ -367,18 +294,18 @@ def _read_archive(
     )
 
 
-def _write_archive(session: Session, id_: str, archive: Archive[Entry]) -> None:
-    contents = Contents(session, id_)
-    write_calls(session, id_, archive.model_calls or ())
+def _write_archive(connection: Connection, id_: str, archive: Archive[Entry]) -> None:
+    contents = Contents(connection, id_)
+    write_calls(connection, id_, archive.model_calls or ())
     for kept in (archive.runs, archive.changes):
         contents.save_texts({digest: msgspec.json.encode(kept[digest]).decode() for digest in kept})
     contents.save_texts(archive.files)
     for around in archive.neighbourhoods:
         contents.save_neighbourhood(around.snapshot, around.vertex, around.neighbours)
     for entry in archive.steps:
-        row = write_step(session, id_, entry.step, f"imported {entry.step.number}")
-        row.note, row.branch_name = entry.note, entry.branch_name
+        token = f"imported {entry.step.number}"
+        write_step(connection, id_, entry.step, token, entry.note, entry.branch_name)
         if archive.model_calls is None:
             write_calls(
-                session, id_, calls_from_steps([entry.step], archive.exploration.created_at)
+                connection, id_, calls_from_steps([entry.step], archive.exploration.created_at)
             )

@@ -3,18 +3,16 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import datetime, timedelta
+from datetime import datetime
+from sqlite3 import Connection, Row
 
 import msgspec
-from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import Session, select
 
 from core.exploration.steps import Step
 from core.reasoners.spending import ModelCall
 from storage.database import Database
-from storage.tables import ExplorationRow, ModelCallRow
+from storage.rows import insert, scalar
 
-_ENTER = insert(ModelCallRow).prefix_with("OR REPLACE")
 _READ = "SELECT * FROM model_call WHERE exploration_id = ? ORDER BY made_at, id"
 
 
@@ -23,15 +21,16 @@ class Ledger:
         self._database = database
 
     def enter(self, exploration_id: str, call: ModelCall) -> None:
-        with self._database.writing() as session:
-            query = select(ExplorationRow.id).where(ExplorationRow.id == exploration_id)
-            if session.exec(query).first():  # it may have been deleted during the call
-                write_calls(session, exploration_id, [call])
+        with self._database.writing() as connection:
+            # It may have been deleted during the call.
+            if scalar(connection, "SELECT 1 FROM exploration WHERE id = ?", exploration_id):
+                write_calls(connection, exploration_id, [call])
 
     def calls(self, exploration_id: str) -> list[ModelCall]:
         """The oldest first. A damaged row is left out, so that the exploration still opens."""
-        with self._database.reading() as session:
-            rows = session.connection().exec_driver_sql(_READ, (exploration_id,)).mappings().all()
+        with self._database.reading() as connection:
+            connection.row_factory = Row
+            rows = connection.execute(_READ, (exploration_id,)).fetchall()
         calls = []
         for row in rows:
             with suppress(msgspec.ValidationError):
@@ -49,9 +48,6 @@ def calls_from_steps(steps: Iterable[Step], made_at: datetime) -> list[ModelCall
     ]
 
 
-def write_calls(session: Session, exploration_id: str, calls: Iterable[ModelCall]) -> None:
-    for call in calls:
-        # An import may give the time in any zone, and SQLite would drop the offset.
-        in_utc = (call.made_at - (call.made_at.utcoffset() or timedelta())).replace(tzinfo=None)
-        columns = asdict(call) | asdict(call.usage) | {"made_at": in_utc}
-        session.connection().execute(_ENTER, columns | {"exploration_id": exploration_id})
+def write_calls(connection: Connection, exploration_id: str, calls: Iterable[ModelCall]) -> None:
+    rows = (asdict(it) | asdict(it.usage) | {"exploration_id": exploration_id} for it in calls)
+    insert(connection, "model_call", rows, replace=True)

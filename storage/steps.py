@@ -3,93 +3,95 @@
 from contextlib import suppress
 from dataclasses import fields
 from datetime import UTC, datetime
+from sqlite3 import Connection
 from typing import Any
 
 import msgspec
-from sqlalchemy import Integer, Select, cast, delete, func, insert
-from sqlalchemy.orm import aliased
-from sqlmodel import Session, SQLModel, col, select
 
 from core.exploration.archive import find_step_problem
 from core.exploration.steps import Marker, Step, damaged_marker
 from storage.contents import Contents
 from storage.damage import DamagedError, detect_damage
-from storage.tables import CausalEdgeRow, MappingRow, StepRow, SubIssueRow
+from storage.rows import Row, insert, scalar, select
 
 _VERTEX_COLUMNS = ("type", "path", "spans", "digest", "module")
-_MOST_STEPS = 100_000  # a number past this is a damaged one
-_PARTS = (SubIssueRow, CausalEdgeRow, MappingRow)
+_MARKER_COLUMNS = ", ".join(it.name for it in fields(Marker))
+MOST_STEPS = 100_000  # a number past this is a damaged one
+_IS_VALID_STEP = (
+    f"exploration_id = ? AND number BETWEEN 0 AND {MOST_STEPS} AND typeof(number) = 'integer'"
+)
+_IN_STEP = "exploration_id = ? AND step = ?"
 
 
-def write_step(session: Session, exploration_id: str, step: Step, token: str) -> StepRow:
+def write_step(
+    connection: Connection,
+    exploration_id: str,
+    step: Step,
+    token: str,
+    note: str = "",
+    branch_name: str = "",
+) -> None:
     change, cig = step.change, step.cig
-    contents = Contents(session, exploration_id)
-    session.add(
-        row := StepRow(
-            exploration_id=exploration_id,
-            number=step.number,
-            parent=step.parent,
-            token=token,
-            created_at=datetime.now(UTC),
-            source=step.snapshot.source,
-            snapshot=step.snapshot.id,
-            github=step.snapshot.github,
-            rev=step.snapshot.rev,
-            head=step.snapshot.head,
-            iterations=step.iterations,
-            kind=change.kind,
-            author=change.author,
-            summary=change.summary,
-            subject=change.subject,
-            reasoning=change.reasoning,
-            seconds=change.seconds,
-            input_tokens=change.usage.input_tokens,
-            output_tokens=change.usage.output_tokens,
-            cost=change.usage.cost,
-            added=list(change.added),
-            queue=list(change.queue),
-            verdicts=dict(cig.verdicts),
-            marked_lines=msgspec.to_builtins(cig.marked_lines),
-            removed_edges=list(cig.removed_edges),
-            hidden_edges=msgspec.to_builtins(cig.hidden_edges),
-            evidence=msgspec.to_builtins(cig.evidence),
-            opinions=msgspec.to_builtins(cig.opinions),
-            command=msgspec.to_builtins(change.command),
-            ranking=msgspec.to_builtins(step.ranking),
-            is_unrelated=cig.is_unrelated,
-            is_settled=change.is_settled,
-            leads=contents.save_document(cig.leads),
-            observation=contents.save_document(change.observation),
-            exchanges=contents.save_document(change.exchanges),
-        )
-    )
-    session.flush()
+    contents = Contents(connection, exploration_id)
+    row = {
+        "exploration_id": exploration_id,
+        "number": step.number,
+        "parent": step.parent,
+        "token": token,
+        "created_at": datetime.now(UTC),
+        "source": step.snapshot.source,
+        "snapshot": step.snapshot.id,
+        "github": step.snapshot.github,
+        "rev": step.snapshot.rev,
+        "head": step.snapshot.head,
+        "iterations": step.iterations,
+        "kind": change.kind,
+        "author": change.author,
+        "summary": change.summary,
+        "subject": change.subject,
+        "reasoning": change.reasoning,
+        "seconds": change.seconds,
+        "input_tokens": change.usage.input_tokens,
+        "output_tokens": change.usage.output_tokens,
+        "cost": change.usage.cost,
+        "added": change.added,
+        "queue": change.queue,
+        "verdicts": cig.verdicts,
+        "marked_lines": cig.marked_lines,
+        "removed_edges": cig.removed_edges,
+        "hidden_edges": cig.hidden_edges,
+        "evidence": cig.evidence,
+        "opinions": cig.opinions,
+        "command": change.command,
+        "ranking": step.ranking,
+        "is_unrelated": cig.is_unrelated,
+        "is_settled": change.is_settled,
+        "leads": contents.save_document(cig.leads),
+        "observation": contents.save_document(change.observation),
+        "exchanges": contents.save_document(change.exchanges),
+        "note": note,
+        "branch_name": branch_name,
+    }
+    insert(connection, "step", [row])
 
-    def add(table: type[SQLModel], rows: list[dict[str, Any]]) -> None:
+    def add(table: str, rows: list[Row]) -> None:
         key = {"exploration_id": exploration_id, "step": step.number}
-        if rows:
-            numbered = [{**values, **key, "position": at} for at, values in enumerate(rows)]
-            session.connection().execute(insert(table), numbered)
+        insert(connection, table, ({**it, **key, "position": at} for at, it in enumerate(rows)))
 
     mappings = [
         _columns(it) | _columns(it.vertex) | {"vertex": it.vertex.id, "sub_issue": sub_issue.id}
         for sub_issue in cig.sub_issues
         for it in sub_issue.mappings
     ]
-    add(MappingRow, mappings)
-    add(
-        SubIssueRow,
-        [_columns(it) | {"citation": msgspec.to_builtins(it.citation)} for it in cig.sub_issues],
-    )
-    add(CausalEdgeRow, [_columns(edge) | {"psi": edge.psi} for edge in cig.edges])
-    return row
+    add("mapping", mappings)
+    add("sub_issue", [_columns(it) for it in cig.sub_issues])
+    add("causal_edge", [_columns(edge) | {"psi": edge.psi} for edge in cig.edges])
 
 
-def delete_orphan_rows(session: Session, exploration_id: str, number: int) -> None:
+def delete_orphan_rows(connection: Connection, exploration_id: str, number: int) -> None:
     """Deletes what is left of a step whose own row is lost, so its number can be reused."""
-    for table in _PARTS:
-        is_its = (col(table.exploration_id) == exploration_id) & (col(table.step) == number)
-        session.exec(delete(table).where(is_its))
+    for table in ("sub_issue", "causal_edge", "mapping"):
+        connection.execute(f"DELETE FROM {table} WHERE {_IN_STEP}", (exploration_id, number))
 
 
 def _columns(value: Any) -> dict[str, Any]:
@@ -97,30 +99,32 @@ def _columns(value: Any) -> dict[str, Any]:
     return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 
-def _has_valid_number(step: type[StepRow]) -> Any:
-    return col(step.number).between(0, _MOST_STEPS) & (func.typeof(step.number) == "integer")
+def newest_number(connection: Connection, exploration_id: str) -> int | None:
+    query = f"SELECT number FROM step WHERE {_IS_VALID_STEP} ORDER BY number DESC LIMIT 1"
+    number: int | None = scalar(connection, query, exploration_id)
+    return number
 
 
-_LAST = aliased(StepRow)
-_NEWEST = (
-    select(_LAST.number).where(_has_valid_number(_LAST)).order_by(col(_LAST.number).desc()).limit(1)
-)
-_MARKERS = select(*(getattr(StepRow, it.name) for it in fields(Marker))).where(
-    _has_valid_number(StepRow)
-)
+def next_sub_issue(connection: Connection, exploration_id: str) -> int:
+    query = "SELECT max(CAST(substr(id, 2) AS INTEGER)) FROM sub_issue WHERE exploration_id = ?"
+    return (scalar(connection, query, exploration_id) or 0) + 1
 
 
-def newest_number(exploration_id: Any) -> Select[Any]:
-    return _NEWEST.where(_LAST.exploration_id == exploration_id)
+def number_of_token(connection: Connection, exploration_id: str, token: str) -> int | None:
+    query = "SELECT number FROM step WHERE exploration_id = ? AND token = ?"
+    number: int | None = scalar(connection, query, exploration_id, token)
+    return number
 
 
-def read_markers(session: Session, exploration_id: str) -> list[Marker]:
+def read_markers(connection: Connection, exploration_id: str) -> list[Marker]:
     """Returns a marker for every number up to the newest, even if its row is damaged or lost."""
-    query = _MARKERS.where(StepRow.exploration_id == exploration_id)
 
-    def read(numbers: range, rows: Any) -> list[Marker]:
+    def read(numbers: range) -> list[Marker]:
+        where = f"{_IS_VALID_STEP} AND number >= ? AND number < ? ORDER BY number"
+        key = (exploration_id, numbers.start, numbers.stop)
         with detect_damage():
-            found = msgspec.convert(list(session.exec(rows)), list[Marker], from_attributes=True)
+            rows = select(connection, "step", where, *key, columns=_MARKER_COLUMNS)
+            found = msgspec.convert(rows, list[Marker])
         in_order = [it.number for it in found if it.parent is None or 0 <= it.parent < it.number]
         if in_order != list(numbers):
             raise DamagedError
@@ -128,24 +132,28 @@ def read_markers(session: Session, exploration_id: str) -> list[Marker]:
 
     def read_one(number: int) -> Marker:
         with suppress(DamagedError):
-            return read(range(number, number + 1), query.where(StepRow.number == number))[0]
-        is_earlier = col(StepRow.parent).between(0, number - 1)
-        parent = query.with_only_columns(cast(StepRow.parent, Integer)).where(is_earlier)
-        found = session.scalar(parent.where(StepRow.number == number))
+            return read(range(number, number + 1))[0]
+        query = """
+            SELECT CAST(parent AS INTEGER) FROM step
+            WHERE exploration_id = ? AND number = ? AND parent BETWEEN 0 AND number - 1
+        """
+        found = scalar(connection, query, exploration_id, number)
         return damaged_marker(number, number - 1 if found is None and number else found)
 
-    newest = session.scalar(newest_number(exploration_id))
+    newest = newest_number(connection, exploration_id)
     numbers = range(0 if newest is None else newest + 1)
     with suppress(DamagedError):
-        return read(numbers, query.order_by(col(StepRow.number)))
+        return read(numbers)
     return list(map(read_one, numbers))
 
 
-def read_step(session: Session, exploration_id: str, number: int) -> Step:
+def read_step(connection: Connection, exploration_id: str, number: int) -> Step:
     """Raises DamagedError unless the step exists and is consistent."""
     with detect_damage():
-        row = session.get(StepRow, (exploration_id, number))
-        step = _step_from_rows(session, row) if row else None
+        rows = select(
+            connection, "step", "exploration_id = ? AND number = ?", exploration_id, number
+        )
+        step = _step_from_rows(connection, rows[0]) if rows else None
     if (
         not step
         or find_step_problem(step)
@@ -155,28 +163,24 @@ def read_step(session: Session, exploration_id: str, number: int) -> Step:
     return step
 
 
-def _step_from_rows(session: Session, row: StepRow) -> Step:
-    def rows(table: type[SubIssueRow | CausalEdgeRow | MappingRow]) -> list[dict[str, Any]]:
-        query = select(table).where(table.exploration_id == row.exploration_id)
-        query = query.where(table.step == row.number).order_by(col(table.position))
-        found = session.connection().execute(query)
-        names = tuple(found.keys())
-        return [dict(zip(names, values, strict=True)) for values in found.all()]
+def _step_from_rows(connection: Connection, columns: Row) -> Step:
+    def rows(table: str) -> list[Row]:
+        key = (columns["exploration_id"], columns["number"])
+        return select(connection, table, f"{_IN_STEP} ORDER BY position", *key)
 
-    sub_issues = {found["id"]: {**found, "mappings": []} for found in rows(SubIssueRow)}
-    for found in rows(MappingRow):
+    sub_issues = {found["id"]: {**found, "mappings": []} for found in rows("sub_issue")}
+    for found in rows("mapping"):
         vertex = {"id": found["vertex"], **{name: found[name] for name in _VERTEX_COLUMNS}}
         sub_issues[found["sub_issue"]]["mappings"].append({**found, "vertex": vertex})
-    contents = Contents(session, row.exploration_id)
-    columns = {name: getattr(row, name) for name in StepRow.model_fields}
+    contents = Contents(connection, columns["exploration_id"])
     cig = {
         **columns,
         "sub_issues": list(sub_issues.values()),
-        "edges": rows(CausalEdgeRow),
-        "leads": contents.document(row.leads),
+        "edges": rows("causal_edge"),
+        "leads": contents.document(columns["leads"]),
     }
     documents = {name: contents.document(columns[name]) for name in ("observation", "exchanges")}
     change = {**columns, **documents, "cig": cig}
-    snapshot = {**columns, "id": row.snapshot}
+    snapshot = {**columns, "id": columns["snapshot"]}
     # Each value takes the columns that bear its fields' names, and ignores the rest.
     return msgspec.convert({**columns, "snapshot": snapshot, "change": change}, Step)
