@@ -39,7 +39,7 @@ class Workspace:
         self.preferences = Preferences(self.home)
         self.activity = Activity(self.home)
 
-    # These are imported late, as indexing alone should not wait for SQLModel.
+    # These are imported late, as indexing alone needs none of them.
 
     @cached_property
     def explorations(self) -> "Explorations":

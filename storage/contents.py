@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from sqlite3 import Connection
 from typing import Any, TypeVar
 
@@ -24,6 +25,12 @@ _ADD_NEIGHBOURHOOD = """
     INSERT INTO neighbourhood (exploration_id, snapshot, vertex, digest) VALUES (?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET digest = excluded.digest WHERE digest != excluded.digest
 """
+
+
+@lru_cache(maxsize=8)
+def _decode_neighbours(text: str) -> tuple[Neighbour, ...]:
+    """Cached, since each click reads them again and a vertex can have thousands."""
+    return msgspec.json.decode(text, type=tuple[Neighbour, ...])
 
 
 class Contents:
@@ -69,7 +76,7 @@ class Contents:
         """
         with suppress(DamagedError), detect_damage():
             digest = scalar(self._connection, query, self._id, snapshot, vertex)
-            return msgspec.convert(self.document(digest), list[Neighbour]) if digest else None
+            return list(_decode_neighbours(self.text(digest) or "")) if digest else None
         return None
 
     def known_neighbourhoods(self, snapshot: str) -> set[str]:

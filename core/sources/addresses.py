@@ -9,7 +9,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import InvalidVersion, Version
 
 from core.errors import UserError
@@ -105,6 +104,8 @@ def parse_remote(typed: str) -> Remote | None:
 
 
 def parse_release(source: str) -> tuple[str, Version]:
+    from packaging.utils import InvalidName, canonicalize_name  # late, as it is slow to import
+
     release = "".join(source[len(PYPI) :].split())
     name, _, version = release.partition("==")
     try:

@@ -18,6 +18,7 @@ from graphlocator.cli.commands import COMMANDS
 
 _GLOBAL_OPTIONS = ("-h", "--help", "--version")
 _LONG_RUNNING = ("serve", "mcp")
+_RUNNING_A_COMMAND = ("trace", "debug", "verify")  # which would inherit a variable set here
 _STARTING_WITHOUT_DATA_FOLDER = ("trace", "debug", "mcp", *_GLOBAL_OPTIONS)
 
 
@@ -50,6 +51,9 @@ def run(arguments: list[str]) -> NoReturn:
         # would take a sixth of its time.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+    if name not in (*_LONG_RUNNING, *_RUNNING_A_COMMAND):
+        # NumPy would start a thread for each core, which spins though there is no work for it.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with _explain_data_folder_errors(name):
             sys.exit(cli.main(arguments, prog_name="graphlocator", standalone_mode=False))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import msgspec
 from rich.console import Console, ConsoleOptions, ConsoleRenderable, RenderHook, RenderResult
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.segment import Segment
 
 from core import progress
@@ -55,6 +54,9 @@ def progress_bar() -> Iterator[progress.Progress]:
     if not console.is_terminal:
         yield progress.silent
         return
+    # Imported late, as a pipe shows no bar.
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
     with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=1)

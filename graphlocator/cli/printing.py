@@ -1,16 +1,17 @@
 """Prints an exploration for the terminal: its answer, evidence and causes."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from rich.console import Console
 from rich.text import Text
 
 from core.cig.graph import ROOT, Basis, Cig
-from core.cig.ranking import LEVEL_NAMES, LeadStrength, lead_of, ranked_vertices
+from core.cig.ranking import LEVEL_NAMES, LeadStrength, Location, lead_of, ranked_vertices
 from core.evidence.answers import Answer
 from core.evidence.branch_evidence import Evidence
 from core.evidence.experiments import Experiment
-from core.exploration.steps import Step, StepKind, stop_at
+from core.exploration.steps import StepKind, stop_at
 from core.mermaid import edge_label
 from core.rdfs.model import Vertex
 from core.rdfs.notebook_cells import is_in_notebook
@@ -29,13 +30,9 @@ LOCATIONS_SHOWN = 5
 
 
 def print_exploration(explorer: Explorer, as_json: bool) -> None:
-    lead = lead_of(explorer.cig)
     if as_json and explorer.step and explorer.step.change.kind is StepKind.DAMAGED:
         warn(f"Step {explorer.number} {explorer.step.change.summary}")
-    if not explorer.awaits_symptoms and lead is LeadStrength.NONE:
-        warn(f"The answer is empty. {lead.words}")
-    elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
-        warn("The answer is empty: no live sub-issue marks any code as having to change.")
+    warn_of_empty_answer(explorer)
     if as_json:
         return print_json(exploration_document(explorer))
     console, step = terminal(), explorer.step
@@ -51,11 +48,15 @@ def print_exploration(explorer: Explorer, as_json: bool) -> None:
         command = f"graphlocator step {explorer.exploration.id}"
         goes_on = f" To go on: {command}" if step.cig.queue else ""
         console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
-    if (usage := explorer.spent).tokens:
-        console.print(f"So far {usage.words}.")
+    print_spending(console, explorer)
     if step is None:
         return None
-    _print_answer(console, explorer, step)
+    print_lead(console, step.cig)
+    print_locations(console, explorer, "functions")
+    print_chain(console, step.cig)
+    print_locations(console, explorer, "modules")
+    print_locations(console, explorer, "files")
+    print_companions(console, step.cig)
     _print_evidence(console, explorer.exploration.id, step.cig.evidence)
     _print_trials(console, explorer)
     console.print(
@@ -74,6 +75,14 @@ def print_exploration(explorer: Explorer, as_json: bool) -> None:
         console.print()
         QuestionPrinter.of(console, explorer).print_question(follows_ranking=True)
     return None
+
+
+def warn_of_empty_answer(explorer: Explorer) -> None:
+    lead = lead_of(explorer.cig)
+    if not explorer.awaits_symptoms and lead is LeadStrength.NONE:
+        warn(f"The answer is empty. {lead.words}")
+    elif not explorer.cig.has_answer and not explorer.cig.evidence.suspects:
+        warn("The answer is empty: no live sub-issue marks any code as having to change.")
 
 
 def warn_of_edits(explorer: Explorer) -> None:
@@ -97,27 +106,52 @@ def _cell_of(explorer: Explorer, vertex: Vertex) -> str:
     return f" (cell {cell})" if cell else ""
 
 
-def _print_answer(console: Console, explorer: Explorer, step: Step) -> None:
-    cig = step.cig
-    first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
-    if first:
+def print_spending(console: Console, explorer: Explorer) -> None:
+    if (usage := explorer.spent).tokens:
+        console.print(f"So far {usage.words}.")
+
+
+def print_lead(console: Console, cig: Cig) -> None:
+    if any(it.in_answer for it in ranked_vertices(cig)):
         console.print(lead_of(cig).words)
-    levels = step.ranking.levels | {"functions": tuple(listed_locations(cig))}
-    for level, locations in reversed(levels.items()):
-        if locations:
-            console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
-        for at, location in enumerate(locations):
-            if location.in_answer or at < LOCATIONS_SHOWN:
-                mark = "*" if location.in_answer else " "
-                score = score_in_words(location.score)
-                cell = _cell_of(explorer, location.vertex) if level == "functions" else ""
-                console.print(f"{mark} {score:>4}  {location.id}{cell}", soft_wrap=True)
-        if level == "functions" and first and first.chain:
-            console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
-            for id_, effect in pairwise((*first.chain, ROOT)):
-                console.print(visible(f"  {id_}: {cig[id_].text}"), soft_wrap=True)
-                if (edge := cig.edge(id_, effect)).basis is not Basis.ESTIMATED:
-                    console.print(visible(f"    ↓ {edge_label(edge)}", "dim"), soft_wrap=True)
+
+
+def first_locations(cig: Cig) -> list[Location]:
+    return _first_of(listed_locations(cig))
+
+
+def _first_of(locations: Sequence[Location]) -> list[Location]:
+    return [it for at, it in enumerate(locations) if it.in_answer or at < LOCATIONS_SHOWN]
+
+
+def print_locations(
+    console: Console, explorer: Explorer, level: str, earlier: Sequence[str] = ()
+) -> None:
+    """`earlier` are the ids as they were listed before, to mark those that have risen."""
+    assert explorer.step is not None
+    is_code = level == "functions"
+    ranked = listed_locations(explorer.cig) if is_code else explorer.step.ranking.levels[level]
+    if ranked:
+        console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
+    for at, location in enumerate(_first_of(ranked)):
+        mark = "*" if location.in_answer else " "
+        cell = _cell_of(explorer, location.vertex) if is_code else ""
+        risen = "  ↑" if earlier and location.id not in earlier[: at + 1] else ""
+        score = score_in_words(location.score)
+        console.print(f"{mark} {score:>4}  {location.id}{cell}{risen}", soft_wrap=True)
+
+
+def print_chain(console: Console, cig: Cig) -> None:
+    first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
+    if first and first.chain:
+        console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
+        for id_, effect in pairwise((*first.chain, ROOT)):
+            console.print(visible(f"  {id_}: {cig[id_].text}"), soft_wrap=True)
+            if (edge := cig.edge(id_, effect)).basis is not Basis.ESTIMATED:
+                console.print(visible(f"    ↓ {edge_label(edge)}", "dim"), soft_wrap=True)
+
+
+def print_companions(console: Console, cig: Cig) -> None:
     if cig.companions:
         console.print("\nWhat else may have to change", style="bold")
     for id_, companion in cig.companions.items():

@@ -62,6 +62,7 @@ class Prompt:
     _call: int | None = field(default=None, init=False)  # on the screen
     _opened: str = field(default="", init=False)  # the last path that was opened in it
     _next_page: NextPage = field(default=None, init=False)
+    _explained: set[str] = field(default_factory=set, init=False)
     _is_done: bool = field(default=False, init=False)
 
     def ask_in_turn(self) -> Explorer:
@@ -79,11 +80,12 @@ class Prompt:
 
     @property
     def _printer(self) -> QuestionPrinter:
-        return (
+        printer = (
             self._rerun_printer(self.live)
             if self.live
             else QuestionPrinter.of(self.console, self.explorer, is_asking=True)
         )
+        return replace(printer, explained=self._explained)
 
     def _rerun_printer(self, live: LiveDebug) -> RerunPrinter:
         printer = RerunPrinter.of(self.console, self.explorer, is_asking=True)
@@ -234,8 +236,9 @@ class Prompt:
             call = None if is_unclear and verdict is not Judgement.BAD else self._call
         text = _unquoted(piece[0]) if piece else None
         self._apply(build_answer(session, verdict, subject, call, text))
+        on_screen = self._call
         self._put_question_on_screen()
-        self._printer.print_news(session)
+        self._printer.print_news(session, on_screen)
 
     def _confirm(self, typed: str) -> None:
         vertex = self._printer.run.vertex_of(self._call_on_screen())

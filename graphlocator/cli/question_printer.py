@@ -1,7 +1,7 @@
 """Prints where the questions stand: the failure, the question, and what to type next."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rich.text import Text
 
@@ -20,7 +20,8 @@ from core.recording.differences import MISSING
 from core.recording.failure import Failure, failure_of
 from core.text import clipped, counted
 from graphlocator.cli.call_printer import CallPrinter
-from graphlocator.cli.value_printer import visible
+from graphlocator.cli.syntax import Choice
+from graphlocator.cli.value_printer import print_choices, visible
 
 CALLEES_LISTED = 30
 _CALLEES_REPEATED = 5  # A longer list is not printed again after each answer.
@@ -29,12 +30,13 @@ _SYMPTOMS_LISTED = 5
 _TEST_LINES = 15  # up to the one that failed
 _LONGEST_MESSAGE = 400  # characters
 
-Choice = tuple[str, str]  # what to type, and what it says
-
 
 @dataclass(frozen=True)
 class QuestionPrinter(CallPrinter):
-    def print_news(self, before: DebugSession) -> None:
+    # At a prompt: the answers whose meanings have been listed, and need only be named again.
+    explained: set[str] = field(default_factory=set)
+
+    def print_news(self, before: DebugSession, on_screen: int | None) -> None:
         """What the newest answer has brought, and then the next question."""
         answer = self.session.answers[-1]
         said = [answer.origin.sentence, answer.origin.remark] if answer.origin else []
@@ -47,7 +49,8 @@ class QuestionPrinter(CallPrinter):
         why = "" if said and why.startswith(said[0]) else why
         self._print_progress()
         if self.session.topic:
-            self._print_open_question(why, is_list_known=before.scope == self.session.scope)
+            self._print_subject(on_screen, is_list_known=before.scope == self.session.scope)
+            self._print_open_question(why, is_first=False)
         else:
             self._print_end(with_chain=True)
 
@@ -63,7 +66,8 @@ class QuestionPrinter(CallPrinter):
             self._print_failure(failure)
         self._print_progress()
         if session.topic:
-            self._print_open_question(describe_lead(session), is_list_known=False)
+            self._print_subject(None, is_list_known=False)
+            self._print_open_question(describe_lead(session), is_first=not self.explained)
         else:
             self._print_end(with_chain=not follows_ranking)
 
@@ -80,31 +84,46 @@ class QuestionPrinter(CallPrinter):
         self.print_choices(choices)
 
     def print_choices(self, choices: Sequence[Choice]) -> None:
-        width = max((len(typed) for typed, _ in choices if len(typed) <= 60), default=0)
-        for typed, meaning in choices:
-            line = visible(f"  {typed:<{width}}") + visible(f"  {meaning}", "dim")
-            line.rstrip()
-            self.console.print(line, soft_wrap=True)
+        print_choices(self.console, choices)
 
     def _print_progress(self) -> None:
         for pair in self.session.contradictions():
             self.say(describe_contradiction(self.session.tree, *pair))
         self.say(describe_progress(self.session), "" if self.session.topic else "bold")
 
-    def _print_open_question(self, why: str, *, is_list_known: bool) -> None:
-        session = self.session
-        if session.topic is Topic.CALLEES and session.scope is not None:
+    def _print_subject(self, on_screen: int | None, *, is_list_known: bool) -> None:
+        """The call that is asked about, unless it was printed last, and the open callees."""
+        session, at = self.session, self.session.question
+        if session.topic is Topic.CALLEES and session.scope not in (None, on_screen):
+            assert session.scope is not None
             self.console.print()
             self.print_call(session.scope)
         self._print_open_callees(is_known=is_list_known and session.topic is not Topic.CALLEES)
-        if session.question is not None:
-            self.console.print()
-            self.print_call(session.question)
+        if at is None or at == on_screen:
+            return
+        self.console.print()
+        if session.topic is Topic.INPUTS and is_list_known:  # so it was judged earlier
+            self.print_heading(at)
+            self.values_of(at).print_call(with_outputs=False)
+        else:
+            self.print_call(at)
+
+    def _print_open_question(self, why: str, *, is_first: bool) -> None:
+        session = self.session
         self.console.print()
         parts = [visible(why), Text(describe_question(session), "bold")]
         ordered = reversed(parts) if session.topic is Topic.INPUTS else parts
         self.console.print(Text(" ").join(filter(None, ordered)), soft_wrap=True)
-        self.print_choices(list(self._answers()))
+        at = session.scope if session.question is None else session.question
+        assert at is not None
+        answers = list(self._answers(at))
+        if is_first:
+            self.print_choices([*answers, *self._other_ways(at)])
+        elif self.explained.issuperset(typed for typed, _ in answers):
+            self.say(f"  {' · '.join(typed for typed, _ in answers)} · help", "dim")
+        else:
+            self.print_choices(answers)
+        self.explained.update(typed for typed, _ in answers)
 
     def _print_failure(self, failure: Failure) -> None:
         at, tree = failure.call, self.session.tree
@@ -170,10 +189,8 @@ class QuestionPrinter(CallPrinter):
                 f"     … {counted(more, 'more row')}: {self.syntax.calls(beneath=scope)}", "dim"
             )
 
-    def _answers(self) -> Iterator[Choice]:
+    def _answers(self, at: int) -> Iterator[Choice]:
         session, syntax = self.session, self.syntax
-        at = session.scope if session.question is None else session.question
-        assert at is not None
         if session.is_at_start and (failure := failure_of(self.run)):
             yield from self._ways_from(failure)
         if session.topic is Topic.INPUTS:
@@ -193,17 +210,20 @@ class QuestionPrinter(CallPrinter):
         if session.topic is not Topic.INPUTS:
             meaning = "an input or output is bad, or with --piece TEXT a piece of it"
             yield syntax.bad("PATH"), meaning
+        is_of_code = session.question is not None and session.topic is not Topic.INPUTS
+        if is_of_code and (vertex := self.run.vertex_of(at)):
+            yield syntax.fault(vertex.id), "you see the fault in this code"
+
+    def _other_ways(self, at: int) -> Iterator[Choice]:
+        syntax = self.syntax
         if syntax.is_asking:
             yield "PATH, find TEXT, call N", "look around"
-        else:
-            if session.topic in (Topic.CALL, Topic.ORIGIN):
-                yield syntax.answer("trust function|file|phase"), "do not ask about it again"
-            yield syntax.value(at, "PATH"), "open a part, with its history"
-            yield syntax.calls(find="TEXT"), "find a name or a value in the run"
-        if session.question is not None and (vertex := self.run.vertex_of(at)):
-            yield syntax.fault(vertex.id), "you see the fault in this code"
-        if syntax.is_asking:
             yield "help, undo, quit", ""
+            return
+        if self.session.topic in (Topic.CALL, Topic.ORIGIN):
+            yield syntax.answer("trust function|file|phase"), "do not ask about it again"
+        yield syntax.value(at, "PATH"), "open a part, with its history"
+        yield syntax.calls(find="TEXT"), "find a name or a value in the run"
 
     def _ways_from(self, failure: Failure) -> Iterator[Choice]:
         if failure.actual:

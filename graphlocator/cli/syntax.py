@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from core.shell import posix_word, shell_word
 
+Choice = tuple[str, str]  # what to type, and what it says
+
 
 @dataclass(frozen=True)
 class Syntax:

@@ -26,10 +26,19 @@ from core.recording.path_view import (
 from core.recording.run import Run
 from core.shell import shell_word
 from core.text import counted
+from graphlocator.cli.syntax import Choice
 
 PARTS_LISTED = 40
 _WIDEST_LABEL = 26  # A longer label does not push the other rows' values to the right.
 _MARK = "▸"
+
+
+def print_choices(console: Console, choices: Sequence[Choice]) -> None:
+    width = max((len(typed) for typed, _ in choices if len(typed) <= 60), default=0)
+    for typed, meaning in choices:
+        line = visible(f"  {typed:<{width}}") + visible(f"  {meaning}", "dim")
+        line.rstrip()
+        console.print(line, soft_wrap=True)
 
 
 @dataclass(frozen=True)
@@ -41,8 +50,9 @@ class ValuePrinter:
     is_asking: bool = False  # paths are typed at the question's prompt, and not in a shell
     rerun_offer: str = ""  # what a living `debug` says in place of a `trace --deep` command
 
-    def print_call(self) -> None:
-        outputs, inputs = output_rows(self.run, self.call), input_rows(self.run, self.call)
+    def print_call(self, *, with_outputs: bool = True) -> None:
+        outputs = output_rows(self.run, self.call) if with_outputs else []
+        inputs = input_rows(self.run, self.call)
         width = _label_width([*outputs, *inputs])
         for heading, rows in (("Outputs", outputs), ("Inputs", inputs)):
             if rows:

@@ -28,7 +28,6 @@ from core.reasoners.spending import Limits, minimum_spent
 from service.exploring import drafts, edits, first_matches, source_change
 from service.exploring.cursor import Cursor
 from service.exploring.stored_code import OvertakenError, PendingStep
-from service.inputs.issues import clean_issue, mask_issue
 from service.workspace import Workspace
 
 OFFLINE_REASONER = OfflineReasoner()
@@ -51,6 +50,8 @@ def start(
     evidence: Sequence[commands.AddEvidence] = (),
 ) -> "Explorer":
     """Indexes the source and saves a new exploration, ready for its symptom search."""
+    from service.inputs.issues import clean_issue, mask_issue  # late, as its patterns are slow
+
     issue = mask_issue(clean_issue(issue), evidence, is_visitors=bool(workspace.visitor))
     explorations = workspace.explorations
     snapshot, _ = workspace.repositories.open(source, progress, rev)

@@ -51,9 +51,9 @@ def test_a_copy_in_an_older_format_is_migrated(searched, home):
 
 def test_a_loss_in_the_middle_of_a_write_is_called_that(home):
     def write():
-        with explain_disk_errors(home), Database(home / DATABASE).writing() as session:
+        with explain_disk_errors(home), Database(home / DATABASE).writing() as connection:
             (home / DATABASE).unlink()
-            session.connection().exec_driver_sql("CREATE TABLE late (id)")
+            connection.execute("CREATE TABLE late (id)")
 
     with pytest.raises(UserError, match="deleted or replaced"):
         write()

@@ -7,7 +7,7 @@ from core.rdfs.search import vertex_named
 from core.text import counted
 from graphlocator.cli import output
 from graphlocator.cli.arguments import id_argument, json_option
-from graphlocator.cli.commands.edits import open_newest
+from graphlocator.cli.opening import open_newest
 from service.exploring.explorer import Explorer
 from service.exploring.good_version import LAST_FEW, changed_code, last_commits
 from service.exploring.json_output import ChangedCodeDocument, ChangesDocument, CommitDocument

@@ -8,7 +8,7 @@ from core.exploration import commands
 from core.exploration.branches import forks_since
 from core.exploration.commands import USUAL_PSI, Command
 from core.rdfs.search import vertex_among, vertex_named
-from graphlocator.cli import output, printing
+from graphlocator.cli import news, output, printing
 from graphlocator.cli.arguments import (
     GOOD_HELP,
     id_argument,
@@ -16,9 +16,9 @@ from graphlocator.cli.arguments import (
     normalise_id,
     vertex_argument,
 )
+from graphlocator.cli.opening import open_newest
 from graphlocator.cli.typed_edits import parse_lines, to_file_lines
-from service.exploring.explorer import Explorer, resume
-from service.workspace import Workspace
+from service.exploring.explorer import Explorer
 
 _sub_issue_argument = click.argument("sub_issue", callback=normalise_id, help="Such as S2.")
 _cause_argument = click.argument("cause", callback=normalise_id, help="A sub-issue, such as S2.")
@@ -220,11 +220,13 @@ def merge(id_: str, duplicate: str, into: str, as_json: bool) -> None:
 @json_option
 def note(id_: str, text: str, as_json: bool) -> None:
     """Say why the newest step was made."""
-    apply_and_print(id_, commands.Note(text), as_json)
-
-
-def open_newest(id_: str) -> Explorer:
-    return resume(Workspace(), id_)
+    reached = open_newest(id_).apply(commands.Note(text))
+    if as_json:
+        printing.print_exploration(reached, as_json)
+    else:
+        output.terminal().print(
+            f"Step {reached.number} has {'your' if text.strip() else 'no'} note."
+        )
 
 
 def apply_and_print(id_: str, command: Command, as_json: bool) -> None:
@@ -232,7 +234,7 @@ def apply_and_print(id_: str, command: Command, as_json: bool) -> None:
         here = open_newest(id_)
         reached = here.apply(command, progress=progress)
     warn_of_forks(here, reached)
-    printing.print_exploration(reached, as_json)
+    news.print_news(here, reached, as_json)
 
 
 def warn_of_forks(before: Explorer, after: Explorer) -> None:

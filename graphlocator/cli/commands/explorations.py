@@ -15,7 +15,7 @@ from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Limits
 from core.redaction import describe_masking
 from core.shell import shell_command
-from graphlocator.cli import output, printing
+from graphlocator.cli import news, output, printing
 from graphlocator.cli.arguments import (
     GOOD_HELP,
     choose_reasoner,
@@ -30,8 +30,9 @@ from graphlocator.cli.arguments import (
     rev_option,
     source_argument,
 )
-from graphlocator.cli.commands.edits import open_newest, warn_of_forks
+from graphlocator.cli.commands.edits import warn_of_forks
 from graphlocator.cli.commands.script import print_offer
+from graphlocator.cli.opening import open_newest
 from service import exports
 from service.exploring.explorer import Explorer, start
 from service.exploring.good_version import version_to_offer
@@ -107,7 +108,7 @@ def locate(
             f"The report says that {version} worked. "
             f"`graphlocator good {explorer.exploration.id} {version}` raises what changed since."
         )
-    printing.print_exploration(explorer, as_json)
+    news.print_start(explorer, as_json)
     if not as_json:
         print_offer(explorer)
 
@@ -161,7 +162,7 @@ def step(
         except SnapshotGoneError as error:
             raise UserError(f"{error} Add --source with the place where it is now.") from error
     warn_of_forks(first, explorer)
-    printing.print_exploration(explorer, as_json)
+    news.print_news(first, explorer, as_json)
     printing.warn_of_edits(explorer)
 
 

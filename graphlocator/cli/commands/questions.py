@@ -9,7 +9,8 @@ from core.debugging.answers import require_session
 from core.evidence.answers import Judgement
 from graphlocator.cli import output, printing
 from graphlocator.cli.arguments import id_argument, json_option, read_run
-from graphlocator.cli.commands.edits import apply_and_print, open_newest, warn_of_forks
+from graphlocator.cli.commands.edits import apply_and_print, warn_of_forks
+from graphlocator.cli.opening import open_newest
 from graphlocator.cli.prompt import Prompt
 from graphlocator.cli.question_printer import QuestionPrinter
 from graphlocator.cli.typed_edits import VERDICTS, build_answer
@@ -60,7 +61,7 @@ def answer(
     if as_json:
         printing.print_exploration(reached, as_json)
     elif verdict:
-        printer.print_news(session)
+        printer.print_news(session, on_screen=session.question if call is None else None)
     elif is_asking:
         printer.print_farewell()
     else:

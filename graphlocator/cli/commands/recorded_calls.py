@@ -6,8 +6,8 @@ from core.debugging.answers import checked_call
 from graphlocator.cli import output
 from graphlocator.cli.arguments import id_argument, json_option
 from graphlocator.cli.call_printer import CallPrinter
-from graphlocator.cli.commands.edits import open_newest
 from graphlocator.cli.numbers import Number
+from graphlocator.cli.opening import open_newest
 from service.exploring.json_output import call_document, calls_document, path_document
 
 _skip_option = click.option(

@@ -9,7 +9,7 @@ from core.evidence.report.reproduction import CAUTION
 from core.sources.addresses import parse_path
 from graphlocator.cli import output
 from graphlocator.cli.arguments import id_argument
-from graphlocator.cli.commands.edits import open_newest
+from graphlocator.cli.opening import open_newest
 from service.exploring import reproduction
 from service.exploring.explorer import Explorer
 

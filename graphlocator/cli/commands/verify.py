@@ -8,8 +8,8 @@ import click
 from core.shell import shell_command
 from graphlocator.cli import output, printing
 from graphlocator.cli.arguments import id_argument, json_option
-from graphlocator.cli.commands.edits import open_newest
 from graphlocator.cli.commands.trace import recorder_options
+from graphlocator.cli.opening import open_newest
 from graphlocator.cli.rerun_printer import print_verification
 from graphlocator.debug import verify as verifying
 from graphlocator.debug.runner import Runner
