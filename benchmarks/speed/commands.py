@@ -22,7 +22,7 @@ from benchmarks.tables import print_table
 from tools.datasets.planted_faults import GRAPHLOCATOR
 from tools.datasets.real_bugs import RealBug, add_arguments, set_up_bugs
 
-COMMANDS = ("calls", "value", "answer")
+COMMANDS = ("calls", "value", "answer right", "answer wrong")
 
 
 class Seconds(NamedTuple):
@@ -64,7 +64,8 @@ class Side:
         return {
             "calls": ["calls", id_],
             "value": ["value", id_, call] if has_value else ["calls", id_],
-            "answer": ["answer", id_, "right"],
+            "answer right": ["answer", id_, "right"],
+            "answer wrong": ["answer", id_, "wrong"],
         }
 
     def time(self, arguments: list[str]) -> Seconds:

@@ -87,21 +87,24 @@ def test_the_prompt_explains_its_keys_once_and_leaves_a_call_on_the_screen(
     assert "int(euros * 100)" not in inputs
 
 
-def test_the_commands_of_a_session_import_no_slow_library_but_numpy(recorded, project):
+def test_short_commands_import_only_the_slow_libraries_that_they_need(recorded, project):
     script = """if True:
         import sys
         from graphlocator.cli.main import run
 
+        def print_loaded_by(*commands):
+            for words in commands:
+                try:
+                    run(words)
+                except SystemExit as end:
+                    assert not end.code, words
+            print("loaded", *{name.partition(".")[0] for name in sys.modules}, file=sys.stderr)
+
         id_, project = sys.argv[1:]
-        for words in (
-            ["calls", id_], ["value", id_, "1"], ["answer", id_, "wrong"],
-            ["index", project], ["locate", project, "--issue", "-"],
-        ):
-            try:
-                run(words)
-            except SystemExit as end:
-                assert not end.code, words
-        print(*{name.partition(".")[0] for name in sys.modules}, file=sys.stderr)
+        print_loaded_by(
+            ["calls", id_], ["value", id_, "1"], ["answer", id_, "right"], ["index", project]
+        )
+        print_loaded_by(["answer", id_, "wrong"], ["locate", project, "--issue", "-"])
     """
     done = subprocess.run(
         [sys.executable, "-c", script, recorded, project],
@@ -113,4 +116,5 @@ def test_the_commands_of_a_session_import_no_slow_library_but_numpy(recorded, pr
     assert done.returncode == 0, done.stderr
     slow = {"alembic", "jinja2", "litellm", "networkx", "numpy", "pydantic", "rapidfuzz"}
     slow |= {"sqlalchemy", "sqlmodel", "streamlit"}
-    assert slow.intersection(done.stderr.splitlines()[-1].split()) == {"numpy"}
+    loaded = [slow.intersection(it.split()) for it in re.findall(r"(?m)^loaded .*", done.stderr)]
+    assert loaded == [{"numpy"}, {"numpy", "networkx"}]  # which holds a new sub-issue's neighbours
