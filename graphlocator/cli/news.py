@@ -28,7 +28,7 @@ def print_start(explorer: Explorer, as_json: bool) -> None:
     printing.print_spending(console, explorer)
     printing.print_lead(console, cig)
     printing.print_locations(console, explorer, "functions")
-    printing.print_chain(console, cig)
+    printing.print_chain(console, explorer)
     return _print_next(console, explorer, cig)
 
 
@@ -42,7 +42,8 @@ def print_news(before: Explorer, after: Explorer, as_json: bool) -> None:
         for it in cig.sub_issues:
             if it.id not in was.by_id:
                 effects = ", ".join(edge.effect for edge in cig.effects(it.id))
-                console.print(visible(f"  {it.id} → {effects}: {it.text}"), soft_wrap=True)
+                text = printing.text_of(after, it.id)
+                console.print(visible(f"  {it.id} → {effects}: {text}"), soft_wrap=True)
         if (progress := _progress(after)) and progress != _progress(before):
             console.print(visible(progress), soft_wrap=True)
         if after.step.change.usage.tokens:

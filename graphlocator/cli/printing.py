@@ -23,6 +23,7 @@ from graphlocator.cli.value_printer import visible
 from service.exploring.explorer import Explorer
 from service.exploring.json_output import exploration_document
 from service.exploring.locations import listed_locations
+from service.exploring.runs import did_not_run
 from service.exploring.stored_code import cells_for
 from service.repositories.unread_warnings import describe_unread_in_report
 
@@ -47,13 +48,13 @@ def print_exploration(explorer: Explorer, as_json: bool) -> None:
     if step and (stop := stop_at(step)):
         command = f"graphlocator step {explorer.exploration.id}"
         goes_on = f" To go on: {command}" if step.cig.queue else ""
-        console.print(f"The run stops at {stop.words}.{goes_on}", soft_wrap=True)
+        console.print(f"{stop.sentence}{goes_on}", soft_wrap=True)
     print_spending(console, explorer)
     if step is None:
         return None
     print_lead(console, step.cig)
     print_locations(console, explorer, "functions")
-    print_chain(console, step.cig)
+    print_chain(console, explorer)
     print_locations(console, explorer, "modules")
     print_locations(console, explorer, "files")
     print_companions(console, step.cig)
@@ -62,7 +63,7 @@ def print_exploration(explorer: Explorer, as_json: bool) -> None:
     console.print(
         f"\nAll the causes of: {explorer.exploration.title}", style="bold", soft_wrap=True
     )
-    _print_causes(console, step.cig)
+    _print_causes(console, explorer)
     session = explorer.debug_session
     if session and session.is_at_start and session.topic and step.cig.tested:
         console.print(
@@ -141,12 +142,18 @@ def print_locations(
         console.print(f"{mark} {score:>4}  {location.id}{cell}{risen}", soft_wrap=True)
 
 
-def print_chain(console: Console, cig: Cig) -> None:
+def text_of(explorer: Explorer, id_: str) -> str:
+    sub_issue = explorer.cig[id_]
+    return sub_issue.text + (" (did not run)" if did_not_run(explorer, sub_issue) else "")
+
+
+def print_chain(console: Console, explorer: Explorer) -> None:
+    cig = explorer.cig
     first = next((it for it in ranked_vertices(cig) if it.in_answer), None)
     if first and first.chain:
         console.print(f"\nFrom {first.vertex.name} to the symptom", style="bold")
         for id_, effect in pairwise((*first.chain, ROOT)):
-            console.print(visible(f"  {id_}: {cig[id_].text}"), soft_wrap=True)
+            console.print(visible(f"  {id_}: {text_of(explorer, id_)}"), soft_wrap=True)
             if (edge := cig.edge(id_, effect)).basis is not Basis.ESTIMATED:
                 console.print(visible(f"    ↓ {edge_label(edge)}", "dim"), soft_wrap=True)
 
@@ -183,8 +190,9 @@ def _print_trials(console: Console, explorer: Explorer) -> None:
             console.print(visible(f"  Step {it.number} {it.summary}"), soft_wrap=True)
 
 
-def _print_causes(console: Console, cig: Cig) -> None:
+def _print_causes(console: Console, explorer: Explorer) -> None:
     """Prints each cause beneath its effect. Indentation is capped, to leave room for deep ones."""
+    cig = explorer.cig
     waiting = [(edge, 0) for edge in reversed(cig.edges) if edge.effect == ROOT]
     seen = set()
     while waiting:
@@ -192,7 +200,7 @@ def _print_causes(console: Console, cig: Cig) -> None:
         status = cig.status(edge.cause).replace("_", " ")
         known = f"estimated ψ {edge.psi:.2f}" if edge.basis is Basis.ESTIMATED else edge_label(edge)
         about = f" → {edge.effect}, {known}, {status}: "
-        text = "(see above)" if edge.cause in seen else cig[edge.cause].text
+        text = "(see above)" if edge.cause in seen else text_of(explorer, edge.cause)
         label = Text.assemble("  " * min(depth, 10), (edge.cause, "bold"), (about, "dim"), text)
         console.print(label, soft_wrap=True)
         if edge.cause not in seen:

@@ -181,7 +181,7 @@ def test_a_dead_end_offers_no_function_to_confirm(explore, shell):
     shell(f"answer {id_} right --call {call_of(explorer, 'area')}")
     end = shell(f"answer {id_} trust file --call {call_of(explorer, 'Box.__init__')}")
     assert "graphlocator confirm" not in end
-    assert "Call " in shell(offered(end, "withdraw"))
+    assert "Call " in shell(offered(shell(offered(end, "withdraw")), "answer"))
 
 
 def test_a_value_is_found_where_it_first_appears(turned, shell, document):

@@ -27,6 +27,7 @@ def test_locate_step_prune_restore_and_show(document, call):
         "vertices": [TOTAL],
         "influence": edge["psi"],
         "status": "expanded",
+        "did_not_run": False,
     }
     assert edge == {
         "cause": "S1",

@@ -29,10 +29,10 @@ def test_the_terminal_the_json_and_the_exports_count_by_cell(tmp_path, call, doc
     _, out, err = call("locate", folder, "--issue", issue)
     assert f"{WEEKLY} (cell 3)" in out
     assert "is where the traceback ends" in out
-    assert "(cell 3, line 4) " in out
     assert "1 .rs file was not read." in err
     assert "The report points at src/dry.rs, which was not read." in err
     id_ = re.search(r"Exploration (\w+)", out)[1]
+    assert "(cell 3, line 4) " in call("show", id_)[1]
     first, second = document("confirm", id_, WEEKLY)["locations"]
     assert [first[it] for it in ("cell", "start_line", "end_line", "lines")] == [3, 3, 4, [4]]
     assert "cell" not in second
