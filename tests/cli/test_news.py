@@ -104,7 +104,9 @@ def test_short_commands_import_only_the_slow_libraries_that_they_need(recorded, 
         print_loaded_by(
             ["calls", id_], ["value", id_, "1"], ["answer", id_, "right"], ["index", project]
         )
-        print_loaded_by(["answer", id_, "wrong"], ["locate", project, "--issue", "-"])
+        print_loaded_by(
+            ["withdraw", id_, "A1"], ["answer", id_, "wrong"], ["locate", project, "--issue", "-"]
+        )
     """
     done = subprocess.run(
         [sys.executable, "-c", script, recorded, project],
