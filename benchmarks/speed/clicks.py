@@ -17,6 +17,7 @@ from core.exploration import commands
 from core.exploration.commands import Search
 from core.text import counted
 from service.exploring.explorer import Explorer, start
+from service.repositories.demos import demos
 from service.workspace import Workspace
 from tests.support.app_server import Server, button, open_in_browser
 
@@ -88,6 +89,26 @@ def act(page: Page, name: str) -> float:
     return taken
 
 
+def answer(page: Page) -> float:
+    """Calls the open question wrong, and goes back."""
+    place = page.evaluate("document.querySelector('.gl-causes').graph.data.place")
+    tree = page.locator("gl-values").get_attribute("data-tree")
+    is_asked = f"$('gl-values').dataset.tree != '{tree}'"
+    is_done = f"causes.data.place != '{place}' && isDrawn() && {is_asked}"
+    taken = time_click(page, button(page, "Wrong"), is_done)
+    time_click(page, button(page, "Back"), f"causes.data.place == '{place}' && isDrawn()")
+    return taken
+
+
+def open_value(page: Page, is_fetched: bool) -> float:
+    """Opens the first closed part whose contents came with the page, or else did not."""
+    group = ":empty" if is_fetched else ":not(:empty)"
+    closed = page.locator(f"gl-values [aria-expanded=false]:has(> [role=group]{group}):visible")
+    closed.first.evaluate("it => (window.item = it)")
+    is_open = "item.ariaExpanded == 'true' && item.lastElementChild.firstElementChild"
+    return time_click(page, closed.first.locator("b").first, is_open)
+
+
 def more(page: Page) -> float:
     before = page.evaluate("document.querySelector('.gl-code-graph').graph.data.nodes.length")
     target = page.locator(".gl-code-graph [data-tool=more]")
@@ -117,6 +138,13 @@ def hub(workspace: Workspace) -> Explorer:
     return start(workspace, str(folder), issue).apply(commands.Search())
 
 
+def recorded(workspace: Workspace) -> Explorer:
+    """The paper's bug in astropy, at its first question."""
+    demo = next(it for it in demos() if it.name == "astropy")
+    run = commands.AddRun("repro.glrun", demo.failing_run.read_bytes())
+    return start(workspace, demo.source, demo.issue, evidence=[run]).apply(Search())
+
+
 def measure(home: Path) -> None:
     workspace = Workspace(home)
     small = grow(start(workspace, DJANGO, ISSUE), 10)
@@ -132,6 +160,15 @@ def measure(home: Path) -> None:
             f"A vertex with {HUB_USERS:,} users",
             hub(workspace),
             {"step": usual["step"], "200 more": more},
+        ),
+        (
+            "A recording of astropy",
+            recorded(workspace),
+            {
+                "answer": answer,
+                "open a value": partial(open_value, is_fetched=False),
+                "open a value that must be fetched": partial(open_value, is_fetched=True),
+            },
         ),
     ]
     with (
