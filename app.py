@@ -1,5 +1,7 @@
 """Navigation. Start the app with `graphlocator`, or with `streamlit run app.py`."""
 
+import gc
+
 import streamlit as st
 from starlette.middleware import Middleware
 
@@ -26,5 +28,8 @@ def main() -> None:
 
 
 keep_unsent_fragment_output()
+# A full collection walks every loaded module and index, and takes as long as a whole click. At the
+# usual threshold of 700, each step at a vertex with thousands of users brings one on.
+gc.set_threshold(20_000)
 # With a plain script, a page opened straight after a restart would skip the navigation.
 app = st.App(main, middleware=[Middleware(LoginMiddleware)], on_script_error=handle_script_error)

@@ -12,23 +12,29 @@ const BADGES = { new: "new", next: "next" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const MAX_LABEL_WIDTH = 640;
 const INSET = 7;
-const WIDE_LABEL = 210; // a label this wide has room for two words, and a single line for the sentence
-const LABEL_HEIGHT = 15; // of an edge's label, as are the next three
-const LABEL_GAP = 6;
-const NUMBER_WIDTH = 32;
-const WORD_WIDTH = 72;
+const WIDE_LABEL = 210; // on a single line this wide, a call shows its sentence
+const EXTRA_GAP = 14; // between rows, where the pane has the height
 const LEGEND = { observed: "bold ●: observed in the run", tested: "bold ✓: tested" };
 const SVG = "http://www.w3.org/2000/svg";
+
+function marksOf({ tags, folded, isInFix }) {
+  const first = (words) => words[Object.keys(words).find((tag) => tags.includes(tag))];
+  const word = first(STATUS_LABELS);
+  return { word, badges: [isInFix && "⚑ fix", folded ? `+${folded}` : !word && first(BADGES)].filter(Boolean) };
+}
 
 class Causes {
   boxes = new Map();
   nodes = new Map();
+  label = { width: 0, lines: 1 };
   ticksBehind = 0;
   longestWait = FIRST_WAIT;
 
   constructor(pane, canvas) {
     this.pane = pane;
     this.view = new Viewport(canvas, () => this.updateHiddenCount());
+    this.ruler = document.createElement("canvas").getContext("2d");
+    this.ruler.font = `650 13px ${getComputedStyle(pane).fontFamily}`;
     const choose = (event) => {
       const id = event.target.closest("g.node")?.dataset.subIssue;
       if (id) this.pick({ subIssue: id });
@@ -83,10 +89,10 @@ class Causes {
     const svg = document.importNode(drawn, true);
     svg.querySelector("style")?.remove();
     const label = this.data.shape;
-    const labelWidth = this.widen(svg, drawn.viewBox.baseVal);
-    const { x: left, y: top, width, height } = svg.viewBox.baseVal;
+    const labelWidth = this.spread(svg, drawn.viewBox.baseVal);
+    this.label = { width: labelWidth, lines: label.lines };
+    const { width, height } = svg.viewBox.baseVal;
     svg.setAttribute("style", `width: ${width}px; height: ${height}px; --width: ${labelWidth}px; --lines: ${label.lines}`);
-    svg.classList.toggle("gl-upright", label.isUpright);
     svg.classList.toggle("gl-one-line", label.lines === 1);
     svg.classList.toggle("gl-roomy", labelWidth >= WIDE_LABEL);
 
@@ -100,14 +106,14 @@ class Causes {
       const { e, f } = node.transform.baseVal[0].matrix;
       const size = (name) => Number(node.querySelector("rect").getAttribute(name));
       const [width, height] = [size("width"), size("height")];
-      this.boxes.set(id, { x: e - left - width / 2, y: f - top - height / 2, width, height });
+      this.boxes.set(id, { x: e - width / 2, y: f - height / 2, width, height });
       this.nodes.set(id, node);
       node.dataset.subIssue = id;
       node.setAttribute("role", "button");
       node.prepend(document.createElementNS(SVG, "title"));
     }
-    this.straighten(svg, left, top);
     this.view.size = { width, height };
+    this.routeEdges(svg);
     this.view.stage.replaceChildren(svg);
     this.decorate();
     if (focused) (this.nodes.get(focused) ?? this.nodes.get("I")).focus({ preventScroll: true });
@@ -115,24 +121,28 @@ class Causes {
     else this.resetView();
   }
 
-  // Stretches the labels into the width that the layout left free, so that more words fit.
-  widen(svg, { x, y, width, height }) {
-    const { clientWidth, clientHeight } = this.view.canvas;
-    const scale = clamp((clientHeight - 2 * MARGIN) / height, SMALLEST_SCALE, this.data.isLarge ? PRESENTING.largest : 1);
-    const stretch = clamp((clientWidth - 2 * MARGIN) / scale / width, 1, Math.max(1, MAX_LABEL_WIDTH / this.data.shape.width));
-    this.widenedFor = clientWidth;
-    svg.setAttribute("viewBox", `${x * stretch} ${y} ${width * stretch} ${height}`);
-    for (const part of svg.querySelectorAll("g.node, .edgeLabels > g")) {
-      const { e, f } = part.transform.baseVal[0].matrix;
-      part.setAttribute("transform", `translate(${e * stretch},${f})`);
-    }
+  // Spreads the picture into the room that the layout left free: wider labels, and more room between rows.
+  spread(svg, { x, y, width, height }) {
+    const { room } = this.view;
+    const scale = clamp((room.height - 2 * MARGIN) / height, SMALLEST_SCALE, this.data.isLarge ? PRESENTING.largest : 1);
+    const rowPitch = Number(svg.querySelector("g.node rect").getAttribute("height")) + LABEL_HEIGHT;
+    const stretch = {
+      x: clamp((room.width - 2 * MARGIN) / scale / width, 1, Math.max(1, MAX_LABEL_WIDTH / this.data.shape.width)),
+      y: clamp((room.height - 2 * MARGIN) / scale / height, 1, 1 + EXTRA_GAP / rowPitch),
+    };
+    const moved = (left, top) => ({ x: (left - x) * stretch.x, y: (top - y) * stretch.y });
+    this.widenedFor = room.width;
+    svg.setAttribute("viewBox", `0 0 ${width * stretch.x} ${height * stretch.y}`);
     for (const path of svg.querySelectorAll(".edgePaths > path")) {
-      path.setAttribute("d", path.getAttribute("d").replace(/(-?[\d.]+),(-?[\d.]+)/g, (_, x, y) => `${x * stretch},${y}`));
+      path.points = [...path.getAttribute("d").matchAll(/(-?[\d.]+),(-?[\d.]+)/g)].map((it) => moved(it[1], it[2]));
     }
     let labelWidth;
     for (const node of svg.querySelectorAll("g.node")) {
+      const { e, f } = node.transform.baseVal[0].matrix;
+      const centre = moved(e, f);
+      node.setAttribute("transform", `translate(${centre.x},${centre.y})`);
       const [rect, holder] = [node.querySelector("rect"), node.querySelector("foreignObject")];
-      const outer = rect.getAttribute("width") * stretch;
+      const outer = rect.getAttribute("width") * stretch.x;
       labelWidth = outer - 2 * INSET;
       rect.setAttribute("width", outer);
       rect.setAttribute("x", -outer / 2);
@@ -142,65 +152,25 @@ class Causes {
     return labelWidth;
   }
 
-  // Mermaid aims an edge at its effect's centre, which often takes it under another node.
-  // Between neighbouring ranks there is always room to enter from the side that faces the cause.
-  straighten(svg, left, top) {
-    const labels = svg.querySelectorAll(".edgeLabels > g");
-    const { isUpright } = this.data.shape;
-    // A box's coordinates along the edge and across it, whichever way the graph runs.
-    const frame = ({ x, y, width, height }) => isUpright
-      ? { front: top + y, back: top + y + height, middle: left + x + width / 2, half: width / 2, reach: width / 2 - 14, length: height }
-      : { front: left + x + width, back: left + x, middle: top + y + height / 2, half: height / 2, reach: height / 2 - 7, length: width };
-    const at = (along, across) => (isUpright ? `${across},${along}` : `${along},${across}`);
+  routeEdges(svg) {
     const paths = [...svg.querySelectorAll(".edgePaths > path")];
-    const places = paths.map((path, index) => {
+    const edges = paths.map((path) => {
       path.ends = path.id.split("-").slice(1, 3);
-      const [cause, effect] = this.boxesOf(path.ends).map(frame);
-      const gap = effect.back - cause.front;
-      if (Math.abs(gap) > cause.length + 24) {
-        const { e, f } = labels[index].transform.baseVal[0].matrix;
-        const [along, across] = isUpright ? [f, e] : [e, f];
-        const passed = [...this.boxes.values()].map(frame).filter((it) => (it.front - along) * (it.back - along) < 0);
-        const sides = passed.flatMap((it) => [it.middle - it.half, it.middle + it.half]);
-        return { along, across, walls: [left, left + svg.viewBox.baseVal.width, ...sides], length: cause.length };
-      }
-      const within = (node, across) => clamp(across, node.middle - node.reach, node.middle + node.reach);
-      const end = within(effect, cause.middle);
-      const start = within(cause, end);
-      const bend = cause.front + (isUpright ? 0.4 : 0.7) * gap;
-      const straight = isUpright ? cause.front : cause.front + 0.45 * gap;
-      path.setAttribute("d", `M${at(cause.front, start)} L${at(straight, start)} C${at(bend, start)} ${at(bend, end)} ${at(cause.front + 0.85 * gap, end)} L${at(effect.back - Math.sign(gap), end)}`);
-      const walls = [cause.middle - cause.half, cause.middle + cause.half];
-      return { along: cause.front + (isUpright ? 0.42 : 0.33) * gap, across: start, turn: end - start, walls, length: 0.8 * gap };
+      const [cause, effect] = this.boxesOf(path.ends);
+      return { cause, effect, points: path.points };
     });
-    paths.forEach((path, index) => this.placeLabel(path, labels[index], places[index], places));
-    const group = svg.querySelector(".edgeLabels");
-    group.parentNode.append(group); // above the nodes, which could hide the label of a long edge
-  }
-
-  // A label lies beside its edge, on the side that the edge turns away from, so that it is not struck through.
-  // Where there is no room, it covers that stretch of the edge.
-  placeLabel(path, group, { along, across, turn = 0, walls, length }, places) {
-    let box;
-    if (this.data.shape.isUpright) {
-      const halfways = places.filter((it) => it.along === along).map((it) => (it.across + across) / 2);
-      const roomOn = (side) => Math.min(...[...walls, ...halfways].map((it) => side * (it - across)).filter((it) => it > 0), MAX_LABEL_WIDTH) - LABEL_GAP;
-      const side = Math.abs(turn) > 1 ? -Math.sign(turn) : roomOn(-1) > roomOn(1) + 1 ? -1 : 1;
-      const fits = roomOn(side) >= NUMBER_WIDTH;
-      const width = fits ? roomOn(side) : NUMBER_WIDTH;
-      box = { x: across - width / 2 + (fits ? side * (LABEL_GAP + width / 2) : 0), y: along - LABEL_HEIGHT / 2, width };
-      group.dataset.align = !fits ? "over" : side > 0 ? "start" : "end";
-    } else {
-      const width = Math.max(length, NUMBER_WIDTH);
-      box = { x: along - width / 2, y: turn < -1 ? across + 2 : across - 2 - LABEL_HEIGHT, width };
-    }
-    const holder = document.createElementNS(SVG, "foreignObject");
-    for (const [name, value] of Object.entries({ ...box, height: LABEL_HEIGHT })) holder.setAttribute(name, value);
-    path.label = holder.appendChild(document.createElement("div")).appendChild(document.createElement("span"));
-    path.hasRoomForWords = box.width >= WORD_WIDTH;
-    path.append(document.createElementNS(SVG, "title"));
-    group.removeAttribute("transform");
-    group.replaceChildren(holder);
+    const routes = new EdgeRoutes(edges, [...this.boxes.values()], this.view.size, this.data.shape.isUpright);
+    const labels = svg.querySelector(".edgeLabels");
+    labels.replaceChildren();
+    paths.forEach((path, at) => {
+      path.setAttribute("d", routes.pathOf(routes.routes[at]));
+      path.append(document.createElementNS(SVG, "title"));
+      const { align, ...box } = routes.labelOf(routes.routes[at]);
+      const holder = labels.appendChild(document.createElementNS(SVG, "foreignObject"));
+      for (const [name, value] of Object.entries({ ...box, height: LABEL_HEIGHT, "data-align": align })) holder.setAttribute(name, value);
+      path.label = holder.appendChild(document.createElement("div")).appendChild(document.createElement("span"));
+      path.hasRoomForWords = box.width >= WORD_WIDTH;
+    });
   }
 
   // Moves the focus to the nearest node in that direction.
@@ -255,29 +225,32 @@ class Causes {
   }
 
   resetView() {
-    if (this.nodes.size && this.widenedFor !== this.view.canvas.clientWidth) return this.copyPicture();
+    this.view.measure();
+    if (this.nodes.size && this.widenedFor !== this.view.room.width) return this.copyPicture();
     this.view.scale = this.defaultScale;
     this.centre(false);
     if (this.data) this.showFocus(false);
   }
 
   centre(animate) {
-    const { canvas, size, scale } = this.view;
-    const [x, y] = [canvas.clientWidth - size.width * scale, canvas.clientHeight - size.height * scale];
+    const { room, size, scale } = this.view;
+    const [x, y] = [room.width - size.width * scale, room.height - size.height * scale];
     this.view.moveTo(x / 2, y / 2, animate);
   }
 
   decorate() {
     const { nodes, edges, selected, path: toIssue } = this.data;
     const tabStop = this.nodes.has(selected) ? selected : "I";
+    // The edges have the scores too, so they give way to the names.
+    const showsScores = Object.values(nodes).every((it) => !it.score || this.fits(it, it.owner, it.name, " ", it.score));
     for (const [id, node] of this.nodes) {
       if (!nodes[id]) continue; // its picture is about to be replaced
       node.dataset.tags = nodes[id].tags.join(" ");
       node.classList.toggle("gl-selected", id === selected);
       node.classList.toggle("gl-in-fix", Boolean(nodes[id].isInFix));
       node.setAttribute("tabindex", id === tabStop ? 0 : -1);
-      const content = JSON.stringify(nodes[id]);
-      if (node.content !== content) this.writeLabel(node, nodes[id]);
+      const content = JSON.stringify([nodes[id], showsScores]);
+      if (node.content !== content) this.writeLabel(node, nodes[id], showsScores);
       node.content = content;
     }
     for (const path of this.view.stage.querySelectorAll(".edgePaths > path")) {
@@ -295,25 +268,38 @@ class Causes {
     this.updateHiddenCount();
   }
 
-  writeLabel(node, { id = "", name, score = "", text, tags, folded, isInFix }) {
+  // Whether these fit on a node's first line, beside its id and its badges.
+  fits(data, ...parts) {
+    const { word, badges } = marksOf(data);
+    const line = [data.tags.includes("change") && "★", data.id, parts.join(""), ...badges, word];
+    return this.ruler.measureText(line.filter(Boolean).join("  ")).width <= this.label.width;
+  }
+
+  writeLabel(node, data, showsScores) {
+    const { id = "", owner = "", name, score = "", text } = data;
     const element = (tag, className, ...children) => {
       const made = Object.assign(document.createElement(tag), { className });
       made.append(...children);
       return made;
     };
-    const first = (words) => words[Object.keys(words).find((tag) => tags.includes(tag))];
-    const word = first(STATUS_LABELS);
-    const badges = [isInFix && "⚑ fix", folded ? `+${folded}` : !word && first(BADGES)].filter(Boolean);
+    const { word, badges } = marksOf(data);
     // A name may wrap after a dot or an underscore.
     const pieces = text.slice(0, MAX_LABEL_LENGTH).split(/(?<=[^\W_][._])(?=[^\W\d])/);
-    node.querySelector(".nodeLabel").replaceChildren(
-      element("span", "gl-node-id", id),
-      element("b", "", element("bdi", "", name)),
+    const isStacked = this.label.lines > 1 && Boolean(name) && !this.fits(data, owner, name);
+    const isCrowded = this.label.lines === 1 && Boolean(name) && !this.fits(data, name);
+    const textLines = this.label.lines - (isStacked ? 2 : 1);
+    const label = node.querySelector(".nodeLabel");
+    label.classList.toggle("gl-stacked", isStacked);
+    label.classList.toggle("gl-name-only", !textLines);
+    label.style.setProperty("--text-lines", textLines);
+    label.replaceChildren(
+      element("span", "gl-node-id", isCrowded ? "" : id),
+      element("b", "gl-clip", element("span", "gl-qualified", element("span", "", owner), element("span", "", name))),
       element("span", "gl-node-aside", badges.join(" ")),
-      element("span", word ? "gl-node-word" : "gl-node-score", word ?? score),
+      element("span", word ? "gl-node-word" : "gl-node-score", word ?? (showsScores ? score : "")),
       element("span", "gl-node-text", ...pieces.flatMap((piece) => [piece, document.createElement("wbr")])),
     );
-    node.querySelector("title").textContent = text;
+    node.querySelector("title").textContent = name ? `${id} ${owner}${name}\n${text}`.trim() : text;
   }
 
   updateHiddenCount() {

@@ -1,13 +1,18 @@
 // Paints the code graph's vertices as cells. Each ends at x = 0, where vis-network draws the edges.
 const COLUMNS = ["package", "file", "class", "member"];
-const COLUMN_SHARES = [0.2, 0.22, 0.24, 0.34];
-const NARROW_WIDTH = 480;
-const NARROW_SHARES = [0, 0.26, 0.24, 0.5]; // the folder is left to the tooltip
+const NARROW_WIDTH = 480; // below it, the folder is left to the tooltip
+const LEAST_SHARE = 0.2; // of the width, that a container's column keeps beside long member names
 const GLYPHS = { mapped: "●", new: "◆", neighbour: "○", "passed over": "·", "ruled out": "✕" };
 const BANDS = ["used by", "centre", "uses"];
 const HEADING_HEIGHT = 18;
 const BAND_GAP = 9;
 const ROW_HEIGHT = { min: 20, max: 38 };
+const GLYPH_WIDTH = 13;
+const CELL_PADDING = 13;
+const RULER = document.createElement("canvas").getContext("2d");
+
+const sum = (parts) => parts.reduce((a, b) => a + b, 0);
+const hasGlyph = (node) => node.status && (node.ownRow || node.status !== "neighbour");
 
 class Cells {
   constructor(canvas, width, height, nodes) {
@@ -20,16 +25,36 @@ class Cells {
       mapped: themed("violet-color"),
       new: themed("green-color"),
     };
-    // A layer with nothing in it gives its room to the others, and the rows share the height.
-    const shares = (width < NARROW_WIDTH && nodes.every((node) => node.column || !node.ownRow) ? NARROW_SHARES : COLUMN_SHARES)
-      .map((share, column) => (nodes.some((node) => node.column === column) ? share : 0));
-    const sum = (parts) => parts.reduce((a, b) => a + b, 0);
-    this.columnStarts = [0, 1, 2, 3, 4].map((column) => (sum(shares.slice(0, column)) / (sum(shares) || 1) - 1) * width);
+    const widths = this.columnWidths();
+    this.columnStarts = [0, 1, 2, 3, 4].map((column) => sum(widths.slice(0, column)) - width);
     this.bands = BANDS.filter((band) => nodes.some((node) => node.band === band));
     const rows = nodes.reduce((most, node) => Math.max(most, node.row + node.rows), 1);
     const gaps = HEADING_HEIGHT + this.bands.length * BAND_GAP;
     this.rowHeight = clamp(Math.floor((height - gaps) / rows), ROW_HEIGHT.min, ROW_HEIGHT.max);
     this.height = gaps + rows * this.rowHeight;
+  }
+
+  // The members' names are whole if they can be. A layer with nothing in it takes no room.
+  columnWidths() {
+    const { nodes, width } = this;
+    const needs = [0, 0, 0, 0];
+    for (const node of nodes) {
+      RULER.font = this.fontOf(node);
+      const text = RULER.measureText(node.badge ? `${node.label}  ${node.badge}` : node.label).width;
+      needs[node.column] = Math.max(needs[node.column], text + CELL_PADDING + (hasGlyph(node) ? GLYPH_WIDTH : 0));
+    }
+    if (width < NARROW_WIDTH && nodes.every((node) => node.column || !node.ownRow)) needs[0] = 0;
+    const members = needs.pop();
+    const least = needs.map((need) => Math.min(need, LEAST_SHARE * width));
+    const spare = width - members - sum(least);
+    if (spare <= 0) return [...least, members + spare];
+    const filled = Math.min(1, spare / (sum(needs) - sum(least)));
+    const widths = [...needs.map((need, column) => least[column] + filled * (need - least[column])), members];
+    return widths.map((it) => (it * width) / (sum(widths) || 1));
+  }
+
+  fontOf(node) {
+    return `${node.isCentre ? 600 : 400} 13px ${this.font}`;
   }
 
   // The vertical middle of a cell's first row.
@@ -70,11 +95,10 @@ class Cells {
 
     ctx.textBaseline = "middle";
     ctx.textAlign = "left";
-    ctx.font = `${node.isCentre ? 600 : 400} 13px ${this.font}`;
+    ctx.font = this.fontOf(node);
     ctx.globalAlpha = isFaint && !isSelected ? 0.7 : 1;
-    const hasGlyph = node.status && (node.ownRow || node.status !== "neighbour");
-    const indent = hasGlyph ? 19 : 6;
-    if (hasGlyph) ctx.fillText(GLYPHS[node.status], x + 5, line, 11);
+    const indent = 6 + (hasGlyph(node) ? GLYPH_WIDTH : 0);
+    if (hasGlyph(node)) ctx.fillText(GLYPHS[node.status], x + 5, line, 11);
     const badge = node.badge ? ctx.measureText(node.badge).width + 5 : 0;
     if (badge) ctx.fillText(node.badge, x + width - badge, line);
     ctx.fillStyle = this.colours.text;

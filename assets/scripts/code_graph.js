@@ -36,7 +36,7 @@ class CodeGraph {
     canvas.addEventListener("focusout", () => ((this.cursor = null), this.network.redraw()));
     // The canvas is not styled by CSS, so a change of theme is noticed by the colour's transition.
     canvas.ontransitionend = () => this.draw();
-    document.fonts.ready.then(() => this.network.redraw());
+    document.fonts.ready.then(() => this.draw());
     this.resetView();
   }
 

@@ -6,6 +6,7 @@ class Viewport {
     Object.assign(this, { canvas, onMove, x: 0, y: 0, scale: 1, size: { width: 1, height: 1 } });
     this.stage = canvas.appendChild(document.createElement("div"));
     this.stage.className = "gl-stage";
+    this.measure();
     canvas.onpointerdown = (down) => {
       const [x, y] = [this.x, this.y];
       this.dragged = false;
@@ -19,6 +20,11 @@ class Viewport {
     };
   }
 
+  // The canvas's size is kept, since reading it forces a layout of the whole page.
+  measure() {
+    this.room = { width: this.canvas.clientWidth, height: this.canvas.clientHeight };
+  }
+
   moveTo(x, y, animate = false) {
     Object.assign(this, { x, y });
     this.stage.classList.toggle("gl-glides", animate);
@@ -28,14 +34,13 @@ class Viewport {
 
   zoom(factor) {
     const ratio = clamp(this.scale * factor, 0.1, 2.5) / this.scale;
-    const [x, y] = [this.canvas.clientWidth / 2, this.canvas.clientHeight / 2];
+    const [x, y] = [this.room.width / 2, this.room.height / 2];
     this.scale *= ratio;
     this.moveTo(x - (x - this.x) * ratio, y - (y - this.y) * ratio, true);
   }
 
   get fittingScale() {
-    const { clientWidth, clientHeight } = this.canvas;
-    return Math.min((clientWidth - 2 * MARGIN) / this.size.width, (clientHeight - 2 * MARGIN) / this.size.height);
+    return Math.min((this.room.width - 2 * MARGIN) / this.size.width, (this.room.height - 2 * MARGIN) / this.size.height);
   }
 
   // Moves as little as it can to show each box. If they do not all fit, the last one wins.
@@ -47,13 +52,12 @@ class Viewport {
       }
       return at;
     };
-    const { clientWidth, clientHeight } = this.canvas;
-    this.moveTo(along(this.x, "x", "width", clientWidth), along(this.y, "y", "height", clientHeight), animate);
+    this.moveTo(along(this.x, "x", "width", this.room.width), along(this.y, "y", "height", this.room.height), animate);
   }
 
   shows(box) {
     const [x, y] = [this.x + box.x * this.scale, this.y + box.y * this.scale];
     const [right, bottom] = [x + box.width * this.scale, y + box.height * this.scale];
-    return Math.min(x, y, this.canvas.clientWidth - right, this.canvas.clientHeight - bottom) > -MARGIN;
+    return Math.min(x, y, this.room.width - right, this.room.height - bottom) > -MARGIN;
   }
 }

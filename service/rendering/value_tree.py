@@ -93,7 +93,8 @@ class ValueTree:
         """The outputs and the inputs."""
         outputs = self._nest(output_rows(self.run, self.at), "")
         inputs = self._nest(input_rows(self.run, self.at), _GIVEN)
-        inputs.sort(key=lambda it: it.is_open)  # or a large `self` would push the rest out of view
+        if not self.run.is_query(self.at):  # whose parameters make sense only after its text
+            inputs.sort(key=lambda it: it.is_open)  # or a large `self` would hide the rest
         self._preload([*outputs, *inputs])
         return outputs, inputs
 

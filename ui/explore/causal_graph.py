@@ -81,7 +81,7 @@ def show(tab: Tab) -> None:
         run, (effect,) = session.tree.run, graph[_QUESTION_ID]
         edges[_QUESTION_ID, effect] = _QUESTION_EDGE
         nodes[_QUESTION_ID] = {
-            "name": call_name(run, question),
+            **_name_parts(call_name(run, question)),
             "text": call_sentence(run, question, 200),
             "tags": ["question"],
         }
@@ -110,10 +110,10 @@ def show(tab: Tab) -> None:
         "place": tab.key("causes"),
         "exploration": id_,
     }
-    mount(("pane", "viewport", "causes"), "causes", data, pick)
+    mount(("pane", "viewport", "edge_routes", "causes"), "causes", data, pick)
     # Mermaid draws in a hidden frame, and causes.js copies each finished picture into the pane.
     with st.container(key="mermaid"):
-        st_mermaid(f"{code}\n  class {ROOT} {signature}", height="auto", key="mermaid-frame")
+        st_mermaid(f"{code}\n  class {ROOT} {signature}", height="1px", key="mermaid-frame")
 
 
 def _visible_nodes(tab: Tab, recent: list[str]) -> set[str]:
@@ -170,10 +170,13 @@ def _node_data(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
         return {"id": "Issue", "name": "", "text": title, "tags": ["issue"], "folded": folded}
     sub_issue = cig[id_]
     others = len(sub_issue.mappings) - 1
-    name = sub_issue.mappings[0].vertex.name
+    vertex = sub_issue.mappings[0].vertex
+    parts = _name_parts(vertex.name) if vertex.type.layer > 2 else {"name": vertex.name}
+    if others:
+        parts["name"] += f" and {counted(others, 'other')}"
     return {
         "id": id_,
-        "name": f"{name} and {counted(others, 'other')}" if others else name,
+        **parts,
         "score": f"Ψ {cig.influence(id_):.2f}",
         "text": sub_issue.text.replace("`", "")
         if sub_issue.text_by in (OFFLINE, EXPERIMENT)
@@ -182,6 +185,11 @@ def _node_data(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
         "isInFix": any(vertex in tab.truth for vertex in sub_issue.vertices),
         "folded": folded,
     }
+
+
+def _name_parts(name: str) -> dict[str, str]:
+    owner, dot, last = name.rpartition(".")
+    return {"owner": owner + dot, "name": last}
 
 
 def _edge_data(edge: CausalEdge) -> dict[str, str]:
@@ -205,7 +213,7 @@ def _mermaid_settings(shape: Shape) -> dict[str, object]:
         "nodeSpacing": cig_layout.SIBLING_GAP,
         "rankSpacing": (cig_layout.ROW_GAP if shape.is_upright else cig_layout.COLUMN_GAP) - 2,
         "padding": cig_layout.PADDING,
-        "curve": "basis",
+        "curve": "linear",  # so that an edge's path lists the points that it was led through
     }
     weight = "display:block;width:2px;height:2px;overflow:hidden"
     return {"flowchart": spacing, "themeCSS": f".nodeLabel{{{label}}}span.edgeLabel{{{weight}}}"}

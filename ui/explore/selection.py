@@ -87,8 +87,8 @@ def open_call(session: DebugSession) -> int | None:
 def default_for_step(step: Step) -> Selection:
     """Selects what the step added, and centres the graph on the sub-issue that it expanded."""
     cig, change = step.cig, step.change
-    best = listed_locations(cig) or step.ranking.files
-    if change.kind in (StepKind.ITERATION, StepKind.MATCHES) and best and not cig.queue:
+    has_ended = change.kind in (StepKind.ITERATION, StepKind.MATCHES) and not cig.queue
+    if has_ended and (best := listed_locations(cig) or step.ranking.files):
         return of_location(cig, best[0].vertex.id)  # nothing is queued, so show the likeliest
     added = sorted(change.added, key=lambda id_: (id_ not in cig.live, -cig.influence(id_)))
     first = next(iter([*added, *filter(None, [change.subject]), *cig.queue]), ROOT)
