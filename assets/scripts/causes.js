@@ -7,7 +7,7 @@ const MAX_LABEL_LENGTH = 300; // in characters; more than any label has room for
 const ANIMATION = { duration: 350, easing: "ease-in-out" };
 const FIRST_WAIT = 30; // in ticks of 50 ms
 // A node shows the label of the first of these tags that it has, or else its Ψ.
-const STATUS_LABELS = { question: "is it right?", inputs: "good inputs?", pruned: "pruned", cut_off: "cut off", pending: "pending", cleared: "not here", confirmed: "✓ cause", at_fault: "at fault", wrong: "✗ wrong", bad_input: "bad input", right: "✓ right" };
+const STATUS_LABELS = { question: "is it right?", inputs: "good inputs?", pruned: "pruned", cut_off: "cut off", pending: "pending", cleared: "not here", confirmed: "✓ cause", at_fault: "at fault", wrong: "✗ wrong", bad_input: "bad input", right: "✓ right", did_not_run: "did not run" };
 const BADGES = { new: "new", next: "next" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const MAX_LABEL_WIDTH = 640;

@@ -5,21 +5,26 @@ from playwright.sync_api import expect
 
 from tests.exports.links import ODD_VALUE, with_known_links
 
-# The labels that lie on another, or that are meant to be beside their edge and are on it.
+# The edges that pass through a label or a node, or whose label lies on another.
 STRUCK_LABELS = """() => {
-  const paths = [...document.querySelectorAll(".gl-causes .edgePaths > path")];
-  const boxes = paths.map((path) => path.label.getBoundingClientRect());
+  const all = (selector) => [...document.querySelectorAll(`.gl-causes ${selector}`)];
+  const paths = all(".edgePaths > path");
+  const labels = paths.map((path) => path.label.getBoundingClientRect());
+  const nodes = all("g.node > rect").map((it) => it.getBoundingClientRect());
   const meet = (a, b) =>
-    a.left < b.right && b.left < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
+    a.left + 2 < b.right && b.left + 2 < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
   return paths.filter((path, index) => {
     const points = Array.from({ length: path.getTotalLength() }, (_, at) => {
       const { x, y } = path.getPointAtLength(at).matrixTransform(path.getScreenCTM());
       return new DOMRect(x, y);
     });
-    const own = path.label.closest("[data-align=over]") ? [] : points;
-    return [...own, ...boxes.slice(0, index)].some((it) => meet(it, boxes[index]));
+    return [...labels, ...nodes].some((box) => points.some((it) => meet(it, box)))
+      || labels.slice(0, index).some((it) => meet(it, labels[index]));
   }).map((path) => path.id);
 }"""
+# The names whose last part is cut.
+CUT_NAMES = """() => [...document.querySelectorAll(".gl-qualified > :last-child")]
+  .filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.textContent)"""
 
 
 @pytest.mark.parametrize("demo", ["courier", "rota"])
@@ -38,6 +43,7 @@ def test_known_links_stand_out_and_no_edge_strikes_its_label(demo, app):
     )
     assert bold >= 2 * thin
     assert app.page.evaluate(STRUCK_LABELS) == []
+    assert app.page.evaluate(CUT_NAMES) == []
 
 
 def test_a_bad_field_links_its_reader_to_the_call_that_left_it(app):

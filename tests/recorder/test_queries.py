@@ -15,6 +15,7 @@ from core.recording.call_tree import tree_of
 from core.recording.call_view import input_rows, output_rows
 from core.recording.sql_clauses import clauses_of
 from graphlocator.trace.python.sql_text import Statement as Sql
+from service.rendering.value_tree import ValueTree
 
 DJANGO = {
     "shop.py": """
@@ -202,6 +203,7 @@ def test_django(project_on, graph_of, version):
     assert run.calls[query].arguments["depot"] == "'Oban'"
     assert run.calls[query].returned.startswith("[{'id': 1, 'password': <masked>, 'total': 25")
     assert "Orders.shipped" in output_rows(run, query)[-1].text
+    assert ValueTree(run, query).roots()[1][0].label == "sql"
     assert run.calls[asked.call("Orders.shipped")].returned == (
         "Orders(<not loaded>, model=<class Order>, joins=['INNER JOIN shop_parcel'], "
         "where=[exact(depot='Oban')])"

@@ -9,12 +9,13 @@ import streamlit as st
 from streamlit_mermaid import st_mermaid
 
 from core.cig.authors import EXPERIMENT, OFFLINE
-from core.cig.graph import ROOT, Basis, CausalEdge, Cig, Status, Verdict, node_name
+from core.cig.graph import ROOT, Basis, CausalEdge, Status, Verdict, node_name
 from core.debugging.derived_edges import cut_off_by_pruning
 from core.debugging.session import DebugSession
 from core.mermaid import bare_flowchart, edge_label
 from core.recording.call_text import call_name, call_sentence
 from core.text import counted
+from service.exploring.runs import did_not_run
 from service.rendering import cig_layout
 from service.rendering.cig_layout import (
     Shape,
@@ -181,7 +182,7 @@ def _node_data(tab: Tab, id_: str, shown: set[str]) -> dict[str, Any]:
         "text": sub_issue.text.replace("`", "")
         if sub_issue.text_by in (OFFLINE, EXPERIMENT)
         else sub_issue.text,
-        "tags": _tags(cig, id_) + _answer_tags(tab.explorer.debug_session, id_),
+        "tags": _tags(tab, id_) + _answer_tags(tab.explorer.debug_session, id_),
         "isInFix": any(vertex in tab.truth for vertex in sub_issue.vertices),
         "folded": folded,
     }
@@ -219,13 +220,15 @@ def _mermaid_settings(shape: Shape) -> dict[str, object]:
     return {"flowchart": spacing, "themeCSS": f".nodeLabel{{{label}}}span.edgeLabel{{{weight}}}"}
 
 
-def _tags(cig: Cig, id_: str) -> list[str]:
+def _tags(tab: Tab, id_: str) -> list[str]:
+    cig = tab.cig
     status, vertices, is_live = cig.status(id_), cig[id_].vertices, id_ in cig.live
     conditions = {
         "cleared": is_live and cig.ruled_out.issuperset(vertices),
         "next": status is Status.QUEUED and cig.queue[0] == id_,
         "change": is_live and cig[id_].must_change,
         "confirmed": is_live and Verdict.CONFIRMED in map(cig.verdicts.get, vertices),
+        "did_not_run": did_not_run(tab.explorer, cig[id_]),
     }
     return [status.value, *(tag for tag, applies in conditions.items() if applies)]
 

@@ -15,7 +15,7 @@ from core.rdfs.model import Vertex
 from service.exploring.good_version import LAST_FEW, last_commits
 from service.exploring.locations import evidence_lines, reason_for
 from service.exploring.nearby_code import names_in_code
-from service.exploring.runs import lines_that_ran, rare_lines
+from service.exploring.runs import did_not_run, lines_that_ran, rare_lines
 from service.exploring.stored_code import cells_for, code_of
 from service.rendering.cig_layout import path_to_issue
 from ui.code_graph import code_context
@@ -104,6 +104,7 @@ def _about_context(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> dict
     return {
         "chain": path_to_issue(cig, sub_issue.id)[1:] if sub_issue else [],
         "cut_off": cut_off_by_pruning(cig, sub_issue.id) if sub_issue else [],
+        "did_not_run": sub_issue is not None and did_not_run(tab.explorer, sub_issue),
         "neighbour": next((n for n in around.neighbours if n.vertex.id == vertex.id), None),
         "standing": around.standings.get(vertex.id),
         "reason": reason_for(tab.explorer, location) if location and not sub_issue else None,
