@@ -39,8 +39,10 @@ _ENVIRONMENT_ERRORS = (
     "SQLITE_CANTOPEN",
     "SQLITE_NOMEM",
 )
-# The checksum is there because SQLite does not notice damage inside a value.
+# The checksum is there because SQLite does not notice damage inside a value. Each page
+# costs a system call, and a graph fills thousands of the usual size.
 _SCHEMA = """
+PRAGMA page_size = 16384;
 PRAGMA auto_vacuum = FULL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, checksum INTEGER, content BLOB);

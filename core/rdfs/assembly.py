@@ -4,54 +4,17 @@ import posixpath
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from itertools import accumulate, chain, count
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, chain
 
-import msgspec
 import numpy as np
 
-from core.rdfs.facts import Definition, FileFacts, Project, Resolution
+from core.rdfs.facts import Definition, FileFacts
 from core.rdfs.graph import EDGE_TYPES, VERTEX_TYPES, Catalogue, EdgeTable, Rdfs, VertexTable
 from core.rdfs.model import ROOT_DIR, EdgeType, VertexType, vertex_id
+from core.rdfs.resolutions import PackedResolution
 from core.rdfs.text_index import Ints, Postings, name_terms
 from core.sources.source_files import UNREAD, Problem
-
-
-class PackedResolution(msgspec.Struct):
-    """A language's `Resolution` in the compact form that is cached."""
-
-    ids: list[str]
-    edges: bytes  # four int32 columns: source and target among `ids`, type, certain
-    types: dict[str, VertexType]
-    packages: set[str]
-
-    @classmethod
-    def of(cls, resolution: Resolution) -> "PackedResolution":
-        indexes: defaultdict[str, int] = defaultdict(count().__next__)
-        codes = {type_: code for code, type_ in enumerate(EDGE_TYPES)}
-        edges = resolution.edges
-        columns = [
-            [indexes[edge.source] for edge in edges],
-            [indexes[edge.target] for edge in edges],
-            [codes[edge.type] for edge in edges],
-            [edge.certain for edge in edges],
-        ]
-        packed = np.array(columns, np.int32).tobytes()
-        return cls(list(indexes), packed, resolution.types, resolution.packages)
-
-    def columns(self, positions: Mapping[str, int]) -> Ints:
-        """The edges, with their ends as positions in the graph."""
-        columns = np.frombuffer(self.edges, np.int32).reshape(4, -1).copy()
-        columns[:2] = np.array([positions[id_] for id_ in self.ids], np.int32)[columns[:2]]
-        return columns
-
-
-def resolver_input(files: Mapping[str, FileFacts], project: Project) -> bytes:
-    """Everything that a resolver depends on. Line numbers, comments and most literals are not."""
-    outlines = [
-        (path, [(it.name, it.type, it.container) for it in facts.definitions], facts.references)
-        for path, facts in files.items()
-    ]
-    return msgspec.msgpack.encode([project, outlines])
 
 
 def folder_of(path: str) -> str:
@@ -65,7 +28,10 @@ def folder_listings(paths: Iterable[str]) -> dict[str, str]:
         slash = ""
         while path:
             path, _, name = path.rpartition("/")
-            entries[path or ROOT_DIR].add(name + slash)
+            siblings = entries[path or ROOT_DIR]
+            siblings.add(name + slash)
+            if len(siblings) > 1:
+                break  # the folders above are listed already
             slash = "/"
     ordered = sorted(entries, key=lambda folder: (folder != ROOT_DIR, folder))
     return {folder: "\n".join(sorted(entries[folder])) for folder in ordered}
@@ -89,14 +55,18 @@ def assemble(
     outlines |= {path: facts.definitions for path, facts in files.items()}
     ids = [vertex_id(path, it.name) for path, outline in outlines.items() for it in outline]
     positions = {id_: position for position, id_ in enumerate(ids)}
-    vertex_table = _vertex_table(outlines, positions, resolutions)
+    # Building the postings is mostly numpy's sorting, which leaves the interpreter free.
+    with ThreadPoolExecutor(1) as thread:
+        postings = thread.submit(Postings.build, _term_counts(files, positions), len(ids))
+        vertex_table = _vertex_table(outlines, positions, resolutions)
+        edge_table = _edge_table(positions, vertex_table.containers, resolutions)
     flawed = [it for it in problems if it.reason != UNREAD]
     unread = [it.path for it in problems if it.reason == UNREAD]
     return Rdfs(
         Catalogue(snapshot, ids, digests, flawed, unread),
         vertex_table,
-        _edge_table(positions, vertex_table.containers, resolutions),
-        Postings.build(_term_counts(files, positions), len(ids)),
+        edge_table,
+        postings.result(),
         read,
     )
 

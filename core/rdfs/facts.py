@@ -53,3 +53,16 @@ class Resolution:
     edges: list[Edge] = field(default_factory=list)
     types: dict[str, VertexType] = field(default_factory=dict)  # where the reader's type was wrong
     packages: set[str] = field(default_factory=set)
+    # For a language that can resolve an edit alone.
+    notes: bytes = b""  # what it needs to know at the next edit, in its own encoding
+    unaffected: set[str] = field(
+        default_factory=set
+    )  # files that keep their earlier edges and types
+
+
+@dataclass(frozen=True)
+class Edit:
+    """What changed since a language was last resolved with the same paths and project."""
+
+    before: dict[str, FileFacts]  # the earlier facts of the files that changed
+    notes: bytes  # of that resolution

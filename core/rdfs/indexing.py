@@ -1,7 +1,6 @@
 """From a folder to its RDFS: list the files, read the new ones, resolve, assemble."""
 
 import gc
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,22 +12,21 @@ import msgspec
 from core.digests import digest_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.rdfs.assembly import PackedResolution, assemble, folder_listings, resolver_input
-from core.rdfs.facts import FileFacts, Project
+from core.rdfs.assembly import assemble, folder_listings
+from core.rdfs.facts import FileFacts
 from core.rdfs.graph import Rdfs, unread_by_suffix
-from core.rdfs.languages import LANGUAGES, format_of, is_test_path, language_of, settings_format_of
+from core.rdfs.languages import LANGUAGES, format_of, language_of
 from core.rdfs.parse_workers import read_all
+from core.rdfs.resolutions import FactStore, resolve_all
 from core.rdfs.snapshot_ids import snapshot_id
 from core.sources.folders import read_sources
 from core.sources.source_files import UNREAD, Problem, Tree
 from core.text import listed
 
 
-class IndexStore(Protocol):
-    """Facts and links by their keys, texts by digest, and graphs by snapshot."""
+class IndexStore(FactStore, Protocol):
+    """Also holds texts by digest, and graphs by snapshot."""
 
-    def facts(self, keys: Collection[str]) -> dict[str, bytes]: ...
-    def add_facts(self, facts: Mapping[str, bytes]) -> None: ...
     def text(self, digest: str) -> str: ...
     def builder(self, snapshot: str) -> Lock: ...
     def graph(self, snapshot: str) -> Rdfs | None: ...
@@ -72,7 +70,7 @@ def index(root: Path | Tree, cache: IndexStore, progress: Progress = silent) -> 
         digests = {path: digest_of(text.encode()) for path, text in folders.items()} | digests
         keys = {path: facts_key(path, digests[path]) for path in sources}
         with _facts(sources, keys, cache, progress) as files:
-            resolutions = _resolutions(files, package, settings, cache, progress)
+            resolutions = resolve_all(files, keys, package, settings, cache, progress)
         problems += [Problem(path, it.problem) for path, it in files.items() if it.problem]
         rdfs = assemble(
             snapshot=snapshot,
@@ -104,35 +102,6 @@ def _facts(
     with read_all({path: sources[path] for path in new.values()}, progress) as read:
         yield {path: known.get(key) or read[new[key]] for path, key in keys.items()}
     cache.add_facts({key: msgspec.msgpack.encode(read[path]) for key, path in new.items()})
-
-
-def _resolutions(
-    files: Mapping[str, FileFacts],
-    package: str,
-    settings: Mapping[str, str],
-    cache: IndexStore,
-    progress: Progress,
-) -> dict[str, PackedResolution]:
-    """Each language's resolution, by its cache key. It is reused while its input is unchanged."""
-    by_name: defaultdict[str, dict[str, FileFacts]] = defaultdict(dict)
-    for path, facts in files.items():
-        language = language_of(path)
-        assert language is not None
-        by_name[language.name][path] = facts
-    resolutions = {}
-    for name, own_files in by_name.items():
-        language, *dialects = (it for it in LANGUAGES if it.name == name)
-        kinds = [kind for it in (language, *dialects) for kind in it.settings]
-        used = {path: it for path, it in settings.items() if settings_format_of(path) in kinds}
-        project = Project(package, used, [path for path in own_files if is_test_path(path)])
-        key = f"links:{digest_of(resolver_input(own_files, project))}"
-        if cached := cache.facts([key]):
-            resolutions[key] = msgspec.msgpack.decode(cached[key], type=PackedResolution)
-        else:
-            progress(f"Resolving {language.name} names into edges", None)
-            resolutions[key] = PackedResolution.of(language.resolve(own_files, project))
-            cache.add_facts({key: msgspec.msgpack.encode(resolutions[key])})
-    return resolutions
 
 
 @contextmanager

@@ -2,9 +2,11 @@
 
 import gc
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
+from math import ceil
 from threading import Semaphore
 
 import msgspec
@@ -20,9 +22,14 @@ from core.worker_process import Reply, Worker, WorkerLostError
 # Starting a worker costs about as much as reading this many characters.
 CHARACTERS_PER_WORKER = 400_000
 MAX_WORKERS = 8
+# A worker takes the next batch when it is free. With this many for each, they end together.
+_BATCHES_PER_WORKER = 32
+# A language with less than this part of a worker's share is one batch. Each worker that meets a
+# language must compile its query.
+_MINOR_LANGUAGE = 0.25
 
-_COUNT_TERMS = b""  # the second request to a worker; the first has the files
-_uncounted: list[tuple[str, ParsedFile]] = []  # a worker keeps these between the two requests
+_COUNT_TERMS = b""  # the last request to a worker; the others have files
+_uncounted: list[tuple[str, ParsedFile]] = []  # a worker keeps these for that request
 
 
 @contextmanager
@@ -36,9 +43,7 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> Iterator[dict[st
     def report() -> None:
         progress(f"Parsing {counted(len(sources), 'file')}", len(facts) / len(sources))
 
-    count = min(
-        os.cpu_count() or 1, MAX_WORKERS, sum(map(len, sources.values())) // CHARACTERS_PER_WORKER
-    )
+    count = min(os.cpu_count() or 1, MAX_WORKERS, _size(sources) // CHARACTERS_PER_WORKER)
     if count < 2:
         for path, text in sources.items():
             parsed_file = _read(path, text)
@@ -49,44 +54,55 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> Iterator[dict[st
 
     spare_cores = Semaphore((os.cpu_count() or 1) - 1)
 
-    def count_in(worker: Worker, parsed: Future[None]) -> None:
+    def count_in(worker: Worker, parsed: Future[list[str]]) -> None:
         parsed.result()
         with spare_cores:
             worker.send(_COUNT_TERMS)
             worker.receive()
 
     with ThreadPoolExecutor(2 * count) as threads, ExitStack() as stack:
-        batches = {
-            stack.enter_context(closing(Worker(_handle_request, OPENBLAS_NUM_THREADS="1"))): batch
-            for batch in _balanced_batches(sources, count)
-        }
-        parsing = [threads.submit(_request_facts, *it, facts) for it in batches.items()]
-        counting = [threads.submit(count_in, *it) for it in zip(batches, parsing, strict=True)]
+        workers = [
+            stack.enter_context(closing(Worker(_handle_request, OPENBLAS_NUM_THREADS="1")))
+            for _ in range(count)
+        ]
+        batches = iter(_batches(sources, count))  # a list's iterator, which threads may share
+        parsing = [threads.submit(_request_facts, it, batches, facts) for it in workers]
+        counting = [threads.submit(count_in, *it) for it in zip(workers, parsing, strict=True)]
         while wait(parsing, timeout=0.1).not_done:
             report()
         for future in parsing:
             future.result()
         yield facts
+        spare_cores.release()  # this process's own
         while wait(counting, timeout=0.1).not_done:
             progress("Counting words", None)
         try:
-            for (worker, batch), future in zip(batches.items(), counting, strict=True):
+            for worker, parsed, future in zip(workers, parsing, counting, strict=True):
                 future.result()
                 counts = msgspec.msgpack.decode(worker.receive())
-                for path, terms in zip(batch, counts, strict=True):
+                for path, terms in zip(parsed.result(), counts, strict=True):
                     facts[path].terms = terms
         except WorkerLostError as error:
             raise UserError("A worker was stopped while indexing. Try again.") from error
 
 
-def _balanced_batches(sources: Mapping[str, str], count: int) -> list[dict[str, str]]:
-    batches: list[dict[str, str]] = [{} for _ in range(count)]
-    loads = [0] * count
-    for path in sorted(sources, key=lambda path: -len(sources[path])):
-        lightest = loads.index(min(loads))
-        batches[lightest][path] = sources[path]
-        loads[lightest] += len(sources[path])
-    return batches
+def _batches(sources: Mapping[str, str], workers: int) -> list[dict[str, str]]:
+    """The largest comes first."""
+    share = _size(sources) / workers
+    by_language: defaultdict[object, dict[str, str]] = defaultdict(dict)
+    for path, text in sources.items():
+        by_language[language_of(path)][path] = text
+    batches = []
+    for files in by_language.values():
+        is_minor = _size(files) < share * _MINOR_LANGUAGE
+        count = 1 if is_minor else ceil(_BATCHES_PER_WORKER * _size(files) / share)
+        paths = sorted(files, key=lambda path: len(sources[path]))
+        batches += [{path: files[path] for path in paths[at::count]} for at in range(count)]
+    return sorted(filter(None, batches), key=_size, reverse=True)
+
+
+def _size(sources: Mapping[str, str]) -> int:
+    return sum(map(len, sources.values()))
 
 
 def _read(path: str, text: str) -> ParsedFile:
@@ -99,17 +115,24 @@ def _facts_of(parsed_file: ParsedFile, terms: bytes = b"") -> FileFacts:
     return FileFacts(parsed_file.definitions, parsed_file.references, terms, parsed_file.problem)
 
 
-def _request_facts(worker: Worker, sources: dict[str, str], facts: dict[str, FileFacts]) -> None:
+def _request_facts(
+    worker: Worker, batches: Iterator[dict[str, str]], facts: dict[str, FileFacts]
+) -> list[str]:
+    """Returns the paths that this worker read, in order."""
     decoder = msgspec.msgpack.Decoder(FileFacts)
-    try:
-        worker.send(msgspec.msgpack.encode(sources))
-        for path in sources:
-            facts[path] = decoder.decode(worker.receive())
-    except WorkerLostError as error:
-        path = next(path for path in sources if path not in facts)
-        raise UserError(
-            f"The parser stopped at {path}. Try again, or move that file away."
-        ) from error
+    paths: list[str] = []
+    for batch in batches:
+        try:
+            worker.send(msgspec.msgpack.encode(batch))
+            for path in batch:
+                facts[path] = decoder.decode(worker.receive())
+        except WorkerLostError as error:
+            path = next(path for path in batch if path not in facts)
+            raise UserError(
+                f"The parser stopped at {path}. Try again, or move that file away."
+            ) from error
+        paths += batch
+    return paths
 
 
 def _handle_request(request: bytes, reply: Reply) -> None:

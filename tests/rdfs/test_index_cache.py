@@ -238,7 +238,7 @@ def test_clearing_frees_the_space_and_the_next_request_rebuilds(project, folder)
     (folder / "index-older.sqlite").write_bytes(bytes(100_000))
     assert cache.size() > 200_000
     IndexCache(folder).clear()
-    assert cache.size() < 30_000
+    assert cache.size() < 100_000
     assert cache.graph(rdfs.snapshot) is None
     with pytest.raises(UserError, match="cleared"):
         rdfs.code(rdfs["a.py"])

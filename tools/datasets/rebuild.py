@@ -18,7 +18,7 @@ from pathlib import Path
 
 from core.errors import UserError
 from core.evaluation.patches import Line, apply_hunks, read_patch
-from core.rdfs.languages.python.parsing import decode
+from core.rdfs.languages.python.file_formats import decode
 from service.evaluation.datasets import Record, read_records
 from service.workspace import Workspace
 

@@ -14,6 +14,8 @@ ANY_SUFFIX = f"(?:{'|'.join(map(re.escape, sorted(SUFFIXES, key=len, reverse=Tru
 CONSTRUCTORS = tuple(dict.fromkeys(name for it in LANGUAGES for name in it.constructors))
 
 _SETTINGS = {re.compile(it.path): it for language in LANGUAGES for it in language.settings}
+_SETTINGS_SUFFIXES = tuple(suffix for it in _SETTINGS.values() for suffix in it.suffixes)
+_COPIES = {it: re.compile(it.copies) for it in LANGUAGES}
 # Deeper down, a folder called `test` or `testing` is usually a library for testing.
 _TEST_FOLDER = re.compile(r"^test(ing)?/|(^|/)tests/")
 _TESTS = {it: re.compile(f"{it.certain_tests}|{it.likely_tests}") for it in LANGUAGES}
@@ -24,13 +26,15 @@ def language_of(path: str) -> Language | None:
 
 
 def settings_format_of(path: str) -> Settings | None:
+    if not path.endswith(_SETTINGS_SUFFIXES):
+        return None
     return next((it for pattern, it in _SETTINGS.items() if pattern.search(path)), None)
 
 
 def format_of(path: str) -> Language | Settings | None:
     """The language or settings format of a file, or None if the index does not use the file."""
     if language := language_of(path):
-        return None if re.search(language.copies, path) else language
+        return None if _COPIES[language].search(path) else language
     return settings_format_of(path)
 
 

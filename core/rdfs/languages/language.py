@@ -1,12 +1,11 @@
 """`Language`, which holds all of a language's rules. Readers and resolvers are imported late."""
 
-import io
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 
-from core.rdfs.facts import FileFacts, ParsedFile, Project, Resolution
+from core.rdfs.facts import Edit, FileFacts, ParsedFile, Project, Resolution
 
 # The path of a frame in a notebook that the trace does not name.
 ANY_CELL = "<cell>"
@@ -40,11 +39,12 @@ def frame_parser(*patterns: str) -> FrameParser:
     return frame_in
 
 
-NEVER_MATCHES = "(?!)"
+NEVER_MATCHES = r"\A(?!)"  # anchored, so that a search gives up at once
 
 
 def decode_utf8(content: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace").read()
+    text = content.decode(errors="replace").removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _no_flaw(path: str, text: str) -> None:
@@ -61,6 +61,8 @@ class Settings:
     decode: Callable[[bytes], str]
     flaw: Callable[[str, str], str | None] = _no_flaw
     largest: int | None = None
+    # One of these ends the path. They spare every other file the slower pattern.
+    suffixes: tuple[str, ...] = ("",)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +78,8 @@ class Language:
     largest: int | None = None  # in bytes, if `decode` leaves out most of a file
     settings: tuple[Settings, ...] = ()
     lexer: str | None = None  # in Pygments, if the suffix does not tell it
+    # Resolves only the files that an edit can reach. Without it, all are resolved again.
+    resolve_edit: Callable[[Mapping[str, FileFacts], Project, Edit], Resolution] | None = None
 
     # Patterns of paths.
     certain_tests: str = NEVER_MATCHES  # the test runner selects these by path alone

@@ -115,8 +115,15 @@ def _decoder(parse: Callable[[str], object], kind: type[_Fields]) -> Callable[[b
     return decode
 
 
-MANIFEST = Settings("package.json", r"(^|/)package\.json$", _decoder(_json, Manifest))
-PNPM = Settings("pnpm-workspace.yaml", r"(^|/)pnpm-workspace\.yaml$", _decoder(_yaml, Workspaces))
+MANIFEST = Settings(
+    "package.json", r"(^|/)package\.json$", _decoder(_json, Manifest), suffixes=(".json",)
+)
+PNPM = Settings(
+    "pnpm-workspace.yaml",
+    r"(^|/)pnpm-workspace\.yaml$",
+    _decoder(_yaml, Workspaces),
+    suffixes=(".yaml",),
+)
 # `extends` may name any file, but shared ones are usually recognizable by their name or folder.
 TSCONFIG = Settings(
     "tsconfig.json",
@@ -124,6 +131,7 @@ TSCONFIG = Settings(
     r"|(([^/]*-)?(tsconfigs?|ts-config|typescript-config)|config-typescript"
     r"|(tooling|configs?)/typescript)/(?!package(-lock)?\.)[^/]+)\.json$",
     _decoder(_json, Tsconfig),
+    suffixes=(".json",),
 )
 
 

@@ -3,17 +3,11 @@
 import re
 from collections.abc import Mapping
 
-from core.rdfs.facts import FileFacts, ParsedFile, Project, Resolution
+from core.rdfs.facts import Edit, FileFacts, ParsedFile, Project, Resolution
 from core.rdfs.languages.language import ANY_CELL, Frame, Language, Settings, frame_of, frame_parser
 from core.rdfs.languages.python import file_formats
 from core.rdfs.notebook_cells import NOTEBOOK
 from core.sources.limits import LARGEST_NOTEBOOK
-
-
-def _decode(content: bytes) -> str:
-    from core.rdfs.languages.python.parsing import decode
-
-    return decode(content)
 
 
 def _read(text: str) -> ParsedFile:
@@ -28,10 +22,12 @@ def _read_notebook(text: str) -> ParsedFile:
     return read_notebook(text)
 
 
-def _resolve(facts: Mapping[str, FileFacts], project: Project) -> Resolution:
+def _resolve(
+    facts: Mapping[str, FileFacts], project: Project, edit: Edit | None = None
+) -> Resolution:
     from core.rdfs.languages.python.resolver import resolve
 
-    return resolve(facts, project)
+    return resolve(facts, project, edit)
 
 
 _PATH = r"^(?:File )?(?P<path>[^:]*:?[^:]+\.py)"
@@ -54,11 +50,17 @@ PYTHON = Language(
     (".py",),
     _read,
     _resolve,
-    _decode,
+    file_formats.decode,
     settings=(
-        Settings("TOML", r"(^|/)pyproject\.toml$", file_formats.roots_in_toml),
-        Settings("INI", r"(^|/)(setup\.cfg|pytest\.ini)$", file_formats.roots_in_ini),
+        Settings("TOML", r"(^|/)pyproject\.toml$", file_formats.roots_in_toml, suffixes=(".toml",)),
+        Settings(
+            "INI",
+            r"(^|/)(setup\.cfg|pytest\.ini)$",
+            file_formats.roots_in_ini,
+            suffixes=(".cfg", ".ini"),
+        ),
     ),
+    resolve_edit=_resolve,
     certain_tests=r"(^|/)conftest\.py$",
     likely_tests=r"(^|/)(tests|test_\w*|\w*_tests?)\.py$",
     asides=r"^(setup|versioneer|noxfile)\.py$|(^|/)\.ipynb_checkpoints/",
@@ -96,6 +98,7 @@ JUPYTER = Language(
     largest=LARGEST_NOTEBOOK,
     copies=r"(^|/)\.ipynb_checkpoints/",
     lexer="python",
+    resolve_edit=_resolve,
     frame_in=_cell_in,
     frame_markers=("In[", "In [", "ipython-input-", "ipykernel_"),
     is_innermost_first=False,

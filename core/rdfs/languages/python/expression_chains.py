@@ -39,6 +39,8 @@ MAX_CHAIN_LENGTH = 24
 # An expression with more possible values than this counts as unknown.
 MAX_ALTERNATIVES = 6
 
+_USES = msgspec.msgpack.Decoder(list[tuple[Chain, list[int]]])
+
 
 class References(msgspec.Struct, array_like=True, gc=False):
     """What the reader passes to the resolver.
@@ -50,11 +52,16 @@ class References(msgspec.Struct, array_like=True, gc=False):
     star_imports: list[str] = []  # the modules of `from … import *`
     exported: list[str] | None = None  # __all__
     imports: list[Chain] = []
-    uses: list[tuple[Chain, list[int]]] = []
     bases: dict[int, list[Chain]] = {}
     values: dict[int, list[Chain]] = {}  # what a variable may hold, or a function return
     properties: list[int] = []
     abstract: list[int] = []
+    # The uses are most of the bytes, and only resolving the file itself needs them.
+    encoded_uses: bytes = msgspec.msgpack.encode([])
+
+    def uses(self) -> list[tuple[Chain, list[int]]]:
+        """Each chain, and the definitions that use it."""
+        return _USES.decode(self.encoded_uses)
 
 
 def dotted(name: str) -> Chain:

@@ -1,8 +1,10 @@
-"""Decodes the other files of a Python project: notebooks, and settings that name source roots."""
+"""Decodes a Python project's files: modules, notebooks, and settings that name source roots."""
 
 import configparser
+import io
 import json
 import posixpath
+import tokenize
 import tomllib
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -62,6 +64,16 @@ class _Notebook(Struct):
     cells: list[_Cell] | None = None
     worksheets: list[_Worksheet] | None = None
     metadata: _Metadata | None = None
+
+
+def decode(content: bytes) -> str:
+    """As Python reads it, except that a stray byte costs one character and not the file."""
+    head = content[:1000]
+    if b"coding" not in head:  # nearly every file, and each command decodes them all
+        return decode_utf8(content)
+    lines = io.BytesIO(head.decode(errors="replace").encode())
+    encoding, _ = tokenize.detect_encoding(lines.readline)
+    return io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace").read()
 
 
 def decode_notebook(content: bytes) -> str:

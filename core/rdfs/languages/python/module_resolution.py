@@ -35,13 +35,15 @@ class ModuleFinder:
             if package and _folder(package) not in self.packages:
                 self._top_level[posixpath.basename(package)].append(package)
         self._extended = {it for it in self.packages if _extends_path(references[self.files[it]])}
-        self._imported = {
-            chain[0].removeprefix(MODULE).partition(".")[0]
-            for file in references.values()
-            for chain in file.imports
-        }
+        modules = {chain[0] for file in references.values() for chain in file.imports}
+        imported = {module.removeprefix(MODULE).partition(".")[0] for module in modules}
+        self._imported_folders = {it for it in self._folders if posixpath.basename(it) in imported}
         self._projects = _roots_by_project(references, project.settings)
         self._importable = self._importable_from_projects()
+
+    def layout(self) -> list[list[str]]:
+        """All that the files' contents decide about where an import leads."""
+        return [sorted(self._extended), sorted(self._imported_folders)]
 
     def find(self, dotted: str, importer: str) -> str | None:
         """`dotted` may also be the path of a file that a notebook runs with `%run`."""
@@ -110,7 +112,7 @@ class ModuleFinder:
         """The folders that lead to the importer's packages, such as `backend`, nearest first."""
         found: list[str] = []
         for folder in ancestors[1:]:
-            if folder in self.packages or posixpath.basename(folder) in self._imported:
+            if folder in self.packages or folder in self._imported_folders:
                 break
             found.insert(0, folder)
         return found
@@ -148,7 +150,7 @@ def _roots_by_project(paths: Iterable[str], settings: Mapping[str, str]) -> dict
 
 def _extends_path(init: References) -> bool:
     """A namespace package in the style of pkgutil or of pkg_resources."""
-    return "__path__" in init.names or any(it[-2:] == _DECLARES_NAMESPACE for it, _ in init.uses)
+    return "__path__" in init.names or any(it[-2:] == _DECLARES_NAMESPACE for it, _ in init.uses())
 
 
 def _folders_down_to(folder: str) -> list[str]:

@@ -1,8 +1,6 @@
 """Parses a Python file or an IPython cell into a syntax tree."""
 
-import io
 import re
-import tokenize
 from dataclasses import dataclass, replace
 from textwrap import dedent
 
@@ -31,13 +29,6 @@ _TIMED = re.compile(r"(?:%(?:time|timeit|prun)(?: +(?:-[nrplsTD] *\S+|--?[a-z-]+
 _ARGUMENT = re.compile(r"""["']([^"']+)|([^\s"']+)""")
 # With automagic, which is on by default, a one-line cell needs no `%`.
 _AUTOMAGIC = re.compile(r"(?:pip|conda|cd|ls|cat|mkdir|run|load_ext|matplotlib|env) +[\w./~\"'-]")
-
-
-def decode(content: bytes) -> str:
-    """As Python reads it, except that a stray byte costs one character and not the file."""
-    lines = io.BytesIO(content[:1000].decode(errors="replace").encode())
-    encoding, _ = tokenize.detect_encoding(lines.readline)
-    return io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace").read()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,321 +1,153 @@
-"""Resolves Python's references to edges, by following each file's chains across files."""
+"""Resolves Python's references to edges: those of all files, or of those that an edit reaches.
 
-import io
-import re
+Each edge belongs to the file of its target.
+"""
+
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
-from msgspec import Struct
+import msgspec
 
-from core.rdfs.facts import FileFacts, Project, Resolution
-from core.rdfs.languages.python.expression_chains import (
-    CALL,
-    CLS,
-    EACH,
-    ENTER,
-    IN_CALL,
-    IN_DICT,
-    IN_LIST,
-    IN_PAIR,
-    INSTANCE,
-    ITEM,
-    LOCAL_SUBCLASS,
-    MAX_ALTERNATIVES,
-    SECOND,
-    SELF,
-    Chain,
+from core.rdfs.facts import Edit, FileFacts, Project, Resolution
+from core.rdfs.languages.python.edits import (
+    FileNotes,
+    Member,
+    Notes,
+    reached_by_guesses,
+    reached_by_lookups,
 )
-from core.rdfs.languages.python.symbols import (
-    FOREIGN,
-    MAX_DEPTH,
-    UNKNOWN,
-    Evaluation,
-    Foreign,
-    Inherited,
-    Instance,
-    LocalSubclass,
-    Module,
-    NameResolver,
-    PythonFile,
-    Super,
-    Symbol,
-    Unknown,
-    Value,
-    Wrapped,
-)
+from core.rdfs.languages.python.expression_chains import Chain
+from core.rdfs.languages.python.inference import Inference
+from core.rdfs.languages.python.lookups import GUESS
+from core.rdfs.languages.python.symbols import Module, NameResolver, PythonFile, Symbol
 from core.rdfs.model import FUNCTIONS, ROOT_DIR, Edge, EdgeType, VertexType
 from core.rdfs.notebook_cells import NOTEBOOK
-
-_BUILTIN_ATTRIBUTES = frozenset(
-    name
-    for type_ in (dict, list, set, str, bytes, int, float, type, io.TextIOWrapper, re.Match)
-    for name in dir(type_)
-) | {"match", "search", "sub", "args"}
-# These return one of their inputs, so their result may be one of the project's types.
-_PASS_THROUGH = frozenset(
-    {"getattr", "next", "min", "max", "copy", "deepcopy", "cast", "get", "pop", "TypeVar"}
-)
-_EMPTY_BASES = frozenset({"object", "ABC", "Generic", "Protocol"})
-_SPECIAL_METHODS = {ITEM: "__getitem__", ENTER: "__enter__", EACH: "__iter__"}
-_WRAPPINGS = frozenset({IN_LIST, IN_DICT, IN_PAIR, IN_CALL})
-# By container and step: the containers around the value after that step, innermost first.
-_UNWRAPPINGS: dict[tuple[str, str], tuple[str, ...]] = {
-    **{(IN_LIST, step): () for step in (ITEM, EACH, ENTER, SECOND)},
-    **{(IN_DICT, step): (IN_CALL,) for step in ("get", "pop", "setdefault")},
-    **{(container, "copy"): (container, IN_CALL) for container in (IN_LIST, IN_DICT)},
-    (IN_LIST, "pop"): (IN_CALL,),
-    (IN_DICT, ITEM): (),
-    (IN_DICT, "values"): (IN_LIST, IN_CALL),
-    (IN_DICT, "items"): (IN_PAIR, IN_LIST, IN_CALL),
-    (IN_PAIR, SECOND): (),
-    (IN_CALL, CALL): (),
-}
 
 # An attribute of an unknown receiver is guessed only if at most this many members have its name.
 MAX_GUESSES = 3
 _ENUMS = frozenset({"Enum", "IntEnum", "StrEnum", "Flag", "IntFlag", "ReprEnum"})
 
-
-class Ancestry(Struct):
-    bases: list[Symbol]
-    mro: list[Symbol]  # the class, then its ancestors in the order in which Python searches
-    own_foreign: set[str]  # the names of its bases from outside the repository
-    foreign: set[str]  # the same, including those of its ancestors
+_MembersByName = Mapping[str, list[Member]]
 
 
-class Inference:
-    def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
-        self.names = NameResolver(facts, project)
-        self._depth = 0
-        self._steps: dict[tuple[Value, str], Evaluation] = {}
-        self._results: dict[Symbol | Inherited, tuple[Value, ...]] = {}
-        self._ancestries: dict[Symbol, Ancestry] = {}
-
-    def follow(self, chain: Chain, file: PythonFile, start: Evaluation | None = None) -> Evaluation:
-        result = start or file.roots.get(chain[0]) or self.names.root(chain[0], file)
-        values, used, guesses = result.values, result.used, result.guesses
-        for step in chain[1:]:
-            if len(values) == 1:
-                result = self._steps.get((values[0], step)) or self._step(values[0], step)
-            else:
-                result = self._step_from_each(values, step)
-            values = result.values
-            used += result.used
-            guesses += result.guesses
-        return Evaluation(values, used, guesses)
-
-    def ancestry(self, class_: Symbol) -> Ancestry:
-        if found := self._ancestries.get(class_):
-            return found
-        # A cyclic hierarchy finds this placeholder.
-        found = self._ancestries[class_] = Ancestry([], [class_], set(), set())
-        if self._depth > MAX_DEPTH:
-            return found
-        self._depth += 1
-        written = class_.file.references.bases.get(class_.position, ())
-        values = self._dereferenced(
-            it for chain in written for it in self.follow(chain, class_.file).values
-        )
-        bases = [it for it in values if isinstance(it, Symbol) and it.is_class and it is not class_]
-        ancestries = [self.ancestry(base) for base in bases]
-        self._depth -= 1
-        # Keeping each ancestor's last position puts a shared base after all of its subclasses.
-        backwards = dict.fromkeys(it for base in ancestries[::-1] for it in base.mro[::-1])
-        found.bases = bases
-        found.mro = [class_, *(it for it in reversed(backwards) if it is not class_)]
-        found.own_foreign = {it.name for it in values if isinstance(it, Foreign)}
-        found.foreign = found.own_foreign.union(*(base.foreign for base in ancestries))
-        return found
-
-    def member(self, class_: Symbol, name: str, skip: int = 0) -> Symbol | None:
-        mro = (self._ancestries.get(class_) or self.ancestry(class_)).mro
-        for ancestor in mro[skip:] if skip else mro:
-            if name in ancestor.members:
-                return ancestor.members[name]
-        return None
-
-    def _step_from_each(self, values: Iterable[Value], step: str) -> Evaluation:
-        results = [self._step(value, step) for value in values]
-        if len(results) == 1:
-            return results[0]
-        return Evaluation(
-            _limited([value for result in results for value in result.values]),
-            tuple({symbol: None for result in results for symbol in result.used}),
-            tuple({name: None for result in results for name in result.guesses}),
-        )
-
-    def _step(self, value: Value, step: str) -> Evaluation:
-        if result := self._steps.get((value, step)):
-            return result
-        if self._depth > MAX_DEPTH:
-            return UNKNOWN
-        self._steps[value, step] = UNKNOWN  # a placeholder, in case of a cycle
-        self._depth += 1
-        result = self._steps[value, step] = self._apply_step(value, step)
-        self._depth -= 1
-        return result
-
-    def _apply_step(self, value: Value, step: str) -> Evaluation:
-        if isinstance(value, (Symbol, Inherited)):
-            definition = value if isinstance(value, Symbol) else value.member
-            if definition.is_variable:
-                return self._step_from_each(self._result(value), step)
-            if step == CALL and not definition.is_class:
-                return Evaluation(self._result(value))
-        if step in _WRAPPINGS:
-            return Evaluation((Wrapped(step, value),))
-        if isinstance(value, Wrapped):
-            return _unwrap(value, step)
-        if isinstance(value, LocalSubclass):
-            return self._from_local_subclass(value, step)
-        if step.isidentifier():
-            return self._attribute(value, step)
-        if step.startswith(LOCAL_SUBCLASS):
-            return Evaluation((LocalSubclass(value, frozenset(step[1:].split(","))),))
-        if isinstance(value, Symbol) and value.is_class:
-            return self._from_class(value, step)
-        if isinstance(value, Instance):
-            return self._from_instance(value, step)
-        is_foreign = isinstance(value, Foreign) and value.name not in _PASS_THROUGH
-        return FOREIGN if is_foreign and step in (CALL, INSTANCE, ENTER) else UNKNOWN
-
-    def _attribute(self, value: Value, name: str) -> Evaluation:
-        if isinstance(value, Module):
-            return self.names.attribute(value, name)
-        class_ = value.class_ if isinstance(value, (Instance, Super)) else value
-        if isinstance(class_, Symbol) and class_.is_class:
-            if name == "__class__" and isinstance(value, Instance):
-                return Evaluation((class_,))
-            if member := self.member(class_, name, skip=isinstance(value, Super)):
-                return Evaluation((_as_inherited(class_, member, name),), (member,))
-            # If no foreign base can supply it, the class is a mixin whose subclasses define it.
-            if self.ancestry(class_).foreign <= _EMPTY_BASES:
-                value = Unknown()
-        if not isinstance(value, Unknown):
-            return Evaluation((Foreign(name),))
-        return UNKNOWN if name in _BUILTIN_ATTRIBUTES else Evaluation(UNKNOWN.values, (), (name,))
-
-    def _from_class(self, class_: Symbol, step: str) -> Evaluation:
-        if step == CALL:
-            found = (self.member(class_, name) for name in ("__new__", "__init__"))
-            return Evaluation((Instance(class_),), tuple(filter(None, found)))
-        if step == INSTANCE:
-            return Evaluation((Instance(class_),))
-        return Evaluation((class_,)) if step == ITEM else UNKNOWN  # Box[int]
-
-    def _from_instance(self, instance: Instance, step: str) -> Evaluation:
-        name = "__call__" if step == CALL else _SPECIAL_METHODS.get(step, "")
-        method = self.member(instance.class_, name)
-        if method is None and step == ENTER:
-            method = self.member(instance.class_, "__aenter__")
-        if method is None:
-            return UNKNOWN
-        values = self._result(_as_inherited(instance.class_, method, name))
-        if step == EACH:
-            values = self._step_from_each(values, EACH).values
-        return Evaluation(values, (method,) if step == CALL else ())
-
-    def _from_local_subclass(self, subclass: LocalSubclass, step: str) -> Evaluation:
-        members = subclass.members
-        if step in members:
-            return UNKNOWN
-        if step.startswith(LOCAL_SUBCLASS):
-            return Evaluation((LocalSubclass(subclass.base, members.union(step[1:].split(","))),))
-        result = self._step(subclass.base, step)
-        if step not in (CALL, INSTANCE):
-            return result
-        used = tuple(it for it in result.used if it.id.rpartition(".")[2] not in members)
-        return Evaluation(tuple(LocalSubclass(value, members) for value in result.values), used)
-
-    def _result(self, value: Symbol | Inherited) -> tuple[Value, ...]:
-        """What a variable holds, or a function returns."""
-        if found := self._results.get(value):
-            return found
-        self._results[value] = UNKNOWN.values  # a placeholder, in case of a cycle
-        symbol = value if isinstance(value, Symbol) else value.member
-        values: list[Value] = []
-        for chain in symbol.values or ():
-            start = None
-            if isinstance(value, Inherited) and chain[0][0] in (SELF, CLS):
-                receiver = Instance(value.class_) if chain[0][0] == SELF else value.class_
-                start = Evaluation((receiver,))
-            values += self.follow(chain, symbol.file, start).values
-        found = self._results[value] = _limited(values)
-        return found
-
-    def _dereferenced(self, values: Iterable[Value]) -> list[Value]:
-        """Replaces each variable with the values that it holds."""
-        seen: dict[Value, bool] = {}
-        pending = list(values)[::-1]
-        while pending:
-            value = pending.pop()
-            if value not in seen:
-                seen[value] = isinstance(value, Symbol) and value.is_variable
-                if isinstance(value, Symbol) and value.is_variable:
-                    pending += self._result(value)[::-1]
-        return [value for value, is_variable in seen.items() if not is_variable]
-
-
-def _as_inherited(class_: Symbol, member: Symbol, name: str) -> Symbol | Inherited:
-    if member.values and class_.members.get(name) is not member:
-        for chain in member.values:
-            if chain[0][0] in (SELF, CLS):
-                return Inherited(member, class_)
-    return member
-
-
-def _unwrap(wrapped: Wrapped, step: str) -> Evaluation:
-    wrappings = _UNWRAPPINGS.get((wrapped.container, step))
-    if wrappings is None:
-        return FOREIGN if step.isidentifier() else UNKNOWN
-    value = wrapped.value
-    for container in wrappings:
-        value = Wrapped(container, value)
-    return Evaluation((value,))
-
-
-def _limited(values: list[Value]) -> tuple[Value, ...]:
-    distinct = tuple(values if len(values) == 1 else dict.fromkeys(values))
-    return distinct if 0 < len(distinct) <= MAX_ALTERNATIVES else UNKNOWN.values
-
-
-def resolve(facts: Mapping[str, FileFacts], project: Project) -> Resolution:
-    inference = Inference(facts, project)
-    names = inference.names
-    classes = [it for file in names.files.values() for it in file.symbols if it.is_class]
-    types = {class_.id: _class_type(class_, inference) for class_ in classes}
-    edges = [edge for class_ in classes for edge in _inheritance(class_, types, inference)]
-    guesser = _Guesser(classes, inference, set(project.test_paths))
-    for file in names.files.values():
-        imports = _imports(file, names)
-        visible_files = {file.path, *(edge.source.partition("::")[0] for edge in imports)}
-        edges += imports + _uses(file, partial(guesser.candidates, file, visible_files), inference)
+def resolve(facts: Mapping[str, FileFacts], project: Project, edit: Edit | None) -> Resolution:
+    names = NameResolver(facts, project)
+    layout = names.layout()
+    resolver = _Resolver(Inference(names), set(project.test_paths))
+    earlier = msgspec.msgpack.decode(edit.notes, type=Notes) if edit else Notes(None, {})
+    if edit and earlier.layout == layout:
+        resolver.add_classes(reached_by_lookups(earlier, edit.before, names.files))
+        resolver.add_classes(reached_by_guesses(earlier, resolver.notes))
+    else:
+        resolver.add_classes(set(facts))
+    notes = earlier.files | resolver.notes
+    resolver.add_uses(_by_name(it for own in notes.values() for it in own.shared_members))
     names.release()
-    return Resolution(edges, types, {package or ROOT_DIR for package in names.modules.packages})
+    # A file's edges depend on the files before it where lookups nest too deeply or form a cycle.
+    is_separable = not names.lookups.may_be_cut_short
+    has_same_cycles = all(it.cycles == notes[path].cycles for path, it in earlier.files.items())
+    unaffected = facts.keys() - resolver.notes.keys()
+    if unaffected and not (is_separable and has_same_cycles):
+        return resolve(facts, project, None)
+    return Resolution(
+        resolver.edges,
+        resolver.types,
+        {package or ROOT_DIR for package in names.modules.packages},
+        msgspec.msgpack.encode(Notes(layout if is_separable else None, notes)),
+        unaffected,
+    )
+
+
+class _Resolver:
+    """Resolves files in the repository's order, and notes what each one depends on.
+
+    All their classes come first, because a guess needs the members of every class.
+    """
+
+    def __init__(self, inference: Inference, tests: set[str]) -> None:
+        self.edges: list[Edge] = []
+        self.types: dict[str, VertexType] = {}
+        self.notes: dict[str, FileNotes] = {}
+        self._inference = inference
+        self._names = inference.names
+        self._lookups = inference.names.lookups
+        self._tests = tests
+        self._private_members: dict[str, list[Member]] = {}
+
+    def add_classes(self, paths: set[str]) -> None:
+        for path in [it for it in self._names.files if it in paths and it not in self.notes]:
+            notes = self.notes[path] = FileNotes(set(), [])
+            self._lookups.note_in(notes.dependencies, notes.class_cycles)
+            members: list[Member] = []
+            for class_ in [it for it in self._names.files[path].symbols if it.is_class]:
+                if (type_ := _class_type(class_, self._inference)) is not VertexType.CLASS:
+                    self.types[class_.id] = type_
+                overrides = self._inference.overriding_members(class_)
+                self.edges += _inheritance(class_, type_, overrides, self._inference)
+                # An override is not guessed, since it is reached through what it overrides.
+                members += [
+                    Member(name, it.id, it.type in FUNCTIONS)
+                    for name, it in class_.members.items()
+                    if name not in overrides
+                ]
+            # The classes of a test or a notebook are candidates in its own file only.
+            if path in self._tests or path.endswith(NOTEBOOK):
+                self._private_members[path] = members
+            else:
+                notes.shared_members = members
+
+    def add_uses(self, shared: _MembersByName) -> None:
+        for path in [it for it in self._names.files if it in self.notes]:
+            self._lookups.note_in(self.notes[path].dependencies, self.notes[path].use_cycles)
+            file = self._names.files[path]
+            imports = _imports(file, self._names)
+            visible_files = {path, *(edge.source.partition("::")[0] for edge in imports)}
+            private = _by_name(self._private_members.get(path, ()))
+            guess = partial(self._candidates, shared, private, visible_files)
+            self.edges += imports + _uses(file, guess, self._inference)
+
+    def _candidates(
+        self, shared: _MembersByName, private: _MembersByName, visible_files: set[str], name: str
+    ) -> list[str]:
+        """Guesses the member of an unknown receiver, if few members have that name.
+
+        It prefers members in the file or its imports. Elsewhere, only methods are guessed.
+        """
+        self._lookups.dependencies.add(GUESS + name)
+        anywhere, here = shared.get(name, ()), private.get(name, ())
+        if not 0 < len(anywhere) + len(here) <= MAX_GUESSES:
+            return []
+        found = [*anywhere, *here]
+        near = [member.id for member in found if member.id.partition("::")[0] in visible_files]
+        return near or [member.id for member in found if member.is_function]
 
 
 def _class_type(class_: Symbol, inference: Inference) -> VertexType:
     ancestry = inference.ancestry(class_)
     if ancestry.foreign & _ENUMS:
         return VertexType.ENUM
-    if "Protocol" in ancestry.own_foreign:
-        return VertexType.INTERFACE
-    methods = {it.position for it in class_.members.values() if it.type in FUNCTIONS}
-    is_abstract = methods and methods.issubset(class_.file.references.abstract)
-    return VertexType.INTERFACE if is_abstract else VertexType.CLASS
+    is_interface = "Protocol" in ancestry.own_foreign or class_.has_only_abstract_methods
+    return VertexType.INTERFACE if is_interface else VertexType.CLASS
+
+
+def _by_name(members: Iterable[Member]) -> _MembersByName:
+    found = defaultdict(list)
+    for member in members:
+        found[member.name].append(member)
+    return found
 
 
 def _inheritance(
-    class_: Symbol, types: Mapping[str, VertexType], inference: Inference
+    class_: Symbol, class_type: VertexType, overrides: set[str], inference: Inference
 ) -> Iterator[Edge]:
     bases = inference.ancestry(class_).bases
     for base in bases:
-        implements = types[base.id] is VertexType.INTERFACE is not types[class_.id]
+        implements = _class_type(base, inference) is VertexType.INTERFACE is not class_type
         type_ = EdgeType.IMPLEMENTED_BY if implements else EdgeType.EXTENDED_BY
         yield Edge(base.id, type_, class_.id)
     for name, method in class_.members.items():
-        if method.type in FUNCTIONS and inference.member(class_, name, skip=1):
+        if name in overrides and method.type in FUNCTIONS:
             for overridden in dict.fromkeys(inference.member(base, name) for base in bases):
                 if overridden and overridden.type in FUNCTIONS and overridden is not method:
                     yield Edge(overridden.id, EdgeType.IMPLEMENTED_BY, method.id)
@@ -341,49 +173,20 @@ def _imports(file: PythonFile, names: NameResolver) -> list[Edge]:
     ]
 
 
-def _uses(
-    file: PythonFile, guess: Callable[[str], list[Symbol]], inference: Inference
-) -> list[Edge]:
-    certain: dict[tuple[Symbol, int], bool] = {}
-    for chain, users in file.references.uses:
+def _uses(file: PythonFile, guess: Callable[[str], list[str]], inference: Inference) -> list[Edge]:
+    certain: dict[tuple[str, int], bool] = {}
+    for chain, users in file.references.uses():
         result = inference.follow(chain, file)
         for symbol in result.used:
             for user in users:
-                certain[symbol, user] = True
+                certain[symbol.id, user] = True
         for name in result.guesses:
-            for symbol in guess(name):
+            for id_ in guess(name):
                 for user in users:
-                    certain.setdefault((symbol, user), False)
+                    certain.setdefault((id_, user), False)
     symbols, used_by = file.symbols, EdgeType.USED_BY
     return [
-        Edge(symbol.id, used_by, symbols[user].id, is_certain)
-        for (symbol, user), is_certain in certain.items()
-        if symbol is not symbols[user]
+        Edge(id_, used_by, symbols[user].id, is_certain)
+        for (id_, user), is_certain in certain.items()
+        if id_ != symbols[user].id
     ]
-
-
-class _Guesser:
-    """Guesses the member of an unknown receiver, if few members have that name."""
-
-    def __init__(self, classes: list[Symbol], inference: Inference, tests: set[str]) -> None:
-        self._shared = defaultdict(list)
-        # The classes of a test or a notebook are candidates in its own file only.
-        self._private = defaultdict(list)
-        for class_ in classes:
-            is_private = class_.file.path in tests or class_.file.path.endswith(NOTEBOOK)
-            for name, member in class_.members.items():
-                if inference.member(class_, name, skip=1):
-                    continue  # an override is reached through what it overrides
-                if is_private:
-                    self._private[class_.file, name].append(member)
-                else:
-                    self._shared[name].append(member)
-
-    def candidates(self, file: PythonFile, visible_files: set[str], name: str) -> list[Symbol]:
-        """Prefers members in the file or its imports. Elsewhere, only methods are guessed."""
-        shared, private = self._shared.get(name, ()), self._private.get((file, name), ())
-        if not 0 < len(shared) + len(private) <= MAX_GUESSES:
-            return []
-        found = [*shared, *private]
-        near = [member for member in found if member.file.path in visible_files]
-        return near or [member for member in found if member.type in FUNCTIONS]

@@ -235,7 +235,7 @@ class Outline:
             for position, values in self.values.items()
             if values and (chains := possible_values(values)) and chains != [UNKNOWN]
         }
-        references.uses = self._resolved_uses()
+        references.encoded_uses = msgspec.msgpack.encode(self._resolved_uses())
         encoded = msgspec.msgpack.encode(references)
         return ParsedFile(self.definitions, self.literals, encoded, problem)
 

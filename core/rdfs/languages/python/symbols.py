@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 
 import msgspec
 from msgspec import Struct
@@ -9,22 +10,44 @@ from msgspec import Struct
 from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.python import expression_chains
 from core.rdfs.languages.python.expression_chains import Chain, References
+from core.rdfs.languages.python.lookups import STARS, Lookups
 from core.rdfs.languages.python.module_resolution import ModuleFinder
-from core.rdfs.model import VARIABLES, VertexType, vertex_id
+from core.rdfs.model import FUNCTIONS, VARIABLES, VertexType, vertex_id
 
 # For a file with more star imports than this, the files that each one reaches are indexed.
 MAX_UNINDEXED_STARS = 32
 
-# A longer chain of re-exports or aliases is abandoned, well before Python's stack overflows.
-MAX_DEPTH = 50
+_REFERENCES = msgspec.msgpack.Decoder(References)
 
 
-class PythonFile(Struct, eq=False):
-    path: str
-    references: References
-    symbols: list["Symbol"] = []
-    by_name: dict[str, "Symbol"] = {}
-    roots: dict[str, "Evaluation"] = {}
+class PythonFile:
+    """Its symbols are made on first use, since an edit leaves most files unvisited."""
+
+    def __init__(self, path: str, facts: FileFacts) -> None:
+        self.path = path
+        self.references = _REFERENCES.decode(facts.references)
+        self._definitions = facts.definitions
+
+    def __repr__(self) -> str:
+        return self.path
+
+    @cached_property
+    def symbols(self) -> list["Symbol"]:
+        properties, values = set(self.references.properties), self.references.values
+        class_ = VertexType.CLASS
+        symbols: list[Symbol] = []
+        for at, it in enumerate(self._definitions):
+            is_variable = it.type in VARIABLES or at in properties
+            id_ = vertex_id(self.path, it.name)
+            symbol = Symbol(id_, it.type, self, at, it.type is class_, is_variable, values.get(at))
+            symbols.append(symbol)
+            if it.container > 0:
+                symbols[it.container].members[it.name.rpartition(".")[2]] = symbol
+        return symbols
+
+    @cached_property
+    def by_name(self) -> dict[str, "Symbol"]:
+        return {it.name: symbol for it, symbol in zip(self._definitions, self.symbols, strict=True)}
 
 
 class Symbol(Struct, eq=False):
@@ -38,6 +61,20 @@ class Symbol(Struct, eq=False):
     is_variable: bool  # also true of a property, as reading either gives its value
     values: list[Chain] | None  # a variable's values, or a function's results
     members: dict[str, "Symbol"] = {}
+
+    def __repr__(self) -> str:
+        return self.id
+
+    @property
+    def bases(self) -> list[Chain]:
+        return self.file.references.bases.get(self.position, [])
+
+    @property
+    def has_only_abstract_methods(self) -> bool:
+        if not (abstract := self.file.references.abstract):
+            return False
+        methods = {it.position for it in self.members.values() if it.type in FUNCTIONS}
+        return bool(methods) and methods.issubset(abstract)
 
 
 class Instance(Struct, frozen=True):
@@ -98,25 +135,6 @@ UNKNOWN = Evaluation((Unknown(),))
 FOREIGN = Evaluation((Foreign(),))
 
 
-def load_files(facts: Mapping[str, FileFacts]) -> dict[str, PythonFile]:
-    decoder = msgspec.msgpack.Decoder(References)
-    files = {
-        path: PythonFile(path, decoder.decode(found.references)) for path, found in facts.items()
-    }
-    class_ = VertexType.CLASS
-    for path, file in files.items():
-        properties, values = set(file.references.properties), file.references.values
-        for at, it in enumerate(facts[path].definitions):
-            is_variable = it.type in VARIABLES or at in properties
-            id_ = vertex_id(path, it.name)
-            symbol = Symbol(id_, it.type, file, at, it.type is class_, is_variable, values.get(at))
-            file.symbols.append(symbol)
-            file.by_name[it.name] = symbol
-            if it.container > 0:
-                file.symbols[it.container].members[it.name.rpartition(".")[2]] = symbol
-    return files
-
-
 class StarImports:
     """Finds the files that `from … import *` may bring a name from."""
 
@@ -139,6 +157,13 @@ class StarImports:
             for name in file.references.names:
                 self._files_binding[name].append(file)
         self._routes: dict[PythonFile, dict[PythonFile, int]] = {}
+
+    def layout(self) -> list[dict[str, list[str]]]:
+        """The files that each file imports everything from, and the `__all__` of those."""
+        return [
+            {file.path: [it.path for it in origins] for file, origins in self._origins.items()},
+            {file.path: sorted(names) for file, names in self._exported.items()},
+        ]
 
     def sources(self, file: PythonFile, name: str) -> Iterator[PythonFile]:
         """The files that bind `name` and export it to `file`. The one imported last comes first."""
@@ -185,18 +210,34 @@ class NameResolver:
     """Finds what a module-level name is bound to, through imports and re-exports."""
 
     def __init__(self, facts: Mapping[str, FileFacts], project: Project) -> None:
-        self.files = load_files(facts)
+        self.files = {path: PythonFile(path, it) for path, it in facts.items()}
         references = {path: it.references for path, it in self.files.items()}
         self.modules = ModuleFinder(references, project)
         self._star_imports = StarImports(self.files, self.modules)
-        self._depth = 0
-        self._globals: dict[tuple[PythonFile, str], tuple[Value, ...]] = {}
+        self.lookups = Lookups()
+        self._global = self.lookups.memoized(self._find_global, lambda *_: ())
+
+    def layout(self) -> bytes:
+        """Changes with an edit that may lead any file's imports elsewhere."""
+        return msgspec.msgpack.encode([self.modules.layout(), self._star_imports.layout()])
 
     def root(self, root: str, file: PythonFile) -> Evaluation:
-        result = file.roots.get(root)
-        if result is None:
-            result = file.roots[root] = self._root(root, file)
-        return result
+        prefix, name = root[0], root[1:]
+        match prefix:
+            case expression_chains.MODULE:
+                module = self.modules.find(name, file.path)
+                return FOREIGN if module is None else Evaluation((Module(module),))
+            case expression_chains.DEFINITION:
+                return _using((self._defined(file, name),))
+            case expression_chains.SELF:
+                return Evaluation((Instance(self._defined(file, name)),))
+            case expression_chains.CLS:
+                return Evaluation((self._defined(file, name),))
+            case expression_chains.SUPER:
+                return Evaluation((Super(self._defined(file, name)),))
+        if root.isidentifier():
+            return _using(self._global(file, root) or (Foreign(root),))
+        return FOREIGN if (root,) == expression_chains.FOREIGN else UNKNOWN
 
     def attribute(self, module: Module, name: str) -> Evaluation:
         path = self.modules.files.get(module.path)
@@ -217,40 +258,22 @@ class NameResolver:
 
     def release(self) -> None:
         """Breaks reference cycles, so that memory is freed without the garbage collector."""
+        self.lookups.clear()
         for file in self.files.values():
-            file.symbols, file.by_name, file.roots = [], {}, {}
+            vars(file).clear()
 
-    def _root(self, root: str, file: PythonFile) -> Evaluation:
-        prefix, name = root[0], root[1:]
-        match prefix:
-            case expression_chains.MODULE:
-                module = self.modules.find(name, file.path)
-                return FOREIGN if module is None else Evaluation((Module(module),))
-            case expression_chains.DEFINITION:
-                return _using((file.by_name[name],))
-            case expression_chains.SELF:
-                return Evaluation((Instance(file.by_name[name]),))
-            case expression_chains.CLS:
-                return Evaluation((file.by_name[name],))
-            case expression_chains.SUPER:
-                return Evaluation((Super(file.by_name[name]),))
-        if root.isidentifier():
-            return _using(self._global(file, root) or (Foreign(root),))
-        return FOREIGN if (root,) == expression_chains.FOREIGN else UNKNOWN
+    def _defined(self, file: PythonFile, name: str) -> Symbol:
+        self.lookups.dependencies.update((file.path, name.rpartition(".")[2]))
+        return file.by_name[name]
 
-    def _global(self, file: PythonFile, name: str) -> tuple[Value, ...]:
-        key = (file, name)
-        if key not in self._globals and self._depth <= MAX_DEPTH:
-            self._globals[key] = ()  # a placeholder, in case of a cycle
-            self._depth += 1
-            values = self._bound_in(file, name)
-            if not values and file.references.star_imports:
-                origins = self._star_imports.sources(file, name)
-                starred = (self._bound_in(origin, name) for origin in origins)
-                values = next(filter(None, starred), ())
-            self._globals[key] = values
-            self._depth -= 1
-        return self._globals.get(key, ())
+    def _find_global(self, file: PythonFile, name: str) -> tuple[Value, ...]:
+        self.lookups.dependencies.update((file.path, name))
+        values = self._bound_in(file, name)
+        if values or not file.references.star_imports:
+            return values
+        self.lookups.dependencies.add(STARS)
+        starred = (self._bound_in(it, name) for it in self._star_imports.sources(file, name))
+        return next(filter(None, starred), ())
 
     def _bound_in(self, file: PythonFile, name: str) -> tuple[Value, ...]:
         bound = file.references.names.get(name, ())
