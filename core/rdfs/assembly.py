@@ -23,7 +23,7 @@ def folder_of(path: str) -> str:
 
 def folder_listings(paths: Iterable[str]) -> dict[str, str]:
     """The listing of each folder above `paths`. A folder comes before its subfolders."""
-    entries = defaultdict(set)
+    entries: defaultdict[str, set[str]] = defaultdict(set)
     for path in paths:
         slash = ""
         while path:

@@ -77,8 +77,8 @@ def read_all(sources: Mapping[str, str], progress: Progress) -> Iterator[dict[st
         while wait(counting, timeout=0.1).not_done:
             progress("Counting words", None)
         try:
-            for worker, parsed, future in zip(workers, parsing, counting, strict=True):
-                future.result()
+            for worker, parsed, done in zip(workers, parsing, counting, strict=True):
+                done.result()
                 counts = msgspec.msgpack.decode(worker.receive())
                 for path, terms in zip(parsed.result(), counts, strict=True):
                     facts[path].terms = terms
