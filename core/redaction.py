@@ -52,7 +52,8 @@ _CERTAIN_NAME = re.compile(
     r"|\b(api|access|auth|private|priv|signing|encryption|ssh|license|master|aws|account) ?keys?\b"
     r"|\b(api|access|auth|refresh|bearer|session|csrf|oauth|jwt|github|gh|bot|reset) ?tokens?\b"
     r"|\b(db|pg|mysql|redis|user|root|admin|smtp|e?mail|ftp|proxy|auth|key) ?(pass|pwd?)\b|^pass$"
-    r"|\bsess(ion)? ?id\b|\b(card|cc) ?(number|num|no)\b|\bcredit ?card\b|\b(pin code|card pin)\b"
+    r"|\bsess(ion)? ?(id|data)\b"
+    r"|\b(card|cc) ?(number|num|no)\b|\bcredit ?card\b|\b(pin code|card pin)\b"
 )
 _LIKELY_NAME = re.compile(r"\b(token|auth|jwt|bearer|salt|signature|sig)\b")
 _POSSIBLE_NAME = re.compile(r"\b(keys?|tokens)\b")

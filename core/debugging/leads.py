@@ -8,7 +8,7 @@ from itertools import islice
 
 from core.debugging.deductions import Deductions
 from core.debugging.origins import Origin, OriginKind, origin_of
-from core.debugging.queries import builders_of
+from core.debugging.queries import builders_of, writes_of_result
 from core.errors import UserError
 from core.evidence.answers import Answer, Judgement
 from core.recording.after_call import is_within
@@ -18,6 +18,7 @@ from core.recording.call_tree import CallTree
 from core.recording.failure import failure_of
 
 MOST_DIFFERENCES = 4  # of the failed assertion, that are followed
+MOST_WRITERS = 4  # of the rows behind a sum, that are asked about
 _BUILT = "It built a part of the query."
 
 
@@ -135,7 +136,13 @@ def _beyond_query(known: Deductions, lead: ValueLead) -> Iterator[ValueLead]:
         if origin.call is not None and origin.call not in builders:
             why = f"It {origin.action}, which the query then fetched."
             yield ValueLead(origin.call, why, may_leave_scope=True)
-    if not known.cleared[lead.call]:
+    if known.cleared[lead.call]:
+        column = lead.path.rpartition("[")[2].strip("']")
+        writes = writes_of_result(tree, lead.call, column) if column else []
+        senders = dict.fromkeys(tree.run.calls[it].parent for it in writes)
+        why = "It stored a row from which the query worked that value out."
+        yield from (ValueLead(it, why, True) for it in islice(senders, MOST_WRITERS) if it)
+    else:
         yield from (ValueLead(it, _BUILT, lead.may_leave_scope) for it in builders)
 
 

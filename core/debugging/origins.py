@@ -46,6 +46,7 @@ from core.debugging.value_sources import (
     last_name,
     names_used,
     raised_earlier,
+    reads_files,
     seen_elsewhere,
     setting_module,
     stream_with,
@@ -474,8 +475,10 @@ class _Trail:
         """For a value that may have reached the call in something that was not kept whole."""
         seen_in = self.timeline.call_at[use.part.moment]
         is_new = is_constructor(self.timeline, seen_in) and use.part.path == "self"
-        if is_new or use.part.value == MISSING or not (unread := unread_source(self.timeline, use)):
+        if is_new or use.part.value == MISSING:
             return None
+        if not (unread := unread_source(self.timeline, use)):
+            return self._source_through_file(use)
         call = self.timeline.call_at[unread.moment]
         where = f"{unread.path} of {self._words.name(call)}"
         if self.timeline.table[unread.value].opaque:
@@ -487,6 +490,19 @@ class _Trail:
             self._doubt(f"{doubt} {limit}".strip(), None if limit else call)
         elsewhere = seen_elsewhere(self.timeline, use)
         return Source(elsewhere, is_sure=True) if elsewhere else None
+
+    def _source_through_file(self, use: Use) -> Source | None:
+        """What a call reads from a file is not recorded, but an earlier call may have had it."""
+        if not reads_files(self.timeline.run, use.call):
+            return None
+        if (elsewhere := seen_elsewhere(self.timeline, use)) is None:
+            return None
+        assert use.call is not None
+        if elsewhere.moment >= self.timeline.starts[use.call]:
+            return None
+        self.suspects.append(use.call)
+        self._doubt(f"It may have come through a file that {self._words.name(use.call)} read.")
+        return Source(elsewhere, is_sure=True)
 
     def _note(self, use: Use, source: Source, *, has_stored: bool) -> None:
         if use.call is not None:

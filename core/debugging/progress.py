@@ -1,6 +1,7 @@
 """The questions in words: what is asked and why, and where they have got to."""
 
 from core.debugging.session import DebugSession, Topic
+from core.debugging.value_sources import reads_files
 from core.evidence.answers import Answer, Judgement
 from core.recording.after_call import is_within
 from core.recording.call_paths import SQL
@@ -43,6 +44,8 @@ def describe_lead(session: DebugSession) -> str:
         named[_MOST_NAMED:] = [counted(len(named) - _MOST_NAMED, "more global")]
     if named:
         said += f" Its callees read {listed(named)} too."
+    if reads_files(tree.run, scope):
+        said += " Any file that it read counts too, and is not recorded."
     if queries := session.queries_read_by(scope):
         named = [f"{call_name(tree.run, it)} (call {it})" for it in queries[-_MOST_NAMED:]]
         named += [f"{more:,} earlier"] if (more := len(queries) - len(named)) else []

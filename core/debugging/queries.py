@@ -10,8 +10,12 @@ from decimal import Decimal, InvalidOperation
 from core.debugging.timeline import MISSING, Part, Timeline
 from core.debugging.value_sources import Source, Use, is_common, last_name
 from core.recording.call_paths import SQL
+from core.recording.call_text import call_name
 from core.recording.call_tree import CallTree
 from core.recording.format import NOT_KEPT
+from core.recording.previews import preview
+from core.recording.run import Run
+from core.recording.sql_clauses import clauses_of
 from core.recording.values import Value, ValueKind, ValueTable
 
 _NUMBER = re.compile(r"(?:Decimal\(')?(-?\d[\d.eE+-]{0,60})(?:'\))?")
@@ -19,6 +23,9 @@ _MOMENT = re.compile(
     r"(?:date(?:time)?\(\w+ )?(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d(?::\d\d)?)[^()]{0,50})?\)?"
 )
 _JOINED_TABLE = re.compile(r"""(?i)\bJOIN\s+["`]?(\w+)""")
+# As a query's reader writes it: `'INNER JOIN tags'`, `join(tags, …)` or `join(Post.tags)`.
+_JOIN_TARGET = re.compile(r"(?:JOIN |join\((?:\w+\.)?)(\w+)")
+_JOIN_WIDTH = 200
 _TRUTHS = {"True": Decimal(1), "False": Decimal(0)}
 
 
@@ -47,24 +54,38 @@ def row_source(timeline: Timeline, use: Use) -> Source | None:
 
 def stored_parameters(timeline: Timeline, cell: Part) -> list[Part]:
     """Those of earlier queries that may have written this cell, the latest first."""
-    run, table, reader = timeline.run, timeline.table, timeline.call_at[cell.moment]
-    if cell.value == MISSING or len(cell.labels) != 2 or SQL not in run.calls[reader].inputs:
+    run, table = timeline.run, timeline.table
+    if cell.value == MISSING or len(cell.labels) != 2:
         return []
-    column = re.sub(r"_\d+$", "", last_name(cell))
-    words = set(re.findall(r"\w+", table[run.calls[reader].inputs[SQL]].text))
-    found = []
-    for query in filter(run.is_query, reversed(range(reader))):
-        title = run.functions[run.calls[query].function].name
-        written = title.rpartition(" ")[2]
-        if title.startswith(("SELECT", "DELETE")) or written not in words:
-            continue
+    column, found = re.sub(r"_\d+$", "", last_name(cell)), []
+    for query in writes_before(timeline.tree, timeline.call_at[cell.moment]):
+        # SQLAlchemy may name a result's column after its table too.
+        names = (column, column.removeprefix(f"{_table_of(run, query)}_"))
         for name, place in run.calls[query].inputs.items():
-            # SQLAlchemy may name a result's column after its table too.
-            if column in (name, f"{written}_{name}"):
+            if any(f"{name}_".startswith(f"{it}_") for it in names):
                 given = Part(timeline.starts[query], name, (), (place,))
                 values = (given, *_parts_of(table, given))
                 found += [it for it in values if _is_same_cell(table[it.value], table[cell.value])]
     return found
+
+
+def writes_before(tree: CallTree, reader: int) -> list[int]:
+    """The earlier queries that stored something in a table which it reads, the latest first."""
+    run = tree.run
+    words = set(re.findall(r"\w+", _text_of(run, reader)))
+    earlier = (it for it in reversed(tree.queries.tolist()) if it < reader)
+    storing = (it for it in earlier if not call_name(run, it).startswith(("SELECT", "DELETE")))
+    return [it for it in storing if _table_of(run, it) in words]
+
+
+def writes_of_result(tree: CallTree, reader: int, column: str) -> list[int]:
+    """For a column that the database worked out, such as a sum: the writes of what went into it."""
+    run = tree.run
+    selected = clauses_of(_text_of(run, reader))[0].text
+    before = re.split(rf"\bAS {re.escape(column)}\b", selected)[0]
+    last = re.search(r"\w*\(.*", before)  # its functions and their arguments
+    used = set(re.findall(r"\w+", last[0] if last else ""))
+    return [it for it in writes_before(tree, reader) if used.intersection(run.calls[it].inputs)]
 
 
 def builders_of(tree: CallTree, query: int, piece: str = "") -> list[int]:
@@ -78,29 +99,49 @@ def builders_of(tree: CallTree, query: int, piece: str = "") -> list[int]:
     makers = makers or ([] if sender is None else [sender])
     # Of nested calls that both gave out the join, the inner one added it.
     joining = [it for it in reversed(makers) if added_join(tree, it, piece)]
+    is_of_join = _JOINED_TABLE.search(piece) is not None
     others = sorted(
         (it for it in makers if it not in joining),
-        key=lambda it: (tree.code_of[it] < 0, tree.contains(it, query), -tree.ends[it]),
+        key=lambda it: (
+            tree.code_of[it] < 0,
+            not (is_of_join and _added_joins(tree, it)),
+            tree.contains(it, query),
+            -tree.ends[it],
+        ),
     )
     return joining + others
 
 
 def added_join(tree: CallTree, call: int, piece: str) -> bool:
-    """Whether the query that it returned gained a table which that piece of SQL joins."""
-    table, it = tree.run.table, tree.run.calls[call]
-    made = set() if it.result is None else _joined_tables(table, it.result)
-    made = made.difference(*(_joined_tables(table, given) for given in it.inputs.values()))
-    return not made.isdisjoint(_JOINED_TABLE.findall(piece))
+    """Whether the query that it returned gained a join that names a table joined in that SQL."""
+    table, joined = tree.run.table, _JOINED_TABLE.findall(piece)
+    texts = (preview(table, it, _JOIN_WIDTH) for it in _added_joins(tree, call))
+    targets = (_JOIN_TARGET.search(it) for it in texts)
+    return any(it[1] in joined for it in targets if it)
 
 
 def reads_rows(tree: CallTree, query: int) -> bool:
-    return tree.run.functions[tree.run.calls[query].function].name.startswith("SELECT")
+    return call_name(tree.run, query).startswith("SELECT")
 
 
-def _joined_tables(table: ValueTable, query: int) -> set[str]:
-    joins = table[query].labelled_parts.get(".joins")
-    texts = (table[it].text for it in (() if joins is None else table[joins].parts))
-    return {name for it in texts for name in _JOINED_TABLE.findall(it)}
+def _table_of(run: Run, query: int) -> str:
+    return call_name(run, query).rpartition(" ")[2]
+
+
+def _text_of(run: Run, query: int) -> str:
+    place = run.calls[query].inputs.get(SQL)
+    return "" if place is None else run.table[place].text
+
+
+def _added_joins(tree: CallTree, call: int) -> list[int]:
+    table, it = tree.run.table, tree.run.calls[call]
+
+    def joins_of(query: int | None) -> tuple[int, ...]:
+        joins = None if query is None else table[query].labelled_parts.get(".joins")
+        return () if joins is None else table[joins].parts
+
+    given = {join for place in it.inputs.values() for join in joins_of(place)}
+    return [join for join in joins_of(it.result) if join not in given]
 
 
 def _parts_of(table: ValueTable, part: Part) -> Iterator[Part]:

@@ -22,11 +22,13 @@ from core.debugging.parts import (
 )
 from core.debugging.timeline import MISSING, Part, Timeline, label_at, outputs_of
 from core.recording.match_functions import MODULE
+from core.recording.run import Run
 from core.recording.values import Value, ValueKind, ValueTable
 
 _COMMON = frozenset({"None", "True", "False", "0", "1", "-1", "0.0", "1.0"})
 _NO_DATA = re.compile(r"<?object>?$|<(class|function|method) ")
 _FUNCTION = re.compile(r"<(?:function|method) (\S+?)(?: #\d+)?>")
+_FILE_READER = re.compile(r"open|read_(text|bytes|csv|json|excel|parquet)")
 _DISTINCTIVE = 4  # characters, from which two texts or numbers are seldom equal by chance
 _WRITTEN = 8  # characters, from which a text is known again after it went through a stream
 _NO_RESULT = re.compile(r"None|[0-9]+")  # as a `write` gives
@@ -94,6 +96,12 @@ def names_used(timeline: Timeline, call: int | None) -> frozenset[str]:
     run = timeline.run
     names = () if call is None else run.functions[run.calls[call].function].names
     return frozenset(name_in(f".{it}") for it in names)
+
+
+def reads_files(run: Run, call: int | None) -> bool:
+    """By the names in its code."""
+    names = () if call is None else run.functions[run.calls[call].function].names
+    return any(map(_FILE_READER.fullmatch, names))
 
 
 def is_called_unnamed(timeline: Timeline, call: int) -> bool:

@@ -12,7 +12,7 @@ from core.recording.format import Call
 from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.salience import Salience
-from core.recording.values import PartChange, Value, ValueKind
+from core.recording.values import PartChange, Value, ValueKind, ValueTable
 from core.text import clipped, counted, listed
 
 QUESTION = "Is that right, for what it was given?"
@@ -175,7 +175,18 @@ class _Words:
         whole = (f"{path} = {text}" for path, text in texts if _fits(text, width))
         details = ", ".join(islice(whole, most))
         described = _describe(table[value], width if most else 0)
+        if rows := rows_of_frame(table, value):
+            described = f"{_with_article(table[value].text)} of {rows}"
         return f"{described} with {details}" if details else described
+
+
+def rows_of_frame(table: ValueTable, value: int) -> str:
+    """Such as "205 rows", or nothing if it is no data frame. Its own parts are its columns."""
+    it = table[value]
+    if it.kind is not ValueKind.MAP or ".dtypes" not in it.labels or it.labels[0].startswith("."):
+        return ""
+    length = table[it.parts[0]].length
+    return "" if length is None or ".iloc" in table[it.parts[0]].labels else counted(length, "row")
 
 
 def _describe(it: Value, width: int) -> str:

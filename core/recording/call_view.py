@@ -17,7 +17,7 @@ from core.recording.call_paths import (
     same_object,
     unkept_yields,
 )
-from core.recording.call_text import call_name
+from core.recording.call_text import call_name, rows_of_frame
 from core.recording.format import NOT_KEPT, Call
 from core.recording.previews import preview
 from core.recording.run import Run
@@ -131,7 +131,7 @@ class RowWriter:
     def row(self, label: str, path: str, value: int, depth: int = 0, note: str = "") -> Row:
         it, text = self.table[value], self.preview(value)
         has_more = it.parts or it.missing or "…" in text or "\n" in it.text
-        notes = [note]
+        notes = [note, rows_of_frame(self.table, value)]
         if same := self.same_object(path, value):
             notes.append(f"the same object as {same}")
         elif it.opaque and not has_more:

@@ -113,7 +113,7 @@ DJANGO = {
 
 SQLALCHEMY = {
     "shop.py": """
-        from sqlalchemy import ForeignKey, create_engine, event, func, select
+        from sqlalchemy import ForeignKey, create_engine, event, func, select, text
         from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
         class Base(DeclarativeBase): pass
@@ -138,7 +138,12 @@ SQLALCHEMY = {
         def total(session):
             return session.scalar(shipped(takings()))
 
+        def add(session, price):
+            session.add(Order(id=1, price=price * 10, password="made" + "up77heron"))
+            session.flush()
+
         def log_in(session):
+            session.execute(text("update orders set password=:p where 0"), {"p": "made" + "up9x"})
             return session.query(Order).filter(Order.password == "madeup77heron").one()
     """,
     "main.py": """
@@ -147,8 +152,7 @@ SQLALCHEMY = {
         event.listen(engine, "before_cursor_execute", lambda *it: sent.append(it[2]))
         Base.metadata.create_all(engine)
         with Session(engine) as session:
-            session.add(Order(id=1, price=1250, password="madeup77heron"))
-            session.flush()
+            add(session, 125)
             session.add_all([Parcel(order_id=1), Parcel(order_id=1)])
             print(total(session), log_in(session).price, len(sent))
     """,
@@ -256,6 +260,29 @@ def test_sqlalchemy(project_on, graph_of):
     assert asked.answer(Judgement.BAD, "returned", asked.call("total")) == "SELECT from orders"
     assert asked.answer(Judgement.WRONG) == "shipped"
     assert asked.answer(Judgement.RIGHT) == "takings"
+    join = next(it for it in input_rows(run, query) if "JOIN" in it.text)
+    assert not origin_of(asked.tree, query, join.part).is_guess
+
+    # A right query that summed what was stored wrongly.
+    del asked.answers[1:]
+    assert asked.answer(Judgement.RIGHT) == "add"
+
+
+def test_a_value_is_followed_through_a_file_and_a_frame_tells_its_rows(project_on, graph_of):
+    shop = """
+        import json
+        import pandas as pd
+        def cents(price): return int(float(price) * 100)
+        def save(path, prices): json.dump([cents(it) for it in prices], open(path, "w"))
+        def load(path): return json.load(open(path))
+        def frame(rows): return pd.DataFrame({"a": range(rows), "b": 0})
+    """
+    main = "from shop import *; save('a', ['19.99', '5']); load('a'); frame(205)"
+    asked = Questions(project_on("3.13"), {"shop.py": shop, "main.py": main}, graph_of)
+    origin = origin_of(asked.tree, asked.call("load"), "returned[0]")
+    assert (asked.name(origin.call), origin.is_guess) == ("cents", True)
+    assert asked.call("load") in origin.others
+    assert output_rows(asked.run, asked.call("frame"))[0].note == "205 rows"
 
 
 def test_without_values_no_query_is_kept(project_on):

@@ -93,9 +93,9 @@ class Queries:
 
     def _sqlalchemy_sends(self, frame: FrameType) -> None:
         context = frame.f_locals["context"]
-        # Its own names for the parameters are better than any that the text gives.
-        rows = _field(context, "compiled_parameters") or _field(context, "parameters")
-        if self._begin(frame, context, _field(context, "statement"), rows):
+        statement, rows = _field(context, "statement"), _field(context, "parameters")
+        names = _field(_field(context, "compiled"), "positiontup") or ()
+        if self._begin(frame, context, statement, rows, names):
             self._recorder.watch_end(frame, self._sqlalchemy_ended)
 
     def _sqlalchemy_has_sent(self, frame: FrameType) -> None:
@@ -135,7 +135,9 @@ class Queries:
     def _builders_of(self, query: object) -> Builders:
         return self._builders.get(id(query), (None, ()))[1]
 
-    def _begin(self, frame: FrameType, cursor: object, sql: object, rows: Any) -> bool:
+    def _begin(
+        self, frame: FrameType, cursor: object, sql: object, rows: Any, names: Sequence[str] = ()
+    ) -> bool:
         """Returns whether the query is kept. `rows` has the parameters of each of its runs."""
         self._results.pop(id(cursor), None)
         recorder, above = self._recorder, self._recorder.current()
@@ -148,7 +150,10 @@ class Queries:
             return False
         call = recorder.add_leaf(frame, lambda sender: self._function_for(sender, statement.name))
         walk = Walk(self._snapshotter, frozenset())
-        call.arguments = {"sql": copy_text(sql, _MAX_SQL), **_parameters(walk, statement, rows)}
+        call.arguments = {
+            "sql": copy_text(sql, _MAX_SQL),
+            **_parameters(walk, statement, rows, names),
+        }
         walk.close()
         call.generated_by = dict.fromkeys(self._find_builders(frame), call.tick)
         _remember(self._results, id(cursor), _Result(call))
@@ -245,7 +250,9 @@ class _Result:
         return (PAIRS, len(row), self.columns, tuple([walk.take(it, _CELL_ROOM) for it in row]))
 
 
-def _parameters(walk: Walk, statement: Statement, rows: Any) -> dict[str, Snapshot]:
+def _parameters(
+    walk: Walk, statement: Statement, rows: Any, names: Sequence[str]
+) -> dict[str, Snapshot]:
     """By column, so that each can be read and masked. Several for one column make a list.
 
     The texts that are written into the SQL count too, so that a secret among them is recognised.
@@ -259,9 +266,12 @@ def _parameters(walk: Walk, statement: Statement, rows: Any) -> dict[str, Snapsh
     for row in rows:
         pairs: Any = ()
         if issubclass(type(row), dict):
-            pairs = dict.items(row)
+            named_in_row = (it for it in dict.items(row) if isinstance(it[0], str))
+            pairs = ((statement.label(None, str.__str__(name)), it) for name, it in named_in_row)
         elif type(row) in _SEQUENCES:
-            pairs = ((statement.column_at(at), it) for at, it in enumerate(row))
+            # A list that was expanded for an IN leaves SQLAlchemy's names out of step.
+            own = map(str.__str__, names) if len(names) == len(row) else [""] * len(row)
+            pairs = ((statement.label(at, name), row[at]) for at, name in enumerate(own))
         for name, value in pairs:
             if (count := count + 1) > _MAX_PARAMETERS:
                 return {**_grouped(named), "more": (WORD, "<parameters not kept>")}
@@ -276,10 +286,9 @@ def _grouped(named: dict[str, list[Snapshot]]) -> dict[str, Snapshot]:
     }
 
 
-def _as_name(column: object) -> str:
+def _as_name(label: str) -> str:
     """A path can start with it."""
-    text = str.__str__(column) if isinstance(column, str) else ""
-    name = "".join([it if it.isalnum() else "_" for it in text])
+    name = "".join([it if it.isalnum() else "_" for it in label])
     return name if name.isidentifier() and name != "sql" else f"_{name}"
 
 

@@ -40,6 +40,7 @@ _TOKEN = r"""(?sx)
     (?P<literal>'(?:[^']|'')*')
   | (?P<skipped>--[^\n]*|/\*.*?\*/|%%|::\w+)
   | (?P<placeholder>%s|\?|[$:]\d+)
+  | (?P<named>%\([^)]*\)s|:\w+)
   | (?P<quoted>"[^"]*"|`[^`]*`)
   | (?P<word>[^\W\d]\w*)
   | (?P<mark>[(),.])
@@ -56,11 +57,21 @@ class Statement:
         self.name = _name(tokens)
         named = list(_columns(tokens)) if self.name else []
         self.columns = [column for (kind, _), column in named if kind == "placeholder"]
+        self._column_of_name = {
+            it[1:] if it[0] == ":" else it[2:-2]: column
+            for (kind, it), column in named
+            if kind == "named"
+        }
         # The texts that are written into it, each with its column.
         self.literals = [(column, it[1:-1]) for (kind, it), column in named if kind == "literal"]
 
-    def column_at(self, place: int) -> str:
-        return self.columns[place] if place < len(self.columns) else _UNNAMED
+    def label(self, place: int | None, name: str) -> str:
+        """For a parameter: its column, and its own name too, since either may tell of a secret."""
+        is_placed = place is not None and place < len(self.columns)
+        column = self.columns[place or 0] if is_placed else self._column_of_name.get(name, _UNNAMED)
+        if not name:
+            return column
+        return name if column == _UNNAMED or name.startswith(column) else f"{column}_{name}"
 
 
 def _keyword(token: tuple[str, str]) -> str:
@@ -103,7 +114,7 @@ def _columns(tokens: list[tuple[str, str]]) -> Iterator[tuple[tuple[str, str], s
         is_function = at + 1 < len(tokens) and tokens[at + 1][1] == "("
         if values_at < at and not depth and words[at] in ("ON", "RETURNING", "WHERE"):
             inserted = []
-        if kind in ("placeholder", "literal"):
+        if kind in ("placeholder", "named", "literal"):
             is_inserted = values_at < at and place < len(inserted)
             yield (
                 tokens[at],
