@@ -21,7 +21,6 @@ from graphlocator.cli.output import print_json, terminal, warn
 from graphlocator.cli.question_printer import QuestionPrinter
 from graphlocator.cli.value_printer import visible
 from service.exploring.explorer import Explorer
-from service.exploring.json_output import exploration_document
 from service.exploring.locations import listed_locations
 from service.exploring.runs import did_not_run
 from service.exploring.stored_code import cells_for
@@ -35,6 +34,8 @@ def print_exploration(explorer: Explorer, as_json: bool) -> None:
         warn(f"Step {explorer.number} {explorer.step.change.summary}")
     warn_of_empty_answer(explorer)
     if as_json:
+        from service.exploring.json_output import exploration_document  # late, as it is slow
+
         return print_json(exploration_document(explorer))
     console, step = terminal(), explorer.step
     console.print(f"Exploration {explorer.exploration.id}", style="bold")

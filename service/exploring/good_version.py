@@ -11,6 +11,7 @@ from packaging.version import Version
 
 from core.cig.ranking import ranked_vertices
 from core.diff.blame import commits_of_definition, commits_of_marks
+from core.diff.definitions import changes_between
 from core.diff.model import Changes
 from core.digests import digest_of
 from core.errors import UserError
@@ -40,8 +41,6 @@ class ChangedCode(msgspec.Struct, forbid_unknown_fields=True):
 def compare_with(
     here: Cursor, rev: str, progress: Progress, *, allow_no_change: bool = False
 ) -> tuple[GoodVersion, Changes]:
-    from core.diff.definitions import changes_between  # late, as it imports Pygments
-
     repositories, cig = here.workspace.repositories, here.cig
     rdfs = here.rdfs(progress)
     files = (rdfs.ids[at] for at in rdfs.of_type({VertexType.FILE}).nonzero()[0].tolist())

@@ -8,7 +8,6 @@ from graphlocator.cli.arguments import id_argument, json_option
 from graphlocator.cli.call_printer import CallPrinter
 from graphlocator.cli.numbers import Number
 from graphlocator.cli.opening import open_newest
-from service.exploring.json_output import call_document, calls_document, path_document
 
 _skip_option = click.option(
     "--skip", type=Number(0), default=0, metavar="N", help="Leave out the first N."
@@ -28,6 +27,8 @@ def calls(
     """List the calls that a recorded call made, or find calls by a name or a value."""
     printer = CallPrinter.of(output.terminal(), open_newest(id_))
     if as_json:
+        from service.exploring.json_output import calls_document  # late, as it is slow
+
         output.print_json(calls_document(printer.session, beneath, of, find, skip))
     else:
         printer.print_remarks()
@@ -47,6 +48,8 @@ def value(id_: str, call: int, path: str, skip: int, as_json: bool) -> None:
     if skip and not path:
         raise click.UsageError("--skip needs a PATH")
     if as_json:
+        from service.exploring.json_output import call_document, path_document
+
         output.print_json(path_document(tree, at, path, skip) if path else call_document(tree, at))
     elif path:
         printer.print_part(at, path, skip)
