@@ -23,6 +23,7 @@ def print_start(explorer: Explorer, as_json: bool) -> None:
     printing.warn_of_empty_answer(explorer)
     console, cig = terminal(), explorer.cig
     console.print(f"Exploration {explorer.exploration.id}", style="bold")
+    console.print(visible(explorer.exploration.title), soft_wrap=True)
     for item in cig.evidence.items:
         console.print(visible(item.description), soft_wrap=True)
     printing.print_spending(console, explorer)

@@ -48,7 +48,7 @@ def test_an_iteration_that_fails_half_written_leaves_only_its_draft(searched, ho
         home,
         "CREATE TRIGGER fault BEFORE INSERT ON causal_edge BEGIN SELECT RAISE(ABORT, 'x'); END",
     )
-    with pytest.raises(Exception, match="IntegrityError"):
+    with pytest.raises(sqlite3.IntegrityError):
         searched.apply(commands.Expand(), Slow())
     assert sql(home, "SELECT step FROM mapping UNION SELECT number FROM step") == [(0,)]
     draft = searched.draft
