@@ -8,7 +8,10 @@ import tree_sitter
 
 CORE = Path(__file__).parent
 # All the code that decides what the index cache holds: graphs, texts, problems and their keys.
-INDEXING_CODE = (CORE / "rdfs", CORE / "sources", CORE / "text.py", CORE / "digests.py")
+INDEXING_CODE = tuple(
+    CORE / it
+    for it in ("rdfs", "sources", "digests.py", "file_system.py", "processes.py", "text.py")
+)
 _CODE_SUFFIXES = (".py", ".scm", ".md", ".json")  # modules, queries, prompts and weights
 
 
