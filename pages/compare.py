@@ -40,10 +40,7 @@ def _show_side(side: str, own: Explorer, other: Explorer) -> None:
 
 with st.container(key="narrow"):
     explorers = [resume(workspace(), tip.exploration, tip.step) for tip in (first, second)]
-    about = "Two branches, or two explorations."
-    if first is not second and (last := last_shared_step(*explorers)):
-        about = f"These branches part after step {last.number}, which {last.summary}"
-    panel("title", title="Compare", about=f"{about} ◆ marks what only one side has.")
+    panel("compare_title", last=None if first is second else last_shared_step(*explorers))
     if None in found.values():
         show_error("A branch that this address names is no longer there, so another is shown.")
     sides = zip(("left", "right"), (first, second), explorers, explorers[::-1], strict=True)

@@ -16,7 +16,6 @@ from ui.explore import (
     pending_steps,
     rerun_controls,
     step_explanation,
-    toolbar,
 )
 from ui.explore.live_updates import open_tab
 from ui.explore.tab import Tab
@@ -55,8 +54,6 @@ with st.container(key="explore", gap="xsmall"):
     with top:
         header.show(tab)
         experiment.show(tab)
-if tab.explorer.step:
-    toolbar.show(tab)
 with st.container(key="value-parts"):
     if tab.explorer.step and (session := tab.explorer.debug_session):
         call_values.serve(session, rerun_controls.offers_for(tab.explorer))

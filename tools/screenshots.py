@@ -17,6 +17,11 @@ def click(target: Locator) -> None:
     target.page.wait_for_timeout(SETTLE_MS)
 
 
+def turn_on(page: Page, mode: str) -> None:
+    button(page, "Menu").click()
+    click(page.get_by_role("menuitem", name=mode))
+
+
 def shoot(page: Page, name: str) -> None:
     page.mouse.move(520, 4)
     page.locator("[data-test-script-state=notRunning]").wait_for()
@@ -42,7 +47,7 @@ def shoot_questions(page: Page, address: str) -> None:
         expect(page.locator(".gl-summary")).not_to_have_text(said, timeout=120_000)
         page.wait_for_timeout(SETTLE_MS)
     shoot(page, "explore")
-    click(page.get_by_text("Review", exact=True))
+    turn_on(page, "Review")
     click(page.get_by_label("Go to step 1"))
     click(button(page, "Step"))
     page.get_by_role("region", name="Proposals").wait_for()
@@ -80,8 +85,8 @@ def shoot_explanation(page: Page, address: str) -> None:
     page.set_viewport_size({"width": 1280, "height": 720})
     open_demo(page, address, "watch-courier")
     click(page.get_by_label("Go to step 2"))
-    click(page.get_by_text("Explain", exact=True))
-    click(button(page, "Present"))
+    turn_on(page, "Explain")
+    turn_on(page, "Present")
     click(page.get_by_role("button", name="Observe"))
     shoot(page, "explain")
 

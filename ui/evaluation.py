@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -14,7 +13,7 @@ from core.sources.addresses import source_label
 from service.evaluation.datasets import Dataset, clones_folder, demo_dataset, read_dataset
 from service.evaluation.results import Outcome, Results, as_csv
 from service.evaluation.runs import EvaluationRun
-from service.evaluation.store import Evaluations
+from service.evaluation.store import Evaluations, RunPlan
 from service.evaluation.worker_pools import ProcessPool
 from service.exploring.explorer import new_token
 from service.inputs.files import decode_text
@@ -33,12 +32,6 @@ _FILTERS: dict[str, Callable[[Outcome], bool]] = {
     "Missed": lambda row: _is_missed(row),
     "Failed": lambda row: bool(row.error),
 }
-
-
-@dataclass(frozen=True)
-class _StartedRun:
-    job: Job
-    resume: Callable[[], None]  # runs the rows that are unfinished or that failed
 
 
 def show_setup() -> None:
@@ -62,7 +55,7 @@ def show_setup() -> None:
 
 def show_report(id_: str) -> None:
     store, running = Evaluations(workspace()), _is_running(id_)
-    job = _started_runs()[id_].job if id_ in _started_runs() else None
+    job = _started_runs().get(id_)
     results = store.results(id_)
     with st.container(key="evaluation", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", key="evaluation-bar"):
@@ -88,13 +81,13 @@ def show_report(id_: str) -> None:
 
 
 @st.cache_resource(show_spinner=False)
-def _started_runs() -> dict[str, _StartedRun]:
+def _started_runs() -> dict[str, Job]:
     """By the run's id, so that any tab finds them, also after a reload."""
     return {}
 
 
 def _is_running(id_: str) -> bool:
-    return id_ in _started_runs() and not _started_runs()[id_].job.finished.is_set()
+    return id_ in _started_runs() and not _started_runs()[id_].finished.is_set()
 
 
 def _start_run(
@@ -111,8 +104,7 @@ def _start_run(
         run.finish(ProcessPool(home.home), clones, job.progress)
 
     if not _is_running(run.id):
-        job = jobs().submit(new_token(), work)
-        _started_runs()[run.id] = _StartedRun(job, lambda: _start_run(dataset, choice, clones))
+        _started_runs()[run.id] = jobs().submit(new_token(), work)
     st.query_params["run"] = run.id
 
 
@@ -181,11 +173,9 @@ def _is_missed(row: Outcome) -> bool:
 
 def _show_actions(id_: str, store: Evaluations, results: Results) -> None:
     st.space("stretch")
-    resume = _started_runs()[id_].resume if id_ in _started_runs() else None
-    if resume and len(results.rows) < results.issues:
-        st.button("Go on", type="primary", on_click=resume)
-    elif resume and results.failed:
-        st.button("Retry the failed rows", on_click=resume)
+    is_unfinished = len(results.rows) < results.issues
+    if (is_unfinished or results.failed) and not store.is_running(id_):
+        _show_resume_button(store.plan(id_), is_unfinished)
     downloads = {"json": lambda: store.export(results), "csv": lambda: as_csv(results)}
     for suffix, content in downloads.items():
         st.download_button(
@@ -197,6 +187,19 @@ def _show_actions(id_: str, store: Evaluations, results: Results) -> None:
         )
     if st.button("Delete", icon=":material/delete:"):
         _confirm_delete(id_, store, results)
+
+
+def _show_resume_button(plan: RunPlan | None, is_unfinished: bool) -> None:
+    if plan is None:
+        return
+    # Its model need not be the one that is chosen now.
+    show_destination("destination", workspace().preferences.completed(plan.choice))
+    st.button(
+        "Go on" if is_unfinished else "Retry the failed rows",
+        type="primary" if is_unfinished else "secondary",
+        on_click=_start_run,
+        args=(plan.dataset, plan.choice, plan.clones),
+    )
 
 
 @st.dialog("Delete this evaluation?")

@@ -27,47 +27,47 @@ def current_choice() -> Choice:
     return workspace().preferences.completed(st.session_state["choice"])
 
 
-def show_reasoner_menu(suffix: str = "", *, disabled: bool = False) -> None:
+def show_reasoner_menu(*, disabled: bool = False) -> None:
+    with (
+        st.popover(
+            current_choice().kind, icon=":material/tune:", key="reasoner", disabled=disabled
+        ),
+        st.container(width=440, gap="xsmall"),
+    ):
+        show_reasoner_settings()
+
+
+def show_reasoner_settings() -> None:
     choice, hosting = current_choice(), host()
     kinds = [
         it for it in ReasonerKind if it is not ReasonerKind.LLM or not hosting or hosting.model
     ]
-    with (
-        st.popover(
-            f"{choice.kind}{suffix}", icon=":material/tune:", key="reasoner", disabled=disabled
-        ),
-        st.container(width=440, gap="xsmall"),
-    ):
-        st.segmented_control(
-            "Reasoner",
-            kinds,
-            default=choice.kind,
-            required=True,
-            **_save_on_change(
-                "kind", lambda choice, kind: replace(choice, kind=ReasonerKind(kind))
-            ),
+    st.segmented_control(
+        "Reasoner",
+        kinds,
+        default=choice.kind,
+        required=True,
+        **_save_on_change("kind", lambda choice, kind: replace(choice, kind=ReasonerKind(kind))),
+    )
+    st.caption(_DESCRIPTIONS[choice.kind])
+    if choice.kind is ReasonerKind.LLM and hosting:
+        st.caption(f"The model is the host's, with {hosting.budget.left:,} tokens left for all.")
+    elif choice.kind is ReasonerKind.LLM:
+        _show_model_settings(choice)
+    if choice.kind is not ReasonerKind.OFFLINE:
+        st.toggle(
+            "The paper's method",
+            choice.as_paper,
+            help="No head start, no early stop, and all mapped code as the answer.",
+            **_save_on_change("as_paper", lambda it, on: replace(it, as_paper=on)),
         )
-        st.caption(_DESCRIPTIONS[choice.kind])
-        if choice.kind is ReasonerKind.LLM and hosting:
-            st.caption(
-                f"The model is the host's, with {hosting.budget.left:,} tokens left for all."
-            )
-        elif choice.kind is ReasonerKind.LLM:
-            _show_model_settings(choice)
-        if choice.kind is not ReasonerKind.OFFLINE:
-            st.toggle(
-                "The paper's method",
-                choice.as_paper,
-                help="No head start, no early stop, and all mapped code as the answer.",
-                **_save_on_change("as_paper", lambda it, on: replace(it, as_paper=on)),
-            )
-        with st.expander("Limits of a run"):
-            _show_limits(choice)
+    with st.expander("Limits of a run"):
+        _show_limits(choice)
 
 
-def show_destination(key: str) -> None:
+def show_destination(key: str, choice: Choice | None = None) -> None:
     """Says where code will go, before any is sent."""
-    choice = current_choice()
+    choice = choice or current_choice()
     if choice.kind is ReasonerKind.LLM and (settings := choice.settings).model:
         panel("destination", key, destination=clipped(settings.destination, 60), settings=settings)
 

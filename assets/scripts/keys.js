@@ -1,13 +1,21 @@
 // Reports the page's keys, unless they are meant for a field, a menu or a dialog.
-const KEYS = ["ArrowLeft", "ArrowRight", "s", "p", "z"];
+const KEYS = ["ArrowLeft", "ArrowRight", "s", "p", "z", "f"];
 const KEY_CONSUMERS = "textarea, input:not([type=checkbox]), [role=menu], [role=dialog]";
 
-// A field submits its text when it loses the focus, but Escape would close its menu before that.
+// A field submits its text when it loses the focus, but Escape would close its menu or dialog before that.
 function commitFieldOnEscape({ key, target }) {
-  if (key === "Escape" && target.matches?.('[data-testid="stPopoverBody"] input')) {
+  if (key === "Escape" && target.matches?.(':is([data-testid="stPopoverBody"], [role=dialog]) input')) {
     target.blur();
     target.focus();
   }
+}
+
+// A menu is still empty when it opens, so Streamlit leaves the focus outside, and Tab would pass it by.
+function tabIntoMenu(event) {
+  if (event.key !== "Tab" || event.shiftKey || !event.target.matches?.('[data-testid="stPopoverButton"][aria-expanded="true"]')) return;
+  event.preventDefault();
+  event.stopPropagation();
+  document.querySelector('[data-testid="stPopoverBody"] :is(button, input):enabled')?.focus();
 }
 
 export default function ({ setTriggerValue }) {
@@ -24,5 +32,6 @@ export default function ({ setTriggerValue }) {
   };
   document.onkeydown = onKey;
   addEventListener("keydown", commitFieldOnEscape, true);
+  addEventListener("keydown", tabIntoMenu, true);
   return () => document.onkeydown === onKey && (document.onkeydown = null);
 }

@@ -17,7 +17,7 @@ from core.reasoners.spending import Usage
 from core.sources.addresses import PYPI
 from service.evaluation.datasets import Dataset, Row
 from service.evaluation.results import Outcome, Results
-from service.evaluation.store import Evaluations
+from service.evaluation.store import Evaluations, RunPlan
 from service.evaluation.trials import Trial, TrialReport, empty_outcome
 from service.evaluation.worker_pools import Pool, dispatch
 from service.reasoner_choice import Choice, ReasonerKind
@@ -81,6 +81,7 @@ class EvaluationRun:
         is_copied = False
         saved_at, saved_count = float("-inf"), -1
         with self._store.running(self.id):
+            self._store.save_plan(self.id, RunPlan(self._dataset, self._choice, clones))
             try:
                 for report in dispatch(trials, pool):
                     if report:

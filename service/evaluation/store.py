@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -15,8 +16,11 @@ from core.errors import UserError
 from core.exploration.archive import FORMAT, VERSION, Archive, Entry
 from core.exploration.steps import Exploration, Step
 from core.progress import Progress, silent
+from core.reasoners.llm.settings import KeyLending
 from core.reasoners.spending import ModelCall, Usage, total_usage
+from service.evaluation.datasets import Dataset
 from service.evaluation.results import Outcome, Results, as_json, from_json
+from service.reasoner_choice import Choice
 from service.workspace import Workspace
 from storage.files import write_whole
 
@@ -32,6 +36,14 @@ class RunSummary(msgspec.Struct):
     started_at: datetime
     issues: int
     rows: list[msgspec.Raw]
+
+
+class RunPlan(msgspec.Struct):
+    """What a run was asked to do, so that it can go on after a restart. It holds no key."""
+
+    dataset: Dataset
+    choice: Choice
+    clones: str | None
 
 
 class RunLedger:
@@ -93,7 +105,8 @@ class Evaluations:
             (self._folder / "rows" / key).unlink(missing_ok=True)
         with suppress(FileNotFoundError):
             shutil.rmtree(self.ledger(id_).folder)
-        (self._folder / "runs" / id_).unlink(missing_ok=True)
+        for kind in ("runs", "plans"):
+            (self._folder / kind / id_).unlink(missing_ok=True)
 
     def delete(self, id_: str) -> None:
         """Also deletes its rows and explorations, except those that another run shares."""
@@ -119,6 +132,17 @@ class Evaluations:
 
     def save_results(self, id_: str, results: Results) -> None:
         self._write("runs", id_, msgspec.json.encode(results))
+
+    def plan(self, id_: str) -> RunPlan | None:
+        """None for results that were loaded or copied."""
+        with suppress(msgspec.DecodeError):
+            return msgspec.json.decode(self._read("plans", id_), type=RunPlan)
+        return None
+
+    def save_plan(self, id_: str, plan: RunPlan) -> None:
+        settings = replace(plan.choice.settings, api_key="", lending=KeyLending.IF_NAMED)
+        public = RunPlan(plan.dataset, replace(plan.choice, settings=settings), plan.clones)
+        self._write("plans", id_, msgspec.json.encode(public))
 
     def save_copy(self, results: Results) -> str:
         """Saves the results as a separate run that is never resumed, and returns its id."""

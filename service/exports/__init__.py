@@ -24,6 +24,11 @@ class Format(StrEnum):
             self.value, self.value
         )
 
+    def file_name(self, exploration: str) -> str:
+        """Formats that share a suffix are told apart by their names."""
+        kind = f"-{self.value}" if self in (Format.NOTE, Format.COMPACT) else ""
+        return f"exploration-{exploration}{kind}.{self.suffix}"
+
     @property
     def is_json(self) -> bool:
         return self.suffix == "json"

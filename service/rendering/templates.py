@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 from core.cig.authors import EXPERIMENT, OFFLINE
 from core.cig.graph import Cig, Verdict
 from core.cig.ranking import Location
+from core.exploration.steps import Change, Marker
 from core.text import counted, dollars, listed, score_in_words
 from service.rendering.assets import ASSETS
 
@@ -25,6 +26,11 @@ def _mark_names(text: str, author: str = OFFLINE) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r'<span class="gl-name">\1</span>', str(escape(text))))
 
 
+def _mark_summary(text: str, of: Change | Marker) -> Markup:
+    """The steps that `debug` adds are in the person's name, but in the product's own words."""
+    return _mark_names(text, EXPERIMENT if of.kind.is_background else of.author)
+
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(ASSETS / "templates"),
     autoescape=True,
@@ -38,6 +44,8 @@ _TEMPLATES.filters |= {
     "decimals": "{:.2f}".format,
     "dollars": dollars,
     "listed": listed,
+    "as_summary_of": _mark_summary,
+    "summary": lambda of: _mark_summary(of.summary, of),
     "with_names": _mark_names,
     "score": _format_score,
 }

@@ -12,7 +12,7 @@ from service.workspace import Workspace
 from tests.support import ISSUE, SHOP
 from tests.support.app_server import button
 
-RUN_HAS_ENDED = re.compile("The run stopped|The queue is empty")
+RUN_HAS_ENDED = re.compile("The run stopped|Further steps|The queue is empty")
 
 
 class App:
@@ -26,7 +26,8 @@ class App:
         self.dialog = page.get_by_role("dialog")
         self.question = page.get_by_role("region", name="Question")
         self.heading = page.locator(".gl-detail-heading")
-        self.chips = page.get_by_role("group", name="Evidence")
+        self.offers = page.get_by_role("group", name="About the evidence")
+        self.reasoner = page.locator(".gl-reasoner")
         self.causes = page.get_by_role("region", name="Causes")
 
     def open(self, path="/"):
@@ -42,8 +43,51 @@ class App:
         id_ = parse_qs(urlsplit(self.page.url).query)["id"][0]
         return resume(self.workspace(), id_)
 
+    def evidence(self):
+        """Opens the list of this branch's evidence."""
+        self._open_popover("Evidence")
+        return self.page.get_by_role("group", name="Evidence", exact=True)
+
+    def holds_evidence(self, text):
+        expect(self.evidence()).to_contain_text(text)
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def add_evidence(self):
+        self.evidence()
+        self.button("Add a run or the last good version").click()
+        expect(self.page.get_by_test_id("stPopoverBody")).to_have_count(0)
+
+    def show_failure(self):
+        self.evidence()
+        self.button("Show the failure").click()
+        expect(self.page.get_by_test_id("stPopoverBody")).to_have_count(0)
+        self.settle()
+
+    def share(self):
+        self._open_popover("Share")
+
+    def menu(self, item):
+        self.settle()
+        self.button("Menu").click()
+        self.page.get_by_role("menuitem", name=item).click()
+
+    def reasoner_settings(self):
+        """Opens them, on whichever page this is."""
+        self.page.locator(".st-key-reasoner, .st-key-menu").wait_for()
+        if self.page.locator(".st-key-menu").count():
+            self.menu("Reasoner")
+            return self.dialog
+        self.page.locator(".st-key-reasoner button:visible").click()
+        return self.page.get_by_test_id("stPopoverBody")
+
+    def _open_popover(self, name):
+        self.settle()
+        if self.button(name).get_attribute("aria-expanded") != "true":
+            self.button(name).click()
+
     def hint(self, text):
-        self.button("Hint").click()
+        self.evidence()
         self.field("Where to look, or where not to").fill(text)
         self.press("Give the hint", "gave a hint")
 
@@ -105,8 +149,11 @@ class App:
         self.settle()
 
     def switch(self, name):
-        self.page.locator(".st-key-toolbar").get_by_text(name, exact=True).click()
-        self.page.wait_for_timeout(200)
+        mode = self.page.get_by_role("button", name=f"Turn {name} off")
+        self.settle()
+        was_on = mode.count()
+        self.menu(name)
+        expect(mode).to_have_count(1 - was_on)
         self.settle()
 
     def type(self, name, text):

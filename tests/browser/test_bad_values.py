@@ -115,7 +115,7 @@ def test_a_bad_part_leads_from_the_failure_to_the_call_that_set_it(app, depot):
     expect(app.button("Confirm it")).to_have_count(0)
     app.press("All good", "its inputs were good")
     expect(app.button("Confirm it")).to_be_visible()
-    app.button("Show the failure").click()
+    app.show_failure()
     expect(failure).to_be_visible()
     expect(row(app, "left", "Outputs")).to_contain_text("27")
 
@@ -126,7 +126,7 @@ def test_an_old_value_a_piece_and_a_missing_key_can_be_bad_and_taken_back(app, d
         app.press("Undo", "undid")
 
     def go_to_line(line):
-        app.button("Show the failure").click()
+        app.show_failure()
         app.code.locator(f'[data-calls-at="{line}"]').click()
 
     begin(app, depot, TURNED, "`describe` gives a wrong `area`")

@@ -47,7 +47,7 @@ def test_an_upload_that_a_restart_lost_is_asked_for_again(app):
     field.locator("input").set_input_files(run)
     expect(app.page.get_by_text("A run that works")).to_be_visible()
     app.button("Start exploring").click()
-    expect(app.chips).to_contain_text("a.glrun")
+    app.holds_evidence("a.glrun")
 
 
 class Line:
@@ -121,8 +121,8 @@ def test_downloads_wait_while_the_steps_play(app, tmp_path):
     app.open()
     app.button("Watch a model's run").first.click()
     app.reads("tep 0")
-    app.page.get_by_role("button", name="Play").click()
-    app.button("Export").click()
+    app.menu("Play")
+    app.share()
     expect(app.button("Mermaid text")).to_be_disabled()
     expect(app.button("Mermaid text")).to_be_enabled()
     app.settle()

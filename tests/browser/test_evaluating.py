@@ -3,8 +3,11 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from service.evaluation.datasets import demo_dataset
+from service.evaluation.datasets import demo_dataset, read_dataset
+from service.evaluation.runs import EvaluationRun
 from service.evaluation.store import Evaluations
+from service.evaluation.worker_pools import ProcessPool
+from service.reasoner_choice import Choice
 from tests.evaluation.support import jsonl, project, row
 from tests.support import ROOT
 
@@ -46,6 +49,23 @@ def test_evaluating_the_demos_and_a_dataset(app, tmp_path):
     issues.get_by_role("button", name="Explore").click()
     expect(app.node("I")).to_be_visible()
     expect(app.locations).to_contain_text("Cart.total")
+    page.go_back()
+    expect(issues.locator("summary").last).to_contain_text(marked_up)
+    page.go_back()
+    expect(app.button("Run the evaluation")).to_be_visible()
+
+
+def test_a_run_that_another_process_left_unfinished_goes_on(app, tmp_path):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    rows = jsonl([row("one", project(tmp_path / "shop"))]).encode()
+    run = EvaluationRun(app.workspace(), read_dataset(rows, "issues.jsonl"), Choice())
+    with pytest.raises(KeyboardInterrupt):
+        run.finish(ProcessPool(app.server.home), progress=stop)
+    app.open(f"/evaluate?run={run.id}")
+    app.button("Go on").click()
+    expect(app.page.get_by_role("region", name="Issues")).to_contain_text("1 of 1", timeout=RUN)
 
 
 def test_a_saved_run_is_deleted(app):

@@ -71,7 +71,7 @@ def test_each_correction_is_a_step_and_going_back_branches(app):
     app.press("Forward", "Step 11")
     app.button("Step").dblclick()
     app.reads("Started Branch 3, from step 11 Step 13 expanded")
-    app.button("Branches").click()
+    app.menu("Branches")
     expect(app.page.locator(".gl-steps button")).to_have_count(14)
     app.page.locator('.gl-steps [data-step="12"]').click()
     app.reads("gave a hint")
@@ -83,7 +83,7 @@ def test_a_run_survives_a_reload(app):
     app.page.wait_for_url("**job=*")
     app.page.reload()
     app.reads(RUN_HAS_ENDED)
-    expect(app.button("Stop")).to_be_disabled()
+    expect(app.button("Stop")).to_have_count(0)
 
 
 def test_indexing_shows_progress_and_survives_a_reload(app, tmp_path):

@@ -30,7 +30,7 @@ def test_an_issues_and_a_datasets_encoding_is_named(app):
 def test_a_patchs_encoding_is_named(app):
     patch = "Don’t count the café’s rota\n\n" + (ROOT / "assets/demos/courier.patch").read_text()
     app.watch("courier", 3)
-    app.button("Real fix").click()
+    app.menu("Real fix")
     upload(app.dialog, "fix.patch", patch.encode("cp1252"))
     expect(app.dialog).to_contain_text("fix.patch")
     app.settle()

@@ -10,7 +10,7 @@ def test_a_changed_constant_heads_the_locations_and_shows_its_diff(app, tmp_path
     app.open()
     app.field("Last good version").fill(good[:8])
     app.submit(project, REPORT)
-    expect(app.chips).to_contain_text("1 definition changed")
+    app.holds_evidence("1 definition changed")
     first = app.locations.locator("[data-location]").first
     expect(first).to_have_attribute("data-location", "tax.py::RATE")
     app.settle()

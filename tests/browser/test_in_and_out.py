@@ -32,7 +32,7 @@ def test_exports_import_again_and_replay_offline(app, tmp_path):
     app.press("Step", "Step 1")
     link = app.page.get_by_role("link", name="Open in editor")
     expect(link).to_have_attribute("href", re.compile(r"vscode://file/.*/bookshop/\w+\.py:\d+"))
-    app.button("Export").click()
+    app.share()
     assert (
         "## Code to change" in app.download("The whole exploration", tmp_path / "x.md").read_text()
     )

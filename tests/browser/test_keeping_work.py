@@ -30,7 +30,7 @@ def test_an_edited_file_is_noticed_and_one_click_goes_on_with_it(app, shop):
 
 def test_undo_takes_back_a_confirmation_and_then_the_answer(app):
     begin(app)
-    app.button("Evidence").click()
+    app.add_evidence()
     file = {"name": "run.glrun", "mimeType": "application/gzip", "buffer": recording_of(FAILING)}
     app.dialog.locator("input[type=file]").set_input_files(file)
     app.press("Add the run", "added the failing run")
@@ -67,7 +67,7 @@ def test_a_proposal_and_its_ticks_outlast_a_reload_a_hint_and_a_prune(app):
     expect(proposals).to_contain_text("S1 is no longer live")
     app.press("Restore", "restored S1")
     app.press("Accept the ticked", "You rejected")
-    expect(app.chips).to_contain_text("It is not postage")
+    app.holds_evidence("It is not postage")
 
 
 def test_compare_shows_the_same_branches_after_a_reload(app):
@@ -76,7 +76,7 @@ def test_compare_shows_the_same_branches_after_a_reload(app):
     app.press("Prune", "pruned S1")
     app.press("Back", "Step 0")
     app.press("Confirm", "confirmed")
-    app.button("Branches").click()
+    app.menu("Branches")
     app.page.get_by_role("link", name="Compare with another").click()
     left, right = (app.page.locator(f".st-key-comparison-{side}") for side in ("left", "right"))
     expect(right).to_contain_text("pruned S1")

@@ -50,8 +50,7 @@ def server(browser, hub, provider, tmp_path_factory):
 
 
 def choose(app, kind, **fields):
-    app.page.locator(".st-key-reasoner button:visible").click()
-    app.page.get_by_test_id("stPopoverBody").get_by_text(kind, exact=True).click()
+    app.reasoner_settings().get_by_text(kind, exact=True).click()
     fill(app, **fields)
 
 
@@ -70,10 +69,6 @@ def fill(app, **fields):
 
 def destination(app):
     return app.page.locator(".gl-destination").first
-
-
-def header(app):
-    return app.page.locator(".st-key-reasoner")
 
 
 def test_keys_go_where_the_person_says_and_a_strangers_folder_has_no_say(app, provider):
@@ -174,7 +169,7 @@ def test_each_wire_format_from_the_menu_to_a_step(app, provider):
         app.button("Step").click()
         expect(app.summary).to_contain_text(f"Step {number} expanded S1", timeout=LITELLM)
         expect(app.locations).to_contain_text("goods_price")
-        expect(header(app)).to_contain_text(spent)
+        expect(app.reasoner).to_contain_text(spent)
         assert ([path in it for it in provider.paths], provider.keys) == ([True] * 2, [key] * 2)
         assert "def goods_price" in str(provider.requests[1])
 
@@ -199,14 +194,14 @@ def test_a_github_issue_on_a_git_url_with_a_models_proposals_reviewed(app, provi
         app.page.evaluate("document.firstClick &&= null")
         app.button("Step").click()
         expect(proposals).to_contain_text("The goods are priced there.")
-        expect(header(app)).to_contain_text(spent)
+        expect(app.reasoner).to_contain_text(spent)
         app.settle()
         app.page.evaluate("document.firstClick &&= null")
         app.button(verdict).click()
         expect(proposals).to_have_count(0)
         app.settle()
     app.reads("Step 1 expanded S1")
-    expect(header(app)).to_contain_text("$0.0090")
+    expect(app.reasoner).to_contain_text("$0.0090")
 
 
 @pytest.mark.slow
@@ -234,7 +229,7 @@ def test_a_model_from_connecting_through_a_fault_to_the_record(app):
         app.press("Step", "Step 1 expanded S1")
         assert provider.headers[-1]["Authorization"] == f"Bearer {KEY}"
 
-    app.button("How it came about").click()
+    app.menu("How it came about")
     record = app.page.get_by_role("dialog")
     for expected in ("1,000 tokens in, 100 out · cost $0.0030", "What causes S1?", CAUSE):
         expect(record).to_contain_text(expected)
@@ -271,7 +266,7 @@ def test_a_pasted_reply(app):
     expect(prompt).to_contain_text("Your reply could not be used")
     reply(NOTHING)
     app.reads("Step 1 expanded S1")
-    expect(header(app)).to_contain_text(re.compile(r"paste · ≈ [\d,]+ tokens"))
+    expect(app.reasoner).to_contain_text(re.compile(r"paste · ≈ [\d,]+ tokens"))
 
     app.explorer().apply(run_of())
     expect(app.page.get_by_role("note")).to_contain_text("goes into the prompts that you paste")
@@ -283,6 +278,6 @@ def test_a_reply_that_comes_late_corrects_the_header(app):
     ledger, id_ = explorer.workspace.ledger, explorer.exploration.id
     ledger.enter(id_, sent)
     app.show(explorer)
-    expect(header(app)).to_contain_text("≈ $0.25")
+    expect(app.reasoner).to_contain_text("≈ $0.25")
     ledger.enter(id_, replace(sent, usage=Usage(1000, 100, 0.5), ending=CallEnding.ANSWERED))
-    expect(header(app)).to_contain_text("· $0.50")
+    expect(app.reasoner).to_contain_text("· $0.50")

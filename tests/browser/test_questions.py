@@ -24,12 +24,12 @@ def call_of(explorer, name):
 
 def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
     app.start()
-    app.button("Evidence").click()
+    app.add_evidence()
     expect(app.dialog).to_contain_text("graphlocator trace --output")
     file = {"name": "run.glrun", "mimeType": "application/gzip", "buffer": recording_of(FAILING)}
     app.dialog.locator("input[type=file]").set_input_files(file)
     app.press("Add the run", "added the failing run run.glrun")
-    expect(app.chips).to_contain_text("failing run run.glrun")
+    app.holds_evidence("failing run run.glrun")
     expect(app.heading).to_contain_text(re.compile(r"\d+ suspects left"))
     expect(app.node("Q")).to_contain_text("is it right?")
     expect(app.code.locator(".gl-ran").first).to_be_visible()
@@ -61,7 +61,7 @@ def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
     assert "`share_of`" in app.page.evaluate("navigator.clipboard.readText()")
     app.page.keyboard.press("Escape")
     expect(app.dialog).to_have_count(0)
-    app.button("Export").click()
+    app.share()
     expect(app.page.get_by_role("note")).to_contain_text("run.glrun holds data from the program")
 
 
@@ -117,12 +117,12 @@ def test_the_version_that_the_report_names_is_offered_and_its_diff_shown(app, sh
     explorer = start(app.workspace(), str(shop), f"{ISSUE}\n\nIt worked in 4.1.")
     app.show(explorer.apply(commands.Search()))
 
-    app.chips.get_by_role("button", name="It worked in 4.1?").click()
+    app.offers.get_by_role("button", name="It worked in 4.1?").click()
     app.reads("1 definition has changed since")
     app.locations.locator(f'[data-location="{SHARE}"]').click()
     app.button("Since 4.1").click()
     expect(app.page.locator(".gl-removed")).to_contain_text("assert 'as it was'")
-    app.chips.get_by_label("as the last good version").click()
+    app.evidence().get_by_label("as the last good version").click()
     app.reads("withdrew")
     app.locations.locator(f'[data-location="{SHARE}"]').click()
     expect(app.code).to_contain_text("def share_of")

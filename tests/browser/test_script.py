@@ -36,9 +36,9 @@ def test_the_script_is_read_edited_and_saved(app, tmp_path):
 
     app.dialog.get_by_role("button", name="Close").click()
     app.button("Start exploring").click()
-    expect(app.chips).to_contain_text(OFFER)
+    expect(app.offers).to_contain_text(OFFER)
     app.settle()
-    app.chips.get_by_role("button", name=OFFER).click()
+    app.offers.get_by_role("button", name=OFFER).click()
     expect(app.dialog).to_contain_text("Grid is ambiguous")
 
 

@@ -45,9 +45,8 @@ def test_restructuring(app):
     app.button("Add as a cause").click()
     app.page.get_by_role("tab", name="To an existing one").click()
     app.press("Map it", "mapped S4 to Depot too")
-    app.button("Note").click()
-    app.field("A note on this step").fill("It holds the region")
-    app.page.keyboard.press("Escape")
+    app.menu("Note")
+    app.type("A note on this step", "It holds the region")
     app.reads("It holds the region")
 
 
@@ -84,9 +83,10 @@ def test_nothing_skips_the_review_and_a_double_click_accepts_once(app):
 
 def test_a_hint_is_a_chip_that_moves_the_ranking_at_once(app):
     app.start()
-    chips = app.page.get_by_role("group", name="Evidence")
+    chips = app.page.get_by_role("group", name="Evidence", exact=True)
     reading, best = chips.locator("[data-turn]"), app.locations.locator("[data-location]").first
     app.hint("Look at started_kilos")
+    app.evidence()
     expect(reading).to_have_text("↑ for started_kilos")
     expect(best).to_contain_text("started_kilos")
 
@@ -96,8 +96,10 @@ def test_a_hint_is_a_chip_that_moves_the_ranking_at_once(app):
     app.settle()
 
     chips.get_by_role("button", name="Edit the hint").click()
+    expect(chips).to_have_count(0)
     app.dialog.get_by_role("textbox").fill("It is not invoice_total. Look at as_text.")
     app.press("Save", "changed the hint")
+    app.evidence()
     expect(reading).to_have_text(["↓ against invoice_total", "↑ for as_text"])
     expect(best).to_contain_text("as_text")
 

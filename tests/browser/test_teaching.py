@@ -10,7 +10,7 @@ def test_explaining_and_presenting_by_the_keys(app):
     app.watch("courier", 0)
     expect(app.page.locator(".gl-recorded")).to_have_text("recorded, model-written")
     app.switch("Explain")
-    app.button("Present").click()
+    app.switch("Present")
     expect(app.page.get_by_role("region", name="Report")).to_contain_text("Tuesday")
     explanation = app.page.get_by_role("region", name="Explanation")
     for words, has_merged in [
@@ -40,7 +40,7 @@ def test_explaining_and_presenting_by_the_keys(app):
 
 def test_the_real_fix_is_marked_and_each_step_is_scored(app):
     app.watch("courier", 3)
-    app.button("Real fix").click()
+    app.menu("Real fix")
     app.field("Or the patch's text").fill("Round it up.")
     app.button("Attach the fix").click()
     expect(app.notice).to_contain_text("diff")
@@ -55,7 +55,7 @@ def test_the_real_fix_is_marked_and_each_step_is_scored(app):
     expect(app.locations.locator("button", has_text="⚑ fix")).to_contain_text("is_staffed")
     labels = app.code_graph.evaluate("it => it.graph.data.nodes.map(node => node.label)")
     assert {label for label in labels if "⚑" in label} == {"⚑ staffing.py", "⚑ is_staffed"}
-    app.button("Present").click()
+    app.switch("Present")
     expect(app.list("Fix").locator(".gl-added").last).to_be_visible()
-    app.button("Real fix").click()
+    app.menu("Real fix")
     expect(app.dialog).to_contain_text("At step 3Recall 1.00")

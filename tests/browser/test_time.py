@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 def test_play_scrub_name_a_branch_and_compare(app):
     app.watch("courier", 3)
-    app.button("Play").click()
+    app.menu("Play")
     app.reads("Step 5")
     app.page.get_by_label("Go to step 5").hover()
     app.page.mouse.down()
@@ -13,7 +13,7 @@ def test_play_scrub_name_a_branch_and_compare(app):
 
     app.select("S3")
     app.press("Prune", "pruned S3, which cut off S4 and S5")
-    app.button("Branches").click()
+    app.menu("Branches")
     app.type("This branch's name", "Not the depot")
     expect(app.page.locator(".gl-steps")).to_contain_text("Not the depot, from step 3")
     app.page.get_by_role("link", name="Compare with another").click()

@@ -1,4 +1,6 @@
-"""The evidence on this branch as chips, and the ways to add more."""
+"""The Evidence menu: what this branch has, and the ways to add more."""
+
+from functools import partial
 
 import streamlit as st
 
@@ -8,7 +10,6 @@ from core.evidence.report.reproduction import Script
 from core.evidence.runs import RunEvidence
 from core.exploration import commands
 from core.exploration.steps import StepKind
-from core.recording.failure import failure_of
 from service.exploring.good_version import version_to_offer
 from service.exploring.reproduction import script_to_offer
 from service.exploring.runs import TRACE_COMMAND, data_notice
@@ -19,44 +20,46 @@ from ui.explore.tab import Tab
 from ui.reasoner_settings import current_choice
 from ui.script_dialog import show_script
 
+_MENU = "evidence-menu"
 
-def show_chips(tab: Tab) -> None:
-    def pick(picked: dict[str, str]) -> None:
-        if tab.is_busy:
-            return
-        if "turn" in picked:
-            actions.send(tab, commands.TurnHint(picked["turn"], int(picked["clause"])))
-        elif "withdraw" in picked:
-            actions.send(tab, commands.Withdraw(picked["withdraw"]))
-        elif "good" in picked:
-            actions.send(tab, commands.SetGoodVersion(picked["good"]))
-        st.session_state["wants_script"] = "script" in picked
-        tab.handle_pick(picked)
-        st.session_state["opened_chip"] = picked.get("edit")
 
-    evidence, offered = tab.cig.evidence, _suggested_good_version(tab)
-    session = tab.explorer.debug_session if tab.explorer.step else None
-    failure = failure_of(session.tree.run) if session else None
-    script = _offered_script(tab)
-    if evidence.items or offered or script:
-        panel(
-            "chips",
-            on_pick=pick,
-            evidence=evidence,
-            # A hint that is changed becomes the newest, but its chip must stay under the pointer.
-            hints=sorted(evidence.hints, key=lambda hint: (len(hint.id), hint.id)),
-            offered=offered,
-            has_script=bool(script),
-            failed_call=failure.call if failure else None,
-            names_in=names_in,
-        )
-    if st.session_state.pop("wants_script", False) and script:
-        show_script(script, tab.explorer.exploration.issue, tab.explorer.snapshot.source)
+def show_menu(tab: Tab) -> None:
+    evidence, is_ready = tab.cig.evidence, tab.explorer.step is not None and not tab.is_busy
+    menu = st.popover("Evidence", key=_MENU, on_change="rerun", disabled=not is_ready)
+    # In the label, a new count would make a new menu, and close it on someone who is typing.
+    if count := len([*evidence.runs, *evidence.hints, *(it for it in evidence.items if it.chip)]):
+        st.html(f'<style>.st-key-{_MENU} button p::after {{ content: "{count}"; }}</style>')
+    if menu.open and is_ready:
+        with menu, st.container(width=520, gap="small"):
+            with st.container(key="chips"):
+                if count:
+                    _show_chips(tab)
+            _show_hint_form(tab)
+            st.button(
+                "Add a run or the last good version",
+                type="tertiary",
+                icon=":material/add:",
+                on_click=st.session_state.update,
+                args=({_MENU: False, "wants_evidence": True},),
+            )
+    if st.session_state.pop("wants_evidence", False):
+        _add_evidence(tab)
     match evidence.by_id.get(st.session_state.pop("opened_chip", None)):
         case Hint() as hint:
             _edit_hint(tab, hint)
         case RunEvidence() as run:
             _show_run(run)
+
+
+def show_offers(tab: Tab) -> None:
+    """What is in view without the menu: a run's remarks, and evidence that the report offers."""
+    version, script = _suggested_good_version(tab), _offered_script(tab)
+    doubtful = [run for run in tab.cig.evidence.runs if run.remarks]
+    if version or script or doubtful:
+        on_pick = partial(_handle_pick, tab)
+        panel("offers", on_pick=on_pick, version=version, has_script=bool(script), runs=doubtful)
+    if st.session_state.pop("wants_script", False) and script:
+        show_script(script, tab.explorer.exploration.issue, tab.explorer.snapshot.source)
 
 
 def show_data_notice(tab: Tab) -> None:
@@ -78,27 +81,47 @@ def show_data_notice(tab: Tab) -> None:
         panel("caution", "data-notice", message=warning)
 
 
-def show_add_buttons(tab: Tab) -> None:
-    is_ready = tab.explorer.step is not None and not tab.is_busy
-    _show_hint_form(tab, is_ready)
-    if st.button("Evidence", icon=":material/add:", disabled=not is_ready):
-        _add_evidence(tab)
+def _handle_pick(tab: Tab, picked: dict[str, str]) -> None:
+    if tab.is_busy:
+        return
+    if "turn" in picked:
+        actions.send(tab, commands.TurnHint(picked["turn"], int(picked["clause"])))
+    # The menu would lie on top of what the other picks show.
+    st.session_state[_MENU] = False
+    if "withdraw" in picked:
+        actions.send(tab, commands.Withdraw(picked["withdraw"]))
+    elif "good" in picked:
+        actions.send(tab, commands.SetGoodVersion(picked["good"]))
+    st.session_state["wants_script"] = "script" in picked
+    tab.handle_pick(picked)
+    st.session_state["opened_chip"] = picked.get("edit")
 
 
-def _show_hint_form(tab: Tab, is_ready: bool) -> None:
+def _show_chips(tab: Tab) -> None:
+    panel(
+        "chips",
+        on_pick=partial(_handle_pick, tab),
+        evidence=tab.cig.evidence,
+        # A hint that is changed becomes the newest, but its chip must stay under the pointer.
+        hints=sorted(tab.cig.evidence.hints, key=lambda hint: (len(hint.id), hint.id)),
+        offered=None,
+        has_script=False,
+        failed_call=tab.failed_call,
+        names_in=names_in,
+    )
+
+
+def _show_hint_form(tab: Tab) -> None:
+    # Not keyed by the step, so that the text stays while steps arrive from elsewhere.
     key = f"hint-text-{tab.explorer.exploration.id}"
-    # Not keyed by the step, so that it stays open while steps arrive from elsewhere.
-    hint_count = st.session_state.setdefault("hints_given", 0)
 
     def give() -> None:
-        st.session_state["hints_given"] += 1
+        st.session_state[_MENU] = False
         actions.send(tab, commands.GiveHint(st.session_state[key]))
 
     with (
-        st.popover(
-            "Hint", icon=":material/lightbulb:", disabled=not is_ready, key=f"hint-{hint_count}"
-        ),
-        st.form("hint-form", border=False, clear_on_submit=True, width=380),
+        st.form("hint-form", border=False, clear_on_submit=True),
+        st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"),
     ):
         placeholder = "Look at Cart.total. It is not the cache."
         st.text_input("Where to look, or where not to", key=key, placeholder=placeholder)

@@ -1,4 +1,4 @@
-"""The top of Explore: the title, the status line, notices, and Step, Run and Stop."""
+"""The top of Explore: the bar, the line that says what the step did, and notices."""
 
 from functools import partial
 
@@ -7,11 +7,10 @@ import streamlit as st
 from core.cig.ranking import LeadStrength, lead_of
 from core.exploration import commands
 from core.exploration.steps import stop_at
-from core.reasoners.spending import spending_summary
 from core.redaction import describe_masking
 from core.sources.addresses import source_label
 from service.repositories.demos import RECORDED
-from ui.code_graph import show_unread_files, warn_of_unread_files
+from ui.code_graph import warn_of_unread_files
 from ui.components import mount, panel
 from ui.explore import (
     actions,
@@ -21,10 +20,10 @@ from ui.explore import (
     pending_steps,
     rerun_controls,
     timeline,
+    toolbar,
 )
-from ui.explore.step_explanation import show_record
 from ui.explore.tab import Tab, fork_at, is_mode_on
-from ui.reasoner_settings import current_choice, show_destination, show_reasoner_menu
+from ui.reasoner_settings import current_choice, show_destination
 from ui.session import show_progress, workspace
 
 
@@ -38,17 +37,17 @@ def show(tab: Tab) -> None:
             label=source_label(source) + (f" at {rev[:8]}" if rev else ""),
             is_recorded=any(marker.author == RECORDED for marker in tab.line),
         )
+        toolbar.show_modes(tab)
         timeline.show(tab)
-        if not tab.is_presenting:
-            evidence_controls.show_add_buttons(tab)
-            show_reasoner_menu(f" · {spending_summary(tab.model_calls)}", disabled=tab.is_busy)
         _show_step_buttons(tab)
+        if not tab.is_presenting:
+            evidence_controls.show_menu(tab)
+            toolbar.show_share_menu(tab)
+        toolbar.show_menu(tab)
     with st.container(key="status", horizontal=True, vertical_alignment="center"):
         _show_status(tab)
         rerun_controls.show_status(tab.explorer)
-    # These containers are drawn even when empty, so that the graphs below keep their state.
-    with st.container(key="evidence"):
-        evidence_controls.show_chips(tab)
+    # It is drawn even when empty, so that the graphs below keep their state.
     with st.container(key="faults", gap="xsmall"):
         if not rerun_controls.show_refusal(tab.explorer, tab.error):
             pending_steps.show_failure(tab)
@@ -56,6 +55,7 @@ def show(tab: Tab) -> None:
         if experiment.is_verification_newer(tab):
             rerun_controls.show_verification(tab.explorer)
         live_updates.show_edits_notice(tab)
+        _show_destination(tab)
         evidence_controls.show_data_notice(tab)
         rdfs = workspace().repositories.indexed(tab.explorer.snapshot.id)
         warn_of_unread_files(rdfs, tab.explorer.exploration.issue)
@@ -68,6 +68,7 @@ def show(tab: Tab) -> None:
         ):
             panel("caution", "no-lead", message=lead.words)
     with st.container(key="keyboard"):
+        mount(("room",), "room", {}, None)
         mount(
             ("double_clicks", "keys"),
             "keys",
@@ -91,25 +92,29 @@ def _show_status(tab: Tab) -> None:
         awaits_symptoms=tab.explorer.awaits_symptoms,
         is_reviewing=tab.is_reviewing,
         is_questioning=bool(step) and tab.is_questioning,
-        limit=(tab.ended_job and tab.ended_job.limit) or (stop and stop.words),
+        limit=tab.ended_job and tab.ended_job.limit,
+        stop=stop,
         lead=lead_of(tab.cig),
         live=rerun_controls.offers_for(tab.explorer),
     )
-    if tab.running_job:
-        show_progress(tab.running_job, tab.explorer)
+    if job := tab.running_job:
+        show_progress(job, tab.explorer)
+        panel("stop", on_pick=lambda _: job.stopping.set())
         return
     if tab.is_running_elsewhere:
         panel("running_elsewhere")
     live_updates.show_newer_steps_button(tab)
+    evidence_controls.show_offers(tab)
+
+
+def _show_destination(tab: Tab) -> None:
+    """Until the chosen model has made a step."""
     model = f"llm: {current_choice().settings.model}"
     is_replaying = tab.next_step and tab.next_step.author == RECORDED
-    if not is_replaying and all(marker.author != model for marker in tab.markers):
+    if not (is_replaying or tab.running_job) and all(
+        marker.author != model for marker in tab.markers
+    ):
         show_destination("destination")
-    if step and not tab.is_presenting:
-        show_unread_files(workspace().repositories.indexed(step.snapshot.id))
-        timeline.show_step_note(tab)
-        if st.button("How it came about", type="tertiary", size="small", icon=":material/info:"):
-            show_record(step)
 
 
 def _show_step_buttons(tab: Tab) -> None:
@@ -124,11 +129,9 @@ def _show_step_buttons(tab: Tab) -> None:
     may_run = name == "Step" and not tab.is_reviewing
 
     def pick(picked: dict[str, str]) -> None:
-        if picked["act"] == "Stop" and tab.running_job:
-            tab.running_job.stopping.set()
-        elif is_disabled or picked["place"] != tab.place:  # a late click was meant for another step
+        if is_disabled or picked["place"] != tab.place:  # a late click was meant for another step
             return
-        elif picked["act"] == name:
+        if picked["act"] == name:
             action()
         elif picked["act"] == "Run" and may_run:
             actions.run(tab)
@@ -140,6 +143,5 @@ def _show_step_buttons(tab: Tab) -> None:
         name=name,
         is_main=name == "Next" or not (tab.explorer.step and tab.is_questioning),
         is_disabled=is_disabled,
-        is_busy=tab.is_busy,
         may_run=may_run,
     )

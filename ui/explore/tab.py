@@ -21,6 +21,7 @@ from core.exploration.commands import AnswerQuestion, Command
 from core.exploration.steps import Draft, Marker, Step, StepKind
 from core.rdfs.model import Vertex
 from core.reasoners.spending import ModelCall
+from core.recording.failure import failure_of
 from service.exploring.explorer import Explorer, new_token
 from service.exploring.nearby_code import Surroundings, surroundings
 from service.jobs import Job
@@ -171,6 +172,13 @@ class Tab:
         return bool(session and session.is_at_start and is_first_place) and not self.part
 
     @property
+    def failed_call(self) -> int | None:
+        """The call in which the recording failed."""
+        session = self.explorer.debug_session if self.explorer.step else None
+        failure = failure_of(session.tree.run) if session else None
+        return failure.call if failure else None
+
+    @property
     def explained_call(self) -> int | None:
         """The call that was just answered, whose effect Explain shows before the next question."""
         change, session = self.step.change, self.explorer.debug_session
@@ -202,7 +210,11 @@ class Tab:
         question = None
         if session and self.is_questioning and kind in _BEFORE_A_QUESTION:
             question = selection.of_question(self.cig, session)
-        return question or selection.default_for_step(self.step)
+        return question or self._default_selection
+
+    @cached_property
+    def _default_selection(self) -> Selection:
+        return selection.default_for_step(self.step)
 
     @property
     def surroundings(self) -> Surroundings:
