@@ -104,8 +104,6 @@ def _show_chips(tab: Tab) -> None:
         evidence=tab.cig.evidence,
         # A hint that is changed becomes the newest, but its chip must stay under the pointer.
         hints=sorted(tab.cig.evidence.hints, key=lambda hint: (len(hint.id), hint.id)),
-        offered=None,
-        has_script=False,
         failed_call=tab.failed_call,
         names_in=names_in,
     )
