@@ -58,7 +58,7 @@ from core.errors import UserError
 from core.recording.call_paths import LEFT, RIGHT, SQL
 from core.recording.call_tree import CallTree, tree_of
 from core.recording.deep_advice import deep_command, deep_offer, reached_limit
-from core.recording.failure import is_literal
+from core.recording.format import is_literal
 from core.recording.match_functions import MODULE
 from core.recording.run import Run
 from core.recording.sql_clauses import clauses_of

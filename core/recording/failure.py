@@ -9,7 +9,7 @@ from functools import lru_cache
 from core.recording.call_paths import LEFT, RIGHT
 from core.recording.call_tree import tree_of
 from core.recording.differences import MISSING, Difference, differences_between, occurrences
-from core.recording.format import Assertion, parse_expression
+from core.recording.format import Assertion, is_literal, parse_expression
 from core.recording.previews import preview
 from core.recording.run import Run
 from core.recording.values import ValueKind
@@ -116,11 +116,6 @@ def _signs_of_actual(
         _was_produced(run, value, tree_of(run).callees(at)),
         _was_produced(run, value, range(len(run.calls))),
     )
-
-
-def is_literal(source: str) -> bool:
-    node = parse_expression(source)
-    return node is not None and not any(isinstance(it, ast.Name) for it in ast.walk(node))
 
 
 def _is_built_of_literals(source: str) -> bool:

@@ -221,6 +221,11 @@ def parse_expression(source: str) -> ast.expr | None:
         return None
 
 
+def is_literal(source: str) -> bool:
+    node = parse_expression(source)
+    return node is not None and not any(isinstance(it, ast.Name) for it in ast.walk(node))
+
+
 def remark_about(names: Collection[str], one: str, many: str) -> list[str]:
     """A list of one sentence that names these files or functions, or an empty list if none."""
     shown = ", ".join(clipped(name, 100) for name in sorted(names)[:_MAX_NAMED])

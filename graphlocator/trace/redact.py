@@ -8,8 +8,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from core.recording.failure import is_literal
-from core.recording.format import Assertion, Call, parse_expression
+from core.recording.format import Assertion, Call, is_literal, parse_expression
 from core.recording.values import MASK, PartChange, Value, ValueKind
 from core.redaction import (
     PEM_MARKER,
