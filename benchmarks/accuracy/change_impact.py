@@ -1,9 +1,10 @@
 """Measures "what else must change?"
 
-    python -m benchmarks.accuracy.change_impact DATASET
+    python -m benchmarks.accuracy.change_impact DATASET [--clones FOLDER]
 
-On each issue with several true functions, each of them is confirmed in turn, and the others are
-counted among the next 5. Each project is scored with weights fitted on the other projects.
+Each true function is confirmed in turn. What is then offered is counted, with the shipped weights.
+Where there are several, the others are also counted among the next 5 of the ranking, and for that
+each project is scored with weights fitted on the other projects.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -17,9 +18,8 @@ import typer
 from benchmarks.tables import percent, print_table
 from core.cig.loop import DEFAULT_ITERATIONS
 from core.cig.ranking import rank
-from core.evidence.change_impact import OFFERED, candidates, ties_to
-from core.evidence.report.relevance import retrieve, top_positions, weighted_sum
-from core.rdfs.graph import Rdfs
+from core.evidence.change_impact import RAISED, candidates, companions_of, ties_to
+from core.evidence.report.relevance import Relevance, retrieve, top_positions, weighted_sum
 from core.reasoners.offline.reasoner import OfflineReasoner
 from tools.datasets.rows import Row, explore_row, index_rows
 from tools.regression import Example, fit_softmax
@@ -38,12 +38,34 @@ class Confirmation:
 
     def found_with(self, weights: Mapping[str, float]) -> float:
         odds = weighted_sum({name: self.example.signals[name] for name in weights}, weights)
-        return int(self.example.is_true[np.argsort(-odds)[:OFFERED]].sum()) / self.others
+        return int(self.example.is_true[np.argsort(-odds)[:RAISED]].sum()) / self.others
 
 
-def confirmations(row: Row, rdfs: Rdfs) -> Iterator[Confirmation]:
-    true = [id_ for id_ in row.gold["functions"] if id_ in rdfs]
-    relevance = retrieve(rdfs, row.problem_statement)
+@dataclass(frozen=True)
+class Offer:
+    """What followed a confirmation, as the mean over one issue's true functions."""
+
+    others: int  # the true functions that are left
+    functions: float
+    needed: float
+    is_empty: float
+
+
+def offer_after(relevance: Relevance, true: list[str], *, only_offered: bool) -> Offer:
+    offers = [
+        [
+            it.vertex.id in true
+            for it in companions_of(relevance, relevance.rdfs[id_], ())
+            if it.is_offered or not only_offered
+        ]
+        for id_ in true[:MOST_CONFIRMED]
+    ]
+    is_empty = fmean(not it for it in offers)
+    return Offer(len(true) - 1, fmean(map(len, offers)), fmean(map(sum, offers)), is_empty)
+
+
+def confirmations(row: Row, relevance: Relevance, true: list[str]) -> Iterator[Confirmation]:
+    rdfs = relevance.rdfs
     ranked = rank(explore_row(row, relevance, OfflineReasoner(), DEFAULT_ITERATIONS)[-1]).functions
     for vertex in (rdfs[id_] for id_ in true[:MOST_CONFIRMED]):
         signals = ties_to(relevance, vertex)
@@ -56,7 +78,7 @@ def confirmations(row: Row, rdfs: Rdfs) -> Iterator[Confirmation]:
             {name: values[kept] for name, values in signals.items()},
             np.array([rdfs.ids[at] in true for at in kept]),
         )
-        following = [it.id for it in ranked if it.id != vertex.id][:OFFERED]
+        following = [it.id for it in ranked if it.id != vertex.id][:RAISED]
         others = len(true) - 1
         yield Confirmation(row, example, others, sum(it in true for it in following) / others)
 
@@ -85,7 +107,7 @@ def by_issue(cases: list[Confirmation], without: Collection[str] | None) -> list
 
 def report(cases: list[Confirmation]) -> None:
     plain, whole = by_issue(cases, None), by_issue(cases, ())
-    results = {"Reading on down the ranking": plain, "What Confirm offers": whole}
+    results = {"Reading on down the ranking": plain, "The ranking after Confirm": whole}
     results |= {f"Without `{it}`": by_issue(cases, [it]) for it in cases[0].example.signals}
     rows = (
         [name, percent(found), percent([a - b for a, b in zip(found, plain, strict=True)])]
@@ -95,9 +117,30 @@ def report(cases: list[Confirmation]) -> None:
     print("\nWeights fitted on all:", fit(cases))
 
 
-def main(dataset: Path) -> None:
-    several = ((row, rdfs) for row, rdfs in index_rows(dataset) if len(row.gold["functions"]) > 1)
-    report([it for row, rdfs in several for it in confirmations(row, rdfs)])
+def report_offers(raised: list[Offer], offered: list[Offer]) -> None:
+    def cells(offers: list[Offer]) -> list[str]:
+        functions, needed = sum(it.functions for it in offers), sum(it.needed for it in offers)
+        return [
+            f"{needed:.1f} of {functions:.1f}",
+            percent([it.is_empty for it in offers if not it.others]),
+            percent([it.needed / it.others for it in offers if it.others]),
+        ]
+
+    heads = ["", "Needed", "Nothing, on a fix in one place", "Others found, on a fix in several"]
+    rows = [["The next 5", *cells(raised)], ["What Confirm offers", *cells(offered)]]
+    print_table(f"{len(offered)} issues", heads, rows)
+
+
+def main(dataset: Path, clones: Path | None = None) -> None:
+    cases, raised, offered = list[Confirmation](), list[Offer](), list[Offer]()
+    for row, rdfs in index_rows(dataset, clones=clones):
+        if true := [id_ for id_ in row.gold["functions"] if id_ in rdfs]:
+            relevance = retrieve(rdfs, row.problem_statement)
+            raised.append(offer_after(relevance, true, only_offered=False))
+            offered.append(offer_after(relevance, true, only_offered=True))
+            cases += confirmations(row, relevance, true) if true[1:] else ()
+    report_offers(raised, offered)
+    report(cases)
 
 
 if __name__ == "__main__":

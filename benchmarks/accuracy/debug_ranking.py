@@ -1,4 +1,4 @@
-"""Measures where `debug` ranks a true function of real bugs, before any answer.
+"""Measures where `debug` ranks a true function of real bugs, and its lead, before any answer.
 
     python -m benchmarks.accuracy.debug_ranking real-bugs.jsonl CLONES FOLDER --python python3.12
 
@@ -13,16 +13,19 @@ from typing import Any
 
 import msgspec
 
+from benchmarks.accuracy.leads import Claim, claim_of, print_leads
 from benchmarks.tables import print_table
+from core.exploration.commands import AddRun
 from core.progress import silent
 from graphlocator.debug.neighbours import add_neighbours
-from graphlocator.debug.pipeline import explore_failure, rank
+from graphlocator.debug.pipeline import RUN_NAME, explore_failure, rank
 from graphlocator.debug.runner import Runner, RunResult
-from service.exploring.explorer import Explorer
+from service.exploring.explorer import Explorer, start
 from service.workspace import Workspace
 from tools.datasets.real_bugs import RealBug, add_arguments, set_up_bugs
 
-STAGES = ("The failing test", "With its neighbours")
+# The first two are what `locate` makes of the failure, and the others what `debug` does.
+STAGES = ("pytest's output alone", "With the recording", "The failing test", "With its neighbours")
 TOPS = (1, 5, 10)
 
 
@@ -46,6 +49,7 @@ class KeepingRunner(Runner):
 class Result:
     bug: str
     ranks: tuple[int | None, ...]  # of the best true function, at each stage
+    claims: tuple[Claim, ...]
     passed: int  # neighbours
     seconds: float  # that they took
 
@@ -56,12 +60,21 @@ def measure(bug: RealBug, workspace: Workspace, *, anew: bool) -> Result:
     )
     for neighbours in (False, True) if anew else ():
         runner.file(neighbours=neighbours).unlink(missing_ok=True)
-    alone = rank(explore_failure(workspace, runner, runner.run()).explorer)
+    failure = runner.run()
+    assert failure.recording is not None
+    located = [
+        rank(start(workspace, str(runner.folder), failure.masked_output, evidence=evidence))
+        for evidence in ([], [AddRun(RUN_NAME, failure.recording)])
+    ]
+    alone = rank(explore_failure(workspace, runner, failure).explorer)
     joined = add_neighbours(runner, alone, silent)
     passed = sum(len(it.passed_tests) for it in joined.loaded_evidence.passing)
-    ranks = tuple(_true_rank(bug, it) for it in (alone, joined))
-    workspace.explorations.delete(alone.exploration.id)
-    return Result(bug.row.id, ranks, passed, runner.run(neighbours=True).seconds)
+    stages = (*located, alone, joined)
+    ranks = tuple(_true_rank(bug, it) for it in stages)
+    claims = tuple(claim_of(it.cig, bug.row.gold["functions"]) for it in stages)
+    for explorer in (*located, alone):
+        workspace.explorations.delete(explorer.exploration.id)
+    return Result(bug.row.id, ranks, claims, passed, runner.run(neighbours=True).seconds)
 
 
 def _true_rank(bug: RealBug, explorer: Explorer) -> int | None:
@@ -76,6 +89,7 @@ def print_totals(results: list[Result], unmeasured: int) -> None:
         for at, name in enumerate(STAGES)
     )
     print_table(f"{len(results) + unmeasured} bugs", ["", "First", "Top 5", "Top 10"], rows)
+    print_leads({name: [it.claims[at] for it in results] for at, name in enumerate(STAGES)})
     if results:
         passed = statistics.median(it.passed for it in results)
         seconds = statistics.median(it.seconds for it in results)

@@ -14,6 +14,7 @@ import typer
 from benchmarks.accuracy import calibration, simulated_reviewer
 from benchmarks.accuracy.bm25_baseline import plain_bm25
 from benchmarks.accuracy.calibration import Outcomes, calibration_error, error_by_chance
+from benchmarks.accuracy.leads import claim_of, print_leads
 from benchmarks.tables import COLUMNS, Measured, gain, percent, print_means, print_table, values
 from core.cig.graph import Cig
 from core.cig.iteration import Case
@@ -152,6 +153,7 @@ def main(datasets: list[Path], clones: Path | None = None, plot: Path | None = N
     trials = [run_trial(row, rdfs) for row, rdfs in rows if row.gold["functions"]]
     report_results(trials)
     report_groups(trials)
+    print_leads({"The report": [claim_of(it.case.cig, it.truth.functions) for it in trials]})
     report_misplaced(trials)
     report_calibration(trials, plot)
     report_steering(trials)

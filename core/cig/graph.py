@@ -337,16 +337,21 @@ class Cig:
         return suspects | companions | {it.vertex.id: it.vertex for it in self.leads} | mapped
 
     @cached_property
-    def companions(self) -> dict[str, Companion]:
-        """Code that may have to change with the confirmed code, and has no verdict. Best first."""
-        offered = (
+    def related(self) -> dict[str, Companion]:
+        """Code that a confirmation raises in the ranking, and that has no verdict. Best first."""
+        still_open = (
             it
-            for it in sorted(self.evidence.companions, key=lambda it: it.chance)
+            for it in sorted(self.evidence.companions, key=lambda it: (it.is_offered, it.chance))
             if self.verdicts.get(it.of) is Verdict.CONFIRMED and it.of not in self.ruled_out
             if it.vertex.id not in self.verdicts and it.vertex.id not in self.ruled_out
         )
-        best = {it.vertex.id: it for it in offered}.values()
+        best = {it.vertex.id: it for it in still_open}.values()
         return {it.vertex.id: it for it in sorted(best, key=lambda it: -it.chance)}
+
+    @cached_property
+    def companions(self) -> dict[str, Companion]:
+        """The related code that is offered as having to change too. There is often none."""
+        return {id_: it for id_, it in self.related.items() if it.is_offered}
 
     @cached_property
     def persons_roles(self) -> dict[str, Role]:

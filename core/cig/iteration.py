@@ -107,7 +107,8 @@ def fresh_neighbours(case: Case, chosen: str) -> list[Neighbour]:
         neighbours(relevance, present), present, relevance.runs, relevance.score
     )
     return [
-        replace(neighbour, vertex=case.rdfs[id_])  # a run may be of the code as it was
+        # A run may be of the code as it was.
+        replace(neighbour, vertex=case.rdfs[id_]) if neighbour.calls else neighbour
         for neighbour in around
         if (id_ := neighbour.vertex.id) not in settled and id_ in case.rdfs
     ]

@@ -15,7 +15,9 @@ AT_A_DEAD_END = 0.4  # the most where the questions end without a fault: too lit
 # The least score of code that an experiment showed to break the run: alone, and as one of several.
 TESTED_ALONE, TESTED_WITH_OTHERS = 0.8, 0.6
 NON_SUSPECT_FACTOR = 0.01  # what is left of the score of code that the answers do not leave open
-STRONG = 0.5  # the least score in the answer that makes a strong lead
+# The least score of the first location that makes a strong lead. High scores are too sure: on the
+# tuning data, with a run and without, it took this much to be right three times in four.
+STRONG = 0.85
 LEVEL_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}  # for people
 
 
@@ -90,8 +92,16 @@ def rank(cig: Cig) -> Ranking:
 def lead_of(cig: Cig) -> LeadStrength:
     if cig.has_no_lead:
         return LeadStrength.NONE
-    is_strong = any(it.in_answer and it.score >= STRONG for it in ranked_vertices(cig))
+    is_strong = any(_is_strong(cig, first) for first in ranked_vertices(cig)[:1])
     return LeadStrength.STRONG if is_strong else LeadStrength.WEAK
+
+
+def _is_strong(cig: Cig, first: Location) -> bool:
+    if cig.persons_roles.get(first.id) is Role.CHANGE or cig.tested == {first.id}:
+        return True
+    # A hint raises what it names, so that score only repeats the hint.
+    is_hinted = cig.evidence.points_at(first.vertex) and not cig.evidence.is_at_fault(first.id)
+    return first.in_answer and first.score >= STRONG and not is_hinted
 
 
 def strongest_chains(
@@ -134,8 +144,8 @@ def adjusted_score(cig: Cig, vertex: Vertex, score: float, correction: float) ->
         return cig.persons_scores[vertex.id]
     if vertex.id in cig.tested and not cig.evidence.is_at_fault(vertex.id):
         return max(score, TESTED_ALONE if len(cig.tested) == 1 else TESTED_WITH_OTHERS) * correction
-    if vertex.id in cig.companions:
-        return cig.companions[vertex.id].chance
+    if vertex.id in cig.related:
+        return cig.related[vertex.id].chance
     if suspects := cig.evidence.by_suspect:
         # The answers outweigh any reasoner, and their chances have taken in the hints.
         if vertex.id in suspects:
@@ -166,8 +176,8 @@ def _candidates(cig: Cig) -> Iterator[Location]:
         Lead(it.vertex, it.chance, it.via if it.via in cig.by_id else ROOT)
         for it in cig.evidence.suspects
     )
-    companions = (Lead(it.vertex, 0, cig.mapped.get(it.of, ROOT)) for it in cig.companions.values())
-    for lead in (*suspects, *companions, *cig.leads):
+    related = (Lead(it.vertex, 0, cig.mapped.get(it.of, ROOT)) for it in cig.related.values())
+    for lead in (*suspects, *related, *cig.leads):
         id_ = lead.vertex.id
         if lead.via in cig.live and id_ not in cig.mapped and id_ not in cig.ruled_out:
             yield located(lead.vertex, lead.score, lead.via, in_answer=False)
@@ -194,7 +204,7 @@ def _precedence(cig: Cig, vertex: Vertex) -> int:
         return 4
     if cig.evidence.speaks_against(vertex):
         return 8
-    if vertex.id in cig.companions:
+    if vertex.id in cig.related:
         return 5
     return 6 if vertex.id in cig.evidence.leading_changes else 7
 

@@ -17,7 +17,12 @@ from core.rdfs.graph import Rdfs
 from core.rdfs.model import MODULES, Vertex
 from core.rdfs.text_index import Flags, Floats, text_terms
 
-OFFERED = 5
+RAISED = 5  # functions come next in the ranking
+# Of those, only twins and likely overrides are offered. Another tie is seldom needed, however
+# strong it is. Both were chosen with the benchmark below.
+TWIN_LIKENESS = 0.7
+OVERRIDE_SHARE = 0.2  # of the chance that is spread over all other functions
+CLEAR_TIE = 0.5  # the least value of a signal that is put into words
 FEW_HOLDERS = 2000  # a word in more vertices says nothing of likeness
 # The chance that a fix changes any second function.
 MORE_THAN_ONE = 0.4
@@ -36,9 +41,9 @@ WEIGHTS = {
 # The most telling first.
 _REASONS = {
     "overrides": "overrides the same method as {}, or is its base or its override",
+    "alike": "has much the same code as {}",
     "uses_it": "uses {}",
     "used_by_it": "is used by {}",
-    "alike": "has much the same code as {}",
     "same_data": "works on the same fields or types as {}",
     "adjacent": "stands beside {}",
     "same_file": "is in the same file as {}",
@@ -51,6 +56,7 @@ class Companion:
     chance: float
     of: str  # the confirmed vertex
     reason: str
+    is_offered: bool = True  # as having to change too. The others only rise in the ranking.
 
 
 def companions_of(
@@ -60,16 +66,24 @@ def companions_of(
     is_open = candidates(rdfs, [confirmed.id, *settled])
     if not is_open.any():
         return []
-    chances = MORE_THAN_ONE * softmax(np.where(is_open, weighted_sum(signals, WEIGHTS), -np.inf))
+    shares = softmax(np.where(is_open, weighted_sum(signals, WEIGHTS), -np.inf))
 
     def reason(at: int) -> str:
-        ties = (words for name, words in _REASONS.items() if signals[name][at] >= 0.5)
+        ties = (words for name, words in _REASONS.items() if signals[name][at] >= CLEAR_TIE)
         other = "matches the report" if relevance.matches_report[at] else "is the next likeliest"
         return next(ties, other).format(confirmed.name)
 
+    is_offered = signals["alike"] >= TWIN_LIKENESS
+    is_offered |= (signals["overrides"] >= CLEAR_TIE) & (shares >= OVERRIDE_SHARE)
     return [
-        Companion(rdfs.vertex_at(at), round_score(chances[at]), confirmed.id, reason(at))
-        for at in top_positions(chances, OFFERED).tolist()
+        Companion(
+            rdfs.vertex_at(at),
+            round_score(MORE_THAN_ONE * shares[at]),
+            confirmed.id,
+            reason(at),
+            bool(is_offered[at]),
+        )
+        for at in top_positions(shares, RAISED).tolist()
     ]
 
 

@@ -75,6 +75,8 @@ def reason_for(explorer: Explorer, location: Location) -> str:
         )
     if id_ in cig.companions:
         said.append(f"It may have to change too: it {cig.companions[id_].reason}.")
+    elif id_ in cig.related and id_ not in cig.mapped:
+        said.append(f"It rose with the confirmed code: it {cig.related[id_].reason}.")
     elif id_ in cig.mapped:
         is_first = cig[via].vertices[0] == id_
         said += dict.fromkeys([cig[via].text, *(cig[via].evidence[1:] if is_first else ())])

@@ -34,6 +34,21 @@ def test_confirm_offers_what_tends_to_change_with_it(workspace, tmp_path):
     assert explorer.apply(commands.NotHere(CSV)).cig.companions == {}
 
 
+def test_only_an_override_or_a_twin_is_offered_and_the_rest_only_rises(workspace, tmp_path):
+    twin = "def {}(row):\n    return row.gross_weight - row.tare_weight * row.pallets\n"
+    files = {"sea.py": twin.format("by_sea"), "air.py": twin.format("by_air")}
+    project = write(tmp_path / "writers", WRITERS | files)
+    searched = start(workspace, str(project), "A quoted cell is wrong").apply(commands.Search())
+    assert list(searched.apply(commands.Confirm(CSV)).cig.companions) == [TSV]
+    (offered,) = searched.apply(commands.Confirm("sea.py::by_sea")).cig.companions.values()
+    assert (offered.vertex.name, offered.reason) == ("by_air", "has much the same code as by_sea")
+    alone = searched.apply(commands.Confirm("reading.py::unescape"))
+    following = explained_locations(alone)[1:6]
+    assert alone.cig.companions == {}
+    assert {it.id for it in following} == alone.cig.related.keys()
+    assert not any("have to change" in it.reason for it in following)
+
+
 def test_the_offer_outlives_a_fix_that_cuts_the_ties(workspace, tmp_path):
     project = write(tmp_path / "writers", WRITERS)
     explorer = start(workspace, str(project), "A quoted cell of an exported table is wrong")

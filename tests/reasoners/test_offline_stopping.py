@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -61,16 +62,16 @@ def test_the_terminal_says_what_would_help(home, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "edit",
+    ("edit", "lead"),
     [
-        commands.GiveHint("Look at `shade`"),
-        commands.Confirm(SHADE),
-        commands.Add(SHADE, "It is too light.", ROOT, Role.CHANGE),
+        (commands.GiveHint("Look at `shade`"), LeadStrength.WEAK),
+        (commands.Confirm(SHADE), LeadStrength.STRONG),
+        (commands.Add(SHADE, "It is too light.", ROOT, Role.CHANGE), LeadStrength.STRONG),
     ],
 )
-def test_the_persons_word_is_a_lead(explore, edit):
+def test_the_persons_word_is_a_lead(explore, edit, lead):
     edited = finished(explore(LEDGER, WISH)).apply(edit)
-    assert lead_of(edited.cig) is LeadStrength.STRONG
+    assert lead_of(edited.cig) is lead
     assert edited.step.ranking.answer["functions"] == [SHADE]
 
 
@@ -83,6 +84,12 @@ def test_a_word_against_some_code_is_no_lead(explore):
 def test_the_lead_is_as_strong_as_the_best_score(explore):
     assert lead_of(finished(explore(LEDGER, "`shade` returns nothing")).cig) == "strong"
     assert lead_of(finished(explore(LEDGER, "Merging a payment loses the entry")).cig) == "weak"
+
+
+def test_a_lead_that_is_only_likelier_than_not_is_weak(explore):
+    cig = finished(explore(LEDGER, "`shade` returns nothing")).cig
+    for score, lead in ((0.6, "weak"), (0.8, "weak"), (0.9, "strong")):
+        assert lead_of(cig.with_mappings(SHADE, partial(replace, score=score))) == lead
 
 
 def test_a_run_stops_at_a_settled_answer_and_can_be_taken_further(explore, workspace):

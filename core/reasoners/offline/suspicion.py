@@ -70,7 +70,7 @@ class Suspicion:
             found[[best, *ahead]] = found[[*ahead, best]]
 
     def scores(self, positions: Ints, *, with_flow: bool = True) -> Floats:
-        """The chance that the fix changes each vertex."""
+        """A rough chance that the fix changes each vertex. The highest are too sure."""
         found = (self.shares if with_flow else self.own)[positions]
         return (
             logistic(score_signals(found), self.relevance.weights["score"])
