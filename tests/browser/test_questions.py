@@ -49,7 +49,7 @@ def test_from_an_uploaded_run_by_the_keys_to_a_confirmed_cause(app):
     expect(app.causes.locator('[data-tags~="at_fault"]')).to_contain_text("share_of")
     expect(app.causes).to_contain_text("observed")
     app.press("Confirm it", "confirmed that share_of must change")
-    expect(app.page.get_by_role("region", name="What else must change")).to_be_visible()
+    expect(app.page.get_by_role("region", name="What else must change")).to_have_count(0)
 
     app.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     app.button("Write the note").click()
@@ -145,6 +145,7 @@ def test_not_here_on_the_found_function_brings_the_next_question(app):
 def test_what_else_must_change_is_shown_after_the_fix(app, shop):
     money = shop / "bookshop/money.py"
     code = money.read_text()
+    (shop / "bookshop/tips.py").write_text(code.replace("share_of", "tip_share_of"))  # a twin
     for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"], ["tag", "v1"]):
         git(shop, *arguments)
     for count in range(4):

@@ -204,9 +204,9 @@ class Tab:
         if session and self.explained_call is not None:
             answered = selection.of_call(self.cig, session, self.explained_call)
             return replace(answered, shows_lesson=True)
-        if kind is StepKind.NEW_SNAPSHOT and self.cig.companions:
-            # After a fix, the next thing to see is what else must change.
-            return selection.of_location(self.cig, next(iter(self.cig.companions.values())).of)
+        if kind is StepKind.NEW_SNAPSHOT and self.cig.related:
+            # After a fix, the next thing to see is the confirmed code, with any offer.
+            return selection.of_location(self.cig, next(iter(self.cig.related.values())).of)
         question = None
         if session and self.is_questioning and kind in _BEFORE_A_QUESTION:
             question = selection.of_question(self.cig, session)
