@@ -23,6 +23,17 @@ function marksOf({ tags, folded, isInFix }) {
   return { word, badges: [isInFix && "⚑ fix", folded ? `+${folded}` : !word && first(BADGES)].filter(Boolean) };
 }
 
+// Streamlit sends the frame its chart again at every redraw of the page, about ten times a click.
+// Each time the frame would measure itself, which forces a layout of the whole page.
+function dropRepeatedCharts(frameWindow) {
+  let last;
+  frameWindow.addEventListener("message", (event) => {
+    if (event.data.type !== "streamlit:render") return;
+    if (event.data.args.code === last) event.stopImmediatePropagation();
+    last = event.data.args.code;
+  }, { capture: true });
+}
+
 class Causes {
   boxes = new Map();
   nodes = new Map();
@@ -79,6 +90,7 @@ class Causes {
     if (!drawing || drawing === this.drawing) return;
     this.drawing = drawing;
     frame.inert = true;
+    dropRepeatedCharts(frame.contentWindow);
     new MutationObserver(() => this.copyPicture()).observe(drawing, { childList: true });
     this.copyPicture();
   }
@@ -299,7 +311,8 @@ class Causes {
       element("span", word ? "gl-node-word" : "gl-node-score", word ?? (showsScores ? score : "")),
       element("span", "gl-node-text", ...pieces.flatMap((piece) => [piece, document.createElement("wbr")])),
     );
-    node.querySelector("title").textContent = name ? `${id} ${owner}${name}\n${text}`.trim() : text;
+    label.querySelector("b").title = `${id} ${owner}${name}`.trim();
+    node.querySelector("title").textContent = text;
   }
 
   updateHiddenCount() {

@@ -122,7 +122,8 @@ class ValueTree extends HTMLElement {
   // Streamlit keeps only the last of several quick requests, so each names all that is lacking.
   fetch(sources) {
     clearTimeout(this.retry);
-    const part = this.state.histories.has(partOf(this.selected)) ? "" : partOf(this.selected);
+    // A history takes longer to find than the parts, so it waits until they are here.
+    const part = sources.length || this.state.histories.has(partOf(this.selected)) ? "" : partOf(this.selected);
     if (!sources.length && !part) return;
     document.fetchValues?.({ tree: this.dataset.tree, sources: JSON.stringify(sources), part });
     this.retry = setTimeout(() => this.restore(true), RETRY_MILLISECONDS);

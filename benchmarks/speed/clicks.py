@@ -29,9 +29,9 @@ has a GROUP BY on the wrong columns, and `aggregate()` on the same queryset drop
 ONE_BUTTON = """import streamlit as st
 st.session_state.clicks = st.session_state.get("clicks", 0) + st.button("Click")
 st.html(f"<p id=count>{st.session_state.clicks}</p>")"""
-ROUNDS = 9
+ROUNDS = 7
 HUB_USERS = 3000
-REST_MS = 600
+REST_MS = 450  # longer than the graph takes to glide
 
 # From the release of the mouse to the frame after the one in which `isDone` first holds.
 _STOPWATCH = """(isDone) => {
@@ -44,6 +44,13 @@ _STOPWATCH = """(isDone) => {
     const look = () => (done() ? setTimeout(painted) : requestAnimationFrame(look));
     requestAnimationFrame(look);
   }, { once: true, capture: true }));
+}"""
+# Opens the rows above this one.
+_UNCOVER = """(item) => {
+  window.item = item;
+  for (let above; (above = item.parentElement.closest("[aria-expanded=false]")); ) {
+    above.firstElementChild.click();
+  }
 }"""
 
 
@@ -101,10 +108,10 @@ def answer(page: Page) -> float:
 
 
 def open_value(page: Page, is_fetched: bool) -> float:
-    """Opens the first closed part whose contents came with the page, or else did not."""
+    """Opens the first closed part whose contents came with the page, or else must be fetched."""
     group = ":empty" if is_fetched else ":not(:empty)"
-    closed = page.locator(f"gl-values [aria-expanded=false]:has(> [role=group]{group}):visible")
-    closed.first.evaluate("it => (window.item = it)")
+    closed = page.locator(f"gl-values [aria-expanded=false]:has(> [role=group]{group})")
+    closed.first.evaluate(_UNCOVER)
     is_open = "item.ariaExpanded == 'true' && item.lastElementChild.firstElementChild"
     return time_click(page, closed.first.locator("b").first, is_open)
 
@@ -184,11 +191,14 @@ def measure(home: Path) -> None:
             print(f"{title}, {counted(len(explorer.cig.sub_issues), 'sub-issue')}")
             page.goto(f"{app.address}/explore?id={explorer.exploration.id}&step={explorer.number}")
             page.locator("g.node").first.wait_for()
-            for name, action in actions.items():
-                laps = [(action(page), *map(one_button, baselines)) for _ in range(ROUNDS)]
-                ours, *theirs = (median(column) for column in zip(*laps, strict=True))
-                ratios = (f"{ours / it:.1f} times {it:.0f} ms" for it in theirs)
-                print("  {}: {:.0f} ms; stock {}, tuned {}".format(name, ours, *ratios))
+            laps = [
+                [*(action(page) for action in actions.values()), *map(one_button, baselines)]
+                for _ in range(ROUNDS)
+            ]
+            *ours, stock_ms, tuned_ms = (median(column) for column in zip(*laps, strict=True))
+            print(f"  the stock page: {stock_ms:.0f} ms; the tuned page: {tuned_ms:.0f} ms")
+            for name, it in zip(actions, ours, strict=True):
+                print(f"  {name}: {it:.0f} ms, {it / stock_ms:.1f} stock, {it / tuned_ms:.1f} tuned")
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from enum import StrEnum
 from core.cig.graph import ROOT
 from core.cig.neighbourhood import Neighbour, sort_by_pull
 from core.exploration.steps import Marker, StepKind
-from core.rdfs.model import EdgeType, Vertex, bare_name
+from core.rdfs.model import Edge, EdgeType, Vertex, bare_name
 from service.exploring.explorer import Explorer
 from service.exploring.stored_code import neighbours_of
 
@@ -74,8 +74,11 @@ def names_in_code(explorer: Explorer, vertex: Vertex) -> dict[str, Vertex]:
     """A name that may mean several things is left out, unless a run or the types settle it."""
     meanings: defaultdict[str, dict[Vertex, int]] = defaultdict(dict)
     for neighbour in neighbours_of(explorer, vertex.id):
-        if neighbour.vertex.type.layer > 2 and (certainty := _certainty(neighbour, vertex)):
-            meanings[bare_name(neighbour.vertex.id)][neighbour.vertex] = certainty
+        for edge in neighbour.edges:
+            if _is_named_by(edge, vertex) and neighbour.vertex.type.layer > 2:
+                found = meanings[bare_name(neighbour.vertex.id)]
+                certainty = edge.certain + (edge in neighbour.calls)
+                found[neighbour.vertex] = max(certainty, found.get(neighbour.vertex, 0))
     names = {}
     for name, found in meanings.items():
         surest = [it for it, certainty in found.items() if certainty == max(found.values())]
@@ -84,17 +87,10 @@ def names_in_code(explorer: Explorer, vertex: Vertex) -> dict[str, Vertex]:
     return names
 
 
-def _certainty(neighbour: Neighbour, user: Vertex) -> int:
-    def of_use(is_called: bool, is_certain: bool) -> int:
-        return 1 + is_certain + is_called
-
-    uses = (
-        of_use(edge in neighbour.calls, edge.certain)
-        for edge in neighbour.edges
-        if (edge.type in _NAMING and edge.target == user.id)
-        or (edge.type is EdgeType.HAS_MEMBER and edge.source == user.id)
-    )
-    return max(uses, default=0)
+def _is_named_by(edge: Edge, user: Vertex) -> bool:
+    if edge.type is EdgeType.HAS_MEMBER:
+        return edge.source == user.id
+    return edge.target == user.id and edge.type in _NAMING
 
 
 def _observed(explorer: Explorer, sub_issue: str, line: list[Marker]) -> set[str]:

@@ -17,12 +17,11 @@ def show(tab: Tab) -> None:
         return
     selected, around = tab.selection, tab.surroundings
     # The most promising neighbours, and any that the CIG or the selection is about.
+    most, wanted = INITIAL_NEIGHBOURS + selected.extra_neighbours, {*tab.cig.mapped, selected.vertex}
     shown = [
         neighbour
         for at, neighbour in enumerate(around.neighbours)
-        if at < INITIAL_NEIGHBOURS + selected.extra_neighbours
-        or neighbour.vertex.id in tab.cig.mapped
-        or neighbour.vertex.id == selected.vertex
+        if at < most or neighbour.vertex.id in wanted
     ]
     hidden = len(around.neighbours) - len(shown)
     if selected.centre == ROOT:
