@@ -198,7 +198,9 @@ def measure(home: Path) -> None:
             *ours, stock_ms, tuned_ms = (median(column) for column in zip(*laps, strict=True))
             print(f"  the stock page: {stock_ms:.0f} ms; the tuned page: {tuned_ms:.0f} ms")
             for name, it in zip(actions, ours, strict=True):
-                print(f"  {name}: {it:.0f} ms, {it / stock_ms:.1f} stock, {it / tuned_ms:.1f} tuned")
+                print(
+                    f"  {name}: {it:.0f} ms, {it / stock_ms:.1f} stock, {it / tuned_ms:.1f} tuned"
+                )
 
 
 def main() -> None:

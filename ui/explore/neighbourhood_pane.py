@@ -17,7 +17,10 @@ def show(tab: Tab) -> None:
         return
     selected, around = tab.selection, tab.surroundings
     # The most promising neighbours, and any that the CIG or the selection is about.
-    most, wanted = INITIAL_NEIGHBOURS + selected.extra_neighbours, {*tab.cig.mapped, selected.vertex}
+    most, wanted = (
+        INITIAL_NEIGHBOURS + selected.extra_neighbours,
+        {*tab.cig.mapped, selected.vertex},
+    )
     shown = [
         neighbour
         for at, neighbour in enumerate(around.neighbours)
