@@ -141,6 +141,10 @@ def one_round(tree: Path, sources: dict[str, str], scratch: Path) -> Iterator[tu
     ]:
         (tree / path).write_text(f"{sources[path]}\n{addition}\n", encoding="utf-8")
         yield work, run(home, p, "index", str(tree))
+    added = (tree / path).with_stem("added_by_the_benchmark")
+    added.write_text(_LANGUAGES[added.suffix][2], encoding="utf-8")
+    yield "`index`, a file added beside it", run(home, p, "index", str(tree))
+    added.unlink()
     (tree / path).write_text(sources[path], encoding="utf-8")
     yield "`index`, nothing changed", run(home, p, "index", str(tree))
     (scratch / "issue.md").write_text(ISSUE)

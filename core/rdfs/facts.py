@@ -62,7 +62,8 @@ class Resolution:
 
 @dataclass(frozen=True)
 class Edit:
-    """What changed since a language was last resolved with the same paths and project."""
+    """What changed since a language was last resolved with the same folders and settings."""
 
     before: dict[str, FileFacts]  # the earlier facts of the files that changed
+    added_or_removed: set[str]
     notes: bytes  # of that resolution

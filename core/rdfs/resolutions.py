@@ -82,7 +82,7 @@ def resolve_all(
     cache: FactStore,
     progress: Progress,
 ) -> dict[str, PackedResolution]:
-    """Each language's resolution, by its cache key. The newest is kept for each set of paths."""
+    """Each language's resolution, by its cache key. The newest is kept for each set of folders."""
     by_name: defaultdict[str, dict[str, FileFacts]] = defaultdict(dict)
     for path, facts in files.items():
         language = language_of(path)
@@ -94,13 +94,14 @@ def resolve_all(
         kinds = [kind for it in (language, *dialects) for kind in it.settings]
         used = {path: it for path, it in settings.items() if settings_format_of(path) in kinds}
         project = Project(package, used, [path for path in own_files if is_test_path(path)])
-        key = f"links:{digest_of(msgspec.msgpack.encode([project, list(own_files)]))}"
+        folders = sorted({path.rpartition("/")[0] for path in own_files})
+        key = f"links:{digest_of(msgspec.msgpack.encode([name, package, used, folders]))}"
         own_keys = {path: facts_keys[path] for path in own_files}
         packed = PackedResolution()
         if cached := cache.facts([key]):
             packed = msgspec.msgpack.decode(cached[key], type=PackedResolution)
         edit = _edit_since(packed, own_files, own_keys, cache)
-        if edit is None or edit.before:
+        if edit is None or edit.before or edit.added_or_removed:
             progress(f"Resolving {name} names into edges", None)
             packed = packed.updated(_resolve(language, own_files, project, edit), own_keys)
             cache.add_facts({key: msgspec.msgpack.encode(packed)})
@@ -123,13 +124,15 @@ def _edit_since(
     cache: FactStore,
 ) -> Edit | None:
     """None if nothing was resolved earlier, or if the facts of that time have left the cache."""
-    changed = {path: key for path, key in earlier.facts_keys.items() if key != facts_keys[path]}
+    changed = {
+        path: key for path, key in earlier.facts_keys.items() if key != facts_keys.get(path, key)
+    }
     stored = cache.facts(set(changed.values()))
     if not earlier.facts_keys or stored.keys() != set(changed.values()):
         return None
     old = {path: msgspec.msgpack.decode(stored[it], type=FileFacts) for path, it in changed.items()}
     before = {path: it for path, it in old.items() if _outline(it) != _outline(files[path])}
-    return Edit(before, earlier.notes)
+    return Edit(before, earlier.facts_keys.keys() ^ facts_keys.keys(), earlier.notes)
 
 
 def _outline(facts: FileFacts) -> object:

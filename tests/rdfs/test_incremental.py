@@ -14,7 +14,7 @@ from core.sources.source_files import Tree
 from storage.index_cache import IndexCache
 from tests.support import write
 
-PATHS = ["a.py", "b.py", "p/__init__.py", "p/a.py", "p/c.py", "tests/test_a.py"]
+PATHS = ["a.py", "b.py", "p/__init__.py", "p/a.py", "p/c.py", "p/A.py", "tests/test_a.py"]
 MODULES = ["a", "b", "p", "p.a", ".a", ".c", "."]
 NAMES = ["A", "B", "f", "g"]
 STATEMENTS = [
@@ -47,7 +47,7 @@ def statement(chance):
 def edit(files, chance):
     path, other = chance.sample(PATHS, 2)
     lines = files.setdefault(path, [])
-    match chance.choice([*["insert", "remove"] * 6, "comment", "delete", "move", "copy"]):
+    match chance.choice([*["insert", "remove"] * 3, "comment", "delete", "move", "copy"]):
         case "insert":
             lines.insert(chance.randint(0, len(lines)), statement(chance))
         case "remove" if lines:
@@ -164,6 +164,26 @@ FAR_REACHING = {
         {"lib.py": f"{TWO}def make(): return B()"},
     ),
     "a new file shadows a module": (
+        {"lib.py": "def f(): ...", "app/far.py": "from lib import f"},
+        {"app/lib.py": "def f(): ..."},
+    ),
+    "a new file is a submodule": (
+        {"p/other.py": "", "mid.py": "from p import m", "far.py": "from mid import m\nm.f()"},
+        {"p/m.py": "def f(): ..."},
+    ),
+    "a new file is named like the importer's folder": (
+        {"main.py": "", "p/far.py": "from . import f"},
+        {"p.py": "def f(): ..."},
+    ),
+    "a new file has a method to guess": (
+        {"far.py": "def f(it): it.run()"},
+        {"lib.py": classes("A")},
+    ),
+    "a new script makes its folder a project": (
+        {"app/src/lib.py": "def f(): ...", "app/other.py": "", "far.py": "from lib import f"},
+        {"app/setup.py": ""},
+    ),
+    "a new package shadows a module": (
         {"lib.py": "def f(): ...", "far.py": "from lib import f"},
         {"lib/__init__.py": "def f(): ..."},
     ),
@@ -221,6 +241,9 @@ def test_only_the_files_that_an_edit_reaches_are_resolved(tmp_path, resolved, te
     resolved.clear()
     index(tree(files | {"lib.py": text}), IndexCache(tmp_path))
     assert resolved == {"lib.py", *reached}
+    resolved.clear()
+    index(tree(files | {"lib.py": text, "new.py": "import lib"}), IndexCache(tmp_path))
+    assert resolved == {"new.py"}
 
 
 def test_everything_is_resolved_if_the_earlier_facts_have_left_the_cache(tmp_path):

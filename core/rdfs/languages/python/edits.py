@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import msgspec
 
-from core.rdfs.facts import FileFacts
+from core.rdfs.facts import Edit
 from core.rdfs.languages.python.lookups import GUESS, STARS
+from core.rdfs.languages.python.module_resolution import module_name
 from core.rdfs.languages.python.symbols import PythonFile
 
 
@@ -18,8 +19,8 @@ class Member(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
 
 class FileNotes(msgspec.Struct, array_like=True, gc=False):
-    dependencies: set[str]  # the paths and the names that resolving the file looked up
-    shared_members: list[Member]  # those that any file may guess
+    dependencies: set[str] = set()  # the paths and the names that resolving the file looked up
+    shared_members: list[Member] = []  # those that any file may guess
     # The cycles that this file was the first to enter: for its classes, and then for its uses.
     class_cycles: list[str] = []
     use_cycles: list[str] = []
@@ -34,15 +35,16 @@ class Notes(msgspec.Struct):
     files: dict[str, FileNotes]
 
 
-def reached_by_lookups(
-    notes: Notes, before: Mapping[str, FileFacts], files: Mapping[str, PythonFile]
-) -> set[str]:
-    """The edited files, and each that looked into one and also looked up a name that changed there.
+def reached_by_lookups(notes: Notes, edit: Edit, files: Mapping[str, PythonFile]) -> set[str]:
+    """The edited files, and those whose lookups may now end differently.
 
-    What a cycle gives depends on the first file to enter it, so those files are included too.
+    These looked into an edited file and also looked up a name that changed there, or they looked
+    up the name of a file that was added or removed. What a cycle gives depends on the first file
+    to enter it, so those files are included too.
     """
+    modules = {module_name(path) for path in edit.added_or_removed}
     changed: dict[str, set[str]] = {STARS: set()}
-    for path, facts in before.items():
+    for path, facts in edit.before.items():
         old, new = PythonFile(path, facts), files[path]
         bindings = _changed_keys(old.references.names, new.references.names)
         definitions = _changed_keys(_signatures(old), _signatures(new))
@@ -51,9 +53,11 @@ def reached_by_lookups(
 
     def is_reached(file: FileNotes) -> bool:
         places = changed.keys() & file.dependencies
-        return any(file.cycles) or any(changed[it] & file.dependencies for it in places)
+        names = modules.union(*(changed[it] for it in places))
+        return any(file.cycles) or not names.isdisjoint(file.dependencies)
 
-    return {*before, *(path for path, it in notes.files.items() if is_reached(it))}
+    reached = (path for path, it in notes.files.items() if is_reached(it))
+    return {*edit.before, *edit.added_or_removed, *reached}
 
 
 def reached_by_guesses(notes: Notes, resolved: Mapping[str, FileNotes]) -> set[str]:
@@ -61,7 +65,7 @@ def reached_by_guesses(notes: Notes, resolved: Mapping[str, FileNotes]) -> set[s
     names = {
         GUESS + member.name
         for path, new in resolved.items()
-        for member in {*new.shared_members} ^ {*notes.files[path].shared_members}
+        for member in {*new.shared_members} ^ {*notes.files.get(path, FileNotes()).shared_members}
     }
     return {path for path, it in notes.files.items() if names & it.dependencies}
 

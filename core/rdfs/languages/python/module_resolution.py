@@ -41,9 +41,10 @@ class ModuleFinder:
         self._projects = _roots_by_project(references, project.settings)
         self._importable = self._importable_from_projects()
 
-    def layout(self) -> list[list[str]]:
-        """All that the files' contents decide about where an import leads."""
-        return [sorted(self._extended), sorted(self._imported_folders)]
+    def layout(self) -> object:
+        """All that decides where an import leads, apart from the files that it names."""
+        folders = (self._folders, self.packages, self._extended, self._imported_folders)
+        return [*map(sorted, folders), self._projects]
 
     def find(self, dotted: str, importer: str) -> str | None:
         """`dotted` may also be the path of a file that a notebook runs with `%run`."""
@@ -132,6 +133,11 @@ class ModuleFinder:
             ):
                 importable[name].append(path)
         return importable
+
+
+def module_name(path: str) -> str:
+    """`cart`, for `shop/cart` and for `shop/cart.py`."""
+    return path.rpartition("/")[2].partition(".")[0]
 
 
 def _roots_by_project(paths: Iterable[str], settings: Mapping[str, str]) -> dict[str, list[str]]:

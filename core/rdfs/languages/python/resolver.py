@@ -36,17 +36,18 @@ def resolve(facts: Mapping[str, FileFacts], project: Project, edit: Edit | None)
     layout = names.layout()
     resolver = _Resolver(Inference(names), set(project.test_paths))
     earlier = msgspec.msgpack.decode(edit.notes, type=Notes) if edit else Notes(None, {})
+    removed = {path: FileNotes() for path in earlier.files.keys() - facts.keys()}
     if edit and earlier.layout == layout:
-        resolver.add_classes(reached_by_lookups(earlier, edit.before, names.files))
-        resolver.add_classes(reached_by_guesses(earlier, resolver.notes))
+        resolver.add_classes(reached_by_lookups(earlier, edit, names.files))
+        resolver.add_classes(reached_by_guesses(earlier, resolver.notes | removed))
     else:
         resolver.add_classes(set(facts))
-    notes = earlier.files | resolver.notes
+    notes = {path: resolver.notes.get(path) or earlier.files[path] for path in facts}
     resolver.add_uses(_by_name(it for own in notes.values() for it in own.shared_members))
     names.release()
     # A file's edges depend on the files before it where lookups nest too deeply or form a cycle.
     is_separable = not names.lookups.may_be_cut_short
-    has_same_cycles = all(it.cycles == notes[path].cycles for path, it in earlier.files.items())
+    has_same_cycles = _cycles(notes) == _cycles(earlier.files)
     unaffected = facts.keys() - resolver.notes.keys()
     if unaffected and not (is_separable and has_same_cycles):
         return resolve(facts, project, None)
@@ -57,6 +58,10 @@ def resolve(facts: Mapping[str, FileFacts], project: Project, edit: Edit | None)
         msgspec.msgpack.encode(Notes(layout if is_separable else None, notes)),
         unaffected,
     )
+
+
+def _cycles(notes: Mapping[str, FileNotes]) -> dict[str, object]:
+    return {path: it.cycles for path, it in notes.items() if any(it.cycles)}
 
 
 class _Resolver:
@@ -77,7 +82,7 @@ class _Resolver:
 
     def add_classes(self, paths: set[str]) -> None:
         for path in [it for it in self._names.files if it in paths and it not in self.notes]:
-            notes = self.notes[path] = FileNotes(set(), [])
+            notes = self.notes[path] = FileNotes()
             self._lookups.note_in(notes.dependencies, notes.class_cycles)
             members: list[Member] = []
             for class_ in [it for it in self._names.files[path].symbols if it.is_class]:

@@ -11,7 +11,7 @@ from core.rdfs.facts import FileFacts, Project
 from core.rdfs.languages.python import expression_chains
 from core.rdfs.languages.python.expression_chains import Chain, References
 from core.rdfs.languages.python.lookups import STARS, Lookups
-from core.rdfs.languages.python.module_resolution import ModuleFinder
+from core.rdfs.languages.python.module_resolution import ModuleFinder, module_name
 from core.rdfs.model import FUNCTIONS, VARIABLES, VertexType, vertex_id
 
 # For a file with more star imports than this, the files that each one reaches are indexed.
@@ -226,6 +226,8 @@ class NameResolver:
         match prefix:
             case expression_chains.MODULE:
                 module = self.modules.find(name, file.path)
+                self.lookups.dependencies.update(name.replace("/", ".").split("."))
+                self.lookups.dependencies.add(module_name(module or ""))
                 return FOREIGN if module is None else Evaluation((Module(module),))
             case expression_chains.DEFINITION:
                 return _using((self._defined(file, name),))
@@ -243,6 +245,7 @@ class NameResolver:
         path = self.modules.files.get(module.path)
         if path and (values := self._global(self.files[path], name)):
             return _using(values)
+        self.lookups.dependencies.add(name)
         child = self.modules.child(module.path, name)
         return Evaluation((Foreign(name) if child is None else Module(child),))
 
