@@ -49,6 +49,11 @@ def term(word: str) -> Term:
     return crc32(word.encode())
 
 
+def _terms(words: Iterable[str]) -> Iterable[Term]:
+    """The term of each word, without a call into Python for each."""
+    return map(crc32, map(str.encode, words))
+
+
 @lru_cache(maxsize=_CACHED_WORDS)
 def stems(identifier: str) -> tuple[str, ...]:
     """`parseHTTPDates` gives pars, http and date, and also itself: a whole name is rarer."""
@@ -78,7 +83,7 @@ def _stem(word: str) -> str:
 
 
 def text_terms(text: str) -> Iterable[Term]:
-    return map(term, chain.from_iterable(map(stems, IDENTIFIER.findall(text))))
+    return _terms(chain.from_iterable(map(stems, IDENTIFIER.findall(text))))
 
 
 def name_terms(text: str) -> list[Term]:
@@ -131,7 +136,7 @@ def count_terms(text: str, parsed: ParsedFile) -> bytes:
         found[owner] += b"".join(map(_TEXT_TERMS.__getitem__, b" ".join(lines[start:end]).split()))
     for owner, literal in parsed.literals:
         if runs := phrases(literal):
-            found[owner] += array("I", map(term, runs))
+            found[owner] += array("I", _terms(runs))
 
     owners = np.arange(len(found), dtype=np.uint64).repeat([len(own) // 4 for own in found])
     terms = np.frombuffer(b"".join(found), np.uint32)

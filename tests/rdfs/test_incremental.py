@@ -246,6 +246,14 @@ def test_only_the_files_that_an_edit_reaches_are_resolved(tmp_path, resolved, te
     assert resolved == {"new.py"}
 
 
+def test_a_cycle_costs_only_the_file_that_enters_it_first(tmp_path, resolved):
+    files = dict.fromkeys(["a.py", "b.py", "c.py"], "from lib import x\nx.run()") | {"lib.py": RING}
+    index(tree(files), IndexCache(tmp_path))
+    resolved.clear()
+    index(tree(files | {"c.py": "from lib import x\nx.run(), print()"}), IndexCache(tmp_path))
+    assert resolved <= {"a.py", "c.py", "lib.py"}
+
+
 def test_everything_is_resolved_if_the_earlier_facts_have_left_the_cache(tmp_path):
     files = {"lib.py": "", "far.py": "from lib import f"}
     index(tree(files), IndexCache(tmp_path))

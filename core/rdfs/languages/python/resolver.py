@@ -20,7 +20,7 @@ from core.rdfs.languages.python.edits import (
 from core.rdfs.languages.python.expression_chains import Chain
 from core.rdfs.languages.python.inference import Inference
 from core.rdfs.languages.python.lookups import GUESS
-from core.rdfs.languages.python.symbols import Module, NameResolver, PythonFile, Symbol
+from core.rdfs.languages.python.symbols import Evaluation, Module, NameResolver, PythonFile, Symbol
 from core.rdfs.model import FUNCTIONS, ROOT_DIR, Edge, EdgeType, VertexType
 from core.rdfs.notebook_cells import NOTEBOOK
 
@@ -180,8 +180,11 @@ def _imports(file: PythonFile, names: NameResolver) -> list[Edge]:
 
 def _uses(file: PythonFile, guess: Callable[[str], list[str]], inference: Inference) -> list[Edge]:
     certain: dict[tuple[str, int], bool] = {}
+    roots: dict[str, Evaluation] = {}
     for chain, users in file.references.uses():
-        result = inference.follow(chain, file)
+        if (start := roots.get(chain[0])) is None:
+            start = roots[chain[0]] = inference.names.root(chain[0], file)
+        result = inference.follow(chain, file, start) if len(chain) > 1 else start
         for symbol in result.used:
             for user in users:
                 certain[symbol.id, user] = True
