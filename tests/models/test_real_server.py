@@ -1,4 +1,8 @@
-"""Opt-in: see "Testing against a real server" in docs/models.md."""
+"""Opt-in: GRAPHLOCATOR_TEST_SERVER names a server, such as `llama-server --jinja -c 8192`.
+
+It proves the protocol, not the reasoning. A tiny model can ramble until a step fails, which
+`--repeat-penalty 1.15` curbs.
+"""
 
 import os
 

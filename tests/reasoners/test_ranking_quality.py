@@ -1,4 +1,4 @@
-"""Fails when the ranking gets clearly worse. docs/accuracy.md measures it on real issues."""
+"""Fails when the ranking gets clearly worse. docs/measurements.md has the real figures."""
 
 import tomllib
 from statistics import fmean

@@ -139,6 +139,6 @@ def test_the_longest_issue_is_taken_in_the_widest_characters():
 def test_the_manual_states_the_limits():
     sizes = (limits.LARGEST_FILE, limits.MOST_SOURCE_BYTES, limits.LARGEST_UNPACKED, LARGEST_IMPORT)
     counts = (limits.MOST_SOURCE_FILES, limits.MOST_FOLDER_ENTRIES, limits.MOST_ARCHIVE_ENTRIES)
-    manual = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/sources.md").read_text(encoding="utf-8")
     for stated in [*map(format_size, sizes), *(f"{it:,}" for it in (*counts, LONGEST_ISSUE))]:
         assert f" {stated} " in manual
