@@ -24,7 +24,8 @@ VALUES = ["Moonlit", "MOONLIT", "Ada Quill", "5097", "1999"]
 @pytest.fixture
 def job(shop, tmp_path):
     """Runs the tests and then the manual's script, and gives its log and its files."""
-    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/ci.md").read_text("utf-8"), re.DOTALL)[1]
+    section = (ROOT / "docs/debug.md").read_text("utf-8").partition("## In CI")[2]
+    script = re.search(r"```sh\n(.*?)```", section, re.DOTALL)[1]
     programs = {"python": "", "graphlocator": "-m graphlocator"}
     for name, flags in programs.items():
         file = write(tmp_path / "bin", {name: f'#!/bin/sh\nexec "{sys.executable}" {flags} "$@"'})
