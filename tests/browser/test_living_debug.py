@@ -28,7 +28,7 @@ FORGE = """(wish) => {
   Object.assign(button.dataset, wish);
   button.click();
 }"""
-# What the app sends over its websocket, up to the evidence, which comes after the controls.
+# What the app sends over its websocket, up to room.js, which comes after the controls.
 READ_SOCKET = """([address, request]) => new Promise((resolve) => {
   const socket = Object.assign(new WebSocket(address, "streamlit"), { binaryType: "arraybuffer" });
   let text = "";
@@ -36,7 +36,7 @@ READ_SOCKET = """([address, request]) => new Promise((resolve) => {
   socket.onclose = () => resolve(text);
   socket.onmessage = ({ data }) => {
     text += new TextDecoder().decode(data);
-    if (text.includes("data-edit=")) socket.close();
+    if (text.includes("topObserver")) socket.close();
   };
 })"""
 

@@ -45,7 +45,7 @@ def show_share_menu(tab: Tab) -> None:
         "Share", key="share-menu", on_change="rerun", disabled=tab.explorer.step is None
     )
     if menu.open:
-        with menu:
+        with menu, st.container(gap=None, width=380):
             _show_sharing(tab)
     if st.session_state.pop("wants_note", False):
         edit_dialogs.edit_root_cause_note(tab)
