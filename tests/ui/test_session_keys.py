@@ -9,7 +9,7 @@ CALLS_AND_ITEMS = [node for file in SCREENS for node in ast.walk(ast.parse(file.
 # These have no value, or keep it under a name of their own.
 APART = {"st.container", "panel", "show_error", "GraphView"}
 # The fields and the menu that the app sets on purpose.
-SET_BY_THE_APP = {"source", "rev", "issue", "good", "typed-key", "export-menu"}
+SET_BY_THE_APP = {"source", "rev", "issue", "good", "typed-key", "share-menu"}
 
 
 def texts(nodes):
