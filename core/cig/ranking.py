@@ -16,7 +16,7 @@ AT_A_DEAD_END = 0.4  # the most where the questions end without a fault: too lit
 TESTED_ALONE, TESTED_WITH_OTHERS = 0.8, 0.6
 NON_SUSPECT_FACTOR = 0.01  # what is left of the score of code that the answers do not leave open
 # The least score of the first location that makes a strong lead. High scores are too sure: on the
-# tuning data, with a run and without, it took this much to be right three times in four.
+# tuning data, with a run and without, it took this much to be right about three times in four.
 STRONG = 0.85
 LEVEL_NAMES = {"files": "Files", "modules": "Classes", "functions": "Functions"}  # for people
 
