@@ -29,7 +29,7 @@ def test_the_bar_is_calm_and_works_from_the_keyboard(app):
 
     app.settle()
     app.button("Evidence").press("Enter")
-    expect(app.button("Give the hint")).to_be_visible()
+    expect(app.field("Where to look, or where not to")).to_be_visible()
     keys.press("Tab")
     keys.insert_text(LONG_HINT)
     keys.press("Enter")
