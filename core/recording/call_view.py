@@ -268,7 +268,7 @@ def _remarks(call: Call) -> list[Row]:
     if call.late:
         rows.append(Row("kept late", "so its first lines and its earlier changes do not show"))
     if call.changes_cut:
-        rows.append(Row("may have changed more", "but other code ran while it was suspended"))
+        rows.append(Row("may have changed more", "but not all of its changes were recorded"))
     if call.generated_by:
         rows.append(Row("ran code", f"that {_name_makers(call.generated_by)} generated"))
     return rows

@@ -134,6 +134,8 @@ class Values(NoValues):
                 )
                 function.globals_read.update(global_keys(namespace, name, snapshot))
         call.plan = walk.plan
+        if self.budget.is_sparing and not (function.is_deep or function.watch or call.importing):
+            call.is_unwatched = _is_watched(call)  # reading them again would double the cost
         self._pin(call, frame)
         self._settle(walk, call)
 

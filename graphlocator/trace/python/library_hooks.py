@@ -39,6 +39,7 @@ class LibraryHooks:
         self._by_file: dict[str, Hooks] = {}
         self._tests = tests
         self.add(self._tests.hooks())
+        self.add(self._tests.subtests.hooks())
 
     def follow_only_tests(self) -> None:
         """For a run that keeps no calls."""

@@ -110,6 +110,8 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                     or number not in function.running[-1].lines
                 ):
                     return None
+            else:
+                function.followed = 0
             function.muted = True
         except Exception as fault:
             if not recorder.absorbs(fault):
@@ -133,7 +135,7 @@ def start_tracing(recorder: Recorder, hooks: LibraryHooks) -> None:
                         if IS_COPY:
                             release(frame)
                 elif can_disable:
-                    function.muted = True
+                    function.muted, function.followed = True, 0
                     return disable
             except Exception as fault:
                 if not recorder.absorbs(fault):

@@ -42,10 +42,10 @@ class Recorder:
     ) -> None:
         self.scope = scope
         self.values = Values(safe_classes) if values else NoValues(safe_classes)
-        self.budget = SamplingBudget(min_calls)
         self.clock = itertools.count(1).__next__
         self.process = system.process_id()
         self.functions: dict[int, FunctionState] = {}  # by the id of the code, whose hash is slow
+        self.budget = SamplingBudget(min_calls, self.values.budget, self.functions)
         self.import_calls = ImportCalls(self.functions)
         self.has_values = values
         self.keeps_passed = False  # whether a test that did not fail keeps its calls
@@ -155,16 +155,23 @@ class Recorder:
             call.thrown = None  # it was caught, and must not be kept alive
         if line not in function.covered:
             function.covered.add(line)
+            function.ever_covered.add(line)
             if call.is_driver:
                 self.budget.next_phase()
                 self.checkpoint()
 
     def line_in_dropped_call(self, function: FunctionState, frame: FrameType, line: int) -> None:
-        """A dropped call reaches a line that no call reached before, so it is kept after all."""
+        """A dropped call is the test's first to reach a line, so it is kept after all.
+
+        Once the allowance is down to one call, it must be the whole run's first.
+        """
         function.covered.add(line)
+        if line in function.ever_covered and self.budget.allowance() <= 1:
+            return
+        function.ever_covered.add(line)
         above = self.current()
         is_wanted = not (function.inline or above.importing or above.in_report)
-        if is_wanted and self.budget.allowance() > 1:
+        if is_wanted and self.budget.allowance():
             self.keep_late(function, frame, line)
 
     def keep_late(self, function: FunctionState, frame: FrameType, line: int) -> CallState:
@@ -245,8 +252,9 @@ class Recorder:
             self._register(call, call.function)
         self.values.fail(call, frame, own_error)
         call.parent.unwound = (*call.parent.unwound[-_CHAINED:], call)
-        if error is not None and (call.is_driver or self.budget.held < MAX_HELD):
-            self._keep_failing_stack(call, frame, error, thrown)
+        has_room = self.budget.held < MAX_HELD and not self.budget.is_sparing
+        if error is not None and (call.is_driver or has_room):
+            self.keep_failing_stack(call, frame, error, thrown)
 
     def _leave(self, call: CallState, frame: FrameType) -> None:
         """The frame returns, raises or is suspended."""
@@ -262,8 +270,10 @@ class Recorder:
             call.lines[frame.f_lineno] = self.clock()
         if function.watch:
             function.watch.leave(call, frame)
-        if function.running and function.muted:
-            self.unmute(function)
+        if function.running:
+            function.followed = 0
+            if function.muted:
+                self.unmute(function)
         if call.importing and function.is_module:
             self.budget.wake()
             self.import_calls.module_ended(call, frame)
@@ -284,7 +294,7 @@ class Recorder:
         call.in_report = True
         return self._activate(call, function, frame)
 
-    def _keep_failing_stack(
+    def keep_failing_stack(
         self, call: CallState, frame: FrameType, first: BaseException, thrown: BaseException | None
     ) -> None:
         """Recovers dropped calls from the traceback, whose frames still hold their variables."""
@@ -405,9 +415,10 @@ class Recorder:
         return None if caller is None else caller.f_lineno
 
     def _activate(self, call: CallState, function: FunctionState, frame: FrameType) -> CallState:
-        function.line_events = 0
-        if function.muted:
-            self.unmute(function)
+        if function.followed != call.tick:  # a generator's resumptions count as one loop
+            function.followed, function.line_events = call.tick, 0
+            if function.muted:
+                self.unmute(function)
         call.frame, call.outer = frame, self.thread.call
         self.running[frame] = self.thread.call = call
         function.running.append(call)

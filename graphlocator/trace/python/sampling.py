@@ -3,6 +3,9 @@
 A kept call costs about as much as a hundred dropped ones. So each function has an allowance of
 calls, which shrinks as more calls are kept. It is renewed in each phase, that is, for each
 statement of the script or the test.
+
+In a large suite nearly all of that work would be thrown away, since nearly all tests pass. There
+the budget is `sparing`: it admits only what a test calls itself, and what no earlier test ran.
 """
 
 from __future__ import annotations
@@ -19,6 +22,11 @@ MAX_HELD = 40_000  # bounds the memory
 # Pairs of a load and an allowance: below that load, each function gets so many calls in a phase.
 _ALLOWANCES = ((2_000, 100), (4_000, 15), (8_000, 4))
 _TICKS_PER_CALL = 400  # so many ticks take one kept call off the load
+# The same for the load of the test's values, since a call with large ones costs ten times as much.
+# Each tick takes one off that load.
+_ALLOWANCES_BY_VALUES = ((600_000, 100), (5_000_000, 15), (5_500_000, 4))
+# Beyond this load of values, a function that has had so many calls kept gets one in a phase.
+_HEAVY_LOAD, _MANY_CALLS = 1_000_000, 100
 _DIRECT_CALL_FACTOR = 10  # times the allowance, for what the script or the test calls itself
 
 # Pairs of a load and a room: below that load, each input gets so much room. The load is the room
@@ -28,7 +36,7 @@ _ROOMS = (
     (300_000, 2_500),
     (800_000, 600),
     (2_000_000, 200),
-    (5_000_000, 80),
+    (2_500_000, 80),
 )
 _LEAST_ROOM = 30
 _OWN_WEIGHT = 5
@@ -45,13 +53,20 @@ _ASSERTION_ROOM, _LATE_ASSERTION_ROOM, _MAX_ASSERTION_LOAD = 100_000, 200, 1_000
 
 
 class SamplingBudget:
-    def __init__(self, min_calls: int) -> None:
+    def __init__(
+        self, min_calls: int, values: ValueBudget, functions: dict[int, FunctionState]
+    ) -> None:
         self.min_calls = min_calls
+        self._values, self._functions = values, functions
+        self._values_before = 0  # their load when the test began
+        self.is_sparing = False
+        self.subtest: CallState | None = None  # the call that is running one
+        self._outermost: set[FunctionState] = set()  # that it, or the test, has called itself
         self.held = 0
         self.spent = 0  # in this phase
         self.earlier_load = 0.0  # the load that earlier phases and tests left
         self.phase = 0
-        self.now = 0
+        self.now = self._test_began = 0
         self.sites: set[tuple[int, int, FunctionState]] = set()
         self._paused: list[FunctionState] = []
 
@@ -59,11 +74,18 @@ class SamplingBudget:
         """How many calls of each function may now be kept in a phase."""
         if self.held >= MAX_HELD:
             return 0
+        if self.is_sparing:
+            return 1
         load = self.spent + self.earlier_load - self.now // _TICKS_PER_CALL
-        for most, calls in _ALLOWANCES:
-            if load < most:
-                return max(calls, self.min_calls)
-        return max(1, self.min_calls)
+        by_values = _step(_ALLOWANCES_BY_VALUES, self._load_of_values(), 1)
+        return max(min(_step(_ALLOWANCES, load, 1), by_values), self.min_calls)
+
+    def _load_of_values(self) -> int:
+        return self._values.spent - self._values_before - (self.now - self._test_began)
+
+    def spare(self, is_wanted: bool) -> None:
+        """`--calls` overrules it."""
+        self.is_sparing = self._values.is_sparing = is_wanted and not self.min_calls
 
     def admits(
         self, function: FunctionState, caller: FrameType | None, above: CallState, now: int
@@ -78,14 +100,25 @@ class SamplingBudget:
             # A function's first call, and a test's own, are kept whatever came before.
             first = not function.last_kept or (above.function is None and not function.kept)
             return first or self.pause(function)
+        is_followed = above is self.subtest or (
+            self.is_sparing and (above.is_driver or above.function is None)
+        )
+        if is_followed and function not in self._outermost and self._is_outermost(caller, above):
+            self._outermost.add(function)
+            return True
+        if self.is_sparing:
+            return not function.last_kept or self.pause(function)
         if caller is not None and calls > 1:
             site = (id(caller.f_code), caller.f_lasti, function)
             if site not in self.sites:
                 self.sites.add(site)
                 return True
+        is_direct = above.is_driver and caller is above.frame
+        if function.all_kept >= _MANY_CALLS and self._load_of_values() >= _HEAVY_LOAD:
+            calls = calls if is_direct else max(1, self.min_calls)
         if function.kept < calls:
             return True
-        if above.is_driver and caller is above.frame:
+        if is_direct:
             # A loop's last turn is often the one that fails, so these go on being sampled.
             due = function.last_kept + _TICKS_PER_CALL + self.held // 4
             return (
@@ -94,6 +127,15 @@ class SamplingBudget:
                 or self.pause(function, due)
             )
         return self.pause(function)
+
+    def _is_outermost(self, caller: FrameType | None, above: CallState) -> bool:
+        """Whether only libraries, lambdas and comprehensions lie between it and `above`."""
+        while caller is not None and caller is not above.frame:
+            between = self._functions.get(id(caller.f_code))
+            if between is not None and not between.inline:
+                return False
+            caller = caller.f_back
+        return True
 
     def pause(self, function: FunctionState, due: int = _NEVER) -> bool:
         """Drops its calls until the tick `due`. Returns False, for `admits` to pass on."""
@@ -109,6 +151,7 @@ class SamplingBudget:
 
     def spend(self, function: FunctionState, now: int) -> None:
         function.kept += 1
+        function.all_kept += 1
         function.last_kept = now
         self.spent += 1
         self.held += 1
@@ -119,12 +162,23 @@ class SamplingBudget:
         if self.allowance() > 1:
             self.phase += 1
             self.wake()
+        elif self.is_sparing:
+            self.wake()  # the test itself may call a function that was dropped further down
+
+    def next_subtest(self, call: CallState) -> None:
+        """Whatever the load, it keeps a call of each function that it calls itself."""
+        self.subtest = call
+        self._outermost.clear()
+        self.wake()
 
     def next_test(self, discarded: int) -> None:
         self.held -= discarded
         self.earlier_load += self.spent / 4 + discarded * 3 / 4  # the discarded calls were wasted
         self.spent = 0
         self.phase += 1
+        self._values_before, self._test_began = self._values.spent, self.now
+        self.subtest = None
+        self._outermost.clear()
         self.sites.clear()
         self.wake()
 
@@ -133,6 +187,7 @@ class ValueBudget:
     """How much room each value gets. It shrinks as the run, and the function, use room up."""
 
     def __init__(self) -> None:
+        self.is_sparing = False
         self.spent = 0
         self.spent_at_import = _IMPORT_HANDICAP
         self.spent_deep = 0
@@ -146,12 +201,10 @@ class ValueBudget:
     def room_for(self, function: FunctionState, importing: bool) -> int:
         if function.is_deep and not self.is_deep_spent:
             return _DEEP_ROOM
+        if self.is_sparing:
+            return _LEAST_ROOM
         load = self.spent_at_import if importing else self.spent
-        load += _OWN_WEIGHT * function.room_spent
-        for most, room in _ROOMS:
-            if load < most:
-                return room
-        return _LEAST_ROOM
+        return _step(_ROOMS, load + _OWN_WEIGHT * function.room_spent, _LEAST_ROOM)
 
     def room_for_assertion(self) -> int:
         is_spent = self.spent_on_assertions >= _MAX_ASSERTION_LOAD
@@ -188,3 +241,10 @@ class ValueBudget:
         self.spent = self.spent_watching = 0
         for it in functions:
             it.room_spent = it.room_spent_watching = 0
+
+
+def _step(steps: tuple[tuple[int, int], ...], load: float, least: int) -> int:
+    for most, granted in steps:
+        if load < most:
+            return granted
+    return least

@@ -138,15 +138,16 @@ class Snapshotter:
     def class_data(self, kind: type, names: Iterable[str]) -> dict[str, type]:
         """Those of the names that are data of a project's class, each with the base that has it."""
         bases, found = bases_of(kind), {}
-        if any(map(self.is_project_class, bases)) and not any(map(_is_enum, bases)):
+        if any(map(self.is_project_class, bases)):
             waiting = set(names)
             for base in bases:
                 members = members_of(base)
-                here = waiting.intersection(members)
-                waiting -= here
-                if here and self.is_project_class(base):
-                    found.update({it: base for it in sorted(here) if _is_datum(it, members[it])})
-        return found
+                if here := members.keys() & waiting:
+                    waiting -= here
+                    data = [it for it in here if _is_datum(it, members[it])]
+                    if data and self.is_project_class(base):
+                        found.update(dict.fromkeys(sorted(data), base))
+        return {} if found and any(map(_is_enum, bases)) else found
 
 
 def _is_enum(kind: type) -> bool:

@@ -87,9 +87,11 @@ class FunctionState:
 
         self.coverage: Coverage | None = None  # where its lines now count
         self.covered: set[int] = set()
+        self.ever_covered: set[int] = set()  # in any test
 
         self.phase = -1
         self.kept = 0  # in that phase
+        self.all_kept = 0  # in the whole run
         self.last_kept = 0
         self.kept_at_import = 0
         self.room_spent = 0
@@ -100,6 +102,7 @@ class FunctionState:
         # since they were all switched on.
         self.muted = True
         self.line_events = 0
+        self.followed = 0  # the tick of the only call that has run since then, if one has
         # For sys.settrace: the trace function for the lines of its dropped calls.
         self.dropped_call_tracer: object = None
 

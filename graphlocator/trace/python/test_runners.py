@@ -12,6 +12,7 @@ import sys
 from .child_processes import ChildProcesses
 from .repeats import unittest_id
 from .state import TestState
+from .subtests import Subtests
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from .state import CallState
 
 _MAX_EXPECTED = 3  # tests that keep their calls, of the `xfailed` and of the `reproduced`
+_LARGE_SUITE = 300  # tests
 _STILL_MARKED = "It is marked as expected to fail, and that fails the command. Remove the mark."
 
 
@@ -33,6 +35,9 @@ class TestTracker:
     def __init__(self, recorder: Recorder, assertions: Assertions) -> None:
         self.recorder, self._assertions = recorder, assertions
         self._children = ChildProcesses(recorder)
+        self.subtests = Subtests(recorder)
+        self.collected = 0  # tests, if the runner tells in advance
+        self._begun = 0
         self._owner: object = None  # of the running test, since a test may run tests itself
         self._outer = recorder.test.top
         self._lent_load = 0.0
@@ -59,13 +64,17 @@ class TestTracker:
             return
         recorder.check()
         self._owner, self._outer = owner, recorder.current()
-        self._start(TestState(id_))
-        self._assertions.next_test()
+        self._begun += 1
+        is_large = max(self.collected, self._begun) > _LARGE_SUITE
+        recorder.budget.spare(is_large and not (likely_to_fail or recorder.keeps_passed))
         # A test that failed last time starts without the load of the tests before it.
         self._lent_load = recorder.budget.earlier_load if likely_to_fail else 0
         recorder.budget.earlier_load -= self._lent_load
         if likely_to_fail:
             recorder.values.budget.renew(list(recorder.functions.values()))
+        self._start(TestState(id_))
+        self._assertions.next_test()
+        self.subtests.next_test()
 
     def set_outcome(self, owner: object, outcome: str, message: object = "") -> None:
         test = self.recorder.test
@@ -89,10 +98,14 @@ class TestTracker:
             self._expected[test.outcome] += 1
             is_kept = is_kept or self._expected[test.outcome] <= _MAX_EXPECTED
         if is_kept and not is_repeat:
+            if recorder.budget.is_sparing and test.outcome == "failed":
+                recorder.limits.add("spared")
+                test.thinned = False  # which would say less
             self._needed.update(test.fixtures)
         else:
             _discard_calls(test)
         self._owner = None
+        recorder.budget.spare(False)
         self._switch(recorder.outside, self._outer)
         recorder.budget.earlier_load += self._lent_load
         recorder.budget.next_test(discarded + self._discard_retired())
@@ -230,6 +243,9 @@ class _PytestPlugin:
         self._first_attempt: TestState | None = None  # of a test that is being run again
         self._will_rerun = False
         self._fixtures: dict[object, TestState] = {}  # the shared ones, by their definition
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self._tests.collected = len(session.items)
 
     def pytest_runtest_protocol(self, item: Any) -> None:
         if self._failed_before is None:
