@@ -127,7 +127,7 @@ class Call(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     error: int | None = None
     changes: list[PartChange] = []  # of its inputs
     partial: bool = False  # it may have yielded or changed more than those show
-    # It was suspended, and some changes are left out since other code may have made them.
+    # Some changes are left out: it was suspended and other code ran, or it is of a large suite.
     changes_cut: bool = False
     assertion: Assertion | None = None  # that failed in its own code
     steps: list[LineStep] = []  # only if its local variables were asked for
