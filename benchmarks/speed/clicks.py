@@ -39,7 +39,8 @@ _STOPWATCH = """(isDone) => {
   const [causes, code] = [$(".gl-causes")?.graph, $(".gl-code-graph")?.graph];
   const isDrawn = () => causes.nodes.get("I").classList.contains(causes.data.signature);
   const done = eval(`() => ${isDone}`);
-  window.lap = new Promise((resolve) => addEventListener("pointerup", ({ timeStamp }) => {
+  window.lap = new Promise((resolve, reject) => addEventListener("pointerup", ({ timeStamp }) => {
+    setTimeout(() => reject(new Error(`It never held that ${isDone}`)), 120_000);
     const painted = () => resolve(performance.now() - timeStamp);
     const look = () => (done() ? setTimeout(painted) : requestAnimationFrame(look));
     requestAnimationFrame(look);
@@ -85,6 +86,13 @@ def select(page: Page) -> float:
     return time_click(page, node, f"{is_shown} && causes.data.selected == '{id_}' && isDrawn()")
 
 
+def go_back(page: Page, place: str) -> None:
+    """Waits for the other panes too, since the next action reads them."""
+    time_click(page, button(page, "Back"), f"causes.data.place == '{place}' && isDrawn()")
+    page.locator("[data-test-script-state=notRunning]").wait_for()
+    page.wait_for_timeout(REST_MS / 3)
+
+
 def act(page: Page, name: str) -> float:
     """Takes the step, and goes back, so that each round starts from the same graph."""
     place = page.evaluate("document.querySelector('.gl-causes').graph.data.place")
@@ -92,7 +100,7 @@ def act(page: Page, name: str) -> float:
     verb = {"Step": "expanded", "Prune": "pruned"}[name]
     is_done = f"causes.data.place != '{place}' && isDrawn() && {said}.includes('{verb}')"
     taken = time_click(page, button(page, name), is_done)
-    time_click(page, button(page, "Back"), f"causes.data.place == '{place}' && isDrawn()")
+    go_back(page, place)
     return taken
 
 
@@ -103,7 +111,7 @@ def answer(page: Page) -> float:
     is_asked = f"$('gl-values').dataset.tree != '{tree}'"
     is_done = f"causes.data.place != '{place}' && isDrawn() && {is_asked}"
     taken = time_click(page, button(page, "Wrong"), is_done)
-    time_click(page, button(page, "Back"), f"causes.data.place == '{place}' && isDrawn()")
+    go_back(page, place)
     return taken
 
 
