@@ -61,8 +61,8 @@ DISPLACED = (
 _LIMITS = {
     "thinned": "Of the functions that ran most often, only some calls were kept. "
     "Record one test alone, or raise --calls, to keep more.",
-    "spared": "In a suite this large, a failed test keeps few of its calls, and not what they "
-    "changed. Record that test alone to keep more.",
+    "spared": "Among so many tests or subtests, a failed one keeps few of its calls, and not what "
+    "they changed. Record that test alone, or raise --calls, to keep more.",
     "full": "The run had more calls than a recording holds, so the others are only named.",
     "trimmed": "The run had more values than a recording holds, so their deepest parts were not "
     "kept. Record a smaller run to keep more.",

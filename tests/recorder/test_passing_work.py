@@ -101,3 +101,16 @@ def test_a_large_suite_keeps_the_outermost_the_new_and_the_raising_calls(project
         ">".join, map(again.path, again.calls("rounded"))
     )
     assert not again.recording.limits
+
+
+def test_after_much_work_has_passed_a_subtest_keeps_only_its_outermost_calls(project_on):
+    steps = "".join(f"def step{it}(x): return step{it + 1}(x)\n" for it in range(10))
+    files = {"shop.py": f"{steps}def step10(x): return max(x, 0) * 100\nprice = step0"}
+    files["test_shop.py"] = UNITTEST
+    project = project_on("3.13")
+    run = project.trace(files, "-m", "unittest")
+    (failing,) = [it for it in run.calls("step0") if it.arguments == {"x": "-1"}]
+    assert (failing.returned, beneath(run, failing), len(failing.left_out)) == ("0", [], 10)
+    assert "so many tests or subtests" in run.done.stderr
+    asked = project.trace({}, "-m", "unittest", flags=["--calls", "400"])
+    assert len(asked.calls("step10")) == 303

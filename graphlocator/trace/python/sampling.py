@@ -24,7 +24,7 @@ _ALLOWANCES = ((2_000, 100), (4_000, 15), (8_000, 4))
 _TICKS_PER_CALL = 400  # so many ticks take one kept call off the load
 # The same for the load of the test's values, since a call with large ones costs ten times as much.
 # Each tick takes one off that load.
-_ALLOWANCES_BY_VALUES = ((600_000, 100), (5_000_000, 15), (5_500_000, 4))
+_ALLOWANCES_BY_VALUES = ((1_500_000, 100), (5_000_000, 15), (5_500_000, 4))
 # Beyond this load of values, a function that has had so many calls kept gets one in a phase.
 _HEAVY_LOAD, _MANY_CALLS = 1_000_000, 100
 _DIRECT_CALL_FACTOR = 10  # times the allowance, for what the script or the test calls itself

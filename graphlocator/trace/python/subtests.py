@@ -2,7 +2,8 @@
 
 A subtest is a `with` block in a call of the test or of its helper. Once a test holds many calls, a
 subtest that passes keeps only those that the block made itself. One that fails keeps all that the
-budget admitted, and the calls that its exception passed through.
+budget admitted, and the calls that its exception passed through. When many calls have been thrown
+away like that, the rest of the test is recorded as sparingly as a large suite.
 """
 
 from __future__ import annotations
@@ -21,7 +22,8 @@ if TYPE_CHECKING:
     from .state import CallState
 
 _SMALL_TEST = 300  # calls. Up to there, the subtests that passed are worth having for comparison.
-_MAX_FOLLOWED = 1_000  # subtests of one test. The calls of further ones are sampled as a loop's.
+_MAX_DISCARDED = 500  # calls of one test
+_MAX_FOLLOWED = 2_000  # subtests of one test that get calls of their own
 _YIELDS = GENERATOR | ASYNC_GENERATOR
 _SKIPS = ("SkipTest", "Skipped")
 
@@ -30,7 +32,7 @@ class Subtests:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._began: dict[int, int] = {}  # the tick of each open one, by its context's id
-        self._count = 0
+        self._to_follow = self._discarded = 0
 
     def hooks(self) -> dict[str, Hooks]:
         recorder = self._recorder
@@ -48,7 +50,8 @@ class Subtests:
 
     def next_test(self) -> None:
         self._began.clear()
-        self._count = 0
+        self._to_follow = 0 if self._recorder.budget.is_sparing else _MAX_FOLLOWED
+        self._discarded = 0
 
     def _unittest_steps(self, frame: FrameType, _: object, error: BaseException | None) -> None:
         """The generator yields to the block, and ends while the block's exception is handled."""
@@ -59,9 +62,8 @@ class Subtests:
 
     def _begin(self, key: int, frame: FrameType) -> None:
         recorder = self._recorder
-        self._count += 1
-        is_followed = self._count <= _MAX_FOLLOWED and not recorder.budget.is_sparing
-        if is_followed and (call := self._call_around(frame)):
+        if self._to_follow and (call := self._call_around(frame)):
+            self._to_follow -= 1
             recorder.budget.next_subtest(call)
         self._began[key] = recorder.clock()
 
@@ -76,6 +78,8 @@ class Subtests:
                 recorder.keep_failing_stack(call, call.frame, error, None)
         elif began and len(recorder.test.calls) > _SMALL_TEST and not recorder.keeps_passed:
             self._discard_inner_calls(began)
+            if self._discarded > _MAX_DISCARDED:
+                recorder.budget.spare(True)
 
     def _call_around(self, frame: FrameType) -> CallState | None:
         """The call that has the block. It is kept now, if it was dropped and there is room."""
@@ -110,5 +114,6 @@ class Subtests:
                 parent.generated_by.update(call.generated_by)
                 parent.unwound, call.process = (), 0  # which marks it as not saved
                 recorder.budget.held -= 1
+                self._discarded += 1
                 recorder.test.thinned = True
         calls[first:end] = reversed(kept)
