@@ -21,6 +21,8 @@ from service.repositories.demos import demos
 from service.workspace import Workspace
 from tests.support.app_server import Server, button, open_in_browser
 
+Actions = dict[str, Callable[[Page], float]]  # each gives its milliseconds
+
 DJANGO = "pypi:django==4.2"
 ISSUE = """Counting an annotated queryset gives the wrong number
 
@@ -163,12 +165,12 @@ def recorded(workspace: Workspace) -> Explorer:
 def measure(home: Path) -> None:
     workspace = Workspace(home)
     small = grow(start(workspace, DJANGO, ISSUE), 10)
-    usual: dict[str, Callable[[Page], float]] = {
+    usual: Actions = {
         "select": select,
         "step": partial(act, name="Step"),
         "prune": partial(act, name="Prune"),
     }
-    cases = [
+    cases: list[tuple[str, Explorer, Actions]] = [
         ("Django", small, usual),
         ("Django", grow(small, 60), usual),
         (
