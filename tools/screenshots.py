@@ -1,6 +1,14 @@
-"""Remakes the manual's pictures: `python -m tools.screenshots`. It downloads two releases."""
+"""Remakes the manual's pictures: `python -m tools.screenshots SQLPARSE`.
+
+SQLPARSE is that project's git URL or a clone of it, for the walk-through. Two releases are
+downloaded too.
+"""
 
 import argparse
+import json
+import re
+import subprocess
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,6 +17,7 @@ from playwright.sync_api import Locator, Page, expect
 from tests.support.app_server import Server, button, open_in_browser
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
+WALKTHROUGH = IMAGES.parent / "walkthrough.md"
 SETTLE_MS = 1500
 
 
@@ -91,8 +100,41 @@ def shoot_explanation(page: Page, address: str) -> None:
     shoot(page, "explain")
 
 
+def shoot_walkthrough(page: Page, app: Server, sqlparse: str) -> None:
+    """The report, the script and the fix are taken from the page, so it is checked too."""
+    blocks = re.findall(r"^(`{3,})(\w+)\n(.*?)^\1$", WALKTHROUGH.read_text("utf-8"), re.S | re.M)
+    given = {language: text for _, language, text in blocks}
+    folder = app.home / "sqlparse"
+    subprocess.run(["git", "clone", "-q", sqlparse, folder], check=True)
+    subprocess.run(["git", "checkout", "-q", "0.5.4"], cwd=folder, check=True)
+    (folder / "report.md").write_text(given["markdown"], "utf-8")
+    (folder / "reproduce.py").write_text(given["python"], "utf-8")
+
+    def run(*words: str) -> bytes:
+        command = [sys.executable, "-P", "-m", "graphlocator", *words]
+        return subprocess.check_output(command, cwd=folder, env=app.environment)
+
+    def show(id_: str, name: str) -> None:
+        page.goto(f"{app.address}/explore?id={id_}")
+        page.locator("g.node").first.wait_for()
+        shoot(page, f"walkthrough-{name}")
+
+    show(json.loads(run("locate", ".", "--issue", "report.md", "--json"))["exploration"], "report")
+    script = ["--", sys.executable, "reproduce.py"]
+    found = run("debug", "--issue", "report.md", "--good", "0.5.3", "--json", *script)
+    id_ = json.loads(found)["exploration"]
+    show(id_, "cause")
+    run("confirm", id_, "StatementSplitter.process")
+    patch = given["diff"].encode()
+    subprocess.run(["git", "apply", "--unidiff-zero"], input=patch, cwd=folder, check=True)
+    print(run("verify", id_, *script).decode())
+    show(id_, "verified")
+
+
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sqlparse")
+    sqlparse = parser.parse_args().sqlparse
     with (
         TemporaryDirectory() as home,
         Server(Path(home)) as app,
@@ -100,6 +142,7 @@ def main() -> None:
     ):
         button(page, "Find the fault").first.wait_for()
         shoot(page, "start")
+        shoot_walkthrough(page, app, sqlparse)
         for scene in (shoot_questions, shoot_edits, shoot_code_graph, shoot_explanation):
             scene(page, app.address)
 
