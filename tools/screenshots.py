@@ -100,11 +100,10 @@ def shoot_explanation(page: Page, address: str) -> None:
     shoot(page, "explain")
 
 
-def shoot_walkthrough(page: Page, app: Server, sqlparse: str) -> None:
+def shoot_walkthrough(page: Page, app: Server, sqlparse: str, folder: Path) -> None:
     """The report, the script and the fix are taken from the page, so it is checked too."""
     blocks = re.findall(r"^(`{3,})(\w+)\n(.*?)^\1$", WALKTHROUGH.read_text("utf-8"), re.S | re.M)
     given = {language: text for _, language, text in blocks}
-    folder = app.home / "sqlparse"
     subprocess.run(["git", "clone", "-q", sqlparse, folder], check=True)
     subprocess.run(["git", "checkout", "-q", "0.5.4"], cwd=folder, check=True)
     (folder / "report.md").write_text(given["markdown"], "utf-8")
@@ -137,12 +136,13 @@ def main() -> None:
     sqlparse = parser.parse_args().sqlparse
     with (
         TemporaryDirectory() as home,
+        TemporaryDirectory() as work,
         Server(Path(home)) as app,
         open_in_browser(app.address) as page,
     ):
         button(page, "Find the fault").first.wait_for()
         shoot(page, "start")
-        shoot_walkthrough(page, app, sqlparse)
+        shoot_walkthrough(page, app, sqlparse, Path(work, "sqlparse"))
         for scene in (shoot_questions, shoot_edits, shoot_code_graph, shoot_explanation):
             scene(page, app.address)
 

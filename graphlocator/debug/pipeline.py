@@ -27,6 +27,7 @@ from core.shell import shell_word
 from graphlocator.debug.experiments import run_experiments
 from graphlocator.debug.neighbours import add_neighbours
 from graphlocator.debug.runner import Runner, RunResult
+from graphlocator.trace.combine import SPARED
 from graphlocator.trace.launch import checkout_around
 from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import Explorer, start
@@ -100,6 +101,7 @@ def explore_failure(
     result: RunResult,
     issue: str = "",
     progress: Progress = silent,
+    interrupt: threading.Event | None = None,
 ) -> Failed:
     """Saves an exploration that has not searched yet. `issue` is a report that the person added."""
     assert result.recording is not None
@@ -107,7 +109,10 @@ def explore_failure(
     _check_failure(runner, recording, has_issue=bool(issue))
     source = str(checkout_around(runner.folder))
     _, rdfs = workspace.repositories.open(source, progress)
-    content = msgspec.json.encode(about_first_failure(recording))
+    fuller = _with_all_calls(runner, result, recording, progress, interrupt or threading.Event())
+    if fuller is not recording:
+        result = replace(result, remarks=tuple(it for it in result.remarks if it != SPARED))
+    content = msgspec.json.encode(about_first_failure(fuller))
     try:
         run = read_run(content, RUN_NAME, rdfs, decode_text, lambda id_: 0, is_passing=False)
     except UserError as error:
@@ -123,6 +128,31 @@ def explore_failure(
     text = "\n\n".join(filter(None, [issue, report]))
     explorer = start(workspace, source, text, progress, evidence=[AddRun(RUN_NAME, content)])
     return Failed(runner, recording, explorer, result)
+
+
+def _with_all_calls(
+    runner: Runner,
+    result: RunResult,
+    recording: Recording,
+    progress: Progress,
+    interrupt: threading.Event,
+) -> Recording:
+    """A large suite keeps too little to ask about, so its first failed test is recorded again."""
+    if SPARED not in recording.limits or len(recording.tests) == 1 or not runner.is_test_runner:
+        return recording
+    at = [it.outcome for it in recording.tests].index("failed")
+    alone = replace(runner, is_repeat=True, test=result.test_ids[at])
+    progress("Recording the failed test again, with all its calls", None)
+    timeout = _SPARE_SECONDS + 10 * result.seconds
+    for again in (alone, replace(alone, earlier_tests=result.test_ids[:at])):
+        if interrupt.is_set():
+            break
+        # Any number of calls to keep switches the sparing off.
+        content = again.run(calls=1, timeout=timeout, interrupt=interrupt).recording
+        fuller = read_recording(content, RUN_NAME) if content and not interrupt.is_set() else None
+        if fuller and [it.id for it in failed_tests(fuller)[:1]] == [recording.tests[at].id]:
+            return fuller
+    return recording
 
 
 def rank(explorer: Explorer, progress: Progress = silent) -> Explorer:

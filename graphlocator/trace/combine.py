@@ -58,11 +58,14 @@ DISPLACED = (
     "Recording stopped early: a debugger or another tracer took its place, or the stack "
     "overflowed. Turn that tool off, or use Python 3.12 or newer."
 )
+SPARED = (
+    "Among so many tests or subtests, a failed one keeps few of its calls, and not what "
+    "they changed. Record that test alone, or raise --calls, to keep more."
+)
 _LIMITS = {
     "thinned": "Of the functions that ran most often, only some calls were kept. "
     "Record one test alone, or raise --calls, to keep more.",
-    "spared": "Among so many tests or subtests, a failed one keeps few of its calls, and not what "
-    "they changed. Record that test alone, or raise --calls, to keep more.",
+    "spared": SPARED,
     "full": "The run had more calls than a recording holds, so the others are only named.",
     "trimmed": "The run had more values than a recording holds, so their deepest parts were not "
     "kept. Record a smaller run to keep more.",

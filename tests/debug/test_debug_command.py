@@ -33,6 +33,24 @@ def explored(workspace, done):
     return resume(workspace, json.loads(done.stdout)["exploration"])
 
 
+def test_a_failure_in_a_large_suite_is_recorded_again_with_all_its_calls(tmp_path, workspace):
+    files = {
+        "shop.py": "def half(n): return n // 2\ndef share(n): return half(n)\n",
+        "test_shop.py": """
+            import pytest
+            from shop import share
+
+            @pytest.mark.parametrize("n", [*range(0, 620, 2), 7])
+            def test_share(n):
+                assert share(n) * 2 == n
+        """,
+    }
+    done = debug(write(tmp_path / "project", files), "--json", "--", *PYTEST)
+    [run] = explored(workspace, done).loaded_evidence.failing
+    assert [it.returned for it in run.calls[1:]] == ["3", "3"]
+    assert "keeps few of its calls" not in "".join(run.limits) + done.stderr
+
+
 def test_the_first_of_several_failures_is_explored_and_the_others_offered(till, workspace):
     done = debug(till, "--json", "--", *PYTEST, "tests", FORCE_COLOR="1")
     explorer = explored(workspace, done)

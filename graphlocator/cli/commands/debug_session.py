@@ -85,9 +85,9 @@ def begin(
                 if not first_run.done():
                     prepare()
         result = first_run.result()
-        failed = explore_failure(workspace, runner, result, issue, bar())
+        failed = explore_failure(workspace, runner, result, issue, bar(), interrupt)
         failed = replace(failed, explorer=rank(failed.explorer, bar()))
-        remarks = list(result.remarks)
+        remarks = list(failed.result.remarks)
         if not interrupt.is_set():
             bar()("Running the failed test alone", None)
             runner, remark = failed.narrowed(interrupt)
