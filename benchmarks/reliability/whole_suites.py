@@ -24,9 +24,12 @@ from benchmarks.tables import print_table
 from core.recording.format import read_recording
 from tools.datasets.planted_faults import GRAPHLOCATOR
 
+# Where localhost has no IPv6 address, anyio's tests of that fail and leave sockets open. The
+# warning about those then fails whichever test is running when the garbage is next collected.
+_ANYIO_LEFT_OUT = ("test_connect_tcp_getaddrinfo_context", "ipv6", "dualstack")
 # Each release, with the options for its suite.
 SUITES = {
-    "anyio-4.17.0": ["-m", "not network", "-k", "not test_connect_tcp_getaddrinfo_context"],
+    "anyio-4.17.0": ["-m", "not network", "-k", f"not ({' or '.join(_ANYIO_LEFT_OUT)})"],
     "cachetools-8.0.5": [],
     "click-8.5.1": [],
     "jinja2-3.1.6": [],
