@@ -66,8 +66,8 @@ def test_an_export(version, workspace):
 
 @pytest.mark.parametrize("stored", ["database", "export"])
 def test_an_old_answers_edge_goes_with_the_answer(version, stored, home, workspace):
-    if not (version / "run.glrun").exists():
-        pytest.skip("there were no answers yet")
+    if version.name != "2":
+        pytest.skip("only format 2 stored an answer's edge as the person's own")
     if stored == "export":
         explorer = import_json(workspace, (version / "export.json").read_bytes(), "x")
     else:
@@ -101,6 +101,9 @@ def test_the_runs_in_a_data_folder(version, home, workspace):
     assert as_far_as(stored, msgspec.to_builtins(results)) == stored
     (row,) = results.rows
     assert resume(workspace, store.open_exploration(row)).step.ranking.ids == row.ranking
+    for plan in version.glob("evaluations/plans/*"):
+        stored = json.loads(plan.read_bytes())
+        assert as_far_as(stored, json.loads(msgspec.json.encode(store.plan(id_)))) == stored
 
 
 def test_the_choice_of_reasoner(version, home, workspace):
