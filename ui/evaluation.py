@@ -12,7 +12,7 @@ from core.evaluation.metrics import METRICS
 from core.sources.addresses import source_label
 from service.evaluation.datasets import Dataset, clones_folder, demo_dataset, read_dataset
 from service.evaluation.results import Outcome, Results, as_csv
-from service.evaluation.runs import EvaluationRun
+from service.evaluation.runs import EvaluationRun, run_id
 from service.evaluation.store import Evaluations, RunPlan
 from service.evaluation.worker_pools import ProcessPool
 from service.exploring.explorer import new_token
@@ -175,7 +175,7 @@ def _show_actions(id_: str, store: Evaluations, results: Results) -> None:
     st.space("stretch")
     is_unfinished = len(results.rows) < results.issues
     if (is_unfinished or results.failed) and not store.is_running(id_):
-        _show_resume_button(store.plan(id_), is_unfinished)
+        _show_resume_button(id_, store.plan(id_), is_unfinished)
     downloads = {"json": lambda: store.export(results), "csv": lambda: as_csv(results)}
     for suffix, content in downloads.items():
         st.download_button(
@@ -189,13 +189,16 @@ def _show_actions(id_: str, store: Evaluations, results: Results) -> None:
         _confirm_delete(id_, store, results)
 
 
-def _show_resume_button(plan: RunPlan | None, is_unfinished: bool) -> None:
+def _show_resume_button(id_: str, plan: RunPlan | None, is_unfinished: bool) -> None:
     if plan is None:
         return
     # Its model need not be the one that is chosen now.
     show_destination("destination", workspace().preferences.completed(plan.choice))
+    label = "Go on" if is_unfinished else "Retry the failed rows"
+    # After an upgrade the same plan is another run, which cannot use this one's rows.
+    is_same = run_id(plan.dataset, plan.choice) == id_
     st.button(
-        "Go on" if is_unfinished else "Retry the failed rows",
+        label if is_same else "Run all rows again",
         type="primary" if is_unfinished else "secondary",
         on_click=_start_run,
         args=(plan.dataset, plan.choice, plan.clones),

@@ -141,7 +141,9 @@ def _beyond_query(known: Deductions, lead: ValueLead) -> Iterator[ValueLead]:
         writes = writes_of_result(tree, lead.call, column) if column else []
         senders = dict.fromkeys(tree.run.calls[it].parent for it in writes)
         why = "It stored a row from which the query worked that value out."
-        yield from (ValueLead(it, why, True) for it in islice(senders, MOST_WRITERS) if it)
+        yield from (
+            ValueLead(it, why, True) for it in islice(senders, MOST_WRITERS) if it is not None
+        )
     else:
         yield from (ValueLead(it, _BUILT, lead.may_leave_scope) for it in builders)
 

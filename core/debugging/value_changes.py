@@ -122,6 +122,11 @@ def writers(timeline: Timeline, change: Appearance) -> list[int | None]:
     assert change.before is not None
     moments = range(change.part.moment, min(change.before.moment, change.part.moment - 1), -1)
     running = list(dict.fromkeys(map(timeline.running_before, moments)))
+    earlier = timeline.call_at[change.before.moment]
+    call = timeline.run.calls[earlier]
+    # What it changed was not read, so its end only repeats how the part came in.
+    if call.changes_cut and not call.yielded and not timeline.is_start(change.before.moment):
+        return [earlier, *running]
     if len(running) == 1:
         return running
     run, tree = timeline.run, timeline.tree

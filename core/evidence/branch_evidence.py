@@ -19,6 +19,7 @@ from core.evidence.item import EvidenceItem, EvidenceStore
 from core.evidence.report.relevance import Relevance
 from core.evidence.runs import RunEvidence, score_by_runs
 from core.evidence.verification import Verification
+from core.rdfs.languages import language_of
 from core.rdfs.model import FUNCTIONS, Vertex
 from core.recording.run import Run
 
@@ -35,8 +36,21 @@ class LoadedEvidence:
 
     def did_not_run(self, vertex: Vertex) -> bool:
         """Whether it is a function that no failing run reached. Without a run, nothing is known."""
-        has_run = any(vertex.id in run.ran or vertex.id in run.vertices for run in self.failing)
-        return bool(self.failing) and vertex.type in FUNCTIONS and not has_run
+        may_have_run = any(_may_have_run(run, vertex) for run in self.failing)
+        return bool(self.failing) and vertex.type in FUNCTIONS and not may_have_run
+
+
+def _may_have_run(run: Run, vertex: Vertex) -> bool:
+    """An earlier test of the run counts, since what it left in a cache may be the cause."""
+    if vertex.id in run.ran or vertex.id in run.vertices:
+        return True
+    if run.passed_tests and vertex.path in run.digests:
+        lines = run.passed_lines.get(vertex.path)
+        if lines is None or any(a <= it <= b for it in lines for a, b in vertex.spans):
+            return True
+    seen = {language.name for it in run.executed.lines if (language := language_of(it))}
+    own = language_of(vertex.path)
+    return own is None or own.name not in seen
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,8 @@ def resolve_all(
 def _resolve(
     language: Language, files: Mapping[str, FileFacts], project: Project, edit: Edit | None
 ) -> Resolution:
-    if edit and language.resolve_edit:
+    # An id does not tell its file if the path has the separator too.
+    if edit and language.resolve_edit and not any("::" in it for it in files):
         return language.resolve_edit(files, project, edit)
     return language.resolve(files, project)
 

@@ -187,6 +187,7 @@ class RecordedTest(msgspec.Struct, frozen=True, omit_defaults=True):
     lines: Lines = {}
     # It failed, but not the command: it was expected to fail, or passed when it was run again.
     is_tolerated: bool = False
+    failed_subtest: int = 0  # the number of the first that failed, counted from 1
 
 
 class Recording(msgspec.Struct, frozen=True):

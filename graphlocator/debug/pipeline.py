@@ -137,18 +137,21 @@ def _with_all_calls(
     progress: Progress,
     interrupt: threading.Event,
 ) -> Recording:
-    """A large suite keeps too little to ask about, so its first failed test is recorded again."""
-    if SPARED not in recording.limits or len(recording.tests) == 1 or not runner.is_test_runner:
+    """Among many tests or subtests a failure keeps too little, so the first is recorded again."""
+    if SPARED not in recording.limits or not runner.is_test_runner:
         return recording
     at = [it.outcome for it in recording.tests].index("failed")
     alone = replace(runner, is_repeat=True, test=result.test_ids[at])
     progress("Recording the failed test again, with all its calls", None)
     timeout = _SPARE_SECONDS + 10 * result.seconds
-    for again in (alone, replace(alone, earlier_tests=result.test_ids[:at])):
+    subtest = recording.tests[at].failed_subtest
+    for earlier in dict.fromkeys([(), result.test_ids[:at]]):
         if interrupt.is_set():
             break
-        # Any number of calls to keep switches the sparing off.
-        content = again.run(calls=1, timeout=timeout, interrupt=interrupt).recording
+        again = replace(alone, earlier_tests=earlier)
+        calls = 1 if earlier else 0  # any number switches the sparing of a large suite off
+        done = again.run(calls=calls, full_subtest=subtest, timeout=timeout, interrupt=interrupt)
+        content = done.recording
         fuller = read_recording(content, RUN_NAME) if content and not interrupt.is_set() else None
         if fuller and [it.id for it in failed_tests(fuller)[:1]] == [recording.tests[at].id]:
             return fuller

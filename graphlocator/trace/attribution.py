@@ -31,6 +31,7 @@ class Test:
     ending: str  # as `test_runners` names it
     message: object
     has_calls: bool = False
+    failed_subtest: int = 0
     lines: Covered = field(default_factory=lambda: defaultdict(set))
 
     @property
@@ -82,6 +83,7 @@ class Attribution:
                 tests = []
             elif it["id"] and not start:
                 tests = [self._add_test(it)]
+                tests[0].failed_subtest = tests[0].failed_subtest or it["failed_subtest"]
                 for fixture in it["fixtures"]:
                     users[fixture] += tests
             sections.append(Section(it, tests, start, (*(start.order if start else ()), process)))

@@ -60,7 +60,7 @@ DISPLACED = (
 )
 SPARED = (
     "Among so many tests or subtests, a failed one keeps few of its calls, and not what "
-    "they changed. Record that test alone, or raise --calls, to keep more."
+    "they changed. `graphlocator debug` records it again in full, and --calls keeps more too."
 )
 _LIMITS = {
     "thinned": "Of the functions that ran most often, only some calls were kept. "
@@ -178,6 +178,7 @@ class _Combiner:
                 previewer.preview_error(message, _RESULT_WIDTH),
                 _sorted(test.lines),
                 attribution.is_tolerated(test),
+                test.failed_subtest,
             )
             for test, id_, message in zip(
                 attribution.tests.values(), ids, self._messages, strict=True

@@ -18,7 +18,14 @@ from typing import Any
 
 from core.errors import UserError
 from core.evaluation.patches import normalize_line_ends
-from core.sources.addresses import ARCHIVE_SUFFIXES, PYPI, is_url, parse_path, parse_remote
+from core.sources.addresses import (
+    ARCHIVE_SUFFIXES,
+    PYPI,
+    is_url,
+    parse_path,
+    parse_remote,
+    without_credentials,
+)
 from core.text import clipped, listed
 from service.evaluation.results import FORMAT
 from service.inputs.files import Warn, decode_text, to_standard_error
@@ -42,6 +49,9 @@ class Row:
     issue: str = ""
     patch: str = ""
     flaw: str | None = None  # why it cannot be run. It then counts as a miss.
+
+    def without_login(self) -> "Row":
+        return replace(self, source=without_credentials(self.source))
 
 
 @dataclass(frozen=True)

@@ -27,20 +27,32 @@ from service.workspace import Workspace
 _SAVE_SECONDS = 1
 
 
+def run_id(dataset: Dataset, choice: Choice) -> str:
+    return digest_of(msgspec.json.encode(_row_keys(dataset, choice)))[:12]
+
+
+def _as_used(choice: Choice) -> Choice:
+    return choice if choice.kind is ReasonerKind.LLM else Choice(limits=choice.limits)
+
+
+def _row_keys(dataset: Dataset, choice: Choice) -> dict[str, str]:
+    choice = _as_used(choice)
+    settings = replace(choice.settings, api_key="", timeout=0, lending=KeyLending.IF_NAMED)
+    setup = [version_of(CORE), replace(choice, settings=settings)]
+    return {
+        row.id: digest_of(msgspec.json.encode([setup, row.without_login()])) for row in dataset.rows
+    }
+
+
 class EvaluationRun:
     def __init__(self, workspace: Workspace, dataset: Dataset, choice: Choice) -> None:
         if choice.kind is ReasonerKind.PASTE:
             raise UserError("Pasting needs a person at every iteration. Choose offline or llm.")
-        if uses_model := choice.kind is ReasonerKind.LLM:
+        if choice.kind is ReasonerKind.LLM:
             choice.settings.check()
         self._store, self._dataset = Evaluations(workspace), dataset
-        self._choice = choice if uses_model else Choice(limits=choice.limits)
-        settings = replace(
-            self._choice.settings, api_key="", timeout=0, lending=KeyLending.IF_NAMED
-        )
-        setup = [version_of(CORE), replace(self._choice, settings=settings)]
-        self._keys = {row.id: digest_of(msgspec.json.encode([setup, row])) for row in dataset.rows}
-        self.id = digest_of(msgspec.json.encode(self._keys))[:12]
+        self._choice, self._keys = _as_used(choice), _row_keys(dataset, choice)
+        self.id = run_id(dataset, choice)
         self._ledger = self._store.ledger(self.id)
 
     def start_over(self) -> None:

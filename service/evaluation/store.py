@@ -141,7 +141,8 @@ class Evaluations:
 
     def save_plan(self, id_: str, plan: RunPlan) -> None:
         settings = replace(plan.choice.settings, api_key="", lending=KeyLending.IF_NAMED)
-        public = RunPlan(plan.dataset, replace(plan.choice, settings=settings), plan.clones)
+        dataset = replace(plan.dataset, rows=[it.without_login() for it in plan.dataset.rows])
+        public = RunPlan(dataset, replace(plan.choice, settings=settings), plan.clones)
         self._write("plans", id_, msgspec.json.encode(public))
 
     def save_copy(self, results: Results) -> str:

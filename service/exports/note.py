@@ -373,7 +373,7 @@ class _Note:
 def _chain_as_confirmed(then: Cig, now: Cig, vertex: Vertex) -> tuple[str, ...]:
     """A fix moves the scores, and so the strongest chain. Only the person's edits may end it."""
     _, chain = strongest_chains(then).get(then.mapped[vertex.id], (0, ()))
-    is_whole = all(now.digraph.has_edge(*ends) for ends in pairwise((*chain, ROOT)))
+    is_whole = all(now.has_edge(*ends) for ends in pairwise((*chain, ROOT)))
     if chain and is_whole and now.live.issuperset(chain) and vertex.id in now[chain[0]].vertices:
         return chain
     return strongest_chains(now)[now.mapped[vertex.id]][1]

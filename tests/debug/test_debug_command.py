@@ -51,6 +51,25 @@ def test_a_failure_in_a_large_suite_is_recorded_again_with_all_its_calls(tmp_pat
     assert "keeps few of its calls" not in "".join(run.limits) + done.stderr
 
 
+def test_a_late_failing_subtest_is_recorded_again_with_all_its_calls(tmp_path, workspace):
+    steps = "".join(f"def step{it}(x): return step{it + 1}(x)\n" for it in range(10))
+    files = {
+        "shop.py": f"{steps}def step10(x): return max(x, 0)\n",
+        "test_shop.py": """
+            from shop import step0
+
+            def test_steps(subtests):
+                for x in [*range(200), -1, 5]:
+                    with subtests.test(x=x):
+                        assert step0(x) == x
+        """,
+    }
+    done = debug(write(tmp_path / "project", files), "--json", "--", *PYTEST)
+    [run] = explored(workspace, done).loaded_evidence.failing
+    assert sum(it.arguments == {"x": "-1"} for it in run.calls) == 11
+    assert "keeps few of its calls" not in "".join(run.limits) + done.stderr
+
+
 def test_the_first_of_several_failures_is_explored_and_the_others_offered(till, workspace):
     done = debug(till, "--json", "--", *PYTEST, "tests", FORCE_COLOR="1")
     explorer = explored(workspace, done)

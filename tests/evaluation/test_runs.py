@@ -14,9 +14,9 @@ from core.reasoners.llm.settings import ModelSettings
 from core.reasoners.spending import Limits
 from core.worker_process import WorkerLostError
 from service.evaluation import trials
-from service.evaluation.datasets import demo_dataset, read_dataset
+from service.evaluation.datasets import Dataset, Row, demo_dataset, read_dataset
 from service.evaluation.results import Outcome, Results, as_csv, as_json, from_json
-from service.evaluation.runs import EvaluationRun
+from service.evaluation.runs import EvaluationRun, run_id
 from service.evaluation.store import Evaluations
 from service.evaluation.worker_pools import ProcessPool
 from service.exploring.explorer import resume, start
@@ -100,6 +100,15 @@ def test_the_command_scores_rows_and_names_the_failures(tmp_path, workspace):
     assert opened.exploration.true_locations["functions"] == (TOTAL,)
     vertex = opened.step.ranking.functions[0].vertex
     assert code_of(opened, vertex)[-1] == (3, "        return 1")
+
+
+def test_a_saved_plan_holds_no_login_and_names_the_same_run(home, workspace):
+    dataset = Dataset("rows", [Row("a", "https://ann:madeup31otter@h.invalid/a", flaw="No fix.")])
+    run = EvaluationRun(workspace, dataset, Choice())
+    run.finish(Here())
+    plan = Evaluations(workspace).plan(run.id)
+    assert run_id(plan.dataset, plan.choice) == run.id
+    assert not any(b"madeup" in it.read_bytes() for it in home.rglob("*") if it.is_file())
 
 
 def test_a_killed_run_goes_on_from_its_finished_rows(tmp_path, home, workspace):

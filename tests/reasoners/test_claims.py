@@ -1,5 +1,8 @@
 """What the reasons claim agrees with the lines that are marked, and with what ran."""
 
+import dataclasses
+
+from core.evidence.branch_evidence import LoadedEvidence
 from core.exploration import commands
 from service.exploring.explorer import start
 from service.exploring.json_output import exploration_document
@@ -40,6 +43,22 @@ def test_the_line_that_a_reason_names_is_marked_in_its_subject(workspace, tmp_pa
     said, marked = said_and_marked("a.py::trim")
     assert said[0].startswith("`settle` (line 8) passes `order` to `trim`")
     assert (" at line 11: " in said[1], marked) == (True, [11])
+
+
+def test_code_of_an_earlier_test_or_another_language_is_not_said_to_be_idle(searched):
+    ran = searched.apply(run_of())
+    [run], vertex = ran.loaded_evidence.failing, ran.rdfs()[RENDER]
+    assert ran.loaded_evidence.did_not_run(vertex)
+    assert not ran.loaded_evidence.did_not_run(
+        dataclasses.replace(vertex, id="a.js::f", path="a.js")
+    )
+    earlier = dataclasses.replace(
+        run,
+        passed_tests=["test_first"],
+        passed_lines={vertex.path: {vertex.span[1]: 1}},
+        digests={vertex.path: vertex.digest},
+    )
+    assert not LoadedEvidence((earlier,)).did_not_run(vertex)
 
 
 def test_a_cause_that_did_not_run_says_so_while_the_run_stands(searched):

@@ -2,6 +2,11 @@
 
 import pytest
 
+from core.debugging.origins import origin_of
+from core.evidence.run_files import read_run
+from core.recording.call_text import call_name
+from core.recording.call_tree import tree_of
+
 SHOP = """
     def rounded(x):
         return round(x)
@@ -93,7 +98,7 @@ def test_a_large_suite_keeps_the_outermost_the_new_and_the_raising_calls(project
     assert (priced.arguments, priced.returned, priced.partial) == ({"x": "2"}, "200", False)
     assert set(map(run.name, priced.left_out)) == {"cents", "rounded", "share"}
     assert run.lines(run.recording.tests[300].lines, "/shop.py") == [2, 4, 6, 8, 10, 12]
-    assert "Record that test alone" in run.done.stderr
+    assert "records it again in full" in run.done.stderr
 
     again = project.trace({}, "-m", "pytest", **options)  # pytest now knows which tests failed
     assert again.changes(again.calls("add")[0]) == {"items[0]": (None, "300")}
@@ -101,6 +106,37 @@ def test_a_large_suite_keeps_the_outermost_the_new_and_the_raising_calls(project
         ">".join, map(again.path, again.calls("rounded"))
     )
     assert not again.recording.limits
+
+
+def test_a_call_whose_changes_were_not_read_may_be_an_origin(project_on, graph_of):
+    files = {
+        "cart.py": """
+            class Cart:
+                total = 0
+                def add(self, price): self.total = price - 1000
+                def ship(self, fee): self.total += fee
+        """,
+        "test_cart.py": """
+            import pytest
+            from cart import Cart
+
+            @pytest.mark.parametrize("x", range(301))
+            def test_passes(x): pass
+
+            def test_total():
+                cart = Cart()
+                cart.add(1234)
+                cart.ship(5)
+                assert cart.total == 1239
+        """,
+    }
+    project = project_on("3.13")
+    project.trace(files, "-m", "pytest", PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    rdfs = graph_of({name: (project.folder / name).read_bytes() for name in files})
+    content = (project.folder.parent / "run.glrun").read_bytes()
+    run = read_run(content, "run", rdfs, None, lambda _: 0.1, is_passing=False)
+    origin = origin_of(tree_of(run), 2, "self.total")
+    assert (call_name(run, origin.call), origin.is_guess) == ("Cart.add", True)
 
 
 def test_after_much_work_has_passed_a_subtest_keeps_only_its_outermost_calls(project_on):

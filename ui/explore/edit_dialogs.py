@@ -42,9 +42,7 @@ def edit_edges(tab: Tab, sub_issue: SubIssue) -> None:
             psi = _psi_field(f"ψ to {node_name(effect)}", edge.psi)
             command_button(tab, "Set ψ", commands.Reweigh(cause, effect, psi), key_suffix=effect)
             command_button(tab, "Remove", commands.Unlink(cause, effect), key_suffix=effect)
-    others = [
-        id_ for id_ in _live_node_ids(tab) if id_ != cause and not cig.digraph.has_edge(cause, id_)
-    ]
+    others = [id_ for id_ in _live_node_ids(tab) if id_ != cause and not cig.has_edge(cause, id_)]
     if others:
         st.divider()
         with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -80,6 +80,7 @@ if TYPE_CHECKING:
         outcome: str
         message: Snapshot
         thinned: bool  # some of its calls were dropped
+        failed_subtest: int
         lines: PartLines
         calls: list[PartCall]
 
@@ -242,6 +243,7 @@ class PartFile:
                 "outcome": test.outcome if test.ended else "unfinished",
                 "message": test.message,
                 "thinned": test.thinned,
+                "failed_subtest": test.failed_subtest,
                 "lines": lines(test.coverage),
                 "calls": [describe(call) for call in sorted(calls[test], key=_start)],
             }

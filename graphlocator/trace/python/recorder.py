@@ -49,6 +49,7 @@ class Recorder:
         self.import_calls = ImportCalls(self.functions)
         self.has_values = values
         self.keeps_passed = False  # whether a test that did not fail keeps its calls
+        self.full_subtest = 0  # the number of one that is known to fail, and so is not spared
         self._in_reports: Coverage = {}  # never saved
         self.running: dict[FrameType, CallState] = {}
         self.generated = GeneratedCode(self.functions, self.running)

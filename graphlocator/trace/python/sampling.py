@@ -171,6 +171,13 @@ class SamplingBudget:
         self._outermost.clear()
         self.wake()
 
+    def start_afresh(self) -> None:
+        """What comes next has the room of a run that has just begun."""
+        self.spare(False)
+        self._values.renew(list(self._functions.values()))
+        self.next_test(0)
+        self.earlier_load = 0
+
     def next_test(self, discarded: int) -> None:
         self.held -= discarded
         self.earlier_load += self.spent / 4 + discarded * 3 / 4  # the discarded calls were wasted

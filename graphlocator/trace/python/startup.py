@@ -31,6 +31,7 @@ def start(folder: str) -> None:
     if "watch" in settings:
         recorder.watch = LocalsWatch(settings["watch"], recorder.values)
     recorder.keeps_passed = settings.get("keep_passed", False)
+    recorder.full_subtest = settings.get("full_subtest", 0)
     part = PartFile(recorder, folder)
     recorder.checkpoint = part.checkpoint
     hooks = LibraryHooks(recorder)

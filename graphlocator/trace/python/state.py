@@ -119,6 +119,7 @@ class TestState:
         self.top = CallState(None, None, self, 0)  # the placeholder parent of its root calls
         self.thinned = False
         self.ended = False
+        self.failed_subtest = 0  # the number of the first, counted from 1
         self.is_fixture = False
         self.fixtures: list[TestState] = []  # the shared ones that it used
         self.starts: list[Start] = []

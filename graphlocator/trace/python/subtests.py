@@ -32,7 +32,7 @@ class Subtests:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
         self._began: dict[int, int] = {}  # the tick of each open one, by its context's id
-        self._to_follow = self._discarded = 0
+        self._to_follow = self._discarded = self._count = 0
 
     def hooks(self) -> dict[str, Hooks]:
         recorder = self._recorder
@@ -51,7 +51,7 @@ class Subtests:
     def next_test(self) -> None:
         self._began.clear()
         self._to_follow = 0 if self._recorder.budget.is_sparing else _MAX_FOLLOWED
-        self._discarded = 0
+        self._discarded = self._count = 0
 
     def _unittest_steps(self, frame: FrameType, _: object, error: BaseException | None) -> None:
         """The generator yields to the block, and ends while the block's exception is handled."""
@@ -62,6 +62,9 @@ class Subtests:
 
     def _begin(self, key: int, frame: FrameType) -> None:
         recorder = self._recorder
+        self._count += 1
+        if self._count == recorder.full_subtest:
+            recorder.budget.start_afresh()
         if self._to_follow and (call := self._call_around(frame)):
             self._to_follow -= 1
             recorder.budget.next_subtest(call)
@@ -72,6 +75,10 @@ class Subtests:
         recorder.budget.subtest = None
         if error is not None and name_of(type(error)) not in _SKIPS:
             self._began.clear()  # those around it have failed with it
+            if not recorder.test.failed_subtest:
+                recorder.test.failed_subtest = self._count
+                if recorder.budget.is_sparing:
+                    recorder.limits.add("spared")
             call = self._call_around(frame)
             # If the block is in a context manager, the exception did not come from beneath that.
             if call and call.frame and not call.frame.f_code.co_flags & _YIELDS:

@@ -98,7 +98,7 @@ class TestTracker:
             self._expected[test.outcome] += 1
             is_kept = is_kept or self._expected[test.outcome] <= _MAX_EXPECTED
         if is_kept and not is_repeat:
-            if recorder.budget.is_sparing and test.outcome == "failed":
+            if recorder.budget.is_sparing and test.outcome == "failed" and not test.failed_subtest:
                 recorder.limits.add("spared")
                 test.thinned = False  # which would say less
             self._needed.update(test.fixtures)
