@@ -125,7 +125,7 @@ def shoot_walkthrough(page: Page, app: Server, sqlparse: str, folder: Path) -> N
     show(id_, "cause")
     run("confirm", id_, "StatementSplitter.process")
     patch = given["diff"].encode()
-    subprocess.run(["git", "apply", "--unidiff-zero"], input=patch, cwd=folder, check=True)
+    subprocess.run(["git", "apply"], input=patch, cwd=folder, check=True)
     print(run("verify", id_, *script).decode())
     show(id_, "verified")
 

@@ -125,7 +125,7 @@ class Hint(EvidenceItem):
     @property
     def reading(self) -> str:
         parts = [
-            f"{'against' if it.is_against else 'for'} {names_in(it.code) or 'its words'}"
+            f"{'against' if it.is_against else 'for'} {names_in(it.code) or 'code with its words'}"
             for it in self.clauses
         ]
         return f"Read as {'; '.join(parts)}." if parts else "Not read yet."

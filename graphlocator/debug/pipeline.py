@@ -27,7 +27,7 @@ from core.shell import shell_word
 from graphlocator.debug.experiments import run_experiments
 from graphlocator.debug.neighbours import add_neighbours
 from graphlocator.debug.runner import Runner, RunResult
-from graphlocator.trace.combine import SPARED
+from graphlocator.trace.combine import SPARED, THINNED
 from graphlocator.trace.launch import checkout_around
 from service.disk_errors import explain_disk_errors
 from service.exploring.explorer import Explorer, start
@@ -111,7 +111,8 @@ def explore_failure(
     _, rdfs = workspace.repositories.open(source, progress)
     fuller = _with_all_calls(runner, result, recording, progress, interrupt or threading.Event())
     if fuller is not recording:
-        result = replace(result, remarks=tuple(it for it in result.remarks if it != SPARED))
+        mended = {SPARED, THINNED}.difference(fuller.limits)
+        result = replace(result, remarks=tuple(it for it in result.remarks if it not in mended))
     content = msgspec.json.encode(about_first_failure(fuller))
     try:
         run = read_run(content, RUN_NAME, rdfs, decode_text, lambda id_: 0, is_passing=False)
@@ -138,7 +139,9 @@ def _with_all_calls(
     interrupt: threading.Event,
 ) -> Recording:
     """Among many tests or subtests a failure keeps too little, so the first is recorded again."""
-    if SPARED not in recording.limits or not runner.is_test_runner:
+    is_crowded = THINNED in recording.limits and len(recording.tests) > 1
+    is_reduced = is_crowded or SPARED in recording.limits
+    if not (is_reduced and runner.is_test_runner and failed_tests(recording)):
         return recording
     at = [it.outcome for it in recording.tests].index("failed")
     alone = replace(runner, is_repeat=True, test=result.test_ids[at])

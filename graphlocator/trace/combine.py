@@ -58,13 +58,16 @@ DISPLACED = (
     "Recording stopped early: a debugger or another tracer took its place, or the stack "
     "overflowed. Turn that tool off, or use Python 3.12 or newer."
 )
+THINNED = (
+    "Of the functions that ran most often, only some calls were kept. "
+    "Record one test alone, or raise --calls, to keep more."
+)
 SPARED = (
     "Among so many tests or subtests, a failed one keeps few of its calls, and not what "
     "they changed. `graphlocator debug` records it again in full, and --calls keeps more too."
 )
 _LIMITS = {
-    "thinned": "Of the functions that ran most often, only some calls were kept. "
-    "Record one test alone, or raise --calls, to keep more.",
+    "thinned": THINNED,
     "spared": SPARED,
     "full": "The run had more calls than a recording holds, so the others are only named.",
     "trimmed": "The run had more values than a recording holds, so their deepest parts were not "

@@ -205,4 +205,6 @@ def _difference(it: Difference, side: str) -> str:
         "nothing" if x == MISSING else code_span(x) for x in (it.actual, it.expected)
     )
     place = f" at {_quoted(path)}" if path else ""
+    if _SLICE.search(it.path):
+        place = f" within {_quoted(path)}" if path else " within the text"
     return f"got {actual}{place}, expected {expected}"

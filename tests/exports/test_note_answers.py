@@ -5,8 +5,10 @@ import pytest
 from core.evidence.answers import Extent, Judgement
 from core.exploration.commands import AddRun, AnswerQuestion, Confirm, Reword, Search
 from core.recording.call_text import call_name
+from core.recording.differences import Difference
 from service.exploring.explorer import start
 from service.exports import Format, export, notice
+from service.exports.run_findings import _difference
 from service.repositories.demos import bundled_demo
 from tests.runs.shop import run_of
 from tests.support import write
@@ -128,3 +130,8 @@ def test_each_fault_has_its_chain_and_a_symptom_without_one_is_open(workspace):
 
 def test_a_note_that_quotes_the_failure_comes_with_the_notice(asking):
     assert "data from the program" in notice(asking(), Format.NOTE)
+
+
+def test_a_piece_of_a_text_is_not_passed_off_as_the_whole():
+    piece = Difference("left[0][18:53]", "' DELETE'", "''")
+    assert _difference(piece, "left") == "got `' DELETE'` within `[0]`, expected `''`"

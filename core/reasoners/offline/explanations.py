@@ -102,7 +102,7 @@ def facts_about(case: Case, vertex: Vertex) -> list[str]:
     if not facts and (closest := closest_line(report, vertex, code)):
         line = clipped(closest[1].strip().strip("\"'#/* "), LONGEST_QUOTATION)
         place = case.rdfs.cells(vertex).words(closest[0])
-        facts.append(f"reads most like the report at {place}: “{line}”")
+        facts.append(f"has the code that best matches the report at {place}: “{line}”")
     if any(vertex.id in run.ran for run in relevance.runs):
         facts.append("ran in the failing run")
     home = case.rdfs[vertex.module or vertex.id]
