@@ -69,7 +69,8 @@ def test_a_file_that_is_written_before_it_is_loaded_was_not_edited(project):
 
 
 @pytest.mark.parametrize(
-    "content", [b"# A report\n", b'{"calls": []}', gzip.compress(b"rows"), b"\x1f\x8b damaged"]
+    "content",
+    [b"# A report\n", b'{"calls": []}', gzip.compress(b"rows", mtime=0), b"\x1f\x8b damaged"],
 )
 def test_another_file_is_refused_before_the_command_runs(project, content):
     write(project.folder, {"report.glrun": content})
