@@ -98,7 +98,8 @@ class Scenarios:
             assert _steps(archive) == whole[: len(archive.steps)], "a step is not whole"
             shown = {vertex.digest for step in _steps(archive) for vertex in step.vertices}
             assert shown <= archive.files.keys(), "a step lacks its code"
-            list(resume(Workspace(home), archive.exploration.id).run(LIMITS))
+            if len(archive.steps) < len(whole):  # Run would go on past the end of a whole one
+                list(resume(Workspace(home), archive.exploration.id).run(LIMITS))
         assert all(_steps(it) == whole for it in self._new_archives(home)), "it goes on differently"
 
     def answer(self, home: Path) -> Iterator[Explorer]:
