@@ -236,11 +236,22 @@ def _show_results(id_: str, store: Evaluations) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         shown = st.segmented_control(
-            "Show", list(_FILTERS), default="All", required=True, label_visibility="collapsed"
+            "Show",
+            list(_FILTERS),
+            default="All",
+            required=True,
+            label_visibility="collapsed",
+            key=f"row-filter-{id_}",
+            persist_state="session",
         )
         placeholder = "Search ids, titles and repositories"
         query = st.text_input(
-            "Search", placeholder=placeholder, label_visibility="collapsed", live=True
+            "Search",
+            placeholder=placeholder,
+            label_visibility="collapsed",
+            live=True,
+            key=f"row-search-{id_}",
+            persist_state="session",
         )
     if picked := st.session_state.pop("picked-row", None):
         _open_exploration(store, [row for row in results.rows if row.id == picked])

@@ -68,6 +68,24 @@ def test_a_run_that_another_process_left_unfinished_goes_on(app, tmp_path):
     expect(app.page.get_by_role("region", name="Issues")).to_contain_text("1 of 1", timeout=RUN)
 
 
+def test_the_filter_and_the_search_outlast_a_visit_to_explore(app, tmp_path):
+    rows = jsonl([row("one", project(tmp_path / "shop"))]).encode()
+    run = EvaluationRun(app.workspace(), read_dataset(rows, "issues.jsonl"), Choice())
+    run.finish(ProcessPool(app.server.home))
+    app.open(f"/evaluate?run={run.id}")
+    issues = app.page.get_by_role("region", name="Issues")
+    found = app.page.get_by_role("radio", name="Found")
+    app.type("Search", "one")
+    found.click()
+    expect(found).to_be_checked()
+    app.settle()
+    issues.get_by_role("button", name="Explore").click()
+    expect(app.node("I")).to_be_visible()
+    app.page.go_back()
+    expect(found).to_be_checked()
+    expect(app.field("Search")).to_have_value("one")
+
+
 def test_a_saved_run_is_deleted(app):
     store = Evaluations(app.workspace())
     id_ = store.load((ROOT / "tests/formats/1/results.json").read_bytes(), "results.json")
