@@ -135,12 +135,17 @@ def print_locations(
     ranked = listed_locations(explorer.cig) if is_code else explorer.step.ranking.levels[level]
     if ranked:
         console.print(f"\n{LEVEL_NAMES[level]} (* marks the answer)", style="bold")
-    for at, location in enumerate(_first_of(ranked)):
+    shown = _first_of(ranked)
+    scores = [
+        "confirmed" if explorer.cig.is_confirmed(it.vertex.id) else score_in_words(it.score)
+        for it in shown
+    ]
+    width = max([4, *map(len, scores)])
+    for at, (location, score) in enumerate(zip(shown, scores, strict=True)):
         mark = "*" if location.in_answer else " "
         cell = _cell_of(explorer, location.vertex) if is_code else ""
         risen = "  ↑" if earlier and location.id not in earlier[: at + 1] else ""
-        score = score_in_words(location.score)
-        console.print(f"{mark} {score:>4}  {location.id}{cell}{risen}", soft_wrap=True)
+        console.print(f"{mark} {score:>{width}}  {location.id}{cell}{risen}", soft_wrap=True)
 
 
 def text_of(explorer: Explorer, id_: str) -> str:

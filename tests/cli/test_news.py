@@ -60,6 +60,7 @@ def test_each_edit_prints_its_news_and_show_prints_the_whole(call, project, tmp_
     confirmed = call("confirm", id_, "cents")[1]
     assert re.match(r"Step \d+ confirmed that cents must change.\n", confirmed)
     assert "marks the answer" not in confirmed
+    assert re.search(r"^\* confirmed  \S+::cents$", call("show", id_)[1], re.MULTILINE)
     assert next_commands(confirmed)[-2:] == ["export", "show"]
     assert re.fullmatch(r"Step \d+ has your note.\n", call("note", id_, "It rounds down.")[1])
     assert "All the causes" in call("show", id_)[1]
