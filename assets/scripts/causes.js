@@ -12,6 +12,7 @@ const BADGES = { new: "new", next: "next" };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const MAX_LABEL_WIDTH = 640;
 const INSET = 7;
+const LABEL_PADDING = 2; // of an edge's label, on both sides together
 const WIDE_LABEL = 210; // on a single line this wide, a call shows its sentence
 const EXTRA_GAP = 14; // between rows, where the pane has the height
 const LEGEND = { observed: "bold ●: observed in the run", tested: "bold ✓: tested" };
@@ -181,7 +182,7 @@ class Causes {
       const holder = labels.appendChild(document.createElementNS(SVG, "foreignObject"));
       for (const [name, value] of Object.entries({ ...box, height: LABEL_HEIGHT, "data-align": align })) holder.setAttribute(name, value);
       path.label = holder.appendChild(document.createElement("div")).appendChild(document.createElement("span"));
-      path.hasRoomForWords = box.width >= WORD_WIDTH;
+      path.labelWidth = box.width;
     });
   }
 
@@ -274,7 +275,8 @@ class Causes {
       const edge = edges[ends.join("-")];
       if (!edge) continue; // its picture is about to be replaced
       path.dataset.basis = path.label.dataset.basis = edge.basis ?? "";
-      path.label.textContent = path.hasRoomForWords ? edge.label : edge.short;
+      const fitting = edge.labels.find((it) => this.ruler.measureText(it).width + LABEL_PADDING <= path.labelWidth);
+      path.label.textContent = fitting ?? edge.labels.at(-1);
       path.label.title = path.firstChild.textContent = edge.tooltip;
     }
     this.updateHiddenCount();

@@ -5,7 +5,6 @@
 const LABEL_HEIGHT = 14;
 const LABEL_GAP = 5;
 const NUMBER_WIDTH = 28;
-const WORD_WIDTH = 72;
 const ARROW_LENGTH = 6;
 
 const within = ({ low, high, inset }, across) => clamp(across, low + inset, high - inset);

@@ -25,6 +25,8 @@ STRUCK_LABELS = """() => {
 # The names whose last part is cut.
 CUT_NAMES = """() => [...document.querySelectorAll(".gl-qualified > :last-child")]
   .filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.textContent)"""
+CUT_LABELS = """() => [...document.querySelectorAll(".gl-causes .edgeLabels span")]
+  .filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.textContent)"""
 
 
 @pytest.mark.parametrize("demo", ["courier", "rota"])
@@ -44,6 +46,7 @@ def test_known_links_stand_out_and_no_edge_strikes_its_label(demo, app):
     assert bold >= 2 * thin
     assert app.page.evaluate(STRUCK_LABELS) == []
     assert app.page.evaluate(CUT_NAMES) == []
+    assert app.page.evaluate(CUT_LABELS) == []
 
 
 def test_a_bad_field_links_its_reader_to_the_call_that_left_it(app):

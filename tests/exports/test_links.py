@@ -1,5 +1,7 @@
 """Each export says how a link is known, and keeps the value on it as text."""
 
+import re
+
 from core.cig.graph import Basis
 from core.mermaid import flowchart
 from service.exploring.explorer import resume
@@ -35,6 +37,13 @@ def test_a_value_cannot_end_its_label(workspace):
     for chart in (exported, for_model):
         assert "`" not in chart
         assert [line.count('"') for line in chart.splitlines() if "click I" in line] == [2, 2, 2]
+
+
+def test_the_replay_cuts_no_label(workspace):
+    page = export(with_known_links(workspace, "courier", ["a_long_name" * 5]), Format.HTML)
+    labels = re.findall(r"u003e([^\\]*)\\u003c/text", page)
+    assert labels
+    assert not [it for it in labels if it.startswith("observed:")]
 
 
 def test_the_replay_names_each_basis_and_keeps_a_value_as_text(workspace):

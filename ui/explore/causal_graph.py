@@ -30,7 +30,10 @@ from ui.components import mount
 from ui.explore.tab import Tab
 
 _QUESTION_ID = "Q"  # the open question's node, drawn where the answer "wrong" would put it
-_QUESTION_EDGE = {"label": "because?", "short": "?", "tooltip": "Your answer decides this link."}
+_QUESTION_EDGE: dict[str, object] = {
+    "labels": ["because?", "?"],
+    "tooltip": "Your answer decides this link.",
+}
 _MEANINGS = {
     Basis.ESTIMATED: "It is thought to be so, and nothing has shown it.",
     Basis.OBSERVED: "The recording shows the cause making the value that the effect used.",
@@ -193,7 +196,7 @@ def _name_parts(name: str) -> dict[str, str]:
     return {"owner": owner + dot, "name": last}
 
 
-def _edge_data(edge: CausalEdge) -> dict[str, str]:
+def _edge_data(edge: CausalEdge) -> dict[str, object]:
     label = edge_label(edge)
     psi, is_estimate = f"{edge.psi:.2f}", edge.basis is Basis.ESTIMATED and not edge.value
     known = f"estimated, ψ {psi}" if is_estimate else label
@@ -201,8 +204,12 @@ def _edge_data(edge: CausalEdge) -> dict[str, str]:
     is_answered = edge.is_derived and is_estimate
     return {
         "basis": edge.basis,
-        "label": "because (estimated)" if is_answered else label,
-        "short": _SIGNS.get(edge.basis, psi),
+        # From the longest to the shortest. The page shows the first that fits.
+        "labels": [
+            "because (estimated)" if is_answered else label,
+            edge.basis if is_answered or not is_estimate else psi,
+            _SIGNS.get(edge.basis, psi),
+        ],
         "tooltip": f"{edge.cause} → {node_name(edge.effect)}, {known}\n{_MEANINGS[edge.basis]}",
     }
 
