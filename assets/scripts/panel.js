@@ -31,6 +31,17 @@ export default function ({ data, parentElement, setTriggerValue }) {
     report({ ...event.target.closest("[data-place]")?.dataset, ...event.target.dataset, ...Object.fromEntries(new FormData(event.target)) });
   };
   root.onkeydown = (event) => event.target.dataset.mark && onMarkKey(event);
+  // The marks on confirmed code are saved as the person leaves this panel, and so before any export.
+  const saveMarks = (source = root.querySelector("[data-marks]")) => {
+    if (!source?.dataset.confirmedAt || !hasUnsavedMarks(source)) return;
+    const { marks: code, confirmedAt } = source.dataset;
+    const marked = (marksOf(source).sent = sortedJson(markedLines(source)));
+    setTriggerValue("pick", { code, confirmedAt, marked });
+  };
+  root.onpointerleave = () => saveMarks();
+  root.removeEventListener("focusout", root.onFocusOut);
+  root.onFocusOut = (event) => root.contains(event.relatedTarget) || saveMarks();
+  root.addEventListener("focusout", root.onFocusOut);
   root.onchange = (event) => event.target.closest("[data-reports-ticks]") && report({});
   // Dragging along the timeline scrubs it.
   root.onpointermove = (event) => {
@@ -45,8 +56,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
   root.offsets ??= new Map(); // so that coming back finds the code where it was left
   const focused = root.contains(document.activeElement) && identity(document.activeElement);
   const wasMaximised = root.querySelector(".gl-maximised");
+  const oldSource = root.querySelector("[data-marks]");
   root.innerHTML = root.html = data.html;
-  root.querySelectorAll("[data-marks]").forEach((source) => drawMarks(source));
+  const source = root.querySelector("[data-marks]");
+  if (source) drawMarks(source);
+  if (oldSource && oldSource.dataset.marks !== source?.dataset.marks) saveMarks(oldSource);
+  if (source && !root.matches(":hover")) saveMarks(source);
   if (wasMaximised) root.querySelector("[data-maximise]")?.click();
   for (const scroller of scrollers()) {
     const offset = root.offsets.get(scroller.dataset.scroll);
@@ -67,14 +82,21 @@ export default function ({ data, parentElement, setTriggerValue }) {
 
 const identity = (element) => JSON.stringify([element.dataset, element.value, element.closest("[data-tree]")?.dataset]);
 
-// Marks stay in the page until a button sends them, so quick clicks make one step and none is lost.
-function markedLines(source) {
+// Marks are gathered in the page, so quick clicks make one step and none is lost.
+function marksOf(source) {
   const { marks: code, saved } = source.dataset;
   const known = (document.marks ??= new Map());
-  if (known.get(code)?.saved !== saved) known.set(code, { saved, lines: new Set(JSON.parse(saved)) });
-  return known.get(code).lines;
+  const marks = known.get(code);
+  if (marks?.saved !== saved) {
+    // Lines that were clicked while the others were being saved stay marked.
+    const lines = marks?.sent === sortedJson(JSON.parse(saved)) ? marks.lines : new Set(JSON.parse(saved));
+    known.set(code, { saved, lines });
+  }
+  return known.get(code);
 }
 
+const markedLines = (source) => marksOf(source).lines;
+const hasUnsavedMarks = (source) => sortedJson(markedLines(source)) !== sortedJson(JSON.parse(source.dataset.saved));
 const sortedJson = (lines) => JSON.stringify([...lines].sort((a, b) => a - b));
 const lineOf = (box) => Number(box.dataset.mark);
 
@@ -95,7 +117,7 @@ function drawMarks(source, current) {
   const [lines, boxes] = [markedLines(source), [...source.querySelectorAll("[data-mark]")]];
   current ??= boxes.find((box) => lines.has(lineOf(box)) && !box.closest("details")) ?? boxes.find((box) => !box.closest("details"));
   for (const box of boxes) Object.assign(box, { ariaChecked: lines.has(lineOf(box)), tabIndex: box === current ? 0 : -1 });
-  source.querySelector(".gl-keep-marks").hidden = sortedJson(lines) === sortedJson(JSON.parse(source.dataset.saved));
+  source.querySelector(".gl-confirm-marks")?.toggleAttribute("hidden", !hasUnsavedMarks(source));
 }
 
 function onMarkKey(event) {

@@ -56,6 +56,11 @@ def as_html(explorer: Explorer) -> str:
             v: None if lines is None else highlight(v, lines, cells=cells_for(explorer, v))
             for v, lines in codes.items()
         },
+        marked_lines={
+            vertex: explorer.cig.marked_lines[id_]
+            for id_, vertex in explorer.cig.vertices.items()
+            if id_ in explorer.cig.marked_lines
+        },
         style="".join(asset(f"styles/{name}.css") for name in ("panels", "code", "replay")),
         script=asset("scripts/replay.js"),
     )

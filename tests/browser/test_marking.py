@@ -21,13 +21,47 @@ def test_lines_are_marked_by_click_and_by_key_and_the_note_quotes_them(app):
     expect(marked).to_have_count(2)
     app.press("Confirm these lines", "and marked 2 lines")
     expect(marked).to_have_count(2)
-    expect(app.button("Keep the marks")).to_have_count(0)
+    expect(app.button("Confirm these lines")).to_have_count(0)
 
     boxes.first.click()
-    expect(app.button("Keep the marks")).to_be_visible()
     app.button("Write the note").click()
     marks = re.compile(rf"The fault is marked at line {first + 1}(\.|, last changed in)")
     expect(app.dialog.locator("pre")).to_contain_text(marks)
+
+
+def test_marks_on_confirmed_code_reach_the_exports_with_no_further_step(app, tmp_path):
+    app.start()
+    app.press("Confirm", "must change")
+    boxes = app.code.get_by_role("checkbox")
+    first = int(boxes.first.get_attribute("data-mark"))
+    boxes.first.click()
+    app.share()
+    app.reads("marked 1 line")
+    note = app.download("The root-cause note", tmp_path / "note.md").read_text()
+    assert f"The fault is marked at line {first}" in note
+    app.button("Read and copy the note").click()
+    expect(app.dialog.locator("pre")).to_contain_text(f"The fault is marked at line {first}")
+    app.page.keyboard.press("Escape")
+    expect(app.dialog).to_have_count(0)
+    app.settle()
+
+    boxes.nth(1).press("Space")
+    app.button("Share").press("Enter")
+    app.reads("marked 2 lines")
+    replay = app.download("HTML that replays", tmp_path / "replay.html").read_text()
+    assert replay.count(' gl-marked"') == 2
+    assert len(app.explorer().markers) == 4
+
+
+def test_marks_are_saved_when_a_link_leads_to_other_code(app):
+    explorer = start(app.workspace(), str(SHOP), ISSUE).apply(commands.Search())
+    app.show(explorer.apply(commands.Confirm(TOTAL)))
+    app.code.get_by_role("checkbox").first.click()
+    app.code.get_by_role("button", name="postage").click()
+    app.reads("marked 1 line")
+    expect(app.code).to_contain_text("def postage")
+    assert list(app.explorer().cig.marked_lines) == [TOTAL]
+    assert len(app.explorer().markers) == 3
 
 
 def test_each_cause_has_its_own_words_though_two_share_a_sub_issue(app):

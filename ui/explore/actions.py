@@ -45,7 +45,8 @@ def try_apply(tab: Tab, command: Command) -> UserError | None:
         elif isinstance(command, commands.Confirm):
             is_shown = tab.selection.sub_issue and tab.selection.vertex == command.vertex
             confirmed = selection.of_location(result.cig, command.vertex)
-            result.select(tab.selection if is_shown else confirmed)
+            is_marking = tab.cig.is_confirmed(command.vertex)
+            result.select(tab.selection if is_shown or is_marking else confirmed)
     return None
 
 

@@ -36,8 +36,14 @@ def show(tab: Tab) -> None:
     # Beside an open question the answers are the buttons, and the edits wait in the menu.
     is_asking = bool(asked and asked["is_open"])
     place = f"{tab.place} {selected.sub_issue} {selected.vertex}"
+    visit = tab.token(None)
 
     def pick(picked: dict[str, str]) -> None:
+        if "confirmedAt" in picked:
+            # The pointer and the focus may each report them, and only the first makes a step.
+            if tab.token(None) == visit:
+                _save_marks(tab, picked)
+            return
         # A late click was meant for another step, or for other code.
         act = picked.get("act", "") if picked.get("place") == place and not tab.is_busy else ""
         if act in ("Confirm", "Write the note") and vertex and can_be_marked:
@@ -98,6 +104,20 @@ def show(tab: Tab) -> None:
         )
 
 
+def _marks_key(tab: Tab, vertex: Vertex) -> str:
+    return f"{tab.explorer.exploration.id} {vertex.id} {vertex.digest}"
+
+
+def _save_marks(tab: Tab, picked: dict[str, str]) -> None:
+    """The marks on confirmed code, which may have left the pane by now."""
+    if picked["confirmedAt"] != tab.place or tab.is_busy:
+        return
+    cig, lines = tab.cig, tuple(json.loads(picked["marked"]))
+    for id_, vertex in cig.vertices.items():
+        if _marks_key(tab, vertex) == picked["code"] and lines != cig.marked_lines.get(id_, ()):
+            actions.send(tab, commands.Confirm(id_, lines))
+
+
 def _about_context(tab: Tab, sub_issue: SubIssue | None, vertex: Vertex) -> dict[str, Any]:
     cig, around = tab.cig, tab.surroundings
     location = next((it for it in tab.step.ranking.functions if it.id == vertex.id), None)
@@ -127,7 +147,8 @@ def _listing_context(tab: Tab, vertex: Vertex, names: dict[str, Vertex]) -> dict
         "rare": rare_lines(explorer, vertex),
         "differs_from_run": not ran and any(it.differs_from(vertex) for it in evidence.failing),
         "marked": tab.cig.marked_lines.get(vertex.id, ()),
-        "marks_key": f"{explorer.exploration.id} {vertex.id} {vertex.digest}",
+        "marks_key": _marks_key(tab, vertex),
+        "step_place": tab.place,
         "good": changes.good if changes else None,
         "change": changes.by_vertex.get(vertex.id) if changes else None,
         "commits": last_commits(explorer, vertex) if selected.view == "commits" else None,
