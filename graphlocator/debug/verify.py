@@ -176,6 +176,8 @@ def _with_message(said: str, message: str) -> str:
 
 def _doubt(here: Explorer, before: Run, now: Run, rdfs: Rdfs) -> str:
     """Why a run that ends well shows no fix, if there is a reason."""
+    if before.script and not (now.script or before.failed_test):
+        return "The script that had failed did not run: this is another command."
     edited = edited_files(before, now)
     if not edited and now.script == before.script:
         doubt = ", so the failure may be flaky, or depend on something else"

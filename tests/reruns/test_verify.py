@@ -85,6 +85,8 @@ def test_a_script_passes_only_if_it_runs_the_project(workspace, project, call):
     assert status == 1
     assert "ran none of the project's code" in said
     fix(project)
+    status, said, _ = call("verify", id_, "--", *PYTEST)
+    assert (status, "this is another command" in said) == (1, True)
     status, said, _ = call("verify", id_, "--", *script)
     assert status == 0
     assert "cents(price=0.29) returned 28. Now it returned 29." in said
