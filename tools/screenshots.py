@@ -6,6 +6,7 @@ downloaded too.
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -109,9 +110,12 @@ def shoot_walkthrough(page: Page, app: Server, sqlparse: str, folder: Path) -> N
     (folder / "report.md").write_text(given["markdown"], "utf-8")
     (folder / "reproduce.py").write_text(given["python"], "utf-8")
 
+    # The pictures show the command, so it names Python without a folder.
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+
     def run(*words: str) -> bytes:
         command = [sys.executable, "-P", "-m", "graphlocator", *words]
-        return subprocess.check_output(command, cwd=folder, env=app.environment)
+        return subprocess.check_output(command, cwd=folder, env=app.environment | {"PATH": path})
 
     def show(id_: str, name: str) -> None:
         page.goto(f"{app.address}/explore?id={id_}")
@@ -119,7 +123,7 @@ def shoot_walkthrough(page: Page, app: Server, sqlparse: str, folder: Path) -> N
         shoot(page, f"walkthrough-{name}")
 
     show(json.loads(run("locate", ".", "--issue", "report.md", "--json"))["exploration"], "report")
-    script = ["--", sys.executable, "reproduce.py"]
+    script = ["--", "python", "reproduce.py"]
     found = run("debug", "--issue", "report.md", "--good", "0.5.3", "--json", *script)
     id_ = json.loads(found)["exploration"]
     show(id_, "cause")

@@ -19,5 +19,5 @@ def test_the_line_is_marked_until_the_neighbours_are_withdrawn(app, tmp_path):
     mark = app.page.get_by_role("img", name="Few passed tests ran this line")
     expect(app.page.locator(".gl-code-line").filter(has=mark)).to_contain_text("return 20")
     expect(app.page.locator(".gl-source")).to_contain_text(SENTENCE)
-    app.page.get_by_role("button", name="Withdraw the run neighbours").click()
+    app.evidence().get_by_role("button", name="Withdraw the run neighbours").click()
     expect(mark).to_have_count(0)

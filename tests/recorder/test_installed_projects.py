@@ -122,6 +122,8 @@ def test_a_task_runners_commands_are_recorded_and_nothing_of_its_own(project_on,
     install(project.folder / "site-packages")
     # tox through its launcher, and nox as a module.
     start = [project.python.replace("bin/python", "bin/tox")] if tool == "tox" else ["-m", tool]
+    # In CI tox would list the packages with pip, which this environment lacks.
+    start += ["--no-list-dependencies"] if tool == "tox" else []
     files = PROJECT | RUNNERS[tool] | {"check.py": CHECK}
     run = project.trace(files, *start, VIRTUALENV_NO_SEED="1")
     assert run.path(run.call("next_high")) == ["<module>", "next_high"]
