@@ -102,7 +102,7 @@ class Preferences:
         write_whole(self._refusals, msgspec.json.encode(refused))
 
     def save(self, choice: Choice) -> None:
-        public = replace(choice.settings, api_key="", lending=KeyLending.IF_NAMED)
+        public = choice.settings.without_key()
         write_whole(self._file, msgspec.json.encode(replace(choice, settings=public)))
 
     def _refused(self) -> set[_Loan]:

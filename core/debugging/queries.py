@@ -155,7 +155,8 @@ def _matches(table: ValueTable, part: Part, name: str, fetched: Part) -> Iterato
         first, row = table[value.parts[0]], table[rows.parts[0]]
         is_cell = len(row.parts) == 1 and _is_same_cell(first, table[row.parts[0]])
         cells = 1 if is_cell else _shared_cells(table, first, row)
-        yield cells and cells + 1, fetched
+        # Having as many items as there are rows counts too, once the first row agrees.
+        yield (cells + 1 if cells else 0), fetched
     else:
         yield 0, fetched
     for row_part in _parts_of(table, fetched):

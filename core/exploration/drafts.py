@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from time import perf_counter
 
-from core.cig.graph import Cig, Role, SubIssue, node_name
+from core.cig.graph import ROOT, Cig, Role, SubIssue, node_name
 from core.cig.iteration import Case, Observation, Proposal, Reasoner, propose
 from core.cig.merge import merge_proposal
 from core.cig.roles import assign_roles
@@ -107,7 +107,7 @@ def describe_revisions(cig: Cig, draft: Draft) -> list[str]:
     after = _graph_after(cig, draft, cig.unused_number)
     told = []
     for edge in (edge for edge in after.edges if edge.cause in cig.by_id):
-        effect = edge.effect if edge.effect in cig.digraph else "a new one"
+        effect = edge.effect if edge.effect in (ROOT, *cig.by_id) else "a new one"
         if not cig.has_edge(edge.cause, edge.effect):
             told.append(f"{edge.cause} also causes {node_name(effect)}, with ψ {edge.psi:.2f}.")
         elif (psi := cig.edge(edge.cause, effect).psi) != edge.psi:

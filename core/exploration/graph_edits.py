@@ -206,9 +206,9 @@ def merge_duplicate(cig: Cig, duplicate: str, into: str) -> Change:
         removed_edges=tuple(dict.fromkeys((a, b) for a, b in removed if (a, b) not in edges)),
         leads=tuple(replace(x, via=into) if x.via == duplicate else x for x in cig.leads),
     )
-    import networkx as nx  # late, as it is slow to import
+    if after.has_cycle:
+        import networkx as nx  # late, as it is slow to import
 
-    if not nx.is_directed_acyclic_graph(after.digraph):
         between = next(end for end, _ in nx.find_cycle(after.digraph) if end != into)
         raise UserError(
             f"{between} lies between {duplicate} and {into}, so merging them would close a cycle. "

@@ -55,9 +55,7 @@ class Resolution:
     packages: set[str] = field(default_factory=set)
     # For a language that can resolve an edit alone.
     notes: bytes = b""  # what it needs to know at the next edit, in its own encoding
-    unaffected: set[str] = field(
-        default_factory=set
-    )  # files that keep their earlier edges and types
+    unaffected: set[str] = field(default_factory=set)  # files that keep their edges and types
 
 
 @dataclass(frozen=True)

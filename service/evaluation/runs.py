@@ -12,7 +12,6 @@ import msgspec
 from core.digests import CORE, digest_of, version_of
 from core.errors import UserError
 from core.progress import Progress, silent
-from core.reasoners.llm.settings import KeyLending
 from core.reasoners.spending import Usage
 from core.sources.addresses import PYPI
 from service.evaluation.datasets import Dataset, Row
@@ -37,7 +36,7 @@ def _as_used(choice: Choice) -> Choice:
 
 def _row_keys(dataset: Dataset, choice: Choice) -> dict[str, str]:
     choice = _as_used(choice)
-    settings = replace(choice.settings, api_key="", timeout=0, lending=KeyLending.IF_NAMED)
+    settings = replace(choice.settings.without_key(), timeout=0)
     setup = [version_of(CORE), replace(choice, settings=settings)]
     return {
         row.id: digest_of(msgspec.json.encode([setup, row.without_login()])) for row in dataset.rows

@@ -16,7 +16,6 @@ from core.errors import UserError
 from core.exploration.archive import FORMAT, VERSION, Archive, Entry
 from core.exploration.steps import Exploration, Step
 from core.progress import Progress, silent
-from core.reasoners.llm.settings import KeyLending
 from core.reasoners.spending import ModelCall, Usage, total_usage
 from service.evaluation.datasets import Dataset
 from service.evaluation.results import Outcome, Results, as_json, from_json
@@ -140,7 +139,7 @@ class Evaluations:
         return None
 
     def save_plan(self, id_: str, plan: RunPlan) -> None:
-        settings = replace(plan.choice.settings, api_key="", lending=KeyLending.IF_NAMED)
+        settings = plan.choice.settings.without_key()
         dataset = replace(plan.dataset, rows=[it.without_login() for it in plan.dataset.rows])
         public = RunPlan(dataset, replace(plan.choice, settings=settings), plan.clones)
         self._write("plans", id_, msgspec.json.encode(public))

@@ -2,8 +2,9 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import Self
 from urllib.parse import urlsplit
 
 from core.errors import UserError
@@ -72,6 +73,10 @@ class ModelSettings:
     is_hosts: bool = False
     api_key: str = field(default="", repr=False)
     lending: KeyLending = KeyLending.IF_NAMED
+
+    def without_key(self) -> Self:
+        """As they may be stored: with no key, and no decision about lending one."""
+        return replace(self, api_key="", lending=KeyLending.IF_NAMED)
 
     def check(self) -> None:
         if not self.model:
