@@ -26,6 +26,7 @@ from .snapshots import (
     bases_of,
     members_of,
     name_of,
+    weakref_offset_of,
 )
 from .state import ASYNC_GENERATOR, GENERATOR
 from .value_readers.own_text import SafeClasses
@@ -46,7 +47,6 @@ _MESSAGE_ROOM = 500
 _RESULT_FACTOR = 3  # times the room of an input
 _VARIABLES_SHARE = 5  # a variable has one part in so many of the room of an operand
 _UNSET = object()
-_weakref_offset = vars(type)["__weakrefoffset__"].__get__
 # A global is no data if its class comes from one of these modules, or has one of these names.
 _NOT_DATA = {
     "typing", "typing_extensions", "logging", "__future__", "builtin_function_or_method",
@@ -115,7 +115,7 @@ class Values(NoValues):
                     value = variables[name]
                     call.arguments[name] = snapshot = walk.take(value, room)
                     if type(snapshot) is tuple and snapshot[0] != WORD:
-                        if _weakref_offset(type(value)):
+                        if weakref_offset_of(type(value)):
                             call.weakly_held[name] = ref(value)
                         else:
                             call.held[name] = value

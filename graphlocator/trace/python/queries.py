@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import _weakref
 
-from .snapshots import ITEMS, OBJECT, PAIRS, WORD, Walk, copy_text, name_of
+from .snapshots import ITEMS, OBJECT, PAIRS, WORD, Walk, copy_text, name_of, weakref_offset_of
 from .sql_text import Statement
 from .state import CallState, FunctionState
 from .value_readers.shapes import is_from_signal_handler, own_dict
@@ -129,7 +129,7 @@ class Queries:
         call, key, known = self._recorder.current(), id(query), self._builders
         if call.function is not None and call not in earlier:
             earlier = (*earlier[-_MAX_BUILDERS:], call)
-        if earlier and vars(type)["__weakrefoffset__"].__get__(type(query)):
+        if earlier and weakref_offset_of(type(query)):
             known[key] = (_weakref.ref(query, lambda _: known.pop(key, None)), earlier)
 
     def _builders_of(self, query: object) -> Builders:

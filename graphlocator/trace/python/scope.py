@@ -8,6 +8,7 @@ import sys
 from . import system
 from .installed import own_files
 from .main_program import TOOLS, calls_build_backend, command_text, is_launcher, starts_worker
+from .state import OPTIMIZED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 _INSTALLED = {"site-packages", "dist-packages", "__pypackages__", ".eggs"}
 _FILELESS = ("<string>", "<stdin>")
-_OPTIMIZED = 0x1
 _VERSION = sys.version_info[:2]
 
 
@@ -208,7 +208,7 @@ class Scope:
         """Whether the compiler made it, to evaluate annotations, an alias or a bound later."""
         if _VERSION >= (3, 14):
             return code.co_name == "__annotate__" or code.co_varnames[:1] == (".format",)
-        if _VERSION < (3, 12) or code.co_argcount or not code.co_flags & _OPTIMIZED:
+        if _VERSION < (3, 12) or code.co_argcount or not code.co_flags & OPTIMIZED:
             return False
         # Such code has the name of its alias or type parameter, and only the source tells more.
         read, lines = self._last_read

@@ -72,6 +72,7 @@ _IMMUTABLE = {
 name_of: Callable[[type], str] = vars(type)["__name__"].__get__
 bases_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
 members_of: Callable[[type], Any] = vars(type)["__dict__"].__get__
+weakref_offset_of: Callable[[type], int] = vars(type)["__weakrefoffset__"].__get__
 
 
 def error_field(error: BaseException, name: str) -> Any:
@@ -97,7 +98,7 @@ class _ClassInfo:
         self.read = read
         self.is_container = kind is list or kind is dict or kind is set or "tuple" in names
         self.is_mutable = _IMMUTABLE.isdisjoint(names)
-        self.is_referable = bool(vars(type)["__weakrefoffset__"].__get__(kind))
+        self.is_referable = bool(weakref_offset_of(kind))
         self.is_opaque = "_IOBase" in names and names.isdisjoint(("StringIO", "BytesIO"))
         self.has_own_hash = any("__hash__" in members_of(it) for it in bases_of(kind)[:-1])
         self.is_word = False  # until an instance has been read

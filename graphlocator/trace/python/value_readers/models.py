@@ -15,13 +15,12 @@ from ..snapshots import (
     OBJECT,
     OPAQUE,
     PAIRS,
-    WORD,
     FieldReader,
     bases_of,
     members_of,
     name_of,
 )
-from .shapes import as_opaque, get_slot, object_of, own_dict, unopened
+from .shapes import NOT_LOADED, as_opaque, get_slot, object_of, own_dict, unopened
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +30,6 @@ if TYPE_CHECKING:
     from ..snapshots import Reader, Snapshot, Walk
     from .shapes import ReaderFactory
 
-_NOT_LOADED = (WORD, "<not loaded>")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _PLAIN = (str, int, float, bool, type(None))
 
@@ -85,7 +83,7 @@ def _instance(
         return (OBJECT, name, (*first, *more), (*walk.copy_parts([*first.values()]), *count))
     names, values = walk.copy_fields({**fields, **dict.fromkeys(unloaded)})
     return object_of(
-        value, {name: _NOT_LOADED if name in unloaded else it for name, it in zip(names, values)}
+        value, {name: NOT_LOADED if name in unloaded else it for name, it in zip(names, values)}
     )
 
 

@@ -7,7 +7,7 @@ its fields: `QuerySet(<not loaded>, model=<class Order>, where=[gte(total=5)])`.
 from __future__ import annotations
 
 from ..snapshots import ITEMS, OBJECT, PAIRS, WORD, FieldReader, bases_of, members_of, name_of
-from .shapes import as_opaque, object_of, own_dict, package_of, unopened
+from .shapes import NOT_LOADED, as_opaque, object_of, own_dict, package_of, unopened
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from ..snapshots import Reader, Snapshot, Walk
     from .shapes import ReaderFactory
 
-_NOT_LOADED = (WORD, "<not loaded>")
 _MAX_DEPTH, _MAX_NODES = 12, 400  # of the expressions in one query
 _DATA_CLASSES = {"Model", "DeclarativeBase", "DeclarativeBaseNoMeta", "Enum", "str", "type"}
 # The fields in which an expression has its operands, in the order in which SQL writes them.
@@ -167,7 +166,7 @@ def _django_query_set(base: Any, fields_of: FieldReader) -> Reader:
         clauses = _django_clauses(tree, own_dict(fields["_query"]))
         if waiting := fields.get("_deferred_filter"):  # of a related manager
             clauses["filter"] = walk.copy(waiting[2])
-        return object_of(value, {"": _NOT_LOADED, **clauses})
+        return object_of(value, {"": NOT_LOADED, **clauses})
 
     return read
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     # Makes a reader from the class that a row names, and a reader of the instance's fields.
     ReaderFactory = Callable[[Any, FieldReader], Reader]
 
+NOT_LOADED = (WORD, "<not loaded>")
 _HEAP_TYPE = 1 << 9  # the flag of a class that was made at run time
 
 qualified_name: Callable[[type], str] = vars(type)["__qualname__"].__get__
